@@ -1,0 +1,53 @@
+//! Times trees on the synthetic stand-in for the Sisyphus database.
+//!
+//! `cargo bench --bench trees [-- SEED...]` writes the stand-in for each seed with
+//! `../shared/tools/make_sisyphus.py`, and prints a row for each size and bias.
+
+mod timing;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// The file that is learnt from, and the numbers of training and of test clients.
+const CASES: [(&str, u32, u32); 3] =
+    [("sisyphus.s", 360, 0), ("sisyphus.s", 17_267, 0), ("sisyphus.b", 17_267, 5_000)];
+
+fn generate(seed: &str, folder: &Path, train: u32, test: u32) -> Result<()> {
+    let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/tools/make_sisyphus.py");
+    let sizes = [format!("--train={train}"), format!("--test={test}")];
+    let output = Command::new("python3").arg(tool).arg(seed).arg(folder).args(sizes).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let mut seeds: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    if seeds.is_empty() {
+        seeds = (1..=5).map(|seed| seed.to_string()).collect();
+    }
+    println!(
+        "| Task | Clients | Seed | Seconds | Processor seconds | Peak MB | Leaves | Test accuracy |"
+    );
+    println!("|---|---|---|---|---|---|---|---|");
+    for (file, train, test) in CASES {
+        for seed in &seeds {
+            let folder = tempfile::tempdir()?;
+            generate(seed, folder.path(), train, test)?;
+            let mut options: Vec<OsString> = vec!["--learner=tree".into()];
+            if test > 0 {
+                options.extend(["--test".into(), folder.path().join("sisyphus_test").into()]);
+            }
+            let run = timing::quickest(&folder.path().join(file), &options)?;
+            let report = run.report.context("the task was refused")?;
+            let leaves = report["clauses"].as_array().map_or(0, Vec::len);
+            let accuracy =
+                report["test"]["accuracy"].as_f64().map(|it| format!("{:.1}%", 100.0 * it));
+            let accuracy = accuracy.unwrap_or_default();
+            println!("| {file} | {train} | {seed} | {} | {leaves} | {accuracy} |", run.cost);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+grandmother(A,B) :- parent(A,C), parent(C,B), female(A).

@@ -1,0 +1,128 @@
+//! Prolog flags (ISO 7.11 and 8.17).
+
+use crate::atom;
+use crate::engine::{Builtins, Machine, Program, Stop};
+use crate::syntax::TextKind;
+use crate::term::{Atom, Cell, Functor, Heap, Term, Value};
+
+pub(super) fn register(table: &mut Builtins) {
+    table.effect("set_prolog_flag", 2, set_prolog_flag).help(
+        "set_prolog_flag(+Flag, +Value): Sets double_quotes, unknown, stack_limit or another.",
+    );
+    table
+        .pure("current_prolog_flag", 2, current_prolog_flag)
+        .help("current_prolog_flag(?Flag, ?Value): Each flag and its value.");
+    table
+        .effect("create_prolog_flag", 3, create_prolog_flag)
+        .help("create_prolog_flag(+Flag, +Value, +Options): Makes a flag of your own.");
+}
+
+#[derive(Clone, Copy)]
+enum Flag {
+    Fixed(&'static str),
+    FixedNumber(i64),
+    /// The legal values, the default first.
+    Choice(&'static [&'static str]),
+    /// A positive integer, with its default.
+    Limit(i64),
+}
+
+const FLAGS: &[(&str, Flag)] = &[
+    ("bounded", Flag::Fixed("false")),
+    ("max_integer", Flag::FixedNumber(i64::MAX)),
+    ("min_integer", Flag::FixedNumber(i64::MIN)),
+    ("integer_rounding_function", Flag::Fixed("toward_zero")),
+    ("max_arity", Flag::FixedNumber(Functor::MAX_ARITY as i64)),
+    ("char_conversion", Flag::Choice(&["off", "on", "false", "true"])),
+    ("debug", Flag::Choice(&["off", "on", "false", "true"])),
+    ("unknown", Flag::Choice(&["error", "fail", "warning"])),
+    ("double_quotes", Flag::Choice(&["string", "codes", "chars", "atom"])),
+    // The machine keeps this one.
+    ("stack_limit", Flag::Limit(0)),
+    #[cfg(feature = "scryer")]
+    ("scryer_inferences", Flag::Limit(super::scryer::INFERENCES)),
+    // Programs test the dialect to choose between SWI-Prolog's libraries and YAP's.
+    ("dialect", Flag::Fixed("swi")),
+    ("hornbeam_version", Flag::Fixed(env!("CARGO_PKG_VERSION"))),
+    ("optimise", Flag::Choice(&["true", "false"])),
+];
+
+pub(super) fn text_kind_named(name: Atom) -> Option<TextKind> {
+    match name.as_str() {
+        "string" => Some(TextKind::String),
+        "codes" => Some(TextKind::Codes),
+        "chars" => Some(TextKind::Chars),
+        "atom" => Some(TextKind::Atom),
+        _ => None,
+    }
+}
+
+pub(super) fn text_kind(term: Term<'_>) -> Option<TextKind> {
+    term.as_atom().and_then(text_kind_named)
+}
+
+/// What text in double quotes reads as in this program.
+pub fn double_quotes(program: &Program) -> TextKind {
+    program
+        .flag(atom!("double_quotes"))
+        .and_then(|value| text_kind(value.term()))
+        .unwrap_or_default()
+}
+
+fn name_and_value(m: &Machine, args: &[Cell]) -> Result<(Atom, Value, Option<Flag>), Stop> {
+    let value = Value::of(m.term(args[1])).ok_or_else(Stop::instantiation_error)?;
+    let name = m.term(args[0]).as_atom().ok_or_else(|| Stop::expected("atom", m.term(args[0])))?;
+    Ok((name, value, FLAGS.iter().find(|flag| flag.0 == name.as_str()).map(|flag| flag.1)))
+}
+
+fn set_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (name, value, flag) = name_and_value(m, args)?;
+    let word = value.term().as_atom().map_or("", Atom::as_str);
+    match flag {
+        Some(Flag::Choice(words)) if words.contains(&word) => m.program_mut().set_flag(name, value),
+        Some(Flag::Limit(_)) if let Some(limit @ 1..) = value.term().as_int() => {
+            match name.as_str() {
+                "stack_limit" => m.set_stack_limit(limit as usize),
+                _ => m.program_mut().set_flag(name, value),
+            }
+        }
+        Some(Flag::Choice(_) | Flag::Limit(_)) => {
+            let culprit = m.heap_mut().compound(Atom::PLUS, &args[..2]);
+            return Err(Stop::domain_error("flag_value", m.term(culprit)));
+        }
+        Some(_) => return Err(Stop::permission_error("modify", "flag", m.term(args[0]))),
+        None if m.program().flag(name).is_some() => m.program_mut().set_flag(name, value),
+        None => return Err(Stop::domain_error("prolog_flag", m.term(args[0]))),
+    }
+    Ok(true)
+}
+
+fn create_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (name, value, None) = name_and_value(m, args)? else { return set_prolog_flag(m, args) };
+    m.program_mut().set_flag(name, value);
+    Ok(true)
+}
+
+fn current_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let wanted = m.term(args[0]);
+    if wanted.as_var().is_none() && wanted.as_atom().is_none() {
+        return Err(Stop::type_error("atom", wanted));
+    }
+    let (program, stack_limit) = (m.program().clone(), m.stack_limit());
+    let default = |flag, heap: &mut Heap| match flag {
+        Flag::Fixed(word) => Atom::new(word).into(),
+        Flag::Choice(words) => Atom::new(words[0]).into(),
+        Flag::FixedNumber(value) | Flag::Limit(value) => heap.int(value),
+    };
+    let heap = m.heap_mut();
+    let mut values: indexmap::IndexMap<Atom, Cell> =
+        FLAGS.iter().map(|&(name, flag)| (Atom::new(name), default(flag, heap))).collect();
+    values.insert(atom!("stack_limit"), heap.int(stack_limit as i64));
+    values.extend(program.flags().map(|(name, value)| (name, heap.value(value))));
+    let pairs: Vec<Cell> = values
+        .into_iter()
+        .map(|(name, value)| heap.compound(Atom::MINUS, &[name.into(), value]))
+        .collect();
+    let target = heap.compound(Atom::MINUS, args);
+    m.unify_each(target, &pairs)
+}

@@ -1,0 +1,173 @@
+//! One open stream: its device, its buffer and its position.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
+
+use crate::engine::Interrupt;
+use crate::term::Atom;
+
+/// How far a stream has come.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub chars: usize,
+    /// The number of lines that have ended.
+    pub lines: usize,
+    /// The characters since the last of them.
+    pub column: usize,
+    pub bytes: usize,
+}
+
+impl Position {
+    pub fn advance(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len();
+        for byte in bytes.iter().filter(|byte| !matches!(byte, 0x80..0xc0)) {
+            self.chars += 1;
+            match byte {
+                b'\n' => (self.lines, self.column) = (self.lines + 1, 0),
+                b'\t' => self.column = (self.column | 7) + 1,
+                _ => self.column += 1,
+            }
+        }
+    }
+}
+
+/// What a stream reads or writes.
+pub enum Device {
+    /// Standard input. If it is a terminal, raising the interrupt ends a wait for a line.
+    Stdin(Option<Interrupt>),
+    Stdout,
+    /// Standard output, written in large blocks.
+    BufferedStdout(BufWriter<io::Stdout>),
+    Stderr,
+    Reading(File),
+    Writing(BufWriter<File>),
+    /// The stream's own buffer.
+    Memory,
+}
+
+/// Waits until a line has been typed. Reading would go on waiting after Ctrl-C.
+#[cfg(unix)]
+fn wait_for_line(interrupt: &Interrupt) -> io::Result<()> {
+    use std::os::fd::AsFd;
+
+    use nix::errno::Errno;
+    use nix::poll::{PollFd, PollFlags, poll};
+
+    const PATIENCE_MS: u8 = 50;
+    let input = io::stdin();
+    while let Ok(0) | Err(Errno::EINTR) =
+        poll(&mut [PollFd::new(input.as_fd(), PollFlags::POLLIN)], PATIENCE_MS)
+    {
+        if interrupt.is_raised() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+    }
+    Ok(())
+}
+
+/// A source or a sink of bytes, which are UTF-8 unless it is binary.
+pub struct Stream {
+    pub device: Device,
+    /// `read`, `write` or `append`.
+    pub mode: &'static str,
+    pub file: Option<Atom>,
+    pub binary: bool,
+    /// `error`, `eof_code` or `reset`.
+    pub eof_action: &'static str,
+    pub position: Position,
+    /// Whether the end of the input has been handed to a reader.
+    pub past_end: bool,
+    /// Input that has been fetched, or what was written to memory.
+    pub buffer: Vec<u8>,
+    /// How much of the buffer has been read.
+    taken: usize,
+}
+
+impl Stream {
+    const BLOCK: usize = 1 << 16;
+
+    pub fn new(device: Device, mode: &'static str) -> Stream {
+        let eof_action = if matches!(device, Device::Stdin(_)) { "reset" } else { "eof_code" };
+        let (position, buffer) = Default::default();
+        let (file, binary, past_end) = (None, false, false);
+        Stream { device, mode, file, binary, eof_action, position, past_end, buffer, taken: 0 }
+    }
+
+    pub fn is_input(&self) -> bool {
+        self.mode == "read"
+    }
+
+    /// The input that has been fetched and not read.
+    pub fn pending(&self) -> &[u8] {
+        &self.buffer[self.taken..]
+    }
+
+    /// Fetches more input, and says whether there was any.
+    ///
+    /// Standard input gives a line, since more might never come. A file doubles what is pending,
+    /// so that a reader which starts again after each fetch still takes linear time.
+    pub fn fetch(&mut self) -> io::Result<bool> {
+        self.buffer.drain(..std::mem::take(&mut self.taken));
+        let wanted = self.buffer.len().max(Self::BLOCK) as u64;
+        let count = match &mut self.device {
+            Device::Stdin(interrupt) => {
+                #[cfg(unix)]
+                interrupt.iter().try_for_each(wait_for_line)?;
+                io::stdin().lock().read_until(b'\n', &mut self.buffer)?
+            }
+            Device::Reading(file) => file.take(wanted).read_to_end(&mut self.buffer)?,
+            _ => 0,
+        };
+        Ok(count > 0)
+    }
+
+    /// The pending input, once `enough` holds of it or there is no more.
+    pub fn fetch_until(&mut self, mut enough: impl FnMut(&[u8]) -> bool) -> io::Result<&[u8]> {
+        while !enough(self.pending()) && self.fetch()? {}
+        Ok(self.pending())
+    }
+
+    /// Reads `count` pending bytes.
+    pub fn take(&mut self, count: usize) -> &[u8] {
+        let bytes = &self.buffer[self.taken..][..count];
+        self.position.advance(bytes);
+        self.taken += count;
+        bytes
+    }
+
+    fn sink(&mut self, use_it: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        match &mut self.device {
+            Device::Stdout => use_it(&mut io::stdout()),
+            Device::BufferedStdout(sink) => use_it(sink),
+            Device::Stderr => use_it(&mut io::stderr()),
+            Device::Writing(sink) => use_it(sink),
+            Device::Memory => use_it(&mut self.buffer),
+            Device::Stdin(_) | Device::Reading(_) => Ok(()),
+        }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.position.advance(bytes);
+        self.sink(|sink| sink.write_all(bytes))
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.sink(|sink| sink.flush())
+    }
+
+    pub fn can_reposition(&self) -> bool {
+        matches!(self.device, Device::Reading(_) | Device::Writing(_)) && self.mode != "append"
+    }
+
+    pub fn reposition(&mut self, position: Position) -> io::Result<()> {
+        let place = SeekFrom::Start(position.bytes as u64);
+        match &mut self.device {
+            Device::Reading(file) => file.seek(place)?,
+            Device::Writing(file) => file.seek(place)?,
+            _ => return Err(io::ErrorKind::NotSeekable.into()),
+        };
+        self.buffer.clear();
+        (self.position, self.taken, self.past_end) = (position, 0, false);
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! Running the goals of a file, and reporting what goes wrong with them.
+
+use super::Loading;
+use super::conditions::Conditions;
+use super::loader::Loader;
+use crate::atom;
+use crate::builtins::messages::{brief, formal, unknown_predicate};
+use crate::builtins::{describe, report};
+use crate::engine::{Limits, Stop, strip_module};
+use crate::syntax::{Diagnostic, Location};
+use crate::term::{Functor, Term};
+
+impl Loader<'_> {
+    /// Handles `if`, `elif`, `else` and `endif`, and says whether the goal was one.
+    pub(super) fn conditional(
+        &mut self,
+        goal: Term<'_>,
+        location: Location,
+        conditions: &mut Conditions,
+    ) -> Result<bool, Stop> {
+        let Some(Functor { name, arity }) = goal.functor() else { return Ok(false) };
+        let matters = match (name.as_str(), arity) {
+            ("if", 1) => {
+                conditions.open(location);
+                conditions.next_branch()
+            }
+            ("elif", 1) | ("else", 0) => conditions.next_branch(),
+            ("endif", 0) => conditions.close().map(|_| false),
+            _ => return Ok(false),
+        };
+        match (matters, goal.args().next()) {
+            (None, _) => report(
+                self.m,
+                Diagnostic::error(Some(location), format!("this `:- {name}` has no `:- if`")),
+            ),
+            (Some(true), Some(test)) if self.prove(test, Some(location))? != Some(true) => {}
+            (Some(true), _) => conditions.take_branch(),
+            (Some(false), _) => {}
+        }
+        Ok(true)
+    }
+
+    /// The limits for a goal of the file, whose place this notes.
+    pub(super) fn limits(&mut self, location: Option<Location>) -> Limits {
+        let loading = self.m.state::<Loading>();
+        loading.frames.last_mut().into_iter().for_each(|frame| frame.location = location);
+        Limits { inferences: loading.budget, depth: None }
+    }
+
+    pub(super) fn run(&mut self, goal: Term<'_>, location: Option<Location>) -> Result<(), Stop> {
+        if self.prove(goal, location)? == Some(false) {
+            let message = format!("the directive {} failed", brief(self.m.program(), goal));
+            report(self.m, Diagnostic::warning(location, message));
+        }
+        Ok(())
+    }
+
+    /// Whether a goal of the file succeeds, or `None` once a problem has been reported.
+    fn prove(&mut self, goal: Term<'_>, location: Option<Location>) -> Result<Option<bool>, Stop> {
+        let limits = self.limits(location);
+        let outcome = self.m.scope(|m| {
+            let goal = m.heap_mut().copy(goal);
+            m.succeeds(goal, limits)
+        });
+        match outcome {
+            Ok(succeeded) => return Ok(Some(succeeded)),
+            Err(stop) if is_foreign(&stop, goal) => {
+                let message = format!("the directive is ignored: {}", describe(self.m, &stop));
+                report(self.m, Diagnostic::warning(location, message));
+            }
+            Err(stop) => self.complain(stop, "in the directive", goal, location)?,
+        }
+        Ok(None)
+    }
+
+    /// Reports a stop as an error about `term`, unless it must end the load.
+    pub(super) fn complain(
+        &mut self,
+        stop: Stop,
+        lead: &str,
+        term: Term<'_>,
+        location: Option<Location>,
+    ) -> Result<(), Stop> {
+        if matches!(stop, Stop::Interrupted | Stop::Halt(_)) {
+            return Err(stop);
+        }
+        let message =
+            format!("{lead} {}: {}", brief(self.m.program(), term), describe(self.m, &stop));
+        report(self.m, Diagnostic::error(location, message));
+        Ok(())
+    }
+}
+
+/// Whether a directive stopped only because it, or the flag that it sets, is another system's.
+fn is_foreign(stop: &Stop, goal: Term<'_>) -> bool {
+    let domain = formal(stop).and_then(|formal| formal.matching(atom!("domain_error")));
+    let goal = strip_module(goal);
+    match unknown_predicate(stop) {
+        Some(missing) => goal.functor() == Some(missing),
+        None => {
+            domain.is_some_and(|[domain, _]| domain.as_atom() == Some(atom!("prolog_flag")))
+                && [atom!("set_prolog_flag"), atom!("yap_flag")]
+                    .into_iter()
+                    .any(|name| goal.matching::<2>(name).is_some())
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Finding the file that a program names.
+
+use std::path::{Path, PathBuf};
+
+use super::Loading;
+use crate::atom;
+use crate::builtins::io::cannot_open;
+use crate::builtins::text::atomic_text;
+use crate::engine::{Machine, Stop, strip_module};
+use crate::term::{Atom, Cell, Term, Value};
+
+/// The libraries of SWI-Prolog and YAP whose common predicates are always there.
+const LIBRARIES: &str = "aggregate apply apply_macros arithmetic assoc backcomp between charsio \
+    codesio dcgs debug dif error format gensym heaps iso_ext listing lists main maplist occurs option ordsets \
+    pairs prolog_stack random rbtrees readutil solution_sequences sort statistics strings system tabling \
+    terms time timeout ugraphs varnumbers yall";
+
+pub(super) fn is_library(name: &str) -> bool {
+    LIBRARIES.split(' ').any(|known| known == name)
+}
+
+/// What a program asks to load.
+pub(super) enum Target {
+    File(PathBuf),
+    /// Clauses from standard input.
+    User,
+    /// A library that is loaded only when it is asked for: its name and its text.
+    Library(&'static str, &'static str),
+    /// Any other library, or Aleph.
+    BuiltIn,
+}
+
+/// `name` taken from the folder of the file that is being loaded, if one is.
+pub fn resolve_path(m: &mut Machine, name: &str) -> PathBuf {
+    let folder = m.state::<Loading>().frames.last().and_then(|frame| frame.path.parent());
+    folder.map_or(name.into(), |folder| folder.join(name))
+}
+
+/// The one name that every path to a file has.
+pub(super) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or(path.into())
+}
+
+pub(super) fn file_atom(path: &Path) -> Atom {
+    Atom::new(&path.to_string_lossy())
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, Stop> {
+    std::fs::read(path).map_err(|error| cannot_open(Value::from(file_atom(path)).term(), &error))
+}
+
+/// The first file that exists when one of `extensions` is appended to `path`.
+pub(super) fn with_extension(path: &Path, extensions: &[&str]) -> Option<PathBuf> {
+    let extended = |extension: &&str| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(extension);
+        PathBuf::from(name)
+    };
+    extensions.iter().map(extended).find(|path| path.is_file())
+}
+
+/// The text of a name such as `data/facts`, which may be written without quotes.
+fn segments(mut term: Term<'_>) -> Result<String, Stop> {
+    let mut parts = Vec::new();
+    while let Some([folder, last]) = term.matching(Atom::SLASH).filter(|_| parts.len() < 256) {
+        parts.push(atomic_text(last)?);
+        term = folder;
+    }
+    parts.push(atomic_text(term)?);
+    parts.reverse();
+    Ok(parts.join("/"))
+}
+
+pub(super) fn target(m: &mut Machine, file: Cell) -> Result<Target, Stop> {
+    let file = strip_module(m.term(file));
+    let library = file.matching(atom!("library")).map(|[name]| name);
+    let (name, in_library, file) =
+        (segments(library.unwrap_or(file))?, library.is_some(), file.cell());
+    let last = Path::new(&name).file_name().and_then(|last| last.to_str());
+    let is_aleph = matches!(last, Some("aleph" | "aleph.pl" | "aleph.yap"));
+    if is_aleph || in_library && is_library(&name) {
+        return Ok(Target::BuiltIn);
+    }
+    #[cfg(feature = "scryer")]
+    if in_library && crate::builtins::scryer::import(m, &name) {
+        return Ok(Target::BuiltIn);
+    }
+    if in_library && name == "dcg/basics" {
+        let text = include_str!("../../../prolog/dcg_basics.pl");
+        return Ok(Target::Library("library(dcg/basics)", text));
+    }
+    if name == "user" {
+        return Ok(Target::User);
+    }
+    let found = with_extension(&resolve_path(m, &name), &[".pl", "", ".yap"]);
+    let kind = if in_library { "library" } else { "source_sink" };
+    let culprit = if in_library { Atom::new(&name).into() } else { file };
+    found.map(Target::File).ok_or_else(|| Stop::existence_error(kind, m.term(culprit)))
+}

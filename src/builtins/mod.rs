@@ -1,0 +1,64 @@
+//! The standard and library predicates, a file a topic.
+
+pub mod args;
+mod arithmetic;
+mod control;
+mod database;
+mod flags;
+mod globals;
+mod inspect;
+mod io;
+mod lists;
+mod load;
+mod messages;
+mod operators;
+#[cfg(feature = "scryer")]
+mod scryer;
+mod solutions;
+mod sorting;
+mod system;
+mod tabling;
+mod terms;
+mod text;
+mod trace;
+
+pub use flags::double_quotes;
+pub use io::{
+    buffer_output, capture_output, confine_writes, flush_output, fresh_line, send_output_to_stderr,
+    watch_input, write_error, write_output, write_user_output,
+};
+pub(crate) use io::{read_line, read_query_text, take_request};
+pub use load::{
+    Diversion, consult, consult_text, divert_clauses, load_errors, loaded_files, loading_location,
+    main_goal, read_terms, resolve_modules, resolve_path, set_directive_budget, unload,
+    warn_of_singletons,
+};
+pub use messages::{brief, collect_diagnostics, describe, did_you_mean, printed_errors, report};
+
+use crate::engine::Builtins;
+
+/// Every builtin and library predicate of the Prolog system.
+pub fn table() -> Builtins {
+    let mut table = Builtins::default();
+    arithmetic::register(&mut table);
+    control::register(&mut table);
+    database::register(&mut table);
+    flags::register(&mut table);
+    inspect::register(&mut table);
+    io::register(&mut table);
+    load::register(&mut table);
+    messages::register(&mut table);
+    operators::register(&mut table);
+    text::register(&mut table);
+    globals::register(&mut table);
+    lists::register(&mut table);
+    #[cfg(feature = "scryer")]
+    scryer::register(&mut table);
+    solutions::register(&mut table);
+    sorting::register(&mut table);
+    system::register(&mut table);
+    tabling::register(&mut table);
+    terms::register(&mut table);
+    trace::register(&mut table);
+    table
+}

@@ -1,0 +1,146 @@
+//! Parts of a text, by position or by content (ISO 8.16.3).
+
+use std::sync::Arc;
+
+use super::{Text, any_text, optional_int, optional_text};
+use crate::builtins::args;
+use crate::engine::{Builtins, Machine, Stop};
+use crate::syntax::TextKind;
+use crate::term::{Atom, Cell, Heap};
+
+pub(super) fn register(table: &mut Builtins) {
+    table
+        .pure("sub_atom", 5, |m, args| sub_text(m, args, TextKind::Atom))
+        .help("sub_atom(+Atom, ?Before, ?Length, ?After, ?Part): Each part of the atom.");
+    table
+        .pure("sub_string", 5, |m, args| sub_text(m, args, TextKind::String))
+        .help("sub_string(+String, ?Before, ?Length, ?After, ?Part): Each part of the string.");
+    table
+        .pure("atom_length", 2, length)
+        .help("atom_length(+Text, -Length): Counts its characters.");
+    table
+        .pure("string_length", 2, length)
+        .help("string_length(+Text, -Length): Counts its characters.");
+    table
+        .pure("string_code", 3, string_code)
+        .help("string_code(+Index, +Text, -Code): The code at that place, counted from 1.");
+}
+
+/// A text that is indexed by character.
+#[derive(Clone)]
+struct Indexed {
+    text: Text,
+    /// Where each character starts, and then the end. ASCII needs none.
+    offsets: Option<Arc<[usize]>>,
+}
+
+/// The last long atom that was indexed, so that a loop over its characters takes linear time.
+#[derive(Clone, Default)]
+struct LastIndexed(Option<(Atom, Indexed)>);
+
+impl Indexed {
+    fn new(text: Text) -> Indexed {
+        let offsets = || text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
+        Indexed { offsets: (!text.is_ascii()).then(offsets), text }
+    }
+
+    #[inline]
+    fn of(m: &mut Machine, text: Cell) -> Result<Indexed, Stop> {
+        let (atom, text) = (m.term(text).as_atom(), any_text(m.term(text))?);
+        let Some(atom) = atom.filter(|_| text.len() > 64) else { return Ok(Indexed::new(text)) };
+        let LastIndexed(last) = m.state();
+        last.take_if(|last| last.0 != atom);
+        Ok(last.get_or_insert_with(|| (atom, Indexed::new(text))).1.clone())
+    }
+
+    fn len(&self) -> usize {
+        self.offsets.as_ref().map_or(self.text.len(), |offsets| offsets.len() - 1)
+    }
+
+    fn part(&self, (before, length): Span) -> &str {
+        let offset = |index: usize| self.offsets.as_ref().map_or(index, |offsets| offsets[index]);
+        &self.text[offset(before)..offset(before + length)]
+    }
+
+    /// Before, Length and After, then the part itself if a kind is given.
+    #[inline]
+    fn answer(&self, span: Span, kind: Option<TextKind>, heap: &mut Heap) -> [Cell; 4] {
+        let part = kind.map_or(Cell::NIL, |kind| kind.build(self.part(span), heap));
+        [Cell::word(span.0), Cell::word(span.1), Cell::word(self.len() - span.0 - span.1), part]
+    }
+}
+
+/// The characters before a part, and those in it.
+type Span = (usize, usize);
+
+/// What is known of Before, Length and After.
+type Counts = [Option<usize>; 3];
+
+/// The one span that two or three counts leave, or `None` inside if it does not fit the text.
+#[inline]
+fn only_span(total: usize, known: Counts) -> Option<Option<Span>> {
+    let rest = |one: usize, other: usize| total.checked_sub(one + other);
+    Some(match known {
+        [Some(before), Some(length), after] => rest(before, length)
+            .filter(|&rest| after.is_none_or(|after| after == rest))
+            .map(|_| (before, length)),
+        [Some(before), None, Some(after)] => rest(before, after).map(|length| (before, length)),
+        [None, Some(length), Some(after)] => rest(length, after).map(|before| (before, length)),
+        _ => return None,
+    })
+}
+
+/// The spans, in order, when at most one count is known.
+fn spans(total: usize, [before, length, after]: Counts) -> impl Iterator<Item = Span> {
+    let first = before.unwrap_or(0);
+    let start = only_span(total, [Some(first), length.or(after.is_none().then_some(0)), after]);
+    std::iter::successors(start.flatten(), move |&(start, size)| match [before, length, after] {
+        [_, None, None] if start + size < total => Some((start, size + 1)),
+        [None, None, None] if start < total => Some((start + 1, 0)),
+        [None, Some(_), _] if start + size < total => Some((start + 1, size)),
+        [None, _, Some(_)] if size > 0 => Some((start + 1, size - 1)),
+        _ => None,
+    })
+}
+
+fn sub_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop> {
+    let whole = Indexed::of(m, args[0])?;
+    let part = optional_text(m.term(args[4]))?;
+    let mut known: Counts = [None; 3];
+    for (known, &arg) in known.iter_mut().zip(&args[1..4]) {
+        // A negative count fits no text, like one that is too large.
+        let count = optional_int(m.term(arg))?;
+        *known = count.map(|count| usize::try_from(count).unwrap_or(whole.len() + 1));
+    }
+    known[1] = part.as_ref().map(|part| part.chars().count()).or(known[1]);
+    let kind = part.is_none().then_some(kind);
+    let targets = [args[1], args[2], args[3], if part.is_none() { args[4] } else { Cell::NIL }];
+    let agrees =
+        move |whole: &Indexed, span| part.as_ref().is_none_or(|part| whole.part(span) == part);
+    if let Some(span) = only_span(whole.len(), known) {
+        let Some(span) = span.filter(|&span| agrees(&whole, span)) else { return Ok(false) };
+        let answer = whole.answer(span, kind, m.heap_mut());
+        return Ok((0..4).all(|index| m.unify(targets[index], answer[index])));
+    }
+    let (searched, target) = (whole.clone(), m.heap_mut().compound(Atom::MINUS, &targets));
+    let spans = spans(whole.len(), known).filter(move |&span| agrees(&searched, span));
+    m.unify_lazily(target, spans, move |heap, span| {
+        let answer = whole.answer(span, kind, heap);
+        heap.compound(Atom::MINUS, &answer)
+    })
+}
+
+fn length(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let length = Indexed::of(m, args[0])?.len();
+    if m.term(args[1]).as_var().is_none() {
+        args::natural(m.term(args[1]))?;
+    }
+    Ok(m.unify(args[1], Cell::word(length)))
+}
+
+fn string_code(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (index, text) = (args::natural(m.term(args[0]))?, Indexed::of(m, args[1])?);
+    let found = (1..=text.len()).contains(&index).then(|| text.part((index - 1, 1)));
+    let code = found.and_then(|found| found.chars().next());
+    Ok(code.is_some_and(|c| m.unify(args[2], Cell::word(c as usize))))
+}

@@ -1,0 +1,40 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+/// A Prolog engine with inductive logic programming built in.
+///
+/// With no subcommand, consults the files, then runs the goals or opens the toplevel.
+#[derive(Parser)]
+#[command(name = "hornbeam", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Prolog files to consult, or an ACE task's .s file
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// Run this goal once the files are loaded, then exit; may be repeated
+    #[arg(short, long = "goal", value_name = "GOAL", allow_hyphen_values = true)]
+    pub goals: Vec<String>,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Learn(super::learn::Learn),
+    Generate(super::generate::Generate),
+    PhaseMap(super::phase_map::PhaseMap),
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  hornbeam learn trains         Learn from trains.b, trains.f and trains.n
+  hornbeam learn loans.s        Learn a tree from loans.s, loans.kb and loans.bg
+  hornbeam loans.s              Run the execute lines of loans.s
+  hornbeam family.pl            Consult a file and ask queries
+  hornbeam queens.pl -g main    Run a goal and exit
+
+Exit status: 0 on success, 1 when a goal fails, 2 on bad input or an uncaught error.";

@@ -1,0 +1,108 @@
+//! `hornbeam generate STEM`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow, ensure};
+
+use crate::engine::Machine;
+use crate::model::{Error, replace_file};
+use crate::phase::{Point, Problem, Set};
+use crate::syntax;
+use crate::task::Sign;
+use crate::term::{Atom, Stored};
+
+/// Write a random learning problem as an Aleph task, and print its concept
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hornbeam generate hard -m 10 -L 16 --seed 1\n  \
+                        hornbeam learn hard --learner beam")]
+pub struct Generate {
+    /// Write STEM.b, STEM.f and STEM.n, and the test set as STEM_test.f and STEM_test.n
+    stem: PathBuf,
+
+    /// The literals of the concept
+    #[arg(short = 'm', long, value_name = "m")]
+    literals: usize,
+
+    /// The constants of an example
+    #[arg(short = 'L', long, value_name = "L")]
+    constants: usize,
+
+    #[command(flatten)]
+    plane: Plane,
+
+    /// The examples of each class, for training and again for testing
+    #[arg(long, value_name = "COUNT", default_value_t = Problem::EACH_CLASS as u32)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    examples: u32,
+
+    /// Write over files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+/// What stays the same across the plane of m and L.
+#[derive(clap::Args)]
+pub struct Plane {
+    /// The variables of the concept
+    #[arg(short = 'n', long, value_name = "n", default_value_t = 4)]
+    variables: usize,
+
+    /// The pairs in each relation of an example
+    #[arg(short = 'N', long, value_name = "N", default_value_t = 100)]
+    pairs: usize,
+
+    /// Seed the random numbers
+    #[arg(long, value_name = "SEED", default_value_t = 0)]
+    pub seed: u64,
+}
+
+impl Plane {
+    /// What tells its files from those of other planes.
+    pub fn name(&self) -> String {
+        format!("n{}-N{}", self.variables, self.pairs)
+    }
+
+    pub fn point(&self, literals: usize, constants: usize) -> Point {
+        Point { variables: self.variables, literals, constants, pairs: self.pairs }
+    }
+}
+
+impl Generate {
+    pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
+        let (point, each) =
+            (self.plane.point(self.literals, self.constants), self.examples as usize);
+        Problem::check(point, each).map_err(|reason| anyhow!(reason))?;
+        let stem = match self.stem.extension() {
+            Some(extension) if extension == "b" => self.stem.with_extension(""),
+            _ => self.stem.clone(),
+        };
+        let name = stem.file_name().and_then(|name| name.to_str());
+        let name = name.filter(|name| stem.to_string_lossy().ends_with(name));
+        let name =
+            name.with_context(|| format!("{} is no stem for a task's files", stem.display()))?;
+        let names = [".b", ".f", ".n", "_test.f", "_test.n"].map(|end| format!("{name}{end}"));
+        let paths = names.each_ref().map(|name| stem.with_file_name(name));
+        for path in paths.iter().filter(|_| !self.force) {
+            ensure!(!path.exists(), "{} exists; --force writes over it", path.display());
+        }
+        let problem = Problem::new(point, each, self.plane.seed, m.interrupt())
+            .map_err(|_| Error::Interrupted)?;
+        let [positives, negatives] = [&names[3], &names[4]].map(|name| {
+            syntax::writeq(Stored::build(|_| Atom::new(name).into()).term(), m.program().ops())
+        });
+        let tests = format!(":- set(test_pos, {positives}).\n:- set(test_neg, {negatives}).\n");
+        let texts = [
+            tests + &problem.background(),
+            problem.atoms(Set::Training, Sign::Positive),
+            problem.atoms(Set::Training, Sign::Negative),
+            problem.atoms(Set::Test, Sign::Positive),
+            problem.atoms(Set::Test, Sign::Negative),
+        ];
+        for (path, text) in paths.iter().zip(texts) {
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            let written = folder.and_then(|()| replace_file(path, &text));
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        super::learn::print_result(m, &(problem.concept.text() + "\n"))
+    }
+}

@@ -1,0 +1,73 @@
+//! The command line and the toplevel.
+
+mod answer;
+mod arguments;
+mod editor;
+mod generate;
+mod hardest;
+mod learn;
+mod outcome;
+mod phase_map;
+mod run;
+mod toplevel;
+
+use clap::Parser;
+
+use crate::builtins::{describe, flush_output, report};
+use crate::engine::{Machine, Stop};
+use crate::syntax::Diagnostic;
+use arguments::{Arguments, Command};
+
+/// A goal failed, or a check found errors.
+const FAILURE: i32 = 1;
+const BAD_INPUT: i32 = 2;
+/// What a shell reports for a process that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+/// Runs the command line, and ends the process.
+pub fn main() -> ! {
+    let arguments = Arguments::parse();
+    let mut machine = crate::commands::machine();
+    handle_ctrl_c(&machine);
+    let status = match &arguments.command {
+        Some(Command::Learn(learn)) => learn.run(&mut machine),
+        Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
+        Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
+        None => run::run(&mut machine, &arguments.files, &arguments.goals),
+    };
+    // Exiting here skips destructors: freeing a large program is wasted time.
+    std::process::exit(flushed(&mut machine, status))
+}
+
+/// Runs a subcommand, and reports its error.
+fn status_of(m: &mut Machine, run: impl FnOnce(&mut Machine) -> anyhow::Result<()>) -> i32 {
+    match run(m) {
+        Ok(()) => 0,
+        Err(error) if matches!(error.downcast_ref(), Some(crate::model::Error::Interrupted)) => {
+            INTERRUPTED
+        }
+        Err(error) => {
+            report(m, Diagnostic::error(None, format!("{error:#}")));
+            BAD_INPUT
+        }
+    }
+}
+
+/// Makes Ctrl-C raise the machine's interrupt, or exit if the last one has not been dealt with.
+fn handle_ctrl_c(machine: &Machine) {
+    let interrupt = machine.interrupt().clone();
+    // Without a handler, Ctrl-C just ends the process.
+    _ = ctrlc::set_handler(move || {
+        if interrupt.is_raised() {
+            std::process::exit(INTERRUPTED);
+        }
+        interrupt.raise();
+    });
+}
+
+/// The exit status once all output is written.
+fn flushed(machine: &mut Machine, status: i32) -> i32 {
+    let Err(stop @ Stop::Thrown(_)) = flush_output(machine) else { return status };
+    report(machine, Diagnostic::error(None, describe(machine, &stop)));
+    BAD_INPUT
+}

@@ -1,0 +1,260 @@
+//! `hornbeam phase-map FOLDER`
+
+mod journal;
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use clap::ValueEnum;
+use indexmap::IndexSet;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::generate::Plane;
+use super::learn::{assignment, override_settings, print_result, seconds};
+use crate::engine::Machine;
+use crate::learn::Learner;
+use crate::model::{Error, replace_file};
+use crate::phase::{Category, Competence, Contestant, Cover, Point, Problem, figures};
+use journal::Journal;
+
+/// The most points in one sweep.
+const MOST_POINTS: usize = 100_000;
+
+/// Map the phase transition of the covering test, and what learners make of it
+#[derive(clap::Args)]
+#[command(after_help = "Run it again on the same folder to resume, or to add points.\n\n\
+    Examples:\n  hornbeam phase-map maps -n 10 -m 10:50\n  \
+    hornbeam phase-map maps -m 5:30:5 -L 13:40:3 --learner foil")]
+pub struct PhaseMap {
+    /// The folder for the CSV and SVG files
+    folder: PathBuf,
+
+    /// The literals of the concept: numbers and ranges FIRST:LAST[:STEP], with commas between
+    #[arg(short = 'm', long, value_name = "LIST", default_value = "5:30", value_parser = list)]
+    literals: List,
+
+    /// The constants of an example, in the same form
+    #[arg(short = 'L', long, value_name = "LIST", default_value = "11:40", value_parser = list)]
+    constants: List,
+
+    /// Take this point in place of the grid; may be repeated
+    #[arg(long = "point", value_name = "m,L", value_parser = point, conflicts_with_all = ["literals", "constants"])]
+    points: Vec<(usize, usize)>,
+
+    #[command(flatten)]
+    plane: Plane,
+
+    /// The random covering tests at each point
+    #[arg(long, value_name = "COUNT", default_value = "100")]
+    trials: NonZeroUsize,
+
+    /// Also give a problem at each point to this learner; may be repeated
+    #[arg(long = "learner", value_name = "LEARNER")]
+    learners: Vec<Learner>,
+
+    /// Stop a learner after this many seconds on one problem
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "learners")]
+    time_limit: Option<Duration>,
+
+    /// Change a learner's setting; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment, requires = "learners")]
+    settings: Vec<(String, String)>,
+
+    /// Work on this many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
+}
+
+#[derive(Clone)]
+struct List(Vec<usize>);
+
+fn list(text: &str) -> anyhow::Result<List> {
+    let range = |item: &str| {
+        let numbers = item.split(':').map(|number| number.trim().parse::<u16>().map(usize::from));
+        match numbers.collect::<Result<Vec<_>, _>>().as_deref() {
+            Ok(&[only]) => Ok((only..=only).step_by(1)),
+            Ok(&[first, last]) if first <= last => Ok((first..=last).step_by(1)),
+            Ok(&[first, last, step]) if first <= last && step > 0 => {
+                Ok((first..=last).step_by(step))
+            }
+            _ => Err(anyhow!("expected numbers or rising ranges, such as 8 or 5:30 or 5:30:5,32")),
+        }
+    };
+    let ranges: Vec<_> = text.split(',').map(range).collect::<Result<_, _>>()?;
+    Ok(List(ranges.into_iter().flatten().collect()))
+}
+
+fn point(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers =
+        text.split_once(',').and_then(|(m, l)| m.trim().parse().ok().zip(l.trim().parse().ok()));
+    numbers.ok_or("expected m,L, such as 10,16")
+}
+
+impl PhaseMap {
+    pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
+        let points = self.points()?;
+        ensure!(
+            !self.learners.contains(&Learner::Tree),
+            "the map needs a learner that gives rules"
+        );
+        let threads = self.threads.map(|threads| ("threads".to_owned(), threads.to_string()));
+        override_settings(m, self.settings.iter().cloned().chain(threads))?;
+        m.random().seed(self.plane.seed);
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .build_global()?;
+        std::fs::create_dir_all(&self.folder)
+            .with_context(|| format!("cannot make {}", self.folder.display()))?;
+        let covers = self.map_cover(m, &points)?;
+        self.learners.iter().try_for_each(|&learner| self.map_learner(m, learner, &covers))
+    }
+
+    /// The points asked for, less those at which there is no concept or no example.
+    fn points(&self) -> anyhow::Result<Vec<Point>> {
+        let (List(literals), List(constants)) = (&self.literals, &self.constants);
+        ensure!(
+            literals.len() * constants.len() <= MOST_POINTS,
+            "a sweep has at most {MOST_POINTS} points"
+        );
+        let places: IndexSet<_> = match self.points.is_empty() {
+            true => literals.iter().flat_map(|&m| constants.iter().map(move |&l| (m, l))).collect(),
+            false => self.points.iter().copied().collect(),
+        };
+        let (mut points, mut reasons) = (Vec::new(), Vec::new());
+        for point in places.into_iter().map(|(m, l)| self.plane.point(m, l)) {
+            let each = if self.learners.is_empty() { 1 } else { Problem::EACH_CLASS };
+            Problem::check(point, each)
+                .map_or_else(|reason| reasons.push(reason), |()| points.push(point));
+        }
+        if let Some(reason) = reasons.first() {
+            ensure!(!points.is_empty(), "{reason}");
+            eprintln!("{} point(s) are left out. At the first, {reason}.", reasons.len());
+        }
+        Ok(points)
+    }
+
+    fn map_cover(&self, m: &mut Machine, points: &[Point]) -> anyhow::Result<Vec<Cover>> {
+        let (seed, trials) = (self.plane.seed, self.trials.get());
+        let mut journal = Journal::<Cover>::open(self.folder.join("cover.csv"))?;
+        let covers =
+            sweep("covering tests", points.iter().copied(), &mut journal, |journal, point| {
+                journal.find_or(
+                    |row| (row.point(), row.seed, row.trials) == (point, seed, trials),
+                    || {
+                        Ok(Cover::measure(point, trials, seed, m.interrupt())
+                            .map_err(|_| Error::Interrupted)?)
+                    },
+                )
+            })?;
+        let sizes = self.plane.name();
+        self.write(&format!("probability-{sizes}.svg"), &figures::probability(&covers))?;
+        self.write(&format!("cost-{sizes}.svg"), &figures::cost(&covers))?;
+        self.write("transition.svg", &figures::transitions(&journal.rows))?;
+        let peak = covers.iter().max_by(|a, b| a.checks.total_cmp(&b.checks));
+        let Cover { m: literals, constants, probability, checks, .. } =
+            peak.expect("there is a point");
+        let summary = format!(
+            "{} point(s). Matching is hardest at m = {literals}, L = {constants}: \
+             {checks:.0} checks a test, and P(cover) = {probability:.2}.\n",
+            covers.len()
+        );
+        print_result(m, &summary)?;
+        Ok(covers)
+    }
+
+    fn map_learner(
+        &self,
+        m: &mut Machine,
+        learner: Learner,
+        covers: &[Cover],
+    ) -> anyhow::Result<()> {
+        let name = learner.to_possible_value().expect("no learner is hidden").get_name().to_owned();
+        let limit = self.time_limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64());
+        let settings =
+            self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));
+        let options = format!("time-limit={limit}{}", String::from_iter(settings));
+        let contestant = Contestant { learner, time_limit: self.time_limit, options };
+        let mut journal = Journal::<Competence>::open(self.folder.join(format!("{name}.csv")))?;
+        let results = sweep(&name, covers.iter(), &mut journal, |journal, cover| {
+            journal.find_or(
+                |row| {
+                    (row.point(), row.seed, &row.options)
+                        == (cover.point(), cover.seed, &contestant.options)
+                },
+                || Ok(Competence::measure(cover, &contestant, m)?),
+            )
+        })?;
+        // Earlier sweeps of this plane may place the transition more finely.
+        let is_alike = |row: &Cover| {
+            (row.n, row.pairs, row.seed, row.trials)
+                == (covers[0].n, covers[0].pairs, covers[0].seed, covers[0].trials)
+        };
+        let mut plane = Journal::<Cover>::open(self.folder.join("cover.csv"))?.rows;
+        plane.retain(is_alike);
+        let sizes = self.plane.name();
+        self.write(
+            &format!("{name}-competence-{sizes}.svg"),
+            &figures::competence(&name, &results, &plane),
+        )?;
+        self.write(
+            &format!("{name}-clauses-{sizes}.svg"),
+            &figures::clauses(&name, &results, &plane),
+        )?;
+        print_result(m, &table(&name, &results))
+    }
+
+    fn write(&self, name: &str, text: &str) -> anyhow::Result<()> {
+        let path = self.folder.join(name);
+        replace_file(&path, text).with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// A row for each item, with a progress bar. The journal is saved however that ends.
+fn sweep<T, R: serde::Serialize + serde::de::DeserializeOwned + Clone>(
+    name: &str,
+    items: impl ExactSizeIterator<Item = T>,
+    journal: &mut Journal<R>,
+    mut row: impl FnMut(&mut Journal<R>, T) -> anyhow::Result<R>,
+) -> anyhow::Result<Vec<R>> {
+    let style =
+        ProgressStyle::with_template("{spinner} {msg} [{bar:30}] {pos}/{len} points ({elapsed})")?;
+    let bar = ProgressBar::new(items.len() as u64).with_style(style.progress_chars("=> "));
+    let bar = bar.with_message(name.to_owned()).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(200));
+    let rows = bar.wrap_iter(items).map(|item| row(journal, item)).collect();
+    journal.save()?;
+    rows
+}
+
+/// The paper's Table 1.
+fn table(learner: &str, results: &[Competence]) -> String {
+    let mut text = format!(
+        "\n{learner}\n  m   L  region       K  literals  train   test  seconds  category\n"
+    );
+    for Competence {
+        m,
+        constants,
+        region,
+        clauses,
+        mean_literals,
+        train,
+        test,
+        seconds,
+        category,
+        ..
+    } in results
+    {
+        let [region, category] =
+            [format!("{region:?}"), format!("{category:?}")].map(|name| name.to_lowercase());
+        let [train, test] = [train, test].map(|share| 100.0 * share);
+        _ = writeln!(
+            text,
+            "{m:3} {constants:3}  {region:10} {clauses:3} {mean_literals:9.2} {train:6.1} {test:6.1} {seconds:8.2}  {category}"
+        );
+    }
+    let solved = results.iter().filter(|result| result.category != Category::Hard).count();
+    text + &format!("{learner} solves {solved} of {}.\n", results.len())
+}

@@ -1,0 +1,69 @@
+//! A sweep's results as a CSV file, which a later sweep picks up from.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::model::replace_file;
+
+/// A sweep that is killed loses no more work than this, and the point at hand.
+const SAVE_EVERY: Duration = Duration::from_secs(1);
+
+/// The rows of a file, and those that have been added since it was read.
+pub struct Journal<R> {
+    path: PathBuf,
+    pub rows: Vec<R>,
+    /// The rows that the file has, and when it got them.
+    saved: (usize, Instant),
+}
+
+impl<R: Serialize + DeserializeOwned + Clone> Journal<R> {
+    pub fn open(path: PathBuf) -> anyhow::Result<Journal<R>> {
+        let rows = match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            text => {
+                let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+                csv::ReaderBuilder::new()
+                    .trim(csv::Trim::All)
+                    .from_reader(&text[..])
+                    .deserialize()
+                    .collect()
+            }
+        };
+        let rows = rows.with_context(|| format!("cannot resume from {}", path.display()))?;
+        Ok(Journal { path, saved: (rows.len(), Instant::now()), rows })
+    }
+
+    /// The row that `is_it` accepts. If there is none, `measure` makes it.
+    pub fn find_or(
+        &mut self,
+        is_it: impl Fn(&R) -> bool,
+        measure: impl FnOnce() -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        if let Some(row) = self.rows.iter().find(|row| is_it(row)) {
+            return Ok(row.clone());
+        }
+        let row = self.rows.push_mut(measure()?).clone();
+        if self.saved.1.elapsed() >= SAVE_EVERY {
+            self.save()?;
+        }
+        Ok(row)
+    }
+
+    /// Writes the file whole, if it lacks any rows.
+    pub fn save(&mut self) -> anyhow::Result<()> {
+        if self.rows.len() > self.saved.0 {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            self.rows.iter().try_for_each(|row| writer.serialize(row))?;
+            let text = String::from_utf8(writer.into_inner()?)?;
+            replace_file(&self.path, &text)
+                .with_context(|| format!("cannot write {}", self.path.display()))?;
+            self.saved = (self.rows.len(), Instant::now());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! `hornbeam [FILE...] [-g GOAL]...`
+
+use std::io::{IsTerminal, stdin};
+use std::path::{Path, PathBuf};
+
+use super::{BAD_INPUT, FAILURE, INTERRUPTED, toplevel};
+use crate::builtins::{self, describe, printed_errors, report};
+use crate::commands::ace;
+use crate::engine::{Limits, Machine, Stop};
+use crate::syntax::{Diagnostic, Reader};
+use crate::term::{Atom, Cell};
+
+/// Consults the files, then runs the goals or the toplevel. Gives the exit status.
+pub fn run(m: &mut Machine, files: &[PathBuf], goals: &[String]) -> i32 {
+    builtins::buffer_output(m);
+    builtins::watch_input(m);
+    builtins::warn_of_singletons(m, goals.is_empty() && stdin().is_terminal());
+    let loaded = files.iter().try_for_each(|file| load(m, file));
+    let mut load_errors = None;
+    let outcome = loaded.and_then(|()| match builtins::main_goal(m) {
+        _ if !goals.is_empty() => run_goals(m, goals),
+        Some(main) => {
+            let goal = m.heap_mut().put(&main);
+            prove(m, goal)
+        }
+        None if !ace::execute(m)? => Ok(true),
+        None => {
+            // A mistyped query is no reason for the session to end badly.
+            load_errors = Some(printed_errors(m));
+            toplevel::run(m).map(|()| true)
+        }
+    });
+    match outcome {
+        Err(Stop::Halt(status)) if status != 0 => status,
+        Err(Stop::Interrupted) => INTERRUPTED,
+        Err(stop @ (Stop::Thrown(_) | Stop::Exhausted)) => {
+            report(m, Diagnostic::error(None, describe(m, &stop)));
+            BAD_INPUT
+        }
+        _ if load_errors.unwrap_or_else(|| printed_errors(m)) > 0 => BAD_INPUT,
+        Ok(false) => FAILURE,
+        _ => 0,
+    }
+}
+
+/// Consults a Prolog file, or reads the ACE application that a settings file belongs to.
+fn load(m: &mut Machine, file: &Path) -> Result<(), Stop> {
+    match file.extension().is_some_and(|extension| extension == "s") {
+        true => ace::read(m, &file.with_extension("")),
+        false => builtins::consult(m, file),
+    }
+}
+
+fn run_goals(m: &mut Machine, goals: &[String]) -> Result<bool, Stop> {
+    for text in goals {
+        let (mut reader, ops) =
+            (Reader::new(text.as_bytes(), Atom::new("-g")), m.program().ops().clone());
+        reader.set_double_quotes(builtins::double_quotes(m.program()));
+        let proved = match reader.read_only(m.heap_mut(), &ops) {
+            Ok(goal) => prove(m, goal)?,
+            Err(error) => {
+                report(m, error.into());
+                false
+            }
+        };
+        if !proved {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Proves a goal once, and reports a failure.
+fn prove(m: &mut Machine, goal: Cell) -> Result<bool, Stop> {
+    let resolved = builtins::resolve_modules(m, goal)?;
+    let proved = m.succeeds(resolved, Limits::default())?;
+    if !proved {
+        let message = format!("the goal {} failed", builtins::brief(m.program(), m.term(goal)));
+        report(m, Diagnostic::warning(None, message));
+    }
+    Ok(proved)
+}

@@ -1,0 +1,152 @@
+//! The builtins that find something other than a theory: features, constraints and modes.
+
+use std::sync::Arc;
+
+use super::printer::Printer;
+use super::session::{self, Session};
+use super::{hypothesis, record, show, watched};
+use crate::atom;
+use crate::builtins::{report, write_output};
+use crate::cover::Clause;
+use crate::engine::{Builtins, Machine, Stop};
+use crate::learn::rules::{self, CoverLoop, Good};
+use crate::syntax::Diagnostic;
+use crate::task::{Declarations, Mode};
+use crate::term::{Atom, Cell, Heap, Stored};
+
+pub fn register(table: &mut Builtins) {
+    table.effect("induce_features", 0, induce_features).help(
+        "induce_features: Makes a feature of each acceptable clause that induce_cover/0 meets.",
+    );
+    table
+        .effect("induce_features", 1, induce_features)
+        .help("induce_features(-Clauses): Like induce_features/0, and gives the features.");
+    table
+        .effect("induce_constraints", 0, induce_constraints)
+        .help("induce_constraints: Finds the clauses for false that hold in the background.");
+    table.effect("induce_constraints", 1, induce_constraints).help(
+        "induce_constraints(-Clauses): Like induce_constraints/0, and gives the constraints.",
+    );
+    table
+        .effect("induce_modes", 0, induce_modes)
+        .help("induce_modes: Declares modes and types that fit the data and the determinations.");
+    table
+        .effect("induce_modes", 1, induce_modes)
+        .help("induce_modes(-Modes): Like induce_modes/0, and gives each mode(Recall, Mode).");
+    table.effect("good_clauses", 1, good_clauses).help(
+        "good_clauses(-Clauses): The acceptable clauses met while the setting good was true.",
+    );
+    table
+        .pure("features", 2, features)
+        .help("features(?Name, ?Clause): A feature holds of the examples that Clause covers.");
+    table
+        .effect("feature", 2, feature)
+        .help("feature(?Name, ?Clause): Declares a feature if both are given and the name is new; otherwise features/2.");
+}
+
+fn interrupted(m: &mut Machine) -> Stop {
+    report(
+        m,
+        Diagnostic::warning(None, "the search was interrupted, so these are the results so far"),
+    );
+    Stop::Interrupted
+}
+
+fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let task = session::task(m)?;
+    let learnt = session::proving(m, &task, |proving| {
+        watched(&task, |watcher| rules::induce(&task, CoverLoop::InduceFeatures, proving, watcher))
+    })?;
+    let good = Arc::new(learnt.extras.good);
+    m.state::<Session>().good = good.clone();
+    let text = show::features(&Printer::new(&task), m.state());
+    record::good_clauses(&task, &good);
+    record::closing(&task, || text.clone());
+    session::move_on(m);
+    write_output(m, &text)?;
+    if learnt.interrupted {
+        return Err(interrupted(m));
+    }
+    Ok(session::give_clauses(m, args, good.features.keys()))
+}
+
+pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let task = session::task(m)?;
+    let result = session::proving(m, &task, |proving| {
+        watched(&task, |watcher| rules::induce_constraints(&task, proving, watcher))
+    })?;
+    if task.settings.goodfile.is_some() {
+        let labelled = result.found.iter().filter_map(|it| Some((it.clause.clone(), it.label?)));
+        record::good_clauses(&task, &Good { clauses: labelled.collect(), ..Good::default() });
+    }
+    let found = Arc::new(result.found);
+    m.state::<Session>().constraints = found.clone();
+    let text = show::constraints(m, &mut Printer::new(&task));
+    let text = format!("{text}[total clauses constructed] [{}]\n", result.nodes);
+    record::closing(&task, || text.clone());
+    write_output(m, &text)?;
+    if result.interrupted {
+        return Err(interrupted(m));
+    }
+    Ok(session::give_clauses(m, args, found.iter().map(|found| &found.clause)))
+}
+
+fn induce_modes(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let task = session::task(m)?;
+    let found = session::proving(m, &task, |proving| rules::induce_modes(&task, proving))?;
+    for predicate in &found.skipped {
+        let warning = format!(
+            "{predicate} gives no values when it is called with no inputs, so it has no mode"
+        );
+        report(m, Diagnostic::warning(task.background.program().location(*predicate), warning));
+    }
+    let ops = task.background.program().ops();
+    let lines = show::modes("modeh", [&found.head], ops) + &show::modes("mode", &found.body, ops);
+    let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
+    bias.head_modes.insert(found.head.clone());
+    bias.body_modes.extend(found.body.iter().cloned());
+    let text =
+        format!("[found modes]\n{}{}", lines.replace(".\n", "\n"), show::all_modes(bias, ops));
+    write_output(m, &text)?;
+    let put = |heap: &mut Heap, mode: &Mode| {
+        let recall = mode.recall.map_or(Atom::STAR.into(), |recall| heap.int(recall as i64));
+        let pattern = heap.put(&mode.pattern);
+        heap.compound(atom!("mode"), &[recall, pattern])
+    };
+    Ok(args.first().is_none_or(|&result| {
+        m.unify_with(result, |heap| {
+            let modes: Vec<Cell> =
+                [&found.head].into_iter().chain(&found.body).map(|mode| put(heap, mode)).collect();
+            heap.list(&modes)
+        })
+    }))
+}
+
+fn good_clauses(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let good = m.state::<Session>().good.clone();
+    Ok(session::give_clauses(m, args, good.clauses.keys()))
+}
+
+fn features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (session, heap) = m.state_and_heap::<Session>();
+    let pair = |(name, clause, _): (Stored, Clause, _)| {
+        let goals = Clause::put_goals(heap, &clause.literals);
+        let body = heap.conjunction(&goals[1..]);
+        let sides = [heap.put(&name), heap.compound(Atom::NECK, &[goals[0], body])];
+        heap.compound(Atom::MINUS, &sides)
+    };
+    let pairs: Vec<Cell> = session.all_features().into_iter().map(pair).collect();
+    let asked = heap.compound(Atom::MINUS, args);
+    m.unify_each(asked, &pairs)
+}
+
+fn feature(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let name = Stored::new(m.term(args[0]));
+    let is_given = name.term().is_ground() && m.term(args[1]).matching::<2>(Atom::NECK).is_some();
+    let clause = hypothesis::clause_of(m, args[1]).ok().filter(|_| is_given);
+    let session = m.state::<Session>();
+    match clause.filter(|_| session.all_features().iter().all(|known| known.0 != name)) {
+        Some(clause) => Ok(session.features.insert(name, clause).is_none()),
+        None => features(m, args),
+    }
+}

@@ -1,0 +1,153 @@
+//! The builtins that read a task and learn from it.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::session::{self, Session, counting_errors};
+use super::{Run, discover, watched};
+use crate::builtins::{load_errors, report, resolve_path, set_directive_budget, write_output};
+use crate::cover::bits;
+use crate::engine::{Builtins, Machine, Stop};
+use crate::learn::rules::{self, CoverLoop, Hypothesis, Learnt, Saturated, Start, Watcher};
+use crate::model::{Error, Proving};
+use crate::syntax::Diagnostic;
+use crate::task::settings::Search;
+use crate::task::{Declarations, Task, aleph, refusal};
+use crate::term::Cell;
+
+pub fn register(table: &mut Builtins) {
+    table
+        .effect("read_all", 1, read_all)
+        .help("read_all(+Stem): Reads the task in Stem.b, Stem.f and Stem.n.");
+    table
+        .effect("read_all", 2, read_all)
+        .help("read_all(+Background, +Examples): Reads a task from two stems.");
+    table
+        .effect("read_all", 3, read_all)
+        .help("read_all(+Background, +Positives, +Negatives): Reads a task from three stems.");
+    table
+        .effect("induce_theory", 0, induce_theory)
+        .help("induce_theory: Searches among whole theories by random local moves.");
+    table
+        .effect("induce_theory", 1, induce_theory)
+        .help("induce_theory(-Clauses): Like induce_theory/0, and gives the theory.");
+    let loops = [
+        (
+            "induce",
+            CoverLoop::Induce,
+            ["induce: Learns a theory, and prints it.", "induce(-Clauses): Learns a theory."],
+        ),
+        (
+            "induce_cover",
+            CoverLoop::InduceCover,
+            [
+                "induce_cover: Like induce/0, but covered positives still count in scores.",
+                "induce_cover(-Clauses): Like induce/1, but covered positives still count in scores.",
+            ],
+        ),
+        (
+            "induce_max",
+            CoverLoop::InduceMax,
+            [
+                "induce_max: Like induce/0, but every positive is a seed.",
+                "induce_max(-Clauses): Like induce/1, but every positive is a seed.",
+            ],
+        ),
+    ];
+    for (name, kind, helps) in loops {
+        for (arity, help) in helps.into_iter().enumerate() {
+            table.effect(name, arity as _, move |m, args| induce(m, kind, args)).help(help);
+        }
+    }
+}
+
+pub fn path(m: &mut Machine, name: Cell) -> Result<PathBuf, Stop> {
+    let name = aleph::file_name(m.term(name))?;
+    Ok(resolve_path(m, &name))
+}
+
+fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let [background, positives, negatives] =
+        [0, 1, 2].map(|at: usize| path(m, args[at.min(args.len() - 1)]));
+    let stems = [background?, positives?, negatives?];
+    session::forget_theory(m);
+    *m.state::<Session>() = Session::default();
+    *m.state::<Option<Hypothesis>>() = None;
+    *m.state::<Option<Saturated>>() = None;
+    set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
+    let (ended, errors) =
+        counting_errors(m, |m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]]));
+    set_directive_budget(m, None);
+    ended?;
+    m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
+    if errors > 0 {
+        return Err(refusal(format!("the task has {errors} error(s), listed above")));
+    }
+    Ok(true)
+}
+
+fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop> {
+    if let Some(&algorithm) = args.first().filter(|&&it| super::tilde::is_algorithm(m.term(it))) {
+        return super::tilde::induce(m, algorithm);
+    }
+    if m.state::<Declarations>().application.is_some() {
+        return super::tilde::induce_list(m, kind, args);
+    }
+    if m.state::<Declarations>().settings.search == Search::Constraints {
+        return discover::induce_constraints(m, args);
+    }
+    learn(m, args, |task, start, proving, watcher| {
+        rules::resume(task, kind, start, proving, watcher)
+    })
+}
+
+fn induce_theory(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    learn(m, args, |task, _, proving, watcher| rules::induce_theory(task, proving, watcher))
+}
+
+/// Runs a learner of theories, reports, and makes its theory the session's.
+pub fn learn(
+    m: &mut Machine,
+    args: &[Cell],
+    learner: impl FnOnce(&Task, &Start, &mut Proving, &mut Watcher<'_>) -> Result<Learnt, Error>,
+) -> Result<bool, Stop> {
+    let (task, start) = (session::task(m)?, m.state::<Session>().start());
+    if task.examples.positives.is_empty() {
+        report(m, Diagnostic::warning(None, "there are no positive examples to learn from"));
+        return Ok(session::give_clauses(m, args, []));
+    }
+    let (test, started) = (session::test_examples(m)?, Instant::now());
+    let run = session::proving(m, &task, |proving| {
+        let learnt = watched(&task, |watcher| learner(&task, &start, proving, watcher))?;
+        Run::tested(&task, learnt, test.as_ref(), proving, started)
+    })?;
+    let Learnt { theory, training, interrupted, extras, .. } = &run.learnt;
+    session::forget_theory(m);
+    keep_side_effects(m, &task, &run);
+    session::keep_theory(m, &task, theory.clone())?;
+    session::keep_good(m, &task, extras.good.clone());
+    session::move_on(m);
+    let session = m.state::<Session>();
+    (session.is_finished, session.random) = (!interrupted, extras.random.clone());
+    session.covered = bits::range(0..task.examples.positives.len());
+    bits::intersect(&mut session.covered, &training.covered);
+    *m.state::<Option<Hypothesis>>() =
+        theory.rules.last().map(|rule| Hypothesis { clause: rule.clause.clone(), label: None });
+    write_output(m, &run.report())?;
+    if *interrupted {
+        let warning = "learning was interrupted, so this is the theory so far";
+        report(m, Diagnostic::warning(None, warning));
+        return Err(Stop::Interrupted);
+    }
+    Ok(session::give_clauses(m, args, theory.rules.iter().map(|rule| &rule.clause)))
+}
+
+/// Keeps what the background asserted and retracted while it was being learnt from.
+fn keep_side_effects(m: &mut Machine, task: &Task, run: &Run) {
+    let (after, targets) = (&run.learnt.background, task.targets());
+    for predicate in
+        after.predicates().filter(|&known| after.is_dynamic(known) && !targets.contains(&known))
+    {
+        m.program_mut().adopt(after, predicate);
+    }
+}

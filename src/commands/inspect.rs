@@ -1,0 +1,183 @@
+//! The builtins that look at and test what has been declared and learnt.
+
+use super::induce::path;
+use super::printer::Printer;
+use super::session::{self, Session, counting_errors};
+use super::{hypothesis, show};
+use crate::atom;
+use crate::builtins::{args, write_output};
+use crate::cover::{Clause, bits};
+use crate::engine::{Builtins, Machine, Stop};
+use crate::learn::rules::{Hypothesis, Saturated};
+use crate::model::{Layout, Rule};
+use crate::syntax::writeq;
+use crate::task::{Declarations, Examples, Sign, aleph, refusal};
+use crate::term::{Atom, Cell};
+
+pub fn register(table: &mut Builtins) {
+    table
+        .pure("bottom", 1, bottom)
+        .help("bottom(-Clause): Clause is the bottom clause that sat/1 built.");
+    table
+        .pure("hypothesis", 3, hypothesis)
+        .help("hypothesis(-Head, -Body, -Label): The clause being tried, or the last found.");
+    table
+        .effect("covers", 0, |m, args| covers(m, args, Sign::Positive))
+        .help("covers: Lists the positives that the hypothesis covers.");
+    table
+        .effect("covers", 1, |m, args| covers(m, args, Sign::Positive))
+        .help("covers(-Count): Counts the positives that the hypothesis covers.");
+    table
+        .effect("coversn", 0, |m, args| covers(m, args, Sign::Negative))
+        .help("coversn: Lists the negatives that the hypothesis covers.");
+    table
+        .effect("coversn", 1, |m, args| covers(m, args, Sign::Negative))
+        .help("coversn(-Count): Counts the negatives that the hypothesis covers.");
+    table
+        .pure("example_saturated", 1, example_saturated)
+        .help("example_saturated(-Example): The seed of the current or the last search.");
+    table
+        .pure("example", 3, example)
+        .help("example(?Number, ?Sign, ?Atom): A training example; Sign is pos or neg.");
+    table.pure("$positives_left", 1, positives_left);
+    table.pure("$theory", 1, |m, args| {
+        let theory = m.state::<Session>().theory.clone();
+        Ok(session::give_clauses(m, args, theory.rules.iter().map(|rule| &rule.clause)))
+    });
+    table.pure("$modes", 1, |m, args| {
+        let (declared, heap) = m.state_and_heap::<Declarations>();
+        let modes = declared.bias.head_modes.iter().chain(&declared.bias.body_modes);
+        let modes: Vec<Cell> = modes.map(|mode| heap.put(&mode.pattern)).collect();
+        m.unify_each(args[0], &modes)
+    });
+    table.effect("$features_text", 1, features_text);
+    table.effect("test", 4, test).help("test(+Files, +Flag, -Covered, -Total): Tests the theory on examples; Flag is show or noshow.");
+    table.effect("$rules_text", 1, rules_text);
+}
+
+fn layout(m: &mut Machine) -> Layout {
+    Layout { ops: m.program().ops().clone(), width: m.state::<Declarations>().settings.print }
+}
+
+fn bottom(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let saturated = m.state::<Option<Saturated>>().as_ref();
+    let bottom = saturated.and_then(|seed| seed.bottom.as_ref()).map(Clause::to_stored);
+    Ok(bottom.is_some_and(|bottom| m.unify_stored(args[0], &bottom)))
+}
+
+fn example_saturated(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let example = m.state::<Option<Saturated>>().as_ref().map(|seed| seed.example.clone());
+    Ok(example.is_some_and(|example| m.unify_stored(args[0], &example)))
+}
+
+fn example(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (number, wanted) = (m.term(args[0]).as_int(), m.term(args[1]).as_atom());
+    let (declared, heap) = m.state_and_heap::<Declarations>();
+    let (mut rows, name) = (Vec::new(), atom!("example"));
+    for (sign, label) in [(Sign::Positive, atom!("pos")), (Sign::Negative, atom!("neg"))] {
+        let atoms = declared.examples.signed(sign).iter().enumerate();
+        let (skipped, taken) = match (wanted.is_none_or(|wanted: Atom| wanted == label), number) {
+            (true, None) => (0, usize::MAX),
+            (true, Some(number @ 1..)) => (number as usize - 1, 1),
+            _ => (0, 0),
+        };
+        for (at, atom) in atoms.skip(skipped).take(taken) {
+            let row = [heap.int(at as i64 + 1), label.into(), heap.put(atom)];
+            rows.push(heap.compound(name, &row));
+        }
+    }
+    let asked = heap.compound(name, args);
+    m.unify_each(asked, &rows)
+}
+
+/// The numbers of the positives that the next search counts.
+fn positives_left(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let mut left = bits::range(0..m.state::<Declarations>().examples.positives.len());
+    bits::subtract(&mut left, &m.state::<Session>().start().covered);
+    Ok(m.unify_with(args[0], |heap| {
+        let numbers: Vec<Cell> = bits::members(&left).map(|at| heap.int(at as i64 + 1)).collect();
+        heap.list(&numbers)
+    }))
+}
+
+fn hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (Some(Hypothesis { clause, label }), heap) = m.state_and_heap::<Option<Hypothesis>>()
+    else {
+        return Ok(false);
+    };
+    let goals = Clause::put_goals(heap, &clause.literals);
+    let body = heap.conjunction(&goals[1..]);
+    let label = label.map(|label| {
+        let [p, n, l] =
+            [label.positives, label.negatives, label.length].map(|count| heap.int(count as i64));
+        let score = if label.score.fract() == 0.0 {
+            heap.int(label.score as i64)
+        } else {
+            Cell::float(label.score)
+        };
+        heap.list(&[p, n, l, score])
+    });
+    Ok(m.unify(args[0], goals[0])
+        && m.unify(args[1], body)
+        && label.is_none_or(|label| m.unify(args[2], label)))
+}
+
+fn covers(m: &mut Machine, args: &[Cell], sign: Sign) -> Result<bool, Stop> {
+    let clause = hypothesis::current(m)?.clause;
+    let (task, mut theory) = (session::task(m)?, m.state::<Session>().theory.clone());
+    theory.rules.push(Rule { number: 0, clause });
+    let examples = task.examples.signed(sign);
+    let covered =
+        session::proving(m, &task, |proving| theory.last_rule_covers(&task, examples, proving))?;
+    let count = bits::count(&covered);
+    if let [result] = args {
+        let count = m.heap_mut().int(count as i64);
+        return Ok(m.unify(*result, count));
+    }
+    let atoms = show::listed(&layout(m), bits::members(&covered).map(|at| &examples[at]));
+    write_output(m, &format!("{atoms}[examples covered] [{count}]\n")).map(|()| true)
+}
+
+fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let names = m
+        .term(args[0])
+        .as_list()
+        .map_or(vec![args[0]], |names| names.iter().map(|name| name.cell()).collect());
+    let paths = names.into_iter().map(|name| path(m, name)).collect::<Result<Vec<_>, _>>()?;
+    // Read as negatives, examples keep their variables, as a query does.
+    let mut examples = Examples::default();
+    let ((), errors) = counting_errors(m, |m| {
+        paths.iter().for_each(|path| aleph::read(m, &mut examples, path, Sign::Negative, true))
+    });
+    if errors > 0 {
+        return Err(refusal("the test examples cannot all be read"));
+    }
+    let (task, theory) = (session::task(m)?, m.state::<Session>().theory.clone());
+    let covered =
+        session::proving(m, &task, |proving| theory.assess(&task, &examples, proving))?.covered;
+    if args::atom(m.term(args[1]))? == atom!("show") {
+        let ops = m.program().ops().clone();
+        let verdict = |at| if bits::contains(&covered, at) { "covered" } else { "not covered" };
+        let lines = examples
+            .negatives
+            .iter()
+            .enumerate()
+            .map(|(at, atom)| format!("[{}] {}\n", verdict(at), writeq(atom.term(), &ops)));
+        write_output(m, &lines.collect::<String>())?;
+    }
+    let [covered, total] = [bits::count(&covered), examples.negatives.len()]
+        .map(|count| m.heap_mut().int(count as i64));
+    Ok(m.unify(args[2], covered) && m.unify(args[3], total))
+}
+
+fn rules_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let text = layout(m).rules(&m.state::<Session>().theory);
+    let text = m.heap_mut().string(&text);
+    Ok(m.unify(args[0], text))
+}
+
+fn features_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let settings = m.state::<Declarations>().settings.clone();
+    let text = Printer::on(m, &settings).features(m.state(), Some(":- "));
+    Ok(m.unify_with(args[0], |heap| heap.string(&text)))
+}

@@ -1,0 +1,51 @@
+//! The learners as builtins, under Aleph's and ACE's names.
+
+pub mod ace;
+mod aleph_tree;
+mod discover;
+mod hypothesis;
+mod induce;
+mod inspect;
+mod printer;
+mod record;
+mod report;
+mod session;
+mod show;
+mod tilde;
+mod trace;
+
+pub use report::{Run, watched};
+pub use session::task;
+pub use tilde::{list_report, tree_report};
+
+use crate::atom;
+use crate::builtins;
+use crate::engine::{Builtins, Machine, Program};
+use crate::syntax::OpKind;
+
+/// Every builtin: Prolog's and the learners'.
+pub fn table() -> Builtins {
+    let mut table = builtins::table();
+    crate::task::register(&mut table);
+    crate::cover::register(&mut table);
+    crate::cover::matcher::register(&mut table);
+    crate::learn::rules::register(&mut table);
+    induce::register(&mut table);
+    hypothesis::register(&mut table);
+    aleph_tree::register(&mut table);
+    discover::register(&mut table);
+    inspect::register(&mut table);
+    show::register(&mut table);
+    tilde::register(&mut table);
+    ace::register(&mut table);
+    table.library(include_str!("../../prolog/learner.pl"));
+    table.library(include_str!("../../prolog/incremental.pl"));
+    table
+}
+
+/// A machine with every builtin, on which modes can be written.
+pub fn machine() -> Machine {
+    let mut machine = Machine::new(Program::new(table()));
+    machine.program_mut().ops_mut().add(500, OpKind::Fy, atom!("#"));
+    machine
+}

@@ -1,0 +1,146 @@
+//! Clauses and their labels, as a task has them shown.
+
+use super::session::Session;
+use crate::atom;
+use crate::builtins::{capture_output, describe, report};
+use crate::cover::{Clause, Literal};
+use crate::engine::{Limits, Machine};
+use crate::learn::rules::{Good, Hypothesis, Label, Random};
+use crate::model::{Assessment, Layout, Theory};
+use crate::syntax::{Diagnostic, format_float};
+use crate::task::settings::Evalfn;
+use crate::task::{Settings, Task};
+
+pub struct Printer {
+    pub layout: Layout,
+    settings: Settings,
+    /// Runs the user's portrayal, if the task asks for it and it has not gone wrong.
+    portrayer: Option<Machine>,
+}
+
+impl Printer {
+    pub fn new(task: &Task) -> Printer {
+        Printer::on(&task.background, &task.settings)
+    }
+
+    pub fn on(m: &Machine, settings: &Settings) -> Printer {
+        let layout = Layout { ops: m.program().ops().clone(), width: settings.print };
+        Printer {
+            layout,
+            settings: settings.clone(),
+            portrayer: settings.portray_literals.then(|| m.fork()),
+        }
+    }
+
+    /// A clause over several lines, the last of them ended. The head comes first.
+    pub fn clause<'a>(
+        &mut self,
+        literals: impl IntoIterator<Item = &'a Literal> + Clone,
+    ) -> String {
+        self.joined(literals, " and ")
+    }
+
+    /// Likewise, but with commas even if it is portrayed.
+    pub fn bottom(&mut self, bottom: &Clause) -> String {
+        self.joined(&bottom.literals, ", ")
+    }
+
+    fn joined<'a>(
+        &mut self,
+        literals: impl IntoIterator<Item = &'a Literal> + Clone,
+        joint: &str,
+    ) -> String {
+        if let Some(m) = &mut self.portrayer {
+            let limits = Limits { inferences: Some(self.settings.inferences as u64), depth: None };
+            let (ended, text) = capture_output(m, |m| {
+                m.scope(|m| {
+                    let goals = Clause::put_goals(m.heap_mut(), literals.clone());
+                    let args = [m.heap_mut().list(&goals), m.heap_mut().string(joint)];
+                    let goal = m.heap_mut().compound(atom!("$portray_literals"), &args);
+                    m.succeeds(goal, limits)
+                })
+            });
+            let Err(stop) = ended else { return text };
+            let warning = format!("literals cannot be portrayed: {}", describe(m, &stop));
+            report(m, Diagnostic::warning(None, warning));
+            self.portrayer = None;
+        }
+        self.layout.clause(literals)
+    }
+
+    /// The rules, each under its number and its covers.
+    pub fn theory(
+        &mut self,
+        theory: &Theory,
+        training: &Assessment,
+        random: Option<&Random>,
+    ) -> String {
+        let mut covers = training.covers.clone();
+        let counts = random.iter().flat_map(|random| &random.covers);
+        covers.iter_mut().zip(counts).for_each(|(cover, &count)| cover.1 = count);
+        let name = if random.is_some() { "Rand" } else { "Neg" };
+        Layout::theory_with(theory, (name, &covers), |clause| self.clause(&clause.literals))
+    }
+
+    /// A clause, then its covers and its score.
+    pub fn scored(&mut self, best: &Hypothesis) -> String {
+        self.clause(&best.clause.literals)
+            + &best.label.map(|label| self.counts(label)).unwrap_or_default()
+    }
+
+    pub fn good(&mut self, good: &Good) -> String {
+        let mut text =
+            String::from(if good.clauses.is_empty() { "" } else { "\n[good clauses]\n" });
+        for (clause, &label) in &good.clauses {
+            let mut parts = [self.clause(&clause.literals), self.counts(label)];
+            // Aleph lists a file of good clauses the other way round.
+            parts.rotate_left(usize::from(self.settings.goodfile.is_some()));
+            text += &parts.concat();
+        }
+        text
+    }
+
+    /// Each feature as `feature(Name, Clause).`, after its covers or else a `prefix`.
+    pub fn features(&self, session: &Session, prefix: Option<&str>) -> String {
+        let line = |(name, clause, label): (crate::term::Stored, Clause, Option<Label>)| {
+            let counts = || label.map(|label| self.counts(label)).unwrap_or_default();
+            let name = crate::syntax::writeq(name.term(), &self.layout.ops);
+            format!(
+                "{}feature({name},({})).\n",
+                prefix.map_or_else(counts, String::from),
+                self.layout.term(&clause)
+            )
+        };
+        session.all_features().into_iter().map(line).collect()
+    }
+
+    pub fn counts(&self, Label { positives, negatives, score, .. }: Label) -> String {
+        let (name, sign) = match self.settings.evalfn {
+            Evalfn::Coverage => ("pos-neg", 1.0),
+            Evalfn::Compression => ("compression", 1.0),
+            Evalfn::Accuracy => ("accuracy", 1.0),
+            Evalfn::Laplace => ("laplace estimate", 1.0),
+            Evalfn::MEstimate | Evalfn::AutoM => ("m estimate", 1.0),
+            Evalfn::PseudoBayes => ("pseudo-bayes estimate", 1.0),
+            Evalfn::Wracc => ("novelty", 1.0),
+            Evalfn::Entropy => ("entropy", -1.0),
+            Evalfn::Gini => ("gini", -1.0),
+            Evalfn::PosOnly => ("posonly bayes estimate", 1.0),
+            Evalfn::User => ("user defined cost", -1.0),
+            Evalfn::Spread => ("standard deviation", -1.0),
+        };
+        format!(
+            "[pos cover = {positives} neg cover = {negatives}] [{name}] [{}]\n",
+            number(sign * score)
+        )
+    }
+}
+
+/// `[P,N,L,Score]`
+pub fn label(Label { positives, negatives, length, score }: Label) -> String {
+    format!("[{positives},{negatives},{length},{}]", number(score))
+}
+
+fn number(value: f64) -> String {
+    if value.fract() == 0.0 { (value + 0.0).to_string() } else { format_float(value) }
+}

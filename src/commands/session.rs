@@ -1,0 +1,155 @@
+//! What the learner's builtins remember between calls.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use rand::Rng;
+
+use crate::builtins::{collect_diagnostics, load_errors, report};
+use crate::cover::Clause;
+use crate::engine::{Machine, Program, Stop};
+use crate::learn::rules::{Good, Hypothesis, Label, Random, Start};
+use crate::model::{Error, Proving, Theory};
+use crate::task::{Examples, Task, aleph, refusal};
+use crate::term::{Cell, Functor, Stored};
+
+#[derive(Clone, Default)]
+pub struct Session {
+    /// The positive that was saturated last, counted from 0.
+    pub seed: Option<usize>,
+    pub theory: Theory,
+    /// The positives that the theory has dealt with.
+    pub covered: Vec<u64>,
+    /// Whether a loop has run to its end, so that the next starts afresh.
+    pub is_finished: bool,
+    /// The clauses that join the theory along with the hypothesis.
+    pub lemmas: Vec<Clause>,
+    /// What `sphyp/0` made of the hypothesis.
+    pub gcws: Vec<Clause>,
+    pub good: Arc<Good>,
+    /// The features that `feature/2` declared, by their names.
+    pub features: IndexMap<Stored, Clause>,
+    pub constraints: Arc<Vec<Hypothesis>>,
+    pub random: Option<Random>,
+    /// The program before the theory joined it, and the predicates that this changed.
+    before: Option<(Program, IndexSet<Functor>)>,
+    /// The errors in the examples that were read last.
+    pub example_errors: usize,
+}
+
+impl Session {
+    /// What the next search builds on.
+    pub fn start(&self) -> Start {
+        match self.is_finished {
+            true => Start::default(),
+            false => Start { theory: self.theory.clone(), covered: self.covered.clone() },
+        }
+    }
+
+    /// Each feature with its name. Those that were found are numbered around those declared.
+    pub fn all_features(&self) -> Vec<(Stored, Clause, Option<Label>)> {
+        let declared =
+            self.features.iter().map(|(name, clause)| (name.clone(), clause.clone(), None));
+        let numbers = (1..).map(|number| Stored::build(|heap| heap.int(number)));
+        let numbers = numbers.filter(|number| !self.features.contains_key(number));
+        let found = self.good.features.iter().zip(numbers);
+        let found = found.map(|((clause, &label), name)| (name, clause.clone(), Some(label)));
+        declared.chain(found).collect()
+    }
+}
+
+/// Takes the theory out of the program again.
+pub fn forget_theory(m: &mut Machine) {
+    m.state::<Session>().theory = Theory::default();
+    if let Some((before, changed)) = m.state::<Session>().before.take() {
+        changed.into_iter().for_each(|predicate| m.program_mut().adopt(&before, predicate));
+    }
+}
+
+/// Makes a theory the session's in place of the last, and lets queries call it.
+pub fn keep_theory(m: &mut Machine, task: &Task, theory: Theory) -> Result<(), Stop> {
+    forget_theory(m);
+    let mut changed = task.targets();
+    changed.extend(theory.rules.iter().map(|rule| rule.clause.head().template.predicate));
+    m.state::<Session>().before = Some((m.program().clone(), changed.clone()));
+    changed.into_iter().for_each(|target| m.program_mut().declare(target));
+    if task.settings.updateback {
+        theory.add_to(m.program_mut())?;
+    }
+    m.state::<Session>().theory = theory;
+    Ok(())
+}
+
+/// Adds a run's good clauses to the session's.
+pub fn keep_good(m: &mut Machine, task: &Task, good: Good) {
+    let kept = Arc::make_mut(&mut m.state::<Session>().good);
+    if kept.clauses.is_empty() {
+        return *kept = good;
+    }
+    good.clauses.into_iter().for_each(|(clause, label)| kept.add(clause, label, &task.settings));
+}
+
+/// Moves the random numbers on, so that a random search that is run again tries something new.
+pub fn move_on(m: &mut Machine) {
+    m.random().generator().next_u64();
+}
+
+/// Unifies the argument, if the builtin has one, with a list of clauses.
+pub fn give_clauses<'a>(
+    m: &mut Machine,
+    args: &[Cell],
+    clauses: impl IntoIterator<Item = &'a Clause>,
+) -> bool {
+    args.first().is_none_or(|&result| {
+        m.unify_with(result, |heap| {
+            let clauses: Vec<Cell> =
+                clauses.into_iter().map(|clause| heap.put(&clause.to_stored())).collect();
+            heap.list(&clauses)
+        })
+    })
+}
+
+/// Runs `read`, prints what it reports, and counts the errors.
+pub fn counting_errors<T>(m: &mut Machine, read: impl FnOnce(&mut Machine) -> T) -> (T, usize) {
+    let (result, diagnostics) = collect_diagnostics(m, read);
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    diagnostics.into_iter().for_each(|diagnostic| report(m, diagnostic));
+    (result, errors)
+}
+
+/// The examples in the files that `test_pos` and `test_neg` name, if they name any.
+pub fn test_examples(m: &mut Machine) -> Result<Option<Examples>, Stop> {
+    match counting_errors(m, aleph::test_examples) {
+        (examples, 0) => Ok(examples),
+        _ => Err(refusal("the test examples cannot all be read")),
+    }
+}
+
+/// The task as declared now, whose background is without the theory.
+pub fn task(m: &mut Machine) -> Result<Task, Stop> {
+    let errors = load_errors(m) + m.state::<Session>().example_errors;
+    if errors > 0 {
+        return Err(refusal(format!(
+            "loading gave {errors} error(s), so part of the task is missing; correct them and load it again"
+        )));
+    }
+    let mut background = m.fork();
+    forget_theory(&mut background);
+    Ok(Task::declared_on(&mut background))
+}
+
+/// Runs a learner's function, reports its warnings, and turns its error into an exception.
+pub fn proving<T>(
+    m: &mut Machine,
+    task: &Task,
+    work: impl FnOnce(&mut Proving) -> Result<T, Error>,
+) -> Result<T, Stop> {
+    let mut proving = Proving::new(task);
+    let result = work(&mut proving);
+    proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
+    result.map_err(|error| match error {
+        Error::Task(reason) => refusal(reason),
+        Error::Interrupted => Stop::Interrupted,
+        Error::Halt(status) => Stop::Halt(status),
+    })
+}

@@ -1,0 +1,175 @@
+//! `show/1`
+
+use indexmap::IndexSet;
+
+use super::printer::Printer;
+use super::report::performance;
+use super::session::{self, Session};
+use crate::atom;
+use crate::builtins::{args, brief, write_output};
+use crate::cover::{Clause, bits};
+use crate::engine::{Builtins, Limits, Machine, Stop};
+use crate::learn::rules::{self, Hypothesis, Saturated};
+use crate::model::{Layout, Proving};
+use crate::syntax::{Ops, portray_clause, writeq};
+use crate::task::{Bias, Declarations, Mode, Settings, Sign, refusal};
+use crate::term::{Atom, Cell, Functor, Stored};
+
+const SHOWN: &str = "bottom, constraints, determinations, features, gcws, good, hypothesis, modes, \
+    modehs, modebs, neg, pos, posleft, rand, search, settings, sizes, theory, test_neg, test_pos, \
+    train_neg, train_pos or Name/Arity";
+
+pub fn register(table: &mut Builtins) {
+    table
+        .effect("show", 1, show)
+        .help("show(+What): Prints part of the task or the results, such as theory, bottom, modes or settings.");
+}
+
+fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let Declarations { bias, settings, examples, .. } = m.state::<Declarations>().clone();
+    let (mut printer, ops) = (Printer::on(m, &settings), m.program().ops().clone());
+    let what = match m.term(args[0]).matching::<2>(Atom::SLASH) {
+        Some(_) => "/",
+        None => args::atom(m.term(args[0]))?.as_str(),
+    };
+    let titled = |title: &str, lines: String| format!("\n[{title}]\n{lines}");
+    let mut clauses = |clauses: &mut dyn Iterator<Item = &Clause>| -> String {
+        clauses.map(|clause| printer.clause(&clause.literals)).collect()
+    };
+    let text = match what {
+        "hypothesis" if settings.portray_hypothesis => return portray(m, args[0]),
+        "search" if settings.portray_search => return portray(m, args[0]),
+        "search" => {
+            return Err(refusal("show(search) needs portray_search, and aleph_portray(search)"));
+        }
+        "train_pos" | "train_neg" | "test_pos" | "test_neg" if settings.portray_examples => {
+            return portray(m, args[0]);
+        }
+        "/" => definition(m, &printer.layout, args::indicator(m.term(args[0]))?),
+        "bottom" => {
+            let bottom = m.state::<Option<Saturated>>().iter().flat_map(|seed| &seed.bottom);
+            titled("bottom clause", bottom.map(|bottom| printer.bottom(bottom)).collect())
+        }
+        "hypothesis" => {
+            let best = m.state::<Option<Hypothesis>>().iter();
+            format!("[hypothesis]\n{}", clauses(&mut best.map(|best| &best.clause)))
+        }
+        "gcws" => titled("gcws hypothesis", clauses(&mut m.state::<Session>().gcws.iter())),
+        "good" => printer.good(&m.state::<Session>().good),
+        "features" => features(&printer, m.state()),
+        "constraints" => constraints(m, &mut printer),
+        "modes" => all_modes(&bias, &ops),
+        "modehs" => titled(what, modes("modeh", &bias.head_modes, &ops)),
+        "modebs" => titled(what, modes("modeb", &bias.body_modes, &ops)),
+        "determinations" => {
+            let line = |target, callee| format!("determination({target},{callee}).\n");
+            let lines = bias.determinations.iter().flat_map(|(target, allowed)| {
+                allowed.iter().map(move |callee| line(target, callee))
+            });
+            titled(what, lines.collect())
+        }
+        "pos" => titled("positives", listed(&printer.layout, examples.positives.iter())),
+        "neg" => titled("negatives", listed(&printer.layout, examples.negatives.iter())),
+        "posleft" => {
+            let mut left = bits::range(0..examples.positives.len());
+            bits::subtract(&mut left, &m.state::<Session>().covered);
+            let left = bits::members(&left).map(|at| &examples.positives[at]);
+            titled("positives left", listed(&printer.layout, left))
+        }
+        "train_pos" | "train_neg" | "test_pos" | "test_neg" => {
+            let set = if what.starts_with("test") {
+                session::test_examples(m)?.unwrap_or_default()
+            } else {
+                examples
+            };
+            let sign = if what.ends_with("pos") { Sign::Positive } else { Sign::Negative };
+            listed(&printer.layout, set.signed(sign))
+        }
+        "rand" => {
+            let random = match m.state::<Session>().random.clone() {
+                Some(random) => random.examples,
+                None => {
+                    let task = session::task(m)?;
+                    session::proving(m, &task, |proving| rules::random_examples(&task, proving))?
+                }
+            };
+            titled("random", listed(&printer.layout, random.iter()))
+        }
+        "sizes" => {
+            let [neg, pos] = [examples.negatives.len(), examples.positives.len()];
+            titled(what, format!("size(neg,{neg}).\nsize(pos,{pos}).\n"))
+        }
+        "settings" => titled(what, self::settings(&settings, &ops)),
+        "theory" => theory(m, &mut printer)?,
+        _ => {
+            let what = brief(m.program(), m.term(args[0]));
+            return Err(refusal(format!("show/1 cannot show {what}: expected {SHOWN}")));
+        }
+    };
+    write_output(m, &text).map(|()| true)
+}
+
+fn portray(m: &mut Machine, what: Cell) -> Result<bool, Stop> {
+    let goal = m.heap_mut().compound(atom!("$portray"), &[what]);
+    m.succeeds(goal, Limits::default()).map(|_| true)
+}
+
+fn theory(m: &mut Machine, printer: &mut Printer) -> Result<String, Stop> {
+    let (task, test) = (session::task(m)?, session::test_examples(m)?);
+    let Session { theory, random, .. } = m.state::<Session>().clone();
+    session::proving(m, &task, |proving| {
+        let training = theory.assess(&task, &task.examples, proving)?;
+        let test = test.map(|examples| theory.assess(&task, &examples, proving)).transpose()?;
+        let matrices = performance(&task, training.confusion, test.map(|test| test.confusion));
+        Ok(printer.theory(&theory, &training, random.as_ref()) + &matrices)
+    })
+}
+
+fn definition(m: &Machine, layout: &Layout, predicate: Functor) -> String {
+    let text = |clause: &Stored| match Clause::of(clause.term()) {
+        Some(clause) => layout.clause(&clause.literals),
+        None => portray_clause(clause.term(), &layout.ops),
+    };
+    let clauses: String = m.program().clauses(predicate).iter().map(text).collect();
+    format!("\n[definition] [{predicate}]\n{clauses}")
+}
+
+/// The constraints that were found, then the user's.
+pub fn constraints(m: &mut Machine, printer: &mut Printer) -> String {
+    let found: String =
+        m.state::<Session>().constraints.iter().map(|found| printer.scored(found)).collect();
+    let [_, _, plain, packed] = Proving::hooks();
+    let heading = if found.is_empty() { "" } else { "\n[constraints]\n" };
+    let more =
+        (m.program().clause_count(packed) > 0).then(|| definition(m, &printer.layout, packed));
+    format!("{heading}{found}{}{}", definition(m, &printer.layout, plain), more.unwrap_or_default())
+}
+
+pub fn features(printer: &Printer, session: &Session) -> String {
+    format!("[features from good clauses]\n{}", printer.features(session, None))
+}
+
+pub fn all_modes(bias: &Bias, ops: &Ops) -> String {
+    let all: IndexSet<&Mode> = bias.head_modes.iter().chain(&bias.body_modes).collect();
+    format!("\n[modes]\n{}", modes("mode", all, ops))
+}
+
+pub fn modes<'a>(name: &str, modes: impl IntoIterator<Item = &'a Mode>, ops: &Ops) -> String {
+    let line = |mode: &Mode| {
+        let recall = mode.recall.map_or("*".into(), |recall| recall.to_string());
+        format!("{name}({recall},{}).\n", writeq(mode.pattern.term(), ops))
+    };
+    modes.into_iter().map(line).collect()
+}
+
+pub fn settings(settings: &Settings, ops: &Ops) -> String {
+    let line =
+        |(name, value): (Atom, &Stored)| format!("        {name}={}\n", writeq(value.term(), ops));
+    let mut lines: Vec<String> = settings.values().map(line).collect();
+    lines.sort();
+    lines.concat()
+}
+
+pub fn listed<'a>(layout: &Layout, atoms: impl IntoIterator<Item = &'a Stored>) -> String {
+    atoms.into_iter().map(|atom| layout.line(&Clause::fact(atom.term())) + "\n").collect()
+}

@@ -1,0 +1,300 @@
+//! The front door: one thread's way to the shared cache, and to plain proof behind it.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::backtrack::Backtracker;
+use super::cache::Cache;
+use super::catalogue::{Catalogue, Ending};
+use super::piece::Tester;
+use super::purity::Purity;
+use super::relation::Signature;
+use super::{
+    Body, Clause, Fault, Level, Literal, Need, Prepared, Prover, Relation, Shared, Template, bits,
+};
+use crate::term::Stored;
+
+/// The name of a part has ten bits for a place, so wider literals are proved plainly.
+const MOST_PLACES: usize = 1 << 10;
+
+/// What appending one literal to a body makes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Extension(u32);
+
+impl Extension {
+    /// An extension that only plain proof decides.
+    pub const PLAIN: Extension = Extension(u32::MAX);
+
+    /// Stands for one that has not been looked up. Used as it is, it too means plain proof.
+    pub const UNSOUGHT: Extension = Extension(u32::MAX - 1);
+
+    pub(super) fn piece(self) -> Option<u32> {
+        (self.0 < Extension::UNSOUGHT.0).then_some(self.0)
+    }
+}
+
+/// A part that has been decided for every example.
+#[derive(Clone, Copy)]
+pub struct Known(u32);
+
+/// Some of the examples: a set that begins at one of the words of the whole set.
+pub struct Span<'a> {
+    /// The word of the whole set that `set` begins at.
+    pub first_word: usize,
+    /// The examples.
+    pub set: &'a mut [u64],
+    /// Once more than this many are known to be covered, the rest need no testing.
+    pub most: usize,
+}
+
+impl<'a> Span<'a> {
+    /// A whole set, all to be tested.
+    pub fn whole(set: &'a mut [u64]) -> Span<'a> {
+        Span { first_word: 0, set, most: usize::MAX }
+    }
+}
+
+/// Finds which of a fixed list of examples clauses cover.
+pub struct Coverer {
+    examples: Arc<[Stored]>,
+    /// The cache that new searches use, which is replaced when it has grown too large.
+    newest: Arc<Mutex<Arc<Cache>>>,
+    catalogue: Catalogue,
+    backtracker: Backtracker,
+    purity: Purity,
+    heads: IndexSet<Template, RandomState>,
+}
+
+impl Coverer {
+    /// A coverer whose caches take about `memory` bytes at most.
+    pub fn new(prover: Prover, examples: Arc<[Stored]>, memory: usize) -> Coverer {
+        Coverer::sharing(prover, examples, Arc::new(Mutex::new(Arc::new(Cache::new(memory)))))
+    }
+
+    /// A coverer for another thread, on the same cache.
+    pub fn fork(&self) -> Coverer {
+        Coverer::sharing(self.backtracker.prover.fork(), self.examples.clone(), self.newest.clone())
+    }
+
+    fn sharing(prover: Prover, examples: Arc<[Stored]>, newest: Arc<Mutex<Arc<Cache>>>) -> Coverer {
+        let cache = newest.lock().clone();
+        Coverer {
+            examples,
+            newest,
+            catalogue: Catalogue::new(cache),
+            purity: Purity::new(&prover),
+            backtracker: Backtracker::new(prover),
+            heads: IndexSet::default(),
+        }
+    }
+
+    /// The examples.
+    pub fn examples(&self) -> &Arc<[Stored]> {
+        &self.examples
+    }
+
+    /// The plain prover.
+    pub fn prover(&mut self) -> &mut Prover {
+        &mut self.backtracker.prover
+    }
+
+    /// Starts a new cache if this one is nearly full. Earlier bodies and literals become invalid.
+    pub fn make_room(&mut self) {
+        let mut newest = self.newest.lock();
+        if newest.meter.is_crowded() {
+            *newest = Arc::new(Cache::new(newest.meter.cap));
+        }
+        if !Arc::ptr_eq(&newest, &self.catalogue.cache) {
+            let cache = newest.clone();
+            // Freeing the old cache takes a while, which other threads need not wait for.
+            drop(newest);
+            self.catalogue = Catalogue::new(cache);
+        }
+    }
+
+    /// Whether only plain proof can call this.
+    pub fn is_opaque(&mut self, template: Template) -> bool {
+        let prover = &mut self.backtracker.prover;
+        !self.purity.is_pure(template, prover) || self.purity.is_void(prover)
+    }
+
+    /// A template as a function of the places marked in `inputs`, unless it needs plain proof.
+    pub fn relation(
+        &mut self,
+        template: Template,
+        inputs: &[bool],
+        need: Need,
+    ) -> Option<Arc<Relation>> {
+        let mut outputs = 0..;
+        let pattern =
+            inputs.iter().map(|&input| if input { None } else { outputs.next() }).collect();
+        self.relation_for(Signature { template, pattern, need, level: Level::Alone })
+    }
+
+    pub(super) fn relation_for(&mut self, signature: Signature) -> Option<Arc<Relation>> {
+        (!self.is_opaque(signature.template))
+            .then(|| self.catalogue.cache.relation(signature, &mut self.backtracker.prover))
+    }
+
+    /// A clause with no body yet.
+    pub fn body<'a>(&mut self, head: &'a Literal) -> Body<'a> {
+        let number = self.heads.insert_full(head.template).0 as u32;
+        Body::new(head, self.catalogue.cache.root(&self.examples, head.template), number)
+    }
+
+    /// The examples that a body's head covers.
+    pub fn head_cover(&mut self, body: &Body<'_>) -> Result<Vec<u64>, Box<Fault>> {
+        let mut cover = body.root.matched_by(body.literals[0]);
+        for example in body.root.open.iter().flat_map(|open| bits::members(open)) {
+            if self.backtracker.prover.covers(&body.literals[..1], &self.examples[example])? {
+                bits::insert(&mut cover, example);
+            }
+        }
+        Ok(cover)
+    }
+
+    /// Looks at a literal once, for use in any number of bodies.
+    pub fn prepare<'a>(&mut self, literal: &'a Literal) -> Prepared<'a> {
+        let vars = literal.distinct_vars();
+        let opaque = self.is_opaque(literal.template) || literal.args.len() > MOST_PLACES;
+        Prepared { literal, shape: (!opaque).then(|| self.catalogue.shape(literal, &vars)), vars }
+    }
+
+    /// Finds the part that appending `next` makes.
+    #[inline]
+    pub fn extend<'a>(&mut self, body: &Body<'a>, next: &Prepared<'a>) -> Extension {
+        let extension = self.extend_unless(body, next, Shared::default, usize::MAX);
+        extension.expect("no clause covers more than every example")
+    }
+
+    /// The same, unless it is quicker to show that the result covers more than `most` of some
+    /// examples that `body` covers.
+    #[inline]
+    pub fn extend_unless<'a, 's>(
+        &mut self,
+        body: &Body<'a>,
+        next: &Prepared<'a>,
+        examples: impl FnOnce() -> Shared<'s>,
+        most: usize,
+    ) -> Option<Extension> {
+        let is_plain = body.is_opaque()
+            || body.literals.len() > Clause::MOST_LITERALS
+            || self.purity.is_void(&self.backtracker.prover);
+        let Some(shape) = next.shape.filter(|_| !is_plain) else {
+            return Some(Extension::PLAIN);
+        };
+        let means = (&mut self.backtracker.prover, &mut self.purity);
+        self.catalogue.piece(Ending { body, next, shape }, (examples, most), means).map(Extension)
+    }
+
+    /// Appends a literal to a body, with the extension that was found for it there.
+    pub fn push<'a>(&mut self, body: &mut Body<'a>, next: &Prepared<'a>, extension: Extension) {
+        let means = (&mut self.backtracker.prover, &mut self.purity);
+        let piece = extension.piece().filter(|_| body.begins_part(next));
+        let columns = piece.map(|piece| self.catalogue.columns(piece, &body.root, means));
+        body.push(next, extension, columns.unwrap_or_default());
+    }
+
+    /// The pieces that examples covered by `body` must pass to be covered with `next` too.
+    #[inline]
+    fn pieces_to_pass(
+        &self,
+        body: &Body<'_>,
+        next: &Prepared<'_>,
+        piece: u32,
+    ) -> (u32, Option<u32>) {
+        match body.literals.len() {
+            _ if self.backtracker.prover.policy.depth.is_none() => (piece, None),
+            1 => (piece + 1, None),
+            _ => (piece, body.lone_part_beside(next)),
+        }
+    }
+
+    /// The examples that pass a known part.
+    #[inline]
+    pub fn passing(&self, part: Known) -> &[u64] {
+        self.catalogue.pieces[part.0 as usize].known.as_deref().expect("a known part stays known")
+    }
+
+    /// The one part that an extension adds, if it has been decided for every example.
+    #[inline]
+    pub fn known(
+        &self,
+        body: &Body<'_>,
+        next: &Prepared<'_>,
+        extension: Extension,
+    ) -> Option<Known> {
+        match self.pieces_to_pass(body, next, extension.piece()?) {
+            (piece, None) => {
+                self.catalogue.pieces[piece as usize].known.is_some().then_some(Known(piece))
+            }
+            _ => None,
+        }
+    }
+
+    /// Of some examples that `body` covers, keeps those that it covers with `next`, and counts them.
+    ///
+    /// If the count is above `span.most`, the set is left unfinished.
+    pub fn restrict<'a>(
+        &mut self,
+        body: &Body<'a>,
+        next: &Prepared<'a>,
+        extension: Extension,
+        span: Span<'_>,
+    ) -> Result<usize, Box<Fault>> {
+        let pieces = extension.piece().map(|piece| self.pieces_to_pass(body, next, piece));
+        let clause: SmallVec<[&Literal; 8]> =
+            body.literals.iter().copied().chain([next.literal]).collect();
+        let Coverer {
+            examples, catalogue: Catalogue { cache, pieces: all, .. }, backtracker, ..
+        } = self;
+        let mut tester = Tester::new(cache, backtracker, examples, &body.root, &clause);
+        let Some((piece, earlier)) = pieces else {
+            return tester.prove_each(span);
+        };
+        if let Some(earlier) = earlier {
+            let whole = Span { first_word: span.first_word, set: span.set, most: usize::MAX };
+            tester.restrict(&mut all[earlier as usize], whole)?;
+        }
+        tester.restrict(&mut all[piece as usize], span)
+    }
+
+    /// The examples among `within` that a clause covers.
+    pub fn cover(&mut self, clause: &Clause, within: &[u64]) -> Result<Vec<u64>, Box<Fault>> {
+        self.make_room();
+        let mut body = self.body(clause.head());
+        let mut cover = self.head_cover(&body)?;
+        cover.truncate(within.len());
+        bits::intersect(&mut cover, within);
+        let prepared: Vec<Prepared<'_>> =
+            clause.body().iter().map(|literal| self.prepare(literal)).collect();
+        let whole: Vec<&Literal> = clause.literals.iter().collect();
+        let mut pieces: Vec<u32> = Vec::new();
+        for next in &prepared {
+            let extension = self.extend(&body, next);
+            if let (1, Some(piece)) = (prepared.len(), extension.piece()) {
+                pieces.push(self.pieces_to_pass(&body, next, piece).0);
+            }
+            self.push(&mut body, next, extension);
+        }
+        let mut tester = Tester::new(
+            &self.catalogue.cache,
+            &mut self.backtracker,
+            &self.examples,
+            &body.root,
+            &whole,
+        );
+        if body.is_opaque() {
+            tester.prove_each(Span::whole(&mut cover))?;
+            return Ok(cover);
+        }
+        for piece in if pieces.is_empty() { body.pieces().collect() } else { pieces } {
+            tester.restrict(&mut self.catalogue.pieces[piece as usize], Span::whole(&mut cover))?;
+        }
+        Ok(cover)
+    }
+}

@@ -1,0 +1,106 @@
+//! The examples as the first frame: a row each, and a column for each place of a clause's head.
+//!
+//! A *determinate* literal has at most one answer on each example, so its outputs are as good as
+//! the head's variables. They become more columns, and what follows splits into smaller parts.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::facts::Facts;
+use super::frame::{Column, Frame};
+use super::query::{Columns, Step};
+use super::{Literal, Prover, Template, bits};
+use crate::engine::Table;
+use crate::term::{Stored, Value};
+
+/// The examples, seen through one head template.
+pub(super) struct Root {
+    pub frame: Arc<Frame>,
+    /// The same rows, to be found by their values.
+    places: Arc<Table>,
+    /// The ground examples that have the template's structure.
+    matching: Arc<[u64]>,
+    /// The examples that hold variables, which only plain proof can decide.
+    pub open: Option<Box<[u64]>>,
+}
+
+impl Root {
+    pub fn new(examples: &[Stored], template: Template) -> Root {
+        let mut columns = vec![vec![Value::NIL; examples.len()]; template.places()];
+        let (mut matching, mut open) = (bits::empty(examples.len()), bits::empty(examples.len()));
+        for (row, example) in examples.iter().enumerate() {
+            let places = template.match_places(example.term());
+            let values: Option<SmallVec<[Value; 4]>> =
+                places.and_then(|places| places.into_iter().map(Value::of).collect());
+            if let Some(values) = values {
+                columns.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+                bits::insert(&mut matching, row);
+            } else if !example.term().is_ground() {
+                bits::insert(&mut open, row);
+            }
+        }
+        let row = |row| columns.iter().map(|column| column[row]).collect::<SmallVec<[_; 4]>>();
+        let root = Root {
+            places: Arc::new(Table::of(columns.len(), (0..examples.len()).map(row))),
+            frame: Arc::new(Frame::of_examples(examples.len())),
+            matching: matching.into(),
+            open: (!bits::is_empty(&open)).then(|| open.into()),
+        };
+        root.add_columns(columns, root.matching.clone());
+        root
+    }
+
+    /// The ground examples that a head with this template matches.
+    pub fn matched_by(&self, head: &Literal) -> Vec<u64> {
+        let vars = head.distinct_vars();
+        if vars.len() == head.args.len() {
+            return self.matching.to_vec();
+        }
+        let output = |var| vars.iter().position(|&known| known == var).map(|at| at as u16);
+        let pattern = head.args.iter().map(|arg| output(arg.var()?)).collect();
+        let constants: Vec<Value> = head.args.iter().filter_map(|arg| arg.constant()).collect();
+        let mut matched = bits::empty(self.frame.len());
+        for &row in Facts::new(self.places.clone(), &pattern).rows(&constants, usize::MAX).iter() {
+            bits::insert(&mut matched, row as usize);
+        }
+        bits::intersect(&mut matched, &self.matching);
+        matched
+    }
+
+    /// Adds a column for each output of a step on the columns `free`, if the step is determinate.
+    pub fn derive(&self, step: &Step, free: &[u32], prover: &mut Prover) -> Option<Columns> {
+        let free: Vec<&Column> = free.iter().map(|&at| self.frame.example_column(at)).collect();
+        let mut live = self.matching.to_vec();
+        free.iter().for_each(|column| bits::intersect(&mut live, &column.live));
+        let mut outputs = vec![Vec::new(); step.relation.width];
+        let (mut values, mut key) = (Vec::new(), Vec::new());
+        for row in bits::members(&live.clone()) {
+            values.clear();
+            values.extend(free.iter().map(|column| column.values[row]));
+            step.key(&values, &mut key);
+            let answers = step.relation.call(&key, prover).ok()?;
+            match answers.count() {
+                0 => bits::remove(&mut live, row),
+                1 => outputs.iter_mut().enumerate().for_each(|(output, column)| {
+                    column.resize(row + 1, answers.output(0, output));
+                }),
+                _ => return None,
+            }
+        }
+        (!bits::is_empty(&live)).then(|| self.add_columns(outputs, live.into()))
+    }
+
+    /// Rows that are not live repeat one that is, so that tests on them raise no new error.
+    fn add_columns(&self, columns: Vec<Vec<Value>>, live: Arc<[u64]>) -> Columns {
+        let mut dead = bits::range(0..self.frame.len());
+        bits::subtract(&mut dead, &live);
+        let add = |mut values: Vec<Value>| {
+            let filler = bits::members(&live).next().map_or(Value::NIL, |row| values[row]);
+            values.resize(self.frame.len(), filler);
+            bits::members(&dead).for_each(|row| values[row] = filler);
+            self.frame.add_example_column(Column { values: values.into(), live: live.clone() })
+        };
+        columns.into_iter().map(add).collect()
+    }
+}

@@ -1,0 +1,174 @@
+//! Bindings as tables.
+//!
+//! The first frame has a row for each example. A frame is cut down to the distinct values of the
+//! variables that still matter (its *keys*), and joining those with a literal gives the next.
+
+use std::sync::Arc;
+
+use super::facts::Facts;
+use super::keys::{Keys, Rows};
+use super::query::Step;
+use super::relation::Source;
+use super::{Prover, bits};
+use crate::engine::Table;
+use crate::term::Value;
+
+/// A row for each answer of a step on each key. Its columns are the key's, then the outputs.
+pub(super) struct Frame {
+    outputs: Outputs,
+    /// Absent for the frame of examples.
+    pub groups: Option<Groups>,
+}
+
+enum Outputs {
+    /// Rows of a fact table, and its column for each output.
+    Facts(Arc<Table>, Box<[usize]>, Vec<u32>),
+    Values(Rows),
+    /// The number of examples, and their columns.
+    Examples(usize, Box<boxcar::Vec<Column>>),
+}
+
+/// A value for each example.
+pub(super) struct Column {
+    pub values: Box<[Value]>,
+    /// The examples whose value means something.
+    pub live: Arc<[u64]>,
+}
+
+/// Which rows belong to which key: they lie in runs, in the order of the keys.
+pub(super) struct Groups {
+    pub keys: Arc<Keys>,
+    /// The last row of each run.
+    ends: Vec<u64>,
+    /// The keys that have rows, and how many of them there are.
+    inhabited: (Vec<u64>, usize),
+    /// The keys whose answers are not known.
+    pub doubts: Option<Vec<u64>>,
+}
+
+impl Groups {
+    fn new(keys: Arc<Keys>, counts: &[u32], doubts: Vec<u64>) -> Groups {
+        let mut ends = bits::empty(counts.iter().map(|&count| count as usize).sum());
+        let mut end = 0;
+        for &count in counts.iter().filter(|&&count| count > 0) {
+            end += count as usize;
+            bits::insert(&mut ends, end - 1);
+        }
+        let inhabited = (bits::collect(counts.iter().map(|&count| count > 0)), bits::count(&ends));
+        Groups { keys, ends, inhabited, doubts: (!bits::is_empty(&doubts)).then_some(doubts) }
+    }
+
+    /// The keys that have a row in `rows`.
+    pub fn keys_with(&self, rows: &[u64]) -> Vec<u64> {
+        let (inhabited, runs) = &self.inhabited;
+        let found = bits::any_in_runs(rows, &self.ends, *runs);
+        if *runs == self.keys.rows.len { found } else { bits::spread(&found, inhabited) }
+    }
+
+    /// Each key that has rows, with its rows.
+    pub fn runs(&self) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
+        let mut start = 0;
+        let runs = bits::members(&self.ends)
+            .map(move |last| std::mem::replace(&mut start, last + 1)..last + 1);
+        bits::members(&self.inhabited.0).zip(runs)
+    }
+}
+
+impl Frame {
+    /// A frame with a row for each example, and no column yet.
+    pub fn of_examples(len: usize) -> Frame {
+        Frame { outputs: Outputs::Examples(len, Box::default()), groups: None }
+    }
+
+    /// Adds a column to the frame of examples, and gives its number.
+    pub fn add_example_column(&self, column: Column) -> u32 {
+        self.example_columns().push(column) as u32
+    }
+
+    #[inline]
+    pub fn example_column(&self, column: u32) -> &Column {
+        &self.example_columns()[column as usize]
+    }
+
+    #[inline]
+    fn example_columns(&self) -> &boxcar::Vec<Column> {
+        match &self.outputs {
+            Outputs::Examples(_, columns) => columns,
+            _ => unreachable!("only the frame of examples is read by example"),
+        }
+    }
+
+    /// Joins keys with a step, unless that gives more than `most` rows.
+    pub fn join(keys: &Arc<Keys>, step: &Step, most: usize, prover: &mut Prover) -> Option<Frame> {
+        let (relation, len) = (&step.relation, keys.rows.len);
+        let (mut counts, mut doubts, mut inputs) =
+            (Vec::with_capacity(len), bits::empty(len), Vec::new());
+        let (mut facts, mut values) = (Vec::new(), Rows::new(relation.width));
+        for key in 0..len {
+            step.key(keys.rows.row(key), &mut inputs);
+            let before = facts.len() + values.len;
+            if let Source::Facts(table) = &relation.source {
+                facts.extend_from_slice(&table.rows(&inputs, usize::MAX));
+            } else if let Ok(answers) = relation.call(&inputs, prover) {
+                for answer in 0..answers.count() {
+                    values.push((0..relation.width).map(|output| answers.output(answer, output)));
+                }
+            } else {
+                bits::insert(&mut doubts, key);
+            }
+            counts.push((facts.len() + values.len - before) as u32);
+            if facts.len() + values.len * relation.width > most {
+                return None;
+            }
+        }
+        facts.shrink_to_fit();
+        let outputs = match &relation.source {
+            Source::Facts(Facts { table, columns, .. }) => {
+                Outputs::Facts(table.clone(), columns.clone(), facts)
+            }
+            Source::Rules { .. } => Outputs::Values(values),
+        };
+        Some(Frame { outputs, groups: Some(Groups::new(keys.clone(), &counts, doubts)) })
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.outputs {
+            Outputs::Facts(_, _, rows) => rows.len(),
+            Outputs::Values(rows) => rows.len,
+            Outputs::Examples(len, _) => *len,
+        }
+    }
+
+    /// A column's value in each row.
+    pub fn column(&self, column: usize) -> Vec<Value> {
+        let key_width = self.groups.as_ref().map_or(0, |groups| groups.keys.rows.width);
+        match (column.checked_sub(key_width), &self.outputs) {
+            (Some(output), Outputs::Examples(_, columns)) => columns[output].values.to_vec(),
+            (Some(output), Outputs::Values(rows)) => rows.column(output).collect(),
+            (Some(output), Outputs::Facts(table, columns, rows)) => {
+                let values = table.column(columns[output]);
+                rows.iter().map(|&row| values[row as usize]).collect()
+            }
+            (None, _) => {
+                let mut values = Vec::with_capacity(self.len());
+                if let Some(groups) = &self.groups {
+                    groups.runs().for_each(|(key, run)| {
+                        values.resize(run.end, groups.keys.rows.row(key)[column])
+                    });
+                }
+                values
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let groups =
+            self.groups.as_ref().map_or(0, |groups| (groups.keys.rows.len + self.len()) / 8);
+        groups
+            + match &self.outputs {
+                Outputs::Facts(_, _, rows) => size_of_val(&rows[..]),
+                Outputs::Values(rows) => rows.bytes(),
+                Outputs::Examples(len, columns) => len * columns.count() * size_of::<Value>(),
+            }
+    }
+}

@@ -1,0 +1,228 @@
+//! The distinct values of some columns of a frame, and the way back from them to its rows.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::bits;
+use super::guard::number;
+use crate::engine::{Index, Table};
+use crate::term::Value;
+
+/// A set of keys with more runs than this is quicker to gather than to compare for.
+const MOST_RUNS: usize = 3;
+
+/// Rows of one width, end to end.
+pub(super) struct Rows {
+    pub len: usize,
+    pub width: usize,
+    values: Vec<Value>,
+}
+
+impl Rows {
+    pub fn new(width: usize) -> Rows {
+        Rows { len: 0, width, values: Vec::new() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
+        self.values.extend(row);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[Value] {
+        &self.values[row * self.width..][..self.width]
+    }
+
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Value> {
+        self.values.chunks_exact(self.width).map(move |row| row[column])
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of::<Value>() * self.values.capacity()
+    }
+}
+
+pub(super) struct Keys {
+    /// Numbers that repeat much are in order, so that those past a threshold are a run.
+    pub rows: Rows,
+    /// The key of each of the frame's rows, unless every row has its own.
+    pub links: Option<Box<[u32]>>,
+    /// For each bit of a link, the rows that have it set. Made once runs have been asked for often.
+    planes: OnceLock<Box<[Vec<u64>]>>,
+    runs_asked: AtomicU32,
+    index: OnceLock<Arc<Index>>,
+}
+
+impl Keys {
+    /// The keys of `len` rows with these columns.
+    pub fn new(columns: &[Vec<Value>], len: usize) -> Keys {
+        let (mut rows, links) = match columns {
+            [column] => number_values(column),
+            _ => number_rows(columns, len),
+        };
+        rows.values.shrink_to_fit();
+        let links = (rows.len < len).then_some(links);
+        Keys::of(rows, links)
+    }
+
+    fn of(rows: Rows, links: Option<Box<[u32]>>) -> Keys {
+        let (planes, runs_asked, index) = Default::default();
+        Keys { rows, links, planes, runs_asked, index }
+    }
+
+    /// The same, but with a key for each row, so that results need no way back.
+    pub fn repeated(&self) -> Keys {
+        let mut rows = Rows::new(self.rows.width);
+        for &link in self.links.as_deref().unwrap_or_default() {
+            rows.push(self.rows.row(link as usize).iter().copied());
+        }
+        Keys::of(rows, None)
+    }
+
+    /// The key that has these values.
+    pub fn find(&self, values: &[Value]) -> Option<usize> {
+        let index = self.index.get_or_init(|| {
+            let Rows { len, width, .. } = self.rows;
+            let table = Table::of(width, (0..len).map(|key| self.rows.row(key)));
+            table.index(&Vec::from_iter(0..width))
+        });
+        index.rows(values).first().map(|&key| key as usize)
+    }
+
+    /// The frame's rows whose key is in `keys`.
+    pub fn rows_with(&self, keys: Vec<u64>) -> Vec<u64> {
+        let Some(links) = &self.links else {
+            return keys;
+        };
+        let edges: Vec<usize> = bits::edges(&keys).take(2 * MOST_RUNS + 1).collect();
+        match edges[..] {
+            [] => bits::empty(links.len()),
+            [0, end] if end == self.rows.len => bits::range(0..links.len()),
+            _ if edges.len() <= 2 * MOST_RUNS
+                && let Some(planes) = self.planes(links) =>
+            {
+                let mut rows = bits::empty(links.len());
+                for run in edges.chunks_exact(2) {
+                    let mut within = at_least(planes, links.len(), run[0]);
+                    if run[1] < self.rows.len {
+                        bits::subtract(&mut within, &at_least(planes, links.len(), run[1]));
+                    }
+                    bits::unite(&mut rows, &within);
+                }
+                rows
+            }
+            _ => bits::gather(&keys, links),
+        }
+    }
+
+    /// Roughly the nanoseconds that [`Keys::rows_with`] takes.
+    pub fn return_price(&self) -> usize {
+        let rows = self.links.as_ref().map_or(0, |links| links.len());
+        rows / if self.planes.get().is_some() { 32 } else { 2 }
+    }
+
+    /// Making a plane costs about as much as gathering once.
+    fn planes(&self, links: &[u32]) -> Option<&[Vec<u64>]> {
+        let count = self.rows.len.ilog2() + 1;
+        let plane = |bit| bits::plane(links, bit);
+        (self.planes.get().is_some() || self.runs_asked.fetch_add(1, Relaxed) >= count / 2)
+            .then(|| &self.planes.get_or_init(|| (0..count).map(plane).collect())[..])
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.rows.bytes() + self.links.as_deref().map_or(0, size_of_val) * 3 / 2
+    }
+}
+
+/// The rows whose link is at least `bound`: a comparison from the lowest bit to the highest.
+fn at_least(planes: &[Vec<u64>], len: usize, bound: usize) -> Vec<u64> {
+    let lowest = bound.trailing_zeros() as usize;
+    let mut rows = planes.get(lowest).cloned().unwrap_or_else(|| bits::range(0..len));
+    for (bit, plane) in planes.iter().enumerate().skip(lowest + 1) {
+        match bound >> bit & 1 {
+            1 => bits::intersect(&mut rows, plane),
+            _ => bits::unite(&mut rows, plane),
+        }
+    }
+    rows
+}
+
+fn number_values(column: &[Value]) -> (Rows, Box<[u32]>) {
+    let (mut seen, mut values) = (HashMap::default(), Vec::new());
+    let mut link = |value: Value| {
+        *seen.entry(value).or_insert_with(|| {
+            values.push(value);
+            values.len() as u32 - 1
+        })
+    };
+    let mut last = None;
+    let mut links: Box<[u32]> = (column.iter())
+        .map(|&value| match last {
+            Some((same, link)) if same == value => link,
+            _ => last.insert((value, link(value))).1,
+        })
+        .collect();
+    if values.len() * 2 < column.len() && values.iter().any(|&value| number(value).is_some()) {
+        let mut order: Vec<usize> = (0..values.len()).collect();
+        let size = |key: usize| number(values[key]).unwrap_or(f64::INFINITY);
+        order.sort_unstable_by(|&a, &b| size(a).total_cmp(&size(b)));
+        let mut ranks = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(rank, &key)| ranks[key] = rank);
+        links.iter_mut().for_each(|link| *link = ranks[*link as usize]);
+        values = order.into_iter().map(|key| values[key]).collect();
+    }
+    (Rows { len: values.len(), width: 1, values }, links)
+}
+
+fn number_rows(columns: &[Vec<Value>], len: usize) -> (Rows, Box<[u32]>) {
+    let (hasher, mut seen) = (RandomState::default(), HashTable::<u32>::new());
+    let (mut rows, mut key) = (Rows::new(columns.len()), vec![Value::NIL; columns.len()]);
+    let link = |row: usize| {
+        key.iter_mut().zip(columns).for_each(|(value, column)| *value = column[row]);
+        let same = |&known: &u32| rows.row(known as usize) == key;
+        let rehash = |&known: &u32| hasher.hash_one(rows.row(known as usize));
+        let entry = seen.entry(hasher.hash_one(&key[..]), same, rehash);
+        let link = *entry.or_insert(rows.len as u32).get();
+        if link as usize == rows.len {
+            rows.push(key.iter().copied());
+        }
+        link
+    };
+    let links = (0..len).map(link).collect();
+    (rows, links)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::term::Cell;
+
+    #[test]
+    fn runs_of_keys_give_the_rows_that_have_them() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        for distinct in [1, 2, 7, 64, 65, 128, 200] {
+            let value = |_| Cell::small_int(rng.random_range(0..distinct)).unwrap();
+            let column: Vec<Value> = (0..3000).map(value).map(Value::of_immediate).collect();
+            let keys = Keys::new(std::slice::from_ref(&column), column.len());
+            for _ in 0..50 {
+                let edges: Vec<i64> = (0..4).map(|_| rng.random_range(0..=distinct)).collect();
+                let passes = |value: Value| {
+                    let value = value.term().as_int().unwrap();
+                    edges.iter().filter(|&&edge| edge <= value).count() % 2 == 1
+                };
+                let rows = keys.rows_with(bits::collect(keys.rows.column(0).map(passes)));
+                assert_eq!(rows, bits::collect(column.iter().copied().map(passes)));
+            }
+            assert!(distinct == 1 || keys.planes.get().is_some());
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The sums over the examples that each refinement of one node covers.
+
+use std::sync::Arc;
+
+use super::column::order;
+use super::joins::{Joins, Probe, ROWS_FOR_A_COLUMN};
+use super::legacy::{Legacy, Profiles};
+use super::profile::{Profile, Reading};
+use super::{Amounts, Bindings, Difference, Reader};
+use crate::cover::{Fault, Literal};
+use crate::term::Value;
+
+/// A bias can allow tests without end, and their counts must not fill the memory.
+const MOST_PROFILES: usize = 200_000;
+
+/// What has been counted at one node.
+#[derive(Default)]
+pub struct Counts {
+    joins: Joins,
+    profiles: Profiles,
+    legacy: Option<Legacy>,
+}
+
+impl Counts {
+    /// The counts that a child begins with.
+    pub fn bequeath(self, difference: Arc<Difference>) -> Counts {
+        let profiles = Profiles::with_capacity_and_hasher(self.profiles.len(), Default::default());
+        Counts {
+            joins: Joins::default(),
+            profiles,
+            legacy: Some(Legacy::new(self.profiles, difference)),
+        }
+    }
+}
+
+/// Counts for the refinements of one node.
+pub struct Census<'a> {
+    /// The node.
+    pub bindings: &'a Bindings,
+    /// What is summed.
+    pub amounts: &'a Amounts,
+    /// What has been counted there so far.
+    pub counts: &'a mut Counts,
+    /// The reader to count with.
+    pub reader: &'a mut Reader,
+}
+
+impl Census<'_> {
+    pub(super) fn profile(
+        &mut self,
+        goals: &[Arc<Literal>],
+        column: Option<(u32, Reading)>,
+    ) -> Result<Option<Arc<Profile>>, Box<Fault>> {
+        let (probe, Counts { joins, profiles, legacy }) =
+            (Probe { goals: goals.into(), column }, &mut *self.counts);
+        if let Some(known) = profiles.get(&probe) {
+            return Ok(known.clone());
+        }
+        self.reader.prover().check_interrupt()?;
+        // Where there are side effects, every call must be made again.
+        let legacy = legacy.as_mut().filter(|_| self.bindings.forest().is_ok());
+        let inherited = legacy.map(|legacy| legacy.inherit(&probe, self.amounts, self.reader));
+        let profile = match inherited.transpose()?.flatten() {
+            None => joins.profile(self.bindings, &probe, self.amounts, self.reader)?.map(Arc::new),
+            inherited => inherited,
+        };
+        if profiles.len() < MOST_PROFILES {
+            profiles.insert(probe, profile.clone());
+        }
+        Ok(profile)
+    }
+
+    /// Shows `visit` the sums over the examples on which `goals` succeed after the query.
+    pub fn count(
+        &mut self,
+        goals: &[Arc<Literal>],
+        visit: impl FnOnce(&[f64]),
+    ) -> Result<(), Box<Fault>> {
+        visit(&self.profile(goals, None)?.expect("plain proof settles a doubtful count").sums);
+        Ok(())
+    }
+
+    /// The distinct values that `vars` take together in the answers of `goals`, in order.
+    pub fn values(
+        &mut self,
+        goals: &[Arc<Literal>],
+        vars: &[u32],
+    ) -> Result<Vec<Vec<Value>>, Box<Fault>> {
+        if let &[var] = vars
+            && let Some(profile) = self.profile(goals, Some((var, Reading::Each)))?
+        {
+            return Ok(profile.values.iter().map(|&value| vec![value]).collect());
+        }
+        let mentioned = goals.iter().flat_map(|goal| goal.vars()).chain(vars.iter().copied());
+        let inputs = self.bindings.inputs(mentioned);
+        let found = self
+            .counts
+            .joins
+            .rows(self.bindings, (inputs, goals), ROWS_FOR_A_COLUMN, self.reader)
+            .ok()
+            .and_then(|bag| {
+                let cells: Vec<_> =
+                    vars.iter().map(|&var| bag.cells(var)).collect::<Option<_>>()?;
+                Some(
+                    (0..bag.len()).map(|row| cells.iter().map(|it| it.at(row)).collect()).collect(),
+                )
+            });
+        let found = found.map_or_else(|| self.bindings.answers(goals, vars, self.reader), Ok)?;
+        let mut tuples: Vec<Vec<Value>> = found.into_iter().collect();
+        tuples.sort_unstable_by(|a, b| {
+            a.iter()
+                .zip(b)
+                .fold(std::cmp::Ordering::Equal, |so_far, (&a, &b)| so_far.then(order(a, b)))
+        });
+        Ok(tuples)
+    }
+}

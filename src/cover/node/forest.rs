@@ -1,0 +1,179 @@
+//! The answers of a query as a join tree for each of its independent parts (Yannakakis 1981).
+//!
+//! The bags that hold a variable are connected, and every row of every bag belongs to some answer
+//! of the whole query. So a bag is the query's answers on its variables, and two literals on the
+//! same variable cost the sum of their rows, not the product.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::bag::Bag;
+use crate::cover::relation::Doubt;
+
+#[derive(Clone)]
+struct Vertex {
+    bag: Arc<Bag>,
+    /// An earlier vertex.
+    parent: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct Forest {
+    /// A row for each example.
+    pub head: Arc<Bag>,
+    vertices: Vec<Vertex>,
+}
+
+impl Forest {
+    pub fn new(head: Bag) -> Forest {
+        Forest { head: Arc::new(head), vertices: Vec::new() }
+    }
+
+    /// The rows of these examples, which are in order.
+    pub fn select(&self, examples: &[u32]) -> Forest {
+        let select = |bag: &Bag| Arc::new(bag.select(examples));
+        let vertices =
+            self.vertices.iter().map(|vertex| Vertex { bag: select(&vertex.bag), ..*vertex });
+        Forest { head: select(&self.head), vertices: vertices.collect() }
+    }
+
+    fn root(&self, mut at: usize) -> usize {
+        while let Some(parent) = self.vertices[at].parent {
+            at = parent;
+        }
+        at
+    }
+
+    /// The vertex that has all of `vars`, which are not the head's.
+    fn home(&self, vars: &[u32]) -> Option<usize> {
+        self.vertices.iter().position(|vertex| vars.iter().all(|&var| vertex.bag.has(var)))
+    }
+
+    /// A bag that has `vars`, and perhaps others.
+    pub fn bag_with(&self, vars: &[u32], most: usize) -> Result<Arc<Bag>, Doubt> {
+        match self.home(vars) {
+            _ if vars.is_empty() => Ok(self.head.clone()),
+            Some(at) => Ok(self.vertices[at].bag.clone()),
+            None => {
+                let mut scratch = self.clone();
+                let at = scratch.gather(vars, most)?;
+                Ok(scratch.vertices.swap_remove(at).bag)
+            }
+        }
+    }
+
+    /// Carries `vars` up their trees, linked if need be, until one bag has them all.
+    fn gather(&mut self, vars: &[u32], most: usize) -> Result<usize, Doubt> {
+        if let Some(at) = self.home(vars) {
+            return Ok(at);
+        }
+        let homes: Vec<usize> =
+            vars.iter().map(|&var| self.home(&[var])).collect::<Option<_>>().ok_or(Doubt)?;
+        let roots: Vec<usize> = homes.iter().map(|&home| self.root(home)).collect();
+        let first = *roots.iter().min().expect("some variable is wanted");
+        for &root in roots.iter().filter(|&&root| root != first) {
+            self.vertices[root].parent = Some(first);
+        }
+        for at in (0..self.vertices.len()).rev() {
+            let Vertex { bag, parent: Some(parent) } = self.vertices[at].clone() else { continue };
+            let above = &self.vertices[parent].bag;
+            if vars.iter().any(|&var| bag.has(var) && !above.has(var)) {
+                let passed: Vec<u32> =
+                    bag.vars().filter(|&var| vars.contains(&var) || above.has(var)).collect();
+                let joined = above.join(&bag.project(&passed), most)?;
+                let is_complete = vars.iter().all(|&var| joined.has(var));
+                self.vertices[parent].bag = Arc::new(joined);
+                if is_complete {
+                    return Ok(parent);
+                }
+            }
+        }
+        unreachable!("the root of a tree is passed every variable below it")
+    }
+
+    /// Adds a literal on `inputs`. `apply` joins it with their distinct values.
+    ///
+    /// Examples that are left with no answer are dropped.
+    pub fn extend(
+        &mut self,
+        inputs: &[u32],
+        most: usize,
+        apply: impl FnOnce(&Bag) -> Result<Bag, Doubt>,
+    ) -> Result<(), Doubt> {
+        let parent = if inputs.is_empty() { None } else { Some(self.gather(inputs, most)?) };
+        let bag = match parent {
+            Some(parent) => apply(&self.vertices[parent].bag.project(inputs))?,
+            None => apply(&self.head)?,
+        };
+        let examples: Vec<u32> = bag.runs().map(|(example, _)| example).collect();
+        let is_test = bag.vars().count() == inputs.len();
+        self.vertices.push(Vertex { bag: Arc::new(bag), parent });
+        if examples.len() < self.head.len() {
+            *self = self.select(&examples);
+        }
+        self.reduce();
+        if is_test {
+            self.vertices.pop();
+        }
+        Ok(())
+    }
+
+    /// Drops the rows that the last bag leaves without an answer: up to its root, then down.
+    fn reduce(&mut self) {
+        let (mut at, mut shrunk) = (self.vertices.len() - 1, vec![false; self.vertices.len()]);
+        let mut on_path = shrunk.clone();
+        while let Some(parent) = self.vertices[at].parent {
+            on_path[at] = true;
+            if !self.semijoin(parent, at) {
+                break;
+            }
+            (shrunk[parent], at) = (true, parent);
+        }
+        for at in 0..self.vertices.len() {
+            if let Some(parent) = self.vertices[at].parent.filter(|&p| shrunk[p] && !on_path[at]) {
+                shrunk[at] = self.semijoin(at, parent);
+            }
+        }
+    }
+
+    fn semijoin(&mut self, at: usize, by: usize) -> bool {
+        let fewer = self.vertices[at].bag.semijoin(&self.vertices[by].bag);
+        fewer.map(|fewer| self.vertices[at].bag = Arc::new(fewer)).is_some()
+    }
+
+    /// The examples of a later forest that have lost rows, if the bags of `vars` have only lost rows.
+    pub fn changed(&self, later: &Forest, vars: &HashSet<u32>) -> Option<Vec<u32>> {
+        let (mut changed, mut found) = (Vec::new(), HashSet::default());
+        for (Vertex { bag: before, .. }, Vertex { bag: after, .. }) in
+            self.vertices.iter().zip(&later.vertices)
+        {
+            if !before.vars().eq(after.vars()) {
+                return None;
+            }
+            found.extend(before.vars());
+            let mut runs = before.runs();
+            let shrunk = after.runs().filter(|(example, run)| {
+                runs.find(|earlier| earlier.0 == *example)
+                    .is_none_or(|(_, earlier)| earlier.len() != run.len())
+            });
+            changed.extend(shrunk.map(|(example, _)| example));
+        }
+        changed.sort_unstable();
+        changed.dedup();
+        vars.is_subset(&found).then_some(changed)
+    }
+
+    /// Forgets the trees that have any of `vars`.
+    pub fn forget(&mut self, vars: &[u32]) {
+        let roots: Vec<usize> =
+            vars.iter().filter_map(|&var| self.home(&[var])).map(|at| self.root(at)).collect();
+        let is_kept = |&at: &usize| !roots.contains(&self.root(at));
+        let kept: Vec<usize> = (0..self.vertices.len()).filter(is_kept).collect();
+        let moved = |&at: &usize| {
+            let Vertex { bag, parent } = self.vertices[at].clone();
+            Vertex { bag, parent: parent.map(|parent| kept.partition_point(|&at| at < parent)) }
+        };
+        self.vertices = kept.iter().map(moved).collect();
+    }
+}

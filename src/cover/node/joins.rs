@@ -1,0 +1,115 @@
+//! The joins that the refinements of one node make. Those that begin alike share them.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::bag::Bag;
+use super::bindings::Vars;
+use super::profile::{Profile, Reading};
+use super::{Amounts, Bindings, Goals, Reader};
+use crate::cover::relation::Doubt;
+use crate::cover::{Fault, Literal};
+
+/// With more rows than this for each example, a search for one proof is quicker than a join.
+const ROWS_FOR_A_COUNT: usize = 100;
+/// A column stands for many searches, and a node's own bindings for many more.
+pub const ROWS_FOR_A_COLUMN: usize = 4000;
+
+/// Some goals after the query, and the variable to profile, if any.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Probe {
+    pub goals: Goals,
+    pub column: Option<(u32, Reading)>,
+}
+
+impl Probe {
+    pub fn vars(&self) -> impl Iterator<Item = u32> {
+        self.goals.iter().flat_map(|goal| goal.vars()).chain(self.column.map(|(var, _)| var))
+    }
+}
+
+/// A bag, or the bound on its rows under which it was in doubt.
+type Attempt = Result<Arc<Bag>, usize>;
+
+/// Makes a bag, unless that has been done or has failed under as high a bound.
+fn attempt(
+    known: &mut Attempt,
+    most: usize,
+    make: impl FnOnce() -> Result<Bag, Doubt>,
+) -> Result<Arc<Bag>, Doubt> {
+    if known.as_ref().is_err_and(|&bound| bound < most) {
+        *known = make().map(Arc::new).map_err(|Doubt| most);
+    }
+    known.clone().ok().filter(|bag| bag.len() <= most).ok_or(Doubt)
+}
+
+#[derive(Default)]
+pub struct Joins {
+    projections: HashMap<Vars, Attempt>,
+    /// The rows in those.
+    held: usize,
+    /// The last goals that were joined, and the projection that they began from.
+    chain: Vec<(Arc<Literal>, Attempt)>,
+    inputs: Vars,
+}
+
+impl Joins {
+    /// The answers of `goals`, with the query's `inputs` beside them.
+    pub fn rows(
+        &mut self,
+        bindings: &Bindings,
+        (inputs, goals): (Vars, &[Arc<Literal>]),
+        rows_an_example: usize,
+        reader: &mut Reader,
+    ) -> Result<Arc<Bag>, Doubt> {
+        let (forest, examples) = (bindings.forest()?, bindings.examples().len());
+        let most = reader.most_rows(examples, rows_an_example);
+        if self.held > reader.most_rows(examples, ROWS_FOR_A_COLUMN) {
+            (self.projections, self.held) = Default::default();
+        }
+        let mut bag =
+            attempt(self.projections.entry(inputs.clone()).or_insert(Err(0)), most, || {
+                let whole = forest.bag_with(&inputs, most)?;
+                let bag = (whole.len() <= most).then(|| whole.project(&inputs)).ok_or(Doubt)?;
+                self.held += bag.len();
+                Ok(bag)
+            })?;
+        if inputs != self.inputs && !goals.is_empty() {
+            (self.inputs, self.chain) = (inputs, Vec::new());
+        }
+        for (at, goal) in goals.iter().enumerate() {
+            if self.chain.get(at).is_none_or(|(known, _)| known != goal) {
+                self.chain.truncate(at);
+                self.chain.push((goal.clone(), Err(0)));
+            }
+            bag = attempt(&mut self.chain[at].1, most, || reader.join(&bag, goal, most))?;
+        }
+        Ok(bag)
+    }
+
+    /// Nothing if the probe has a column, and that is in doubt.
+    pub fn profile(
+        &mut self,
+        bindings: &Bindings,
+        probe: &Probe,
+        amounts: &Amounts,
+        reader: &mut Reader,
+    ) -> Result<Option<Profile>, Box<Fault>> {
+        let inputs = bindings.inputs(probe.vars());
+        if let Some(column) = probe.column {
+            let bag = match probe.goals.is_empty() {
+                true => bindings.forest().and_then(|forest| forest.bag_with(&inputs, 0)),
+                false => self.rows(bindings, (inputs, &probe.goals), ROWS_FOR_A_COLUMN, reader),
+            };
+            return Ok(bag
+                .ok()
+                .and_then(|bag| Profile::of(&bag, column, amounts, &mut reader.scratch)));
+        }
+        let (last, first) = probe.goals.split_last().expect("a refinement has a literal");
+        let found = self.rows(bindings, (inputs, first), ROWS_FOR_A_COUNT, reader);
+        let found = found.and_then(|bag| reader.witnesses(&bag, last));
+        let examples = found.or_else(|Doubt| bindings.cover(&probe.goals, reader))?;
+        Ok(Some(Profile::total(amounts.total(&examples))))
+    }
+}

@@ -1,0 +1,79 @@
+//! A node's profiles, as its larger child inherits them.
+//!
+//! The child takes away the examples that went the other way. If its test has narrowed the
+//! bindings of a few that stayed, it counts those again. So a split that peels a few examples off
+//! costs only those few.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::joins::{Joins, Probe};
+use super::profile::Profile;
+use super::{Amounts, Bindings, Reader};
+use crate::cover::Fault;
+
+/// Nothing stands for a column that is in doubt.
+pub type Profiles = HashMap<Probe, Option<Arc<Profile>>>;
+
+/// How a child differs from its parent.
+pub struct Difference {
+    /// The examples that it lacks, under the parent's query.
+    departed: Bindings,
+    /// The variables whose bindings its test may have narrowed.
+    narrowed: HashSet<u32>,
+    /// The examples where it did, under the parent's query and the child's, if they are few.
+    changed: Option<[Bindings; 2]>,
+}
+
+impl Difference {
+    /// The difference of a child, whose query is its parent's and perhaps more.
+    pub fn new(parent: &Bindings, child: &Bindings) -> Arc<Difference> {
+        let test = &child.query()[parent.query().len()..];
+        let narrowed = parent.linked(test.iter().flat_map(|literal| literal.vars()));
+        let forests =
+            parent.forest().ok().zip(child.forest().ok()).filter(|_| !narrowed.is_empty());
+        let changed = forests.and_then(|(before, after)| before.changed(after, &narrowed));
+        let changed = changed.filter(|changed| 4 * changed.len() < child.examples().len());
+        let changed = changed.map(|changed| [parent, child].map(|it| it.select(changed.clone())));
+        Arc::new(Difference { departed: parent.without(child), narrowed, changed })
+    }
+}
+
+pub struct Legacy {
+    profiles: Profiles,
+    difference: Arc<Difference>,
+    /// Those on the departed examples, and on the changed ones before and after.
+    joins: [Joins; 3],
+}
+
+impl Legacy {
+    pub fn new(profiles: Profiles, difference: Arc<Difference>) -> Legacy {
+        Legacy { profiles, difference, joins: Default::default() }
+    }
+
+    /// The child's profile, if it follows from the parent's.
+    pub fn inherit(
+        &mut self,
+        probe: &Probe,
+        amounts: &Amounts,
+        reader: &mut Reader,
+    ) -> Result<Option<Arc<Profile>>, Box<Fault>> {
+        let Difference { departed, narrowed, changed } = &*self.difference;
+        let is_narrowed = !narrowed.is_empty() && probe.vars().any(|var| narrowed.contains(&var));
+        let whole = self.profiles.remove(probe).flatten();
+        let Some(mut whole) = whole.filter(|_| !is_narrowed || changed.is_some()) else {
+            return Ok(None);
+        };
+        let changed =
+            changed.iter().flatten().filter(|it| is_narrowed && !it.examples().is_empty());
+        let steps = [Profile::subtract, Profile::subtract, Profile::add];
+        for ((part, joins), step) in
+            [departed].into_iter().chain(changed).zip(&mut self.joins).zip(steps)
+        {
+            let Some(part) = joins.profile(part, probe, amounts, reader)? else { return Ok(None) };
+            step(Arc::make_mut(&mut whole), &part, amounts.width);
+        }
+        Ok(Some(whole))
+    }
+}

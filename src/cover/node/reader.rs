@@ -1,0 +1,228 @@
+//! One thread's means to call literals on bags.
+
+use std::sync::Arc;
+
+use by_address::ByAddress;
+use dashmap::DashMap;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use smallvec::SmallVec;
+
+use super::LOCAL;
+use super::bag::{Bag, Cells, Strand};
+use super::column::Store;
+use super::comparison::{Comparison, Kinds, is_relative};
+use super::profile::Scratch;
+use crate::cover::guard::Guard;
+use crate::cover::plain::general_goal;
+use crate::cover::relation::{Doubt, Pattern, Signature, Source};
+use crate::cover::{Arg, Coverer, Level, Literal, Need, Prover, Relation, Template};
+use crate::engine::Table;
+use crate::term::{Stored, Value};
+
+/// Roughly the bytes that a row takes while it is being joined.
+const ROW_BYTES: usize = 64;
+
+/// Reads the background for the nodes of trees. What it caches does not depend on any label.
+pub struct Reader {
+    pub(super) coverer: Coverer,
+    /// A variable for each argument of the examples.
+    pub(super) head: Arc<Literal>,
+    /// Those arguments, unless only plain proof will do.
+    pub(super) keys: Option<Arc<Store>>,
+    stores: Arc<DashMap<ByAddress<Arc<Table>>, Arc<Store>, RandomState>>,
+    memory: usize,
+    guards: HashMap<Template, Option<Guard>>,
+    comparisons: HashMap<(Template, usize, Kinds, Kinds), Option<Comparison>>,
+    pub(super) scratch: Scratch,
+}
+
+/// A literal, ready to be called on the rows of a bag.
+struct Call<'a> {
+    relation: Arc<Relation>,
+    /// The inputs, with the constants among them filled in.
+    key: Vec<Value>,
+    varying: SmallVec<[(usize, Cells<'a>); 4]>,
+    outputs: SmallVec<[u32; 8]>,
+}
+
+impl Call<'_> {
+    #[inline]
+    fn load(&mut self, row: usize) {
+        self.varying.iter().for_each(|&(input, cells)| self.key[input] = cells.at(row));
+    }
+}
+
+impl Reader {
+    /// A reader of examples that all match `head`, whose arguments are distinct variables.
+    pub fn new(prover: Prover, head: Literal, examples: Arc<[Stored]>, memory: usize) -> Reader {
+        let values = |example: &Stored| example.term().args().map(Value::of).collect();
+        let rows: Option<Vec<SmallVec<[Value; 2]>>> = examples.iter().map(values).collect();
+        let rows = rows.filter(|_| !prover.policy.impure);
+        Reader {
+            keys: rows.map(|rows| Store::new(Arc::new(Table::of(head.args.len(), &rows)))),
+            coverer: Coverer::new(prover, examples, memory),
+            head: Arc::new(head),
+            stores: Arc::default(),
+            memory,
+            guards: HashMap::default(),
+            comparisons: HashMap::default(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// A reader for another thread, on the same caches.
+    pub fn fork(&self) -> Reader {
+        Reader {
+            coverer: self.coverer.fork(),
+            head: self.head.clone(),
+            keys: self.keys.clone(),
+            stores: self.stores.clone(),
+            memory: self.memory,
+            guards: self.guards.clone(),
+            comparisons: self.comparisons.clone(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// The plain prover.
+    pub fn prover(&mut self) -> &mut Prover {
+        self.coverer.prover()
+    }
+
+    /// The most rows in a bag, given a bound on the average for an example.
+    pub(super) fn most_rows(&self, examples: usize, each: usize) -> usize {
+        // Among a few examples the average says little, and any bag is quick to make.
+        ((examples + 100) * each).min(self.memory / ROW_BYTES).min(u32::MAX as usize)
+    }
+
+    /// Whether a call does nothing but compare its two places.
+    pub(super) fn only_compares(&mut self, template: Template) -> bool {
+        let prover = self.coverer.prover();
+        let inline = || {
+            let levels = prover.policy.depth.map_or(u32::MAX, |depth| Level::InBody.left_of(depth));
+            let goal = (template.places() == 2).then(|| general_goal(template))?;
+            Guard::inline(prover.machine.program(), goal.term(), levels).filter(is_relative)
+        };
+        self.guards.entry(template).or_insert_with(inline).is_some()
+    }
+
+    /// The comparison that such a call makes, with its constant in `place`.
+    pub(super) fn comparison(
+        &mut self,
+        template: Template,
+        place: usize,
+        values: Kinds,
+        constants: Kinds,
+    ) -> Option<Comparison> {
+        let guard = self.guards.get(&template)?.as_ref()?;
+        let known = self.comparisons.entry((template, place, values, constants));
+        *known.or_insert_with(|| Comparison::of(guard, place, values, constants))
+    }
+
+    /// Whether a literal reads a table, so that binding an argument only filters its answers.
+    pub(super) fn is_tabular(&mut self, literal: &Literal) -> bool {
+        let (pattern, _) = pattern(literal, |_| false);
+        let relation = self.relation(literal.template, pattern, Need::Distinct);
+        relation.is_ok_and(|relation| matches!(relation.source, Source::Facts(_)))
+    }
+
+    fn relation(
+        &mut self,
+        template: Template,
+        pattern: Pattern,
+        need: Need,
+    ) -> Result<Arc<Relation>, Doubt> {
+        let signature = Signature { template, pattern, need, level: Level::InBody };
+        self.coverer.relation_for(signature).ok_or(Doubt)
+    }
+
+    fn call<'a>(&mut self, bag: &'a Bag, literal: &Literal, all: bool) -> Result<Call<'a>, Doubt> {
+        let (pattern, outputs) = pattern(literal, |var| bag.has(var));
+        let (mut key, mut varying) = (Vec::new(), SmallVec::new());
+        for (&arg, _) in literal.args.iter().zip(&pattern).filter(|(_, output)| output.is_none()) {
+            varying.extend(arg.var().and_then(|var| Some((key.len(), bag.cells(var)?))));
+            key.push(if let Arg::Const(value) = arg { value } else { Value::NIL });
+        }
+        let need = match literal.vars().any(|var| var >= LOCAL) {
+            _ if !all || outputs.is_empty() => Need::Existence,
+            true => Need::Leading(outputs.len()),
+            false => Need::Distinct,
+        };
+        Ok(Call {
+            relation: self.relation(literal.template, pattern, need)?,
+            key,
+            varying,
+            outputs,
+        })
+    }
+
+    /// The examples that have a row on which a literal succeeds.
+    pub(super) fn witnesses(&mut self, bag: &Bag, literal: &Literal) -> Result<Vec<u32>, Doubt> {
+        let (mut call, mut examples) = (self.call(bag, literal, false)?, Vec::new());
+        for (row, &example) in bag.examples().iter().enumerate() {
+            if examples.last() != Some(&example) {
+                call.load(row);
+                if call.relation.call(&call.key, self.prover())?.count() > 0 {
+                    examples.push(example);
+                }
+            }
+        }
+        Ok(examples)
+    }
+
+    /// A row for each answer of a literal on each row of a bag, unless there are over `most`.
+    pub(super) fn join(&mut self, bag: &Bag, literal: &Literal, most: usize) -> Result<Bag, Doubt> {
+        let mut call = self.call(bag, literal, true)?;
+        let (relation, width) = (call.relation.clone(), call.outputs.len());
+        let facts = match &relation.source {
+            Source::Facts(facts) if width > 0 => Some(facts),
+            _ => None,
+        };
+        let (mut parents, mut rows, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for row in 0..bag.len() {
+            call.load(row);
+            let count = if let Some(facts) = facts {
+                rows.extend_from_slice(&facts.rows(&call.key, usize::MAX));
+                rows.len() - parents.len()
+            } else {
+                let answers = relation.call(&call.key, self.prover())?;
+                for answer in 0..answers.count() {
+                    values.extend((0..width).map(|output| answers.output(answer, output)));
+                }
+                answers.count()
+            };
+            parents.resize(parents.len() + count, row as u32);
+            if parents.len() + values.len() > most {
+                return Err(Doubt);
+            }
+        }
+        let (mut joined, vars) = (bag.pick(&parents), call.outputs.iter().copied());
+        if let Some(facts) = facts {
+            let known = self.stores.entry(ByAddress(facts.table.clone()));
+            let store = known.or_insert_with(|| Store::new(facts.table.clone())).clone();
+            let columns = vars.zip(facts.columns.iter().copied()).collect();
+            joined.0.push(Strand { store, columns, rows });
+        } else if width > 0 {
+            let store = Store::new(Arc::new(Table::of(width, values.chunks(width))));
+            let (columns, rows) = (vars.zip(0..).collect(), (0..parents.len() as u32).collect());
+            joined.0.push(Strand { store, columns, rows });
+        }
+        Ok(joined)
+    }
+}
+
+/// How a literal is called, and the variables that it binds. Local variables are numbered last.
+fn pattern(literal: &Literal, is_bound: impl Fn(u32) -> bool) -> (Pattern, SmallVec<[u32; 8]>) {
+    let mut free: SmallVec<[u32; 8]> = SmallVec::new();
+    for var in literal.vars().filter(|&var| !is_bound(var)) {
+        if !free.contains(&var) {
+            free.push(var);
+        }
+    }
+    free.sort_by_key(|&var| var >= LOCAL);
+    let output = |arg: &Arg| free.iter().position(|&var| Arg::Var(var) == *arg).map(|at| at as u16);
+    let pattern = literal.args.iter().map(output).collect();
+    free.retain(|var| *var < LOCAL);
+    (pattern, free)
+}

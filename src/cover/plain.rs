@@ -1,0 +1,344 @@
+//! Plain left-to-right proof on the machine: the reference for every other strategy.
+//!
+//! Each literal is a call of its own, so that the budget and the depth bound apply to background
+//! calls and not to the join between them.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashMap;
+
+use super::matcher::Sampling;
+use super::recursion::{self, Assumed};
+use super::{Clause, Literal, Template};
+use crate::atom;
+use crate::engine::{Limits, Machine, Stop};
+use crate::term::{Cell, Functor, Stored};
+
+/// Aleph's default bound on the nesting of calls.
+pub const DEFAULT_DEPTH: u32 = 10;
+
+/// A goal under a depth bound has no second chance, so it gets this many budgets.
+const LAST_CHANCE: u64 = 20;
+
+/// The rules under which goals run.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// A bound on the nesting of every call, if the task sets one.
+    pub depth: Option<u32>,
+    /// The inferences that one background call may take.
+    pub budget: u64,
+    /// Whether a call that spends its budget just fails.
+    pub spent_fails: bool,
+    /// Predicates known to spend their budget, which run under [`DEFAULT_DEPTH`].
+    pub shallow: Vec<Functor>,
+    /// Predicates whose calls also see the clause under test and the theory so far.
+    pub open: Vec<Functor>,
+    /// Whether the background has side effects, which only plain proof keeps in order.
+    pub impure: bool,
+    /// Whether hard parts are matched by sampling, and how.
+    pub sampling: Option<Sampling>,
+    /// Where to note the clauses that are hardest to match, if anywhere.
+    pub hardest: Option<std::sync::Arc<super::Hardest>>,
+}
+
+/// Where a literal stands, which decides how deep its proof may go.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Level {
+    /// Called on its own, or as a whole body.
+    Alone,
+    /// One of several in a body, a level lower.
+    InBody,
+}
+
+impl Level {
+    /// The level of each literal in a body of this length.
+    pub fn of_body(length: usize) -> Level {
+        if length > 1 { Level::InBody } else { Level::Alone }
+    }
+
+    /// The levels left for a literal here, its own included.
+    pub fn left_of(self, depth: u32) -> u32 {
+        depth.saturating_sub(u32::from(self == Level::InBody))
+    }
+}
+
+/// A goal that ended neither in success nor in failure.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// The goal, as it was called.
+    pub goal: Stored,
+    /// How it ended.
+    pub stop: Stop,
+}
+
+impl Fault {
+    /// Whether the goal ran out of inferences or of memory.
+    pub fn is_endless(&self) -> bool {
+        let Stop::Thrown(thrown) = &self.stop else {
+            return matches!(self.stop, Stop::Exhausted);
+        };
+        let formal = thrown.ball.term().matching(atom!("error")).map(|[formal, _]| formal);
+        formal.is_some_and(|formal| formal.matching::<1>(atom!("resource_error")).is_some())
+    }
+}
+
+/// Proves goals and clauses on one machine.
+pub struct Prover {
+    /// The machine, with the background.
+    pub machine: Machine,
+    pub(super) policy: Policy,
+    recursive: HashMap<Template, bool>,
+    /// The first goal of each predicate that failed only because its budget ran out.
+    pub cut_short: Vec<Stored>,
+}
+
+impl Prover {
+    /// A prover on a machine of its own, whose program it adapts to the policy.
+    pub fn new(mut machine: Machine, policy: Policy) -> Result<Prover, Stop> {
+        recursion::install(machine.program_mut(), &policy)?;
+        Ok(Prover { machine, policy, recursive: HashMap::default(), cut_short: Vec::new() })
+    }
+
+    /// A prover for another thread.
+    pub fn fork(&self) -> Prover {
+        let (policy, recursive) = (self.policy.clone(), self.recursive.clone());
+        Prover { machine: self.machine.fork(), policy, recursive, cut_short: Vec::new() }
+    }
+
+    /// The rules under which goals run.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Runs `work`, then frees the terms that it built.
+    pub fn scope<R>(&mut self, work: impl FnOnce(&mut Prover) -> R) -> R {
+        let mark = self.machine.heap_mut().len();
+        let result = work(self);
+        self.machine.heap_mut().truncate(mark);
+        result
+    }
+
+    /// Fails if the machine's interrupt has been raised.
+    #[inline]
+    pub fn check_interrupt(&self) -> Result<(), Box<Fault>> {
+        match self.machine.interrupt().is_raised() {
+            true => {
+                Err(Box::new(Fault { goal: Stored::build(|_| Cell::NIL), stop: Stop::Interrupted }))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Whether a call can come back to the clause under test.
+    pub fn is_recursive(&mut self, template: Template) -> bool {
+        let (machine, open) = (&self.machine, &self.policy.open);
+        !open.is_empty()
+            && *self.recursive.entry(template).or_insert_with(|| {
+                let reach = machine.program().reach(general_goal(template).term());
+                reach.unknown_calls || open.iter().any(|target| reach.predicates.contains(target))
+            })
+    }
+
+    /// How `goal`, which fills `template`, is to be called.
+    pub fn call(
+        &mut self,
+        template: Template,
+        goal: Cell,
+        level: Level,
+        assumed: Assumed<'_>,
+    ) -> Call {
+        let policy = &self.policy;
+        let bounded = policy.depth.is_some() || policy.shallow.contains(&template.predicate);
+        let budget = policy.budget.saturating_mul(if bounded && !policy.spent_fails {
+            LAST_CHANCE
+        } else {
+            1
+        });
+        let (depth, spent_fails) =
+            (policy.depth.map(|depth| level.left_of(depth)), policy.spent_fails);
+        if !self.is_recursive(template) {
+            return Call {
+                goal,
+                run: goal,
+                limits: Limits { inferences: Some(budget), depth },
+                spent_fails,
+            };
+        }
+        let run = recursion::assuming(self.machine.heap_mut(), &self.policy, assumed, level, goal);
+        // A candidate that loops is a poor clause, not a fault in the task.
+        let spent_fails = spent_fails || matches!(assumed, Assumed::Clause(_));
+        Call {
+            goal,
+            run,
+            limits: Limits { inferences: Some(self.policy.budget), depth: None },
+            spent_fails,
+        }
+    }
+
+    /// Passes each answer of a call to `answer`.
+    pub fn solve(
+        &mut self,
+        call: Call,
+        answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
+    ) -> Result<(), Box<Fault>> {
+        call.solve(&mut self.machine, answer)
+            .or_else(|fault| call.excuse(fault, &mut self.cut_short))
+    }
+
+    /// The first answer to one of the user's hooks, such as `prune/1`, as `read` reads it.
+    pub fn ask<T>(
+        &mut self,
+        goal: Cell,
+        read: impl Fn(&Machine) -> T,
+    ) -> Result<Option<T>, Box<Fault>> {
+        let mut found = None;
+        self.ask_each(goal, 1, |machine| {
+            found = Some(read(machine));
+            ControlFlow::Break(())
+        })?;
+        Ok(found)
+    }
+
+    /// Passes each answer of a hook to `answer`. It may spend as much as this many calls.
+    pub fn ask_each(
+        &mut self,
+        goal: Cell,
+        calls: usize,
+        answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
+    ) -> Result<(), Box<Fault>> {
+        let predicate = self.machine.term(goal).functor().expect("hooks are callable");
+        let mut call = self.call(Template::flat(predicate), goal, Level::Alone, Assumed::Hook);
+        let inferences = call.limits.inferences.map(|budget| budget.saturating_mul(calls as u64));
+        call.limits = Limits { inferences, depth: None };
+        self.solve(call, answer)
+    }
+
+    /// Proves a clause on each example until `accept`, given the clause's goals, takes a proof.
+    /// Gives the number of examples for which it took one.
+    pub fn each_proof<'e>(
+        &mut self,
+        literals: &[&Literal],
+        examples: impl IntoIterator<Item = &'e Stored>,
+        mut accept: impl FnMut(&Machine, &[Cell]) -> bool,
+    ) -> Result<usize, Box<Fault>> {
+        self.scope(|prover| {
+            let clause = prover.load(literals);
+            let body = clause.body.iter().map(|call| call.goal);
+            let goals: Vec<Cell> = std::iter::once(clause.head).chain(body).collect();
+            examples.into_iter().try_fold(0, |count, example| {
+                let accept = &mut |machine: &Machine| accept(machine, &goals);
+                Ok(count + usize::from(prover.proves_so(&clause, example, accept)?))
+            })
+        })
+    }
+
+    /// Whether the clause with these literals, head first, covers an example.
+    pub fn covers(&mut self, literals: &[&Literal], example: &Stored) -> Result<bool, Box<Fault>> {
+        self.scope(|prover| {
+            let clause = prover.load(literals);
+            prover.proves(&clause, example)
+        })
+    }
+
+    /// Builds a clause on the heap, to be proved on any number of examples.
+    pub(super) fn load(&mut self, literals: &[&Literal]) -> Loaded {
+        let goals = Clause::put_goals(self.machine.heap_mut(), literals.iter().copied());
+        let level = Level::of_body(goals.len() - 1);
+        let body = literals.iter().zip(&goals).skip(1);
+        let calls = body.map(|(literal, &goal)| {
+            self.call(literal.template, goal, level, Assumed::Clause(literals))
+        });
+        Loaded { head: goals[0], body: calls.collect() }
+    }
+
+    pub(super) fn proves(&mut self, clause: &Loaded, example: &Stored) -> Result<bool, Box<Fault>> {
+        self.proves_so(clause, example, &mut |_| true)
+    }
+
+    fn proves_so(
+        &mut self,
+        clause: &Loaded,
+        example: &Stored,
+        accept: &mut impl FnMut(&Machine) -> bool,
+    ) -> Result<bool, Box<Fault>> {
+        self.machine.scope(|machine| {
+            let example = machine.heap_mut().put(example);
+            Ok(machine.unify(clause.head, example)
+                && prove_all(machine, &clause.body, &mut self.cut_short, accept)?)
+        })
+    }
+}
+
+/// The goal with a variable in each place.
+pub(super) fn general_goal(template: Template) -> Stored {
+    Stored::build(|heap| {
+        let places: Vec<Cell> = (0..template.places()).map(|_| heap.var()).collect();
+        template.fill(heap, &places)
+    })
+}
+
+/// A clause on a prover's heap.
+pub(super) struct Loaded {
+    head: Cell,
+    body: Vec<Call>,
+}
+
+/// A goal on a prover's heap, with its limits.
+#[derive(Clone, Copy)]
+pub struct Call {
+    goal: Cell,
+    run: Cell,
+    limits: Limits,
+    spent_fails: bool,
+}
+
+impl Call {
+    /// The same call, with a budget of at most `inferences`.
+    pub(super) fn within(mut self, inferences: u64) -> Call {
+        self.limits.inferences = self.limits.inferences.map(|budget| budget.min(inferences));
+        self
+    }
+
+    pub(super) fn solve(
+        self,
+        machine: &mut Machine,
+        answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
+    ) -> Result<(), Box<Fault>> {
+        let ended = match self.limits.depth {
+            _ if machine.interrupt().is_raised() => Err(Stop::Interrupted),
+            Some(0) => Ok(()),
+            _ => machine.solve(self.run, self.limits, answer),
+        };
+        ended.map_err(|stop| Box::new(Fault { goal: Stored::new(machine.term(self.goal)), stop }))
+    }
+
+    /// Turns a spent budget into failure where that is the rule, and notes the goal.
+    fn excuse(self, fault: Box<Fault>, cut_short: &mut Vec<Stored>) -> Result<(), Box<Fault>> {
+        if !(self.spent_fails && fault.is_endless()) {
+            return Err(fault);
+        }
+        if cut_short.iter().all(|goal| goal.term().functor() != fault.goal.term().functor()) {
+            cut_short.push(fault.goal);
+        }
+        Ok(())
+    }
+}
+
+/// Recurses once for each literal, and [`Clause`]s are short.
+fn prove_all(
+    machine: &mut Machine,
+    calls: &[Call],
+    cut_short: &mut Vec<Stored>,
+    accept: &mut impl FnMut(&Machine) -> bool,
+) -> Result<bool, Box<Fault>> {
+    let Some((first, rest)) = calls.split_first() else {
+        return Ok(accept(machine));
+    };
+    let mut proved = Ok(false);
+    let ended = first.solve(machine, |machine| {
+        proved = prove_all(machine, rest, cut_short, accept);
+        if matches!(proved, Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    ended.or_else(|fault| first.excuse(fault, cut_short))?;
+    proved
+}

@@ -1,0 +1,163 @@
+//! Turns the literals of a part into a query.
+//!
+//! A new part is mostly made of subtrees that have been planned before. Each is named by a few
+//! integers, so finding it again touches nothing that another thread can.
+
+use std::sync::Arc;
+
+use by_address::ByAddress;
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::cache::{Cache, ENTRY_BYTES};
+use super::literal::Shaped;
+use super::query::{Branch, Columns, Query, Step};
+use super::relation::{Pattern, Signature};
+use super::{Arg, Level, Need, Prover};
+
+type Name = SmallVec<[u32; 12]>;
+type Vars = SmallVec<[u32; 8]>;
+
+/// What one thread has planned on one cache.
+#[derive(Default)]
+pub(super) struct Plans {
+    numbers: HashMap<Name, u32>,
+    queries: Vec<Arc<Query>>,
+    steps: HashMap<Name, Step>,
+    /// For each variable, the first and last literal of the part at hand that have it.
+    spans: Vec<[u8; 2]>,
+}
+
+/// A literal, and those of its variables that matter beyond it.
+struct Node<'a> {
+    shaped: Shaped<'a>,
+    /// Each with its position among the literal's distinct variables.
+    links: SmallVec<[(u32, u32); 4]>,
+}
+
+impl Node<'_> {
+    fn vars(&self) -> impl Iterator<Item = u32> {
+        self.links.iter().map(|link| link.0)
+    }
+}
+
+pub(super) struct Planner<'a> {
+    pub plans: &'a mut Plans,
+    pub cache: &'a Cache,
+    pub prover: &'a mut Prover,
+    pub level: Level,
+}
+
+impl Planner<'_> {
+    /// The branch for a part, given the column of each variable that is bound from outside.
+    pub fn branch(&mut self, part: &[Shaped<'_>], column: impl Fn(u32) -> Option<u32>) -> Branch {
+        let spans = &mut self.plans.spans;
+        let vars = |at: usize| part[at].literal.vars().map(move |var| (var as usize, at as u8));
+        for (var, at) in (0..part.len()).rev().flat_map(vars) {
+            spans.resize(spans.len().max(var + 1), [0; 2]);
+            spans[var][0] = at;
+        }
+        (0..part.len()).flat_map(vars).for_each(|(var, at)| spans[var][1] = at);
+        let mut given = Vars::new();
+        let mut node = |&shaped: &Shaped<'_>| {
+            let mut links = SmallVec::new();
+            for (position, &var) in (0..).zip(&shaped.literal.distinct_vars()) {
+                let [first, last] = spans[var as usize];
+                given.extend(column(var).map(|_| var));
+                if first != last || given.last() == Some(&var) {
+                    links.push((var, position));
+                }
+            }
+            links
+        };
+        let nodes: SmallVec<[Node<'_>; 8]> =
+            part.iter().map(|shaped| Node { shaped: *shaped, links: node(shaped) }).collect();
+        let (number, free) = self.query(&nodes.iter().collect::<SmallVec<[_; 8]>>(), &given);
+        Branch {
+            query: ByAddress(self.plans.queries[number as usize].clone()),
+            columns: free.into_iter().filter_map(column).collect(),
+        }
+    }
+
+    /// The number of the query for these literals, and its free variables, which are in `given`.
+    fn query(&mut self, nodes: &[&Node<'_>], given: &[u32]) -> (u32, Vars) {
+        let mut free = Vars::new();
+        for var in nodes.iter().flat_map(|node| node.vars()) {
+            if given.contains(&var) && !free.contains(&var) {
+                free.push(var);
+            }
+        }
+        let (first, need) =
+            (nodes[0], if nodes.len() == 1 { Need::Existence } else { Need::Distinct });
+        let mut name: Name = smallvec::smallvec![first.shaped.shape, self.level as u32];
+        let (mut bound, mut columns) = (free.clone(), (0..free.len() as u32).collect::<Vars>());
+        let mut inputs = 0;
+        for &(var, position) in &first.links {
+            if free.contains(&var) {
+                name.push(position);
+                inputs += 1;
+            } else {
+                bound.push(var);
+                columns.push(free.len() as u32 + position - inputs);
+            }
+        }
+        let step_name = name.len();
+        let mut branches = SmallVec::<[(usize, u32, Columns); 4]>::new();
+        for part in super::connected(&nodes[1..], Node::vars, &bound) {
+            let (number, vars) = self.query(&part, &bound);
+            let columns = vars.iter().flat_map(|&var| Some(columns[position(&bound, var)?]));
+            branches.push((self.plans.queries[number as usize].size, number, columns.collect()));
+        }
+        branches.sort_by_key(|branch| branch.0);
+        branches.dedup();
+        name.extend([u32::MAX, free.len() as u32]);
+        for (_, number, columns) in &branches {
+            name.push(*number);
+            name.extend_from_slice(columns);
+        }
+        if let Some(&number) = self.plans.numbers.get(&name) {
+            return (number, free);
+        }
+        let step = self.step(first.shaped, &name[2..step_name], need).clone();
+        let branches = branches.into_iter().map(|(_, number, columns)| Branch {
+            query: ByAddress(self.plans.queries[number as usize].clone()),
+            columns,
+        });
+        let query = self.cache.query(Query::new(free.len(), step, branches.collect()));
+        let number = self.plans.queries.len() as u32;
+        self.cache.meter.charge(ENTRY_BYTES / 2);
+        self.plans.queries.push(query);
+        self.plans.numbers.insert(name, number);
+        (number, free)
+    }
+
+    /// The step for a literal whose distinct variables at these positions are its free ones.
+    pub fn step(&mut self, shaped: Shaped<'_>, positions: &[u32], need: Need) -> &Step {
+        let kind = u32::from(need == Need::Existence) | (self.level as u32) << 1;
+        let mut name: Name = smallvec::smallvec![shaped.shape, kind];
+        name.extend_from_slice(positions);
+        self.plans.steps.entry(name).or_insert_with(|| {
+            let (mut pattern, mut inputs, vars) =
+                (Pattern::new(), SmallVec::new(), shaped.distinct_vars());
+            for &arg in &shaped.args {
+                let rank = arg.var().and_then(|var| position(&vars, var));
+                match rank.map(|rank| (rank, positions.binary_search(&(rank as u32)))) {
+                    Some((rank, Err(inputs_before))) => {
+                        pattern.push(Some((rank - inputs_before) as u16));
+                        continue;
+                    }
+                    Some((_, Ok(free))) => inputs.push(Arg::Var(free as u32)),
+                    None => inputs.push(arg),
+                }
+                pattern.push(None);
+            }
+            let signature =
+                Signature { template: shaped.template, pattern, need, level: self.level };
+            Step { relation: ByAddress(self.cache.relation(signature, self.prover)), inputs }
+        })
+    }
+}
+
+fn position(vars: &[u32], var: u32) -> Option<usize> {
+    vars.iter().position(|&known| known == var)
+}

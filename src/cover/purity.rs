@@ -1,0 +1,64 @@
+//! Which literals may be cached and reordered.
+//!
+//! A background with side effects mostly has them in a few places. A literal that has none, and
+//! reads only static predicates, is as pure there as anywhere.
+
+use foldhash::{HashMap, HashSet};
+
+use super::plain::general_goal;
+use super::{Prover, Template, view};
+use crate::engine::Program;
+use crate::term::Functor;
+
+pub(super) struct Purity {
+    pure: HashMap<Template, bool>,
+    relational: HashMap<Template, bool>,
+    /// In an impure background, the program as it was, and what pure literals have read of it.
+    relied_on: Option<(Program, HashSet<Functor>)>,
+}
+
+impl Purity {
+    pub fn new(prover: &Prover) -> Purity {
+        let program = prover.policy.impure.then(|| prover.machine.program().clone());
+        Purity {
+            pure: HashMap::default(),
+            relational: HashMap::default(),
+            relied_on: program.map(|program| (program, HashSet::default())),
+        }
+    }
+
+    /// Whether a call's answers depend on nothing but its inputs.
+    pub fn is_pure(&mut self, template: Template, prover: &mut Prover) -> bool {
+        *self.pure.entry(template).or_insert_with(|| {
+            if prover.is_recursive(template) {
+                return false;
+            }
+            let Some((program, read)) = &mut self.relied_on else {
+                return true;
+            };
+            let reach = program.reach(general_goal(template).term());
+            let is_static = |&predicate: &Functor| {
+                program.is_builtin(predicate)
+                    || program.is_user_defined(predicate) && !program.is_dynamic(predicate)
+            };
+            let is_pure =
+                !reach.effects && !reach.unknown_calls && reach.predicates.iter().all(is_static);
+            read.extend(reach.predicates.into_iter().filter(|_| is_pure));
+            is_pure
+        })
+    }
+
+    /// Whether a side effect, such as `abolish/1`, has changed what was taken to be static.
+    #[inline]
+    pub fn is_void(&self, prover: &Prover) -> bool {
+        self.relied_on.as_ref().is_some_and(|(program, read)| {
+            !read.iter().all(|&predicate| program.agrees_with(prover.machine.program(), predicate))
+        })
+    }
+
+    /// Whether a template is a table or a view.
+    pub fn is_relational(&mut self, template: Template, prover: &Prover) -> bool {
+        let extent = || view::extent(prover.machine.program(), template.predicate);
+        *self.relational.entry(template).or_insert_with(|| extent().is_some())
+    }
+}

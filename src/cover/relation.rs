@@ -1,0 +1,250 @@
+//! A background predicate under one pattern of inputs, as a function from inputs to answers.
+//!
+//! Facts are read through an index. Rules run on the machine, once for each distinct input.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use dashmap::DashMap;
+use foldhash::fast::RandomState;
+use smallvec::SmallVec;
+
+use super::cache::Meter;
+use super::facts::{Facts, Matches};
+use super::guard::Guard;
+use super::plain::general_goal;
+use super::{Assumed, Level, Prover, Template};
+use crate::engine::{Definition, Machine, Table};
+use crate::term::{Cell, Value};
+
+/// A call with more answers than this is left to plain proof, which stops at the first proof.
+const MOST_ANSWERS: usize = 1 << 20;
+
+/// The fast path cannot tell, so plain proof must.
+#[derive(Clone, Copy, Debug)]
+pub struct Doubt;
+
+/// How many of a call's answers matter.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Need {
+    /// Only whether there is one.
+    Existence,
+    /// The first few.
+    First(usize),
+    /// All.
+    All,
+    /// All, in any order and with or without repeats.
+    Distinct,
+    /// All, but only this many outputs of each. The others may stay unbound.
+    Leading(usize),
+}
+
+/// For each place, nothing if it is an input, or else the number of the output that it gives.
+pub(super) type Pattern = SmallVec<[Option<u16>; 8]>;
+
+/// Everything that a call's answers depend on, other than its inputs.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Signature {
+    pub template: Template,
+    pub pattern: Pattern,
+    pub need: Need,
+    pub level: Level,
+}
+
+/// A predicate under a [`Signature`].
+pub struct Relation {
+    pub(super) signature: Signature,
+    /// The number of distinct outputs.
+    pub(super) width: usize,
+    pub(super) source: Source,
+}
+
+pub(super) enum Source {
+    Facts(Facts),
+    Rules { guard: Option<Guard>, memo: Memo },
+}
+
+pub(super) struct Memo {
+    answers: DashMap<SmallVec<[Value; 3]>, Result<Computed, Doubt>, RandomState>,
+    /// Set once a call has not ended, so that no other pays to find that out.
+    endless: AtomicBool,
+    meter: Arc<Meter>,
+}
+
+#[derive(Clone)]
+struct Computed {
+    len: usize,
+    values: Option<Arc<[Value]>>,
+}
+
+/// The answers to one call, in Prolog's order, repeats included.
+pub struct Answers<'a>(Found<'a>);
+
+enum Found<'a> {
+    Rows(&'a Facts, Matches<'a>),
+    Computed(usize, Computed),
+}
+
+impl Answers<'_> {
+    /// The number of answers.
+    #[inline]
+    pub fn count(&self) -> usize {
+        match &self.0 {
+            Found::Rows(_, rows) => rows.len(),
+            Found::Computed(_, computed) => computed.len,
+        }
+    }
+
+    /// The value of an output in an answer.
+    #[inline]
+    pub fn output(&self, answer: usize, output: usize) -> Value {
+        match &self.0 {
+            Found::Rows(facts, rows) => {
+                facts.table.column(facts.columns[output])[rows[answer] as usize]
+            }
+            Found::Computed(width, computed) => {
+                computed.values.as_deref().unwrap_or(&[])[answer * width + output]
+            }
+        }
+    }
+}
+
+impl Relation {
+    /// `view` is the table that stands for the predicate, if one does.
+    pub(super) fn new(
+        signature: Signature,
+        view: Option<Arc<Table>>,
+        prover: &Prover,
+        meter: &Arc<Meter>,
+    ) -> Relation {
+        let (program, pattern) = (prover.machine.program(), &signature.pattern);
+        let width = pattern.iter().flatten().max().map_or(0, |&last| usize::from(last) + 1);
+        let levels = prover.policy.depth.map_or(u32::MAX, |depth| signature.level.left_of(depth));
+        let table = match program.definition(signature.template.predicate) {
+            Definition::Table(table) if levels > 0 => Some(table.clone()),
+            _ => view,
+        };
+        let source = match table {
+            Some(table) if signature.template.is_flat() => {
+                Source::Facts(Facts::new(table, pattern))
+            }
+            _ => {
+                let inline =
+                    || Guard::inline(program, general_goal(signature.template).term(), levels);
+                let memo = Memo {
+                    answers: DashMap::default(),
+                    endless: false.into(),
+                    meter: meter.clone(),
+                };
+                Source::Rules { guard: (width == 0).then(inline).flatten(), memo }
+            }
+        };
+        Relation { signature, width, source }
+    }
+
+    /// The answers for these inputs.
+    #[inline]
+    pub fn call(&self, inputs: &[Value], prover: &mut Prover) -> Result<Answers<'_>, Doubt> {
+        let computed = match &self.source {
+            Source::Facts(facts) => {
+                return Ok(Answers(Found::Rows(facts, facts.rows(inputs, self.most()))));
+            }
+            Source::Rules { guard, memo } => {
+                // A guard does not say how many times a call succeeds, and no caller minds.
+                match guard.as_ref().and_then(|guard| guard.test(inputs)) {
+                    Some(holds) => Computed { len: holds.into(), values: None },
+                    None => self.recall(memo, inputs, prover)?,
+                }
+            }
+        };
+        Ok(Answers(Found::Computed(self.read(), computed)))
+    }
+
+    /// Roughly the nanoseconds that a call takes.
+    #[inline]
+    pub(super) fn cost(&self) -> usize {
+        match &self.source {
+            Source::Facts(_) => 15,
+            Source::Rules { guard: Some(_), .. } => 8,
+            Source::Rules { guard: None, .. } => 100,
+        }
+    }
+
+    #[inline]
+    fn most(&self) -> usize {
+        match self.signature.need {
+            Need::Existence => 1,
+            Need::First(count) => count,
+            Need::All | Need::Distinct | Need::Leading(_) => usize::MAX,
+        }
+    }
+
+    /// The number of outputs that an answer holds.
+    #[inline]
+    fn read(&self) -> usize {
+        match self.signature.need {
+            Need::Existence => 0,
+            Need::Leading(count) => count,
+            _ => self.width,
+        }
+    }
+
+    fn recall(
+        &self,
+        memo: &Memo,
+        inputs: &[Value],
+        prover: &mut Prover,
+    ) -> Result<Computed, Doubt> {
+        if let Some(known) = memo.answers.get(inputs) {
+            return known.clone();
+        }
+        if memo.endless.load(Relaxed) {
+            return Err(Doubt);
+        }
+        let computed = prover.scope(|prover| self.compute(memo, inputs, prover));
+        if !memo.meter.is_full() {
+            let values = computed.as_ref().map_or(0, |computed| computed.len * self.width);
+            memo.meter.charge(100 + size_of::<Value>() * (inputs.len() + values));
+            memo.answers.insert(inputs.into(), computed.clone());
+        }
+        computed
+    }
+
+    fn compute(
+        &self,
+        memo: &Memo,
+        inputs: &[Value],
+        prover: &mut Prover,
+    ) -> Result<Computed, Doubt> {
+        let Signature { template, ref pattern, level, .. } = self.signature;
+        let heap = prover.machine.heap_mut();
+        let outputs: SmallVec<[Cell; 8]> = (0..self.width).map(|_| heap.var()).collect();
+        let mut inputs = inputs.iter();
+        let place = |place: &Option<u16>| match *place {
+            Some(output) => outputs[usize::from(output)],
+            None => heap.value(*inputs.next().expect("a value for each input")),
+        };
+        let places: SmallVec<[Cell; 8]> = pattern.iter().map(place).collect();
+        let goal = template.fill(heap, &places);
+
+        let read = &outputs[..self.read()];
+        let (mut len, mut values, mut ground) = (0, Vec::new(), true);
+        let collect = |machine: &mut Machine| {
+            len += 1;
+            values.extend(read.iter().map_while(|&output| Value::of(machine.term(output))));
+            ground = values.len() == len * read.len();
+            let more = ground && len < self.most() && len < MOST_ANSWERS;
+            if more { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let ended = prover
+            .call(template, goal, level, Assumed::Nothing)
+            .solve(&mut prover.machine, collect);
+        if len == MOST_ANSWERS || ended.as_ref().is_err_and(|fault| fault.is_endless()) {
+            memo.endless.store(true, Relaxed);
+        }
+        let sure = ended.is_ok() && ground && len < MOST_ANSWERS;
+        sure.then(|| Computed { len, values: (!values.is_empty()).then(|| values.into()) })
+            .ok_or(Doubt)
+    }
+}

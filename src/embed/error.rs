@@ -1,0 +1,84 @@
+//! What can go wrong, for a Rust caller.
+
+use super::Datum;
+use crate::atom;
+use crate::builtins::describe;
+use crate::engine::{Machine, Stop};
+use crate::model;
+use crate::syntax::Diagnostic;
+use crate::term::Stored;
+
+/// Why a call of the [`Engine`](super::Engine) or a registered predicate gave no result.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// Prolog text could not be read or loaded. These are its errors and warnings.
+    #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
+    Source(Vec<Diagnostic>),
+    /// A goal raised an exception that nothing caught.
+    #[error("{message}")]
+    Exception {
+        /// The term thrown.
+        ball: Datum,
+        /// The same in words, with the place when it is known.
+        message: String,
+    },
+    /// A term is not of the kind that was asked for.
+    #[error("expected {expected}, found {found}")]
+    Type {
+        /// The kind, as in Prolog's `type_error/2`.
+        expected: &'static str,
+        /// The term.
+        found: Datum,
+    },
+    /// The budget of inferences was spent.
+    #[error("the goal did not end within its budget of inferences")]
+    Exhausted,
+    /// The engine's [`Interrupt`](crate::engine::Interrupt) was raised.
+    #[error("interrupted")]
+    Interrupted,
+    /// A goal called `halt/1`. The process goes on.
+    #[error("halt({0}) was called")]
+    Halted(i32),
+    /// Anything else. Prolog sees it as `error(system_error, context(_, Message))`.
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Error {
+    pub(super) fn of(machine: &Machine, stop: Stop) -> Error {
+        let message = describe(machine, &stop);
+        match stop {
+            Stop::Thrown(thrown) => Error::Exception { ball: thrown.ball.into(), message },
+            Stop::Exhausted => Error::Exhausted,
+            Stop::Interrupted => Error::Interrupted,
+            Stop::Halt(status) => Error::Halted(status),
+        }
+    }
+}
+
+impl From<model::Error> for Error {
+    fn from(error: model::Error) -> Error {
+        match error {
+            model::Error::Task(reason) => Error::Other(reason),
+            model::Error::Interrupted => Error::Interrupted,
+            model::Error::Halt(status) => Error::Halted(status),
+        }
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Stop {
+        match error {
+            Error::Exception { ball, .. } => Stop::throw(Stored::new(ball.term())),
+            Error::Type { expected, found } => Stop::expected(expected, found.term()),
+            Error::Exhausted => Stop::Exhausted,
+            Error::Interrupted => Stop::Interrupted,
+            Error::Halted(status) => Stop::Halt(status),
+            Error::Source(_) | Error::Other(_) => Stop::throw(Stored::build(|heap| {
+                let context = [heap.var(), heap.string(&error.to_string())];
+                let context = heap.compound(atom!("context"), &context);
+                heap.compound(atom!("error"), &[atom!("system_error").into(), context])
+            })),
+        }
+    }
+}

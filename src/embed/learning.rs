@@ -1,0 +1,101 @@
+//! Building a task, and learning from it.
+
+use std::fmt;
+use std::path::Path;
+
+use super::{Datum, Engine, Error, datum};
+use crate::atom;
+use crate::engine::{Machine, Stop};
+use crate::learn::{self, Learnt, Method};
+use crate::model::{self, Proving, Score};
+use crate::syntax::Diagnostic;
+use crate::task::{self, Sign, Task};
+use crate::term::Atom;
+
+/// What was learnt. It prints as the Prolog program that `hornbeam learn -o` would save.
+pub struct Model {
+    /// The rules or the tree, with their figures on the training examples.
+    pub learnt: Learnt,
+    /// What the learner noticed, such as a background goal that did not end.
+    pub warnings: Vec<Diagnostic>,
+    task: Task,
+}
+
+impl Engine {
+    /// Reads an Aleph or ACE task, in place of the last one, and gives the warnings.
+    pub fn load_task(&mut self, path: impl AsRef<Path>) -> Result<Vec<Diagnostic>, Error> {
+        self.load(|machine| task::load(machine, path.as_ref()))
+    }
+
+    /// Changes a setting of the learners, as `set/2` does. An unknown name is an error.
+    pub fn set(&mut self, name: &str, value: impl Into<Datum>) -> Result<(), Error> {
+        let value = value.into();
+        let set = |machine: &mut Machine| {
+            let args = [Atom::new(name).into(), value.put(machine.heap_mut())];
+            let goal = machine.heap_mut().compound(atom!("set"), &args);
+            machine.succeeds(goal, Default::default()).map(drop)
+        };
+        let warnings = self.load(|machine| machine.scope(set))?;
+        if warnings.is_empty() { Ok(()) } else { Err(Error::Source(warnings)) }
+    }
+
+    /// Adds the training example `name(args...)`.
+    pub fn add_example(
+        &mut self,
+        sign: Sign,
+        name: &str,
+        args: impl IntoIterator<Item: Into<Datum>>,
+    ) -> Result<(), Error> {
+        let add = |machine: &mut Machine| -> Result<(), Stop> {
+            let example = datum::compound(machine.heap_mut(), name, args)?;
+            task::aleph::add_example(machine, example, sign, None);
+            Ok(())
+        };
+        self.load(|machine| machine.scope(add)).map(drop)
+    }
+
+    /// Learns from the examples, with this engine's program as the background. The engine does
+    /// not change. Raising its interrupt gives the model so far.
+    ///
+    /// Modes are declared by consulting their directives, and may name registered predicates.
+    pub fn learn(&mut self, method: impl Into<Method>) -> Result<Model, Error> {
+        let machine = &mut self.machine;
+        let task = crate::commands::task(machine).map_err(|stop| Error::of(machine, stop))?;
+        if task.examples.positives.is_empty() {
+            return Err(Error::Other("there are no positive examples to learn from".into()));
+        }
+        let mut proving = Proving::new(&task);
+        let learnt = learn::learn(&task, method.into(), &mut proving, &mut |_| {})?;
+        Ok(Model { learnt, warnings: proving.into_warnings().into_iter().collect(), task })
+    }
+}
+
+impl Model {
+    /// The share of the training examples that it classifies rightly, unless it predicts numbers.
+    pub fn accuracy(&self) -> Option<f64> {
+        match &self.learnt {
+            Learnt::Rules(learnt) => learnt.training.confusion.accuracy(),
+            Learnt::Tree(learnt) | Learnt::List(learnt) => match &learnt.training {
+                Score::Classes(matrix) => matrix.accuracy(),
+                Score::Numbers(_) => None,
+            },
+        }
+    }
+
+    /// A new engine with the background and this model, whose queries are predictions.
+    pub fn engine(&self) -> Result<Engine, Error> {
+        let mut engine = Engine::forked(&self.task.background);
+        engine.consult_text(&self.to_string())?;
+        Ok(engine)
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match &self.learnt {
+            Learnt::Rules(learnt) => model::theory_file(&learnt.theory, &self.task),
+            Learnt::Tree(learnt) => model::tree_file(&learnt.tree, "tree", &self.task),
+            Learnt::List(learnt) => model::tree_file(&learnt.tree, "list", &self.task),
+        })
+    }
+}

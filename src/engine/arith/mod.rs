@@ -1,0 +1,117 @@
+//! Arithmetic, with unbounded integers and SWI-Prolog's default flags.
+
+mod binary;
+mod evaluate;
+mod number;
+mod unary;
+
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+pub use binary::Binary;
+pub use evaluate::{Random, cpu_seconds, epoch_seconds};
+pub(super) use evaluate::{evaluate, narrow};
+pub use number::Number;
+pub use unary::Unary;
+
+use crate::term::{Atom, Functor};
+
+/// An arithmetic comparison. The bits are the outcomes that pass: less, equal, greater, NaN.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(u8)]
+pub enum Comparison {
+    /// `<`
+    Less = 0b0001,
+    /// `=<`
+    AtMost = 0b0011,
+    /// `=:=`
+    Equal = 0b0010,
+    /// `=\=`
+    Unequal = 0b1101,
+    /// `>=`
+    AtLeast = 0b0110,
+    /// `>`
+    Greater = 0b0100,
+}
+
+impl Comparison {
+    /// The comparison that a predicate of this name makes.
+    pub fn named(name: &str) -> Option<Comparison> {
+        Some(match name {
+            "<" => Comparison::Less,
+            "=<" => Comparison::AtMost,
+            "=:=" => Comparison::Equal,
+            "=\\=" => Comparison::Unequal,
+            ">=" => Comparison::AtLeast,
+            ">" => Comparison::Greater,
+            _ => return None,
+        })
+    }
+
+    /// Whether two numbers in this order pass.
+    #[inline]
+    pub fn holds(self, order: Option<Ordering>) -> bool {
+        self as u8 >> order.map_or(3, |order| order as i8 + 1) & 1 == 1
+    }
+}
+
+/// An evaluable functor.
+#[derive(Clone, Copy)]
+pub(super) enum Function {
+    Integer(i64),
+    Float(f64),
+    Unary(Unary),
+    Binary(Binary),
+    /// `[X]`, a character.
+    Character,
+    Random,
+    RandomFloat,
+    CpuTime,
+    RealTime,
+}
+
+static FUNCTIONS: LazyLock<HashMap<Functor, Function>> = LazyLock::new(|| {
+    use std::f64::consts::{E, PI};
+    let others = [
+        ("pi", 0, Function::Float(PI)),
+        ("e", 0, Function::Float(E)),
+        ("inf", 0, Function::Float(f64::INFINITY)),
+        ("infinite", 0, Function::Float(f64::INFINITY)),
+        ("nan", 0, Function::Float(f64::NAN)),
+        ("epsilon", 0, Function::Float(f64::EPSILON)),
+        ("max_integer", 0, Function::Integer(i64::MAX)),
+        ("min_integer", 0, Function::Integer(i64::MIN)),
+        ("max_tagged_integer", 0, Function::Integer((1 << 47) - 1)),
+        ("min_tagged_integer", 0, Function::Integer(-(1 << 47))),
+        (".", 2, Function::Character),
+        ("random", 1, Function::Random),
+        ("random", 0, Function::RandomFloat),
+        ("random_float", 0, Function::RandomFloat),
+        ("cputime", 0, Function::CpuTime),
+        ("realtime", 0, Function::RealTime),
+    ];
+    let unary = Unary::NAMES.iter().map(|&(name, function)| (name, 1, Function::Unary(function)));
+    let binary = Binary::NAMES.iter().map(|&(name, f)| (name, 2, Function::Binary(f)));
+    let all = others.into_iter().chain(unary).chain(binary);
+    all.map(|(name, arity, function)| (Functor::new(Atom::new(name), arity), function)).collect()
+});
+
+impl Function {
+    #[inline]
+    pub fn of(functor: Functor) -> Option<Function> {
+        match (functor.name, functor.arity) {
+            (Atom::PLUS, 2) => Some(Function::Binary(Binary::Add)),
+            (Atom::MINUS, 2) => Some(Function::Binary(Binary::Subtract)),
+            (Atom::STAR, 2) => Some(Function::Binary(Binary::Multiply)),
+            _ => FUNCTIONS.get(&functor).copied(),
+        }
+    }
+
+    /// Whether the function reads the clock or draws a random number.
+    pub fn has_effects(self) -> bool {
+        use Function::{CpuTime, Random, RandomFloat, RealTime};
+        matches!(self, Random | RandomFloat | CpuTime | RealTime)
+    }
+}

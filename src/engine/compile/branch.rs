@@ -1,0 +1,153 @@
+//! Disjunction, if-then-else and negation.
+//!
+//! A condition made of tests is a jump, and one of other simple goals backtracks shallowly.
+//! Only a condition that calls, or a true disjunction, makes a choice point.
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::clause::{Generator, all_goals};
+use super::lower::{Action, Arm, Exit, Goal, VarId};
+use super::patch;
+use crate::engine::code::{Instr, Reg};
+
+/// The variables that a branch sets for the goals after it. Each has a register to be left in,
+/// unless the branch calls, when they are left in the frame.
+type Results = IndexMap<VarId, Option<Reg>, RandomState>;
+
+fn keeps_registers(arms: &[Arm<'_>]) -> bool {
+    arms.iter().all(|arm| {
+        arm.exit != Exit::Choice
+            && arm.goals.iter().all(|goal| match &goal.action {
+                Action::Call(_) => false,
+                Action::Branch(arms) => keeps_registers(arms),
+                _ => true,
+            })
+    })
+}
+
+impl Generator<'_> {
+    pub fn branch(&mut self, arms: &[Arm<'_>], last: bool) {
+        // From here on `uses` counts one arm at a time, and `later` the arms after it.
+        let mut later: HashMap<VarId, u32> = HashMap::default();
+        let occurrences: Vec<Vec<VarId>> = arms.iter().map(|arm| self.occurrences(arm)).collect();
+        for &var in occurrences.iter().flatten() {
+            self.uses[var] -= 1;
+            *later.entry(var).or_default() += 1;
+        }
+        let in_registers = last || keeps_registers(arms);
+        let results = self.results(occurrences.iter().flatten().copied(), in_registers);
+        let mut joined = self.places.clone();
+        let mut jumps = Vec::new();
+        for (arm, occurrences) in arms.iter().zip(&occurrences) {
+            for &var in occurrences {
+                self.uses[var] += 1;
+                later.entry(var).and_modify(|count| *count -= 1);
+            }
+            self.arm(arm, &later, |generator, goals| {
+                generator.goals(goals, last);
+                if !last {
+                    generator.leave_results(&results);
+                    jumps.extend((arm.exit != Exit::None).then(|| generator.emit(Instr::Jump(0))));
+                }
+            });
+        }
+        self.land(&jumps);
+        if !in_registers {
+            joined.clobber();
+        }
+        for (var, reg) in results {
+            match reg {
+                Some(reg) => joined.place(var, reg),
+                None => _ = joined.saved.insert(var),
+            }
+        }
+        self.places = joined;
+    }
+
+    fn occurrences(&self, arm: &Arm<'_>) -> Vec<VarId> {
+        let mut found = Vec::new();
+        all_goals(&arm.goals, &mut |goal| self.ground.variables(&goal.args, |v| found.push(v)));
+        found
+    }
+
+    fn results(&mut self, vars: impl Iterator<Item = VarId>, in_registers: bool) -> Results {
+        if !in_registers {
+            self.save(Self::is_live);
+        }
+        let mut results = Results::default();
+        for var in vars {
+            if self.is_live(var) && !self.places.is_known(var) {
+                results.entry(var).or_insert_with(|| in_registers.then(|| self.temporary()));
+            }
+        }
+        results
+    }
+
+    fn leave_results(&mut self, results: &Results) {
+        for (&var, &place) in results {
+            if !self.places.saved.contains(&var) {
+                let reg = self.in_register(var);
+                let instr = match place {
+                    Some(place) => Instr::Move(place, reg),
+                    None => Instr::Store(self.slot(var), reg),
+                };
+                self.emit(instr);
+            }
+        }
+    }
+
+    /// Adds an arm, with `finish` for the goals after its guard, and goes on to the next arm.
+    fn arm<'a>(
+        &mut self,
+        arm: &Arm<'a>,
+        later: &HashMap<VarId, u32>,
+        finish: impl FnOnce(&mut Self, &[Goal<'a>]),
+    ) {
+        match arm.exit {
+            Exit::None => finish(self, &arm.goals),
+            Exit::Guard(length) => {
+                let otherwise = self.places.clone();
+                let exits = self.guard(&arm.goals[..length]);
+                finish(self, &arm.goals[length..]);
+                self.land(&exits);
+                self.places = otherwise;
+            }
+            Exit::Choice => {
+                let is_needed = |generator: &Self, var| {
+                    generator.is_live(var) || later.get(&var).is_some_and(|&count| count > 0)
+                };
+                self.save(|_, var| later.get(&var).is_some_and(|&count| count > 0));
+                let (otherwise, choice) = (self.places.clone(), self.emit(Instr::Choice(0)));
+                finish(self, &arm.goals);
+                self.places = otherwise;
+                let live = self.live(is_needed);
+                self.emit(Instr::Live(live));
+                self.land(&[choice]);
+                self.places.clobber();
+            }
+        }
+    }
+
+    /// Adds the goals of a guard, and gives the instructions that go to the next arm.
+    fn guard(&mut self, goals: &[Goal<'_>]) -> Vec<usize> {
+        self.places.set_locks(|_, argument| argument.holder.is_some());
+        let exits = if goals.iter().all(|goal| matches!(goal.action, Action::Test(_))) {
+            goals.iter().filter_map(|goal| self.inline(goal)).collect()
+        } else {
+            let attempt = self.emit(Instr::Try(1, 0));
+            self.goals(goals, false);
+            self.emit(Instr::Commit);
+            vec![attempt]
+        };
+        self.places.set_locks(|_, _| false);
+        exits
+    }
+
+    /// Makes these jumps go to the next instruction.
+    fn land(&mut self, jumps: &[usize]) {
+        jumps.iter().for_each(|&from| patch(self.code, from));
+        self.label = self.code.instrs.len();
+    }
+}

@@ -1,0 +1,406 @@
+//! From a clause body to goals that the code generator knows.
+//!
+//! Cut barriers and the depth count become variables. In [`Mode::Bounded`] a goal takes a level
+//! exactly when SWI-Prolog, not optimising, would make a call for it.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Context;
+use crate::atom;
+use crate::engine::Native;
+use crate::engine::arith::Comparison;
+use crate::engine::code::{Callee, Mode};
+use crate::engine::goal::body_nodes;
+use crate::term::{Atom, Cell, Functor, Term, View, tag};
+
+/// Control constructs nested more deeply than this are called, to spare the Rust stack.
+const MOST_NESTING: usize = 200;
+
+/// The most goals and control constructs that are compiled twice to speed up `arg/3`.
+const MOST_SPLIT: usize = 24;
+
+/// A variable's address in its clause, or a later number for one that the compiler made.
+pub(super) type VarId = usize;
+
+#[derive(Clone, Copy)]
+pub(super) enum Arg<'a> {
+    Var(VarId),
+    Const(Cell),
+    /// A term with cells on a heap.
+    Term(Term<'a>),
+}
+
+impl<'a> From<Term<'a>> for Arg<'a> {
+    fn from(term: Term<'a>) -> Arg<'a> {
+        match term.as_var() {
+            Some(var) => Arg::Var(var.number()),
+            None if term.cell().is_immediate() => Arg::Const(term.cell()),
+            None => Arg::Term(term),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Test {
+    /// The tags that pass, as bits.
+    Type(u16),
+    Identical(bool),
+    Compare(Comparison),
+    Level,
+}
+
+pub(super) enum Action<'a> {
+    Call(Callee),
+    Unify,
+    Is,
+    Arg,
+    Test(Test),
+    Inline(Arc<Native>),
+    /// Sets the first argument to the second less this many levels.
+    Sink(i32),
+    /// Sets the argument to the number of choice points, less this many.
+    Mark(u32),
+    Cut,
+    SoftCut,
+    Fail,
+    Branch(Vec<Arm<'a>>),
+}
+
+pub(super) struct Goal<'a> {
+    pub action: Action<'a>,
+    pub args: Vec<Arg<'a>>,
+}
+
+impl Goal<'_> {
+    /// Whether the goal keeps the registers and neither makes nor cuts a choice point.
+    pub fn is_simple(&self) -> bool {
+        use Action::{Arg, Fail, Inline, Is, Sink, Test, Unify};
+        matches!(self.action, Unify | Is | Arg | Test(_) | Inline(_) | Sink(_) | Fail)
+    }
+}
+
+/// How control gets from one arm of a branch to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Exit {
+    /// It does not: this is the last arm.
+    None,
+    /// When one of this many leading simple goals fails.
+    Guard(usize),
+    /// By backtracking to a choice point.
+    Choice,
+}
+
+pub(super) struct Arm<'a> {
+    pub exit: Exit,
+    pub goals: Vec<Goal<'a>>,
+}
+
+/// What the goals being lowered cut to and count levels with.
+#[derive(Clone, Copy)]
+pub(super) struct Within {
+    pub barrier: VarId,
+    pub levels: Option<VarId>,
+    pub nesting: usize,
+}
+
+pub(super) struct Lowering<'c> {
+    pub context: Context<'c>,
+    pub variables: usize,
+    /// The variables of the head and of the goals lowered so far, when levels are counted.
+    pub seen: HashSet<VarId>,
+    /// The variables that the goals on this path have bound to numbers, latest last.
+    pub numbers: Vec<VarId>,
+    /// The barriers that some cut uses.
+    pub cut_to: HashSet<VarId>,
+}
+
+fn goal<'a>(action: Action<'a>, args: impl IntoIterator<Item = Arg<'a>>) -> Goal<'a> {
+    Goal { action, args: args.into_iter().collect() }
+}
+
+impl Lowering<'_> {
+    pub fn variable(&mut self) -> VarId {
+        self.variables += 1;
+        self.variables - 1
+    }
+
+    pub fn note_variables(&mut self, term: Term<'_>) {
+        if self.context.mode == Mode::Bounded {
+            self.seen.extend(term.variables().iter().map(|var| var.number()));
+        }
+    }
+
+    /// Goes this many levels down for the goals that follow.
+    pub fn sink(&mut self, levels: i32, within: &mut Within, out: &mut Vec<Goal<'_>>) {
+        if let Some(above) = within.levels {
+            let below = self.variable();
+            out.push(goal(Action::Sink(levels), [Arg::Var(below), Arg::Var(above)]));
+            within.levels = Some(below);
+        }
+    }
+
+    pub fn body<'a>(&mut self, body: Term<'a>, within: Within, out: &mut Vec<Goal<'a>>) {
+        self.sequence(vec![body], within, out);
+    }
+
+    /// Lowers the goals of a conjunction, which are given last first.
+    fn sequence<'a>(
+        &mut self,
+        mut waiting: Vec<Term<'a>>,
+        mut within: Within,
+        out: &mut Vec<Goal<'a>>,
+    ) {
+        while let Some(term) = waiting.pop() {
+            if let Some([first, rest]) = term.matching(Atom::COMMA) {
+                waiting.extend([rest, first]);
+            } else if let Some([levels]) = term.matching(atom!("$sink")) {
+                self.sink(levels.as_int().unwrap_or(0) as i32, &mut within, out);
+            } else if let Some(index) = self.doubtful_index(term, &waiting, within) {
+                waiting.push(term);
+                return out.push(self.split_on_index(index, waiting, within));
+            } else if !self.control(term, within, out) {
+                self.simple(term, within, out);
+                self.note_variables(term);
+            }
+        }
+    }
+
+    /// The index of an `arg/3` that may have to enumerate, if the goals after it are few.
+    fn doubtful_index(&self, term: Term<'_>, rest: &[Term<'_>], within: Within) -> Option<VarId> {
+        let [index, ..] = term.matching::<3>(atom!("arg"))?;
+        let index = index.as_var()?.number();
+        let is_short = || rest.iter().flat_map(|&goal| body_nodes(goal)).nth(MOST_SPLIT).is_none();
+        let may_split = within.levels.is_none() && within.nesting == 0;
+        (may_split && !self.numbers.contains(&index) && is_short()).then_some(index)
+    }
+
+    /// Two copies of some goals. The first is for an integer index, so its `arg/3` is no call.
+    fn split_on_index<'a>(
+        &mut self,
+        index: VarId,
+        goals: Vec<Term<'a>>,
+        within: Within,
+    ) -> Goal<'a> {
+        let (inner, known) = (Within { nesting: 1, ..within }, self.numbers.len());
+        let test = goal(Action::Test(Test::Type(1 << tag::INT)), [Arg::Var(index)]);
+        let mut arms = vec![
+            Arm { exit: Exit::Guard(1), goals: vec![test] },
+            Arm { exit: Exit::None, goals: Vec::new() },
+        ];
+        self.numbers.push(index);
+        for arm in &mut arms {
+            self.sequence(goals.clone(), inner, &mut arm.goals);
+            self.numbers.truncate(known);
+        }
+        goal(Action::Branch(arms), [])
+    }
+
+    /// Lowers a control construct, if that is what `term` is.
+    fn control<'a>(&mut self, term: Term<'a>, within: Within, out: &mut Vec<Goal<'a>>) -> bool {
+        let Some(Functor { name, arity }) = term.functor() else { return false };
+        let inner = Within { nesting: within.nesting + 1, ..within };
+        let first = term.args().next();
+        let last_arm = |goals| Arm { exit: Exit::None, goals };
+        let fail = || goal(Action::Fail, []);
+        let lowered = match (name, arity, first) {
+            (Atom::CUT, 0, _) => {
+                self.cut_to.insert(within.barrier);
+                goal(Action::Cut, [Arg::Var(within.barrier)])
+            }
+            (Atom::TRUE, 0, _) => return true,
+            (Atom::FAIL, 0, _) => fail(),
+            (Atom::SEMICOLON | Atom::BAR | Atom::ARROW | Atom::SOFT_ARROW, 2, _)
+            | (Atom::NEGATION, 1, _)
+                if within.nesting > MOST_NESTING =>
+            {
+                self.call(Functor::new(Atom::CALL, 1), vec![term.into()], within)
+            }
+            (Atom::SEMICOLON | Atom::BAR | Atom::ARROW | Atom::SOFT_ARROW, 2, _) => {
+                goal(Action::Branch(self.arms(term, inner)), [])
+            }
+            (Atom::NEGATION, 1, Some(condition)) => {
+                let numbers = self.numbers.len();
+                let mut refuted = self.condition(condition, Action::Cut, inner);
+                self.numbers.truncate(numbers);
+                refuted.goals.push(fail());
+                goal(Action::Branch(vec![refuted, last_arm(Vec::new())]), [])
+            }
+            _ => return false,
+        };
+        out.push(lowered);
+        true
+    }
+
+    fn arms<'a>(&mut self, mut rest: Term<'a>, within: Within) -> Vec<Arm<'a>> {
+        let mut arms = Vec::new();
+        while let Some([left, right]) =
+            rest.matching(Atom::SEMICOLON).or_else(|| rest.matching(Atom::BAR))
+        {
+            arms.push(self.arm(left, Exit::Choice, within));
+            rest = right;
+        }
+        let last = self.arm(rest, Exit::None, within);
+        let otherwise = (last.exit != Exit::None).then(|| vec![goal(Action::Fail, [])]);
+        arms.push(last);
+        arms.extend(otherwise.map(|goals| Arm { exit: Exit::None, goals }));
+        arms
+    }
+
+    fn arm<'a>(&mut self, term: Term<'a>, exit: Exit, within: Within) -> Arm<'a> {
+        let numbers = self.numbers.len();
+        let (mut arm, then) = if let Some([condition, then]) = term.matching(Atom::ARROW) {
+            (self.condition(condition, Action::Cut, within), then)
+        } else if let Some([condition, then]) = term.matching(Atom::SOFT_ARROW) {
+            (self.condition(condition, Action::SoftCut, within), then)
+        } else {
+            (Arm { exit, goals: Vec::new() }, term)
+        };
+        self.body(then, within, &mut arm.goals);
+        self.numbers.truncate(numbers);
+        arm
+    }
+
+    /// An arm that commits once `condition` has succeeded. Cuts in the condition are local to it.
+    fn condition<'a>(
+        &mut self,
+        condition: Term<'a>,
+        commit: Action<'a>,
+        within: Within,
+    ) -> Arm<'a> {
+        let (outer, barrier) = (self.variable(), self.variable());
+        let mut goals = Vec::new();
+        self.body(condition, Within { barrier, ..within }, &mut goals);
+        if goals.iter().all(Goal::is_simple) {
+            return Arm { exit: Exit::Guard(goals.len()), goals };
+        }
+        if self.cut_to.contains(&barrier) {
+            goals.insert(0, goal(Action::Mark(0), [Arg::Var(barrier)]));
+        }
+        goals.insert(0, goal(Action::Mark(1), [Arg::Var(outer)]));
+        goals.push(goal(commit, [Arg::Var(outer)]));
+        Arm { exit: Exit::Choice, goals }
+    }
+
+    /// Lowers a goal that is no control construct.
+    fn simple<'a>(&mut self, term: Term<'a>, within: Within, out: &mut Vec<Goal<'a>>) {
+        let mut args: Vec<Arg<'a>> = term.args().map(Arg::from).collect();
+        let call = Functor::new(Atom::CALL, 1);
+        let Some(functor) = term.functor() else {
+            return out.push(self.call(call, vec![term.into()], within));
+        };
+        if functor == Functor::new(atom!("$depth_left"), 1) {
+            args.extend(within.levels.map(Arg::Var));
+            let action = if within.levels.is_some() { Action::Unify } else { Action::Fail };
+            return out.push(goal(action, args));
+        }
+        if functor == Functor::new(atom!("$with_depth"), 2) {
+            let callee = Callee { functor: call, scope: self.context.scope, mode: Mode::Bounded };
+            return out.push(goal(Action::Call(callee), [args[1], args[0]]));
+        }
+        let action = self.inline_action(functor, &args);
+        self.note_numbers(functor, &args);
+        if let Some(levels) = within.levels
+            && functor.name != Atom::CALL
+            && !action.as_ref().is_some_and(|action| self.is_free(action, &args))
+        {
+            out.push(goal(Action::Test(Test::Level), [Arg::Var(levels)]));
+        }
+        out.push(match action {
+            Some(action) => goal(action, args),
+            None => self.call(functor, args, within),
+        });
+    }
+
+    /// Notes the arguments that are sure to be bound once a standard builtin has succeeded.
+    fn note_numbers(&mut self, functor: Functor, args: &[Arg<'_>]) {
+        let bound = match (functor.name.as_str(), args) {
+            ("integer", [_]) | ("is", [_, _]) => args,
+            (name, [_, _]) if Comparison::named(name).is_some() => args,
+            ("arg", [_, _, _]) => &args[..1],
+            ("functor", [_, _, _]) => &args[2..],
+            _ => return,
+        };
+        for &arg in bound {
+            match arg {
+                Arg::Var(var) => self.numbers.push(var),
+                Arg::Term(term) => {
+                    let variables = term.subterms().filter_map(Term::as_var);
+                    self.numbers.extend(variables.map(|var| var.number()));
+                }
+                Arg::Const(_) => {}
+            }
+        }
+    }
+
+    fn call<'a>(&self, functor: Functor, mut args: Vec<Arg<'a>>, within: Within) -> Goal<'a> {
+        args.extend(within.levels.map(Arg::Var));
+        let Context { scope, mode, .. } = self.context;
+        Goal { action: Action::Call(Callee { functor, scope, mode }), args }
+    }
+
+    fn inline_action<'a>(&self, functor: Functor, args: &[Arg<'_>]) -> Option<Action<'a>> {
+        let name = functor.name.as_str();
+        Some(match (name, functor.arity) {
+            ("=", 2) => Action::Unify,
+            ("is", 2) => Action::Is,
+            // With an unbound index it enumerates the arguments.
+            ("arg", 3) if matches!(args[0], Arg::Var(index) if !self.numbers.contains(&index)) => {
+                return None;
+            }
+            ("arg", 3) => Action::Arg,
+            ("==", 2) => Action::Test(Test::Identical(true)),
+            ("\\==", 2) => Action::Test(Test::Identical(false)),
+            (_, 2) if let Some(comparison) = Comparison::named(name) => {
+                Action::Test(Test::Compare(comparison))
+            }
+            (_, 1) if let Some(tags) = tags_of_type(name) => Action::Test(Test::Type(tags)),
+            _ => {
+                let native = self.context.library.native(functor).filter(|native| native.inline)?;
+                Action::Inline(Arc::clone(native))
+            }
+        })
+    }
+
+    /// Whether an inline goal takes no level.
+    fn is_free(&self, action: &Action<'_>, args: &[Arg<'_>]) -> bool {
+        let is_new = |var: &VarId| !self.seen.contains(var);
+        match (action, args) {
+            (Action::Unify, [Arg::Var(_), _] | [_, Arg::Var(_)])
+            | (Action::Test(Test::Type(_)), [Arg::Var(_)])
+            | (
+                Action::Test(Test::Identical(_)),
+                [Arg::Var(_), Arg::Var(_) | Arg::Const(_)] | [Arg::Const(_), Arg::Var(_)],
+            ) => true,
+            (Action::Is, [Arg::Var(result), Arg::Term(sum)]) => {
+                let operands = sum.matching(Atom::PLUS).or_else(|| sum.matching(Atom::MINUS));
+                let views = operands.map(|operands| operands.map(Term::view));
+                is_new(result) && matches!(views, Some([View::Var(_), View::Int(_)]))
+            }
+            (Action::Arg, [Arg::Var(_) | Arg::Const(_), Arg::Var(_), Arg::Var(result)]) => {
+                is_new(result)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The tags that pass a standard type test, as bits.
+fn tags_of_type(name: &str) -> Option<u16> {
+    const INTEGER: u16 = 1 << tag::INT | 1 << tag::BIG;
+    const NUMBER: u16 = INTEGER | 1 << tag::FLOAT;
+    const COMPOUND: u16 = 1 << tag::STRUCT | 1 << tag::LIST;
+    Some(match name {
+        "var" => 1 << tag::REF,
+        "nonvar" => !(1 << tag::REF),
+        "atom" => 1 << tag::ATOM,
+        "integer" => INTEGER,
+        "float" => 1 << tag::FLOAT,
+        "number" => NUMBER,
+        "atomic" => NUMBER | 1 << tag::ATOM | 1 << tag::STRING,
+        "compound" => COMPOUND,
+        "callable" => COMPOUND | 1 << tag::ATOM,
+        _ => return None,
+    })
+}

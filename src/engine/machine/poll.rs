@@ -1,0 +1,123 @@
+//! What the machine attends to every few thousand calls: limits, interrupts and memory.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::Machine;
+use super::run::Step;
+use crate::atom;
+use crate::engine::Stop;
+use crate::engine::code::Link;
+use crate::term::{Cell, Stored};
+
+/// The calls between two polls.
+const INTERVAL: u64 = 1 << 12;
+
+/// A switch that stops every machine which shares it, from any thread.
+#[derive(Clone, Default, Debug)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// Makes running and later queries end with [`Stop::Interrupted`].
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Lets queries run again.
+    pub fn clear(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether it is raised.
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Machine {
+    /// Counts an inference that is not a call instruction.
+    #[inline]
+    pub(super) fn tick(&mut self) -> Result<(), Stop> {
+        self.memory.inferences += 1;
+        if self.memory.inferences <= self.memory.alarm {
+            return Ok(());
+        }
+        self.check_limits()?;
+        // Only a call instruction knows which registers are live, so leave the rest to the next.
+        if self.needs_call() {
+            self.memory.alarm = 0;
+        }
+        Ok(())
+    }
+
+    fn needs_call(&self) -> bool {
+        self.memory.bytes() > self.collect_at || self.needs_sweep() || !self.memory.woken.is_empty()
+    }
+
+    /// Stops if a budget or a time limit has run out, or the machine is interrupted.
+    ///
+    /// A builtin that waits or works for long calls this now and then.
+    #[cold]
+    pub fn check_limits(&mut self) -> Result<(), Stop> {
+        if self.memory.inferences > self.budget_end {
+            return Err(Stop::Exhausted);
+        }
+        if self.interrupt.is_raised() {
+            return Err(Stop::Interrupted);
+        }
+        let mut deadlines = self.deadlines.iter_mut();
+        if deadlines.any(|deadline| deadline.take_if(|end| *end <= Instant::now()).is_some()) {
+            return Err(Stop::throw(Stored::build(|_| atom!("time_limit_exceeded").into())));
+        }
+        let interval = if self.tracing { 0 } else { INTERVAL };
+        self.memory.alarm = self.budget_end.min(self.memory.inferences + interval);
+        Ok(())
+    }
+
+    /// Proves `goal` once, and raises `time_limit_exceeded` in it if that takes too long.
+    pub fn once_within(&mut self, goal: Cell, time: Duration) -> Result<bool, Stop> {
+        self.deadlines.push(Instant::now().checked_add(time));
+        self.memory.alarm = 0;
+        let outcome = self.once(goal, Default::default());
+        self.deadlines.pop();
+        outcome
+    }
+
+    /// Brings the next poll forward if a builtin has built enough to call for a collection.
+    #[inline(always)]
+    pub(super) fn watch_heap(&mut self) {
+        if self.memory.heap.len() * size_of::<Cell>() > self.collect_at {
+            self.memory.alarm = 0;
+        }
+    }
+
+    /// A call whose link is unresolved, or that is due to poll.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn call_slowly(&mut self, link: Link) -> Step {
+        if self.memory.inferences > self.memory.alarm {
+            if !self.memory.is_consistent() {
+                return Ok(None);
+            }
+            self.check_limits()?;
+            if self.memory.bytes() > self.collect_at {
+                self.collect(link.callee().registers() as usize)?;
+            }
+            if self.needs_sweep() {
+                self.sweep();
+            }
+            if self.tracing
+                && let Some(tracer) = self.divert(link.callee())?
+            {
+                return Ok(Some(tracer));
+            }
+        }
+        self.enter(link).map(Some)
+    }
+
+    /// Collects the heap at the next call.
+    pub fn request_collection(&mut self) {
+        (self.collect_at, self.memory.alarm) = (0, 0);
+    }
+}

@@ -1,0 +1,205 @@
+//! The builtins and library predicates, which every version of a program shares.
+//!
+//! A short run uses few of them, so each is read from its source only when it is needed.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::Map;
+use crate::atom;
+use crate::engine::store::{Body, Clause, Predicate};
+use crate::engine::{Builtins, End, Native, Topics, clause_parts};
+use crate::syntax::{Ops, Reader};
+use crate::term::{Atom, Functor, Heap, Stored, Term};
+
+/// The control constructs and builtins of ISO 13211-1, by arity.
+const PROTECTED: [&str; 6] = [
+    "! true fail halt nl repeat flush_output at_end_of_stream",
+    "call \\+ once throw halt var nonvar atom number integer float atomic compound callable \
+     ground asserta assertz retract retractall abolish current_predicate current_input \
+     current_output set_input set_output close flush_output at_end_of_stream get_char peek_char \
+     put_char nl get_code peek_code put_code get_byte peek_byte put_byte read write writeq \
+     write_canonical",
+    ", ; | -> *-> : call = \\= == \\== @< @=< @> @>= is =:= =\\= < =< > >= =.. copy_term clause \
+     unify_with_occurs_check subsumes_term term_variables sort keysort close stream_property \
+     set_stream_position get_char peek_char put_char get_code peek_code put_code get_byte \
+     peek_byte put_byte read read_term write writeq write_canonical write_term char_conversion \
+     current_char_conversion atom_length atom_chars atom_codes char_code number_chars \
+     number_codes set_prolog_flag current_prolog_flag",
+    "call catch compare functor arg findall bagof setof open read_term write_term op current_op \
+     atom_concat",
+    "call open",
+    "call sub_atom",
+];
+
+/// The predicates of one name. Their clauses are read when one is first looked up.
+#[derive(Default)]
+struct Family {
+    natives: SmallVec<[Arc<Native>; 2]>,
+    /// Runs of clauses. A later run replaces an earlier one's predicate, and any run a native.
+    texts: SmallVec<[&'static str; 2]>,
+    predicates: OnceLock<Vec<Predicate>>,
+}
+
+fn read_each(text: &str, mut each: impl FnMut(Term<'_>)) {
+    let (mut reader, mut heap) = (Reader::new(text.as_bytes(), atom!("library")), Heap::default());
+    while let Some(term) = reader.read(&mut heap, &Ops::default()) {
+        each(heap.term(term.unwrap_or_else(|error| panic!("library: {error}"))));
+        heap.truncate(0);
+    }
+}
+
+impl Family {
+    fn read(&self, name: Atom) -> Vec<Predicate> {
+        let native = |native: &Arc<Native>| {
+            (native.functor, Predicate::new(native.functor, Body::Native(Arc::clone(native))))
+        };
+        let mut predicates: Map<Functor, Predicate> = self.natives.iter().map(native).collect();
+        for text in &self.texts {
+            let mut run: Map<Functor, Predicate> = Map::default();
+            read_each(text, |clause| {
+                let functor = clause_parts(clause).0.functor().filter(|head| head.name == name);
+                let functor =
+                    functor.unwrap_or_else(|| panic!("library: a head must be {name}(…)"));
+                let predicate = run.entry(functor).or_insert_with(|| Predicate::empty(functor));
+                predicate.clauses_mut().add(Clause::new(Stored::new(clause), None), End::Back);
+            });
+            predicates.extend(run);
+        }
+        predicates.into_values().collect()
+    }
+
+    #[inline]
+    fn predicates(&self, name: Atom) -> &[Predicate] {
+        self.predicates.get_or_init(|| self.read(name))
+    }
+}
+
+/// Cuts a source into runs of clauses with one name, or of directives, whose name is `:-`.
+///
+/// It goes by the lines that are not indented, so that nothing has to be read at the start.
+fn runs(source: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lines = memchr::memchr_iter(b'\n', source.as_bytes()).map(|end| end + 1);
+    let starts = [0].into_iter().chain(lines).filter_map(|at| {
+        let line = source[at..].strip_prefix('\'').unwrap_or(&source[at..]);
+        let name = &line[..line.bytes().position(|byte| b"'(). \t\r\n%]".contains(&byte))?];
+        (!name.is_empty()).then_some((at, name))
+    });
+    let mut starts = starts.peekable();
+    std::iter::from_fn(move || {
+        let (start, name) = starts.next()?;
+        while starts.next_if(|next| next.1 == name && name != ":-").is_some() {}
+        Some((name, &source[start..starts.peek().map_or(source.len(), |next| next.0)]))
+    })
+}
+
+pub(in crate::engine) struct Library {
+    families: Map<Atom, Family>,
+    protected: HashSet<Functor>,
+    /// The `meta_predicate` directives, and their heads once they have been read.
+    meta: (Vec<&'static str>, OnceLock<HashMap<Functor, Stored>>),
+    /// The predicates that the library declares dynamic.
+    pub(super) hooks: Vec<Functor>,
+    pub(super) topics: Vec<Topics>,
+    sources: Vec<&'static str>,
+}
+
+/// Gives each item of a directive such as `:- dynamic a/1, b/2`.
+fn read_declared(directive: &str, mut each: impl FnMut(Term<'_>)) {
+    read_each(directive, |term| {
+        term.args().flat_map(Term::args).flat_map(Term::conjuncts).for_each(&mut each);
+    });
+}
+
+impl Library {
+    pub(super) fn new(Builtins { natives, sources, topics }: Builtins) -> Library {
+        let protected = PROTECTED.iter().enumerate().flat_map(|(arity, names)| {
+            names.split(' ').map(move |name| Functor::new(Atom::new(name), arity))
+        });
+        let mut families: Map<Atom, Family> = Map::default();
+        families.reserve(3 * natives.len());
+        for native in natives {
+            families.entry(native.functor.name).or_default().natives.push(Arc::new(native));
+        }
+        let (mut meta, mut hooks) = (Vec::new(), Vec::new());
+        for (name, text) in sources.iter().copied().flat_map(runs) {
+            if name != ":-" {
+                families.entry(Atom::new(name)).or_default().texts.push(text);
+            } else if text.starts_with(":- meta_predicate") {
+                meta.push(text);
+            } else {
+                assert!(text.starts_with(":- dynamic"), "library: unknown directive {text}");
+                read_declared(text, |item| hooks.push(indicated(item).expect("Name/Arity")));
+            }
+        }
+        let (protected, meta) = (protected.collect(), (meta, OnceLock::new()));
+        Library { families, protected, meta, hooks, topics, sources }
+    }
+
+    #[inline]
+    pub fn get(&self, functor: Functor) -> Option<&Predicate> {
+        let family = self.families.get(&functor.name)?;
+        family.predicates(functor.name).iter().find(|predicate| predicate.functor == functor)
+    }
+
+    pub fn native(&self, functor: Functor) -> Option<&Arc<Native>> {
+        if let Body::Native(native) = &self.get(functor)?.body { Some(native) } else { None }
+    }
+
+    /// The head that declares which arguments of a predicate are goals.
+    pub fn meta(&self, functor: Functor) -> Option<Term<'_>> {
+        let heads = self.meta.1.get_or_init(|| {
+            let mut heads = HashMap::default();
+            for directive in &self.meta.0 {
+                read_declared(directive, |head| {
+                    heads.extend(head.functor().map(|functor| (functor, Stored::new(head))));
+                });
+            }
+            heads
+        });
+        heads.get(&functor).map(Stored::term)
+    }
+
+    #[inline]
+    pub fn is_protected(&self, functor: Functor) -> bool {
+        self.protected.contains(&functor) || (functor.name == Atom::CALL && functor.arity > 0)
+    }
+
+    /// Whether this is a dynamic predicate in which the library keeps its own data.
+    pub(super) fn is_private(&self, functor: Functor) -> bool {
+        self.hooks.contains(&functor) && functor.name.as_str().starts_with('$')
+    }
+
+    pub(super) fn functors(&self) -> impl Iterator<Item = Functor> {
+        let predicates = self.families.iter().flat_map(|(&name, family)| family.predicates(name));
+        predicates.map(|predicate| predicate.functor)
+    }
+
+    pub(super) fn help(&self, functor: Functor) -> Option<String> {
+        if let Some(native) = self.native(functor) {
+            return (!native.help.is_empty()).then(|| native.help.to_string());
+        }
+        let mut comments = self.sources.iter().flat_map(|source| source.split("\n%!").skip(1));
+        let comment = comments.find(|comment| documents(comment.trim_start(), functor))?;
+        let (modes, rest) = comment.split_once('\n')?;
+        let lines = rest.lines().map_while(|line| line.strip_prefix('%')).map(str::trim);
+        let meaning = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+        Some(format!("{}: {meaning}", modes.trim().trim_end_matches('.')))
+    }
+}
+
+fn indicated(term: Term<'_>) -> Option<Functor> {
+    let [name, arity] = term.matching(Atom::SLASH)?;
+    Some(Functor::new(name.as_atom()?, arity.as_int()? as usize))
+}
+
+/// Whether a comment starts with the modes of this predicate, such as `last(?List, ?Last)`.
+fn documents(comment: &str, functor: Functor) -> bool {
+    let Some(rest) = comment.strip_prefix(functor.name.as_str()) else { return false };
+    match rest.strip_prefix('(').and_then(|rest| rest.split_once(')')) {
+        Some((modes, _)) => modes.split(',').count() == functor.arity as usize,
+        None => functor.arity == 0 && rest.starts_with([' ', '.', '\n']),
+    }
+}

@@ -1,0 +1,108 @@
+//! What a predicate is made of: a table of ground facts, a list of clauses or a Rust function.
+
+mod answers;
+mod clauses;
+mod index;
+mod shape;
+mod table;
+
+use std::sync::{Arc, OnceLock};
+
+pub(super) use answers::Answers;
+pub(super) use clauses::{Clause, Cursor, key_of};
+pub use clauses::{Clauses, End};
+pub use index::Index;
+pub use table::Table;
+
+use super::Native;
+use super::code::{Code, Mode};
+use crate::syntax::Location;
+use crate::term::{Cell, Functor, Heap, Stored, Value};
+
+/// The code of a predicate or a clause in each [`Mode`], compiled when first needed.
+#[derive(Clone, Default)]
+pub(super) struct Compiled([OnceLock<Arc<Code>>; 2]);
+
+impl Compiled {
+    pub(super) fn get_or_compile(&self, mode: Mode, compile: impl FnOnce() -> Code) -> &Arc<Code> {
+        self.0[mode as usize].get_or_init(|| Arc::new(compile()))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.iter().all(|code| code.get().is_none())
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Body {
+    Table(Arc<Table>),
+    Clauses(Clauses),
+    Native(Arc<Native>),
+}
+
+#[derive(Clone)]
+pub(super) struct Predicate {
+    pub(super) functor: Functor,
+    pub(super) body: Body,
+    pub(super) dynamic: bool,
+    pub(super) tabled: bool,
+    /// Whether asserting and retracting make tabled predicates forget their answers.
+    pub(super) incremental: bool,
+    /// For a tabled predicate that keeps only its best answers, a head with each argument's mode.
+    pub(super) modes: Option<Value>,
+    /// Where the first clause was read.
+    pub(super) location: Option<Location>,
+    pub(super) compiled: Compiled,
+    /// How often it has been changed after being called.
+    pub(super) revisions: usize,
+}
+
+impl Predicate {
+    pub(super) fn new(functor: Functor, body: Body) -> Predicate {
+        let compiled = Compiled::default();
+        Predicate {
+            functor,
+            body,
+            dynamic: false,
+            tabled: false,
+            incremental: false,
+            modes: None,
+            location: None,
+            compiled,
+            revisions: 0,
+        }
+    }
+
+    /// A predicate with no clauses.
+    pub(super) fn empty(functor: Functor) -> Predicate {
+        Predicate::new(functor, Body::Clauses(Clauses::new(functor.arity as usize)))
+    }
+
+    /// The clauses, to be changed. A table becomes clauses first.
+    pub(super) fn clauses_mut(&mut self) -> &mut Clauses {
+        if let Body::Table(table) = &self.body {
+            let mut clauses = Clauses::new(self.functor.arity as usize);
+            for fact in self.facts(table) {
+                clauses.add(Clause::new(fact, None), End::Back);
+            }
+            self.body = Body::Clauses(clauses);
+            self.compiled = Compiled::default();
+        }
+        match &mut self.body {
+            Body::Clauses(clauses) => clauses,
+            _ => unreachable!("a builtin is replaced, never changed"),
+        }
+    }
+
+    /// The rows of this predicate's table, as terms.
+    pub(super) fn facts(&self, table: &Table) -> impl Iterator<Item = Stored> {
+        let mut heap = Heap::default();
+        (0..table.len()).map(move |row| {
+            heap.truncate(0);
+            let columns = 0..self.functor.arity as usize;
+            let args: Vec<Cell> = columns.map(|i| heap.value(table.column(i)[row])).collect();
+            let fact = heap.compound(self.functor.name, &args);
+            Stored::new(heap.term(fact))
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! FOIL (Quinlan 1990): greedy specialisation by the information gain over bindings.
+//!
+//! A clause may not take more bits than listing the positives that it covers. When it gets stuck,
+//! the search goes back to the most promising literal that it passed over.
+
+use super::refine::{
+    Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Scope, Strategy, Tally, clause_bits,
+    listing_bits,
+};
+
+/// A literal with this share of the best gain is worth coming back to, and one with this share of
+/// the greatest possible gain is taken without looking past determinate literals.
+const NEARLY: f32 = 0.8;
+/// The most literals to come back to at one step.
+const MOST_ALTERNATIVES: usize = 4;
+
+/// The learner.
+pub struct Foil;
+
+/// A clause, and how it was reached.
+struct Step {
+    candidate: Candidate,
+    /// The bits that choosing its literals took.
+    choices: f64,
+    gain: f32,
+}
+
+/// The bits to say that a binding is a positive's.
+fn information(tally: &Tally) -> f32 {
+    ((tally.models[0] + tally.models[1]) / tally.models[0]).log2()
+}
+
+/// The gain of a refinement. Unless the bindings of both are listed, examples stand for them.
+fn gain(parent: &Tally, child: &Tally, totals: [usize; 2]) -> f32 {
+    let by_examples = |tally: &Tally| Tally::of_cover([tally.positives, tally.negatives], totals);
+    match parent.is_listed && child.is_listed {
+        true => child.extended * (information(parent) - information(child)),
+        false => {
+            child.positives as f32
+                * (information(&by_examples(parent)) - information(&by_examples(child)))
+        }
+    }
+}
+
+impl Strategy for Foil {
+    const LIMITS: &str = "the description-length stop and `foil_backtracks`; `beam` looks further";
+
+    fn search(
+        &mut self,
+        crew: &mut Crew<'_>,
+        scope: &Scope,
+        best: &mut Best,
+    ) -> Outcome<Vec<Draft>> {
+        let (vocabulary, settings) = (crew.vocabulary(), crew.vocabulary().settings);
+        let (mut draft, mut choices) = (Draft::root(vocabulary), 0.0);
+        // Each with its gain as a share of that of the literal that was taken.
+        let mut passed_over: Vec<(f32, Step)> = Vec::new();
+        let mut backtracks = 0..settings.foil_backtracks;
+        while best.coverage() < scope.totals[0] as isize {
+            let mut steps = steps(crew, scope, (&draft, choices), best)?.into_iter();
+            let mut next = steps.next();
+            if let Some(taken) = next.as_ref().filter(|taken| taken.gain > 0.0) {
+                let (near, far): (Vec<_>, Vec<_>) =
+                    steps.partition(|step| step.gain >= NEARLY * taken.gain);
+                let near = near.into_iter().take(MOST_ALTERNATIVES);
+                passed_over.extend(near.map(|step| (step.gain / taken.gain, step)));
+                // Gain cannot tell what a literal with new variables is worth.
+                let opener = far
+                    .into_iter()
+                    .find(|step| step.candidate.draft.ends_with_new_variables(vocabulary));
+                passed_over.extend(opener.map(|step| (1.0, step)));
+            }
+            let is_open = |step: &Step| best.may_lose_to(&step.candidate.tally, settings.minpos);
+            next = next.filter(is_open);
+            if next.is_none() && best.0.is_none() && backtracks.next().is_some() {
+                passed_over
+                    .sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.choices.total_cmp(&a.1.choices)));
+                next = passed_over.pop().map(|(_, step)| step);
+            }
+            let Some(next) = next else { break };
+            (draft, choices) = (next.candidate.draft, next.choices);
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// The ways on from a clause, best first. Any that is acceptable is offered to `best`.
+fn steps(
+    crew: &mut Crew<'_>,
+    scope: &Scope,
+    (draft, choices): (&Draft, f64),
+    best: &mut Best,
+) -> Outcome<Vec<Step>> {
+    let (vocabulary, examples) = (crew.vocabulary(), scope.totals[0] + scope.totals[1]);
+    let mut expand = |drafts: &[Draft]| {
+        let is_wanted = |tally: &Tally| tally.positives >= vocabulary.settings.minpos;
+        crew.expand((scope, drafts), (Measure::Extended, &Best::default()), is_wanted)
+    };
+    let expansion = expand(std::slice::from_ref(draft))?.remove(0);
+    let own = expansion.own;
+    let affordable = |expansion: Expansion, choices: f64| {
+        let choices = choices + (expansion.offered as f64).log2();
+        let step = move |candidate: Candidate| Step {
+            gain: gain(&own, &candidate.tally, scope.totals),
+            candidate,
+            choices,
+        };
+        expansion.children.into_iter().map(step).filter(|Step { candidate, choices, .. }| {
+            clause_bits(*choices, candidate.draft.goals.len())
+                <= listing_bits(candidate.tally.positives, examples)
+        })
+    };
+    let mut steps: Vec<Step> = affordable(expansion, choices).collect();
+    let opens = |step: &Step| step.candidate.draft.ends_with_new_variables(vocabulary);
+    if steps.iter().all(|step| step.gain < NEARLY * own.models[0] * information(&own)) {
+        // A determinate literal gains nothing itself, and is judged by what can follow it.
+        let is_determinate = |step: &&Step| {
+            let Tally { models, extended, .. } = step.candidate.tally;
+            opens(step)
+                && models[0] == own.models[0]
+                && extended == models[0]
+                && models[1] <= own.models[1]
+        };
+        let (drafts, choices): (Vec<Draft>, Vec<f64>) = steps
+            .iter()
+            .filter(is_determinate)
+            .map(|step| (step.candidate.draft.clone(), step.choices))
+            .unzip();
+        for (expansion, choices) in expand(&drafts)?.into_iter().zip(choices) {
+            steps.extend(affordable(expansion, choices).filter(|step| step.gain > 0.0));
+        }
+    }
+    steps
+        .iter()
+        .filter(|step| step.candidate.tally.coverage() > 0)
+        .for_each(|step| best.offer(&step.candidate));
+    // With no gain to be had, new variables may yet bring some.
+    steps.retain(|step| step.gain > 0.0 || opens(step));
+    let merit = |step: &Step| (step.gain.max(0.0), step.candidate.tally.positives);
+    steps.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).expect("gains are numbers"));
+    Ok(steps)
+}

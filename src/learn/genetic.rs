@@ -1,0 +1,240 @@
+//! Genetic search, after G-Net (Anglano, Giordana, Lo Bello and Saitta 1998).
+//!
+//! The population is split into niches. Each belongs to one positive, its seed, and holds only
+//! clauses that cover it, so different niches find different clauses. A supervisor gathers the
+//! best of them into a theory, and moves niches to the positives that it leaves out.
+
+use indexmap::IndexMap;
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::refine::{
+    Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy, Tally,
+};
+use crate::cover::bits;
+
+/// The clauses in a niche.
+const NICHE: usize = 8;
+/// More niches than this only cost memory.
+const MOST_NICHES: usize = 10_000;
+/// The generations between two visits of the supervisor.
+const CYCLE: usize = 20;
+/// What each literal takes from a clause's fitness, in bits.
+const LITERAL_COST: f32 = 0.5;
+
+/// The learner, with its random numbers.
+pub struct Genetic(ChaCha8Rng);
+
+impl Genetic {
+    /// A learner whose every choice follows from the seed.
+    pub fn new(seed: u64) -> Genetic {
+        Genetic(ChaCha8Rng::seed_from_u64(seed))
+    }
+}
+
+#[derive(Clone)]
+struct Individual {
+    candidate: Candidate,
+    cover: Vec<u64>,
+    fitness: f32,
+}
+
+struct Niche {
+    seed: usize,
+    /// The fittest first.
+    members: Vec<Individual>,
+}
+
+impl Niche {
+    /// Takes in a clause that covers the seed, in place of the least fit.
+    fn admit(&mut self, child: &Individual) {
+        let is_new = self.members.iter().all(|member| member.candidate.key != child.candidate.key);
+        if is_new && bits::contains(&child.cover, self.seed) {
+            let at = self.members.partition_point(|member| member.fitness > child.fitness);
+            self.members.insert(at, child.clone());
+            self.members.truncate(NICHE);
+        }
+    }
+
+    /// The fitter of two members, if it has any.
+    fn tournament(&self, rng: &mut ChaCha8Rng) -> Option<&Draft> {
+        let mut draw = || rng.random_range(0..self.members.len().max(1));
+        self.members.get(draw().min(draw())).map(|member| &member.candidate.draft)
+    }
+}
+
+impl Strategy for Genetic {
+    const LIMITS: &str = "`clauselength` and `genetic_generations`";
+
+    fn search(
+        &mut self,
+        crew: &mut Crew<'_>,
+        scope: &Scope,
+        best: &mut Best,
+    ) -> Outcome<Vec<Draft>> {
+        let (settings, rng) = (crew.vocabulary().settings, &mut self.0);
+        let mut seeds: Vec<usize> = scope.positives_in(&scope.set).collect();
+        seeds.shuffle(rng);
+        let seeds = seeds.into_iter().cycle().take(settings.genetic_niches.min(MOST_NICHES));
+        let mut niches: Vec<Niche> =
+            seeds.map(|seed| Niche { seed, members: Vec::new() }).collect();
+        let mut acceptable: IndexMap<u64, Individual> = IndexMap::new();
+        let mut improved = 0;
+        for generation in 1..=settings.genetic_generations {
+            let before = best.coverage();
+            let jobs: Vec<(&Niche, u64)> =
+                niches.iter().map(|niche| (niche, rng.random())).collect();
+            let children = crew.map(&jobs, |refiner, &(niche, seed)| {
+                Breeder { refiner, scope, niche, rng: ChaCha8Rng::seed_from_u64(seed) }
+                    .breed(&niches)
+            })?;
+            for (niche, child) in niches.iter_mut().zip(children) {
+                let Some(child) = child else { continue };
+                niche.admit(&child);
+                if child.candidate.is_acceptable && child.candidate.tally.coverage() > 0 {
+                    best.offer(&child.candidate);
+                    acceptable.entry(child.candidate.key).or_insert(child);
+                }
+            }
+            if best.coverage() == scope.totals[0] as isize {
+                return Ok(Vec::new());
+            }
+            improved = if best.coverage() > before { generation } else { improved };
+            if improved > 0 && generation - improved > settings.genetic_generations / 3 {
+                break;
+            }
+            if generation % CYCLE == 0 {
+                acceptable.retain(|_, it| {
+                    niches.iter().any(|niche| bits::contains(&it.cover, niche.seed))
+                });
+                supervise(&mut niches, scope, (&acceptable, best), rng);
+            }
+        }
+        let others = assemble(scope, &acceptable, best).0;
+        Ok(others.into_iter().map(|individual| individual.candidate.draft.clone()).collect())
+    }
+}
+
+/// The clauses that add most to the best one, in turn, and the examples that all these leave out.
+fn assemble<'a>(
+    scope: &Scope,
+    acceptable: &'a IndexMap<u64, Individual>,
+    best: &Best,
+) -> (Vec<&'a Individual>, Vec<u64>) {
+    let (mut chosen, mut left) = (Vec::new(), scope.set.clone());
+    let mut next = best.0.as_ref().and_then(|best| acceptable.get(&best.key));
+    while let Some(individual) = next {
+        bits::subtract(&mut left, &individual.cover);
+        let added = |individual: &Individual| {
+            let mut new = individual.cover.clone();
+            bits::intersect(&mut new, &left);
+            scope.classes(&new)[0] as isize - individual.candidate.tally.negatives as isize
+        };
+        // A clause that adds much less than the first is left to a search of its own.
+        let worthwhile = acceptable.values().filter(|&it| 2 * added(it) >= best.coverage());
+        next = worthwhile.rev().max_by_key(|&it| added(it));
+        chosen.extend(next);
+    }
+    (chosen, left)
+}
+
+/// Moves one niche whose seed the theory covers to a positive that it does not.
+fn supervise(
+    niches: &mut [Niche],
+    scope: &Scope,
+    (acceptable, best): (&IndexMap<u64, Individual>, &Best),
+    rng: &mut ChaCha8Rng,
+) {
+    let left = assemble(scope, acceptable, best).1;
+    let served =
+        (0..niches.len()).filter(|&at| !bits::contains(&left, niches[at].seed)).choose(rng);
+    if let (Some(at), Some(seed)) = (served, scope.positives_in(&left).choose(rng)) {
+        let mut niche = Niche { seed, members: Vec::new() };
+        niches.iter().flat_map(|niche| &niche.members).for_each(|member| niche.admit(member));
+        niches[at] = niche;
+    }
+}
+
+/// Makes one child for a niche.
+struct Breeder<'a, 'v> {
+    refiner: &'a mut Refiner<'v>,
+    scope: &'a Scope,
+    niche: &'a Niche,
+    rng: ChaCha8Rng,
+}
+
+impl Breeder<'_, '_> {
+    fn breed(&mut self, niches: &[Niche]) -> Outcome<Option<Individual>> {
+        let root = Draft::root(self.refiner.vocabulary);
+        let parent = self.niche.tournament(&mut self.rng).unwrap_or(&root);
+        let mate = niches.choose(&mut self.rng).and_then(|niche| niche.tournament(&mut self.rng));
+        let child = match (self.rng.random_range(0..10), mate) {
+            (0, _) => self.generalise(parent),
+            (1, _) => self.specialise(root.clone())?,
+            (2 | 3, Some(mate)) => self.cross(parent, mate),
+            (4..7, _) => {
+                let shorter = self.generalise(parent);
+                self.specialise(shorter)?
+            }
+            _ => self.specialise(parent.clone())?,
+        };
+        let cover = self.refiner.cover(self.scope, &child)?;
+        let tally = Tally::of_cover(self.scope.classes(&cover), self.scope.totals);
+        let fitness = tally.gain(self.scope.totals) - LITERAL_COST * child.goals.len() as f32;
+        let candidate = Candidate::new(self.refiner, self.scope, child, tally)?;
+        Ok(candidate.map(|candidate| Individual { candidate, cover, fitness }))
+    }
+
+    /// Drops a literal.
+    fn generalise(&mut self, draft: &Draft) -> Draft {
+        let dropped = (0..draft.goals.len()).choose(&mut self.rng);
+        dropped.map_or_else(|| draft.clone(), |at| draft.without(self.refiner.vocabulary, at))
+    }
+
+    /// Adds literals that keep the seed covered: one, and each time perhaps another.
+    fn specialise(&mut self, mut draft: Draft) -> Outcome<Draft> {
+        let (vocabulary, seed) = (self.refiner.vocabulary, self.scope.only(self.niche.seed));
+        loop {
+            // Each predicate has the same chance, however many constants it takes.
+            let mut by_predicate: IndexMap<_, Vec<_>> = IndexMap::new();
+            self.refiner.refine((&seed, &draft), Measure::Cover, |shape, slots, _| {
+                if draft.may_add(vocabulary, shape, slots) {
+                    by_predicate
+                        .entry(vocabulary.stem_of(shape).template)
+                        .or_default()
+                        .push((shape, slots.to_vec()));
+                }
+            })?;
+            let literals = by_predicate.values().choose(&mut self.rng);
+            let Some((shape, slots)) = literals.and_then(|literals| literals.choose(&mut self.rng))
+            else {
+                return Ok(draft);
+            };
+            draft = draft.with(vocabulary, *shape, slots);
+            // New variables are seldom of use until another literal tests them.
+            if !self.rng.random_bool(if draft.ends_with_new_variables(vocabulary) {
+                0.8
+            } else {
+                0.3
+            }) {
+                return Ok(draft);
+            }
+        }
+    }
+
+    /// Keeps the literals that both parents have, and each of the others by the toss of a coin.
+    fn cross(&mut self, a: &Draft, b: &Draft) -> Draft {
+        let is_shared = |goal: &_| a.goals.contains(goal) && b.goals.contains(goal);
+        let mut seen = Vec::new();
+        let distinct = a.goals.iter().chain(&b.goals).filter(|&goal| {
+            let is_new = !seen.contains(&goal);
+            seen.push(goal);
+            is_new
+        });
+        Draft::arrange(
+            self.refiner.vocabulary,
+            distinct.filter(|goal| is_shared(goal) || self.rng.random_bool(0.5)),
+        )
+    }
+}

@@ -1,0 +1,105 @@
+//! The learners. They know nothing of files or terminals: they take a task and return values.
+
+pub mod rules;
+pub mod tree;
+
+mod beam;
+mod classes;
+mod deadline;
+mod foil;
+mod genetic;
+mod refine;
+
+pub use deadline::Deadline;
+
+use crate::model::{Error, Proving};
+use crate::task::Task;
+use rules::{CoverLoop, Watcher};
+
+/// A way to learn.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
+pub enum Learner {
+    /// Rules by inverse entailment, as Aleph learns them
+    Rules,
+    /// A first-order decision tree, as Tilde learns it
+    Tree,
+    /// Rules by greedy information gain, as FOIL learns them
+    Foil,
+    /// Rules by beam search, which also finds long clauses whose parts cover every example
+    Beam,
+    /// Rules by a genetic search with niches
+    Genetic,
+    /// A tree as Aleph's induce_tree learns it, with a rule for each leaf
+    AlephTree,
+}
+
+impl Learner {
+    /// The learner that a task's files were written for.
+    pub fn usual_for(task: &Task) -> Learner {
+        match task.settings.tree_type {
+            _ if task.bias.language.is_some() => Learner::Tree,
+            Some(_) => Learner::AlephTree,
+            None => Learner::Rules,
+        }
+    }
+}
+
+/// A learner, with the choices that a task's files cannot make.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Method {
+    /// The learner.
+    pub learner: Learner,
+    /// How [`Learner::Rules`] gathers clauses into a theory.
+    pub cover_loop: CoverLoop,
+}
+
+impl From<Learner> for Method {
+    fn from(learner: Learner) -> Method {
+        Method { learner, cover_loop: CoverLoop::Induce }
+    }
+}
+
+/// A model, and how it came about.
+pub enum Learnt {
+    /// A theory: an example is positive if any rule covers it.
+    Rules(rules::Learnt),
+    /// A tree.
+    Tree(tree::Learnt),
+    /// Rules for each of several classes, as a tree in which every yes branch is a leaf.
+    List(tree::Learnt),
+}
+
+/// Learns a model. Raising the background machine's interrupt gives the model so far.
+pub fn learn(
+    task: &Task,
+    method: Method,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Learnt, Error> {
+    Ok(match method.learner {
+        Learner::Tree => Learnt::Tree(tree::induce(task, proving, watcher)?),
+        Learner::AlephTree if task.bias.language.is_some() => {
+            return Err(Error::Task("aleph-tree needs an Aleph task: use --learner tree".into()));
+        }
+        Learner::AlephTree => Learnt::Rules(tree::aleph::induce(task, None, proving, watcher)?),
+        _ if task.bias.language.is_some() => {
+            Learnt::List(classes::induce(task, proving, |class, proving| {
+                match learn(class, method, proving, watcher)? {
+                    Learnt::Rules(learnt) => Ok(learnt),
+                    _ => unreachable!("the other learners give a theory for two signs"),
+                }
+            })?)
+        }
+        Learner::Rules => Learnt::Rules(rules::induce(task, method.cover_loop, proving, watcher)?),
+        Learner::Foil => Learnt::Rules(refine::induce(task, || foil::Foil, proving, watcher)?),
+        Learner::Beam => {
+            Learnt::Rules(refine::induce(task, beam::Beam::default, proving, watcher)?)
+        }
+        Learner::Genetic => Learnt::Rules(refine::induce(
+            task,
+            || genetic::Genetic::new(task.seed()),
+            proving,
+            watcher,
+        )?),
+    })
+}

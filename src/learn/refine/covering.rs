@@ -1,0 +1,237 @@
+//! Separate and conquer: a learner finds clauses for the positives that are still uncovered.
+
+use indexmap::IndexSet;
+
+use super::lookup::HeadValues;
+use super::vocabulary::{Var, Vocabulary, stem_of};
+use super::{Best, Candidate, Crew, Draft, Outcome, Refiner, Scope, Tally, constants};
+use crate::cover::{Coverer, Literal, bits};
+use crate::engine::Stop;
+use crate::learn::rules::hooks::Hooks;
+use crate::learn::rules::language::Form;
+use crate::learn::rules::problem::Problem;
+use crate::learn::rules::{Event, Learnt, Watcher};
+use crate::model::{Error, Proving, Rule, Theory};
+use crate::task::{Role, Task};
+use crate::term::Stored;
+
+/// A way to search for clauses with one head.
+pub trait Strategy {
+    /// What ends a search that finds nothing.
+    const LIMITS: &str;
+
+    /// Puts the best clause into `best` as soon as it is known, so that an interrupt keeps it.
+    /// Gives any further clauses that are worth adding after that one.
+    fn search(
+        &mut self,
+        crew: &mut Crew<'_>,
+        scope: &Scope,
+        best: &mut Best,
+    ) -> Outcome<Vec<Draft>>;
+}
+
+/// Learns a theory. Raising the background machine's interrupt gives the theory so far.
+pub fn induce<S: Strategy>(
+    task: &Task,
+    strategy: impl Fn() -> S,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Learnt, Error> {
+    let Problem { language, hooks, .. } = Problem::new(task, proving)?;
+    let threads = if proving.is_parallel() { task.settings.thread_count() } else { 1 };
+    let (mut learnt, cut_short) = proving.search(&task.background, |prover| {
+        let mut coverers =
+            vec![Coverer::new(prover, task.examples.all(), task.settings.cache_bytes() / 2)];
+        coverers[0].prover().assume_examples(&task.examples.positives)?;
+        (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
+        let remaining = bits::range(0..task.examples.positives.len());
+        let mut covering = Covering {
+            task,
+            strategy: strategy(),
+            theory: Theory::default(),
+            remaining,
+            nodes: 0,
+            watcher: &mut *watcher,
+        };
+        let ended = language.heads.iter().try_for_each(|head| {
+            covering.learn_form(
+                (head, &language.bodies[&head.template.predicate]),
+                &mut coverers,
+                &hooks,
+            )
+        });
+        let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
+        if !interrupted {
+            ended?;
+        }
+        let cut_short =
+            coverers.iter_mut().flat_map(|coverer| std::mem::take(&mut coverer.prover().cut_short));
+        let cut_short: Vec<Stored> = cut_short.collect();
+        let (Covering { theory, nodes, .. }, background) =
+            (covering, coverers[0].prover().machine.program().clone());
+        Ok((
+            Learnt {
+                theory,
+                training: Default::default(),
+                extras: Default::default(),
+                nodes,
+                interrupted,
+                background,
+            },
+            cut_short,
+        ))
+    })?;
+    proving.note_cut_short(&task.background, &cut_short);
+    let is_empty = learnt.theory.rules.is_empty() && !learnt.interrupted;
+    if let Some(&target) = task.targets().first().filter(|_| is_empty) {
+        proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
+    }
+    task.background.interrupt().clear();
+    learnt.training = match learnt.theory.assess(task, &task.examples, proving) {
+        // The search ended just before the time limit did.
+        Err(Error::Interrupted) if !learnt.interrupted => {
+            task.background.interrupt().clear();
+            learnt.theory.assess(task, &task.examples, proving)?
+        }
+        training => training?,
+    };
+    Ok(learnt)
+}
+
+struct Covering<'a, 'w, S> {
+    task: &'a Task,
+    strategy: S,
+    theory: Theory,
+    /// The positives that no clause covers, and that no search has failed on.
+    remaining: Vec<u64>,
+    nodes: usize,
+    watcher: &'a mut Watcher<'w>,
+}
+
+impl<S: Strategy> Covering<'_, '_, S> {
+    /// Learns the clauses whose heads have one mode.
+    fn learn_form(
+        &mut self,
+        forms: (&Form, &[Form]),
+        coverers: &mut [Coverer],
+        hooks: &Hooks,
+    ) -> Outcome<()> {
+        let (task, (form, _)) = (self.task, forms);
+        let matching = bits::members(&self.remaining)
+            .filter_map(|example| head_for(form, &task.examples.positives[example]));
+        let heads: IndexSet<Literal> = matching.collect();
+        let Some(first) = heads.first() else {
+            return Ok(());
+        };
+        let prover = coverers[0].prover();
+        let constants =
+            constants::collect(&task.settings, forms, &task.examples.positives, prover)?;
+        let vocabulary = Vocabulary::new(&task.settings, forms, &constants, &mut coverers[0]);
+        let (values, memory) =
+            (head_values(form, first, task), task.settings.cache_bytes() / 2 / coverers.len());
+        let refiner = |coverer| Refiner::new((&vocabulary, &values), (coverer, hooks), memory);
+        let mut crew = Crew(coverers.iter_mut().map(refiner).collect());
+        let ended = heads.iter().try_for_each(|head| self.learn_head(head, &mut crew));
+        self.nodes += crew.0.iter().map(|refiner| refiner.nodes).sum::<usize>();
+        ended
+    }
+
+    fn learn_head(&mut self, head: &Literal, crew: &mut Crew<'_>) -> Outcome<()> {
+        loop {
+            let scope = self.scope(head, crew.refiner())?;
+            let (mut best, rules) = (Best::default(), self.theory.rules.len());
+            if scope.totals[0] >= self.task.settings.minpos.max(1) {
+                let (root, tally) =
+                    (Draft::root(crew.vocabulary()), Tally::of_cover(scope.totals, scope.totals));
+                if tally.coverage() > 0 {
+                    Candidate::new(crew.refiner(), &scope, root, tally)?
+                        .iter()
+                        .for_each(|root| best.offer(root));
+                }
+                let searched = self.strategy.search(crew, &scope, &mut best);
+                let best = best.0.map(|best| best.draft);
+                if let (Err(_), Some(draft)) = (&searched, &best) {
+                    let clause = draft.clause(crew.vocabulary(), head);
+                    self.theory.rules.push(Rule { number: rules + 1, clause });
+                }
+                let others = searched?;
+                best.into_iter()
+                    .chain(others)
+                    .try_for_each(|draft| self.add(head, draft, crew.refiner()))?;
+            }
+            let has_failed = self.theory.rules.len() == rules;
+            if has_failed {
+                bits::subtract(&mut self.remaining, &scope.set);
+            }
+            (self.watcher)(Event::Progress {
+                left: bits::count(&self.remaining),
+                rules: self.theory.rules.len(),
+            });
+            if has_failed {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The remaining positives and the negatives, as far as a head covers them.
+    fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> Outcome<Scope> {
+        let (coverer, examples) = (refiner.coverer(), &self.task.examples);
+        let mut in_play = bits::range(examples.positives.len()..coverer.examples().len());
+        bits::unite(&mut in_play, &self.remaining);
+        let set =
+            coverer.cover(&crate::cover::Clause { literals: vec![head.clone()] }, &in_play)?;
+        let is_ground =
+            bits::members(&set).all(|example| coverer.examples()[example].term().is_ground());
+        Ok(Scope::new(head.clone(), set, examples.positives.len(), is_ground))
+    }
+
+    /// Adds a clause, without the literals that it does as well without, if it is acceptable.
+    fn add(&mut self, head: &Literal, mut draft: Draft, refiner: &mut Refiner<'_>) -> Outcome<()> {
+        let scope = self.scope(head, refiner)?;
+        let mut cover = refiner.cover(&scope, &draft)?;
+        let tally = |cover: &[u64]| Tally::of_cover(scope.classes(cover), scope.totals);
+        if tally(&cover).coverage() <= 0 || !refiner.accepts(&scope, &draft, &tally(&cover))? {
+            return Ok(());
+        }
+        // The rule is in the theory from the start, so that an interrupt does not lose it.
+        let (vocabulary, number) = (refiner.vocabulary, self.theory.rules.len() + 1);
+        let rule =
+            self.theory.rules.push_mut(Rule { number, clause: draft.clause(vocabulary, head) });
+        let mut untried = draft.goals.len();
+        while let Some(at) = untried.checked_sub(1) {
+            let shorter = draft.without(vocabulary, at);
+            let wider = refiner.cover(&scope, &shorter)?;
+            let (old, new) = (tally(&cover), tally(&wider));
+            untried = at;
+            if new.positives >= old.positives
+                && new.negatives <= old.negatives
+                && Candidate::new(refiner, &scope, shorter.clone(), new)?
+                    .is_some_and(|it| it.is_acceptable)
+            {
+                (untried, rule.clause) = (shorter.goals.len(), shorter.clause(vocabulary, head));
+                (draft, cover) = (shorter, wider);
+            }
+        }
+        bits::subtract(&mut self.remaining, &cover);
+        match self.task.settings.updateback {
+            true => refiner.coverer().prover().assume_clause(&rule.clause),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The head that a mode gives an example: its constants, and a variable in each other place.
+fn head_for(form: &Form, example: &Stored) -> Option<Literal> {
+    let values = form.values_in(example.term())?;
+    let constants = form.marked(Role::Constant).map(|(place, _)| values[place]);
+    Some(stem_of(form, constants).literal(0..Var::MAX))
+}
+
+/// What each example gives the variables of a mode's heads, of which `head` is one.
+fn head_values(form: &Form, head: &Literal, task: &Task) -> Box<HeadValues> {
+    let values = |example: &Stored| {
+        let places = form.values_in(example.term()).into_iter().flatten().zip(&head.args);
+        places.filter(|(_, arg)| arg.var().is_some()).map(|(value, _)| value).collect()
+    };
+    task.examples.all().iter().map(values).collect()
+}

@@ -1,0 +1,169 @@
+//! Shares work among threads, with results that do not depend on their number.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::refiner::is_enough;
+use super::vocabulary::Vocabulary;
+use super::{Draft, Measure, Outcome, Refiner, Scope, Tally};
+
+/// A thread takes this many of the items left at most, since neighbours share bindings.
+const MOST_AT_ONCE: usize = 16;
+
+/// A draft that has been tallied.
+#[derive(Clone)]
+pub struct Candidate {
+    /// The body.
+    pub draft: Draft,
+    /// How it does.
+    pub tally: Tally,
+    /// The same for its variants.
+    pub key: u64,
+    /// Whether it may join the theory.
+    pub is_acceptable: bool,
+}
+
+impl Candidate {
+    /// Judges a draft by its tally. `None` if the task prunes it.
+    pub fn new(
+        refiner: &mut Refiner<'_>,
+        scope: &Scope,
+        draft: Draft,
+        tally: Tally,
+    ) -> Outcome<Option<Candidate>> {
+        if refiner.is_pruned(scope, &draft)? {
+            return Ok(None);
+        }
+        let (key, is_acceptable) =
+            (draft.key(refiner.vocabulary), refiner.accepts(scope, &draft, &tally)?);
+        Ok(Some(Candidate { draft, tally, key, is_acceptable }))
+    }
+}
+
+/// The acceptable clause with the most coverage so far, and the shortest of those.
+#[derive(Default)]
+pub struct Best(pub Option<Candidate>);
+
+impl Best {
+    /// Keeps a candidate if it is better.
+    pub fn offer(&mut self, candidate: &Candidate) {
+        let merit = |candidate: &Candidate| {
+            (candidate.tally.coverage(), Reverse(candidate.draft.goals.len()))
+        };
+        if candidate.is_acceptable
+            && self.0.as_ref().is_none_or(|best| merit(candidate) > merit(best))
+        {
+            self.0 = Some(candidate.clone());
+        }
+    }
+
+    /// The coverage to beat. A clause that is wrong as often as right is of no use.
+    pub fn coverage(&self) -> isize {
+        self.0.as_ref().map_or(0, |best| best.tally.coverage())
+    }
+
+    /// Whether some specialisation of a clause could be better.
+    pub fn may_lose_to(&self, tally: &Tally, minpos: usize) -> bool {
+        tally.negatives > 0
+            && tally.positives >= minpos
+            && tally.positives as isize > self.coverage()
+    }
+}
+
+/// The refinements of one draft.
+pub struct Expansion {
+    /// The draft's own examples and models.
+    pub own: Tally,
+    /// How many it has.
+    pub offered: usize,
+    /// Those that were wanted.
+    pub children: Vec<Candidate>,
+}
+
+/// A refiner for each thread.
+pub struct Crew<'v>(pub(super) Vec<Refiner<'v>>);
+
+impl<'v> Crew<'v> {
+    /// The literals.
+    pub fn vocabulary(&self) -> &'v Vocabulary<'v> {
+        self.0[0].vocabulary
+    }
+
+    /// Roughly the nanoseconds that refining has taken, counted without a clock.
+    pub fn work(&self) -> usize {
+        self.0.iter().map(|refiner| refiner.work).sum()
+    }
+
+    /// The refiner of the calling thread.
+    pub fn refiner(&mut self) -> &mut Refiner<'v> {
+        &mut self.0[0]
+    }
+
+    /// The result of `work` on each item, or the fault of the first that has one.
+    pub fn map<T: Sync, R: Send>(
+        &mut self,
+        items: &[T],
+        work: impl Fn(&mut Refiner<'v>, &T) -> Outcome<R> + Sync,
+    ) -> Outcome<Vec<R>> {
+        let size = (items.len() / (4 * self.0.len())).clamp(1, MOST_AT_ONCE);
+        let (chunks, next) = (Vec::from_iter(items.chunks(size)), AtomicUsize::new(0));
+        let run = |refiner: &mut Refiner<'v>| {
+            let mut done = Vec::new();
+            loop {
+                let at = next.fetch_add(1, Relaxed);
+                let Some(chunk) = chunks.get(at) else { return done };
+                let results: Outcome<Vec<R>> =
+                    chunk.iter().map(|item| work(refiner, item)).collect();
+                if results.is_err() {
+                    next.store(chunks.len(), Relaxed);
+                }
+                done.push((at, results));
+            }
+        };
+        let (first, others) = self.0.split_first_mut().expect("there is a thread");
+        let mut done = std::thread::scope(|scope| {
+            let others = others.iter_mut().take(chunks.len().saturating_sub(1));
+            let threads: Vec<_> = others.map(|refiner| scope.spawn(|| run(refiner))).collect();
+            let mut done = run(first);
+            done.extend(
+                threads.into_iter().flat_map(|thread| thread.join().expect("no thread panics")),
+            );
+            done
+        });
+        done.sort_by_key(|(at, _)| *at);
+        let results: Vec<Vec<R>> =
+            done.into_iter().map(|(_, results)| results).collect::<Outcome<_>>()?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Refines drafts. Keeps the children whose tallies are wanted or could beat `best`, unless
+    /// their last literal changes nothing.
+    pub fn expand(
+        &mut self,
+        (scope, drafts): (&Scope, &[Draft]),
+        (measure, best): (Measure, &Best),
+        is_wanted: impl Fn(&Tally) -> bool + Sync,
+    ) -> Outcome<Vec<Expansion>> {
+        let (vocabulary, to_beat) = (self.vocabulary(), best.coverage());
+        self.map(drafts, |refiner, draft| {
+            let mut wanted = Vec::new();
+            let (own, offered) =
+                refiner.refine((scope, draft), measure, |shape, slots, tally| {
+                    let may_win = is_enough(vocabulary, scope, tally) && tally.coverage() > to_beat;
+                    if (may_win || is_wanted(tally)) && draft.may_add(vocabulary, shape, slots) {
+                        wanted.push((draft.with(vocabulary, shape, slots), *tally));
+                    }
+                })?;
+            let mut children = Vec::new();
+            for (child, tally) in wanted {
+                if !(tally.is_listed
+                    && tally.models == own.models
+                    && child.ends_with_nothing_new(vocabulary))
+                {
+                    children.extend(Candidate::new(refiner, scope, child, tally)?);
+                }
+            }
+            Ok(Expansion { own, offered, children })
+        })
+    }
+}

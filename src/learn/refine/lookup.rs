@@ -1,0 +1,256 @@
+//! How many answers each shape of a family has on some values, found once.
+//!
+//! The counts for one tuple of values are a *row*, with a lane for each shape. An example's values
+//! are numbered from 0, so most tuples find their row in a small array.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use smallvec::SmallVec;
+
+use super::Outcome;
+use super::counts::Counts;
+use super::table::{Table, each_code, spans};
+use super::vocabulary::{Family, Var, Vars, Vocabulary};
+use crate::cover::{Answers, Coverer, Need, Relation};
+use crate::term::Value;
+
+const UNKNOWN: u32 = u32::MAX;
+/// An array of rows has at most this many cells for each tuple that first needs it.
+const SPARSEST: usize = 64;
+const DENSE_BITS: usize = 14;
+
+type Key = SmallVec<[Value; 3]>;
+
+/// The value of each of the head's variables in each example that it matches.
+pub type HeadValues = [SmallVec<[Value; 2]>];
+
+/// The rows of one family.
+pub struct Rows {
+    keys: IndexSet<Key, RandomState>,
+    pub counts: Counts,
+    /// For each row that has them, the lanes that only plain proof can decide.
+    pub doubts: HashMap<u32, Vec<usize>>,
+}
+
+/// For each example, an array from the codes of tuples to rows.
+#[derive(Default)]
+struct Site {
+    /// Where each example's array begins, and one more than the bits of each value in its codes.
+    arrays: Vec<(usize, u32)>,
+    cells: Vec<u32>,
+}
+
+/// Calls shapes through the coverage engine's relations.
+struct Caller<'v> {
+    vocabulary: &'v Vocabulary<'v>,
+    relations: Vec<Option<Arc<Relation>>>,
+    inputs: Vec<Value>,
+}
+
+impl Caller<'_> {
+    /// `None` if only plain proof can tell.
+    fn call(&mut self, shape: usize, key: &[Value], coverer: &mut Coverer) -> Option<Answers<'_>> {
+        let (stem, news) = (self.vocabulary.stem_of(shape), &self.vocabulary.shapes[shape].news);
+        let (mut news, mut key) = (news.iter(), key.iter().copied());
+        let mut slot = || news.next().filter(|new| new.is_none()).and_then(|_| key.next());
+        let places: SmallVec<[Option<Value>; 8]> =
+            stem.constants.iter().map(|constant| constant.or_else(&mut slot)).collect();
+        self.inputs.clear();
+        self.inputs.extend(places.iter().flatten());
+        if self.relations[shape].is_none() {
+            let given: Vec<bool> = places.iter().map(Option::is_some).collect();
+            let need = if given.contains(&false) { Need::All } else { Need::Existence };
+            self.relations[shape] = coverer.relation(stem.template, &given, need);
+        }
+        self.relations[shape].as_ref()?.call(&self.inputs, coverer.prover()).ok()
+    }
+}
+
+/// One thread's memory of what the background has answered.
+pub struct Lookup<'v> {
+    caller: Caller<'v>,
+    heads: &'v HeadValues,
+    /// The values that each example has been seen to have.
+    scenes: Vec<IndexSet<Value, RandomState>>,
+    pub families: Vec<Rows>,
+    /// By family and slots, with the body's variables renumbered in order.
+    sites: HashMap<(usize, Vars), Site>,
+    /// For each shape, by example and row: where the answers lie in `outputs`.
+    joins: Vec<HashMap<[u32; 2], Range<u32>>>,
+    outputs: Vec<u32>,
+    /// Roughly the memory that all this takes.
+    pub bytes: usize,
+}
+
+impl<'v> Lookup<'v> {
+    pub fn new(vocabulary: &'v Vocabulary<'v>, heads: &'v HeadValues) -> Lookup<'v> {
+        let relations = vec![None; vocabulary.shapes.len()];
+        let rows = |(family, shapes): (&Family, &Vec<usize>)| Rows {
+            keys: IndexSet::default(),
+            counts: Counts::new(shapes.len(), family.fresh > 0),
+            doubts: HashMap::default(),
+        };
+        Lookup {
+            caller: Caller { vocabulary, relations, inputs: Vec::new() },
+            heads,
+            scenes: vec![IndexSet::default(); heads.len()],
+            families: vocabulary.families.iter().map(rows).collect(),
+            sites: HashMap::default(),
+            joins: vec![HashMap::default(); vocabulary.shapes.len()],
+            outputs: Vec::new(),
+            bytes: 0,
+        }
+    }
+
+    /// Forgets everything. Tables made before mean nothing afterwards.
+    pub fn clear(&mut self) {
+        *self = Lookup::new(self.caller.vocabulary, self.heads);
+    }
+
+    /// The bits that hold the number of any value of an example.
+    pub fn bits(&self, example: u32) -> u32 {
+        self.scenes[example as usize].len().next_power_of_two().trailing_zeros()
+    }
+
+    /// The family's row for each row of a table, when these variables fill its slots.
+    pub fn rows(
+        &mut self,
+        (family, slots): (usize, &[Var]),
+        (table, examples): (&Table, &[u32]),
+        coverer: &mut Coverer,
+    ) -> Outcome<Vec<u32>> {
+        let Lookup { caller, heads, scenes, families, sites, bytes, .. } = self;
+        let (vocabulary, rows) = (caller.vocabulary, &mut families[family]);
+        let (named, mut locals) = (vocabulary.head.len(), IndexSet::<Var, RandomState>::default());
+        let renumber = |&var: &Var| match usize::from(var) < named {
+            true => var,
+            false => (named + locals.insert_full(var).0) as Var,
+        };
+        let slots: Vars = slots.iter().map(renumber).collect();
+        let columns: SmallVec<[&[u32]; 4]> = locals.iter().map(|&var| table.column(var)).collect();
+        let site = sites.entry((family, slots.clone())).or_insert_with(|| {
+            *bytes += size_of::<(usize, u32)>() * heads.len();
+            Site { arrays: vec![(0, 0); heads.len()], cells: Vec::new() }
+        });
+        let mut found = vec![0; table.len()];
+        for (span, &example) in spans(&table.ends).zip(examples) {
+            let (head, scene) = (&heads[example as usize], &scenes[example as usize]);
+            let bits = if columns.is_empty() {
+                0
+            } else {
+                scene.len().next_power_of_two().trailing_zeros()
+            };
+            let (cells, size) = site.array(example as usize, bits, columns.len(), span.len());
+            *bytes += size;
+            let mut fetch = |row: usize| {
+                let value = |&var: &Var| match usize::from(var).checked_sub(named) {
+                    Some(local) => scene[columns[local][row] as usize],
+                    None => head[usize::from(var)],
+                };
+                rows.find(slots.iter().map(value).collect(), (caller, family), coverer, bytes)
+            };
+            match cells {
+                None => span.for_each(|row| found[row] = fetch(row)),
+                Some(cells) => each_code(&columns, span, bits, |row, code| {
+                    if cells[code] == UNKNOWN {
+                        cells[code] = fetch(row);
+                    }
+                    found[row] = cells[code];
+                }),
+            }
+        }
+        coverer.prover().check_interrupt()?;
+        Ok(found)
+    }
+
+    /// The new values in each answer of a shape on a row, end to end. `None` if they are in doubt.
+    #[inline]
+    pub fn answers(
+        &mut self,
+        shape: usize,
+        example: u32,
+        row: u32,
+        coverer: &mut Coverer,
+    ) -> Option<&[u32]> {
+        let Lookup { caller, scenes, families, joins, outputs, bytes, .. } = self;
+        let vocabulary = caller.vocabulary;
+        let found = match joins[shape].get(&[example, row]) {
+            Some(found) => found.clone(),
+            None => {
+                let key = &families[vocabulary.shapes[shape].family].keys[row as usize];
+                let (answers, start) = (caller.call(shape, key, coverer)?, outputs.len());
+                for answer in 0..answers.count() {
+                    let values =
+                        (0..vocabulary.family_of(shape).fresh).map(|at| answers.output(answer, at));
+                    outputs.extend(
+                        values.map(|value| scenes[example as usize].insert_full(value).0 as u32),
+                    );
+                }
+                *bytes += 40 + 8 * (outputs.len() - start);
+                let found = start as u32..outputs.len() as u32;
+                joins[shape].insert([example, row], found.clone());
+                found
+            }
+        };
+        Some(&outputs[found.start as usize..found.end as usize])
+    }
+}
+
+impl Rows {
+    #[inline(never)]
+    fn find(
+        &mut self,
+        key: Key,
+        (caller, family): (&mut Caller<'_>, usize),
+        coverer: &mut Coverer,
+        bytes: &mut usize,
+    ) -> u32 {
+        let (row, is_new) = self.keys.insert_full(key);
+        if is_new {
+            let shapes = &caller.vocabulary.families[family];
+            let count = |lane: usize| {
+                let answers = caller.call(shapes[lane], &self.keys[row], coverer);
+                if answers.is_none() {
+                    self.doubts.entry(row as u32).or_default().push(lane);
+                }
+                answers.map_or(0, |answers| answers.count())
+            };
+            *bytes += 64 + self.counts.push(count);
+        }
+        row as u32
+    }
+
+    /// The lanes that are in doubt on any of these rows.
+    pub fn doubtful(&self, rows: &[u32]) -> IndexSet<usize> {
+        let rows = if self.doubts.is_empty() { &[] } else { rows };
+        rows.iter().filter_map(|row| self.doubts.get(row)).flatten().copied().collect()
+    }
+}
+
+impl Site {
+    /// An example's array, if it is worth having, and the bytes that were added to make it.
+    #[inline]
+    fn array(
+        &mut self,
+        example: usize,
+        bits: u32,
+        columns: usize,
+        tuples: usize,
+    ) -> (Option<&mut [u32]>, usize) {
+        let (code_bits, before) = (bits as usize * columns, self.cells.len());
+        let size = 1 << code_bits.min(DENSE_BITS);
+        if self.arrays[example].1 != bits + 1 {
+            if code_bits > DENSE_BITS || size > SPARSEST * tuples {
+                return (None, 0);
+            }
+            self.arrays[example] = (before, bits + 1);
+            self.cells.resize(before + size, UNKNOWN);
+        }
+        let added = size_of_val(&self.cells[before..]);
+        (Some(&mut self.cells[self.arrays[example].0..][..size]), added)
+    }
+}

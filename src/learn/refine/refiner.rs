@@ -1,0 +1,313 @@
+//! Tallies every refinement of a draft, on one thread.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::bindings::Bindings;
+use super::draft::Goal;
+use super::lookup::{HeadValues, Lookup};
+use super::tally::{Classes, Lanes, tally};
+use super::vocabulary::{Var, Vars, Vocabulary};
+use super::{Draft, Measure, Outcome, Tally};
+use crate::cover::{Clause, Coverer, Literal, bits};
+use crate::learn::rules::hooks::Hooks;
+
+/// Roughly the nanoseconds that listing or summing one binding takes.
+const ROW_WORK: usize = 4;
+/// The same for tallying a block of lanes on one example, and for one test by the coverage engine.
+const BLOCK_WORK: usize = 20;
+const TEST_WORK: usize = 1000;
+
+/// A head, and the examples in play that it covers.
+pub struct Scope {
+    /// The head.
+    pub head: Literal,
+    /// The examples, positives first.
+    pub set: Vec<u64>,
+    /// How many are positive, and how many negative.
+    pub totals: [usize; 2],
+    /// The task's positives, in play or not. The negatives are numbered after them.
+    positives: usize,
+    /// The examples as a list, unless one has variables, which only plain proof can decide.
+    listed: Option<Arc<[u32]>>,
+}
+
+impl Scope {
+    pub(super) fn new(head: Literal, set: Vec<u64>, positives: usize, is_ground: bool) -> Scope {
+        let listed = is_ground.then(|| bits::members(&set).map(|example| example as u32).collect());
+        let mut scope = Scope { head, set, totals: [0; 2], positives, listed };
+        scope.totals = scope.classes(&scope.set);
+        scope
+    }
+
+    /// The scope of one positive.
+    pub fn only(&self, example: usize) -> Scope {
+        let mut set = vec![0; self.set.len()];
+        bits::insert(&mut set, example);
+        Scope::new(self.head.clone(), set, self.positives, true)
+    }
+
+    /// The positives among some examples.
+    pub fn positives_in(&self, examples: &[u64]) -> impl Iterator<Item = usize> {
+        bits::members(examples).take_while(|&example| example < self.positives)
+    }
+
+    /// How many of some examples are positive, and how many negative.
+    pub fn classes(&self, examples: &[u64]) -> [usize; 2] {
+        let positive = bits::range(0..self.positives);
+        let positives = bits::count_common(&positive, &positive, examples, usize::MAX);
+        [positives, bits::count(examples) - positives]
+    }
+}
+
+/// One thread's means to judge clauses.
+pub struct Refiner<'v> {
+    /// The literals.
+    pub vocabulary: &'v Vocabulary<'v>,
+    coverer: &'v mut Coverer,
+    hooks: &'v Hooks,
+    lookup: Lookup<'v>,
+    /// The bytes that `lookup` may take.
+    memory: usize,
+    /// The bindings of the empty body, then of each prefix of `path`. Drafts often share those.
+    prefixes: Vec<Bindings>,
+    path: Vec<Goal>,
+    scratch: (Vec<u32>, Vec<f32>),
+    /// The clauses that it has tallied.
+    pub(super) nodes: usize,
+    /// Roughly the nanoseconds that their tallies took, whatever was cached.
+    pub(super) work: usize,
+}
+
+impl<'v> Refiner<'v> {
+    pub(super) fn new(
+        (vocabulary, heads): (&'v Vocabulary<'v>, &'v HeadValues),
+        (coverer, hooks): (&'v mut Coverer, &'v Hooks),
+        memory: usize,
+    ) -> Refiner<'v> {
+        let (lookup, prefixes, path) = (Lookup::new(vocabulary, heads), Vec::new(), Vec::new());
+        Refiner {
+            vocabulary,
+            coverer,
+            hooks,
+            lookup,
+            memory,
+            prefixes,
+            path,
+            scratch: Default::default(),
+            nodes: 0,
+            work: 0,
+        }
+    }
+
+    /// The examples in scope that a draft covers, as the coverage engine finds them.
+    pub fn cover(&mut self, scope: &Scope, draft: &Draft) -> Outcome<Vec<u64>> {
+        self.coverer.prover().check_interrupt()?;
+        self.nodes += 1;
+        self.coverer.cover(&draft.clause(self.vocabulary, &scope.head), &scope.set)
+    }
+
+    pub(super) fn coverer(&mut self) -> &mut Coverer {
+        self.coverer
+    }
+
+    /// Whether the task's `prune/1` rules a draft out.
+    pub fn is_pruned(&mut self, scope: &Scope, draft: &Draft) -> Outcome<bool> {
+        if !self.hooks.prunes {
+            return Ok(false);
+        }
+        let Clause { literals } = draft.clause(self.vocabulary, &scope.head);
+        self.hooks.is_pruned(self.coverer.prover(), &Vec::from_iter(&literals))
+    }
+
+    /// Whether the settings and the task's constraints let a draft join the theory.
+    pub fn accepts(&mut self, scope: &Scope, draft: &Draft, tally: &Tally) -> Outcome<bool> {
+        if !is_enough(self.vocabulary, scope, tally) {
+            return Ok(false);
+        }
+        let Clause { literals } = draft.clause(self.vocabulary, &scope.head);
+        Ok(!self.hooks.breaks_constraint(self.coverer.prover(), &Vec::from_iter(&literals))?)
+    }
+
+    fn bindings(&mut self, scope: &Scope, draft: &Draft) -> Outcome<Option<Bindings>> {
+        let Some(examples) = &scope.listed else {
+            return Ok(None);
+        };
+        let is_full = self.lookup.bytes > self.memory;
+        if is_full {
+            self.lookup.clear();
+        }
+        if is_full
+            || !self.prefixes.first().is_some_and(|root| Arc::ptr_eq(&root.examples, examples))
+        {
+            (self.prefixes, self.path) = (vec![Bindings::new(examples.clone())], Vec::new());
+        }
+        let shared = self.path.iter().zip(&draft.goals).take_while(|(a, b)| a == b).count();
+        self.path.truncate(shared);
+        self.prefixes.truncate(shared + 1);
+        for goal in &draft.goals[shared..] {
+            let last = &self.prefixes[self.path.len()];
+            let Some(next) = last.extend(self.vocabulary, goal, &mut self.lookup, self.coverer)?
+            else {
+                return Ok(None);
+            };
+            self.prefixes.push(next);
+            self.path.push(goal.clone());
+        }
+        if let Some(hardest) = &self.coverer.prover().policy().hardest {
+            let rows: usize = self.prefixes.iter().map(Bindings::rows).sum();
+            hardest.note(rows * ROW_WORK, examples.len(), || {
+                draft.clause(self.vocabulary, &scope.head)
+            });
+        }
+        Ok(self.prefixes.last().cloned())
+    }
+
+    /// Visits the shape, slots and tally of each refinement that covers a positive.
+    /// Gives the draft's own tally, and the number of its refinements.
+    pub fn refine(
+        &mut self,
+        (scope, draft): (&Scope, &Draft),
+        measure: Measure,
+        mut visit: impl FnMut(usize, &[Var], &Tally),
+    ) -> Outcome<(Tally, usize)> {
+        let vocabulary = self.vocabulary;
+        let bindings = self.bindings(scope, draft)?;
+        let mut counter = bindings.map(|bindings| Counter::new(bindings, scope, &self.lookup));
+        let (mut covered, mut offered, mut tallies) = (None, 0, Vec::new());
+        for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
+            for slots in draft.fillings(vocabulary, family) {
+                offered += shapes.len();
+                tallies.clear();
+                let doubtful = match counter.as_mut().filter(|_| !family.is_opaque) {
+                    Some(counter) => {
+                        counter.count(self, (number, &slots), measure, &mut tallies)?
+                    }
+                    None => (0..shapes.len()).collect(),
+                };
+                tallies.resize(shapes.len(), Tally::default());
+                for lane in doubtful
+                    .into_iter()
+                    .filter(|&lane| draft.may_add(vocabulary, shapes[lane], &slots))
+                {
+                    let within = match &covered {
+                        Some(within) => within,
+                        None => covered.insert(self.cover(scope, draft)?),
+                    };
+                    let child = draft.with(vocabulary, shapes[lane], &slots);
+                    tallies[lane] = self.decide(scope, &child, within)?;
+                }
+                for (&shape, tally) in
+                    shapes.iter().zip(&tallies).filter(|(_, tally)| tally.positives > 0)
+                {
+                    visit(shape, &slots, tally);
+                }
+            }
+        }
+        self.nodes += offered;
+        let own = match (counter, covered) {
+            (Some(counter), _) => counter.own(self),
+            (None, Some(covered)) => Tally::of_cover(scope.classes(&covered), scope.totals),
+            (None, None) => {
+                Tally::of_cover(scope.classes(&self.cover(scope, draft)?), scope.totals)
+            }
+        };
+        Ok((own, offered))
+    }
+
+    /// Leaves a refinement to the coverage engine, given what its parent covers.
+    fn decide(&mut self, scope: &Scope, draft: &Draft, within: &[u64]) -> Outcome<Tally> {
+        self.coverer.prover().check_interrupt()?;
+        let clause = draft.clause(self.vocabulary, &scope.head);
+        if clause.body().last() == Some(clause.head()) || self.is_pruned(scope, draft)? {
+            return Ok(Tally::default());
+        }
+        self.work += TEST_WORK * bits::count(within);
+        // Plain proof is slow, and most literals are true of no positive.
+        let mut positives = bits::range(0..scope.positives);
+        bits::intersect(&mut positives, within);
+        positives.resize(within.len(), 0);
+        let mut cover = self.coverer.cover(&clause, &positives)?;
+        if !bits::is_empty(&cover) {
+            let mut negatives = within.to_vec();
+            bits::subtract(&mut negatives, &positives);
+            bits::unite(&mut cover, &self.coverer.cover(&clause, &negatives)?);
+        }
+        Ok(Tally::of_cover(scope.classes(&cover), scope.totals))
+    }
+}
+
+/// Whether a clause's counts meet the settings.
+#[inline]
+pub fn is_enough(vocabulary: &Vocabulary<'_>, scope: &Scope, tally: &Tally) -> bool {
+    let (settings, positives) = (vocabulary.settings, tally.positives as f64);
+    tally.negatives <= settings.noise
+        && tally.positives >= settings.minpos.max(1)
+        && positives >= settings.minposfrac * scope.totals[0] as f64
+        && positives / (positives + tally.negatives as f64) >= settings.minacc
+}
+
+/// Counts the models of the refinements of one draft whose own are listed.
+struct Counter {
+    bindings: Bindings,
+    classes: Classes,
+    bits: Vec<u32>,
+    marginals: HashMap<Vars, Option<super::table::Marginal>>,
+}
+
+impl Counter {
+    fn new(bindings: Bindings, scope: &Scope, lookup: &Lookup<'_>) -> Counter {
+        let positives =
+            bindings.examples.partition_point(|&example| (example as usize) < scope.positives);
+        let bits = bindings.examples.iter().map(|&example| lookup.bits(example)).collect();
+        let classes = Classes { positives, totals: scope.totals };
+        Counter { bindings, classes, bits, marginals: HashMap::default() }
+    }
+
+    /// Tallies a family on these slots, and gives the lanes that it could not.
+    fn count(
+        &mut self,
+        refiner: &mut Refiner<'_>,
+        (family, slots): (usize, &[Var]),
+        measure: Measure,
+        tallies: &mut Vec<Tally>,
+    ) -> Outcome<Vec<usize>> {
+        let Refiner { vocabulary, lookup, coverer, scratch, work, .. } = refiner;
+        let shapes = vocabulary.families[family].len();
+        let mut vars: Vars = slots
+            .iter()
+            .copied()
+            .filter(|&var| usize::from(var) >= vocabulary.head.len())
+            .collect();
+        vars.sort_unstable();
+        vars.dedup();
+        let marginal = self
+            .marginals
+            .entry(vars)
+            .or_insert_with_key(|vars| self.bindings.marginal(vars, &self.bits, &mut scratch.0));
+        let Some(marginal) = marginal else {
+            return Ok((0..shapes).collect());
+        };
+        let rows =
+            lookup.rows((family, slots), (&marginal.table, &self.bindings.examples), coverer)?;
+        let lanes = Lanes { counts: &lookup.families[family].counts, rows: &rows };
+        *work += lanes.counts.blocks * (ROW_WORK * rows.len() + BLOCK_WORK * self.bits.len());
+        tally((lanes, marginal), (self.classes, measure), &mut scratch.1, tallies);
+        Ok(lookup.families[family].doubtful(&rows).into_iter().collect())
+    }
+
+    /// The draft's own tally, without a measure.
+    fn own(&self, refiner: &mut Refiner<'_>) -> Tally {
+        let marginal = self.bindings.marginal(&[], &self.bits, &mut refiner.scratch.0);
+        let weights = marginal.map_or_else(Vec::new, |marginal| marginal.weights);
+        let (positives, negatives) = weights.split_at(self.classes.positives);
+        Tally {
+            positives: positives.len(),
+            negatives: negatives.len(),
+            models: [positives, negatives].map(|weights| weights.iter().sum()),
+            is_listed: true,
+            ..Tally::default()
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The literals that clauses with one form of head are made of.
+
+use foldhash::HashSet;
+use indexmap::{IndexMap, IndexSet};
+use smallvec::SmallVec;
+
+use super::constants::Constants;
+use crate::cover::{Arg, Coverer, Literal, Template};
+use crate::learn::rules::language::{Form, Place, Type};
+use crate::task::{Role, Settings};
+use crate::term::{Atom, Functor, Value};
+
+/// A mode with more outputs than this gives an old variable to at most one of them.
+const FEW_OUTPUTS: usize = 3;
+/// The type of a variable in a mode, which no other literal can use.
+const ANONYMOUS: Type = Type::MAX;
+
+/// A variable, by its number in the clause. The head's come first.
+pub type Var = u16;
+pub type Vars = SmallVec<[Var; 8]>;
+
+/// For each variable of a stem, its type if it is new.
+type News = SmallVec<[Option<Type>; 4]>;
+type Slots = SmallVec<[Slot; 4]>;
+
+/// What a clause knows of a variable.
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub kind: Type,
+    /// Its layer. An output of the head has none until a literal gives it.
+    pub depth: Option<u8>,
+}
+
+/// A literal with its constants, whatever its variables.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Stem {
+    pub template: Template,
+    /// The constant in each place that has one.
+    pub constants: SmallVec<[Option<Value>; 4]>,
+}
+
+impl Stem {
+    /// The literal with these variables in its other places.
+    pub fn literal(&self, vars: impl IntoIterator<Item = Var>) -> Literal {
+        let mut vars = vars.into_iter();
+        let mut var = || Arg::Var(vars.next().expect("a variable for each place").into());
+        let args = self.constants.iter().map(|constant| constant.map_or_else(&mut var, Arg::Const));
+        Literal { template: self.template, args: args.collect() }
+    }
+}
+
+/// A stem with some variables new. The others are its *slots*, which old variables fill.
+pub struct Shape {
+    pub stem: usize,
+    pub news: News,
+    pub family: usize,
+    /// Its place among the family's shapes.
+    pub lane: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub kind: Type,
+    pub is_input: bool,
+}
+
+/// What decides whether a shape can join a clause, and on which variables.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Family {
+    pub slots: Slots,
+    /// The number of new variables.
+    pub fresh: usize,
+    /// Whether it is `=`, which adds nothing to a clause's length.
+    pub is_equality: bool,
+    /// Whether it equates two of the head's variables, as a repeat in the head would.
+    pub joins_head: bool,
+    /// Whether only plain proof can call it.
+    pub is_opaque: bool,
+}
+
+pub struct Vocabulary<'t> {
+    pub settings: &'t Settings,
+    /// The variables of the head.
+    pub head: Vec<Variable>,
+    /// Each stem, with its shapes.
+    pub stems: IndexMap<Stem, Vec<usize>>,
+    pub shapes: Vec<Shape>,
+    /// Each family, with its shapes.
+    pub families: IndexMap<Family, Vec<usize>>,
+}
+
+/// A shape before it has a family: its stem, its new variables and the types of its slots.
+type Outline = (usize, News, SmallVec<[Type; 4]>);
+
+impl<'t> Vocabulary<'t> {
+    pub fn new(
+        settings: &'t Settings,
+        (head, body): (&Form, &[Form]),
+        constants: &[Constants],
+        coverer: &mut Coverer,
+    ) -> Vocabulary<'t> {
+        let variable = |(role, kind)| Variable { kind, depth: (role == Role::Input).then_some(0) };
+        let mut vocabulary = Vocabulary {
+            settings,
+            head: variables(head).map(variable).collect(),
+            stems: IndexMap::new(),
+            shapes: Vec::new(),
+            families: IndexMap::new(),
+        };
+        let mut outlines: IndexMap<Outline, Slots> = IndexMap::new();
+        for (form, constants) in body.iter().zip(constants) {
+            for constants in constants {
+                let stem = vocabulary.stem(stem_of(form, constants.iter().copied()));
+                for (news, slots) in splits(form) {
+                    let kinds = slots.iter().map(|slot| slot.kind).collect();
+                    let known = outlines.entry((stem, news, kinds)).or_insert(slots.clone());
+                    // Of two modes for one literal, that with fewer inputs allows all the other does.
+                    if slots.iter().zip(&*known).all(|(new, old)| old.is_input || !new.is_input) {
+                        *known = slots;
+                    }
+                }
+            }
+        }
+        for ((stem, news, _), slots) in outlines {
+            vocabulary.add(stem, news, slots, false, coverer);
+        }
+        vocabulary.add_head_equalities(coverer);
+        vocabulary
+    }
+
+    fn stem(&mut self, stem: Stem) -> usize {
+        let entry = self.stems.entry(stem);
+        let number = entry.index();
+        entry.or_default();
+        number
+    }
+
+    fn add(
+        &mut self,
+        stem: usize,
+        news: News,
+        slots: Slots,
+        joins_head: bool,
+        coverer: &mut Coverer,
+    ) {
+        let (Stem { template, .. }, of_stem) =
+            self.stems.get_index_mut(stem).expect("it was added");
+        let entry = self.families.entry(Family {
+            fresh: news.len() - slots.len(),
+            slots,
+            is_equality: template.predicate == equality(),
+            joins_head,
+            is_opaque: coverer.is_opaque(*template),
+        });
+        let (family, of_family) = (entry.index(), entry.or_default());
+        of_stem.push(self.shapes.len());
+        of_family.push(self.shapes.len());
+        self.shapes.push(Shape { stem, news, family, lane: of_family.len() - 1 });
+    }
+
+    fn add_head_equalities(&mut self, coverer: &mut Coverer) {
+        let mut seen = HashSet::default();
+        let kinds = self.head.iter().map(|variable| variable.kind);
+        let repeated: IndexSet<Type> =
+            kinds.filter(|&kind| kind != ANONYMOUS && !seen.insert(kind)).collect();
+        for kind in repeated {
+            let (template, constants) = (Template::flat(equality()), smallvec::smallvec![None; 2]);
+            let stem = self.stem(Stem { template, constants });
+            let slots = [true, false].map(|is_input| Slot { kind, is_input });
+            self.add(stem, smallvec::smallvec![None; 2], slots[..].into(), true, coverer);
+        }
+    }
+
+    pub fn stem_of(&self, shape: usize) -> &Stem {
+        self.stems.get_index(self.shapes[shape].stem).expect("a shape has a stem").0
+    }
+
+    pub fn family_of(&self, shape: usize) -> &Family {
+        self.families.get_index(self.shapes[shape].family).expect("a shape has a family").0
+    }
+}
+
+fn equality() -> Functor {
+    Functor::new(Atom::new("="), 2)
+}
+
+/// The stem of a mode, given the constant for each `#` place.
+pub fn stem_of(form: &Form, mut constants: impl Iterator<Item = Value>) -> Stem {
+    let constant = |place: &Place| match *place {
+        Place::Fixed(value) => Some(value),
+        Place::Marked(Role::Constant, _) => constants.next(),
+        _ => None,
+    };
+    Stem { template: form.template, constants: form.places.iter().map(constant).collect() }
+}
+
+/// The role and type of each place of a mode that holds a variable.
+fn variables(form: &Form) -> impl Iterator<Item = (Role, Type)> {
+    form.places.iter().filter_map(|place| match *place {
+        Place::Marked(Role::Constant, _) | Place::Fixed(_) => None,
+        Place::Marked(role, kind) => Some((role, kind)),
+        Place::Free => Some((Role::Output, ANONYMOUS)),
+    })
+}
+
+/// The ways to give a mode's outputs new or old variables.
+fn splits(form: &Form) -> Vec<(News, Slots)> {
+    let most_old = if form.marked(Role::Output).count() <= FEW_OUTPUTS { FEW_OUTPUTS } else { 1 };
+    let mut splits = vec![<(News, Slots)>::default()];
+    for (role, kind) in variables(form) {
+        let is_input = role == Role::Input;
+        for (mut news, slots) in std::mem::take(&mut splits) {
+            let old = slots.iter().filter(|slot| !slot.is_input).count();
+            if is_input || kind != ANONYMOUS && old < most_old {
+                let (mut news, mut slots) = (news.clone(), slots.clone());
+                news.push(None);
+                slots.push(Slot { kind, is_input });
+                splits.push((news, slots));
+            }
+            if !is_input {
+                news.push(Some(kind));
+                splits.push((news, slots));
+            }
+        }
+    }
+    splits
+}

@@ -1,0 +1,128 @@
+//! The denials that hold in the background, as in Claudien (De Raedt and Dehaspe 1997).
+//!
+//! Bodies for `false` are made from the modes, shortest first. One is a constraint if it has no
+//! more proofs than `noise`.
+
+mod count;
+
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::judge::exceeds_language;
+use super::open_list::OpenList;
+use super::problem::Problem;
+use super::refine::{Draft, Modes, Pool, Step, with};
+use super::score::Score;
+use super::{Event, Hypothesis, Label, Noted, Watcher};
+use crate::cover::{Clause, Fault, Literal, Template};
+use crate::engine::Stop;
+use crate::model::{Error, Proving};
+use crate::task::Task;
+use crate::task::settings::Search;
+use crate::term::{Functor, Stored};
+use count::Counter;
+
+/// What a search for constraints gave.
+#[derive(Default)]
+pub struct Constraints {
+    /// The constraints. The negatives of a label are the proofs of its body.
+    pub found: Vec<Hypothesis>,
+    /// The bodies that were tried.
+    pub nodes: usize,
+    /// Whether the machine's interrupt ended the search early. It has been cleared.
+    pub interrupted: bool,
+}
+
+/// Finds every constraint that the modes allow, within `clauselength` and `nodes`.
+pub fn induce_constraints(
+    task: &Task,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Constraints, Error> {
+    let [_, _, denials @ ..] = Proving::hooks();
+    let Some(target) = denials.into_iter().find(|head| task.bias.determinations.contains_key(head))
+    else {
+        return Err(Error::Task("induce_constraints needs determinations for false/0".into()));
+    };
+    let problem = Problem::new(task, proving)?;
+    proving.search(&task.background, |prover| {
+        let head = Stored::build(|_| target.name.into());
+        let mut counter = Counter::new(prover, head, task.settings.cache_bytes());
+        let mut constraints = Constraints::default();
+        let ended = search(&problem, &mut counter, target, &mut constraints, watcher);
+        if let Some(best) = constraints.found.first().filter(|_| problem.is_traced()) {
+            watcher(Event::Searched("", best, constraints.nodes));
+        }
+        match ended {
+            Err(fault) if matches!(fault.stop, Stop::Interrupted) => {
+                task.background.interrupt().clear();
+                Ok(Constraints { interrupted: true, ..constraints })
+            }
+            ended => ended.map(|()| constraints),
+        }
+    })
+}
+
+fn search(
+    problem: &Problem<'_>,
+    counter: &mut Counter,
+    target: Functor,
+    result: &mut Constraints,
+    watcher: &mut Watcher<'_>,
+) -> Result<(), Box<Fault>> {
+    let (settings, pool, started) = (problem.settings, Pool::default(), Instant::now());
+    let mut tell = |event: Event<'_>| _ = problem.is_traced().then(|| watcher(event));
+    tell(Event::Searching(Label::WORST));
+    let mut modes = Modes::new((problem, counter.coverer.prover()), &pool, target, None)?;
+    let head = pool
+        .add(Step::bare(Literal { template: Template::flat(target), args: Default::default() }));
+    let (mut drafts, mut open) =
+        (vec![Draft::from_slice(&[head])], OpenList::new(Search::BreadthFirst));
+    let mut next_node = (settings.clauselength > 1).then_some(0);
+    while let Some(node) =
+        next_node.filter(|_| started.elapsed().as_secs_f64() < settings.searchtime)
+    {
+        for next in modes.additions(&pool, &drafts[node])? {
+            if result.nodes >= settings.nodes {
+                return Ok(());
+            }
+            result.nodes += 1;
+            let draft = with(&drafts[node], next);
+            let (literals, length) = (pool.literals(&draft), pool.length(&draft));
+            tell(Event::Candidate(&literals));
+            if exceeds_language(&literals, settings.language)
+                || settings.newvars < usize::MAX
+                    && literals.iter().flat_map(|literal| literal.vars()).unique().count()
+                        > settings.newvars
+                || problem.hooks.prunes
+                    && problem.hooks.is_pruned(counter.coverer.prover(), &literals)?
+            {
+                continue;
+            }
+            let is_last = length >= settings.clauselength || draft.len() >= Clause::MOST_LITERALS;
+            let most = if is_last { settings.noise } else { usize::MAX };
+            let negatives = counter.proofs(&literals, most)?;
+            let score = 0.0 - negatives as f64;
+            if negatives <= most {
+                tell(Event::Counted(0, negatives));
+            }
+            if negatives <= settings.noise {
+                let label = Some(Label { positives: 0, negatives, length, score });
+                let hypothesis = Hypothesis { clause: pool.clause(&draft), label };
+                let noted =
+                    Noted { hypothesis, node: result.nodes, is_best: result.found.is_empty() };
+                tell(Event::Acceptable(&noted));
+                result.found.push(noted.hypothesis);
+            }
+            if !is_last {
+                open.push(drafts.len() as u32, Score { value: score, is_integer: true }, length);
+                drafts.push(draft.clone());
+            }
+        }
+        counter.coverer.prover().check_interrupt()?;
+        open.truncate(settings.openlist);
+        next_node = open.pop().map(|node| node as usize);
+    }
+    Ok(())
+}

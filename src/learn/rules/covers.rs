@@ -1,0 +1,154 @@
+//! The covers of one search's clauses.
+//!
+//! A cover is kept as two sets, positives then negatives, so that either can be counted alone.
+//! Most clauses are never refined, so one that is an intersection of known sets is not built
+//! until it is needed.
+
+use std::ops::Range;
+
+use crate::cover::{Body, Coverer, Extension, Fault, Known, Prepared, Shared, Span, bits};
+use crate::task::Sign;
+
+/// Where a cover begins in the store.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Built(usize);
+
+/// The examples in two built covers that also pass a part, if one is given.
+#[derive(Clone, Copy)]
+pub struct Cover {
+    pub parents: [Built; 2],
+    pub part: Option<Known>,
+}
+
+impl From<Built> for Cover {
+    fn from(built: Built) -> Cover {
+        Cover { parents: [built; 2], part: None }
+    }
+}
+
+/// A literal to be tested at the end of a body.
+#[derive(Clone, Copy)]
+pub struct Test<'a, 'b> {
+    pub body: &'a Body<'b>,
+    pub next: &'a Prepared<'b>,
+    pub extension: Extension,
+}
+
+pub struct Covers {
+    /// The examples are numbered with the positives first.
+    positives: usize,
+    total: usize,
+    words: Vec<u64>,
+    /// The cover that is being tested.
+    scratch: Vec<u64>,
+}
+
+impl Covers {
+    pub fn new(positives: usize, total: usize) -> Covers {
+        let mut covers = Covers { positives, total, words: Vec::new(), scratch: Vec::new() };
+        covers.scratch = vec![0; covers.side(Sign::Negative).0.end];
+        covers
+    }
+
+    /// The words of a cover that hold one sign, and the word of all examples that they begin at.
+    #[inline]
+    fn side(&self, sign: Sign) -> (Range<usize>, usize) {
+        let (middle, first_negative) =
+            (self.positives.div_ceil(bits::WORD), self.positives / bits::WORD);
+        match sign {
+            Sign::Positive => (0..middle, 0),
+            Sign::Negative => {
+                (middle..middle + self.total.div_ceil(bits::WORD) - first_negative, first_negative)
+            }
+        }
+    }
+
+    /// Stores the cover that has these examples, less the positives that are not in play.
+    pub fn add(&mut self, examples: &[u64], in_play: &[u64]) -> Built {
+        let (start, first_negative) = (self.words.len(), self.side(Sign::Negative).1);
+        let negatives = bits::range(self.positives..self.total);
+        self.words.extend(examples.iter().zip(in_play).map(|(a, b)| a & b));
+        self.words.extend(examples.iter().zip(&negatives).skip(first_negative).map(|(a, b)| a & b));
+        Built(start)
+    }
+
+    /// Counts one sign, or gives any number above `most` if it is above.
+    #[inline]
+    pub fn count(&self, cover: Cover, sign: Sign, most: usize, coverer: &Coverer) -> usize {
+        let (side, first_word) = self.side(sign);
+        let words = |built: Built| &self.words[built.0..][side.clone()];
+        let (a, b) = (words(cover.parents[0]), words(cover.parents[1]));
+        bits::count_common(
+            a,
+            b,
+            cover.part.map_or(b, |part| &coverer.passing(part)[first_word..]),
+            most,
+        )
+    }
+
+    /// The negatives that two covers share.
+    #[inline]
+    pub fn negatives(&self, [a, b]: [Built; 2]) -> Shared<'_> {
+        let (side, first_word) = self.side(Sign::Negative);
+        Shared { first_word, sets: [&self.words[a.0..][side.clone()], &self.words[b.0..][side]] }
+    }
+
+    /// Tests one sign of what two covers share, and counts as [`Covers::count`] does.
+    pub fn test(
+        &mut self,
+        parents: [Built; 2],
+        test: Test<'_, '_>,
+        (sign, most): (Sign, usize),
+        coverer: &mut Coverer,
+    ) -> Result<usize, Box<Fault>> {
+        let (side, first_word) = self.side(sign);
+        let set = &mut self.scratch[side.clone()];
+        set.copy_from_slice(&self.words[parents[0].0..][side.clone()]);
+        bits::intersect(set, &self.words[parents[1].0..][side]);
+        coverer.restrict(test.body, test.next, test.extension, Span { first_word, set, most })
+    }
+
+    /// Stores what the last test of each sign left.
+    pub fn keep_tested(&mut self) -> Built {
+        self.words.extend_from_slice(&self.scratch);
+        Built(self.words.len() - self.scratch.len())
+    }
+
+    #[inline]
+    pub fn build(&mut self, cover: Cover, coverer: &Coverer) -> Built {
+        let [a, b] = cover.parents;
+        if a == b && cover.part.is_none() { a } else { self.intersect(cover, coverer) }
+    }
+
+    fn intersect(&mut self, cover: Cover, coverer: &Coverer) -> Built {
+        let [a, b] = cover.parents;
+        let (start, len) = (self.words.len(), self.scratch.len());
+        self.words.extend_from_within(a.0..a.0 + len);
+        let sides = [self.side(Sign::Positive), self.side(Sign::Negative)];
+        let (older, new) = self.words.split_at_mut(start);
+        bits::intersect(new, &older[b.0..]);
+        if let Some(part) = cover.part {
+            sides.into_iter().for_each(|(side, first)| {
+                bits::intersect(&mut new[side], &coverer.passing(part)[first..])
+            });
+        }
+        Built(start)
+    }
+
+    /// A cover as one set of all the examples.
+    pub fn examples(&self, built: Built) -> Vec<u64> {
+        let (mut examples, (side, first)) = (bits::empty(self.total), self.side(Sign::Negative));
+        bits::unite(&mut examples, self.positives(built));
+        bits::unite(&mut examples[first..], &self.words[built.0..][side]);
+        examples
+    }
+
+    /// Frees the covers that were stored after this one.
+    pub fn forget_after(&mut self, built: Built) {
+        self.words.truncate(built.0 + self.scratch.len());
+    }
+
+    pub fn positives(&self, built: Built) -> &[u64] {
+        &self.words[built.0..][self.side(Sign::Positive).0]
+    }
+}

@@ -1,0 +1,49 @@
+//! What a learner tells whoever is watching it.
+
+use std::fmt::Display;
+
+use super::{Hypothesis, Label, Noted};
+use crate::cover::{Clause, Literal};
+use crate::term::Stored;
+
+/// A step of learning. Unless the task sets `verbosity`, only the last two kinds are sent.
+pub enum Event<'a> {
+    /// An atom is about to be saturated. Positives are counted from 0, and abduced atoms after them.
+    Seed(usize, &'a Stored),
+    /// Its bottom clause.
+    Saturated(&'a Clause),
+    /// A search begins, with this label to beat.
+    Searching(Label),
+    /// A clause is counted as a node. The head comes first.
+    Candidate(&'a [&'a Literal]),
+    /// The positives and negatives that it covers.
+    Counted(usize, usize),
+    /// It is acceptable.
+    Acceptable(&'a Noted),
+    /// A search has ended with this clause, after this many nodes. The name is that of a strategy
+    /// that is made of several searches, and otherwise empty.
+    Searched(&'a str, &'a Hypothesis, usize),
+    /// Something else has happened: its name, and perhaps a value.
+    Note(&'a str, Option<&'a dyn Display>),
+    /// What became of a seed, if the task sets `record`.
+    Settled {
+        /// The seed, counted from 0.
+        seed: usize,
+        /// The acceptable clauses that were kept.
+        noted: &'a [Noted],
+        /// The result.
+        best: &'a Hypothesis,
+        /// The clauses that were tried.
+        nodes: usize,
+    },
+    /// A seed has been dealt with.
+    Progress {
+        /// The positives still to be dealt with.
+        left: usize,
+        /// The rules so far.
+        rules: usize,
+    },
+}
+
+/// Receives events, on any of the learner's threads.
+pub type Watcher<'w> = dyn FnMut(Event<'_>) + Send + 'w;

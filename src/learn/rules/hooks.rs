@@ -1,0 +1,237 @@
+//! The user's say in a search: `prune/1`, `cost/3`, constraints, `redundant/2` and `prove/2`.
+
+use foldhash::HashMap;
+
+use super::Label;
+use super::score::Score;
+use crate::atom;
+use crate::cover::{Clause, Fault, Literal, Prover};
+use crate::engine::arith::Number;
+use crate::engine::{Machine, Program, clause_parts};
+use crate::model::Proving;
+use crate::task::{Settings, refusal};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
+
+/// A clause with its label. As machine state, an `Option` of it is what `hypothesis/3` gives.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Hypothesis {
+    /// The clause.
+    pub clause: Clause,
+    /// Its label, unless its cover has not been counted yet.
+    pub label: Option<Label>,
+}
+
+/// As machine state, an `Option` of it is what `example_saturated/1` and `bottom/1` give.
+#[derive(Clone)]
+pub struct Saturated {
+    /// The seed.
+    pub example: Stored,
+    /// Its bottom clause, if one was built.
+    pub bottom: Option<Clause>,
+}
+
+/// Which hooks a task defines.
+#[derive(Clone)]
+pub struct Hooks {
+    pub prunes: bool,
+    constraints: Vec<Atom>,
+    /// Whether `cost/3` looks at the clause, and whether at the counts.
+    cost_reads: (bool, bool),
+    /// Whether a hook can call `hypothesis/3`.
+    shows_hypothesis: bool,
+    /// Whether anything that a search calls can ask for the seed or its bottom clause.
+    pub shows_seed: bool,
+    /// Costs by counts, when nothing else can matter.
+    costs: HashMap<[usize; 3], Score>,
+}
+
+/// Whether any clause of a predicate does anything with one of its arguments.
+fn reads_argument(program: &Program, predicate: Functor, position: usize) -> bool {
+    program.clauses(predicate).iter().any(|clause| {
+        let arg = clause_parts(clause.term()).0.args().nth(position).and_then(Term::as_var);
+        arg.is_none() || clause.term().subterms().filter(|term| term.as_var() == arg).count() > 1
+    })
+}
+
+impl Hooks {
+    pub fn new(program: &Program, settings: &Settings, impure: bool) -> Hooks {
+        let [prune, cost, constraints @ ..] = Proving::hooks();
+        let defined = |hook: &Functor| program.clause_count(*hook) > 0;
+        let calls = |hook: Functor, name: Atom, arity: usize| {
+            let calls = |clause: &Stored| {
+                let reach = program.reach(clause_parts(clause.term()).1);
+                reach.unknown_calls || reach.predicates.contains(&Functor::new(name, arity))
+            };
+            program.clauses(hook).iter().any(calls)
+        };
+        let asks = |hook| impure || calls(hook, atom!("hypothesis"), 3);
+        let asks_for_seed =
+            |hook| calls(hook, atom!("bottom"), 1) || calls(hook, atom!("example_saturated"), 1);
+        let chosen = Proving::chosen_hooks(settings).map(|(hook, _)| hook);
+        let shows_seed = impure || Proving::hooks().into_iter().chain(chosen).any(asks_for_seed);
+        Hooks {
+            prunes: defined(&prune),
+            constraints: constraints.into_iter().filter(defined).map(|hook| hook.name).collect(),
+            cost_reads: (
+                reads_argument(program, cost, 0) || asks(cost) || asks_for_seed(cost),
+                reads_argument(program, cost, 1) && !settings.lazy_on_cost,
+            ),
+            shows_hypothesis: asks(prune) || asks(cost),
+            shows_seed,
+            costs: HashMap::default(),
+        }
+    }
+
+    /// Whether `cost/3` ignores the counts, so that no example need be proved.
+    pub fn cost_ignores_counts(&self) -> bool {
+        !self.cost_reads.1
+    }
+
+    pub fn has_constraints(&self) -> bool {
+        !self.constraints.is_empty()
+    }
+
+    /// Tells the hooks of a new seed, if they can ask.
+    pub fn show_seed(&self, prover: &mut Prover, example: &Stored, bottom: Option<&Clause>) {
+        if self.shows_seed {
+            let saturated = Saturated { example: example.clone(), bottom: bottom.cloned() };
+            *prover.machine.state() = Some(saturated);
+        }
+    }
+
+    pub fn is_pruned(
+        &self,
+        prover: &mut Prover,
+        literals: &[&Literal],
+    ) -> Result<bool, Box<Fault>> {
+        let prune = |heap: &mut Heap| {
+            let clause = put_clause(heap, literals);
+            (heap.compound(atom!("prune"), &[clause]), Cell::NIL)
+        };
+        Ok(ask(prover, self.shows_hypothesis.then_some(literals), prune)?.is_some())
+    }
+
+    pub fn breaks_constraint(
+        &self,
+        prover: &mut Prover,
+        literals: &[&Literal],
+    ) -> Result<bool, Box<Fault>> {
+        for &constraint in &self.constraints {
+            if ask(prover, Some(literals), |_| (constraint.into(), Cell::NIL))?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The score for these counts, if it is known and holds for any clause.
+    #[inline]
+    pub fn known_score(&self, counts: [usize; 3]) -> Option<Score> {
+        self.costs.get(&counts).copied()
+    }
+
+    /// Minus the cost. A clause for which `cost/3` fails is the worst there is.
+    pub fn score(
+        &mut self,
+        prover: &mut Prover,
+        literals: &[&Literal],
+        counts: [usize; 3],
+    ) -> Result<Score, Box<Fault>> {
+        let cost = |heap: &mut Heap| {
+            let (clause, counts, cost) = (
+                put_clause(heap, literals),
+                counts.map(|count| heap.int(count as i64)),
+                heap.var(),
+            );
+            let counts = heap.list(&counts);
+            (heap.compound(atom!("cost"), &[clause, counts, cost]), cost)
+        };
+        let score = match ask(prover, self.shows_hypothesis.then_some(literals), cost)? {
+            Some(cost) => negated(&mut prover.machine, cost)?,
+            None => Score { value: f64::NEG_INFINITY, is_integer: false },
+        };
+        if !self.cost_reads.0 {
+            self.costs.insert(counts, score);
+        }
+        Ok(score)
+    }
+}
+
+/// Whether `redundant/2` holds of the last literal: in their clause, or else in the bottom clause.
+pub fn is_redundant(
+    prover: &mut Prover,
+    literals: &[&Literal],
+    in_bottom: bool,
+) -> Result<bool, Box<Fault>> {
+    let redundant = |heap: &mut Heap| {
+        let goals = Clause::put_goals(heap, literals.iter().copied());
+        let clause = if in_bottom { atom!("bottom").into() } else { Clause::join(heap, &goals) };
+        (heap.compound(atom!("redundant"), &[clause, goals[goals.len() - 1]]), Cell::NIL)
+    };
+    Ok(ask(prover, None, redundant)?.is_some())
+}
+
+/// Whether `prove/2` holds of a clause and an example.
+pub fn is_proved(
+    prover: &mut Prover,
+    literals: &[&Literal],
+    example: &Stored,
+) -> Result<bool, Box<Fault>> {
+    let prove = |heap: &mut Heap| {
+        let goals = Clause::put_goals(heap, literals.iter().copied());
+        let body = heap.conjunction(&goals[1..]);
+        let args = [heap.compound(Atom::NECK, &[goals[0], body]), heap.put(example)];
+        (heap.compound(atom!("prove"), &args), Cell::NIL)
+    };
+    Ok(ask(prover, None, prove)?.is_some())
+}
+
+pub fn put_clause(heap: &mut Heap, literals: &[&Literal]) -> Cell {
+    let goals = Clause::put_goals(heap, literals.iter().copied());
+    Clause::join(heap, &goals)
+}
+
+/// Proves the goal that `build` makes, and gives the term that it returns beside it.
+fn ask(
+    prover: &mut Prover,
+    hypothesis: Option<&[&Literal]>,
+    build: impl FnOnce(&mut Heap) -> (Cell, Cell),
+) -> Result<Option<Stored>, Box<Fault>> {
+    if let Some(literals) = hypothesis {
+        let clause = Clause { literals: literals.iter().copied().cloned().collect() };
+        *prover.machine.state::<Option<Hypothesis>>() = Some(Hypothesis { clause, label: None });
+    }
+    prover.scope(|prover| {
+        let (goal, result) = build(prover.machine.heap_mut());
+        prover.ask(goal, |machine| Stored::new(machine.term(result)))
+    })
+}
+
+fn negated(machine: &mut Machine, cost: Stored) -> Result<Score, Box<Fault>> {
+    let number = machine.scope(|machine| {
+        let cost = machine.heap_mut().put(&cost);
+        machine.evaluate(cost)
+    });
+    let score = number.ok().and_then(|number| {
+        Some(Score {
+            value: -number.to_float().ok()?,
+            is_integer: !matches!(number, Number::Float(_)),
+        })
+    });
+    score
+        .filter(|score| !score.value.is_nan())
+        .ok_or_else(|| misuse(machine, Functor::new(atom!("cost"), 3), "a number", cost))
+}
+
+/// The fault of a hook that has given `result` in place of what is `wanted`.
+pub fn misuse(machine: &Machine, hook: Functor, wanted: &str, result: Stored) -> Box<Fault> {
+    let place = machine
+        .program()
+        .location(hook)
+        .map(|at| format!(" (defined at {at})"))
+        .unwrap_or_default();
+    Box::new(Fault {
+        goal: result,
+        stop: refusal(format!("{hook}{place} must give {wanted}, but gave")),
+    })
+}

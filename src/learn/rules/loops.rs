@@ -1,0 +1,182 @@
+//! Cover loops: which seed comes next, and what a search's result does to the rest.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rand::seq::IndexedRandom;
+
+use super::Label;
+use super::judge::Found;
+use super::problem::{Problem, Purpose};
+use crate::cover::{Clause, bits};
+use crate::task::settings::Evalfn;
+
+/// How a theory is put together from searches.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum CoverLoop {
+    /// Seeds are the positives not yet covered, and only those count in scores.
+    Induce,
+    /// Seeds are the positives not yet covered, and all positives count.
+    InduceCover,
+    /// Every positive is a seed, and keeps the best clause that covers it.
+    InduceMax,
+    /// Like `InduceCover`, but it keeps every acceptable clause, and stops at `max_features`.
+    #[value(skip)]
+    InduceFeatures,
+}
+
+/// Everything that one search's result depends on, other than the theory so far.
+#[derive(Clone, PartialEq)]
+pub struct Job {
+    pub seed: usize,
+    /// More seeds, whose best clauses compete with the first's.
+    pub rivals: Vec<usize>,
+    /// The positives that count in scores.
+    pub in_play: Vec<u64>,
+    /// Under `posonly`, the random examples that no rule covers yet.
+    pub randoms: Option<Vec<u64>>,
+    pub to_beat: Option<Label>,
+}
+
+impl Job {
+    pub fn new(seed: usize, in_play: Vec<u64>) -> Job {
+        Job { seed, rivals: Vec::new(), in_play, randoms: None, to_beat: None }
+    }
+}
+
+/// What a search's result adds to the theory.
+#[derive(PartialEq, Eq)]
+pub enum Verdict {
+    /// Nothing.
+    Pass,
+    /// A rule number, but no rule: the settings reject the clause.
+    Reject,
+    /// The clause found.
+    AcceptClause,
+    /// The seed, as a fact.
+    AcceptSeed,
+}
+
+/// A cover loop between two searches. Cheap to clone, so that its future can be guessed.
+#[derive(Clone)]
+pub struct Progress<'p> {
+    problem: &'p Problem<'p>,
+    kind: CoverLoop,
+    /// The positives that are still to be seeds.
+    remaining: Vec<u64>,
+    randoms: Option<Vec<u64>>,
+    /// For each positive, the next one that is identical to it.
+    twins: Arc<[Option<usize>]>,
+    /// For each positive, the label of the best clause that covers it, in `induce_max`.
+    labels: Vec<Option<Label>>,
+}
+
+impl<'p> Progress<'p> {
+    pub fn new(problem: &'p Problem<'p>, kind: CoverLoop) -> Progress<'p> {
+        let (count, mut later) = (problem.positives.len(), HashMap::default());
+        let mut twins: Vec<_> = problem
+            .positives
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(at, atom)| later.insert(atom, at))
+            .collect();
+        twins.reverse();
+        let labels = vec![None; if kind == CoverLoop::InduceMax { count } else { 0 }];
+        let is_posonly = problem.settings.evalfn == Evalfn::PosOnly;
+        let randoms = is_posonly.then(|| bits::range(count..problem.examples));
+        let (remaining, twins) = (bits::range(0..count), twins.into());
+        Progress { problem, kind, remaining, randoms, twins, labels }
+    }
+
+    /// Takes positives to be dealt with already.
+    pub fn skip(&mut self, positives: &[u64]) {
+        bits::subtract(&mut self.remaining, positives);
+    }
+
+    pub fn left(&self) -> usize {
+        bits::count(&self.remaining)
+    }
+
+    pub fn next_job(&self) -> Option<Job> {
+        let seed = bits::members(&self.remaining).next()?;
+        let Problem { settings, bias, .. } = self.problem;
+        let in_play = match self.kind {
+            CoverLoop::Induce => self.remaining.clone(),
+            CoverLoop::InduceCover | CoverLoop::InduceFeatures if !bias.traits.lazy.is_empty() => {
+                self.remaining.clone()
+            }
+            _ => bits::range(0..self.problem.positives.len()),
+        };
+        let to_beat = self.labels.get(seed).copied().flatten();
+        let mut job = Job { randoms: self.randoms.clone(), to_beat, ..Job::new(seed, in_play) };
+        if settings.samplesize > 0 && self.kind != CoverLoop::InduceMax {
+            let left: Vec<usize> = bits::members(&self.remaining).collect();
+            let mut random = self.problem.random(Purpose::Seeds { left: left.len() });
+            job.rivals = left.sample(&mut random, settings.samplesize).copied().collect();
+            job.seed = job.rivals.remove(0);
+        }
+        Some(job)
+    }
+
+    /// Takes in the result of the next job.
+    pub fn advance(&mut self, seed: usize, found: Option<&Found>) -> Verdict {
+        // A recursive clause can miss its seed. One that covers nothing new would be found for ever.
+        let is_news = |found: &&Found| {
+            bits::count_common(&self.remaining, &self.remaining, &found.covered, 0) > 0
+        };
+        let found = found.filter(|found| self.kind == CoverLoop::InduceMax || is_news(found));
+        let fact = self.problem.scorer.fact();
+        let twins = std::iter::successors(Some(seed), |&at| self.twins[at]);
+        if self.kind == CoverLoop::InduceMax {
+            bits::remove(&mut self.remaining, seed);
+            let improved = match found {
+                Some(found) => {
+                    let count = self.labels.len();
+                    let positives = bits::members(&found.covered).take_while(|&at| at < count);
+                    remember(&mut self.labels, positives, found.label)
+                }
+                None => self.labels[seed].is_none() && remember(&mut self.labels, twins, fact),
+            };
+            if !improved {
+                return Verdict::Pass;
+            }
+        } else if let Some(found) = found {
+            bits::subtract(&mut self.remaining, &found.covered);
+            self.randoms.iter_mut().for_each(|randoms| bits::subtract(randoms, &found.covered));
+        } else {
+            twins.for_each(|twin| bits::remove(&mut self.remaining, twin));
+        }
+        let settings = self.problem.settings;
+        match found {
+            Some(_) => Verdict::AcceptClause,
+            None if settings.minpos <= 1
+                && self.problem.scorer.fact_score() >= settings.minscore =>
+            {
+                Verdict::AcceptSeed
+            }
+            None => Verdict::Reject,
+        }
+    }
+
+    /// The seed as a clause.
+    pub fn fact(&self, seed: usize) -> Clause {
+        Clause::fact(self.problem.positives[seed].term())
+    }
+}
+
+/// Gives `label` to those of the positives that have no better one, and says if there were any.
+fn remember(
+    labels: &mut [Option<Label>],
+    positives: impl Iterator<Item = usize>,
+    label: Label,
+) -> bool {
+    let mut improved = false;
+    for positive in positives {
+        if labels[positive].is_none_or(|old| old.score < label.score) {
+            (labels[positive], improved) = (Some(label), true);
+        }
+    }
+    improved
+}

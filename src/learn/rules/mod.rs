@@ -1,0 +1,58 @@
+//! Rule learning by inverse entailment (Muggleton 1995), with the results that Aleph gives.
+//!
+//! A cover loop (`loops`) picks a seed. `saturate` builds its bottom clause, and `search` looks
+//! among that clause's literals for the best subset, which `judge` scores. Coming seeds are
+//! searched on other threads (`speculate`), and a result is kept only if its premises came true.
+//!
+//! Other settings put a `strategy` in the place of that one search. It may `trim` the bottom
+//! clause, and `refine` clauses in other ways, before the same judge.
+
+mod bottom;
+mod constraints;
+mod covers;
+mod estimate;
+mod event;
+mod fitter;
+mod gcws;
+mod good;
+pub(super) mod hooks;
+mod induce;
+mod judge;
+pub(super) mod language;
+mod loops;
+mod modes;
+mod open_list;
+mod posonly;
+pub(super) mod problem;
+mod refine;
+mod saturate;
+mod score;
+mod search;
+mod speculate;
+mod steps;
+mod strategy;
+mod term_table;
+mod theories;
+mod trim;
+
+pub use constraints::{Constraints, induce_constraints};
+pub use event::{Event, Watcher};
+pub use gcws::specialise;
+pub use good::Good;
+pub use hooks::{Hypothesis, Saturated};
+pub use induce::{Extras, Learnt, Start, induce, resume};
+pub use judge::Noted;
+pub use loops::CoverLoop;
+pub use modes::{FoundModes, induce_modes};
+pub use posonly::{Random, random_examples};
+pub use score::Label;
+pub use steps::{Reduced, bottom_clause, reduce};
+pub use theories::induce_theory;
+pub(super) use {estimate::error_rate, fitter::Fitter, problem::Problem, refine::members_of};
+
+use crate::engine::Builtins;
+
+/// Adds the Prolog that abduction and `posonly` run.
+pub fn register(table: &mut Builtins) {
+    table.library(include_str!("../../../prolog/interpreters.pl"));
+}

@@ -1,0 +1,135 @@
+//! Learning from positives alone (Muggleton 1996): random atoms stand in for the negatives.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::language::{Form, Place};
+use super::problem::{Problem, Purpose};
+use super::refine::{members_of, undefined_type};
+use crate::atom;
+use crate::cover::{Fault, Prover};
+use crate::engine::clause_parts;
+use crate::model::{Error, Proving};
+use crate::task::settings::Evalfn;
+use crate::task::{Task, refusal};
+use crate::term::{Functor, Stored, Value};
+
+/// More would take gigabytes, and refine no estimate.
+const MOST_EXAMPLES: usize = 10_000_000;
+
+/// The random examples of a run.
+#[derive(Clone)]
+pub struct Random {
+    /// The examples.
+    pub examples: Arc<Vec<Stored>>,
+    /// How many of them each rule covers.
+    pub covers: Vec<usize>,
+}
+
+/// The task with random examples for negatives, if it is scored by `posonly`.
+pub fn stand_in(task: &Task, proving: &mut Proving) -> Result<Option<Task>, Error> {
+    if task.settings.evalfn != Evalfn::PosOnly {
+        return Ok(None);
+    }
+    if task.settings.gsamplesize > MOST_EXAMPLES {
+        return Err(Error::Task(format!("gsamplesize can be at most {MOST_EXAMPLES}")));
+    }
+    let problem = Problem::new(task, proving)?;
+    let examples = proving.search(&task.background, |mut prover| draw(&problem, &mut prover))?;
+    let mut task = task.fork();
+    task.examples.negatives = Arc::new(examples);
+    (task.settings.noise, task.settings.minacc) = (usize::MAX, 0.0);
+    Ok(Some(task))
+}
+
+/// The random examples that a run of this task would have now.
+pub fn random_examples(task: &Task, proving: &mut Proving) -> Result<Arc<Vec<Stored>>, Error> {
+    Ok(stand_in(task, proving)?.map(|task| task.examples.negatives).unwrap_or_default())
+}
+
+fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<Fault>> {
+    let fits = |form: &&Form| {
+        problem.positives.iter().any(|positive| form.values_in(positive.term()).is_some())
+    };
+    let forms = problem.language.heads[..problem.language.head_modes].iter().filter(fits);
+    let forms: Vec<(&Form, Vec<Vec<Value>>)> = forms
+        .map(|form| {
+            let places = 0..form.places.len();
+            Ok((form, places.map(|at| urn(problem, prover, form, at)).collect::<Result<_, _>>()?))
+        })
+        .collect::<Result<_, Box<Fault>>>()?;
+    if forms.is_empty() {
+        let stop = refusal("posonly needs a modeh declaration that fits the positives");
+        return Err(Box::new(Fault { goal: Stored::build(|_| atom!("modeh").into()), stop }));
+    }
+    let mut random = problem.random(Purpose::Run);
+    let example = |_| {
+        let (form, urns) = &forms[random.random_range(0..forms.len())];
+        Stored::build(|heap| {
+            let place = |urn: &Vec<Value>| match urn.choose(&mut random) {
+                Some(&value) => heap.value(value),
+                None => heap.var(),
+            };
+            let places: Vec<_> = urns.iter().map(place).collect();
+            form.template.fill(heap, &places)
+        })
+    };
+    Ok((0..problem.settings.gsamplesize).map(example).collect())
+}
+
+/// The values that a place is drawn from, each as often as it is to be likely.
+fn urn(
+    problem: &Problem<'_>,
+    prover: &mut Prover,
+    form: &Form,
+    place: usize,
+) -> Result<Vec<Value>, Box<Fault>> {
+    let kind = match form.places[place] {
+        Place::Marked(_, kind) => problem.language.types[kind],
+        Place::Fixed(value) => return Ok(vec![value]),
+        Place::Free => return Ok(Vec::new()),
+    };
+    let mut values = match is_recursive(prover, kind) {
+        true => derive(prover, kind, problem.settings.gsamplesize)?,
+        false => members_of(prover, kind)?.unwrap_or_default(),
+    };
+    if values.is_empty() {
+        return Err(undefined_type(kind, "posonly draws random examples from it"));
+    }
+    if problem.settings.condition {
+        let seen = problem.positives.iter().filter_map(|positive| form.values_in(positive.term()));
+        values.extend(seen.map(|values| values[place]));
+    }
+    Ok(values)
+}
+
+/// Whether a type is defined in terms of itself, and so may have no end of members.
+fn is_recursive(prover: &Prover, kind: Value) -> bool {
+    let program = prover.machine.program();
+    kind.term().as_atom().map(|name| Functor::new(name, 1)).is_some_and(|predicate| {
+        let calls_itself = |clause: &Stored| {
+            program.reach(clause_parts(clause.term()).1).predicates.contains(&predicate)
+        };
+        program.clauses(predicate).iter().any(calls_itself)
+    })
+}
+
+/// Members of a type, each from a proof that tries clauses in a random order.
+fn derive(prover: &mut Prover, kind: Value, count: usize) -> Result<Vec<Value>, Box<Fault>> {
+    let mut values = Vec::new();
+    for _ in 0..count {
+        prover.scope(|prover| {
+            let heap = prover.machine.heap_mut();
+            let args = [heap.value(kind), heap.var()];
+            let goal = heap.compound(atom!("$random_member_of"), &args);
+            prover.ask_each(goal, 1, |machine| {
+                values.extend(Value::of(machine.term(args[1])));
+                ControlFlow::Break(())
+            })
+        })?;
+    }
+    Ok(values)
+}

@@ -1,0 +1,136 @@
+//! What every search of one run reads, and no search changes.
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use super::hooks::Hooks;
+use super::language::Language;
+use super::score::Scorer;
+use crate::builtins::brief;
+use crate::model::{Error, Proving};
+use crate::task::settings::{Evalfn, Refine};
+use crate::task::{Bias, Settings, Task};
+use crate::term::{Functor, Stored, Term};
+
+/// An atom to be generalised.
+#[derive(Clone, Copy)]
+pub struct Seed<'a> {
+    pub atom: &'a Stored,
+    /// Its place among the positives. Abduced atoms come after those.
+    pub number: usize,
+}
+
+/// What random numbers are wanted for.
+pub enum Purpose {
+    /// Something that is done once.
+    Run,
+    /// The searches of a job.
+    Search { seed: usize },
+    /// The seeds of a step, known by the number of positives left.
+    Seeds { left: usize },
+}
+
+pub struct Problem<'t> {
+    pub settings: &'t Settings,
+    pub bias: &'t Bias,
+    pub positives: &'t [Stored],
+    /// The number of positives and negatives.
+    pub examples: usize,
+    pub language: Language,
+    pub scorer: Scorer,
+    pub hooks: Hooks,
+    /// Whether every call must be made, in Aleph's order, for the sake of its side effects.
+    pub impure: bool,
+    /// The number of features at which learning stops.
+    pub most_features: usize,
+    /// What every random choice of the run follows from.
+    chance: u64,
+}
+
+impl<'t> Problem<'t> {
+    pub fn new(task: &'t Task, proving: &Proving) -> Result<Problem<'t>, Error> {
+        let (settings, program, positives) =
+            (&task.settings, task.background.program(), &task.examples.positives[..]);
+        let [_, cost, ..] = Proving::hooks();
+        if settings.evalfn == Evalfn::User && program.clause_count(cost) == 0 {
+            return Err(Error::Task(
+                "evalfn is user, but the background does not define cost/3".into(),
+            ));
+        }
+        let is_missing = |&(hook, _): &(Functor, _)| program.clause_count(hook) == 0;
+        if let Some((hook, why)) = Proving::chosen_hooks(settings).find(is_missing) {
+            return Err(Error::Task(format!("{why}, but the background does not define {hook}")));
+        }
+        if let Some(target) =
+            task.targets().into_iter().find(|&target| program.is_protected(target))
+        {
+            return Err(Error::Task(format!(
+                "{target} cannot be learnt, because it is a standard predicate; rename it"
+            )));
+        }
+        let examples = positives.len() + task.examples.negatives.len();
+        let prior = settings.prior.unwrap_or(positives.len() as f64 / examples.max(1) as f64);
+        Ok(Problem {
+            settings,
+            bias: &task.bias,
+            positives,
+            examples,
+            language: Language::new(task),
+            scorer: Scorer {
+                evalfn: settings.evalfn,
+                prior,
+                m: settings.m,
+                sample: task.examples.negatives.len(),
+                head: None,
+            },
+            hooks: Hooks::new(program, settings, proving.is_impure()),
+            impure: proving.is_impure(),
+            chance: task.seed(),
+            most_features: usize::MAX,
+        })
+    }
+
+    /// Warns of each predicate that has a positive which can only be learnt as a fact.
+    pub fn warn_of_modeless(&self, task: &Task, proving: &mut Proving) {
+        let heads = &self.language.heads;
+        let is_modeless =
+            |atom: &Term<'_>| heads.iter().all(|form| form.template.match_places(*atom).is_none());
+        let positives = self.positives.iter().filter(|_| self.settings.refine != Refine::User);
+        for atom in positives.map(Stored::term).filter(is_modeless) {
+            proving.warn(atom.functor().expect("an example is callable"), || {
+                format!(
+                    "no mode fits the positive {}, so it can only be learnt as a fact",
+                    brief(task.background.program(), atom)
+                )
+            });
+        }
+    }
+
+    /// The positive with this number, counted from 0.
+    pub fn seed(&self, number: usize) -> Seed<'t> {
+        Seed { atom: &self.positives[number], number }
+    }
+
+    /// Random numbers that depend only on the run and on `purpose`, never on the thread.
+    pub fn random(&self, purpose: Purpose) -> ChaCha8Rng {
+        let mut random = ChaCha8Rng::seed_from_u64(self.chance);
+        random.set_stream(match purpose {
+            Purpose::Run => 0,
+            Purpose::Search { seed } => 2 * seed as u64 + 1,
+            Purpose::Seeds { left } => 2 * left as u64 + 2,
+        });
+        random
+    }
+
+    /// Whether the seed's predicate may call itself, so that saturation consults the examples.
+    pub fn determines_itself(&self, seed: &Stored) -> bool {
+        let is_own = |target: Functor| {
+            self.bias.determinations.get(&target).is_some_and(|allowed| allowed.contains(&target))
+        };
+        seed.term().functor().is_some_and(is_own)
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.settings.verbosity > 0
+    }
+}

@@ -1,0 +1,196 @@
+//! Lazy evaluation (Srinivasan and Camacho 1999): a literal's constants are computed by the user's
+//! own predicate, from the values that its variables take on the examples covered so far.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use smallvec::SmallVec;
+
+use super::pool::{Draft, Id, Pool, Step};
+use crate::cover::{Arg, Coverer, Fault, Literal, Prover, Template, bits};
+use crate::learn::rules::language::Form;
+use crate::learn::rules::problem::Problem;
+use crate::learn::rules::term_table::Known;
+use crate::task::Role;
+use crate::term::{Cell, Functor, Heap, Term, Value};
+
+/// How many answers a recall of `*` takes.
+const ANY_RECALL: usize = 100;
+
+/// The words that one search may spend on remembering.
+const MOST_HELD: usize = 4 << 20;
+
+/// The values of a literal's variables in one proof.
+type Row = SmallVec<[Known; 2]>;
+
+/// The distinct rows of the positives and of the negatives, in the order found.
+type Rows = [Vec<Row>; 2];
+
+/// The values of the holes in each answer.
+type Answers = Vec<SmallVec<[Value; 2]>>;
+
+/// A literal with variables, its holes, where its constants are to go.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Open {
+    literal: Literal,
+    holes: SmallVec<[u32; 2]>,
+}
+
+/// What one search has evaluated. It is reused only if the background has no side effects.
+#[derive(Default)]
+pub struct Lazy {
+    opened: HashMap<Id, Open>,
+    /// By the literals that matter, the literal itself and the examples.
+    versions: HashMap<(Draft, Id, Vec<u64>), SmallVec<[Id; 2]>>,
+    /// By the call.
+    answers: HashMap<(Open, Rows), Answers>,
+    /// About how many words those two hold.
+    held: usize,
+}
+
+/// The mode of a lazy literal's goal, and the terms in its places.
+pub fn places_of<'f, 'a>(
+    problem: &'f Problem<'_>,
+    goal: Term<'a>,
+) -> Option<(&'f Form, SmallVec<[Term<'a>; 4]>)> {
+    problem.language.lazy.iter().find_map(|form| Some((form, form.template.match_places(goal)?)))
+}
+
+impl Lazy {
+    /// The literals that `next` becomes after a clause that covers these examples.
+    pub fn evaluate(
+        &mut self,
+        (problem, coverer): (&Problem<'_>, &mut Coverer),
+        pool: &Pool,
+        (draft, next): (&[Id], Id),
+        mut examples: Vec<u64>,
+    ) -> Result<SmallVec<[Id; 2]>, Box<Fault>> {
+        let (step, predicate) = (&pool[next], pool[next].literal.template.predicate);
+        let open =
+            self.opened.entry(next).or_insert_with(|| open(problem, pool, draft, next)).clone();
+        if problem.bias.traits.positive_only.contains(&predicate) {
+            bits::subtract(&mut examples, &bits::range(problem.positives.len()..problem.examples));
+        }
+        let draft = if problem.impure { draft.into() } else { pool.bearing_on(draft, next) };
+        let key = (draft, next, examples);
+        if let Some(versions) = self.versions.get(&key).filter(|_| !problem.impure) {
+            return Ok(versions.clone());
+        }
+        let listed: IndexSet<u32> =
+            open.literal.vars().filter(|var| !open.holes.contains(var)).collect();
+        let rows = rows(problem, coverer, &pool.literals(&key.0), &listed, &key.2)?;
+        let call = (open, rows);
+        let answers = match self.answers.get(&call).filter(|_| !problem.impure) {
+            Some(answers) => answers.clone(),
+            None => ask(coverer.prover(), &call, &listed, recall(problem, predicate))?,
+        };
+        let version = |values: &SmallVec<[Value; 2]>| {
+            let mut literal = call.0.literal.clone();
+            for arg in &mut literal.args {
+                let hole = call.0.holes.iter().position(|&hole| Some(hole) == arg.var());
+                *arg = hole.map_or(*arg, |hole| Arg::Const(values[hole]));
+            }
+            pool.add(Step { literal, awaits: false, ..step.clone() })
+        };
+        let versions: SmallVec<[Id; 2]> = answers.iter().rev().map(version).collect();
+        self.held += key.2.len() + 8 * (call.1[0].len() + call.1[1].len() + 4);
+        if self.held > MOST_HELD {
+            *self = Lazy::default();
+        }
+        self.answers.insert(call, answers);
+        self.versions.insert(key, versions.clone());
+        Ok(versions)
+    }
+}
+
+fn recall(problem: &Problem<'_>, predicate: Functor) -> usize {
+    let forms = problem.language.lazy.iter().filter(|form| form.template.predicate == predicate);
+    forms.map(|form| form.recall.unwrap_or(ANY_RECALL)).max().unwrap_or(1)
+}
+
+/// Makes a hole of each `#` place. Without a mode, the variables new to the clause are the holes.
+fn open(problem: &Problem<'_>, pool: &Pool, draft: &[Id], next: Id) -> Open {
+    let (literal, mut heap, mut vars) = (&pool[next].literal, Heap::default(), HashMap::default());
+    let goal = literal.put(&mut heap, &mut vars);
+    let found = places_of(problem, heap.term(goal));
+    let found = found.map(|(form, places)| (form, places.iter().map(|term| term.cell()).collect()));
+    let Some((form, mut places)): Option<(_, Vec<Cell>)> = found else {
+        let is_new =
+            |var: &u32| !pool.literals(draft).iter().any(|old| old.vars().any(|old| old == *var));
+        let holes: IndexSet<u32> = literal.vars().filter(is_new).collect();
+        return Open { literal: literal.clone(), holes: holes.into_iter().collect() };
+    };
+    let mut holes = SmallVec::new();
+    for ((place, _), hole) in form.marked(Role::Constant).zip((0..=u32::MAX).rev()) {
+        places[place] = *vars.entry(hole).or_insert_with(|| heap.var());
+        holes.push(hole);
+    }
+    let goal = Template::fill(form.template, &mut heap, &places);
+    let number = |var: Term<'_>| {
+        *vars.iter().find(|(_, cell)| **cell == var.cell()).expect("no variable is new").0
+    };
+    Open { literal: Literal::of(heap.term(goal), number).expect("a mode is callable"), holes }
+}
+
+fn rows(
+    problem: &Problem<'_>,
+    coverer: &mut Coverer,
+    literals: &[&Literal],
+    listed: &IndexSet<u32>,
+    examples: &[u64],
+) -> Result<Rows, Box<Fault>> {
+    // Where each variable first occurs: a literal, and a place in it.
+    let find = |&var: &u32| {
+        let place = |literal: &Literal| literal.args.iter().position(|arg| arg.var() == Some(var));
+        literals.iter().enumerate().find_map(|(at, literal)| Some((at, place(literal)?)))
+    };
+    let sources: SmallVec<[_; 4]> = listed.iter().map(find).collect();
+    let (atoms, unbound) = (coverer.examples().clone(), Known::unbound());
+    let mut rows = Rows::default();
+    for (rows, is_positive) in rows.iter_mut().zip([true, false]) {
+        let chosen =
+            bits::members(examples).filter(|&at| (at < problem.positives.len()) == is_positive);
+        let mut distinct = IndexSet::<Row, RandomState>::default();
+        coverer.prover().each_proof(literals, chosen.map(|at| &atoms[at]), |machine, goals| {
+            let value = |source: &Option<(usize, usize)>| {
+                let Some((at, place)) = *source else { return unbound.clone() };
+                let places = literals[at].template.match_places(machine.term(goals[at]));
+                Known::of(places.expect("a goal fills its template")[place])
+            };
+            distinct.insert(sources.iter().map(value).collect());
+            false
+        })?;
+        rows.extend(distinct);
+    }
+    Ok(rows)
+}
+
+/// Calls the literal with `[Positives, Negatives]` for each variable, last found first.
+fn ask(
+    prover: &mut Prover,
+    (open, rows): &(Open, Rows),
+    listed: &IndexSet<u32>,
+    recall: usize,
+) -> Result<Answers, Box<Fault>> {
+    let mut answers = IndexSet::<_, RandomState>::default();
+    prover.scope(|prover| {
+        let (heap, mut vars) = (prover.machine.heap_mut(), HashMap::default());
+        for (column, &var) in listed.iter().enumerate() {
+            let lists = rows.each_ref().map(|rows| {
+                let values: Vec<Cell> =
+                    rows.iter().rev().map(|row| row[column].put(heap)).collect();
+                heap.list(&values)
+            });
+            vars.insert(var, heap.list(&lists));
+        }
+        let goal = open.literal.put(heap, &mut vars);
+        prover.ask_each(goal, 1 + rows[0].len() + rows[1].len(), |machine| {
+            let values = open.holes.iter().map(|hole| Value::of(machine.term(vars[hole])));
+            answers.extend(values.collect::<Option<SmallVec<_>>>());
+            if answers.len() < recall { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })
+    })?;
+    Ok(answers.into_iter().take(recall).collect())
+}

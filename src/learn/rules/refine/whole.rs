@@ -1,0 +1,76 @@
+//! Covers that must be found by proving a whole clause on one example after another.
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
+use crate::cover::{Clause, Fault, Prover, bits};
+use crate::learn::rules::hooks;
+use crate::learn::rules::judge::Judge;
+use crate::task::settings::ProofStrategy;
+use crate::term::Stored;
+
+/// The examples that have been tried, and those of them that are covered.
+type Tried = [Vec<u64>; 2];
+
+/// What one job has proved by SLD, under the theory and the clause that it was proved with.
+#[derive(Default)]
+pub struct Proofs(RefCell<HashMap<(Vec<Stored>, Clause), Tried>>);
+
+/// Abduction meets the same few clauses again and again, so a small memory will do.
+const MOST_REMEMBERED: usize = 1000;
+
+impl Proofs {
+    /// Adds the examples `within` that a clause covers to `cover`, and counts them.
+    ///
+    /// It may stop once the count is above `most`.
+    pub fn add_cover(
+        &self,
+        judge: &mut Judge<'_, '_>,
+        clause: &Clause,
+        (within, most): (&[u64], usize),
+        cover: &mut [u64],
+    ) -> Result<usize, Box<Fault>> {
+        let clause = clause.without_cuts().unwrap_or_else(|| clause.clone()).renumbered();
+        let (literals, problem) = (Vec::from_iter(&clause.literals), judge.problem);
+        let (atoms, prover) = (judge.coverer.examples().clone(), judge.coverer.prover());
+        let mut each =
+            |[tried, covered]: &mut Tried,
+             prove: &mut dyn FnMut(&Stored) -> Result<bool, Box<Fault>>| {
+                let mut count = 0;
+                for at in bits::members(within) {
+                    if !bits::contains(tried, at) && prove(&atoms[at])? {
+                        bits::insert(covered, at);
+                    }
+                    bits::insert(tried, at);
+                    if bits::contains(covered, at) {
+                        bits::insert(cover, at);
+                        count += 1;
+                    }
+                    if count > most {
+                        break;
+                    }
+                }
+                Ok(count)
+            };
+        let mut fresh = [bits::empty(atoms.len()), bits::empty(atoms.len())];
+        match judge.settings.proof_strategy {
+            ProofStrategy::Restricted => {
+                each(&mut fresh, &mut |atom| prover.covers(&literals, atom))
+            }
+            ProofStrategy::User => {
+                each(&mut fresh, &mut |atom| hooks::is_proved(prover, &literals, atom))
+            }
+            ProofStrategy::Sld => {
+                let mut known = self.0.borrow_mut();
+                if problem.impure || known.len() >= MOST_REMEMBERED {
+                    known.clear();
+                }
+                let tried = known.entry((prover.theory(), clause.clone())).or_insert(fresh);
+                prover.supposing(&clause, |prover: &mut Prover, assumed| {
+                    each(tried, &mut |atom| prover.follows(atom, assumed))
+                })
+            }
+        }
+    }
+}

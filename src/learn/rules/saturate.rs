@@ -1,0 +1,334 @@
+//! Bottom clauses (Muggleton 1995).
+//!
+//! Saturates one example under the modes, a layer of new variables at a time. Every input is
+//! bound by the head or an earlier literal. The order of literals is Aleph's, because the order
+//! of the search follows from it.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashSet;
+use indexmap::IndexMap;
+use smallvec::SmallVec;
+
+use super::bottom::{Bottom, Builder, Roles};
+use super::language::{Form, Place};
+use super::problem::{Problem, Seed};
+use super::term_table::{Known, TermTable};
+use crate::cover::{Arg, Assumed, Coverer, Fault, Level, Literal, Need, Relation, Template};
+use crate::task::{Role, refusal};
+use crate::term::{Cell, Stored, Value};
+
+/// The most calls and answers in one saturation. Bottom clauses of real tasks take thousands.
+const MOST_STEPS: usize = 20_000_000;
+
+/// The bottom clause of a seed. `None` if no mode matches it.
+pub fn saturate(
+    problem: &Problem<'_>,
+    coverer: &mut Coverer,
+    seed: Seed<'_>,
+) -> Result<Option<Bottom>, Box<Fault>> {
+    let (language, example) = (&problem.language, seed.atom.term());
+    let Some((form, values)) =
+        language.heads.iter().find_map(|form| Some((form, form.values_in(example)?)))
+    else {
+        return Ok(None);
+    };
+    let (terms, clause) = (TermTable::new(language.types.len()), Builder::default());
+    let mut saturation =
+        Saturation { problem, coverer, seed, terms, clause, head_outputs: Vec::new(), steps: 0 };
+    saturation.add_head(form, &values);
+    for depth in 1..=problem.settings.i {
+        if !saturation.terms.has_depth(depth - 1) {
+            break;
+        }
+        let layer = Layer { depth, usable: saturation.terms.usable() };
+        for form in &language.bodies[&form.template.predicate] {
+            saturation.add_layer(form, &layer)?;
+        }
+    }
+    let scans_all = !problem.bias.traits.commutative.is_empty();
+    Ok(Some(saturation.clause.finish(saturation.terms.len(), scans_all)))
+}
+
+struct Layer {
+    depth: usize,
+    /// For each type, the variables of earlier layers, newest first.
+    usable: Vec<Vec<u32>>,
+}
+
+struct Saturation<'a> {
+    problem: &'a Problem<'a>,
+    coverer: &'a mut Coverer,
+    seed: Seed<'a>,
+    terms: TermTable,
+    clause: Builder,
+    head_outputs: Vec<u32>,
+    steps: usize,
+}
+
+/// The calls of one mode in one layer.
+struct Calls<'a> {
+    form: &'a Form,
+    depth: usize,
+    relation: Option<&'a Relation>,
+    /// Answers that hold variables or came from inputs that do, as whole goals.
+    open_answers: HashSet<Stored>,
+    key: Vec<Value>,
+    /// The term in each place of the answer at hand. Inputs are not filled in.
+    answer: Vec<Known>,
+}
+
+impl Saturation<'_> {
+    fn add_head(&mut self, form: &Form, values: &[Value]) {
+        let mut args: SmallVec<[Arg; 4]> = values.iter().copied().map(Arg::Const).collect();
+        let mut roles = Roles::default();
+        for (role, depth) in
+            [(Role::Output, None), (Role::Input, Some(0)), (Role::Constant, Some(0))]
+        {
+            for (place, kind) in form.marked(role) {
+                let var = self.terms.enter(
+                    &Known::Ground(values[place]),
+                    kind,
+                    depth,
+                    &mut self.coverer.prover().machine,
+                );
+                // To the rest of the clause, the head gives its inputs and takes its outputs.
+                match role {
+                    Role::Input => roles.outputs.push(var),
+                    Role::Output => roles.inputs.push(var),
+                    Role::Constant => continue,
+                }
+                args[place] = Arg::Var(var);
+            }
+        }
+        roles.outputs.iter().for_each(|&var| self.terms.supply(var, 0));
+        for (arg, _) in
+            args.iter_mut().zip(&form.places).filter(|(_, place)| matches!(place, Place::Free))
+        {
+            *arg = Arg::Var(self.terms.anonymous());
+        }
+        self.head_outputs = roles.inputs.to_vec();
+        self.clause.add(Literal { template: form.template, args }, roles);
+    }
+
+    /// Calls a mode on each tuple of inputs that has one from the last layer.
+    fn add_layer(&mut self, form: &Form, layer: &Layer) -> Result<(), Box<Fault>> {
+        let choices: SmallVec<[&[u32]; 4]> =
+            form.marked(Role::Input).map(|(_, kind)| &layer.usable[kind][..]).collect();
+        let is_fresh = |var: u32| self.terms.depth(var) == Some(layer.depth - 1);
+        // Variables of the last layer are the newest, so they come first.
+        let fresh: SmallVec<[usize; 4]> =
+            choices.iter().map(|vars| vars.partition_point(|&var| is_fresh(var))).collect();
+        if !choices.is_empty() && fresh.iter().all(|&count| count == 0) {
+            return Ok(());
+        }
+        let given: SmallVec<[bool; 8]> = form
+            .places
+            .iter()
+            .map(|place| matches!(place, Place::Marked(Role::Input, _) | Place::Fixed(_)))
+            .collect();
+        let relation = self.coverer.relation(
+            form.template,
+            &given,
+            form.recall.map_or(Need::All, Need::First),
+        );
+        let (answer, open_answers, key) =
+            (vec![Known::Ground(Value::NIL); form.places.len()], HashSet::default(), Vec::new());
+        let mut calls = Calls {
+            form,
+            depth: layer.depth,
+            relation: relation.as_deref(),
+            open_answers,
+            key,
+            answer,
+        };
+        self.clause.start_round();
+        if choices.is_empty() {
+            return self.call(&mut calls, &[]);
+        }
+        for pivot in 0..choices.len() {
+            // A tuple with a fresh variable before the pivot was called when that was the pivot.
+            let range =
+                |at: usize| if at < pivot { &choices[at][fresh[at]..] } else { choices[at] };
+            let mut ranges: SmallVec<[&[u32]; 4]> = (0..choices.len()).map(range).collect();
+            for var in choices[pivot][..fresh[pivot]].chunks(1) {
+                ranges[pivot] = var;
+                each_tuple(&ranges, |inputs| self.call(&mut calls, inputs))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
+        self.step(1)?;
+        let mut vars = inputs.iter();
+        let mut ground = true;
+        calls.key.clear();
+        for place in &calls.form.places {
+            match *place {
+                Place::Fixed(value) => calls.key.push(value),
+                Place::Marked(Role::Input, _) => {
+                    match vars.next().and_then(|&var| self.terms.term(var).value()) {
+                        Some(value) => calls.key.push(value),
+                        None => ground = false,
+                    }
+                }
+                _ => {}
+            }
+        }
+        let known = calls
+            .relation
+            .filter(|_| ground)
+            .and_then(|relation| relation.call(&calls.key, self.coverer.prover()).ok());
+        let Some(answers) = known else {
+            return self.call_plainly(calls, inputs);
+        };
+        self.step(answers.count())?;
+        for answer in 0..answers.count() {
+            let found = calls.form.places.iter().zip(&mut calls.answer);
+            let found = found.filter(|(place, _)| {
+                !matches!(place, Place::Marked(Role::Input, _) | Place::Fixed(_))
+            });
+            for (output, (_, term)) in found.enumerate() {
+                *term = Known::Ground(answers.output(answer, output));
+            }
+            self.add_literal(calls, inputs);
+        }
+        Ok(())
+    }
+
+    fn call_plainly(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
+        let (form, terms) = (calls.form, &self.terms);
+        let most = form.recall.unwrap_or(usize::MAX).min(MOST_STEPS / 10);
+        let recurs = self.problem.determines_itself(self.seed.atom);
+        let assumed =
+            if recurs { Assumed::ExamplesBut(self.seed.number) } else { Assumed::Nothing };
+        let mut answers = Vec::new();
+        self.coverer.prover().scope(|prover| {
+            let (heap, mut vars) = (prover.machine.heap_mut(), inputs.iter());
+            let place = |place: &Place| match *place {
+                Place::Fixed(value) => heap.value(value),
+                Place::Marked(Role::Input, _) => {
+                    terms.term(*vars.next().expect("a variable for each input")).put(heap)
+                }
+                _ => heap.var(),
+            };
+            let places: Vec<Cell> = form.places.iter().map(place).collect();
+            let goal = form.template.fill(heap, &places);
+            let call = prover.call(form.template, goal, Level::Alone, assumed);
+            prover.solve(call, |machine| {
+                answers.push(Stored::new(machine.term(goal)));
+                if answers.len() < most {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
+            })
+        })?;
+        self.step(if answers.len() == MOST_STEPS / 10 { MOST_STEPS } else { answers.len() })?;
+        for answer in answers.into_iter().take(most) {
+            let places = form
+                .template
+                .match_places(answer.term())
+                .expect("an answer is an instance of its call");
+            calls.answer = places.into_iter().map(Known::of).collect();
+            if calls.open_answers.insert(answer) {
+                self.add_literal(calls, inputs);
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, steps: usize) -> Result<(), Box<Fault>> {
+        self.steps += steps;
+        if self.steps > MOST_STEPS {
+            let advice = "lower `i`, or give a recall to modes with many answers";
+            let stop = refusal(format!("the bottom clause is too large ({advice})"));
+            return Err(Box::new(Fault { goal: self.seed.atom.clone(), stop }));
+        }
+        self.coverer.prover().check_interrupt()
+    }
+
+    fn add_literal(&mut self, calls: &Calls<'_>, inputs: &[u32]) {
+        let (form, machine) = (calls.form, &mut self.coverer.prover().machine);
+        let (mut roles, mut vars) =
+            (Roles { inputs: inputs.into(), outputs: SmallVec::new() }, inputs.iter().copied());
+        let mut args: SmallVec<[Arg; 4]> = SmallVec::with_capacity(form.places.len());
+        for (place, term) in form.places.iter().zip(&calls.answer) {
+            args.push(match *place {
+                Place::Marked(Role::Input, _) => {
+                    Arg::Var(vars.next().expect("a variable for each input"))
+                }
+                Place::Marked(Role::Output, kind) => {
+                    let var = self.terms.enter(term, kind, Some(calls.depth), machine);
+                    roles.outputs.push(var);
+                    Arg::Var(var)
+                }
+                Place::Marked(Role::Constant, _) => Arg::Const(term.value().unwrap_or(Value::NIL)),
+                Place::Fixed(value) => Arg::Const(value),
+                Place::Free => Arg::Var(self.terms.anonymous()),
+            });
+        }
+        let mut open_constants = false;
+        for (place, kind) in form.marked(Role::Constant) {
+            self.terms.enter(&calls.answer[place], kind, Some(calls.depth), machine);
+            open_constants |= calls.answer[place].value().is_none();
+        }
+        let is_last_layer = calls.depth == self.problem.settings.i && !self.head_outputs.is_empty();
+        if is_last_layer
+            && !roles.outputs.is_empty()
+            && !roles.outputs.iter().any(|var| self.head_outputs.contains(var))
+        {
+            return;
+        }
+        roles.outputs.iter().for_each(|&var| self.terms.supply(var, calls.depth));
+        let literal = Literal { template: form.template, args };
+        let literal =
+            if open_constants { self.with_open_constants(literal, calls) } else { literal };
+        self.clause.add(literal, roles);
+    }
+
+    /// Puts constants that hold variables into a literal, which gives it more places.
+    fn with_open_constants(&mut self, literal: Literal, calls: &Calls<'_>) -> Literal {
+        let (mut heap, mut vars) = Default::default();
+        let goal = literal.put(&mut heap, &mut vars);
+        let places =
+            literal.template.match_places(heap.term(goal)).expect("the goal fills the template");
+        let mut places: Vec<Cell> = places.into_iter().map(|term| term.cell()).collect();
+        calls
+            .form
+            .marked(Role::Constant)
+            .for_each(|(place, _)| places[place] = calls.answer[place].put(&mut heap));
+        let goal = Template::fill(literal.template, &mut heap, &places);
+        let mut numbers: IndexMap<Cell, u32> =
+            vars.into_iter().map(|(number, cell)| (cell, number)).collect();
+        let number = |var: crate::term::Term<'_>| {
+            *numbers.entry(var.cell()).or_insert_with(|| self.terms.anonymous())
+        };
+        Literal::of(heap.term(goal), number).unwrap_or(literal)
+    }
+}
+
+/// Visits each way to take one variable from each range, the last varying fastest.
+fn each_tuple<E>(
+    ranges: &[&[u32]],
+    mut visit: impl FnMut(&[u32]) -> Result<(), E>,
+) -> Result<(), E> {
+    let Some(mut tuple) =
+        ranges.iter().map(|range| range.first().copied()).collect::<Option<SmallVec<[u32; 4]>>>()
+    else {
+        return Ok(());
+    };
+    let mut cursors: SmallVec<[usize; 4]> = smallvec::smallvec![0; ranges.len()];
+    loop {
+        visit(&tuple)?;
+        let Some(turning) = (0..ranges.len()).rfind(|&at| cursors[at] + 1 < ranges[at].len())
+        else {
+            return Ok(());
+        };
+        for at in turning..ranges.len() {
+            cursors[at] = if at == turning { cursors[at] + 1 } else { 0 };
+            tuple[at] = ranges[at][cursors[at]];
+        }
+    }
+}

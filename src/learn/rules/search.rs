@@ -1,0 +1,376 @@
+//! Branch and bound over the literals of a bottom clause, in Aleph's order.
+//!
+//! Expanding a clause makes one batch of candidates. *Children* add a dependent of its last
+//! literal. *Siblings* add the last literal of a clause retained later in its own batch.
+//!
+//! Breadth-first search usually runs out of nodes before it expands any of its longest clauses,
+//! which are most of them. So a clause that does not win is *postponed*: it is counted in full
+//! only when its length's turn comes.
+
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use smallvec::SmallVec;
+
+use super::Label;
+use super::bottom::{Bottom, HEAD};
+use super::covers::{Built, Cover};
+use super::judge::{Candidate, Fate, Judge, Retained};
+use super::open_list::OpenList;
+use crate::cover::{Body, Extension, Fault, Prepared, bits};
+use crate::task::{Settings, settings};
+use crate::term::{Atom, Functor};
+
+/// A clause that is retained or postponed, or was postponed and then discarded.
+struct Node {
+    parent: u32,
+    literal: u32,
+    extension: Extension,
+    length: u32,
+    positives: u32,
+    /// The node after the last one of its batch.
+    batch_end: u32,
+    /// Absent unless it is retained.
+    cover: Option<Cover>,
+}
+
+/// A node whose counts are not known.
+struct Postponed {
+    node: u32,
+    sibling: Option<u32>,
+    /// The best labels when its batch began and when it was made, as positions in `bests`.
+    bests: [u32; 2],
+}
+
+/// What is worked out for a bottom literal once it is first used.
+#[derive(Default)]
+struct Uses<'b> {
+    prepared: OnceCell<Prepared<'b>>,
+    dependents: OnceCell<Box<[u32]>>,
+}
+
+/// Sets that are emptied for each expansion by moving on to a new stamp.
+struct Marks {
+    stamp: u32,
+    /// The literals that cannot be siblings: those in the clause, and dependents of its last.
+    taken: Vec<u32>,
+    /// The variables that the body outputs.
+    output: Vec<u32>,
+    /// Those, and the head's inputs.
+    bound: Vec<u32>,
+}
+
+struct Search<'s, 'b, 'j, 'w> {
+    bottom: &'b Bottom,
+    uses: &'s [Uses<'b>],
+    judge: &'s mut Judge<'j, 'w>,
+    nodes: Vec<Node>,
+    open: OpenList,
+    body: Body<'b>,
+    marks: Marks,
+    /// The nodes whose literals are in the body.
+    path: Vec<u32>,
+    may_postpone: bool,
+    /// Nodes of one length, in order.
+    postponed: Vec<Postponed>,
+    /// Each label that has been the best, and how many had been when this batch began.
+    bests: Vec<Label>,
+    batch_best: u32,
+}
+
+/// Searches until a stopping rule holds, and leaves the result with the judge.
+pub fn search(
+    bottom: &Bottom,
+    judge: &mut Judge<'_, '_>,
+    in_play: &[u64],
+    settings: &Settings,
+    cancelled: &AtomicBool,
+) -> Result<(), Box<Fault>> {
+    let literals = bottom.clause.literals.len();
+    let uses: Vec<Uses<'_>> = std::iter::repeat_with(Uses::default).take(literals).collect();
+    let marks = Marks {
+        stamp: 0,
+        taken: vec![0; literals],
+        output: vec![0; bottom.vars()],
+        bound: vec![0; bottom.vars()],
+    };
+    let (body, open) = (judge.coverer.body(bottom.clause.head()), OpenList::new(settings.search));
+    let mut search = Search {
+        bottom,
+        uses: &uses,
+        may_postpone: judge.may_postpone()
+            && settings.search == settings::Search::BreadthFirst
+            && settings.openlist == usize::MAX,
+        postponed: Vec::new(),
+        bests: vec![judge.best],
+        batch_best: 0,
+        judge,
+        nodes: Vec::new(),
+        open,
+        body,
+        marks,
+        path: Vec::new(),
+    };
+    let started = settings.searchtime.is_finite().then(Instant::now);
+    let mut best = search.judge.best;
+    search.try_head(in_play)?;
+    loop {
+        search.open.truncate(settings.openlist);
+        let Search { judge, nodes, open, postponed, .. } = &mut search;
+        if std::mem::replace(&mut best, judge.best) != judge.best
+            && !settings.explore
+            && judge.scorer.prunes_open_list()
+        {
+            let bound =
+                |node: &Node| judge.scorer.bound(node.positives as usize, node.length as usize);
+            open.retain(|node| bound(&nodes[node as usize]) > best.score);
+        }
+        judge.coverer.prover().check_interrupt()?;
+        let timed_out =
+            started.is_some_and(|started| started.elapsed().as_secs_f64() >= settings.searchtime);
+        if judge.is_done() || timed_out || cancelled.load(Relaxed) {
+            return Ok(());
+        }
+        let length = |node: u32| nodes[node as usize].length;
+        let is_due = |first: &Postponed| {
+            open.peek().is_none_or(|next| {
+                length(next) >= length(first.node) || nodes[next as usize].batch_end > first.node
+            })
+        };
+        if postponed.first().is_some_and(is_due) {
+            search.settle(!settings.explore, cancelled)?;
+        } else if let Some(node) = open.pop() {
+            search.expand(node)?;
+        } else {
+            return Ok(());
+        }
+    }
+}
+
+impl<'s, 'b> Search<'s, 'b, '_, '_> {
+    fn try_head(&mut self, in_play: &[u64]) -> Result<(), Box<Fault>> {
+        if self.judge.is_done() {
+            return Ok(());
+        }
+        let examples = match self.judge.ignores_examples() {
+            true => bits::range(0..self.judge.coverer.examples().len()),
+            false => self.judge.coverer.head_cover(&self.body)?,
+        };
+        let (cover, roles) =
+            (self.judge.covers.add(&examples, in_play), &self.bottom.roles[HEAD as usize]);
+        let candidate = Candidate {
+            body: &self.body,
+            next: None,
+            extension: Extension::PLAIN,
+            length: 1,
+            inherits: [cover; 2],
+            most_positives: bits::count(in_play),
+            inherits_all: true,
+            is_complete: roles.inputs.iter().all(|var| roles.outputs.contains(var)),
+        };
+        if let Some(retained) = self.judge.judge(&candidate)? {
+            self.add(HEAD, HEAD, 1, retained.extension);
+            self.retain(HEAD, retained, true);
+        }
+        Ok(())
+    }
+
+    fn expand(&mut self, node: u32) -> Result<(), Box<Fault>> {
+        let Node { literal: last, batch_end, .. } = self.nodes[node as usize];
+        let uses = &self.uses[last as usize];
+        let dependents = uses.dependents.get_or_init(|| self.bottom.dependents(last));
+        if dependents.is_empty() && batch_end <= node + 1 {
+            return Ok(());
+        }
+        self.enter(node);
+        let (first, stamp) = (self.nodes.len(), self.marks.stamp);
+        self.batch_best = self.note_best();
+        for &literal in dependents {
+            let in_clause =
+                std::mem::replace(&mut self.marks.taken[literal as usize], stamp) == stamp;
+            let is_bound = |&var: &u32| self.marks.bound[var as usize] == stamp;
+            if !in_clause && self.bottom.roles[literal as usize].inputs.iter().all(is_bound) {
+                self.try_literal(node, literal, None)?;
+            }
+        }
+        for sibling in node + 1..batch_end {
+            let Node { literal, cover, .. } = self.nodes[sibling as usize];
+            if cover.is_some() && self.marks.taken[literal as usize] != stamp {
+                self.try_literal(node, literal, Some(sibling))?;
+            }
+        }
+        let batch_end = self.nodes.len() as u32;
+        self.nodes[first..].iter_mut().for_each(|node| node.batch_end = batch_end);
+        Ok(())
+    }
+
+    /// Makes the body and the marks those of a node's clause.
+    fn enter(&mut self, mut node: u32) {
+        self.marks.stamp += 1;
+        let Marks { stamp, taken, output, bound } = &mut self.marks;
+        let roles = &self.bottom.roles;
+        roles[HEAD as usize].outputs.iter().for_each(|&var| bound[var as usize] = *stamp);
+        let mut path = SmallVec::<[u32; 16]>::new();
+        while node != HEAD {
+            path.push(node);
+            let Node { parent, literal, .. } = self.nodes[node as usize];
+            taken[literal as usize] = *stamp;
+            for &var in &roles[literal as usize].outputs {
+                (output[var as usize], bound[var as usize]) = (*stamp, *stamp);
+            }
+            node = parent;
+        }
+        let shared = self.path.iter().zip(path.iter().rev()).take_while(|(a, b)| a == b).count();
+        self.path.truncate(shared);
+        self.body.truncate(shared);
+        for &node in path.iter().rev().skip(shared) {
+            let next = self.prepared(self.nodes[node as usize].literal);
+            let extension = &mut self.nodes[node as usize].extension;
+            if *extension == Extension::UNSOUGHT {
+                *extension = self.judge.coverer.extend(&self.body, next);
+            }
+            self.judge.coverer.push(&mut self.body, next, *extension);
+            self.path.push(node);
+        }
+    }
+
+    #[inline]
+    fn try_literal(
+        &mut self,
+        parent: u32,
+        literal: u32,
+        sibling: Option<u32>,
+    ) -> Result<(), Box<Fault>> {
+        if self.judge.is_done() {
+            return Ok(());
+        }
+        let may_wait = |length| self.may_postpone && length > self.nodes[parent as usize].length;
+        let length = self.length_with(parent, literal);
+        let may_wait = may_wait(length);
+        let fate =
+            self.with_candidate(parent, literal, sibling, |judge, candidate| match may_wait {
+                true => judge.glance(&candidate),
+                false => Ok(judge.judge(&candidate)?.map_or(Fate::Discarded, Fate::Retained)),
+            })?;
+        match fate {
+            Fate::Discarded => {}
+            Fate::Retained(retained) => {
+                let node = self.add(parent, literal, length, retained.extension);
+                self.retain(node, retained, true);
+            }
+            Fate::Postponed(extension) => {
+                let node = self.add(parent, literal, length, extension);
+                let bests = [self.batch_best, self.note_best()];
+                self.postponed.push(Postponed { node, sibling, bests });
+            }
+        }
+        Ok(())
+    }
+
+    /// Does for each postponed node what would have been done when it was made, and since.
+    fn settle(&mut self, prunes: bool, cancelled: &AtomicBool) -> Result<(), Box<Fault>> {
+        let (mut entered, now) = (None, self.note_best());
+        for Postponed { node, sibling, bests } in std::mem::take(&mut self.postponed) {
+            let Node { parent, literal, extension, length, .. } = self.nodes[node as usize];
+            if entered.replace(parent) != Some(parent) {
+                self.judge.coverer.prover().check_interrupt()?;
+                if cancelled.load(Relaxed) {
+                    break;
+                }
+                self.enter(parent);
+            }
+            let best = self.bests[bests[1] as usize];
+            let retained = self.with_candidate(parent, literal, sibling, |judge, candidate| {
+                judge.settle(&Candidate { extension, ..candidate }, best)
+            })?;
+            if let Some(retained) = retained {
+                let Judge { scorer, best, .. } = &self.judge;
+                let is_pruned = prunes
+                    && bests[0] != now
+                    && scorer.prunes_open_list()
+                    && scorer.bound(retained.positives, length as usize) <= best.score;
+                self.retain(node, retained, !is_pruned);
+            }
+        }
+        Ok(())
+    }
+
+    /// The position of the best label in `bests`.
+    #[inline]
+    fn note_best(&mut self) -> u32 {
+        if self.bests.last() != Some(&self.judge.best) {
+            self.bests.push(self.judge.best);
+        }
+        self.bests.len() as u32 - 1
+    }
+
+    #[inline]
+    fn length_with(&self, parent: u32, literal: u32) -> u32 {
+        let predicate = self.bottom.clause.literals[literal as usize].template.predicate;
+        self.nodes[parent as usize].length + u32::from(predicate != Functor::new(Atom::EQUALS, 2))
+    }
+
+    /// Puts before the judge the candidate that adds a literal to the node last entered.
+    #[inline]
+    fn with_candidate<T>(
+        &mut self,
+        parent: u32,
+        literal: u32,
+        sibling: Option<u32>,
+        act: impl FnOnce(&mut Judge<'_, '_>, Candidate<'_, 'b>) -> T,
+    ) -> T {
+        let (next, other) = (self.prepared(literal), sibling.unwrap_or(parent));
+        let inherits = [self.built_cover(parent), self.built_cover(other)];
+        let (Marks { stamp, output, bound, .. }, roles) = (&self.marks, &self.bottom.roles);
+        let will_be_bound = |var: &u32| {
+            bound[*var as usize] == *stamp || roles[literal as usize].outputs.contains(var)
+        };
+        let positives = |node: u32| self.nodes[node as usize].positives as usize;
+        let candidate = Candidate {
+            body: &self.body,
+            next: Some(next),
+            extension: Extension::UNSOUGHT,
+            length: self.length_with(parent, literal) as usize,
+            inherits,
+            most_positives: positives(parent).min(positives(other)),
+            inherits_all: sibling.is_some()
+                && next.vars().iter().all(|&var| output[var as usize] != *stamp),
+            is_complete: roles[HEAD as usize].inputs.iter().all(will_be_bound),
+        };
+        act(self.judge, candidate)
+    }
+
+    #[inline]
+    fn add(&mut self, parent: u32, literal: u32, length: u32, extension: Extension) -> u32 {
+        let (positives, batch_end, cover) = (0, 0, None);
+        self.nodes.push(Node { parent, literal, extension, length, positives, batch_end, cover });
+        self.nodes.len() as u32 - 1
+    }
+
+    #[inline]
+    fn retain(&mut self, number: u32, retained: Retained, is_open: bool) {
+        let node = &mut self.nodes[number as usize];
+        (node.positives, node.cover) = (retained.positives as u32, Some(retained.cover));
+        node.extension = retained.extension;
+        if is_open {
+            self.open.push(number, retained.score, node.length as usize);
+        }
+    }
+
+    #[inline]
+    fn prepared(&mut self, literal: u32) -> &'s Prepared<'b> {
+        let (uses, literals): (&'s [Uses<'b>], _) = (self.uses, &self.bottom.clause.literals);
+        uses[literal as usize]
+            .prepared
+            .get_or_init(|| self.judge.coverer.prepare(&literals[literal as usize]))
+    }
+
+    #[inline]
+    fn built_cover(&mut self, node: u32) -> Built {
+        let cover = self.nodes[node as usize].cover.as_mut().expect("the node is retained");
+        let built = self.judge.covers.build(*cover, self.judge.coverer);
+        *cover = built.into();
+        built
+    }
+}

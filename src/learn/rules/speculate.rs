@@ -1,0 +1,135 @@
+//! Searches for coming seeds on other threads.
+//!
+//! Most searches of a long run find nothing better than the seed, so the jobs after one that is
+//! still running are planned as if it will too. A result is used only if its job is exactly the one
+//! that a single thread would have run next. A wrong guess still leaves its parts in the cache,
+//! much of which is the thread's own, so the same thread searches for that seed again.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::ThreadId;
+
+use foldhash::HashMap;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::induce::{Ledger, Outcome, Worker};
+use super::loops::Job;
+use crate::cover::Fault;
+
+/// How many jobs each thread may run ahead of the oldest unfinished one.
+const LOOKAHEAD: usize = 8;
+
+struct Slot {
+    job: Job,
+    is_claimed: bool,
+    cancelled: Arc<AtomicBool>,
+    result: Option<Result<Outcome, Box<Fault>>>,
+}
+
+struct Board<'l, 'p, 'w> {
+    ledger: &'l mut Ledger<'p, 'w>,
+    /// The jobs that are running or waiting for their turn, in the order planned.
+    slots: Vec<Slot>,
+    /// The thread that has searched for each seed that is still to come.
+    owners: HashMap<usize, ThreadId>,
+    window: usize,
+    end: Option<Result<(), Box<Fault>>>,
+}
+
+/// Runs a cover loop to its end, with a thread for each worker.
+pub fn run(ledger: &mut Ledger<'_, '_>, workers: &mut [Worker<'_>]) -> Result<(), Box<Fault>> {
+    let board = Mutex::new(Board {
+        ledger,
+        slots: Vec::new(),
+        owners: HashMap::default(),
+        window: LOOKAHEAD * workers.len(),
+        end: None,
+    });
+    let changed = Condvar::new();
+    std::thread::scope(|scope| {
+        let (own, others) = workers.split_first_mut().expect("there is a worker");
+        for worker in others {
+            // If the system has no more threads to give, those that it gave do the work.
+            _ = std::thread::Builder::new().spawn_scoped(scope, || work(worker, &board, &changed));
+        }
+        work(own, &board, &changed);
+    });
+    board.into_inner().end.expect("workers stop only at the end")
+}
+
+fn work(worker: &mut Worker<'_>, board: &Mutex<Board<'_, '_, '_>>, changed: &Condvar) {
+    let mut board = board.lock();
+    while board.end.is_none() {
+        let Some((job, cancelled)) = board.claim() else {
+            if board.end.is_none() {
+                changed.wait(&mut board);
+            }
+            continue;
+        };
+        let result = MutexGuard::unlocked(&mut board, || worker.run(&job, &cancelled, None));
+        if let Some(slot) =
+            board.slots.iter_mut().find(|slot| Arc::ptr_eq(&slot.cancelled, &cancelled))
+        {
+            slot.result = Some(result);
+            board.commit();
+        }
+        changed.notify_all();
+    }
+    changed.notify_all();
+}
+
+impl Board<'_, '_, '_> {
+    /// Takes in the results whose turn has come.
+    fn commit(&mut self) {
+        while let Some(job) = self.ledger.progress.next_job() {
+            let Some(at) =
+                self.slots.iter().position(|slot| slot.job == job && slot.result.is_some())
+            else {
+                return;
+            };
+            self.owners.remove(&job.seed);
+            match self.slots.remove(at).result.expect("it has just been seen") {
+                Ok(outcome) => _ = self.ledger.record(&job, outcome),
+                Err(fault) => return self.finish(Err(fault)),
+            }
+        }
+        self.finish(Ok(()));
+    }
+
+    /// Plans ahead, cancels the jobs that are no longer in the plan, and takes the first free one.
+    fn claim(&mut self) -> Option<(Job, Arc<AtomicBool>)> {
+        let (mut future, mut stale) =
+            (self.ledger.progress.clone(), std::mem::take(&mut self.slots));
+        let (mut claimed, own) = (None, std::thread::current().id());
+        while let Some(job) = future.next_job().filter(|_| self.slots.len() < self.window) {
+            let mut slot = match stale.iter().position(|slot| slot.job == job) {
+                Some(at) => stale.remove(at),
+                None if claimed.is_some() => break,
+                None => Slot { job, is_claimed: false, cancelled: Arc::default(), result: None },
+            };
+            if claimed.is_none()
+                && !slot.is_claimed
+                && *self.owners.entry(slot.job.seed).or_insert(own) == own
+            {
+                slot.is_claimed = true;
+                claimed = Some((slot.job.clone(), slot.cancelled.clone()));
+            }
+            let outcome = slot.result.as_ref().and_then(|result| result.as_ref().ok());
+            future.advance(slot.job.seed, outcome.and_then(|outcome| outcome.found.as_ref()));
+            self.slots.push(slot);
+            if claimed.is_some() && stale.is_empty() {
+                break;
+            }
+        }
+        stale.iter().for_each(|slot| slot.cancelled.store(true, Relaxed));
+        if self.slots.is_empty() {
+            self.finish(Ok(()));
+        }
+        claimed
+    }
+
+    fn finish(&mut self, end: Result<(), Box<Fault>>) {
+        self.slots.drain(..).for_each(|slot| slot.cancelled.store(true, Relaxed));
+        self.end = Some(end);
+    }
+}

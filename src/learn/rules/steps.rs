@@ -1,0 +1,64 @@
+//! The steps of learning one at a time, as `sat/1` and `reduce/0` take them.
+
+use super::induce::Worker;
+use super::loops::Job;
+use super::problem::{Problem, Purpose};
+use super::{Good, Hypothesis, Label, Start, Watcher, posonly, trim};
+use crate::cover::{Clause, bits};
+use crate::model::{Error, Proving};
+use crate::task::Task;
+
+/// What one search gave.
+pub struct Reduced {
+    /// The best clause.
+    pub best: Hypothesis,
+    /// The clauses that abduction adds with it.
+    pub lemmas: Vec<Clause>,
+    /// Every acceptable clause, if the settings ask for them.
+    pub good: Good,
+}
+
+/// The bottom clause of a positive, counted from 0. It is the bare example if no mode matches.
+pub fn bottom_clause(
+    task: &Task,
+    seed: usize,
+    start: &Start,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Clause, Error> {
+    let problem = Problem::new(task, proving)?;
+    proving.search(&task.background, |prover| {
+        let mut worker = Worker::new(&problem, task, prover)?;
+        worker.assume(&start.theory.rules)?;
+        let (mut random, seed) = (problem.random(Purpose::Search { seed }), problem.seed(seed));
+        let bottom = trim::bottom(&mut worker, seed, &mut random, watcher)?;
+        Ok(bottom.map_or_else(|| Clause::fact(seed.atom.term()), |trimmed| trimmed.bottom.clause))
+    })
+}
+
+/// The best clause for one positive, scored on the positives that are still to be dealt with.
+///
+/// It must beat the seed as a fact, unless `any_will_do`.
+pub fn reduce(
+    task: &Task,
+    (seed, any_will_do): (usize, bool),
+    start: &Start,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Reduced, Error> {
+    let stand_in = posonly::stand_in(task, proving)?;
+    let task = stand_in.as_ref().unwrap_or(task);
+    let problem = Problem::new(task, proving)?;
+    let mut job = Job::new(seed, bits::range(0..problem.positives.len()));
+    bits::subtract(&mut job.in_play, &start.covered);
+    job.to_beat = any_will_do.then_some(Label::WORST);
+    proving.search(&task.background, |prover| {
+        let mut worker = Worker::new(&problem, task, prover)?;
+        worker.assume(&start.theory.rules)?;
+        let (outcome, mut good) = (worker.run_watched(&job, watcher)?, Good::default());
+        let best = outcome.best(&problem, problem.seed(seed));
+        good.extend(outcome.noted, problem.settings);
+        let lemmas = outcome.found.map(|found| found.lemmas).unwrap_or_default();
+        Ok(Reduced { best, lemmas, good })
+    })
+}

@@ -1,0 +1,88 @@
+//! The searches that repeat under a limit that loosens: `ibs`, `ils` and `id`.
+
+use super::{Inquiry, Subject};
+use crate::cover::{Clause, Fault};
+use crate::learn::rules::estimate::error_rate;
+use crate::learn::rules::induce::Outcome;
+use crate::learn::rules::{Event, Label};
+use crate::task::Settings;
+use crate::task::settings::Refine;
+
+impl Inquiry<'_, '_, '_> {
+    /// Doubles the beam while that lowers the error to be expected of the best of so many clauses.
+    pub(super) fn widen(
+        &mut self,
+        subject: Subject<'_>,
+        given: Settings,
+    ) -> Result<Outcome, Box<Fault>> {
+        let (mut outcome, mut least) = (Outcome::default(), f64::INFINITY);
+        let widths = std::iter::successors(Some(1_usize), |width| width.checked_mul(2));
+        for openlist in widths.take_while(|&width| width <= given.openlist.max(1)) {
+            self.tell(Event::Note("ibs beam width", Some(&openlist)));
+            let settings = Settings { openlist, explore: true, ..given.clone() };
+            let mut next = self.round(subject, &settings, self.job.to_beat)?;
+            let (found, tried) = (next.found.take(), next.nodes.max(1) as f64);
+            let Label { positives, negatives, .. } =
+                found.as_ref().map_or(self.worker.problem.scorer.fact(), |found| found.label);
+            let error =
+                error_rate(negatives, positives + negatives, 1.0 - 0.5_f64.powf(1.0 / tried));
+            self.tell(Event::Note("ibs estimated error", Some(&error)));
+            outcome.merge(next);
+            if error >= least {
+                break;
+            }
+            (outcome.found, least) = (found, error);
+        }
+        self.conclude("ibs", subject.seed, &outcome);
+        Ok(outcome)
+    }
+
+    /// Allows each predicate once more, while that gives a better clause.
+    pub(super) fn enrich(
+        &mut self,
+        subject: Subject<'_>,
+        given: Settings,
+    ) -> Result<Outcome, Box<Fault>> {
+        let mut outcome = Outcome::default();
+        for language in 1..=given.language {
+            self.tell(Event::Note("ils language setting", Some(&language)));
+            if !self.improve(subject, &Settings { language, ..given.clone() }, &mut outcome)? {
+                break;
+            }
+        }
+        self.conclude("ils", subject.seed, &outcome);
+        Ok(outcome)
+    }
+
+    /// Allows one literal more, up to `clauselength`.
+    pub(super) fn deepen(
+        &mut self,
+        subject: Subject<'_>,
+        given: Settings,
+    ) -> Result<Outcome, Box<Fault>> {
+        let trimmed = subject.trimmed.filter(|_| given.refinement() == Refine::Bottom);
+        let literals =
+            trimmed.map_or(Clause::MOST_LITERALS, |all| all.bottom.clause.literals.len());
+        let mut outcome = Outcome::default();
+        for clauselength in 1..=given.clauselength.min(literals.min(Clause::MOST_LITERALS) + 1) {
+            self.tell(Event::Note("id clauselength setting", Some(&clauselength)));
+            self.improve(subject, &Settings { clauselength, ..given.clone() }, &mut outcome)?;
+        }
+        self.conclude("id", subject.seed, &outcome);
+        Ok(outcome)
+    }
+
+    /// Searches for a clause that beats the outcome's, and says whether there is one.
+    fn improve(
+        &mut self,
+        subject: Subject<'_>,
+        settings: &Settings,
+        outcome: &mut Outcome,
+    ) -> Result<bool, Box<Fault>> {
+        let to_beat = outcome.found.as_ref().map(|found| found.label).or(self.job.to_beat);
+        let next = self.round(subject, settings, to_beat)?;
+        let is_better = next.found.is_some();
+        outcome.merge(next);
+        Ok(is_better)
+    }
+}

@@ -1,0 +1,172 @@
+//! The terms met in a saturation. Each pair of a term and a type is one variable of the clause.
+
+use foldhash::HashMap;
+
+use super::language::Type;
+use crate::engine::Machine;
+use crate::term::{Cell, Heap, Stored, Term, Value};
+
+/// A term in an answer.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Known {
+    Ground(Value),
+    /// A term that is, or holds, a variable.
+    Open(Stored),
+}
+
+impl Known {
+    pub fn of(term: Term<'_>) -> Known {
+        Value::of(term).map_or_else(|| Known::Open(Stored::new(term)), Known::Ground)
+    }
+
+    pub fn unbound() -> Known {
+        Known::Open(Stored::build(Heap::var))
+    }
+
+    pub fn value(&self) -> Option<Value> {
+        if let Known::Ground(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn put(&self, heap: &mut Heap) -> Cell {
+        match self {
+            Known::Ground(value) => heap.value(*value),
+            Known::Open(term) => heap.put(term),
+        }
+    }
+
+    fn is_unbound(&self) -> bool {
+        matches!(self, Known::Open(term) if term.term().as_var().is_some())
+    }
+}
+
+struct Entry {
+    term: Known,
+    kind: Type,
+    /// The layer that brought it. An output of the head has none until it is met again.
+    depth: Option<usize>,
+    /// Whether the head or a kept literal binds it, so that it can be an input.
+    usable: bool,
+    /// Larger for an entry that is nearer the front of the table.
+    recency: usize,
+}
+
+pub struct TermTable {
+    entries: Vec<Entry>,
+    ground: HashMap<(Value, Type), u32>,
+    /// The entries that are partly bound, which are matched by unification.
+    open: Vec<u32>,
+    types: usize,
+    clock: usize,
+}
+
+impl TermTable {
+    pub fn new(types: usize) -> TermTable {
+        TermTable {
+            entries: Vec::new(),
+            ground: HashMap::default(),
+            open: Vec::new(),
+            types,
+            clock: 0,
+        }
+    }
+
+    /// The number of variables so far.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn term(&self, var: u32) -> &Known {
+        &self.entries[var as usize].term
+    }
+
+    pub fn depth(&self, var: u32) -> Option<usize> {
+        self.entries[var as usize].depth
+    }
+
+    /// The variable for a term, which is entered at `depth` if it has none yet.
+    pub fn enter(
+        &mut self,
+        term: &Known,
+        kind: Type,
+        depth: Option<usize>,
+        machine: &mut Machine,
+    ) -> u32 {
+        let var = self.find(term, kind, machine).unwrap_or_else(|| {
+            let var = self.add(term.clone(), kind);
+            match term {
+                Known::Ground(value) => drop(self.ground.insert((*value, kind), var)),
+                Known::Open(_) => self.open.extend((!term.is_unbound()).then_some(var)),
+            }
+            var
+        });
+        if self.depth(var).is_none() {
+            self.place(var, depth);
+        }
+        var
+    }
+
+    /// A variable that stands for no term of the table.
+    pub fn anonymous(&mut self) -> u32 {
+        self.add(Known::Ground(Value::NIL), self.types)
+    }
+
+    /// Lets a variable be an input in the layers after `depth`.
+    pub fn supply(&mut self, var: u32, depth: usize) {
+        let entry = &mut self.entries[var as usize];
+        // A term met earlier only as a constant is new as far as later literals can tell.
+        if !std::mem::replace(&mut entry.usable, true) && entry.depth != Some(depth) {
+            self.place(var, Some(depth));
+        }
+    }
+
+    /// For each type, the variables that can be inputs, newest first.
+    pub fn usable(&self) -> Vec<Vec<u32>> {
+        let mut by_type = vec![Vec::new(); self.types];
+        for (var, entry) in self.entries.iter().enumerate().rev().filter(|(_, entry)| entry.usable)
+        {
+            by_type[entry.kind].push(var as u32);
+        }
+        for vars in &mut by_type {
+            vars.sort_by_key(|&var| std::cmp::Reverse(self.entries[var as usize].recency));
+        }
+        by_type
+    }
+
+    pub fn has_depth(&self, depth: usize) -> bool {
+        self.entries.iter().any(|entry| entry.depth == Some(depth))
+    }
+
+    fn add(&mut self, term: Known, kind: Type) -> u32 {
+        self.entries.push(Entry { term, kind, depth: None, usable: false, recency: 0 });
+        self.entries.len() as u32 - 1
+    }
+
+    fn place(&mut self, var: u32, depth: Option<usize>) {
+        self.clock += 1;
+        let entry = &mut self.entries[var as usize];
+        (entry.depth, entry.recency) = (depth, self.clock);
+    }
+
+    /// The newest entry of the type that the term unifies with.
+    fn find(&self, term: &Known, kind: Type, machine: &mut Machine) -> Option<u32> {
+        let unifies = |&var: &u32| {
+            let entry = &self.entries[var as usize];
+            entry.kind == kind
+                && !entry.term.is_unbound()
+                && machine.scope(|machine| {
+                    let (ours, theirs) =
+                        (term.put(machine.heap_mut()), entry.term.put(machine.heap_mut()));
+                    machine.unify(ours, theirs)
+                })
+        };
+        let recency = |&var: &u32| self.entries[var as usize].recency;
+        match term {
+            Known::Ground(value) => {
+                let same = self.ground.get(&(*value, kind)).copied();
+                self.open.iter().copied().filter(unifies).chain(same).max_by_key(recency)
+            }
+            Known::Open(_) if term.is_unbound() => None,
+            Known::Open(_) => (0..self.len() as u32).filter(unifies).max_by_key(recency),
+        }
+    }
+}

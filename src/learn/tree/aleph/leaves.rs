@@ -1,0 +1,224 @@
+//! The rule for each leaf: the outcomes of the tests on its path, and then its prediction.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
+
+use crate::atom;
+use crate::cover::{Clause, Fault, Literal, bits, connected};
+use crate::learn::rules::{Fitter, error_rate};
+use crate::model::{Labels, Rule, Summary, Theory, Tree};
+use crate::task::Settings;
+use crate::task::settings::TreeType;
+use crate::term::{Atom, Cell, Heap, Stored};
+
+/// A test, and whether it succeeds.
+#[derive(Clone)]
+struct Condition {
+    holds: bool,
+    /// If it fails, they begin with the earlier literals that it depends on.
+    literals: Vec<Arc<Literal>>,
+}
+
+struct Leaves<'a, 'p> {
+    tree: &'a Tree,
+    labels: &'a Labels,
+    settings: &'a Settings,
+    fitter: &'a mut Fitter<'p>,
+}
+
+pub fn theory(
+    tree: &Tree,
+    (labels, settings): (&Labels, &Settings),
+    fitter: &mut Fitter<'_>,
+) -> Result<Theory, Box<Fault>> {
+    let (mut leaves, kind) =
+        (Leaves { tree, labels, settings, fitter }, settings.tree_type.unwrap_or_default());
+    let is_pruned =
+        settings.prune_tree && matches!(kind, TreeType::Classification | TreeType::Regression);
+    let mut rules = Vec::new();
+    for mut path in leaves.paths() {
+        let error = if is_pruned { leaves.prune(&mut path)? } else { 0.0 };
+        rules.extend(leaves.rule(&path, kind)?.map(|clause| (error, clause)));
+    }
+    // Pruned rules overlap, so the surest must answer first.
+    rules.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let clauses: IndexSet<Clause> = rules.into_iter().map(|(_, clause)| clause).collect();
+    Ok(Theory {
+        rules: clauses
+            .into_iter()
+            .zip(1..)
+            .map(|(clause, number)| Rule { number, clause })
+            .collect(),
+    })
+}
+
+/// The literals of the conditions that hold.
+fn query(path: &[Condition]) -> Vec<Arc<Literal>> {
+    path.iter()
+        .filter(|condition| condition.holds)
+        .flat_map(|condition| condition.literals.clone())
+        .collect()
+}
+
+impl Leaves<'_, '_> {
+    fn is_local(&self, var: &u32) -> bool {
+        *var as usize >= self.tree.target.head.args.len()
+    }
+
+    /// The way to each leaf. As in Aleph, the deepest come first.
+    fn paths(&self) -> Vec<Vec<Condition>> {
+        let (mut waiting, mut groups) = (VecDeque::from([(0, Vec::new())]), Vec::new());
+        while let Some((node, path)) = waiting.pop_front() {
+            let Some(split) = &self.tree.nodes[node].split else { return vec![path] };
+            let passed = Condition { holds: true, literals: split.test.to_vec() };
+            let failed =
+                Condition { holds: false, literals: self.with_context(&path, &split.test) };
+            let group = groups.push_mut(Vec::new());
+            for (branch, condition) in split.branches.into_iter().zip([passed, failed]) {
+                let path = [&path[..], &[condition]].concat();
+                match self.tree.nodes[branch].split {
+                    Some(_) => waiting.push_back((branch, path)),
+                    None => group.push(path),
+                }
+            }
+        }
+        groups.into_iter().rev().flatten().collect()
+    }
+
+    /// A test fails only if it does for every answer of the literals that it shares variables with.
+    fn with_context(&self, path: &[Condition], test: &[Arc<Literal>]) -> Vec<Arc<Literal>> {
+        let (query, of_head) = (query(path), Vec::from_iter(self.tree.target.head.vars()));
+        let (all, old) = ([&query[..], test].concat(), query.len());
+        let groups = connected(&Vec::from_iter(0..all.len()), |at| all[at].vars(), &of_head);
+        let linked = groups.into_iter().filter(|group| group.iter().any(|&at| at >= old));
+        linked.flatten().sorted().map(|at| all[at].clone()).collect()
+    }
+
+    /// The clause for a path, with the goals that `last` builds on its variables at the end.
+    fn clause(
+        &self,
+        path: &[Condition],
+        last: impl FnOnce(&mut Heap, &mut HashMap<u32, Cell>) -> Option<Cell>,
+    ) -> Clause {
+        let clause = Stored::build(|heap| {
+            let mut vars = HashMap::default();
+            let mut goals = vec![self.tree.target.head.put(heap, &mut vars)];
+            let of_head = vars.clone();
+            for Condition { holds, literals } in path {
+                if *holds {
+                    goals.extend(literals.iter().map(|literal| literal.put(heap, &mut vars)));
+                } else {
+                    let mut own = of_head.clone();
+                    let inner: Vec<Cell> =
+                        literals.iter().map(|literal| literal.put(heap, &mut own)).collect();
+                    let inner = heap.conjunction(&inner);
+                    goals.push(heap.compound(atom!("not"), &[inner]));
+                }
+            }
+            goals.extend(last(heap, &mut vars));
+            Clause::join(heap, &goals)
+        });
+        Clause::of(clause.term()).expect("its goals are callable")
+    }
+
+    fn examples(&mut self, path: &[Condition]) -> Result<Vec<u32>, Box<Fault>> {
+        let (clause, coverer) = (self.clause(path, |_, _| None), &mut self.fitter.coverer);
+        let all = bits::range(0..coverer.examples().len());
+        Ok(bits::members(&coverer.cover(&clause, &all)?).map(|at| at as u32).collect())
+    }
+
+    /// Drops conditions while that does not raise the estimated error (Quinlan 1993), and gives it.
+    fn prune(&mut self, path: &mut Vec<Condition>) -> Result<f64, Box<Fault>> {
+        let examples = self.examples(path)?;
+        let class = Summary::of(&examples, self.labels, |_| 1.0).class;
+        let mut least = self.estimate(&examples, class);
+        loop {
+            let mut best = None;
+            for at in 0..path.len() {
+                let locals = || {
+                    path[at]
+                        .literals
+                        .iter()
+                        .flat_map(|literal| literal.vars())
+                        .filter(|var| self.is_local(var))
+                };
+                let is_new = |var: &u32| {
+                    !query(&path[..at]).iter().any(|old| old.vars().any(|old| old == *var))
+                };
+                let is_used = |var: u32| {
+                    query(&path[at + 1..]).iter().any(|later| later.vars().any(|used| used == var))
+                };
+                if path[at].holds && locals().filter(is_new).any(is_used) {
+                    continue;
+                }
+                let shorter = [&path[..at], &path[at + 1..]].concat();
+                let examples = self.examples(&shorter)?;
+                let error = self.estimate(&examples, class);
+                if error <= least {
+                    (least, best) = (error, Some(shorter));
+                }
+            }
+            let Some(shorter) = best else { return Ok(least) };
+            *path = shorter;
+        }
+    }
+
+    /// An upper estimate of the share of examples that are not of a class, or of their deviation.
+    fn estimate(&self, examples: &[u32], class: usize) -> f64 {
+        let (summary, confidence) =
+            (Summary::of(examples, self.labels, |_| 1.0), self.settings.confidence);
+        match (&summary.squares[..], ChiSquared::new(summary.weight - 1.0)) {
+            ([], _) => error_rate(
+                examples.len() - summary.values[class] as usize,
+                examples.len(),
+                confidence,
+            ),
+            ([squares, ..], Ok(spread)) => (squares / spread.inverse_cdf(confidence / 2.0)).sqrt(),
+            _ => f64::INFINITY,
+        }
+    }
+
+    /// A model tree has no rule for a leaf to which no model can be fitted.
+    fn rule(&mut self, path: &[Condition], kind: TreeType) -> Result<Option<Clause>, Box<Fault>> {
+        let examples = self.examples(path)?;
+        if kind == TreeType::Model {
+            let query = query(path);
+            let model = self.fitter.fit(&query, &examples)?;
+            return Ok(
+                model.map(|(model, _)| self.clause(path, |heap, vars| Some(model.put(heap, vars))))
+            );
+        }
+        let (summary, classes) = (Summary::of(&examples, self.labels, |_| 1.0), &self.tree.classes);
+        Ok(Some(self.clause(path, |heap, vars| {
+            let predicted = vars[&(self.tree.target.predicted[0] as u32)];
+            let distribution = match kind {
+                TreeType::Regression => {
+                    let spread = (summary.squares[0] / summary.weight).sqrt();
+                    heap.compound(atom!("normal"), &[summary.values[0], spread].map(Cell::float))
+                }
+                TreeType::ClassProbability => {
+                    let mut order: Vec<usize> = (0..classes.len()).rev().collect();
+                    order.sort_by(|&a, &b| summary.values[b].total_cmp(&summary.values[a]));
+                    let mut pair = |class: usize| {
+                        let share =
+                            (summary.values[class] + 1.0) / (summary.weight + classes.len() as f64);
+                        let sides = [Cell::float(share), heap.value(classes[class])];
+                        heap.compound(Atom::MINUS, &sides)
+                    };
+                    let pairs: Vec<Cell> = order.into_iter().map(&mut pair).collect();
+                    heap.list(&pairs)
+                }
+                _ => {
+                    let class = heap.value(classes[summary.class]);
+                    return Some(heap.compound(Atom::EQUALS, &[predicted, class]));
+                }
+            };
+            Some(heap.compound(atom!("random"), &[predicted, distribution]))
+        })))
+    }
+}

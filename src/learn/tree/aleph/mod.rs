@@ -1,0 +1,117 @@
+//! Aleph's `induce_tree`: the tree learner, under Aleph's settings, with a rule for each leaf.
+//!
+//! `choose` picks each node's test by Aleph's criteria, and `leaves` turns the paths into rules.
+
+mod choose;
+mod leaves;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use choose::{Offer, Question};
+
+use super::{Grower, Grown, Options, Sample};
+use crate::cover::node::{Constants, List};
+use crate::cover::{Fault, Prover};
+use crate::learn::rules::{Event, Fitter, Learnt, Problem, Watcher, members_of};
+use crate::model::{Dataset, Error, Proving};
+use crate::task::language::{Generator, Language, Rmode, Step, Type};
+use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
+use crate::task::{Settings, Task};
+use choose::{Choice, Impurity};
+
+/// Asks the user which of a node's tests to take, if any.
+pub type Adviser<'a> = &'a mut (dyn FnMut(&Question<'_>) -> Option<usize> + Send);
+
+/// Learns a tree from the positives. An interrupt makes leaves of the nodes that are left.
+pub fn induce(
+    given: &Task,
+    adviser: Option<Adviser<'_>>,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Learnt, Error> {
+    let (task, impurity) = adapted(given, adviser.is_some())?;
+    let (implied, settings) = (task.language().map_err(Error::Task)?, &task.settings);
+    let mut data = Dataset::new(&task, &implied.target, &settings.classes)?;
+    let (labels, problem) = (data.labels.clone(), Problem::new(&task, proving)?);
+    let impurity = impurity.fitted_to(&mut data.labels);
+    let options = Options { pruning: Pruning::Off, ..Options::of(&task) };
+    let (sample, adviser) =
+        (Sample { examples: data.all(), ..Sample::default() }, adviser.map(Mutex::new));
+    if problem.is_traced() {
+        watcher(Event::Note("constructing tree", None));
+    }
+    let (theory, nodes, interrupted, background) =
+        proving.run(&task.background, |mut prover| {
+            let language = narrowed(&task, &implied, &mut prover)?;
+            let fitter = Mutex::new(Fitter::new(&problem, &task, prover.fork(), &language.target));
+            let choice = Choice {
+                settings,
+                impurity,
+                fitter: &fitter,
+                adviser: adviser.as_ref(),
+                head: &language.target.head,
+            };
+            let mut progress = |left, rules| watcher(Event::Progress { left, rules });
+            let mut grower = Grower::new(&task, &language, &data, prover);
+            let Grown { tree, nodes, interrupted } =
+                grower.grow_by(Some(&choice), &data.labels, &sample, &options, &mut progress)?;
+            let mut fitter = fitter.into_inner();
+            let theory = leaves::theory(&tree, (&labels, settings), &mut fitter)?;
+            Ok((theory, nodes, interrupted, fitter.coverer.prover().machine.program().clone()))
+        })?;
+    let training = theory.assess(given, &given.examples, proving)?;
+    Ok(Learnt { theory, training, nodes, interrupted, background, extras: Default::default() })
+}
+
+/// The task as the tree learner is to see it, and how its leaves are judged.
+fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error> {
+    let Settings { tree_type, evalfn, .. } = given.settings;
+    let (kind, unfit) =
+        (tree_type.unwrap_or_default(), |reason: &str| Err(Error::Task(reason.into())));
+    let impurity = match (kind, evalfn) {
+        (TreeType::Regression, _) => Impurity::Deviation { mean_square: 0.0 },
+        (TreeType::Model, _) if given.bias.traits.models.is_empty() => {
+            return unfit("a model tree needs a predicate that model/1 declares");
+        }
+        (TreeType::Model, Evalfn::Spread | Evalfn::Coverage | Evalfn::Accuracy) => Impurity::Model,
+        (TreeType::Model, _) => return unfit("a model tree needs evalfn to be mse or accuracy"),
+        (_, Evalfn::Entropy | Evalfn::Coverage) => Impurity::Entropy,
+        (_, Evalfn::Gini) => Impurity::Gini,
+        _ => return unfit("a tree of classes needs evalfn to be entropy or gini"),
+    };
+    let mut task = given.fork();
+    let is_numeric =
+        kind == TreeType::Regression || kind == TreeType::Model && evalfn != Evalfn::Accuracy;
+    task.examples.negatives = Arc::default();
+    task.settings.tilde_mode = if is_numeric { TildeMode::Regression } else { TildeMode::Classify };
+    if is_interactive || kind == TreeType::Model {
+        task.settings.threads = Some(1);
+    }
+    Ok((task, impurity))
+}
+
+/// The tests that the modes allow, with the constants of their types where those are defined.
+fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> Result<Language, Box<Fault>> {
+    let is_test = |rmode: &&Arc<Rmode>| {
+        rmode
+            .literals()
+            .all(|literal| !task.bias.traits.models.contains(&literal.template.predicate))
+    };
+    let mut rmodes = Vec::new();
+    for rmode in implied.rmodes.iter().filter(is_test) {
+        let mut rmode = Rmode::clone(rmode);
+        for step in &mut rmode.steps {
+            if let Step::Generate(vars, generator) = step
+                && let Type::Named(kind) = rmode.typings[0][vars[0] as usize]
+                && let Some(members) =
+                    members_of(prover, kind)?.filter(|members| !members.is_empty())
+            {
+                *generator = Generator::Each(Constants::Listed(Arc::new(List::new(&members))));
+            }
+        }
+        rmodes.push(Arc::new(rmode));
+    }
+    Ok(Language { rmodes, lookaheads: Vec::new(), ..implied.clone() })
+}

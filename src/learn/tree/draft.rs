@@ -1,0 +1,142 @@
+//! A node's query as the bias sees it, and a refinement of it in the making.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::cover::node::{Constants, Goals, LOCAL};
+use crate::cover::{Arg, Literal};
+use crate::task::language::{Language, Typed};
+use crate::term::Value;
+
+/// A draft numbers its new variables from here, so that it reads the same at every node.
+pub const FRESH: u32 = LOCAL / 4;
+/// And the places for its constants from here.
+pub const RESERVED: u32 = LOCAL / 2;
+
+/// The choices that made a refinement. Tilde generates refinements in the order of these.
+pub type Rank = SmallVec<[u32; 10]>;
+
+#[derive(Clone)]
+pub struct Query {
+    /// The variables that a test may use, oldest first.
+    pub variables: Vec<Typed>,
+    next: u32,
+    /// How often it has used each rmode.
+    pub uses: Vec<usize>,
+    /// The aggregates in it that have one goal, as [`Draft::aggregates`] has them.
+    pub aggregates: Vec<(Value, Literal)>,
+}
+
+/// A place that is left open, so that all its constants are scored together.
+#[derive(Clone)]
+pub struct Slot {
+    pub var: u32,
+    pub constants: Constants,
+}
+
+#[derive(Clone, Default)]
+pub struct Draft {
+    pub goals: Goals,
+    pub slot: Option<Slot>,
+    pub rank: Rank,
+    /// The rmode that it began with.
+    pub rmode: usize,
+    /// The new variables that later literals may use, oldest first.
+    pub variables: Arc<Vec<Typed>>,
+    /// Variables that had no type until a literal here gave them one.
+    pub retyped: Vec<(u32, Value)>,
+    pub fresh: u32,
+    /// For each reserved place, its position in the rank and its constant if it has one yet.
+    pub reserved: SmallVec<[(usize, Option<Value>); 2]>,
+    /// The function and the goal of each aggregate, with `FRESH` for every new variable.
+    pub aggregates: Vec<(Value, Literal)>,
+}
+
+impl Query {
+    pub fn new(language: &Language) -> Query {
+        let target = &language.target;
+        let literals = target.root.iter().map(Arc::as_ref).chain([&target.head]);
+        Query {
+            variables: target.variables.clone(),
+            next: literals.flat_map(Literal::vars).max().map_or(0, |last| last + 1),
+            uses: vec![0; language.rmodes.len()],
+            aggregates: Vec::new(),
+        }
+    }
+
+    /// The test that a draft with no open slot makes, and the query with it added.
+    pub fn accept(&self, draft: &Draft) -> (Goals, Query) {
+        let number = |var: u32| match var {
+            LOCAL.. => var + self.next,
+            FRESH.. => var - FRESH + self.next,
+            _ => var,
+        };
+        let renumber = |literal: &Literal| literal.map_vars(|var| Arg::Var(number(var)));
+        let variables = self.variables.iter().chain(draft.variables.iter());
+        let mut query = Query {
+            variables: variables.map(|&typed| (number(typed.0), draft.kind(typed))).collect(),
+            next: self.next + draft.fresh,
+            uses: self.uses.clone(),
+            aggregates: [&self.aggregates[..], &draft.aggregates].concat(),
+        };
+        query.uses[draft.rmode] += 1;
+        (draft.goals.iter().map(|goal| Arc::new(renumber(goal))).collect(), query)
+    }
+}
+
+impl Draft {
+    /// The type of a variable, here.
+    #[inline]
+    pub fn kind(&self, (var, kind): Typed) -> Option<Value> {
+        kind.or_else(|| self.retyped.iter().find(|it| it.0 == var).map(|it| it.1))
+    }
+
+    pub fn new_variable(&mut self, kind: Option<Value>) -> u32 {
+        Arc::make_mut(&mut self.variables).push((FRESH + self.fresh, kind));
+        self.fresh += 1;
+        FRESH + self.fresh - 1
+    }
+
+    pub fn reserve(&mut self) -> u32 {
+        self.reserved.push((self.rank.len(), None));
+        self.rank.push(0);
+        RESERVED + self.reserved.len() as u32 - 1
+    }
+
+    /// The constant in a reserved place that has been filled. Anything else is itself.
+    #[inline]
+    pub fn resolve(&self, arg: Arg) -> Arg {
+        let place =
+            arg.var().and_then(|var| self.reserved.get(var.checked_sub(RESERVED)? as usize));
+        place.and_then(|place| place.1).map_or(arg, Arg::Const)
+    }
+
+    pub fn open(&mut self, var: u32, constants: Constants) {
+        // Places among observed values cannot be compared between drafts, so they count last.
+        if let Constants::Observed = constants {
+            self.reserved[(var - RESERVED) as usize].0 = self.rank.len();
+            self.rank.push(0);
+        }
+        self.slot = Some(Slot { var, constants });
+    }
+
+    /// The rank with a reserved place's constant in it.
+    pub fn rank_with(&self, var: u32, rank: usize) -> Rank {
+        let mut whole = self.rank.clone();
+        whole[self.reserved[(var - RESERVED) as usize].0] = rank as u32;
+        whole
+    }
+
+    /// The draft with a constant in a reserved place.
+    pub fn filled(&self, var: u32, constant: Value, rank: usize) -> Draft {
+        let mut draft = Draft {
+            goals: Literal::fill_all(&self.goals, var, constant),
+            rank: self.rank_with(var, rank),
+            slot: None,
+            ..self.clone()
+        };
+        draft.reserved[(var - RESERVED) as usize].1 = Some(constant);
+        draft
+    }
+}

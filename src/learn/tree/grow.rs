@@ -1,0 +1,290 @@
+//! Recursive partitioning, on all cores.
+//!
+//! A thread goes on with the larger branch of each split, which inherits the node's counts, and
+//! leaves the smaller to any thread. What a node becomes depends on nothing but its own examples
+//! and query, so the tree does not depend on the threads.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::draft::Query;
+use super::lanes::Crew;
+use super::oracle::Oracle;
+use super::prune::prune;
+use super::refine::{Operator, Refiner};
+use super::score::{Logs, Options, Scorer, amounts};
+use super::search::Search;
+use crate::cover::node::{Bindings, Counts, Difference, Goals, Reader};
+use crate::cover::{Clause, Fault, Prover};
+use crate::engine::Stop;
+use crate::model::{Dataset, Labels, Node, Split, Summary, Tree};
+use crate::task::Task;
+use crate::task::language::Language;
+use crate::term::Stored;
+
+/// Plain proof of a long query nests deeply.
+const STACK_BYTES: usize = 32 << 20;
+/// The share of [`Clause::MOST_LITERALS`] that a query leaves for its next test.
+pub(super) const ROOM_FOR_A_TEST: usize = 10;
+
+/// The examples that a tree is grown on.
+#[derive(Clone, Default)]
+pub struct Sample {
+    /// Their numbers, in order.
+    pub examples: Vec<u32>,
+    /// The weight of every example in the data set, by its number. Without, each weighs 1.
+    pub weights: Option<Vec<f64>>,
+    /// The examples that pruning is validated on, in order.
+    pub validation: Vec<u32>,
+}
+
+impl Sample {
+    pub(super) fn weight(&self, example: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[example])
+    }
+}
+
+/// A pruned tree.
+pub struct Grown {
+    /// The tree.
+    pub tree: Tree,
+    /// The tests that were scored.
+    pub nodes: usize,
+    /// Whether the machine's interrupt made leaves of the nodes that were left. It has been cleared.
+    pub interrupted: bool,
+}
+
+/// Is told the examples that have not reached a leaf yet, and the number of leaves.
+pub type Progress<'p> = &'p mut (dyn FnMut(usize, usize) + Send);
+
+/// A node's test with the query that it makes, unless it is a leaf, and the tests that were scored.
+pub(super) type Chosen = (Option<(Goals, Query)>, usize);
+
+/// Takes the place of Tilde's criteria.
+pub(super) trait Chooser: Sync {
+    /// `failures` is the number of no branches on the way to the node.
+    fn choose(&self, refiner: &mut Refiner<'_, '_>, failures: usize) -> Result<Chosen, Box<Fault>>;
+}
+
+/// Grows any number of trees on one data set. What does not depend on labels is found once.
+pub struct Grower<'t> {
+    task: &'t Task,
+    operator: Operator<'t>,
+    keys: Arc<[Stored]>,
+    /// One for each thread.
+    readers: Vec<Reader>,
+    pool: rayon::ThreadPool,
+}
+
+impl<'t> Grower<'t> {
+    /// A grower for a task's examples. [`Proving::run`](crate::model::Proving::run) gives the prover.
+    pub fn new(task: &'t Task, language: &'t Language, data: &Dataset, prover: Prover) -> Self {
+        let threads = if prover.policy().impure { 1 } else { task.settings.thread_count() };
+        let mut readers = vec![data.reader(&language.target, prover, task.settings.cache_bytes())];
+        (1..threads).for_each(|_| readers.push(readers[0].fork()));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+        let (operator, pool) = (Operator::new(language, &task.settings), pool.build());
+        Grower {
+            task,
+            operator,
+            keys: data.keys.clone(),
+            readers,
+            pool: pool.expect("threads start"),
+        }
+    }
+
+    /// Grows and prunes a tree that predicts any labels of the data set's examples.
+    pub fn grow(
+        &mut self,
+        labels: &Labels,
+        sample: &Sample,
+        options: &Options,
+        progress: Progress<'_>,
+    ) -> Result<Grown, Box<Fault>> {
+        self.grow_by(None, labels, sample, options, progress)
+    }
+
+    /// Likewise, but a chooser, if one is given, decides what becomes of each node.
+    pub(super) fn grow_by(
+        &mut self,
+        chooser: Option<&dyn Chooser>,
+        labels: &Labels,
+        sample: &Sample,
+        options: &Options,
+        progress: Progress<'_>,
+    ) -> Result<Grown, Box<Fault>> {
+        let Operator { language, settings, .. } = self.operator;
+        let oracle =
+            Oracle::new(&self.task.background, (language, settings), (&self.keys, labels, sample))?;
+        let examples = Bindings::new(&self.readers[0], sample.examples.clone());
+        let bindings = examples.extend(&language.target.root, &mut self.readers[0])?;
+        let workers = self.readers.iter_mut().map(|it| Mutex::new((it, oracle.fork()))).collect();
+        let growth = Growth {
+            crew: Crew { operator: &self.operator, amounts: amounts(labels, sample), workers },
+            chooser,
+            labels,
+            sample,
+            options,
+            logs: Logs::up_to(sample.examples.len()),
+            ledger: Mutex::new(Ledger { left: bindings.examples().len(), ..Ledger::default() }),
+            progress: Mutex::new(progress),
+        };
+        let summary = growth.summary(&bindings);
+        let root = growth.job(bindings, summary, Arc::new(Query::new(language)), Vec::new());
+        self.pool.scope(|scope| growth.descend(root, scope));
+        let Ledger { nodes, scored, faults, .. } = growth.ledger.into_inner();
+        drop(growth.crew);
+        let (interrupts, faults): (Vec<_>, Vec<_>) =
+            faults.into_iter().partition(|(_, fault)| matches!(fault.stop, Stop::Interrupted));
+        if let Some((_, fault)) = faults.into_iter().min_by(|a, b| a.0.cmp(&b.0)) {
+            return Err(fault);
+        }
+        let interrupted = !interrupts.is_empty();
+        self.task.background.interrupt().clear();
+        let classes =
+            if let Labels::Classes { names, .. } = labels { names.clone() } else { Vec::new() };
+        let tree = Tree::new(language.target.clone(), classes, &nodes);
+        let validation = self.route(&tree, &sample.validation)?;
+        Ok(Grown { tree: prune(tree, options, labels, &validation), nodes: scored, interrupted })
+    }
+
+    /// Each of some examples, which are in order, with the leaf of a tree that it reaches.
+    pub fn route(
+        &mut self,
+        tree: &Tree,
+        examples: &[u32],
+    ) -> Result<Vec<(u32, usize)>, Box<Fault>> {
+        tree.route(examples, &mut self.readers[0])
+    }
+
+    /// The goals that were taken to fail because their budget ran out.
+    pub fn cut_short(&mut self) -> Vec<Stored> {
+        self.readers.iter_mut().flat_map(|it| std::mem::take(&mut it.prover().cut_short)).collect()
+    }
+}
+
+/// A node that is a leaf until it has been searched.
+struct Job {
+    node: usize,
+    summary: Summary,
+    bindings: Bindings,
+    query: Arc<Query>,
+    /// The branches that lead to it.
+    path: Vec<bool>,
+    /// Those of each lane.
+    counts: Vec<Counts>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    nodes: Vec<Node>,
+    scored: usize,
+    leaves: usize,
+    /// The examples that have not reached a leaf.
+    left: usize,
+    /// Each with its node's path, so that the same one is reported in every run.
+    faults: Vec<(Vec<bool>, Box<Fault>)>,
+}
+
+/// A test and its yes branch's query. With Tilde's search, also its score and how many drafts it beat.
+type Choice = (Goals, Query, Option<(f64, usize)>);
+
+/// What the threads share while one tree grows.
+struct Growth<'g> {
+    crew: Crew<'g>,
+    chooser: Option<&'g dyn Chooser>,
+    labels: &'g Labels,
+    sample: &'g Sample,
+    options: &'g Options,
+    logs: Logs,
+    ledger: Mutex<Ledger>,
+    progress: Mutex<Progress<'g>>,
+}
+
+impl Growth<'_> {
+    fn summary(&self, bindings: &Bindings) -> Summary {
+        Summary::of(bindings.examples(), self.labels, |example| self.sample.weight(example))
+    }
+
+    fn job(&self, bindings: Bindings, summary: Summary, query: Arc<Query>, path: Vec<bool>) -> Job {
+        let nodes = &mut self.ledger.lock().nodes;
+        nodes.push(Node { summary: summary.clone(), split: None });
+        Job { node: nodes.len() - 1, summary, bindings, query, path, counts: Vec::new() }
+    }
+
+    fn descend<'s>(&'s self, mut job: Job, scope: &rayon::Scope<'s>) {
+        let fault = loop {
+            match self.split(&mut job) {
+                Ok(Some([smaller, larger])) => {
+                    scope.spawn(|scope| self.descend(smaller, scope));
+                    job = larger;
+                }
+                ended => break ended.err(),
+            }
+        };
+        let mut ledger = self.ledger.lock();
+        ledger.left -= job.bindings.examples().len();
+        ledger.leaves += 1;
+        ledger.faults.extend(fault.map(|fault| (job.path, fault)));
+        self.progress.lock()(ledger.left, ledger.leaves);
+    }
+
+    fn choose(
+        &self,
+        node: (&Bindings, &Query),
+        summary: &Summary,
+        path: &[bool],
+        counts: &mut Vec<Counts>,
+    ) -> Result<Option<Choice>, Box<Fault>> {
+        let (choice, scored) = if let Some(chooser) = self.chooser {
+            counts.resize_with(1, Counts::default);
+            let noes = path.iter().filter(|&&no| no).count();
+            let (chosen, scored) =
+                self.crew.refining(node, &mut counts[0], |it| chooser.choose(it, noes))?;
+            (chosen.map(|(test, query)| (test, query, None)), scored)
+        } else {
+            let total = self.crew.amounts.total(node.0.examples());
+            let scorer = Scorer::new(self.options, &self.logs, summary, total);
+            let Search { best, scored, drafts } = self.crew.search(node, &scorer, counts)?;
+            let merit = best.as_ref().map(|best| (best.score(), drafts));
+            (best.map(|best| (best.test, best.query, merit)), scored)
+        };
+        self.ledger.lock().scored += scored;
+        Ok(choice)
+    }
+
+    /// Gives a node its test, unless it is a leaf. The branch with fewer examples comes first.
+    fn split(&self, job: &mut Job) -> Result<Option<[Job; 2]>, Box<Fault>> {
+        let Job { bindings, summary, query, path, counts, .. } = job;
+        let is_full = bindings.query().len() > Clause::MOST_LITERALS - ROOM_FOR_A_TEST;
+        if is_full || self.chooser.is_none() && self.options.stops_at(summary, path.len()) {
+            return Ok(None);
+        }
+        let Some((test, longer, merit)) = self.choose((bindings, query), summary, path, counts)?
+        else {
+            return Ok(None);
+        };
+        let passed = self.crew.with(|reader, _| bindings.extend(&test, reader))?;
+        let failed = bindings.without(&passed);
+        let summaries = [&passed, &failed].map(|branch| self.summary(branch));
+        // A test with side effects need not answer as it did when it was scored.
+        if summaries.iter().any(|branch| branch.weight == 0.0)
+            || merit.is_some_and(|(score, drafts)| {
+                !self.options.is_significant(summary, &summaries, score, drafts)
+            })
+        {
+            return Ok(None);
+        }
+        let [if_yes, if_no] = summaries;
+        let yes = self.job(passed, if_yes, Arc::new(longer), [path, &[false][..]].concat());
+        let no = self.job(failed, if_no, query.clone(), [path, &[true][..]].concat());
+        let split = Split { test, branches: [yes.node, no.node] };
+        self.ledger.lock().nodes[job.node].split = Some(split);
+        let mut jobs = [yes, no];
+        jobs.sort_by_key(|job| job.bindings.examples().len());
+        let difference = Difference::new(bindings, &jobs[1].bindings);
+        jobs[1].counts = counts.drain(..).map(|it| it.bequeath(difference.clone())).collect();
+        Ok(Some(jobs))
+    }
+}

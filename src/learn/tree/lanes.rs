@@ -1,0 +1,117 @@
+//! Shares the search at one node among threads.
+//!
+//! Drafts are dealt into lanes, each with counts of its own. A draft stays in its lane from node to
+//! node, so that it finds its inheritance there. Results are taken in the order of the drafts, so
+//! the number of lanes changes nothing.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::draft::{Draft, Query};
+use super::oracle::{Oracle, blamed};
+use super::refine::{Operator, Refiner};
+use super::score::Scorer;
+use super::search::{Prefix, Search, examine};
+use crate::cover::Fault;
+use crate::cover::node::{Amounts, Bindings, Census, Counts, Reader};
+use crate::task::refusal;
+use crate::term::{Cell, Stored};
+
+/// Each lane repeats the joins that its drafts share with those of others.
+const MOST_LANES: usize = 8;
+/// The most tests at one node, not counting their constants.
+const MOST_DRAFTS: usize = 1_000_000;
+
+/// The means of each thread in the pool.
+pub struct Crew<'g> {
+    pub operator: &'g Operator<'g>,
+    pub amounts: Amounts,
+    pub workers: Vec<Mutex<(&'g mut Reader, Oracle)>>,
+}
+
+impl Crew<'_> {
+    /// Runs `work` with this thread's means. It must not wait for other work in the pool.
+    pub fn with<T>(&self, work: impl FnOnce(&mut Reader, &mut Oracle) -> T) -> T {
+        let thread = rayon::current_thread_index().expect("nodes are split in the pool");
+        let (reader, oracle) = &mut *self.workers[thread].lock();
+        work(reader, oracle)
+    }
+
+    /// Like [`Crew::with`], on the operator at a node.
+    pub fn refining<T>(
+        &self,
+        (bindings, query): (&Bindings, &Query),
+        counts: &mut Counts,
+        work: impl FnOnce(&mut Refiner<'_, '_>) -> T,
+    ) -> T {
+        self.with(|reader, oracle| {
+            let census = &mut Census { bindings, amounts: &self.amounts, counts, reader };
+            work(&mut Refiner { operator: self.operator, query, census, oracle })
+        })
+    }
+
+    /// The best test at a node. `lanes` has the counts that it inherits, and is left with its own.
+    pub fn search(
+        &self,
+        node: (&Bindings, &Query),
+        scorer: &Scorer<'_>,
+        lanes: &mut Vec<Counts>,
+    ) -> Result<Search, Box<Fault>> {
+        let (count, mut drafts) = (self.workers.len().min(MOST_LANES), Vec::new());
+        lanes.resize_with(count, Counts::default);
+        self.refining(node, &mut lanes[0], |refiner| {
+            refiner.each(&mut |_, draft| {
+                drafts.push((lane(&draft) % count, draft));
+                if drafts.len() > MOST_DRAFTS { Err(too_many()) } else { Ok(()) }
+            })
+        })?;
+        let prefix = Prefix::default();
+        let run = |(lane, counts): (usize, &mut Counts)| {
+            self.refining(node, counts, |refiner| {
+                let mut results = Vec::new();
+                for (_, draft) in drafts.iter().filter(|it| it.0 == lane) {
+                    results.push(examine(refiner, scorer, draft, &prefix));
+                    if results.last().is_some_and(Result::is_err) {
+                        break;
+                    }
+                }
+                results.into_iter()
+            })
+        };
+        let (mut results, mut search): (Vec<_>, _) =
+            (lanes.par_iter_mut().enumerate().map(run).collect(), Search::default());
+        for (lane, draft) in &drafts {
+            let examined = results[*lane].next().expect("a lane stops only at a fault");
+            let examined = examined.map_err(|fault| self.blame(draft, fault))?;
+            search.keep(node.1, draft, &prefix, examined);
+        }
+        Ok(search)
+    }
+
+    /// An error in a test names its rmode. A goal that does not end is left to be bounded.
+    fn blame(&self, draft: &Draft, fault: Box<Fault>) -> Box<Fault> {
+        let location =
+            self.operator.language.rmodes[draft.rmode].location.filter(|_| !fault.is_endless());
+        let what = "a test from this rmode or its lookaheads (types keep other variables out of a test, \
+                    and number/1 in a background rule keeps out missing values)";
+        self.with(|reader, _| blamed(&reader.prover().machine, what, location, fault))
+    }
+}
+
+/// Comparisons of one variable go together, because they read the same column.
+fn lane(draft: &Draft) -> usize {
+    let last = draft.goals.last().expect("a draft has a goal");
+    match (&draft.slot, last.args.len()) {
+        (Some(_), 2) => last.vars().min().unwrap_or(0) as usize,
+        _ => (FixedState::default().hash_one(last) >> 32) as usize,
+    }
+}
+
+fn too_many() -> Box<Fault> {
+    let advice = "give its variables types, or lower max_lookahead";
+    let stop = refusal(format!("the bias allows over {MOST_DRAFTS} tests at one node: {advice}"));
+    Box::new(Fault { goal: Stored::build(|_| Cell::from(crate::atom!("tilde"))), stop })
+}

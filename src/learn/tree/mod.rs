@@ -1,0 +1,121 @@
+//! Top-down induction of first-order decision trees (Blockeel and De Raedt 1998), as in Tilde.
+//!
+//! At each node, `refine` lists the tests that the bias allows and `search` keeps the one with the
+//! best `score`. `grow` splits on it and goes on with both branches, and `prune` cuts back.
+
+pub mod aleph;
+mod discretize;
+mod draft;
+mod grow;
+mod instance;
+mod lanes;
+mod oracle;
+mod prune;
+mod refine;
+mod score;
+mod search;
+
+use std::time::{Duration, Instant};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+pub use grow::{Grower, Grown, Sample};
+pub(super) use instance::enclosed;
+pub(super) use oracle::Oracle;
+pub use score::Options;
+
+use super::rules::{Event, Watcher};
+use crate::model::{Dataset, Error, Proving, Score, Tree};
+use crate::task::Task;
+use crate::task::settings::Pruning;
+
+/// A tree, and how it came about.
+pub struct Learnt {
+    /// The tree.
+    pub tree: Tree,
+    /// How it does on the examples that it was learnt from.
+    pub training: Score,
+    /// Each of those, with its leaf.
+    pub trained: Vec<(u32, usize)>,
+    /// Each example that was held out, with its leaf.
+    pub held_out: Vec<(u32, usize)>,
+    /// The tests that were scored.
+    pub nodes: usize,
+    /// Whether the machine's interrupt ended learning early. It has been cleared.
+    pub interrupted: bool,
+    /// How long it took.
+    pub time: Duration,
+}
+
+/// Learns a tree from all of a task's examples.
+pub fn induce(
+    task: &Task,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Learnt, Error> {
+    let data = dataset(task)?;
+    Ok(induce_each(task, &data, &[Vec::new()], proving, watcher)?.swap_remove(0))
+}
+
+/// The examples of a task, as a tree is learnt from them.
+pub fn dataset(task: &Task) -> Result<Dataset, Error> {
+    let target = task.language().map_err(Error::Task)?.target.clone();
+    let declared = if target.predicted.is_empty() { &[][..] } else { &task.settings.classes };
+    Dataset::new(task, &target, declared)
+}
+
+/// Learns a tree for each set of examples, which are in order, from all the others.
+///
+/// The trees share every cache. An interrupt leaves out those that have not been begun.
+pub fn induce_each(
+    task: &Task,
+    data: &Dataset,
+    held_out: &[Vec<u32>],
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Vec<Learnt>, Error> {
+    let (language, options) = (task.language().map_err(Error::Task)?, Options::of(task));
+    let samples: Vec<Sample> =
+        held_out.iter().map(|held_out| sample(task, data, held_out)).collect::<Result<_, _>>()?;
+    let (learnt, cut_short) = proving.run(&task.background, |prover| {
+        let (mut grower, mut learnt) = (Grower::new(task, &language, data, prover), Vec::new());
+        for (sample, held_out) in samples.iter().zip(held_out) {
+            let (started, positives) = (Instant::now(), task.examples.positives.len());
+            let mut progress = |left: usize, rules: usize| {
+                let left = left * positives / sample.examples.len();
+                watcher(Event::Progress { left, rules });
+            };
+            let Grown { tree, nodes, interrupted } =
+                grower.grow(&data.labels, sample, &options, &mut progress)?;
+            let trained = grower.route(&tree, &sample.examples)?;
+            let training = tree.score(&trained, &data.labels);
+            let (held_out, time) = (grower.route(&tree, held_out)?, started.elapsed());
+            learnt.push(Learnt { tree, training, trained, held_out, nodes, interrupted, time });
+            if interrupted {
+                break;
+            }
+        }
+        Ok((learnt, grower.cut_short()))
+    })?;
+    proving.note_cut_short(&task.background, &cut_short);
+    Ok(learnt)
+}
+
+/// The examples that are not held out, some of them set aside if pruning needs that.
+fn sample(task: &Task, data: &Dataset, held_out: &[u32]) -> Result<Sample, Error> {
+    let (settings, mut random) = (&task.settings, ChaCha8Rng::seed_from_u64(task.seed()));
+    let is_validated = settings.pruning == Pruning::Validation;
+    let share = if is_validated { settings.random_validation_set } else { 0.0 };
+    let kept = data.all().into_iter().filter(|example| held_out.binary_search(example).is_err());
+    let (validation, examples): (Vec<u32>, Vec<u32>) =
+        kept.partition(|_| random.random_bool(share));
+    if examples.is_empty() {
+        return Err(Error::Task("no examples are left to learn from".into()));
+    }
+    if is_validated && validation.is_empty() {
+        let fault = "pruning is vsb, but the validation set is empty: raise random_validation_set";
+        return Err(Error::Task(fault.into()));
+    }
+    Ok(Sample { examples, weights: None, validation })
+}

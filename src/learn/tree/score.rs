@@ -1,0 +1,220 @@
+//! How good a split is, and when a node is a leaf.
+
+use statrs::function::beta::beta_reg;
+
+use super::Sample;
+use crate::cover::node::Amounts;
+use crate::model::{Labels, Summary};
+use crate::task::Task;
+use crate::task::settings::{Heuristic, Pruning, Stopping};
+
+/// A test that explains this share of a node's entropy is never put down to chance. Among few
+/// examples nothing could be told from chance, and such tasks are rarely noisy.
+const CONVINCING: f64 = 0.25;
+
+/// How a tree is grown and pruned.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The score of a split of classes. That of numbers is the share of variance that it explains.
+    pub heuristic: Heuristic,
+    /// A test must score above this.
+    pub least_score: f64,
+    /// The least weight in each branch.
+    pub minimal_cases: f64,
+    /// The share of the commonest class that makes a node a leaf.
+    pub accuracy: f64,
+    /// The most tests on the way to a leaf.
+    pub max_depth: usize,
+    /// The level at which a split of numbers must be significant.
+    pub ftest: f64,
+    /// Whether a split of classes must be better than chance.
+    pub stopping: Stopping,
+    /// How the tree is cut back.
+    pub pruning: Pruning,
+    /// The confidence level of C4.5's estimates.
+    pub confidence: f64,
+}
+
+impl Options {
+    /// The options that a task's settings give.
+    pub fn of(task: &Task) -> Options {
+        // Modes allow every value as a constant. Among so many tests, Tilde's defaults find one that
+        // peels a few noisy examples off a node, and prefer it to any real pattern.
+        let (heuristic, stopping) = match task.bias.language {
+            Some(_) => (Heuristic::GainRatio, Stopping::MinimalCases),
+            None => (Heuristic::Gain, Stopping::Chance),
+        };
+        let settings = &task.settings;
+        Options {
+            heuristic: settings.heuristic.unwrap_or(heuristic),
+            stopping: settings.stopping_criterion.unwrap_or(stopping),
+            least_score: 1e-6,
+            minimal_cases: settings.minimal_cases as f64,
+            accuracy: settings.accuracy,
+            max_depth: settings.tilde_maxdepth,
+            ftest: settings.ftest,
+            pruning: settings.pruning,
+            confidence: settings.confidence_level,
+        }
+    }
+
+    /// Whether a node is a leaf whatever tests there are.
+    pub(super) fn stops_at(&self, node: &Summary, depth: usize) -> bool {
+        let is_pure = match node.squares[..] {
+            [] => {
+                node.errors() <= self.minimal_cases / 2.0
+                    || node.values[node.class] / node.weight >= self.accuracy
+            }
+            _ => node.squares.iter().all(|&squares| squares == 0.0),
+        };
+        is_pure || depth >= self.max_depth || node.weight < 2.0 * self.minimal_cases
+    }
+
+    /// Whether a split with this score, the best of some drafts, is unlikely to be chance.
+    pub(super) fn is_significant(
+        &self,
+        node: &Summary,
+        branches: &[Summary; 2],
+        score: f64,
+        drafts: usize,
+    ) -> bool {
+        if !node.squares.is_empty() {
+            // The F-test, on the share of variance that is left.
+            let freedom = node.weight - 2.0;
+            let chance = || beta_reg(freedom / 2.0, 0.5, (1.0 - score).clamp(0.0, 1.0));
+            return self.ftest >= 1.0 || freedom > 0.0 && chance() < self.ftest;
+        }
+        let bits =
+            |it: &Summary| x_log_x(it.weight) - it.values.iter().copied().map(x_log_x).sum::<f64>();
+        let saved = bits(node) - bits(&branches[0]) - bits(&branches[1]);
+        // It takes this many bits to name a draft, and one of about as many constants as examples.
+        let spent = (drafts as f64 * node.weight).log2();
+        // In a mixed node a weak test may open the way to a good one. In a pure one it fits noise.
+        let purity = 1.0 - bits(node) / node.weight;
+        self.stopping == Stopping::MinimalCases
+            || saved >= (purity * spent).min(CONVINCING * bits(node))
+    }
+}
+
+/// What each example adds to the sums that a split is scored by.
+///
+/// Those are the weight of each class; or the weight, and the weighted sum of each number.
+pub fn amounts(labels: &Labels, sample: &Sample) -> Amounts {
+    let mut amounts = match labels {
+        Labels::Classes { names, of } => {
+            let entries = of.iter().enumerate().map(|(at, &class)| (class, sample.weight(at)));
+            Amounts { width: names.len(), each: 1, entries: entries.collect() }
+        }
+        Labels::Numbers { width, values } => {
+            let means = Summary::of(&sample.examples, labels, |at| sample.weight(at)).values;
+            let entries = values.chunks(*width).enumerate().flat_map(|(at, numbers)| {
+                let deviations = numbers.iter().zip(&means).map(|(number, mean)| number - mean);
+                [1.0]
+                    .into_iter()
+                    .chain(deviations)
+                    .map(move |it| it * sample.weight(at))
+                    .enumerate()
+            });
+            Amounts { width: width + 1, each: width + 1, entries: entries.collect() }
+        }
+    };
+    (0..amounts.each).for_each(|entry| make_exact(&mut amounts, entry, &sample.examples));
+    amounts
+}
+
+/// Rounds one entry of each example to the last digit of their sum, so that no sum rounds again.
+fn make_exact(amounts: &mut Amounts, entry: usize, examples: &[u32]) {
+    let place = |&example: &u32| example as usize * amounts.each + entry;
+    let size: f64 = examples.iter().map(|it| amounts.entries[place(it)].1.abs()).sum();
+    let unit = (size.log2().ceil() - 52.0).exp2();
+    if unit.is_normal() {
+        for (_, amount) in amounts.entries.iter_mut().skip(entry).step_by(amounts.each) {
+            *amount = (*amount / unit).round() * unit;
+        }
+    }
+}
+
+/// `x log x` for whole numbers, because logarithms are most of the work in a score.
+pub struct Logs(Vec<f64>);
+
+impl Logs {
+    pub fn up_to(most: usize) -> Logs {
+        Logs((0..=most).map(|x| x_log_x(x as f64)).collect())
+    }
+
+    #[inline]
+    fn x_log_x(&self, x: f64) -> f64 {
+        let whole = x as u32;
+        let known = self.0.get(whole as usize).filter(|_| f64::from(whole) == x);
+        known.copied().unwrap_or_else(|| x_log_x(x))
+    }
+}
+
+fn x_log_x(x: f64) -> f64 {
+    if x > 0.0 { x * x.log2() } else { 0.0 }
+}
+
+/// Scores the splits of one node.
+pub struct Scorer<'a> {
+    options: &'a Options,
+    logs: &'a Logs,
+    total: Vec<f64>,
+    weight: f64,
+    /// The node's entropy or Gini index times its weight, or its sum of squares.
+    impurity: f64,
+    is_numeric: bool,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(options: &'a Options, logs: &'a Logs, node: &Summary, total: Vec<f64>) -> Self {
+        let is_numeric = !node.squares.is_empty();
+        let mut scorer = Scorer { options, logs, total, weight: 0.0, impurity: 0.0, is_numeric };
+        scorer.weight = scorer.weight_of(&scorer.total);
+        scorer.impurity = match is_numeric {
+            true => node.squares.iter().sum(),
+            false => scorer.impurity(scorer.weight, scorer.total.iter().copied()),
+        };
+        scorer
+    }
+
+    #[inline]
+    fn weight_of(&self, sums: &[f64]) -> f64 {
+        if self.is_numeric { sums[0] } else { sums.iter().sum() }
+    }
+
+    /// Whether a branch with these sums is large enough.
+    pub fn is_enough(&self, sums: &[f64]) -> bool {
+        self.weight_of(sums) >= self.options.minimal_cases.max(f64::MIN_POSITIVE)
+    }
+
+    #[inline]
+    fn impurity(&self, weight: f64, classes: impl Iterator<Item = f64>) -> f64 {
+        match self.options.heuristic {
+            Heuristic::Gini => weight - classes.map(|it| it * it).sum::<f64>() / weight,
+            _ => self.logs.x_log_x(weight) - classes.map(|it| self.logs.x_log_x(it)).sum::<f64>(),
+        }
+    }
+
+    /// The score of the split whose yes branch has these sums, if it qualifies.
+    #[inline]
+    pub fn score(&self, sums: &[f64]) -> Option<f64> {
+        let yes = self.weight_of(sums);
+        let no = self.weight - yes;
+        if yes.min(no) < self.options.minimal_cases.max(f64::MIN_POSITIVE) {
+            return None;
+        }
+        let rest = self.total.iter().zip(sums).map(|(total, sum)| total - sum);
+        let score = if self.is_numeric {
+            let gaps = sums.iter().zip(rest).skip(1).map(|(sum, rest)| sum / yes - rest / no);
+            yes * no / self.weight * gaps.map(|gap| gap * gap).sum::<f64>() / self.impurity
+        } else {
+            let left = self.impurity(yes, sums.iter().copied()) + self.impurity(no, rest);
+            let scale = match self.options.heuristic {
+                Heuristic::GainRatio => self.impurity(self.weight, [yes, no].into_iter()),
+                Heuristic::Gain | Heuristic::Gini => self.weight,
+            };
+            (self.impurity - left) / scale
+        };
+        (score > self.options.least_score).then_some(score)
+    }
+}

@@ -1,0 +1,8 @@
+//! The `hornbeam` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    hornbeam::cli::main()
+}

@@ -1,0 +1,137 @@
+//! A task's examples as keys and labels.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::Error;
+use crate::atom;
+use crate::builtins::brief;
+use crate::cover::node::Reader;
+use crate::cover::{Arg, Literal, Prover, Template};
+use crate::task::Task;
+use crate::task::language::Target;
+use crate::task::settings::TildeMode;
+use crate::term::{Cell, Functor, Stored, Term, Value, View};
+
+/// With more classes than this, the label is a number or a name, and no class.
+const MOST_CLASSES: usize = 2000;
+
+/// What is to be predicted of each example.
+#[derive(Clone, PartialEq, Debug)]
+pub enum Labels {
+    /// One class each.
+    Classes {
+        /// The classes. Where they tie, the later one wins.
+        names: Vec<Value>,
+        /// Each example's place among them.
+        of: Vec<usize>,
+    },
+    /// The same number of numbers each.
+    Numbers {
+        /// How many.
+        width: usize,
+        /// Those of each example in turn.
+        values: Vec<f64>,
+    },
+}
+
+/// Examples, numbered from 0.
+#[derive(Clone)]
+pub struct Dataset {
+    /// What each is known by: its arguments without the label, so that no test can see that.
+    pub keys: Arc<[Stored]>,
+    /// Their labels.
+    pub labels: Labels,
+}
+
+impl Dataset {
+    /// The examples of a task. The `known` classes come first, and then any others.
+    pub fn new(task: &Task, target: &Target, known: &[Value]) -> Result<Dataset, Error> {
+        let (positives, is_sign) = (&task.examples.positives, target.predicted.is_empty());
+        let negatives = task.examples.negatives.iter().filter(|_| is_sign);
+        let (mut keys, mut labels) = (Vec::new(), Vec::new());
+        let is_regression = task.settings.tilde_mode == TildeMode::Regression;
+        for (at, example) in positives.iter().chain(negatives).enumerate() {
+            let fault = |what: &str| {
+                let example = brief(task.background.program(), example.term());
+                Error::Task(format!("the example {example} {what}"))
+            };
+            let places = target.head.template.match_places(example.term());
+            let places = places.ok_or_else(|| fault("does not have the form of the others"))?;
+            keys.push(key(example, target));
+            if is_sign {
+                labels.push(if at < positives.len() { atom!("pos") } else { atom!("neg") }.into());
+            }
+            for &place in &target.predicted {
+                let label = Value::of(places[place]).ok_or_else(|| fault("has no class"))?;
+                if is_regression && number(label.term()).is_none() {
+                    return Err(fault("has no number to predict, which regression needs"));
+                }
+                labels.push(label);
+            }
+        }
+        let labels = match (is_regression, target.predicted.len()) {
+            (false, 0 | 1) => classes(&labels, known)?,
+            (true, width @ 1..) => {
+                let values = labels.iter().filter_map(|label| number(label.term())).collect();
+                Labels::Numbers { width, values }
+            }
+            (true, _) => return Err(Error::Task("regression needs an argument to predict".into())),
+            _ => return Err(Error::Task("only regression can predict several arguments".into())),
+        };
+        Ok(Dataset { keys: keys.into(), labels })
+    }
+
+    /// A reader of these examples, in which the target's inputs are bound.
+    pub fn reader(&self, target: &Target, prover: Prover, memory: usize) -> Reader {
+        let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
+        let template = Template::flat(Functor::new(atom!("$example"), args.len()));
+        Reader::new(prover, Literal { template, args: args.into() }, self.keys.clone(), memory)
+    }
+
+    /// Every example's number.
+    pub fn all(&self) -> Vec<u32> {
+        (0..self.keys.len() as u32).collect()
+    }
+}
+
+fn key(example: &Stored, target: &Target) -> Stored {
+    Stored::build(|heap| {
+        let example = heap.put(example);
+        let places = target.head.template.match_places(heap.term(example)).unwrap_or_default();
+        let inputs: Vec<Cell> = target.inputs().map(|place| places[place].cell()).collect();
+        drop(places);
+        heap.compound(atom!("$example"), &inputs)
+    })
+}
+
+fn number(term: Term<'_>) -> Option<f64> {
+    match term.view() {
+        View::Int(int) => Some(int as f64),
+        // Squares must be finite too.
+        View::Float(float) => Some(float).filter(|float| float.abs() < 1e140),
+        _ => None,
+    }
+}
+
+fn classes(labels: &[Value], known: &[Value]) -> Result<Labels, Error> {
+    let (mut names, signs): (IndexSet<Value>, [Value; 2]) =
+        (known.iter().copied().collect(), [atom!("pos").into(), atom!("neg").into()]);
+    let mut others: IndexSet<Value> =
+        labels.iter().copied().filter(|label| !names.contains(label)).collect();
+    others.sort_by(|a, b| a.term().cmp(&b.term()));
+    if names.is_empty() && others.iter().all(|class| signs.contains(class)) {
+        names.extend(signs);
+    }
+    names.extend(others);
+    if names.len() > MOST_CLASSES {
+        return Err(Error::Task(format!(
+            "there are {} classes, and the limit is {MOST_CLASSES}; \
+             to predict a number, set tilde_mode to regression",
+            names.len()
+        )));
+    }
+    let of = labels.iter().filter_map(|label| names.get_index_of(label)).collect();
+    Ok(Labels::Classes { names: names.into_iter().collect(), of })
+}

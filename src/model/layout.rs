@@ -1,0 +1,131 @@
+//! Clauses, theories and matrices as text, laid out as Aleph does because scripts parse it.
+
+use std::fmt::Write;
+
+use super::{Assessment, Confusion, Rule, Theory};
+use crate::cover::{Clause, Literal};
+use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
+use crate::term::Heap;
+
+/// How to write clauses.
+#[derive(Clone)]
+pub struct Layout {
+    /// The operators.
+    pub ops: Ops,
+    /// The body literals on each line.
+    pub width: usize,
+}
+
+impl Layout {
+    /// Each literal's text, with variables named by first appearance.
+    pub fn goals<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> Vec<String> {
+        let mut heap = Heap::default();
+        let goals = Clause::put_goals(&mut heap, literals);
+        let all = heap.list(&goals);
+        let names = heap
+            .term(all)
+            .variables()
+            .into_iter()
+            .enumerate()
+            .map(|(at, var)| (var, variable_name(at as _)));
+        let options = WriteOptions {
+            priority: 999,
+            numbervars: false,
+            variable_names: names.collect(),
+            ..WriteOptions::quoted()
+        };
+        goals.iter().map(|&goal| syntax::write(heap.term(goal), &self.ops, &options)).collect()
+    }
+
+    /// A clause on one line, with its full stop.
+    pub fn line(&self, clause: &Clause) -> String {
+        let goals = self.goals(&clause.literals);
+        let text = if goals.len() == 1 {
+            goals[0].clone()
+        } else {
+            format!("{} :- {}", goals[0], goals[1..].join(", "))
+        };
+        full_stop(text)
+    }
+
+    /// A clause as one term, with no spaces to spare.
+    pub fn term(&self, clause: &Clause) -> String {
+        let stored = clause.to_stored();
+        let names = stored.term().variables().into_iter().enumerate();
+        let variable_names = names.map(|(at, var)| (var, variable_name(at))).collect();
+        let options = WriteOptions { numbervars: false, variable_names, ..WriteOptions::quoted() };
+        syntax::write(stored.term(), &self.ops, &options)
+    }
+
+    /// A clause over several lines, the last of them ended. The head comes first.
+    pub fn clause<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> String {
+        let goals = self.goals(literals);
+        let lines: Vec<String> =
+            goals[1..].chunks(self.width).map(|line| format!("\n   {}", line.join(", "))).collect();
+        let neck = if lines.is_empty() { "" } else { " :-" };
+        full_stop(format!("{}{neck}{}", goals[0], lines.join(", "))) + "\n"
+    }
+
+    /// The clauses alone.
+    pub fn rules(&self, theory: &Theory) -> String {
+        theory.rules.iter().map(|rule| self.clause(&rule.clause.literals)).collect()
+    }
+
+    /// The clauses, each under its number and its covers.
+    pub fn theory(&self, theory: &Theory, assessment: &Assessment) -> String {
+        let clause = |clause: &Clause| self.clause(&clause.literals);
+        Layout::theory_with(theory, ("Neg", &assessment.covers), clause)
+    }
+
+    /// Likewise, with a name for the second of each pair of covers, and any way to write a clause.
+    pub fn theory_with(
+        theory: &Theory,
+        (name, covers): (&str, &[(usize, usize)]),
+        mut clause: impl FnMut(&Clause) -> String,
+    ) -> String {
+        let mut text = String::from("\n[theory]\n");
+        for (Rule { number, clause: rule }, (positives, others)) in theory.rules.iter().zip(covers)
+        {
+            let covers = format!("Pos cover = {positives} {name} cover = {others}");
+            _ = write!(text, "\n[Rule {number}] [{covers}]\n{}", clause(rule));
+        }
+        text
+    }
+
+    /// The confusion matrix, accuracy and summary for the `Training` or `Test` set.
+    pub fn performance(set: &str, confusion: Confusion) -> String {
+        let Some(accuracy) = confusion.accuracy() else {
+            return String::new();
+        };
+        let [tp, fp, fn_, tn] = confusion.counts();
+        let width = (tp + fp + fn_ + tn).to_string().len() + 2;
+        let cell = |text: &dyn ToString| {
+            let text = text.to_string();
+            let pad = " ".repeat((width - text.len()).div_ceil(2));
+            format!("{pad}{text}{pad}")
+        };
+        let gap = " ".repeat(6);
+        let row =
+            |a: usize, b: usize| format!("{}{gap}{}{gap}{}", cell(&a), cell(&b), cell(&(a + b)));
+        let accuracy =
+            if accuracy.fract() == 0.0 { accuracy.to_string() } else { format_float(accuracy) };
+        let lines = [
+            format!("[{set} set performance]"),
+            format!("{gap}{}Actual", " ".repeat(width)),
+            format!("{gap}{}{gap}{}", cell(&'+'), cell(&'-')),
+            format!("     +{}", row(tp, fp)),
+            "Pred ".into(),
+            format!("     -{}\n", row(fn_, tn)),
+            format!("{gap}{}\n", row(tp + fn_, fp + tn)),
+            format!("Accuracy = {accuracy}"),
+            format!("[{set} set summary] [[{tp},{fp},{fn_},{tn}]]\n"),
+        ];
+        lines.join("\n")
+    }
+}
+
+/// A stop straight after a symbol would be read as part of it.
+pub(super) fn full_stop(text: String) -> String {
+    let gap = if text.ends_with(syntax::chars::is_symbol) { " " } else { "" };
+    format!("{text}{gap}.")
+}

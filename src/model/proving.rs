@@ -1,0 +1,237 @@
+//! How a task's goals are proved, and what happens when one cannot be.
+
+use indexmap::IndexMap;
+
+use crate::builtins::{brief, describe};
+use crate::cover::matcher::Sampling;
+use crate::cover::{Clause, DEFAULT_DEPTH, Fault, Hardest, Policy, Prover};
+use crate::engine::{Machine, Stop};
+use crate::syntax::Diagnostic;
+use crate::task::settings::{ProofStrategy, Refine};
+use crate::task::{Marker, Settings, Task, is_refusal};
+use crate::term::{Atom, Cell, Functor, Stored};
+
+/// What turns `prooftime` into a budget, so that results do not depend on the machine.
+const INFERENCES_PER_SECOND: f64 = 2e7;
+
+/// Why learning or scoring gave no result.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The task is at fault, as the message says.
+    #[error("{0}")]
+    Task(String),
+    /// The machine's interrupt was raised.
+    #[error("interrupted")]
+    Interrupted,
+    /// The background called `halt/1`.
+    #[error("the background called halt({0})")]
+    Halt(i32),
+}
+
+/// The policy for one task, which tightens as goals turn out not to end.
+pub struct Proving {
+    policy: Policy,
+    /// Whether some mode or hook can call a target.
+    recursive: bool,
+    warnings: IndexMap<Functor, Diagnostic>,
+}
+
+impl Proving {
+    /// The user's predicates that the search itself calls.
+    pub fn hooks() -> [Functor; 4] {
+        [("prune", 1), ("cost", 3), ("false", 0), ("aleph_false", 0)]
+            .map(|(name, arity)| Functor::new(Atom::new(name), arity))
+    }
+
+    /// The user's predicates that the search calls because a setting, named beside each, says so.
+    pub fn chosen_hooks(settings: &Settings) -> impl Iterator<Item = (Functor, &'static str)> {
+        let hooks = [
+            ("refine", "refine is user", settings.refine == Refine::User),
+            ("redundant", "check_redundant is true", settings.check_redundant),
+            ("prove", "proof_strategy is user", settings.proof_strategy == ProofStrategy::User),
+        ];
+        let chosen = hooks.into_iter().filter(|&(.., is_chosen)| is_chosen);
+        chosen.map(|(name, why, _)| (Functor::new(Atom::new(name), 2), why))
+    }
+
+    /// Looks at everything that the task's modes and hooks can call.
+    pub fn new(task: &Task) -> Proving {
+        let (program, settings, targets) =
+            (task.background.program(), &task.settings, task.targets());
+        let is_sld = settings.abduce || settings.proof_strategy == ProofStrategy::Sld;
+        let modes = Stored::build(|heap| {
+            let modes = targets.iter().flat_map(|&target| task.bias.modes_for(target));
+            let mut goals: Vec<Cell> = modes
+                .map(|mode| {
+                    heap.copy_with(mode.pattern.term(), |heap, term| {
+                        Marker::of(term).map(|_| heap.var())
+                    })
+                })
+                .collect();
+            let tests = task.bias.language.iter().flat_map(|language| language.literals());
+            goals.extend(Clause::put_goals(heap, tests));
+            heap.conjunction(&goals)
+        });
+        let goals = Stored::build(|heap| {
+            let chosen = Proving::chosen_hooks(settings).map(|(hook, _)| hook);
+            let proved = targets.iter().copied().filter(|_| is_sld);
+            let called = Proving::hooks().into_iter().chain(chosen).chain(proved);
+            let mut goals = vec![heap.put(&modes)];
+            goals.extend(
+                called
+                    .filter(|&hook| program.is_user_defined(hook))
+                    .map(|hook| heap.skeleton(hook)),
+            );
+            heap.conjunction(&goals)
+        });
+        let reach = program.reach(goals.term());
+        // The literals that `refine/2` may bring are not known until it runs.
+        let recursive = reach.unknown_calls
+            || settings.refine == Refine::User
+            || targets.iter().any(|target| reach.predicates.contains(target));
+        let reads_search = |&predicate: &Functor| {
+            program.is_builtin(predicate)
+                && !program.is_user_defined(predicate)
+                && ["bottom", "example_saturated", "hypothesis"].contains(&predicate.name.as_str())
+        };
+        let varies = program.reach(modes.term()).predicates.iter().any(reads_search);
+        let timed = settings.prooftime.is_finite();
+        let policy = Policy {
+            depth: settings.depth.map(|depth| depth.min(i32::MAX as usize / 2) as u32),
+            budget: if timed {
+                (settings.prooftime * INFERENCES_PER_SECOND) as u64
+            } else {
+                settings.inferences as u64
+            },
+            spent_fails: timed,
+            shallow: Vec::new(),
+            open: if recursive { targets.into_iter().collect() } else { Vec::new() },
+            hardest: None,
+            sampling: settings.match_samples.map(|samples| Sampling { samples, seed: task.seed() }),
+            impure: reach.effects || reach.unknown_calls || varies,
+        };
+        Proving { policy, recursive, warnings: IndexMap::new() }
+    }
+
+    /// Notes the clauses that are hardest to match from now on. Threads would change their costs.
+    pub fn note_hardest(&mut self, most: usize) -> std::sync::Arc<Hardest> {
+        self.policy.hardest.insert(Hardest::new(most).into()).clone()
+    }
+
+    /// Whether what one clause covers can depend on the others.
+    pub fn is_recursive(&self) -> bool {
+        self.recursive
+    }
+
+    /// Whether the background has side effects, or may have.
+    pub fn is_impure(&self) -> bool {
+        self.policy.impure
+    }
+
+    /// Whether goals may be proved on several threads, and in any order.
+    pub fn is_parallel(&self) -> bool {
+        !self.recursive && !self.policy.impure && self.policy.hardest.is_none()
+    }
+
+    /// Runs `work` on a fork of the background, where targets see the clause under test.
+    ///
+    /// When a goal spends its budget, its predicate is bounded in depth and `work` starts again,
+    /// so that the result does not depend on when that was found.
+    pub fn search<T>(
+        &mut self,
+        background: &Machine,
+        mut work: impl FnMut(Prover) -> Result<T, Box<Fault>>,
+    ) -> Result<T, Error> {
+        loop {
+            let prover = Prover::new(background.fork(), self.policy.clone());
+            match work(prover.map_err(|stop| Error::Task(describe(background, &stop)))?) {
+                Ok(result) => return Ok(result),
+                Err(fault) => self.recover(background, &fault)?,
+            }
+        }
+    }
+
+    /// Like [`Proving::search`], but on a program that holds its theory as ordinary clauses, and
+    /// with no sampling.
+    pub fn run<T>(
+        &mut self,
+        program: &Machine,
+        work: impl FnMut(Prover) -> Result<T, Box<Fault>>,
+    ) -> Result<T, Error> {
+        let open = std::mem::take(&mut self.policy.open);
+        let sampling = self.policy.sampling.take();
+        let result = self.search(program, work);
+        (self.policy.open, self.policy.sampling) = (open, sampling);
+        result
+    }
+
+    fn recover(&mut self, machine: &Machine, fault: &Fault) -> Result<(), Error> {
+        let (program, goal) = (machine.program(), brief(machine.program(), fault.goal.term()));
+        match fault.stop {
+            Stop::Interrupted => return Err(Error::Interrupted),
+            Stop::Halt(status) => return Err(Error::Halt(status)),
+            _ if is_refusal(&fault.stop) => {
+                return Err(Error::Task(format!("{}: {goal}", describe(machine, &fault.stop))));
+            }
+            _ if !fault.is_endless() => {
+                return Err(Error::Task(format!(
+                    "{}, while proving {goal}",
+                    describe(machine, &fault.stop)
+                )));
+            }
+            _ => {}
+        }
+        // The goal may be a negation or another wrapper around the user's predicate.
+        let mut called = fault.goal.term().subterms().filter_map(|term| term.functor());
+        let predicate = called.find(|&functor| program.is_user_defined(functor));
+        let location = predicate.and_then(|predicate| program.location(predicate));
+        match predicate.filter(|predicate| {
+            self.policy.depth.is_none() && !self.policy.shallow.contains(predicate)
+        }) {
+            Some(predicate) => {
+                let message = format!(
+                    "{goal} did not end within {} inferences, so {predicate} is proved under depth {DEFAULT_DEPTH}; \
+                     if it needs more, raise the setting `inferences`",
+                    self.policy.budget
+                );
+                self.warnings.insert(predicate, Diagnostic::warning(location, message));
+                self.policy.shallow.push(predicate);
+                Ok(())
+            }
+            None => {
+                let place = location
+                    .map(|location| format!(" (defined at {location})"))
+                    .unwrap_or_default();
+                let advice = "if it only needs longer, raise the setting `inferences`";
+                Err(Error::Task(format!(
+                    "the goal {goal}{place} does not end, even with its depth bounded; {advice}"
+                )))
+            }
+        }
+    }
+
+    /// Notes goals that were taken to fail because their budget ran out.
+    pub fn note_cut_short(&mut self, machine: &Machine, goals: &[Stored]) {
+        for (predicate, goal) in
+            goals.iter().filter_map(|goal| Some((goal.term().functor()?, goal.term())))
+        {
+            let message = format!(
+                "{} spent its budget, and was taken to fail",
+                brief(machine.program(), goal)
+            );
+            self.warnings
+                .entry(predicate)
+                .or_insert(Diagnostic::warning(machine.program().location(predicate), message));
+        }
+    }
+
+    /// Notes something about a predicate, unless it has a warning already.
+    pub fn warn(&mut self, predicate: Functor, message: impl FnOnce() -> String) {
+        self.warnings.entry(predicate).or_insert_with(|| Diagnostic::warning(None, message()));
+    }
+
+    /// A warning for each predicate whose proofs a budget has cut short.
+    pub fn into_warnings(self) -> Vec<Diagnostic> {
+        self.warnings.into_values().collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! How predictions of classes or of numbers compare with the truth.
+
+use serde::Serialize;
+
+use super::Confusion;
+use crate::term::Value;
+
+/// The names by which a class is known to be the one of interest.
+const POSITIVE: [&str; 4] = ["pos", "positive", "yes", "true"];
+
+/// Predictions beside the truth.
+#[derive(Clone, PartialEq, Debug)]
+pub enum Score {
+    /// Of classes.
+    Classes(Matrix),
+    /// Of numbers: for each that is predicted, the true and the predicted value of each example.
+    Numbers(Vec<Vec<[f64; 2]>>),
+}
+
+impl Score {
+    /// The number of examples.
+    pub fn examples(&self) -> usize {
+        match self {
+            Score::Classes(matrix) => matrix.total(),
+            Score::Numbers(targets) => targets[0].len(),
+        }
+    }
+
+    /// Adds the predictions on other examples of the same data set.
+    pub fn pool(mut self, other: Score) -> Score {
+        match (&mut self, other) {
+            (Score::Classes(ours), Score::Classes(theirs)) => {
+                let pairs = ours.counts.iter_mut().flatten().zip(theirs.counts.iter().flatten());
+                pairs.for_each(|(count, more)| *count += more);
+            }
+            (Score::Numbers(ours), Score::Numbers(theirs)) => {
+                ours.iter_mut().zip(theirs).for_each(|(pairs, more)| pairs.extend(more));
+            }
+            _ => unreachable!("a data set has one kind of label"),
+        }
+        self
+    }
+}
+
+/// A confusion matrix for any number of classes.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Matrix {
+    /// The classes.
+    pub classes: Vec<Value>,
+    /// For each true class, the examples predicted to be of each.
+    pub counts: Vec<Vec<usize>>,
+}
+
+impl Matrix {
+    /// The examples that truly are of a class.
+    pub fn actual(&self, class: usize) -> usize {
+        self.counts[class].iter().sum()
+    }
+
+    /// The examples that are predicted to be of a class.
+    pub fn predicted(&self, class: usize) -> usize {
+        self.counts.iter().map(|row| row[class]).sum()
+    }
+
+    /// All the examples.
+    pub fn total(&self) -> usize {
+        self.counts.iter().flatten().sum()
+    }
+
+    fn share(&self, count: usize) -> Option<f64> {
+        (self.total() > 0).then(|| count as f64 / self.total() as f64)
+    }
+
+    /// The share of examples that are predicted rightly.
+    pub fn accuracy(&self) -> Option<f64> {
+        self.share((0..self.classes.len()).map(|class| self.counts[class][class]).sum())
+    }
+
+    /// The share of the commonest class.
+    pub fn majority(&self) -> Option<f64> {
+        self.share((0..self.classes.len()).map(|class| self.actual(class)).max()?)
+    }
+
+    /// Cramér's V: 0 if predictions are independent of the truth, and 1 if they determine it.
+    pub fn cramer(&self) -> Option<f64> {
+        let (total, classes) = (self.total() as f64, 0..self.classes.len());
+        let predicted: Vec<usize> = classes.clone().map(|class| self.predicted(class)).collect();
+        let row = |class: usize| {
+            let actual = self.actual(class) as f64;
+            let expected =
+                predicted.iter().map(move |&predicted| actual * predicted as f64 / total);
+            let cells = expected.zip(&self.counts[class]).filter(|&(expected, _)| expected > 0.0);
+            cells.map(|(expected, &count)| (count as f64 - expected).powi(2) / expected)
+        };
+        let chi_squared: f64 = classes.clone().flat_map(row).sum();
+        Some((chi_squared / (total * (classes.len() as f64 - 1.0))).sqrt())
+            .filter(|v| v.is_finite())
+    }
+
+    /// One class against the rest.
+    pub fn against_rest(&self, class: usize) -> Confusion {
+        let true_positives = self.counts[class][class];
+        let false_positives = self.predicted(class) - true_positives;
+        let false_negatives = self.actual(class) - true_positives;
+        let true_negatives = self.total() - self.actual(class) - false_positives;
+        Confusion { true_positives, false_positives, false_negatives, true_negatives }
+    }
+
+    /// Of two classes, the one whose name says that it is positive, or else the first.
+    pub fn positive(&self) -> Option<usize> {
+        let is_positive = |class: &Value| {
+            let name = class.term().as_atom().map_or("", |name| name.as_str());
+            POSITIVE.contains(&name)
+        };
+        match self.classes[..] {
+            [no, yes] if [no, yes].map(|it| it.term().as_int()) == [Some(0), Some(1)] => Some(1),
+            [_, _] => self.classes.iter().position(is_positive).or(Some(0)),
+            _ => None,
+        }
+    }
+}
+
+/// The errors in predictions of a number. A figure that is undefined is absent.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize)]
+pub struct Errors {
+    /// The squared error, over that of always predicting the mean.
+    pub relative_error: Option<f64>,
+    /// The correlation of predictions with the truth.
+    pub pearson: Option<f64>,
+    /// The mean absolute error.
+    pub mae: Option<f64>,
+    /// The root of the mean squared error.
+    pub rmse: Option<f64>,
+}
+
+impl Errors {
+    /// The errors in pairs of a true and a predicted value.
+    pub fn of(pairs: &[[f64; 2]]) -> Errors {
+        let mean = |of: &dyn Fn(f64, f64) -> f64| {
+            pairs.iter().map(|&[actual, predicted]| of(actual, predicted)).sum::<f64>()
+                / pairs.len() as f64
+        };
+        // Taken from the first pair, so that equal values have a spread of exactly 0.
+        let [a0, p0] = pairs.first().copied().unwrap_or_default();
+        let (actual, predicted) = (a0 + mean(&|a, _| a - a0), p0 + mean(&|_, p| p - p0));
+        let (squared, spread) = (mean(&|a, p| (a - p).powi(2)), mean(&|a, _| (a - actual).powi(2)));
+        let scale = spread.sqrt() * mean(&|_, p| (p - predicted).powi(2)).sqrt();
+        let defined = |figure: f64| figure.is_finite().then_some(figure);
+        Errors {
+            relative_error: defined(squared / spread),
+            pearson: defined(mean(&|a, p| (a - actual) * (p - predicted)) / scale),
+            mae: defined(mean(&|a, p| (a - p).abs())),
+            rmse: defined(squared.sqrt()),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! A set of rules, and how well it does on examples.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::{Confusion, Error, Proving};
+use crate::builtins::describe;
+use crate::cover::{Arg, Clause, Coverer, Fault, Literal, Template, bits};
+use crate::engine::{Program, Stop};
+use crate::task::{Examples, Task};
+use crate::term::Stored;
+
+/// A clause of a theory.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Rule {
+    /// Its place among the clauses found, rejected ones included.
+    pub number: usize,
+    /// The clause.
+    pub clause: Clause,
+}
+
+impl Rule {
+    fn cover(&self, coverer: &mut Coverer, within: &[u64]) -> Result<Vec<u64>, Box<Fault>> {
+        coverer.cover(self.clause.without_cuts().as_ref().unwrap_or(&self.clause), within)
+    }
+}
+
+/// Rules in the order that they were learnt. An example is positive if any covers it.
+#[derive(Clone, Default, PartialEq, Debug)]
+pub struct Theory {
+    /// The rules.
+    pub rules: Vec<Rule>,
+}
+
+/// What a theory, with its background, makes of some examples.
+#[derive(Clone, Default, PartialEq, Debug)]
+pub struct Assessment {
+    /// The positives and negatives that each rule covers.
+    pub covers: Vec<(usize, usize)>,
+    /// The examples that any rule or the background covers: positives first, then negatives.
+    pub covered: Vec<u64>,
+    /// Those, counted.
+    pub confusion: Confusion,
+}
+
+impl Theory {
+    /// Appends the rules to a program.
+    pub fn add_to(&self, program: &mut Program) -> Result<(), Stop> {
+        self.rules
+            .iter()
+            .try_for_each(|rule| program.add_clause(rule.clause.to_stored().term(), None))
+    }
+
+    /// Runs the theory on examples, as ordinary Prolog unless the task sets `depth`.
+    pub fn assess(
+        &self,
+        task: &Task,
+        examples: &Examples,
+        proving: &mut Proving,
+    ) -> Result<Assessment, Error> {
+        let (background, positives) = (task.background.program(), examples.positives.len());
+        self.with_coverer(task, examples.all(), proving, |coverer| {
+            self.assess_with(background, coverer, positives)
+        })
+    }
+
+    /// The examples that the last rule covers, with the others to call on.
+    pub fn last_rule_covers(
+        &self,
+        task: &Task,
+        examples: &[Stored],
+        proving: &mut Proving,
+    ) -> Result<Vec<u64>, Error> {
+        let all = bits::range(0..examples.len());
+        let cover = |coverer: &mut Coverer| {
+            self.rules.last().map(|rule| rule.cover(coverer, &all)).transpose()
+        };
+        Ok(self
+            .with_coverer(task, examples.into(), proving, cover)?
+            .unwrap_or_else(|| bits::empty(examples.len())))
+    }
+
+    /// Whether it defines predicates of its own, as exceptions to rules do.
+    fn has_helpers(&self, task: &Task) -> bool {
+        let targets = task.targets();
+        self.rules.iter().any(|rule| !targets.contains(&rule.clause.head().template.predicate))
+    }
+
+    fn with_coverer<T>(
+        &self,
+        task: &Task,
+        examples: Arc<[Stored]>,
+        proving: &mut Proving,
+        mut work: impl FnMut(&mut Coverer) -> Result<T, Box<Fault>>,
+    ) -> Result<T, Error> {
+        let mut machine = task.background.fork();
+        if proving.is_recursive() || self.has_helpers(task) {
+            self.add_to(machine.program_mut())
+                .map_err(|stop| Error::Task(describe(&machine, &stop)))?;
+        }
+        proving.run(&machine, |prover| {
+            work(&mut Coverer::new(prover, examples.clone(), task.settings.cache_bytes()))
+        })
+    }
+
+    /// [`Theory::assess`] on a coverer's examples, of which the first are positive.
+    ///
+    /// The coverer's program must hold the theory if a rule can call it.
+    pub fn assess_with(
+        &self,
+        background: &Program,
+        coverer: &mut Coverer,
+        positives: usize,
+    ) -> Result<Assessment, Box<Fault>> {
+        let total = coverer.examples().len();
+        let (everything, positive) = (bits::range(0..total), bits::range(0..positives));
+        let split = |cover: &[u64]| {
+            let hits = bits::count_common(&positive, &positive, cover, usize::MAX);
+            (hits, bits::count(cover) - hits)
+        };
+        let (mut covers, mut covered) = (Vec::new(), bits::empty(total));
+        for rule in &self.rules {
+            let cover = rule.cover(coverer, &everything)?;
+            covers.push(split(&cover));
+            bits::unite(&mut covered, &cover);
+        }
+        // A cut in one rule can keep the later ones from an example.
+        let has_cuts = self.rules.iter().any(|rule| rule.clause.without_cuts().is_some());
+        let whole = has_cuts.then(|| coverer.prover().machine.program().clone());
+        if has_cuts {
+            covered.fill(0);
+        }
+        for clause in background_calls(whole.as_ref().unwrap_or(background), coverer) {
+            let mut rest = everything.clone();
+            bits::subtract(&mut rest, &covered);
+            bits::unite(&mut covered, &coverer.cover(&clause, &rest)?);
+        }
+        let (true_positives, false_positives) = split(&covered);
+        let (false_negatives, true_negatives) =
+            (positives - true_positives, total - positives - false_positives);
+        let confusion =
+            Confusion { true_positives, false_positives, false_negatives, true_negatives };
+        Ok(Assessment { covers, covered, confusion })
+    }
+}
+
+/// `Target :- Target`, for each predicate of the examples that the background has clauses for.
+fn background_calls(background: &Program, coverer: &Coverer) -> Vec<Clause> {
+    let mut predicates: Vec<_> =
+        coverer.examples().iter().filter_map(|example| example.term().functor()).collect();
+    predicates.dedup();
+    let defined = predicates
+        .into_iter()
+        .collect::<IndexSet<_>>()
+        .into_iter()
+        .filter(|&known| background.clause_count(known) > 0);
+    let call = |predicate| Literal {
+        template: Template::flat(predicate),
+        args: (0..predicate.arity).map(Arg::Var).collect(),
+    };
+    defined.map(|predicate| Clause { literals: vec![call(predicate); 2] }).collect()
+}

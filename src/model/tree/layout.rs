@@ -1,0 +1,231 @@
+//! Trees and their programs as text, laid out as Tilde does.
+
+use std::fmt::Write;
+
+use foldhash::HashSet;
+
+use super::terms::Terms;
+use super::{Summary, Tree};
+use crate::atom;
+use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
+use crate::task::ace;
+use crate::task::language::Notation;
+use crate::task::settings::Smoothing;
+use crate::term::{Atom, Cell, Functor, Heap, Term, Value};
+
+/// What leaves show.
+#[derive(Clone, Copy)]
+pub enum Leaves<'a> {
+    /// Their predictions.
+    Predictions,
+    /// The probability of each class.
+    Probabilities(&'a Smoothing),
+}
+
+/// Who a program is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::model) enum Audience {
+    /// Every variable has a name, as in Tilde.
+    Person,
+    /// A variable that occurs once is `_`, so that loading gives no warning.
+    Prolog,
+}
+
+/// A number to 15 digits, as Tilde prints it.
+pub fn number(value: f64) -> String {
+    format_float(format!("{value:.14e}").parse().unwrap_or(value))
+}
+
+pub(in crate::model) fn figure(value: Option<f64>) -> String {
+    value.map_or("undefined".into(), number)
+}
+
+pub(in crate::model) fn name(class: Value) -> String {
+    syntax::writeq(class.term(), &Ops::default())
+}
+
+/// Writes goals, and names their variables in the order that they appear.
+struct Namer {
+    ops: Ops,
+    options: WriteOptions,
+}
+
+impl Namer {
+    /// Only standard operators are used, so that any Prolog can read the text.
+    fn new() -> Namer {
+        let options = WriteOptions { priority: 999, numbervars: false, ..WriteOptions::quoted() };
+        Namer { ops: Ops::default(), options }
+    }
+
+    fn write(&mut self, heap: &Heap, goals: &[Cell]) -> String {
+        let mut texts = Vec::new();
+        for goal in goals.iter().map(|&goal| heap.term(goal)) {
+            for var in goal.variables() {
+                let names = &mut self.options.variable_names;
+                let next = names.len();
+                names.entry(var).or_insert_with(|| variable_name(next));
+            }
+            texts.push(syntax::write(goal, &self.ops, &self.options));
+        }
+        texts.join(",")
+    }
+
+    /// Like [`Namer::write`], with `-` on each variable where it first appears.
+    fn write_marked(&mut self, heap: &mut Heap, goals: &[Cell]) -> String {
+        let mut marked = HashSet::default();
+        let goals: Vec<Cell> = goals.iter().map(|&it| self.mark(heap, it, &mut marked)).collect();
+        self.write(heap, &goals)
+    }
+
+    fn mark(&self, heap: &mut Heap, term: Cell, marked: &mut HashSet<Cell>) -> Cell {
+        let view = heap.term(term);
+        if let Some(var) = view.as_var() {
+            let is_new =
+                !self.options.variable_names.contains_key(&var) && marked.insert(var.cell());
+            return if is_new { heap.compound(Atom::MINUS, &[term]) } else { term };
+        }
+        let Some(functor) = view.functor().filter(|_| !view.is_ground()) else { return term };
+        let args: Vec<Cell> = view.args().map(Term::cell).collect();
+        let args: Vec<Cell> = args.into_iter().map(|arg| self.mark(heap, arg, marked)).collect();
+        heap.compound(functor.name, &args)
+    }
+}
+
+impl Tree {
+    /// The text of the root, and of each node's test.
+    pub(super) fn labels(&self) -> (String, Vec<String>) {
+        let (mut terms, mut namer) = (self.terms(), Namer::new());
+        let (top, Terms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
+        let top = namer.write_marked(&mut heap, &top);
+        (top, tests.iter().map(|test| namer.write_marked(&mut heap, test)).collect())
+    }
+
+    pub(super) fn leaf_text(&self, leaf: &Summary, leaves: Leaves<'_>) -> String {
+        let list = |items: Vec<String>| format!("[{}]", items.join(","));
+        let weight = number(leaf.weight);
+        let Some(&class) = self.classes.get(leaf.class) else {
+            let error =
+                |squares: &f64| (squares / (leaf.weight - 1.0).max(1.0) / leaf.weight).sqrt();
+            let errors = leaf.squares.iter().map(error).map(number).collect();
+            let means = leaf.values.iter().copied().map(number).collect();
+            return format!("{} {weight} {}", list(means), list(errors));
+        };
+        let shown = match leaves {
+            Leaves::Predictions => leaf.values.clone(),
+            Leaves::Probabilities(smoothing) => self.probabilities(leaf, smoothing),
+        };
+        let pair = |(&class, value)| format!("{}:{}", name(class), number(value));
+        format!(
+            "[{}] {weight} [{}]",
+            name(class),
+            list(self.classes.iter().zip(shown).map(pair).collect())
+        )
+    }
+
+    /// The tree, a node to a line.
+    pub fn outline(&self, leaves: Leaves<'_>) -> String {
+        let (top, tests) = self.labels();
+        let mut text = if top.is_empty() { top } else { top + "\n" };
+        let (mut margin, mut waiting) = (String::new(), vec![(0, 0, ["", ""])]);
+        while let Some((at, depth, [branch, below])) = waiting.pop() {
+            margin.truncate(depth);
+            let line = match &self.nodes[at].split {
+                Some(_) => format!("{} ? ", tests[at]),
+                None => self.leaf_text(&self.nodes[at].summary, leaves),
+            };
+            _ = writeln!(text, "{margin}{branch}{line}");
+            margin += below;
+            if let Some([yes, no]) = self.nodes[at].split.as_ref().map(|split| split.branches) {
+                waiting.push((no, margin.len(), ["+--no:  ", "        "]));
+                waiting.push((yes, margin.len(), ["+--yes: ", "|       "]));
+            }
+        }
+        text
+    }
+
+    /// A clause for each leaf. The first that holds decides.
+    pub fn clauses(&self, leaves: Leaves<'_>) -> Vec<String> {
+        self.clauses_for(leaves, Audience::Person)
+    }
+
+    fn clauses_for(&self, leaves: Leaves<'_>, audience: Audience) -> Vec<String> {
+        let mut terms = self.terms();
+        let clause = |(leaf, path): (usize, Vec<usize>)| {
+            let (head, last) = self.conclusion(&mut terms, &self.nodes[leaf].summary, leaves);
+            let tests = path.iter().flat_map(|&node| &terms.tests[node]);
+            let body: Vec<Cell> =
+                terms.root.iter().filter(|_| !path.is_empty()).chain(tests).copied().collect();
+            let mut namer = Namer::new();
+            if audience == Audience::Prolog {
+                let whole = terms.heap.list(&[&[head][..], &body, &last].concat());
+                namer.options.variable_names = syntax::name_variables(terms.heap.term(whole));
+            }
+            let [head, body, last] =
+                [&[head][..], &body, &last].map(|it| namer.write(&terms.heap, it));
+            let body = if body.is_empty() { body } else { body + ", !" };
+            let parts: Vec<String> = [body, last].into_iter().filter(|it| !it.is_empty()).collect();
+            let neck = if parts.is_empty() { "" } else { " :- " };
+            crate::model::layout::full_stop(format!("{head}{neck}{}", parts.join(", ")))
+        };
+        self.paths().into_iter().map(clause).collect()
+    }
+
+    /// A leaf's head, and the goals that follow its cut.
+    fn conclusion(
+        &self,
+        terms: &mut Terms,
+        leaf: &Summary,
+        leaves: Leaves<'_>,
+    ) -> (Cell, Vec<Cell>) {
+        let (heap, target, mut places) = (&mut terms.heap, &self.target, terms.places.clone());
+        let (values, mut last) = (self.predicted(heap, leaf, leaves), Vec::new());
+        let all = heap.list(&values);
+        let is_distribution =
+            matches!(leaves, Leaves::Probabilities(_)) && !self.classes.is_empty();
+        let (values, lists) = match is_distribution {
+            true => (vec![all], vec![all]),
+            false => (values.clone(), values.iter().map(|&it| heap.list(&[it])).collect()),
+        };
+        match target.notation {
+            Notation::Models => return (heap.compound(atom!("class"), &[all]), last),
+            Notation::Key => {
+                target.predicted.iter().zip(lists).for_each(|(&at, it)| places[at] = it)
+            }
+            Notation::Bare if target.predicted.is_empty() => {
+                last.extend((values != [atom!("pos").into()]).then_some(Cell::from(atom!("fail"))));
+            }
+            // After the cut, so that a wrong class cannot fall through to a later clause.
+            Notation::Bare => {
+                let pairs = target.predicted.iter().zip(values).map(|(&at, it)| [places[at], it]);
+                last.extend(pairs.map(|pair| heap.compound(Atom::new("="), &pair)));
+            }
+        }
+        (target.head.template.fill(heap, &places), last)
+    }
+
+    /// The clauses, each with its examples, and whatever they need that the background lacks.
+    pub fn program(&self, leaves: Leaves<'_>) -> String {
+        self.program_for(leaves, Audience::Person)
+    }
+
+    pub(in crate::model) fn program_for(&self, leaves: Leaves<'_>, audience: Audience) -> String {
+        // A sign has no place for probabilities.
+        let leaves = if self.target.predicted.is_empty() { Leaves::Predictions } else { leaves };
+        let mut text = String::new();
+        for (clause, leaf) in self.clauses_for(leaves, audience).iter().zip(self.leaves()) {
+            let note = match leaf.values.get(leaf.class).filter(|_| !self.classes.is_empty()) {
+                Some(&right) => {
+                    let share = figure((leaf.weight > 0.0).then(|| right / leaf.weight));
+                    format!("{}/{}={share}", number(right), number(leaf.weight))
+                }
+                None => format!("{} examples", number(leaf.weight)),
+            };
+            _ = writeln!(text, "{clause}\n% {note}");
+        }
+        let aggregate = Some(Functor::new(atom!("aggregate"), 4));
+        if self.terms().called().any(|goal| goal.functor() == aggregate) {
+            text = format!("{text}\n{}", ace::AGGREGATE);
+        }
+        text
+    }
+}

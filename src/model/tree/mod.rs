@@ -1,0 +1,133 @@
+//! First-order logical decision trees (Blockeel and De Raedt 1998).
+//!
+//! A node's test is conjoined with the tests above it whose yes branch was taken, so it may use
+//! their variables. A no branch adds nothing.
+
+mod drawing;
+mod layout;
+mod summary;
+mod terms;
+
+use std::sync::Arc;
+
+pub(super) use layout::{Audience, figure, name};
+pub use layout::{Leaves, number};
+pub use summary::Summary;
+
+use super::{Dataset, Error, Labels, Matrix, Proving, Score};
+use crate::cover::Fault;
+use crate::cover::node::{Bindings, Goals, Reader};
+use crate::task::Task;
+use crate::task::language::Target;
+use crate::term::Value;
+
+/// A tree.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Tree {
+    /// What it predicts.
+    pub target: Arc<Target>,
+    /// The classes, unless it predicts numbers.
+    pub classes: Vec<Value>,
+    /// Each node before its yes branch, and that before its no branch.
+    pub nodes: Vec<Node>,
+}
+
+/// A node or a leaf.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Node {
+    /// The training examples that reach it.
+    pub summary: Summary,
+    /// Absent in a leaf.
+    pub split: Option<Split>,
+}
+
+/// A test, and where its answers lead.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Split {
+    /// A conjunction.
+    pub test: Goals,
+    /// The nodes for yes and for no.
+    pub branches: [usize; 2],
+}
+
+impl Tree {
+    /// The tree of the nodes that the first leads to, which may be in any order.
+    pub fn new(target: Arc<Target>, classes: Vec<Value>, nodes: &[Node]) -> Tree {
+        let (mut ordered, mut waiting) = (Vec::<Node>::new(), vec![(0, None::<(usize, usize)>)]);
+        while let Some((node, parent)) = waiting.pop() {
+            let at = ordered.len();
+            if let Some((parent, side)) = parent {
+                ordered[parent].split.iter_mut().for_each(|split| split.branches[side] = at);
+            }
+            if let Some(Split { branches: [yes, no], .. }) = nodes[node].split {
+                waiting.extend([(no, Some((at, 1))), (yes, Some((at, 0)))]);
+            }
+            ordered.push(nodes[node].clone());
+        }
+        Tree { target, classes, nodes: ordered }
+    }
+
+    /// The tests.
+    pub fn splits(&self) -> impl Iterator<Item = &Split> {
+        self.nodes.iter().filter_map(|node| node.split.as_ref())
+    }
+
+    /// The leaves, yes branches first.
+    pub fn leaves(&self) -> impl Iterator<Item = &Summary> {
+        self.nodes.iter().filter(|node| node.split.is_none()).map(|node| &node.summary)
+    }
+
+    /// Each of some examples, which are in order, with the leaf that it reaches.
+    pub fn route(
+        &self,
+        examples: &[u32],
+        reader: &mut Reader,
+    ) -> Result<Vec<(u32, usize)>, Box<Fault>> {
+        let all = Bindings::new(reader, examples.to_vec());
+        let rooted = all.extend(&self.target.root, reader)?;
+        // No test holds of an example that the root does not.
+        let mut waiting = vec![(self.nodes.len() - 1, all.without(&rooted)), (0, rooted)];
+        let mut routed = Vec::with_capacity(examples.len());
+        while let Some((at, bindings)) = waiting.pop() {
+            match &self.nodes[at].split {
+                Some(Split { test, branches: [yes, no] }) if !bindings.examples().is_empty() => {
+                    reader.prover().check_interrupt()?;
+                    let passed = bindings.extend(test, reader)?;
+                    waiting.extend([(*no, bindings.without(&passed)), (*yes, passed)]);
+                }
+                _ => routed.extend(bindings.examples().iter().map(|&example| (example, at))),
+            }
+        }
+        routed.sort_unstable();
+        Ok(routed)
+    }
+
+    /// How the predictions for routed examples compare with their labels.
+    pub fn score(&self, routed: &[(u32, usize)], labels: &Labels) -> Score {
+        let pairs = routed.iter().map(|&(example, at)| (example as usize, &self.nodes[at].summary));
+        match labels {
+            Labels::Classes { names, of } => {
+                let mut counts = vec![vec![0; names.len()]; names.len()];
+                pairs.for_each(|(example, leaf)| counts[of[example]][leaf.class] += 1);
+                Score::Classes(Matrix { classes: names.clone(), counts })
+            }
+            Labels::Numbers { width, values } => {
+                let pair = |(example, leaf): (usize, &Summary), target: usize| {
+                    [values[example * width + target], leaf.values[target]]
+                };
+                let target = |target| pairs.clone().map(|it| pair(it, target)).collect();
+                Score::Numbers((0..*width).map(target).collect())
+            }
+        }
+    }
+
+    /// Runs the tree on the examples of a task.
+    pub fn assess(&self, task: &Task, proving: &mut Proving) -> Result<Score, Error> {
+        let data = Dataset::new(task, &self.target, &self.classes)?;
+        let routed = proving.run(&task.background, |prover| {
+            let mut reader = data.reader(&self.target, prover, task.settings.cache_bytes());
+            self.route(&data.all(), &mut reader)
+        })?;
+        Ok(self.score(&routed, &data.labels))
+    }
+}

@@ -1,0 +1,220 @@
+//! What is measured at one point of the plane: the covering test, and how a learner does.
+
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Concept, Example, Point, Problem};
+use crate::cover::matcher::{Search, subsumes};
+use crate::engine::{Interrupt, Machine, Stop};
+use crate::learn::{self, Deadline, Learner, Learnt};
+use crate::model::{Error, Proving, Theory};
+use crate::syntax::{self, Ops};
+
+/// Random covering tests at one point: the paper's Figure 1.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct Cover {
+    pub n: usize,
+    #[serde(rename = "N")]
+    pub pairs: usize,
+    pub m: usize,
+    #[serde(rename = "L")]
+    pub constants: usize,
+    pub seed: u64,
+    /// The tests, each of a new concept on a new example.
+    pub trials: usize,
+    /// The share that succeeded.
+    pub probability: f64,
+    /// The values that the matcher checked against constraints in the mean test, up to a model.
+    pub checks: f64,
+}
+
+/// Where a point lies.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Region {
+    /// Nearly every test succeeds.
+    Yes,
+    /// Between the two.
+    Transition,
+    /// Nearly every test fails.
+    No,
+}
+
+impl Cover {
+    /// Runs so many tests.
+    pub fn measure(
+        point: Point,
+        trials: usize,
+        seed: u64,
+        stop: &Interrupt,
+    ) -> Result<Cover, Stop> {
+        let trial = |number: usize| {
+            // Problems take their streams from 0 up.
+            let mut rng = point.rng(seed, !(number as u64));
+            let network =
+                Concept::random(point, &mut rng).network(&Example::random(point, &mut rng));
+            let mut search = Search::new(&network, stop);
+            let holds = search.holds()?;
+            if stop.is_raised() {
+                Err(Stop::Interrupted)
+            } else {
+                Ok([holds.into(), search.checks()])
+            }
+        };
+        let add = |a: [usize; 2], b: [usize; 2]| Ok([a[0] + b[0], a[1] + b[1]]);
+        let sums = (0..trials).into_par_iter().map(trial).try_reduce(|| [0; 2], add)?;
+        let [probability, checks] = sums.map(|sum| sum as f64 / trials as f64);
+        let Point { variables: n, literals: m, constants, pairs } = point;
+        Ok(Cover { n, pairs, m, constants, seed, trials, probability, checks })
+    }
+
+    /// Where the tests were made.
+    pub fn point(&self) -> Point {
+        Point { variables: self.n, literals: self.m, constants: self.constants, pairs: self.pairs }
+    }
+
+    /// The region that its probability puts it in.
+    pub fn region(&self) -> Region {
+        match self.probability {
+            0.9.. => Region::Yes,
+            ..=0.1 => Region::No,
+            _ => Region::Transition,
+        }
+    }
+}
+
+/// The paper's three kinds of problem.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    /// The learner found the concept, or the concept less one literal.
+    Easy,
+    /// It found something else that is right on more than 80% of the test set.
+    Manageable,
+    /// It did not.
+    Hard,
+}
+
+impl Category {
+    const SOLVED: f64 = 0.8;
+
+    fn of(
+        theory: &Theory,
+        test: f64,
+        concept: &Concept,
+        stop: &Interrupt,
+    ) -> Result<Category, Stop> {
+        let truth = syntax::parse(&concept.text(), &Ops::default()).expect("a concept is a clause");
+        Ok(match &theory.rules[..] {
+            _ if test <= Category::SOLVED => Category::Hard,
+            [rule]
+                if rule.clause.body().len() + 1 >= concept.links.len()
+                    && subsumes(rule.clause.to_stored().term(), truth.term(), stop)? =>
+            {
+                Category::Easy
+            }
+            _ => Category::Manageable,
+        })
+    }
+}
+
+/// A learner on one problem: a row of the paper's Table 1.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct Competence {
+    pub n: usize,
+    #[serde(rename = "N")]
+    pub pairs: usize,
+    pub m: usize,
+    #[serde(rename = "L")]
+    pub constants: usize,
+    pub seed: u64,
+    /// The time limit and the settings that the learner was given.
+    pub options: String,
+    pub region: Region,
+    /// K: the clauses learnt.
+    pub clauses: usize,
+    /// The literals in the mean body.
+    pub mean_literals: f64,
+    /// The accuracy on the training set.
+    pub train: f64,
+    /// The accuracy on the test set.
+    pub test: f64,
+    /// The time that learning took.
+    pub seconds: f64,
+    pub timed_out: bool,
+    pub category: Category,
+    /// The literals in each body, with spaces between.
+    pub lengths: String,
+}
+
+/// A learner, and what it is given.
+pub struct Contestant {
+    /// The learner.
+    pub learner: Learner,
+    /// The time that it has for each problem.
+    pub time_limit: Option<Duration>,
+    /// Says what, other than the learner and the problem, its results depend on.
+    pub options: String,
+}
+
+impl Competence {
+    /// Makes the problem at the point of `cover`, and learns it on a fork of `machine`.
+    pub fn measure(
+        cover: &Cover,
+        contestant: &Contestant,
+        machine: &Machine,
+    ) -> Result<Competence, Error> {
+        let (Cover { n, pairs, m, constants, seed, .. }, stop) = (*cover, machine.interrupt());
+        let interrupted = |_| Error::Interrupted;
+        let problem =
+            Problem::new(cover.point(), Problem::EACH_CLASS, seed, stop).map_err(interrupted)?;
+        let (task, test) = problem.load(&mut machine.fork()).map_err(interrupted)?;
+        let (mut proving, started) = (Proving::new(&task), Instant::now());
+        let deadline = contestant.time_limit.map(|limit| Deadline::start(stop.clone(), limit));
+        let learnt = learn::learn(&task, contestant.learner.into(), &mut proving, &mut |_| {})?;
+        let (seconds, timed_out) = (started.elapsed(), deadline.is_some_and(|it| it.has_passed()));
+        let Learnt::Rules(learnt) = learnt else {
+            return Err(Error::Task("a tree has no clauses to place on the plane".into()));
+        };
+        match (timed_out, learnt.interrupted) {
+            (true, _) => stop.clear(),
+            (false, true) => return Err(Error::Interrupted),
+            (false, false) => {}
+        }
+        let test = learnt.theory.assess(&task, &test, &mut proving)?;
+        let [train, test] =
+            [&learnt.training, &test].map(|it| it.confusion.accuracy().unwrap_or(0.0));
+        let lengths: Vec<usize> =
+            learnt.theory.rules.iter().map(|rule| rule.clause.body().len()).collect();
+        let mean = lengths.iter().sum::<usize>() as f64 / lengths.len().max(1) as f64;
+        Ok(Competence {
+            n,
+            pairs,
+            m,
+            constants,
+            seed,
+            options: contestant.options.clone(),
+            region: cover.region(),
+            clauses: lengths.len(),
+            mean_literals: (mean * 100.0).round() / 100.0,
+            train,
+            test,
+            seconds: seconds.as_millis() as f64 / 1000.0,
+            timed_out,
+            category: Category::of(&learnt.theory, test, &problem.concept, stop)
+                .map_err(interrupted)?,
+            lengths: lengths.iter().map(usize::to_string).collect::<Vec<_>>().join(" "),
+        })
+    }
+
+    /// Where the problem lies.
+    pub fn point(&self) -> Point {
+        Point { variables: self.n, literals: self.m, constants: self.constants, pairs: self.pairs }
+    }
+}

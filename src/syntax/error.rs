@@ -1,0 +1,77 @@
+//! What can be wrong with Prolog text.
+
+use super::diagnostic::{Diagnostic, Excerpt, Location};
+use crate::term::Functor;
+
+/// The cause of a syntax error.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Problem {
+    #[error("expected an operator, a comma or the final dot before this")]
+    OperatorExpected,
+    #[error("an operand is missing here")]
+    OperandExpected,
+    #[error("the operators' priorities clash; add brackets")]
+    PriorityClash,
+    #[error("unexpected `{0}`")]
+    Unexpected(char),
+    #[error("the clause ends too soon: a bracket is still open")]
+    UnexpectedEnd,
+    #[error("the text ends inside a clause, which is cut short or lacks its final dot")]
+    EndOfFile,
+    #[error("there is more text after the term")]
+    TrailingText,
+    #[error("this comment is never closed")]
+    OpenComment,
+    #[error("this quote is never closed")]
+    OpenQuote,
+    #[error("this quote is not closed on its line")]
+    RunawayQuote,
+    #[error("unknown escape sequence; write a backslash as `\\\\`")]
+    BadEscape,
+    #[error("illegal number")]
+    BadNumber,
+    #[error("the character {0:?} may only stand inside quotes")]
+    BadCharacter(char),
+    #[error("the text is not UTF-8")]
+    NotUtf8,
+    #[error("a term may have at most {} arguments", Functor::MAX_ARITY)]
+    TooManyArguments,
+    #[error("a clause may be at most 4 GB long")]
+    TooLong,
+}
+
+impl Problem {
+    /// Whether more text could complete the clause.
+    pub fn is_incomplete(self) -> bool {
+        matches!(self, Problem::EndOfFile | Problem::OpenComment | Problem::OpenQuote)
+    }
+}
+
+/// A problem, and its distance in bytes from the start of its clause.
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    pub problem: Problem,
+    pub at: u32,
+}
+
+/// Text that is not a Prolog term.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+#[error("{location}: syntax error: {problem}")]
+pub struct SyntaxError {
+    /// The cause.
+    pub problem: Problem,
+    /// The place.
+    pub location: Location,
+    pub(super) excerpt: Excerpt,
+}
+
+impl From<SyntaxError> for Diagnostic {
+    fn from(error: SyntaxError) -> Diagnostic {
+        let message = format!("syntax error: {}", error.problem);
+        Diagnostic {
+            excerpt: Some(error.excerpt),
+            ..Diagnostic::error(Some(error.location), message)
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Shapes a flat run of operands and names into a term, by operator precedence.
+//!
+//! It is as lenient as the systems that users come from: an operator may be an operand without
+//! brackets, an argument may have any priority, and `X = \+a` needs no brackets.
+
+use smallvec::SmallVec;
+
+use super::error::{Fault, Problem};
+use super::{Fixity, Op, Ops};
+use crate::term::{Atom, Cell, Heap};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Operand,
+    /// An operator or an operand, as its place decides.
+    Name,
+    /// A comma or a bar, which is never an operand.
+    Separator,
+}
+
+/// One member of a run.
+#[derive(Clone, Copy)]
+pub struct Item {
+    pub(super) cell: Cell,
+    at: u32,
+    role: Role,
+}
+
+impl Item {
+    pub(super) fn operand(cell: Cell, at: u32) -> Item {
+        Item { cell, at, role: Role::Operand }
+    }
+
+    pub(super) fn name(cell: Cell, at: u32) -> Item {
+        Item { cell, at, role: Role::Name }
+    }
+
+    pub(super) fn separator(name: Atom, at: u32) -> Item {
+        Item { cell: name.into(), at, role: Role::Separator }
+    }
+
+    pub(super) fn is_separator(self) -> bool {
+        self.role == Role::Separator
+    }
+
+    fn op(self, ops: &Ops, fixity: Fixity) -> Option<(Atom, Op)> {
+        let name = self.cell.as_atom().filter(|_| self.role != Role::Operand)?;
+        Some((name, ops.get(name, fixity)?))
+    }
+
+    fn fault(self, problem: Problem) -> Fault {
+        Fault { problem, at: self.at }
+    }
+}
+
+/// An operator that waits for its right operand.
+struct Waiting {
+    name: Atom,
+    left: Option<Cell>,
+    priority: u16,
+    right: u16,
+}
+
+struct Resolver<'a> {
+    ops: &'a Ops,
+    heap: &'a mut Heap,
+    waiting: SmallVec<[Waiting; 16]>,
+}
+
+pub(super) fn resolve(run: &[Item], ops: &Ops, heap: &mut Heap) -> Result<Cell, Fault> {
+    let mut resolver = Resolver { ops, heap, waiting: SmallVec::new() };
+    // The operand just read, with its priority.
+    let mut operand = None;
+    for (index, &item) in run.iter().enumerate() {
+        let rest = &run[index + 1..];
+        operand = match operand {
+            None => resolver.before_operand(item, rest)?,
+            Some(left) => resolver.after_operand(left, item, rest)?,
+        };
+    }
+    let last = operand.ok_or(run[run.len() - 1].fault(Problem::OperandExpected))?;
+    Ok(resolver.reduce(last, u16::MAX).0)
+}
+
+impl Resolver<'_> {
+    fn before_operand(&mut self, item: Item, rest: &[Item]) -> Result<Option<(Cell, u16)>, Fault> {
+        if item.is_separator() {
+            return Err(item.fault(Problem::OperandExpected));
+        }
+        let prefix = item.op(self.ops, Fixity::Prefix).filter(|_| self.starts_operand(rest));
+        let Some((name, op)) = prefix else { return Ok(Some((item.cell, 0))) };
+        let priority = op.priority.min(self.room());
+        self.waiting.push(Waiting { name, left: None, priority, right: op.right().min(priority) });
+        Ok(None)
+    }
+
+    fn after_operand(
+        &mut self,
+        left: (Cell, u16),
+        item: Item,
+        rest: &[Item],
+    ) -> Result<Option<(Cell, u16)>, Fault> {
+        let postfix = item.op(self.ops, Fixity::Postfix);
+        let infix = item
+            .op(self.ops, Fixity::Infix)
+            .filter(|_| postfix.is_none() || self.starts_operand(rest));
+        let (name, op) = infix.or(postfix).ok_or(item.fault(Problem::OperatorExpected))?;
+        let (left, priority) = self.reduce(left, op.left());
+        if priority > op.left() || op.priority > self.room() {
+            return Err(item.fault(Problem::PriorityClash));
+        }
+        if infix.is_none() {
+            return Ok(Some((self.heap.compound(name, &[left]), op.priority)));
+        }
+        self.waiting.push(Waiting {
+            name,
+            left: Some(left),
+            priority: op.priority,
+            right: op.right(),
+        });
+        Ok(None)
+    }
+
+    /// The highest priority that the next operand may have.
+    fn room(&self) -> u16 {
+        self.waiting.last().map_or(u16::MAX, |op| op.right)
+    }
+
+    /// Applies the waiting operators whose priority is at most `limit`.
+    fn reduce(&mut self, mut operand: (Cell, u16), limit: u16) -> (Cell, u16) {
+        while let Some(op) = self.waiting.last().filter(|op| op.priority <= limit) {
+            let term = match op.left {
+                Some(left) => self.heap.compound(op.name, &[left, operand.0]),
+                None => self.heap.compound(op.name, &[operand.0]),
+            };
+            operand = (term, op.priority);
+            self.waiting.pop();
+        }
+        operand
+    }
+
+    /// Whether `rest` starts with an operand, as in `- a`, or an operator, as in `- = a`.
+    fn starts_operand(&self, rest: &[Item]) -> bool {
+        let only_infix = |item: &&Item| {
+            item.role == Role::Name
+                && item.op(self.ops, Fixity::Infix).is_some()
+                && item.op(self.ops, Fixity::Prefix).is_none()
+        };
+        // Such names alternate as operands and operators, so the parity of their run decides.
+        let names = rest.iter().take(8).take_while(only_infix).count();
+        let operand_next = rest.get(names).is_some_and(|item| !item.is_separator());
+        (names % 2 == 0) == operand_next
+    }
+}

@@ -1,0 +1,190 @@
+//! Turns the lexemes of one clause into tokens that carry terms.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::builder::Builder;
+use super::error::{Fault, Problem};
+use super::lexer::{self, Lexeme};
+use super::{Fixity, TextKind, intern, number, quoted};
+use crate::term::{Cell, Heap};
+
+/// What the grammar reads.
+#[derive(Clone, Copy, Debug)]
+pub enum Token {
+    /// A number, a variable or a string.
+    Operand(Cell),
+    /// An atom, which may be an operator.
+    Name(Cell),
+    /// An atom and the bracket that opens its arguments.
+    Functor(Cell),
+    Open,
+    Close,
+    OpenList,
+    CloseList,
+    OpenCurly,
+    CloseCurly,
+    Comma,
+    Bar,
+    End,
+}
+
+/// A named variable of a clause.
+#[derive(Clone, Copy, Debug)]
+pub struct Variable {
+    /// The variable on the clause's heap.
+    pub cell: Cell,
+    /// Whether it appears just once.
+    pub singleton: bool,
+}
+
+/// What may come next. It tells `a-1` from `-1`, and `a-(b,c)` from `-(b,c)`.
+#[derive(Clone, Copy, Default)]
+enum Expect {
+    #[default]
+    Operand,
+    Operator,
+    /// An operand if this name is a prefix operator. Few names need the look-up.
+    AfterOperandName(Cell),
+    /// An operand if this name is an infix operator.
+    AfterOperatorName(Cell),
+}
+
+/// The reader's place in the text, and what it has seen of the current clause.
+#[derive(Default)]
+pub(super) struct Scanner<'t> {
+    pub(super) rest: &'t [u8],
+    pub(super) double_quotes: TextKind,
+    /// Whether the end of the text may stand for a final dot.
+    pub(super) dot_optional: bool,
+    pub(super) variables: IndexMap<&'t [u8], Variable, RandomState>,
+    /// The text from the first name such as `37_6` onwards.
+    pub(super) digit_name: Option<&'t [u8]>,
+    /// The text from this clause's first quote that spans lines onwards.
+    pub(super) long_quote: Option<&'t [u8]>,
+    /// Whether the clause's final dot has been read.
+    pub(super) ended: bool,
+    /// The length of `rest` where the clause starts.
+    start: usize,
+    expect: Expect,
+}
+
+impl<'t> Scanner<'t> {
+    pub(super) fn begin_clause(&mut self) {
+        if !self.variables.is_empty() {
+            self.variables.clear();
+        }
+        (self.start, self.expect) = (self.rest.len(), Expect::Operand);
+        (self.ended, self.long_quote) = (false, None);
+    }
+
+    /// The next token of the clause, between two copies of its distance from the clause's start.
+    #[inline]
+    pub(super) fn next(&mut self, builder: &Builder) -> Option<Result<(u32, Token, u32), Fault>> {
+        if self.ended {
+            return None;
+        }
+        self.rest = lexer::skip_layout(self.rest);
+        let Ok(at) = u32::try_from(self.start - self.rest.len()) else {
+            return Some(Err(Fault { problem: Problem::TooLong, at: 0 }));
+        };
+        Some(match self.token(builder) {
+            Ok(token) => Ok((at, token, at)),
+            Err(problem @ Problem::EndOfFile) => Err(Fault { problem, at: 0 }),
+            Err(problem) => Err(Fault { problem, at }),
+        })
+    }
+
+    #[inline]
+    fn token(&mut self, builder: &Builder) -> Result<Token, Problem> {
+        let input = self.rest;
+        let lexeme;
+        (self.rest, lexeme) = lexer::lexeme(input);
+        let operand = match lexeme {
+            Lexeme::Punctuation(token) => return Ok(self.punctuation(token)),
+            Lexeme::Name(b"-") if self.at_digit() && self.expects_operand(builder) => {
+                let number;
+                (self.rest, number) = number::literal(self.rest);
+                number.ok_or(Problem::BadNumber)?.build(true, &mut builder.heap())
+            }
+            Lexeme::Name(text) => return Ok(self.name(intern(text), builder)),
+            Lexeme::Number(number) => number.build(false, &mut builder.heap()),
+            Lexeme::Variable(name) => self.variable(name, &mut builder.heap()),
+            Lexeme::DigitName(text) => {
+                self.digit_name.get_or_insert(input);
+                intern(text)
+            }
+            Lexeme::Quoted(quote, body) => {
+                if body.contains(&b'\n') {
+                    self.long_quote.get_or_insert(input);
+                }
+                let text = quoted::unescape(body, quote)?;
+                match quote {
+                    b'\'' => return Ok(self.name(intern(text.as_bytes()), builder)),
+                    b'"' => self.double_quotes.build(&text, &mut builder.heap()),
+                    _ => TextKind::Codes.build(&text, &mut builder.heap()),
+                }
+            }
+            Lexeme::Illegal(Problem::EndOfFile) if self.dot_optional => {
+                return Ok(self.punctuation(Token::End));
+            }
+            Lexeme::Illegal(problem) => return Err(problem),
+        };
+        self.expect = Expect::Operator;
+        Ok(Token::Operand(operand))
+    }
+
+    fn at_digit(&self) -> bool {
+        self.rest.first().is_some_and(u8::is_ascii_digit)
+    }
+
+    #[inline]
+    fn punctuation(&mut self, token: Token) -> Token {
+        let closes = matches!(token, Token::Close | Token::CloseList | Token::CloseCurly);
+        self.expect = if closes { Expect::Operator } else { Expect::Operand };
+        self.ended = matches!(token, Token::End);
+        token
+    }
+
+    #[inline]
+    fn expects_operand(&self, builder: &Builder) -> bool {
+        let (name, fixity) = match self.expect {
+            Expect::Operand => return true,
+            Expect::Operator => return false,
+            Expect::AfterOperandName(name) => (name, Fixity::Prefix),
+            Expect::AfterOperatorName(name) => (name, Fixity::Infix),
+        };
+        name.as_atom().is_some_and(|name| builder.ops.get(name, fixity).is_some())
+    }
+
+    #[inline]
+    fn name(&mut self, name: Cell, builder: &Builder) -> Token {
+        if !self.expects_operand(builder) {
+            self.expect = Expect::AfterOperatorName(name);
+        } else if let [b'(', rest @ ..] = self.rest {
+            (self.rest, self.expect) = (rest, Expect::Operand);
+            return Token::Functor(name);
+        } else {
+            self.expect = Expect::AfterOperandName(name);
+        }
+        Token::Name(name)
+    }
+
+    fn variable(&mut self, name: &'t [u8], heap: &mut Heap) -> Cell {
+        if name == b"_" {
+            return heap.var();
+        }
+        let known = self.variables.entry(name).and_modify(|variable| variable.singleton = false);
+        known.or_insert_with(|| Variable { cell: heap.var(), singleton: true }).cell
+    }
+
+    /// Moves past the final dot of a clause that cannot be read. Says whether there was one.
+    pub(super) fn skip_clause(&mut self) -> bool {
+        while !self.ended && !self.rest.is_empty() {
+            let (rest, lexeme) = lexer::lexeme(lexer::skip_layout(self.rest));
+            self.rest = rest;
+            self.ended = matches!(lexeme, Lexeme::Punctuation(Token::End));
+        }
+        self.ended
+    }
+}

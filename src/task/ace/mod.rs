@@ -1,0 +1,161 @@
+//! ACE's files: `.s` for settings and bias, `.kb` for examples and `.bg` for background.
+//!
+//! The settings file is read first, because it says what format the others have, and understood
+//! last, because its rules may call them.
+
+mod bias;
+mod checks;
+mod examples;
+mod facts;
+mod held_out;
+pub mod models;
+mod rmode;
+mod source;
+mod types;
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use held_out::{Subset, subset, test_task};
+
+use super::{Declarations, aleph};
+use crate::builtins::{self, collect_diagnostics, report};
+use crate::engine::{Builtins, Limits, Machine, Program, Stop, clause_parts};
+use crate::syntax::{self, Diagnostic, Location, Ops};
+use crate::term::{Atom, Cell, Functor, Stored};
+
+/// Defines `aggregate/4` for the tasks that use it, and for their programs.
+pub const AGGREGATE: &str = include_str!("../../../prolog/ace_aggregate.pl");
+
+/// A goal in the settings that has more answers than this is taken to have no end of them.
+pub const MOST_ANSWERS: usize = 5_000_000;
+
+/// What an ACE task has besides its bias, settings and examples.
+#[derive(Clone)]
+pub struct Application {
+    /// The path of its files, without their extensions.
+    pub stem: PathBuf,
+    /// The commands of its `execute/1` facts.
+    pub commands: Vec<(Stored, Location)>,
+    /// The query of `leave_out/1`.
+    pub leave_out: Option<(Stored, Location)>,
+    /// How examples are found in a knowledge base.
+    labelling: examples::Labelling,
+    /// The program before the knowledge base was loaded.
+    background: Program,
+}
+
+pub(super) fn register(table: &mut Builtins) {
+    models::register(table);
+}
+
+/// The stem of the ACE task that a path names, if it names one.
+pub fn stem(path: &Path) -> Option<PathBuf> {
+    let has = |extension| path.with_added_extension(extension).is_file();
+    match path.extension().and_then(|extension| extension.to_str()) {
+        _ if has("b") => None,
+        Some("s" | "kb" | "bg") => Some(path.with_extension("")),
+        _ => (has("s") && !path.is_file()).then(|| path.to_owned()),
+    }
+}
+
+/// Reads the task with this stem, in place of the last one. Problems are reported.
+pub fn load(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
+    let [settings, background, examples] =
+        ["s", "bg", "kb"].map(|it| stem.with_added_extension(it));
+    aleph::begin(m, &settings);
+    let (facts, mut messages) = collect_diagnostics(m, |m| facts::read(m, &settings));
+    let mut facts = facts?;
+    if settings.is_file() && background.exists() {
+        aleph::consult_part(m, &background)?;
+        // The background may declare an operator that the settings use.
+        if messages.iter().any(Diagnostic::is_error) {
+            (facts, messages) = (facts::read(m, &settings)?, Vec::new());
+        }
+    }
+    messages.into_iter().for_each(|message| report(m, message));
+    if !settings.is_file() {
+        return Ok(());
+    }
+    let (background, is_models) = (m.program().clone(), facts.is_models(m));
+    *m.state::<models::Models>() = models::Models::default();
+    examples::consult(m, &examples, is_models)?;
+    let facts = facts.understand(m)?;
+    let Some(labelling) = examples::Labelling::declared(m, &facts, is_models) else {
+        return Ok(());
+    };
+    let found = labelling.examples(m, 0, &examples)?;
+    let language = bias::language(m, &facts, &labelling, &found);
+    let found = checks::rooted(m, found, &language.target)?;
+    checks::repeats(m, &found, &language.target);
+    checks::classes(m, &found, &language.target, facts.location("classes"));
+    let application = Application {
+        stem: stem.to_owned(),
+        commands: facts.arguments("execute").map(|(it, at)| (Stored::new(it), at)).collect(),
+        leave_out: facts.arguments("leave_out").last().map(|(query, at)| (Stored::new(query), at)),
+        labelling,
+        background,
+    };
+    let declared = m.state::<Declarations>();
+    Arc::make_mut(&mut declared.bias).language = Some(Arc::new(language));
+    declared.examples.positives = Arc::new(found);
+    declared.application = Some(Arc::new(application));
+    Ok(())
+}
+
+/// Adds the clauses in a text of ours, but not for predicates that the user has defined.
+pub fn define(program: &mut Program, text: &str) -> Vec<Functor> {
+    let (mut reader, ops) = (syntax::Reader::new(text.as_bytes(), Atom::NIL), Ops::default());
+    let (mut heap, mut defined) = (Default::default(), Vec::new());
+    while let Some(read) = reader.read(&mut heap, &ops) {
+        let clause = heap.term(read.expect("our own clauses are well formed"));
+        let predicate = clause_parts(clause).0.functor().expect("a clause's head");
+        if defined.contains(&predicate) || !program.is_user_defined(predicate) {
+            program.add_clause(clause, None).expect("our own clauses are legal");
+            defined.push(predicate);
+        }
+    }
+    defined
+}
+
+/// Refuses a goal that has given this many answers, if they are too many.
+pub fn check_answers(count: usize) -> Result<(), Stop> {
+    match count {
+        ..=MOST_ANSWERS => Ok(()),
+        _ => Err(super::refusal(format!("it has over {MOST_ANSWERS} answers"))),
+    }
+}
+
+fn error(m: &mut Machine, location: impl Into<Option<Location>>, message: String) {
+    report(m, Diagnostic::error(location.into(), message));
+}
+
+fn warn(m: &mut Machine, location: impl Into<Option<Location>>, message: String) {
+    report(m, Diagnostic::warning(location.into(), message));
+}
+
+/// Every instance of `template` for which `goal` holds. An error is reported, and gives none.
+fn find_all(
+    m: &mut Machine,
+    location: Option<Location>,
+    template: Cell,
+    goal: Cell,
+) -> Result<Vec<Stored>, Stop> {
+    let limits = Limits { inferences: Some(aleph::DIRECTIVE_BUDGET), depth: None };
+    let mut found = Vec::new();
+    let ended = m.solve(goal, limits, |m| {
+        found.push(Stored::new(m.term(template)));
+        if found.len() <= MOST_ANSWERS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    match ended.and_then(|()| check_answers(found.len())) {
+        Ok(()) => Ok(found),
+        Err(stop @ (Stop::Interrupted | Stop::Halt(_))) => Err(stop),
+        Err(stop) => {
+            let goal = builtins::brief(m.program(), m.term(goal));
+            let message = format!("{}, while proving {goal}", builtins::describe(m, &stop));
+            error(m, location, message);
+            Ok(Vec::new())
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Turns a conjunction with signs and `#` in it into the steps of an [`Rmode`].
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use super::models;
+use crate::atom;
+use crate::cover::node::{Constants, List};
+use crate::cover::{Arg, Literal, Template};
+use crate::task::language::{Generator, Signs, Source, Step, Type};
+use crate::term::{Atom, Cell, Term, Value};
+
+const FUNCTIONS: [&str; 7] = ["count", "count_dist", "min", "max", "avg", "sum", "mode"];
+
+/// The most goals in one conjunction, and the deepest that they nest.
+const MOST_GOALS: usize = 50;
+
+/// The signs on a place, and what they are written on.
+pub fn signs(term: Term<'_>) -> Option<(Signs, Option<Term<'_>>)> {
+    let (name, on) = (term.functor()?.name.as_str(), term.args().next());
+    let is_sign = ["+", "-", "\\", "+-", "+\\", "-\\", "+-\\"].contains(&name);
+    let is_name = |on: Term<'_>| on.as_var().is_some() || on.as_atom().is_some();
+    let signs =
+        Signs { old: name.contains('+'), new: name.contains('-'), distinct: name.contains('\\') };
+    (is_sign && term.args().len() <= 1 && on.is_none_or(is_name)).then_some((signs, on))
+}
+
+fn is_marker(term: Term<'_>) -> bool {
+    signs(term).is_some() || term.functor().is_some_and(|functor| functor.name == atom!("#"))
+}
+
+/// Constants that are generated together, and so wait for the last goal that has any of them.
+struct Pending {
+    vars: Vec<u32>,
+    generator: Generator,
+}
+
+/// The steps so far.
+#[derive(Default)]
+pub struct Compiler {
+    pub steps: Vec<Step>,
+    /// The type of each variable, as far as a `warmode` gives it.
+    pub types: Vec<Type>,
+    /// Whether `+name` gives a type, as it does in a `warmode`.
+    pub names_types: bool,
+    numbers: HashMap<Cell, u32>,
+    /// The variables that have had their first step.
+    placed: Vec<u32>,
+    /// By group, or for `#Y` alone by the variable that it fills.
+    groups: IndexMap<Result<i64, u32>, Pending>,
+    sources: Vec<Pending>,
+    goals: usize,
+}
+
+impl Compiler {
+    fn fresh(&mut self) -> u32 {
+        self.types.push(Type::Any);
+        self.types.len() as u32 - 1
+    }
+
+    /// The number of a Prolog variable.
+    pub fn number(&mut self, var: Term<'_>) -> u32 {
+        self.numbers.get(&var.cell()).copied().unwrap_or_else(|| {
+            let number = self.fresh();
+            self.numbers.insert(var.cell(), number);
+            number
+        })
+    }
+
+    /// The literals of a pattern, whose variables later goals may share.
+    pub fn pattern(&mut self, conjunction: Term<'_>) -> Result<Vec<Literal>, String> {
+        self.conjunction(conjunction)?;
+        let mut literals = Vec::new();
+        for step in std::mem::take(&mut self.steps) {
+            match step {
+                Step::Add(literal) => literals.push(literal),
+                Step::Choose(..) | Step::Key(_) => {}
+                _ => return Err("a pattern holds only plain literals".into()),
+            }
+        }
+        // A later goal takes the model from the query, as any other does.
+        self.numbers.remove(&models::key().into());
+        Ok(literals)
+    }
+
+    /// Says that the answers of a goal fill these variables.
+    pub fn generate(&mut self, vars: &[Term<'_>], source: Source) {
+        let vars = vars.iter().map(|&var| self.number(var)).collect();
+        self.sources.push(Pending { vars, generator: Generator::Answers(Arc::new(source)) });
+    }
+
+    /// Adds the steps of a whole conjunction.
+    pub fn finish(&mut self, conjunction: Term<'_>) -> Result<(), String> {
+        self.conjunction(conjunction)?;
+        let pending = std::mem::take(&mut self.groups).into_values();
+        for Pending { vars, generator } in pending.chain(std::mem::take(&mut self.sources)) {
+            let mut needed = vars.clone();
+            if let Generator::Together(parts) = &generator {
+                needed.extend(parts.iter().map(|&(var, _)| var));
+            }
+            if !needed.iter().all(|var| self.placed.contains(var)) {
+                return Err("a variable that constants are generated for is in no literal".into());
+            }
+            let mentions = |step: &Step| match step {
+                Step::Add(literal) => literal.vars().collect(),
+                Step::Aggregate { result, .. } => result.var().into_iter().collect(),
+                _ => Vec::new(),
+            };
+            let first = |var| self.steps.iter().position(|step| mentions(step).contains(var));
+            let after = needed.iter().filter_map(first).max().map_or(self.steps.len(), |at| at + 1);
+            self.steps.insert(after, Step::Generate(vars, generator));
+        }
+        Ok(())
+    }
+
+    fn conjunction(&mut self, conjunction: Term<'_>) -> Result<(), String> {
+        conjunction.conjuncts().into_iter().try_for_each(|goal| self.goal(goal))
+    }
+
+    fn goal(&mut self, goal: Term<'_>) -> Result<(), String> {
+        self.goals += 1;
+        if self.goals > MOST_GOALS {
+            return Err(format!("it has more than {MOST_GOALS} goals"));
+        }
+        let mut afterwards = Vec::new();
+        if let Some([negated]) = goal.matching(Atom::new("\\+")).or(goal.matching(atom!("not"))) {
+            self.steps.push(Step::Open);
+            self.conjunction(negated)?;
+            self.steps.push(Step::Negate);
+        } else if let Some([function, query, over, result]) = goal.matching(atom!("aggregate")) {
+            let function = function.as_atom().filter(|name| FUNCTIONS.contains(&name.as_str()));
+            let expected = || format!("an aggregate's function is one of {}", FUNCTIONS.join(", "));
+            let function = function.ok_or_else(expected)?.into();
+            self.steps.push(Step::Open);
+            self.conjunction(query)?;
+            let (over, steps) = (self.place(over, &mut afterwards)?, self.steps.len());
+            let result = self.place(result, &mut afterwards)?;
+            // A new variable for the result belongs outside, so the aggregate's own step makes it.
+            if matches!(self.steps[steps..], [Step::Choose(..)]) {
+                self.steps.pop();
+            }
+            self.steps.push(Step::Aggregate { function, over, result });
+        } else {
+            let is_fixed = |term: Term<'_>| {
+                let is_special =
+                    |it: Term<'_>| is_marker(it) || it.as_atom() == Some(models::key());
+                term.is_ground() && !term.subterms().any(is_special)
+            };
+            let (template, places) = Template::split(goal, |it| is_marker(it) || is_fixed(it))
+                .filter(|_| !is_marker(goal))
+                .ok_or("expected a literal, or a conjunction of them")?;
+            let args = places.into_iter().map(|place| self.place(place, &mut afterwards));
+            let literal = Literal { template, args: args.collect::<Result<_, _>>()? };
+            self.steps.push(Step::Add(literal));
+        }
+        self.steps.extend(afterwards);
+        Ok(())
+    }
+
+    /// What fills a place. Steps that must follow its literal go in `afterwards`.
+    fn place(&mut self, term: Term<'_>, afterwards: &mut Vec<Step>) -> Result<Arg, String> {
+        let (var, signs) = match signs(term) {
+            Some((signs, Some(on))) if on.as_var().is_some() => (self.number(on), signs),
+            Some((signs, on)) => {
+                let var = self.fresh();
+                let name = on.and_then(Value::of).filter(|_| self.names_types);
+                self.types[var as usize] = name.map_or(Type::Any, Type::Named);
+                (var, signs)
+            }
+            None if is_marker(term) => return self.constant(term, afterwards).map(Arg::Var),
+            None => match Value::of(term).filter(|_| term.as_atom() != Some(models::key())) {
+                Some(value) => return Ok(Arg::Const(value)),
+                None => (self.number(term), Signs::NEW),
+            },
+        };
+        if !self.placed.contains(&var) {
+            self.placed.push(var);
+            self.steps.push(match self.sources.iter().any(|source| source.vars.contains(&var)) {
+                true => Step::Reserve(var),
+                false if term.as_atom() == Some(models::key()) => Step::Key(var),
+                false => Step::Choose(var, signs),
+            });
+        }
+        Ok(Arg::Var(var))
+    }
+
+    /// The variable for `#`, `#[a,b]` or `#Y`, in a group or not.
+    fn constant(&mut self, term: Term<'_>, afterwards: &mut Vec<Step>) -> Result<u32, String> {
+        const FORMS: &str = "a constant is #, #[a,b], #Y, #1, #(1,[a,b]) or #(1,Y)";
+        let (group, from) = match term.args().collect::<Vec<_>>()[..] {
+            [] => (None, None),
+            [group] if group.as_int().is_some() => (group.as_int(), None),
+            [from] => (None, Some(from)),
+            [group, from] => (Some(group.as_int().ok_or(FORMS)?), Some(from)),
+            _ => return Err(FORMS.into()),
+        };
+        let var = self.fresh();
+        self.placed.push(var);
+        self.steps.push(Step::Reserve(var));
+        let (source, list) = match from {
+            Some(from) if from.as_var().is_some() => (self.number(from), None),
+            // A warmode may name the type of its constant.
+            Some(from) if from.as_atom().is_some() && from.cell() != Cell::NIL => (var, None),
+            Some(from) => (var, Some(list(from).ok_or(FORMS)?)),
+            None => (var, None),
+        };
+        if group.is_none() && source == var {
+            let constants = list.map_or(Constants::Observed, Constants::Listed);
+            afterwards.push(Step::Generate(vec![var], Generator::Each(constants)));
+            return Ok(var);
+        }
+        let empty = || Pending { vars: Vec::new(), generator: Generator::Together(Vec::new()) };
+        let pending = self.groups.entry(group.ok_or(var)).or_insert_with(empty);
+        pending.vars.push(var);
+        if let Generator::Together(parts) = &mut pending.generator {
+            parts.push((source, list));
+        }
+        Ok(var)
+    }
+}
+
+fn list(term: Term<'_>) -> Option<Arc<List>> {
+    let values: Option<Vec<Value>> = term.as_list()?.into_iter().map(Value::of).collect();
+    Some(Arc::new(List::new(&values?)))
+}

@@ -1,0 +1,154 @@
+//! The settings whose values are names.
+
+use super::kinds::{Read, choice};
+use crate::term::Term;
+
+/// Declares an enum, whose first variant is its default, and the function that reads it.
+macro_rules! choices {
+    ($(#[$doc:meta])* $type:ident, $read:ident {
+        $($(#[$meaning:meta])* $variant:ident = $($name:literal)|+,)+
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        pub enum $type {
+            $($(#[$meaning])* $variant,)+
+        }
+
+        impl Default for $type {
+            fn default() -> $type {
+                [$($type::$variant),+][0]
+            }
+        }
+
+        pub(super) fn $read(term: Term<'_>) -> Read<$type> {
+            choice(term, &[$($(($name, $type::$variant),)+)+])
+        }
+    };
+}
+
+pub(super) use choices;
+
+choices! {
+    /// How clauses are searched. Some names are shorthand for a score as well.
+    Search, search {
+        /// Shorter first.
+        BreadthFirst = "bf" | "ida",
+        /// Longer first.
+        DepthFirst = "df",
+        /// Higher score first.
+        Heuristic = "heuristic" | "compression" | "posonly" | "user",
+        /// With a beam that doubles (Quinlan and Cameron-Jones 1995).
+        IterativeBeam = "ibs",
+        /// With ever more occurrences of each predicate (Camacho 2000).
+        IterativeLanguage = "ils",
+        /// With ever longer clauses.
+        IterativeDeepening = "id",
+        /// For integrity constraints.
+        Constraints = "ic",
+        /// For every clause that covers enough positives.
+        AssociationRules = "ar",
+        /// Among clauses drawn at random (Srinivasan 2000).
+        Stochastic = "scs",
+        /// By local moves from random clauses.
+        Local = "rls",
+        /// By a Metropolis chain.
+        MarkovChain = "mcmc",
+        /// Not at all: the bottom clause is the result.
+        Skipped = "false",
+    }
+}
+
+choices! {
+    /// How a clause is scored.
+    #[allow(missing_docs)]
+    Evalfn, evalfn {
+        Coverage = "coverage",
+        Compression = "compression",
+        Accuracy = "accuracy",
+        Laplace = "laplace",
+        MEstimate = "mestimate",
+        AutoM = "auto_m",
+        PseudoBayes = "pbayes",
+        Wracc = "wracc",
+        Entropy = "entropy",
+        Gini = "gini",
+        PosOnly = "posonly",
+        User = "user",
+        /// Scores only the leaves of trees.
+        Spread = "sd" | "mse",
+    }
+}
+
+choices! {
+    /// Where a clause's refinements come from.
+    Refine, refine {
+        /// The bottom clause.
+        Bottom = "false",
+        /// The modes.
+        Auto = "auto",
+        /// `refine/2`.
+        User = "user",
+    }
+}
+
+choices! {
+    /// How the seed bounds a search.
+    ConstructBottom, construct_bottom {
+        /// Clauses subsume its bottom clause.
+        Saturation = "saturation",
+        /// Clauses hold of it, and no bottom clause is built.
+        Reduction = "reduction",
+        /// It does not.
+        Never = "false",
+    }
+}
+
+choices! {
+    /// How a local search picks its next move.
+    RlsType, rls_type {
+        /// To the best neighbour.
+        Gsat = "gsat",
+        /// Likewise, or now and then to any that is promising.
+        Wsat = "wsat",
+        /// Best first, outwards from the start (Železný, Srinivasan and Page 2002).
+        Rrr = "rrr",
+        /// To a random neighbour, the less often the worse it is.
+        Anneal = "anneal",
+    }
+}
+
+choices! {
+    /// How the lengths of random clauses are chosen.
+    ScsType, scs_type {
+        /// So that every clause is as likely.
+        Blind = "blind",
+        /// By how often a sample of each length scores well.
+        Informed = "informed",
+    }
+}
+
+choices! {
+    /// What it means for a clause to cover an example.
+    ProofStrategy, proof_strategy {
+        /// The proof starts with the clause.
+        Restricted = "restricted_sld",
+        /// The example follows from the background, the theory and the clause.
+        Sld = "sld",
+        /// `prove/2` says so.
+        User = "user",
+    }
+}
+
+choices! {
+    /// What the leaves of `induce_tree` predict.
+    TreeType, tree_type {
+        /// The commonest class.
+        Classification = "classification",
+        /// A class, drawn by its share.
+        ClassProbability = "class_probability",
+        /// A number, drawn from a normal distribution.
+        Regression = "regression",
+        /// What one of the `model/1` predicates says.
+        Model = "model",
+    }
+}

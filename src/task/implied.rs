@@ -1,0 +1,177 @@
+//! The refinements that Aleph's modes imply.
+//!
+//! An input is an old variable and an output a new one. A constant is any value that the data
+//! gives it. A mode that only introduces variables looks ahead to every mode that can use one.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::language::{Generator, Language, Lookahead, Notation, Rmode, Signs, Step, Target, Type};
+use super::{Marker, Mode, Role, Task};
+use crate::builtins::brief;
+use crate::cover::node::Constants;
+use crate::cover::{Arg, Literal, Template};
+use crate::engine::{Definition, Program};
+use crate::term::{Atom, Functor, Stored, Term, Value};
+
+/// Lookahead goes two deep only if that reads about this many rows for an example, or fewer.
+const MOST_ROWS: f64 = 5000.0;
+/// The answers that a rule is taken to have.
+const RULE_ANSWERS: usize = 3;
+
+/// A mode as a literal, with variable `n` in place `n` unless that is fixed.
+struct Form {
+    literal: Literal,
+    markers: Vec<Option<Marker>>,
+}
+
+impl Form {
+    fn of(mode: &Mode) -> Form {
+        let is_marked = |term: Term<'_>| term.subterms().any(|it| Marker::of(it).is_some());
+        let is_place = |term| Marker::of(term).is_some() || term.is_ground() && !is_marked(term);
+        let (template, places) =
+            Template::split(mode.pattern.term(), is_place).expect("a mode is callable");
+        let arg = |(place, &term): (usize, &Term<'_>)| {
+            let fixed = Value::of(term).filter(|_| Marker::of(term).is_none());
+            fixed.map_or(Arg::Var(place as u32), Arg::Const)
+        };
+        let literal = Literal { template, args: places.iter().enumerate().map(arg).collect() };
+        Form { literal, markers: places.into_iter().map(Marker::of).collect() }
+    }
+
+    fn marked(&self, role: Role) -> impl Iterator<Item = (u32, Value)> {
+        let markers = (0..).zip(&self.markers).filter_map(|(at, it)| Some((at, (*it)?)));
+        markers.filter(move |(_, it)| it.role == role).map(|(at, it)| (at, it.kind))
+    }
+
+    /// The rmode, in which one output may be an old variable instead.
+    fn rmode(&self, reused: Option<u32>) -> Arc<Rmode> {
+        let step = |var: u32| match self.markers[var as usize].map(|marker| marker.role) {
+            Some(Role::Constant) => Step::Reserve(var),
+            Some(Role::Input) => Step::Choose(var, Signs::OLD),
+            _ => Step::Choose(var, if reused == Some(var) { Signs::OLD } else { Signs::NEW }),
+        };
+        let generate = |(var, _)| Step::Generate(vec![var], Generator::Each(Constants::Observed));
+        let steps = self.literal.vars().map(step).chain([Step::Add(self.literal.clone())]);
+        // A free place holds a variable that nothing else uses, so it gets a type of its own.
+        let kind = |it: &Option<Marker>| Type::Named(it.map_or(Value::NIL, |it| it.kind));
+        Arc::new(Rmode {
+            limit: usize::MAX,
+            steps: steps.chain(self.marked(Role::Constant).map(generate)).collect(),
+            typings: vec![self.markers.iter().map(kind).collect()],
+            is_condition: false,
+            location: None,
+            looks_ahead: reused.is_none() && self.marked(Role::Constant).next().is_none(),
+        })
+    }
+}
+
+pub fn language(task: &Task) -> Result<Language, String> {
+    let (head, target) = target(task)?;
+    let (predicate, program) = (target.head.template.predicate, task.background.program());
+    // A tree's clauses exclude each other with cuts, so none can call the others.
+    let recurs = |mode: &Mode| {
+        let goal = Stored::build(|heap| heap.skeleton(mode.predicate()));
+        program.reach(goal.term()).predicates.contains(&predicate)
+    };
+    let is_defined =
+        |mode: &Mode| !matches!(program.definition(mode.predicate()), Definition::Undefined);
+    let modes = task.bias.modes_for(predicate).filter(|mode| is_defined(mode) && !recurs(mode));
+    let forms: Vec<Form> = modes.map(Form::of).collect();
+    let compared: HashSet<Value> = forms.iter().flat_map(compared_types).collect();
+    let (mut rmodes, mut introducers) = (Vec::new(), Vec::new());
+    for form in &forms {
+        let joinable = form.marked(Role::Output).filter(|(_, kind)| !compared.contains(kind));
+        rmodes.push(form.rmode(None));
+        rmodes.extend(joinable.map(|(var, _)| form.rmode(Some(var))));
+        introducers.extend(form.marked(Role::Constant).next().is_none().then_some(form));
+    }
+    let mut lookaheads = Vec::new();
+    for form in introducers {
+        let pattern = Arc::from([form.literal.clone()]);
+        for (var, kind) in form.marked(Role::Output) {
+            lookaheads.extend(Lookahead::automatic(&pattern, (var, Type::Named(kind)), &rmodes));
+        }
+    }
+    rmodes.extend(head.marked(Role::Constant).map(|(_, kind)| equality(kind)));
+    let reads = |rmode: &Arc<Rmode>| rows_read(rmode, 2, &lookaheads, program);
+    let depth = if rmodes.iter().map(reads).sum::<f64>() <= MOST_ROWS { 2 } else { 1 };
+    let (constraints, discretized) = Default::default();
+    Ok(Language { target: Arc::new(target), rmodes, lookaheads, depth, constraints, discretized })
+}
+
+/// Roughly the rows that an rmode and the lookaheads after it read, on one binding of its inputs.
+fn rows_read(rmode: &Rmode, depth: usize, lookaheads: &[Lookahead], program: &Program) -> f64 {
+    let Some(literal) = rmode.literals().next().filter(|_| rmode.looks_ahead && depth > 0) else {
+        return 1.0;
+    };
+    let inputs: Vec<usize> = rmode.inputs().map(|place| place as usize).collect();
+    let answers = match program.definition(literal.template.predicate) {
+        Definition::Table(table) if literal.template.is_flat() => table.index(&inputs).crowding(),
+        _ => RULE_ANSWERS,
+    };
+    let next = lookaheads.iter().filter(|it| it.pattern[0].template == literal.template);
+    1.0 + answers as f64
+        * next.map(|it| rows_read(&it.rmode, depth - 1, lookaheads, program)).sum::<f64>()
+}
+
+/// The types that a mode compares with constants. They are attributes, which no join is made on.
+fn compared_types(form: &Form) -> Vec<Value> {
+    let is_constant = |kind: &Value| form.marked(Role::Constant).any(|(_, it)| it == *kind);
+    form.marked(Role::Input).map(|(_, kind)| kind).filter(is_constant).collect()
+}
+
+/// `+type = #type`, which stands for a constant in the head.
+fn equality(kind: Value) -> Arc<Rmode> {
+    let template = Template::flat(Functor::new(Atom::new("="), 2));
+    let literal = Literal { template, args: [0, 1].map(Arg::Var).into_iter().collect() };
+    let markers = [Role::Input, Role::Constant].map(|role| Some(Marker { role, kind }));
+    Form { literal, markers: markers.into() }.rmode(None)
+}
+
+/// The first head mode that every example matches, and the target that it makes.
+fn target(task: &Task) -> Result<(Form, Target), String> {
+    let (examples, program) = (task.examples.all(), task.background.program());
+    let first = examples.first().ok_or("there are no examples to learn from")?.term();
+    if let Some(other) = examples.iter().find(|it| it.term().functor() != first.functor()) {
+        let [first, other] = [first, other.term()].map(|example| brief(program, example));
+        return Err(format!("a tree has one target, but the examples include {first} and {other}"));
+    }
+    let fits = |form: &Form| {
+        examples.iter().all(|example| form.literal.template.match_places(example.term()).is_some())
+    };
+    let form = task.bias.head_modes.iter().map(Form::of).find(fits).ok_or_else(|| {
+        let first = brief(program, first);
+        format!("a tree needs one modeh declaration that fits every example, such as {first}")
+    })?;
+    let predicted = predicted(task, &form)?;
+    let places = 0..form.markers.len() as u32;
+    let typed = |place: u32| Some((place, Some(form.markers[place as usize]?.kind)));
+    let inputs = places.clone().filter(|&place| !predicted.contains(&(place as usize)));
+    let target = Target {
+        head: Literal { template: form.literal.template, args: places.map(Arg::Var).collect() },
+        variables: inputs.filter_map(typed).collect(),
+        predicted,
+        root: Vec::new(),
+        notation: Notation::Bare,
+    };
+    Ok((form, target))
+}
+
+/// With negatives the label is the sign. Without, it is the one argument that is not an input.
+fn predicted(task: &Task, head: &Form) -> Result<Vec<usize>, String> {
+    let outputs = head.marked(Role::Output).chain(head.marked(Role::Constant));
+    let outputs: Vec<usize> = outputs.map(|(place, _)| place as usize).collect();
+    match task.settings.dependent {
+        Some(argument) if argument <= head.markers.len() && head.literal.template.is_flat() => {
+            Ok(vec![argument - 1])
+        }
+        Some(argument) => Err(format!("dependent is {argument}, which is no argument of the head")),
+        None if !task.examples.negatives.is_empty() => Ok(Vec::new()),
+        None if outputs.len() == 1 => Ok(outputs),
+        None => Err("a tree needs negative examples, or an argument to predict: \
+                     give the modeh declaration one output, or set dependent"
+            .into()),
+    }
+}

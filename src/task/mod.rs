@@ -1,0 +1,95 @@
+//! What there is to learn: a background program, examples, a bias and settings.
+//!
+//! Loading a task's files runs their directives, which gather [`Declarations`] on the machine.
+//! A [`Task`] is a snapshot of those and of the program.
+
+pub mod ace;
+pub mod aleph;
+mod bias;
+mod choices;
+mod declare;
+mod examples;
+mod implied;
+mod kinds;
+pub mod language;
+pub mod reference;
+pub mod settings;
+mod tilde;
+mod traits;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+pub use bias::{Bias, Marker, Mode, Role};
+pub use declare::{Declarations, is_refusal, override_setting, refusal, register};
+pub use examples::{Examples, Sign};
+pub use settings::Settings;
+pub use traits::Traits;
+
+use crate::engine::{Machine, Stop};
+use crate::term::Functor;
+use language::Language;
+
+/// Reads the Aleph or ACE task at `path`, in place of the last one. Problems are reported.
+pub fn load(machine: &mut Machine, path: &Path) -> Result<(), Stop> {
+    match ace::stem(path) {
+        Some(stem) => ace::load(machine, &stem),
+        None => aleph::load(machine, path),
+    }
+}
+
+/// A learning problem.
+pub struct Task {
+    /// A machine that holds the background knowledge. Learners work on forks of it.
+    pub background: Machine,
+    /// The clauses that may be learnt.
+    pub bias: Arc<Bias>,
+    /// How to search for them.
+    pub settings: Settings,
+    /// The training examples.
+    pub examples: Examples,
+}
+
+impl Task {
+    /// The task that has been declared on a machine so far.
+    pub fn declared_on(machine: &mut Machine) -> Task {
+        let Declarations { bias, settings, examples, .. } = machine.state::<Declarations>().clone();
+        let mut task = Task { background: machine.fork(), bias, settings, examples };
+        // A target is the user's own, even if it is named like a library predicate.
+        for target in task.targets() {
+            task.background.program_mut().declare(target);
+        }
+        task
+    }
+
+    /// The tests that a tree may make: those that are declared, or else those that modes imply.
+    pub fn language(&self) -> Result<Arc<Language>, String> {
+        self.bias.language.clone().map_or_else(|| implied::language(self).map(Arc::new), Ok)
+    }
+
+    /// A number that depends only on how the machine's random numbers were seeded.
+    pub fn seed(&self) -> u64 {
+        rand::RngExt::random(self.background.fork().random().generator())
+    }
+
+    /// A copy, on a fork of the background.
+    pub fn fork(&self) -> Task {
+        Task {
+            background: self.background.fork(),
+            bias: self.bias.clone(),
+            settings: self.settings.clone(),
+            examples: self.examples.clone(),
+        }
+    }
+
+    /// The predicates to be learnt: those with determinations or positives, and any abducibles.
+    pub fn targets(&self) -> IndexSet<Functor> {
+        let mut of_examples: Vec<_> =
+            self.examples.positives.iter().filter_map(|atom| atom.term().functor()).collect();
+        of_examples.dedup();
+        let abducibles = self.bias.traits.abducible.iter().filter(|_| self.settings.abduce);
+        self.bias.determinations.keys().chain(&of_examples).chain(abducibles).copied().collect()
+    }
+}

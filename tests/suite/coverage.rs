@@ -1,0 +1,193 @@
+//! Holds the coverage engine to plain proof, on random programs and clauses.
+//!
+//! Set `WORLDS` to try more programs than the usual 60.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use hornbeam::cover::{Clause, Coverer, Literal, Policy, Prover, Shared, Span, bits};
+use hornbeam::engine::{Machine, Program};
+use hornbeam::term::Stored;
+use hornbeam::{builtins, syntax};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::cases::load;
+
+/// Rules of every kind that the engine treats apart.
+const RULES: &str = "
+    less(X, Y) :- X < Y.
+    at_most(X, Y) :- var(Y), !, Y = X.
+    at_most(X, Y) :- X =< Y.
+    at_least(X, Y) :- number(X), number(Y), X >= Y.
+    same(X, X).
+    differs(X, Y) :- X \\= Y.
+    link(X, Y) :- edge(X, Y) ; edge(Y, X).
+    corner(X, Y) :- wide(X, _, Y, _, _).
+    path(X, Y) :- edge(X, Z), next(Z, Y), X \\== Y.
+    first(X, Y) :- edge(X, Y), !.
+    apart(X, Y) :- X \\== Y, edge(X, Y).
+    lonely(X) :- \\+ edge(X, _).
+    double(X, Y) :- integer(X), Y is X * 2 mod 7.
+    boxed(X, box(X)).
+    loose(X, _) :- mark(X).
+    reach(X, Y) :- next(X, Y).
+    reach(X, Y) :- next(X, Z), X @< Z, reach(Z, Y).
+";
+
+const TABLES: [(&str, usize); 5] =
+    [("mark", 1), ("edge", 2), ("next", 2), ("triple", 3), ("wide", 5)];
+
+const DEFINED: [(&str, usize); 15] = [
+    ("less", 2),
+    ("at_most", 2),
+    ("at_least", 2),
+    ("same", 2),
+    ("differs", 2),
+    ("link", 2),
+    ("corner", 2),
+    ("path", 2),
+    ("first", 2),
+    ("apart", 2),
+    ("lonely", 1),
+    ("double", 2),
+    ("boxed", 2),
+    ("loose", 2),
+    ("reach", 2),
+];
+
+struct World {
+    rng: ChaCha8Rng,
+    /// Whether there are values that arithmetic rejects.
+    is_mixed: bool,
+}
+
+impl World {
+    fn value(&mut self) -> String {
+        match self.rng.random_range(0..10) {
+            0 if self.is_mixed => ["a", "box(1)", "2.0"].choose(&mut self.rng).unwrap().to_string(),
+            _ => self.rng.random_range(0..9).to_string(),
+        }
+    }
+
+    fn facts(&mut self) -> String {
+        let mut text = String::new();
+        for (name, arity) in TABLES {
+            let is_function = name == "next";
+            let rows = if is_function { 7 } else { self.rng.random_range(1..12 * arity * arity) };
+            for row in 0..rows.min(4 << (2 * arity - 2)) {
+                let mut args: Vec<String> = (0..arity).map(|_| self.value()).collect();
+                if is_function {
+                    args[0] = row.to_string();
+                }
+                writeln!(text, "{name}({}).", args.join(", ")).unwrap();
+            }
+        }
+        text
+    }
+
+    fn example(&mut self, may_be_open: bool) -> String {
+        let is_open = may_be_open && self.rng.random_bool(0.05);
+        format!("t({}, {})", self.value(), if is_open { "_".into() } else { self.value() })
+    }
+
+    fn clause(&mut self) -> String {
+        let head = ["t(V0, V1)", "t(V0, V1)", "t(V0, V1)", "t(V0, V0)", "t(V0, 3)"];
+        let (head, mut vars) = (head.choose(&mut self.rng).unwrap(), 2);
+        let length = self.rng.random_range(3..7);
+        let mut literal = || {
+            let choices = if self.rng.random_bool(0.6) { &TABLES[..] } else { &DEFINED[..] };
+            let &(name, arity) = choices.choose(&mut self.rng).unwrap();
+            let is_test = ["less", "at_most", "at_least", "differs"].contains(&name);
+            let arg = |place: usize| match self.rng.random_range(0..10) {
+                0..3 if place > 0 && is_test => self.value(),
+                0 => self.value(),
+                1..7 if place > 0 && !is_test => {
+                    vars += 1;
+                    format!("V{}", vars - 1)
+                }
+                _ => format!("V{}", self.rng.random_range(0..vars)),
+            };
+            format!("{name}({})", (0..arity).map(arg).collect::<Vec<_>>().join(", "))
+        };
+        let body: Vec<String> = (0..length).map(|_| literal()).collect();
+        format!("{head} :- {}", body.join(", "))
+    }
+}
+
+/// What plain proof says of each example. `None` where it meets an error.
+fn plainly(prover: &mut Prover, literals: &[&Literal], examples: &[Stored]) -> Vec<Option<bool>> {
+    examples.iter().map(|example| prover.covers(literals, example).ok()).collect()
+}
+
+#[test]
+fn every_strategy_covers_what_plain_proof_covers() {
+    let program = Program::new(builtins::table());
+    let (mut covered, mut in_bulk, mut probed) = (0, 0, 0);
+    let worlds = std::env::var("WORLDS").map_or(60, |count| count.parse().unwrap());
+    for seed in 0..worlds {
+        let mut world = World { rng: ChaCha8Rng::seed_from_u64(seed), is_mixed: seed % 4 == 0 };
+        let mut machine = Machine::new(program.clone());
+        load(&mut machine, &(world.facts() + RULES));
+        let parse = |text: &str| syntax::parse(text, machine.program().ops()).unwrap();
+        let examples: Arc<[Stored]> = (0..[100, 100, 100, 100, 100, 100, 100, 1100]
+            [seed as usize % 8])
+            .map(|_| parse(&world.example(seed % 7 == 3)))
+            .collect();
+        let policy = Policy {
+            hardest: None,
+            depth: [None, None, None, Some(2), Some(3)][seed as usize % 5],
+            budget: 100_000,
+            spent_fails: false,
+            shallow: Vec::new(),
+            open: Vec::new(),
+            impure: false,
+            sampling: None,
+        };
+        let mut plain = Prover::new(machine.fork(), policy).unwrap();
+        let memory = [1 << 30, 1 << 30, 1 << 30, 1 << 30, 20_000, 0][seed as usize / 5 % 6];
+        let mut coverer = Coverer::new(plain.fork(), examples.clone(), memory);
+        for _ in 0..40 {
+            let text = world.clause();
+            let clause = Clause::of(parse(&text).term()).unwrap();
+            let literals: Vec<&Literal> = clause.literals.iter().collect();
+
+            // A literal at a time, as a search does, on the examples that raise no error.
+            coverer.make_room();
+            let mut body = coverer.body(clause.head());
+            let mut cover = coverer.head_cover(&body).unwrap();
+            for length in 1..literals.len() {
+                let expected = plainly(&mut plain, &literals[..=length], &examples);
+                let set = |wanted| bits::collect(expected.iter().map(|&found| found == wanted));
+                bits::subtract(&mut cover, &set(None));
+                let mut covers = set(Some(true));
+                bits::intersect(&mut covers, &cover);
+                let next = coverer.prepare(literals[length]);
+                for _ in 0..2 {
+                    let most = world.rng.random_range(0..3);
+                    let some: Vec<u64> = cover.iter().map(|_| world.rng.random()).collect();
+                    let shared = || Shared { first_word: 0, sets: [&cover, &some] };
+                    if coverer.extend_unless(&body, &next, shared, most).is_none() {
+                        let count = bits::count_common(&covers, &some, &some, usize::MAX);
+                        assert!(count > most, "seed {seed}, probing {text}");
+                        probed += 1;
+                    }
+                }
+                let extension = coverer.extend(&body, &next);
+                let count = coverer.restrict(&body, &next, extension, Span::whole(&mut cover));
+                assert_eq!(cover, covers, "seed {seed}, {length} literals of {text}");
+                assert_eq!(count.unwrap(), bits::count(&covers));
+                covered += usize::from(length > 2 && !bits::is_empty(&cover));
+                in_bulk += usize::from(coverer.known(&body, &next, extension).is_some());
+                coverer.push(&mut body, &next, extension);
+            }
+
+            let expected = plainly(&mut plain, &literals, &examples);
+            let sound = bits::collect(expected.iter().map(Option::is_some));
+            let covers = bits::collect(expected.iter().map(|&found| found == Some(true)));
+            assert_eq!(coverer.cover(&clause, &sound).unwrap(), covers, "seed {seed}, {text}");
+        }
+    }
+    assert!(covered > 500 && in_bulk > 1000 && probed > 200, "{covered}, {in_bulk}, {probed}");
+}

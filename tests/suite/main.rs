@@ -1,0 +1,18 @@
+//! Integration tests that need nothing outside the repository.
+
+mod aleph;
+mod cases;
+mod compiler;
+mod coverage;
+mod embedding;
+mod folder;
+mod learning;
+mod loading;
+mod machine;
+mod matcher;
+mod phase;
+mod refinement;
+#[cfg(feature = "scryer")]
+mod scryer;
+mod toplevel;
+mod trees;
