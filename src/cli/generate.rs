@@ -103,6 +103,6 @@ impl Generate {
             let written = folder.and_then(|()| replace_file(path, &text));
             written.with_context(|| format!("cannot write {}", path.display()))?;
         }
-        super::learn::print_result(m, &(problem.concept.text() + "\n"))
+        super::output::print_result(m, &(problem.concept.text() + "\n"))
     }
 }

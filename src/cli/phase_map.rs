@@ -13,7 +13,8 @@ use indexmap::IndexSet;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::generate::Plane;
-use super::learn::{assignment, override_settings, print_result, seconds};
+use super::options::{assignment, override_settings, seconds};
+use super::output::print_result;
 use crate::engine::Machine;
 use crate::learn::Learner;
 use crate::model::{Error, replace_file};

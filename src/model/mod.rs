@@ -2,6 +2,7 @@
 
 mod confusion;
 mod dataset;
+mod ensemble;
 mod layout;
 mod performance;
 mod proving;
@@ -12,6 +13,7 @@ mod tree;
 
 pub use confusion::Confusion;
 pub use dataset::{Dataset, Labels};
+pub use ensemble::{Ensemble, Family, Link};
 pub use layout::Layout;
 pub use performance::performance;
 pub use proving::{Error, Proving};

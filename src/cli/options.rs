@@ -1,0 +1,146 @@
+//! The options of every command that loads a task.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+
+use super::{BAD_INPUT, INTERRUPTED};
+use crate::builtins::{self, describe, report};
+use crate::engine::{Machine, Stop};
+use crate::learn::Deadline;
+use crate::model::Error;
+use crate::syntax::{self, Diagnostic};
+use crate::task::{self, aleph};
+use crate::term::{Atom, Stored};
+
+/// The help for a command's `TASK`.
+pub const TASK: &str =
+    "An Aleph task's stem, its .b file or a one-file task; or an ACE task's stem or .s file";
+
+#[derive(clap::Args, Clone)]
+pub struct Options {
+    /// Change a setting, whatever the task's files say; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub settings: Vec<(String, String)>,
+
+    /// Work on this many threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+
+    /// Keep coverage caches to this many megabytes [default: 1024]
+    #[arg(long, value_name = "MB")]
+    pub cache_memory: Option<usize>,
+
+    /// Seed the random numbers
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// Stop after this many seconds, and give the result so far
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
+
+    /// Go on with what could be read, in spite of errors in the task's files
+    #[arg(long)]
+    pub keep_going: bool,
+
+    /// Print one JSON object, and send all other output to standard error
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim().into(), value.into()))
+        .ok_or("expected NAME=VALUE, such as noise=5")
+}
+
+pub fn seconds(text: &str) -> anyhow::Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+impl Options {
+    /// Does a command's work under the time limit, reports its error, and gives the exit status.
+    pub fn run(
+        &self,
+        m: &mut Machine,
+        work: impl FnOnce(&mut Machine, Option<&Deadline>) -> anyhow::Result<()>,
+    ) -> i32 {
+        let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
+        builtins::buffer_output(m);
+        if self.json {
+            builtins::send_output_to_stderr(m);
+        }
+        let Err(error) = work(m, deadline.as_ref()) else {
+            return 0;
+        };
+        let (message, status) = match error.downcast_ref() {
+            Some(Error::Interrupted) if deadline.is_some_and(|deadline| deadline.has_passed()) => {
+                ("the time limit passed before there was a result".into(), BAD_INPUT)
+            }
+            Some(Error::Interrupted) => return INTERRUPTED,
+            _ => (format!("{error:#}"), BAD_INPUT),
+        };
+        report(m, Diagnostic::error(None, message));
+        status
+    }
+
+    /// Loads a task, and then whatever `more` reads. An error in any of the files is an error.
+    pub fn load<T>(
+        &self,
+        m: &mut Machine,
+        path: &Path,
+        more: impl FnOnce(&mut Machine) -> Result<T, Stop>,
+    ) -> anyhow::Result<T> {
+        let options =
+            [("threads", self.threads.map(usize::from)), ("cache_memory", self.cache_memory)];
+        let options = options
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value?.to_string())));
+        override_settings(m, self.settings.iter().cloned().chain(options))?;
+        m.random().seed(self.seed);
+        let folder =
+            path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
+        let siblings = ["f", "n", "kb", "bg"].map(|extension| {
+            [path.with_extension(extension), path.with_added_extension(extension)]
+        });
+        builtins::confine_writes(m, folder, siblings.as_flattened());
+        builtins::set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
+        let read = task::load(m, path).and_then(|()| more(m)).map_err(|stop| match stop {
+            Stop::Halt(status) => Error::Halt(status),
+            _ => Error::Interrupted,
+        })?;
+        let errors = builtins::printed_errors(m);
+        if errors > 0 && !self.keep_going {
+            bail!(
+                "nothing was learnt, because of {errors} error(s) above; --keep-going learns from the rest"
+            );
+        }
+        let inputs = aleph::input_files(m);
+        builtins::confine_writes(m, folder, &inputs);
+        Ok(read)
+    }
+}
+
+/// Applies `--set`.
+pub fn override_settings(
+    m: &mut Machine,
+    settings: impl Iterator<Item = (String, String)>,
+) -> anyhow::Result<()> {
+    for (name, text) in settings {
+        // A file name need not be quoted for Prolog as well as for the shell.
+        let as_atom = Stored::build(|_| Atom::new(&text).into());
+        let as_term =
+            syntax::parse(&text, m.program().ops()).ok().filter(|term| term.term().is_ground());
+        let name = Atom::new(&name);
+        let set = as_term.map(|term| task::override_setting(m, name, term.term()));
+        if !matches!(set, Some(Ok(()))) {
+            let again = task::override_setting(m, name, as_atom.term());
+            again
+                .or_else(|stop| set.unwrap_or(Err(stop)))
+                .map_err(|stop| anyhow!("--set: {}", describe(m, &stop)))?;
+        }
+    }
+    Ok(())
+}
