@@ -18,6 +18,9 @@ pub struct Arguments {
     #[arg(short, long = "goal", value_name = "GOAL", allow_hyphen_values = true)]
     pub goals: Vec<String>,
 
+    #[command(flatten)]
+    pub file_options: super::options::FileOptions,
+
     #[command(subcommand)]
     pub command: Option<Command>,
 }

@@ -35,7 +35,7 @@ pub fn main() -> ! {
         Some(Command::Learn(learn)) => learn.run(&mut machine),
         Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
         Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
-        None => run::run(&mut machine, &arguments.files, &arguments.goals),
+        None => run::run(&mut machine, &arguments),
     };
     // Exiting here skips destructors: freeing a large program is wasted time.
     std::process::exit(flushed(&mut machine, status))

@@ -11,7 +11,7 @@ use crate::builtins::{self, describe, report};
 use crate::engine::{Machine, Stop};
 use crate::learn::Deadline;
 use crate::model::Error;
-use crate::syntax::{self, Diagnostic};
+use crate::syntax::{self, Diagnostic, Encoding};
 use crate::task::{self, aleph};
 use crate::term::{Atom, Stored};
 
@@ -48,6 +48,23 @@ pub struct Options {
     /// Print one JSON object, and send all other output to standard error
     #[arg(long)]
     pub json: bool,
+
+    #[command(flatten)]
+    pub files: FileOptions,
+}
+
+/// How Prolog files are read.
+#[derive(clap::Args, Clone)]
+pub struct FileOptions {
+    /// Read the files in this encoding, such as latin1 or utf-16
+    #[arg(long, value_name = "NAME", default_value = "utf-8")]
+    pub encoding: Encoding,
+}
+
+impl FileOptions {
+    pub fn apply(&self, m: &mut Machine) {
+        *m.state() = self.encoding;
+    }
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -100,6 +117,7 @@ impl Options {
             .filter_map(|(name, value)| Some((name.to_owned(), value?.to_string())));
         override_settings(m, self.settings.iter().cloned().chain(options))?;
         m.random().seed(self.seed);
+        self.files.apply(m);
         let folder =
             path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
         let siblings = ["f", "n", "kb", "bg"].map(|extension| {

@@ -1,8 +1,9 @@
 //! `hornbeam [FILE...] [-g GOAL]...`
 
 use std::io::{IsTerminal, stdin};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::arguments::Arguments;
 use super::{BAD_INPUT, FAILURE, INTERRUPTED, toplevel};
 use crate::builtins::{self, describe, printed_errors, report};
 use crate::commands::ace;
@@ -11,7 +12,9 @@ use crate::syntax::{Diagnostic, Reader};
 use crate::term::{Atom, Cell};
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
-pub fn run(m: &mut Machine, files: &[PathBuf], goals: &[String]) -> i32 {
+pub fn run(m: &mut Machine, arguments: &Arguments) -> i32 {
+    let Arguments { files, goals, file_options, .. } = arguments;
+    file_options.apply(m);
     builtins::buffer_output(m);
     builtins::watch_input(m);
     builtins::warn_of_singletons(m, goals.is_empty() && stdin().is_terminal());

@@ -33,7 +33,7 @@ pub enum Problem {
     BadNumber,
     #[error("the character {0:?} may only stand inside quotes")]
     BadCharacter(char),
-    #[error("the text is not UTF-8")]
+    #[error("the text is not UTF-8; name its encoding, as in --encoding latin1")]
     NotUtf8,
     #[error("a term may have at most {} arguments", Functor::MAX_ARITY)]
     TooManyArguments,

@@ -9,6 +9,7 @@ mod builder;
 pub mod chars;
 mod conversion;
 mod diagnostic;
+mod encoding;
 mod error;
 mod facts;
 mod lexer;
@@ -33,6 +34,7 @@ lalrpop_util::lalrpop_mod!(
 pub use boundary::ClauseEnd;
 pub use conversion::convert_characters;
 pub use diagnostic::{Diagnostic, Location, Severity};
+pub use encoding::Encoding;
 pub use error::{Problem, SyntaxError};
 pub use facts::{Facts, Rows};
 pub use number::{format_float, parse_number};

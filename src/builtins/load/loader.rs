@@ -301,7 +301,7 @@ impl Loader<'_> {
         let found = self.m.scope(|m| {
             let file = m.heap_mut().copy(file);
             let Target::File(path) = paths::target(m, file)? else { return Ok(None) };
-            Ok(Some((paths::read(&path)?, path)))
+            Ok(Some((paths::read(m, &path)?, path)))
         });
         match found {
             Ok(Some((text, path))) if may_enter(self.m, &path) => {

@@ -20,7 +20,7 @@ use super::flags::double_quotes;
 use super::{args, describe, report};
 use crate::atom;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::syntax::{Diagnostic, Location, Reader};
+use crate::syntax::{Diagnostic, Encoding, Location, Reader};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
 use modules::Imports;
 use paths::Target;
@@ -107,7 +107,7 @@ struct Loading {
 /// Problems are [`report`]ed. The only errors are [`Stop::Interrupted`] and [`Stop::Halt`].
 pub fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     let path = paths::with_extension(path, &["", ".pl", ".yap"]).unwrap_or(path.into());
-    match std::fs::read(&path) {
+    match m.state::<Encoding>().read(&path) {
         Ok(text) => consult_text(m, &path, &text),
         Err(error) => {
             let location = loading_location(m);
@@ -131,7 +131,7 @@ pub fn read_terms(
     path: &Path,
     mut each: impl FnMut(Term<'_>, Location),
 ) -> io::Result<()> {
-    let text = std::fs::read(path)?;
+    let text = m.state::<Encoding>().read(path)?;
     let (mut reader, mut heap) = (Reader::new(&text, paths::file_atom(path)), Heap::default());
     reader.set_double_quotes(double_quotes(m.program()));
     while let Some(read) = reader.read(&mut heap, m.program().ops()) {
@@ -211,7 +211,8 @@ fn load_one(
             // A module that the user loads directly is the program, so nothing in it is hidden.
             let is_imported = !again || !m.state::<Loading>().frames.is_empty();
             modules::restrict(m, &path, imports);
-            loader::load(m, &path, &paths::read(&path)?, is_imported)?;
+            let text = paths::read(m, &path)?;
+            loader::load(m, &path, &text, is_imported)?;
             modules::import(m, &path, imports)
         }
         Target::Library(name, _) if sources::is_loaded(m, Path::new(name)) => Ok(()),
@@ -229,7 +230,8 @@ fn load_one(
 
 fn make(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
     for (path, is_imported) in sources::changed(m) {
-        loader::load(m, &path, &paths::read(&path)?, is_imported)?;
+        let text = paths::read(m, &path)?;
+        loader::load(m, &path, &text, is_imported)?;
         super::write_error(m, &format!("% reloaded {}\n", path.display()))?;
     }
     Ok(true)

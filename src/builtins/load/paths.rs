@@ -7,6 +7,7 @@ use crate::atom;
 use crate::builtins::io::cannot_open;
 use crate::builtins::text::atomic_text;
 use crate::engine::{Machine, Stop, strip_module};
+use crate::syntax::Encoding;
 use crate::term::{Atom, Cell, Term, Value};
 
 /// The libraries of SWI-Prolog and YAP whose common predicates are always there.
@@ -45,8 +46,10 @@ pub(super) fn file_atom(path: &Path) -> Atom {
     Atom::new(&path.to_string_lossy())
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<u8>, Stop> {
-    std::fs::read(path).map_err(|error| cannot_open(Value::from(file_atom(path)).term(), &error))
+pub(super) fn read(m: &mut Machine, path: &Path) -> Result<Vec<u8>, Stop> {
+    m.state::<Encoding>()
+        .read(path)
+        .map_err(|error| cannot_open(Value::from(file_atom(path)).term(), &error))
 }
 
 /// The first file that exists when one of `extensions` is appended to `path`.

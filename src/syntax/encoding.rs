@@ -1,0 +1,51 @@
+//! The encoding of a text file. It is UTF-8 unless the user names another; nothing is guessed.
+
+use std::io;
+use std::path::Path;
+use std::str::FromStr;
+
+use encoding_rs::DecoderResult;
+
+/// An encoding, named by a WHATWG label such as `latin1`, `windows-1250` or `utf-16`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl Default for Encoding {
+    fn default() -> Encoding {
+        Encoding(encoding_rs::UTF_8)
+    }
+}
+
+impl FromStr for Encoding {
+    type Err = &'static str;
+
+    fn from_str(label: &str) -> Result<Encoding, Self::Err> {
+        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+            .map(Encoding)
+            .ok_or("expected an encoding such as utf-8, latin1, windows-1250, utf-16 or shift_jis")
+    }
+}
+
+impl Encoding {
+    /// A file's text as UTF-8. Bytes that are no text are an error.
+    ///
+    /// A file that is meant to be UTF-8 already is given as it is: its reader checks it, and
+    /// skips a byte-order mark.
+    pub fn read(self, path: &Path) -> io::Result<Vec<u8>> {
+        let bytes = std::fs::read(path)?;
+        if self == Encoding::default() {
+            return Ok(bytes);
+        }
+        let mut decoder = self.0.new_decoder();
+        let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut text = String::with_capacity(room.ok_or(io::ErrorKind::OutOfMemory)?);
+        match decoder.decode_to_string_without_replacement(&bytes, &mut text, true).0 {
+            DecoderResult::InputEmpty => Ok(text.into()),
+            _ => {
+                let line = text.split('\n').count();
+                let message = format!("line {line} is not {} text", decoder.encoding().name());
+                Err(io::Error::new(io::ErrorKind::InvalidData, message))
+            }
+        }
+    }
+}
