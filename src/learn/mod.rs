@@ -1,5 +1,7 @@
 //! The learners. They know nothing of files or terminals: they take a task and return values.
 
+pub mod linear;
+pub mod loss;
 pub mod rules;
 pub mod tree;
 

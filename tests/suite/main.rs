@@ -5,6 +5,7 @@ mod cases;
 mod compiler;
 mod coverage;
 mod embedding;
+mod ensembles;
 mod folder;
 mod learning;
 mod loading;

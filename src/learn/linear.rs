@@ -1,0 +1,256 @@
+//! Penalised linear models over sets of examples, by coordinate descent (Friedman, Hastie and
+//! Tibshirani 2010).
+//!
+//! An example's scores are the intercept plus the weights of the columns that hold it. The solver
+//! minimises the training examples' total [`Loss`] plus each weight's [`Penalty`]. It starts from its
+//! last solution, so a path of falling penalties costs little more than the last of them.
+
+use multiversion::multiversion;
+
+use super::loss::{Loss, Slope};
+use crate::cover::bits::{self, WORD};
+
+/// A step that gains less than this share of the loss without any column ends the descent.
+const TOLERANCE: f64 = 1e-6;
+const MOST_NEWTON_STEPS: usize = 100;
+const MOST_SWEEPS: usize = 50;
+const MOST_HALVINGS: usize = 20;
+/// Columns that are much alike all want to enter at once, and the first makes the rest needless.
+const FEWEST_ENTRANTS: usize = 16;
+
+/// A weight `w` of a column costs `cost * (l1 * |w| + l2 * w * w / 2)`.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Penalty {
+    /// The lasso's part, which makes weights zero.
+    pub l1: f64,
+    /// The ridge's part.
+    pub l2: f64,
+}
+
+/// A feature that is 1 on some examples and 0 on the rest.
+#[derive(Clone, Copy)]
+pub struct Column<'c> {
+    /// Those examples, with room for all of the loss's.
+    pub cover: &'c [u64],
+    /// What its penalty is multiplied by. It is above zero.
+    pub cost: f64,
+}
+
+/// A linear model, and the means to refit it.
+#[derive(Clone)]
+pub struct Solver<'s> {
+    columns: &'s [Column<'s>],
+    loss: &'s Loss<'s>,
+    examples: &'s [u32],
+    intercept: Vec<f64>,
+    /// For each of an example's scores, the weight of each column.
+    weights: Vec<Vec<f64>>,
+    scores: Vec<f64>,
+    /// For each score, the columns whose weights may move.
+    active: Vec<Vec<usize>>,
+    negligible: f64,
+}
+
+/// The loss near the present model, as a function of one score of each example.
+struct Quadratic {
+    /// Minus the gradients. Like the hessians, they are zero outside the training examples.
+    residuals: Vec<f64>,
+    hessians: Vec<f64>,
+}
+
+impl<'s> Solver<'s> {
+    /// The model without any column, for these training examples.
+    pub fn new(columns: &'s [Column<'s>], loss: &'s Loss<'s>, examples: &'s [u32]) -> Solver<'s> {
+        let (intercept, width) = (loss.base(examples), loss.width());
+        let scores = intercept.repeat(loss.examples());
+        let negligible = TOLERANCE * loss.total(examples, &scores);
+        let (weights, active) = (vec![vec![0.0; columns.len()]; width], vec![Vec::new(); width]);
+        Solver { columns, loss, examples, intercept, weights, scores, active, negligible }
+    }
+
+    /// The scores of an example that no column holds.
+    pub fn intercept(&self) -> &[f64] {
+        &self.intercept
+    }
+
+    /// What a column adds to each score.
+    pub fn weights(&self, column: usize) -> Vec<f64> {
+        self.weights.iter().map(|weights| weights[column]).collect()
+    }
+
+    /// The columns that have a weight other than zero, in order.
+    pub fn support(&self) -> Vec<usize> {
+        let is_used = |&at: &usize| self.weights.iter().any(|weights| weights[at] != 0.0);
+        (0..self.columns.len()).filter(is_used).collect()
+    }
+
+    /// The scores of every example, whether it is trained on or not.
+    pub fn scores(&self) -> &[f64] {
+        &self.scores
+    }
+
+    /// The least `l1` under which no column that is now without a weight would get one.
+    pub fn steepest(&self) -> f64 {
+        let pulls = (0..self.loss.width()).flat_map(|at| self.pulls(at, &self.quadratic(at)));
+        pulls.fold(0.0, |most, (pull, _)| most.max(pull))
+    }
+
+    /// Moves to the best model under a penalty.
+    pub fn solve(&mut self, penalty: Penalty) {
+        let mut is_settled = true;
+        for step in 0..MOST_NEWTON_STEPS {
+            let (mut gain, mut entrants) = (0.0, 0);
+            for at in 0..self.loss.width() {
+                let quadratic = self.quadratic(at);
+                // Looking at every column costs far more than a step on the active ones.
+                entrants += if is_settled { self.admit(at, &quadratic, penalty) } else { 0 };
+                gain += self.step(at, quadratic, penalty);
+            }
+            if step > 0 && is_settled && (entrants == 0 || gain <= self.negligible) {
+                break;
+            }
+            is_settled = gain <= self.negligible;
+        }
+        for (active, weights) in self.active.iter_mut().zip(&self.weights) {
+            active.retain(|&column| weights[column] != 0.0);
+        }
+    }
+
+    fn quadratic(&self, at: usize) -> Quadratic {
+        let (width, room) = (self.loss.width(), self.loss.examples().next_multiple_of(WORD));
+        let (mut residuals, mut hessians) = (vec![0.0; room], vec![0.0; room]);
+        let mut slopes = vec![Slope::default(); width];
+        for example in self.examples.iter().map(|&example| example as usize) {
+            self.loss.slopes(example, &self.scores[example * width..][..width], &mut slopes);
+            (residuals[example], hessians[example]) = (-slopes[at].gradient, slopes[at].hessian);
+        }
+        Quadratic { residuals, hessians }
+    }
+
+    /// Each column that is not active, after the `l1` below which its weight would move.
+    fn pulls(&self, at: usize, quadratic: &Quadratic) -> Vec<(f64, usize)> {
+        let mut idle = bits::range(0..self.columns.len());
+        self.active[at].iter().for_each(|&column| bits::remove(&mut idle, column));
+        let pull = |Column { cover, cost }| sum_over(cover, &quadratic.residuals).abs() / cost;
+        bits::members(&idle).map(|column| (pull(self.columns[column]), column)).collect()
+    }
+
+    /// Makes active the columns that most want a weight, and counts them.
+    fn admit(&mut self, at: usize, quadratic: &Quadratic, penalty: Penalty) -> usize {
+        let mut pulls = self.pulls(at, quadratic);
+        pulls.retain(|&(pull, _)| pull > penalty.l1);
+        if penalty.l1 > 0.0 {
+            pulls.sort_by(|a, b| b.0.total_cmp(&a.0));
+            pulls.truncate(self.active[at].len().max(FEWEST_ENTRANTS));
+        }
+        self.active[at].extend(pulls.iter().map(|&(_, column)| column));
+        pulls.len()
+    }
+
+    /// The changes to the intercept and to the active weights that minimise a quadratic.
+    ///
+    /// Each column is taken as centred, or it would tug at the intercept for many sweeps.
+    fn descend(&self, at: usize, quadratic: Quadratic, penalty: Penalty) -> (f64, Vec<f64>) {
+        let (Quadratic { mut residuals, hessians }, active) = (quadratic, &self.active[at]);
+        let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let masses: Vec<f64> =
+            active.iter().map(|&it| sum_over(self.columns[it].cover, &hessians)).collect();
+        // The residuals leave out what the intercept's change does to them.
+        let mut shift = residuals.iter().sum::<f64>() / whole;
+        let mut changes = vec![0.0; active.len()];
+        for _ in 0..MOST_SWEEPS {
+            let mut gain = 0.0;
+            for ((&column, &mass), change) in active.iter().zip(&masses).zip(&mut changes) {
+                let Column { cover, cost } = self.columns[column];
+                let curvature = mass * (1.0 - mass / whole);
+                if curvature <= TOLERANCE * TOLERANCE * whole {
+                    continue;
+                }
+                let weight = self.weights[at][column] + *change;
+                let pull = sum_over(cover, &residuals) - shift * mass + curvature * weight;
+                let shrunk = (pull.abs() - cost * penalty.l1).max(0.0).copysign(pull);
+                let best = shrunk / (curvature + cost * penalty.l2);
+                if best != weight {
+                    add_over(cover, weight - best, &hessians, &mut residuals);
+                    shift -= (best - weight) * mass / whole;
+                    gain += curvature * (best - weight).powi(2) / 2.0;
+                    *change = best - self.weights[at][column];
+                }
+            }
+            if gain <= self.negligible / 10.0 {
+                break;
+            }
+        }
+        (shift, changes)
+    }
+
+    /// Takes a Newton step on one score, halved until it gains, and gives the gain.
+    fn step(&mut self, at: usize, quadratic: Quadratic, penalty: Penalty) -> f64 {
+        let (shift, changes) = self.descend(at, quadratic, penalty);
+        let mut moves = vec![shift; self.loss.examples()];
+        for (&column, &change) in self.active[at].iter().zip(&changes).filter(|it| *it.1 != 0.0) {
+            bits::members(self.columns[column].cover).for_each(|example| moves[example] += change);
+        }
+        let objective = |scores: &[f64], share: f64| {
+            let cost = |(&column, change): (&usize, &f64)| {
+                let size = (self.weights[at][column] + share * change).abs();
+                self.columns[column].cost * size * (penalty.l1 + penalty.l2 * size / 2.0)
+            };
+            let costs: f64 = self.active[at].iter().zip(&changes).map(cost).sum();
+            self.loss.total(self.examples, scores) + costs
+        };
+        let before = objective(&self.scores, 0.0);
+        let attempt = |share: f64| {
+            let mut scores = self.scores.clone();
+            let own = scores.iter_mut().skip(at).step_by(self.loss.width());
+            own.zip(&moves).for_each(|(score, by)| *score += share * by);
+            let gain = before - objective(&scores, share);
+            (gain >= 0.0).then_some((share, scores, gain))
+        };
+        let shares = std::iter::successors(Some(1.0), |share| Some(share / 2.0));
+        let Some((share, scores, gain)) = shares.take(MOST_HALVINGS).find_map(attempt) else {
+            return 0.0;
+        };
+        self.scores = scores;
+        self.intercept[at] += share * shift;
+        for (&column, change) in self.active[at].iter().zip(changes) {
+            self.weights[at][column] += share * change;
+        }
+        gain
+    }
+}
+
+/// Sums are kept apart in this many lanes, on every processor, so that all round alike.
+const LANES: usize = 16;
+
+/// The sum of the values at a set's members. There is a value for every bit of its words.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
+pub fn sum_over(set: &[u64], values: &[f64]) -> f64 {
+    let mut sums = [0.0; LANES];
+    for (&word, values) in set.iter().zip(values.as_chunks::<WORD>().0) {
+        if word == 0 {
+            continue;
+        }
+        for (part, values) in values.as_chunks::<LANES>().0.iter().enumerate() {
+            let flags = word >> (part * LANES);
+            for lane in 0..LANES {
+                sums[lane] += if flags & 1 << lane != 0 { values[lane] } else { 0.0 };
+            }
+        }
+    }
+    sums.iter().sum()
+}
+
+/// Adds `factor` times each value to its total, at a set's members.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
+fn add_over(set: &[u64], factor: f64, values: &[f64], totals: &mut [f64]) {
+    let (values, totals) = (values.as_chunks::<WORD>().0, totals.as_chunks_mut::<WORD>().0);
+    for ((&word, values), totals) in set.iter().zip(values).zip(totals) {
+        if word == 0 {
+            continue;
+        }
+        for at in 0..WORD {
+            totals[at] += if word & 1 << at != 0 { factor * values[at] } else { 0.0 };
+        }
+    }
+}

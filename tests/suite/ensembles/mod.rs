@@ -1,0 +1,3 @@
+//! Forests, boosted trees, and rule sets chosen from a pool.
+
+mod linear;
