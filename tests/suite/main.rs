@@ -4,6 +4,7 @@ mod aleph;
 mod cases;
 mod compiler;
 mod coverage;
+mod docs;
 mod embedding;
 mod ensembles;
 mod folder;
