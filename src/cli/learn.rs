@@ -13,7 +13,7 @@ use crate::builtins::report;
 use crate::engine::{Machine, Stop};
 use crate::learn::rules::CoverLoop;
 use crate::learn::{Deadline, Learner, Method};
-use crate::model::Proving;
+use crate::model::{Proving, model_file};
 use crate::syntax::Diagnostic;
 use crate::task::{Examples, Sign, Task, ace, aleph};
 
@@ -74,7 +74,7 @@ impl Learn {
         proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
         let outcome = outcome?;
         let (stopped, why) = match deadline.is_some_and(Deadline::has_passed) {
-            _ if !outcome.is_interrupted() => ("finished", None),
+            _ if !outcome.is_interrupted => ("finished", None),
             true => ("time-limit", Some("the time limit passed")),
             false => ("interrupted", Some("learning was interrupted")),
         };
@@ -89,7 +89,7 @@ impl Learn {
             outcome.report(&task) + &hardest.map(|hardest| hardest.to_string()).unwrap_or_default()
         };
         let saved = [
-            self.output.as_ref().map(|path| save(path, &outcome.model_file(&task))),
+            self.output.as_ref().map(|path| save(path, &model_file(&outcome.model, &task))),
             self.svg.as_ref().and_then(|path| Some(save(path, &outcome.drawing()?))),
         ];
         print_result(m, &text)?;

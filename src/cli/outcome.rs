@@ -5,17 +5,29 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 
 use crate::commands::{Run, list_report, tree_report, watched};
-use crate::learn::{self, Learnt, Method, tree};
-use crate::model::{self, Confusion, Error, Errors, Layout, Leaves, Proving, Score, Summary, Tree};
-use crate::syntax::{self, Ops, WriteOptions};
+use crate::learn::{self, Combined, Learnt, Method, Note, tree};
+use crate::model::{
+    Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, performance,
+    query_text,
+};
 use crate::task::Task;
 use crate::term::Value;
 
 /// A tested model.
-pub enum Outcome {
+pub struct Outcome {
+    pub model: Model,
+    pub is_interrupted: bool,
+    pub learning: Learning,
+    test: Option<Predictions>,
+    notes: Vec<Note>,
+}
+
+/// How a model came about.
+pub enum Learning {
     Rules(Box<Run>),
-    Tree(tree::Learnt, Option<Score>),
-    List(tree::Learnt, Option<Score>),
+    Tree(tree::Learnt),
+    List(tree::Learnt),
+    Ensemble(Combined),
 }
 
 impl Outcome {
@@ -27,61 +39,56 @@ impl Outcome {
         proving: &mut Proving,
     ) -> Result<Outcome, Error> {
         let started = Instant::now();
-        let learnt = watched(task, |watcher| learn::learn(task, method, proving, watcher))?;
-        let mut score =
-            |learnt: &tree::Learnt| test.map(|it| learnt.tree.assess(it, proving)).transpose();
-        Ok(match learnt {
-            Learnt::Tree(learnt) => score(&learnt).map(|test| Outcome::Tree(learnt, test))?,
-            Learnt::List(learnt) => score(&learnt).map(|test| Outcome::List(learnt, test))?,
-            Learnt::Rules(learnt) => {
-                let examples = test.map(|test| &test.examples);
-                Outcome::Rules(Box::new(Run::tested(task, learnt, examples, proving, started)?))
+        let mut learnt = watched(task, |watcher| learn::learn(task, method, proving, watcher))?;
+        let (model, is_interrupted, mut notes) = (learnt.model(), learnt.is_interrupted(), vec![]);
+        let test = test.map(|test| model.predict(test, proving)).transpose()?;
+        let learning = loop {
+            match learnt {
+                Learnt::Noted(inner, note) => {
+                    notes.insert(0, note);
+                    learnt = *inner;
+                }
+                Learnt::Tree(learnt) => break Learning::Tree(learnt),
+                Learnt::List(learnt) => break Learning::List(learnt),
+                Learnt::Ensemble(learnt) => break Learning::Ensemble(learnt),
+                Learnt::Rules(learnt) => {
+                    let confusion = test.as_ref().and_then(|test| test.score().confusion());
+                    break Learning::Rules(Box::new(Run::new(task, learnt, confusion, started)));
+                }
             }
-        })
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        match self {
-            Outcome::Rules(run) => run.learnt.interrupted,
-            Outcome::Tree(learnt, _) | Outcome::List(learnt, _) => learnt.interrupted,
-        }
+        };
+        Ok(Outcome { model, is_interrupted, learning, test, notes })
     }
 
     pub fn report(&self, task: &Task) -> String {
-        match self {
-            Outcome::Rules(run) => run.report(),
-            Outcome::Tree(learnt, test) => tree_report(learnt, test.as_ref(), &task.settings),
-            Outcome::List(learnt, test) => list_report(learnt, test.as_ref()),
-        }
-    }
-
-    pub fn model_file(&self, task: &Task) -> String {
-        match self {
-            Outcome::Rules(run) => model::theory_file(&run.learnt.theory, task),
-            Outcome::Tree(learnt, _) => model::tree_file(&learnt.tree, "tree", task),
-            Outcome::List(learnt, _) => model::tree_file(&learnt.tree, "list", task),
-        }
+        let test = self.test.as_ref().map(Predictions::score);
+        let report = match &self.learning {
+            Learning::Rules(run) => run.report(),
+            Learning::Tree(learnt) => tree_report(learnt, test.as_ref(), &task.settings),
+            Learning::List(learnt) => list_report(learnt, test.as_ref()),
+            Learning::Ensemble(Combined { ensemble, training, ranking, .. }) => format!(
+                "{}\n{}{}",
+                ensemble.listing(ranking),
+                performance("Training", Some(training)),
+                performance("Testing", test.as_ref())
+            ),
+        };
+        self.notes.iter().fold(report, |report, note| format!("{report}\n{}", note.text))
     }
 
     pub fn drawing(&self) -> Option<String> {
-        if let Outcome::Tree(learnt, _) = self { Some(learnt.tree.to_svg()) } else { None }
+        if let Model::Tree(tree) = &self.model { Some(tree.to_svg()) } else { None }
     }
 
     pub fn to_json(&self, task: &Task) -> Json {
-        let (learnt, test) = match self {
-            Outcome::Rules(run) => return theory(run, task),
-            Outcome::Tree(learnt, test) | Outcome::List(learnt, test) => (learnt, test),
+        let mut result = match &self.learning {
+            Learning::Rules(run) => theory(run, task),
+            Learning::Tree(learnt) | Learning::List(learnt) => tree(learnt, task),
+            Learning::Ensemble(learnt) => ensemble(learnt),
         };
-        let tree = &learnt.tree;
-        let clauses = tree.clauses(Leaves::Predictions).into_iter().zip(tree.leaves());
-        json!({
-            "clauses": clauses.map(|(text, it)| leaf(tree, text, it, task)).collect::<Json>(),
-            "classes": names(&tree.classes),
-            "error_estimate": tree.estimated_errors(task.settings.confidence_level),
-            "train": score(&learnt.training),
-            "test": test.as_ref().map(score),
-            "nodes": learnt.nodes,
-        })
+        result["test"] = json!(self.test.as_ref().map(Predictions::figures));
+        self.notes.iter().for_each(|note| result[note.key] = note.json.clone());
+        result
     }
 }
 
@@ -94,23 +101,42 @@ fn theory(run: &Run, task: &Task) -> Json {
     });
     json!({
         "clauses": clauses.collect::<Json>(),
-        "train": confusion(training.confusion),
-        "test": run.test.map(confusion),
+        "train": training.confusion.to_json(),
         "nodes": run.learnt.nodes,
     })
 }
 
-fn confusion(confusion: Confusion) -> Json {
-    let mut scores = json!(confusion);
-    scores["accuracy"] = json!(confusion.accuracy());
-    scores["commission"] = json!(confusion.commission());
-    scores["omission"] = json!(confusion.omission());
-    scores
+fn tree(learnt: &tree::Learnt, task: &Task) -> Json {
+    let tree = &learnt.tree;
+    let clauses = tree.clauses(Leaves::Predictions).into_iter().zip(tree.leaves());
+    json!({
+        "clauses": clauses.map(|(text, it)| leaf(tree, text, it, task)).collect::<Json>(),
+        "classes": names(&tree.classes),
+        "error_estimate": tree.estimated_errors(task.settings.confidence_level),
+        "train": learnt.training.to_json(),
+        "nodes": learnt.nodes,
+    })
+}
+
+fn ensemble(Combined { ensemble, training, ranking, nodes, .. }: &Combined) -> Json {
+    let rules = ensemble.weighted_rules().into_iter();
+    let rules =
+        rules.map(|it| json!({"body": it.body, "weights": it.weights, "examples": it.examples}));
+    let ranked = ranking.iter();
+    let ranked = ranked
+        .map(|it| json!({"test": query_text(&ensemble.target, &it.test).1, "share": it.share}));
+    json!({
+        "rules": rules.collect::<Json>(),
+        "members": ensemble.members.len(),
+        "classes": names(&ensemble.classes),
+        "ranking": ranked.collect::<Json>(),
+        "train": training.to_json(),
+        "nodes": nodes,
+    })
 }
 
 fn names(classes: &[Value]) -> Vec<String> {
-    let (ops, options) = (Ops::default(), WriteOptions::plain());
-    classes.iter().map(|class| syntax::write(class.term(), &ops, &options)).collect()
+    classes.iter().map(|&class| class_name(class)).collect()
 }
 
 fn leaf(tree: &Tree, text: String, leaf: &Summary, task: &Task) -> Json {
@@ -118,27 +144,9 @@ fn leaf(tree: &Tree, text: String, leaf: &Summary, task: &Task) -> Json {
     if tree.classes.is_empty() {
         clause["prediction"] = json!(leaf.values);
     } else {
-        clause["class"] = json!(names(&tree.classes[leaf.class..=leaf.class])[0]);
+        clause["class"] = json!(class_name(tree.classes[leaf.class]));
         clause["counts"] = json!(leaf.values);
         clause["probabilities"] = json!(tree.probabilities(leaf, &task.settings.m_estimate));
     }
     clause
-}
-
-fn score(score: &Score) -> Json {
-    let mut figures = match score {
-        Score::Classes(matrix) => {
-            let positive = matrix.positive().map(|class| confusion(matrix.against_rest(class)));
-            let mut figures = positive.unwrap_or_else(|| json!({"accuracy": matrix.accuracy()}));
-            figures["classes"] = json!(names(&matrix.classes));
-            figures["matrix"] = json!(matrix.counts);
-            figures
-        }
-        Score::Numbers(targets) if targets.len() == 1 => json!(Errors::of(&targets[0])),
-        Score::Numbers(targets) => {
-            json!({"targets": targets.iter().map(|pairs| Errors::of(pairs)).collect::<Vec<_>>()})
-        }
-    };
-    figures["examples"] = json!(score.examples());
-    figures
 }

@@ -38,16 +38,20 @@ impl Run {
     ) -> Result<Run, Error> {
         let test =
             test.map(|examples| learnt.theory.assess(task, examples, proving)).transpose()?;
+        Ok(Run::new(task, learnt, test.map(|test| test.confusion), started))
+    }
+
+    /// Likewise, for a theory that has been tested already.
+    pub fn new(task: &Task, learnt: Learnt, test: Option<Confusion>, started: Instant) -> Run {
         let (mut printer, time) = (Printer::new(task), started.elapsed());
         let is_listing = task.settings.search == Search::AssociationRules;
         let good = if is_listing { printer.good(&learnt.extras.good) } else { String::new() };
         let rules = printer.theory(&learnt.theory, &learnt.training, learnt.extras.random.as_ref());
-        let test = test.map(|test| test.confusion);
         let matrices = performance(task, learnt.training.confusion, test);
         let run = Run { learnt, test, time, rules: good + &rules, matrices };
         record::good_clauses(task, &run.learnt.extras.good);
         record::closing(task, || run.report());
-        Ok(run)
+        run
     }
 
     /// Aleph's closing report.

@@ -7,7 +7,7 @@ use super::{Datum, Engine, Error, datum};
 use crate::atom;
 use crate::engine::{Machine, Stop};
 use crate::learn::{self, Learnt, Method};
-use crate::model::{self, Proving, Score};
+use crate::model::{self, Proving};
 use crate::syntax::Diagnostic;
 use crate::task::{self, Sign, Task};
 use crate::term::Atom;
@@ -73,13 +73,7 @@ impl Engine {
 impl Model {
     /// The share of the training examples that it classifies rightly, unless it predicts numbers.
     pub fn accuracy(&self) -> Option<f64> {
-        match &self.learnt {
-            Learnt::Rules(learnt) => learnt.training.confusion.accuracy(),
-            Learnt::Tree(learnt) | Learnt::List(learnt) => match &learnt.training {
-                Score::Classes(matrix) => matrix.accuracy(),
-                Score::Numbers(_) => None,
-            },
-        }
+        self.learnt.training().accuracy()
     }
 
     /// A new engine with the background and this model, whose queries are predictions.
@@ -92,10 +86,6 @@ impl Model {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match &self.learnt {
-            Learnt::Rules(learnt) => model::theory_file(&learnt.theory, &self.task),
-            Learnt::Tree(learnt) => model::tree_file(&learnt.tree, "tree", &self.task),
-            Learnt::List(learnt) => model::tree_file(&learnt.tree, "list", &self.task),
-        })
+        f.write_str(&model::model_file(&self.learnt.model(), &self.task))
     }
 }

@@ -14,7 +14,7 @@ mod refine;
 
 pub use deadline::Deadline;
 
-use crate::model::{Error, Proving};
+use crate::model::{Ensemble, Error, Model, Proving, Ranked, Rules, Score};
 use crate::task::Task;
 use rules::{CoverLoop, Watcher};
 
@@ -69,6 +69,68 @@ pub enum Learnt {
     Tree(tree::Learnt),
     /// Rules for each of several classes, as a tree in which every yes branch is a leaf.
     List(tree::Learnt),
+    /// A forest, boosted trees or weighted rules.
+    Ensemble(Combined),
+    /// Any of those, with something more that its learner has to say.
+    Noted(Box<Learnt>, Note),
+}
+
+/// An ensemble, and how it came about.
+pub struct Combined {
+    /// The ensemble.
+    pub ensemble: Ensemble,
+    /// How it does on the examples that it was learnt from.
+    pub training: Score,
+    /// The tests that matter most, in that order, if the learner ranks them.
+    pub ranking: Vec<Ranked>,
+    /// The tests that were scored.
+    pub nodes: usize,
+    /// Whether the machine's interrupt ended learning early. It has been cleared.
+    pub interrupted: bool,
+}
+
+/// An addition to the report on a model.
+#[derive(Clone, Debug)]
+pub struct Note {
+    /// Whole lines, which end the report.
+    pub text: String,
+    /// The key that it has in the report as JSON.
+    pub key: &'static str,
+    /// Its value there.
+    pub json: serde_json::Value,
+}
+
+impl Learnt {
+    /// The model alone, to predict with or to save.
+    pub fn model(&self) -> Model {
+        match self {
+            Learnt::Rules(it) => Model::Rules(Rules::new(it.theory.clone(), &it.training)),
+            Learnt::Tree(it) => Model::Tree(it.tree.clone()),
+            Learnt::List(it) => Model::List(it.tree.clone()),
+            Learnt::Ensemble(it) => Model::Ensemble(it.ensemble.clone()),
+            Learnt::Noted(learnt, _) => learnt.model(),
+        }
+    }
+
+    /// How it does on the examples that it was learnt from.
+    pub fn training(&self) -> Score {
+        match self {
+            Learnt::Rules(it) => it.training.confusion.into(),
+            Learnt::Tree(it) | Learnt::List(it) => it.training.clone(),
+            Learnt::Ensemble(it) => it.training.clone(),
+            Learnt::Noted(learnt, _) => learnt.training(),
+        }
+    }
+
+    /// Whether the machine's interrupt ended learning early. It has been cleared.
+    pub fn is_interrupted(&self) -> bool {
+        match self {
+            Learnt::Rules(it) => it.interrupted,
+            Learnt::Tree(it) | Learnt::List(it) => it.interrupted,
+            Learnt::Ensemble(it) => it.interrupted,
+            Learnt::Noted(learnt, _) => learnt.is_interrupted(),
+        }
+    }
 }
 
 /// Learns a model. Raising the background machine's interrupt gives the model so far.

@@ -49,17 +49,11 @@ impl Dataset {
     /// The examples of a task. The `known` classes come first, and then any others.
     pub fn new(task: &Task, target: &Target, known: &[Value]) -> Result<Dataset, Error> {
         let (positives, is_sign) = (&task.examples.positives, target.predicted.is_empty());
-        let negatives = task.examples.negatives.iter().filter(|_| is_sign);
-        let (mut keys, mut labels) = (Vec::new(), Vec::new());
+        let (keys, mut labels) = (Dataset::keys(task, target)?, Vec::new());
         let is_regression = task.settings.tilde_mode == TildeMode::Regression;
-        for (at, example) in positives.iter().chain(negatives).enumerate() {
-            let fault = |what: &str| {
-                let example = brief(task.background.program(), example.term());
-                Error::Task(format!("the example {example} {what}"))
-            };
-            let places = target.head.template.match_places(example.term());
-            let places = places.ok_or_else(|| fault("does not have the form of the others"))?;
-            keys.push(key(example, target));
+        for (at, example) in examples(task, target).enumerate() {
+            let fault = |what: &str| fault(task, example, what);
+            let places = target.head.template.match_places(example.term()).unwrap_or_default();
             if is_sign {
                 labels.push(if at < positives.len() { atom!("pos") } else { atom!("neg") }.into());
             }
@@ -80,20 +74,53 @@ impl Dataset {
             (true, _) => return Err(Error::Task("regression needs an argument to predict".into())),
             _ => return Err(Error::Task("only regression can predict several arguments".into())),
         };
-        Ok(Dataset { keys: keys.into(), labels })
+        Ok(Dataset { keys, labels })
+    }
+
+    /// The keys of a task's examples, which need have no labels.
+    pub fn keys(task: &Task, target: &Target) -> Result<Arc<[Stored]>, Error> {
+        let key = |example: &Stored| match target.head.template.match_places(example.term()) {
+            Some(_) => Ok(key(example, target)),
+            None => Err(fault(task, example, "does not have the form of the others")),
+        };
+        examples(task, target).map(key).collect()
     }
 
     /// A reader of these examples, in which the target's inputs are bound.
     pub fn reader(&self, target: &Target, prover: Prover, memory: usize) -> Reader {
-        let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
-        let template = Template::flat(Functor::new(atom!("$example"), args.len()));
-        Reader::new(prover, Literal { template, args: args.into() }, self.keys.clone(), memory)
+        reader(&self.keys, target, prover, memory)
     }
 
     /// Every example's number.
     pub fn all(&self) -> Vec<u32> {
         (0..self.keys.len() as u32).collect()
     }
+}
+
+/// The classes of a task whose label is an example's sign.
+pub fn signs() -> [Value; 2] {
+    [atom!("pos").into(), atom!("neg").into()]
+}
+
+pub(super) fn reader(
+    keys: &Arc<[Stored]>,
+    target: &Target,
+    prover: Prover,
+    memory: usize,
+) -> Reader {
+    let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
+    let template = Template::flat(Functor::new(atom!("$example"), args.len()));
+    Reader::new(prover, Literal { template, args: args.into() }, keys.clone(), memory)
+}
+
+/// Negatives say nothing of a label that is an argument.
+fn examples<'a>(task: &'a Task, target: &Target) -> impl Iterator<Item = &'a Stored> {
+    let is_sign = target.predicted.is_empty();
+    task.examples.positives.iter().chain(task.examples.negatives.iter().filter(move |_| is_sign))
+}
+
+fn fault(task: &Task, example: &Stored, what: &str) -> Error {
+    Error::Task(format!("the example {} {what}", brief(task.background.program(), example.term())))
 }
 
 fn key(example: &Stored, target: &Target) -> Stored {
@@ -117,7 +144,7 @@ fn number(term: Term<'_>) -> Option<f64> {
 
 fn classes(labels: &[Value], known: &[Value]) -> Result<Labels, Error> {
     let (mut names, signs): (IndexSet<Value>, [Value; 2]) =
-        (known.iter().copied().collect(), [atom!("pos").into(), atom!("neg").into()]);
+        (known.iter().copied().collect(), signs());
     let mut others: IndexSet<Value> =
         labels.iter().copied().filter(|label| !names.contains(label)).collect();
     others.sort_by(|a, b| a.term().cmp(&b.term()));

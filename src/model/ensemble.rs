@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Tree;
+use itertools::Itertools;
+
+use super::{Outputs, Query, Router, Tree};
+use crate::cover::node::Reader;
+use crate::cover::{Fault, bits};
 use crate::task::language::Target;
 use crate::term::Value;
 
@@ -23,6 +27,51 @@ pub struct Ensemble {
     pub link: Link,
     /// Of two classes, one and the probability from which it is predicted. Else the likeliest is.
     pub cutoff: Option<(usize, f64)>,
+}
+
+/// A test, and how much it matters to an ensemble.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Ranked {
+    /// The test, as [`Tree::queries`] gives it.
+    pub test: Query,
+    /// Its share of what all the tests gain.
+    pub share: f64,
+}
+
+impl Ensemble {
+    /// The scores of each of a reader's examples in turn, which are this many.
+    pub fn scores(&self, reader: &mut Reader, total: usize) -> Result<Vec<f64>, Box<Fault>> {
+        let (mut scores, mut router) = (self.base.repeat(total), Router::new(reader, total));
+        for member in &self.members {
+            router.route(member, |leaf, examples| {
+                let values = &member.nodes[leaf].summary.values;
+                for example in bits::members(examples) {
+                    let scores = &mut scores[example * self.base.len()..];
+                    scores.iter_mut().zip(values).for_each(|(score, value)| *score += value);
+                }
+            })?;
+        }
+        Ok(scores)
+    }
+
+    /// The predictions that the scores of each example in turn make.
+    pub fn outputs(&self, mut scores: Vec<f64>) -> Outputs {
+        let width = self.base.len();
+        scores.chunks_mut(width).for_each(|row| self.link.apply(row));
+        let classed = scores.chunks(width).filter(|_| !self.classes.is_empty());
+        let chosen = classed.map(|row| self.choose(row)).collect();
+        Outputs { classes: self.classes.clone(), chosen, width, values: scores }
+    }
+
+    /// Of classes that tie, the later one wins.
+    fn choose(&self, probabilities: &[f64]) -> usize {
+        let likeliest = || probabilities.iter().position_max_by(|a, b| a.total_cmp(b));
+        match self.cutoff {
+            Some((class, least)) if probabilities[class] >= least => class,
+            Some((class, _)) => 1 - class,
+            None => likeliest().unwrap_or(0),
+        }
+    }
 }
 
 /// A kind of ensemble.

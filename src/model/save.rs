@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::tree::Audience;
-use super::{Layout, Leaves, Theory, Tree};
+use super::{Layout, Leaves, Model, Theory, Tree};
 use crate::syntax::{self, Ops};
 use crate::task::Task;
 use crate::task::ace::models::Models;
@@ -14,8 +14,18 @@ use crate::term::{Functor, Stored};
 /// The version of the model file's format.
 const FORMAT: u32 = 1;
 
+/// A model as a file.
+pub fn model_file(model: &Model, task: &Task) -> String {
+    match model {
+        Model::Rules(rules) => theory_file(&rules.theory, task),
+        Model::Tree(tree) => tree_file(tree, "tree", task),
+        Model::List(tree) => tree_file(tree, "list", task),
+        Model::Ensemble(it) => it.members.iter().map(|it| tree_file(it, "member", task)).collect(),
+    }
+}
+
 /// A theory as a Prolog program that any system can load after the background.
-pub fn theory_file(theory: &Theory, task: &Task) -> String {
+fn theory_file(theory: &Theory, task: &Task) -> String {
     // The reader may not have the task's operators.
     let layout = Layout { ops: Ops::default(), width: task.settings.print };
     let defined = |target: &_| {
@@ -27,7 +37,7 @@ pub fn theory_file(theory: &Theory, task: &Task) -> String {
 }
 
 /// A tree's program, or that of a list of rules, as a file of the same form.
-pub fn tree_file(tree: &Tree, kind: &str, task: &Task) -> String {
+fn tree_file(tree: &Tree, kind: &str, task: &Task) -> String {
     // A model need not have facts for every predicate that the others do.
     let locals = task.background.fork().state::<Models>().predicates().collect::<Vec<_>>();
     let is_models = tree.target.notation == Notation::Models;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Confusion;
+use super::{Confusion, signs};
 use crate::term::Value;
 
 /// The names by which a class is known to be the one of interest.
@@ -26,6 +26,17 @@ impl Score {
         }
     }
 
+    /// The share of examples that are classified rightly, unless there are none or it is of numbers.
+    pub fn accuracy(&self) -> Option<f64> {
+        if let Score::Classes(matrix) = self { matrix.accuracy() } else { None }
+    }
+
+    /// Of two classes, the positive one against the other.
+    pub fn confusion(&self) -> Option<Confusion> {
+        let Score::Classes(matrix) = self else { return None };
+        matrix.positive().map(|class| matrix.against_rest(class))
+    }
+
     /// Adds the predictions on other examples of the same data set.
     pub fn pool(mut self, other: Score) -> Score {
         match (&mut self, other) {
@@ -39,6 +50,16 @@ impl Score {
             _ => unreachable!("a data set has one kind of label"),
         }
         self
+    }
+}
+
+impl From<Confusion> for Score {
+    fn from(confusion: Confusion) -> Score {
+        let [tp, fp, fn_, tn] = confusion.counts();
+        Score::Classes(Matrix {
+            classes: signs().into(),
+            counts: vec![vec![tp, fn_], vec![fp, tn]],
+        })
     }
 }
 
@@ -108,15 +129,19 @@ impl Matrix {
 
     /// Of two classes, the one whose name says that it is positive, or else the first.
     pub fn positive(&self) -> Option<usize> {
-        let is_positive = |class: &Value| {
-            let name = class.term().as_atom().map_or("", |name| name.as_str());
-            POSITIVE.contains(&name)
-        };
-        match self.classes[..] {
-            [no, yes] if [no, yes].map(|it| it.term().as_int()) == [Some(0), Some(1)] => Some(1),
-            [_, _] => self.classes.iter().position(is_positive).or(Some(0)),
-            _ => None,
-        }
+        positive(&self.classes)
+    }
+}
+
+pub(super) fn positive(classes: &[Value]) -> Option<usize> {
+    let is_positive = |class: &Value| {
+        let name = class.term().as_atom().map_or("", |name| name.as_str());
+        POSITIVE.contains(&name)
+    };
+    match classes[..] {
+        [no, yes] if [no, yes].map(|it| it.term().as_int()) == [Some(0), Some(1)] => Some(1),
+        [_, _] => classes.iter().position(is_positive).or(Some(0)),
+        _ => None,
     }
 }
 

@@ -87,7 +87,7 @@ impl Theory {
         self.rules.iter().any(|rule| !targets.contains(&rule.clause.head().template.predicate))
     }
 
-    fn with_coverer<T>(
+    pub(super) fn with_coverer<T>(
         &self,
         task: &Task,
         examples: Arc<[Stored]>,
@@ -114,15 +114,32 @@ impl Theory {
         positives: usize,
     ) -> Result<Assessment, Box<Fault>> {
         let total = coverer.examples().len();
-        let (everything, positive) = (bits::range(0..total), bits::range(0..positives));
+        let (positive, mut covers) = (bits::range(0..positives), Vec::new());
         let split = |cover: &[u64]| {
             let hits = bits::count_common(&positive, &positive, cover, usize::MAX);
             (hits, bits::count(cover) - hits)
         };
-        let (mut covers, mut covered) = (Vec::new(), bits::empty(total));
-        for rule in &self.rules {
+        let covered = self.covered(background, coverer, |_, cover| covers.push(split(cover)))?;
+        let (true_positives, false_positives) = split(&covered);
+        let (false_negatives, true_negatives) =
+            (positives - true_positives, total - positives - false_positives);
+        let confusion =
+            Confusion { true_positives, false_positives, false_negatives, true_negatives };
+        Ok(Assessment { covers, covered, confusion })
+    }
+
+    /// The coverer's examples that can be proved. `each` is given every rule's place and cover.
+    pub(super) fn covered(
+        &self,
+        background: &Program,
+        coverer: &mut Coverer,
+        mut each: impl FnMut(usize, &[u64]),
+    ) -> Result<Vec<u64>, Box<Fault>> {
+        let total = coverer.examples().len();
+        let (everything, mut covered) = (bits::range(0..total), bits::empty(total));
+        for (at, rule) in self.rules.iter().enumerate() {
             let cover = rule.cover(coverer, &everything)?;
-            covers.push(split(&cover));
+            each(at, &cover);
             bits::unite(&mut covered, &cover);
         }
         // A cut in one rule can keep the later ones from an example.
@@ -136,12 +153,7 @@ impl Theory {
             bits::subtract(&mut rest, &covered);
             bits::unite(&mut covered, &coverer.cover(&clause, &rest)?);
         }
-        let (true_positives, false_positives) = split(&covered);
-        let (false_negatives, true_negatives) =
-            (positives - true_positives, total - positives - false_positives);
-        let confusion =
-            Confusion { true_positives, false_positives, false_negatives, true_negatives };
-        Ok(Assessment { covers, covered, confusion })
+        Ok(covered)
     }
 }
 

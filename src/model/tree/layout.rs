@@ -45,19 +45,19 @@ pub(in crate::model) fn name(class: Value) -> String {
 }
 
 /// Writes goals, and names their variables in the order that they appear.
-struct Namer {
+pub(super) struct Namer {
     ops: Ops,
     options: WriteOptions,
 }
 
 impl Namer {
     /// Only standard operators are used, so that any Prolog can read the text.
-    fn new() -> Namer {
+    pub fn new() -> Namer {
         let options = WriteOptions { priority: 999, numbervars: false, ..WriteOptions::quoted() };
         Namer { ops: Ops::default(), options }
     }
 
-    fn write(&mut self, heap: &Heap, goals: &[Cell]) -> String {
+    pub fn write(&mut self, heap: &Heap, goals: &[Cell]) -> String {
         let mut texts = Vec::new();
         for goal in goals.iter().map(|&goal| heap.term(goal)) {
             for var in goal.variables() {

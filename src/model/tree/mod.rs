@@ -5,6 +5,7 @@
 
 mod drawing;
 mod layout;
+mod queries;
 mod summary;
 mod terms;
 
@@ -12,13 +13,15 @@ use std::sync::Arc;
 
 pub(super) use layout::{Audience, figure, name};
 pub use layout::{Leaves, number};
+pub use queries::{Query, query_text};
 pub use summary::Summary;
 
-use super::{Dataset, Error, Labels, Matrix, Proving, Score};
+use super::{Dataset, Error, Labels, Matrix, Outputs, Proving, Score};
 use crate::cover::Fault;
 use crate::cover::node::{Bindings, Goals, Reader};
 use crate::task::Task;
 use crate::task::language::Target;
+use crate::task::settings::Smoothing;
 use crate::term::Value;
 
 /// A tree.
@@ -100,6 +103,28 @@ impl Tree {
         }
         routed.sort_unstable();
         Ok(routed)
+    }
+
+    /// What it says of a reader's examples, which are this many.
+    pub(super) fn outputs(
+        &self,
+        reader: &mut Reader,
+        total: usize,
+        smoothing: &Smoothing,
+    ) -> Result<Outputs, Box<Fault>> {
+        let row = |Node { summary, .. }: &Node| match self.classes.is_empty() {
+            true => summary.values.clone(),
+            false => self.probabilities(summary, smoothing),
+        };
+        let rows: Vec<Vec<f64>> = self.nodes.iter().map(row).collect();
+        let routed = self.route(&Vec::from_iter(0..total as u32), reader)?;
+        let classed = routed.iter().filter(|_| !self.classes.is_empty());
+        Ok(Outputs {
+            classes: self.classes.clone(),
+            chosen: classed.map(|&(_, leaf)| self.nodes[leaf].summary.class).collect(),
+            width: rows[rows.len() - 1].len(),
+            values: routed.iter().flat_map(|&(_, leaf)| &rows[leaf]).copied().collect(),
+        })
     }
 
     /// How the predictions for routed examples compare with their labels.

@@ -1,0 +1,127 @@
+//! One type for every kind of model, and its predictions.
+
+use std::sync::Arc;
+
+use super::{Dataset, Ensemble, Error, Labels, Outputs, Predictions, Proving, Rules, Tree, signs};
+use crate::atom;
+use crate::cover::Literal;
+use crate::engine::Machine;
+use crate::task::language::Target;
+use crate::task::{Task, ace};
+use crate::term::{Functor, Stored, Value};
+
+/// Anything that a learner gives.
+#[derive(Clone, PartialEq, Debug)]
+pub enum Model {
+    /// A theory: an example is positive if any rule covers it.
+    Rules(Rules),
+    /// A tree.
+    Tree(Tree),
+    /// Rules of which the first that holds decides, as a tree whose yes branches are all leaves.
+    List(Tree),
+    /// A forest, boosted trees or weighted rules.
+    Ensemble(Ensemble),
+}
+
+impl Model {
+    /// What it predicts, unless it is a theory, whose clauses may have any heads.
+    pub fn target(&self) -> Option<&Arc<Target>> {
+        match self {
+            Model::Rules(_) => None,
+            Model::Tree(tree) | Model::List(tree) => Some(&tree.target),
+            Model::Ensemble(ensemble) => Some(&ensemble.target),
+        }
+    }
+
+    /// The classes, unless it predicts numbers.
+    pub fn classes(&self) -> Vec<Value> {
+        match self {
+            Model::Rules(_) => signs().into(),
+            Model::Tree(tree) | Model::List(tree) => tree.classes.clone(),
+            Model::Ensemble(ensemble) => ensemble.classes.clone(),
+        }
+    }
+
+    /// Its one tree or its members.
+    pub fn trees(&self) -> &[Tree] {
+        match self {
+            Model::Rules(_) => &[],
+            Model::Tree(tree) | Model::List(tree) => std::slice::from_ref(tree),
+            Model::Ensemble(ensemble) => &ensemble.members,
+        }
+    }
+
+    /// The number of its rules or leaves. A weighted rule counts once.
+    pub fn size(&self) -> usize {
+        match self {
+            Model::Rules(rules) => rules.theory.rules.len(),
+            Model::Ensemble(it) if it.family == super::Family::Weighted => it.members.len(),
+            _ => self.trees().iter().map(|tree| tree.leaves().count()).sum(),
+        }
+    }
+
+    /// Every literal of its bodies or tests.
+    pub fn literals(&self) -> impl Iterator<Item = &Literal> {
+        let rules = if let Model::Rules(it) = self { &it.theory.rules[..] } else { &[] };
+        let root = self.target().into_iter().flat_map(|target| &target.root);
+        let tests = self.trees().iter().flat_map(Tree::splits).flat_map(|split| &split.test);
+        rules.iter().flat_map(|rule| rule.clause.body()).chain(root.chain(tests).map(Arc::as_ref))
+    }
+
+    /// Whether it calls `aggregate/4`.
+    pub fn aggregates(&self) -> bool {
+        let aggregate = Some(Functor::new(atom!("aggregate"), 4));
+        let calls = |literal: &Literal| match literal.template.is_flat() {
+            true => Some(literal.template.predicate) == aggregate,
+            false => {
+                let goal = Stored::build(|heap| literal.put(heap, &mut Default::default()));
+                goal.term().subterms().any(|term| term.functor() == aggregate)
+            }
+        };
+        self.literals().any(calls)
+    }
+
+    /// A fork of the background, with what else the model calls.
+    pub fn background(&self, task: &Task) -> Machine {
+        let mut machine = task.background.fork();
+        if self.aggregates() {
+            ace::define(machine.program_mut(), ace::AGGREGATE);
+        }
+        machine
+    }
+
+    /// What it says of the task's examples, positives and then negatives, beside their labels.
+    pub fn predict(&self, task: &Task, proving: &mut Proving) -> Result<Predictions, Error> {
+        let truth = match self.target() {
+            Some(target) => Dataset::new(task, target, &self.classes())?.labels,
+            None => {
+                let (positives, negatives) = (&task.examples.positives, &task.examples.negatives);
+                let of = [vec![0; positives.len()], vec![1; negatives.len()]].concat();
+                Labels::Classes { names: signs().into(), of }
+            }
+        };
+        Ok(Predictions::new(self.outputs(task, proving)?, truth))
+    }
+
+    /// What it says of the task's examples, whose labels it does not read: they may be variables.
+    pub fn outputs(&self, task: &Task, proving: &mut Proving) -> Result<Outputs, Error> {
+        let target = match self {
+            Model::Rules(rules) if self.aggregates() => {
+                return rules
+                    .outputs(&Task { background: self.background(task), ..task.fork() }, proving);
+            }
+            Model::Rules(rules) => return rules.outputs(task, proving),
+            Model::Tree(tree) | Model::List(tree) => &tree.target,
+            Model::Ensemble(ensemble) => &ensemble.target,
+        };
+        let keys = Dataset::keys(task, target)?;
+        proving.run(&self.background(task), |prover| {
+            let memory = task.settings.cache_bytes();
+            let reader = &mut super::dataset::reader(&keys, target, prover, memory);
+            match self {
+                Model::Ensemble(it) => Ok(it.outputs(it.scores(reader, keys.len())?)),
+                _ => self.trees()[0].outputs(reader, keys.len(), &task.settings.m_estimate),
+            }
+        })
+    }
+}

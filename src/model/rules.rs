@@ -1,0 +1,53 @@
+//! A theory with its training counts, which give its predictions their probabilities.
+
+use super::{Assessment, Error, Outputs, Proving, Theory, signs};
+use crate::cover::bits;
+use crate::task::Task;
+
+/// Rules for the positives.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Rules {
+    /// The rules.
+    pub theory: Theory,
+    /// The training positives and negatives that each covers.
+    pub covers: Vec<(usize, usize)>,
+    /// Those that none covers.
+    pub uncovered: (usize, usize),
+}
+
+/// Laplace's estimate of the share of positives.
+pub(super) fn laplace((positives, negatives): (usize, usize)) -> f64 {
+    (positives as f64 + 1.0) / (positives as f64 + negatives as f64 + 2.0)
+}
+
+impl Rules {
+    /// A theory, and what it makes of its training examples.
+    pub fn new(theory: Theory, training: &Assessment) -> Rules {
+        let uncovered = (training.confusion.false_negatives, training.confusion.true_negatives);
+        Rules { theory, covers: training.covers.clone(), uncovered }
+    }
+
+    /// An example is positive if it can be proved, and as surely as the best rule that covers it.
+    pub(super) fn outputs(&self, task: &Task, proving: &mut Proving) -> Result<Outputs, Error> {
+        let examples = task.examples.all();
+        let mut best = vec![None::<f64>; examples.len()];
+        let covered = self.theory.with_coverer(task, examples, proving, |coverer| {
+            best.fill(None);
+            self.theory.covered(task.background.program(), coverer, |rule, cover| {
+                let sureness = laplace(self.covers[rule]);
+                for example in bits::members(cover) {
+                    best[example] = Some(best[example].map_or(sureness, |it| it.max(sureness)));
+                }
+            })
+        })?;
+        let (mut chosen, mut values) = (Vec::new(), Vec::new());
+        for (example, best) in best.into_iter().enumerate() {
+            let is_covered = bits::contains(&covered, example);
+            // With no rule, it is the background that says so.
+            let positive = if is_covered { best.unwrap_or(1.0) } else { laplace(self.uncovered) };
+            chosen.push(usize::from(!is_covered));
+            values.extend([positive, 1.0 - positive]);
+        }
+        Ok(Outputs { classes: signs().into(), chosen, width: 2, values })
+    }
+}
