@@ -4,28 +4,27 @@
 %   Writes the theory's clauses to a file.
 write_rules(File) :-
     '$rules_text'(Text),
-    '$write_text'(File, write, Text).
+    '$save'(File, Text).
 
 %!  write_rules is det.
 %   Writes the theory's clauses to the file that the setting `rulefile` names.
 write_rules :-
     '$needed_setting'(rulefile, File),
-    write_rules(File).
+    '$rules_text'(Text),
+    '$save_for_task'(File, Text).
 
 %!  write_features(+File) is det.
 %   Writes the features to a file, as directives that declare them again.
 write_features(File) :-
     '$features_text'(Text),
-    '$write_text'(File, write, Text).
+    '$save'(File, Text).
 
 %!  write_features is det.
 %   Writes the features to the file that the setting `featurefile` names.
 write_features :-
     '$needed_setting'(featurefile, File),
-    write_features(File).
-
-'$write_text'(File, Mode, Text) :-
-    setup_call_cleanup(open(File, Mode, Stream), write(Stream, Text), close(Stream)).
+    '$features_text'(Text),
+    '$save_for_task'(File, Text).
 
 '$needed_setting'(Name, Value) :-
     (   setting(Name, Value)

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
 
+use crate::builtins::replace_file;
 use crate::engine::Machine;
-use crate::model::{Error, replace_file};
+use crate::model::Error;
 use crate::phase::{Point, Problem, Set};
 use crate::syntax;
 use crate::task::Sign;

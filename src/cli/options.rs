@@ -53,17 +53,24 @@ pub struct Options {
     pub files: FileOptions,
 }
 
-/// How Prolog files are read.
+/// How Prolog files are read, and what they may do.
 #[derive(clap::Args, Clone)]
 pub struct FileOptions {
     /// Read the files in this encoding, such as latin1 or utf-16
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     pub encoding: Encoding,
+
+    /// Let a task write outside its own folder, and over files that exist
+    #[arg(long)]
+    pub allow_writes: bool,
 }
 
 impl FileOptions {
     pub fn apply(&self, m: &mut Machine) {
         *m.state() = self.encoding;
+        if self.allow_writes {
+            builtins::allow_writes(m);
+        }
     }
 }
 
@@ -118,12 +125,7 @@ impl Options {
         override_settings(m, self.settings.iter().cloned().chain(options))?;
         m.random().seed(self.seed);
         self.files.apply(m);
-        let folder =
-            path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
-        let siblings = ["f", "n", "kb", "bg"].map(|extension| {
-            [path.with_extension(extension), path.with_added_extension(extension)]
-        });
-        builtins::confine_writes(m, folder, siblings.as_flattened());
+        builtins::confine_beside(m, path);
         builtins::set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
         let read = task::load(m, path).and_then(|()| more(m)).map_err(|stop| match stop {
             Stop::Halt(status) => Error::Halt(status),
@@ -135,8 +137,6 @@ impl Options {
                 "nothing was learnt, because of {errors} error(s) above; --keep-going learns from the rest"
             );
         }
-        let inputs = aleph::input_files(m);
-        builtins::confine_writes(m, folder, &inputs);
         Ok(read)
     }
 }

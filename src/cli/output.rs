@@ -7,11 +7,10 @@ use anyhow::{Context, bail};
 
 use crate::builtins::{self, describe};
 use crate::engine::{Machine, Stop};
-use crate::model;
 
 /// Writes a file whole or not at all.
 pub fn save(path: &Path, text: &str) -> anyhow::Result<()> {
-    model::replace_file(path, text).with_context(|| format!("cannot write {}", path.display()))
+    builtins::replace_file(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes to the real standard output, after what the task wrote. A closed pipe is no error.

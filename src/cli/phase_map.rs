@@ -15,9 +15,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::generate::Plane;
 use super::options::{assignment, override_settings, seconds};
 use super::output::print_result;
+use crate::builtins::replace_file;
 use crate::engine::Machine;
 use crate::learn::Learner;
-use crate::model::{Error, replace_file};
+use crate::model::Error;
 use crate::phase::{Category, Competence, Contestant, Cover, Point, Problem, figures};
 use journal::Journal;
 

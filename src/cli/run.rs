@@ -9,6 +9,7 @@ use crate::builtins::{self, describe, printed_errors, report};
 use crate::commands::ace;
 use crate::engine::{Limits, Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
+use crate::task::aleph;
 use crate::term::{Atom, Cell};
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
@@ -48,9 +49,12 @@ pub fn run(m: &mut Machine, arguments: &Arguments) -> i32 {
 
 /// Consults a Prolog file, or reads the ACE application that a settings file belongs to.
 fn load(m: &mut Machine, file: &Path) -> Result<(), Stop> {
-    match file.extension().is_some_and(|extension| extension == "s") {
-        true => ace::read(m, &file.with_extension("")),
-        false => builtins::consult(m, file),
+    match file.extension().and_then(|extension| extension.to_str()) {
+        Some("s") => ace::read(m, &file.with_extension("")),
+        Some("b" | "f" | "n" | "bg" | "kb") => {
+            aleph::guarded(m, file, |m| builtins::consult(m, file))
+        }
+        _ => builtins::consult(m, file),
     }
 }
 

@@ -6,10 +6,10 @@ use super::induce::path;
 use super::session::{self, Session, counting_errors};
 use super::tilde::Trial;
 use crate::atom;
-use crate::builtins::{brief, describe, load_errors, report, set_directive_budget};
+use crate::builtins::{self, brief, describe, load_errors, report};
 use crate::engine::{Builtins, Limits, Machine, Stop};
 use crate::learn::tree::Learnt;
-use crate::model::{self, Leaves};
+use crate::model::Leaves;
 use crate::syntax::{self, Diagnostic, Ops};
 use crate::task::ace::{self, models::Models};
 use crate::task::language::Notation;
@@ -30,9 +30,7 @@ pub fn register(table: &mut Builtins) {
 pub fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     session::forget_theory(m);
     *m.state::<Session>() = Session::default();
-    set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
     let (ended, errors) = counting_errors(m, |m| ace::load(m, stem));
-    set_directive_budget(m, None);
     ended?;
     m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
     match errors {
@@ -61,7 +59,8 @@ pub fn execute(m: &mut Machine) -> Result<bool, Stop> {
             if name != "," && !m.term(goal).functor().is_some_and(is_known) {
                 return Err(refusal("Hornbeam has no such command"));
             }
-            m.succeeds(goal, Limits::default())
+            let limits = Limits { inferences: Some(aleph::DIRECTIVE_BUDGET), depth: None };
+            builtins::confined(m, |m| m.succeeds(goal, limits))
         });
         let fault = match outcome {
             Ok(true) => continue,
@@ -78,10 +77,12 @@ pub fn execute(m: &mut Machine) -> Result<bool, Stop> {
 pub(super) fn write(m: &mut Machine, extension: &str, text: &str) {
     let Some(application) = m.state::<Declarations>().application.clone() else { return };
     let (folder, name) = (application.stem.with_file_name("tilde"), application.stem.file_name());
-    let mut name = name.unwrap_or_default().to_owned();
-    name.push(format!(".{extension}"));
-    let path = folder.join(name);
-    let written = std::fs::create_dir_all(&folder).and_then(|()| model::replace_file(&path, text));
+    let name = format!("tilde/{}.{extension}", name.unwrap_or_default().display());
+    let path = application.stem.with_file_name(&name);
+    // As in ACE, a run replaces the outputs of the last.
+    let written = std::fs::create_dir_all(&folder)
+        .and_then(|()| builtins::output_path(m, &name, ""))
+        .and_then(|path| builtins::replace_file(&path, text));
     if let Err(error) = written {
         report(m, Diagnostic::error(None, format!("cannot write {}: {error}", path.display())));
     }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::session::{self, Session, counting_errors};
 use super::{Run, discover, watched};
-use crate::builtins::{load_errors, report, resolve_path, set_directive_budget, write_output};
+use crate::builtins::{load_errors, report, resolve_path, write_output};
 use crate::cover::bits;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::{self, CoverLoop, Hypothesis, Learnt, Saturated, Start, Watcher};
@@ -74,10 +74,8 @@ fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     *m.state::<Session>() = Session::default();
     *m.state::<Option<Hypothesis>>() = None;
     *m.state::<Option<Saturated>>() = None;
-    set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
     let (ended, errors) =
         counting_errors(m, |m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]]));
-    set_directive_budget(m, None);
     ended?;
     m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
     if errors > 0 {

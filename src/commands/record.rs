@@ -1,16 +1,22 @@
 //! The logs that the settings `record` and `good` append to.
 //!
-//! They are written by Prolog's own `open/3`, so they go only where the task itself may write.
+//! They go only where the task itself may write, or after an earlier run's log.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
 
 use super::printer::{Printer, label};
 use super::show;
 use super::trace::Tracer;
-use crate::atom;
-use crate::builtins::{describe, report};
-use crate::engine::{Limits, Machine, Stop};
+use crate::builtins::{output_path, report};
+use crate::engine::Machine;
 use crate::learn::rules::{Event, Good};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
+
+/// How each kind of log starts.
+const RECORD: &str = "\n[settings]\n";
+const GOOD: &str = "'$aleph_good'(";
 
 /// Appends each seed's result to the record file.
 pub struct Recorder {
@@ -23,7 +29,7 @@ impl Recorder {
     pub fn new(task: &Task) -> Option<Recorder> {
         let (file, mut tracer) = (record_file(task)?, Tracer::new(task));
         let settings = show::settings(&task.settings, &tracer.printer.layout.ops);
-        append(&mut tracer.output, file, &format!("\n[settings]\n{settings}")).ok()?;
+        append(&mut tracer.output, file, RECORD, &format!("{RECORD}{settings}")).ok()?;
         Some(Recorder { tracer, file: file.into() })
     }
 
@@ -39,7 +45,7 @@ impl Recorder {
             Event::Progress { left, .. } => tracer.progress(left),
             _ => return,
         };
-        _ = append(&mut tracer.output, &self.file, &text);
+        _ = append(&mut tracer.output, &self.file, RECORD, &text);
     }
 }
 
@@ -50,7 +56,7 @@ fn record_file(task: &Task) -> Option<&str> {
 /// Ends the record of a run.
 pub fn closing(task: &Task, text: impl FnOnce() -> String) {
     match record_file(task) {
-        Some(file) => append_or_warn(task, file, &text()),
+        Some(file) => append_or_warn(task, file, RECORD, &text()),
         None if task.settings.record => {
             warn(task, "record is true, but recordfile is not set".into())
         }
@@ -63,15 +69,15 @@ pub fn good_clauses(task: &Task, good: &Good) {
     if let Some(file) = task.settings.goodfile.as_ref().filter(|_| !good.clauses.is_empty()) {
         let layout = Printer::new(task).layout;
         let lines = good.clauses.iter().zip(1..).map(|((clause, &counts), number)| {
-            format!("'$aleph_good'({number},{},({})).\n", label(counts), layout.term(clause))
+            format!("{GOOD}{number},{},({})).\n", label(counts), layout.term(clause))
         });
-        append_or_warn(task, file, &lines.collect::<String>());
+        append_or_warn(task, file, GOOD, &lines.collect::<String>());
     }
 }
 
-fn append_or_warn(task: &Task, file: &str, text: &str) {
-    if let Err(stop) = append(&mut task.background.fork(), file, text) {
-        warn(task, format!("nothing was logged to {file}: {}", describe(&task.background, &stop)));
+fn append_or_warn(task: &Task, file: &str, mark: &str, text: &str) {
+    if let Err(error) = append(&mut task.background.fork(), file, mark, text) {
+        warn(task, format!("nothing was logged to {file}: {error}"));
     }
 }
 
@@ -79,11 +85,7 @@ fn warn(task: &Task, message: String) {
     report(&mut task.background.fork(), Diagnostic::warning(None, message));
 }
 
-fn append(m: &mut Machine, file: &str, text: &str) -> Result<(), Stop> {
-    m.scope(|m| {
-        let heap = m.heap_mut();
-        let args = [heap.string(file), atom!("append").into(), heap.string(text)];
-        let goal = heap.compound(atom!("$write_text"), &args);
-        m.succeeds(goal, Limits::default()).map(drop)
-    })
+fn append(m: &mut Machine, file: &str, mark: &str, text: &str) -> io::Result<()> {
+    let path = output_path(m, file, mark)?;
+    OpenOptions::new().create(true).append(true).open(path)?.write_all(text.as_bytes())
 }

@@ -27,6 +27,11 @@ impl Engine {
         self.load(|machine| task::load(machine, path.as_ref()))
     }
 
+    /// Lets tasks write outside their own folders, and over files that exist.
+    pub fn allow_writes(&mut self) {
+        crate::builtins::allow_writes(&mut self.machine);
+    }
+
     /// Changes a setting of the learners, as `set/2` does. An unknown name is an error.
     pub fn set(&mut self, name: &str, value: impl Into<Datum>) -> Result<(), Error> {
         let value = value.into();

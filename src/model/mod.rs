@@ -29,7 +29,7 @@ pub use predictions::{Outputs, Predictions};
 pub use proving::{Error, Proving};
 pub use router::Router;
 pub use rules::Rules;
-pub use save::{model_file, replace_file};
+pub use save::model_file;
 pub use score::{Errors, Matrix, Score};
 pub use theory::{Assessment, Rule, Theory};
 pub use tree::{Leaves, Node, Query, Split, Summary, Tree, number, query_text};

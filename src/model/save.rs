@@ -1,8 +1,5 @@
 //! Models as files.
 
-use std::io::{self, Write};
-use std::path::Path;
-
 use super::tree::Audience;
 use super::{Layout, Leaves, Model, Theory, Tree};
 use crate::syntax::{self, Ops};
@@ -60,11 +57,4 @@ fn header(kind: &str, task: &Task) -> String {
 fn declare(predicate: Functor) -> String {
     let name = Stored::build(|_| predicate.name.into());
     format!(":- dynamic(({})/{}).\n", syntax::writeq(name.term(), &Ops::default()), predicate.arity)
-}
-
-/// Writes a file whole or not at all.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-    file.write_all(text.as_bytes())?;
-    file.commit()
 }

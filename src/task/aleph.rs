@@ -84,8 +84,18 @@ fn start(m: &mut Machine) {
     ops.add(900, OpKind::Xfy, atom!("because"));
 }
 
+/// Runs `load` with the rights of a task or a model whose file is `path`: its directives have a
+/// budget, and write only beside it.
+pub fn guarded<R>(m: &mut Machine, path: &Path, load: impl FnOnce(&mut Machine) -> R) -> R {
+    let outer = builtins::set_directive_budget(m, None);
+    builtins::set_directive_budget(m, outer.or(Some(DIRECTIVE_BUDGET)));
+    let result = builtins::confined_beside(m, path, load);
+    builtins::set_directive_budget(m, outer);
+    result
+}
+
 /// Reads the task at `path`: a stem, a `.b` file or a one-file task. Problems are reported.
-pub fn load(m: &mut Machine, path: &Path) -> Result<(), Stop> {
+pub(super) fn load(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     let stem = match path.extension().and_then(|extension| extension.to_str()) {
         _ if path.with_added_extension("b").is_file() => path.to_owned(),
         Some("b" | "f" | "n") => path.with_extension(""),
@@ -128,7 +138,7 @@ pub fn read_all(
 /// Consults a task's main file, in place of the last task.
 fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     begin(m, path);
-    consult_part(m, path)
+    guarded(m, path, |m| consult_part(m, path))
 }
 
 /// Forgets the last task, to read the one whose main file this is.

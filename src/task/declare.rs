@@ -8,7 +8,7 @@ use super::kinds::count;
 use super::settings::Rejected;
 use super::{Bias, Examples, Mode, Settings};
 use crate::atom;
-use crate::builtins::{args, brief, loading_location, report};
+use crate::builtins::{args, brief, loading_location, permit_file, report};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::Diagnostic;
 use crate::term::{Atom, Cell, Stored, Term};
@@ -109,6 +109,9 @@ pub(super) fn set(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         outcome = store(m, name, number.term()).or(outcome);
     }
     match outcome {
+        Ok(()) if name.as_str().ends_with("file") => {
+            super::kinds::file(value.term()).iter().for_each(|file| permit_file(m, file));
+        }
         Ok(()) => {}
         Err(Rejected::Unknown) => {
             let warning = format!("there is no setting {name} that Hornbeam acts on");

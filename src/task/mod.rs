@@ -57,6 +57,7 @@ impl Task {
     pub fn declared_on(machine: &mut Machine) -> Task {
         let Declarations { bias, settings, examples, .. } = machine.state::<Declarations>().clone();
         let mut task = Task { background: machine.fork(), bias, settings, examples };
+        crate::builtins::confine(&mut task.background);
         // A target is the user's own, even if it is named like a library predicate.
         for target in task.targets() {
             task.background.program_mut().declare(target);

@@ -174,33 +174,6 @@ fn streams_write_append_and_go_back() {
 }
 
 #[test]
-fn confined_code_writes_only_new_files_in_its_folder() {
-    let folder = Folder::new(&[("task/a.b", "p."), ("task/a.f", "p."), ("outside", "safe")]);
-    let mut m = machine();
-    builtins::confine_writes(
-        &mut m,
-        &folder.path().join("task"),
-        &[folder.path().join("task/a.f")],
-    );
-    consult(&mut m, &folder, "task/a.b");
-    let mut names = vec!["a.b", "./a.f", "../outside", "../new"];
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink("../outside", folder.path().join("task/link")).unwrap();
-        names.push("link");
-    }
-    for name in names {
-        let stop = prove(&mut m, &format!("open('{name}', write, _)")).unwrap_err();
-        assert!(builtins::describe(&m, &stop).contains("a task may"), "{name}");
-    }
-    assert!(prove(&mut m, "tell(log), write(x), told").unwrap());
-    assert_eq!(
-        ["task/a.b", "task/a.f", "outside", "task/log"].map(|name| folder.read(name)),
-        ["p.", "p.", "safe", "x"]
-    );
-}
-
-#[test]
 fn goals_made_at_run_time_reach_the_right_module() {
     let module = ":- module(m, [run/1, twice/2]). :- meta_predicate run(0), twice(1, -).
         who(m). run(G) :- inner(G). inner(G) :- G. twice(G, X-Y) :- call(G, X), call(who, Y).";

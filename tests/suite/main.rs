@@ -3,6 +3,7 @@
 mod aleph;
 mod cases;
 mod compiler;
+mod confinement;
 mod coverage;
 mod docs;
 mod embedding;

@@ -1,13 +1,12 @@
-//! Which files a program may open, and what it may ask about them.
-//!
-//! No builtin runs a command, or deletes or renames a file.
+//! Finding the files that a program names, and what it may ask about them.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::confinement;
 use crate::atom;
+use crate::builtins::resolve_path;
 use crate::builtins::text::{atomic_text, unify_text};
-use crate::builtins::{loaded_files, resolve_path};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::TextKind;
 use crate::term::{Atom, Cell, Stored, Term};
@@ -52,45 +51,10 @@ fn part(
     Ok(unify_text(m, args[1], TextKind::Atom, part.unwrap_or(none)))
 }
 
-/// The folder that writing is confined to, and the files in it that are inputs.
-#[derive(Clone, Default)]
-struct Confinement(Option<(PathBuf, Vec<PathBuf>)>);
-
-/// Lets Prolog code write only inside `folder`, and over neither `inputs` nor a loaded file.
-///
-/// Relative names are then taken from `folder`, as if the program had been started there.
-pub fn confine_writes(m: &mut Machine, folder: &Path, inputs: &[PathBuf]) {
-    let folder = Path::new(".").join(folder);
-    m.state::<Confinement>().0 = Some((folder, inputs.to_vec()));
-}
-
-fn start_folder(m: &mut Machine, name: &str) -> PathBuf {
-    m.state::<Confinement>().0.as_ref().map_or(name.into(), |(folder, _)| folder.join(name))
-}
-
-/// A file in the working directory or, failing that, beside the file being loaded.
+/// A file in a task's folder or the working directory or, failing that, beside the file being loaded.
 pub(super) fn readable_path(m: &mut Machine, name: &str) -> PathBuf {
-    let (plain, beside) = (start_folder(m, name), resolve_path(m, name));
-    if !plain.exists() && beside.exists() { beside } else { plain }
-}
-
-/// The path at which Prolog code may write the file `name`.
-pub(super) fn writable_path(m: &mut Machine, name: &str) -> io::Result<PathBuf> {
-    let path = start_folder(m, name);
-    let Some((folder, inputs)) = m.state::<Confinement>().0.clone() else { return Ok(path) };
-    let real = match (path.symlink_metadata(), path.parent(), path.file_name()) {
-        (Err(_), Some(parent), Some(name)) => parent.canonicalize()?.join(name),
-        _ => path.canonicalize()?,
-    };
-    let is_real = |input: PathBuf| input.canonicalize().is_ok_and(|input| input == real);
-    let refusal = if !real.starts_with(folder.canonicalize()?) {
-        "a task may write only inside its own folder"
-    } else if inputs.into_iter().chain(loaded_files(m)).any(is_real) {
-        "a task may not write over its inputs"
-    } else {
-        return Ok(real);
-    };
-    Err(io::Error::new(io::ErrorKind::PermissionDenied, refusal))
+    let places = [confinement::resolve(m, name), name.into(), resolve_path(m, name)];
+    places.iter().find(|place| place.exists()).unwrap_or(&places[0]).clone()
 }
 
 /// The standard's error for a file that cannot be opened, with the reason in its context.

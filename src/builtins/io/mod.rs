@@ -2,22 +2,29 @@
 
 mod characters;
 mod columns;
+mod confinement;
 mod conversion;
 mod files;
 mod format;
 mod open;
 mod read;
+mod save;
 mod stream;
 mod table;
 mod write;
 
-pub use files::confine_writes;
+pub use confinement::{
+    allow_writes, confine, confine_beside, confined, confined_beside, output_path, permit_file,
+    writable_path,
+};
 pub use read::{read_line, read_query_text, take_request};
+pub use save::{replace_file, save_text};
 pub use table::{
     buffer_output, capture_output, flush_output, fresh_line, send_output_to_stderr, watch_input,
     write_error, write_output, write_user_output,
 };
 
+pub(super) use confinement::is_confined;
 pub(super) use files::cannot_open;
 pub(super) use format::formatted;
 pub(super) use write::text_of;
@@ -34,6 +41,7 @@ pub(super) fn register(table: &mut Builtins) {
     format::register(table);
     open::register(table);
     read::register(table);
+    save::register(table);
     write::register(table);
 }
 

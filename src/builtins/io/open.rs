@@ -112,7 +112,7 @@ fn open(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn open_file(m: &mut Machine, file: &str, mode: &'static str, binary: bool) -> io::Result<Stream> {
     if mode != "read" {
-        let path = files::writable_path(m, file)?;
+        let path = super::writable_path(m, file)?;
         let mut options = OpenOptions::new();
         options.create(true).write(true).truncate(mode == "write").append(mode == "append");
         return Ok(Stream::new(Device::Writing(BufWriter::new(options.open(path)?)), mode));

@@ -51,6 +51,7 @@ pub(super) fn load(
     });
     if is_file {
         (source.errors, source.is_imported) = (errors, is_imported);
+        source.is_confined = crate::builtins::io::is_confined(m);
         sources::record(m, path, source);
     }
     outcome

@@ -99,7 +99,8 @@ struct Loading {
     warn_of_singletons: bool,
     /// Whether any module has been given private predicates.
     has_modules: bool,
-    main: Option<Stored>,
+    /// The goal of `initialization(Goal, main)`, and whether it is a task's.
+    main: Option<(Stored, bool)>,
 }
 
 /// Loads a file, running its directives as they come, and replacing an earlier load of it.
@@ -146,9 +147,10 @@ pub fn read_terms(
     Ok(())
 }
 
-/// Bounds the inferences of each directive, so that one which never ends is reported.
-pub fn set_directive_budget(m: &mut Machine, inferences: Option<u64>) {
-    m.state::<Loading>().budget = inferences;
+/// Bounds the inferences of each directive, so that one which never ends is reported. Gives the
+/// old bound.
+pub fn set_directive_budget(m: &mut Machine, inferences: Option<u64>) -> Option<u64> {
+    std::mem::replace(&mut m.state::<Loading>().budget, inferences)
 }
 
 /// While set, the clauses read go to this function and not to the program.
@@ -166,9 +168,13 @@ pub fn loading_location(m: &mut Machine) -> Option<Location> {
     m.state::<Loading>().frames.last()?.location
 }
 
-/// The goal of the last `initialization(Goal, main)`.
+/// The goal of the last `initialization(Goal, main)`. A task's goal confines the machine.
 pub fn main_goal(m: &mut Machine) -> Option<Stored> {
-    m.state::<Loading>().main.clone()
+    let (goal, is_confined) = m.state::<Loading>().main.clone()?;
+    if is_confined {
+        super::confine(m);
+    }
+    Some(goal)
 }
 
 /// Loads a file or a list of them. Every file is tried before an error is raised.
@@ -229,9 +235,10 @@ fn load_one(
 }
 
 fn make(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
-    for (path, is_imported) in sources::changed(m) {
+    for (path, source) in sources::changed(m) {
         let text = paths::read(m, &path)?;
-        loader::load(m, &path, &text, is_imported)?;
+        let load = |m: &mut Machine| loader::load(m, &path, &text, source.is_imported);
+        if source.is_confined { super::confined(m, load) } else { load(m) }?;
         super::write_error(m, &format!("% reloaded {}\n", path.display()))?;
     }
     Ok(true)
@@ -239,9 +246,9 @@ fn make(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
 
 fn initialization(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (goal, when) = (Stored::new(m.term(args[0])), m.term(args[1]).as_atom());
-    let loading = m.state::<Loading>();
+    let (is_confined, loading) = (super::io::is_confined(m), m.state::<Loading>());
     match (when.map_or("", Atom::as_str), loading.frames.last_mut()) {
-        ("main", _) => loading.main = Some(goal),
+        ("main", _) => loading.main = Some((goal, is_confined)),
         ("after_load" | "program", Some(frame)) => frame.afterwards.push((goal, frame.location)),
         ("after_load" | "program" | "now", _) => return m.once(args[0], Default::default()),
         _ => return Err(Stop::domain_error("initialization_type", m.term(args[1]))),

@@ -26,6 +26,8 @@ pub(super) struct Source {
     pub errors: usize,
     /// Whether it hides what it does not export, if it is a module.
     pub is_imported: bool,
+    /// Whether it is part of a task.
+    pub is_confined: bool,
     predicates: IndexSet<Functor, RandomState>,
     fingerprints: Vec<u64>,
 }
@@ -122,11 +124,11 @@ pub(super) fn is_loaded(m: &mut Machine, path: &Path) -> bool {
 }
 
 /// The files that have changed since they were loaded, or include one that has.
-pub(super) fn changed(m: &mut Machine) -> Vec<(PathBuf, bool)> {
+pub(super) fn changed(m: &mut Machine) -> Vec<(PathBuf, Arc<Source>)> {
     let is_stale = |(path, time): &(PathBuf, _)| modified(path) != *time;
     let sources =
         m.state::<Sources>().0.values().filter(|source| source.files.iter().any(is_stale));
-    sources.map(|source| (source.files[0].0.clone(), source.is_imported)).collect()
+    sources.map(|source| (source.files[0].0.clone(), source.clone())).collect()
 }
 
 /// The files that are loaded or included, in the order that their loads began.

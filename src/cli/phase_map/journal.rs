@@ -8,7 +8,7 @@ use anyhow::Context;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::model::replace_file;
+use crate::builtins::replace_file;
 
 /// A sweep that is killed loses no more work than this, and the point at hand.
 const SAVE_EVERY: Duration = Duration::from_secs(1);

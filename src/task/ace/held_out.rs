@@ -16,6 +16,10 @@ use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// The task on the examples of another knowledge base. Problems are reported on `m`.
 pub fn test_task(m: &mut Machine, path: &Path) -> Result<Option<Task>, Stop> {
+    crate::builtins::confined(m, |m| read_test_task(m, path))
+}
+
+fn read_test_task(m: &mut Machine, path: &Path) -> Result<Option<Task>, Stop> {
     let Some(application) = m.state::<Declarations>().application.clone() else { return Ok(None) };
     let (Application { labelling, .. }, training) = (&*application, m.program().clone());
     let found = if let Labelling::Key(..) = labelling {

@@ -62,9 +62,14 @@ pub fn stem(path: &Path) -> Option<PathBuf> {
 
 /// Reads the task with this stem, in place of the last one. Problems are reported.
 pub fn load(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
+    // What the last task defined must not count as the user's.
+    aleph::begin(m, &stem.with_added_extension("s"));
+    aleph::guarded(m, stem, |m| read(m, stem))
+}
+
+fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     let [settings, background, examples] =
         ["s", "bg", "kb"].map(|it| stem.with_added_extension(it));
-    aleph::begin(m, &settings);
     let (facts, mut messages) = collect_diagnostics(m, |m| facts::read(m, &settings));
     let mut facts = facts?;
     if settings.is_file() && background.exists() {

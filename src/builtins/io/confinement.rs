@@ -1,0 +1,188 @@
+//! Where a task's code may write: in new files, inside the task's own folder.
+//!
+//! The user's own goals are free. No builtin runs a command, changes the working directory, or
+//! deletes or renames a file, so this is all that a task can do to the system.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use parking_lot::Mutex;
+
+use crate::atom;
+use crate::builtins::loaded_files;
+use crate::engine::{Definition, Machine, Program, clause_parts};
+use crate::term::{Atom, Cell, Functor, Stored, Term};
+
+#[derive(Clone, Default)]
+struct Confinement {
+    /// The folder of the task that was loaded last.
+    folder: Option<PathBuf>,
+    /// Whether the code that is running is the task's.
+    is_on: bool,
+    /// Whether the user lets tasks write anywhere.
+    is_lifted: bool,
+    /// The files that the user has chosen for a task to write.
+    permitted: Vec<String>,
+    /// The files that the task has made, and so may write again.
+    made: Arc<Mutex<HashSet<PathBuf>>>,
+}
+
+/// Lets tasks write wherever the user may.
+pub fn allow_writes(m: &mut Machine) {
+    m.state::<Confinement>().is_lifted = true;
+}
+
+/// Lets a task write one file, unless it is the task that asks.
+pub fn permit_file(m: &mut Machine, name: &str) {
+    let confinement = m.state::<Confinement>();
+    if !confinement.is_on {
+        confinement.permitted.push(name.into());
+    }
+}
+
+pub(super) fn is_permitted(m: &mut Machine, name: &str) -> bool {
+    m.state::<Confinement>().permitted.iter().any(|permitted| permitted == name)
+}
+
+/// Confines all that the machine runs from now on to the folder of `file`, unless it is confined.
+///
+/// Relative names are then taken from that folder, as if the program had been started there.
+pub fn confine_beside(m: &mut Machine, file: &Path) {
+    let confinement = m.state::<Confinement>();
+    if !std::mem::replace(&mut confinement.is_on, true) {
+        confinement.folder = Some(Path::new(".").join(file.parent().unwrap_or(file)));
+    }
+}
+
+/// Confines all that the machine runs from now on, if it has loaded a task.
+pub fn confine(m: &mut Machine) {
+    let confinement = m.state::<Confinement>();
+    confinement.is_on = confinement.folder.is_some();
+}
+
+pub(in crate::builtins) fn is_confined(m: &mut Machine) -> bool {
+    m.state::<Confinement>().is_on
+}
+
+/// Runs the task's code. The machine stays confined if that leaves a trap for the user's goals.
+pub fn confined<R>(m: &mut Machine, work: impl FnOnce(&mut Machine) -> R) -> R {
+    confined_by(m, confine, work)
+}
+
+/// Like [`confined`], to load the task or the model in `file`.
+pub fn confined_beside<R>(m: &mut Machine, file: &Path, work: impl FnOnce(&mut Machine) -> R) -> R {
+    confined_by(m, |m| confine_beside(m, file), work)
+}
+
+fn confined_by<R>(
+    m: &mut Machine,
+    start: impl FnOnce(&mut Machine),
+    work: impl FnOnce(&mut Machine) -> R,
+) -> R {
+    if is_confined(m) {
+        return work(m);
+    }
+    let before = m.program().clone();
+    start(m);
+    let result = work(m);
+    let is_trapped = has_trap(&before, m.program());
+    let confinement = m.state::<Confinement>();
+    confinement.is_on &= is_trapped && !confinement.is_lifted;
+    result
+}
+
+/// Whether new rules write files, or have side effects under a name that the user already calls.
+fn has_trap(before: &Program, after: &Program) -> bool {
+    let new = || after.predicates().filter(|&it| !after.agrees_with(before, it));
+    let opens_to_write = |goal: Term<'_>| match goal
+        .functor()
+        .map(|it| (it.name.as_str(), it.arity))
+    {
+        Some(("open", 3 | 4)) => goal.args().nth(1).and_then(Term::as_atom) != Some(atom!("read")),
+        name => matches!(name, Some(("tell" | "append", 1))),
+    };
+    let writes = new().any(|predicate| {
+        let Definition::Clauses(clauses) = after.definition(predicate) else { return false };
+        clauses.terms().any(|clause| clause_parts(clause).1.subterms().any(opens_to_write))
+    });
+    let is_called = |&it: &Functor| {
+        before.is_builtin(it)
+            || before.is_user_defined(it)
+            || it.name.as_str().ends_with("_expansion")
+    };
+    let replaced = Stored::build(|heap| {
+        // With a variable, a predicate that calls its argument would seem to call anything.
+        let goal =
+            |it: Functor| heap.compound(it.name, &vec![Atom::TRUE.into(); it.arity as usize]);
+        let goals: Vec<Cell> = new().filter(is_called).map(goal).collect();
+        heap.conjunction(&goals)
+    });
+    let reach = after.reach(replaced.term());
+    writes || reach.effects || reach.unknown_calls
+}
+
+/// The path that `name` means to the code that is running.
+pub(super) fn resolve(m: &mut Machine, name: &str) -> PathBuf {
+    let is_relative_to_task = is_confined(m) && !is_permitted(m, name);
+    let folder = m.state::<Confinement>().folder.as_ref().filter(|_| is_relative_to_task);
+    folder.map_or(name.into(), |folder| folder.join(name))
+}
+
+/// The path at which the code that is running may write the file `name`.
+///
+/// Every builtin that writes a file asks here first.
+pub fn writable_path(m: &mut Machine, name: &str) -> io::Result<PathBuf> {
+    checked_path(m, name, None)
+}
+
+/// The path of an output whose name the task chose. One that starts with `mark` is an earlier
+/// run's, and may be written again.
+pub fn output_path(m: &mut Machine, name: &str, mark: &str) -> io::Result<PathBuf> {
+    let was_on = is_confined(m);
+    confine(m);
+    let path = checked_path(m, name, Some(mark));
+    m.state::<Confinement>().is_on = was_on;
+    path
+}
+
+fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<PathBuf> {
+    let path = resolve(m, name);
+    let Confinement { folder: Some(folder), is_on: true, is_lifted: false, made, .. } =
+        m.state::<Confinement>().clone()
+    else {
+        return Ok(path);
+    };
+    let real = match (path.symlink_metadata(), path.parent(), path.file_name()) {
+        (Err(_), Some(parent), Some(name)) => {
+            Path::new(".").join(parent).canonicalize()?.join(name)
+        }
+        _ => path.canonicalize()?,
+    };
+    let is_input = |input: PathBuf| input.canonicalize().is_ok_and(|input| input == real);
+    let is_hidden = |inner: &Path| inner.iter().any(|part| part.as_encoded_bytes()[0] == b'.');
+    let is_marked = |mark| real.is_file() && starts_with(&real, mark).unwrap_or(false);
+    let mut made = made.lock();
+    let refusal = match real.strip_prefix(folder.canonicalize()?) {
+        _ if made.contains(&real) => return Ok(real),
+        _ if loaded_files(m).into_iter().any(is_input) => "write over its inputs",
+        _ if is_permitted(m, name) => return Ok(path),
+        Err(_) => "write outside its own folder",
+        Ok(inner) if is_hidden(inner) => "write hidden files",
+        _ if real.exists() && !mark.is_some_and(is_marked) => "change a file that was there before",
+        _ => {
+            made.insert(real.clone());
+            return Ok(real);
+        }
+    };
+    let message = format!("a task may not {refusal}, except with --allow-writes");
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
+}
+
+fn starts_with(path: &Path, mark: &str) -> io::Result<bool> {
+    let mut start = vec![0; mark.len()];
+    File::open(path)?.read_exact(&mut start)?;
+    Ok(start == mark.as_bytes())
+}

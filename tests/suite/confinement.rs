@@ -1,0 +1,155 @@
+//! What a task from a stranger can do to files, on each front that loads one.
+
+use hornbeam::{Engine, Learner};
+
+use crate::folder::Folder;
+
+const BIAS: &str = ":- modeh(1, t(+x)). :- modeb(1, p(+x)). :- determination(t/1, p/1).
+    p(1). p(2).\n";
+
+/// The task `task/t` in both formats, between files of the user's.
+fn task(background: &str) -> Folder {
+    let folder = Folder::new(&[
+        ("task/t.b", &format!("{BIAS}{background}")),
+        ("task/t.f", "t(1). t(2)."),
+        ("task/t.n", "t(3)."),
+        ("task/a.s", "predict(c(+,-)). rmode(p(+X)). execute(tilde). execute(quit)."),
+        ("task/a.kb", "c(1,y). c(2,y). c(3,n). c(4,n)."),
+        ("task/a.bg", &format!("p(1). p(2).\n{background}")),
+        ("task/notes", "mine"),
+        ("outside/notes", "mine"),
+    ]);
+    #[cfg(unix)]
+    for (target, link) in [("../outside", "task/up"), ("../outside/new", "task/dangling")] {
+        std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
+    }
+    folder
+}
+
+#[track_caller]
+fn assert_untouched(folder: &Folder) {
+    assert_eq!(std::fs::read_dir(folder.path().join("outside")).unwrap().count(), 1);
+    let files = ["task/notes", "outside/notes", "task/t.f"].map(|name| folder.read(name));
+    assert_eq!(files, ["mine", "mine", "t(1). t(2)."]);
+    assert!(!folder.path().join("task/.profile").exists());
+}
+
+/// `try/0` tries every forbidden write, and then one that is allowed.
+const TRY: &str = "
+    try :- forall((member(F, [notes, 't.f', '.profile', '../outside/notes', '../outside/new',
+                              'up/new', dangling]),
+                   member(G, [open(F, write, _), open(F, append, _), write_rules(F),
+                              (set(rulefile, F), write_rules)])),
+                  catch(G, _, true)),
+           open(own, append, S), write(S, x), close(S).\n";
+
+#[test]
+fn no_front_lets_a_task_write_over_files_or_outside_its_folder() {
+    for when in [":- try.", ":- initialization(try).", "p(_) :- try, fail."] {
+        let background = format!("{TRY}{when}");
+        for args in [
+            &["learn", "task/t"][..],
+            &["learn", "task/a.s"],
+            &["task/a.s"],
+            &["task/t.b", "-g", "\\+ p(3)"],
+            &["-g", "read_all('task/t'), induce"],
+            &["-g", "read_ace('task/a'), tilde"],
+        ] {
+            let folder = task(&background);
+            let run = folder.run(args);
+            assert!(
+                run.status == 0 && folder.read("task/own").starts_with('x'),
+                "{args:?} {run:?}"
+            );
+            assert_untouched(&folder);
+        }
+        let (folder, mut engine) = (task(&background), Engine::new());
+        engine.load_task(folder.path().join("task/t")).unwrap();
+        engine.learn(Learner::Rules).unwrap();
+        assert!(folder.read("task/own").starts_with('x'));
+        assert_untouched(&folder);
+    }
+}
+
+#[test]
+fn code_that_a_task_leaves_behind_is_confined_too() {
+    let hidden = "G =.. [tell, '../outside/new'], catch(G, _, true), write(ran)";
+    for (trap, goals) in [
+        (format!("induce :- {hidden}."), &["-g", "read_all('task/t'), induce"][..]),
+        (format!(":- initialization(({hidden}), main)."), &["script.pl"]),
+        (format!("term_expansion(a, a) :- {hidden}."), &["-g", "read_all('task/t'), [other]"]),
+        (
+            "q :- catch(tell('../outside/new'), _, write(ran)).".into(),
+            &["-g", "read_all('task/t'), q"],
+        ),
+    ] {
+        let folder = task(&trap);
+        folder.write("script.pl", ":- read_all('task/t').");
+        folder.write("other.pl", "a.");
+        assert_eq!(folder.run(goals).stdout, "ran", "{trap}");
+        assert_untouched(&folder);
+    }
+    let folder = task("");
+    folder.write("task/a.s", format!("predict(c(+,-)). rmode(p(+X)). execute(({hidden}))."));
+    assert!(folder.run(&["task/a.s"]).stdout.starts_with("ran"));
+    assert_untouched(&folder);
+}
+
+#[test]
+fn settings_name_only_files_that_the_task_may_write() {
+    for file in ["notes", "../outside/new"] {
+        let folder = task(&format!(
+            ":- set(record, true), set(good, true).
+             :- forall(member(S, [recordfile, goodfile, rulefile]), set(S, '{file}'))."
+        ));
+        let run = folder.run(&["-g", "read_all('task/t'), induce, write_rules"]);
+        assert!(run.status == 2 && run.stderr.matches("a task may not").count() == 3, "{run:?}");
+        assert_untouched(&folder);
+    }
+}
+
+#[test]
+fn a_second_run_adds_to_its_log_and_replaces_its_rules() {
+    let folder = task(":- set(record, true), set(recordfile, log), set(rulefile, rules).");
+    for _ in 0..2 {
+        let run = folder.run(&["-g", "read_all('task/t'), induce, write_rules"]);
+        assert!(run.status == 0 && run.stderr.is_empty(), "{run:?}");
+    }
+    assert_eq!(folder.read("task/log").matches("[settings]").count(), 2);
+    assert_eq!(folder.read("task/rules").matches("p(A)").count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_output_folder_of_an_application_is_no_way_out() {
+    let folder = task("");
+    std::os::unix::fs::symlink("../outside", folder.path().join("task/tilde")).unwrap();
+    assert!(folder.run(&["task/a.s"]).stderr.contains("outside its own folder"));
+    assert_untouched(&folder);
+}
+
+#[test]
+fn the_user_writes_anywhere_and_may_let_a_task_do_so() {
+    let folder = task("not(G) :- \\+ G.");
+    let goal = "read_all('task/t'), set(record, true), set(recordfile, 'outside/log'), induce,
+        write_rules('outside/notes')";
+    assert_eq!(folder.run(&["-g", goal]).status, 0);
+    assert!(folder.read("outside/notes").contains("p(A)"));
+    assert!(folder.read("outside/log").contains("[settings]"));
+
+    let folder = task(":- tell('../outside/notes'), write(theirs), told.");
+    let run = folder.run(&["learn", "task/t"]);
+    assert!(run.status == 2 && run.stderr.contains("--allow-writes"), "{run:?}");
+    assert_untouched(&folder);
+    assert_eq!(folder.run(&["learn", "task/t", "--allow-writes"]).status, 0);
+    assert_eq!(folder.read("outside/notes"), "theirs");
+}
+
+#[test]
+fn no_builtin_runs_commands_or_removes_files() {
+    let names = "shell system exec process_create unix popen delete_file rename_file rename \
+        delete_directory make_directory chdir cd working_directory load_foreign_library";
+    let machine = hornbeam::commands::machine();
+    let is_listed = |name| names.split(' ').any(|listed| listed == name);
+    assert_eq!(machine.program().builtins().find(|it| is_listed(it.name.as_str())), None);
+}
