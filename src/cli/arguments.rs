@@ -28,6 +28,7 @@ pub struct Arguments {
 #[derive(clap::Subcommand)]
 pub enum Command {
     Learn(super::learn::Learn),
+    Import(super::import::Import),
     Generate(super::generate::Generate),
     PhaseMap(super::phase_map::PhaseMap),
 }

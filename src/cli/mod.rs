@@ -5,6 +5,7 @@ mod arguments;
 mod editor;
 mod generate;
 mod hardest;
+mod import;
 mod learn;
 mod options;
 mod outcome;
@@ -33,6 +34,7 @@ pub fn main() -> ! {
     handle_ctrl_c(&machine);
     let status = match &arguments.command {
         Some(Command::Learn(learn)) => learn.run(&mut machine),
+        Some(Command::Import(import)) => status_of(&mut machine, |m| import.run(m)),
         Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
         Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
         None => run::run(&mut machine, &arguments),

@@ -4,6 +4,7 @@ pub mod ace;
 mod aleph_tree;
 mod discover;
 mod hypothesis;
+pub mod import;
 mod induce;
 mod inspect;
 mod printer;
@@ -34,6 +35,7 @@ pub fn table() -> Builtins {
     hypothesis::register(&mut table);
     aleph_tree::register(&mut table);
     discover::register(&mut table);
+    import::register(&mut table);
     inspect::register(&mut table);
     show::register(&mut table);
     tilde::register(&mut table);

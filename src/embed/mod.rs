@@ -5,6 +5,7 @@
 mod answers;
 mod datum;
 mod error;
+mod importing;
 mod learning;
 mod predicates;
 

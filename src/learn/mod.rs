@@ -39,7 +39,7 @@ impl Learner {
     /// The learner that a task's files were written for.
     pub fn usual_for(task: &Task) -> Learner {
         match task.settings.tree_type {
-            _ if task.bias.language.is_some() => Learner::Tree,
+            _ if task.is_labelled() => Learner::Tree,
             Some(_) => Learner::AlephTree,
             None => Learner::Rules,
         }
@@ -146,7 +146,7 @@ pub fn learn(
             return Err(Error::Task("aleph-tree needs an Aleph task: use --learner tree".into()));
         }
         Learner::AlephTree => Learnt::Rules(tree::aleph::induce(task, None, proving, watcher)?),
-        _ if task.bias.language.is_some() => {
+        _ if task.is_labelled() => {
             Learnt::List(classes::induce(task, proving, |class, proving| {
                 match learn(class, method, proving, watcher)? {
                     Learnt::Rules(learnt) => Ok(learnt),

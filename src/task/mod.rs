@@ -14,6 +14,7 @@ mod kinds;
 pub mod language;
 pub mod reference;
 pub mod settings;
+pub mod tables;
 mod tilde;
 mod traits;
 
@@ -68,6 +69,15 @@ impl Task {
     /// The tests that a tree may make: those that are declared, or else those that modes imply.
     pub fn language(&self) -> Result<Arc<Language>, String> {
         self.bias.language.clone().map_or_else(|| implied::language(self).map(Arc::new), Ok)
+    }
+
+    /// Whether each example holds its label, a class or a number, in place of having a sign.
+    pub fn is_labelled(&self) -> bool {
+        let Settings { dependent, classes, tilde_mode, tree_type, .. } = &self.settings;
+        let is_declared = !classes.is_empty() || *tilde_mode == settings::TildeMode::Regression;
+        let is_placed = dependent.is_some() && tree_type.is_none();
+        self.bias.language.is_some()
+            || is_declared && is_placed && self.examples.negatives.is_empty()
     }
 
     /// A number that depends only on how the machine's random numbers were seeded.

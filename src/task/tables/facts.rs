@@ -1,0 +1,150 @@
+//! Tables as facts: a predicate for each column that rules may test, and two for each join.
+//!
+//! An empty cell has no fact, so it matches no test.
+
+use rayon::prelude::*;
+
+use super::formats::Convention;
+use super::schema::{Entity, Format, Join, Kind, Relation, Schema};
+use super::table::{Column, Links, Table};
+use super::{DateOrder, Decimal, numbers};
+use crate::task::Sign;
+use crate::term::{Atom, Cell, Heap, Value};
+
+/// A whole number below this fits a cell, and a float holds it exactly.
+const LARGEST_WHOLE: f64 = 1e14;
+
+/// The term for a name. It is an integer only if that is written the same, so `007` is an atom.
+pub fn constant(text: &str) -> Value {
+    let whole = text.parse::<i64>().ok().filter(|&it| itoa::Buffer::new().format(it) == text);
+    whole.and_then(Cell::small_int).map_or_else(|| Atom::new(text).into(), Value::of_immediate)
+}
+
+fn number(value: f64) -> Value {
+    let is_whole = value.fract() == 0.0 && value.abs() < LARGEST_WHOLE;
+    let whole = Cell::small_int(value as i64).filter(|_| is_whole);
+    Value::of_immediate(whole.unwrap_or(Cell::float(value)))
+}
+
+fn amounts<T: Convention>(column: &Column, format: Format<T>, default: T) -> Vec<Option<Value>> {
+    let convention = format.choice.unwrap_or(default);
+    let value = |text| convention.parse(text).filter(|_| !numbers::is_unknown(text)).map(number);
+    column.distinct().map(value).collect()
+}
+
+/// The term for each code of a column.
+pub fn values(column: &Column, kind: &Kind) -> Vec<Option<Value>> {
+    match *kind {
+        Kind::Number(format) => amounts(column, format, Decimal::Point),
+        Kind::Date(format) => amounts(column, format, DateOrder::Dmy),
+        Kind::Category(ref categories) => {
+            let name = categories.namer();
+            column.distinct().map(|text| Some(constant(&name(text)))).collect()
+        }
+        _ => column.distinct().map(|text| Some(constant(text))).collect(),
+    }
+}
+
+/// The term for each row of a column.
+pub fn cells(table: &Table, at: usize, kind: &Kind) -> Vec<Option<Value>> {
+    let (column, values) = (&table.columns[at], values(&table.columns[at], kind));
+    (0..table.rows()).map(|row| values[column.code(row)?]).collect()
+}
+
+/// Tables whose columns are in the places that a schema gives them.
+pub struct Database {
+    pub schema: Schema,
+    pub tables: Vec<Table>,
+    /// Those of each join.
+    pub links: Vec<Links>,
+    /// The term for each row of each table.
+    keys: Vec<Vec<Value>>,
+}
+
+/// A row of the target's table.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// The term that names it.
+    pub key: Value,
+    /// Its value in the target's column, unless that is empty or absent.
+    pub label: Option<Value>,
+}
+
+impl Schema {
+    /// Whether a table's rows are named by their key in facts. Else they are numbered.
+    ///
+    /// A list is slow to read, so a composite key is kept only where predictions show it.
+    pub fn is_keyed(&self, table: usize) -> bool {
+        let width = self.tables[table].key.len();
+        width == 1 || width > 1 && table == self.target.table
+    }
+
+    /// The sign of the example for a labelled row, and its arguments.
+    pub fn example(&self, key: Value, label: Value) -> (Sign, smallvec::SmallVec<[Value; 2]>) {
+        match &self.target.signs {
+            Some([positive, _]) if constant(positive) == label => {
+                (Sign::Positive, [key][..].into())
+            }
+            Some(_) => (Sign::Negative, [key][..].into()),
+            None => (Sign::Positive, [key, label].into()),
+        }
+    }
+}
+
+fn keys(table: &Table, Entity { key, .. }: &Entity, is_keyed: bool) -> Vec<Value> {
+    let parts: Vec<_> =
+        key.iter().filter(|_| is_keyed).map(|&at| cells(table, at, &Kind::Identifier)).collect();
+    let mut heap = Heap::default();
+    let name = |row: usize| match &parts[..] {
+        [] => Some(number(row as f64 + 1.0)),
+        [only] => only[row],
+        _ => {
+            heap.truncate(0);
+            let items: Option<Vec<Cell>> =
+                parts.iter().map(|part| part[row]?.immediate()).collect();
+            let list = heap.list(&items?);
+            Value::of(heap.term(list))
+        }
+    };
+    (0..table.rows()).map(name).collect::<Option<_>>().expect("a key is checked to be filled")
+}
+
+impl Database {
+    pub fn new(schema: Schema, tables: Vec<Table>, links: Vec<Links>) -> Database {
+        let keys = |(at, table)| keys(table, &schema.tables[at], schema.is_keyed(at));
+        Database { keys: tables.par_iter().enumerate().map(keys).collect(), schema, tables, links }
+    }
+
+    /// The arguments of a predicate's facts.
+    pub fn facts(&self, relation: Relation) -> Vec<[Value; 2]> {
+        let (table, values): (usize, Vec<Option<Value>>) = match relation {
+            Relation::Value(table, at) => {
+                (table, cells(&self.tables[table], at, &self.schema.tables[table].fields[at].kind))
+            }
+            Relation::Parent(at) => {
+                let Join { child, parent, .. } = &self.schema.joins[at];
+                let key =
+                    |link: &Option<u32>| link.map(|row| self.keys[parent.table][row as usize]);
+                (child.table, self.links[at].iter().map(key).collect())
+            }
+            Relation::Count(at) => {
+                let table = self.schema.joins[at].parent.table;
+                let mut counts = vec![0u32; self.keys[table].len()];
+                self.links[at].iter().flatten().for_each(|&row| counts[row as usize] += 1);
+                (table, counts.into_iter().map(|count| Some(number(count.into()))).collect())
+            }
+        };
+        self.keys[table]
+            .iter()
+            .zip(values)
+            .filter_map(|(&key, value)| Some([key, value?]))
+            .collect()
+    }
+
+    /// The rows of the target's table.
+    pub fn rows(&self) -> Vec<Row> {
+        let (table, at) = (self.schema.target.table, self.schema.target.column);
+        let labels = cells(&self.tables[table], at, &self.schema.predicted().kind);
+        self.keys[table].iter().zip(labels).map(|(&key, label)| Row { key, label }).collect()
+    }
+}

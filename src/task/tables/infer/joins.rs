@@ -1,0 +1,305 @@
+//! The joins: those that are given or declared, then those that names and values suggest.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::keys::{self, WIDEST};
+use super::wishes::{Place, Wishes};
+use crate::task::tables::schema::Columns;
+use crate::task::tables::table::{Column, Reference, Table};
+use crate::task::tables::{Type, names, numbers};
+
+/// How many of a column's texts are looked for in a key.
+const SAMPLE: usize = 500;
+
+/// Why a join is made, the best reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Reason {
+    Given,
+    Declared,
+    /// The column is named after the table.
+    Named,
+    /// It is named like the key, or like a short form of the table.
+    Alike,
+    /// Its values are among the key's, which is unlikely by chance.
+    Values,
+    /// They are, but they are small numbers. This is only for a table with no other join.
+    LastResort,
+}
+
+impl Reason {
+    pub fn words(self) -> &'static str {
+        match self {
+            Reason::Given => "given",
+            Reason::Declared => "declared",
+            Reason::Named | Reason::Alike => "by name and values",
+            Reason::Values | Reason::LastResort => "by values",
+        }
+    }
+}
+
+/// How a column's texts lie among those of a key.
+struct Overlap {
+    /// The share of its texts that are in the key.
+    inside: f64,
+    /// The share of the key's texts that it has.
+    covered: f64,
+    /// The places in the key of the first and the last that it has, as shares of the rows.
+    span: [f64; 2],
+}
+
+fn overlap(column: &Column, key: &Column) -> Overlap {
+    let sample = column.distinct().step_by(column.texts.len().div_ceil(SAMPLE).max(1));
+    let sample: Vec<&str> = sample.filter(|text| !numbers::is_unknown(text)).collect();
+    let found: Vec<usize> =
+        sample.iter().filter_map(|&text| key.texts.get_index_of(text)).collect();
+    let (inside, rows) = (found.len() as f64 / sample.len().max(1) as f64, key.texts.len() as f64);
+    let (first, last) = found.into_iter().minmax().into_option().unwrap_or_default();
+    let span = [first as f64 / rows, (last + 1) as f64 / rows];
+    Overlap { inside, covered: inside * column.texts.len() as f64 / rows, span }
+}
+
+/// What is worked out once about a column.
+struct Profile<'a> {
+    place: Place,
+    column: &'a Column,
+    compact: String,
+    /// The name without `id`, if it has that.
+    stem: Option<String>,
+    is_whole: bool,
+    is_worded: bool,
+    /// Whether it is, or looks like, its table's key.
+    is_primary: bool,
+    is_own_id: bool,
+}
+
+impl Profile<'_> {
+    fn side(&self) -> Columns {
+        Columns { table: self.place.0, columns: vec![self.place.1] }
+    }
+
+    fn is_named_id(&self) -> bool {
+        self.stem.is_some() || names::may_identify(&self.column.name)
+    }
+}
+
+/// What the names say for a join from `from` to `key`, whose table's rows have these names.
+fn by_name(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<Reason> {
+    let (name, is_own) = (&from.compact, from.place.0 == key.place.0);
+    let is_after = |row: &String| {
+        name.ends_with(&format!("{row}{}", key.compact))
+            || (key.is_primary || key.is_worded) && name == row
+            || key.is_primary && from.stem.as_ref().is_some_and(|stem| stem.ends_with(row))
+    };
+    let is_short_for = |row: &String| {
+        let (stem, mut letters) = (from.stem.as_deref().unwrap_or(""), row.chars());
+        stem.len() > 1
+            && stem.starts_with(&row[..row.ceil_char_boundary(1)])
+            && stem.chars().all(|c| letters.contains(&c))
+    };
+    let is_bare = key.stem.as_deref() == Some("");
+    let is_keylike =
+        key.is_primary || key.is_named_id() || key.is_worded && key.column.texts.len() >= 20;
+    if rows.iter().any(is_after) {
+        return Some(Reason::Named);
+    }
+    let is_alike = is_keylike
+        && !is_bare
+        && (*name == key.compact || key.is_named_id() && name.ends_with(&key.compact))
+        || key.is_primary && !is_own && rows.iter().any(is_short_for)
+        || key.is_primary && is_own && names::is_relative(&from.column.name) && from.is_named_id();
+    is_alike.then_some(Reason::Alike)
+}
+
+/// The reason for a join from one column to another, and how much of the key it uses.
+fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reason, f64)> {
+    let named = by_name(from, key, rows);
+    if named.is_none() && (!key.is_primary || from.is_whole != key.is_whole) {
+        return None;
+    }
+    let Overlap { inside, covered, span: [first, last] } = overlap(from.column, key.column);
+    let distinct = from.column.texts.len();
+    let is_padded = |it: &Profile<'_>| it.column.distinct().take(SAMPLE).any(numbers::is_label);
+    let is_spread = last >= 0.8 && (distinct >= 10 || covered >= 0.8);
+    let is_large = || key.column.distinct().take(SAMPLE).all(|text| text.len() > 3);
+    let is_relative = from.place.0 == key.place.0 && names::is_relative(&from.column.name);
+    let reason = match named {
+        // Zeros that a spreadsheet dropped are reported once the join is made.
+        Some(Reason::Named)
+            if inside > 0.0
+                || from.is_whole && key.is_whole && is_padded(from) != is_padded(key) =>
+        {
+            Reason::Named
+        }
+        Some(Reason::Alike) if inside.max(covered) >= if key.is_named_id() { 0.5 } else { 0.9 } => {
+            Reason::Alike
+        }
+        _ if !key.is_primary || inside < 0.9 || distinct < 2 => return None,
+        // Two tables that both count their rows have the same keys by chance.
+        _ if from.is_own_id && from.is_primary => {
+            (key.is_worded || covered >= 0.9).then_some(Reason::LastResort)?
+        }
+        _ if key.is_worded && (key.is_named_id() || key.column.texts.len() >= 10) => Reason::Values,
+        _ if is_relative
+            && distinct >= 5
+            && first <= 0.2
+            && (last >= 0.2 || is_large())
+            && inside == 1.0
+            && !from.column.texts.contains("0") =>
+        {
+            Reason::Values
+        }
+        _ if !is_spread => return None,
+        _ if from.stem.is_some() && from.place.0 != key.place.0 => Reason::Values,
+        _ if is_large() && first <= 0.2 && key.is_named_id() => Reason::Values,
+        _ if first <= 0.2 && from.place.0 != key.place.0 => Reason::LastResort,
+        _ => return None,
+    };
+    Some((reason, inside + covered))
+}
+
+struct Finder<'a> {
+    tables: &'a [Table],
+    wishes: &'a Wishes,
+    found: Vec<([Columns; 2], Reason)>,
+}
+
+/// Each join as its child and its parent. `stated` has the keys that are not in doubt.
+pub fn find(
+    tables: &[Table],
+    stated: &[Option<Vec<usize>>],
+    wishes: &Wishes,
+) -> Vec<([Columns; 2], Reason)> {
+    let found = wishes.joins.iter().map(|join| (join.clone(), Reason::Given)).collect();
+    let mut finder = Finder { tables, wishes, found };
+    for (at, table) in tables.iter().enumerate() {
+        let declared = table.references.iter().filter_map(|it| declared(tables, at, it));
+        declared.for_each(|join| finder.offer(join, Reason::Declared));
+    }
+    let (weak, strong): (Vec<_>, Vec<_>) =
+        finder.single(stated).into_iter().partition(|it| it.1 == Reason::LastResort);
+    strong.into_iter().for_each(|(join, reason)| finder.offer(join, reason));
+    for (child, parent) in (0..tables.len()).cartesian_product(0..tables.len()) {
+        if let Some(join) = finder.composite(child, parent, stated[parent].as_deref()) {
+            finder.offer(join, Reason::Alike);
+        }
+    }
+    let is_alone: Vec<bool> = (0..tables.len())
+        .map(|table| !finder.found.iter().any(|(join, _)| join.iter().any(|it| it.table == table)))
+        .collect();
+    let needed = weak
+        .into_iter()
+        .filter(|([child, _], _)| is_alone[child.table] && child.table != wishes.target.0);
+    needed.for_each(|(join, reason)| finder.offer(join, reason));
+    finder.found.sort_by_key(|([child, _], _)| (child.table, child.columns.clone()));
+    finder.found
+}
+
+fn declared(tables: &[Table], at: usize, reference: &Reference) -> Option<[Columns; 2]> {
+    let places = |table: usize, names: &[String]| -> Option<Vec<usize>> {
+        names.iter().map(|name| tables[table].find(name)).collect()
+    };
+    let table = names::find(&reference.table, tables.iter().map(|table| &*table.name))?;
+    let named = places(table, &reference.targets)?;
+    let columns = if named.is_empty() { tables[table].primary.clone() } else { named };
+    let child = Columns { table: at, columns: places(at, &reference.columns)? };
+    (child.columns.len() == columns.len()).then_some([child, Columns { table, columns }])
+}
+
+impl Finder<'_> {
+    /// Takes a join, unless it is barred, or the child has a better one, or it closes a circle.
+    fn offer(&mut self, [child, parent]: [Columns; 2], reason: Reason) {
+        let parent_of =
+            |side: &Columns| self.found.iter().find(|it| it.0[0] == *side).map(|it| &it.0[1]);
+        let above = std::iter::successors(Some(&parent), |side| parent_of(side));
+        let is_barred =
+            child.columns.iter().any(|&at| self.wishes.unjoined.contains(&(child.table, at)))
+                || [&child, &parent]
+                    .iter()
+                    .any(|side| !self.wishes.may_link(side.table, &side.columns));
+        if !is_barred
+            && parent_of(&child).is_none()
+            && !above.take(self.found.len() + 1).contains(&child)
+        {
+            self.found.push(([child, parent], reason));
+        }
+    }
+
+    /// The joins on one column that there is a reason for, best first.
+    fn single(&self, stated: &[Option<Vec<usize>>]) -> Vec<([Columns; 2], Reason)> {
+        let mut profiles = Vec::new();
+        for (at, table) in self.tables.iter().enumerate() {
+            let likely = || keys::likely(self.tables, at, self.wishes).into_iter().collect();
+            let primary = stated[at].clone().unwrap_or_else(likely);
+            profiles.extend(table.columns.iter().enumerate().map(|(place, column)| Profile {
+                place: (at, place),
+                column,
+                compact: names::compact(&column.name),
+                stem: names::identified(&column.name),
+                is_whole: keys::is_whole(column),
+                is_worded: keys::is_worded(column),
+                is_primary: primary == [place],
+                is_own_id: keys::is_own_id(table, place),
+            }));
+        }
+        profiles.retain(|it| {
+            let is_amount =
+                matches!(self.wishes.types.get(&it.place), Some(Type::Number | Type::Text));
+            (it.is_whole || it.is_worded) && !it.column.texts.is_empty() && !is_amount
+        });
+        let mut weighed = Vec::new();
+        for key in profiles.iter().filter(|it| it.column.is_unique()) {
+            let rows = names::singulars(&self.tables[key.place.0].name);
+            for from in profiles.iter().filter(|from| from.place != key.place) {
+                // `customers.customer_id` is what the others refer to.
+                let is_origin =
+                    from.is_primary && from.is_own_id && from.stem.as_deref() != Some("");
+                if let Some((reason, weight)) = weigh(from, key, &rows).filter(|_| !is_origin) {
+                    let order = (
+                        reason,
+                        !key.is_own_id,
+                        Reverse((weight * 1e6) as u64),
+                        key.place.0 != self.wishes.target.0,
+                    );
+                    weighed.push((order, [from.side(), key.side()]));
+                }
+            }
+        }
+        weighed.sort_by_key(|it| it.0);
+        weighed.into_iter().map(|(order, join)| (join, order.0)).collect()
+    }
+
+    /// A join on several columns that two tables both have, and that name the parent's rows.
+    fn composite(
+        &self,
+        child: usize,
+        parent: usize,
+        key: Option<&[usize]>,
+    ) -> Option<[Columns; 2]> {
+        let are_joined = |([a, b], _): &([Columns; 2], Reason)| {
+            [[a.table, b.table], [b.table, a.table]].contains(&[child, parent])
+        };
+        if child == parent || self.found.iter().any(are_joined) {
+            return None;
+        }
+        let (from, to) = (&self.tables[child], &self.tables[parent]);
+        let counterpart = |&at: &usize| from.find(&to.columns[at].name);
+        let is_shared = |at: &usize| {
+            let column = &to.columns[*at];
+            let is_part =
+                !column.is_unique() && (keys::is_whole(column) || keys::is_worded(column));
+            is_part && self.wishes.may_link(parent, &[*at]) && counterpart(at).is_some()
+        };
+        let shared: Vec<usize> = (0..to.columns.len()).filter(is_shared).take(WIDEST + 2).collect();
+        let subsets = (2..=WIDEST).flat_map(|size| shared.iter().copied().combinations(size));
+        let stated = key.filter(|key| key.len() > 1).map(<[usize]>::to_vec);
+        stated.into_iter().chain(subsets).find_map(|key| {
+            let columns: Vec<usize> = key.iter().map(counterpart).collect::<Option<_>>()?;
+            to.check_key(&key).ok()?;
+            let linked = from.links(&columns, to, &key).ok()?.into_iter().flatten().count();
+            let join = [Columns { table: child, columns }, Columns { table: parent, columns: key }];
+            (linked > 0 && 10 * linked >= 8 * from.rows()).then_some(join)
+        })
+    }
+}

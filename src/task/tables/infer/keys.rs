@@ -1,0 +1,123 @@
+//! The columns that name each table's rows.
+
+use itertools::Itertools;
+
+use super::wishes::Wishes;
+use crate::task::tables::schema::Columns;
+use crate::task::tables::table::{Column, Table};
+use crate::task::tables::{DateOrder, Decimal, Error, Outcome, dates, names, numbers};
+
+/// The most columns in a key that is not declared.
+pub const WIDEST: usize = 3;
+/// How many texts show what a column is like.
+const GLANCE: usize = 200;
+
+/// Whether a column holds only whole numbers.
+pub fn is_whole(column: &Column) -> bool {
+    let mut texts = column.distinct().take(GLANCE).filter(|text| !numbers::is_unknown(text));
+    texts.all(|text| numbers::is_digits(text.strip_prefix('-').unwrap_or(text)))
+}
+
+pub fn is_dated(column: &Column) -> bool {
+    let is_date =
+        |text| [DateOrder::Dmy, DateOrder::Mdy].iter().any(|&it| dates::parse(text, it).is_some());
+    column.distinct().next().is_some_and(is_date)
+}
+
+/// Whether a column holds short texts that are no amounts.
+pub fn is_worded(column: &Column) -> bool {
+    let is_amount = |text| {
+        !numbers::is_label(text)
+            && [Decimal::Point, Decimal::Comma].iter().any(|&it| numbers::parse(text, it).is_some())
+    };
+    let glance = || column.distinct().take(GLANCE);
+    glance().all(|text| text.len() <= 64)
+        && 2 * glance().filter(|text| is_amount(text)).count() < glance().len()
+}
+
+/// Whether a column is called `id`, or after its own table.
+pub fn is_own_id(table: &Table, at: usize) -> bool {
+    let stem = names::identified(&table.columns[at].name);
+    let own = |stem: &String| {
+        // In `order_items`, `order_id` is another table's.
+        let last = names::words(&table.name).pop().unwrap_or_default();
+        let is_last = names::singulars(&last).contains(stem);
+        is_last || names::singulars(&names::compact(&table.name)).contains(stem)
+    };
+    stem.is_some_and(|stem| stem.is_empty() || own(&stem))
+}
+
+/// Whether a column counts the rows.
+fn is_counter(column: &Column) -> bool {
+    let numbers = column.distinct().map(|text| text.parse::<i64>().ok());
+    numbers.tuple_windows().all(|(a, b)| a.is_some() && a.and_then(|it| it.checked_add(1)) == b)
+}
+
+/// The key that is given, declared or named as one. It is an error if that is no key.
+pub fn stated(tables: &[Table], at: usize, wishes: &Wishes) -> Outcome<Option<Vec<usize>>> {
+    let table = &tables[at];
+    let is_nearly_unique = |column: &Column| {
+        let repeats = table.rows() - column.texts.len();
+        repeats <= (table.rows() / 10).max(1) && !column.texts.is_empty()
+    };
+    let named = (0..table.columns.len())
+        .filter(|&it| is_own_id(table, it) && wishes.may_link(at, &[it]))
+        .filter(|&it| is_nearly_unique(&table.columns[it]) && !wishes.types.contains_key(&(at, it)))
+        .min_by_key(|&it| !table.columns[it].is_unique());
+    let declared = Some(&table.primary).filter(|key| !key.is_empty() && wishes.may_link(at, key));
+    let key = wishes.keys.get(&at).or(declared).cloned().or(named.map(|it| vec![it]));
+    if let Some(key) = key.as_ref().filter(|key| !key.is_empty()) {
+        table.check_key(key).map_err(|error| {
+            let name = names::for_shell(&table.name);
+            Error(format!("{error}, so it is no key; correct it, name another with --key, or give --key {name} to number the rows"))
+        })?;
+    }
+    Ok(key)
+}
+
+/// The column that looks most like a key, in a table that states none.
+pub fn likely(tables: &[Table], at: usize, wishes: &Wishes) -> Option<usize> {
+    let rank = |(place, column): (usize, &Column)| {
+        let is_free = wishes.may_link(at, &[place]) && !wishes.types.contains_key(&(at, place));
+        let is_short = || column.distinct().take(GLANCE).all(|text| !text.contains(' '));
+        let rank = match &*column.name {
+            _ if !is_free || !column.is_unique() || is_dated(column) => return None,
+            name if names::identified(name).is_some() => 0,
+            name if names::may_identify(name) && (is_whole(column) || is_worded(column)) => 1,
+            _ if place == 0 && is_whole(column) && is_counter(column) => 2,
+            _ if is_worded(column) => 3 + usize::from(!is_short()),
+            _ => return None,
+        };
+        Some((rank, place))
+    };
+    tables[at].columns.iter().enumerate().filter_map(rank).min().map(|(_, place)| place)
+}
+
+/// The key of a table that states none, once the joins are known. It may be no columns.
+pub fn inferred(
+    tables: &[Table],
+    at: usize,
+    joins: &[[Columns; 2]],
+    wishes: &Wishes,
+) -> Vec<usize> {
+    let table = &tables[at];
+    let sides = |side: usize| joins.iter().map(move |it| &it[side]).filter(|it| it.table == at);
+    if let Some(referred) = sides(1).find(|side| table.check_key(&side.columns).is_ok()) {
+        return referred.columns.clone();
+    }
+    let is_target = at == wishes.target.0;
+    if let Some(only) = likely(tables, at, wishes).filter(|_| is_target) {
+        return vec![only];
+    }
+    let is_part = |&it: &usize| {
+        let (column, name) = (&table.columns[it], &table.columns[it].name);
+        let is_named = names::identified(name).is_some() || names::may_identify(name);
+        wishes.may_link(at, &[it])
+            && (is_named
+                || sides(0).any(|side| side.columns.contains(&it))
+                || is_target && is_dated(column))
+    };
+    let parts: Vec<usize> = (0..table.columns.len()).filter(is_part).take(WIDEST + 1).collect();
+    let mut subsets = (2..=WIDEST).flat_map(|size| parts.iter().copied().combinations(size));
+    subsets.find(|key| table.check_key(key).is_ok()).unwrap_or_default()
+}

@@ -1,0 +1,216 @@
+//! What each column holds.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::keys;
+use super::wishes::Wishes;
+use crate::task::tables::categories::Categories;
+use crate::task::tables::formats::{self, Survey, Surveyed};
+use crate::task::tables::schema::{Columns, Kind};
+use crate::task::tables::table::{Column, Table};
+use crate::task::tables::{Error, Outcome, Reading, Type, names, numbers};
+
+/// A column with more values than this is no category, unless the user says so.
+const MOST_CATEGORIES: usize = 1000;
+/// A target of whole numbers with more values than this is an amount.
+const MOST_NUMBERED_CLASSES: usize = 10;
+/// A table that only spells out a category has at most this many rows.
+const LOOKUP_ROWS: usize = 50;
+
+/// A table, with what has been found out about it.
+pub struct Typing<'a> {
+    pub tables: &'a [Table],
+    pub at: usize,
+    pub key: &'a [usize],
+    pub joins: &'a [[Columns; 2]],
+    pub wishes: &'a Wishes,
+    pub reading: &'a Reading,
+}
+
+enum Verdict {
+    Is(Kind),
+    Amounts(Surveyed),
+}
+
+fn has_digits(column: &Column) -> bool {
+    column.distinct().all(|text| text.contains(|c: char| c.is_ascii_digit()))
+}
+
+/// Whether a column has so many values that they name things, and do not sort them into kinds.
+fn is_varied(column: &Column) -> bool {
+    let (distinct, filled) = (column.texts.len(), column.filled());
+    let least_repeats = match distinct {
+        0..=2 => 0,
+        3..=10 => 1,
+        21.. if names::is_personal(&column.name) => 50,
+        11..=50 => 2,
+        _ => 10,
+    };
+    distinct > MOST_CATEGORIES || filled <= least_repeats * distinct
+}
+
+fn is_prose(column: &Column) -> bool {
+    let sample = column.distinct().take(MOST_CATEGORIES);
+    let words: usize = sample.clone().map(|text| text.split_whitespace().count()).sum();
+    words >= sample.len() * if names::is_remark(&column.name) { 2 } else { 5 }
+}
+
+impl Typing<'_> {
+    pub fn kinds(&self) -> Outcome<Vec<Kind>> {
+        let table = &self.tables[self.at];
+        let verdicts: Vec<Verdict> =
+            (0..table.columns.len()).into_par_iter().map(|at| self.verdict(at)).collect();
+        let (mut kinds, mut amounts) = (Vec::new(), Vec::new());
+        for (at, verdict) in verdicts.into_iter().enumerate() {
+            kinds.push(match verdict {
+                Verdict::Is(kind) => kind,
+                Verdict::Amounts(surveyed) => {
+                    amounts.push((at, surveyed));
+                    Kind::Ignored
+                }
+            });
+        }
+        for (at, kind) in formats::settle(table, &amounts, self.reading, true)? {
+            kinds[at] = kind;
+        }
+        self.name_lookup(&mut kinds);
+        if self.at == self.wishes.target.0 {
+            self.check_target(&kinds[self.wishes.target.1])?;
+        }
+        Ok(kinds)
+    }
+
+    /// Whether a table is a short list that many rows refer to, such as one of regions.
+    fn is_lookup(&self, table: usize) -> bool {
+        let rows = self.tables[table].rows();
+        let mut children = self.joins.iter().filter(|[_, parent]| parent.table == table);
+        table != self.wishes.target.0
+            && rows <= LOOKUP_ROWS
+            && children.any(|[child, _]| self.tables[child.table].rows() >= 10 * rows)
+    }
+
+    /// In a lookup table with no category, the names of the rows are one.
+    fn name_lookup(&self, kinds: &mut [Kind]) {
+        if !self.is_lookup(self.at) || kinds.iter().any(|kind| matches!(kind, Kind::Category(_))) {
+            return;
+        }
+        let columns = &self.tables[self.at].columns;
+        let is_name = |&at: &usize| {
+            let is_free =
+                kinds[at] == Kind::Identifier && !self.wishes.types.contains_key(&(self.at, at));
+            let is_word = |text: &str| !text.contains(|c: char| c.is_ascii_digit() || c == '@');
+            is_free
+                && names::identified(&columns[at].name).is_none()
+                && columns[at].distinct().all(is_word)
+        };
+        if let Some(at) = (0..kinds.len()).find(is_name) {
+            kinds[at] = Kind::Category(Categories::of(&columns[at], false));
+        }
+    }
+
+    fn verdict(&self, at: usize) -> Verdict {
+        let (place, column) = ((self.at, at), &self.tables[self.at].columns[at]);
+        let is_target = place == self.wishes.target;
+        let category = || Verdict::Is(Kind::Category(Categories::of(column, is_target)));
+        let number = |survey| Verdict::Amounts(Surveyed::Number(survey, None));
+        let date = |survey| Verdict::Amounts(Surveyed::Date(survey, None));
+        let is_linked = self.key == [at]
+            || self
+                .joins
+                .iter()
+                .flatten()
+                .any(|side| side.table == self.at && side.columns == [at]);
+        match self.wishes.types.get(&place) {
+            _ if self.wishes.ignored.contains(&place) => Verdict::Is(Kind::Ignored),
+            Some(Type::Category) => category(),
+            Some(Type::Number) => number(Survey::of(column, self.reading)),
+            Some(Type::Date) => date(Survey::of(column, self.reading)),
+            Some(Type::Identifier) => Verdict::Is(Kind::Identifier),
+            Some(Type::Text) => Verdict::Is(Kind::Text),
+            None if column.texts.is_empty() && !is_linked => Verdict::Is(Kind::Ignored),
+            None if !is_target && names::identified(&column.name).is_some() => {
+                Verdict::Is(Kind::Identifier)
+            }
+            None if let dates = Survey::of(column, self.reading)
+                && dates.fits(column) =>
+            {
+                date(dates)
+            }
+            None if is_linked => Verdict::Is(Kind::Identifier),
+            None if !self.is_labels(column, is_target)
+                && let numbers = Survey::of(column, self.reading)
+                && numbers.fits(column) =>
+            {
+                number(numbers)
+            }
+            None if is_target
+                && column.texts.len() <= 2 * MOST_CATEGORIES
+                && column.filled() > column.texts.len() =>
+            {
+                category()
+            }
+            None if is_prose(column) => Verdict::Is(Kind::Text),
+            None if is_varied(column) && !(is_target && column.texts.len() <= 10) => {
+                Verdict::Is(Kind::Identifier)
+            }
+            None if names::may_identify(&column.name)
+                && has_digits(column)
+                && column.texts.len() > LOOKUP_ROWS =>
+            {
+                Verdict::Is(Kind::Identifier)
+            }
+            None => category(),
+        }
+    }
+
+    /// Whether a column's digits, if that is what it has, are labels and no amounts.
+    fn is_labels(&self, column: &Column, is_target: bool) -> bool {
+        let known = column.distinct().filter(|text| !numbers::is_unknown(text));
+        let is_named = match is_target {
+            true => {
+                known.clone().nth(2).is_none()
+                    || keys::is_whole(column) && known.clone().nth(MOST_NUMBERED_CLASSES).is_none()
+            }
+            false if names::may_identify(&column.name) && keys::is_whole(column) => {
+                names::is_code(&column.name) || 10 * column.texts.len() >= 9 * column.filled()
+            }
+            false => false,
+        };
+        is_named || known.clone().any(numbers::is_label)
+    }
+
+    fn check_target(&self, kind: &Kind) -> Outcome<()> {
+        let (table, at) = (&self.tables[self.at], self.wishes.target.1);
+        let (label, column) = (table.label(&[at]), &table.columns[at]);
+        let retyped = names::for_shell(&format!("{label}=category"));
+        let is_given = self.wishes.types.contains_key(&self.wishes.target);
+        let mut unknown = column.distinct().positions(|text| {
+            numbers::is_unknown(text) && !text.eq_ignore_ascii_case("none") && text != "-"
+        });
+        let what = match kind {
+            _ if column.texts.is_empty() => "is empty, so there is nothing to learn from".into(),
+            Kind::Number(_) => return Ok(()),
+            Kind::Category(_) if let Some(code) = unknown.next().filter(|_| !is_given) => {
+                let missing = names::for_shell(&column.texts[code]);
+                let what = format!(
+                    "may mean unknown; give --missing {missing} if so, or --type {retyped} if it is a class"
+                );
+                return Err(table.fault(at, code, &what));
+            }
+            Kind::Category(classes) if let Ok(only) = classes.names().exactly_one() => {
+                format!(
+                    "is always {}, so there is nothing to learn; fill in the other class",
+                    names::quoted(only)
+                )
+            }
+            Kind::Category(_) => return Ok(()),
+            _ => format!(
+                "has {} values of type {}, and a target must hold classes or numbers; give --type {retyped} if they are classes",
+                column.texts.len(),
+                kind.word()
+            ),
+        };
+        Err(Error(format!("the target {label} {what}")))
+    }
+}

@@ -1,0 +1,221 @@
+//! Finding the schema of some tables.
+
+mod copies;
+mod joins;
+mod keys;
+mod kinds;
+mod wishes;
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+pub use joins::Reason;
+
+use super::facts::{self, Database};
+use super::schema::{Columns, Entity, Field, Join, Kind, Schema, Target};
+use super::table::{Links, Table, cleaned};
+use super::{Error, Options, Outcome, linking, names, routes};
+use crate::engine::Program;
+use crate::term::{Atom, Functor};
+use kinds::Typing;
+use wishes::Wishes;
+
+/// The words for the class that rules describe, in lower case.
+const POSITIVE: [&str; 9] = ["yes", "true", "1", "pos", "positive", "y", "t", "ja", "oui"];
+
+/// A join that has been found.
+struct Found {
+    sides: [Columns; 2],
+    reason: Reason,
+}
+
+/// Tables under the schema that fits them, and the reason for each join.
+pub fn database(
+    tables: Vec<Table>,
+    options: &Options,
+    program: &Program,
+    notes: &mut Vec<String>,
+) -> Outcome<(Database, Vec<Reason>)> {
+    let wishes = Wishes::new(&tables, options)?;
+    let (start, all) = (wishes.target.0, 0..tables.len());
+    let stated: Vec<_> = all.clone().map(|at| keys::stated(&tables, at, &wishes)).try_collect()?;
+    let found = joins::find(&tables, &stated, &wishes).into_iter();
+    let mut found: Vec<Found> = found.map(|(sides, reason)| Found { sides, reason }).collect();
+    let reached = keep_reached(start, &mut found, tables.len());
+    let sides: Vec<[Columns; 2]> = found.iter().map(|it| it.sides.clone()).collect();
+    let links: Vec<Links> = sides
+        .iter()
+        .map(|[child, parent]| linking::links(&tables, child, parent, notes))
+        .try_collect()?;
+    let (mut keys, mut kinds) = (vec![Vec::new(); tables.len()], vec![Vec::new(); tables.len()]);
+    for at in all.clone().filter(|&at| reached[at]) {
+        keys[at] =
+            stated[at].clone().unwrap_or_else(|| keys::inferred(&tables, at, &sides, &wishes));
+        let (key, reading) = (&keys[at], &options.reading);
+        kinds[at] =
+            Typing { tables: &tables, at, key, joins: &sides, wishes: &wishes, reading }.kinds()?;
+    }
+    let steps = routes::steps(start, sides.iter().map(<[_; 2]>::each_ref));
+    let mut copies = copies::find(&tables, &kinds, wishes.target, &steps, &links);
+    copies.retain(|place| !wishes.types.contains_key(place));
+    copies.iter().for_each(|&(table, at)| kinds[table][at] = Kind::Copy);
+    let is_copy =
+        |side: &Columns| side.columns.iter().any(|&at| copies.contains(&(side.table, at)));
+    found.retain(|it| !it.sides.iter().any(is_copy));
+    let reached = keep_reached(start, &mut found, tables.len());
+    let is_kept = |(join, _): &(&[Columns; 2], Links)| found.iter().any(|it| it.sides == **join);
+    let links = sides.iter().zip(links).filter(is_kept).map(|(_, links)| links).collect();
+    for at in all.filter(|&at| !reached[at] && !wishes.ignored.contains(&(at, 0))) {
+        let [name, target] = [at, start].map(|at| &tables[at].name);
+        notes.push(format!(
+            "{name} is left out, as no join leads to it from {target}; --join adds one"
+        ));
+    }
+    let mut namer = Namer { program, taken: HashSet::default() };
+    let schema = namer.schema(&tables, (keys, kinds), (&reached, &found), &wishes, options)?;
+    let tables = tables
+        .into_iter()
+        .zip(reached)
+        .filter_map(|(table, is_reached)| is_reached.then_some(table));
+    Ok((Database::new(schema, tables.collect(), links), found.iter().map(|it| it.reason).collect()))
+}
+
+/// Which tables joins lead to. The other joins are dropped.
+fn keep_reached(start: usize, found: &mut Vec<Found>, tables: usize) -> Vec<bool> {
+    let steps = routes::steps(start, found.iter().map(|it| it.sides.each_ref()));
+    let reached: Vec<bool> =
+        (0..tables).map(|at| at == start || steps.iter().any(|it| it.to == at)).collect();
+    found.retain(|it| reached[it.sides[0].table]);
+    reached
+}
+
+/// Of a target's two classes, the positive one and the other.
+fn signs(
+    table: &Table,
+    at: usize,
+    kind: &Kind,
+    wanted: Option<&str>,
+) -> Outcome<Option<[String; 2]>> {
+    let fault = |what| Error(format!("--positive {}: the target {what}", wanted.unwrap_or("")));
+    let Some((classes, [first, second])) = (match kind {
+        Kind::Category(classes) => classes.names().collect_array().map(|names| (classes, names)),
+        _ => None,
+    }) else {
+        return wanted.map_or(Ok(None), |_| Err(fault("does not have two classes".into())));
+    };
+    let positive = match wanted.map(|text| classes.namer()(cleaned(text))) {
+        Some(wanted) => {
+            [first, second].into_iter().find(|&name| name == wanted).ok_or_else(|| {
+                fault(format!(
+                    "has the classes {} and {}",
+                    names::quoted(first),
+                    names::quoted(second)
+                ))
+            })?
+        }
+        None => {
+            let labels = facts::cells(table, at, kind);
+            let rank = |name: &str| {
+                let class = Some(facts::constant(name));
+                (
+                    !POSITIVE.contains(&&*name.to_lowercase()),
+                    labels.iter().filter(|&&it| it == class).count(),
+                )
+            };
+            std::cmp::min_by_key(first, second, |name| rank(name))
+        }
+    };
+    Ok(Some([positive, if positive == first { second } else { first }].map(String::from)))
+}
+
+/// Gives each predicate a name of its own, which no builtin has.
+struct Namer<'a> {
+    program: &'a Program,
+    taken: HashSet<Atom>,
+}
+
+impl Namer<'_> {
+    fn name(&mut self, parts: &[&str]) -> Atom {
+        let mut words: Vec<String> = parts.iter().flat_map(|part| names::words(part)).collect();
+        // With two words, a name is none of the learners' hooks, such as `prune` or `cost`.
+        words.extend(["column", "value"].iter().skip(words.len()).map(|&it| it.into()));
+        let stem = words.join("_");
+        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let is_free = |&name: &Atom| {
+            let is_builtin = |arity| self.program.is_builtin(Functor::new(name, arity));
+            name != Schema::functor().name
+                && !is_builtin(1)
+                && !is_builtin(2)
+                && self.taken.insert(name)
+        };
+        let mut names = [stem.clone()].into_iter().chain(numbered).map(|name| Atom::new(&name));
+        names.find(is_free).expect("numbers do not run out")
+    }
+
+    fn schema(
+        &mut self,
+        tables: &[Table],
+        (keys, kinds): (Vec<Vec<usize>>, Vec<Vec<Kind>>),
+        (reached, found): (&[bool], &[Found]),
+        wishes: &Wishes,
+        options: &Options,
+    ) -> Outcome<Schema> {
+        let renumbered = |table: usize| reached[..table].iter().filter(|&&it| it).count();
+        let (table, column) = wishes.target;
+        let target = Target {
+            table: renumbered(table),
+            column,
+            predicate: self.name(&[&tables[table].name, &tables[table].columns[column].name]),
+            signs: signs(
+                &tables[table],
+                column,
+                &kinds[table][column],
+                options.positive.as_deref(),
+            )?,
+        };
+        let mut entities = Vec::new();
+        for (at, (mut key, kinds)) in
+            keys.into_iter().zip(kinds).enumerate().filter(|it| reached[it.0])
+        {
+            let Table { name: table, columns, .. } = &tables[at];
+            if key.iter().any(|&it| kinds[it] == Kind::Copy) {
+                key.clear();
+            }
+            let field = |(place, kind): (usize, Kind)| {
+                let (name, is_tested) =
+                    (&columns[place].name, kind.is_tested() && (at, place) != wishes.target);
+                Field {
+                    name: name.clone(),
+                    kind,
+                    predicate: is_tested.then(|| self.name(&[table, name])),
+                }
+            };
+            entities.push(Entity {
+                name: table.clone(),
+                key,
+                fields: kinds.into_iter().enumerate().map(field).collect(),
+            });
+        }
+        let join = |Found { sides, .. }: &Found| {
+            let [from, to] = sides.each_ref().map(|side| &tables[side.table]);
+            let role = match sides[0].columns[..] {
+                [only] => {
+                    let words = names::words(&from.columns[only].name).into_iter();
+                    Some(words.filter(|word| word != "id").join(" ")).filter(|it| !it.is_empty())
+                }
+                _ => None,
+            };
+            let role = role.unwrap_or(to.name.clone());
+            let is_alike = |it: &&Found| (0..2).all(|at| it.sides[at].table == sides[at].table);
+            let is_plain =
+                found.iter().filter(is_alike).count() == 1 && sides[0].table != sides[1].table;
+            let count =
+                self.name(&[&to.name, &from.name, if is_plain { "" } else { &role }, "count"]);
+            let [child, parent] =
+                sides.clone().map(|side| Columns { table: renumbered(side.table), ..side });
+            Join { child, parent, predicate: self.name(&[&from.name, &role]), count }
+        };
+        let missing = options.reading.missing.iter().map(|text| cleaned(text).into()).collect();
+        Ok(Schema { joins: found.iter().map(join).collect(), tables: entities, target, missing })
+    }
+}

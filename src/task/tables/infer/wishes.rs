@@ -1,0 +1,123 @@
+//! The options, with the tables and columns that they name looked up.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use crate::task::tables::schema::Columns;
+use crate::task::tables::table::Table;
+use crate::task::tables::{Error, Options, Outcome, Type, names};
+
+/// A table, and a column of it.
+pub type Place = (usize, usize);
+
+pub struct Wishes {
+    pub target: Place,
+    pub keys: HashMap<usize, Vec<usize>>,
+    pub joins: Vec<[Columns; 2]>,
+    pub unjoined: HashSet<Place>,
+    pub types: HashMap<Place, Type>,
+    pub ignored: HashSet<Place>,
+}
+
+fn find_table(tables: &[Table], name: &str) -> Option<usize> {
+    names::find(name, tables.iter().map(|table| &*table.name))
+}
+
+/// The columns of a table that `a,b` names. A name may itself hold commas.
+fn find_columns(table: &Table, names: &str) -> Option<Vec<usize>> {
+    let exact = table.columns.iter().position(|column| column.name == names);
+    let each = || names.split(',').map(|name| table.find(name)).collect();
+    exact.map(|at| vec![at]).or_else(each)
+}
+
+/// What `TABLE.COLUMN,...` or `TABLE` names, or a `COLUMN` that only one table has.
+fn lookup(tables: &[Table], option: &str, text: &str) -> Outcome<Columns> {
+    let splits = text.match_indices('.').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let mut splits = splits.filter_map(|(table, rest)| Some((find_table(tables, table)?, rest)));
+    let within = |(table, names): (usize, &str)| {
+        Some(Columns { table, columns: find_columns(&tables[table], names)? })
+    };
+    let whole = || Some(Columns { table: find_table(tables, text)?, columns: Vec::new() });
+    let bare = || (0..tables.len()).filter_map(|table| within((table, text))).exactly_one().ok();
+    splits.clone().find_map(within).or_else(whole).or_else(bare).ok_or_else(|| {
+        Error(match splits.next() {
+            Some((table, name)) => format!(
+                "--{option} {text}: {} has no column {name}; its columns are {}",
+                tables[table].name,
+                tables[table].columns.iter().map(|column| &column.name).join(", ")
+            ),
+            None => format!(
+                "--{option} {text}: expected TABLE.COLUMN; the tables are {}",
+                tables.iter().map(|table| &table.name).join(", ")
+            ),
+        })
+    })
+}
+
+impl Wishes {
+    pub fn new(tables: &[Table], options: &Options) -> Outcome<Wishes> {
+        let one = |option: &str, text: &str| match lookup(tables, option, text)? {
+            Columns { table, columns } if columns.len() == 1 => Ok((table, columns[0])),
+            _ => Err(Error(format!("--{option} {text}: expected one column, as TABLE.COLUMN"))),
+        };
+        let places = |option, texts: &[String]| -> Outcome<HashSet<Place>> {
+            let each = |text: &String| {
+                let Columns { table, mut columns } = lookup(tables, option, text)?;
+                if columns.is_empty() {
+                    columns.extend(0..tables[table].columns.len());
+                }
+                Ok(columns.into_iter().map(move |column| (table, column)))
+            };
+            texts.iter().map(each).flatten_ok().collect()
+        };
+        let key = |text: &String| lookup(tables, "key", text).map(|it| (it.table, it.columns));
+        let typed = |(text, kind): &(String, Type)| Ok((one("type", text)?, *kind));
+        let wishes = Wishes {
+            target: one("target", &options.target)?,
+            keys: options.keys.iter().map(key).try_collect()?,
+            joins: options.joins.iter().map(|text| join(tables, text)).try_collect()?,
+            unjoined: places("no-join", &options.no_joins)?,
+            types: options.types.iter().map(typed).collect::<Outcome<_>>()?,
+            ignored: places("ignore", &options.ignored)?,
+        };
+        wishes.check(tables).map(|()| wishes)
+    }
+
+    fn check(&self, tables: &[Table]) -> Outcome<()> {
+        let keys = self.keys.iter().sorted().map(|(&table, columns)| (table, columns));
+        let mut used = keys.chain(self.joins.iter().flatten().map(|it| (it.table, &it.columns)));
+        let (what, table, columns) = match used.find(|it| !self.may_link(it.0, it.1)) {
+            _ if self.ignored.contains(&self.target) => {
+                ("is the target, so it cannot be ignored", self.target.0, &vec![self.target.1])
+            }
+            Some((table, columns)) => {
+                ("cannot be a key or be joined, as it is the target or is ignored", table, columns)
+            }
+            None => return Ok(()),
+        };
+        Err(Error(format!("{} {what}", tables[table].label(columns))))
+    }
+
+    /// Whether some columns may be a key, or a side of a join.
+    pub fn may_link(&self, table: usize, columns: &[usize]) -> bool {
+        columns.iter().all(|&at| (table, at) != self.target && !self.ignored.contains(&(table, at)))
+    }
+}
+
+/// The child and the parent of `A.X=B.Y`. The parent is the side whose values are not repeated.
+fn join(tables: &[Table], text: &str) -> Outcome<[Columns; 2]> {
+    let fault = |what: &str| Error(format!("--join {text}: {what}"));
+    let (left, right) =
+        text.split_once('=').ok_or_else(|| fault("expected TABLE.COLUMN=TABLE.KEY"))?;
+    let (left, right) =
+        (lookup(tables, "join", left.trim())?, lookup(tables, "join", right.trim())?);
+    if left.columns.is_empty() || left.columns.len() != right.columns.len() || left == right {
+        return Err(fault("expected other columns on each side, and as many"));
+    }
+    let check = |side: &Columns| tables[side.table].check_distinct(&side.columns);
+    match check(&right) {
+        Ok(()) => Ok([left, right]),
+        Err(_) if check(&left).is_ok() => Ok([right, left]),
+        Err(error) => Err(fault(&format!("one side must have no value twice, but {error}"))),
+    }
+}

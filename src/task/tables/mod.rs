@@ -1,0 +1,76 @@
+//! Tasks from tables: CSV files and SQLite databases.
+//!
+//! [`import`] reads the tables (`read`), finds their [`Schema`] (`infer`) and writes an Aleph task
+//! (`write`).
+
+mod categories;
+pub(crate) mod dates;
+mod facts;
+mod formats;
+mod infer;
+mod linking;
+mod names;
+pub(crate) mod numbers;
+mod options;
+mod read;
+mod report;
+mod routes;
+mod schema;
+mod table;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+pub use categories::Categories;
+pub use dates::DateOrder;
+pub use facts::{Row, constant};
+pub use numbers::Decimal;
+pub use options::{Options, Reading, Type};
+pub use read::holds_tables;
+pub use report::Report;
+pub use schema::{Columns, Entity, Field, Format, Join, Kind, Relation, Schema, Target};
+pub use write::outputs;
+
+use crate::engine::Program;
+use crate::syntax::{self, Ops};
+use crate::term::{Atom, Value};
+
+/// Why tables could not be read: the place, the cause and what to do about it.
+#[derive(Clone, PartialEq, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
+
+type Outcome<T> = Result<T, Error>;
+
+/// Turns the tables in some files into a task, in `STEM.b` and the files beside it.
+///
+/// No predicate gets the name of one of the program's builtins.
+pub fn import(
+    files: &[PathBuf],
+    stem: &Path,
+    options: &Options,
+    program: &Program,
+) -> Outcome<Report> {
+    let outputs = write::Files::claim(stem, files, options.force)?;
+    let (tables, mut notes) = read::tables(files, &options.reading)?;
+    let (database, reasons) = infer::database(tables, options, program, &mut notes)?;
+    let rows = database.rows();
+    outputs.write(&database, &rows)?;
+    Ok(Report::new(database, &rows, reasons, outputs.0, notes))
+}
+
+/// A table's or a column's name as SQL must have it.
+pub(crate) fn sql_name(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+fn value_text(value: Value) -> String {
+    static OPS: LazyLock<Ops> = LazyLock::new(Ops::default);
+    syntax::writeq(value.term(), &OPS)
+}
+
+/// A text as an atom that Prolog reads back.
+fn atom_text(text: &str) -> String {
+    value_text(Atom::new(text).into())
+}

@@ -1,0 +1,104 @@
+//! What the names of tables and columns say.
+
+use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
+
+/// The words of `customerId`, `Customer ID` or `customer_id`, in lower case.
+pub fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut last) = (String::new(), ' ');
+    for c in name.nfkc() {
+        spaced.extend((c.is_uppercase() && last.is_lowercase()).then_some(' '));
+        spaced.extend(if c.is_alphanumeric() { c } else { ' ' }.to_lowercase());
+        last = c;
+    }
+    spaced.split_whitespace().map(String::from).collect()
+}
+
+/// A name's letters and digits, by which its spellings are the same.
+pub fn compact(name: &str) -> String {
+    words(name).concat()
+}
+
+/// The place of a name among others: as it is spelt, or else the only one that is spelt like it.
+pub fn find<'a>(name: &str, mut among: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+    let wanted = compact(name);
+    let alike = among.clone().positions(|it| !wanted.is_empty() && compact(it) == wanted);
+    among.position(|it| it == name).or_else(|| alike.exactly_one().ok())
+}
+
+/// What one row of a table may be called: `categories` holds a `category`.
+pub fn singulars(table: &str) -> Vec<String> {
+    let (words, mut found) = (words(table), Vec::new());
+    let whole = words.concat();
+    for name in [&whole].into_iter().chain(words.iter().filter(|word| word.len() > 3)) {
+        let endings = [("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("people", "person")];
+        let singular = |(plural, one)| Some(format!("{}{one}", name.strip_suffix(plural)?));
+        found.extend(endings.into_iter().filter_map(singular).filter(|it| !it.is_empty()));
+    }
+    found
+}
+
+fn ends_in(name: &str, endings: &[&str]) -> bool {
+    words(name).last().is_some_and(|last| endings.contains(&&**last))
+}
+
+/// The name without its `id`, if it says that the column holds identifiers.
+pub fn identified(name: &str) -> Option<String> {
+    let is_id = |word: &str| ["id", "uuid", "guid", "pk", "fk"].contains(&word);
+    match &words(name)[..] {
+        [stem @ .., last] if is_id(last) || last == "key" && !stem.is_empty() => {
+            Some(stem.concat())
+        }
+        [first, stem @ ..] if is_id(first) => Some(stem.concat()),
+        [word]
+            if word.len() > 5
+                && !["aid", "oid", "lid", "rid", "uid"].iter().any(|it| word.ends_with(it)) =>
+        {
+            word.strip_suffix("id").map(String::from)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a column's digits are labels, and no amounts.
+pub fn is_code(name: &str) -> bool {
+    ends_in(name, &["code", "zip", "zipcode", "postcode", "phone", "sku", "isbn", "ssn"])
+}
+
+/// Whether a column holds identifiers, should they differ from row to row.
+pub fn may_identify(name: &str) -> bool {
+    let is_unnamed = matches!(&words(name)[..], [first, ..] if first == "unnamed");
+    let is_short = matches!(&words(name)[..], [word] if word.len() <= 4 && word.ends_with("id") && word != "paid" && word != "bid");
+    let endings = ["no", "nr", "num", "number", "ref", "key", "row", "serial"];
+    is_unnamed || is_short || is_code(name) || ends_in(name, &endings) || compact(name) == "index"
+}
+
+/// Whether a column may refer to another row of its own table.
+pub fn is_relative(name: &str) -> bool {
+    const STEMS: [&str; 12] = [
+        "parent", "manager", "mgr", "boss", "supervis", "reports", "refer", "mentor", "mother",
+        "father", "spouse", "invited",
+    ];
+    words(name).iter().any(|word| STEMS.iter().any(|stem| word.starts_with(stem)))
+}
+
+/// Whether a column says who someone is.
+pub fn is_personal(name: &str) -> bool {
+    ends_in(name, &["name", "surname", "firstname", "lastname", "username", "email", "address"])
+}
+
+/// Whether a column is for what people write.
+pub fn is_remark(name: &str) -> bool {
+    ends_in(name, &["comment", "comments", "note", "notes", "remarks", "description", "text"])
+}
+
+/// A user's text in a message: in quotes, on one line, and not too long.
+pub fn quoted(text: &str) -> String {
+    let shown: String = text.chars().take(60).collect();
+    format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
+}
+
+/// A user's text in an option that a message suggests.
+pub fn for_shell(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| quoted(text), String::from)
+}

@@ -1,0 +1,236 @@
+//! CSV files as spreadsheets save them: any delimiter, with titles, blank rows and totals.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use csv::{ReaderBuilder, StringRecord};
+use itertools::Itertools;
+
+use crate::task::tables::numbers::{self, Decimal};
+use crate::task::tables::table::{BLANKS, Column, Source, Table};
+use crate::task::tables::{DateOrder, Error, Outcome, Reading, dates, names};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+/// The rows that decide the delimiter and the header.
+const SAMPLE: usize = 60;
+/// The header is among this many rows that are not blank.
+const MOST_TITLES: usize = 20;
+const TOTALS: [&str; 6] = ["total", "totals", "grandtotal", "sum", "summe", "gesamt"];
+
+/// A file's text, and how far its lines have been counted.
+struct Text<'a> {
+    path: &'a Path,
+    bytes: &'a [u8],
+    counted: usize,
+    line: u32,
+}
+
+impl Text<'_> {
+    /// The line of the first character from an offset on, which is not before the last one.
+    ///
+    /// The reader's own count misses blank lines, and those that end in a carriage return.
+    fn line_at(&mut self, offset: usize) -> u32 {
+        let bytes = self.bytes;
+        let start = offset + bytes[offset..].iter().take_while(|it| b"\r\n".contains(it)).count();
+        let ends = memchr::memchr2_iter(b'\n', b'\r', &bytes[self.counted..start]);
+        let is_last = |at: &usize| !bytes[self.counted + at..].starts_with(b"\r\n");
+        self.line += ends.filter(is_last).count() as u32;
+        self.counted = start;
+        self.line
+    }
+
+    fn fault(&self, line: u32, what: &str) -> Error {
+        Error(format!("{}, line {line}: {what}", self.path.display()))
+    }
+}
+
+fn reader(bytes: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(bytes)
+}
+
+fn cells(record: &StringRecord) -> impl Iterator<Item = &str> {
+    record.iter().map(|cell| cell.trim_matches(BLANKS))
+}
+
+fn filled(record: &StringRecord) -> impl Iterator<Item = &str> {
+    cells(record).filter(|cell| !cell.is_empty())
+}
+
+fn is_amount(cell: &str) -> bool {
+    [Decimal::Point, Decimal::Comma].iter().any(|&mark| numbers::parse(cell, mark).is_some())
+        || [DateOrder::Dmy, DateOrder::Mdy].iter().any(|&it| dates::parse(cell, it).is_some())
+}
+
+/// The first rows that are not blank.
+fn sample(bytes: &[u8], delimiter: u8) -> Vec<StringRecord> {
+    let records = reader(bytes, delimiter).into_records().map_while(Result::ok);
+    records.filter(|record| filled(record).next().is_some()).take(SAMPLE).collect()
+}
+
+/// How many rows have the commonest number of cells above one, and that number.
+fn regularity(rows: &[StringRecord]) -> (usize, usize) {
+    let widths = rows.iter().map(StringRecord::len).filter(|&width| width > 1).counts();
+    widths.into_iter().map(|(width, count)| (count, width)).max().unwrap_or((0, 1))
+}
+
+/// The place of the header: the fullest early row of names that are not among the data below.
+fn header(rows: &[StringRecord]) -> Option<usize> {
+    let width = |at: usize| filled(&rows[at]).count();
+    let most = rows.iter().take(MOST_TITLES).map(|row| filled(row).count()).max()?;
+    let usual = regularity(rows).1;
+    let wide = (0..rows.len().min(MOST_TITLES))
+        .filter(|&at| 2 * width(at) > most.min(usual) || width(at) > 1 && rows[at].len() == usual);
+    let is_data = |at: usize| {
+        let recurs = |(column, cell): (usize, &str)| {
+            !cell.is_empty() && rows[at + 1..].iter().any(|row| row.get(column) == Some(cell))
+        };
+        filled(&rows[at]).any(is_amount) || rows[at].iter().enumerate().any(recurs)
+    };
+    let is_full = |&at: &usize| 2 * width(at) > most.min(usual);
+    // Rows of details may have dates in them, but the header comes before any full row of data.
+    let above = wide.clone().take_while(|&at| width(at) < most.min(usual) || !is_data(at));
+    let named = above.filter(|&at| !is_data(at)).min_by_key(|&at| Reverse(width(at).min(usual)));
+    named.filter(is_full).or(wide.clone().find(is_full)).or(Some(0))
+}
+
+/// Whether the last row sums up the others.
+fn is_total(record: &StringRecord, columns: &[Column]) -> bool {
+    let mut words =
+        cells(record).zip(columns).filter(|(cell, _)| !cell.is_empty() && !is_amount(cell));
+    words.next().is_some_and(|(cell, column)| {
+        TOTALS.contains(&&*names::compact(cell)) && !column.texts.contains(cell)
+    }) && words.next().is_none()
+}
+
+/// Whether the text of a record ends inside quotes, so that it has swallowed the rest of the file.
+fn is_unclosed(text: &[u8], delimiter: u8) -> bool {
+    reader(&[text, b"\nend"].concat(), delimiter).into_byte_records().count() == 1
+}
+
+pub fn table(path: &Path, reading: &Reading, notes: &mut Vec<String>) -> Outcome<Table> {
+    let bytes = (reading.encoding.unwrap_or_default().read(path))
+        .map_err(|error| Error(format!("cannot read {}: {error}", path.display())))?;
+    let mut text = Text { path, bytes: &bytes, counted: 0, line: 1 };
+    if let Err(error) = str::from_utf8(&bytes) {
+        let line = text.line_at(error.valid_up_to());
+        let guess = if bytes.contains(&0) { "utf-16" } else { "latin1" };
+        let what = format!("the text is not UTF-8; name its encoding, as in --encoding {guess}");
+        return Err(text.fault(line, &what));
+    }
+    let (delimiter, start) = layout(&bytes, reading).ok_or_else(|| {
+        Error(format!("{} is empty; expected a row of column names", path.display()))
+    })?;
+    let mut rows = Rows { reader: reader(&bytes[start..], delimiter), start, last: start, text };
+    let mut table = Table {
+        name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        path: path.into(),
+        source: Source::Delimited(delimiter),
+        columns: Vec::new(),
+        lines: Vec::new(),
+        primary: Vec::new(),
+        references: Vec::new(),
+    };
+    let read = rows.fill(&mut table, reading, notes);
+    if is_unclosed(&bytes[rows.last..], delimiter) {
+        return Err(rows.text.fault(rows.text.line, "a quote opens here and is never closed"));
+    }
+    read.map(|()| table)
+}
+
+/// The delimiter, and the offset of the header.
+fn layout(bytes: &[u8], reading: &Reading) -> Option<(u8, usize)> {
+    let stated = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) {
+        [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] => Some(*delimiter),
+        _ => None,
+    };
+    let likeliest =
+        || DELIMITERS.into_iter().min_by_key(|&it| Reverse(regularity(&sample(bytes, it))));
+    let delimiter = reading.delimiter.or(stated).or_else(likeliest)?;
+    let rows = sample(bytes, delimiter);
+    let rows = rows.get(usize::from(stated.is_some())..)?;
+    Some((delimiter, rows[header(rows)?].position()?.byte() as usize))
+}
+
+struct Rows<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    /// The offsets of the header, and of the last row that was read.
+    start: usize,
+    last: usize,
+    text: Text<'a>,
+}
+
+impl Rows<'_> {
+    /// Reads the next row that is not blank, and gives its line.
+    fn next(&mut self, record: &mut StringRecord) -> Option<u32> {
+        while self.reader.read_record(record).expect("the text is UTF-8, and in memory") {
+            if filled(record).next().is_some() {
+                self.last = self.start + record.position()?.byte() as usize;
+                return Some(self.text.line_at(self.last));
+            }
+        }
+        None
+    }
+
+    fn fill(
+        &mut self,
+        table: &mut Table,
+        reading: &Reading,
+        notes: &mut Vec<String>,
+    ) -> Outcome<()> {
+        let (mut record, mut ahead) = (StringRecord::new(), StringRecord::new());
+        let first = self.next(&mut record).expect("the header is not blank");
+        table.columns = columns(&record).map_err(|what| self.text.fault(first, &what))?;
+        let needed = cells(&record).positions(|name| !name.is_empty()).last().unwrap_or(0) + 1;
+        let unnamed: Vec<bool> = cells(&record).map(str::is_empty).collect();
+        let (width, path) = (table.columns.len(), self.text.path.display());
+        let (mut next, mut footer) = (self.next(&mut ahead), None);
+        while let Some(line) = next {
+            std::mem::swap(&mut record, &mut ahead);
+            next = self.next(&mut ahead);
+            let is_long = cells(&record).skip(width).any(|cell| !cell.is_empty());
+            if record.len() == 1 && needed > 1 {
+                footer = footer.or(Some(line));
+            } else if is_long || record.len() < needed || footer.is_some() {
+                let (line, found) = footer.map_or((line, record.len()), |line| (line, 1));
+                return Err(self.text.fault(
+                    line,
+                    &format!(
+                        "there are {found} cell(s), but the header on line {first} has {needed}; \
+                     put quotes round a cell that holds the delimiter, or give --delimiter"
+                    ),
+                ));
+            } else if next.is_none() && is_total(&record, &table.columns) {
+                notes.push(format!("{path}, line {line}: the row of totals is left out"));
+            } else {
+                let cells = record.iter().chain(std::iter::repeat(""));
+                table
+                    .columns
+                    .iter_mut()
+                    .zip(cells)
+                    .for_each(|(it, cell)| it.push(cell, &reading.missing));
+                table.lines.push(line);
+            }
+        }
+        notes.extend(
+            footer.map(|line| format!("{path}, line {line}: the text below the table is left out")),
+        );
+        let mut unnamed = unnamed.into_iter();
+        table.columns.retain(|column| unnamed.next() == Some(false) || !column.texts.is_empty());
+        Ok(())
+    }
+}
+
+fn columns(header: &StringRecord) -> Result<Vec<Column>, String> {
+    if let Some(cell) = cells(header).next().filter(|cell| is_amount(cell)) {
+        return Err(format!("expected the names of the columns, not {}", names::quoted(cell)));
+    }
+    let name = |(at, name): (usize, &str)| match name {
+        "" => format!("unnamed {}", at + 1),
+        _ => name.into(),
+    };
+    let names: Vec<String> = cells(header).enumerate().map(name).collect();
+    match names.iter().duplicates().next() {
+        Some(name) => Err(format!("two columns are named {}; rename one", names::quoted(name))),
+        None => Ok(names.iter().map(|name| Column::named(name)).collect()),
+    }
+}

@@ -1,0 +1,69 @@
+//! Reading tables from files.
+
+mod delimited;
+mod sqlite;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::table::{Table, cleaned};
+use super::{Error, Outcome, Reading};
+
+/// What a file holds, as far as its first bytes tell.
+#[derive(PartialEq)]
+enum Content {
+    Database,
+    Workbook,
+    Text,
+}
+
+fn content(path: &Path) -> Content {
+    let mut start = Vec::new();
+    // Looking into a pipe would empty it. A file that cannot be read is left for its reader to report.
+    if path.is_file() {
+        _ = File::open(path).and_then(|file| file.take(16).read_to_end(&mut start));
+    }
+    match &start[..] {
+        b"SQLite format 3\0" => Content::Database,
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Content::Workbook,
+        _ => Content::Text,
+    }
+}
+
+/// Whether a file is a SQLite database, or is named as CSV files are.
+pub fn holds_tables(path: &Path) -> bool {
+    let is_named = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    is_named("csv") || is_named("tsv") || content(path) == Content::Database
+}
+
+/// The tables of some files, and what is worth saying about them.
+pub fn tables(files: &[PathBuf], reading: &Reading) -> Outcome<(Vec<Table>, Vec<String>)> {
+    let missing = reading.missing.iter().map(|text| cleaned(text).into()).collect();
+    let reading = &Reading { missing, ..reading.clone() };
+    let read = |path: &PathBuf| {
+        let mut notes = Vec::new();
+        let tables = match content(path) {
+            Content::Database => sqlite::tables(path, reading)?,
+            Content::Text => vec![delimited::table(path, reading, &mut notes)?],
+            Content::Workbook => {
+                let path = path.display();
+                return Err(Error(format!("{path} is a workbook or an archive; save it as CSV")));
+            }
+        };
+        Ok((tables, notes))
+    };
+    let read: Vec<Outcome<_>> = files.par_iter().map(read).collect();
+    let (tables, notes): (Vec<_>, Vec<_>) = read.into_iter().collect::<Outcome<_>>()?;
+    let tables: Vec<Table> = tables.into_iter().flatten().collect();
+    match tables.iter().duplicates_by(|table| table.name.to_lowercase()).next() {
+        Some(Table { name, path, .. }) => Err(Error(format!(
+            "{} holds a second table named {name}; rename a file, or make them one",
+            path.display()
+        ))),
+        None => Ok((tables, notes.concat())),
+    }
+}

@@ -1,0 +1,199 @@
+//! What an import chose, for people and as JSON.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::facts::{self, Database, Row};
+use super::infer::Reason;
+use super::names;
+use super::schema::{Columns, Entity, Field, Kind, Schema};
+
+/// How many of a category's values are shown.
+const SHOWN: usize = 6;
+
+/// What an import chose and wrote. It prints as the command does.
+#[derive(Debug)]
+pub struct Report {
+    /// The tables, columns, keys and joins.
+    pub schema: Schema,
+    /// What was left out or looked wrong.
+    pub notes: Vec<String>,
+    /// The files: the bias, the positives, the negatives and the facts.
+    pub files: [PathBuf; 4],
+    /// The number of rows in each table.
+    pub rows: Vec<usize>,
+    /// The number of rows with a target.
+    pub examples: usize,
+    /// Each class with its number of examples, unless the target is a number.
+    pub classes: Vec<(String, usize)>,
+    empty_cells: Vec<Vec<usize>>,
+    reasons: Vec<Reason>,
+}
+
+/// A user's text with nothing in it that a terminal acts on.
+fn shown(text: &str) -> String {
+    if text.contains(char::is_control) { names::quoted(text) } else { text.into() }
+}
+
+impl Report {
+    pub(super) fn new(
+        database: Database,
+        rows: &[Row],
+        reasons: Vec<Reason>,
+        files: [PathBuf; 4],
+        notes: Vec<String>,
+    ) -> Report {
+        let Database { schema, tables, .. } = database;
+        let labels = rows.iter().filter_map(|row| row.label);
+        let classes = match &schema.predicted().kind {
+            Kind::Category(classes) => {
+                let counts = labels.clone().counts();
+                classes.names().map(|name| (name.into(), counts[&facts::constant(name)])).collect()
+            }
+            _ => Vec::new(),
+        };
+        let empty_cells = tables
+            .iter()
+            .map(|table| table.columns.iter().map(|it| table.rows() - it.filled()).collect())
+            .collect();
+        let rows = tables.iter().map(|table| table.rows()).collect();
+        Report {
+            schema,
+            notes,
+            files,
+            rows,
+            examples: labels.count(),
+            classes,
+            empty_cells,
+            reasons,
+        }
+    }
+
+    fn label(&self, Columns { table, columns }: &Columns) -> String {
+        let table = &self.schema.tables[*table];
+        shown(&format!("{}.{}", table.name, table.names(columns).join(",")))
+    }
+
+    /// The same as one JSON object.
+    pub fn to_json(&self) -> serde_json::Value {
+        let Schema { tables, joins, target, .. } = &self.schema;
+        let table = |(at, table): (usize, &Entity)| {
+            let column = |(field, empty): (&Field, &usize)| {
+                let predicate = field.predicate.map(|name| name.as_str());
+                json!({"name": field.name, "type": field.kind.word(), "predicate": predicate, "empty": empty})
+            };
+            let columns = table.fields.iter().zip(&self.empty_cells[at]).map(column).collect_vec();
+            json!({"name": table.name, "rows": self.rows[at], "key": table.names(&table.key).collect_vec(), "columns": columns})
+        };
+        let joins = joins.iter().zip(&self.reasons).map(|(join, reason)| {
+            json!({"from": self.label(&join.child), "to": self.label(&join.parent), "reason": reason.words(), "predicate": join.predicate.as_str()})
+        });
+        let classes: serde_json::Map<_, _> =
+            self.classes.iter().map(|(name, count)| (name.clone(), json!(count))).collect();
+        json!({
+            "tables": tables.iter().enumerate().map(table).collect_vec(),
+            "joins": joins.collect_vec(),
+            "target": {
+                "table": tables[target.table].name,
+                "column": self.schema.predicted().name,
+                "predicate": target.predicate.as_str(),
+                "classes": (!classes.is_empty()).then_some(classes),
+                "positive": target.signs.as_ref().map(|[positive, _]| positive),
+                "examples": self.examples,
+                "unlabelled": self.rows[target.table] - self.examples,
+            },
+            "files": self.files.iter().map(|path| path.to_string_lossy()).collect_vec(),
+            "notes": self.notes,
+        })
+    }
+
+    fn details(&self, table: usize, at: usize) -> String {
+        let Schema { tables, joins, target, .. } = &self.schema;
+        let is_joined = joins
+            .iter()
+            .flat_map(|it| [&it.child, &it.parent])
+            .any(|it| it.table == table && it.columns.contains(&at));
+        let mut details = Vec::new();
+        details.extend(((table, at) == (target.table, target.column)).then(|| "the target".into()));
+        match &tables[table].fields[at].kind {
+            Kind::Category(all) => {
+                let more = Some(all.0.len().saturating_sub(SHOWN))
+                    .filter(|&it| it > 0)
+                    .map(|it| format!(" and {it} more"));
+                details.push(
+                    all.names().take(SHOWN).map(shown).join(", ") + &more.unwrap_or_default(),
+                );
+                let respelt = all.0.iter().flat_map(|it| {
+                    it[1..].iter().map(move |other| [other, &it[0]].map(|it| names::quoted(it)))
+                });
+                details.extend(
+                    respelt.take(SHOWN).map(|[other, name]| format!("{other} is read as {name}")),
+                );
+            }
+            Kind::Number(format) => details
+                .extend(format.word().filter(|it| it == "comma").map(|_| "decimal comma".into())),
+            Kind::Date(format) => details.extend(format.word().filter(|_| !format.is_plain)),
+            Kind::Copy => {
+                details.push("left out, as it repeats the target; --type keeps it".into())
+            }
+            _ if is_joined || tables[table].key.contains(&at) => {}
+            _ => details.push("left out".into()),
+        }
+        details.extend(
+            Some(self.empty_cells[table][at]).filter(|&it| it > 0).map(|it| format!("{it} empty")),
+        );
+        details.join("; ")
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Schema { tables, joins, target, .. } = &self.schema;
+        for (at, table) in tables.iter().enumerate() {
+            let key = match table.names(&table.key).map(shown).join(",") {
+                names if names.is_empty() => "no key, so they are numbered".into(),
+                names => format!("key {names}"),
+            };
+            writeln!(f, "Table {}: {} rows, {key}", shown(&table.name), self.rows[at])?;
+            let width =
+                table.fields.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(40);
+            for (place, Field { name, kind, .. }) in table.fields.iter().enumerate() {
+                let line = format!(
+                    "  {:width$}  {:10}  {}",
+                    shown(name),
+                    kind.word(),
+                    self.details(at, place)
+                );
+                writeln!(f, "{}", line.trim_end())?;
+            }
+        }
+        for (join, reason) in joins.iter().zip(&self.reasons) {
+            writeln!(
+                f,
+                "Join {} = {} ({})",
+                self.label(&join.child),
+                self.label(&join.parent),
+                reason.words()
+            )?;
+        }
+        let class = |(name, count): &(String, usize)| {
+            let is_positive = target.signs.as_ref().is_some_and(|[positive, _]| positive == name);
+            format!("{count} {}{}", shown(name), if is_positive { " (positive)" } else { "" })
+        };
+        let classes = match self.classes.len() {
+            0 => "each a number".into(),
+            count if count > 2 * SHOWN => format!("in {count} classes"),
+            _ => self.classes.iter().map(class).join(", "),
+        };
+        let column = self.label(&Columns { table: target.table, columns: vec![target.column] });
+        writeln!(f, "Target {column}: {} examples, {classes}", self.examples)?;
+        match self.rows[target.table] - self.examples {
+            0 => {}
+            count => writeln!(f, "  {count} row(s) with no target are background only")?,
+        }
+        writeln!(f, "Wrote {}", self.files.iter().map(|path| path.display()).join(", "))
+    }
+}

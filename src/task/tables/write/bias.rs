@@ -1,0 +1,187 @@
+//! The text of `STEM.b`: settings, modes, comparisons and the schema.
+
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use crate::task::tables::facts::{self, Database, Row};
+use crate::task::tables::routes::{self, Step};
+use crate::task::tables::schema::{Kind, Relation};
+use crate::task::tables::{atom_text, names, value_text};
+use crate::term::Atom;
+
+/// Rules and trees reach through at most this many joins, unless the user edits the settings.
+const MOST_HOPS: usize = 4;
+/// An example's siblings are offered to rules only if it has no more than this many, on average.
+const MOST_SIBLINGS: usize = 30;
+
+/// With no constant yet, a comparison offers the value itself, which is how saturation finds one.
+const COMPARISONS: &str = "\
+lteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value =< Limit ).
+gteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value >= Limit ).
+";
+
+/// The steps that rules may take. One more leads from an example's parent to its other children.
+fn steps(database: &Database) -> Vec<Step> {
+    let (schema, start) = (&database.schema, database.schema.target.table);
+    let mut steps = routes::steps(start, schema.joins.iter().map(|it| [&it.child, &it.parent]));
+    let back = |(at, up): (usize, &Step)| {
+        let down = Step { is_down: true, from: up.to, to: start, after: Some(at), hops: 2, ..*up };
+        let parents = database.links[up.join].iter().flatten().counts();
+        let siblings: usize = parents.values().map(|&children| children * (children - 1)).sum();
+        let is_new = !steps.iter().any(|it| (it.join, it.is_down) == (up.join, true));
+        (is_new && (1..=MOST_SIBLINGS * database.tables[start].rows()).contains(&siblings))
+            .then_some(down)
+    };
+    let ups = steps.iter().enumerate().filter(|(_, step)| step.hops == 1 && !step.is_down);
+    let backs: Vec<Step> = ups.filter_map(back).collect();
+    steps.extend(backs);
+    steps
+}
+
+/// The type of each table's rows in modes.
+fn types(database: &Database) -> Vec<String> {
+    let predicates = database.schema.relations().map(|(predicate, _)| predicate.name.to_string());
+    let mut taken: IndexSet<String> = predicates.collect();
+    let name = |name: &str| {
+        let mut name = names::words(name).join("_");
+        while name.is_empty() || !taken.insert(name.clone()) {
+            name += "_row";
+        }
+        operand(&name)
+    };
+    database.schema.tables.iter().map(|table| &*table.name).map(name).collect()
+}
+
+/// An atom as it may follow `+`, `-` or `#`. An operator, such as `table`, needs brackets.
+fn operand(name: &str) -> String {
+    let marked =
+        crate::term::Stored::build(|heap| heap.compound(Atom::PLUS, &[Atom::new(name).into()]));
+    crate::syntax::writeq(marked.term(), &Default::default())[1..].into()
+}
+
+fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
+    let labels = rows.iter().filter_map(|row| row.label).counts();
+    let (schema, examples) = (&database.schema, labels.values().sum::<usize>());
+    let mut text = String::new();
+    let mut set = |name: &str, value: String, why: &str| {
+        _ = writeln!(text, "{:32} % {why}", format!(":- set({name}, {value})."));
+    };
+    let mut described = labels.values().copied().min().unwrap_or(0);
+    match (&schema.target.signs, &schema.predicted().kind) {
+        (Some([positive, _]), _) => described = labels[&facts::constant(positive)],
+        (None, Kind::Category(classes)) => {
+            let classes = classes.names().map(|name| value_text(facts::constant(name))).join(", ");
+            set("dependent", "2".into(), "the argument of the examples that is predicted");
+            set("classes", format!("[{classes}]"), "what it may be");
+        }
+        _ => {
+            set("dependent", "2".into(), "the argument of the examples that is predicted");
+            set("tilde_mode", "regression".into(), "it is a number");
+            set("ftest", "0.001".into(), "how significant a split must be");
+        }
+    }
+    set(
+        "minimal_cases",
+        (examples / 200).clamp(2, 50).to_string(),
+        "the fewest examples in a leaf",
+    );
+    set(
+        "max_lookahead",
+        (hops + 1).to_string(),
+        "a test may follow this many literals with one more",
+    );
+    if matches!(schema.predicted().kind, Kind::Category(_)) {
+        set("noise", "inf".into(), "a rule may cover negatives...");
+        set("minacc", "0.7".into(), "...while this share of what it covers is positive");
+        set(
+            "minpos",
+            (described / 30).max(2).to_string(),
+            "the fewest positives that a rule covers",
+        );
+        set("i", (hops + 2).to_string(), "the longest chain of literals");
+        set("clauselength", (hops + 5).to_string(), "the most literals in a rule, with its head");
+        set("search", "heuristic".into(), "the most promising rules are refined first");
+    }
+    text
+}
+
+fn modes(database: &Database, steps: &[Step]) -> String {
+    let (schema, types) = (&database.schema, types(database));
+    let (mut text, mut called) = (String::new(), IndexSet::new());
+    let (head, kind) = (atom_text(schema.target.predicate.as_str()), &types[schema.target.table]);
+    let label = schema.target.signs.is_none().then(|| format!(", -{head}"));
+    _ = writeln!(text, ":- modeh(1, {head}(+{kind}{})).", label.as_deref().unwrap_or(""));
+    let mut mode = |text: &mut String, recall: &str, name: &str, args: String| {
+        _ = writeln!(text, ":- modeb({recall}, {name}({args})).");
+        called.insert(name.to_owned());
+    };
+    for (at, row) in types.iter().enumerate() {
+        text.push('\n');
+        for (predicate, relation) in schema.relations() {
+            let name = &atom_text(predicate.name.as_str());
+            let is_ordered = match relation {
+                Relation::Value(table, place) if table == at => {
+                    !matches!(schema.tables[at].fields[place].kind, Kind::Category(_))
+                }
+                Relation::Count(join)
+                    if steps
+                        .iter()
+                        .any(|it| (it.join, it.from, it.is_down) == (join, at, true)) =>
+                {
+                    true
+                }
+                Relation::Parent(join) => {
+                    for step in steps.iter().filter(|step| (step.join, step.from) == (join, at)) {
+                        match (step.is_down, &types[step.to]) {
+                            (true, child) => {
+                                mode(&mut text, "*", name, format!("-{child}, +{row}"))
+                            }
+                            (false, parent) => {
+                                mode(&mut text, "1", name, format!("+{row}, -{parent}"))
+                            }
+                        }
+                    }
+                    continue;
+                }
+                _ => continue,
+            };
+            mode(
+                &mut text,
+                "1",
+                name,
+                format!("+{row}, {}{name}", if is_ordered { '-' } else { '#' }),
+            );
+            for comparison in ["lteq", "gteq"].into_iter().filter(|_| is_ordered) {
+                mode(&mut text, "1", comparison, format!("+{name}, #{name}"));
+            }
+        }
+    }
+    let arity = 1 + usize::from(label.is_some());
+    text.push('\n');
+    called
+        .iter()
+        .for_each(|name| _ = writeln!(text, ":- determination({head}/{arity}, {name}/2)."));
+    text
+}
+
+/// The whole file, which loads the facts from a file with this name.
+pub fn text(database: &Database, rows: &[Row], facts: &str) -> String {
+    let steps = steps(database);
+    let nearest =
+        steps.iter().filter(|step| step.to != database.schema.target.table || step.hops <= 2);
+    let hops =
+        nearest.unique_by(|step| step.to).map(|step| step.hops).max().unwrap_or(0).min(MOST_HOPS);
+    format!(
+        "% Settings\n\n{}\n\
+         % Modes: +type is a row or a value that a rule already has, -type a new one, #type a constant.\n\n{}\n\
+         % Background. The date 2024-01-31 is the number 20240131, and at 14:30 it is 20240131.143.\n\n\
+         {COMPARISONS}\n:- ensure_loaded({}).\n\n\
+         % The schema, by which new tables are read and SQL is written. To change it, import again.\n\n{}",
+        settings(database, rows, hops),
+        modes(database, &steps),
+        atom_text(facts),
+        database.schema.text(),
+    )
+}

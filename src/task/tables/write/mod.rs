@@ -1,0 +1,173 @@
+//! Writing a task's files, without harming any that were not written here.
+//!
+//! The first line of `STEM.b` has a checksum of each file, by which an edit is noticed.
+
+mod bias;
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use crc32fast::Hasher;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::facts::{Database, Row};
+use super::{Error, Outcome, atom_text};
+use crate::syntax::{self, Ops, WriteOptions};
+use crate::task::Sign;
+use crate::term::{Atom, Value};
+
+const EXTENSIONS: [&str; 4] = ["b", "f", "n", "facts.pl"];
+const BANNER: &str = "% Written by hornbeam import, for you to edit. Checksums as written:";
+/// The facts that one thread writes at a time, and that all write between two visits to the disk.
+const CHUNK: usize = 1 << 13;
+const BATCH: usize = CHUNK << 4;
+
+/// The files of a task: its bias, positives, negatives and facts.
+pub struct Files(pub [PathBuf; 4]);
+
+/// The files that an import writes for a stem, or for its `.b` file.
+pub fn outputs(stem: &Path) -> [PathBuf; 4] {
+    let is_whole = stem.extension().is_some_and(|extension| extension == "b");
+    let stem = if is_whole { &stem.with_extension("") } else { stem };
+    EXTENSIONS.map(|extension| stem.with_added_extension(extension))
+}
+
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error(format!("cannot write {}: {error}", path.display()))
+}
+
+/// The checksum of what is left to read.
+fn checksum(mut reader: impl BufRead) -> io::Result<String> {
+    let mut hasher = Hasher::new();
+    while let bytes @ [_, ..] = reader.fill_buf()? {
+        let length = bytes.len();
+        hasher.update(bytes);
+        reader.consume(length);
+    }
+    Ok(format!("{:08x}", hasher.finalize()))
+}
+
+/// A file that takes its place only once it is whole.
+struct Draft {
+    file: AtomicWriteFile,
+    hasher: Hasher,
+}
+
+impl Draft {
+    fn write(&mut self, text: &str) -> io::Result<()> {
+        self.hasher.update(text.as_bytes());
+        self.file.write_all(text.as_bytes())
+    }
+
+    fn facts<A: AsRef<[Value]> + Sync>(&mut self, name: Atom, facts: &[A]) -> io::Result<()> {
+        let (name, ops, options) =
+            (atom_text(name.as_str()), Ops::default(), WriteOptions::quoted());
+        let lines = |facts: &[A]| {
+            let mut text = String::new();
+            for args in facts {
+                text += &name;
+                for (at, arg) in args.as_ref().iter().enumerate() {
+                    text += if at == 0 { "(" } else { ", " };
+                    syntax::write_into(&mut text, arg.term(), &ops, &options);
+                }
+                text += ").\n";
+            }
+            text
+        };
+        facts.chunks(BATCH).try_for_each(|batch| {
+            let texts: Vec<String> = batch.par_chunks(CHUNK).map(lines).collect();
+            texts.iter().try_for_each(|text| self.write(text))
+        })
+    }
+}
+
+impl Files {
+    /// The files for a stem, if writing them would lose nothing.
+    pub fn claim(stem: &Path, inputs: &[PathBuf], force: bool) -> Outcome<Files> {
+        if stem.file_name().is_none() || stem.to_string_lossy().ends_with(std::path::is_separator) {
+            let example = stem.join("task");
+            return Err(Error(format!(
+                "expected a stem for the task's files, such as {}",
+                example.display()
+            )));
+        }
+        let files = Files(outputs(stem));
+        let is_input = |path: &&PathBuf| {
+            inputs.iter().any(|it| same_file::is_same_file(it, path).unwrap_or(false))
+        };
+        if let Some(path) = files.0.iter().find(is_input) {
+            return Err(Error(format!(
+                "{} is one of the tables, so nothing is written over it",
+                path.display()
+            )));
+        }
+        match (!force).then(|| files.edited()).flatten() {
+            Some(path) => Err(Error(format!(
+                "{} has been edited, or was not written by import; choose another stem, or give --force to replace it",
+                path.display()
+            ))),
+            None => Ok(files),
+        }
+    }
+
+    /// The first file that is there, and is not as it was written.
+    fn edited(&self) -> Option<&PathBuf> {
+        let (open, mut banner) = (|path| File::open(path).map(BufReader::new), String::new());
+        let bias = open(&self.0[0])
+            .and_then(|mut file| file.read_line(&mut banner).and_then(|_| checksum(file)));
+        let found =
+            [bias].into_iter().chain(self.0[1..].iter().map(|path| open(path).and_then(checksum)));
+        let mut recorded = banner.strip_prefix(BANNER).unwrap_or("").split_whitespace();
+        let mut files =
+            self.0.iter().zip(found).map(|(path, found)| (path, found.ok(), recorded.next()));
+        files
+            .find(|(path, found, recorded)| {
+                path.exists() && (found.is_none() || found.as_deref() != *recorded)
+            })
+            .map(|it| it.0)
+    }
+
+    /// Writes the task. The files are replaced together, once all have been written.
+    pub fn write(&self, database: &Database, rows: &[Row]) -> Outcome<()> {
+        let [bias, positives, negatives, facts] = &self.0;
+        let (schema, folder) = (&database.schema, bias.parent().unwrap_or(Path::new("")));
+        fs::create_dir_all(folder).map_err(unwritable(bias))?;
+        let draft = |path, fill: &dyn Fn(&mut Draft) -> io::Result<()>| {
+            let draft =
+                AtomicWriteFile::open(path).map(|file| Draft { file, hasher: Hasher::new() });
+            draft.and_then(|mut draft| fill(&mut draft).map(|()| draft)).map_err(unwritable(path))
+        };
+        let examples = |draft: &mut Draft, sign: Sign| {
+            let all = rows.iter().filter_map(|row| Some(schema.example(row.key, row.label?)));
+            let signed: Vec<_> = all.filter(|it| it.0 == sign).map(|it| it.1).collect();
+            draft.facts(schema.target.predicate, &signed)
+        };
+        let background = |draft: &mut Draft| {
+            schema.relations().try_for_each(|(predicate, relation)| {
+                match &database.facts(relation)[..] {
+                    [] => draft
+                        .write(&format!(":- dynamic({}/2).\n", atom_text(predicate.name.as_str()))),
+                    facts => draft.facts(predicate.name, facts),
+                }
+            })
+        };
+        let data = [
+            draft(positives, &|draft| examples(draft, Sign::Positive))?,
+            draft(negatives, &|draft| examples(draft, Sign::Negative))?,
+            draft(facts, &background)?,
+        ];
+        let text =
+            bias::text(database, rows, &facts.file_name().unwrap_or_default().to_string_lossy());
+        let text = format!("\n{text}");
+        let sums = [crc32fast::hash(text.as_bytes())]
+            .into_iter()
+            .chain(data.iter().map(|it| it.hasher.clone().finalize()));
+        let banner = format!("{BANNER} {:08x}\n", sums.format(" "));
+        let first = draft(bias, &|draft| draft.write(&banner).and_then(|()| draft.write(&text)))?;
+        let mut drafts = [first].into_iter().chain(data).zip(&self.0);
+        drafts.try_for_each(|(draft, path)| draft.file.commit().map_err(unwritable(path)))
+    }
+}
