@@ -1,15 +1,16 @@
 //! A set of rules, and how well it does on examples.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::{Confusion, Error, Proving};
 use crate::builtins::describe;
-use crate::cover::{Arg, Clause, Coverer, Fault, Literal, Template, bits};
-use crate::engine::{Program, Stop};
+use crate::cover::{Arg, Assumed, Clause, Coverer, Fault, Level, Literal, Prover, Template, bits};
+use crate::engine::{Machine, Program, Stop};
 use crate::task::{Examples, Task};
-use crate::term::Stored;
+use crate::term::{Stored, Term};
 
 /// A clause of a theory.
 #[derive(Clone, PartialEq, Debug)]
@@ -81,6 +82,25 @@ impl Theory {
             .unwrap_or_else(|| bits::empty(examples.len())))
     }
 
+    /// The first answer to each of some goals, such as examples whose label is a variable.
+    pub fn answers(
+        &self,
+        task: &Task,
+        goals: &[Stored],
+        proving: &mut Proving,
+    ) -> Result<Vec<Option<Stored>>, Error> {
+        proving.run(&self.machine(task)?, |mut prover| {
+            goals.iter().map(|goal| first_answer(&mut prover, goal.term())).collect()
+        })
+    }
+
+    /// A fork of the background that holds the rules too.
+    pub(super) fn machine(&self, task: &Task) -> Result<Machine, Error> {
+        let mut machine = task.background.fork();
+        let added = self.add_to(machine.program_mut());
+        added.map_err(|stop| Error::Task(describe(&machine, &stop))).map(|()| machine)
+    }
+
     /// Whether it defines predicates of its own, as exceptions to rules do.
     fn has_helpers(&self, task: &Task) -> bool {
         let targets = task.targets();
@@ -94,11 +114,8 @@ impl Theory {
         proving: &mut Proving,
         mut work: impl FnMut(&mut Coverer) -> Result<T, Box<Fault>>,
     ) -> Result<T, Error> {
-        let mut machine = task.background.fork();
-        if proving.is_recursive() || self.has_helpers(task) {
-            self.add_to(machine.program_mut())
-                .map_err(|stop| Error::Task(describe(&machine, &stop)))?;
-        }
+        let is_called = proving.is_recursive() || self.has_helpers(task);
+        let machine = if is_called { self.machine(task)? } else { task.background.fork() };
         proving.run(&machine, |prover| {
             work(&mut Coverer::new(prover, examples.clone(), task.settings.cache_bytes()))
         })
@@ -155,6 +172,24 @@ impl Theory {
         }
         Ok(covered)
     }
+}
+
+/// The instance of a goal that is proved first.
+pub(super) fn first_answer(
+    prover: &mut Prover,
+    goal: Term<'_>,
+) -> Result<Option<Stored>, Box<Fault>> {
+    let Some(predicate) = goal.functor() else { return Ok(None) };
+    let mut answer = None;
+    prover.scope(|prover| {
+        let goal = prover.machine.heap_mut().copy(goal);
+        let call = prover.call(Template::flat(predicate), goal, Level::Alone, Assumed::Nothing);
+        prover.solve(call, |machine| {
+            answer = Some(Stored::new(machine.term(goal)));
+            ControlFlow::Break(())
+        })
+    })?;
+    Ok(answer)
 }
 
 /// `Target :- Target`, for each predicate of the examples that the background has clauses for.
