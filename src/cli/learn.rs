@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::bail;
+use itertools::Itertools;
 use serde_json::json;
 
 use super::options::{Options, TASK};
@@ -71,6 +72,7 @@ impl Learn {
             (Method { learner, cover_loop: self.cover_loop }, Proving::new(&task));
         let hardest = self.hardest.map(|count| proving.note_hardest(count.get()));
         let outcome = Outcome::new(&task, method, test.as_ref(), &mut proving);
+        let cut_short = proving.cut_short();
         proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
         let outcome = outcome?;
         let (stopped, why) = match deadline.is_some_and(Deadline::has_passed) {
@@ -81,12 +83,15 @@ impl Learn {
         let hardest = hardest.map(|hardest| super::hardest::Listing::new(&hardest, &task));
         let text = if self.options.json {
             let mut result = outcome.to_json(&task);
+            result["cut_short"] = json!(cut_short);
             result["stopped"] = json!(stopped);
             result["seconds"] = json!(started.elapsed().as_secs_f64());
             hardest.iter().for_each(|hardest| result["hardest"] = json!(hardest));
             format!("{result:#}\n")
         } else {
-            outcome.report(&task) + &hardest.map(|hardest| hardest.to_string()).unwrap_or_default()
+            outcome.report(&task)
+                + &cut_short.iter().join("")
+                + &hardest.map(|hardest| hardest.to_string()).unwrap_or_default()
         };
         let saved = [
             self.output.as_ref().map(|path| save(path, &model_file(&outcome.model, &task))),

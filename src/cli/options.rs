@@ -93,6 +93,7 @@ impl Options {
     ) -> i32 {
         let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
         builtins::buffer_output(m);
+        builtins::watch_input(m);
         if self.json {
             builtins::send_output_to_stderr(m);
         }

@@ -26,6 +26,8 @@ mod cache;
 mod catalogue;
 mod core;
 mod coverer;
+mod cut_short;
+mod endless;
 mod examples;
 mod facts;
 mod frame;
@@ -50,6 +52,7 @@ mod view;
 
 pub use body::{Body, Prepared};
 pub use coverer::{Coverer, Extension, Known, Span};
+pub use cut_short::{Cause, Tally};
 pub use groups::connected;
 pub use hardest::Hardest;
 pub use literal::{Arg, Clause, Literal, Template};

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::matcher::Sampling;
 use super::recursion::{self, Assumed};
-use super::{Clause, Literal, Template};
+use super::{Cause, Clause, Literal, Tally, Template};
 use crate::atom;
 use crate::engine::{Limits, Machine, Stop};
 use crate::term::{Cell, Functor, Stored};
@@ -17,8 +17,11 @@ use crate::term::{Cell, Functor, Stored};
 /// Aleph's default bound on the nesting of calls.
 pub const DEFAULT_DEPTH: u32 = 10;
 
-/// A goal under a depth bound has no second chance, so it gets this many budgets.
-const LAST_CHANCE: u64 = 20;
+/// A goal that is known to be slow, or is under a depth bound, gets this many budgets.
+pub(super) const LAST_CHANCE: u64 = 20;
+
+/// An interrupt meets some goal by chance, but one that has taken this many inferences is to blame.
+const SLOW: u64 = 100_000;
 
 /// The rules under which goals run.
 #[derive(Clone, Debug)]
@@ -29,6 +32,10 @@ pub struct Policy {
     pub budget: u64,
     /// Whether a call that spends its budget just fails.
     pub spent_fails: bool,
+    /// Whether some calls are known to end only with a larger budget.
+    pub patient: bool,
+    /// Predicates known to end only if they are tabled.
+    pub tabled: Vec<Functor>,
     /// Predicates known to spend their budget, which run under [`DEFAULT_DEPTH`].
     pub shallow: Vec<Functor>,
     /// Predicates whose calls also see the clause under test and the theory so far.
@@ -88,21 +95,19 @@ pub struct Prover {
     pub machine: Machine,
     pub(super) policy: Policy,
     recursive: HashMap<Template, bool>,
-    /// The first goal of each predicate that failed only because its budget ran out.
-    pub cut_short: Vec<Stored>,
 }
 
 impl Prover {
     /// A prover on a machine of its own, whose program it adapts to the policy.
     pub fn new(mut machine: Machine, policy: Policy) -> Result<Prover, Stop> {
         recursion::install(machine.program_mut(), &policy)?;
-        Ok(Prover { machine, policy, recursive: HashMap::default(), cut_short: Vec::new() })
+        Ok(Prover { machine, policy, recursive: HashMap::default() })
     }
 
     /// A prover for another thread.
     pub fn fork(&self) -> Prover {
         let (policy, recursive) = (self.policy.clone(), self.recursive.clone());
-        Prover { machine: self.machine.fork(), policy, recursive, cut_short: Vec::new() }
+        Prover { machine: self.machine.fork(), policy, recursive }
     }
 
     /// The rules under which goals run.
@@ -149,19 +154,23 @@ impl Prover {
     ) -> Call {
         let policy = &self.policy;
         let bounded = policy.depth.is_some() || policy.shallow.contains(&template.predicate);
-        let budget = policy.budget.saturating_mul(if bounded && !policy.spent_fails {
-            LAST_CHANCE
-        } else {
-            1
-        });
+        let budget =
+            policy.budget.saturating_mul(if (bounded || policy.patient) && !policy.spent_fails {
+                LAST_CHANCE
+            } else {
+                1
+            });
         let (depth, spent_fails) =
             (policy.depth.map(|depth| level.left_of(depth)), policy.spent_fails);
+        let (is_bounded, impure) = (depth.is_some() || !policy.shallow.is_empty(), policy.impure);
         if !self.is_recursive(template) {
             return Call {
                 goal,
                 run: goal,
                 limits: Limits { inferences: Some(budget), depth },
                 spent_fails,
+                is_bounded,
+                impure,
             };
         }
         let run = recursion::assuming(self.machine.heap_mut(), &self.policy, assumed, level, goal);
@@ -172,6 +181,8 @@ impl Prover {
             run,
             limits: Limits { inferences: Some(self.policy.budget), depth: None },
             spent_fails,
+            is_bounded: false,
+            impure,
         }
     }
 
@@ -181,8 +192,7 @@ impl Prover {
         call: Call,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
     ) -> Result<(), Box<Fault>> {
-        call.solve(&mut self.machine, answer)
-            .or_else(|fault| call.excuse(fault, &mut self.cut_short))
+        call.solve(&mut self.machine, answer).or_else(|fault| call.excuse(fault, &mut self.machine))
     }
 
     /// The first answer to one of the user's hooks, such as `prune/1`, as `read` reads it.
@@ -263,8 +273,7 @@ impl Prover {
     ) -> Result<bool, Box<Fault>> {
         self.machine.scope(|machine| {
             let example = machine.heap_mut().put(example);
-            Ok(machine.unify(clause.head, example)
-                && prove_all(machine, &clause.body, &mut self.cut_short, accept)?)
+            Ok(machine.unify(clause.head, example) && prove_all(machine, &clause.body, accept)?)
         })
     }
 }
@@ -290,6 +299,10 @@ pub struct Call {
     run: Cell,
     limits: Limits,
     spent_fails: bool,
+    /// Whether it matters that it reaches a bound on depth, as a recursive candidate often does.
+    is_bounded: bool,
+    /// Whether it may be slow without taking many inferences.
+    impure: bool,
 }
 
 impl Call {
@@ -307,19 +320,30 @@ impl Call {
         let ended = match self.limits.depth {
             _ if machine.interrupt().is_raised() => Err(Stop::Interrupted),
             Some(0) => Ok(()),
-            _ => machine.solve(self.run, self.limits, answer),
+            _ => {
+                let start = machine.inferences();
+                let outer = self.is_bounded.then(|| machine.replace_fewest_levels(i64::MAX));
+                let ended = machine.solve(self.run, self.limits, answer);
+                if outer.is_some_and(|outer| machine.replace_fewest_levels(outer) < 1) {
+                    Tally::note(machine, self.goal, Cause::Depth);
+                }
+                if matches!(ended, Err(Stop::Interrupted))
+                    && (self.impure || machine.inferences() - start > SLOW)
+                {
+                    Tally::note(machine, self.goal, Cause::Interrupt);
+                }
+                ended
+            }
         };
         ended.map_err(|stop| Box::new(Fault { goal: Stored::new(machine.term(self.goal)), stop }))
     }
 
     /// Turns a spent budget into failure where that is the rule, and notes the goal.
-    fn excuse(self, fault: Box<Fault>, cut_short: &mut Vec<Stored>) -> Result<(), Box<Fault>> {
+    fn excuse(self, fault: Box<Fault>, machine: &mut Machine) -> Result<(), Box<Fault>> {
         if !(self.spent_fails && fault.is_endless()) {
             return Err(fault);
         }
-        if cut_short.iter().all(|goal| goal.term().functor() != fault.goal.term().functor()) {
-            cut_short.push(fault.goal);
-        }
+        Tally::note(machine, self.goal, Cause::Budget);
         Ok(())
     }
 }
@@ -328,7 +352,6 @@ impl Call {
 fn prove_all(
     machine: &mut Machine,
     calls: &[Call],
-    cut_short: &mut Vec<Stored>,
     accept: &mut impl FnMut(&Machine) -> bool,
 ) -> Result<bool, Box<Fault>> {
     let Some((first, rest)) = calls.split_first() else {
@@ -336,9 +359,9 @@ fn prove_all(
     };
     let mut proved = Ok(false);
     let ended = first.solve(machine, |machine| {
-        proved = prove_all(machine, rest, cut_short, accept);
+        proved = prove_all(machine, rest, accept);
         if matches!(proved, Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
-    ended.or_else(|fault| first.excuse(fault, cut_short))?;
+    ended.or_else(|fault| first.excuse(fault, machine))?;
     proved
 }

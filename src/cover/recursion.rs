@@ -99,6 +99,7 @@ fn target_hook(predicate: Functor) -> Stored {
 
 /// Adds the clauses that the policy needs.
 pub(super) fn install(program: &mut Program, policy: &Policy) -> Result<(), Stop> {
+    policy.tabled.iter().for_each(|&predicate| program.declare_tabled(predicate));
     for &predicate in &policy.shallow {
         let (clauses, location) = (program.clauses(predicate), program.location(predicate));
         program.abolish(predicate);

@@ -18,7 +18,7 @@ mod store;
 pub use error::{Stop, Thrown};
 pub use goal::{clause_parts, is_control, strip_module};
 pub(crate) use machine::grow;
-pub use machine::{Interrupt, Limits, Machine, Query};
+pub use machine::{INFERENCES_PER_SECOND, Interrupt, Limits, Machine, Query};
 pub use program::{Definition, Program};
 pub use reach::Reach;
 pub use registry::{Builtin, Builtins, Native, Topics};

@@ -1,6 +1,7 @@
 //! Learned models: printing, saving and scoring them.
 
 mod confusion;
+mod cut_short;
 mod dataset;
 mod ensemble;
 mod figures;
@@ -18,6 +19,7 @@ mod theory;
 mod tree;
 
 pub use confusion::Confusion;
+pub use cut_short::CutShort;
 pub use dataset::{Dataset, Labels, signs};
 pub use ensemble::{Ensemble, Family, Link, Ranked};
 pub use figures::class_name;

@@ -2,17 +2,15 @@
 
 use indexmap::IndexMap;
 
+use super::CutShort;
 use crate::builtins::{brief, describe};
 use crate::cover::matcher::Sampling;
-use crate::cover::{Clause, DEFAULT_DEPTH, Fault, Hardest, Policy, Prover};
-use crate::engine::{Machine, Stop};
+use crate::cover::{Clause, DEFAULT_DEPTH, Fault, Hardest, Policy, Prover, Tally};
+use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
 use crate::task::{Marker, Settings, Task, is_refusal};
 use crate::term::{Atom, Cell, Functor, Stored};
-
-/// What turns `prooftime` into a budget, so that results do not depend on the machine.
-const INFERENCES_PER_SECOND: f64 = 2e7;
 
 /// Why learning or scoring gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +32,9 @@ pub struct Proving {
     /// Whether some mode or hook can call a target.
     recursive: bool,
     warnings: IndexMap<Functor, Diagnostic>,
+    tally: Tally,
+    /// The background, which says where each predicate is.
+    program: Program,
 }
 
 impl Proving {
@@ -104,13 +105,21 @@ impl Proving {
                 settings.inferences as u64
             },
             spent_fails: timed,
+            patient: false,
+            tabled: Vec::new(),
             shallow: Vec::new(),
             open: if recursive { targets.into_iter().collect() } else { Vec::new() },
             hardest: None,
             sampling: settings.match_samples.map(|samples| Sampling { samples, seed: task.seed() }),
             impure: reach.effects || reach.unknown_calls || varies,
         };
-        Proving { policy, recursive, warnings: IndexMap::new() }
+        Proving {
+            policy,
+            recursive,
+            warnings: IndexMap::new(),
+            tally: Tally::default(),
+            program: program.clone(),
+        }
     }
 
     /// Notes the clauses that are hardest to match from now on. Threads would change their costs.
@@ -135,15 +144,17 @@ impl Proving {
 
     /// Runs `work` on a fork of the background, where targets see the clause under test.
     ///
-    /// When a goal spends its budget, its predicate is bounded in depth and `work` starts again,
-    /// so that the result does not depend on when that was found.
+    /// When a goal spends its budget, it is tabled, given longer or else bounded in depth. `work`
+    /// then starts again, so that the result does not depend on when that was found.
     pub fn search<T>(
         &mut self,
         background: &Machine,
         mut work: impl FnMut(Prover) -> Result<T, Box<Fault>>,
     ) -> Result<T, Error> {
         loop {
-            let prover = Prover::new(background.fork(), self.policy.clone());
+            let mut machine = background.fork();
+            *machine.state() = self.tally.clone();
+            let prover = Prover::new(machine, self.policy.clone());
             match work(prover.map_err(|stop| Error::Task(describe(background, &stop)))?) {
                 Ok(result) => return Ok(result),
                 Err(fault) => self.recover(background, &fault)?,
@@ -181,6 +192,9 @@ impl Proving {
             }
             _ => {}
         }
+        if self.policy.depth.is_none() && self.make_it_end(machine, &fault.goal) {
+            return Ok(());
+        }
         // The goal may be a negation or another wrapper around the user's predicate.
         let mut called = fault.goal.term().subterms().filter_map(|term| term.functor());
         let predicate = called.find(|&functor| program.is_user_defined(functor));
@@ -210,19 +224,23 @@ impl Proving {
         }
     }
 
-    /// Notes goals that were taken to fail because their budget ran out.
-    pub fn note_cut_short(&mut self, machine: &Machine, goals: &[Stored]) {
-        for (predicate, goal) in
-            goals.iter().filter_map(|goal| Some((goal.term().functor()?, goal.term())))
-        {
+    /// Changes the policy so that a goal ends with all its answers, if that can be done.
+    fn make_it_end(&mut self, machine: &Machine, goal: &Stored) -> bool {
+        let (program, tabled) = (machine.program(), self.policy.table_for(machine, goal));
+        for &predicate in &tabled {
             let message = format!(
-                "{} spent its budget, and was taken to fail",
-                brief(machine.program(), goal)
+                "{} did not end, so {predicate} is tabled; `:- table {predicate}.` would save the wait",
+                brief(program, goal.term())
             );
             self.warnings
-                .entry(predicate)
-                .or_insert(Diagnostic::warning(machine.program().location(predicate), message));
+                .insert(predicate, Diagnostic::warning(program.location(predicate), message));
         }
+        !tabled.is_empty() || self.policy.wait_for(machine, goal)
+    }
+
+    /// The proofs that have been cut short, by predicate and cause.
+    pub fn cut_short(&self) -> Vec<CutShort> {
+        CutShort::list(&self.tally, &self.program)
     }
 
     /// Notes something about a predicate, unless it has a warning already.
@@ -230,8 +248,9 @@ impl Proving {
         self.warnings.entry(predicate).or_insert_with(|| Diagnostic::warning(None, message()));
     }
 
-    /// A warning for each predicate whose proofs a budget has cut short.
+    /// What was noted, and a warning for each predicate whose proofs were cut short.
     pub fn into_warnings(self) -> Vec<Diagnostic> {
-        self.warnings.into_values().collect()
+        let cut_short = self.cut_short();
+        self.warnings.into_values().chain(cut_short.iter().map(CutShort::warning)).collect()
     }
 }

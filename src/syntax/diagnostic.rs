@@ -23,6 +23,12 @@ impl fmt::Display for Location {
     }
 }
 
+impl serde::Serialize for Location {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Severity {

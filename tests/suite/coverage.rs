@@ -140,6 +140,8 @@ fn every_strategy_covers_what_plain_proof_covers() {
             depth: [None, None, None, Some(2), Some(3)][seed as usize % 5],
             budget: 100_000,
             spent_fails: false,
+            patient: false,
+            tabled: Vec::new(),
             shallow: Vec::new(),
             open: Vec::new(),
             impure: false,

@@ -87,14 +87,6 @@ fn bad_input_is_named_and_nothing_is_learnt() {
 }
 
 #[test]
-fn a_left_recursive_rule_gives_its_shallow_answers() {
-    let folder = task("p(X) :- p(Y), next(Y, X).\np(1).\nnext(1, 2).");
-    let (result, run) = learn(&folder, &["t", "--set", "inferences=10000"]);
-    assert_eq!(clauses(&result), ["t(A):-p(A)."]);
-    assert!(run.stderr.contains("p(1)") && run.stderr.contains("t.b:4"), "{run:?}");
-}
-
-#[test]
 fn the_time_limit_gives_the_theory_so_far() {
     let folder = task(":- modeb(1, q(+x)).\n:- determination(t/1, q/1).\np(1). p(2).");
     folder.write("t.f", "t(1). t(2). t(4).");

@@ -7,6 +7,7 @@ mod confinement;
 mod coverage;
 mod docs;
 mod embedding;
+mod endless;
 mod ensembles;
 mod folder;
 mod learning;

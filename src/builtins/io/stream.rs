@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::engine::Interrupt;
 use crate::term::Atom;
@@ -33,7 +35,7 @@ impl Position {
 
 /// What a stream reads or writes.
 pub enum Device {
-    /// Standard input. If it is a terminal, raising the interrupt ends a wait for a line.
+    /// Standard input. Raising the interrupt ends a wait for a line.
     Stdin(Option<Interrupt>),
     Stdout,
     /// Standard output, written in large blocks.
@@ -45,9 +47,34 @@ pub enum Device {
     Memory,
 }
 
-/// Waits until a line has been typed. Reading would go on waiting after Ctrl-C.
+/// Whether the process's buffer for standard input holds bytes, which `poll` cannot see.
+static HAS_INPUT: AtomicBool = AtomicBool::new(false);
+
+/// Appends a line of standard input, and gives its length.
+fn read_line(interrupt: Option<&Interrupt>, buffer: &mut Vec<u8>) -> io::Result<usize> {
+    let (mut input, start) = (io::stdin().lock(), buffer.len());
+    loop {
+        interrupt.filter(|_| !HAS_INPUT.load(Relaxed)).map_or(Ok(()), wait_for_input)?;
+        let bytes = input.fill_buf()?;
+        let end = memchr::memchr(b'\n', bytes).map(|at| at + 1);
+        let count = end.unwrap_or(bytes.len());
+        buffer.extend_from_slice(&bytes[..count]);
+        HAS_INPUT.store(count < bytes.len(), Relaxed);
+        input.consume(count);
+        if end.is_some() || count == 0 || buffer.len() > Stream::MOST_PENDING {
+            return Ok(buffer.len() - start);
+        }
+    }
+}
+
+#[cfg(not(unix))]
+fn wait_for_input(_: &Interrupt) -> io::Result<()> {
+    Ok(())
+}
+
+/// Waits until there is something to read. Reading would go on waiting after an interrupt.
 #[cfg(unix)]
-fn wait_for_line(interrupt: &Interrupt) -> io::Result<()> {
+fn wait_for_input(interrupt: &Interrupt) -> io::Result<()> {
     use std::os::fd::AsFd;
 
     use nix::errno::Errno;
@@ -85,6 +112,8 @@ pub struct Stream {
 
 impl Stream {
     const BLOCK: usize = 1 << 16;
+    /// The most that is read at once, or written to memory.
+    const MOST_PENDING: usize = 1 << 29;
 
     pub fn new(device: Device, mode: &'static str) -> Stream {
         let eof_action = if matches!(device, Device::Stdin(_)) { "reset" } else { "eof_code" };
@@ -108,17 +137,24 @@ impl Stream {
     /// so that a reader which starts again after each fetch still takes linear time.
     pub fn fetch(&mut self) -> io::Result<bool> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
+        self.check_size()?;
         let wanted = self.buffer.len().max(Self::BLOCK) as u64;
         let count = match &mut self.device {
-            Device::Stdin(interrupt) => {
-                #[cfg(unix)]
-                interrupt.iter().try_for_each(wait_for_line)?;
-                io::stdin().lock().read_until(b'\n', &mut self.buffer)?
-            }
+            Device::Stdin(interrupt) => read_line(interrupt.as_ref(), &mut self.buffer)?,
             Device::Reading(file) => file.take(wanted).read_to_end(&mut self.buffer)?,
             _ => 0,
         };
         Ok(count > 0)
+    }
+
+    fn check_size(&self) -> io::Result<()> {
+        match self.buffer.len() < Self::MOST_PENDING {
+            true => Ok(()),
+            false => Err(io::Error::other(format!(
+                "a text may be at most {} MB long",
+                Self::MOST_PENDING >> 20
+            ))),
+        }
     }
 
     /// The pending input, once `enough` holds of it or there is no more.
@@ -141,7 +177,7 @@ impl Stream {
             Device::BufferedStdout(sink) => use_it(sink),
             Device::Stderr => use_it(&mut io::stderr()),
             Device::Writing(sink) => use_it(sink),
-            Device::Memory => use_it(&mut self.buffer),
+            Device::Memory => self.check_size().and_then(|()| use_it(&mut self.buffer)),
             Device::Stdin(_) | Device::Reading(_) => Ok(()),
         }
     }

@@ -202,9 +202,9 @@ pub fn buffer_output(m: &mut Machine) {
     }
 }
 
-/// Lets the machine's interrupt end a wait for the user to type, if standard input is a terminal.
+/// Lets the machine's interrupt end a wait for standard input.
 pub fn watch_input(m: &mut Machine) {
-    let interrupt = io::stdin().is_terminal().then(|| m.interrupt().clone());
+    let interrupt = Some(m.interrupt().clone());
     numbered(m, USER_INPUT).stream.lock().device = Device::Stdin(interrupt);
 }
 

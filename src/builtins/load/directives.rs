@@ -81,6 +81,10 @@ impl Loader<'_> {
         term: Term<'_>,
         location: Option<Location>,
     ) -> Result<(), Stop> {
+        if matches!(stop, Stop::Interrupted) {
+            let message = format!("{} was stopped before it ended", brief(self.m.program(), term));
+            report(self.m, Diagnostic::warning(location, message));
+        }
         if matches!(stop, Stop::Interrupted | Stop::Halt(_)) {
             return Err(stop);
         }

@@ -144,6 +144,10 @@ impl Binary {
             Binary::Or => x | y,
             Binary::Xor => x ^ y,
             Binary::GetBit => shift_left(x, -y)? & IBig::ONE,
+            // These take quadratic time, and cannot be interrupted.
+            Binary::Gcd | Binary::Lcm if x.bit_len().min(y.bit_len()) > MOST_BITS / 16 => {
+                return Err(Stop::resource_error("integer_size"));
+            }
             Binary::Gcd => x.gcd(y).into(),
             Binary::Lcm if x.is_zero() => x,
             Binary::Lcm => (&x / (&x).gcd(&y) * y).abs(),
@@ -183,7 +187,7 @@ fn is_nan(number: &Number) -> bool {
 }
 
 fn room_for(bits: usize) -> Result<(), Stop> {
-    if bits > MOST_BITS { Err(Stop::resource_error("memory")) } else { Ok(()) }
+    if bits > MOST_BITS { Err(Stop::resource_error("integer_size")) } else { Ok(()) }
 }
 
 fn shift_left(value: IBig, places: IBig) -> Result<IBig, Stop> {

@@ -9,7 +9,7 @@ use crate::engine::Stop;
 use crate::term::{Cell, Heap, Stored, Term, View};
 
 /// An integer may have this many bits, about 160 million digits.
-pub(super) const MOST_BITS: usize = 1 << 29;
+pub(super) const MOST_BITS: usize = 1 << 26;
 
 /// A number. It compares by value, as `=:=` and `<` do.
 #[derive(Clone, Debug)]

@@ -27,7 +27,7 @@ mod unwind;
 
 use std::any::Any;
 
-pub use poll::Interrupt;
+pub use poll::{INFERENCES_PER_SECOND, Interrupt};
 pub use query::{Limits, Query};
 pub use unchecked::grow;
 

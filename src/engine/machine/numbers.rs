@@ -2,12 +2,16 @@
 
 use std::hint::cold_path;
 
+use dashu_int::ops::BitTest;
+
 use super::Machine;
 use super::memory::Memory;
 use crate::engine::Stop;
 use crate::engine::arith::{Binary, Comparison, Number, Unary, evaluate, narrow};
 use crate::engine::code::Reg;
 use crate::term::{Cell, tag};
+
+const BITS_AN_INFERENCE: u64 = 64;
 
 /// A float, or a small integer as one, which is exact.
 #[inline(always)]
@@ -31,7 +35,17 @@ impl Machine {
     /// The value of an arithmetic expression.
     #[inline]
     pub fn evaluate(&mut self, expression: Cell) -> Result<Number, Stop> {
-        evaluate(self.memory.heap.term(expression), &mut self.random)
+        let value = evaluate(self.memory.heap.term(expression), &mut self.random)?;
+        self.charge_for(&value);
+        Ok(value)
+    }
+
+    /// Work on a huge integer is no single inference.
+    #[inline]
+    fn charge_for(&mut self, value: &Number) {
+        if let Number::Big(value) = value {
+            self.charge(value.bit_len() as u64 / BITS_AN_INFERENCE);
+        }
     }
 
     #[inline(always)]
@@ -127,6 +141,7 @@ impl Machine {
         let cell = value.put(&mut self.memory.heap);
         self.memory.set_x(to, cell);
         if let Number::Big(_) = value {
+            self.charge_for(value);
             self.watch_heap();
         }
     }

@@ -14,6 +14,9 @@ use crate::term::{Cell, Stored};
 /// The calls between two polls.
 const INTERVAL: u64 = 1 << 12;
 
+/// What turns time into inferences, so that results do not depend on the processor.
+pub const INFERENCES_PER_SECOND: f64 = 2e7;
+
 /// A switch that stops every machine which shares it, from any thread.
 #[derive(Clone, Default, Debug)]
 pub struct Interrupt(Arc<AtomicBool>);
@@ -49,6 +52,14 @@ impl Machine {
             self.memory.alarm = 0;
         }
         Ok(())
+    }
+
+    /// Counts work that makes no calls against the budget, if there is one.
+    pub fn charge(&mut self, inferences: u64) {
+        if self.budget_end < u64::MAX {
+            self.memory.inferences += inferences;
+        }
+        self.memory.alarm = self.memory.alarm.saturating_sub(inferences);
     }
 
     fn needs_call(&self) -> bool {

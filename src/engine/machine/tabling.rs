@@ -10,6 +10,7 @@ mod best;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::Machine;
 use super::continuation::Continuation;
@@ -77,6 +78,8 @@ pub(super) struct Tables {
     consumers: Vec<Consumer>,
     /// The consumers that may have answers to take.
     ready: Vec<usize>,
+    /// The predicates that have been called again while the same call was running.
+    looping: SmallVec<[Functor; 2]>,
     bytes: usize,
     /// Whether the tables are to be dropped once none is being filled.
     stale: bool,
@@ -149,6 +152,11 @@ impl Machine {
         self.tables.consumers.len()
     }
 
+    /// The tabled predicates that would have gone round in a circle without their tables.
+    pub fn looping_predicates(&self) -> &[Functor] {
+        &self.tables.looping
+    }
+
     #[cold]
     fn drop_tables(&mut self) {
         let mut alternatives = self.memory.choices.iter().map(|choice| choice.alternative);
@@ -186,6 +194,10 @@ impl Machine {
         }
         let known = self.tables.variants.get(&variant).copied();
         if let Some(subgoal) = known.filter(|&known| !self.tables.subgoals[known].abandoned) {
+            let Tables { subgoals, looping, .. } = &mut self.tables;
+            if subgoals[subgoal].position.is_some() && !looping.contains(&functor) {
+                looping.push(functor);
+            }
             return Ok(self.read_table(subgoal, result)?.then_some(self.memory.continuation));
         }
         let subgoal = self.tables.begin(variant, modes);

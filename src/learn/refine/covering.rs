@@ -39,7 +39,7 @@ pub fn induce<S: Strategy>(
 ) -> Result<Learnt, Error> {
     let Problem { language, hooks, .. } = Problem::new(task, proving)?;
     let threads = if proving.is_parallel() { task.settings.thread_count() } else { 1 };
-    let (mut learnt, cut_short) = proving.search(&task.background, |prover| {
+    let mut learnt = proving.search(&task.background, |prover| {
         let mut coverers =
             vec![Coverer::new(prover, task.examples.all(), task.settings.cache_bytes() / 2)];
         coverers[0].prover().assume_examples(&task.examples.positives)?;
@@ -64,24 +64,17 @@ pub fn induce<S: Strategy>(
         if !interrupted {
             ended?;
         }
-        let cut_short =
-            coverers.iter_mut().flat_map(|coverer| std::mem::take(&mut coverer.prover().cut_short));
-        let cut_short: Vec<Stored> = cut_short.collect();
         let (Covering { theory, nodes, .. }, background) =
             (covering, coverers[0].prover().machine.program().clone());
-        Ok((
-            Learnt {
-                theory,
-                training: Default::default(),
-                extras: Default::default(),
-                nodes,
-                interrupted,
-                background,
-            },
-            cut_short,
-        ))
+        Ok(Learnt {
+            theory,
+            training: Default::default(),
+            extras: Default::default(),
+            nodes,
+            interrupted,
+            background,
+        })
     })?;
-    proving.note_cut_short(&task.background, &cut_short);
     let is_empty = learnt.theory.rules.is_empty() && !learnt.interrupted;
     if let Some(&target) = task.targets().first().filter(|_| is_empty) {
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));

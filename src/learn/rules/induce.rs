@@ -251,7 +251,7 @@ fn cover(
     let is_parallel = proving.is_parallel() && !problem.is_traced();
     let threads = if is_parallel { task.settings.thread_count() } else { 1 };
     let is_recursive = proving.is_recursive();
-    let (mut learnt, is_assessed, cut_short) = proving.search(&task.background, |prover| {
+    let (mut learnt, is_assessed) = proving.search(&task.background, |prover| {
         let mut workers = vec![Worker::new(&problem, task, prover)?];
         (1..threads).for_each(|_| workers.push(workers[0].fork()));
         let mut progress = Progress::new(&problem, kind);
@@ -275,10 +275,6 @@ fn cover(
             ended?;
         }
         let Ledger { theory, nodes, good, .. } = ledger;
-        let cut_short: Vec<_> = workers
-            .iter_mut()
-            .flat_map(|worker| std::mem::take(&mut worker.coverer.prover().cut_short))
-            .collect();
         // The search's cache serves for the report too, unless the rules can call each other
         // or matches were sampled.
         let coverer = &mut workers[0].coverer;
@@ -302,10 +298,8 @@ fn cover(
                 extras: Extras { good, random: None },
             },
             is_assessed,
-            cut_short,
         ))
     })?;
-    proving.note_cut_short(&task.background, &cut_short);
     interrupt.clear();
     if !is_assessed {
         learnt.training = learnt.theory.assess(task, &task.examples, proving)?;

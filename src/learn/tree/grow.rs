@@ -157,11 +157,6 @@ impl<'t> Grower<'t> {
     ) -> Result<Vec<(u32, usize)>, Box<Fault>> {
         tree.route(examples, &mut self.readers[0])
     }
-
-    /// The goals that were taken to fail because their budget ran out.
-    pub fn cut_short(&mut self) -> Vec<Stored> {
-        self.readers.iter_mut().flat_map(|it| std::mem::take(&mut it.prover().cut_short)).collect()
-    }
 }
 
 /// A node that is a leaf until it has been searched.

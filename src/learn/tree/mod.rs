@@ -78,7 +78,7 @@ pub fn induce_each(
     let (language, options) = (task.language().map_err(Error::Task)?, Options::of(task));
     let samples: Vec<Sample> =
         held_out.iter().map(|held_out| sample(task, data, held_out)).collect::<Result<_, _>>()?;
-    let (learnt, cut_short) = proving.run(&task.background, |prover| {
+    proving.run(&task.background, |prover| {
         let (mut grower, mut learnt) = (Grower::new(task, &language, data, prover), Vec::new());
         for (sample, held_out) in samples.iter().zip(held_out) {
             let (started, positives) = (Instant::now(), task.examples.positives.len());
@@ -96,10 +96,8 @@ pub fn induce_each(
                 break;
             }
         }
-        Ok((learnt, grower.cut_short()))
-    })?;
-    proving.note_cut_short(&task.background, &cut_short);
-    Ok(learnt)
+        Ok(learnt)
+    })
 }
 
 /// The examples that are not held out, some of them set aside if pruning needs that.

@@ -155,7 +155,12 @@ fn find_all(
     });
     match ended.and_then(|()| check_answers(found.len())) {
         Ok(()) => Ok(found),
-        Err(stop @ (Stop::Interrupted | Stop::Halt(_))) => Err(stop),
+        Err(stop @ Stop::Halt(_)) => Err(stop),
+        Err(stop @ Stop::Interrupted) => {
+            let goal = builtins::brief(m.program(), m.term(goal));
+            warn(m, location, format!("the goal {goal} was stopped before it ended"));
+            Err(stop)
+        }
         Err(stop) => {
             let goal = builtins::brief(m.program(), m.term(goal));
             let message = format!("{}, while proving {goal}", builtins::describe(m, &stop));

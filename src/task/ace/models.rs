@@ -45,7 +45,11 @@ struct Inside(Option<Value>);
 pub(super) fn register(table: &mut Builtins) {
     // One proof is about one model, so the change is never seen as a side effect.
     table.pure("$enter_model", 1, |m, args| {
-        m.state::<Inside>().0 = Value::of(m.term(args[0]));
+        let model = Value::of(m.term(args[0]));
+        // A tabled predicate's answers are those of the model that it was called in.
+        if std::mem::replace(&mut m.state::<Inside>().0, model) != model {
+            m.abolish_tables();
+        }
         Ok(true)
     });
     table.pure("$model", 1, |m, args| {

@@ -1,0 +1,51 @@
+//! The count of proofs that were ended before they could succeed or fail by themselves.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use crate::engine::Machine;
+use crate::term::{Cell, Functor, Stored};
+
+/// What ended a proof.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    /// It spent its budget, and was taken to fail.
+    Budget,
+    /// Its calls nested as deeply as they may.
+    Depth,
+    /// The time limit passed, or the user lost patience.
+    Interrupt,
+}
+
+/// For each predicate and cause, the least such goal and the number of them.
+///
+/// A machine keeps it as a state, which its forks share.
+#[derive(Clone, Default)]
+pub struct Tally(Arc<Mutex<HashMap<(Functor, Cause), Goals>>>);
+
+type Goals = (Stored, u64);
+
+impl Tally {
+    #[cold]
+    pub(super) fn note(machine: &mut Machine, goal: Cell, cause: Cause) {
+        let (Tally(tally), heap) = machine.state_and_heap();
+        let (goal, mut tally) = (heap.term(goal), tally.lock());
+        let Some(predicate) = goal.functor() else { return };
+        let (least, times) =
+            tally.entry((predicate, cause)).or_insert_with(|| (Stored::new(goal), 0));
+        // Which goal came first would depend on the threads.
+        if goal < least.term() {
+            *least = Stored::new(goal);
+        }
+        *times += 1;
+    }
+
+    /// Each goal that stands for a predicate, with the cause and the count.
+    pub fn entries(&self) -> Vec<(Stored, Cause, u64)> {
+        let tally = self.0.lock();
+        tally.iter().map(|(&(_, cause), (goal, times))| (goal.clone(), cause, *times)).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Background goals and directives that plain Prolog would never finish.
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::folder::Folder;
+
+/// The task `t`: `p/1` holds of `a` and `b` but not of `x`. Its background starts on line 2.
+fn task(background: &str) -> Folder {
+    let bias = ":- modeh(1, t(+n)). :- modeb(*, p(+n)). :- determination(t/1, p/1).";
+    let background = format!("{bias} :- set(inferences, 20000).\n{background}");
+    Folder::new(&[("t.b", &background), ("t.f", "t(a). t(b)."), ("t.n", "t(x).")])
+}
+
+fn learn(background: &str) -> (Value, String) {
+    let run = task(background).run(&["learn", "t", "--json"]);
+    assert_eq!(run.status, 0, "{background}: {run:?}");
+    (serde_json::from_str(&run.stdout).unwrap(), run.stderr)
+}
+
+#[test]
+fn recursions_of_any_depth_give_all_their_answers() {
+    let chain: String = (1..40).map(|n| format!("e({n}, {}). ", n + 1)).collect();
+    let graph = format!("e(a, b). e(b, 1). e(5, 2). {chain} e(x, y). e(y, x).");
+    for rules in [
+        "r(X, Y) :- r(X, Z), e(Z, Y). r(X, Y) :- e(X, Y).",
+        "r(X, Y) :- e(X, Y). r(X, Y) :- r(X, Z), e(Z, Y).",
+        "r(X, Y) :- e(X, Z), r(Z, Y). r(X, Y) :- e(X, Y).",
+        "r(X, Y) :- s(X, Y) ; e(X, Y). s(X, Y) :- r(X, Z), e(Z, Y).",
+        "r(X, Y) :- r(X, Z), s(Z, Y). r(X, X). s(X, Y) :- s(Y, X). s(X, Y) :- e(X, Y).",
+    ] {
+        // Tabling `in/2` as well would lose one of its two answers.
+        let twice = "in(X, [X|_]). in(X, [_|L]) :- in(X, L).";
+        let target = "p(X) :- findall(Y, in(Y, [u, u]), [_, _]), r(X, 40).";
+        let (result, stderr) = learn(&format!("{rules}\n{target} {twice} {graph}"));
+        assert_eq!(result["clauses"][0]["text"], "t(A) :- p(A).", "{rules}");
+        assert_eq!((&result["train"]["accuracy"], &result["cut_short"]), (&json!(1.0), &json!([])));
+        assert!(stderr.contains("t.b:2:1") && stderr.contains("r/2 is tabled"), "{stderr}");
+    }
+}
+
+#[test]
+fn rules_that_are_only_deep_or_slow_need_no_remedy() {
+    let nested: String = (1..500).map(|n| format!("r{n}(X) :- r{}(X). ", n + 1)).collect();
+    for rules in [
+        format!("p(X) :- r1(X). {nested} r500(a). r500(b)."),
+        "p(X) :- down(60000), X \\== x. down(0) :- !. down(N) :- M is N - 1, down(M).".into(),
+    ] {
+        let (result, stderr) = learn(&rules);
+        assert_eq!(result["clauses"][0]["text"], "t(A) :- p(A).");
+        assert_eq!(stderr, "");
+    }
+}
+
+#[test]
+fn each_model_has_tables_of_its_own() {
+    let model = |n: usize| {
+        let (class, last) = [("pos", "c"), ("neg", "d")][n % 2];
+        format!("begin(model({n})). {class}. e(a, b). e(b, {last}). end(model({n})).\n")
+    };
+    let folder = Folder::new(&[
+        ("a.s", "load(models). rmode(r(a, c)). inferences(20000)."),
+        ("a.bg", "r(X, Y) :- r(X, Z), e(Z, Y). r(X, Y) :- e(X, Y)."),
+        ("a.kb", &(0..8).map(model).collect::<String>()),
+    ]);
+    let run = folder.run(&["learn", "a.s", "--json"]);
+    let result: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(result["train"]["accuracy"], 1.0, "{run:?}");
+}
+
+#[test]
+fn the_report_counts_and_places_the_proofs_that_were_cut_short() {
+    let one_thread = " :- set(threads, 1).";
+    for (rules, cause) in [
+        ("p(a). p(b). p(x) :- repeat, fail. :- set(prooftime, 0.001).", "budget"),
+        ("p(a). p(b). p(x) :- up(0). up(N) :- up(s(N)).", "depth"),
+    ] {
+        let (result, stderr) = learn(&format!("{rules}{one_thread}"));
+        let cut = &result["cut_short"][0];
+        let expected = json!([{
+            "predicate": "p/1", "location": "t.b:2:1", "cause": cause, "times": cut["times"], "goal": "p(x)"
+        }]);
+        assert!(result["cut_short"] == expected && cut["times"].as_u64() > Some(0), "{result}");
+        assert!(stderr.contains(&format!("t.b:2:1: {} proof(s) of p/1", cut["times"])), "{stderr}");
+        let report = task(&format!("{rules}{one_thread}")).run(&["learn", "t"]).stdout;
+        assert!(
+            report.contains(&format!("[proofs cut short] [{}] [p/1 at t.b:2:1]", cut["times"]))
+        );
+    }
+}
+
+#[test]
+fn the_time_limit_stops_and_names_a_goal_or_a_directive() {
+    for goal in ["repeat,fail", "sleep(100000)", "read(a)", "repeat,7**1000000<0"] {
+        for (background, named) in
+            [(format!(":- {goal}."), goal), (format!("p(_) :- {goal}."), "p(a)")]
+        {
+            let args = ["learn", "t", "--time-limit", "0.4", "--set", "inferences=10000000000"];
+            let folder = task(&background);
+            let mut command = folder.command(&args);
+            let piped = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+            let mut child = piped.spawn().unwrap();
+            let _kept_open = child.stdin.take();
+            let stderr = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+            assert!(stderr.contains("t.b:2:1") && stderr.contains(named), "{background}: {stderr}");
+        }
+    }
+}
+
+#[test]
+fn waiting_and_huge_arithmetic_spend_the_budget() {
+    for goal in ["sleep(100000)", "repeat, sleep(0.001), fail", "repeat, 7 ** 100000 < 0"] {
+        let run = task(&format!("p(_) :- {goal}.")).run(&["learn", "t"]);
+        assert!(run.status == 2 && run.stderr.contains("p(a) (defined at t.b:2:1)"), "{run:?}");
+    }
+}
