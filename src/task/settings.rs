@@ -116,6 +116,8 @@ settings! {
     exhaustive_lookahead: usize = lookaheads, "0";
     /// Whether to go on with clauses that cannot beat the best.
     explore: bool = flag, "false";
+    /// The most joins along which `features` and `auto` aggregate.
+    feature_joins: usize = count::<0>, "3";
     /// The file that `write_features/0` writes.
     featurefile: Option<String> = file;
     /// The level at which a regression tree's split must be significant. 1 allows any.
@@ -158,7 +160,7 @@ settings! {
     match_samples: Option<usize> = count::<1>;
     /// The most atoms in an abductive explanation.
     max_abducibles: usize = count::<1>, "2";
-    /// The most features that are constructed.
+    /// The most features that are constructed. If it is `inf`, `features` and `auto` stop at 4,000.
     max_features: usize = count::<1>, "inf";
     /// How many lookaheads may follow each other in one test of a tree. Unset, it is 1, or 2 with modes where that is cheap.
     max_lookahead: Option<usize> = lookaheads;

@@ -17,11 +17,14 @@ mod joins;
 mod legacy;
 mod profile;
 mod reader;
+mod rows;
 mod sweep;
 
 pub use bindings::{Bindings, Goals, LOCAL};
 pub use census::{Census, Counts};
+pub use column::number;
 pub use legacy::Difference;
 pub use profile::Amounts;
 pub use reader::Reader;
+pub use rows::{Rows, Values};
 pub use sweep::{Constants, List};

@@ -18,7 +18,7 @@ use crate::cover::plain::general_goal;
 use crate::cover::relation::{Doubt, Pattern, Signature, Source};
 use crate::cover::{Arg, Coverer, Level, Literal, Need, Prover, Relation, Template};
 use crate::engine::Table;
-use crate::term::{Stored, Value};
+use crate::term::{Cell, Stored, Value};
 
 /// Roughly the bytes that a row takes while it is being joined.
 const ROW_BYTES: usize = 64;
@@ -107,6 +107,19 @@ impl Reader {
         self.guards.entry(template).or_insert_with(inline).is_some()
     }
 
+    /// If a call does nothing but compare its two places, whether it holds of unequal numbers.
+    pub fn orders(&mut self, template: Template) -> Option<bool> {
+        self.only_compares(template);
+        let guard = self.guards.get(&template)?.as_ref()?;
+        let ints = [1, 2].map(|int| Stored::build(|heap| heap.int(int)));
+        let floats = [1.0, 2.0].map(|float| Stored::build(|_| Cell::float(float)));
+        let holds = |pair: &[Stored; 2]| {
+            let [a, b] = pair.each_ref().map(|it| Value::of(it.term()).expect("it is a number"));
+            [[a, b], [b, a]].iter().any(|places| guard.test(places) == Some(true))
+        };
+        Some(holds(&ints) || holds(&floats))
+    }
+
     /// The comparison that such a call makes, with its constant in `place`.
     pub(super) fn comparison(
         &mut self,
@@ -121,7 +134,7 @@ impl Reader {
     }
 
     /// Whether a literal reads a table, so that binding an argument only filters its answers.
-    pub(super) fn is_tabular(&mut self, literal: &Literal) -> bool {
+    pub fn is_tabular(&mut self, literal: &Literal) -> bool {
         let (pattern, _) = pattern(literal, |_| false);
         let relation = self.relation(literal.template, pattern, Need::Distinct);
         relation.is_ok_and(|relation| matches!(relation.source, Source::Facts(_)))
@@ -137,17 +150,19 @@ impl Reader {
         self.coverer.relation_for(signature).ok_or(Doubt)
     }
 
-    fn call<'a>(&mut self, bag: &'a Bag, literal: &Literal, all: bool) -> Result<Call<'a>, Doubt> {
+    fn call<'a>(&mut self, bag: &'a Bag, literal: &Literal, need: Need) -> Result<Call<'a>, Doubt> {
         let (pattern, outputs) = pattern(literal, |var| bag.has(var));
         let (mut key, mut varying) = (Vec::new(), SmallVec::new());
         for (&arg, _) in literal.args.iter().zip(&pattern).filter(|(_, output)| output.is_none()) {
             varying.extend(arg.var().and_then(|var| Some((key.len(), bag.cells(var)?))));
             key.push(if let Arg::Const(value) = arg { value } else { Value::NIL });
         }
-        let need = match literal.vars().any(|var| var >= LOCAL) {
-            _ if !all || outputs.is_empty() => Need::Existence,
-            true => Need::Leading(outputs.len()),
-            false => Need::Distinct,
+        let need = match need {
+            Need::Distinct if outputs.is_empty() => Need::Existence,
+            Need::Distinct if literal.vars().any(|var| var >= LOCAL) => {
+                Need::Leading(outputs.len())
+            }
+            need => need,
         };
         Ok(Call {
             relation: self.relation(literal.template, pattern, need)?,
@@ -159,7 +174,7 @@ impl Reader {
 
     /// The examples that have a row on which a literal succeeds.
     pub(super) fn witnesses(&mut self, bag: &Bag, literal: &Literal) -> Result<Vec<u32>, Doubt> {
-        let (mut call, mut examples) = (self.call(bag, literal, false)?, Vec::new());
+        let (mut call, mut examples) = (self.call(bag, literal, Need::Existence)?, Vec::new());
         for (row, &example) in bag.examples().iter().enumerate() {
             if examples.last() != Some(&example) {
                 call.load(row);
@@ -173,7 +188,18 @@ impl Reader {
 
     /// A row for each answer of a literal on each row of a bag, unless there are over `most`.
     pub(super) fn join(&mut self, bag: &Bag, literal: &Literal, most: usize) -> Result<Bag, Doubt> {
-        let mut call = self.call(bag, literal, true)?;
+        self.join_needing(bag, literal, Need::Distinct, most)
+    }
+
+    /// Likewise, for those of the answers that are needed.
+    pub(super) fn join_needing(
+        &mut self,
+        bag: &Bag,
+        literal: &Literal,
+        need: Need,
+        most: usize,
+    ) -> Result<Bag, Doubt> {
+        let mut call = self.call(bag, literal, need)?;
         let (relation, width) = (call.relation.clone(), call.outputs.len());
         let facts = match &relation.source {
             Source::Facts(facts) if width > 0 => Some(facts),

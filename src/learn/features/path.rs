@@ -1,0 +1,204 @@
+//! A chain of joins from the head, with its answers on every example.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::feature::builtin;
+use super::schema::{Join, Kind, Schema, Source, fits};
+use super::usage::{Head, Usage};
+use crate::cover::node::{Reader, Rows};
+use crate::cover::{Arg, Literal, Need};
+use crate::task::language::Target;
+
+/// The most ways to give one join its inputs on one path.
+const MOST_CHOICES: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub number: u32,
+    pub kind: Kind,
+    /// The join that gave it, counted from 1. The head's have 0.
+    pub layer: usize,
+    pub usage: Usage,
+    /// Whether a constant may take its place in the literal that gave it.
+    pub is_replaceable: bool,
+}
+
+pub struct Path {
+    pub goals: Vec<Literal>,
+    pub rows: Rows,
+    /// Those that are not copies of others, oldest first.
+    pub variables: Vec<Variable>,
+    /// For each join, the sets of its variables that the bias fills with constants.
+    pub constants: Vec<Vec<Vec<u32>>>,
+    /// Whether some example has several rows.
+    pub is_plural: bool,
+    /// The head's variable that the first join takes.
+    owner: Option<u32>,
+    last: Option<Extension>,
+    next: u32,
+}
+
+/// A join, and the variable that each of its inputs takes.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Extension {
+    /// The layer of the newest of those.
+    layer: usize,
+    pub join: usize,
+    inputs: Vec<u32>,
+}
+
+impl Path {
+    /// The path with no join, and which of the head's variables are identifiers.
+    pub fn start(target: &Target, rows: Rows, schema: &Schema) -> (Path, Head) {
+        let kind = |var| target.variables.iter().find(|typed| typed.0 == var).and_then(|it| it.1);
+        let is_attribute = |&(_, kind): &(u32, Kind)| {
+            kind.is_some_and(|kind| {
+                (schema.equated.contains(&kind) || schema.ordered.contains(&kind))
+                    && !schema.keys.contains(&kind)
+            })
+        };
+        let inputs = target.inputs().map(|place| (place as u32, kind(place as u32))).collect_vec();
+        let head =
+            Head::new(&inputs.iter().copied().filter(|it| !is_attribute(it)).collect_vec(), &rows);
+        let variable = |typed @ (number, kind): (u32, Kind)| {
+            let usage = match is_attribute(&typed) {
+                true => head.usage(typed, false, (&rows, None), schema),
+                false => Usage { is_link: true, ..Usage::default() },
+            };
+            Variable { number, kind, layer: 0, usage, is_replaceable: false }
+        };
+        let (variables, next) =
+            (inputs.into_iter().map(variable).collect(), target.head.args.len() as u32);
+        let (goals, constants, owner, last) = Default::default();
+        (Path { goals, rows, variables, constants, is_plural: false, owner, last, next }, head)
+    }
+
+    /// The number of joins.
+    pub fn length(&self) -> usize {
+        self.constants.len()
+    }
+
+    /// The ways to go on, each with how much dearer than usual it is.
+    ///
+    /// A join goes on from the last one. Where an example has several rows it may also say more of
+    /// an earlier object, in one order only.
+    pub fn extensions(&self, schema: &Schema) -> Vec<(Extension, u8)> {
+        let mut found = Vec::new();
+        for (at, join) in schema.joins.iter().enumerate() {
+            let candidates = |(var, kind): (u32, Kind)| {
+                let is_key = join.call.variables[var as usize].1 == Source::Key;
+                let suits = move |it: &&Variable| match is_key {
+                    true => it.number == 0,
+                    false => it.usage.is_link && fits(it.kind, kind),
+                };
+                self.variables.iter().rev().filter(suits)
+            };
+            let choices = join.call.inputs().map(candidates).multi_cartesian_product();
+            for inputs in choices.take(MOST_CHOICES) {
+                let layer = inputs.iter().map(|it| it.layer).max().unwrap_or(0);
+                let numbers = inputs.iter().map(|it| it.number).collect_vec();
+                let extension = Extension { layer, join: at, inputs: numbers };
+                let is_sibling = layer < self.length();
+                let is_next = layer > 0 && self.is_plural && Some(&extension) > self.last.as_ref();
+                if extension.inputs.iter().all_unique() && (!is_sibling || is_next) {
+                    let is_fresh = |it: &&Variable| it.layer == 0 && !self.mentions(it.number);
+                    let crosses = layer > 0 && inputs.iter().any(is_fresh);
+                    let dearer = [is_sibling, crosses, join.is_narrow].map(u8::from).iter().sum();
+                    found.push((extension, dearer));
+                }
+            }
+        }
+        found
+    }
+
+    fn mentions(&self, var: u32) -> bool {
+        self.goals.iter().any(|goal| goal.args.contains(&Arg::Var(var)))
+    }
+
+    /// The longer path, unless it has no rows, too many, or nothing new.
+    pub fn extend(
+        &self,
+        extension: &Extension,
+        (schema, head): (&Schema, &Head),
+        most: usize,
+        reader: &mut Reader,
+    ) -> Option<Arc<Path>> {
+        let join = &schema.joins[extension.join];
+        let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
+        let number = |&(_, source): &(Kind, Source)| match source {
+            Source::Output => fresh.next(),
+            _ => inputs.next(),
+        };
+        let numbers: Vec<u32> = join.call.variables.iter().filter_map(number).collect();
+        let literal = join.call.literal.map_vars(|var| Arg::Var(numbers[var as usize]));
+        let (count, is_sibling) = (self.rows.examples().len(), extension.layer < self.length());
+        // A test's repeated proofs are an accident of how its rules are written.
+        let is_test = fresh.start == self.next && !join.is_tabular;
+        let (need, goal) = match is_test {
+            true => (Need::Existence, super::feature::once(std::slice::from_ref(&literal))),
+            false => (Need::All, literal.clone()),
+        };
+        let rows = self.rows.join(&literal, need, if is_sibling { count } else { most }, reader)?;
+        let mut path = Path {
+            goals: [&self.goals[..], &[goal]].concat(),
+            rows,
+            variables: self.variables.clone(),
+            constants: self.constants.clone(),
+            is_plural: false,
+            owner: self.owner.or(extension.inputs.first().copied()),
+            last: Some(extension.clone()),
+            next: fresh.start,
+        };
+        path.admit(join, &numbers, (schema, head));
+        let examples = path.rows.examples();
+        path.is_plural = examples.array_windows().any(|[a, b]| a == b);
+        let is_new = examples.len() != count || path.variables.len() > self.variables.len();
+        (is_new && !examples.is_empty()).then(|| Arc::new(path))
+    }
+
+    /// Takes in the outputs of the last join, which have these numbers.
+    fn admit(&mut self, join: &Join, numbers: &[u32], (schema, head): (&Schema, &Head)) {
+        let (mut numbers, earlier) = (numbers.to_vec(), self.variables.clone());
+        let mut outputs = Vec::new();
+        for (var, kind) in join.call.outputs() {
+            let (number, is_constant) =
+                (numbers[var as usize], join.constants.iter().any(|set| set.contains(&var)));
+            let is_object = !is_constant && kind.is_some_and(|kind| schema.keys.contains(&kind));
+            let (mut is_copy, mut repeated) = (false, Vec::new());
+            for old in earlier.iter().filter(|old| fits(old.kind, kind)) {
+                let (ours, theirs) = (self.rows.values(number), self.rows.values(old.number));
+                let mut rows = 0..self.rows.examples().len();
+                if rows.clone().all(|row| ours.at(row) == theirs.at(row)) {
+                    (numbers[var as usize], is_copy) = (old.number, true);
+                    break;
+                }
+                let is_near = is_object && old.kind == kind && self.mentions(old.number);
+                if is_near && rows.any(|row| ours.at(row) == theirs.at(row)) {
+                    repeated.push(old.number);
+                }
+            }
+            if !is_copy {
+                repeated.into_iter().for_each(|old| self.distinguish(number, old));
+                outputs.push((number, kind, is_constant));
+            }
+        }
+        let renumbered = |set: &Vec<u32>| set.iter().map(|&var| numbers[var as usize]).collect();
+        self.constants.push(join.constants.iter().map(renumbered).collect());
+        for (number, kind, is_constant) in outputs {
+            let usage = head.usage((number, kind), is_constant, (&self.rows, self.owner), schema);
+            let (layer, is_replaceable) = (self.length(), join.is_tabular);
+            self.variables.push(Variable { number, kind, layer, usage, is_replaceable });
+        }
+    }
+
+    /// Keeps the path from coming back to an object that it has passed.
+    fn distinguish(&mut self, new: u32, old: u32) {
+        let (ours, theirs) = (self.rows.values(new), self.rows.values(old));
+        let differs = |&row: &u32| ours.at(row as usize) != theirs.at(row as usize);
+        let kept: Vec<u32> = (0..self.rows.examples().len() as u32).filter(differs).collect();
+        self.rows = self.rows.pick(&kept);
+        self.goals.push(builtin("\\==", [new, old].map(Arg::Var)));
+    }
+}

@@ -1,0 +1,114 @@
+//! What a variable's values are good for: tests against constants, arithmetic, or only joins.
+//!
+//! An identifier says nothing of a new example, so it is never a constant or a measure.
+
+use foldhash::HashSet;
+
+use super::schema::{Kind, Schema};
+use crate::cover::bits;
+use crate::cover::node::{Rows, Values};
+use crate::term::{Value, View};
+
+/// With fewer owners than this, chance can give each a value of its own.
+const FEWEST_OWNERS: usize = 10;
+/// Values name their owners if there are this many for each pair of an owner and a value.
+const NAMING: f64 = 0.8;
+/// Up to this many distinct numbers are categories as well as measures.
+const FEW_NUMBERS: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    /// How much dearer than usual a test against a constant is, if there is to be one.
+    pub category: Option<u8>,
+    /// Whether its numbers are quantities.
+    pub is_measure: bool,
+    /// Whether joins may go on from it.
+    pub is_link: bool,
+}
+
+/// What is known of the head's arguments.
+pub struct Head {
+    /// The types of those that are identifiers.
+    kinds: HashSet<Value>,
+    /// Their values that are not numbers, which give them away where there are no types.
+    names: HashSet<Value>,
+}
+
+/// How a variable's values are spread over the rows.
+struct Spread {
+    distinct: usize,
+    numbers: usize,
+    are_whole: bool,
+    names_owners: bool,
+    names_examples: bool,
+}
+
+impl Head {
+    /// The head whose identifiers are these variables.
+    pub fn new(identifiers: &[(u32, Kind)], rows: &Rows) -> Head {
+        let mut names = HashSet::default();
+        for values in identifiers.iter().map(|&(var, _)| rows.values(var)) {
+            let rows = (0..rows.examples().len()).filter(|&it| values.rank(it) >= values.numbers);
+            names.extend(rows.map(|row| values.at(row)));
+        }
+        Head { kinds: identifiers.iter().filter_map(|typed| typed.1).collect(), names }
+    }
+
+    /// The usage of a variable, on a path that starts from the head's variable `owner`.
+    pub fn usage(
+        &self,
+        (var, kind): (u32, Kind),
+        is_constant: bool,
+        (rows, owner): (&Rows, Option<u32>),
+        schema: &Schema,
+    ) -> Usage {
+        let is = |set: &HashSet<Value>| kind.is_some_and(|kind| set.contains(&kind));
+        let spread = self.spread(rows, var, owner);
+        let are_fractions = spread.numbers > 0 && !spread.are_whole;
+        let (is_few, is_compared) =
+            (spread.distinct <= FEW_NUMBERS, is(&schema.ordered) || is(&schema.equated));
+        let is_link = kind.is_some() || !are_fractions;
+        let is_identifier = is(&self.kinds)
+            || kind.is_none() && spread.names_examples
+            || is(&schema.local) && !is_constant && !is_compared
+            || spread.names_owners && !are_fractions && !is(&schema.ordered);
+        if is_identifier {
+            return Usage { is_link, ..Usage::default() };
+        }
+        let is_code = is_constant || is(&schema.equated) || is(&schema.keys) && !is_few;
+        let is_measure = spread.numbers > 0 && (is(&schema.ordered) || are_fractions || !is_code);
+        let category = match is_measure && !is_few && !is_constant {
+            true => is(&schema.equated).then_some(2),
+            false => Some(0),
+        };
+        Usage { category, is_measure, is_link }
+    }
+
+    fn spread(&self, rows: &Rows, var: u32, owner: Option<u32>) -> Spread {
+        let (values, count) = (rows.values(var), rows.examples().len());
+        let mut seen = bits::empty(values.sorted.len());
+        (0..count).for_each(|row| bits::insert(&mut seen, values.rank(row) as usize));
+        let found = || bits::members(&seen).map(|rank| values.sorted[rank]);
+        let numbers = bits::members(&seen).take_while(|&it| it < values.numbers as usize).count();
+        let distinct = bits::count(&seen);
+        Spread {
+            distinct,
+            numbers,
+            are_whole: found().take(numbers).all(|it| matches!(it.term().view(), View::Int(_))),
+            names_owners: owner
+                .is_some_and(|it| names_owners(values, distinct, rows.values(it), count)),
+            names_examples: 2 * found().filter(|it| self.names.contains(it)).count() > distinct,
+        }
+    }
+}
+
+fn names_owners(values: Values<'_>, distinct: usize, owners: Values<'_>, rows: usize) -> bool {
+    let mut pairs = HashSet::default();
+    for row in 0..rows {
+        pairs.insert((owners.rank(row), values.rank(row)));
+        if NAMING * pairs.len() as f64 > distinct as f64 {
+            return false;
+        }
+    }
+    pairs.iter().map(|pair| pair.0).collect::<HashSet<_>>().len() >= FEWEST_OWNERS
+}
