@@ -1,6 +1,7 @@
 //! The learners. They know nothing of files or terminals: they take a task and return values.
 
 pub mod features;
+pub mod flat;
 pub mod linear;
 pub mod loss;
 pub mod rules;

@@ -117,7 +117,7 @@ settings! {
     /// Whether to go on with clauses that cannot beat the best.
     explore: bool = flag, "false";
     /// The most joins along which `features` and `auto` aggregate.
-    feature_joins: usize = count::<0>, "3";
+    feature_joins: usize = count::<0>, "5";
     /// The file that `write_features/0` writes.
     featurefile: Option<String> = file;
     /// The level at which a regression tree's split must be significant. 1 allows any.

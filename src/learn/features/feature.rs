@@ -125,12 +125,8 @@ impl Feature {
         };
         let mut numbers = HashMap::default();
         let mut fresh = |var: u32| {
-            let new = || std::mem::replace(next, *next + 1);
-            Arg::Var(if var < head || var >= LOCAL {
-                var
-            } else {
-                *numbers.entry(var).or_insert_with(new)
-            })
+            let new = || std::mem::replace(next, *next + 1) + if var >= LOCAL { LOCAL } else { 0 };
+            Arg::Var(if var < head { var } else { *numbers.entry(var).or_insert_with(new) })
         };
         let goals = match (self.function, side) {
             (Function::Count, Side::AtLeast) if 0.0 < threshold && threshold <= 1.0 => {

@@ -1,0 +1,144 @@
+//! A feature's values, cut into a few ranges.
+
+use itertools::Itertools;
+
+use crate::cover::bits;
+use crate::learn::features::{Column, Side};
+
+/// The most ranges for one feature.
+const MOST_BINS: usize = 48;
+/// The bin of a missing value. Those of numbers follow in order.
+pub const MISSING: u8 = 0;
+
+/// The bin of each of some examples, which are numbered from 0.
+pub struct Bins {
+    /// The least value of each bin from the second that holds numbers.
+    cuts: Vec<f64>,
+    /// The commonest bin.
+    pub usual: u8,
+    /// The examples that are in another, in order.
+    pub others: Vec<u32>,
+    /// Their bins.
+    pub bins: Vec<u8>,
+    /// The number of examples in each bin.
+    sizes: Vec<u32>,
+}
+
+/// A test on a feature's bin.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Cut {
+    pub side: Side,
+    /// The first bin above the threshold.
+    pub bin: u8,
+}
+
+impl Cut {
+    #[inline]
+    pub fn passes(self, bin: u8) -> bool {
+        bin != MISSING && (bin >= self.bin) == (self.side == Side::AtLeast)
+    }
+}
+
+impl Bins {
+    /// The bins of a column on the examples that it was found for, which are renumbered.
+    pub fn new(column: &Column, absent: f64, examples: &[u32]) -> Bins {
+        let mut present = column.examples.iter().zip(&column.values).peekable();
+        let value = |example| present.next_if(|it| it.0 == example).map_or(absent, |it| *it.1);
+        let values: Vec<f64> = examples.iter().map(value).collect();
+        let once = (column.values.len() < values.len() && !absent.is_nan()).then_some(absent);
+        let cuts = cuts(column.values.iter().copied().chain(once).collect());
+        let bin = |value: &f64| match value.is_nan() {
+            true => MISSING,
+            false => 1 + cuts.partition_point(|cut| cut <= value) as u8,
+        };
+        let (all, mut sizes) = (values.iter().map(bin).collect_vec(), vec![0; cuts.len() + 2]);
+        all.iter().for_each(|&bin| sizes[usize::from(bin)] += 1);
+        let usual = sizes.iter().position_max().unwrap_or(0) as u8;
+        let (others, bins) = (0..).zip(all).filter(|&(_, bin)| bin != usual).unzip();
+        Bins { cuts, usual, others, bins, sizes }
+    }
+
+    /// The number of bins, [`MISSING`] included.
+    pub fn count(&self) -> usize {
+        self.sizes.len()
+    }
+
+    pub fn threshold(&self, cut: Cut) -> f64 {
+        self.cuts[usize::from(cut.bin) - 2]
+    }
+
+    /// At most this many cuts, spread evenly over the bins.
+    pub fn some_cuts(&self, most: usize) -> impl Iterator<Item = Cut> {
+        let (count, kept) = (self.cuts.len(), self.cuts.len().min(most));
+        let bin = move |at: usize| 2 + ((2 * at + 1) * count / (2 * kept)) as u8;
+        (0..kept).map(move |at| Cut { side: Side::AtLeast, bin: bin(at) })
+    }
+
+    /// The examples that pass a test.
+    pub fn cover(&self, cut: Cut) -> Vec<u64> {
+        let total = self.sizes.iter().sum::<u32>() as usize;
+        let mut cover =
+            if cut.passes(self.usual) { bits::range(0..total) } else { bits::empty(total) };
+        for (&example, &bin) in self.others.iter().zip(&self.bins) {
+            (if cut.passes(bin) { bits::insert } else { bits::remove })(
+                &mut cover,
+                example as usize,
+            );
+        }
+        cover
+    }
+}
+
+/// Thresholds between all the distinct values or, if they are many, between equal shares.
+fn cuts(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    let mut rises = (1..values.len()).filter(|&at| values[at - 1] < values[at]).collect_vec();
+    if rises.len() >= MOST_BINS {
+        rises.dedup_by_key(|at| *at * (MOST_BINS - 1) / values.len());
+    }
+    rises.into_iter().map(|at| between(values[at - 1], values[at])).collect()
+}
+
+/// The number with fewest digits near the middle of a gap. It is above `low` and not above `high`.
+fn between(low: f64, high: f64) -> f64 {
+    let middle = low / 2.0 + high / 2.0;
+    if low.fract() == 0.0 && high == low + 1.0 {
+        return high;
+    }
+    let rounded = |digits| format!("{middle:.digits$e}").parse::<f64>().ok();
+    let is_central = |it: &f64| (it - middle).abs() <= (high - low) / 4.0 && *it > low;
+    (0..16).filter_map(rounded).find(is_central).unwrap_or(high)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_cut_on_bins_is_its_threshold_on_values(
+            values in prop::collection::vec(prop::option::of(-900i32..900), 1..300),
+            scale in prop::sample::select(vec![1.0, 0.1, 1e-9, 1e12]),
+            absent in prop::sample::select(vec![0.0, f64::NAN]),
+        ) {
+            let values = values.iter().map(|it| it.map(|it| f64::from(it) * scale)).collect_vec();
+            let present = (0..).zip(&values).filter_map(|(at, it)| Some((at, (*it)?)));
+            let (examples, found) = present.unzip();
+            let all = (0..values.len() as u32).collect_vec();
+            let bins = Bins::new(&Column { examples, values: found }, absent, &all);
+            for Cut { bin, .. } in bins.some_cuts(usize::MAX) {
+                for side in [Side::AtLeast, Side::Below] {
+                    let (cut, threshold) = (Cut { side, bin }, bins.threshold(Cut { side, bin }));
+                    let passes = |value: &Option<f64>| match side {
+                        Side::AtLeast => value.unwrap_or(absent) >= threshold,
+                        Side::Below => value.unwrap_or(absent) < threshold,
+                    };
+                    let expected = values.iter().positions(passes).collect_vec();
+                    prop_assert_eq!(bits::members(&bins.cover(cut)).collect_vec(), expected);
+                }
+            }
+        }
+    }
+}
