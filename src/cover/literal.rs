@@ -129,6 +129,14 @@ impl Literal {
         Some(Literal { template, args: args.collect() })
     }
 
+    /// A call whose places are its arguments.
+    pub fn builtin<const N: usize>(name: &str, args: [Arg; N]) -> Literal {
+        Literal {
+            template: Template::flat(Functor::new(Atom::new(name), N)),
+            args: args[..].into(),
+        }
+    }
+
     /// The variables in its places, repeats included.
     pub fn vars(&self) -> impl Iterator<Item = u32> {
         self.args.iter().filter_map(|arg| arg.var())

@@ -40,8 +40,14 @@ pub struct Ranked {
 
 impl Ensemble {
     /// The scores of each of a reader's examples in turn, which are this many.
-    pub fn scores(&self, reader: &mut Reader, total: usize) -> Result<Vec<f64>, Box<Fault>> {
+    pub fn scores(
+        &self,
+        reader: &mut Reader,
+        total: usize,
+        threads: usize,
+    ) -> Result<Vec<f64>, Box<Fault>> {
         let (mut scores, mut router) = (self.base.repeat(total), Router::new(reader, total));
+        router.foresee(&self.members, threads);
         for member in &self.members {
             router.route(member, |leaf, examples| {
                 let values = &member.nodes[leaf].summary.values;

@@ -119,7 +119,9 @@ impl Model {
             let memory = task.settings.cache_bytes();
             let reader = &mut super::dataset::reader(&keys, target, prover, memory);
             match self {
-                Model::Ensemble(it) => Ok(it.outputs(it.scores(reader, keys.len())?)),
+                Model::Ensemble(it) => {
+                    Ok(it.outputs(it.scores(reader, keys.len(), task.settings.thread_count())?))
+                }
                 _ => self.trees()[0].outputs(reader, keys.len(), &task.settings.m_estimate),
             }
         })

@@ -1,12 +1,16 @@
 //! Sends examples down many trees, and decides no test twice for one example.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Query, Tree};
-use crate::cover::node::{Bindings, Reader};
-use crate::cover::{Fault, bits};
+use crate::atom;
+use crate::cover::node::{Aggregate, Bindings, Function, Reader, columns, number};
+use crate::cover::{Arg, Fault, Literal, bits};
+use crate::term::Functor;
 
 /// What is known of one test.
 struct Answers {
@@ -26,6 +30,43 @@ impl Router<'_> {
     /// A router for a reader's examples, which are this many.
     pub fn new(reader: &mut Reader, total: usize) -> Router<'_> {
         Router { reader, total, answers: HashMap::default() }
+    }
+
+    /// Decides together, on every example, the tests of some trees that many joins begin alike.
+    ///
+    /// A test that is in doubt on any example is left to be decided when it is reached.
+    pub fn foresee(&mut self, trees: &[Tree], threads: usize) {
+        // Only `aggregate/4` as Hornbeam defines it is known.
+        let helper = Functor::new(atom!("aggregate_values"), 3);
+        let is_ours = self.reader.prover().machine.program().is_user_defined(helper);
+        let mut tests = IndexMap::<Aggregate, IndexSet<Query>>::new();
+        for tree in trees {
+            for (node, query) in tree.nodes.iter().zip(tree.queries()) {
+                // One that depends on the tests above it is reached by few examples.
+                if node.split.as_ref().is_some_and(|split| split.test.len() == query.len()) {
+                    let read = compared(&query).filter(|_| is_ours).map(|(read, _)| read);
+                    let goals = || query.iter().map(|goal| Literal::clone(goal)).collect();
+                    let count =
+                        || Aggregate { function: Function::Count, goals: goals(), over: None };
+                    tests.entry(read.unwrap_or_else(count)).or_default().insert(query);
+                }
+            }
+        }
+        let (aggregates, all) =
+            (Vec::from_iter(tests.keys().cloned()), Vec::from_iter(0..self.total as u32));
+        let columns = columns(&aggregates, &all, (self.reader, threads));
+        for ((aggregate, queries), column) in tests.into_iter().zip(columns) {
+            let Some(column) = column else { continue };
+            for query in queries {
+                let wanted =
+                    compared(&query).filter(|_| is_ours).map_or(1.0..f64::INFINITY, |it| it.1);
+                let values = column.spread(&all, aggregate.function.of_nothing());
+                let flags: Vec<bool> = values.map(|value| wanted.contains(&value)).collect();
+                let (decided, passed) =
+                    (bits::range(0..self.total), bits::collect(flags.into_iter()));
+                self.answers.insert(query, Answers { decided, passed });
+            }
+        }
     }
 
     /// Gives `reached` each leaf that some examples reach, with those examples.
@@ -54,11 +95,7 @@ impl Router<'_> {
     }
 
     /// Only the examples that reach a test are tried on it, as in plain proof.
-    fn passing(
-        &mut self,
-        query: &[Arc<crate::cover::Literal>],
-        within: &[u64],
-    ) -> Result<Vec<u64>, Box<Fault>> {
+    fn passing(&mut self, query: &[Arc<Literal>], within: &[u64]) -> Result<Vec<u64>, Box<Fault>> {
         self.reader.prover().check_interrupt()?;
         let none = || bits::empty(self.total);
         let answers = self.answers.entry(query.to_vec());
@@ -75,4 +112,18 @@ impl Router<'_> {
         bits::intersect(&mut passed, &answers.passed);
         Ok(passed)
     }
+}
+
+/// The aggregate of a test that only compares one with a number, and the values that pass.
+fn compared(query: &Query) -> Option<(Aggregate, Range<f64>)> {
+    let [first, second] = &query[..] else { return None };
+    let (aggregate, result @ Arg::Var(_)) = Aggregate::of(first)? else { return None };
+    let &[value, Arg::Const(threshold)] = &second.args[..] else { return None };
+    let threshold = number(threshold).filter(|_| value == result && second.template.is_flat())?;
+    let passing = match second.template.predicate.name.as_str() {
+        ">=" => threshold..f64::INFINITY,
+        "<" => f64::NEG_INFINITY..threshold,
+        _ => return None,
+    };
+    Some((aggregate, passing))
 }

@@ -7,7 +7,9 @@
 //!
 //! Whatever is in doubt on that path goes to the [`Coverer`](super::Coverer).
 
+mod aggregate;
 mod bag;
+mod batch;
 mod bindings;
 mod census;
 mod column;
@@ -20,6 +22,8 @@ mod reader;
 mod rows;
 mod sweep;
 
+pub use aggregate::{Aggregate, Column, Function};
+pub use batch::columns;
 pub use bindings::{Bindings, Goals, LOCAL};
 pub use census::{Census, Counts};
 pub use column::number;

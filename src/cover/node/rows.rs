@@ -63,8 +63,16 @@ impl Rows {
         Values { sorted: &ranked.values, numbers: ranked.numbers, ranks: &ranked.ranks, rows }
     }
 
-    /// These rows, which are in order.
-    pub fn pick(&self, rows: &[u32]) -> Rows {
-        Rows(self.0.pick(rows))
+    /// The rows that pass a test.
+    pub fn filter(&self, passes: impl Fn(usize) -> bool) -> Rows {
+        let rows = (0..self.0.len() as u32).filter(|&row| passes(row as usize));
+        Rows(self.0.pick(&rows.collect::<Vec<u32>>()))
+    }
+
+    /// Each row's example, with the value of a variable if one is given.
+    pub fn answers(&self, var: Option<u32>) -> Vec<(u32, Value)> {
+        let cells = var.and_then(|var| self.0.cells(var));
+        let answer = |(row, &example)| (example, cells.map_or(Value::NIL, |cells| cells.at(row)));
+        self.examples().iter().enumerate().map(answer).collect()
     }
 }

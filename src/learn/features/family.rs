@@ -1,22 +1,23 @@
 //! The features that one pass over a path's rows gives: one for each tuple of constants.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Column;
-use super::feature::{Feature, Function, builtin};
 use super::path::{Path, Variable};
-use crate::cover::node::{Values, number};
+use crate::cover::node::{Aggregate, Column, Function, Values};
 use crate::cover::{Arg, Literal};
+use crate::term::Value;
 
 /// Of one family's tuples, only this many of the commonest give features.
 const MOST_TUPLES: usize = 400;
 /// Rows are counted above the thresholds that cut them into this many parts.
 const PARTS: usize = 4;
-const NO_GROUP: u32 = u32::MAX;
+/// With one row for an example, the first says it all.
+const MEASURES: [Function; 4] = [Function::Max, Function::Min, Function::Mean, Function::Sum];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Family {
@@ -85,82 +86,58 @@ pub fn families(path: &Path) -> IndexMap<Family, u8> {
     families
 }
 
-/// The rows that share each tuple.
-struct Groups {
-    /// Each row's group, or [`NO_GROUP`].
-    of: Vec<u32>,
-    /// A row of each group.
-    firsts: Vec<usize>,
-}
-
 impl Family {
     /// Its features that have answers on at least `fewest` examples.
-    pub fn features(&self, path: &Path, fewest: usize) -> Vec<(Feature, Column)> {
-        let Groups { of, firsts } = self.groups(path, fewest);
-        let (examples, mut found) = (path.rows.examples(), Vec::new());
-        let fold = |value: &dyn Fn(usize) -> Option<f64>, merge: fn(f64, f64) -> f64| {
-            let mut columns = vec![Column::default(); firsts.len()];
-            for (row, &group) in of.iter().enumerate().filter(|(_, group)| **group != NO_GROUP) {
-                if let Some(value) = value(row) {
-                    columns[group as usize].merge(examples[row], value, merge);
-                }
-            }
-            columns
-        };
-        let mut give = |function, over, more: &[Literal], columns: Vec<Column>| {
-            let common = firsts.iter().zip(columns).filter(|it| it.1.examples.len() >= fewest);
-            found.extend(common.map(|(&row, column)| {
-                (Feature { function, goals: self.goals(path, row, more), over }, column)
-            }));
-        };
-        let add = |a, b| a + b;
-        match self.reading {
-            Reading::Count => give(Function::Count, None, &[], fold(&|_| Some(1.0), add)),
-            Reading::Distinct(var) => {
-                let values = path.rows.values(var);
-                let mut last = vec![u32::MAX; values.sorted.len()];
-                let is_first = |(row, &example)| {
-                    std::mem::replace(&mut last[values.rank(row) as usize], example) != example
+    pub fn features(&self, path: &Path, fewest: usize) -> Vec<(Aggregate, Column)> {
+        let (examples, groups, mut found) =
+            (path.rows.examples(), self.groups(path, fewest), Vec::new());
+        // The functions of a variable, on the rows where its rank is in a range.
+        let mut read =
+            |functions: &[Function], var: Option<u32>, ranks: Range<u32>, more: &[Literal]| {
+                let values = var.map(|var| path.rows.values(var));
+                let answer = |&row: &u32| {
+                    let (row, example) = (row as usize, examples[row as usize]);
+                    let Some(values) = values else { return Some((example, Value::NIL)) };
+                    ranks.contains(&values.rank(row)).then(|| (example, values.at(row)))
                 };
-                let firsts: Vec<bool> = examples.iter().enumerate().map(is_first).collect();
-                let counts = fold(&|row| firsts[row].then_some(1.0), add);
-                give(Function::Distinct, Some(var), &[], counts);
-            }
-            Reading::Measures(var) => {
-                let values = path.rows.values(var);
-                let (size, guard) = (|row| number(values.at(row)), guard(var, values));
-                give(Function::Max, Some(var), &guard, fold(&size, f64::max));
-                if path.is_plural {
-                    let (sums, counts) = (fold(&size, add), fold(&|it| size(it).map(|_| 1.0), add));
-                    let means = sums.iter().zip(counts).map(|(sums, counts)| sums.over(counts));
-                    give(Function::Min, Some(var), &guard, fold(&size, f64::min));
-                    give(Function::Mean, Some(var), &guard, means.collect());
-                    give(Function::Sum, Some(var), &guard, sums);
+                for rows in &groups {
+                    let answers: Vec<(u32, Value)> = rows.iter().filter_map(answer).collect();
+                    for &function in functions {
+                        let column =
+                            function.column(&answers).filter(|it| it.examples.len() >= fewest);
+                        found.extend(column.map(|column| {
+                            let over = var.filter(|_| function != Function::Count);
+                            let goals = self.goals(path, rows[0] as usize, more);
+                            (Aggregate { function, goals, over }, column)
+                        }));
+                    }
                 }
+            };
+        match self.reading {
+            Reading::Count => read(&[Function::Count], None, 0..0, &[]),
+            Reading::Distinct(var) => read(&[Function::Distinct], Some(var), 0..u32::MAX, &[]),
+            Reading::Measures(var) => {
+                let (values, all) = (path.rows.values(var), &MEASURES[..]);
+                let functions = if path.is_plural { all } else { &all[..1] };
+                read(functions, Some(var), 0..values.numbers, &guard(var, values));
             }
             Reading::Reaching(var) => {
                 let values = path.rows.values(var);
                 let ranks = (0..examples.len()).map(|row| values.rank(row));
-                let ranks =
-                    ranks.filter(|&rank| rank < values.numbers).sorted_unstable().collect_vec();
+                let ranks = ranks.filter(|&it| it < values.numbers).sorted_unstable().collect_vec();
                 for least in (1..PARTS).map(|part| ranks[part * ranks.len() / PARTS]).dedup() {
                     let threshold = Arg::Const(values.sorted[least as usize]);
                     let mut more = guard(var, values);
-                    more.push(builtin(">=", [Arg::Var(var), threshold]));
-                    let reaches = |row| (least..values.numbers).contains(&values.rank(row));
-                    give(
-                        Function::Count,
-                        None,
-                        &more,
-                        fold(&|row| reaches(row).then_some(1.0), add),
-                    );
+                    more.push(Literal::builtin(">=", [Arg::Var(var), threshold]));
+                    read(&[Function::Count], Some(var), least..values.numbers, &more);
                 }
             }
         }
         found
     }
 
-    fn groups(&self, path: &Path, fewest: usize) -> Groups {
+    /// The rows of each common tuple, commonest first.
+    fn groups(&self, path: &Path, fewest: usize) -> Vec<Vec<u32>> {
         let examples = path.rows.examples();
         let (mut of, mut count) = (vec![0; examples.len()], 1);
         for values in self.keys.iter().map(|&var| path.rows.values(var)) {
@@ -171,20 +148,11 @@ impl Family {
             }
             count = numbers.len();
         }
-        // For each group: its examples, the last of them, and its first row.
-        let mut tallies = vec![(0, u32::MAX, usize::MAX); count];
-        for (row, (&group, &example)) in of.iter().zip(examples).enumerate() {
-            let (support, last, first) = tallies[group as usize];
-            tallies[group as usize] =
-                (support + usize::from(last != example), example, first.min(row));
-        }
-        let common = (0..count).filter(|&group| tallies[group].0 >= fewest);
-        let kept =
-            common.sorted_by_key(|&it| Reverse(tallies[it].0)).take(MOST_TUPLES).collect_vec();
-        let mut numbers = vec![NO_GROUP; count];
-        kept.iter().zip(0..).for_each(|(&group, number)| numbers[group] = number);
-        of.iter_mut().for_each(|group| *group = numbers[*group as usize]);
-        Groups { of, firsts: kept.into_iter().map(|group| tallies[group].2).collect() }
+        let mut groups = vec![Vec::new(); count];
+        of.into_iter().zip(0..).for_each(|(group, row)| groups[group as usize].push(row));
+        let support = |rows: &[u32]| rows.iter().map(|&it| examples[it as usize]).dedup().count();
+        let common = groups.into_iter().map(|it| (support(&it), it)).filter(|it| it.0 >= fewest);
+        common.sorted_by_key(|it| Reverse(it.0)).take(MOST_TUPLES).map(|it| it.1).collect()
     }
 
     /// The path's goals and `more`, with the keys fixed as they are in a row.
@@ -198,7 +166,7 @@ impl Family {
                 places.filter(|arg| **arg == var).for_each(|arg| *arg = value);
             } else {
                 let given = goals.iter().position(|goal| goal.args.contains(&var));
-                goals.insert(given.map_or(0, |at| at + 1), builtin("==", [var, value]));
+                goals.insert(given.map_or(0, |at| at + 1), Literal::builtin("==", [var, value]));
             }
         }
         goals.extend_from_slice(more);
@@ -209,5 +177,5 @@ impl Family {
 /// The test that keeps arithmetic from values that are not numbers, if the column has any.
 fn guard(var: u32, values: Values<'_>) -> Vec<Literal> {
     let is_mixed = (values.numbers as usize) < values.sorted.len();
-    is_mixed.then(|| builtin("number", [Arg::Var(var)])).into_iter().collect()
+    is_mixed.then(|| Literal::builtin("number", [Arg::Var(var)])).into_iter().collect()
 }

@@ -5,7 +5,7 @@
 //! label is read, and no identifier is a constant (`usage`).
 
 mod family;
-mod feature;
+mod goals;
 mod path;
 mod schema;
 mod usage;
@@ -17,10 +17,10 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-pub use feature::{Feature, Function, Side};
+pub use goals::{Side, definition, holds, test};
 
 use crate::cover::Fault;
-use crate::cover::node::{Reader, Rows};
+use crate::cover::node::{Aggregate, Column, Reader, Rows};
 use crate::task::Settings;
 use crate::task::language::Language;
 use family::{Family, families};
@@ -42,45 +42,11 @@ const ROWS_A_PASS: usize = 1000;
 /// A feature must have answers on one in this many examples, and on two at least.
 const RAREST: usize = 500;
 
-/// A feature's values on the examples on which it has answers.
-#[derive(Clone, Default, Debug)]
-pub struct Column {
-    /// Those examples, in order.
-    pub examples: Vec<u32>,
-    /// The value on each.
-    pub values: Vec<f64>,
-}
-
-impl Column {
-    /// Takes in a value for an example that is not before the last.
-    #[inline]
-    fn merge(&mut self, example: u32, value: f64, merge: fn(f64, f64) -> f64) {
-        match self.values.last_mut() {
-            Some(last) if self.examples.last() == Some(&example) => *last = merge(*last, value),
-            _ => {
-                self.examples.push(example);
-                self.values.push(value);
-            }
-        }
-    }
-
-    /// Each value divided by that of a column on the same examples.
-    fn over(&self, mut divisors: Column) -> Column {
-        divisors.values.iter_mut().zip(&self.values).for_each(|(it, value)| *it = value / *it);
-        divisors
-    }
-
-    /// The value on an example, if the feature has answers there.
-    pub fn get(&self, example: u32) -> Option<f64> {
-        self.examples.binary_search(&example).ok().map(|at| self.values[at])
-    }
-}
-
 /// Features, no two of which have the same values.
 #[derive(Default)]
 pub struct Table {
     /// The features, simplest first.
-    pub features: Vec<Feature>,
+    pub features: Vec<Aggregate>,
     /// Their values.
     pub columns: Vec<Column>,
     /// How complex each is. It never falls.
@@ -90,7 +56,7 @@ pub struct Table {
 
 impl Table {
     /// Adds a feature, unless it is the same on all of this many examples, or repeats another.
-    pub fn add(&mut self, feature: Feature, column: Column, cost: u8, examples: usize) {
+    pub fn add(&mut self, feature: Aggregate, column: Column, cost: u8, examples: usize) {
         let Some(&first) = column.values.first() else { return };
         let is_even = column.values.iter().all(|&value| value == first);
         let is_constant = is_even

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::feature::builtin;
+use super::goals::once;
 use super::schema::{Join, Kind, Schema, Source, fits};
 use super::usage::{Head, Usage};
 use crate::cover::node::{Reader, Rows};
@@ -137,7 +137,7 @@ impl Path {
         // A test's repeated proofs are an accident of how its rules are written.
         let is_test = fresh.start == self.next && !join.is_tabular;
         let (need, goal) = match is_test {
-            true => (Need::Existence, super::feature::once(std::slice::from_ref(&literal))),
+            true => (Need::Existence, once(std::slice::from_ref(&literal))),
             false => (Need::All, literal.clone()),
         };
         let rows = self.rows.join(&literal, need, if is_sibling { count } else { most }, reader)?;
@@ -196,9 +196,7 @@ impl Path {
     /// Keeps the path from coming back to an object that it has passed.
     fn distinguish(&mut self, new: u32, old: u32) {
         let (ours, theirs) = (self.rows.values(new), self.rows.values(old));
-        let differs = |&row: &u32| ours.at(row as usize) != theirs.at(row as usize);
-        let kept: Vec<u32> = (0..self.rows.examples().len() as u32).filter(differs).collect();
-        self.rows = self.rows.pick(&kept);
-        self.goals.push(builtin("\\==", [new, old].map(Arg::Var)));
+        self.rows = self.rows.filter(|row| ours.at(row) != theirs.at(row));
+        self.goals.push(Literal::builtin("\\==", [new, old].map(Arg::Var)));
     }
 }

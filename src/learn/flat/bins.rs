@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use crate::cover::bits;
-use crate::learn::features::{Column, Side};
+use crate::cover::node::Column;
+use crate::learn::features::Side;
 
 /// The most ranges for one feature.
 const MOST_BINS: usize = 48;
@@ -42,9 +43,7 @@ impl Cut {
 impl Bins {
     /// The bins of a column on the examples that it was found for, which are renumbered.
     pub fn new(column: &Column, absent: f64, examples: &[u32]) -> Bins {
-        let mut present = column.examples.iter().zip(&column.values).peekable();
-        let value = |example| present.next_if(|it| it.0 == example).map_or(absent, |it| *it.1);
-        let values: Vec<f64> = examples.iter().map(value).collect();
+        let values: Vec<f64> = column.spread(examples, absent).collect();
         let once = (column.values.len() < values.len() && !absent.is_nan()).then_some(absent);
         let cuts = cuts(column.values.iter().copied().chain(once).collect());
         let bin = |value: &f64| match value.is_nan() {

@@ -16,8 +16,9 @@ pub use boost::STAGE;
 pub use grow::Shape;
 pub use sum::Sum;
 
-use super::features::{Feature, Table};
+use super::features::Table;
 use super::loss::Loss;
+use crate::cover::node::Aggregate;
 use crate::task::language::Target;
 use bins::Bins;
 use boost::Booster;
@@ -25,7 +26,7 @@ use linear::{Indicators, Path};
 
 /// A table with its values in bins. Its examples are numbered from 0.
 pub struct Flat {
-    features: Vec<Feature>,
+    features: Vec<Aggregate>,
     columns: Vec<Bins>,
     costs: Vec<u8>,
     /// For each feature, the head's variable that it describes, if there is just one.
@@ -69,11 +70,11 @@ impl Flat {
     /// The table that was found for these examples.
     pub fn new(table: Table, target: &Target, examples: &[u32]) -> Flat {
         let Table { features, columns, costs, .. } = table;
-        let bins = |(column, feature): (_, &Feature)| {
+        let bins = |(column, feature): (_, &Aggregate)| {
             Bins::new(&column, feature.function.of_nothing(), examples)
         };
         let columns = columns.into_par_iter().zip(&features).map(bins).collect();
-        let subject = |feature: &Feature| {
+        let subject = |feature: &Aggregate| {
             let vars = feature.goals.iter().flat_map(|goal| goal.vars());
             let mut heads = vars.filter(|&var| (var as usize) < target.head.args.len());
             heads.next().filter(|&first| heads.all(|var| var == first))

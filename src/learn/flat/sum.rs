@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Flat;
 use super::bins::Cut;
+use crate::learn::features;
 use crate::learn::loss::Loss;
 use crate::model::{Ensemble, Family, Labels, Node, Split, Summary, Tree};
 use crate::task::language::Target;
@@ -62,7 +63,12 @@ fn member(twigs: &[Twig], flat: &Flat, target: &Arc<Target>, loss: &Loss<'_>) ->
         let (weight, values) = (twig.weight, loss.widen(&twig.values));
         let split = twig.fork.map(|Fork { feature, cut, branches, .. }| {
             let threshold = flat.columns[feature as usize].threshold(cut);
-            let test = flat.features[feature as usize].test((cut.side, threshold), head, &mut next);
+            let test = features::test(
+                &flat.features[feature as usize],
+                (cut.side, threshold),
+                head,
+                &mut next,
+            );
             Split { test, branches }
         });
         Node { summary: Summary { weight, values, ..Summary::default() }, split }

@@ -1,0 +1,140 @@
+//! Numbers that sum up the answers of a conjunction on each example.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{LOCAL, Reader, number};
+use crate::atom;
+use crate::cover::{Arg, Fault, Literal};
+use crate::term::{Cell, Functor, Heap, Term, Value};
+
+/// What `aggregate/4` computes.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Aggregate {
+    /// How the answers are summed up.
+    pub function: Function,
+    /// The goals, on the variables of the examples' head and others of their own.
+    pub goals: Vec<Literal>,
+    /// The variable that the function reads, unless it only counts.
+    pub over: Option<u32>,
+}
+
+/// A function of `aggregate/4`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Function {
+    /// The number of answers.
+    Count,
+    /// The number of distinct values.
+    Distinct,
+    /// The least value.
+    Min,
+    /// The greatest.
+    Max,
+    /// The mean.
+    Mean,
+    /// The sum.
+    Sum,
+}
+
+/// An aggregate's values on the examples on which it has answers.
+#[derive(Clone, Default, PartialEq, Debug)]
+pub struct Column {
+    /// Those examples, in order.
+    pub examples: Vec<u32>,
+    /// The value on each.
+    pub values: Vec<f64>,
+}
+
+impl Column {
+    /// The value on each of some examples, which are in order and include its own.
+    pub fn spread(&self, examples: &[u32], absent: f64) -> impl Iterator<Item = f64> {
+        let mut present = self.examples.iter().zip(&self.values).peekable();
+        examples.iter().map(move |at| present.next_if(|it| it.0 == at).map_or(absent, |it| *it.1))
+    }
+}
+
+impl Function {
+    const ALL: [Function; 6] = {
+        use Function::*;
+        [Count, Distinct, Min, Max, Mean, Sum]
+    };
+
+    /// Its name in Prolog.
+    pub fn name(self) -> &'static str {
+        ["count", "count_dist", "min", "max", "avg", "sum"][self as usize]
+    }
+
+    /// Its value on no answers, which is NaN if it has none.
+    pub fn of_nothing(self) -> f64 {
+        match self {
+            Function::Count | Function::Distinct | Function::Sum => 0.0,
+            Function::Min | Function::Max | Function::Mean => f64::NAN,
+        }
+    }
+
+    /// Sums up answers, each an example and a value. `None` if arithmetic meets what is no number.
+    pub fn column(self, answers: &[(u32, Value)]) -> Option<Column> {
+        let mut column = Column::default();
+        for run in answers.chunk_by(|a, b| a.0 == b.0) {
+            let values = run.iter().map(|answer| answer.1);
+            let fold = |first: f64, merge: fn(f64, f64) -> f64| {
+                values.clone().try_fold(first, |so_far, it| Some(merge(so_far, number(it)?)))
+            };
+            column.examples.push(run[0].0);
+            column.values.push(match self {
+                Function::Count => run.len() as f64,
+                Function::Distinct => values.collect::<HashSet<Value>>().len() as f64,
+                Function::Min => fold(f64::INFINITY, f64::min)?,
+                Function::Max => fold(f64::NEG_INFINITY, f64::max)?,
+                Function::Mean => fold(0.0, |a, b| a + b)? / run.len() as f64,
+                Function::Sum => fold(0.0, |a, b| a + b)?,
+            });
+        }
+        Some(column)
+    }
+}
+
+impl Aggregate {
+    /// What a call of `aggregate/4` computes, and its result, if it is one that is known here.
+    pub fn of(literal: &Literal) -> Option<(Aggregate, Arg)> {
+        if literal.template.predicate != Functor::new(atom!("aggregate"), 4) {
+            return None;
+        }
+        let (mut heap, mut cells) = (Heap::default(), HashMap::default());
+        let goal = literal.put(&mut heap, &mut cells);
+        let numbers: HashMap<Cell, u32> =
+            cells.into_iter().map(|(var, cell)| (cell, var)).collect();
+        let [name, goals, over, result] = heap.term(goal).matching(atom!("aggregate"))?;
+        let name = name.as_atom()?.as_str();
+        let function = Function::ALL.into_iter().find(|function| function.name() == name)?;
+        let var = |term: Term<'_>| term.as_var().map(|_| numbers[&term.cell()]);
+        let goals = goals.conjuncts().into_iter();
+        let goals = goals.map(|goal| Literal::of(goal, |var| numbers[&var.cell()]));
+        let goals: Vec<Literal> = goals.collect::<Option<_>>()?;
+        let over = if function == Function::Count { None } else { Some(var(over)?) };
+        let is_bound = |over| goals.iter().any(|goal| goal.args.contains(&Arg::Var(over)));
+        let result = var(result).map(Arg::Var).or_else(|| Value::of(result).map(Arg::Const))?;
+        over.is_none_or(is_bound).then_some((Aggregate { function, goals, over }, result))
+    }
+
+    /// Its column on some of a reader's examples, by plain proof. `None` if a value is unfit.
+    pub fn prove(
+        &self,
+        examples: &[u32],
+        reader: &mut Reader,
+    ) -> Result<Option<Column>, Box<Fault>> {
+        let (head, all) = (reader.head.clone(), reader.coverer.examples().clone());
+        let read = Literal::builtin("=", [Arg::Var(self.over.unwrap_or(LOCAL - 1)); 2]);
+        let literals: Vec<&Literal> =
+            [&*head].into_iter().chain(&self.goals).chain([&read]).collect();
+        let (mut answers, mut is_ground) = (Vec::new(), true);
+        for &example in examples {
+            reader.prover().each_proof(&literals, [&all[example as usize]], |machine, goals| {
+                let value = machine.term(goals[goals.len() - 1]).args().next().and_then(Value::of);
+                is_ground &= value.is_some() || self.over.is_none();
+                answers.push((example, value.unwrap_or(Value::NIL)));
+                false
+            })?;
+        }
+        Ok(self.function.column(&answers).filter(|_| is_ground))
+    }
+}

@@ -1,0 +1,98 @@
+//! The Prolog goals that define a feature, and that test it.
+
+use foldhash::HashMap;
+
+use crate::atom;
+use crate::cover::node::{Aggregate, Function, Goals, LOCAL};
+use crate::cover::{Arg, Clause, Literal};
+use crate::learn::tree::enclosed;
+use crate::task::language::{Step, Target};
+use crate::term::{Atom, Cell, Stored, Value};
+
+/// Which side of a threshold passes a test. A missing value is on neither.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Side {
+    /// `>=`
+    AtLeast,
+    /// `<`
+    Below,
+}
+
+/// The goal that succeeds once if these do.
+pub(super) fn once(goals: &[Literal]) -> Literal {
+    let inner = enclosed(goals, &Step::Negate, |arg| arg);
+    enclosed(&[inner], &Step::Negate, |arg| arg)
+}
+
+/// A number as a term, whole if it can be.
+fn constant(number: f64) -> Arg {
+    let is_whole = number.fract() == 0.0 && number.abs() < 1e15;
+    let term =
+        Stored::build(|it| if is_whole { it.int(number as i64) } else { Cell::float(number) });
+    Arg::Const(Value::of(term.term()).expect("a number is ground"))
+}
+
+/// The feature that is 1 where some goals succeed, and 0 elsewhere.
+pub fn holds(goals: &[Literal]) -> Aggregate {
+    Aggregate { function: Function::Count, goals: vec![once(goals)], over: None }
+}
+
+/// The goal that gives a feature as variable `head`. Its own, from there up, become local to it.
+fn call(feature: &Aggregate, head: u32) -> Literal {
+    let mut locals = HashMap::default();
+    let mut local = |var: u32| {
+        let next = LOCAL + locals.len() as u32;
+        Arg::Var(if var < head { var } else { *locals.entry(var).or_insert(next) })
+    };
+    let goals: Vec<Literal> = feature.goals.iter().map(|it| it.map_vars(&mut local)).collect();
+    let step = Step::Aggregate {
+        function: Atom::new(feature.function.name()).into(),
+        over: feature.over.map_or(constant(1.0), local),
+        result: Arg::Var(head),
+    };
+    enclosed(&goals, &step, |arg| arg)
+}
+
+/// `feature(Name, Example, Value) :- aggregate(...)`.
+pub fn definition(feature: &Aggregate, name: &str, target: &Target) -> Clause {
+    let result = target.head.args.len() as u32;
+    let clause = Stored::build(|heap| {
+        let mut vars = HashMap::default();
+        let example = target.head.put(heap, &mut vars);
+        let body = call(feature, result).put(heap, &mut vars);
+        let head =
+            heap.compound(atom!("feature"), &[Atom::new(name).into(), example, vars[&result]]);
+        Clause::join(heap, &[head, body])
+    });
+    Clause::of(clause.term()).expect("its goals are callable")
+}
+
+/// The test that a feature is on one side of a threshold, under a head with this many variables.
+/// Its new variables are numbered from `next`.
+///
+/// Where one answer can settle that, the test is a plain conjunction.
+pub fn test(
+    feature: &Aggregate,
+    (side, threshold): (Side, f64),
+    head: u32,
+    next: &mut u32,
+) -> Goals {
+    let compared = |var: Arg| {
+        Literal::builtin(if side == Side::AtLeast { ">=" } else { "<" }, [var, constant(threshold)])
+    };
+    let goals = match (feature.function, side) {
+        (Function::Count, Side::AtLeast) if 0.0 < threshold && threshold <= 1.0 => {
+            feature.goals.clone()
+        }
+        (Function::Max, Side::AtLeast) | (Function::Min, Side::Below) => {
+            feature.goals.iter().cloned().chain(feature.over.map(Arg::Var).map(compared)).collect()
+        }
+        _ => vec![call(feature, head), compared(Arg::Var(head))],
+    };
+    let mut numbers = HashMap::default();
+    let mut fresh = |var: u32| {
+        let new = || std::mem::replace(next, *next + 1) + if var >= LOCAL { LOCAL } else { 0 };
+        Arg::Var(if var < head { var } else { *numbers.entry(var).or_insert_with(new) })
+    };
+    goals.iter().map(|goal| goal.map_vars(&mut fresh).into()).collect()
+}
