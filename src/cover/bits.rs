@@ -24,6 +24,18 @@ pub fn empty(len: usize) -> Vec<u64> {
     vec![0; len.div_ceil(WORD)]
 }
 
+/// The set of some members, with room for `len`.
+pub fn of<'m>(members: impl IntoIterator<Item = &'m u32>, len: usize) -> Vec<u64> {
+    let mut set = empty(len);
+    members.into_iter().for_each(|&member| insert(&mut set, member as usize));
+    set
+}
+
+/// The members, in order, as examples are numbered.
+pub fn list(set: &[u64]) -> Vec<u32> {
+    members(set).map(|member| member as u32).collect()
+}
+
 /// The set of `range`, with room for `range.end` members.
 pub fn range(range: Range<usize>) -> Vec<u64> {
     let mut set = empty(range.end);

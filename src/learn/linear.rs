@@ -48,6 +48,8 @@ pub struct Solver<'s> {
     scores: Vec<f64>,
     /// For each score, the columns whose weights may move.
     active: Vec<Vec<usize>>,
+    /// The columns that may become active.
+    eligible: Vec<u64>,
     negligible: f64,
 }
 
@@ -65,7 +67,36 @@ impl<'s> Solver<'s> {
         let scores = intercept.repeat(loss.examples());
         let negligible = TOLERANCE * loss.total(examples, &scores);
         let (weights, active) = (vec![vec![0.0; columns.len()]; width], vec![Vec::new(); width]);
-        Solver { columns, loss, examples, intercept, weights, scores, active, negligible }
+        let eligible = bits::range(0..columns.len());
+        Solver { columns, loss, examples, intercept, weights, scores, active, eligible, negligible }
+    }
+
+    /// From now on, lets only these columns have weights.
+    pub fn restrict(&mut self, columns: &[usize]) {
+        self.eligible.fill(0);
+        columns.iter().for_each(|&column| bits::insert(&mut self.eligible, column));
+        let width = self.loss.width();
+        for (at, (active, weights)) in self.active.iter_mut().zip(&mut self.weights).enumerate() {
+            for column in active.extract_if(.., |it| !bits::contains(&self.eligible, *it)) {
+                let weight = std::mem::take(&mut weights[column]);
+                let holders = bits::members(self.columns[column].cover);
+                holders.for_each(|example| self.scores[example * width + at] -= weight);
+            }
+        }
+    }
+
+    /// For each column, what the loss would fall by if it and the intercept alone took a Newton step.
+    pub fn promises(&self, l2: f64) -> Vec<f64> {
+        let mut promises = vec![0.0; self.columns.len()];
+        for Quadratic { residuals, hessians } in (0..self.loss.width()).map(|at| self.quadratic(at))
+        {
+            let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+            for (promise, Column { cover, cost }) in promises.iter_mut().zip(self.columns) {
+                let (pull, mass) = (sum_over(cover, &residuals), sum_over(cover, &hessians));
+                *promise += pull * pull / (mass * (1.0 - mass / whole) + cost * l2) / 2.0;
+            }
+        }
+        promises
     }
 
     /// The scores of an example that no column holds.
@@ -129,7 +160,7 @@ impl<'s> Solver<'s> {
 
     /// Each column that is not active, after the `l1` below which its weight would move.
     fn pulls(&self, at: usize, quadratic: &Quadratic) -> Vec<(f64, usize)> {
-        let mut idle = bits::range(0..self.columns.len());
+        let mut idle = self.eligible.clone();
         self.active[at].iter().for_each(|&column| bits::remove(&mut idle, column));
         let pull = |Column { cover, cost }| sum_over(cover, &quadratic.residuals).abs() / cost;
         bits::members(&idle).map(|column| (pull(self.columns[column]), column)).collect()

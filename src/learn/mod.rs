@@ -1,5 +1,6 @@
 //! The learners. They know nothing of files or terminals: they take a task and return values.
 
+pub mod ensemble;
 pub mod features;
 pub mod flat;
 pub mod linear;
@@ -35,9 +36,28 @@ pub enum Learner {
     Genetic,
     /// A tree as Aleph's induce_tree learns it, with a rule for each leaf
     AlephTree,
+    /// A random forest of first-order trees
+    Forest,
+    /// Gradient-boosted first-order trees
+    Boost,
+    /// A few rules that tolerate noise, chosen from a large pool by description length
+    Mdl,
+    /// Weighted rules: a sparse linear model over such a pool
+    Weighted,
 }
 
 impl Learner {
+    /// What it is among the learners that share a catalogue of tests, if it is one of them.
+    pub fn kind(self) -> Option<ensemble::Kind> {
+        match self {
+            Learner::Forest => Some(ensemble::Kind::Forest),
+            Learner::Boost => Some(ensemble::Kind::Boost),
+            Learner::Mdl => Some(ensemble::Kind::Mdl),
+            Learner::Weighted => Some(ensemble::Kind::Weighted),
+            _ => None,
+        }
+    }
+
     /// The learner that a task's files were written for.
     pub fn usual_for(task: &Task) -> Learner {
         match task.settings.tree_type {
@@ -143,6 +163,10 @@ pub fn learn(
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     Ok(match method.learner {
+        Learner::Forest => ensemble::induce(task, ensemble::Kind::Forest, proving, watcher)?,
+        Learner::Boost => ensemble::induce(task, ensemble::Kind::Boost, proving, watcher)?,
+        Learner::Mdl => ensemble::induce(task, ensemble::Kind::Mdl, proving, watcher)?,
+        Learner::Weighted => ensemble::induce(task, ensemble::Kind::Weighted, proving, watcher)?,
         Learner::Tree => Learnt::Tree(tree::induce(task, proving, watcher)?),
         Learner::AlephTree if task.bias.language.is_some() => {
             return Err(Error::Task("aleph-tree needs an Aleph task: use --learner tree".into()));

@@ -36,6 +36,22 @@ pub enum Labels {
     },
 }
 
+impl Labels {
+    /// Those of some examples, in that order.
+    pub fn select(&self, examples: &[u32]) -> Labels {
+        let examples = examples.iter().map(|&example| example as usize);
+        match self {
+            Labels::Classes { names, of } => {
+                Labels::Classes { names: names.clone(), of: examples.map(|at| of[at]).collect() }
+            }
+            &Labels::Numbers { width, ref values } => {
+                let values = examples.flat_map(|at| &values[at * width..][..width]);
+                Labels::Numbers { width, values: values.copied().collect() }
+            }
+        }
+    }
+}
+
 /// Examples, numbered from 0.
 #[derive(Clone)]
 pub struct Dataset {

@@ -8,6 +8,7 @@ pub mod aleph;
 mod bias;
 mod choices;
 mod declare;
+mod ensembles;
 mod examples;
 mod implied;
 mod kinds;

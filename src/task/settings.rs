@@ -8,6 +8,8 @@ use super::choices::*;
 pub use super::choices::{
     ConstructBottom, Evalfn, ProofStrategy, Refine, RlsType, ScsType, Search, TreeType,
 };
+use super::ensembles::*;
+pub use super::ensembles::{ClassWeights, Share};
 use super::kinds::*;
 use super::tilde::*;
 pub use super::tilde::{Discretize, Heuristic, Pruning, Smoothing, Stopping, TildeMode};
@@ -72,6 +74,8 @@ settings! {
     aggregate_refinement: bool = yes_or_no, "no";
     /// Whether conditions inside aggregates come only from `rmode(agg:Literal)`.
     aggregate_refiners: bool = yes_or_no, "no";
+    /// The share of the training examples that each tree of `boost` is grown on.
+    bag_fraction: f64 = portion, "0.7";
     /// The width up to which `beam` widens a search in which cover says nothing; less on large tasks.
     beam_widest: usize = count::<1>, "16384";
     /// The clauses that `beam` keeps at each length, by each of its two scores.
@@ -84,6 +88,8 @@ settings! {
     check_redundant: bool = flag, "false";
     /// Whether a bottom clause loses the literals that lead to none of its head's outputs.
     check_useless: bool = flag, "false";
+    /// What an example of each class weighs in `forest`, `boost`, `mdl` and `weighted`. Unset, each weighs 1.
+    class_weights: Option<ClassWeights> = class_weights;
     /// The classes that a tree predicts. Unset, they are those of the examples.
     classes: Vec<Value> = constants;
     /// The most literals in a clause, counting the head and not `=`. No clause has over 250 in all.
@@ -100,9 +106,11 @@ settings! {
     confidence_level: f64 = fraction, "0.25";
     /// Whether clauses must subsume the seed's bottom clause, only hold of the seed, or neither.
     construct_bottom: ConstructBottom = construct_bottom, "saturation";
+    /// The probability from which `forest`, `boost` and `weighted` predict the positive of two classes, or the one named.
+    cutoff: Option<(Option<Value>, f64)> = cutoff;
     /// The argument of the examples that a tree predicts, and that a feature ignores.
     dependent: Option<usize> = count::<1>;
-    /// The most constants that `foil`, `beam` and `genetic` try in the `#` places of one mode.
+    /// The most constants that `foil`, `beam`, `genetic` and the ensembles try in the `#` places of one mode.
     constants: usize = count::<1>, "128";
     /// The deepest that any call may nest. Unset, only literals of learnt clauses count, up to 10.
     depth: Option<usize> = count::<1>;
@@ -134,6 +142,8 @@ settings! {
     genetic_generations: usize = count::<1>, "300";
     /// The niches of `genetic`, each with clauses that cover one positive.
     genetic_niches: usize = count::<1>, "16";
+    /// Whether a test in a tree, an ensemble or a rule of `mdl` may have a head argument's value as a constant.
+    head_constants: bool = flag, "true";
     /// The score of a test in a Tilde tree of classes. Unset, it is `gainratio` with rmodes and `gain` with modes.
     heuristic: Option<Heuristic> = heuristic;
     /// The layers of new variables in a bottom clause.
@@ -150,6 +160,8 @@ settings! {
     lazy_on_contradiction: bool = flag, "false";
     /// Whether `cost/3` needs no counts, so that nothing is proved. So it is if it never reads them.
     lazy_on_cost: bool = flag, "false";
+    /// The share of its Newton step that each tree of `boost` takes.
+    learning_rate: f64 = portion, "0.1";
     /// The most literals that one refinement from the modes adds. A test of `induce_tree` has up to 10.
     lookahead: usize = count::<1>, "1";
     /// The weight of the prior in `mestimate`. Unset, it is the square root of P + N.
@@ -164,11 +176,13 @@ settings! {
     max_features: usize = count::<1>, "inf";
     /// How many lookaheads may follow each other in one test of a tree. Unset, it is 1, or 2 with modes where that is cheap.
     max_lookahead: Option<usize> = lookaheads;
+    /// The most rules of `mdl` and `weighted`. Unset, it is 25, or two for each class if that is more.
+    max_rules: Option<usize> = count::<1>;
     /// The least P / (P + N) of an acceptable clause.
     minacc: f64 = fraction, "0.0";
     /// The least drop in impurity for which `induce_tree` splits a leaf.
     mingain: f64 = number, "0.05";
-    /// The fewest examples in a leaf of a Tilde tree.
+    /// The fewest examples in a leaf of a Tilde tree or an ensemble, or under a rule of `mdl` or `weighted`.
     minimal_cases: usize = count::<1>, "2";
     /// The fewest positives that an acceptable clause covers.
     minpos: usize = count::<0>, "1";
@@ -214,6 +228,8 @@ settings! {
     prune_tree: bool = switch, "false";
     /// How a Tilde tree is cut back. Only `vsb` prunes a regression tree.
     pruning: Pruning = pruning, "c45";
+    /// The share of its tests that a node of a tree draws at random. Unset, it is all for `tree`, `sqrt` for `forest` and 0.3 for `boost`.
+    query_sample_probability: Option<Share> = share;
     /// The share of examples that `tilde/0` holds out for testing.
     random_test_set: f64 = fraction, "0";
     /// The share of training examples that `vsb` pruning is validated on.
@@ -224,10 +240,14 @@ settings! {
     recordfile: Option<String> = file;
     /// Whether refinements come from the bottom clause, the modes (`auto`) or `refine/2` (`user`).
     refine: Refine = refine, "false";
+    /// The work that an ensemble spends on listing the refinements of its tests, in multiples of that of listing the first tests.
+    refinement_effort: f64 = not_negative, "10";
     /// How many times each seed is saturated and searched.
     resample: usize = count::<1>, "1";
     /// How the `rls` search moves.
     rls_type: RlsType = rls_type, "gsat";
+    /// What `mdl` and `weighted` multiply the bits of a rule by. Lower gives more rules.
+    rule_cost: f64 = not_negative, "0.5";
     /// The file that `write_rules/0` writes.
     rulefile: Option<String> = file;
     /// The seeds drawn at random for each clause. At 0 the seed is the first positive left.
@@ -270,8 +290,12 @@ settings! {
     train_neg: Option<Vec<String>> = files;
     /// The files of positives, in place of the `.f` file.
     train_pos: Option<Vec<String>> = files;
+    /// The most leaves in a tree of `forest` or `boost`. Unset, it is 512 and 12.
+    tree_leaves: Option<usize> = count::<2>;
     /// What the leaves of `induce_tree` predict; unset, a class. Set, `hornbeam learn` runs that.
     tree_type: Option<TreeType> = tree_type;
+    /// The trees of `forest` or `boost`. Unset, a forest has 100, and held-out examples say when boosting stops.
+    trees: Option<usize> = members;
     /// The number of random starts of a local search.
     tries: usize = count::<1>, "10";
     /// The share of its values that a place must have in a type for `induce_modes` to give it that type.

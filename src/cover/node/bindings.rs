@@ -149,10 +149,8 @@ impl Bindings {
         reader: &mut Reader,
     ) -> Result<Vec<u32>, Box<Fault>> {
         let (clause, _) = self.clause(goals, &[], reader.prover().policy.impure);
-        let mut within = bits::empty(reader.coverer.examples().len());
-        self.examples.iter().for_each(|&example| bits::insert(&mut within, example as usize));
-        let cover = reader.coverer.cover(&clause, &within)?;
-        Ok(bits::members(&cover).map(|example| example as u32).collect())
+        let within = bits::of(&self.examples, reader.coverer.examples().len());
+        Ok(bits::list(&reader.coverer.cover(&clause, &within)?))
     }
 
     /// The ground values that `vars` take in the answers of `goals`, by plain proof.

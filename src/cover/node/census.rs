@@ -16,7 +16,7 @@ const MOST_PROFILES: usize = 200_000;
 /// What has been counted at one node.
 #[derive(Default)]
 pub struct Counts {
-    joins: Joins,
+    pub(super) joins: Joins,
     profiles: Profiles,
     legacy: Option<Legacy>,
 }

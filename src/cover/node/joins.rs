@@ -88,6 +88,34 @@ impl Joins {
         Ok(bag)
     }
 
+    /// The answers of `goals`, with those of a variable that they or the query bind.
+    pub fn column(
+        &mut self,
+        bindings: &Bindings,
+        (goals, var): (&[Arc<Literal>], u32),
+        reader: &mut Reader,
+    ) -> Result<Arc<Bag>, Doubt> {
+        let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()).chain([var]));
+        match goals.is_empty() {
+            true => bindings.forest()?.bag_with(&inputs, 0),
+            false => self.rows(bindings, (inputs, goals), ROWS_FOR_A_COLUMN, reader),
+        }
+    }
+
+    /// The examples on which `goals` succeed after the query, in order.
+    pub fn cover(
+        &mut self,
+        bindings: &Bindings,
+        goals: &[Arc<Literal>],
+        reader: &mut Reader,
+    ) -> Result<Vec<u32>, Box<Fault>> {
+        let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()));
+        let (last, first) = goals.split_last().expect("a refinement has a literal");
+        let found = self.rows(bindings, (inputs, first), ROWS_FOR_A_COUNT, reader);
+        let found = found.and_then(|bag| reader.witnesses(&bag, last));
+        found.or_else(|Doubt| bindings.cover(goals, reader))
+    }
+
     /// Nothing if the probe has a column, and that is in doubt.
     pub fn profile(
         &mut self,
@@ -96,20 +124,11 @@ impl Joins {
         amounts: &Amounts,
         reader: &mut Reader,
     ) -> Result<Option<Profile>, Box<Fault>> {
-        let inputs = bindings.inputs(probe.vars());
-        if let Some(column) = probe.column {
-            let bag = match probe.goals.is_empty() {
-                true => bindings.forest().and_then(|forest| forest.bag_with(&inputs, 0)),
-                false => self.rows(bindings, (inputs, &probe.goals), ROWS_FOR_A_COLUMN, reader),
-            };
-            return Ok(bag
-                .ok()
-                .and_then(|bag| Profile::of(&bag, column, amounts, &mut reader.scratch)));
-        }
-        let (last, first) = probe.goals.split_last().expect("a refinement has a literal");
-        let found = self.rows(bindings, (inputs, first), ROWS_FOR_A_COUNT, reader);
-        let found = found.and_then(|bag| reader.witnesses(&bag, last));
-        let examples = found.or_else(|Doubt| bindings.cover(&probe.goals, reader))?;
-        Ok(Some(Profile::total(amounts.total(&examples))))
+        let Some(column) = probe.column else {
+            let examples = self.cover(bindings, &probe.goals, reader)?;
+            return Ok(Some(Profile::total(amounts.total(&examples))));
+        };
+        let bag = self.column(bindings, (&probe.goals, column.0), reader).ok();
+        Ok(bag.and_then(|bag| Profile::of(&bag, column, amounts, &mut reader.scratch)))
     }
 }

@@ -4,6 +4,7 @@
 //! literals do not multiply out (`forest`). A refinement is a join or a filter on those (`joins`). One pass
 //! over a column (`profile`) gives the covers of all the constants that it may be compared with
 //! (`sweep`), and the larger child of a node gets its profiles by subtraction (`legacy`).
+//! Learners that score the same tests many times get the examples themselves (`covers`).
 //!
 //! Whatever is in doubt on that path goes to the [`Coverer`](super::Coverer).
 
@@ -14,6 +15,7 @@ mod bindings;
 mod census;
 mod column;
 mod comparison;
+mod covers;
 mod forest;
 mod joins;
 mod legacy;
@@ -27,6 +29,7 @@ pub use batch::columns;
 pub use bindings::{Bindings, Goals, LOCAL};
 pub use census::{Census, Counts};
 pub use column::number;
+pub use covers::Covers;
 pub use legacy::Difference;
 pub use profile::Amounts;
 pub use reader::Reader;

@@ -97,7 +97,7 @@ impl Reader {
     }
 
     /// Whether a call does nothing but compare its two places.
-    pub(super) fn only_compares(&mut self, template: Template) -> bool {
+    pub fn only_compares(&mut self, template: Template) -> bool {
         let prover = self.coverer.prover();
         let inline = || {
             let levels = prover.policy.depth.map_or(u32::MAX, |depth| Level::InBody.left_of(depth));

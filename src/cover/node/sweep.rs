@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::column::number;
+use super::column::{number, order};
 use super::comparison::{Comparison, Kinds};
 use super::profile::{Profile, Reading};
 use super::{Census, Goals};
@@ -17,10 +17,10 @@ use crate::term::Value;
 /// Constants, in the order that they are to be tried.
 #[derive(Debug)]
 pub struct List {
-    values: IndexSet<Value, RandomState>,
+    pub(super) values: IndexSet<Value, RandomState>,
     /// The numbers among them, ascending.
     numbers: Vec<Threshold>,
-    kinds: Kinds,
+    pub(super) kinds: Kinds,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,15 +33,20 @@ impl List {
     /// The list of these, without repeats.
     pub fn new(values: &[Value]) -> List {
         let (kinds, values) =
-            (Kinds::of(values), values.iter().copied().collect::<IndexSet<_, _>>());
+            (Kinds::of(values), values.iter().copied().collect::<IndexSet<_, RandomState>>());
         let mut numbers: Vec<Threshold> = thresholds(values.iter().copied().enumerate()).collect();
-        numbers.sort_by(|a, b| a.size.total_cmp(&b.size));
+        numbers.sort_by(|a, b| order(values[a.rank], values[b.rank]));
         List { values, numbers, kinds }
     }
 
     /// The constants.
     pub fn iter(&self) -> impl Iterator<Item = Value> {
         self.values.iter().copied()
+    }
+
+    /// The numbers among them, ascending, each after its size.
+    pub(super) fn ascending(&self) -> Vec<(f64, Value)> {
+        self.numbers.iter().map(|it| (it.size, self.values[it.rank])).collect()
     }
 }
 
@@ -76,8 +81,7 @@ impl Census<'_> {
         constants: &Constants,
         mut visit: impl Visit,
     ) -> Result<(), Box<Fault>> {
-        let is_once = goals.iter().flat_map(|goal| goal.vars()).filter(|&v| v == slot).count() == 1;
-        if is_once && self.sweep_column(goals, slot, constants, &mut visit)? {
+        if occurs_once(goals, slot) && self.sweep_column(goals, slot, constants, &mut visit)? {
             return Ok(());
         }
         for (rank, constant) in self.constants(goals, slot, constants)?.into_iter().enumerate() {
@@ -118,7 +122,7 @@ impl Census<'_> {
     }
 
     /// The variable that the last goal compares with `slot`, if that is all that it does.
-    fn compared(&mut self, goals: &[Arc<Literal>], slot: u32) -> Option<u32> {
+    pub(super) fn compared(&mut self, goals: &[Arc<Literal>], slot: u32) -> Option<u32> {
         let (last, first) = goals.split_last()?;
         let &[Arg::Var(a), Arg::Var(b)] = &last.args[..] else { return None };
         let var = if a == slot { b } else { a };
@@ -208,7 +212,11 @@ impl Census<'_> {
     }
 }
 
-fn position(goals: &[Arc<Literal>], slot: u32) -> usize {
+pub(super) fn occurs_once(goals: &[Arc<Literal>], slot: u32) -> bool {
+    goals.iter().flat_map(|goal| goal.vars()).filter(|&var| var == slot).count() == 1
+}
+
+pub(super) fn position(goals: &[Arc<Literal>], slot: u32) -> usize {
     goals
         .iter()
         .position(|goal| goal.args.contains(&Arg::Var(slot)))

@@ -17,11 +17,12 @@ pub const RESERVED: u32 = LOCAL / 2;
 /// The choices that made a refinement. Tilde generates refinements in the order of these.
 pub type Rank = SmallVec<[u32; 10]>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Query {
     /// The variables that a test may use, oldest first.
     pub variables: Vec<Typed>,
-    next: u32,
+    /// The number that the next new variable gets.
+    pub next: u32,
     /// How often it has used each rmode.
     pub uses: Vec<usize>,
     /// The aggregates in it that have one goal, as [`Draft::aggregates`] has them.
@@ -42,6 +43,8 @@ pub struct Draft {
     pub rank: Rank,
     /// The rmode that it began with.
     pub rmode: usize,
+    /// The goal at which each lookahead after that began.
+    pub lookaheads: SmallVec<[u16; 4]>,
     /// The new variables that later literals may use, oldest first.
     pub variables: Arc<Vec<Typed>>,
     /// Variables that had no type until a literal here gave them one.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::catalogue::Catalogue;
 use super::draft::Query;
 use super::lanes::Crew;
 use super::oracle::Oracle;
@@ -15,7 +16,7 @@ use super::prune::prune;
 use super::refine::{Operator, Refiner};
 use super::score::{Logs, Options, Scorer, amounts};
 use super::search::Search;
-use crate::cover::node::{Bindings, Counts, Difference, Goals, Reader};
+use crate::cover::node::{Amounts, Bindings, Counts, Difference, Goals, Reader};
 use crate::cover::{Clause, Fault, Prover};
 use crate::engine::Stop;
 use crate::model::{Dataset, Labels, Node, Split, Summary, Tree};
@@ -26,7 +27,7 @@ use crate::term::Stored;
 /// Plain proof of a long query nests deeply.
 const STACK_BYTES: usize = 32 << 20;
 /// The share of [`Clause::MOST_LITERALS`] that a query leaves for its next test.
-pub(super) const ROOM_FOR_A_TEST: usize = 10;
+pub(in crate::learn) const ROOM_FOR_A_TEST: usize = 10;
 
 /// The examples that a tree is grown on.
 #[derive(Clone, Default)]
@@ -73,7 +74,7 @@ pub struct Grower<'t> {
     operator: Operator<'t>,
     keys: Arc<[Stored]>,
     /// One for each thread.
-    readers: Vec<Reader>,
+    readers: Vec<Mutex<Reader>>,
     pool: rayon::ThreadPool,
 }
 
@@ -89,7 +90,7 @@ impl<'t> Grower<'t> {
             task,
             operator,
             keys: data.keys.clone(),
-            readers,
+            readers: readers.into_iter().map(Mutex::new).collect(),
             pool: pool.expect("threads start"),
         }
     }
@@ -114,14 +115,11 @@ impl<'t> Grower<'t> {
         options: &Options,
         progress: Progress<'_>,
     ) -> Result<Grown, Box<Fault>> {
-        let Operator { language, settings, .. } = self.operator;
-        let oracle =
-            Oracle::new(&self.task.background, (language, settings), (&self.keys, labels, sample))?;
-        let examples = Bindings::new(&self.readers[0], sample.examples.clone());
-        let bindings = examples.extend(&language.target.root, &mut self.readers[0])?;
-        let workers = self.readers.iter_mut().map(|it| Mutex::new((it, oracle.fork()))).collect();
+        let (language, oracle) = (self.operator.language, self.oracle(labels, sample)?);
+        let examples = Bindings::new(self.readers[0].get_mut(), sample.examples.clone());
+        let bindings = examples.extend(&language.target.root, self.readers[0].get_mut())?;
         let growth = Growth {
-            crew: Crew { operator: &self.operator, amounts: amounts(labels, sample), workers },
+            crew: Crew::new(&self.operator, amounts(labels, sample), &self.readers, &oracle),
             chooser,
             labels,
             sample,
@@ -149,13 +147,33 @@ impl<'t> Grower<'t> {
         Ok(Grown { tree: prune(tree, options, labels, &validation), nodes: scored, interrupted })
     }
 
+    fn oracle(&self, labels: &Labels, sample: &Sample) -> Result<Oracle, Box<Fault>> {
+        let Operator { language, settings, .. } = self.operator;
+        Oracle::new(&self.task.background, (language, settings), (&self.keys, labels, sample))
+    }
+
+    /// Runs `work` in the grower's threads, on a catalogue of tests over all the examples.
+    ///
+    /// The labels and the sample decide nothing but the thresholds of `to_be_discretized`.
+    pub(in crate::learn) fn with_catalogue<T: Send>(
+        &mut self,
+        (labels, sample): (&Labels, &Sample),
+        work: impl FnOnce(&Catalogue<'_>) -> T + Send,
+    ) -> Result<T, Box<Fault>> {
+        let oracle = self.oracle(labels, sample)?;
+        let nothing = Amounts { width: 1, each: 0, entries: Vec::new() };
+        let crew = Crew::new(&self.operator, nothing, &self.readers, &oracle);
+        let total = self.keys.len();
+        self.pool.install(|| Ok(work(&Catalogue::new(crew, total)?)))
+    }
+
     /// Each of some examples, which are in order, with the leaf of a tree that it reaches.
     pub fn route(
         &mut self,
         tree: &Tree,
         examples: &[u32],
     ) -> Result<Vec<(u32, usize)>, Box<Fault>> {
-        tree.route(examples, &mut self.readers[0])
+        tree.route(examples, self.readers[0].get_mut())
     }
 }
 
@@ -241,7 +259,9 @@ impl Growth<'_> {
         } else {
             let total = self.crew.amounts.total(node.0.examples());
             let scorer = Scorer::new(self.options, &self.logs, summary, total);
-            let Search { best, scored, drafts } = self.crew.search(node, &scorer, counts)?;
+            let Search { best, scored, drafts } =
+                self.crew
+                    .search(node, &scorer, counts, |drafts| self.options.draw(drafts, path))?;
             let merit = best.as_ref().map(|best| (best.score(), drafts));
             (best.map(|best| (best.test, best.query, merit)), scored)
         };

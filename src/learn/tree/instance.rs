@@ -70,7 +70,8 @@ impl<'a, 'c> Refiner<'a, 'c> {
         then: Then<'_, 'a, 'c>,
     ) -> Done {
         self.census.reader.prover().check_interrupt()?;
-        for types in &rmode.typings {
+        let operator = self.operator;
+        for types in rmode.typings.iter().filter(|it| !operator.takes_identifier(rmode, it)) {
             let mut args = smallvec::smallvec![None; types.len()];
             let fits =
                 |&(var, arg): &(u32, Arg)| match (types[var as usize], self.kind(&draft, arg)) {

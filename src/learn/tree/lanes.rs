@@ -23,21 +23,31 @@ use crate::term::{Cell, Stored};
 /// Each lane repeats the joins that its drafts share with those of others.
 const MOST_LANES: usize = 8;
 /// The most tests at one node, not counting their constants.
-const MOST_DRAFTS: usize = 1_000_000;
+pub const MOST_DRAFTS: usize = 1_000_000;
 
 /// The means of each thread in the pool.
 pub struct Crew<'g> {
     pub operator: &'g Operator<'g>,
     pub amounts: Amounts,
-    pub workers: Vec<Mutex<(&'g mut Reader, Oracle)>>,
+    readers: &'g [Mutex<Reader>],
+    oracles: Vec<Mutex<Oracle>>,
 }
 
-impl Crew<'_> {
+impl<'g> Crew<'g> {
+    pub fn new(
+        operator: &'g Operator<'g>,
+        amounts: Amounts,
+        readers: &'g [Mutex<Reader>],
+        oracle: &Oracle,
+    ) -> Crew<'g> {
+        let oracles = readers.iter().map(|_| Mutex::new(oracle.fork())).collect();
+        Crew { operator, amounts, readers, oracles }
+    }
+
     /// Runs `work` with this thread's means. It must not wait for other work in the pool.
     pub fn with<T>(&self, work: impl FnOnce(&mut Reader, &mut Oracle) -> T) -> T {
         let thread = rayon::current_thread_index().expect("nodes are split in the pool");
-        let (reader, oracle) = &mut *self.workers[thread].lock();
-        work(reader, oracle)
+        work(&mut self.readers[thread].lock(), &mut self.oracles[thread].lock())
     }
 
     /// Like [`Crew::with`], on the operator at a node.
@@ -54,13 +64,16 @@ impl Crew<'_> {
     }
 
     /// The best test at a node. `lanes` has the counts that it inherits, and is left with its own.
+    ///
+    /// `draw` says which of so many drafts are tried, unless all are.
     pub fn search(
         &self,
         node: (&Bindings, &Query),
         scorer: &Scorer<'_>,
         lanes: &mut Vec<Counts>,
+        draw: impl FnOnce(usize) -> Option<Vec<bool>>,
     ) -> Result<Search, Box<Fault>> {
-        let (count, mut drafts) = (self.workers.len().min(MOST_LANES), Vec::new());
+        let (count, mut drafts) = (self.readers.len().min(MOST_LANES), Vec::new());
         lanes.resize_with(count, Counts::default);
         self.refining(node, &mut lanes[0], |refiner| {
             refiner.each(&mut |_, draft| {
@@ -68,6 +81,9 @@ impl Crew<'_> {
                 if drafts.len() > MOST_DRAFTS { Err(too_many()) } else { Ok(()) }
             })
         })?;
+        if let Some(mut drawn) = draw(drafts.len()).map(Vec::into_iter) {
+            drafts.retain(|_| drawn.next() == Some(true));
+        }
         let prefix = Prefix::default();
         let run = |(lane, counts): (usize, &mut Counts)| {
             self.refining(node, counts, |refiner| {
@@ -92,7 +108,7 @@ impl Crew<'_> {
     }
 
     /// An error in a test names its rmode. A goal that does not end is left to be bounded.
-    fn blame(&self, draft: &Draft, fault: Box<Fault>) -> Box<Fault> {
+    pub fn blame(&self, draft: &Draft, fault: Box<Fault>) -> Box<Fault> {
         let location =
             self.operator.language.rmodes[draft.rmode].location.filter(|_| !fault.is_endless());
         let what = "a test from this rmode or its lookaheads (types keep other variables out of a test, \
@@ -110,7 +126,7 @@ fn lane(draft: &Draft) -> usize {
     }
 }
 
-fn too_many() -> Box<Fault> {
+pub fn too_many() -> Box<Fault> {
     let advice = "give its variables types, or lower max_lookahead";
     let stop = refusal(format!("the bias allows over {MOST_DRAFTS} tests at one node: {advice}"));
     Box::new(Fault { goal: Stored::build(|_| Cell::from(crate::atom!("tilde"))), stop })

@@ -4,9 +4,12 @@
 //! best `score`. `grow` splits on it and goes on with both branches, and `prune` cuts back.
 
 pub mod aleph;
+pub(super) mod catalogue;
+mod conjunction;
 mod discretize;
 mod draft;
 mod grow;
+mod identifiers;
 mod instance;
 mod lanes;
 mod oracle;
@@ -20,6 +23,8 @@ use std::time::{Duration, Instant};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+pub(super) use conjunction::Conjunction;
+pub(super) use grow::ROOM_FOR_A_TEST;
 pub use grow::{Grower, Grown, Sample};
 pub(super) use instance::enclosed;
 pub(super) use oracle::Oracle;

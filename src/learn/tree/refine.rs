@@ -77,6 +77,9 @@ impl<'a, 'c> Refiner<'a, 'c> {
     /// Passes on a draft whose goals from `added` on are new, and its lookahead extensions.
     fn offer(&mut self, draft: Draft, added: usize, depth: usize, then: Then<'_, 'a, 'c>) -> Done {
         let Operator { language, lookaheads, .. } = self.operator;
+        if self.compares_identifier(&draft.goals[added..]) {
+            return Ok(());
+        }
         let is_new =
             |last: &Literal| draft.goals[added..].iter().any(|it| it.template == last.template);
         if language.constraints.iter().any(|it| it.pattern.last().is_some_and(is_new)) {
@@ -109,6 +112,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
                 };
                 let mut start = draft.clone();
                 start.rank.push(at as u32);
+                start.lookaheads.push(length as u16);
                 self.instances(start, &lookahead.rmode, given, &mut |refiner, draft| {
                     refiner.offer(
                         draft,

@@ -1,12 +1,15 @@
 //! How good a split is, and when a node is a leaf.
 
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use statrs::function::beta::beta_reg;
 
 use super::Sample;
 use crate::cover::node::Amounts;
 use crate::model::{Labels, Summary};
 use crate::task::Task;
-use crate::task::settings::{Heuristic, Pruning, Stopping};
+use crate::task::settings::{Heuristic, Pruning, Share, Stopping};
 
 /// A test that explains this share of a node's entropy is never put down to chance. Among few
 /// examples nothing could be told from chance, and such tasks are rarely noisy.
@@ -33,6 +36,8 @@ pub struct Options {
     pub pruning: Pruning,
     /// The confidence level of C4.5's estimates.
     pub confidence: f64,
+    /// The share of its tests that a node draws at random, with the seed. Without, it tries all.
+    pub sampling: Option<(Share, u64)>,
 }
 
 impl Options {
@@ -55,7 +60,17 @@ impl Options {
             ftest: settings.ftest,
             pruning: settings.pruning,
             confidence: settings.confidence_level,
+            sampling: settings.query_sample_probability.map(|share| (share, task.seed())),
         }
+    }
+
+    /// Which of so many drafts are tried at the node that some branches lead to, unless all are.
+    pub(super) fn draw(&self, drafts: usize, path: &[bool]) -> Option<Vec<bool>> {
+        let (share, seed) = self.sampling?;
+        let branch = |seed, &no: &bool| ChaCha8Rng::seed_from_u64(seed ^ u64::from(no)).random();
+        let mut drawn: Vec<bool> = (0..drafts).map(|at| at < share.of(drafts)).collect();
+        drawn.shuffle(&mut ChaCha8Rng::seed_from_u64(path.iter().fold(seed, branch)));
+        Some(drawn)
     }
 
     /// Whether a node is a leaf whatever tests there are.

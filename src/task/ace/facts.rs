@@ -36,8 +36,6 @@ const DECLARATIONS: &[&str] = &[
 const FIXED: &[(&str, &str, bool)] = &[
     ("default_min", "1", true),
     ("prune_rules", "false", true),
-    ("query_sample_probability", "1", true),
-    ("query_sampling_probability", "1", true),
     ("roulette_wheel_selection", "no", true),
     ("sampling_strategy", "none", false),
     ("single_query_generation", "no", true),
@@ -72,7 +70,11 @@ fn keep(m: &mut Machine, clause: Cell, location: Location) {
 }
 
 fn name(term: Term<'_>) -> &'static str {
-    term.functor().map_or("", |functor| functor.name.as_str())
+    match term.functor().map_or("", |functor| functor.name.as_str()) {
+        // ACE's manual has both spellings.
+        "query_sampling_probability" => "query_sample_probability",
+        name => name,
+    }
 }
 
 fn is_setting(term: Term<'_>) -> bool {

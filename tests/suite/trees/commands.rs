@@ -139,7 +139,7 @@ fn problems_are_named() {
         ("", "t(20,_).", 2, "the example t(20,_) has no class"),
         ("pruning(bic).", "", 2, "t.s:2:1: pruning cannot be bic"),
         ("tilde_mode(cluster).", "", 2, "tilde_mode cannot be cluster"),
-        ("query_sample_probability(0.5).", "", 2, "query_sample_probability cannot be 0.5"),
+        ("query_sampling_probability(0).", "", 2, "query_sample_probability cannot be 0"),
         ("tilde_mode(regression).", "", 2, "the example t(1,neg) has no number to predict"),
         ("rmode(even(#(a,b))).", "", 2, "cannot understand rmode(even(#(a,b))): a constant is"),
         ("predict(u(+,-)).", "", 2, "predict names u/2, which is not defined"),

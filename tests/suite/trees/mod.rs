@@ -2,7 +2,7 @@
 
 mod bias;
 mod commands;
-mod random;
+pub mod random;
 mod scores;
 
 use serde_json::Value;
@@ -11,27 +11,27 @@ use crate::folder::Folder;
 
 /// The result of `hornbeam learn`, which must succeed.
 #[track_caller]
-fn learn(folder: &Folder, args: &[&str]) -> Value {
+pub fn learn(folder: &Folder, args: &[&str]) -> Value {
     let run = folder.run(&[&["learn", "--json"], args].concat());
     assert_eq!(run.status, 0, "{run:?}");
     serde_json::from_str(&run.stdout).unwrap()
 }
 
-fn clauses(report: &Value) -> Vec<&str> {
+pub fn clauses(report: &Value) -> Vec<&str> {
     report["clauses"].as_array().unwrap().iter().map(|it| it["text"].as_str().unwrap()).collect()
 }
 
 /// A task `t` whose knowledge base has the facts that `facts` gives for each of some numbers.
-fn task(settings: &str, background: &str, count: i32, facts: impl Fn(i32) -> String) -> Folder {
+pub fn task(settings: &str, background: &str, count: i32, facts: impl Fn(i32) -> String) -> Folder {
     let examples: Vec<String> = (1..=count).map(facts).collect();
     Folder::new(&[("t.s", settings), ("t.bg", background), ("t.kb", &examples.join("\n"))])
 }
 
-fn sign(is_positive: bool) -> &'static str {
+pub fn sign(is_positive: bool) -> &'static str {
     if is_positive { "pos" } else { "neg" }
 }
 
-fn loans() -> Folder {
+pub fn loans() -> Folder {
     Folder::new(&[
         ("loans.s", include_str!("../../../examples/loans/loans.s")),
         ("loans.bg", include_str!("../../../examples/loans/loans.bg")),

@@ -89,29 +89,39 @@ fn facts(rng: &mut ChaCha8Rng, is_regression: bool) -> String {
     text
 }
 
+/// A task `t` of three classes or, for every third seed, of numbers.
+pub fn task(seed: u64) -> Folder {
+    let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    let mode =
+        ["heuristic(gain).", "heuristic(gainratio).", "tilde_mode(regression)."][seed as usize % 3];
+    // Exhaustive lookahead squares the number of tests.
+    let (share, limits) = match seed % 10 {
+        0 => (0.12, "exhaustive_lookahead(1). tilde_maxdepth(2)."),
+        _ => (0.25, "tilde_maxdepth(6)."),
+    };
+    let bias: Vec<&str> = BIAS.into_iter().filter(|_| rng.random_bool(share)).collect();
+    let settings = format!("{TYPES} {mode} {limits}\n{}", bias.join("\n"));
+    Folder::new(&[("t.s", &settings), ("t.kb", &facts(rng, seed % 3 == 2))])
+}
+
+/// Gives such a task its background. One with side effects is only ever proved plainly.
+pub fn write_background(folder: &Folder, has_effects: bool) {
+    let effect = if has_effects { "nb_setval(called, true)" } else { "true" };
+    folder.write("t.bg", format!("{RULES} effect(_) :- {effect}, fail."));
+}
+
 #[test]
 fn every_strategy_grows_the_tree_of_plain_proof() {
     let mut leaves = 0;
     for seed in 0..60 {
-        let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-        let mode = ["heuristic(gain).", "heuristic(gainratio).", "tilde_mode(regression)."]
-            [seed as usize % 3];
-        // Exhaustive lookahead squares the number of tests.
-        let (share, limits) = match seed % 10 {
-            0 => (0.12, "exhaustive_lookahead(1). tilde_maxdepth(2)."),
-            _ => (0.25, "tilde_maxdepth(6)."),
-        };
-        let bias: Vec<&str> = BIAS.into_iter().filter(|_| rng.random_bool(share)).collect();
-        let settings = format!("{TYPES} {mode} {limits}\n{}", bias.join("\n"));
-        let folder = Folder::new(&[("t.s", &settings), ("t.kb", &facts(rng, seed % 3 == 2))]);
-        let grow = |effect: &str, options: &[&str]| {
-            folder.write("t.bg", format!("{RULES} effect(_) :- {effect}, fail."));
+        let folder = task(seed);
+        let grow = |has_effects: bool, options: &[&str]| {
+            write_background(&folder, has_effects);
             super::learn(&folder, &[&["t.s"], options].concat())["clauses"].clone()
         };
-        // A background with side effects is only ever proved plainly.
-        let expected = grow("nb_setval(called, true)", &[]);
+        let (expected, settings) = (grow(true, &[]), folder.read("t.s"));
         for options in ["--threads=1", "--threads=3", "--cache-memory=0"] {
-            assert_eq!(grow("true", &[options]), expected, "seed {seed}, {options}:\n{settings}");
+            assert_eq!(grow(false, &[options]), expected, "seed {seed}, {options}:\n{settings}");
         }
         leaves += expected.as_array().unwrap().len();
     }

@@ -1,0 +1,201 @@
+//! The examples that a refinement covers, for every constant in one of its places.
+
+use std::sync::Arc;
+
+use super::bag::Bag;
+use super::column::{Ranked, number, order};
+use super::comparison::Comparison;
+use super::sweep::{occurs_once, position};
+use super::{Census, Constants};
+use crate::cover::{Arg, Fault, Literal};
+use crate::term::Value;
+
+const NONE: u32 = u32::MAX;
+
+/// What each constant covers. One may be left out if it covers nothing, or the same as an earlier one.
+///
+/// Examples are in order. The form depends on the covers alone, and not on how they were found.
+pub enum Covers {
+    /// Each constant, in order, with its examples.
+    Apart(Vec<(Value, Vec<u32>)>),
+    /// Numbers, each of which covers all that those before it do. Some two differ in that.
+    Nested {
+        /// The bounds.
+        constants: Vec<Value>,
+        /// Each example that some bound covers, with the place of the first.
+        firsts: Vec<(u32, u32)>,
+    },
+}
+
+impl Covers {
+    fn of(mut each: Vec<(Value, Vec<u32>)>) -> Covers {
+        each.retain(|(_, examples)| !examples.is_empty());
+        each.sort_by(|a, b| order(a.0, b.0));
+        let sizes = [each.first(), each.last()].map(|end| end.map_or(0, |it| it.1.len()));
+        let mut chain: Vec<&(Value, Vec<u32>)> = each.iter().collect();
+        if sizes[0] > sizes[1] {
+            chain.reverse();
+        }
+        let is_within = |few: &[u32], many: &[u32]| {
+            let mut many = many.iter();
+            few.iter().all(|example| many.find(|&other| other >= example) == Some(example))
+        };
+        if sizes[0] == sizes[1]
+            || !chain.windows(2).all(|pair| is_within(&pair[0].1, &pair[1].1))
+            || chain.iter().any(|it| number(it.0).is_none())
+        {
+            return Covers::Apart(each);
+        }
+        let first = |&example: &u32| {
+            (example, chain.partition_point(|it| it.1.binary_search(&example).is_err()) as u32)
+        };
+        let firsts = chain[chain.len() - 1].1.iter().map(first).collect();
+        Covers::Nested { constants: chain.iter().map(|it| it.0).collect(), firsts }
+    }
+}
+
+impl Census<'_> {
+    /// The examples on which `goals` succeed after the query, in order.
+    pub fn cover(&mut self, goals: &[Arc<Literal>]) -> Result<Vec<u32>, Box<Fault>> {
+        self.reader.prover().check_interrupt()?;
+        self.counts.joins.cover(self.bindings, goals, self.reader)
+    }
+
+    /// The covers of `goals` with each constant in place of the variable `slot`.
+    pub fn covers(
+        &mut self,
+        goals: &[Arc<Literal>],
+        slot: u32,
+        constants: &Constants,
+    ) -> Result<Covers, Box<Fault>> {
+        self.reader.prover().check_interrupt()?;
+        if let Some(covers) = self.column_covers(goals, slot, constants) {
+            return Ok(covers);
+        }
+        let each = self.constants(goals, slot, constants)?.into_iter();
+        let each = each.map(|it| Ok((it, self.cover(&Literal::fill_all(goals, slot, it))?)));
+        each.collect::<Result<_, _>>().map(Covers::of)
+    }
+
+    /// Nothing if no column tells the covers.
+    fn column_covers(
+        &mut self,
+        goals: &[Arc<Literal>],
+        slot: u32,
+        constants: &Constants,
+    ) -> Option<Covers> {
+        let (last, first) = goals.split_last().filter(|_| occurs_once(goals, slot))?;
+        let compared = self.compared(goals, slot);
+        let probe = match compared {
+            Some(var) => (first, var),
+            None => {
+                self.reader.is_tabular(&goals[position(goals, slot)]).then_some((goals, slot))?
+            }
+        };
+        let bag = self.counts.joins.column(self.bindings, probe, self.reader).ok()?;
+        let (ranked, rows) = bag.ranked(probe.1)?;
+        let list = if let Constants::Listed(list) = constants { Some(list) } else { None };
+        let comparison = match compared {
+            Some(_) => {
+                let place = usize::from(last.args[1] == Arg::Var(slot));
+                let kinds = list.map_or(ranked.kinds, |list| list.kinds);
+                self.reader.comparison(last.template, place, ranked.kinds, kinds)?
+            }
+            None => Comparison::Identical,
+        };
+        let column = Column { bag: &bag, ranked, rows };
+        match comparison {
+            Comparison::Identical => {
+                let mut each = column.each();
+                each.retain(|(value, _)| list.is_none_or(|list| list.values.contains(value)));
+                Some(Covers::of(each))
+            }
+            Comparison::Equal => column.equal(list.map(|list| list.ascending())),
+            _ => {
+                let bounds = list.map_or_else(|| column.numbers(), |list| list.ascending());
+                Some(column.nested(comparison, bounds))
+            }
+        }
+    }
+}
+
+/// One variable of a bag.
+struct Column<'a> {
+    bag: &'a Bag,
+    ranked: &'a Ranked,
+    rows: &'a [u32],
+}
+
+impl Column<'_> {
+    fn ranks(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = u32> {
+        self.rows[rows].iter().map(|&row| self.ranked.ranks[row as usize])
+    }
+
+    /// Each value, in order, with the examples that have it.
+    fn each(&self) -> Vec<(Value, Vec<u32>)> {
+        let (mut places, mut met) = (vec![NONE; self.ranked.values.len()], Vec::new());
+        for (&example, rank) in self.bag.examples().iter().zip(self.ranks(0..self.rows.len())) {
+            let place = &mut places[rank as usize];
+            if *place == NONE {
+                *place = met.len() as u32;
+                met.push((rank, Vec::new()));
+            }
+            let examples = &mut met[*place as usize].1;
+            if examples.last() != Some(&example) {
+                examples.push(example);
+            }
+        }
+        met.sort_unstable_by_key(|&(rank, _)| rank);
+        met.into_iter().map(|(rank, it)| (self.ranked.values[rank as usize], it)).collect()
+    }
+
+    /// The numbers that occur, ascending, each after its size.
+    fn numbers(&self) -> Vec<(f64, Value)> {
+        let mut occurs = vec![false; self.ranked.values.len()];
+        self.ranks(0..self.rows.len()).for_each(|rank| occurs[rank as usize] = true);
+        let values = self.ranked.values.iter().zip(occurs).filter(|&(_, occurs)| occurs);
+        values.map_while(|(&value, _)| Some((number(value)?, value))).collect()
+    }
+
+    /// Nothing if the column has both `1` and `1.0`, whose covers would have to be merged.
+    fn equal(&self, listed: Option<Vec<(f64, Value)>>) -> Option<Covers> {
+        let sized = |(value, examples)| Some((number(value)?, value, examples));
+        let each: Vec<_> = self.each().into_iter().map_while(sized).collect();
+        if each.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            return None;
+        }
+        let named = |(size, value, examples)| {
+            let Some(listed) = &listed else { return Some((value, examples)) };
+            let next = listed.get(listed.partition_point(|it| it.0 < size));
+            Some((next.filter(|it| it.0 == size)?.1, examples))
+        };
+        Some(Covers::of(each.into_iter().filter_map(named).collect()))
+    }
+
+    fn nested(&self, comparison: Comparison, mut bounds: Vec<(f64, Value)>) -> Covers {
+        let is_upper = matches!(comparison, Comparison::Below | Comparison::AtMost);
+        if !is_upper {
+            bounds.reverse();
+        }
+        let (Ranked { values, numbers, .. }, mut firsts) = (self.ranked, Vec::new());
+        let mut places = vec![NONE; *numbers as usize];
+        for (example, run) in self.bag.runs() {
+            let ranks = self.ranks(run).filter(|rank| rank < numbers);
+            let Some(rank) = (if is_upper { ranks.min() } else { ranks.max() }) else { continue };
+            let place = &mut places[rank as usize];
+            if *place == NONE {
+                let size = number(values[rank as usize]).expect("numbers are ranked first");
+                *place = bounds.partition_point(|it| !comparison.accepts(size, it.0)) as u32;
+            }
+            firsts.extend(((*place as usize) < bounds.len()).then_some((example, *place)));
+        }
+        if firsts.iter().all(|it| it.1 == firsts[0].1) {
+            let least = firsts
+                .first()
+                .and_then(|it| if is_upper { bounds.get(it.1 as usize) } else { bounds.last() });
+            let examples = || firsts.iter().map(|it| it.0).collect();
+            return Covers::Apart(Vec::from_iter(least.map(|it| (it.1, examples()))));
+        }
+        Covers::Nested { constants: bounds.into_iter().map(|it| it.1).collect(), firsts }
+    }
+}

@@ -1,0 +1,97 @@
+//! Random forests (Breiman 2001): each tree has a bootstrap sample, and each node draws its tests.
+//!
+//! A short run of boosting first decides which refinements are open. After that a tree depends on
+//! nothing but its number, so any thread may grow it.
+
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use super::assembly::Assembly;
+use super::boost::Booster;
+use super::gain::{Criterion, Pulls};
+use super::grow::{Shape, Twig, grow};
+use super::stock::Stock;
+use super::{Lesson, Outcome};
+use crate::cover::bits;
+use crate::model::{Family, Labels, Summary};
+use crate::task::settings::Share;
+
+const TREES: usize = 100;
+const LEAVES: usize = 512;
+const SHARE: Share = Share::SquareRoot;
+/// The trees that each thread grows before they are gathered, and their covers freed.
+const BATCH: usize = 4;
+
+pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Assembly<'f>, Outcome<()>) {
+    let (Booster { mut stock, .. }, mut ended) = Booster::scout(lesson, stock);
+    stock.allow(0.0);
+    let (count, prior) = (lesson.settings.trees.unwrap_or(TREES), prior(lesson));
+    let mut assembly = Assembly::new(lesson, Family::Forest, &vec![0.0; prior.len()]);
+    assembly.scored = std::mem::take(&mut stock.scored);
+    let (mut grown, batch) = (0, BATCH * rayon::current_num_threads());
+    while grown < count && ended.is_ok() {
+        let numbers = (grown..count.min(grown + batch)).into_par_iter();
+        let tree = |number| {
+            let mut stock = stock.clone();
+            Ok((tree(lesson, &mut stock, &prior, number)?, stock.scored))
+        };
+        for tree in numbers.map(tree).collect::<Vec<Outcome<_>>>() {
+            match tree {
+                Ok((tree, scored)) => {
+                    assembly.add_tree(&tree);
+                    (assembly.scored, grown) = (assembly.scored + scored, grown + 1);
+                }
+                Err(fault) => ended = ended.and(Err(fault)),
+            }
+        }
+        (lesson.progress)(grown, count);
+    }
+    assembly.average(prior);
+    (assembly, ended)
+}
+
+fn tree(
+    lesson: &Lesson<'_>,
+    stock: &mut Stock<'_>,
+    prior: &[f64],
+    number: usize,
+) -> Outcome<Vec<Twig>> {
+    let Lesson { loss, settings, examples, .. } = lesson;
+    let mut random = ChaCha8Rng::seed_from_u64(lesson.seed);
+    random.set_stream(u64::MAX - number as u64);
+    let mut weights = vec![0.0; loss.examples()];
+    for &example in examples.choose_iter(&mut random).into_iter().flatten().take(examples.len()) {
+        weights[example as usize] += loss.weight(example as usize);
+    }
+    let sample = bits::collect(weights.iter().map(|&weight| weight > 0.0));
+    let pulls = Pulls::new(sample, loss.width(), |example, pulls| {
+        for (at, pull) in pulls.iter_mut().enumerate() {
+            let target = match loss.labels {
+                Labels::Classes { of, .. } => f64::from(of[example] == at),
+                Labels::Numbers { width, values } => values[example * width + at] - prior[at],
+            };
+            *pull = weights[example] * target;
+        }
+        weights[example]
+    });
+    let shape = Shape {
+        leaves: settings.tree_leaves.unwrap_or(LEAVES),
+        depth: settings.tilde_maxdepth,
+        criterion: Criterion { fewest: settings.minimal_cases, ridge: 0.0, is_upward: false },
+        share: settings.query_sample_probability.unwrap_or(SHARE),
+    };
+    let values = |examples: &[u32]| means(Summary::of(examples, loss.labels, |it| weights[it]));
+    grow(stock, (&pulls, shape), &mut random, values)
+}
+
+/// What is predicted without any tree.
+fn prior(Lesson { loss, examples, .. }: &Lesson<'_>) -> Vec<f64> {
+    means(Summary::of(examples, loss.labels, |example| loss.weight(example)))
+}
+
+/// The share of each class, or the mean of each number.
+fn means(Summary { weight, values, squares, .. }: Summary) -> Vec<f64> {
+    if squares.is_empty() { values.into_iter().map(|it| it / weight).collect() } else { values }
+}

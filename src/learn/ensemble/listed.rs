@@ -1,0 +1,51 @@
+//! A chosen list as a model: a theory for two signs, and otherwise a tree of one branch.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Lesson;
+use super::assembly::{conjoined, first_variable, rootless};
+use super::list::{Classes, Gap, List, decided};
+use super::pool::Pool;
+use crate::cover::{Clause, bits};
+use crate::learn::tree;
+use crate::model::{Node, Rule, Split, Summary, Theory, Tree};
+
+/// The rules as clauses, those that cover most first.
+pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
+    let target = lesson.target;
+    list.sort_by_key(|&(rule, _)| std::cmp::Reverse(bits::count(pool.cover(rule))));
+    let rule = |((rule, _), number): ((usize, usize), usize)| {
+        let body = conjoined(&pool.rules[rule].tests, target, &mut first_variable(target));
+        let literals =
+            [target.head.clone()].into_iter().chain(body.into_iter().map(Arc::unwrap_or_clone));
+        Rule { number, clause: Clause { literals: literals.collect() }.renumbered() }
+    };
+    Theory { rules: list.into_iter().zip(1..).map(rule).collect() }
+}
+
+/// The rules as a tree in which every yes branch is a leaf.
+pub fn chain(lesson: &Lesson<'_>, pool: &Pool<'_>, classes: &Classes, list: &List) -> tree::Learnt {
+    let (Lesson { target, loss, .. }, decided) = (lesson, decided(pool, list));
+    let summary = |sets: &[Vec<u64>], class: usize| {
+        let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();
+        Summary { class, ..Summary::of(&examples, loss.labels, |_| 1.0) }
+    };
+    let (default, mut nodes, mut trained) =
+        (Gap::new(pool, classes, list, 0).default, vec![], vec![]);
+    for (at, examples) in decided.iter().enumerate() {
+        if let Some(&(rule, _)) = list.get(at) {
+            let test = conjoined(&pool.rules[rule].tests, target, &mut first_variable(target));
+            let split = Split { test, branches: [nodes.len() + 1, nodes.len() + 2] };
+            nodes.push(Node { summary: summary(&decided[at..], default), split: Some(split) });
+        }
+        trained.extend(bits::members(examples).map(|example| (example as u32, nodes.len())));
+        let class = list.get(at).map_or(default, |rule| rule.1);
+        nodes.push(Node { summary: summary(&decided[at..=at], class), split: None });
+    }
+    trained.sort_unstable();
+    let tree = Tree { target: rootless(target), classes: lesson.classes().to_vec(), nodes };
+    let (training, nodes) = (tree.score(&trained, loss.labels), pool.stock.scored);
+    let (held_out, time) = (Vec::new(), Duration::ZERO);
+    tree::Learnt { tree, training, trained, held_out, nodes, interrupted: false, time }
+}

@@ -1,0 +1,150 @@
+//! A short list of rules, chosen from a pool by description length (Rissanen 1978).
+//!
+//! Local search drops, swaps and adds rules while that saves bits. Then each rule is revised given
+//! the others, new ones are sought for the errors that are left, and the choice is made again.
+
+use super::gain::Pulls;
+use super::list::{Classes, Gap, List, TIE, Trial};
+use super::pool::{Goal, Pool};
+use super::{Lesson, Outcome};
+use crate::cover::bits;
+
+const MOST_ROUNDS: usize = 8;
+const MOST_SWEEPS: usize = 20;
+/// The new rules that are sought for a class in one round, each for what those before it leave.
+const NEW_RULES: usize = 4;
+/// The first tests that each is sought from.
+const STARTS: usize = 3;
+
+struct Chooser<'c> {
+    pool: &'c Pool<'c>,
+    classes: &'c Classes,
+    most: usize,
+}
+
+/// The best list, and how the search for it ended. The pool is left with all that was tried.
+pub fn learn(lesson: &Lesson<'_>, pool: &mut Pool<'_>, classes: &Classes) -> (List, Outcome<()>) {
+    let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.most_rules());
+    for round in 0..MOST_ROUNDS {
+        let ended = extend(pool, classes, &list);
+        let (now, best) = Chooser { pool, classes, most }.choose(list);
+        (lesson.progress)(best.len(), most);
+        if ended.is_err() || now > bits - 1.0 || round + 1 == MOST_ROUNDS {
+            return (best, ended);
+        }
+        (list, bits) = (best, now);
+    }
+    unreachable!("the last round returns")
+}
+
+/// Adds to the pool the rules that might improve a list.
+fn extend(pool: &mut Pool<'_>, classes: &Classes, list: &List) -> Outcome<()> {
+    let pulls = |class: usize, stakes: Vec<u64>| {
+        Pulls::new(stakes, 1, |example, pulls| {
+            let actual = classes.sets.iter().position(|set| bits::contains(set, example));
+            let weight = actual.map_or(0.0, |actual| classes.weights[actual]);
+            pulls[0] = weight * f64::from(actual == Some(class));
+            weight
+        })
+    };
+    for (at, &(rule, class)) in list.iter().enumerate() {
+        let stakes = Gap::new(pool, classes, &without(list, at), at).stakes(class);
+        pool.revise(Goal { pulls: &pulls(class, stakes), ridge: 0.0, is_upward: true }, rule)?;
+    }
+    let gap = Gap::new(pool, classes, list, 0);
+    for class in classes.of_rules() {
+        let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
+        for _ in 0..NEW_RULES {
+            let goal = Goal { pulls: &pulls(class, stakes.clone()), ridge: 0.0, is_upward: true };
+            bits::subtract(&mut stakes, &pool.search(goal, STARTS)?);
+        }
+    }
+    Ok(())
+}
+
+fn without(list: &List, at: usize) -> List {
+    [&list[..at], &list[at + 1..]].concat()
+}
+
+impl Chooser<'_> {
+    fn gap(&self, list: &List, at: usize) -> Gap<'_> {
+        Gap::new(self.pool, self.classes, list, at)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.pool.stock.catalogue.check_interrupt().is_err()
+    }
+
+    /// The best list that local search finds from this one and from fresh ones, after its bits.
+    ///
+    /// One broad rule often saves more than any one of the narrow rules that would together do
+    /// better, so the fresh lists prefer accurate rules to different degrees.
+    fn choose(&self, list: List) -> (f64, List) {
+        let examples = bits::count(&self.pool.training) as f64;
+        let priors = [examples.sqrt(), 2.0, examples / 4.0].into_iter().enumerate();
+        let priors = priors.take_while(|&(at, _)| at == 0 || !self.is_interrupted());
+        let lists = [list].into_iter().chain(priors.map(|(_, prior)| self.cover(prior)));
+        let lists =
+            lists.map(|list| self.improve(list)).map(|list| (self.gap(&list, 0).bits, list));
+        lists.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a list")
+    }
+
+    /// Greedy covering by the m-estimate of accuracy, with rules that pay for themselves.
+    fn cover(&self, m: f64) -> List {
+        let (mut list, chance) = (List::new(), 1.0 / self.classes.sets.len() as f64);
+        let merit = |it: &Trial| {
+            let is_worthy = it.saved > 0.0 && it.hits > chance * it.covered;
+            is_worthy.then(|| (it.hits + m * chance) / (it.covered + m))
+        };
+        while list.len() < self.most.saturating_mul(2) {
+            let Some(best) = self.gap(&list, list.len()).best(self.pool, true, merit) else {
+                break;
+            };
+            list.push((best.rule, best.class));
+        }
+        list
+    }
+
+    fn improve(&self, mut list: List) -> List {
+        let merit = |it: &Trial| (it.saved > TIE).then_some(it.saved);
+        self.prune(&mut list);
+        for _ in (0..MOST_SWEEPS).take_while(|_| !self.is_interrupted()) {
+            let before = self.gap(&list, 0).bits;
+            for at in 0..list.len() {
+                let (bits, gap) = (self.gap(&list, 0).bits, self.gap(&without(&list, at), at));
+                let best = gap.best(self.pool, false, merit);
+                if let Some(best) = best.filter(|best| gap.bits - best.saved < bits - TIE) {
+                    list[at] = (best.rule, best.class);
+                }
+            }
+            // Where all rules predict one class, their order changes nothing.
+            let first = if self.classes.of_rules().len() == 1 { list.len() } else { 0 };
+            let mut at = first;
+            while at <= list.len() && list.len() < self.most {
+                let best = self.gap(&list, at).best(self.pool, false, merit);
+                list.splice(at..at, best.map(|best| (best.rule, best.class)));
+                at += 1;
+            }
+            self.prune(&mut list);
+            if self.gap(&list, 0).bits > before - TIE {
+                break;
+            }
+        }
+        list
+    }
+
+    /// Drops the rules that save no bits or put nothing right, and then any that are too many.
+    fn prune(&self, list: &mut List) {
+        loop {
+            let (whole, is_long) = (self.gap(list, 0), list.len() > self.most);
+            let shorter = (0..list.len()).map(|at| (at, self.gap(&without(list, at), 0)));
+            let is_better = |(_, it): &(usize, Gap<'_>)| {
+                is_long || it.bits < whole.bits + TIE || it.right > whole.right - TIE
+            };
+            match shorter.filter(is_better).min_by(|a, b| a.1.bits.total_cmp(&b.1.bits)) {
+                Some((at, _)) => drop(list.remove(at)),
+                None => return,
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Many candidate rules, each with the training examples that it covers.
+//!
+//! They come from the paths of boosted trees, and from a greedy search that tolerates noise. Each
+//! comes with its prefixes, and with the rules that lack one of its tests.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::boost::Booster;
+use super::gain::{Criterion, Pulls, Site};
+use super::grow::Twig;
+use super::stock::{Choice, Path, Stock};
+use super::{Lesson, Outcome};
+use crate::cover::bits;
+use crate::learn::tree::catalogue::Test;
+
+/// What a constant is taken to cost, as one of sixteen would.
+const CONSTANT_BITS: f64 = 4.0;
+/// A longer rule is no longer readable.
+const MOST_LITERALS: usize = 16;
+/// The tests that a search adds to a new rule, and to one that it revises.
+const DEPTHS: [usize; 2] = [5, 2];
+/// The tests that join the pool at each step of a search.
+const KEPT: usize = 8;
+
+/// A conjunction of tests that share only the head's variables.
+pub struct Rule {
+    pub tests: Vec<Arc<Test>>,
+    /// The rmodes that they took.
+    pub steps: usize,
+    /// What it costs to state.
+    pub bits: f64,
+}
+
+pub struct Pool<'p> {
+    lesson: &'p Lesson<'p>,
+    pub stock: Stock<'p>,
+    pub training: Vec<u64>,
+    /// The shortest rule for each cover. A rule keeps its place.
+    pub rules: IndexMap<Vec<u64>, Rule, RandomState>,
+}
+
+impl<'p> Pool<'p> {
+    /// The rules from a short run of boosting, and how that ended.
+    pub fn new(lesson: &'p Lesson<'p>, stock: &Stock<'p>) -> (Pool<'p>, Outcome<()>) {
+        let (Booster { mut stock, trees, .. }, ended) = Booster::scout(lesson, stock);
+        // The searches get as much again as the trees had.
+        stock.allow(2.0 * lesson.settings.refinement_effort);
+        let training = bits::of(lesson.examples, lesson.loss.examples());
+        let mut pool = Pool { lesson, stock, training, rules: IndexMap::default() };
+        trees.iter().for_each(|tree| pool.add_paths(tree));
+        (pool, ended)
+    }
+
+    pub fn cover(&self, rule: usize) -> &[u64] {
+        self.rules.get_index(rule).expect("a rule keeps its place").0
+    }
+
+    fn cover_of<'t>(&self, tests: impl IntoIterator<Item = &'t Arc<Test>>) -> Vec<u64> {
+        let mut cover = self.training.clone();
+        tests.into_iter().for_each(|test| bits::intersect(&mut cover, &test.cover));
+        cover
+    }
+
+    fn add_paths(&mut self, tree: &[Twig]) {
+        let mut waiting = vec![(0, Vec::new())];
+        while let Some((at, held)) = waiting.pop() {
+            let Some((Choice { test, .. }, [yes, no])) = &tree[at].fork else { continue };
+            self.add(vec![test.clone()]);
+            let longer = self.add_with_parts([&held[..], std::slice::from_ref(test)].concat());
+            waiting.extend([(*yes, longer), (*no, held)]);
+        }
+    }
+
+    fn add_with_parts(&mut self, tests: Vec<Arc<Test>>) -> Vec<Arc<Test>> {
+        let tests = self.add(tests);
+        (0..tests.len()).for_each(|at| drop(self.add(without(&tests, at))));
+        tests
+    }
+
+    /// Adds a rule without the tests that it does not need, and gives those that it does.
+    fn add(&mut self, mut tests: Vec<Arc<Test>>) -> Vec<Arc<Test>> {
+        let cover = self.cover_of(&tests);
+        let mut at = 0;
+        while at < tests.len() {
+            let fewer = without(&tests, at);
+            if self.cover_of(&fewer) == cover { tests = fewer } else { at += 1 }
+        }
+        let goals = || tests.iter().flat_map(|test| test.conjunction.goals());
+        let settings = self.lesson.settings;
+        if (1..=MOST_LITERALS).contains(&goals().count())
+            && bits::count(&cover) >= settings.minimal_cases
+        {
+            let steps: usize = tests.iter().map(|test| test.conjunction.steps()).sum();
+            let constants = goals().flat_map(|goal| &goal.args).filter_map(|arg| arg.constant());
+            let choices = (self.stock.catalogue.language().rmodes.len() + 1) as f64;
+            let bits = steps as f64 * choices.log2() + constants.count() as f64 * CONSTANT_BITS;
+            let bits = settings.rule_cost * bits;
+            if self.rules.get(&cover).is_none_or(|known| bits < known.bits) {
+                self.rules.insert(cover, Rule { tests: tests.clone(), steps, bits });
+            }
+        }
+        tests
+    }
+
+    /// Searches for new rules from so many first tests. Gives the cover of the first that it ends with.
+    pub fn search(&mut self, goal: Goal<'_>, starts: usize) -> Outcome<Vec<u64>> {
+        let tests = self.specialise(goal, Vec::new(), starts, DEPTHS[0])?;
+        Ok(self.cover_of(&tests))
+    }
+
+    /// Searches from a rule, and from each rule that lacks one of its steps.
+    pub fn revise(&mut self, goal: Goal<'_>, rule: usize) -> Outcome<()> {
+        let tests = self.rules[rule].tests.clone();
+        let mut starts = vec![tests.clone()];
+        for (at, test) in tests.iter().enumerate() {
+            let others = without(&tests, at);
+            for shorter in self.stock.catalogue.generalisations(&test.conjunction)? {
+                starts.push([&others[..], &[Arc::new(shorter)]].concat());
+            }
+            starts.push(others);
+        }
+        for start in starts {
+            self.add(start.clone());
+            self.specialise(goal, start, 1, DEPTHS[1])?;
+        }
+        Ok(())
+    }
+
+    fn specialise(
+        &mut self,
+        goal: Goal<'_>,
+        tests: Vec<Arc<Test>>,
+        branches: usize,
+        depth: usize,
+    ) -> Outcome<Vec<Arc<Test>>> {
+        let fewest = self.lesson.settings.minimal_cases;
+        let criterion = Criterion { fewest, ridge: goal.ridge, is_upward: goal.is_upward };
+        let site = (depth > 0).then(|| Site::new(goal.pulls, &self.cover_of(&tests), criterion));
+        let Some(site) = site.flatten() else { return Ok(tests) };
+        let follow = |path, test| self.stock.follow(&path, test, true);
+        let path = tests.iter().try_fold(Path::default(), follow)?;
+        let mut first = None;
+        for (rank, choice) in self.stock.best((&site, &path), KEPT, None)?.into_iter().enumerate() {
+            let longer = self.add_with_parts([&tests[..], &[choice.test]].concat());
+            if rank < branches && choice.is_convincing {
+                let ended = self.specialise(goal, longer, 1, depth - 1)?;
+                first.get_or_insert(ended);
+            }
+        }
+        Ok(first.unwrap_or(tests))
+    }
+}
+
+/// What a search is after.
+#[derive(Clone, Copy)]
+pub struct Goal<'g> {
+    pub pulls: &'g Pulls,
+    pub ridge: f64,
+    /// Whether the first pull is to be strong where a rule holds, and not just different.
+    pub is_upward: bool,
+}
+
+fn without(tests: &[Arc<Test>], at: usize) -> Vec<Arc<Test>> {
+    [&tests[..at], &tests[at + 1..]].concat()
+}

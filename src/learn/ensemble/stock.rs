@@ -1,0 +1,203 @@
+//! The tests that one learner has on offer.
+//!
+//! Every node is offered the refinements of the empty query, and the tests that have gained most
+//! so far. Under a test that held, it is also offered that test's refinements, if the learner has
+//! opened them. Listing those is the dear part, so only convincing tests are opened, within a
+//! budget. It is charged whether or not the catalogue had the list, so no cache changes a model.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use super::Outcome;
+use super::gain::Site;
+use crate::cover::bits;
+use crate::learn::tree::Conjunction;
+use crate::learn::tree::catalogue::{Catalogue, Group, Refinements, Test};
+use crate::task::settings::Share;
+
+const FAVOURITES: usize = 64;
+/// The effort that the first list is taken to need at least: a few milliseconds' worth.
+const LEAST_EFFORT: usize = 500_000;
+/// The examples times the groups that make a scan worth another thread.
+const WORTH_A_THREAD: usize = 100_000;
+
+/// The tests that held on the way to a node, and those of their refinements that are open.
+#[derive(Clone, Default)]
+pub struct Path {
+    pub tests: Vec<Arc<Test>>,
+    lists: Vec<Arc<Refinements>>,
+}
+
+#[derive(Clone, Copy)]
+enum Offer<'s> {
+    Group(&'s Group),
+    Favourite(&'s Arc<Test>),
+}
+
+/// A test that gains at a node.
+#[derive(Clone)]
+pub struct Choice {
+    pub test: Arc<Test>,
+    pub gain: f64,
+    pub is_convincing: bool,
+}
+
+#[derive(Clone)]
+pub struct Stock<'c> {
+    pub catalogue: &'c Catalogue<'c>,
+    root: Arc<Refinements>,
+    opened: HashMap<Vec<Conjunction>, Arc<Refinements>>,
+    /// Whether some tests can be reached only by joining the variables of two others.
+    joins: bool,
+    /// What each test has gained, in the order that they were first chosen.
+    gains: IndexMap<Conjunction, (Arc<Test>, f64), RandomState>,
+    favourites: Vec<Arc<Test>>,
+    spent: usize,
+    allowed: f64,
+    /// The tests that have been scored.
+    pub scored: usize,
+}
+
+impl<'c> Stock<'c> {
+    /// A stock without any test, which may open nothing yet.
+    pub fn new(catalogue: &'c Catalogue<'c>, is_declared: bool) -> Stock<'c> {
+        // With modes, lookahead brings in the second test's variables.
+        let joins =
+            is_declared && catalogue.language().all_rmodes().any(|it| it.inputs().count() > 1);
+        let (root, opened, gains, favourites) = Default::default();
+        Stock {
+            catalogue,
+            root,
+            opened,
+            joins,
+            gains,
+            favourites,
+            spent: 0,
+            allowed: 0.0,
+            scored: 0,
+        }
+    }
+
+    /// Takes in the refinements of the empty query.
+    pub fn open_root(&mut self) -> Outcome<()> {
+        self.root = self.catalogue.refinements(&[])?;
+        Ok(())
+    }
+
+    /// Lets it open lists until they have taken this many times the effort of the first.
+    pub fn allow(&mut self, times: f64) {
+        self.allowed = times * self.root.effort.max(LEAST_EFFORT) as f64;
+    }
+
+    /// The path after one more test has held. Its refinements are opened only if it is convincing.
+    pub fn follow(&mut self, path: &Path, test: &Arc<Test>, is_convincing: bool) -> Outcome<Path> {
+        let is_apart = |earlier: &&Arc<Test>| !is_within(&test.cover, &earlier.cover);
+        let joins = self.joins;
+        let pairs =
+            path.tests.iter().rev().filter(|_| joins).filter(is_apart).map(|it| vec![it, test]);
+        let mut longer = path.clone();
+        for parts in [vec![test]].into_iter().chain(pairs) {
+            let parts: Vec<Conjunction> = parts.iter().map(|it| it.conjunction.clone()).collect();
+            if let Some(list) = self.opened.get(&parts) {
+                longer.lists.push(list.clone());
+            } else if is_convincing && (self.spent as f64) < self.allowed {
+                let list = self.catalogue.refinements(&parts)?;
+                self.spent += list.effort;
+                longer.lists.push(list.clone());
+                self.opened.insert(parts, list);
+            }
+        }
+        longer.tests.push(test.clone());
+        Ok(longer)
+    }
+
+    /// Notes what some tests have gained.
+    pub fn credit<'a>(&mut self, choices: impl Iterator<Item = &'a Choice>) {
+        for Choice { test, gain, .. } in choices {
+            let known = self.gains.entry(test.conjunction.clone());
+            known.or_insert_with(|| (test.clone(), 0.0)).1 += gain;
+        }
+        let best = self.gains.values().k_smallest_by(FAVOURITES, |a, b| b.1.total_cmp(&a.1));
+        self.favourites = best.map(|(test, _)| test.clone()).collect();
+    }
+
+    /// Up to so many tests that gain most at a node, each of another group; of equals, the shortest.
+    ///
+    /// With a share, each list is drawn from until that share of it has been found to split the node.
+    pub fn best(
+        &mut self,
+        (site, path): (&Site<'_>, &Path),
+        count: usize,
+        mut draw: Option<(Share, &mut ChaCha8Rng)>,
+    ) -> Outcome<Vec<Choice>> {
+        self.catalogue.check_interrupt()?;
+        let lists = [&self.root].into_iter().chain(&path.lists);
+        let lists = lists.map(|list| list.groups.iter().map(Offer::Group).collect_vec());
+        let mut found = Vec::new();
+        for mut offers in lists.chain([self.favourites.iter().map(Offer::Favourite).collect()]) {
+            let (all, mut from) = (offers.len(), 0);
+            let enough = found.len() + draw.as_ref().map_or(all, |(share, _)| share.of(all));
+            while found.len() < enough && from < all {
+                let to = all.min(from + enough - found.len());
+                if let Some((_, random)) = &mut draw {
+                    (from..to).for_each(|at| offers.swap(at, random.random_range(at..all)));
+                }
+                self.scored += offers[from..to].iter().map(|it| it.size()).sum::<usize>();
+                scan(site, &offers[from..to], &mut found);
+                from = to;
+            }
+        }
+        let gaining = found.into_iter().enumerate().filter(|(_, (gain, ..))| *gain > 0.0);
+        let best = gaining.k_smallest_by(count, |(first, a), (second, b)| {
+            let shorter = || (a.1.length(), first).cmp(&(b.1.length(), second));
+            b.0.total_cmp(&a.0).then_with(shorter)
+        });
+        let choice = |(_, (gain, offer, at))| {
+            let test = match offer {
+                Offer::Group(group) => Arc::new(group.test(at, self.catalogue.total)),
+                Offer::Favourite(test) => test.clone(),
+            };
+            Choice { test, gain, is_convincing: site.is_convincing(gain) }
+        };
+        Ok(best.map(choice).collect())
+    }
+}
+
+/// Adds each offer that splits the node, between its gain and its best test.
+fn scan<'s>(site: &Site<'_>, offers: &[Offer<'s>], found: &mut Vec<(f64, Offer<'s>, usize)>) {
+    let score = |&offer: &Offer<'s>| match offer {
+        Offer::Group(group) => site.best(group).map(|(gain, at)| (gain, offer, at)),
+        Offer::Favourite(test) => site.gain(&test.cover).map(|gain| (gain, offer, 0)),
+    };
+    let run = WORTH_A_THREAD.div_ceil(site.examples.len());
+    if offers.len() < 2 * run {
+        found.extend(offers.iter().filter_map(score));
+    } else {
+        found.par_extend(offers.par_iter().with_min_len(run).filter_map(score));
+    }
+}
+
+impl Offer<'_> {
+    fn size(self) -> usize {
+        if let Offer::Group(group) = self { group.size() } else { 1 }
+    }
+
+    fn length(self) -> usize {
+        match self {
+            Offer::Group(group) => group.length,
+            Offer::Favourite(test) => test.conjunction.goals().count(),
+        }
+    }
+}
+
+/// Whether every member of a set is in another.
+pub fn is_within(set: &[u64], other: &[u64]) -> bool {
+    bits::count_common(set, other, other, usize::MAX) == bits::count(set)
+}

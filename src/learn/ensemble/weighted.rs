@@ -1,0 +1,183 @@
+//! A sparse linear model over a pool of rules, after RuleFit (Friedman and Popescu 2008).
+//!
+//! The lasso's path proposes sets of rules. It keeps many that are nearly alike, so stepwise search
+//! goes on from the best of them by description length, with weights that only a ridge shrinks.
+//! Then the pool gains the rules that best fit the errors that are left, and the choice is made again.
+
+use std::f64::consts::LN_2;
+
+use itertools::Itertools;
+
+use super::assembly::Assembly;
+use super::gain::Pulls;
+use super::list::Classes;
+use super::pool::{Goal, Pool};
+use super::stock::Stock;
+use super::{Lesson, Outcome, mdl};
+use crate::cover::bits;
+use crate::learn::linear::{Column, Penalty, Solver};
+use crate::model::{Family, Link};
+
+const RIDGE: f64 = 0.5;
+const MOST_ROUNDS: usize = 4;
+const MOST_SWEEPS: usize = 3;
+/// The lasso's penalty falls by this factor, so many times.
+const PATH: (f64, i32) = (0.7, 14);
+/// The most promising rules that are really tried in one place.
+const TRIED: usize = 3;
+/// The first tests that new rules are sought from.
+const STARTS: usize = 4;
+
+/// Some rules with their best weights.
+#[derive(Clone)]
+struct Fit<'f> {
+    rules: Vec<usize>,
+    solver: Solver<'f>,
+    /// What it takes to state the rules and the labels.
+    bits: f64,
+}
+
+struct Chooser<'c> {
+    lesson: &'c Lesson<'c>,
+    pool: &'c Pool<'c>,
+}
+
+pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Outcome<()>) {
+    let (mut pool, mut ended) = Pool::new(lesson, stock);
+    let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
+    if let Some(classes) = Classes::new(lesson).filter(|_| ended.is_ok()) {
+        let list;
+        (list, ended) = mdl::learn(lesson, &mut pool, &classes);
+        rules = list.into_iter().map(|(rule, _)| rule).unique().collect();
+    }
+    loop {
+        let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool });
+        let fit =
+            chooser.choose(Solver::new(&columns, &lesson.loss, lesson.examples), rules, round == 1);
+        (lesson.progress)(fit.rules.len(), lesson.most_rules());
+        ended = ended.and_then(|()| pool.stock.catalogue.check_interrupt());
+        if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS {
+            return (chooser.assemble(lesson, &fit), ended);
+        }
+        let lacking =
+            (0..fit.rules.len()).map(|at| errors(lesson, &pool, &fit, Some(fit.rules[at])));
+        let (lacking, whole) = (lacking.collect_vec(), errors(lesson, &pool, &fit, None));
+        (rules, bits, round) = (fit.rules, fit.bits, round + 1);
+        let goal = |pulls| Goal { pulls, ridge: RIDGE, is_upward: false };
+        ended = rules
+            .iter()
+            .zip(&lacking)
+            .try_for_each(|(&rule, pulls)| pool.revise(goal(pulls), rule));
+        ended = ended.and_then(|()| pool.search(goal(&whole), STARTS).map(drop));
+    }
+}
+
+/// A longer rule must gain more to get a weight.
+fn columns<'p>(pool: &'p Pool<'_>) -> Vec<Column<'p>> {
+    pool.rules
+        .iter()
+        .map(|(cover, rule)| Column { cover, cost: (rule.steps as f64).sqrt() })
+        .collect()
+}
+
+/// The errors of a fit, perhaps with one rule's weights taken away.
+fn errors(lesson: &Lesson<'_>, pool: &Pool<'_>, fit: &Fit<'_>, lacking: Option<usize>) -> Pulls {
+    let (loss, mut solver) = (&lesson.loss, fit.solver.clone());
+    solver.restrict(&fit.rules.iter().copied().filter(|&rule| Some(rule) != lacking).collect_vec());
+    Pulls::of_errors(pool.training.clone(), loss, solver.scores()).0
+}
+
+impl Chooser<'_> {
+    fn is_interrupted(&self) -> bool {
+        self.pool.stock.catalogue.check_interrupt().is_err()
+    }
+
+    /// The bits that a fall in the loss is worth, and those of the labels under some scores.
+    fn label_bits(&self, scores: &[f64]) -> (f64, f64) {
+        let Lesson { loss, examples, .. } = self.lesson;
+        let total = loss.total(examples, scores);
+        if loss.link() == Link::Softmax {
+            return (1.0 / LN_2, total / LN_2);
+        }
+        // Normal errors, whose variance is estimated.
+        let (half, total) =
+            ((examples.len() * loss.width()) as f64 / 2.0, total.max(f64::MIN_POSITIVE));
+        (half / total / LN_2, half * total.log2())
+    }
+
+    fn fit<'f>(&self, from: &Solver<'f>, rules: Vec<usize>) -> Fit<'f> {
+        let mut solver = from.clone();
+        solver.restrict(&rules);
+        solver.solve(Penalty { l1: 0.0, l2: RIDGE });
+        let stated: f64 = rules.iter().map(|&rule| self.pool.rules[rule].bits).sum();
+        Fit { bits: stated + self.label_bits(solver.scores()).1, rules, solver }
+    }
+
+    /// The best fit that stepwise search finds from some rules, or from the lasso's if they do better.
+    fn choose<'f>(&self, mut lasso: Solver<'f>, rules: Vec<usize>, tries_lasso: bool) -> Fit<'f> {
+        let (mut best, steepest) = (self.fit(&lasso, rules), lasso.steepest());
+        for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.is_interrupted()) {
+            lasso.solve(Penalty { l1: steepest * PATH.0.powi(step), l2: RIDGE });
+            if lasso.support().len() > self.lesson.most_rules() {
+                break;
+            }
+            best = better(best, self.fit(&lasso, lasso.support()));
+        }
+        for _ in 0..MOST_SWEEPS {
+            let before = best.bits;
+            for rule in best.rules.clone().into_iter().take_while(|_| !self.is_interrupted()) {
+                let others = best.rules.iter().copied().filter(|&other| other != rule).collect();
+                let fewer = self.fit(&best.solver, others);
+                let swapped = self.longer(&fewer, Some(rule));
+                best = [fewer].into_iter().chain(swapped).fold(best, better);
+            }
+            while best.rules.len() < self.lesson.most_rules() && !self.is_interrupted() {
+                let Some(longer) = self.longer(&best, None).filter(|it| it.bits < best.bits) else {
+                    break;
+                };
+                best = longer;
+            }
+            if best.bits > before - 1.0 {
+                break;
+            }
+        }
+        best
+    }
+
+    /// The best fit with one more rule, of the few that promise most. Those that promise less than
+    /// a rule that has just been dropped are not tried.
+    fn longer<'f>(&self, fit: &Fit<'f>, dropped: Option<usize>) -> Option<Fit<'f>> {
+        let (worth, promises) =
+            (self.label_bits(fit.solver.scores()).0, fit.solver.promises(RIDGE));
+        let saved = |rule: usize| worth * promises[rule] - self.pool.rules[rule].bits;
+        let others = (0..promises.len()).filter(|rule| !fit.rules.contains(rule));
+        let best =
+            others.k_smallest_by(TRIED, |&a, &b| saved(b).total_cmp(&saved(a)).then(a.cmp(&b)));
+        let tried = best.take_while(|&rule| Some(rule) != dropped);
+        tried.map(|rule| self.fit(&fit.solver, [&fit.rules[..], &[rule]].concat())).reduce(better)
+    }
+
+    /// The rules in order of how far they move the scores.
+    fn assemble<'a>(
+        &self,
+        lesson: &'a Lesson<'a>,
+        Fit { rules, solver, .. }: &Fit<'_>,
+    ) -> Assembly<'a> {
+        let spread = |rule: usize| {
+            let share = bits::count(self.pool.cover(rule)) as f64 / lesson.examples.len() as f64;
+            let size: f64 = solver.weights(rule).iter().map(|weight| weight * weight).sum();
+            (size * share * (1.0 - share)).sqrt()
+        };
+        let mut assembly = Assembly::new(lesson, Family::Weighted, solver.intercept());
+        for &rule in rules.iter().sorted_by(|&&a, &&b| spread(b).total_cmp(&spread(a))) {
+            let (tests, cover) = (&self.pool.rules[rule].tests, self.pool.cover(rule));
+            assembly.add_rule(tests, cover, &solver.weights(rule));
+        }
+        assembly.scored = self.pool.stock.scored;
+        assembly
+    }
+}
+
+fn better<'f>(old: Fit<'f>, new: Fit<'f>) -> Fit<'f> {
+    if new.bits < old.bits { new } else { old }
+}

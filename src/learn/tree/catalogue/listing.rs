@@ -1,0 +1,173 @@
+//! Lists the refinements of one conjunction, on all cores.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::group::thinned;
+use super::{Catalogue, Cover, Group, Refinements, Tests};
+use crate::cover::Fault;
+use crate::cover::node::{Bindings, Census, Counts, Covers};
+use crate::learn::tree::Conjunction;
+use crate::learn::tree::draft::{Draft, Slot};
+use crate::learn::tree::lanes::{MOST_DRAFTS, too_many};
+use crate::term::Value;
+
+/// Drafts that come together share joins, so a thread takes at least this many at once.
+const SHORTEST_RUN: usize = 128;
+/// The runs that are held before those of their tests that repeat others are dropped.
+const RUNS_AT_ONCE: usize = 16;
+/// What a draft costs beyond its examples, in examples.
+const OVERHEAD: usize = 20;
+
+/// A test's place in the order of preference: its length, its draft, and its place in that.
+type Rank = (usize, usize, usize);
+
+/// The tests of one draft.
+enum Found {
+    Apart(Vec<(Option<Value>, Cover)>),
+    Nested(Vec<Value>, Vec<u8>),
+}
+
+/// The best test so far for each cover.
+#[derive(Default)]
+struct Distinct {
+    drafts: Vec<(Arc<Conjunction>, Draft)>,
+    apart: HashMap<Cover, (Rank, Option<Value>)>,
+    nested: HashMap<Vec<u8>, (Rank, Vec<Value>)>,
+    effort: usize,
+}
+
+impl Catalogue<'_> {
+    /// The refinements that use a variable from each of some lists.
+    pub(super) fn list(
+        &self,
+        conjunction: Conjunction,
+        wanted: &[Vec<u32>],
+    ) -> Result<Refinements, Box<Fault>> {
+        let (mut distinct, bindings) = (Distinct::default(), self.bindings(&conjunction)?);
+        let rounds = self.crew.operator.settings.exhaustive_lookahead;
+        self.add_drafts((Arc::new(conjunction), &bindings), wanted, rounds, &mut distinct)?;
+        Ok(distinct.finish())
+    }
+
+    fn add_drafts(
+        &self,
+        (after, bindings): (Arc<Conjunction>, &Bindings),
+        wanted: &[Vec<u32>],
+        rounds: usize,
+        distinct: &mut Distinct,
+    ) -> Result<(), Box<Fault>> {
+        let (node, mut drafts, mut closed) = ((bindings, &after.query), Vec::new(), Vec::new());
+        let room = MOST_DRAFTS.saturating_sub(distinct.drafts.len());
+        self.crew.refining(node, &mut Counts::default(), |refiner| {
+            refiner.each(&mut |refiner, draft| {
+                distinct.effort += OVERHEAD;
+                let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
+                if wanted.iter().all(|some| vars().any(|var| some.contains(&var))) {
+                    if rounds > 0 {
+                        refiner.close(draft.clone(), &mut |_, draft| {
+                            closed.push(after.refined(&draft));
+                            Ok(())
+                        })?;
+                    }
+                    drafts.push(draft);
+                }
+                if drafts.len() > room { Err(too_many()) } else { Ok(()) }
+            })
+        })?;
+        distinct.effort += drafts.len() * (bindings.examples().len() + OVERHEAD);
+        let run = |drafts: &[Draft]| {
+            let found = self.crew.refining(node, &mut Counts::default(), |refiner| {
+                let found = |(at, draft)| self.found(refiner.census, draft).map_err(|it| (at, it));
+                drafts.iter().enumerate().map(found).collect::<Result<Vec<_>, _>>()
+            });
+            found.map_err(|(at, fault)| self.crew.blame(&drafts[at], fault))
+        };
+        for drafts in drafts.chunks(SHORTEST_RUN * RUNS_AT_ONCE) {
+            let runs: Vec<_> = drafts.par_chunks(SHORTEST_RUN).map(run).collect();
+            let runs: Vec<_> = runs.into_iter().try_collect()?;
+            for (draft, found) in drafts.iter().zip(runs.into_iter().flatten()) {
+                distinct.add(&after, draft, found);
+            }
+        }
+        for longer in closed {
+            let (bindings, own) =
+                (self.bindings(&longer)?, longer.own_variables(&self.language().target));
+            self.add_drafts((Arc::new(longer), &bindings), &[own], rounds - 1, distinct)?;
+        }
+        Ok(())
+    }
+
+    fn found(&self, census: &mut Census<'_>, draft: &Draft) -> Result<Found, Box<Fault>> {
+        let mut each: Vec<(Option<Value>, Vec<u32>)> = match &draft.slot {
+            None => vec![(None, census.cover(&draft.goals)?)],
+            Some(Slot { var, constants }) => match census.covers(&draft.goals, *var, constants)? {
+                Covers::Apart(each) => each.into_iter().map(|it| (Some(it.0), it.1)).collect(),
+                Covers::Nested { constants, firsts } => {
+                    let (bounds, places) = thinned(&constants, &firsts, self.total);
+                    return Ok(Found::Nested(bounds, places));
+                }
+            },
+        };
+        let (settings, all) = (self.crew.operator.settings, census.bindings.examples().len());
+        each.retain(|(_, examples)| (settings.minimal_cases..all).contains(&examples.len()));
+        if each.len() > settings.constants {
+            each.sort_by_key(|(_, examples)| Reverse(examples.len()));
+            each.truncate(settings.constants);
+        }
+        Ok(Found::Apart(each.into_iter().map(|it| (it.0, Cover::new(it.1, self.total))).collect()))
+    }
+}
+
+fn keep_best<K: Eq + std::hash::Hash, V>(best: &mut HashMap<K, (Rank, V)>, key: K, new: (Rank, V)) {
+    if best.get(&key).is_none_or(|old| new.0 < old.0) {
+        best.insert(key, new);
+    }
+}
+
+impl Distinct {
+    fn add(&mut self, after: &Arc<Conjunction>, draft: &Draft, found: Found) {
+        let (length, number) = (after.goals().count() + draft.goals.len(), self.drafts.len());
+        self.drafts.push((after.clone(), draft.clone()));
+        match found {
+            Found::Nested(bounds, places) => {
+                keep_best(&mut self.nested, places, ((length, number, 0), bounds));
+            }
+            Found::Apart(each) => {
+                for (at, (constant, cover)) in each.into_iter().enumerate() {
+                    keep_best(&mut self.apart, cover, ((length, number, at), constant));
+                }
+            }
+        }
+    }
+
+    /// The groups, shortest first.
+    fn finish(self) -> Refinements {
+        let group = |(length, number, _): Rank, constants, tests| {
+            let (after, draft) = self.drafts[number].clone();
+            ((length, number), Group { after, draft, constants, tests, length })
+        };
+        let nested = self.nested.into_iter();
+        let mut groups: Vec<_> = nested
+            .map(|(places, (rank, bounds))| group(rank, bounds, Tests::Nested(places)))
+            .collect();
+        let apart = self.apart.into_iter().sorted_by_key(|(_, (rank, _))| *rank);
+        for (rank, tests) in &apart.chunk_by(|&(_, ((length, number, _), _))| (length, number, 0)) {
+            let (covers, constants): (_, Vec<_>) = tests.map(|(cover, it)| (cover, it.1)).unzip();
+            groups.push(group(
+                rank,
+                constants.into_iter().flatten().collect(),
+                Tests::Apart(covers),
+            ));
+        }
+        groups.sort_by_key(|(rank, _)| *rank);
+        Refinements {
+            groups: groups.into_iter().map(|(_, group)| group).collect(),
+            effort: self.effort,
+        }
+    }
+}
