@@ -15,6 +15,7 @@ mod router;
 mod rules;
 mod save;
 mod score;
+pub mod sql;
 mod theory;
 mod tree;
 

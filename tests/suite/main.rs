@@ -18,5 +18,6 @@ mod phase;
 mod refinement;
 #[cfg(feature = "scryer")]
 mod scryer;
+mod tables;
 mod toplevel;
 mod trees;

@@ -79,6 +79,12 @@ impl Schema {
         width == 1 || width > 1 && table == self.target.table
     }
 
+    /// A model's class as the target's column has it, given the model's names for the signs.
+    pub fn class(&self, class: Value, signs: [Value; 2]) -> Value {
+        let mut named = signs.into_iter().zip(self.target.signs.iter().flatten());
+        named.find(|it| it.0 == class).map_or(class, |it| constant(it.1))
+    }
+
     /// The sign of the example for a labelled row, and its arguments.
     pub fn example(&self, key: Value, label: Value) -> (Sign, smallvec::SmallVec<[Value; 2]>) {
         match &self.target.signs {

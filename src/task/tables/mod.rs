@@ -1,18 +1,20 @@
 //! Tasks from tables: CSV files and SQLite databases.
 //!
 //! [`import`] reads the tables (`read`), finds their [`Schema`] (`infer`) and writes an Aleph task
-//! (`write`).
+//! (`write`). [`Fresh`] reads other tables under that schema, for a model to predict.
 
 mod categories;
 pub(crate) mod dates;
 mod facts;
 mod formats;
+mod fresh;
 mod infer;
 mod linking;
 mod names;
 pub(crate) mod numbers;
 mod options;
 mod read;
+mod record;
 mod report;
 mod routes;
 mod schema;
@@ -25,11 +27,13 @@ use std::sync::LazyLock;
 pub use categories::Categories;
 pub use dates::DateOrder;
 pub use facts::{Row, constant};
+pub use fresh::Fresh;
 pub use numbers::Decimal;
 pub use options::{Options, Reading, Type};
 pub use read::holds_tables;
 pub use report::Report;
 pub use schema::{Columns, Entity, Field, Format, Join, Kind, Relation, Schema, Target};
+pub(crate) use table::{BLANKS, cleaned};
 pub use write::outputs;
 
 use crate::engine::Program;

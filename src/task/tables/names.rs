@@ -3,6 +3,9 @@
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
+/// Endings of words such as `prepaid`, which is not like `customerid`.
+const NOT_IDS: [&str; 7] = ["aid", "oid", "valid", "hybrid", "liquid", "lipid", "acid"];
+
 /// The words of `customerId`, `Customer ID` or `customer_id`, in lower case.
 pub fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut last) = (String::new(), ' ');
@@ -50,10 +53,7 @@ pub fn identified(name: &str) -> Option<String> {
             Some(stem.concat())
         }
         [first, stem @ ..] if is_id(first) => Some(stem.concat()),
-        [word]
-            if word.len() > 5
-                && !["aid", "oid", "lid", "rid", "uid"].iter().any(|it| word.ends_with(it)) =>
-        {
+        [word] if word.len() > 5 && !NOT_IDS.iter().any(|it| word.ends_with(it)) => {
             word.strip_suffix("id").map(String::from)
         }
         _ => None,

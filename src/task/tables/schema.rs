@@ -1,16 +1,10 @@
 //! What the importer chose: enough to read other tables in the same way, or to query them in SQL.
-//!
-//! A task holds it as facts of `hornbeam_schema/1`, and so does a model that is learnt from it.
 
 use clap::ValueEnum;
-use itertools::Itertools;
 
 use super::categories::Categories;
-use super::{DateOrder, Decimal, Error, Outcome, atom_text};
-use crate::atom;
-use crate::builtins::brief;
-use crate::engine::Program;
-use crate::term::{Atom, Functor, Term};
+use super::{DateOrder, Decimal};
+use crate::term::{Atom, Functor};
 
 /// How the numbers or the dates of a column are written.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -121,27 +115,10 @@ pub enum Relation {
     Count(usize),
 }
 
-fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    format!("[{}]", names.into_iter().map(atom_text).join(", "))
-}
-
 impl<T: ValueEnum> Format<T> {
     /// The choice as its option spells it.
     pub fn word(&self) -> Option<String> {
         Some(self.choice.as_ref()?.to_possible_value()?.get_name().into())
-    }
-
-    fn text(&self) -> String {
-        let form = if self.is_plain { "plain" } else { "formatted" };
-        format!("{}, {form}", self.word().unwrap_or("any".into()))
-    }
-
-    fn read(choice: Term<'_>, form: Term<'_>) -> Option<Format<T>> {
-        let choice = match name(choice)? {
-            "any" => None,
-            word => Some(T::from_str(word, false).ok()?),
-        };
-        Some(Format { choice, is_plain: name(form)? == "plain" })
     }
 }
 
@@ -163,50 +140,6 @@ impl Kind {
     pub fn is_tested(&self) -> bool {
         matches!(self, Kind::Category(_) | Kind::Number(_) | Kind::Date(_))
     }
-
-    fn text(&self) -> String {
-        let category = |spellings: &Vec<String>| match &spellings[..] {
-            [only] => atom_text(only),
-            _ => list(spellings.iter().map(String::as_str)),
-        };
-        match self {
-            Kind::Category(all) => format!("category([{}])", all.0.iter().map(category).join(", ")),
-            Kind::Number(format) => format!("number({})", format.text()),
-            Kind::Date(format) => format!("date({})", format.text()),
-            _ => self.word().into(),
-        }
-    }
-
-    fn read(term: Term<'_>) -> Option<Kind> {
-        let category =
-            |term| name(term).map(|it| vec![it.into()]).or(names(term).filter(|it| !it.is_empty()));
-        Some(match parts(term)? {
-            ("category", args) if let [all] = args[..] => Kind::Category(Categories(
-                all.as_list()?.into_iter().map(category).collect::<Option<_>>()?,
-            )),
-            ("number", args) if let [mark, form] = args[..] => {
-                Kind::Number(Format::read(mark, form)?)
-            }
-            ("date", args) if let [order, form] = args[..] => {
-                Kind::Date(Format::read(order, form)?)
-            }
-            (word, _) => [Kind::Identifier, Kind::Text, Kind::Copy, Kind::Ignored]
-                .into_iter()
-                .find(|kind| kind.word() == word)?,
-        })
-    }
-}
-
-fn name(term: Term<'_>) -> Option<&'static str> {
-    term.as_atom().map(Atom::as_str)
-}
-
-fn names(term: Term<'_>) -> Option<Vec<String>> {
-    term.as_list()?.into_iter().map(|it| name(it).map(String::from)).collect()
-}
-
-fn parts(term: Term<'_>) -> Option<(&'static str, Vec<Term<'_>>)> {
-    Some((term.functor()?.name.as_str(), term.args().collect()))
 }
 
 impl Entity {
@@ -217,26 +150,6 @@ impl Entity {
 }
 
 impl Schema {
-    /// The predicate whose facts hold a schema.
-    pub fn functor() -> Functor {
-        Functor::new(atom!("hornbeam_schema"), 1)
-    }
-
-    /// The schema that a program's facts hold, if it has any.
-    pub fn of(program: &Program) -> Outcome<Option<Schema>> {
-        let (facts, mut draft) = (program.clauses(Schema::functor()), Draft::default());
-        // A task and its model have the same facts.
-        for fact in facts.iter().unique() {
-            let entry = fact.term().matching(Schema::functor().name);
-            entry.and_then(|[entry]| draft.add(entry)).ok_or_else(|| {
-                let fact = brief(program, fact.term());
-                Error(format!("{fact} does not fit the schema; import the tables again"))
-            })?;
-        }
-        let Draft { tables, joins, target, missing } = draft;
-        Ok(target.map(|target| Schema { tables, joins, target, missing }))
-    }
-
     /// The target's column.
     pub fn predicted(&self) -> &Field {
         &self.tables[self.target.table].fields[self.target.column]
@@ -253,96 +166,5 @@ impl Schema {
             [(join.predicate, Relation::Parent(at)), (join.count, Relation::Count(at))]
         });
         values.chain(joins).map(|(name, relation)| (Functor::new(name, 2), relation))
-    }
-
-    /// The facts that [`Schema::of`] reads.
-    pub(super) fn text(&self) -> String {
-        let side = |Columns { table, columns }: &Columns| {
-            let table = &self.tables[*table];
-            format!("{}, {}", atom_text(&table.name), list(table.names(columns)))
-        };
-        let mut entries = Vec::new();
-        for (at, Entity { name, key, fields }) in self.tables.iter().enumerate() {
-            entries.extend(fields.iter().map(|field| {
-                let predicate = field.predicate.map(|it| format!(", {}", atom_text(it.as_str())));
-                let ([table, column], kind) =
-                    ([name, &field.name].map(|it| atom_text(it)), field.kind.text());
-                format!("column({table}, {column}, {kind}{})", predicate.unwrap_or_default())
-            }));
-            entries.push(format!("key({})", side(&Columns { table: at, columns: key.clone() })));
-        }
-        entries.extend(self.joins.iter().map(|Join { child, parent, predicate, count }| {
-            let [predicate, count] = [predicate, count].map(|it| atom_text(it.as_str()));
-            format!("join({}, {}, {predicate}, {count})", side(child), side(parent))
-        }));
-        let Target { table, predicate, signs, .. } = &self.target;
-        let names = [&self.tables[*table].name, &self.predicted().name, predicate.as_str()];
-        let signs = list(signs.iter().flatten().map(String::as_str));
-        entries.push(format!("target({}, {signs})", names.map(atom_text).join(", ")));
-        entries.extend(self.missing.iter().map(|text| format!("missing({})", atom_text(text))));
-        entries.iter().map(|entry| format!("{}({entry}).\n", Schema::functor().name)).collect()
-    }
-}
-
-/// A schema that is being read.
-#[derive(Default)]
-struct Draft {
-    tables: Vec<Entity>,
-    joins: Vec<Join>,
-    target: Option<Target>,
-    missing: Vec<String>,
-}
-
-impl Draft {
-    fn columns(&self, table: Term<'_>, columns: Vec<Term<'_>>) -> Option<Columns> {
-        let table = self.tables.iter().position(|it| Some(&*it.name) == name(table))?;
-        let place = |column| {
-            self.tables[table].fields.iter().position(|it| Some(&*it.name) == name(column))
-        };
-        Some(Columns { table, columns: columns.into_iter().map(place).collect::<Option<_>>()? })
-    }
-
-    fn add(&mut self, entry: Term<'_>) -> Option<()> {
-        let (word, args) = parts(entry)?;
-        match (word, &args[..]) {
-            ("column", &[table, column, kind, ref predicate @ ..]) => {
-                if self.columns(table, Vec::new()).is_none() {
-                    self.tables.push(Entity {
-                        name: name(table)?.into(),
-                        key: Vec::new(),
-                        fields: Vec::new(),
-                    });
-                }
-                let (at, kind) = (self.columns(table, Vec::new())?.table, Kind::read(kind)?);
-                let predicate =
-                    predicate.first().and_then(|it| it.as_atom()).filter(|_| kind.is_tested());
-                self.tables[at].fields.push(Field { name: name(column)?.into(), kind, predicate });
-            }
-            ("key", &[table, key]) => {
-                let Columns { table, columns } = self.columns(table, key.as_list()?)?;
-                self.tables[table].key = columns;
-            }
-            ("join", &[child, columns, parent, key, predicate, count]) => {
-                let child =
-                    self.columns(child, columns.as_list()?).filter(|it| !it.columns.is_empty())?;
-                let parent = self
-                    .columns(parent, key.as_list()?)
-                    .filter(|it| it.columns.len() == child.columns.len())?;
-                self.joins.push(Join {
-                    child,
-                    parent,
-                    predicate: predicate.as_atom()?,
-                    count: count.as_atom()?,
-                });
-            }
-            ("target", &[table, column, predicate, signs]) => {
-                let Columns { table, columns } = self.columns(table, vec![column])?;
-                let (predicate, signs) = (predicate.as_atom()?, names(signs)?.try_into().ok());
-                self.target = Some(Target { table, column: columns[0], predicate, signs });
-            }
-            ("missing", &[text]) => self.missing.push(name(text)?.into()),
-            _ => return None,
-        }
-        Some(())
     }
 }

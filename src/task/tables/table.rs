@@ -41,6 +41,11 @@ impl Column {
         Column { name: name.into(), ..Column::default() }
     }
 
+    /// A column of empty cells.
+    pub fn blank(rows: usize) -> Column {
+        Column { cells: vec![EMPTY; rows], ..Column::default() }
+    }
+
     /// Appends a cell. One that says `missing` is empty.
     pub fn push(&mut self, text: &str, missing: &[String]) {
         let text = cleaned(text);
@@ -84,9 +89,10 @@ impl Column {
 }
 
 /// What a table was read from.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Source {
     Delimited(u8),
+    #[default]
     Database,
 }
 
@@ -97,6 +103,7 @@ pub struct Reference {
     pub targets: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Table {
     pub name: String,
     pub path: PathBuf,

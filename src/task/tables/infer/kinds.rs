@@ -39,7 +39,10 @@ fn has_digits(column: &Column) -> bool {
 
 /// Whether a column has so many values that they name things, and do not sort them into kinds.
 fn is_varied(column: &Column) -> bool {
-    let (distinct, filled) = (column.texts.len(), column.filled());
+    if column.texts.len() > MOST_CATEGORIES {
+        return true;
+    }
+    let (distinct, filled) = (Categories::of(column, false).0.len(), column.filled());
     let least_repeats = match distinct {
         0..=2 => 0,
         3..=10 => 1,
@@ -47,7 +50,7 @@ fn is_varied(column: &Column) -> bool {
         11..=50 => 2,
         _ => 10,
     };
-    distinct > MOST_CATEGORIES || filled <= least_repeats * distinct
+    filled <= least_repeats * distinct
 }
 
 fn is_prose(column: &Column) -> bool {
@@ -168,10 +171,13 @@ impl Typing<'_> {
     fn is_labels(&self, column: &Column, is_target: bool) -> bool {
         let known = column.distinct().filter(|text| !numbers::is_unknown(text));
         let is_named = match is_target {
-            true => {
-                known.clone().nth(2).is_none()
-                    || keys::is_whole(column) && known.clone().nth(MOST_NUMBERED_CLASSES).is_none()
-            }
+            true => match known.clone().count() {
+                0..=2 => true,
+                few @ ..=MOST_NUMBERED_CLASSES => {
+                    keys::is_whole(column) && 2 * few <= column.filled()
+                }
+                _ => false,
+            },
             false if names::may_identify(&column.name) && keys::is_whole(column) => {
                 names::is_code(&column.name) || 10 * column.texts.len() >= 9 * column.filled()
             }

@@ -125,10 +125,7 @@ pub fn table(path: &Path, reading: &Reading, notes: &mut Vec<String>) -> Outcome
         name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
         path: path.into(),
         source: Source::Delimited(delimiter),
-        columns: Vec::new(),
-        lines: Vec::new(),
-        primary: Vec::new(),
-        references: Vec::new(),
+        ..Table::default()
     };
     let read = rows.fill(&mut table, reading, notes);
     if is_unclosed(&bytes[rows.last..], delimiter) {

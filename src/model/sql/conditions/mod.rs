@@ -1,0 +1,257 @@
+//! A conjunction of goals as a condition on a row.
+//!
+//! A variable stands for a row or a value. The goals that depend on a new row become one subquery,
+//! which SQLite runs only once if it shares nothing with the rest but the join. A condition that
+//! is NULL does not hold.
+
+mod relations;
+mod values;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::goals::{Expression, Goal, Unfolder, unwritable};
+use super::sources::Sources;
+use crate::cover::{Arg, Literal};
+use crate::engine::Program;
+use crate::model::Error;
+use crate::task::language::Target;
+use crate::task::tables::Schema;
+use crate::term::{Value, View};
+
+/// The row that is being predicted.
+pub const EXAMPLE: &str = "e";
+pub const TRUE: &str = "1";
+const FALSE: &str = "0";
+/// A sum of floats depends on how they are added, so within this share of a limit it equals it.
+const TOLERANCE: &str = "1e-13";
+/// The most subqueries and branches in one condition.
+const MOST_PARTS: usize = 2000;
+
+#[derive(Clone)]
+enum Binding {
+    /// A table, and the alias of a row in it.
+    Row(usize, String),
+    Text(String),
+    Number {
+        sql: String,
+        is_sum: bool,
+    },
+    Const(Value),
+}
+
+type Bindings = HashMap<u32, Binding>;
+
+/// The parts of a conjunction so far.
+#[derive(Default)]
+struct Conjunction {
+    conditions: Vec<String>,
+    /// In an aggregate, where each combination of rows counts, the tables that it joins.
+    tables: Option<Vec<String>>,
+}
+
+impl Conjunction {
+    fn require(&mut self, value: &str) {
+        self.conditions.push(format!("{value} IS NOT NULL"));
+    }
+
+    /// Adds a comparison, which makes it needless to ask whether its operands are there.
+    fn compare(&mut self, operands: [&str; 2], condition: String) {
+        self.conditions
+            .retain(|it| it.strip_suffix(" IS NOT NULL").is_none_or(|it| !operands.contains(&it)));
+        self.conditions.push(condition);
+    }
+
+    fn text(&self) -> String {
+        all(self.conditions.iter().cloned())
+    }
+}
+
+pub fn all(conditions: impl IntoIterator<Item = String>) -> String {
+    match conditions.into_iter().filter(|it| it != TRUE).collect_vec() {
+        needed if needed.iter().any(|it| it == FALSE) => FALSE.into(),
+        needed if needed.is_empty() => TRUE.into(),
+        needed => needed.join(" AND "),
+    }
+}
+
+fn truth(holds: bool) -> String {
+    if holds { TRUE } else { FALSE }.into()
+}
+
+pub fn equalities(left: &[String], right: &[String]) -> String {
+    all(left.iter().zip(right).map(|(left, right)| format!("{left} = {right}")))
+}
+
+fn is_number(value: Value) -> bool {
+    matches!(value.term().view(), View::Int(_) | View::Float(_))
+}
+
+pub struct Translator<'a> {
+    pub schema: &'a Schema,
+    program: &'a Program,
+    pub sources: Sources<'a>,
+    /// The rows and branches of the condition that is being written.
+    parts: usize,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(schema: &'a Schema, program: &'a Program) -> Translator<'a> {
+        Translator { schema, program, sources: Sources::new(schema), parts: 0 }
+    }
+
+    /// The condition that a test of a tree holds of the example.
+    pub fn test(&mut self, target: &Target, query: &[Arc<Literal>]) -> Result<String, Error> {
+        self.rule(&target.head, target.root.iter().chain(query).map(Arc::as_ref))
+    }
+
+    /// The condition that a body holds, with the example as the head's first argument.
+    pub fn rule<'l>(
+        &mut self,
+        head: &Literal,
+        body: impl Iterator<Item = &'l Literal>,
+    ) -> Result<String, Error> {
+        let (target, predicate) = (&self.schema.target, head.template.predicate);
+        let key: Option<&Arg> = head.args.first().filter(|_| predicate.name == target.predicate);
+        let key = *key
+            .ok_or_else(|| unwritable(format!("{predicate}, which is not the imported target")))?;
+        let mut unfolder = Unfolder::new(self.schema, self.program);
+        let example = unfolder.fresh();
+        let mut goals = vec![Goal::Unify([unfolder.arg(key), Expression::Var(example)])];
+        for literal in body {
+            goals.extend(unfolder.literal(literal)?);
+        }
+        self.parts = 0;
+        self.holds(
+            goals,
+            &[(example, Binding::Row(target.table, EXAMPLE.into()))].into_iter().collect(),
+        )
+    }
+
+    fn part(&mut self) -> Result<String, Error> {
+        self.parts += 1;
+        (self.parts <= MOST_PARTS)
+            .then(|| format!("r{}", self.parts))
+            .ok_or_else(|| unwritable("a test with too many branches"))
+    }
+
+    fn holds(&mut self, goals: Vec<Goal>, bindings: &Bindings) -> Result<String, Error> {
+        let mut conjunction = Conjunction::default();
+        self.solve(goals.into(), &mut bindings.clone(), &mut conjunction)?;
+        Ok(conjunction.text())
+    }
+
+    fn solve(
+        &mut self,
+        mut goals: VecDeque<Goal>,
+        bindings: &mut Bindings,
+        out: &mut Conjunction,
+    ) -> Result<(), Error> {
+        while let Some(goal) =
+            goals.pop_front().filter(|_| out.conditions.last().is_none_or(|it| it != FALSE))
+        {
+            match &goal {
+                Goal::Fact(relation, args) => {
+                    self.fact(*relation, args, &mut goals, bindings, out)?
+                }
+                Goal::Unify([a, b]) => {
+                    match (self.resolve(a, bindings)?, self.resolve(b, bindings)?) {
+                        (_, Some(value)) => self.unify(a, value, bindings, out)?,
+                        (Some(value), _) => self.unify(b, value, bindings, out)?,
+                        _ => return Err(unwritable("an equality between two unknowns")),
+                    }
+                }
+                Goal::Compare(operator, [a, b]) => {
+                    let [(a, is_first), (b, is_second)] =
+                        [self.amount(a, bindings)?, self.amount(b, bindings)?];
+                    let sign = if ["<", ">="].contains(operator) { '-' } else { '+' };
+                    let slack = (is_first || is_second) && !["=", "<>"].contains(operator);
+                    let slack = if slack {
+                        format!(" {sign} {TOLERANCE} * abs({b})")
+                    } else {
+                        String::new()
+                    };
+                    out.compare([&a, &b], format!("{a} {operator} {b}{slack}"));
+                }
+                Goal::IsBound(arg) => {
+                    out.conditions.push(truth(self.resolve(arg, bindings)?.is_some()))
+                }
+                Goal::IsNumber(arg) => out.conditions.push(match self.resolve(arg, bindings)? {
+                    Some(Binding::Row(..) | Binding::Text(_)) => {
+                        return Err(unwritable("number/1 on a name"));
+                    }
+                    Some(Binding::Const(value)) => truth(is_number(value)),
+                    known => truth(known.is_some()),
+                }),
+                Goal::Not(inner) if let [Goal::Not(twice)] = &inner[..] => {
+                    out.conditions.push(self.holds(twice.clone(), bindings)?)
+                }
+                Goal::Not(inner) => {
+                    out.conditions.push(match self.holds(inner.clone(), bindings)? {
+                        known if known == TRUE || known == FALSE => truth(known == FALSE),
+                        inner => format!("NOT coalesce({inner}, 0)"),
+                    })
+                }
+                Goal::If([test, then, otherwise]) => {
+                    let holds = self.holds(test.clone(), bindings)?;
+                    let (first, second) = (
+                        [&test[..], then].concat(),
+                        [&[Goal::Not(test.clone())], &otherwise[..]].concat(),
+                    );
+                    let next = match &*holds {
+                        TRUE => first,
+                        FALSE => second,
+                        _ if test
+                            .iter()
+                            .flat_map(Goal::vars)
+                            .all(|var| bindings.contains_key(&var)) =>
+                        {
+                            vec![Goal::Or(vec![first, second])]
+                        }
+                        _ => return Err(unwritable("a condition before -> that binds a variable")),
+                    };
+                    next.into_iter().rev().for_each(|goal| goals.push_front(goal));
+                }
+                Goal::Or(_) if out.tables.is_some() => {
+                    return Err(unwritable("alternatives inside an aggregate"));
+                }
+                Goal::Or(branches) => {
+                    let (rest, mut any) =
+                        (dependent(goal.vars(), &mut goals, bindings), Vec::new());
+                    for branch in branches {
+                        self.part()?;
+                        any.push(self.holds([&branch[..], &rest].concat(), bindings)?);
+                    }
+                    out.conditions.push(if any.is_empty() {
+                        truth(false)
+                    } else {
+                        format!("({})", any.join(" OR "))
+                    });
+                }
+                Goal::Aggregate(function, query, [of, result]) => {
+                    let value = self.aggregate(*function, query, of, bindings, out)?;
+                    self.unify(result, value, bindings, out)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Takes out the goals that depend on these variables, through others that have no value yet.
+fn dependent(mut vars: Vec<u32>, goals: &mut VecDeque<Goal>, bindings: &Bindings) -> Vec<Goal> {
+    let (of, mut is_taken) = (goals.iter().map(Goal::vars).collect_vec(), vec![false; goals.len()]);
+    while let Some(var) = vars.pop() {
+        for (at, others) in of.iter().enumerate().filter(|_| !bindings.contains_key(&var)) {
+            if others.contains(&var) && !std::mem::replace(&mut is_taken[at], true) {
+                vars.extend(others);
+            }
+        }
+    }
+    let (taken, left): (Vec<_>, Vec<_>) = goals.drain(..).zip(is_taken).partition(|it| it.1);
+    goals.extend(left.into_iter().map(|it| it.0));
+    taken.into_iter().map(|it| it.0).collect()
+}

@@ -1,0 +1,183 @@
+//! Columns, joins and aggregates.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+
+use super::{Binding, Bindings, Conjunction, FALSE, TRUE, Translator, all, dependent, equalities};
+use crate::model::Error;
+use crate::model::sql::goals::{Expression, Goal, unwritable};
+use crate::task::tables::{Columns, Kind, Relation};
+use crate::term::Atom;
+
+fn filter(condition: &str) -> String {
+    if condition == TRUE { String::new() } else { format!(" WHERE {condition}") }
+}
+
+impl Translator<'_> {
+    /// The alias of the row of a table that an argument stands for, if it has one yet.
+    fn row(arg: &Expression, table: usize, bindings: &Bindings) -> Result<Option<String>, Error> {
+        match arg {
+            Expression::Var(var) => match bindings.get(var) {
+                Some(Binding::Row(known, row)) if *known == table => Ok(Some(row.clone())),
+                None => Ok(None),
+                _ => Err(unwritable("a variable that is used for the rows of two tables")),
+            },
+            _ => Err(unwritable("a constant in the place of a row")),
+        }
+    }
+
+    pub(super) fn fact(
+        &mut self,
+        relation: Relation,
+        args: &[Expression; 2],
+        rest: &mut VecDeque<Goal>,
+        bindings: &mut Bindings,
+        out: &mut Conjunction,
+    ) -> Result<(), Error> {
+        let (schema, [first, second]) = (self.schema, args);
+        let table = match relation {
+            Relation::Value(table, _) => table,
+            Relation::Parent(at) => schema.joins[at].child.table,
+            Relation::Count(at) => schema.joins[at].parent.table,
+        };
+        let value = match (relation, Self::row(first, table, bindings)?) {
+            (Relation::Parent(at), from)
+                if let (join, to) = (
+                    &schema.joins[at],
+                    Self::row(second, schema.joins[at].parent.table, bindings)?,
+                ) && (from.is_some() || to.is_some()) =>
+            {
+                let [from, to] = [(from, &join.child), (to, &join.parent)].map(|(row, side)| {
+                    row.map(|row| self.sources.keys(&row, side.table, &side.columns))
+                });
+                return match (from, to) {
+                    (Some(from), Some(to)) => Ok(out.conditions.push(equalities(&from, &to))),
+                    (Some(keys), _) => {
+                        self.introduce((second, &join.parent), &keys, rest, bindings, out)
+                    }
+                    (_, keys) => self.introduce(
+                        (first, &join.child),
+                        &keys.unwrap_or_default(),
+                        rest,
+                        bindings,
+                        out,
+                    ),
+                };
+            }
+            (Relation::Value(_, at), Some(row)) => {
+                let sql = self.sources.value(&row, table, at);
+                out.require(&sql);
+                match schema.tables[table].fields[at].kind {
+                    Kind::Category(_) => Binding::Text(sql),
+                    _ => Binding::Number { sql, is_sum: false },
+                }
+            }
+            (Relation::Count(at), Some(row)) => {
+                Binding::Number { sql: self.sources.count(&row, at), is_sum: false }
+            }
+            _ => {
+                rest.push_front(Goal::Fact(relation, args.clone()));
+                return self.introduce(
+                    (first, &Columns { table, columns: Vec::new() }),
+                    &[],
+                    rest,
+                    bindings,
+                    out,
+                );
+            }
+        };
+        self.unify(second, value, bindings, out)
+    }
+
+    /// Makes a variable stand for the rows that have these keys in some columns.
+    fn introduce(
+        &mut self,
+        (arg, side): (&Expression, &Columns),
+        keys: &[String],
+        rest: &mut VecDeque<Goal>,
+        bindings: &mut Bindings,
+        out: &mut Conjunction,
+    ) -> Result<(), Error> {
+        let row = self.part()?;
+        let source = format!("{} AS {row}", self.sources.table(side.table));
+        let own = self.sources.keys(&row, side.table, &side.columns);
+        let binding = Binding::Row(side.table, row);
+        if let Some(tables) = &mut out.tables {
+            tables.push(source);
+            out.conditions.push(equalities(&own, keys));
+            return self.unify(arg, binding, bindings, out);
+        }
+        let goals = dependent(Goal::IsBound(arg.clone()).vars(), rest, bindings);
+        let is_correlated =
+            goals.iter().flat_map(Goal::vars).any(|var| bindings.contains_key(&var));
+        let mut inner = bindings.clone();
+        self.unify(arg, binding, &mut inner, out)?;
+        let condition = self.holds(goals, &inner)?;
+        out.conditions.push(match keys {
+            _ if is_correlated || keys.is_empty() => {
+                format!(
+                    "EXISTS (SELECT 1 FROM {source}{})",
+                    filter(&all([equalities(&own, keys), condition]))
+                )
+            }
+            [key] => format!("{key} IN (SELECT {} FROM {source}{})", own[0], filter(&condition)),
+            // With a NULL among them, SQLite would compare with every row.
+            _ => {
+                let filled =
+                    |keys: &[String]| all(keys.iter().map(|key| format!("{key} IS NOT NULL")));
+                let (selected, condition) = (own.join(", "), all([filled(&own), condition]));
+                format!(
+                    "{} AND ({}) IN (SELECT {selected} FROM {source} WHERE {condition})",
+                    filled(keys),
+                    keys.join(", ")
+                )
+            }
+        });
+        Ok(())
+    }
+
+    /// The value of `aggregate/4`. Of no answers, only counts and sums have one.
+    pub(super) fn aggregate(
+        &mut self,
+        function: Atom,
+        query: &[Goal],
+        of: &Expression,
+        bindings: &Bindings,
+        out: &mut Conjunction,
+    ) -> Result<Binding, Error> {
+        let (mut inner, mut joined) =
+            (bindings.clone(), Conjunction { tables: Some(Vec::new()), ..Conjunction::default() });
+        self.solve(query.iter().cloned().collect(), &mut inner, &mut joined)?;
+        let (name, condition) = (function.as_str(), joined.text());
+        let value = match (name, of) {
+            _ if name == "count" || condition == FALSE => "1".into(),
+            ("count_dist", Expression::Var(var))
+                if let Some(Binding::Row(_, row)) = inner.get(var) =>
+            {
+                format!("{row}.n")
+            }
+            ("count_dist", Expression::Var(var))
+                if let Some(Binding::Text(sql)) = inner.get(var) =>
+            {
+                sql.clone()
+            }
+            _ => self.amount(of, &inner)?.0,
+        };
+        let tables = joined.tables.into_iter().flatten().join(" CROSS JOIN ");
+        let tables = if tables.is_empty() { tables } else { format!(" FROM {tables}") };
+        let values = format!("FROM (SELECT {value} AS v{tables}{})", filter(&condition));
+        let sql = match name {
+            "count" => format!("(SELECT count(*) {values})"),
+            "count_dist" => format!("(SELECT count(DISTINCT v) {values})"),
+            "sum" => format!("(SELECT total(v) {values})"),
+            "min" | "max" | "avg" => format!("(SELECT {name}(v) {values})"),
+            "mode" => format!("(SELECT v {values} GROUP BY v ORDER BY count(*) DESC, v LIMIT 1)"),
+            _ => return Err(unwritable(format!("the aggregate {name}"))),
+        };
+        if !["count", "count_dist", "sum"].contains(&name) {
+            out.require(&sql);
+        }
+        Ok(Binding::Number { sql, is_sum: ["sum", "avg"].contains(&name) })
+    }
+}

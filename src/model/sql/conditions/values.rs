@@ -1,0 +1,107 @@
+//! Arithmetic and equality.
+
+use itertools::Itertools;
+
+use super::{Binding, Bindings, Conjunction, Translator, equalities, is_number, truth};
+use crate::model::Error;
+use crate::model::sql::goals::{Expression, unwritable};
+use crate::model::sql::{literal, text};
+use crate::term::{Value, View};
+
+/// A key's part or a category, as the text that its column has.
+fn name(value: Value) -> Option<String> {
+    match value.term().view() {
+        View::Int(whole) => Some(text(&whole.to_string())),
+        View::Atom(_) => literal(value),
+        _ => None,
+    }
+}
+
+impl Translator<'_> {
+    /// What an argument stands for, unless it is a variable with no value yet.
+    pub(super) fn resolve(
+        &mut self,
+        arg: &Expression,
+        bindings: &Bindings,
+    ) -> Result<Option<Binding>, Error> {
+        let (function, args) = match arg {
+            Expression::Var(var) => return Ok(bindings.get(var).cloned()),
+            Expression::Const(value) => return Ok(Some(Binding::Const(*value))),
+            Expression::Apply(function, args) => (function, args),
+        };
+        let amounts: Vec<_> = args.iter().map(|arg| self.amount(arg, bindings)).try_collect()?;
+        let sql = match (function.name.as_str(), &amounts[..]) {
+            (sign @ ("+" | "-" | "*"), [(a, _), (b, _)]) => format!("({a} {sign} {b})"),
+            ("/", [(a, _), (b, _)]) => format!("(1.0 * {a} / {b})"),
+            ("-", [(a, _)]) => format!("(- {a})"),
+            ("abs", [(a, _)]) => format!("abs({a})"),
+            (name @ ("min" | "max"), [(a, _), (b, _)]) => format!("{name}({a}, {b})"),
+            _ => return Err(unwritable(format!("the function {function}"))),
+        };
+        Ok(Some(Binding::Number { sql, is_sum: amounts.iter().any(|it| it.1) }))
+    }
+
+    /// A number's SQL, and whether it comes from a sum.
+    pub(super) fn amount(
+        &mut self,
+        arg: &Expression,
+        bindings: &Bindings,
+    ) -> Result<(String, bool), Error> {
+        match self.resolve(arg, bindings)? {
+            Some(Binding::Number { sql, is_sum }) => Ok((sql, is_sum)),
+            Some(Binding::Const(value))
+                if let Some(sql) = literal(value).filter(|_| is_number(value)) =>
+            {
+                Ok((sql, false))
+            }
+            _ => Err(unwritable("arithmetic on what is neither a column of numbers nor a number")),
+        }
+    }
+
+    pub(super) fn unify(
+        &mut self,
+        arg: &Expression,
+        value: Binding,
+        bindings: &mut Bindings,
+        out: &mut Conjunction,
+    ) -> Result<(), Error> {
+        use Binding::*;
+        let known = match (self.resolve(arg, bindings)?, arg) {
+            (Some(known), _) => known,
+            (None, &Expression::Var(var)) => return Ok(drop(bindings.insert(var, value))),
+            _ => unreachable!("only a variable has no value"),
+        };
+        let (a, b) = match if let Const(_) = known { (value, known) } else { (known, value) } {
+            (Const(a), Const(b)) => return Ok(out.conditions.push(truth(a == b))),
+            (Row(table, row), Const(key)) => {
+                let condition = self.is_named(table, &row, key);
+                return Ok(out.conditions.push(condition.unwrap_or(truth(false))));
+            }
+            (Row(first, a), Row(second, b)) if first == second => {
+                (format!("{a}.n"), Some(format!("{b}.n")))
+            }
+            (Text(a), Const(b)) => (a, name(b)),
+            (Number { sql, .. }, Const(b)) => (sql, literal(b).filter(|_| is_number(b))),
+            (Number { sql: a, .. }, Number { sql: b, .. }) => (a, Some(b)),
+            (Text(a), Text(b)) => (a, Some(format!("{b} COLLATE BINARY"))),
+            _ => return Err(unwritable("an equality between values of different types")),
+        };
+        match b {
+            Some(b) => out.compare([&a, &b], format!("{a} = {b}")),
+            None => out.conditions.push(truth(false)),
+        }
+        Ok(())
+    }
+
+    /// The condition that a row has this key in the task's facts, if any row can.
+    fn is_named(&mut self, table: usize, row: &str, key: Value) -> Option<String> {
+        if !self.schema.is_keyed(table) {
+            return Some(format!("{row}.n = {}", key.term().as_int()?));
+        }
+        let columns = self.sources.keys(row, table, &self.schema.tables[table].key);
+        let parts = if columns.len() == 1 { vec![key.term()] } else { key.term().as_list()? };
+        let parts: Vec<String> =
+            parts.into_iter().map(|it| name(Value::of(it)?)).collect::<Option<_>>()?;
+        (parts.len() == columns.len()).then(|| equalities(&columns, &parts))
+    }
+}

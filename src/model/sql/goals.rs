@@ -1,0 +1,238 @@
+//! Tests in terms of the schema's relations, with the background's rules unfolded.
+
+use foldhash::HashMap;
+
+use crate::builtins::brief;
+use crate::cover::node::LOCAL;
+use crate::cover::{Arg, Literal};
+use crate::engine::{Program, clause_parts};
+use crate::model::Error;
+use crate::task::tables::{Relation, Schema};
+use crate::term::{Atom, Functor, Heap, Term, Value, Var};
+
+/// The most goals that one test may unfold to.
+const MOST_GOALS: usize = 1000;
+/// The deepest that goals and expressions may nest.
+const MOST_LEVELS: usize = 60;
+
+/// An argument, or arithmetic.
+#[derive(Clone, Debug)]
+pub enum Expression {
+    Var(u32),
+    Const(Value),
+    Apply(Functor, Vec<Expression>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Goal {
+    Fact(Relation, [Expression; 2]),
+    Unify([Expression; 2]),
+    /// With SQL's operator.
+    Compare(&'static str, [Expression; 2]),
+    IsBound(Expression),
+    IsNumber(Expression),
+    Not(Vec<Goal>),
+    /// With no branches, it fails.
+    Or(Vec<Vec<Goal>>),
+    If([Vec<Goal>; 3]),
+    /// The function, its query, what it is taken of, and its result.
+    Aggregate(Atom, Vec<Goal>, [Expression; 2]),
+}
+
+impl Expression {
+    fn vars(&self, vars: &mut Vec<u32>) {
+        match self {
+            Expression::Var(var) => vars.push(*var),
+            Expression::Const(_) => {}
+            Expression::Apply(_, args) => args.iter().for_each(|arg| arg.vars(vars)),
+        }
+    }
+}
+
+impl Goal {
+    /// Its variables, at any depth.
+    pub fn vars(&self) -> Vec<u32> {
+        let (branches, args): (&[Vec<Goal>], &[Expression]) = match self {
+            Goal::Fact(_, args) | Goal::Unify(args) | Goal::Compare(_, args) => (&[], args),
+            Goal::IsBound(arg) | Goal::IsNumber(arg) => (&[], std::slice::from_ref(arg)),
+            Goal::Not(goals) => (std::slice::from_ref(goals), &[]),
+            Goal::Or(branches) => (branches, &[]),
+            Goal::If(branches) => (branches, &[]),
+            Goal::Aggregate(_, goals, args) => (std::slice::from_ref(goals), args),
+        };
+        let mut vars = branches.iter().flatten().flat_map(Goal::vars).collect();
+        args.iter().for_each(|arg| arg.vars(&mut vars));
+        vars
+    }
+}
+
+pub fn unwritable(what: impl std::fmt::Display) -> Error {
+    Error::Task(format!("the model cannot be written in SQL, because of {what}"))
+}
+
+type Scope = HashMap<Var, Expression>;
+
+/// Unfolds the literals of one test.
+pub struct Unfolder<'a> {
+    schema: &'a Schema,
+    program: &'a Program,
+    /// The model's variables, under their numbers here.
+    numbers: HashMap<u32, u32>,
+    variables: u32,
+    goals: usize,
+}
+
+impl<'a> Unfolder<'a> {
+    pub fn new(schema: &'a Schema, program: &'a Program) -> Unfolder<'a> {
+        Unfolder { schema, program, numbers: HashMap::default(), variables: 0, goals: 0 }
+    }
+
+    pub fn fresh(&mut self) -> u32 {
+        self.variables += 1;
+        self.variables
+    }
+
+    /// A variable or a constant of the model.
+    pub fn arg(&mut self, arg: Arg) -> Expression {
+        match arg {
+            Arg::Const(value) => Expression::Const(value),
+            Arg::Var(var) => {
+                let fresh = self.fresh();
+                Expression::Var(*self.numbers.entry(var).or_insert(fresh))
+            }
+        }
+    }
+
+    pub fn literal(&mut self, literal: &Literal) -> Result<Vec<Goal>, Error> {
+        let (mut heap, mut cells) = (Heap::default(), HashMap::default());
+        let goal = literal.put(&mut heap, &mut cells);
+        let var = |var| Some((heap.term(cells[&var]).as_var()?, self.arg(Arg::Var(var))));
+        let mut scope = literal.vars().filter_map(var).collect();
+        self.numbers.retain(|&var, _| var < LOCAL);
+        self.body(heap.term(goal), &mut scope, 0)
+    }
+
+    fn refuse(&self, term: Term<'_>, why: &str) -> Error {
+        unwritable(format!("{}, {why}", brief(self.program, term)))
+    }
+
+    fn expression(
+        &mut self,
+        term: Term<'_>,
+        scope: &mut Scope,
+        level: usize,
+    ) -> Result<Expression, Error> {
+        match (term.as_var(), term.as_compound()) {
+            (Some(var), _) => {
+                Ok(scope.entry(var).or_insert_with(|| Expression::Var(self.fresh())).clone())
+            }
+            _ if let Some(value) = Value::of(term) => Ok(Expression::Const(value)),
+            (_, Some(compound)) if level < MOST_LEVELS => {
+                let args = compound.args().map(|arg| self.expression(arg, scope, level + 1));
+                Ok(Expression::Apply(compound.functor(), args.collect::<Result<_, _>>()?))
+            }
+            _ => Err(self.refuse(term, "which is too deep")),
+        }
+    }
+
+    fn body(
+        &mut self,
+        body: Term<'_>,
+        scope: &mut Scope,
+        level: usize,
+    ) -> Result<Vec<Goal>, Error> {
+        let mut goals = Vec::new();
+        for goal in body.conjuncts() {
+            self.goals += 1;
+            if self.goals > MOST_GOALS || level > MOST_LEVELS {
+                return Err(self.refuse(goal, "which is recursive or too large"));
+            }
+            goals.extend(self.goal(goal, scope, level + 1)?);
+        }
+        Ok(goals)
+    }
+
+    fn goal(
+        &mut self,
+        goal: Term<'_>,
+        scope: &mut Scope,
+        level: usize,
+    ) -> Result<Vec<Goal>, Error> {
+        let predicate = goal.functor().ok_or_else(|| self.refuse(goal, "which is no goal"))?;
+        let (name, args) = (predicate.name.as_str(), goal.args().collect::<Vec<_>>());
+        let relation = self.schema.relations().find(|it| it.0 == predicate).map(|it| it.1);
+        let mut both = |it: &mut Self, [a, b]: [Term<'_>; 2]| -> Result<_, Error> {
+            Ok([it.expression(a, scope, 0)?, it.expression(b, scope, 0)?])
+        };
+        Ok(vec![match (name, &args[..]) {
+            (_, &[a, b]) if let Some(relation) = relation => {
+                Goal::Fact(relation, both(self, [a, b])?)
+            }
+            ("aggregate", &[function, query, of, result])
+                if let Some(function) = function.as_atom() =>
+            {
+                let args = both(self, [of, result])?;
+                Goal::Aggregate(function, self.body(query, scope, level)?, args)
+            }
+            _ if self.program.is_user_defined(predicate) => {
+                return self.call(goal, predicate, scope, level);
+            }
+            ("true", []) => return Ok(Vec::new()),
+            ("fail" | "false", []) => Goal::Or(Vec::new()),
+            ("=" | "==" | "is", &[a, b]) => Goal::Unify(both(self, [a, b])?),
+            ("\\=" | "\\==", &[a, b]) => Goal::Not(vec![Goal::Unify(both(self, [a, b])?)]),
+            (_, &[a, b]) if let Some(operator) = comparison(name) => {
+                Goal::Compare(operator, both(self, [a, b])?)
+            }
+            ("nonvar", &[a]) => Goal::IsBound(self.expression(a, scope, 0)?),
+            ("var", &[a]) => Goal::Not(vec![Goal::IsBound(self.expression(a, scope, 0)?)]),
+            ("number", &[a]) => Goal::IsNumber(self.expression(a, scope, 0)?),
+            ("\\+" | "not", &[inner]) => Goal::Not(self.body(inner, scope, level)?),
+            (";", &[a, b]) => match a.matching(Atom::ARROW) {
+                Some([test, then]) => {
+                    let [test, then, otherwise] =
+                        [test, then, b].map(|it| self.body(it, scope, level));
+                    Goal::If([test?, then?, otherwise?])
+                }
+                None => Goal::Or(vec![self.body(a, scope, level)?, self.body(b, scope, level)?]),
+            },
+            _ => {
+                return Err(self.refuse(goal, "which is no column, join, comparison or plain rule"));
+            }
+        }])
+    }
+
+    /// The bodies of a predicate's clauses, with the call's arguments in place.
+    fn call(
+        &mut self,
+        goal: Term<'_>,
+        predicate: Functor,
+        outer: &mut Scope,
+        level: usize,
+    ) -> Result<Vec<Goal>, Error> {
+        let args =
+            goal.args().map(|arg| self.expression(arg, outer, 0)).collect::<Result<Vec<_>, _>>()?;
+        let mut branches = Vec::new();
+        for clause in self.program.clauses(predicate) {
+            let ((head, body), mut scope, mut goals) =
+                (clause_parts(clause.term()), Scope::default(), Vec::new());
+            for (parameter, arg) in head.args().zip(args.iter().cloned()) {
+                match parameter.as_var().filter(|var| !scope.contains_key(var)) {
+                    Some(var) => _ = scope.insert(var, arg),
+                    None => {
+                        goals.push(Goal::Unify([self.expression(parameter, &mut scope, 0)?, arg]))
+                    }
+                }
+            }
+            goals.extend(self.body(body, &mut scope, level)?);
+            branches.push(goals);
+        }
+        Ok(if branches.len() == 1 { branches.concat() } else { vec![Goal::Or(branches)] })
+    }
+}
+
+fn comparison(name: &str) -> Option<&'static str> {
+    let operators =
+        [("<", "<"), ("=<", "<="), (">", ">"), (">=", ">="), ("=:=", "="), ("=\\=", "<>")];
+    operators.into_iter().find(|it| it.0 == name).map(|it| it.1)
+}

@@ -1,0 +1,223 @@
+//! New tables, read under the schema of the tables that a model was learnt from.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::facts::{self, Database, Row};
+use super::formats::{self, Survey, Surveyed};
+use super::schema::{Entity, Kind, Relation, Schema};
+use super::table::{Column, Table};
+use super::{Error, Outcome, Reading, linking, names, read};
+use crate::engine::Program;
+use crate::task::{Examples, Sign};
+use crate::term::{Cell, Functor, Heap, Stored};
+
+/// Tables that stand in for those of a task.
+pub struct Fresh {
+    database: Database,
+    relations: Vec<(Functor, Relation)>,
+    /// The rows of the target's table, in order.
+    pub rows: Vec<Row>,
+    /// What was left out or looked wrong.
+    pub notes: Vec<String>,
+}
+
+/// For each table of a schema, whether each column has to be read.
+fn needs(schema: &Schema, relations: &[(Functor, Relation)], is_labelled: bool) -> Vec<Vec<bool>> {
+    let mut needs = schema.tables.iter().map(|table| vec![false; table.fields.len()]).collect_vec();
+    let mut need =
+        |table: usize, columns: &[usize]| columns.iter().for_each(|&at| needs[table][at] = true);
+    need(schema.target.table, &schema.tables[schema.target.table].key);
+    if is_labelled {
+        need(schema.target.table, &[schema.target.column]);
+    }
+    for &(_, relation) in relations {
+        match relation {
+            Relation::Value(table, at) => need(table, &[at]),
+            Relation::Parent(at) | Relation::Count(at) => {
+                let join = &schema.joins[at];
+                [&join.child, &join.parent].iter().for_each(|side| need(side.table, &side.columns));
+            }
+        }
+    }
+    needs
+}
+
+/// For each table of the schema, the one with its name, or else the one with most of its columns.
+fn matched(schema: &Schema, tables: Vec<Table>, notes: &mut Vec<String>) -> Vec<Option<Table>> {
+    let by_name = |it: &Entity| names::find(&it.name, tables.iter().map(|table| &*table.name));
+    let mut places: Vec<Option<usize>> = schema.tables.iter().map(by_name).collect();
+    let likeness = |(entity, table): (usize, usize)| {
+        let fields = &schema.tables[entity].fields;
+        let shared = fields.iter().filter(|it| tables[table].find(&it.name).is_some()).count();
+        (2 * shared >= fields.len().min(tables[table].columns.len() + 1))
+            .then_some((shared, entity, table))
+    };
+    let pairs = (0..places.len()).cartesian_product(0..tables.len());
+    for (_, entity, table) in pairs.filter_map(likeness).sorted_by_key(|it| std::cmp::Reverse(it.0))
+    {
+        if places[entity].is_none() && !places.contains(&Some(table)) {
+            places[entity] = Some(table);
+        }
+    }
+    let mut tables: Vec<Option<Table>> = tables.into_iter().map(Some).collect();
+    let found = places.into_iter().map(|place| tables[place?].take()).collect();
+    let unused =
+        tables.iter().flatten().filter(|table| table.source != super::table::Source::Database);
+    notes.extend(unused.map(|it| {
+        format!("{} is none of the model's tables, so it is left out", it.path.display())
+    }));
+    found
+}
+
+/// A table with the schema's columns in the schema's order. Those that are not needed are blank.
+fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Outcome<Table> {
+    let places = entity.fields.iter().map(|field| table.find(&field.name)).collect_vec();
+    if let Some(at) = (0..needs.len()).find(|&at| needs[at] && places[at].is_none()) {
+        return Err(Error(format!(
+            "{}: {} has no column {}, which is needed; its columns are {}",
+            table.path.display(),
+            table.name,
+            entity.fields[at].name,
+            table.columns.iter().map(|column| &column.name).join(", ")
+        )));
+    }
+    let (mut given, rows) = (std::mem::take(&mut table.columns), table.rows());
+    table.columns.extend(places.into_iter().enumerate().map(|(at, place)| {
+        match place.filter(|_| needs[at] || entity.key.contains(&at)) {
+            Some(place) => std::mem::replace(&mut given[place], Column::blank(rows)),
+            None => Column::blank(rows),
+        }
+    }));
+    Ok(table)
+}
+
+/// Finds how this table writes the numbers and the dates that the schema says it has.
+fn settle(entity: &mut Entity, table: &Table, reading: &Reading) -> Outcome<()> {
+    let surveyed =
+        entity.fields.iter().zip(&table.columns).enumerate().filter_map(|(at, (field, column))| {
+            match field.kind {
+                Kind::Number(format) => {
+                    Some((at, Surveyed::Number(Survey::of(column, reading), format.choice)))
+                }
+                Kind::Date(format) => {
+                    Some((at, Surveyed::Date(Survey::of(column, reading), format.choice)))
+                }
+                _ => None,
+            }
+        });
+    let kinds = formats::settle(table, &surveyed.collect_vec(), reading, false)?;
+    kinds.into_iter().for_each(|(at, kind)| entity.fields[at].kind = kind);
+    Ok(())
+}
+
+/// With two classes, a third would silently count as the negative one.
+fn check_labels(schema: &Schema, table: &Table) -> Outcome<()> {
+    let (Some(signs), at) = (&schema.target.signs, schema.target.column) else { return Ok(()) };
+    let known = signs.each_ref().map(|name| Some(facts::constant(name)));
+    let labels = facts::values(&table.columns[at], &schema.predicted().kind);
+    labels.iter().position(|label| !known.contains(label)).map_or(Ok(()), |code| {
+        let [first, second] = signs.each_ref().map(|name| names::quoted(name));
+        let missing = names::for_shell(&table.columns[at].texts[code]);
+        Err(table.fault(
+            at,
+            code,
+            &format!("is neither {first} nor {second}; correct it, or give --missing {missing}"),
+        ))
+    })
+}
+
+impl Fresh {
+    /// Reads what the predicates that are `called` need, and the target if `is_labelled`.
+    ///
+    /// Types, keys and joins are the schema's. Other tables and columns may be absent.
+    pub fn read(
+        schema: &Schema,
+        files: &[PathBuf],
+        reading: &Reading,
+        called: impl Fn(Functor) -> bool,
+        is_labelled: bool,
+    ) -> Outcome<Fresh> {
+        let reading = &Reading {
+            missing: [&schema.missing[..], &reading.missing].concat(),
+            ..reading.clone()
+        };
+        let relations = schema.relations().filter(|it| called(it.0)).collect_vec();
+        let (given, mut notes) = read::tables(files, reading)?;
+        let (needs, given) =
+            (needs(schema, &relations, is_labelled), matched(schema, given, &mut notes));
+        let (mut schema, mut tables) = (schema.clone(), Vec::new());
+        for (at, (entity, table)) in schema.tables.iter_mut().zip(given).enumerate() {
+            let is_target = at == schema.target.table;
+            if table.is_none() && (is_target || needs[at].contains(&true)) {
+                let (name, columns) =
+                    (&entity.name, entity.fields.iter().map(|it| &it.name).join(", "));
+                return Err(Error(format!(
+                    "the model needs the table {name} ({columns}); name its file too"
+                )));
+            }
+            let table = aligned(entity, &needs[at], table.unwrap_or_default())?;
+            settle(entity, &table, reading)?;
+            match table.check_key(&entity.key) {
+                Err(error) if is_target => {
+                    return Err(Error(format!("{error}, but it is the key")));
+                }
+                // Only explanations show this key, and they can show the row's number.
+                Err(_) => entity.key.clear(),
+                Ok(()) => {}
+            }
+            tables.push(table);
+        }
+        check_labels(&schema, &tables[schema.target.table])?;
+        let mut links = vec![Vec::new(); schema.joins.len()];
+        for (at, join) in schema.joins.iter().enumerate() {
+            if relations
+                .iter()
+                .any(|it| [Relation::Parent(at), Relation::Count(at)].contains(&it.1))
+            {
+                links[at] = linking::links(&tables, &join.child, &join.parent, &mut notes)?;
+            }
+        }
+        let database = Database::new(schema, tables, links);
+        Ok(Fresh { rows: database.rows(), database, relations, notes })
+    }
+
+    /// Puts these tables' facts in a program, in place of any that it has under the schema.
+    pub fn install(&self, program: &mut Program) {
+        for (predicate, _) in self.database.schema.relations() {
+            program.abolish(predicate);
+            program.declare(predicate);
+        }
+        for &(predicate, relation) in &self.relations {
+            let mut heap = Heap::default();
+            for fact in self.database.facts(relation) {
+                heap.truncate(0);
+                let args = fact.map(|value| heap.value(value));
+                let fact = heap.compound(predicate.name, &args);
+                program.add_clause(heap.term(fact), None).expect("no builtin has the name");
+            }
+        }
+    }
+
+    /// The rows as examples: those that have labels, or else all, as positives with no label.
+    pub fn examples(&self, is_labelled: bool) -> Examples {
+        let (schema, mut signed) = (&self.database.schema, [Vec::new(), Vec::new()]);
+        for row in &self.rows {
+            let (sign, args) = match row.label {
+                Some(label) if is_labelled => schema.example(row.key, label),
+                _ if is_labelled => continue,
+                _ => (Sign::Positive, [row.key][..].into()),
+            };
+            signed[sign as usize].push(Stored::build(|heap| {
+                let mut args: Vec<Cell> = args.iter().map(|&value| heap.value(value)).collect();
+                args.resize_with(2 - usize::from(schema.target.signs.is_some()), || heap.var());
+                heap.compound(schema.target.predicate, &args)
+            }));
+        }
+        let mut examples = Examples::default();
+        [examples.positives, examples.negatives] = signed.map(Arc::new);
+        examples
+    }
+}

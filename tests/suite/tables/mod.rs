@@ -1,0 +1,51 @@
+//! Tables as tasks: importing them, reading new ones, and models over them as SQL.
+
+mod forms;
+mod inference;
+mod learning;
+mod made_up;
+mod safety;
+mod sql;
+
+use serde_json::Value;
+
+use crate::folder::{Folder, Run};
+
+/// Runs a command line, given as a shell would take it.
+fn run(folder: &Folder, line: &str) -> Run {
+    let words = shlex::split(line).unwrap();
+    folder.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// What a command prints, which must succeed.
+#[track_caller]
+fn output(folder: &Folder, line: &str) -> String {
+    let run = run(folder, line);
+    assert_eq!(run.status, 0, "{line}: {}", run.stderr);
+    run.stdout
+}
+
+#[track_caller]
+fn json(folder: &Folder, line: &str) -> Value {
+    serde_json::from_str(&output(folder, &format!("{line} --json"))).unwrap()
+}
+
+/// Checks that a command is refused, with each of these pieces in its message.
+#[track_caller]
+fn refused(folder: &Folder, line: &str, pieces: &[&str]) {
+    let Run { status, stderr, .. } = run(folder, line);
+    assert!(
+        status == 2 && pieces.iter().all(|it| stderr.contains(it)),
+        "{line}: {status} {stderr}"
+    );
+}
+
+/// A CSV file with a row for each number from 1 on.
+fn table(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (1..=rows).fold(format!("{header}\n"), |text, at| text + &row(at) + "\n")
+}
+
+/// A label that goes with no simple function of a row's number.
+fn label(row: usize) -> &'static str {
+    if (row * row * 7 + row / 3) % 11 < 4 { "yes" } else { "no" }
+}

@@ -1,0 +1,448 @@
+//! Exported SQL predicts as the model does, on seeded tables with gaps, quotes and odd names.
+
+use std::path::PathBuf;
+
+use hornbeam::cover::Clause;
+use hornbeam::model::{self, Ensemble, Family, Link, Model, Proving, Rule, Rules, Theory, Tree};
+use hornbeam::task::Task;
+use hornbeam::task::tables::{Fresh, Options, Reading, Schema};
+use hornbeam::{Engine, Learner, syntax};
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rusqlite::Connection;
+use rusqlite::types::Value as Cell;
+
+use crate::folder::Folder;
+
+const COLOURS: [&str; 10] = [
+    "O'Hara",
+    "say \"hi\"",
+    "'); DROP TABLE x; --",
+    "a\nb",
+    "007",
+    "7",
+    "7.0",
+    " pad ",
+    "é",
+    "NULL",
+];
+const SIZES: [&str; 4] = ["S", "s", "big", "Big."];
+
+struct Table {
+    name: &'static str,
+    columns: &'static [&'static str],
+    rows: Vec<Vec<Cell>>,
+}
+
+/// People with bosses, their orders, which have a composite key, and parcels, which have no key.
+fn tables(random: &mut ChaCha8Rng, style: u64, labels: usize) -> [Table; 3] {
+    let cell = |random: &mut ChaCha8Rng, kind: char| {
+        let (cents, [month, day]) = (
+            random.random_range(-900..300_000) / 50 * 10,
+            [13, 29].map(|end| random.random_range(1..end)),
+        );
+        let (whole, fraction, hour) =
+            (i32::abs(cents) / 10, i32::abs(cents) % 10, random.random_range(1..13));
+        Cell::Text(match (kind, style % 3) {
+            _ if random.random_bool(0.05) => return Cell::Null,
+            _ if random.random_bool(0.05) => ["", " ", "gone"].choose(random).unwrap().to_string(),
+            ('c', _) => COLOURS.choose(random).unwrap().to_string(),
+            ('s', _) => SIZES
+                .choose_weighted(random, |it| if it.len() > 3 { 1 } else { 15 })
+                .unwrap()
+                .to_string(),
+            ('w', _) => return Cell::Integer(hour),
+            ('n' | 'd', _) if random.random_bool(0.03) => "N/A".into(),
+            ('n', 0) => return Cell::Real(f64::from(cents) / 700.0),
+            ('n', _) if cents < 0 => format!("({whole}{}5)", [',', '.'][style as usize % 3 - 1]),
+            ('n', 1) => format!("{}.{:03},{fraction}{hour} €", whole / 1000 + 1, whole % 1000),
+            ('n', _) => format!("{whole}.{fraction}%"),
+            (_, 0) => format!(
+                "2024-{month:02}-{day:02}{}",
+                ["", " 09:30", "T23:59:01Z"].choose(random).unwrap()
+            ),
+            (_, 1) => format!("{day}/{month}/{}", ["99", "2024 7:05:09"].choose(random).unwrap()),
+            _ => format!(
+                "{} {day}, 24 {hour}:30 {}",
+                ["Jan", "March", "dec"][month as usize % 3],
+                ["AM", "pm"][day as usize % 2]
+            ),
+        })
+    };
+    let (mut people, mut orders, mut parcels) = (Vec::new(), Vec::new(), Vec::new());
+    let key = |at: usize| {
+        Cell::Text(if at.is_multiple_of(2) { format!("{at:03}") } else { format!("p'{at}") })
+    };
+    for at in 0..60 {
+        let label = match labels {
+            0 => Cell::Real(random.random_range(0.0..9.0)),
+            _ => Cell::Text(["it's", "no", "3"][random.random_range(0..labels)].into()),
+        };
+        let boss =
+            if random.random_bool(0.8) { key(random.random_range(0..66)) } else { Cell::Null };
+        people.push(
+            [key(at), boss, label]
+                .into_iter()
+                .chain("csnd".chars().map(|it| cell(random, it)))
+                .collect(),
+        );
+        for line in 0..random.random_range(0..4) {
+            orders.push(
+                [key(at), Cell::Integer(line)]
+                    .into_iter()
+                    .chain("cn".chars().map(|it| cell(random, it)))
+                    .collect(),
+            );
+            for _ in 0..random.random_range(0..3) {
+                let line =
+                    if random.random_bool(0.9) { Cell::Real(line as f64) } else { Cell::Null };
+                parcels.push(vec![key(at), line, cell(random, 'w')]);
+            }
+        }
+    }
+    [
+        Table {
+            name: "my \"people\"",
+            columns: &["id", "boss", "select", "col'our", "size", "n", "born on"],
+            rows: people,
+        },
+        Table { name: "order", columns: &["who", "line", "colour", "sum"], rows: orders },
+        Table { name: "order rows", columns: &["by", "of", "weight"], rows: parcels },
+    ]
+}
+
+fn as_text(cell: &Cell) -> String {
+    match cell {
+        Cell::Integer(whole) => whole.to_string(),
+        Cell::Real(real) => format!("{real:?}"),
+        Cell::Text(text) => text.clone(),
+        _ => String::new(),
+    }
+}
+
+/// Writes a database with the tables' own types, or else CSV files and the database that
+/// `.import` makes of them. Gives the files for Hornbeam and the database for SQL.
+fn store(
+    folder: &Folder,
+    name: &str,
+    tables: &[Table],
+    is_typed: bool,
+) -> (Vec<PathBuf>, Connection) {
+    folder.write(&format!("{name}/data.db"), "");
+    let (place, quoted) =
+        (folder.path().join(name), |name: &str| format!("\"{}\"", name.replace('"', "\"\"")));
+    let (database, mut files) = (Connection::open(place.join("data.db")).unwrap(), Vec::new());
+    database.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
+    for Table { name, columns, rows } in tables {
+        let declared = columns
+            .iter()
+            .map(|it| quoted(it) + if is_typed { " COLLATE NOCASE" } else { " TEXT" })
+            .join(", ");
+        database.execute(&format!("CREATE TABLE {}({declared})", quoted(name)), []).unwrap();
+        let insert = format!(
+            "INSERT INTO {} VALUES ({})",
+            quoted(name),
+            columns.iter().map(|_| "?").join(", ")
+        );
+        files.push(place.join(format!("{name}.csv")));
+        let mut file = csv::Writer::from_path(files.last().unwrap()).unwrap();
+        file.write_record(*columns).unwrap();
+        for row in rows {
+            file.write_record(row.iter().map(as_text)).unwrap();
+            let cells = row
+                .iter()
+                .map(|cell| if is_typed { cell.clone() } else { Cell::Text(as_text(cell)) });
+            database.execute(&insert, rusqlite::params_from_iter(cells)).unwrap();
+        }
+    }
+    database.execute_batch("COMMIT").unwrap();
+    (if is_typed { vec![place.join("data.db")] } else { files }, database)
+}
+
+/// An imported task, with its own tables and new ones.
+struct World {
+    engine: Engine,
+    random: ChaCha8Rng,
+    data: [(Vec<PathBuf>, Connection); 2],
+    _folder: Folder,
+}
+
+impl World {
+    /// The target has this many classes, or with none is a number.
+    fn new(seed: u64, labels: usize) -> World {
+        let (folder, mut random, mut engine) =
+            (Folder::new(&[]), ChaCha8Rng::seed_from_u64(seed), Engine::new());
+        let data = [("old", 0), ("new", 1)].map(|(name, parity)| {
+            store(&folder, name, &tables(&mut random, seed, labels), seed % 2 == parity)
+        });
+        let joins = [
+            "my people.boss=my people.id",
+            "order.who=my people.id",
+            "order rows.by,of=order.who,line",
+        ];
+        let options = Options {
+            target: "select".into(),
+            joins: joins.map(String::from).into(),
+            no_joins: vec!["order rows.by".into()],
+            reading: Reading { missing: vec!["gone".into()], ..Reading::default() },
+            ..Options::default()
+        };
+        let stem = folder.path().join("task");
+        engine.import(&data[0].0, &stem, &options).unwrap();
+        engine.load_task(&stem).unwrap();
+        engine.consult_text(RULES).unwrap();
+        World { engine, random, data, _folder: folder }
+    }
+
+    /// A tree that follows the noise, and so has many kinds of test.
+    fn tree(&mut self, cases: i64) -> Tree {
+        self.engine
+            .consult_text(
+                ":- set(stopping_criterion, mincases), set(pruning, none), set(ftest, 1).",
+            )
+            .unwrap();
+        self.engine.set("minimal_cases", cases).unwrap();
+        self.engine.learn(Learner::Tree).unwrap().learnt.model().trees()[0].clone()
+    }
+
+    /// Checks a model on both sets of tables, and gives the number of its different predictions.
+    #[track_caller]
+    fn check(&mut self, model: &Model) -> usize {
+        let mut task = Task::declared_on(self.engine.machine());
+        let schema = Schema::of(task.background.program()).unwrap().unwrap();
+        let (sql, mut all) =
+            (model::sql::query(model, task.background.program()).unwrap(), Vec::new());
+        for (files, database) in &self.data {
+            let fresh = Fresh::read(&schema, files, &Reading::default(), |_| true, false).unwrap();
+            fresh.install(task.background.program_mut());
+            task.examples = fresh.examples(false);
+            let outputs = model.outputs(&task, &mut Proving::new(&task)).unwrap();
+            let expected = (0..outputs.examples()).map(|at| match outputs.chosen.get(at) {
+                Some(&class) => syntax::write(
+                    schema.class(outputs.classes[class], model::signs()).term(),
+                    &Default::default(),
+                    &Default::default(),
+                ),
+                None => format!("{:.9}", outputs.values[at]),
+            });
+            let mut select =
+                database.prepare(&sql).unwrap_or_else(|error| panic!("{error}\n{sql}"));
+            let found = select.query_map([], |row| row.get("prediction")).unwrap().map(|cell| {
+                match cell.unwrap() {
+                    Cell::Real(real) => format!("{real:.9}"),
+                    cell => as_text(&cell),
+                }
+            });
+            let (found, expected) = (found.collect_vec(), expected.collect_vec());
+            assert_eq!(found, expected, "{sql}");
+            all.extend(found);
+        }
+        all.iter().unique().count()
+    }
+}
+
+/// Rules such as a user adds to a task.
+const RULES: &str = "
+    plain(7). plain('007').
+    dull(P) :- my_people_col_our(P, C), plain(C).
+    value(P, X) :- my_people_n(P, X).
+    value(P, X) :- order_who(O, P), order_sum(O, Y), X is abs(Y) / 2 - 1.
+";
+
+/// Writes random goals about a row, with constants from the facts.
+struct Goals<'a> {
+    world: &'a mut World,
+    variables: usize,
+}
+
+impl Goals<'_> {
+    fn variable(&mut self) -> String {
+        self.variables += 1;
+        format!("V{}", self.variables)
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices.choose(&mut self.world.random).unwrap().clone()
+    }
+
+    /// A value that a variable takes in a goal.
+    fn constant(&mut self, variable: &str, goal: &str) -> String {
+        let goal = format!("limit(50, ({goal})), format(atom(Text), '~q', [{variable}])");
+        let answers = self.world.engine.query(&goal).unwrap();
+        let texts = answers
+            .map(|answer| answer.unwrap()["Text"].as_text().unwrap().to_owned())
+            .collect_vec();
+        format!("({})", if texts.is_empty() { "1".into() } else { self.pick(&texts) })
+    }
+
+    fn amounts(table: usize) -> &'static [&'static str] {
+        [
+            &["my_people_n", "my_people_born_on", "my_people_order_count"][..],
+            &["order_sum", "order_order_rows_count"],
+            &["order_rows_weight"],
+        ][table]
+    }
+
+    /// A join from a row, with the row and the table that it leads to.
+    fn step(&mut self, row: &str, table: usize) -> (String, String, usize) {
+        let other = self.variable();
+        let joins =
+            [("my_people_boss", [0, 0]), ("order_who", [1, 0]), ("order_rows_order", [2, 1])];
+        let ups = joins
+            .iter()
+            .filter(|it| it.1[0] == table)
+            .map(|(name, it)| (format!("{name}({row}, {other})"), it[1]));
+        let downs = joins
+            .iter()
+            .filter(|it| it.1[1] == table)
+            .map(|(name, it)| (format!("{name}({other}, {row})"), it[0]));
+        let (goal, table) = self.pick(&ups.chain(downs).collect_vec());
+        (goal, other, table)
+    }
+
+    fn about(&mut self, row: &str, table: usize, depth: usize) -> String {
+        let (value, amount) = (self.variable(), self.pick(Self::amounts(table)));
+        let operator = self.pick(&["<", "=<", ">", ">="]);
+        match self.world.random.random_range(0..if depth == 0 { 3 } else { 10 }) {
+            0 | 1 if table < 2 => {
+                let name = self
+                    .pick([&["my_people_col_our", "my_people_size"][..], &["order_colour"]][table]);
+                let constant = self.constant("X", &format!("{name}(_, X)"));
+                format!(
+                    "{name}({row}, {value}), {value} {} {constant}",
+                    self.pick(&["=", "==", "\\=="])
+                )
+            }
+            0..=2 => {
+                let (test, constant) = (
+                    self.pick(&["lteq", "gteq", "<", "=:="]),
+                    self.constant("X", &format!("{amount}(_, X)")),
+                );
+                format!("{amount}({row}, {value}), {test}({value}, {constant})")
+            }
+            3 => format!("\\+ ({})", self.about(row, table, depth - 1)),
+            4 => format!(
+                "{}, {}",
+                self.about(row, table, depth - 1),
+                self.about(row, table, depth - 1)
+            ),
+            5 | 6 => {
+                let (step, other, next) = self.step(row, table);
+                format!("{step}, {}", self.about(&other, next, depth - 1))
+            }
+            7 => {
+                let ((step, other, next), theirs) = (self.step(row, table), self.variable());
+                let test = if next == table {
+                    format!("{other} \\= {row}")
+                } else {
+                    format!("{value} {operator} {theirs}")
+                };
+                format!(
+                    "{amount}({row}, {value}), {step}, {}({other}, {theirs}), {test}",
+                    self.pick(Self::amounts(next))
+                )
+            }
+            _ => {
+                let ((step, other, next), of) = (self.step(row, table), self.variable());
+                let (condition, name) =
+                    (self.about(&other, next, depth - 1), self.pick(Self::amounts(next)));
+                let function =
+                    self.pick(&["count", "count_dist", "min", "max", "avg", "sum", "mode"]);
+                let goal = format!(
+                    "aggregate({function}, ({step}, {condition}, {name}({other}, {of})), {of}, {value})"
+                );
+                let constant =
+                    self.constant(&value, &format!("distinct({row}, {amount}({row}, _)), {goal}"));
+                format!("{goal}, {value} {operator} {constant}")
+            }
+        }
+    }
+}
+
+fn rules(clauses: &[&str]) -> Model {
+    let rule = |(number, text): (usize, &&str)| {
+        let term = syntax::parse(text, &Default::default()).unwrap();
+        Rule { number, clause: Clause::of(term.term()).unwrap() }
+    };
+    let theory = Theory { rules: clauses.iter().enumerate().map(rule).collect() };
+    Model::Rules(Rules { theory, covers: vec![(1, 0); clauses.len()], uncovered: (0, 1) })
+}
+
+#[test]
+fn rules_with_negation_and_aggregates() {
+    let mut telling = 0;
+    for seed in 0..6 {
+        let mut world = World::new(seed, 2);
+        world.engine.consult_text(include_str!("../../../prolog/ace_aggregate.pl")).unwrap();
+        for _ in 0..25 {
+            let body = Goals { world: &mut world, variables: 0 }.about("A", 0, 3);
+            telling += world.check(&rules(&[&format!("my_people_select(A) :- {body}")])) - 1;
+        }
+        let own = ["my_people_select('004')", "my_people_select(A) :- dull(A), value(A, X), X > 2"];
+        assert_eq!([world.check(&rules(&own)), world.check(&rules(&[]))], [2, 1]);
+    }
+    assert!(telling > 100, "only {telling} rules told examples apart");
+}
+
+#[test]
+fn trees_and_lists() {
+    for (seed, labels) in (0..6).zip([2, 3, 0].into_iter().cycle()) {
+        let mut world = World::new(seed, labels);
+        let tree = world.tree(1);
+        assert!(tree.leaves().count() > 5 && world.check(&Model::Tree(tree)) > 1);
+        if labels == 3 {
+            let list = world.engine.learn(Learner::Foil).unwrap().learnt.model();
+            assert!(matches!(list, Model::List(_)) && world.check(&list) > 1);
+        }
+    }
+}
+
+#[test]
+fn ensembles() {
+    let kinds = [
+        (3, Link::Identity, None, 4),
+        (3, Link::Softmax, None, 450),
+        (2, Link::Softmax, Some((1, 0.3)), 5),
+        (2, Link::Identity, Some((0, 0.5)), 3),
+        (0, Link::Identity, None, 9),
+    ];
+    for (seed, (labels, link, cutoff, members)) in (0..).zip(kinds) {
+        let mut world = World::new(seed, labels);
+        let (trees, width) = ([3, 6, 12].map(|cases| world.tree(cases)), labels.max(1));
+        let member = |mut tree: Tree| {
+            // Halves add up exactly, so that some scores tie.
+            let mut value = || f64::from(world.random.random_range(-2..3)) / 2.0;
+            tree.nodes
+                .iter_mut()
+                .for_each(|node| node.summary.values = (0..width).map(|_| value()).collect());
+            Tree { classes: Vec::new(), ..tree }
+        };
+        let members = trees.iter().cycle().take(members).cloned().map(member).collect();
+        let Tree { target, classes, .. } = trees[0].clone();
+        let ensemble = Ensemble {
+            family: Family::Boost,
+            target,
+            classes,
+            base: vec![0.5; width],
+            members,
+            link,
+            cutoff,
+        };
+        assert!(world.check(&Model::Ensemble(ensemble)) > 1);
+    }
+}
+
+#[test]
+fn what_sql_cannot_say_is_refused() {
+    let mut world = World::new(0, 2);
+    world.engine.consult_text("above(P) :- my_people_boss(P, B), above(B).").unwrap();
+    for (body, why) in
+        [("above(A)", "recursive"), ("my_people_size(A, S), atom_length(S, 1)", "atom_length")]
+    {
+        let model = rules(&[&format!("my_people_select(A) :- {body}")]);
+        let error = model::sql::query(&model, world.engine.machine().program()).unwrap_err();
+        assert!(error.to_string().contains(why), "{error}");
+    }
+}
