@@ -3,7 +3,8 @@
 //! An example has one score for two classes, the log-odds of the first. Otherwise it has one for
 //! each class or number. The scores of all examples lie in one slice, an example after another.
 
-use crate::model::{Labels, Link};
+use crate::model::{Ensemble, Family, Labels, Link};
+use crate::task::language::Target;
 
 /// Without a floor, a Newton step from a confident mistake would be endless.
 const LEAST_CURVATURE: f64 = 1e-6;
@@ -131,6 +132,22 @@ impl Loss<'_> {
         let width = self.width();
         let loss = |&it: &u32| self.of(it as usize, &scores[it as usize * width..][..width]);
         examples.iter().map(loss).sum()
+    }
+
+    /// Boosted trees for these labels, before any is added. Each test is to have its own root.
+    pub fn ensemble(&self, target: &Target, cutoff: Option<(usize, f64)>) -> Ensemble {
+        Ensemble {
+            family: Family::Boost,
+            target: target.rootless(),
+            classes: match self.labels {
+                Labels::Classes { names, .. } => names.clone(),
+                Labels::Numbers { .. } => Vec::new(),
+            },
+            base: self.widen(&vec![0.0; self.width()]),
+            members: Vec::new(),
+            link: self.link(),
+            cutoff,
+        }
     }
 
     /// What turns [widened](Loss::widen) scores into predictions.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Outputs, Query, Router, Tree};
@@ -9,6 +10,9 @@ use crate::cover::node::Reader;
 use crate::cover::{Fault, bits};
 use crate::task::language::Target;
 use crate::term::Value;
+
+/// The tests that are ranked.
+const MOST_RANKED: usize = 100;
 
 /// A score for each class or number: the base, plus the values of the leaf reached in each member.
 #[derive(Clone, PartialEq, Debug)]
@@ -38,7 +42,32 @@ pub struct Ranked {
     pub share: f64,
 }
 
+impl Ranked {
+    /// The tests that gain most, in that order. A test's gains are added up.
+    pub fn by_gain(gains: impl IntoIterator<Item = (Query, f64)>) -> Vec<Ranked> {
+        let mut totals = IndexMap::<Query, f64>::new();
+        gains.into_iter().for_each(|(test, gain)| *totals.entry(test).or_default() += gain);
+        let whole = totals.values().sum::<f64>().max(f64::MIN_POSITIVE);
+        totals.sort_by(|_, a, _, b| b.total_cmp(a));
+        let ranked = |(test, gain): (Query, f64)| Ranked { test, share: gain / whole };
+        totals.into_iter().take(MOST_RANKED).map(ranked).collect()
+    }
+}
+
 impl Ensemble {
+    /// Multiplies every score by a factor.
+    pub fn scale(&mut self, factor: f64) {
+        let nodes = self.members.iter_mut().flat_map(|member| &mut member.nodes);
+        let values = nodes.flat_map(|node| &mut node.summary.values);
+        values.chain(&mut self.base).for_each(|value| *value *= factor);
+    }
+
+    /// Adds the scores of another, which has the same target, classes and link.
+    pub fn add(&mut self, other: Ensemble) {
+        self.base.iter_mut().zip(other.base).for_each(|(score, more)| *score += more);
+        self.members.extend(other.members);
+    }
+
     /// The scores of each of a reader's examples in turn, which are this many.
     pub fn scores(
         &self,

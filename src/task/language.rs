@@ -248,6 +248,13 @@ impl Language {
 }
 
 impl Target {
+    /// The target of a model whose tests each have their own copy of the root.
+    pub fn rootless(&self) -> Arc<Target> {
+        let is_in_head = |typed: &Typed| (typed.0 as usize) < self.head.args.len();
+        let variables = self.variables.iter().copied().filter(is_in_head).collect();
+        Arc::new(Target { root: Vec::new(), variables, ..self.clone() })
+    }
+
     /// The places that are not predicted.
     pub fn inputs(&self) -> impl Iterator<Item = usize> {
         (0..self.head.args.len()).filter(|place| !self.predicted.contains(place))

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::Machine;
 use super::run::Step;
 use crate::atom;
@@ -19,22 +21,38 @@ pub const INFERENCES_PER_SECOND: f64 = 2e7;
 
 /// A switch that stops every machine which shares it, from any thread.
 #[derive(Clone, Default, Debug)]
-pub struct Interrupt(Arc<AtomicBool>);
+pub struct Interrupt(Arc<Switch>);
+
+#[derive(Default, Debug)]
+struct Switch {
+    is_raised: AtomicBool,
+    due: Mutex<Option<Instant>>,
+}
 
 impl Interrupt {
     /// Makes running and later queries end with [`Stop::Interrupted`].
     pub fn raise(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.is_raised.store(true, Ordering::Relaxed);
     }
 
     /// Lets queries run again.
     pub fn clear(&self) {
-        self.0.store(false, Ordering::Relaxed);
+        self.0.is_raised.store(false, Ordering::Relaxed);
+    }
+
+    /// Says when a time limit will raise it, so that work can be planned to end by then.
+    pub fn set_due(&self, due: Option<Instant>) {
+        *self.0.due.lock() = due;
+    }
+
+    /// The time until then, if there is a limit.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.0.due.lock().map(|due| due.saturating_duration_since(Instant::now()))
     }
 
     /// Whether it is raised.
     pub fn is_raised(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.is_raised.load(Ordering::Relaxed)
     }
 }
 

@@ -16,9 +16,6 @@ use crate::model::{
 };
 use crate::task::language::Target;
 
-/// The tests that are ranked.
-const MOST_RANKED: usize = 100;
-
 /// An ensemble in the making.
 pub struct Assembly<'a> {
     lesson: &'a Lesson<'a>,
@@ -41,24 +38,15 @@ pub fn first_variable(target: &Target) -> u32 {
     target.head.args.len() as u32
 }
 
-/// The target of a model whose tests each have their own copy of the root.
-pub fn rootless(target: &Target) -> Arc<Target> {
-    let variables = target.variables.iter().copied().filter(|it| it.0 < first_variable(target));
-    Arc::new(Target { root: Vec::new(), variables: variables.collect(), ..target.clone() })
-}
-
 impl<'a> Assembly<'a> {
     pub fn new(lesson: &'a Lesson<'a>, family: Family, base: &[f64]) -> Assembly<'a> {
         let Lesson { loss, examples, target, cutoff, .. } = lesson;
-        let is_forest = family == Family::Forest;
-        let ensemble = Ensemble {
-            family,
-            target: rootless(target),
-            classes: lesson.classes().to_vec(),
-            base: if is_forest { base.to_vec() } else { loss.widen(base) },
-            members: Vec::new(),
-            link: if is_forest { Link::Identity } else { loss.link() },
-            cutoff: *cutoff,
+        let blank = loss.ensemble(target, *cutoff);
+        let ensemble = match family {
+            Family::Forest => {
+                Ensemble { family, base: base.to_vec(), link: Link::Identity, ..blank }
+            }
+            _ => Ensemble { family, base: loss.widen(base), ..blank },
         };
         let (training, scores) =
             (bits::of(*examples, loss.examples()), base.repeat(loss.examples()));
@@ -126,16 +114,13 @@ impl<'a> Assembly<'a> {
         values.chain(&mut self.scores).for_each(|value| *value /= count);
     }
 
-    pub fn finish(mut self, interrupted: bool) -> Combined {
+    pub fn finish(self, interrupted: bool) -> Combined {
         let Lesson { loss, examples, .. } = self.lesson;
         let width = self.scores.len() / loss.examples();
         let row = |&example: &u32| self.widen(&self.scores[example as usize * width..][..width]);
         let outputs = self.ensemble.outputs(examples.iter().flat_map(row).collect());
         let training = Predictions::new(outputs, loss.labels.select(examples)).score();
-        let whole = self.gains.values().sum::<f64>().max(f64::MIN_POSITIVE);
-        self.gains.sort_by(|_, a, _, b| b.total_cmp(a));
-        let ranked = |(test, gain): (Query, f64)| Ranked { test, share: gain / whole };
-        let ranking = self.gains.into_iter().take(MOST_RANKED).map(ranked).collect();
+        let ranking = Ranked::by_gain(self.gains);
         Combined { ensemble: self.ensemble, training, ranking, nodes: self.scored, interrupted }
     }
 }

@@ -100,3 +100,23 @@ impl<'l> Lesson<'l> {
         Ok(Some((class.map_or(Ok(positive), |class| self.place(task, "cutoff", class))?, least)))
     }
 }
+
+/// What a task's settings ask of any model of some examples.
+pub struct Aims {
+    /// What an example of each class weighs, unless all weigh 1.
+    pub class_weights: Option<Vec<f64>>,
+    /// The class that is predicted from some probability on, and that probability.
+    pub cutoff: Option<(usize, f64)>,
+    /// The most rules in a model that is to be read.
+    pub most_rules: usize,
+}
+
+impl Aims {
+    /// It is an error if the settings do not suit the labels.
+    pub fn new(task: &Task, of: (&Target, &Labels), examples: &[u32]) -> Result<Aims, Error> {
+        let job = Job { kind: super::Kind::Boost, settings: &task.settings, examples };
+        let lesson = Lesson::new(task, of, &job, &|_, _| {})?;
+        let (cutoff, most_rules) = (lesson.cutoff, lesson.most_rules());
+        Ok(Aims { class_weights: lesson.loss.class_weights, cutoff, most_rules })
+    }
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Lesson;
-use super::assembly::{conjoined, first_variable, rootless};
+use super::assembly::{conjoined, first_variable};
 use super::list::{Classes, Gap, List, decided};
 use super::pool::Pool;
 use crate::cover::{Clause, bits};
@@ -44,7 +44,7 @@ pub fn chain(lesson: &Lesson<'_>, pool: &Pool<'_>, classes: &Classes, list: &Lis
         nodes.push(Node { summary: summary(&decided[at..=at], class), split: None });
     }
     trained.sort_unstable();
-    let tree = Tree { target: rootless(target), classes: lesson.classes().to_vec(), nodes };
+    let tree = Tree { target: target.rootless(), classes: lesson.classes().to_vec(), nodes };
     let (training, nodes) = (tree.score(&trained, loss.labels), pool.stock.scored);
     let (held_out, time) = (Vec::new(), Duration::ZERO);
     tree::Learnt { tree, training, trained, held_out, nodes, interrupted: false, time }

@@ -31,6 +31,7 @@ use crate::cover::Fault;
 use crate::engine::Stop;
 use crate::model::{Dataset, Error, Labels, Proving, Theory};
 use crate::task::{Examples, Settings, Task};
+pub use lesson::Aims;
 use lesson::Lesson;
 use list::Classes;
 use pool::Pool;

@@ -19,7 +19,6 @@ use foldhash::fast::FixedState;
 
 pub use goals::{Side, definition, holds, test};
 
-use crate::cover::Fault;
 use crate::cover::node::{Aggregate, Column, Reader, Rows};
 use crate::task::Settings;
 use crate::task::language::Language;
@@ -110,15 +109,15 @@ impl Agenda {
 
 /// The table of some of a reader's examples, which are in order. No other example is looked at.
 ///
-/// A background with side effects gives no features.
+/// A background with side effects gives no features, and an interrupt those found so far.
 pub fn discover(
     language: &Language,
     settings: &Settings,
     examples: &[u32],
     reader: &mut Reader,
-) -> Result<Table, Box<Fault>> {
+) -> Table {
     let (mut table, mut agenda) = (Table::default(), Agenda::default());
-    let Some(rows) = Rows::new(reader, examples.to_vec()) else { return Ok(table) };
+    let Some(rows) = Rows::new(reader, examples.to_vec()) else { return table };
     let schema = Schema::new(language, reader);
     let (start, head) = Path::start(&language.target, rows, &schema);
     agenda.push(&Arc::new(start), 0, &schema, settings.feature_joins);
@@ -130,9 +129,9 @@ pub fn discover(
     while table.features.len() < most
         && read < room * ROWS_A_FEATURE
         && held < room * VALUES_A_FEATURE
+        && reader.prover().check_interrupt().is_ok()
         && let Some((cost, job)) = agenda.pop()
     {
-        reader.prover().check_interrupt()?;
         let (Job::Extend(path, _) | Job::Read(path, _)) = &job;
         read += ROWS_A_PASS + path.rows.examples().len();
         match job {
@@ -153,6 +152,5 @@ pub fn discover(
             }
         }
     }
-    reader.prover().check_interrupt()?;
-    Ok(table)
+    table
 }

@@ -92,6 +92,10 @@ impl Series for Booster<'_> {
         &self.scores
     }
 
+    fn size(&self) -> usize {
+        self.sum.trees.len()
+    }
+
     fn sum(&self) -> Sum {
         self.sum.clone()
     }

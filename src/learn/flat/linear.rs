@@ -93,6 +93,10 @@ impl Series for Path<'_> {
         self.solver.scores()
     }
 
+    fn size(&self) -> usize {
+        self.solver.support().len()
+    }
+
     fn sum(&self) -> Sum {
         let stump = |at: usize| {
             let ((feature, cut), share) = (self.indicators.tests[at], self.indicators.shares[at]);

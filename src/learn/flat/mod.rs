@@ -62,6 +62,8 @@ pub trait Series: Send {
     fn advance(&mut self);
     /// The scores of every example, whether it is trained on or not.
     fn scores(&self) -> &[f64];
+    /// Its trees or weights so far.
+    fn size(&self) -> usize;
     /// The model so far.
     fn sum(&self) -> Sum;
 }

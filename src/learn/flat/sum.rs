@@ -1,13 +1,10 @@
 //! Sums of trees on a table, and the ensembles that they stand for.
 
-use std::sync::Arc;
-
 use super::Flat;
 use super::bins::Cut;
 use crate::learn::features;
 use crate::learn::loss::Loss;
-use crate::model::{Ensemble, Family, Labels, Node, Split, Summary, Tree};
-use crate::task::language::Target;
+use crate::model::{Ensemble, Node, Ranked, Split, Summary, Tree};
 
 /// A node of a tree.
 #[derive(Clone)]
@@ -38,47 +35,30 @@ pub struct Sum {
 }
 
 impl Sum {
-    /// The same model on the background itself, and each member's gain at each of its tests.
-    pub fn to_ensemble(
-        &self,
+    /// The same model on the background itself, in an empty ensemble, and the tests that matter.
+    pub fn into_ensemble(
+        self,
         flat: &Flat,
-        family: Family,
-        (target, loss): (&Arc<Target>, &Loss<'_>),
-    ) -> (Ensemble, Vec<Vec<f64>>) {
-        let (members, gains) = self.trees.iter().map(|it| member(it, flat, target, loss)).unzip();
-        let classes = match loss.labels {
-            Labels::Classes { names, .. } => names.clone(),
-            Labels::Numbers { .. } => Vec::new(),
-        };
-        let (target, base, link) = (target.clone(), loss.widen(&self.base), loss.link());
-        (Ensemble { family, target, classes, base, members, link, cutoff: None }, gains)
-    }
-}
-
-fn member(twigs: &[Twig], flat: &Flat, target: &Arc<Target>, loss: &Loss<'_>) -> (Tree, Vec<f64>) {
-    let head = target.head.args.len() as u32;
-    let mut next =
-        target.root.iter().flat_map(|it| it.vars()).fold(head, |it, var| it.max(var + 1));
-    let node = |twig: &Twig| {
-        let (weight, values) = (twig.weight, loss.widen(&twig.values));
-        let split = twig.fork.map(|Fork { feature, cut, branches, .. }| {
+        blank: Ensemble,
+        loss: &Loss<'_>,
+    ) -> (Ensemble, Vec<Ranked>) {
+        let head = blank.target.head.args.len() as u32;
+        let test = |&Fork { feature, cut, .. }: &Fork, next: &mut u32| {
             let threshold = flat.columns[feature as usize].threshold(cut);
-            let test = features::test(
-                &flat.features[feature as usize],
-                (cut.side, threshold),
-                head,
-                &mut next,
-            );
-            Split { test, branches }
-        });
-        Node { summary: Summary { weight, values, ..Summary::default() }, split }
-    };
-    let nodes: Vec<Node> = twigs.iter().map(node).collect();
-    // In the order of a tree's nodes: each before its yes branch, and that before its no branch.
-    let (mut gains, mut waiting) = (Vec::new(), vec![0]);
-    while let Some(at) = waiting.pop() {
-        gains.push(twigs[at].fork.map_or(0.0, |fork| fork.gain));
-        waiting.extend(twigs[at].fork.iter().flat_map(|fork| fork.branches).rev());
+            features::test(&flat.features[feature as usize], (cut.side, threshold), head, next)
+        };
+        let member = |twigs: &Vec<Twig>| {
+            let mut next = head;
+            let node = |&Twig { weight, ref values, fork }: &Twig| Node {
+                summary: Summary { weight, values: loss.widen(values), ..Summary::default() },
+                split: fork.map(|it| Split { test: test(&it, &mut next), branches: it.branches }),
+            };
+            Tree::new(blank.target.clone(), Vec::new(), &Vec::from_iter(twigs.iter().map(node)))
+        };
+        let forks = self.trees.iter().flatten().filter_map(|twig| twig.fork);
+        let ranking =
+            Ranked::by_gain(forks.map(|it| (test(&it, &mut { head }).into_vec(), it.gain)));
+        let members = self.trees.iter().map(member).collect();
+        (Ensemble { base: loss.widen(&self.base), members, ..blank }, ranking)
     }
-    (Tree::new(target.clone(), Vec::new(), &nodes), gains)
 }
