@@ -87,7 +87,7 @@ impl Tracer {
             }
             Event::Note(name, None) => format!("[{name}]\n"),
             Event::Note(name, Some(value)) => format!("[{name}] [{value}]\n"),
-            Event::Settled { .. } => String::new(),
+            Event::Settled { .. } | Event::Finished => String::new(),
             Event::Progress { left, .. } => {
                 format!("[atoms left] [{left}]\n{}", self.progress(left))
             }

@@ -11,11 +11,13 @@ pub mod tree;
 mod beam;
 mod classes;
 mod deadline;
+mod each;
 mod foil;
 mod genetic;
 mod refine;
 
 pub use deadline::Deadline;
+pub use each::learn_each;
 
 use crate::model::{Ensemble, Error, Model, Proving, Ranked, Rules, Score};
 use crate::task::Task;

@@ -29,6 +29,11 @@ impl Confusion {
         )
     }
 
+    /// The share of the covered examples that are positive.
+    pub fn precision(self) -> Option<f64> {
+        share(self.true_positives, self.false_positives)
+    }
+
     /// The share of positives that are covered.
     pub fn recall(self) -> Option<f64> {
         share(self.true_positives, self.false_negatives)

@@ -9,7 +9,7 @@ use super::{Confusion, Error, Proving};
 use crate::builtins::describe;
 use crate::cover::{Arg, Assumed, Clause, Coverer, Fault, Level, Literal, Prover, Template, bits};
 use crate::engine::{Machine, Program, Stop};
-use crate::task::{Examples, Task};
+use crate::task::{Examples, Subset, Task};
 use crate::term::{Stored, Term};
 
 /// A clause of a theory.
@@ -62,7 +62,8 @@ impl Theory {
     ) -> Result<Assessment, Error> {
         let (background, positives) = (task.background.program(), examples.positives.len());
         self.with_coverer(task, examples.all(), proving, |coverer| {
-            self.assess_with(background, coverer, positives)
+            let all = Subset::from_iter(0..coverer.examples().len() as u32);
+            self.assess_with(background, coverer, (&all, positives))
         })
     }
 
@@ -121,25 +122,29 @@ impl Theory {
         })
     }
 
-    /// [`Theory::assess`] on a coverer's examples, of which the first are positive.
+    /// [`Theory::assess`] on some of a coverer's examples, of which so many first are positive.
     ///
     /// The coverer's program must hold the theory if a rule can call it.
     pub fn assess_with(
         &self,
         background: &Program,
         coverer: &mut Coverer,
-        positives: usize,
+        (subset, positives): (&Subset, usize),
     ) -> Result<Assessment, Box<Fault>> {
-        let total = coverer.examples().len();
-        let (positive, mut covers) = (bits::range(0..positives), Vec::new());
+        let ([all, positive], mut covers) =
+            ([coverer.examples().len(), positives].map(|end| subset.bits(end)), Vec::new());
         let split = |cover: &[u64]| {
-            let hits = bits::count_common(&positive, &positive, cover, usize::MAX);
-            (hits, bits::count(cover) - hits)
+            let [total, hits] =
+                [&all, &positive].map(|it| bits::count_common(it, it, cover, usize::MAX));
+            (hits, total - hits)
         };
         let covered = self.covered(background, coverer, |_, cover| covers.push(split(cover)))?;
-        let (true_positives, false_positives) = split(&covered);
+        let ((true_positives, false_positives), (positives, negatives)) =
+            (split(&covered), split(&all));
         let (false_negatives, true_negatives) =
-            (positives - true_positives, total - positives - false_positives);
+            (positives - true_positives, negatives - false_positives);
+        let flags: Vec<bool> = bits::members(&all).map(|at| bits::contains(&covered, at)).collect();
+        let covered = bits::collect(flags.into_iter());
         let confusion =
             Confusion { true_positives, false_positives, false_negatives, true_negatives };
         Ok(Assessment { covers, covered, confusion })

@@ -15,6 +15,7 @@ mod kinds;
 pub mod language;
 pub mod reference;
 pub mod settings;
+mod subset;
 pub mod tables;
 mod tilde;
 mod traits;
@@ -28,6 +29,7 @@ pub use bias::{Bias, Marker, Mode, Role};
 pub use declare::{Declarations, is_refusal, override_setting, refusal, register};
 pub use examples::{Examples, Sign};
 pub use settings::Settings;
+pub use subset::Subset;
 pub use traits::Traits;
 
 use crate::engine::{Machine, Stop};

@@ -6,7 +6,7 @@ use super::{Hypothesis, Label, Noted};
 use crate::cover::{Clause, Literal};
 use crate::term::Stored;
 
-/// A step of learning. Unless the task sets `verbosity`, only the last two kinds are sent.
+/// A step of learning. Unless the task sets `verbosity`, only the last three kinds are sent.
 pub enum Event<'a> {
     /// An atom is about to be saturated. Positives are counted from 0, and abduced atoms after them.
     Seed(usize, &'a Stored),
@@ -43,6 +43,8 @@ pub enum Event<'a> {
         /// The rules so far.
         rules: usize,
     },
+    /// One of several models is finished.
+    Finished,
 }
 
 /// Receives events, on any of the learner's threads.

@@ -8,13 +8,13 @@ use super::judge::{Found, Judge, Noted};
 use super::loops::{CoverLoop, Job, Progress, Verdict};
 use super::posonly::{self, Random};
 use super::problem::{Problem, Seed};
-use super::saturate::saturate;
 use super::search::search;
+use super::shared::Shared;
 use super::{Event, Hypothesis, Watcher, speculate, strategy};
 use crate::cover::{Clause, Coverer, Fault, Prover, bits};
 use crate::engine::{Program, Stop};
 use crate::model::{Assessment, Error, Proving, Rule, Theory};
-use crate::task::Task;
+use crate::task::{Subset, Task};
 
 /// A theory, and how it came about.
 pub struct Learnt {
@@ -90,11 +90,11 @@ impl<'p> Worker<'p> {
     ) -> Result<Worker<'p>, Box<Fault>> {
         let mut coverer = Coverer::new(prover, task.examples.all(), task.settings.cache_bytes());
         coverer.prover().assume_examples(problem.positives)?;
-        Ok(Worker { problem, coverer, hooks: problem.hooks.clone() })
+        Ok(Worker::on(problem, coverer))
     }
 
-    fn fork(&self) -> Worker<'p> {
-        Worker { problem: self.problem, coverer: self.coverer.fork(), hooks: self.hooks.clone() }
+    fn on(problem: &'p Problem<'p>, coverer: Coverer) -> Worker<'p> {
+        Worker { problem, coverer, hooks: problem.hooks.clone() }
     }
 
     /// Lets later clauses call these rules, unless the task says not to.
@@ -118,7 +118,7 @@ impl<'p> Worker<'p> {
         let (seed, mut outcome) = (problem.seed(job.seed), Outcome::default());
         watcher.iter_mut().for_each(|watcher| watcher(Event::Seed(job.seed, seed.atom)));
         hooks.show_seed(coverer.prover(), seed.atom, None);
-        if let Some(bottom) = saturate(problem, coverer, seed)? {
+        if let Some(bottom) = problem.bottoms.saturate(problem, coverer, seed)? {
             hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));
             watcher.iter_mut().for_each(|watcher| bottom.tell_repeats(watcher));
             watcher.iter_mut().for_each(|watcher| watcher(Event::Saturated(&bottom.clause)));
@@ -226,24 +226,25 @@ pub fn resume(
         (seeking.settings.good, seeking.settings.updateback) = (true, false);
         task = &seeking;
     }
-    let Some(stand_in) = posonly::stand_in(task, proving)? else {
-        return cover(task, kind, start, proving, watcher);
-    };
-    let mut learnt = cover(&stand_in, kind, start, proving, watcher)?;
+    let stand_in = posonly::stand_in(task, proving)?;
+    let (given, shared) = (stand_in.as_ref().unwrap_or(task), &mut Shared::default());
+    let mut learnt = cover((given, &Subset::all(given)), (kind, start), shared, proving, watcher)?;
+    let Some(stand_in) = stand_in else { return Ok(learnt) };
     let covers = learnt.training.covers.iter().map(|&(_, random)| random).collect();
     learnt.extras.random = Some(Random { examples: stand_in.examples.negatives, covers });
     learnt.training = learnt.theory.assess(task, &task.examples, proving)?;
     Ok(learnt)
 }
 
-fn cover(
-    task: &Task,
-    kind: CoverLoop,
-    start: &Start,
+pub(super) fn cover(
+    (task, subset): (&Task, &Subset),
+    (kind, start): (CoverLoop, &Start),
+    shared: &mut Shared,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
-    let (mut problem, interrupt) = (Problem::new(task, proving)?, task.background.interrupt());
+    let mut problem = Problem::among(task, subset, proving)?;
+    problem.bottoms = shared.bottoms.clone();
     problem.warn_of_modeless(task, proving);
     if kind == CoverLoop::InduceFeatures {
         problem.most_features = task.settings.max_features;
@@ -252,8 +253,12 @@ fn cover(
     let threads = if is_parallel { task.settings.thread_count() } else { 1 };
     let is_recursive = proving.is_recursive();
     let (mut learnt, is_assessed) = proving.search(&task.background, |prover| {
-        let mut workers = vec![Worker::new(&problem, task, prover)?];
-        (1..threads).for_each(|_| workers.push(workers[0].fork()));
+        let mut coverers = std::mem::take(&mut shared.coverers);
+        if coverers.is_empty() {
+            coverers.push(Worker::new(&problem, task, prover)?.coverer);
+            (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
+        }
+        let mut workers: Vec<_> = coverers.into_iter().map(|it| Worker::on(&problem, it)).collect();
         let mut progress = Progress::new(&problem, kind);
         progress.skip(&start.covered);
         let mut ledger = Ledger {
@@ -278,16 +283,14 @@ fn cover(
         // The search's cache serves for the report too, unless the rules can call each other
         // or matches were sampled.
         let coverer = &mut workers[0].coverer;
-        let assess =
-            || theory.assess_with(task.background.program(), coverer, problem.positives.len()).ok();
+        let (program, positives) = (task.background.program(), problem.positives.len());
+        let assess = || theory.assess_with(program, coverer, (subset, positives)).ok();
         let training = (!is_recursive && !interrupted && task.settings.match_samples.is_none())
             .then(assess)
             .flatten();
         let (is_assessed, background) =
             (training.is_some(), coverer.prover().machine.program().clone());
-        // Freeing a large cache takes a while, and nothing waits for it.
-        let coverers: Vec<Coverer> = workers.into_iter().map(|worker| worker.coverer).collect();
-        _ = std::thread::Builder::new().spawn(|| drop(coverers));
+        shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();
         Ok((
             Learnt {
                 theory,
@@ -300,9 +303,22 @@ fn cover(
             is_assessed,
         ))
     })?;
-    interrupt.clear();
+    if learnt.interrupted {
+        task.background.interrupt().clear();
+    }
     if !is_assessed {
-        learnt.training = learnt.theory.assess(task, &task.examples, proving)?;
+        // This may change the rules under which goals run, which the caches depend on.
+        *shared = Shared::default();
+        let assess =
+            |proving: &mut _| learnt.theory.assess(task, &task.examples.select(subset), proving);
+        learnt.training = match assess(proving) {
+            Err(Error::Interrupted) if !learnt.interrupted => {
+                task.background.interrupt().clear();
+                learnt.interrupted = true;
+                assess(proving)?
+            }
+            training => training?,
+        };
     }
     Ok(learnt)
 }

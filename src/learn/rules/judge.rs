@@ -9,7 +9,7 @@ use super::loops::Job;
 use super::problem::Problem;
 use super::score::{Label, Score, Scorer};
 use super::{Event, Hypothesis, Watcher};
-use crate::cover::{Body, Clause, Coverer, Extension, Fault, Literal, Prepared};
+use crate::cover::{Body, Clause, Coverer, Extension, Fault, Literal, Prepared, bits};
 use crate::task::settings::{Evalfn, Refine, Search};
 use crate::task::{Settings, Sign};
 
@@ -513,8 +513,9 @@ impl<'a, 'w> Judge<'a, 'w> {
     fn set_best(&mut self, label: Label) {
         let may_stop = !self.settings.explore
             && !matches!(self.settings.evalfn, Evalfn::User | Evalfn::PosOnly);
-        self.is_perfect =
-            may_stop && label.positives == self.problem.positives.len() && label.negatives == 0;
+        self.is_perfect = may_stop
+            && label.negatives == 0
+            && label.positives == bits::count(&self.problem.training[1]);
         self.best = label;
     }
 

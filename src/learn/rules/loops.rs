@@ -86,7 +86,7 @@ impl<'p> Progress<'p> {
         let labels = vec![None; if kind == CoverLoop::InduceMax { count } else { 0 }];
         let is_posonly = problem.settings.evalfn == Evalfn::PosOnly;
         let randoms = is_posonly.then(|| bits::range(count..problem.examples));
-        let (remaining, twins) = (bits::range(0..count), twins.into());
+        let (remaining, twins) = (problem.training[1].clone(), twins.into());
         Progress { problem, kind, remaining, randoms, twins, labels }
     }
 
@@ -107,7 +107,7 @@ impl<'p> Progress<'p> {
             CoverLoop::InduceCover | CoverLoop::InduceFeatures if !bias.traits.lazy.is_empty() => {
                 self.remaining.clone()
             }
-            _ => bits::range(0..self.problem.positives.len()),
+            _ => self.problem.training[1].clone(),
         };
         let to_beat = self.labels.get(seed).copied().flatten();
         let mut job = Job { randoms: self.randoms.clone(), to_beat, ..Job::new(seed, in_play) };

@@ -1,15 +1,19 @@
 //! What every search of one run reads, and no search changes.
 
+use std::sync::Arc;
+
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::hooks::Hooks;
 use super::language::Language;
 use super::score::Scorer;
+use super::shared::Bottoms;
 use crate::builtins::brief;
+use crate::cover::bits;
 use crate::model::{Error, Proving};
 use crate::task::settings::{Evalfn, Refine};
-use crate::task::{Bias, Settings, Task};
+use crate::task::{Bias, Settings, Subset, Task};
 use crate::term::{Functor, Stored, Term};
 
 /// An atom to be generalised.
@@ -36,6 +40,10 @@ pub struct Problem<'t> {
     pub positives: &'t [Stored],
     /// The number of positives and negatives.
     pub examples: usize,
+    /// The examples that are learnt from, and the positives among them. Only the standard search
+    /// can do with less than all.
+    pub training: [Vec<u64>; 2],
+    pub bottoms: Arc<Bottoms>,
     pub language: Language,
     pub scorer: Scorer,
     pub hooks: Hooks,
@@ -49,6 +57,11 @@ pub struct Problem<'t> {
 
 impl<'t> Problem<'t> {
     pub fn new(task: &'t Task, proving: &Proving) -> Result<Problem<'t>, Error> {
+        Problem::among(task, &Subset::all(task), proving)
+    }
+
+    /// The problem of learning from some of a task's examples.
+    pub fn among(task: &'t Task, subset: &Subset, proving: &Proving) -> Result<Problem<'t>, Error> {
         let (settings, program, positives) =
             (&task.settings, task.background.program(), &task.examples.positives[..]);
         let [_, cost, ..] = Proving::hooks();
@@ -69,18 +82,22 @@ impl<'t> Problem<'t> {
             )));
         }
         let examples = positives.len() + task.examples.negatives.len();
-        let prior = settings.prior.unwrap_or(positives.len() as f64 / examples.max(1) as f64);
+        let training = [examples, positives.len()].map(|end| subset.bits(end));
+        let [all, positive] = training.each_ref().map(|set| bits::count(set));
+        let prior = settings.prior.unwrap_or(positive as f64 / all.max(1) as f64);
         Ok(Problem {
             settings,
             bias: &task.bias,
             positives,
             examples,
+            training,
+            bottoms: Arc::default(),
             language: Language::new(task),
             scorer: Scorer {
                 evalfn: settings.evalfn,
                 prior,
                 m: settings.m,
-                sample: task.examples.negatives.len(),
+                sample: all - positive,
                 head: None,
             },
             hooks: Hooks::new(program, settings, proving.is_impure()),

@@ -153,10 +153,11 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
         if self.judge.is_done() {
             return Ok(());
         }
-        let examples = match self.judge.ignores_examples() {
+        let mut examples = match self.judge.ignores_examples() {
             true => bits::range(0..self.judge.coverer.examples().len()),
             false => self.judge.coverer.head_cover(&self.body)?,
         };
+        bits::intersect(&mut examples, &self.judge.problem.training[0]);
         let (cover, roles) =
             (self.judge.covers.add(&examples, in_play), &self.bottom.roles[HEAD as usize]);
         let candidate = Candidate {

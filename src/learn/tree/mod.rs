@@ -31,6 +31,8 @@ pub(super) use oracle::Oracle;
 pub use score::Options;
 
 use super::rules::{Event, Watcher};
+use crate::cover::Fault;
+use crate::engine::Stop;
 use crate::model::{Dataset, Error, Proving, Score, Tree};
 use crate::task::Task;
 use crate::task::settings::Pruning;
@@ -85,7 +87,7 @@ pub fn induce_each(
         held_out.iter().map(|held_out| sample(task, data, held_out)).collect::<Result<_, _>>()?;
     proving.run(&task.background, |prover| {
         let (mut grower, mut learnt) = (Grower::new(task, &language, data, prover), Vec::new());
-        for (sample, held_out) in samples.iter().zip(held_out) {
+        let mut grow = |sample: &Sample, held_out: &[u32]| -> Result<Learnt, Box<Fault>> {
             let (started, positives) = (Instant::now(), task.examples.positives.len());
             let mut progress = |left: usize, rules: usize| {
                 let left = left * positives / sample.examples.len();
@@ -94,10 +96,20 @@ pub fn induce_each(
             let Grown { tree, nodes, interrupted } =
                 grower.grow(&data.labels, sample, &options, &mut progress)?;
             let trained = grower.route(&tree, &sample.examples)?;
-            let training = tree.score(&trained, &data.labels);
-            let (held_out, time) = (grower.route(&tree, held_out)?, started.elapsed());
-            learnt.push(Learnt { tree, training, trained, held_out, nodes, interrupted, time });
-            if interrupted {
+            let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
+            let held_out = grower.route(&tree, held_out)?;
+            watcher(Event::Finished);
+            Ok(Learnt { tree, training, trained, held_out, nodes, interrupted, time })
+        };
+        for (sample, held_out) in samples.iter().zip(held_out) {
+            match grow(sample, held_out) {
+                Err(fault) if matches!(fault.stop, Stop::Interrupted) && !learnt.is_empty() => {
+                    task.background.interrupt().clear();
+                    break;
+                }
+                grown => learnt.push(grown?),
+            }
+            if learnt.last().is_some_and(|last| last.interrupted) {
                 break;
             }
         }

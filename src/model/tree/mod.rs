@@ -112,19 +112,23 @@ impl Tree {
         total: usize,
         smoothing: &Smoothing,
     ) -> Result<Outputs, Box<Fault>> {
+        Ok(self.outputs_at(&self.route(&Vec::from_iter(0..total as u32), reader)?, smoothing))
+    }
+
+    /// What it says of examples that have been routed to their leaves.
+    pub fn outputs_at(&self, routed: &[(u32, usize)], smoothing: &Smoothing) -> Outputs {
         let row = |Node { summary, .. }: &Node| match self.classes.is_empty() {
             true => summary.values.clone(),
             false => self.probabilities(summary, smoothing),
         };
         let rows: Vec<Vec<f64>> = self.nodes.iter().map(row).collect();
-        let routed = self.route(&Vec::from_iter(0..total as u32), reader)?;
         let classed = routed.iter().filter(|_| !self.classes.is_empty());
-        Ok(Outputs {
+        Outputs {
             classes: self.classes.clone(),
             chosen: classed.map(|&(_, leaf)| self.nodes[leaf].summary.class).collect(),
             width: rows[rows.len() - 1].len(),
             values: routed.iter().flat_map(|&(_, leaf)| &rows[leaf]).copied().collect(),
-        })
+        }
     }
 
     /// How the predictions for routed examples compare with their labels.

@@ -65,7 +65,12 @@ pub fn induce(
     Ok(Learnt { theory, training, nodes, interrupted, background, extras: Default::default() })
 }
 
-/// The task as the tree learner is to see it, and how its leaves are judged.
+/// The task as the tree learner is to see it: with an argument to predict, and no negatives.
+pub fn as_seen(task: &Task) -> Result<Task, Error> {
+    Ok(adapted(task, false)?.0)
+}
+
+/// That task, and how its leaves are judged.
 fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error> {
     let Settings { tree_type, evalfn, .. } = given.settings;
     let (kind, unfit) =

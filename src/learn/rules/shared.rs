@@ -1,0 +1,97 @@
+//! What runs on different subsets of one task's examples have in common.
+//!
+//! Neither the examples that a clause covers nor a seed's bottom clause depends on any label. So
+//! every run has the same coverers, over all the examples, and counts only its own subset.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use dashmap::DashMap;
+use foldhash::fast::RandomState;
+
+use super::bottom::Bottom;
+use super::induce::{Learnt, Start, cover};
+use super::problem::{Problem, Seed};
+use super::saturate::saturate;
+use super::{CoverLoop, Watcher, strategy};
+use crate::cover::{Coverer, Fault};
+use crate::model::{Error, Proving};
+use crate::task::{Subset, Task};
+
+/// Roughly the bytes of a literal in a bottom clause, with its roles and links.
+const LITERAL_BYTES: usize = 250;
+
+/// What one run leaves for the next.
+#[derive(Default)]
+pub struct Shared {
+    /// One for each thread, unless a run is under way or the last one failed.
+    pub(super) coverers: Vec<Coverer>,
+    pub(super) bottoms: Arc<Bottoms>,
+}
+
+impl Shared {
+    /// Whether sharing gives each subset its own theory.
+    ///
+    /// Recursion reads the positives, and random choices follow from the examples' numbers.
+    pub fn suits(task: &Task, kind: CoverLoop, proving: &Proving) -> Result<bool, Error> {
+        Ok(!task.is_labelled()
+            && kind != CoverLoop::InduceFeatures
+            && proving.is_parallel()
+            && task.settings.match_samples.is_none()
+            && strategy::is_standard(&Problem::new(task, proving)?))
+    }
+
+    /// With room for bottom clauses, which a single run never needs twice.
+    pub fn for_subsets(task: &Task) -> Shared {
+        let room = AtomicUsize::new(task.settings.cache_bytes() / 4);
+        Shared { coverers: Vec::new(), bottoms: Arc::new(Bottoms { room, ..Bottoms::default() }) }
+    }
+
+    /// Learns a theory from a subset of a task that [`Shared::suits`].
+    pub fn induce(
+        &mut self,
+        task: &Task,
+        kind: CoverLoop,
+        subset: &Subset,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        cover((task, subset), (kind, &Start::default()), self, proving, watcher)
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // Freeing a large cache takes a while, and nothing waits for it.
+        let caches = (std::mem::take(&mut self.coverers), std::mem::take(&mut self.bottoms));
+        _ = std::thread::Builder::new().spawn(|| drop(caches));
+    }
+}
+
+/// The bottom clauses of earlier seeds, as far as there is room.
+#[derive(Default)]
+pub struct Bottoms {
+    of_seeds: DashMap<usize, Arc<Bottom>, RandomState>,
+    /// In bytes.
+    room: AtomicUsize,
+}
+
+impl Bottoms {
+    /// The bottom clause of a seed. `None` if no mode matches it.
+    pub fn saturate(
+        &self,
+        problem: &Problem<'_>,
+        coverer: &mut Coverer,
+        seed: Seed<'_>,
+    ) -> Result<Option<Arc<Bottom>>, Box<Fault>> {
+        if let Some(known) = self.of_seeds.get(&seed.number) {
+            return Ok(Some(known.clone()));
+        }
+        let Some(bottom) = saturate(problem, coverer, seed)?.map(Arc::new) else { return Ok(None) };
+        let bytes = bottom.clause.literals.len() * LITERAL_BYTES;
+        if self.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok() {
+            self.of_seeds.insert(seed.number, bottom.clone());
+        }
+        Ok(Some(bottom))
+    }
+}
