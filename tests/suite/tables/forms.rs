@@ -70,7 +70,7 @@ fn spreadsheet_forms_give_the_same_facts() {
 fn what_is_ambiguous_or_broken_is_named_with_its_line_and_remedy() {
     let unsure = dated(["01/02/2024", "03/02/2024", "04/04/2023"]);
     let grouped = with(&[(",", ";"), ("1234.5", "1.234"), ("-20.25", "20")]);
-    let cases: [(String, &[&str]); 10] = [
+    let cases: [(String, &[&str]); 11] = [
         (unsure.clone(), &["t.csv, line 2", "\"01/02/2024\"", "--date-order"]),
         (grouped.clone(), &["t.csv, line 2", "\"1.234\"", "--decimal"]),
         (
@@ -84,6 +84,7 @@ fn what_is_ambiguous_or_broken_is_named_with_its_line_and_remedy() {
         (with(&[("2023-11-30", "2023-02-30")]), &["line 4", "is not a date"]),
         (with(&[("300", "3,5")]), &["line 5", "6 cell(s)"]),
         (with(&[("008,Oslo", "008,\"Oslo")]), &["line 3", "never closed"]),
+        (with(&[(",Oslo", ",\"Oslo")]), &["line 3", "closed only in a later row"]),
         (with(&[("spend", "city")]), &["line 1", "two columns"]),
         (CLEAN.split_once('\n').unwrap().1.into(), &["line 1", "names of the columns"]),
         ("\n\n".into(), &["t.csv is empty"]),

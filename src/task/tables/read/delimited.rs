@@ -1,10 +1,12 @@
 //! CSV files as spreadsheets save them: any delimiter, with titles, blank rows and totals.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::task::tables::numbers::{self, Decimal};
 use crate::task::tables::table::{BLANKS, Column, Source, Table};
@@ -15,6 +17,8 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 const SAMPLE: usize = 60;
 /// The header is among this many rows that are not blank.
 const MOST_TITLES: usize = 20;
+/// About how many cells are read before their columns take them in, each on its own thread.
+const BATCH_CELLS: usize = 1 << 16;
 const TOTALS: [&str; 6] = ["total", "totals", "grandtotal", "sum", "summe", "gesamt"];
 
 /// A file's text, and how far its lines have been counted.
@@ -120,7 +124,8 @@ pub fn table(path: &Path, reading: &Reading, notes: &mut Vec<String>) -> Outcome
     let (delimiter, start) = layout(&bytes, reading).ok_or_else(|| {
         Error(format!("{} is empty; expected a row of column names", path.display()))
     })?;
-    let mut rows = Rows { reader: reader(&bytes[start..], delimiter), start, last: start, text };
+    let mut rows =
+        Rows { reader: reader(&bytes[start..], delimiter), delimiter, start, last: start, text };
     let mut table = Table {
         name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
         path: path.into(),
@@ -150,6 +155,7 @@ fn layout(bytes: &[u8], reading: &Reading) -> Option<(u8, usize)> {
 
 struct Rows<'a> {
     reader: csv::Reader<&'a [u8]>,
+    delimiter: u8,
     /// The offsets of the header, and of the last row that was read.
     start: usize,
     last: usize,
@@ -168,53 +174,89 @@ impl Rows<'_> {
         None
     }
 
+    /// What is wrong with a row, given the header's line and its least and most cells.
+    fn misfit(
+        &self,
+        row: &StringRecord,
+        header: u32,
+        width: RangeInclusive<usize>,
+    ) -> Option<String> {
+        let (needed, width) = width.into_inner();
+        if row.len() < needed || cells(row).skip(width).any(|cell| !cell.is_empty()) {
+            return Some(miscount(row.len(), header, needed));
+        }
+        // Between two stray quotes, whole rows become one cell, and the count still fits.
+        let has_rows = |cell: &str| {
+            let count = |byte| memchr::memchr_iter(byte, cell.as_bytes()).count();
+            width > 3 && count(b'\n') > 0 && count(self.delimiter) == count(b'\n') * (width - 1)
+        };
+        (row.as_slice().contains('\n') && row.iter().any(has_rows))
+            .then(|| "a quote opens here and is closed only in a later row".into())
+    }
+
     fn fill(
         &mut self,
         table: &mut Table,
         reading: &Reading,
         notes: &mut Vec<String>,
     ) -> Outcome<()> {
-        let (mut record, mut ahead) = (StringRecord::new(), StringRecord::new());
-        let first = self.next(&mut record).expect("the header is not blank");
-        table.columns = columns(&record).map_err(|what| self.text.fault(first, &what))?;
-        let needed = cells(&record).positions(|name| !name.is_empty()).last().unwrap_or(0) + 1;
-        let unnamed: Vec<bool> = cells(&record).map(str::is_empty).collect();
-        let (width, path) = (table.columns.len(), self.text.path.display());
-        let (mut next, mut footer) = (self.next(&mut ahead), None);
-        while let Some(line) = next {
-            std::mem::swap(&mut record, &mut ahead);
-            next = self.next(&mut ahead);
-            let is_long = cells(&record).skip(width).any(|cell| !cell.is_empty());
-            if record.len() == 1 && needed > 1 {
+        let mut header = StringRecord::new();
+        let first = self.next(&mut header).expect("the header is not blank");
+        table.columns = columns(&header).map_err(|what| self.text.fault(first, &what))?;
+        let needed = cells(&header).positions(|name| !name.is_empty()).last().unwrap_or(0) + 1;
+        let path = self.text.path.display();
+        let mut batch = vec![StringRecord::new(); (BATCH_CELLS / header.len()).max(2)];
+        let (mut held, mut footer) = (0, None);
+        while let Some(line) = self.next(&mut batch[held]) {
+            if batch[held].len() == 1 && needed > 1 {
                 footer = footer.or(Some(line));
-            } else if is_long || record.len() < needed || footer.is_some() {
-                let (line, found) = footer.map_or((line, record.len()), |line| (line, 1));
-                return Err(self.text.fault(
-                    line,
-                    &format!(
-                        "there are {found} cell(s), but the header on line {first} has {needed}; \
-                     put quotes round a cell that holds the delimiter, or give --delimiter"
-                    ),
-                ));
-            } else if next.is_none() && is_total(&record, &table.columns) {
-                notes.push(format!("{path}, line {line}: the row of totals is left out"));
-            } else {
-                let cells = record.iter().chain(std::iter::repeat(""));
-                table
-                    .columns
-                    .iter_mut()
-                    .zip(cells)
-                    .for_each(|(it, cell)| it.push(cell, &reading.missing));
-                table.lines.push(line);
+                continue;
+            }
+            let misfit = match footer {
+                Some(line) => Some((line, miscount(1, first, needed))),
+                None => {
+                    self.misfit(&batch[held], first, needed..=header.len()).map(|it| (line, it))
+                }
+            };
+            misfit.map_or(Ok(()), |(line, what)| Err(self.text.fault(line, &what)))?;
+            table.lines.push(line);
+            held += 1;
+            // The last row is held back, as it may be one of totals.
+            if held == batch.len() {
+                append(&mut table.columns, &batch[..held - 1], reading);
+                batch.swap(0, held - 1);
+                held = 1;
+            }
+        }
+        if let Some((last, others)) = batch[..held].split_last() {
+            append(&mut table.columns, others, reading);
+            match table.lines.pop_if(|_| is_total(last, &table.columns)) {
+                Some(line) => {
+                    notes.push(format!("{path}, line {line}: the row of totals is left out"))
+                }
+                None => append(&mut table.columns, std::slice::from_ref(last), reading),
             }
         }
         notes.extend(
             footer.map(|line| format!("{path}, line {line}: the text below the table is left out")),
         );
-        let mut unnamed = unnamed.into_iter();
+        let mut unnamed = cells(&header).map(str::is_empty);
         table.columns.retain(|column| unnamed.next() == Some(false) || !column.texts.is_empty());
         Ok(())
     }
+}
+
+fn miscount(found: usize, header: u32, needed: usize) -> String {
+    format!(
+        "there are {found} cell(s), but the header on line {header} has {needed}; \
+         put quotes round a cell that holds the delimiter, or give --delimiter"
+    )
+}
+
+fn append(columns: &mut [Column], rows: &[StringRecord], reading: &Reading) {
+    columns.par_iter_mut().enumerate().for_each(|(at, column)| {
+        rows.iter().for_each(|row| column.push(row.get(at).unwrap_or(""), &reading.missing));
+    });
 }
 
 fn columns(header: &StringRecord) -> Result<Vec<Column>, String> {

@@ -103,6 +103,7 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
         set("i", (hops + 2).to_string(), "the longest chain of literals");
         set("clauselength", (hops + 5).to_string(), "the most literals in a rule, with its head");
         set("search", "heuristic".into(), "the most promising rules are refined first");
+        set("samplesize", "5".into(), "each rule is the best of those from this many examples");
     }
     text
 }
