@@ -6,6 +6,7 @@ pub mod commands;
 pub mod cover;
 mod embed;
 pub mod engine;
+pub mod evaluate;
 pub mod learn;
 pub mod model;
 pub mod phase;
@@ -13,6 +14,6 @@ pub mod syntax;
 pub mod task;
 pub mod term;
 
-pub use embed::{Answer, Answers, Datum, Engine, Error, Model};
+pub use embed::{Answer, Answers, Datum, Engine, Error, Evaluation, Model};
 pub use learn::Learner;
 pub use task::Sign;

@@ -29,6 +29,8 @@ pub struct Arguments {
 pub enum Command {
     Learn(super::learn::Learn),
     Import(super::import::Import),
+    Cv(super::cv::Cv),
+    Compare(super::compare::Compare),
     Generate(super::generate::Generate),
     PhaseMap(super::phase_map::PhaseMap),
 }

@@ -2,6 +2,8 @@
 
 mod answer;
 mod arguments;
+mod compare;
+mod cv;
 mod editor;
 mod generate;
 mod hardest;
@@ -35,6 +37,8 @@ pub fn main() -> ! {
     let status = match &arguments.command {
         Some(Command::Learn(learn)) => learn.run(&mut machine),
         Some(Command::Import(import)) => status_of(&mut machine, |m| import.run(m)),
+        Some(Command::Cv(cv)) => cv.run(&mut machine),
+        Some(Command::Compare(compare)) => compare.run(&mut machine),
         Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
         Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
         None => run::run(&mut machine, &arguments),

@@ -8,6 +8,7 @@ use anyhow::{anyhow, bail};
 
 use super::{BAD_INPUT, INTERRUPTED};
 use crate::builtins::{self, describe, report};
+use crate::commands::options::seconds;
 use crate::engine::{Machine, Stop};
 use crate::learn::Deadline;
 use crate::model::Error;
@@ -78,10 +79,6 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.trim().into(), value.into()))
         .ok_or("expected NAME=VALUE, such as noise=5")
-}
-
-pub fn seconds(text: &str) -> anyhow::Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
 impl Options {

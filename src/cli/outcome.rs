@@ -5,7 +5,8 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 
 use crate::commands::{Run, list_report, tree_report, watched};
-use crate::learn::{self, Combined, Learnt, Method, Note, tree};
+use crate::evaluate;
+use crate::learn::{Combined, Learnt, Method, Note, tree};
 use crate::model::{
     Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, performance,
     query_text,
@@ -39,7 +40,7 @@ impl Outcome {
         proving: &mut Proving,
     ) -> Result<Outcome, Error> {
         let started = Instant::now();
-        let mut learnt = watched(task, |watcher| learn::learn(task, method, proving, watcher))?;
+        let mut learnt = watched(task, |watcher| evaluate::learn(task, method, proving, watcher))?;
         let (model, is_interrupted, mut notes) = (learnt.model(), learnt.is_interrupted(), vec![]);
         let test = test.map(|test| model.predict(test, proving)).transpose()?;
         let learning = loop {

@@ -1,6 +1,7 @@
 //! `hornbeam phase-map FOLDER`
 
 mod journal;
+mod shards;
 
 use std::fmt::Write;
 use std::num::NonZeroUsize;
@@ -13,14 +14,16 @@ use indexmap::IndexSet;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::generate::Plane;
-use super::options::{assignment, override_settings, seconds};
+use super::options::{assignment, override_settings};
 use super::output::print_result;
 use crate::builtins::replace_file;
+use crate::commands::options::seconds;
 use crate::engine::Machine;
+use crate::evaluate::Shard;
 use crate::learn::Learner;
 use crate::model::Error;
 use crate::phase::{Category, Competence, Contestant, Cover, Point, Problem, figures};
-use journal::Journal;
+use journal::{Journal, Row};
 
 /// The most points in one sweep.
 const MOST_POINTS: usize = 100_000;
@@ -29,7 +32,8 @@ const MOST_POINTS: usize = 100_000;
 #[derive(clap::Args)]
 #[command(after_help = "Run it again on the same folder to resume, or to add points.\n\n\
     Examples:\n  hornbeam phase-map maps -n 10 -m 10:50\n  \
-    hornbeam phase-map maps -m 5:30:5 -L 13:40:3 --learner foil")]
+    hornbeam phase-map maps -m 5:30:5 -L 13:40:3 --learner foil\n  \
+    parallel hornbeam phase-map maps --shard {}/4 ::: 1 2 3 4 && hornbeam phase-map maps --merge")]
 pub struct PhaseMap {
     /// The folder for the CSV and SVG files
     folder: PathBuf,
@@ -68,6 +72,14 @@ pub struct PhaseMap {
     /// Work on this many threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
+
+    /// Measure only the Ith of N parts of the points, into a folder of its own within FOLDER
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// Make the map from what every --shard measured under the same options
+    #[arg(long, conflicts_with = "shard")]
+    merge: bool,
 }
 
 #[derive(Clone)]
@@ -97,7 +109,9 @@ fn point(text: &str) -> Result<(usize, usize), &'static str> {
 
 impl PhaseMap {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
-        let points = self.points()?;
+        let points = self.points()?.into_iter().enumerate();
+        let own = points.filter(|&(at, _)| self.shard.is_none_or(|shard| shard.has(at)));
+        let points: Vec<Point> = own.map(|(_, point)| point).collect();
         ensure!(
             !self.learners.contains(&Learner::Tree),
             "the map needs a learner that gives rules"
@@ -108,10 +122,24 @@ impl PhaseMap {
         rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.map_or(0, usize::from))
             .build_global()?;
-        std::fs::create_dir_all(&self.folder)
-            .with_context(|| format!("cannot make {}", self.folder.display()))?;
+        let folder = self.own_folder();
+        if !self.merge {
+            std::fs::create_dir_all(&folder)
+                .with_context(|| format!("cannot make {}", folder.display()))?;
+        }
         let covers = self.map_cover(m, &points)?;
         self.learners.iter().try_for_each(|&learner| self.map_learner(m, learner, &covers))
+    }
+
+    fn own_folder(&self) -> PathBuf {
+        self.shard.map_or(self.folder.clone(), |shard| shards::folder(&self.folder, shard))
+    }
+
+    /// A journal, which under `--merge` takes its new rows from the shards' journals.
+    fn journal<R: Row>(&self, name: &str) -> anyhow::Result<Journal<R>> {
+        let mut journal = Journal::open(self.own_folder().join(name))?;
+        journal.shards = self.merge.then(|| shards::rows(&self.folder, name)).transpose()?;
+        Ok(journal)
     }
 
     /// The points asked for, less those at which there is no concept or no example.
@@ -140,10 +168,11 @@ impl PhaseMap {
 
     fn map_cover(&self, m: &mut Machine, points: &[Point]) -> anyhow::Result<Vec<Cover>> {
         let (seed, trials) = (self.plane.seed, self.trials.get());
-        let mut journal = Journal::<Cover>::open(self.folder.join("cover.csv"))?;
+        let mut journal = self.journal::<Cover>("cover.csv")?;
         let covers =
             sweep("covering tests", points.iter().copied(), &mut journal, |journal, point| {
                 journal.find_or(
+                    point,
                     |row| (row.point(), row.seed, row.trials) == (point, seed, trials),
                     || {
                         Ok(Cover::measure(point, trials, seed, m.interrupt())
@@ -151,6 +180,10 @@ impl PhaseMap {
                     },
                 )
             })?;
+        if let Some(shard) = self.shard {
+            return print_result(m, &format!("Shard {shard} has {} point(s).\n", covers.len()))
+                .map(|()| covers);
+        }
         let sizes = self.plane.name();
         self.write(&format!("probability-{sizes}.svg"), &figures::probability(&covers))?;
         self.write(&format!("cost-{sizes}.svg"), &figures::cost(&covers))?;
@@ -179,9 +212,10 @@ impl PhaseMap {
             self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));
         let options = format!("time-limit={limit}{}", String::from_iter(settings));
         let contestant = Contestant { learner, time_limit: self.time_limit, options };
-        let mut journal = Journal::<Competence>::open(self.folder.join(format!("{name}.csv")))?;
+        let mut journal = self.journal::<Competence>(&format!("{name}.csv"))?;
         let results = sweep(&name, covers.iter(), &mut journal, |journal, cover| {
             journal.find_or(
+                cover.point(),
                 |row| {
                     (row.point(), row.seed, &row.options)
                         == (cover.point(), cover.seed, &contestant.options)
@@ -189,6 +223,9 @@ impl PhaseMap {
                 || Ok(Competence::measure(cover, &contestant, m)?),
             )
         })?;
+        if self.shard.is_some() {
+            return Ok(());
+        }
         // Earlier sweeps of this plane may place the transition more finely.
         let is_alike = |row: &Cover| {
             (row.n, row.pairs, row.seed, row.trials)
@@ -215,7 +252,7 @@ impl PhaseMap {
 }
 
 /// A row for each item, with a progress bar. The journal is saved however that ends.
-fn sweep<T, R: serde::Serialize + serde::de::DeserializeOwned + Clone>(
+fn sweep<T, R: Row>(
     name: &str,
     items: impl ExactSizeIterator<Item = T>,
     journal: &mut Journal<R>,

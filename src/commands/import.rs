@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, FromArgMatches};
-
 use super::induce::path;
 use crate::builtins::{args, report, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::syntax::{self, Diagnostic, Encoding, WriteOptions};
+use crate::syntax::{Diagnostic, Encoding};
 use crate::task::tables::{self, Options, Report};
 use crate::task::{aleph, refusal};
-use crate::term::{Atom, Cell, Term};
+use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
     table.effect("import", 3, builtin).help(
@@ -49,35 +47,19 @@ fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
     });
     let (stem, listed) = (stem?, given.get(3).copied().unwrap_or(Cell::NIL));
     rest.into_iter().try_for_each(|path| path.map(drop))?;
-    let options = options(m, m.term(given[1]), &args::list(m.term(listed))?)?;
+    let target = m.heap_mut().compound(Atom::new("target"), &given[1..2]);
+    let listed = [vec![m.term(target)], args::list(m.term(listed))?].concat();
+    let Listed { mut options, encoding } = super::options::read(m, &listed)?;
+    options.reading.encoding = encoding;
     let imported = import(m, &files, &stem, &options).map_err(|error| refusal(error.0))?;
     write_output(m, &imported.to_string()).map(|()| true)
 }
 
-/// Reads `name(Value)` as the command line reads `--name=VALUE`.
-fn options(m: &Machine, target: Term<'_>, listed: &[Term<'_>]) -> Result<Options, Stop> {
-    let text = |term: Term<'_>| {
-        let sides = term.matching::<2>(Atom::new("=")).map_or(vec![term], Vec::from);
-        let side = |side| syntax::write(side, m.program().ops(), &WriteOptions::plain());
-        sides.into_iter().map(side).collect::<Vec<_>>().join("=")
-    };
-    let mut words = vec![format!("--target={}", text(target))];
-    for &option in listed {
-        let name = option.functor().ok_or_else(|| Stop::expected("callable", option))?.name;
-        let values: String = option.args().map(|value| format!("={}", text(value))).collect();
-        words.push(format!("--{}{values}", name.as_str().replace('_', "-")));
-    }
-    let encoding = clap::Arg::new("encoding").long("encoding").value_parser(str::parse::<Encoding>);
-    let command = clap::Command::new("import").no_binary_name(true).disable_help_flag(true);
-    let read = Options::augment_args(command.arg(encoding)).try_get_matches_from(words).and_then(
-        |matches| {
-            let mut options = Options::from_arg_matches(&matches)?;
-            options.reading.encoding = matches.get_one("encoding").copied();
-            Ok(options)
-        },
-    );
-    read.map_err(|error| {
-        let message = error.to_string();
-        refusal(message.lines().next().unwrap_or("").trim_start_matches("error: "))
-    })
+/// The options of the builtin, which has no other way to name an encoding.
+#[derive(clap::Args)]
+struct Listed {
+    #[command(flatten)]
+    options: Options,
+    #[arg(long)]
+    encoding: Option<Encoding>,
 }

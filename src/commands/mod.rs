@@ -3,10 +3,12 @@
 pub mod ace;
 mod aleph_tree;
 mod discover;
+pub mod evaluate;
 mod hypothesis;
 pub mod import;
 mod induce;
 mod inspect;
+pub mod options;
 mod printer;
 mod record;
 mod report;
@@ -35,6 +37,7 @@ pub fn table() -> Builtins {
     hypothesis::register(&mut table);
     aleph_tree::register(&mut table);
     discover::register(&mut table);
+    evaluate::register(&mut table);
     import::register(&mut table);
     inspect::register(&mut table);
     show::register(&mut table);

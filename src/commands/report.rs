@@ -81,8 +81,8 @@ pub(super) fn performance(task: &Task, training: Confusion, test: Option<Confusi
 pub fn watched<T>(task: &Task, learn: impl FnOnce(&mut Watcher<'_>) -> T) -> T {
     let positives = task.examples.positives.len();
     let mut tracer = (task.settings.verbosity > 0).then(|| Tracer::new(task));
-    let bar =
-        (tracer.is_none() && std::io::stderr().is_terminal()).then(|| progress_bar(positives));
+    let bar = (tracer.is_none() && std::io::stderr().is_terminal())
+        .then(|| progress_bar(positives, "positives", "0 rules"));
     let mut recorder = Recorder::new(task);
     learn(&mut |event| {
         if let (Some(bar), Event::Progress { left, rules }) = (&bar, &event) {
@@ -94,13 +94,12 @@ pub fn watched<T>(task: &Task, learn: impl FnOnce(&mut Watcher<'_>) -> T) -> T {
     })
 }
 
-fn progress_bar(positives: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template(
-        "{spinner} [{bar:30}] {pos}/{len} positives, {msg} ({elapsed})",
-    );
-    let bar = ProgressBar::new(positives as u64)
-        .with_message("0 rules")
-        .with_finish(ProgressFinish::AndClear);
+/// A bar that counts up to so many `things`, with a message.
+pub(super) fn progress_bar(length: usize, things: &str, message: &'static str) -> ProgressBar {
+    let template = "{spinner} [{bar:30}] {pos}/{len} THINGS, {msg} ({elapsed})";
+    let style = ProgressStyle::with_template(&template.replace("THINGS", things));
+    let bar =
+        ProgressBar::new(length as u64).with_message(message).with_finish(ProgressFinish::AndClear);
     bar.set_style(style.expect("the template is well formed").progress_chars("=> "));
     bar.enable_steady_tick(Duration::from_millis(200));
     bar

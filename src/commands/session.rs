@@ -147,9 +147,15 @@ pub fn proving<T>(
     let mut proving = Proving::new(task);
     let result = work(&mut proving);
     proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
-    result.map_err(|error| match error {
-        Error::Task(reason) => refusal(reason),
-        Error::Interrupted => Stop::Interrupted,
-        Error::Halt(status) => Stop::Halt(status),
-    })
+    Ok(result?)
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Stop {
+        match error {
+            Error::Task(reason) => refusal(reason),
+            Error::Interrupted => Stop::Interrupted,
+            Error::Halt(status) => Stop::Halt(status),
+        }
+    }
 }

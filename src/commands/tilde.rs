@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -11,13 +10,13 @@ use super::{ace as files, watched};
 use crate::atom;
 use crate::builtins::{args, brief, describe, report, write_output};
 use crate::engine::{Builtins, Machine, Stop};
+use crate::evaluate::{Cases, Split, Trained, train_each};
 use crate::learn::rules::CoverLoop;
 use crate::learn::tree::{self, Learnt};
 use crate::learn::{self, Learner, Method};
 use crate::model::{Dataset, Leaves, Score, number, performance};
 use crate::syntax::{self, Diagnostic, Ops};
-use crate::task::ace::{self, Subset};
-use crate::task::{Declarations, Settings, Task, refusal};
+use crate::task::{Declarations, Settings, Subset, Task, ace, refusal};
 use crate::term::{Cell, Term, Value};
 
 pub fn register(table: &mut Builtins) {
@@ -29,7 +28,7 @@ pub fn register(table: &mut Builtins) {
     );
     table
         .effect("nfold", 2, nfold)
-        .help("nfold(tilde, +N): Cross-validates trees on N random folds.");
+        .help("nfold(tilde, +N): Cross-validates trees on N stratified folds.");
     table
         .effect("nfold", 3, nfold)
         .help("nfold(tilde, +N, +Seed): Like nfold/2, on the folds of a seed.");
@@ -129,7 +128,7 @@ impl Trial {
         let application = m.state::<Declarations>().application.clone();
         let left_out = match application.as_ref().and_then(|it| it.leave_out.as_ref()) {
             Some((query, location)) => {
-                ace::subset(m, &task, Subset::LeftOut(query)).map_err(|stop| match stop {
+                ace::subset(m, &task, ace::Subset::LeftOut(query)).map_err(|stop| match stop {
                     Stop::Thrown(_) | Stop::Exhausted => refusal(format!(
                         "{location}: leave_out cannot be run: {}",
                         describe(m, &stop)
@@ -142,16 +141,20 @@ impl Trial {
         Ok(Trial { task, data, left_out })
     }
 
-    /// A tree for each fold, from the examples that are neither in it nor left out.
-    fn learn(&self, m: &mut Machine, folds: &[Vec<bool>]) -> Result<Vec<Learnt>, Stop> {
-        let (Trial { task, data, left_out }, all) = (self, self.data.all());
-        let is_out = |fold: &[bool], at: u32| fold[at as usize] || left_out[at as usize];
-        let held_out =
-            |fold: &Vec<bool>| all.iter().copied().filter(|&it| is_out(fold, it)).collect();
-        let held_out: Vec<Vec<u32>> = folds.iter().map(held_out).collect();
-        session::proving(m, task, |proving| {
+    /// The examples that are not left out, and that are in a fold or else are not.
+    fn among(&self, fold: &[bool], is_in: bool) -> Subset {
+        let is_kept = |&at: &u32| fold[at as usize] == is_in && !self.left_out[at as usize];
+        self.data.all().into_iter().filter(is_kept).collect()
+    }
+
+    /// A tree from the examples that are neither in a fold nor left out.
+    fn learn(&self, m: &mut Machine, fold: &[bool]) -> Result<Learnt, Stop> {
+        let (Trial { task, data, .. }, kept) = (self, self.among(fold, false));
+        let held_out = [data.all().into_iter().filter(|&at| !kept.contains(at)).collect()];
+        let trees = session::proving(m, task, |proving| {
             watched(task, |watcher| tree::induce_each(task, data, &held_out, proving, watcher))
-        })
+        });
+        Ok(trees?.swap_remove(0))
     }
 
     /// How a tree does on the examples that it was not shown.
@@ -164,7 +167,7 @@ fn tilde(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let trial = Trial::new(m)?;
     let (task, mut random) = (&trial.task, ChaCha8Rng::seed_from_u64(!trial.task.seed()));
     let fold = trial.left_out.iter().map(|_| random.random_bool(task.settings.random_test_set));
-    let learnt = trial.learn(m, &[fold.collect()])?.swap_remove(0);
+    let learnt = trial.learn(m, &Vec::from_iter(fold))?;
     if args.is_empty() {
         let test = match session::test_examples(m)? {
             Some(examples) => {
@@ -194,16 +197,9 @@ fn nfold(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     check_algorithm(m, args[0])?;
     let (count, trial) = (args::natural(m.term(args[1]))?, Trial::new(m)?);
     let seed = args.get(2).map(|&seed| args::natural(m.term(seed))).transpose()?;
-    let mut examples: Vec<usize> =
-        (0..trial.left_out.len()).filter(|&it| !trial.left_out[it]).collect();
-    if !(2..=examples.len()).contains(&count) {
-        let most = examples.len();
-        return Err(refusal(format!("there cannot be {count} folds: expected from 2 to {most}")));
-    }
-    examples
-        .shuffle(&mut ChaCha8Rng::seed_from_u64(seed.map_or(trial.task.seed(), |it| it as u64)));
-    let mut folds = vec![vec![false; trial.left_out.len()]; count];
-    examples.into_iter().enumerate().for_each(|(at, example)| folds[at % count][example] = true);
+    let (seed, kept) =
+        (seed.map_or(trial.task.seed(), |it| it as u64), trial.among(&trial.left_out, false));
+    let folds = Cases::of(&trial.task, Learner::Tree)?.folds(&kept, count, seed)?;
     let names: Vec<String> = (1..=count).map(|fold| fold.to_string()).collect();
     cross_validate(m, &trial, &folds, "uB", &names)
 }
@@ -217,12 +213,12 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         })?;
     let (trial, mut folds, mut names) = (Trial::new(m)?, Vec::new(), Vec::new());
     for constant in listed {
-        let fold = ace::subset(m, &trial.task, Subset::Fold(constant))?;
+        let fold = ace::subset(m, &trial.task, ace::Subset::Fold(constant))?;
         let name = brief(m.program(), constant.term());
         if !fold.contains(&true) {
             return Err(refusal(format!("no example has the testid {name}")));
         }
-        folds.push(fold);
+        folds.push(Split { train: trial.among(&fold, false), test: trial.among(&fold, true) });
         names.push(name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"));
     }
     cross_validate(m, &trial, &folds, "uL", &names)
@@ -232,15 +228,22 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 fn cross_validate(
     m: &mut Machine,
     trial: &Trial,
-    folds: &[Vec<bool>],
+    folds: &[Split],
     kind: &str,
     names: &[String],
 ) -> Result<bool, Stop> {
-    let mut runs = trial.learn(m, folds)?;
-    runs.iter().try_for_each(|learnt| check_finished(m, learnt))?;
+    let (task, mut runs) = (&trial.task, Vec::new());
+    let take = &mut |Trained { learnt, .. }| {
+        let learn::Learnt::Tree(learnt) = learnt else { unreachable!("the learner is for trees") };
+        runs.push(learnt);
+    };
+    let (cases, method) = (Cases::of(task, Learner::Tree)?, Learner::Tree.into());
+    session::proving(m, task, |proving| {
+        watched(task, |watcher| train_each((task, &cases), method, folds, proving, watcher, take))
+    })?;
     let (mut training, mut test) = (Vec::new(), Vec::new());
     for ((learnt, fold), name) in runs.iter_mut().zip(folds).zip(names) {
-        learnt.held_out.retain(|&(at, _)| fold[at as usize] && !trial.left_out[at as usize]);
+        learnt.held_out.retain(|&(at, _)| fold.test.contains(at));
         training.push(learnt.training.clone());
         test.push(trial.test(learnt));
         files::write(

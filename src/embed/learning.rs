@@ -6,7 +6,8 @@ use std::path::Path;
 use super::{Datum, Engine, Error, datum};
 use crate::atom;
 use crate::engine::{Machine, Stop};
-use crate::learn::{self, Learnt, Method};
+use crate::evaluate;
+use crate::learn::{Learnt, Method};
 use crate::model::{self, Proving};
 use crate::syntax::Diagnostic;
 use crate::task::{self, Sign, Task};
@@ -70,7 +71,7 @@ impl Engine {
             return Err(Error::Other("there are no positive examples to learn from".into()));
         }
         let mut proving = Proving::new(&task);
-        let learnt = learn::learn(&task, method.into(), &mut proving, &mut |_| {})?;
+        let learnt = evaluate::learn(&task, method.into(), &mut proving, &mut |_| {})?;
         Ok(Model { learnt, warnings: proving.into_warnings().into_iter().collect(), task })
     }
 }

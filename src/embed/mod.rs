@@ -5,6 +5,7 @@
 mod answers;
 mod datum;
 mod error;
+mod evaluation;
 mod importing;
 mod learning;
 mod predicates;
@@ -14,6 +15,7 @@ use std::path::Path;
 pub use answers::{Answer, Answers};
 pub use datum::Datum;
 pub use error::Error;
+pub use evaluation::Evaluation;
 pub use learning::Model;
 
 use crate::builtins::{self, collect_diagnostics};

@@ -1,5 +1,6 @@
 //! Tests that read `../shared`: run them with `cargo test --test shared`.
 
+mod evaluation;
 mod features;
 mod inria;
 mod reading;

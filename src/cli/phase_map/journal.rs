@@ -9,19 +9,27 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::builtins::replace_file;
+use crate::phase::Point;
 
 /// A sweep that is killed loses no more work than this, and the point at hand.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
+
+/// What is measured at one point.
+pub trait Row: Serialize + DeserializeOwned + Clone {}
+
+impl<R: Serialize + DeserializeOwned + Clone> Row for R {}
 
 /// The rows of a file, and those that have been added since it was read.
 pub struct Journal<R> {
     path: PathBuf,
     pub rows: Vec<R>,
+    /// The rows of the shards, if new rows are to come from those and not be measured.
+    pub shards: Option<Vec<R>>,
     /// The rows that the file has, and when it got them.
     saved: (usize, Instant),
 }
 
-impl<R: Serialize + DeserializeOwned + Clone> Journal<R> {
+impl<R: Row> Journal<R> {
     pub fn open(path: PathBuf) -> anyhow::Result<Journal<R>> {
         let rows = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
@@ -35,19 +43,31 @@ impl<R: Serialize + DeserializeOwned + Clone> Journal<R> {
             }
         };
         let rows = rows.with_context(|| format!("cannot resume from {}", path.display()))?;
-        Ok(Journal { path, saved: (rows.len(), Instant::now()), rows })
+        Ok(Journal { path, saved: (rows.len(), Instant::now()), rows, shards: None })
     }
 
     /// The row that `is_it` accepts. If there is none, `measure` makes it.
     pub fn find_or(
         &mut self,
+        point: Point,
         is_it: impl Fn(&R) -> bool,
         measure: impl FnOnce() -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
         if let Some(row) = self.rows.iter().find(|row| is_it(row)) {
             return Ok(row.clone());
         }
-        let row = self.rows.push_mut(measure()?).clone();
+        let row = match &self.shards {
+            None => measure()?,
+            Some(shards) => shards.iter().find(|row| is_it(row)).cloned().with_context(|| {
+                format!(
+                    "no shard has m = {}, L = {} for {}: one is unfinished, or had other options",
+                    point.literals,
+                    point.constants,
+                    self.path.display()
+                )
+            })?,
+        };
+        let row = self.rows.push_mut(row).clone();
         if self.saved.1.elapsed() >= SAVE_EVERY {
             self.save()?;
         }

@@ -1,0 +1,121 @@
+//! `hornbeam cv TASK`, and what `hornbeam compare` has in common with it.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::ensure;
+
+use super::options::{Options, TASK};
+use super::output::{check_output, print_result, save};
+use crate::builtins::report;
+use crate::commands::evaluate::{Testing, merge_files, observed};
+use crate::engine::Machine;
+use crate::evaluate::{self, Contestant, Observer, Protocol, Results};
+use crate::learn::Learner;
+use crate::model::Error;
+use crate::syntax::Diagnostic;
+use crate::task::{Task, aleph};
+
+/// Estimate how well a learner does on new examples, by cross-validation
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  hornbeam cv examples/trains/trains --learner tree --folds 5\n  \
+    hornbeam cv amine --fold-files folds/amine\n  \
+    hornbeam cv amine --hold-out drug --repeats 3\n  \
+    parallel hornbeam cv amine --shard {}/4 ::: 1 2 3 4 | hornbeam cv --merge -"
+)]
+pub struct Cv {
+    #[arg(help = TASK, required_unless_present = "merge")]
+    task: Option<PathBuf>,
+
+    /// The learner [default: rules for an Aleph task, tree for an ACE one]
+    #[arg(long, conflicts_with = "merge")]
+    learner: Option<Learner>,
+
+    #[command(flatten)]
+    evaluation: Evaluation,
+}
+
+impl Cv {
+    /// Cross-validates and reports. Gives the exit status.
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let Evaluation { options, testing, .. } = &self.evaluation;
+        let load = |m: &mut Machine| {
+            options.load(m, self.task.as_ref().expect("it is required"), |_| Ok(()))?;
+            let task = Task::declared_on(m);
+            let method = testing.method(self.learner.unwrap_or_else(|| Learner::usual_for(&task)));
+            Ok(vec![Contestant::new(task, method, [])])
+        };
+        self.evaluation.run(m, load, |mut only, protocol, observer| {
+            let Contestant { task, method, .. } = only.swap_remove(0);
+            evaluate::cross_validate(task, method, protocol, observer)
+        })
+    }
+}
+
+/// The options of `cv` and `compare` alike.
+#[derive(clap::Args)]
+pub struct Evaluation {
+    /// Report on what every --shard printed into these files, or into - for the standard input
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = [
+        "task", "splits", "repeats", "hold_out", "samples", "sample_size", "positive", "shard",
+        "cover_loop", "settings", "seed",
+    ])]
+    merge: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub options: Options,
+
+    #[command(flatten)]
+    pub testing: Testing,
+}
+
+impl Evaluation {
+    /// Loads the contestants, tests them and reports, or merges shards. Gives the exit status.
+    pub fn run(
+        &self,
+        m: &mut Machine,
+        load: impl FnOnce(&mut Machine) -> anyhow::Result<Vec<Contestant>>,
+        test: impl FnOnce(Vec<Contestant>, &Protocol, &mut Observer<'_>) -> Result<Results, Error>,
+    ) -> i32 {
+        let (started, mut contestants) = (Instant::now(), Vec::new());
+        // What a task writes must not mix with a shard's JSON.
+        let is_shard = self.testing.protocol(0, None).shard.is_some();
+        let options = Options { json: self.options.json || is_shard, ..self.options.clone() };
+        let status = options.run(m, |m, _| {
+            contestants = if self.merge.is_empty() { load(m)? } else { Vec::new() };
+            let tasks =
+                contestants.iter().map(|it| aleph::input_files(&mut it.task.background.fork()));
+            let inputs: Vec<PathBuf> = tasks.flatten().chain(self.merge.clone()).collect();
+            self.testing.curve_files().iter().try_for_each(|(path, _)| check_output(path, &inputs))
+        });
+        if status != 0 {
+            return status;
+        }
+        // The experiment shares out the rest of the time itself.
+        let left = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
+        let protocol = self.testing.protocol(options.seed, left);
+        Options { time_limit: None, ..options }.run(m, |m, _| {
+            let results = match self.merge.is_empty() {
+                true => observed(m, |observer| test(contestants, &protocol, observer))?,
+                false => merge_files(&self.merge)?,
+            };
+            self.report(m, &results)
+        })
+    }
+
+    fn report(&self, m: &mut Machine, results: &Results) -> anyhow::Result<()> {
+        let files = self.testing.curve_files();
+        ensure!(
+            files.is_empty() || results.has_curve(),
+            "a learning curve needs samples, not folds"
+        );
+        let saved: Vec<_> = files.iter().map(|(path, text)| save(path, &text(results))).collect();
+        match self.options.json && !results.is_shard() {
+            true => print_result(m, &format!("{:#}\n", results.to_json()))?,
+            false => print_result(m, &results.to_string())?,
+        }
+        results.shortfall().into_iter().for_each(|it| report(m, Diagnostic::warning(None, it)));
+        saved.into_iter().collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! What a theory predicts when the label is an argument: its first answer.
+//!
+//! That a theory covers `colour(a, red)` is worth little if it covers `colour(a, blue)` too.
+
+use super::cases::relabelled;
+use crate::atom;
+use crate::cover::Clause;
+use crate::model::{Error, Labels, Outputs, Proving, Summary, Theory};
+use crate::task::Task;
+use crate::task::language::Target;
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value, View};
+
+/// The theory's answer for each positive. Where it has none, the commonest or the mean of the
+/// `training` labels stands in.
+pub fn outputs(
+    theory: &Theory,
+    (task, target): (&Task, &Target),
+    (labels, training): (&Labels, &[u32]),
+    proving: &mut Proving,
+) -> Result<Outputs, Error> {
+    let (mut theory, template, place) = (theory.clone(), target.head.template, target.predicted[0]);
+    theory.rules.iter_mut().for_each(|rule| keep_distribution(&mut rule.clause));
+    let goal = |example: &Stored| relabelled(example, target, Heap::var);
+    let goals: Vec<Stored> = task.examples.positives.iter().map(goal).collect();
+    let (answers, default) =
+        (theory.answers(task, &goals, proving)?, Summary::of(training, labels, |_| 1.0));
+    let answers = answers.iter().map(|it| Some(template.match_places(it.as_ref()?.term())?[place]));
+    let Labels::Classes { names, .. } = labels else {
+        let values = answers.map(|it| it.and_then(mean).unwrap_or(default.values[0])).collect();
+        return Ok(Outputs { classes: Vec::new(), chosen: Vec::new(), width: 1, values });
+    };
+    let (mut chosen, mut values) = (Vec::new(), Vec::new());
+    for answer in answers {
+        let row = answer.and_then(|answer| probabilities(answer, names));
+        let row =
+            row.unwrap_or_else(|| default.values.iter().map(|it| it / default.weight).collect());
+        chosen.extend((0..row.len()).max_by(|&a, &b| row[a].total_cmp(&row[b])));
+        values.extend(row);
+    }
+    Ok(Outputs { classes: names.clone(), chosen, width: names.len(), values })
+}
+
+/// Makes a leaf of Aleph's tree answer with its distribution, and not with a draw from it.
+fn keep_distribution(clause: &mut Clause) {
+    let random = Functor::new(atom!("random"), 2);
+    if clause.body().last().is_some_and(|last| last.template.predicate == random) {
+        let kept = Stored::build(|heap| {
+            let mut goals = Clause::put_goals(heap, &clause.literals);
+            let last = goals.pop().expect("it has a body");
+            let args: Vec<Cell> = heap.term(last).args().map(Term::cell).collect();
+            goals.push(heap.compound(Atom::EQUALS, &args));
+            Clause::join(heap, &goals)
+        });
+        *clause = Clause::of(kept.term()).expect("its goals are callable");
+    }
+}
+
+fn mean(answer: Term<'_>) -> Option<f64> {
+    match answer.matching(atom!("normal")).map_or(answer, |[mean, _]| mean).view() {
+        View::Int(int) => Some(int as f64),
+        View::Float(float) => float.is_finite().then_some(float),
+        _ => None,
+    }
+}
+
+/// Those of a class, or of a list `[Probability-Class, ...]`.
+fn probabilities(answer: Term<'_>, classes: &[Value]) -> Option<Vec<f64>> {
+    let place = |class| classes.iter().position(|&it| Some(it) == Value::find(class));
+    let mut row = vec![0.0; classes.len()];
+    if let Some(class) = place(answer) {
+        row[class] = 1.0;
+        return Some(row);
+    }
+    for pair in answer.as_list().filter(|pairs| !pairs.is_empty())? {
+        let [probability, class] = pair.matching(Atom::MINUS)?;
+        row[place(class)?] = mean(probability)?;
+    }
+    Some(row)
+}

@@ -1,0 +1,149 @@
+//! What is to be predicted of each example, and which examples must be held out together.
+
+use std::borrow::Cow;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use smallvec::{SmallVec, smallvec};
+
+use super::shape::Shape;
+use crate::learn::{Learner, tree};
+use crate::model::{Error, Labels, signs};
+use crate::task::language::Target;
+use crate::task::settings::Evalfn;
+use crate::task::{Role, Subset, Task};
+use crate::term::{Cell, Heap, Stored};
+
+/// The units that one example belongs to.
+pub(super) type Units = SmallVec<[u32; 2]>;
+
+/// A task's examples, as they are dealt out and scored.
+///
+/// A *unit* is held out whole: an example with its repeats, an entity, or a given fold.
+#[derive(Clone)]
+pub struct Cases {
+    /// The labels of the examples that are scored: all, or the positives if labels are arguments.
+    pub labels: Labels,
+    /// What is predicted, if the label is an argument and not the sign.
+    pub(super) target: Option<Arc<Target>>,
+    pub(super) heads: Vec<Shape>,
+    /// Those of every example, scored or not.
+    pub(super) units: Vec<Units>,
+}
+
+impl Cases {
+    /// The cases of a task, where a unit is the examples that differ only in their labels.
+    pub fn of(task: &Task, learner: Learner) -> Result<Cases, Error> {
+        let (positives, negatives) = (task.examples.positives.len(), task.examples.negatives.len());
+        let (target, labels) = match labelled_by_argument(task, learner)? {
+            Some((target, labels)) => (Some(target), labels),
+            None => {
+                let of = [vec![0; positives], vec![1; negatives]].concat();
+                (None, Labels::Classes { names: signs().into(), of })
+            }
+        };
+        let heads = Shape::heads(task, target.as_deref());
+        let keys = numbered(each(task).map(|example| unlabelled(&heads, example)));
+        let units = keys.map(|key| smallvec![key]).collect();
+        Ok(Cases { labels, target, heads, units })
+    }
+
+    /// The number of examples that are scored. They come first.
+    pub fn scored(&self) -> usize {
+        match &self.labels {
+            Labels::Classes { of, .. } => of.len(),
+            Labels::Numbers { width, values } => values.len() / width,
+        }
+    }
+
+    /// Whether an example has a label to be scored against.
+    pub(super) fn is_scored(&self, example: u32) -> bool {
+        (example as usize) < self.scored()
+    }
+
+    /// The labels of some scored examples.
+    pub(super) fn labels_of(&self, examples: &Subset) -> Labels {
+        let examples = examples.iter().map(|example| example as usize);
+        match &self.labels {
+            Labels::Classes { names, of } => {
+                Labels::Classes { names: names.clone(), of: examples.map(|at| of[at]).collect() }
+            }
+            &Labels::Numbers { width, ref values } => {
+                let rows = examples.flat_map(|at| &values[at * width..][..width]);
+                Labels::Numbers { width, values: rows.copied().collect() }
+            }
+        }
+    }
+
+    /// An example without the argument that is predicted, if one is.
+    pub(super) fn identity<'e>(&self, example: &'e Stored) -> Cow<'e, Stored> {
+        if self.target.is_some() {
+            unlabelled(&self.heads, example)
+        } else {
+            Cow::Borrowed(example)
+        }
+    }
+}
+
+/// The examples of a task, in the order of their numbers.
+pub(super) fn each(task: &Task) -> impl Iterator<Item = &Stored> {
+    task.examples.positives.iter().chain(task.examples.negatives.iter())
+}
+
+/// A number from 0 up for each key, the same for equal keys.
+pub(super) fn numbered<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> impl Iterator<Item = u32> {
+    let mut seen = IndexSet::<K, RandomState>::default();
+    keys.map(move |key| seen.insert_full(key).0 as u32)
+}
+
+/// An example with something else in each place that is predicted.
+pub(super) fn relabelled(
+    example: &Stored,
+    target: &Target,
+    label: impl Fn(&mut Heap) -> Cell,
+) -> Stored {
+    let places = target.head.template.match_places(example.term()).unwrap_or_default();
+    Stored::build(|heap| {
+        let mut cells: Vec<Cell> = places.iter().map(|&place| heap.copy(place)).collect();
+        target.predicted.iter().for_each(|&place| cells[place] = label(heap));
+        target.head.template.fill(heap, &cells)
+    })
+}
+
+/// An example with a blank for each constant: `colour(a, red)` would give away `colour(a, blue)`.
+fn unlabelled<'e>(heads: &[Shape], example: &'e Stored) -> Cow<'e, Stored> {
+    let has_both = |(shape, _): &(&Shape, _)| {
+        [Role::Input, Role::Constant].into_iter().all(|role| shape.marked(role).next().is_some())
+    };
+    let Some((shape, places)) = Shape::fitting(heads, example).filter(has_both) else {
+        return Cow::Borrowed(example);
+    };
+    Cow::Owned(Stored::build(|heap| {
+        let mut cells: Vec<Cell> = places.iter().map(|&place| heap.copy(place)).collect();
+        shape.marked(Role::Constant).for_each(|(place, _)| cells[place] = Cell::NIL);
+        shape.template.fill(heap, &cells)
+    }))
+}
+
+/// The target and the labels, unless an example's label is its sign.
+fn labelled_by_argument(
+    task: &Task,
+    learner: Learner,
+) -> Result<Option<(Arc<Target>, Labels)>, Error> {
+    let found = |task: &Task| {
+        let target = task.language().map_err(Error::Task)?.target.clone();
+        Ok(Some((target, tree::dataset(task)?.labels)))
+    };
+    let is_declared = task.bias.language.is_some() || task.settings.dependent.is_some();
+    match learner {
+        Learner::AlephTree if task.bias.language.is_none() => found(&tree::aleph::as_seen(task)?),
+        _ if is_declared => found(task),
+        _ if !task.examples.negatives.is_empty() || task.settings.evalfn == Evalfn::PosOnly => {
+            Ok(None)
+        }
+        // With positives alone, a theory that covers everything must not score 100%.
+        _ => Ok(found(task).unwrap_or_default()),
+    }
+}

@@ -1,0 +1,260 @@
+//! The things that examples are about, such as drugs or customers.
+//!
+//! A model can score well on ordinary folds by knowing each such thing, and yet say nothing of a
+//! new one. So whole entities can be held out, and folds that share them get a warning.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::cases::{Units, each};
+use super::shape::Shape;
+use super::{Cases, Split};
+use crate::builtins::{brief, describe};
+use crate::engine::{Limits, Machine, Stop};
+use crate::model::{Error, class_name};
+use crate::task::ace::models;
+use crate::task::language::Notation;
+use crate::task::{Role, Task};
+use crate::term::{Atom, Cell, Functor, Stored, Term, Value, View};
+
+/// With fewer values than this, a type is a category and not a kind of entity.
+const FEWEST_IN_HEAD: usize = 5;
+/// The same for a type that the background leads to, as most categories are.
+const FEWEST_LINKED: usize = 10;
+/// The share of a test set that must have known entities for that to be worth a warning.
+const NOTABLE: f64 = 0.1;
+
+/// The entities of one example.
+type Mentions = SmallVec<[Value; 2]>;
+
+/// A background literal with one input, and one of its other places.
+struct Link<'s> {
+    shape: &'s Shape,
+    from: (usize, Value),
+    to: (usize, Value),
+}
+
+struct Finder<'a> {
+    task: &'a Task,
+    cases: &'a Cases,
+    machine: Machine,
+}
+
+impl Cases {
+    /// The same cases, with entities as the units. An example that mentions none is its own.
+    ///
+    /// `kind` is a type, some numbers of arguments, or the indicator of a predicate.
+    pub fn by_entities(self, task: &Task, kind: &str) -> Result<Cases, Error> {
+        let mentions = Finder::new(task, &self).named(kind.trim())?;
+        let entities: IndexSet<Value, RandomState> = mentions.iter().flatten().copied().collect();
+        if entities.len() < 2 {
+            let count = entities.len();
+            let reason = format!("cannot hold out {kind}: the examples mention {count} of them");
+            return Err(Error::Task(reason));
+        }
+        let units = |(mentions, own): (&Mentions, &Units)| match mentions.is_empty() {
+            true => own.iter().map(|unit| unit + entities.len() as u32).collect(),
+            false => {
+                let places = mentions.iter().filter_map(|entity| entities.get_index_of(entity));
+                places.map(|place| place as u32).sorted_unstable().dedup().collect()
+            }
+        };
+        Ok(Cases { units: mentions.iter().zip(&self.units).map(units).collect(), ..self })
+    }
+
+    /// A warning, if a split tests on entities that it also learns from.
+    pub(super) fn shared_entities(&self, task: &Task, split: &Split) -> Option<String> {
+        let (mut finder, bodies) = (Finder::new(task, self), Shape::bodies(task));
+        let warning = |kind: Value, mentions: Vec<Mentions>, fewest: usize| {
+            let of = |example: u32| mentions[example as usize].iter().filter(|it| is_name(**it));
+            let known: HashSet<&Value> = split.train.iter().flat_map(of).collect();
+            let shared = split.test.iter().filter(|&it| of(it).any(|it| known.contains(it)));
+            let (share, kind) = (shared.count() as f64 / split.test.len() as f64, class_name(kind));
+            (known.len() >= fewest && share >= NOTABLE).then(|| {
+                format!(
+                    "training and test sets share entities of the type {kind}: in the first test \
+                     set, {:.0}% of the examples mention one that is learnt from. For the accuracy \
+                     on new ones, use --hold-out {kind}",
+                    100.0 * share
+                )
+            })
+        };
+        let in_head = |kind| warning(kind, finder.in_head(kind), FEWEST_IN_HEAD);
+        if let Some(warning) = finder.head_types().into_iter().find_map(in_head) {
+            return Some(warning);
+        }
+        let is_described =
+            |kind: Value| links(&bodies).any(|link| link.from.1 == kind && link.to.1 != kind);
+        let kinds = finder.head_types();
+        let mut keys = links(&bodies).filter(|Link { shape, from, to }| {
+            let goal = Stored::build(|heap| heap.skeleton(shape.template.predicate));
+            kinds.contains(&from.1)
+                && shape.marked(Role::Output).contains(to)
+                && is_described(to.1)
+                && !task.background.program().reach(goal.term()).effects
+        });
+        keys.find_map(|link| warning(link.to.1, finder.linked(&link, 1).ok()??, FEWEST_LINKED))
+    }
+}
+
+/// Whether a value could be an identifier.
+fn is_name(value: Value) -> bool {
+    value.term().as_compound().is_none() && !matches!(value.term().view(), View::Float(_))
+}
+
+fn links(bodies: &[Shape]) -> impl Iterator<Item = Link<'_>> {
+    let single =
+        bodies.iter().filter_map(|it| Some((it, it.marked(Role::Input).exactly_one().ok()?)));
+    single.flat_map(|(shape, from)| {
+        let others = shape.marked(Role::Output).chain(shape.marked(Role::Constant));
+        others.map(move |to| Link { shape, from, to })
+    })
+}
+
+impl<'a> Finder<'a> {
+    fn new(task: &'a Task, cases: &'a Cases) -> Finder<'a> {
+        Finder { task, cases, machine: task.background.fork() }
+    }
+
+    fn named(&mut self, name: &str) -> Result<Vec<Mentions>, Error> {
+        let numbers: Result<Vec<usize>, _> = name.split(',').map(|it| it.trim().parse()).collect();
+        if let Ok(numbers) = numbers {
+            return self.in_arguments(&numbers);
+        }
+        if let Some((name, Ok(arity))) = name.rsplit_once('/').map(|it| (it.0, it.1.parse::<u8>()))
+        {
+            return self.by_predicate(Functor::new(Atom::new(name), arity.into()));
+        }
+        let (kinds, bodies) = (self.head_types(), Shape::bodies(self.task));
+        if let Some(&kind) = kinds.iter().find(|&&kind| class_name(kind) == name) {
+            return Ok(self.in_head(kind));
+        }
+        let reachable = || links(&bodies).filter(|link| kinds.contains(&link.from.1));
+        let leading = reachable().filter(|link| class_name(link.to.1) == name);
+        let mut all: Option<Vec<Mentions>> = None;
+        for link in
+            leading.unique_by(|link| (link.shape.template, &link.shape.fixed, link.from, link.to))
+        {
+            let found = self.linked(&link, usize::MAX)?.unwrap_or_default();
+            let all = all.get_or_insert_with(|| vec![Mentions::new(); found.len()]);
+            all.iter_mut().zip(found).for_each(|(mentions, more)| mentions.extend(more));
+        }
+        all.ok_or_else(|| {
+            let known = kinds.iter().copied().chain(reachable().map(|link| link.to.1)).unique();
+            let known = known.take(12).map(|kind| class_name(kind) + ", ").join("");
+            Error::Task(format!(
+                "cannot hold out {name}: expected {known}numbers of arguments such as 1,2, \
+                 or a predicate such as owner/2"
+            ))
+        })
+    }
+
+    /// The types of what the examples are about.
+    fn head_types(&self) -> Vec<Value> {
+        let heads = self.cases.heads.iter();
+        let places =
+            heads.flat_map(|head| head.marked(Role::Input).chain(head.marked(Role::Output)));
+        places.map(|(_, kind)| kind).filter(|&kind| kind != Value::NIL).unique().collect()
+    }
+
+    fn in_head(&self, kind: Value) -> Vec<Mentions> {
+        let mentions = |example| {
+            let (shape, places) = Shape::fitting(&self.cases.heads, example)?;
+            let marked = shape.marked(Role::Input).chain(shape.marked(Role::Output));
+            Some(
+                marked.filter(|it| it.1 == kind).filter_map(|it| Value::of(places[it.0])).collect(),
+            )
+        };
+        each(self.task).map(|example| mentions(example).unwrap_or_default()).collect()
+    }
+
+    fn in_arguments(&self, numbers: &[usize]) -> Result<Vec<Mentions>, Error> {
+        let mentions = |example: &Stored| {
+            let argument = |&number: &usize| {
+                let found = number.checked_sub(1).and_then(|at| example.term().args().nth(at));
+                found.map(Value::of).ok_or_else(|| {
+                    let example = brief(self.machine.program(), example.term());
+                    Error::Task(format!("cannot hold out argument {number}: {example} has none"))
+                })
+            };
+            numbers.iter().map(argument).flatten_ok().collect()
+        };
+        each(self.task).map(mentions).collect()
+    }
+
+    /// The answers in the last argument, given an example's first arguments in the others.
+    fn by_predicate(&mut self, predicate: Functor) -> Result<Vec<Mentions>, Error> {
+        let is_model = self.cases.target.as_ref().is_some_and(|it| it.notation == Notation::Models);
+        if predicate.arity == 0 || !self.machine.program().is_user_defined(predicate) {
+            return Err(Error::Task(format!("cannot hold out {predicate}: it is not defined")));
+        }
+        let examples = each(self.task);
+        let mentions = |example: &Stored| {
+            self.answers(usize::MAX, |machine| {
+                let heap = machine.heap_mut();
+                let example = heap.put(example);
+                let keys: Vec<Cell> = heap.term(example).args().map(Term::cell).collect();
+                let mut args: Vec<Cell> = (0..predicate.arity).map(|_| heap.var()).collect();
+                let given = if is_model { 0 } else { keys.len().min(args.len() - 1) };
+                args[..given].copy_from_slice(&keys[..given]);
+                let goal = heap.compound(predicate.name, &args);
+                let goal = if is_model { models::inside(heap, keys[0], goal) } else { goal };
+                (goal, args[args.len() - 1])
+            })
+        };
+        examples.map(mentions).collect()
+    }
+
+    /// What a link leads to from each example. Nothing if it ever gives more than `most`.
+    fn linked(&mut self, link: &Link<'_>, most: usize) -> Result<Option<Vec<Mentions>>, Error> {
+        let mut all = self.in_head(link.from.1);
+        for mentions in &mut all {
+            for from in std::mem::take(mentions) {
+                let found = self.answers(most, |machine| {
+                    let heap = machine.heap_mut();
+                    let place = |fixed: &Option<Value>| match *fixed {
+                        Some(value) => heap.value(value),
+                        None => heap.var(),
+                    };
+                    let mut places: Vec<Cell> = link.shape.fixed.iter().map(place).collect();
+                    places[link.from.0] = heap.value(from);
+                    (link.shape.template.fill(heap, &places), places[link.to.0])
+                })?;
+                if found.len() > most {
+                    return Ok(None);
+                }
+                mentions.extend(found);
+            }
+        }
+        Ok(Some(all))
+    }
+
+    /// The values that a goal gives to a variable, up to one more than `most`.
+    fn answers(
+        &mut self,
+        most: usize,
+        build: impl FnOnce(&mut Machine) -> (Cell, Cell),
+    ) -> Result<Mentions, Error> {
+        let limits = Limits { inferences: Some(self.task.settings.inferences as u64), depth: None };
+        self.machine.scope(|machine| {
+            let ((goal, entity), mut found) = (build(machine), Mentions::new());
+            let ended = machine.solve(goal, limits, |machine| {
+                found.extend(Value::of(machine.term(entity)));
+                if found.len() > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            ended.map(|()| found).map_err(|stop| match stop {
+                Stop::Interrupted => Error::Interrupted,
+                Stop::Halt(status) => Error::Halt(status),
+                _ => {
+                    let goal = brief(machine.program(), machine.term(goal));
+                    Error::Task(format!("{}, while proving {goal}", describe(machine, &stop)))
+                }
+            })
+        })
+    }
+}

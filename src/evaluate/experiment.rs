@@ -1,0 +1,209 @@
+//! Runs learners on the splits of a protocol.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::field::{self, Entrant};
+use super::{
+    Contestant, Plan, Protocol, Resampling, Results, Run, Split, Stopped, Trained, fold_files,
+    shard, train_each,
+};
+use crate::learn::rules::Event;
+use crate::learn::{Deadline, Method};
+use crate::model::{Error, Labels, Proving};
+use crate::syntax::Diagnostic;
+use crate::task::Task;
+
+/// What an experiment has to say while it runs.
+pub enum Notice<'a> {
+    /// A warning, or an error in a fold's file.
+    Message(Diagnostic),
+    /// How far it has come.
+    Progress {
+        /// The contestant that is learning.
+        name: &'a str,
+        /// The models that are finished.
+        done: usize,
+        /// The models that there are to learn.
+        total: usize,
+    },
+}
+
+/// Receives notices, on any of a learner's threads.
+pub type Observer<'o> = dyn FnMut(Notice<'_>) + Send + 'o;
+
+/// Tests one learner. Raising the background machine's interrupt gives the folds that are finished.
+pub fn cross_validate(
+    task: Task,
+    method: Method,
+    protocol: &Protocol,
+    observer: &mut Observer<'_>,
+) -> Result<Results, Error> {
+    let mut results = compare(vec![Contestant::new(task, method, [])], protocol, observer)?;
+    results.plan.is_comparison = false;
+    Ok(results)
+}
+
+/// Tests several learners on the same splits. Their tasks' machines should share one interrupt.
+pub fn compare(
+    mut contestants: Vec<Contestant>,
+    protocol: &Protocol,
+    observer: &mut Observer<'_>,
+) -> Result<Results, Error> {
+    let ends = protocol.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    if let Some(name) = contestants.iter().map(|it| &it.name).duplicates().next() {
+        return Err(Error::Task(format!("{name} is to be compared with itself")));
+    }
+    let given = match &protocol.resampling {
+        _ if contestants.is_empty() => {
+            return Err(Error::Task("there is nothing to compare".into()));
+        }
+        Resampling::Files(prefix) => read_folds(&mut contestants, prefix, observer)?,
+        _ => Vec::new(),
+    };
+    let mut field: Vec<Entrant> = contestants.into_iter().map(Entrant::new).try_collect()?;
+    let (first, others) = field.split_first_mut().expect("there is a contestant");
+    let design = protocol.design(&first.contestant.task, &mut first.cases, &given)?;
+    others.iter_mut().try_for_each(|entrant| entrant.follow(first))?;
+    let positive = field::agree(&mut field, protocol.positive.as_deref())?;
+    design
+        .warning
+        .into_iter()
+        .for_each(|it| observer(Notice::Message(Diagnostic::warning(None, it))));
+    let plan = Plan {
+        is_comparison: true,
+        names: field.iter().map(|entrant| entrant.contestant.name.clone()).collect(),
+        is_numeric: matches!(field[0].cases.labels, Labels::Numbers { .. }),
+        positive,
+        stages: design.stages,
+    };
+    let part = protocol.shard.map(|shard| shard::Part::new(shard, &field, &design.splits));
+    let mut results = Results { plan, part, runs: Vec::new(), stopped: Stopped::Finished };
+    Experiment { field: &field, splits: &design.splits, results: &mut results, observer }
+        .run(ends)?;
+    results.runs.sort_by_key(|run| (run.contestant, run.split));
+    Ok(results)
+}
+
+/// Gives the folds' examples to the first contestant, and to those whose files are of its kind.
+fn read_folds(
+    contestants: &mut [Contestant],
+    prefix: &std::path::Path,
+    observer: &mut Observer<'_>,
+) -> Result<Vec<u32>, Error> {
+    let is_ace = |contestant: &Contestant| contestant.task.bias.language.is_some();
+    let (kind, mut told, mut first) = (is_ace(&contestants[0]), IndexSet::new(), None);
+    for contestant in contestants.iter_mut().filter(|it| is_ace(it) == kind) {
+        let folded = fold_files::read(&contestant.task, prefix, &mut |message| {
+            if told.insert(message.to_string()) {
+                observer(Notice::Message(message));
+            }
+        })?;
+        contestant.task = folded.task;
+        first.get_or_insert(folded.folds);
+    }
+    Ok(first.unwrap_or_default())
+}
+
+struct Experiment<'a, 'o> {
+    field: &'a [Entrant],
+    splits: &'a [Split],
+    results: &'a mut Results,
+    observer: &'a mut Observer<'o>,
+}
+
+impl Experiment<'_, '_> {
+    /// Gives each entrant its turn. Under a time limit a turn lasts an equal share of what is
+    /// left, and one that needed longer goes on in the time that the others did not use.
+    fn run(&mut self, ends: Option<Instant>) -> Result<(), Error> {
+        let count = self.field.len();
+        let mut turns: VecDeque<(usize, bool)> = (0..count).map(|at| (at, count > 1)).collect();
+        let mut provings =
+            self.field.iter().map(|it| Proving::new(&it.contestant.task)).collect_vec();
+        let mut ended = Ok(());
+        while let Some((at, may_resume)) = turns.pop_front() {
+            let sharing = 1 + turns.iter().filter(|turn| turn.1 == may_resume).count() as u32;
+            let share = ends.map(|it| it.saturating_duration_since(Instant::now()) / sharing);
+            match self.turn(at, share, &mut provings[at]) {
+                Ok(Stopped::Finished) => {}
+                Ok(Stopped::TimeLimit) if may_resume => turns.push_back((at, false)),
+                Ok(Stopped::TimeLimit) => self.results.stopped = Stopped::TimeLimit,
+                Ok(Stopped::Interrupted) => {
+                    self.results.stopped = Stopped::Interrupted;
+                    break;
+                }
+                Err(error) => {
+                    ended = Err(match error {
+                        Error::Task(reason) if count > 1 => {
+                            Error::Task(format!("{}: {reason}", self.results.plan.names[at]))
+                        }
+                        error => error,
+                    });
+                    break;
+                }
+            }
+        }
+        let warnings = provings.into_iter().flat_map(Proving::into_warnings);
+        warnings
+            .unique_by(Diagnostic::to_string)
+            .for_each(|it| (self.observer)(Notice::Message(it)));
+        ended
+    }
+
+    /// Learns and tests the models that one entrant still owes.
+    fn turn(
+        &mut self,
+        contestant: usize,
+        limit: Option<Duration>,
+        proving: &mut Proving,
+    ) -> Result<Stopped, Error> {
+        let (entrant, results) = (&self.field[contestant], &mut *self.results);
+        let (Contestant { name, task, method }, total) =
+            (&entrant.contestant, results.due().count());
+        let finished = results.runs.iter().filter(|run| run.contestant == contestant).count();
+        let due = results.due().filter(|due| due.0 == contestant).map(|due| due.1);
+        let due = due.skip(finished).collect_vec();
+        let splits = due.iter().map(|&at| entrant.translate(&self.splits[at])).collect_vec();
+        let (mut done, observer) = (results.runs.len(), &mut *self.observer);
+        observer(Notice::Progress { name, done, total });
+        let interrupt = task.background.interrupt();
+        let deadline = limit.map(|limit| Deadline::start(interrupt.clone(), limit));
+        let mut watcher = |event: Event<'_>| {
+            if let Event::Finished = event {
+                // A learner that was about to finish may have cleared the interrupt unseen.
+                if deadline.as_ref().is_some_and(Deadline::has_passed) {
+                    interrupt.raise();
+                }
+                done += 1;
+                observer(Notice::Progress { name, done, total });
+            }
+        };
+        let mut places = due.iter().zip(&splits);
+        let mut take = |Trained { learnt, predictions, time }| {
+            let (&split, Split { train, .. }) = places.next().expect("a model for each split");
+            results.runs.push(Run {
+                contestant,
+                split,
+                train: train.iter().filter(|&example| entrant.cases.is_scored(example)).count(),
+                size: learnt.model().size(),
+                seconds: time.as_secs_f64(),
+                predictions: entrant.scored(predictions),
+            });
+        };
+        let ended =
+            train_each((task, &entrant.cases), *method, &splits, proving, &mut watcher, &mut take);
+        let has_passed = deadline.is_some_and(|deadline| deadline.has_passed());
+        if has_passed {
+            interrupt.clear();
+        }
+        match ended {
+            Err(Error::Interrupted) if places.len() == 0 && has_passed => Ok(Stopped::Finished),
+            Err(Error::Interrupted) if has_passed => Ok(Stopped::TimeLimit),
+            Err(Error::Interrupted) => Ok(Stopped::Interrupted),
+            ended => ended.map(|()| Stopped::Finished),
+        }
+    }
+}

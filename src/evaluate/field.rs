@@ -1,0 +1,203 @@
+//! The learners of an experiment, set up so that all meet the same examples with the same labels.
+//!
+//! They may have different tasks, such as one data set in Aleph's files and in ACE's.
+
+use std::collections::VecDeque;
+
+use clap::ValueEnum;
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::cases::each;
+use super::{Cases, Split};
+use crate::builtins::brief;
+use crate::learn::Method;
+use crate::model::{Error, Labels, Matrix, Outputs, Predictions, class_name, signs};
+use crate::task::{Subset, Task};
+use crate::term::{Stored, Value};
+
+/// A learner with its settings and its task.
+pub struct Contestant {
+    /// What it is called in the results.
+    pub name: String,
+    /// What it learns from.
+    pub task: Task,
+    /// The learner.
+    pub method: Method,
+}
+
+impl Contestant {
+    /// One that is called by its learner's name, and then by whatever else tells it apart.
+    pub fn new(task: Task, method: Method, marks: impl IntoIterator<Item = String>) -> Contestant {
+        let learner = method.learner.to_possible_value().expect("no learner is hidden");
+        let name = [learner.get_name().to_owned()].into_iter().chain(marks).join(" ");
+        Contestant { name, task, method }
+    }
+}
+
+/// A contestant that is ready to run.
+pub(super) struct Entrant {
+    pub contestant: Contestant,
+    pub cases: Cases,
+    /// For each example, the first entrant's number for it. Empty if they are numbered alike.
+    origins: Vec<Option<u32>>,
+    /// The class that is scored against the rest, if one is.
+    versus: Option<usize>,
+}
+
+impl Entrant {
+    pub fn new(contestant: Contestant) -> Result<Entrant, Error> {
+        if contestant.task.examples.positives.is_empty() {
+            return Err(Error::Task("there are no positive examples to learn from".into()));
+        }
+        let cases = Cases::of(&contestant.task, contestant.method.learner)?;
+        Ok(Entrant { contestant, cases, origins: Vec::new(), versus: None })
+    }
+
+    /// Finds this one's examples among those of the first, and takes on its units.
+    pub fn follow(&mut self, first: &Entrant) -> Result<(), Error> {
+        let (task, theirs) = (&self.contestant.task, &first.contestant.task);
+        if self.cases.scored() == first.cases.scored() && each(task).eq(each(theirs)) {
+            self.cases.units.clone_from(&first.cases.units);
+            return Ok(());
+        }
+        let mut numbers = HashMap::<_, (u32, VecDeque<u32>)>::default();
+        for (at, example) in (0..).zip(each(theirs).take(first.cases.scored())) {
+            numbers.entry(first.key(example)).or_insert((at, VecDeque::new())).1.push_back(at);
+        }
+        let origin = |(at, example): (u32, &Stored)| {
+            let (any, unused) = numbers.get_mut(&self.key(example))?;
+            if self.cases.is_scored(at) { unused.pop_front() } else { Some(*any) }
+        };
+        let origins: Vec<Option<u32>> = (0..).zip(each(task)).map(origin).collect();
+        let extra = origins[..self.cases.scored()].iter().position(Option::is_none);
+        let lacking = numbers.values().filter_map(|(_, unused)| unused.front()).min();
+        if let Some((owner, at)) =
+            extra.map(|at| (&*self, at)).or(lacking.map(|&at| (first, at as usize)))
+        {
+            let (names, only) = (self.names_with(first), &owner.contestant.name);
+            let example = owner.example(at);
+            return Err(Error::Task(format!(
+                "{names} differ in their examples: only {only} has {example}"
+            )));
+        }
+        let units = |origin: &Option<u32>| origin.map(|it| first.cases.units[it as usize].clone());
+        self.cases.units = origins.iter().map(|origin| units(origin).unwrap_or_default()).collect();
+        self.origins = origins;
+        Ok(())
+    }
+
+    /// A split of the first entrant's examples, in this one's numbers.
+    pub fn translate(&self, split: &Split) -> Split {
+        if self.origins.is_empty() {
+            return split.clone();
+        }
+        let among = |theirs: &Subset| -> Subset {
+            let is_in =
+                |(_, origin): &(u32, &Option<u32>)| origin.is_some_and(|it| theirs.contains(it));
+            (0..).zip(&self.origins).filter(is_in).map(|(at, _)| at).collect()
+        };
+        let test = among(&split.test).filter(|example| self.cases.is_scored(example));
+        Split { train: among(&split.train), test }
+    }
+
+    /// Some predictions as they are scored.
+    pub fn scored(&self, predictions: Predictions) -> Predictions {
+        let (Some(class), Labels::Classes { of, .. }) = (self.versus, &predictions.truth) else {
+            return predictions;
+        };
+        let signed = |all: &[usize]| all.iter().map(|&it| usize::from(it != class)).collect();
+        let chances = (0..of.len()).map(|example| predictions.outputs.row(example)[class]);
+        let outputs = Outputs {
+            classes: signs().into(),
+            chosen: signed(&predictions.outputs.chosen),
+            width: 2,
+            values: chances.flat_map(|chance| [chance, 1.0 - chance]).collect(),
+        };
+        Predictions::new(outputs, Labels::Classes { names: signs().into(), of: signed(of) })
+    }
+
+    /// The arguments of an example, but for its label.
+    fn key(&self, example: &Stored) -> Vec<Option<Value>> {
+        let Some(target) = &self.cases.target else {
+            return example.term().args().map(Value::of).collect();
+        };
+        let places = target.head.template.match_places(example.term()).unwrap_or_default();
+        target.inputs().map(|place| Value::of(*places.get(place)?)).collect()
+    }
+
+    fn classes(&self) -> (&[Value], &[usize]) {
+        match &self.cases.labels {
+            Labels::Classes { names, of } => (names, of),
+            Labels::Numbers { .. } => (&[], &[]),
+        }
+    }
+
+    /// The class of each scored example, in the first entrant's order.
+    fn labels(&self) -> Vec<usize> {
+        let mut labels = self.classes().1.to_vec();
+        for (origin, &class) in self.origins.iter().flatten().zip(self.classes().1) {
+            labels[*origin as usize] = class;
+        }
+        labels
+    }
+
+    fn example(&self, at: usize) -> String {
+        let task = &self.contestant.task;
+        each(task).nth(at).map(|it| brief(task.background.program(), it.term())).unwrap_or_default()
+    }
+
+    fn names_with(&self, first: &Entrant) -> String {
+        format!("{} and {}", first.contestant.name, self.contestant.name)
+    }
+}
+
+/// Makes the entrants agree on the labels, if need be by scoring one class against the rest.
+///
+/// Gives the name of the positive class, if there is one.
+pub(super) fn agree(field: &mut [Entrant], named: Option<&str>) -> Result<Option<String>, Error> {
+    let usual = |entrant: &Entrant| {
+        Matrix { classes: entrant.classes().0.to_vec(), counts: Vec::new() }.positive()
+    };
+    let is_named = |name: &str, class: &Value| class_name(*class) == name.trim().trim_matches('\'');
+    let mut all = field.iter();
+    let chosen = match named {
+        Some(name) => {
+            let place = |it: &Entrant| it.classes().0.iter().position(|it| is_named(name, it));
+            let classes = field[0].classes().0.iter().take(12).map(|&it| class_name(it)).join(", ");
+            let reason = match classes.is_empty() {
+                true => "there is no positive class, since the task is to predict numbers".into(),
+                false => format!("there is no class {name}: expected one of {classes}"),
+            };
+            Some(all.find_map(|it| Some((it, place(it)?))).ok_or(Error::Task(reason))?)
+        }
+        None if field.iter().map(|entrant| entrant.classes().0).all_equal() => None,
+        None => all.find_map(|entrant| Some((entrant, usual(entrant)?))),
+    };
+    let witness = chosen.and_then(|(it, class)| it.labels().iter().position(|&it| it == class));
+    let name = chosen.or(usual(&field[0]).map(|class| (&field[0], class)));
+    let name = name.map(|(entrant, class)| class_name(entrant.classes().0[class]));
+    if let (Some(name), Some(_), None) = (&name, chosen, witness) {
+        return Err(Error::Task(format!("no example has the class {name}")));
+    }
+    field.iter_mut().for_each(|it| it.versus = witness.and_then(|at| it.labels().get(at).copied()));
+    let scored = |entrant: &Entrant| {
+        let label = |class: usize| match entrant.versus {
+            Some(versus) => signs()[usize::from(class != versus)],
+            None => entrant.classes().0[class],
+        };
+        entrant.labels().into_iter().map(label).collect_vec()
+    };
+    let (first, ours) = (&field[0], scored(&field[0]));
+    for entrant in &field[1..] {
+        let (theirs, names) = (scored(entrant), entrant.names_with(first));
+        if ours.len() != theirs.len() {
+            return Err(Error::Task(format!("of {names}, one predicts classes and one numbers")));
+        }
+        if let Some(at) = ours.iter().zip(&theirs).position(|(a, b)| a != b) {
+            let example = first.example(at);
+            return Err(Error::Task(format!("{names} differ in the class of {example}")));
+        }
+    }
+    Ok(name)
+}

@@ -1,0 +1,34 @@
+//! How well learners do on examples that they have not seen.
+//!
+//! A [`Protocol`] splits a task's [`Cases`] into training and test sets. [`train_each`] learns and
+//! tests a model on each split. The [`Results`] hold every prediction, so those of shards merge
+//! into exactly those of one run, and all figures are worked out from them.
+
+mod answers;
+mod cases;
+mod curve;
+mod entities;
+mod experiment;
+mod field;
+mod fold_files;
+mod folds;
+mod hiding;
+mod protocol;
+mod report;
+mod results;
+mod shape;
+mod shard;
+mod significance;
+mod summary;
+mod train;
+
+pub use cases::Cases;
+pub use experiment::{Notice, Observer, compare, cross_validate};
+pub use field::Contestant;
+pub use folds::Split;
+pub use protocol::{Protocol, Resampling};
+pub use results::{Plan, Results, Run, Stage, Stopped};
+pub use shard::Shard;
+pub use significance::PairedTest;
+pub use summary::{Figures, Summary};
+pub use train::{Order, Trained, learn, train_each};

@@ -1,0 +1,275 @@
+//! Results as text and as JSON. A comparison has the layout of Riguzzi's Tables 5 and 6.
+
+use std::fmt;
+
+use console::{Alignment, measure_text_width, pad_str};
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::{Figures, PairedTest, Results, Run, Stage, Summary};
+use crate::model::{Score, class_name};
+
+/// A cross-validation with more folds than this lists them only as JSON.
+const MOST_LISTED: usize = 30;
+/// The p-value below which a difference is called significant.
+const SIGNIFICANCE: f64 = 0.05;
+
+/// Rows of cells in columns: the first to the left, and the others to the right.
+pub(super) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows = rows.into_iter().collect_vec();
+    let width = |column| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|it: &String| measure_text_width(it))
+            .max()
+    };
+    let widths = (0..).map_while(width).collect_vec();
+    let cell = |(column, text): (usize, &String)| {
+        let side = if column == 0 { Alignment::Left } else { Alignment::Right };
+        pad_str(text, widths[column], side, None).into_owned()
+    };
+    rows.iter().map(|row| row.iter().enumerate().map(cell).join("  ") + "\n").collect()
+}
+
+fn percent(share: Option<f64>, decimals: usize) -> String {
+    share.map_or("-".into(), |share| format!("{:.decimals$}%", 100.0 * share))
+}
+
+/// A number with at least three significant digits, and no exponent unless it is tiny.
+pub(super) fn number(value: Option<f64>) -> String {
+    match value {
+        None => "-".into(),
+        Some(0.0) => "0".into(),
+        Some(value) if value.abs() < 1e-4 => format!("{value:.2e}"),
+        Some(value) => {
+            let decimals = (2.0 - value.abs().log10().floor()).max(0.0) as usize;
+            format!("{value:.decimals$}")
+        }
+    }
+}
+
+fn fixed(value: Option<f64>, decimals: usize) -> String {
+    value.map_or("-".into(), |value| format!("{value:.decimals$}"))
+}
+
+fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
+    cells.map(String::from).into()
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_shard() {
+            return writeln!(f, "{}", self.to_json());
+        }
+        let (stage, summaries) = (self.last_stage(), self.summaries(self.last_stage()));
+        if self.plan.stages.len() > 1 {
+            writeln!(f, "{}", self.curve_report())?;
+        }
+        if !self.plan.is_comparison {
+            let (summary, description) = (&summaries[0], &stage.description);
+            let parts = [self.folds(summary, stage), self.totals(summary), classes(summary)];
+            let body = parts.iter().filter(|part| !part.is_empty()).join("\n");
+            return write!(f, "{} on {description}\n\n{body}", summary.name);
+        }
+        write!(
+            f,
+            "{}\n\n{}\n{}",
+            stage.description,
+            self.times(&summaries),
+            self.errors(&summaries)
+        )?;
+        let best = summaries.iter().min_by(|a, b| b.merit().total_cmp(&a.merit()));
+        let best = best.expect("there is a contestant");
+        let others = summaries.iter().filter(|other| other.name != best.name);
+        let tests =
+            others.map(|other| self.verdict([best, other], best.against(other, stage))).join("");
+        match stage.overlap {
+            _ if tests.is_empty() => Ok(()),
+            Some(_) => {
+                write!(f, "\nPaired t-test, corrected for overlapping training sets:\n{tests}")
+            }
+            None => write!(f, "\nPaired t-test:\n{tests}"),
+        }
+    }
+}
+
+impl Results {
+    /// The name of what learners are compared by.
+    pub(super) fn measure(&self) -> &'static str {
+        if self.plan.is_numeric { "RMSE" } else { "Accuracy" }
+    }
+
+    /// An accuracy or an RMSE.
+    pub(super) fn score(&self, score: Option<f64>) -> String {
+        if self.plan.is_numeric { number(score) } else { percent(score, 2) }
+    }
+
+    /// A score, with its standard deviation.
+    pub(super) fn score_and_spread(&self, summary: &Summary<'_>) -> String {
+        format!("{} ({})", self.score(summary.figures.score()), self.score(summary.spread()))
+    }
+
+    fn folds(&self, summary: &Summary<'_>, stage: &Stage) -> String {
+        if !(1..=MOST_LISTED).contains(&summary.runs.len()) {
+            return String::new();
+        }
+        let row = |(run, figures): &(&Run, Figures)| {
+            let (repeat, fold) = place(run, stage);
+            let is_repeated = stage.splits.len() > stage.round;
+            vec![
+                if is_repeated { format!("{repeat}.{fold}") } else { fold.to_string() },
+                run.train.to_string(),
+                run.predictions.outputs.examples().to_string(),
+                self.score(figures.score()),
+                run.size.to_string(),
+                format!("{:.3}", run.seconds),
+            ]
+        };
+        let heading = strings(["Fold", "Train", "Test", self.measure(), "Size", "Seconds"]);
+        table([heading].into_iter().chain(summary.runs.iter().map(row)))
+    }
+
+    fn totals(&self, summary: &Summary<'_>) -> String {
+        let it = summary.figures;
+        let (score, spread) = (self.score(it.score()), self.score(summary.spread()));
+        let mut lines = vec![(self.measure(), format!("{score} (standard deviation {spread})"))];
+        if self.plan.is_numeric {
+            lines.push(("Baseline", format!("{} (always the mean)", number(it.baseline_rmse))));
+            lines.extend([("MAE", number(it.mae)), ("Pearson", fixed(it.pearson, 3))]);
+        } else {
+            lines.extend([("Majority", percent(it.majority, 2)), ("AUC", fixed(it.auc, 3))]);
+            let about = self.plan.positive.as_ref().map(|class| format!("for the class {class}"));
+            lines.push(("Rates", about.unwrap_or_else(|| "the mean of the classes'".into())));
+            let rates = [it.precision, it.recall, it.commission, it.omission];
+            let names = ["Precision", "Recall", "Commission", "Omission"];
+            lines.extend(names.into_iter().zip(rates.map(|rate| percent(rate, 2))));
+        }
+        lines.iter().map(|(name, value)| format!("{name:12}{value}\n")).collect()
+    }
+
+    /// Table 5.
+    fn times(&self, summaries: &[Summary<'_>]) -> String {
+        let row = |summary: &Summary<'_>| {
+            let [mean, spread] = summary.seconds().map(number);
+            let (score, size) = (self.score_and_spread(summary), fixed(summary.size(), 1));
+            vec![summary.name.into(), format!("{mean} ({spread})"), score, size]
+        };
+        let measure = format!("Av. {}", self.measure());
+        let heading = strings(["Algorithm", "Av. Time (seconds)", &measure, "Av. Size"]);
+        let first = summaries.iter().map(|summary| summary.figures).find(|it| it.score().is_some());
+        let baseline = self.score(first.and_then(|it| it.majority.or(it.baseline_rmse)));
+        let constant = if self.plan.is_numeric { "mean" } else { "majority class" };
+        table([heading].into_iter().chain(summaries.iter().map(row)))
+            + &format!("Standard deviations are in brackets. The {constant} scores {baseline}.\n")
+    }
+
+    /// Table 6.
+    fn errors(&self, summaries: &[Summary<'_>]) -> String {
+        let row = |&Summary { name, figures: it, .. }: &Summary<'_>| match self.plan.is_numeric {
+            true => vec![name.into(), number(it.mae), fixed(it.pearson, 3)],
+            false => {
+                let rates = [it.commission, it.omission, it.precision].map(|rate| percent(rate, 1));
+                [vec![name.into()], rates.into(), vec![fixed(it.auc, 3)]].concat()
+            }
+        };
+        let heading = match self.plan.is_numeric {
+            true => strings(["Algorithm", "MAE", "Pearson"]),
+            false => strings(["Algorithm", "Commission", "Omission", "Precision", "AUC"]),
+        };
+        let note = match &self.plan.positive {
+            Some(class) => format!("The positive class is {class}.\n"),
+            None if self.plan.is_numeric => String::new(),
+            None => "Each rate is the mean of the classes'.\n".into(),
+        };
+        table([heading].into_iter().chain(summaries.iter().map(row))) + &note
+    }
+
+    fn verdict(&self, [best, other]: [&Summary<'_>; 2], test: PairedTest) -> String {
+        let difference = match self.plan.is_numeric {
+            true => format!("{} in RMSE", number(test.difference)),
+            false => format!("{} points", fixed(test.difference.map(|it| 100.0 * it), 2)),
+        };
+        let outcome = match (test.t, test.p) {
+            (Some(t), Some(p)) => {
+                let word = if p < SIGNIFICANCE { "significant" } else { "not significant" };
+                format!("t = {t:.2}, df = {}, p = {}: {word}", test.degrees, number(Some(p)))
+            }
+            _ if test.degrees == 0 => "too few splits to test".into(),
+            _ => "the same on every split, so t is undefined".into(),
+        };
+        format!("  {} less {}: {difference}; {outcome}\n", best.name, other.name)
+    }
+
+    /// What `--json` prints. A figure that is undefined is `null`.
+    pub fn to_json(&self) -> Json {
+        if self.is_shard() {
+            return json!(self);
+        }
+        let (stage, summaries) = (self.last_stage(), self.summaries(self.last_stage()));
+        let mut result = if self.plan.is_comparison {
+            let test = |[first, second]: [&Summary<'_>; 2]| {
+                let mut test = json!(first.against(second, stage));
+                (test["first"], test["second"]) = (json!(first.name), json!(second.name));
+                test
+            };
+            json!({
+                "learners": summaries.iter().map(|it| summary_json(it, stage)).collect::<Json>(),
+                "tests": summaries.iter().array_combinations().map(test).collect::<Json>(),
+            })
+        } else {
+            summary_json(&summaries[0], stage)
+        };
+        if self.plan.stages.len() > 1 {
+            (result["curve"], result["enough"]) = self.curve_json();
+        }
+        result["protocol"] = json!(stage.description);
+        result["positive"] = json!(self.plan.positive);
+        result["stopped"] = json!(self.stopped);
+        result
+    }
+}
+
+/// The repeat that a run belongs to, and its fold or sample in that, from 1.
+fn place(run: &Run, stage: &Stage) -> (usize, usize) {
+    let at = run.split - stage.splits.start;
+    (at / stage.round + 1, at % stage.round + 1)
+}
+
+/// Each class's rates, if there are more than two.
+fn classes(summary: &Summary<'_>) -> String {
+    let score = summary.pooled.as_ref().map(|pooled| pooled.score());
+    let Some(Score::Classes(matrix)) = score.filter(|score| score.confusion().is_none()) else {
+        return String::new();
+    };
+    let row = |(class, &name)| {
+        let it = matrix.against_rest(class);
+        let rates = [it.precision(), it.recall(), it.commission()].map(|rate| percent(rate, 2));
+        [vec![class_name(name), matrix.actual(class).to_string()], rates.into()].concat()
+    };
+    let heading = strings(["Class", "Examples", "Precision", "Recall", "Commission"]);
+    table([heading].into_iter().chain(matrix.classes.iter().enumerate().map(row)))
+}
+
+fn summary_json(summary: &Summary<'_>, stage: &Stage) -> Json {
+    let joined = |parts: [Json; 2]| {
+        let fields = parts
+            .into_iter()
+            .filter_map(|it| if let Json::Object(it) = it { Some(it) } else { None });
+        Json::Object(fields.flatten().collect())
+    };
+    let fold = |(run, figures): &(&Run, Figures)| {
+        let ((repeat, fold), test) = (place(run, stage), run.predictions.outputs.examples());
+        let Run { train, size, seconds, .. } = run;
+        let own = json!({"repeat": repeat, "fold": fold, "train": train, "test": test, "size": size, "seconds": seconds});
+        joined([own, json!(figures)])
+    };
+    let counts = summary.pooled.as_ref().map_or(json!({"examples": 0}), |it| it.score().to_json());
+    let mut result = joined([counts, json!(summary.figures)]);
+    let [seconds, seconds_sd] = summary.seconds();
+    result["learner"] = json!(summary.name);
+    result["sd"] = json!(summary.spread());
+    result["size"] = json!(summary.size());
+    (result["seconds"], result["seconds_sd"]) = (json!(seconds), json!(seconds_sd));
+    result["folds"] = summary.runs.iter().map(fold).collect();
+    result
+}

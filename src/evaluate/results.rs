@@ -1,0 +1,103 @@
+//! Everything that an experiment found, before any of it is summed up.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::shard::{Part, saved};
+use crate::model::Predictions;
+
+/// What was to be done.
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    /// Whether it is reported as a comparison, and not as one learner's cross-validation.
+    pub is_comparison: bool,
+    /// The contestants.
+    pub names: Vec<String>,
+    /// Whether numbers are predicted.
+    pub is_numeric: bool,
+    /// The class that precision, recall, commission and omission are about, if there is one.
+    pub positive: Option<String>,
+    /// One for each size of sample, from the smallest up, or one for all the folds.
+    pub stages: Vec<Stage>,
+}
+
+/// Splits whose results are summed up together.
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Stage {
+    /// What they are, in words.
+    pub description: String,
+    /// The examples in each sample, unless they are folds.
+    pub size: Option<usize>,
+    /// Their numbers.
+    pub splits: Range<usize>,
+    /// How many make one repeat.
+    pub round: usize,
+    /// If their training sets overlap, the ratio of test examples to training examples.
+    pub overlap: Option<f64>,
+}
+
+/// One model, learnt and tested.
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Run {
+    /// Who learnt it, as a place among the plan's names.
+    pub contestant: usize,
+    /// On which split, counted from 0.
+    pub split: usize,
+    /// The examples that it was learnt from.
+    pub train: usize,
+    /// Its rules or leaves.
+    pub size: usize,
+    /// The time that learning took.
+    pub seconds: f64,
+    /// What it says of the test set.
+    #[serde(with = "saved")]
+    pub predictions: Predictions,
+}
+
+/// Why an experiment ended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stopped {
+    /// Every model was learnt.
+    Finished,
+    /// The time limit passed.
+    TimeLimit,
+    /// The machine's interrupt was raised.
+    Interrupted,
+}
+
+/// The outcome of an experiment, or of one shard. It prints as the commands do.
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Results {
+    /// What was to be done.
+    pub plan: Plan,
+    /// Which shard it is, if it is one.
+    #[serde(rename = "shard")]
+    pub(super) part: Option<Part>,
+    /// Why it ended.
+    pub stopped: Stopped,
+    /// The models that were finished, by contestant and then by split.
+    pub runs: Vec<Run>,
+}
+
+impl Results {
+    /// The contestant and the split of each run that was to be made, in order.
+    pub(super) fn due(&self) -> impl Iterator<Item = (usize, usize)> {
+        let splits = self.plan.stages.last().map_or(0, |stage| stage.splits.end);
+        let all = (0..self.plan.names.len()).cartesian_product(0..splits).enumerate();
+        all.filter(|(at, _)| self.part.as_ref().is_none_or(|it| it.shard.has(*at))).map(|it| it.1)
+    }
+
+    /// A warning, unless every model was learnt.
+    pub fn shortfall(&self) -> Option<String> {
+        let why = match self.stopped {
+            Stopped::Finished => return None,
+            Stopped::TimeLimit => "the time limit passed",
+            Stopped::Interrupted => "learning was interrupted",
+        };
+        let (done, total) = (self.runs.len(), self.due().count());
+        Some(format!("{why}, so the figures are of {done} of the {total} models"))
+    }
+}

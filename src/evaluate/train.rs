@@ -1,0 +1,129 @@
+//! The one way from `learn`, `cv` and `compare` to the learners.
+
+use std::time::Duration;
+
+use super::{Cases, Split, answers, hiding};
+use crate::learn::rules::Watcher;
+use crate::learn::{Learnt, Method, learn_each};
+use crate::model::{Error, Model, Outputs, Predictions, Proving};
+use crate::task::{Subset, Task};
+
+/// The most models that share caches, and so are in memory together.
+const BATCH: usize = 100;
+
+/// A model, and what it makes of the examples that it is tested on.
+pub struct Trained {
+    /// The model.
+    pub learnt: Learnt,
+    /// Those of the test set, in its order, over the classes of the whole task.
+    pub predictions: Predictions,
+    /// The time that learning took.
+    pub time: Duration,
+}
+
+/// What is asked of a learner.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    /// The learner.
+    pub method: Method,
+    /// How the examples are being held out, if they are. Inner folds should be of the same kind.
+    pub cases: Option<&'a Cases>,
+    /// The models that are still to be learnt, these included.
+    pub to_come: usize,
+}
+
+impl Order<'_> {
+    /// A model from each subset. After an interrupt, some are unfinished or missing.
+    fn models(
+        self,
+        task: &Task,
+        subsets: &[Subset],
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Vec<(Learnt, Duration)>, Error> {
+        learn_each(task, self.method, subsets, proving, watcher)
+    }
+}
+
+/// Learns from all the examples. Raising the background machine's interrupt gives the model so far.
+pub fn learn(
+    task: &Task,
+    method: Method,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Learnt, Error> {
+    let order = Order { method, cases: None, to_come: 1 };
+    Ok(order.models(task, &[Subset::all(task)], proving, watcher)?.swap_remove(0).0)
+}
+
+/// Learns and tests a model for each split, and gives them to `take` in order.
+///
+/// Each is the model that its training set would give alone. An interrupt is cleared, and gives
+/// [`Error::Interrupted`] once the models that were finished have been taken.
+pub fn train_each(
+    (task, cases): (&Task, &Cases),
+    method: Method,
+    splits: &[Split],
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+    take: &mut dyn FnMut(Trained),
+) -> Result<(), Error> {
+    let (can_leak, interrupt) = (hiding::can_leak(task, proving), task.background.interrupt());
+    let mut order = Order { method, cases: Some(cases), to_come: splits.len() };
+    let mut train = |batch: &[Split]| {
+        let hidden = can_leak.then(|| hiding::hide(task, &cases.labels, &batch[0].train));
+        let task = hidden.as_ref().unwrap_or(task);
+        let subsets: Vec<Subset> = batch.iter().map(|split| split.train.clone()).collect();
+        let mut models = order.models(task, &subsets, proving, watcher)?;
+        models.truncate(models.iter().take_while(|it| !it.0.is_interrupted()).count());
+        let mut is_interrupted = models.len() < batch.len();
+        for ((learnt, time), split) in models.into_iter().zip(batch) {
+            let mut outputs = test(&learnt, (task, cases), split, proving);
+            // Only a second interrupt loses a finished model.
+            if matches!(outputs, Err(Error::Interrupted)) && !is_interrupted {
+                interrupt.clear();
+                (outputs, is_interrupted) = (test(&learnt, (task, cases), split, proving), true);
+            }
+            let predictions = Predictions::new(outputs?, cases.labels_of(&split.test));
+            take(Trained { learnt, predictions, time });
+        }
+        order.to_come -= batch.len();
+        if is_interrupted { Err(Error::Interrupted) } else { Ok(()) }
+    };
+    let ended = splits.chunks(if can_leak { 1 } else { BATCH }).try_for_each(&mut train);
+    if matches!(ended, Err(Error::Interrupted)) {
+        interrupt.clear();
+    }
+    ended
+}
+
+fn test(
+    learnt: &Learnt,
+    (task, cases): (&Task, &Cases),
+    split: &Split,
+    proving: &mut Proving,
+) -> Result<Outputs, Error> {
+    let tested = || Task { examples: task.examples.select(&split.test), ..task.fork() };
+    let model = learnt.model();
+    let is_by_sign = model.target().is_none_or(|target| target.predicted.is_empty());
+    match (learnt, &model, &cases.target) {
+        (_, Model::Rules(rules), Some(target)) => {
+            let training: Vec<u32> = split.train.iter().filter(|&it| cases.is_scored(it)).collect();
+            answers::outputs(
+                &rules.theory,
+                (&tested(), target),
+                (&cases.labels, &training),
+                proving,
+            )
+        }
+        _ if is_by_sign != cases.target.is_none() => {
+            Err(Error::Task("this learner needs negative examples in every training set".into()))
+        }
+        (Learnt::Tree(learnt), ..) if !learnt.held_out.is_empty() => {
+            let routed =
+                learnt.held_out.iter().filter(|(example, _)| split.test.contains(*example));
+            Ok(learnt.tree.outputs_at(&Vec::from_iter(routed.copied()), &task.settings.m_estimate))
+        }
+        _ => model.outputs(&tested(), proving),
+    }
+}
