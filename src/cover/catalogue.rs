@@ -1,9 +1,10 @@
 //! The parts that one thread has met, found by the names that a [`Body`] gives them.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
@@ -57,7 +58,8 @@ pub(super) struct Catalogue {
     pub cache: Arc<Cache>,
     pub pieces: Vec<Piece>,
     shapes: IndexSet<Literal, RandomState>,
-    met: HashMap<SmallVec<[u64; 3]>, Met>,
+    met: HashTable<(SmallVec<[u64; 3]>, Met)>,
+    hasher: RandomState,
     plans: Plans,
     witnesses: Vec<u32>,
     /// The name of the part at hand.
@@ -66,8 +68,8 @@ pub(super) struct Catalogue {
 
 impl Catalogue {
     pub fn new(cache: Arc<Cache>) -> Catalogue {
-        let (pieces, shapes, met, plans, witnesses, name) = Default::default();
-        Catalogue { cache, pieces, shapes, met, plans, witnesses, name }
+        let (pieces, shapes, met, hasher, plans, witnesses, name) = Default::default();
+        Catalogue { cache, pieces, shapes, met, hasher, plans, witnesses, name }
     }
 
     /// The number of a literal, whose distinct variables are `vars`, up to their names.
@@ -93,9 +95,10 @@ impl Catalogue {
         (prover, purity): (&mut Prover, &mut Purity),
     ) -> Option<u32> {
         ending.body.name(ending.next, ending.shape, &mut self.name);
-        let probed = match self.met.get(&self.name[..]) {
-            Some(&Met::Piece(piece)) => return Some(piece),
-            Some(&Met::Probed(probed)) => probed,
+        let hash = self.hasher.hash_one(&self.name[..]);
+        let probed = match self.met.find(hash, |(name, _)| name[..] == self.name) {
+            Some(&(_, Met::Piece(piece))) => return Some(piece),
+            Some(&(_, Met::Probed(probed))) => probed,
             None => Probed { funds: PLAN_PRICE as u16, start: 0, len: 0 },
         };
         let examples = examples();
@@ -107,7 +110,9 @@ impl Catalogue {
             Some(probed) => Met::Probed(probed),
             None => Met::Piece(self.add_piece(ending, prover, purity)),
         };
-        self.met.insert(self.name[..].into(), met);
+        let Catalogue { met: table, hasher, name, .. } = self;
+        let entry = table.entry(hash, |it| it.0[..] == *name, |it| hasher.hash_one(&it.0[..]));
+        entry.insert((name[..].into(), met));
         self.cache.meter.charge(ENTRY_BYTES / 4);
         if let Met::Piece(piece) = met { Some(piece) } else { None }
     }

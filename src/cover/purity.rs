@@ -15,6 +15,8 @@ pub(super) struct Purity {
     relational: HashMap<Template, bool>,
     /// In an impure background, the program as it was, and what pure literals have read of it.
     relied_on: Option<(Program, HashSet<Functor>)>,
+    /// Whether that was void at some count of the program's edits.
+    verdict: Option<(u64, bool)>,
 }
 
 impl Purity {
@@ -24,6 +26,7 @@ impl Purity {
             pure: HashMap::default(),
             relational: HashMap::default(),
             relied_on: program.map(|program| (program, HashSet::default())),
+            verdict: None,
         }
     }
 
@@ -43,6 +46,7 @@ impl Purity {
             };
             let is_pure =
                 !reach.effects && !reach.unknown_calls && reach.predicates.iter().all(is_static);
+            self.verdict = None;
             read.extend(reach.predicates.into_iter().filter(|_| is_pure));
             is_pure
         })
@@ -50,10 +54,12 @@ impl Purity {
 
     /// Whether a side effect, such as `abolish/1`, has changed what was taken to be static.
     #[inline]
-    pub fn is_void(&self, prover: &Prover) -> bool {
-        self.relied_on.as_ref().is_some_and(|(program, read)| {
-            !read.iter().all(|&predicate| program.agrees_with(prover.machine.program(), predicate))
-        })
+    pub fn is_void(&mut self, prover: &Prover) -> bool {
+        let Some((before, read)) = &self.relied_on else { return false };
+        let program = prover.machine.program();
+        self.verdict.take_if(|(edits, _)| *edits != program.edits());
+        let is_void = || !read.iter().all(|&predicate| before.agrees_with(program, predicate));
+        self.verdict.get_or_insert_with(|| (program.edits(), is_void())).1
     }
 
     /// Whether a template is a table or a view.

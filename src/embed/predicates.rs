@@ -35,7 +35,8 @@ impl Engine {
 
     /// Like [`Engine::register`], for a closure that has effects or reads changing state.
     ///
-    /// A task that can call it is learnt on one thread, with nothing cached.
+    /// A task that can call it is learnt on one thread. Literals that reach it are proved afresh
+    /// each time, and the others are still cached.
     pub fn register_impure<const I: usize, const O: usize, A>(
         &mut self,
         name: &str,

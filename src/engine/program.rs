@@ -51,6 +51,7 @@ pub struct Program {
     user: Arc<Map<Functor, Arc<Predicate>>>,
     ops: Arc<Ops>,
     flags: Arc<Map<Atom, Value>>,
+    edits: u64,
 }
 
 impl Program {
@@ -60,7 +61,8 @@ impl Program {
         let library = Library::new(builtins);
         let hooks = library.hooks.clone();
         let (library, ops) = (Arc::new(library), Arc::new(ops));
-        let mut program = Program { library, user: Arc::default(), ops, flags: Arc::default() };
+        let mut program =
+            Program { library, user: Arc::default(), ops, flags: Arc::default(), edits: 0 };
         hooks.into_iter().for_each(|hook| program.declare_dynamic(hook));
         program
     }
@@ -253,8 +255,14 @@ impl Program {
     /// Removes the user's definition of a predicate.
     pub fn abolish(&mut self, functor: Functor) {
         if self.user.contains_key(&functor) {
+            self.edits += 1;
             Arc::make_mut(&mut self.user).shift_remove(&functor);
         }
+    }
+
+    /// A count that rises with every change but those to the clauses of a dynamic predicate.
+    pub fn edits(&self) -> u64 {
+        self.edits
     }
 
     /// Whether a clone still shares this definition of a predicate, or its lack of one.
@@ -264,6 +272,7 @@ impl Program {
 
     /// Takes another program's definition of a predicate, or its lack of one.
     pub fn adopt(&mut self, other: &Program, functor: Functor) {
+        self.edits += 1;
         match other.user.get(&functor) {
             Some(theirs) => drop(Arc::make_mut(&mut self.user).insert(functor, theirs.clone())),
             None => self.abolish(functor),
@@ -284,6 +293,7 @@ impl Program {
 
     /// The user's predicate, made if need be, and without its compiled code.
     fn edit(&mut self, functor: Functor) -> &mut Predicate {
+        self.edits += 1;
         let entry = Arc::make_mut(&mut self.user).entry(functor);
         let predicate = Arc::make_mut(entry.or_insert_with(|| Arc::new(Predicate::empty(functor))));
         if let Body::Native(_) = predicate.body {
