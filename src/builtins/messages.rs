@@ -217,6 +217,9 @@ fn formal_text(program: &Program, formal: Term<'_>) -> String {
             "the goal did not end within the inferences that the flag scryer_inferences allows"
                 .into()
         }
+        ("resource_error", 1, _) if let Some([limit]) = args[0].matching(atom!("limit")) => {
+            format!("past a limit: {}", plain(program, limit))
+        }
         ("resource_error", 1, _) => format!("out of resources: {}", word(0)),
         ("syntax_error", 1, _) => format!("syntax error: {}", word(0)),
         ("io_error", 3, _) => format!("cannot {}: {}", word(0), plain(program, args[2])),

@@ -33,10 +33,13 @@ pub enum Command {
     Compare(super::compare::Compare),
     Generate(super::generate::Generate),
     PhaseMap(super::phase_map::PhaseMap),
+    New(super::new::New),
+    Completions(super::completions::Completions),
 }
 
 const EXAMPLES: &str = "\
 Examples:
+  hornbeam new                  Write a commented task to start from
   hornbeam learn trains         Learn from trains.b, trains.f and trains.n
   hornbeam learn loans.s        Learn a tree from loans.s, loans.kb and loans.bg
   hornbeam loans.s              Run the execute lines of loans.s

@@ -3,12 +3,15 @@
 mod answer;
 mod arguments;
 mod compare;
+mod completions;
 mod cv;
 mod editor;
 mod generate;
 mod hardest;
 mod import;
 mod learn;
+mod memory;
+mod new;
 mod options;
 mod outcome;
 mod output;
@@ -34,6 +37,7 @@ pub fn main() -> ! {
     let arguments = Arguments::parse();
     let mut machine = crate::commands::machine();
     handle_ctrl_c(&machine);
+    memory::fit_to_cap(&mut machine);
     let status = match &arguments.command {
         Some(Command::Learn(learn)) => learn.run(&mut machine),
         Some(Command::Import(import)) => status_of(&mut machine, |m| import.run(m)),
@@ -41,6 +45,8 @@ pub fn main() -> ! {
         Some(Command::Compare(compare)) => compare.run(&mut machine),
         Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
         Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
+        Some(Command::New(new)) => status_of(&mut machine, |m| new.run(m)),
+        Some(Command::Completions(script)) => status_of(&mut machine, |m| script.run(m)),
         None => run::run(&mut machine, &arguments),
     };
     // Exiting here skips destructors: freeing a large program is wasted time.

@@ -1,5 +1,6 @@
 //! The options of every command that loads a task.
 
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
@@ -9,12 +10,18 @@ use anyhow::{anyhow, bail};
 use super::{BAD_INPUT, INTERRUPTED};
 use crate::builtins::{self, describe, report};
 use crate::commands::options::seconds;
-use crate::engine::{Machine, Stop};
+use crate::engine::{Interrupt, Machine, Stop};
 use crate::learn::Deadline;
 use crate::model::Error;
 use crate::syntax::{self, Diagnostic, Encoding};
 use crate::task::{self, aleph};
 use crate::term::{Atom, Stored};
+
+/// What a shell reports for a process that a closed pipe ended before its work was done.
+const CLOSED_PIPE: i32 = 141;
+
+/// How long the work may take to notice that the time limit has passed.
+const GRACE: Duration = Duration::from_secs(15);
 
 /// The help for a command's `TASK`.
 pub const TASK: &str =
@@ -89,6 +96,7 @@ impl Options {
         work: impl FnOnce(&mut Machine, Option<&Deadline>) -> anyhow::Result<()>,
     ) -> i32 {
         let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
+        self.time_limit.iter().for_each(|&limit| exit_if_stuck(m.interrupt().clone(), limit));
         builtins::buffer_output(m);
         builtins::watch_input(m);
         if self.json {
@@ -102,6 +110,7 @@ impl Options {
                 ("the time limit passed before there was a result".into(), BAD_INPUT)
             }
             Some(Error::Interrupted) => return INTERRUPTED,
+            Some(Error::Halt(0)) if builtins::is_output_closed(m) => return CLOSED_PIPE,
             _ => (format!("{error:#}"), BAD_INPUT),
         };
         report(m, Diagnostic::error(None, message));
@@ -137,6 +146,20 @@ impl Options {
         }
         Ok(read)
     }
+}
+
+/// Ends the process if it is deaf to the time limit, as when it waits to open a named pipe.
+fn exit_if_stuck(interrupt: Interrupt, limit: Duration) {
+    std::thread::spawn(move || {
+        std::thread::sleep(limit.saturating_add(GRACE));
+        if interrupt.is_raised() {
+            _ = writeln!(
+                io::stderr(),
+                "error: the time limit passed in a step that cannot be stopped"
+            );
+            std::process::exit(BAD_INPUT);
+        }
+    });
 }
 
 /// Applies `--set`.

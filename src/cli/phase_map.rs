@@ -4,6 +4,7 @@ mod journal;
 mod shards;
 
 use std::fmt::Write;
+use std::io::Write as _;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -161,7 +162,11 @@ impl PhaseMap {
         }
         if let Some(reason) = reasons.first() {
             ensure!(!points.is_empty(), "{reason}");
-            eprintln!("{} point(s) are left out. At the first, {reason}.", reasons.len());
+            _ = writeln!(
+                std::io::stderr(),
+                "{} point(s) are left out. At the first, {reason}.",
+                reasons.len()
+            );
         }
         Ok(points)
     }

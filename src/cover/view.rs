@@ -65,7 +65,9 @@ fn query(prover: &mut Prover, predicate: Functor) -> (Cell, Cell) {
         |goal: &Term<'_>| goal.functor().and_then(|its| extent(machine.program(), its)).is_some();
     let join =
         machine.term(clause).matching(Atom::NECK).map(|[head, body]| (head, body.conjuncts()));
-    let Some((head, mut goals)) = join.filter(|(_, goals)| goals.iter().all(is_relation)) else {
+    let Some((head, mut goals)) =
+        join.filter(|(_, goals)| goals.len() <= MOST_GOALS && goals.iter().all(is_relation))
+    else {
         return (general, general);
     };
     let uses: Vec<Var> = goals.iter().flat_map(|goal| goal.variables()).collect();

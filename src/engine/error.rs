@@ -118,6 +118,15 @@ impl Stop {
         Stop::formal("resource_error", &[resource], None)
     }
 
+    /// `resource_error(limit(Sentence))`, where the sentence states a limit.
+    pub fn past_limit(sentence: &str) -> Stop {
+        Stop::error(|heap| {
+            let sentence = heap.string(sentence);
+            let limit = heap.compound(atom!("limit"), &[sentence]);
+            heap.compound(atom!("resource_error"), &[limit])
+        })
+    }
+
     /// `syntax_error(Cause)`.
     pub fn syntax_error(cause: &str) -> Stop {
         Stop::formal("syntax_error", &[cause], None)

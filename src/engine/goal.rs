@@ -1,9 +1,18 @@
 //! The shape of clauses and goals.
 
+use foldhash::HashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Stop;
-use crate::term::{Atom, Functor, Revisits, Term, Value, View};
+use crate::term::{Atom, Functor, Term, Value, View};
+
+/// A body with fewer goals and control constructs is within every limit that follows.
+pub(super) const SMALL_BODY: usize = 1 << 10;
+const MOST_GOALS: usize = 1_000_000;
+/// Compiling takes time in proportion to the goals times the nesting of control constructs.
+const MOST_NESTING: usize = 2_000;
+/// Each call lists the variables that outlive it.
+const MOST_GOALS_TIMES_VARIABLES: usize = 100_000_000;
 
 /// The term without its `Module:` prefixes. All modules share one set of predicates.
 #[inline(always)]
@@ -30,7 +39,6 @@ pub fn clause_parts(clause: Term<'_>) -> (Term<'_>, Term<'_>) {
 
 /// Whether the arguments of this functor are goals of the same clause body.
 #[inline]
-/// Whether a predicate is a control construct.
 pub fn is_control(functor: Functor) -> bool {
     matches!(
         (functor.name, functor.arity),
@@ -51,20 +59,54 @@ pub(super) fn body_nodes(body: Term<'_>) -> impl Iterator<Item = Term<'_>> {
     })
 }
 
-/// Checks that a term can be converted to a body (ISO 7.6.2).
+/// Checks that a term can be converted to a body (ISO 7.6.2), and is not too large to compile.
 pub(super) fn check_body(body: Term<'_>) -> Result<(), Stop> {
-    let mut revisits = Revisits::new(1 << 12);
-    let mut acyclic = false;
-    for node in body_nodes(body) {
+    for (count, node) in body_nodes(body).enumerate() {
         if !matches!(node.view(), View::Var(_) | View::Atom(_) | View::Compound(_)) {
             return Err(Stop::type_error("callable", body));
         }
-        if !acyclic && revisits.repeats(node.cell()) {
-            if body.is_cyclic() {
-                return Err(Stop::representation_error("acyclic_term"));
-            }
-            acyclic = true;
+        if count == SMALL_BODY {
+            check_size(body)?;
         }
+    }
+    Ok(())
+}
+
+#[cold]
+fn check_size(body: Term<'_>) -> Result<(), Stop> {
+    if body.is_cyclic() {
+        return Err(Stop::representation_error("acyclic_term"));
+    }
+    let (mut waiting, mut goals) = (vec![(body, 0)], 0);
+    while let Some((node, nesting)) = waiting.pop() {
+        if nesting > MOST_NESTING {
+            return Err(Stop::past_limit(&format!(
+                "control constructs may nest {MOST_NESTING} deep"
+            )));
+        }
+        let functor = node.functor();
+        if functor.is_some_and(is_control) {
+            // A chain of one operator is flat, and a conjunction whichever way it leans.
+            let is_chained = |at, arg: Term<'_>| {
+                arg.functor() == functor && at == 1 || node.matching::<2>(Atom::COMMA).is_some()
+            };
+            let args = node.args().enumerate();
+            waiting
+                .extend(args.map(|(at, arg)| (arg, nesting + usize::from(!is_chained(at, arg)))));
+        } else if goals < MOST_GOALS {
+            goals += 1;
+        } else {
+            return Err(Stop::past_limit(&format!("a clause may have {MOST_GOALS} goals")));
+        }
+    }
+    let mut seen = HashSet::default();
+    let shared: HashSet<_> =
+        body.subterms().filter_map(Term::as_var).filter(|&var| !seen.insert(var)).collect();
+    if goals.saturating_mul(shared.len()) > MOST_GOALS_TIMES_VARIABLES {
+        let limit = format!(
+            "a clause's goals times its variables may come to {MOST_GOALS_TIMES_VARIABLES}"
+        );
+        return Err(Stop::past_limit(&limit));
     }
     Ok(())
 }

@@ -32,7 +32,7 @@ pub fn performance(set: &str, score: Option<&Score>) -> String {
 
 fn table(matrix: &Matrix) -> String {
     let names: Vec<String> = matrix.classes.iter().map(|&class| name(class)).collect();
-    let width = names.iter().map(|name| name.chars().count() + 1).max().unwrap_or(0).max(10);
+    let width = names.iter().map(|name| name.chars().count() + 1).max().unwrap_or(0).clamp(10, 200);
     let row = |label: &str, cells: Vec<String>| {
         let cells: String = cells.iter().map(|cell| format!("{cell:width$}")).collect();
         format!("{label:width$}| {cells}")

@@ -1,6 +1,7 @@
 //! The encoding of a text file. It is UTF-8 unless the user names another; nothing is guessed.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -32,7 +33,7 @@ impl Encoding {
     /// A file that is meant to be UTF-8 already is given as it is: its reader checks it, and
     /// skips a byte-order mark.
     pub fn read(self, path: &Path) -> io::Result<Vec<u8>> {
-        let bytes = std::fs::read(path)?;
+        let bytes = read_bytes(path)?;
         if self == Encoding::default() {
             return Ok(bytes);
         }
@@ -48,4 +49,17 @@ impl Encoding {
             }
         }
     }
+}
+
+/// A file's bytes. A pipe or a device may have no end, so only so much of it is read.
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    const MOST_STREAMED: u64 = 1 << 30;
+    if path.is_file() {
+        return std::fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MOST_STREAMED).read_to_end(&mut bytes)? as u64 == MOST_STREAMED {
+        return Err(io::Error::other("a pipe or a device may give at most 1 GB"));
+    }
+    Ok(bytes)
 }

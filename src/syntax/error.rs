@@ -29,7 +29,7 @@ pub enum Problem {
     RunawayQuote,
     #[error("unknown escape sequence; write a backslash as `\\\\`")]
     BadEscape,
-    #[error("illegal number")]
+    #[error("illegal number, or one of over {} digits", super::number::MOST_DIGITS)]
     BadNumber,
     #[error("the character {0:?} may only stand inside quotes")]
     BadCharacter(char),

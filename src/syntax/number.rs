@@ -6,6 +6,9 @@ use super::lexer::{skip_layout, span};
 use super::{chars, quoted};
 use crate::term::{Cell, Heap};
 
+/// Converting more would take many seconds, and cannot be interrupted.
+pub(super) const MOST_DIGITS: usize = 10_000_000;
+
 /// A number without its sign.
 #[derive(Clone, Copy)]
 pub(super) enum Number<'a> {
@@ -63,12 +66,17 @@ pub(super) fn literal(input: &[u8]) -> (&[u8], Option<Number<'_>>) {
         },
         _ => None,
     };
-    longer.unwrap_or((rest, Some(Number::Integer(digits, 10))))
+    longer.unwrap_or((rest, integer(digits, 10)))
+}
+
+#[inline]
+fn integer(digits: &[u8], radix: u32) -> Option<Number<'_>> {
+    (digits.len() <= MOST_DIGITS).then_some(Number::Integer(digits, radix))
 }
 
 fn in_radix(input: &[u8], radix: u32) -> Option<(&[u8], Option<Number<'_>>)> {
     let (rest, digits) = span(input, |byte| (byte as char).is_digit(radix));
-    (!digits.is_empty()).then_some((rest, Some(Number::Integer(digits, radix))))
+    (!digits.is_empty()).then_some((rest, integer(digits, radix)))
 }
 
 /// What follows `0'`.

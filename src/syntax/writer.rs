@@ -83,15 +83,17 @@ pub fn write_into(out: &mut String, term: Term<'_>, ops: &Ops, options: &WriteOp
         ARGUMENT | 1200.. => Step::Term(term, options.priority),
         _ => Step::Operand(term, options.priority),
     };
-    // A cyclic term has no end, so only its top is shown.
+    // Such a term has no end in sight, so only its top is shown.
     let cut;
-    let options =
-        if options.max_length == usize::MAX && term.as_compound().is_some() && term.is_cyclic() {
-            cut = options.clone().abridged();
-            &cut
-        } else {
-            options
-        };
+    let options = if options.max_length == usize::MAX
+        && term.as_compound().is_some()
+        && term.is_boundless()
+    {
+        cut = options.clone().abridged();
+        &cut
+    } else {
+        options
+    };
     let (start, steps) = (out.len(), smallvec![(first, 1)]);
     let mut writer = Writer { out, start, ops, options, steps, depth: 0, prefix: None };
     while let Some((step, depth)) = writer.steps.pop() {

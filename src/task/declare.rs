@@ -174,11 +174,21 @@ fn declare_mode(m: &mut Machine, args: &[Cell], head: bool, body: bool) -> Resul
         }
     };
     pattern.functor().ok_or_else(|| Stop::expected("callable", pattern))?;
+    check_depth(pattern)?;
     let mode = Mode { recall, pattern: Stored::new(pattern) };
     let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
     bias.head_modes.extend(head.then(|| mode.clone()));
     bias.body_modes.extend(body.then_some(mode));
     Ok(true)
+}
+
+/// Refuses a mode, or another declaration, that would take quadratic time to understand.
+pub(super) fn check_depth(declaration: Term<'_>) -> Result<(), Stop> {
+    const MOST_DEPTH: usize = 1000;
+    match declaration.is_boundless() || declaration.is_deeper_than(MOST_DEPTH) {
+        true => Err(Stop::past_limit(&format!("a declaration may nest {MOST_DEPTH} deep"))),
+        false => Ok(()),
+    }
 }
 
 fn determination(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

@@ -6,6 +6,8 @@
 use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -68,11 +70,16 @@ fixed_atoms! {
 /// Locks are split so that threads reading files in parallel seldom meet.
 const SHARDS: usize = 16;
 
+/// About what a short atom takes, with its place in the tables.
+const USUAL_BYTES: usize = 64;
+
 struct Interner {
     texts: boxcar::Vec<&'static str>,
     /// Each atom with half of its hash, so that growing a table reads no text.
     shards: [Mutex<HashTable<(u32, Atom)>>; SHARDS],
     hasher: RandomState,
+    /// The length of the texts that are longer than [`USUAL_BYTES`].
+    long_bytes: AtomicUsize,
 }
 
 static ATOMS: LazyLock<Interner> = LazyLock::new(|| {
@@ -80,6 +87,7 @@ static ATOMS: LazyLock<Interner> = LazyLock::new(|| {
         texts: boxcar::Vec::new(),
         shards: Default::default(),
         hasher: RandomState::default(),
+        long_bytes: AtomicUsize::new(0),
     };
     for text in FIXED {
         interner.intern(text);
@@ -97,6 +105,9 @@ impl Interner {
         if let Some(&(_, atom)) = shard.find(spread(half), is_it) {
             return atom;
         }
+        if text.len() > USUAL_BYTES {
+            self.long_bytes.fetch_add(text.len(), Relaxed);
+        }
         let index = self.texts.push(Box::leak(text.into()));
         assert!(index >> Atom::BITS == 0, "the atom table is full");
         shard.insert_unique(spread(half), (half, Atom(index as u32)), |entry| spread(entry.0));
@@ -111,6 +122,11 @@ impl Atom {
     /// Interns `text`. For a literal, [`atom!`] does it only once.
     pub fn new(text: &str) -> Atom {
         ATOMS.intern(text)
+    }
+
+    /// About how much memory all atoms take.
+    pub fn bytes() -> usize {
+        ATOMS.texts.count() * USUAL_BYTES + ATOMS.long_bytes.load(Relaxed)
     }
 
     /// The atom's text.

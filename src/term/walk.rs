@@ -6,10 +6,13 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::{Cell, Compound, Term, Var};
+use super::{Atom, Cell, Compound, Term, Var};
 
 /// A walk of this many steps is never cut short, so ordinary terms are always seen as trees.
 pub(super) const TREE_STEPS: usize = 1 << 20;
+
+/// A term with more subterms than this, by sharing them, is neither written whole nor evaluated.
+const MOST_TREE_SIZE: usize = 100_000_000;
 
 /// Notices when a walk comes back to a place. It only counts steps until there have been more
 /// than the heap has cells, which takes a cycle or much sharing.
@@ -77,29 +80,57 @@ impl<'a> Term<'a> {
 
     /// Whether the term is inside itself, or holds one that is.
     pub fn is_cyclic(self) -> bool {
+        self.tree_size().is_none()
+    }
+
+    /// Whether the term is cyclic, or shares so much that it is too large to walk as a tree.
+    pub fn is_boundless(self) -> bool {
+        self.tree_size().is_none_or(|size| size > MOST_TREE_SIZE.max(self.cells.len()))
+    }
+
+    /// The number of subterms, each as often as it occurs. `None` if there is a cycle.
+    fn tree_size(self) -> Option<usize> {
         // A term that can be walked as a tree has no cycle.
-        if self.subterms().nth(self.cells.len()).is_none() {
-            return false;
+        let steps = self.subterms().take(self.cells.len() + 2).count();
+        if steps <= self.cells.len() + 1 {
+            return Some(steps);
         }
-        let mut finished: HashMap<Cell, bool> = HashMap::default();
-        let mut path = vec![(self.cell(), self.args())];
-        finished.insert(self.cell(), false);
-        while let Some((cell, args)) = path.last_mut() {
-            match args.find(|arg| arg.as_compound().is_some()) {
-                Some(arg) => match finished.get(&arg.cell()) {
-                    Some(false) => return true,
-                    Some(true) => {}
-                    None => {
-                        finished.insert(arg.cell(), false);
-                        path.push((arg.cell(), arg.args()));
-                    }
-                },
-                None => {
-                    finished.insert(*cell, true);
-                    path.pop();
+        // A compound has no size until it is finished.
+        let mut sizes: HashMap<Cell, Option<usize>> = HashMap::default();
+        let mut path = vec![(self.cell(), self.args(), 1usize)];
+        sizes.insert(self.cell(), None);
+        loop {
+            let size = match path.last_mut()?.1.next() {
+                Some(arg) if arg.as_compound().is_none() => 1,
+                Some(arg) if let Some(&size) = sizes.get(&arg.cell()) => size?,
+                Some(arg) => {
+                    sizes.insert(arg.cell(), None);
+                    path.push((arg.cell(), arg.args(), 1));
+                    continue;
                 }
+                None => {
+                    let (cell, _, size) = path.pop()?;
+                    sizes.insert(cell, Some(size));
+                    size
+                }
+            };
+            let Some((.., total)) = path.last_mut() else { return Some(size) };
+            *total = total.saturating_add(size);
+        }
+    }
+
+    /// Whether compounds nest more than `most` deep. A list or a conjunction counts once.
+    pub fn is_deeper_than(self, most: usize) -> bool {
+        let mut waiting = vec![(self, 0)];
+        while let Some((term, depth)) = waiting.pop().filter(|&(_, depth)| depth <= most) {
+            match term.matching(Atom::DOT).or(term.matching(Atom::COMMA)) {
+                Some([first, rest]) => waiting.extend([(rest, depth), (first, depth + 1)]),
+                None => waiting.extend(term.args().map(|arg| (arg, depth + 1))),
+            }
+            if waiting.is_empty() {
+                return false;
             }
         }
-        false
+        true
     }
 }

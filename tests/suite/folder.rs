@@ -44,6 +44,15 @@ impl Folder {
         command
     }
 
+    /// Runs the command after a shell has run `setup`, which may set its limits.
+    #[cfg(unix)]
+    pub fn in_shell(&self, setup: &str, args: &[&str]) -> std::process::Output {
+        let script = format!("{setup}; exec \"$0\" \"$@\"");
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_hornbeam")]).args(args);
+        command.current_dir(self.path()).output().unwrap()
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
         self.run_with_input(args, "")
     }

@@ -20,8 +20,8 @@ pub use confinement::{
 pub use read::{read_line, read_query_text, take_request};
 pub use save::{replace_file, save_text};
 pub use table::{
-    buffer_output, capture_output, flush_output, fresh_line, send_output_to_stderr, watch_input,
-    write_error, write_output, write_user_output,
+    buffer_output, capture_output, flush_output, fresh_line, is_output_closed,
+    send_output_to_stderr, watch_input, write_error, write_output, write_user_output,
 };
 
 pub(super) use confinement::is_confined;

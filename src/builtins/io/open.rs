@@ -9,15 +9,16 @@ use super::{Setting, files};
 use crate::atom;
 use crate::builtins::text::{atomic_text, string_text};
 use crate::engine::{Builtins, Machine, Stop};
+use crate::syntax::Encoding;
 use crate::term::{Atom, Cell, Heap, Term};
 
 pub(super) fn register(table: &mut Builtins) {
     table
         .effect("open", 3, |m, args| open(m, &[args[0], args[1], args[2], Cell::NIL]))
         .help("open(+File, +Mode, -Stream): Opens a file to read, write or append.");
-    table.effect("open", 4, open).help(
-        "open(+File, +Mode, -Stream, +Options): Takes type, alias, eof_action and reposition.",
-    );
+    table
+        .effect("open", 4, open)
+        .help("open(+File, +Mode, -Stream, +Options): Takes type, encoding, alias and eof_action.");
     table
         .effect("open_string", 2, open_string)
         .help("open_string(+Text, -Stream): Reads from a text.");
@@ -49,6 +50,7 @@ pub(super) fn register(table: &mut Builtins) {
 #[derive(Default)]
 struct Options {
     binary: Option<bool>,
+    encoding: Option<Encoding>,
     eof_action: Option<&'static str>,
     aliases: Vec<Atom>,
 }
@@ -65,7 +67,10 @@ impl Options {
                 "alias" => {
                     options.aliases.push(setting.value.as_atom().ok_or_else(|| setting.invalid())?)
                 }
-                "encoding" => _ = setting.one_of(&["utf8", "text", "ascii", "octet"])?,
+                "encoding" => {
+                    options.encoding =
+                        encoding_named(setting.value).ok_or_else(|| setting.invalid())?
+                }
                 "buffer" => _ = setting.one_of(&["full", "line", "false"])?,
                 "reposition" | "bom" => _ = setting.flag()?,
                 _ => return Err(setting.unknown()),
@@ -84,6 +89,15 @@ impl Options {
     }
 }
 
+/// An encoding by its name in SWI-Prolog or its usual one. Some names leave the choice to us.
+fn encoding_named(name: Term<'_>) -> Option<Option<Encoding>> {
+    match name.as_atom()?.as_str() {
+        "text" | "ascii" | "octet" => Some(None),
+        "iso_latin_1" => "latin1".parse().ok().map(Some),
+        name => name.parse().ok().map(Some),
+    }
+}
+
 fn open(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let [source, mode, result, options] = [0, 1, 2, 3].map(|index| m.term(args[index]));
     if source.as_var().is_some() {
@@ -95,6 +109,9 @@ fn open(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         return Err(Stop::uninstantiation_error(result));
     }
     let file = atomic_text(source).map_err(|_| Stop::domain_error("source_sink", source))?;
+    if name != "read" && options.encoding.is_some_and(|named| named != Encoding::default()) {
+        return Err(Stop::domain_error("output_encoding", m.term(args[3])));
+    }
     if !matches!(name, "read" | "write" | "append") {
         return Err(Stop::domain_error("io_mode", mode));
     }
@@ -104,21 +121,32 @@ fn open(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         let option = heap.compound(atom!("alias"), &[alias.into()]);
         return Err(Stop::permission_error("open", "source_sink", heap.term(option)));
     }
-    let mut stream = open_file(m, &file, name, options.binary == Some(true))
+    let mut stream = open_file(m, &file, name, &options)
         .map_err(|error| files::cannot_open(m.term(args[0]), &error))?;
     stream.file = Some(Atom::new(&file));
     Ok(adopt(m, stream, options, args[2]))
 }
 
-fn open_file(m: &mut Machine, file: &str, mode: &'static str, binary: bool) -> io::Result<Stream> {
+fn open_file(
+    m: &mut Machine,
+    file: &str,
+    mode: &'static str,
+    options: &Options,
+) -> io::Result<Stream> {
     if mode != "read" {
         let path = super::writable_path(m, file)?;
         let mut options = OpenOptions::new();
         options.create(true).write(true).truncate(mode == "write").append(mode == "append");
         return Ok(Stream::new(Device::Writing(BufWriter::new(options.open(path)?)), mode));
     }
-    let file = File::open(files::readable_path(m, file))?;
-    let mut stream = Stream::new(Device::Reading(file), mode);
+    let (path, binary) = (files::readable_path(m, file), options.binary == Some(true));
+    let encoding = options.encoding.unwrap_or(*m.state());
+    if !binary && encoding != Encoding::default() {
+        let mut stream = Stream::new(Device::Memory, mode);
+        stream.buffer = encoding.read(&path)?;
+        return Ok(stream);
+    }
+    let mut stream = Stream::new(Device::Reading(File::open(path)?), mode);
     let mark = "\u{feff}".as_bytes();
     if stream.fetch()? && !binary && stream.pending().starts_with(mark) {
         stream.take(mark.len());

@@ -104,6 +104,8 @@ pub struct Stream {
     pub position: Position,
     /// Whether the end of the input has been handed to a reader.
     pub past_end: bool,
+    /// Whether a write has found that no one reads it any more.
+    pub is_broken: bool,
     /// Input that has been fetched, or what was written to memory.
     pub buffer: Vec<u8>,
     /// How much of the buffer has been read.
@@ -119,7 +121,18 @@ impl Stream {
         let eof_action = if matches!(device, Device::Stdin(_)) { "reset" } else { "eof_code" };
         let (position, buffer) = Default::default();
         let (file, binary, past_end) = (None, false, false);
-        Stream { device, mode, file, binary, eof_action, position, past_end, buffer, taken: 0 }
+        Stream {
+            device,
+            mode,
+            file,
+            binary,
+            eof_action,
+            position,
+            past_end,
+            is_broken: false,
+            buffer,
+            taken: 0,
+        }
     }
 
     pub fn is_input(&self) -> bool {
@@ -172,14 +185,15 @@ impl Stream {
     }
 
     fn sink(&mut self, use_it: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        match &mut self.device {
+        let written = match &mut self.device {
             Device::Stdout => use_it(&mut io::stdout()),
             Device::BufferedStdout(sink) => use_it(sink),
             Device::Stderr => use_it(&mut io::stderr()),
             Device::Writing(sink) => use_it(sink),
             Device::Memory => self.check_size().and_then(|()| use_it(&mut self.buffer)),
             Device::Stdin(_) | Device::Reading(_) => Ok(()),
-        }
+        };
+        written.inspect_err(|error| self.is_broken |= error.kind() == io::ErrorKind::BrokenPipe)
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -189,6 +189,11 @@ pub fn flush_output(m: &mut Machine) -> Result<(), Stop> {
     ids.into_iter().map(|id| numbered(m, id).flush()).fold(Ok(()), Result::and)
 }
 
+/// Whether standard output or error has been found closed, which halts the machine.
+pub fn is_output_closed(m: &mut Machine) -> bool {
+    [USER_OUTPUT, USER_ERROR].into_iter().any(|id| numbered(m, id).stream.lock().is_broken)
+}
+
 /// Makes `user_output` go to standard error.
 pub fn send_output_to_stderr(m: &mut Machine) {
     numbered(m, USER_OUTPUT).stream.lock().device = Device::Stderr;

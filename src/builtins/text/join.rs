@@ -34,13 +34,13 @@ fn concat(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop> 
         let mut text = String::with_capacity(64);
         append(&mut text, start)?;
         append(&mut text, end)?;
-        m.make_room(text.len() / size_of::<Cell>())?;
+        m.make_room_for_text(text.len())?;
         return Ok(unify_text(m, args[2], kind, &text));
     }
     let text = |index: usize| optional_text(m.term(args[index]));
     match (text(0)?, text(1)?, text(2)?) {
         (Some(start), Some(end), None) => {
-            m.make_room((start.len() + end.len()) / size_of::<Cell>())?;
+            m.make_room_for_text(start.len() + end.len())?;
             Ok(unify_text(m, args[2], kind, &[start, end].concat()))
         }
         (Some(start), Some(end), Some(whole)) => Ok(whole.strip_prefix(&*start) == Some(&end)),
@@ -87,6 +87,7 @@ fn join(
         append(&mut text, part)?;
         m.make_room(text.len() / size_of::<Cell>())?;
     }
+    m.make_room_for_text(text.len())?;
     Ok(match optional_text(m.term(whole))? {
         Some(given) => given == text,
         None => unify_text(m, whole, kind, &text),

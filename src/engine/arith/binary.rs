@@ -146,7 +146,8 @@ impl Binary {
             Binary::GetBit => shift_left(x, -y)? & IBig::ONE,
             // These take quadratic time, and cannot be interrupted.
             Binary::Gcd | Binary::Lcm if x.bit_len().min(y.bit_len()) > MOST_BITS / 16 => {
-                return Err(Stop::resource_error("integer_size"));
+                let limit = format!("gcd and lcm take integers of {} bits", MOST_BITS / 16);
+                return Err(Stop::past_limit(&limit));
             }
             Binary::Gcd => x.gcd(y).into(),
             Binary::Lcm if x.is_zero() => x,
@@ -187,7 +188,10 @@ fn is_nan(number: &Number) -> bool {
 }
 
 fn room_for(bits: usize) -> Result<(), Stop> {
-    if bits > MOST_BITS { Err(Stop::resource_error("integer_size")) } else { Ok(()) }
+    match bits {
+        ..=MOST_BITS => Ok(()),
+        _ => Err(Stop::past_limit(&format!("an integer may have {MOST_BITS} bits"))),
+    }
 }
 
 fn shift_left(value: IBig, places: IBig) -> Result<IBig, Stop> {

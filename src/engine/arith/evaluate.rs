@@ -13,8 +13,8 @@ use super::{Binary, Function, Number};
 use crate::engine::Stop;
 use crate::term::{Cell, Term, View};
 
-/// An expression nested this deeply is checked for cycles.
-const SUSPICIOUS_DEPTH: usize = 1 << 16;
+/// An expression with this many operands is checked for cycles, and for sharing without bounds.
+const SUSPICIOUS_SIZE: usize = 1 << 16;
 
 /// Deeper expressions are evaluated with a stack of their own.
 const MOST_RECURSION: u32 = 16;
@@ -85,13 +85,11 @@ pub(in crate::engine) fn narrow(term: Term<'_>) -> Option<i64> {
 
 fn expression(root: Term<'_>, random: &mut Random) -> Result<Number, Stop> {
     let mut waiting: SmallVec<[Waiting<'_>; 8]> = SmallVec::new();
-    let (mut term, mut acyclic) = (root, false);
+    let (mut term, mut steps) = (root, 0);
     loop {
         let mut value = loop {
-            if waiting.len() == SUSPICIOUS_DEPTH
-                && !std::mem::replace(&mut acyclic, true)
-                && root.is_cyclic()
-            {
+            steps += 1;
+            if steps == SUSPICIOUS_SIZE && root.is_boundless() {
                 return Err(Stop::type_error("expression", root));
             }
             if let Some(number) = Number::of(term) {

@@ -13,7 +13,7 @@ use super::run::Step;
 use crate::atom;
 use crate::engine::code::{Callee, Mode};
 use crate::engine::compile::{Context, Entry};
-use crate::engine::goal::{body_nodes, check_body, is_control};
+use crate::engine::goal::{SMALL_BODY, body_nodes, check_body, is_control};
 use crate::engine::program::Scope;
 use crate::engine::{Stop, strip_module};
 use crate::term::{Atom, Cell, Functor, Stored, Term, tag};
@@ -102,7 +102,7 @@ impl Machine {
         key.push(Cell::word(2 * entry as usize + mode as usize));
         for node in body_nodes(body) {
             let functor = node.functor();
-            if key.len() == 1 << 12 || (functor.is_none() && node.as_var().is_none()) {
+            if key.len() == SMALL_BODY + 1 || (functor.is_none() && node.as_var().is_none()) {
                 check_body(body)?;
             }
             key.push(functor.map_or(Cell::NIL, Cell::header));

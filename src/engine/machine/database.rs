@@ -22,7 +22,11 @@ impl Machine {
         let functor = self.program.check_clause(head, body)?;
         let clause = Clause::new(stored_clause(self.term(clause))?, None);
         self.make_dynamic(functor)?;
-        self.program.dynamic_clauses_mut(functor).add(clause, end);
+        let (limit, clauses) = (self.store_limit(), self.program.dynamic_clauses_mut(functor));
+        if clauses.bytes() > limit {
+            return Err(self.store_is_full(&format!("the clauses of {functor}")));
+        }
+        clauses.add(clause, end);
         self.note_change(functor);
         Ok(())
     }

@@ -33,7 +33,7 @@ pub use unchecked::grow;
 
 use super::Program;
 use super::arith::Random;
-use crate::term::{Cell, Heap, Term};
+use crate::term::{Atom, Cell, Heap, Term};
 use globals::Globals;
 use link::Linker;
 use memory::Memory;
@@ -81,6 +81,8 @@ pub struct Machine {
     /// The heap is collected once the stacks use this many bytes.
     collect_at: usize,
     stack_limit: usize,
+    /// What the atoms took at the last poll.
+    atom_bytes: usize,
     tracing: bool,
     interrupt: Interrupt,
     globals: Globals,
@@ -108,6 +110,7 @@ impl Machine {
             deadlines: Vec::new(),
             collect_at: collect::FIRST_COLLECTION,
             stack_limit: STACK_LIMIT,
+            atom_bytes: Atom::bytes(),
             tracing: false,
             interrupt: Interrupt::default(),
             globals: Globals::default(),

@@ -11,7 +11,7 @@ use super::run::Step;
 use crate::atom;
 use crate::engine::Stop;
 use crate::engine::code::Link;
-use crate::term::{Cell, Stored};
+use crate::term::{Atom, Cell, Stored};
 
 /// The calls between two polls.
 const INTERVAL: u64 = 1 << 12;
@@ -99,8 +99,49 @@ impl Machine {
         if deadlines.any(|deadline| deadline.take_if(|end| *end <= Instant::now()).is_some()) {
             return Err(Stop::throw(Stored::build(|_| atom!("time_limit_exceeded").into())));
         }
+        self.check_atoms()?;
         let interval = if self.tracing { 0 } else { INTERVAL };
         self.memory.alarm = self.budget_end.min(self.memory.inferences + interval);
+        Ok(())
+    }
+
+    /// The bytes that one predicate's asserted clauses may take, and that all atoms may.
+    #[inline]
+    pub(super) fn store_limit(&self) -> usize {
+        self.stack_limit.saturating_mul(2)
+    }
+
+    #[cold]
+    pub(super) fn store_is_full(&self, what: &str) -> Stop {
+        let megabytes = self.store_limit() >> 20;
+        Stop::past_limit(&format!("{what} may take {megabytes} MB, twice the flag stack_limit"))
+    }
+
+    /// Atoms are never freed, so only a machine that makes more of them is stopped.
+    fn check_atoms(&mut self) -> Result<(), Stop> {
+        let bytes = Atom::bytes();
+        let has_grown = bytes > std::mem::replace(&mut self.atom_bytes, bytes);
+        if has_grown && bytes > self.store_limit() {
+            Err(self.store_is_full("atoms"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Raises a resource error unless there is room for an atom or a string of this length.
+    #[inline]
+    pub fn make_room_for_text(&mut self, bytes: usize) -> Result<(), Stop> {
+        const LONG: usize = 1 << 12;
+        if bytes < LONG {
+            return Ok(());
+        }
+        if bytes > self.stack_limit / 4 {
+            let megabytes = self.stack_limit >> 22;
+            let limit =
+                format!("a text may take {megabytes} MB, a quarter of the flag stack_limit");
+            return Err(Stop::past_limit(&limit));
+        }
+        self.charge(bytes as u64 / 64);
         Ok(())
     }
 

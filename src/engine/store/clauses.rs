@@ -199,6 +199,7 @@ pub struct Clauses {
     /// One for each argument, and then those for shapes.
     indexes: Box<[OnceLock<Box<KeyIndex>>]>,
     generation: u64,
+    bytes: usize,
     /// Identifies this numbering of the entries. A cursor from another finds nothing.
     layout: u64,
 }
@@ -212,6 +213,7 @@ impl Clauses {
             next: Vec::new(),
             indexes: vec![OnceLock::new(); arity + SHAPES].into(),
             generation: 0,
+            bytes: 0,
             layout: LAYOUTS.fetch_add(1, Ordering::Relaxed),
         }
     }
@@ -249,6 +251,7 @@ impl Clauses {
 
     pub(in crate::engine) fn add(&mut self, clause: Clause, end: End) {
         self.generation += 1;
+        self.bytes += size_of::<Entry>() + clause.term.size() * size_of::<Cell>();
         let rank = if end == End::Front { -1 } else { 1 } * self.generation as i64;
         let entry = Entry { clause, rank, erased: u64::MAX };
         self.all.add(&mut self.next, end);
@@ -271,6 +274,11 @@ impl Clauses {
             key.and_then(|key| keyed.get_mut(&key)).unwrap_or(open).shorten(next, &self.entries);
         }
         true
+    }
+
+    /// About how much memory the clauses take, with the erased ones that are still held.
+    pub(in crate::engine) fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// The erased clauses that are still held.

@@ -145,6 +145,10 @@ impl Facts {
             };
             facts.extend(instances.into_iter().map(|fact| (fact, location)));
         }
+        facts.retain(|(fact, location)| {
+            let fault = declare::check_depth(fact.term()).err().map(|stop| describe(m, &stop));
+            fault.map(|message| error(m, *location, message)).is_none()
+        });
         facts.iter().for_each(|(fact, location)| apply(m, fact.term(), *location, &mut warned));
         Ok(Facts(facts))
     }

@@ -1,0 +1,114 @@
+//! Files as people save them, and outputs that cannot be written.
+
+use std::process::Stdio;
+
+use crate::folder::Folder;
+
+const FILES: [(&str, &str); 6] = [
+    (
+        "t.b",
+        ":- modeh(1, t(+x)).\n:- modeb(1, p(+x, #y)).\n:- determination(t/1, p/2).\n% é\np(zoë, 'Crème').\np(2, 'Crème').\np(3, thé).\n",
+    ),
+    ("t.f", "t(zoë).\nt(2).\n"),
+    ("t.n", "t(3).\n"),
+    ("a.s", "predict(c(+,-)).\nrmode(q(+X, #)).\n% é\n"),
+    ("a.kb", "c(zoë, sí).\nc(2, sí).\nc(3, no).\nc(4, no).\n"),
+    ("a.bg", "q(zoë, 'Crème').\nq(2, 'Crème').\n"),
+];
+
+fn latin1(text: &str) -> Vec<u8> {
+    text.chars().map(|c| c as u8).collect()
+}
+
+/// The clauses of both tasks, once every file has been saved in this way.
+fn clauses(save: fn(&str) -> Vec<u8>, options: &[&str]) -> [String; 2] {
+    let folder = Folder::new(&[]);
+    FILES.iter().for_each(|(name, text)| folder.write(&format!("à b/{name}"), save(text)));
+    ["à b/t", "à b/a.s"].map(|task| {
+        let run = folder.run(&[&["learn", task, "--json"], options].concat());
+        assert!(run.status == 0 && run.stderr.is_empty(), "{run:?}");
+        serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()["clauses"].to_string()
+    })
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_model() {
+    let clean = clauses(|text| text.into(), &[]);
+    assert!(clean.iter().all(|clauses| clauses.contains("'Crème'")), "{clean:?}");
+    let windows = |text: &str| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")).into();
+    assert_eq!(clauses(windows, &[]), clean);
+    let comments = |text: &str| [b"% \xe9\0\xff\n/* \xc3 */", text.as_bytes(), b"% \xe9"].concat();
+    assert_eq!(clauses(comments, &[]), clean);
+    assert_eq!(clauses(latin1, &["--encoding", "latin1"]), clean);
+    let wide = |text: &str| {
+        [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_be_bytes).collect()
+    };
+    assert_eq!(clauses(wide, &["--encoding", "utf-16"]), clean);
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_with_its_line() {
+    let folder = Folder::new(&FILES);
+    folder.write("t.b", latin1(FILES[0].1));
+    let run = folder.run(&["learn", "t"]);
+    let is_explained = run.stderr.starts_with("error: t.b:5:") && run.stderr.contains("--encoding");
+    assert!(run.status == 2 && is_explained, "{run:?}");
+    folder.write("x.pl", b"a.\nb('\x81').");
+    assert!(folder.run(&["x.pl", "--encoding", "sjis"]).stderr.contains("line 2 is not Shift_JIS"));
+}
+
+#[test]
+fn a_stream_has_the_encoding_of_its_option_or_of_the_command() {
+    let folder = Folder::new(&[]);
+    folder.write("data", latin1("thé."));
+    let goal = |options| format!("open(data, read, S, [{options}]), read(S, X), write(X)");
+    assert_eq!(folder.run(&["-g", &goal("encoding(iso_latin_1)")]).stdout, "thé");
+    assert_eq!(folder.run(&["-g", &goal(""), "--encoding", "latin1"]).stdout, "thé");
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let folder = Folder::new(&FILES);
+    folder.write("loud.pl", ":- forall(between(1, 50000, N), (write(N), nl)).");
+    for args in [
+        &["learn", "t"][..],
+        &["learn", "t", "--json"],
+        &["learn", "loud.pl"],
+        &["-g", "repeat, write(x), fail"],
+        &["completions", "bash"],
+        &["new"],
+        &["--help"],
+    ] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = folder.command(args).stdin(Stdio::null()).stdout(closed).output().unwrap();
+        let is_quiet = output.stderr.is_empty() && matches!(output.status.code(), Some(0 | 141));
+        assert!(is_quiet, "{args:?}: {output:?}");
+    }
+}
+
+/// With no room for a file, a write fails or, unless the signal is ignored, kills the process.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_or_a_kill_while_saving_leaves_the_earlier_model() {
+    let folder = Folder::new(&FILES);
+    for (trap, is_killed) in [("trap '' XFSZ", false), (":", true)] {
+        for args in
+            [&["learn", "t", "-o", "model"][..], &["-g", "read_all(t), induce, write_rules(model)"]]
+        {
+            folder.write("model", "earlier");
+            let output = folder.in_shell(&format!("{trap}; ulimit -c 0; ulimit -f 0"), args);
+            assert_eq!(output.status.code(), (!is_killed).then_some(2), "{output:?}");
+            assert_eq!(folder.read("model"), "earlier");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn saving_keeps_a_link_a_link() {
+    let folder = Folder::new(&FILES);
+    folder.write("real", "earlier");
+    std::os::unix::fs::symlink("real", folder.path().join("link")).unwrap();
+    assert_eq!(folder.run(&["learn", "t", "-o", "link"]).status, 0);
+    assert!(folder.path().join("link").is_symlink() && folder.read("real").contains("Crème"));
+}
