@@ -4,16 +4,41 @@ aggregate(Function, Query, Of, Result) :-
     aggregate_values(Function, Values, Value),
     Result = Value.
 
-aggregate_values(count, Values, Count) :- length(Values, Count).
-aggregate_values(count_dist, Values, Count) :- sort(Values, Distinct), length(Distinct, Count).
-aggregate_values(sum, Values, Sum) :- sum_list(Values, Sum).
-aggregate_values(min, [First|Rest], Least) :- min_list([First|Rest], Least).
-aggregate_values(max, [First|Rest], Greatest) :- max_list([First|Rest], Greatest).
+% Saved models hold these clauses, so they call only what every Prolog has.
+aggregate_values(count, Values, Count) :- aggregate_count(Values, 0, Count).
+aggregate_values(count_dist, Values, Count) :- sort(Values, Distinct), aggregate_count(Distinct, 0, Count).
+aggregate_values(sum, Values, Sum) :- aggregate_sum(Values, 0, Sum).
+aggregate_values(min, [First|Rest], Least) :- aggregate_min(Rest, First, Least).
+aggregate_values(max, [First|Rest], Greatest) :- aggregate_max(Rest, First, Greatest).
 aggregate_values(avg, [First|Rest], Mean) :-
-    sum_list([First|Rest], Sum),
-    length([First|Rest], Count),
+    aggregate_sum([First|Rest], 0, Sum),
+    aggregate_count(Rest, 1, Count),
     Mean is Sum / float(Count).
 aggregate_values(mode, Values, Commonest) :-
-    msort(Values, Sorted),
-    clumped(Sorted, Counts),
-    sort(2, @>=, Counts, [Commonest-_|_]).
+    aggregate_pairs(Values, Pairs),
+    keysort(Pairs, [First-_|Sorted]),
+    aggregate_runs(Sorted, First, -1, Runs),
+    keysort(Runs, [_-Commonest|_]).
+
+aggregate_count([], Count, Count).
+aggregate_count([_|Rest], Before, Count) :- After is Before + 1, aggregate_count(Rest, After, Count).
+
+aggregate_sum([], Sum, Sum).
+aggregate_sum([Next|Rest], Before, Sum) :- After is Before + Next, aggregate_sum(Rest, After, Sum).
+
+aggregate_min([], Least, Least).
+aggregate_min([Next|Rest], Before, Least) :- After is min(Before, Next), aggregate_min(Rest, After, Least).
+
+aggregate_max([], Greatest, Greatest).
+aggregate_max([Next|Rest], Before, Greatest) :- After is max(Before, Next), aggregate_max(Rest, After, Greatest).
+
+aggregate_pairs([], []).
+aggregate_pairs([Value|Values], [Value-1|Pairs]) :- aggregate_pairs(Values, Pairs).
+
+% Each value after its count, which is negative so that the commonest sorts first.
+aggregate_runs([], Value, Count, [Count-Value]).
+aggregate_runs([Next-_|Rest], Value, Count, Runs) :-
+    (   Next == Value
+    ->  More is Count - 1, aggregate_runs(Rest, Value, More, Runs)
+    ;   Runs = [Count-Value|Later], aggregate_runs(Rest, Next, -1, Later)
+    ).

@@ -14,6 +14,6 @@ pub mod syntax;
 pub mod task;
 pub mod term;
 
-pub use embed::{Answer, Answers, Datum, Engine, Error, Evaluation, Model};
+pub use embed::{Answer, Answers, Datum, Engine, Error, Evaluation, Model, SavedModel};
 pub use learn::Learner;
 pub use task::Sign;

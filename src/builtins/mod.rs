@@ -24,7 +24,7 @@ mod trace;
 
 pub use flags::double_quotes;
 pub use io::{
-    allow_writes, buffer_output, capture_output, confine, confine_beside, confined,
+    allow_writes, buffer_output, capture_output, confine, confine_beside, confine_to, confined,
     confined_beside, flush_output, fresh_line, is_output_closed, output_path, permit_file,
     replace_file, save_text, send_output_to_stderr, watch_input, writable_path, write_error,
     write_output, write_user_output,

@@ -16,7 +16,7 @@ use crate::learn::rules::CoverLoop;
 use crate::learn::{Deadline, Learner, Method};
 use crate::model::{Proving, model_file};
 use crate::syntax::Diagnostic;
-use crate::task::{Examples, Sign, Task, ace, aleph};
+use crate::task::{Task, aleph, data};
 
 /// Learn rules or a tree from a task
 #[derive(clap::Args)]
@@ -94,7 +94,9 @@ impl Learn {
                 + &hardest.map(|hardest| hardest.to_string()).unwrap_or_default()
         };
         let saved = [
-            self.output.as_ref().map(|path| save(path, &model_file(&outcome.model, &task))),
+            self.output
+                .as_ref()
+                .map(|path| save(path, &model_file(&outcome.model, &task, path.parent()))),
             self.svg.as_ref().and_then(|path| Some(save(path, &outcome.drawing()?))),
         ];
         print_result(m, &text)?;
@@ -120,34 +122,11 @@ impl Learn {
     }
 
     fn test_task(&self, m: &mut Machine) -> Result<Option<Task>, Stop> {
-        let examples = match &self.test {
-            None => aleph::test_examples(m),
-            Some(stem) if ace::stem(&self.task).is_some() => {
-                let is_whole = stem.extension().is_some_and(|extension| extension == "kb");
-                return ace::test_task(
-                    m,
-                    &if is_whole { stem.clone() } else { stem.with_added_extension("kb") },
-                );
-            }
-            Some(stem) => {
-                let mut examples = Examples::default();
-                aleph::read(
-                    m,
-                    &mut examples,
-                    &stem.with_added_extension("f"),
-                    Sign::Positive,
-                    true,
-                );
-                aleph::read(
-                    m,
-                    &mut examples,
-                    &stem.with_added_extension("n"),
-                    Sign::Negative,
-                    false,
-                );
-                Some(examples)
-            }
+        let Some(path) = &self.test else {
+            let examples = aleph::test_examples(m);
+            return Ok(examples.map(|examples| Task { examples, ..Task::declared_on(m) }));
         };
-        Ok(examples.map(|examples| Task { examples, ..Task::declared_on(m) }))
+        let form = data::Form { predicates: Task::declared_on(m).targets(), ..Default::default() };
+        data::read(m, std::slice::from_ref(path), &form).map(Some)
     }
 }

@@ -6,11 +6,14 @@ mod compare;
 mod completions;
 mod cv;
 mod editor;
+mod export;
 mod generate;
 mod hardest;
 mod import;
 mod learn;
 mod memory;
+mod model_options;
+mod models;
 mod new;
 mod options;
 mod outcome;
@@ -43,6 +46,11 @@ pub fn main() -> ! {
         Some(Command::Import(import)) => status_of(&mut machine, |m| import.run(m)),
         Some(Command::Cv(cv)) => cv.run(&mut machine),
         Some(Command::Compare(compare)) => compare.run(&mut machine),
+        Some(Command::Test(test)) => test.run(&mut machine),
+        Some(Command::Predict(predict)) => predict.run(&mut machine),
+        Some(Command::Explain(explain)) => explain.run(&mut machine),
+        Some(Command::Verify(verify)) => verify.run(&mut machine),
+        Some(Command::Export(export)) => export.run(&mut machine),
         Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
         Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
         Some(Command::New(new)) => status_of(&mut machine, |m| new.run(m)),

@@ -8,6 +8,7 @@ mod hypothesis;
 pub mod import;
 mod induce;
 mod inspect;
+mod models;
 pub mod options;
 mod printer;
 mod record;
@@ -40,6 +41,7 @@ pub fn table() -> Builtins {
     evaluate::register(&mut table);
     import::register(&mut table);
     inspect::register(&mut table);
+    models::register(&mut table);
     show::register(&mut table);
     tilde::register(&mut table);
     ace::register(&mut table);

@@ -9,7 +9,7 @@ use crate::builtins::{collect_diagnostics, load_errors, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::learn::rules::{Good, Hypothesis, Label, Random, Start};
-use crate::model::{Error, Proving, Theory};
+use crate::model::{Error, Model, Proving, Theory};
 use crate::task::{Examples, Task, aleph, refusal};
 use crate::term::{Cell, Functor, Stored};
 
@@ -18,6 +18,8 @@ pub struct Session {
     /// The positive that was saturated last, counted from 0.
     pub seed: Option<usize>,
     pub theory: Theory,
+    /// The tree or the ensemble that was learnt after it, if any was.
+    pub model: Option<Arc<Model>>,
     /// The positives that the theory has dealt with.
     pub covered: Vec<u64>,
     /// Whether a loop has run to its end, so that the next starts afresh.
@@ -77,6 +79,7 @@ pub fn keep_theory(m: &mut Machine, task: &Task, theory: Theory) -> Result<(), S
         theory.add_to(m.program_mut())?;
     }
     m.state::<Session>().theory = theory;
+    m.state::<Session>().model = None;
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::models::keep_model;
 use super::session;
 use super::{ace as files, watched};
 use crate::atom;
@@ -14,7 +15,7 @@ use crate::evaluate::{Cases, Split, Trained, train_each};
 use crate::learn::rules::CoverLoop;
 use crate::learn::tree::{self, Learnt};
 use crate::learn::{self, Learner, Method};
-use crate::model::{Dataset, Leaves, Score, number, performance};
+use crate::model::{Dataset, Leaves, Model, Score, number, performance};
 use crate::syntax::{self, Diagnostic, Ops};
 use crate::task::{Declarations, Settings, Subset, Task, ace, refusal};
 use crate::term::{Cell, Term, Value};
@@ -104,6 +105,7 @@ pub(super) fn induce_list(
         watched(&task, |watcher| learn::learn(&task, method, proving, watcher))
     })?;
     let learn::Learnt::List(learnt) = learnt else { unreachable!("an ACE task has classes") };
+    keep_model(m, Model::List(learnt.tree.clone()));
     write_output(m, &list_report(&learnt, None))?;
     check_finished(m, &learnt)?;
     let clauses = learnt.tree.clauses(Leaves::Predictions).into_iter().map(|text| {
@@ -168,6 +170,7 @@ fn tilde(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (task, mut random) = (&trial.task, ChaCha8Rng::seed_from_u64(!trial.task.seed()));
     let fold = trial.left_out.iter().map(|_| random.random_bool(task.settings.random_test_set));
     let learnt = trial.learn(m, &Vec::from_iter(fold))?;
+    keep_model(m, Model::Tree(learnt.tree.clone()));
     if args.is_empty() {
         let test = match session::test_examples(m)? {
             Some(examples) => {

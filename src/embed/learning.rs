@@ -3,14 +3,14 @@
 use std::fmt;
 use std::path::Path;
 
-use super::{Datum, Engine, Error, datum};
+use super::{Datum, Engine, Error, SavedModel, datum};
 use crate::atom;
 use crate::engine::{Machine, Stop};
 use crate::evaluate;
 use crate::learn::{Learnt, Method};
-use crate::model::{self, Proving};
+use crate::model::{self, Proving, Saved};
 use crate::syntax::Diagnostic;
-use crate::task::{self, Sign, Task};
+use crate::task::{self, Sign, Task, aleph};
 use crate::term::Atom;
 
 /// What was learnt. It prints as the Prolog program that `hornbeam learn -o` would save.
@@ -54,10 +54,14 @@ impl Engine {
     ) -> Result<(), Error> {
         let add = |machine: &mut Machine| -> Result<(), Stop> {
             let example = datum::compound(machine.heap_mut(), name, args)?;
-            task::aleph::add_example(machine, example, sign, None);
+            aleph::add_example(machine, example, sign, None);
             Ok(())
         };
         self.load(|machine| machine.scope(add)).map(drop)
+    }
+
+    pub(super) fn task(&mut self) -> Result<Task, Error> {
+        crate::commands::task(&mut self.machine).map_err(|stop| Error::of(&self.machine, stop))
     }
 
     /// Learns from the examples, with this engine's program as the background. The engine does
@@ -65,8 +69,7 @@ impl Engine {
     ///
     /// Modes are declared by consulting their directives, and may name registered predicates.
     pub fn learn(&mut self, method: impl Into<Method>) -> Result<Model, Error> {
-        let machine = &mut self.machine;
-        let task = crate::commands::task(machine).map_err(|stop| Error::of(machine, stop))?;
+        let task = self.task()?;
         if task.examples.positives.is_empty() {
             return Err(Error::Other("there are no positive examples to learn from".into()));
         }
@@ -82,6 +85,21 @@ impl Model {
         self.learnt.training().accuracy()
     }
 
+    /// Saves it whole or not at all, as `hornbeam learn -o` does.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let text = model::model_file(&self.learnt.model(), &self.task, path.parent());
+        let saved = aleph::check_not_input(&mut self.task.background.fork(), path)
+            .and_then(|()| crate::builtins::replace_file(path, &text));
+        saved.map_err(|error| Error::Other(format!("cannot write {}: {error}", path.display())))
+    }
+
+    /// The model as it would be read back, to test, predict and explain with.
+    pub fn saved(&self) -> Result<SavedModel, Error> {
+        let saved = Saved::parse(self.to_string().as_bytes(), Path::new(""));
+        Ok(SavedModel::new(saved.map_err(|it| Error::Source(vec![*it]))?, self.task.fork()))
+    }
+
     /// A new engine with the background and this model, whose queries are predictions.
     pub fn engine(&self) -> Result<Engine, Error> {
         let mut engine = Engine::forked(&self.task.background);
@@ -92,6 +110,6 @@ impl Model {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&model::model_file(&self.learnt.model(), &self.task))
+        f.write_str(&model::model_file(&self.learnt.model(), &self.task, None))
     }
 }

@@ -9,6 +9,7 @@ mod evaluation;
 mod importing;
 mod learning;
 mod predicates;
+mod saved;
 
 use std::path::Path;
 
@@ -17,6 +18,7 @@ pub use datum::Datum;
 pub use error::Error;
 pub use evaluation::Evaluation;
 pub use learning::Model;
+pub use saved::SavedModel;
 
 use crate::builtins::{self, collect_diagnostics};
 use crate::engine::{Interrupt, Limits, Machine, Stop};

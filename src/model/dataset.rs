@@ -15,7 +15,7 @@ use crate::task::settings::TildeMode;
 use crate::term::{Cell, Functor, Stored, Term, Value, View};
 
 /// With more classes than this, the label is a number or a name, and no class.
-const MOST_CLASSES: usize = 2000;
+pub(super) const MOST_CLASSES: usize = 2000;
 
 /// What is to be predicted of each example.
 #[derive(Clone, PartialEq, Debug)]
@@ -149,7 +149,7 @@ fn key(example: &Stored, target: &Target) -> Stored {
     })
 }
 
-fn number(term: Term<'_>) -> Option<f64> {
+pub(super) fn number(term: Term<'_>) -> Option<f64> {
     match term.view() {
         View::Int(int) => Some(int as f64),
         // Squares must be finite too.

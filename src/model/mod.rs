@@ -1,38 +1,49 @@
-//! Learned models: printing, saving and scoring them.
+//! Learned models: printing, saving, scoring and explaining them.
 
 mod confusion;
 mod cut_short;
 mod dataset;
 mod ensemble;
+mod examples;
+mod explain;
 mod figures;
+mod file;
 mod layout;
 mod listing;
 mod performance;
 mod predict;
 mod predictions;
+mod predictor;
 mod proving;
+mod report;
 mod router;
 mod rules;
-mod save;
 mod score;
 pub mod sql;
+mod table;
 mod theory;
 mod tree;
+mod verify;
 
 pub use confusion::Confusion;
 pub use cut_short::CutShort;
 pub use dataset::{Dataset, Labels, signs};
 pub use ensemble::{Ensemble, Family, Link, Ranked};
+pub use explain::{Explanation, Proof, Reason};
 pub use figures::class_name;
+pub use file::{Saved, model_file};
 pub use layout::Layout;
 pub use listing::WeightedRule;
 pub use performance::performance;
 pub use predict::Model;
 pub use predictions::{Outputs, Predictions};
+pub use predictor::{Predictor, Source};
 pub use proving::{Error, Proving};
+pub use report::html_report;
 pub use router::Router;
 pub use rules::Rules;
-pub use save::model_file;
 pub use score::{Errors, Matrix, Score};
+pub use table::{Field, Table};
 pub use theory::{Assessment, Rule, Theory};
 pub use tree::{Leaves, Node, Query, Split, Summary, Tree, number, query_text};
+pub use verify::{Difference, Verdict};

@@ -51,6 +51,14 @@ impl Model {
         }
     }
 
+    pub(super) fn trees_mut(&mut self) -> &mut [Tree] {
+        match self {
+            Model::Rules(_) => &mut [],
+            Model::Tree(tree) | Model::List(tree) => std::slice::from_mut(tree),
+            Model::Ensemble(ensemble) => &mut ensemble.members,
+        }
+    }
+
     /// The number of its rules or leaves. A weighted rule counts once.
     pub fn size(&self) -> usize {
         match self {

@@ -1,11 +1,12 @@
 //! How a task's goals are proved, and what happens when one cannot be.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::CutShort;
 use crate::builtins::{brief, describe};
 use crate::cover::matcher::Sampling;
-use crate::cover::{Clause, DEFAULT_DEPTH, Fault, Hardest, Policy, Prover, Tally};
+use crate::cover::{Clause, DEFAULT_DEPTH, Fault, Hardest, Literal, Policy, Prover, Tally};
 use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
@@ -57,6 +58,11 @@ impl Proving {
 
     /// Looks at everything that the task's modes and hooks can call.
     pub fn new(task: &Task) -> Proving {
+        Proving::calling(task, [])
+    }
+
+    /// Likewise, and at what some literals call, which no mode need allow.
+    pub fn calling<'a>(task: &Task, literals: impl IntoIterator<Item = &'a Literal>) -> Proving {
         let (program, settings, targets) =
             (task.background.program(), &task.settings, task.targets());
         let is_sld = settings.abduce || settings.proof_strategy == ProofStrategy::Sld;
@@ -71,6 +77,7 @@ impl Proving {
                 .collect();
             let tests = task.bias.language.iter().flat_map(|language| language.literals());
             goals.extend(Clause::put_goals(heap, tests));
+            goals.extend(Clause::put_goals(heap, literals.into_iter().unique()));
             heap.conjunction(&goals)
         });
         let goals = Stored::build(|heap| {

@@ -20,6 +20,11 @@ pub(super) fn laplace((positives, negatives): (usize, usize)) -> f64 {
     (positives as f64 + 1.0) / (positives as f64 + negatives as f64 + 2.0)
 }
 
+/// With no examples to go by, the theory is taken at its word.
+fn chance(covers: (usize, usize), stated: f64) -> f64 {
+    if covers == (0, 0) { stated } else { laplace(covers) }
+}
+
 impl Rules {
     /// A theory, and what it makes of its training examples.
     pub fn new(theory: Theory, training: &Assessment) -> Rules {
@@ -34,7 +39,7 @@ impl Rules {
         let covered = self.theory.with_coverer(task, examples, proving, |coverer| {
             best.fill(None);
             self.theory.covered(task.background.program(), coverer, |rule, cover| {
-                let sureness = laplace(self.covers[rule]);
+                let sureness = chance(self.covers[rule], 1.0);
                 for example in bits::members(cover) {
                     best[example] = Some(best[example].map_or(sureness, |it| it.max(sureness)));
                 }
@@ -44,7 +49,8 @@ impl Rules {
         for (example, best) in best.into_iter().enumerate() {
             let is_covered = bits::contains(&covered, example);
             // With no rule, it is the background that says so.
-            let positive = if is_covered { best.unwrap_or(1.0) } else { laplace(self.uncovered) };
+            let positive =
+                if is_covered { best.unwrap_or(1.0) } else { chance(self.uncovered, 0.0) };
             chosen.push(usize::from(!is_covered));
             values.extend([positive, 1.0 - positive]);
         }

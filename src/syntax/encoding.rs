@@ -28,6 +28,11 @@ impl FromStr for Encoding {
 }
 
 impl Encoding {
+    /// A label that names it.
+    pub fn name(self) -> &'static str {
+        self.0.name()
+    }
+
     /// A file's text as UTF-8. Bytes that are no text are an error.
     ///
     /// A file that is meant to be UTF-8 already is given as it is: its reader checks it, and

@@ -16,6 +16,8 @@ pub const DIRECTIVE_BUDGET: u64 = 200_000_000;
 /// The files of the task that was read last.
 #[derive(Clone, Default)]
 struct Sources {
+    /// The one that it was read from first.
+    main: Option<PathBuf>,
     /// What names in settings are relative to.
     folder: PathBuf,
     consulted: Vec<PathBuf>,
@@ -143,8 +145,11 @@ fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
 
 /// Forgets the last task, to read the one whose main file this is.
 pub(super) fn begin(m: &mut Machine, path: &Path) {
-    let sources =
-        Sources { folder: path.parent().unwrap_or(Path::new("")).to_owned(), ..Sources::default() };
+    let sources = Sources {
+        main: std::path::absolute(path).ok(),
+        folder: path.parent().unwrap_or(Path::new("")).to_owned(),
+        ..Sources::default()
+    };
     let Sources { consulted, defined, .. } = std::mem::replace(m.state::<Sources>(), sources);
     consulted.iter().for_each(|file| builtins::unload(m, file));
     defined.into_iter().for_each(|predicate| m.program_mut().abolish(predicate));
@@ -179,6 +184,20 @@ pub fn resolve(m: &mut Machine, names: &[String]) -> Vec<PathBuf> {
 /// Every file that the task has been read from.
 pub fn input_files(m: &mut Machine) -> Vec<PathBuf> {
     [loaded_files(m), m.state::<Sources>().examples.clone()].concat()
+}
+
+/// The `.b`, `.s` or `.pl` file of the task, if it was read from one.
+pub fn main_file(m: &mut Machine) -> Option<PathBuf> {
+    m.state::<Sources>().main.clone()
+}
+
+/// Refuses to have one of those files written over.
+pub fn check_not_input(m: &mut Machine, path: &Path) -> std::io::Result<()> {
+    let inputs = input_files(m).into_iter().chain(main_file(m)).collect::<Vec<_>>();
+    match inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
+        true => Err(std::io::Error::other("it is one of the task's own files")),
+        false => Ok(()),
+    }
 }
 
 /// Adds the examples in a file. Its absence is reported as an error if it is `required`.

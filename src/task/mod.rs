@@ -7,6 +7,7 @@ pub mod ace;
 pub mod aleph;
 mod bias;
 mod choices;
+pub mod data;
 mod declare;
 mod ensembles;
 mod examples;

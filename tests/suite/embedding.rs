@@ -174,7 +174,7 @@ fn a_tabled_background_may_recurse_on_the_left() {
         engine.add_example(if n > 20 { Sign::Positive } else { Sign::Negative }, "t", [n]).unwrap();
     }
     let model = engine.learn(Learner::Rules).unwrap();
-    assert!(model.to_string().ends_with("t(A) :-\n   above(A,B), marked(B).\n"), "{model}");
+    assert!(model.to_string().contains("t(A) :-\n   above(A,B), marked(B).\n"), "{model}");
     let program = engine.machine().program();
     let reach =
         program.reach(hornbeam::syntax::parse("above(_, _)", program.ops()).unwrap().term());

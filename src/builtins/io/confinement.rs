@@ -57,6 +57,12 @@ pub fn confine_beside(m: &mut Machine, file: &Path) {
     }
 }
 
+/// Like [`confine_beside`], in place of the folder that it may be confined to already.
+pub fn confine_to(m: &mut Machine, file: &Path) {
+    m.state::<Confinement>().is_on = false;
+    confine_beside(m, file);
+}
+
 /// Confines all that the machine runs from now on, if it has loaded a task.
 pub fn confine(m: &mut Machine) {
     let confinement = m.state::<Confinement>();

@@ -14,8 +14,8 @@ mod table;
 mod write;
 
 pub use confinement::{
-    allow_writes, confine, confine_beside, confined, confined_beside, output_path, permit_file,
-    writable_path,
+    allow_writes, confine, confine_beside, confine_to, confined, confined_beside, output_path,
+    permit_file, writable_path,
 };
 pub use read::{read_line, read_query_text, take_request};
 pub use save::{replace_file, save_text};

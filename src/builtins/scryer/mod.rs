@@ -25,6 +25,9 @@ pub(super) const INFERENCES: i64 = 20_000_000;
 /// Answers come back as text, which our reader builds without recursion.
 const PRELUDE: &str = "
     use_module(library(iso_ext)), use_module(library(lists)), use_module(library(charsio)),
+    assertz((not(Negated) :- \\+ Negated)),
+    assertz(('$enter_model'(Entered) :- bb_put(model, Entered))),
+    assertz(('$model'(Model) :- bb_get(model, Model))),
     assertz((answers(Template, Goal, Limit, Reply) :-
         All = findall(Copy-Open, (Goal, copy_term(Template, Copy, Open)), Pairs),
         catch((call_with_inference_limit(All, Limit, End), Outcome = answers(End, Pairs)),

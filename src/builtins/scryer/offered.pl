@@ -2,6 +2,8 @@
 % One that takes goals is given as in meta_predicate/1.
 
 builtins - [
+    % These three are defined when Scryer starts.
+    not(0), '$enter_model'/1, '$model'/1,
     true/0, fail/0, false/0, !/0, repeat/0, throw/1, (0, 0), (0 ; 0), (0 -> 0), \+ 0, once(0),
     catch(0, ?, 0), findall(?, 0, ?), bagof(?, 0, ?), setof(?, 0, ?), ? ^ 0,
     call(0), call(1, ?), call(2, ?, ?), call(3, ?, ?, ?), call(4, ?, ?, ?, ?),
@@ -13,7 +15,7 @@ builtins - [
     atom_concat/3, sub_atom/5, char_code/2, number_chars/2, number_codes/2
 ].
 
-iso_ext - [forall(0, 0), succ/2].
+iso_ext - [forall(0, 0), succ/2, call_with_inference_limit(0, ?, ?)].
 
 between - [between/3, numlist/3].
 

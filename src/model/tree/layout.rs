@@ -22,15 +22,6 @@ pub enum Leaves<'a> {
     Probabilities(&'a Smoothing),
 }
 
-/// Who a program is for.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::model) enum Audience {
-    /// Every variable has a name, as in Tilde.
-    Person,
-    /// A variable that occurs once is `_`, so that loading gives no warning.
-    Prolog,
-}
-
 /// A number to 15 digits, as Tilde prints it.
 pub fn number(value: f64) -> String {
     format_float(format!("{value:.14e}").parse().unwrap_or(value))
@@ -93,7 +84,7 @@ impl Namer {
 
 impl Tree {
     /// The text of the root, and of each node's test.
-    pub(super) fn labels(&self) -> (String, Vec<String>) {
+    pub(in crate::model) fn labels(&self) -> (String, Vec<String>) {
         let (mut terms, mut namer) = (self.terms(), Namer::new());
         let (top, Terms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
         let top = namer.write_marked(&mut heap, &top);
@@ -145,10 +136,6 @@ impl Tree {
 
     /// A clause for each leaf. The first that holds decides.
     pub fn clauses(&self, leaves: Leaves<'_>) -> Vec<String> {
-        self.clauses_for(leaves, Audience::Person)
-    }
-
-    fn clauses_for(&self, leaves: Leaves<'_>, audience: Audience) -> Vec<String> {
         let mut terms = self.terms();
         let clause = |(leaf, path): (usize, Vec<usize>)| {
             let (head, last) = self.conclusion(&mut terms, &self.nodes[leaf].summary, leaves);
@@ -156,10 +143,6 @@ impl Tree {
             let body: Vec<Cell> =
                 terms.root.iter().filter(|_| !path.is_empty()).chain(tests).copied().collect();
             let mut namer = Namer::new();
-            if audience == Audience::Prolog {
-                let whole = terms.heap.list(&[&[head][..], &body, &last].concat());
-                namer.options.variable_names = syntax::name_variables(terms.heap.term(whole));
-            }
             let [head, body, last] =
                 [&[head][..], &body, &last].map(|it| namer.write(&terms.heap, it));
             let body = if body.is_empty() { body } else { body + ", !" };
@@ -205,14 +188,10 @@ impl Tree {
 
     /// The clauses, each with its examples, and whatever they need that the background lacks.
     pub fn program(&self, leaves: Leaves<'_>) -> String {
-        self.program_for(leaves, Audience::Person)
-    }
-
-    pub(in crate::model) fn program_for(&self, leaves: Leaves<'_>, audience: Audience) -> String {
         // A sign has no place for probabilities.
         let leaves = if self.target.predicted.is_empty() { Leaves::Predictions } else { leaves };
         let mut text = String::new();
-        for (clause, leaf) in self.clauses_for(leaves, audience).iter().zip(self.leaves()) {
+        for (clause, leaf) in self.clauses(leaves).iter().zip(self.leaves()) {
             let note = match leaf.values.get(leaf.class).filter(|_| !self.classes.is_empty()) {
                 Some(&right) => {
                     let share = figure((leaf.weight > 0.0).then(|| right / leaf.weight));

@@ -11,8 +11,8 @@ mod terms;
 
 use std::sync::Arc;
 
-pub(super) use layout::{Audience, figure, name};
 pub use layout::{Leaves, number};
+pub(super) use layout::{figure, name};
 pub use queries::{Query, query_text};
 pub use summary::Summary;
 

@@ -1,5 +1,7 @@
 //! What a node knows of the training examples that reach it.
 
+use itertools::Itertools;
+
 use super::Tree;
 use crate::model::Labels;
 use crate::task::settings::Smoothing;
@@ -76,7 +78,39 @@ impl Summary {
     }
 }
 
+impl Summary {
+    /// The summary of two sets of examples together.
+    fn joined(&self, other: &Summary, has_classes: bool) -> Summary {
+        let (weight, pairs) = (self.weight + other.weight, self.values.iter().zip(&other.values));
+        if has_classes {
+            let values: Vec<f64> = pairs.map(|(a, b)| a + b).collect();
+            let class = values.iter().position_max_by(|a, b| a.total_cmp(b)).unwrap_or(0);
+            return Summary { weight, values, class, squares: Vec::new() };
+        }
+        let share = if weight > 0.0 { other.weight / weight } else { 0.5 };
+        let between = pairs.clone().map(|(a, b)| (b - a).powi(2) * self.weight * share);
+        let squares = self.squares.iter().zip(&other.squares).zip(between);
+        let squares = squares.map(|((a, b), between)| a + b + between).collect();
+        Summary {
+            weight,
+            values: pairs.map(|(a, b)| a + share * (b - a)).collect(),
+            class: 0,
+            squares,
+        }
+    }
+}
+
 impl Tree {
+    /// Makes the summary of each test that of the leaves below it.
+    pub(in crate::model) fn sum_up(&mut self) {
+        for at in (0..self.nodes.len()).rev() {
+            if let Some([yes, no]) = self.nodes[at].split.as_ref().map(|split| split.branches) {
+                let [yes, no] = [yes, no].map(|it| &self.nodes[it].summary);
+                self.nodes[at].summary = yes.joined(no, !self.classes.is_empty());
+            }
+        }
+    }
+
     /// C4.5's estimate of the errors in all the leaves, if there are classes.
     pub fn estimated_errors(&self, confidence: f64) -> Option<f64> {
         let errors = self.leaves().map(|leaf| leaf.estimated_errors(confidence));

@@ -44,7 +44,7 @@ impl Tree {
     }
 
     /// For each leaf, its node and the nodes whose yes branches lead to it.
-    pub(super) fn paths(&self) -> Vec<(usize, Vec<usize>)> {
+    pub(in crate::model) fn paths(&self) -> Vec<(usize, Vec<usize>)> {
         let (mut paths, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());
         for (at, node) in self.nodes.iter().enumerate() {
             open.pop_if(|&mut (_, no)| no == at);

@@ -158,20 +158,36 @@ impl Labelling {
         Target { head, predicted, root: Vec::new(), variables, notation }
     }
 
-    /// The examples, but for the first `skip` models. Those with no label are reported.
-    pub fn examples(&self, m: &mut Machine, skip: usize, file: &Path) -> Result<Vec<Stored>, Stop> {
+    /// The examples, but for the first `skip` models. Those with no label are reported,
+    /// unless they need none.
+    pub fn examples(
+        &self,
+        m: &mut Machine,
+        skip: usize,
+        file: &Path,
+        is_unlabelled: bool,
+    ) -> Result<Vec<Stored>, Stop> {
         let (found, faults) = match self {
-            Labelling::Key(atom, location) => self.answers(m, atom.term(), *location)?,
+            Labelling::Key(atom, location) => {
+                self.answers(m, atom.term(), *location, is_unlabelled)?
+            }
+            _ if is_unlabelled => (self.unlabelled_models(m, skip), Vec::new()),
             _ => self.models(m, skip)?,
         };
-        if found.is_empty() && faults.is_empty() && file.is_file() {
+        if found.is_empty() && faults.is_empty() && file.is_file() && !is_unlabelled {
             error(m, None, format!("{} has no examples", file.display()));
         }
         report_each(m, faults, error);
         Ok(found)
     }
 
-    fn answers(&self, m: &mut Machine, atom: Term<'_>, location: Location) -> Result<Found, Stop> {
+    fn answers(
+        &self,
+        m: &mut Machine,
+        atom: Term<'_>,
+        location: Location,
+        is_unlabelled: bool,
+    ) -> Result<Found, Stop> {
         let predicate = atom.functor().expect("it has arguments");
         if !is_defined(m, predicate) {
             let advice = did_you_mean(m.program(), predicate).map(|it| format!("; {it}"));
@@ -182,16 +198,29 @@ impl Labelling {
             return Ok((Vec::new(), vec![(Some(location), fault)]));
         }
         let goal = m.heap_mut().skeleton(predicate);
+        let is_enough =
+            |(sign, arg): (Term<'_>, Term<'_>)| arg.is_ground() || is_unlabelled && is_output(sign);
         let (found, open): (Vec<Stored>, Vec<Stored>) = find_all(m, Some(location), goal, goal)?
             .into_iter()
-            .partition(|it| it.term().is_ground());
+            .partition(|it| atom.args().zip(it.term().args()).all(is_enough));
         let fault = |example: Stored| {
-            let is_open = |(sign, arg): (Term<'_>, Term<'_>)| is_output(sign) && !arg.is_ground();
+            let is_open = |it: (Term<'_>, Term<'_>)| is_output(it.0) && !is_enough(it);
             let lacks =
                 if atom.args().zip(example.term().args()).any(is_open) { "class" } else { "key" };
             (None, format!("the example {} has no {lacks}", brief(m.program(), example.term())))
         };
         Ok((found, open.into_iter().map(fault).collect()))
+    }
+
+    fn unlabelled_models(&self, m: &mut Machine, skip: usize) -> Vec<Stored> {
+        let head = self.target(None).head;
+        let example = |number: usize| {
+            Stored::build(|heap| {
+                let mut vars = [(0, heap.int(number as i64))].into_iter().collect();
+                head.put(heap, &mut vars)
+            })
+        };
+        (skip + 1..=m.state::<Models>().names.len()).map(example).collect()
     }
 
     fn models(&self, m: &mut Machine, skip: usize) -> Result<Found, Stop> {

@@ -15,19 +15,21 @@ use crate::task::{Declarations, Task, aleph};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// The task on the examples of another knowledge base. Problems are reported on `m`.
-pub fn test_task(m: &mut Machine, path: &Path) -> Result<Option<Task>, Stop> {
-    crate::builtins::confined(m, |m| read_test_task(m, path))
+///
+/// If they are only to be predicted, they need no labels.
+pub fn test_task(m: &mut Machine, path: &Path, is_unlabelled: bool) -> Result<Option<Task>, Stop> {
+    crate::builtins::confined(m, |m| read_test_task(m, path, is_unlabelled))
 }
 
-fn read_test_task(m: &mut Machine, path: &Path) -> Result<Option<Task>, Stop> {
+fn read_test_task(m: &mut Machine, path: &Path, is_unlabelled: bool) -> Result<Option<Task>, Stop> {
     let Some(application) = m.state::<Declarations>().application.clone() else { return Ok(None) };
     let (Application { labelling, .. }, training) = (&*application, m.program().clone());
     let found = if let Labelling::Key(..) = labelling {
-        add_keyed(m, &application, path)?
+        add_keyed(m, &application, path, is_unlabelled)?
     } else {
         let skip = m.state::<Models>().names.len();
         consult(m, path, true)?;
-        labelling.examples(m, skip, path)?
+        labelling.examples(m, skip, path, is_unlabelled)?
     };
     let mut test = Task::declared_on(m);
     test.examples.positives = Arc::new(found);
@@ -39,7 +41,12 @@ fn read_test_task(m: &mut Machine, path: &Path) -> Result<Option<Task>, Stop> {
 ///
 /// Its facts join those of the training set. But if it uses any of the same keys, then they mean
 /// other examples: the training facts go, but for tables that it lacks and that hold no keys.
-fn add_keyed(m: &mut Machine, application: &Application, path: &Path) -> Result<Vec<Stored>, Stop> {
+fn add_keyed(
+    m: &mut Machine,
+    application: &Application,
+    path: &Path,
+    is_unlabelled: bool,
+) -> Result<Vec<Stored>, Stop> {
     let Application { labelling, background, .. } = application;
     let (target, examples) =
         (labelling.target(None), m.state::<Declarations>().examples.positives.clone());
@@ -58,7 +65,7 @@ fn add_keyed(m: &mut Machine, application: &Application, path: &Path) -> Result<
         m.program_mut().declare(predicate);
     });
     own.iter().for_each(|&predicate| m.program_mut().adopt(&alone, predicate));
-    let found = labelling.examples(m, 0, path)?;
+    let found = labelling.examples(m, 0, path, is_unlabelled)?;
     let known: HashSet<_> = examples.iter().map(|it| key(it, &target)).collect();
     if !found.iter().any(|example| known.contains(&key(example, &target))) {
         *m.program_mut() = training;

@@ -90,7 +90,7 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     let Some(labelling) = examples::Labelling::declared(m, &facts, is_models) else {
         return Ok(());
     };
-    let found = labelling.examples(m, 0, &examples)?;
+    let found = labelling.examples(m, 0, &examples, false)?;
     let language = bias::language(m, &facts, &labelling, &found);
     let found = checks::rooted(m, found, &language.target)?;
     checks::repeats(m, &found, &language.target);
@@ -109,12 +109,20 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     Ok(())
 }
 
+/// The clauses in a text of ours.
+pub fn our_clauses(text: &str) -> Vec<Stored> {
+    let (mut reader, ops) = (syntax::Reader::new(text.as_bytes(), Atom::NIL), Ops::default());
+    let (mut heap, mut clauses) = (Default::default(), Vec::new());
+    while let Some(read) = reader.read(&mut heap, &ops) {
+        clauses.push(Stored::new(heap.term(read.expect("our own clauses are well formed"))));
+    }
+    clauses
+}
+
 /// Adds the clauses in a text of ours, but not for predicates that the user has defined.
 pub fn define(program: &mut Program, text: &str) -> Vec<Functor> {
-    let (mut reader, ops) = (syntax::Reader::new(text.as_bytes(), Atom::NIL), Ops::default());
-    let (mut heap, mut defined) = (Default::default(), Vec::new());
-    while let Some(read) = reader.read(&mut heap, &ops) {
-        let clause = heap.term(read.expect("our own clauses are well formed"));
+    let mut defined = Vec::new();
+    for clause in our_clauses(text).iter().map(Stored::term) {
         let predicate = clause_parts(clause).0.functor().expect("a clause's head");
         if defined.contains(&predicate) || !program.is_user_defined(predicate) {
             program.add_clause(clause, None).expect("our own clauses are legal");

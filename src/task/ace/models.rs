@@ -163,7 +163,7 @@ fn localise(m: &mut Machine, predicate: Functor) {
 /// A conjunction in which each goal that depends on the model has [`key`] as its first argument.
 ///
 /// Without models it is the same conjunction. It is on the machine's heap, as the result is.
-pub(super) fn keyed(m: &mut Machine, goal: Cell) -> Cell {
+pub fn keyed(m: &mut Machine, goal: Cell) -> Cell {
     let Some(predicate) = m.term(goal).functor().filter(|_| !m.state::<Models>().names.is_empty())
     else {
         return goal;

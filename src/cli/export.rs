@@ -1,0 +1,70 @@
+//! `hornbeam export MODEL`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::anyhow;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::model_options::{Job, LABELLED, ModelOptions};
+use super::output::{check_output, print_result, save};
+use crate::builtins::report;
+use crate::engine::Machine;
+use crate::model::html_report;
+use crate::syntax::Diagnostic;
+
+/// Write a saved model as an HTML report
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hornbeam export model.pl --html report.html")]
+pub struct Export {
+    #[command(flatten)]
+    model: ModelOptions,
+
+    #[arg(value_name = "EXAMPLES", help = LABELLED)]
+    files: Vec<PathBuf>,
+
+    /// Write one page with the model and its scores; this is the default
+    #[arg(long, value_name = "FILE")]
+    html: Option<Option<PathBuf>>,
+
+    /// Write in this file [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        self.model.options.run(m, |m, _| {
+            let named = self.html.iter().flatten().chain(&self.output);
+            let output = named
+                .at_most_one()
+                .map_err(|_| anyhow!("name one file to write in"))?
+                .map(PathBuf::as_path);
+            let (format, text) = ("html", self.page(m, output)?);
+            output.map_or(Ok(()), |path| save(path, &text))?;
+            let shown = match (self.model.options.json, output) {
+                (true, Some(path)) => {
+                    format!("{:#}\n", json!({"format": format, "file": path.to_string_lossy()}))
+                }
+                (true, None) => format!("{:#}\n", json!({"format": format, "text": text})),
+                (false, Some(_)) => String::new(),
+                (false, None) => text,
+            };
+            print_result(m, &shown)
+        })
+    }
+
+    fn page(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
+        let (saved, job) =
+            (self.model.saved(m)?, Job { files: &self.files, is_unlabelled: false, output });
+        let title = saved.title();
+        match saved.own_task() {
+            Err(why) if !self.model.names_any(&job) => {
+                output.map_or(Ok(()), |it| check_output(it, std::slice::from_ref(&saved.path)))?;
+                report(m, Diagnostic::warning(None, format!("{why}, so the report has no scores")));
+                Ok(html_report(&saved.model, &title, None))
+            }
+            _ => self.model.using(m, saved, job, |predictor| Ok(predictor.to_html(&title)?)),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What every command on a saved model takes: the model, its task and other examples.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+
+use super::options::Options;
+use super::output::check_output;
+use crate::builtins::report;
+use crate::engine::Machine;
+use crate::model::{Error, Predictor, Saved, Source};
+use crate::syntax::Encoding;
+use crate::task::{Task, aleph, data};
+
+/// The help for labelled examples.
+pub const LABELLED: &str = "Another task; or the stem of other examples (STEM.f and STEM.n, or \
+    STEM.kb), and Prolog files with their facts [default: the task's own examples]";
+/// The help for examples that need no labels.
+pub const UNLABELLED: &str = "Prolog files of new examples and their facts, a knowledge base, a \
+    stem or another task [default: the task's own examples]";
+
+#[derive(clap::Args)]
+pub struct ModelOptions {
+    /// A file that `hornbeam learn -o` has saved
+    pub model: PathBuf,
+
+    /// Take the background from this task [default: the one that the model was learnt from]
+    #[arg(long)]
+    task: Option<PathBuf>,
+
+    /// More examples, as in `hornbeam learn --test`
+    #[arg(long, value_name = "STEM")]
+    test: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+/// What a command runs a model on.
+pub struct Job<'a> {
+    /// The paths that follow the model, of which the first may be a task.
+    pub files: &'a [PathBuf],
+    /// Whether the examples need no labels.
+    pub is_unlabelled: bool,
+    /// The file that is to be written, which must be none of those that are read.
+    pub output: Option<&'a Path>,
+}
+
+impl ModelOptions {
+    /// Reads the model's file.
+    pub fn saved(&self, m: &mut Machine) -> anyhow::Result<Saved> {
+        Saved::open(&self.model).or_else(|problem| {
+            if problem.location.is_none() {
+                bail!(problem.message);
+            }
+            report(m, *problem);
+            bail!("{} cannot be used as a model", self.model.display())
+        })
+    }
+
+    /// Whether the user has named any task or examples.
+    pub fn names_any(&self, job: &Job<'_>) -> bool {
+        self.task.is_some() || self.test.is_some() || !job.files.is_empty()
+    }
+
+    /// Loads the task and the examples, and gives `work` the model on them.
+    pub fn using<T>(
+        &self,
+        m: &mut Machine,
+        mut saved: Saved,
+        job: Job<'_>,
+        work: impl FnOnce(&mut Predictor) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let (mut options, mut paths) = (self.options.clone(), job.files.to_vec());
+        let task = match &self.task {
+            Some(task) => like_own(task.clone(), &saved),
+            None if paths.first().is_some_and(|it| data::is_task(it)) => {
+                like_own(paths.remove(0), &saved)
+            }
+            None => {
+                if options.files.encoding == Encoding::default() {
+                    options.files.encoding = saved.encoding;
+                }
+                saved
+                    .own_task()
+                    .map_err(|it| Error::Task(format!("{it}; name one with --task")))?
+                    .into()
+            }
+        };
+        paths.extend(self.test.clone());
+        saved.settings.retain(|(name, _)| options.settings.iter().all(|it| it.0 != name.as_str()));
+        options.load(m, &task, |_| Ok(()))?;
+        let (training, Job { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
+        let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };
+        let checked = |predictor: &mut Predictor| {
+            let read = aleph::input_files(&mut predictor.task.background);
+            let inputs = [read, paths.clone(), vec![self.model.clone()]].concat();
+            Ok(output.map_or(Ok(()), |it| check_output(it, &inputs)).and_then(|()| work(predictor)))
+        };
+        Predictor::using(saved, &training, source, &mut |problem| report(m, problem), checked)?
+    }
+}
+
+/// A stem may have an Aleph task and an ACE one: it means that of the model's kind.
+fn like_own(task: PathBuf, saved: &Saved) -> PathBuf {
+    let extension = saved.task.as_deref().and_then(Path::extension);
+    extension.map(|it| task.with_added_extension(it)).filter(|it| it.is_file()).unwrap_or(task)
+}

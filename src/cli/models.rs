@@ -1,0 +1,150 @@
+//! `hornbeam test | predict | explain | verify MODEL`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::anyhow;
+use serde_json::{Value as Json, json};
+
+use super::FAILURE;
+use super::model_options::{Job, LABELLED, ModelOptions, UNLABELLED};
+use super::output::{print_result, save};
+use crate::engine::Machine;
+use crate::model::Predictor;
+use crate::syntax;
+
+/// Score a saved model on labelled examples
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hornbeam test model.pl\n  hornbeam test model.pl held_out")]
+pub struct Test {
+    #[command(flatten)]
+    model: ModelOptions,
+
+    #[arg(value_name = "EXAMPLES", help = LABELLED)]
+    files: Vec<PathBuf>,
+}
+
+/// Label examples with a saved model, as CSV with probabilities
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hornbeam predict model.pl new.pl -o predictions.csv")]
+pub struct Predict {
+    #[command(flatten)]
+    model: ModelOptions,
+
+    #[arg(value_name = "EXAMPLES", help = UNLABELLED)]
+    files: Vec<PathBuf>,
+
+    /// Write the predictions in this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+/// Show the rules or the path, and the facts, behind one prediction
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hornbeam explain model.pl 'eastbound(east1)'")]
+pub struct Explain {
+    #[command(flatten)]
+    model: ModelOptions,
+
+    /// The example as a Prolog term, with or without its label; or its one key
+    #[arg(allow_negative_numbers = true)]
+    example: String,
+
+    /// Another task, or files with the example's facts
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+/// Check that Scryer Prolog gets the same predictions from a saved model
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hornbeam verify model.pl\n\nExit status: 1 if they differ.")]
+pub struct Verify {
+    #[command(flatten)]
+    model: ModelOptions,
+
+    #[arg(value_name = "EXAMPLES", help = UNLABELLED)]
+    files: Vec<PathBuf>,
+}
+
+/// A result, in the form that is asked for.
+enum Shown {
+    Text(String),
+    Json(Json),
+}
+
+impl ModelOptions {
+    /// Prints or saves what `work` gives, and gives the exit status.
+    fn run(
+        &self,
+        m: &mut Machine,
+        job: Job<'_>,
+        work: impl FnOnce(&mut Predictor, bool) -> anyhow::Result<Shown>,
+    ) -> i32 {
+        self.options.run(m, |m, _| {
+            let (started, saved, output) = (Instant::now(), self.saved(m)?, job.output);
+            let text = self.using(m, saved, job, |predictor| {
+                Ok(match work(predictor, self.options.json)? {
+                    Shown::Text(text) => text,
+                    Shown::Json(mut result) => {
+                        result["kind"] = json!(predictor.model.kind());
+                        result["cut_short"] = json!(predictor.proving.cut_short());
+                        result["seconds"] = json!(started.elapsed().as_secs_f64());
+                        format!("{result:#}\n")
+                    }
+                })
+            })?;
+            output.map_or_else(|| print_result(m, &text), |path| save(path, &text))
+        })
+    }
+}
+
+impl Test {
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let job = Job { files: &self.files, is_unlabelled: false, output: None };
+        self.model.run(m, job, |predictor, is_json| {
+            let predictions = predictor.test()?;
+            if !is_json {
+                return Ok(Shown::Text(predictor.performance(&predictions)));
+            }
+            let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
+            Ok(Shown::Json(json!({"accuracy": accuracy, "set": predictor.set(), "test": figures})))
+        })
+    }
+}
+
+impl Predict {
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let job = Job { files: &self.files, is_unlabelled: true, output: self.output.as_deref() };
+        self.model.run(m, job, |predictor, is_json| {
+            let table = predictor.predict()?;
+            Ok(if is_json { Shown::Json(table.to_json()) } else { Shown::Text(table.to_csv()) })
+        })
+    }
+}
+
+impl Explain {
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let job = Job { files: &self.files, is_unlabelled: true, output: None };
+        self.model.run(m, job, |predictor, is_json| {
+            let example = syntax::parse(&self.example, predictor.task.background.program().ops());
+            let example = example.map_err(|it| {
+                anyhow!("the example {} is no Prolog term: {}", self.example, it.problem)
+            })?;
+            let why = predictor.explain(example.term())?;
+            Ok(if is_json { Shown::Json(why.to_json()) } else { Shown::Text(why.to_string()) })
+        })
+    }
+}
+
+impl Verify {
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let (job, mut agrees) =
+            (Job { files: &self.files, is_unlabelled: true, output: None }, true);
+        let status = self.model.run(m, job, |predictor, is_json| {
+            let verdict = predictor.verify()?;
+            agrees = verdict.differences.is_empty();
+            Ok(if is_json { Shown::Json(json!(verdict)) } else { Shown::Text(verdict.to_string()) })
+        });
+        if agrees { status } else { status.max(FAILURE) }
+    }
+}

@@ -1,0 +1,138 @@
+//! A model's examples as users write and see them.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::{Error, Model, Predictor};
+use crate::atom;
+use crate::builtins::brief;
+use crate::task::ace::models::Models;
+use crate::task::data::Form;
+use crate::task::language::{Notation, Target};
+use crate::task::{Examples, Task};
+use crate::term::{Cell, Functor, Heap, Stored, Term};
+
+impl Model {
+    /// The predicates that it defines.
+    pub fn predicates(&self) -> IndexSet<Functor> {
+        let rules = if let Model::Rules(it) = self { &it.theory.rules[..] } else { &[] };
+        let heads = rules.iter().map(|rule| rule.clause.head());
+        heads.chain(self.target().map(|it| &it.head)).map(|it| it.template.predicate).collect()
+    }
+
+    /// What its examples look like in the files that go with a task.
+    pub fn form(&self, task: &Task, is_unlabelled: bool) -> Form {
+        let (mut predicates, mut labels) = (self.predicates(), Vec::new());
+        match self.target() {
+            Some(target) if target.head.template.is_flat() => labels = target.predicted.clone(),
+            Some(_) => {}
+            None if task.targets().is_empty() => {}
+            None => {
+                predicates = task.targets();
+                labels.extend(task.settings.dependent.map(|argument| argument - 1));
+            }
+        }
+        labels.retain(|&at| predicates.iter().all(|it| at < it.arity as usize));
+        Form { predicates, labels, is_unlabelled }
+    }
+}
+
+/// An example with a variable for each label.
+pub(super) fn unlabelled(target: &Target, heap: &mut Heap, example: Term<'_>) -> Vec<Cell> {
+    let example = heap.copy(example);
+    let places = target.head.template.match_places(heap.term(example)).unwrap_or_default();
+    let mut places: Vec<Cell> = places.into_iter().map(Term::cell).collect();
+    target.predicted.iter().for_each(|&at| places[at] = heap.var());
+    places
+}
+
+impl Predictor {
+    /// The examples that it says something of, in order.
+    pub fn examples(&self) -> impl Iterator<Item = &Stored> {
+        let is_sign = self.model.target().is_none_or(|target| target.predicted.is_empty());
+        let examples = &self.task.examples;
+        examples.positives.iter().chain(examples.negatives.iter().filter(move |_| is_sign))
+    }
+
+    /// Refuses examples that are none, or that the model is not about.
+    pub(super) fn check_examples(&self) -> Result<(), Error> {
+        let (own, program) = (self.model.predicates(), self.task.background.program());
+        let known = self.model.form(&self.task, false).predicates;
+        let wanted = known.iter().chain(&own).unique().join(" or ");
+        let is_of = |example: &Stored, all: &IndexSet<Functor>| {
+            example.term().functor().is_some_and(|it| all.is_empty() || all.contains(&it))
+        };
+        let Some(first) = self.examples().next() else {
+            return Err(Error::Task(format!("there are no examples of {wanted}")));
+        };
+        let foreign = self.examples().find(|it| !is_of(it, &known) && !is_of(it, &own));
+        match foreign.or(Some(first).filter(|_| !self.examples().any(|it| is_of(it, &own)))) {
+            Some(example) => {
+                let (example, own) = (brief(program, example.term()), own.iter().join(", "));
+                Err(Error::Task(format!("the model is of {own}, so it cannot judge {example}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Makes these the examples, which [`Predictor::example`] gave, and gives the old ones.
+    pub(super) fn replace_examples(&mut self, positives: Vec<Stored>) -> Examples {
+        let mut examples = Examples::default();
+        examples.positives = positives.into();
+        std::mem::replace(&mut self.task.examples, examples)
+    }
+
+    /// Gives an example as the user would write it, without its label: a model is `model(Name)`.
+    pub(super) fn namer(&self) -> impl Fn(&Stored) -> Stored + use<> {
+        let target = self.model.target().filter(|it| !it.predicted.is_empty()).cloned();
+        let models = self.task.background.fork().state::<Models>().names.clone();
+        move |example| {
+            let Some(target) = &target else { return example.clone() };
+            Stored::build(|heap| {
+                let places = unlabelled(target, heap, example.term());
+                let number =
+                    places[0].as_small_int().filter(|_| target.notation == Notation::Models);
+                let Some(number) = number else { return target.head.template.fill(heap, &places) };
+                let name = heap.put(&models[number as usize - 1].0);
+                heap.compound(atom!("model"), &[name])
+            })
+        }
+    }
+
+    /// The example that a term names. It may leave out the label, or be just the one input.
+    pub(super) fn example(&self, term: Term<'_>) -> Result<Stored, Error> {
+        let (form, program) = (self.model.form(&self.task, true), self.task.background.program());
+        let fault = |why: String| Err(Error::Task(format!("{} {why}", brief(program, term))));
+        let Some(&predicate) = form.predicates.first() else {
+            return fault("is no example: neither the model nor the task has a target".into());
+        };
+        let applied = |first: &dyn Fn(&mut Heap) -> Cell| {
+            let short = Stored::build(|heap| {
+                let first = first(heap);
+                heap.compound(predicate.name, &[first])
+            });
+            form.completed(short.term())
+        };
+        let example = if self.model.target().is_some_and(|it| it.notation == Notation::Models) {
+            let name = Stored::new(term.matching(atom!("model")).map_or(term, |[name]| name));
+            let models = self.task.background.fork().state::<Models>().names.clone();
+            let Some(at) = models.iter().rposition(|model| model.0 == name) else {
+                return fault("is not the name of any model in the knowledge base".into());
+            };
+            applied(&|heap| heap.int(at as i64 + 1))
+        } else {
+            let is_input = term.as_compound().is_none() || term.as_list().is_some();
+            form.completed(term).or_else(|| applied(&|heap| heap.copy(term)).filter(|_| is_input))
+        };
+        let Some(example) = example else {
+            return fault(format!("is not an example of {predicate}"));
+        };
+        let inputs = example.term().args().enumerate().filter(|it| !form.labels.contains(&it.0));
+        if inputs.map(|(_, arg)| arg.as_var().is_some()).dedup().eq([true]) {
+            return fault(
+                "names no example: a name that begins with a capital needs quotes".into(),
+            );
+        }
+        Ok(example)
+    }
+}

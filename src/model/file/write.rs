@@ -1,0 +1,246 @@
+//! Writes a model as a program that any standard Prolog can load after the background.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::header::{self, Kind};
+use super::{DRIVER, counts};
+use crate::atom;
+use crate::cover::Clause;
+use crate::cover::node::LOCAL;
+use crate::engine::{Program, clause_parts};
+use crate::model::layout::full_stop;
+use crate::model::{Family, Model, Summary, Tree};
+use crate::syntax::{self, Ops, WriteOptions};
+use crate::task::ace::models::{self, Models};
+use crate::task::language::{Notation, Target};
+use crate::task::{Task, ace};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
+
+/// The goals on each line.
+const WIDTH: usize = 4;
+
+/// ISO's operators, since the reader may have no others.
+static OPS: LazyLock<Ops> = LazyLock::new(|| {
+    let iso = r":- --> ?- ; -> , \+ = \= == \== @< @> @=< @>= =.. is =:= =\= < > =< >= + - /\ \/ * / // rem mod << >> ** ^ \";
+    let mut ops = Ops::default();
+    for (name, op) in Ops::default().iter().filter(|it| !iso.split(' ').contains(&it.0.as_str())) {
+        ops.add(0, op.kind, name);
+    }
+    ops
+});
+
+/// The text of a model's file. It names its task if it is to be saved in `folder`.
+pub fn model_file(model: &Model, task: &Task, folder: Option<&Path>) -> String {
+    let (mut heap, program) = (Heap::default(), task.background.program());
+    let options = header::options(model, task, folder, &mut heap);
+    let options = options.iter().map(|&it| plain(heap.term(it))).join(",\n   ");
+    let clauses = clauses(model, program);
+    // The user's own definition is in the background.
+    let is_aggregating =
+        model.aggregates() && program.location(Functor::new(atom!("aggregate"), 4)).is_none();
+    let included =
+        [(is_aggregating, ace::AGGREGATE), (matches!(model, Model::Ensemble(_)), DRIVER)];
+    let included = included.into_iter().filter_map(|(is, text)| is.then_some(text)).collect_vec();
+    let counts = counts::of(model).iter().map(counts_fact).collect_vec();
+    let more = included.iter().flat_map(|text| ace::our_clauses(text)).collect_vec();
+    let classes = model.target().map(|_| model.classes()).unwrap_or_default();
+    let terms = clauses.iter().chain(&more).chain(&counts).map(Stored::term);
+    let checksum = counts::checksum(classes.iter().map(|class| class.term()).chain(terms));
+    let parts = [
+        "% Learnt by Hornbeam. Load it after the background knowledge.\n".to_owned()
+            + &format!("hornbeam_model([\n   {options}]).\n"),
+        declarations(model, task, &clauses),
+        clauses.iter().map(|clause| laid_out(clause.term())).collect(),
+        included.join("\n"),
+        "% The training examples in each rule or leaf. If a clause is changed, they are counted again.\n"
+            .to_owned()
+            + &counts.iter().map(|fact| plain(fact.term()) + ".\n").join("")
+            + &format!("hornbeam_end('{checksum}').\n"),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).join("\n")
+}
+
+fn counts_fact(rows: &counts::Rows) -> Stored {
+    Stored::build(|heap| {
+        let mut list = |row: &Vec<f64>| {
+            let is_whole = |count: f64| count.fract() == 0.0 && count < 1e15;
+            let cell = |&it: &f64| if is_whole(it) { heap.int(it as i64) } else { Cell::float(it) };
+            let row = row.iter().map(cell).collect_vec();
+            heap.list(&row)
+        };
+        let rows = rows.iter().map(&mut list).collect_vec();
+        let rows = heap.list(&rows);
+        heap.compound(atom!("hornbeam_counts"), &[rows])
+    })
+}
+
+/// What other systems must be told before they load the clauses.
+fn declarations(model: &Model, task: &Task, clauses: &[Stored]) -> String {
+    let heads = clauses.iter().filter_map(|clause| clause_parts(clause.term()).0.functor());
+    let runs = heads.dedup().collect_vec();
+    let defined: IndexSet<Functor> = runs.iter().copied().collect();
+    let empty: Vec<Functor> = match model {
+        Model::Rules(_) => task.targets().into_iter().filter(|it| !defined.contains(it)).collect(),
+        Model::Ensemble(_) if defined.len() == 1 => vec![Functor::new(atom!("hornbeam_tree"), 3)],
+        _ => Vec::new(),
+    };
+    // A model need not have facts for every predicate that the others do.
+    let locals = task.background.fork().state::<Models>().predicates().collect_vec();
+    let is_shared = |it: &Functor| task.background.program().clause_count(*it) > 0;
+    let shared = defined.iter().copied().filter(|it| model.target().is_none() && is_shared(it));
+    let declared = [
+        ("dynamic", empty.into_iter().filter(|it| !is_shared(it)).chain(locals).collect_vec()),
+        ("multifile", shared.collect()),
+        ("discontiguous", runs.iter().copied().duplicates().collect()),
+    ];
+    let line = |name, Functor { name: it, arity }| {
+        format!(":- {name}(({})/{arity}).\n", plain(Stored::build(|_| it.into()).term()))
+    };
+    declared
+        .into_iter()
+        .flat_map(|(name, all)| all.into_iter().map(move |it| line(name, it)))
+        .collect()
+}
+
+fn clauses(model: &Model, program: &Program) -> Vec<Stored> {
+    let kind = Kind::of(model);
+    let clauses: Vec<Stored> = match model {
+        Model::Rules(rules) => rules.theory.rules.iter().map(|it| it.clause.to_stored()).collect(),
+        Model::Tree(tree) | Model::List(tree) => leaves(tree, kind, None),
+        Model::Ensemble(ensemble) => {
+            let members = ensemble.members.iter().zip(1..);
+            let members = members.flat_map(|(tree, number)| leaves(tree, kind, Some(number)));
+            [entry(&ensemble.target)].into_iter().chain(members).collect()
+        }
+    };
+    match program.is_user_defined(Functor::new(atom!("not"), 1)) {
+        true => clauses,
+        false => clauses.into_iter().map(standard).collect(),
+    }
+}
+
+/// Not every Prolog has `not/1`.
+fn standard(clause: Stored) -> Stored {
+    if clause.term().matching::<2>(Atom::NECK).is_none() {
+        return clause;
+    }
+    Stored::build(|heap| {
+        let copy = heap.copy(clause.term());
+        let [head, body] = heap.term(copy).matching(Atom::NECK).expect("it is a copy");
+        let (head, goals) =
+            (head.cell(), body.conjuncts().into_iter().map(Term::cell).collect_vec());
+        let goals = goals.into_iter().map(|goal| match heap.term(goal).matching(atom!("not")) {
+            Some([negated]) => {
+                let negated = negated.cell();
+                heap.compound(Atom::NEGATION, &[negated])
+            }
+            None => goal,
+        });
+        let goals = [head].into_iter().chain(goals).collect_vec();
+        Clause::join(heap, &goals)
+    })
+}
+
+/// The head that says a prediction, which has a cell for each label.
+pub fn head(target: &Target, heap: &mut Heap, places: &[Cell], prediction: &[Cell]) -> Cell {
+    let mut places = places.to_vec();
+    for (&at, &label) in target.predicted.iter().zip(prediction) {
+        places[at] = if target.notation == Notation::Key { heap.list(&[label]) } else { label };
+    }
+    if target.notation == Notation::Models {
+        let labels = heap.list(prediction);
+        return heap.compound(atom!("class"), &[labels]);
+    }
+    target.head.template.fill(heap, &places)
+}
+
+/// The list of an example's inputs. A model has none: the goals run inside it.
+fn inputs(target: &Target, heap: &mut Heap, places: &[Cell]) -> Cell {
+    let inputs = target.inputs().filter(|_| target.notation != Notation::Models);
+    heap.list(&inputs.map(|at| places[at]).collect_vec())
+}
+
+/// The clause by which the target asks an ensemble.
+pub fn entry(target: &Target) -> Stored {
+    Stored::build(|heap| {
+        let places = target.head.args.iter().map(|_| heap.var()).collect_vec();
+        let labels = target.predicted.iter().map(|&at| places[at]).collect_vec();
+        let prediction = if labels.is_empty() { vec![atom!("pos").into()] } else { labels.clone() };
+        let args = [inputs(target, heap, &places), heap.list(&prediction)];
+        let goals = [
+            head(target, heap, &places, &labels),
+            heap.compound(atom!("hornbeam_prediction"), &args),
+        ];
+        Clause::join(heap, &goals)
+    })
+}
+
+/// A clause for each leaf of a tree, which has a number if it is one of an ensemble.
+///
+/// Its goals are the tests whose yes branches lead there, each in brackets of its own.
+fn leaves(tree: &Tree, kind: Kind, number: Option<i64>) -> Vec<Stored> {
+    let (target, mut paths) = (&tree.target, tree.paths());
+    let adds_nothing = |leaf: usize| tree.nodes[leaf].summary.values.iter().all(|&it| it == 0.0);
+    paths.pop_if(|(leaf, _)| kind == Kind::Ensemble(Family::Weighted) && adds_nothing(*leaf));
+    let clause = |heap: &mut Heap, leaf: &Summary, path: &[usize]| {
+        let places = target.head.args.iter().map(|_| heap.var()).collect_vec();
+        let (mut vars, mut body) = ((0..).zip(places.iter().copied()).collect(), Vec::new());
+        for (depth, split) in path.iter().flat_map(|&at| &tree.nodes[at].split).enumerate() {
+            let root = target.root.iter().filter(|_| depth == 0);
+            let goals = root.chain(&split.test).map(|literal| {
+                let goal = literal.put(heap, &mut vars);
+                vars.retain(|&var, _| var < LOCAL);
+                models::unkeyed(heap, goal)
+            });
+            let goals = goals.collect_vec();
+            body.extend(if kind.is_flat() { goals } else { vec![heap.conjunction(&goals)] });
+        }
+        body.extend((!path.is_empty()).then_some(Cell::from(Atom::CUT)));
+        let prediction = match tree.classes.get(leaf.class) {
+            Some(&class) => vec![heap.value(class)],
+            None => leaf.values.iter().copied().map(Cell::float).collect(),
+        };
+        let head = if let Some(number) = number {
+            let args = [heap.int(number), inputs(target, heap, &places), heap.list(&prediction)];
+            heap.compound(atom!("hornbeam_tree"), &args)
+        } else if target.notation == Notation::Bare {
+            // After the cut, so that a wrong label cannot fall through to a later clause.
+            let pairs = target.predicted.iter().zip(&prediction).map(|(&at, &it)| [places[at], it]);
+            body.extend(pairs.map(|pair| heap.compound(Atom::EQUALS, &pair)));
+            let is_denied = target.predicted.is_empty() && prediction != [atom!("pos").into()];
+            body.extend(is_denied.then_some(Cell::from(atom!("fail"))));
+            head(target, heap, &places, &[])
+        } else {
+            head(target, heap, &places, &prediction)
+        };
+        Clause::join(heap, &[vec![head], body].concat())
+    };
+    let built = |(leaf, path): &(usize, Vec<usize>)| {
+        Stored::build(|heap| clause(heap, &tree.nodes[*leaf].summary, path))
+    };
+    paths.iter().map(built).collect()
+}
+
+fn options(term: Term<'_>) -> WriteOptions {
+    let variable_names = syntax::name_variables(term);
+    WriteOptions { priority: 999, numbervars: false, variable_names, ..WriteOptions::quoted() }
+}
+
+fn plain(term: Term<'_>) -> String {
+    syntax::write(term, &OPS, &options(term))
+}
+
+fn laid_out(clause: Term<'_>) -> String {
+    let options = options(clause);
+    let text = |term: Term<'_>| syntax::write(term, &OPS, &options);
+    let Some([head, body]) = clause.matching(Atom::NECK) else {
+        return full_stop(text(clause)) + "\n";
+    };
+    let goals = body.conjuncts().into_iter().map(text).collect_vec();
+    let lines = goals.chunks(WIDTH).map(|line| line.join(", ")).join(",\n   ");
+    full_stop(format!("{} :-\n   {lines}", text(head))) + "\n"
+}

@@ -1,0 +1,234 @@
+//! A model and its scores as one HTML page, which loads nothing and runs nothing.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::rules::laplace;
+use super::{
+    Ensemble, Error, Errors, Family, Layout, Leaves, Matrix, Model, Predictions, Predictor, Query,
+    Rules, Score, Tree, class_name, query_text,
+};
+use crate::syntax::Ops;
+
+/// The tests of an ensemble that are listed.
+const MOST_TESTS: usize = 30;
+/// A matrix of more classes than this is not shown.
+const MOST_CLASSES: usize = 50;
+
+impl Predictor {
+    /// The page for the model, with its scores if there are any examples.
+    pub fn to_html(&mut self, title: &str) -> Result<String, Error> {
+        let has_examples = !self.is_training || self.examples().next().is_some();
+        let tested = has_examples.then(|| self.test()).transpose()?;
+        Ok(html_report(&self.model, title, tested.as_ref().map(|it| (self.set(), it))))
+    }
+}
+
+/// The page for a model, with its predictions for a set of examples that has a name.
+pub fn html_report(model: &Model, title: &str, tested: Option<(&str, &Predictions)>) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body {
+                h1 { (title) }
+                p { (summary(model)) }
+                @if let Some((set, predictions)) = tested { (scores(set, predictions)) }
+                @match model {
+                    Model::Rules(it) => (rules(it)),
+                    Model::Tree(tree) => {
+                        h2 { "Tree" }
+                        div.wide { (PreEscaped(tree.to_svg())) }
+                        (leaves(tree))
+                    }
+                    Model::List(tree) => (leaves(tree)),
+                    Model::Ensemble(it) if it.family == Family::Weighted => (weighted(it)),
+                    Model::Ensemble(it) => (tests(it)),
+                }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+fn summary(model: &Model) -> String {
+    let (size, trees) = (model.size(), model.trees().len());
+    let what = match model {
+        Model::Rules(_) => format!("A theory of {size} rule(s)"),
+        Model::Tree(_) => format!("A decision tree with {size} leaves"),
+        Model::List(_) => format!("A list of {size} rule(s)"),
+        Model::Ensemble(ensemble) => match ensemble.family {
+            Family::Forest => format!("A forest of {trees} trees with {size} leaves"),
+            Family::Boost => format!("{trees} boosted trees with {size} leaves"),
+            Family::Weighted => format!("{size} weighted rule(s)"),
+        },
+    };
+    let head = model.target().and_then(|target| query_text(target, &[]).0);
+    format!(
+        "{what}{}, learnt by Hornbeam.",
+        head.map(|it| format!(" for {it}")).unwrap_or_default()
+    )
+}
+
+/// Three decimals say little of a very small or a very large number.
+fn figure(value: f64) -> String {
+    let is_plain = value == 0.0 || (1e-3..1e9).contains(&value.abs());
+    if is_plain { format!("{value:.3}") } else { format!("{value:.3e}") }
+}
+
+fn figures(values: &[f64]) -> String {
+    values.iter().copied().map(figure).join(", ")
+}
+
+/// A table whose first column is code, and whose others are figures.
+fn table(names: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+    html! {
+        table {
+            tr { th { (names[0]) } @for name in &names[1..] { th.number { (name) } } }
+            @for row in rows {
+                tr { td { code { (row[0]) } } @for cell in &row[1..] { td.number { (cell) } } }
+            }
+        }
+    }
+}
+
+fn scores(set: &str, predictions: &Predictions) -> Markup {
+    let score = predictions.score();
+    let rates = score
+        .confusion()
+        .map(|it| [("Commission rate", it.commission()), ("Omission rate", it.omission())]);
+    let rows: Vec<(&str, Vec<Option<f64>>)> = match &score {
+        Score::Classes(matrix) => {
+            let all = [
+                ("Accuracy", matrix.accuracy()),
+                ("Commonest class", matrix.majority()),
+                ("AUC", predictions.auc()),
+            ];
+            all.into_iter()
+                .chain(rates.into_iter().flatten())
+                .map(|(name, it)| (name, vec![it]))
+                .collect()
+        }
+        Score::Numbers(targets) => {
+            let row = |of: fn(Errors) -> Option<f64>| {
+                targets.iter().map(|it| of(Errors::of(it))).collect()
+            };
+            vec![
+                ("Root mean squared error", row(|it| it.rmse)),
+                ("Mean absolute error", row(|it| it.mae)),
+                ("Relative error", row(|it| it.relative_error)),
+                ("Pearson correlation", row(|it| it.pearson)),
+            ]
+        }
+    };
+    html! {
+        h2 { "On " (score.examples()) " " (set) " examples" }
+        table {
+            @for (name, values) in rows {
+                tr {
+                    th { (name) }
+                    @for value in values { td.number { (value.map_or("undefined".into(), figure)) } }
+                }
+            }
+        }
+        @if let Score::Classes(it) = &score { @if it.classes.len() <= MOST_CLASSES { (matrix(it)) } }
+    }
+}
+
+fn matrix(matrix: &Matrix) -> Markup {
+    let names = matrix.classes.iter().map(|&class| class_name(class)).collect_vec();
+    html! {
+        div.wide { table {
+            tr { th { "True class" } @for name in &names { th.number { "Predicted " (name) } } }
+            @for (actual, row) in matrix.counts.iter().enumerate() {
+                tr {
+                    th { (names[actual]) }
+                    @for (predicted, count) in row.iter().enumerate() {
+                        td.number.right[predicted == actual] { (count) }
+                    }
+                }
+            }
+        } }
+    }
+}
+
+fn rules(rules: &Rules) -> Markup {
+    let layout = Layout { ops: Ops::default(), width: usize::MAX };
+    let clauses = rules.theory.rules.iter().map(|rule| layout.line(&rule.clause));
+    let all =
+        clauses.chain(["(no rule)".into()]).zip(rules.covers.iter().chain([&rules.uncovered]));
+    let rows = all.map(|(text, &covers)| {
+        let probability = if covers == (0, 0) { String::new() } else { figure(laplace(covers)) };
+        vec![text, covers.0.to_string(), covers.1.to_string(), probability]
+    });
+    html! {
+        h2 { "Rules" }
+        p { "An example is positive if any rule covers it. The counts are of training examples." }
+        (table(&["Rule", "Positives", "Negatives", "Probability"], rows))
+    }
+}
+
+fn leaves(tree: &Tree) -> Markup {
+    let rows =
+        tree.clauses(Leaves::Predictions).into_iter().zip(tree.leaves()).map(|(text, leaf)| {
+            let last = match tree.classes.is_empty() {
+                true => figures(&leaf.values),
+                false if leaf.weight > 0.0 => figure(leaf.values[leaf.class] / leaf.weight),
+                false => String::new(),
+            };
+            vec![text, leaf.weight.to_string(), last]
+        });
+    let last = if tree.classes.is_empty() { "Prediction" } else { "Share of its class" };
+    html! {
+        h2 { "Clauses" }
+        p { "The first clause that holds decides." }
+        (table(&["Clause", "Training examples", last], rows))
+    }
+}
+
+fn weighted(ensemble: &Ensemble) -> Markup {
+    let base = vec!["(always)".into(), figures(&ensemble.shown(&ensemble.base)), String::new()];
+    let rules = ensemble.weighted_rules().into_iter();
+    let rows = rules.map(|it| vec![it.body, figures(&it.weights), it.examples.to_string()]);
+    html! {
+        h2 { "Rules" }
+        p { "The weights of those that hold add up to " (ensemble.unit()) "." }
+        (table(&["Conditions", "Weight", "Training examples"], [base].into_iter().chain(rows)))
+    }
+}
+
+fn tests(ensemble: &Ensemble) -> Markup {
+    let mut moved = IndexMap::<Query, (usize, f64)>::new();
+    for member in &ensemble.members {
+        for (node, query) in member.nodes.iter().zip(member.queries()) {
+            let Some(split) = &node.split else { continue };
+            let (uses, sum) = moved.entry(query).or_default();
+            for branch in split.branches.map(|at| &member.nodes[at].summary) {
+                let change =
+                    branch.values.iter().zip(&node.summary.values).map(|(a, b)| (a - b).abs());
+                *sum += branch.weight * change.sum::<f64>();
+            }
+            *uses += 1;
+        }
+    }
+    let total: f64 = moved.values().map(|it| it.1).sum::<f64>().max(f64::MIN_POSITIVE);
+    moved.sort_by(|_, a, _, b| b.1.total_cmp(&a.1));
+    let rows = moved.iter().take(MOST_TESTS).map(|(query, (uses, sum))| {
+        vec![
+            query_text(&ensemble.target, query).1,
+            format!("{:.1}%", 100.0 * sum / total),
+            uses.to_string(),
+        ]
+    });
+    html! {
+        h2 { "The tests that move the scores most" }
+        p { "Each has a share of all that the tests add to or take from the training examples' scores." }
+        (table(&["Test", "Share", "Times used"], rows))
+    }
+}
