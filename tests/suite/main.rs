@@ -17,6 +17,7 @@ mod limits;
 mod loading;
 mod machine;
 mod matcher;
+mod models;
 mod phase;
 mod refinement;
 #[cfg(feature = "scryer")]

@@ -207,8 +207,9 @@ impl Explanation {
     ) -> Result<Self, Box<Fault>> {
         let (mut start, mut added) =
             (ensemble.base.clone(), IndexMap::<(Query, bool), Vec<f64>>::new());
+        let is_weighted = ensemble.family == Family::Weighted;
         for member in &ensemble.members {
-            let (queries, is_weighted) = (member.queries(), ensemble.family == Family::Weighted);
+            let queries = member.queries();
             let values = |at: usize| {
                 let at = if is_weighted && at == 0 { member.nodes.len() - 1 } else { at };
                 &member.nodes[at].summary.values
@@ -233,7 +234,7 @@ impl Explanation {
         let added = added
             .into_iter()
             .map(|((query, _), sums)| (query, shown(&sums)))
-            .filter(|it| size(&it.1) > 0.0);
+            .filter(|it| size(&it.1) > 0.0 || is_weighted);
         let mut others = vec![0.0; shown(&start).len()];
         for (query, sums) in added.sorted_by(|a, b| size(&b.1).total_cmp(&size(&a.1))) {
             if self.reasons.len() == MOST_REASONS {

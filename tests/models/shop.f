@@ -1,0 +1,12 @@
+loyal(dan).
+loyal(gus).
+loyal(ivo).
+loyal(jo).
+loyal(oz).
+loyal(rae).
+loyal(tia).
+loyal(wen).
+loyal(yara).
+loyal(mo).
+loyal(quin).
+loyal(vic).
