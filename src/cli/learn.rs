@@ -14,9 +14,9 @@ use crate::builtins::report;
 use crate::engine::{Machine, Stop};
 use crate::learn::rules::CoverLoop;
 use crate::learn::{Deadline, Learner, Method};
-use crate::model::{Proving, model_file};
+use crate::model::{Proving, data, model_file};
 use crate::syntax::Diagnostic;
-use crate::task::{Task, aleph, data};
+use crate::task::{Task, aleph};
 
 /// Learn rules or a tree from a task
 #[derive(clap::Args)]

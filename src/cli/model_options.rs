@@ -8,9 +8,9 @@ use super::options::Options;
 use super::output::check_output;
 use crate::builtins::report;
 use crate::engine::Machine;
-use crate::model::{Error, Predictor, Saved, Source};
+use crate::model::{Error, Predictor, Saved, Source, data};
 use crate::syntax::Encoding;
-use crate::task::{Task, aleph, data};
+use crate::task::{Task, aleph};
 
 /// The help for labelled examples.
 pub const LABELLED: &str = "Another task; or the stem of other examples (STEM.f and STEM.n, or \

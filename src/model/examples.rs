@@ -3,11 +3,11 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use super::data::Form;
 use super::{Error, Model, Predictor};
 use crate::atom;
 use crate::builtins::brief;
 use crate::task::ace::models::Models;
-use crate::task::data::Form;
 use crate::task::language::{Notation, Target};
 use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Heap, Stored, Term};

@@ -2,6 +2,7 @@
 
 mod confusion;
 mod cut_short;
+pub mod data;
 mod dataset;
 mod ensemble;
 mod examples;

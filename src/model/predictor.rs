@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Error, Layout, Model, Predictions, Proving, Saved, number, performance};
+use super::{Error, Layout, Model, Predictions, Proving, Saved, data, number, performance};
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
 use crate::cover::Literal;
 use crate::engine::{Definition, Machine, Program, Stop, clause_parts, is_control};
 use crate::syntax::Diagnostic;
 use crate::task::ace::models;
 use crate::task::language::Notation;
-use crate::task::{Task, aleph, data};
+use crate::task::{Task, aleph};
 use crate::term::{Atom, Heap, Stored, Value};
 
 /// A model that is ready to test, predict and explain.

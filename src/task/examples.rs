@@ -53,7 +53,7 @@ impl Examples {
     }
 
     /// Adds an example. The body of a positive written as a rule joins the machine's program.
-    pub(super) fn add(
+    pub fn add(
         &mut self,
         machine: &mut Machine,
         mut example: Stored,

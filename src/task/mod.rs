@@ -7,7 +7,6 @@ pub mod ace;
 pub mod aleph;
 mod bias;
 mod choices;
-pub mod data;
 mod declare;
 mod ensembles;
 mod examples;

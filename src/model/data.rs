@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use indexmap::IndexSet;
 
-use super::{Declarations, Examples, Sign, Task, ace, aleph};
 use crate::builtins::{self, brief, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
+use crate::task::{Declarations, Examples, Sign, Task, ace, aleph};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
