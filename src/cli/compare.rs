@@ -87,6 +87,7 @@ impl Compare {
         let values = |(name, values): &(String, String)| {
             items(values).map(|value| (name.clone(), value.to_owned())).collect_vec()
         };
+        self.evaluation.readable.apply(&mut m)?;
         self.evaluation.options.load(&mut m, path, |_| Ok(()))?;
         let choices = self.vary.iter().map(values).multi_cartesian_product();
         let learners = self.learners(&Task::declared_on(&mut m));

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::ensure;
 
-use super::options::{Options, TASK};
+use super::options::{Options, Readable, TASK};
 use super::output::{check_output, print_result, save};
 use crate::builtins::report;
 use crate::commands::evaluate::{Testing, merge_files, observed};
@@ -39,8 +39,9 @@ pub struct Cv {
 impl Cv {
     /// Cross-validates and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let Evaluation { options, testing, .. } = &self.evaluation;
+        let Evaluation { options, readable, testing, .. } = &self.evaluation;
         let load = |m: &mut Machine| {
+            readable.apply(m)?;
             options.load(m, self.task.as_ref().expect("it is required"), |_| Ok(()))?;
             let task = Task::declared_on(m);
             let method = testing.method(self.learner.unwrap_or_else(|| Learner::usual_for(&task)));
@@ -62,6 +63,9 @@ pub struct Evaluation {
         "cover_loop", "settings", "seed",
     ])]
     merge: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub readable: Readable,
 
     #[command(flatten)]
     pub options: Options,

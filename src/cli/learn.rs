@@ -7,7 +7,7 @@ use anyhow::bail;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::options::{Options, TASK};
+use super::options::{Options, Readable, TASK};
 use super::outcome::Outcome;
 use super::output::{check_output, print_result, save};
 use crate::builtins::report;
@@ -50,6 +50,9 @@ pub struct Learn {
     /// Also list this many clauses on which matching was hardest; learns on one thread
     #[arg(long, value_name = "COUNT")]
     hardest: Option<std::num::NonZeroUsize>,
+
+    #[command(flatten)]
+    readable: Readable,
 
     #[command(flatten)]
     options: Options,
@@ -108,6 +111,7 @@ impl Learn {
     }
 
     fn load(&self, m: &mut Machine) -> anyhow::Result<(Task, Option<Task>)> {
+        self.readable.apply(m)?;
         let test = self.options.load(m, &self.task, |m| self.test_task(m))?;
         let inputs = aleph::input_files(m);
         self.output.iter().chain(&self.svg).try_for_each(|path| check_output(path, &inputs))?;

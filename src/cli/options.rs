@@ -88,6 +88,21 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected NAME=VALUE, such as noise=5")
 }
 
+/// `--readable`, for the commands that learn.
+#[derive(clap::Args, Clone)]
+pub struct Readable {
+    /// Keep auto to one rule set, weighted or not, or one tree; implies --learner auto
+    #[arg(long)]
+    readable: bool,
+}
+
+impl Readable {
+    /// Changes the setting that it stands for, if it is given.
+    pub fn apply(&self, m: &mut Machine) -> anyhow::Result<()> {
+        override_settings(m, self.readable.then(|| ("readable".into(), "true".into())).into_iter())
+    }
+}
+
 impl Options {
     /// Does a command's work under the time limit, reports its error, and gives the exit status.
     pub fn run(

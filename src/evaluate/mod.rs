@@ -5,6 +5,7 @@
 //! into exactly those of one run, and all figures are worked out from them.
 
 mod answers;
+mod auto;
 mod cases;
 mod curve;
 mod entities;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Cases, Split, answers, hiding};
+use super::{Cases, Split, answers, auto, hiding};
 use crate::learn::rules::Watcher;
-use crate::learn::{Learnt, Method, learn_each};
+use crate::learn::{Learner, Learnt, Method, learn_each};
 use crate::model::{Error, Model, Outputs, Predictions, Proving};
 use crate::task::{Subset, Task};
 
@@ -41,7 +41,10 @@ impl Order<'_> {
         proving: &mut Proving,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<(Learnt, Duration)>, Error> {
-        learn_each(task, self.method, subsets, proving, watcher)
+        match self.method.learner {
+            Learner::Auto => auto::models(task, self, subsets, proving, watcher),
+            _ => learn_each(task, self.method, subsets, proving, watcher),
+        }
     }
 }
 

@@ -46,6 +46,8 @@ pub enum Learner {
     Mdl,
     /// Weighted rules: a sparse linear model over such a pool
     Weighted,
+    /// The learner and the settings that do best in cross-validation within the training examples
+    Auto,
 }
 
 impl Learner {
@@ -60,8 +62,13 @@ impl Learner {
         }
     }
 
-    /// The learner that a task's files were written for.
+    /// The learner for a task when none is named.
     pub fn usual_for(task: &Task) -> Learner {
+        if task.settings.readable { Learner::Auto } else { Learner::native_to(task) }
+    }
+
+    /// The learner that a task's files were written for.
+    pub fn native_to(task: &Task) -> Learner {
         match task.settings.tree_type {
             _ if task.is_labelled() => Learner::Tree,
             Some(_) => Learner::AlephTree,
@@ -146,6 +153,16 @@ impl Learnt {
         }
     }
 
+    /// Says whether an interrupt ended learning early.
+    pub fn set_interrupted(&mut self, is_interrupted: bool) {
+        match self {
+            Learnt::Rules(it) => it.interrupted = is_interrupted,
+            Learnt::Tree(it) | Learnt::List(it) => it.interrupted = is_interrupted,
+            Learnt::Ensemble(it) => it.interrupted = is_interrupted,
+            Learnt::Noted(learnt, _) => learnt.set_interrupted(is_interrupted),
+        }
+    }
+
     /// Whether the machine's interrupt ended learning early. It has been cleared.
     pub fn is_interrupted(&self) -> bool {
         match self {
@@ -165,6 +182,7 @@ pub fn learn(
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     Ok(match method.learner {
+        Learner::Auto => return Err(Error::Task("auto is run by evaluate::learn".into())),
         Learner::Forest => ensemble::induce(task, ensemble::Kind::Forest, proving, watcher)?,
         Learner::Boost => ensemble::induce(task, ensemble::Kind::Boost, proving, watcher)?,
         Learner::Mdl => ensemble::induce(task, ensemble::Kind::Mdl, proving, watcher)?,

@@ -74,6 +74,8 @@ settings! {
     aggregate_refinement: bool = yes_or_no, "no";
     /// Whether conditions inside aggregates come only from `rmode(agg:Literal)`.
     aggregate_refiners: bool = yes_or_no, "no";
+    /// The seconds that `auto` has for one model, unless `--time-limit` says.
+    auto_time: f64 = positive, "40";
     /// The share of the training examples that each tree of `boost` is grown on.
     bag_fraction: f64 = portion, "0.7";
     /// The width up to which `beam` widens a search in which cover says nothing; less on large tasks.
@@ -234,6 +236,8 @@ settings! {
     random_test_set: f64 = fraction, "0";
     /// The share of training examples that `vsb` pruning is validated on.
     random_validation_set: f64 = fraction, "0";
+    /// Whether `auto` keeps to one rule set, weighted or not, or one tree.
+    readable: bool = flag, "false";
     /// Whether the settings, the clauses found and the report are appended to `recordfile`.
     record: bool = flag, "false";
     /// The file for `record`.

@@ -1,0 +1,148 @@
+//! What `auto` tries, the likeliest to win first.
+
+use std::fmt;
+use std::time::Duration;
+
+use clap::ValueEnum;
+
+use crate::learn::flat::{Flat, Recipe, STAGE, Shape, View};
+use crate::learn::{Deadline, Learner};
+use crate::model::Labels;
+use crate::task::{Marker, Role, Settings, Task};
+use crate::term::{Stored, Value};
+
+/// A learner with its settings.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Candidate {
+    /// A model on the table of features.
+    Flat(Recipe),
+    /// A learner on the background itself.
+    Relational(Learner, Option<Variation>),
+}
+
+/// A setting that differs from the task's.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Variation {
+    Confidence(f64),
+    RuleCost(f64),
+}
+
+/// The candidates for a task. There are none on a table that has no features.
+pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Candidate> {
+    use {Candidate::Relational, Learner::*, Variation::*};
+    let boost = |view, depth, rate, ridge| Recipe::Boost(view, Shape { depth, rate, ridge });
+    let mut all = match task.settings.readable {
+        true => vec![
+            Relational(Mdl, None),
+            Candidate::Flat(Recipe::Lasso),
+            Relational(Tree, Some(Confidence(0.01))),
+            Relational(Weighted, None),
+            Relational(Tree, Some(Confidence(0.25))),
+            Relational(Mdl, Some(RuleCost(0.2))),
+            Relational(Rules, None),
+        ],
+        false => vec![
+            Candidate::Flat(boost(View::Simple, 3, 0.1, 1.0)),
+            Candidate::Flat(boost(View::Apart, 4, 0.5, 0.1)),
+            Relational(Boost, None),
+            Candidate::Flat(boost(View::All, 5, 0.06, 1.0)),
+            Candidate::Flat(Recipe::Ridge(View::Apart)),
+            Candidate::Flat(Recipe::Ridge(View::All)),
+            Relational(Mdl, None),
+            Relational(Rules, None),
+        ],
+    };
+    let are_classes = matches!(labels, Labels::Classes { .. });
+    all.retain(|candidate| match *candidate {
+        Candidate::Flat(Recipe::Boost(View::Apart, _) | Recipe::Ridge(View::Apart)) => {
+            flat.is_some_and(Flat::has_sides)
+        }
+        Candidate::Flat(_) => flat.is_some_and(|flat| flat.width() > 0),
+        Relational(Mdl, _) => are_classes,
+        Relational(Rules, _) => are_classes && needs_rules(task, flat),
+        Relational(..) => true,
+    });
+    all
+}
+
+/// Whether Aleph's search can find what the others cannot, without naming an example.
+fn needs_rules(task: &Task, flat: Option<&Flat>) -> bool {
+    let kinds = |pattern: &Stored, role: Role| -> Vec<Value> {
+        let markers = pattern.term().subterms().filter_map(Marker::of);
+        markers.filter(|marker| marker.role == role).map(|marker| marker.kind).collect()
+    };
+    let (heads, bodies) = (&task.bias.head_modes, &task.bias.body_modes);
+    let inputs: Vec<Value> = heads.iter().flat_map(|it| kinds(&it.pattern, Role::Input)).collect();
+    let mut constants =
+        heads.iter().chain(bodies).flat_map(|it| kinds(&it.pattern, Role::Constant));
+    let targets = task.targets();
+    let recurs = bodies.iter().any(|mode| targets.contains(&mode.predicate()));
+    let builds = heads.iter().any(|mode| !kinds(&mode.pattern, Role::Output).is_empty());
+    (recurs || builds || flat.is_none_or(|flat| flat.width() == 0))
+        && !constants.any(|kind| inputs.contains(&kind))
+}
+
+impl Candidate {
+    /// The task as it sees it, with an interrupt of its own that a deadline raises.
+    ///
+    /// The task's own interrupt raises that too, unless it is raised already: then a model is due.
+    pub fn task(self, task: &Task, limit: Duration) -> (Task, Deadline) {
+        let outer = Some(task.background.interrupt()).filter(|outer| !outer.is_raised());
+        let (mut task, (interrupt, deadline)) = (task.fork(), Deadline::within(outer, limit));
+        task.background.set_interrupt(interrupt);
+        self.adapt(&mut task.settings);
+        (task, deadline)
+    }
+
+    fn adapt(self, settings: &mut Settings) {
+        (settings.head_constants, settings.verbosity) = (false, 0);
+        // A rule for one example is a test of its identifier.
+        settings.minpos = settings.minpos.max(2);
+        match self {
+            Candidate::Relational(_, Some(Variation::Confidence(it))) => {
+                settings.confidence_level = it
+            }
+            Candidate::Relational(_, Some(Variation::RuleCost(it))) => settings.rule_cost = it,
+            _ => {}
+        }
+    }
+
+    /// Whether its scores can be averaged with those of others.
+    pub fn is_additive(self) -> bool {
+        matches!(self, Candidate::Flat(_) | Candidate::Relational(Learner::Boost, _))
+    }
+
+    /// Its name, with how far it was taken.
+    pub fn at_stage(self, stage: usize) -> String {
+        match self {
+            Candidate::Flat(Recipe::Boost(..)) => format!("{self}, {} trees", STAGE * (stage + 1)),
+            Candidate::Flat(_) => format!("{self}, penalty {}", stage + 1),
+            Candidate::Relational(..) => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Candidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let features = |view| match view {
+            View::All => "all features",
+            View::Simple => "simple features",
+            View::Apart => "each argument's features",
+        };
+        match *self {
+            Candidate::Flat(Recipe::Boost(view, Shape { depth, .. })) => {
+                write!(f, "boosting on {}, depth {depth}", features(view))
+            }
+            Candidate::Flat(Recipe::Ridge(view)) => write!(f, "ridge on {}", features(view)),
+            Candidate::Flat(Recipe::Lasso) => write!(f, "weighted rules on features"),
+            Candidate::Relational(learner, variation) => {
+                f.write_str(learner.to_possible_value().expect("none is hidden").get_name())?;
+                match variation {
+                    Some(Variation::Confidence(it)) => write!(f, ", confidence_level={it}"),
+                    Some(Variation::RuleCost(it)) => write!(f, ", rule_cost={it}"),
+                    None => Ok(()),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! `auto`: the learner and its settings, chosen by cross-validation within the training examples.
+//!
+//! Each `candidate` gets a `trial` on the same inner folds, while time lasts. The `choice` is one
+//! of them or a blend of the additive ones, and `refit` learns it from all the examples.
+
+mod candidate;
+mod choice;
+mod note;
+mod refit;
+mod trial;
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::{Cases, Order, Split};
+use crate::learn::ensemble::Aims;
+use crate::learn::flat::Flat;
+use crate::learn::loss::Loss;
+use crate::learn::rules::{Event, Watcher};
+use crate::learn::{Deadline, Learner, Learnt, features, learn_each};
+use crate::model::{Dataset, Ensemble, Error, Labels, Proving};
+use crate::task::language::Language;
+use crate::task::{Subset, Task};
+use candidate::{Candidate, candidates};
+
+/// The inner folds, and twice as many for up to this many examples.
+const FOLDS: (usize, usize) = (5, 300);
+/// With more examples than this, two of the folds say enough.
+const MANY: usize = 5000;
+/// The share of the time that finding features may take, and that trials may.
+const SHARES: [f64; 2] = [0.3, 0.75];
+/// The share of a time limit that is planned for. Predicting and printing take the rest.
+const PLANNED: f64 = 0.85;
+/// The time that the model gets to be learnt in, even when none is left.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// One set of training examples, and what all its trials have in common.
+struct Study<'s> {
+    task: &'s Task,
+    cases: &'s Cases,
+    subset: &'s Subset,
+    /// Those of the subset that have labels. The table and the loss number them by their places here.
+    examples: Vec<u32>,
+    splits: Vec<Split>,
+    /// The fold and the place of each example that is held out, a fold after another.
+    entries: Vec<(usize, u32)>,
+    flat: Option<Flat>,
+    aims: Aims,
+    loss: Loss<'s>,
+    /// An ensemble with no members, which turns scores into predictions.
+    blank: Ensemble,
+    pool: rayon::ThreadPool,
+}
+
+/// The model of each subset, with the time that it took. After an interrupt the rest are left out.
+pub fn models(
+    task: &Task,
+    order: Order<'_>,
+    subsets: &[Subset],
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Vec<(Learnt, Duration)>, Error> {
+    let own = order.cases.is_none().then(|| Cases::of(task, Learner::Auto)).transpose()?;
+    let (cases, mut models) = (order.cases.or(own.as_ref()).expect("one is there"), Vec::new());
+    let interrupt = task.background.interrupt();
+    for (done, subset) in subsets.iter().enumerate() {
+        let share = |left: Duration| left.mul_f64(PLANNED / (order.to_come - done) as f64);
+        let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(Duration::MAX);
+        let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
+        let mut learnt = model((task, cases, subset), budget, proving, watcher)?;
+        let is_interrupted = interrupt.is_raised();
+        interrupt.clear();
+        // The trials' own deadlines are part of the plan, and no interruption.
+        learnt.set_interrupted(is_interrupted);
+        models.push((learnt, started.elapsed()));
+        if is_interrupted {
+            break;
+        }
+        watcher(Event::Finished);
+    }
+    Ok(models)
+}
+
+fn model(
+    (task, cases, subset): (&Task, &Cases, &Subset),
+    budget: Duration,
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Learnt, Error> {
+    let started = Instant::now();
+    let left = |share: f64| {
+        budget.min(Duration::from_secs(1 << 30)).mul_f64(share).saturating_sub(started.elapsed())
+    };
+    let examples = subset.iter().filter(|&example| cases.is_scored(example)).collect_vec();
+    let labels = cases.labels.select(&examples);
+    let (language, splits) = match prepare((task, cases, subset), &labels) {
+        Ok(prepared) => prepared,
+        Err(reason) => return unchosen((task, subset), &reason, left(1.0), proving),
+    };
+    let all = (0..examples.len() as u32).collect_vec();
+    let aims = Aims::new(task, (&language.target, &labels), &all)?;
+    let loss = Loss { labels: &labels, class_weights: aims.class_weights.clone() };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(task.settings.thread_count()).build();
+    let mut study = Study {
+        blank: loss.ensemble(&language.target, aims.cutoff),
+        pool: pool.expect("threads start"),
+        entries: Vec::new(),
+        flat: None,
+        task,
+        cases,
+        subset,
+        examples,
+        splits,
+        aims,
+        loss,
+    };
+    for (fold, split) in study.splits.iter().enumerate() {
+        study.entries.extend(study.places(&split.test).into_iter().map(|place| (fold, place)));
+    }
+    study.flat = study.flatten(&language, left(SHARES[0]), proving)?;
+
+    let (candidates, mut trials) = (candidates(task, &labels, study.flat.as_ref()), Vec::new());
+    for (at, &candidate) in candidates.iter().enumerate() {
+        let to_come = candidates.len() - at;
+        watcher(Event::Progress {
+            left: task.examples.positives.len() * to_come / candidates.len(),
+            rules: 0,
+        });
+        // Most finish early, so each may take more than an even share.
+        let limit = left(SHARES[1]).div_f64((to_come as f64).sqrt());
+        if limit.is_zero() || task.background.interrupt().is_raised() {
+            break;
+        }
+        trials.push(study.try_out(candidate, limit, proving)?);
+    }
+    let Some(choice) = study.choose(&trials, &(0..study.entries.len()).collect_vec()) else {
+        let fault = trials.iter().find_map(|trial| trial.fault.as_deref());
+        let reason = format!("no trial ended ({})", fault.unwrap_or("there was no time"));
+        return unchosen((task, subset), &reason, left(1.0), proving);
+    };
+    let is_due = task.background.interrupt().is_raised();
+    let limit = if is_due { GRACE } else { left(1.0).max(GRACE) };
+    let learnt = study.refit((&choice.parts, &trials), limit, proving)?;
+    Ok(Learnt::Noted(Box::new(learnt), study.note(&trials, &choice.parts)))
+}
+
+/// The bias as tests and the inner folds, or why learners cannot be compared.
+fn prepare(
+    (task, cases, subset): (&Task, &Cases, &Subset),
+    labels: &Labels,
+) -> Result<(std::sync::Arc<Language>, Vec<Split>), String> {
+    let (language, most) = (task.language()?, cases.most_folds(subset));
+    if matches!(labels, Labels::Classes { of, .. } if of.iter().all_equal()) {
+        return Err("all the examples are of one class".into());
+    }
+    let count = if subset.len() <= FOLDS.1 { 2 * FOLDS.0 } else { FOLDS.0 };
+    let splits = cases.folds(subset, count.min(most), task.seed());
+    let mut splits = splits.map_err(|error| error.to_string())?;
+    splits.truncate(if subset.len() > MANY { 2 } else { count });
+    Ok((language, splits))
+}
+
+/// The model of the learner that the task's files were written for.
+fn unchosen(
+    (task, subset): (&Task, &Subset),
+    reason: &str,
+    limit: Duration,
+    proving: &mut Proving,
+) -> Result<Learnt, Error> {
+    let learner = Learner::native_to(task);
+    let candidate = Candidate::Relational(learner, None);
+    let (task, _deadline) = candidate.task(task, limit.max(GRACE));
+    let subsets = std::slice::from_ref(subset);
+    let (learnt, _) =
+        learn_each(&task, learner.into(), subsets, proving, &mut |_| {})?.swap_remove(0);
+    let late = if learnt.is_interrupted() { "; it ran out of time" } else { "" };
+    Ok(Learnt::Noted(
+        Box::new(learnt),
+        note::unchosen(&candidate.to_string(), &format!("{reason}{late}")),
+    ))
+}
+
+impl Study<'_> {
+    /// The places of those of some examples that have labels.
+    fn places(&self, examples: &Subset) -> Vec<u32> {
+        let place = |example| self.examples.binary_search(&example).ok();
+        examples.iter().filter_map(place).map(|place| place as u32).collect()
+    }
+
+    /// The table of features, of which only the simplest are found if time is short.
+    fn flatten(
+        &self,
+        language: &Language,
+        limit: Duration,
+        proving: &mut Proving,
+    ) -> Result<Option<Flat>, Error> {
+        let (task, target) = (self.task, &language.target);
+        let (mut background, data) = (
+            task.background.fork(),
+            Dataset { keys: Dataset::keys(task, target)?, labels: self.cases.labels.clone() },
+        );
+        let (interrupt, _deadline) = Deadline::within(Some(task.background.interrupt()), limit);
+        background.set_interrupt(interrupt);
+        let table = proving.run(&background, |prover| {
+            let mut reader = data.reader(target, prover, task.settings.cache_bytes());
+            Ok(features::discover(language, &task.settings, &self.examples, &mut reader))
+        })?;
+        let examples = &self.examples;
+        Ok(Some(self.pool.install(|| Flat::new(table, target, examples))))
+    }
+}

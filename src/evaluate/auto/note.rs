@@ -1,0 +1,94 @@
+//! What `auto` says of its choice.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::Study;
+use super::choice::Part;
+use super::trial::Trial;
+use crate::learn::Note;
+use crate::model::Labels;
+
+const KEY: &str = "auto";
+
+/// The note on a learner that was not chosen among others.
+pub fn unchosen(name: &str, reason: &str) -> Note {
+    let text = format!("\nauto used {name}, and has no estimate: {reason}.\n");
+    Note {
+        text,
+        key: KEY,
+        json: json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null}),
+    }
+}
+
+impl Study<'_> {
+    /// The name of the figure that is reported, and the same as a key.
+    fn measure(&self) -> (&'static str, &'static str) {
+        match (self.loss.labels, &self.loss.class_weights) {
+            (Labels::Numbers { .. }, _) => ("RMSE", "rmse"),
+            (_, Some(_)) => ("weighted accuracy", "weighted_accuracy"),
+            (_, None) => ("accuracy", "accuracy"),
+        }
+    }
+
+    /// What some errors come to, and its standard error.
+    fn figure(&self, errors: &[f64]) -> (f64, f64) {
+        let all: f64 = self.entries.iter().map(|it| self.loss.weight(it.1 as usize)).sum();
+        let (sum, squares): (f64, f64) =
+            (errors.iter().sum(), errors.iter().map(|it| it * it).sum());
+        let spread = (squares - sum * sum / errors.len() as f64).max(0.0).sqrt() / all;
+        match self.loss.labels {
+            Labels::Classes { .. } => (1.0 - sum / all, spread),
+            Labels::Numbers { .. } if sum == 0.0 => (0.0, 0.0),
+            Labels::Numbers { width, .. } => {
+                let rmse = (sum / all / *width as f64).sqrt();
+                (rmse, rmse * spread / (2.0 * sum / all))
+            }
+        }
+    }
+
+    fn shown(&self, figure: f64) -> String {
+        match self.loss.labels {
+            Labels::Classes { .. } => format!("{:.1}%", 100.0 * figure),
+            Labels::Numbers { .. } => crate::model::number(figure),
+        }
+    }
+
+    pub fn note(&self, trials: &[Trial], parts: &[Part]) -> Note {
+        let ((measure, key), all) = (self.measure(), (0..self.entries.len()).collect_vec());
+        let features = self.flat.as_ref().map_or(0, |flat| flat.width());
+        let mut text = format!(
+            "\nauto tried these on {} inner folds, with {features} features ({measure}, share in the model):\n",
+            self.splits.len()
+        );
+        let (mut tried, mut chosen) = (Vec::<Json>::new(), Vec::<Json>::new());
+        for (at, trial) in trials.iter().enumerate() {
+            let part = parts.iter().find(|part| part.trial == at);
+            let stage = part.map(|it| it.stage).or(trial.best(&all).map(|it| it.0));
+            let name = stage.map_or(trial.candidate.to_string(), |it| trial.candidate.at_stage(it));
+            let figure = stage.map(|stage| self.figure(&trial.stages[stage].errors).0);
+            let share = part.map(|part| format!("{:.0}%", 100.0 * part.share)).unwrap_or_default();
+            let fault = trial.fault.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+            let shown = figure.map_or("-".into(), |figure| self.shown(figure));
+            text += &format!("  {shown:>8} {share:>5}  {name}{fault}\n");
+            chosen.extend(part.map(|part| json!({"name": name, "share": part.share})));
+            let seconds = trial.time.as_secs_f64();
+            tried
+                .push(json!({"name": name, key: figure, "seconds": seconds, "error": trial.fault}));
+        }
+        let estimate = self.estimate(trials).map(|errors| self.figure(&errors));
+        if let Some((figure, spread)) = estimate {
+            let (figure, spread) = (self.shown(figure), self.shown(spread));
+            text += &format!(
+                "Estimated {measure} on new examples: {figure}, with a standard error of {spread}.\n"
+            );
+        }
+        let estimate =
+            estimate.map(|(figure, spread)| json!({key: figure, "standard_error": spread}));
+        let json = json!({
+            "chosen": chosen, "estimate": estimate, "tried": tried,
+            "folds": self.splits.len(), "features": features,
+        });
+        Note { text, key: KEY, json }
+    }
+}

@@ -1,0 +1,146 @@
+//! How a candidate does on the inner folds.
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Study;
+use super::candidate::Candidate;
+use crate::evaluate::{Trained, train_each};
+use crate::learn::Learner;
+use crate::learn::flat::{Flat, Recipe};
+use crate::model::{Error, Labels, Outputs, Proving};
+
+/// The most stages of a series.
+const MOST_STAGES: usize = 50;
+/// A stage is better than another if it takes this share off the loss.
+const LEAST_GAIN: f64 = 0.002;
+/// A probability is kept this far from 0, so that its logarithm is finite.
+const LEAST_PROBABILITY: f64 = 1e-9;
+
+/// A model in each fold, judged on the study's entries.
+pub struct Stage {
+    /// The scores of each entry in turn, if the candidate is additive.
+    pub scores: Vec<f64>,
+    /// The loss on each entry, likewise.
+    pub losses: Vec<f64>,
+    /// What each entry's mistake weighs, or its squared error.
+    pub errors: Vec<f64>,
+    /// The mean number of rules or leaves.
+    pub size: f64,
+}
+
+pub struct Trial {
+    pub candidate: Candidate,
+    /// Those that were finished. A relational learner has one at most.
+    pub stages: Vec<Stage>,
+    /// Why there is none.
+    pub fault: Option<String>,
+    pub time: Duration,
+}
+
+impl Study<'_> {
+    /// Tries a candidate for at most this long.
+    pub fn try_out(
+        &self,
+        candidate: Candidate,
+        limit: Duration,
+        proving: &mut Proving,
+    ) -> Result<Trial, Error> {
+        let started = Instant::now();
+        let (task, _deadline) = candidate.task(self.task, limit);
+        let stages = match (candidate, &self.flat) {
+            (Candidate::Flat(recipe), Some(flat)) => {
+                Ok(self.series(flat, recipe, &|| task.background.interrupt().is_raised()))
+            }
+            (Candidate::Flat(_), None) => {
+                unreachable!("there is no such candidate without a table")
+            }
+            (Candidate::Relational(learner, _), _) => {
+                let mut models = Vec::new();
+                let (take, method) = (&mut |trained| models.push(trained), learner.into());
+                train_each((&task, self.cases), method, &self.splits, proving, &mut |_| {}, take)
+                    .map(|()| vec![self.judge(learner, &models)])
+            }
+        };
+        let (stages, fault) = match stages {
+            Ok(stages) => (stages, None),
+            Err(Error::Interrupted) => (Vec::new(), Some("it ran out of time".into())),
+            Err(Error::Task(reason)) => (Vec::new(), Some(reason)),
+            Err(error) => return Err(error),
+        };
+        Ok(Trial { candidate, stages, fault, time: started.elapsed() })
+    }
+
+    /// Fits stages in every fold until they stop getting better.
+    fn series(&self, flat: &Flat, recipe: Recipe, is_late: &dyn Fn() -> bool) -> Vec<Stage> {
+        let trainings = self.splits.iter().map(|it| self.places(&it.train)).collect_vec();
+        let (width, most_rules) = (self.loss.width(), self.aims.most_rules as f64);
+        flat.with_series(recipe, (&self.loss, &trainings), self.task.seed(), |folds| {
+            let (mut stages, mut best) = (Vec::new(), (0, f64::INFINITY));
+            loop {
+                self.pool
+                    .install(|| folds.par_iter_mut().with_max_len(1).for_each(|it| it.advance()));
+                let row = |&(fold, at): &(usize, u32)| {
+                    &folds[fold].scores()[at as usize * width..][..width]
+                };
+                let size = folds.iter().map(|it| it.size()).sum::<usize>() as f64;
+                let stage = self.stage(self.entries.iter().flat_map(row).copied().collect());
+                let (size, loss) = (size / folds.len() as f64, stage.losses.iter().sum::<f64>());
+                if recipe == Recipe::Lasso && size > most_rules && !stages.is_empty() {
+                    return stages;
+                }
+                if loss < best.1 * (1.0 - LEAST_GAIN) {
+                    best = (stages.len(), loss);
+                }
+                stages.push(Stage { size, ..stage });
+                let patience = if let Recipe::Ridge(_) = recipe { 1 } else { 3 + best.0 / 5 };
+                if stages.len() > best.0 + patience || stages.len() == MOST_STAGES || is_late() {
+                    return stages;
+                }
+            }
+        })
+    }
+
+    /// What some scores of the entries come to.
+    pub fn stage(&self, scores: Vec<f64>) -> Stage {
+        let rows = || self.entries.iter().zip(scores.chunks(self.loss.width()));
+        let losses = rows().map(|(&(_, at), row)| self.loss.of(at as usize, row)).collect();
+        let outputs =
+            self.blank.outputs(rows().flat_map(|(_, row)| self.loss.widen(row)).collect());
+        Stage { errors: self.errors(&outputs, 0), losses, scores, size: 0.0 }
+    }
+
+    /// The errors in the outputs for the entries from `first` on.
+    fn errors(&self, outputs: &Outputs, first: usize) -> Vec<f64> {
+        let error = |entry: usize| {
+            let at = self.entries[first + entry].1 as usize;
+            match self.loss.labels {
+                Labels::Classes { of, .. } => {
+                    f64::from(outputs.chosen[entry] != of[at]) * self.loss.weight(at)
+                }
+                Labels::Numbers { .. } => 2.0 * self.loss.of(at, outputs.row(entry)),
+            }
+        };
+        (0..outputs.examples()).map(error).collect()
+    }
+
+    fn judge(&self, learner: Learner, models: &[Trained]) -> Stage {
+        let each = || models.iter().map(|trained| &trained.predictions.outputs);
+        let size = models.iter().map(|it| it.learnt.model().size()).sum::<usize>() as f64;
+        let size = size / models.len() as f64;
+        if learner == Learner::Boost {
+            let log = |probability: &f64| probability.max(LEAST_PROBABILITY).ln();
+            let scores = |outputs: &Outputs| match outputs.classes.len() {
+                0 => outputs.values.clone(),
+                2 => outputs.values.chunks(2).map(|pair| log(&pair[0]) - log(&pair[1])).collect(),
+                _ => outputs.values.iter().map(log).collect(),
+            };
+            return Stage { size, ..self.stage(each().flat_map(scores).collect()) };
+        }
+        let mut errors = Vec::new();
+        each().for_each(|outputs| errors.extend(self.errors(outputs, errors.len())));
+        Stage { scores: Vec::new(), losses: Vec::new(), errors, size }
+    }
+}
