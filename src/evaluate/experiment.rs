@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use serde_json::json;
 
 use super::field::{self, Entrant};
 use super::{
@@ -81,7 +82,8 @@ pub fn compare(
         stages: design.stages,
     };
     let part = protocol.shard.map(|shard| shard::Part::new(shard, &field, &design.splits));
-    let mut results = Results { plan, part, runs: Vec::new(), stopped: Stopped::Finished };
+    let (runs, cut_short) = Default::default();
+    let mut results = Results { plan, part, runs, cut_short, stopped: Stopped::Finished };
     Experiment { field: &field, splits: &design.splits, results: &mut results, observer }
         .run(ends)?;
     results.runs.sort_by_key(|run| (run.contestant, run.split));
@@ -146,6 +148,9 @@ impl Experiment<'_, '_> {
                 }
             }
         }
+        self.results
+            .cut_short
+            .extend(provings.iter().flat_map(Proving::cut_short).map(|it| json!(it)));
         let warnings = provings.into_iter().flat_map(Proving::into_warnings);
         warnings
             .unique_by(Diagnostic::to_string)

@@ -78,6 +78,8 @@ pub struct Results {
     pub(super) part: Option<Part>,
     /// Why it ended.
     pub stopped: Stopped,
+    /// The proofs that were cut short, as `learn --json` lists them.
+    pub cut_short: Vec<serde_json::Value>,
     /// The models that were finished, by contestant and then by split.
     pub runs: Vec<Run>,
 }

@@ -161,6 +161,7 @@ impl Results {
             .map_err(Error::Task)?;
         let plan = shards[0].plan.clone();
         let stopped = shards.iter().map(|shard| shard.stopped).fold(Stopped::Finished, Ord::max);
+        let cut_short = shards.iter().flat_map(|shard| shard.cut_short.clone()).collect();
         let runs = shards.into_iter().flat_map(|shard| shard.runs);
         let runs = runs.sorted_by_key(|run| (run.contestant, run.split)).collect_vec();
         if !runs
@@ -172,7 +173,7 @@ impl Results {
         {
             return Err(Error::Task("the shards predict different things".into()));
         }
-        Ok(Results { plan, part: None, stopped, runs })
+        Ok(Results { plan, part: None, stopped, cut_short, runs })
     }
 
     /// Whether it has the runs that its plan says, or some of them if it stopped early.

@@ -9,6 +9,7 @@ mod docs;
 mod embedding;
 mod endless;
 mod ensembles;
+mod evaluation;
 mod files;
 mod folder;
 mod install;

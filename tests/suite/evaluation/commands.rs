@@ -1,0 +1,161 @@
+//! `cv` as a command, a builtin and a function.
+
+use clap::ValueEnum;
+use hornbeam::Learner;
+use hornbeam::evaluate::{Protocol, Stopped};
+use serde_json::{Value, json as value};
+
+use super::{assert_refused, column, engine, examples, json, lines, remainders, run, timeless};
+use crate::folder::Folder;
+
+#[track_caller]
+fn assert_near(figure: &Value, expected: f64) {
+    assert!(figure.as_f64().is_some_and(|it| (it - expected).abs() < 1e-12), "{figure} {expected}");
+}
+
+/// Every fold learns that the multiples of 3 are positive, which is wrong of two negatives.
+#[test]
+fn the_figures_of_two_classes() {
+    let result = json(&remainders(), "cv t --folds 3");
+    let expected = [
+        ("accuracy", 58.0 / 60.0),
+        ("majority", 42.0 / 60.0),
+        ("precision", 18.0 / 20.0),
+        ("recall", 1.0),
+        ("commission", 2.0 / 42.0),
+        ("omission", 0.0),
+    ];
+    expected.into_iter().for_each(|(key, figure)| assert_near(&result[key], figure));
+    let mean = |key| column(&result, key).iter().sum::<f64>() / 3.0;
+    let squares: f64 =
+        column(&result, "accuracy").iter().map(|it| (it - mean("accuracy")).powi(2)).sum();
+    assert_near(&result["sd"], (squares / 2.0).sqrt());
+    assert_near(&result["auc"], mean("auc"));
+    assert_eq!((&result["rmse"], &result["stopped"]), (&Value::Null, &value!("finished")));
+}
+
+#[test]
+fn an_undefined_figure_is_null() {
+    let result = json(&remainders(), "cv t --set minpos=50");
+    assert_eq!((&result["precision"], &result["recall"]), (&Value::Null, &value!(0.0)));
+    let left_one_out = json(&remainders(), "cv t --folds 60 --learner tree");
+    assert!(left_one_out["folds"][0]["auc"].is_null() && left_one_out["auc"].as_f64() > Some(0.9));
+}
+
+#[test]
+fn every_learner_is_tested_on_two_classes_and_on_many() {
+    let folder = remainders();
+    let names = Learner::value_variants().iter().filter_map(Learner::to_possible_value);
+    for learner in names.map(|it| it.get_name().to_owned()).filter(|it| it != "aleph-tree") {
+        for task in ["t", "classes"] {
+            let result = json(&folder, &format!("cv {task} --folds 2 --learner {learner}"));
+            assert!(result["accuracy"].as_f64() > Some(0.8), "{learner} on {task}: {result}");
+        }
+    }
+}
+
+#[test]
+fn one_class_of_many_can_be_scored_against_the_rest() {
+    let folder = remainders();
+    let all = json(&folder, "cv classes --folds 3");
+    assert_near(&all["recall"], 3.0 / 4.0);
+    assert_near(&json(&folder, "cv classes --folds 3 --positive r0")["precision"], 18.0 / 20.0);
+    assert_eq!(json(&folder, "cv classes --folds 3 --positive r1")["accuracy"], 1.0);
+    assert_refused(&folder, "cv classes --positive r3", "expected one of odd, r0, r1, r2");
+}
+
+#[test]
+fn numbers_get_errors_and_no_accuracy() {
+    let result = json(&remainders(), "cv numbers");
+    assert_eq!((&result["rmse"], &result["accuracy"]), (&value!(0.0), &Value::Null));
+    assert_near(&result["baseline_rmse"], (200.0f64 / 3.0).sqrt());
+}
+
+#[test]
+fn a_theory_is_scored_by_its_first_answer_when_the_label_is_an_argument() {
+    let folder = remainders();
+    let modes = ":- modeh(1, t(+n, -y)), modeb(1, rest(+n, #r)), determination(t/2, rest/2).";
+    folder.write("a.b", format!("{modes}\n{}", folder.read("classes.bg")));
+    folder.write("a.f", folder.read("numbers.kb"));
+    let tree = |kind| json(&folder, &format!("cv a --set dependent=2 --set tree_type={kind}"));
+    assert_eq!(tree("classification")["accuracy"], 1.0);
+    assert_eq!(tree("class_probability")["auc"], 1.0);
+    assert_eq!(tree("regression")["rmse"], 0.0);
+    // With no negatives, rules say that everything is of every class.
+    folder.write("a.b", folder.read("a.b").replace("-y", "#y"));
+    assert_near(&json(&folder, "cv a")["accuracy"], 1.0 / 3.0);
+}
+
+#[test]
+fn the_three_fronts_agree() {
+    let folder = remainders();
+    let expected = json(&folder, "cv t --learner tree --seed 0");
+    let results =
+        engine(&folder, "t").cross_validate(Learner::Tree, &Protocol::default()).unwrap().results;
+    assert_eq!(timeless(results.to_json()), timeless(expected));
+    let sd = &json(&folder, "cv t --folds 5 --seed 7 --repeats 2")["sd"];
+    let goal = "read_all(t), cv([folds(5), seed(7), repeats(2)], R), memberchk(sd=S, R), write(S)";
+    assert_eq!(folder.run(&["-g", goal]).stdout, sd.to_string());
+    assert!(folder.output("classes.s", "cv").contains("Accuracy    96.67%"));
+    let refusal = folder.run(&["classes.s", "-g", "cv([fold(5)])"]);
+    assert!(refusal.status == 2 && refusal.stderr.contains("--fold"), "{refusal:?}");
+}
+
+#[test]
+fn bad_options_are_refused() {
+    let folder = remainders();
+    for (options, reason) in [
+        ("--folds 1", "expected from 2 to 60"),
+        ("--folds 61", "expected from 2 to 60"),
+        ("--repeats 99999999999", "expected from 1 to 100000"),
+        ("--sample-size 60", "expected from 1 to 59"),
+        ("--folds 3 --fold-files t", "cannot be used with"),
+        ("--samples 3 --hold-out n", "cannot be used with"),
+        ("--shard 0/2", "I from 1 to N"),
+    ] {
+        assert_refused(&folder, &format!("cv t {options}"), reason);
+    }
+    folder.write("t.f", "");
+    assert_refused(&folder, "cv t", "no positive examples");
+}
+
+/// Learning does not end if its examples include `t(1)`, as those of the second fold do.
+fn slow_second_fold() -> Folder {
+    let background = "
+        :- modeh(1, t(+n)), modeb(1, slow(+n)), determination(t/1, slow/1), set(inferences, inf).
+        slow(N) :- example(_, pos, t(1)), repeat, N < 0.";
+    let folder = Folder::new(&[("t.b", background)]);
+    for (fold, first) in [(1, 1), (2, 11)] {
+        folder.write(&format!("t{fold}.f"), examples(first..first + 3));
+        folder.write(&format!("t{fold}.n"), lines(0..2, |it| format!("t({}).", first + 5 + it)));
+    }
+    folder
+}
+
+#[test]
+fn a_time_limit_gives_the_folds_that_are_finished() {
+    let run = run(&slow_second_fold(), "cv t --fold-files t --time-limit 2 --json");
+    let result: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((run.status, &result["stopped"]), (0, &value!("time-limit")), "{run:?}");
+    assert_eq!((column(&result, "fold"), &result["accuracy"]), (vec![1.0], &value!(0.4)));
+    assert!(run.stderr.contains("the figures are of 1 of the 2 models"), "{run:?}");
+}
+
+#[test]
+fn an_interrupt_gives_the_folds_that_are_finished() {
+    let folder = slow_second_fold();
+    folder.write("t.b", folder.read("t.b").replace("repeat", "stop(N), repeat"));
+    let mut engine = hornbeam::Engine::new();
+    let interrupt = engine.interrupt();
+    let stop = move |[_]: [hornbeam::Datum; 1]| {
+        interrupt.raise();
+        Ok(Some([]))
+    };
+    engine.register_impure("stop", stop).unwrap();
+    engine.load_task(folder.path().join("t")).unwrap();
+    let resampling = hornbeam::evaluate::Resampling::Files(folder.path().join("t"));
+    let protocol = Protocol { resampling, ..Protocol::default() };
+    let results = engine.cross_validate(Learner::Rules, &protocol).unwrap().results;
+    assert_eq!((results.stopped, results.runs.len()), (Stopped::Interrupted, 1));
+    assert!(!engine.interrupt().is_raised());
+}

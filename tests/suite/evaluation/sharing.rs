@@ -1,0 +1,102 @@
+//! Holds folds that share caches to separate runs, on random tasks.
+
+use std::fmt::Write;
+
+use hornbeam::evaluate::Cases;
+use hornbeam::learn::rules::CoverLoop;
+use hornbeam::learn::{Learnt, Method};
+use hornbeam::model::Proving;
+use hornbeam::task::Subset;
+use hornbeam::{Engine, Learner, Sign};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{task, train};
+
+const MODES: &str = "
+    :- modeh(1, t(+key)), modeb(*, has(+key, -part)), modeb(*, edge(+part, -part)).
+    :- modeb(1, colour(+part, #colour)), modeb(1, large(+part)), set(nodes, 150).
+    :- determination(t/1, has/2), determination(t/1, edge/2).
+    :- determination(t/1, colour/2), determination(t/1, large/1).
+    large(Part) :- Part > 12.
+";
+
+const SETTINGS: [&str; 11] = [
+    "true",
+    "set(noise, 3)",
+    "set(minpos, 2), set(noise, 1)",
+    "set(evalfn, mestimate), set(noise, 5)",
+    "set(evalfn, wracc), set(noise, 9)",
+    "set(search, heuristic), set(evalfn, laplace), set(minacc, 0.7), set(noise, 4)",
+    "set(search, df), set(clauselength, 3)",
+    "set(minposfrac, 0.1), set(noise, 2)",
+    "set(cache_memory, 0)",
+    "set(samplesize, 2)",
+    "set(depth, 5)",
+];
+
+fn background(random: &mut ChaCha8Rng, keys: i64) -> String {
+    let mut text = format!("{MODES}:- {}.\n", SETTINGS.choose(random).unwrap());
+    for (name, rows, from, to) in
+        [("has", 2 * keys, keys, 20), ("edge", 25, 20, 20), ("colour", 25, 20, 4)]
+    {
+        for _ in 0..rows {
+            _ = writeln!(
+                text,
+                "{name}({}, {}).",
+                random.random_range(0..from),
+                random.random_range(0..to)
+            );
+        }
+    }
+    text
+}
+
+fn engine(background: &str, examples: impl Iterator<Item = (Sign, i64)>, threads: i64) -> Engine {
+    let mut engine = Engine::new();
+    engine.consult_text(background).unwrap();
+    engine.set("threads", threads).unwrap();
+    examples.for_each(|(sign, key)| engine.add_example(sign, "t", [key]).unwrap());
+    engine
+}
+
+fn check(seed: u64, learner: Learner) {
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let (keys, positives) = (random.random_range(30..90), random.random_range(8..25));
+    let background = background(random, keys);
+    let sign = |at| if at < positives { Sign::Positive } else { Sign::Negative };
+    // Some examples are repeated, or in both classes.
+    let all: Vec<_> = (0..keys).map(|at| (sign(at), random.random_range(0..keys))).collect();
+    let among = |subset: &Subset| {
+        engine(&background, subset.iter().map(|example| all[example as usize]), 1)
+    };
+    let loops = [CoverLoop::Induce, CoverLoop::InduceCover, CoverLoop::InduceMax];
+    let method = Method { cover_loop: *loops.choose(random).unwrap(), ..learner.into() };
+    let whole = task(&mut engine(&background, all.iter().copied(), random.random_range(1..=3)));
+    let folds = Cases::of(&whole, learner).unwrap().folds(&Subset::all(&whole), 3, seed).unwrap();
+    for (fold, shared) in folds.iter().zip(train(&whole, method, &folds)) {
+        let (alone, tested) =
+            (among(&fold.train).learn(method).unwrap().learnt, task(&mut among(&fold.test)));
+        assert_eq!(shared.learnt.model(), alone.model(), "seed {seed}");
+        let predictions = alone.model().predict(&tested, &mut Proving::new(&tested)).unwrap();
+        assert_eq!(shared.predictions, predictions, "seed {seed}");
+        if let (Learnt::Rules(shared), Learnt::Rules(alone)) = (&shared.learnt, &alone) {
+            assert_eq!(
+                (shared.nodes, &shared.training),
+                (alone.nodes, &alone.training),
+                "seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn rules_are_those_of_separate_runs() {
+    (0..30).for_each(|seed| check(seed, Learner::Rules));
+}
+
+#[test]
+fn trees_are_those_of_separate_runs() {
+    (100..106).for_each(|seed| check(seed, Learner::Tree));
+}
