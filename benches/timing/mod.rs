@@ -1,4 +1,4 @@
-//! Times one run of `hornbeam learn`.
+//! Times runs of `hornbeam`.
 
 use std::ffi::OsString;
 use std::io::Read;
@@ -18,20 +18,13 @@ pub struct Run {
     time: Duration,
     /// The table cells for seconds, processor seconds and peak megabytes.
     pub cost: String,
-    /// Absent if `learn` refused the task.
+    /// Absent if the command refused its input.
     pub report: Option<Value>,
 }
 
-fn run(task: &Path, options: &[OsString]) -> Result<Run> {
+fn run(args: &[OsString]) -> Result<Run> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hornbeam"));
-    command.arg("learn").arg(task).args([
-        "--json",
-        "--set",
-        "verbosity=0",
-        "--set",
-        "record=false",
-    ]);
-    command.args(options).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let (started, mut output) = (Instant::now(), Vec::new());
     let mut child = command.spawn()?;
     child.stdout.take().context("no pipe")?.read_to_end(&mut output)?;
@@ -41,11 +34,17 @@ fn run(task: &Path, options: &[OsString]) -> Result<Run> {
     Ok(Run { time, cost, report: serde_json::from_slice(&output).ok() })
 }
 
-/// The quickest of a few runs, loading included.
+/// The quickest of a few runs of `learn`, loading included.
 pub fn quickest(task: &Path, options: &[OsString]) -> Result<Run> {
-    let (started, mut best) = (Instant::now(), run(task, options)?);
+    let quiet = ["learn", "--json", "--set=verbosity=0", "--set=record=false"].map(OsString::from);
+    quickest_of(&[&quiet[..], &[task.into()], options].concat())
+}
+
+/// The quickest of a few runs of any command.
+pub fn quickest_of(args: &[OsString]) -> Result<Run> {
+    let (started, mut best) = (Instant::now(), run(args)?);
     for _ in (1..MOST_RUNS).take_while(|_| started.elapsed() < PATIENCE) {
-        best = std::cmp::min_by_key(best, run(task, options)?, |run| run.time);
+        best = std::cmp::min_by_key(best, run(args)?, |run| run.time);
     }
     Ok(best)
 }

@@ -34,7 +34,8 @@ pub fn singulars(table: &str) -> Vec<String> {
     let (words, mut found) = (words(table), Vec::new());
     let whole = words.concat();
     for name in [&whole].into_iter().chain(words.iter().filter(|word| word.len() > 3)) {
-        let endings = [("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("people", "person")];
+        let endings =
+            [("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("n", ""), ("people", "person")];
         let singular = |(plural, one)| Some(format!("{}{one}", name.strip_suffix(plural)?));
         found.extend(endings.into_iter().filter_map(singular).filter(|it| !it.is_empty()));
     }
@@ -58,6 +59,22 @@ pub fn identified(name: &str) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// The name without its `id`, `nr`, `code` or the like.
+pub fn keyed(name: &str) -> Option<String> {
+    let is_numbered = ends_in(name, &["no", "nr", "num", "number", "code", "ref"]);
+    identified(name).or_else(|| Some(words(name).split_last()?.1.concat()).filter(|_| is_numbered))
+}
+
+/// Whether a column's whole numbers stand for kinds of thing.
+pub fn is_classifying(name: &str) -> bool {
+    ends_in(name, &["type", "kind", "category", "status"])
+}
+
+/// Whether a column's numbers are amounts, even if they happen to be among the values of a key.
+pub fn is_measure(name: &str) -> bool {
+    ends_in(name, &["age", "amount", "count", "price", "qty", "quantity", "score", "total", "year"])
 }
 
 /// Whether a column's digits are labels, and no amounts.

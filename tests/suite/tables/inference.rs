@@ -90,6 +90,33 @@ fn joins_are_found_by_names_and_values() {
 }
 
 #[test]
+fn values_alone_join_only_what_is_no_amount() {
+    let folder = Folder::new(&[
+        ("people.csv", &people()),
+        ("konten.csv", &table("konto_nr,owner", 80, |at| format!("{},{}", 5000 + at, at % 40 + 1))),
+        (
+            "moves.csv",
+            &table("nr,src,hours", 160, |at| {
+                format!("{at},{},{}", 5001 + at % 80, at * 7 % 40 + 1)
+            }),
+        ),
+        (
+            "friends.csv",
+            &table("a,b,score", 99, |at| format!("{},{},{0}", at % 40 + 1, at * 3 % 39 + 1)),
+        ),
+    ]);
+    let report =
+        json(&folder, "import people.csv konten.csv moves.csv friends.csv --target left -o task");
+    let expected = [
+        "konten.owner=people.id",
+        "moves.src=konten.konto_nr",
+        "friends.a=people.id",
+        "friends.b=people.id",
+    ];
+    assert_eq!(joins(&report), expected);
+}
+
+#[test]
 fn a_database_declares_its_keys() {
     let folder = Folder::new(&[]);
     let database = rusqlite::Connection::open(folder.path().join("data.bin")).unwrap();

@@ -15,6 +15,21 @@ fn insurer(clients: usize, noise: f64, seed: u64) -> Folder {
 }
 
 #[test]
+fn a_planted_rule_is_found_through_noise_with_nothing_edited() {
+    for seed in 1..=3 {
+        let folder = insurer(600, 0.05, seed);
+        output(&folder, &format!("import {FILES} --target clients.left -o task"));
+        let result = json(&folder, "cv task --learner tree");
+        assert!(
+            result["accuracy"].as_f64().unwrap() >= 0.88,
+            "seed {seed}: {}",
+            result["accuracy"]
+        );
+        assert!(result["majority"].as_f64().unwrap() < 0.75);
+    }
+}
+
+#[test]
 fn every_learner_takes_two_classes_or_more() {
     let folder = insurer(60, 0.0, 4);
     let (grades, quick) =

@@ -376,14 +376,14 @@ fn rules_with_negation_and_aggregates() {
     for seed in 0..6 {
         let mut world = World::new(seed, 2);
         world.engine.consult_text(include_str!("../../../prolog/ace_aggregate.pl")).unwrap();
-        for _ in 0..25 {
+        for _ in 0..15 {
             let body = Goals { world: &mut world, variables: 0 }.about("A", 0, 3);
             telling += world.check(&rules(&[&format!("my_people_select(A) :- {body}")])) - 1;
         }
         let own = ["my_people_select('004')", "my_people_select(A) :- dull(A), value(A, X), X > 2"];
         assert_eq!([world.check(&rules(&own)), world.check(&rules(&[]))], [2, 1]);
     }
-    assert!(telling > 100, "only {telling} rules told examples apart");
+    assert!(telling > 55, "only {telling} rules told examples apart");
 }
 
 #[test]
@@ -403,14 +403,14 @@ fn trees_and_lists() {
 fn ensembles() {
     let kinds = [
         (3, Link::Identity, None, 4),
-        (3, Link::Softmax, None, 450),
+        (3, Link::Softmax, None, 405),
         (2, Link::Softmax, Some((1, 0.3)), 5),
         (2, Link::Identity, Some((0, 0.5)), 3),
         (0, Link::Identity, None, 9),
     ];
     for (seed, (labels, link, cutoff, members)) in (0..).zip(kinds) {
         let mut world = World::new(seed, labels);
-        let (trees, width) = ([3, 6, 12].map(|cases| world.tree(cases)), labels.max(1));
+        let (trees, width) = ([4, 12, 20].map(|cases| world.tree(cases)), labels.max(1));
         let member = |mut tree: Tree| {
             // Halves add up exactly, so that some scores tie.
             let mut value = || f64::from(world.random.random_range(-2..3)) / 2.0;

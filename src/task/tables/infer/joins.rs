@@ -8,7 +8,7 @@ use super::keys::{self, WIDEST};
 use super::wishes::{Place, Wishes};
 use crate::task::tables::schema::Columns;
 use crate::task::tables::table::{Column, Reference, Table};
-use crate::task::tables::{Type, names, numbers};
+use crate::task::tables::{Type, names, numbers, routes};
 
 /// How many of a column's texts are looked for in a key.
 const SAMPLE: usize = 500;
@@ -24,7 +24,7 @@ pub enum Reason {
     Alike,
     /// Its values are among the key's, which is unlikely by chance.
     Values,
-    /// They are, but they are small numbers. This is only for a table with no other join.
+    /// They are, but they are small numbers. This is only to reach a table that nothing else does.
     LastResort,
 }
 
@@ -72,6 +72,8 @@ struct Profile<'a> {
     /// Whether it is, or looks like, its table's key.
     is_primary: bool,
     is_own_id: bool,
+    /// Whether it is called just `id` or `nr`.
+    is_bare: bool,
 }
 
 impl Profile<'_> {
@@ -98,7 +100,7 @@ fn by_name(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<Rea
             && stem.starts_with(&row[..row.ceil_char_boundary(1)])
             && stem.chars().all(|c| letters.contains(&c))
     };
-    let is_bare = key.stem.as_deref() == Some("");
+    let is_bare = key.is_bare;
     let is_keylike =
         key.is_primary || key.is_named_id() || key.is_worded && key.column.texts.len() >= 20;
     if rows.iter().any(is_after) {
@@ -150,9 +152,9 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
         {
             Reason::Values
         }
-        _ if !is_spread => return None,
+        _ if !is_spread || names::is_measure(&from.column.name) => return None,
         _ if from.stem.is_some() && from.place.0 != key.place.0 => Reason::Values,
-        _ if is_large() && first <= 0.2 && key.is_named_id() => Reason::Values,
+        _ if is_large() && first <= 0.2 && from.place.0 != key.place.0 => Reason::Values,
         _ if first <= 0.2 && from.place.0 != key.place.0 => Reason::LastResort,
         _ => return None,
     };
@@ -185,12 +187,13 @@ pub fn find(
             finder.offer(join, Reason::Alike);
         }
     }
-    let is_alone: Vec<bool> = (0..tables.len())
-        .map(|table| !finder.found.iter().any(|(join, _)| join.iter().any(|it| it.table == table)))
-        .collect();
-    let needed = weak
-        .into_iter()
-        .filter(|([child, _], _)| is_alone[child.table] && child.table != wishes.target.0);
+    let steps = routes::steps(wishes.target.0, finder.found.iter().map(|it| it.0.each_ref()));
+    let is_reached = |table| table == wishes.target.0 || steps.iter().any(|step| step.to == table);
+    let children: Vec<usize> = finder.found.iter().map(|([child, _], _)| child.table).collect();
+    let needed = weak.into_iter().filter(|([child, parent], _)| match is_reached(child.table) {
+        true => !is_reached(parent.table) && tables[parent.table].rows() >= 10,
+        false => !children.contains(&child.table),
+    });
     needed.for_each(|(join, reason)| finder.offer(join, reason));
     finder.found.sort_by_key(|([child, _], _)| (child.table, child.columns.clone()));
     finder.found
@@ -241,6 +244,7 @@ impl Finder<'_> {
                 is_worded: keys::is_worded(column),
                 is_primary: primary == [place],
                 is_own_id: keys::is_own_id(table, place),
+                is_bare: names::keyed(&column.name).is_some_and(|stem| stem.is_empty()),
             }));
         }
         profiles.retain(|it| {
@@ -253,8 +257,7 @@ impl Finder<'_> {
             let rows = names::singulars(&self.tables[key.place.0].name);
             for from in profiles.iter().filter(|from| from.place != key.place) {
                 // `customers.customer_id` is what the others refer to.
-                let is_origin =
-                    from.is_primary && from.is_own_id && from.stem.as_deref() != Some("");
+                let is_origin = from.is_primary && from.is_own_id && !from.is_bare;
                 if let Some((reason, weight)) = weigh(from, key, &rows).filter(|_| !is_origin) {
                     let order = (
                         reason,

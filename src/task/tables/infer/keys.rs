@@ -37,7 +37,9 @@ pub fn is_worded(column: &Column) -> bool {
 
 /// Whether a column is called `id`, or after its own table.
 pub fn is_own_id(table: &Table, at: usize) -> bool {
-    let stem = names::identified(&table.columns[at].name);
+    let column = &table.columns[at];
+    // Unlike an `id`, a `number` or a `code` that recurs is no key gone wrong.
+    let stem = if column.is_unique() { names::keyed } else { names::identified }(&column.name);
     let own = |stem: &String| {
         // In `order_items`, `order_id` is another table's.
         let last = names::words(&table.name).pop().unwrap_or_default();
@@ -63,7 +65,10 @@ pub fn stated(tables: &[Table], at: usize, wishes: &Wishes) -> Outcome<Option<Ve
     let named = (0..table.columns.len())
         .filter(|&it| is_own_id(table, it) && wishes.may_link(at, &[it]))
         .filter(|&it| is_nearly_unique(&table.columns[it]) && !wishes.types.contains_key(&(at, it)))
-        .min_by_key(|&it| !table.columns[it].is_unique());
+        .min_by_key(|&it| {
+            let column = &table.columns[it];
+            (!column.is_unique(), names::identified(&column.name).is_none())
+        });
     let declared = Some(&table.primary).filter(|key| !key.is_empty() && wishes.may_link(at, key));
     let key = wishes.keys.get(&at).or(declared).cloned().or(named.map(|it| vec![it]));
     if let Some(key) = key.as_ref().filter(|key| !key.is_empty()) {
@@ -106,7 +111,11 @@ pub fn inferred(
         return referred.columns.clone();
     }
     let is_target = at == wishes.target.0;
-    if let Some(only) = likely(tables, at, wishes).filter(|_| is_target) {
+    // In another table, a column of names or of other rows' keys may be unique only by chance.
+    let is_sure = |&it: &usize| {
+        names::may_identify(&table.columns[it].name) && !sides(0).any(|side| side.columns == [it])
+    };
+    if let Some(only) = likely(tables, at, wishes).filter(|it| is_target || is_sure(it)) {
         return vec![only];
     }
     let is_part = |&it: &usize| {

@@ -181,7 +181,7 @@ impl Typing<'_> {
             false if names::may_identify(&column.name) && keys::is_whole(column) => {
                 names::is_code(&column.name) || 10 * column.texts.len() >= 9 * column.filled()
             }
-            false => false,
+            false => names::is_classifying(&column.name) && keys::is_whole(column),
         };
         is_named || known.clone().any(numbers::is_label)
     }

@@ -15,6 +15,8 @@ use crate::term::Atom;
 const MOST_HOPS: usize = 4;
 /// An example's siblings are offered to rules only if it has no more than this many, on average.
 const MOST_SIBLINGS: usize = 30;
+/// How many of an example's children, and of theirs, a bottom clause holds. Rules cover them all.
+const RECALLS: [&str; 2] = ["20", "5"];
 
 /// With no constant yet, a comparison offers the value itself, which is how saturation finds one.
 const COMPARISONS: &str = "\
@@ -136,9 +138,12 @@ fn modes(database: &Database, steps: &[Step]) -> String {
                 Relation::Parent(join) => {
                     for step in steps.iter().filter(|step| (step.join, step.from) == (join, at)) {
                         match (step.is_down, &types[step.to]) {
-                            (true, child) => {
-                                mode(&mut text, "*", name, format!("-{child}, +{row}"))
-                            }
+                            (true, child) => mode(
+                                &mut text,
+                                RECALLS[usize::from(step.hops > 1)],
+                                name,
+                                format!("-{child}, +{row}"),
+                            ),
                             (false, parent) => {
                                 mode(&mut text, "1", name, format!("+{row}, -{parent}"))
                             }
