@@ -1,6 +1,7 @@
 //! Hornbeam: a Prolog engine with inductive logic programming built in.
 
 pub mod builtins;
+pub mod check;
 pub mod cli;
 pub mod commands;
 pub mod cover;

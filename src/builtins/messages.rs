@@ -114,7 +114,7 @@ pub(super) fn unknown_predicate(stop: &Stop) -> Option<Functor> {
 }
 
 /// The number of slips that would turn `meant` into `typed`, if that is few for its length.
-pub(super) fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
+pub fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
     let allowed = (typed.chars().count() / 3).min(2);
     let close = meant.len().abs_diff(typed.len()) <= 2 && typed.len() < 200;
     close.then(|| strsim::osa_distance(typed, meant)).filter(|&edits| edits <= allowed)
@@ -138,7 +138,8 @@ pub fn did_you_mean(program: &Program, wanted: Functor) -> Option<String> {
     Some(format!("did you mean {}?", names.join(" or ")))
 }
 
-pub(super) fn indicator(program: &Program, functor: Functor) -> String {
+/// A predicate for a message, as `Name/Arity`.
+pub fn indicator(program: &Program, functor: Functor) -> String {
     syntax::writeq(Stored::build(|heap| heap.indicator(functor)).term(), program.ops())
 }
 

@@ -35,7 +35,10 @@ pub use load::{
     main_goal, read_terms, resolve_modules, resolve_path, set_directive_budget, unload,
     warn_of_singletons,
 };
-pub use messages::{brief, collect_diagnostics, describe, did_you_mean, printed_errors, report};
+pub use messages::{
+    brief, collect_diagnostics, describe, did_you_mean, indicator, printed_errors, report,
+    typing_errors,
+};
 
 use crate::engine::Builtins;
 

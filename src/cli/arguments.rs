@@ -29,6 +29,7 @@ pub struct Arguments {
 pub enum Command {
     Learn(super::learn::Learn),
     Import(super::import::Import),
+    Check(super::check::Check),
     Cv(super::cv::Cv),
     Compare(super::compare::Compare),
     Test(super::models::Test),

@@ -8,14 +8,16 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::options::{Options, Readable, TASK};
-use super::outcome::Outcome;
+use super::outcome::{Learning, Outcome};
 use super::output::{check_output, print_result, save};
 use crate::builtins::report;
+use crate::check;
 use crate::engine::{Machine, Stop};
 use crate::learn::rules::CoverLoop;
 use crate::learn::{Deadline, Learner, Method};
 use crate::model::{Proving, data, model_file};
 use crate::syntax::Diagnostic;
+use crate::task::settings::WhyNot;
 use crate::task::{Task, aleph};
 
 /// Learn rules or a tree from a task
@@ -51,6 +53,14 @@ pub struct Learn {
     #[arg(long, value_name = "COUNT")]
     hardest: Option<std::num::NonZeroUsize>,
 
+    /// Look longer for the settings that kept positives from getting a rule
+    #[arg(long)]
+    why_not: bool,
+
+    /// Also list the clauses that scored as well as each rule
+    #[arg(long)]
+    ties: bool,
+
     #[command(flatten)]
     readable: Readable,
 
@@ -66,11 +76,13 @@ impl Learn {
 
     fn learn(&self, m: &mut Machine, deadline: Option<&Deadline>) -> anyhow::Result<()> {
         let started = Instant::now();
-        let (task, test) = self.load(m)?;
+        let (mut task, test) = self.load(m)?;
         let learner = self.learner.unwrap_or_else(|| Learner::usual_for(&task));
         if self.svg.is_some() && learner != Learner::Tree {
             bail!("--svg draws a tree, so it needs --learner tree");
         }
+        check::warnings(&task, learner).into_iter().for_each(|warning| report(m, warning));
+        self.ask_why(&mut task, learner)?;
         let (method, mut proving) =
             (Method { learner, cover_loop: self.cover_loop }, Proving::new(&task));
         let hardest = self.hardest.map(|count| proving.note_hardest(count.get()));
@@ -103,11 +115,35 @@ impl Learn {
             self.svg.as_ref().and_then(|path| Some(save(path, &outcome.drawing()?))),
         ];
         print_result(m, &text)?;
+        if let Learning::Rules(run) = &outcome.learning
+            && learner.covers_positives()
+        {
+            check::advice(&task, &run.learnt).into_iter().for_each(|advice| report(m, advice));
+        }
         if let Some(why) = why {
             let model = if learner == Learner::Tree { "tree" } else { "theory" };
             report(m, Diagnostic::warning(None, format!("{why}, so this is the {model} so far")));
         }
         saved.into_iter().flatten().collect()
+    }
+
+    /// Turns `--why-not` and `--ties` into settings.
+    fn ask_why(&self, task: &mut Task, learner: Learner) -> anyhow::Result<()> {
+        let has_theory = learner.covers_positives() && !task.is_labelled();
+        if self.why_not && !has_theory {
+            bail!(
+                "--why-not is for rules learnt from positives and negatives, by rules, foil, beam or genetic"
+            );
+        }
+        if self.ties && !(has_theory && learner == Learner::Rules) {
+            bail!("--ties is for rules learnt from positives and negatives, by --learner rules");
+        }
+        let settings = &mut task.settings;
+        settings.ties |= self.ties;
+        // More searches would add to the hardest clauses.
+        let usual = (has_theory && self.hardest.is_none()).then_some(WhyNot::Brief);
+        settings.why_not = self.why_not.then_some(WhyNot::Full).or(settings.why_not).or(usual);
+        Ok(())
     }
 
     fn load(&self, m: &mut Machine) -> anyhow::Result<(Task, Option<Task>)> {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod arguments;
+mod check;
 mod compare;
 mod completions;
 mod cv;
@@ -44,6 +45,7 @@ pub fn main() -> ! {
     let status = match &arguments.command {
         Some(Command::Learn(learn)) => learn.run(&mut machine),
         Some(Command::Import(import)) => status_of(&mut machine, |m| import.run(m)),
+        Some(Command::Check(check)) => check.run(&mut machine),
         Some(Command::Cv(cv)) => cv.run(&mut machine),
         Some(Command::Compare(compare)) => compare.run(&mut machine),
         Some(Command::Test(test)) => test.run(&mut machine),

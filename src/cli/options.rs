@@ -12,6 +12,7 @@ use crate::builtins::{self, describe, report};
 use crate::commands::options::seconds;
 use crate::engine::{Interrupt, Machine, Stop};
 use crate::learn::Deadline;
+use crate::learn::rules::derive_negatives;
 use crate::model::Error;
 use crate::syntax::{self, Diagnostic, Encoding};
 use crate::task::{self, aleph};
@@ -32,6 +33,10 @@ pub struct Options {
     /// Change a setting, whatever the task's files say; may be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     pub settings: Vec<(String, String)>,
+
+    /// Derive negative examples from the positives, up to a million
+    #[arg(long, value_name = "HOW")]
+    pub negatives: Option<Assumption>,
 
     /// Work on this many threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -59,6 +64,17 @@ pub struct Options {
 
     #[command(flatten)]
     pub files: FileOptions,
+}
+
+/// The values of the setting `derive_negatives`.
+#[derive(clap::ValueEnum, Clone, Copy)]
+pub enum Assumption {
+    /// Every atom of the head's types that is not a positive is false
+    #[value(alias = "closed_world")]
+    ClosedWorld,
+    /// Each input has one answer, so the answers of other inputs are wrong for it
+    #[value(alias = "one_answer")]
+    OneAnswer,
 }
 
 /// How Prolog files are read, and what they may do.
@@ -144,7 +160,12 @@ impl Options {
         let options = options
             .into_iter()
             .filter_map(|(name, value)| Some((name.to_owned(), value?.to_string())));
-        override_settings(m, self.settings.iter().cloned().chain(options))?;
+        let negatives = self.negatives.map(|assumption| match assumption {
+            Assumption::ClosedWorld => "closed_world",
+            Assumption::OneAnswer => "one_answer",
+        });
+        let negatives = negatives.map(|value| ("derive_negatives".into(), value.into()));
+        override_settings(m, self.settings.iter().cloned().chain(options).chain(negatives))?;
         m.random().seed(self.seed);
         self.files.apply(m);
         builtins::confine_beside(m, path);
@@ -159,6 +180,7 @@ impl Options {
                 "nothing was learnt, because of {errors} error(s) above; --keep-going learns from the rest"
             );
         }
+        derive_negatives(m)?;
         Ok(read)
     }
 }

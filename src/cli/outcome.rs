@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
+use crate::check;
 use crate::commands::{Run, list_report, tree_report, watched};
 use crate::evaluate;
 use crate::learn::{Combined, Learnt, Method, Note, tree};
@@ -12,6 +13,7 @@ use crate::model::{
     query_text,
 };
 use crate::task::Task;
+use crate::task::settings::WhyNot;
 use crate::term::Value;
 
 /// A tested model.
@@ -53,6 +55,7 @@ impl Outcome {
                 Learnt::List(learnt) => break Learning::List(learnt),
                 Learnt::Ensemble(learnt) => break Learning::Ensemble(learnt),
                 Learnt::Rules(learnt) => {
+                    notes.extend(task.settings.ties.then(|| check::ties(task, &learnt)));
                     let confusion = test.as_ref().and_then(|test| test.score().confusion());
                     break Learning::Rules(Box::new(Run::new(task, learnt, confusion, started)));
                 }
@@ -100,11 +103,15 @@ fn theory(run: &Run, task: &Task) -> Json {
     let clauses = theory.rules.iter().zip(&training.covers).map(|(rule, (positives, negatives))| {
         json!({"number": rule.number, "text": layout.line(&rule.clause), "positives": positives, "negatives": negatives})
     });
-    json!({
+    let mut result = json!({
         "clauses": clauses.collect::<Json>(),
         "train": training.confusion.to_json(),
         "nodes": run.learnt.nodes,
-    })
+    });
+    if task.settings.why_not == Some(WhyNot::Full) {
+        result["why_not"] = check::why_not_json(task, &run.learnt);
+    }
+    result
 }
 
 fn tree(learnt: &tree::Learnt, task: &Task) -> Json {

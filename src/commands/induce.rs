@@ -6,8 +6,10 @@ use std::time::Instant;
 use super::session::{self, Session, counting_errors};
 use super::{Run, discover, watched};
 use crate::builtins::{load_errors, report, resolve_path, write_output};
+use crate::check;
 use crate::cover::bits;
 use crate::engine::{Builtins, Machine, Stop};
+use crate::learn::Learner;
 use crate::learn::rules::{self, CoverLoop, Hypothesis, Learnt, Saturated, Start, Watcher};
 use crate::model::{Error, Proving};
 use crate::syntax::Diagnostic;
@@ -114,6 +116,8 @@ pub fn learn(
         report(m, Diagnostic::warning(None, "there are no positive examples to learn from"));
         return Ok(session::give_clauses(m, args, []));
     }
+    let warnings = check::warnings(&task, Learner::usual_for(&task));
+    warnings.into_iter().for_each(|warning| report(m, warning));
     let (test, started) = (session::test_examples(m)?, Instant::now());
     let run = session::proving(m, &task, |proving| {
         let learnt = watched(&task, |watcher| learner(&task, &start, proving, watcher))?;
@@ -132,6 +136,12 @@ pub fn learn(
     *m.state::<Option<Hypothesis>>() =
         theory.rules.last().map(|rule| Hypothesis { clause: rule.clause.clone(), label: None });
     write_output(m, &run.report())?;
+    if task.settings.ties {
+        write_output(m, &check::ties(&task, &run.learnt).text)?;
+    }
+    if task.settings.why_not.is_some() {
+        check::advice(&task, &run.learnt).into_iter().for_each(|advice| report(m, advice));
+    }
     if *interrupted {
         let warning = "learning was interrupted, so this is the theory so far";
         report(m, Diagnostic::warning(None, warning));

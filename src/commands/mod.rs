@@ -2,6 +2,7 @@
 
 pub mod ace;
 mod aleph_tree;
+mod check;
 mod discover;
 pub mod evaluate;
 mod hypothesis;
@@ -37,6 +38,7 @@ pub fn table() -> Builtins {
     induce::register(&mut table);
     hypothesis::register(&mut table);
     aleph_tree::register(&mut table);
+    check::register(&mut table);
     discover::register(&mut table);
     evaluate::register(&mut table);
     import::register(&mut table);

@@ -8,7 +8,7 @@ use rand::Rng;
 use crate::builtins::{collect_diagnostics, load_errors, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
-use crate::learn::rules::{Good, Hypothesis, Label, Random, Start};
+use crate::learn::rules::{Good, Hypothesis, Label, Random, Start, derive_negatives};
 use crate::model::{Error, Model, Proving, Theory};
 use crate::task::{Examples, Task, aleph, refusal};
 use crate::term::{Cell, Functor, Stored};
@@ -138,6 +138,7 @@ pub fn task(m: &mut Machine) -> Result<Task, Stop> {
     }
     let mut background = m.fork();
     forget_theory(&mut background);
+    derive_negatives(&mut background)?;
     Ok(Task::declared_on(&mut background))
 }
 

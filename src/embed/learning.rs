@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Datum, Engine, Error, SavedModel, datum};
 use crate::atom;
+use crate::check::{self, Finding};
 use crate::engine::{Machine, Stop};
 use crate::evaluate;
 use crate::learn::{Learnt, Method};
@@ -64,6 +65,11 @@ impl Engine {
         crate::commands::task(&mut self.machine).map_err(|stop| Error::of(&self.machine, stop))
     }
 
+    /// Finds the faults in the task, as `hornbeam check` does.
+    pub fn check(&mut self) -> Result<Vec<Finding>, Error> {
+        Ok(check::check(&self.task()?)?)
+    }
+
     /// Learns from the examples, with this engine's program as the background. The engine does
     /// not change. Raising its interrupt gives the model so far.
     ///
@@ -74,8 +80,16 @@ impl Engine {
             return Err(Error::Other("there are no positive examples to learn from".into()));
         }
         let mut proving = Proving::new(&task);
-        let learnt = evaluate::learn(&task, method.into(), &mut proving, &mut |_| {})?;
-        Ok(Model { learnt, warnings: proving.into_warnings().into_iter().collect(), task })
+        let method = method.into();
+        let learnt = evaluate::learn(&task, method, &mut proving, &mut |_| {})?;
+        let mut warnings = check::warnings(&task, method.learner);
+        warnings.extend(proving.into_warnings());
+        if let Learnt::Rules(learnt) = &learnt
+            && method.learner.covers_positives()
+        {
+            warnings.extend(check::advice(&task, learnt));
+        }
+        Ok(Model { learnt, warnings, task })
     }
 }
 

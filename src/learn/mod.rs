@@ -16,6 +16,7 @@ mod foil;
 mod genetic;
 mod refine;
 
+pub(crate) use classes::as_modes;
 pub use deadline::Deadline;
 pub use each::learn_each;
 
@@ -51,6 +52,11 @@ pub enum Learner {
 }
 
 impl Learner {
+    /// Whether it adds rules until the positives are covered.
+    pub fn covers_positives(self) -> bool {
+        matches!(self, Learner::Rules | Learner::Foil | Learner::Beam | Learner::Genetic)
+    }
+
     /// What it is among the learners that share a catalogue of tests, if it is one of them.
     pub fn kind(self) -> Option<ensemble::Kind> {
         match self {

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::settings::{Evalfn, Negatives};
 use super::{Declarations, Examples, Settings, Sign};
 use crate::atom;
 use crate::builtins::{self, Diversion, divert_clauses, loaded_files, report};
@@ -204,8 +205,14 @@ pub fn check_not_input(m: &mut Machine, path: &Path) -> std::io::Result<()> {
 pub fn read(m: &mut Machine, examples: &mut Examples, path: &Path, sign: Sign, required: bool) {
     m.state::<Sources>().examples.push(path.to_owned());
     let kind = if sign == Sign::Positive { "positive" } else { "negative" };
+    let settings = &m.state::<Declarations>().settings;
+    let needs_none = settings.derive_negatives != Negatives::Given
+        || settings.evalfn == Evalfn::PosOnly
+        || settings.tree_type.is_some();
+    let is_optional = needs_none && sign == Sign::Negative && !required;
     match examples.read(m, path, sign) {
         Ok(()) => {}
+        Err(error) if error.kind() == ErrorKind::NotFound && is_optional => {}
         Err(error) if error.kind() == ErrorKind::NotFound && !required => {
             report(
                 m,

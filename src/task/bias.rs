@@ -57,6 +57,11 @@ impl Mode {
     pub fn predicate(&self) -> Functor {
         self.pattern.term().functor().expect("a mode is checked to be callable")
     }
+
+    /// Its marked places.
+    pub fn markers(&self) -> impl Iterator<Item = Marker> {
+        self.pattern.term().subterms().filter_map(Marker::of)
+    }
 }
 
 /// Which literals may make up a clause. Everything is in the order of its first declaration.
@@ -72,6 +77,8 @@ pub struct Bias {
     pub language: Option<Arc<Language>>,
     /// What else is declared of predicates.
     pub traits: super::Traits,
+    /// Where all that was read.
+    pub origins: super::Origins,
 }
 
 impl Bias {

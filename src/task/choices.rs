@@ -29,6 +29,30 @@ macro_rules! choices {
 pub(super) use choices;
 
 choices! {
+    /// Where negatives come from, besides the task's files.
+    Negatives, negatives {
+        /// Nowhere.
+        Given = "none",
+        /// Every atom of the head's types that is not a positive.
+        ClosedWorld = "closed_world",
+        /// Each input with the answers of the others.
+        OneAnswer = "one_answer",
+    }
+}
+
+choices! {
+    /// How far to look for the reason that a positive got no rule.
+    WhyNot, why_not {
+        /// Not at all.
+        Off = "off",
+        /// For one clause, at a small share of the cost of learning.
+        Brief = "brief",
+        /// For several, for up to half a minute.
+        Full = "full",
+    }
+}
+
+choices! {
     /// How clauses are searched. Some names are shorthand for a score as well.
     Search, search {
         /// Shorter first.

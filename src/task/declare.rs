@@ -5,12 +5,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::kinds::count;
-use super::settings::Rejected;
-use super::{Bias, Examples, Mode, Settings};
+use super::settings::{DECLARED, Rejected};
+use super::{Bias, Examples, Finding, Flaw, Mode, Settings};
 use crate::atom;
-use crate::builtins::{args, brief, loading_location, permit_file, report};
+use crate::builtins::{args, brief, loading_location, permit_file, report, typing_errors};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::syntax::Diagnostic;
+use crate::syntax::Location;
 use crate::term::{Atom, Cell, Stored, Term};
 
 /// What has been declared on a machine.
@@ -114,9 +114,9 @@ pub(super) fn set(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         }
         Ok(()) => {}
         Err(Rejected::Unknown) => {
-            let warning = format!("there is no setting {name} that Hornbeam acts on");
-            let location = loading_location(m);
-            report(m, Diagnostic::warning(location, warning));
+            let message = format!("there is no setting {name} that Hornbeam acts on");
+            let finding = unknown_setting(name.as_str(), &[], loading_location(m), message);
+            notice(m, finding);
         }
         Err(Rejected::Expected(kind)) => {
             return Err(refusal(format!(
@@ -130,6 +130,31 @@ pub(super) fn set(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         Some("ida") => set(m, &[atom!("evalfn").into(), atom!("coverage").into()]),
         Some("compression" | "posonly" | "user") => set(m, &[atom!("evalfn").into(), args[1]]),
         _ => Ok(true),
+    }
+}
+
+/// Warns of a fault that reading a task has shown, and keeps it for a check to list.
+pub(super) fn notice(m: &mut Machine, finding: Finding) {
+    report(m, finding.as_warning());
+    Arc::make_mut(&mut m.state::<Declarations>().bias).origins.noticed.insert(finding);
+}
+
+/// A name that is no setting. It is an error if it is close to one, or to one of the `others`.
+pub(super) fn unknown_setting(
+    name: &str,
+    others: &[&'static str],
+    location: Option<Location>,
+    message: String,
+) -> Finding {
+    let known = DECLARED.iter().map(|setting| setting.name).chain(others.iter().copied());
+    let close = known.filter_map(|known| Some((typing_errors(name, known)?, known)));
+    let finding = Finding::warning(Flaw::UnknownSetting, location, message);
+    match close.min() {
+        Some((0, _)) => finding.fixed_by("give it one argument"),
+        Some((_, meant)) => {
+            Finding { is_error: true, ..finding }.fixed_by(format!("did you mean {meant}?"))
+        }
+        None => finding.fixed_by("help(settings) lists those that it does"),
     }
 }
 
@@ -176,7 +201,9 @@ fn declare_mode(m: &mut Machine, args: &[Cell], head: bool, body: bool) -> Resul
     pattern.functor().ok_or_else(|| Stop::expected("callable", pattern))?;
     check_depth(pattern)?;
     let mode = Mode { recall, pattern: Stored::new(pattern) };
+    let location = loading_location(m);
     let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
+    location.inspect(|&at| _ = bias.origins.modes.entry(mode.clone()).or_insert(at));
     bias.head_modes.extend(head.then(|| mode.clone()));
     bias.body_modes.extend(body.then_some(mode));
     Ok(true)
@@ -193,10 +220,9 @@ pub(super) fn check_depth(declaration: Term<'_>) -> Result<(), Stop> {
 
 fn determination(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (target, callee) = (args::indicator(m.term(args[0]))?, args::indicator(m.term(args[1]))?);
-    Arc::make_mut(&mut m.state::<Declarations>().bias)
-        .determinations
-        .entry(target)
-        .or_default()
-        .insert(callee);
+    let location = loading_location(m);
+    let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
+    bias.determinations.entry(target).or_default().insert(callee);
+    location.inspect(|&at| _ = bias.origins.determinations.entry([target, callee]).or_insert(at));
     Ok(true)
 }

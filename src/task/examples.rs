@@ -27,6 +27,8 @@ pub struct Examples {
     pub positives: Arc<Vec<Stored>>,
     /// The negatives. One with variables is covered if any instance is.
     pub negatives: Arc<Vec<Stored>>,
+    /// Where the positives and the negatives were read, until others take their places.
+    locations: [Arc<Vec<Option<Location>>>; 2],
     /// The number of variables in positives that have become constants.
     skolems: i64,
 }
@@ -35,6 +37,11 @@ impl Examples {
     /// The examples of one sign.
     pub fn signed(&self, sign: Sign) -> &[Stored] {
         if sign == Sign::Positive { &self.positives } else { &self.negatives }
+    }
+
+    /// Where an example was read, given its position among those of its sign.
+    pub fn location(&self, sign: Sign, at: usize) -> Option<Location> {
+        *self.locations[sign as usize].get(at)?
     }
 
     /// The positives, then the negatives.
@@ -94,6 +101,10 @@ impl Examples {
             let message = format!("{text} is not an example: expected one fact, such as target(a)");
             return report(machine, Diagnostic::error(location, message));
         }
+        let (before, locations) = (self.signed(sign).len(), &mut self.locations[sign as usize]);
+        let locations = Arc::make_mut(locations);
+        locations.resize(before, None);
+        locations.push(location);
         Arc::make_mut(if sign == Sign::Positive {
             &mut self.positives
         } else {

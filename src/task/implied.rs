@@ -135,8 +135,11 @@ fn target(task: &Task) -> Result<(Form, Target), String> {
     let (examples, program) = (task.examples.all(), task.background.program());
     let first = examples.first().ok_or("there are no examples to learn from")?.term();
     if let Some(other) = examples.iter().find(|it| it.term().functor() != first.functor()) {
-        let [first, other] = [first, other.term()].map(|example| brief(program, example));
-        return Err(format!("a tree has one target, but the examples include {first} and {other}"));
+        let [first, other] = [first, other.term()].map(|it| it.functor().expect("an example"));
+        return Err(format!(
+            "a tree has one target, but the examples are of {first} and {other}; \
+             give each a task of its own, or use --learner rules"
+        ));
     }
     let fits = |form: &Form| {
         examples.iter().all(|example| form.literal.template.match_places(example.term()).is_some())

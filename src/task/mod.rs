@@ -10,6 +10,8 @@ mod choices;
 mod declare;
 mod ensembles;
 mod examples;
+mod finding;
+pub mod identifiers;
 mod implied;
 mod kinds;
 pub mod language;
@@ -24,10 +26,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 pub use bias::{Bias, Marker, Mode, Role};
 pub use declare::{Declarations, is_refusal, override_setting, refusal, register};
 pub use examples::{Examples, Sign};
+pub use finding::{Finding, Flaw, Origins};
 pub use settings::Settings;
 pub use subset::Subset;
 pub use traits::Traits;
@@ -98,11 +102,14 @@ impl Task {
         }
     }
 
+    /// The predicates of the positives.
+    pub fn example_predicates(&self) -> IndexSet<Functor> {
+        self.examples.positives.iter().filter_map(|atom| atom.term().functor()).dedup().collect()
+    }
+
     /// The predicates to be learnt: those with determinations or positives, and any abducibles.
     pub fn targets(&self) -> IndexSet<Functor> {
-        let mut of_examples: Vec<_> =
-            self.examples.positives.iter().filter_map(|atom| atom.term().functor()).collect();
-        of_examples.dedup();
+        let of_examples = self.example_predicates();
         let abducibles = self.bias.traits.abducible.iter().filter(|_| self.settings.abduce);
         self.bias.determinations.keys().chain(&of_examples).chain(abducibles).copied().collect()
     }

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 
 use super::choices::*;
 pub use super::choices::{
-    ConstructBottom, Evalfn, ProofStrategy, Refine, RlsType, ScsType, Search, TreeType,
+    ConstructBottom, Evalfn, Negatives, ProofStrategy, Refine, RlsType, ScsType, Search, TreeType,
+    WhyNot,
 };
 use super::ensembles::*;
 pub use super::ensembles::{ClassWeights, Share};
@@ -116,6 +117,8 @@ settings! {
     constants: usize = count::<1>, "128";
     /// The deepest that any call may nest. Unset, only literals of learnt clauses count, up to 10.
     depth: Option<usize> = count::<1>;
+    /// Adds negatives, up to a million: every other atom of the head's types, or each input with the others' answers.
+    derive_negatives: Negatives = negatives, "none";
     /// The most thresholds for each `to_be_discretized`.
     discretization: usize = bounds, "bounds(10)";
     /// Where the thresholds of `to_be_discretized` go.
@@ -286,6 +289,8 @@ settings! {
     test_pos: Vec<String> = files;
     /// The threads to learn on. Unset, there is one for each core.
     threads: Option<usize> = count::<1>;
+    /// Whether the clauses that scored as well as each rule of the learner `rules` are listed.
+    ties: bool = flag, "false";
     /// The most tests on the way to a leaf.
     tilde_maxdepth: usize = count::<0>, "inf";
     /// Whether a Tilde tree predicts classes or numbers.
@@ -312,6 +317,8 @@ settings! {
     verbosity: usize = count::<0>, "0";
     /// The chance that a move of `wsat` is random.
     walk: f64 = fraction, "0.5";
+    /// How far to look for the setting that kept a positive from getting a rule. Unset, it is `brief` for `hornbeam learn`, and otherwise `off`.
+    why_not: Option<WhyNot> = why_not;
     /// The sets, `training` or `testing`, whose predictions an ACE task writes; `distribution` gives probabilities.
     write_predictions: Vec<Atom> = names, "[]";
 }

@@ -2,6 +2,7 @@
 
 mod aleph;
 mod cases;
+mod check;
 mod compiler;
 mod confinement;
 mod coverage;

@@ -71,6 +71,15 @@ pub fn induce(
     Ok(Learnt { tree, training, trained, held_out: Vec::new(), nodes, interrupted, time })
 }
 
+/// The task with modes in place of its rmodes, and every example's key as a positive.
+pub fn as_modes(task: &Task) -> Result<Task, Error> {
+    let (language, data) = (task.language().map_err(Error::Task)?, tree::dataset(task)?);
+    let modes = Proving::new(task).run(&task.background, |_| Modes::new(task, &language, &data))?;
+    let mut examples = Examples::default();
+    examples.positives = Arc::new(data.keys.to_vec());
+    Ok(modes.task(task, examples))
+}
+
 fn chain(rules: &[Rule]) -> Vec<Node> {
     let leaf = |class| Node { summary: Summary { class, ..Summary::default() }, split: None };
     let link = |(at, rule): (usize, &Rule)| {

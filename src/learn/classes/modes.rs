@@ -15,6 +15,7 @@ use crate::cover::{Arg, Clause, Fault, Literal, Template};
 use crate::engine::Machine;
 use crate::learn::tree::{Oracle, Sample, enclosed};
 use crate::model::Dataset;
+use crate::syntax::Location;
 use crate::task::language::*;
 use crate::task::{Bias, Examples, Mode, Task, refusal};
 use crate::term::{Atom, Cell, Functor, Stored, Value};
@@ -46,6 +47,8 @@ struct Builder<'a> {
     /// Every type. An untyped variable is tried with each.
     kinds: IndexSet<Value>,
     key: Type,
+    /// Where the rmode at hand was declared.
+    location: Option<Location>,
 }
 
 impl Modes {
@@ -82,7 +85,8 @@ impl Modes {
         let (background, conjunctions) = (task.background.fork(), HashMap::default());
         let modes = Modes { target: target.clone(), bias, background, conjunctions };
         let key = Type::Named(kind(0));
-        let mut builder = Builder { modes, oracle, examples: &sample.examples, kinds, key };
+        let mut builder =
+            Builder { modes, oracle, examples: &sample.examples, kinds, key, location: None };
         target.root.iter().for_each(|literal| builder.declare(literal, &places));
         let mut seen = IndexSet::new();
         for rmode in
@@ -153,10 +157,14 @@ impl Builder<'_> {
         let is_untyped =
             |var| matches!(places[var as usize], Place::Marked(_, Type::Any | Type::Like(_)));
         let tried = if literal.vars().any(is_untyped) { self.kinds.len() } else { 1 };
-        bias.body_modes.extend(self.kinds.iter().take(tried).map(|&it| mode(literal, places, it)));
+        for mode in self.kinds.iter().take(tried).map(|&it| mode(literal, places, it)) {
+            self.location.inspect(|&at| _ = bias.origins.modes.entry(mode.clone()).or_insert(at));
+            bias.body_modes.insert(mode);
+        }
     }
 
     fn rmode(&mut self, rmode: &Rmode, types: &[Type]) -> Result<(), Box<Fault>> {
+        self.location = rmode.location;
         // What no step chooses is given by a lookahead's pattern.
         let mut places: Vec<Place> =
             types.iter().map(|&it| Place::Marked(Atom::PLUS, it)).collect();

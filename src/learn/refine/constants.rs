@@ -122,7 +122,7 @@ impl Explorer<'_> {
             return Ok(Vec::new());
         }
         let (mut answers, mut left) =
-            (Vec::new(), form.recall.unwrap_or(MOST_CALLS).min(MOST_CALLS));
+            (Vec::new(), form.mode.recall.unwrap_or(MOST_CALLS).min(MOST_CALLS));
         let ended = self.prover.scope(|prover| {
             let (heap, mut inputs) = (prover.machine.heap_mut(), inputs.iter());
             let place = |place: &Place| match *place {

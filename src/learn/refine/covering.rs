@@ -1,5 +1,7 @@
 //! Separate and conquer: a learner finds clauses for the positives that are still uncovered.
 
+use std::time::Instant;
+
 use indexmap::IndexSet;
 
 use super::lookup::HeadValues;
@@ -10,7 +12,7 @@ use crate::engine::Stop;
 use crate::learn::rules::hooks::Hooks;
 use crate::learn::rules::language::Form;
 use crate::learn::rules::problem::Problem;
-use crate::learn::rules::{Event, Learnt, Watcher};
+use crate::learn::rules::{Event, Learnt, Watcher, why_not_covered};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::{Role, Task};
 use crate::term::Stored;
@@ -37,6 +39,7 @@ pub fn induce<S: Strategy>(
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
+    let started = Instant::now();
     let Problem { language, hooks, .. } = Problem::new(task, proving)?;
     let threads = if proving.is_parallel() { task.settings.thread_count() } else { 1 };
     let mut learnt = proving.search(&task.background, |prover| {
@@ -88,6 +91,7 @@ pub fn induce<S: Strategy>(
         }
         training => training?,
     };
+    learnt.extras.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
     Ok(learnt)
 }
 

@@ -1,6 +1,7 @@
 //! Learning a whole theory: the workers that run searches, and the ledger of their results.
 
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use super::good::Good;
 use super::hooks::Hooks;
@@ -8,8 +9,11 @@ use super::judge::{Found, Judge, Noted};
 use super::loops::{CoverLoop, Job, Progress, Verdict};
 use super::posonly::{self, Random};
 use super::problem::{Problem, Seed};
+use super::retrial::{Retrial, Turn};
 use super::search::search;
 use super::shared::Shared;
+use super::ties::{Tie, ties};
+use super::why_not::{MOST_TURNS, Unexplained, why_not};
 use super::{Event, Hypothesis, Watcher, speculate, strategy};
 use crate::cover::{Clause, Coverer, Fault, Prover, bits};
 use crate::engine::{Program, Stop};
@@ -39,6 +43,10 @@ pub struct Extras {
     pub good: Good,
     /// Under `posonly`, the random examples and how many each rule covers.
     pub random: Option<Random>,
+    /// Some of the positives that got no rule, if the setting `why_not` asks why.
+    pub unexplained: Vec<Unexplained>,
+    /// The clauses that scored as well as the rules, if the setting `ties` asks for them.
+    pub ties: Vec<Tie>,
 }
 
 /// Rules that a run builds on.
@@ -153,6 +161,9 @@ pub struct Ledger<'p, 'w> {
     numbered: usize,
     nodes: usize,
     good: Good,
+    /// The first searches that found no clause, and under `ties` all that found one.
+    failed: Vec<Turn>,
+    succeeded: Vec<Turn>,
     watcher: &'p mut Watcher<'w>,
 }
 
@@ -167,6 +178,7 @@ impl Ledger<'_, '_> {
             let (seed, noted, nodes) = (job.seed, &outcome.noted[..], outcome.nodes);
             (self.watcher)(Event::Settled { seed, noted, best: &best, nodes });
         }
+        self.note_turn(job, &outcome, &verdict);
         self.good.extend(outcome.noted, settings);
         if self.good.features.len() >= problem.most_features {
             self.progress.skip(&bits::range(0..problem.positives.len()));
@@ -189,6 +201,20 @@ impl Ledger<'_, '_> {
             rules: self.theory.rules.len(),
         });
         &self.theory.rules[before..]
+    }
+
+    fn note_turn(&mut self, job: &Job, outcome: &Outcome, verdict: &Verdict) {
+        let (settings, found) = (self.problem.settings, outcome.found.as_ref());
+        let turns = match verdict {
+            Verdict::AcceptClause if settings.ties => &mut self.succeeded,
+            Verdict::AcceptSeed | Verdict::Reject if self.failed.len() < MOST_TURNS => {
+                &mut self.failed
+            }
+            _ => return,
+        };
+        let rules = self.theory.rules.len() + found.map_or(0, |found| found.lemmas.len());
+        let label = found.map(|found| found.label);
+        turns.push(Turn { job: job.clone(), rules, nodes: outcome.nodes, label });
     }
 
     fn run_in_order(&mut self, worker: &mut Worker<'_>) -> Result<(), Box<Fault>> {
@@ -245,14 +271,16 @@ pub(super) fn cover(
 ) -> Result<Learnt, Error> {
     let mut problem = Problem::among(task, subset, proving)?;
     problem.bottoms = shared.bottoms.clone();
-    problem.warn_of_modeless(task, proving);
     if kind == CoverLoop::InduceFeatures {
         problem.most_features = task.settings.max_features;
     }
     let is_parallel = proving.is_parallel() && !problem.is_traced();
     let threads = if is_parallel { task.settings.thread_count() } else { 1 };
-    let is_recursive = proving.is_recursive();
+    let (is_recursive, started) = (proving.is_recursive(), Instant::now());
+    let is_whole = bits::count(&problem.training[0]) == problem.examples;
+    let is_retried = is_whole && (task.settings.ties || task.settings.why_not.is_some());
     let (mut learnt, is_assessed) = proving.search(&task.background, |prover| {
+        let pristine = (is_recursive && is_retried).then(|| prover.fork());
         let mut coverers = std::mem::take(&mut shared.coverers);
         if coverers.is_empty() {
             coverers.push(Worker::new(&problem, task, prover)?.coverer);
@@ -268,6 +296,8 @@ pub(super) fn cover(
             numbered: start.theory.rules.last().map_or(0, |rule| rule.number),
             nodes: 0,
             good: Good::default(),
+            failed: Vec::new(),
+            succeeded: Vec::new(),
             watcher: &mut *watcher,
         };
         let ended = if threads > 1 {
@@ -279,7 +309,7 @@ pub(super) fn cover(
         if !interrupted {
             ended?;
         }
-        let Ledger { theory, nodes, good, .. } = ledger;
+        let Ledger { theory, nodes, good, mut failed, succeeded, .. } = ledger;
         // The search's cache serves for the report too, unless the rules can call each other
         // or matches were sampled.
         let coverer = &mut workers[0].coverer;
@@ -290,6 +320,22 @@ pub(super) fn cover(
             .flatten();
         let (is_assessed, background) =
             (training.is_some(), coverer.prover().machine.program().clone());
+        let mut extras = Extras { good, ..Extras::default() };
+        if is_retried && !interrupted {
+            // A seed that stayed out of the theory may have been covered by a later rule.
+            let is_covered = |turn: &Turn| {
+                let fact = Clause::fact(problem.positives[turn.job.seed].term());
+                training.as_ref().is_some_and(|it| bits::contains(&it.covered, turn.job.seed))
+                    && theory.rules.get(turn.rules).is_none_or(|rule| rule.clause != fact)
+            };
+            failed.retain(|turn| !is_covered(turn));
+            let mut retrial = Retrial::new(task, &theory.rules, workers.swap_remove(0), pristine);
+            // The theory is complete, so nothing that goes wrong now is to lose it.
+            extras.ties = ties(&mut retrial, &succeeded).unwrap_or_default();
+            extras.unexplained = why_not(&mut retrial, &failed, (nodes, started.elapsed()), true);
+            workers.push(retrial.into_worker());
+            task.background.interrupt().clear();
+        }
         shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();
         Ok((
             Learnt {
@@ -298,7 +344,7 @@ pub(super) fn cover(
                 nodes,
                 interrupted,
                 background,
-                extras: Extras { good, random: None },
+                extras,
             },
             is_assessed,
         ))

@@ -98,6 +98,8 @@ pub struct Judge<'a, 'w> {
     pub noted: Vec<Noted>,
     /// Whether acceptable clauses that do not win are of interest.
     notes_good: bool,
+    /// Whether a clause that wins is only noted, so that those which equal it win too.
+    lists_winners: bool,
     /// Given if moves may generalise, so that a poor clause can lead to a good one. Then a clause
     /// is discarded only if it can rise neither above this score nor above the best.
     pub floor: Option<f64>,
@@ -134,6 +136,7 @@ impl<'a, 'w> Judge<'a, 'w> {
             nodes: 0,
             noted: Vec::new(),
             notes_good: settings.good || watcher.is_some(),
+            lists_winners: job.lists_winners,
             floor: (settings.refine == Refine::User).then_some(f64::NEG_INFINITY),
             is_perfect: false,
             problem,
@@ -384,6 +387,14 @@ impl<'a, 'w> Judge<'a, 'w> {
             || !self.settings.explore && self.scorer.bound(positives, length) <= self.best.score
     }
 
+    /// Whether a clause on the open list is to leave it, once there is a new best.
+    #[inline]
+    pub fn is_outdone(&self, positives: usize, length: usize) -> bool {
+        !self.settings.explore
+            && self.scorer.prunes_open_list()
+            && self.scorer.bound(positives, length) <= self.best.score
+    }
+
     #[inline]
     fn has_support(&self, positives: usize) -> bool {
         let share = |(head, _): (usize, usize)| positives as f64 / head as f64;
@@ -477,8 +488,11 @@ impl<'a, 'w> Judge<'a, 'w> {
     }
 
     fn improve(&mut self, candidate: &Candidate<'_, '_>, label: Label, cover: Cover) {
-        let clause = Clause { literals: candidate.literals().into_iter().cloned().collect() };
         self.note(candidate, label, true);
+        if self.lists_winners {
+            return;
+        }
+        let clause = Clause { literals: candidate.literals().into_iter().cloned().collect() };
         let built = self.covers.build(cover, self.coverer);
         let covered = self.covers.positives(built).to_vec();
         self.found = Some(Found { clause, label, covered, lemmas: Vec::new() });
@@ -500,7 +514,7 @@ impl<'a, 'w> Judge<'a, 'w> {
 
     #[cold]
     fn note(&mut self, candidate: &Candidate<'_, '_>, label: Label, is_best: bool) {
-        let is_kept = self.settings.good || is_best && self.settings.record;
+        let is_kept = self.settings.good || is_best && (self.settings.record || self.lists_winners);
         if is_kept || self.watcher.is_some() {
             let clause = Clause { literals: candidate.literals().into_iter().cloned().collect() };
             let hypothesis = Hypothesis { clause, label: Some(label) };

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use crate::cover::Template;
 use crate::engine::{Definition, is_control};
-use crate::task::{Marker, Mode, Role, Task};
+use crate::task::{Marker, Mode, Role, Settings, Task};
 use crate::term::{Functor, Term, Value};
 
 /// A type, by its number in the language.
@@ -21,10 +21,11 @@ pub enum Place {
 }
 
 /// A mode as a template and its places.
+#[derive(Clone)]
 pub struct Form {
+    pub mode: Mode,
     pub template: Template,
     pub places: Vec<Place>,
-    pub recall: Option<usize>,
 }
 
 impl Form {
@@ -37,6 +38,29 @@ impl Form {
         self.places.iter().enumerate().filter_map(matching)
     }
 
+    /// The places of a head that hold its answer: the `dependent` one, or all but its inputs.
+    pub fn answers(&self, settings: &Settings) -> Vec<usize> {
+        match settings.dependent.filter(|&it| it <= self.places.len() && self.template.is_flat()) {
+            Some(argument) => vec![argument - 1],
+            None => self
+                .marked(Role::Output)
+                .chain(self.marked(Role::Constant))
+                .map(|it| it.0)
+                .collect(),
+        }
+    }
+
+    /// Whether an atom, which may hold variables, can have this form.
+    pub fn fits(&self, atom: Term<'_>) -> bool {
+        let agrees = |(place, term): (&Place, Term<'_>)| match place {
+            Place::Fixed(fixed) => Value::of(term).is_none_or(|value| value == *fixed),
+            _ => true,
+        };
+        self.template
+            .match_places(atom)
+            .is_some_and(|terms| self.places.iter().zip(terms).all(agrees))
+    }
+
     /// The values that a ground atom has in the places, if it has this form.
     pub fn values_in(&self, atom: Term<'_>) -> Option<Vec<Value>> {
         let values: Vec<Value> =
@@ -46,6 +70,7 @@ impl Form {
     }
 }
 
+#[derive(Clone)]
 pub struct Language {
     /// The forms that a seed may take. Body modes serve when no head mode matches.
     pub heads: Vec<Form>,
@@ -60,17 +85,17 @@ pub struct Language {
 }
 
 impl Language {
+    /// Only the forms that a seed may take.
+    pub fn heads(task: &Task) -> Vec<Form> {
+        head_forms(task, &task.targets(), &mut IndexSet::new())
+    }
+
     pub fn new(task: &Task) -> Language {
         let (bias, program, targets) = (&task.bias, task.background.program(), task.targets());
         let mut types = IndexSet::new();
-        let of_targets = bias
-            .head_modes
-            .iter()
-            .chain(&bias.body_modes)
-            .filter(|mode| targets.contains(&mode.predicate()));
         let head_modes =
             bias.head_modes.iter().filter(|mode| targets.contains(&mode.predicate())).count();
-        let heads = of_targets.map(|mode| form(mode, &mut types)).collect();
+        let heads = head_forms(task, &targets, &mut types);
         let is_defined = |mode: &&Mode| {
             is_control(mode.predicate())
                 || !matches!(program.definition(mode.predicate()), Definition::Undefined)
@@ -97,6 +122,11 @@ impl Language {
     }
 }
 
+fn head_forms(task: &Task, targets: &IndexSet<Functor>, types: &mut IndexSet<Value>) -> Vec<Form> {
+    let modes = task.bias.head_modes.iter().chain(&task.bias.body_modes);
+    modes.filter(|mode| targets.contains(&mode.predicate())).map(|it| form(it, types)).collect()
+}
+
 fn form(mode: &Mode, types: &mut IndexSet<Value>) -> Form {
     let is_plain = |term: Term<'_>| {
         term.subterms().all(|inner| inner.as_var().is_none() && Marker::of(inner).is_none())
@@ -108,5 +138,5 @@ fn form(mode: &Mode, types: &mut IndexSet<Value>) -> Form {
         Some(Marker { role, kind }) => Place::Marked(role, types.insert_full(kind).0),
         None => Value::of(term).map_or(Place::Free, Place::Fixed),
     };
-    Form { template, places: places.into_iter().map(place).collect(), recall: mode.recall }
+    Form { mode: mode.clone(), template, places: places.into_iter().map(place).collect() }
 }

@@ -37,11 +37,20 @@ pub struct Job {
     /// Under `posonly`, the random examples that no rule covers yet.
     pub randoms: Option<Vec<u64>>,
     pub to_beat: Option<Label>,
+    /// Whether every clause that beats that label is wanted, rather than the best.
+    pub lists_winners: bool,
 }
 
 impl Job {
     pub fn new(seed: usize, in_play: Vec<u64>) -> Job {
-        Job { seed, rivals: Vec::new(), in_play, randoms: None, to_beat: None }
+        Job {
+            seed,
+            rivals: Vec::new(),
+            in_play,
+            randoms: None,
+            to_beat: None,
+            lists_winners: false,
+        }
     }
 }
 

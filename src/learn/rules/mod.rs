@@ -6,6 +6,8 @@
 //!
 //! Other settings put a `strategy` in the place of that one search. It may `trim` the bottom
 //! clause, and `refine` clauses in other ways, before the same judge.
+//!
+//! Afterwards a `retrial` can search again, for `ties` and for `why_not` a seed got no rule.
 
 mod bottom;
 mod constraints;
@@ -18,13 +20,16 @@ mod good;
 pub(super) mod hooks;
 mod induce;
 mod judge;
-pub(super) mod language;
+pub(crate) mod language;
+mod limits;
 mod loops;
 mod modes;
+mod negatives;
 mod open_list;
 mod posonly;
 pub(super) mod problem;
 mod refine;
+mod retrial;
 mod saturate;
 mod score;
 mod search;
@@ -32,9 +37,12 @@ mod shared;
 mod speculate;
 mod steps;
 mod strategy;
+pub(crate) mod survey;
 mod term_table;
 mod theories;
+mod ties;
 mod trim;
+mod why_not;
 
 pub use constraints::{Constraints, induce_constraints};
 pub use event::{Event, Watcher};
@@ -43,14 +51,21 @@ pub use good::Good;
 pub use hooks::{Hypothesis, Saturated};
 pub use induce::{Extras, Learnt, Start, induce, resume};
 pub use judge::Noted;
+pub use limits::Change;
 pub use loops::CoverLoop;
 pub use modes::{FoundModes, induce_modes};
+pub use negatives::derive_negatives;
 pub use posonly::{Random, random_examples};
 pub use score::Label;
 pub(super) use shared::Shared;
 pub use steps::{Reduced, bottom_clause, reduce};
 pub use theories::induce_theory;
-pub(super) use {estimate::error_rate, fitter::Fitter, problem::Problem, refine::members_of};
+pub use ties::Tie;
+pub use why_not::{Rejected, Unexplained};
+pub(super) use {
+    estimate::error_rate, fitter::Fitter, refine::members_of, why_not::why_not_covered,
+};
+pub(crate) use {induce::Worker, modes::values_of, problem::Problem};
 
 use crate::engine::Builtins;
 

@@ -5,7 +5,8 @@
 
 use std::ops::ControlFlow;
 
-use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::atom;
@@ -28,6 +29,9 @@ pub struct FoundModes {
     pub skipped: Vec<Functor>,
 }
 
+/// The values of one place, in the order met.
+type Values = IndexSet<Value, RandomState>;
+
 /// A predicate, and the numbers of its places.
 type Shape = (Functor, std::ops::Range<usize>);
 
@@ -43,17 +47,17 @@ pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<FoundModes, Er
             .copied()
             .filter(|&callee| callee != target && program.is_user_defined(callee))
     };
-    let mut places = vec![HashSet::default(); target.arity as usize];
+    let mut places = vec![Values::default(); target.arity as usize];
     let examples = task.examples.positives.iter().chain(task.examples.negatives.iter());
     for example in examples.filter(|example| example.term().functor() == Some(target)) {
         note(&mut places, example.term());
     }
     let seen: Vec<_> = proving.search(&task.background, |mut prover| {
-        callees().map(|callee| values(&mut prover, callee)).collect()
+        callees().map(|callee| values_of(&mut prover, callee)).collect()
     })?;
     let (head, mut waiting, mut skipped) = ((target, 0..places.len()), Vec::new(), Vec::new());
     for (callee, values) in callees().zip(seen) {
-        match values.iter().any(HashSet::is_empty) {
+        match values.iter().any(Values::is_empty) {
             true => skipped.push(callee),
             false => waiting.push((callee, places.len()..places.len() + values.len())),
         }
@@ -138,13 +142,13 @@ fn mode(recall: Option<usize>, pattern: impl FnOnce(&mut Heap) -> Cell) -> Mode 
     Mode { recall, pattern: Stored::build(pattern) }
 }
 
-fn note(places: &mut [HashSet<Value>], atom: Term<'_>) {
+fn note(places: &mut [Values], atom: Term<'_>) {
     places.iter_mut().zip(atom.args()).for_each(|(values, arg)| values.extend(Value::of(arg)));
 }
 
 /// The values in each place of a predicate's answers. One that needs inputs gives few or none.
-fn values(prover: &mut Prover, predicate: Functor) -> Result<Vec<HashSet<Value>>, Box<Fault>> {
-    let (mut places, mut answers) = (vec![HashSet::default(); predicate.arity as usize], 0);
+pub fn values_of(prover: &mut Prover, predicate: Functor) -> Result<Vec<Values>, Box<Fault>> {
+    let (mut places, mut answers) = (vec![Values::default(); predicate.arity as usize], 0);
     let ended = prover.scope(|prover| {
         let goal = prover.machine.heap_mut().skeleton(predicate);
         prover.ask_each(goal, 1, |machine| {

@@ -7,14 +7,14 @@ use rand_chacha::ChaCha8Rng;
 
 use super::hooks::Hooks;
 use super::language::Language;
+use super::saturate::MOST_STEPS;
 use super::score::Scorer;
 use super::shared::Bottoms;
-use crate::builtins::brief;
 use crate::cover::bits;
 use crate::model::{Error, Proving};
-use crate::task::settings::{Evalfn, Refine};
+use crate::task::settings::Evalfn;
 use crate::task::{Bias, Settings, Subset, Task};
-use crate::term::{Functor, Stored, Term};
+use crate::term::{Functor, Stored};
 
 /// An atom to be generalised.
 #[derive(Clone, Copy)]
@@ -34,6 +34,7 @@ pub enum Purpose {
     Seeds { left: usize },
 }
 
+#[derive(Clone)]
 pub struct Problem<'t> {
     pub settings: &'t Settings,
     pub bias: &'t Bias,
@@ -51,8 +52,10 @@ pub struct Problem<'t> {
     pub impure: bool,
     /// The number of features at which learning stops.
     pub most_features: usize,
+    /// The most calls and answers in one saturation.
+    pub most_steps: usize,
     /// What every random choice of the run follows from.
-    chance: u64,
+    pub(super) chance: u64,
 }
 
 impl<'t> Problem<'t> {
@@ -104,23 +107,8 @@ impl<'t> Problem<'t> {
             impure: proving.is_impure(),
             chance: task.seed(),
             most_features: usize::MAX,
+            most_steps: MOST_STEPS,
         })
-    }
-
-    /// Warns of each predicate that has a positive which can only be learnt as a fact.
-    pub fn warn_of_modeless(&self, task: &Task, proving: &mut Proving) {
-        let heads = &self.language.heads;
-        let is_modeless =
-            |atom: &Term<'_>| heads.iter().all(|form| form.template.match_places(*atom).is_none());
-        let positives = self.positives.iter().filter(|_| self.settings.refine != Refine::User);
-        for atom in positives.map(Stored::term).filter(is_modeless) {
-            proving.warn(atom.functor().expect("an example is callable"), || {
-                format!(
-                    "no mode fits the positive {}, so it can only be learnt as a fact",
-                    brief(task.background.program(), atom)
-                )
-            });
-        }
     }
 
     /// The positive with this number, counted from 0.

@@ -19,10 +19,31 @@ use crate::task::{Role, refusal};
 use crate::term::{Cell, Stored, Value};
 
 /// The most calls and answers in one saturation. Bottom clauses of real tasks take thousands.
-const MOST_STEPS: usize = 20_000_000;
+pub const MOST_STEPS: usize = 20_000_000;
+
+/// Is told what a saturation does. A mode is known by its position among the target's.
+pub trait Witness {
+    /// A mode is about to be called.
+    fn called(&mut self, _mode: usize) {}
+
+    /// It has an answer, with these values in its places.
+    fn answered(&mut self, _mode: usize, _values: impl Iterator<Item = Option<Value>>) {}
+}
+
+impl Witness for () {}
 
 /// The bottom clause of a seed. `None` if no mode matches it.
 pub fn saturate(
+    problem: &Problem<'_>,
+    coverer: &mut Coverer,
+    seed: Seed<'_>,
+) -> Result<Option<Bottom>, Box<Fault>> {
+    saturate_before(&mut (), problem, coverer, seed)
+}
+
+/// Like [`saturate`], before a witness.
+pub fn saturate_before(
+    witness: &mut impl Witness,
     problem: &Problem<'_>,
     coverer: &mut Coverer,
     seed: Seed<'_>,
@@ -34,16 +55,24 @@ pub fn saturate(
         return Ok(None);
     };
     let (terms, clause) = (TermTable::new(language.types.len()), Builder::default());
-    let mut saturation =
-        Saturation { problem, coverer, seed, terms, clause, head_outputs: Vec::new(), steps: 0 };
+    let mut saturation = Saturation {
+        problem,
+        coverer,
+        witness,
+        seed,
+        terms,
+        clause,
+        head_outputs: Vec::new(),
+        steps: 0,
+    };
     saturation.add_head(form, &values);
     for depth in 1..=problem.settings.i {
         if !saturation.terms.has_depth(depth - 1) {
             break;
         }
         let layer = Layer { depth, usable: saturation.terms.usable() };
-        for form in &language.bodies[&form.template.predicate] {
-            saturation.add_layer(form, &layer)?;
+        for (mode, form) in language.bodies[&form.template.predicate].iter().enumerate() {
+            saturation.add_layer(mode, form, &layer)?;
         }
     }
     let scans_all = !problem.bias.traits.commutative.is_empty();
@@ -56,7 +85,8 @@ struct Layer {
     usable: Vec<Vec<u32>>,
 }
 
-struct Saturation<'a> {
+struct Saturation<'a, W> {
+    witness: &'a mut W,
     problem: &'a Problem<'a>,
     coverer: &'a mut Coverer,
     seed: Seed<'a>,
@@ -68,6 +98,7 @@ struct Saturation<'a> {
 
 /// The calls of one mode in one layer.
 struct Calls<'a> {
+    mode: usize,
     form: &'a Form,
     depth: usize,
     relation: Option<&'a Relation>,
@@ -78,7 +109,7 @@ struct Calls<'a> {
     answer: Vec<Known>,
 }
 
-impl Saturation<'_> {
+impl<W: Witness> Saturation<'_, W> {
     fn add_head(&mut self, form: &Form, values: &[Value]) {
         let mut args: SmallVec<[Arg; 4]> = values.iter().copied().map(Arg::Const).collect();
         let mut roles = Roles::default();
@@ -112,7 +143,7 @@ impl Saturation<'_> {
     }
 
     /// Calls a mode on each tuple of inputs that has one from the last layer.
-    fn add_layer(&mut self, form: &Form, layer: &Layer) -> Result<(), Box<Fault>> {
+    fn add_layer(&mut self, mode: usize, form: &Form, layer: &Layer) -> Result<(), Box<Fault>> {
         let choices: SmallVec<[&[u32]; 4]> =
             form.marked(Role::Input).map(|(_, kind)| &layer.usable[kind][..]).collect();
         let is_fresh = |var: u32| self.terms.depth(var) == Some(layer.depth - 1);
@@ -130,11 +161,12 @@ impl Saturation<'_> {
         let relation = self.coverer.relation(
             form.template,
             &given,
-            form.recall.map_or(Need::All, Need::First),
+            form.mode.recall.map_or(Need::All, Need::First),
         );
         let (answer, open_answers, key) =
             (vec![Known::Ground(Value::NIL); form.places.len()], HashSet::default(), Vec::new());
         let mut calls = Calls {
+            mode,
             form,
             depth: layer.depth,
             relation: relation.as_deref(),
@@ -161,6 +193,7 @@ impl Saturation<'_> {
 
     fn call(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
         self.step(1)?;
+        self.witness.called(calls.mode);
         let mut vars = inputs.iter();
         let mut ground = true;
         calls.key.clear();
@@ -199,7 +232,7 @@ impl Saturation<'_> {
 
     fn call_plainly(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
         let (form, terms) = (calls.form, &self.terms);
-        let most = form.recall.unwrap_or(usize::MAX).min(MOST_STEPS / 10);
+        let most = form.mode.recall.unwrap_or(usize::MAX).min(self.problem.most_steps / 10);
         let recurs = self.problem.determines_itself(self.seed.atom);
         let assumed =
             if recurs { Assumed::ExamplesBut(self.seed.number) } else { Assumed::Nothing };
@@ -225,7 +258,8 @@ impl Saturation<'_> {
                 }
             })
         })?;
-        self.step(if answers.len() == MOST_STEPS / 10 { MOST_STEPS } else { answers.len() })?;
+        let all = self.problem.most_steps;
+        self.step(if answers.len() == all / 10 { all } else { answers.len() })?;
         for answer in answers.into_iter().take(most) {
             let places = form
                 .template
@@ -241,7 +275,7 @@ impl Saturation<'_> {
 
     fn step(&mut self, steps: usize) -> Result<(), Box<Fault>> {
         self.steps += steps;
-        if self.steps > MOST_STEPS {
+        if self.steps > self.problem.most_steps {
             let advice = "lower `i`, or give a recall to modes with many answers";
             let stop = refusal(format!("the bottom clause is too large ({advice})"));
             return Err(Box::new(Fault { goal: self.seed.atom.clone(), stop }));
@@ -251,6 +285,13 @@ impl Saturation<'_> {
 
     fn add_literal(&mut self, calls: &Calls<'_>, inputs: &[u32]) {
         let (form, machine) = (calls.form, &mut self.coverer.prover().machine);
+        let mut given = inputs.iter();
+        let value = |(place, term): (&Place, &Known)| match *place {
+            Place::Marked(Role::Input, _) => self.terms.term(*given.next()?).value(),
+            Place::Fixed(value) => Some(value),
+            _ => term.value(),
+        };
+        self.witness.answered(calls.mode, form.places.iter().zip(&calls.answer).map(value));
         let (mut roles, mut vars) =
             (Roles { inputs: inputs.into(), outputs: SmallVec::new() }, inputs.iter().copied());
         let mut args: SmallVec<[Arg; 4]> = SmallVec::with_capacity(form.places.len());

@@ -118,13 +118,10 @@ pub fn search(
     loop {
         search.open.truncate(settings.openlist);
         let Search { judge, nodes, open, postponed, .. } = &mut search;
-        if std::mem::replace(&mut best, judge.best) != judge.best
-            && !settings.explore
-            && judge.scorer.prunes_open_list()
-        {
-            let bound =
-                |node: &Node| judge.scorer.bound(node.positives as usize, node.length as usize);
-            open.retain(|node| bound(&nodes[node as usize]) > best.score);
+        if std::mem::replace(&mut best, judge.best) != judge.best {
+            let is_outdone =
+                |node: &Node| judge.is_outdone(node.positives as usize, node.length as usize);
+            open.retain(|node| !is_outdone(&nodes[node as usize]));
         }
         judge.coverer.prover().check_interrupt()?;
         let timed_out =
@@ -139,7 +136,7 @@ pub fn search(
             })
         };
         if postponed.first().is_some_and(is_due) {
-            search.settle(!settings.explore, cancelled)?;
+            search.settle(cancelled)?;
         } else if let Some(node) = open.pop() {
             search.expand(node)?;
         } else {
@@ -270,7 +267,7 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
     }
 
     /// Does for each postponed node what would have been done when it was made, and since.
-    fn settle(&mut self, prunes: bool, cancelled: &AtomicBool) -> Result<(), Box<Fault>> {
+    fn settle(&mut self, cancelled: &AtomicBool) -> Result<(), Box<Fault>> {
         let (mut entered, now) = (None, self.note_best());
         for Postponed { node, sibling, bests } in std::mem::take(&mut self.postponed) {
             let Node { parent, literal, extension, length, .. } = self.nodes[node as usize];
@@ -286,11 +283,8 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
                 judge.settle(&Candidate { extension, ..candidate }, best)
             })?;
             if let Some(retained) = retained {
-                let Judge { scorer, best, .. } = &self.judge;
-                let is_pruned = prunes
-                    && bests[0] != now
-                    && scorer.prunes_open_list()
-                    && scorer.bound(retained.positives, length as usize) <= best.score;
+                let is_pruned =
+                    bests[0] != now && self.judge.is_outdone(retained.positives, length as usize);
                 self.retain(node, retained, !is_pruned);
             }
         }

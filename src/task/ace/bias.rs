@@ -15,9 +15,10 @@ use crate::builtins::{brief, did_you_mean};
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::{Definition, Machine};
 use crate::syntax::Location;
-use crate::task::aleph;
+use crate::task::declare::notice;
 use crate::task::kinds::count;
 use crate::task::language::*;
+use crate::task::{Finding, Flaw, aleph};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 struct Reader<'a> {
@@ -250,18 +251,26 @@ impl Reader<'_> {
         let written = models::written(predicate).unwrap_or(predicate);
         let is_target = self.labels.contains(&written);
         let lacks_type = self.is_typed && !has_types && self.types.of(predicate).is_empty();
-        let message = if !is_defined {
-            let advice = did_you_mean(program, predicate).map(|it| format!("; {it}"));
-            format!("{predicate} is not defined, so no test uses it{}", advice.unwrap_or_default())
+        let finding = if !is_defined {
+            let has_name = program.predicates().any(|it| it.name == predicate.name);
+            let flaw = if has_name { Flaw::WrongArity } else { Flaw::UndefinedPredicate };
+            let fix =
+                did_you_mean(program, predicate).unwrap_or("define it, or remove this".into());
+            let message = format!("{predicate} is not defined, so no test uses it");
+            Finding::error(flaw, self.location, message).fixed_by(fix)
         } else if is_target {
-            format!("{written} is what is predicted, so no test uses it")
+            let message = format!("{written} is what is predicted, so no test uses it");
+            Finding::warning(Flaw::LabelLeak, self.location, message).fixed_by("remove this")
         } else if lacks_type && written.arity > 0 && template.is_flat() {
-            format!("{written} has no type declaration, so its arguments fit any type")
+            let message =
+                format!("{written} has no type declaration, so its arguments fit any type");
+            let fix = format!("add a type for it with {} argument(s)", written.arity);
+            Finding::warning(Flaw::NoType, self.location, message).fixed_by(fix)
         } else {
             return true;
         };
         if self.mentioned.insert(predicate) {
-            warn(self.m, self.location, message);
+            notice(self.m, finding);
         }
         is_defined && !is_target
     }

@@ -1,21 +1,24 @@
 //! Warnings about examples that can be learnt from, but are unlikely to be what was meant.
 
+use std::hash::Hash;
+use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::examples::{key, report_each};
+use super::examples::{MOST_NAMED, key, report_each};
 use super::models::Models;
 use super::{find_all, warn};
 use crate::atom;
-use crate::builtins::brief;
+use crate::builtins::{brief, collect_diagnostics, read_terms};
 use crate::cover::Clause;
 use crate::engine::{Machine, Stop};
 use crate::syntax::Location;
-use crate::task::Declarations;
+use crate::task::declare::notice;
 use crate::task::language::{Notation, Target};
 use crate::task::settings::TildeMode;
+use crate::task::{Declarations, Finding, Flaw};
 use crate::term::{Atom, Stored, Value, View};
 
 /// More fractions than this among the classes are measurements.
@@ -50,27 +53,58 @@ pub fn rooted(
 }
 
 /// Says which examples have the key or the name of an earlier one.
-pub fn repeats(m: &mut Machine, examples: &[Stored], target: &Target) {
-    let (models, program) = (m.state::<Models>().names.clone(), m.program());
-    let messages = if target.notation == Notation::Models {
-        let mut seen = HashSet::default();
-        let repeats = models.iter().filter(|(name, _)| !seen.insert(name));
-        let text = |name: &Stored| {
-            format!("an earlier model is named {} too", brief(program, name.term()))
-        };
-        repeats.map(|(name, location)| (Some(*location), text(name))).collect()
-    } else {
-        let mut seen = HashSet::default();
-        let repeats = examples.iter().filter(|example| !seen.insert(key(example, target)));
-        let text = |it: &Stored| {
-            format!(
-                "{} has the key of an earlier example, and both count",
-                brief(program, it.term())
-            )
-        };
-        repeats.map(|example| (None, text(example))).collect()
+pub fn repeats(m: &mut Machine, examples: &[Stored], target: &Target, file: &Path) {
+    // Each repeat's position, and that of the first with its key or name.
+    fn pairs<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<[usize; 2]> {
+        let mut first = HashMap::default();
+        let pairs = keys.enumerate().map(|(at, key)| [at, *first.entry(key).or_insert(at)]);
+        pairs.filter(|[at, first]| at != first).collect()
+    }
+    let (models, is_models) =
+        (m.state::<Models>().names.clone(), target.notation == Notation::Models);
+    let repeats = match is_models {
+        true => pairs(models.iter().map(|(name, _)| name)),
+        false => pairs(examples.iter().map(|example| key(example, target))),
     };
-    report_each(m, messages, warn);
+    let named = &repeats[..repeats.len().min(MOST_NAMED)];
+    let read = if is_models || named.is_empty() { Vec::new() } else { facts_of(m, file, target) };
+    for &[at, first] in named {
+        let mut finding = if is_models {
+            let (name, location) = (brief(m.program(), models[at].0.term()), Some(models[at].1));
+            let message = format!("an earlier model is named {name} too");
+            Finding::warning(Flaw::RepeatedExample, location, message)
+                .fixed_by("rename or remove one")
+        } else {
+            let location = read.get(at).filter(|it| it.0 == examples[at]).map(|it| it.1);
+            let location = location.or(m.program().location(target.head.template.predicate));
+            let [text, earlier] = [at, first].map(|at| brief(m.program(), examples[at].term()));
+            let (flaw, how) = match examples[at] == examples[first] {
+                true => (Flaw::RepeatedExample, "and both count".into()),
+                false => (Flaw::BothClasses, format!("{earlier}, but another class")),
+            };
+            let message = format!("{text} has the key of an earlier example, {how}");
+            let is_error = flaw == Flaw::BothClasses;
+            Finding { is_error, ..Finding::warning(flaw, location, message).fixed_by("remove one") }
+        };
+        if named.last() == Some(&[at, first]) && repeats.len() > named.len() {
+            finding.message += &format!(" (and {} more like it)", repeats.len() - named.len());
+        }
+        notice(m, finding);
+    }
+}
+
+/// The target's facts in a file, with their places, which a table does not keep.
+fn facts_of(m: &mut Machine, file: &Path, target: &Target) -> Vec<(Stored, Location)> {
+    let mut facts = Vec::new();
+    // Whatever is wrong with the file was said when it was loaded.
+    _ = collect_diagnostics(m, |m| {
+        read_terms(m, file, |term, location| {
+            if term.functor() == Some(target.head.template.predicate) {
+                facts.push((Stored::new(term), location));
+            }
+        })
+    });
+    facts
 }
 
 /// Says which classes are not as `classes` lists them.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::facts::Facts;
 use super::models::{self, Models};
 use super::rmode::signs;
@@ -17,7 +19,7 @@ use crate::task::{Declarations, aleph, declare};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 /// The faulty examples that get a message each.
-const MOST_NAMED: usize = 10;
+pub const MOST_NAMED: usize = 10;
 
 /// How the examples and their labels are found.
 #[derive(Clone)]
@@ -56,6 +58,20 @@ impl Labelling {
     pub fn declared(m: &mut Machine, facts: &Facts, is_models: bool) -> Option<Labelling> {
         let predict = facts.arguments("predict").last();
         if let Some((_, location)) = predict.filter(|_| facts.arguments("predict").count() > 1) {
+            let targets = facts.arguments("predict").filter_map(|(atom, _)| atom.functor());
+            let targets: Vec<String> =
+                targets.filter(|&it| is_defined(m, it)).unique().map(|it| it.to_string()).collect();
+            if targets.len() > 1 {
+                let targets = targets.join(" and ");
+                error(
+                    m,
+                    location,
+                    format!(
+                        "an ACE task has one target, but predict names {targets}; give each a task of its own"
+                    ),
+                );
+                return None;
+            }
             warn(m, location, "this predict replaces an earlier one".into());
         }
         let euclid: Vec<_> = facts.named(&["euclid"]).filter(|it| it.0.args().len() == 2).collect();

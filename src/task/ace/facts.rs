@@ -128,7 +128,10 @@ impl Facts {
             if is_fact && !called.contains(name(head)) && warned.insert(name(head)) {
                 let setting =
                     head.functor().map_or(brief(m.program(), head), |it| it.name.to_string());
-                warn(m, location, format!("Hornbeam does not act on the setting {setting}"));
+                let message = format!("Hornbeam does not act on the setting {setting}");
+                let finding =
+                    declare::unknown_setting(&setting, DECLARATIONS, Some(location), message);
+                declare::notice(m, finding);
             }
             aleph::note_defined(m, head.functor());
             if let Err(stop) = m.program_mut().add_clause(clause.term(), Some(location)) {

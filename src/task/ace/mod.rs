@@ -93,7 +93,7 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     let found = labelling.examples(m, 0, &examples, false)?;
     let language = bias::language(m, &facts, &labelling, &found);
     let found = checks::rooted(m, found, &language.target)?;
-    checks::repeats(m, &found, &language.target);
+    checks::repeats(m, &found, &language.target, &examples);
     checks::classes(m, &found, &language.target, facts.location("classes"));
     let application = Application {
         stem: stem.to_owned(),

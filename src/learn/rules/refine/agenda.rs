@@ -57,11 +57,11 @@ impl<'a, 't, 'p, 'j, 'w> Agenda<'a, 't, 'p, 'j, 'w> {
             let batch_end = nodes.len();
             nodes[first..].iter_mut().for_each(|node| node.batch_end = batch_end);
             open.truncate(settings.openlist);
-            let (scorer, now) = (trial.judge.scorer, trial.judge.best);
-            let specialises = settings.refine != Refine::User;
-            if now != best && specialises && !settings.explore && scorer.prunes_open_list() {
-                let bound = |node: &Node| scorer.bound(node.positives, pool.length(&node.draft));
-                open.retain(|node| bound(&nodes[node as usize]) > now.score);
+            let (judge, specialises) = (&trial.judge, settings.refine != Refine::User);
+            if judge.best != best && specialises {
+                let is_outdone =
+                    |node: &Node| judge.is_outdone(node.positives, pool.length(&node.draft));
+                open.retain(|node| !is_outdone(&nodes[node as usize]));
             }
             node = open.pop().map(|node| node as usize);
             if node.is_none() || trial.is_over()? {

@@ -107,7 +107,7 @@ impl Lazy {
 
 fn recall(problem: &Problem<'_>, predicate: Functor) -> usize {
     let forms = problem.language.lazy.iter().filter(|form| form.template.predicate == predicate);
-    forms.map(|form| form.recall.unwrap_or(ANY_RECALL)).max().unwrap_or(1)
+    forms.map(|form| form.mode.recall.unwrap_or(ANY_RECALL)).max().unwrap_or(1)
 }
 
 /// Makes a hole of each `#` place. Without a mode, the variables new to the clause are the holes.

@@ -1,0 +1,173 @@
+//! What there is to say of a theory once it is learnt: memorised examples, rejected clauses, ties.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::counted;
+use crate::builtins::brief;
+use crate::cover::Clause;
+use crate::learn::Note;
+use crate::learn::rules::{Change, Label, Learnt, Rejected, Tie, Unexplained};
+use crate::model::Layout;
+use crate::syntax::Diagnostic;
+use crate::task::Task;
+use crate::task::settings::WhyNot;
+
+/// Single examples are much of a theory when they are this share of its rules, and the second of
+/// the positives.
+const SHARE_OF_RULES: f64 = 0.5;
+const SHARE_OF_POSITIVES: f64 = 0.05;
+/// The ties of one rule that are printed.
+const MOST_TIES: usize = 10;
+
+fn line(task: &Task, clause: &Clause) -> String {
+    Layout { ops: task.background.program().ops().clone(), width: task.settings.print }.line(clause)
+}
+
+/// Warns if much of a theory is single examples, and says why positives got no rule.
+pub fn advice(task: &Task, learnt: &Learnt) -> Vec<Diagnostic> {
+    let messages = memorised(task, learnt).into_iter().chain(why_not(task, learnt));
+    messages.map(|message| Diagnostic::warning(None, message)).collect()
+}
+
+fn is_fact(clause: &Clause) -> bool {
+    clause.body().is_empty() && clause.head().vars().next().is_none()
+}
+
+fn memorised(task: &Task, learnt: &Learnt) -> Option<String> {
+    let (rules, positives) = (&learnt.theory.rules, task.examples.positives.len());
+    let covers = rules.iter().zip(&learnt.training.covers);
+    let singles = covers.filter(|&(rule, &(hits, _))| hits == 1 || is_fact(&rule.clause)).count();
+    let share = singles as f64 / positives as f64;
+    let is_much = singles > 1
+        && singles as f64 >= SHARE_OF_RULES * rules.len() as f64
+        && share >= SHARE_OF_POSITIVES;
+    is_much.then(|| {
+        format!(
+            "{singles} of the {} rules each cover a single example. They memorise {:.0}% of the \
+             positives and predict nothing, so the training accuracy is too high; `hornbeam cv` \
+             estimates the real one, and --set minpos=2 keeps them out",
+            rules.len(),
+            100.0 * share,
+        )
+    })
+}
+
+fn why_not(task: &Task, learnt: &Learnt) -> Option<String> {
+    let facts = learnt.theory.rules.iter().filter(|rule| is_fact(&rule.clause)).count();
+    let left = facts + learnt.training.confusion.false_negatives;
+    let is_full = task.settings.why_not == Some(WhyNot::Full);
+    if left == 0 || learnt.interrupted || task.settings.why_not.is_none_or(|it| it == WhyNot::Off) {
+        return None;
+    }
+    let all = task.examples.positives.len();
+    let mut text = format!("no rule explains {left} of the {}", counted(all, "positive"));
+    let looked = &learnt.extras.unexplained;
+    let best = looked.iter().find(|it| !it.rejected.is_empty()).or(looked.first());
+    for unexplained in if is_full { looked.iter().collect() } else { Vec::from_iter(best) } {
+        text += &explanation(task, unexplained, if is_full { usize::MAX } else { 1 });
+    }
+    let further = if is_full { "" } else { "--why-not looks further, and " };
+    Some(format!("{text}\n  {further}`hornbeam check` looks for slips in the modes"))
+}
+
+fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
+    let example = brief(task.background.program(), unexplained.example.term());
+    let mut text = String::new();
+    for (rank, rejected) in unexplained.rejected.iter().take(most).enumerate() {
+        let Rejected { clause, label: Label { positives, negatives, .. }, changes, .. } = rejected;
+        let lead = if rank == 0 {
+            format!("the best rejected clause for {example}")
+        } else {
+            "another".into()
+        };
+        let (covers, clause) = (counted(*negatives, "negative"), line(task, clause));
+        _ = write!(
+            text,
+            "\n  {lead} covers {} and {covers}:\n    {clause}\n    ",
+            counted(*positives, "positive")
+        );
+        text += &blockers(changes);
+    }
+    if !unexplained.rejected.is_empty() {
+        return text;
+    }
+    match unexplained {
+        Unexplained { ran_out: true, .. } => format!(
+            "\n  the search for {example} stopped at nodes={}, before it had tried every clause",
+            task.settings.nodes
+        ),
+        Unexplained { is_settled: true, .. } => format!(
+            "\n  looser settings give no clause that beats {example} as a fact, so the modes may lack what it needs"
+        ),
+        _ => format!("\n  the looser settings that were tried give no clause for {example}"),
+    }
+}
+
+fn blockers(changes: &[Change]) -> String {
+    if changes.is_empty() {
+        return "no setting blocks it: this learner's search missed it, and --learner rules finds it".into();
+    }
+    let now = changes.iter().map(|it| format!("{}={}", it.setting, it.from)).join(" and ");
+    let needed = changes.iter().map(|it| format!("--set {}={}", it.setting, it.to)).join(" ");
+    format!("blocked by {now}; {needed} admits it")
+}
+
+fn scored(task: &Task, clause: &Clause, label: Option<Label>) -> Json {
+    let (positives, negatives) = label.map(|it| (it.positives, it.negatives)).unzip();
+    json!({"text": line(task, clause), "positives": positives, "negatives": negatives})
+}
+
+/// Each positive that was looked into, with its rejected clauses and what admits them.
+pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
+    let rejected = |it: &Rejected| {
+        let mut clause = scored(task, &it.clause, Some(it.label));
+        let change = |it: &Change| {
+            (
+                it.setting.to_owned(),
+                if it.to.fract() == 0.0 { json!(it.to as i64) } else { json!(it.to) },
+            )
+        };
+        clause["needs"] = Json::Object(it.changes.iter().map(change).collect());
+        clause
+    };
+    let each = |it: &Unexplained| {
+        json!({
+            "example": brief(task.background.program(), it.example.term()),
+            "ran_out_of_nodes": it.ran_out,
+            "rejected": it.rejected.iter().map(rejected).collect::<Json>(),
+        })
+    };
+    learnt.extras.unexplained.iter().map(each).collect()
+}
+
+/// The clauses that tied with each rule, as an addition to a report.
+pub fn ties(task: &Task, learnt: &Learnt) -> Note {
+    Note { text: ties_text(task, learnt), key: "ties", json: ties_json(task, learnt) }
+}
+
+fn ties_json(task: &Task, learnt: &Learnt) -> Json {
+    let each = |tie: &Tie| {
+        let others = tie.others.iter().map(|it| scored(task, &it.clause, it.label));
+        json!({"rule": learnt.theory.rules[tie.rule].number, "clauses": others.collect::<Json>()})
+    };
+    learnt.extras.ties.iter().map(each).collect()
+}
+
+fn ties_text(task: &Task, learnt: &Learnt) -> String {
+    let mut text = String::from("[ties]\n");
+    for Tie { rule, others } in &learnt.extras.ties {
+        let number = learnt.theory.rules[*rule].number;
+        _ = writeln!(text, "rule {number} tied with {}:", counted(others.len(), "clause"));
+        others
+            .iter()
+            .take(MOST_TIES)
+            .for_each(|it| _ = writeln!(text, "  {}", line(task, &it.clause)));
+        if others.len() > MOST_TIES {
+            _ = writeln!(text, "  and {} more, which --json lists", others.len() - MOST_TIES);
+        }
+    }
+    if learnt.extras.ties.is_empty() { text + "no clause tied with a rule\n" } else { text }
+}

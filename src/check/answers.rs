@@ -1,0 +1,223 @@
+//! Modes that give no answer, raise an error, or give answers that no rule can use.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::evidence::{Checked, Evidence};
+use super::{Finding, Findings, Flaw, counted};
+use crate::builtins::{brief, describe};
+use crate::cover::Fault;
+use crate::learn::rules::language::{Form, Place, Type};
+use crate::learn::rules::survey::Seen;
+use crate::learn::rules::values_of;
+use crate::task::Role;
+use crate::term::{Stored, Value};
+
+/// Where not every example could be tried, this many must have been.
+const FEWEST_TRIED: usize = 100;
+/// The calls that are made again, to count their answers.
+const RECOUNTED: usize = 20;
+
+pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
+    let is_thorough = evidence.survey.tried >= evidence.examples.min(FEWEST_TRIED);
+    for modes in evidence.declarations() {
+        let (first, is_aleph) = (modes[0], evidence.with_rmodes.is_none());
+        if findings.blames(evidence.location(first)) {
+            continue;
+        }
+        if let Some(fault) = modes.iter().find_map(|seen| seen.fault.as_ref()) {
+            // An untyped rmode is run on values that a tree might never give it.
+            is_aleph.then(|| findings.add(raised(evidence, first, fault)));
+        } else if modes.iter().any(|seen| seen.has_succeeded) {
+            if is_aleph {
+                idle(evidence, first).into_iter().for_each(|it| findings.add(it));
+                cut_off(evidence, first)?.into_iter().for_each(|it| findings.add(it));
+            }
+        } else if is_thorough
+            && !is_learnt(evidence, first)
+            && modes.iter().any(|seen| seen.is_called)
+        {
+            findings.add(never_succeeds(evidence, first)?);
+        }
+    }
+    Ok(())
+}
+
+/// Whether a mode calls a target, whose clauses are still to come.
+fn is_learnt(evidence: &Evidence<'_>, seen: &Seen) -> bool {
+    let (program, targets) = (evidence.task.background.program(), evidence.task.targets());
+    let goal = Stored::build(|heap| heap.skeleton(seen.form.template.predicate));
+    program.reach(goal.term()).predicates.iter().any(|it| targets.contains(it))
+}
+
+fn raised(evidence: &Evidence<'_>, seen: &Seen, fault: &Fault) -> Finding {
+    let (machine, location) = (&evidence.task.background, evidence.location(seen));
+    let goal = brief(machine.program(), fault.goal.term());
+    let subject = evidence.subject(seen);
+    if fault.is_endless() {
+        let message = format!("{subject} calls {goal}, which does not end");
+        let fix = "give the mode a recall, table the predicate, or raise the setting inferences";
+        return Finding::warning(Flaw::RaisesError, location, message).fixed_by(fix);
+    }
+    let message = format!(
+        "{subject} calls {goal}, which raises an error: {}",
+        describe(machine, &fault.stop)
+    );
+    Finding::error(Flaw::RaisesError, location, message)
+        .fixed_by("check the mode's signs and types against the predicate")
+}
+
+fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Finding> {
+    let (tried, all) = (evidence.survey.tried, evidence.examples);
+    let examples =
+        if tried < all { format!("{tried} examples tried") } else { counted(all, "example") };
+    let message = format!("{} never succeeds on the {examples}", evidence.subject(seen));
+    let finding = Finding::warning(Flaw::NeverSucceeds, evidence.location(seen), message);
+    let (form, program) = (&seen.form, evidence.task.background.program());
+    let unsigned = form.places.iter().find_map(|place| match place {
+        Place::Fixed(value) => evidence.language.types.get(value),
+        _ => None,
+    });
+    if let Some(&kind) = unsigned.filter(|_| evidence.with_rmodes.is_none()) {
+        let fix = format!(
+            "{} has no sign, so it is a constant: write +, - or # before it",
+            evidence.text(kind)
+        );
+        return Ok(Finding { is_error: true, ..finding }.fixed_by(fix));
+    }
+    let predicate = form.template.predicate;
+    if program.is_user_defined(predicate) && program.clause_count(predicate) == 0 {
+        return Ok(finding.fixed_by("its predicate has no clauses: load them, or remove the mode"));
+    }
+    let is_listed = form.template.is_flat() && program.is_user_defined(predicate);
+    let fix = if is_listed { mismatch(evidence, form)? } else { None };
+    Ok(match fix {
+        Some((fix, is_error)) => Finding { is_error, ..finding }.fixed_by(fix),
+        None => finding.fixed_by("check its types and constants, or remove it"),
+    })
+}
+
+/// An input whose values are not of its type, and whether they are clearly of another.
+fn mismatch(evidence: &Evidence<'_>, form: &Form) -> Checked<Option<(String, bool)>> {
+    let held = values_of(&mut evidence.prover.borrow_mut(), form.template.predicate)?;
+    let members = members(evidence);
+    let name = |kind: Type| evidence.text(evidence.language.types[kind]);
+    let hidden = usize::from(crate::task::ace::models::written(form.template.predicate).is_some());
+    for (place, kind) in form.marked(Role::Input).filter(|&(place, _)| place >= hidden) {
+        let shared_at = |at: usize, values: &HashSet<Value>| {
+            held[at].iter().filter(|it| values.contains(it)).count()
+        };
+        let shared = |values: &HashSet<Value>| shared_at(place, values);
+        let (Some(&example), Some(own)) = (held[place].first(), members.get(&kind)) else {
+            continue;
+        };
+        if shared(own) > 0 {
+            continue;
+        }
+        let lead = format!(
+            "its argument {} holds values such as {}",
+            place + 1 - hidden,
+            evidence.text(example)
+        );
+        let is_swapped = |&at: &usize| {
+            !matches!(form.places[at], Place::Marked(_, it) if it == kind)
+                && 2 * shared_at(at, own) > own.len()
+        };
+        if let Some(at) = (hidden..held.len()).find(is_swapped) {
+            let (at, name) = (at + 1 - hidden, name(kind));
+            return Ok(Some((
+                format!("{lead}, and argument {at} holds those of type {name}: swap them"),
+                true,
+            )));
+        }
+        let others = members.iter().map(|(&other, values)| (shared(values), other));
+        if let Some((_, other)) = others.max().filter(|&(shared, _)| shared > 0) {
+            return Ok(Some((
+                format!("{lead}, whose type is {}, not {}", name(other), name(kind)),
+                true,
+            )));
+        }
+        let bare =
+            |value: &Value| evidence.text(*value).to_lowercase().replace(['\'', '"', ' '], "");
+        let spellings: HashMap<String, Value> = own.iter().map(|it| (bare(it), *it)).collect();
+        if let Some(pair) =
+            held[place].iter().find_map(|it| Some([*it, *spellings.get(&bare(it))?]))
+        {
+            let ([held, own], name) = (pair.map(|it| evidence.text(it)), name(kind));
+            return Ok(Some((
+                format!("it holds {held} where the type {name} has {own}: spell them alike"),
+                false,
+            )));
+        }
+    }
+    Ok(None)
+}
+
+/// The values that heads and outputs have given each type.
+fn members(evidence: &Evidence<'_>) -> HashMap<Type, HashSet<Value>> {
+    let heads = evidence.heads.values().map(|(form, values)| (*form, Role::Input, &values[..]));
+    let bodies = evidence.survey.modes.iter();
+    let bodies =
+        bodies.flat_map(|seen| seen.answers().map(|(_, it)| (&seen.form, Role::Output, it)));
+    let mut members = HashMap::<Type, HashSet<Value>>::default();
+    for (form, role, values) in heads.chain(bodies) {
+        form.marked(role)
+            .for_each(|(at, kind)| _ = members.entry(kind).or_default().insert(values[at]));
+    }
+    members
+}
+
+/// A mode that tests nothing: it always succeeds, and no other has the types that it outputs.
+fn idle(evidence: &Evidence<'_>, seen: &Seen) -> Option<Finding> {
+    let (form, language) = (&seen.form, evidence.language);
+    let (_, kind) = form.marked(Role::Output).next()?;
+    let is_alone = |(_, kind): (usize, Type)| {
+        let bias = &evidence.task.bias;
+        let places = bias.head_modes.iter().chain(&bias.body_modes).flat_map(|it| it.markers());
+        places.filter(|it| it.kind == language.types[kind]).count() == 1
+    };
+    // Two literals of a mode with a choice of inputs can share an output, which is a test.
+    let is_idle = !seen.has_failed
+        && !seen.has_choice
+        && form.marked(Role::Constant).next().is_none()
+        && form.marked(Role::Output).all(is_alone);
+    is_idle.then(|| {
+        let (subject, name) = (evidence.subject(seen), evidence.text(language.types[kind]));
+        let message =
+            format!("{subject} always succeeds, and nothing takes its output, so it tests nothing");
+        let fix = format!("write #{name} to test for a constant, or add a mode that takes +{name}");
+        Finding::warning(Flaw::UnusedOutput, evidence.location(seen), message).fixed_by(fix)
+    })
+}
+
+/// A mode with a recall of 1 that has more answers on most calls.
+fn cut_off(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Option<Finding>> {
+    let form = &seen.form;
+    // It matters for a literal that leads to other things, which further literals describe.
+    let is_described = |(_, kind): (usize, Type)| {
+        let takes = |form: &Form| form.marked(Role::Input).any(|it| it.1 == kind);
+        !takes(form) && evidence.survey.modes.iter().any(|it| takes(&it.form))
+    };
+    if form.mode.recall != Some(1)
+        || !form.template.is_flat()
+        || !form.marked(Role::Output).any(is_described)
+    {
+        return Ok(None);
+    }
+    let inputs = |(_, values): (usize, &[Value])| {
+        let given = |(place, &value): (&Place, &Value)| {
+            matches!(place, Place::Marked(Role::Input, _) | Place::Fixed(_)).then_some(value)
+        };
+        form.places.iter().zip(values).map(given).collect_vec()
+    };
+    let (mut calls, mut several) = (0, 0);
+    for places in seen.answers().map(inputs).unique().take(RECOUNTED) {
+        (calls, several) =
+            (calls + 1, several + usize::from(evidence.count_answers(form, &places, 2)? > 1));
+    }
+    Ok((2 * several > calls).then(|| {
+        let subject = evidence.subject(seen);
+        let message = format!("{subject} has a recall of 1, but most of its calls have several answers, and only the first is seen");
+        Finding::warning(Flaw::LowRecall, evidence.location(seen), message).fixed_by("write * for the recall")
+    }))
+}

@@ -1,0 +1,290 @@
+//! Whether modes, determinations, definitions and examples name the same predicates.
+//!
+//! One slip makes several of them disagree. It is reported once, where it was made.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{Finding, Findings, Flaw};
+use crate::builtins::{brief, did_you_mean, indicator, typing_errors};
+use crate::engine::{Definition, Program, clause_parts, is_control};
+use crate::syntax::Location;
+use crate::task::settings::Refine;
+use crate::task::{Marker, Mode, Role, Task};
+use crate::term::{Functor, Stored, Term};
+
+struct Checker<'a> {
+    task: &'a Task,
+    program: &'a Program,
+    findings: &'a mut Findings,
+    /// Each name that is a slip, and the predicate that was meant.
+    meant: IndexMap<Functor, Functor>,
+}
+
+/// Gives the predicates whose examples fit no head mode because of a fault that has been reported.
+pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
+    let program = task.background.program();
+    let mut checker = Checker { task, program, findings, meant: IndexMap::new() };
+    checker.heads();
+    let explained = checker.meant.values().copied().collect();
+    let bias = &task.bias;
+    bias.head_modes.union(&bias.body_modes).for_each(|mode| checker.signs(mode));
+    bias.body_modes.iter().for_each(|mode| checker.definition(mode));
+    // A refinement operator of the user's needs neither.
+    if task.settings.refine != Refine::User {
+        let determined = checker.determinations();
+        checker.undetermined(&determined);
+    }
+    explained
+}
+
+/// The one among some predicates that another is most likely a slip for.
+pub fn nearest(typed: Functor, known: impl IntoIterator<Item = Functor>) -> Option<Functor> {
+    let distance = |known: Functor| {
+        let edits = typing_errors(typed.name.as_str(), known.name.as_str())?;
+        ((edits == 0) != (known.arity == typed.arity)).then_some((edits, known))
+    };
+    known.into_iter().filter_map(distance).min_by_key(|it| it.0).map(|it| it.1)
+}
+
+fn flaw_of(typed: Functor, meant: Option<Functor>, otherwise: Flaw) -> Flaw {
+    if meant.is_some_and(|meant| meant.name == typed.name) { Flaw::WrongArity } else { otherwise }
+}
+
+fn is_undefined(program: &Program, predicate: Functor) -> bool {
+    !is_control(predicate) && matches!(program.definition(predicate), Definition::Undefined)
+}
+
+/// The goal of a mode, and the goals inside it if it is a negation or the like.
+fn goals<'a>(pattern: Term<'a>) -> Vec<Term<'a>> {
+    let is_wrapper = |it: Functor| is_control(it) || it.arity == 1 && it.name.as_str() == "not";
+    let (mut all, mut next) = (vec![pattern], 0);
+    while let Some(&goal) = all.get(next) {
+        let inner = goal.args().filter(|arg| arg.functor().is_some() && Marker::of(*arg).is_none());
+        all.extend(inner.filter(|_| goal.functor().is_some_and(is_wrapper)));
+        next += 1;
+    }
+    all
+}
+
+impl Checker<'_> {
+    fn name(&self, predicate: Functor) -> String {
+        indicator(self.program, predicate)
+    }
+
+    fn intended(&self, predicate: Functor) -> Functor {
+        self.meant.get(&predicate).copied().unwrap_or(predicate)
+    }
+
+    fn location(&self, mode: &Mode) -> Option<Location> {
+        self.task.bias.origins.modes.get(mode).copied()
+    }
+
+    /// A head mode that has no examples, while examples of much the same name have no mode.
+    fn heads(&mut self) {
+        let (bias, mut examples) = (&self.task.bias, self.task.example_predicates());
+        let lacks_examples = |mode: &&Mode| !examples.contains(&mode.predicate());
+        let idle: Vec<&Mode> = bias.head_modes.iter().filter(lacks_examples).collect();
+        examples.retain(|&it| bias.head_modes.iter().all(|mode| mode.predicate() != it));
+        for mode in idle {
+            let typed = mode.predicate();
+            let only = examples.first().filter(|_| bias.head_modes.len() == 1).copied();
+            let Some(meant) = nearest(typed, examples.iter().copied()).or(only) else { continue };
+            self.meant.insert(typed, meant);
+            let (flaw, [typed, meant]) = (
+                flaw_of(typed, Some(meant), Flaw::NoHeadMode),
+                [typed, meant].map(|it| self.name(it)),
+            );
+            let message = format!("the head mode is for {typed}, but the examples are of {meant}");
+            let finding = Finding::error(flaw, self.location(mode), message);
+            self.findings.add(finding.fixed_by(format!("declare it for {meant}")));
+        }
+    }
+
+    /// `+Car` is a sign on a variable, which marks no place.
+    fn signs(&mut self, mode: &Mode) {
+        let is_malformed = |term: &Term<'_>| {
+            let is_sign =
+                |it: Functor| it.arity == 1 && ["+", "-", "#"].contains(&it.name.as_str());
+            term.functor().is_some_and(is_sign) && term.args().all(|arg| arg.as_var().is_some())
+        };
+        if mode.pattern.term().subterms().any(|term| is_malformed(&term)) {
+            let message =
+                format!("the mode of {} has a variable for a type", self.name(mode.predicate()));
+            let finding = Finding::error(Flaw::MalformedMode, self.location(mode), message);
+            self.findings.add(finding.fixed_by("begin the type's name with a small letter"));
+        }
+    }
+
+    fn definition(&mut self, mode: &Mode) {
+        for typed in goals(mode.pattern.term()).into_iter().filter_map(Term::functor) {
+            if is_undefined(self.program, typed) {
+                self.undefined("mode", typed, self.location(mode));
+            }
+        }
+    }
+
+    fn undefined(&mut self, declaration: &str, typed: Functor, location: Option<Location>) {
+        let (program, bias) = (self.program, &self.task.bias);
+        // One that is half declared is likeliest. Two that are declared in full are both meant.
+        let has_mode = |it: Functor| bias.body_modes.iter().any(|mode| mode.predicate() == it);
+        let is_allowed = |it: Functor| bias.determinations.values().any(|all| all.contains(&it));
+        let is_whole = |it: Functor| has_mode(it) && is_allowed(it);
+        let meant =
+            nearest(typed, program.predicates().filter(|&it| has_mode(it) != is_allowed(it)))
+                .or_else(|| {
+                    nearest(
+                        typed,
+                        program.predicates().filter(|&it| {
+                            it.name == typed.name || !is_whole(it) || !is_whole(typed)
+                        }),
+                    )
+                });
+        self.meant.extend(meant.map(|meant| (typed, meant)));
+        let (flaw, name) = (flaw_of(typed, meant, Flaw::UndefinedPredicate), self.name(typed));
+        let fix = match meant {
+            Some(meant) => format!("did you mean {}?", self.name(meant)),
+            None => did_you_mean(program, typed)
+                .filter(|_| !is_whole(typed))
+                .unwrap_or(format!("define it, or remove the {declaration}")),
+        };
+        let fault = match meant {
+            Some(meant) if flaw == Flaw::WrongArity => {
+                format!(
+                    "has the wrong arity: it is defined with {}",
+                    super::counted(meant.arity as usize, "argument")
+                )
+            }
+            _ => "is undefined".into(),
+        };
+        let message = format!("the {declaration} names {name}, which {fault}");
+        self.findings.add(Finding::error(flaw, location, message).fixed_by(fix));
+    }
+
+    /// Gives the predicates that determinations allow, or were meant to.
+    fn determinations(&mut self) -> IndexSet<Functor> {
+        let bias = &self.task.bias;
+        let heads = bias.head_modes.iter().map(|mode| self.intended(mode.predicate()));
+        let heads: IndexSet<Functor> = heads.chain(self.task.example_predicates()).collect();
+        let moded: IndexSet<Functor> =
+            bias.body_modes.iter().map(|mode| self.intended(mode.predicate())).collect();
+        let mut determined = IndexSet::new();
+        for (&target, allowed) in &bias.determinations {
+            let is_known = heads.contains(&self.intended(target))
+                || bias.traits.abducible.contains(&target)
+                || ["false", "aleph_false"].contains(&target.name.as_str());
+            for &callee in allowed {
+                let location = bias.origins.determinations.get(&[target, callee]).copied();
+                if !is_known && !heads.is_empty() {
+                    self.unknown_target(target, &heads, location);
+                } else if !moded.contains(&self.intended(callee))
+                    && (callee != target || self.may_recur(target))
+                {
+                    self.modeless(callee, &moded, location);
+                }
+                determined.insert(self.intended(callee));
+            }
+        }
+        determined
+    }
+
+    /// Many tasks let a target determine itself out of habit. It matters if a literal leads to
+    /// something else that the target could be asked of.
+    fn may_recur(&self, target: Functor) -> bool {
+        let bias = &self.task.bias;
+        let heads = bias.head_modes.iter().filter(|mode| mode.predicate() == target);
+        heads.flat_map(Mode::markers).filter(|it| it.role == Role::Input).any(|input| {
+            let mut places = bias.body_modes.iter().flat_map(Mode::markers);
+            places.any(|it| it.role == Role::Output && it.kind == input.kind)
+        })
+    }
+
+    fn unknown_target(&mut self, typed: Functor, heads: &IndexSet<Functor>, at: Option<Location>) {
+        let meant = nearest(typed, heads.iter().copied());
+        let message = format!(
+            "the determination is for {}, which has no head mode and no examples",
+            self.name(typed)
+        );
+        let finding = Finding::error(flaw_of(typed, meant, Flaw::NoMode), at, message);
+        self.findings.add(
+            finding.fixed_by(format!("did you mean {}?", self.name(meant.unwrap_or(heads[0])))),
+        );
+    }
+
+    fn modeless(&mut self, callee: Functor, moded: &IndexSet<Functor>, at: Option<Location>) {
+        if is_undefined(self.program, callee) {
+            return self.undefined("determination", callee, at);
+        }
+        let is_free =
+            |it: &Functor| self.task.bias.determinations.values().all(|all| !all.contains(it));
+        let meant = nearest(callee, moded.iter().copied().filter(is_free));
+        self.meant.extend(meant.map(|meant| (callee, meant)));
+        let fix = match meant {
+            Some(meant) => format!("did you mean {}?", self.name(meant)),
+            None if moded.is_empty() => "add a modeb for it; induce_modes suggests some".into(),
+            None => "add a modeb for it, or remove the determination".into(),
+        };
+        let message = format!(
+            "the determination names {}, which has no body mode, so no rule can use it",
+            self.name(callee)
+        );
+        let finding = Finding::error(flaw_of(callee, meant, Flaw::NoMode), at, message);
+        self.findings.add(finding.fixed_by(fix));
+    }
+
+    fn undetermined(&mut self, determined: &IndexSet<Functor>) {
+        let bias = &self.task.bias;
+        // Aleph wants a mode for a negated predicate, and mode/2 declares a head as a body too.
+        let inner = bias.body_modes.iter().flat_map(|mode| goals(mode.pattern.term()).split_off(1));
+        let mut excused: IndexSet<Functor> = inner.filter_map(Term::functor).collect();
+        excused.extend(bias.head_modes.intersection(&bias.body_modes).map(Mode::predicate));
+        let heads = bias.head_modes.iter().map(|mode| self.intended(mode.predicate()));
+        let target =
+            heads.chain(self.task.targets()).next().map_or("Target".into(), |it| self.name(it));
+        for mode in &bias.body_modes {
+            let (predicate, location) = (mode.predicate(), self.location(mode));
+            if !determined.contains(&self.intended(predicate))
+                && !self.findings.blames(location)
+                && excused.insert(predicate)
+            {
+                let name = self.name(predicate);
+                let message =
+                    format!("{name} has a mode but no determination, so no rule can use it");
+                let finding = Finding::error(Flaw::NoDetermination, location, message);
+                self.findings
+                    .add(finding.fixed_by(format!("add :- determination({target}, {name}).")));
+            }
+        }
+    }
+}
+
+/// The undefined predicates that the background rules behind the bias call.
+pub fn undefined_callees(task: &Task, findings: &mut Findings) {
+    let (program, bias) = (task.background.program(), &task.bias);
+    let literals = bias.language.iter().flat_map(|language| language.literals());
+    let modes = bias.body_modes.iter().flat_map(|mode| goals(mode.pattern.term()));
+    let used = modes.filter_map(Term::functor).chain(literals.map(|it| it.template.predicate));
+    let used: IndexSet<Functor> = used.filter(|&it| program.is_user_defined(it)).collect();
+    let goal = Stored::build(|heap| {
+        let goals: Vec<_> = used.iter().map(|&it| heap.skeleton(it)).collect();
+        heap.conjunction(&goals)
+    });
+    let reached = program.reach(goal.term()).predicates;
+    for &missing in reached.iter().filter(|&&it| is_undefined(program, it)) {
+        let calls = |clause: &Term<'_>| {
+            clause_parts(*clause).1.subterms().any(|term| term.functor() == Some(missing))
+        };
+        let caller = reached.iter().find_map(|&caller| match program.definition(caller) {
+            Definition::Clauses(clauses) => Some((caller, clauses.terms().find(calls)?)),
+            _ => None,
+        });
+        let Some((caller, clause)) = caller else { continue };
+        let (head, name) = (brief(program, clause_parts(clause).0), indicator(program, missing));
+        let location = program.location(caller);
+        let message = format!("a rule for {head} calls {name}, which is undefined");
+        let flaw =
+            flaw_of(missing, nearest(missing, program.predicates()), Flaw::UndefinedPredicate);
+        let fix =
+            did_you_mean(program, missing).unwrap_or("define it, or declare it dynamic".into());
+        findings.add(Finding::warning(flaw, location, message).fixed_by(fix));
+    }
+}

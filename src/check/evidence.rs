@@ -1,0 +1,185 @@
+//! The answers that the modes give on the examples. An ACE task's rmodes are run as modes.
+
+use std::ops::ControlFlow;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::{Finding, Findings, Flaw};
+use crate::builtins::{brief, indicator};
+use crate::cover::{Fault, Prover};
+use crate::engine::Stop;
+use crate::learn::as_modes;
+use crate::learn::rules::language::{Form, Language};
+use crate::learn::rules::survey::{Seen, Survey, survey};
+use crate::learn::rules::{Problem, Worker};
+use crate::model::{Error, Proving};
+use crate::syntax::Location;
+use crate::task::{Task, ace};
+use crate::term::{Functor, Stored, Value};
+
+/// The layers of new variables for rmodes, which have no such limit of their own.
+const RMODE_LAYERS: usize = 4;
+
+/// What the modes of one target did.
+pub struct Evidence<'a> {
+    /// The task, with modes.
+    pub task: &'a Task,
+    /// The task as it was given, if that has rmodes. Its examples are in the same order.
+    pub with_rmodes: Option<&'a Task>,
+    pub language: &'a Language,
+    pub survey: Survey,
+    /// The number of the target's examples.
+    pub examples: usize,
+    /// The head mode of each example in the sample, and the values in its places.
+    pub heads: IndexMap<usize, (&'a Form, Vec<Value>)>,
+    pub prover: std::cell::RefCell<Prover>,
+}
+
+pub type Checked<T = ()> = Result<T, Box<Fault>>;
+
+/// Gives each target's evidence to `judge`.
+pub fn gather(
+    given: &Task,
+    findings: &mut Findings,
+    judge: impl Fn(&Evidence<'_>, &mut Findings) -> Checked,
+) -> Result<(), Error> {
+    if given.examples.positives.is_empty() {
+        return Ok(());
+    }
+    let mut run = || {
+        let mut converted = given.bias.language.is_some().then(|| as_modes(given)).transpose()?;
+        converted.iter_mut().for_each(|task| task.settings.i = RMODE_LAYERS);
+        let (task, with_rmodes) =
+            (converted.as_ref().unwrap_or(given), converted.as_ref().and(Some(given)));
+        let mut proving = Proving::new(task);
+        let (problem, all) = (Problem::new(task, &proving)?, task.examples.all());
+        proving.search(&task.background, |prover| {
+            let mut worker = Worker::new(&problem, task, prover)?;
+            for target in task.example_predicates() {
+                let order = in_turn(&all, target, |at| match with_rmodes {
+                    Some(given) => super::leaks::class(given, at),
+                    None => (at < problem.positives.len()).then_some(Value::NIL),
+                });
+                if !problem.language.bodies.contains_key(&target) {
+                    continue;
+                }
+                let (survey, language) =
+                    (survey(&mut worker, target, (&all, &order))?, &problem.language);
+                let head = |&at: &usize| {
+                    let mut forms = language.heads.iter();
+                    Some((at, forms.find_map(|it| Some((it, it.values_in(all[at].term())?)))?))
+                };
+                let heads = survey.sample.iter().filter_map(head).collect();
+                let (examples, prover) = (order.len(), worker.coverer.prover().fork().into());
+                judge(
+                    &Evidence { task, with_rmodes, language, survey, examples, heads, prover },
+                    findings,
+                )?;
+            }
+            Ok(())
+        })
+    };
+    match run() {
+        Err(Error::Task(reason)) => {
+            let message = format!("the modes cannot be run on the examples: {reason}");
+            // Rmodes may be too many as modes, and still grow a tree.
+            let is_error = given.bias.language.is_none();
+            findings.add(Finding { is_error, ..Finding::error(Flaw::RaisesError, None, message) });
+            Ok(())
+        }
+        ended => ended,
+    }
+}
+
+/// A target's distinct examples in a random order, a class at a time, so that any start has every class.
+fn in_turn(all: &[Stored], target: Functor, class: impl Fn(usize) -> Option<Value>) -> Vec<usize> {
+    let mut order: Vec<usize> = all
+        .iter()
+        .positions(|it| it.term().functor() == Some(target))
+        .unique_by(|&at| &all[at])
+        .collect();
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
+    let mut turns = foldhash::HashMap::<_, usize>::default();
+    let mut turn = |at| *turns.entry(class(at)).and_modify(|turn| *turn += 1).or_default();
+    let ranked: Vec<(usize, usize)> = order.into_iter().map(|at| (turn(at), at)).collect();
+    ranked.into_iter().sorted_by_key(|it| it.0).map(|it| it.1).collect()
+}
+
+impl Evidence<'_> {
+    pub fn location(&self, seen: &Seen) -> Option<Location> {
+        self.task.bias.origins.modes.get(&seen.form.mode).copied()
+    }
+
+    /// The modes that each declaration has become. The root of an ACE task is none.
+    pub fn declarations(&self) -> Vec<Vec<&Seen>> {
+        let mut groups = IndexMap::<_, Vec<&Seen>>::new();
+        for (at, seen) in self.survey.modes.iter().enumerate() {
+            let key = match (self.with_rmodes, self.location(seen)) {
+                (Some(_), None) => continue,
+                (Some(_), Some(location)) => Ok((location, seen.form.template)),
+                (None, _) => Err(at),
+            };
+            groups.entry(key).or_default().push(seen);
+        }
+        groups.into_values().collect()
+    }
+
+    /// The predicate of a mode as the user wrote it, unless it stands for a conjunction.
+    pub fn predicate(&self, seen: &Seen) -> Option<String> {
+        let predicate = seen.form.template.predicate;
+        let written = ace::models::written(predicate).unwrap_or(predicate);
+        (!written.name.as_str().starts_with('$'))
+            .then(|| indicator(self.task.background.program(), written))
+    }
+
+    /// How a message names a declaration.
+    pub fn subject(&self, seen: &Seen) -> String {
+        match (self.with_rmodes, self.predicate(seen)) {
+            (None, _) => format!(
+                "the mode {}",
+                brief(self.task.background.program(), seen.form.mode.pattern.term())
+            ),
+            (_, Some(predicate)) => format!("this rmode of {predicate}"),
+            (_, None) => "this rmode".into(),
+        }
+    }
+
+    pub fn text(&self, value: Value) -> String {
+        brief(self.task.background.program(), value.term())
+    }
+
+    /// Counts a mode's distinct answers with some places filled, up to `most`. An error ends them.
+    pub fn count_answers(
+        &self,
+        form: &Form,
+        places: &[Option<Value>],
+        most: usize,
+    ) -> Checked<usize> {
+        let mut answers = foldhash::HashSet::default();
+        let ended = self.prover.borrow_mut().scope(|prover| {
+            let heap = prover.machine.heap_mut();
+            let put = |place: &Option<Value>| match *place {
+                Some(value) => heap.value(value),
+                None => heap.var(),
+            };
+            let places: Vec<_> = places.iter().map(put).collect();
+            let goal = form.template.fill(heap, &places);
+            prover.ask_each(goal, 1, |machine| {
+                answers.insert(Stored::new(machine.term(goal)));
+                if answers.len() < most {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
+            })
+        });
+        match ended {
+            Err(fault) if matches!(fault.stop, Stop::Interrupted | Stop::Halt(_)) => Err(fault),
+            _ => Ok(answers.len()),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The examples of an Aleph task: repeats, contradictions, and those that no head mode fits.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::declarations::nearest;
+use super::{Finding, Findings, Flaw, seen_from};
+use crate::builtins::{brief, indicator};
+use crate::learn::Learner;
+use crate::learn::rules::language::{Form, Language};
+use crate::task::identifiers::is_identifier;
+use crate::task::settings::{Evalfn, Refine, Search};
+use crate::task::{Role, Sign, Task};
+use crate::term::{Functor, Stored, Value};
+
+/// Examples of the `explained` predicates are known to fit no head mode.
+pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mut Findings) {
+    let (examples, program) = (&task.examples, task.background.program());
+    let heads = Language::heads(task);
+    let mut first = HashMap::<_, (Sign, usize)>::with_capacity(
+        examples.positives.len() + examples.negatives.len(),
+    );
+    for sign in [Sign::Positive, Sign::Negative] {
+        for (at, example) in examples.signed(sign).iter().enumerate() {
+            let (location, text) = (examples.location(sign, at), || brief(program, example.term()));
+            let seen = |(sign, at)| seen_from(location, examples.location(sign, at));
+            match first.entry(example) {
+                Entry::Occupied(earlier) if earlier.get().0 == sign => {
+                    findings.add_with(Flaw::RepeatedExample, || {
+                        let message = format!(
+                            "{} repeats the example{}, so it counts twice",
+                            text(),
+                            seen(*earlier.get())
+                        );
+                        Finding::warning(Flaw::RepeatedExample, location, message)
+                            .fixed_by("remove one")
+                    });
+                }
+                Entry::Occupied(earlier) => findings.add_with(Flaw::BothClasses, || {
+                    let message = format!(
+                        "{} is both a negative example and a positive one{}",
+                        text(),
+                        seen(*earlier.get())
+                    );
+                    let fix = "remove the wrong one, or raise the setting noise";
+                    Finding {
+                        is_error: task.settings.noise == 0,
+                        ..Finding::error(Flaw::BothClasses, location, message).fixed_by(fix)
+                    }
+                }),
+                Entry::Vacant(entry) => _ = entry.insert((sign, at)),
+            }
+            let predicate = example.term().functor().expect("an example is callable");
+            if task.settings.refine != Refine::User
+                && !heads.iter().any(|form| form.fits(example.term()))
+                && !explained.contains(&predicate)
+            {
+                findings.add_with(Flaw::NoHeadMode, || {
+                    let kind = if sign == Sign::Positive { "positive" } else { "negative" };
+                    let message = format!(
+                        "no head mode fits the {kind} example {}, so no rule can cover it",
+                        text()
+                    );
+                    Finding::error(Flaw::NoHeadMode, location, message)
+                        .fixed_by(head_fix(task, predicate))
+                });
+            }
+        }
+    }
+    for head in &heads {
+        match task.is_labelled() || task.settings.tree_type.is_some() {
+            true => classes(task, head, findings),
+            false => head_constants(task, head, findings),
+        }
+    }
+    missing(task, learner, &heads, findings);
+}
+
+fn head_fix(task: &Task, predicate: Functor) -> String {
+    let (program, modes) = (task.background.program(), &task.bias.head_modes);
+    if let Some(mode) = modes.iter().find(|mode| mode.predicate() == predicate) {
+        return format!("give it the form {}, or add a modeh", brief(program, mode.pattern.term()));
+    }
+    match nearest(predicate, modes.iter().map(|mode| mode.predicate())) {
+        Some(meant) => format!("did you mean {}?", indicator(program, meant)),
+        None => format!("add a modeh for {}", indicator(program, predicate)),
+    }
+}
+
+/// Examples that hold their classes, and differ in nothing else.
+fn classes(task: &Task, head: &Form, findings: &mut Findings) {
+    let (examples, answers) = (&task.examples, head.answers(&task.settings));
+    let (mut first, program) = (HashMap::new(), task.background.program());
+    for (at, example) in examples.positives.iter().enumerate() {
+        let Some(mut key) = head.values_in(example.term()) else { continue };
+        answers.iter().for_each(|&place| key[place] = Value::NIL);
+        let earlier = *first.entry(key).or_insert(at);
+        if examples.positives[earlier] != *example {
+            findings.add_with(Flaw::BothClasses, || {
+                let [here, there] = [at, earlier].map(|at| examples.location(Sign::Positive, at));
+                let [text, other] =
+                    [at, earlier].map(|at| brief(program, examples.positives[at].term()));
+                let message = format!("{text} contradicts {other}{}", seen_from(here, there));
+                Finding::warning(Flaw::BothClasses, here, message).fixed_by("remove the wrong one")
+            });
+        }
+    }
+}
+
+fn head_constants(task: &Task, head: &Form, findings: &mut Findings) {
+    let program = task.background.program();
+    for (place, _) in head.marked(Role::Constant) {
+        let value = |atom: &Stored| Value::of(head.template.match_places(atom.term())?[place]);
+        if is_identifier(&Vec::from_iter(task.examples.positives.iter().filter_map(value))) {
+            let message = format!(
+                "the constant in place {} of {} is an identifier, so each rule covers one example",
+                place + 1,
+                brief(program, head.mode.pattern.term()),
+            );
+            let location = task.bias.origins.modes.get(&head.mode).copied();
+            let finding = Finding::warning(Flaw::IdentifierConstant, location, message);
+            findings.add(finding.fixed_by("write + in place of #"));
+        }
+    }
+}
+
+fn missing(task: &Task, learner: Learner, heads: &[Form], findings: &mut Findings) {
+    let (examples, settings) = (&task.examples, &task.settings);
+    let denies = |it: &Functor| it.arity == 0 && it.name.as_str().ends_with("false");
+    if settings.search == Search::Constraints || task.bias.determinations.keys().any(denies) {
+        return;
+    }
+    if examples.positives.is_empty() {
+        let finding = Finding::error(Flaw::NoPositives, None, "there are no positive examples");
+        return findings.add(finding.fixed_by("list them as facts in the task's .f file"));
+    }
+    let has_answer = heads.iter().any(|head| !head.answers(settings).is_empty());
+    let needs_none = match learner {
+        _ if task.is_labelled() => true,
+        Learner::Rules => {
+            matches!(settings.evalfn, Evalfn::PosOnly | Evalfn::User)
+                || settings.search == Search::AssociationRules
+        }
+        _ => has_answer && !learner.covers_positives(),
+    };
+    if examples.negatives.is_empty() && !needs_none {
+        let message = "there are no negative examples, so nothing counts against a rule that covers everything";
+        let fix = "list some in the task's .n file, or use one of these:\n  \
+                   --set evalfn=posonly       to learn rules from positives alone\n  \
+                   --negatives closed-world   if whatever is not a positive is false\n  \
+                   --negatives one-answer     if each input has one answer";
+        let location = heads.first().and_then(|it| task.bias.origins.modes.get(&it.mode));
+        findings.add(Finding::warning(Flaw::NoNegatives, location.copied(), message).fixed_by(fix));
+    }
+}

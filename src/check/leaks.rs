@@ -1,0 +1,320 @@
+//! Predicates that give the label away.
+//!
+//! A literal on the example itself, or on one of its attributes, sorts the examples into cells: by
+//! whether it holds, by its value, or by a threshold. It leaks if the cells all but decide the
+//! label, and describe the labels in fewer bits than chance would allow among so many tests.
+
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use statrs::statistics::Statistics;
+
+use super::evidence::Evidence;
+use super::{Finding, Findings, Flaw};
+use crate::learn::rules::language::{Place, Type};
+use crate::learn::rules::survey::Seen;
+use crate::task::settings::{TildeMode, TreeType};
+use crate::task::{Role, Task};
+use crate::term::{Value, View};
+
+/// A test may be wrong on one example in this many, and on one in the second of the rarest class.
+const EXAMPLES_PER_ERROR: usize = 200;
+const RAREST_PER_ERROR: usize = 20;
+/// The bits that make a chance of one in a hundred.
+const SURE: f64 = 6.64;
+/// The least correlation of a number that leaks a numeric label.
+const CORRELATED: f64 = 0.999;
+const FEWEST_CORRELATED: usize = 10;
+
+/// The class of an ACE task's example.
+pub fn class(task: &Task, example: usize) -> Option<Value> {
+    let place = *task.bias.language.as_ref()?.target.predicted.first()?;
+    Value::of(task.examples.positives[example].term().args().nth(place)?)
+}
+
+/// One way to label the sample.
+struct Labelling {
+    /// Each example's position among the classes.
+    of: IndexMap<usize, usize>,
+    classes: IndexSet<Value>,
+    /// The examples of each class.
+    totals: Vec<usize>,
+}
+
+/// The answers of a mode with some inputs, each a place of the head or an attribute.
+struct Column<'e> {
+    seen: &'e Seen,
+    is_direct: bool,
+    rows: Vec<(usize, &'e [Value])>,
+}
+
+/// A sorting of the examples into cells.
+struct Test {
+    /// Its column.
+    column: usize,
+    /// The place whose value it reads.
+    place: Option<usize>,
+    /// The examples of each class in each cell, but for the one of those with no answer.
+    cells: Vec<Vec<usize>>,
+    /// What it takes to say which test it is.
+    bits: f64,
+}
+
+/// Modes whose constants are `identifiers` decide any label, and have been reported for that.
+pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Findings) {
+    let mut columns = columns(evidence);
+    columns.retain(|column| !identifiers.iter().any(|&it| std::ptr::eq(it, column.seen)));
+    let settings = &evidence.task.settings;
+    let is_numeric = settings.tilde_mode == TildeMode::Regression
+        || matches!(settings.tree_type, Some(TreeType::Regression | TreeType::Model));
+    let mut leaks: Vec<(usize, Option<usize>, String)> = Vec::new();
+    for labelling in labellings(evidence) {
+        if is_numeric {
+            leaks.extend(correlated(&columns, &labelling));
+            continue;
+        }
+        let tests = (0..columns.len()).flat_map(|at| labelling.tests(evidence, &columns[at], at));
+        let tests = tests.collect_vec();
+        let choice = (tests.len() as f64).log2();
+        leaks.extend(tests.iter().filter_map(|test| {
+            let (right, all) = (labelling.decided_by(test, choice)?, labelling.of.len());
+            let of = if all < evidence.survey.tried.max(evidence.examples) {
+                "examples tried"
+            } else {
+                "examples"
+            };
+            Some((
+                test.column,
+                test.place,
+                format!("decides the class of {right} of the {all} {of}"),
+            ))
+        }));
+    }
+    // A test of an attribute that leaks is no second leak.
+    leaks.sort_by_key(|&(column, place, _)| (!columns[column].is_direct, place.is_some()));
+    let (mut reported, mut leaking) = (IndexSet::new(), IndexSet::<Type>::new());
+    for (column, place, what) in leaks {
+        let Column { seen, is_direct, .. } = columns[column];
+        let form = &seen.form;
+        let is_echo = !is_direct && form.marked(Role::Input).any(|it| leaking.contains(&it.1));
+        leaking.extend(
+            form.marked(Role::Output).filter(|it| place.is_none_or(|at| at == it.0)).map(|it| it.1),
+        );
+        let subject = evidence.predicate(seen).unwrap_or_else(|| evidence.subject(seen));
+        if is_echo || !reported.insert(subject.clone()) {
+            continue;
+        }
+        let hidden =
+            usize::from(crate::task::ace::models::written(form.template.predicate).is_some());
+        let part = match place.filter(|_| form.template.is_flat()) {
+            Some(place) => format!("its argument {}", place + 1 - hidden),
+            None => "it".into(),
+        };
+        let message = format!("{subject} gives the label away: {part} alone {what}");
+        let fix = "remove it from the bias, unless it will be known when a prediction is made";
+        findings
+            .add(Finding::warning(Flaw::LabelLeak, evidence.location(seen), message).fixed_by(fix));
+    }
+}
+
+/// The signs of the examples, and the answers in the positives.
+fn labellings(evidence: &Evidence<'_>) -> Vec<Labelling> {
+    let (task, sample) = (evidence.task, || evidence.heads.keys().copied());
+    if let Some(given) = evidence.with_rmodes {
+        return vec![Labelling::new(sample().filter_map(|at| Some((at, class(given, at)?))))];
+    }
+    let positives = task.examples.positives.len();
+    let sign = |at| (at, if at < positives { Value::NIL } else { crate::atom!("neg").into() });
+    let answer = |at: usize| {
+        let (form, values) = &evidence.heads[&at];
+        let [place] = form.answers(&task.settings)[..] else { return None };
+        (at < positives).then_some((at, values[place]))
+    };
+    let all = [Labelling::new(sample().map(sign)), Labelling::new(sample().filter_map(answer))];
+    all.into_iter().filter(|it| it.classes.len() > 1).collect()
+}
+
+/// The place of an example's head that has a value of a type.
+fn in_head(evidence: &Evidence<'_>, example: usize, kind: Type, value: Value) -> Option<usize> {
+    let (form, values) = &evidence.heads[&example];
+    let is_variable = |place: &Place| matches!(*place, Place::Marked(Role::Input | Role::Output, it) if it == kind);
+    form.places.iter().zip(values).position(|(place, &it)| it == value && is_variable(place))
+}
+
+fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
+    let mut columns = Vec::new();
+    let targets = evidence.task.targets();
+    let modes = evidence.declarations().into_iter().flatten();
+    for seen in modes.filter(|seen| !targets.contains(&seen.form.template.predicate)) {
+        let mut by_inputs = IndexMap::<Vec<Option<usize>>, Vec<_>>::new();
+        for (example, values) in seen.answers() {
+            let inputs = seen.form.marked(Role::Input);
+            let inputs = inputs.map(|(at, kind)| in_head(evidence, example, kind, values[at]));
+            if !seen.has_choice {
+                by_inputs.entry(Vec::new()).or_default().push((example, values));
+            } else if let Some(inputs) = inputs.map(|it| it.map(Some)).collect() {
+                by_inputs.entry(inputs).or_default().push((example, values));
+            }
+        }
+        for rows in by_inputs.into_values() {
+            let (example, values) = rows[0];
+            let mut inputs = seen.form.marked(Role::Input);
+            let is_direct =
+                inputs.all(|(at, kind)| in_head(evidence, example, kind, values[at]).is_some());
+            columns.push(Column { seen, is_direct, rows });
+        }
+    }
+    columns
+}
+
+fn number(value: Value) -> Option<f64> {
+    match value.term().view() {
+        View::Int(int) => Some(int as f64),
+        View::Float(float) => Some(float),
+        _ => None,
+    }
+}
+
+impl Column<'_> {
+    /// The places that a rule can test.
+    fn tested(&self) -> impl Iterator<Item = (usize, Role, Type)> {
+        let marked = |role| self.seen.form.marked(role).map(move |(at, kind)| (at, role, kind));
+        marked(Role::Constant).chain(marked(Role::Output))
+    }
+
+    /// Each labelled example's value in a place, unless one has several.
+    fn values(&self, place: usize, labelling: &Labelling) -> Option<IndexMap<usize, Value>> {
+        let mut values = IndexMap::new();
+        let mut rows = self.rows.iter().filter(|(example, _)| labelling.of.contains_key(example));
+        rows.all(|&(at, row)| *values.entry(at).or_insert(row[place]) == row[place])
+            .then_some(values)
+    }
+}
+
+fn correlated(
+    columns: &[Column<'_>],
+    labelling: &Labelling,
+) -> Vec<(usize, Option<usize>, String)> {
+    let leak = |at: usize, place: usize| {
+        let pair = |(example, value)| {
+            Some((number(value)?, number(labelling.classes[labelling.of[&example]])?))
+        };
+        let (values, labels): (Vec<f64>, Vec<f64>) =
+            columns[at].values(place, labelling)?.into_iter().filter_map(pair).unzip();
+        let spread = (&values).std_dev() * (&labels).std_dev();
+        let correlation = (&values).covariance(&labels) / spread;
+        let is_common = values.len() >= FEWEST_CORRELATED.max(labelling.of.len() / 2);
+        (is_common && correlation.abs() >= CORRELATED).then(|| {
+            (
+                at,
+                Some(place),
+                format!("has a correlation of {correlation:.3} with the number to predict"),
+            )
+        })
+    };
+    let places = (0..columns.len()).flat_map(|at| columns[at].tested().map(move |it| (at, it.0)));
+    places.filter_map(|(at, place)| leak(at, place)).collect()
+}
+
+impl Labelling {
+    fn new(labels: impl Iterator<Item = (usize, Value)>) -> Labelling {
+        let mut classes = IndexSet::new();
+        let of: IndexMap<_, _> = labels.map(|(at, it)| (at, classes.insert_full(it).0)).collect();
+        let mut totals = vec![0; classes.len()];
+        of.values().for_each(|&class| totals[class] += 1);
+        Labelling { of, classes, totals }
+    }
+
+    /// The examples of each class among some, which come in runs.
+    fn count(&self, examples: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut counts = vec![0; self.classes.len()];
+        examples
+            .into_iter()
+            .dedup()
+            .filter_map(|at| self.of.get(&at))
+            .for_each(|&it| counts[it] += 1);
+        counts
+    }
+
+    fn tests(&self, evidence: &Evidence<'_>, column: &Column<'_>, at: usize) -> Vec<Test> {
+        // With a class for every other example, the label is an answer that no table can list.
+        if 2 * self.classes.len() > self.of.len() {
+            return Vec::new();
+        }
+        let test = |place, cells, bits| Test { column: at, place, cells, bits };
+        let mut tests = vec![test(None, vec![self.count(column.rows.iter().map(|it| it.0))], 0.0)];
+        let is_taken = |kind: Type| {
+            let mut forms = evidence.survey.modes.iter().map(|seen| &seen.form);
+            let mut heads = evidence.language.heads.iter();
+            forms.any(|form| form.marked(Role::Input).any(|it| it.1 == kind))
+                || heads.any(|form| form.marked(Role::Output).any(|it| it.1 == kind))
+        };
+        for (place, role, kind) in column.tested() {
+            let cells = |key: &dyn Fn(usize, Value) -> Option<Result<Value, usize>>| {
+                let keyed =
+                    column.rows.iter().filter_map(|&(at, row)| Some((key(at, row[place])?, at)));
+                keyed.into_group_map().into_values().map(|it| self.count(it)).collect_vec()
+            };
+            let joined = cells(&|at, value| in_head(evidence, at, kind, value).map(Err));
+            tests.extend(joined.into_iter().map(|cell| test(None, vec![cell], 0.0)));
+            if role == Role::Output && !is_taken(kind) {
+                continue;
+            }
+            let by_value = || cells(&|_, value| Some(Ok(value)));
+            match column.values(place, self) {
+                Some(values) => {
+                    tests.push(test(Some(place), by_value(), 0.0));
+                    let bits = (values.len() as f64).log2();
+                    tests.extend(self.threshold(&values).map(|it| test(Some(place), it, bits)));
+                }
+                None if role == Role::Constant => {
+                    let cells = by_value();
+                    let bits = (cells.len() as f64).log2();
+                    let best =
+                        cells.into_iter().min_by_key(|it| self.errors(std::slice::from_ref(it)));
+                    tests.extend(best.map(|cell| test(Some(place), vec![cell], bits)));
+                }
+                None => {}
+            }
+        }
+        tests
+    }
+
+    /// The two cells of the best threshold, if the values are numbers.
+    fn threshold(&self, values: &IndexMap<usize, Value>) -> Option<Vec<Vec<usize>>> {
+        let numbers = values.iter().map(|(at, &value)| Some((number(value)?, self.of[at])));
+        let mut numbers: Vec<(f64, usize)> = numbers.collect::<Option<_>>()?;
+        numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut cells = vec![vec![0; self.classes.len()], self.count(values.keys().copied())];
+        let splits = numbers.chunk_by(|a, b| a.0 == b.0).map(|equal| {
+            for &(_, class) in equal {
+                (cells[0][class], cells[1][class]) = (cells[0][class] + 1, cells[1][class] - 1);
+            }
+            cells.clone()
+        });
+        splits.min_by_key(|cells| self.errors(cells))
+    }
+
+    /// The examples that are not of their cell's commonest class. Those in no cell make one more.
+    fn errors(&self, cells: &[Vec<usize>]) -> usize {
+        let rest = self.totals.iter().enumerate();
+        let rest = rest.map(|(class, all)| all - cells.iter().map(|it| it[class]).sum::<usize>());
+        let right = cells.iter().map(|cell| cell.iter().copied().max()).chain([rest.max()]);
+        self.of.len() - right.flatten().sum::<usize>()
+    }
+
+    /// The examples that a test gets right, if it leaks. `choice` is the bits that pick one test.
+    fn decided_by(&self, test: &Test, choice: f64) -> Option<usize> {
+        let (errors, all) = (self.errors(&test.cells), self.of.len());
+        let minority = all - self.totals.iter().max()?;
+        let surprise = |&count: &usize| count as f64 * (all as f64 / count as f64).log2();
+        let labels: f64 = self.totals.iter().map(surprise).sum();
+        let cells = test.cells.len() as f64 * (self.classes.len() as f64).log2();
+        let cost = choice + test.bits + cells + errors as f64 * (all as f64).log2();
+        // Cells of an example or two are pure whatever the labels.
+        let is_coarse = 4 * test.cells.len() <= all;
+        (errors <= (all / EXAMPLES_PER_ERROR).min(minority / RAREST_PER_ERROR)
+            && is_coarse
+            && labels - cost >= SURE)
+            .then_some(all - errors)
+    }
+}

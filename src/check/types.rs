@@ -1,0 +1,237 @@
+//! Whether the types that literals take are ever produced, and how deep they lie.
+
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+
+use super::{Finding, Findings, Flaw, seen_from};
+use crate::builtins::{brief, indicator, typing_errors};
+use crate::learn::Learner;
+use crate::syntax::Location;
+use crate::task::language::{Language, Rmode, Step, Type};
+use crate::task::settings::Refine;
+use crate::task::{Mode, Role, Task, ace};
+use crate::term::{Functor, Value};
+
+/// A declaration, as the types that go in and come out.
+struct Flow {
+    predicate: Functor,
+    location: Option<Location>,
+    inputs: Vec<Value>,
+    outputs: Vec<Value>,
+    constants: Vec<Value>,
+}
+
+impl Flow {
+    fn of_mode(task: &Task, mode: &Mode) -> Flow {
+        let [inputs, outputs, constants] = [Role::Input, Role::Output, Role::Constant]
+            .map(|role| mode.markers().filter(|it| it.role == role).map(|it| it.kind).collect());
+        let location = task.bias.origins.modes.get(mode).copied();
+        Flow { predicate: mode.predicate(), location, inputs, outputs, constants }
+    }
+
+    /// The layer of a bottom clause in which it first has all its inputs.
+    fn layer(&self, depths: &IndexMap<Value, usize>) -> Option<usize> {
+        self.inputs.iter().try_fold(1, |layer, kind| Some(layer.max(depths.get(kind)? + 1)))
+    }
+}
+
+/// The first layer that has each type, if those given are there from the start.
+fn depths(given: &[Value], flows: &[Flow]) -> IndexMap<Value, usize> {
+    let mut depths: IndexMap<Value, usize> = given.iter().map(|&kind| (kind, 0)).collect();
+    for layer in 1.. {
+        let ready = flows.iter().filter(|flow| flow.layer(&depths) == Some(layer));
+        let outputs: Vec<Value> = ready.flat_map(|flow| flow.outputs.iter().copied()).collect();
+        if outputs.is_empty() {
+            break;
+        }
+        outputs.into_iter().for_each(|kind| _ = depths.entry(kind).or_insert(layer));
+    }
+    depths
+}
+
+pub fn check_modes(task: &Task, learner: Learner, findings: &mut Findings) {
+    let (bias, settings) = (&task.bias, &task.settings);
+    let heads: Vec<Flow> = bias.head_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
+    let flows: Vec<Flow> = bias.body_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
+    let is_malformed = findings.kinds.contains_key(&Flaw::MalformedMode);
+    if heads.is_empty() || settings.refine == Refine::User || is_malformed {
+        return;
+    }
+    let given: Vec<Value> = heads.iter().flat_map(|head| head.inputs.iter().copied()).collect();
+    let types = Types { task, heads: &heads, flows: &flows };
+    let depths = depths(&given, &flows);
+    types.unproduced(given, findings);
+    if !learner.covers_positives() {
+        return;
+    }
+    if settings.dependent.is_none() && !task.examples.negatives.is_empty() {
+        heads.iter().for_each(|head| types.unbound_outputs(head, &depths, findings));
+    }
+    let is_layered = learner != Learner::Rules || settings.refinement() == Refine::Bottom;
+    let layers = flows.iter().filter_map(|flow| Some((flow.layer(&depths)?, flow)));
+    let deep: Vec<_> = layers.filter(|&(layer, _)| is_layered && layer > settings.i).collect();
+    let Some(most) = deep.iter().map(|it| it.0).max() else { return };
+    let ((layer, flow), i) = (deep[0], settings.i);
+    let others: IndexSet<String> = deep[1..].iter().map(|it| types.name(it.1)).collect();
+    let others = match others.len() {
+        0 => String::new(),
+        1..=3 => format!(", nor {}", others.iter().join(", ")),
+        count => format!(", nor {count} more predicates"),
+    };
+    let name = types.name(flow);
+    let message = format!(
+        "this mode of {name} needs {layer} layers of new variables, and i is {i}, so no rule can use it{others}"
+    );
+    let finding = Finding::error(Flaw::BeyondDepth, flow.location, message);
+    findings.add(finding.fixed_by(format!("add :- set(i, {most}).")));
+}
+
+pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
+    let named = |kind: Type| if let Type::Named(kind) = kind { Some(kind) } else { None };
+    let mut is_open = language.target.variables.iter().any(|typed| typed.1.is_none())
+        // An rmode that was dropped may have been the source.
+        || task.bias.origins.noticed.iter().any(|it| matches!(it.flaw, Flaw::UndefinedPredicate | Flaw::WrongArity));
+    let mut flow = |rmode: &Rmode| {
+        let predicate = rmode.literals().next()?.template.predicate;
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        for step in &rmode.steps {
+            let (var, is_new) = match *step {
+                Step::Choose(var, signs) => (var, signs.new || signs.distinct),
+                Step::Aggregate { result, .. } => (result.var()?, true),
+                _ => continue,
+            };
+            let kinds: IndexSet<_> =
+                rmode.typings.iter().map(|it| named(it[var as usize])).collect();
+            // An untyped variable fits any input.
+            is_open |= is_new && rmode.typings.iter().any(|it| it[var as usize] == Type::Any);
+            match is_new {
+                true => outputs.extend(kinds.iter().flatten()),
+                false => inputs.extend(kinds[0].filter(|_| kinds.len() == 1)),
+            }
+        }
+        let predicate = ace::models::written(predicate).unwrap_or(predicate);
+        Some(Flow { predicate, location: rmode.location, inputs, outputs, constants: Vec::new() })
+    };
+    let flows: Vec<Flow> = language.all_rmodes().filter_map(|rmode| flow(rmode)).collect();
+    if !is_open {
+        let given = language.target.variables.iter().filter_map(|typed| typed.1).collect();
+        Types { task, heads: &[], flows: &flows }.unproduced(given, findings);
+    }
+}
+
+struct Types<'a> {
+    task: &'a Task,
+    heads: &'a [Flow],
+    flows: &'a [Flow],
+}
+
+impl Types<'_> {
+    fn name(&self, flow: &Flow) -> String {
+        indicator(self.task.background.program(), flow.predicate)
+    }
+
+    fn text(&self, kind: Value) -> String {
+        brief(self.task.background.program(), kind.term())
+    }
+
+    /// Reports each type at which a chain of literals breaks, and not those further along it.
+    fn unproduced(&self, mut given: Vec<Value>, findings: &mut Findings) {
+        loop {
+            let known = depths(&given, self.flows);
+            let needs =
+                self.flows.iter().flat_map(|flow| flow.inputs.iter().map(move |&it| (flow, it)));
+            let is_output = |kind| self.flows.iter().any(|flow| flow.outputs.contains(kind));
+            let missing: Vec<_> = needs.filter(|(_, kind)| !known.contains_key(kind)).collect();
+            let Some(&(flow, kind)) = missing.iter().min_by_key(|(_, kind)| is_output(kind)) else {
+                return;
+            };
+            let (location, fix) = self.cause(flow, kind, &known);
+            let message = format!(
+                "{}{} takes the type {}, which nothing produces, so it can never be used",
+                self.name(flow),
+                if location == flow.location {
+                    String::new()
+                } else {
+                    seen_from(location, flow.location)
+                },
+                self.text(kind),
+            );
+            if !findings.blames(flow.location) {
+                findings.add(Finding::error(Flaw::UnproducedType, location, message).fixed_by(fix));
+            }
+            given.push(kind);
+        }
+    }
+
+    /// Where the slip is likely to be that leaves a type unproduced, and its fix.
+    fn cause(
+        &self,
+        flow: &Flow,
+        kind: Value,
+        known: &IndexMap<Value, usize>,
+    ) -> (Option<Location>, String) {
+        let name = self.text(kind);
+        let uses = |kind: Value| self.flows.iter().filter(|it| it.inputs.contains(&kind)).count();
+        let source = |kind: Value| {
+            let head = self.heads.iter().find(|it| it.inputs.contains(&kind));
+            head.or(self.flows.iter().find(|it| it.outputs.contains(&kind)))
+        };
+        // Types such as part1 and part2 are no slips for each other.
+        let stem = |text: &str| text.trim_end_matches(|it: char| it.is_ascii_digit()).to_owned();
+        let similar = known.keys().filter_map(|&other| {
+            let text = self.text(other);
+            let edits = typing_errors(&name, &text).or(typing_errors(&text, &name))?;
+            (stem(&text) != stem(&name)).then_some((edits, other))
+        });
+        if let Some((_, other)) = similar.min_by_key(|it| it.0) {
+            let text = self.text(other);
+            return match source(other).filter(|_| uses(other) == 0 && uses(kind) > 1) {
+                Some(source) => (source.location, format!("should {text} here be {name}?")),
+                None => (flow.location, format!("did you mean {text}?")),
+            };
+        }
+        if let Some(head) = self.heads.iter().find(|it| {
+            it.inputs.is_empty() && it.outputs.iter().chain(&it.constants).any(|&it| it == kind)
+        }) {
+            return (head.location, format!("should the head have +{name}?"));
+        }
+        // A literal that joins it to a type that is there may be the one that was to bring it.
+        let joins = |it: &&Flow| it.inputs.iter().any(|input| known.contains_key(input));
+        let is_bound = flow.constants.contains(&kind);
+        let has =
+            |it: &&Flow| it.inputs.contains(&kind) || it.constants.contains(&kind) && !is_bound;
+        if let Some(joiner) = self.flows.iter().filter(joins).find(has) {
+            return (
+                joiner.location,
+                format!("should {} here output it, with a - sign?", self.name(joiner)),
+            );
+        }
+        let idle: Vec<Value> = known.keys().copied().filter(|&it| uses(it) == 0).collect();
+        let fix = match idle[..] {
+            [idle] => format!("did you mean {}, which nothing takes?", self.text(idle)),
+            _ => "correct the type, or declare a literal that outputs it".into(),
+        };
+        (flow.location, fix)
+    }
+
+    fn unbound_outputs(
+        &self,
+        head: &Flow,
+        depths: &IndexMap<Value, usize>,
+        findings: &mut Findings,
+    ) {
+        let is_output = |kind: &Value| self.flows.iter().any(|flow| flow.outputs.contains(kind));
+        for &kind in head.outputs.iter().filter(|it| !depths.contains_key(*it) && !is_output(it)) {
+            let name = self.text(kind);
+            let message = format!(
+                "the head outputs the type {name}, which nothing produces, so no rule can be complete"
+            );
+            if !findings.blames(head.location) {
+                let finding = Finding::error(Flaw::UnproducedType, head.location, message);
+                findings.add(
+                    finding.fixed_by(format!("write #{name} for a class, or +{name} for an input")),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! `hornbeam check TASK`
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use serde_json::{Value as Json, json};
+
+use super::FAILURE;
+use super::options::{Options, TASK};
+use super::output::print_result;
+use crate::builtins::{self, collect_diagnostics, report};
+use crate::check::{self, Finding};
+use crate::engine::Machine;
+use crate::task::Task;
+
+/// Find the slips in a task's modes, settings and examples
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  hornbeam check examples/trains/trains
+
+Exit status: 0 with no errors, 1 with errors, 2 if there is no task to check.")]
+pub struct Check {
+    #[arg(help = TASK)]
+    task: PathBuf,
+
+    /// Exit with status 1 for warnings too
+    #[arg(long)]
+    strict: bool,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Check {
+    /// Checks and reports. Gives the exit status.
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let mut has_failed = false;
+        let status = self.options.run(m, |m, _| {
+            builtins::send_output_to_stderr(m);
+            let findings = self.findings(m)?;
+            has_failed = findings.iter().any(|finding| finding.is_error || self.strict);
+            let text = if self.options.json {
+                format!("{:#}\n", to_json(&findings))
+            } else {
+                check::listing(&findings)
+            };
+            print_result(m, &text)
+        });
+        if status == 0 && has_failed { FAILURE } else { status }
+    }
+
+    fn findings(&self, m: &mut Machine) -> anyhow::Result<Vec<Finding>> {
+        let (loaded, mut diagnostics) =
+            collect_diagnostics(m, |m| self.options.load(m, &self.task, |_| Ok(())));
+        if loaded.is_err() || builtins::loaded_files(m).is_empty() {
+            diagnostics.into_iter().for_each(|diagnostic| report(m, diagnostic));
+            loaded?;
+            bail!("there is no task to check");
+        }
+        let task = Task::declared_on(m);
+        let noticed = &task.bias.origins.noticed;
+        diagnostics.retain(|diagnostic| noticed.iter().all(|it| it.as_warning() != *diagnostic));
+        // A part of the task is missing, and most faults in the rest would follow from that.
+        let is_broken = diagnostics.iter().any(|it| it.is_error()) && !self.options.keep_going;
+        let found =
+            if is_broken { noticed.iter().cloned().collect() } else { check::check(&task)? };
+        Ok(diagnostics.into_iter().map(Finding::from).chain(found).collect())
+    }
+}
+
+fn to_json(findings: &[Finding]) -> Json {
+    let each = |it: &Finding| {
+        json!({
+            "severity": it.severity(),
+            "kind": it.flaw.name(),
+            "file": it.location.map(|at| at.file.as_str()),
+            "line": it.location.map(|at| at.line),
+            "message": it.message,
+            "fix": it.fix,
+        })
+    };
+    let errors = findings.iter().filter(|it| it.is_error).count();
+    let all: Json = findings.iter().map(each).collect();
+    json!({"errors": errors, "warnings": findings.len() - errors, "findings": all})
+}

@@ -1,0 +1,135 @@
+//! The settings that can keep a clause out of a theory: how to loosen each, and by how much.
+
+use itertools::Itertools;
+
+use super::Label;
+use crate::cover::{Clause, Literal};
+use crate::task::Settings;
+
+/// How many more literals are tried.
+const LONGER: usize = 4;
+
+/// A setting that rules clauses out.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Limit {
+    Noise,
+    MinAcc,
+    MinPos,
+    MinPosFrac,
+    MinScore,
+    Length,
+    NewVars,
+    Language,
+    Nodes,
+    Depth,
+}
+
+/// A setting, and a value for it that admits more clauses than it did.
+#[derive(Clone, Copy, PartialEq, Debug, serde::Serialize)]
+pub struct Change {
+    /// Its name.
+    pub setting: &'static str,
+    /// The value that it had.
+    pub from: f64,
+    /// The value that is needed.
+    pub to: f64,
+    #[serde(skip)]
+    limit: Limit,
+}
+
+impl Change {
+    pub(super) fn apply(&self, settings: &mut Settings) {
+        self.limit.set(settings, self.to);
+    }
+}
+
+impl Limit {
+    /// Those that judge a clause by what it covers.
+    pub const ON_COVER: [Limit; 5] =
+        [Limit::Noise, Limit::MinAcc, Limit::MinPos, Limit::MinPosFrac, Limit::MinScore];
+    /// Those that judge it by its form.
+    pub const ON_FORM: [Limit; 3] = [Limit::NewVars, Limit::Language, Limit::Length];
+
+    fn read(self, settings: &Settings) -> (&'static str, f64) {
+        match self {
+            Limit::Noise => ("noise", settings.noise as f64),
+            Limit::MinAcc => ("minacc", settings.minacc),
+            Limit::MinPos => ("minpos", settings.minpos as f64),
+            Limit::MinPosFrac => ("minposfrac", settings.minposfrac),
+            Limit::MinScore => ("minscore", settings.minscore),
+            Limit::Length => ("clauselength", settings.clauselength as f64),
+            Limit::NewVars => ("newvars", settings.newvars as f64),
+            Limit::Language => ("language", settings.language as f64),
+            Limit::Nodes => ("nodes", settings.nodes as f64),
+            Limit::Depth => ("i", settings.i as f64),
+        }
+    }
+
+    fn set(self, settings: &mut Settings, value: f64) {
+        match self {
+            Limit::Noise => settings.noise = value as usize,
+            Limit::MinAcc => settings.minacc = value,
+            Limit::MinPos => settings.minpos = value as usize,
+            Limit::MinPosFrac => settings.minposfrac = value,
+            Limit::MinScore => settings.minscore = value,
+            Limit::Length => settings.clauselength = value as usize,
+            Limit::NewVars => settings.newvars = value as usize,
+            Limit::Language => settings.language = value as usize,
+            Limit::Nodes => settings.nodes = value as usize,
+            Limit::Depth => settings.i = value as usize,
+        }
+    }
+
+    /// The change to a value, if that is looser than the setting is.
+    fn change(self, settings: &Settings, to: f64) -> Option<Change> {
+        let (setting, from) = self.read(settings);
+        let is_least = Limit::ON_COVER.contains(&self) && self != Limit::Noise;
+        let is_looser = if is_least { to < from } else { to > from };
+        is_looser.then_some(Change { setting, from, to, limit: self })
+    }
+
+    /// The change that is tried first, if the setting rules anything out.
+    pub fn loosened(self, settings: &Settings, most_nodes: usize) -> Option<Change> {
+        let to = match self {
+            Limit::Noise | Limit::NewVars | Limit::Language => usize::MAX as f64,
+            Limit::MinAcc | Limit::MinPosFrac => 0.0,
+            // A clause must cover two positives to beat its seed.
+            Limit::MinPos => 2.0,
+            Limit::MinScore => f64::NEG_INFINITY,
+            Limit::Length => settings.clauselength.saturating_add(LONGER) as f64,
+            Limit::Nodes => most_nodes as f64,
+            Limit::Depth => settings.i.saturating_add(1) as f64,
+        };
+        self.change(settings, to)
+    }
+
+    /// The least change that a clause needs, given the node of its search that it was.
+    pub fn needed(
+        self,
+        settings: &Settings,
+        (clause, label, node): (&Clause, Label, usize),
+    ) -> Option<Change> {
+        let Label { positives, negatives, length, score } = label;
+        let is_local = |&var: &u32| clause.head().vars().all(|other| other != var);
+        let to = match self {
+            Limit::Noise => negatives as f64,
+            Limit::MinAcc => positives as f64 / (positives + negatives) as f64,
+            Limit::MinPos => positives as f64,
+            Limit::MinScore => score,
+            Limit::Length => length as f64,
+            Limit::NewVars => {
+                clause.body().iter().flat_map(Literal::vars).filter(is_local).unique().count()
+                    as f64
+            }
+            Limit::Language => {
+                let uses = clause.literals.iter().counts_by(|literal| literal.template.predicate);
+                uses.into_values().max()? as f64
+            }
+            Limit::Nodes => node as f64,
+            Limit::MinPosFrac | Limit::Depth => return self.loosened(settings, node),
+        };
+        let change = self.change(settings, to)?;
+        // Two decimals can be typed.
+        Some(Change { to: (to * 100.0).floor() / 100.0, ..change })
+    }
+}

@@ -1,0 +1,79 @@
+//! Runs a cover loop's searches again once it has ended, under other settings.
+
+use std::sync::atomic::AtomicBool;
+
+use super::Label;
+use super::induce::{Outcome, Worker};
+use super::loops::Job;
+use super::problem::Problem;
+use crate::cover::{Fault, Prover, Tally};
+use crate::model::Rule;
+use crate::task::{Settings, Task};
+
+/// One search of a cover loop.
+pub struct Turn {
+    pub job: Job,
+    /// The number of rules that the theory had then.
+    pub rules: usize,
+    /// The clauses that it tried.
+    pub nodes: usize,
+    /// The label of the clause that it found.
+    pub label: Option<Label>,
+}
+
+pub struct Retrial<'a, 'p> {
+    pub task: &'a Task,
+    pub problem: &'p Problem<'p>,
+    pub rules: &'a [Rule],
+    /// The most calls and answers in one saturation.
+    pub most_steps: usize,
+    /// The run's own worker, for the sake of its cache.
+    worker: Option<Worker<'p>>,
+    /// A prover that knows no rule yet, if clauses can call the theory.
+    pristine: Option<Prover>,
+}
+
+impl<'a, 'p> Retrial<'a, 'p> {
+    pub fn new(
+        task: &'a Task,
+        rules: &'a [Rule],
+        mut worker: Worker<'p>,
+        mut pristine: Option<Prover>,
+    ) -> Self {
+        // Proofs that are cut short from now on had no part in the theory.
+        for prover in pristine.iter_mut().chain([worker.coverer.prover()]) {
+            *prover.machine.state() = Tally::default();
+        }
+        let problem = worker.problem;
+        let (most_steps, worker) = (problem.most_steps, Some(worker));
+        Retrial { task, problem, rules, most_steps, worker, pristine }
+    }
+
+    /// Runs a job as it would have run after this many rules.
+    pub fn search(
+        &mut self,
+        job: &Job,
+        rules: usize,
+        settings: &Settings,
+    ) -> Result<Outcome, Box<Fault>> {
+        // Another `i` gives another bottom clause.
+        let (bottoms, most_steps) = (Default::default(), self.most_steps);
+        let problem = Problem { settings, bottoms, most_steps, ..self.problem.clone() };
+        let going_on = AtomicBool::new(false);
+        if let Some(prover) = &self.pristine {
+            let mut worker = Worker::new(&problem, self.task, prover.fork())?;
+            worker.assume(&self.rules[..rules])?;
+            return worker.run(job, &going_on, None);
+        }
+        let Worker { coverer, hooks, .. } = self.worker.take().expect("it is always put back");
+        let mut worker = Worker { problem: &problem, coverer, hooks };
+        let outcome = worker.run(job, &going_on, None);
+        let Worker { coverer, hooks, .. } = worker;
+        self.worker = Some(Worker { problem: self.problem, coverer, hooks });
+        outcome
+    }
+
+    pub fn into_worker(self) -> Worker<'p> {
+        self.worker.expect("it is always put back")
+    }
+}

@@ -1,0 +1,201 @@
+//! What each body mode answers on the examples, found by saturating them.
+//!
+//! The answers are kept for a sample. The other examples are saturated only for the sake of the
+//! modes that have not succeeded yet.
+
+use std::time::{Duration, Instant};
+
+use foldhash::HashSet;
+
+use super::induce::Worker;
+use super::language::Form;
+use super::problem::{Problem, Seed};
+use super::saturate::{Witness, saturate_before};
+use crate::cover::Fault;
+use crate::engine::Stop;
+use crate::task::{Role, is_refusal};
+use crate::term::{Functor, Stored, Value};
+
+/// The sample ends at this many examples, or this many values in their answers.
+const MOST_SAMPLED: usize = 2000;
+const MOST_VALUES: usize = 4_000_000;
+/// The most calls and answers on one example, and on all.
+const MOST_STEPS_EACH: usize = 1_000_000;
+const MOST_STEPS: usize = 30_000_000;
+/// A background can be slow in few steps.
+const MOST_TIME: Duration = Duration::from_secs(10);
+
+/// What one mode did.
+pub struct Seen {
+    pub form: Form,
+    /// Whether any example gave it inputs.
+    pub is_called: bool,
+    /// Whether some example gave it more than one tuple of them.
+    pub has_choice: bool,
+    pub has_failed: bool,
+    pub has_succeeded: bool,
+    /// The call that raised an error or did not end, after which it was left alone.
+    pub fault: Option<Box<Fault>>,
+    /// The example of each answer that is kept.
+    owners: Vec<usize>,
+    /// The places of each in turn. One that holds a variable is `[]`.
+    values: Vec<Value>,
+    last_example: Option<usize>,
+}
+
+impl Seen {
+    /// Its answers on the sample: the example, and the value in each place.
+    pub fn answers(&self) -> impl Iterator<Item = (usize, &[Value])> + Clone {
+        let width = self.form.places.len();
+        let answer = move |(at, &owner)| (owner, &self.values[at * width..][..width]);
+        self.owners.iter().enumerate().map(answer)
+    }
+}
+
+/// What the modes of one target did.
+pub struct Survey {
+    pub modes: Vec<Seen>,
+    /// The examples whose answers are kept.
+    pub sample: Vec<usize>,
+    /// The number of examples on which the modes that never succeed were tried.
+    pub tried: usize,
+}
+
+struct Surveyor {
+    modes: Vec<Seen>,
+    /// The modes that are being called.
+    active: Vec<usize>,
+    example: usize,
+    keeps: bool,
+    /// The mode that was called last, and whether that call has had an answer.
+    last: Option<(usize, bool)>,
+    steps: usize,
+}
+
+impl Witness for Surveyor {
+    fn called(&mut self, mode: usize) {
+        self.end_call();
+        let seen = &mut self.modes[self.active[mode]];
+        seen.is_called = true;
+        seen.has_choice |= seen.last_example.replace(self.example) == Some(self.example);
+        (self.last, self.steps) = (Some((self.active[mode], false)), self.steps + 1);
+    }
+
+    fn answered(&mut self, mode: usize, values: impl Iterator<Item = Option<Value>>) {
+        let seen = &mut self.modes[self.active[mode]];
+        seen.has_succeeded = true;
+        if self.keeps {
+            seen.owners.push(self.example);
+            seen.values.extend(values.map(|value| value.unwrap_or(Value::NIL)));
+        }
+        (self.last, self.steps) = (Some((self.active[mode], true)), self.steps + 1);
+    }
+}
+
+impl Surveyor {
+    fn end_call(&mut self) {
+        if let Some((mode, false)) = self.last.take() {
+            self.modes[mode].has_failed = true;
+        }
+    }
+
+    /// Every sound mode while answers are kept. Then those yet to succeed, and their suppliers.
+    fn wanted(&self) -> Vec<usize> {
+        let sound = || (0..self.modes.len()).filter(|&at| self.modes[at].fault.is_none());
+        let types = |at: usize, role| self.modes[at].form.marked(role).map(|(_, kind)| kind);
+        let mut needed = HashSet::default();
+        loop {
+            let is_wanted = |&at: &usize| {
+                self.keeps
+                    || !self.modes[at].has_succeeded
+                    || types(at, Role::Output).any(|kind| needed.contains(&kind))
+            };
+            let (wanted, before) = (Vec::from_iter(sound().filter(is_wanted)), needed.len());
+            needed.extend(wanted.iter().flat_map(|&at| types(at, Role::Input)));
+            if needed.len() == before {
+                return wanted;
+            }
+        }
+    }
+
+    /// Drops the answers of the example at hand.
+    fn forget_example(&mut self) {
+        for seen in &mut self.modes {
+            let kept =
+                seen.owners.iter().rposition(|&it| it != self.example).map_or(0, |it| it + 1);
+            seen.owners.truncate(kept);
+            seen.values.truncate(kept * seen.form.places.len());
+            seen.last_example = None;
+        }
+    }
+}
+
+/// Saturates some of the examples of a target, in the order given.
+pub fn survey(
+    worker: &mut Worker<'_>,
+    target: Functor,
+    (examples, order): (&[Stored], &[usize]),
+) -> Result<Survey, Box<Fault>> {
+    let mut problem = Problem { most_steps: MOST_STEPS_EACH, ..worker.problem.clone() };
+    let is_eager = |form: &&Form| !problem.bias.traits.lazy.contains(&form.template.predicate);
+    let seen = |form: &Form| {
+        let (is_called, has_choice, has_failed, has_succeeded) = Default::default();
+        let (form, (fault, owners, values, last_example)) = (form.clone(), Default::default());
+        Seen {
+            form,
+            is_called,
+            has_choice,
+            has_failed,
+            has_succeeded,
+            fault,
+            owners,
+            values,
+            last_example,
+        }
+    };
+    let modes = problem.language.bodies[&target].iter().filter(is_eager).map(seen).collect();
+    let mut surveyor =
+        Surveyor { modes, active: Vec::new(), example: 0, keeps: true, last: None, steps: 0 };
+    let (started, mut waiting) = (Instant::now(), order.iter().peekable());
+    let (mut sample, mut tried, mut state) = (Vec::new(), 0, None);
+    while let Some(&&example) = waiting.peek()
+        && surveyor.steps < MOST_STEPS
+        && started.elapsed() < MOST_TIME
+    {
+        let values: usize = surveyor.modes.iter().map(|seen| seen.values.len()).sum();
+        surveyor.keeps &= sample.len() < MOST_SAMPLED && values < MOST_VALUES;
+        let decided = surveyor.modes.iter().filter(|it| it.has_succeeded || it.fault.is_some());
+        let faults = surveyor.modes.iter().filter(|it| it.fault.is_some()).count();
+        let now = Some((surveyor.keeps, decided.count(), faults));
+        if std::mem::replace(&mut state, now) != now {
+            surveyor.active = surveyor.wanted();
+            let forms = surveyor.active.iter().map(|&at| surveyor.modes[at].form.clone());
+            problem.language.bodies.insert(target, forms.collect());
+        }
+        if surveyor.active.is_empty() {
+            break;
+        }
+        (surveyor.example, surveyor.last) = (example, None);
+        worker.coverer.make_room();
+        let seed = Seed { atom: &examples[example], number: example };
+        match saturate_before(&mut surveyor, &problem, &mut worker.coverer, seed) {
+            Ok(bottom) => {
+                surveyor.end_call();
+                sample.extend((surveyor.keeps && bottom.is_some()).then_some(example));
+                tried += 1;
+            }
+            Err(fault) if matches!(fault.stop, Stop::Interrupted | Stop::Halt(_)) => {
+                return Err(fault);
+            }
+            Err(fault) => {
+                surveyor.forget_example();
+                if let Some((mode, _)) = surveyor.last.filter(|_| !is_refusal(&fault.stop)) {
+                    surveyor.modes[mode].fault = Some(fault);
+                    continue;
+                }
+            }
+        }
+        waiting.next();
+    }
+    Ok(Survey { modes: surveyor.modes, sample, tried })
+}

@@ -1,0 +1,248 @@
+//! Why a positive got no rule: the best clause that a setting kept out.
+//!
+//! The seed's search is run again with settings loosened. A change is reported only with a clause
+//! that the same search has found under exactly that change.
+
+use std::time::{Duration, Instant};
+
+use super::induce::Worker;
+use super::limits::{Change, Limit};
+use super::loops::Job;
+use super::problem::Problem;
+use super::retrial::{Retrial, Turn};
+use super::{Label, Learnt};
+use crate::cover::{Clause, bits};
+use crate::model::Proving;
+use crate::task::settings::{Search, WhyNot};
+use crate::task::{Settings, Task};
+use crate::term::Stored;
+
+/// The failed searches that a run keeps, of which later rules may explain many.
+pub const MOST_TURNS: usize = 256;
+/// A search under the changes that one clause needs can find another, which needs less.
+const MOST_ROUNDS: usize = 3;
+
+/// A positive for which no rule was found.
+#[derive(Clone, Debug)]
+pub struct Unexplained {
+    /// The example.
+    pub example: Stored,
+    /// The best clause for it under each change of settings that gives one, the best first.
+    pub rejected: Vec<Rejected>,
+    /// Whether its search ran out of `nodes`.
+    pub ran_out: bool,
+    /// Whether every setting was tried, with no search cut short.
+    pub is_settled: bool,
+}
+
+/// A clause that the settings keep out.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    /// The clause.
+    pub clause: Clause,
+    /// Its cover, of the positives that were left and all the negatives.
+    pub label: Label,
+    /// What admits it. Nothing, if only another learner's search has missed it.
+    pub changes: Vec<Change>,
+    covered: Vec<u64>,
+}
+
+/// What may still be spent.
+struct Budget {
+    nodes: usize,
+    ends: Instant,
+    /// The most examples that are looked into.
+    seeds: usize,
+    /// Whether a search has been left out, or has ended before it tried every clause.
+    is_short: bool,
+}
+
+struct Inquiry<'r, 'a, 'p> {
+    retrial: &'r mut Retrial<'a, 'p>,
+    budget: Budget,
+    /// Whether the failed searches were of this kind, so that `nodes` means the same.
+    is_own: bool,
+}
+
+/// Looks into failed searches, at a cost in proportion to a run of these nodes and this time.
+pub fn why_not(
+    retrial: &mut Retrial<'_, '_>,
+    failed: &[Turn],
+    (nodes, time): (usize, Duration),
+    is_own: bool,
+) -> Vec<Unexplained> {
+    let effort = retrial.problem.settings.why_not;
+    let (nodes, time, seeds) = match effort {
+        Some(WhyNot::Full) => (10_000_000, Duration::from_secs(30), 10),
+        // More searches would repeat the background's side effects.
+        Some(WhyNot::Brief) if !retrial.problem.impure => {
+            retrial.most_steps = 100_000;
+            ((nodes / 20).max(20_000), (time / 10).max(Duration::from_secs(1)), 3)
+        }
+        _ => return Vec::new(),
+    };
+    let budget = Budget { nodes, ends: Instant::now() + time, seeds, is_short: false };
+    let (mut inquiry, mut found) = (Inquiry { retrial, budget, is_own }, Vec::<Unexplained>::new());
+    for turn in failed {
+        let mut shown = found.iter().filter_map(|it| it.rejected.first());
+        if shown.any(|it| bits::contains(&it.covered, turn.job.seed)) {
+            continue;
+        }
+        let unexplained = inquiry.look_into(turn);
+        let is_enough = effort != Some(WhyNot::Full) && !unexplained.rejected.is_empty();
+        found.push(unexplained);
+        inquiry.budget.seeds -= 1;
+        if is_enough || inquiry.budget.seeds == 0 || inquiry.is_spent() {
+            break;
+        }
+    }
+    found
+}
+
+/// Looks into the positives that the rules of another learner leave uncovered.
+pub fn why_not_covered(
+    task: &Task,
+    learnt: &Learnt,
+    time: Duration,
+    proving: &mut Proving,
+) -> Vec<Unexplained> {
+    let mut left = bits::range(0..task.examples.positives.len());
+    bits::subtract(&mut left, &learnt.training.covered);
+    let is_wanted = task.settings.why_not.is_some_and(|it| it != WhyNot::Off)
+        && !learnt.interrupted
+        && !bits::is_empty(&left);
+    let Some(problem) = is_wanted.then(|| Problem::new(task, proving).ok()).flatten() else {
+        return Vec::new();
+    };
+    let rules = &learnt.theory.rules;
+    let turn = |seed| Turn {
+        job: Job::new(seed, left.clone()),
+        rules: rules.len(),
+        nodes: 0,
+        label: None,
+    };
+    let failed: Vec<Turn> = bits::members(&left).take(MOST_TURNS).map(turn).collect();
+    let found = proving.search(&task.background, |prover| {
+        let mut worker = Worker::new(&problem, task, prover)?;
+        worker.assume(rules)?;
+        Ok(why_not(&mut Retrial::new(task, rules, worker, None), &failed, (0, time), false))
+    });
+    task.background.interrupt().clear();
+    found.unwrap_or_default()
+}
+
+impl Inquiry<'_, '_, '_> {
+    fn is_spent(&self) -> bool {
+        self.budget.nodes == 0
+            || Instant::now() >= self.budget.ends
+            || self.retrial.task.background.interrupt().is_raised()
+    }
+
+    fn look_into(&mut self, turn: &Turn) -> Unexplained {
+        let given = self.retrial.problem.settings;
+        let ran_out = turn.nodes >= given.nodes;
+        self.budget.is_short = false;
+        let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(turn, &[])).flatten());
+        if rejected.is_empty() {
+            rejected = self.alone_or_together(turn, &Limit::ON_COVER, &[&Limit::ON_COVER]);
+            let nodes = self.is_own.then_some(Limit::Nodes);
+            let wider: Vec<Limit> = Limit::ON_FORM.into_iter().chain(nodes).collect();
+            let deeper = [&wider[..], &[Limit::Depth]].concat();
+            // Shortest first, a search that has run out gains nothing from more clauses to try.
+            let is_moot = |&limit: &Limit| match limit {
+                Limit::Nodes => !ran_out,
+                Limit::Length | Limit::Depth => ran_out && given.search == Search::BreadthFirst,
+                _ => false,
+            };
+            let alone: Vec<Limit> = deeper.iter().copied().filter(|it| !is_moot(it)).collect();
+            rejected.extend(self.alone_or_together(turn, &alone, &[&wider, &deeper]));
+        }
+        let merit = |it: &Rejected| (it.label.score, std::cmp::Reverse(it.label.negatives));
+        rejected.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).expect("scores are numbers"));
+        let example = self.retrial.problem.positives[turn.job.seed].clone();
+        Unexplained { example, rejected, ran_out, is_settled: !self.budget.is_short }
+    }
+
+    /// What each limit keeps out alone. If that is nothing, what the first of some groups does.
+    fn alone_or_together(
+        &mut self,
+        turn: &Turn,
+        limits: &[Limit],
+        groups: &[&[Limit]],
+    ) -> Vec<Rejected> {
+        let given = self.retrial.problem.settings;
+        let binds = |limit: &&Limit| limit.loosened(given, usize::MAX).is_some();
+        let mut rejected: Vec<Rejected> =
+            limits.iter().filter(binds).filter_map(|&it| self.admit(turn, &[it])).collect();
+        if rejected.is_empty() {
+            let mut groups = groups.iter().filter(|it| it.iter().filter(binds).count() > 1);
+            rejected.extend(groups.find_map(|group| self.admit(turn, group)));
+        }
+        rejected
+    }
+
+    /// The best clause once some limits are loosened, with the least changes that admit it.
+    fn admit(&mut self, turn: &Turn, limits: &[Limit]) -> Option<Rejected> {
+        let (problem, given) = (self.retrial.problem, self.retrial.problem.settings);
+        let most_nodes = self.budget.nodes / if self.budget.seeds > 3 { 10 } else { 1 };
+        let loosened: Vec<Change> =
+            limits.iter().filter_map(|limit| limit.loosened(given, most_nodes)).collect();
+        if self.is_spent() || loosened.is_empty() && !limits.is_empty() {
+            self.budget.is_short = true;
+            return None;
+        }
+        let mut settings = changed(given, &loosened);
+        // A clause that is no more accurate than an empty body is not worth showing.
+        let left = bits::count(&turn.job.in_play) as f64;
+        let negatives = (problem.examples - problem.positives.len()) as f64;
+        if settings.noise > given.noise || settings.minacc < given.minacc {
+            settings.minacc = settings.minacc.max((left / (left + negatives)).next_up());
+        }
+        let (_, mut changes) = self.search(turn, settings, limits)?;
+        let mut admitted = None;
+        for _ in 0..MOST_ROUNDS {
+            let Some((rejected, needed)) = self.search(turn, changed(given, &changes), limits)
+            else {
+                break;
+            };
+            let is_least = needed == changes;
+            admitted =
+                Some(Rejected { changes: std::mem::replace(&mut changes, needed), ..rejected });
+            if is_least {
+                break;
+            }
+        }
+        admitted
+    }
+
+    /// The clause that a search finds, and the changes to the task's settings that it needs.
+    ///
+    /// A goal that only this search reaches may raise an error, which is no fault of the run.
+    fn search(
+        &mut self,
+        turn: &Turn,
+        settings: Settings,
+        limits: &[Limit],
+    ) -> Option<(Rejected, Vec<Change>)> {
+        let left = self.budget.ends.saturating_duration_since(Instant::now()).as_secs_f64();
+        let settings =
+            Settings { record: true, searchtime: settings.searchtime.min(left), ..settings };
+        let outcome = self.retrial.search(&turn.job, turn.rules, &settings).ok();
+        let nodes = outcome.as_ref().map_or(0, |it| it.nodes);
+        self.budget.nodes = self.budget.nodes.saturating_sub(nodes);
+        let is_late = Instant::now() >= self.budget.ends;
+        self.budget.is_short |= outcome.is_none() || is_late || nodes >= settings.nodes;
+        let outcome = outcome?;
+        let (found, node) = (outcome.found?, outcome.noted.iter().rfind(|it| it.is_best)?.node);
+        let (clause, label, given) = (found.clause, found.label, self.retrial.problem.settings);
+        let needed = limits.iter().filter_map(|it| it.needed(given, (&clause, label, node)));
+        let needed = needed.collect();
+        Some((Rejected { clause, label, changes: Vec::new(), covered: found.covered }, needed))
+    }
+}
+
+fn changed(given: &Settings, changes: &[Change]) -> Settings {
+    let mut settings = given.clone();
+    changes.iter().for_each(|change| change.apply(&mut settings));
+    settings
+}
