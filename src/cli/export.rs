@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -10,12 +10,14 @@ use super::model_options::{Job, LABELLED, ModelOptions};
 use super::output::{check_output, print_result, save};
 use crate::builtins::report;
 use crate::engine::Machine;
-use crate::model::html_report;
+use crate::model::{html_report, sql};
 use crate::syntax::Diagnostic;
 
-/// Write a saved model as an HTML report
+/// Write a saved model as an HTML report, or as SQL
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hornbeam export model.pl --html report.html")]
+#[command(
+    after_help = "Examples:\n  hornbeam export model.pl --html report.html\n  hornbeam export model.pl --sql"
+)]
 pub struct Export {
     #[command(flatten)]
     model: ModelOptions,
@@ -27,6 +29,10 @@ pub struct Export {
     #[arg(long, value_name = "FILE")]
     html: Option<Option<PathBuf>>,
 
+    /// Write a SQLite query that makes the predictions of a model over imported tables
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["html", "files"])]
+    sql: Option<Option<PathBuf>>,
+
     /// Write in this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -35,12 +41,15 @@ pub struct Export {
 impl Export {
     pub fn run(&self, m: &mut Machine) -> i32 {
         self.model.options.run(m, |m, _| {
-            let named = self.html.iter().flatten().chain(&self.output);
+            let named = self.html.iter().chain(&self.sql).flatten().chain(&self.output);
             let output = named
                 .at_most_one()
                 .map_err(|_| anyhow!("name one file to write in"))?
                 .map(PathBuf::as_path);
-            let (format, text) = ("html", self.page(m, output)?);
+            let (format, text) = match self.sql {
+                Some(_) => ("sql", self.query(m, output)?),
+                None => ("html", self.page(m, output)?),
+            };
             output.map_or(Ok(()), |path| save(path, &text))?;
             let shown = match (self.model.options.json, output) {
                 (true, Some(path)) => {
@@ -54,9 +63,18 @@ impl Export {
         })
     }
 
+    fn query(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
+        let saved = self.model.saved(m)?;
+        ensure!(!saved.schema.is_empty(), sql::NOT_IMPORTED);
+        let job = Job { files: &[], is_unlabelled: true, has_examples: false, output };
+        self.model.using(m, saved, job, |predictor| Ok(predictor.to_sql()?))
+    }
+
     fn page(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
-        let (saved, job) =
-            (self.model.saved(m)?, Job { files: &self.files, is_unlabelled: false, output });
+        let (saved, job) = (
+            self.model.saved(m)?,
+            Job { files: &self.files, is_unlabelled: false, has_examples: true, output },
+        );
         let title = saved.title();
         match saved.own_task() {
             Err(why) if !self.model.names_any(&job) => {

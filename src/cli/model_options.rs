@@ -2,21 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 
 use super::options::Options;
 use super::output::check_output;
 use crate::builtins::report;
 use crate::engine::Machine;
-use crate::model::{Error, Predictor, Saved, Source, data};
+use crate::model::{Predictor, Saved, Source, data};
 use crate::syntax::Encoding;
-use crate::task::{Task, aleph};
+use crate::task::{Task, aleph, tables};
 
 /// The help for labelled examples.
-pub const LABELLED: &str = "Another task; or the stem of other examples (STEM.f and STEM.n, or \
+pub const LABELLED: &str = "CSV files or a database; another task; or the stem of other examples (STEM.f and STEM.n, or \
     STEM.kb), and Prolog files with their facts [default: the task's own examples]";
 /// The help for examples that need no labels.
-pub const UNLABELLED: &str = "Prolog files of new examples and their facts, a knowledge base, a \
+pub const UNLABELLED: &str = "CSV files or a database, Prolog files of new examples and their facts, a knowledge base, a \
     stem or another task [default: the task's own examples]";
 
 #[derive(clap::Args)]
@@ -34,6 +34,9 @@ pub struct ModelOptions {
 
     #[command(flatten)]
     pub options: Options,
+
+    #[command(flatten)]
+    reading: tables::Reading,
 }
 
 /// What a command runs a model on.
@@ -42,6 +45,8 @@ pub struct Job<'a> {
     pub files: &'a [PathBuf],
     /// Whether the examples need no labels.
     pub is_unlabelled: bool,
+    /// Whether there need be any examples.
+    pub has_examples: bool,
     /// The file that is to be written, which must be none of those that are read.
     pub output: Option<&'a Path>,
 }
@@ -72,29 +77,33 @@ impl ModelOptions {
         work: impl FnOnce(&mut Predictor) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let (mut options, mut paths) = (self.options.clone(), job.files.to_vec());
-        let task = match &self.task {
-            Some(task) => like_own(task.clone(), &saved),
-            None if paths.first().is_some_and(|it| data::is_task(it)) => {
-                like_own(paths.remove(0), &saved)
+        let first = paths.first().filter(|it| self.task.is_none() && data::is_task(it)).is_some();
+        let named = self.task.clone().or_else(|| first.then(|| paths.remove(0)));
+        paths.extend(self.test.clone());
+        let has_tables = paths.iter().any(|path| tables::holds_tables(path));
+        // With tables, --encoding is theirs.
+        if named.is_none() && (has_tables || options.files.encoding == Encoding::default()) {
+            options.files.encoding = saved.encoding;
+        }
+        saved.settings.retain(|(name, _)| options.settings.iter().all(|it| it.0 != name.as_str()));
+        match named {
+            Some(task) => options.load(m, &like_own(task, &saved), |_| Ok(()))?,
+            None if (has_tables || !job.has_examples) && saved.stands_alone() => {
+                options.load_with(m, &self.model, |m| saved.load_alone(m))?
             }
             None => {
-                if options.files.encoding == Encoding::default() {
-                    options.files.encoding = saved.encoding;
-                }
-                saved
-                    .own_task()
-                    .map_err(|it| Error::Task(format!("{it}; name one with --task")))?
-                    .into()
+                let task = saved.own_task().map_err(|it| anyhow!("{it}; name one with --task"))?;
+                options.load(m, task, |_| Ok(()))?
             }
-        };
-        paths.extend(self.test.clone());
-        saved.settings.retain(|(name, _)| options.settings.iter().all(|it| it.0 != name.as_str()));
-        options.load(m, &task, |_| Ok(()))?;
+        }
+        let encoding = Some(self.options.files.encoding);
+        *m.state() = tables::Reading { encoding, ..self.reading.clone() };
+        let own: Vec<PathBuf> = saved.task.iter().flat_map(|it| tables::outputs(it)).collect();
         let (training, Job { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
         let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };
         let checked = |predictor: &mut Predictor| {
             let read = aleph::input_files(&mut predictor.task.background);
-            let inputs = [read, paths.clone(), vec![self.model.clone()]].concat();
+            let inputs = [read, own, paths.clone(), vec![self.model.clone()]].concat();
             Ok(output.map_or(Ok(()), |it| check_output(it, &inputs)).and_then(|()| work(predictor)))
         };
         Predictor::using(saved, &training, source, &mut |problem| report(m, problem), checked)?

@@ -100,7 +100,8 @@ impl ModelOptions {
 
 impl Test {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job = Job { files: &self.files, is_unlabelled: false, output: None };
+        let job =
+            Job { files: &self.files, is_unlabelled: false, has_examples: true, output: None };
         self.model.run(m, job, |predictor, is_json| {
             let predictions = predictor.test()?;
             if !is_json {
@@ -114,7 +115,12 @@ impl Test {
 
 impl Predict {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job = Job { files: &self.files, is_unlabelled: true, output: self.output.as_deref() };
+        let job = Job {
+            files: &self.files,
+            is_unlabelled: true,
+            has_examples: true,
+            output: self.output.as_deref(),
+        };
         self.model.run(m, job, |predictor, is_json| {
             let table = predictor.predict()?;
             Ok(if is_json { Shown::Json(table.to_json()) } else { Shown::Text(table.to_csv()) })
@@ -124,9 +130,11 @@ impl Predict {
 
 impl Explain {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job = Job { files: &self.files, is_unlabelled: true, output: None };
+        let job = Job { files: &self.files, is_unlabelled: true, has_examples: true, output: None };
         self.model.run(m, job, |predictor, is_json| {
-            let example = syntax::parse(&self.example, predictor.task.background.program().ops());
+            let ops = predictor.task.background.program().ops();
+            let example =
+                predictor.key(&self.example)?.map_or_else(|| syntax::parse(&self.example, ops), Ok);
             let example = example.map_err(|it| {
                 anyhow!("the example {} is no Prolog term: {}", self.example, it.problem)
             })?;
@@ -138,8 +146,10 @@ impl Explain {
 
 impl Verify {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let (job, mut agrees) =
-            (Job { files: &self.files, is_unlabelled: true, output: None }, true);
+        let (job, mut agrees) = (
+            Job { files: &self.files, is_unlabelled: true, has_examples: true, output: None },
+            true,
+        );
         let status = self.model.run(m, job, |predictor, is_json| {
             let verdict = predictor.verify()?;
             agrees = verdict.differences.is_empty();

@@ -155,6 +155,16 @@ impl Options {
         path: &Path,
         more: impl FnOnce(&mut Machine) -> Result<T, Stop>,
     ) -> anyhow::Result<T> {
+        self.load_with(m, path, |m| task::load(m, path).and_then(|()| more(m)))
+    }
+
+    /// The same, with other code in the place of the task at `path`.
+    pub fn load_with<T>(
+        &self,
+        m: &mut Machine,
+        path: &Path,
+        load: impl FnOnce(&mut Machine) -> Result<T, Stop>,
+    ) -> anyhow::Result<T> {
         let options =
             [("threads", self.threads.map(usize::from)), ("cache_memory", self.cache_memory)];
         let options = options
@@ -170,7 +180,7 @@ impl Options {
         self.files.apply(m);
         builtins::confine_beside(m, path);
         builtins::set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
-        let read = task::load(m, path).and_then(|()| more(m)).map_err(|stop| match stop {
+        let read = load(m).map_err(|stop| match stop {
             Stop::Halt(status) => Error::Halt(status),
             _ => Error::Interrupted,
         })?;

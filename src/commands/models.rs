@@ -32,6 +32,9 @@ pub fn register(table: &mut Builtins) {
     table
         .effect("explain_model", 2, explain_model)
         .help("explain_model(+File, +Example): Prints the reasons for a saved model's prediction.");
+    table.effect("model_sql", 2, model_sql).help(
+        "model_sql(+File, -Query): The SQLite query for a saved model over imported tables, as a string.",
+    );
     table
         .effect("export_model", 2, export_model)
         .help("export_model(+File, +Page): Writes an HTML report on a saved model.");
@@ -145,6 +148,11 @@ fn explain_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 fn verify_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let verdict = using(m, (args[0], args.get(1)), true, Predictor::verify)?;
     write_output(m, &verdict.to_string()).map(|()| verdict.differences.is_empty())
+}
+
+fn model_sql(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let query = using(m, (args[0], None), true, Predictor::to_sql)?;
+    Ok(m.unify_with(args[1], |heap| heap.string(&query)))
 }
 
 fn export_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

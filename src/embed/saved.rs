@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Datum, Engine, Error};
 use crate::model::{self, Explanation, Predictions, Predictor, Saved, Source, Table, Verdict};
 use crate::syntax::Diagnostic;
-use crate::task::Task;
+use crate::task::{Task, tables};
 use crate::term::Stored;
 
 /// A model that has been read from its file, with the background that it runs on.
@@ -36,11 +36,14 @@ impl SavedModel {
         SavedModel { saved, warnings: Vec::new(), task }
     }
 
-    /// Reads a model, and the task that it names.
+    /// Reads a model, and the task that it names. One over tables can do without that.
     pub fn open(path: impl AsRef<Path>) -> Result<SavedModel, Error> {
         let (saved, mut engine) = (read(path.as_ref())?, Engine::new());
         *engine.machine.state() = saved.encoding;
-        let warnings = engine.load_task(saved.own_task()?)?;
+        let warnings = match saved.own_task() {
+            Err(_) if saved.stands_alone() => engine.load(|m| saved.load_alone(m))?,
+            task => engine.load_task(task?)?,
+        };
         Ok(SavedModel { saved, warnings, task: engine.task()? })
     }
 
@@ -92,6 +95,16 @@ impl SavedModel {
     /// Compares its predictions with those that Scryer Prolog gets from its clauses.
     pub fn verify(&mut self, files: &[&Path]) -> Result<Verdict, Error> {
         self.with(files, true, Predictor::verify)
+    }
+
+    /// The SQLite query that makes its predictions, if it is over imported tables.
+    pub fn to_sql(&mut self) -> Result<String, Error> {
+        self.with(&[], true, Predictor::to_sql)
+    }
+
+    /// Says how the tables among later `files` are written, where they leave that open.
+    pub fn set_reading(&mut self, reading: tables::Reading) {
+        *self.task.background.state() = reading;
     }
 
     /// A page that shows it, with its scores on labelled examples.

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use crate::builtins::{self, brief, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
-use crate::task::{Declarations, Examples, Sign, Task, ace, aleph};
+use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, tables};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
@@ -22,6 +22,8 @@ pub struct Form {
     /// Whether they are only to be predicted. Then a label may be a variable or be left out, and
     /// all count as positives.
     pub is_unlabelled: bool,
+    /// The predicates that the model can call, if that is known. Tables need supply no others.
+    pub called: Option<IndexSet<Functor>>,
 }
 
 impl Form {
@@ -55,6 +57,7 @@ pub fn is_task(path: &Path) -> bool {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("b" | "s") => true,
         Some("pl") => is_one_file(path),
+        _ if tables::holds_tables(path) => false,
         _ => has("b") || has("s") || !has("f") && is_one_file(&path.with_added_extension("pl")),
     }
 }
@@ -63,7 +66,11 @@ pub fn is_task(path: &Path) -> bool {
 ///
 /// For an ACE task that is one knowledge base. For an Aleph task each is the stem of a `.f` and a
 /// `.n` file, one of those, or a Prolog file whose clauses are examples or else join the background.
+/// For an imported task they may be CSV files or databases, whose facts replace the task's.
 pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
+    if paths.iter().any(|path| tables::holds_tables(path)) {
+        return super::imported::read(m, paths, form);
+    }
     if m.state::<Declarations>().application.is_some() {
         if paths.len() > 1 {
             report(m, Diagnostic::error(None, "an ACE task takes one other knowledge base"));

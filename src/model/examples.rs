@@ -33,7 +33,7 @@ impl Model {
             }
         }
         labels.retain(|&at| predicates.iter().all(|it| at < it.arity as usize));
-        Form { predicates, labels, is_unlabelled }
+        Form { predicates, labels, is_unlabelled, called: None }
     }
 }
 
@@ -133,6 +133,6 @@ impl Predictor {
                 "names no example: a name that begins with a capital needs quotes".into(),
             );
         }
-        Ok(example)
+        self.check_row(example.term()).map(|()| example)
     }
 }

@@ -9,6 +9,7 @@ mod examples;
 mod explain;
 mod figures;
 mod file;
+mod imported;
 mod layout;
 mod listing;
 mod performance;

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::{Error, Layout, Model, Predictions, Proving, Saved, data, number, performance};
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
-use crate::cover::Literal;
+use crate::cover::{Clause, Literal};
 use crate::engine::{Definition, Machine, Program, Stop, clause_parts, is_control};
 use crate::syntax::Diagnostic;
 use crate::task::ace::models;
 use crate::task::language::Notation;
 use crate::task::{Task, aleph};
-use crate::term::{Atom, Heap, Stored, Value};
+use crate::term::{Atom, Functor, Heap, Stored, Value};
 
 /// A model that is ready to test, predict and explain.
 pub struct Predictor {
@@ -88,6 +89,9 @@ impl Predictor {
         check_format(&saved.model, training)?;
         saved.refresh(training)?.into_iter().for_each(&mut *report);
         let form = saved.model.form(training, source.is_unlabelled);
+        let form = data::Form { called: called(&saved, training)?, ..form };
+        let mut machine = training.background.fork();
+        saved.impose_schema(machine.program_mut());
         let read = |m: &mut Machine| match source.paths {
             [] if source.is_unlabelled => Ok(None),
             [] => {
@@ -95,7 +99,7 @@ impl Predictor {
             }
             paths => data::read(m, paths, &form).map(Some),
         };
-        let (other, problems) = collect_diagnostics(&mut training.background.fork(), read);
+        let (other, problems) = collect_diagnostics(&mut machine, read);
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
         problems.into_iter().for_each(report);
         let other = other.map_err(|stop| match stop {
@@ -178,17 +182,29 @@ fn complete(m: &mut Machine, saved: &Saved) -> Result<(), Error> {
     // What Hornbeam defined for the task gives way to the file's own copy.
     let helpers = saved.helpers.iter().filter_map(|it| predicate(&it.0));
     helpers.filter(|&it| before.location(it).is_none()).for_each(|it| m.program_mut().abolish(it));
-    let is_new = |it: &&Stored| predicate(it).is_some_and(|it| !before.is_user_defined(it));
-    let schema = saved.schema.iter().filter(is_new).map(|fact| (fact, None));
-    for (clause, at) in saved.helpers.iter().map(|(it, at)| (it, Some(*at))).chain(schema) {
-        if let Err(stop) = m.program_mut().add_clause(clause.term(), at) {
-            let place = at.map(|at| format!("{at}: ")).unwrap_or_default();
-            return Err(Error::Task(place + &describe(m, &stop)));
-        }
+    saved.impose_schema(m.program_mut());
+    for (clause, at) in &saved.helpers {
+        let added = m.program_mut().add_clause(clause.term(), Some(*at));
+        added.map_err(|stop| Error::Task(format!("{at}: {}", describe(m, &stop))))?;
     }
     let declared = saved.declared.iter().filter(|&&it| !before.is_builtin(it));
     declared.for_each(|&it| m.program_mut().declare(it));
     Ok(())
+}
+
+/// The predicates that a model over tables can call, unless it calls goals that are not yet known.
+fn called(saved: &Saved, task: &Task) -> Result<Option<IndexSet<Functor>>, Error> {
+    if saved.schema.is_empty() {
+        return Ok(None);
+    }
+    let mut machine = task.background.fork();
+    complete(&mut machine, saved)?;
+    let goals = Stored::build(|heap| {
+        let goals = Clause::put_goals(heap, saved.model.literals().unique());
+        heap.conjunction(&goals)
+    });
+    let reach = machine.program().reach(goals.term());
+    Ok((!reach.unknown_calls).then(|| reach.predicates.into_iter().collect()))
 }
 
 fn check_format(model: &Model, task: &Task) -> Result<(), Error> {

@@ -62,6 +62,8 @@ pub struct Table {
     pub examples: Vec<Stored>,
     /// The arguments that tell them apart, each with a name. With none, the whole example does.
     pub columns: Vec<(usize, String)>,
+    /// The columns of a composite key, if the one argument is the list of their values.
+    pub key: Vec<String>,
     /// The name of each class.
     pub classes: Vec<Field>,
     /// The predictions.
@@ -82,8 +84,14 @@ impl Predictor {
             let answers = open.into_iter().zip(answers).filter_map(|(at, it)| Some((at, it?)));
             answers.for_each(|(at, answer)| examples[at] = answer);
         }
-        let classes = outputs.classes.iter().map(|class| Field::of(class.term())).collect();
-        Ok(Table { columns: self.columns(&examples), examples, classes, outputs })
+        let (schema, mut columns, mut key) = (self.schema()?, self.columns(&examples), Vec::new());
+        if let Some(table) = schema.as_ref().map(|it| &it.tables[it.target.table]) {
+            key.extend(table.names(&table.key).map(String::from));
+            columns = vec![(0, if key.len() == 1 { key.remove(0) } else { "row".into() })];
+        }
+        let named = |&class| schema.as_ref().map_or(class, |it| it.class(class, super::signs()));
+        let classes = outputs.classes.iter().map(|class| Field::of(named(class).term())).collect();
+        Ok(Table { columns, key, examples, classes, outputs })
     }
 
     /// Predicts these examples in their place, each as [`Predictor::explain`] takes one.
@@ -129,8 +137,12 @@ impl Predictor {
 impl Table {
     /// The examples' arguments; then `prediction` and `p_CLASS` for each class, or the numbers.
     pub fn to_csv(&self) -> String {
-        let (mut csv, width) = (csv::Writer::from_writer(Vec::new()), self.outputs.width);
+        let (mut csv, width) =
+            (csv::WriterBuilder::new().flexible(true).from_writer(Vec::new()), self.outputs.width);
         let mut names = self.columns.iter().map(|column| column.1.clone()).collect_vec();
+        if !self.key.is_empty() {
+            names.clone_from(&self.key);
+        }
         names.extend(names.is_empty().then(|| "example".into()));
         match self.classes.is_empty() && width > 1 {
             true => names.extend((1..=width).map(|number| format!("prediction_{number}"))),
@@ -139,6 +151,9 @@ impl Table {
         names.extend(self.classes.iter().map(|class| format!("p_{}", class.text())));
         let row = |(at, example): (usize, &Stored)| {
             let args = self.columns.iter().filter_map(|column| example.term().args().nth(column.0));
+            let parts =
+                |arg| Term::as_list(arg).filter(|it| it.len() == self.key.len() && !it.is_empty());
+            let args = args.flat_map(|arg| parts(arg).unwrap_or(vec![arg]));
             let keys = args.chain(self.columns.is_empty().then(|| example.term())).map(Field::of);
             let class = self.outputs.chosen.get(at).map(|&class| self.classes[class].clone());
             let values = self.outputs.row(at).iter().map(|&it| Field::Number(format_float(it)));
@@ -146,7 +161,7 @@ impl Table {
         };
         let names = names.into_iter().map(Field::Text).collect_vec();
         for row in [names].into_iter().chain(self.examples.iter().enumerate().map(row)) {
-            csv.write_record(row.iter().map(Field::for_csv)).expect("the rows are equally long");
+            csv.write_record(row.iter().map(Field::for_csv)).expect("memory takes any row");
         }
         String::from_utf8(csv.into_inner().expect("memory takes any text")).expect("it was text")
     }

@@ -13,8 +13,9 @@ use crate::model::{Family, Link, Model, signs};
 use crate::syntax::{self, Encoding, Ops, WriteOptions};
 use crate::task::language::{Notation, Target};
 use crate::task::settings::Rejected;
+use crate::task::tables::Schema;
 use crate::task::{Settings, Task, aleph};
-use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
+use crate::term::{Atom, Cell, Heap, Stored, Term, Value};
 
 /// A kind of model.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,10 +70,6 @@ fn named_in<T: Copy>(table: &[(&str, T)], term: Term<'_>) -> Result<T, String> {
     found.map(|it| it.1).ok_or_else(|| format!("one of {}", table.iter().map(|it| it.0).join(", ")))
 }
 
-fn schema() -> Functor {
-    Functor::new(atom!("hornbeam_schema"), 1)
-}
-
 /// The options that describe a model whose file is in `folder`.
 pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Heap) -> Vec<Cell> {
     let mut options = vec![("format", vec![heap.int(FORMAT)])];
@@ -104,9 +101,11 @@ pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Hea
     for (name, value) in changed.filter(|(name, _)| SETTINGS.contains(&name.as_str())) {
         options.push((name.as_str(), vec![heap.put(value)]));
     }
-    for fact in task.background.program().clauses(schema()) {
+    for fact in task.background.program().clauses(Schema::functor()) {
         options.extend(
-            fact.term().matching(schema().name).map(|[it]| ("schema", vec![heap.copy(it)])),
+            fact.term()
+                .matching(Schema::functor().name)
+                .map(|[it]| ("schema", vec![heap.copy(it)])),
         );
     }
     options.into_iter().map(|(name, args)| heap.compound(Atom::new(name), &args)).collect()
@@ -222,7 +221,7 @@ impl Header {
             }
             ("schema", &[it]) => self.schema.push(Stored::build(|heap| {
                 let it = heap.copy(it);
-                heap.compound(schema().name, &[it])
+                heap.compound(Schema::functor().name, &[it])
             })),
             (_, &[value]) if let Some(at) = SETTINGS.iter().position(|&it| it == name) => {
                 if let Err(Rejected::Expected(kind)) =

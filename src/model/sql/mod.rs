@@ -20,16 +20,15 @@ use conditions::{EXAMPLE, Translator};
 /// SQLite refuses a query that names one table more than 65,535 times.
 const MOST_REFERENCES: usize = 60_000;
 
+/// Why a model with no schema has no SQL.
+pub const NOT_IMPORTED: &str =
+    "SQL needs a model over tables, and this one's task was not made by hornbeam import";
+
 /// The query that gives each row of the target's table its key and its `prediction`.
 ///
 /// The program holds the schema, and any rules that the model calls.
 pub fn query(model: &Model, program: &Program) -> Result<String, Error> {
-    let schema = Schema::of(program).map_err(|error| Error::Task(error.0))?.ok_or_else(|| {
-        Error::Task(
-            "SQL needs a model over tables, and this one's task was not made by hornbeam import"
-                .into(),
-        )
-    })?;
+    let schema = Schema::of(program)?.ok_or_else(|| Error::Task(NOT_IMPORTED.into()))?;
     let mut translator = Translator::new(&schema, program);
     let (target, mut steps) = (translator.sources.table(schema.target.table), Vec::new());
     let mut from = format!("{target} AS {EXAMPLE}");

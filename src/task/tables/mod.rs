@@ -34,9 +34,10 @@ pub use read::holds_tables;
 pub use report::Report;
 pub use schema::{Columns, Entity, Field, Format, Join, Kind, Relation, Schema, Target};
 pub(crate) use table::{BLANKS, cleaned};
-pub use write::outputs;
+pub use write::{is_untouched, outputs};
 
-use crate::engine::Program;
+use crate::builtins::consult_text;
+use crate::engine::{Machine, Program, Stop};
 use crate::syntax::{self, Ops};
 use crate::term::{Atom, Value};
 
@@ -62,6 +63,11 @@ pub fn import(
     let rows = database.rows();
     outputs.write(&database, &rows)?;
     Ok(Report::new(database, &rows, reasons, outputs.0, notes))
+}
+
+/// Loads the rules that every imported task has.
+pub fn background(m: &mut Machine) -> Result<(), Stop> {
+    consult_text(m, Path::new("import"), write::bias::COMPARISONS.as_bytes())
 }
 
 /// A table's or a column's name as SQL must have it.

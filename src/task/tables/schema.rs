@@ -155,6 +155,15 @@ impl Schema {
         &self.tables[self.target.table].fields[self.target.column]
     }
 
+    /// The table whose rows a relation is about.
+    pub fn subject(&self, relation: Relation) -> usize {
+        match relation {
+            Relation::Value(table, _) => table,
+            Relation::Parent(at) => self.joins[at].child.table,
+            Relation::Count(at) => self.joins[at].parent.table,
+        }
+    }
+
     /// The predicates of the background, all of which have two arguments.
     pub fn relations(&self) -> impl Iterator<Item = (Functor, Relation)> {
         let values = self.tables.iter().enumerate().flat_map(|(table, entity)| {

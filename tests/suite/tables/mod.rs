@@ -4,6 +4,7 @@ mod forms;
 mod inference;
 mod learning;
 mod made_up;
+mod predicting;
 mod safety;
 mod sql;
 

@@ -36,11 +36,7 @@ impl Translator<'_> {
         out: &mut Conjunction,
     ) -> Result<(), Error> {
         let (schema, [first, second]) = (self.schema, args);
-        let table = match relation {
-            Relation::Value(table, _) => table,
-            Relation::Parent(at) => schema.joins[at].child.table,
-            Relation::Count(at) => schema.joins[at].parent.table,
-        };
+        let table = schema.subject(relation);
         let value = match (relation, Self::row(first, table, bindings)?) {
             (Relation::Parent(at), from)
                 if let (join, to) = (

@@ -19,7 +19,7 @@ const MOST_SIBLINGS: usize = 30;
 const RECALLS: [&str; 2] = ["20", "5"];
 
 /// With no constant yet, a comparison offers the value itself, which is how saturation finds one.
-const COMPARISONS: &str = "\
+pub const COMPARISONS: &str = "\
 lteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value =< Limit ).
 gteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value >= Limit ).
 ";

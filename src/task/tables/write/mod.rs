@@ -2,7 +2,7 @@
 //!
 //! The first line of `STEM.b` has a checksum of each file, by which an edit is noticed.
 
-mod bias;
+pub mod bias;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
@@ -48,6 +48,19 @@ fn checksum(mut reader: impl BufRead) -> io::Result<String> {
         reader.consume(length);
     }
     Ok(format!("{:08x}", hasher.finalize()))
+}
+
+/// The checksums in the first line of a `.b` file, and that of the rest of it.
+fn checksums(bias: &Path) -> io::Result<(Vec<String>, String)> {
+    let (mut file, mut banner) = (BufReader::new(File::open(bias)?), String::new());
+    file.read_line(&mut banner)?;
+    let recorded = banner.strip_prefix(BANNER).unwrap_or("").split_whitespace();
+    Ok((recorded.map(String::from).collect(), checksum(file)?))
+}
+
+/// Whether a `.b` file is as an import wrote it.
+pub fn is_untouched(bias: &Path) -> bool {
+    checksums(bias).is_ok_and(|(recorded, own)| recorded.first() == Some(&own))
 }
 
 /// A file that takes its place only once it is whole.
@@ -115,19 +128,13 @@ impl Files {
 
     /// The first file that is there, and is not as it was written.
     fn edited(&self) -> Option<&PathBuf> {
-        let (open, mut banner) = (|path| File::open(path).map(BufReader::new), String::new());
-        let bias = open(&self.0[0])
-            .and_then(|mut file| file.read_line(&mut banner).and_then(|_| checksum(file)));
-        let found =
-            [bias].into_iter().chain(self.0[1..].iter().map(|path| open(path).and_then(checksum)));
-        let mut recorded = banner.strip_prefix(BANNER).unwrap_or("").split_whitespace();
-        let mut files =
-            self.0.iter().zip(found).map(|(path, found)| (path, found.ok(), recorded.next()));
-        files
-            .find(|(path, found, recorded)| {
-                path.exists() && (found.is_none() || found.as_deref() != *recorded)
-            })
-            .map(|it| it.0)
+        let (recorded, own) = checksums(&self.0[0]).unwrap_or_default();
+        let is_edited = |&(at, path): &(usize, &PathBuf)| {
+            let found = || File::open(path).map(BufReader::new).and_then(checksum).ok();
+            let found = if at == 0 { Some(own.clone()) } else { found() };
+            path.exists() && (found.is_none() || found.as_ref() != recorded.get(at))
+        };
+        self.0.iter().enumerate().find(is_edited).map(|(_, path)| path)
     }
 
     /// Writes the task. The files are replaced together, once all have been written.

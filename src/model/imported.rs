@@ -1,0 +1,112 @@
+//! Models over imported tables: the schema that they carry, new tables, and rows by their keys.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::data::Form;
+use super::{Error, Predictor, Saved, sql};
+use crate::builtins::{brief, report};
+use crate::engine::{Machine, Program, Stop};
+use crate::syntax::{Diagnostic, Encoding};
+use crate::task::tables::{self, Fresh, Reading, Schema, cleaned, constant};
+use crate::task::{Task, refusal};
+use crate::term::{Cell, Stored, Term};
+
+impl From<tables::Error> for Error {
+    fn from(error: tables::Error) -> Error {
+        Error::Task(error.0)
+    }
+}
+
+impl Saved {
+    /// Whether, given tables, it needs no more of its task than [`Saved::load_alone`] gives.
+    pub fn stands_alone(&self) -> bool {
+        let is_plain = |task: &Path| !self.is_edited && tables::is_untouched(task);
+        !self.schema.is_empty() && self.own_task().map_or(true, is_plain)
+    }
+
+    /// Loads what stands in for its task: the comparisons, and its tables with no rows.
+    pub fn load_alone(&self, m: &mut Machine) -> Result<(), Stop> {
+        self.impose_schema(m.program_mut());
+        // A faulty schema is reported where it is used.
+        if let Ok(Some(schema)) = Schema::of(m.program()) {
+            schema.relations().for_each(|(predicate, _)| m.program_mut().declare(predicate));
+        }
+        tables::background(m)
+    }
+
+    /// Gives a program the model's schema. Its task may since have been imported in another way.
+    pub(super) fn impose_schema(&self, program: &mut Program) {
+        if !self.schema.is_empty() {
+            program.abolish(Schema::functor());
+        }
+        for fact in &self.schema {
+            program.add_clause(fact.term(), None).expect("a fact is a clause");
+        }
+    }
+}
+
+/// The machine's task on the rows of other tables, which are read as its [`Reading`] says.
+pub(super) fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
+    let schema = Schema::of(m.program()).map_err(|error| refusal(error.0))?;
+    let schema = schema
+        .ok_or_else(|| refusal("only a task that hornbeam import made can be given tables"))?;
+    let mut reading = m.state::<Reading>().clone();
+    reading.encoding.get_or_insert(*m.state::<Encoding>());
+    let called = |predicate| form.called.as_ref().is_none_or(|all| all.contains(&predicate));
+    let fresh = Fresh::read(&schema, paths, &reading, called, !form.is_unlabelled);
+    let fresh = fresh.map_err(|error| refusal(error.0))?;
+    fresh.notes.iter().for_each(|note| report(m, Diagnostic::warning(None, note.clone())));
+    let mut task = Task { examples: fresh.examples(!form.is_unlabelled), ..Task::declared_on(m) };
+    fresh.install(task.background.program_mut());
+    Ok(task)
+}
+
+impl Predictor {
+    /// The schema of the tables that the model is over, if it is.
+    pub fn schema(&self) -> Result<Option<Schema>, Error> {
+        Ok(Schema::of(self.task.background.program())?)
+    }
+
+    /// The query that makes the model's predictions in SQLite.
+    pub fn to_sql(&mut self) -> Result<String, Error> {
+        sql::query(&self.model, self.task.background.program())
+    }
+
+    /// The term for a row's key as its table has it, such as `007`, unless the text is a whole example.
+    pub fn key(&self, text: &str) -> Result<Option<Stored>, Error> {
+        let is_example =
+            |schema: &Schema| text.starts_with(&format!("{}(", schema.target.predicate));
+        let Some(schema) = self.schema()?.filter(|schema| !is_example(schema)) else {
+            return Ok(None);
+        };
+        let width = schema.tables[schema.target.table].key.len().max(1);
+        Ok(Some(Stored::build(|heap| {
+            let parts = text.splitn(width, ',').map(|part| heap.value(constant(cleaned(part))));
+            match &parts.collect::<Vec<Cell>>()[..] {
+                &[only] => only,
+                parts => heap.list(parts),
+            }
+        })))
+    }
+
+    /// Refuses an example that is no row. Having no facts, it would get the last branch of any model.
+    pub(super) fn check_row(&self, example: Term<'_>) -> Result<(), Error> {
+        let (Some(schema), Some(key)) = (self.schema()?, example.args().next()) else {
+            return Ok(());
+        };
+        let program = self.task.background.program();
+        let is_about = |fact: &Stored| fact.term().args().next() == Some(key);
+        // A row with no label is among the facts alone.
+        let own = schema.relations().filter(|it| schema.subject(it.1) == schema.target.table);
+        let mut facts = own.map(|(predicate, _)| program.clauses(predicate));
+        if self.examples().any(is_about) || facts.any(|facts| facts.iter().any(is_about)) {
+            return Ok(());
+        }
+        let table = &schema.tables[schema.target.table];
+        let (key, columns) = (brief(program, key), table.names(&table.key).join(","));
+        let columns = if columns.is_empty() { "number" } else { &columns };
+        Err(Error::Task(format!("no row of {} has the {columns} {key}", table.name)))
+    }
+}

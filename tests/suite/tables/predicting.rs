@@ -1,0 +1,102 @@
+//! The commands on saved models, given new tables.
+
+use hornbeam::SavedModel;
+
+use super::{json, output, refused, table};
+use crate::folder::Folder;
+
+/// People leave if they are in Oslo with a visit of 10 or more.
+fn learnt(learner: &str) -> Folder {
+    let (city, size) =
+        (|at: usize| ["Oslo", "Rome"][at % 2], |at: usize| [2.5, 10.0, 12.5][at % 3]);
+    let left = |at| if city(at) == "Oslo" && size(at) >= 10.0 { "gone" } else { "here" };
+    let folder = Folder::new(&[
+        (
+            "people.csv",
+            &table("id,city,zone,left", 60, |at| {
+                format!("{at:03},{},0{},{}", city(at), at % 5, left(at))
+            }),
+        ),
+        ("visits.csv", &table("person_id,size", 60, |at| format!("{at:03},{}", size(at)))),
+        ("new/guests.csv", "CITY;extra;id\nOSLO;x;007\nOslo;x;900\nParis;x;=1\n"),
+        ("new/visits.csv", "size;person_id\n10,5;007\n2;900\n11;=1\n"),
+    ]);
+    output(&folder, "import people.csv visits.csv --target left -o task");
+    output(&folder, &format!("learn task --learner {learner} -o model.pl"));
+    folder
+}
+
+fn predictions(csv: &str) -> Vec<String> {
+    csv.lines().map(|line| line.split(',').take(2).collect::<Vec<_>>().join(" ")).collect()
+}
+
+const NEW: &str = "new/visits.csv new/guests.csv";
+const EXPECTED: [&str; 4] = ["id prediction", "007 gone", "900 here", "'=1 here"];
+
+#[test]
+fn new_tables_replace_the_facts_and_need_no_task() {
+    for learner in ["rules", "tree"] {
+        let folder = learnt(learner);
+        assert_eq!(predictions(&output(&folder, &format!("predict model.pl {NEW}"))), EXPECTED);
+        refused(&folder, &format!("predict model.pl {NEW} -o task.f"), &["task.f"]);
+        for name in ["task.b", "task.facts.pl"] {
+            std::fs::remove_file(folder.path().join(name)).unwrap();
+        }
+        assert_eq!(predictions(&output(&folder, &format!("predict model.pl {NEW}"))), EXPECTED);
+        assert_eq!(json(&folder, "test model.pl people.csv visits.csv")["accuracy"], 1.0);
+        let why = output(&folder, &format!("explain model.pl 007 {NEW}"));
+        assert!(why.contains("'007'): gone") && why.contains("10.5"), "{why}");
+        let query = output(&folder, "export model.pl --sql");
+        assert_eq!(
+            SavedModel::open(folder.path().join("model.pl")).unwrap().to_sql().unwrap(),
+            query
+        );
+    }
+}
+
+#[test]
+fn the_rules_of_an_edited_task_run_on_new_tables() {
+    let folder = learnt("tree");
+    let rule = "keen(P) :- people_city(P, 'Oslo'), visits_person(V, P), visits_size(V, S), S > 9.
+        :- modeb(1, keen(+people)), determination(people_left/1, keen/1).\n";
+    folder.write("task.b", folder.read("task.b") + rule);
+    assert!(output(&folder, "learn task --learner tree -o model.pl").contains("keen(A) ?"));
+    assert_eq!(predictions(&output(&folder, &format!("predict model.pl {NEW}"))), EXPECTED);
+    let query = output(&folder, "-g \"read_all(task), model_sql('model.pl', Q), write(Q)\"");
+    assert!(query.contains("> 9") && query == output(&folder, "export model.pl --sql"));
+}
+
+#[test]
+fn tables_that_do_not_fit_are_refused() {
+    let (folder, predict) = (learnt("tree"), &format!("predict model.pl {NEW}"));
+    refused(&folder, "predict model.pl new/guests.csv", &["needs the table visits"]);
+    refused(&folder, &format!("test model.pl {NEW}"), &["no column left"]);
+    refused(&folder, &format!("explain model.pl 7 {NEW}"), &["no row of people has the id 7"]);
+    folder.write("new/visits.csv", "size,person_id\nbig,007\nsmall,900\n");
+    refused(&folder, predict, &["line 2", "\"big\" in column size is not a number"]);
+    output(&folder, &format!("{predict} --missing big --missing small"));
+    folder.write("people.csv", folder.read("people.csv").replacen("here", "away", 1));
+    refused(
+        &folder,
+        "test model.pl people.csv visits.csv",
+        &["line 2", "neither \"gone\" nor \"here\""],
+    );
+    let trains = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/trains/trains");
+    assert_eq!(folder.run(&["learn", trains, "-o", "trains.pl"]).status, 0);
+    refused(&folder, "export trains.pl --sql", &["not made by hornbeam import"]);
+    refused(&folder, "predict trains.pl people.csv", &["hornbeam import"]);
+}
+
+#[test]
+fn a_composite_key_has_a_column_for_each_part() {
+    let row =
+        |at: usize| format!("{},{},{},{}", at / 3, at % 3, at % 4, ["a", "b", "c", "c"][at % 4]);
+    let folder = Folder::new(&[("t.csv", &table("shop_id,till_id,n,kind", 40, row))]);
+    output(&folder, "import t.csv --target kind -o task");
+    output(&folder, "learn task -o model.pl");
+    assert!(
+        output(&folder, "predict model.pl t.csv")
+            .starts_with("shop_id,till_id,prediction,p_a,p_b,p_c\n0,1,b,")
+    );
+    assert!(output(&folder, "explain model.pl 0,2 t.csv").starts_with("t_kind([0,2],_): c"));
+}
