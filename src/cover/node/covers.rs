@@ -6,7 +6,7 @@ use super::bag::Bag;
 use super::column::{Ranked, number, order};
 use super::comparison::Comparison;
 use super::sweep::{occurs_once, position};
-use super::{Census, Constants};
+use super::{Census, Constants, Counts};
 use crate::cover::{Arg, Fault, Literal};
 use crate::term::Value;
 
@@ -14,9 +14,9 @@ const NONE: u32 = u32::MAX;
 
 /// What each constant covers. One may be left out if it covers nothing, or the same as an earlier one.
 ///
-/// Examples are in order. The form depends on the covers alone, and not on how they were found.
+/// The form depends on the covers alone, and not on how they were found.
 pub enum Covers {
-    /// Each constant, in order, with its examples.
+    /// Each constant with its examples, all in order.
     Apart(Vec<(Value, Vec<u32>)>),
     /// Numbers, each of which covers all that those before it do. Some two differ in that.
     Nested {
@@ -63,6 +63,34 @@ impl Census<'_> {
 
     /// The covers of `goals` with each constant in place of the variable `slot`.
     pub fn covers(
+        &mut self,
+        goals: &[Arc<Literal>],
+        slot: u32,
+        constants: &Constants,
+    ) -> Result<Covers, Box<Fault>> {
+        let (vars, total) =
+            (goals.iter().flat_map(|goal| goal.vars()), self.reader.coverer.examples().len());
+        let Some(kin) = self.counts.joins.kinship.of(self.bindings, vars, self.reader) else {
+            return self.covers_each(goals, slot, constants);
+        };
+        let mut counts = Counts::default();
+        std::mem::swap(&mut counts.joins, &mut kin.joins);
+        let (bindings, reader) = (&kin.firsts, &mut *self.reader);
+        let mut census = Census { bindings, amounts: self.amounts, counts: &mut counts, reader };
+        let covers = census.covers_each(goals, slot, constants)?;
+        kin.joins = counts.joins;
+        Ok(match covers {
+            Covers::Apart(each) => {
+                Covers::Apart(each.into_iter().map(|it| (it.0, kin.spread(&it.1, total))).collect())
+            }
+            Covers::Nested { constants, firsts } => {
+                let spread = |(first, at)| kin.group(first).iter().map(move |&it| (it, at));
+                Covers::Nested { constants, firsts: firsts.into_iter().flat_map(spread).collect() }
+            }
+        })
+    }
+
+    fn covers_each(
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,

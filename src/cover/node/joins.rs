@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::bag::Bag;
 use super::bindings::Vars;
-use super::profile::{Profile, Reading};
+use super::kin::Kinship;
+use super::profile::{Profile, Reading, Tally};
 use super::{Amounts, Bindings, Goals, Reader};
 use crate::cover::relation::Doubt;
 use crate::cover::{Fault, Literal};
@@ -52,6 +53,7 @@ pub struct Joins {
     /// The last goals that were joined, and the projection that they began from.
     chain: Vec<(Arc<Literal>, Attempt)>,
     inputs: Vars,
+    pub kinship: Kinship,
 }
 
 impl Joins {
@@ -109,6 +111,24 @@ impl Joins {
         goals: &[Arc<Literal>],
         reader: &mut Reader,
     ) -> Result<Vec<u32>, Box<Fault>> {
+        let Some(kin) =
+            self.kinship.of(bindings, goals.iter().flat_map(|goal| goal.vars()), reader)
+        else {
+            return self.cover_each(bindings, goals, reader);
+        };
+        let firsts = kin.joins.cover_each(&kin.firsts, goals, reader)?;
+        Ok(match firsts.len() == kin.firsts.examples().len() {
+            true => bindings.examples().to_vec(),
+            false => kin.spread(&firsts, reader.coverer.examples().len()),
+        })
+    }
+
+    fn cover_each(
+        &mut self,
+        bindings: &Bindings,
+        goals: &[Arc<Literal>],
+        reader: &mut Reader,
+    ) -> Result<Vec<u32>, Box<Fault>> {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()));
         let (last, first) = goals.split_last().expect("a refinement has a literal");
         let found = self.rows(bindings, (inputs, first), ROWS_FOR_A_COUNT, reader);
@@ -124,9 +144,23 @@ impl Joins {
         amounts: &Amounts,
         reader: &mut Reader,
     ) -> Result<Option<Profile>, Box<Fault>> {
+        let Some(kin) = self.kinship.of(bindings, probe.vars(), reader) else {
+            return self.profile_each(bindings, probe, amounts, reader);
+        };
+        let (firsts, joins, tally) = kin.tallied(amounts);
+        joins.profile_each(firsts, probe, &tally, reader)
+    }
+
+    fn profile_each(
+        &mut self,
+        bindings: &Bindings,
+        probe: &Probe,
+        amounts: &impl Tally,
+        reader: &mut Reader,
+    ) -> Result<Option<Profile>, Box<Fault>> {
         let Some(column) = probe.column else {
-            let examples = self.cover(bindings, &probe.goals, reader)?;
-            return Ok(Some(Profile::total(amounts.total(&examples))));
+            let examples = self.cover_each(bindings, &probe.goals, reader)?;
+            return Ok(Some(Profile::total(amounts.sums(&examples))));
         };
         let bag = self.column(bindings, (&probe.goals, column.0), reader).ok();
         Ok(bag.and_then(|bag| Profile::of(&bag, column, amounts, &mut reader.scratch)))

@@ -4,6 +4,7 @@
 //! literals do not multiply out (`forest`). A refinement is a join or a filter on those (`joins`). One pass
 //! over a column (`profile`) gives the covers of all the constants that it may be compared with
 //! (`sweep`), and the larger child of a node gets its profiles by subtraction (`legacy`).
+//! Examples that agree on all that a test reads are decided together (`kin`).
 //! Learners that score the same tests many times get the examples themselves (`covers`).
 //!
 //! Whatever is in doubt on that path goes to the [`Coverer`](super::Coverer).
@@ -18,6 +19,7 @@ mod comparison;
 mod covers;
 mod forest;
 mod joins;
+mod kin;
 mod legacy;
 mod profile;
 mod reader;

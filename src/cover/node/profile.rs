@@ -21,9 +21,27 @@ pub struct Amounts {
     pub entries: Vec<(usize, f64)>,
 }
 
-impl Amounts {
+/// What an example adds to a row of sums, for itself and any others that it stands for.
+pub trait Tally {
+    fn width(&self) -> usize;
+
+    /// Gives the number of examples that were added.
+    fn add(&self, example: u32, sums: &mut [f64]) -> u32;
+
+    fn sums(&self, examples: &[u32]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.width()];
+        examples.iter().for_each(|&example| _ = self.add(example, &mut sums));
+        sums
+    }
+}
+
+impl Tally for Amounts {
+    fn width(&self) -> usize {
+        self.width
+    }
+
     #[inline]
-    fn add(&self, example: u32, sums: &mut [f64]) {
+    fn add(&self, example: u32, sums: &mut [f64]) -> u32 {
         if self.each == 1 {
             let (sum, amount) = self.entries[example as usize];
             sums[sum] += amount;
@@ -31,13 +49,14 @@ impl Amounts {
             let entries = &self.entries[example as usize * self.each..][..self.each];
             entries.iter().for_each(|&(sum, amount)| sums[sum] += amount);
         }
+        1
     }
+}
 
+impl Amounts {
     /// The sums over these examples.
     pub fn total(&self, examples: &[u32]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.width];
-        examples.iter().for_each(|&example| self.add(example, &mut sums));
-        sums
+        self.sums(examples)
     }
 }
 
@@ -87,7 +106,7 @@ impl Profile {
     pub fn of(
         bag: &Bag,
         (var, reading): (u32, Reading),
-        amounts: &Amounts,
+        amounts: &impl Tally,
         scratch: &mut Scratch,
     ) -> Option<Profile> {
         let (column, rows) = bag.ranked(var)?;
@@ -189,9 +208,9 @@ impl Scratch {
         &mut self,
         column: &Ranked,
         cells: impl Iterator<Item = (u32, u32)>,
-        amounts: &Amounts,
+        amounts: &impl Tally,
     ) -> Profile {
-        let (Scratch { places, met, sums }, width) = (self, amounts.width);
+        let (Scratch { places, met, sums }, width) = (self, amounts.width());
         if places.len() < column.values.len() {
             places.resize(column.values.len(), NONE);
         }
@@ -204,8 +223,8 @@ impl Scratch {
             }
             let known = &mut met[*place as usize];
             if known.last_example != example {
-                (known.last_example, known.examples) = (example, known.examples + 1);
-                amounts.add(example, &mut sums[*place as usize * width..]);
+                known.last_example = example;
+                known.examples += amounts.add(example, &mut sums[*place as usize * width..]);
             }
         });
         met.sort_unstable_by_key(|met| met.rank);
