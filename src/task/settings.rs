@@ -254,7 +254,7 @@ settings! {
     /// How the `rls` search moves.
     rls_type: RlsType = rls_type, "gsat";
     /// What `mdl` and `weighted` multiply the bits of a rule by. Lower gives more rules.
-    rule_cost: f64 = not_negative, "0.5";
+    rule_cost: f64 = not_negative, "1";
     /// The file that `write_rules/0` writes.
     rulefile: Option<String> = file;
     /// The seeds drawn at random for each clause. At 0 the seed is the first positive left.
@@ -303,7 +303,7 @@ settings! {
     tree_leaves: Option<usize> = count::<2>;
     /// What the leaves of `induce_tree` predict; unset, a class. Set, `hornbeam learn` runs that.
     tree_type: Option<TreeType> = tree_type;
-    /// The trees of `forest` or `boost`. Unset, a forest has 100, and held-out examples say when boosting stops.
+    /// The trees of `forest` or `boost`. Unset, a forest has 100 to 300, and held-out examples say when boosting stops.
     trees: Option<usize> = members;
     /// The number of random starts of a local search.
     tries: usize = count::<1>, "10";

@@ -19,7 +19,7 @@ use crate::task::settings::Share;
 
 const LEAVES: usize = 12;
 const SHARE: Share = Share::Fraction(0.3);
-const RIDGE: f64 = 1.0;
+const RIDGE: f64 = 3.0;
 /// The most that a leaf's Newton step may add to log odds.
 const LONGEST_STEP: f64 = 10.0;
 const MOST_TREES: usize = 1000;

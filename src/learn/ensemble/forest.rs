@@ -18,7 +18,9 @@ use crate::cover::bits;
 use crate::model::{Family, Labels, Summary};
 use crate::task::settings::Share;
 
-const TREES: usize = 100;
+/// There are more trees the fewer examples there are, within these bounds.
+const TREES: (usize, usize) = (100, 300);
+const TREES_TIMES_EXAMPLES: usize = 300_000;
 const LEAVES: usize = 512;
 const SHARE: Share = Share::SquareRoot;
 /// The trees that each thread grows before they are gathered, and their covers freed.
@@ -27,7 +29,8 @@ const BATCH: usize = 4;
 pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Assembly<'f>, Outcome<()>) {
     let (Booster { mut stock, .. }, mut ended) = Booster::scout(lesson, stock);
     stock.allow(0.0);
-    let (count, prior) = (lesson.settings.trees.unwrap_or(TREES), prior(lesson));
+    let usual = (TREES_TIMES_EXAMPLES / lesson.examples.len()).clamp(TREES.0, TREES.1);
+    let (count, prior) = (lesson.settings.trees.unwrap_or(usual), prior(lesson));
     let mut assembly = Assembly::new(lesson, Family::Forest, &vec![0.0; prior.len()]);
     assembly.scored = std::mem::take(&mut stock.scored);
     let (mut grown, batch) = (0, BATCH * rayon::current_num_threads());

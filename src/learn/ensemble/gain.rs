@@ -195,6 +195,14 @@ impl<'p> Site<'p> {
                     sums.fill(Block::default());
                     match cover {
                         Cover::Set(cover) => self.sum(cover, sums),
+                        // At a small node the branch is well predicted, and saves reading amounts.
+                        Cover::Few(examples) if self.examples.len() < 8 * self.set.len() => {
+                            for example in examples.iter().map(|&example| example as usize) {
+                                if bits::contains(&self.set, example) {
+                                    add(sums, self.pulls.of(example, blocks));
+                                }
+                            }
+                        }
                         Cover::Few(examples) => {
                             for example in examples.iter().map(|&example| example as usize) {
                                 let mask = -i32::from(bits::contains(&self.set, example));

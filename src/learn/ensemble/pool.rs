@@ -18,6 +18,9 @@ use crate::learn::tree::catalogue::Test;
 
 /// What a constant is taken to cost, as one of sixteen would.
 const CONSTANT_BITS: f64 = 4.0;
+/// Many rules say the same, so their bits are discounted: by half at 2^16 examples, and by more
+/// where few examples could never pay for a rule.
+const PAR: f64 = 32.0;
 /// A longer rule is no longer readable.
 const MOST_LITERALS: usize = 16;
 /// The tests that a search adds to a new rule, and to one that it revises.
@@ -38,6 +41,8 @@ pub struct Pool<'p> {
     lesson: &'p Lesson<'p>,
     pub stock: Stock<'p>,
     pub training: Vec<u64>,
+    /// What a bit of a rule costs, in bits of labels.
+    price: f64,
     /// The shortest rule for each cover. A rule keeps its place.
     pub rules: IndexMap<Vec<u64>, Rule, RandomState>,
 }
@@ -49,7 +54,8 @@ impl<'p> Pool<'p> {
         // The searches get as much again as the trees had.
         stock.allow(2.0 * lesson.settings.refinement_effort);
         let training = bits::of(lesson.examples, lesson.loss.examples());
-        let mut pool = Pool { lesson, stock, training, rules: IndexMap::default() };
+        let price = lesson.settings.rule_cost * (lesson.examples.len() as f64).log2() / PAR;
+        let mut pool = Pool { lesson, stock, training, price, rules: IndexMap::default() };
         trees.iter().for_each(|tree| pool.add_paths(tree));
         (pool, ended)
     }
@@ -97,7 +103,7 @@ impl<'p> Pool<'p> {
             let constants = goals().flat_map(|goal| &goal.args).filter_map(|arg| arg.constant());
             let choices = (self.stock.catalogue.language().rmodes.len() + 1) as f64;
             let bits = steps as f64 * choices.log2() + constants.count() as f64 * CONSTANT_BITS;
-            let bits = settings.rule_cost * bits;
+            let bits = self.price * bits;
             if self.rules.get(&cover).is_none_or(|known| bits < known.bits) {
                 self.rules.insert(cover, Rule { tests: tests.clone(), steps, bits });
             }
