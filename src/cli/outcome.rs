@@ -5,12 +5,11 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 
 use crate::check;
-use crate::commands::{Run, list_report, tree_report, watched};
+use crate::commands::{Run, ensemble_report, list_report, tree_report, watched};
 use crate::evaluate;
 use crate::learn::{Combined, Learnt, Method, Note, tree};
 use crate::model::{
-    Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, performance,
-    query_text,
+    Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, query_text,
 };
 use crate::task::Task;
 use crate::task::settings::WhyNot;
@@ -70,12 +69,7 @@ impl Outcome {
             Learning::Rules(run) => run.report(),
             Learning::Tree(learnt) => tree_report(learnt, test.as_ref(), &task.settings),
             Learning::List(learnt) => list_report(learnt, test.as_ref()),
-            Learning::Ensemble(Combined { ensemble, training, ranking, .. }) => format!(
-                "{}\n{}{}",
-                ensemble.listing(ranking),
-                performance("Training", Some(training)),
-                performance("Testing", test.as_ref())
-            ),
+            Learning::Ensemble(learnt) => ensemble_report(learnt, test.as_ref()),
         };
         self.notes.iter().fold(report, |report, note| format!("{report}\n{}", note.text))
     }

@@ -87,8 +87,9 @@ fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop> {
-    if let Some(&algorithm) = args.first().filter(|&&it| super::tilde::is_algorithm(m.term(it))) {
-        return super::tilde::induce(m, algorithm);
+    if let Some(&algorithm) = args.first().filter(|&&it| super::algorithm::is_algorithm(m.term(it)))
+    {
+        return super::ensembles::induce(m, algorithm);
     }
     if m.state::<Declarations>().application.is_some() {
         return super::tilde::induce_list(m, kind, args);

@@ -2,9 +2,12 @@
 
 pub mod ace;
 mod aleph_tree;
+mod algorithm;
 mod check;
 mod discover;
+mod ensembles;
 pub mod evaluate;
+mod folds;
 mod hypothesis;
 pub mod import;
 mod induce;
@@ -18,7 +21,9 @@ mod session;
 mod show;
 mod tilde;
 mod trace;
+mod trial;
 
+pub use ensembles::ensemble_report;
 pub use report::{Run, watched};
 pub use session::task;
 pub use tilde::{list_report, tree_report};
@@ -46,6 +51,8 @@ pub fn table() -> Builtins {
     models::register(&mut table);
     show::register(&mut table);
     tilde::register(&mut table);
+    ensembles::register(&mut table);
+    folds::register(&mut table);
     ace::register(&mut table);
     table.library(include_str!("../../prolog/learner.pl"));
     table.library(include_str!("../../prolog/incremental.pl"));

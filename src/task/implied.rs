@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::language::{Generator, Language, Lookahead, Notation, Rmode, Signs, Step, Target, Type};
 use super::{Marker, Mode, Role, Task};
@@ -94,7 +95,9 @@ pub fn language(task: &Task) -> Result<Language, String> {
             lookaheads.extend(Lookahead::automatic(&pattern, (var, Type::Named(kind)), &rmodes));
         }
     }
-    rmodes.extend(head.marked(Role::Constant).map(|(_, kind)| equality(kind)));
+    rmodes.extend(head.marked(Role::Constant).map(|(_, kind)| equality(kind, Role::Constant)));
+    let repeated = target.variables.iter().filter_map(|typed| typed.1).duplicates();
+    rmodes.extend(repeated.map(|kind| equality(kind, Role::Input)));
     let reads = |rmode: &Arc<Rmode>| rows_read(rmode, 2, &lookaheads, program);
     let depth = if rmodes.iter().map(reads).sum::<f64>() <= MOST_ROWS { 2 } else { 1 };
     let (constraints, discretized) = Default::default();
@@ -122,11 +125,11 @@ fn compared_types(form: &Form) -> Vec<Value> {
     form.marked(Role::Input).map(|(_, kind)| kind).filter(is_constant).collect()
 }
 
-/// `+type = #type`, which stands for a constant in the head.
-fn equality(kind: Value) -> Arc<Rmode> {
+/// `+type = #type`, which stands for a constant in the head, or `+type = +type` for a repeated variable.
+fn equality(kind: Value, other: Role) -> Arc<Rmode> {
     let template = Template::flat(Functor::new(Atom::new("="), 2));
     let literal = Literal { template, args: [0, 1].map(Arg::Var).into_iter().collect() };
-    let markers = [Role::Input, Role::Constant].map(|role| Some(Marker { role, kind }));
+    let markers = [Role::Input, other].map(|role| Some(Marker { role, kind }));
     Form { literal, markers: markers.into() }.rmode(None)
 }
 

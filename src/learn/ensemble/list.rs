@@ -34,6 +34,12 @@ struct Cell {
     open: Vec<u64>,
 }
 
+impl Cell {
+    fn pair(&self) -> (usize, f64) {
+        (self.actual, self.weight)
+    }
+}
+
 /// A list, with a place for one more rule.
 pub struct Gap<'g> {
     classes: &'g Classes,
@@ -78,6 +84,19 @@ impl Classes {
 
     pub fn weight(&self, class: usize, examples: &[u64]) -> f64 {
         self.weights[class] * common(&self.sets[class], examples) as f64
+    }
+
+    /// The bits of the labels that one class is predicted for, given each actual class's weight.
+    ///
+    /// A theory's default is negative whatever is left to it, so it cannot say that most are not.
+    fn bits(&self, predicted: usize, weights: impl Iterator<Item = (usize, f64)>) -> f64 {
+        let (mut all, mut right, mut parts) = (0.0, 0.0, 0.0);
+        for (actual, weight) in weights {
+            (all, parts) = (all + weight, parts + x_log_x(weight));
+            right += if actual == predicted { weight } else { 0.0 };
+        }
+        let entropy = x_log_x(all) - parts;
+        if self.is_theory && 2.0 * right < all { 2.0 * all - entropy } else { entropy }
     }
 
     /// The heaviest class among some examples, or the last of those that tie.
@@ -134,7 +153,8 @@ impl<'g> Gap<'g> {
             }
         }
         let rows = cells.chunk_by(|a, b| a.predicted == b.predicted);
-        let labels: f64 = rows.map(|row| entropy(row.iter().map(|cell| cell.weight))).sum();
+        let labels: f64 =
+            rows.map(|row| classes.bits(row[0].predicted, row.iter().map(Cell::pair))).sum();
         let bits = labels + list.iter().map(|&(rule, _)| pool.rules[rule].bits).sum::<f64>();
         let right = cells.iter().filter(|it| it.predicted == it.actual).map(|it| it.weight).sum();
         Gap { classes, cells, default, bits, right }
@@ -196,21 +216,15 @@ impl<'g> Gap<'g> {
             let taken = &taken[at..][..row.len()];
             let left =
                 row.iter().zip(taken).map(|(cell, taken)| (cell.actual, cell.weight - taken));
-            saved += entropy(row.iter().map(|cell| cell.weight));
+            saved += self.classes.bits(row[0].predicted, row.iter().map(Cell::pair));
             if row[0].predicted == class && !is_apart {
                 left.for_each(|(actual, weight)| gathered[actual] += weight);
             } else {
-                saved -= entropy(left.map(|(_, weight)| weight));
+                saved -= self.classes.bits(row[0].predicted, left);
             }
             at += row.len();
         }
-        saved -= entropy(gathered.iter().copied());
+        saved -= self.classes.bits(class, gathered.iter().copied().enumerate());
         Some(Trial { rule, class, covered, hits, saved })
     }
-}
-
-/// The bits that it takes to state labels whose classes weigh this much.
-fn entropy(weights: impl Iterator<Item = f64>) -> f64 {
-    let (all, parts) = weights.fold((0.0, 0.0), |(all, parts), it| (all + it, parts + x_log_x(it)));
-    x_log_x(all) - parts
 }

@@ -56,6 +56,8 @@ impl<'p> Pool<'p> {
         let training = bits::of(lesson.examples, lesson.loss.examples());
         let price = lesson.settings.rule_cost * (lesson.examples.len() as f64).log2() / PAR;
         let mut pool = Pool { lesson, stock, training, price, rules: IndexMap::default() };
+        // A theory can make positive its default only by a clause without a body.
+        pool.add(Vec::new());
         trees.iter().for_each(|tree| pool.add_paths(tree));
         (pool, ended)
     }
@@ -96,14 +98,14 @@ impl<'p> Pool<'p> {
         }
         let goals = || tests.iter().flat_map(|test| test.conjunction.goals());
         let settings = self.lesson.settings;
-        if (1..=MOST_LITERALS).contains(&goals().count())
+        if (usize::from(!self.lesson.is_theory)..=MOST_LITERALS).contains(&goals().count())
             && bits::count(&cover) >= settings.minimal_cases
         {
             let steps: usize = tests.iter().map(|test| test.conjunction.steps()).sum();
             let constants = goals().flat_map(|goal| &goal.args).filter_map(|arg| arg.constant());
             let choices = (self.stock.catalogue.language().rmodes.len() + 1) as f64;
             let bits = steps as f64 * choices.log2() + constants.count() as f64 * CONSTANT_BITS;
-            let bits = self.price * bits;
+            let bits = self.price * bits.max(1.0);
             if self.rules.get(&cover).is_none_or(|known| bits < known.bits) {
                 self.rules.insert(cover, Rule { tests: tests.clone(), steps, bits });
             }

@@ -48,7 +48,8 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Ou
     if let Some(classes) = Classes::new(lesson).filter(|_| ended.is_ok()) {
         let list;
         (list, ended) = mdl::learn(lesson, &mut pool, &classes);
-        rules = list.into_iter().map(|(rule, _)| rule).unique().collect();
+        rules =
+            list.into_iter().map(|(rule, _)| rule).filter(|&it| pool.rules[it].steps > 0).collect();
     }
     loop {
         let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool });
@@ -76,7 +77,7 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Ou
 fn columns<'p>(pool: &'p Pool<'_>) -> Vec<Column<'p>> {
     pool.rules
         .iter()
-        .map(|(cover, rule)| Column { cover, cost: (rule.steps as f64).sqrt() })
+        .map(|(cover, rule)| Column { cover, cost: (rule.steps.max(1) as f64).sqrt() })
         .collect()
 }
 
@@ -150,7 +151,8 @@ impl Chooser<'_> {
         let (worth, promises) =
             (self.label_bits(fit.solver.scores()).0, fit.solver.promises(RIDGE));
         let saved = |rule: usize| worth * promises[rule] - self.pool.rules[rule].bits;
-        let others = (0..promises.len()).filter(|rule| !fit.rules.contains(rule));
+        let others = (0..promises.len())
+            .filter(|&it| self.pool.rules[it].steps > 0 && !fit.rules.contains(&it));
         let best =
             others.k_smallest_by(TRIED, |&a, &b| saved(b).total_cmp(&saved(a)).then(a.cmp(&b)));
         let tried = best.take_while(|&rule| Some(rule) != dropped);

@@ -55,9 +55,9 @@ impl Conjunction {
         for goal in other.steps.iter_mut().flat_map(|step| &mut step.goals) {
             *goal = Arc::new(goal.map_vars(|var| Arg::Var(shift(var))));
         }
+        other.query.variables.iter_mut().for_each(|typed| typed.0 = shift(typed.0));
         let Query { variables, next, uses, aggregates } = &mut both.query;
-        let own = other.query.variables.iter().filter(|typed| typed.0 >= first);
-        variables.extend(own.map(|&(var, kind)| (shift(var), kind)));
+        variables.extend(other.query.variables.iter().filter(|typed| typed.0 >= first));
         uses.iter_mut().zip(&other.query.uses).for_each(|(uses, more)| *uses += more);
         aggregates.extend(other.query.aggregates.iter().cloned());
         *next = shift(other.query.next);

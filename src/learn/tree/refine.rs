@@ -22,7 +22,7 @@ pub struct Operator<'t> {
     pub language: &'t Language,
     pub settings: &'t Settings,
     /// How many lookaheads may follow each other.
-    depth: usize,
+    pub depth: usize,
     /// The lookaheads whose pattern ends in each template.
     lookaheads: HashMap<Template, Vec<usize>>,
 }
@@ -53,12 +53,17 @@ pub type Then<'t, 'a, 'c> = &'t mut dyn FnMut(&mut Refiner<'a, 'c>, Draft) -> Do
 impl<'a, 'c> Refiner<'a, 'c> {
     /// Gives each refinement to `then`. Those that begin alike come together.
     pub fn each(&mut self, then: Then<'_, 'a, 'c>) -> Done {
-        let (Operator { language, depth, .. }, uses) = (self.operator, &self.query.uses);
+        self.each_within(self.operator.depth, then)
+    }
+
+    /// Likewise, with at most so many lookaheads in a row.
+    pub fn each_within(&mut self, depth: usize, then: Then<'_, 'a, 'c>) -> Done {
+        let (language, uses) = (self.operator.language, &self.query.uses);
         for (at, rmode) in language.rmodes.iter().enumerate() {
             if !rmode.is_condition && uses[at] < rmode.limit {
                 let start = Draft { rmode: at, rank: [at as u32][..].into(), ..Draft::default() };
                 self.instances(start, rmode, Given::default(), &mut |refiner, draft| {
-                    refiner.offer(draft, 0, if rmode.looks_ahead { *depth } else { 0 }, then)
+                    refiner.offer(draft, 0, if rmode.looks_ahead { depth } else { 0 }, then)
                 })?;
             }
         }

@@ -57,7 +57,12 @@ impl Tree {
     }
 
     /// What a leaf predicts: its class, its numbers, or `Class:Probability` for each class.
-    pub fn predicted(&self, heap: &mut Heap, leaf: &Summary, leaves: Leaves<'_>) -> Vec<Cell> {
+    pub(super) fn predicted(
+        &self,
+        heap: &mut Heap,
+        leaf: &Summary,
+        leaves: Leaves<'_>,
+    ) -> Vec<Cell> {
         match (self.classes.get(leaf.class), leaves) {
             (None, _) => leaf.values.iter().map(|&mean| Cell::float(mean)).collect(),
             (Some(&class), Leaves::Predictions) => vec![heap.value(class)],

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{clauses, learn, loans, sign, task};
 use crate::folder::Folder;
 
-fn parity(settings: &str) -> Folder {
+/// Twelve numbers, of which the even ones are positive.
+pub fn parity(settings: &str) -> Folder {
     let settings = format!("predict(t(+,-)). rmode(even(+K)).\n{settings}");
     task(&settings, "", 12, |n| {
         let even = if n % 2 == 0 { format!("even({n}).") } else { String::new() };

@@ -1,7 +1,7 @@
 //! Trees, from ACE's files and from Aleph's.
 
 mod bias;
-mod commands;
+pub mod commands;
 pub mod random;
 mod scores;
 

@@ -12,7 +12,7 @@ use super::{Catalogue, Cover, Group, Refinements, Tests};
 use crate::cover::Fault;
 use crate::cover::node::{Bindings, Census, Counts, Covers};
 use crate::learn::tree::Conjunction;
-use crate::learn::tree::draft::{Draft, Slot};
+use crate::learn::tree::draft::{Draft, Query, Slot};
 use crate::learn::tree::lanes::{MOST_DRAFTS, too_many};
 use crate::term::Value;
 
@@ -20,6 +20,7 @@ use crate::term::Value;
 const SHORTEST_RUN: usize = 128;
 /// The runs that are held before those of their tests that repeat others are dropped.
 const RUNS_AT_ONCE: usize = 16;
+const MOST_WITH_LOOKAHEAD: usize = 10_000;
 /// What a draft costs beyond its examples, in examples.
 const OVERHEAD: usize = 20;
 
@@ -61,24 +62,8 @@ impl Catalogue<'_> {
         rounds: usize,
         distinct: &mut Distinct,
     ) -> Result<(), Box<Fault>> {
-        let (node, mut drafts, mut closed) = ((bindings, &after.query), Vec::new(), Vec::new());
-        let room = MOST_DRAFTS.saturating_sub(distinct.drafts.len());
-        self.crew.refining(node, &mut Counts::default(), |refiner| {
-            refiner.each(&mut |refiner, draft| {
-                distinct.effort += OVERHEAD;
-                let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
-                if wanted.iter().all(|some| vars().any(|var| some.contains(&var))) {
-                    if rounds > 0 {
-                        refiner.close(draft.clone(), &mut |_, draft| {
-                            closed.push(after.refined(&draft));
-                            Ok(())
-                        })?;
-                    }
-                    drafts.push(draft);
-                }
-                if drafts.len() > room { Err(too_many()) } else { Ok(()) }
-            })
-        })?;
+        let node = (bindings, &after.query);
+        let drafts = self.drafts(node, wanted, distinct)?;
         distinct.effort += drafts.len() * (bindings.examples().len() + OVERHEAD);
         let run = |drafts: &[Draft]| {
             let found = self.crew.refining(node, &mut Counts::default(), |refiner| {
@@ -94,12 +79,54 @@ impl Catalogue<'_> {
                 distinct.add(&after, draft, found);
             }
         }
+        let mut closed = Vec::new();
+        self.crew.refining(node, &mut Counts::default(), |refiner| {
+            drafts.into_iter().filter(|_| rounds > 0).try_for_each(|draft| {
+                refiner.close(draft, &mut |_, draft| {
+                    closed.push(after.refined(&draft));
+                    Ok(())
+                })
+            })
+        })?;
         for longer in closed {
             let (bindings, own) =
                 (self.bindings(&longer)?, longer.own_variables(&self.language().target));
             self.add_drafts((Arc::new(longer), &bindings), &[own], rounds - 1, distinct)?;
         }
         Ok(())
+    }
+
+    /// The drafts that use a variable from each of some lists.
+    ///
+    /// Each new variable multiplies them, so under a test lookahead is cut back until they are few.
+    fn drafts(
+        &self,
+        node: (&Bindings, &Query),
+        wanted: &[Vec<u32>],
+        distinct: &mut Distinct,
+    ) -> Result<Vec<Draft>, Box<Fault>> {
+        let (mut depth, room) =
+            (self.crew.operator.depth, MOST_DRAFTS.saturating_sub(distinct.drafts.len()));
+        loop {
+            let is_optional = depth > 0 && !wanted.is_empty();
+            let most = if is_optional { room.min(MOST_WITH_LOOKAHEAD) } else { room };
+            let (mut drafts, mut met) = (Vec::new(), 0);
+            let ended = self.crew.refining(node, &mut Counts::default(), |refiner| {
+                refiner.each_within(depth, &mut |_, draft| {
+                    let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
+                    if wanted.iter().all(|some| vars().any(|var| some.contains(&var))) {
+                        drafts.push(draft);
+                    }
+                    met += 1;
+                    if drafts.len() > most { Err(too_many()) } else { Ok(()) }
+                })
+            });
+            distinct.effort += met * OVERHEAD;
+            if !is_optional || drafts.len() <= most {
+                return ended.map(|()| drafts);
+            }
+            depth -= 1;
+        }
     }
 
     fn found(&self, census: &mut Census<'_>, draft: &Draft) -> Result<Found, Box<Fault>> {

@@ -16,7 +16,7 @@ pub use group::{Cover, Group, Tests};
 
 use super::Conjunction;
 use super::lanes::Crew;
-use crate::cover::node::{Bindings, Goals};
+use crate::cover::node::{Bindings, Counts, Goals};
 use crate::cover::{Fault, bits};
 use crate::task::language::Language;
 
@@ -99,9 +99,12 @@ impl<'g> Catalogue<'g> {
 
     /// The tests that lack one of a conjunction's steps.
     pub fn generalisations(&self, conjunction: &Conjunction) -> Result<Vec<Test>, Box<Fault>> {
-        let test = |conjunction| {
-            let cover = bits::of(self.bindings(&conjunction)?.examples(), self.total);
-            Ok(Test { conjunction, cover })
+        let test = |conjunction: Conjunction| {
+            let (node, goals) = ((&self.rooted, &self.empty.query), conjunction.goals().cloned());
+            let goals: Goals = goals.collect();
+            let cover =
+                self.crew.refining(node, &mut Counts::default(), |it| it.census.cover(&goals))?;
+            Ok(Test { conjunction, cover: bits::of(&cover, self.total) })
         };
         conjunction.generalisations(self.empty.query.next).map(test).collect()
     }

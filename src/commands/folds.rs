@@ -1,0 +1,106 @@
+//! ACE's commands for cross-validation.
+
+use std::time::Instant;
+
+use super::ace::{self as files, Predicted};
+use super::ensembles::report;
+use super::trial::Trial;
+use super::{session, watched};
+use crate::builtins::{args, brief, write_output};
+use crate::engine::{Builtins, Machine, Stop};
+use crate::evaluate::{Cases, Split, Trained, train_each};
+use crate::model::{Model, Score, number, performance};
+use crate::task::{ace, refusal};
+use crate::term::{Cell, Value};
+
+pub fn register(table: &mut Builtins) {
+    table.effect("nfold", 2, nfold).help(
+        "nfold(+Algorithm, +N): Cross-validates tilde, bagging(tilde,T), boosting(tilde,T), forest, boost, mdl or weighted on N stratified folds.",
+    );
+    table
+        .effect("nfold", 3, nfold)
+        .help("nfold(+Algorithm, +N, +Seed): Like nfold/2, on the folds of a seed.");
+    for name in ["loofl", "leave_one_out_from_list"] {
+        table.effect(name, 2, loofl).help(
+            "loofl(+Algorithm, +Folds): Like nfold/2, holding out the examples of each testid in turn.",
+        );
+    }
+}
+
+fn nfold(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (trial, count) = (Trial::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
+    let seed = args.get(2).map(|&seed| args::natural(m.term(seed))).transpose()?;
+    let seed = seed.map_or(trial.task.seed(), |it| it as u64);
+    let folds = Cases::of(&trial.task, trial.learner)?.folds(&trial.kept, count, seed)?;
+    let names: Vec<String> = (1..=count).map(|fold| fold.to_string()).collect();
+    cross_validate(m, &trial, &folds, "uB", &names)
+}
+
+fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let listed = m.term(args[1]).as_list().and_then(|it| it.into_iter().map(Value::of).collect());
+    let listed: Vec<Value> =
+        listed.filter(|listed: &Vec<_>| !listed.is_empty()).ok_or_else(|| {
+            refusal("loofl needs a list of the constants that testid gives to examples")
+        })?;
+    let (trial, mut folds, mut names) = (Trial::new(m, Some(args[0]))?, Vec::new(), Vec::new());
+    for constant in listed {
+        let fold = ace::subset(m, &trial.task, ace::Subset::Fold(constant))?;
+        let name = brief(m.program(), constant.term());
+        if !fold.contains(&true) {
+            return Err(refusal(format!("no example has the testid {name}")));
+        }
+        let [train, test] =
+            [false, true].map(|is_in| trial.kept.filter(|at| fold[at as usize] == is_in));
+        folds.push(Split { train, test });
+        names.push(name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"));
+    }
+    cross_validate(m, &trial, &folds, "uL", &names)
+}
+
+/// Prints a summary. The report on each fold goes in a file.
+fn cross_validate(
+    m: &mut Machine,
+    Trial { task, learner, .. }: &Trial,
+    folds: &[Split],
+    kind: &str,
+    names: &[String],
+) -> Result<bool, Stop> {
+    let (cases, mut runs) = (Cases::of(task, *learner)?, Vec::<Trained>::new());
+    let predicted: Vec<Predicted> = session::proving(m, task, |proving| {
+        let (method, take) = ((*learner).into(), &mut |run| runs.push(run));
+        watched(task, |watcher| train_each((task, &cases), method, folds, proving, watcher, take))?;
+        let predicted = |(run, fold): (&Trained, &Split)| {
+            Predicted::of(task, &run.learnt.model(), [&fold.train, &fold.test], proving)
+        };
+        runs.iter().zip(folds).map(predicted).collect()
+    })?;
+    let mean =
+        |of: fn(&Trained) -> f64| number(runs.iter().map(of).sum::<f64>() / runs.len() as f64);
+    let pooled = |of: fn(&Trained) -> Score| runs.iter().map(of).reduce(Score::pool);
+    let text = format!(
+        "Folds: {}\nAverage induction time: {}\nAverage complexity: {} nodes\n\n{}{}",
+        runs.len(),
+        mean(|run| run.time.as_millis() as f64 / 1e3),
+        mean(|run| nodes(&run.learnt.model()) as f64),
+        performance("Training", pooled(|run| run.learnt.training()).as_ref()),
+        performance("Testing", pooled(|run| run.predictions.score()).as_ref()),
+    );
+    for (Trained { learnt, predictions, .. }, name) in runs.into_iter().zip(names) {
+        if files::is_open(m) {
+            let text = report(task, learnt, Some(&predictions.score()), Instant::now());
+            files::write(m, &format!("{kind}{name}"), &text);
+        }
+    }
+    write_output(m, &text)?;
+    files::write(m, &format!("summary.{kind}"), &text);
+    files::predictions(m, task, &predicted);
+    Ok(true)
+}
+
+/// The tests of its trees, or its rules.
+fn nodes(model: &Model) -> usize {
+    match model {
+        Model::Rules(_) => model.size(),
+        _ => model.trees().iter().map(|tree| tree.splits().count()).sum(),
+    }
+}
