@@ -13,7 +13,7 @@ use super::frame::Frame;
 use super::part::{Join, Part, Projection, Purchase};
 use super::query::{Branch, Columns, Query, Step};
 use super::relation::Signature;
-use super::{Level, Need, Prover, Relation, Template, view};
+use super::{Level, Need, Policy, Prover, Relation, Template, view};
 use crate::engine::{Definition, Table};
 use crate::term::{Functor, Stored, Value};
 
@@ -65,6 +65,30 @@ pub(super) struct Cache {
     parts: Map<(Same<Frame>, Branch), Part>,
 }
 
+/// The answers of background rules, kept for later runs on other examples.
+///
+/// It is a state of the machine, which forks share. Their rules must be pure and stay the same.
+#[derive(Clone, Default)]
+pub struct Lasting(Option<(usize, Arc<Map<Leniency, Cache>>)>);
+
+/// How far a policy has changed for the sake of goals that do not end, which changes their answers.
+type Leniency = (bool, Vec<Functor>, Vec<Functor>);
+
+impl Lasting {
+    /// One that takes about `cap` bytes at most.
+    pub fn new(cap: usize) -> Lasting {
+        Lasting(Some((cap, Arc::default())))
+    }
+
+    fn cache_for(prover: &mut Prover) -> Option<Arc<Cache>> {
+        let Policy { patient, tabled, shallow, .. } = &prover.policy;
+        let leniency = (*patient, tabled.clone(), shallow.clone());
+        let (cap, caches) = prover.machine.state::<Lasting>().0.as_ref()?;
+        let cache = caches.entry(leniency).or_insert_with(|| Arc::new(Cache::new(*cap))).clone();
+        (!cache.meter.is_crowded()).then_some(cache)
+    }
+}
+
 impl Cache {
     pub fn new(cap: usize) -> Cache {
         Cache {
@@ -98,12 +122,18 @@ impl Cache {
         if prover.policy.depth.is_none() {
             signature.level = Level::Alone;
         }
-        self.once(&self.relations, signature, |signature| {
+        if let Some(known) = self.relations.get(&signature) {
+            return known.clone();
+        }
+        let lasting = Lasting::cache_for(prover);
+        let owner = lasting.as_deref().unwrap_or(self);
+        let relation = owner.once(&owner.relations, signature.clone(), |signature| {
             let Signature { template, need, level, .. } = *signature;
             let is_set = matches!(need, Need::Existence | Need::Distinct) && template.is_flat();
-            let view = is_set.then(|| self.view(template.predicate, level, prover)).flatten();
-            Relation::new(signature.clone(), view, prover, &self.meter)
-        })
+            let view = is_set.then(|| owner.view(template.predicate, level, prover)).flatten();
+            Relation::new(signature.clone(), view, prover, &owner.meter)
+        });
+        self.relations.entry(signature).or_insert(relation).clone()
     }
 
     fn view(&self, predicate: Functor, level: Level, prover: &mut Prover) -> Option<Arc<Table>> {

@@ -51,6 +51,7 @@ mod sld;
 mod view;
 
 pub use body::{Body, Prepared};
+pub use cache::Lasting;
 pub use coverer::{Coverer, Extension, Known, Span};
 pub use cut_short::{Cause, Tally};
 pub use groups::connected;

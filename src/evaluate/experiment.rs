@@ -1,6 +1,7 @@
 //! Runs learners on the splits of a protocol.
 
 use std::collections::VecDeque;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
@@ -12,6 +13,7 @@ use super::{
     Contestant, Plan, Protocol, Resampling, Results, Run, Split, Stopped, Trained, fold_files,
     shard, train_each,
 };
+use crate::check;
 use crate::learn::rules::Event;
 use crate::learn::{Deadline, Method};
 use crate::model::{Error, Labels, Proving};
@@ -70,10 +72,10 @@ pub fn compare(
     let design = protocol.design(&first.contestant.task, &mut first.cases, &given)?;
     others.iter_mut().try_for_each(|entrant| entrant.follow(first))?;
     let positive = field::agree(&mut field, protocol.positive.as_deref())?;
-    design
-        .warning
-        .into_iter()
-        .for_each(|it| observer(Notice::Message(Diagnostic::warning(None, it))));
+    let each = field.iter().map(|entrant| &entrant.contestant);
+    let faults = each.flat_map(|it| check::warnings(&it.task, it.method.learner));
+    let warnings = faults.chain(design.warning.map(|it| Diagnostic::warning(None, it)));
+    warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(Notice::Message(it)));
     let plan = Plan {
         is_comparison: true,
         names: field.iter().map(|entrant| entrant.contestant.name.clone()).collect(),
@@ -93,7 +95,7 @@ pub fn compare(
 /// Gives the folds' examples to the first contestant, and to those whose files are of its kind.
 fn read_folds(
     contestants: &mut [Contestant],
-    prefix: &std::path::Path,
+    prefix: &Path,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<u32>, Error> {
     let is_ace = |contestant: &Contestant| contestant.task.bias.language.is_some();

@@ -13,6 +13,7 @@ use super::{Cases, Split};
 use crate::builtins::brief;
 use crate::learn::Method;
 use crate::model::{Error, Labels, Matrix, Outputs, Predictions, class_name, signs};
+use crate::task::tables::Schema;
 use crate::task::{Subset, Task};
 use crate::term::{Stored, Value};
 
@@ -133,6 +134,13 @@ impl Entrant {
         }
     }
 
+    /// What the classes are called. The signs of an imported task have their names in its table.
+    fn class_names(&self) -> Vec<String> {
+        let schema = Schema::of(self.contestant.task.background.program()).ok().flatten();
+        let signs = schema.and_then(|it| it.target.signs).filter(|_| self.cases.target.is_none());
+        signs.map_or_else(|| self.classes().0.iter().map(|&it| class_name(it)).collect(), Vec::from)
+    }
+
     /// The class of each scored example, in the first entrant's order.
     fn labels(&self) -> Vec<usize> {
         let mut labels = self.classes().1.to_vec();
@@ -159,12 +167,11 @@ pub(super) fn agree(field: &mut [Entrant], named: Option<&str>) -> Result<Option
     let usual = |entrant: &Entrant| {
         Matrix { classes: entrant.classes().0.to_vec(), counts: Vec::new() }.positive()
     };
-    let is_named = |name: &str, class: &Value| class_name(*class) == name.trim().trim_matches('\'');
     let mut all = field.iter();
     let chosen = match named {
         Some(name) => {
-            let place = |it: &Entrant| it.classes().0.iter().position(|it| is_named(name, it));
-            let classes = field[0].classes().0.iter().take(12).map(|&it| class_name(it)).join(", ");
+            let place = |it: &Entrant| it.class_names().iter().position(|class| class == name);
+            let classes = field[0].class_names().iter().take(12).join(", ");
             let reason = match classes.is_empty() {
                 true => "there is no positive class, since the task is to predict numbers".into(),
                 false => format!("there is no class {name}: expected one of {classes}"),
@@ -176,7 +183,7 @@ pub(super) fn agree(field: &mut [Entrant], named: Option<&str>) -> Result<Option
     };
     let witness = chosen.and_then(|(it, class)| it.labels().iter().position(|&it| it == class));
     let name = chosen.or(usual(&field[0]).map(|class| (&field[0], class)));
-    let name = name.map(|(entrant, class)| class_name(entrant.classes().0[class]));
+    let name = name.map(|(entrant, class)| entrant.class_names().swap_remove(class));
     if let (Some(name), Some(_), None) = (&name, chosen, witness) {
         return Err(Error::Task(format!("no example has the class {name}")));
     }

@@ -93,7 +93,7 @@ impl Protocol {
                 let splits = seeds.map(|seed| cases.folds(&all, count, seed)).flatten_ok();
                 let kind = if hold_out.is_some() { "" } else { "stratified " };
                 let mut text = format!("{count} {kind}folds of {examples} examples");
-                text.extend(hold_out.iter().map(|kind| format!(", holding out each {kind}")));
+                text.extend(hold_out.iter().map(|kind| format!(", holding out {kind}")));
                 text.extend((*repeats > 1).then(|| format!(", {repeats} times")));
                 design.add(splits.try_collect()?, count, None, text);
                 if hold_out.is_some() {

@@ -1,10 +1,9 @@
-//! Results as text and as JSON. A comparison has the layout of Riguzzi's Tables 5 and 6.
+//! Results as text. A comparison has the layout of Riguzzi's Tables 5 and 6.
 
 use std::fmt;
 
 use console::{Alignment, measure_text_width, pad_str};
 use itertools::Itertools;
-use serde_json::{Value as Json, json};
 
 use super::{Figures, PairedTest, Results, Run, Stage, Summary};
 use crate::model::{Score, class_name};
@@ -114,7 +113,7 @@ impl Results {
             return String::new();
         }
         let row = |(run, figures): &(&Run, Figures)| {
-            let (repeat, fold) = place(run, stage);
+            let (repeat, fold) = stage.place(run);
             let is_repeated = stage.splits.len() > stage.round;
             vec![
                 if is_repeated { format!("{repeat}.{fold}") } else { fold.to_string() },
@@ -199,41 +198,6 @@ impl Results {
         };
         format!("  {} less {}: {difference}; {outcome}\n", best.name, other.name)
     }
-
-    /// What `--json` prints. A figure that is undefined is `null`.
-    pub fn to_json(&self) -> Json {
-        if self.is_shard() {
-            return json!(self);
-        }
-        let (stage, summaries) = (self.last_stage(), self.summaries(self.last_stage()));
-        let mut result = if self.plan.is_comparison {
-            let test = |[first, second]: [&Summary<'_>; 2]| {
-                let mut test = json!(first.against(second, stage));
-                (test["first"], test["second"]) = (json!(first.name), json!(second.name));
-                test
-            };
-            json!({
-                "learners": summaries.iter().map(|it| summary_json(it, stage)).collect::<Json>(),
-                "tests": summaries.iter().array_combinations().map(test).collect::<Json>(),
-            })
-        } else {
-            summary_json(&summaries[0], stage)
-        };
-        if self.plan.stages.len() > 1 {
-            (result["curve"], result["enough"]) = self.curve_json();
-        }
-        result["protocol"] = json!(stage.description);
-        result["positive"] = json!(self.plan.positive);
-        result["cut_short"] = json!(self.cut_short);
-        result["stopped"] = json!(self.stopped);
-        result
-    }
-}
-
-/// The repeat that a run belongs to, and its fold or sample in that, from 1.
-fn place(run: &Run, stage: &Stage) -> (usize, usize) {
-    let at = run.split - stage.splits.start;
-    (at / stage.round + 1, at % stage.round + 1)
 }
 
 /// Each class's rates, if there are more than two.
@@ -249,28 +213,4 @@ fn classes(summary: &Summary<'_>) -> String {
     };
     let heading = strings(["Class", "Examples", "Precision", "Recall", "Commission"]);
     table([heading].into_iter().chain(matrix.classes.iter().enumerate().map(row)))
-}
-
-fn summary_json(summary: &Summary<'_>, stage: &Stage) -> Json {
-    let joined = |parts: [Json; 2]| {
-        let fields = parts
-            .into_iter()
-            .filter_map(|it| if let Json::Object(it) = it { Some(it) } else { None });
-        Json::Object(fields.flatten().collect())
-    };
-    let fold = |(run, figures): &(&Run, Figures)| {
-        let ((repeat, fold), test) = (place(run, stage), run.predictions.outputs.examples());
-        let Run { train, size, seconds, .. } = run;
-        let own = json!({"repeat": repeat, "fold": fold, "train": train, "test": test, "size": size, "seconds": seconds});
-        joined([own, json!(figures)])
-    };
-    let counts = summary.pooled.as_ref().map_or(json!({"examples": 0}), |it| it.score().to_json());
-    let mut result = joined([counts, json!(summary.figures)]);
-    let [seconds, seconds_sd] = summary.seconds();
-    result["learner"] = json!(summary.name);
-    result["sd"] = json!(summary.spread());
-    result["size"] = json!(summary.size());
-    (result["seconds"], result["seconds_sd"]) = (json!(seconds), json!(seconds_sd));
-    result["folds"] = summary.runs.iter().map(fold).collect();
-    result
 }

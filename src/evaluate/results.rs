@@ -5,7 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::shard::{Part, saved};
+use super::saved;
+use super::shard::Part;
 use crate::model::Predictions;
 
 /// What was to be done.
@@ -36,6 +37,14 @@ pub struct Stage {
     pub round: usize,
     /// If their training sets overlap, the ratio of test examples to training examples.
     pub overlap: Option<f64>,
+}
+
+impl Stage {
+    /// The repeat that one of its runs belongs to, and the fold or sample in that, from 1.
+    pub(super) fn place(&self, run: &Run) -> (usize, usize) {
+        let at = run.split - self.splits.start;
+        (at / self.round + 1, at % self.round + 1)
+    }
 }
 
 /// One model, learnt and tested.

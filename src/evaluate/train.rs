@@ -33,7 +33,7 @@ pub struct Order<'a> {
 }
 
 impl Order<'_> {
-    /// A model from each subset. After an interrupt, some are unfinished or missing.
+    /// A model from each subset. After an interrupt, the last may be unfinished or missing.
     fn models(
         self,
         task: &Task,
@@ -78,7 +78,7 @@ pub fn train_each(
         let task = hidden.as_ref().unwrap_or(task);
         let subsets: Vec<Subset> = batch.iter().map(|split| split.train.clone()).collect();
         let mut models = order.models(task, &subsets, proving, watcher)?;
-        models.truncate(models.iter().take_while(|it| !it.0.is_interrupted()).count());
+        models.pop_if(|(learnt, _)| learnt.is_interrupted());
         let mut is_interrupted = models.len() < batch.len();
         for ((learnt, time), split) in models.into_iter().zip(batch) {
             let mut outputs = test(&learnt, (task, cases), split, proving);

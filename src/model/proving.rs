@@ -134,6 +134,18 @@ impl Proving {
         self.policy.hardest.insert(Hardest::new(most).into()).clone()
     }
 
+    /// One for a run on another thread, whose proofs that are cut short count here too.
+    pub fn fork(&self) -> Proving {
+        let (policy, tally, program) =
+            (self.policy.clone(), self.tally.clone(), self.program.clone());
+        Proving { policy, recursive: self.recursive, warnings: IndexMap::new(), tally, program }
+    }
+
+    /// Takes in the warnings of a fork.
+    pub fn join(&mut self, fork: Proving) {
+        self.warnings.extend(fork.warnings);
+    }
+
     /// Whether what one clause covers can depend on the others.
     pub fn is_recursive(&self) -> bool {
         self.recursive

@@ -46,7 +46,9 @@ fn an_undefined_figure_is_null() {
 fn every_learner_is_tested_on_two_classes_and_on_many() {
     let folder = remainders();
     let names = Learner::value_variants().iter().filter_map(Learner::to_possible_value);
-    for learner in names.map(|it| it.get_name().to_owned()).filter(|it| it != "aleph-tree") {
+    // One needs another kind of task, and the other runs for as long as it may.
+    let is_plain = |name: &String| !["aleph-tree", "auto"].contains(&name.as_str());
+    for learner in names.map(|it| it.get_name().to_owned()).filter(is_plain) {
         for task in ["t", "classes"] {
             let result = json(&folder, &format!("cv {task} --folds 2 --learner {learner}"));
             assert!(result["accuracy"].as_f64() > Some(0.8), "{learner} on {task}: {result}");
@@ -158,4 +160,27 @@ fn an_interrupt_gives_the_folds_that_are_finished() {
     let results = engine.cross_validate(Learner::Rules, &protocol).unwrap().results;
     assert_eq!((results.stopped, results.runs.len()), (Stopped::Interrupted, 1));
     assert!(!engine.interrupt().is_raised());
+}
+
+#[test]
+fn an_imported_task_keeps_the_names_of_its_classes() {
+    let row = |it: i32| format!("{it},{},{}", it % 3, if it % 3 == 0 { "left" } else { "stayed" });
+    let folder = Folder::new(&[("t.csv", &format!("id,plan,fate\n{}", lines(1..=30, row)))]);
+    assert_eq!(run(&folder, "import t.csv --target t.fate -o t").status, 0);
+    for (class, count) in [("left", 10), ("stayed", 20)] {
+        let result = json(&folder, &format!("cv t --learner tree --folds 2 --positive {class}"));
+        assert_eq!(
+            (&result["positive"], &result["true_positives"]),
+            (&value!(class), &value!(count))
+        );
+    }
+}
+
+#[test]
+fn faults_in_the_task_are_named_once() {
+    let folder = remainders();
+    folder.write("t.b", folder.read("t.b").replace("determination(t/1, parity/2), ", ""));
+    let run = run(&folder, "compare t --folds 2 --vary noise=1,2");
+    assert_eq!(run.stderr.matches("warning").count(), 1, "{run:?}");
+    assert!(run.stderr.contains("parity/2"), "{run:?}");
 }

@@ -114,6 +114,16 @@ fn a_learning_curve_is_written_as_csv_and_svg() {
 }
 
 #[test]
+fn a_sample_may_have_only_one_class() {
+    let result = json(
+        &remainders(),
+        "compare t --learner rules,tree,foil,forest --samples 9 --sample-size 1",
+    );
+    assert!(column(&result["learners"][3], "recall").contains(&1.0));
+    assert!(column(&result["learners"][3], "recall").contains(&0.0));
+}
+
+#[test]
 fn the_three_fronts_agree() {
     let folder = remainders();
     let expected = json(&folder, "compare t --learner tree --learner 'rules noise=0'");

@@ -22,7 +22,7 @@ fn shards_merge_to_the_whole() {
     for command in [
         "cv t --folds 4 --repeats 2",
         "cv classes --folds 2 --set m_estimate=laplace",
-        "cv numbers --folds 5",
+        "cv numbers --folds 4 --learner boost",
         "compare t --samples 2 --sample-size 10,30",
     ] {
         shard(&folder, command, 3);

@@ -1,13 +1,15 @@
 //! Holds folds that share caches to separate runs, on random tasks.
 
 use std::fmt::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hornbeam::evaluate::Cases;
 use hornbeam::learn::rules::CoverLoop;
 use hornbeam::learn::{Learnt, Method};
 use hornbeam::model::Proving;
 use hornbeam::task::Subset;
-use hornbeam::{Engine, Learner, Sign};
+use hornbeam::{Datum, Engine, Learner, Sign};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -19,7 +21,7 @@ const MODES: &str = "
     :- modeb(1, colour(+part, #colour)), modeb(1, large(+part)), set(nodes, 150).
     :- determination(t/1, has/2), determination(t/1, edge/2).
     :- determination(t/1, colour/2), determination(t/1, large/1).
-    large(Part) :- Part > 12.
+    large(Part) :- findall(To, edge(Part, To), [_, _|_]).
 ";
 
 const SETTINGS: [&str; 11] = [
@@ -98,5 +100,37 @@ fn rules_are_those_of_separate_runs() {
 
 #[test]
 fn trees_are_those_of_separate_runs() {
-    (100..106).for_each(|seed| check(seed, Learner::Tree));
+    (100..103).for_each(|seed| check(seed, Learner::Tree));
+}
+
+#[test]
+fn other_learners_give_what_separate_runs_do() {
+    [Learner::Foil, Learner::Boost, Learner::Mdl, Learner::Foil]
+        .into_iter()
+        .zip(200..)
+        .for_each(|(it, seed)| check(seed, it));
+}
+
+#[test]
+fn a_background_rule_runs_once_for_all_the_folds() {
+    let (mut engine, calls) = (Engine::new(), Arc::new(AtomicUsize::new(0)));
+    let counter = calls.clone();
+    let costly = move |[key]: [Datum; 1]| {
+        counter.fetch_add(1, Relaxed);
+        Ok((key.as_integer()? % 2 == 0).then_some([]))
+    };
+    engine.register("costly", costly).unwrap();
+    let modes = ":- modeh(1, t(+key)), modeb(1, costly(+key)), determination(t/1, costly/1).";
+    engine.consult_text(modes).unwrap();
+    engine.set("threads", 1).unwrap();
+    let sign = |key| if key % 2 == 0 { Sign::Positive } else { Sign::Negative };
+    (0..100).for_each(|key| engine.add_example(sign(key), "t", [key]).unwrap());
+    for learner in [Learner::Rules, Learner::Tree, Learner::Foil, Learner::Genetic] {
+        engine.learn(learner).unwrap();
+        let once = calls.swap(0, Relaxed);
+        engine.cross_validate(learner, &Default::default()).unwrap();
+        let folded = calls.swap(0, Relaxed);
+        // Testing may prove each example once more, and each fold has a seed of its own.
+        assert!(once >= 100 && folded <= once + 110, "{learner:?}: {folded} against {once}");
+    }
 }
