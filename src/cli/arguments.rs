@@ -37,6 +37,7 @@ pub enum Command {
     Explain(super::models::Explain),
     Verify(super::models::Verify),
     Export(super::export::Export),
+    Features(super::features::Features),
     Generate(super::generate::Generate),
     PhaseMap(super::phase_map::PhaseMap),
     New(super::new::New),

@@ -8,6 +8,7 @@ mod completions;
 mod cv;
 mod editor;
 mod export;
+mod features;
 mod generate;
 mod hardest;
 mod import;
@@ -53,6 +54,7 @@ pub fn main() -> ! {
         Some(Command::Explain(explain)) => explain.run(&mut machine),
         Some(Command::Verify(verify)) => verify.run(&mut machine),
         Some(Command::Export(export)) => export.run(&mut machine),
+        Some(Command::Features(features)) => features.run(&mut machine),
         Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
         Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
         Some(Command::New(new)) => status_of(&mut machine, |m| new.run(m)),

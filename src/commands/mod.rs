@@ -8,6 +8,7 @@ mod discover;
 mod ensembles;
 pub mod evaluate;
 mod folds;
+pub mod features;
 mod hypothesis;
 pub mod import;
 mod induce;
@@ -46,6 +47,7 @@ pub fn table() -> Builtins {
     check::register(&mut table);
     discover::register(&mut table);
     evaluate::register(&mut table);
+    features::register(&mut table);
     import::register(&mut table);
     inspect::register(&mut table);
     models::register(&mut table);

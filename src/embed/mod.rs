@@ -6,6 +6,7 @@ mod answers;
 mod datum;
 mod error;
 mod evaluation;
+mod features;
 mod importing;
 mod learning;
 mod predicates;

@@ -118,12 +118,8 @@ pub fn signs() -> [Value; 2] {
     [atom!("pos").into(), atom!("neg").into()]
 }
 
-pub(super) fn reader(
-    keys: &Arc<[Stored]>,
-    target: &Target,
-    prover: Prover,
-    memory: usize,
-) -> Reader {
+/// A reader of the examples with these keys, in which the target's inputs are bound.
+pub fn reader(keys: &Arc<[Stored]>, target: &Target, prover: Prover, memory: usize) -> Reader {
     let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
     let template = Template::flat(Functor::new(atom!("$example"), args.len()));
     Reader::new(prover, Literal { template, args: args.into() }, keys.clone(), memory)

@@ -1,5 +1,7 @@
 //! A model's examples as users write and see them.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -82,21 +84,8 @@ impl Predictor {
         std::mem::replace(&mut self.task.examples, examples)
     }
 
-    /// Gives an example as the user would write it, without its label: a model is `model(Name)`.
     pub(super) fn namer(&self) -> impl Fn(&Stored) -> Stored + use<> {
-        let target = self.model.target().filter(|it| !it.predicted.is_empty()).cloned();
-        let models = self.task.background.fork().state::<Models>().names.clone();
-        move |example| {
-            let Some(target) = &target else { return example.clone() };
-            Stored::build(|heap| {
-                let places = unlabelled(target, heap, example.term());
-                let number =
-                    places[0].as_small_int().filter(|_| target.notation == Notation::Models);
-                let Some(number) = number else { return target.head.template.fill(heap, &places) };
-                let name = heap.put(&models[number as usize - 1].0);
-                heap.compound(atom!("model"), &[name])
-            })
-        }
+        namer(self.model.target(), &self.task)
     }
 
     /// The example that a term names. It may leave out the label, or be just the one input.
@@ -134,5 +123,21 @@ impl Predictor {
             );
         }
         self.check_row(example.term()).map(|()| example)
+    }
+}
+
+/// Gives an example as the user would write it, without its label: a model is `model(Name)`.
+pub fn namer(target: Option<&Arc<Target>>, task: &Task) -> impl Fn(&Stored) -> Stored + use<> {
+    let target = target.filter(|it| !it.predicted.is_empty()).cloned();
+    let models = task.background.fork().state::<Models>().names.clone();
+    move |example| {
+        let Some(target) = &target else { return example.clone() };
+        Stored::build(|heap| {
+            let places = unlabelled(target, heap, example.term());
+            let number = places[0].as_small_int().filter(|_| target.notation == Notation::Models);
+            let Some(number) = number else { return target.head.template.fill(heap, &places) };
+            let name = heap.put(&models[number as usize - 1].0);
+            heap.compound(atom!("model"), &[name])
+        })
     }
 }

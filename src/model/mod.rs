@@ -29,8 +29,9 @@ mod verify;
 
 pub use confusion::Confusion;
 pub use cut_short::CutShort;
-pub use dataset::{Dataset, Labels, signs};
+pub use dataset::{Dataset, Labels, reader, signs};
 pub use ensemble::{Ensemble, Family, Link, Ranked};
+pub use examples::namer;
 pub use explain::{Explanation, Proof, Reason};
 pub use figures::class_name;
 pub use file::{Saved, model_file};

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{Error, Layout, Model, Predictions, Proving, Saved, data, number, performance};
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
 use crate::cover::{Clause, Literal};
-use crate::engine::{Definition, Machine, Program, Stop, clause_parts, is_control};
+use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
 use crate::task::ace::models;
 use crate::task::language::Notation;
@@ -102,11 +102,7 @@ impl Predictor {
         let (other, problems) = collect_diagnostics(&mut machine, read);
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
         problems.into_iter().for_each(report);
-        let other = other.map_err(|stop| match stop {
-            Stop::Halt(status) => Error::Halt(status),
-            Stop::Interrupted => Error::Interrupted,
-            _ => Error::Task(describe(&training.background, &stop)),
-        })?;
+        let other = other.map_err(|stop| Error::of(&training.background, stop))?;
         if errors > 0 && !source.keep_going {
             return Err(Error::Task(format!("the examples' files have {errors} error(s)")));
         }

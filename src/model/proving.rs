@@ -27,6 +27,17 @@ pub enum Error {
     Halt(i32),
 }
 
+impl Error {
+    /// What it means that a machine has stopped.
+    pub fn of(machine: &Machine, stop: Stop) -> Error {
+        match stop {
+            Stop::Halt(status) => Error::Halt(status),
+            Stop::Interrupted => Error::Interrupted,
+            _ => Error::Task(describe(machine, &stop)),
+        }
+    }
+}
+
 /// The policy for one task, which tightens as goals turn out not to end.
 pub struct Proving {
     policy: Policy,

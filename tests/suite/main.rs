@@ -11,6 +11,7 @@ mod embedding;
 mod endless;
 mod ensembles;
 mod evaluation;
+mod features;
 mod files;
 mod folder;
 mod install;

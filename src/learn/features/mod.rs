@@ -4,10 +4,12 @@
 //! with some attributes fixed (`family`). The simplest come first, until the table is full. No
 //! label is read, and no identifier is a constant (`usage`).
 
+mod definitions;
 mod family;
 mod goals;
 mod path;
 mod schema;
+mod sheet;
 mod usage;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -17,7 +19,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-pub use goals::{Side, definition, holds, test};
+pub use definitions::Definitions;
+pub use goals::{Side, test};
+pub use sheet::Sheet;
 
 use crate::cover::node::{Aggregate, Column, Reader, Rows};
 use crate::task::Settings;

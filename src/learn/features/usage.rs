@@ -3,16 +3,18 @@
 //! An identifier says nothing of a new example, so it is never a constant or a measure.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::schema::{Kind, Schema};
 use crate::cover::bits;
 use crate::cover::node::{Rows, Values};
+use crate::task::identifiers::{is_identifier, seldom_repeat};
 use crate::term::{Value, View};
 
-/// With fewer owners than this, chance can give each a value of its own.
-const FEWEST_OWNERS: usize = 10;
-/// Values name their owners if there are this many for each pair of an owner and a value.
-const NAMING: f64 = 0.8;
+/// This many rows tell whether values are names.
+const SAMPLE: usize = 5000;
+/// With fewer owners than this, chance can give each values of its own.
+const FEWEST_OWNERS: usize = 5;
 /// Up to this many distinct numbers are categories as well as measures.
 const FEW_NUMBERS: usize = 16;
 
@@ -39,7 +41,7 @@ struct Spread {
     distinct: usize,
     numbers: usize,
     are_whole: bool,
-    names_owners: bool,
+    owned: Vec<Value>,
     names_examples: bool,
 }
 
@@ -68,11 +70,12 @@ impl Head {
         let (is_few, is_compared) =
             (spread.distinct <= FEW_NUMBERS, is(&schema.ordered) || is(&schema.equated));
         let is_link = kind.is_some() || !are_fractions;
-        let is_identifier = is(&self.kinds)
+        let is_name = is(&self.kinds)
             || kind.is_none() && spread.names_examples
             || is(&schema.local) && !is_constant && !is_compared
-            || spread.names_owners && !are_fractions && !is(&schema.ordered);
-        if is_identifier {
+            || is_identifier(&spread.owned)
+            || !is(&schema.ordered) && seldom_repeat(&spread.owned);
+        if is_name {
             return Usage { is_link, ..Usage::default() };
         }
         let is_code = is_constant || is(&schema.equated) || is(&schema.keys) && !is_few;
@@ -95,20 +98,16 @@ impl Head {
             distinct,
             numbers,
             are_whole: found().take(numbers).all(|it| matches!(it.term().view(), View::Int(_))),
-            names_owners: owner
-                .is_some_and(|it| names_owners(values, distinct, rows.values(it), count)),
+            owned: owner.map(|it| owned(values, rows.values(it), count)).unwrap_or_default(),
             names_examples: 2 * found().filter(|it| self.names.contains(it)).count() > distinct,
         }
     }
 }
 
-fn names_owners(values: Values<'_>, distinct: usize, owners: Values<'_>, rows: usize) -> bool {
-    let mut pairs = HashSet::default();
-    for row in 0..rows {
-        pairs.insert((owners.rank(row), values.rank(row)));
-        if NAMING * pairs.len() as f64 > distinct as f64 {
-            return false;
-        }
-    }
-    pairs.iter().map(|pair| pair.0).collect::<HashSet<_>>().len() >= FEWEST_OWNERS
+/// The values in the first rows, each once for each owner, if there are enough owners to judge by.
+fn owned(values: Values<'_>, owners: Values<'_>, rows: usize) -> Vec<Value> {
+    let rows = 0..rows.min(SAMPLE);
+    let owners_seen = rows.clone().map(|row| owners.at(row)).unique().count();
+    let pairs = rows.map(|row| (owners.rank(row), values.at(row))).unique();
+    pairs.map(|pair| pair.1).filter(|_| owners_seen >= FEWEST_OWNERS).collect()
 }

@@ -1,0 +1,57 @@
+//! `hornbeam features TASK`
+
+use std::path::PathBuf;
+
+use super::options::{Options, TASK};
+use super::output::{check_output, print_result, save};
+use crate::commands::features::Flattening;
+use crate::engine::Machine;
+use crate::task::{Task, aleph};
+
+/// Turn a task's examples into a CSV table, with a Prolog definition for each column
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hornbeam features examples/trains/trains -o table\n  \
+    hornbeam features trains --using table.pl --examples held_out -o new")]
+pub struct Features {
+    #[arg(help = TASK)]
+    task: PathBuf,
+
+    /// Write the table in STEM.csv and the definitions in STEM.pl [default: print the table]
+    #[arg(short, long, value_name = "STEM")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    flattening: Flattening,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Features {
+    /// Writes or prints the table. Gives the exit status.
+    pub fn run(&self, m: &mut Machine) -> i32 {
+        let Features { task, output, flattening, options } = self;
+        options.run(m, |m, _| {
+            options.load(m, task, |_| Ok(()))?;
+            let files = output.as_ref().map_or(Ok(Vec::new()), |stem| flattening.files(stem))?;
+            let mut inputs = [aleph::input_files(m), flattening.examples.clone()].concat();
+            inputs.extend(flattening.using.clone());
+            files.iter().try_for_each(|(path, _)| check_output(path, &inputs))?;
+            let task = Task::declared_on(m);
+            let sheet = flattening.sheet(m, task)?;
+            files.iter().try_for_each(|(path, text)| save(path, &text(&sheet)))?;
+            let (features, examples) = (sheet.definitions.named.len(), sheet.examples.len());
+            let text = match files.first() {
+                _ if options.json => format!("{:#}\n", sheet.to_json(files.is_empty())),
+                Some((path, _)) => {
+                    format!(
+                        "{features} features of {examples} examples are in {}\n",
+                        path.display()
+                    )
+                }
+                None => sheet.to_csv(),
+            };
+            print_result(m, &text)
+        })
+    }
+}

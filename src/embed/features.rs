@@ -1,0 +1,29 @@
+//! Examples as a table.
+
+use super::{Engine, Error};
+use crate::builtins::collect_diagnostics;
+use crate::commands::features::Flattening;
+use crate::learn::features::Sheet;
+
+impl Engine {
+    /// The features of the examples, as `hornbeam features` gives them.
+    ///
+    /// ```
+    /// let mut engine = hornbeam::Engine::new();
+    /// engine.load_task("examples/trains/trains")?;
+    /// let sheet = engine.features(&Default::default())?;
+    /// let wagons = sheet.definitions.named.get_index_of("count_has_wagon").unwrap();
+    /// assert!(sheet.rows().all(|row| row[wagons] >= 1.0));
+    /// # Ok::<(), hornbeam::Error>(())
+    /// ```
+    pub fn features(&mut self, options: &Flattening) -> Result<Sheet, Error> {
+        let machine = &mut self.machine;
+        let task = crate::commands::task(machine).map_err(|stop| Error::of(machine, stop))?;
+        match collect_diagnostics(machine, |machine| options.sheet(machine, task)) {
+            (_, problems) if problems.iter().any(|it| it.is_error()) => {
+                Err(Error::Source(problems))
+            }
+            (sheet, _) => Ok(sheet?),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Named features, as a Prolog file that gives the same columns for any examples.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::discover;
+use super::goals::{definition, holds};
+use crate::atom;
+use crate::cover::node::{Aggregate, Column, Function, columns};
+use crate::cover::{Arg, Clause, Literal};
+use crate::learn::{ensemble, tree};
+use crate::model::{Dataset, Error, Field, Layout, Proving};
+use crate::syntax::Ops;
+use crate::task::language::Target;
+use crate::task::{Task, ace};
+use crate::term::Term;
+
+/// The most characters in a feature's name, before the number that makes it unique.
+const LONGEST_NAME: usize = 60;
+
+/// Features by name.
+pub struct Definitions {
+    /// What the examples look like.
+    pub target: Arc<Target>,
+    /// The features, in the order of their columns.
+    pub named: IndexMap<String, Aggregate>,
+}
+
+impl Definitions {
+    /// The first line of their file.
+    pub const HEADER: &str = "% feature(Name, Example, Value). It fails where a value is missing.";
+
+    /// None yet, for a task's examples.
+    pub fn empty(task: &Task) -> Result<Definitions, Error> {
+        let target = task.language().map_err(Error::Task)?.target.clone();
+        Ok(Definitions { target, named: IndexMap::new() })
+    }
+
+    /// The features of a task, after at most this many rules that predict its labels.
+    ///
+    /// Only those rules depend on the labels. An interrupt is cleared, and gives the features so far.
+    pub fn find(task: &Task, rules: usize, proving: &mut Proving) -> Result<Definitions, Error> {
+        if proving.is_impure() {
+            return Err(Error::Task("features need a background without side effects".into()));
+        }
+        let (mut found, language) =
+            (Definitions::empty(task)?, task.language().map_err(Error::Task)?);
+        if rules > 0 {
+            let mut task = task.fork();
+            let settings = &mut task.settings;
+            (settings.head_constants, settings.max_rules) = (false, Some(rules));
+            settings.rule_cost /= 10.0;
+            let model =
+                ensemble::induce(&task, ensemble::Kind::Weighted, proving, &mut |_| {})?.model();
+            for split in model.trees().iter().flat_map(|tree| tree.splits()) {
+                let goals = split.test.iter().map(|goal| Literal::clone(goal)).collect_vec();
+                found.add(format!("rule_{}", words(&goals)), holds(&goals));
+            }
+        }
+        let data = tree::dataset(task)?;
+        let table = proving.run(&task.background, |prover| {
+            let mut reader = data.reader(&found.target, prover, task.settings.cache_bytes());
+            Ok(discover(&language, &task.settings, &data.all(), &mut reader))
+        })?;
+        task.background.interrupt().clear();
+        for feature in table.features {
+            found.add(format!("{}_{}", feature.function.name(), words(&feature.goals)), feature);
+        }
+        Ok(found)
+    }
+
+    fn add(&mut self, name: String, feature: Aggregate) {
+        let numbered = format!("{name}_{}", self.named.len() + 1);
+        self.named.insert(if self.named.contains_key(&name) { numbered } else { name }, feature);
+    }
+
+    /// Takes in a clause of a file of definitions, or says what is wrong with it.
+    ///
+    /// A body that is not one aggregate gives the greatest of its values. Other clauses are left.
+    pub fn read(&mut self, term: Term<'_>) -> Result<bool, String> {
+        let (head, _) = crate::engine::clause_parts(term);
+        let Some([name, example, _]) = head.matching(atom!("feature")) else { return Ok(false) };
+        let name = name.as_atom().ok_or("a feature's name must be an atom")?.as_str();
+        let places = self.target.head.template.match_places(example);
+        let is_general = |it: &[Term<'_>]| it.iter().all(|place| place.as_var().is_some());
+        if !places.is_some_and(|it| is_general(&it) && it.iter().map(|it| it.cell()).all_unique()) {
+            let predicate = self.target.head.template.predicate;
+            return Err(format!(
+                "the example of {name} must be {predicate}, with a variable in each place"
+            ));
+        }
+        // Variables are numbered as they appear, so the example's are as in the target.
+        let clause = Clause::of(term).ok_or(format!("a goal of {name} is not callable"))?;
+        let value = clause.head().args.last().and_then(|arg| arg.var());
+        let feature = match (value, clause.body()) {
+            (Some(value), [only])
+                if let Some((it, result)) = Aggregate::of(only)
+                    && result == Arg::Var(value) =>
+            {
+                it
+            }
+            (Some(_), goals @ [_, ..]) => {
+                Aggregate { function: Function::Max, goals: goals.into(), over: value }
+            }
+            _ => return Err(format!("{name} needs a body that gives its value")),
+        };
+        match self.named.insert(name.into(), feature) {
+            Some(_) => Err(format!("{name} is defined twice")),
+            None => Ok(true),
+        }
+    }
+
+    /// Each name, with its clause.
+    pub fn clauses(&self) -> impl Iterator<Item = (&str, String)> {
+        let layout = Layout { ops: Ops::default(), width: 1 };
+        let each = self.named.iter();
+        each.map(move |(name, it)| {
+            (name.as_str(), layout.line(&definition(it, name, &self.target)))
+        })
+    }
+
+    /// The file, which any Prolog can load after the background.
+    pub fn to_prolog(&self) -> String {
+        let clauses: String = self.clauses().map(|(_, clause)| clause + "\n").collect();
+        format!("{}\n{clauses}\n{}", Definitions::HEADER, ace::AGGREGATE)
+    }
+
+    /// The column of each on a task's examples.
+    pub fn columns(&self, task: &Task, proving: &mut Proving) -> Result<Vec<Column>, Error> {
+        let (keys, mut background) = (Dataset::keys(task, &self.target)?, task.background.fork());
+        ace::define(background.program_mut(), ace::AGGREGATE);
+        let (features, all) =
+            (self.named.values().cloned().collect_vec(), Vec::from_iter(0..keys.len() as u32));
+        let found = proving.run(&background, |prover| {
+            let reader =
+                &mut crate::model::reader(&keys, &self.target, prover, task.settings.cache_bytes());
+            let quick = columns(&features, &all, (reader, task.settings.thread_count()));
+            let sure = |(column, feature): (Option<Column>, &Aggregate)| match column {
+                None => feature.prove(&all, reader),
+                column => Ok(column),
+            };
+            quick.into_iter().zip(&features).map(sure).collect::<Result<Vec<_>, _>>()
+        })?;
+        let unfit =
+            |name| Error::Task(format!("the feature {name} has a value that is not a number"));
+        found
+            .into_iter()
+            .zip(self.named.keys())
+            .map(|(it, name)| it.ok_or_else(|| unfit(name)))
+            .collect()
+    }
+}
+
+/// The predicates and the constants of some goals, in letters that any program takes in a name.
+fn words(goals: &[Literal]) -> String {
+    let mut parts = Vec::new();
+    for goal in goals {
+        let constants = goal.args.iter().filter_map(|arg| arg.constant());
+        parts.push(goal.template.predicate.name.as_str().to_owned());
+        parts.extend(constants.map(|constant| Field::of(constant.term()).text().to_owned()));
+    }
+    let words = parts.iter().flat_map(|part| part.split(|it: char| !it.is_alphanumeric()));
+    words.filter(|word| !word.is_empty()).join("_").chars().take(LONGEST_NAME).collect()
+}

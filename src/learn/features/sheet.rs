@@ -1,0 +1,106 @@
+//! Examples with their features and labels, as other programs read them.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::Definitions;
+use crate::cover::node::Column;
+use crate::model::{Dataset, Error, Field, Labels, Proving, namer};
+use crate::task::Task;
+use crate::term::Stored;
+
+/// A row for each example.
+pub struct Sheet {
+    /// The features.
+    pub definitions: Definitions,
+    /// The examples, without their labels.
+    pub examples: Vec<Stored>,
+    /// Their labels, if they have any.
+    pub labels: Option<Labels>,
+    columns: Vec<Column>,
+}
+
+impl Sheet {
+    /// The features of a task's examples.
+    pub fn new(
+        definitions: Definitions,
+        (task, is_labelled): (&Task, bool),
+        proving: &mut Proving,
+    ) -> Result<Sheet, Error> {
+        let (target, columns) = (&definitions.target, definitions.columns(task, proving)?);
+        let labels = is_labelled.then(|| Dataset::new(task, target, &[])).transpose()?;
+        let (all, count) = (task.examples.all(), Dataset::keys(task, target)?.len());
+        let examples = all[..count].iter().map(namer(Some(target), task)).collect();
+        Ok(Sheet { definitions, examples, labels: labels.map(|data| data.labels), columns })
+    }
+
+    /// Each example's features. A missing value is NaN.
+    pub fn rows(&self) -> impl Iterator<Item = Vec<f64>> {
+        let features = self.definitions.named.values();
+        let mut cursors = features.map(|it| (0, it.function.of_nothing())).collect_vec();
+        (0..self.examples.len() as u32).map(move |example| {
+            let value = |(column, (at, absent)): (&Column, &mut (usize, f64))| {
+                let is_here = column.examples.get(*at) == Some(&example);
+                *at += usize::from(is_here);
+                if is_here { column.values[*at - 1] } else { *absent }
+            };
+            self.columns.iter().zip(&mut cursors).map(value).collect()
+        })
+    }
+
+    /// One example's class, or its numbers.
+    fn label(&self, example: usize) -> Vec<Field> {
+        match &self.labels {
+            Some(Labels::Classes { names, of }) => vec![Field::of(names[of[example]].term())],
+            Some(Labels::Numbers { width, values }) => {
+                let numbers = values[example * width..][..*width].iter();
+                numbers.map(|number| Field::Number(number.to_string())).collect()
+            }
+            None => Vec::new(),
+        }
+    }
+
+    /// `example`, the features and `label`. A missing value is an empty cell.
+    pub fn to_csv(&self) -> String {
+        let (mut csv, mut digits) = (csv::Writer::from_writer(Vec::new()), itoa::Buffer::new());
+        let labels = match self.examples.first().map_or(0, |_| self.label(0).len()) {
+            1 => vec!["label".into()],
+            count => (1..=count).map(|number| format!("label_{number}")).collect_vec(),
+        };
+        let names = ["example".into()].into_iter().chain(self.definitions.named.keys().cloned());
+        let mut write = || -> csv::Result<()> {
+            csv.write_record(
+                names.clone().chain(labels.clone()).map(|it| Field::Text(it).for_csv()),
+            )?;
+            for (at, (example, row)) in self.examples.iter().zip(self.rows()).enumerate() {
+                csv.write_field(Field::of(example.term()).for_csv())?;
+                for value in row {
+                    match value as i64 {
+                        _ if value.is_nan() => csv.write_field(""),
+                        whole if whole as f64 == value => csv.write_field(digits.format(whole)),
+                        _ => csv.write_field(value.to_string()),
+                    }?;
+                }
+                csv.write_record(self.label(at).iter().map(Field::for_csv))?;
+            }
+            Ok(())
+        };
+        write().expect("the rows are equally long");
+        String::from_utf8(csv.into_inner().expect("memory takes any text")).expect("it was text")
+    }
+
+    /// The `features` with their definitions and, if they are wanted, the `rows`.
+    pub fn to_json(&self, has_rows: bool) -> Json {
+        let feature = |(name, definition)| json!({"name": name, "definition": definition});
+        let features: Json = self.definitions.clauses().map(feature).collect();
+        let mut result = json!({"examples": self.examples.len(), "features": features});
+        let row = |(at, (example, values)): (usize, (&Stored, Vec<f64>))| {
+            let label = self.label(at).iter().map(|field| field.text().to_owned()).collect_vec();
+            json!({"example": Field::of(example.term()).text(), "values": values, "label": label})
+        };
+        if has_rows {
+            result["rows"] = self.examples.iter().zip(self.rows()).enumerate().map(row).collect();
+        }
+        result
+    }
+}
