@@ -60,7 +60,8 @@ impl Flattening {
         if !self.examples.is_empty() {
             let (target, is_unlabelled) = (&definitions.target, self.unlabelled);
             let predicates = [target.head.template.predicate].into();
-            let form = Form { predicates, labels: target.predicted.clone(), is_unlabelled };
+            let form =
+                Form { predicates, labels: target.predicted.clone(), is_unlabelled, called: None };
             let read = |m: &mut Machine| data::read(m, &self.examples, &form);
             let (other, problems) = builtins::collect_diagnostics(&mut task.background, read);
             problems.into_iter().for_each(|problem| report(m, problem));

@@ -42,12 +42,13 @@ pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Cand
             Relational(Rules, None),
         ],
         false => vec![
-            Candidate::Flat(boost(View::Simple, 3, 0.1, 1.0)),
+            Candidate::Flat(boost(View::Few, 4, 0.06, 1.0)),
             Candidate::Flat(boost(View::Apart, 4, 0.5, 0.1)),
-            Relational(Boost, None),
-            Candidate::Flat(boost(View::All, 5, 0.06, 1.0)),
-            Candidate::Flat(Recipe::Ridge(View::Apart)),
             Candidate::Flat(Recipe::Ridge(View::All)),
+            Candidate::Flat(boost(View::Simple, 3, 0.08, 1.0)),
+            Relational(Boost, None),
+            Candidate::Flat(Recipe::Ridge(View::Apart)),
+            Candidate::Flat(boost(View::All, 5, 0.06, 1.0)),
             Relational(Mdl, None),
             Relational(Rules, None),
         ],
@@ -126,7 +127,8 @@ impl fmt::Display for Candidate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let features = |view| match view {
             View::All => "all features",
-            View::Simple => "simple features",
+            View::Simple => "all features, simple ones first",
+            View::Few => "the simplest features",
             View::Apart => "each argument's features",
         };
         match *self {

@@ -4,9 +4,12 @@ use itertools::Itertools;
 
 use super::Study;
 use super::trial::{Stage, Trial};
+use crate::model::Labels;
 
 /// The shares that a blend is dealt in.
 const SHARES: usize = 4;
+/// A class is rare if fewer than one example in this many has it.
+const RARE: usize = 5;
 
 /// A trial, one of its stages, and its share in the model.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -21,6 +24,8 @@ pub struct Part {
 pub struct Choice {
     pub parts: Vec<Part>,
     pub errors: Vec<f64>,
+    /// A rare class that is never to be predicted, because doing so was no gain.
+    pub shunned: Option<usize>,
 }
 
 fn total(values: &[f64], entries: &[usize]) -> f64 {
@@ -59,6 +64,7 @@ impl Study<'_> {
         let alone = |(part, stage): (Part, &Stage)| Choice {
             parts: vec![part],
             errors: stage.errors.clone(),
+            shunned: None,
         };
         let by_error = |(_, stage): &(Part, &Stage)| total(&stage.errors, entries);
         if self.task.settings.readable {
@@ -100,7 +106,27 @@ impl Study<'_> {
         let part =
             |(count, (trial, stage))| Part { trial, stage, share: count as f64 / SHARES as f64 };
         let parts = taken.into_iter().sorted().dedup_with_count().map(part).collect();
-        Some(Choice { parts, errors: mean?.errors })
+        let errors = mean?.errors;
+        // On so few, a model that seems level with the majority is more often below it than above.
+        let shunning = self.rare_class().filter(|(_, misses)| {
+            let (excess, spread) = excess(misses, &errors, entries);
+            excess <= spread
+        });
+        Some(match shunning {
+            Some((class, errors)) => Choice { parts, errors, shunned: Some(class) },
+            None => Choice { parts, errors, shunned: None },
+        })
+    }
+
+    /// Of two classes one that is rare, and the errors of never predicting it, unless the user
+    /// has said how to treat the classes.
+    fn rare_class(&self) -> Option<(usize, Vec<f64>)> {
+        let Labels::Classes { names, of } = self.loss.labels else { return None };
+        let is_rare =
+            |&class: &usize| RARE * of.iter().filter(|&&it| it == class).count() < of.len();
+        let is_open = self.aims.cutoff.is_none() && self.aims.class_weights.is_none();
+        let class = (0..2).find(is_rare).filter(|_| is_open && names.len() == 2)?;
+        Some((class, self.entries.iter().map(|it| f64::from(of[it.1 as usize] == class)).collect()))
     }
 
     /// Each entry's error under the choice that the other folds lead to.

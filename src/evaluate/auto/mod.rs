@@ -141,8 +141,9 @@ fn model(
     };
     let is_due = task.background.interrupt().is_raised();
     let limit = if is_due { GRACE } else { left(1.0).max(GRACE) };
+    study.blank.cutoff = choice.shunned.map(|class| (class, 1.0)).or(study.blank.cutoff);
     let learnt = study.refit((&choice.parts, &trials), limit, proving)?;
-    Ok(Learnt::Noted(Box::new(learnt), study.note(&trials, &choice.parts)))
+    Ok(Learnt::Noted(Box::new(learnt), study.note(&trials, &choice)))
 }
 
 /// The bias as tests and the inner folds, or why learners cannot be compared.

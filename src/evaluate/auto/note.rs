@@ -4,10 +4,10 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::Study;
-use super::choice::Part;
+use super::choice::Choice;
 use super::trial::Trial;
 use crate::learn::Note;
-use crate::model::Labels;
+use crate::model::{Labels, class_name};
 
 const KEY: &str = "auto";
 
@@ -54,7 +54,7 @@ impl Study<'_> {
         }
     }
 
-    pub fn note(&self, trials: &[Trial], parts: &[Part]) -> Note {
+    pub fn note(&self, trials: &[Trial], Choice { parts, shunned, .. }: &Choice) -> Note {
         let ((measure, key), all) = (self.measure(), (0..self.entries.len()).collect_vec());
         let features = self.flat.as_ref().map_or(0, |flat| flat.width());
         let mut text = format!(
@@ -76,6 +76,13 @@ impl Study<'_> {
             tried
                 .push(json!({"name": name, key: figure, "seconds": seconds, "error": trial.fault}));
         }
+        let shunned = shunned.map(|class| class_name(self.blank.classes[class]));
+        if let Some(class) = &shunned {
+            text += &format!(
+                "Predicting {class} was no more accurate than never doing so, so the model only gives \
+                 its probability. To predict it, set cutoff or class_weights.\n"
+            );
+        }
         let estimate = self.estimate(trials).map(|errors| self.figure(&errors));
         if let Some((figure, spread)) = estimate {
             let (figure, spread) = (self.shown(figure), self.shown(spread));
@@ -86,7 +93,7 @@ impl Study<'_> {
         let estimate =
             estimate.map(|(figure, spread)| json!({key: figure, "standard_error": spread}));
         let json = json!({
-            "chosen": chosen, "estimate": estimate, "tried": tried,
+            "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": shunned,
             "folds": self.splits.len(), "features": features,
         });
         Note { text, key: KEY, json }

@@ -31,7 +31,7 @@ impl Study<'_> {
                 continue;
             };
             let (task, _deadline) = candidate.task(self.task, limit);
-            if parts.len() == 1 {
+            if parts.len() == 1 && !candidate.is_additive() {
                 let (method, subsets) = (learner.into(), std::slice::from_ref(self.subset));
                 return Ok(learn_each(&task, method, subsets, proving, &mut |_| {})?
                     .swap_remove(0)

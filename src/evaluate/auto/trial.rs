@@ -95,7 +95,7 @@ impl Study<'_> {
                     best = (stages.len(), loss);
                 }
                 stages.push(Stage { size, ..stage });
-                let patience = if let Recipe::Ridge(_) = recipe { 1 } else { 3 + best.0 / 5 };
+                let patience = if let Recipe::Ridge(_) = recipe { 2 } else { 3 + best.0 / 5 };
                 if stages.len() > best.0 + patience || stages.len() == MOST_STAGES || is_late() {
                     return stages;
                 }

@@ -23,6 +23,8 @@ pub struct Bins {
     pub bins: Vec<u8>,
     /// The number of examples in each bin.
     sizes: Vec<u32>,
+    /// The mean value in each.
+    means: Vec<f64>,
 }
 
 /// A test on a feature's bin.
@@ -52,9 +54,15 @@ impl Bins {
         };
         let (all, mut sizes) = (values.iter().map(bin).collect_vec(), vec![0; cuts.len() + 2]);
         all.iter().for_each(|&bin| sizes[usize::from(bin)] += 1);
+        let mut means = vec![0.0; sizes.len()];
+        for (bin, value) in
+            all.iter().map(|&bin| usize::from(bin)).zip(&values).filter(|it| it.0 > 0)
+        {
+            means[bin] += value / f64::from(sizes[bin]);
+        }
         let usual = sizes.iter().position_max().unwrap_or(0) as u8;
         let (others, bins) = (0..).zip(all).filter(|&(_, bin)| bin != usual).unzip();
-        Bins { cuts, usual, others, bins, sizes }
+        Bins { cuts, usual, others, bins, sizes, means }
     }
 
     /// The number of bins, [`MISSING`] included.
@@ -62,8 +70,28 @@ impl Bins {
         self.sizes.len()
     }
 
+    /// The share of the examples in each bin.
+    pub fn shares(&self) -> Vec<f64> {
+        let total = f64::from(self.sizes.iter().sum::<u32>());
+        self.sizes.iter().map(|&size| f64::from(size) / total).collect()
+    }
+
+    /// Each bin's value, with a mean of 0 and a variance of 1 over the examples. A missing one is 0.
+    pub fn levels(&self) -> Vec<f64> {
+        let (shares, largest) =
+            (self.shares(), self.means.iter().fold(0.0, |it, mean| mean.abs().max(it)));
+        let numbers = || self.means.iter().map(|mean| mean / largest).zip(&shares).skip(1);
+        let mean = numbers().map(|(value, share)| value * share).sum::<f64>() / (1.0 - shares[0]);
+        let spread =
+            numbers().map(|(value, share)| (value - mean).powi(2) * share).sum::<f64>().sqrt();
+        let level =
+            |(value, _): (f64, _)| if spread > 1e-12 { (value - mean) / spread } else { 0.0 };
+        [0.0].into_iter().chain(numbers().map(level)).collect()
+    }
+
+    /// The threshold of a test. Where all numbers are in one bin, every one is below it.
     pub fn threshold(&self, cut: Cut) -> f64 {
-        self.cuts[usize::from(cut.bin) - 2]
+        self.cuts.get(usize::from(cut.bin) - 2).copied().unwrap_or(f64::MAX)
     }
 
     /// At most this many cuts, spread evenly over the bins.

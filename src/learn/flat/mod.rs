@@ -1,11 +1,12 @@
-//! Additive models on a table of features: boosted trees (`boost`) and `linear` models.
+//! Additive models on a table of features: boosted trees (`boost`), `ridge` and `lasso`.
 //!
 //! Each is a series of ever closer fits, of which validation picks one.
 
 mod bins;
 mod boost;
 mod grow;
-mod linear;
+mod lasso;
+mod ridge;
 mod sum;
 
 use std::collections::BTreeMap;
@@ -22,7 +23,11 @@ use crate::cover::node::Aggregate;
 use crate::task::language::Target;
 use bins::Bins;
 use boost::Booster;
-use linear::{Indicators, Path};
+use lasso::{Indicators, Path};
+use ridge::{Design, Ridge};
+
+/// The most features in [`View::Few`].
+const FEW: usize = 100;
 
 /// A table with its values in bins. Its examples are numbered from 0.
 pub struct Flat {
@@ -41,6 +46,8 @@ pub enum View {
     All,
     /// All, but the simple ones most.
     Simple,
+    /// Only the simplest.
+    Few,
     /// Those of one argument of the head at a time, so that each argument gets a score of its own.
     Apart,
 }
@@ -50,7 +57,7 @@ pub enum View {
 pub enum Recipe {
     /// Boosted trees. A stage adds [`STAGE`] of them.
     Boost(View, Shape),
-    /// A weight for every threshold. A stage lightens the penalty.
+    /// A step function of every feature. A stage lightens the penalty.
     Ridge(View),
     /// A weight for a few thresholds. A stage lets in more.
     Lasso,
@@ -98,7 +105,11 @@ impl Flat {
     /// The sets of features that one tree may use together.
     fn groups(&self, view: View) -> Vec<Vec<u32>> {
         let mut groups = BTreeMap::<u32, Vec<u32>>::new();
-        for (feature, &subject) in (0..).zip(&self.subjects) {
+        // Features of one cost go together, unless even the simplest are too many.
+        let whole = |&cost: &u8| self.costs.partition_point(|&other| other < cost);
+        let few = self.costs.get(FEW).map(whole).filter(|&count| count >= FEW / 10).unwrap_or(FEW);
+        let seen = if view == View::Few { few } else { usize::MAX };
+        for (feature, &subject) in (0..).zip(&self.subjects).take(seen) {
             if let Some(group) = if view == View::Apart { subject } else { Some(0) } {
                 groups.entry(group).or_default().push(feature);
             }
@@ -120,23 +131,83 @@ impl Flat {
         seed: u64,
         work: impl FnOnce(&mut [Box<dyn Series + '_>]) -> T,
     ) -> T {
-        let view = match recipe {
+        let trainings = trainings.iter().map(Vec::as_slice);
+        match recipe {
             Recipe::Boost(view, shape) => {
-                let booster = |(training, seed): (_, u64)| -> Box<dyn Series> {
-                    Box::new(Booster::new(self, (view, shape), (loss, training), seed))
-                };
                 let seeds = (0..).map(|fold| seed.wrapping_add(fold));
-                let trainings = trainings.iter().map(Vec::as_slice);
-                return work(&mut trainings.zip(seeds).map(booster).collect::<Vec<_>>());
+                let new =
+                    |(training, seed)| Booster::new(self, (view, shape), (loss, training), seed);
+                work(&mut boxed(trainings.zip(seeds).map(new)))
             }
-            Recipe::Ridge(view) => view,
-            Recipe::Lasso => View::All,
-        };
-        let (indicators, is_sparse) = (Indicators::new(self, view), recipe == Recipe::Lasso);
-        let columns = indicators.columns(self, view, is_sparse);
-        let path = |training| -> Box<dyn Series> {
-            Box::new(Path::new((&indicators, &columns), is_sparse, (loss, training)))
-        };
-        work(&mut trainings.iter().map(Vec::as_slice).map(path).collect::<Vec<_>>())
+            Recipe::Ridge(view) => {
+                let design = Design::new(self, view);
+                work(&mut boxed(trainings.map(|training| Ridge::new(&design, (loss, training)))))
+            }
+            Recipe::Lasso => {
+                let indicators = Indicators::new(self);
+                let columns = indicators.columns(self);
+                work(&mut boxed(trainings.map(|it| Path::new((&indicators, &columns), (loss, it)))))
+            }
+        }
+    }
+}
+
+fn boxed<'s>(series: impl Iterator<Item = impl Series + 's>) -> Vec<Box<dyn Series + 's>> {
+    series.map(|it| Box::new(it) as Box<dyn Series>).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::cover::node::{Column, Function};
+    use crate::cover::{Arg, Literal, bits};
+    use crate::model::Labels;
+    use crate::task::language::Notation;
+
+    /// Each series keeps its scores apart from its trees, and faster.
+    #[test]
+    fn the_trees_of_a_series_add_up_to_its_scores() {
+        let (mut random, all) = (ChaCha8Rng::seed_from_u64(0), Vec::from_iter(0..60));
+        let (head, mut table) = (Literal::builtin("p", [Arg::Var(0)]), Table::default());
+        for (at, function) in
+            [Function::Count, Function::Max].into_iter().cycle().take(14).enumerate()
+        {
+            let examples = Vec::from_iter(all.iter().copied().filter(|_| random.random_bool(0.7)));
+            let values =
+                examples.iter().map(|_| random.random_range(1..2 + at / 2) as f64).collect();
+            let feature = Aggregate { function, goals: vec![head.clone()], over: None };
+            table.add(feature, Column { examples, values }, 2, all.len());
+        }
+        let (predicted, root, variables) = Default::default();
+        let target = Target { head, predicted, root, variables, notation: Notation::Bare };
+        let flat = Flat::new(table, &target, &all);
+        let values = (0..120).map(|_| random.random_range(0.0..9.0)).collect();
+        let labels = Labels::Numbers { width: 2, values };
+        let (loss, training) =
+            (Loss { labels: &labels, class_weights: None }, [all[..50].to_vec()]);
+        let shape = Shape { depth: 3, rate: 0.3, ridge: 1.0 };
+        for recipe in [Recipe::Boost(View::All, shape), Recipe::Ridge(View::All), Recipe::Lasso] {
+            let (sum, scores) = flat.with_series(recipe, (&loss, &training), 0, |only| {
+                (0..3).for_each(|_| only[0].advance());
+                (only[0].sum(), only[0].scores().to_vec())
+            });
+            let before = loss.base(&training[0]).repeat(all.len());
+            assert!(loss.total(&training[0], &scores) < loss.total(&training[0], &before));
+            for (example, scores) in scores.chunks(2).enumerate() {
+                let leaf = |twigs: &Vec<sum::Twig>| {
+                    let mut twig = &twigs[0];
+                    while let Some(fork) = twig.fork {
+                        let cover = flat.columns[fork.feature as usize].cover(fork.cut);
+                        twig = &twigs[fork.branches[usize::from(!bits::contains(&cover, example))]];
+                    }
+                    twig.values[1]
+                };
+                let total = sum.base[1] + sum.trees.iter().map(leaf).sum::<f64>();
+                assert!((total - scores[1]).abs() < 1e-9, "{recipe:?}: {total} and {}", scores[1]);
+            }
+        }
     }
 }

@@ -1,8 +1,8 @@
-//! Linear models on thresholds of a table's features: ridge for accuracy, lasso for reading.
+//! Weighted rules from a table: a sparse linear model on thresholds of its features.
 
 use super::bins::Cut;
 use super::sum::{Fork, Sum, Twig};
-use super::{Flat, Series, View};
+use super::{Flat, Series};
 use crate::cover::bits;
 use crate::learn::linear::{Column, Penalty, Solver};
 use crate::learn::loss::Loss;
@@ -11,8 +11,10 @@ use crate::learn::loss::Loss;
 const MOST_CUTS: usize = 8;
 /// The most thresholds in all, and the most bits in all their covers.
 const MOST_INDICATORS: [usize; 2] = [4000, 10_000_000];
-/// Each stage divides the penalty by this: of a ridge, and of a lasso.
-const FALL: [f64; 2] = [3.0, 1.25];
+/// Each stage divides the penalty by this.
+const FALL: f64 = 1.25;
+/// A feature of this cost is penalised twice as much as the simplest.
+const DEAR: f64 = 8.0;
 /// The ridge that keeps a lasso's weights finite where a test is never wrong.
 const LEAST_RIDGE: f64 = 0.1;
 
@@ -25,14 +27,12 @@ pub struct Indicators {
 }
 
 impl Indicators {
-    pub fn new(flat: &Flat, view: View) -> Indicators {
-        let mut features = flat.groups(view).concat();
-        features.sort_unstable();
+    pub fn new(flat: &Flat) -> Indicators {
         let cuts = |feature: u32| {
             flat.columns[feature as usize].some_cuts(MOST_CUTS).map(move |cut| (feature, cut))
         };
         let most = MOST_INDICATORS[0].min(MOST_INDICATORS[1] / flat.examples);
-        let tests: Vec<_> = features.into_iter().flat_map(cuts).take(most).collect();
+        let tests: Vec<_> = (0..flat.width() as u32).flat_map(cuts).take(most).collect();
         let cover = |&(feature, cut): &(u32, Cut)| flat.columns[feature as usize].cover(cut);
         let covers: Vec<Vec<u64>> = tests.iter().map(cover).collect();
         let shares =
@@ -40,17 +40,11 @@ impl Indicators {
         Indicators { tests, covers, shares }
     }
 
-    /// The columns for a ridge, which spares rare tests, or a lasso, which spares short ones.
-    pub fn columns(&self, flat: &Flat, view: View, is_sparse: bool) -> Vec<Column<'_>> {
-        let column = |at: usize| {
-            let (feature, share) = (self.tests[at].0, self.shares[at]);
-            let cost = match is_sparse {
-                true => 1.0 + f64::from(flat.costs[feature as usize]) / 8.0,
-                false => (share * (1.0 - share)).sqrt() / flat.chance(feature, view),
-            };
-            Column { cover: &self.covers[at], cost }
-        };
-        (0..self.tests.len()).map(column).collect()
+    /// The columns, of which the simple ones cost least.
+    pub fn columns(&self, flat: &Flat) -> Vec<Column<'_>> {
+        let cost = |feature: u32| 1.0 + f64::from(flat.costs[feature as usize]) / DEAR;
+        let each = self.tests.iter().zip(&self.covers);
+        each.map(|(&(feature, _), cover)| Column { cover, cost: cost(feature) }).collect()
     }
 }
 
@@ -65,17 +59,10 @@ pub struct Path<'a> {
 impl<'a> Path<'a> {
     pub fn new(
         (indicators, columns): (&'a Indicators, &'a [Column<'a>]),
-        is_sparse: bool,
         (loss, training): (&'a Loss<'a>, &'a [u32]),
     ) -> Path<'a> {
         let solver = Solver::new(columns, loss, training);
-        // Under this ridge, the scores of the examples are expected to vary by about 1.
-        let variance = |(share, column): (&f64, &Column<'_>)| share * (1.0 - share) / column.cost;
-        let l2 = indicators.shares.iter().zip(columns).map(variance).sum();
-        let penalty = match is_sparse {
-            true => Penalty { l1: solver.steepest() / FALL[1], l2: LEAST_RIDGE },
-            false => Penalty { l1: 0.0, l2 },
-        };
+        let penalty = Penalty { l1: solver.steepest() / FALL, l2: LEAST_RIDGE };
         Path { indicators, solver, training: training.len(), penalty }
     }
 }
@@ -83,10 +70,7 @@ impl<'a> Path<'a> {
 impl Series for Path<'_> {
     fn advance(&mut self) {
         self.solver.solve(self.penalty);
-        match &mut self.penalty {
-            Penalty { l1: 0.0, l2 } => *l2 /= FALL[0],
-            Penalty { l1, .. } => *l1 /= FALL[1],
-        }
+        self.penalty.l1 /= FALL;
     }
 
     fn scores(&self) -> &[f64] {

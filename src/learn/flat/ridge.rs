@@ -1,0 +1,307 @@
+//! An additive model: a step function of every feature, under a ridge penalty.
+//!
+//! A feature's function is the sum of a step at each of its thresholds and a slope. The slopes let
+//! amounts add up, and the steps bend them. It is fitted by Newton's method, with each step found
+//! by conjugate gradients, so a pass costs no more than the table has unusual values.
+
+use std::ops::Range;
+
+use itertools::{Itertools, izip};
+
+use super::bins::{Bins, Cut};
+use super::sum::{Fork, Sum, Twig};
+use super::{Flat, Series, View};
+use crate::learn::features::Side;
+use crate::learn::loss::{Loss, Slope};
+
+/// Each stage divides the penalty by this.
+const FALL: f64 = 2.5;
+/// A feature's steps together are expected to be no larger than this many of another's.
+const MOST_STEPS: f64 = 8.0;
+/// The penalty on the intercept, over that on the other coefficients.
+const INTERCEPT: f64 = 0.01;
+const MOST_NEWTON_STEPS: usize = 8;
+const MOST_ITERATIONS: usize = 30;
+const MOST_HALVINGS: usize = 10;
+/// A Newton step that gains less than this share of the objective is the last.
+const TOLERANCE: f64 = 1e-3;
+
+/// One feature's part of the design. Each function is centred, and scaled by its expected size.
+struct Term<'a> {
+    feature: u32,
+    bins: &'a Bins,
+    /// The places of its coefficients, as many as it has bins: the slope's, then for each bin but
+    /// that of missing values the step's up to it.
+    places: Range<usize>,
+    /// The share of the examples in each bin.
+    shares: Vec<f64>,
+    /// The scale of the function of each coefficient.
+    scales: Vec<f64>,
+    /// The standardised value of each bin.
+    levels: Vec<f64>,
+}
+
+impl<'a> Term<'a> {
+    fn new(flat: &'a Flat, feature: u32, first: usize) -> Term<'a> {
+        let bins = &flat.columns[feature as usize];
+        let shares = bins.shares();
+        let mut scales = vec![flat.chance(feature, View::Simple).sqrt()];
+        let (mut below, crowding) = (0.0, (MOST_STEPS / (bins.count() - 2) as f64).min(1.0));
+        for share in &shares[..shares.len() - 1] {
+            below += share;
+            let spread = (below * (1.0 - below)).max(0.0).sqrt();
+            scales.push(if spread > 1e-6 { (crowding / spread).sqrt() } else { 0.0 });
+        }
+        Term {
+            feature,
+            bins,
+            places: first..first + bins.count(),
+            shares,
+            scales,
+            levels: bins.levels(),
+        }
+    }
+
+    /// The variance of its slope's function, and that of all its steps'.
+    fn variances(&self) -> [f64; 2] {
+        let below = self.shares.iter().scan(0.0, |sum, share| {
+            Some(*{
+                *sum += share;
+                sum
+            })
+        });
+        let steps =
+            self.scales[1..].iter().zip(below).map(|(it, below)| it * it * below * (1.0 - below));
+        [self.scales[0].powi(2), steps.sum()]
+    }
+
+    /// Writes the function's value on each bin.
+    fn evaluate(&self, coefficients: &[f64], values: &mut Vec<f64>) {
+        let own = &coefficients[self.places.clone()];
+        let (slope, mut height) = (own[0] * self.scales[0], 0.0);
+        values.clear();
+        values.push(0.0);
+        for (coefficient, scale, level) in izip!(own, &self.scales, &self.levels).skip(1) {
+            height += coefficient * scale;
+            values.push(height + slope * level);
+        }
+        let mean = dot(values, &self.shares);
+        values.iter_mut().for_each(|value| *value -= mean);
+    }
+}
+
+/// The functions of all the features. The last coefficient is the intercept.
+pub struct Design<'a> {
+    terms: Vec<Term<'a>>,
+    size: usize,
+}
+
+impl<'a> Design<'a> {
+    pub fn new(flat: &'a Flat, view: View) -> Design<'a> {
+        let (mut terms, mut size) = (Vec::new(), 0);
+        for feature in flat.groups(view).concat() {
+            size = terms.push_mut(Term::new(flat, feature, size)).places.end;
+        }
+        // Slopes and steps are expected to matter alike, and the scores to vary by about 1.
+        let totals = [0, 1].map(|part| terms.iter().map(|it| it.variances()[part]).sum::<f64>());
+        for (at, scale) in terms.iter_mut().flat_map(|term| term.scales.iter_mut().enumerate()) {
+            *scale /= (2.0 * totals[at.min(1)]).sqrt().max(f64::MIN_POSITIVE);
+        }
+        Design { terms, size: size + 1 }
+    }
+
+    /// What some coefficients add to a score of each of this many examples.
+    fn scores(&self, coefficients: &[f64], examples: usize) -> Vec<f64> {
+        let (mut scores, mut values) = (vec![0.0; examples], Vec::new());
+        let mut common = coefficients[self.size - 1] / INTERCEPT.sqrt();
+        for term in &self.terms {
+            term.evaluate(coefficients, &mut values);
+            let usual = values[usize::from(term.bins.usual)];
+            common += usual;
+            for (&example, &bin) in term.bins.others.iter().zip(&term.bins.bins) {
+                scores[example as usize] += values[usize::from(bin)] - usual;
+            }
+        }
+        scores.iter_mut().for_each(|score| *score += common);
+        scores
+    }
+
+    /// The transpose of that: each function's sum over the examples, weighted by these amounts.
+    fn pulls(&self, amounts: &[f64]) -> Vec<f64> {
+        let (mut pulls, whole) = (vec![0.0; self.size], amounts.iter().sum::<f64>());
+        pulls[self.size - 1] = whole / INTERCEPT.sqrt();
+        for term in &self.terms {
+            let own = &mut pulls[term.places.clone()];
+            for (&example, &bin) in term.bins.others.iter().zip(&term.bins.bins) {
+                own[usize::from(bin)] += amounts[example as usize];
+            }
+            own[usize::from(term.bins.usual)] = whole - own.iter().sum::<f64>();
+            own.iter_mut().zip(&term.shares).for_each(|(sum, share)| *sum -= whole * share);
+            let (slope, mut above) = (dot(own, &term.levels), 0.0);
+            for (sum, scale) in own.iter_mut().zip(&term.scales).skip(1).rev() {
+                above += *sum;
+                *sum = above * scale;
+            }
+            own[0] = slope * term.scales[0];
+        }
+        pulls
+    }
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn add(totals: &mut [f64], factor: f64, values: &[f64]) {
+    totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
+}
+
+/// The model under ever lighter penalties.
+pub struct Ridge<'a> {
+    design: &'a Design<'a>,
+    loss: &'a Loss<'a>,
+    training: &'a [u32],
+    /// Those of each score.
+    coefficients: Vec<Vec<f64>>,
+    scores: Vec<f64>,
+    penalty: f64,
+}
+
+impl<'a> Ridge<'a> {
+    pub fn new(design: &'a Design<'a>, (loss, training): (&'a Loss<'a>, &'a [u32])) -> Ridge<'a> {
+        let (coefficients, scores) = (
+            vec![vec![0.0; design.size]; loss.width()],
+            loss.base(training).repeat(loss.examples()),
+        );
+        // Scores of classes vary by more than their noise, and numbers need not.
+        let penalty = if loss.link() == crate::model::Link::Softmax { 1.0 } else { 16.0 };
+        Ridge { design, loss, training, coefficients, scores, penalty }
+    }
+
+    /// The change to one score's coefficients that minimises the objective's quadratic, roughly.
+    fn direction(&self, at: usize) -> Vec<f64> {
+        let (width, examples) = (self.loss.width(), self.loss.examples());
+        let (mut slopes, mut descents, mut hessians) =
+            (vec![Slope::default(); width], vec![0.0; examples], vec![0.0; examples]);
+        for example in self.training.iter().map(|&example| example as usize) {
+            self.loss.slopes(example, &self.scores[example * width..][..width], &mut slopes);
+            (descents[example], hessians[example]) = (-slopes[at].gradient, slopes[at].hessian);
+        }
+        let mut residual = self.design.pulls(&descents);
+        add(&mut residual, -self.penalty, &self.coefficients[at]);
+        let (mut change, mut search) = (vec![0.0; residual.len()], residual.clone());
+        let mut norm = dot(&residual, &residual);
+        let enough = norm * TOLERANCE;
+        for _ in 0..MOST_ITERATIONS {
+            if norm <= enough {
+                break;
+            }
+            let mut moved = self.design.scores(&search, examples);
+            moved.iter_mut().zip(&hessians).for_each(|(score, hessian)| *score *= hessian);
+            let mut curved = self.design.pulls(&moved);
+            add(&mut curved, self.penalty, &search);
+            let length = norm / dot(&search, &curved);
+            add(&mut change, length, &search);
+            add(&mut residual, -length, &curved);
+            let before = std::mem::replace(&mut norm, dot(&residual, &residual));
+            search
+                .iter_mut()
+                .zip(&residual)
+                .for_each(|(it, left)| *it = left + *it * norm / before);
+        }
+        change
+    }
+
+    /// Takes a Newton step on one score, halved until it gains. Gives the share that it gains.
+    fn step(&mut self, at: usize) -> f64 {
+        let objective = |scores: &[f64], coefficients: &[f64]| {
+            self.loss.total(self.training, scores)
+                + self.penalty * dot(coefficients, coefficients) / 2.0
+        };
+        let (change, before) =
+            (self.direction(at), objective(&self.scores, &self.coefficients[at]));
+        let moves = self.design.scores(&change, self.loss.examples());
+        for share in (0..MOST_HALVINGS).map(|halvings| 0.5f64.powi(halvings as i32)) {
+            let (mut scores, mut coefficients) =
+                (self.scores.clone(), self.coefficients[at].clone());
+            let own = scores.iter_mut().skip(at).step_by(self.loss.width());
+            own.zip(&moves).for_each(|(score, by)| *score += share * by);
+            add(&mut coefficients, share, &change);
+            let gain = before - objective(&scores, &coefficients);
+            if gain > 0.0 {
+                (self.scores, self.coefficients[at]) = (scores, coefficients);
+                return gain / before;
+            }
+        }
+        0.0
+    }
+
+    /// One feature's function, as a tree that halves its bins.
+    fn tree(&self, term: &Term<'_>, base: &mut [f64]) -> Vec<Twig> {
+        let mut tables = vec![Vec::new(); self.coefficients.len()];
+        tables.iter_mut().zip(&self.coefficients).for_each(|(it, own)| term.evaluate(own, it));
+        let squares = tables.iter().flat_map(|it| it.iter().zip(&term.shares));
+        let mut gain: f64 = squares.map(|(value, share)| share * value * value).sum();
+        let leaf = |bin: usize| Twig {
+            weight: (term.shares[bin] * self.loss.examples() as f64).round(),
+            values: tables.iter().map(|it| it[bin] - it[usize::from(term.bins.usual)]).collect(),
+            fork: None,
+        };
+        base.iter_mut()
+            .zip(&tables)
+            .for_each(|(score, it)| *score += it[usize::from(term.bins.usual)]);
+        let first = usize::from(term.shares[0] == 0.0);
+        let (mut twigs, mut spans) = (Vec::new(), vec![(first, term.bins.count())]);
+        while let Some(&(low, end)) = spans.get(twigs.len()) {
+            // A missing value fails every test, so it is parted from the lowest number last.
+            let (side, middle, branches) = match low.midpoint(end) {
+                _ if end - low == 1 => {
+                    twigs.push(leaf(low));
+                    continue;
+                }
+                1 if end == 2 => (Side::Below, 2, [(1, 2), (0, 1)]),
+                middle => {
+                    (Side::AtLeast, middle.max(2), [(middle.max(2), end), (low, middle.max(2))])
+                }
+            };
+            let (cut, gain) = (Cut { side, bin: middle as u8 }, std::mem::take(&mut gain));
+            let fork =
+                Fork { feature: term.feature, cut, gain, branches: [spans.len(), spans.len() + 1] };
+            twigs.push(Twig { fork: Some(fork), ..leaf(low) });
+            spans.extend(branches);
+        }
+        twigs
+    }
+}
+
+impl Series for Ridge<'_> {
+    fn advance(&mut self) {
+        for _ in 0..MOST_NEWTON_STEPS {
+            if (0..self.loss.width()).map(|at| self.step(at)).sum::<f64>() <= TOLERANCE {
+                break;
+            }
+        }
+        self.penalty /= FALL;
+    }
+
+    fn scores(&self) -> &[f64] {
+        &self.scores
+    }
+
+    fn size(&self) -> usize {
+        self.design.terms.len()
+    }
+
+    fn sum(&self) -> Sum {
+        let intercepts = self.coefficients.iter().map(|it| it[it.len() - 1] / INTERCEPT.sqrt());
+        let mut base = self
+            .loss
+            .base(self.training)
+            .into_iter()
+            .zip(intercepts)
+            .map(|(a, b)| a + b)
+            .collect_vec();
+        let trees = self.design.terms.iter().map(|term| self.tree(term, &mut base)).collect();
+        Sum { base, trees }
+    }
+}
