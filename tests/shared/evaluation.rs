@@ -7,7 +7,7 @@ use serde_json::Value;
 
 /// What a shell command prints in a folder, with `hornbeam` on the path and the corpus in `$CORPUS`.
 #[track_caller]
-fn shell(folder: &Path, line: &str) -> String {
+pub fn shell(folder: &Path, line: &str) -> String {
     let binary = Path::new(env!("CARGO_BIN_EXE_hornbeam"));
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus/aleph");

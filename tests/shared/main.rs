@@ -4,4 +4,5 @@ mod evaluation;
 mod features;
 mod inria;
 mod reading;
+mod sqlite;
 mod trees;

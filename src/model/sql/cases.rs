@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::class_literal;
 use super::conditions::{Translator, all};
 use super::goals::unwritable;
@@ -21,62 +23,59 @@ pub fn theory(theory: &Theory, translator: &mut Translator<'_>) -> Result<String
                 "rules with the class in their heads; use --learner tree or rules",
             ));
         }
-        let condition = translator.rule(clause.head(), clause.body().iter())?;
+        let condition = all(translator.rule(clause.head(), clause.body().iter())?);
         whens += &format!("\n    WHEN {condition} THEN {positive}");
     }
     Ok(if whens.is_empty() { negative } else { format!("CASE{whens}\n    ELSE {negative}\n  END") })
 }
 
-/// Gives the condition for a node's query.
-pub type Test<'a> = &'a mut dyn FnMut(&[Arc<Literal>]) -> Result<String, Error>;
+/// Gives the conditions for a node's query.
+pub type Test<'a> = &'a mut dyn FnMut(&[Arc<Literal>]) -> Result<Vec<String>, Error>;
 
 /// The expression whose value is `leaf` of the node that the example reaches.
 pub fn tree(tree: &Tree, leaf: &dyn Fn(usize) -> String, test: Test<'_>) -> Result<String, Error> {
     let (nodes, mut conditions) = (tree.nodes.iter(), Vec::new());
     for (node, query) in nodes.zip(tree.queries()) {
-        conditions.push(if node.split.is_some() { test(&query)? } else { String::new() });
+        conditions.push(if node.split.is_some() { test(&query)? } else { Vec::new() });
     }
-    Ok(Cases { tree, leaf, conditions }.case(0, 1))
+    Ok(Cases { tree, leaf, conditions }.case(0, 1, &[]))
 }
 
 struct Cases<'a> {
     tree: &'a Tree,
     leaf: &'a dyn Fn(usize) -> String,
-    conditions: Vec<String>,
+    conditions: Vec<Vec<String>>,
 }
 
 impl Cases<'_> {
-    fn case(&self, mut at: usize, depth: usize) -> String {
-        let (mut whens, indent) = (Vec::new(), "  ".repeat(depth));
+    /// The conditions that are known, and then those of a node that are new.
+    fn after(&self, known: &[String], at: usize) -> Vec<String> {
+        known.iter().chain(&self.conditions[at]).unique().cloned().collect()
+    }
+
+    fn case(&self, mut at: usize, depth: usize, known: &[String]) -> String {
+        let (mut whens, indent) = (String::new(), "  ".repeat(depth));
+        let mut when = |passed: &[String], then: String| {
+            let new = all(passed[known.len()..].iter().cloned());
+            whens += &format!("\n{indent}  WHEN {new} THEN {then}");
+        };
         while let Some(Split { branches: [yes, no], .. }) = self.tree.nodes[at].split {
-            let condition = self.conditions[at].clone();
-            match depth < MOST_NESTED {
-                true => whens.push((condition, self.case(yes, depth + 1))),
-                false => whens.extend(self.paths(yes, condition)),
+            let mut waiting = vec![(yes, self.after(known, at))];
+            // Of the leaves that repeat their paths, the first that holds decides.
+            while let Some((at, passed)) = waiting.pop() {
+                match self.tree.nodes[at].split {
+                    Some(Split { branches: [yes, no], .. }) if depth >= MOST_NESTED => {
+                        let further = self.after(&passed, at);
+                        waiting.extend([(no, passed), (yes, further)]);
+                    }
+                    _ => when(&passed, self.case(at, depth + 1, &passed)),
+                }
             }
             at = no;
         }
-        let when = |(condition, then): &(String, String)| {
-            format!("\n{indent}  WHEN {condition} THEN {then}")
-        };
-        match (whens.iter().map(when).collect::<String>(), (self.leaf)(at)) {
-            (whens, otherwise) if whens.is_empty() => otherwise,
-            (whens, otherwise) => format!("CASE{whens}\n{indent}  ELSE {otherwise}\n{indent}END"),
+        match (self.leaf)(at) {
+            otherwise if whens.is_empty() => otherwise,
+            otherwise => format!("CASE{whens}\n{indent}  ELSE {otherwise}\n{indent}END"),
         }
-    }
-
-    /// Each leaf below a node, with the conditions of its yes branches. The first that holds decides.
-    fn paths(&self, top: usize, condition: String) -> Vec<(String, String)> {
-        let (mut waiting, mut paths) = (vec![(top, condition)], Vec::new());
-        while let Some((at, above)) = waiting.pop() {
-            match self.tree.nodes[at].split {
-                Some(Split { branches: [yes, no], .. }) => {
-                    let passed = all([above.clone(), self.conditions[at].clone()]);
-                    waiting.extend([(no, above), (yes, passed)]);
-                }
-                None => paths.push((above, (self.leaf)(at))),
-            }
-        }
-        paths
     }
 }

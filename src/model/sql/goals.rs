@@ -166,7 +166,8 @@ impl<'a> Unfolder<'a> {
         };
         Ok(vec![match (name, &args[..]) {
             (_, &[a, b]) if let Some(relation) = relation => {
-                Goal::Fact(relation, both(self, [a, b])?)
+                let args = both(self, [a, b])?;
+                return Ok(self.fact(relation, args));
             }
             ("aggregate", &[function, query, of, result])
                 if let Some(function) = function.as_atom() =>
@@ -200,6 +201,17 @@ impl<'a> Unfolder<'a> {
                 return Err(self.refuse(goal, "which is no column, join, comparison or plain rule"));
             }
         }])
+    }
+
+    /// A fact with a variable for each row. One that is named by its key is then compared with that.
+    fn fact(&mut self, relation: Relation, mut args: [Expression; 2]) -> Vec<Goal> {
+        let (rows, mut named) =
+            (if let Relation::Parent(_) = relation { 2 } else { 1 }, Vec::new());
+        for arg in args[..rows].iter_mut().filter(|arg| !matches!(arg, Expression::Var(_))) {
+            let key = std::mem::replace(arg, Expression::Var(self.fresh()));
+            named.push(Goal::Unify([arg.clone(), key]));
+        }
+        [vec![Goal::Fact(relation, args)], named].concat()
     }
 
     /// The bodies of a predicate's clauses, with the call's arguments in place.

@@ -32,11 +32,11 @@ fn leaves(
     for (at, member) in members.iter().enumerate() {
         let leaf = cases::tree(member, &|leaf| leaf.to_string(), &mut |query| {
             let before = translator.sources.references;
-            let (number, is_new) = tests.insert_full(translator.test(&member.target, query)?);
+            let (number, is_new) = tests.insert_full(all(translator.test(&member.target, query)?));
             if !is_new {
                 translator.sources.references = before;
             }
-            Ok(format!("t{}.test{number}", number / TESTS))
+            Ok(vec![format!("t{}.test{number}", number / TESTS)])
         })?;
         columns += &format!(",\n  {leaf} AS leaf{at}");
     }

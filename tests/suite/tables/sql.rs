@@ -204,6 +204,7 @@ impl World {
             )
             .unwrap();
         self.engine.set("minimal_cases", cases).unwrap();
+        self.engine.set("max_lookahead", 2).unwrap();
         self.engine.learn(Learner::Tree).unwrap().learnt.model().trees()[0].clone()
     }
 
@@ -380,6 +381,9 @@ fn rules_with_negation_and_aggregates() {
             let body = Goals { world: &mut world, variables: 0 }.about("A", 0, 3);
             telling += world.check(&rules(&[&format!("my_people_select(A) :- {body}")])) - 1;
         }
+        let named = "my_people_select(A) :- my_people_boss(A, B), \\+ my_people_boss(B, '002'), \
+                     aggregate(count, (order_who(_, A), my_people_size('004', _)), 1, N), N < 2";
+        world.check(&rules(&[named]));
         let own = ["my_people_select('004')", "my_people_select(A) :- dull(A), value(A, X), X > 2"];
         assert_eq!([world.check(&rules(&own)), world.check(&rules(&[]))], [2, 1]);
     }
@@ -393,6 +397,7 @@ fn trees_and_lists() {
         let tree = world.tree(1);
         assert!(tree.leaves().count() > 5 && world.check(&Model::Tree(tree)) > 1);
         if labels == 3 {
+            world.engine.consult_text(":- set(clauselength, 3), set(constants, 8).").unwrap();
             let list = world.engine.learn(Learner::Foil).unwrap().learnt.model();
             assert!(matches!(list, Model::List(_)) && world.check(&list) > 1);
         }

@@ -103,17 +103,17 @@ impl<'a> Translator<'a> {
         Translator { schema, program, sources: Sources::new(schema), parts: 0 }
     }
 
-    /// The condition that a test of a tree holds of the example.
-    pub fn test(&mut self, target: &Target, query: &[Arc<Literal>]) -> Result<String, Error> {
+    /// The conditions under which a test of a tree holds of the example.
+    pub fn test(&mut self, target: &Target, query: &[Arc<Literal>]) -> Result<Vec<String>, Error> {
         self.rule(&target.head, target.root.iter().chain(query).map(Arc::as_ref))
     }
 
-    /// The condition that a body holds, with the example as the head's first argument.
+    /// The conditions under which a body holds, with the example as the head's first argument.
     pub fn rule<'l>(
         &mut self,
         head: &Literal,
         body: impl Iterator<Item = &'l Literal>,
-    ) -> Result<String, Error> {
+    ) -> Result<Vec<String>, Error> {
         let (target, predicate) = (&self.schema.target, head.template.predicate);
         let key: Option<&Arg> = head.args.first().filter(|_| predicate.name == target.predicate);
         let key = *key
@@ -125,10 +125,10 @@ impl<'a> Translator<'a> {
             goals.extend(unfolder.literal(literal)?);
         }
         self.parts = 0;
-        self.holds(
-            goals,
-            &[(example, Binding::Row(target.table, EXAMPLE.into()))].into_iter().collect(),
-        )
+        let (mut bindings, mut conjunction) = (Bindings::default(), Conjunction::default());
+        bindings.insert(example, Binding::Row(target.table, EXAMPLE.into()));
+        self.solve(goals.into(), &mut bindings, &mut conjunction)?;
+        Ok(conjunction.conditions)
     }
 
     fn part(&mut self) -> Result<String, Error> {

@@ -17,13 +17,11 @@ fn filter(condition: &str) -> String {
 impl Translator<'_> {
     /// The alias of the row of a table that an argument stands for, if it has one yet.
     fn row(arg: &Expression, table: usize, bindings: &Bindings) -> Result<Option<String>, Error> {
-        match arg {
-            Expression::Var(var) => match bindings.get(var) {
-                Some(Binding::Row(known, row)) if *known == table => Ok(Some(row.clone())),
-                None => Ok(None),
-                _ => Err(unwritable("a variable that is used for the rows of two tables")),
-            },
-            _ => Err(unwritable("a constant in the place of a row")),
+        let Expression::Var(var) = arg else { unreachable!("each row has been given a variable") };
+        match bindings.get(var) {
+            Some(Binding::Row(known, row)) if *known == table => Ok(Some(row.clone())),
+            None => Ok(None),
+            _ => Err(unwritable("a variable that is used for a row and for something else")),
         }
     }
 

@@ -86,7 +86,7 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
     }
     set(
         "minimal_cases",
-        (examples / 200).clamp(2, 50).to_string(),
+        (examples / 200).clamp((examples / 40).clamp(2, 5), 50).to_string(),
         "the fewest examples in a leaf",
     );
     set(
@@ -95,6 +95,8 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
         "a test may follow this many literals with one more",
     );
     if matches!(schema.predicted().kind, Kind::Category(_)) {
+        let confidence = if examples < 100 { "0.25" } else { "0.05" };
+        set("confidence_level", confidence.into(), "the lower, the more a tree is pruned");
         set("noise", "inf".into(), "a rule may cover negatives...");
         set("minacc", "0.7".into(), "...while this share of what it covers is positive");
         set(
