@@ -186,9 +186,7 @@ impl Options {
         })?;
         let errors = builtins::printed_errors(m);
         if errors > 0 && !self.keep_going {
-            bail!(
-                "nothing was learnt, because of {errors} error(s) above; --keep-going learns from the rest"
-            );
+            bail!("stopped by {errors} error(s) above; --keep-going goes on with the rest");
         }
         derive_negatives(m)?;
         Ok(read)

@@ -79,11 +79,12 @@ pub(super) fn is_open(m: &mut Machine) -> bool {
 /// Writes `tilde/APP.EXTENSION` beside an application. Other tasks have no output files.
 pub(super) fn write(m: &mut Machine, extension: &str, text: &str) {
     let Some(application) = m.state::<Declarations>().application.clone() else { return };
-    let (folder, name) = (application.stem.with_file_name("tilde"), application.stem.file_name());
+    let name = application.stem.file_name();
     let name = format!("tilde/{}.{extension}", name.unwrap_or_default().display());
     let path = application.stem.with_file_name(&name);
     // As in ACE, a run replaces the outputs of the last.
-    let written = std::fs::create_dir_all(&folder)
+    let written = builtins::output_path(m, "tilde", "")
+        .map_or(Ok(()), std::fs::create_dir_all)
         .and_then(|()| builtins::output_path(m, &name, ""))
         .and_then(|path| builtins::replace_file(&path, text));
     if let Err(error) = written {

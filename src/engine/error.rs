@@ -127,6 +127,14 @@ impl Stop {
         })
     }
 
+    /// Whether [`Stop::past_limit`] made this.
+    pub fn is_past_limit(&self) -> bool {
+        let Stop::Thrown(thrown) = self else { return false };
+        let formal = thrown.ball.term().matching(atom!("error")).map(|[formal, _]| formal);
+        let resource = formal.and_then(|formal| formal.matching(atom!("resource_error")));
+        resource.is_some_and(|[resource]| resource.matching::<1>(atom!("limit")).is_some())
+    }
+
     /// `syntax_error(Cause)`.
     pub fn syntax_error(cause: &str) -> Stop {
         Stop::formal("syntax_error", &[cause], None)

@@ -214,7 +214,7 @@ impl Proving {
             _ if is_refusal(&fault.stop) => {
                 return Err(Error::Task(format!("{}: {goal}", describe(machine, &fault.stop))));
             }
-            _ if !fault.is_endless() => {
+            _ if !fault.is_endless() || fault.stop.is_past_limit() => {
                 return Err(Error::Task(format!(
                     "{}, while proving {goal}",
                     describe(machine, &fault.stop)

@@ -129,6 +129,18 @@ fn the_output_folder_of_an_application_is_no_way_out() {
 }
 
 #[test]
+fn a_task_that_loads_another_gains_no_rights_there() {
+    let folder = task(":- read_ace('../other/a'), tilde.");
+    for name in ["a.s", "a.kb"] {
+        folder.write(&format!("other/{name}"), folder.read(&format!("task/{name}")));
+    }
+    folder.write("other/a.bg", "p(1). p(2). :- catch(tell('../other/new'), _, write(refused)).");
+    let run = folder.run(&["-g", "read_all('task/t')"]);
+    assert!(run.stdout.contains("refused") && run.stdout.contains("Training"), "{run:?}");
+    assert_eq!(std::fs::read_dir(folder.path().join("other")).unwrap().count(), 3);
+}
+
+#[test]
 fn the_user_writes_anywhere_and_may_let_a_task_do_so() {
     let folder = task("not(G) :- \\+ G.");
     let goal = "read_all('task/t'), set(record, true), set(recordfile, 'outside/log'), induce,

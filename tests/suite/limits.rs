@@ -58,6 +58,12 @@ fn what_is_past_a_limit_is_refused_with_its_place() {
 }
 
 #[test]
+fn a_background_goal_past_a_limit_is_not_called_endless() {
+    let run = task("p(_) :- 9 ** (9 ** 9) > 0.").run(&["learn", "t"]);
+    assert!(run.stderr.starts_with("error: past a limit: an integer"), "{run:?}");
+}
+
+#[test]
 fn a_declaration_of_an_application_has_a_limit_too() {
     let settings = format!("predict(c(+,-)).\nrmode(p({})).", nested("s(", "+X", ")", 1001));
     let run = Folder::new(&[("a.s", &settings), ("a.kb", "c(1, y). p(1).")]).run(&["learn", "a.s"]);
