@@ -9,6 +9,7 @@ use multiversion::multiversion;
 
 use super::loss::{Loss, Slope};
 use crate::cover::bits::{self, WORD};
+use crate::model::Link;
 
 /// A step that gains less than this share of the loss without any column ends the descent.
 const TOLERANCE: f64 = 1e-6;
@@ -54,6 +55,7 @@ pub struct Solver<'s> {
 }
 
 /// The loss near the present model, as a function of one score of each example.
+#[derive(Clone)]
 struct Quadratic {
     /// Minus the gradients. Like the hessians, they are zero outside the training examples.
     residuals: Vec<f64>,
@@ -88,8 +90,7 @@ impl<'s> Solver<'s> {
     /// For each column, what the loss would fall by if it and the intercept alone took a Newton step.
     pub fn promises(&self, l2: f64) -> Vec<f64> {
         let mut promises = vec![0.0; self.columns.len()];
-        for Quadratic { residuals, hessians } in (0..self.loss.width()).map(|at| self.quadratic(at))
-        {
+        for Quadratic { residuals, hessians } in self.quadratics() {
             let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
             for (promise, Column { cover, cost }) in promises.iter_mut().zip(self.columns) {
                 let (pull, mass) = (sum_over(cover, &residuals), sum_over(cover, &hessians));
@@ -122,7 +123,8 @@ impl<'s> Solver<'s> {
 
     /// The least `l1` under which no column that is now without a weight would get one.
     pub fn steepest(&self) -> f64 {
-        let pulls = (0..self.loss.width()).flat_map(|at| self.pulls(at, &self.quadratic(at)));
+        let pulls =
+            self.quadratics().into_iter().enumerate().flat_map(|(at, it)| self.pulls(at, &it));
         pulls.fold(0.0, |most, (pull, _)| most.max(pull))
     }
 
@@ -130,13 +132,11 @@ impl<'s> Solver<'s> {
     pub fn solve(&mut self, penalty: Penalty) {
         let mut is_settled = true;
         for step in 0..MOST_NEWTON_STEPS {
-            let (mut gain, mut entrants) = (0.0, 0);
-            for at in 0..self.loss.width() {
-                let quadratic = self.quadratic(at);
-                // Looking at every column costs far more than a step on the active ones.
-                entrants += if is_settled { self.admit(at, &quadratic, penalty) } else { 0 };
-                gain += self.step(at, quadratic, penalty);
-            }
+            let quadratics = self.quadratics();
+            // Looking at every column costs far more than a step on the active ones.
+            let looked_at = quadratics.iter().enumerate().filter(|_| is_settled);
+            let entrants: usize = looked_at.map(|(at, it)| self.admit(at, it, penalty)).sum();
+            let gain = self.step(quadratics, penalty);
             if step > 0 && is_settled && (entrants == 0 || gain <= self.negligible) {
                 break;
             }
@@ -147,15 +147,20 @@ impl<'s> Solver<'s> {
         }
     }
 
-    fn quadratic(&self, at: usize) -> Quadratic {
+    /// One for each score.
+    fn quadratics(&self) -> Vec<Quadratic> {
         let (width, room) = (self.loss.width(), self.loss.examples().next_multiple_of(WORD));
-        let (mut residuals, mut hessians) = (vec![0.0; room], vec![0.0; room]);
-        let mut slopes = vec![Slope::default(); width];
+        let flat = Quadratic { residuals: vec![0.0; room], hessians: vec![0.0; room] };
+        let (mut quadratics, mut slopes) = (vec![flat; width], vec![Slope::default(); width]);
+        // The scores of many classes move at once. Twice the diagonal bounds their whole hessian.
+        let bound = if width > 1 && self.loss.link() == Link::Softmax { 2.0 } else { 1.0 };
         for example in self.examples.iter().map(|&example| example as usize) {
             self.loss.slopes(example, &self.scores[example * width..][..width], &mut slopes);
-            (residuals[example], hessians[example]) = (-slopes[at].gradient, slopes[at].hessian);
+            for (Quadratic { residuals, hessians }, slope) in quadratics.iter_mut().zip(&slopes) {
+                (residuals[example], hessians[example]) = (-slope.gradient, bound * slope.hessian);
+            }
         }
-        Quadratic { residuals, hessians }
+        quadratics
     }
 
     /// Each column that is not active, after the `l1` below which its weight would move.
@@ -215,26 +220,32 @@ impl<'s> Solver<'s> {
         (shift, changes)
     }
 
-    /// Takes a Newton step on one score, halved until it gains, and gives the gain.
-    fn step(&mut self, at: usize, quadratic: Quadratic, penalty: Penalty) -> f64 {
-        let (shift, changes) = self.descend(at, quadratic, penalty);
-        let mut moves = vec![shift; self.loss.examples()];
-        for (&column, &change) in self.active[at].iter().zip(&changes).filter(|it| *it.1 != 0.0) {
-            bits::members(self.columns[column].cover).for_each(|example| moves[example] += change);
+    /// Takes a Newton step, halved until it gains, and gives the gain.
+    fn step(&mut self, quadratics: Vec<Quadratic>, penalty: Penalty) -> f64 {
+        let descents =
+            quadratics.into_iter().enumerate().map(|(at, it)| self.descend(at, it, penalty));
+        let (shifts, changes): (Vec<f64>, Vec<Vec<f64>>) = descents.unzip();
+        let changes =
+            changes.iter().zip(&self.active).enumerate().flat_map(|(at, (changes, active))| {
+                active.iter().zip(changes).map(move |(&column, &change)| (at, column, change))
+            });
+        let changes: Vec<(usize, usize, f64)> = changes.filter(|it| it.2 != 0.0).collect();
+        let mut moves = shifts.repeat(self.loss.examples());
+        for &(at, column, change) in &changes {
+            let holders = bits::members(self.columns[column].cover);
+            holders.for_each(|example| moves[example * shifts.len() + at] += change);
         }
         let objective = |scores: &[f64], share: f64| {
-            let cost = |(&column, change): (&usize, &f64)| {
+            let cost = |&(at, column, change): &(usize, usize, f64)| {
                 let size = (self.weights[at][column] + share * change).abs();
                 self.columns[column].cost * size * (penalty.l1 + penalty.l2 * size / 2.0)
             };
-            let costs: f64 = self.active[at].iter().zip(&changes).map(cost).sum();
-            self.loss.total(self.examples, scores) + costs
+            self.loss.total(self.examples, scores) + changes.iter().map(cost).sum::<f64>()
         };
         let before = objective(&self.scores, 0.0);
         let attempt = |share: f64| {
-            let mut scores = self.scores.clone();
-            let own = scores.iter_mut().skip(at).step_by(self.loss.width());
-            own.zip(&moves).for_each(|(score, by)| *score += share * by);
+            let moved = self.scores.iter().zip(&moves).map(|(score, by)| score + share * by);
+            let scores: Vec<f64> = moved.collect();
             let gain = before - objective(&scores, share);
             (gain >= 0.0).then_some((share, scores, gain))
         };
@@ -243,10 +254,8 @@ impl<'s> Solver<'s> {
             return 0.0;
         };
         self.scores = scores;
-        self.intercept[at] += share * shift;
-        for (&column, change) in self.active[at].iter().zip(changes) {
-            self.weights[at][column] += share * change;
-        }
+        self.intercept.iter_mut().zip(shifts).for_each(|(score, shift)| *score += share * shift);
+        changes.into_iter().for_each(|(at, column, by)| self.weights[at][column] += share * by);
         gain
     }
 }

@@ -13,13 +13,15 @@ use crate::model::Labels;
 
 /// Bits or weights this close are equal.
 pub const TIE: f64 = 1e-9;
+/// Up to so many cells, counting a rule's examples in each is quicker than looking at each example.
+const FEW_CELLS: usize = 16;
 
 /// Places in the pool, each with the class that it predicts. The first that holds decides.
 pub type List = Vec<(usize, usize)>;
 
-/// The training examples of each class, and what one of them weighs.
-pub struct Classes {
-    pub sets: Vec<Vec<u64>>,
+/// The class of each example, and what an example of each class weighs.
+pub struct Classes<'c> {
+    pub of: &'c [usize],
     pub weights: Vec<f64>,
     is_theory: bool,
 }
@@ -28,23 +30,28 @@ pub struct Classes {
 struct Cell {
     predicted: usize,
     actual: usize,
-    /// The weight of them all.
     weight: f64,
-    /// Those that no rule before the gap covers.
-    open: Vec<u64>,
 }
 
-impl Cell {
-    fn pair(&self) -> (usize, f64) {
-        (self.actual, self.weight)
-    }
+/// The examples that have one predicted class.
+#[derive(Clone, Copy, Default)]
+struct Row {
+    weight: f64,
+    right: f64,
+    /// The sum of `x log x` over its cells.
+    parts: f64,
 }
 
 /// A list, with a place for one more rule.
 pub struct Gap<'g> {
-    classes: &'g Classes,
+    classes: &'g Classes<'g>,
     /// In order, and only those that have examples.
     cells: Vec<Cell>,
+    rows: Vec<Row>,
+    /// The examples that no rule before the gap covers.
+    open: Vec<u64>,
+    /// The cell of each training example.
+    places: Vec<u32>,
     pub default: usize,
     /// The bits of the list and the labels.
     pub bits: f64,
@@ -64,50 +71,57 @@ pub struct Trial {
     pub saved: f64,
 }
 
+/// What trying a rule needs for a while.
+#[derive(Default)]
+struct Scratch {
+    counts: Vec<u32>,
+    /// The cells that it takes examples from, in order, with the weight of those.
+    taken: Vec<(usize, f64)>,
+    by_class: Vec<f64>,
+}
+
 fn x_log_x(x: f64) -> f64 {
     if x > TIE { x * x.log2() } else { 0.0 }
 }
 
-impl Classes {
-    pub fn new(Lesson { loss, examples, is_theory, .. }: &Lesson<'_>) -> Option<Classes> {
+impl Row {
+    fn change(&mut self, from: f64, by: f64, is_right: bool) {
+        self.weight += by;
+        self.right += if is_right { by } else { 0.0 };
+        self.parts += x_log_x(from + by) - x_log_x(from);
+    }
+}
+
+impl<'c> Classes<'c> {
+    pub fn new(Lesson { loss, is_theory, .. }: &Lesson<'c>) -> Option<Classes<'c>> {
         let Labels::Classes { names, of } = loss.labels else { return None };
-        let mut sets = vec![bits::empty(of.len()); names.len()];
-        examples.iter().for_each(|&it| bits::insert(&mut sets[of[it as usize]], it as usize));
         let weights = loss.class_weights.clone().unwrap_or_else(|| vec![1.0; names.len()]);
-        Some(Classes { sets, weights, is_theory: *is_theory })
+        Some(Classes { of, weights, is_theory: *is_theory })
     }
 
     /// The classes that a rule may predict.
     pub fn of_rules(&self) -> std::ops::Range<usize> {
-        0..if self.is_theory { 1 } else { self.sets.len() }
+        0..if self.is_theory { 1 } else { self.weights.len() }
     }
 
-    pub fn weight(&self, class: usize, examples: &[u64]) -> f64 {
-        self.weights[class] * common(&self.sets[class], examples) as f64
+    /// The weight of each class among some examples.
+    fn among(&self, examples: &[u64]) -> Vec<f64> {
+        let mut counts = vec![0; self.weights.len()];
+        bits::members(examples).for_each(|example| counts[self.of[example]] += 1);
+        counts.into_iter().zip(&self.weights).map(|(count, it)| f64::from(count) * it).collect()
     }
 
-    /// The bits of the labels that one class is predicted for, given each actual class's weight.
-    ///
-    /// A theory's default is negative whatever is left to it, so it cannot say that most are not.
-    fn bits(&self, predicted: usize, weights: impl Iterator<Item = (usize, f64)>) -> f64 {
-        let (mut all, mut right, mut parts) = (0.0, 0.0, 0.0);
-        for (actual, weight) in weights {
-            (all, parts) = (all + weight, parts + x_log_x(weight));
-            right += if actual == predicted { weight } else { 0.0 };
-        }
-        let entropy = x_log_x(all) - parts;
-        if self.is_theory && 2.0 * right < all { 2.0 * all - entropy } else { entropy }
-    }
-
-    /// The heaviest class among some examples, or the last of those that tie.
-    fn commonest(&self, examples: &[u64]) -> usize {
-        let weights = (0..self.sets.len()).map(|class| self.weight(class, examples));
-        weights.position_max_by(f64::total_cmp).unwrap_or(0)
+    /// A theory's default is negative whatever is left to it, so its code cannot favour positives.
+    fn bits(&self, row: Row) -> f64 {
+        let entropy = x_log_x(row.weight) - row.parts;
+        let is_wrong = self.is_theory && 2.0 * row.right < row.weight;
+        if is_wrong { 2.0 * row.weight - entropy } else { entropy }
     }
 }
 
-fn common(a: &[u64], b: &[u64]) -> usize {
-    bits::count_common(a, b, b, usize::MAX)
+/// The heaviest class, or the last of those that tie.
+fn heaviest(weights: &[f64]) -> usize {
+    weights.iter().position_max_by(|a, b| a.total_cmp(b)).unwrap_or(0)
 }
 
 /// The training examples that each rule decides, and then those that are left to the default.
@@ -126,12 +140,17 @@ pub fn decided(pool: &Pool<'_>, list: &[(usize, usize)]) -> Vec<Vec<u64>> {
 
 impl<'g> Gap<'g> {
     /// The gap before one of a list's rules, or at its end.
-    pub fn new(pool: &Pool<'_>, classes: &'g Classes, list: &[(usize, usize)], at: usize) -> Self {
+    pub fn new(
+        pool: &Pool<'_>,
+        classes: &'g Classes<'g>,
+        list: &[(usize, usize)],
+        at: usize,
+    ) -> Self {
         let decided = decided(pool, list);
         let default = match &decided[list.len()] {
             _ if classes.is_theory => 1,
-            left if bits::is_empty(left) => classes.commonest(&pool.training),
-            left => classes.commonest(left),
+            left if bits::is_empty(left) => heaviest(&classes.among(&pool.training)),
+            left => heaviest(&classes.among(left)),
         };
         let mut open = pool.training.clone();
         decided[..at].iter().for_each(|earlier| bits::subtract(&mut open, earlier));
@@ -140,46 +159,53 @@ impl<'g> Gap<'g> {
             bits::unite(&mut all, &more);
             all
         });
-        let mut cells = Vec::new();
+        let (mut cells, mut rows) = (Vec::new(), vec![Row::default(); classes.weights.len()]);
+        let (mut places, mut own) = (vec![0; classes.of.len()], vec![0; rows.len()]);
         for (predicted, examples) in groups.into_iter().sorted_by_key(|group| group.0) {
-            for actual in 0..classes.sets.len() {
-                let weight = classes.weight(actual, &examples);
-                if weight > 0.0 {
-                    let mut open = open.clone();
-                    bits::intersect(&mut open, &examples);
-                    bits::intersect(&mut open, &classes.sets[actual]);
-                    cells.push(Cell { predicted, actual, weight, open });
-                }
+            for (actual, weight) in
+                classes.among(&examples).into_iter().enumerate().filter(|it| it.1 > 0.0)
+            {
+                own[actual] = cells.len() as u32;
+                cells.push(Cell { predicted, actual, weight });
+                rows[predicted].change(0.0, weight, actual == predicted);
             }
+            bits::members(&examples).for_each(|example| places[example] = own[classes.of[example]]);
         }
-        let rows = cells.chunk_by(|a, b| a.predicted == b.predicted);
-        let labels: f64 =
-            rows.map(|row| classes.bits(row[0].predicted, row.iter().map(Cell::pair))).sum();
+        let labels: f64 = rows.iter().map(|&row| classes.bits(row)).sum();
         let bits = labels + list.iter().map(|&(rule, _)| pool.rules[rule].bits).sum::<f64>();
-        let right = cells.iter().filter(|it| it.predicted == it.actual).map(|it| it.weight).sum();
-        Gap { classes, cells, default, bits, right }
+        let right = rows.iter().map(|row| row.right).sum();
+        Gap { classes, cells, rows, open, places, default, bits, right }
+    }
+
+    /// The open examples whose cell passes a test.
+    fn select(&self, test: impl Fn(usize) -> bool) -> Vec<u64> {
+        let mut chosen = bits::collect(self.places.iter().map(|&cell| test(cell as usize)));
+        bits::intersect(&mut chosen, &self.open);
+        chosen
     }
 
     /// The examples that a rule for a class could change the prediction of.
     pub fn stakes(&self, class: usize) -> Vec<u64> {
-        let mut stakes = vec![0; self.classes.sets[class].len()];
-        let others = self.cells.iter().filter(|cell| cell.predicted != class);
-        others.for_each(|cell| bits::unite(&mut stakes, &cell.open));
-        stakes
+        self.select(|cell| self.cells[cell].predicted != class)
     }
 
     /// The first rule with the greatest merit, among those that have one.
     ///
     /// With `is_apart`, a rule's labels are coded by themselves, whatever class it predicts.
+    /// Without, it must put more right than wrong.
     pub fn best(
         &self,
         pool: &Pool<'_>,
         is_apart: bool,
         merit: impl Fn(&Trial) -> Option<f64> + Sync,
     ) -> Option<Trial> {
+        let few = (0..self.cells.len()).filter(|_| self.cells.len() <= FEW_CELLS);
+        let sets: Vec<Vec<u64>> = few.map(|cell| self.select(|other| other == cell)).collect();
         let rules = (0..pool.rules.len()).into_par_iter().with_min_len(512);
-        let trials = rules.map_init(Default::default, |scratch, rule| {
-            let trial = self.trial(pool, rule, is_apart, scratch)?;
+        let trials = rules.map_init(Scratch::default, |scratch, rule| {
+            self.take(pool.cover(rule), &sets, scratch);
+            let mut trial = self.trial(rule, is_apart, scratch)?;
+            trial.saved -= pool.rules[rule].bits;
             Some((merit(&trial)?, trial))
         });
         let best =
@@ -187,44 +213,55 @@ impl<'g> Gap<'g> {
         best.map(|(_, trial)| trial)
     }
 
-    fn trial(
-        &self,
-        pool: &Pool<'_>,
-        rule: usize,
-        is_apart: bool,
-        [taken, gathered]: &mut [Vec<f64>; 2],
-    ) -> Option<Trial> {
-        let (cover, weights) = (pool.cover(rule), &self.classes.weights);
-        taken.clear();
-        taken.extend(
-            self.cells.iter().map(|it| weights[it.actual] * common(&it.open, cover) as f64),
+    /// Finds what a cover takes from each cell. `sets` has the open examples of each, if they are few.
+    fn take(&self, cover: &[u64], sets: &[Vec<u64>], Scratch { counts, taken, .. }: &mut Scratch) {
+        counts.clear();
+        counts.extend(
+            sets.iter().map(|set| bits::count_common(set, cover, cover, usize::MAX) as u32),
         );
-        gathered.clear();
-        gathered.resize(weights.len(), 0.0);
-        let cells = || self.cells.iter().zip(taken.iter().copied());
-        cells().for_each(|(cell, taken)| gathered[cell.actual] += taken);
-        let class =
-            gathered[self.classes.of_rules()].iter().position_max_by(|a, b| a.total_cmp(b))?;
-        let (covered, hits) = (gathered.iter().sum::<f64>(), gathered[class]);
-        let were_right: f64 =
-            cells().filter(|it| it.0.predicted == it.0.actual).map(|it| it.1).sum();
-        if hits <= were_right + TIE && !is_apart {
+        if sets.is_empty() {
+            counts.resize(self.cells.len(), 0);
+            for (at, (cover, open)) in cover.iter().zip(&self.open).enumerate() {
+                let places = &self.places[at * bits::WORD..];
+                bits::ones(cover & open).for_each(|bit| counts[places[bit] as usize] += 1);
+            }
+        }
+        let touched = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+        let weight = |cell: usize| self.classes.weights[self.cells[cell].actual];
+        taken.clear();
+        taken.extend(touched.map(|(cell, &count)| (cell, f64::from(count) * weight(cell))));
+    }
+
+    fn trial(&self, rule: usize, is_apart: bool, scratch: &mut Scratch) -> Option<Trial> {
+        let (Scratch { taken, by_class, .. }, Gap { classes, cells, rows, .. }) = (scratch, self);
+        by_class.clear();
+        by_class.resize(rows.len(), 0.0);
+        taken.iter().for_each(|&(cell, weight)| by_class[cells[cell].actual] += weight);
+        let class = heaviest(&by_class[classes.of_rules()]);
+        let (covered, hits) = (by_class.iter().sum::<f64>(), by_class[class]);
+        let were_right = taken.iter().filter(|it| cells[it.0].predicted == cells[it.0].actual);
+        if !is_apart && hits <= were_right.map(|it| it.1).sum::<f64>() + TIE {
             return None;
         }
-        let (mut saved, mut at) = (-pool.rules[rule].bits, 0);
-        for row in self.cells.chunk_by(|a, b| a.predicted == b.predicted) {
-            let taken = &taken[at..][..row.len()];
-            let left =
-                row.iter().zip(taken).map(|(cell, taken)| (cell.actual, cell.weight - taken));
-            saved += self.classes.bits(row[0].predicted, row.iter().map(Cell::pair));
-            if row[0].predicted == class && !is_apart {
-                left.for_each(|(actual, weight)| gathered[actual] += weight);
-            } else {
-                saved -= self.classes.bits(row[0].predicted, left);
+        let mut saved = 0.0;
+        for taken in taken.chunk_by(|a, b| cells[a.0].predicted == cells[b.0].predicted) {
+            let predicted = cells[taken[0].0].predicted;
+            let mut row = rows[predicted];
+            for (cell, weight) in taken.iter().map(|&(cell, weight)| (&cells[cell], weight)) {
+                match predicted == class && !is_apart {
+                    true => by_class[cell.actual] -= weight,
+                    false => row.change(cell.weight, -weight, cell.actual == predicted),
+                }
             }
-            at += row.len();
+            saved += classes.bits(rows[predicted]) - classes.bits(row);
         }
-        saved -= self.classes.bits(class, gathered.iter().copied().enumerate());
-        Some(Trial { rule, class, covered, hits, saved })
+        let mut joined = if is_apart { Row::default() } else { rows[class] };
+        saved += classes.bits(joined);
+        for (actual, &weight) in by_class.iter().enumerate().filter(|it| *it.1 > TIE) {
+            let cell = cells.binary_search_by_key(&(class, actual), |it| (it.predicted, it.actual));
+            let from = cell.ok().filter(|_| !is_apart).map_or(0.0, |cell| cells[cell].weight);
+            joined.change(from, weight, actual == class);
+        }
+        Some(Trial { rule, class, covered, hits, saved: saved - classes.bits(joined) })
     }
 }

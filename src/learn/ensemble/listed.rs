@@ -25,7 +25,12 @@ pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
 }
 
 /// The rules as a tree in which every yes branch is a leaf.
-pub fn chain(lesson: &Lesson<'_>, pool: &Pool<'_>, classes: &Classes, list: &List) -> tree::Learnt {
+pub fn chain(
+    lesson: &Lesson<'_>,
+    pool: &Pool<'_>,
+    classes: &Classes<'_>,
+    list: &List,
+) -> tree::Learnt {
     let (Lesson { target, loss, .. }, decided) = (lesson, decided(pool, list));
     let summary = |sets: &[Vec<u64>], class: usize| {
         let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();

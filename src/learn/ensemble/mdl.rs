@@ -11,25 +11,36 @@ use crate::cover::bits;
 
 const MOST_ROUNDS: usize = 8;
 const MOST_SWEEPS: usize = 20;
-/// The new rules that are sought for a class in one round, each for what those before it leave.
-const NEW_RULES: usize = 4;
-/// The first tests that each is sought from.
-const STARTS: usize = 3;
+/// The rounds in which the search also starts afresh.
+const FRESH_ROUNDS: usize = 2;
+/// A round or a sweep that saves less than one bit and this share of all is the last.
+const LEAST_GAIN: f64 = 0.002;
+/// The new rules that are sought in one round, which the classes share.
+const NEW_RULES: usize = 12;
+/// The most of those for one class, each for what those before it leave, and the first tests of each.
+const MOST_FOR_A_CLASS: (usize, usize) = (4, 3);
+/// The rules that greedy covering still picks after an interrupt.
+const LAST_RULES: usize = 25;
 
 struct Chooser<'c> {
     pool: &'c Pool<'c>,
-    classes: &'c Classes,
+    classes: &'c Classes<'c>,
     most: usize,
 }
 
 /// The best list, and how the search for it ended. The pool is left with all that was tried.
-pub fn learn(lesson: &Lesson<'_>, pool: &mut Pool<'_>, classes: &Classes) -> (List, Outcome<()>) {
+pub fn learn(
+    lesson: &Lesson<'_>,
+    pool: &mut Pool<'_>,
+    classes: &Classes<'_>,
+) -> (List, Outcome<()>) {
     let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.most_rules());
     for round in 0..MOST_ROUNDS {
-        let ended = extend(pool, classes, &list);
-        let (now, best) = Chooser { pool, classes, most }.choose(list);
+        let extended = extend(pool, classes, &list);
+        let (now, best) = Chooser { pool, classes, most }.choose(list, round < FRESH_ROUNDS);
+        let ended = extended.and_then(|()| pool.stock.catalogue.check_interrupt());
         (lesson.progress)(best.len(), most);
-        if ended.is_err() || now > bits - 1.0 || round + 1 == MOST_ROUNDS {
+        if ended.is_err() || !gains(now, bits) || round + 1 == MOST_ROUNDS {
             return (best, ended);
         }
         (list, bits) = (best, now);
@@ -38,12 +49,11 @@ pub fn learn(lesson: &Lesson<'_>, pool: &mut Pool<'_>, classes: &Classes) -> (Li
 }
 
 /// Adds to the pool the rules that might improve a list.
-fn extend(pool: &mut Pool<'_>, classes: &Classes, list: &List) -> Outcome<()> {
+fn extend(pool: &mut Pool<'_>, classes: &Classes<'_>, list: &List) -> Outcome<()> {
     let pulls = |class: usize, stakes: Vec<u64>| {
         Pulls::new(stakes, 1, |example, pulls| {
-            let actual = classes.sets.iter().position(|set| bits::contains(set, example));
-            let weight = actual.map_or(0.0, |actual| classes.weights[actual]);
-            pulls[0] = weight * f64::from(actual == Some(class));
+            let weight = classes.weights[classes.of[example]];
+            pulls[0] = weight * f64::from(classes.of[example] == class);
             weight
         })
     };
@@ -51,15 +61,20 @@ fn extend(pool: &mut Pool<'_>, classes: &Classes, list: &List) -> Outcome<()> {
         let stakes = Gap::new(pool, classes, &without(list, at), at).stakes(class);
         pool.revise(Goal { pulls: &pulls(class, stakes), ridge: 0.0, is_upward: true }, rule)?;
     }
-    let gap = Gap::new(pool, classes, list, 0);
+    let (gap, share) =
+        (Gap::new(pool, classes, list, 0), NEW_RULES.div_ceil(classes.of_rules().len()));
     for class in classes.of_rules() {
         let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
-        for _ in 0..NEW_RULES {
+        for _ in 0..share.min(MOST_FOR_A_CLASS.0) {
             let goal = Goal { pulls: &pulls(class, stakes.clone()), ridge: 0.0, is_upward: true };
-            bits::subtract(&mut stakes, &pool.search(goal, STARTS)?);
+            bits::subtract(&mut stakes, &pool.search(goal, share.min(MOST_FOR_A_CLASS.1))?);
         }
     }
     Ok(())
+}
+
+fn gains(bits: f64, before: f64) -> bool {
+    bits + (LEAST_GAIN * bits).max(1.0) < before
 }
 
 fn without(list: &List, at: usize) -> List {
@@ -75,14 +90,14 @@ impl Chooser<'_> {
         self.pool.stock.catalogue.check_interrupt().is_err()
     }
 
-    /// The best list that local search finds from this one and from fresh ones, after its bits.
+    /// The best list that local search finds from this one and perhaps from fresh ones, after its bits.
     ///
     /// One broad rule often saves more than any one of the narrow rules that would together do
     /// better, so the fresh lists prefer accurate rules to different degrees.
-    fn choose(&self, list: List) -> (f64, List) {
+    fn choose(&self, list: List, is_afresh: bool) -> (f64, List) {
         let examples = bits::count(&self.pool.training) as f64;
         let priors = [examples.sqrt(), 2.0, examples / 4.0].into_iter().enumerate();
-        let priors = priors.take_while(|&(at, _)| at == 0 || !self.is_interrupted());
+        let priors = priors.take_while(|&(at, _)| is_afresh && (at == 0 || !self.is_interrupted()));
         let lists = [list].into_iter().chain(priors.map(|(_, prior)| self.cover(prior)));
         let lists =
             lists.map(|list| self.improve(list)).map(|list| (self.gap(&list, 0).bits, list));
@@ -91,12 +106,14 @@ impl Chooser<'_> {
 
     /// Greedy covering by the m-estimate of accuracy, with rules that pay for themselves.
     fn cover(&self, m: f64) -> List {
-        let (mut list, chance) = (List::new(), 1.0 / self.classes.sets.len() as f64);
+        let (mut list, chance) = (List::new(), 1.0 / self.classes.weights.len() as f64);
         let merit = |it: &Trial| {
             let is_worthy = it.saved > 0.0 && it.hits > chance * it.covered;
             is_worthy.then(|| (it.hits + m * chance) / (it.covered + m))
         };
-        while list.len() < self.most.saturating_mul(2) {
+        while list.len()
+            < if self.is_interrupted() { LAST_RULES } else { self.most.saturating_mul(2) }
+        {
             let Some(best) = self.gap(&list, list.len()).best(self.pool, true, merit) else {
                 break;
             };
@@ -110,7 +127,7 @@ impl Chooser<'_> {
         self.prune(&mut list);
         for _ in (0..MOST_SWEEPS).take_while(|_| !self.is_interrupted()) {
             let before = self.gap(&list, 0).bits;
-            for at in 0..list.len() {
+            for at in (0..list.len()).take_while(|_| !self.is_interrupted()) {
                 let (bits, gap) = (self.gap(&list, 0).bits, self.gap(&without(&list, at), at));
                 let best = gap.best(self.pool, false, merit);
                 if let Some(best) = best.filter(|best| gap.bits - best.saved < bits - TIE) {
@@ -120,13 +137,13 @@ impl Chooser<'_> {
             // Where all rules predict one class, their order changes nothing.
             let first = if self.classes.of_rules().len() == 1 { list.len() } else { 0 };
             let mut at = first;
-            while at <= list.len() && list.len() < self.most {
+            while at <= list.len() && list.len() < self.most && !self.is_interrupted() {
                 let best = self.gap(&list, at).best(self.pool, false, merit);
                 list.splice(at..at, best.map(|best| (best.rule, best.class)));
                 at += 1;
             }
             self.prune(&mut list);
-            if self.gap(&list, 0).bits > before - TIE {
+            if !gains(self.gap(&list, 0).bits, before) {
                 break;
             }
         }
@@ -136,14 +153,26 @@ impl Chooser<'_> {
     /// Drops the rules that save no bits or put nothing right, and then any that are too many.
     fn prune(&self, list: &mut List) {
         loop {
-            let (whole, is_long) = (self.gap(list, 0), list.len() > self.most);
-            let shorter = (0..list.len()).map(|at| (at, self.gap(&without(list, at), 0)));
-            let is_better = |(_, it): &(usize, Gap<'_>)| {
-                is_long || it.bits < whole.bits + TIE || it.right > whole.right - TIE
-            };
-            match shorter.filter(is_better).min_by(|a, b| a.1.bits.total_cmp(&b.1.bits)) {
-                Some((at, _)) => drop(list.remove(at)),
-                None => return,
+            let bits_without = |at: usize| (self.gap(&without(list, at), 0).bits, list[at]);
+            let mut weakest: Vec<_> = (0..list.len()).map(bits_without).collect();
+            weakest.sort_by(|a, b| a.0.total_cmp(&b.0));
+            // Dropping one rule changes what the others are worth, so only a few go unchecked.
+            let (before, forced) = (list.len(), list.len().saturating_sub(self.most).div_ceil(4));
+            let mut whole = self.gap(list, 0);
+            for (rank, (_, rule)) in weakest.into_iter().enumerate() {
+                let at =
+                    list.iter().rposition(|&it| it == rule).expect("each is dropped only once");
+                let shorter = self.gap(&without(list, at), 0);
+                if rank < forced
+                    || shorter.bits < whole.bits + TIE
+                    || shorter.right > whole.right - TIE
+                {
+                    list.remove(at);
+                    whole = shorter;
+                }
+            }
+            if list.len() == before {
+                return;
             }
         }
     }

@@ -93,7 +93,9 @@ impl<'c> Stock<'c> {
 
     /// Lets it open lists until they have taken this many times the effort of the first.
     pub fn allow(&mut self, times: f64) {
-        self.allowed = times * self.root.effort.max(LEAST_EFFORT) as f64;
+        // A bias may reach most of its rmodes only through others, so that the first list is short.
+        let whole = self.catalogue.language().rmodes.len() * self.catalogue.total;
+        self.allowed = times * self.root.effort.max(whole).max(LEAST_EFFORT) as f64;
     }
 
     /// The path after one more test has held. Its refinements are opened only if it is convincing.

@@ -4,6 +4,7 @@
 //! goes on from the best of them by description length, with weights that only a ridge shrinks.
 //! Then the pool gains the rules that best fit the errors that are left, and the choice is made again.
 
+use std::cell::Cell;
 use std::f64::consts::LN_2;
 
 use itertools::Itertools;
@@ -28,6 +29,11 @@ const TRIED: usize = 3;
 /// The first tests that new rules are sought from.
 const STARTS: usize = 4;
 
+/// The work after which stepwise search ends, in weights times examples. Only many classes reach it.
+const MOST_WORK: usize = 600_000_000;
+/// The examples that work is counted on at most, so that a large task gets as many steps.
+const COUNTED_EXAMPLES: usize = 20_000;
+
 /// Some rules with their best weights.
 #[derive(Clone)]
 struct Fit<'f> {
@@ -40,24 +46,27 @@ struct Fit<'f> {
 struct Chooser<'c> {
     lesson: &'c Lesson<'c>,
     pool: &'c Pool<'c>,
+    work: &'c Cell<usize>,
 }
 
 pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Outcome<()>) {
     let (mut pool, mut ended) = Pool::new(lesson, stock);
     let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
-    if let Some(classes) = Classes::new(lesson).filter(|_| ended.is_ok()) {
-        let list;
-        (list, ended) = mdl::learn(lesson, &mut pool, &classes);
+    if let Some(classes) = Classes::new(lesson) {
+        let (list, listed) = mdl::learn(lesson, &mut pool, &classes);
+        ended = ended.and(listed);
         rules =
             list.into_iter().map(|(rule, _)| rule).filter(|&it| pool.rules[it].steps > 0).collect();
     }
+    let work = Cell::new(0);
     loop {
-        let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool });
+        let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool, work: &work });
         let fit =
             chooser.choose(Solver::new(&columns, &lesson.loss, lesson.examples), rules, round == 1);
         (lesson.progress)(fit.rules.len(), lesson.most_rules());
         ended = ended.and_then(|()| pool.stock.catalogue.check_interrupt());
-        if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS {
+        if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS || work.get() > MOST_WORK
+        {
             return (chooser.assemble(lesson, &fit), ended);
         }
         let lacking =
@@ -89,8 +98,14 @@ fn errors(lesson: &Lesson<'_>, pool: &Pool<'_>, fit: &Fit<'_>, lacking: Option<u
 }
 
 impl Chooser<'_> {
-    fn is_interrupted(&self) -> bool {
-        self.pool.stock.catalogue.check_interrupt().is_err()
+    fn must_stop(&self) -> bool {
+        self.work.get() > MOST_WORK || self.pool.stock.catalogue.check_interrupt().is_err()
+    }
+
+    /// Counts the work of fitting so many rules.
+    fn charge(&self, rules: usize) {
+        let examples = self.lesson.examples.len().min(COUNTED_EXAMPLES);
+        self.work.update(|work| work + (rules + 10) * self.lesson.loss.width() * examples);
     }
 
     /// The bits that a fall in the loss is worth, and those of the labels under some scores.
@@ -108,6 +123,7 @@ impl Chooser<'_> {
 
     fn fit<'f>(&self, from: &Solver<'f>, rules: Vec<usize>) -> Fit<'f> {
         let mut solver = from.clone();
+        self.charge(rules.len());
         solver.restrict(&rules);
         solver.solve(Penalty { l1: 0.0, l2: RIDGE });
         let stated: f64 = rules.iter().map(|&rule| self.pool.rules[rule].bits).sum();
@@ -117,7 +133,7 @@ impl Chooser<'_> {
     /// The best fit that stepwise search finds from some rules, or from the lasso's if they do better.
     fn choose<'f>(&self, mut lasso: Solver<'f>, rules: Vec<usize>, tries_lasso: bool) -> Fit<'f> {
         let (mut best, steepest) = (self.fit(&lasso, rules), lasso.steepest());
-        for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.is_interrupted()) {
+        for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.must_stop()) {
             lasso.solve(Penalty { l1: steepest * PATH.0.powi(step), l2: RIDGE });
             if lasso.support().len() > self.lesson.most_rules() {
                 break;
@@ -126,13 +142,13 @@ impl Chooser<'_> {
         }
         for _ in 0..MOST_SWEEPS {
             let before = best.bits;
-            for rule in best.rules.clone().into_iter().take_while(|_| !self.is_interrupted()) {
+            for rule in best.rules.clone().into_iter().take_while(|_| !self.must_stop()) {
                 let others = best.rules.iter().copied().filter(|&other| other != rule).collect();
                 let fewer = self.fit(&best.solver, others);
                 let swapped = self.longer(&fewer, Some(rule));
                 best = [fewer].into_iter().chain(swapped).fold(best, better);
             }
-            while best.rules.len() < self.lesson.most_rules() && !self.is_interrupted() {
+            while best.rules.len() < self.lesson.most_rules() && !self.must_stop() {
                 let Some(longer) = self.longer(&best, None).filter(|it| it.bits < best.bits) else {
                     break;
                 };
@@ -150,6 +166,8 @@ impl Chooser<'_> {
     fn longer<'f>(&self, fit: &Fit<'f>, dropped: Option<usize>) -> Option<Fit<'f>> {
         let (worth, promises) =
             (self.label_bits(fit.solver.scores()).0, fit.solver.promises(RIDGE));
+        // A fit goes over each of its rules some thirty times.
+        self.charge(promises.len() / 30);
         let saved = |rule: usize| worth * promises[rule] - self.pool.rules[rule].bits;
         let others = (0..promises.len())
             .filter(|&it| self.pool.rules[it].steps > 0 && !fit.rules.contains(&it));

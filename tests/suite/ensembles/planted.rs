@@ -205,3 +205,18 @@ fn identifiers_can_be_kept_out_of_tests() {
         assert!(run("head_constants=false") < 0.9, "{learner}");
     }
 }
+
+#[test]
+fn many_classes_get_a_rule_each() {
+    let folder =
+        task("predict(t(+,-)). rmode(kind(+K,#)).", "kind(N, K) :- K is N mod 9.", 360, |n| {
+            format!("t({n},c{}).", if n % 23 == 0 { n / 23 % 9 } else { n % 9 })
+        });
+    // Every error is one of the labels that were changed, and each of those is an error.
+    let changed = (1..=360).filter(|n| n % 23 == 0 && n / 23 % 9 != n % 9).count();
+    for learner in ["mdl", "weighted"] {
+        let report = learn(&folder, &["t.s", "--learner", learner]);
+        assert_eq!(accuracy(&report, "train"), (360 - changed) as f64 / 360.0, "{learner}");
+        assert!(learner != "mdl" || clauses(&report).len() == 9, "{report:#}");
+    }
+}
