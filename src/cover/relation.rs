@@ -52,7 +52,7 @@ pub(super) struct Signature {
     pub level: Level,
 }
 
-/// A predicate under a [`Signature`].
+/// A predicate under one pattern of inputs.
 pub struct Relation {
     pub(super) signature: Signature,
     /// The number of distinct outputs.

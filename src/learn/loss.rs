@@ -158,7 +158,7 @@ impl Loss<'_> {
         }
     }
 
-    /// Scores as an [`Ensemble`](crate::model::Ensemble) holds them: one for each class or number.
+    /// Scores as an [`Ensemble`] holds them: one for each class or number.
     pub fn widen(&self, scores: &[f64]) -> Vec<f64> {
         let is_pair = matches!(self.labels, Labels::Classes { names, .. } if names.len() == 2);
         scores.iter().copied().chain(is_pair.then_some(0.0)).collect()
