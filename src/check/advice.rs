@@ -91,19 +91,19 @@ fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
         );
         text += &blockers(changes);
     }
-    if !unexplained.rejected.is_empty() {
-        return text;
-    }
-    match unexplained {
-        Unexplained { ran_out: true, .. } => format!(
-            "\n  the search for {example} stopped at nodes={}, before it had tried every clause",
+    let mut shown = unexplained.rejected.iter().take(most).flat_map(|it| &it.changes);
+    let ending = match unexplained {
+        Unexplained { ran_out: true, .. } if shown.all(|it| it.setting != "nodes") => format!(
+            "the search for {example} stopped at nodes={}, before it had tried every clause",
             task.settings.nodes
         ),
+        _ if !text.is_empty() => return text,
         Unexplained { is_settled: true, .. } => format!(
-            "\n  looser settings give no clause that beats {example} as a fact, so the modes may lack what it needs"
+            "looser settings give no clause that beats {example} as a fact, so the modes may lack what it needs"
         ),
-        _ => format!("\n  the looser settings that were tried give no clause for {example}"),
-    }
+        _ => format!("the looser settings that were tried give no clause for {example}"),
+    };
+    format!("{text}\n  {ending}")
 }
 
 fn blockers(changes: &[Change]) -> String {

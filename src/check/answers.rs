@@ -93,7 +93,12 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Finding> {
     let fix = if is_listed { mismatch(evidence, form)? } else { None };
     Ok(match fix {
         Some((fix, is_error)) => Finding { is_error, ..finding }.fixed_by(fix),
-        None => finding.fixed_by("check its types and constants, or remove it"),
+        None if evidence.with_rmodes.is_some() => {
+            finding.fixed_by("check its types and constants, or remove it")
+        }
+        None => {
+            finding.fixed_by("check its types and constants, raise the setting i, or remove it")
+        }
     })
 }
 

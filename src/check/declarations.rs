@@ -236,7 +236,9 @@ impl Checker<'_> {
         // Aleph wants a mode for a negated predicate, and mode/2 declares a head as a body too.
         let inner = bias.body_modes.iter().flat_map(|mode| goals(mode.pattern.term()).split_off(1));
         let mut excused: IndexSet<Functor> = inner.filter_map(Term::functor).collect();
-        excused.extend(bias.head_modes.intersection(&bias.body_modes).map(Mode::predicate));
+        let (both, targets) = (bias.head_modes.intersection(&bias.body_modes), self.task.targets());
+        excused
+            .extend(both.map(Mode::predicate).filter(|&it| targets.contains(&self.intended(it))));
         let heads = bias.head_modes.iter().map(|mode| self.intended(mode.predicate()));
         let target =
             heads.chain(self.task.targets()).next().map_or("Target".into(), |it| self.name(it));

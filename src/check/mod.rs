@@ -37,11 +37,16 @@ pub fn check(task: &Task) -> Result<Vec<Finding>, Error> {
         leaks::check(evidence, &identifiers, findings);
         Ok(())
     })?;
-    let mut all: Vec<Finding> = task.bias.origins.noticed.iter().cloned().collect();
+    let mut all = noticed(task);
     all.extend(findings.finish());
     let place = |at: Location| (at.file.as_str(), at.line, at.column);
     all.sort_by_key(|finding| (finding.location.is_none(), finding.location.map(place)));
     Ok(all)
+}
+
+/// The faults that loading has warned of.
+pub fn noticed(task: &Task) -> Vec<Finding> {
+    task.bias.origins.noticed.iter().filter(|it| it.flaw != Flaw::IdleSetting).cloned().collect()
 }
 
 /// Warnings for a learner's user, of the faults that can be found without running a goal.

@@ -51,7 +51,13 @@ fn depths(given: &[Value], flows: &[Flow]) -> IndexMap<Value, usize> {
 
 pub fn check_modes(task: &Task, learner: Learner, findings: &mut Findings) {
     let (bias, settings) = (&task.bias, &task.settings);
-    let heads: Vec<Flow> = bias.head_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
+    // `mode/2` declares a head for every predicate, but only a target's gives any types.
+    let targets = task.targets();
+    let mut heads: Vec<Flow> =
+        bias.head_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
+    if heads.iter().any(|head| targets.contains(&head.predicate)) {
+        heads.retain(|head| targets.contains(&head.predicate));
+    }
     let flows: Vec<Flow> = bias.body_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
     let is_malformed = findings.kinds.contains_key(&Flaw::MalformedMode);
     if heads.is_empty() || settings.refine == Refine::User || is_malformed {

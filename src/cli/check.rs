@@ -63,8 +63,7 @@ impl Check {
         diagnostics.retain(|diagnostic| noticed.iter().all(|it| it.as_warning() != *diagnostic));
         // A part of the task is missing, and most faults in the rest would follow from that.
         let is_broken = diagnostics.iter().any(|it| it.is_error()) && !self.options.keep_going;
-        let found =
-            if is_broken { noticed.iter().cloned().collect() } else { check::check(&task)? };
+        let found = if is_broken { check::noticed(&task) } else { check::check(&task)? };
         Ok(diagnostics.into_iter().map(Finding::from).chain(found).collect())
     }
 }

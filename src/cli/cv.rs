@@ -8,6 +8,7 @@ use anyhow::ensure;
 use super::options::{Options, Readable, TASK};
 use super::output::{check_output, print_result, save};
 use crate::builtins::report;
+use crate::check;
 use crate::commands::evaluate::{Testing, merge_files, observed};
 use crate::engine::Machine;
 use crate::evaluate::{self, Contestant, Observer, Protocol, Results};
@@ -45,6 +46,7 @@ impl Cv {
             options.load(m, self.task.as_ref().expect("it is required"), |_| Ok(()))?;
             let task = Task::declared_on(m);
             let method = testing.method(self.learner.unwrap_or_else(|| Learner::usual_for(&task)));
+            check::warnings(&task, method.learner).into_iter().for_each(|it| report(m, it));
             Ok(vec![Contestant::new(task, method, [])])
         };
         self.evaluation.run(m, load, |mut only, protocol, observer| {

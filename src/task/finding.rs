@@ -15,6 +15,8 @@ pub enum Flaw {
     Loading,
     /// A name that is no setting.
     UnknownSetting,
+    /// One of ACE's settings that does nothing here. A check does not list it.
+    IdleSetting,
     /// A body mode that no determination allows.
     NoDetermination,
     /// A determination that no mode serves.

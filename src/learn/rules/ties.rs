@@ -3,18 +3,22 @@
 use super::loops::Job;
 use super::retrial::{Retrial, Turn};
 use super::{Hypothesis, Label};
-use crate::cover::{Clause, Fault};
+use crate::cover::Fault;
+use crate::cover::matcher::subsumes;
 use crate::task::Settings;
+use crate::term::Stored;
 
 /// Tied clauses are refined too, which the first search did not do, so it takes more nodes.
 const MORE_NODES: usize = 4;
+/// The most ties of one rule.
+const MOST_TIES: usize = 100;
 
 /// The clauses that tie with one rule.
 #[derive(Clone, Debug)]
 pub struct Tie {
     /// The rule's position in the theory.
     pub rule: usize,
-    /// The others, in the order found. None merely adds literals to the rule or to another.
+    /// The others, shortest first. Neither the rule nor an earlier one subsumes any.
     pub others: Vec<Hypothesis>,
 }
 
@@ -30,19 +34,19 @@ pub fn ties(retrial: &mut Retrial<'_, '_>, turns: &[Turn]) -> Result<Vec<Tie>, B
         let mut tied: Vec<Hypothesis> = noted.into_iter().map(|it| it.hypothesis).collect();
         tied.retain(|it| it.label.is_some_and(|it| it.score == label.score));
         tied.sort_by_key(|it| it.clause.literals.len());
-        let (chosen, mut others) = (&retrial.rules[turn.rules].clause, Vec::<Hypothesis>::new());
+        let interrupt = retrial.task.background.interrupt();
+        let (mut listed, mut others) =
+            (vec![retrial.rules[turn.rules].clause.to_stored()], Vec::new());
         for other in tied {
-            let extends = |shorter: &Clause| extends(&other.clause, shorter);
-            if !extends(chosen) && !others.iter().any(|it| extends(&it.clause)) {
+            let clause = other.clause.to_stored();
+            let is_variation =
+                |known: &Stored| subsumes(known.term(), clause.term(), interrupt).unwrap_or(true);
+            if others.len() < MOST_TIES && !listed.iter().any(is_variation) {
+                listed.push(clause);
                 others.push(other);
             }
         }
         ties.extend((!others.is_empty()).then_some(Tie { rule: turn.rules, others }));
     }
     Ok(ties)
-}
-
-/// Whether a clause has all the literals of another from the same search.
-fn extends(clause: &Clause, other: &Clause) -> bool {
-    other.literals.iter().all(|literal| clause.literals.contains(literal))
 }

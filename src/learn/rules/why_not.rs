@@ -50,6 +50,8 @@ pub struct Rejected {
 /// What may still be spent.
 struct Budget {
     nodes: usize,
+    /// The most nodes that are left once there is a clause to show.
+    nodes_for_better: usize,
     ends: Instant,
     /// The most examples that are looked into.
     seeds: usize,
@@ -72,16 +74,21 @@ pub fn why_not(
     is_own: bool,
 ) -> Vec<Unexplained> {
     let effort = retrial.problem.settings.why_not;
-    let (nodes, time, seeds) = match effort {
-        Some(WhyNot::Full) => (10_000_000, Duration::from_secs(30), 10),
+    let ([nodes, nodes_for_better], time, seeds) = match effort {
+        Some(WhyNot::Full) => ([10_000_000; 2], Duration::from_secs(30), 10),
         // More searches would repeat the background's side effects.
         Some(WhyNot::Brief) if !retrial.problem.impure => {
             retrial.most_steps = 100_000;
-            ((nodes / 20).max(20_000), (time / 10).max(Duration::from_secs(1)), 3)
+            (
+                [(nodes / 20).max(20_000), (nodes / 100).max(3_000)],
+                (time / 10).max(Duration::from_secs(1)),
+                3,
+            )
         }
         _ => return Vec::new(),
     };
-    let budget = Budget { nodes, ends: Instant::now() + time, seeds, is_short: false };
+    let budget =
+        Budget { nodes, nodes_for_better, ends: Instant::now() + time, seeds, is_short: false };
     let (mut inquiry, mut found) = (Inquiry { retrial, budget, is_own }, Vec::<Unexplained>::new());
     for turn in failed {
         let mut shown = found.iter().filter_map(|it| it.rejected.first());
@@ -145,6 +152,9 @@ impl Inquiry<'_, '_, '_> {
         let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(turn, &[])).flatten());
         if rejected.is_empty() {
             rejected = self.alone_or_together(turn, &Limit::ON_COVER, &[&Limit::ON_COVER]);
+            if !rejected.is_empty() {
+                self.budget.nodes = self.budget.nodes.min(self.budget.nodes_for_better);
+            }
             let nodes = self.is_own.then_some(Limit::Nodes);
             let wider: Vec<Limit> = Limit::ON_FORM.into_iter().chain(nodes).collect();
             let deeper = [&wider[..], &[Limit::Depth]].concat();
@@ -191,14 +201,18 @@ impl Inquiry<'_, '_, '_> {
             self.budget.is_short = true;
             return None;
         }
-        let mut settings = changed(given, &loosened);
-        // A clause that is no more accurate than an empty body is not worth showing.
+        let settings = changed(given, &loosened);
+        // With errors allowed, the top score may go to a clause that is hardly better than none.
         let left = bits::count(&turn.job.in_play) as f64;
-        let negatives = (problem.examples - problem.positives.len()) as f64;
-        if settings.noise > given.noise || settings.minacc < given.minacc {
-            settings.minacc = settings.minacc.max((left / (left + negatives)).next_up());
-        }
-        let (_, mut changes) = self.search(turn, settings, limits)?;
+        let prior = left / (left + (problem.examples - problem.positives.len()) as f64);
+        let floors = match settings.noise > given.noise || settings.minacc < given.minacc {
+            true => &[prior.midpoint(1.0), prior.next_up()][..],
+            false => &[0.0],
+        };
+        let (_, mut changes) = floors.iter().find_map(|&floor| {
+            let minacc = settings.minacc.max(floor);
+            self.search(turn, Settings { minacc, ..settings.clone() }, limits)
+        })?;
         let mut admitted = None;
         for _ in 0..MOST_ROUNDS {
             let Some((rejected, needed)) = self.search(turn, changed(given, &changes), limits)

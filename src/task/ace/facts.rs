@@ -4,13 +4,13 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::{error, find_all, warn};
+use super::{error, find_all};
 use crate::atom;
 use crate::builtins::{brief, describe, divert_clauses};
 use crate::engine::{Machine, Stop, clause_parts};
 use crate::syntax::{Fixity, Location, OpKind};
 use crate::task::settings::DECLARED;
-use crate::task::{aleph, declare};
+use crate::task::{Finding, Flaw, aleph, declare};
 use crate::term::{Atom, Cell, Stored, Term};
 
 /// The facts that declare something other than a setting.
@@ -40,6 +40,18 @@ const FIXED: &[(&str, &str, bool)] = &[
     ("sampling_strategy", "none", false),
     ("single_query_generation", "no", true),
     ("tilde_test_eval_model", "std", true),
+];
+
+/// Settings for ACE's internals and its other algorithms, which its users' files often have.
+const IDLE: &[&str] = &[
+    "combination_rule",
+    "minfreq",
+    "query_batch_size",
+    "report_timings",
+    "resume",
+    "talking",
+    "tilde_rst_optimization",
+    "use_packs",
 ];
 
 /// The values of `output_options` that have an effect.
@@ -129,9 +141,13 @@ impl Facts {
                 let setting =
                     head.functor().map_or(brief(m.program(), head), |it| it.name.to_string());
                 let message = format!("Hornbeam does not act on the setting {setting}");
-                let finding =
-                    declare::unknown_setting(&setting, DECLARATIONS, Some(location), message);
-                declare::notice(m, finding);
+                if IDLE.contains(&setting.as_str()) {
+                    idle(m, location, message);
+                } else {
+                    let finding =
+                        declare::unknown_setting(&setting, DECLARATIONS, Some(location), message);
+                    declare::notice(m, finding);
+                }
             }
             aleph::note_defined(m, head.functor());
             if let Err(stop) = m.program_mut().add_clause(clause.term(), Some(location)) {
@@ -163,6 +179,10 @@ impl Facts {
     }
 }
 
+fn idle(m: &mut Machine, location: Location, message: String) {
+    declare::notice(m, Finding::warning(Flaw::IdleSetting, Some(location), message));
+}
+
 fn apply(m: &mut Machine, fact: Term<'_>, location: Location, warned: &mut HashSet<&'static str>) {
     let (setting, value) = match (fact.matching(atom!("set")), fact.args().next()) {
         (Some([setting, value]), _) => (name(setting), value),
@@ -182,7 +202,7 @@ fn apply(m: &mut Machine, fact: Term<'_>, location: Location, warned: &mut HashS
         Some(&(_, only, false)) if warned.insert(setting) => {
             let message =
                 format!("Hornbeam does not act on the setting {setting}: it is always {only}");
-            warn(m, location, message);
+            idle(m, location, message);
         }
         Some(_) => {}
         None => {
@@ -198,6 +218,6 @@ fn apply(m: &mut Machine, fact: Term<'_>, location: Location, warned: &mut HashS
         outputs.into_iter().map(name).filter(|it| !OUTPUTS.contains(it)).collect();
     if !unknown.is_empty() && warned.insert(setting) {
         let unknown = unknown.join(", ");
-        warn(m, location, format!("Hornbeam does not act on the output_options {unknown}"));
+        idle(m, location, format!("Hornbeam does not act on the output_options {unknown}"));
     }
 }

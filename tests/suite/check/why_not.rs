@@ -139,6 +139,8 @@ fn ties_are_listed_without_mere_extensions() {
     assert_eq!(folder.learnt(&["t", "--ties"])["ties"], serde_json::json!([]));
     folder.append("t.b", ":- modeb(1, overdue(+order)). :- determination(churn/1, overdue/1).");
     folder.append("t.b", "overdue(O) :- late(O). :- set(clauselength, 5).");
+    // A second large order gives the same clauses again, on other variables.
+    folder.append("facts.pl", "order(c3, d3). size(d3, large). late(d3).");
     let learnt = folder.learnt(&["t", "--ties"]);
     let (chosen, tied) = (texts(&learnt["clauses"]), texts(&learnt["ties"][0]["clauses"]));
     assert_eq!(chosen, [RULE]);
