@@ -1,11 +1,12 @@
 //! FOIL (Quinlan 1990): greedy specialisation by the information gain over bindings.
 //!
 //! A clause may not take more bits than listing the positives that it covers. When it gets stuck,
-//! the search goes back to the most promising literal that it passed over.
+//! the search goes back to the most promising literal that it passed over. A clause may outgrow
+//! `clauselength` on the way, since a literal that misled early on is pruned at the end.
 
 use super::refine::{
-    Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Scope, Strategy, Tally, clause_bits,
-    listing_bits,
+    Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Refiner, Scope, Strategy, Tally,
+    clause_bits, listing_bits,
 };
 
 /// A literal with this share of the best gain is worth coming back to, and one with this share of
@@ -25,15 +26,28 @@ struct Step {
     gain: f32,
 }
 
+impl Step {
+    fn merit(&self) -> (f32, usize) {
+        (self.gain.max(0.0), self.candidate.tally.positives)
+    }
+}
+
 /// The bits to say that a binding is a positive's.
 fn information(tally: &Tally) -> f32 {
     ((tally.models[0] + tally.models[1]) / tally.models[0]).log2()
 }
 
 /// The gain of a refinement. Unless the bindings of both are listed, examples stand for them.
-fn gain(parent: &Tally, child: &Tally, totals: [usize; 2]) -> f32 {
+///
+/// They also do for a literal such as `r(X, X)`. A few facts then keep or drop many bindings at
+/// once, and the gain of such accidents would drown that of every other literal.
+fn gain(
+    parent: &Tally,
+    Candidate { draft, tally: child, .. }: &Candidate,
+    totals: [usize; 2],
+) -> f32 {
     let by_examples = |tally: &Tally| Tally::of_cover([tally.positives, tally.negatives], totals);
-    match parent.is_listed && child.is_listed {
+    match parent.is_listed && child.is_listed && !draft.ends_with_a_loop() {
         true => child.extended * (information(parent) - information(child)),
         false => {
             child.positives as f32
@@ -57,7 +71,13 @@ impl Strategy for Foil {
         let mut passed_over: Vec<(f32, Step)> = Vec::new();
         let mut backtracks = 0..settings.foil_backtracks;
         while best.coverage() < scope.totals[0] as isize {
-            let mut steps = steps(crew, scope, (&draft, choices), best)?.into_iter();
+            let mut steps = steps(crew, scope, (&draft, choices), best)?;
+            // Gain may say nothing of the first literal, so each search begins with another.
+            let ties = steps.iter().take_while(|step| step.merit() == steps[0].merit()).count();
+            if draft.goals.is_empty() && ties > 0 {
+                steps[..ties].rotate_left(scope.totals[0] % ties);
+            }
+            let mut steps = steps.into_iter();
             let mut next = steps.next();
             if let Some(taken) = next.as_ref().filter(|taken| taken.gain > 0.0) {
                 let (near, far): (Vec<_>, Vec<_>) =
@@ -79,6 +99,9 @@ impl Strategy for Foil {
             }
             let Some(next) = next else { break };
             (draft, choices) = (next.candidate.draft, next.choices);
+            let is_promising =
+                best.0.is_none() && 2 * next.candidate.tally.positives > scope.totals[0];
+            draft.spare = if is_promising { settings.clauselength } else { 0 };
         }
         Ok(Vec::new())
     }
@@ -93,7 +116,8 @@ fn steps(
 ) -> Outcome<Vec<Step>> {
     let (vocabulary, examples) = (crew.vocabulary(), scope.totals[0] + scope.totals[1]);
     let mut expand = |drafts: &[Draft]| {
-        let is_wanted = |tally: &Tally| tally.positives >= vocabulary.settings.minpos;
+        let is_wanted =
+            |tally: &Tally, _: &dyn Fn() -> usize| tally.positives >= vocabulary.settings.minpos;
         crew.expand((scope, drafts), (Measure::Extended, &Best::default()), is_wanted)
     };
     let expansion = expand(std::slice::from_ref(draft))?.remove(0);
@@ -101,7 +125,7 @@ fn steps(
     let affordable = |expansion: Expansion, choices: f64| {
         let choices = choices + (expansion.offered as f64).log2();
         let step = move |candidate: Candidate| Step {
-            gain: gain(&own, &candidate.tally, scope.totals),
+            gain: gain(&own, &candidate, scope.totals),
             candidate,
             choices,
         };
@@ -130,13 +154,30 @@ fn steps(
             steps.extend(affordable(expansion, choices).filter(|step| step.gain > 0.0));
         }
     }
-    steps
-        .iter()
-        .filter(|step| step.candidate.tally.coverage() > 0)
-        .for_each(|step| best.offer(&step.candidate));
+    for step in steps.iter().filter(|step| step.candidate.tally.coverage() > 0) {
+        offer(crew.refiner(), scope, &step.candidate, best)?;
+    }
     // With no gain to be had, new variables may yet bring some.
     steps.retain(|step| step.gain > 0.0 || opens(step));
-    let merit = |step: &Step| (step.gain.max(0.0), step.candidate.tally.positives);
-    steps.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).expect("gains are numbers"));
+    steps.sort_by(|a, b| b.merit().partial_cmp(&a.merit()).expect("gains are numbers"));
     Ok(steps)
+}
+
+/// Offers a candidate to `best`. One that is too long must first lose enough literals.
+fn offer(
+    refiner: &mut Refiner<'_>,
+    scope: &Scope,
+    candidate: &Candidate,
+    best: &mut Best,
+) -> Outcome<()> {
+    let clauselength = refiner.vocabulary.settings.clauselength;
+    if candidate.draft.length < clauselength {
+        best.offer(candidate);
+    } else if candidate.is_acceptable && candidate.tally.coverage() > best.coverage() {
+        let cover = refiner.cover(scope, &candidate.draft)?;
+        let (draft, cover) = refiner.simplify(scope, (candidate.draft.clone(), cover), |_| {})?;
+        let shorter = Candidate::new(refiner, scope, draft, scope.tally(&cover))?;
+        shorter.iter().filter(|it| it.draft.length < clauselength).for_each(|it| best.offer(it));
+    }
+    Ok(())
 }

@@ -9,9 +9,7 @@ use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::refine::{
-    Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy, Tally,
-};
+use super::refine::{Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy};
 use crate::cover::bits;
 
 /// The clauses in a niche.
@@ -180,7 +178,7 @@ impl Breeder<'_, '_> {
             _ => self.specialise(parent.clone())?,
         };
         let cover = self.refiner.cover(self.scope, &child)?;
-        let tally = Tally::of_cover(self.scope.classes(&cover), self.scope.totals);
+        let tally = self.scope.tally(&cover);
         let fitness = tally.gain(self.scope.totals) - LITERAL_COST * child.goals.len() as f32;
         let candidate = Candidate::new(self.refiner, self.scope, child, tally)?;
         Ok(candidate.map(|candidate| Individual { candidate, cover, fitness }))

@@ -80,7 +80,7 @@ settings! {
     /// The share of the training examples that each tree of `boost` is grown on.
     bag_fraction: f64 = portion, "0.7";
     /// The width up to which `beam` widens a search in which cover says nothing; less on large tasks.
-    beam_widest: usize = count::<1>, "16384";
+    beam_widest: usize = count::<1>, "262144";
     /// The clauses that `beam` keeps at each length, by each of its two scores.
     beam_width: usize = count::<1>, "16";
     /// The label `[P,N,L]` that a clause must beat.

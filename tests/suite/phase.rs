@@ -131,6 +131,18 @@ fn a_sweep_resumes_from_its_files() {
     assert_eq!(folder.read("mine/cover.csv"), "name,age\nAda,36\n");
 }
 
+/// The paper's FOIL solves the short concepts, and those far into the NO region.
+#[test]
+fn foil_learns_outside_the_blind_spot() {
+    for [m, constants] in [["5", "27"], ["15", "27"]] {
+        let folder = Folder::new(&[]);
+        folder.run(&["generate", "p", "-m", m, "-L", constants, "--seed", "100"]);
+        let result = learn(&folder, "p", "foil", &[]);
+        assert_eq!(result["clauses"].as_array().unwrap().len(), 1, "{result}");
+        assert!(result["test"]["accuracy"].as_f64().unwrap() > 0.95, "{result}");
+    }
+}
+
 #[test]
 fn beam_learns_where_foil_guesses() {
     let folder = Folder::new(&[]);

@@ -110,6 +110,20 @@ fn they_learn_recursion() {
 }
 
 #[test]
+fn a_clause_whose_positives_a_later_one_covers_is_dropped() {
+    let background = "
+        :- modeh(1, t(+n)), modeb(1, tiny(+n)), modeb(1, a(+n)), modeb(1, b(+n)).
+        :- determination(t/1, tiny/1), determination(t/1, a/1), determination(t/1, b/1).
+        tiny(N) :- N < 20.
+        a(N) :- N < 75.
+        b(N) :- N < 40 ; N >= 75.";
+    let folder = numbered(background, |n| vec![(n < 40, format!("t({n})"))]);
+    let result = learn(&folder, "t", "foil", &["--set", "foil_backtracks=0"]);
+    assert_eq!(clauses(&result), ["t(A) :- a(A), b(A)."]);
+    assert_eq!(result["clauses"][0]["number"], 1);
+}
+
+#[test]
 fn an_empty_theory_is_explained() {
     for learner in LEARNERS {
         let run = boxes("").run(&["learn", "t", "--learner", learner, "--set", "clauselength=2"]);

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use indexmap::IndexSet;
 
+use super::grid::Grid;
 use super::lookup::HeadValues;
 use super::vocabulary::{Var, Vocabulary, stem_of};
 use super::{Best, Candidate, Crew, Draft, Outcome, Refiner, Scope, Tally, constants};
@@ -63,6 +64,7 @@ pub fn induce<S: Strategy>(
                 &hooks,
             )
         });
+        let ended = ended.and_then(|()| covering.sift(&mut coverers[0]));
         let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
         if !interrupted {
             ended?;
@@ -126,7 +128,9 @@ impl<S: Strategy> Covering<'_, '_, S> {
         let vocabulary = Vocabulary::new(&task.settings, forms, &constants, &mut coverers[0]);
         let (values, memory) =
             (head_values(form, first, task), task.settings.cache_bytes() / 2 / coverers.len());
-        let refiner = |coverer| Refiner::new((&vocabulary, &values), (coverer, hooks), memory);
+        let grid = Grid::new(&vocabulary, &values, &mut coverers[0]);
+        let refiner =
+            |coverer| Refiner::new((&vocabulary, &values, grid.as_ref()), (coverer, hooks), memory);
         let mut crew = Crew(coverers.iter_mut().map(refiner).collect());
         let ended = heads.iter().try_for_each(|head| self.learn_head(head, &mut crew));
         self.nodes += crew.0.iter().map(|refiner| refiner.nodes).sum::<usize>();
@@ -170,6 +174,33 @@ impl<S: Strategy> Covering<'_, '_, S> {
         }
     }
 
+    /// Drops each rule whose positives the others cover, the smallest first. An early accident
+    /// would otherwise outlive the clause that explains its positives.
+    fn sift(&mut self, coverer: &mut Coverer) -> Outcome<()> {
+        let (rules, positives) = (&mut self.theory.rules, self.task.examples.positives.len());
+        // A recursive rule covers by way of the others.
+        let mut literals = rules.iter().flat_map(|rule| rule.clause.body());
+        if rules.len() < 2 || literals.any(|literal| coverer.is_opaque(literal.template)) {
+            return Ok(());
+        }
+        let (all, mut covers) = (bits::range(0..positives), Vec::new());
+        let mut coverings = vec![0; positives];
+        for rule in &*rules {
+            let cover = Vec::from_iter(bits::members(&coverer.cover(&rule.clause, &all)?));
+            cover.iter().for_each(|&example| coverings[example] += 1);
+            covers.push((rule.number, cover));
+        }
+        covers.sort_by_key(|(_, cover)| cover.len());
+        for (number, cover) in covers {
+            if cover.iter().all(|&example| coverings[example] > 1) {
+                cover.iter().for_each(|&example| coverings[example] -= 1);
+                rules.retain(|rule| rule.number != number);
+            }
+        }
+        rules.iter_mut().zip(1..).for_each(|(rule, number)| rule.number = number);
+        Ok(())
+    }
+
     /// The remaining positives and the negatives, as far as a head covers them.
     fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> Outcome<Scope> {
         let (coverer, examples) = (refiner.coverer(), &self.task.examples);
@@ -183,32 +214,19 @@ impl<S: Strategy> Covering<'_, '_, S> {
     }
 
     /// Adds a clause, without the literals that it does as well without, if it is acceptable.
-    fn add(&mut self, head: &Literal, mut draft: Draft, refiner: &mut Refiner<'_>) -> Outcome<()> {
+    fn add(&mut self, head: &Literal, draft: Draft, refiner: &mut Refiner<'_>) -> Outcome<()> {
         let scope = self.scope(head, refiner)?;
-        let mut cover = refiner.cover(&scope, &draft)?;
-        let tally = |cover: &[u64]| Tally::of_cover(scope.classes(cover), scope.totals);
-        if tally(&cover).coverage() <= 0 || !refiner.accepts(&scope, &draft, &tally(&cover))? {
+        let cover = refiner.cover(&scope, &draft)?;
+        let tally = scope.tally(&cover);
+        if tally.coverage() <= 0 || !refiner.accepts(&scope, &draft, &tally)? {
             return Ok(());
         }
         // The rule is in the theory from the start, so that an interrupt does not lose it.
         let (vocabulary, number) = (refiner.vocabulary, self.theory.rules.len() + 1);
         let rule =
             self.theory.rules.push_mut(Rule { number, clause: draft.clause(vocabulary, head) });
-        let mut untried = draft.goals.len();
-        while let Some(at) = untried.checked_sub(1) {
-            let shorter = draft.without(vocabulary, at);
-            let wider = refiner.cover(&scope, &shorter)?;
-            let (old, new) = (tally(&cover), tally(&wider));
-            untried = at;
-            if new.positives >= old.positives
-                && new.negatives <= old.negatives
-                && Candidate::new(refiner, &scope, shorter.clone(), new)?
-                    .is_some_and(|it| it.is_acceptable)
-            {
-                (untried, rule.clause) = (shorter.goals.len(), shorter.clause(vocabulary, head));
-                (draft, cover) = (shorter, wider);
-            }
-        }
+        let keep = |shorter: &Draft| rule.clause = shorter.clause(vocabulary, head);
+        let (_, cover) = refiner.simplify(&scope, (draft, cover), keep)?;
         bits::subtract(&mut self.remaining, &cover);
         match self.task.settings.updateback {
             true => refiner.coverer().prover().assume_clause(&rule.clause),

@@ -137,12 +137,12 @@ impl<'v> Crew<'v> {
     }
 
     /// Refines drafts. Keeps the children whose tallies are wanted or could beat `best`, unless
-    /// their last literal changes nothing.
+    /// their last literal changes nothing. `is_wanted` can also ask for a child's [`Draft::repeats`].
     pub fn expand(
         &mut self,
         (scope, drafts): (&Scope, &[Draft]),
         (measure, best): (Measure, &Best),
-        is_wanted: impl Fn(&Tally) -> bool + Sync,
+        is_wanted: impl Fn(&Tally, &dyn Fn() -> usize) -> bool + Sync,
     ) -> Outcome<Vec<Expansion>> {
         let (vocabulary, to_beat) = (self.vocabulary(), best.coverage());
         self.map(drafts, |refiner, draft| {
@@ -150,7 +150,10 @@ impl<'v> Crew<'v> {
             let (own, offered) =
                 refiner.refine((scope, draft), measure, |shape, slots, tally| {
                     let may_win = is_enough(vocabulary, scope, tally) && tally.coverage() > to_beat;
-                    if (may_win || is_wanted(tally)) && draft.may_add(vocabulary, shape, slots) {
+                    let repeats = || draft.repeats_with(vocabulary, shape, slots);
+                    if (may_win || is_wanted(tally, &repeats))
+                        && draft.may_add(vocabulary, shape, slots)
+                    {
                         wanted.push((draft.with(vocabulary, shape, slots), *tally));
                     }
                 })?;

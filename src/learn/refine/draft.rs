@@ -32,12 +32,14 @@ pub struct Draft {
     variables: SmallVec<[Variable; 6]>,
     /// The literals that `clauselength` counts, other than the head.
     pub length: usize,
+    /// How many more of those it may take than `clauselength` allows.
+    pub spare: usize,
 }
 
 impl Draft {
     /// The empty body.
     pub fn root(vocabulary: &Vocabulary<'_>) -> Draft {
-        Draft { goals: Vec::new(), variables: vocabulary.head[..].into(), length: 0 }
+        Draft { goals: Vec::new(), variables: vocabulary.head[..].into(), length: 0, spare: 0 }
     }
 
     /// The body with a shape appended, on these old variables.
@@ -57,13 +59,15 @@ impl Draft {
         });
         let goals =
             self.goals.iter().cloned().chain([Goal { shape, vars: vars.collect() }]).collect();
-        Draft { goals, variables, length: self.length + usize::from(!family.is_equality) }
+        let length = self.length + usize::from(!family.is_equality);
+        Draft { goals, variables, length, spare: self.spare }
     }
 
     /// Whether the settings leave room for a literal of this family.
     fn has_room(&self, vocabulary: &Vocabulary<'_>, family: &Family) -> bool {
         let (settings, variables) = (vocabulary.settings, self.variables.len() + family.fresh);
-        self.length + usize::from(!family.is_equality) < settings.clauselength
+        self.length + usize::from(!family.is_equality)
+            < settings.clauselength.saturating_add(self.spare)
             && (!family.is_equality || self.goals.len() - self.length < settings.clauselength)
             && self.goals.len() + 1 < Clause::MOST_LITERALS
             && variables - vocabulary.head.len() <= settings.newvars
@@ -101,12 +105,23 @@ impl Draft {
         self.goals.iter().filter(|goal| predicate(goal.shape) == predicate(shape)).count()
     }
 
-    /// How many literals call the same predicate as an earlier one.
+    /// How many variables it has that the head has not.
+    pub(super) fn body_variables(&self, vocabulary: &Vocabulary<'_>) -> usize {
+        self.variables.len() - vocabulary.head.len()
+    }
+
+    /// How many literals call the same predicate as an earlier one, and how many have a variable twice.
     pub fn repeats(&self, vocabulary: &Vocabulary<'_>) -> usize {
         let predicates =
             self.goals.iter().map(|goal| vocabulary.stem_of(goal.shape).template.predicate);
         let predicates: SmallVec<[_; 32]> = predicates.collect();
-        (0..predicates.len()).filter(|&at| predicates[..at].contains(&predicates[at])).count()
+        let doubles = self.goals.iter().filter(|goal| repeats(&goal.vars) > 0).count();
+        repeats(&predicates) + doubles
+    }
+
+    /// The same, once a shape is appended on these slots.
+    pub fn repeats_with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> usize {
+        self.repeats(vocabulary) + self.uses(vocabulary, shape).min(1) + repeats(slots).min(1)
     }
 
     /// Whether a literal has this stem and these variables.
@@ -133,6 +148,11 @@ impl Draft {
         })
     }
 
+    /// Whether the last literal has a variable twice.
+    pub fn ends_with_a_loop(&self) -> bool {
+        self.goals.last().is_some_and(|last| repeats(&last.vars) > 0)
+    }
+
     /// Whether the last literal has new variables.
     pub fn ends_with_new_variables(&self, vocabulary: &Vocabulary<'_>) -> bool {
         self.goals.last().is_some_and(|last| vocabulary.family_of(last.shape).fresh > 0)
@@ -145,7 +165,12 @@ impl Draft {
         vocabulary: &Vocabulary<'_>,
         goals: impl Iterator<Item = &'g Goal>,
     ) -> Draft {
-        let (mut draft, mut waiting) = (Draft::root(vocabulary), Vec::from_iter(goals));
+        Draft::root(vocabulary).fill(vocabulary, goals)
+    }
+
+    /// Does that, starting from this empty body.
+    fn fill<'g>(self, vocabulary: &Vocabulary<'_>, goals: impl Iterator<Item = &'g Goal>) -> Draft {
+        let (mut draft, mut waiting) = (self, Vec::from_iter(goals));
         // The old number of each of the draft's variables.
         let mut names: Vec<Var> = (0..vocabulary.head.len() as Var).collect();
         loop {
@@ -191,7 +216,8 @@ impl Draft {
 
     /// The body without one literal, and without any that cannot do without it.
     pub fn without(&self, vocabulary: &Vocabulary<'_>, dropped: usize) -> Draft {
-        Draft::arrange(vocabulary, self.goals[..dropped].iter().chain(&self.goals[dropped + 1..]))
+        let root = Draft { spare: self.spare, ..Draft::root(vocabulary) };
+        root.fill(vocabulary, self.goals[..dropped].iter().chain(&self.goals[dropped + 1..]))
     }
 
     /// A hash that ignores the order of the literals and the names of the body's variables.
@@ -228,4 +254,9 @@ impl Draft {
             literals: std::iter::once(head.clone()).chain(self.goals.iter().map(literal)).collect(),
         }
     }
+}
+
+/// How many items are the same as an earlier one.
+fn repeats<T: PartialEq>(items: &[T]) -> usize {
+    (0..items.len()).filter(|&at| items[..at].contains(&items[at])).count()
 }

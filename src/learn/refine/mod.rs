@@ -4,7 +4,8 @@
 //! The modes become literals waiting for variables (`vocabulary`, `constants`), and a clause is a
 //! `draft` made of them. A `refiner` lists a draft's models (`bindings`) and counts those of all
 //! its refinements together: the answers of a whole family of literals lie side by side
-//! (`counts`, `lookup`), so one vector sum serves many literals (`tally`). The coverage engine decides
+//! (`counts`, `lookup`), so one vector sum serves many literals (`tally`). Examples that are
+//! small graphs have a quicker way to the same tallies (`grid`). The coverage engine decides
 //! whatever cannot be listed. A `crew` shares drafts among threads, and `covering` gathers a
 //! learner's clauses into a theory.
 
@@ -14,6 +15,7 @@ mod counts;
 mod covering;
 mod crew;
 mod draft;
+mod grid;
 mod length;
 mod lookup;
 mod refiner;

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::bindings::Bindings;
 use super::draft::Goal;
+use super::grid::{Census, Grid};
 use super::lookup::{HeadValues, Lookup};
 use super::tally::{Classes, Lanes, tally};
 use super::vocabulary::{Var, Vars, Vocabulary};
@@ -30,7 +31,7 @@ pub struct Scope {
     /// The task's positives, in play or not. The negatives are numbered after them.
     positives: usize,
     /// The examples as a list, unless one has variables, which only plain proof can decide.
-    listed: Option<Arc<[u32]>>,
+    pub(super) listed: Option<Arc<[u32]>>,
 }
 
 impl Scope {
@@ -53,6 +54,11 @@ impl Scope {
         bits::members(examples).take_while(|&example| example < self.positives)
     }
 
+    /// The tally of a clause that covers some examples.
+    pub fn tally(&self, cover: &[u64]) -> Tally {
+        Tally::of_cover(self.classes(cover), self.totals)
+    }
+
     /// How many of some examples are positive, and how many negative.
     pub fn classes(&self, examples: &[u64]) -> [usize; 2] {
         let positive = bits::range(0..self.positives);
@@ -67,6 +73,8 @@ pub struct Refiner<'v> {
     pub vocabulary: &'v Vocabulary<'v>,
     coverer: &'v mut Coverer,
     hooks: &'v Hooks,
+    /// The quick way to tally, if the task has a grid.
+    pub(super) census: Option<Census<'v>>,
     lookup: Lookup<'v>,
     /// The bytes that `lookup` may take.
     memory: usize,
@@ -82,7 +90,7 @@ pub struct Refiner<'v> {
 
 impl<'v> Refiner<'v> {
     pub(super) fn new(
-        (vocabulary, heads): (&'v Vocabulary<'v>, &'v HeadValues),
+        (vocabulary, heads, grid): (&'v Vocabulary<'v>, &'v HeadValues, Option<&'v Grid>),
         (coverer, hooks): (&'v mut Coverer, &'v Hooks),
         memory: usize,
     ) -> Refiner<'v> {
@@ -91,6 +99,7 @@ impl<'v> Refiner<'v> {
             vocabulary,
             coverer,
             hooks,
+            census: grid.map(Census::new),
             lookup,
             memory,
             prefixes,
@@ -130,6 +139,32 @@ impl<'v> Refiner<'v> {
         Ok(!self.hooks.breaks_constraint(self.coverer.prover(), &Vec::from_iter(&literals))?)
     }
 
+    /// Drops the literals that an acceptable draft with some cover does as well without. Shows each
+    /// shorter draft to `watch`, and gives the last, with its cover.
+    pub fn simplify(
+        &mut self,
+        scope: &Scope,
+        (mut draft, mut cover): (Draft, Vec<u64>),
+        mut watch: impl FnMut(&Draft),
+    ) -> Outcome<(Draft, Vec<u64>)> {
+        let mut untried = draft.goals.len();
+        while let Some(at) = untried.checked_sub(1) {
+            let shorter = draft.without(self.vocabulary, at);
+            let wider = self.cover(scope, &shorter)?;
+            let (old, new) = (scope.tally(&cover), scope.tally(&wider));
+            untried = at;
+            if new.positives >= old.positives
+                && new.negatives <= old.negatives
+                && !self.is_pruned(scope, &shorter)?
+                && self.accepts(scope, &shorter, &new)?
+            {
+                watch(&shorter);
+                (untried, draft, cover) = (shorter.goals.len(), shorter, wider);
+            }
+        }
+        Ok((draft, cover))
+    }
+
     fn bindings(&mut self, scope: &Scope, draft: &Draft) -> Outcome<Option<Bindings>> {
         let Some(examples) = &scope.listed else {
             return Ok(None);
@@ -155,13 +190,17 @@ impl<'v> Refiner<'v> {
             self.prefixes.push(next);
             self.path.push(goal.clone());
         }
+        self.note((scope, draft), self.prefixes.iter().map(Bindings::rows).sum());
+        Ok(self.prefixes.last().cloned())
+    }
+
+    /// Tells the list of the hardest clauses, if there is one, how many rows a draft took.
+    fn note(&mut self, (scope, draft): (&Scope, &Draft), rows: usize) {
         if let Some(hardest) = &self.coverer.prover().policy().hardest {
-            let rows: usize = self.prefixes.iter().map(Bindings::rows).sum();
-            hardest.note(rows * ROW_WORK, examples.len(), || {
+            hardest.note(rows * ROW_WORK, scope.totals[0] + scope.totals[1], || {
                 draft.clause(self.vocabulary, &scope.head)
             });
         }
-        Ok(self.prefixes.last().cloned())
     }
 
     /// Visits the shape, slots and tally of each refinement that covers a positive.
@@ -172,13 +211,47 @@ impl<'v> Refiner<'v> {
         measure: Measure,
         mut visit: impl FnMut(usize, &[Var], &Tally),
     ) -> Outcome<(Tally, usize)> {
+        let (vocabulary, mut offered) = (self.vocabulary, 0);
+        let mut visit = |shapes: &[usize], slots: &[Var], tallies: &[Tally]| {
+            offered += shapes.len();
+            for (&shape, tally) in shapes.iter().zip(tallies).filter(|it| it.1.positives > 0) {
+                visit(shape, slots, tally);
+            }
+        };
+        let census = self.census.as_mut();
+        let own = match census.and_then(|census| census.take(vocabulary, (scope, draft), measure)) {
+            Some(census) => {
+                for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
+                    for slots in draft.fillings(vocabulary, family) {
+                        visit(shapes, &slots, census.of(vocabulary, number, &slots));
+                    }
+                }
+                let (own, lanes) = (census.own, census.lanes());
+                let rows = (own.models[0] + own.models[1]) as usize;
+                self.work += rows * ROW_WORK + lanes * (own.positives + own.negatives) / 2;
+                self.note((scope, draft), rows);
+                self.coverer.prover().check_interrupt()?;
+                own
+            }
+            None => self.refine_from_bindings((scope, draft), measure, visit)?,
+        };
+        self.nodes += offered;
+        Ok((own, offered))
+    }
+
+    /// Visits the tallies of each family on each way to fill its slots, and gives the draft's own.
+    fn refine_from_bindings(
+        &mut self,
+        (scope, draft): (&Scope, &Draft),
+        measure: Measure,
+        mut visit: impl FnMut(&[usize], &[Var], &[Tally]),
+    ) -> Outcome<Tally> {
         let vocabulary = self.vocabulary;
         let bindings = self.bindings(scope, draft)?;
         let mut counter = bindings.map(|bindings| Counter::new(bindings, scope, &self.lookup));
-        let (mut covered, mut offered, mut tallies) = (None, 0, Vec::new());
+        let (mut covered, mut tallies) = (None, Vec::new());
         for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
             for slots in draft.fillings(vocabulary, family) {
-                offered += shapes.len();
                 tallies.clear();
                 let doubtful = match counter.as_mut().filter(|_| !family.is_opaque) {
                     Some(counter) => {
@@ -198,22 +271,14 @@ impl<'v> Refiner<'v> {
                     let child = draft.with(vocabulary, shapes[lane], &slots);
                     tallies[lane] = self.decide(scope, &child, within)?;
                 }
-                for (&shape, tally) in
-                    shapes.iter().zip(&tallies).filter(|(_, tally)| tally.positives > 0)
-                {
-                    visit(shape, &slots, tally);
-                }
+                visit(shapes, &slots, &tallies);
             }
         }
-        self.nodes += offered;
-        let own = match (counter, covered) {
+        Ok(match (counter, covered) {
             (Some(counter), _) => counter.own(self),
-            (None, Some(covered)) => Tally::of_cover(scope.classes(&covered), scope.totals),
-            (None, None) => {
-                Tally::of_cover(scope.classes(&self.cover(scope, draft)?), scope.totals)
-            }
-        };
-        Ok((own, offered))
+            (None, Some(covered)) => scope.tally(&covered),
+            (None, None) => scope.tally(&self.cover(scope, draft)?),
+        })
     }
 
     /// Leaves a refinement to the coverage engine, given what its parent covers.
@@ -234,7 +299,7 @@ impl<'v> Refiner<'v> {
             bits::subtract(&mut negatives, &positives);
             bits::unite(&mut cover, &self.coverer.cover(&clause, &negatives)?);
         }
-        Ok(Tally::of_cover(scope.classes(&cover), scope.totals))
+        Ok(scope.tally(&cover))
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Tally {
     pub trend: f32,
     /// The variance of `trend` under random labels.
     pub variance: f32,
+    /// The models that an example would have if the literals were independent, where that is known.
+    pub chance: Option<f32>,
     /// Whether the models were listed.
     pub is_listed: bool,
 }
@@ -99,6 +101,24 @@ fn block<const W: usize>(
         }
         *models = sum;
     }
+    let mut extended = [0.0; W];
+    if measure == Measure::Extended {
+        let end = classes.positives.checked_sub(1).map_or(0, |last| ends[last] as usize);
+        for (&row, &weight) in lanes.rows[..end].iter().zip(weights) {
+            add_under(&mut extended, (masks[row as usize * blocks + at], &bits), weight);
+        }
+    }
+    summarise(models, extended, classes, measure)
+}
+
+/// The tally of each lane, given its models in each example.
+#[inline(always)]
+pub fn summarise<const W: usize>(
+    models: &[[f32; W]],
+    extended: [f32; W],
+    classes: Classes,
+    measure: Measure,
+) -> [Tally; W] {
     let (mut covers, mut totals) = ([[0.0; W]; 2], [[0.0; W]; 2]);
     let by_class: [_; 2] = models.split_at(classes.positives).into();
     for class in 0..2 {
@@ -108,13 +128,6 @@ fn block<const W: usize>(
             add(&mut total, models, |models| models);
         }
         (covers[class], totals[class]) = (cover, total);
-    }
-    let mut extended = [0.0; W];
-    if measure == Measure::Extended {
-        let end = classes.positives.checked_sub(1).map_or(0, |last| ends[last] as usize);
-        for (&row, &weight) in lanes.rows[..end].iter().zip(weights) {
-            add_under(&mut extended, (masks[row as usize * blocks + at], &bits), weight);
-        }
     }
     let [trend, variance] = if measure == Measure::Trend {
         trends(by_class, totals, classes.totals)
@@ -128,12 +141,13 @@ fn block<const W: usize>(
         extended: extended[lane],
         trend: trend[lane],
         variance: variance[lane],
+        chance: None,
         is_listed: true,
     })
 }
 
 #[inline(always)]
-fn add<T: Copy, const W: usize>(sums: &mut [f32; W], items: &[T; W], term: impl Fn(T) -> f32) {
+pub fn add<T: Copy, const W: usize>(sums: &mut [f32; W], items: &[T; W], term: impl Fn(T) -> f32) {
     for lane in 0..W {
         sums[lane] += term(items[lane]);
     }
@@ -200,6 +214,7 @@ impl Tally {
             extended: p,
             trend: step * (p - share * (p + n)),
             variance: share * (1.0 - share) * step * step * (p + n) * (1.0 - (p + n) / all),
+            chance: None,
             is_listed: false,
         }
     }

@@ -29,20 +29,32 @@ const BIAS: &str = "
     anything(n1, n2).
 ";
 
-fn random_task(rng: &mut ChaCha8Rng, memory: usize) -> Task {
-    let mut text = format!("{BIAS} :- set(cache_memory, {memory}).\n");
+/// Tables about one or two objects, of two types, and with lanes for more than one word.
+const GRID_BIAS: &str = "
+    :- set(clauselength, 6), set(i, 3), set(newvars, 4), set(constants, 40).
+    :- modeh(1, t(+graph, +other)).
+    :- modeb(*, edge(+graph, -node, -node)), modeb(*, weight(+graph, +node, c0, -weight)).
+    :- modeb(*, weight(+graph, -node, #colour, #weight)), modeb(*, tie(#tag, -node, +graph, +node)).
+    :- determination(t/2, edge/3), determination(t/2, weight/4), determination(t/2, tie/4).
+";
+
+fn random_task(rng: &mut ChaCha8Rng, bias: &str, memory: usize) -> Task {
+    let mut text = format!("{bias} :- set(cache_memory, {memory}).\n");
     for graph in 0..14 {
         let nodes = rng.random_range(2..7);
         for (a, b) in (0..nodes * nodes).map(|pair| (pair / nodes, pair % nodes)) {
             if rng.random_bool(0.35) {
                 _ = writeln!(text, "edge(g{graph}, n{a}, n{b}).");
             }
+            for tag in (0..36).filter(|_| rng.random_bool(0.1)) {
+                _ = writeln!(text, "tie({tag}, n{a}, g{graph}, n{b}).");
+            }
             if rng.random_bool(0.25) {
                 _ = writeln!(
                     text,
                     "weight(g{graph}, n{a}, c{}, {}).",
                     b % 2,
-                    rng.random_range(0..90)
+                    rng.random_range(0..15) * 6 + b
                 );
             }
         }
@@ -98,8 +110,9 @@ fn trend(models: &[usize], positives: usize) -> [f32; 2] {
     [logs[..positives].iter().map(|log| log - centre).sum(), share * (1.0 - share) * squares]
 }
 
-/// Walks down the refinements at random, and counts the listed and the unlisted that it checks.
-struct Walk<'a>(&'a Task, ChaCha8Rng, &'a [AtomicUsize; 2]);
+/// Walks down the refinements at random, and counts those that it checks: unlisted,
+/// listed, and from a grid.
+struct Walk<'a>(&'a Task, ChaCha8Rng, &'a [AtomicUsize; 3]);
 
 impl Strategy for Walk<'_> {
     const LIMITS: &'static str = "one walk";
@@ -112,6 +125,9 @@ impl Strategy for Walk<'_> {
             crew.refiner().refine((scope, &draft), Measure::Trend, |shape, slots, tally| {
                 children.push((draft.with(vocabulary, shape, slots), *tally));
             })?;
+            let census = crew.refiner().census.as_mut();
+            let is_of_grid = census
+                .is_some_and(|it| it.take(vocabulary, (scope, &draft), Measure::Trend).is_some());
             for (child, tally) in children.sample(rng, 40) {
                 let clause = child.clause(vocabulary, &scope.head);
                 let models = proofs(task, scope, &clause, tally.is_listed);
@@ -127,7 +143,8 @@ impl Strategy for Walk<'_> {
                 assert!(
                     (tally.trend - slope).abs() < 1e-3 && (tally.variance - variance).abs() < 1e-3
                 );
-                checked[usize::from(tally.is_listed)].fetch_add(1, Relaxed);
+                checked[usize::from(tally.is_listed) + usize::from(is_of_grid)]
+                    .fetch_add(1, Relaxed);
                 assert!(child.goals.len() < 2 || child.key(vocabulary) != draft.key(vocabulary));
             }
             let opens = rng.random_bool(0.6);
@@ -145,9 +162,10 @@ impl Strategy for Walk<'_> {
 
 #[test]
 fn tallies_agree_with_proving_each_refinement() {
-    let (mut rng, checked) = (ChaCha8Rng::seed_from_u64(1), [0, 0].map(AtomicUsize::new));
-    for seed in 0..30 {
-        let task = random_task(&mut rng, if seed % 3 == 0 { 0 } else { 100 });
+    let (mut rng, checked) = (ChaCha8Rng::seed_from_u64(1), [0; 3].map(AtomicUsize::new));
+    for seed in 0..45 {
+        let bias = if seed < 30 { BIAS } else { GRID_BIAS };
+        let task = random_task(&mut rng, bias, if seed % 3 == 0 { 0 } else { 100 });
         let walk = || Walk(&task, ChaCha8Rng::seed_from_u64(seed), &checked);
         induce(&task, walk, &mut Proving::new(&task), &mut |_| {}).unwrap();
     }

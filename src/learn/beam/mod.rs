@@ -1,0 +1,80 @@
+//! Beam search, after SMART+ (Botta and Giordana 1993).
+//!
+//! Each level keeps the clauses with the best information gain, and beside them those whose
+//! *numbers of models* best tell the classes apart. Cover says nothing while every example is
+//! covered, but part of the true clause already has a few more models in a positive than in a
+//! negative. That signal is faint, so the best clauses also try each exchange of one literal, and
+//! a search that began blind is run again, wider, until it finds a clause that is no accident.
+
+mod evidence;
+mod pass;
+mod ranking;
+
+use super::refine::{
+    Best, Candidate, Crew, Draft, Outcome, Scope, Strategy, Tally, clause_bits, saved_bits,
+};
+use pass::Pass;
+
+/// How much wider each search is than the last.
+const WIDENING: usize = 4;
+/// No search is begun that would take more work than this for each unit of `beam_widest`.
+const WORK_PER_WIDTH: usize = 1_250_000;
+/// A search that was not blind widens only while it finds nothing, and has this many times less
+/// width and work.
+const SIGHTED_SHARES: [usize; 2] = [1024, 64];
+
+/// The learner, which remembers between clauses whether widening has been in vain.
+#[derive(Default)]
+pub struct Beam {
+    has_given_up: bool,
+}
+
+impl Strategy for Beam {
+    const LIMITS: &str = "`clauselength` and `beam_widest`";
+
+    fn search(
+        &mut self,
+        crew: &mut Crew<'_>,
+        scope: &Scope,
+        best: &mut Best,
+    ) -> Outcome<Vec<Draft>> {
+        let settings = crew.vocabulary().settings;
+        let (mut width, mut is_blind) = (settings.beam_width, None);
+        loop {
+            let (coverage, work) = (best.coverage(), crew.work());
+            let by_gain = if is_blind == Some(true) { settings.beam_width } else { width };
+            let mut pass = Pass::new(crew, scope, best, width);
+            pass.run(by_gain)?;
+            // A pass that dropped no clause has nothing to gain from width.
+            let (Some(began_blind), choices) = (pass.began_blind, pass.choices) else {
+                return Ok(Vec::new());
+            };
+            let (is_blind, is_stable) =
+                (*is_blind.get_or_insert(began_blind), best.coverage() == coverage);
+            let is_final = |best| !is_blind || is_final(best, scope.totals, (choices, is_stable));
+            if is_blind && self.has_given_up || best.0.as_ref().is_some_and(is_final) {
+                return Ok(Vec::new());
+            }
+            let shares = if is_blind { [1; 2] } else { SIGHTED_SHARES };
+            let [widest, budget] = shares.map(|share| settings.beam_widest / share);
+            if width >= widest
+                || crew.work() - work > budget.saturating_mul(WORK_PER_WIDTH / WIDENING)
+            {
+                self.has_given_up |= is_blind;
+                return Ok(Vec::new());
+            }
+            width = width.saturating_mul(WIDENING).min(widest);
+        }
+    }
+}
+
+/// Whether a wider search is not worth making for a clause, each of whose literals was one of so
+/// many choices. A clause that takes more bits to state than it saves may be an accident.
+fn is_final(best: &Candidate, totals: [usize; 2], (choices, is_stable): (usize, bool)) -> bool {
+    let (Tally { positives, negatives, .. }, length) = (best.tally, best.draft.goals.len());
+    let bits = clause_bits(length as f64 * (choices as f64).log2(), length);
+    let perfect = [totals[0], 0];
+    [positives, negatives] == perfect
+        || is_stable && saved_bits([positives, negatives], totals) > bits
+        || saved_bits(perfect, totals) <= bits
+}

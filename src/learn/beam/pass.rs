@@ -1,0 +1,155 @@
+//! One search, at one width.
+
+use foldhash::HashSet;
+
+use super::evidence;
+use super::ranking::{Entry, Ranking};
+use crate::learn::refine::{
+    Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Scope, Tally,
+};
+
+/// The times that the best clauses of a level exchange literals.
+const EXCHANGES: usize = 4;
+/// A wide beam gives each of those this many times less than its width.
+const EXCHANGE_SHARE: usize = 4;
+/// The fewest drafts that are refined before the floors are raised, and the most.
+const BATCH: [usize; 2] = [16, 1024];
+/// The true clause is hardest to tell from accidents in the first levels that are full of clauses
+/// likelier than chance. After so many of those, each level is half as wide as the last,
+const STRAIT: usize = 4;
+/// down to this many times less than the first.
+const NARROWEST_SHARE: usize = 16;
+
+/// The clauses of one length.
+struct Level {
+    by_gain: Ranking,
+    by_evidence: Ranking,
+    /// The candidates met, and how many of them cover every example.
+    met: [usize; 2],
+}
+
+pub struct Pass<'a, 'v> {
+    crew: &'a mut Crew<'v>,
+    scope: &'a Scope,
+    best: &'a mut Best,
+    /// The width by evidence at the level in hand.
+    width: usize,
+    refined: HashSet<u64>,
+    exchanged: HashSet<u64>,
+    /// Whether most candidates covered every example, at the first level that filled the beam.
+    pub began_blind: Option<bool>,
+    /// The most refinements that any clause had.
+    pub choices: usize,
+}
+
+impl<'a, 'v> Pass<'a, 'v> {
+    pub fn new(crew: &'a mut Crew<'v>, scope: &'a Scope, best: &'a mut Best, width: usize) -> Self {
+        let (refined, exchanged) = Default::default();
+        Pass { crew, scope, best, width, refined, exchanged, began_blind: None, choices: 1 }
+    }
+
+    fn is_done(&self) -> bool {
+        self.best.coverage() == self.scope.totals[0] as isize
+    }
+
+    /// Searches, keeping so many clauses by their gain.
+    pub fn run(&mut self, by_gain: usize) -> Outcome<()> {
+        let (vocabulary, settings) = (self.crew.vocabulary(), self.crew.vocabulary().settings);
+        let narrowest = by_gain.max(self.width / NARROWEST_SHARE);
+        let (mut beam, mut crowded) = (vec![Draft::root(vocabulary)], 0);
+        while !beam.is_empty() && !self.is_done() {
+            let mut level = Level {
+                by_gain: Ranking::new(by_gain, by_gain, 0.0),
+                by_evidence: Ranking::new(self.width, by_gain, f32::NEG_INFINITY),
+                met: [0; 2],
+            };
+            self.refine(beam, &mut level)?;
+            if level.by_evidence.is_full {
+                self.began_blind.get_or_insert(2 * level.met[1] > level.met[0]);
+            }
+            for _ in 0..EXCHANGES {
+                self.exchange(&mut level, by_gain)?;
+            }
+            crowded += usize::from(level.by_evidence.floor > 0.0);
+            if crowded >= STRAIT {
+                self.width = narrowest.max(self.width / 2);
+            }
+            let all = level.by_gain.into_candidates().chain(level.by_evidence.into_candidates());
+            let open = all.filter(|it| self.best.may_lose_to(&it.tally, settings.minpos));
+            beam = open.filter(|it| self.refined.insert(it.key)).map(|it| it.draft).collect();
+        }
+        Ok(())
+    }
+
+    /// Refines what is left of the best clauses without any one literal: at least about `fewest`.
+    fn exchange(&mut self, level: &mut Level, fewest: usize) -> Outcome<()> {
+        let (vocabulary, mut shorter) = (self.crew.vocabulary(), Vec::new());
+        let (mut literals, mut spent) = (0, 0.0);
+        for Entry { candidate, cost, .. } in level.by_evidence.entries() {
+            if literals >= fewest && spent >= (self.width / EXCHANGE_SHARE) as f32 {
+                break;
+            }
+            let (draft, length) = (&candidate.draft, candidate.draft.goals.len());
+            if self.exchanged.insert(candidate.key) {
+                shorter.extend((0..length).map(|at| (draft, at)));
+            }
+            (literals, spent) = (literals + length, spent + cost * length as f32);
+        }
+        let mut shorter = self.crew.map(&shorter, |_, &(draft, at)| {
+            let shorter = draft.without(vocabulary, at);
+            Ok((shorter.goals.len() + 1 == draft.goals.len(), shorter.key(vocabulary), shorter))
+        })?;
+        shorter.retain(|(is_whole, key, draft)| {
+            *is_whole && !draft.goals.is_empty() && self.refined.insert(*key)
+        });
+        self.refine(shorter.into_iter().map(|(.., draft)| draft).collect(), level)
+    }
+
+    /// Ranks the refinements of these drafts, the best of which come first.
+    fn refine(&mut self, mut drafts: Vec<Draft>, level: &mut Level) -> Outcome<()> {
+        let totals = self.scope.totals;
+        let (mut left, mut done) = (&mut drafts[..], 0);
+        while !left.is_empty() && !self.is_done() {
+            let size = (done / 2).clamp(BATCH[0], BATCH[1]).min(left.len());
+            let batch = left.split_off_mut(..size).expect("so many are left");
+            done += size;
+            // Neighbours then share bindings.
+            batch.sort_by(|a, b| a.goals.cmp(&b.goals));
+            let floors = [level.by_gain.floor, level.by_evidence.floor];
+            let is_wanted = |tally: &Tally, repeats: &dyn Fn() -> usize| {
+                evidence::above(floors[1], tally, totals, repeats).is_some()
+                    || tally.negatives < totals[1] && tally.gain(totals) > floors[0]
+            };
+            let expansions =
+                self.crew.expand((self.scope, batch), (Measure::Trend, self.best), is_wanted)?;
+            expansions.iter().for_each(|expansion| self.rank(expansion, level));
+            level.by_gain.tidy();
+            level.by_evidence.tidy();
+        }
+        level.by_gain.cut();
+        level.by_evidence.cut();
+        Ok(())
+    }
+
+    fn rank(&mut self, expansion: &Expansion, level: &mut Level) {
+        let (vocabulary, totals) = (self.crew.vocabulary(), self.scope.totals);
+        let mut siblings = Vec::new();
+        self.choices = self.choices.max(expansion.offered);
+        for child @ Candidate { draft, tally, .. } in &expansion.children {
+            self.best.offer(child);
+            level.met[0] += 1;
+            level.met[1] += usize::from([tally.positives, tally.negatives] == totals);
+            if self.best.may_lose_to(tally, vocabulary.settings.minpos) {
+                level.by_gain.offer(tally.gain(totals), 1.0, child);
+            }
+            let (floor, repeats) = (level.by_evidence.floor, || draft.repeats(vocabulary));
+            siblings.extend(evidence::above(floor, tally, totals, repeats).zip(Some(child)));
+        }
+        siblings.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (elder, (score, child)) in siblings.into_iter().enumerate() {
+            // One lucky clause would otherwise fill the beam with its refinements.
+            let score = score - (elder as f32).ln_1p();
+            level.by_evidence.offer(score, evidence::room(score, &child.tally, totals), child);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The best candidates of one level by one score, none a variant of another.
+
+use foldhash::HashSet;
+
+use crate::learn::refine::Candidate;
+
+pub struct Entry {
+    pub score: f32,
+    /// How much of the width it takes.
+    pub cost: f32,
+    pub candidate: Candidate,
+}
+
+pub struct Ranking {
+    /// What the entries may cost in all.
+    width: f64,
+    /// So many are kept, whatever they cost.
+    fewest: usize,
+    entries: Vec<Box<Entry>>,
+    /// How many there were after the last cut.
+    kept: usize,
+    /// The score that a candidate must beat.
+    pub floor: f32,
+    /// Whether a cut has left no room.
+    pub is_full: bool,
+}
+
+impl Ranking {
+    pub fn new(width: usize, fewest: usize, floor: f32) -> Ranking {
+        Ranking { width: width as f64, fewest, entries: Vec::new(), kept: 0, floor, is_full: false }
+    }
+
+    pub fn offer(&mut self, score: f32, cost: f32, candidate: &Candidate) {
+        if score > self.floor {
+            self.entries.push(Box::new(Entry { score, cost, candidate: candidate.clone() }));
+        }
+    }
+
+    /// Cuts once enough has been offered to pay for the sorting.
+    pub fn tidy(&mut self) {
+        if self.entries.len() > self.kept + self.kept / 4 {
+            self.cut();
+        }
+    }
+
+    /// Drops variants, and the entries that there is no room for.
+    pub fn cut(&mut self) {
+        self.entries.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let (mut seen, mut spent, mut is_full) = (HashSet::default(), 0.0, false);
+        self.entries.retain(|entry| {
+            let is_kept = !is_full && seen.insert(entry.candidate.key);
+            if is_kept {
+                spent += f64::from(entry.cost);
+                is_full = spent >= self.width && seen.len() >= self.fewest;
+            }
+            is_kept
+        });
+        self.kept = self.entries.len();
+        if let Some(last) = self.entries.last().filter(|_| is_full) {
+            (self.floor, self.is_full) = (last.score, true);
+        }
+    }
+
+    /// Best first, as of the last cut.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().map(Box::as_ref)
+    }
+
+    pub fn into_candidates(self) -> impl Iterator<Item = Candidate> {
+        self.entries.into_iter().map(|entry| entry.candidate)
+    }
+}

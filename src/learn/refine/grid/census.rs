@@ -1,0 +1,212 @@
+//! Counts the models of all the refinements of a body, in one pass over its own.
+//!
+//! Each example gives a line of counts: the lanes for no variable, those for each variable, and
+//! those for each pair. The lines are then tallied together.
+
+use multiversion::multiversion;
+
+use super::models::{Lists, MOST_VARIABLES, Model, Plan};
+use super::{CHUNK, Grid, MOST_OBJECTS};
+use crate::learn::refine::counts::WIDE;
+use crate::learn::refine::tally::{Classes, add, summarise};
+use crate::learn::refine::vocabulary::{Var, Vocabulary};
+use crate::learn::refine::{Draft, Measure, Scope, Tally};
+
+/// The most counts in all the lines of one census.
+const MOST_COUNTS: usize = 1 << 24;
+/// The lowest bit of each byte.
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
+/// For each variable, the models that give it each object. It is all zeros between lines.
+type Weights = [[i32; MOST_OBJECTS]; MOST_VARIABLES];
+
+/// The bit for one of 64 lanes. Eight shifts spread such a word into bytes in the lanes' order.
+pub fn bit_of(lane: usize) -> u64 {
+    1 << (lane % 8 * 8 + lane / 8)
+}
+
+/// One thread's tallies of the refinements of one draft.
+pub struct Census<'g> {
+    grid: &'g Grid,
+    lists: Lists,
+    line: Vec<f32>,
+    weights: Weights,
+    /// Each block of lanes of every line.
+    blocks: Vec<[f32; WIDE]>,
+    variables: usize,
+    tallies: Vec<Tally>,
+    /// The models that chance would give the draft in one example.
+    chance: f64,
+    /// The draft's own examples and models.
+    pub own: Tally,
+}
+
+impl<'g> Census<'g> {
+    pub fn new(grid: &'g Grid) -> Census<'g> {
+        let (lists, line, blocks, tallies, own) = Default::default();
+        Census {
+            grid,
+            lists,
+            line,
+            weights: [[0; MOST_OBJECTS]; MOST_VARIABLES],
+            blocks,
+            variables: 0,
+            chance: 1.0,
+            tallies,
+            own,
+        }
+    }
+
+    /// Tallies the refinements of a draft. `None` if they are better counted in another way.
+    pub fn take(
+        &mut self,
+        vocabulary: &Vocabulary<'_>,
+        (scope, draft): (&Scope, &Draft),
+        measure: Measure,
+    ) -> Option<&mut Self> {
+        let plan = Plan::new(vocabulary, draft).filter(|_| measure != Measure::Extended)?;
+        take(self, &plan, scope, measure)?;
+        self.chance = draft.goals.iter().map(|goal| self.grid.rates[goal.shape]).product();
+        Some(self)
+    }
+
+    /// The lanes that were tallied.
+    pub fn lanes(&self) -> usize {
+        self.tallies.len()
+    }
+
+    /// The tallies of a family on these slots.
+    pub fn of(&mut self, vocabulary: &Vocabulary<'_>, family: usize, slots: &[Var]) -> &[Tally] {
+        let (lanes, named) = (self.grid.lanes[family], vocabulary.head.len());
+        let mut objects = slots.iter().filter_map(|&var| usize::from(var).checked_sub(named));
+        let first = match (objects.next(), objects.next()) {
+            (None, _) => lanes[0],
+            (Some(a), Some(b)) if a < b => self.pair_start(a, b) + lanes[2],
+            (Some(a), Some(b)) if a > b => self.pair_start(b, a) + self.grid.widths[2] + lanes[2],
+            (Some(a), _) => self.start(a) + lanes[1],
+        };
+        let shapes = &vocabulary.families[family];
+        let tallies = &mut self.tallies[first..][..shapes.len()];
+        for (tally, &shape) in tallies.iter_mut().zip(shapes) {
+            tally.chance = Some((self.chance * self.grid.rates[shape]) as f32);
+        }
+        tallies
+    }
+
+    /// Where the lanes of a variable begin.
+    #[inline]
+    fn start(&self, var: usize) -> usize {
+        self.grid.widths[0] + var * self.grid.widths[1]
+    }
+
+    /// Where those of two begin, the lesser first.
+    #[inline]
+    fn pair_start(&self, a: usize, b: usize) -> usize {
+        self.start(self.variables) + (b * b.saturating_sub(1) / 2 + a) * 2 * self.grid.widths[2]
+    }
+}
+
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512vl+avx512dq+popcnt+bmi1+bmi2",
+    "x86_64+avx2+popcnt+bmi1+bmi2"
+))]
+fn take(census: &mut Census<'_>, plan: &Plan, scope: &Scope, measure: Measure) -> Option<()> {
+    census.variables = plan.variables();
+    let (grid, examples) = (census.grid, scope.listed.as_deref()?);
+    let blocks = census.pair_start(0, census.variables).div_ceil(WIDE);
+    if blocks * WIDE * examples.len() > MOST_COUNTS {
+        return None;
+    }
+    // Lanes are written in whole vectors, and the next write puts right what spills over.
+    census.line.resize(blocks * WIDE + 64, 0.0);
+    census.blocks.resize(census.blocks.len().max(blocks * examples.len()), [0.0; WIDE]);
+    let (mut covered, mut totals) = ([0; 2], [0.0; 2]);
+    for (at, &example) in examples.iter().enumerate() {
+        let (class, example) = (usize::from(at >= scope.totals[0]), example as usize);
+        let models = plan.models((grid, example), &mut census.lists)?;
+        if !models.is_empty() {
+            write_line(
+                (grid, example),
+                (models, census.variables),
+                (&mut census.line, &mut census.weights),
+            );
+            for (block, counts) in census.line.as_chunks().0[..blocks].iter().enumerate() {
+                census.blocks[block * examples.len() + covered[0] + covered[1]] = *counts;
+            }
+            covered[class] += 1;
+            totals[class] += models.len() as f32;
+        }
+    }
+    let ([positives, negatives], tallies) = (covered, &mut census.tallies);
+    census.own =
+        Tally { positives, negatives, models: totals, is_listed: true, ..Tally::default() };
+    tallies.clear();
+    for block in 0..blocks {
+        let models = &census.blocks[block * examples.len()..][..positives + negatives];
+        let classes = Classes { positives, totals: scope.totals };
+        tallies.extend(summarise(models, [0.0; WIDE], classes, measure));
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn write_line(
+    (grid, example): (&Grid, usize),
+    (models, variables): (&[Model], usize),
+    (line, weights): (&mut [f32], &mut Weights),
+) {
+    let ([none, one, two], objects) = (grid.widths, &grid.objects[example]);
+    for (count, &total) in line.iter_mut().zip(&grid.totals[example * none..][..none]) {
+        *count = models.len() as f32 * f32::from(total);
+    }
+    let (chunks, squares, mut at) = (grid.chunks(), grid.square_count(), none);
+    let degrees = &grid.degrees[objects.start * chunks..objects.end * chunks];
+    let weights = &mut weights[..variables];
+    for model in models {
+        for (weights, &object) in weights.iter_mut().zip(model) {
+            weights[usize::from(object) % MOST_OBJECTS] += 1;
+        }
+    }
+    for weights in weights {
+        let weights = &mut weights[..objects.len()];
+        for chunk in 0..chunks {
+            let mut sum = [0.0; CHUNK];
+            for (object, &weight) in weights.iter().enumerate() {
+                let degrees = &degrees[object * chunks + chunk];
+                add(&mut sum, degrees, |degree| weight as f32 * f32::from(degree));
+            }
+            line[at + chunk * CHUNK..][..CHUNK].copy_from_slice(&sum);
+        }
+        weights.fill(0);
+        at += one;
+    }
+    for b in 1..variables.min(MOST_VARIABLES) {
+        for a in 0..b {
+            for (number, square) in grid.squares[example * squares..][..squares].iter().enumerate()
+            {
+                let word = |model: &Model| {
+                    square[usize::from(model[a]) * objects.len() + usize::from(model[b])]
+                };
+                line[at + 64 * number..][..64].copy_from_slice(&count_bits(models, word));
+            }
+            at += 2 * two;
+        }
+    }
+}
+
+/// How many models have each lane in their words.
+#[inline(always)]
+fn count_bits(models: &[Model], word: impl Fn(&Model) -> u64) -> [f32; 64] {
+    let mut counts = [0.0; 64];
+    for models in models.chunks(u8::MAX.into()) {
+        let mut bytes = [0u64; 8];
+        for model in models {
+            let word = word(model);
+            for (shift, bytes) in bytes.iter_mut().enumerate() {
+                *bytes += word >> shift & ONES;
+            }
+        }
+        add(&mut counts, &bytemuck::cast::<_, [u8; 64]>(bytes.map(u64::to_le)), f32::from);
+    }
+    counts
+}
