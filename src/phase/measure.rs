@@ -12,24 +12,45 @@ use crate::learn::{self, Deadline, Learner, Learnt};
 use crate::model::{Error, Proving, Theory};
 use crate::syntax::{self, Ops};
 
-/// Random covering tests at one point: the paper's Figure 1.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[allow(missing_docs)]
-pub struct Cover {
-    pub n: usize,
-    #[serde(rename = "N")]
-    pub pairs: usize,
-    pub m: usize,
-    #[serde(rename = "L")]
-    pub constants: usize,
-    pub seed: u64,
-    /// The tests, each of a new concept on a new example.
-    pub trials: usize,
-    /// The share that succeeded.
-    pub probability: f64,
-    /// The values that the matcher checked against constraints in the mean test, up to a model.
-    pub checks: f64,
+/// Declares a row of a CSV file that begins with a point and a seed. `csv` cannot flatten a struct.
+macro_rules! row {
+    ($(#[$attribute:meta])* $name:ident { $($fields:tt)* }) => {
+        $(#[$attribute])*
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[allow(missing_docs)]
+        pub struct $name {
+            pub n: usize,
+            #[serde(rename = "N")]
+            pub pairs: usize,
+            pub m: usize,
+            #[serde(rename = "L")]
+            pub constants: usize,
+            pub seed: u64,
+            $($fields)*
+        }
+
+        impl $name {
+            /// Where it was measured.
+            pub fn point(&self) -> Point {
+                let $name { n: variables, m: literals, constants, pairs, .. } = *self;
+                Point { variables, literals, constants, pairs }
+            }
+        }
+    };
+}
+
+row! {
+    /// Random covering tests at one point: the paper's Figure 1.
+    #[derive(Copy)]
+    Cover {
+        /// The tests, each of a new concept on a new example.
+        pub trials: usize,
+        /// The share that succeeded.
+        pub probability: f64,
+        /// The values that the matcher checked against constraints in the mean test, up to a model.
+        pub checks: f64,
+    }
 }
 
 /// Where a point lies.
@@ -70,11 +91,6 @@ impl Cover {
         let [probability, checks] = sums.map(|sum| sum as f64 / trials as f64);
         let Point { variables: n, literals: m, constants, pairs } = point;
         Ok(Cover { n, pairs, m, constants, seed, trials, probability, checks })
-    }
-
-    /// Where the tests were made.
-    pub fn point(&self) -> Point {
-        Point { variables: self.n, literals: self.m, constants: self.constants, pairs: self.pairs }
     }
 
     /// The region that its probability puts it in.
@@ -122,35 +138,27 @@ impl Category {
     }
 }
 
-/// A learner on one problem: a row of the paper's Table 1.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[allow(missing_docs)]
-pub struct Competence {
-    pub n: usize,
-    #[serde(rename = "N")]
-    pub pairs: usize,
-    pub m: usize,
-    #[serde(rename = "L")]
-    pub constants: usize,
-    pub seed: u64,
-    /// The time limit and the settings that the learner was given.
-    pub options: String,
-    pub region: Region,
-    /// K: the clauses learnt.
-    pub clauses: usize,
-    /// The literals in the mean body.
-    pub mean_literals: f64,
-    /// The accuracy on the training set.
-    pub train: f64,
-    /// The accuracy on the test set.
-    pub test: f64,
-    /// The time that learning took.
-    pub seconds: f64,
-    pub timed_out: bool,
-    pub category: Category,
-    /// The literals in each body, with spaces between.
-    pub lengths: String,
+row! {
+    /// A learner on one problem: a row of the paper's Table 1.
+    Competence {
+        /// The time limit and the settings that the learner was given.
+        pub options: String,
+        pub region: Region,
+        /// K: the clauses learnt.
+        pub clauses: usize,
+        /// The literals in the mean body.
+        pub mean_literals: f64,
+        /// The accuracy on the training set.
+        pub train: f64,
+        /// The accuracy on the test set.
+        pub test: f64,
+        /// The time that learning took.
+        pub seconds: f64,
+        pub timed_out: bool,
+        pub category: Category,
+        /// The literals in each body, with spaces between.
+        pub lengths: String,
+    }
 }
 
 /// A learner, and what it is given.
@@ -211,10 +219,5 @@ impl Competence {
                 .map_err(interrupted)?,
             lengths: lengths.iter().map(usize::to_string).collect::<Vec<_>>().join(" "),
         })
-    }
-
-    /// Where the problem lies.
-    pub fn point(&self) -> Point {
-        Point { variables: self.n, literals: self.m, constants: self.constants, pairs: self.pairs }
     }
 }
