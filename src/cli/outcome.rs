@@ -9,7 +9,8 @@ use crate::commands::{Run, ensemble_report, list_report, tree_report, watched};
 use crate::evaluate;
 use crate::learn::{Combined, Learnt, Method, Note, tree};
 use crate::model::{
-    Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, query_text,
+    Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, clause_lines,
+    query_text,
 };
 use crate::task::Task;
 use crate::task::settings::WhyNot;
@@ -82,7 +83,7 @@ impl Outcome {
         let mut result = match &self.learning {
             Learning::Rules(run) => theory(run, task),
             Learning::Tree(learnt) | Learning::List(learnt) => tree(learnt, task),
-            Learning::Ensemble(learnt) => ensemble(learnt),
+            Learning::Ensemble(learnt) => ensemble(learnt, clause_lines(&self.model, task)),
         };
         result["test"] = json!(self.test.as_ref().map(Predictions::figures));
         self.notes.iter().for_each(|note| result[note.key] = note.json.clone());
@@ -120,7 +121,10 @@ fn tree(learnt: &tree::Learnt, task: &Task) -> Json {
     })
 }
 
-fn ensemble(Combined { ensemble, training, ranking, nodes, .. }: &Combined) -> Json {
+fn ensemble(
+    Combined { ensemble, training, ranking, nodes, .. }: &Combined,
+    clauses: Vec<String>,
+) -> Json {
     let rules = ensemble.weighted_rules().into_iter();
     let rules =
         rules.map(|it| json!({"body": it.body, "weights": it.weights, "examples": it.examples}));
@@ -128,6 +132,7 @@ fn ensemble(Combined { ensemble, training, ranking, nodes, .. }: &Combined) -> J
     let ranked = ranked
         .map(|it| json!({"test": query_text(&ensemble.target, &it.test).1, "share": it.share}));
     json!({
+        "clauses": clauses.into_iter().map(|text| json!({"text": text})).collect::<Json>(),
         "rules": rules.collect::<Json>(),
         "members": ensemble.members.len(),
         "classes": names(&ensemble.classes),

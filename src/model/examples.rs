@@ -37,6 +37,22 @@ impl Model {
         labels.retain(|&at| predicates.iter().all(|it| at < it.arity as usize));
         Form { predicates, labels, is_unlabelled, called: None }
     }
+
+    /// Refuses a task, or other examples for it, that are about something else.
+    pub(super) fn check_subject(&self, training: &Task, other: Option<&Task>) -> Result<(), Error> {
+        let (own, targets) = (self.predicates(), training.targets());
+        let unfit =
+            |what| Err(Error::Task(format!("the model is of {}, {what}", own.iter().join(", "))));
+        if !own.is_empty() && !targets.is_empty() && own.is_disjoint(&targets) {
+            return unfit(format!("but the task is of {}", targets.iter().join(", ")));
+        }
+        let is_known = |it: Functor| own.is_empty() || own.contains(&it) || targets.contains(&it);
+        let examples = other.map(|other| other.examples.all()).unwrap_or_default();
+        let foreign =
+            examples.iter().map(Stored::term).find(|it| !it.functor().is_some_and(is_known));
+        let text = foreign.map(|example| brief(training.background.program(), example));
+        text.map_or(Ok(()), |example| unfit(format!("so it cannot judge {example}")))
+    }
 }
 
 /// An example with a variable for each label.
@@ -56,25 +72,11 @@ impl Predictor {
         examples.positives.iter().chain(examples.negatives.iter().filter(move |_| is_sign))
     }
 
-    /// Refuses examples that are none, or that the model is not about.
+    /// Refuses to go on with no examples.
     pub(super) fn check_examples(&self) -> Result<(), Error> {
-        let (own, program) = (self.model.predicates(), self.task.background.program());
-        let known = self.model.form(&self.task, false).predicates;
-        let wanted = known.iter().chain(&own).unique().join(" or ");
-        let is_of = |example: &Stored, all: &IndexSet<Functor>| {
-            example.term().functor().is_some_and(|it| all.is_empty() || all.contains(&it))
-        };
-        let Some(first) = self.examples().next() else {
-            return Err(Error::Task(format!("there are no examples of {wanted}")));
-        };
-        let foreign = self.examples().find(|it| !is_of(it, &known) && !is_of(it, &own));
-        match foreign.or(Some(first).filter(|_| !self.examples().any(|it| is_of(it, &own)))) {
-            Some(example) => {
-                let (example, own) = (brief(program, example.term()), own.iter().join(", "));
-                Err(Error::Task(format!("the model is of {own}, so it cannot judge {example}")))
-            }
-            None => Ok(()),
-        }
+        let wanted = || self.model.form(&self.task, false).predicates.iter().join(" or ");
+        let none = || Error::Task(format!("there are no examples of {}", wanted()));
+        self.examples().next().map(drop).ok_or_else(none)
     }
 
     /// Makes these the examples, which [`Predictor::example`] gave, and gives the old ones.

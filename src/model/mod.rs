@@ -34,7 +34,7 @@ pub use ensemble::{Ensemble, Family, Link, Ranked};
 pub use examples::namer;
 pub use explain::{Explanation, Proof, Reason};
 pub use figures::class_name;
-pub use file::{Saved, model_file};
+pub use file::{Saved, clause_lines, model_file};
 pub use layout::Layout;
 pub use listing::WeightedRule;
 pub use performance::performance;

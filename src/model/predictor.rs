@@ -106,6 +106,7 @@ impl Predictor {
         if errors > 0 && !source.keep_going {
             return Err(Error::Task(format!("the examples' files have {errors} error(s)")));
         }
+        saved.model.check_subject(training, other.as_ref())?;
         let is_training = other.is_none();
         let predictor = Predictor::new(saved, other.unwrap_or_else(|| training.fork()))?;
         Ok(Predictor { is_training, ..predictor })

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{Query, Tree};
 use crate::atom;
-use crate::cover::node::{Aggregate, Bindings, Function, Reader, columns, number};
+use crate::cover::node::{Aggregate, Bindings, Function, LOCAL, Reader, columns, number};
 use crate::cover::{Arg, Fault, Literal, bits};
 use crate::term::Functor;
 
@@ -32,7 +32,7 @@ impl Router<'_> {
         Router { reader, total, answers: HashMap::default() }
     }
 
-    /// Decides together, on every example, the tests of some trees that many joins begin alike.
+    /// Decides together, on every example, the aggregates of some trees, which share joins.
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
     pub fn foresee(&mut self, trees: &[Tree], threads: usize) {
@@ -43,7 +43,8 @@ impl Router<'_> {
         for tree in trees {
             for (node, query) in tree.nodes.iter().zip(tree.queries()) {
                 // One that depends on the tests above it is reached by few examples.
-                if node.split.as_ref().is_some_and(|split| split.test.len() == query.len()) {
+                let is_whole = node.split.as_ref().is_some_and(|it| it.test.len() == query.len());
+                if is_whole && has_locals(&query) {
                     let read = compared(&query).filter(|_| is_ours).map(|(read, _)| read);
                     let goals = || query.iter().map(|goal| Literal::clone(goal)).collect();
                     let count =
@@ -104,14 +105,24 @@ impl Router<'_> {
         bits::subtract(&mut open, &answers.decided);
         if !bits::is_empty(&open) {
             let examples = bits::members(&open).map(|example| example as u32).collect();
-            let passed = Bindings::new(self.reader, examples).extend(query, self.reader)?;
-            passed.examples().iter().for_each(|&it| bits::insert(&mut answers.passed, it as usize));
+            let bindings = Bindings::new(self.reader, examples);
+            // The coverer keeps the joins that tests share, but would prove an aggregate each time.
+            let passed = match has_locals(query) {
+                true => bindings.extend(query, self.reader)?.examples().to_vec(),
+                false => bindings.cover(query, self.reader)?,
+            };
+            passed.into_iter().for_each(|it| bits::insert(&mut answers.passed, it as usize));
             bits::unite(&mut answers.decided, &open);
         }
         let mut passed = within.to_vec();
         bits::intersect(&mut passed, &answers.passed);
         Ok(passed)
     }
+}
+
+/// Whether a test has an aggregate or a negation with variables of its own.
+fn has_locals(query: &[Arc<Literal>]) -> bool {
+    query.iter().flat_map(|literal| literal.vars()).any(|var| var >= LOCAL)
 }
 
 /// The aggregate of a test that only compares one with a number, and the values that pass.

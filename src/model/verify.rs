@@ -18,8 +18,6 @@ use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// The examples in one question. Each question hands over the background's rules again.
 const BATCH: usize = 1000;
-/// The budgets of one background call that a whole example gets.
-const BUDGETS: usize = 4;
 /// Sums and means may round differently.
 const TOLERANCE: f64 = 1e-9;
 /// The most differences that a report lists.
@@ -78,7 +76,7 @@ impl Predictor {
         for (at, answer) in answers.iter().map(Stored::term).enumerate() {
             let example = || written(name(&examples[at]).term());
             if answer.as_atom() == Some(atom!("endless")) {
-                let why = "it has neither tabling nor a bound on depth";
+                let why = "it has no tabling and no bound on depth; if it only needs longer, raise the setting `inferences`";
                 return Err(Error::Task(format!("Scryer does not end on {}: {why}", example())));
             }
             let ours = prediction(&outputs, at);
@@ -106,7 +104,7 @@ impl Predictor {
         // The limit is on each example, and not on a question.
         let unlimited = Value::of(Stored::build(|heap| heap.int(1 << 50)).term());
         m.program_mut().set_flag(atom!("scryer_inferences"), unlimited.expect("it is ground"));
-        let limit = self.task.settings.inferences.saturating_mul(BUDGETS).min(1 << 40) as i64;
+        let limit = self.task.settings.inferences.min(1 << 40) as i64;
         let mut answers = Vec::new();
         for (number, batch) in examples.chunks(BATCH).enumerate() {
             if answers.len() < number * BATCH {

@@ -143,7 +143,7 @@ impl Bindings {
     }
 
     /// The examples on which `goals` succeed after the query, found without the bindings.
-    pub(super) fn cover(
+    pub fn cover(
         &self,
         goals: &[Arc<Literal>],
         reader: &mut Reader,

@@ -59,7 +59,7 @@ impl fmt::Display for Explanation {
         }
         match (&self.rest, self.omitted) {
             (None, 0) => Ok(()),
-            (None, more) => writeln!(f, "\nThere are {more} more like those."),
+            (None, more) => writeln!(f, "\n{more} more rule(s) are not shown."),
             (Some([start, others]), more) => {
                 if more > 0 {
                     writeln!(f, "{}  {more} other test(s)", weights(others))?;

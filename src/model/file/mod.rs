@@ -17,7 +17,7 @@ use super::{Error, Model};
 use crate::syntax::{Diagnostic, Encoding, Location};
 use crate::term::{Atom, Functor, Stored};
 pub(super) use write::head;
-pub use write::model_file;
+pub use write::{clause_lines, model_file};
 
 /// The newest format that can be read, and the one that is written.
 const FORMAT: i64 = 1;

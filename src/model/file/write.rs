@@ -14,7 +14,7 @@ use crate::cover::node::LOCAL;
 use crate::engine::{Program, clause_parts};
 use crate::model::layout::full_stop;
 use crate::model::{Family, Model, Summary, Tree};
-use crate::syntax::{self, Ops, WriteOptions};
+use crate::syntax::{self, OpKind, Ops, WriteOptions};
 use crate::task::ace::models::{self, Models};
 use crate::task::language::{Notation, Target};
 use crate::task::{Task, ace};
@@ -30,6 +30,8 @@ static OPS: LazyLock<Ops> = LazyLock::new(|| {
     for (name, op) in Ops::default().iter().filter(|it| !iso.split(' ').contains(&it.0.as_str())) {
         ops.add(0, op.kind, name);
     }
+    // Some read `- 3` as a number, and some as `-(3)`.
+    [Atom::MINUS, Atom::PLUS].into_iter().for_each(|sign| ops.add(0, OpKind::Fy, sign));
     ops
 });
 
@@ -54,7 +56,7 @@ pub fn model_file(model: &Model, task: &Task, folder: Option<&Path>) -> String {
         "% Learnt by Hornbeam. Load it after the background knowledge.\n".to_owned()
             + &format!("hornbeam_model([\n   {options}]).\n"),
         declarations(model, task, &clauses),
-        clauses.iter().map(|clause| laid_out(clause.term())).collect(),
+        clauses.iter().map(|clause| laid_out(clause.term(), "\n   ") + "\n").collect(),
         included.join("\n"),
         "% The training examples in each rule or leaf. If a clause is changed, they are counted again.\n"
             .to_owned()
@@ -62,6 +64,12 @@ pub fn model_file(model: &Model, task: &Task, folder: Option<&Path>) -> String {
             + &format!("hornbeam_end('{checksum}').\n"),
     ];
     parts.into_iter().filter(|part| !part.is_empty()).join("\n")
+}
+
+/// The model's own clauses as its file has them, each on one line.
+pub fn clause_lines(model: &Model, task: &Task) -> Vec<String> {
+    let clauses = clauses(model, task.background.program());
+    clauses.iter().map(|clause| laid_out(clause.term(), " ")).collect()
 }
 
 fn counts_fact(rows: &counts::Rows) -> Stored {
@@ -234,13 +242,12 @@ fn plain(term: Term<'_>) -> String {
     syntax::write(term, &OPS, &options(term))
 }
 
-fn laid_out(clause: Term<'_>) -> String {
+/// `gap` begins each line of the body.
+fn laid_out(clause: Term<'_>, gap: &str) -> String {
     let options = options(clause);
     let text = |term: Term<'_>| syntax::write(term, &OPS, &options);
-    let Some([head, body]) = clause.matching(Atom::NECK) else {
-        return full_stop(text(clause)) + "\n";
-    };
+    let Some([head, body]) = clause.matching(Atom::NECK) else { return full_stop(text(clause)) };
     let goals = body.conjuncts().into_iter().map(text).collect_vec();
-    let lines = goals.chunks(WIDTH).map(|line| line.join(", ")).join(",\n   ");
-    full_stop(format!("{} :-\n   {lines}", text(head))) + "\n"
+    let lines = goals.chunks(WIDTH).map(|line| format!("{gap}{}", line.join(", "))).join(",");
+    full_stop(format!("{} :-{lines}", text(head)))
 }

@@ -71,6 +71,11 @@ fn test_gives_the_figures_that_learn_does() {
             ];
             let learnt = json(&folder, &learn);
             assert_eq!(json(&folder, &["test", "m.pl", held])["test"], learnt["test"], "{learn:?}");
+            let saved = folder.read("m.pl").replace("\n   ", " ");
+            if learnt["members"].is_u64() {
+                let clauses = learnt["clauses"].as_array().unwrap();
+                assert!(clauses.iter().all(|it| saved.contains(it["text"].as_str().unwrap())));
+            }
             let own = json(&folder, &["test", "m.pl"]);
             assert_eq!(own["set"], "training");
             assert_eq!(own["accuracy"], learnt["train"]["accuracy"], "{learn:?}");
@@ -108,6 +113,10 @@ fn the_task_is_found_from_the_model_or_named() {
     folder.write("bare.b", "order(ada, tea, 60).");
     folder.write("bare.f", "loyal(ada).");
     assert_refused(&folder, &["test", "rules.pl", "bare"], "large/1");
+    assert_refused(&folder, &["test", "weighted.pl", "spending"], "models format");
+    folder.write("other.b", "");
+    folder.write("other.f", "royal(ada).");
+    assert_refused(&folder, &["test", "rules.pl", "other"], "but the task is of royal/1");
     folder.write("wrong.f", "royal(ada).");
     assert_refused(&folder, &["test", "rules.pl", "wrong.f"], "cannot judge royal(ada)");
 }
@@ -183,6 +192,18 @@ fn a_recursive_theory_answers_on_long_inputs() {
     assert!(output(&folder, &["predict", "m.pl", "new.pl"]).contains("a,z]\",z,pos,"));
     let why = output(&folder, &["explain", "m.pl", "final([a,b],X)"]);
     assert!(why.contains("       final([b],b)\n         first([b],b)\n"), "{why}");
+}
+
+#[test]
+fn an_abduced_theory_is_tested_on_the_examples_that_it_explains() {
+    let background = ":- modeh(1, wet(+x)). :- modeb(1, out(+x)). :- determination(slips/1, out/1).
+        :- set(abduce, true). :- abducible(wet/1). :- dynamic wet/1.
+        slips(X) :- wet(X). out(a). out(b).";
+    let files = [("t.b", background), ("t.f", "slips(a). slips(b)."), ("t.n", "slips(c).")];
+    let folder = Folder::new(&files);
+    let learnt = json(&folder, &["learn", "t", "-o", "m.pl"]);
+    assert!(learnt["clauses"][0]["text"].as_str().unwrap().starts_with("wet("), "{learnt}");
+    assert_eq!(json(&folder, &["test", "m.pl", "t.f", "t.n"])["accuracy"], 1.0);
 }
 
 #[test]
