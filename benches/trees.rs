@@ -1,4 +1,4 @@
-//! Times trees on the synthetic stand-in for the Sisyphus database.
+//! Times trees, and predictions by each kind of model, on the synthetic stand-in for the Sisyphus database.
 //!
 //! `cargo bench --bench trees [-- SEED...]` writes the stand-in for each seed with
 //! `../shared/tools/make_sisyphus.py`, and prints a row for each size and bias.
@@ -48,6 +48,27 @@ fn main() -> Result<()> {
             let accuracy = accuracy.unwrap_or_default();
             println!("| {file} | {train} | {seed} | {} | {leaves} | {accuracy} |", run.cost);
         }
+    }
+    predict(&seeds[0])
+}
+
+/// Times `predict` on all the clients, with models that were learnt from a sample of others.
+fn predict(seed: &str) -> Result<()> {
+    let (sample, full) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    generate(&format!("1{seed}"), sample.path(), 360, 0)?;
+    generate(seed, full.path(), 17_267, 0)?;
+    println!("\n| Model to predict with | Clauses | Seconds | Processor seconds | Peak MB |");
+    println!("|---|---|---|---|---|");
+    for learner in ["rules", "tree", "weighted", "forest", "boost"] {
+        let model = OsString::from(sample.path().join("model.pl"));
+        let options = ["--learner".into(), learner.into(), "-o".into(), model.clone()];
+        let learnt = timing::quickest(&sample.path().join("sisyphus.b"), &options)?.report;
+        let clauses =
+            learnt.context("the task was refused")?["clauses"].as_array().map_or(0, Vec::len);
+        let task = full.path().join("sisyphus.b").into();
+        let run = timing::quickest_of(&["predict".into(), model, task, "--json".into()])?;
+        run.report.context("the model was refused")?;
+        println!("| {learner} | {clauses} | {} |", run.cost);
     }
     Ok(())
 }

@@ -94,7 +94,9 @@ fn programs_give_the_same_predictions_in_swi_prolog() {
     };
     let loans = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/loans/loans.s");
     check(&loans, &[], "loan");
-    check(&loans, &["--learner=rules"], "loan");
+    for learner in ["rules", "forest", "boost", "weighted"] {
+        check(&loans, &["--learner", learner], "loan");
+    }
     check(&settings_file("uwcse"), &[], "uwcse");
     check(&settings_file("carcinogenesis"), &[], "canc_d");
 

@@ -282,3 +282,35 @@ fn a_tree_with_clauses_moved_or_deleted_predicts_as_its_program_does() {
             .for_each(|(at, goal)| assert_proves(&mut engine, goal, &table.outputs, at, &text));
     }
 }
+
+#[test]
+#[cfg(feature = "scryer")]
+fn scryer_reads_the_file_and_predicts_the_same() {
+    let mut scryer = scryer_prolog::MachineBuilder::default().build();
+    for seed in 0..24 {
+        let (mut maker, mut engine) = (Maker::new(seed), Engine::new());
+        let facts = maker.background().replace(". ", ".\n").lines().sorted().join("\n") + "\n";
+        engine.consult_text(&facts).unwrap();
+        let model = maker.model(seed / 2 % 6);
+        let (task, goals) = task(&mut engine, &model);
+        let outputs = model.outputs(&task, &mut Proving::new(&task)).unwrap();
+        // Each model's predicates replace those of the last, but an empty one would not.
+        if model.size() == 0 {
+            continue;
+        }
+        let text = model_file(&model, &task, None);
+        scryer.consult_module_string("user", facts + &text);
+        let check = |(at, goal): (usize, &String)| match outputs.chosen.get(at) {
+            None => format!("\\+ \\+ ({goal}, abs(L - ({:.15})) < 1.0e-9)", outputs.row(at)[0]),
+            Some(0) if !goal.contains('L') => format!("\\+ \\+ {goal}"),
+            Some(_) if !goal.contains('L') => format!("\\+ {goal}"),
+            Some(&class) => {
+                let class = syntax::writeq(outputs.classes[class].term(), &Ops::default());
+                format!("\\+ \\+ (once({goal}), L == ({class}))")
+            }
+        };
+        let query = goals.iter().enumerate().map(check).join(", ") + ", Agrees = yes.";
+        let answers = format!("{:?}", scryer.run_query(query).collect_vec());
+        assert!(answers.contains("Atom(\"yes\")"), "{answers}\n{text}");
+    }
+}
