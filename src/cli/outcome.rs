@@ -125,15 +125,18 @@ fn ensemble(
     Combined { ensemble, training, ranking, nodes, .. }: &Combined,
     clauses: Vec<String>,
 ) -> Json {
-    let rules = ensemble.weighted_rules().into_iter();
-    let rules =
-        rules.map(|it| json!({"body": it.body, "weights": it.weights, "examples": it.examples}));
+    let mut rules = ensemble.weighted_rules().into_iter();
+    let clause = |text| match rules.next() {
+        Some(it) => {
+            json!({"text": text, "body": it.body, "weights": it.weights, "examples": it.examples})
+        }
+        None => json!({"text": text}),
+    };
     let ranked = ranking.iter();
     let ranked = ranked
         .map(|it| json!({"test": query_text(&ensemble.target, &it.test).1, "share": it.share}));
     json!({
-        "clauses": clauses.into_iter().map(|text| json!({"text": text})).collect::<Json>(),
-        "rules": rules.collect::<Json>(),
+        "clauses": clauses.into_iter().map(clause).collect::<Json>(),
         "members": ensemble.members.len(),
         "classes": names(&ensemble.classes),
         "ranking": ranked.collect::<Json>(),

@@ -66,10 +66,12 @@ pub fn model_file(model: &Model, task: &Task, folder: Option<&Path>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).join("\n")
 }
 
-/// The model's own clauses as its file has them, each on one line.
+/// The clause of each rule or leaf as the model's file has it, each on one line.
 pub fn clause_lines(model: &Model, task: &Task) -> Vec<String> {
     let clauses = clauses(model, task.background.program());
-    clauses.iter().map(|clause| laid_out(clause.term(), " ")).collect()
+    // An ensemble's first clause only asks the others.
+    let own = clauses.iter().skip(usize::from(matches!(model, Model::Ensemble(_))));
+    own.map(|clause| laid_out(clause.term(), " ")).collect()
 }
 
 fn counts_fact(rows: &counts::Rows) -> Stored {

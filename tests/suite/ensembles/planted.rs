@@ -155,7 +155,7 @@ fn weighted_rules_recover_a_sum() {
         )
     });
     let report = learn(&folder, &["t.s", "--learner=weighted"]);
-    let rules = report["rules"].as_array().unwrap();
+    let rules = report["clauses"].as_array().unwrap();
     assert_eq!(rules.len(), 2, "{report:#}");
     for (rule, (body, weight)) in rules.iter().zip([("by(A,3)", -7.0), ("by(A,2)", 4.0)]) {
         assert_eq!(rule["body"], body);
