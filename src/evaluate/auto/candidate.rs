@@ -38,7 +38,7 @@ pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Cand
             Relational(Tree, Some(Confidence(0.01))),
             Relational(Weighted, None),
             Relational(Tree, Some(Confidence(0.25))),
-            Relational(Mdl, Some(RuleCost(0.2))),
+            Relational(Mdl, Some(RuleCost(0.4))),
             Relational(Rules, None),
         ],
         false => vec![
