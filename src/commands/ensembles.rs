@@ -9,7 +9,8 @@ use super::trial::Trial;
 use super::{Run, session, watched};
 use crate::builtins::write_output;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::{Combined, Learner, Learnt, learn_each};
+use crate::evaluate;
+use crate::learn::{Combined, Learner, Learnt};
 use crate::model::{Model, Score};
 use crate::task::{Subset, Task};
 use crate::term::{Atom, Cell};
@@ -27,6 +28,9 @@ pub fn register(table: &mut Builtins) {
     table
         .effect("weighted", 0, |m, _| named(m, "weighted", &[]))
         .help("weighted: Learns weighted rules, and prints them.");
+    table
+        .effect("auto", 0, |m, _| named(m, "auto", &[]))
+        .help("auto: Learns the model that does best in cross-validation, and says which that is.");
     table.effect("bagging", 2, |m, args| named(m, "bagging", args)).help(
         "bagging(tilde, +N): Learns a forest of N trees, which try every test unless query_sample_probability is set.",
     );
@@ -74,9 +78,8 @@ pub(super) fn induce(m: &mut Machine, algorithm: Cell) -> Result<bool, Stop> {
     let (kept, held_out) = trial.random_split();
     let test_examples = session::test_examples(m)?;
     let (learnt, test, predicted) = session::proving(m, task, |proving| {
-        let subsets = std::slice::from_ref(&kept);
-        let learnt = watched(task, |it| learn_each(task, (*learner).into(), subsets, proving, it));
-        let learnt = learnt?.swap_remove(0).0;
+        let (training, method) = (task.narrowed(&kept), (*learner).into());
+        let learnt = watched(task, |it| evaluate::learn(&training, method, proving, it))?;
         let examples = test_examples.unwrap_or_else(|| task.examples.select(&held_out));
         let (model, tested) = (learnt.model(), Task { examples, ..task.fork() });
         let is_tested = !Subset::all(&tested).is_empty();

@@ -15,7 +15,7 @@ use crate::term::{Cell, Value};
 
 pub fn register(table: &mut Builtins) {
     table.effect("nfold", 2, nfold).help(
-        "nfold(+Algorithm, +N): Cross-validates tilde, bagging(tilde,T), boosting(tilde,T), forest, boost, mdl or weighted on N stratified folds.",
+        "nfold(+Algorithm, +N): Cross-validates tilde, bagging(tilde,T), boosting(tilde,T), forest, boost, mdl, weighted or auto on N stratified folds.",
     );
     table
         .effect("nfold", 3, nfold)
