@@ -6,8 +6,10 @@ use super::Study;
 use super::trial::{Stage, Trial};
 use crate::model::Labels;
 
-/// The shares that a blend is dealt in.
-const SHARES: usize = 4;
+/// The most models in a blend.
+const MOST_PARTS: usize = 4;
+/// A difference is clear if it is this many standard errors.
+const CLEAR: f64 = 2.0;
 /// A class is rare if fewer than one example in this many has it.
 const RARE: usize = 5;
 
@@ -36,11 +38,13 @@ fn least<T>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> f64) -> Option<T
     items.map(|item| (key(&item), item)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
 }
 
-/// How much more one set of errors comes to than another, and the standard error of that.
-fn excess(errors: &[f64], over: &[f64], entries: &[usize]) -> (f64, f64) {
-    let differences = || entries.iter().map(|&entry| errors[entry] - over[entry]);
-    let (sum, squares): (f64, f64) = (differences().sum(), differences().map(|it| it * it).sum());
-    (sum, (squares - sum * sum / entries.len() as f64).max(0.0).sqrt())
+/// The sum of some values, and its standard error.
+pub fn summed(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let (count, sum, squares) = values
+        .fold((0.0, 0.0, 0.0), |(count, sum, squares), value: f64| {
+            (count + 1.0, sum + value, squares + value * value)
+        });
+    (sum, f64::max(squares - sum * sum / count, 0.0).sqrt())
 }
 
 impl Trial {
@@ -53,6 +57,19 @@ impl Trial {
 }
 
 impl Study<'_> {
+    /// How much more one set of errors comes to than another, and the standard error of that.
+    ///
+    /// Where folds are groups of like examples, they can differ by more than their examples would.
+    fn excess(&self, errors: &[f64], over: &[f64], entries: &[usize]) -> (f64, f64) {
+        let difference = |&entry: &usize| errors[entry] - over[entry];
+        let (sum, spread) = summed(entries.iter().map(difference));
+        let mean = sum / entries.len() as f64;
+        let folds = entries.chunk_by(|&a, &b| self.entries[a].0 == self.entries[b].0);
+        let (_, between) =
+            summed(folds.map(|fold| fold.iter().map(|it| difference(it) - mean).sum()));
+        (sum, spread.max(between))
+    }
+
     /// The choice that some of the entries lead to.
     pub fn choose(&self, trials: &[Trial], entries: &[usize]) -> Option<Choice> {
         let stages = trials.iter().enumerate().flat_map(|(trial, it)| {
@@ -71,50 +88,59 @@ impl Study<'_> {
             // The smallest that is within a standard error of the best (Breiman and others 1984).
             let (_, best) = least(stages.clone(), by_error)?;
             let is_near = |(_, stage): &(Part, &Stage)| {
-                let (excess, spread) = excess(&stage.errors, &best.errors, entries);
+                let (excess, spread) = self.excess(&stage.errors, &best.errors, entries);
                 excess <= spread
             };
             return least(stages.filter(is_near), |(_, stage)| stage.size).map(alone);
         }
-        // Errors are a noisier guide than losses, so a learner without a loss must win clearly.
+        // Errors are a noisier guide than losses, so a learner without a loss must win clearly, or be perfect.
         let others = stages.filter(|(part, _)| !trials[part.trial].candidate.is_additive());
         match (self.blend(trials, entries), least(others, by_error).map(alone)) {
             (Some(blend), Some(other)) => {
-                let (excess, spread) = excess(&blend.errors, &other.errors, entries);
-                Some(if excess >= spread { other } else { blend })
+                let (excess, spread) = self.excess(&blend.errors, &other.errors, entries);
+                Some(if excess > CLEAR * spread || total(&other.errors, entries) == 0.0 {
+                    other
+                } else {
+                    blend
+                })
             }
             (blend, other) => blend.or(other),
         }
     }
 
-    /// Each share in turn goes to the trial that then leaves least loss (Caruana and others 2004).
+    /// The mean of the additive trials that are as good as the best, and of any that clearly help.
+    ///
+    /// Weights that were fitted would follow the noise of a few examples.
     fn blend(&self, trials: &[Trial], entries: &[usize]) -> Option<Choice> {
         let additive = trials.iter().enumerate().filter(|(_, trial)| trial.candidate.is_additive());
-        let best =
-            additive.filter_map(|(at, trial)| Some((at, trial.best(entries)?))).collect_vec();
-        let (mut taken, mut mean) = (Vec::new(), None::<Stage>);
-        for count in 1..=SHARES {
-            let with = |&(trial, (stage, added)): &(usize, (usize, &Stage))| {
-                let pairs = mean.as_ref().unwrap_or(added).scores.iter().zip(&added.scores);
-                let scores = pairs.map(|(mean, added)| mean + (added - mean) / count as f64);
-                ((trial, stage), self.stage(scores.collect()))
-            };
-            let (next, stage) = least(best.iter().map(with), |it| total(&it.1.losses, entries))?;
-            taken.push(next);
-            mean = Some(stage);
+        let mut ranked =
+            additive.filter_map(|(at, it)| Some((at, it.best(entries)?))).collect_vec();
+        ranked.sort_by(|a, b| {
+            total(&a.1.1.losses, entries).total_cmp(&total(&b.1.1.losses, entries))
+        });
+        let &(trial, (stage, best)) = ranked.first()?;
+        let (mut taken, mut mean) = (vec![(trial, stage)], self.stage(best.scores.clone()));
+        for &(trial, (stage, added)) in &ranked[1..] {
+            let (pairs, count) = (mean.scores.iter().zip(&added.scores), taken.len() as f64 + 1.0);
+            let with =
+                self.stage(pairs.map(|(mean, added)| mean + (added - mean) / count).collect());
+            let (behind, spread) = self.excess(&added.losses, &best.losses, entries);
+            let (gain, doubt) = self.excess(&mean.losses, &with.losses, entries);
+            if taken.len() < MOST_PARTS && (behind <= spread || gain > CLEAR * doubt) {
+                taken.push((trial, stage));
+                mean = with;
+            }
         }
-        let part =
-            |(count, (trial, stage))| Part { trial, stage, share: count as f64 / SHARES as f64 };
-        let parts = taken.into_iter().sorted().dedup_with_count().map(part).collect();
-        let errors = mean?.errors;
-        // On so few, a model that seems level with the majority is more often below it than above.
+        let share = 1.0 / taken.len() as f64;
+        let parts = taken.into_iter().map(|(trial, stage)| Part { trial, stage, share }).collect();
+        // A model that seems level with the majority is more often below it than above.
         let shunning = self.rare_class().filter(|(_, misses)| {
-            let (excess, spread) = excess(misses, &errors, entries);
-            excess <= spread
+            let (excess, spread) = self.excess(misses, &mean.errors, entries);
+            excess <= CLEAR * spread
         });
         Some(match shunning {
             Some((class, errors)) => Choice { parts, errors, shunned: Some(class) },
-            None => Choice { parts, errors, shunned: None },
+            None => Choice { parts, errors: mean.errors, shunned: None },
         })
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::Study;
-use super::choice::Choice;
+use super::choice::{Choice, summed};
 use super::trial::Trial;
 use crate::learn::Note;
 use crate::model::{Labels, class_name};
@@ -34,9 +34,8 @@ impl Study<'_> {
     /// What some errors come to, and its standard error.
     fn figure(&self, errors: &[f64]) -> (f64, f64) {
         let all: f64 = self.entries.iter().map(|it| self.loss.weight(it.1 as usize)).sum();
-        let (sum, squares): (f64, f64) =
-            (errors.iter().sum(), errors.iter().map(|it| it * it).sum());
-        let spread = (squares - sum * sum / errors.len() as f64).max(0.0).sqrt() / all;
+        let (sum, spread) = summed(errors.iter().copied());
+        let spread = spread / all;
         match self.loss.labels {
             Labels::Classes { .. } => (1.0 - sum / all, spread),
             Labels::Numbers { .. } if sum == 0.0 => (0.0, 0.0),
@@ -79,7 +78,7 @@ impl Study<'_> {
         let shunned = shunned.map(|class| class_name(self.blank.classes[class]));
         if let Some(class) = &shunned {
             text += &format!(
-                "Predicting {class} was no more accurate than never doing so, so the model only gives \
+                "Predicting {class} was not clearly more accurate than never doing so, so the model only gives \
                  its probability. To predict it, set cutoff or class_weights.\n"
             );
         }

@@ -64,7 +64,7 @@ impl Path {
             Head::new(&inputs.iter().copied().filter(|it| !is_attribute(it)).collect_vec(), &rows);
         let variable = |typed @ (number, kind): (u32, Kind)| {
             let usage = match is_attribute(&typed) {
-                true => head.usage(typed, false, (&rows, None), schema),
+                true => head.usage(typed, false, (&rows, &[]), schema),
                 false => Usage { is_link: true, ..Usage::default() },
             };
             Variable { number, kind, layer: 0, usage, is_replaceable: false }
@@ -186,8 +186,11 @@ impl Path {
         }
         let renumbered = |set: &Vec<u32>| set.iter().map(|&var| numbers[var as usize]).collect();
         self.constants.push(join.constants.iter().map(renumbered).collect());
+        // A name is one even where it repeats because many examples lead to its object.
+        let inputs = join.call.inputs().map(|(var, _)| numbers[var as usize]);
+        let owners = self.owner.into_iter().chain(inputs.last()).dedup().collect_vec();
         for (number, kind, is_constant) in outputs {
-            let usage = head.usage((number, kind), is_constant, (&self.rows, self.owner), schema);
+            let usage = head.usage((number, kind), is_constant, (&self.rows, &owners), schema);
             let (layer, is_replaceable) = (self.length(), join.is_tabular);
             self.variables.push(Variable { number, kind, layer, usage, is_replaceable });
         }

@@ -41,7 +41,6 @@ struct Spread {
     distinct: usize,
     numbers: usize,
     are_whole: bool,
-    owned: Vec<Value>,
     names_examples: bool,
 }
 
@@ -56,25 +55,28 @@ impl Head {
         Head { kinds: identifiers.iter().filter_map(|typed| typed.1).collect(), names }
     }
 
-    /// The usage of a variable, on a path that starts from the head's variable `owner`.
+    /// The usage of a variable, given those whose objects it may merely name.
     pub fn usage(
         &self,
         (var, kind): (u32, Kind),
         is_constant: bool,
-        (rows, owner): (&Rows, Option<u32>),
+        (rows, owners): (&Rows, &[u32]),
         schema: &Schema,
     ) -> Usage {
         let is = |set: &HashSet<Value>| kind.is_some_and(|kind| set.contains(&kind));
-        let spread = self.spread(rows, var, owner);
+        let spread = self.spread(rows, var);
         let are_fractions = spread.numbers > 0 && !spread.are_whole;
         let (is_few, is_compared) =
             (spread.distinct <= FEW_NUMBERS, is(&schema.ordered) || is(&schema.equated));
         let is_link = kind.is_some() || !are_fractions;
+        let names_owner = |&owner: &u32| {
+            let owned = owned(rows.values(var), rows.values(owner), rows.examples().len());
+            is_identifier(&owned) || !is(&schema.ordered) && seldom_repeat(&owned)
+        };
         let is_name = is(&self.kinds)
             || kind.is_none() && spread.names_examples
             || is(&schema.local) && !is_constant && !is_compared
-            || is_identifier(&spread.owned)
-            || !is(&schema.ordered) && seldom_repeat(&spread.owned);
+            || owners.iter().any(names_owner);
         if is_name {
             return Usage { is_link, ..Usage::default() };
         }
@@ -87,7 +89,7 @@ impl Head {
         Usage { category, is_measure, is_link }
     }
 
-    fn spread(&self, rows: &Rows, var: u32, owner: Option<u32>) -> Spread {
+    fn spread(&self, rows: &Rows, var: u32) -> Spread {
         let (values, count) = (rows.values(var), rows.examples().len());
         let mut seen = bits::empty(values.sorted.len());
         (0..count).for_each(|row| bits::insert(&mut seen, values.rank(row) as usize));
@@ -98,7 +100,6 @@ impl Head {
             distinct,
             numbers,
             are_whole: found().take(numbers).all(|it| matches!(it.term().view(), View::Int(_))),
-            owned: owner.map(|it| owned(values, rows.values(it), count)).unwrap_or_default(),
             names_examples: 2 * found().filter(|it| self.names.contains(it)).count() > distinct,
         }
     }
