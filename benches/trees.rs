@@ -3,31 +3,19 @@
 //! `cargo bench --bench trees [-- SEED...]` writes the stand-in for each seed with
 //! `../shared/tools/make_sisyphus.py`, and prints a row for each size and bias.
 
+mod stand_in;
 mod timing;
 
 use std::ffi::OsString;
-use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 /// The file that is learnt from, and the numbers of training and of test clients.
 const CASES: [(&str, u32, u32); 3] =
     [("sisyphus.s", 360, 0), ("sisyphus.s", 17_267, 0), ("sisyphus.b", 17_267, 5_000)];
 
-fn generate(seed: &str, folder: &Path, train: u32, test: u32) -> Result<()> {
-    let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/tools/make_sisyphus.py");
-    let sizes = [format!("--train={train}"), format!("--test={test}")];
-    let output = Command::new("python3").arg(tool).arg(seed).arg(folder).args(sizes).output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
-}
-
 fn main() -> Result<()> {
-    let mut seeds: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
-    if seeds.is_empty() {
-        seeds = (1..=5).map(|seed| seed.to_string()).collect();
-    }
+    let seeds = stand_in::seeds(5);
     println!(
         "| Task | Clients | Seed | Seconds | Processor seconds | Peak MB | Leaves | Test accuracy |"
     );
@@ -35,7 +23,7 @@ fn main() -> Result<()> {
     for (file, train, test) in CASES {
         for seed in &seeds {
             let folder = tempfile::tempdir()?;
-            generate(seed, folder.path(), train, test)?;
+            stand_in::generate(seed, folder.path(), train, test)?;
             let mut options: Vec<OsString> = vec!["--learner=tree".into()];
             if test > 0 {
                 options.extend(["--test".into(), folder.path().join("sisyphus_test").into()]);
@@ -55,8 +43,8 @@ fn main() -> Result<()> {
 /// Times `predict` on all the clients, with models that were learnt from a sample of others.
 fn predict(seed: &str) -> Result<()> {
     let (sample, full) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    generate(&format!("1{seed}"), sample.path(), 360, 0)?;
-    generate(seed, full.path(), 17_267, 0)?;
+    stand_in::generate(&format!("1{seed}"), sample.path(), 360, 0)?;
+    stand_in::generate(seed, full.path(), 17_267, 0)?;
     println!("\n| Model to predict with | Clauses | Seconds | Processor seconds | Peak MB |");
     println!("|---|---|---|---|---|");
     for learner in ["rules", "tree", "weighted", "forest", "boost"] {

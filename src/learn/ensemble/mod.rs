@@ -77,7 +77,8 @@ pub fn induce(
 
 /// Learns a model for each job. They run side by side, and share all the work that needs no labels.
 ///
-/// An interrupt leaves each with its model so far.
+/// No job sees a label outside its examples. But tests are listed on all the examples, so a model may
+/// differ from that of a task with only those. An interrupt leaves each job with its model so far.
 pub fn induce_each(
     task: &Task,
     data: &Dataset,

@@ -2,7 +2,7 @@
 //!
 //! Under a tree's node, a test covers those of the node's examples that it would cover after just
 //! the literals that it shares variables with. So the refinements of a [`Conjunction`] are listed
-//! once, on all the examples and with no label in sight, for every node of every tree of every fold.
+//! once, on all the examples and with no label in sight, for every node of every tree of every model.
 
 mod group;
 mod listing;
