@@ -93,7 +93,11 @@ impl Evaluation {
             let tasks =
                 contestants.iter().map(|it| aleph::input_files(&mut it.task.background.fork()));
             let inputs: Vec<PathBuf> = tasks.flatten().chain(self.merge.clone()).collect();
-            self.testing.curve_files().iter().try_for_each(|(path, _)| check_output(path, &inputs))
+            let programs = contestants.iter().map(|it| it.task.background.program());
+            let files = self.testing.curve_files();
+            programs.chain([m.program()]).try_for_each(|program| {
+                files.iter().try_for_each(|(path, _)| check_output(path, &inputs, program))
+            })
         });
         if status != 0 {
             return status;

@@ -78,9 +78,11 @@ impl Export {
         let title = saved.title();
         match saved.own_task() {
             Err(why) if !self.model.names_any(&job) => {
-                output.map_or(Ok(()), |it| check_output(it, std::slice::from_ref(&saved.path)))?;
+                saved.impose_schema(m.program_mut());
+                let inputs = std::slice::from_ref(&saved.path);
+                output.map_or(Ok(()), |it| check_output(it, inputs, m.program()))?;
                 report(m, Diagnostic::warning(None, format!("{why}, so the report has no scores")));
-                Ok(html_report(&saved.model, &title, None))
+                Ok(html_report(&saved.model, &title, m.program(), None))
             }
             _ => self.model.using(m, saved, job, |predictor| Ok(predictor.to_html(&title)?)),
         }

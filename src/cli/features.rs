@@ -36,7 +36,7 @@ impl Features {
             let files = output.as_ref().map_or(Ok(Vec::new()), |stem| flattening.files(stem))?;
             let mut inputs = [aleph::input_files(m), flattening.examples.clone()].concat();
             inputs.extend(flattening.using.clone());
-            files.iter().try_for_each(|(path, _)| check_output(path, &inputs))?;
+            files.iter().try_for_each(|(path, _)| check_output(path, &inputs, m.program()))?;
             let task = Task::declared_on(m);
             let sheet = flattening.sheet(m, task)?;
             files.iter().try_for_each(|(path, text)| save(path, &text(&sheet)))?;

@@ -37,9 +37,9 @@ pub struct Learn {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 
-    /// Test the model on STEM.f and STEM.n, or on STEM.kb
+    /// Test the model on STEM.f and STEM.n, on STEM.kb, or on tables; repeat it for each CSV file
     #[arg(long, value_name = "STEM")]
-    test: Option<PathBuf>,
+    test: Vec<PathBuf>,
 
     /// The learner [default: rules for an Aleph task, tree for an ACE one]
     #[arg(long)]
@@ -149,8 +149,11 @@ impl Learn {
     fn load(&self, m: &mut Machine) -> anyhow::Result<(Task, Option<Task>)> {
         self.readable.apply(m)?;
         let test = self.options.load(m, &self.task, |m| self.test_task(m))?;
-        let inputs = aleph::input_files(m);
-        self.output.iter().chain(&self.svg).try_for_each(|path| check_output(path, &inputs))?;
+        let inputs = [aleph::input_files(m), self.test.clone()].concat();
+        self.output
+            .iter()
+            .chain(&self.svg)
+            .try_for_each(|path| check_output(path, &inputs, m.program()))?;
         if self.svg.is_some() && self.svg == self.output {
             bail!("the model and its drawing need a file each");
         }
@@ -162,11 +165,11 @@ impl Learn {
     }
 
     fn test_task(&self, m: &mut Machine) -> Result<Option<Task>, Stop> {
-        let Some(path) = &self.test else {
+        if self.test.is_empty() {
             let examples = aleph::test_examples(m);
             return Ok(examples.map(|examples| Task { examples, ..Task::declared_on(m) }));
-        };
+        }
         let form = data::Form { predicates: Task::declared_on(m).targets(), ..Default::default() };
-        data::read(m, std::slice::from_ref(path), &form).map(Some)
+        data::read(m, &self.test, &form).map(Some)
     }
 }

@@ -104,7 +104,10 @@ impl ModelOptions {
         let checked = |predictor: &mut Predictor| {
             let read = aleph::input_files(&mut predictor.task.background);
             let inputs = [read, own, paths.clone(), vec![self.model.clone()]].concat();
-            Ok(output.map_or(Ok(()), |it| check_output(it, &inputs)).and_then(|()| work(predictor)))
+            let program = predictor.task.background.program();
+            Ok(output
+                .map_or(Ok(()), |it| check_output(it, &inputs, program))
+                .and_then(|()| work(predictor)))
         };
         Predictor::using(saved, &training, source, &mut |problem| report(m, problem), checked)?
     }

@@ -12,6 +12,7 @@ use super::output::{print_result, save};
 use crate::engine::Machine;
 use crate::model::Predictor;
 use crate::syntax;
+use crate::task::tables::Legend;
 
 /// Score a saved model on labelled examples
 #[derive(clap::Args)]
@@ -108,7 +109,11 @@ impl Test {
                 return Ok(Shown::Text(predictor.performance(&predictions)));
             }
             let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
-            Ok(Shown::Json(json!({"accuracy": accuracy, "set": predictor.set(), "test": figures})))
+            let mut result = json!({"accuracy": accuracy, "set": predictor.set(), "test": figures});
+            if let Some(legend) = Legend::of(predictor.task.background.program()) {
+                result["positive"] = json!(legend.positive);
+            }
+            Ok(Shown::Json(result))
         })
     }
 }

@@ -180,10 +180,7 @@ impl Options {
         self.files.apply(m);
         builtins::confine_beside(m, path);
         builtins::set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
-        let read = load(m).map_err(|stop| match stop {
-            Stop::Halt(status) => Error::Halt(status),
-            _ => Error::Interrupted,
-        })?;
+        let read = load(m).map_err(|stop| Error::of(m, stop))?;
         let errors = builtins::printed_errors(m);
         if errors > 0 && !self.keep_going {
             bail!("stopped by {errors} error(s) above; --keep-going goes on with the rest");

@@ -14,6 +14,7 @@ use crate::model::{
 };
 use crate::task::Task;
 use crate::task::settings::WhyNot;
+use crate::task::tables::Legend;
 use crate::term::Value;
 
 /// A tested model.
@@ -72,6 +73,7 @@ impl Outcome {
             Learning::List(learnt) => list_report(learnt, test.as_ref()),
             Learning::Ensemble(learnt) => ensemble_report(learnt, test.as_ref()),
         };
+        let report = Legend::above(report, task.background.program());
         self.notes.iter().fold(report, |report, note| format!("{report}\n{}", note.text))
     }
 
@@ -86,6 +88,9 @@ impl Outcome {
             Learning::Ensemble(learnt) => ensemble(learnt, clause_lines(&self.model, task)),
         };
         result["test"] = json!(self.test.as_ref().map(Predictions::figures));
+        if let Some(legend) = Legend::of(task.background.program()) {
+            result["positive"] = json!(legend.positive);
+        }
         self.notes.iter().for_each(|note| result[note.key] = note.json.clone());
         result
     }

@@ -37,7 +37,7 @@ impl Saved {
     }
 
     /// Gives a program the model's schema. Its task may since have been imported in another way.
-    pub(super) fn impose_schema(&self, program: &mut Program) {
+    pub fn impose_schema(&self, program: &mut Program) {
         if !self.schema.is_empty() {
             program.abolish(Schema::functor());
         }

@@ -14,6 +14,7 @@ use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
 use crate::task::ace::models;
 use crate::task::language::Notation;
+use crate::task::tables::Legend;
 use crate::task::{Task, aleph};
 use crate::term::{Atom, Functor, Heap, Stored, Value};
 
@@ -153,7 +154,7 @@ impl Predictor {
     pub fn performance(&self, predictions: &Predictions) -> String {
         let score = predictions.score();
         let auc = predictions.auc().map(number);
-        match (&self.model, score.confusion()) {
+        let report = match (&self.model, score.confusion()) {
             (Model::Rules(_), Some(confusion)) => {
                 let set = if self.is_training { "Training" } else { "Test" };
                 let auc = auc.map(|auc| format!("AUC = {auc}\n"));
@@ -164,7 +165,8 @@ impl Predictor {
                 let auc = auc.map(|auc| format!("    AUC: {auc}\n"));
                 performance(set, Some(&score)) + &auc.unwrap_or_default()
             }
-        }
+        };
+        Legend::above(report, self.task.background.program())
     }
 }
 

@@ -9,7 +9,9 @@ use super::{
     Ensemble, Error, Errors, Family, Layout, Leaves, Matrix, Model, Predictions, Predictor, Query,
     Rules, Score, Tree, class_name, query_text,
 };
+use crate::engine::Program;
 use crate::syntax::Ops;
+use crate::task::tables::Legend;
 
 /// The tests of an ensemble that are listed.
 const MOST_TESTS: usize = 30;
@@ -21,12 +23,20 @@ impl Predictor {
     pub fn to_html(&mut self, title: &str) -> Result<String, Error> {
         let has_examples = !self.is_training || self.examples().next().is_some();
         let tested = has_examples.then(|| self.test()).transpose()?;
-        Ok(html_report(&self.model, title, tested.as_ref().map(|it| (self.set(), it))))
+        let program = self.task.background.program();
+        Ok(html_report(&self.model, title, program, tested.as_ref().map(|it| (self.set(), it))))
     }
 }
 
 /// The page for a model, with its predictions for a set of examples that has a name.
-pub fn html_report(model: &Model, title: &str, tested: Option<(&str, &Predictions)>) -> String {
+///
+/// The program's schema, if it has one, names the classes.
+pub fn html_report(
+    model: &Model,
+    title: &str,
+    program: &Program,
+    tested: Option<(&str, &Predictions)>,
+) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -39,6 +49,7 @@ pub fn html_report(model: &Model, title: &str, tested: Option<(&str, &Prediction
             body {
                 h1 { (title) }
                 p { (summary(model)) }
+                @if let Some(legend) = Legend::of(program) { p { (legend.to_string()) } }
                 @if let Some((set, predictions)) = tested { (scores(set, predictions)) }
                 @match model {
                     Model::Rules(it) => (rules(it)),

@@ -197,6 +197,9 @@ pub fn check_not_input(m: &mut Machine, path: &Path) -> std::io::Result<()> {
     let inputs = input_files(m).into_iter().chain(main_file(m)).collect::<Vec<_>>();
     match inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
         true => Err(std::io::Error::other("it is one of the task's own files")),
+        false if super::tables::is_source(path, m.program()) => {
+            Err(std::io::Error::other("it holds tables of data"))
+        }
         false => Ok(()),
     }
 }

@@ -42,6 +42,12 @@ use language::Language;
 
 /// Reads the Aleph or ACE task at `path`, in place of the last one. Problems are reported.
 pub fn load(machine: &mut Machine, path: &Path) -> Result<(), Stop> {
+    if tables::holds_tables(path) {
+        return Err(refusal(format!(
+            "{} holds data, and is no task; make one with hornbeam import",
+            path.display()
+        )));
+    }
     match ace::stem(path) {
         Some(stem) => ace::load(machine, &stem),
         None => aleph::load(machine, path),

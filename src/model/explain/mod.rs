@@ -18,6 +18,7 @@ use super::{
 };
 use crate::cover::node::Reader;
 use crate::cover::{Fault, Literal, Prover};
+use crate::task::tables::Legend;
 use crate::term::{Stored, Term};
 pub use proof::Proof;
 use proof::{Attempt, attempt, proofs};
@@ -70,7 +71,13 @@ impl Predictor {
         let others = self.replace_examples(vec![example.clone()]);
         let explained = self.explain_only(&example);
         self.task.examples = others;
-        explained
+        let mut explained = explained?;
+        if let Model::Ensemble(_) = self.model
+            && let Some(legend) = Legend::of(self.task.background.program())
+        {
+            explained.summary = format!("{legend} {}", explained.summary);
+        }
+        Ok(explained)
     }
 
     fn explain_only(&mut self, example: &Stored) -> Result<Explanation, Error> {

@@ -73,10 +73,12 @@ pub struct Row {
 impl Schema {
     /// Whether a table's rows are named by their key in facts. Else they are numbered.
     ///
-    /// A list is slow to read, so a composite key is kept only where predictions show it.
+    /// A list is slow to read, so a composite key is kept only where a model may name a row, as it
+    /// may a parent, or where predictions show it. A row's number would change with the rows' order.
     pub fn is_keyed(&self, table: usize) -> bool {
         let width = self.tables[table].key.len();
-        width == 1 || width > 1 && table == self.target.table
+        let is_parent = self.joins.iter().any(|join| join.parent.table == table);
+        width == 1 || width > 1 && (table == self.target.table || is_parent)
     }
 
     /// A model's class as the target's column has it, given the model's names for the signs.

@@ -39,6 +39,10 @@ fn needs(schema: &Schema, relations: &[(Functor, Relation)], is_labelled: bool) 
             Relation::Parent(at) | Relation::Count(at) => {
                 let join = &schema.joins[at];
                 [&join.child, &join.parent].iter().for_each(|side| need(side.table, &side.columns));
+                if let Relation::Parent(_) = relation {
+                    // A model may name a parent by its key.
+                    need(join.parent.table, &schema.tables[join.parent.table].key);
+                }
             }
         }
     }
@@ -161,6 +165,7 @@ impl Fresh {
             let table = aligned(entity, &needs[at], table.unwrap_or_default())?;
             settle(entity, &table, reading)?;
             match table.check_key(&entity.key) {
+                _ if entity.key.is_empty() => {}
                 Err(error) if is_target => {
                     return Err(Error(format!("{error}, but it is the key")));
                 }

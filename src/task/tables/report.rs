@@ -181,7 +181,8 @@ impl fmt::Display for Report {
         }
         let class = |(name, count): &(String, usize)| {
             let is_positive = target.signs.as_ref().is_some_and(|[positive, _]| positive == name);
-            format!("{count} {}{}", shown(name), if is_positive { " (positive)" } else { "" })
+            let of = if name.starts_with(|c: char| c.is_ascii_digit()) { "of class " } else { "" };
+            format!("{count} {of}{}{}", shown(name), if is_positive { " (positive)" } else { "" })
         };
         let classes = match self.classes.len() {
             0 => "each a number".into(),

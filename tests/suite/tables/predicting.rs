@@ -100,3 +100,61 @@ fn a_composite_key_has_a_column_for_each_part() {
     );
     assert!(output(&folder, "explain model.pl 0,2 t.csv").starts_with("t_kind([0,2],_): c"));
 }
+
+#[test]
+fn a_target_table_with_no_key_is_predicted_by_row() {
+    let row = |at: usize| format!("{},{}", ["red", "blue", "green"][at % 3], at % 3 / 2);
+    let folder = Folder::new(&[
+        ("t.csv", &table("colour,ripe", 30, row)),
+        ("new.csv", "colour,ripe\ngreen,1\nred,0\ngreen,1\n"),
+    ]);
+    let report = output(&folder, "import t.csv --target ripe -o task");
+    assert!(report.contains("20 of class 0, 10 of class 1 (positive)"), "{report}");
+    output(&folder, "learn task -o model.pl");
+    let found = predictions(&output(&folder, "predict model.pl new.csv"));
+    assert_eq!(found, ["row prediction", "1 1", "2 0", "3 1"]);
+    assert_eq!(json(&folder, "test model.pl new.csv")["accuracy"], 1.0);
+}
+
+#[test]
+fn a_parent_keeps_its_name_when_its_rows_are_reordered() {
+    let line = |at: usize| format!("s{},l{}", at % 2, at % 3);
+    let label = |at: usize| if at % 6 == 1 { "yes" } else { "no" };
+    let batch = |at: usize| format!("{at},{},{}", line(at), label(at));
+    let folder = Folder::new(&[
+        ("batches.csv", &table("id,site_id,line_id,bad", 60, batch)),
+        ("lines.csv", &table("site_id,line_id,crew", 6, |at| line(at) + ",3")),
+        ("new/lines.csv", &table("site_id,line_id,crew", 6, |at| line(7 - at) + ",3")),
+    ]);
+    output(&folder, "import batches.csv lines.csv --target bad -o task");
+    let modes = folder.read("task.b") + ":- modeb(1, batches_lines(+batches, #lines)).\n";
+    folder.write("task.b", modes);
+    output(&folder, "learn task -o model.pl");
+    assert_eq!(json(&folder, "test model.pl batches.csv new/lines.csv")["accuracy"], 1.0);
+}
+
+#[test]
+fn learn_tests_on_tables_or_says_which_is_missing() {
+    let folder = learnt("tree");
+    let line = "learn task --learner tree --test people.csv";
+    refused(&folder, line, &["needs the table visits"]);
+    // Other visits must change the score.
+    folder.write("small/visits.csv", "person_id,size\n001,2.5\n");
+    let result = json(&folder, &format!("{line} --test small/visits.csv"));
+    let saved = json(&folder, "test model.pl people.csv small/visits.csv");
+    assert_eq!(result["test"], saved["test"]);
+    assert_ne!(saved["accuracy"], 1.0);
+}
+
+#[test]
+fn reports_say_which_value_is_positive() {
+    let (folder, legend) = (learnt("weighted"), r#"pos (+) is "gone", and neg (-) is "here""#);
+    for line in ["learn task", "learn task --learner tree", "test model.pl", "explain model.pl 002"]
+    {
+        assert!(output(&folder, line).contains(legend), "{line}");
+    }
+    assert!(output(&folder, "export model.pl").contains(&legend.replace('"', "&quot;")));
+    for line in ["learn task", "test model.pl"] {
+        assert_eq!(json(&folder, line)["positive"], "gone");
+    }
+}

@@ -46,3 +46,41 @@ fn names_and_values_stay_text() {
         output(&folder, "learn \"it's\" --learner tree");
     }
 }
+
+#[test]
+fn no_result_replaces_the_tables_that_a_task_came_from() {
+    let folder = Folder::new(&[("t.csv", &people()), ("held.csv", &people())]);
+    let database = rusqlite::Connection::open(folder.path().join("data.db")).unwrap();
+    database.execute("CREATE TABLE t(id)", []).unwrap();
+    output(&folder, "import t.csv --target left -o t");
+    // Results may be named after a table, and may replace earlier ones.
+    folder.write("out/t.csv", "");
+    for line in ["learn t -o t.pl", "predict t.pl -o out/t.csv", "export t.pl --sql t.sql"] {
+        output(&folder, line);
+        output(&folder, line);
+    }
+    for line in [
+        "learn t -o t.csv",
+        "learn t -o data.db",
+        "learn t --test held.csv -o held.csv",
+        "predict t.pl held.csv -o t.csv",
+        "export t.pl --sql t.csv",
+        "export t.pl --html t.csv",
+        "compare t --learner tree --sample-size 8,12 --curve t",
+    ] {
+        refused(&folder, line, &["nothing is written over it"]);
+    }
+    let saving = super::run(&folder, "-g \"read_all(t), induce, save_model('t.csv')\"");
+    assert!(saving.stderr.contains("holds tables"), "{}", saving.stderr);
+    std::fs::remove_file(folder.path().join("t.b")).unwrap();
+    refused(&folder, "export t.pl --html t.csv", &["nothing is written over it"]);
+    assert_eq!([folder.read("t.csv"), folder.read("held.csv")], [people(), people()]);
+}
+
+#[test]
+fn a_table_in_the_place_of_a_task_points_to_import() {
+    let folder = Folder::new(&[("t.csv", &people())]);
+    for command in ["learn", "cv", "check"] {
+        refused(&folder, &format!("{command} t.csv"), &["t.csv", "hornbeam import"]);
+    }
+}

@@ -11,7 +11,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::table::{Table, cleaned};
-use super::{Error, Outcome, Reading};
+use super::{Error, Outcome, Reading, Schema, names};
+use crate::engine::Program;
 
 /// What a file holds, as far as its first bytes tell.
 #[derive(PartialEq)]
@@ -38,6 +39,28 @@ fn content(path: &Path) -> Content {
 pub fn holds_tables(path: &Path) -> bool {
     let is_named = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
     is_named("csv") || is_named("tsv") || content(path) == Content::Database
+}
+
+/// Whether a program's tables may have been imported from a file: it is a database, or it has the
+/// name and the columns of one of them.
+///
+/// A task does not record those files, since they may move or be copied.
+pub fn is_source(path: &Path, program: &Program) -> bool {
+    if !path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+        return false;
+    }
+    if content(path) == Content::Database {
+        return true;
+    }
+    let Ok(Some(schema)) = Schema::of(program) else { return false };
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    names::find(&name, schema.tables.iter().map(|it| &*it.name)).is_some_and(|at| {
+        match delimited::table(path, &Reading::default(), &mut Vec::new()) {
+            Ok(table) => schema.tables[at].fields.iter().all(|it| table.find(&it.name).is_some()),
+            // It may need the options that the import was given.
+            Err(_) => holds_tables(path),
+        }
+    })
 }
 
 /// The tables of some files, and what is worth saying about them.
