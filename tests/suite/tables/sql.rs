@@ -451,3 +451,24 @@ fn what_sql_cannot_say_is_refused() {
         assert!(error.to_string().contains(why), "{error}");
     }
 }
+
+#[test]
+fn a_key_that_is_a_whole_number_can_be_compared() {
+    let row = |at: usize| format!("{at},{},{}", at % 12 + 1, ["no", "yes"][at % 12 / 8]);
+    let folder = Folder::new(&[
+        ("sale.csv", &super::table("id,store_id,back", 48, row)),
+        ("store.csv", &super::table("id,size", 12, |at| format!("{at},1"))),
+    ]);
+    super::output(&folder, "import sale.csv store.csv --target back -o task");
+    let mut engine = Engine::new();
+    engine.load_task(folder.path().join("task")).unwrap();
+    let model = rules(&["sale_back(A) :- sale_store(A, S), S >= 9"]);
+    let sql = model::sql::query(&model, engine.machine().program()).unwrap();
+    let database = Connection::open_in_memory().unwrap();
+    let tables = "CREATE TABLE store(id); INSERT INTO store VALUES (8), ('9'), (10), ('12b');
+        CREATE TABLE sale(id, store_id); INSERT INTO sale SELECT rowid, id FROM store";
+    database.execute_batch(tables).unwrap();
+    let mut select = database.prepare(&sql).unwrap();
+    let found = select.query_map([], |row| row.get::<_, String>("prediction")).unwrap();
+    assert_eq!(found.map(Result::unwrap).collect_vec(), ["no", "yes", "yes", "no"]);
+}

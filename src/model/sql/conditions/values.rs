@@ -49,6 +49,9 @@ impl Translator<'_> {
     ) -> Result<(String, bool), Error> {
         match self.resolve(arg, bindings)? {
             Some(Binding::Number { sql, is_sum }) => Ok((sql, is_sum)),
+            Some(Binding::Row(table, row)) if let Some(sql) = self.numbered(table, &row) => {
+                Ok((sql, false))
+            }
             Some(Binding::Const(value))
                 if let Some(sql) = literal(value).filter(|_| is_number(value)) =>
             {
@@ -91,6 +94,17 @@ impl Translator<'_> {
             None => out.conditions.push(truth(false)),
         }
         Ok(())
+    }
+
+    /// The whole number that names a row in the task's facts, which is NULL if its key is a word.
+    fn numbered(&mut self, table: usize, row: &str) -> Option<String> {
+        if !self.schema.is_keyed(table) {
+            return Some(format!("{row}.n"));
+        }
+        let keys = self.sources.keys(row, table, &self.schema.tables[table].key);
+        let key = keys.into_iter().exactly_one().ok()?;
+        let whole = format!("CAST({key} AS INTEGER)");
+        Some(format!("CASE WHEN CAST({whole} AS TEXT) = {key} THEN {whole} END"))
     }
 
     /// The condition that a row has this key in the task's facts, if any row can.
