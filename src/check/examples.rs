@@ -7,9 +7,10 @@ use foldhash::{HashMap, HashMapExt};
 use super::declarations::nearest;
 use super::{Finding, Findings, Flaw, seen_from};
 use crate::builtins::{brief, indicator};
-use crate::learn::Learner;
 use crate::learn::rules::language::{Form, Language};
-use crate::task::identifiers::is_identifier;
+use crate::learn::{Learner, tree};
+use crate::model::Labels;
+use crate::task::identifiers::{are_measurements, is_identifier};
 use crate::task::settings::{Evalfn, Refine, Search};
 use crate::task::{Role, Sign, Task};
 use crate::term::{Functor, Stored, Value};
@@ -75,6 +76,21 @@ pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mu
         }
     }
     missing(task, learner, &heads, findings);
+    numbers_as_classes(task, learner, findings);
+}
+
+fn numbers_as_classes(task: &Task, learner: Learner, findings: &mut Findings) {
+    let has_labels = task.examples.negatives.is_empty() || task.settings.dependent.is_some();
+    if has_labels
+        && !learner.covers_positives()
+        && let Ok(Labels::Classes { names, .. }) = tree::dataset(task).map(|data| data.labels)
+        && are_measurements(&names)
+    {
+        let setting = if learner == Learner::AlephTree { "tree_type" } else { "tilde_mode" };
+        let message = format!("{} numbers are each a class", names.len());
+        let fix = format!("to predict a number, set {setting} to regression");
+        findings.add(Finding::warning(Flaw::NumbersAsClasses, None, message).fixed_by(fix));
+    }
 }
 
 fn head_fix(task: &Task, predicate: Functor) -> String {

@@ -1,4 +1,4 @@
-//! `features/1` and `features/2`, and what they share with the command.
+//! `feature_table/1,2`, and what they share with the command. The name `features/2` is Aleph's.
 
 use std::fs::File;
 use std::io::Read;
@@ -15,12 +15,12 @@ use crate::task::{Task, aleph};
 use crate::term::{Cell, Stored};
 
 pub fn register(table: &mut Builtins) {
-    table.effect("features", 1, builtin).help(
-        "features(+Stem): Writes the examples as a table in Stem.csv, and the definitions of its \
+    table.effect("feature_table", 1, builtin).help(
+        "feature_table(+Stem): Writes the examples as a table in Stem.csv, and the definitions of its \
          columns in Stem.pl.",
     );
-    table.effect("features", 2, builtin).help(
-        "features(+Stem, +Options): The same, with the options of hornbeam features, \
+    table.effect("feature_table", 2, builtin).help(
+        "feature_table(+Stem, +Options): The same, with the options of hornbeam features, \
          such as [using('train.pl'), examples(held_out)].",
     );
 }

@@ -11,7 +11,6 @@ use crate::cover::node::Reader;
 use crate::cover::{Arg, Literal, Prover, Template};
 use crate::task::Task;
 use crate::task::language::Target;
-use crate::task::settings::TildeMode;
 use crate::term::{Cell, Functor, Stored, Term, Value, View};
 
 /// With more classes than this, the label is a number or a name, and no class.
@@ -66,7 +65,7 @@ impl Dataset {
     pub fn new(task: &Task, target: &Target, known: &[Value]) -> Result<Dataset, Error> {
         let (positives, is_sign) = (&task.examples.positives, target.predicted.is_empty());
         let (keys, mut labels) = (Dataset::keys(task, target)?, Vec::new());
-        let is_regression = task.settings.tilde_mode == TildeMode::Regression;
+        let is_regression = task.settings.predicts_numbers();
         for (at, example) in examples(task, target).enumerate() {
             let fault = |what: &str| fault(task, example, what);
             let places = target.head.template.match_places(example.term()).unwrap_or_default();

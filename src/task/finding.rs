@@ -45,6 +45,8 @@ pub enum Flaw {
     RepeatedExample,
     /// An example with more than one class.
     BothClasses,
+    /// Measurements that would each be learnt as a class.
+    NumbersAsClasses,
     /// An example that no head mode fits.
     NoHeadMode,
     /// No positive examples.

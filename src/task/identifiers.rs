@@ -12,6 +12,8 @@ const FEWEST: usize = 10;
 const UNIQUE_SHARE: f64 = 0.8;
 /// Measurements that would be expected to repeat this often, and never do, are serial numbers.
 const EXPECTED_REPEATS: f64 = 3.0;
+/// More fractions than this among some classes are measurements.
+const FEW_FRACTIONS: usize = 5;
 
 /// Whether values are identifiers: names that seldom repeat, or serial numbers.
 ///
@@ -29,9 +31,17 @@ pub fn is_identifier(values: &[Value]) -> bool {
 
 /// Whether most of the values occur only once, and none is a measurement with a fraction.
 pub fn seldom_repeat(values: &[Value]) -> bool {
-    let is_fraction = |value: &Value| matches!(value.term().view(), View::Float(_));
     let unique = || values.iter().counts().into_values().filter(|&count| count == 1).count();
     values.len() >= FEWEST
         && !values.iter().any(is_fraction)
         && unique() as f64 >= UNIQUE_SHARE * values.len() as f64
+}
+
+/// Whether distinct values are measurements, and no names of classes.
+pub fn are_measurements<'v>(classes: impl IntoIterator<Item = &'v Value>) -> bool {
+    classes.into_iter().filter(|class| is_fraction(class)).count() > FEW_FRACTIONS
+}
+
+fn is_fraction(value: &Value) -> bool {
+    matches!(value.term().view(), View::Float(_))
 }

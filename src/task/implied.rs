@@ -20,6 +20,8 @@ use crate::term::{Atom, Functor, Stored, Term, Value};
 const MOST_ROWS: f64 = 5000.0;
 /// The answers that a rule is taken to have.
 const RULE_ANSWERS: usize = 3;
+/// What is made from these refinements, for messages.
+const SUBJECT: &str = "a tree, an ensemble or a table of features";
 
 /// A mode as a literal, with variable `n` in place `n` unless that is fixed.
 struct Form {
@@ -140,7 +142,7 @@ fn target(task: &Task) -> Result<(Form, Target), String> {
     if let Some(other) = examples.iter().find(|it| it.term().functor() != first.functor()) {
         let [first, other] = [first, other.term()].map(|it| it.functor().expect("an example"));
         return Err(format!(
-            "a tree has one target, but the examples are of {first} and {other}; \
+            "{SUBJECT} has one target, but the examples are of {first} and {other}; \
              give each a task of its own, or use --learner rules"
         ));
     }
@@ -149,7 +151,7 @@ fn target(task: &Task) -> Result<(Form, Target), String> {
     };
     let form = task.bias.head_modes.iter().map(Form::of).find(fits).ok_or_else(|| {
         let first = brief(program, first);
-        format!("a tree needs one modeh declaration that fits every example, such as {first}")
+        format!("{SUBJECT} needs one modeh declaration that fits every example, such as {first}")
     })?;
     let predicted = predicted(task, &form)?;
     let places = 0..form.markers.len() as u32;
@@ -176,8 +178,9 @@ fn predicted(task: &Task, head: &Form) -> Result<Vec<usize>, String> {
         Some(argument) => Err(format!("dependent is {argument}, which is no argument of the head")),
         None if !task.examples.negatives.is_empty() => Ok(Vec::new()),
         None if outputs.len() == 1 => Ok(outputs),
-        None => Err("a tree needs negative examples, or an argument to predict: \
-                     give the modeh declaration one output, or set dependent"
-            .into()),
+        None => Err(format!(
+            "{SUBJECT} needs negative examples, or an argument to predict: \
+             give the modeh declaration one output, or set dependent"
+        )),
     }
 }

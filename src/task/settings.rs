@@ -369,6 +369,13 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether labels are numbers and not classes, in ACE's words or in Aleph's.
+    pub fn predicts_numbers(&self) -> bool {
+        self.tilde_mode == TildeMode::Regression
+            || self.tree_type == Some(TreeType::Regression)
+            || self.tree_type == Some(TreeType::Model) && self.evalfn != Evalfn::Accuracy
+    }
+
     /// Changes one setting.
     pub fn set(&mut self, name: Atom, value: Term<'_>) -> Result<(), Rejected> {
         let declared = DECLARED.iter().find(|declared| declared.name == name.as_str());

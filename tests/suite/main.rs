@@ -21,6 +21,7 @@ mod loading;
 mod machine;
 mod matcher;
 mod models;
+mod odd_tasks;
 mod phase;
 mod refinement;
 #[cfg(feature = "scryer")]

@@ -197,6 +197,10 @@ impl Study<'_> {
         proving: &mut Proving,
     ) -> Result<Option<Flat>, Error> {
         let (task, target) = (self.task, &language.target);
+        if let Some(reason) = features::obstacle(task, proving) {
+            proving.warn(features::predicate(), || format!("auto has no features: {reason}"));
+            return Ok(None);
+        }
         let (mut background, data) = (
             task.background.fork(),
             Dataset { keys: Dataset::keys(task, target)?, labels: self.cases.labels.clone() },

@@ -49,7 +49,10 @@ impl Study<'_> {
     fn shown(&self, figure: f64) -> String {
         match self.loss.labels {
             Labels::Classes { .. } => format!("{:.1}%", 100.0 * figure),
-            Labels::Numbers { .. } => crate::model::number(figure),
+            // Four digits, since the standard error leaves the rest open.
+            Labels::Numbers { .. } => {
+                crate::model::number(format!("{figure:.3e}").parse().unwrap_or(figure))
+            }
         }
     }
 

@@ -61,6 +61,7 @@ impl Study<'_> {
                 let mut models = Vec::new();
                 let (take, method) = (&mut |trained| models.push(trained), learner.into());
                 train_each((&task, self.cases), method, &self.splits, proving, &mut |_| {}, take)
+                    .and_then(|()| self.check_answers(&models))
                     .map(|()| vec![self.judge(learner, &models)])
             }
         };
@@ -71,6 +72,17 @@ impl Study<'_> {
             Err(error) => return Err(error),
         };
         Ok(Trial { candidate, stages, fault, time: started.elapsed() })
+    }
+
+    /// A theory is scored as if it gave the commonest label where it has no answer, but it gives
+    /// none. So an empty one must not win as the smallest model.
+    fn check_answers(&self, models: &[Trained]) -> Result<(), Error> {
+        let is_mute =
+            |it: &Trained| it.learnt.model().target().is_none() && it.learnt.model().size() == 0;
+        if self.cases.target.is_some() && models.iter().any(is_mute) {
+            return Err(Error::Task("it found no rule".into()));
+        }
+        Ok(())
     }
 
     /// Fits stages in every fold until they stop getting better.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::discover;
 use super::goals::{definition, holds};
+use super::{discover, obstacle, predicate};
 use crate::atom;
 use crate::cover::node::{Aggregate, Column, Function, columns};
 use crate::cover::{Arg, Clause, Literal};
@@ -40,11 +40,13 @@ impl Definitions {
 
     /// The features of a task, after at most this many rules that predict its labels.
     ///
-    /// Only those rules depend on the labels. An interrupt is cleared, and gives the features so far.
+    /// Only those rules depend on the labels. An interrupt is cleared, and gives the features so
+    /// far, with a warning.
     pub fn find(task: &Task, rules: usize, proving: &mut Proving) -> Result<Definitions, Error> {
-        if proving.is_impure() {
-            return Err(Error::Task("features need a background without side effects".into()));
+        if let Some(reason) = obstacle(task, proving) {
+            return Err(Error::Task(reason));
         }
+        let mut is_interrupted = false;
         let (mut found, language) =
             (Definitions::empty(task)?, task.language().map_err(Error::Task)?);
         if rules > 0 {
@@ -52,9 +54,9 @@ impl Definitions {
             let settings = &mut task.settings;
             (settings.head_constants, settings.max_rules) = (false, Some(rules));
             settings.rule_cost /= 10.0;
-            let model =
-                ensemble::induce(&task, ensemble::Kind::Weighted, proving, &mut |_| {})?.model();
-            for split in model.trees().iter().flat_map(|tree| tree.splits()) {
+            let learnt = ensemble::induce(&task, ensemble::Kind::Weighted, proving, &mut |_| {})?;
+            is_interrupted = learnt.is_interrupted();
+            for split in learnt.model().trees().iter().flat_map(|tree| tree.splits()) {
                 let goals = split.test.iter().map(|goal| Literal::clone(goal)).collect_vec();
                 found.add(format!("rule_{}", words(&goals)), holds(&goals));
             }
@@ -64,6 +66,10 @@ impl Definitions {
             let mut reader = data.reader(&found.target, prover, task.settings.cache_bytes());
             Ok(discover(&language, &task.settings, &data.all(), &mut reader))
         })?;
+        if is_interrupted || task.background.interrupt().is_raised() {
+            let message = "the search was stopped, so these are the features so far";
+            proving.warn(predicate(), || message.into());
+        }
         task.background.interrupt().clear();
         for feature in table.features {
             found.add(format!("{}_{}", feature.function.name(), words(&feature.goals)), feature);
@@ -158,7 +164,18 @@ fn words(goals: &[Literal]) -> String {
     let mut parts = Vec::new();
     for goal in goals {
         let constants = goal.args.iter().filter_map(|arg| arg.constant());
-        parts.push(goal.template.predicate.name.as_str().to_owned());
+        let stored = goal.template.predicate;
+        let name = match ace::models::written(stored).unwrap_or(stored).name.as_str() {
+            "=" => "eq",
+            "\\==" => "other",
+            "\\+" => "test",
+            ">=" => "ge",
+            ">" => "gt",
+            "=<" => "le",
+            "<" => "lt",
+            name => name,
+        };
+        parts.push(name.to_owned());
         parts.extend(constants.map(|constant| Field::of(constant.term()).text().to_owned()));
     }
     let words = parts.iter().flat_map(|part| part.split(|it: char| !it.is_alphanumeric()));

@@ -23,9 +23,12 @@ pub use definitions::Definitions;
 pub use goals::{Side, test};
 pub use sheet::Sheet;
 
+use crate::atom;
 use crate::cover::node::{Aggregate, Column, Reader, Rows};
-use crate::task::Settings;
+use crate::model::Proving;
 use crate::task::language::Language;
+use crate::task::{Settings, Task};
+use crate::term::Functor;
 use family::{Family, families};
 use path::{Extension, Path};
 use schema::Schema;
@@ -109,6 +112,23 @@ impl Agenda {
         }
         Some(job)
     }
+}
+
+/// The predicate that defines features, under which warnings about them are noted.
+pub fn predicate() -> Functor {
+    Functor::new(atom!("feature"), 3)
+}
+
+/// Why a task can have no features, if it cannot.
+pub fn obstacle(task: &Task, proving: &Proving) -> Option<String> {
+    if proving.is_impure() {
+        return Some("features need a background without side effects".into());
+    }
+    let program = task.background.program();
+    // A saved model or table that has been loaded brings ours, which has this helper.
+    let is_ours = program.is_user_defined(Functor::new(atom!("aggregate_values"), 3));
+    let place = program.location(Functor::new(atom!("aggregate"), 4)).filter(|_| !is_ours)?;
+    Some(format!("features call ACE's aggregate/4, but {place} defines another; rename that"))
 }
 
 /// The table of some of a reader's examples, which are in order. No other example is looked at.

@@ -16,13 +16,11 @@ use crate::cover::Clause;
 use crate::engine::{Machine, Stop};
 use crate::syntax::Location;
 use crate::task::declare::notice;
+use crate::task::identifiers::are_measurements;
 use crate::task::language::{Notation, Target};
 use crate::task::settings::TildeMode;
 use crate::task::{Declarations, Finding, Flaw};
-use crate::term::{Atom, Stored, Value, View};
-
-/// More fractions than this among the classes are measurements.
-const FEW_FRACTIONS: usize = 5;
+use crate::term::{Atom, Stored, Value};
 
 /// The examples that satisfy the root. Says which do not.
 pub fn rooted(
@@ -122,8 +120,7 @@ pub fn classes(m: &mut Machine, examples: &[Stored], target: &Target, listed_at:
     let unlisted = found.iter().filter(|class| !listed.is_empty() && !listed.contains(class));
     let unlisted = unlisted
         .map(|it| format!("some examples have the class {}, which is not listed", name(it)));
-    let fractions = found.iter().filter(|class| matches!(class.term().view(), View::Float(_)));
-    let hint = (fractions.count() > FEW_FRACTIONS).then(|| {
+    let hint = are_measurements(&found).then(|| {
         format!(
             "{} numbers are each a class; to predict a number, add tilde_mode(regression)",
             found.len()

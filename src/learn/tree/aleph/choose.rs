@@ -13,7 +13,6 @@ use crate::learn::tree::grow::{Chooser, Chosen, ROOM_FOR_A_TEST};
 use crate::learn::tree::refine::{Done, Refiner};
 use crate::model::Labels;
 use crate::task::Settings;
-use crate::task::settings::TildeMode;
 use crate::term::{Atom, Functor};
 
 /// Gains this close are equal.
@@ -119,7 +118,7 @@ impl Chooser for Choice<'_, '_, '_> {
         let mut survey = Survey {
             settings,
             impurity: self.impurity,
-            is_numeric: settings.tilde_mode == TildeMode::Regression,
+            is_numeric: settings.predicts_numbers(),
             total: refiner.census.amounts.total(bindings.examples()),
             keeps_all: self.adviser.is_some() || self.impurity == Impurity::Model,
             offers: Vec::new(),

@@ -87,10 +87,9 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
         _ => return unfit("a tree of classes needs evalfn to be entropy or gini"),
     };
     let mut task = given.fork();
-    let is_numeric =
-        kind == TreeType::Regression || kind == TreeType::Model && evalfn != Evalfn::Accuracy;
     task.examples.negatives = Arc::default();
-    task.settings.tilde_mode = if is_numeric { TildeMode::Regression } else { TildeMode::Classify };
+    // Here `tree_type` alone says whether labels are numbers.
+    task.settings.tilde_mode = TildeMode::Classify;
     if is_interactive || kind == TreeType::Model {
         task.settings.threads = Some(1);
     }
