@@ -45,7 +45,7 @@ impl Cv {
             readable.apply(m)?;
             options.load(m, self.task.as_ref().expect("it is required"), |_| Ok(()))?;
             let task = Task::declared_on(m);
-            let method = testing.method(self.learner.unwrap_or_else(|| Learner::usual_for(&task)));
+            let method = testing.method(readable.learner(self.learner, &task)?);
             check::warnings(&task, method.learner).into_iter().for_each(|it| report(m, it));
             Ok(vec![Contestant::new(task, method, [])])
         };

@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use super::options::{Options, TASK};
 use super::output::{check_output, print_result, save};
+use crate::builtins::report;
+use crate::check;
 use crate::commands::features::Flattening;
 use crate::engine::Machine;
+use crate::learn::Learner;
 use crate::task::{Task, aleph};
 
 /// Turn a task's examples into a CSV table, with a Prolog definition for each column
@@ -38,6 +41,9 @@ impl Features {
             inputs.extend(flattening.using.clone());
             files.iter().try_for_each(|(path, _)| check_output(path, &inputs, m.program()))?;
             let task = Task::declared_on(m);
+            if flattening.using.is_none() {
+                check::warnings(&task, Learner::Boost).into_iter().for_each(|it| report(m, it));
+            }
             let sheet = flattening.sheet(m, task)?;
             files.iter().try_for_each(|(path, text)| save(path, &text(&sheet)))?;
             let (features, examples) = (sheet.definitions.named.len(), sheet.examples.len());

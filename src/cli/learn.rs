@@ -77,7 +77,7 @@ impl Learn {
     fn learn(&self, m: &mut Machine, deadline: Option<&Deadline>) -> anyhow::Result<()> {
         let started = Instant::now();
         let (mut task, test) = self.load(m)?;
-        let learner = self.learner.unwrap_or_else(|| Learner::usual_for(&task));
+        let learner = self.readable.learner(self.learner, &task)?;
         if self.svg.is_some() && learner != Learner::Tree {
             bail!("--svg draws a tree, so it needs --learner tree");
         }
@@ -121,7 +121,11 @@ impl Learn {
             check::advice(&task, &run.learnt).into_iter().for_each(|advice| report(m, advice));
         }
         if let Some(why) = why {
-            let model = if learner == Learner::Tree { "tree" } else { "theory" };
+            let model = match learner {
+                Learner::Tree => "tree",
+                _ if learner == Learner::Auto || learner.kind().is_some() => "model",
+                _ => "theory",
+            };
             report(m, Diagnostic::warning(None, format!("{why}, so this is the {model} so far")));
         }
         saved.into_iter().flatten().collect()

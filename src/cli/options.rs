@@ -11,11 +11,11 @@ use super::{BAD_INPUT, INTERRUPTED};
 use crate::builtins::{self, describe, report};
 use crate::commands::options::seconds;
 use crate::engine::{Interrupt, Machine, Stop};
-use crate::learn::Deadline;
 use crate::learn::rules::derive_negatives;
+use crate::learn::{Deadline, Learner};
 use crate::model::Error;
 use crate::syntax::{self, Diagnostic, Encoding};
-use crate::task::{self, aleph};
+use crate::task::{self, Task, aleph};
 use crate::term::{Atom, Stored};
 
 /// What a shell reports for a process that a closed pipe ended before its work was done.
@@ -116,6 +116,15 @@ impl Readable {
     /// Changes the setting that it stands for, if it is given.
     pub fn apply(&self, m: &mut Machine) -> anyhow::Result<()> {
         override_settings(m, self.readable.then(|| ("readable".into(), "true".into())).into_iter())
+    }
+
+    /// The learner that is named, or else the task's usual one.
+    pub fn learner(&self, named: Option<Learner>, task: &Task) -> anyhow::Result<Learner> {
+        let learner = named.unwrap_or_else(|| Learner::usual_for(task));
+        if self.readable && learner != Learner::Auto {
+            bail!("--readable restricts auto's choice, so it goes with no other --learner");
+        }
+        Ok(learner)
     }
 }
 

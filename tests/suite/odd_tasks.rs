@@ -48,7 +48,7 @@ fn alephs_regression_is_regression_for_every_learner() {
 #[test]
 fn measurements_that_become_classes_get_a_warning() {
     let folder = numeric("");
-    for command in ["learn t --learner forest", "learn t --learner tree"] {
+    for command in ["learn t --learner forest", "features t"] {
         let said = run(&folder, command).stderr;
         assert!(said.contains("24 numbers are each a class"), "{said}");
         let said = run(&folder, &format!("{command} --set tilde_mode=regression")).stderr;
@@ -76,6 +76,15 @@ fn auto_never_chooses_a_theory_that_gives_no_label() {
     let rules = tried.iter().find(|it| it["name"] == "rules").unwrap();
     assert_eq!(rules["error"], "it found no rule");
     assert_ne!(learnt["auto"]["chosen"][0]["name"], "rules");
+}
+
+#[test]
+fn readable_is_not_ignored() {
+    let folder = signed("");
+    for command in ["learn", "cv"] {
+        let said = run(&folder, &format!("{command} t --readable --learner boost"));
+        assert!(said.status == 2 && said.stderr.contains("--readable"), "{said:?}");
+    }
 }
 
 #[test]
