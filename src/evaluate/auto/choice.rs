@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Study;
+use super::candidate::Candidate;
 use super::trial::{Stage, Trial};
 use crate::model::Labels;
 
@@ -126,7 +127,9 @@ impl Study<'_> {
                 self.stage(pairs.map(|(mean, added)| mean + (added - mean) / count).collect());
             let (behind, spread) = self.excess(&added.losses, &best.losses, entries);
             let (gain, doubt) = self.excess(&mean.losses, &with.losses, entries);
-            if taken.len() < MOST_PARTS && (behind <= spread || gain > CLEAR * doubt) {
+            // Trees that search the background vary far more from one sample to the next.
+            let is_flat = matches!(trials[trial].candidate, Candidate::Flat(_));
+            if taken.len() < MOST_PARTS && (is_flat && behind <= spread || gain > CLEAR * doubt) {
                 taken.push((trial, stage));
                 mean = with;
             }

@@ -80,7 +80,7 @@ impl Head {
         if is_name {
             return Usage { is_link, ..Usage::default() };
         }
-        let is_code = is_constant || is(&schema.equated) || is(&schema.keys) && !is_few;
+        let is_code = is_constant || is(&schema.equated) || is(&schema.keys);
         let is_measure = spread.numbers > 0 && (is(&schema.ordered) || are_fractions || !is_code);
         let category = match is_measure && !is_few && !is_constant {
             true => is(&schema.equated).then_some(2),

@@ -62,7 +62,7 @@ fn every_learner_sees_through_noise() {
         assert!(accuracy(&report, "test") > 0.96, "{learner}: {report:#}");
         let (list, key) = match learner {
             "mdl" => ("clauses", "text"),
-            "weighted" => ("rules", "body"),
+            "weighted" => ("clauses", "body"),
             _ => ("ranking", "test"),
         };
         let texts = report[list].as_array().unwrap().iter().map(|it| it[key].as_str().unwrap());
