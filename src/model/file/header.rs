@@ -169,8 +169,8 @@ impl Header {
         if let Some(twice) = names.filter(|it| it.name != atom!("schema")).duplicates().next() {
             return Err(format!("the header has {} twice", twice.name));
         }
-        let mut header = Header::default();
-        header.settings = SETTINGS.map(|name| (Atom::new(name), None)).into();
+        let settings = SETTINGS.map(|name| (Atom::new(name), None)).into();
+        let mut header = Header { settings, ..Header::default() };
         for option in options {
             let read = header.option(option);
             read.map_err(|it| format!("cannot understand {}: expected {it}", shown(option)))?;

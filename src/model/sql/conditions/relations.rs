@@ -46,7 +46,10 @@ impl Translator<'_> {
                     row.map(|row| self.sources.keys(&row, side.table, &side.columns))
                 });
                 return match (from, to) {
-                    (Some(from), Some(to)) => Ok(out.conditions.push(equalities(&from, &to))),
+                    (Some(from), Some(to)) => {
+                        out.conditions.push(equalities(&from, &to));
+                        Ok(())
+                    }
                     (Some(keys), _) => {
                         self.introduce((second, &join.parent), &keys, rest, bindings, out)
                     }

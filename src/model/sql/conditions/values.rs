@@ -71,14 +71,21 @@ impl Translator<'_> {
         use Binding::*;
         let known = match (self.resolve(arg, bindings)?, arg) {
             (Some(known), _) => known,
-            (None, &Expression::Var(var)) => return Ok(drop(bindings.insert(var, value))),
+            (None, &Expression::Var(var)) => {
+                bindings.insert(var, value);
+                return Ok(());
+            }
             _ => unreachable!("only a variable has no value"),
         };
         let (a, b) = match if let Const(_) = known { (value, known) } else { (known, value) } {
-            (Const(a), Const(b)) => return Ok(out.conditions.push(truth(a == b))),
+            (Const(a), Const(b)) => {
+                out.conditions.push(truth(a == b));
+                return Ok(());
+            }
             (Row(table, row), Const(key)) => {
                 let condition = self.is_named(table, &row, key);
-                return Ok(out.conditions.push(condition.unwrap_or(truth(false))));
+                out.conditions.push(condition.unwrap_or(truth(false)));
+                return Ok(());
             }
             (Row(first, a), Row(second, b)) if first == second => {
                 (format!("{a}.n"), Some(format!("{b}.n")))
