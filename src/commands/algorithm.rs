@@ -24,7 +24,7 @@ pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Lea
         ("tilde", []) => return Ok(Learner::Tree),
         (_, [])
             if let Ok(learner) = Learner::from_str(name, false)
-                && (learner.kind().is_some() || learner == Learner::Auto) =>
+                && learner != Learner::AlephTree =>
         {
             return Ok(learner);
         }
@@ -37,7 +37,7 @@ pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Lea
         _ => {
             return Err(refusal(format!(
                 "{text} is not an algorithm that Hornbeam has: expected tilde, bagging(tilde,N), \
-                 boosting(tilde,N), forest, boost, mdl, weighted or auto"
+                 boosting(tilde,N), or a learner such as foil, forest or auto"
             )));
         }
     };
