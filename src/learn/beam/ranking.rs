@@ -16,6 +16,7 @@ pub struct Ranking {
     width: f64,
     /// So many are kept, whatever they cost.
     fewest: usize,
+    #[expect(clippy::vec_box, reason = "entries are large, and are sorted often")]
     entries: Vec<Box<Entry>>,
     /// How many there were after the last cut.
     kept: usize,
