@@ -15,8 +15,8 @@ const EXCHANGE_SHARE: usize = 4;
 /// The fewest drafts that are refined before the floors are raised, and the most.
 const BATCH: [usize; 2] = [16, 1024];
 /// The true clause is hardest to tell from accidents in the first levels that are full of clauses
-/// likelier than chance. After so many of those, each level is half as wide as the last,
-const STRAIT: usize = 4;
+/// likelier than chance. After so many of those, each level is a quarter narrower than the last,
+const STRAIT: usize = 3;
 /// down to this many times less than the first.
 const NARROWEST_SHARE: usize = 16;
 
@@ -56,7 +56,7 @@ impl<'a, 'v> Pass<'a, 'v> {
     pub fn run(&mut self, by_gain: usize) -> Outcome<()> {
         let (vocabulary, settings) = (self.crew.vocabulary(), self.crew.vocabulary().settings);
         let narrowest = by_gain.max(self.width / NARROWEST_SHARE);
-        let (mut beam, mut crowded) = (vec![Draft::root(vocabulary)], 0);
+        let (mut beam, mut crowded) = (vec![(Draft::root(vocabulary), 0.0)], 0);
         while !beam.is_empty() && !self.is_done() {
             let mut level = Level {
                 by_gain: Ranking::new(by_gain, by_gain, 0.0),
@@ -72,11 +72,12 @@ impl<'a, 'v> Pass<'a, 'v> {
             }
             crowded += usize::from(level.by_evidence.floor > 0.0);
             if crowded >= STRAIT {
-                self.width = narrowest.max(self.width / 2);
+                self.width = narrowest.max(self.width - self.width / 4);
             }
-            let all = level.by_gain.into_candidates().chain(level.by_evidence.into_candidates());
-            let open = all.filter(|it| self.best.may_lose_to(&it.tally, settings.minpos));
-            beam = open.filter(|it| self.refined.insert(it.key)).map(|it| it.draft).collect();
+            let all = level.by_gain.into_entries().chain(level.by_evidence.into_entries());
+            let open = all.filter(|it| self.best.may_lose_to(&it.candidate.tally, settings.minpos));
+            let fresh = open.filter(|it| self.refined.insert(it.candidate.key));
+            beam = fresh.map(|it| (it.candidate.draft, it.handicap)).collect();
         }
         Ok(())
     }
@@ -85,44 +86,45 @@ impl<'a, 'v> Pass<'a, 'v> {
     fn exchange(&mut self, level: &mut Level, fewest: usize) -> Outcome<()> {
         let (vocabulary, mut shorter) = (self.crew.vocabulary(), Vec::new());
         let (mut literals, mut spent) = (0, 0.0);
-        for Entry { candidate, cost, .. } in level.by_evidence.entries() {
+        for Entry { candidate, cost, handicap, .. } in level.by_evidence.entries() {
             if literals >= fewest && spent >= (self.width / EXCHANGE_SHARE) as f32 {
                 break;
             }
             let (draft, length) = (&candidate.draft, candidate.draft.goals.len());
             if self.exchanged.insert(candidate.key) {
-                shorter.extend((0..length).map(|at| (draft, at)));
+                shorter.extend((0..length).map(|at| (draft, at, *handicap)));
             }
             (literals, spent) = (literals + length, spent + cost * length as f32);
         }
-        let mut shorter = self.crew.map(&shorter, |_, &(draft, at)| {
+        let shorter = self.crew.map(&shorter, |_, &(draft, at, handicap)| {
             let shorter = draft.without(vocabulary, at);
-            Ok((shorter.goals.len() + 1 == draft.goals.len(), shorter.key(vocabulary), shorter))
+            let is_whole =
+                shorter.goals.len() + 1 == draft.goals.len() && !shorter.goals.is_empty();
+            Ok(is_whole.then(|| (shorter.key(vocabulary), (shorter, handicap))))
         })?;
-        shorter.retain(|(is_whole, key, draft)| {
-            *is_whole && !draft.goals.is_empty() && self.refined.insert(*key)
-        });
-        self.refine(shorter.into_iter().map(|(.., draft)| draft).collect(), level)
+        let fresh = shorter.into_iter().flatten().filter(|(key, _)| self.refined.insert(*key));
+        let parents = fresh.map(|(_, parent)| parent).collect();
+        self.refine(parents, level)
     }
 
-    /// Ranks the refinements of these drafts, the best of which come first.
-    fn refine(&mut self, mut drafts: Vec<Draft>, level: &mut Level) -> Outcome<()> {
-        let totals = self.scope.totals;
-        let (mut left, mut done) = (&mut drafts[..], 0);
-        while !left.is_empty() && !self.is_done() {
-            let size = (done / 2).clamp(BATCH[0], BATCH[1]).min(left.len());
-            let batch = left.split_off_mut(..size).expect("so many are left");
-            done += size;
+    /// Ranks the refinements of these drafts, each with its handicap. The best come first.
+    fn refine(&mut self, parents: Vec<(Draft, f32)>, level: &mut Level) -> Outcome<()> {
+        let (totals, mut left, mut done) = (self.scope.totals, parents.into_iter(), 0);
+        while left.len() > 0 && !self.is_done() {
+            let mut batch =
+                Vec::from_iter(left.by_ref().take((done / 2).clamp(BATCH[0], BATCH[1])));
+            done += batch.len();
             // Neighbours then share bindings.
-            batch.sort_by(|a, b| a.goals.cmp(&b.goals));
+            batch.sort_by(|a, b| a.0.goals.cmp(&b.0.goals));
+            let (batch, handicaps): (Vec<Draft>, Vec<f32>) = batch.into_iter().unzip();
             let floors = [level.by_gain.floor, level.by_evidence.floor];
             let is_wanted = |tally: &Tally, repeats: &dyn Fn() -> usize| {
                 evidence::above(floors[1], tally, totals, repeats).is_some()
                     || tally.negatives < totals[1] && tally.gain(totals) > floors[0]
             };
             let expansions =
-                self.crew.expand((self.scope, batch), (Measure::Trend, self.best), is_wanted)?;
-            expansions.iter().for_each(|expansion| self.rank(expansion, level));
+                self.crew.expand((self.scope, &batch), (Measure::Trend, self.best), is_wanted)?;
+            expansions.iter().zip(handicaps).for_each(|parent| self.rank(parent, level));
             level.by_gain.tidy();
             level.by_evidence.tidy();
         }
@@ -131,7 +133,7 @@ impl<'a, 'v> Pass<'a, 'v> {
         Ok(())
     }
 
-    fn rank(&mut self, expansion: &Expansion, level: &mut Level) {
+    fn rank(&mut self, (expansion, handicap): (&Expansion, f32), level: &mut Level) {
         let (vocabulary, totals) = (self.crew.vocabulary(), self.scope.totals);
         let mut siblings = Vec::new();
         self.choices = self.choices.max(expansion.offered);
@@ -140,16 +142,20 @@ impl<'a, 'v> Pass<'a, 'v> {
             level.met[0] += 1;
             level.met[1] += usize::from([tally.positives, tally.negatives] == totals);
             if self.best.may_lose_to(tally, vocabulary.settings.minpos) {
-                level.by_gain.offer(tally.gain(totals), 1.0, child);
+                level.by_gain.offer([tally.gain(totals), 1.0, 0.0], child);
             }
-            let (floor, repeats) = (level.by_evidence.floor, || draft.repeats(vocabulary));
+            let (floor, repeats) =
+                (level.by_evidence.floor + handicap, || draft.repeats(vocabulary));
             siblings.extend(evidence::above(floor, tally, totals, repeats).zip(Some(child)));
         }
         siblings.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (elder, (score, child)) in siblings.into_iter().enumerate() {
-            // One lucky clause would otherwise fill the beam with its refinements.
-            let score = score - (elder as f32).ln_1p();
-            level.by_evidence.offer(score, evidence::room(score, &child.tally, totals), child);
+            // One lucky clause would otherwise fill the beam with its descendants. Clauses of one
+            // or two literals are too short to be lucky.
+            let is_long = child.draft.goals.len() > 2;
+            let handicap = if is_long { handicap + (elder as f32).ln_1p() } else { 0.0 };
+            let room = evidence::room(score - handicap, &child.tally, totals);
+            level.by_evidence.offer([score - handicap, room, handicap], child);
         }
     }
 }

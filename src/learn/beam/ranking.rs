@@ -8,6 +8,8 @@ pub struct Entry {
     pub score: f32,
     /// How much of the width it takes.
     pub cost: f32,
+    /// What the score has lost to better siblings, its own and its ancestors'.
+    pub handicap: f32,
     pub candidate: Candidate,
 }
 
@@ -31,9 +33,14 @@ impl Ranking {
         Ranking { width: width as f64, fewest, entries: Vec::new(), kept: 0, floor, is_full: false }
     }
 
-    pub fn offer(&mut self, score: f32, cost: f32, candidate: &Candidate) {
+    pub fn offer(&mut self, [score, cost, handicap]: [f32; 3], candidate: &Candidate) {
         if score > self.floor {
-            self.entries.push(Box::new(Entry { score, cost, candidate: candidate.clone() }));
+            self.entries.push(Box::new(Entry {
+                score,
+                cost,
+                handicap,
+                candidate: candidate.clone(),
+            }));
         }
     }
 
@@ -67,7 +74,7 @@ impl Ranking {
         self.entries.iter().map(Box::as_ref)
     }
 
-    pub fn into_candidates(self) -> impl Iterator<Item = Candidate> {
-        self.entries.into_iter().map(|entry| entry.candidate)
+    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+        self.entries.into_iter().map(|entry| *entry)
     }
 }
