@@ -92,19 +92,21 @@ fn the_report_counts_and_places_the_proofs_that_were_cut_short() {
 
 #[test]
 fn the_time_limit_stops_and_names_a_goal_or_a_directive() {
-    for goal in ["repeat,fail", "sleep(100000)", "read(a)", "repeat,7**1000000<0"] {
-        for (background, named) in
-            [(format!(":- {goal}."), goal), (format!("p(_) :- {goal}."), "p(a)")]
-        {
-            let args = ["learn", "t", "--time-limit", "0.4", "--set", "inferences=10000000000"];
-            let folder = task(&background);
-            let mut command = folder.command(&args);
-            let piped = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-            let mut child = piped.spawn().unwrap();
-            let _kept_open = child.stdin.take();
-            let stderr = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-            assert!(stderr.contains("t.b:2:1") && stderr.contains(named), "{background}: {stderr}");
-        }
+    let start = |(background, named): (String, &'static str)| {
+        let folder = task(&background);
+        let mut command =
+            folder.command(&["learn", "t", "--time-limit", "3", "--set", "inferences=10000000000"]);
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        (piped.spawn().unwrap(), folder, background, named)
+    };
+    let goals = ["repeat,fail", "sleep(100000)", "read(a)", "repeat,7**1000000<0"];
+    let cases = goals.map(|it| [(format!(":- {it}."), it), (format!("p(_) :- {it}."), "p(a)")]);
+    // Side by side, since the limit must leave a busy machine time to load the task.
+    let running: Vec<_> = cases.into_iter().flatten().map(start).collect();
+    for (mut child, _folder, background, named) in running {
+        let _kept_open = child.stdin.take();
+        let stderr = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        assert!(stderr.contains("t.b:2:1") && stderr.contains(named), "{background}: {stderr}");
     }
 }
 

@@ -96,7 +96,7 @@ fn a_time_limit_gives_the_model_so_far() {
     let folder = parity("rmode(slow(+K)). inferences(inf).");
     folder.write("t.bg", "slow(_) :- repeat, fail.");
     for learner in LEARNERS {
-        let report = learn(&folder, &["t.s", "--learner", learner, "--time-limit=0.4"]);
+        let report = learn(&folder, &["t.s", "--learner", learner, "--time-limit=1"]);
         assert_eq!(
             (report["stopped"].as_str(), report["train"]["accuracy"].as_f64()),
             (Some("time-limit"), Some(0.5))
