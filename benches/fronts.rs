@@ -75,7 +75,7 @@ fn jobs(files: &[String], key: &str) -> Vec<Job> {
         }),
         job("predict model.pl", None, move || Ok(model()?.predict(&[])?.to_csv())),
         job(
-            &format!("explain model.pl '{key}'"),
+            &format!("explain model.pl {key}"),
             Some(&format!("read_all(task), explain_model('model.pl', '{key}')")),
             move || Ok(model()?.explain(&example, &[])?),
         ),

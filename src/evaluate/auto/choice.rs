@@ -11,6 +11,8 @@ use crate::model::Labels;
 const MOST_PARTS: usize = 4;
 /// A difference is clear if it is this many standard errors.
 const CLEAR: f64 = 2.0;
+/// So little accuracy is not worth more rules, however sure the difference is.
+const TRIFLE: f64 = 0.002;
 /// A class is rare if fewer than one example in this many has it.
 const RARE: usize = 5;
 
@@ -88,9 +90,11 @@ impl Study<'_> {
         if self.task.settings.readable {
             // The smallest that is within a standard error of the best (Breiman and others 1984).
             let (_, best) = least(stages.clone(), by_error)?;
+            let are_classes = matches!(self.loss.labels, Labels::Classes { .. });
+            let trifle = if are_classes { TRIFLE * entries.len() as f64 } else { 0.0 };
             let is_near = |(_, stage): &(Part, &Stage)| {
                 let (excess, spread) = self.excess(&stage.errors, &best.errors, entries);
-                excess <= spread
+                excess <= spread.max(trifle)
             };
             return least(stages.filter(is_near), |(_, stage)| stage.size).map(alone);
         }

@@ -132,7 +132,7 @@ fn model(
         if limit.is_zero() || task.background.interrupt().is_raised() {
             break;
         }
-        trials.push(study.try_out(candidate, limit, proving)?);
+        trials.push(study.try_out(candidate, limit)?);
     }
     let Some(choice) = study.choose(&trials, &(0..study.entries.len()).collect_vec()) else {
         let fault = trials.iter().find_map(|trial| trial.fault.as_deref());

@@ -42,12 +42,7 @@ pub struct Trial {
 
 impl Study<'_> {
     /// Tries a candidate for at most this long.
-    pub fn try_out(
-        &self,
-        candidate: Candidate,
-        limit: Duration,
-        proving: &mut Proving,
-    ) -> Result<Trial, Error> {
+    pub fn try_out(&self, candidate: Candidate, limit: Duration) -> Result<Trial, Error> {
         let started = Instant::now();
         let (task, _deadline) = candidate.task(self.task, limit);
         let stages = match (candidate, &self.flat) {
@@ -58,7 +53,8 @@ impl Study<'_> {
                 unreachable!("there is no such candidate without a table")
             }
             (Candidate::Relational(learner, _), _) => {
-                let mut models = Vec::new();
+                // What a trial's own deadline stops is no news to the user.
+                let (mut models, proving) = (Vec::new(), &mut Proving::new(&task));
                 let (take, method) = (&mut |trained| models.push(trained), learner.into());
                 train_each((&task, self.cases), method, &self.splits, proving, &mut |_| {}, take)
                     .and_then(|()| self.check_answers(&models))
