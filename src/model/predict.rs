@@ -93,7 +93,7 @@ impl Model {
     pub fn background(&self, task: &Task) -> Machine {
         let mut machine = task.background.fork();
         if self.aggregates() {
-            ace::define(machine.program_mut(), ace::AGGREGATE);
+            ace::define_aggregate(machine.program_mut());
         }
         machine
     }

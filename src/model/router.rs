@@ -7,10 +7,9 @@ use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Query, Tree};
-use crate::atom;
 use crate::cover::node::{Aggregate, Bindings, Function, LOCAL, Reader, columns, number};
 use crate::cover::{Arg, Fault, Literal, bits};
-use crate::term::Functor;
+use crate::task::ace;
 
 /// What is known of one test.
 struct Answers {
@@ -36,9 +35,7 @@ impl Router<'_> {
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
     pub fn foresee(&mut self, trees: &[Tree], threads: usize) {
-        // Only `aggregate/4` as Hornbeam defines it is known.
-        let helper = Functor::new(atom!("aggregate_values"), 3);
-        let is_ours = self.reader.prover().machine.program().is_user_defined(helper);
+        let is_ours = ace::has_our_aggregate(self.reader.prover().machine.program());
         let mut tests = IndexMap::<Aggregate, IndexSet<Query>>::new();
         for tree in trees {
             for (node, query) in tree.nodes.iter().zip(tree.queries()) {

@@ -162,7 +162,7 @@ impl Predictor {
 fn unfolded(heap: &mut Heap, goal: Cell, m: &Machine) -> Cell {
     let Some(functor) = heap.term(goal).functor() else { return goal };
     let mut args = heap.term(goal).args().map(Term::cell).collect_vec();
-    let has_ours = || m.program().is_user_defined(Functor::new(atom!("aggregate_values"), 3));
+    let has_ours = || ace::has_our_aggregate(m.program());
     match args[..] {
         [function, query, over, result] if functor.name == atom!("aggregate") && has_ours() => {
             let (query, values, value) = (unfolded(heap, query, m), heap.var(), heap.var());

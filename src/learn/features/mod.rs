@@ -27,7 +27,7 @@ use crate::atom;
 use crate::cover::node::{Aggregate, Column, Reader, Rows};
 use crate::model::Proving;
 use crate::task::language::Language;
-use crate::task::{Settings, Task};
+use crate::task::{Settings, Task, ace};
 use crate::term::Functor;
 use family::{Family, families};
 use path::{Extension, Path};
@@ -125,8 +125,7 @@ pub fn obstacle(task: &Task, proving: &Proving) -> Option<String> {
         return Some("features need a background without side effects".into());
     }
     let program = task.background.program();
-    // A saved model or table that has been loaded brings ours, which has this helper.
-    let is_ours = program.is_user_defined(Functor::new(atom!("aggregate_values"), 3));
+    let is_ours = ace::has_our_aggregate(program);
     let place = program.location(Functor::new(atom!("aggregate"), 4)).filter(|_| !is_ours)?;
     Some(format!("features call ACE's aggregate/4, but {place} defines another; rename that"))
 }

@@ -9,7 +9,7 @@ use super::facts::Facts;
 use super::rmode::{Compiler, signs};
 use super::source::{Keys, Written};
 use super::types::Types;
-use super::{AGGREGATE, define, error, models, warn};
+use super::{define_aggregate, error, models, warn};
 use crate::atom;
 use crate::builtins::{brief, did_you_mean};
 use crate::cover::{Arg, Literal, Template};
@@ -65,7 +65,7 @@ pub fn language(
     }
     let Reader { m, language, .. } = reader;
     if language.all_rmodes().any(|rmode| rmode.aggregates()) {
-        let defined = define(m.program_mut(), AGGREGATE);
+        let defined = define_aggregate(m.program_mut());
         aleph::note_defined(m, defined);
     }
     if facts.named(rounds[1]).next().is_none() {

@@ -20,6 +20,7 @@ use std::sync::Arc;
 pub use held_out::{Subset, subset, test_task};
 
 use super::{Declarations, aleph};
+use crate::atom;
 use crate::builtins::{self, collect_diagnostics, report};
 use crate::engine::{Builtins, Limits, Machine, Program, Stop, clause_parts};
 use crate::syntax::{self, Diagnostic, Location, Ops};
@@ -27,6 +28,17 @@ use crate::term::{Atom, Cell, Functor, Stored};
 
 /// Defines `aggregate/4` for the tasks that use it, and for their programs.
 pub const AGGREGATE: &str = include_str!("../../../prolog/ace_aggregate.pl");
+
+/// Whether a program's `aggregate/4` is [`AGGREGATE`], which a saved model or table may have brought.
+pub fn has_our_aggregate(program: &Program) -> bool {
+    program.is_user_defined(Functor::new(atom!("aggregate_values"), 3))
+}
+
+/// Adds [`AGGREGATE`] to a program that has no `aggregate/4`, and gives what that defines.
+pub fn define_aggregate(program: &mut Program) -> Vec<Functor> {
+    let has_one = program.is_user_defined(Functor::new(atom!("aggregate"), 4));
+    if has_one { Vec::new() } else { define(program, AGGREGATE) }
+}
 
 /// A goal in the settings that has more answers than this is taken to have no end of them.
 pub const MOST_ANSWERS: usize = 5_000_000;
