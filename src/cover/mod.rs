@@ -60,4 +60,4 @@ pub use literal::{Arg, Clause, Literal, Template};
 pub use plain::{DEFAULT_DEPTH, Fault, Level, Policy, Prover};
 pub use probe::Shared;
 pub use recursion::{Assumed, register};
-pub use relation::{Answers, Need, Relation};
+pub use relation::{Answers, Doubt, Need, Relation};

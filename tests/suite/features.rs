@@ -94,11 +94,8 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
         let mut task = Task::declared_on(&mut machine);
         task.settings.max_features = 400;
         let (language, data) = (task.language().unwrap(), tree::dataset(&task).unwrap());
-        let found = Proving::new(&task).run(&task.background, |prover| {
-            let mut reader = data.reader(&language.target, prover, 1 << 26);
-            Ok(discover(&language, &task.settings, &data.all(), &mut reader))
-        });
-        let (found, mut engine) = (found.unwrap(), Engine::new());
+        let found = discover(&task, &language, &data.all(), &mut Proving::new(&task)).unwrap();
+        let mut engine = Engine::new();
         engine.load_task(folder.path().join("t")).unwrap();
         engine.set("max_features", 400).unwrap();
         let sheet = engine.features(&Default::default()).unwrap();
@@ -169,6 +166,38 @@ fn features_replaces_no_other_file_and_names_a_faulty_definition() {
     assert!(run.status == 2 && folder.read("mine.csv") == "id,name\n", "{run:?}");
     let run = folder.run(&["features", "t", "--using", "bad.pl"]);
     assert!(run.status == 2 && run.stderr.contains("bad.pl:2"), "{run:?}");
+}
+
+#[test]
+fn what_gives_no_features_is_named() {
+    let folder = task(10, 3, |toys| toys >= 2);
+    let (background, negatives) = (folder.read("t.b"), folder.read("t.n"));
+    let with = |body: &str| {
+        let mode = ":- modeb(1, odd(+customer)), determination(good/1, odd/1).";
+        folder.write("t.b", format!("{background}{mode}\nodd(C) :- {body}.\n"));
+        folder.run(&["features", "t", "--set", "max_features=60"])
+    };
+    let run = with("C > 1");
+    assert!(run.status == 0 && run.stderr.contains("call odd/1 are left out"), "{run:?}");
+    let run = with("assert(seen(C))");
+    assert!(run.status == 2 && run.stderr.contains("odd/1 may have some"), "{run:?}");
+    folder.write("t.n", negatives + "good(_).\n");
+    let run = with("atom(C)");
+    assert!(run.status == 2 && run.stderr.contains("variables, unlike good("), "{run:?}");
+}
+
+#[test]
+fn the_name_of_an_object_in_a_model_is_no_constant() {
+    let settings = "load(models). classes([pos,neg]). typed_language(yes). type(shape(obj)). type(in(obj,obj)).
+        rmode(shape(+-S)). rmode(in(+S,-T)).";
+    let folder = crate::trees::task(settings, "", 30, |it| {
+        let (class, [a, b]) = (crate::trees::sign(it % 2 == 0), [it % 3, it % 4]);
+        format!(
+            "begin(model({it})). {class}. shape(o{a}). shape(o{b}). in(o0,o1). end(model({it}))."
+        )
+    });
+    let table = json(&folder, "features t.s")["features"].to_string();
+    assert!(table.contains("count_shape_in") && !table.contains("o1"), "{table}");
 }
 
 const QUICK: &str = "--set max_features=60 --set auto_time=1000 --set trees=5";

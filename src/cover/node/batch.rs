@@ -79,7 +79,7 @@ fn take(step: &Step, rows: &Rows, examples: &[u32], reader: &mut Reader) -> Opti
     reader.prover().check_interrupt().ok()?;
     match *step {
         Step::Join(ref literal, need) => {
-            rows.join(literal, need, MOST_ROWS * examples.len(), reader)
+            rows.join(literal, need, MOST_ROWS * examples.len(), reader).ok()?
         }
         Step::Keep(var, value) => {
             let values = rows.values(var);

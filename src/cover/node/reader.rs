@@ -188,17 +188,17 @@ impl Reader {
 
     /// A row for each answer of a literal on each row of a bag, unless there are over `most`.
     pub(super) fn join(&mut self, bag: &Bag, literal: &Literal, most: usize) -> Result<Bag, Doubt> {
-        self.join_needing(bag, literal, Need::Distinct, most)
+        self.join_needing(bag, literal, Need::Distinct, most)?.ok_or(Doubt)
     }
 
-    /// Likewise, for those of the answers that are needed.
+    /// Likewise, for those of the answers that are needed. Too many give `None`.
     pub(super) fn join_needing(
         &mut self,
         bag: &Bag,
         literal: &Literal,
         need: Need,
         most: usize,
-    ) -> Result<Bag, Doubt> {
+    ) -> Result<Option<Bag>, Doubt> {
         let mut call = self.call(bag, literal, need)?;
         let (relation, width) = (call.relation.clone(), call.outputs.len());
         let facts = match &relation.source {
@@ -220,7 +220,7 @@ impl Reader {
             };
             parents.resize(parents.len() + count, row as u32);
             if parents.len() + values.len() > most {
-                return Err(Doubt);
+                return Ok(None);
             }
         }
         let (mut joined, vars) = (bag.pick(&parents), call.outputs.iter().copied());
@@ -234,7 +234,7 @@ impl Reader {
             let (columns, rows) = (vars.zip(0..).collect(), (0..parents.len() as u32).collect());
             joined.0.push(Strand { store, columns, rows });
         }
-        Ok(joined)
+        Ok(Some(joined))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::bag::{Bag, Strand};
-use crate::cover::{Literal, Need};
+use crate::cover::{Doubt, Literal, Need};
 use crate::term::Value;
 
 /// A row for each answer on each example, in Prolog's order.
@@ -41,15 +41,15 @@ impl Rows {
     }
 
     /// The rows once a literal is added, with all its answers or just whether it has one. `None`
-    /// if there are more than `most`, or if a call goes wrong or leaves a variable unbound.
+    /// if there are more than `most`, and a doubt if a call goes wrong or leaves a variable unbound.
     pub fn join(
         &self,
         literal: &Literal,
         need: Need,
         most: usize,
         reader: &mut Reader,
-    ) -> Option<Rows> {
-        reader.join_needing(&self.0, literal, need, most).ok().map(Rows)
+    ) -> Result<Option<Rows>, Doubt> {
+        Ok(reader.join_needing(&self.0, literal, need, most)?.map(Rows))
     }
 
     /// The example of each row.

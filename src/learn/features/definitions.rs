@@ -43,12 +43,12 @@ impl Definitions {
     /// Only those rules depend on the labels. An interrupt is cleared, and gives the features so
     /// far, with a warning.
     pub fn find(task: &Task, rules: usize, proving: &mut Proving) -> Result<Definitions, Error> {
-        if let Some(reason) = obstacle(task, proving) {
+        let language = task.language().map_err(Error::Task)?;
+        if let Some(reason) = obstacle(task, &language, proving) {
             return Err(Error::Task(reason));
         }
+        let mut found = Definitions { target: language.target.clone(), named: IndexMap::new() };
         let mut is_interrupted = false;
-        let (mut found, language) =
-            (Definitions::empty(task)?, task.language().map_err(Error::Task)?);
         if rules > 0 {
             let mut task = task.fork();
             let settings = &mut task.settings;
@@ -61,11 +61,7 @@ impl Definitions {
                 found.add(format!("rule_{}", words(&goals)), holds(&goals));
             }
         }
-        let data = tree::dataset(task)?;
-        let table = proving.run(&task.background, |prover| {
-            let mut reader = data.reader(&found.target, prover, task.settings.cache_bytes());
-            Ok(discover(&language, &task.settings, &data.all(), &mut reader))
-        })?;
+        let table = discover(task, &language, &tree::dataset(task)?.all(), proving)?;
         if is_interrupted || task.background.interrupt().is_raised() {
             let message = "the search was stopped, so these are the features so far";
             proving.warn(predicate(), || message.into());

@@ -8,7 +8,7 @@ use super::goals::once;
 use super::schema::{Join, Kind, Schema, Source, fits};
 use super::usage::{Head, Usage};
 use crate::cover::node::{Reader, Rows};
-use crate::cover::{Arg, Literal, Need};
+use crate::cover::{Arg, Doubt, Literal, Need};
 use crate::task::language::Target;
 
 /// The most ways to give one join its inputs on one path.
@@ -124,7 +124,7 @@ impl Path {
         (schema, head): (&Schema, &Head),
         most: usize,
         reader: &mut Reader,
-    ) -> Option<Arc<Path>> {
+    ) -> Result<Option<Arc<Path>>, Doubt> {
         let join = &schema.joins[extension.join];
         let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
         let number = |&(_, source): &(Kind, Source)| match source {
@@ -140,7 +140,8 @@ impl Path {
             true => (Need::Existence, once(std::slice::from_ref(&literal))),
             false => (Need::All, literal.clone()),
         };
-        let rows = self.rows.join(&literal, need, if is_sibling { count } else { most }, reader)?;
+        let most = if is_sibling { count } else { most };
+        let Some(rows) = self.rows.join(&literal, need, most, reader)? else { return Ok(None) };
         let mut path = Path {
             goals: [&self.goals[..], &[goal]].concat(),
             rows,
@@ -155,7 +156,7 @@ impl Path {
         let examples = path.rows.examples();
         path.is_plural = examples.array_windows().any(|[a, b]| a == b);
         let is_new = examples.len() != count || path.variables.len() > self.variables.len();
-        (is_new && !examples.is_empty()).then(|| Arc::new(path))
+        Ok((is_new && !examples.is_empty()).then(|| Arc::new(path)))
     }
 
     /// Takes in the outputs of the last join, which have these numbers.

@@ -113,7 +113,8 @@ impl Schema {
             if describes || call.inputs().count() == 1 {
                 schema.keys.extend(kinds());
             }
-            if describes && kinds().any(|kind| heads.contains(&Some(kind))) {
+            let is_in_model = call.variables.iter().any(|it| it.1 == Source::Key);
+            if describes && (is_in_model || kinds().any(|kind| heads.contains(&Some(kind)))) {
                 schema.local.extend(kinds().filter(|&kind| !heads.contains(&Some(kind))));
             }
         }

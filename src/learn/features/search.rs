@@ -1,0 +1,143 @@
+//! The search for features, the simplest first, until the table is full.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::Table;
+use super::family::{Family, families};
+use super::path::{Extension, Path};
+use super::schema::Schema;
+use crate::cover::node::{Reader, Rows};
+use crate::model::{self, Dataset, Error, Proving};
+use crate::task::ace::models;
+use crate::task::language::Language;
+use crate::task::{Settings, Task};
+use crate::term::Functor;
+
+/// What a join adds to the cost by which features are ordered.
+const JOIN: u8 = 2;
+/// The features in a table, unless `max_features` says.
+const USUAL_FEATURES: usize = 4000;
+/// The values that a table may hold for each feature that it may have, on average.
+const VALUES_A_FEATURE: usize = 5000;
+/// The rows that a path may have for an example, on average, and in all.
+const MOST_ROWS: [usize; 2] = [2000, 8_000_000];
+/// The rows that may be read for each feature that the table may have.
+const ROWS_A_FEATURE: usize = 100_000;
+/// What a pass costs before its first row, in rows.
+const ROWS_A_PASS: usize = 1000;
+/// A feature must have answers on one in this many examples, and on two at least.
+const RAREST: usize = 500;
+
+enum Job {
+    Extend(Arc<Path>, Extension),
+    Read(Arc<Path>, Family),
+}
+
+/// Jobs by cost.
+#[derive(Default)]
+struct Agenda(BTreeMap<u8, VecDeque<Job>>);
+
+impl Agenda {
+    fn push(&mut self, path: &Arc<Path>, cost: u8, schema: &Schema, longest: usize) {
+        let mut push = |cost: u8, job| self.0.entry(cost).or_default().push_back(job);
+        for (family, dearer) in families(path) {
+            push(cost.saturating_add(dearer), Job::Read(path.clone(), family));
+        }
+        if path.length() < longest {
+            for (extension, dearer) in path.extensions(schema) {
+                push(cost.saturating_add(JOIN + dearer), Job::Extend(path.clone(), extension));
+            }
+        }
+    }
+
+    fn pop(&mut self) -> Option<(u8, Job)> {
+        let mut cheapest = self.0.first_entry()?;
+        let job = (*cheapest.key(), cheapest.get_mut().pop_front()?);
+        if cheapest.get().is_empty() {
+            cheapest.remove();
+        }
+        Some(job)
+    }
+}
+
+/// The table of some of a task's examples, which are in order. No other example is looked at.
+///
+/// An [`obstacle`](super::obstacle) gives no features, and an interrupt those found so far.
+pub fn discover(
+    task: &Task,
+    language: &Language,
+    examples: &[u32],
+    proving: &mut Proving,
+) -> Result<Table, Error> {
+    let (Task { background, settings, .. }, target) = (task, &language.target);
+    let (keys, mut faulty) = (Dataset::keys(task, target)?, IndexSet::new());
+    let table = proving.run(background, |prover| {
+        let reader = &mut model::reader(&keys, target, prover, settings.cache_bytes());
+        Ok(search((language, settings), examples, reader, &mut faulty))
+    })?;
+    for predicate in faulty {
+        let name = models::written(predicate).unwrap_or(predicate);
+        proving.warn(predicate, || {
+            format!(
+                "features that call {name} are left out, because a call raised an error, \
+                 did not end or left a variable unbound"
+            )
+        });
+    }
+    Ok(table)
+}
+
+/// Notes as `faulty` each predicate that could not be joined.
+fn search(
+    (language, settings): (&Language, &Settings),
+    examples: &[u32],
+    reader: &mut Reader,
+    faulty: &mut IndexSet<Functor>,
+) -> Table {
+    let (mut table, mut agenda) = (Table::default(), Agenda::default());
+    let Some(rows) = Rows::new(reader, examples.to_vec()) else { return table };
+    let schema = Schema::new(language, reader);
+    let (start, head) = Path::start(&language.target, rows, &schema);
+    agenda.push(&Arc::new(start), 0, &schema, settings.feature_joins);
+    let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
+    let most = most.unwrap_or(USUAL_FEATURES);
+    let most_rows = (MOST_ROWS[0] * examples.len()).min(MOST_ROWS[1]);
+    let (fewest, mut read, mut held) = ((examples.len() / RAREST).max(2), 0, 0);
+    let room = most.max(USUAL_FEATURES);
+    while table.features.len() < most
+        && read < room * ROWS_A_FEATURE
+        && held < room * VALUES_A_FEATURE
+        && reader.prover().check_interrupt().is_ok()
+        && let Some((cost, job)) = agenda.pop()
+    {
+        let (Job::Extend(path, _) | Job::Read(path, _)) = &job;
+        read += ROWS_A_PASS + path.rows.examples().len();
+        match job {
+            Job::Extend(path, extension) => {
+                match path.extend(&extension, (&schema, &head), most_rows, reader) {
+                    Ok(Some(path)) => {
+                        read += path.rows.examples().len() * path.variables.len();
+                        agenda.push(&path, cost, &schema, settings.feature_joins);
+                    }
+                    Err(_) if reader.prover().check_interrupt().is_ok() => {
+                        faulty.insert(schema.joins[extension.join].call.literal.template.predicate);
+                    }
+                    _ => {}
+                }
+            }
+            Job::Read(path, family) => {
+                let before = table.columns.len();
+                for (feature, column) in family.features(&path, fewest) {
+                    if table.features.len() < most {
+                        table.add(feature, column, cost, examples.len());
+                    }
+                }
+                held += table.columns[before..].iter().map(|it| it.values.len()).sum::<usize>();
+            }
+        }
+    }
+    table
+}
