@@ -55,8 +55,7 @@ fn entries(text: &str) -> anyhow::Result<Entries> {
     let entry = |text: &str| {
         let mut words = text.split_whitespace();
         let learner = Learner::from_str(words.next().unwrap_or(""), false).map_err(|_| {
-            let known = Learner::value_variants().iter().filter_map(Learner::to_possible_value);
-            anyhow!("expected one of {}", known.map(|it| it.get_name().to_owned()).join(", "))
+            anyhow!("expected one of {}", Learner::value_variants().iter().join(", "))
         })?;
         Ok((learner, words.map(assignment).try_collect().map_err(anyhow::Error::msg)?))
     };

@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use clap::ValueEnum;
 use indexmap::IndexSet;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -211,7 +210,7 @@ impl PhaseMap {
         learner: Learner,
         covers: &[Cover],
     ) -> anyhow::Result<()> {
-        let name = learner.to_possible_value().expect("no learner is hidden").get_name().to_owned();
+        let name = learner.to_string();
         let limit = self.time_limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64());
         let settings =
             self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));

@@ -2,6 +2,8 @@
 //!
 //! That a theory covers `colour(a, red)` is worth little if it covers `colour(a, blue)` too.
 
+use itertools::Itertools;
+
 use super::cases::relabelled;
 use crate::atom;
 use crate::cover::Clause;
@@ -10,14 +12,14 @@ use crate::task::Task;
 use crate::task::language::Target;
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value, View};
 
-/// The theory's answer for each positive. Where it has none, the commonest or the mean of the
-/// `training` labels stands in.
+/// The theory's answer for each positive, and the places of those that have none. For them, the
+/// commonest or the mean of the `training` labels stands in.
 pub fn outputs(
     theory: &Theory,
     (task, target): (&Task, &Target),
     (labels, training): (&Labels, &[u32]),
     proving: &mut Proving,
-) -> Result<Outputs, Error> {
+) -> Result<(Outputs, Vec<usize>), Error> {
     let (mut theory, template, place) = (theory.clone(), target.head.template, target.predicted[0]);
     theory.rules.iter_mut().for_each(|rule| keep_distribution(&mut rule.clause));
     let goal = |example: &Stored| relabelled(example, target, Heap::var);
@@ -25,19 +27,25 @@ pub fn outputs(
     let (answers, default) =
         (theory.answers(task, &goals, proving)?, Summary::of(training, labels, |_| 1.0));
     let answers = answers.iter().map(|it| Some(template.match_places(it.as_ref()?.term())?[place]));
-    let Labels::Classes { names, .. } = labels else {
-        let values = answers.map(|it| it.and_then(mean).unwrap_or(default.values[0])).collect();
-        return Ok(Outputs { classes: Vec::new(), chosen: Vec::new(), width: 1, values });
+    let (classes, prior) = match labels {
+        Labels::Classes { names, .. } => {
+            (names.clone(), default.values.iter().map(|it| it / default.weight).collect())
+        }
+        Labels::Numbers { .. } => (Vec::new(), vec![default.values[0]]),
     };
-    let (mut chosen, mut values) = (Vec::new(), Vec::new());
-    for answer in answers {
-        let row = answer.and_then(|answer| probabilities(answer, names));
-        let row =
-            row.unwrap_or_else(|| default.values.iter().map(|it| it / default.weight).collect());
-        chosen.extend((0..row.len()).max_by(|&a, &b| row[a].total_cmp(&row[b])));
-        values.extend(row);
-    }
-    Ok(Outputs { classes: names.clone(), chosen, width: names.len(), values })
+    let row = |answer| match classes.is_empty() {
+        true => mean(answer).map(|it| vec![it]),
+        false => probabilities(answer, &classes),
+    };
+    let rows: Vec<Option<Vec<f64>>> = answers.map(|answer| answer.and_then(row)).collect();
+    let filled = || rows.iter().map(|row| row.as_ref().unwrap_or(&prior));
+    let likeliest = |row: &Vec<f64>| row.iter().position_max_by(|a, b| a.total_cmp(b));
+    let chosen = filled().filter(|_| !classes.is_empty()).filter_map(likeliest).collect();
+    let (width, values) = (prior.len(), filled().flatten().copied().collect());
+    Ok((
+        Outputs { classes, chosen, width, values },
+        rows.iter().positions(Option::is_none).collect(),
+    ))
 }
 
 /// Makes a leaf of Aleph's tree answer with its distribution, and not with a draw from it.

@@ -13,7 +13,7 @@ use crate::learn::{Learner, tree};
 use crate::model::{Error, Labels, signs};
 use crate::task::language::Target;
 use crate::task::settings::Evalfn;
-use crate::task::{Role, Subset, Task};
+use crate::task::{Role, Task};
 use crate::term::{Cell, Heap, Stored};
 
 /// The units that one example belongs to.
@@ -52,29 +52,12 @@ impl Cases {
 
     /// The number of examples that are scored. They come first.
     pub fn scored(&self) -> usize {
-        match &self.labels {
-            Labels::Classes { of, .. } => of.len(),
-            Labels::Numbers { width, values } => values.len() / width,
-        }
+        self.labels.examples()
     }
 
     /// Whether an example has a label to be scored against.
     pub(super) fn is_scored(&self, example: u32) -> bool {
         (example as usize) < self.scored()
-    }
-
-    /// The labels of some scored examples.
-    pub(super) fn labels_of(&self, examples: &Subset) -> Labels {
-        let examples = examples.iter().map(|example| example as usize);
-        match &self.labels {
-            Labels::Classes { names, of } => {
-                Labels::Classes { names: names.clone(), of: examples.map(|at| of[at]).collect() }
-            }
-            &Labels::Numbers { width, ref values } => {
-                let rows = examples.flat_map(|at| &values[at * width..][..width]);
-                Labels::Numbers { width, values: rows.copied().collect() }
-            }
-        }
     }
 
     /// An example without the argument that is predicted, if one is.

@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 use super::cases::{Units, each};
 use super::shape::Shape;
 use super::{Cases, Split};
-use crate::builtins::{brief, describe};
-use crate::engine::{Limits, Machine, Stop};
+use crate::builtins::brief;
+use crate::engine::{Limits, Machine};
 use crate::model::{Error, class_name};
 use crate::task::ace::models;
 use crate::task::language::Notation;
@@ -247,13 +247,12 @@ impl<'a> Finder<'a> {
                 found.extend(Value::of(machine.term(entity)));
                 if found.len() > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
-            ended.map(|()| found).map_err(|stop| match stop {
-                Stop::Interrupted => Error::Interrupted,
-                Stop::Halt(status) => Error::Halt(status),
-                _ => {
+            ended.map(|()| found).map_err(|stop| match Error::of(machine, stop) {
+                Error::Task(reason) => {
                     let goal = brief(machine.program(), machine.term(goal));
-                    Error::Task(format!("{}, while proving {goal}", describe(machine, &stop)))
+                    Error::Task(format!("{reason}, while proving {goal}"))
                 }
+                stopped => stopped,
             })
         })
     }

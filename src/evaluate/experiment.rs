@@ -189,7 +189,7 @@ impl Experiment<'_, '_> {
             }
         };
         let mut places = due.iter().zip(&splits);
-        let mut take = |Trained { learnt, predictions, time }| {
+        let mut take = |Trained { learnt, predictions, time, .. }| {
             let (&split, Split { train, .. }) = places.next().expect("a model for each split");
             results.runs.push(Run {
                 contestant,

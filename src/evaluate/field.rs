@@ -4,7 +4,6 @@
 
 use std::collections::VecDeque;
 
-use clap::ValueEnum;
 use foldhash::HashMap;
 use itertools::Itertools;
 
@@ -12,7 +11,7 @@ use super::cases::each;
 use super::{Cases, Split};
 use crate::builtins::brief;
 use crate::learn::Method;
-use crate::model::{Error, Labels, Matrix, Outputs, Predictions, class_name, signs};
+use crate::model::{Error, Labels, Outputs, Predictions, class_name, positive_class, signs};
 use crate::task::tables::Schema;
 use crate::task::{Subset, Task};
 use crate::term::{Stored, Value};
@@ -30,8 +29,7 @@ pub struct Contestant {
 impl Contestant {
     /// One that is called by its learner's name, and then by whatever else tells it apart.
     pub fn new(task: Task, method: Method, marks: impl IntoIterator<Item = String>) -> Contestant {
-        let learner = method.learner.to_possible_value().expect("no learner is hidden");
-        let name = [learner.get_name().to_owned()].into_iter().chain(marks).join(" ");
+        let name = [method.learner.to_string()].into_iter().chain(marks).join(" ");
         Contestant { name, task, method }
     }
 }
@@ -164,9 +162,7 @@ impl Entrant {
 ///
 /// Gives the name of the positive class, if there is one.
 pub(super) fn agree(field: &mut [Entrant], named: Option<&str>) -> Result<Option<String>, Error> {
-    let usual = |entrant: &Entrant| {
-        Matrix { classes: entrant.classes().0.to_vec(), counts: Vec::new() }.positive()
-    };
+    let usual = |entrant: &Entrant| positive_class(entrant.classes().0);
     let mut all = field.iter();
     let chosen = match named {
         Some(name) => {

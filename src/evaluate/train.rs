@@ -17,6 +17,8 @@ pub struct Trained {
     pub learnt: Learnt,
     /// Those of the test set, in its order, over the classes of the whole task.
     pub predictions: Predictions,
+    /// The places among them at which a theory has no answer, and a guess stands in.
+    pub unanswered: Vec<usize>,
     /// The time that learning took.
     pub time: Duration,
 }
@@ -87,8 +89,14 @@ pub fn train_each(
                 interrupt.clear();
                 (outputs, is_interrupted) = (test(&learnt, (task, cases), split, proving), true);
             }
-            let predictions = Predictions::new(outputs?, cases.labels_of(&split.test));
-            take(Trained { learnt, predictions, time });
+            let (outputs, unanswered) = outputs?;
+            let truth = cases.labels.select(&Vec::from_iter(split.test.iter()));
+            take(Trained {
+                learnt,
+                predictions: Predictions::new(outputs, truth),
+                unanswered,
+                time,
+            });
         }
         order.to_come -= batch.len();
         if is_interrupted { Err(Error::Interrupted) } else { Ok(()) }
@@ -100,33 +108,32 @@ pub fn train_each(
     ended
 }
 
+/// The outputs on a test set, and the places of any that are guesses.
 fn test(
     learnt: &Learnt,
     (task, cases): (&Task, &Cases),
     split: &Split,
     proving: &mut Proving,
-) -> Result<Outputs, Error> {
+) -> Result<(Outputs, Vec<usize>), Error> {
     let tested = || Task { examples: task.examples.select(&split.test), ..task.fork() };
     let model = learnt.model();
     let is_by_sign = model.target().is_none_or(|target| target.predicted.is_empty());
-    match (learnt, &model, &cases.target) {
+    let outputs = match (learnt, &model, &cases.target) {
         (_, Model::Rules(rules), Some(target)) => {
             let training: Vec<u32> = split.train.iter().filter(|&it| cases.is_scored(it)).collect();
-            answers::outputs(
-                &rules.theory,
-                (&tested(), target),
-                (&cases.labels, &training),
-                proving,
-            )
+            let labels = (&cases.labels, &training[..]);
+            return answers::outputs(&rules.theory, (&tested(), target), labels, proving);
         }
         _ if is_by_sign != cases.target.is_none() => {
-            Err(Error::Task("this learner needs negative examples in every training set".into()))
+            let fault = "this learner needs negative examples in every training set";
+            return Err(Error::Task(fault.into()));
         }
         (Learnt::Tree(learnt), ..) if !learnt.held_out.is_empty() => {
             let routed =
                 learnt.held_out.iter().filter(|(example, _)| split.test.contains(*example));
-            Ok(learnt.tree.outputs_at(&Vec::from_iter(routed.copied()), &task.settings.m_estimate))
+            learnt.tree.outputs_at(&Vec::from_iter(routed.copied()), &task.settings.m_estimate)
         }
-        _ => model.outputs(&tested(), proving),
-    }
+        _ => model.outputs(&tested(), proving)?,
+    };
+    Ok((outputs, Vec::new()))
 }

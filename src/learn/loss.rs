@@ -51,10 +51,7 @@ impl Loss<'_> {
 
     /// The number of examples.
     pub fn examples(&self) -> usize {
-        match self.labels {
-            Labels::Classes { of, .. } => of.len(),
-            Labels::Numbers { width, values } => values.len() / width,
-        }
+        self.labels.examples()
     }
 
     /// What an example weighs.

@@ -83,6 +83,13 @@ impl Learner {
     }
 }
 
+/// Its name on the command line.
+impl std::fmt::Display for Learner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(clap::ValueEnum::to_possible_value(self).expect("none is hidden").get_name())
+    }
+}
+
 /// A learner, with the choices that a task's files cannot make.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Method {

@@ -36,6 +36,14 @@ pub enum Labels {
 }
 
 impl Labels {
+    /// The number of examples.
+    pub fn examples(&self) -> usize {
+        match self {
+            Labels::Classes { of, .. } => of.len(),
+            Labels::Numbers { width, values } => values.len() / width,
+        }
+    }
+
     /// Those of some examples, in that order.
     pub fn select(&self, examples: &[u32]) -> Labels {
         let examples = examples.iter().map(|&example| example as usize);

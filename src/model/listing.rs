@@ -35,7 +35,7 @@ impl Ensemble {
 
     /// Of two classes under the softmax, the one whose log odds sum up both scores.
     pub(super) fn favoured(&self) -> Option<usize> {
-        super::score::positive(&self.classes).filter(|_| self.link == Link::Softmax)
+        super::positive_class(&self.classes).filter(|_| self.link == Link::Softmax)
     }
 
     /// Scores as they are shown.

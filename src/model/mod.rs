@@ -45,7 +45,7 @@ pub use proving::{Error, Proving};
 pub use report::html_report;
 pub use router::Router;
 pub use rules::Rules;
-pub use score::{Errors, Matrix, Score};
+pub use score::{Errors, Matrix, Score, positive_class};
 pub use table::{Field, Table};
 pub use theory::{Assessment, Rule, Theory};
 pub use tree::{Leaves, Node, Query, Split, Summary, Tree, number, query_text};

@@ -127,13 +127,14 @@ impl Matrix {
         Confusion { true_positives, false_positives, false_negatives, true_negatives }
     }
 
-    /// Of two classes, the one whose name says that it is positive, or else the first.
+    /// The place of its [`positive_class`].
     pub fn positive(&self) -> Option<usize> {
-        positive(&self.classes)
+        positive_class(&self.classes)
     }
 }
 
-pub(super) fn positive(classes: &[Value]) -> Option<usize> {
+/// Of two classes, the one whose name says that it is positive, or else the first.
+pub fn positive_class(classes: &[Value]) -> Option<usize> {
     let is_positive = |class: &Value| {
         let name = class.term().as_atom().map_or("", |name| name.as_str());
         POSITIVE.contains(&name)

@@ -74,7 +74,7 @@ fn auto_never_chooses_a_theory_that_gives_no_label() {
         serde_json::from_str(&run(&folder, "learn t --readable --json").stdout).unwrap();
     let tried = learnt["auto"]["tried"].as_array().unwrap();
     let rules = tried.iter().find(|it| it["name"] == "rules").unwrap();
-    assert_eq!(rules["error"], "it found no rule");
+    assert_eq!(rules["accuracy"], 0.0);
     assert_ne!(learnt["auto"]["chosen"][0]["name"], "rules");
 }
 

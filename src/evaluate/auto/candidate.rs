@@ -3,12 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use clap::ValueEnum;
-
 use crate::learn::flat::{Flat, Recipe, STAGE, Shape, View};
 use crate::learn::{Deadline, Learner};
 use crate::model::Labels;
-use crate::task::{Marker, Role, Settings, Task};
+use crate::task::{Marker, Role, Task};
 use crate::term::{Stored, Value};
 
 /// A learner with its settings.
@@ -84,18 +82,10 @@ fn needs_rules(task: &Task, flat: Option<&Flat>) -> bool {
 }
 
 impl Candidate {
-    /// The task as it sees it, with an interrupt of its own that a deadline raises.
-    ///
-    /// The task's own interrupt raises that too, unless it is raised already: then a model is due.
+    /// The task as it sees it, for at most this long.
     pub fn task(self, task: &Task, limit: Duration) -> (Task, Deadline) {
-        let outer = Some(task.background.interrupt()).filter(|outer| !outer.is_raised());
-        let (mut task, (interrupt, deadline)) = (task.fork(), Deadline::within(outer, limit));
-        task.background.set_interrupt(interrupt);
-        self.adapt(&mut task.settings);
-        (task, deadline)
-    }
-
-    fn adapt(self, settings: &mut Settings) {
+        let (mut task, deadline) = super::limited(task, limit);
+        let settings = &mut task.settings;
         (settings.head_constants, settings.verbosity) = (false, 0);
         // A rule for one example is a test of its identifier.
         settings.minpos = settings.minpos.max(2);
@@ -106,6 +96,7 @@ impl Candidate {
             Candidate::Relational(_, Some(Variation::RuleCost(it))) => settings.rule_cost = it,
             _ => {}
         }
+        (task, deadline)
     }
 
     /// Whether its scores can be averaged with those of others.
@@ -138,7 +129,7 @@ impl fmt::Display for Candidate {
             Candidate::Flat(Recipe::Ridge(view)) => write!(f, "ridge on {}", features(view)),
             Candidate::Flat(Recipe::Lasso) => write!(f, "weighted rules on features"),
             Candidate::Relational(learner, variation) => {
-                f.write_str(learner.to_possible_value().expect("none is hidden").get_name())?;
+                write!(f, "{learner}")?;
                 match variation {
                     Some(Variation::Confidence(it)) => write!(f, ", confidence_level={it}"),
                     Some(Variation::RuleCost(it)) => write!(f, ", rule_cost={it}"),

@@ -19,7 +19,7 @@ use crate::learn::flat::Flat;
 use crate::learn::loss::Loss;
 use crate::learn::rules::{Event, Watcher};
 use crate::learn::{Deadline, Learner, Learnt, features, learn_each};
-use crate::model::{Dataset, Ensemble, Error, Labels, Proving};
+use crate::model::{Ensemble, Error, Labels, Proving};
 use crate::task::language::Language;
 use crate::task::{Subset, Task};
 use candidate::{Candidate, candidates};
@@ -34,6 +34,8 @@ const SHARES: [f64; 2] = [0.3, 0.75];
 const PLANNED: f64 = 0.85;
 /// The time that the model gets to be learnt in, even when none is left.
 const GRACE: Duration = Duration::from_secs(1);
+/// A time that is never used up, and that shares can still be taken of.
+const FOREVER: Duration = Duration::from_secs(1 << 30);
 
 /// One set of training examples, and what all its trials have in common.
 struct Study<'s> {
@@ -66,8 +68,9 @@ pub fn models(
     let interrupt = task.background.interrupt();
     for (done, subset) in subsets.iter().enumerate() {
         let share = |left: Duration| left.mul_f64(PLANNED / (order.to_come - done) as f64);
-        let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(Duration::MAX);
+        let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(FOREVER);
         let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
+        let budget = budget.min(FOREVER);
         let mut learnt = model((task, cases, subset), budget, proving, watcher)?;
         let is_interrupted = interrupt.is_raised();
         interrupt.clear();
@@ -89,8 +92,9 @@ fn model(
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let started = Instant::now();
-    let left = |share: f64| {
-        budget.min(Duration::from_secs(1 << 30)).mul_f64(share).saturating_sub(started.elapsed())
+    let left = |share: f64| match task.background.interrupt().is_raised() {
+        true => Duration::ZERO,
+        false => budget.mul_f64(share).saturating_sub(started.elapsed()),
     };
     let examples = subset.iter().filter(|&example| cases.is_scored(example)).collect_vec();
     let labels = cases.labels.select(&examples);
@@ -129,7 +133,7 @@ fn model(
         });
         // Most finish early, so each may take more than an even share.
         let limit = left(SHARES[1]).div_f64((to_come as f64).sqrt());
-        if limit.is_zero() || task.background.interrupt().is_raised() {
+        if limit.is_zero() {
             break;
         }
         trials.push(study.try_out(candidate, limit)?);
@@ -139,11 +143,19 @@ fn model(
         let reason = format!("no trial ended ({})", fault.unwrap_or("there was no time"));
         return unchosen((task, subset), &reason, left(1.0), proving);
     };
-    let is_due = task.background.interrupt().is_raised();
-    let limit = if is_due { GRACE } else { left(1.0).max(GRACE) };
     study.blank.cutoff = choice.shunned.map(|class| (class, 1.0)).or(study.blank.cutoff);
-    let learnt = study.refit((&choice.parts, &trials), limit, proving)?;
+    let learnt = study.refit((&choice.parts, &trials), left(1.0).max(GRACE), proving)?;
     Ok(Learnt::Noted(Box::new(learnt), study.note(&trials, &choice)))
+}
+
+/// A task with an interrupt of its own, which a deadline raises.
+///
+/// The first task's interrupt raises it too, unless that is raised already: then a model is due.
+fn limited(task: &Task, limit: Duration) -> (Task, Deadline) {
+    let outer = Some(task.background.interrupt()).filter(|outer| !outer.is_raised());
+    let (mut task, (interrupt, deadline)) = (task.fork(), Deadline::within(outer, limit));
+    task.background.set_interrupt(interrupt);
+    (task, deadline)
 }
 
 /// The bias as tests and the inner folds, or why learners cannot be compared.
@@ -170,16 +182,21 @@ fn unchosen(
     proving: &mut Proving,
 ) -> Result<Learnt, Error> {
     let learner = Learner::native_to(task);
-    let candidate = Candidate::Relational(learner, None);
-    let (task, _deadline) = candidate.task(task, limit.max(GRACE));
-    let subsets = std::slice::from_ref(subset);
-    let (learnt, _) =
-        learn_each(&task, learner.into(), subsets, proving, &mut |_| {})?.swap_remove(0);
+    let (task, _deadline) = Candidate::Relational(learner, None).task(task, limit.max(GRACE));
+    let learnt = learn_from(&task, learner, subset, proving)?;
     let late = if learnt.is_interrupted() { "; it ran out of time" } else { "" };
-    Ok(Learnt::Noted(
-        Box::new(learnt),
-        note::unchosen(&candidate.to_string(), &format!("{reason}{late}")),
-    ))
+    Ok(Learnt::Noted(Box::new(learnt), note::unchosen(learner, &format!("{reason}{late}"))))
+}
+
+/// The model that a subset would give if there were no other examples.
+fn learn_from(
+    task: &Task,
+    learner: Learner,
+    subset: &Subset,
+    proving: &mut Proving,
+) -> Result<Learnt, Error> {
+    let subsets = std::slice::from_ref(subset);
+    Ok(learn_each(task, learner.into(), subsets, proving, &mut |_| {})?.swap_remove(0).0)
 }
 
 impl Study<'_> {
@@ -196,22 +213,12 @@ impl Study<'_> {
         limit: Duration,
         proving: &mut Proving,
     ) -> Result<Option<Flat>, Error> {
-        let (task, target) = (self.task, &language.target);
-        if let Some(reason) = features::obstacle(task, proving) {
+        let ((task, _deadline), examples) = (limited(self.task, limit), &self.examples);
+        if let Some(reason) = features::obstacle(&task, language, proving) {
             proving.warn(features::predicate(), || format!("auto has no features: {reason}"));
             return Ok(None);
         }
-        let (mut background, data) = (
-            task.background.fork(),
-            Dataset { keys: Dataset::keys(task, target)?, labels: self.cases.labels.clone() },
-        );
-        let (interrupt, _deadline) = Deadline::within(Some(task.background.interrupt()), limit);
-        background.set_interrupt(interrupt);
-        let table = proving.run(&background, |prover| {
-            let mut reader = data.reader(target, prover, task.settings.cache_bytes());
-            Ok(features::discover(language, &task.settings, &self.examples, &mut reader))
-        })?;
-        let examples = &self.examples;
-        Ok(Some(self.pool.install(|| Flat::new(table, target, examples))))
+        let table = features::discover(&task, language, examples, proving)?;
+        Ok(Some(self.pool.install(|| Flat::new(table, &language.target, examples))))
     }
 }

@@ -6,13 +6,14 @@ use serde_json::{Value as Json, json};
 use super::Study;
 use super::choice::{Choice, summed};
 use super::trial::Trial;
-use crate::learn::Note;
+use crate::learn::{Learner, Note};
 use crate::model::{Labels, class_name};
 
 const KEY: &str = "auto";
 
 /// The note on a learner that was not chosen among others.
-pub fn unchosen(name: &str, reason: &str) -> Note {
+pub fn unchosen(learner: Learner, reason: &str) -> Note {
+    let name = learner.to_string();
     let text = format!("\nauto used {name}, and has no estimate: {reason}.\n");
     Note {
         text,

@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::Study;
 use super::candidate::Candidate;
 use super::choice::Part;
 use super::trial::Trial;
-use crate::learn::ensemble::{Job, Kind, induce_each};
+use super::{Study, learn_from, limited};
 use crate::learn::flat::Recipe;
-use crate::learn::{Combined, Deadline, Learnt, learn_each, tree};
+use crate::learn::{Combined, Learnt};
 use crate::model::{Ensemble, Error, Family, Model, Proving, Ranked};
 use crate::task::Task;
 
@@ -30,20 +29,15 @@ impl Study<'_> {
             let candidate @ Candidate::Relational(learner, _) = trials[part.trial].candidate else {
                 continue;
             };
-            let (task, _deadline) = candidate.task(self.task, limit);
-            if parts.len() == 1 && !candidate.is_additive() {
-                let (method, subsets) = (learner.into(), std::slice::from_ref(self.subset));
-                return Ok(learn_each(&task, method, subsets, proving, &mut |_| {})?
-                    .swap_remove(0)
-                    .0);
+            let (mut task, _deadline) = candidate.task(self.task, limit);
+            if !candidate.is_additive() {
+                return learn_from(&task, learner, self.subset, proving);
             }
-            // With the labels of the whole task it has the classes that the other parts have.
-            let job = Job { kind: Kind::Boost, settings: &task.settings, examples: &self.examples };
-            let learnt = induce_each(&task, &tree::dataset(&task)?, &[job], proving, &mut |_| {})?;
-            members.extend(learnt.into_iter().filter_map(|learnt| match learnt {
-                Learnt::Ensemble(it) => Some((part.share, (it.ensemble, it.ranking))),
-                _ => None,
-            }));
+            // It must score the classes that the other parts do, though the subset may lack some.
+            task.settings.classes.clone_from(&self.blank.classes);
+            if let Learnt::Ensemble(it) = learn_from(&task, learner, self.subset, proving)? {
+                members.push((part.share, (it.ensemble, it.ranking)));
+            }
         }
         let (mut ensemble, mut gains) = (self.blank.clone(), Vec::new());
         for (share, (mut member, ranking)) in members {
@@ -54,12 +48,10 @@ impl Study<'_> {
         }
         let ranking = Ranked::by_gain(gains);
         let examples = self.task.examples.select(self.subset);
-        let model = Model::Ensemble(ensemble);
         // Scoring is quick, and a model without its score is of no use.
         let mut task = Task { examples, ..self.task.fork() };
         task.background.set_interrupt(Default::default());
-        let training = model.predict(&task, proving)?.score();
-        let Model::Ensemble(ensemble) = model else { unreachable!("it was made so above") };
+        let training = Model::Ensemble(ensemble.clone()).predict(&task, proving)?.score();
         let nodes = self.flat.as_ref().map_or(0, |flat| flat.width());
         Ok(Learnt::Ensemble(Combined { ensemble, training, ranking, nodes, interrupted: false }))
     }
@@ -71,8 +63,8 @@ impl Study<'_> {
         limit: Duration,
     ) -> Vec<(f64, Member)> {
         let Study { task, flat, loss, blank, pool, .. } = self;
-        let outer = Some(task.background.interrupt()).filter(|outer| !outer.is_raised());
-        let ((interrupt, _deadline), seed) = (Deadline::within(outer, limit), task.seed());
+        let ((task, _deadline), seed) = (limited(task, limit), task.seed());
+        let interrupt = task.background.interrupt();
         let all = [self.places(self.subset)];
         let fit = |part: &Part| {
             let (Candidate::Flat(recipe), Some(flat)) = (trials[part.trial].candidate, flat) else {

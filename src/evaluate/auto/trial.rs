@@ -57,7 +57,6 @@ impl Study<'_> {
                 let (mut models, proving) = (Vec::new(), &mut Proving::new(&task));
                 let (take, method) = (&mut |trained| models.push(trained), learner.into());
                 train_each((&task, self.cases), method, &self.splits, proving, &mut |_| {}, take)
-                    .and_then(|()| self.check_answers(&models))
                     .map(|()| vec![self.judge(learner, &models)])
             }
         };
@@ -68,17 +67,6 @@ impl Study<'_> {
             Err(error) => return Err(error),
         };
         Ok(Trial { candidate, stages, fault, time: started.elapsed() })
-    }
-
-    /// A theory is scored as if it gave the commonest label where it has no answer, but it gives
-    /// none. So an empty one must not win as the smallest model.
-    fn check_answers(&self, models: &[Trained]) -> Result<(), Error> {
-        let is_mute =
-            |it: &Trained| it.learnt.model().target().is_none() && it.learnt.model().size() == 0;
-        if self.cases.target.is_some() && models.iter().any(is_mute) {
-            return Err(Error::Task("it found no rule".into()));
-        }
-        Ok(())
     }
 
     /// Fits stages in every fold until they stop getting better.
@@ -148,7 +136,14 @@ impl Study<'_> {
             return Stage { size, ..self.stage(each().flat_map(scores).collect()) };
         }
         let mut errors = Vec::new();
-        each().for_each(|outputs| errors.extend(self.errors(outputs, errors.len())));
+        for Trained { predictions, unanswered, .. } in models {
+            let first = errors.len();
+            errors.extend(self.errors(&predictions.outputs, first));
+            // The saved theory will not have the guess that stands in for a missing answer.
+            for entry in unanswered.iter().map(|place| first + place) {
+                errors[entry] = self.loss.weight(self.entries[entry].1 as usize);
+            }
+        }
         Stage { scores: Vec::new(), losses: Vec::new(), errors, size }
     }
 }

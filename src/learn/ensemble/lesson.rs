@@ -3,7 +3,7 @@
 use super::Job;
 use crate::builtins::brief;
 use crate::learn::loss::{Loss, balanced};
-use crate::model::{Error, Labels, Matrix};
+use crate::model::{Error, Labels, positive_class};
 use crate::task::language::Target;
 use crate::task::settings::ClassWeights;
 use crate::task::{Settings, Task};
@@ -92,8 +92,7 @@ impl<'l> Lesson<'l> {
 
     fn cutoff(&self, task: &Task) -> Result<Option<(usize, f64)>, Error> {
         let Some((class, least)) = self.settings.cutoff else { return Ok(None) };
-        let positive = Matrix { classes: self.classes().to_vec(), counts: Vec::new() }.positive();
-        let positive = positive.ok_or_else(|| {
+        let positive = positive_class(self.classes()).ok_or_else(|| {
             let (count, advice) = (self.classes().len(), "class_weights favours one of many");
             Error::Task(format!("cutoff needs two classes, and there are {count}; {advice}"))
         })?;

@@ -2,10 +2,6 @@
 
 use std::fmt::Write;
 
-use hornbeam::learn::ensemble::{Job, Kind, induce_each};
-use hornbeam::learn::tree;
-use hornbeam::model::{Labels, Proving};
-use hornbeam::task::{self, Task};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
@@ -96,28 +92,6 @@ fn weights_and_cutoffs_trade_one_error_for_the_other() {
             assert!(recall(learner, "cutoff=0.3") > usual + 0.1, "{learner}");
             assert_eq!(recall(learner, "cutoff=neg-0"), 0.0, "{learner}");
         }
-    }
-}
-
-#[test]
-fn a_fold_s_model_does_not_depend_on_the_labels_that_it_is_not_shown() {
-    let (folder, mut machine) = (clients(0.15), hornbeam::commands::machine());
-    task::load(&mut machine, &folder.path().join("t.b")).unwrap();
-    let mut task = Task::declared_on(&mut machine);
-    task.settings.trees = Some(10);
-    let mut data = tree::dataset(&task).unwrap();
-    let examples: Vec<u32> = data.all().into_iter().filter(|example| example % 3 != 0).collect();
-    let kinds = [Kind::Forest, Kind::Boost, Kind::Mdl, Kind::Weighted];
-    let jobs = kinds.map(|kind| Job { kind, settings: &task.settings, examples: &examples });
-    let models = |data: &_, jobs: &[Job<'_>]| {
-        let learnt = induce_each(&task, data, jobs, &mut Proving::new(&task), &mut |_| {}).unwrap();
-        Vec::from_iter(learnt.iter().map(|it| it.model()))
-    };
-    let together = models(&data, &jobs);
-    let Labels::Classes { of, .. } = &mut data.labels else { panic!("there are two signs") };
-    of.iter_mut().step_by(3).for_each(|class| *class = 1 - *class);
-    for (job, expected) in jobs.iter().zip(together) {
-        assert!(models(&data, &[*job]) == [expected], "{:?}", job.kind);
     }
 }
 

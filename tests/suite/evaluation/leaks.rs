@@ -46,6 +46,30 @@ fn thresholds_come_from_the_training_examples() {
 }
 
 #[test]
+fn no_model_depends_on_the_labels_or_the_values_of_held_out_examples() {
+    // An aggregate/4 of its own leaves auto without features, so it takes `boost`. There are
+    // more sizes than an ensemble keeps thresholds, so it must choose among them.
+    let bias = "
+        :- modeh(1, t(+n, -y)), modeb(1, size(+n, -s)), modeb(1, above(+s, #s)).
+        :- determination(t/2, size/2), determination(t/2, above/2).
+        :- set(tilde_mode, regression), set(trees, 10), set(auto_time, 1000).
+        above(S, T) :- S >= T.
+        aggregate(a, b, c, d).";
+    let folders = [1, 1000].map(|factor| {
+        let value = move |it: i32| if it < 400 { it } else { it * factor };
+        let sizes = lines(0..500, |it| format!("size({it}, {}).", value(it) * 7 % 4999));
+        let examples = lines(0..500, |it| format!("t({it}, {}).", value(it) / 3));
+        Folder::new(&[("t.b", &format!("{bias}\n{sizes}")), ("t.f", &examples)])
+    });
+    use Learner::{Auto, Boost, Forest, Tree, Weighted};
+    for learner in [Tree, Forest, Boost, Weighted, Auto] {
+        let [one, other] =
+            folders.each_ref().map(|it| model(it, learner, &Vec::from_iter(0..400), 500));
+        assert!(one.size() > 1 && one == other, "{learner}");
+    }
+}
+
+#[test]
 fn lazy_constants_come_from_the_training_examples() {
     let background = "
         :- modeh(1, t(+n)), modeb(1, from(+n, #n)), determination(t/1, from/2).
