@@ -3,6 +3,7 @@
 pub mod ace;
 mod aleph_tree;
 mod algorithm;
+mod candidates;
 mod check;
 mod discover;
 mod ensembles;

@@ -40,7 +40,12 @@ impl Printer {
         self.joined(literals, " and ")
     }
 
-    /// Likewise, but with commas even if it is portrayed.
+    /// Whether the user's portrayal writes the literals.
+    pub fn portrays(&self) -> bool {
+        self.portrayer.is_some()
+    }
+
+    /// Like [`Printer::clause`], but with commas even if it is portrayed.
     pub fn bottom(&mut self, bottom: &Clause) -> String {
         self.joined(&bottom.literals, ", ")
     }

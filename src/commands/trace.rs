@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::candidates::Candidates;
 use super::printer::{Printer, label};
 use crate::builtins::write_output;
 use crate::cover::Clause;
@@ -17,6 +18,9 @@ const RULE: &str = "[-------------------------------------]\n";
 pub struct Tracer {
     pub output: Machine,
     pub printer: Printer,
+    candidates: Candidates,
+    /// The last line of counts.
+    counts: String,
     positives: usize,
     examples: usize,
     most_nodes: usize,
@@ -34,6 +38,8 @@ impl Tracer {
         Tracer {
             output: task.background.fork(),
             printer: Printer::new(task),
+            candidates: Candidates::default(),
+            counts: String::new(),
             positives,
             examples: positives + task.examples.negatives.len(),
             most_nodes: task.settings.nodes,
@@ -43,14 +49,25 @@ impl Tracer {
 
     /// Writes an event. If no one reads the output any more, learning is interrupted.
     pub fn show(&mut self, event: &Event<'_>) {
-        let text = self.text(event);
-        if write_output(&mut self.output, &text).is_err() {
+        let text = match *event {
+            Event::Candidate(literals) if !self.printer.portrays() => {
+                self.candidates.text(&self.printer.layout, literals)
+            }
+            Event::Counted(positives, negatives) => {
+                let [p, n] = &mut [itoa::Buffer::new(); 2];
+                self.counts.clear();
+                self.counts.extend(["[", p.format(positives), "/", n.format(negatives), "]\n"]);
+                &self.counts
+            }
+            _ => &self.text(event),
+        };
+        if write_output(&mut self.output, text).is_err() {
             self.output.interrupt().raise();
         }
     }
 
-    /// The lines for an event.
-    pub fn text(&mut self, event: &Event<'_>) -> String {
+    /// The lines for an event that is rare enough to have a string of its own.
+    fn text(&mut self, event: &Event<'_>) -> String {
         match *event {
             Event::Seed(seed, atom) if seed >= self.examples => {
                 self.seed(seed - self.examples, atom)
@@ -64,7 +81,6 @@ impl Tracer {
                 format!("[reduce]\n[best label so far] [{}/0]\n", label(best))
             }
             Event::Candidate(literals) => self.printer.clause(literals.iter().copied()),
-            Event::Counted(positives, negatives) => format!("[{positives}/{negatives}]\n"),
             Event::Acceptable(noted) => self.noted(noted),
             Event::Searched(strategy, best, nodes) => {
                 let time = format!("[{strategy} search time] [{}]\n", seconds(self.started[2]));
@@ -87,7 +103,7 @@ impl Tracer {
             }
             Event::Note(name, None) => format!("[{name}]\n"),
             Event::Note(name, Some(value)) => format!("[{name}] [{value}]\n"),
-            Event::Settled { .. } | Event::Finished => String::new(),
+            Event::Counted(..) | Event::Settled { .. } | Event::Finished => String::new(),
             Event::Progress { left, .. } => {
                 format!("[atoms left] [{left}]\n{}", self.progress(left))
             }

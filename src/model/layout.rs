@@ -5,7 +5,6 @@ use std::fmt::Write;
 use super::{Assessment, Confusion, Rule, Theory};
 use crate::cover::{Clause, Literal};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
-use crate::term::Heap;
 
 /// How to write clauses.
 #[derive(Clone)]
@@ -19,22 +18,22 @@ pub struct Layout {
 impl Layout {
     /// Each literal's text, with variables named by first appearance.
     pub fn goals<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> Vec<String> {
-        let mut heap = Heap::default();
-        let goals = Clause::put_goals(&mut heap, literals);
-        let all = heap.list(&goals);
-        let names = heap
-            .term(all)
-            .variables()
-            .into_iter()
-            .enumerate()
-            .map(|(at, var)| (var, variable_name(at as _)));
+        let clause = Clause { literals: literals.into_iter().cloned().collect() }.renumbered();
+        clause.literals.iter().map(|literal| self.goal(literal)).collect()
+    }
+
+    /// A literal's text, with variables named by their numbers.
+    pub fn goal(&self, literal: &Literal) -> String {
+        let (mut heap, mut vars) = Default::default();
+        let goal = literal.put(&mut heap, &mut vars);
+        let name = |(number, var)| Some((heap.term(var).as_var()?, variable_name(number as usize)));
         let options = WriteOptions {
             priority: 999,
             numbervars: false,
-            variable_names: names.collect(),
+            variable_names: vars.into_iter().filter_map(name).collect(),
             ..WriteOptions::quoted()
         };
-        goals.iter().map(|&goal| syntax::write(heap.term(goal), &self.ops, &options)).collect()
+        syntax::write(heap.term(goal), &self.ops, &options)
     }
 
     /// A clause on one line, with its full stop.
@@ -60,10 +59,25 @@ impl Layout {
     /// A clause over several lines, the last of them ended. The head comes first.
     pub fn clause<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> String {
         let goals = self.goals(literals);
-        let lines: Vec<String> =
-            goals[1..].chunks(self.width).map(|line| format!("\n   {}", line.join(", "))).collect();
-        let neck = if lines.is_empty() { "" } else { " :-" };
-        full_stop(format!("{}{neck}{}", goals[0], lines.join(", "))) + "\n"
+        let parts = goals.iter().enumerate().flat_map(|(at, goal)| [self.joint(at), goal]);
+        full_stop(parts.collect()) + "\n"
+    }
+
+    /// What comes before the literal at this position of such a clause.
+    #[inline]
+    pub fn joint(&self, at: usize) -> &'static str {
+        match at {
+            0 => "",
+            1 => " :-\n   ",
+            _ if (at - 1).is_multiple_of(self.width) => ", \n   ",
+            _ => ", ",
+        }
+    }
+
+    /// The full stop for a text. One straight after a symbol would be read as part of it.
+    #[inline]
+    pub fn stop(text: &str) -> &'static str {
+        if text.ends_with(syntax::chars::is_symbol) { " ." } else { "." }
     }
 
     /// The clauses alone.
@@ -124,8 +138,7 @@ impl Layout {
     }
 }
 
-/// A stop straight after a symbol would be read as part of it.
 pub(super) fn full_stop(text: String) -> String {
-    let gap = if text.ends_with(syntax::chars::is_symbol) { " " } else { "" };
-    format!("{text}{gap}.")
+    let stop = Layout::stop(&text);
+    text + stop
 }

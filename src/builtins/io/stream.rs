@@ -22,13 +22,20 @@ pub struct Position {
 impl Position {
     pub fn advance(&mut self, bytes: &[u8]) {
         self.bytes += bytes.len();
-        for byte in bytes.iter().filter(|byte| !matches!(byte, 0x80..0xc0)) {
+        let begins_char = |byte: &&u8| !matches!(byte, 0x80..0xc0);
+        // Whole lines need only be counted, which is many times faster.
+        let (lines, rest) = bytes.split_at(memchr::memrchr(b'\n', bytes).map_or(0, |at| at + 1));
+        if !lines.is_empty() {
+            self.chars += if lines.is_ascii() {
+                lines.len()
+            } else {
+                lines.iter().filter(begins_char).count()
+            };
+            (self.lines, self.column) = (self.lines + memchr::memchr_iter(b'\n', lines).count(), 0);
+        }
+        for byte in rest.iter().filter(begins_char) {
             self.chars += 1;
-            match byte {
-                b'\n' => (self.lines, self.column) = (self.lines + 1, 0),
-                b'\t' => self.column = (self.column | 7) + 1,
-                _ => self.column += 1,
-            }
+            self.column = if *byte == b'\t' { self.column | 7 } else { self.column } + 1;
         }
     }
 }
@@ -38,9 +45,9 @@ pub enum Device {
     /// Standard input. Raising the interrupt ends a wait for a line.
     Stdin(Option<Interrupt>),
     Stdout,
-    /// Standard output, written in large blocks.
-    BufferedStdout(BufWriter<io::Stdout>),
     Stderr,
+    /// One of those two, written in large blocks.
+    Buffered(BufWriter<Box<dyn Write + Send>>),
     Reading(File),
     Writing(BufWriter<File>),
     /// The stream's own buffer.
@@ -187,7 +194,7 @@ impl Stream {
     fn sink(&mut self, use_it: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         let written = match &mut self.device {
             Device::Stdout => use_it(&mut io::stdout()),
-            Device::BufferedStdout(sink) => use_it(sink),
+            Device::Buffered(sink) => use_it(sink),
             Device::Stderr => use_it(&mut io::stderr()),
             Device::Writing(sink) => use_it(sink),
             Device::Memory => self.check_size().and_then(|()| use_it(&mut self.buffer)),

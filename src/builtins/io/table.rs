@@ -1,6 +1,6 @@
 //! A machine's open streams. A forked machine shares those that were open.
 
-use std::io::{self, BufWriter, IsTerminal};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -194,17 +194,21 @@ pub fn is_output_closed(m: &mut Machine) -> bool {
     [USER_OUTPUT, USER_ERROR].into_iter().any(|id| numbered(m, id).stream.lock().is_broken)
 }
 
-/// Makes `user_output` go to standard error.
+/// Makes `user_output` go to standard error, in large blocks unless that is a terminal.
 pub fn send_output_to_stderr(m: &mut Machine) {
-    numbered(m, USER_OUTPUT).stream.lock().device = Device::Stderr;
+    let device = buffered(io::stderr()).unwrap_or(Device::Stderr);
+    numbered(m, USER_OUTPUT).stream.lock().device = device;
 }
 
 /// Writes `user_output` in large blocks rather than lines, unless it is a terminal.
 pub fn buffer_output(m: &mut Machine) {
-    if !io::stdout().is_terminal() {
-        let sink = BufWriter::with_capacity(1 << 16, io::stdout());
-        numbered(m, USER_OUTPUT).stream.lock().device = Device::BufferedStdout(sink);
-    }
+    let device = buffered(io::stdout()).unwrap_or(Device::Stdout);
+    numbered(m, USER_OUTPUT).stream.lock().device = device;
+}
+
+fn buffered(sink: impl Write + IsTerminal + Send + 'static) -> Option<Device> {
+    let is_watched = sink.is_terminal();
+    (!is_watched).then(|| Device::Buffered(BufWriter::with_capacity(1 << 16, Box::new(sink))))
 }
 
 /// Lets the machine's interrupt end a wait for standard input.
