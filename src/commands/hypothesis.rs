@@ -73,7 +73,7 @@ fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Stop> {
-    let (mut task, start) = (session::task(m)?, m.state::<Session>().start());
+    let (task, start) = (session::task(m)?, m.state::<Session>().start());
     if task.settings.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
@@ -81,7 +81,7 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
     let seed =
         seed.ok_or_else(|| refusal("there is no bottom clause to reduce: call sat/1 first"))?;
     // The search is watched even if it is not traced, so that an interrupt leaves its best clause.
-    let is_traced = std::mem::replace(&mut task.settings.verbosity, 1) > 0;
+    let is_traced = task.settings.verbosity > 0;
     let (mut tracer, mut so_far, mut is_searching) = (Tracer::new(&task), None, false);
     let (mut recorder, mut noted) = (record::Recorder::new(&task), Vec::new());
     let saturates = task.settings.construct_bottom == ConstructBottom::Saturation;

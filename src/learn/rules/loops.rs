@@ -37,20 +37,23 @@ pub struct Job {
     /// Under `posonly`, the random examples that no rule covers yet.
     pub randoms: Option<Vec<u64>>,
     pub to_beat: Option<Label>,
-    /// Whether every clause that beats that label is wanted, rather than the best.
-    pub lists_winners: bool,
+    pub aim: Aim,
+}
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    /// The best clause.
+    Best,
+    /// The first clause with at least this score, or else the best.
+    Score(f64),
+    /// Every clause that beats the given label. They are only noted.
+    AllWinners,
 }
 
 impl Job {
     pub fn new(seed: usize, in_play: Vec<u64>) -> Job {
-        Job {
-            seed,
-            rivals: Vec::new(),
-            in_play,
-            randoms: None,
-            to_beat: None,
-            lists_winners: false,
-        }
+        Job { seed, rivals: Vec::new(), in_play, randoms: None, to_beat: None, aim: Aim::Best }
     }
 }
 

@@ -111,6 +111,7 @@ impl Scorer {
     #[inline]
     pub fn bound(&self, positives: usize, length: usize) -> f64 {
         match (self.evalfn, self.head) {
+            (Evalfn::Coverage, _) => positives as f64,
             (Evalfn::Accuracy | Evalfn::PseudoBayes, _) => 1.0,
             (Evalfn::Entropy | Evalfn::Gini, _) => 0.0,
             (Evalfn::User, _) => f64::INFINITY,

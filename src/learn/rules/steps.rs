@@ -1,5 +1,7 @@
 //! The steps of learning one at a time, as `sat/1` and `reduce/0` take them.
 
+use std::sync::atomic::AtomicBool;
+
 use super::induce::Worker;
 use super::loops::Job;
 use super::problem::{Problem, Purpose};
@@ -38,7 +40,8 @@ pub fn bottom_clause(
 
 /// The best clause for one positive, scored on the positives that are still to be dealt with.
 ///
-/// It must beat the seed as a fact, unless `any_will_do`.
+/// It must beat the seed as a fact, unless `any_will_do`. The watcher is told of each new best
+/// clause and of the search's end, even if the task asks for no trace.
 pub fn reduce(
     task: &Task,
     (seed, any_will_do): (usize, bool),
@@ -55,7 +58,8 @@ pub fn reduce(
     proving.search(&task.background, |prover| {
         let mut worker = Worker::new(&problem, task, prover)?;
         worker.assume(&start.theory.rules)?;
-        let (outcome, mut good) = (worker.run_watched(&job, watcher)?, Good::default());
+        let (outcome, mut good) =
+            (worker.run(&job, &AtomicBool::new(false), Some(watcher))?, Good::default());
         let best = outcome.best(&problem, problem.seed(seed));
         good.extend(outcome.noted, problem.settings);
         let lemmas = outcome.found.map(|found| found.lemmas).unwrap_or_default();

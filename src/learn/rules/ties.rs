@@ -1,6 +1,6 @@
 //! The clauses that scored as well as those of the theory, and lost only by coming later.
 
-use super::loops::Job;
+use super::loops::{Aim, Job};
 use super::retrial::{Retrial, Turn};
 use super::{Hypothesis, Label};
 use crate::cover::Fault;
@@ -29,7 +29,7 @@ pub fn ties(retrial: &mut Retrial<'_, '_>, turns: &[Turn]) -> Result<Vec<Tie>, B
     let mut ties = Vec::new();
     for (turn, label) in turns.iter().filter_map(|turn| Some((turn, turn.label?))) {
         let to_beat = Some(Label { score: label.score.next_down(), ..Label::WORST });
-        let job = Job { to_beat, lists_winners: true, ..turn.job.clone() };
+        let job = Job { to_beat, aim: Aim::AllWinners, ..turn.job.clone() };
         let noted = retrial.search(&job, turn.rules, &settings)?.noted;
         let mut tied: Vec<Hypothesis> = noted.into_iter().map(|it| it.hypothesis).collect();
         tied.retain(|it| it.label.is_some_and(|it| it.score == label.score));

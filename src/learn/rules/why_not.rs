@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::induce::Worker;
 use super::limits::{Change, Limit};
-use super::loops::Job;
+use super::loops::{Aim, Job};
 use super::problem::Problem;
 use super::retrial::{Retrial, Turn};
 use super::{Label, Learnt};
@@ -147,8 +147,9 @@ impl Inquiry<'_, '_, '_> {
 
     fn look_into(&mut self, turn: &Turn) -> Unexplained {
         let given = self.retrial.problem.settings;
-        let ran_out = turn.nodes >= given.nodes;
-        self.budget.is_short = false;
+        let searches = given.resample.saturating_mul(1 + turn.job.rivals.len());
+        let ran_out = turn.nodes >= given.nodes.saturating_mul(searches);
+        self.budget.is_short = !is_exhaustive(given);
         let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(turn, &[])).flatten());
         if rejected.is_empty() {
             rejected = self.alone_or_together(turn, &Limit::ON_COVER, &[&Limit::ON_COVER]);
@@ -209,13 +210,15 @@ impl Inquiry<'_, '_, '_> {
             true => &[prior.midpoint(1.0), prior.next_up()][..],
             false => &[0.0],
         };
-        let (_, mut changes) = floors.iter().find_map(|&floor| {
+        let nodes = settings.nodes.min(self.budget.nodes);
+        let (best, mut changes) = floors.iter().find_map(|&floor| {
             let minacc = settings.minacc.max(floor);
-            self.search(turn, Settings { minacc, ..settings.clone() }, limits)
+            self.search((turn, Aim::Best), Settings { minacc, nodes, ..settings.clone() }, limits)
         })?;
-        let mut admitted = None;
+        // To reach so good a clause is to confirm it, and the rest of that search can be saved.
+        let (search, mut admitted) = ((turn, Aim::Score(best.label.score)), None);
         for _ in 0..MOST_ROUNDS {
-            let Some((rejected, needed)) = self.search(turn, changed(given, &changes), limits)
+            let Some((rejected, needed)) = self.search(search, changed(given, &changes), limits)
             else {
                 break;
             };
@@ -234,14 +237,16 @@ impl Inquiry<'_, '_, '_> {
     /// A goal that only this search reaches may raise an error, which is no fault of the run.
     fn search(
         &mut self,
-        turn: &Turn,
+        (turn, aim): (&Turn, Aim),
         settings: Settings,
         limits: &[Limit],
     ) -> Option<(Rejected, Vec<Change>)> {
         let left = self.budget.ends.saturating_duration_since(Instant::now()).as_secs_f64();
         let settings =
             Settings { record: true, searchtime: settings.searchtime.min(left), ..settings };
-        let outcome = self.retrial.search(&turn.job, turn.rules, &settings).ok();
+        // A rival's clause would say nothing about this seed.
+        let job = Job { aim, rivals: Vec::new(), ..turn.job.clone() };
+        let outcome = self.retrial.search(&job, turn.rules, &settings).ok();
         let nodes = outcome.as_ref().map_or(0, |it| it.nodes);
         self.budget.nodes = self.budget.nodes.saturating_sub(nodes);
         let is_late = Instant::now() >= self.budget.ends;
@@ -253,6 +258,15 @@ impl Inquiry<'_, '_, '_> {
         let needed = needed.collect();
         Some((Rejected { clause, label, changes: Vec::new(), covered: found.covered }, needed))
     }
+}
+
+/// Whether only the limits that can be loosened keep a search from trying every clause.
+fn is_exhaustive(settings: &Settings) -> bool {
+    use Search::*;
+    matches!(settings.search, BreadthFirst | DepthFirst | Heuristic | IterativeDeepening)
+        && settings.openlist == usize::MAX
+        && settings.searchtime.is_infinite()
+        && !settings.subsample
 }
 
 fn changed(given: &Settings, changes: &[Change]) -> Settings {

@@ -1,0 +1,77 @@
+//! What the judge is given, and what it gives back.
+
+use smallvec::SmallVec;
+
+use crate::cover::{Body, Clause, Extension, Literal, Prepared};
+use crate::learn::rules::covers::{Built, Cover};
+use crate::learn::rules::score::Score;
+use crate::learn::rules::{Hypothesis, Label};
+
+/// A clause to be judged.
+pub struct Candidate<'a, 'b> {
+    pub body: &'a Body<'b>,
+    /// The literal that it adds to the body. The bare head has none.
+    pub next: Option<&'a Prepared<'b>>,
+    /// What that makes, if it has been looked up.
+    pub extension: Extension,
+    pub length: usize,
+    /// It is tested on the examples that these share.
+    pub inherits: [Built; 2],
+    /// At least as many positives as they share.
+    pub most_positives: usize,
+    /// Whether it is taken to cover all of those, without proof.
+    pub inherits_all: bool,
+    /// Whether it binds every output of its head.
+    pub is_complete: bool,
+}
+
+impl<'b> Candidate<'_, 'b> {
+    /// The head, then the body.
+    pub(super) fn literals(&self) -> SmallVec<[&'b Literal; 16]> {
+        let mut literals = SmallVec::from_slice(self.body.literals());
+        self.next.into_iter().for_each(|next| literals.push(next.literal));
+        literals
+    }
+
+    pub(super) fn clause(&self) -> Clause {
+        Clause { literals: self.literals().into_iter().cloned().collect() }
+    }
+}
+
+/// A candidate that is worth refining.
+pub struct Retained {
+    pub positives: usize,
+    pub score: Score,
+    pub cover: Cover,
+    pub extension: Extension,
+}
+
+/// What becomes of a candidate whose counts are not needed yet.
+pub enum Fate {
+    Discarded,
+    Retained(Retained),
+    /// It is not the best. Whether it is retained is left to [`Judge::settle`](super::Judge::settle).
+    Postponed(Extension),
+}
+
+/// The best clause of a search.
+#[derive(Clone)]
+pub struct Found {
+    pub clause: Clause,
+    pub label: Label,
+    /// The positives in play that it covers, and under `posonly` the random examples too.
+    pub covered: Vec<u64>,
+    /// Clauses that join the theory before it, because it was scored with their help.
+    pub lemmas: Vec<Clause>,
+}
+
+/// An acceptable clause, kept for `record` or `good`.
+#[derive(Clone)]
+pub struct Noted {
+    /// The clause and its label.
+    pub hypothesis: Hypothesis,
+    /// The number of the node that it was.
+    pub node: usize,
+    /// Whether it was the best so far.
+    pub is_best: bool,
+}
