@@ -94,7 +94,7 @@ impl Evaluation {
                 contestants.iter().map(|it| aleph::input_files(&mut it.task.background.fork()));
             let inputs: Vec<PathBuf> = tasks.flatten().chain(self.merge.clone()).collect();
             let programs = contestants.iter().map(|it| it.task.background.program());
-            let files = self.testing.curve_files();
+            let files = self.testing.curve_files()?;
             programs.chain([m.program()]).try_for_each(|program| {
                 files.iter().try_for_each(|(path, _)| check_output(path, &inputs, program))
             })
@@ -115,7 +115,7 @@ impl Evaluation {
     }
 
     fn report(&self, m: &mut Machine, results: &Results) -> anyhow::Result<()> {
-        let files = self.testing.curve_files();
+        let files = self.testing.curve_files()?;
         ensure!(
             files.is_empty() || results.has_curve(),
             "a learning curve needs samples, not folds"

@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 
 use super::induce::path;
 use super::report::progress_bar;
+use super::stem::{self, Kind, Rendering};
 use super::{options, session};
 use crate::builtins::{args, brief, report, resolve_path, save_text, write_output};
 use crate::engine::{Builtins, Machine, Stop};
@@ -97,9 +98,6 @@ pub struct Testing {
 
 const NOT_FOLDS: [&str; 4] = ["fold_files", "samples", "sample_size", "curve"];
 
-/// What makes the text of a file from some results.
-type Rendering = fn(&Results) -> String;
-
 impl Testing {
     /// The protocol that the options ask for.
     pub fn protocol(&self, seed: u64, time_limit: Option<Duration>) -> Protocol {
@@ -122,14 +120,13 @@ impl Testing {
     }
 
     /// The files of the learning curve. A shard has only a part of it, and writes none.
-    pub fn curve_files(&self) -> Vec<(PathBuf, Rendering)> {
-        let kinds: [(_, Rendering); 2] = [("csv", Results::curve_csv), ("svg", Results::curve_svg)];
-        let files = self.curve.iter().filter(|_| self.shard.is_none()).flat_map(|stem| {
-            let is_whole = kinds.iter().any(|kind| stem.extension().is_some_and(|it| it == kind.0));
-            let stem = if is_whole { stem.with_extension("") } else { stem.clone() };
-            kinds.map(|(extension, rendering)| (stem.with_added_extension(extension), rendering))
-        });
-        files.collect()
+    pub fn curve_files(&self) -> Result<Vec<(PathBuf, Rendering<Results>)>, Error> {
+        let kinds: [Kind<Results>; 2] = [
+            ("csv", "learner,examples,", Results::curve_csv),
+            ("svg", Results::SVG_START, Results::curve_svg),
+        ];
+        let stem = self.curve.as_ref().filter(|_| self.shard.is_none());
+        stem.map_or(Ok(Vec::new()), |stem| stem::files(stem, &kinds))
     }
 }
 
@@ -185,8 +182,11 @@ impl Options {
     fn read(m: &mut Machine, list: Option<&Cell>) -> Result<(Options, Protocol, Machine), Stop> {
         let listed = args::list(m.term(list.copied().unwrap_or(Cell::NIL)))?;
         let mut options: Options = options::read(m, &listed)?;
-        let prefix = &mut options.testing.fold_files;
-        *prefix = prefix.as_ref().map(|prefix| resolve_path(m, &prefix.to_string_lossy()));
+        let Testing { fold_files, curve, .. } = &mut options.testing;
+        for path in fold_files.iter_mut().chain(curve) {
+            *path = resolve_path(m, &path.to_string_lossy());
+        }
+        options.testing.curve_files()?;
         let protocol = options.testing.protocol(options.seed.unwrap_or(0), options.time_limit);
         let mut fork = m.fork();
         options.seed.into_iter().for_each(|seed| fork.random().seed(seed));
@@ -199,7 +199,7 @@ impl Options {
         results: &Results,
         to: Option<&Cell>,
     ) -> Result<bool, Stop> {
-        for (file, rendering) in self.testing.curve_files() {
+        for (file, rendering) in self.testing.curve_files()? {
             save_text(m, &file.to_string_lossy(), &rendering(results))?;
         }
         let holds = give(m, results, to)?;

@@ -1,9 +1,8 @@
 //! `feature_table/1,2`, and what they share with the command. The name `features/2` is Aleph's.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::stem::{self, Kind, Rendering};
 use super::{options, session};
 use crate::builtins::{self, args, report, resolve_path, save_text};
 use crate::engine::{Builtins, Machine, Stop};
@@ -24,9 +23,6 @@ pub fn register(table: &mut Builtins) {
          such as [using('train.pl'), examples(held_out)].",
     );
 }
-
-/// What makes the text of a file from a table.
-type Rendering = fn(&Sheet) -> String;
 
 /// Which features, of which examples.
 #[derive(clap::Args, Clone, Default, Debug)]
@@ -76,28 +72,12 @@ impl Flattening {
     }
 
     /// The files for a stem: the table, and the definitions unless they were given.
-    ///
-    /// The user has not named either, so only one that was written in the same way is replaced.
-    pub fn files(&self, stem: &Path) -> Result<Vec<(PathBuf, Rendering)>, Error> {
-        let is_whole = stem.extension().is_some_and(|extension| extension == "csv");
-        let stem = if is_whole { stem.with_extension("") } else { stem.into() };
-        let kinds: [(_, _, Rendering); 2] = [
+    pub fn files(&self, stem: &Path) -> Result<Vec<(PathBuf, Rendering<Sheet>)>, Error> {
+        let kinds: [Kind<Sheet>; 2] = [
             ("csv", "example,", Sheet::to_csv),
             ("pl", Definitions::HEADER, |sheet| sheet.definitions.to_prolog()),
         ];
-        let file = |(extension, start, rendering): (&str, &str, Rendering)| {
-            let (path, mut found) = (stem.with_added_extension(extension), Vec::new());
-            let read = File::open(&path)
-                .and_then(|it| it.take(start.len() as u64).read_to_end(&mut found));
-            if read.is_ok() && found != start.as_bytes() {
-                let name = path.display();
-                return Err(Error::Task(format!(
-                    "{name} holds something else: choose another stem"
-                )));
-            }
-            Ok((path, rendering))
-        };
-        kinds.into_iter().take(if self.using.is_some() { 1 } else { 2 }).map(file).collect()
+        stem::files(stem, &kinds[..if self.using.is_some() { 1 } else { 2 }])
     }
 }
 

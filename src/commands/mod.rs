@@ -21,6 +21,7 @@ mod record;
 mod report;
 mod session;
 mod show;
+mod stem;
 mod tilde;
 mod trace;
 mod trial;

@@ -97,6 +97,9 @@ impl<'r> Curve<'r> {
 }
 
 impl Results {
+    /// What the text of [`Results::curve_svg`] starts with.
+    pub const SVG_START: &str = "<!-- A learning curve from Hornbeam -->\n";
+
     fn curves(&self) -> Vec<Curve<'_>> {
         let mut curves =
             self.plan.names.iter().map(|name| Curve { name, points: Vec::new() }).collect_vec();
@@ -206,6 +209,6 @@ impl Results {
             page.present()
         };
         drawn().expect("drawing into a string cannot fail");
-        text
+        Results::SVG_START.to_owned() + &text
     }
 }

@@ -45,7 +45,9 @@ pub(super) struct Entrant {
 }
 
 impl Entrant {
-    pub fn new(contestant: Contestant) -> Result<Entrant, Error> {
+    pub fn new(mut contestant: Contestant) -> Result<Entrant, Error> {
+        // No trace is printed, and a search that is traced is slower.
+        contestant.task.settings.verbosity = 0;
         if contestant.task.examples.positives.is_empty() {
             return Err(Error::Task("there are no positive examples to learn from".into()));
         }

@@ -169,6 +169,17 @@ fn features_replaces_no_other_file_and_names_a_faulty_definition() {
 }
 
 #[test]
+fn an_imported_row_keeps_its_key_and_its_class() {
+    let rows: String =
+        (1..=20).map(|id| format!("{id:03},{},{}\n", id % 7, ["left", "stayed"][id % 2])).collect();
+    let folder = Folder::new(&[("people.csv", &format!("id,visits,fate\n{rows}"))]);
+    json(&folder, "import people.csv --target people.fate -o t");
+    let table = folder.run(&["features", "t"]).stdout;
+    let row = table.lines().find(|line| line.starts_with("007,"));
+    assert!(row.is_some_and(|row| row.ends_with(",stayed")), "{table}");
+}
+
+#[test]
 fn what_gives_no_features_is_named() {
     let folder = task(10, 3, |toys| toys >= 2);
     let (background, negatives) = (folder.read("t.b"), folder.read("t.n"));

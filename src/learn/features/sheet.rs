@@ -5,15 +5,16 @@ use serde_json::{Value as Json, json};
 
 use super::Definitions;
 use crate::cover::node::Column;
-use crate::model::{Dataset, Error, Field, Labels, Proving, namer};
+use crate::model::{Dataset, Error, Field, Labels, Proving, namer, signs};
 use crate::task::Task;
+use crate::task::tables::Schema;
 use crate::term::Stored;
 
 /// A row for each example.
 pub struct Sheet {
     /// The features.
     pub definitions: Definitions,
-    /// The examples, without their labels.
+    /// The examples, without their labels. Those of an imported task are their rows' keys.
     pub examples: Vec<Stored>,
     /// Their labels, if they have any.
     pub labels: Option<Labels>,
@@ -28,10 +29,19 @@ impl Sheet {
         proving: &mut Proving,
     ) -> Result<Sheet, Error> {
         let (target, columns) = (&definitions.target, definitions.columns(task, proving)?);
-        let labels = is_labelled.then(|| Dataset::new(task, target, &[])).transpose()?;
+        let data = is_labelled.then(|| Dataset::new(task, target, &[])).transpose()?;
         let (all, count) = (task.examples.all(), Dataset::keys(task, target)?.len());
-        let examples = all[..count].iter().map(namer(Some(target), task)).collect();
-        Ok(Sheet { definitions, examples, labels: labels.map(|data| data.labels), columns })
+        let mut examples = all[..count].iter().map(namer(Some(target), task)).collect_vec();
+        let mut labels = data.map(|data| data.labels);
+        // A row of an imported table is to be joined to that table again.
+        if let Some(schema) = Schema::of(task.background.program())? {
+            let key = |example: &Stored| example.term().args().next().map(Stored::new);
+            examples = examples.iter().filter_map(key).collect();
+            if let Some(Labels::Classes { names, .. }) = &mut labels {
+                names.iter_mut().for_each(|name| *name = schema.class(*name, signs()));
+            }
+        }
+        Ok(Sheet { definitions, examples, labels, columns })
     }
 
     /// Each example's features. A missing value is NaN.

@@ -108,8 +108,10 @@ fn a_learning_curve_is_written_as_csv_and_svg() {
     let drawing = folder.read("c.svg");
     assert!(svg::read(&drawing).unwrap().count() > 20 && drawing.contains("tree"));
     assert!(run(&folder, "compare t --curve c").stdout.contains("tree reaches 90% with"));
-    folder.write("t.b", folder.read("t.b") + ":- ['c.csv'].");
     folder.write("c.csv", "mine.");
+    assert_refused(&folder, "compare t --curve c", "c.csv holds something else");
+    folder.write("t.b", folder.read("t.b") + ":- ['c.csv'].");
+    folder.write("c.csv", "");
     assert_refused(&folder, "compare t --curve c", "one of the task's own files");
 }
 

@@ -1,0 +1,32 @@
+//! Files that share a stem, such as `curve.csv` and `curve.svg`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::model::Error;
+
+/// What makes the text of a file from a result.
+pub type Rendering<T> = fn(&T) -> String;
+
+/// A kind of file: its extension, what its text always starts with, and what makes that text.
+pub type Kind<T> = (&'static str, &'static str, Rendering<T>);
+
+/// The file of each kind. The stem may have one of their extensions.
+///
+/// The user has not named the files, so only one that was written in the same way may be replaced.
+pub fn files<T>(stem: &Path, kinds: &[Kind<T>]) -> Result<Vec<(PathBuf, Rendering<T>)>, Error> {
+    let is_whole = kinds.iter().any(|kind| stem.extension().is_some_and(|it| it == kind.0));
+    let stem = if is_whole { stem.with_extension("") } else { stem.into() };
+    let file = |&(extension, start, rendering): &Kind<T>| {
+        let (path, mut found) = (stem.with_added_extension(extension), Vec::new());
+        let read =
+            File::open(&path).and_then(|it| it.take(start.len() as u64).read_to_end(&mut found));
+        if read.is_ok() && !found.is_empty() && found != start.as_bytes() {
+            let name = path.display();
+            return Err(Error::Task(format!("{name} holds something else: choose another stem")));
+        }
+        Ok((path, rendering))
+    };
+    kinds.iter().map(file).collect()
+}
