@@ -79,6 +79,22 @@ fn auto_never_chooses_a_theory_that_gives_no_label() {
 }
 
 #[test]
+fn auto_takes_a_tree_that_is_perfect() {
+    // The positives are those without a mark, which no rule can say.
+    let examples = |is_marked| (0..40).filter(move |it| (it % 3 == 0) == is_marked);
+    let text = |name, is_marked| {
+        String::from_iter(examples(is_marked).map(|it| format!("{name}({it}).\n")))
+    };
+    let bias = ":- modeh(1, t(+n)), modeb(1, mark(+n)), determination(t/1, mark/1).\n";
+    let background = bias.to_owned() + &text("mark", true);
+    let folder =
+        Folder::new(&[("t.b", &background), ("t.f", &text("t", false)), ("t.n", &text("t", true))]);
+    let learnt: Json =
+        serde_json::from_str(&run(&folder, "learn t --learner auto --json").stdout).unwrap();
+    assert_eq!(learnt["auto"]["chosen"][0]["name"], "tree");
+}
+
+#[test]
 fn readable_is_not_ignored() {
     let folder = signed("");
     for command in ["learn", "cv"] {

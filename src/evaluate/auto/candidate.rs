@@ -48,6 +48,7 @@ pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Cand
             Candidate::Flat(Recipe::Ridge(View::Apart)),
             Candidate::Flat(boost(View::All, 5, 0.06, 1.0)),
             Relational(Mdl, None),
+            Relational(Tree, None),
             Relational(Rules, None),
         ],
     };
