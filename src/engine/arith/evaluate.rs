@@ -41,7 +41,7 @@ impl Random {
         let bound = Some(bound.into_big()?).filter(|b| *b > IBig::ZERO).ok_or_else(undefined)?;
         // The 128 spare bits make the bias of the remainder negligible.
         let bytes: Vec<u8> =
-            (0..bound.bit_len() / 8 + 17).map(|_| self.generator().random()).collect();
+            (0..bound.bit_len() / 8 + 17).map(|_| self.generator().random::<u8>()).collect();
         Ok((IBig::from(UBig::from_le_bytes(&bytes)) % bound).into())
     }
 }
