@@ -63,6 +63,11 @@ told :-
 get0(Code) :-
     get_code(Code).
 
+%!  get0(+Stream, -Code) is det.
+%   As get_code/2.
+get0(Stream, Code) :-
+    get_code(Stream, Code).
+
 %!  get(-Code) is det.
 %   Reads the next code that is not white space.
 get(Code) :-
@@ -117,10 +122,14 @@ line_position(Stream, Column) :-
 
 %!  read_file_to_terms(+File, -Terms, +Options) is det.
 %   The terms of a file.
-read_file_to_terms(File, Terms, _) :-
-    open(File, read, Stream),
+read_file_to_terms(File, Terms, Options) :-
+    '$open_to_read'(File, Options, Stream),
     call_cleanup('$read_terms'(Stream, Read), close(Stream)),
     Terms = Read.
+
+'$open_to_read'(File, Options, Stream) :-
+    option(encoding(Encoding), Options, text),
+    open(File, read, Stream, [encoding(Encoding)]).
 
 '$read_terms'(Stream, Terms) :-
     read(Stream, Term),
@@ -132,8 +141,8 @@ read_file_to_terms(File, Terms, _) :-
 
 %!  read_file_to_string(+File, -String, +Options) is det.
 %   The text of a file.
-read_file_to_string(File, String, _) :-
-    open(File, read, Stream),
+read_file_to_string(File, String, Options) :-
+    '$open_to_read'(File, Options, Stream),
     call_cleanup(read_string(Stream, _, String), close(Stream)).
 
 %!  read_file_to_codes(+File, -Codes, +Options) is det.

@@ -119,6 +119,47 @@ fn a_second_run_adds_to_its_log_and_replaces_its_rules() {
     assert_eq!(folder.read("task/rules").matches("p(A)").count(), 1);
 }
 
+#[test]
+fn a_second_run_replaces_what_the_first_wrote_unless_the_user_has_touched_it() {
+    for write in [
+        "tell(own), write(x), told",
+        "open(own, write, S), write(S, x)",
+        "open(own, write, _)",
+        "write_rules(own)",
+        "set(rulefile, own), write_rules",
+    ] {
+        let folder = task(&format!(":- {write}."));
+        let is_refused = || {
+            let run = folder.run(&["learn", "task/t"]);
+            assert_eq!(run.status == 2, run.stderr.contains("edited or copied"), "{run:?}");
+            run.status != 0
+        };
+        assert!(!is_refused() && !is_refused(), "{write}");
+        let [own, kept] = ["task/own", "task/kept"].map(|name| folder.path().join(name));
+        std::fs::rename(own, kept).unwrap();
+        assert!(!is_refused(), "{write}");
+        folder.write("task/own", "mine");
+        assert!(is_refused() && folder.read("task/own") == "mine", "{write}");
+        folder.write("task/t.b", format!("{BIAS}:- tell(kept)."));
+        assert!(is_refused(), "{write}");
+    }
+}
+
+#[test]
+fn leave_to_write_lasts_for_one_run() {
+    let folder = task(":- append(notes), write(x), told.");
+    assert_eq!(folder.run(&["learn", "task/t", "--allow-writes"]).status, 0);
+    assert_eq!(folder.run(&["learn", "task/t"]).status, 2);
+    assert_eq!(folder.read("task/notes"), "minex");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_task_may_discard_its_output() {
+    let run = task(":- tell('/dev/null'), write(unwanted), told.").run(&["learn", "task/t"]);
+    assert!(run.status == 0 && !run.stdout.contains("unwanted"), "{run:?}");
+}
+
 #[cfg(unix)]
 #[test]
 fn the_output_folder_of_an_application_is_no_way_out() {

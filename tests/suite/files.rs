@@ -64,6 +64,30 @@ fn a_stream_has_the_encoding_of_its_option_or_of_the_command() {
     let goal = |options| format!("open(data, read, S, [{options}]), read(S, X), write(X)");
     assert_eq!(folder.run(&["-g", &goal("encoding(iso_latin_1)")]).stdout, "thé");
     assert_eq!(folder.run(&["-g", &goal(""), "--encoding", "latin1"]).stdout, "thé");
+    let goal = "read_file_to_terms(data, [X], [encoding(iso_latin_1)]), write(X)";
+    assert_eq!(folder.run(&["-g", goal]).stdout, "thé");
+}
+
+#[test]
+fn a_stream_in_another_encoding_is_refused_with_its_line() {
+    let folder = Folder::new(&[]);
+    folder.write("data", latin1("a\nthé\n"));
+    for read in ["read_line_to_string(S, _)", "read_string(S, _, _)", "get_char(S, _)"] {
+        let goal = format!("open(data, read, S), between(1, 9, _), {read}, fail");
+        let stderr = folder.run(&["-g", &goal]).stderr;
+        assert!(
+            stderr.starts_with("error: data:2:3: ") && stderr.contains("--encoding"),
+            "{stderr}"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_under_standard_output_is_reported() {
+    let output = Folder::new(&[]).in_shell("exec >/dev/full", &["-g", "write(a)"]);
+    let is_explained = output.stderr.starts_with(b"error: cannot write: No space");
+    assert!(output.status.code() == Some(2) && is_explained, "{output:?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Reading and writing characters and bytes (ISO 8.12 and 8.13).
 
-use super::read::{end_of_input, source};
+use super::read::{end_of_input, not_utf8, source};
 use super::table::{self, Direction};
 use crate::atom;
 use crate::builtins::text::{character, code};
@@ -119,8 +119,9 @@ fn get(
             if unit == Unit::Char { end_of_input() } else { m.heap_mut().int(-1) }
         }
         None => {
+            let error = not_utf8(&stream);
             stream.take(take.into());
-            return Err(Stop::representation_error("character"));
+            return Err(error);
         }
     };
     Ok(m.unify(target, value))

@@ -1,4 +1,4 @@
-//! Where a task's code may write: in new files, inside the task's own folder.
+//! Where a task's code may write: inside its own folder, to files that are new or that a task wrote.
 //!
 //! The user's own goals are free. No builtin runs a command, changes the working directory, or
 //! deletes or renames a file, so this is all that a task can do to the system.
@@ -11,6 +11,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use parking_lot::Mutex;
 
+use super::stamp::{Stamp, is_stamped};
 use crate::atom;
 use crate::builtins::loaded_files;
 use crate::engine::{Definition, Machine, Program, clause_parts};
@@ -43,7 +44,7 @@ pub fn permit_file(m: &mut Machine, name: &str) {
     }
 }
 
-pub(super) fn is_permitted(m: &mut Machine, name: &str) -> bool {
+fn is_permitted(m: &mut Machine, name: &str) -> bool {
     m.state::<Confinement>().permitted.iter().any(|permitted| permitted == name)
 }
 
@@ -144,14 +145,25 @@ pub fn writable_path(m: &mut Machine, name: &str) -> io::Result<PathBuf> {
     checked_path(m, name, None)
 }
 
-/// The path of an output whose name the task chose. One that starts with `mark` is an earlier
-/// run's, and may be written again.
+/// The path of a log or a report whose name the task chose. One that starts with `mark` is an
+/// earlier run's, and may be written again.
 pub fn output_path(m: &mut Machine, name: &str, mark: &str) -> io::Result<PathBuf> {
+    for_task(m, |m| checked_path(m, name, Some(mark)))
+}
+
+/// Writes a file whose name the task chose, and so with the task's rights, whoever asks.
+pub(super) fn for_task<R>(m: &mut Machine, write: impl FnOnce(&mut Machine) -> R) -> R {
     let was_on = is_confined(m);
     confine(m);
-    let path = checked_path(m, name, Some(mark));
+    let result = write(m);
     m.state::<Confinement>().is_on = was_on;
-    path
+    result
+}
+
+/// The stamp for a [`writable_path`], if the file is a task's own.
+pub(super) fn stamp_for(m: &mut Machine, path: &Path) -> Option<Stamp> {
+    let Confinement { is_on, made, .. } = m.state();
+    (*is_on && made.lock().contains(path)).then(|| Stamp::for_path(path))
 }
 
 fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<PathBuf> {
@@ -169,15 +181,18 @@ fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<P
     };
     let is_input = |input: PathBuf| input.canonicalize().is_ok_and(|input| input == real);
     let is_hidden = |inner: &Path| inner.iter().any(|part| part.as_encoded_bytes()[0] == b'.');
-    let is_marked = |mark| real.is_file() && starts_with(&real, mark).unwrap_or(false);
+    let is_marked = |mark| starts_with(&real, mark).unwrap_or(false);
+    let is_output = || real.is_file() && (is_stamped(&real) || mark.is_some_and(is_marked));
     let mut made = made.lock();
     let refusal = match real.strip_prefix(folder.canonicalize()?) {
         _ if made.contains(&real) => return Ok(real),
         _ if loaded_files(m).into_iter().any(is_input) => "write over its inputs",
-        _ if is_permitted(m, name) => return Ok(path),
+        _ if is_permitted(m, name) || real == Path::new("/dev/null") => return Ok(path),
         Err(_) => "write outside its own folder",
         Ok(inner) if is_hidden(inner) => "write hidden files",
-        _ if real.exists() && !mark.is_some_and(is_marked) => "change a file that was there before",
+        _ if real.exists() && !is_output() => {
+            "change a file that no task wrote, or that was edited or copied since"
+        }
         _ => {
             made.insert(real.clone());
             return Ok(real);

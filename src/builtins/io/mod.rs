@@ -9,6 +9,7 @@ mod format;
 mod open;
 mod read;
 mod save;
+mod stamp;
 mod stream;
 mod table;
 mod write;

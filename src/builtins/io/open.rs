@@ -3,6 +3,8 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter};
 
+use super::confinement::stamp_for;
+use super::stamp::OutputFile;
 use super::stream::{Device, Position, Stream};
 use super::table::{self, Direction, Found, Streams, stream_id, stream_term};
 use super::{Setting, files};
@@ -137,7 +139,8 @@ fn open_file(
         let path = super::writable_path(m, file)?;
         let mut options = OpenOptions::new();
         options.create(true).write(true).truncate(mode == "write").append(mode == "append");
-        return Ok(Stream::new(Device::Writing(BufWriter::new(options.open(path)?)), mode));
+        let file = OutputFile::new(options.open(&path)?, stamp_for(m, &path));
+        return Ok(Stream::new(Device::Writing(BufWriter::new(file)), mode));
     }
     let (path, binary) = (files::readable_path(m, file), options.binary == Some(true));
     let encoding = options.encoding.unwrap_or(*m.state());

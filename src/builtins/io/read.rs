@@ -11,7 +11,7 @@ use crate::atom;
 use crate::builtins::flags::{double_quotes, text_kind};
 use crate::builtins::text::{any_text, optional_int, unify_text};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::syntax::{self, Reader, SyntaxError, TextKind, WriteOptions};
+use crate::syntax::{self, Location, Reader, SyntaxError, TextKind, WriteOptions};
 use crate::term::{Atom, Cell, Heap, Stored};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -120,7 +120,7 @@ impl Request {
 
 fn result(option: &str, reader: &Reader, term: Cell, heap: &mut Heap) -> Cell {
     let items: Vec<Cell> = if option == "variables" {
-        heap.term(term).variables().into_iter().map(|var| var.cell()).collect()
+        crate::builtins::terms::variables(heap.term(term))
     } else {
         let named = reader.variables().filter(|(_, var)| var.singleton || option != "singletons");
         named
@@ -130,22 +130,34 @@ fn result(option: &str, reader: &Reader, term: Cell, heap: &mut Heap) -> Cell {
     heap.list(&items)
 }
 
-/// `error(syntax_error(Cause), file(File, Line, Column, _))`.
-fn syntax_error(error: &SyntaxError) -> Stop {
+/// `error(Formal(Cause), file(File, Line, Column, _))`.
+fn error_at(place: Location, formal: Atom, cause: Atom) -> Stop {
     Stop::throw(Stored::build(|heap| {
-        let (cause, place) = (Atom::new(&error.problem.to_string()), error.location);
-        let place = [
-            place.file.into(),
-            heap.int(place.line.into()),
-            heap.int(place.column.into()),
-            heap.var(),
-        ];
-        let args = [
-            heap.compound(atom!("syntax_error"), &[cause.into()]),
-            heap.compound(atom!("file"), &place),
-        ];
+        let [line, column] = [place.line, place.column].map(|count| heap.int(count.into()));
+        let place = [place.file.into(), line, column, heap.var()];
+        let args = [heap.compound(formal, &[cause.into()]), heap.compound(atom!("file"), &place)];
         heap.compound(atom!("error"), &args)
     }))
+}
+
+fn syntax_error(error: &SyntaxError) -> Stop {
+    error_at(error.location, atom!("syntax_error"), Atom::new(&error.problem.to_string()))
+}
+
+/// The error for a stream whose next bytes are not UTF-8.
+pub(super) fn not_utf8(stream: &Stream) -> Stop {
+    error_at(stream.location(), atom!("representation_error"), atom!("character"))
+}
+
+/// Reads `count` pending bytes, which must be UTF-8.
+fn take_text(stream: &mut Stream, count: usize) -> Result<&str, Stop> {
+    if let Err(error) = str::from_utf8(&stream.pending()[..count]) {
+        stream.take(error.valid_up_to());
+        let stop = not_utf8(stream);
+        stream.take(count - error.valid_up_to());
+        return Err(stop);
+    }
+    Ok(str::from_utf8(stream.take(count)).expect("it was just checked"))
 }
 
 /// Fetches until a whole clause is pending, and gives the length of its text.
@@ -160,10 +172,10 @@ fn read_term(m: &mut Machine, name: Option<Cell>, args: &[Cell]) -> Result<bool,
     let request = Request::new(m, args[1])?;
     let mut stream = found.stream.lock();
     let length = fetch_clause(&mut stream).map_err(|error| found.failed("read", error))?;
-    let (file, start) = (stream.file.unwrap_or(atom!("input")), stream.position);
+    let start = stream.location();
     let text = converted(m, stream.take(length));
-    let mut reader = request.reader(&text, file);
-    reader.start_at(start.lines as u32 + 1, start.column as u32 + 1);
+    let mut reader = request.reader(&text, start.file);
+    reader.start_at(start.line, start.column);
     let ops = m.program().ops().clone();
     let read = reader.read(m.heap_mut(), &ops);
     let at_end = read.is_none();
@@ -188,16 +200,12 @@ fn term_to_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, 
     Ok(unify_text(m, args[1], kind, &text))
 }
 
-fn utf8(bytes: &[u8]) -> Result<&str, Stop> {
-    str::from_utf8(bytes).map_err(|_| Stop::representation_error("character"))
-}
-
 fn next_line(found: &Found) -> Result<Option<String>, Stop> {
     let mut stream = found.stream.lock();
     let pending = stream.fetch_until(|bytes| bytes.contains(&b'\n'));
     let pending = pending.map_err(|error| found.failed("read", error))?;
     let length = memchr::memchr(b'\n', pending).map_or(pending.len(), |at| at + 1);
-    Ok(utf8(stream.take(length))?.lines().next().map(String::from))
+    Ok(take_text(&mut stream, length)?.lines().next().map(String::from))
 }
 
 fn read_line_to(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop> {
@@ -218,7 +226,7 @@ fn read_string(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let pending = stream.fetch_until(|bytes| end(bytes).is_some());
     let pending = pending.map_err(|error| found.failed("read", error))?;
     let length = end(pending).unwrap_or(pending.len());
-    let text = utf8(stream.take(length))?;
+    let text = take_text(&mut stream, length)?;
     let counted =
         wanted.is_some() || m.unify_with(args[1], |heap| heap.int(text.chars().count() as i64));
     Ok(counted && unify_text(m, args[2], TextKind::String, text))
@@ -234,7 +242,7 @@ pub fn read_query_text(m: &mut Machine) -> Result<(Vec<u8>, u32), Stop> {
     let found = source(m, Some(atom!("user").into()), false)?;
     let mut stream = found.stream.lock();
     let length = fetch_clause(&mut stream).map_err(|error| found.failed("read", error))?;
-    let line = stream.position.lines as u32 + 1;
+    let line = stream.location().line;
     Ok((stream.take(length).to_vec(), line))
 }
 

@@ -5,7 +5,10 @@ use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::stamp::OutputFile;
+use crate::atom;
 use crate::engine::Interrupt;
+use crate::syntax::Location;
 use crate::term::Atom;
 
 /// How far a stream has come.
@@ -49,7 +52,7 @@ pub enum Device {
     /// One of those two, written in large blocks.
     Buffered(BufWriter<Box<dyn Write + Send>>),
     Reading(File),
-    Writing(BufWriter<File>),
+    Writing(BufWriter<OutputFile>),
     /// The stream's own buffer.
     Memory,
 }
@@ -144,6 +147,12 @@ impl Stream {
 
     pub fn is_input(&self) -> bool {
         self.mode == "read"
+    }
+
+    /// The place that reading has reached, for a message.
+    pub fn location(&self) -> Location {
+        let [line, column] = [self.position.lines, self.position.column].map(|n| n as u32 + 1);
+        Location { file: self.file.unwrap_or(atom!("input")), line, column }
     }
 
     /// The input that has been fetched and not read.

@@ -150,8 +150,11 @@ impl Found {
     }
 
     pub fn write(&self, m: &mut Machine, bytes: &[u8]) -> Result<bool, Stop> {
-        if self.id == USER_ERROR {
-            flush_user_output(m)?;
+        // A full disk under standard output must not silence the message that says so.
+        if self.id == USER_ERROR
+            && let Err(stop @ Stop::Halt(_)) = flush_user_output(m)
+        {
+            return Err(stop);
         }
         self.stream.lock().write(bytes).map(|()| true).map_err(|error| self.failed("write", error))
     }
