@@ -17,8 +17,8 @@ mod store;
 
 pub use error::{Stop, Thrown};
 pub use goal::{clause_parts, is_control, strip_module};
-pub(crate) use machine::grow;
 pub use machine::{INFERENCES_PER_SECOND, Interrupt, Limits, Machine, Query};
+pub(crate) use machine::{grow, grow_sparingly};
 pub use program::{Definition, Program};
 pub use reach::Reach;
 pub use registry::{Builtin, Builtins, Native, Topics};

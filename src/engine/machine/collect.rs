@@ -7,8 +7,8 @@
 use foldhash::HashSet;
 
 use super::Machine;
+use super::growth::grow;
 use super::memory::{GLOBAL, Memory, Undo};
-use super::unchecked::grow;
 use crate::engine::Stop;
 use crate::term::{Cell, tag};
 

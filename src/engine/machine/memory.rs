@@ -3,8 +3,9 @@
 use std::hint::cold_path;
 
 use super::choices::Choice;
+use super::growth::grow;
 use super::pc::{Pc, answer, no_more};
-use super::unchecked::{SLACK, grow, push, read, shorten, write};
+use super::unchecked::{SLACK, push, read, shorten, write};
 use crate::engine::code::{Reg, Slot};
 use crate::term::{Cell, Heap, tag};
 

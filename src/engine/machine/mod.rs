@@ -11,6 +11,7 @@ mod continuation;
 mod database;
 mod facts;
 mod globals;
+mod growth;
 mod link;
 mod memory;
 mod numbers;
@@ -27,9 +28,9 @@ mod unwind;
 
 use std::any::Any;
 
+pub(crate) use growth::{grow, grow_sparingly};
 pub use poll::{INFERENCES_PER_SECOND, Interrupt};
 pub use query::{Limits, Query};
-pub use unchecked::grow;
 
 use super::Program;
 use super::arith::Random;

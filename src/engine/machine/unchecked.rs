@@ -4,6 +4,7 @@
 //! register, and [`SLACK`] more, for each that pinned code names. A clause names only the slots
 //! that it allocated. There is always a choice point.
 
+use super::growth::grow;
 use crate::term::Cell;
 
 /// The spare cells after the registers in use, and after the top of the stack.
@@ -29,19 +30,6 @@ pub(super) fn shorten<T: Copy>(items: &mut Vec<T>, len: usize) {
     debug_assert!(len <= items.len());
     // SAFETY: the items before `len` are initialised, and the others need no dropping.
     unsafe { items.set_len(len) }
-}
-
-/// Makes room for `count` more items, and for many more after them.
-///
-/// Room that is never used costs no memory, while each move of a large stack costs all its pages.
-#[cold]
-#[inline(never)]
-pub fn grow<T>(items: &mut Vec<T>, count: usize) {
-    const MOST_SPARE_BYTES: usize = 1 << 28;
-    if items.capacity() - items.len() < count {
-        _ = items.try_reserve(count + (15 * items.len()).min(MOST_SPARE_BYTES / size_of::<T>()));
-        items.reserve(count);
-    }
 }
 
 #[inline(always)]
