@@ -39,6 +39,10 @@ gensym(Prefix, Atom) :-
     Number is Last + 1,
     atom_concat(Prefix, Number, Atom).
 
+%! reset_gensym(+Prefix) is det.
+%  Makes gensym/2 start again from 1 for that prefix.
+reset_gensym(Prefix) :- atom_concat('$gensym ', Prefix, Key), flag(Key, _, 0).
+
 %! recorda(+Key, +Term, -Reference) is det.
 %  Records Term before the others under Key, of which only the name and arity count.
 recorda(Key, Term, Reference) :-

@@ -1,6 +1,7 @@
-% Names from YAP and from older versions of SWI-Prolog, which background knowledge still uses.
+% Names from YAP, Quintus and older versions of SWI-Prolog, which background knowledge still uses.
 
-:- meta_predicate checklist(1, +), sublist(1, +, -), depth_bound_call(0, +), time_out(0, +, -).
+:- meta_predicate checklist(1, +), sublist(1, +, -), depth_bound_call(0, +), time_out(0, +, -),
+    on_exception(?, 0, 0).
 
 %! checklist(:Goal, +List) is nondet.
 %  The same as maplist/2.
@@ -56,6 +57,14 @@ atomic_concat(Start, End, Atom) :- atomic_list_concat([Start, End], Atom).
 %  The same as atom_number(Atom, Number).
 number_atom(Number, Atom) :- atom_number(Atom, Number).
 
+%! string_to_list(?String, ?Codes) is det.
+%  The same as string_codes/2.
+string_to_list(String, Codes) :- string_codes(String, Codes).
+
+%! write_ln(@Term) is det.
+%  The same as writeln/1.
+write_ln(Term) :- writeln(Term).
+
 %! sformat(-String, +Format, +Arguments) is det.
 %  The same as format(string(String), Format, Arguments).
 sformat(String, Format, Arguments) :- format(string(String), Format, Arguments).
@@ -81,6 +90,26 @@ writef(Format, Arguments) :- atom_chars(Format, Chars), '$writef'(Chars, Argumen
 %  The same as subsumes_term/2.
 subsumes_chk(General, Specific) :- subsumes_term(General, Specific).
 
+%! free_variables(+Term, -Variables) is det.
+%  The same as term_variables/2.
+free_variables(Term, Variables) :- term_variables(Term, Variables).
+
+%! variable_in_term(@Term, @Variable) is semidet.
+%  Variable occurs in Term.
+variable_in_term(Term, Variable) :- var(Variable), sub_var(Variable, Term).
+
+%! ord_member(+Element, +Set) is semidet.
+%  The same as ord_memberchk/2.
+ord_member(Element, Set) :- ord_memberchk(Element, Set).
+
+%! on_exception(?Catcher, :Goal, :Recovery) is nondet.
+%  The same as catch(Goal, Catcher, Recovery).
+on_exception(Catcher, Goal, Recovery) :- catch(Goal, Catcher, Recovery).
+
+%! raise_exception(+Ball) is det.
+%  The same as throw/1.
+raise_exception(Ball) :- throw(Ball).
+
 %! abs(+Number, -Magnitude) is det.
 %  Magnitude is abs(Number).
 abs(Number, Magnitude) :- Magnitude is abs(Number).
@@ -102,3 +131,15 @@ time_out(Goal, Milliseconds, Result) :-
 %  Reads a Prolog flag if Value is unbound, and otherwise sets it.
 yap_flag(Flag, Value) :-
     ( var(Value) -> current_prolog_flag(Flag, Value) ; set_prolog_flag(Flag, Value) ).
+
+% Directives of other systems. They are no predicates, since a task may use these everyday words.
+'$foreign_directive'(unknown(Old, New)) :-
+    current_prolog_flag(unknown, Old),
+    ( New == trace -> set_prolog_flag(unknown, error) ; set_prolog_flag(unknown, New) ).
+'$foreign_directive'(thread_local(Indicators)) :- dynamic(Indicators).
+'$foreign_directive'(encoding(_)).
+'$foreign_directive'(expects_dialect(_)).
+'$foreign_directive'(no_style_check(_)).
+'$foreign_directive'(public(_)).
+'$foreign_directive'(source).
+'$foreign_directive'(no_source).

@@ -48,7 +48,7 @@ must_be(Type, Term) :-
 '$not_of_type'(Type, Term) :- type_error(Type, Term).
 
 %! is_of_type(+Type, @Term) is semidet.
-%  Type is a type test's name, any, boolean, nonneg, positive_integer, pair, list, list(Type),
+%  Type is a type test's name, any, boolean, nonneg, positive_integer, char, pair, list, list(Type),
 %  list_or_partial_list, oneof(List) or between(Low, High).
 is_of_type(Type, _) :- var(Type), !, instantiation_error(Type).
 is_of_type(any, _) :- !.
@@ -67,6 +67,7 @@ is_of_type(boolean, X) :- !, ( X == true -> true ; X == false ).
 is_of_type(bool, X) :- !, is_of_type(boolean, X).
 is_of_type(nonneg, X) :- !, integer(X), X >= 0.
 is_of_type(positive_integer, X) :- !, integer(X), X > 0.
+is_of_type(char, X) :- !, atom(X), atom_length(X, 1).
 is_of_type(pair, X) :- !, nonvar(X), X = _-_.
 is_of_type(list, X) :- !, is_list(X).
 is_of_type(list(Type), X) :- !, is_list(X), \+ ( member(Y, X), \+ is_of_type(Type, Y) ).
@@ -78,6 +79,7 @@ is_of_type(between(Low, High), X) :- !,
     X =< High.
 is_of_type(Type, _) :- existence_error(type, Type).
 
+% What a call of an undefined predicate does while the flag unknown is warning.
 '$warn_of_unknown'(Indicator) :-
     print_message(warning, error(existence_error(procedure, Indicator), _)),
     fail.

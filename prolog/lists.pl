@@ -100,7 +100,7 @@ nth(Index, List, Element) :- nth1(Index, List, Element).
 
 '$nth_skip'(Index, Base, Skip) :-
     '$sink'(-1),
-    ( integer(Index), Index >= 0 -> true ; must_be(nonneg, Index) ),
+    ( integer(Index) -> true ; must_be(integer, Index) ),
     Skip is Index - Base,
     Skip >= 0.
 
@@ -128,6 +128,8 @@ nth1(Index, List, Element, Rest) :- '$nth'(Index, 1, List, Element, Rest).
 '$nth'(Index, Base, List, Element, Rest) :-
     (   var(Index)
     ->  '$nth_select'(List, Element, Rest, Base, Index)
+    ;   integer(Index), Index < 0
+    ->  must_be(nonneg, Index)
     ;   '$nth_skip'(Index, Base, Skip),
         length(Front, Skip),
         append(Front, [Element|Back], List),

@@ -53,7 +53,7 @@ strip_module(Term, Module, Plain) :- '$strip_module'(Term, user, Module, Plain).
 '$defines'(Term, Name, Arity) :-
     callable(Term),
     (   Term = (:- Declaration)
-    ->  Declaration = dynamic(Indicators),
+    ->  ( Declaration = dynamic(Indicators) ; Declaration = thread_local(Indicators) ),
         '$element'(Indicators, Indicator),
         '$indicates'(Indicator, Name, Arity)
     ;   '$expand_rule'(Term, Clause), Clause \== Term
@@ -275,6 +275,7 @@ strip_module(Term, Module, Plain) :- '$strip_module'(Term, user, Module, Plain).
 '$database_head'(abolish(indicators)).
 '$database_head'(current_predicate(indicators)).
 '$database_head'(dynamic(indicators)).
+'$database_head'(thread_local(indicators)).
 '$database_head'(discontiguous(indicators)).
 '$database_head'(listing(indicators)).
 '$database_head'(table(indicators)).

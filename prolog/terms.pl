@@ -138,6 +138,14 @@ compound_name_arguments(Term, Name, Arguments) :-
     Term =.. [Name|Arguments],
     must_be(compound, Term).
 
+%! same_functor(?A, ?B) is semidet.
+%  The terms have one name and arity. One of them must be bound.
+same_functor(A, B) :-
+    (   nonvar(A)
+    ->  functor(A, Name, Arity), functor(B, Name, Arity)
+    ;   functor(B, Name, Arity), functor(A, Name, Arity)
+    ).
+
 %! sub_term(?Part, +Term) is nondet.
 %  Part unifies with Term or with a term inside it.
 sub_term(Term, Term).

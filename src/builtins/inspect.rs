@@ -1,6 +1,7 @@
 //! Looking at a program: `listing/1` and `help/1`.
 
-use super::messages::{did_you_mean, indicator, typing_errors};
+use super::advice::{did_you_mean, typing_errors};
+use super::messages::indicator;
 use super::text::{atomic_text, optional_int};
 use super::write_output;
 use crate::atom;

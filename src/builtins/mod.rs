@@ -1,5 +1,6 @@
 //! The standard and library predicates, a file a topic.
 
+mod advice;
 pub mod args;
 mod arithmetic;
 mod control;
@@ -12,6 +13,7 @@ mod lists;
 mod load;
 mod messages;
 mod operators;
+mod reports;
 #[cfg(feature = "scryer")]
 mod scryer;
 mod solutions;
@@ -22,6 +24,7 @@ mod terms;
 mod text;
 mod trace;
 
+pub use advice::{did_you_mean, typing_errors};
 pub use flags::double_quotes;
 pub use io::{
     allow_writes, buffer_output, capture_output, confine, confine_beside, confine_to, confined,
@@ -35,10 +38,8 @@ pub use load::{
     main_goal, read_terms, resolve_modules, resolve_path, set_directive_budget, unload,
     warn_of_singletons,
 };
-pub use messages::{
-    brief, collect_diagnostics, describe, did_you_mean, indicator, printed_errors, report,
-    typing_errors,
-};
+pub use messages::{brief, describe, indicator};
+pub use reports::{collect_diagnostics, printed_errors, report};
 
 use crate::engine::Builtins;
 
@@ -52,8 +53,8 @@ pub fn table() -> Builtins {
     inspect::register(&mut table);
     io::register(&mut table);
     load::register(&mut table);
-    messages::register(&mut table);
     operators::register(&mut table);
+    reports::register(&mut table);
     text::register(&mut table);
     globals::register(&mut table);
     lists::register(&mut table);

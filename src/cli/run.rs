@@ -3,9 +3,11 @@
 use std::io::{IsTerminal, stdin};
 use std::path::Path;
 
+use clap::CommandFactory;
+
 use super::arguments::Arguments;
 use super::{BAD_INPUT, FAILURE, INTERRUPTED, toplevel};
-use crate::builtins::{self, describe, printed_errors, report};
+use crate::builtins::{self, describe, printed_errors, report, typing_errors};
 use crate::commands::ace;
 use crate::engine::{Limits, Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
@@ -15,6 +17,10 @@ use crate::term::{Atom, Cell};
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
 pub fn run(m: &mut Machine, arguments: &Arguments) -> i32 {
     let Arguments { files, goals, file_options, .. } = arguments;
+    if let Some(message) = files.first().and_then(|file| mistaken_command(file)) {
+        report(m, Diagnostic::error(None, message));
+        return BAD_INPUT;
+    }
     file_options.apply(m);
     builtins::buffer_output(m);
     builtins::watch_input(m);
@@ -45,6 +51,24 @@ pub fn run(m: &mut Machine, arguments: &Arguments) -> i32 {
         Ok(false) => FAILURE,
         _ => 0,
     }
+}
+
+/// What was meant by a first argument that names no Prolog file, if it is a subcommand or a task.
+fn mistaken_command(file: &Path) -> Option<String> {
+    let exists = |extension| file.with_added_extension(extension).is_file();
+    if file.is_file() || ["pl", "yap"].into_iter().any(exists) {
+        return None;
+    }
+    let (typed, command) = (file.to_str()?, Arguments::command());
+    let mut names = command.get_subcommands().map(clap::Command::get_name);
+    let advice = match names.find(|name| typing_errors(typed, name).is_some()) {
+        _ if ["b", "s"].into_iter().any(exists) => {
+            format!("did you mean `hornbeam learn {typed}`?")
+        }
+        Some(name) if name == typed => "a subcommand must come before every option".into(),
+        name => format!("did you mean `hornbeam {}`?", name?),
+    };
+    Some(format!("there is no file {typed}; {advice}"))
 }
 
 /// Consults a Prolog file, or reads the ACE application that a settings file belongs to.

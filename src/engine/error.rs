@@ -47,7 +47,7 @@ impl Stop {
     }
 
     /// `error(name(words..., Culprit), _)`.
-    fn formal(name: &str, words: &[&str], culprit: Option<Term<'_>>) -> Stop {
+    fn standard(name: &str, words: &[&str], culprit: Option<Term<'_>>) -> Stop {
         Stop::error(|heap| {
             let mut args: Vec<Cell> = words.iter().map(|word| Atom::new(word).into()).collect();
             args.extend(culprit.map(|term| heap.copy(term)));
@@ -57,17 +57,17 @@ impl Stop {
 
     /// An argument is unbound.
     pub fn instantiation_error() -> Stop {
-        Stop::formal("instantiation_error", &[], None)
+        Stop::standard("instantiation_error", &[], None)
     }
 
     /// An argument should be unbound.
     pub fn uninstantiation_error(culprit: Term<'_>) -> Stop {
-        Stop::formal("uninstantiation_error", &[], Some(culprit))
+        Stop::standard("uninstantiation_error", &[], Some(culprit))
     }
 
     /// `type_error(Expected, Culprit)`.
     pub fn type_error(expected: &str, culprit: Term<'_>) -> Stop {
-        Stop::formal("type_error", &[expected], Some(culprit))
+        Stop::standard("type_error", &[expected], Some(culprit))
     }
 
     /// An instantiation error if the culprit is a variable, and otherwise a type error.
@@ -80,12 +80,12 @@ impl Stop {
 
     /// `domain_error(Domain, Culprit)`.
     pub fn domain_error(domain: &str, culprit: Term<'_>) -> Stop {
-        Stop::formal("domain_error", &[domain], Some(culprit))
+        Stop::standard("domain_error", &[domain], Some(culprit))
     }
 
     /// `existence_error(Kind, Culprit)`.
     pub fn existence_error(kind: &str, culprit: Term<'_>) -> Stop {
-        Stop::formal("existence_error", &[kind], Some(culprit))
+        Stop::standard("existence_error", &[kind], Some(culprit))
     }
 
     /// `existence_error(procedure, Name/Arity)`.
@@ -95,7 +95,7 @@ impl Stop {
 
     /// `permission_error(Action, Kind, Culprit)`.
     pub fn permission_error(action: &str, kind: &str, culprit: Term<'_>) -> Stop {
-        Stop::formal("permission_error", &[action, kind], Some(culprit))
+        Stop::standard("permission_error", &[action, kind], Some(culprit))
     }
 
     /// A permission error whose culprit is a predicate.
@@ -105,17 +105,17 @@ impl Stop {
 
     /// `representation_error(Limit)`.
     pub fn representation_error(limit: &str) -> Stop {
-        Stop::formal("representation_error", &[limit], None)
+        Stop::standard("representation_error", &[limit], None)
     }
 
     /// `evaluation_error(Cause)`.
     pub fn evaluation_error(cause: &str) -> Stop {
-        Stop::formal("evaluation_error", &[cause], None)
+        Stop::standard("evaluation_error", &[cause], None)
     }
 
     /// `resource_error(Resource)`.
     pub fn resource_error(resource: &str) -> Stop {
-        Stop::formal("resource_error", &[resource], None)
+        Stop::standard("resource_error", &[resource], None)
     }
 
     /// `resource_error(limit(Sentence))`, where the sentence states a limit.
@@ -127,17 +127,21 @@ impl Stop {
         })
     }
 
+    /// The first argument of an `error/2` exception.
+    pub fn formal(&self) -> Option<Term<'_>> {
+        let Stop::Thrown(thrown) = self else { return None };
+        thrown.ball.term().matching(atom!("error")).map(|[formal, _]| formal)
+    }
+
     /// Whether [`Stop::past_limit`] made this.
     pub fn is_past_limit(&self) -> bool {
-        let Stop::Thrown(thrown) = self else { return false };
-        let formal = thrown.ball.term().matching(atom!("error")).map(|[formal, _]| formal);
-        let resource = formal.and_then(|formal| formal.matching(atom!("resource_error")));
+        let resource = self.formal().and_then(|formal| formal.matching(atom!("resource_error")));
         resource.is_some_and(|[resource]| resource.matching::<1>(atom!("limit")).is_some())
     }
 
     /// `syntax_error(Cause)`.
     pub fn syntax_error(cause: &str) -> Stop {
-        Stop::formal("syntax_error", &[cause], None)
+        Stop::standard("syntax_error", &[cause], None)
     }
 
     /// `type_error(evaluable, Name/Arity)`.

@@ -9,6 +9,20 @@ use crate::term::Functor;
 pub enum Problem {
     #[error("expected an operator, a comma or the final dot before this")]
     OperatorExpected,
+    #[error("\"at most\" is written =<")]
+    AtMost,
+    #[error("\"not equal\" is written =\\= for numbers, and \\= for other terms")]
+    Unequal,
+    #[error("a final dot needs a space or a new line after it, and a name with a dot needs quotes")]
+    InnerDot,
+    #[error("`not` is no operator: write \\+ Goal, or not(Goal)")]
+    BareNot,
+    #[error("a word that starts with a capital or _ is a variable; as a name it needs quotes")]
+    CapitalName,
+    #[error("there must be no space between a name and its bracket")]
+    SpaceBeforeBracket,
+    #[error("a name that starts with a digit needs quotes")]
+    DigitFirst,
     #[error("an operand is missing here")]
     OperandExpected,
     #[error("the operators' priorities clash; add brackets")]

@@ -20,6 +20,7 @@ mod quoted;
 mod reader;
 mod recent;
 mod resolver;
+mod slips;
 #[cfg(test)]
 mod tests;
 mod text;

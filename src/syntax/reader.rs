@@ -11,7 +11,7 @@ use super::facts::{Facts, FlatScanner};
 use super::prolog::ClauseParser;
 use super::resolver::Item;
 use super::tokens::{Scanner, Token, Variable};
-use super::{Diagnostic, Location, Ops, TextKind, lexer};
+use super::{Diagnostic, Location, Ops, TextKind, lexer, slips};
 use crate::atom;
 use crate::term::{Atom, Cell, Heap, Stored};
 
@@ -37,6 +37,8 @@ impl<'t> Reader<'t> {
     /// A reader at the start of `text`, whose messages name `file`.
     pub fn new(text: &'t [u8], file: Atom) -> Reader<'t> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        // DOS editors end a file with Ctrl-Z.
+        let text = text.strip_suffix(b"\x1a").unwrap_or(text);
         let mut scanner = Scanner::default();
         scanner.rest = text;
         let origin = Location { file, line: 1, column: 1 };
@@ -148,6 +150,10 @@ impl<'t> Reader<'t> {
     #[cold]
     fn recover(&mut self, error: ParseError<u32, Token, Fault>) -> SyntaxError {
         let (problem, at) = match error {
+            ParseError::User { error: Fault { problem: Problem::OperatorExpected, at } } => {
+                let (before, after) = self.text[self.start..].split_at(at as usize);
+                (slips::missing_operator(before, after), at)
+            }
             ParseError::User { error } => (error.problem, error.at),
             ParseError::UnrecognizedToken { token: (at, Token::End, _), .. } => {
                 (if at == 0 { Problem::Unexpected('.') } else { Problem::UnexpectedEnd }, at)

@@ -101,6 +101,7 @@ fn reads_files_as_people_save_them() {
     let clean = read_all(b"a(1).\nb('x\ny').\n");
     assert_eq!(clean.len(), 2);
     assert_eq!(read_all(b"\xef\xbb\xbfa(1).% \xe9\xff\r\n/* \xe9 */b('x\r\ny')."), clean);
+    assert_eq!(read_all(b"a(1).\r\nb('x\r\ny').\r\n\x1a"), clean);
 }
 
 #[test]
@@ -118,6 +119,24 @@ fn goes_on_after_each_error() {
         Err((9, 1, Problem::EndOfFile)),
     ];
     assert_eq!(read_all(text), expected);
+}
+
+#[test]
+fn a_usual_slip_is_named() {
+    for (text, problem) in [
+        ("a(X) :- X <= 3.", Problem::AtMost),
+        ("a(X) :- X != 3.", Problem::Unequal),
+        ("a(1).b(2).", Problem::InnerDot),
+        ("file(data.csv).", Problem::InnerDot),
+        ("a :- not b.", Problem::BareNot),
+        ("Élève(a).", Problem::CapitalName),
+        ("parent (a, b).", Problem::SpaceBeforeBracket),
+        ("place(3rd).", Problem::DigitFirst),
+        ("a(1)\nb(2).", Problem::OperatorExpected),
+        ("a(X) :- X (1).", Problem::OperatorExpected),
+    ] {
+        assert_eq!(parse(text, &Ops::default()).unwrap_err().problem, problem, "{text}");
+    }
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn every_problem_is_reported_and_the_rest_is_loaded() {
         (3, true, "cannot find the file missing"),
         (4, true, "cannot change atom/1"),
         (5, true, "expected callable, found 3"),
-        (6, true, "foo/0 is not a number"),
+        (6, true, "foo is not a number"),
         (7, true, "repeat,fail: it did not end"),
         (8, false, "fail failed"),
         (9, false, "unknown predicate undefined/0"),
@@ -90,6 +90,13 @@ fn every_problem_is_reported_and_the_rest_is_loaded() {
     folder.write("a.pl", "ok(1).");
     consult(&mut m, &folder, "a.pl");
     assert_eq!(builtins::load_errors(&mut m), 0);
+}
+
+#[test]
+fn directives_of_other_systems_are_obeyed_and_define_nothing() {
+    let text = ":- source.\n:- encoding(utf8).\n:- public p/1.\n:- thread_local q/1.\n\
+                :- \\+ q(_), catch(source, _, write(undefined)).\n:- unknown(_, fail).";
+    assert_eq!(Folder::new(&[("a.pl", text)]).output("a.pl", "\\+ missing"), "undefined");
 }
 
 #[test]

@@ -36,6 +36,43 @@ fn an_unknown_predicate_is_placed_and_a_name_suggested() {
 }
 
 #[test]
+fn an_error_says_what_to_do() {
+    let folder = family();
+    for (goal, words) in [
+        ("freeze(_, true)", "freeze/2 runs inside scryer/1"),
+        ("assertz(a, _)", "no clause references"),
+        ("shell(ls)", "runs no commands"),
+        ("use_module(library(clpfd))", "there is no library(clpfd); library(clpz)"),
+        ("_ is 1 rdiv 2", "no rational numbers"),
+        ("'3.5' > 1", "'3.5' is not a number: its quotes make it an atom"),
+        ("37_6 > 1", "digits joined by _"),
+        ("_ is (?) + 1", "error: ? is not a number\n"),
+        ("_ is mean(1)", "mean/1 is not an arithmetic function"),
+        ("assertz(parent(a, b))", "add `:- dynamic parent/2.`"),
+        ("assertz(open(a, b, c))", "part of standard Prolog"),
+        ("assertz((a, b))", "a comma in place of"),
+        ("length(a, _)", "error: length/2: type error"),
+    ] {
+        let stderr = folder.run(&["family.pl", "-g", goal]).stderr;
+        assert!(stderr.contains(words), "{goal}: {stderr}");
+    }
+}
+
+#[test]
+fn a_mistaken_command_line_is_put_right() {
+    let folder = Folder::new(&[("trains.b", ""), ("tests.pl", "")]);
+    for (args, words) in [
+        (&["lern", "trains"][..], "did you mean `hornbeam learn`?"),
+        (&["trains"], "did you mean `hornbeam learn trains`?"),
+        (&["--allow-writes", "learn", "trains"], "must come before every option"),
+    ] {
+        let run = folder.run(args);
+        assert!(run.status == 2 && run.stderr.contains(words), "{run:?}");
+    }
+    assert_eq!(folder.output("tests", "true"), "");
+}
+
+#[test]
 fn queries_come_from_a_pipe() {
     let input = "parent(X,\n  Y).\n;\n;\nmember(X, [1, 2]).\nX = f(_, _A, _A, \"s\"), Y = Z. fail.\n\
                  foo(.\nwrite(hi), read(T).\nterm.\ndif(X, a).\n[user].\nq(1).\nend_of_file.\nq(X).";

@@ -4,9 +4,9 @@ use super::Loading;
 use super::conditions::Conditions;
 use super::loader::Loader;
 use crate::atom;
-use crate::builtins::messages::{brief, formal, unknown_predicate};
+use crate::builtins::messages::{brief, unknown_predicate};
 use crate::builtins::{describe, report};
-use crate::engine::{Limits, Stop, strip_module};
+use crate::engine::{Definition, Limits, Stop, strip_module};
 use crate::syntax::{Diagnostic, Location};
 use crate::term::{Functor, Term};
 
@@ -48,11 +48,27 @@ impl Loader<'_> {
     }
 
     pub(super) fn run(&mut self, goal: Term<'_>, location: Option<Location>) -> Result<(), Stop> {
-        if self.prove(goal, location)? == Some(false) {
+        if !self.run_foreign(goal, location)? && self.prove(goal, location)? == Some(false) {
             let message = format!("the directive {} failed", brief(self.m.program(), goal));
             report(self.m, Diagnostic::warning(location, message));
         }
         Ok(())
+    }
+
+    /// Runs a directive of another system that is no predicate here, and says whether it was one.
+    fn run_foreign(&mut self, goal: Term<'_>, location: Option<Location>) -> Result<bool, Stop> {
+        let definition = goal.functor().map(|functor| self.m.program().definition(functor));
+        if !matches!(definition, Some(Definition::Undefined)) {
+            return Ok(false);
+        }
+        let limits = self.limits(location);
+        let outcome = self.m.scope(|m| {
+            let goal = m.heap_mut().copy(goal);
+            let foreign = m.heap_mut().compound(atom!("$foreign_directive"), &[goal]);
+            m.succeeds(foreign, limits)
+        });
+        outcome
+            .or_else(|stop| self.complain(stop, "in the directive", goal, location).map(|()| true))
     }
 
     /// Whether a goal of the file succeeds, or `None` once a problem has been reported.
@@ -97,7 +113,7 @@ impl Loader<'_> {
 
 /// Whether a directive stopped only because it, or the flag that it sets, is another system's.
 fn is_foreign(stop: &Stop, goal: Term<'_>) -> bool {
-    let domain = formal(stop).and_then(|formal| formal.matching(atom!("domain_error")));
+    let domain = stop.formal().and_then(|formal| formal.matching(atom!("domain_error")));
     let goal = strip_module(goal);
     match unknown_predicate(stop) {
         Some(missing) => goal.functor() == Some(missing),

@@ -9,7 +9,7 @@ use super::sources::{self, Source};
 use super::{Diversion, Frame, Loading};
 use crate::atom;
 use crate::builtins::flags::double_quotes;
-use crate::builtins::messages::counting_errors;
+use crate::builtins::reports::counting_errors;
 use crate::builtins::{args, report};
 use crate::engine::{Limits, Machine, Stop, clause_parts, strip_module};
 use crate::syntax::{Diagnostic, Facts, Location, Reader};

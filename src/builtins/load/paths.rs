@@ -11,10 +11,11 @@ use crate::syntax::Encoding;
 use crate::term::{Atom, Cell, Term, Value};
 
 /// The libraries of SWI-Prolog and YAP whose common predicates are always there.
-const LIBRARIES: &str = "aggregate apply apply_macros arithmetic assoc backcomp between charsio \
-    codesio dcgs debug dif error format gensym heaps iso_ext listing lists main maplist occurs option ordsets \
-    pairs prolog_stack random rbtrees readutil solution_sequences sort statistics strings system tabling \
-    terms time timeout ugraphs varnumbers yall";
+const LIBRARIES: &str = "aggregate apply apply_macros arithmetic assoc backcomp basics between \
+    charsio codesio dcgs debug dif edinburgh error format gensym heaps iso_ext listing lists main \
+    maplist occurs option ordsets pairs prolog_stack quintus random rbtrees readutil sets \
+    solution_sequences sort statistics strings system tabling terms time timeout ugraphs \
+    varnumbers yall";
 
 pub(super) fn is_library(name: &str) -> bool {
     LIBRARIES.split(' ').any(|known| known == name)

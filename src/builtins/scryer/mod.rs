@@ -50,6 +50,11 @@ pub(super) fn import(m: &mut Machine, library: &str) -> bool {
     true
 }
 
+/// Whether a goal of `scryer/1` may call this predicate of Scryer's.
+pub(super) fn offers(functor: Functor) -> bool {
+    OFFERED.predicates.contains_key(&functor)
+}
+
 /// A running Scryer, and what it has been given.
 struct Session {
     worker: Worker,
@@ -135,7 +140,7 @@ fn consult_scryer(
 }
 
 fn scryer(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let variables: Vec<Cell> = m.term(args[0]).variables().iter().map(|var| var.cell()).collect();
+    let variables = super::terms::variables(m.term(args[0]));
     let template = m.heap_mut().list(&variables);
     let Shared(session) = m.state::<Shared>().clone();
     let reply = consult_scryer(m, &mut session.lock(), args[0], template)?;

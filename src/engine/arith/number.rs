@@ -8,7 +8,7 @@ use num_traits::ToPrimitive;
 use crate::engine::Stop;
 use crate::term::{Cell, Heap, Stored, Term, View};
 
-/// An integer may have this many bits, about 160 million digits.
+/// An integer may have this many bits, about 20 million digits.
 pub(super) const MOST_BITS: usize = 1 << 26;
 
 /// A number. It compares by value, as `=:=` and `<` do.

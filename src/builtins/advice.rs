@@ -1,0 +1,66 @@
+//! What to do about a predicate or a library that does not exist.
+
+use super::messages::indicator;
+use crate::engine::Program;
+use crate::term::{Atom, Functor};
+
+const NO_SYSTEM: &str = "Hornbeam runs no commands, and deletes and renames no files";
+const NO_REFERENCES: &str = "there are no clause references: use assertz/1, clause/2 and retract/1";
+const NO_COROUTINES: &str =
+    "dif/2 is the only goal that can wait for a binding; freeze/2 runs inside scryer/1";
+
+/// Predicates of other systems that are left out on purpose.
+const LEFT_OUT: &[(&str, &str)] = &[
+    (":-/2", "a rule is not a goal: add it with assertz/1, or after [user]."),
+    ("shell/1 shell/2 system/1 unix/1 process_create/3 delete_file/1 rename_file/2", NO_SYSTEM),
+    ("assert/2 asserta/2 assertz/2 clause/3 nth_clause/3", NO_REFERENCES),
+    ("freeze/2 frozen/2 when/2 put_attr/3 get_attr/3", NO_COROUTINES),
+    ("csv_read_file/2 csv_read_file/3", "`hornbeam import` turns CSV files into a task"),
+    ("spy/1 nospy/1", "there are no spy points: put trace/0 in the clause"),
+];
+
+/// The number of slips that would turn `meant` into `typed`, if that is few for its length.
+pub fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
+    let allowed = (typed.chars().count() / 3).min(2);
+    let close = meant.len().abs_diff(typed.len()) <= 2 && typed.len() < 200;
+    close.then(|| strsim::osa_distance(typed, meant)).filter(|&edits| edits <= allowed)
+}
+
+/// Why an undefined predicate is left out, or else "did you mean ...?" if a name is close to it.
+pub fn did_you_mean(program: &Program, wanted: Functor) -> Option<String> {
+    let name = wanted.to_string();
+    let left_out = LEFT_OUT.iter().find(|entry| entry.0.split(' ').any(|known| known == name));
+    left_out.map(|entry| entry.1.into()).or_else(|| closest(program, wanted)).or_else(|| {
+        #[cfg(feature = "scryer")]
+        if super::scryer::offers(wanted) {
+            return Some("Scryer Prolog has one of that name, for goals inside scryer/1".into());
+        }
+        None
+    })
+}
+
+fn closest(program: &Program, wanted: Functor) -> Option<String> {
+    // One symbol more or less makes another operator, and is no slip.
+    let is_symbolic = !wanted.name.as_str().contains(char::is_alphanumeric);
+    let distance = |known: Functor| {
+        let edits = typing_errors(wanted.name.as_str(), known.name.as_str())
+            .filter(|&edits| known != wanted && (edits == 0 || !is_symbolic))?;
+        Some((edits * 2 + 3 * usize::from(known.arity != wanted.arity && edits > 0), known))
+    };
+    let close: indexmap::IndexSet<_> =
+        program.predicates().chain(program.builtins()).filter_map(distance).collect();
+    let least = close.iter().map(|pair| pair.0).min()?;
+    let best = close.iter().filter(|pair| pair.0 == least).take(3);
+    let names: Vec<String> = best.map(|pair| indicator(program, pair.1)).collect();
+    Some(format!("did you mean {}?", names.join(" or ")))
+}
+
+/// What to use in place of a library.
+pub(super) fn instead_of_library(name: Option<Atom>) -> &'static str {
+    match name.map_or("", Atom::as_str) {
+        "clpz" | "clpb" | "freeze" => "it needs a build with the Cargo feature `scryer`",
+        "clpfd" | "bounds" => "library(clpz) has the same constraints, which run inside scryer/1",
+        "when" | "coroutining" => NO_COROUTINES,
+        _ => "remove the directive, and define any predicate that is then unknown",
+    }
+}
