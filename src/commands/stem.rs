@@ -23,8 +23,10 @@ pub fn files<T>(stem: &Path, kinds: &[Kind<T>]) -> Result<Vec<(PathBuf, Renderin
         let read =
             File::open(&path).and_then(|it| it.take(start.len() as u64).read_to_end(&mut found));
         if read.is_ok() && !found.is_empty() && found != start.as_bytes() {
-            let name = path.display();
-            return Err(Error::Task(format!("{name} holds something else: choose another stem")));
+            let (name, advice) = (path.display(), "choose another stem");
+            let fault =
+                format!("{name} holds something else, so nothing is written over it; {advice}");
+            return Err(Error::Task(fault));
         }
         Ok((path, rendering))
     };
