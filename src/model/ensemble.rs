@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Outputs, Query, Router, Tree};
+use super::router::Router;
+use super::{Outputs, Query, Tree};
 use crate::cover::node::Reader;
 use crate::cover::{Fault, bits};
 use crate::task::language::Target;
@@ -75,11 +76,12 @@ impl Ensemble {
         total: usize,
         threads: usize,
     ) -> Result<Vec<f64>, Box<Fault>> {
+        let members = self.members.iter().map(|tree| (tree, tree.queries())).collect_vec();
         let (mut scores, mut router) = (self.base.repeat(total), Router::new(reader, total));
-        router.foresee(&self.members, threads);
-        for member in &self.members {
+        router.foresee(&members, threads);
+        for member in &members {
             router.route(member, |leaf, examples| {
-                let values = &member.nodes[leaf].summary.values;
+                let values = &member.0.nodes[leaf].summary.values;
                 for example in bits::members(examples) {
                     let scores = &mut scores[example * self.base.len()..];
                     scores.iter_mut().zip(values).for_each(|(score, value)| *score += value);

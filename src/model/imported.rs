@@ -71,7 +71,7 @@ impl Predictor {
 
     /// The query that makes the model's predictions in SQLite.
     pub fn to_sql(&mut self) -> Result<String, Error> {
-        sql::query(&self.model, self.task.background.program())
+        sql::query(&self.model, &self.task)
     }
 
     /// The term for a row's key as its table has it, such as `007`, unless the text is a whole example.

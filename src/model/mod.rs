@@ -43,7 +43,6 @@ pub use predictions::{Outputs, Predictions};
 pub use predictor::{Predictor, Source};
 pub use proving::{Error, Proving};
 pub use report::html_report;
-pub use router::Router;
 pub use rules::Rules;
 pub use score::{Errors, Matrix, Score, positive_class};
 pub use table::{Field, Table};

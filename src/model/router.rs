@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::{Query, Tree};
 use crate::cover::node::{Aggregate, Bindings, Function, LOCAL, Reader, columns, number};
@@ -17,51 +18,50 @@ struct Answers {
     passed: Vec<u64>,
 }
 
+/// A tree, with its [`Tree::queries`].
+pub type Member<'a> = (&'a Tree, Vec<Query>);
+
 /// Routes the same examples down any number of trees with one target.
 pub struct Router<'a> {
     reader: &'a mut Reader,
     /// The number of the reader's examples.
     total: usize,
-    answers: HashMap<Query, Answers>,
+    answers: HashMap<&'a [Arc<Literal>], Answers>,
 }
 
-impl Router<'_> {
+impl<'a> Router<'a> {
     /// A router for a reader's examples, which are this many.
-    pub fn new(reader: &mut Reader, total: usize) -> Router<'_> {
+    pub fn new(reader: &'a mut Reader, total: usize) -> Router<'a> {
         Router { reader, total, answers: HashMap::default() }
     }
 
     /// Decides together, on every example, the aggregates of some trees, which share joins.
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
-    pub fn foresee(&mut self, trees: &[Tree], threads: usize) {
+    pub fn foresee(&mut self, members: &'a [Member<'a>], threads: usize) {
         let is_ours = ace::has_our_aggregate(self.reader.prover().machine.program());
-        let mut tests = IndexMap::<Aggregate, IndexSet<Query>>::new();
-        for tree in trees {
-            for (node, query) in tree.nodes.iter().zip(tree.queries()) {
-                // One that depends on the tests above it is reached by few examples.
-                let is_whole = node.split.as_ref().is_some_and(|it| it.test.len() == query.len());
-                if is_whole && has_locals(&query) {
-                    let read = compared(&query).filter(|_| is_ours).map(|(read, _)| read);
-                    let goals = || query.iter().map(|goal| Literal::clone(goal)).collect();
-                    let count =
-                        || Aggregate { function: Function::Count, goals: goals(), over: None };
-                    tests.entry(read.unwrap_or_else(count)).or_default().insert(query);
-                }
-            }
+        let nodes = members.iter().flat_map(|(tree, queries)| tree.nodes.iter().zip(queries));
+        // One that depends on the tests above it is reached by few examples.
+        let whole = nodes.filter(|(node, query)| {
+            node.split.as_ref().is_some_and(|it| it.test.len() == query.len()) && has_locals(query)
+        });
+        let mut tests = IndexMap::<Aggregate, Vec<(&Query, Range<f64>)>>::new();
+        for query in whole.map(|(_, query)| query).unique() {
+            let (aggregate, passing) = compared(query).filter(|_| is_ours).unwrap_or_else(|| {
+                let goals = query.iter().map(|goal| Literal::clone(goal)).collect();
+                (Aggregate { function: Function::Count, goals, over: None }, 1.0..f64::INFINITY)
+            });
+            tests.entry(aggregate).or_default().push((query, passing));
         }
         let (aggregates, all) =
             (Vec::from_iter(tests.keys().cloned()), Vec::from_iter(0..self.total as u32));
         let columns = columns(&aggregates, &all, (self.reader, threads));
         for ((aggregate, queries), column) in tests.into_iter().zip(columns) {
             let Some(column) = column else { continue };
-            for query in queries {
-                let wanted =
-                    compared(&query).filter(|_| is_ours).map_or(1.0..f64::INFINITY, |it| it.1);
-                let values = column.spread(&all, aggregate.function.of_nothing());
-                let flags: Vec<bool> = values.map(|value| wanted.contains(&value)).collect();
-                let (decided, passed) =
-                    (bits::range(0..self.total), bits::collect(flags.into_iter()));
+            let values = column.spread(&all, aggregate.function.of_nothing()).collect_vec();
+            for (query, passing) in queries {
+                let decided = bits::range(0..self.total);
+                let passed = bits::collect(values.iter().map(|value| passing.contains(value)));
                 self.answers.insert(query, Answers { decided, passed });
             }
         }
@@ -70,10 +70,10 @@ impl Router<'_> {
     /// Gives `reached` each leaf that some examples reach, with those examples.
     pub fn route(
         &mut self,
-        tree: &Tree,
+        (tree, queries): &'a Member<'a>,
         mut reached: impl FnMut(usize, &[u64]),
     ) -> Result<(), Box<Fault>> {
-        let (mut all, queries) = (bits::range(0..self.total), tree.queries());
+        let mut all = bits::range(0..self.total);
         let rooted = self.passing(&tree.target.root, &all)?;
         bits::subtract(&mut all, &rooted);
         // No test holds of an example that the root does not.
@@ -93,10 +93,14 @@ impl Router<'_> {
     }
 
     /// Only the examples that reach a test are tried on it, as in plain proof.
-    fn passing(&mut self, query: &[Arc<Literal>], within: &[u64]) -> Result<Vec<u64>, Box<Fault>> {
+    fn passing(
+        &mut self,
+        query: &'a [Arc<Literal>],
+        within: &[u64],
+    ) -> Result<Vec<u64>, Box<Fault>> {
         self.reader.prover().check_interrupt()?;
         let none = || bits::empty(self.total);
-        let answers = self.answers.entry(query.to_vec());
+        let answers = self.answers.entry(query);
         let answers = answers.or_insert_with(|| Answers { decided: none(), passed: none() });
         let mut open = within.to_vec();
         bits::subtract(&mut open, &answers.decided);

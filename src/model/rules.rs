@@ -32,6 +32,22 @@ impl Rules {
         Rules { theory, covers: training.covers.clone(), uncovered }
     }
 
+    /// The probability that an example which a rule covers is positive.
+    pub(super) fn sureness(&self, rule: usize) -> f64 {
+        chance(self.covers[rule], 1.0)
+    }
+
+    /// What it says of examples, given the sureness of each that is covered.
+    pub(super) fn outputs_at(&self, covered: impl Iterator<Item = Option<f64>>) -> Outputs {
+        let (mut chosen, mut values) = (Vec::new(), Vec::new());
+        for sureness in covered {
+            let positive = sureness.unwrap_or(chance(self.uncovered, 0.0));
+            chosen.push(usize::from(sureness.is_none()));
+            values.extend([positive, 1.0 - positive]);
+        }
+        Outputs { classes: signs().into(), chosen, width: 2, values }
+    }
+
     /// An example is positive if it can be proved, and as surely as the best rule that covers it.
     pub(super) fn outputs(&self, task: &Task, proving: &mut Proving) -> Result<Outputs, Error> {
         let examples = task.examples.all();
@@ -39,21 +55,14 @@ impl Rules {
         let covered = self.theory.with_coverer(task, examples, proving, |coverer| {
             best.fill(None);
             self.theory.covered(task.background.program(), coverer, |rule, cover| {
-                let sureness = chance(self.covers[rule], 1.0);
+                let sureness = self.sureness(rule);
                 for example in bits::members(cover) {
                     best[example] = Some(best[example].map_or(sureness, |it| it.max(sureness)));
                 }
             })
         })?;
-        let (mut chosen, mut values) = (Vec::new(), Vec::new());
-        for (example, best) in best.into_iter().enumerate() {
-            let is_covered = bits::contains(&covered, example);
-            // With no rule, it is the background that says so.
-            let positive =
-                if is_covered { best.unwrap_or(1.0) } else { chance(self.uncovered, 0.0) };
-            chosen.push(usize::from(!is_covered));
-            values.extend([positive, 1.0 - positive]);
-        }
-        Ok(Outputs { classes: signs().into(), chosen, width: 2, values })
+        // With no rule, it is the background that says so.
+        let sureness = |at: usize| bits::contains(&covered, at).then(|| best[at].unwrap_or(1.0));
+        Ok(self.outputs_at((0..best.len()).map(sureness)))
     }
 }

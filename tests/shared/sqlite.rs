@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::evaluation::shell;
 
-/// The ids and the predictions that the model and its query give.
+/// The tables that the model and its query give.
 const BOTH: &str = "
     hornbeam export model.pl --sql -o model.sql
-    hornbeam predict model.pl *.csv | cut -d, -f1,2
+    hornbeam predict model.pl *.csv
     echo
     for file in *.csv; do echo \".import $file ${file%.csv}\"; done | cat - model.sql |
         sqlite3 -bail -csv -header -separator \"$DELIMITER\" | tr -d '\r' | tr ';' ,";
@@ -20,7 +22,12 @@ fn check(folder: &std::path::Path, delimiter: char, options: &str) {
     let output = shell(folder, &line);
     let (ours, theirs) = output.split_once("\n\n").unwrap();
     assert!(ours.contains(",yes") && ours.contains(",no"));
-    assert_eq!(ours, theirs.trim_end(), "{options}");
+    let [ours, theirs] = [ours, theirs.trim_end()].map(|table| table.split([',', '\n']));
+    for (ours, theirs) in ours.zip_eq(theirs) {
+        // The shell prints 15 digits.
+        let gap = ours.parse::<f64>().ok().zip(theirs.parse::<f64>().ok()).map(|(a, b)| a - b);
+        assert!(ours == theirs || gap.is_some_and(|it| it.abs() < 1e-12), "{options}: {theirs}");
+    }
 }
 
 #[test]
@@ -34,6 +41,23 @@ fn each_kind_of_model_of_the_tutorial() {
     for learner in ["foil", "tree", "forest", "boost", "weighted", "auto --time-limit 20"] {
         check(folder.path(), ',', &format!("--learner {learner}"));
     }
+}
+
+#[test]
+fn no_step_is_scanned_once_for_each_row() {
+    let row = |at: usize| format!("{at},{},{}\n", at % 7, ["no", "yes"][at % 7 / 4]);
+    let (folder, rows) = (tempfile::tempdir().unwrap(), 500);
+    std::fs::write(folder.path().join("t.csv"), format!("id,a,b\n{}", (0..rows).map(row).join("")))
+        .unwrap();
+    let stats = shell(
+        folder.path(),
+        "hornbeam import t.csv --target b -o task
+         hornbeam learn task --learner boost --set trees=1300 -o model.pl
+         hornbeam export model.pl -o model.sql
+         sqlite3 -csv :memory: '.import t.csv t' '.stats stmt' '.read model.sql'",
+    );
+    let steps = stats.lines().find_map(|line| line.strip_prefix("Fullscan Steps:")).unwrap();
+    assert!(steps.trim().parse::<usize>().unwrap() < rows * rows / 4, "{steps}");
 }
 
 #[test]

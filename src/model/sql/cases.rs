@@ -1,33 +1,15 @@
-//! Rules and trees as `CASE` expressions.
+//! Trees as `CASE` expressions.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::class_literal;
-use super::conditions::{Translator, all};
-use super::goals::unwritable;
+use super::conditions::all;
 use crate::cover::Literal;
-use crate::model::{Error, Split, Theory, Tree, signs};
+use crate::model::{Error, Split, Tree};
 
 /// Older versions of SQLite parse only so deep. Below this, each leaf repeats its path instead.
 const MOST_NESTED: usize = 6;
-
-/// The class of the first rule that holds. With signs that is the positive one, if any holds.
-pub fn theory(theory: &Theory, translator: &mut Translator<'_>) -> Result<String, Error> {
-    let [positive, negative] = signs().map(|sign| class_literal(translator.schema, sign));
-    let mut whens = String::new();
-    for clause in theory.rules.iter().map(|rule| &rule.clause) {
-        if clause.head().args.len() != 1 || translator.schema.target.signs.is_none() {
-            return Err(unwritable(
-                "rules with the class in their heads; use --learner tree or rules",
-            ));
-        }
-        let condition = all(translator.rule(clause.head(), clause.body().iter())?);
-        whens += &format!("\n    WHEN {condition} THEN {positive}");
-    }
-    Ok(if whens.is_empty() { negative } else { format!("CASE{whens}\n    ELSE {negative}\n  END") })
-}
 
 /// Gives the conditions for a node's query.
 pub type Test<'a> = &'a mut dyn FnMut(&[Arc<Literal>]) -> Result<Vec<String>, Error>;

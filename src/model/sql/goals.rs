@@ -40,11 +40,12 @@ pub enum Goal {
 }
 
 impl Expression {
-    fn vars(&self, vars: &mut Vec<u32>) {
+    /// Its variables, at any depth.
+    pub fn vars(&self) -> Vec<u32> {
         match self {
-            Expression::Var(var) => vars.push(*var),
-            Expression::Const(_) => {}
-            Expression::Apply(_, args) => args.iter().for_each(|arg| arg.vars(vars)),
+            Expression::Var(var) => vec![*var],
+            Expression::Const(_) => Vec::new(),
+            Expression::Apply(_, args) => args.iter().flat_map(Expression::vars).collect(),
         }
     }
 }
@@ -60,9 +61,8 @@ impl Goal {
             Goal::If(branches) => (branches, &[]),
             Goal::Aggregate(_, goals, args) => (std::slice::from_ref(goals), args),
         };
-        let mut vars = branches.iter().flatten().flat_map(Goal::vars).collect();
-        args.iter().for_each(|arg| arg.vars(&mut vars));
-        vars
+        let inner = branches.iter().flatten().flat_map(Goal::vars);
+        inner.chain(args.iter().flat_map(Expression::vars)).collect()
     }
 }
 

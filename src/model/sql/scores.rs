@@ -3,22 +3,28 @@
 //! A stage decides each distinct test once, finds each member's leaf, and adds the leaves' values
 //! to the scores in the order that [`Ensemble::scores`] does, so that ties come out the same.
 
+use std::f64::consts::LN_2;
+
 use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::conditions::{EXAMPLE, Translator, all};
-use super::{cases, class_literal, float};
+use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
 use crate::model::{Ensemble, Error, Link, Tree};
 use crate::task::tables::Schema;
 
 /// The members in a stage, and the tests in one of its steps.
 const MEMBERS: usize = 400;
 const TESTS: usize = 1500;
-/// The alias of the last stage's scores.
-const SCORES: &str = "scores";
+/// The arguments that a function may have.
+const ARGUMENTS: usize = 100;
 
-fn step(name: &str, columns: &str, from: &str) -> String {
-    format!("{name} AS MATERIALIZED (\n  SELECT {columns}\n  FROM {from})")
+/// A step that is to be joined on `n`.
+///
+/// SQLite expects fewer rows of each step than of the last, and would soon join them with no index.
+/// A grouping that changes nothing ends that.
+fn joinable(name: &str, columns: &str, from: &str) -> String {
+    step(name, columns, &format!("{from} GROUP BY n"))
 }
 
 /// The steps of one stage, and the name of the last, which has `n` and the members' leaves.
@@ -31,11 +37,7 @@ fn leaves(
     let (mut tests, mut columns) = (IndexSet::new(), "t0.n".to_owned());
     for (at, member) in members.iter().enumerate() {
         let leaf = cases::tree(member, &|leaf| leaf.to_string(), &mut |query| {
-            let before = translator.sources.references;
-            let (number, is_new) = tests.insert_full(all(translator.test(&member.target, query)?));
-            if !is_new {
-                translator.sources.references = before;
-            }
+            let number = tests.insert_full(all(translator.test(&member.target, query)?)).0;
             Ok(vec![format!("t{}.test{number}", number / TESTS)])
         })?;
         columns += &format!(",\n  {leaf} AS leaf{at}");
@@ -46,26 +48,25 @@ fn leaves(
         let decided = tests.iter().enumerate().skip(chunk * TESTS).take(TESTS);
         let decided =
             decided.map(|(number, test)| format!(",\n    {test} AS test{number}")).join("");
-        let rows = translator.sources.table(translator.schema.target.table);
-        steps.push(step(&name, &format!("{EXAMPLE}.n{decided}"), &format!("{rows} AS {EXAMPLE}")));
+        steps.push(step(&name, &format!("n{decided}"), &translator.sources.examples()));
         from.push(format!("{name} AS t{chunk}{}", if chunk > 0 { " USING (n)" } else { "" }));
     }
     let name = translator.sources.step(&format!("leaves {stage}"));
-    steps.push(step(&name, &columns, &from.join(" JOIN ")));
+    steps.push(joinable(&name, &columns, &from.join(" JOIN ")));
     Ok(name)
 }
 
-/// Adds the steps that work out the scores, and gives the clause that joins those to the example.
-pub fn add_up(
+/// Adds the steps that work out the scores, and gives the name of the last.
+fn add_up(
     ensemble: &Ensemble,
     translator: &mut Translator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
-    let (mut sums, mut join) =
-        (ensemble.base.iter().map(|&it| float(it)).collect_vec(), String::new());
+    let (mut sums, mut last) = (ensemble.base.iter().map(|&it| float(it)).collect_vec(), None);
     for stage in 0..ensemble.members.len().div_ceil(MEMBERS).max(1) {
         let members = ensemble.members.chunks(MEMBERS).nth(stage).unwrap_or_default();
-        let from = leaves(members, stage, translator, steps)? + &join;
+        let earlier = last.map(|name| format!(" JOIN {name} AS earlier USING (n)"));
+        let from = leaves(members, stage, translator, steps)? + &earlier.unwrap_or_default();
         let sum = |(class, start): (usize, &String)| {
             let terms = members.iter().enumerate().map(|(at, member)| {
                 let leaves =
@@ -78,42 +79,86 @@ pub fn add_up(
             format!(",\n    {start}{} AS score{class}", terms.format(""))
         };
         let name = translator.sources.step(&format!("scores {stage}"));
-        steps.push(step(
+        steps.push(joinable(
             &name,
             &format!("n{}", sums.iter().enumerate().map(sum).format("")),
             &from,
         ));
-        sums = (0..sums.len()).map(score).collect();
-        join = format!(" JOIN {name} AS {SCORES} USING (n)");
+        sums = (0..sums.len()).map(|class| format!("earlier.score{class}")).collect();
+        last = Some(name);
     }
-    Ok(join)
+    Ok(last.expect("there is a stage"))
 }
 
-fn score(class: usize) -> String {
-    format!("{SCORES}.score{class}")
+/// Adds the steps for an ensemble, and gives the tables that the result is selected from.
+pub fn outcomes(
+    ensemble: &Ensemble,
+    translator: &mut Translator<'_>,
+    steps: &mut Vec<String>,
+) -> Result<String, Error> {
+    let mut last = add_up(ensemble, translator, steps)?;
+    let mut add = |name: &str, columns: String| {
+        let name = translator.sources.step(name);
+        steps.push(joinable(&name, &columns, &last));
+        last = name;
+    };
+    let each = |column: &dyn Fn(usize) -> String| -> String {
+        with_probabilities(&ensemble.classes).map(column).collect()
+    };
+    let scores = (0..ensemble.base.len()).map(|class| format!("score{class}")).collect_vec();
+    add("greatest", format!("*, {} AS most", greatest(&scores)));
+    let predicted = format!("n, {} AS prediction", prediction(ensemble, translator.schema));
+    if ensemble.link == Link::Softmax {
+        let weight = |at| format!(",\n    {} AS w{at}", decay(&format!("(most - score{at})")));
+        add("weights", predicted + &each(&weight));
+        add("totals", format!("*, 0{} AS total", each(&|at| format!(" + w{at}"))));
+        add(
+            "outcomes",
+            format!("n, prediction{}", each(&|at| format!(", w{at} / total AS p{at}"))),
+        );
+    } else {
+        add("outcomes", predicted + &each(&|at| format!(", score{at} AS p{at}")));
+    }
+    let rows = translator.sources.table(translator.schema.target.table);
+    Ok(format!("{rows} AS {EXAMPLE} JOIN {last} AS {OUTCOME} USING (n)"))
+}
+
+fn greatest(values: &[String]) -> String {
+    match values.len() {
+        1 => values[0].clone(),
+        ..=ARGUMENTS => format!("max({})", values.join(", ")),
+        _ => greatest(&values.chunks(ARGUMENTS).map(greatest).collect_vec()),
+    }
+}
+
+/// `exp(-x)` of an `x` from 0 up, since SQLite may be built without that function.
+///
+/// `k` halvings leave an `f` below ln 2, on which 15 terms of Taylor's series fill a float.
+fn decay(x: &str) -> String {
+    let series = (1..=15).rev().fold("1".into(), |sum, term| format!("({sum} * f / {term} + 1)"));
+    format!(
+        "(SELECT 1 / ((1 << k) * {series})\n      \
+         FROM (SELECT k, {x} - k * {LN_2} AS f FROM (SELECT min(CAST({x} / {LN_2} AS INTEGER), 62) AS k)))"
+    )
 }
 
 /// The number or the class that the scores give. Of classes that tie, the later one wins.
-pub fn prediction(ensemble: &Ensemble, schema: &Schema) -> String {
+fn prediction(ensemble: &Ensemble, schema: &Schema) -> String {
     let class = |at: usize| class_literal(schema, ensemble.classes[at]);
-    let (whens, otherwise) = match (ensemble.cutoff, ensemble.link) {
-        _ if ensemble.classes.is_empty() => return score(0),
-        _ if ensemble.classes.len() == 1 => return class(0),
-        (Some((at, least)), Link::Identity) => {
-            (vec![(format!("{} >= {}", score(at), float(least)), at)], 1 - at)
+    let (at, condition) = match (ensemble.cutoff, ensemble.link) {
+        _ if ensemble.classes.is_empty() => return "score0".into(),
+        (None, _) => {
+            let when = |at| format!(" WHEN score{at} THEN {}", class(at));
+            return format!(
+                "CASE most{} END",
+                (0..ensemble.classes.len()).rev().map(when).join("")
+            );
         }
-        // Not every SQLite has exp(), so the cut-off becomes one on the logarithm of the odds.
+        (Some((at, least)), Link::Identity) => (at, format!("score{at} >= {}", float(least))),
         (Some((at, least)), Link::Softmax) => {
             let odds = (least / (1.0 - least)).ln().clamp(-1e300, 1e300);
-            (vec![(format!("{} - {} >= {}", score(at), score(1 - at), float(odds)), at)], 1 - at)
-        }
-        (None, _) => {
-            let beats =
-                |at: usize| all((0..at).map(|other| format!("{} >= {}", score(at), score(other))));
-            ((1..ensemble.classes.len()).rev().map(|at| (beats(at), at)).collect(), 0)
+            (at, format!("score{at} - score{} >= {}", 1 - at, float(odds)))
         }
     };
-    let whens =
-        whens.iter().map(|(condition, at)| format!("\n    WHEN {condition} THEN {}", class(*at)));
-    format!("CASE{}\n    ELSE {}\n  END", whens.format(""), class(otherwise))
+    format!("CASE WHEN {condition} THEN {} ELSE {} END", class(at), class(1 - at))
 }

@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::text;
+use super::conditions::{EXAMPLE, equalities};
+use super::{step, text};
 use crate::task::tables::dates::{PIVOT, SEPARATORS};
 use crate::task::tables::numbers::{CURRENCIES, MINUSES, SPACERS};
 use crate::task::tables::{
@@ -13,6 +15,8 @@ use crate::task::tables::{
 };
 
 const DIGITS: &str = "'0123456789'";
+/// Half the columns that a step may have.
+const MOST_MEASURES: usize = 1000;
 
 /// How a query uses a column.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,13 +30,13 @@ enum Use {
 pub struct Sources<'a> {
     schema: &'a Schema,
     used: BTreeMap<usize, BTreeSet<(usize, Use)>>,
-    /// How often a table has been named.
-    pub references: usize,
+    /// The aggregates that are columns of the examples.
+    measures: IndexSet<String>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(schema: &'a Schema) -> Sources<'a> {
-        Sources { schema, used: BTreeMap::new(), references: 0 }
+        Sources { schema, used: BTreeMap::new(), measures: IndexSet::new() }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -51,8 +55,33 @@ impl<'a> Sources<'a> {
     /// The name of a table's rows, each of which has its number in `n`.
     pub fn table(&mut self, table: usize) -> String {
         self.used.entry(table).or_default();
-        self.references += 1;
         self.name(table)
+    }
+
+    /// An aggregate that depends on the example alone, as a column that all its tests share.
+    pub fn measure(&mut self, sql: String) -> String {
+        let (column, known) = (format!("{EXAMPLE}.measure"), self.measures.contains(&sql));
+        // One column of a step cannot read another.
+        if sql.contains(&column) || !known && self.measures.len() == MOST_MEASURES {
+            return sql;
+        }
+        format!("{column}{}", self.measures.insert_full(sql).0)
+    }
+
+    /// The rows of the target's table under their alias, with the measures that there are so far.
+    pub fn examples(&mut self) -> String {
+        let rows = self.table(self.schema.target.table);
+        let name = if self.measures.is_empty() { rows } else { self.step("measures") };
+        format!("{name} AS {EXAMPLE}")
+    }
+
+    /// How often SQLite meets a table in a query, as it expands a step wherever that is named.
+    pub fn references(&self, query: &str) -> usize {
+        let direct = |sql: &str| -> usize {
+            self.used.keys().map(|&table| sql.matches(&self.name(table)).count()).sum()
+        };
+        let measured: usize = self.measures.iter().map(|sql| direct(sql)).sum();
+        direct(query) + measured * query.matches(&self.step("measures")).count()
     }
 
     fn column_name(&self, table: usize, at: usize, how: Use) -> String {
@@ -85,11 +114,9 @@ impl<'a> Sources<'a> {
             self.keys("c", child.table, &child.columns),
             self.keys(row, parent.table, &parent.columns),
         );
-        format!(
-            "(SELECT count(*) FROM {} AS c WHERE {})",
-            self.table(child.table),
-            super::conditions::equalities(&own, &theirs)
-        )
+        let (children, joined) = (self.table(child.table), equalities(&own, &theirs));
+        let count = format!("(SELECT count(*) FROM {children} AS c WHERE {joined})");
+        if row == EXAMPLE { self.measure(count) } else { count }
     }
 
     /// The result's columns that name an example, and a clause that drops blank rows.
@@ -109,9 +136,16 @@ impl<'a> Sources<'a> {
         (entity.key.iter().map(shown).join(", "), format!("\nWHERE {first} IS NOT NULL"))
     }
 
-    /// The step that defines each table's rows.
+    /// The step that defines each table's rows, and that of the measures.
     pub fn definitions(&self) -> Vec<String> {
-        self.used.iter().map(|(&table, used)| self.definition(table, used)).collect()
+        let mut steps = self.used.iter().map(|(&at, used)| self.definition(at, used)).collect_vec();
+        if !self.measures.is_empty() {
+            let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");
+            let columns = format!("*{}", self.measures.iter().enumerate().map(column).format(""));
+            let rows = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
+            steps.push(step(&self.step("measures"), &columns, &rows));
+        }
+        steps
     }
 
     fn definition(&self, table: usize, used: &BTreeSet<(usize, Use)>) -> String {

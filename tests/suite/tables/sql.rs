@@ -213,8 +213,7 @@ impl World {
     fn check(&mut self, model: &Model) -> usize {
         let mut task = Task::declared_on(self.engine.machine());
         let schema = Schema::of(task.background.program()).unwrap().unwrap();
-        let (sql, mut all) =
-            (model::sql::query(model, task.background.program()).unwrap(), Vec::new());
+        let (sql, mut all) = (model::sql::query(model, &task).unwrap(), Vec::new());
         for (files, database) in &self.data {
             let fresh = Fresh::read(&schema, files, &Reading::default(), |_| true, false).unwrap();
             fresh.install(task.background.program_mut());
@@ -239,6 +238,14 @@ impl World {
             let (found, expected) = (found.collect_vec(), expected.collect_vec());
             assert_eq!(found, expected, "{sql}");
             all.extend(found);
+            for (at, &class) in outputs.classes.iter().enumerate() {
+                let name = format!("p_{}", model::class_name(schema.class(class, model::signs())));
+                let found = select.query_map([], |row| row.get::<_, f64>(&*name)).unwrap();
+                for (example, found) in found.map(Result::unwrap).enumerate() {
+                    let expected = outputs.row(example)[at];
+                    assert!((found - expected).abs() < 1e-14, "{found} for {expected} in {sql}");
+                }
+            }
         }
         all.iter().unique().count()
     }
@@ -368,7 +375,9 @@ fn rules(clauses: &[&str]) -> Model {
         Rule { number, clause: Clause::of(term.term()).unwrap() }
     };
     let theory = Theory { rules: clauses.iter().enumerate().map(rule).collect() };
-    Model::Rules(Rules { theory, covers: vec![(1, 0); clauses.len()], uncovered: (0, 1) })
+    // A later rule is surer.
+    let covers = (1..=clauses.len()).map(|positives| (positives, 0)).collect();
+    Model::Rules(Rules { theory, covers, uncovered: (0, 1) })
 }
 
 #[test]
@@ -384,6 +393,9 @@ fn rules_with_negation_and_aggregates() {
         let named = "my_people_select(A) :- my_people_boss(A, B), \\+ my_people_boss(B, '002'), \
                      aggregate(count, (order_who(_, A), my_people_size('004', _)), 1, N), N < 2";
         world.check(&rules(&[named]));
+        let nested = "my_people_select(A) :- aggregate(count, \
+                      (order_who(O, A), my_people_order_count(A, N), N > 1), O, C), C >= 3";
+        assert_eq!(world.check(&rules(&[nested, "my_people_select(A) :- dull(A)"])), 2);
         let own = ["my_people_select('004')", "my_people_select(A) :- dull(A), value(A, X), X > 2"];
         assert_eq!([world.check(&rules(&own)), world.check(&rules(&[]))], [2, 1]);
     }
@@ -440,6 +452,18 @@ fn ensembles() {
 }
 
 #[test]
+fn an_aggregate_is_worked_out_once_for_all_its_thresholds() {
+    let rule = |least| {
+        format!(
+            "my_people_select(A) :- aggregate(max, (order_who(O, A), order_sum(O, S)), S, M), M > {least}"
+        )
+    };
+    let (model, mut world) = (rules(&[&rule(30), &rule(60)]), World::new(0, 2));
+    let sql = model::sql::query(&model, &Task::declared_on(world.engine.machine())).unwrap();
+    assert_eq!((sql.matches("max(v)").count(), world.check(&model)), (1, 2));
+}
+
+#[test]
 fn what_sql_cannot_say_is_refused() {
     let mut world = World::new(0, 2);
     world.engine.consult_text("above(P) :- my_people_boss(P, B), above(B).").unwrap();
@@ -447,7 +471,8 @@ fn what_sql_cannot_say_is_refused() {
         [("above(A)", "recursive"), ("my_people_size(A, S), atom_length(S, 1)", "atom_length")]
     {
         let model = rules(&[&format!("my_people_select(A) :- {body}")]);
-        let error = model::sql::query(&model, world.engine.machine().program()).unwrap_err();
+        let error =
+            model::sql::query(&model, &Task::declared_on(world.engine.machine())).unwrap_err();
         assert!(error.to_string().contains(why), "{error}");
     }
 }
@@ -463,7 +488,7 @@ fn a_key_that_is_a_whole_number_can_be_compared() {
     let mut engine = Engine::new();
     engine.load_task(folder.path().join("task")).unwrap();
     let model = rules(&["sale_back(A) :- sale_store(A, S), S >= 9"]);
-    let sql = model::sql::query(&model, engine.machine().program()).unwrap();
+    let sql = model::sql::query(&model, &Task::declared_on(engine.machine())).unwrap();
     let database = Connection::open_in_memory().unwrap();
     let tables = "CREATE TABLE store(id); INSERT INTO store VALUES (8), ('9'), (10), ('12b');
         CREATE TABLE sale(id, store_id); INSERT INTO sale SELECT rowid, id FROM store";

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 
-use super::{Binding, Bindings, Conjunction, FALSE, TRUE, Translator, all, dependent, equalities};
+use super::{
+    Binding, Bindings, Conjunction, EXAMPLE, FALSE, TRUE, Translator, all, dependent, equalities,
+};
 use crate::model::Error;
 use crate::model::sql::goals::{Expression, Goal, unwritable};
 use crate::task::tables::{Columns, Kind, Relation};
@@ -105,7 +107,7 @@ impl Translator<'_> {
             out.conditions.push(equalities(&own, keys));
             return self.unify(arg, binding, bindings, out);
         }
-        let goals = dependent(Goal::IsBound(arg.clone()).vars(), rest, bindings);
+        let goals = dependent(arg.vars(), rest, bindings);
         let is_correlated =
             goals.iter().flat_map(Goal::vars).any(|var| bindings.contains_key(&var));
         let mut inner = bindings.clone();
@@ -172,6 +174,10 @@ impl Translator<'_> {
             "mode" => format!("(SELECT v {values} GROUP BY v ORDER BY count(*) DESC, v LIMIT 1)"),
             _ => return Err(unwritable(format!("the aggregate {name}"))),
         };
+        let vars = query.iter().flat_map(Goal::vars).chain(of.vars());
+        let is_example = |it: &Binding| matches!(it, Binding::Row(_, row) if row == EXAMPLE);
+        let outer = vars.filter_map(|var| bindings.get(&var)).map(is_example);
+        let sql = if outer.dedup().eq([true]) { self.sources.measure(sql) } else { sql };
         if !["count", "count_dist", "sum"].contains(&name) {
             out.require(&sql);
         }
