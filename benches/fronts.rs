@@ -5,6 +5,7 @@
 #[path = "../tests/suite/tables/made_up.rs"]
 mod made_up;
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
@@ -15,8 +16,8 @@ use hornbeam::task::tables::Options;
 use hornbeam::{Datum, Engine, Learner, SavedModel};
 use itertools::Itertools;
 
-/// A job's arguments, its goal if it has one, and the same in Rust. Each begins with loading.
-type Job = (String, Option<String>, Box<dyn Fn() -> Result<()>>);
+/// A job's arguments, its goal, and the same in Rust. Each begins with loading.
+type Job = (String, String, Box<dyn Fn() -> Result<()>>);
 
 fn loaded() -> Result<Engine> {
     let mut engine = Engine::new();
@@ -24,18 +25,18 @@ fn loaded() -> Result<Engine> {
     Ok(engine)
 }
 
-fn job<T>(args: &str, goal: Option<&str>, rust: impl Fn() -> Result<T> + 'static) -> Job {
-    (args.into(), goal.map(Into::into), Box::new(move || rust().map(drop)))
+fn job<T>(args: &str, goal: &str, rust: impl Fn() -> Result<T> + 'static) -> Job {
+    (args.into(), goal.into(), Box::new(move || rust().map(drop)))
 }
 
 fn learning(name: &str, goal: &str) -> Job {
     let learner = Learner::from_str(name, false).expect("it is a learner");
     let goal = format!("read_all(task), {goal}");
-    job(&format!("learn task --learner {name}"), Some(&goal), move || Ok(loaded()?.learn(learner)?))
+    job(&format!("learn task --learner {name}"), &goal, move || Ok(loaded()?.learn(learner)?))
 }
 
 fn jobs(files: &[String], key: &str) -> Vec<Job> {
-    let (tables, example) = (files.to_vec(), Datum::from(key));
+    let (tables, fresh, example) = (files.to_vec(), files.to_vec(), Datum::from(key));
     let import = move || {
         let options = Options { target: "clients.left".into(), force: true, ..Options::default() };
         Ok(Engine::new().import(&tables, "task", &options)?)
@@ -43,12 +44,12 @@ fn jobs(files: &[String], key: &str) -> Vec<Job> {
     let (model, quoted) =
         (|| SavedModel::open("model.pl"), files.iter().map(|it| format!("'{it}'")).join(","));
     let with_task = |args: &str, goal: &str, rust: fn() -> Result<()>| {
-        job(args, Some(&format!("read_all(task), {goal}")), rust)
+        job(args, &format!("read_all(task), {goal}"), rust)
     };
     vec![
         job(
             &format!("import {} --target clients.left --force -o task", files.join(" ")),
-            Some(&format!("import([{quoted}], 'clients.left', task, [force])")),
+            &format!("import([{quoted}], 'clients.left', task, [force])"),
             import,
         ),
         with_task("check task", "check", || Ok(loaded()?.check().map(drop)?)),
@@ -73,10 +74,19 @@ fn jobs(files: &[String], key: &str) -> Vec<Job> {
         with_task("test model.pl", "test_model('model.pl')", || {
             Ok(SavedModel::open("model.pl")?.test(&[]).map(drop)?)
         }),
-        job("predict model.pl", None, move || Ok(model()?.predict(&[])?.to_csv())),
+        with_task(
+            "predict model.pl",
+            "findall(E, example(_, _, E), Es), predict_model('model.pl', Es, _)",
+            || Ok(SavedModel::open("model.pl")?.predict(&[]).map(drop)?),
+        ),
+        job(
+            &format!("predict model.pl {}", files.join(" ")),
+            &format!("predict_model('model.pl', [{quoted}], _)"),
+            move || Ok(model()?.predict(&fresh.iter().map(Path::new).collect_vec())?.to_csv()),
+        ),
         job(
             &format!("explain model.pl {key}"),
-            Some(&format!("read_all(task), explain_model('model.pl', '{key}')")),
+            &format!("read_all(task), explain_model('model.pl', '{key}')"),
             move || Ok(model()?.explain(&example, &[])?),
         ),
         with_task("export model.pl --sql", "model_sql('model.pl', _)", || {
@@ -113,7 +123,7 @@ fn main() -> Result<()> {
         let key = first.and_then(|text| text.lines().nth(1)?.split(',').next()).unwrap_or_default();
         for (args, goal, rust) in jobs(&files, key) {
             let command = seconds(|| run(args.split(' ')));
-            let builtin = goal.map(|goal| seconds(|| run(["-g", &goal]))).unwrap_or_default();
+            let builtin = seconds(|| run(["-g", &goal]));
             println!("| {clients} | `{args}` | {command} | {builtin} | {} |", seconds(rust));
         }
     }

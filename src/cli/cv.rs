@@ -15,7 +15,7 @@ use crate::evaluate::{self, Contestant, Observer, Protocol, Results};
 use crate::learn::Learner;
 use crate::model::Error;
 use crate::syntax::Diagnostic;
-use crate::task::{Task, aleph};
+use crate::task::{Task, sources};
 
 /// Estimate how well a learner does on new examples, by cross-validation
 #[derive(clap::Args)]
@@ -91,7 +91,7 @@ impl Evaluation {
         let status = options.run(m, |m, _| {
             contestants = if self.merge.is_empty() { load(m)? } else { Vec::new() };
             let tasks =
-                contestants.iter().map(|it| aleph::input_files(&mut it.task.background.fork()));
+                contestants.iter().map(|it| sources::input_files(&mut it.task.background.fork()));
             let inputs: Vec<PathBuf> = tasks.flatten().chain(self.merge.clone()).collect();
             let programs = contestants.iter().map(|it| it.task.background.program());
             let files = self.testing.curve_files()?;

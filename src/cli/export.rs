@@ -25,17 +25,31 @@ pub struct Export {
     #[arg(value_name = "EXAMPLES", help = LABELLED)]
     files: Vec<PathBuf>,
 
-    /// Write one page with the model and its scores; this is the default
-    #[arg(long, value_name = "FILE")]
+    /// Write one page with the model and its scores; the default, unless --output ends in .sql
+    #[arg(long, value_name = "FILE", value_parser = destination)]
     html: Option<Option<PathBuf>>,
 
     /// Write a SQLite query that makes the predictions of a model over imported tables
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["html", "files"])]
+    #[arg(long, value_name = "FILE", value_parser = destination, conflicts_with_all = ["html", "files"])]
     sql: Option<Option<PathBuf>>,
 
     /// Write in this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+}
+
+/// The file after `--html` or `--sql` is optional, so one that was meant to be read may land there.
+fn destination(name: &str) -> Result<PathBuf, &'static str> {
+    const READ: [&str; 9] = ["csv", "tsv", "pl", "b", "f", "n", "s", "kb", "bg"];
+    match READ.iter().any(|extension| has_extension(name.as_ref(), extension)) {
+        true => Err("that is named like an input, so nothing is written over it; \
+                     put the model and the examples before this option"),
+        false => Ok(name.into()),
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
 impl Export {
@@ -46,9 +60,11 @@ impl Export {
                 .at_most_one()
                 .map_err(|_| anyhow!("name one file to write in"))?
                 .map(PathBuf::as_path);
-            let (format, text) = match self.sql {
-                Some(_) => ("sql", self.query(m, output)?),
-                None => ("html", self.page(m, output)?),
+            let is_implied =
+                self.html.is_none() && output.is_some_and(|it| has_extension(it, "sql"));
+            let (format, text) = match self.sql.is_some() || is_implied {
+                true => ("sql", self.query(m, output)?),
+                false => ("html", self.page(m, output)?),
             };
             output.map_or(Ok(()), |path| save(path, &text))?;
             let shown = match (self.model.options.json, output) {

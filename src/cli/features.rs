@@ -9,7 +9,7 @@ use crate::check;
 use crate::commands::features::Flattening;
 use crate::engine::Machine;
 use crate::learn::Learner;
-use crate::task::{Task, aleph};
+use crate::task::{Task, sources};
 
 /// Turn a task's examples into a CSV table, with a Prolog definition for each column
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ impl Features {
         options.run(m, |m, _| {
             options.load(m, task, |_| Ok(()))?;
             let files = output.as_ref().map_or(Ok(Vec::new()), |stem| flattening.files(stem))?;
-            let mut inputs = [aleph::input_files(m), flattening.examples.clone()].concat();
+            let mut inputs = [sources::input_files(m), flattening.examples.clone()].concat();
             inputs.extend(flattening.using.clone());
             files.iter().try_for_each(|(path, _)| check_output(path, &inputs, m.program()))?;
             let task = Task::declared_on(m);

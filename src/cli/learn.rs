@@ -18,7 +18,7 @@ use crate::learn::{Deadline, Learner, Method};
 use crate::model::{Proving, data, model_file};
 use crate::syntax::Diagnostic;
 use crate::task::settings::WhyNot;
-use crate::task::{Task, aleph};
+use crate::task::{Task, aleph, sources};
 
 /// Learn rules or a tree from a task
 #[derive(clap::Args)]
@@ -153,7 +153,7 @@ impl Learn {
     fn load(&self, m: &mut Machine) -> anyhow::Result<(Task, Option<Task>)> {
         self.readable.apply(m)?;
         let test = self.options.load(m, &self.task, |m| self.test_task(m))?;
-        let inputs = [aleph::input_files(m), self.test.clone()].concat();
+        let inputs = [sources::input_files(m), self.test.clone()].concat();
         self.output
             .iter()
             .chain(&self.svg)

@@ -10,7 +10,7 @@ use crate::builtins::report;
 use crate::engine::Machine;
 use crate::model::{Predictor, Saved, Source, data};
 use crate::syntax::Encoding;
-use crate::task::{Task, aleph, tables};
+use crate::task::{Task, sources, tables};
 
 /// The help for labelled examples.
 pub const LABELLED: &str = "CSV files or a database; another task; or the stem of other examples (STEM.f and STEM.n, or \
@@ -102,7 +102,7 @@ impl ModelOptions {
         let (training, Job { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
         let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };
         let checked = |predictor: &mut Predictor| {
-            let read = aleph::input_files(&mut predictor.task.background);
+            let read = sources::input_files(&mut predictor.task.background);
             let inputs = [read, own, paths.clone(), vec![self.model.clone()]].concat();
             let program = predictor.task.background.program();
             Ok(output

@@ -15,7 +15,7 @@ use crate::learn::rules::derive_negatives;
 use crate::learn::{Deadline, Learner};
 use crate::model::Error;
 use crate::syntax::{self, Diagnostic, Encoding};
-use crate::task::{self, Task, aleph};
+use crate::task::{self, Task, sources};
 use crate::term::{Atom, Stored};
 
 /// What a shell reports for a process that a closed pipe ended before its work was done.
@@ -188,7 +188,7 @@ impl Options {
         m.random().seed(self.seed);
         self.files.apply(m);
         builtins::confine_beside(m, path);
-        builtins::set_directive_budget(m, Some(aleph::DIRECTIVE_BUDGET));
+        builtins::set_directive_budget(m, Some(sources::DIRECTIVE_BUDGET));
         let read = load(m).map_err(|stop| Error::of(m, stop))?;
         let errors = builtins::printed_errors(m);
         if errors > 0 && !self.keep_going {

@@ -7,11 +7,17 @@ use anyhow::{Context, bail};
 
 use crate::builtins::{self, describe};
 use crate::engine::{Machine, Program, Stop};
-use crate::task::tables;
+use crate::task::sources;
+
+/// A reader that has gone wants no more.
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
 
 /// Writes a file whole or not at all.
 pub fn save(path: &Path, text: &str) -> anyhow::Result<()> {
-    builtins::replace_file(path, text).with_context(|| format!("cannot write {}", path.display()))
+    let saved = unless_closed(builtins::replace_file(path, text));
+    saved.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes to the real standard output, after what the task wrote. A closed pipe is no error.
@@ -19,21 +25,13 @@ pub fn print_result(m: &mut Machine, text: &str) -> anyhow::Result<()> {
     if let Err(stop @ Stop::Thrown(_)) = builtins::flush_output(m) {
         bail!(describe(m, &stop));
     }
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(error).context("cannot print the result")
-        }
-        _ => Ok(()),
-    }
+    unless_closed(io::stdout().write_all(text.as_bytes())).context("cannot print the result")
 }
 
 /// Refuses, before the work is done, a file that could not or must not be written.
 pub fn check_output(output: &Path, inputs: &[PathBuf], program: &Program) -> anyhow::Result<()> {
-    if inputs.iter().any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
-        bail!("{} is one of the task's own files, so nothing is written over it", output.display());
-    }
-    if tables::is_source(output, program) {
-        bail!("{} holds tables of data, so nothing is written over it", output.display());
+    if let Some(why) = sources::protection(output, inputs, program) {
+        bail!("{} {why}, so nothing is written over it", output.display());
     }
     let folder = std::path::absolute(output)?.parent().is_some_and(Path::is_dir);
     if !folder || output.is_dir() {

@@ -11,7 +11,7 @@ use crate::builtins::{self, describe, printed_errors, report, typing_errors};
 use crate::commands::ace;
 use crate::engine::{Limits, Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
-use crate::task::aleph;
+use crate::task::sources;
 use crate::term::{Atom, Cell};
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
@@ -76,7 +76,7 @@ fn load(m: &mut Machine, file: &Path) -> Result<(), Stop> {
     match file.extension().and_then(|extension| extension.to_str()) {
         Some("s") => ace::read(m, &file.with_extension("")),
         Some("b" | "f" | "n" | "bg" | "kb") => {
-            aleph::guarded(m, file, |m| builtins::consult(m, file))
+            sources::guarded(m, file, |m| builtins::consult(m, file))
         }
         _ => builtins::consult(m, file),
     }

@@ -11,7 +11,7 @@ use crate::model::{Error, Model, Outputs, Proving};
 use crate::syntax::{self, Diagnostic, Ops};
 use crate::task::ace::{self, models::Models};
 use crate::task::language::Notation;
-use crate::task::{Declarations, Subset, Task, aleph, refusal};
+use crate::task::{Declarations, Subset, Task, refusal, sources};
 use crate::term::{Atom, Cell, Stored, Term};
 
 pub fn register(table: &mut Builtins) {
@@ -57,7 +57,7 @@ pub fn execute(m: &mut Machine) -> Result<bool, Stop> {
             if name != "," && !m.term(goal).functor().is_some_and(is_known) {
                 return Err(refusal("Hornbeam has no such command"));
             }
-            let limits = Limits { inferences: Some(aleph::DIRECTIVE_BUDGET), depth: None };
+            let limits = Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None };
             builtins::confined(m, |m| m.succeeds(goal, limits))
         });
         let fault = match outcome {

@@ -10,7 +10,7 @@ use crate::learn::features::{Definitions, Sheet};
 use crate::model::data::{self, Form};
 use crate::model::{Error, Proving};
 use crate::syntax::Diagnostic;
-use crate::task::{Task, aleph};
+use crate::task::{Task, sources};
 use crate::term::{Cell, Stored};
 
 pub fn register(table: &mut Builtins) {
@@ -110,7 +110,7 @@ fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
     for path in options.using.iter_mut().chain(&mut options.examples) {
         *path = resolve_path(m, &path.to_string_lossy());
     }
-    let (stem, task) = (aleph::file_name(m.term(given[0]))?, session::task(m)?);
+    let (stem, task) = (sources::file_name(m.term(given[0]))?, session::task(m)?);
     let (files, sheet) = (options.files(&resolve_path(m, &stem))?, options.sheet(m, task)?);
     for (path, text) in files {
         save_text(m, &path.to_string_lossy(), &text(&sheet))?;

@@ -7,7 +7,7 @@ use crate::builtins::{args, report, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::{Diagnostic, Encoding};
 use crate::task::tables::{self, Options, Report};
-use crate::task::{aleph, refusal};
+use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
@@ -40,7 +40,7 @@ fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
     let files: Vec<Cell> = files.unwrap_or(vec![given[0]]);
     let files: Vec<PathBuf> = files.into_iter().map(|it| path(m, it)).collect::<Result<_, _>>()?;
     // A directive may ask for this, so each file must be one that the program may write.
-    let names = tables::outputs(Path::new(&aleph::file_name(m.term(given[2]))?));
+    let names = tables::outputs(Path::new(&sources::file_name(m.term(given[2]))?));
     let [stem, rest @ ..] = names.map(|name| {
         let path = writable_path(m, &name.to_string_lossy());
         path.map_err(|error| refusal(format!("cannot write {}: {error}", name.display())))

@@ -14,7 +14,7 @@ use crate::learn::rules::{self, CoverLoop, Hypothesis, Learnt, Saturated, Start,
 use crate::model::{Error, Proving};
 use crate::syntax::Diagnostic;
 use crate::task::settings::Search;
-use crate::task::{Declarations, Task, aleph, refusal};
+use crate::task::{Declarations, Task, aleph, refusal, sources};
 use crate::term::Cell;
 
 pub fn register(table: &mut Builtins) {
@@ -64,7 +64,7 @@ pub fn register(table: &mut Builtins) {
 }
 
 pub fn path(m: &mut Machine, name: Cell) -> Result<PathBuf, Stop> {
-    let name = aleph::file_name(m.term(name))?;
+    let name = sources::file_name(m.term(name))?;
     Ok(resolve_path(m, &name))
 }
 

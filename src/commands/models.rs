@@ -8,8 +8,9 @@ use crate::atom;
 use crate::builtins::{args, report, save_text, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::model::{Error, Model, Predictor, Rules, Saved, Source, Table, model_file};
-use crate::task::{aleph, refusal};
-use crate::term::{Atom, Cell, Heap, Stored};
+use crate::task::tables::{Schema, holds_tables};
+use crate::task::{refusal, sources};
+use crate::term::{Atom, Cell, Heap, Stored, Term};
 
 pub fn register(table: &mut Builtins) {
     table
@@ -27,7 +28,7 @@ pub fn register(table: &mut Builtins) {
         "model_accuracy(+File, +Files, -Accuracy): A saved model's accuracy on the examples in Files; with [], on the task's.",
     );
     table.effect("predict_model", 3, predict_model).help(
-        "predict_model(+File, +Examples, -Predictions): For a list or a file of examples, each prediction(Example, Label, [Class-Probability, ...]).",
+        "predict_model(+File, +Examples, -Predictions): For a list of examples, a file of them or a list of tables, each prediction(Example, Label, [Class-Probability, ...]).",
     );
     table
         .effect("explain_model", 2, explain_model)
@@ -46,8 +47,8 @@ pub fn keep_model(m: &mut Machine, model: Model) {
 }
 
 fn save(m: &mut Machine, name: Cell, text: &str) -> Result<bool, Stop> {
-    let (name, file) = (aleph::file_name(m.term(name))?, path(m, name)?);
-    let checked = aleph::check_not_input(m, &file);
+    let (name, file) = (sources::file_name(m.term(name))?, path(m, name)?);
+    let checked = sources::check_not_input(m, &file);
     checked.map_err(|error| refusal(format!("cannot write {name}: {error}")))?;
     save_text(m, &name, text).map(|()| true)
 }
@@ -66,7 +67,7 @@ fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             Model::Rules(Rules::new(theory, &training)).into()
         }
     };
-    let name = aleph::file_name(m.term(args[0]))?;
+    let name = sources::file_name(m.term(args[0]))?;
     let file = writable_path(m, &name).unwrap_or(name.into());
     save(m, args[0], &model_file(&model, &task, file.parent()))
 }
@@ -91,7 +92,10 @@ fn using<T>(
     is_unlabelled: bool,
     work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
 ) -> Result<T, Stop> {
-    let (saved, paths, task) = (open(&path(m, file)?)?, paths(m, files)?, session::task(m)?);
+    let (saved, paths, mut task) = (open(&path(m, file)?)?, paths(m, files)?, session::task(m)?);
+    if !saved.schema.is_empty() && m.program().clause_count(Schema::functor()) == 0 {
+        saved.load_alone(&mut task.background)?;
+    }
     let source = Source { paths: &paths, is_unlabelled, keep_going: false };
     Ok(Predictor::using(saved, &task, source, &mut |problem| report(m, problem), work)?)
 }
@@ -109,7 +113,9 @@ fn model_accuracy(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn predict_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let table = match m.term(args[1]).as_list() {
+    let first = m.term(args[1]).args().next().map(Term::cell);
+    let names_tables = first.is_some_and(|it| path(m, it).is_ok_and(|it| holds_tables(&it)));
+    let table = match m.term(args[1]).as_list().filter(|_| !names_tables) {
         Some(examples) => {
             let examples: Vec<Stored> = examples.into_iter().map(Stored::new).collect();
             using(m, (args[0], None), true, |it| it.predict_each(&examples))?

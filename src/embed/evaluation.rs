@@ -43,9 +43,7 @@ impl Engine {
         name: &str,
         method: impl Into<Method>,
     ) -> Result<Contestant, Error> {
-        let machine = &mut self.machine;
-        let task = crate::commands::task(machine).map_err(|stop| Error::of(machine, stop))?;
-        Ok(Contestant { name: name.into(), task, method: method.into() })
+        Ok(Contestant { name: name.into(), task: self.task()?, method: method.into() })
     }
 
     /// Tests several learners on the same splits, as `hornbeam compare` does. They may come from

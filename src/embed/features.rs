@@ -17,9 +17,8 @@ impl Engine {
     /// # Ok::<(), hornbeam::Error>(())
     /// ```
     pub fn features(&mut self, options: &Flattening) -> Result<Sheet, Error> {
-        let machine = &mut self.machine;
-        let task = crate::commands::task(machine).map_err(|stop| Error::of(machine, stop))?;
-        match collect_diagnostics(machine, |machine| options.sheet(machine, task)) {
+        let task = self.task()?;
+        match collect_diagnostics(&mut self.machine, |machine| options.sheet(machine, task)) {
             (_, problems) if problems.iter().any(|it| it.is_error()) => {
                 Err(Error::Source(problems))
             }

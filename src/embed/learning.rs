@@ -11,7 +11,7 @@ use crate::evaluate;
 use crate::learn::{Learnt, Method};
 use crate::model::{self, Proving, Saved};
 use crate::syntax::Diagnostic;
-use crate::task::{self, Sign, Task, aleph};
+use crate::task::{self, Sign, Task, aleph, sources};
 use crate::term::Atom;
 
 /// What was learnt. It prints as the Prolog program that `hornbeam learn -o` would save.
@@ -103,7 +103,7 @@ impl Model {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let text = model::model_file(&self.learnt.model(), &self.task, path.parent());
-        let saved = aleph::check_not_input(&mut self.task.background.fork(), path)
+        let saved = sources::check_not_input(&mut self.task.background.fork(), path)
             .and_then(|()| crate::builtins::replace_file(path, &text));
         saved.map_err(|error| Error::Other(format!("cannot write {}: {error}", path.display())))
     }

@@ -13,7 +13,7 @@ use super::field::Entrant;
 use super::{Contestant, Results, Split, Stopped};
 use crate::model::Error;
 use crate::syntax::{Ops, writeq};
-use crate::task::aleph;
+use crate::task::sources;
 use crate::term::Stored;
 
 /// Settings that may differ between machines, and change no result.
@@ -105,7 +105,7 @@ impl Part {
             shared.map(|(name, value)| (name.as_str(), text(value))).sorted().collect_vec()
         };
         let files =
-            contestants.clone().flat_map(|it| aleph::input_files(&mut it.task.background.fork()));
+            contestants.clone().flat_map(|it| sources::input_files(&mut it.task.background.fork()));
         let digests = [
             ("version of Hornbeam", digest([env!("CARGO_PKG_VERSION")])),
             (

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use crate::builtins::{self, brief, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
-use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, tables};
+use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, sources, tables};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
@@ -95,7 +95,11 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 fn add(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -> Result<(), Stop> {
     let [positives, negatives] = ["f", "n"].map(|it| path.with_added_extension(it));
     let is_stem = positives.is_file() || !path.is_file() && !has_extension(path, "f");
-    if is_stem && !positives.is_file() && (form.is_unlabelled || path.extension().is_some()) {
+    if is_stem && !positives.is_file() && path.is_dir() {
+        let message = format!("{} is a folder; name the files in it", path.display());
+        report(m, Diagnostic::error(None, message));
+    } else if is_stem && !positives.is_file() && (form.is_unlabelled || path.extension().is_some())
+    {
         let message = format!("there is no file {}, nor {}", path.display(), positives.display());
         report(m, Diagnostic::error(None, message));
     } else if is_stem {
@@ -124,7 +128,7 @@ fn consult(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -
     let shortened = shortened.filter(|&it| !before.is_user_defined(it));
     let predicates: Vec<Functor> = form.predicates.iter().copied().chain(shortened).collect();
     predicates.iter().for_each(|&it| m.program_mut().abolish(it));
-    aleph::guarded(m, path, |m| builtins::consult(m, path))?;
+    sources::guarded(m, path, |m| builtins::consult(m, path))?;
     let clauses: Vec<Stored> = predicates.iter().flat_map(|&it| m.program().clauses(it)).collect();
     predicates.iter().for_each(|&it| m.program_mut().adopt(&before, it));
     let has_grown = |it: Functor| m.program().clause_count(it) > before.clause_count(it);
@@ -140,13 +144,17 @@ fn consult(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -
     Ok(())
 }
 
+/// What a fact or an example is about: its first argument.
+pub(super) fn subject(fact: &Stored) -> Option<Stored> {
+    fact.term().args().next().map(Stored::new)
+}
+
 /// New facts about an old name are mixed with the old ones, which is seldom meant.
 fn warn_of_reuse(m: &mut Machine, path: &Path, examples: &[Stored]) {
-    let name = |example: &Stored| Some(Stored::new(example.term().args().next()?));
     let old = m.state::<Declarations>().examples.all();
-    let old: HashSet<Stored> = old.iter().filter_map(name).collect();
+    let old: HashSet<Stored> = old.iter().filter_map(subject).collect();
     let facts = examples.iter().filter(|it| it.term().matching::<2>(Atom::NECK).is_none());
-    if let Some(name) = facts.filter_map(name).find(|name| old.contains(name)) {
+    if let Some(name) = facts.filter_map(subject).find(|name| old.contains(name)) {
         let message = format!(
             "{} is in the task's own examples too, so the facts in {} join those that it has there",
             brief(m.program(), name.term()),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -11,6 +12,7 @@ use crate::atom;
 use crate::builtins::brief;
 use crate::task::ace::models::Models;
 use crate::task::language::{Notation, Target};
+use crate::task::tables::Schema;
 use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Heap, Stored, Term};
 
@@ -28,10 +30,12 @@ impl Model {
         match self.target() {
             Some(target) if target.head.template.is_flat() => labels = target.predicted.clone(),
             Some(_) => {}
-            None if task.targets().is_empty() => {}
             None => {
-                predicates = task.targets();
-                labels.extend(task.settings.dependent.map(|argument| argument - 1));
+                predicates = Some(task.targets()).filter(|it| !it.is_empty()).unwrap_or(predicates);
+                // A model over tables may run without the task that says so.
+                let schema = Schema::of(task.background.program()).ok().flatten();
+                let imported = schema.filter(|it| it.target.signs.is_none()).map(|_| 2);
+                labels.extend(task.settings.dependent.or(imported).map(|argument| argument - 1));
             }
         }
         labels.retain(|&at| predicates.iter().all(|it| at < it.arity as usize));
@@ -79,7 +83,7 @@ impl Predictor {
         self.examples().next().map(drop).ok_or_else(none)
     }
 
-    /// Makes these the examples, which [`Predictor::example`] gave, and gives the old ones.
+    /// Makes these the examples, which [`Predictor::named`] gave, and gives the old ones.
     pub(super) fn replace_examples(&mut self, positives: Vec<Stored>) -> Examples {
         let mut examples = Examples::default();
         examples.positives = positives.into();
@@ -90,9 +94,24 @@ impl Predictor {
         namer(self.model.target(), &self.task)
     }
 
-    /// The example that a term names. It may leave out the label, or be just the one input.
-    pub(super) fn example(&self, term: Term<'_>) -> Result<Stored, Error> {
-        let (form, program) = (self.model.form(&self.task, true), self.task.background.program());
+    /// The examples that some terms name. Each may leave out the label, or be just the one input.
+    pub(super) fn named(&self, terms: &[Stored]) -> Result<Vec<Stored>, Error> {
+        let form = self.model.form(&self.task, true);
+        let models = self.task.background.fork().state::<Models>().names.clone();
+        let models = models.iter().map(|(name, _)| name).zip(1..).collect();
+        let examples = terms.iter().map(|term| self.example(term.term(), &form, &models));
+        let examples: Vec<Stored> = examples.try_collect()?;
+        self.check_rows(&examples).map(|()| examples)
+    }
+
+    /// `models` has the number of each name in ACE's models format.
+    fn example(
+        &self,
+        term: Term<'_>,
+        form: &Form,
+        models: &HashMap<&Stored, i64>,
+    ) -> Result<Stored, Error> {
+        let program = self.task.background.program();
         let fault = |why: String| Err(Error::Task(format!("{} {why}", brief(program, term))));
         let Some(&predicate) = form.predicates.first() else {
             return fault("is no example: neither the model nor the task has a target".into());
@@ -106,11 +125,10 @@ impl Predictor {
         };
         let example = if self.model.target().is_some_and(|it| it.notation == Notation::Models) {
             let name = Stored::new(term.matching(atom!("model")).map_or(term, |[name]| name));
-            let models = self.task.background.fork().state::<Models>().names.clone();
-            let Some(at) = models.iter().rposition(|model| model.0 == name) else {
+            let Some(&number) = models.get(&name) else {
                 return fault("is not the name of any model in the knowledge base".into());
             };
-            applied(&|heap| heap.int(at as i64 + 1))
+            applied(&|heap| heap.int(number))
         } else {
             let is_input = term.as_compound().is_none() || term.as_list().is_some();
             form.completed(term).or_else(|| applied(&|heap| heap.copy(term)).filter(|_| is_input))
@@ -124,7 +142,7 @@ impl Predictor {
                 "names no example: a name that begins with a capital needs quotes".into(),
             );
         }
-        self.check_row(example.term()).map(|()| example)
+        Ok(example)
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::data::Form;
+use super::data::{Form, subject};
 use super::{Error, Predictor, Saved, sql};
 use crate::builtins::{brief, report};
 use crate::engine::{Machine, Program, Stop};
 use crate::syntax::{Diagnostic, Encoding};
 use crate::task::tables::{self, Fresh, Reading, Schema, cleaned, constant};
 use crate::task::{Task, refusal};
-use crate::term::{Cell, Stored, Term};
+use crate::term::{Cell, Stored};
 
 impl From<tables::Error> for Error {
     fn from(error: tables::Error) -> Error {
@@ -92,20 +93,24 @@ impl Predictor {
     }
 
     /// Refuses an example that is no row. Having no facts, it would get the last branch of any model.
-    pub(super) fn check_row(&self, example: Term<'_>) -> Result<(), Error> {
-        let (Some(schema), Some(key)) = (self.schema()?, example.args().next()) else {
-            return Ok(());
-        };
+    pub(super) fn check_rows(&self, examples: &[Stored]) -> Result<(), Error> {
+        let Some(schema) = self.schema()? else { return Ok(()) };
         let program = self.task.background.program();
-        let is_about = |fact: &Stored| fact.term().args().next() == Some(key);
+        let mut unseen: HashSet<Stored> = examples.iter().filter_map(subject).collect();
+        self.examples().filter_map(subject).for_each(|key| _ = unseen.remove(&key));
         // A row with no label is among the facts alone.
         let own = schema.relations().filter(|it| schema.subject(it.1) == schema.target.table);
-        let mut facts = own.map(|(predicate, _)| program.clauses(predicate));
-        if self.examples().any(is_about) || facts.any(|facts| facts.iter().any(is_about)) {
-            return Ok(());
+        for (predicate, _) in own {
+            if !unseen.is_empty() {
+                let facts = program.clauses(predicate);
+                facts.iter().filter_map(subject).for_each(|key| _ = unseen.remove(&key));
+            }
         }
+        let Some(key) = examples.iter().filter_map(subject).find(|key| unseen.contains(key)) else {
+            return Ok(());
+        };
         let table = &schema.tables[schema.target.table];
-        let (key, columns) = (brief(program, key), table.names(&table.key).join(","));
+        let (key, columns) = (brief(program, key.term()), table.names(&table.key).join(","));
         let columns = if columns.is_empty() { "number" } else { &columns };
         Err(Error::Task(format!("no row of {} has the {columns} {key}", table.name)))
     }

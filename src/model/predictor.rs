@@ -15,7 +15,7 @@ use crate::syntax::Diagnostic;
 use crate::task::ace::models;
 use crate::task::language::Notation;
 use crate::task::tables::Legend;
-use crate::task::{Task, aleph};
+use crate::task::{Task, aleph, sources};
 use crate::term::{Atom, Functor, Heap, Stored, Value};
 
 /// A model that is ready to test, predict and explain.
@@ -40,7 +40,7 @@ impl Saved {
         if !self.is_edited {
             return Ok(None);
         }
-        let files = aleph::main_file(&mut task.background.fork()).zip(self.task.as_ref());
+        let files = sources::main_file(&mut task.background.fork()).zip(self.task.as_ref());
         let is_own = files.is_some_and(|(a, b)| same_file::is_same_file(a, b).unwrap_or(false));
         let outcome = if is_own && !task.examples.positives.is_empty() {
             self.recount(task.fork())?;

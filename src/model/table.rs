@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Error, Model, Outputs, Predictor};
+use super::{Error, Model, Outputs, Predictor, signs};
 use crate::syntax::{self, Ops, WriteOptions, format_float};
 use crate::task::Marker;
+use crate::task::tables::Schema;
 use crate::term::{Stored, Term, View};
 
 /// What a cell holds.
@@ -60,21 +61,26 @@ pub(super) fn written(term: Term<'_>) -> String {
 pub struct Table {
     /// The examples without their labels. A theory's first answer fills in any other variables.
     pub examples: Vec<Stored>,
-    /// The arguments that tell them apart, each with a name. With none, the whole example does.
-    pub columns: Vec<(usize, String)>,
-    /// The columns of a composite key, if the one argument is the list of their values.
-    pub key: Vec<String>,
-    /// The name of each class.
-    pub classes: Vec<Field>,
-    /// The predictions.
+    /// What tells them apart. With none, the whole example does.
+    columns: Vec<Column>,
+    /// The predictions. The classes of an imported task are as its table has them.
     pub outputs: Outputs,
+}
+
+/// An argument of the examples.
+#[derive(Clone, PartialEq, Debug)]
+struct Column {
+    name: String,
+    argument: usize,
+    /// The place in its list, if the argument is a composite key.
+    part: Option<usize>,
 }
 
 impl Predictor {
     /// Predicts the examples. Their labels are not read.
     pub fn predict(&mut self) -> Result<Table, Error> {
         self.check_examples()?;
-        let outputs = self.model.outputs(&self.task, &mut self.proving)?;
+        let mut outputs = self.model.outputs(&self.task, &mut self.proving)?;
         let mut examples: Vec<Stored> = self.examples().map(self.namer()).collect();
         if let Model::Rules(rules) = &self.model {
             let is_open = |&at: &usize| outputs.chosen[at] == 0 && !examples[at].term().is_ground();
@@ -84,27 +90,38 @@ impl Predictor {
             let answers = open.into_iter().zip(answers).filter_map(|(at, it)| Some((at, it?)));
             answers.for_each(|(at, answer)| examples[at] = answer);
         }
-        let (schema, mut columns, mut key) = (self.schema()?, self.columns(&examples), Vec::new());
-        if let Some(table) = schema.as_ref().map(|it| &it.tables[it.target.table]) {
-            key.extend(table.names(&table.key).map(String::from));
-            columns = vec![(0, if key.len() == 1 { key.remove(0) } else { "row".into() })];
-        }
-        let named = |&class| schema.as_ref().map_or(class, |it| it.class(class, super::signs()));
-        let classes = outputs.classes.iter().map(|class| Field::of(named(class).term())).collect();
-        Ok(Table { columns, key, examples, classes, outputs })
+        let Some(schema) = self.schema()? else {
+            return Ok(Table { columns: self.columns(&examples), examples, outputs });
+        };
+        outputs.classes.iter_mut().for_each(|class| *class = schema.class(*class, signs()));
+        Ok(Table { columns: self.imported_columns(&schema), examples, outputs })
     }
 
     /// Predicts these examples in their place, each as [`Predictor::explain`] takes one.
     pub fn predict_each(&mut self, examples: &[Stored]) -> Result<Table, Error> {
-        let examples = examples.iter().map(|example| self.example(example.term())).try_collect()?;
+        let examples = self.named(examples)?;
         let others = self.replace_examples(examples);
         let table = self.predict();
         self.task.examples = others;
         table
     }
 
+    /// The key; and the target, if the model is a theory that fills that in.
+    fn imported_columns(&self, schema: &Schema) -> Vec<Column> {
+        let table = &schema.tables[schema.target.table];
+        let names = table.names(&table.key).chain(table.key.is_empty().then_some("row"));
+        let key = names.enumerate().map(|(at, name)| Column {
+            name: name.into(),
+            argument: 0,
+            part: (table.key.len() > 1).then_some(at),
+        });
+        let is_filled = self.model.target().is_none() && schema.target.signs.is_none();
+        let target = Column { name: schema.predicted().name.clone(), argument: 1, part: None };
+        key.chain(is_filled.then_some(target)).collect()
+    }
+
     /// An argument is named after its type.
-    fn columns(&self, examples: &[Stored]) -> Vec<(usize, String)> {
+    fn columns(&self, examples: &[Stored]) -> Vec<Column> {
         let Ok(Some(predicate)) = examples.iter().map(|it| it.term().functor()).all_equal_value()
         else {
             return Vec::new();
@@ -126,65 +143,78 @@ impl Predictor {
             (0..predicate.arity as usize).filter(is_input).map(|at| (at, name(at))).collect_vec();
         let is_shared =
             |name: &str| name == "prediction" || named.iter().filter(|it| it.1 == name).count() > 1;
-        let unique = |(at, name): &(usize, String)| match is_shared(name) {
-            true => (*at, format!("{name}_{}", at + 1)),
-            false => (*at, name.clone()),
+        let column = |&(argument, ref name): &(usize, String)| {
+            let name =
+                if is_shared(name) { format!("{name}_{}", argument + 1) } else { name.clone() };
+            Column { name, argument, part: None }
         };
-        named.iter().map(unique).collect()
+        named.iter().map(column).collect()
     }
 }
 
 impl Table {
+    /// The name of each class.
+    pub fn classes(&self) -> Vec<String> {
+        self.outputs.classes.iter().map(|it| Field::of(it.term()).text().into()).collect()
+    }
+
+    /// The class that is predicted for an example, unless the model predicts numbers.
+    pub fn class(&self, example: usize) -> Option<Field> {
+        self.outputs.chosen.get(example).map(|&at| Field::of(self.outputs.classes[at].term()))
+    }
+
+    /// What an example has in each column.
+    fn arguments(&self, at: usize) -> impl Iterator<Item = Field> {
+        self.columns.iter().map(move |column| {
+            let argument = self.examples[at].term().args().nth(column.argument);
+            let part = |at: usize| argument?.as_list()?.get(at).copied();
+            column.part.map_or(argument, part).map_or(Field::Text(String::new()), Field::of)
+        })
+    }
+
     /// The examples' arguments; then `prediction` and `p_CLASS` for each class, or the numbers.
     pub fn to_csv(&self) -> String {
-        let (mut csv, width) =
-            (csv::WriterBuilder::new().flexible(true).from_writer(Vec::new()), self.outputs.width);
-        let mut names = self.columns.iter().map(|column| column.1.clone()).collect_vec();
-        if !self.key.is_empty() {
-            names.clone_from(&self.key);
-        }
+        let (mut csv, width) = (csv::Writer::from_writer(Vec::new()), self.outputs.width);
+        let mut names = self.columns.iter().map(|column| column.name.clone()).collect_vec();
         names.extend(names.is_empty().then(|| "example".into()));
-        match self.classes.is_empty() && width > 1 {
+        match self.outputs.classes.is_empty() && width > 1 {
             true => names.extend((1..=width).map(|number| format!("prediction_{number}"))),
             false => names.push("prediction".into()),
         }
-        names.extend(self.classes.iter().map(|class| format!("p_{}", class.text())));
-        let row = |(at, example): (usize, &Stored)| {
-            let args = self.columns.iter().filter_map(|column| example.term().args().nth(column.0));
-            let parts =
-                |arg| Term::as_list(arg).filter(|it| it.len() == self.key.len() && !it.is_empty());
-            let args = args.flat_map(|arg| parts(arg).unwrap_or(vec![arg]));
-            let keys = args.chain(self.columns.is_empty().then(|| example.term())).map(Field::of);
-            let class = self.outputs.chosen.get(at).map(|&class| self.classes[class].clone());
+        names.extend(self.classes().iter().map(|class| format!("p_{class}")));
+        let row = |at: usize| {
+            let whole = self.columns.is_empty().then(|| Field::of(self.examples[at].term()));
             let values = self.outputs.row(at).iter().map(|&it| Field::Number(format_float(it)));
-            keys.chain(class).chain(values).collect_vec()
+            self.arguments(at).chain(whole).chain(self.class(at)).chain(values).collect_vec()
         };
         let names = names.into_iter().map(Field::Text).collect_vec();
-        for row in [names].into_iter().chain(self.examples.iter().enumerate().map(row)) {
-            csv.write_record(row.iter().map(Field::for_csv)).expect("memory takes any row");
+        for row in [names].into_iter().chain((0..self.examples.len()).map(row)) {
+            csv.write_record(row.iter().map(Field::for_csv)).expect("the rows are alike");
         }
         String::from_utf8(csv.into_inner().expect("memory takes any text")).expect("it was text")
     }
 
-    /// One example, with its `prediction` and any `probabilities`.
+    /// One `example`, with its `arguments`, its `prediction` and any `probabilities`.
     pub fn row_to_json(&self, at: usize) -> Json {
-        let (example, values) = (written(self.examples[at].term()), self.outputs.row(at));
-        match (self.outputs.chosen.get(at), values) {
-            (None, [number]) => json!({"example": example, "prediction": number}),
-            (None, _) => json!({"example": example, "prediction": values}),
-            (Some(&class), _) => {
-                let pairs =
-                    self.classes.iter().map(|class| class.text()).zip(values.iter().copied());
-                let (prediction, probabilities) =
-                    (self.classes[class].text(), Json::from_iter(pairs));
-                json!({"example": example, "prediction": prediction, "probabilities": probabilities})
+        let (names, values) = (self.columns.iter().map(|it| &it.name), self.outputs.row(at));
+        let arguments = Json::from_iter(names.zip(self.arguments(at).map(|it| json!(it.text()))));
+        let mut row = json!({"example": written(self.examples[at].term())});
+        row["arguments"] = arguments;
+        row["prediction"] = match (self.class(at), values) {
+            (None, [number]) => json!(number),
+            (None, _) => json!(values),
+            (Some(class), _) => {
+                row["probabilities"] =
+                    self.classes().into_iter().zip(values.iter().copied()).collect();
+                json!(class.text())
             }
-        }
+        };
+        row
     }
 
     /// The classes and every row.
     pub fn to_json(&self) -> Json {
         let rows: Json = (0..self.examples.len()).map(|at| self.row_to_json(at)).collect();
-        json!({"classes": self.classes.iter().map(Field::text).collect_vec(), "predictions": rows})
+        json!({"classes": self.classes(), "predictions": rows})
     }
 }

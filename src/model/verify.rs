@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::examples::unlabelled;
 use super::table::written;
-use super::{Error, Outputs, Predictor, dataset, file};
+use super::{Error, Outputs, Predictor, dataset, tree};
 use crate::atom;
 use crate::builtins::describe;
 use crate::engine::{Limits, Machine, Stop, clause_parts, is_control};
@@ -137,7 +137,7 @@ impl Predictor {
                     let places = unlabelled(target, heap, general.term());
                     let labels = target.predicted.iter().map(|_| heap.var()).collect_vec();
                     example = target.head.template.fill(heap, &places);
-                    let mut goal = file::head(target, heap, &places, &labels);
+                    let mut goal = tree::head(target, heap, &places, &labels);
                     if target.notation == Notation::Models {
                         goal = models::inside(heap, places[0], goal);
                     }

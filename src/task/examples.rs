@@ -77,12 +77,8 @@ impl Examples {
             let first = machine.state::<super::Declarations>().settings.skolemvars as i64;
             example = self.skolemise(example.term(), first);
         }
-        let atom = match (
-            sign,
-            example.term().matching(Atom::NECK),
-            example.term().matching(Atom::NECK),
-        ) {
-            (Sign::Positive, Some([head, body]), _) => {
+        let atom = match sign {
+            Sign::Positive if let Some([head, body]) = example.term().matching(Atom::NECK) => {
                 for fact in
                     body.conjuncts().into_iter().filter(|goal| goal.as_atom() != Some(Atom::TRUE))
                 {
@@ -92,7 +88,9 @@ impl Examples {
                 }
                 Stored::new(head)
             }
-            (Sign::Negative, _, Some([denied])) => Stored::new(denied),
+            Sign::Negative if let Some([denied]) = example.term().matching(Atom::NECK) => {
+                Stored::new(denied)
+            }
             _ => example,
         };
         let is_atom = |name: Atom| ![Atom::NECK, Atom::COMMA, Atom::DOT, Atom::NIL].contains(&name);

@@ -17,6 +17,7 @@ mod kinds;
 pub mod language;
 pub mod reference;
 pub mod settings;
+pub mod sources;
 mod subset;
 pub mod tables;
 mod tilde;

@@ -19,12 +19,12 @@ use crate::model::Labels;
 use crate::syntax::Location;
 use crate::task::ace::{self, models};
 use crate::task::language::{Constraint, Generator, Language, Source, Step};
-use crate::task::{Settings, aleph, refusal};
+use crate::task::{Settings, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 const HELPERS: &str = include_str!("../../../prolog/ace_bias.pl");
 
-const LIMITS: Limits = Limits { inferences: Some(aleph::DIRECTIVE_BUDGET), depth: None };
+const LIMITS: Limits = Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None };
 
 /// Constants for several places at once.
 pub struct Tuples {

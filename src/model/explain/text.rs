@@ -39,9 +39,9 @@ fn write_proofs(f: &mut fmt::Formatter<'_>, proofs: &[Proof], indent: usize) -> 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (table, values) = (&self.prediction, self.prediction.outputs.row(0));
-        let prediction = match table.outputs.chosen.first() {
-            Some(&class) => {
-                format!("{}, with probability {:.3}", table.classes[class].text(), values[class])
+        let prediction = match table.class(0) {
+            Some(class) => {
+                format!("{}, with probability {:.3}", class.text(), values[table.outputs.chosen[0]])
             }
             None => values.iter().copied().map(number).join(", "),
         };

@@ -14,7 +14,7 @@ use crate::syntax::{self, Encoding, Ops, WriteOptions};
 use crate::task::language::{Notation, Target};
 use crate::task::settings::Rejected;
 use crate::task::tables::Schema;
-use crate::task::{Settings, Task, aleph};
+use crate::task::{Settings, Task, sources};
 use crate::term::{Atom, Cell, Heap, Stored, Term, Value};
 
 /// A kind of model.
@@ -75,7 +75,8 @@ pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Hea
     let mut options = vec![("format", vec![heap.int(FORMAT)])];
     options.push(("kind", vec![Atom::new(model.kind()).into()]));
     let machine = &mut task.background.fork();
-    let relative = aleph::main_file(machine).zip(folder).and_then(|(file, it)| relative(&file, it));
+    let relative =
+        sources::main_file(machine).zip(folder).and_then(|(file, it)| relative(&file, it));
     options.extend(relative.map(|path| ("task", vec![Atom::new(&path).into()])));
     let encoding = Some(*machine.state::<Encoding>()).filter(|&it| it != Encoding::default());
     options.extend(encoding.map(|it| ("encoding", vec![Atom::new(it.name()).into()])));

@@ -16,7 +16,6 @@ use std::path::{Path, PathBuf};
 use super::{Error, Model};
 use crate::syntax::{Diagnostic, Encoding, Location};
 use crate::term::{Atom, Functor, Stored};
-pub(super) use write::head;
 pub use write::{clause_lines, model_file};
 
 /// The newest format that can be read, and the one that is written.

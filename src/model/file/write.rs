@@ -13,6 +13,7 @@ use crate::cover::Clause;
 use crate::cover::node::LOCAL;
 use crate::engine::{Program, clause_parts};
 use crate::model::layout::full_stop;
+use crate::model::tree::{conclusion, head};
 use crate::model::{Family, Model, Summary, Tree};
 use crate::syntax::{self, OpKind, Ops, WriteOptions};
 use crate::task::ace::models::{self, Models};
@@ -155,19 +156,6 @@ fn standard(clause: Stored) -> Stored {
     })
 }
 
-/// The head that says a prediction, which has a cell for each label.
-pub fn head(target: &Target, heap: &mut Heap, places: &[Cell], prediction: &[Cell]) -> Cell {
-    let mut places = places.to_vec();
-    for (&at, &label) in target.predicted.iter().zip(prediction) {
-        places[at] = if target.notation == Notation::Key { heap.list(&[label]) } else { label };
-    }
-    if target.notation == Notation::Models {
-        let labels = heap.list(prediction);
-        return heap.compound(atom!("class"), &[labels]);
-    }
-    target.head.template.fill(heap, &places)
-}
-
 /// The list of an example's inputs. A model has none: the goals run inside it.
 fn inputs(target: &Target, heap: &mut Heap, places: &[Cell]) -> Cell {
     let inputs = target.inputs().filter(|_| target.notation != Notation::Models);
@@ -217,15 +205,10 @@ fn leaves(tree: &Tree, kind: Kind, number: Option<i64>) -> Vec<Stored> {
         let head = if let Some(number) = number {
             let args = [heap.int(number), inputs(target, heap, &places), heap.list(&prediction)];
             heap.compound(atom!("hornbeam_tree"), &args)
-        } else if target.notation == Notation::Bare {
-            // After the cut, so that a wrong label cannot fall through to a later clause.
-            let pairs = target.predicted.iter().zip(&prediction).map(|(&at, &it)| [places[at], it]);
-            body.extend(pairs.map(|pair| heap.compound(Atom::EQUALS, &pair)));
-            let is_denied = target.predicted.is_empty() && prediction != [atom!("pos").into()];
-            body.extend(is_denied.then_some(Cell::from(atom!("fail"))));
-            head(target, heap, &places, &[])
         } else {
-            head(target, heap, &places, &prediction)
+            let (head, last) = conclusion(target, heap, &places, &prediction);
+            body.extend(last);
+            head
         };
         Clause::join(heap, &[vec![head], body].concat())
     };

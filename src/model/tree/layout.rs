@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::terms::Terms;
+use super::terms::{Terms, conclusion};
 use super::{Summary, Tree};
 use crate::atom;
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
@@ -138,7 +138,14 @@ impl Tree {
     pub fn clauses(&self, leaves: Leaves<'_>) -> Vec<String> {
         let mut terms = self.terms();
         let clause = |(leaf, path): (usize, Vec<usize>)| {
-            let (head, last) = self.conclusion(&mut terms, &self.nodes[leaf].summary, leaves);
+            let Terms { heap, places, .. } = &mut terms;
+            let mut prediction = self.predicted(heap, &self.nodes[leaf].summary, leaves);
+            let is_distribution =
+                matches!(leaves, Leaves::Probabilities(_)) && !self.classes.is_empty();
+            if is_distribution && self.target.notation == Notation::Bare {
+                prediction = vec![heap.list(&prediction)];
+            }
+            let (head, last) = conclusion(&self.target, heap, places, &prediction);
             let tests = path.iter().flat_map(|&node| &terms.tests[node]);
             let body: Vec<Cell> =
                 terms.root.iter().filter(|_| !path.is_empty()).chain(tests).copied().collect();
@@ -151,39 +158,6 @@ impl Tree {
             crate::model::layout::full_stop(format!("{head}{neck}{}", parts.join(", ")))
         };
         self.paths().into_iter().map(clause).collect()
-    }
-
-    /// A leaf's head, and the goals that follow its cut.
-    fn conclusion(
-        &self,
-        terms: &mut Terms,
-        leaf: &Summary,
-        leaves: Leaves<'_>,
-    ) -> (Cell, Vec<Cell>) {
-        let (heap, target, mut places) = (&mut terms.heap, &self.target, terms.places.clone());
-        let (values, mut last) = (self.predicted(heap, leaf, leaves), Vec::new());
-        let all = heap.list(&values);
-        let is_distribution =
-            matches!(leaves, Leaves::Probabilities(_)) && !self.classes.is_empty();
-        let (values, lists) = match is_distribution {
-            true => (vec![all], vec![all]),
-            false => (values.clone(), values.iter().map(|&it| heap.list(&[it])).collect()),
-        };
-        match target.notation {
-            Notation::Models => return (heap.compound(atom!("class"), &[all]), last),
-            Notation::Key => {
-                target.predicted.iter().zip(lists).for_each(|(&at, it)| places[at] = it)
-            }
-            Notation::Bare if target.predicted.is_empty() => {
-                last.extend((values != [atom!("pos").into()]).then_some(Cell::from(atom!("fail"))));
-            }
-            // After the cut, so that a wrong class cannot fall through to a later clause.
-            Notation::Bare => {
-                let pairs = target.predicted.iter().zip(values).map(|(&at, it)| [places[at], it]);
-                last.extend(pairs.map(|pair| heap.compound(Atom::new("="), &pair)));
-            }
-        }
-        (target.head.template.fill(heap, &places), last)
     }
 
     /// The clauses, each with its examples, and whatever they need that the background lacks.

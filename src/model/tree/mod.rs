@@ -15,6 +15,7 @@ pub use layout::{Leaves, number};
 pub(super) use layout::{figure, name};
 pub use queries::{Query, query_text};
 pub use summary::Summary;
+pub(super) use terms::{conclusion, head};
 
 use super::{Dataset, Error, Labels, Matrix, Outputs, Proving, Score};
 use crate::cover::Fault;

@@ -6,7 +6,7 @@ use super::{Leaves, Split, Summary, Tree};
 use crate::atom;
 use crate::cover::Literal;
 use crate::task::ace::models;
-use crate::task::language::Notation;
+use crate::task::language::{Notation, Target};
 use crate::term::{Atom, Cell, Heap, Stored, Term};
 
 /// The head, the root and the tests on one heap. Each variable belongs to one node.
@@ -17,6 +17,39 @@ pub(super) struct Terms {
     pub root: Vec<Cell>,
     /// The goals of each node's test.
     pub tests: Vec<Vec<Cell>>,
+}
+
+/// The head that says a prediction, which has a cell for each label.
+///
+/// In ACE's notations, one label may have a cell for each class.
+pub fn head(target: &Target, heap: &mut Heap, places: &[Cell], prediction: &[Cell]) -> Cell {
+    if target.notation == Notation::Models {
+        let labels = heap.list(prediction);
+        return heap.compound(atom!("class"), &[labels]);
+    }
+    let (mut places, width) = (places.to_vec(), prediction.len() / target.predicted.len().max(1));
+    for (&at, label) in target.predicted.iter().zip(prediction.chunks(width.max(1))) {
+        places[at] = if target.notation == Notation::Key { heap.list(label) } else { label[0] };
+    }
+    target.head.template.fill(heap, &places)
+}
+
+/// The head of a leaf's clause, and the goals that follow its cut.
+pub fn conclusion(
+    target: &Target,
+    heap: &mut Heap,
+    places: &[Cell],
+    prediction: &[Cell],
+) -> (Cell, Vec<Cell>) {
+    if target.notation != Notation::Bare {
+        return (head(target, heap, places, prediction), Vec::new());
+    }
+    // After the cut, so that a wrong label cannot fall through to a later clause.
+    let pairs = target.predicted.iter().zip(prediction).map(|(&at, &it)| [places[at], it]);
+    let mut last: Vec<Cell> = pairs.map(|pair| heap.compound(Atom::EQUALS, &pair)).collect();
+    let is_denied = target.predicted.is_empty() && prediction != [atom!("pos").into()];
+    last.extend(is_denied.then_some(Cell::from(atom!("fail"))));
+    (head(target, heap, places, &[]), last)
 }
 
 impl Tree {

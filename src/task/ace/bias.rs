@@ -18,7 +18,7 @@ use crate::syntax::Location;
 use crate::task::declare::notice;
 use crate::task::kinds::count;
 use crate::task::language::*;
-use crate::task::{Finding, Flaw, aleph};
+use crate::task::{Finding, Flaw, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 struct Reader<'a> {
@@ -66,7 +66,7 @@ pub fn language(
     let Reader { m, language, .. } = reader;
     if language.all_rmodes().any(|rmode| rmode.aggregates()) {
         let defined = define_aggregate(m.program_mut());
-        aleph::note_defined(m, defined);
+        sources::note_defined(m, defined);
     }
     if facts.named(rounds[1]).next().is_none() {
         warn(m, None, "the settings have no rmode, so a tree can make no test".into());

@@ -15,7 +15,7 @@ use crate::cover::{Arg, Literal, Template};
 use crate::engine::{Definition, Machine, Stop};
 use crate::syntax::Location;
 use crate::task::language::{Notation, Target};
-use crate::task::{Declarations, aleph, declare};
+use crate::task::{Declarations, declare, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 /// The faulty examples that get a message each.
@@ -35,7 +35,7 @@ pub enum Labelling {
 /// Loads a knowledge base.
 pub fn consult(m: &mut Machine, path: &Path, is_models: bool) -> Result<(), Stop> {
     divert_clauses(m, is_models.then_some(models::add));
-    let ended = aleph::consult_part(m, path);
+    let ended = sources::consult_part(m, path);
     models::finish(m);
     ended
 }

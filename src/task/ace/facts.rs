@@ -10,7 +10,7 @@ use crate::builtins::{brief, describe, divert_clauses};
 use crate::engine::{Machine, Stop, clause_parts};
 use crate::syntax::{Fixity, Location, OpKind};
 use crate::task::settings::DECLARED;
-use crate::task::{Finding, Flaw, aleph, declare};
+use crate::task::{Finding, Flaw, declare, sources};
 use crate::term::{Atom, Cell, Stored, Term};
 
 /// The facts that declare something other than a setting.
@@ -69,7 +69,7 @@ pub fn read(m: &mut Machine, path: &Path) -> Result<Facts, Stop> {
     ops.add(990, OpKind::Xfy, colon);
     signs.into_iter().for_each(|sign| ops.add(200, OpKind::Fy, sign));
     divert_clauses(m, Some(keep));
-    let ended = aleph::consult_part(m, path);
+    let ended = sources::consult_part(m, path);
     let ops = m.program_mut().ops_mut();
     ops.add(before.map_or(0, |op| op.priority), OpKind::Xfy, colon);
     signs.into_iter().for_each(|sign| ops.add(0, OpKind::Fy, sign));
@@ -149,7 +149,7 @@ impl Facts {
                     declare::notice(m, finding);
                 }
             }
-            aleph::note_defined(m, head.functor());
+            sources::note_defined(m, head.functor());
             if let Err(stop) = m.program_mut().add_clause(clause.term(), Some(location)) {
                 let message = describe(m, &stop);
                 error(m, location, message);

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use held_out::{Subset, subset, test_task};
 
-use super::{Declarations, aleph};
+use super::{Declarations, sources};
 use crate::atom;
 use crate::builtins::{self, collect_diagnostics, report};
 use crate::engine::{Builtins, Limits, Machine, Program, Stop, clause_parts};
@@ -75,8 +75,8 @@ pub fn stem(path: &Path) -> Option<PathBuf> {
 /// Reads the task with this stem, in place of the last one. Problems are reported.
 pub fn load(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     // What the last task defined must not count as the user's.
-    aleph::begin(m, &stem.with_added_extension("s"));
-    aleph::guarded(m, stem, |m| read(m, stem))
+    sources::begin(m, &stem.with_added_extension("s"));
+    sources::guarded(m, stem, |m| read(m, stem))
 }
 
 fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
@@ -85,7 +85,7 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     let (facts, mut messages) = collect_diagnostics(m, |m| facts::read(m, &settings));
     let mut facts = facts?;
     if settings.is_file() && background.exists() {
-        aleph::consult_part(m, &background)?;
+        sources::consult_part(m, &background)?;
         // The background may declare an operator that the settings use.
         if messages.iter().any(Diagnostic::is_error) {
             (facts, messages) = (facts::read(m, &settings)?, Vec::new());
@@ -167,7 +167,7 @@ fn find_all(
     template: Cell,
     goal: Cell,
 ) -> Result<Vec<Stored>, Stop> {
-    let limits = Limits { inferences: Some(aleph::DIRECTIVE_BUDGET), depth: None };
+    let limits = Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None };
     let mut found = Vec::new();
     let ended = m.solve(goal, limits, |m| {
         found.push(Stored::new(m.term(template)));

@@ -13,7 +13,7 @@ use crate::atom;
 use crate::builtins::{brief, describe};
 use crate::engine::{Builtins, Machine, clause_parts};
 use crate::syntax::Location;
-use crate::task::aleph;
+use crate::task::sources;
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// Ends the name of a predicate whose first argument is a model, and which holds its clauses.
@@ -106,7 +106,7 @@ pub(super) fn add(m: &mut Machine, clause: Cell, location: Location) {
     let clause = match predicate.filter(|_| m.state::<Models>().is_open) {
         Some(predicate) => stored(m, predicate, head, clause),
         None => {
-            aleph::note_defined(m, predicate);
+            sources::note_defined(m, predicate);
             Stored::new(m.term(clause))
         }
     };
@@ -146,7 +146,7 @@ fn localise(m: &mut Machine, predicate: Functor) {
     let stored = suffixed(predicate.name, STORED);
     let local = Local { stored, is_plain: !m.program().is_user_defined(predicate) };
     m.state::<Models>().locals.insert(predicate, local);
-    aleph::note_defined(m, [predicate, Functor::new(stored, predicate.arity as usize + 1)]);
+    sources::note_defined(m, [predicate, Functor::new(stored, predicate.arity as usize + 1)]);
     let bridge = Stored::build(|heap| {
         let (head, model) = (heap.skeleton(predicate), heap.var());
         let body = [heap.compound(atom!("$model"), &[model]), with_key(heap, stored, model, head)];
@@ -198,7 +198,7 @@ fn keyed_name(m: &mut Machine, goal: Cell, predicate: Functor) -> Option<Atom> {
             heap.compound(Atom::NECK, &parts)
         });
         m.program_mut().add_clause(clause.term(), None).expect("the name is ours");
-        aleph::note_defined(m, [entering]);
+        sources::note_defined(m, [entering]);
     }
     Some(entering.name)
 }

@@ -59,6 +59,7 @@ pub fn parse(text: &str, order: DateOrder) -> Option<f64> {
         (year, 2) if !is_terse => year + if year < PIVOT { 2000 } else { 1900 },
         _ => return None,
     };
+    let month = if month.eq_ignore_ascii_case("sept") { "sep" } else { month };
     let named = || month.parse::<Month>().ok().map(|month| month.number_from_month());
     let (month, day) = (month.parse().ok().or_else(named)?, day.parse().ok()?);
     NaiveDate::from_ymd_opt(year as i32, month, day)?;

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::facts::{self, Database, Row};
 use super::formats::{self, Survey, Surveyed};
-use super::schema::{Entity, Kind, Relation, Schema};
+use super::schema::{Entity, Field, Kind, Relation, Schema};
 use super::table::{Column, Table};
 use super::{Error, Outcome, Reading, linking, names, read};
 use crate::engine::Program;
@@ -133,6 +134,22 @@ fn check_labels(schema: &Schema, table: &Table) -> Outcome<()> {
     })
 }
 
+/// Says which categories are new, since a model would take them for none that it tests.
+fn strangers(field: &Field, table: &Table, at: usize) -> Option<String> {
+    let (Kind::Category(categories), column) = (&field.kind, &table.columns[at]) else {
+        return None;
+    };
+    let (name, known) = (categories.namer(), categories.names().collect::<HashSet<_>>());
+    let new = column.distinct().positions(|text| !known.contains(&*name(text))).collect_vec();
+    let (&first, rows) = (new.first()?, new.iter().map(|&code| column.counts[code]).sum::<u32>());
+    Some(format!(
+        "in {rows} row(s), {} has a value that the training tables did not, so it matches no test; the first is {} ({})",
+        table.label(&[at]),
+        names::quoted(&column.texts[first]),
+        table.place(column.first_row(first))
+    ))
+}
+
 impl Fresh {
     /// Reads what the predicates that are `called` need, and the target if `is_labelled`.
     ///
@@ -176,6 +193,12 @@ impl Fresh {
             tables.push(table);
         }
         check_labels(&schema, &tables[schema.target.table])?;
+        notes.extend(relations.iter().filter_map(|it| match it.1 {
+            Relation::Value(table, at) => {
+                strangers(&schema.tables[table].fields[at], &tables[table], at)
+            }
+            _ => None,
+        }));
         let mut links = vec![Vec::new(); schema.joins.len()];
         for (at, join) in schema.joins.iter().enumerate() {
             if relations

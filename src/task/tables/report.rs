@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::facts::{self, Database, Row};
 use super::infer::Reason;
-use super::names;
 use super::schema::{Columns, Entity, Field, Kind, Schema};
+use super::table::{Column, Table};
+use super::{names, numbers};
 
 /// How many of a category's values are shown.
 const SHOWN: usize = 6;
@@ -38,6 +39,13 @@ fn shown(text: &str) -> String {
     if text.contains(char::is_control) { names::quoted(text) } else { text.into() }
 }
 
+/// The cells that have a value. Among numbers and dates, `NA` and its like are none.
+fn filled(column: &Column, kind: &Kind) -> usize {
+    let is_amount = matches!(kind, Kind::Number(_) | Kind::Date(_));
+    let counted = column.distinct().zip(&column.counts);
+    counted.filter(|it| !is_amount || !numbers::is_unknown(it.0)).map(|it| *it.1 as usize).sum()
+}
+
 impl Report {
     pub(super) fn new(
         database: Database,
@@ -55,10 +63,11 @@ impl Report {
             }
             _ => Vec::new(),
         };
-        let empty_cells = tables
-            .iter()
-            .map(|table| table.columns.iter().map(|it| table.rows() - it.filled()).collect())
-            .collect();
+        let empty_cells = |(table, entity): (&Table, &Entity)| {
+            let fields = table.columns.iter().zip(&entity.fields);
+            fields.map(|(column, field)| table.rows() - filled(column, &field.kind)).collect()
+        };
+        let empty_cells = tables.iter().zip(&schema.tables).map(empty_cells).collect();
         let rows = tables.iter().map(|table| table.rows()).collect();
         Report {
             schema,

@@ -46,7 +46,7 @@ fn rust_saves_and_uses_models() {
     engine.consult_text("order(n1, tea, 70).").unwrap();
     let mut saved = engine.open_model(&path).unwrap();
     let table = saved.predict_each(&["n1".into()]).unwrap();
-    assert_eq!(table.classes[table.outputs.chosen[0]].text(), "gold");
+    assert_eq!(table.class(0).unwrap().text(), "gold");
     assert_eq!(
         saved.explain(&"n1".into(), &[]).unwrap().reasons[0].proof[0].goal,
         "order(n1,tea,70)"

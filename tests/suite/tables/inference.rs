@@ -22,6 +22,22 @@ fn people() -> String {
 }
 
 #[test]
+fn a_flag_named_like_a_key_is_kept_and_unknown_amounts_count_as_empty() {
+    let row = |at: usize| {
+        let dose = if at % 8 == 0 { "NA".into() } else { format!("{}.5", at % 13) };
+        format!("{at},{},{dose},{}", ["y", "n"][at % 2], label(at))
+    };
+    let folder = Folder::new(&[
+        ("t.csv", &table("id,comorbid,dose,left", 40, row)),
+        ("u.csv", "id,dose\n1,2\n"),
+    ]);
+    let report = json(&folder, "import t.csv --target left -o task");
+    assert_eq!(types(&report, 0), "identifier category number category");
+    assert_eq!(report["tables"][0]["columns"][2]["empty"], 5);
+    refused(&folder, "import t.csv u.csv --target dose -o task", &["t and u have such a column"]);
+}
+
+#[test]
 fn joins_are_found_by_names_and_values() {
     let folder = Folder::new(&[
         (

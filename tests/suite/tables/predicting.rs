@@ -1,8 +1,9 @@
 //! The commands on saved models, given new tables.
 
 use hornbeam::SavedModel;
+use hornbeam::task::tables::Reading;
 
-use super::{json, output, refused, table};
+use super::{json, output, refused, run, table};
 use crate::folder::Folder;
 
 /// People leave if they are in Oslo with a visit of 10 or more.
@@ -70,11 +71,18 @@ fn the_rules_of_an_edited_task_run_on_new_tables() {
 fn tables_that_do_not_fit_are_refused() {
     let (folder, predict) = (learnt("tree"), &format!("predict model.pl {NEW}"));
     refused(&folder, "predict model.pl new/guests.csv", &["needs the table visits"]);
+    refused(&folder, "predict model.pl new", &["new is a folder"]);
+    refused(&folder, "import new --target left -o other", &["new is a folder"]);
     refused(&folder, &format!("test model.pl {NEW}"), &["no column left"]);
     refused(&folder, &format!("explain model.pl 7 {NEW}"), &["no row of people has the id 7"]);
     folder.write("new/visits.csv", "size,person_id\nbig,007\nsmall,900\n");
     refused(&folder, predict, &["line 2", "\"big\" in column size is not a number"]);
-    output(&folder, &format!("{predict} --missing big --missing small"));
+    let lenient = output(&folder, &format!("{predict} --missing big --missing small"));
+    let mut model = SavedModel::open(folder.path().join("model.pl")).unwrap();
+    model
+        .set_reading(Reading { missing: vec!["big".into(), "small".into()], ..Reading::default() });
+    let [guests, visits] = ["new/guests.csv", "new/visits.csv"].map(|it| folder.path().join(it));
+    assert_eq!(model.predict(&[&guests, &visits]).unwrap().to_csv(), lenient);
     folder.write("people.csv", folder.read("people.csv").replacen("here", "away", 1));
     refused(
         &folder,
@@ -85,6 +93,43 @@ fn tables_that_do_not_fit_are_refused() {
     assert_eq!(folder.run(&["learn", trains, "-o", "trains.pl"]).status, 0);
     refused(&folder, "export trains.pl --sql", &["not made by hornbeam import"]);
     refused(&folder, "predict trains.pl people.csv", &["hornbeam import"]);
+}
+
+#[test]
+fn a_category_that_is_new_gets_a_warning() {
+    let warning = run(&learnt("tree"), &format!("predict model.pl {NEW}")).stderr;
+    let pieces = ["in 1 row(s), guests.city", "\"Paris\"", "line 4"];
+    let holds = |piece: &&str| warning.to_lowercase().contains(&piece.to_lowercase());
+    assert!(pieces.iter().all(holds), "{warning}");
+}
+
+#[test]
+fn every_front_takes_new_tables_and_gives_their_keys_and_classes() {
+    let folder = learnt("tree");
+    let rows = &json(&folder, &format!("predict model.pl {NEW}"))["predictions"];
+    assert_eq!([&rows[0]["arguments"]["id"], &rows[0]["prediction"]], ["007", "gone"]);
+    let goal = "predict_model('model.pl', ['new/guests.csv', 'new/visits.csv'], [P|_]), print(P)";
+    for start in ["true", "read_all(task)"] {
+        assert_eq!(
+            output(&folder, &format!("-g \"{start}, {goal}\"")),
+            "prediction(people_left('007'),gone,[gone-1.0,here-0.0])"
+        );
+    }
+}
+
+#[test]
+fn a_theory_with_the_class_in_its_heads_gives_that_class() {
+    let row =
+        |at: usize| format!("{at},{},{}", ["red", "blue"][at % 2], ["a", "b", "c", "b"][at % 4]);
+    let folder = Folder::new(&[
+        ("t.csv", &table("id,colour,kind", 40, row)),
+        ("new.csv", "id,colour\n77,blue\n"),
+    ]);
+    output(&folder, "import t.csv --target kind -o task");
+    output(&folder, "learn task --learner aleph-tree -o model.pl");
+    let table = output(&folder, "predict model.pl new.csv");
+    assert!(table.starts_with("id,kind,prediction,p_pos,p_neg\n77,b,pos,"), "{table}");
+    assert!(output(&folder, "explain model.pl 77 new.csv").starts_with("t_kind(77,b): pos"));
 }
 
 #[test]

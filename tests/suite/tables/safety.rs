@@ -78,6 +78,32 @@ fn no_result_replaces_the_tables_that_a_task_came_from() {
 }
 
 #[test]
+fn no_result_replaces_new_tables_or_a_file_that_was_meant_to_be_read() {
+    let folder = Folder::new(&[("t.csv", &people())]);
+    output(&folder, "import t.csv --target left -o t");
+    output(&folder, "learn t -o t.pl");
+    let utf16 = "\u{feff}id;age\r\n1;2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [(&str, Vec<u8>); 4] = [
+        ("new/t.csv", "id,age,x,y,z\n1,2,3,4,5\n".into()),
+        ("march.csv", "Members\nAGE;id\n2;1\n".into()),
+        ("april.txt", utf16),
+        ("new.kb", "loan(zed, _).\n".into()),
+    ];
+    for (name, bytes) in files {
+        folder.write(name, &bytes);
+        let is_table = name != "new.kb";
+        let lines = ["export t.pl --sql", "export t.pl --html", "predict t.pl -o", "learn t -o"];
+        for line in &lines[..if is_table { 4 } else { 2 }] {
+            refused(&folder, &format!("{line} {name}"), &["nothing is written over it"]);
+        }
+        assert_eq!(std::fs::read(folder.path().join(name)).unwrap(), bytes);
+    }
+    refused(&folder, "export --sql t.pl", &["before this option"]);
+    output(&folder, "export t.pl -o t.sql");
+    assert_eq!(folder.read("t.sql"), output(&folder, "export t.pl --sql"));
+}
+
+#[test]
 fn a_table_in_the_place_of_a_task_points_to_import() {
     let folder = Folder::new(&[("t.csv", &people())]);
     for command in ["learn", "cv", "check"] {

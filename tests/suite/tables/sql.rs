@@ -66,7 +66,7 @@ fn tables(random: &mut ChaCha8Rng, style: u64, labels: usize) -> [Table; 3] {
             (_, 1) => format!("{day}/{month}/{}", ["99", "2024 7:05:09"].choose(random).unwrap()),
             _ => format!(
                 "{} {day}, 24 {hour}:30 {}",
-                ["Jan", "March", "dec"][month as usize % 3],
+                ["Sept", "March", "dec"][month as usize % 3],
                 ["AM", "pm"][day as usize % 2]
             ),
         })

@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::wishes::Place;
+use crate::cover::node::number;
 use crate::task::tables::facts;
 use crate::task::tables::routes::Step;
 use crate::task::tables::schema::Kind;
 use crate::task::tables::table::{Links, Table};
-use crate::term::{Value, View};
+use crate::term::Value;
 
 /// On fewer rows than this, columns with different values may go together by chance.
 const LEAST_ROWS: usize = 10;
@@ -44,14 +45,6 @@ fn follow(labels: &[Reached], step: &Step, links: &Links, rows: usize) -> Vec<Re
     reached
 }
 
-fn amount(value: Value) -> Option<f64> {
-    match value.term().view() {
-        View::Int(whole) => Some(whole as f64),
-        View::Float(real) => Some(real),
-        _ => None,
-    }
-}
-
 /// Whether each label has one value, which no other has.
 fn is_renaming(pairs: &[[Value; 2]]) -> bool {
     let mut known: [HashMap<Value, Value>; 2] = Default::default();
@@ -62,7 +55,7 @@ fn is_renaming(pairs: &[[Value; 2]]) -> bool {
 
 /// Whether the values are the labels in other units, or rounded.
 fn is_multiple(pairs: &[[Value; 2]]) -> bool {
-    let amounts = || pairs.iter().map(|pair| amount(pair[0]).zip(amount(pair[1])));
+    let amounts = || pairs.iter().map(|pair| number(pair[0]).zip(number(pair[1])));
     let largest = amounts().flatten().max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
     let range = amounts()
         .flatten()
@@ -84,16 +77,14 @@ fn is_copy(labels: &[Reached], values: Vec<Option<Value>>, is_amount: bool) -> b
             _ => {}
         }
     }
-    let is_varied = pairs.iter().any(|pair| pair[0] != pairs[0][0]);
-    let is_equal =
-        pairs.len() >= LEAST_EQUAL_ROWS && pairs.iter().all(|[label, value]| label == value);
-    is_equal
-        && (is_varied
-            || labels.iter().any(|it| matches!(it, Reached::One(label) if *label != pairs[0][0]))
-                && pairs.len() >= LEAST_ROWS)
-        || is_varied
-            && pairs.len() >= LEAST_ROWS
-            && if is_amount { is_multiple(&pairs) } else { is_renaming(&pairs) }
+    let Some(&[first, _]) = pairs.first() else { return false };
+    let (is_varied, is_enough) = (pairs.iter().any(|it| it[0] != first), pairs.len() >= LEAST_ROWS);
+    if pairs.iter().all(|[label, value]| label == value) {
+        // A copy may be filled in for only one of the classes.
+        let has_others = labels.iter().any(|it| matches!(it, Reached::One(it) if *it != first));
+        return is_varied && pairs.len() >= LEAST_EQUAL_ROWS || has_others && is_enough;
+    }
+    is_varied && is_enough && if is_amount { is_multiple(&pairs) } else { is_renaming(&pairs) }
 }
 
 /// The columns that copy the target. `kinds` is empty for a table that is left out.

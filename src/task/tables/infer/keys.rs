@@ -74,7 +74,8 @@ pub fn stated(tables: &[Table], at: usize, wishes: &Wishes) -> Outcome<Option<Ve
     if let Some(key) = key.as_ref().filter(|key| !key.is_empty()) {
         table.check_key(key).map_err(|error| {
             let name = names::for_shell(&table.name);
-            Error(format!("{error}, so it is no key; correct it, name another with --key, or give --key {name} to number the rows"))
+            let last = if at == wishes.target.0 { "" } else { "; --ignore leaves out a table" };
+            Error(format!("{error}, so it is no key; correct it, name another with --key, or give --key {name} to number the rows{last}"))
         })?;
     }
     Ok(key)

@@ -124,6 +124,9 @@ impl Typing<'_> {
                 .iter()
                 .flatten()
                 .any(|side| side.table == self.at && side.columns == [at]);
+        // With two values, `has_id` or `comorbid` is a flag.
+        let is_named_id =
+            names::identified(&column.name).is_some() && (is_linked || column.texts.len() > 2);
         match self.wishes.types.get(&place) {
             _ if self.wishes.ignored.contains(&place) => Verdict::Is(Kind::Ignored),
             Some(Type::Category) => category(),
@@ -132,9 +135,7 @@ impl Typing<'_> {
             Some(Type::Identifier) => Verdict::Is(Kind::Identifier),
             Some(Type::Text) => Verdict::Is(Kind::Text),
             None if column.texts.is_empty() && !is_linked => Verdict::Is(Kind::Ignored),
-            None if !is_target && names::identified(&column.name).is_some() => {
-                Verdict::Is(Kind::Identifier)
-            }
+            None if is_named_id && !is_target => Verdict::Is(Kind::Identifier),
             None if let dates = Survey::of(column, self.reading)
                 && dates.fits(column) =>
             {

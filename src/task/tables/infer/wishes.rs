@@ -38,7 +38,8 @@ fn lookup(tables: &[Table], option: &str, text: &str) -> Outcome<Columns> {
         Some(Columns { table, columns: find_columns(&tables[table], names)? })
     };
     let whole = || Some(Columns { table: find_table(tables, text)?, columns: Vec::new() });
-    let bare = || (0..tables.len()).filter_map(|table| within((table, text))).exactly_one().ok();
+    let holders = || (0..tables.len()).filter_map(|table| within((table, text)));
+    let bare = || holders().exactly_one().ok();
     splits.clone().find_map(within).or_else(whole).or_else(bare).ok_or_else(|| {
         Error(match splits.next() {
             Some((table, name)) => format!(
@@ -46,8 +47,12 @@ fn lookup(tables: &[Table], option: &str, text: &str) -> Outcome<Columns> {
                 tables[table].name,
                 tables[table].columns.iter().map(|column| &column.name).join(", ")
             ),
+            None if holders().count() > 1 => format!(
+                "--{option} {text}: {} have such a column; name one as TABLE.COLUMN",
+                holders().map(|it| &tables[it.table].name).join(" and ")
+            ),
             None => format!(
-                "--{option} {text}: expected TABLE.COLUMN; the tables are {}",
+                "--{option} {text}: there is no such table or column; expected TABLE.COLUMN; the tables are {}",
                 tables.iter().map(|table| &table.name).join(", ")
             ),
         })

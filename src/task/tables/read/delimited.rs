@@ -1,6 +1,8 @@
 //! CSV files as spreadsheets save them: any delimiter, with titles, blank rows and totals.
 
 use std::cmp::Reverse;
+use std::fs::File;
+use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -137,6 +139,16 @@ pub fn table(path: &Path, reading: &Reading, notes: &mut Vec<String>) -> Outcome
         return Err(rows.text.fault(rows.text.line, "a quote opens here and is never closed"));
     }
     read.map(|()| table)
+}
+
+/// The names of a file's columns, as far as its start shows them with no options.
+pub fn glance(path: &Path) -> Vec<String> {
+    let mut start = Vec::new();
+    _ = File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    let (delimiter, at) = layout(start.as_bytes(), &Reading::default()).unwrap_or((b',', 0));
+    let rows = sample(&start.as_bytes()[at..], delimiter);
+    rows.iter().take(1).flat_map(filled).map(String::from).collect()
 }
 
 /// The delimiter, and the offset of the header.

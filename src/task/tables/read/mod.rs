@@ -19,6 +19,7 @@ use crate::engine::Program;
 enum Content {
     Database,
     Workbook,
+    Folder,
     Text,
 }
 
@@ -31,6 +32,7 @@ fn content(path: &Path) -> Content {
     match &start[..] {
         b"SQLite format 3\0" => Content::Database,
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Content::Workbook,
+        _ if path.is_dir() => Content::Folder,
         _ => Content::Text,
     }
 }
@@ -41,10 +43,10 @@ pub fn holds_tables(path: &Path) -> bool {
     is_named("csv") || is_named("tsv") || content(path) == Content::Database
 }
 
-/// Whether a program's tables may have been imported from a file: it is a database, or it has the
-/// name and the columns of one of them.
+/// Whether a file may hold tables for a program: it is a database, or it is like one of the tables
+/// of the program's schema.
 ///
-/// A task does not record those files, since they may move or be copied.
+/// A task does not record those files, since they may move, and new ones may lack some columns.
 pub fn is_source(path: &Path, program: &Program) -> bool {
     if !path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
         return false;
@@ -53,12 +55,19 @@ pub fn is_source(path: &Path, program: &Program) -> bool {
         return true;
     }
     let Ok(Some(schema)) = Schema::of(program) else { return false };
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    names::find(&name, schema.tables.iter().map(|it| &*it.name)).is_some_and(|at| {
-        match delimited::table(path, &Reading::default(), &mut Vec::new()) {
-            Ok(table) => schema.tables[at].fields.iter().all(|it| table.find(&it.name).is_some()),
-            // It may need the options that the import was given.
-            Err(_) => holds_tables(path),
+    let (name, header) = (path.file_stem().unwrap_or_default(), delimited::glance(path));
+    schema.tables.iter().any(|table| {
+        let is_named = names::compact(&table.name) == names::compact(&name.to_string_lossy());
+        let field = |name: &String| names::find(name, table.fields.iter().map(|it| &*it.name));
+        let shared = header.iter().filter_map(field).collect_vec();
+        match header.len() {
+            // It may need the delimiter that the import was given.
+            0 | 1 if is_named => holds_tables(path),
+            0 => false,
+            all if all == shared.len() => true,
+            // Predictions have the key too.
+            _ if shared.iter().all(|at| table.key.contains(at)) => false,
+            all => is_named || 2 * shared.len() > all,
         }
     })
 }
@@ -69,13 +78,12 @@ pub fn tables(files: &[PathBuf], reading: &Reading) -> Outcome<(Vec<Table>, Vec<
     let reading = &Reading { missing, ..reading.clone() };
     let read = |path: &PathBuf| {
         let mut notes = Vec::new();
+        let refuse = |what: &str| Err(Error(format!("{} is {what}", path.display())));
         let tables = match content(path) {
             Content::Database => sqlite::tables(path, reading)?,
             Content::Text => vec![delimited::table(path, reading, &mut notes)?],
-            Content::Workbook => {
-                let path = path.display();
-                return Err(Error(format!("{path} is a workbook or an archive; save it as CSV")));
-            }
+            Content::Workbook => return refuse("a workbook or an archive; save it as CSV"),
+            Content::Folder => return refuse("a folder; name the files in it"),
         };
         Ok((tables, notes))
     };
