@@ -111,7 +111,7 @@ impl Learn {
         let saved = [
             self.output
                 .as_ref()
-                .map(|path| save(path, &model_file(&outcome.model, &task, path.parent()))),
+                .map(|path| save(path, &model_file(&outcome.model, &task, Some(path)))),
             self.svg.as_ref().and_then(|path| Some(save(path, &outcome.drawing()?))),
         ];
         print_result(m, &text)?;

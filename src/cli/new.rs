@@ -40,6 +40,8 @@ impl New {
         let (example, default) =
             self.example.as_deref().map_or(("starter", "starter"), |it| (it, "examples"));
         let name = self.name.as_deref().unwrap_or(Path::new(default));
+        let is_whole = self.example.is_none() && name.extension().is_some_and(|it| it == "b");
+        let name = &if is_whole { name.with_extension("") } else { name.to_owned() };
         let place = |file: &File<'_>| match self.example {
             Some(_) => name.join(file.path()),
             None => name.with_added_extension(file.path().extension().unwrap_or_default()),

@@ -69,7 +69,7 @@ fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     };
     let name = sources::file_name(m.term(args[0]))?;
     let file = writable_path(m, &name).unwrap_or(name.into());
-    save(m, args[0], &model_file(&model, &task, file.parent()))
+    save(m, args[0], &model_file(&model, &task, Some(&file)))
 }
 
 /// One file, a list of them, or none.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
 use itertools::Itertools;
 
 use crate::engine::{Machine, Stop};
@@ -37,5 +38,6 @@ fn text(m: &Machine, value: Term<'_>) -> String {
 
 /// A time, as a number of seconds.
 pub fn seconds(text: &str) -> anyhow::Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.context("expected a number of seconds, such as 90 or 0.5")
 }

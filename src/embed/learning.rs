@@ -102,7 +102,7 @@ impl Model {
     /// Saves it whole or not at all, as `hornbeam learn -o` does.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let text = model::model_file(&self.learnt.model(), &self.task, path.parent());
+        let text = model::model_file(&self.learnt.model(), &self.task, Some(path));
         let saved = sources::check_not_input(&mut self.task.background.fork(), path)
             .and_then(|()| crate::builtins::replace_file(path, &text));
         saved.map_err(|error| Error::Other(format!("cannot write {}: {error}", path.display())))

@@ -52,7 +52,8 @@ impl Form {
 pub fn is_task(path: &Path) -> bool {
     let has = |extension| path.with_added_extension(extension).is_file();
     let is_one_file = |path: &Path| {
-        std::fs::read(path).is_ok_and(|text| memchr::memmem::find(&text, b"begin_in_pos").is_some())
+        let text = path.is_file().then(|| std::fs::read(path).unwrap_or_default());
+        text.is_some_and(|text| memchr::memmem::find(&text, b"begin_in_pos").is_some())
     };
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("b" | "s") => true,
@@ -76,7 +77,7 @@ pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Sto
             report(m, Diagnostic::error(None, "an ACE task takes one other knowledge base"));
         }
         let (path, file) = (&paths[0], paths[0].with_added_extension("kb"));
-        let is_whole = !file.is_file() && (path.is_file() || has_extension(path, "kb"));
+        let is_whole = !file.is_file() && (path.exists() || has_extension(path, "kb"));
         let task = ace::test_task(m, if is_whole { path } else { &file }, form.is_unlabelled)?;
         return Ok(task.expect("there is an application"));
     }
@@ -94,7 +95,8 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 fn add(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -> Result<(), Stop> {
     let [positives, negatives] = ["f", "n"].map(|it| path.with_added_extension(it));
-    let is_stem = positives.is_file() || !path.is_file() && !has_extension(path, "f");
+    let is_there = path.exists() && !path.is_dir();
+    let is_stem = positives.is_file() || !is_there && !has_extension(path, "f");
     if is_stem && !positives.is_file() && path.is_dir() {
         let message = format!("{} is a folder; name the files in it", path.display());
         report(m, Diagnostic::error(None, message));

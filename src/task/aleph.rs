@@ -83,7 +83,12 @@ pub fn read_all(
     m: &mut Machine,
     [background, positives, negatives]: [&Path; 3],
 ) -> Result<(), Stop> {
-    consult(m, &background.with_added_extension("b"))?;
+    let main = background.with_added_extension("b");
+    consult(m, &main)?;
+    // That has been reported, and would explain whatever else is missing.
+    if !main.exists() && !positives.with_added_extension("f").exists() {
+        return Ok(());
+    }
     let Settings { train_pos, train_neg, .. } = m.state::<Declarations>().settings.clone();
     let files =
         [(Sign::Positive, train_pos, positives, "f"), (Sign::Negative, train_neg, negatives, "n")];

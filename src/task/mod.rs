@@ -49,6 +49,12 @@ pub fn load(machine: &mut Machine, path: &Path) -> Result<(), Stop> {
             path.display()
         )));
     }
+    if path.is_dir() && ["b", "s", "pl"].iter().all(|it| !path.with_added_extension(it).is_file()) {
+        let files = path.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+        let task = files.filter(|it| it.extension().is_some_and(|it| it == "b" || it == "s")).min();
+        let example = task.map(|it| format!(", such as {}", it.display())).unwrap_or_default();
+        return Err(refusal(format!("{} is a folder; name a task in it{example}", path.display())));
+    }
     match ace::stem(path) {
         Some(stem) => ace::load(machine, &stem),
         None => aleph::load(machine, path),

@@ -83,6 +83,12 @@ impl Saved {
     }
 }
 
+/// The folder that a model's file is really in, since a link to it may be anywhere.
+fn folder_of(file: &Path) -> PathBuf {
+    let real = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
+    real.as_deref().unwrap_or(file).parent().unwrap_or(file).to_owned()
+}
+
 /// An error at a place in the file.
 fn fault<T>(at: Location, message: impl Into<String>) -> Result<T, Box<Diagnostic>> {
     Err(Diagnostic::error(Some(at), message).into())

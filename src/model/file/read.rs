@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::header::{Header, Kind, numbers, shown};
 use super::leaves::{Form, Leaf};
-use super::{DRIVER, Saved, counts, fault, write};
+use super::{DRIVER, Saved, counts, fault, folder_of, write};
 use crate::atom;
 use crate::builtins::args;
 use crate::cover::Clause;
@@ -59,7 +59,7 @@ pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
         return fault(counts.first().map_or(last, |it| it.1), "the counts do not fit the model");
     }
     let Header { task, encoding, settings, schema, .. } = header;
-    let task = task.map(|task| path.parent().unwrap_or(path).join(task));
+    let task = task.map(|task| folder_of(path).join(task));
     let called: HashSet<Functor> = helpers.iter().map(|it| predicate(&it.0)).collect();
     let own = clauses.into_iter().map(|it| it.0).filter(|it| !called.contains(&predicate(it)));
     let program = [first].into_iter().chain(own).collect();

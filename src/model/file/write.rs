@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::header::{self, Kind};
-use super::{DRIVER, counts};
+use super::{DRIVER, counts, folder_of};
 use crate::atom;
 use crate::cover::Clause;
 use crate::cover::node::LOCAL;
@@ -36,10 +36,10 @@ static OPS: LazyLock<Ops> = LazyLock::new(|| {
     ops
 });
 
-/// The text of a model's file. It names its task if it is to be saved in `folder`.
-pub fn model_file(model: &Model, task: &Task, folder: Option<&Path>) -> String {
+/// The text of a model's file. It names its task if it is to be saved at `path`.
+pub fn model_file(model: &Model, task: &Task, path: Option<&Path>) -> String {
     let (mut heap, program) = (Heap::default(), task.background.program());
-    let options = header::options(model, task, folder, &mut heap);
+    let options = header::options(model, task, path.map(folder_of).as_deref(), &mut heap);
     let options = options.iter().map(|&it| plain(heap.term(it))).join(",\n   ");
     let clauses = clauses(model, program);
     // The user's own definition is in the background.

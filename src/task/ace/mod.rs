@@ -98,6 +98,10 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     let (background, is_models) = (m.program().clone(), facts.is_models(m));
     *m.state::<models::Models>() = models::Models::default();
     examples::consult(m, &examples, is_models)?;
+    // That has been reported, and most declarations would seem to be at fault.
+    if !examples.exists() {
+        return Ok(());
+    }
     let facts = facts.understand(m)?;
     let Some(labelling) = examples::Labelling::declared(m, &facts, is_models) else {
         return Ok(());

@@ -121,6 +121,33 @@ fn the_task_is_found_from_the_model_or_named() {
     assert_refused(&folder, &["test", "rules.pl", "wrong.f"], "cannot judge royal(ada)");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_model_may_be_behind_a_link_and_its_examples_in_a_pipe() {
+    let folder = folder();
+    folder.write("current/.keep", "");
+    std::os::unix::fs::symlink("../rules.pl", folder.path().join("current/m.pl")).unwrap();
+    let expected = output(&folder, &["test", "rules.pl"]);
+    assert_eq!(output(&folder, &["test", "current/m.pl"]), expected);
+    output(&folder, &["learn", "shop", "-o", "current/m.pl"]);
+    assert_eq!(output(&folder, &["test", "rules.pl"]), expected);
+    let new = "loyal(n1). order(n1, tea, 70).";
+    let piped = folder.run_with_input(&["predict", "rules.pl", "/dev/stdin"], new);
+    assert!(piped.stdout.contains("n1,pos"), "{piped:?}");
+}
+
+#[test]
+fn a_task_that_is_not_there_gets_one_message() {
+    let folder = folder();
+    folder.write("in/own.b", "");
+    assert_refused(&folder, &["learn", "in"], "in is a folder; name a task in it, such as in");
+    std::fs::remove_file(folder.path().join("grades.kb")).unwrap();
+    for (task, file) in [("shp", "shp.b"), ("grades", "grades.kb")] {
+        let messages = folder.run(&["learn", task]).stderr;
+        assert!(messages.contains(file) && messages.lines().count() == 2, "{messages}");
+    }
+}
+
 #[test]
 fn the_models_depth_and_its_tasks_encoding_go_with_it() {
     let folder = Folder::new(&[("t.f", "t(1). t(2)."), ("t.n", "t(3)."), ("deep.f", "t(40).")]);

@@ -66,10 +66,10 @@ fn no_result_replaces_the_tables_that_a_task_came_from() {
         "predict t.pl held.csv -o t.csv",
         "export t.pl --sql t.csv",
         "export t.pl --html t.csv",
-        "compare t --learner tree --sample-size 8,12 --curve t",
     ] {
         refused(&folder, line, &["nothing is written over it"]);
     }
+    refused(&folder, "compare t --learner tree --sample-size 8,12 --curve t", &["t.csv"]);
     let saving = super::run(&folder, "-g \"read_all(t), induce, save_model('t.csv')\"");
     assert!(saving.stderr.contains("holds tables"), "{}", saving.stderr);
     std::fs::remove_file(folder.path().join("t.b")).unwrap();
