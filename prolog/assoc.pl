@@ -127,7 +127,7 @@ list_to_assoc(Pairs, Assoc) :-
 %  The same as list_to_assoc/2.
 ord_list_to_assoc(Pairs, Assoc) :- list_to_assoc(Pairs, Assoc).
 
-'$build_assoc'(0, Pairs, Pairs, t) :- !.
+'$build_assoc'(0, Pairs, Pairs, Tree) :- !, Tree = t.
 '$build_assoc'(Length, Pairs, Unused, Tree) :-
     Before is Length // 2,
     After is Length - Before - 1,

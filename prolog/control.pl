@@ -31,7 +31,7 @@ false :- fail.
 
 %! :(+Module, :Goal) is nondet.
 %  Calls Goal, which may be a private predicate of Module.
-:(Module, Goal) :- call(Module:Goal).
+:(Module, Goal) :- ( atom(Module) -> call(Module:Goal) ; must_be(atom, Module) ).
 
 %! ^(?Variable, :Goal) is nondet.
 %  Calls Goal. In bagof/3 and setof/3, it keeps Variable from being free.

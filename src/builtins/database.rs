@@ -88,8 +88,10 @@ fn dynamic(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn current_predicate(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let pattern = strip_module(m.term(args[0]));
     let is_open = |term: Term<'_>| term.as_var().is_some();
+    let pattern = strip_module(m.term(args[0]));
+    let in_any_module = pattern.matching(Atom::COLON).filter(|&[module, _]| is_open(module));
+    let pattern = in_any_module.map_or(pattern, |[_, inner]| inner);
     let (name, arity) = match pattern.matching(Atom::SLASH).map(|[n, a]| (strip_module(n), a)) {
         None if is_open(pattern) => (pattern, pattern),
         Some((name, arity))

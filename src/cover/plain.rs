@@ -12,7 +12,7 @@ use super::recursion::{self, Assumed};
 use super::{Cause, Clause, Literal, Tally, Template};
 use crate::atom;
 use crate::engine::{Limits, Machine, Stop};
-use crate::term::{Cell, Functor, Stored};
+use crate::term::{Cell, Functor, Stored, Term};
 
 /// Aleph's default bound on the nesting of calls.
 pub const DEFAULT_DEPTH: u32 = 10;
@@ -81,11 +81,9 @@ pub struct Fault {
 impl Fault {
     /// Whether the goal ran out of inferences or of memory.
     pub fn is_endless(&self) -> bool {
-        let Stop::Thrown(thrown) = &self.stop else {
-            return matches!(self.stop, Stop::Exhausted);
-        };
-        let formal = thrown.ball.term().matching(atom!("error")).map(|[formal, _]| formal);
-        formal.is_some_and(|formal| formal.matching::<1>(atom!("resource_error")).is_some())
+        let is_resource =
+            |formal: Term<'_>| formal.matching::<1>(atom!("resource_error")).is_some();
+        matches!(self.stop, Stop::Exhausted) || self.stop.formal().is_some_and(is_resource)
     }
 }
 

@@ -79,9 +79,7 @@ pub fn refusal(reason: impl AsRef<str>) -> Stop {
 
 /// Whether [`refusal`] made this.
 pub fn is_refusal(stop: &Stop) -> bool {
-    let Stop::Thrown(thrown) = stop else { return false };
-    let error = thrown.ball.term().matching(atom!("error"));
-    error.is_some_and(|[formal, _]| formal.matching::<1>(atom!("learning_error")).is_some())
+    stop.formal().is_some_and(|formal| formal.matching::<1>(atom!("learning_error")).is_some())
 }
 
 /// Sets a value that wins over any `set/2`, before or after.

@@ -147,8 +147,20 @@ impl Machine {
         }
         if outcome.is_err() {
             // The first stop is the one to report.
-            _ = self.cut(query.height + 1, fail());
+            _ = self.cut_query(query);
         }
+        outcome
+    }
+
+    /// Removes a query's alternatives. The cleanup handlers that this runs share its budget.
+    #[inline]
+    fn cut_query(&mut self, query: &Query) -> Result<(), Stop> {
+        let outer_end = self.budget_end;
+        if let Some(budget) = query.limits.inferences {
+            self.budget_end = outer_end.min(self.memory.inferences.saturating_add(budget));
+        }
+        let outcome = self.cut(query.height + 1, fail());
+        self.budget_end = outer_end;
         outcome
     }
 
@@ -173,7 +185,7 @@ impl Machine {
         let mut outcome = Ok(());
         // Running out of answers has already used the query's choice point up.
         if self.height() > query.height {
-            outcome = self.cut(query.height + 1, fail());
+            outcome = self.cut_query(&query);
             if keep_bindings {
                 let own = self.memory.newest();
                 (self.memory.frame, self.memory.continuation) = (own.frame, own.continuation);

@@ -74,9 +74,9 @@ impl Machine {
         outcome
     }
 
-    /// Runs a cleanup handler, even if the budget is spent or the machine is interrupted.
+    /// Runs a cleanup handler, for a while even if the budget is spent or the machine is interrupted.
     fn clean_up(&mut self, goal: Cell) -> Result<(), Stop> {
-        const GRACE: u64 = 1 << 12;
+        const GRACE: u64 = 1 << 16;
         let budget_end = self.budget_end;
         self.memory.alarm = self.memory.inferences + GRACE;
         self.budget_end = budget_end.max(self.memory.alarm);
