@@ -30,13 +30,12 @@ pub fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
 pub fn did_you_mean(program: &Program, wanted: Functor) -> Option<String> {
     let name = wanted.to_string();
     let left_out = LEFT_OUT.iter().find(|entry| entry.0.split(' ').any(|known| known == name));
-    left_out.map(|entry| entry.1.into()).or_else(|| closest(program, wanted)).or_else(|| {
-        #[cfg(feature = "scryer")]
-        if super::scryer::offers(wanted) {
-            return Some("Scryer Prolog has one of that name, for goals inside scryer/1".into());
-        }
-        None
-    })
+    let advice = left_out.map(|entry| entry.1.into()).or_else(|| closest(program, wanted));
+    #[cfg(feature = "scryer")]
+    if advice.is_none() && super::scryer::offers(wanted) {
+        return Some("Scryer Prolog has one of that name, for goals inside scryer/1".into());
+    }
+    advice
 }
 
 fn closest(program: &Program, wanted: Functor) -> Option<String> {

@@ -6,7 +6,7 @@ use super::text::{atomic_text, optional_int};
 use super::write_output;
 use crate::atom;
 use crate::engine::{Builtins, Definition, Machine, Program, Stop, strip_module};
-use crate::syntax::portray_clause;
+use crate::syntax::{portray_clause, writeq};
 use crate::term::{Atom, Cell, Functor, Term};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -86,12 +86,12 @@ fn list(m: &mut Machine, predicates: Vec<Functor>) -> Result<bool, Stop> {
         if matches!(program.definition(functor), Definition::Native) {
             write_output(m, &format!("% {name} is built in.\n"))?;
         }
-        for (declared, word) in
-            [(program.is_dynamic(functor), "dynamic"), (program.is_tabled(functor), "table")]
-        {
-            if declared {
-                write_output(m, &format!(":- {word} {name}.\n\n"))?;
-            }
+        if program.is_dynamic(functor) {
+            write_output(m, &format!(":- dynamic {name}.\n\n"))?;
+        }
+        if program.is_tabled(functor) {
+            let modes = program.table_modes(functor).map(|head| writeq(head.term(), program.ops()));
+            write_output(m, &format!(":- table {}.\n\n", modes.unwrap_or(name)))?;
         }
         for clause in program.clauses(functor) {
             write_output(m, &portray_clause(clause.term(), program.ops()))?;

@@ -72,7 +72,10 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: Input) -> Result<(), 
             })
         });
         match outcome {
-            None => return flush_output(m),
+            None => {
+                reader.warning().into_iter().for_each(|warning| report(m, warning));
+                return flush_output(m);
+            }
             Some(Ok(())) => {}
             Some(Err(stop @ Stop::Halt(_))) => return Err(stop),
             Some(Err(Stop::Interrupted)) if input == Input::Pipe => return Err(Stop::Interrupted),

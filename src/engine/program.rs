@@ -177,6 +177,11 @@ impl Program {
         self.user.get(&functor).is_some_and(|predicate| predicate.tabled)
     }
 
+    /// The head that gives the modes of a tabled predicate, if it has any.
+    pub fn table_modes(&self, functor: Functor) -> Option<Value> {
+        self.user.get(&functor)?.modes
+    }
+
     /// Appends a clause, as consulting does.
     pub fn add_clause(&mut self, clause: Term<'_>, location: Option<Location>) -> Result<(), Stop> {
         let (head, body) = clause_parts(clause);
@@ -250,6 +255,13 @@ impl Program {
     pub fn declare_moded(&mut self, functor: Functor, modes: Value) {
         self.declare_tabled(functor);
         self.edit(functor).modes = Some(modes);
+    }
+
+    /// Removes the clauses of a predicate. It keeps its declarations.
+    pub fn remove_clauses(&mut self, functor: Functor) {
+        let predicate = self.edit(functor);
+        predicate.body = Body::Clauses(Clauses::new(functor.arity as usize));
+        predicate.location = None;
     }
 
     /// Removes the user's definition of a predicate.

@@ -14,6 +14,8 @@ pub(super) fn missing_operator(before: &[u8], after: &[u8]) -> Problem {
         [b'<', b'=', b' ' | b'0'..=b'9' | b'A'..=b'Z', ..] => Problem::AtMost,
         [b'!', b'=', ..] | [b'<', b'>', ..] => Problem::Unequal,
         [b'.', ..] => Problem::InnerDot,
+        // The word on an earlier line may be a comment's.
+        _ if gap.contains(&b'\n') => Problem::OperatorExpected,
         _ if word == "not" && !gap.is_empty() => Problem::BareNot,
         [b'(', ..] if gap.is_empty() && word.starts_with(chars::starts_variable) => {
             Problem::CapitalName

@@ -56,6 +56,15 @@ fn consulting_again_replaces_only_that_files_clauses() {
 }
 
 #[test]
+fn consulting_again_keeps_the_modes_of_a_table() {
+    let folder = Folder::new(&[("a.pl", ":- table d(_, min). d(a, 2)."), ("b.pl", "d(a, 1).")]);
+    assert_eq!(
+        folder.output("a.pl", "[b, b], forall(d(a, N), writeln(N)), listing(d)"),
+        "1\n:- table d(index,min).\n\nd(a, 2).\nd(a, 1).\n\n"
+    );
+}
+
+#[test]
 fn every_problem_is_reported_and_the_rest_is_loaded() {
     let text = "ok(1).\nbad(1 2).\n:- [missing, other].\natom(x).\n3.\n:- X is foo + 1, print(X).\n\
                 :- repeat, fail.\n:- fail.\n:- undefined.\n:- set_prolog_flag(foreign, on).\n\

@@ -85,6 +85,12 @@ fn queries_come_from_a_pipe() {
 }
 
 #[test]
+fn a_query_is_warned_of_digits_that_are_an_atom() {
+    let run = family().run_with_input(&[], "X = 1_000.");
+    assert!(run.stdout == "X = '1_000'.\n\n" && run.stderr.contains("read as atoms"), "{run:?}");
+}
+
+#[test]
 fn a_cyclic_answer_is_cut_short() {
     let run = family().run_with_input(&[], "X = f(X, X, X, X, X, X, X, X), Y = [a|Y].");
     assert!(run.stdout.contains("Y = [a, a") && run.stdout.len() < 1000, "{run:?}");

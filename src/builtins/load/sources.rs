@@ -99,16 +99,12 @@ impl Source {
     }
 }
 
-/// Gives a predicate some of the clauses that it had. It keeps its declarations.
+/// Gives a predicate some of the clauses that it had. A static one goes with its last.
 fn replace_clauses(program: &mut Program, functor: Functor, clauses: &[Stored]) {
-    let (dynamic, tabled) = (program.is_dynamic(functor), program.is_tabled(functor));
-    program.abolish(functor);
-    if dynamic {
-        program.declare_dynamic(functor);
+    if clauses.is_empty() && !program.is_dynamic(functor) {
+        return program.abolish(functor);
     }
-    if tabled && !clauses.is_empty() {
-        program.declare_tabled(functor);
-    }
+    program.remove_clauses(functor);
     for clause in clauses {
         program.add_clause(clause.term(), None).expect("the clause was accepted before");
     }
