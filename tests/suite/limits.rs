@@ -94,9 +94,15 @@ fn a_cap_on_memory_lowers_the_limits() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn running_out_of_memory_is_an_error_and_no_crash() {
-    let goal = "format(string(S), '~*c', [1000000, 0'x]), repeat, open_string(S, _), fail";
-    let output = task("").in_shell("ulimit -v 300000", &["-g", goal]);
-    let is_explained = output.stderr.starts_with(b"error: out of memory");
-    assert!(output.status.code() == Some(2) && is_explained, "{output:?}");
+fn a_file_that_is_too_large_for_memory_is_refused() {
+    let folder = task(":- [facts].");
+    std::fs::File::create(folder.path().join("facts.pl")).unwrap().set_len(100 << 20).unwrap();
+    for args in [&["learn", "t"][..], &["facts.pl", "-g", "true"]] {
+        let output = folder.in_shell("ulimit -v 500000", args);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(2) && stderr.contains("larger than 61 MB"),
+            "{stderr}"
+        );
+    }
 }

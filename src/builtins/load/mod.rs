@@ -20,7 +20,7 @@ use super::flags::double_quotes;
 use super::{args, describe, report};
 use crate::atom;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::syntax::{Diagnostic, Encoding, Location, Reader};
+use crate::syntax::{Diagnostic, Location, Reader};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
 use modules::Imports;
 use paths::Target;
@@ -108,7 +108,7 @@ struct Loading {
 /// Problems are [`report`]ed. The only errors are [`Stop::Interrupted`] and [`Stop::Halt`].
 pub fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     let path = paths::with_extension(path, &["", ".pl", ".yap"]).unwrap_or(path.into());
-    match m.state::<Encoding>().read(&path) {
+    match paths::text(m, &path) {
         Ok(text) => consult_text(m, &path, &text),
         Err(error) => {
             let location = loading_location(m);
@@ -132,7 +132,7 @@ pub fn read_terms(
     path: &Path,
     mut each: impl FnMut(Term<'_>, Location),
 ) -> io::Result<()> {
-    let text = m.state::<Encoding>().read(path)?;
+    let text = paths::text(m, path)?;
     let (mut reader, mut heap) = (Reader::new(&text, paths::file_atom(path)), Heap::default());
     reader.set_double_quotes(double_quotes(m.program()));
     while let Some(read) = reader.read(&mut heap, m.program().ops()) {

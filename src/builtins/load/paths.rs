@@ -1,5 +1,6 @@
 //! Finding the file that a program names.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Loading;
@@ -47,10 +48,20 @@ pub(super) fn file_atom(path: &Path) -> Atom {
     Atom::new(&path.to_string_lossy())
 }
 
+/// A source file as UTF-8, unless its clauses would be too large for memory.
+pub(super) fn text(m: &mut Machine, path: &Path) -> io::Result<Vec<u8>> {
+    let most = 2 * m.stack_limit() as u64;
+    if path.metadata().is_ok_and(|metadata| metadata.len() > most) {
+        return Err(io::Error::other(format!(
+            "it is larger than {} MB, twice the flag stack_limit; raise that, or ulimit -v",
+            most >> 20
+        )));
+    }
+    m.state::<Encoding>().read(path)
+}
+
 pub(super) fn read(m: &mut Machine, path: &Path) -> Result<Vec<u8>, Stop> {
-    m.state::<Encoding>()
-        .read(path)
-        .map_err(|error| cannot_open(Value::from(file_atom(path)).term(), &error))
+    text(m, path).map_err(|error| cannot_open(Value::from(file_atom(path)).term(), &error))
 }
 
 /// The first file that exists when one of `extensions` is appended to `path`.
