@@ -75,7 +75,9 @@ impl Engine {
     ///
     /// Modes are declared by consulting their directives, and may name registered predicates.
     pub fn learn(&mut self, method: impl Into<Method>) -> Result<Model, Error> {
-        let task = self.task()?;
+        let mut task = self.task()?;
+        // Nothing shows the trace, which would keep learning to one thread.
+        task.settings.verbosity = 0;
         if task.examples.positives.is_empty() {
             return Err(Error::Other("there are no positive examples to learn from".into()));
         }

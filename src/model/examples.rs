@@ -10,11 +10,12 @@ use super::data::Form;
 use super::{Error, Model, Predictor};
 use crate::atom;
 use crate::builtins::brief;
+use crate::engine::Definition;
 use crate::task::ace::models::Models;
 use crate::task::language::{Notation, Target};
 use crate::task::tables::Schema;
 use crate::task::{Examples, Task};
-use crate::term::{Cell, Functor, Heap, Stored, Term};
+use crate::term::{Cell, Functor, Heap, Stored, Term, Value};
 
 impl Model {
     /// The predicates that it defines.
@@ -102,6 +103,26 @@ impl Predictor {
         let examples = terms.iter().map(|term| self.example(term.term(), &form, &models));
         let examples: Vec<Stored> = examples.try_collect()?;
         self.check_rows(&examples).map(|()| examples)
+    }
+
+    /// Warns if an example's one input is a name that nothing mentions, since that is often a slip.
+    pub(super) fn warn_of_stranger(&mut self, example: &Stored) {
+        let inputs = example.term().args().filter(|arg| arg.as_var().is_none());
+        let Some(name) = inputs.exactly_one().ok().and_then(Term::as_atom) else { return };
+        let program = self.task.background.program();
+        let mentions = |it: &Stored| it.term().subterms().any(|it| it.as_atom() == Some(name));
+        let is_about = |predicate: Functor| match program.definition(predicate) {
+            Definition::Table(table) => {
+                (0..predicate.arity as usize).any(|at| table.column(at).contains(&name.into()))
+            }
+            _ => program.clauses(predicate).iter().any(mentions),
+        };
+        if !self.examples().any(mentions) && !program.predicates().any(is_about) {
+            let name = brief(program, Value::from(name).term());
+            let message =
+                format!("no fact mentions {name}; if it is new, name the file with its facts");
+            self.proving.warn(example.term().functor().expect("it has an input"), || message);
+        }
     }
 
     /// `models` has the number of each name in ACE's models format.

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::{Dataset, Ensemble, Error, Labels, Outputs, Predictions, Proving, Rules, Tree, signs};
-use crate::atom;
 use crate::cover::Literal;
 use crate::engine::Machine;
 use crate::task::language::Target;
 use crate::task::{Task, ace};
-use crate::term::{Functor, Stored, Value};
+use crate::term::Value;
 
 /// Anything that a learner gives.
 #[derive(Clone, PartialEq, Debug)]
@@ -78,15 +77,7 @@ impl Model {
 
     /// Whether it calls `aggregate/4`.
     pub fn aggregates(&self) -> bool {
-        let aggregate = Some(Functor::new(atom!("aggregate"), 4));
-        let calls = |literal: &Literal| match literal.template.is_flat() {
-            true => Some(literal.template.predicate) == aggregate,
-            false => {
-                let goal = Stored::build(|heap| literal.put(heap, &mut Default::default()));
-                goal.term().subterms().any(|term| term.functor() == aggregate)
-            }
-        };
-        self.literals().any(calls)
+        self.literals().any(ace::aggregates)
     }
 
     /// A fork of the background, with what else the model calls.

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::language::Language;
 use crate::term::{Functor, Stored, Term, Value};
@@ -88,8 +89,7 @@ impl Bias {
         let borrowed = self.determinations.values().next();
         let borrowed = borrowed.filter(|_| self.traits.abducible.contains(&target));
         let allowed = self.determinations.get(&target).or(borrowed).into_iter().flatten();
-        allowed.flat_map(|&predicate| {
-            self.body_modes.iter().filter(move |mode| mode.predicate() == predicate)
-        })
+        let mut modes = self.body_modes.iter().into_group_map_by(|mode| mode.predicate());
+        allowed.flat_map(move |predicate| modes.remove(predicate).unwrap_or_default())
     }
 }

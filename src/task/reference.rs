@@ -2,9 +2,15 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::settings::{DECLARED, Declared, WITHOUT_EFFECT};
 
 const NO_EFFECT: &str = "Accepted, with no effect: it tuned or reported Aleph's internals.";
+
+fn in_order() -> impl Iterator<Item = &'static Declared> {
+    DECLARED.iter().sorted_by_key(|setting| setting.name)
+}
 
 /// The name of each setting, with its text for `help/1`.
 pub(super) fn topics() -> Vec<(String, String)> {
@@ -15,7 +21,7 @@ pub(super) fn topics() -> Vec<(String, String)> {
     });
     let others = WITHOUT_EFFECT.iter().map(|&name| (name, NO_EFFECT.into()));
     let topic = |(name, text): (&str, String)| (name.into(), format!("set({name}, Value): {text}"));
-    let names: Vec<&str> = DECLARED.iter().map(|setting| setting.name).collect();
+    let names: Vec<&str> = in_order().map(|setting| setting.name).collect();
     let lines: Vec<String> =
         names.chunks(6).map(|line| format!("\n  {}", line.join(", "))).collect();
     let overview = "settings: set(Name, Value) changes one, and help(Name) explains it.".to_owned();
@@ -36,7 +42,7 @@ pub fn page() -> String {
          This page is made from `src/task/settings.rs`: `UPDATE=1 cargo test --test suite settings_page`.\n\n\
          | Setting | Values | Default | Meaning |\n|---|---|---|---|\n",
     );
-    for setting @ Declared { name, default, help, .. } in DECLARED {
+    for setting @ Declared { name, default, help, .. } in in_order() {
         let default = default.map_or("unset".into(), |value| format!("`{value}`"));
         _ = writeln!(page, "| `{name}` | {} | {default} | {help} |", setting.kind());
     }

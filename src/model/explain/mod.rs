@@ -68,6 +68,7 @@ impl Predictor {
     /// Explains the prediction for an example that may leave out its label, or be just its one key.
     pub fn explain(&mut self, example: Term<'_>) -> Result<Explanation, Error> {
         let example = self.named(&[Stored::new(example)])?.remove(0);
+        self.warn_of_stranger(&example);
         let others = self.replace_examples(vec![example.clone()]);
         let explained = self.explain_only(&example);
         self.task.examples = others;

@@ -43,8 +43,7 @@ pub fn model_file(model: &Model, task: &Task, path: Option<&Path>) -> String {
     let options = options.iter().map(|&it| plain(heap.term(it))).join(",\n   ");
     let clauses = clauses(model, program);
     // The user's own definition is in the background.
-    let is_aggregating =
-        model.aggregates() && program.location(Functor::new(atom!("aggregate"), 4)).is_none();
+    let is_aggregating = model.aggregates() && program.location(ace::aggregate()).is_none();
     let included =
         [(is_aggregating, ace::AGGREGATE), (matches!(model, Model::Ensemble(_)), DRIVER)];
     let included = included.into_iter().filter_map(|(is, text)| is.then_some(text)).collect_vec();

@@ -6,12 +6,11 @@ use foldhash::HashSet;
 
 use super::terms::{Terms, conclusion};
 use super::{Summary, Tree};
-use crate::atom;
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 use crate::task::ace;
 use crate::task::language::Notation;
 use crate::task::settings::Smoothing;
-use crate::term::{Atom, Cell, Functor, Heap, Term, Value};
+use crate::term::{Atom, Cell, Heap, Term, Value};
 
 /// What leaves show.
 #[derive(Clone, Copy)]
@@ -175,8 +174,8 @@ impl Tree {
             };
             _ = writeln!(text, "{clause}\n% {note}");
         }
-        let aggregate = Some(Functor::new(atom!("aggregate"), 4));
-        if self.terms().called().any(|goal| goal.functor() == aggregate) {
+        let mut tests = self.splits().flat_map(|split| &split.test).chain(&self.target.root);
+        if tests.any(|literal| ace::aggregates(literal)) {
             text = format!("{text}\n{}", ace::AGGREGATE);
         }
         text

@@ -7,7 +7,7 @@ use crate::atom;
 use crate::cover::Literal;
 use crate::task::ace::models;
 use crate::task::language::{Notation, Target};
-use crate::term::{Atom, Cell, Heap, Stored, Term};
+use crate::term::{Atom, Cell, Heap, Stored};
 
 /// The head, the root and the tests on one heap. Each variable belongs to one node.
 pub(super) struct Terms {
@@ -144,13 +144,5 @@ impl Tree {
         let root = heap.conjunction(&top);
         let tree = heap.compound(atom!("tree"), &[root, built[0]]);
         Stored::new(heap.term(tree))
-    }
-}
-
-impl Terms {
-    /// The goals that a test is made of, negations and aggregates taken apart.
-    pub fn called(&self) -> impl Iterator<Item = Term<'_>> {
-        let goals = self.tests.iter().flatten().chain(&self.root);
-        goals.flat_map(|&goal| self.heap.term(goal).subterms())
     }
 }

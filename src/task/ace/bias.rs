@@ -217,7 +217,7 @@ impl Reader<'_> {
         let Compiler { steps, mut types, names_types, .. } = compiler;
         for step in steps.iter().filter(|_| self.is_typed) {
             if let Step::Aggregate { result: Arg::Var(result), .. } = *step {
-                let declared = self.types.of(Functor::new(atom!("aggregate"), 4)).first();
+                let declared = self.types.of(super::aggregate()).first();
                 let kind = declared.and_then(|it| Value::of(it.term().args().last()?));
                 types[result as usize] = Type::Named(kind.unwrap_or(atom!("aggresult").into()));
             }

@@ -22,12 +22,27 @@ pub use held_out::{Subset, subset, test_task};
 use super::{Declarations, sources};
 use crate::atom;
 use crate::builtins::{self, collect_diagnostics, report};
+use crate::cover::Literal;
 use crate::engine::{Builtins, Limits, Machine, Program, Stop, clause_parts};
 use crate::syntax::{self, Diagnostic, Location, Ops};
 use crate::term::{Atom, Cell, Functor, Stored};
 
 /// Defines `aggregate/4` for the tasks that use it, and for their programs.
 pub const AGGREGATE: &str = include_str!("../../../prolog/ace_aggregate.pl");
+
+/// `aggregate/4`
+pub fn aggregate() -> Functor {
+    Functor::new(atom!("aggregate"), 4)
+}
+
+/// Whether a literal calls `aggregate/4`, at any depth.
+pub fn aggregates(literal: &Literal) -> bool {
+    if literal.template.is_flat() {
+        return literal.template.predicate == aggregate();
+    }
+    let goal = Stored::build(|heap| literal.put(heap, &mut Default::default()));
+    goal.term().subterms().any(|term| term.functor() == Some(aggregate()))
+}
 
 /// Whether a program's `aggregate/4` is [`AGGREGATE`], which a saved model or table may have brought.
 pub fn has_our_aggregate(program: &Program) -> bool {
@@ -36,8 +51,7 @@ pub fn has_our_aggregate(program: &Program) -> bool {
 
 /// Adds [`AGGREGATE`] to a program that has no `aggregate/4`, and gives what that defines.
 pub fn define_aggregate(program: &mut Program) -> Vec<Functor> {
-    let has_one = program.is_user_defined(Functor::new(atom!("aggregate"), 4));
-    if has_one { Vec::new() } else { define(program, AGGREGATE) }
+    if program.is_user_defined(aggregate()) { Vec::new() } else { define(program, AGGREGATE) }
 }
 
 /// A goal in the settings that has more answers than this is taken to have no end of them.

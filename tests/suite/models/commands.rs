@@ -137,6 +137,14 @@ fn a_model_may_be_behind_a_link_and_its_examples_in_a_pipe() {
 }
 
 #[test]
+fn explain_warns_of_a_name_that_nothing_mentions() {
+    let folder = folder();
+    assert!(folder.run(&["explain", "tree.pl", "zed"]).stderr.contains("no fact mentions zed"));
+    folder.write("new.kb", "order(zed, tea, 70).");
+    output(&folder, &["explain", "tree.pl", "zed", "new.kb"]);
+}
+
+#[test]
 fn a_task_that_is_not_there_gets_one_message() {
     let folder = folder();
     folder.write("in/own.b", "");

@@ -72,6 +72,9 @@ struct Profile<'a> {
     /// Whether it is, or looks like, its table's key.
     is_primary: bool,
     is_own_id: bool,
+    /// Whether its name says that it may hold identifiers.
+    is_named_id: bool,
+    is_relative: bool,
     /// Whether it is called just `id` or `nr`.
     is_bare: bool,
 }
@@ -80,17 +83,13 @@ impl Profile<'_> {
     fn side(&self) -> Columns {
         Columns { table: self.place.0, columns: vec![self.place.1] }
     }
-
-    fn is_named_id(&self) -> bool {
-        self.stem.is_some() || names::may_identify(&self.column.name)
-    }
 }
 
 /// What the names say for a join from `from` to `key`, whose table's rows have these names.
 fn by_name(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<Reason> {
     let (name, is_own) = (&from.compact, from.place.0 == key.place.0);
     let is_after = |row: &String| {
-        name.ends_with(&format!("{row}{}", key.compact))
+        name.strip_suffix(&key.compact).is_some_and(|start| start.ends_with(row))
             || (key.is_primary || key.is_worded) && name == row
             || key.is_primary && from.stem.as_ref().is_some_and(|stem| stem.ends_with(row))
     };
@@ -100,17 +99,16 @@ fn by_name(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<Rea
             && stem.starts_with(&row[..row.ceil_char_boundary(1)])
             && stem.chars().all(|c| letters.contains(&c))
     };
-    let is_bare = key.is_bare;
     let is_keylike =
-        key.is_primary || key.is_named_id() || key.is_worded && key.column.texts.len() >= 20;
+        key.is_primary || key.is_named_id || key.is_worded && key.column.texts.len() >= 20;
     if rows.iter().any(is_after) {
         return Some(Reason::Named);
     }
     let is_alike = is_keylike
-        && !is_bare
-        && (*name == key.compact || key.is_named_id() && name.ends_with(&key.compact))
+        && !key.is_bare
+        && (*name == key.compact || key.is_named_id && name.ends_with(&key.compact))
         || key.is_primary && !is_own && rows.iter().any(is_short_for)
-        || key.is_primary && is_own && names::is_relative(&from.column.name) && from.is_named_id();
+        || key.is_primary && is_own && from.is_relative && from.is_named_id;
     is_alike.then_some(Reason::Alike)
 }
 
@@ -125,7 +123,7 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
     let is_padded = |it: &Profile<'_>| it.column.distinct().take(SAMPLE).any(numbers::is_label);
     let is_spread = last >= 0.8 && (distinct >= 10 || covered >= 0.8);
     let is_large = || key.column.distinct().take(SAMPLE).all(|text| text.len() > 3);
-    let is_relative = from.place.0 == key.place.0 && names::is_relative(&from.column.name);
+    let is_relative = from.place.0 == key.place.0 && from.is_relative;
     let reason = match named {
         // Zeros that a spreadsheet dropped are reported once the join is made.
         Some(Reason::Named)
@@ -134,7 +132,7 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
         {
             Reason::Named
         }
-        Some(Reason::Alike) if inside.max(covered) >= if key.is_named_id() { 0.5 } else { 0.9 } => {
+        Some(Reason::Alike) if inside.max(covered) >= if key.is_named_id { 0.5 } else { 0.9 } => {
             Reason::Alike
         }
         _ if !key.is_primary || inside < 0.9 || distinct < 2 => return None,
@@ -142,7 +140,7 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
         _ if from.is_own_id && from.is_primary => {
             (key.is_worded || covered >= 0.9).then_some(Reason::LastResort)?
         }
-        _ if key.is_worded && (key.is_named_id() || key.column.texts.len() >= 10) => Reason::Values,
+        _ if key.is_worded && (key.is_named_id || key.column.texts.len() >= 10) => Reason::Values,
         _ if is_relative
             && distinct >= 5
             && first <= 0.2
@@ -244,6 +242,9 @@ impl Finder<'_> {
                 is_worded: keys::is_worded(column),
                 is_primary: primary == [place],
                 is_own_id: keys::is_own_id(table, place),
+                is_named_id: names::identified(&column.name).is_some()
+                    || names::may_identify(&column.name),
+                is_relative: names::is_relative(&column.name),
                 is_bare: names::keyed(&column.name).is_some_and(|stem| stem.is_empty()),
             }));
         }

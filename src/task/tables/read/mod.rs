@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -58,8 +59,9 @@ pub fn is_source(path: &Path, program: &Program) -> bool {
     let (name, header) = (path.file_stem().unwrap_or_default(), delimited::glance(path));
     schema.tables.iter().any(|table| {
         let is_named = names::compact(&table.name) == names::compact(&name.to_string_lossy());
-        let field = |name: &String| names::find(name, table.fields.iter().map(|it| &*it.name));
-        let shared = header.iter().filter_map(field).collect_vec();
+        let fields: HashMap<_, _> =
+            table.fields.iter().map(|it| names::compact(&it.name)).zip(0..).collect();
+        let shared = header.iter().filter_map(|it| fields.get(&names::compact(it))).collect_vec();
         match header.len() {
             // It may need the delimiter that the import was given.
             0 | 1 if is_named => holds_tables(path),
