@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::Outcome;
 use super::counts::Counts;
 use super::table::{Table, each_code, spans};
+use super::tuples::Tuples;
 use super::vocabulary::{Family, Var, Vars, Vocabulary};
 use crate::cover::{Answers, Coverer, Need, Relation};
 use crate::term::Value;
@@ -23,14 +24,12 @@ const UNKNOWN: u32 = u32::MAX;
 const SPARSEST: usize = 64;
 const DENSE_BITS: usize = 14;
 
-type Key = SmallVec<[Value; 3]>;
-
 /// The value of each of the head's variables in each example that it matches.
 pub type HeadValues = [SmallVec<[Value; 2]>];
 
 /// The rows of one family.
 pub struct Rows {
-    keys: IndexSet<Key, RandomState>,
+    keys: Tuples,
     pub counts: Counts,
     /// For each row that has them, the lanes that only plain proof can decide.
     pub doubts: HashMap<u32, Vec<usize>>,
@@ -90,7 +89,7 @@ impl<'v> Lookup<'v> {
     pub fn new(vocabulary: &'v Vocabulary<'v>, heads: &'v HeadValues) -> Lookup<'v> {
         let relations = vec![None; vocabulary.shapes.len()];
         let rows = |(family, shapes): (&Family, &Vec<usize>)| Rows {
-            keys: IndexSet::default(),
+            keys: Tuples::new(family.slots.len()),
             counts: Counts::new(shapes.len(), family.fresh > 0),
             doubts: HashMap::default(),
         };
@@ -113,7 +112,7 @@ impl<'v> Lookup<'v> {
 
     /// The bits that hold the number of any value of an example.
     pub fn bits(&self, example: u32) -> u32 {
-        self.scenes[example as usize].len().next_power_of_two().trailing_zeros()
+        bits_for(self.scenes[example as usize].len())
     }
 
     /// The family's row for each row of a table, when these variables fill its slots.
@@ -136,22 +135,21 @@ impl<'v> Lookup<'v> {
             *bytes += size_of::<(usize, u32)>() * heads.len();
             Site { arrays: vec![(0, 0); heads.len()], cells: Vec::new() }
         });
-        let mut found = vec![0; table.len()];
+        let (mut found, mut key) = (vec![0; table.len()], vec![Value::NIL; slots.len()]);
         for (span, &example) in spans(&table.ends).zip(examples) {
             let (head, scene) = (&heads[example as usize], &scenes[example as usize]);
-            let bits = if columns.is_empty() {
-                0
-            } else {
-                scene.len().next_power_of_two().trailing_zeros()
-            };
+            let bits = if columns.is_empty() { 0 } else { bits_for(scene.len()) };
             let (cells, size) = site.array(example as usize, bits, columns.len(), span.len());
             *bytes += size;
             let mut fetch = |row: usize| {
-                let value = |&var: &Var| match usize::from(var).checked_sub(named) {
-                    Some(local) => scene[columns[local][row] as usize],
-                    None => head[usize::from(var)],
-                };
-                rows.find(slots.iter().map(value).collect(), (caller, family), coverer, bytes)
+                for (value, &var) in key.iter_mut().zip(&slots) {
+                    *value = match usize::from(var).checked_sub(named) {
+                        Some(local) => scene[columns[local][row] as usize],
+                        None => head[usize::from(var)],
+                    };
+                }
+                let known = rows.keys.find(&key);
+                known.unwrap_or_else(|| rows.add(&key, (caller, family), coverer, bytes))
             };
             match cells {
                 None => span.for_each(|row| found[row] = fetch(row)),
@@ -181,7 +179,7 @@ impl<'v> Lookup<'v> {
         let found = match joins[shape].get(&[example, row]) {
             Some(found) => found.clone(),
             None => {
-                let key = &families[vocabulary.shapes[shape].family].keys[row as usize];
+                let key = families[vocabulary.shapes[shape].family].keys.get(row);
                 let (answers, start) = (caller.call(shape, key, coverer)?, outputs.len());
                 for answer in 0..answers.count() {
                     let values =
@@ -200,28 +198,31 @@ impl<'v> Lookup<'v> {
     }
 }
 
+/// The bits that hold any number below a count.
+fn bits_for(count: usize) -> u32 {
+    count.next_power_of_two().trailing_zeros()
+}
+
 impl Rows {
+    /// Gives a new key its row.
     #[inline(never)]
-    fn find(
+    fn add(
         &mut self,
-        key: Key,
+        key: &[Value],
         (caller, family): (&mut Caller<'_>, usize),
         coverer: &mut Coverer,
         bytes: &mut usize,
     ) -> u32 {
-        let (row, is_new) = self.keys.insert_full(key);
-        if is_new {
-            let shapes = &caller.vocabulary.families[family];
-            let count = |lane: usize| {
-                let answers = caller.call(shapes[lane], &self.keys[row], coverer);
-                if answers.is_none() {
-                    self.doubts.entry(row as u32).or_default().push(lane);
-                }
-                answers.map_or(0, |answers| answers.count())
-            };
-            *bytes += 64 + self.counts.push(count);
-        }
-        row as u32
+        let (row, shapes) = (self.keys.add(key), &caller.vocabulary.families[family]);
+        let count = |lane: usize| {
+            let answers = caller.call(shapes[lane], key, coverer);
+            if answers.is_none() {
+                self.doubts.entry(row).or_default().push(lane);
+            }
+            answers.map_or(0, |answers| answers.count())
+        };
+        *bytes += 2 * (size_of_val(key) + size_of::<u32>()) + self.counts.push(count);
+        row
     }
 
     /// The lanes that are in doubt on any of these rows.

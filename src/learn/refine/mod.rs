@@ -23,6 +23,7 @@ mod table;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod tuples;
 mod vocabulary;
 
 pub use covering::{Strategy, induce};
