@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use indexmap::IndexSet;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -112,10 +112,10 @@ impl PhaseMap {
         let points = self.points()?.into_iter().enumerate();
         let own = points.filter(|&(at, _)| self.shard.is_none_or(|shard| shard.has(at)));
         let points: Vec<Point> = own.map(|(_, point)| point).collect();
-        ensure!(
-            !self.learners.contains(&Learner::Tree),
-            "the map needs a learner that gives rules"
-        );
+        let gives_rules = |it: &Learner| it.covers_positives() || *it == Learner::Mdl;
+        if let Some(other) = self.learners.iter().find(|it| !gives_rules(it)) {
+            bail!("{other} gives no theory to map: use rules, foil, beam, genetic or mdl");
+        }
         let threads = self.threads.map(|threads| ("threads".to_owned(), threads.to_string()));
         override_settings(m, self.settings.iter().cloned().chain(threads))?;
         m.random().seed(self.plane.seed);
