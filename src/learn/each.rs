@@ -82,10 +82,7 @@ fn alone(
     match method.learner.kind() {
         // Only the other examples show that the label is the sign.
         Some(kind) if has_lost_negatives => {
-            let examples = &Vec::from_iter(subset.iter());
-            let job = [ensemble::Job { kind, settings: &task.settings, examples }];
-            Ok(ensemble::induce_each(task, &tree::dataset(task)?, &job, proving, watcher)?
-                .remove(0))
+            ensemble::induce_from(task, kind, subset, proving, watcher)
         }
         _ => learn(&narrowed, method, proving, watcher),
     }

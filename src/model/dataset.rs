@@ -44,6 +44,11 @@ impl Labels {
         }
     }
 
+    /// The classes, unless the labels are numbers.
+    pub fn classes(&self) -> &[Value] {
+        if let Labels::Classes { names, .. } = self { names } else { &[] }
+    }
+
     /// Those of some examples, in that order.
     pub fn select(&self, examples: &[u32]) -> Labels {
         let examples = examples.iter().map(|&example| example as usize);

@@ -11,7 +11,7 @@ use super::language::Language;
 use crate::term::{Functor, Stored, Term, Value};
 
 /// What a place in a mode holds.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Role {
     /// `+type`: a variable that is already bound.
     Input,
@@ -22,7 +22,7 @@ pub enum Role {
 }
 
 /// A marked place in a mode, such as `+car`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Marker {
     /// What the place holds.
     pub role: Role,

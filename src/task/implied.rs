@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::language::{Generator, Language, Lookahead, Notation, Rmode, Signs, Step, Target, Type};
@@ -24,6 +25,7 @@ const RULE_ANSWERS: usize = 3;
 const SUBJECT: &str = "a tree, an ensemble or a table of features";
 
 /// A mode as a literal, with variable `n` in place `n` unless that is fixed.
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Form {
     literal: Literal,
     markers: Vec<Option<Marker>>,
@@ -48,12 +50,33 @@ impl Form {
         markers.filter(move |(_, it)| it.role == role).map(|(at, it)| (at, it.kind))
     }
 
-    /// The rmode, in which one output may be an old variable instead.
-    fn rmode(&self, reused: Option<u32>) -> Arc<Rmode> {
+    fn has(&self, role: Role) -> bool {
+        self.marked(role).next().is_some()
+    }
+
+    /// Each form in which one output, of a type that is not compared, is an input instead.
+    fn joined<'f>(&'f self, compared: &'f HashSet<Value>) -> impl Iterator<Item = Form> {
+        let joinable = self.marked(Role::Output).filter(|(_, kind)| !compared.contains(kind));
+        joinable.map(|(place, kind)| {
+            let mut form = self.clone();
+            form.markers[place as usize] = Some(Marker { role: Role::Input, kind });
+            form
+        })
+    }
+
+    /// The form, then those that join one output. If it has no input, a second may be joined too.
+    fn variants(&self, compared: &HashSet<Value>) -> Vec<Form> {
+        let once: Vec<Form> = self.joined(compared).collect();
+        let twice = once.iter().filter(|_| !self.has(Role::Input));
+        let twice: Vec<Form> = twice.flat_map(|form| form.joined(compared)).collect();
+        [vec![self.clone()], once, twice].concat()
+    }
+
+    fn rmode(&self, looks_ahead: bool) -> Arc<Rmode> {
         let step = |var: u32| match self.markers[var as usize].map(|marker| marker.role) {
             Some(Role::Constant) => Step::Reserve(var),
             Some(Role::Input) => Step::Choose(var, Signs::OLD),
-            _ => Step::Choose(var, if reused == Some(var) { Signs::OLD } else { Signs::NEW }),
+            _ => Step::Choose(var, Signs::NEW),
         };
         let generate = |(var, _)| Step::Generate(vec![var], Generator::Each(Constants::Observed));
         let steps = self.literal.vars().map(step).chain([Step::Add(self.literal.clone())]);
@@ -65,7 +88,7 @@ impl Form {
             typings: vec![self.markers.iter().map(kind).collect()],
             is_condition: false,
             location: None,
-            looks_ahead: reused.is_none() && self.marked(Role::Constant).next().is_none(),
+            looks_ahead,
         })
     }
 }
@@ -83,20 +106,16 @@ pub fn language(task: &Task) -> Result<Language, String> {
     let modes = task.bias.modes_for(predicate).filter(|mode| is_defined(mode) && !recurs(mode));
     let forms: Vec<Form> = modes.map(Form::of).collect();
     let compared: HashSet<Value> = forms.iter().flat_map(compared_types).collect();
-    let (mut rmodes, mut introducers) = (Vec::new(), Vec::new());
-    for form in &forms {
-        let joinable = form.marked(Role::Output).filter(|(_, kind)| !compared.contains(kind));
-        rmodes.push(form.rmode(None));
-        rmodes.extend(joinable.map(|(var, _)| form.rmode(Some(var))));
-        introducers.extend(form.marked(Role::Constant).next().is_none().then_some(form));
-    }
-    let mut lookaheads = Vec::new();
-    for form in introducers {
-        let pattern = Arc::from([form.literal.clone()]);
-        for (var, kind) in form.marked(Role::Output) {
-            lookaheads.extend(Lookahead::automatic(&pattern, (var, Type::Named(kind)), &rmodes));
-        }
-    }
+    let introducers: IndexSet<&Form> = forms.iter().filter(|it| !it.has(Role::Constant)).collect();
+    // Modes of one predicate often differ only in which places are inputs.
+    let variants = forms.iter().flat_map(|form| form.variants(&compared)).unique();
+    let mut rmodes = variants.map(|form| form.rmode(introducers.contains(&form))).collect_vec();
+    let outputs =
+        introducers.iter().flat_map(|it| it.marked(Role::Output).map(|var| (&it.literal, var)));
+    let ahead = |(literal, (var, kind)): (&Literal, _)| {
+        Lookahead::automatic(&Arc::from([literal.clone()]), (var, Type::Named(kind)), &rmodes)
+    };
+    let lookaheads = outputs.unique().flat_map(ahead).collect_vec();
     rmodes.extend(head.marked(Role::Constant).map(|(_, kind)| equality(kind, Role::Constant)));
     let repeated = target.variables.iter().filter_map(|typed| typed.1).duplicates();
     rmodes.extend(repeated.map(|kind| equality(kind, Role::Input)));
@@ -132,7 +151,7 @@ fn equality(kind: Value, other: Role) -> Arc<Rmode> {
     let template = Template::flat(Functor::new(Atom::new("="), 2));
     let literal = Literal { template, args: [0, 1].map(Arg::Var).into_iter().collect() };
     let markers = [Role::Input, other].map(|role| Some(Marker { role, kind }));
-    Form { literal, markers: markers.into() }.rmode(None)
+    Form { literal, markers: markers.into() }.rmode(false)
 }
 
 /// The first head mode that every example matches, and the target that it makes.

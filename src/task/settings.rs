@@ -183,6 +183,8 @@ settings! {
     max_lookahead: Option<usize> = lookaheads;
     /// The most rules of `mdl` and `weighted`. Unset, it is 25, or two for each class if that is more.
     max_rules: Option<usize> = count::<1>;
+    /// The tests, not counting constants, beyond which a node leaves out those with the most joins and lookaheads. A tree from rmodes leaves out none.
+    max_tests: usize = count::<1>, "3000";
     /// The least P / (P + N) of an acceptable clause.
     minacc: f64 = fraction, "0.0";
     /// The least drop in impurity for which `induce_tree` splits a leaf.

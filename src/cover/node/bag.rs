@@ -4,10 +4,9 @@
 //! more to join than a narrow one.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use super::column::{Ranked, Store};
 use crate::cover::relation::Doubt;
@@ -38,18 +37,18 @@ impl Cells<'_> {
     }
 }
 
-type Key<'a> = SmallVec<[Cells<'a>; 4]>;
-
-#[inline]
-fn compare(a: &Key<'_>, row: u32, b: &Key<'_>, other: u32) -> Ordering {
-    let pairs = a.iter().zip(b).map(|(a, b)| (a.at(row as usize), b.at(other as usize)));
-    pairs
-        .map(|(a, b)| a.bits().cmp(&b.bits()))
-        .find(|order| order.is_ne())
-        .unwrap_or(Ordering::Equal)
+#[inline(always)]
+fn compare(a: &[Cells<'_>], row: u32, b: &[Cells<'_>], other: u32) -> Ordering {
+    for (a, b) in a.iter().zip(b) {
+        let (a, b) = (a.at(row as usize), b.at(other as usize));
+        if a != b {
+            return a.bits().cmp(&b.bits());
+        }
+    }
+    Ordering::Equal
 }
 
-fn sort_run(key: &Key<'_>, run: Range<usize>, sorted: &mut Vec<u32>) {
+fn sort_run(key: &[Cells<'_>], run: Range<usize>, sorted: &mut Vec<u32>) {
     sorted.clear();
     sorted.extend(run.start as u32..run.end as u32);
     sorted.sort_unstable_by(|&a, &b| compare(key, a, key, b));
@@ -88,6 +87,25 @@ impl Bag {
         })
     }
 
+    /// The examples that have a row which passes a test. Their later rows are not tested.
+    #[inline]
+    pub fn witnesses(
+        &self,
+        mut test: impl FnMut(usize) -> Result<bool, Doubt>,
+    ) -> Result<Vec<u32>, Doubt> {
+        let (mut found, mut count, mut last) = (vec![0; self.len()], 0, u32::MAX);
+        for (row, &example) in self.examples().iter().enumerate() {
+            if example != last {
+                // Outcomes cannot be predicted, so nothing branches on them.
+                let holds = test(row)?;
+                (found[count], last) = (example, select_unpredictable(holds, example, last));
+                count += usize::from(holds);
+            }
+        }
+        found.truncate(count);
+        Ok(found)
+    }
+
     /// The variables that are not the head's.
     pub fn vars(&self) -> impl Iterator<Item = u32> {
         self.0[1..].iter().flat_map(|strand| strand.columns.iter().map(|&(var, _)| var))
@@ -113,7 +131,7 @@ impl Bag {
         self.find(var).map(|(strand, column)| (strand.store.ranked(column), &strand.rows[..]))
     }
 
-    fn key(&self, vars: &[u32]) -> Key<'_> {
+    fn key(&self, vars: &[u32]) -> Vec<Cells<'_>> {
         vars.iter().filter_map(|&var| self.cells(var)).collect()
     }
 

@@ -135,7 +135,7 @@ impl Census<'_> {
         match comparison {
             Comparison::Identical => {
                 let mut each = column.each();
-                each.retain(|(value, _)| list.is_none_or(|list| list.values.contains(value)));
+                each.retain(|(value, _)| list.is_none_or(|list| list.contains(*value)));
                 Some(Covers::of(each))
             }
             Comparison::Equal => column.equal(list.map(|list| list.ascending())),

@@ -23,6 +23,7 @@ mod kin;
 mod legacy;
 mod profile;
 mod reader;
+mod recent;
 mod rows;
 mod sweep;
 

@@ -6,6 +6,7 @@ use by_address::ByAddress;
 use dashmap::DashMap;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::LOCAL;
@@ -13,11 +14,12 @@ use super::bag::{Bag, Cells, Strand};
 use super::column::Store;
 use super::comparison::{Comparison, Kinds, is_relative};
 use super::profile::Scratch;
+use super::recent::Recent;
 use crate::cover::guard::Guard;
 use crate::cover::plain::general_goal;
 use crate::cover::relation::{Doubt, Pattern, Signature, Source};
 use crate::cover::{Arg, Coverer, Level, Literal, Need, Prover, Relation, Template};
-use crate::engine::Table;
+use crate::engine::{Definition, Table};
 use crate::term::{Cell, Stored, Value};
 
 /// Roughly the bytes that a row takes while it is being joined.
@@ -34,6 +36,8 @@ pub struct Reader {
     memory: usize,
     guards: HashMap<Template, Option<Guard>>,
     comparisons: HashMap<(Template, usize, Kinds, Kinds), Option<Comparison>>,
+    functions: HashMap<(Template, Vec<usize>), bool>,
+    recent: Recent,
     pub(super) scratch: Scratch,
 }
 
@@ -67,6 +71,8 @@ impl Reader {
             memory,
             guards: HashMap::default(),
             comparisons: HashMap::default(),
+            functions: HashMap::default(),
+            recent: Recent::default(),
             scratch: Scratch::default(),
         }
     }
@@ -81,6 +87,8 @@ impl Reader {
             memory: self.memory,
             guards: self.guards.clone(),
             comparisons: self.comparisons.clone(),
+            functions: self.functions.clone(),
+            recent: Recent::default(),
             scratch: Scratch::default(),
         }
     }
@@ -140,6 +148,18 @@ impl Reader {
         relation.is_ok_and(|relation| matches!(relation.source, Source::Facts(_)))
     }
 
+    /// Whether a call reads a table in which no two rows agree on these columns.
+    pub fn is_function(&mut self, template: Template, inputs: Vec<usize>) -> bool {
+        let definition = self.coverer.prover().machine.program().definition(template.predicate);
+        let (Definition::Table(table), true) = (definition, template.is_flat()) else {
+            return false;
+        };
+        *self.functions.entry((template, inputs)).or_insert_with_key(|(_, inputs)| {
+            let key = |row| Vec::from_iter(inputs.iter().map(|&at| table.column(at)[row]));
+            (0..table.len()).map(key).all_unique()
+        })
+    }
+
     fn relation(
         &mut self,
         template: Template,
@@ -174,16 +194,20 @@ impl Reader {
 
     /// The examples that have a row on which a literal succeeds.
     pub(super) fn witnesses(&mut self, bag: &Bag, literal: &Literal) -> Result<Vec<u32>, Doubt> {
-        let (mut call, mut examples) = (self.call(bag, literal, Need::Existence)?, Vec::new());
-        for (row, &example) in bag.examples().iter().enumerate() {
-            if examples.last() != Some(&example) {
-                call.load(row);
-                if call.relation.call(&call.key, self.prover())?.count() > 0 {
-                    examples.push(example);
-                }
+        let mut call = self.call(bag, literal, Need::Existence)?;
+        let (varying, Reader { coverer, recent, .. }) = (call.varying.clone(), self);
+        let mut holds = |row: usize| {
+            call.load(row);
+            Ok(call.relation.call(&call.key, coverer.prover())?.count() > 0)
+        };
+        recent.begin();
+        match varying[..] {
+            [(_, a)] => bag.witnesses(|row| recent.holds([a.at(row).bits(), 0], || holds(row))),
+            [(_, a), (_, b)] => {
+                bag.witnesses(|row| recent.holds([a, b].map(|it| it.at(row).bits()), || holds(row)))
             }
+            _ => bag.witnesses(holds),
         }
-        Ok(examples)
     }
 
     /// A row for each answer of a literal on each row of a bag, unless there are over `most`.

@@ -44,6 +44,11 @@ impl List {
         self.values.iter().copied()
     }
 
+    /// Whether a constant is one of them.
+    pub fn contains(&self, value: Value) -> bool {
+        self.values.contains(&value)
+    }
+
     /// The numbers among them, ascending, each after its size.
     pub(super) fn ascending(&self) -> Vec<(f64, Value)> {
         self.numbers.iter().map(|it| (it.size, self.values[it.rank])).collect()

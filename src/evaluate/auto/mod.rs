@@ -103,7 +103,7 @@ fn model(
         Err(reason) => return unchosen((task, subset), &reason, left(1.0), proving),
     };
     let all = (0..examples.len() as u32).collect_vec();
-    let aims = Aims::new(task, (&language.target, &labels), &all)?;
+    let aims = Aims::new(task, &labels, &all)?;
     let loss = Loss { labels: &labels, class_weights: aims.class_weights.clone() };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(task.settings.thread_count()).build();
     let mut study = Study {

@@ -13,7 +13,7 @@ use crate::atom;
 use crate::cover::node::{Constants, Goals, LOCAL, List};
 use crate::cover::{Arg, Clause, Fault, Literal, Template};
 use crate::engine::Machine;
-use crate::learn::tree::{Oracle, Sample, enclosed};
+use crate::learn::tree::{Oracle, enclosed};
 use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::language::*;
@@ -53,13 +53,8 @@ struct Builder<'a> {
 
 impl Modes {
     pub fn new(task: &Task, language: &Language, data: &Dataset) -> Result<Modes, Box<Fault>> {
-        let (target, sample) =
-            (&language.target, Sample { examples: data.all(), ..Sample::default() });
-        let oracle = Oracle::new(
-            &task.background,
-            (language, &task.settings),
-            (&data.keys, &data.labels, &sample),
-        )?;
+        let (target, examples) = (&language.target, &data.all());
+        let oracle = Oracle::new(task, language, (data, examples))?;
         let named = |kind: &Type| if let Type::Named(kind) = *kind { Some(kind) } else { None };
         let types = language.all_rmodes().flat_map(|rmode| rmode.typings.iter().flatten());
         let mut kinds: IndexSet<Value> = types.filter_map(named).collect();
@@ -85,8 +80,7 @@ impl Modes {
         let (background, conjunctions) = (task.background.fork(), HashMap::default());
         let modes = Modes { target: target.clone(), bias, background, conjunctions };
         let key = Type::Named(kind(0));
-        let mut builder =
-            Builder { modes, oracle, examples: &sample.examples, kinds, key, location: None };
+        let mut builder = Builder { modes, oracle, examples, kinds, key, location: None };
         target.root.iter().for_each(|literal| builder.declare(literal, &places));
         let mut seen = IndexSet::new();
         for rmode in

@@ -40,8 +40,8 @@ pub fn first_variable(target: &Target) -> u32 {
 
 impl<'a> Assembly<'a> {
     pub fn new(lesson: &'a Lesson<'a>, family: Family, base: &[f64]) -> Assembly<'a> {
-        let Lesson { loss, examples, target, cutoff, .. } = lesson;
-        let blank = loss.ensemble(target, *cutoff);
+        let Lesson { loss, examples, target, aims, .. } = lesson;
+        let blank = loss.ensemble(target, aims.cutoff);
         let ensemble = match family {
             Family::Forest => {
                 Ensemble { family, base: base.to_vec(), link: Link::Identity, ..blank }

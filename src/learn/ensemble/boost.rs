@@ -95,9 +95,7 @@ impl<'b> Booster<'b> {
         let values = |examples: &[u32]| (0..width).map(|at| step(examples, at)).collect();
         let tree = grow(&mut self.stock, (&pulls, shape), random, values)?;
         add_scores(&tree, &bits::range(0..loss.examples()), &mut self.scores);
-        self.stock.credit(choices(&tree));
-        self.trees.push(tree);
-        Ok(())
+        self.stock.credit(choices(self.trees.push_mut(tree)))
     }
 }
 

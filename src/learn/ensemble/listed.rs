@@ -49,7 +49,7 @@ pub fn chain(
         nodes.push(Node { summary: summary(&decided[at..=at], class), split: None });
     }
     trained.sort_unstable();
-    let tree = Tree { target: target.rootless(), classes: lesson.classes().to_vec(), nodes };
+    let tree = Tree { target: target.rootless(), classes: loss.labels.classes().to_vec(), nodes };
     let (training, nodes) = (tree.score(&trained, loss.labels), pool.stock.scored);
     let (held_out, time) = (Vec::new(), Duration::ZERO);
     tree::Learnt { tree, training, trained, held_out, nodes, interrupted: false, time }

@@ -34,7 +34,7 @@ pub fn learn(
     pool: &mut Pool<'_>,
     classes: &Classes<'_>,
 ) -> (List, Outcome<()>) {
-    let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.most_rules());
+    let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.aims.most_rules);
     for round in 0..MOST_ROUNDS {
         let extended = extend(pool, classes, &list);
         let (now, best) = Chooser { pool, classes, most }.choose(list, round < FRESH_ROUNDS);

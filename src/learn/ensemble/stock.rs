@@ -7,8 +7,8 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rand::RngExt;
@@ -59,6 +59,7 @@ pub struct Stock<'c> {
     /// What each test has gained, in the order that they were first chosen.
     gains: IndexMap<Conjunction, (Arc<Test>, f64), RandomState>,
     favourites: Vec<Arc<Test>>,
+    generalised: HashSet<Conjunction>,
     spent: usize,
     allowed: f64,
     /// The tests that have been scored.
@@ -67,11 +68,12 @@ pub struct Stock<'c> {
 
 impl<'c> Stock<'c> {
     /// A stock without any test, which may open nothing yet.
-    pub fn new(catalogue: &'c Catalogue<'c>, is_declared: bool) -> Stock<'c> {
+    pub fn new(catalogue: &'c Catalogue<'c>) -> Stock<'c> {
         // With modes, lookahead brings in the second test's variables.
+        let language = catalogue.language();
         let joins =
-            is_declared && catalogue.language().all_rmodes().any(|it| it.inputs().count() > 1);
-        let (root, opened, gains, favourites) = Default::default();
+            !catalogue.is_implied() && language.all_rmodes().any(|it| it.inputs().count() > 1);
+        let (root, opened, gains, favourites, generalised) = Default::default();
         Stock {
             catalogue,
             root,
@@ -79,6 +81,7 @@ impl<'c> Stock<'c> {
             joins,
             gains,
             favourites,
+            generalised,
             spent: 0,
             allowed: 0.0,
             scored: 0,
@@ -121,13 +124,24 @@ impl<'c> Stock<'c> {
     }
 
     /// Notes what some tests have gained.
-    pub fn credit<'a>(&mut self, choices: impl Iterator<Item = &'a Choice>) {
-        for Choice { test, gain, .. } in choices {
-            let known = self.gains.entry(test.conjunction.clone());
-            known.or_insert_with(|| (test.clone(), 0.0)).1 += gain;
+    ///
+    /// A test is reached only through shorter ones that gain, so it may have a step that it is better
+    /// without. When a convincing one is first chosen, those that lack a step get half its credit.
+    pub fn credit<'a>(&mut self, choices: impl Iterator<Item = &'a Choice>) -> Outcome<()> {
+        for Choice { test, gain, is_convincing } in choices {
+            let mut credit = |test: &Arc<Test>, gain: f64| {
+                let known = self.gains.entry(test.conjunction.clone());
+                known.or_insert_with(|| (test.clone(), 0.0)).1 += gain;
+            };
+            credit(test, *gain);
+            if *is_convincing && self.generalised.insert(test.conjunction.clone()) {
+                let shorter = self.catalogue.generalisations(&test.conjunction)?;
+                shorter.into_iter().for_each(|test| credit(&Arc::new(test), gain / 2.0));
+            }
         }
         let best = self.gains.values().k_smallest_by(FAVOURITES, |a, b| b.1.total_cmp(&a.1));
         self.favourites = best.map(|(test, _)| test.clone()).collect();
+        Ok(())
     }
 
     /// Up to so many tests that gain most at a node, each of another group; of equals, the shortest.

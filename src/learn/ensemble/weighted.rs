@@ -63,7 +63,7 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Ou
         let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool, work: &work });
         let fit =
             chooser.choose(Solver::new(&columns, &lesson.loss, lesson.examples), rules, round == 1);
-        (lesson.progress)(fit.rules.len(), lesson.most_rules());
+        (lesson.progress)(fit.rules.len(), lesson.aims.most_rules);
         ended = ended.and_then(|()| pool.stock.catalogue.check_interrupt());
         if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS || work.get() > MOST_WORK
         {
@@ -135,7 +135,7 @@ impl Chooser<'_> {
         let (mut best, steepest) = (self.fit(&lasso, rules), lasso.steepest());
         for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.must_stop()) {
             lasso.solve(Penalty { l1: steepest * PATH.0.powi(step), l2: RIDGE });
-            if lasso.support().len() > self.lesson.most_rules() {
+            if lasso.support().len() > self.lesson.aims.most_rules {
                 break;
             }
             best = better(best, self.fit(&lasso, lasso.support()));
@@ -148,7 +148,7 @@ impl Chooser<'_> {
                 let swapped = self.longer(&fewer, Some(rule));
                 best = [fewer].into_iter().chain(swapped).fold(best, better);
             }
-            while best.rules.len() < self.lesson.most_rules() && !self.must_stop() {
+            while best.rules.len() < self.lesson.aims.most_rules && !self.must_stop() {
                 let Some(longer) = self.longer(&best, None).filter(|it| it.bits < best.bits) else {
                     break;
                 };

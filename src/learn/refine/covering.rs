@@ -85,14 +85,7 @@ pub fn induce<S: Strategy>(
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
     }
     task.background.interrupt().clear();
-    learnt.training = match learnt.theory.assess(task, &task.examples, proving) {
-        // The search ended just before the time limit did.
-        Err(Error::Interrupted) if !learnt.interrupted => {
-            task.background.interrupt().clear();
-            learnt.theory.assess(task, &task.examples, proving)?
-        }
-        training => training?,
-    };
+    learnt.assess(task, &task.examples, proving)?;
     learnt.extras.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
     Ok(learnt)
 }

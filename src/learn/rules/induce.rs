@@ -18,7 +18,7 @@ use super::{Event, Hypothesis, Watcher, speculate, strategy};
 use crate::cover::{Clause, Coverer, Fault, Prover, bits};
 use crate::engine::{Program, Stop};
 use crate::model::{Assessment, Error, Proving, Rule, Theory};
-use crate::task::{Subset, Task};
+use crate::task::{Examples, Subset, Task};
 
 /// A theory, and how it came about.
 pub struct Learnt {
@@ -34,6 +34,26 @@ pub struct Learnt {
     pub background: Program,
     /// What only some settings give.
     pub extras: Extras,
+}
+
+impl Learnt {
+    /// Scores the theory on its training examples, even if the time limit passes meanwhile.
+    pub(in crate::learn) fn assess(
+        &mut self,
+        task: &Task,
+        examples: &Examples,
+        proving: &mut Proving,
+    ) -> Result<(), Error> {
+        self.training = match self.theory.assess(task, examples, proving) {
+            Err(Error::Interrupted) if !self.interrupted => {
+                task.background.interrupt().clear();
+                self.interrupted = true;
+                self.theory.assess(task, examples, proving)?
+            }
+            training => training?,
+        };
+        Ok(())
+    }
 }
 
 /// What a run gives besides its theory.
@@ -355,16 +375,7 @@ pub(super) fn cover(
     if !is_assessed {
         // This may change the rules under which goals run, which the caches depend on.
         *shared = Shared::default();
-        let assess =
-            |proving: &mut _| learnt.theory.assess(task, &task.examples.select(subset), proving);
-        learnt.training = match assess(proving) {
-            Err(Error::Interrupted) if !learnt.interrupted => {
-                task.background.interrupt().clear();
-                learnt.interrupted = true;
-                assess(proving)?
-            }
-            training => training?,
-        };
+        learnt.assess(task, &task.examples.select(subset), proving)?;
     }
     Ok(learnt)
 }

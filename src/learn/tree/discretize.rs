@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Oracle, Sample};
+use super::Oracle;
 use crate::cover::Fault;
 use crate::model::Labels;
 use crate::task::Settings;
@@ -25,18 +25,15 @@ pub fn thresholds(
     declared: &Discretized,
     settings: &Settings,
     labels: &Labels,
-    sample: &Sample,
+    examples: &[u32],
 ) -> Result<Vec<f64>, Box<Fault>> {
     let (source, mut points) = (&declared.source, Vec::new());
-    let examples: Vec<Option<u32>> = if source.is_keyed {
-        sample.examples.iter().copied().map(Some).collect()
-    } else {
-        vec![None]
-    };
+    let examples: Vec<Option<u32>> =
+        if source.is_keyed { examples.iter().copied().map(Some).collect() } else { vec![None] };
     for example in examples {
         let answers = oracle.solve(source, example, usize::MAX)?;
         let values: Vec<f64> = answers.into_iter().flatten().filter_map(number).collect();
-        let weight = example.map_or(1.0, |it| sample.weight(it as usize)) / values.len() as f64;
+        let weight = 1.0 / values.len() as f64;
         let class = match (labels, example) {
             (Labels::Classes { of, .. }, Some(example)) => of[example as usize],
             _ => 0,

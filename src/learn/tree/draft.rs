@@ -1,5 +1,6 @@
 //! A node's query as the bias sees it, and a refinement of it in the making.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -16,6 +17,14 @@ pub const RESERVED: u32 = LOCAL / 2;
 
 /// The choices that made a refinement. Tilde generates refinements in the order of these.
 pub type Rank = SmallVec<[u32; 10]>;
+
+/// The constant for a draft's open slot and its place among the others, if the draft has a slot.
+pub type Filling = Option<(Value, usize)>;
+
+/// Whether an argument is one of a draft's new variables.
+pub fn is_new(arg: Arg) -> bool {
+    arg.var().is_some_and(|var| (FRESH..RESERVED).contains(&var))
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Query {
@@ -43,6 +52,8 @@ pub struct Draft {
     pub rank: Rank,
     /// The rmode that it began with.
     pub rmode: usize,
+    /// About how many drafts are made of the same rmodes, times a factor for each lookahead.
+    pub breadth: usize,
     /// The goal at which each lookahead after that began.
     pub lookaheads: SmallVec<[u16; 4]>,
     /// The new variables that later literals may use, oldest first.
@@ -95,6 +106,11 @@ impl Draft {
         kind.or_else(|| self.retyped.iter().find(|it| it.0 == var).map(|it| it.1))
     }
 
+    /// Whether its last goal is the first to have a new variable.
+    pub fn ends_by_binding(&self, arg: Arg) -> bool {
+        is_new(arg) && self.goals.iter().rev().skip(1).all(|goal| !goal.args.contains(&arg))
+    }
+
     pub fn new_variable(&mut self, kind: Option<Value>) -> u32 {
         Arc::make_mut(&mut self.variables).push((FRESH + self.fresh, kind));
         self.fresh += 1;
@@ -125,10 +141,26 @@ impl Draft {
     }
 
     /// The rank with a reserved place's constant in it.
-    pub fn rank_with(&self, var: u32, rank: usize) -> Rank {
+    fn rank_with(&self, var: u32, rank: usize) -> Rank {
         let mut whole = self.rank.clone();
         whole[self.reserved[(var - RESERVED) as usize].0] = rank as u32;
         whole
+    }
+
+    /// The rank that it has once its slot is filled.
+    pub fn closed_rank(&self, filling: Filling) -> Rank {
+        match self.slot.as_ref().zip(filling) {
+            Some((slot, (_, rank))) => self.rank_with(slot.var, rank),
+            None => self.rank.clone(),
+        }
+    }
+
+    /// The draft with its slot filled.
+    pub fn closed(&self, filling: Filling) -> Cow<'_, Draft> {
+        match self.slot.as_ref().zip(filling) {
+            Some((slot, (constant, rank))) => Cow::Owned(self.filled(slot.var, constant, rank)),
+            None => Cow::Borrowed(self),
+        }
     }
 
     /// The draft with a constant in a reserved place.

@@ -22,7 +22,6 @@ use crate::engine::Stop;
 use crate::model::{Dataset, Labels, Node, Split, Summary, Tree};
 use crate::task::Task;
 use crate::task::language::Language;
-use crate::term::Stored;
 
 /// Plain proof of a long query nests deeply.
 const STACK_BYTES: usize = 32 << 20;
@@ -30,24 +29,16 @@ const STACK_BYTES: usize = 32 << 20;
 pub(in crate::learn) const ROOM_FOR_A_TEST: usize = 10;
 
 /// The examples that a tree is grown on.
-#[derive(Clone, Default)]
-pub struct Sample {
+#[derive(Default)]
+pub(super) struct Sample {
     /// Their numbers, in order.
     pub examples: Vec<u32>,
-    /// The weight of every example in the data set, by its number. Without, each weighs 1.
-    pub weights: Option<Vec<f64>>,
     /// The examples that pruning is validated on, in order.
     pub validation: Vec<u32>,
 }
 
-impl Sample {
-    pub(super) fn weight(&self, example: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[example])
-    }
-}
-
 /// A pruned tree.
-pub struct Grown {
+pub(super) struct Grown {
     /// The tree.
     pub tree: Tree,
     /// The tests that were scored.
@@ -57,7 +48,7 @@ pub struct Grown {
 }
 
 /// Is told the examples that have not reached a leaf yet, and the number of leaves.
-pub type Progress<'p> = &'p mut (dyn FnMut(usize, usize) + Send);
+type Progress<'p> = &'p mut (dyn FnMut(usize, usize) + Send);
 
 /// A node's test with the query that it makes, unless it is a leaf, and the tests that were scored.
 pub(super) type Chosen = (Option<(Goals, Query)>, usize);
@@ -69,10 +60,10 @@ pub(super) trait Chooser: Sync {
 }
 
 /// Grows any number of trees on one data set. What does not depend on labels is found once.
-pub struct Grower<'t> {
+pub(in crate::learn) struct Grower<'t> {
     task: &'t Task,
     operator: Operator<'t>,
-    keys: Arc<[Stored]>,
+    data: &'t Dataset,
     /// One for each thread.
     readers: Vec<Mutex<Reader>>,
     pool: rayon::ThreadPool,
@@ -80,49 +71,37 @@ pub struct Grower<'t> {
 
 impl<'t> Grower<'t> {
     /// A grower for a task's examples. [`Proving::run`](crate::model::Proving::run) gives the prover.
-    pub fn new(task: &'t Task, language: &'t Language, data: &Dataset, prover: Prover) -> Self {
+    pub fn new(task: &'t Task, language: &'t Language, data: &'t Dataset, prover: Prover) -> Self {
         let threads = if prover.policy().impure { 1 } else { task.settings.thread_count() };
         let mut readers = vec![data.reader(&language.target, prover, task.settings.cache_bytes())];
         (1..threads).for_each(|_| readers.push(readers[0].fork()));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-        let (operator, pool) = (Operator::new(language, &task.settings), pool.build());
+        let (operator, pool) = (Operator::new(task, language), pool.build());
         Grower {
             task,
             operator,
-            keys: data.keys.clone(),
+            data,
             readers: readers.into_iter().map(Mutex::new).collect(),
             pool: pool.expect("threads start"),
         }
     }
 
-    /// Grows and prunes a tree that predicts any labels of the data set's examples.
-    pub fn grow(
-        &mut self,
-        labels: &Labels,
-        sample: &Sample,
-        options: &Options,
-        progress: Progress<'_>,
-    ) -> Result<Grown, Box<Fault>> {
-        self.grow_by(None, labels, sample, options, progress)
-    }
-
-    /// Likewise, but a chooser, if one is given, decides what becomes of each node.
-    pub(super) fn grow_by(
+    /// Grows and prunes a tree. A chooser, if one is given, decides what becomes of each node.
+    pub(super) fn grow(
         &mut self,
         chooser: Option<&dyn Chooser>,
-        labels: &Labels,
         sample: &Sample,
         options: &Options,
         progress: Progress<'_>,
     ) -> Result<Grown, Box<Fault>> {
-        let (language, oracle) = (self.operator.language, self.oracle(labels, sample)?);
+        let (language, labels) = (self.operator.language, &self.data.labels);
+        let (oracle, amounts) = (self.oracle(&sample.examples)?, amounts(labels, &sample.examples));
         let examples = Bindings::new(self.readers[0].get_mut(), sample.examples.clone());
         let bindings = examples.extend(&language.target.root, self.readers[0].get_mut())?;
         let growth = Growth {
-            crew: Crew::new(&self.operator, amounts(labels, sample), &self.readers, &oracle),
+            crew: Crew::new(&self.operator, amounts, &self.readers, &oracle),
             chooser,
             labels,
-            sample,
             options,
             logs: Logs::up_to(sample.examples.len()),
             ledger: Mutex::new(Ledger { left: bindings.examples().len(), ..Ledger::default() }),
@@ -140,30 +119,27 @@ impl<'t> Grower<'t> {
         }
         let interrupted = !interrupts.is_empty();
         self.task.background.interrupt().clear();
-        let classes =
-            if let Labels::Classes { names, .. } = labels { names.clone() } else { Vec::new() };
-        let tree = Tree::new(language.target.clone(), classes, &nodes);
+        let tree = Tree::new(language.target.clone(), labels.classes().to_vec(), &nodes);
         let validation = self.route(&tree, &sample.validation)?;
         Ok(Grown { tree: prune(tree, options, labels, &validation), nodes: scored, interrupted })
     }
 
-    fn oracle(&self, labels: &Labels, sample: &Sample) -> Result<Oracle, Box<Fault>> {
-        let Operator { language, settings, .. } = self.operator;
-        Oracle::new(&self.task.background, (language, settings), (&self.keys, labels, sample))
+    fn oracle(&self, examples: &[u32]) -> Result<Oracle, Box<Fault>> {
+        Oracle::new(self.task, self.operator.language, (self.data, examples))
     }
 
     /// Runs `work` in the grower's threads, on a catalogue of tests over all the examples.
     ///
-    /// The labels and the sample decide nothing but the thresholds of `to_be_discretized`.
-    pub(in crate::learn) fn with_catalogue<T: Send>(
+    /// The training examples decide nothing but the thresholds of `to_be_discretized`.
+    pub fn with_catalogue<T: Send>(
         &mut self,
-        (labels, sample): (&Labels, &Sample),
+        training: &[u32],
         work: impl FnOnce(&Catalogue<'_>) -> T + Send,
     ) -> Result<T, Box<Fault>> {
-        let oracle = self.oracle(labels, sample)?;
+        let oracle = self.oracle(training)?;
         let nothing = Amounts { width: 1, each: 0, entries: Vec::new() };
         let crew = Crew::new(&self.operator, nothing, &self.readers, &oracle);
-        let total = self.keys.len();
+        let total = self.data.keys.len();
         self.pool.install(|| Ok(work(&Catalogue::new(crew, total)?)))
     }
 
@@ -208,7 +184,6 @@ struct Growth<'g> {
     crew: Crew<'g>,
     chooser: Option<&'g dyn Chooser>,
     labels: &'g Labels,
-    sample: &'g Sample,
     options: &'g Options,
     logs: Logs,
     ledger: Mutex<Ledger>,
@@ -217,7 +192,7 @@ struct Growth<'g> {
 
 impl Growth<'_> {
     fn summary(&self, bindings: &Bindings) -> Summary {
-        Summary::of(bindings.examples(), self.labels, |example| self.sample.weight(example))
+        Summary::of(bindings.examples(), self.labels, |_| 1.0)
     }
 
     fn job(&self, bindings: Bindings, summary: Summary, query: Arc<Query>, path: Vec<bool>) -> Job {

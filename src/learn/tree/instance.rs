@@ -139,12 +139,16 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     /// Old variables, newest first, then a new one.
-    fn choose(&mut self, run: Run<'_>, var: u32, signs: Signs, then: Then<'_, 'a, 'c>) -> Done {
+    fn choose(&mut self, mut run: Run<'_>, var: u32, signs: Signs, then: Then<'_, 'a, 'c>) -> Done {
         let wanted = self.wanted(&run, var);
         let fits = |&(_, kind): &Typed| signs.old && (kind == wanted || kind.and(wanted).is_none());
         let old: SmallVec<[Typed; 8]> = self.variables(&run.draft).rev().filter(fits).collect();
         let new =
             [signs.new.then_some(false), signs.distinct.then_some(true)].into_iter().flatten();
+        run.draft.breadth = run.draft.breadth.saturating_mul(old.len() + new.clone().count());
+        if run.draft.breadth > self.broadest {
+            return Ok(());
+        }
         for (rank, choice) in (0..).zip(old.into_iter().map(Ok).chain(new.map(Err))) {
             let mut run = run.clone();
             let chosen = match choice {
@@ -228,7 +232,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
             let mut values = values.into_iter();
             let value = |(source, (_, list)): (&Arg, &(u32, Option<Arc<List>>))| {
                 let value = if let Arg::Const(value) = *source { value } else { values.next()? };
-                list.as_ref().is_none_or(|list| list.iter().any(|it| it == value)).then_some(value)
+                list.as_ref().is_none_or(|list| list.contains(value)).then_some(value)
             };
             sources.iter().zip(parts).map(value).collect()
         };

@@ -15,15 +15,12 @@ use super::oracle::{Oracle, blamed};
 use super::refine::{Operator, Refiner};
 use super::score::Scorer;
 use super::search::{Prefix, Search, examine};
+use super::shortlist::Shortlist;
 use crate::cover::Fault;
 use crate::cover::node::{Amounts, Bindings, Census, Counts, Reader};
-use crate::task::refusal;
-use crate::term::{Cell, Stored};
 
 /// Each lane repeats the joins that its drafts share with those of others.
 const MOST_LANES: usize = 8;
-/// The most tests at one node, not counting their constants.
-pub const MOST_DRAFTS: usize = 1_000_000;
 
 /// The means of each thread in the pool.
 pub struct Crew<'g> {
@@ -59,7 +56,8 @@ impl<'g> Crew<'g> {
     ) -> T {
         self.with(|reader, oracle| {
             let census = &mut Census { bindings, amounts: &self.amounts, counts, reader };
-            work(&mut Refiner { operator: self.operator, query, census, oracle })
+            let (operator, broadest) = (self.operator, usize::MAX);
+            work(&mut Refiner { operator, query, census, oracle, broadest })
         })
     }
 
@@ -73,14 +71,12 @@ impl<'g> Crew<'g> {
         lanes: &mut Vec<Counts>,
         draw: impl FnOnce(usize) -> Option<Vec<bool>>,
     ) -> Result<Search, Box<Fault>> {
-        let (count, mut drafts) = (self.readers.len().min(MOST_LANES), Vec::new());
+        let (count, Operator { settings, is_implied, .. }) =
+            (self.readers.len().min(MOST_LANES), self.operator);
+        let most = if *is_implied { settings.max_tests } else { usize::MAX };
         lanes.resize_with(count, Counts::default);
-        self.refining(node, &mut lanes[0], |refiner| {
-            refiner.each(&mut |_, draft| {
-                drafts.push((lane(&draft) % count, draft));
-                if drafts.len() > MOST_DRAFTS { Err(too_many()) } else { Ok(()) }
-            })
-        })?;
+        let list = self.refining(node, &mut lanes[0], |it| Shortlist::new(it, most, |_| true))?;
+        let mut drafts = Vec::from_iter(list.drafts.into_iter().map(|it| (lane(&it) % count, it)));
         if let Some(mut drawn) = draw(drafts.len()).map(Vec::into_iter) {
             drafts.retain(|_| drawn.next() == Some(true));
         }
@@ -124,10 +120,4 @@ fn lane(draft: &Draft) -> usize {
         (Some(_), 2) => last.vars().min().unwrap_or(0) as usize,
         _ => (FixedState::default().hash_one(last) >> 32) as usize,
     }
-}
-
-pub fn too_many() -> Box<Fault> {
-    let advice = "give its variables types, or lower max_lookahead";
-    let stop = refusal(format!("the bias allows over {MOST_DRAFTS} tests at one node: {advice}"));
-    Box::new(Fault { goal: Stored::build(|_| Cell::from(crate::atom!("tilde"))), stop })
 }

@@ -17,6 +17,7 @@ mod prune;
 mod refine;
 mod score;
 mod search;
+mod shortlist;
 
 use std::time::{Duration, Instant};
 
@@ -24,11 +25,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub(super) use conjunction::Conjunction;
-pub(super) use grow::ROOM_FOR_A_TEST;
-pub use grow::{Grower, Grown, Sample};
+pub(super) use grow::{Grower, ROOM_FOR_A_TEST};
+use grow::{Grown, Sample};
 pub(super) use instance::enclosed;
 pub(super) use oracle::Oracle;
-pub use score::Options;
+use score::Options;
 
 use super::rules::{Event, Watcher};
 use crate::cover::Fault;
@@ -94,7 +95,7 @@ pub fn induce_each(
                 watcher(Event::Progress { left, rules });
             };
             let Grown { tree, nodes, interrupted } =
-                grower.grow(&data.labels, sample, &options, &mut progress)?;
+                grower.grow(None, sample, &options, &mut progress)?;
             let trained = grower.route(&tree, &sample.examples)?;
             let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
             let held_out = grower.route(&tree, held_out)?;
@@ -132,5 +133,5 @@ fn sample(task: &Task, data: &Dataset, held_out: &[u32]) -> Result<Sample, Error
         let fault = "pruning is vsb, but the validation set is empty: raise random_validation_set";
         return Err(Error::Task(fault.into()));
     }
-    Ok(Sample { examples, weights: None, validation })
+    Ok(Sample { examples, validation })
 }

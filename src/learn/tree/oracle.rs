@@ -8,18 +8,17 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::Sample;
 use super::discretize;
 use crate::atom;
 use crate::builtins::describe;
 use crate::cover::node::List;
 use crate::cover::{Arg, Fault, Literal};
 use crate::engine::{Limits, Machine, Stop};
-use crate::model::Labels;
+use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::ace::{self, models};
 use crate::task::language::{Constraint, Generator, Language, Source, Step};
-use crate::task::{Settings, refusal, sources};
+use crate::task::{Task, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 const HELPERS: &str = include_str!("../../../prolog/ace_bias.pl");
@@ -53,14 +52,14 @@ pub struct Oracle {
 }
 
 impl Oracle {
-    /// An oracle whose thresholds come from a sample of the examples with these keys.
+    /// An oracle whose thresholds come from some of a data set's examples.
     pub fn new(
-        background: &Machine,
-        (language, settings): (&Language, &Settings),
-        (keys, labels, sample): (&Arc<[Stored]>, &Labels, &Sample),
+        task: &Task,
+        language: &Language,
+        (data, examples): (&Dataset, &[u32]),
     ) -> Result<Oracle, Box<Fault>> {
-        let (machine, (fixed, answers)) = (background.fork(), Default::default());
-        let mut oracle = Oracle { machine, keys: keys.clone(), fixed, answers };
+        let (machine, (fixed, answers)) = (task.background.fork(), Default::default());
+        let mut oracle = Oracle { machine, keys: data.keys.clone(), fixed, answers };
         let sources: Vec<&Arc<Source>> =
             language.all_rmodes().flat_map(|it| &it.steps).filter_map(source).collect();
         if sources.is_empty() && language.constraints.is_empty() {
@@ -70,8 +69,13 @@ impl Oracle {
         ace::define(program, HELPERS);
         program.declare(Functor::new(atom!("$discretized"), 2));
         for declared in &language.discretized {
-            let thresholds =
-                discretize::thresholds(&mut oracle, declared, settings, labels, sample)?;
+            let thresholds = discretize::thresholds(
+                &mut oracle,
+                declared,
+                &task.settings,
+                &data.labels,
+                examples,
+            )?;
             let fact = Stored::build(|heap| {
                 let thresholds: Vec<Cell> = thresholds.into_iter().map(Cell::float).collect();
                 let args = [heap.put(&declared.name), heap.list(&thresholds)];

@@ -5,17 +5,21 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::draft::{Draft, Query, Slot};
+use super::draft::{Draft, Filling, Query, Slot, is_new};
 use super::instance::Given;
 use super::oracle::Oracle;
-use crate::cover::node::Census;
+use crate::cover::node::{Census, Counts, Goals};
 use crate::cover::{Arg, Fault, Literal, Template};
-use crate::task::Settings;
-use crate::task::language::Language;
+use crate::task::language::{Language, Lookahead};
+use crate::task::{Settings, Task};
 
 pub type Done = Result<(), Box<Fault>>;
+
+/// What a lookahead multiplies a draft's breadth by, beside its choices, so that long tests go first.
+pub const LOOKAHEAD: usize = 8;
 
 /// The bias, ready for use at any node.
 pub struct Operator<'t> {
@@ -23,19 +27,25 @@ pub struct Operator<'t> {
     pub settings: &'t Settings,
     /// How many lookaheads may follow each other.
     pub depth: usize,
-    /// The lookaheads whose pattern ends in each template.
-    lookaheads: HashMap<Template, Vec<usize>>,
+    /// Whether modes imply the language. Only a declared one must give the tests that ACE would.
+    pub is_implied: bool,
+    /// The lookaheads whose pattern ends in each template, each with what it multiplies breadth by.
+    lookaheads: HashMap<Template, Vec<(usize, usize)>>,
 }
 
 impl<'t> Operator<'t> {
-    pub fn new(language: &'t Language, settings: &'t Settings) -> Operator<'t> {
+    pub fn new(task: &'t Task, language: &'t Language) -> Operator<'t> {
+        let (settings, is_implied) = (&task.settings, task.bias.language.is_none());
         let depth = settings.max_lookahead.unwrap_or(language.depth);
-        let mut lookaheads = HashMap::<Template, Vec<usize>>::default();
-        for (at, lookahead) in language.lookaheads.iter().enumerate() {
-            let last = lookahead.pattern.last().expect("a pattern has a literal");
-            lookaheads.entry(last.template).or_default().push(at);
+        let family = |it: &Lookahead| {
+            (it.pattern.last().expect("a pattern has a literal").template, Arc::as_ptr(&it.rmode))
+        };
+        let sizes = language.lookaheads.iter().map(family).counts();
+        let mut lookaheads = HashMap::<Template, Vec<_>>::default();
+        for (at, family) in language.lookaheads.iter().map(family).enumerate() {
+            lookaheads.entry(family.0).or_default().push((at, LOOKAHEAD * sizes[&family]));
         }
-        Operator { language, settings, depth, lookaheads }
+        Operator { language, settings, depth, is_implied, lookaheads }
     }
 }
 
@@ -45,6 +55,8 @@ pub struct Refiner<'a, 'c> {
     pub query: &'a Query,
     pub census: &'a mut Census<'c>,
     pub oracle: &'a mut Oracle,
+    /// No draft of more breadth is made.
+    pub broadest: usize,
 }
 
 /// What is done with each draft.
@@ -53,21 +65,56 @@ pub type Then<'t, 'a, 'c> = &'t mut dyn FnMut(&mut Refiner<'a, 'c>, Draft) -> Do
 impl<'a, 'c> Refiner<'a, 'c> {
     /// Gives each refinement to `then`. Those that begin alike come together.
     pub fn each(&mut self, then: Then<'_, 'a, 'c>) -> Done {
-        self.each_within(self.operator.depth, then)
-    }
-
-    /// Likewise, with at most so many lookaheads in a row.
-    pub fn each_within(&mut self, depth: usize, then: Then<'_, 'a, 'c>) -> Done {
-        let (language, uses) = (self.operator.language, &self.query.uses);
+        let (&Operator { language, depth, .. }, uses) = (self.operator, &self.query.uses);
         for (at, rmode) in language.rmodes.iter().enumerate() {
             if !rmode.is_condition && uses[at] < rmode.limit {
-                let start = Draft { rmode: at, rank: [at as u32][..].into(), ..Draft::default() };
+                let rank = [at as u32][..].into();
+                let start = Draft { rmode: at, rank, breadth: 1, ..Draft::default() };
                 self.instances(start, rmode, Given::default(), &mut |refiner, draft| {
+                    if refiner.operator.is_implied && refiner.repeats(&draft.goals[0]) {
+                        return Ok(());
+                    }
                     refiner.offer(draft, 0, if rmode.looks_ahead { depth } else { 0 }, then)
                 })?;
             }
         }
         Ok(())
+    }
+
+    /// Whether the query has made the same call, and it has only the one answer.
+    fn repeats(&mut self, goal: &Literal) -> bool {
+        let is_same = |earlier: &Arc<Literal>| {
+            let agrees =
+                |(&old, &new): (&Arg, &Arg)| old == new || old.var().is_some() && is_new(new);
+            earlier.template == goal.template && earlier.args.iter().zip(&goal.args).all(agrees)
+        };
+        let inputs = || goal.args.iter().positions(|&arg| !is_new(arg)).collect();
+        self.census.bindings.query().iter().any(is_same)
+            && self.census.reader.is_function(goal.template, inputs())
+    }
+
+    /// Shows `visit` the sums over the examples that a draft covers, for each of its constants.
+    pub fn sums(&mut self, draft: &Draft, mut visit: impl FnMut(Filling, &[f64])) -> Done {
+        match &draft.slot {
+            None => self.census.count(&draft.goals, |sums| visit(None, sums)),
+            Some(Slot { var, constants }) => {
+                let visit = |constant, rank, sums: &[f64]| visit(Some((constant, rank)), sums);
+                self.census.sweep(&draft.goals, *var, constants, visit)
+            }
+        }
+    }
+
+    /// Runs `work` on the operator in the yes branch of a draft with no open slot, and on its test.
+    pub fn under(
+        &mut self,
+        draft: &Draft,
+        work: impl FnOnce(&mut Refiner<'_, '_>, Goals) -> Done,
+    ) -> Done {
+        let (test, query) = self.query.accept(draft);
+        let (amounts, reader) = (self.census.amounts, &mut *self.census.reader);
+        let bindings = &self.census.bindings.extend(&test, reader)?;
+        let census = &mut Census { bindings, amounts, counts: &mut Counts::default(), reader };
+        work(&mut Refiner { query: &query, census, oracle: self.oracle, ..*self }, test)
     }
 
     /// Gives `then` the draft once for each constant of its open slot, or as it is with none.
@@ -85,9 +132,9 @@ impl<'a, 'c> Refiner<'a, 'c> {
         if self.compares_identifier(&draft.goals[added..]) {
             return Ok(());
         }
-        let is_new =
+        let is_added =
             |last: &Literal| draft.goals[added..].iter().any(|it| it.template == last.template);
-        if language.constraints.iter().any(|it| it.pattern.last().is_some_and(is_new)) {
+        if language.constraints.iter().any(|it| it.pattern.last().is_some_and(is_added)) {
             if draft.slot.is_some() {
                 return self.close(draft, &mut |refiner, it| refiner.offer(it, added, depth, then));
             }
@@ -103,10 +150,15 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     fn extend(&mut self, draft: Draft, added: usize, depth: usize, then: Then<'_, 'a, 'c>) -> Done {
-        let (Operator { language, lookaheads, .. }, length) = (self.operator, draft.goals.len());
+        let Operator { language, lookaheads, is_implied, .. } = self.operator;
+        let length = draft.goals.len();
         for last in added..length {
-            for &at in lookaheads.get(&draft.goals[last].template).into_iter().flatten() {
-                let lookahead = &language.lookaheads[at];
+            for &(at, factor) in lookaheads.get(&draft.goals[last].template).into_iter().flatten() {
+                let (lookahead, breadth) =
+                    (&language.lookaheads[at], draft.breadth.saturating_mul(factor));
+                if breadth > self.broadest {
+                    continue;
+                }
                 let Some(found) = matched(&lookahead.pattern, &draft.goals[..=last]) else {
                     continue;
                 };
@@ -115,7 +167,11 @@ impl<'a, 'c> Refiner<'a, 'c> {
                     args: lookahead.links.iter().filter_map(link).collect(),
                     is_nested: false,
                 };
-                let mut start = draft.clone();
+                // Another mode of the same predicate has an output where this one has an input.
+                if *is_implied && !given.args.iter().all(|&(_, arg)| draft.ends_by_binding(arg)) {
+                    continue;
+                }
+                let mut start = Draft { breadth, ..draft.clone() };
                 start.rank.push(at as u32);
                 start.lookaheads.push(length as u16);
                 self.instances(start, &lookahead.rmode, given, &mut |refiner, draft| {

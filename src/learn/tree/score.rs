@@ -5,7 +5,6 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::function::beta::beta_reg;
 
-use super::Sample;
 use crate::cover::node::Amounts;
 use crate::model::{Labels, Summary};
 use crate::task::Task;
@@ -14,15 +13,15 @@ use crate::task::settings::{Heuristic, Pruning, Share, Stopping};
 /// A test that explains this share of a node's entropy is never put down to chance. Among few
 /// examples nothing could be told from chance, and such tasks are rarely noisy.
 const CONVINCING: f64 = 0.25;
+/// A test must score above this, as in ACE.
+const LEAST_SCORE: f64 = 1e-6;
 
 /// How a tree is grown and pruned.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The score of a split of classes. That of numbers is the share of variance that it explains.
     pub heuristic: Heuristic,
-    /// A test must score above this.
-    pub least_score: f64,
-    /// The least weight in each branch.
+    /// The fewest examples in each branch.
     pub minimal_cases: f64,
     /// The share of the commonest class that makes a node a leaf.
     pub accuracy: f64,
@@ -53,7 +52,6 @@ impl Options {
         Options {
             heuristic: settings.heuristic.unwrap_or(heuristic),
             stopping: settings.stopping_criterion.unwrap_or(stopping),
-            least_score: 1e-6,
             minimal_cases: settings.minimal_cases as f64,
             accuracy: settings.accuracy,
             max_depth: settings.tilde_maxdepth,
@@ -113,27 +111,22 @@ impl Options {
 
 /// What each example adds to the sums that a split is scored by.
 ///
-/// Those are the weight of each class; or the weight, and the weighted sum of each number.
-pub fn amounts(labels: &Labels, sample: &Sample) -> Amounts {
-    let mut amounts = match labels {
+/// Those are the count of each class; or the count, and the sum of each number less its mean.
+pub fn amounts(labels: &Labels, examples: &[u32]) -> Amounts {
+    let (width, values) = match labels {
         Labels::Classes { names, of } => {
-            let entries = of.iter().enumerate().map(|(at, &class)| (class, sample.weight(at)));
-            Amounts { width: names.len(), each: 1, entries: entries.collect() }
+            let entries = of.iter().map(|&class| (class, 1.0)).collect();
+            return Amounts { width: names.len(), each: 1, entries };
         }
-        Labels::Numbers { width, values } => {
-            let means = Summary::of(&sample.examples, labels, |at| sample.weight(at)).values;
-            let entries = values.chunks(*width).enumerate().flat_map(|(at, numbers)| {
-                let deviations = numbers.iter().zip(&means).map(|(number, mean)| number - mean);
-                [1.0]
-                    .into_iter()
-                    .chain(deviations)
-                    .map(move |it| it * sample.weight(at))
-                    .enumerate()
-            });
-            Amounts { width: width + 1, each: width + 1, entries: entries.collect() }
-        }
+        Labels::Numbers { width, values } => (*width, values),
     };
-    (0..amounts.each).for_each(|entry| make_exact(&mut amounts, entry, &sample.examples));
+    let means = Summary::of(examples, labels, |_| 1.0).values;
+    let entries = values.chunks(width).flat_map(|numbers| {
+        let deviations = numbers.iter().zip(&means).map(|(number, mean)| number - mean);
+        [1.0].into_iter().chain(deviations).enumerate()
+    });
+    let mut amounts = Amounts { width: width + 1, each: width + 1, entries: entries.collect() };
+    (1..=width).for_each(|entry| make_exact(&mut amounts, entry, examples));
     amounts
 }
 
@@ -149,7 +142,7 @@ fn make_exact(amounts: &mut Amounts, entry: usize, examples: &[u32]) {
     }
 }
 
-/// `x log x` for whole numbers, because logarithms are most of the work in a score.
+/// `x log x` for counts of examples, because logarithms are most of the work in a score.
 pub struct Logs(Vec<f64>);
 
 impl Logs {
@@ -159,9 +152,7 @@ impl Logs {
 
     #[inline]
     fn x_log_x(&self, x: f64) -> f64 {
-        let whole = x as u32;
-        let known = self.0.get(whole as usize).filter(|_| f64::from(whole) == x);
-        known.copied().unwrap_or_else(|| x_log_x(x))
+        self.0[x as u32 as usize]
     }
 }
 
@@ -230,6 +221,6 @@ impl<'a> Scorer<'a> {
             };
             (self.impurity - left) / scale
         };
-        (score > self.options.least_score).then_some(score)
+        (score > LEAST_SCORE).then_some(score)
     }
 }

@@ -1,11 +1,10 @@
 //! The best test at one node: the highest score, then the fewest literals, then the first generated.
 
-use super::draft::{Draft, Query, Rank, Slot};
+use super::draft::{Draft, Filling, Query, Rank};
 use super::refine::{Done, Refiner};
 use super::score::Scorer;
 use crate::cover::Fault;
-use crate::cover::node::{Census, Counts, Goals};
-use crate::term::Value;
+use crate::cover::node::Goals;
 
 /// Scores this close are equal.
 const TIE: f64 = 1e-12;
@@ -45,12 +44,10 @@ impl Prefix {
     }
 }
 
-/// A draft's best score, with the rank of the constant that has it, and that constant in its place.
-type Own = (f64, usize, Option<(u32, Value)>);
-
 /// The best that one draft leads to.
 pub struct Examined {
-    own: Option<Own>,
+    /// Its best score, and the constant that has it.
+    own: Option<(f64, Filling)>,
     /// The tests that it begins, under exhaustive lookahead.
     further: Option<Box<Search>>,
     scored: usize,
@@ -73,23 +70,16 @@ pub fn examine(
     draft: &Draft,
     prefix: &Prefix,
 ) -> Result<Examined, Box<Fault>> {
-    let (mut own, mut scored) = (None, 0);
-    let mut visit = |constant, rank, sums: &[f64]| {
+    let (mut own, mut scored, rank) = (None, 0, |filling: Filling| filling.map(|it| it.1));
+    refiner.sums(draft, |filling, sums| {
         let Some(score) = scorer.score(sums) else { return };
         scored += 1;
-        if own.is_none_or(|(best, first, _)| {
-            score >= best - TIE && (score > best + TIE || rank < first)
+        if own.is_none_or(|(best, first)| {
+            score >= best - TIE && (score > best + TIE || rank(filling) < rank(first))
         }) {
-            own = Some((score, rank, constant));
+            own = Some((score, filling));
         }
-    };
-    match &draft.slot {
-        None => refiner.census.count(&draft.goals, |sums| visit(None, 0, sums))?,
-        Some(Slot { var, constants }) => {
-            let visit = |constant, rank, sums: &[f64]| visit(Some((*var, constant)), rank, sums);
-            refiner.census.sweep(&draft.goals, *var, constants, visit)?;
-        }
-    }
+    })?;
     let goes_on = prefix.round < refiner.operator.settings.exhaustive_lookahead;
     let mut further = goes_on.then(Box::<Search>::default);
     if let Some(search) = &mut further {
@@ -105,14 +95,12 @@ impl Search {
     pub fn keep(&mut self, query: &Query, draft: &Draft, prefix: &Prefix, examined: Examined) {
         let least = self.best.as_ref().map_or(f64::MIN, |best| best.score() - TIE);
         (self.drafts, self.scored) = (self.drafts + 1, self.scored + examined.scored);
-        if let Some((score, at, constant)) = examined.own.filter(|own| own.0 >= least) {
-            let rank =
-                constant.map_or_else(|| draft.rank.clone(), |(var, _)| draft.rank_with(var, at));
+        if let Some((score, filling)) = examined.own.filter(|own| own.0 >= least) {
+            let rank = draft.closed_rank(filling);
             let length = prefix.test.len() + draft.goals.len();
             let merit = Merit { score, order: (length, prefix.round, prefix.rank_with(&rank)) };
             if self.is_beaten_by(&merit) {
-                let filled = constant.map(|(var, constant)| draft.filled(var, constant, at));
-                let (test, query) = query.accept(filled.as_ref().unwrap_or(draft));
+                let (test, query) = query.accept(&draft.closed(filling));
                 let test = prefix.test.iter().cloned().chain(test).collect();
                 self.best = Some(Best { test, query, merit });
             }
@@ -145,20 +133,17 @@ impl Search {
         if !is_enough {
             return Ok(());
         }
-        let (test, query) = refiner.query.accept(&draft);
-        let (amounts, reader) = (refiner.census.amounts, &mut *refiner.census.reader);
-        let bindings = &refiner.census.bindings.extend(&test, reader)?;
-        let census = &mut Census { bindings, amounts, counts: &mut Counts::default(), reader };
-        let prefix = Prefix {
-            test: prefix.test.iter().cloned().chain(test).collect(),
-            round: prefix.round + 1,
-            rank: prefix.rank_with(&draft.rank),
-        };
-        let (operator, oracle) = (refiner.operator, &mut *refiner.oracle);
-        Refiner { operator, query: &query, census, oracle }.each(&mut |refiner, draft| {
-            let examined = examine(refiner, scorer, &draft, &prefix)?;
-            self.keep(&query, &draft, &prefix, examined);
-            Ok(())
+        refiner.under(&draft, |refiner, test| {
+            let prefix = Prefix {
+                test: prefix.test.iter().cloned().chain(test).collect(),
+                round: prefix.round + 1,
+                rank: prefix.rank_with(&draft.rank),
+            };
+            refiner.each(&mut |refiner, draft| {
+                let examined = examine(refiner, scorer, &draft, &prefix)?;
+                self.keep(refiner.query, &draft, &prefix, examined);
+                Ok(())
+            })
         })
     }
 }

@@ -194,3 +194,20 @@ fn many_classes_get_a_rule_each() {
         assert!(learner != "mdl" || clauses(&report).len() == 9, "{report:#}");
     }
 }
+
+#[test]
+fn a_test_loses_the_step_that_only_led_to_it() {
+    // Everyone has a role, so only one of some kind splits the examples. Yet any kind will do.
+    let settings = "predict(t(+k,-c)). typed_language(yes).
+        type(role(k,kind,policy)). type(kind == kind). type(large(policy)).
+        rmode(role(+K,-R,-P)). lookahead(role(_,R,_), R == main). rmode(large(+P)).";
+    let folder = task(settings, "large(P) :- P mod 3 =:= 0.", 300, |n| {
+        let (kind, is_large) =
+            (if n % 15 < 10 { "main" } else { "other" }, n % 15 < 7 || n % 15 > 13);
+        format!("t({n},{}). role({n},{kind},{}).", sign(is_large), 3 * n + i32::from(!is_large))
+    });
+    for learner in LEARNERS {
+        let report = learn(&folder, &["t.s", "--learner", learner]);
+        assert_eq!(accuracy(&report, "train"), 1.0, "{learner}");
+    }
+}

@@ -262,3 +262,47 @@ fn modes_join_on_outputs_and_predict_an_argument() {
         ["t(A,B,C) :- parent(A,D),parent(D,B), !, C=grand.", "t(A,B,C) :- C=far."]
     );
 }
+
+/// An Aleph task on `t/N` whose determinations follow from its body modes.
+fn aleph_task(head: &str, modes: &[&str], facts: &str, examples: [String; 2]) -> Folder {
+    let arity = |mode: &str| mode.split(',').count();
+    let declare = |mode: &&str| {
+        let (name, target) = (mode.split('(').next().unwrap(), arity(head));
+        format!(":- modeb(*, {mode}). :- determination(t/{target}, {name}/{}).\n", arity(mode))
+    };
+    let modes: String = modes.iter().map(declare).collect();
+    let background = format!(":- modeh(1, {head}).\n{modes}{facts}");
+    Folder::new(&[("t.b", &background), ("t.f", &examples[0]), ("t.n", &examples[1])])
+}
+
+#[test]
+fn a_mode_without_inputs_can_join_two_variables() {
+    let facts: String =
+        (0..20).map(|n| format!("step(e{n},{n}). next({n},{}).\n", n + 1)).collect();
+    let examples = [1, 3].map(|by| (0..18).map(|n| format!("t(e{n},{}).\n", n + by)).collect());
+    let folder = aleph_task("t(+e,-n)", &["step(+e,-n)", "next(-n,-n)"], &facts, examples);
+    let report = learn(&folder, &["t.b", "--learner=tree"]);
+    assert_eq!(clauses(&report)[0], "t(A,B) :- step(A,C),next(C,B), !.");
+}
+
+#[test]
+fn a_crowded_node_keeps_its_chains_and_leaves_out_its_joins() {
+    let is_red = |place: usize| (place * place / 7) % 2 == 0;
+    let fact = |n: usize| {
+        let colour = if is_red(n) { "red" } else { "blue" };
+        format!("ahead({n},{},{},{}). paint({n},{colour}).\n", n + 1, n + 2, n + 3)
+    };
+    let examples = [true, false].map(|sign| {
+        (0..60).filter(|n| is_red(n + 2) == sign).map(|n| format!("t({n}).\n")).collect()
+    });
+    let (modes, facts) =
+        (["ahead(+p,-p,-p,-p)", "paint(+p,#c)"], String::from_iter((0..70).map(fact)));
+    let folder = aleph_task("t(+p)", &modes, &facts, examples);
+    let [all, few] = ["--set=max_tests=inf", "--set=max_tests=10"].map(|most| {
+        let report = learn(&folder, &["t.b", "--learner=tree", most]);
+        assert!(clauses(&report)[0].starts_with("t(A) :- ahead(A,B,C,D),paint(C,"), "{report:#}");
+        assert_eq!(report["train"]["accuracy"], 1.0);
+        report["nodes"].as_u64().unwrap()
+    });
+    assert!(2 * few < all, "{few} of {all} tests were scored");
+}

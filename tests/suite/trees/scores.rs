@@ -1,9 +1,5 @@
-//! Regression, probabilities, pruning and weights, against figures worked out from their formulas.
+//! Regression, probabilities and pruning, against figures worked out from their formulas.
 
-use hornbeam::commands;
-use hornbeam::learn::tree::{self, Grower, Options, Sample};
-use hornbeam::model::{Labels, Proving};
-use hornbeam::task::{self, Task};
 use serde_json::{Value, json};
 
 use super::{clauses, learn, sign, task};
@@ -93,26 +89,4 @@ fn a_validation_set_prunes_what_only_fits_the_training_set() {
     assert!(clauses(&learn(&folder, &["t.s", "--set=pruning=none"])).len() > 10);
     let report = learn(&folder, &["t.s", "--set=pruning=vsb", "--set=random_validation_set=0.3"]);
     assert_eq!(clauses(&report), ["t(A,[pos]) :- early(A), !.", "t(A,[neg])."]);
-}
-
-#[test]
-fn a_caller_can_give_the_examples_their_weights_and_their_targets() {
-    let (folder, mut machine) = (noisy(""), commands::machine());
-    task::load(&mut machine, &folder.path().join("t.s")).unwrap();
-    let task = Task::declared_on(&mut machine);
-    let (language, data) = (task.language().unwrap(), tree::dataset(&task).unwrap());
-    let labels = Labels::Numbers { width: 1, values: (0..30).map(f64::from).collect() };
-    let weights = Some((0..30).map(|at| if at % 2 == 0 { 1.5 } else { 0.5 }).collect());
-    let sample = Sample { examples: vec![0, 1, 28, 29], weights, ..Sample::default() };
-    let grown = Proving::new(&task).run(&task.background, |prover| {
-        Grower::new(&task, &language, &data, prover).grow(
-            &labels,
-            &sample,
-            &Options::of(&task),
-            &mut |_, _| {},
-        )
-    });
-    let leaves: Vec<_> =
-        grown.unwrap().tree.leaves().map(|leaf| (leaf.weight, leaf.values[0])).collect();
-    assert_eq!(leaves, [(2.0, 0.25), (2.0, 28.25)]);
 }

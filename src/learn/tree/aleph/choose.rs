@@ -5,10 +5,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Adviser;
-use crate::cover::node::{Bindings, Census, Counts, Goals};
+use crate::cover::node::{Bindings, Goals};
 use crate::cover::{Fault, Literal};
 use crate::learn::rules::Fitter;
-use crate::learn::tree::draft::{Draft, Query, Slot};
+use crate::learn::tree::draft::{Draft, Query};
 use crate::learn::tree::grow::{Chooser, Chosen, ROOM_FOR_A_TEST};
 use crate::learn::tree::refine::{Done, Refiner};
 use crate::model::Labels;
@@ -203,49 +203,27 @@ impl Survey<'_> {
                 return Ok(());
             }
             refiner.close(draft, &mut |refiner, draft| {
-                let (test, query) = refiner.query.accept(&draft);
-                let bindings = refiner.census.bindings.extend(&test, refiner.census.reader)?;
-                if bindings.examples().len() < self.settings.minpos.max(1) {
-                    return Ok(());
-                }
-                let census = &mut Census {
-                    bindings: &bindings,
-                    amounts: refiner.census.amounts,
-                    counts: &mut Counts::default(),
-                    reader: refiner.census.reader,
-                };
-                let (operator, oracle) = (refiner.operator, &mut *refiner.oracle);
-                let longer = prefix.iter().cloned().chain(test).collect();
-                self.explore(
-                    &mut Refiner { operator, query: &query, census, oracle },
-                    &longer,
-                    (steps - 1, room),
-                )
+                refiner.under(&draft, |refiner, test| {
+                    if refiner.census.bindings.examples().len() < self.settings.minpos.max(1) {
+                        return Ok(());
+                    }
+                    let longer = prefix.iter().cloned().chain(test).collect();
+                    self.explore(refiner, &longer, (steps - 1, room))
+                })
             })
         })
     }
 
     fn consider(&mut self, refiner: &mut Refiner<'_, '_>, draft: &Draft, prefix: &Goals) -> Done {
         let (mut found, mut rest) = (Vec::new(), Vec::new());
-        let mut visit = |constant, rank, sums: &[f64]| {
-            found.extend(
-                self.gain(sums, &mut rest).map(|gain| (rank, constant, gain, self.count(sums))),
-            );
-        };
-        match &draft.slot {
-            None => refiner.census.count(&draft.goals, |sums| visit(None, 0, sums))?,
-            Some(Slot { var, constants }) => {
-                let visit =
-                    |constant, rank, sums: &[f64]| visit(Some((*var, constant)), rank, sums);
-                refiner.census.sweep(&draft.goals, *var, constants, visit)?;
-            }
-        }
+        refiner.sums(draft, |filling, sums| {
+            found.extend(self.gain(sums, &mut rest).map(|gain| (filling, gain, self.count(sums))));
+        })?;
         self.scored += found.len();
-        found.sort_by_key(|&(rank, ..)| rank);
-        for (rank, constant, gain, passed) in found {
+        found.sort_by_key(|(filling, ..)| filling.map(|it| it.1));
+        for (filling, gain, passed) in found {
             if self.keeps_all || self.offers.last().is_none_or(|best| gain >= best.gain - TIE) {
-                let filled = constant.map(|(var, constant)| draft.filled(var, constant, rank));
-                let (test, query) = refiner.query.accept(filled.as_ref().unwrap_or(draft));
+                let (test, query) = refiner.query.accept(&draft.closed(filling));
                 let offer = Offer {
                     test: prefix.iter().cloned().chain(test).collect(),
                     passed: passed as usize,

@@ -56,7 +56,7 @@ pub fn induce(
             let mut progress = |left, rules| watcher(Event::Progress { left, rules });
             let mut grower = Grower::new(&task, &language, &data, prover);
             let Grown { tree, nodes, interrupted } =
-                grower.grow_by(Some(&choice), &data.labels, &sample, &options, &mut progress)?;
+                grower.grow(Some(&choice), &sample, &options, &mut progress)?;
             let mut fitter = fitter.into_inner();
             let theory = leaves::theory(&tree, (&labels, settings), &mut fitter)?;
             Ok((theory, nodes, interrupted, fitter.coverer.prover().machine.program().clone()))

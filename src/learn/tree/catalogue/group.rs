@@ -85,8 +85,7 @@ impl Group {
 
     /// One of its tests, over so many examples.
     pub fn test(&self, at: usize, total: usize) -> Test {
-        let slot = self.draft.slot.as_ref();
-        let filled = slot.map(|slot| self.draft.filled(slot.var, self.constants[at], 0));
+        let draft = self.draft.closed(self.constants.get(at).map(|&constant| (constant, 0)));
         let cover = match &self.tests {
             Tests::Apart(covers) => match &covers[at] {
                 Cover::Set(set) => set.clone(),
@@ -97,7 +96,7 @@ impl Group {
                 places.chunks(WORD).map(|places| places.iter().rfold(0, flag)).collect()
             }
         };
-        Test { conjunction: self.after.refined(filled.as_ref().unwrap_or(&self.draft)), cover }
+        Test { conjunction: self.after.refined(&draft), cover }
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -12,17 +12,18 @@ use super::{Catalogue, Cover, Group, Refinements, Tests};
 use crate::cover::Fault;
 use crate::cover::node::{Bindings, Census, Counts, Covers};
 use crate::learn::tree::Conjunction;
-use crate::learn::tree::draft::{Draft, Query, Slot};
-use crate::learn::tree::lanes::{MOST_DRAFTS, too_many};
+use crate::learn::tree::draft::{Draft, Slot};
+use crate::learn::tree::refine::Refiner;
+use crate::learn::tree::shortlist::{Shortlist, check_room};
 use crate::term::Value;
 
 /// Drafts that come together share joins, so a thread takes at least this many at once.
 const SHORTEST_RUN: usize = 128;
 /// The runs that are held before those of their tests that repeat others are dropped.
 const RUNS_AT_ONCE: usize = 16;
-const MOST_WITH_LOOKAHEAD: usize = 10_000;
 /// What a draft costs beyond its examples, in examples.
 const OVERHEAD: usize = 20;
+const GOALS_A_PASS: usize = 3;
 
 /// A test's place in the order of preference: its length, its draft, and its place in that.
 type Rank = (usize, usize, usize);
@@ -62,9 +63,19 @@ impl Catalogue<'_> {
         rounds: usize,
         distinct: &mut Distinct,
     ) -> Result<(), Box<Fault>> {
-        let node = (bindings, &after.query);
-        let drafts = self.drafts(node, wanted, distinct)?;
-        distinct.effort += drafts.len() * (bindings.examples().len() + OVERHEAD);
+        let (node, operator) = ((bindings, &after.query), self.crew.operator);
+        let is_first = wanted.is_empty() && !operator.is_implied;
+        let most = if is_first { usize::MAX } else { operator.settings.max_tests };
+        let is_wanted = |draft: &Draft| {
+            let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
+            wanted.iter().all(|some| vars().any(|var| some.contains(&var)))
+        };
+        let shortlist = |refiner: &mut Refiner<'_, '_>| Shortlist::new(refiner, most, is_wanted);
+        let Shortlist { drafts, met } =
+            self.crew.refining(node, &mut Counts::default(), shortlist)?;
+        check_room(distinct.drafts.len() + drafts.len())?;
+        let passes: usize = drafts.iter().map(|draft| self.passes(&after, draft)).sum();
+        distinct.effort += (met + drafts.len()) * OVERHEAD + passes * bindings.examples().len();
         let run = |drafts: &[Draft]| {
             let found = self.crew.refining(node, &mut Counts::default(), |refiner| {
                 let found = |(at, draft)| self.found(refiner.census, draft).map_err(|it| (at, it));
@@ -96,37 +107,12 @@ impl Catalogue<'_> {
         Ok(())
     }
 
-    /// The drafts that use a variable from each of some lists.
-    ///
-    /// Each new variable multiplies them, so under a test lookahead is cut back until they are few.
-    fn drafts(
-        &self,
-        node: (&Bindings, &Query),
-        wanted: &[Vec<u32>],
-        distinct: &mut Distinct,
-    ) -> Result<Vec<Draft>, Box<Fault>> {
-        let (mut depth, room) =
-            (self.crew.operator.depth, MOST_DRAFTS.saturating_sub(distinct.drafts.len()));
-        loop {
-            let is_optional = depth > 0 && !wanted.is_empty();
-            let most = if is_optional { room.min(MOST_WITH_LOOKAHEAD) } else { room };
-            let (mut drafts, mut met) = (Vec::new(), 0);
-            let ended = self.crew.refining(node, &mut Counts::default(), |refiner| {
-                refiner.each_within(depth, &mut |_, draft| {
-                    let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
-                    if wanted.iter().all(|some| vars().any(|var| some.contains(&var))) {
-                        drafts.push(draft);
-                    }
-                    met += 1;
-                    if drafts.len() > most { Err(too_many()) } else { Ok(()) }
-                })
-            });
-            distinct.effort += met * OVERHEAD;
-            if !is_optional || drafts.len() <= most {
-                return ended.map(|()| drafts);
-            }
-            depth -= 1;
-        }
+    /// Roughly the passes over the examples that a draft takes. To join two of a conjunction's own
+    /// variables, one must be carried along its goals to the other.
+    fn passes(&self, after: &Conjunction, draft: &Draft) -> usize {
+        let own = self.empty.query.next..after.query.next;
+        let vars = draft.goals.iter().flat_map(|goal| goal.vars()).filter(|var| own.contains(var));
+        if vars.dedup().count() > 1 { (after.goals().count() / GOALS_A_PASS).max(1) } else { 1 }
     }
 
     fn found(&self, census: &mut Census<'_>, draft: &Draft) -> Result<Found, Box<Fault>> {

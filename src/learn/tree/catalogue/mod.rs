@@ -66,6 +66,11 @@ impl<'g> Catalogue<'g> {
         self.crew.operator.language
     }
 
+    /// Whether modes imply the language.
+    pub fn is_implied(&self) -> bool {
+        self.crew.operator.is_implied
+    }
+
     pub fn check_interrupt(&self) -> Result<(), Box<Fault>> {
         self.crew.with(|reader, _| reader.prover().check_interrupt())
     }

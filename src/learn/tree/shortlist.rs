@@ -1,0 +1,65 @@
+//! The drafts of one node, cut down to a number that can be scored.
+//!
+//! Each variable in a query multiplies the ways to join the next literal to it, and each lookahead
+//! multiplies those again. So the drafts that come in the largest families are the first to go.
+
+use super::draft::Draft;
+use super::refine::{LOOKAHEAD, Refiner};
+use crate::cover::Fault;
+use crate::task::refusal;
+use crate::term::{Cell, Stored};
+
+/// The most tests at one node, not counting their constants.
+const MOST_DRAFTS: usize = 1_000_000;
+/// A draft of less breadth is always kept: it has at most one lookahead, and few alternatives.
+const NARROW: usize = LOOKAHEAD * LOOKAHEAD;
+
+/// Some of a node's drafts, in their order.
+pub struct Shortlist {
+    pub drafts: Vec<Draft>,
+    /// The drafts that were made, whether they were kept or not.
+    pub met: usize,
+}
+
+impl Shortlist {
+    /// The narrowest of the drafts that are wanted: at most `most`, unless more are [`NARROW`].
+    pub fn new(
+        refiner: &mut Refiner<'_, '_>,
+        most: usize,
+        is_wanted: impl Fn(&Draft) -> bool,
+    ) -> Result<Shortlist, Box<Fault>> {
+        let (mut list, mut room) = (Shortlist { drafts: Vec::new(), met: 0 }, most);
+        refiner.each(&mut |refiner, draft| {
+            list.met += 1;
+            if draft.breadth <= refiner.broadest && is_wanted(&draft) {
+                list.drafts.push(draft);
+            }
+            if list.drafts.len() > room {
+                list.cut(most, &mut refiner.broadest);
+                room = list.drafts.len() + most / 4 + list.drafts.len() / 4;
+            }
+            check_room(list.drafts.len())
+        })?;
+        list.cut(most, &mut refiner.broadest);
+        Ok(list)
+    }
+
+    /// Drafts of one breadth stay or go together, so the result does not depend on their order.
+    fn cut(&mut self, most: usize, broadest: &mut usize) {
+        if self.drafts.len() > most {
+            let mut breadths: Vec<usize> = self.drafts.iter().map(|draft| draft.breadth).collect();
+            *broadest = NARROW.max(*breadths.select_nth_unstable(most).1) - 1;
+            self.drafts.retain(|draft| draft.breadth <= *broadest);
+        }
+    }
+}
+
+/// Refuses a node with so many drafts that they would fill the memory.
+pub fn check_room(drafts: usize) -> Result<(), Box<Fault>> {
+    if drafts <= MOST_DRAFTS {
+        return Ok(());
+    }
+    let advice = "give its variables types, or lower max_lookahead";
+    let stop = refusal(format!("the bias allows over {MOST_DRAFTS} tests at one node: {advice}"));
+    Err(Box::new(Fault { goal: Stored::build(|_| Cell::from(crate::atom!("tilde"))), stop }))
+}
