@@ -18,13 +18,15 @@ const MEMBERS: usize = 400;
 const TESTS: usize = 1500;
 /// The arguments that a function may have.
 const ARGUMENTS: usize = 100;
+/// The softmax rounds scores that are this close to one probability, so they tie.
+const SAME_PROBABILITY: &str = "1e-16";
 
-/// A step that is to be joined on `n`.
+/// The rows of a step, fit to be joined on `n`.
 ///
 /// SQLite expects fewer rows of each step than of the last, and would soon join them with no index.
 /// A grouping that changes nothing ends that.
-fn joinable(name: &str, columns: &str, from: &str) -> String {
-    step(name, columns, &format!("{from} GROUP BY n"))
+fn joinable(step: &str) -> String {
+    format!("(SELECT * FROM {step} GROUP BY n)")
 }
 
 /// The steps of one stage, and the name of the last, which has `n` and the members' leaves.
@@ -52,7 +54,7 @@ fn leaves(
         from.push(format!("{name} AS t{chunk}{}", if chunk > 0 { " USING (n)" } else { "" }));
     }
     let name = translator.sources.step(&format!("leaves {stage}"));
-    steps.push(joinable(&name, &columns, &from.join(" JOIN ")));
+    steps.push(step(&name, &columns, &from.join(" JOIN ")));
     Ok(name)
 }
 
@@ -65,8 +67,11 @@ fn add_up(
     let (mut sums, mut last) = (ensemble.base.iter().map(|&it| float(it)).collect_vec(), None);
     for stage in 0..ensemble.members.len().div_ceil(MEMBERS).max(1) {
         let members = ensemble.members.chunks(MEMBERS).nth(stage).unwrap_or_default();
-        let earlier = last.map(|name| format!(" JOIN {name} AS earlier USING (n)"));
-        let from = leaves(members, stage, translator, steps)? + &earlier.unwrap_or_default();
+        let own = leaves(members, stage, translator, steps)?;
+        let from = match last.as_deref().map(joinable) {
+            Some(earlier) => format!("{} JOIN {earlier} AS earlier USING (n)", joinable(&own)),
+            None => own,
+        };
         let sum = |(class, start): (usize, &String)| {
             let terms = members.iter().enumerate().map(|(at, member)| {
                 let leaves =
@@ -79,7 +84,7 @@ fn add_up(
             format!(",\n    {start}{} AS score{class}", terms.format(""))
         };
         let name = translator.sources.step(&format!("scores {stage}"));
-        steps.push(joinable(
+        steps.push(step(
             &name,
             &format!("n{}", sums.iter().enumerate().map(sum).format("")),
             &from,
@@ -99,7 +104,7 @@ pub fn outcomes(
     let mut last = add_up(ensemble, translator, steps)?;
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);
-        steps.push(joinable(&name, &columns, &last));
+        steps.push(step(&name, &columns, &last));
         last = name;
     };
     let each = |column: &dyn Fn(usize) -> String| -> String {
@@ -120,7 +125,7 @@ pub fn outcomes(
         add("outcomes", predicted + &each(&|at| format!(", score{at} AS p{at}")));
     }
     let rows = translator.sources.table(translator.schema.target.table);
-    Ok(format!("{rows} AS {EXAMPLE} JOIN {last} AS {OUTCOME} USING (n)"))
+    Ok(format!("{rows} AS {EXAMPLE} JOIN {} AS {OUTCOME} USING (n)", joinable(&last)))
 }
 
 fn greatest(values: &[String]) -> String {
@@ -147,12 +152,11 @@ fn prediction(ensemble: &Ensemble, schema: &Schema) -> String {
     let class = |at: usize| class_literal(schema, ensemble.classes[at]);
     let (at, condition) = match (ensemble.cutoff, ensemble.link) {
         _ if ensemble.classes.is_empty() => return "score0".into(),
-        (None, _) => {
-            let when = |at| format!(" WHEN score{at} THEN {}", class(at));
-            return format!(
-                "CASE most{} END",
-                (0..ensemble.classes.len()).rev().map(when).join("")
-            );
+        (None, link) => {
+            let slack = if link == Link::Softmax { SAME_PROBABILITY } else { "0" };
+            let when = |at| format!("\n    WHEN most - score{at} <= {slack} THEN {}", class(at));
+            let whens = (0..ensemble.classes.len()).rev().map(when);
+            return format!("CASE{}\n  END", whens.format(""));
         }
         (Some((at, least)), Link::Identity) => (at, format!("score{at} >= {}", float(least))),
         (Some((at, least)), Link::Softmax) => {

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use hornbeam::cover::Clause;
-use hornbeam::model::{self, Ensemble, Family, Link, Model, Proving, Rule, Rules, Theory, Tree};
+use hornbeam::model::{
+    self, Ensemble, Family, Link, Model, Node, Proving, Rule, Rules, Split, Summary, Theory, Tree,
+};
 use hornbeam::task::Task;
 use hornbeam::task::tables::{Fresh, Options, Reading, Schema};
 use hornbeam::{Engine, Learner, syntax};
@@ -449,6 +451,44 @@ fn ensembles() {
         };
         assert!(world.check(&Model::Ensemble(ensemble)) > 1);
     }
+}
+
+#[test]
+fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
+    let mut world = World::new(0, 0);
+    let target = world.tree(20).target;
+    let leaf = |value| Node {
+        summary: Summary { values: vec![value], ..Summary::default() },
+        split: None,
+    };
+    let step = |member: usize, at: usize| {
+        let text =
+            format!("t(A, _) :- my_people_n(A, X), X > {}", (member * 7 + 6 - at) as f64 / 30.0);
+        let clause = Clause::of(syntax::parse(&text, &Default::default()).unwrap().term()).unwrap();
+        let test = clause.body().iter().cloned().map(Into::into).collect();
+        [
+            Node { split: Some(Split { test, branches: [2 * at + 1, 2 * at + 2] }), ..leaf(0.0) },
+            leaf(1.0),
+        ]
+    };
+    let member = |member| Tree {
+        target: target.clone(),
+        classes: Vec::new(),
+        nodes: (0..7).flat_map(|at| step(member, at)).chain([leaf(0.0)]).collect(),
+    };
+    let (members, classes, base) = ((0..300).map(member).collect(), Vec::new(), vec![0.0]);
+    let (family, link) = (Family::Forest, Link::Identity);
+    let ensemble = Ensemble { family, target, classes, base, members, link, cutoff: None };
+    assert!(world.check(&Model::Ensemble(ensemble)) > 20);
+}
+
+#[test]
+fn scores_that_round_to_one_probability_tie() {
+    let mut world = World::new(0, 3);
+    let (Tree { target, classes, .. }, base) = (world.tree(20), vec![2e-17, 1e-17, 0.0]);
+    let (family, link) = (Family::Boost, Link::Softmax);
+    let ensemble = Ensemble { family, target, classes, base, members: vec![], link, cutoff: None };
+    assert_eq!(world.check(&Model::Ensemble(ensemble)), 1);
 }
 
 #[test]
