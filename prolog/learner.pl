@@ -3,6 +3,7 @@
 %!  write_rules(+File) is det.
 %   Writes the theory's clauses to a file.
 write_rules(File) :-
+    '$not_an_input'(File),
     '$rules_text'(Text),
     '$save'(File, Text).
 
@@ -10,12 +11,14 @@ write_rules(File) :-
 %   Writes the theory's clauses to the file that the setting `rulefile` names.
 write_rules :-
     '$needed_setting'(rulefile, File),
+    '$not_an_input'(File),
     '$rules_text'(Text),
     '$save_for_task'(File, Text).
 
 %!  write_features(+File) is det.
 %   Writes the features to a file, as directives that declare them again.
 write_features(File) :-
+    '$not_an_input'(File),
     '$features_text'(Text),
     '$save'(File, Text).
 
@@ -23,6 +26,7 @@ write_features(File) :-
 %   Writes the features to the file that the setting `featurefile` names.
 write_features :-
     '$needed_setting'(featurefile, File),
+    '$not_an_input'(File),
     '$features_text'(Text),
     '$save_for_task'(File, Text).
 

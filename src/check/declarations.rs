@@ -2,6 +2,7 @@
 //!
 //! One slip makes several of them disagree. It is reported once, where it was made.
 
+use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Finding, Findings, Flaw};
@@ -18,15 +19,19 @@ struct Checker<'a> {
     findings: &'a mut Findings,
     /// Each name that is a slip, and the predicate that was meant.
     meant: IndexMap<Functor, Functor>,
+    /// The predicates that have a body mode, and those that a determination allows.
+    moded: HashSet<Functor>,
+    allowed: HashSet<Functor>,
 }
 
 /// Gives the predicates whose examples fit no head mode because of a fault that has been reported.
 pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
-    let program = task.background.program();
-    let mut checker = Checker { task, program, findings, meant: IndexMap::new() };
+    let (program, bias) = (task.background.program(), &task.bias);
+    let moded = bias.body_modes.iter().map(Mode::predicate).collect();
+    let allowed = bias.determinations.values().flatten().copied().collect();
+    let mut checker = Checker { task, program, findings, meant: IndexMap::new(), moded, allowed };
     checker.heads();
     let explained = checker.meant.values().copied().collect();
-    let bias = &task.bias;
     bias.head_modes.union(&bias.body_modes).for_each(|mode| checker.signs(mode));
     bias.body_modes.iter().for_each(|mode| checker.definition(mode));
     // A refinement operator of the user's needs neither.
@@ -40,8 +45,10 @@ pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
 /// The one among some predicates that another is most likely a slip for.
 pub fn nearest(typed: Functor, known: impl IntoIterator<Item = Functor>) -> Option<Functor> {
     let distance = |known: Functor| {
-        let edits = typing_errors(typed.name.as_str(), known.name.as_str())?;
-        ((edits == 0) != (known.arity == typed.arity)).then_some((edits, known))
+        // One slip is in the name or in the arity, not in both.
+        let is_near = (known.name == typed.name) != (known.arity == typed.arity);
+        let edits = is_near.then(|| typing_errors(typed.name.as_str(), known.name.as_str()))??;
+        Some((edits, known))
     };
     known.into_iter().filter_map(distance).min_by_key(|it| it.0).map(|it| it.1)
 }
@@ -124,27 +131,21 @@ impl Checker<'_> {
     }
 
     fn undefined(&mut self, declaration: &str, typed: Functor, location: Option<Location>) {
-        let (program, bias) = (self.program, &self.task.bias);
+        let Checker { program, moded, allowed, .. } = self;
         // One that is half declared is likeliest. Two that are declared in full are both meant.
-        let has_mode = |it: Functor| bias.body_modes.iter().any(|mode| mode.predicate() == it);
-        let is_allowed = |it: Functor| bias.determinations.values().any(|all| all.contains(&it));
-        let is_whole = |it: Functor| has_mode(it) && is_allowed(it);
-        let meant =
-            nearest(typed, program.predicates().filter(|&it| has_mode(it) != is_allowed(it)))
-                .or_else(|| {
-                    nearest(
-                        typed,
-                        program.predicates().filter(|&it| {
-                            it.name == typed.name || !is_whole(it) || !is_whole(typed)
-                        }),
-                    )
-                });
+        let is_half = |it: &Functor| moded.contains(it) != allowed.contains(it);
+        let is_whole = |it: &Functor| moded.contains(it) && allowed.contains(it);
+        let (program, is_declared) = (*program, is_whole(&typed));
+        let may_be_meant = |it: &Functor| it.name == typed.name || !is_declared || !is_whole(it);
+        let meant = nearest(typed, program.predicates().filter(is_half))
+            .or_else(|| nearest(typed, program.predicates().filter(may_be_meant)));
         self.meant.extend(meant.map(|meant| (typed, meant)));
         let (flaw, name) = (flaw_of(typed, meant, Flaw::UndefinedPredicate), self.name(typed));
         let fix = match meant {
             Some(meant) => format!("did you mean {}?", self.name(meant)),
-            None => did_you_mean(program, typed)
-                .filter(|_| !is_whole(typed))
+            None => (!is_declared)
+                .then(|| did_you_mean(program, typed))
+                .flatten()
                 .unwrap_or(format!("define it, or remove the {declaration}")),
         };
         let fault = match meant {
@@ -214,9 +215,7 @@ impl Checker<'_> {
         if is_undefined(self.program, callee) {
             return self.undefined("determination", callee, at);
         }
-        let is_free =
-            |it: &Functor| self.task.bias.determinations.values().all(|all| !all.contains(it));
-        let meant = nearest(callee, moded.iter().copied().filter(is_free));
+        let meant = nearest(callee, moded.iter().copied().filter(|it| !self.allowed.contains(it)));
         self.meant.extend(meant.map(|meant| (callee, meant)));
         let fix = match meant {
             Some(meant) => format!("did you mean {}?", self.name(meant)),

@@ -10,11 +10,12 @@ use statrs::statistics::Statistics;
 
 use super::evidence::Evidence;
 use super::{Finding, Findings, Flaw};
+use crate::cover::node::number;
 use crate::learn::rules::language::{Place, Type};
 use crate::learn::rules::survey::Seen;
 use crate::task::settings::{TildeMode, TreeType};
 use crate::task::{Role, Task};
-use crate::term::{Value, View};
+use crate::term::Value;
 
 /// A test may be wrong on one example in this many, and on one in the second of the rarest class.
 const EXAMPLES_PER_ERROR: usize = 200;
@@ -164,14 +165,6 @@ fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
         }
     }
     columns
-}
-
-fn number(value: Value) -> Option<f64> {
-    match value.term().view() {
-        View::Int(int) => Some(int as f64),
-        View::Float(float) => Some(float),
-        _ => None,
-    }
 }
 
 impl Column<'_> {

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{Finding, Findings, Flaw, seen_from};
+use super::{Finding, Findings, Flaw, counted, seen_from};
 use crate::builtins::{brief, indicator, typing_errors};
 use crate::learn::Learner;
 use crate::syntax::Location;
@@ -86,7 +86,8 @@ pub fn check_modes(task: &Task, learner: Learner, findings: &mut Findings) {
     };
     let name = types.name(flow);
     let message = format!(
-        "this mode of {name} needs {layer} layers of new variables, and i is {i}, so no rule can use it{others}"
+        "this mode of {name} needs {} of new variables, and i is {i}, so no rule can use it{others}",
+        counted(layer, "layer")
     );
     let finding = Finding::error(Flaw::BeyondDepth, flow.location, message);
     findings.add(finding.fixed_by(format!("add :- set(i, {most}).")));

@@ -68,10 +68,17 @@ pub fn path(m: &mut Machine, name: Cell) -> Result<PathBuf, Stop> {
     Ok(resolve_path(m, &name))
 }
 
+/// A task's stem, if the name is that of its `.b` file.
+fn stem(name: PathBuf) -> PathBuf {
+    let is_file =
+        name.extension() == Some("b".as_ref()) && !name.with_added_extension("b").exists();
+    if is_file { name.with_extension("") } else { name }
+}
+
 fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let [background, positives, negatives] =
         [0, 1, 2].map(|at: usize| path(m, args[at.min(args.len() - 1)]));
-    let stems = [background?, positives?, negatives?];
+    let stems = [background?, positives?, negatives?].map(stem);
     session::forget_theory(m);
     *m.state::<Session>() = Session::default();
     *m.state::<Option<Hypothesis>>() = None;

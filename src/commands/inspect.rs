@@ -53,6 +53,11 @@ pub fn register(table: &mut Builtins) {
     table.effect("$features_text", 1, features_text);
     table.effect("test", 4, test).help("test(+Files, +Flag, -Covered, -Total): Tests the theory on examples; Flag is show or noshow.");
     table.effect("$rules_text", 1, rules_text);
+    table.effect("$not_an_input", 1, |m, args| {
+        let (name, file) = (aleph::file_name(m.term(args[0]))?, path(m, args[0])?);
+        let checked = aleph::check_not_input(m, &file);
+        checked.map(|()| true).map_err(|error| refusal(format!("cannot write {name}: {error}")))
+    });
 }
 
 fn layout(m: &mut Machine) -> Layout {
@@ -144,6 +149,9 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         .as_list()
         .map_or(vec![args[0]], |names| names.iter().map(|name| name.cell()).collect());
     let paths = names.into_iter().map(|name| path(m, name)).collect::<Result<Vec<_>, _>>()?;
+    if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+        return Err(refusal(format!("there is no file {}", missing.display())));
+    }
     // Read as negatives, examples keep their variables, as a query does.
     let mut examples = Examples::default();
     let ((), errors) = counting_errors(m, |m| {

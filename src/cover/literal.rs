@@ -203,19 +203,15 @@ impl Clause {
 
     /// The clause for `Head :- Body` or `Head`. `None` if a part of it is not callable.
     pub fn of(term: Term<'_>) -> Option<Clause> {
-        let mut goals = match term.matching(Atom::NECK) {
-            Some([head, body]) => [vec![head], body.conjuncts()].concat(),
-            None => vec![term],
+        let (head, mut body) = match term.matching(Atom::NECK) {
+            Some([head, body]) => (head, body.conjuncts()),
+            None => (term, Vec::new()),
         };
-        goals.retain(|goal| goal.as_atom() != Some(Atom::TRUE));
+        body.retain(|goal| goal.as_atom() != Some(Atom::TRUE));
         let mut vars = IndexSet::new();
-        let literals = goals
-            .into_iter()
-            .map(|goal| Literal::of(goal, |var| vars.insert_full(var.cell()).0 as u32));
-        literals
-            .collect::<Option<Vec<_>>>()
-            .filter(|all| !all.is_empty())
-            .map(|literals| Clause { literals })
+        let literal = |goal| Literal::of(goal, |var| vars.insert_full(var.cell()).0 as u32);
+        let literals = std::iter::once(head).chain(body).map(literal).collect::<Option<_>>()?;
+        Some(Clause { literals })
     }
 
     /// The clause with no body whose head is a callable term.

@@ -231,6 +231,8 @@ settings! {
     proof_strategy: ProofStrategy = proof_strategy, "restricted_sld";
     /// The seconds after which a background call fails, at 20 million inferences a second.
     prooftime: f64 = not_negative, "inf";
+    /// Whether the learner `rules` ends by dropping each rule whose positives the others cover. A recursive theory keeps all.
+    prune_rules: bool = flag, "false";
     /// Whether `induce_tree` prunes classification and regression trees.
     prune_tree: bool = switch, "false";
     /// How a Tilde tree is cut back. Only `vsb` prunes a regression tree.

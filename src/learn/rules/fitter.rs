@@ -7,11 +7,12 @@ use itertools::Itertools;
 use super::language::{Form, Place};
 use super::problem::Problem;
 use super::refine::{Draft, Lazy, Pool, Step};
+use crate::cover::node::number;
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, bits};
 use crate::task::language::{Target, Typed};
 use crate::task::settings::Evalfn;
 use crate::task::{Role, Task};
-use crate::term::{Stored, Term, Value, View};
+use crate::term::{Stored, Term, Value};
 
 /// Fits models to sets of a task's positives.
 pub struct Fitter<'p> {
@@ -128,13 +129,5 @@ impl<'p> Fitter<'p> {
             };
         }
         Ok(sum / examples.len() as f64)
-    }
-}
-
-fn number(value: Value) -> Option<f64> {
-    match value.term().view() {
-        View::Int(int) => Some(int as f64),
-        View::Float(float) => Some(float),
-        _ => None,
     }
 }

@@ -1,23 +1,22 @@
-//! Learning a whole theory: the workers that run searches, and the ledger of their results.
+//! Learning a whole theory: a cover loop, and what is worked out once it has ended.
 
-use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use super::good::Good;
-use super::hooks::Hooks;
-use super::judge::{Found, Judge, Noted};
-use super::loops::{CoverLoop, Job, Progress, Verdict};
+use super::ledger::{Ledger, Start};
+use super::loops::CoverLoop;
 use super::posonly::{self, Random};
-use super::problem::{Problem, Seed};
+use super::problem::Problem;
 use super::retrial::{Retrial, Turn};
-use super::search::search;
 use super::shared::Shared;
 use super::ties::{Tie, ties};
-use super::why_not::{MOST_TURNS, Unexplained, why_not};
-use super::{Event, Hypothesis, Watcher, speculate, strategy};
-use crate::cover::{Clause, Coverer, Fault, Prover, bits};
+use super::why_not::{Unexplained, why_not};
+use super::worker::Worker;
+use super::{Watcher, prune, speculate};
+use crate::cover::{Clause, bits};
 use crate::engine::{Program, Stop};
-use crate::model::{Assessment, Error, Proving, Rule, Theory};
+use crate::model::{Assessment, Error, Proving, Theory};
+use crate::task::settings::Search;
 use crate::task::{Examples, Subset, Task};
 
 /// A theory, and how it came about.
@@ -69,184 +68,6 @@ pub struct Extras {
     pub ties: Vec<Tie>,
 }
 
-/// Rules that a run builds on.
-#[derive(Clone, Default)]
-pub struct Start {
-    /// The rules.
-    pub theory: Theory,
-    /// The positives that they have dealt with.
-    pub covered: Vec<u64>,
-}
-
-/// What one job gave.
-#[derive(Default)]
-pub struct Outcome {
-    pub found: Option<Found>,
-    pub nodes: usize,
-    pub noted: Vec<Noted>,
-}
-
-impl Outcome {
-    /// The clause found, or else the seed as a fact.
-    pub fn best(&self, problem: &Problem<'_>, seed: Seed<'_>) -> Hypothesis {
-        let (clause, label) = match &self.found {
-            Some(found) => (found.clause.clone(), found.label),
-            None => (Clause::fact(seed.atom.term()), problem.scorer.fact()),
-        };
-        Hypothesis { clause, label: Some(label) }
-    }
-}
-
-impl From<Judge<'_, '_>> for Outcome {
-    fn from(Judge { found, nodes, noted, .. }: Judge<'_, '_>) -> Outcome {
-        Outcome { found, nodes, noted }
-    }
-}
-
-/// One thread's means to run jobs.
-pub struct Worker<'p> {
-    pub problem: &'p Problem<'p>,
-    pub coverer: Coverer,
-    pub hooks: Hooks,
-}
-
-impl<'p> Worker<'p> {
-    pub fn new(
-        problem: &'p Problem<'p>,
-        task: &Task,
-        prover: Prover,
-    ) -> Result<Worker<'p>, Box<Fault>> {
-        let mut coverer = Coverer::new(prover, task.examples.all(), task.settings.cache_bytes());
-        coverer.prover().assume_examples(problem.positives)?;
-        Ok(Worker::on(problem, coverer))
-    }
-
-    fn on(problem: &'p Problem<'p>, coverer: Coverer) -> Worker<'p> {
-        Worker { problem, coverer, hooks: problem.hooks.clone() }
-    }
-
-    /// Lets later clauses call these rules, unless the task says not to.
-    pub fn assume(&mut self, rules: &[Rule]) -> Result<(), Box<Fault>> {
-        let mut rules = rules.iter().filter(|_| self.problem.settings.updateback);
-        rules.try_for_each(|rule| self.coverer.prover().assume_clause(&rule.clause))
-    }
-
-    /// Saturates the seed and searches. The result of a cancelled job means nothing.
-    pub fn run(
-        &mut self,
-        job: &Job,
-        cancelled: &AtomicBool,
-        mut watcher: Option<&mut Watcher<'_>>,
-    ) -> Result<Outcome, Box<Fault>> {
-        if !strategy::is_standard(self.problem) {
-            return strategy::run(self, job, cancelled, watcher);
-        }
-        let Worker { problem, coverer, hooks } = self;
-        coverer.make_room();
-        let (seed, mut outcome) = (problem.seed(job.seed), Outcome::default());
-        watcher.iter_mut().for_each(|watcher| watcher(Event::Seed(job.seed, seed.atom)));
-        hooks.show_seed(coverer.prover(), seed.atom, None);
-        if let Some(bottom) = problem.bottoms.saturate(problem, coverer, seed)? {
-            hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));
-            watcher.iter_mut().for_each(|watcher| bottom.tell_repeats(watcher));
-            watcher.iter_mut().for_each(|watcher| watcher(Event::Saturated(&bottom.clause)));
-            let setup = (*problem, problem.settings);
-            let mut judge = Judge::new(setup, (coverer, hooks), job, watcher.as_deref_mut());
-            if bits::count(&job.in_play) >= problem.settings.minpos {
-                search(&bottom, &mut judge, &job.in_play, problem.settings, cancelled)?;
-            }
-            outcome = judge.into();
-        }
-        if let Some(watcher) = watcher {
-            watcher(Event::Searched("", &outcome.best(problem, seed), outcome.nodes));
-        }
-        Ok(outcome)
-    }
-
-    /// Runs a job on this thread alone, and tells the watcher of each step if the task asks.
-    pub fn run_watched(
-        &mut self,
-        job: &Job,
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Outcome, Box<Fault>> {
-        self.run(job, &AtomicBool::new(false), self.problem.is_traced().then_some(watcher))
-    }
-}
-
-/// The theory so far.
-pub struct Ledger<'p, 'w> {
-    problem: &'p Problem<'p>,
-    pub progress: Progress<'p>,
-    theory: Theory,
-    numbered: usize,
-    nodes: usize,
-    good: Good,
-    /// The first searches that found no clause, and under `ties` all that found one.
-    failed: Vec<Turn>,
-    succeeded: Vec<Turn>,
-    watcher: &'p mut Watcher<'w>,
-}
-
-impl Ledger<'_, '_> {
-    /// Takes in the result of the next job, and gives the rules that it adds to the theory.
-    pub fn record(&mut self, job: &Job, outcome: Outcome) -> &[Rule] {
-        let (problem, settings) = (self.problem, self.problem.settings);
-        let verdict = self.progress.advance(job.seed, outcome.found.as_ref());
-        self.nodes += outcome.nodes;
-        if settings.record {
-            let best = outcome.best(problem, problem.seed(job.seed));
-            let (seed, noted, nodes) = (job.seed, &outcome.noted[..], outcome.nodes);
-            (self.watcher)(Event::Settled { seed, noted, best: &best, nodes });
-        }
-        self.note_turn(job, &outcome, &verdict);
-        self.good.extend(outcome.noted, settings);
-        if self.good.features.len() >= problem.most_features {
-            self.progress.skip(&bits::range(0..problem.positives.len()));
-        }
-        let clauses = match (verdict, outcome.found) {
-            (Verdict::AcceptClause, Some(found)) => [found.lemmas, vec![found.clause]].concat(),
-            (Verdict::AcceptSeed, _) => vec![self.progress.fact(job.seed)],
-            (verdict, _) => {
-                self.numbered += usize::from(verdict == Verdict::Reject);
-                Vec::new()
-            }
-        };
-        let before = self.theory.rules.len();
-        for clause in clauses {
-            self.numbered += 1;
-            self.theory.rules.push(Rule { number: self.numbered, clause });
-        }
-        (self.watcher)(Event::Progress {
-            left: self.progress.left(),
-            rules: self.theory.rules.len(),
-        });
-        &self.theory.rules[before..]
-    }
-
-    fn note_turn(&mut self, job: &Job, outcome: &Outcome, verdict: &Verdict) {
-        let (settings, found) = (self.problem.settings, outcome.found.as_ref());
-        let turns = match verdict {
-            Verdict::AcceptClause if settings.ties => &mut self.succeeded,
-            Verdict::AcceptSeed | Verdict::Reject if self.failed.len() < MOST_TURNS => {
-                &mut self.failed
-            }
-            _ => return,
-        };
-        let rules = self.theory.rules.len() + found.map_or(0, |found| found.lemmas.len());
-        let label = found.map(|found| found.label);
-        turns.push(Turn { job: job.clone(), rules, nodes: outcome.nodes, label });
-    }
-
-    fn run_in_order(&mut self, worker: &mut Worker<'_>) -> Result<(), Box<Fault>> {
-        worker.assume(&self.theory.rules)?;
-        while let Some(job) = self.progress.next_job() {
-            let outcome = worker.run_watched(&job, self.watcher)?;
-            worker.assume(self.record(&job, outcome))?;
-        }
-        Ok(())
-    }
-}
-
 /// Learns a theory. Raising the background machine's interrupt gives the theory so far.
 pub fn induce(
     task: &Task,
@@ -265,6 +86,10 @@ pub fn resume(
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
+    if task.settings.search == Search::Constraints {
+        let reason = "search is ic, which finds constraints and no theory; run induce_constraints";
+        return Err(Error::Task(reason.into()));
+    }
     let mut seeking;
     let mut task = task;
     if kind == CoverLoop::InduceFeatures {
@@ -307,19 +132,7 @@ pub(super) fn cover(
             (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
         }
         let mut workers: Vec<_> = coverers.into_iter().map(|it| Worker::on(&problem, it)).collect();
-        let mut progress = Progress::new(&problem, kind);
-        progress.skip(&start.covered);
-        let mut ledger = Ledger {
-            problem: &problem,
-            progress,
-            theory: start.theory.clone(),
-            numbered: start.theory.rules.last().map_or(0, |rule| rule.number),
-            nodes: 0,
-            good: Good::default(),
-            failed: Vec::new(),
-            succeeded: Vec::new(),
-            watcher: &mut *watcher,
-        };
+        let mut ledger = Ledger::new(&problem, (kind, start), &mut *watcher);
         let ended = if threads > 1 {
             speculate::run(&mut ledger, &mut workers)
         } else {
@@ -329,45 +142,41 @@ pub(super) fn cover(
         if !interrupted {
             ended?;
         }
-        let Ledger { theory, nodes, good, mut failed, succeeded, .. } = ledger;
+        let Ledger { theory: found, nodes, good, mut failed, succeeded, .. } = ledger;
         // The search's cache serves for the report too, unless the rules can call each other
         // or matches were sampled.
-        let coverer = &mut workers[0].coverer;
+        let is_cached = !is_recursive && !interrupted && task.settings.match_samples.is_none();
+        let (coverer, given) = (&mut workers[0].coverer, start.theory.rules.len());
+        let prune = || prune::needed(&found.rules, given, coverer, &problem.training[1]).ok();
+        let kept = (is_cached && task.settings.prune_rules).then(prune).flatten();
+        let kept = kept.unwrap_or_else(|| (0..found.rules.len()).collect());
+        let theory = Theory { rules: kept.iter().map(|&at| found.rules[at].clone()).collect() };
         let (program, positives) = (task.background.program(), problem.positives.len());
         let assess = || theory.assess_with(program, coverer, (subset, positives)).ok();
-        let training = (!is_recursive && !interrupted && task.settings.match_samples.is_none())
-            .then(assess)
-            .flatten();
-        let (is_assessed, background) =
-            (training.is_some(), coverer.prover().machine.program().clone());
+        let training = is_cached.then(assess).flatten();
+        let background = coverer.prover().machine.program().clone();
         let mut extras = Extras { good, ..Extras::default() };
         if is_retried && !interrupted {
             // A seed that stayed out of the theory may have been covered by a later rule.
             let is_covered = |turn: &Turn| {
                 let fact = Clause::fact(problem.positives[turn.job.seed].term());
+                let is_kept = kept.binary_search(&turn.rules).is_ok();
                 training.as_ref().is_some_and(|it| bits::contains(&it.covered, turn.job.seed))
-                    && theory.rules.get(turn.rules).is_none_or(|rule| rule.clause != fact)
+                    && !(is_kept && found.rules[turn.rules].clause == fact)
             };
             failed.retain(|turn| !is_covered(turn));
-            let mut retrial = Retrial::new(task, &theory.rules, workers.swap_remove(0), pristine);
+            let mut retrial = Retrial::new(task, &found.rules, workers.swap_remove(0), pristine);
             // The theory is complete, so nothing that goes wrong now is to lose it.
-            extras.ties = ties(&mut retrial, &succeeded).unwrap_or_default();
+            let placed = |tie: Tie| Some(Tie { rule: kept.binary_search(&tie.rule).ok()?, ..tie });
+            let tied = ties(&mut retrial, &succeeded).unwrap_or_default();
+            extras.ties = tied.into_iter().filter_map(placed).collect();
             extras.unexplained = why_not(&mut retrial, &failed, (nodes, started.elapsed()), true);
             workers.push(retrial.into_worker());
             task.background.interrupt().clear();
         }
         shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();
-        Ok((
-            Learnt {
-                theory,
-                training: training.unwrap_or_default(),
-                nodes,
-                interrupted,
-                background,
-                extras,
-            },
-            is_assessed,
-        ))
+        let (is_assessed, training) = (training.is_some(), training.unwrap_or_default());
+        Ok((Learnt { theory, training, nodes, interrupted, background, extras }, is_assessed))
     })?;
     if learnt.interrupted {
         task.background.interrupt().clear();

@@ -1,8 +1,9 @@
 //! Rule learning by inverse entailment (Muggleton 1995), with the results that Aleph gives.
 //!
-//! A cover loop (`loops`) picks a seed. `saturate` builds its bottom clause, and `search` looks
-//! among that clause's literals for the best subset, which `judge` scores. Coming seeds are
-//! searched on other threads (`speculate`), and a result is kept only if its premises came true.
+//! A cover loop (`loops`) picks a seed for a `worker`. `saturate` builds its bottom clause, and
+//! `search` looks among that clause's literals for the best subset, which `judge` scores and the
+//! `ledger` takes in. Coming seeds are searched on other threads (`speculate`), and a result is
+//! kept only if its premises came true.
 //!
 //! Other settings put a `strategy` in the place of that one search. It may `trim` the bottom
 //! clause, and `refine` clauses in other ways, before the same judge.
@@ -21,6 +22,7 @@ pub(super) mod hooks;
 mod induce;
 mod judge;
 pub(crate) mod language;
+mod ledger;
 mod limits;
 mod loops;
 mod modes;
@@ -28,6 +30,7 @@ mod negatives;
 mod open_list;
 mod posonly;
 pub(super) mod problem;
+mod prune;
 mod refine;
 mod retrial;
 mod saturate;
@@ -43,14 +46,16 @@ mod theories;
 mod ties;
 mod trim;
 mod why_not;
+mod worker;
 
 pub use constraints::{Constraints, induce_constraints};
 pub use event::{Event, Watcher};
 pub use gcws::specialise;
 pub use good::Good;
 pub use hooks::{Hypothesis, Saturated};
-pub use induce::{Extras, Learnt, Start, induce, resume};
+pub use induce::{Extras, Learnt, induce, resume};
 pub use judge::Noted;
+pub use ledger::Start;
 pub use limits::Change;
 pub use loops::CoverLoop;
 pub use modes::{FoundModes, induce_modes};
@@ -65,7 +70,7 @@ pub use why_not::{Rejected, Unexplained};
 pub(super) use {
     estimate::error_rate, fitter::Fitter, refine::members_of, why_not::why_not_covered,
 };
-pub(crate) use {induce::Worker, modes::values_of, problem::Problem};
+pub(crate) use {modes::values_of, problem::Problem, worker::Worker};
 
 use crate::engine::Builtins;
 

@@ -3,9 +3,9 @@
 use std::sync::atomic::AtomicBool;
 
 use super::Label;
-use super::induce::{Outcome, Worker};
 use super::loops::Job;
 use super::problem::Problem;
+use super::worker::{Outcome, Worker};
 use crate::cover::{Fault, Prover, Tally};
 use crate::model::Rule;
 use crate::task::{Settings, Task};

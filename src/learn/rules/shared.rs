@@ -10,7 +10,8 @@ use dashmap::DashMap;
 use foldhash::fast::RandomState;
 
 use super::bottom::Bottom;
-use super::induce::{Learnt, Start, cover};
+use super::induce::{Learnt, cover};
+use super::ledger::Start;
 use super::problem::{Problem, Seed};
 use super::saturate::saturate;
 use super::{CoverLoop, Watcher, strategy};

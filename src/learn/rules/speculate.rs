@@ -12,8 +12,9 @@ use std::thread::ThreadId;
 use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::induce::{Ledger, Outcome, Worker};
+use super::ledger::Ledger;
 use super::loops::Job;
+use super::worker::{Outcome, Worker};
 use crate::cover::Fault;
 
 /// How many jobs each thread may run ahead of the oldest unfinished one.

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::induce::Worker;
 use super::loops::Job;
 use super::problem::{Problem, Purpose};
+use super::worker::Worker;
 use super::{Good, Hypothesis, Label, Start, Watcher, posonly, trim};
 use crate::cover::{Clause, bits};
 use crate::model::{Error, Proving};

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::induce::Worker;
 use super::language::Form;
 use super::problem::{Problem, Seed};
 use super::saturate::{Witness, saturate_before};
+use super::worker::Worker;
 use crate::cover::Fault;
 use crate::engine::Stop;
 use crate::task::{Role, is_refusal};

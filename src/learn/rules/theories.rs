@@ -7,11 +7,11 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::induce::Worker;
 use super::problem::{Problem, Purpose};
 use super::refine::{Draft, Id, Lazy, Pool, Space};
 use super::strategy::climb::{Height, Landscape, climb};
 use super::strategy::random::Lengths;
+use super::worker::Worker;
 use super::{Event, Learnt, Watcher, trim};
 use crate::cover::{Coverer, Fault, bits};
 use crate::engine::Stop;

@@ -5,11 +5,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::induce::Worker;
 use super::limits::{Change, Limit};
 use super::loops::{Aim, Job};
 use super::problem::Problem;
 use super::retrial::{Retrial, Turn};
+use super::worker::Worker;
 use super::{Label, Learnt};
 use crate::cover::{Clause, bits};
 use crate::model::Proving;
@@ -21,6 +21,8 @@ use crate::term::Stored;
 pub const MOST_TURNS: usize = 256;
 /// A search under the changes that one clause needs can find another, which needs less.
 const MOST_ROUNDS: usize = 3;
+/// A search of the default size is never cut short for the sake of the budget.
+const FEWEST_NODES: usize = 5000;
 
 /// A positive for which no rule was found.
 #[derive(Clone, Debug)]
@@ -210,15 +212,18 @@ impl Inquiry<'_, '_, '_> {
             true => &[prior.midpoint(1.0), prior.next_up()][..],
             false => &[0.0],
         };
-        let nodes = settings.nodes.min(self.budget.nodes);
+        let nodes = settings.nodes.min(self.budget.nodes.max(FEWEST_NODES));
         let (best, mut changes) = floors.iter().find_map(|&floor| {
             let minacc = settings.minacc.max(floor);
             self.search((turn, Aim::Best), Settings { minacc, nodes, ..settings.clone() }, limits)
         })?;
-        // To reach so good a clause is to confirm it, and the rest of that search can be saved.
-        let (search, mut admitted) = ((turn, Aim::Score(best.label.score)), None);
+        // To reach so good a clause is to confirm it. A full inquiry goes on, for a better one.
+        let is_full = given.why_not == Some(WhyNot::Full);
+        let aim = if is_full { Aim::Best } else { Aim::Score(best.label.score) };
+        let mut admitted = None;
         for _ in 0..MOST_ROUNDS {
-            let Some((rejected, needed)) = self.search(search, changed(given, &changes), limits)
+            let Some((rejected, needed)) =
+                self.search((turn, aim), changed(given, &changes), limits)
             else {
                 break;
             };

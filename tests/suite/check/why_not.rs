@@ -124,6 +124,30 @@ fn a_theory_of_single_examples_is_called_that() {
 }
 
 #[test]
+fn the_modes_are_not_blamed_after_a_search_that_skips_clauses() {
+    let run = customers().run(&["learn", "t", "--set", "openlist=0"]);
+    assert!(run.stderr.contains("the looser settings that were tried give no clause"), "{run:?}");
+}
+
+#[test]
+fn under_samplesize_the_clause_is_for_the_example_that_is_named() {
+    let modes = ":- modeh(1, t(+x)), modeb(1, has(+x, #a)), determination(t/1, has/2).
+        :- set(minscore, 9), set(samplesize, 5).
+        has(1, a). has(2, a). has(3, a). has(4, b). has(5, b).";
+    let folder =
+        Folder::new(&[("t.b", modes), ("t.f", "t(1). t(2). t(3). t(4). t(5)."), ("t.n", "t(6).")]);
+    for seed in ["1", "2", "3", "4"] {
+        let learnt = folder.learnt(&["t", "--why-not", "--seed", seed]);
+        for unexplained in learnt["why_not"].as_array().unwrap() {
+            let has_b = ["t(4)", "t(5)"].contains(&unexplained["example"].as_str().unwrap());
+            let wanted = if has_b { "t(A) :- has(A,b)." } else { "t(A) :- has(A,a)." };
+            assert!(texts(&unexplained["rejected"]).iter().all(|it| *it == wanted), "{learnt}");
+        }
+        assert_eq!(texts(&learnt["why_not"][0]["rejected"]).len(), 1, "{learnt}");
+    }
+}
+
+#[test]
 fn side_effects_are_not_repeated_unless_asked_for() {
     let folder = customers();
     folder.append("t.b", ":- modeb(1, loud(+customer)). :- determination(churn/1, loud/1).");

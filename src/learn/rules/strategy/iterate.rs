@@ -3,7 +3,7 @@
 use super::{Inquiry, Subject};
 use crate::cover::{Clause, Fault};
 use crate::learn::rules::estimate::error_rate;
-use crate::learn::rules::induce::Outcome;
+use crate::learn::rules::worker::Outcome;
 use crate::learn::rules::{Event, Label};
 use crate::task::Settings;
 use crate::task::settings::Refine;

@@ -11,13 +11,13 @@ use std::sync::atomic::AtomicBool;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::induce::{Outcome, Worker};
 use super::judge::{Found, Judge};
 use super::loops::Job;
 use super::problem::{Problem, Purpose, Seed};
 use super::refine::{self, Hints, Pool, Scope, Trial};
 use super::search::search;
 use super::trim::{self, Trimmed};
+use super::worker::{Outcome, Worker};
 use super::{Event, Label, Watcher};
 use crate::cover::{Clause, Fault, bits};
 use crate::task::settings::{ConstructBottom, Evalfn, ProofStrategy, Refine, Search};
@@ -184,10 +184,6 @@ impl Inquiry<'_, '_, '_> {
             }
             Search::Stochastic | Search::Local | Search::MarkovChain => self.wander(subject, given),
             Search::Skipped => self.take_bottom(subject, settings),
-            Search::Constraints => {
-                let stop = refusal("the ic search finds constraints: use induce_constraints");
-                Err(Box::new(Fault { goal: subject.seed.atom.clone(), stop }))
-            }
             _ => self.round(subject, given, self.job.to_beat),
         }
     }

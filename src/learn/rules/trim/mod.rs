@@ -10,9 +10,9 @@ use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
 use super::bottom::{Bottom, Roles};
-use super::induce::Worker;
 use super::problem::{Problem, Seed};
 use super::saturate::saturate;
+use super::worker::Worker;
 use super::{Event, hooks};
 use crate::cover::{Arg, Fault, Literal};
 

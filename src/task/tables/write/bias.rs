@@ -108,6 +108,7 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
         set("clauselength", (hops + 5).to_string(), "the most literals in a rule, with its head");
         set("search", "heuristic".into(), "the most promising rules are refined first");
         set("samplesize", "5".into(), "each rule is the best of those from this many examples");
+        set("prune_rules", "true".into(), "a rule goes if the others cover all its positives");
     }
     text
 }

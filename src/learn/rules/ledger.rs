@@ -1,0 +1,110 @@
+//! Turns the results of a cover loop's jobs, in order, into a theory.
+
+use std::sync::atomic::AtomicBool;
+
+use super::good::Good;
+use super::loops::{CoverLoop, Job, Progress, Verdict};
+use super::problem::Problem;
+use super::retrial::Turn;
+use super::why_not::MOST_TURNS;
+use super::worker::{Outcome, Worker};
+use super::{Event, Watcher};
+use crate::cover::{Fault, bits};
+use crate::model::{Rule, Theory};
+
+/// Rules that a run builds on.
+#[derive(Clone, Default)]
+pub struct Start {
+    /// The rules.
+    pub theory: Theory,
+    /// The positives that they have dealt with.
+    pub covered: Vec<u64>,
+}
+
+/// The theory so far.
+pub struct Ledger<'p, 'w> {
+    problem: &'p Problem<'p>,
+    pub progress: Progress<'p>,
+    pub theory: Theory,
+    numbered: usize,
+    pub nodes: usize,
+    pub good: Good,
+    /// The first searches that found no clause, and under `ties` all that found one.
+    pub failed: Vec<Turn>,
+    pub succeeded: Vec<Turn>,
+    watcher: &'p mut Watcher<'w>,
+}
+
+impl<'p, 'w> Ledger<'p, 'w> {
+    pub fn new(
+        problem: &'p Problem<'p>,
+        (kind, start): (CoverLoop, &Start),
+        watcher: &'p mut Watcher<'w>,
+    ) -> Self {
+        let mut progress = Progress::new(problem, kind);
+        progress.skip(&start.covered);
+        let numbered = start.theory.rules.last().map_or(0, |rule| rule.number);
+        let (theory, (nodes, good, failed, succeeded)) = (start.theory.clone(), Default::default());
+        Ledger { problem, progress, theory, numbered, nodes, good, failed, succeeded, watcher }
+    }
+
+    /// Takes in the result of the next job, and gives the rules that it adds to the theory.
+    pub fn record(&mut self, job: &Job, outcome: Outcome) -> &[Rule] {
+        let (problem, settings) = (self.problem, self.problem.settings);
+        let verdict = self.progress.advance(job.seed, outcome.found.as_ref());
+        self.nodes += outcome.nodes;
+        if settings.record {
+            let best = outcome.best(problem, problem.seed(job.seed));
+            let (seed, noted, nodes) = (job.seed, &outcome.noted[..], outcome.nodes);
+            (self.watcher)(Event::Settled { seed, noted, best: &best, nodes });
+        }
+        self.note_turn(job, &outcome, &verdict);
+        self.good.extend(outcome.noted, settings);
+        if self.good.features.len() >= problem.most_features {
+            self.progress.skip(&bits::range(0..problem.positives.len()));
+        }
+        let clauses = match (verdict, outcome.found) {
+            (Verdict::AcceptClause, Some(found)) => [found.lemmas, vec![found.clause]].concat(),
+            (Verdict::AcceptSeed, _) => vec![self.progress.fact(job.seed)],
+            (verdict, _) => {
+                self.numbered += usize::from(verdict == Verdict::Reject);
+                Vec::new()
+            }
+        };
+        let before = self.theory.rules.len();
+        for clause in clauses {
+            self.numbered += 1;
+            self.theory.rules.push(Rule { number: self.numbered, clause });
+        }
+        (self.watcher)(Event::Progress {
+            left: self.progress.left(),
+            rules: self.theory.rules.len(),
+        });
+        &self.theory.rules[before..]
+    }
+
+    fn note_turn(&mut self, job: &Job, outcome: &Outcome, verdict: &Verdict) {
+        let (settings, found) = (self.problem.settings, outcome.found.as_ref());
+        let turns = match verdict {
+            Verdict::AcceptClause if settings.ties => &mut self.succeeded,
+            Verdict::AcceptSeed | Verdict::Reject if self.failed.len() < MOST_TURNS => {
+                &mut self.failed
+            }
+            _ => return,
+        };
+        let rules = self.theory.rules.len() + found.map_or(0, |found| found.lemmas.len());
+        let label = found.map(|found| found.label);
+        turns.push(Turn { job: job.clone(), rules, nodes: outcome.nodes, label });
+    }
+
+    /// Runs the cover loop to its end on this thread alone, traced if the task asks.
+    pub fn run_in_order(&mut self, worker: &mut Worker<'_>) -> Result<(), Box<Fault>> {
+        worker.assume(&self.theory.rules)?;
+        while let Some(job) = self.progress.next_job() {
+            let watcher = self.problem.is_traced().then_some(&mut *self.watcher);
+            let outcome = worker.run(&job, &AtomicBool::new(false), watcher)?;
+            worker.assume(self.record(&job, outcome))?;
+        }
+        Ok(())
+    }
+}
