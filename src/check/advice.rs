@@ -56,7 +56,8 @@ fn memorised(task: &Task, learnt: &Learnt) -> Option<String> {
 }
 
 fn why_not(task: &Task, learnt: &Learnt) -> Option<String> {
-    let facts = learnt.theory.rules.iter().filter(|rule| is_fact(&rule.clause)).count();
+    let covers = learnt.theory.rules.iter().zip(&learnt.training.covers);
+    let facts: usize = covers.filter(|(rule, _)| is_fact(&rule.clause)).map(|(_, it)| it.0).sum();
     let left = facts + learnt.training.confusion.false_negatives;
     let is_full = task.settings.why_not == Some(WhyNot::Full);
     if left == 0 || learnt.interrupted || task.settings.why_not.is_none_or(|it| it == WhyNot::Off) {

@@ -8,7 +8,7 @@ use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, describe};
 use crate::cover::Fault;
 use crate::learn::rules::language::{Form, Place, Type};
-use crate::learn::rules::survey::Seen;
+use crate::learn::rules::survey::{Seen, Survey};
 use crate::learn::rules::values_of;
 use crate::task::Role;
 use crate::term::{Stored, Value};
@@ -20,6 +20,7 @@ const RECOUNTED: usize = 20;
 
 pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
     let is_thorough = evidence.survey.tried >= evidence.examples.min(FEWEST_TRIED);
+    oversized(evidence).into_iter().for_each(|it| findings.add(it));
     for modes in evidence.declarations() {
         let (first, is_aleph) = (modes[0], evidence.with_rmodes.is_none());
         if findings.blames(evidence.location(first)) {
@@ -41,6 +42,20 @@ pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
         }
     }
     Ok(())
+}
+
+/// Rmodes make no bottom clause for a tree, so theirs may be as large as they like.
+fn oversized(evidence: &Evidence<'_>) -> Option<Finding> {
+    let Survey { oversized, modes, .. } = &evidence.survey;
+    let (example, mode) = oversized.as_ref().filter(|_| evidence.with_rmodes.is_none())?;
+    let message = format!(
+        "{} makes the bottom clause of {} so large that it was not checked, and rules will be \
+         slow to learn or refused",
+        evidence.subject(&modes[*mode]),
+        brief(evidence.task.background.program(), example.term()),
+    );
+    let finding = Finding::warning(Flaw::LargeBottom, evidence.location(&modes[*mode]), message);
+    Some(finding.fixed_by("give a recall to the modes with many answers, or lower the setting i"))
 }
 
 /// Whether a mode calls a target, whose clauses are still to come.
@@ -84,6 +99,9 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Finding> {
             evidence.text(kind)
         );
         return Ok(Finding { is_error: true, ..finding }.fixed_by(fix));
+    }
+    if form.mode.recall == Some(0) {
+        return Ok(finding.fixed_by("its recall is 0: write 1 or *"));
     }
     let predicate = form.template.predicate;
     if program.is_user_defined(predicate) && program.clause_count(predicate) == 0 {

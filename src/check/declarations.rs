@@ -9,9 +9,12 @@ use super::{Finding, Findings, Flaw};
 use crate::builtins::{brief, did_you_mean, indicator, typing_errors};
 use crate::engine::{Definition, Program, clause_parts, is_control};
 use crate::syntax::Location;
-use crate::task::settings::Refine;
+use crate::task::settings::{DECLARED, Refine};
 use crate::task::{Marker, Mode, Role, Task};
-use crate::term::{Functor, Stored, Term};
+use crate::term::{Atom, Functor, Stored, Term};
+
+/// More facts than this are data, whatever their name.
+const MOST_DECLARATIONS: usize = 10_000;
 
 struct Checker<'a> {
     task: &'a Task,
@@ -30,6 +33,7 @@ pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
     let moded = bias.body_modes.iter().map(Mode::predicate).collect();
     let allowed = bias.determinations.values().flatten().copied().collect();
     let mut checker = Checker { task, program, findings, meant: IndexMap::new(), moded, allowed };
+    checker.facts();
     checker.heads();
     let explained = checker.meant.values().copied().collect();
     bias.head_modes.union(&bias.body_modes).for_each(|mode| checker.signs(mode));
@@ -51,6 +55,11 @@ pub fn nearest(typed: Functor, known: impl IntoIterator<Item = Functor>) -> Opti
         Some((edits, known))
     };
     known.into_iter().filter_map(distance).min_by_key(|it| it.0).map(|it| it.1)
+}
+
+/// Whether other systems wrap an example in this predicate to give its sign.
+pub fn is_label(predicate: Functor) -> bool {
+    predicate.arity == 1 && ["pos", "neg", "not", "\\+"].contains(&predicate.name.as_str())
 }
 
 fn flaw_of(typed: Functor, meant: Option<Functor>, otherwise: Flaw) -> Flaw {
@@ -86,12 +95,39 @@ impl Checker<'_> {
         self.task.bias.origins.modes.get(mode).copied()
     }
 
+    /// Without its `:-`, a declaration is a fact that nothing reads.
+    fn facts(&mut self) {
+        for name in ["modeh", "modeb", "mode", "determination", "set", "aleph_set"] {
+            let predicate = Functor::new(Atom::new(name), 2);
+            // The data may have a relation of such a name.
+            let declares = |fact: &Stored| match fact.term().matching(predicate.name) {
+                Some([setting, _]) if name.ends_with("set") => {
+                    DECLARED.iter().any(|it| setting.as_atom() == Some(Atom::new(it.name)))
+                }
+                Some([_, last]) => last.subterms().any(|term| {
+                    Marker::of(term).is_some() || term.matching::<2>(Atom::SLASH).is_some()
+                }),
+                None => false,
+            };
+            let is_few = (1..MOST_DECLARATIONS).contains(&self.program.clause_count(predicate));
+            let facts = if is_few { self.program.clauses(predicate) } else { Vec::new() };
+            if let Some(first) = facts.first().filter(|_| facts.iter().all(declares)) {
+                let fact = brief(self.program, first.term());
+                let message = format!("{fact} is a fact, so it declares nothing");
+                let finding =
+                    Finding::error(Flaw::NotADirective, self.program.location(predicate), message);
+                self.findings.add(finding.fixed_by(format!("write :- before each {name}")));
+            }
+        }
+    }
+
     /// A head mode that has no examples, while examples of much the same name have no mode.
     fn heads(&mut self) {
         let (bias, mut examples) = (&self.task.bias, self.task.example_predicates());
         let lacks_examples = |mode: &&Mode| !examples.contains(&mode.predicate());
         let idle: Vec<&Mode> = bias.head_modes.iter().filter(lacks_examples).collect();
         examples.retain(|&it| bias.head_modes.iter().all(|mode| mode.predicate() != it));
+        examples.retain(|&it| !is_label(it));
         for mode in idle {
             let typed = mode.predicate();
             let only = examples.first().filter(|_| bias.head_modes.len() == 1).copied();
@@ -238,6 +274,9 @@ impl Checker<'_> {
         let (both, targets) = (bias.head_modes.intersection(&bias.body_modes), self.task.targets());
         excused
             .extend(both.map(Mode::predicate).filter(|&it| targets.contains(&self.intended(it))));
+        // A body mode serves as the head of examples that have no other.
+        let is_headless = |&it: &Functor| bias.head_modes.iter().all(|mode| mode.predicate() != it);
+        excused.extend(self.task.example_predicates().into_iter().filter(is_headless));
         let heads = bias.head_modes.iter().map(|mode| self.intended(mode.predicate()));
         let target =
             heads.chain(self.task.targets()).next().map_or("Target".into(), |it| self.name(it));

@@ -4,16 +4,17 @@ use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::declarations::nearest;
+use super::declarations::{is_label, nearest};
 use super::{Finding, Findings, Flaw, seen_from};
 use crate::builtins::{brief, indicator};
+use crate::cover::bits;
 use crate::learn::rules::language::{Form, Language};
 use crate::learn::{Learner, tree};
-use crate::model::Labels;
+use crate::model::{Error, Labels, Proving, Theory};
 use crate::task::identifiers::{are_measurements, is_identifier};
 use crate::task::settings::{Evalfn, Refine, Search};
 use crate::task::{Role, Sign, Task};
-use crate::term::{Functor, Stored, Value};
+use crate::term::{Atom, Functor, Stored, Term, Value};
 
 /// Examples of the `explained` predicates are known to fit no head mode.
 pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mut Findings) {
@@ -52,6 +53,17 @@ pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mu
                 }),
                 Entry::Vacant(entry) => _ = entry.insert((sign, at)),
             }
+            // Those of a positive have become constants.
+            let is_variable = |arg: Term<'_>| {
+                arg.as_var().is_some() || arg.matching::<1>(Atom::NUMBERED_VAR).is_some()
+            };
+            if let Some(place) = example.term().args().position(is_variable) {
+                findings.add_with(Flaw::VariableInExample, || {
+                    let message = format!("argument {} of this example is a variable", place + 1);
+                    Finding::warning(Flaw::VariableInExample, location, message)
+                        .fixed_by("if it is a name, quote it or begin it with a small letter")
+                });
+            }
             let predicate = example.term().functor().expect("an example is callable");
             if task.settings.refine != Refine::User
                 && !heads.iter().any(|form| form.fits(example.term()))
@@ -63,8 +75,11 @@ pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mu
                         "no head mode fits the {kind} example {}, so no rule can cover it",
                         text()
                     );
-                    Finding::error(Flaw::NoHeadMode, location, message)
-                        .fixed_by(head_fix(task, predicate))
+                    Finding::error(Flaw::NoHeadMode, location, message).fixed_by(head_fix(
+                        task,
+                        example.term(),
+                        predicate,
+                    ))
                 });
             }
         }
@@ -77,6 +92,28 @@ pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mu
     }
     missing(task, learner, &heads, findings);
     numbers_as_classes(task, learner, findings);
+}
+
+/// The negatives that the background proves by itself, so that no theory can be right.
+pub fn proved_negatives(task: &Task, findings: &mut Findings) -> Result<(), Error> {
+    let (examples, program) = (&task.examples, task.background.program());
+    if task.example_predicates().iter().all(|&it| program.clause_count(it) == 0) {
+        return Ok(());
+    }
+    let covered = match Theory::default().assess(task, examples, &mut Proving::new(task)) {
+        // Such a rule may need the theory to end, or to be defined.
+        Err(Error::Task(_)) => return Ok(()),
+        assessment => assessment?.covered,
+    };
+    for at in bits::members(&covered).filter_map(|at| at.checked_sub(examples.positives.len())) {
+        findings.add_with(Flaw::BothClasses, || {
+            let example = brief(program, examples.negatives[at].term());
+            let message = format!("{example} is a negative example, but the background proves it");
+            Finding::warning(Flaw::BothClasses, examples.location(Sign::Negative, at), message)
+                .fixed_by("remove the example, or the clause that proves it")
+        });
+    }
+    Ok(())
 }
 
 fn numbers_as_classes(task: &Task, learner: Learner, findings: &mut Findings) {
@@ -93,8 +130,13 @@ fn numbers_as_classes(task: &Task, learner: Learner, findings: &mut Findings) {
     }
 }
 
-fn head_fix(task: &Task, predicate: Functor) -> String {
+fn head_fix(task: &Task, example: Term<'_>, predicate: Functor) -> String {
     let (program, modes) = (task.background.program(), &task.bias.head_modes);
+    if let Some(inner) = example.args().next().filter(|it| it.as_compound().is_some())
+        && is_label(predicate)
+    {
+        return format!("write {} alone, since its file gives its sign", brief(program, inner));
+    }
     if let Some(mode) = modes.iter().find(|mode| mode.predicate() == predicate) {
         return format!("give it the form {}, or add a modeh", brief(program, mode.pattern.term()));
     }

@@ -31,6 +31,9 @@ const MOST_WARNED: usize = 3;
 pub fn check(task: &Task) -> Result<Vec<Finding>, Error> {
     let mut findings = quick(task, Learner::usual_for(task), MOST_LISTED);
     declarations::undefined_callees(task, &mut findings);
+    if !task.examples.negatives.is_empty() {
+        examples::proved_negatives(task, &mut findings)?;
+    }
     evidence::gather(task, &mut findings, |evidence, findings| {
         answers::check(evidence, findings)?;
         let identifiers = constants::check(evidence, findings)?;

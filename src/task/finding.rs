@@ -17,6 +17,8 @@ pub enum Flaw {
     UnknownSetting,
     /// One of ACE's settings that does nothing here. A check does not list it.
     IdleSetting,
+    /// A declaration without `:-`, which makes it a fact.
+    NotADirective,
     /// A body mode that no determination allows.
     NoDetermination,
     /// A determination that no mode serves.
@@ -41,6 +43,10 @@ pub enum Flaw {
     LowRecall,
     /// A mode whose call raises an error, or does not end.
     RaisesError,
+    /// Modes that give an example a huge bottom clause.
+    LargeBottom,
+    /// An example with a variable for an argument.
+    VariableInExample,
     /// An example that occurs more than once.
     RepeatedExample,
     /// An example with more than one class.

@@ -19,8 +19,9 @@ use crate::term::{Functor, Stored, Value};
 /// The sample ends at this many examples, or this many values in their answers.
 const MOST_SAMPLED: usize = 2000;
 const MOST_VALUES: usize = 4_000_000;
-/// The most calls and answers on one example, and on all.
+/// The most calls and answers on one example.
 const MOST_STEPS_EACH: usize = 1_000_000;
+/// The same on all.
 const MOST_STEPS: usize = 30_000_000;
 /// A background can be slow in few steps.
 const MOST_TIME: Duration = Duration::from_secs(10);
@@ -59,6 +60,8 @@ pub struct Survey {
     pub sample: Vec<usize>,
     /// The number of examples on which the modes that never succeed were tried.
     pub tried: usize,
+    /// The first example that took too many steps, and the mode that was being called.
+    pub oversized: Option<(Stored, usize)>,
 }
 
 struct Surveyor {
@@ -157,7 +160,7 @@ pub fn survey(
     let mut surveyor =
         Surveyor { modes, active: Vec::new(), example: 0, keeps: true, last: None, steps: 0 };
     let (started, mut waiting) = (Instant::now(), order.iter().peekable());
-    let (mut sample, mut tried, mut state) = (Vec::new(), 0, None);
+    let (mut sample, mut tried, mut state, mut oversized) = (Vec::new(), 0, None, None);
     while let Some(&&example) = waiting.peek()
         && surveyor.steps < MOST_STEPS
         && started.elapsed() < MOST_TIME
@@ -193,9 +196,10 @@ pub fn survey(
                     surveyor.modes[mode].fault = Some(fault);
                     continue;
                 }
+                oversized = oversized.or(surveyor.last.map(|(mode, _)| (seed.atom.clone(), mode)));
             }
         }
         waiting.next();
     }
-    Ok(Survey { modes: surveyor.modes, sample, tried })
+    Ok(Survey { modes: surveyor.modes, sample, tried, oversized })
 }

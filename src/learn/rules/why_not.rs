@@ -13,7 +13,7 @@ use super::worker::Worker;
 use super::{Label, Learnt};
 use crate::cover::{Clause, bits};
 use crate::model::Proving;
-use crate::task::settings::{Search, WhyNot};
+use crate::task::settings::{Evalfn, Search, WhyNot};
 use crate::task::{Settings, Task};
 use crate::term::Stored;
 
@@ -151,7 +151,7 @@ impl Inquiry<'_, '_, '_> {
         let given = self.retrial.problem.settings;
         let searches = given.resample.saturating_mul(1 + turn.job.rivals.len());
         let ran_out = turn.nodes >= given.nodes.saturating_mul(searches);
-        self.budget.is_short = !is_exhaustive(given);
+        self.budget.is_short = !is_exhaustive(self.retrial.problem);
         let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(turn, &[])).flatten());
         if rejected.is_empty() {
             rejected = self.alone_or_together(turn, &Limit::ON_COVER, &[&Limit::ON_COVER]);
@@ -266,12 +266,13 @@ impl Inquiry<'_, '_, '_> {
 }
 
 /// Whether only the limits that can be loosened keep a search from trying every clause.
-fn is_exhaustive(settings: &Settings) -> bool {
+fn is_exhaustive(Problem { settings, hooks, .. }: &Problem<'_>) -> bool {
     use Search::*;
     matches!(settings.search, BreadthFirst | DepthFirst | Heuristic | IterativeDeepening)
         && settings.openlist == usize::MAX
         && settings.searchtime.is_infinite()
-        && !settings.subsample
+        && !(settings.subsample || hooks.prunes || hooks.has_constraints())
+        && !matches!(settings.evalfn, Evalfn::User | Evalfn::Spread)
 }
 
 fn changed(given: &Settings, changes: &[Change]) -> Settings {

@@ -125,8 +125,12 @@ fn a_theory_of_single_examples_is_called_that() {
 
 #[test]
 fn the_modes_are_not_blamed_after_a_search_that_skips_clauses() {
-    let run = customers().run(&["learn", "t", "--set", "openlist=0"]);
-    assert!(run.stderr.contains("the looser settings that were tried give no clause"), "{run:?}");
+    for skipping in [":- set(openlist, 0).", "prune((_ :- _, _))."] {
+        let folder = customers();
+        folder.append("t.b", skipping);
+        let run = folder.run(&["learn", "t"]);
+        assert!(run.stderr.contains("the looser settings that were tried give no"), "{run:?}");
+    }
 }
 
 #[test]
