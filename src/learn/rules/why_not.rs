@@ -270,7 +270,9 @@ fn is_exhaustive(Problem { settings, hooks, .. }: &Problem<'_>) -> bool {
     use Search::*;
     matches!(settings.search, BreadthFirst | DepthFirst | Heuristic | IterativeDeepening)
         && settings.openlist == usize::MAX
+        && settings.depth.is_none()
         && settings.searchtime.is_infinite()
+        && settings.prooftime.is_infinite()
         && !(settings.subsample || hooks.prunes || hooks.has_constraints())
         && !matches!(settings.evalfn, Evalfn::User | Evalfn::Spread)
 }
