@@ -11,7 +11,7 @@ use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::{Hypothesis, Saturated};
 use crate::model::{Layout, Rule};
 use crate::syntax::writeq;
-use crate::task::{Declarations, Examples, Sign, aleph, refusal};
+use crate::task::{Declarations, Examples, Sign, aleph, refusal, sources};
 use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
@@ -54,8 +54,8 @@ pub fn register(table: &mut Builtins) {
     table.effect("test", 4, test).help("test(+Files, +Flag, -Covered, -Total): Tests the theory on examples; Flag is show or noshow.");
     table.effect("$rules_text", 1, rules_text);
     table.effect("$not_an_input", 1, |m, args| {
-        let (name, file) = (aleph::file_name(m.term(args[0]))?, path(m, args[0])?);
-        let checked = aleph::check_not_input(m, &file);
+        let (name, file) = (sources::file_name(m.term(args[0]))?, path(m, args[0])?);
+        let checked = sources::check_not_input(m, &file);
         checked.map(|()| true).map_err(|error| refusal(format!("cannot write {name}: {error}")))
     });
 }
