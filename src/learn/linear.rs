@@ -263,6 +263,12 @@ impl<'s> Solver<'s> {
 /// Sums are kept apart in this many lanes, on every processor, so that all round alike.
 const LANES: usize = 16;
 
+/// A value if the lowest flag is set, and otherwise zero. An `if` would keep loops from vectorising.
+#[inline(always)]
+fn masked(value: f64, flags: u64) -> f64 {
+    f64::from_bits(value.to_bits() & (flags & 1).wrapping_neg())
+}
+
 /// The sum of the values at a set's members. There is a value for every bit of its words.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
 pub fn sum_over(set: &[u64], values: &[f64]) -> f64 {
@@ -274,7 +280,7 @@ pub fn sum_over(set: &[u64], values: &[f64]) -> f64 {
         for (part, values) in values.as_chunks::<LANES>().0.iter().enumerate() {
             let flags = word >> (part * LANES);
             for lane in 0..LANES {
-                sums[lane] += if flags & 1 << lane != 0 { values[lane] } else { 0.0 };
+                sums[lane] += masked(values[lane], flags >> lane);
             }
         }
     }
@@ -290,7 +296,7 @@ fn add_over(set: &[u64], factor: f64, values: &[f64], totals: &mut [f64]) {
             continue;
         }
         for at in 0..WORD {
-            totals[at] += if word & 1 << at != 0 { factor * values[at] } else { 0.0 };
+            totals[at] += masked(factor * values[at], word >> at);
         }
     }
 }
