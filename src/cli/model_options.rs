@@ -80,7 +80,7 @@ impl ModelOptions {
         let first = paths.first().filter(|it| self.task.is_none() && data::is_task(it)).is_some();
         let named = self.task.clone().or_else(|| first.then(|| paths.remove(0)));
         paths.extend(self.test.clone());
-        let has_tables = paths.iter().any(|path| tables::holds_tables(path));
+        let has_tables = paths.iter().any(|path| data::is_tables(path, !saved.schema.is_empty()));
         // With tables, --encoding is theirs.
         if named.is_none() && (has_tables || options.files.encoding == Encoding::default()) {
             options.files.encoding = saved.encoding;

@@ -63,13 +63,26 @@ pub fn is_task(path: &Path) -> bool {
     }
 }
 
+/// Whether a path names tables. For an imported task, so does any file not named as Prolog's are.
+pub fn is_tables(path: &Path, is_imported: bool) -> bool {
+    let is_prolog = ["pl", "f", "n"].iter().any(|it| has_extension(path, it))
+        || path.with_added_extension("f").is_file();
+    tables::holds_tables(path) || is_imported && is_there(path) && !is_prolog
+}
+
+/// Whether there is a file or a pipe to read.
+fn is_there(path: &Path) -> bool {
+    path.exists() && !path.is_dir()
+}
+
 /// The machine's task on the examples that some paths name. Problems are reported.
 ///
 /// For an ACE task that is one knowledge base. For an Aleph task each is the stem of a `.f` and a
 /// `.n` file, one of those, or a Prolog file whose clauses are examples or else join the background.
 /// For an imported task they may be CSV files or databases, whose facts replace the task's.
 pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
-    if paths.iter().any(|path| tables::holds_tables(path)) {
+    let is_imported = m.program().clause_count(tables::Schema::functor()) > 0;
+    if paths.iter().any(|path| is_tables(path, is_imported)) {
         return super::imported::read(m, paths, form);
     }
     if m.state::<Declarations>().application.is_some() {
@@ -77,7 +90,7 @@ pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Sto
             report(m, Diagnostic::error(None, "an ACE task takes one other knowledge base"));
         }
         let (path, file) = (&paths[0], paths[0].with_added_extension("kb"));
-        let is_whole = !file.is_file() && (path.exists() || has_extension(path, "kb"));
+        let is_whole = !file.is_file() && (is_there(path) || has_extension(path, "kb"));
         let task = ace::test_task(m, if is_whole { path } else { &file }, form.is_unlabelled)?;
         return Ok(task.expect("there is an application"));
     }
@@ -95,8 +108,7 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 fn add(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -> Result<(), Stop> {
     let [positives, negatives] = ["f", "n"].map(|it| path.with_added_extension(it));
-    let is_there = path.exists() && !path.is_dir();
-    let is_stem = positives.is_file() || !is_there && !has_extension(path, "f");
+    let is_stem = positives.is_file() || !is_there(path) && !has_extension(path, "f");
     if is_stem && !positives.is_file() && path.is_dir() {
         let message = format!("{} is a folder; name the files in it", path.display());
         report(m, Diagnostic::error(None, message));

@@ -24,7 +24,7 @@ fn people() -> String {
 #[test]
 fn a_flag_named_like_a_key_is_kept_and_unknown_amounts_count_as_empty() {
     let row = |at: usize| {
-        let dose = if at % 8 == 0 { "NA".into() } else { format!("{}.5", at % 13) };
+        let dose = if at.is_multiple_of(8) { "NA".into() } else { format!("{}.5", at % 13) };
         format!("{at},{},{dose},{}", ["y", "n"][at % 2], label(at))
     };
     let folder = Folder::new(&[

@@ -158,6 +158,8 @@ fn a_target_table_with_no_key_is_predicted_by_row() {
     output(&folder, "learn task -o model.pl");
     let found = predictions(&output(&folder, "predict model.pl new.csv"));
     assert_eq!(found, ["row prediction", "1 1", "2 0", "3 1"]);
+    folder.write("new.txt", folder.read("new.csv"));
+    assert_eq!(predictions(&output(&folder, "predict model.pl new.txt")), found);
     assert_eq!(json(&folder, "test model.pl new.csv")["accuracy"], 1.0);
 }
 
