@@ -11,7 +11,6 @@ use rand_chacha::ChaCha8Rng;
 use super::{Finding, Findings, Flaw};
 use crate::builtins::{brief, indicator};
 use crate::cover::{Fault, Prover};
-use crate::engine::Stop;
 use crate::learn::as_modes;
 use crate::learn::rules::language::{Form, Language};
 use crate::learn::rules::survey::{Seen, Survey, survey};
@@ -178,7 +177,7 @@ impl Evidence<'_> {
             })
         });
         match ended {
-            Err(fault) if matches!(fault.stop, Stop::Interrupted | Stop::Halt(_)) => Err(fault),
+            Err(fault) if fault.ends_run() => Err(fault),
             _ => Ok(answers.len()),
         }
     }

@@ -68,6 +68,14 @@ pub fn path(m: &mut Machine, name: Cell) -> Result<PathBuf, Stop> {
     Ok(resolve_path(m, &name))
 }
 
+/// The name of a file to write, unless it is one that the task was read from.
+pub fn output_name(m: &mut Machine, name: Cell) -> Result<String, Stop> {
+    let (name, file) = (sources::file_name(m.term(name))?, path(m, name)?);
+    let checked = sources::check_not_input(m, &file);
+    checked.map_err(|error| refusal(format!("cannot write {name}: {error}")))?;
+    Ok(name)
+}
+
 /// A task's stem, if the name is that of its `.b` file.
 fn stem(name: PathBuf) -> PathBuf {
     let is_file =

@@ -1,6 +1,6 @@
 //! The builtins that look at and test what has been declared and learnt.
 
-use super::induce::path;
+use super::induce::{output_name, path};
 use super::printer::Printer;
 use super::session::{self, Session, counting_errors};
 use super::{hypothesis, show};
@@ -11,7 +11,7 @@ use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::{Hypothesis, Saturated};
 use crate::model::{Layout, Rule};
 use crate::syntax::writeq;
-use crate::task::{Declarations, Examples, Sign, aleph, refusal, sources};
+use crate::task::{Declarations, Examples, Sign, aleph, refusal};
 use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
@@ -53,11 +53,7 @@ pub fn register(table: &mut Builtins) {
     table.effect("$features_text", 1, features_text);
     table.effect("test", 4, test).help("test(+Files, +Flag, -Covered, -Total): Tests the theory on examples; Flag is show or noshow.");
     table.effect("$rules_text", 1, rules_text);
-    table.effect("$not_an_input", 1, |m, args| {
-        let (name, file) = (sources::file_name(m.term(args[0]))?, path(m, args[0])?);
-        let checked = sources::check_not_input(m, &file);
-        checked.map(|()| true).map_err(|error| refusal(format!("cannot write {name}: {error}")))
-    });
+    table.effect("$not_an_input", 1, |m, args| output_name(m, args[0]).map(|_| true));
 }
 
 fn layout(m: &mut Machine) -> Layout {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::induce::path;
+use super::induce::{output_name, path};
 use super::session::{self, Session};
 use crate::atom;
 use crate::builtins::{args, report, save_text, writable_path, write_output};
@@ -47,9 +47,7 @@ pub fn keep_model(m: &mut Machine, model: Model) {
 }
 
 fn save(m: &mut Machine, name: Cell, text: &str) -> Result<bool, Stop> {
-    let (name, file) = (sources::file_name(m.term(name))?, path(m, name)?);
-    let checked = sources::check_not_input(m, &file);
-    checked.map_err(|error| refusal(format!("cannot write {name}: {error}")))?;
+    let name = output_name(m, name)?;
     save_text(m, &name, text).map(|()| true)
 }
 

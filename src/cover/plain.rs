@@ -79,6 +79,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Whether the run is to end, through no fault of the goal's: an interrupt, or `halt/1`.
+    pub fn ends_run(&self) -> bool {
+        matches!(self.stop, Stop::Interrupted | Stop::Halt(_))
+    }
+
     /// Whether the goal ran out of inferences or of memory.
     pub fn is_endless(&self) -> bool {
         let is_resource =

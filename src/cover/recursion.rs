@@ -3,12 +3,10 @@
 //! Both are handled by a clause added to the prover's copy of the program, so that they behave
 //! alike however a call reaches them. `prolog/recursion.pl` holds the rest.
 
-use super::{Clause, DEFAULT_DEPTH, Fault, Level, Literal, Policy, Prover, Template};
+use super::{Clause, DEFAULT_DEPTH, Fault, Level, Literal, Policy, Prover};
 use crate::atom;
 use crate::engine::{Builtins, Program, Stop};
 use crate::term::{Atom, Cell, Functor, Heap, Stored};
-
-use super::plain::general_goal;
 
 /// Adds the Prolog side of recursive proofs.
 pub fn register(table: &mut Builtins) {
@@ -68,7 +66,7 @@ fn put_rule<'a>(
 /// A clause whose head is a general call to `predicate`.
 fn clause_for(predicate: Functor, body: impl FnOnce(&mut Heap, Cell) -> Vec<Cell>) -> Stored {
     Stored::build(|heap| {
-        let head = heap.put(&general_goal(Template::flat(predicate)));
+        let head = heap.skeleton(predicate);
         let goals = [vec![head], body(heap, head)].concat();
         Clause::join(heap, &goals)
     })

@@ -10,7 +10,6 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::plain::general_goal;
 use super::{Assumed, Level, Prover, Template};
 use crate::engine::{Definition, Program, Table};
 use crate::term::{Atom, Cell, Functor, Term, Value, Var};
@@ -54,7 +53,7 @@ pub(super) fn materialise(prover: &mut Prover, predicate: Functor, level: Level)
 /// A join is written for the arguments that its callers bind. With none bound it starts better
 /// from the table that links the others, and goes on to the one with most variables bound.
 fn query(prover: &mut Prover, predicate: Functor) -> (Cell, Cell) {
-    let general = prover.machine.heap_mut().put(&general_goal(Template::flat(predicate)));
+    let general = prover.machine.heap_mut().skeleton(predicate);
     let ([clause], None) = (&prover.machine.program().clauses(predicate)[..], prover.policy.depth)
     else {
         return (general, general);

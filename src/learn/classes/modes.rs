@@ -105,10 +105,7 @@ impl Modes {
         for (place, &arg) in self.target.inputs().zip(&rule.head().args) {
             let place = Arg::Var(place as u32);
             let first = arg.var().map_or(arg, |var| *args.entry(var).or_insert(place));
-            let template = Template::flat(Functor::new(Atom::new("="), 2));
-            goals.extend(
-                (first != place).then(|| Literal { template, args: [place, first][..].into() }),
-            );
+            goals.extend((first != place).then(|| Literal::builtin("=", [place, first])));
         }
         let mut next = self.target.head.args.len() as u32..;
         let mut fresh = |base: u32| Arg::Var(base + next.next().expect("numbers do not run out"));

@@ -6,7 +6,7 @@ use super::{Hypothesis, Label, Noted};
 use crate::cover::{Clause, Literal};
 use crate::term::Stored;
 
-/// A step of learning. Unless the task sets `verbosity`, only the last three kinds are sent.
+/// A step of learning. Unless the task sets `verbosity`, a cover loop sends only the last three.
 pub enum Event<'a> {
     /// An atom is about to be saturated. Positives are counted from 0, and abduced atoms after them.
     Seed(usize, &'a Stored),

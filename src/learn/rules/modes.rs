@@ -11,7 +11,6 @@ use itertools::Itertools;
 
 use crate::atom;
 use crate::cover::{Fault, Prover};
-use crate::engine::Stop;
 use crate::model::{Error, Proving};
 use crate::task::{Mode, Task};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
@@ -158,7 +157,7 @@ pub fn values_of(prover: &mut Prover, predicate: Functor) -> Result<Vec<Values>,
         })
     });
     match ended {
-        Err(fault) if matches!(fault.stop, Stop::Interrupted | Stop::Halt(_)) => Err(fault),
+        Err(fault) if fault.ends_run() => Err(fault),
         _ => Ok(places),
     }
 }

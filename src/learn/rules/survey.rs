@@ -12,7 +12,6 @@ use super::problem::{Problem, Seed};
 use super::saturate::{Witness, saturate_before};
 use super::worker::Worker;
 use crate::cover::Fault;
-use crate::engine::Stop;
 use crate::task::{Role, is_refusal};
 use crate::term::{Functor, Stored, Value};
 
@@ -187,7 +186,7 @@ pub fn survey(
                 sample.extend((surveyor.keeps && bottom.is_some()).then_some(example));
                 tried += 1;
             }
-            Err(fault) if matches!(fault.stop, Stop::Interrupted | Stop::Halt(_)) => {
+            Err(fault) if fault.ends_run() => {
                 return Err(fault);
             }
             Err(fault) => {

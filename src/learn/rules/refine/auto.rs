@@ -101,11 +101,7 @@ impl<'p> Pattern<'p> {
             let seen = |bottom: &Bottom| {
                 let literals =
                     bottom.clause.literals.iter().filter(|seen| seen.template == form.template);
-                let constant = |seen: &Literal| match seen.args[place] {
-                    Arg::Const(value) => Some(value),
-                    Arg::Var(_) => None,
-                };
-                literals.filter_map(constant).unique().collect()
+                literals.filter_map(|seen| seen.args[place].constant()).unique().collect()
             };
             let values = if is_lazy { Some(vec![Value::NIL]) } else { members_of(prover, kind)? };
             let need = "its constants come from there when there is no bottom clause";

@@ -5,11 +5,10 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::Entry;
-use crate::cover::{Arg, Fault, Literal, Template};
+use crate::cover::{Arg, Fault, Literal};
 use crate::learn::rules::bottom::Roles;
 use crate::learn::rules::problem::Seed;
 use crate::task::refusal;
-use crate::term::{Atom, Functor};
 
 /// Each choice of copies is a literal, so a few repeats can make any number.
 const MOST_LITERALS: usize = 1_000_000;
@@ -101,8 +100,7 @@ impl Splitter {
     }
 
     fn equate(&mut self, left: u32, right: u32, binds_right: bool) {
-        let template = Template::flat(Functor::new(Atom::EQUALS, 2));
-        let literal = Literal { template, args: smallvec![Arg::Var(left), Arg::Var(right)] };
+        let literal = Literal::builtin("=", [Arg::Var(left), Arg::Var(right)]);
         let roles = match binds_right {
             true => Roles { inputs: smallvec![left], outputs: smallvec![right] },
             false => Roles { inputs: smallvec![left, right], outputs: SmallVec::new() },
