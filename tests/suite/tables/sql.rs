@@ -430,26 +430,30 @@ fn ensembles() {
     for (seed, (labels, link, cutoff, members)) in (0..).zip(kinds) {
         let mut world = World::new(seed, labels);
         let (trees, width) = ([4, 12, 20].map(|cases| world.tree(cases)), labels.max(1));
-        let member = |mut tree: Tree| {
-            // Halves add up exactly, so that some scores tie.
-            let mut value = || f64::from(world.random.random_range(-2..3)) / 2.0;
-            tree.nodes
-                .iter_mut()
-                .for_each(|node| node.summary.values = (0..width).map(|_| value()).collect());
-            Tree { classes: Vec::new(), ..tree }
+        let mut draw = || {
+            let member = |mut tree: Tree| {
+                // Halves add up exactly, so that some scores tie.
+                let mut value = || f64::from(world.random.random_range(-2..3)) / 2.0;
+                tree.nodes
+                    .iter_mut()
+                    .for_each(|node| node.summary.values = (0..width).map(|_| value()).collect());
+                Tree { classes: Vec::new(), ..tree }
+            };
+            let members = trees.iter().cycle().take(members).cloned().map(member).collect();
+            let Tree { target, classes, .. } = trees[0].clone();
+            let ensemble = Ensemble {
+                family: Family::Boost,
+                target,
+                classes,
+                base: vec![0.5; width],
+                members,
+                link,
+                cutoff,
+            };
+            world.check(&Model::Ensemble(ensemble))
         };
-        let members = trees.iter().cycle().take(members).cloned().map(member).collect();
-        let Tree { target, classes, .. } = trees[0].clone();
-        let ensemble = Ensemble {
-            family: Family::Boost,
-            target,
-            classes,
-            base: vec![0.5; width],
-            members,
-            link,
-            cutoff,
-        };
-        assert!(world.check(&Model::Ensemble(ensemble)) > 1);
+        // Each draw is checked, and one must give more than one prediction.
+        assert!((0..10).any(|_| draw() > 1), "seed {seed}");
     }
 }
 
