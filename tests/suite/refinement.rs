@@ -191,3 +191,20 @@ fn the_hardest_clauses_are_reported() {
         assert!(work.len() == 3 && work.is_sorted_by(|a, b| a >= b) && work[2] > 0, "{result}");
     }
 }
+
+#[test]
+fn a_recursive_clause_that_meets_an_unbound_output_is_passed_over() {
+    let background = "
+        :- modeh(1, t(+n, -n)), modeb(1, t(+n, -n)), modeb(1, less(+n, -n)), modeb(1, low(+n)).
+        :- determination(t/2, t/2), determination(t/2, less/2), determination(t/2, low/1).
+        :- set(i, 3).
+        less(A, B) :- A > 0, B is A - 1.
+        low(A) :- A < 60.";
+    let folder = numbered(background, |n| {
+        vec![(n < 60 || n % 3 == 0, format!("t({n},{})", n * 7 % 50 + 200))]
+    });
+    for learner in LEARNERS {
+        let result = learn(&folder, "t", learner, &["--set", "minpos=15"]);
+        assert_eq!(clauses(&result), ["t(A,B) :- low(A)."], "{learner}");
+    }
+}

@@ -11,8 +11,10 @@ use super::lookup::{HeadValues, Lookup};
 use super::tally::{Classes, Lanes, tally};
 use super::vocabulary::{Var, Vars, Vocabulary};
 use super::{Draft, Measure, Outcome, Tally};
+use crate::atom;
 use crate::cover::{Clause, Coverer, Literal, bits};
 use crate::learn::rules::hooks::Hooks;
+use crate::term::Term;
 
 /// Roughly the nanoseconds that listing or summing one binding takes.
 const ROW_WORK: usize = 4;
@@ -114,7 +116,9 @@ impl<'v> Refiner<'v> {
     pub fn cover(&mut self, scope: &Scope, draft: &Draft) -> Outcome<Vec<u64>> {
         self.coverer.prover().check_interrupt()?;
         self.nodes += 1;
-        self.coverer.cover(&draft.clause(self.vocabulary, &scope.head), &scope.set)
+        let clause = draft.clause(self.vocabulary, &scope.head);
+        let cover = self.coverer.cover(&clause, &scope.set);
+        Ok(unless_unbound(&clause, cover)?.unwrap_or_else(|| vec![0; scope.set.len()]))
     }
 
     pub(super) fn coverer(&mut self) -> &mut Coverer {
@@ -293,14 +297,32 @@ impl<'v> Refiner<'v> {
         let mut positives = bits::range(0..scope.positives);
         bits::intersect(&mut positives, within);
         positives.resize(within.len(), 0);
-        let mut cover = self.coverer.cover(&clause, &positives)?;
-        if !bits::is_empty(&cover) {
-            let mut negatives = within.to_vec();
-            bits::subtract(&mut negatives, &positives);
-            bits::unite(&mut cover, &self.coverer.cover(&clause, &negatives)?);
-        }
-        Ok(scope.tally(&cover))
+        let cover = self.coverer.cover(&clause, &positives).and_then(|mut cover| {
+            if !bits::is_empty(&cover) {
+                let mut negatives = within.to_vec();
+                bits::subtract(&mut negatives, &positives);
+                bits::unite(&mut cover, &self.coverer.cover(&clause, &negatives)?);
+            }
+            Ok(cover)
+        });
+        Ok(unless_unbound(&clause, cover)?.map_or_else(Tally::default, |it| scope.tally(&it)))
     }
+}
+
+/// A clause's cover, unless it is recursive and called a goal without a value that the goal needs.
+///
+/// An earlier clause may leave an output of the target unbound, so the background is not at fault.
+fn unless_unbound(clause: &Clause, cover: Outcome<Vec<u64>>) -> Outcome<Option<Vec<u64>>> {
+    cover.map(Some).or_else(|fault| {
+        let target = clause.head().template.predicate;
+        let is_recursive = clause.body().iter().any(|it| it.template.predicate == target);
+        let error = fault.stop.formal().and_then(Term::as_atom);
+        if is_recursive && error == Some(atom!("instantiation_error")) {
+            Ok(None)
+        } else {
+            Err(fault)
+        }
+    })
 }
 
 /// Whether a clause's counts meet the settings.
