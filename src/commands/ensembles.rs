@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::ace::{self as files, Predicted};
+use super::ace_outputs::{self as files, Predicted};
 use super::models::keep_model;
 use super::tilde::{self, check_finished, list_report, scores, tree_report};
 use super::trial::Trial;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::ace::{self as files, Predicted};
+use super::ace_outputs::{self as files, Predicted};
 use super::ensembles::report;
 use super::trial::Trial;
 use super::{session, watched};

@@ -1,6 +1,7 @@
 //! The learners as builtins, under Aleph's and ACE's names.
 
 pub mod ace;
+mod ace_outputs;
 mod aleph_tree;
 mod algorithm;
 mod candidates;

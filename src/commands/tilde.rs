@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::ace::{self as files, Predicted};
+use super::ace_outputs::{self as files, Predicted};
 use super::models::keep_model;
 use super::trial::Trial;
 use super::{session, watched};

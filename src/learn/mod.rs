@@ -12,6 +12,7 @@ mod beam;
 mod classes;
 mod deadline;
 mod each;
+mod entropy;
 mod foil;
 mod genetic;
 mod refine;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::rules;
-use super::tree::{self, Grower, Learnt};
+use super::tree::{self, Learnt};
 use crate::cover::node::Goals;
 use crate::model::{Dataset, Error, Labels, Node, Proving, Split, Summary, Tree};
 use crate::task::language::Target;
@@ -64,7 +64,8 @@ pub fn induce(
     let target = Arc::new(Target { root: Vec::new(), ..Target::clone(&language.target) });
     let mut tree = Tree { target, classes: names.clone(), nodes: chain(&rules) };
     let trained = proving.run(&task.background, |prover| {
-        Grower::new(task, &language, &data, prover).route(&tree, &data.all())
+        let memory = task.settings.cache_bytes();
+        tree.route(&data.all(), &mut data.reader(&language.target, prover, memory))
     })?;
     summarise(&mut tree, &trained, &data);
     let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Lesson;
 use super::pool::Pool;
 use crate::cover::bits;
+use crate::learn::entropy::x_log_x;
 use crate::model::Labels;
 
 /// Bits or weights this close are equal.
@@ -78,10 +79,6 @@ struct Scratch {
     /// The cells that it takes examples from, in order, with the weight of those.
     taken: Vec<(usize, f64)>,
     by_class: Vec<f64>,
-}
-
-fn x_log_x(x: f64) -> f64 {
-    if x > TIE { x * x.log2() } else { 0.0 }
 }
 
 impl Row {

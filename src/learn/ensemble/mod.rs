@@ -82,7 +82,7 @@ pub fn induce_from(
     };
     let lesson = Lesson::new(task, (&language.target, &data.labels), examples, &progress)?;
     let mut learnt = proving.run(&task.background, |prover| {
-        let mut grower = Grower::new(task, &language, data, prover);
+        let mut grower = Grower::new(task, &language, data, prover)?;
         grower.with_catalogue(examples, |catalogue| run(kind, &lesson, catalogue, background))?
     })?;
     if learnt.is_interrupted() {

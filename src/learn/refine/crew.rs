@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::Builder;
 
 use super::refiner::is_enough;
 use super::vocabulary::Vocabulary;
@@ -123,7 +124,9 @@ impl<'v> Crew<'v> {
         let (first, others) = self.0.split_first_mut().expect("there is a thread");
         let mut done = std::thread::scope(|scope| {
             let others = others.iter_mut().take(chunks.len().saturating_sub(1));
-            let threads: Vec<_> = others.map(|refiner| scope.spawn(|| run(refiner))).collect();
+            // If the system has no more threads to give, those that it gave do the work.
+            let spawn = |refiner| Builder::new().spawn_scoped(scope, move || run(refiner)).ok();
+            let threads: Vec<_> = others.map_while(spawn).collect();
             let mut done = run(first);
             done.extend(
                 threads.into_iter().flat_map(|thread| thread.join().expect("no thread panics")),

@@ -1,5 +1,7 @@
 //! Description lengths, in bits (Rissanen 1978).
 
+use crate::learn::entropy::label_bits;
+
 /// log2 (low × ... × high)
 fn log_product(low: usize, high: usize) -> f64 {
     (low..=high).map(|factor| (factor as f64).log2()).sum()
@@ -18,13 +20,6 @@ pub fn listing_bits(chosen: usize, examples: usize) -> f64 {
 
 /// What knowing a clause's cover saves in stating the labels. Both pairs are positives, negatives.
 pub fn saved_bits(covered: [usize; 2], totals: [usize; 2]) -> f64 {
-    let labels = |counts: [usize; 2]| {
-        let all = (counts[0] + counts[1]) as f64;
-        counts
-            .iter()
-            .filter(|&&count| count > 0)
-            .map(|&count| count as f64 * (all / count as f64).log2())
-            .sum::<f64>()
-    };
+    let labels = |counts: [usize; 2]| label_bits(&counts.map(|count| count as f64));
     labels(totals) - labels(covered) - labels([totals[0] - covered[0], totals[1] - covered[1]])
 }

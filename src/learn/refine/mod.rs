@@ -19,6 +19,7 @@ mod grid;
 mod length;
 mod lookup;
 mod refiner;
+mod scope;
 mod table;
 mod tally;
 #[cfg(test)]
@@ -30,7 +31,8 @@ pub use covering::{Strategy, induce};
 pub use crew::{Best, Candidate, Crew, Expansion};
 pub use draft::Draft;
 pub use length::{clause_bits, listing_bits, saved_bits};
-pub use refiner::{Refiner, Scope};
+pub use refiner::Refiner;
+pub use scope::Scope;
 pub use tally::{Measure, Tally};
 
 /// What a search gives, unless a goal could not be proved or the interrupt was raised.

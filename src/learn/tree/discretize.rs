@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Oracle;
 use crate::cover::Fault;
+use crate::learn::entropy::label_bits;
 use crate::model::Labels;
 use crate::task::Settings;
 use crate::task::language::Discretized;
@@ -97,18 +98,14 @@ fn by_entropy(points: &[Point], classes: usize, most: usize) -> Vec<usize> {
 
 /// The greatest fall in weighted entropy within an interval, and where it is.
 fn best_cut(points: &[Point], range: Range<usize>, classes: usize) -> Option<(f64, usize)> {
-    let entropy = |weights: &[f64]| {
-        let total: f64 = weights.iter().sum();
-        weights.iter().filter(|&&it| it > 0.0).map(|it| it * (total / it).log2()).sum::<f64>()
-    };
     let (mut below, mut above) = (vec![0.0; classes], vec![0.0; classes]);
     points[range.clone()].iter().for_each(|point| above[point.class] += point.weight);
-    let (whole, mut best) = (entropy(&above), None);
+    let (whole, mut best) = (label_bits(&above), None);
     for at in range.start + 1..range.end {
         let last = &points[at - 1];
         below[last.class] += last.weight;
         above[last.class] -= last.weight;
-        let gain = whole - entropy(&below) - entropy(&above);
+        let gain = whole - label_bits(&below) - label_bits(&above);
         if last.value < points[at].value && gain > best.map_or(0.0, |(best, _)| best) + 1e-9 {
             best = Some((gain, at));
         }

@@ -16,6 +16,7 @@ use super::prune::prune;
 use super::refine::{Operator, Refiner};
 use super::score::{Logs, Options, Scorer, amounts};
 use super::search::Search;
+use super::shortlist::too_much;
 use crate::cover::node::{Amounts, Bindings, Counts, Difference, Goals, Reader};
 use crate::cover::{Clause, Fault, Prover};
 use crate::engine::Stop;
@@ -71,19 +72,21 @@ pub(in crate::learn) struct Grower<'t> {
 
 impl<'t> Grower<'t> {
     /// A grower for a task's examples. [`Proving::run`](crate::model::Proving::run) gives the prover.
-    pub fn new(task: &'t Task, language: &'t Language, data: &'t Dataset, prover: Prover) -> Self {
+    pub fn new(
+        task: &'t Task,
+        language: &'t Language,
+        data: &'t Dataset,
+        prover: Prover,
+    ) -> Result<Self, Box<Fault>> {
         let threads = if prover.policy().impure { 1 } else { task.settings.thread_count() };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+        let failure =
+            |error| too_much(format!("cannot start {threads} threads: {error}"), "threads");
+        let (operator, pool) = (Operator::new(task, language), pool.build().map_err(failure)?);
         let mut readers = vec![data.reader(&language.target, prover, task.settings.cache_bytes())];
         (1..threads).for_each(|_| readers.push(readers[0].fork()));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-        let (operator, pool) = (Operator::new(task, language), pool.build());
-        Grower {
-            task,
-            operator,
-            data,
-            readers: readers.into_iter().map(Mutex::new).collect(),
-            pool: pool.expect("threads start"),
-        }
+        let readers = readers.into_iter().map(Mutex::new).collect();
+        Ok(Grower { task, operator, data, readers, pool })
     }
 
     /// Grows and prunes a tree. A chooser, if one is given, decides what becomes of each node.

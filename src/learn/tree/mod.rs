@@ -87,7 +87,7 @@ pub fn induce_each(
     let samples: Vec<Sample> =
         held_out.iter().map(|held_out| sample(task, data, held_out)).collect::<Result<_, _>>()?;
     proving.run(&task.background, |prover| {
-        let (mut grower, mut learnt) = (Grower::new(task, &language, data, prover), Vec::new());
+        let (mut grower, mut learnt) = (Grower::new(task, &language, data, prover)?, Vec::new());
         let mut grow = |sample: &Sample, held_out: &[u32]| -> Result<Learnt, Box<Fault>> {
             let (started, positives) = (Instant::now(), task.examples.positives.len());
             let mut progress = |left: usize, rules: usize| {

@@ -6,6 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use statrs::function::beta::beta_reg;
 
 use crate::cover::node::Amounts;
+use crate::learn::entropy::{label_bits, x_log_x};
 use crate::model::{Labels, Summary};
 use crate::task::Task;
 use crate::task::settings::{Heuristic, Pruning, Share, Stopping};
@@ -97,8 +98,7 @@ impl Options {
             let chance = || beta_reg(freedom / 2.0, 0.5, (1.0 - score).clamp(0.0, 1.0));
             return self.ftest >= 1.0 || freedom > 0.0 && chance() < self.ftest;
         }
-        let bits =
-            |it: &Summary| x_log_x(it.weight) - it.values.iter().copied().map(x_log_x).sum::<f64>();
+        let bits = |it: &Summary| label_bits(&it.values);
         let saved = bits(node) - bits(&branches[0]) - bits(&branches[1]);
         // It takes this many bits to name a draft, and one of about as many constants as examples.
         let spent = (drafts as f64 * node.weight).log2();
@@ -154,10 +154,6 @@ impl Logs {
     fn x_log_x(&self, x: f64) -> f64 {
         self.0[x as u32 as usize]
     }
-}
-
-fn x_log_x(x: f64) -> f64 {
-    if x > 0.0 { x * x.log2() } else { 0.0 }
 }
 
 /// Scores the splits of one node.

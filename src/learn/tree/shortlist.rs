@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::refine::{LOOKAHEAD, Refiner};
 use crate::cover::Fault;
 use crate::task::refusal;
-use crate::term::{Cell, Stored};
+use crate::term::{Atom, Stored};
 
 /// The most tests at one node, not counting their constants.
 const MOST_DRAFTS: usize = 1_000_000;
@@ -59,7 +59,12 @@ pub fn check_room(drafts: usize) -> Result<(), Box<Fault>> {
     if drafts <= MOST_DRAFTS {
         return Ok(());
     }
-    let advice = "give its variables types, or lower max_lookahead";
-    let stop = refusal(format!("the bias allows over {MOST_DRAFTS} tests at one node: {advice}"));
-    Err(Box::new(Fault { goal: Stored::build(|_| Cell::from(crate::atom!("tilde"))), stop }))
+    let excess = format!("the bias allows over {MOST_DRAFTS} tests at one node");
+    Err(too_much(excess + ", as it may if its variables have no types", "max_lookahead"))
+}
+
+/// A refusal that ends by naming the setting to lower.
+pub fn too_much(reason: String, setting: &str) -> Box<Fault> {
+    let goal = Stored::build(|_| Atom::new(setting).into());
+    Box::new(Fault { goal, stop: refusal(format!("{reason}; try a lower setting")) })
 }

@@ -54,7 +54,7 @@ pub fn induce(
                 head: &language.target.head,
             };
             let mut progress = |left, rules| watcher(Event::Progress { left, rules });
-            let mut grower = Grower::new(&task, &language, &data, prover);
+            let mut grower = Grower::new(&task, &language, &data, prover)?;
             let Grown { tree, nodes, interrupted } =
                 grower.grow(Some(&choice), &sample, &options, &mut progress)?;
             let mut fitter = fitter.into_inner();
