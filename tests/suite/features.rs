@@ -180,6 +180,19 @@ fn an_imported_row_keeps_its_key_and_its_class() {
 }
 
 #[test]
+fn dates_are_not_added_up() {
+    let folder = Folder::new(&[]);
+    folder.run(&["new", "--example", "shop"]);
+    let tables =
+        ["customers", "orders", "products"].map(|it| format!("examples/shop/{it}.csv")).join(" ");
+    json(&folder, &format!("import {tables} --target customers.churned -o t"));
+    let features = json(&folder, "features t --set max_features=100")["features"].to_string();
+    let has =
+        |function| features.contains(&format!("\"{function}_orders_customer_orders_placed\""));
+    assert_eq!(["min", "max", "mean", "sum"].map(has), [true, true, false, false], "{features}");
+}
+
+#[test]
 fn what_gives_no_features_is_named() {
     let folder = task(10, 3, |toys| toys >= 2);
     let (background, negatives) = (folder.read("t.b"), folder.read("t.n"));

@@ -16,7 +16,7 @@ use crate::term::Value;
 const MOST_TUPLES: usize = 400;
 /// Rows are counted above the thresholds that cut them into this many parts.
 const PARTS: usize = 4;
-/// With one row for an example, the first says it all.
+/// With one row for an example, the first says it all. Dates have the first two.
 const MEASURES: [Function; 4] = [Function::Max, Function::Min, Function::Mean, Function::Sum];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -117,8 +117,14 @@ impl Family {
             Reading::Count => read(&[Function::Count], None, 0..0, &[]),
             Reading::Distinct(var) => read(&[Function::Distinct], Some(var), 0..u32::MAX, &[]),
             Reading::Measures(var) => {
-                let (values, all) = (path.rows.values(var), &MEASURES[..]);
-                let functions = if path.is_plural { all } else { &all[..1] };
+                let values = path.rows.values(var);
+                let is_amount =
+                    path.variables.iter().any(|it| it.number == var && it.usage.is_amount);
+                let functions = match (path.is_plural, is_amount) {
+                    (false, _) => &MEASURES[..1],
+                    (true, false) => &MEASURES[..2],
+                    (true, true) => &MEASURES,
+                };
                 read(functions, Some(var), 0..values.numbers, &guard(var, values));
             }
             Reading::Reaching(var) => {

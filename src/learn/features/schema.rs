@@ -56,6 +56,8 @@ pub struct Schema {
     pub keys: HashSet<Value>,
     /// The keys that mean something only within one example, as the number of an atom does.
     pub local: HashSet<Value>,
+    /// The types whose numbers are dates, which have an order but no sum.
+    pub dates: HashSet<Value>,
 }
 
 impl Call {
@@ -81,9 +83,9 @@ impl Call {
 }
 
 impl Schema {
-    pub fn new(language: &Language, reader: &mut Reader) -> Schema {
+    pub fn new(language: &Language, dates: HashSet<Value>, reader: &mut Reader) -> Schema {
         let (equated, ordered, keys, local) = Default::default();
-        let mut schema = Schema { joins: Vec::new(), equated, ordered, keys, local };
+        let mut schema = Schema { joins: Vec::new(), equated, ordered, keys, local, dates };
         let mut calls = IndexMap::<Call, IndexSet<Vec<u32>>>::new();
         let rmodes = language.all_rmodes();
         let declared =

@@ -12,9 +12,9 @@ use super::schema::Schema;
 use crate::cover::node::{Reader, Rows};
 use crate::model::{self, Dataset, Error, Proving};
 use crate::task::ace::models;
-use crate::task::language::Language;
-use crate::task::{Settings, Task};
-use crate::term::Functor;
+use crate::task::language::{Language, Target};
+use crate::task::{Settings, Task, tables};
+use crate::term::{Functor, Value};
 
 /// What a join adds to the cost by which features are ordered.
 const JOIN: u8 = 2;
@@ -74,9 +74,12 @@ pub fn discover(
 ) -> Result<Table, Error> {
     let (Task { background, settings, .. }, target) = (task, &language.target);
     let (keys, mut faulty) = (Dataset::keys(task, target)?, IndexSet::new());
+    let imported = tables::Schema::of(background.program())?;
+    let dates = || imported.iter().flat_map(tables::Schema::dates).map(Value::from).collect();
     let table = proving.run(background, |prover| {
         let reader = &mut model::reader(&keys, target, prover, settings.cache_bytes());
-        Ok(search((language, settings), examples, reader, &mut faulty))
+        let schema = Schema::new(language, dates(), reader);
+        Ok(search((target, &schema, settings), examples, reader, &mut faulty))
     })?;
     for predicate in faulty {
         let name = models::written(predicate).unwrap_or(predicate);
@@ -92,16 +95,15 @@ pub fn discover(
 
 /// Notes as `faulty` each predicate that could not be joined.
 fn search(
-    (language, settings): (&Language, &Settings),
+    (target, schema, settings): (&Target, &Schema, &Settings),
     examples: &[u32],
     reader: &mut Reader,
     faulty: &mut IndexSet<Functor>,
 ) -> Table {
     let (mut table, mut agenda) = (Table::default(), Agenda::default());
     let Some(rows) = Rows::new(reader, examples.to_vec()) else { return table };
-    let schema = Schema::new(language, reader);
-    let (start, head) = Path::start(&language.target, rows, &schema);
-    agenda.push(&Arc::new(start), 0, &schema, settings.feature_joins);
+    let (start, head) = Path::start(target, rows, schema);
+    agenda.push(&Arc::new(start), 0, schema, settings.feature_joins);
     let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
     let most = most.unwrap_or(USUAL_FEATURES);
     let most_rows = (MOST_ROWS[0] * examples.len()).min(MOST_ROWS[1]);
@@ -117,10 +119,10 @@ fn search(
         read += ROWS_A_PASS + path.rows.examples().len();
         match job {
             Job::Extend(path, extension) => {
-                match path.extend(&extension, (&schema, &head), most_rows, reader) {
+                match path.extend(&extension, (schema, &head), most_rows, reader) {
                     Ok(Some(path)) => {
                         read += path.rows.examples().len() * path.variables.len();
-                        agenda.push(&path, cost, &schema, settings.feature_joins);
+                        agenda.push(&path, cost, schema, settings.feature_joins);
                     }
                     Err(_) if reader.prover().check_interrupt().is_ok() => {
                         faulty.insert(schema.joins[extension.join].call.literal.template.predicate);

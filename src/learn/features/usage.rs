@@ -24,6 +24,8 @@ pub struct Usage {
     pub category: Option<u8>,
     /// Whether its numbers are quantities.
     pub is_measure: bool,
+    /// Whether they can be added up, as dates cannot.
+    pub is_amount: bool,
     /// Whether joins may go on from it.
     pub is_link: bool,
 }
@@ -86,7 +88,7 @@ impl Head {
             true => is(&schema.equated).then_some(2),
             false => Some(0),
         };
-        Usage { category, is_measure, is_link }
+        Usage { category, is_measure, is_amount: is_measure && !is(&schema.dates), is_link }
     }
 
     fn spread(&self, rows: &Rows, var: u32) -> Spread {

@@ -150,6 +150,12 @@ impl Entity {
 }
 
 impl Schema {
+    /// The predicates whose values are dates. Each is also the type of its values.
+    pub fn dates(&self) -> impl Iterator<Item = Atom> {
+        let fields = self.tables.iter().flat_map(|table| &table.fields);
+        fields.filter(|it| matches!(it.kind, Kind::Date(_))).filter_map(|it| it.predicate)
+    }
+
     /// The target's column.
     pub fn predicted(&self) -> &Field {
         &self.tables[self.target.table].fields[self.target.column]
