@@ -200,7 +200,9 @@ impl Catalogue {
         let relation =
             self.cache.relation(Signature { need, ..relation.signature.clone() }, prover);
         let step = Step { relation: relation.into(), inputs: inputs.clone() };
-        let columns = root.derive(&step, &part.projection.columns, prover)?;
+        let mut funds = usize::MAX;
+        let keys = part.projection.keys(&mut funds, &self.cache.meter)?;
+        let columns = root.derive(&step, (&part.projection.columns, keys), prover)?;
         self.cache.meter.charge(columns.len() * root.frame.len() * size_of::<Value>());
         Some(columns)
     }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::frame::{Column, Frame};
+use super::keys::Keys;
 use super::query::{Columns, Step};
 use super::{Literal, Prover, Template, bits};
 use crate::engine::Table;
@@ -69,35 +70,55 @@ impl Root {
     }
 
     /// Adds a column for each output of a step on the columns `free`, if the step is determinate.
-    pub fn derive(&self, step: &Step, free: &[u32], prover: &mut Prover) -> Option<Columns> {
-        let free: Vec<&Column> = free.iter().map(|&at| self.frame.example_column(at)).collect();
+    ///
+    /// It is called once for each of the `keys` of those columns that a live row has.
+    pub fn derive(
+        &self,
+        step: &Step,
+        (free, keys): (&[u32], &Keys),
+        prover: &mut Prover,
+    ) -> Option<Columns> {
         let mut live = self.matching.to_vec();
-        free.iter().for_each(|column| bits::intersect(&mut live, &column.live));
-        let mut outputs = vec![Vec::new(); step.relation.width];
-        let (mut values, mut key) = (Vec::new(), Vec::new());
-        for row in bits::members(&live.clone()) {
-            values.clear();
-            values.extend(free.iter().map(|column| column.values[row]));
-            step.key(&values, &mut key);
-            let answers = step.relation.call(&key, prover).ok()?;
-            match answers.count() {
-                0 => bits::remove(&mut live, row),
-                1 => outputs.iter_mut().enumerate().for_each(|(output, column)| {
-                    column.resize(row + 1, answers.output(0, output));
-                }),
-                _ => return None,
+        free.iter().for_each(|&at| bits::intersect(&mut live, &self.frame.example_column(at).live));
+        let key_of = |row: usize| keys.links.as_ref().map_or(row, |links| links[row] as usize);
+        let (mut called, mut answered) = (bits::empty(keys.rows.len), bits::empty(keys.rows.len));
+        let (mut found, mut inputs) = (Vec::new(), Vec::new());
+        for key in bits::members(&live).map(key_of) {
+            if !bits::contains(&called, key) {
+                bits::insert(&mut called, key);
+                step.key(keys.rows.row(key), &mut inputs);
+                let answers = step.relation.call(&inputs, prover).ok()?;
+                match answers.count() {
+                    0 => continue,
+                    1 => found.push((key, answers)),
+                    _ => return None,
+                }
+                bits::insert(&mut answered, key);
             }
         }
-        (!bits::is_empty(&live)).then(|| self.add_columns(outputs, live.into()))
+        bits::intersect(&mut live, &keys.rows_with(answered));
+        let column = |output| {
+            let mut by_key = vec![Value::NIL; keys.rows.len];
+            found.iter().for_each(|(key, answers)| by_key[*key] = answers.output(0, output));
+            match &keys.links {
+                Some(links) => links.iter().map(|&key| by_key[key as usize]).collect(),
+                None => by_key,
+            }
+        };
+        let columns = (0..step.relation.width).map(column);
+        (!found.is_empty()).then(|| self.add_columns(columns, live.into()))
     }
 
     /// Rows that are not live repeat one that is, so that tests on them raise no new error.
-    fn add_columns(&self, columns: Vec<Vec<Value>>, live: Arc<[u64]>) -> Columns {
+    fn add_columns(
+        &self,
+        columns: impl IntoIterator<Item = Vec<Value>>,
+        live: Arc<[u64]>,
+    ) -> Columns {
         let mut dead = bits::range(0..self.frame.len());
         bits::subtract(&mut dead, &live);
         let add = |mut values: Vec<Value>| {
             let filler = bits::members(&live).next().map_or(Value::NIL, |row| values[row]);
-            values.resize(self.frame.len(), filler);
             bits::members(&dead).for_each(|row| values[row] = filler);
             self.frame.add_example_column(Column { values: values.into(), live: live.clone() })
         };

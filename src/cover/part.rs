@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::backtrack::Backtracker;
 use super::bits;
-use super::cache::Cache;
+use super::cache::{Cache, Meter};
 use super::frame::Frame;
 use super::keys::Keys;
 use super::query::{Columns, Query, Step};
@@ -80,6 +80,20 @@ pub(super) struct Projection {
     pub keys: Purchase<Arc<Keys>>,
 }
 
+impl Projection {
+    /// Its keys, if they are there or the funds pay for them.
+    pub fn keys(&self, funds: &mut usize, meter: &Meter) -> Option<&Arc<Keys>> {
+        let Projection { frame, columns, keys } = self;
+        let build = || {
+            let columns: Vec<_> = columns.iter().map(|&at| frame.column(at as usize)).collect();
+            let keys = Keys::new(&columns, frame.len());
+            meter.charge(keys.bytes());
+            Arc::new(keys)
+        };
+        keys.buy(funds, || frame.len() * KEY_PRICE, build)
+    }
+}
+
 /// The frame that a step gives on a projection, or nothing if it is too large to keep.
 pub(super) type Join = Purchase<Option<Arc<Frame>>>;
 
@@ -134,7 +148,7 @@ impl Part {
         if self.truth.get().is_some() || buyer.cache.meter.is_full() {
             return self.truth.get().map(Cow::Borrowed);
         }
-        let keys = self.keys(buyer)?;
+        let keys = self.projection.keys(&mut buyer.funds, &buyer.cache.meter)?;
         let frame = if self.query.branches.is_empty() { None } else { self.frame(keys, buyer)? };
         let (keys, (holds, doubts)) = match frame {
             Some(frame) => self.combine(frame, buyer)?,
@@ -148,17 +162,6 @@ impl Part {
         }
         buyer.cache.meter.charge(size_of_val(&*truth.holds));
         Some(Cow::Borrowed(self.truth.item.get_or_init(|| truth)))
-    }
-
-    fn keys(&self, buyer: &mut Buyer<'_>) -> Option<&Arc<Keys>> {
-        let Projection { frame, columns, keys } = &*self.projection;
-        let build = || {
-            let columns: Vec<_> = columns.iter().map(|&at| frame.column(at as usize)).collect();
-            let keys = Keys::new(&columns, frame.len());
-            buyer.cache.meter.charge(keys.bytes());
-            Arc::new(keys)
-        };
-        keys.buy(&mut buyer.funds, || frame.len() * KEY_PRICE, build)
     }
 
     /// Nothing if it is not yet paid for; `Some(None)` if it is too large.
