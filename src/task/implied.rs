@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -109,24 +109,41 @@ pub fn language(task: &Task) -> Result<Language, String> {
     let introducers: IndexSet<&Form> = forms.iter().filter(|it| !it.has(Role::Constant)).collect();
     // Modes of one predicate often differ only in which places are inputs.
     let variants = forms.iter().flat_map(|form| form.variants(&compared)).unique();
-    let mut rmodes = variants.map(|form| form.rmode(introducers.contains(&form))).collect_vec();
+    let (mut rmodes, mut takers) = (Vec::new(), HashMap::<Value, Vec<_>>::default());
+    for form in variants {
+        let rmode = rmodes.push_mut(form.rmode(introducers.contains(&form)));
+        let kinds = form.marked(Role::Input).map(|(_, kind)| kind).unique();
+        kinds.for_each(|kind| takers.entry(kind).or_default().push(rmode.clone()));
+    }
     let outputs =
         introducers.iter().flat_map(|it| it.marked(Role::Output).map(|var| (&it.literal, var)));
     let ahead = |(literal, (var, kind)): (&Literal, _)| {
-        Lookahead::automatic(&Arc::from([literal.clone()]), (var, Type::Named(kind)), &rmodes)
+        let takers = takers.get(&kind).map_or(&[][..], Vec::as_slice);
+        Lookahead::automatic(&Arc::from([literal.clone()]), (var, Type::Named(kind)), takers)
     };
     let lookaheads = outputs.unique().flat_map(ahead).collect_vec();
     rmodes.extend(head.marked(Role::Constant).map(|(_, kind)| equality(kind, Role::Constant)));
     let repeated = target.variables.iter().filter_map(|typed| typed.1).duplicates();
     rmodes.extend(repeated.map(|kind| equality(kind, Role::Input)));
-    let reads = |rmode: &Arc<Rmode>| rows_read(rmode, 2, &lookaheads, program);
-    let depth = if rmodes.iter().map(reads).sum::<f64>() <= MOST_ROWS { 2 } else { 1 };
+    let mut next = Followers::default();
+    lookaheads
+        .iter()
+        .for_each(|it| next.entry(it.pattern[0].template).or_default().push(&it.rmode));
+    let mut rows = 0.0;
+    let is_cheap = rmodes.iter().all(|rmode| {
+        rows += rows_read(rmode, 2, &next, program);
+        rows <= MOST_ROWS
+    });
+    let depth = if is_cheap { 2 } else { 1 };
     let (constraints, discretized) = Default::default();
     Ok(Language { target: Arc::new(target), rmodes, lookaheads, depth, constraints, discretized })
 }
 
+/// The rmodes that may follow a literal of each template.
+type Followers<'l> = HashMap<Template, Vec<&'l Rmode>>;
+
 /// Roughly the rows that an rmode and the lookaheads after it read, on one binding of its inputs.
-fn rows_read(rmode: &Rmode, depth: usize, lookaheads: &[Lookahead], program: &Program) -> f64 {
+fn rows_read(rmode: &Rmode, depth: usize, next: &Followers<'_>, program: &Program) -> f64 {
     let Some(literal) = rmode.literals().next().filter(|_| rmode.looks_ahead && depth > 0) else {
         return 1.0;
     };
@@ -135,9 +152,8 @@ fn rows_read(rmode: &Rmode, depth: usize, lookaheads: &[Lookahead], program: &Pr
         Definition::Table(table) if literal.template.is_flat() => table.index(&inputs).crowding(),
         _ => RULE_ANSWERS,
     };
-    let next = lookaheads.iter().filter(|it| it.pattern[0].template == literal.template);
-    1.0 + answers as f64
-        * next.map(|it| rows_read(&it.rmode, depth - 1, lookaheads, program)).sum::<f64>()
+    let followers = next.get(&literal.template).into_iter().flatten();
+    1.0 + answers as f64 * followers.map(|it| rows_read(it, depth - 1, next, program)).sum::<f64>()
 }
 
 /// The types that a mode compares with constants. They are attributes, which no join is made on.

@@ -44,13 +44,16 @@ impl Shortlist {
         Ok(list)
     }
 
-    /// Drafts of one breadth stay or go together, so the result does not depend on their order.
+    /// Of the drafts that are as broad as the first for which there is no room, the earlier stay.
     fn cut(&mut self, most: usize, broadest: &mut usize) {
-        if self.drafts.len() > most {
-            let mut breadths: Vec<usize> = self.drafts.iter().map(|draft| draft.breadth).collect();
-            *broadest = NARROW.max(*breadths.select_nth_unstable(most).1) - 1;
-            self.drafts.retain(|draft| draft.breadth <= *broadest);
+        if self.drafts.len() <= most {
+            return;
         }
+        let mut breadths: Vec<usize> = self.drafts.iter().map(|draft| draft.breadth).collect();
+        let limit = NARROW.max(*breadths.select_nth_unstable(most).1);
+        let mut room = breadths.iter().filter(|&&breadth| breadth < limit).count()..most;
+        self.drafts.retain(|it| it.breadth < limit || it.breadth == limit && room.next().is_some());
+        *broadest = limit - 1;
     }
 }
 

@@ -287,7 +287,7 @@ fn a_mode_without_inputs_can_join_two_variables() {
 
 #[test]
 fn a_crowded_node_keeps_its_chains_and_leaves_out_its_joins() {
-    let is_red = |place: usize| (place * place / 7) % 2 == 0;
+    let is_red = |place: usize| (place * place / 7).is_multiple_of(2);
     let fact = |n: usize| {
         let colour = if is_red(n) { "red" } else { "blue" };
         format!("ahead({n},{},{},{}). paint({n},{colour}).\n", n + 1, n + 2, n + 3)
@@ -305,4 +305,20 @@ fn a_crowded_node_keeps_its_chains_and_leaves_out_its_joins() {
         report["nodes"].as_u64().unwrap()
     });
     assert!(2 * few < all, "{few} of {all} tests were scored");
+}
+
+#[test]
+fn a_family_too_large_for_a_node_is_not_left_out_whole() {
+    let row = |n: i32| format!("row({n},{n}{}).\n", ",0".repeat(29));
+    let facts = String::from_iter((0..20).map(row)) + "lteq(X, Y) :- X =< Y.";
+    let modes = [&format!("row(+k{})", ",-n".repeat(30)), "lteq(+n,#n)"];
+    let examples = [0..8, 8..20].map(|range| range.map(|n| format!("t({n}).\n")).collect());
+    let folder = aleph_task("t(+k)", &modes, &facts, examples);
+    let report = learn(&folder, &["t.b", "--learner=tree", "--set=max_tests=20"]);
+    assert!(clauses(&report)[0].ends_with("lteq(B,7), !."), "{report:#}");
+    let run = folder.run(&["learn", "t.b", "--learner=aleph-tree"]);
+    assert!(
+        run.status == 2 && run.stderr.contains("set dependent, or use --learner tree"),
+        "{run:?}"
+    );
 }

@@ -90,6 +90,12 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
     task.examples.negatives = Arc::default();
     // Here `tree_type` alone says whether labels are numbers.
     task.settings.tilde_mode = TildeMode::Classify;
+    if task.language().is_err() && given.language().is_ok() {
+        return unfit(
+            "aleph-tree predicts an argument of the positives, and the head has no one output: \
+             set dependent, or use --learner tree to tell positives from negatives",
+        );
+    }
     if is_interactive || kind == TreeType::Model {
         task.settings.threads = Some(1);
     }
