@@ -148,12 +148,17 @@ impl Reader {
         relation.is_ok_and(|relation| matches!(relation.source, Source::Facts(_)))
     }
 
+    /// The facts that a call reads, if each of its places is a column of them.
+    pub fn table(&mut self, template: Template) -> Option<Arc<Table>> {
+        match self.prover().machine.program().definition(template.predicate) {
+            Definition::Table(table) if template.is_flat() => Some(table.clone()),
+            _ => None,
+        }
+    }
+
     /// Whether a call reads a table in which no two rows agree on these columns.
     pub fn is_function(&mut self, template: Template, inputs: Vec<usize>) -> bool {
-        let definition = self.coverer.prover().machine.program().definition(template.predicate);
-        let (Definition::Table(table), true) = (definition, template.is_flat()) else {
-            return false;
-        };
+        let Some(table) = self.table(template) else { return false };
         *self.functions.entry((template, inputs)).or_insert_with_key(|(_, inputs)| {
             let key = |row| Vec::from_iter(inputs.iter().map(|&at| table.column(at)[row]));
             (0..table.len()).map(key).all_unique()

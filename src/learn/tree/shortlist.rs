@@ -3,9 +3,12 @@
 //! Each variable in a query multiplies the ways to join the next literal to it, and each lookahead
 //! multiplies those again. So the drafts that come in the largest families are the first to go.
 
+use std::sync::Arc;
+
 use super::draft::Draft;
-use super::refine::{LOOKAHEAD, Refiner};
-use crate::cover::Fault;
+use super::refine::{Done, LOOKAHEAD, Refiner};
+use crate::cover::node::{Constants, List, number};
+use crate::cover::{Fault, Literal};
 use crate::task::refusal;
 use crate::term::{Atom, Stored};
 
@@ -41,6 +44,9 @@ impl Shortlist {
             check_room(list.drafts.len())
         })?;
         list.cut(most, &mut refiner.broadest);
+        if refiner.operator.is_implied {
+            list.drafts.iter_mut().try_for_each(|draft| thin(refiner, draft))?;
+        }
         Ok(list)
     }
 
@@ -57,8 +63,30 @@ impl Shortlist {
     }
 }
 
+/// Keeps `constants` evenly spread thresholds for a rule that must be called with each in turn.
+///
+/// With all of them, its cost would be the square of the examples.
+fn thin(refiner: &mut Refiner<'_, '_>, draft: &mut Draft) -> Done {
+    let (Some(slot), Some(goal)) = (&mut draft.slot, draft.goals.last()) else { return Ok(()) };
+    let (census, most) = (&mut *refiner.census, refiner.operator.settings.constants);
+    if census.reader.table(goal.template).is_some() || census.reader.only_compares(goal.template) {
+        return Ok(());
+    }
+    let all = census.constants(&draft.goals, slot.var, &slot.constants)?;
+    if all.len() <= most || all.iter().any(|&constant| number(constant).is_none()) {
+        return Ok(());
+    }
+    // The middle threshold holds of about half the examples. A test of equality holds of few.
+    let middle = Literal::fill_all(&draft.goals, slot.var, all[all.len() / 2]);
+    if 4 * census.cover(&middle)?.len() >= census.bindings.examples().len() {
+        let kept = (0..most).map(|at| all[(2 * at + 1) * all.len() / (2 * most)]);
+        slot.constants = Constants::Listed(Arc::new(List::new(&Vec::from_iter(kept))));
+    }
+    Ok(())
+}
+
 /// Refuses a node with so many drafts that they would fill the memory.
-pub fn check_room(drafts: usize) -> Result<(), Box<Fault>> {
+pub fn check_room(drafts: usize) -> Done {
     if drafts <= MOST_DRAFTS {
         return Ok(());
     }

@@ -322,3 +322,22 @@ fn a_family_too_large_for_a_node_is_not_left_out_whole() {
         "{run:?}"
     );
 }
+
+#[test]
+fn a_rule_gets_some_of_its_thresholds_but_all_of_its_values() {
+    // Calling `msort/2` keeps either rule from being read as a comparison.
+    let rules = "above(X, X). above(X, C) :- number(C), msort([C, X], [C, X]).
+        tenth(X, C) :- msort([X], [Y]), C is Y // 10.";
+    let tree = |mode: &str, is_positive: fn(&i32) -> bool| {
+        let examples = [true, false].map(|sign| {
+            (0..200).filter(|n| is_positive(n) == sign).map(|n| format!("t({n}).\n")).collect()
+        });
+        let folder = aleph_task("t(+n)", &[mode], rules, examples);
+        learn(&folder, &["t.b", "--learner=tree", "--set=constants=4"])
+    };
+    // The four are 25, 75, 125 and 175, and the nodes below draw theirs again.
+    let report = tree("above(+n,#n)", |&n| n >= 70);
+    assert_eq!(clauses(&report)[0], "t(A) :- above(A,75), !.");
+    assert!(report["train"]["accuracy"].as_f64().unwrap() >= 0.99);
+    assert_eq!(clauses(&tree("tenth(+n,#t)", |n| n / 10 == 3))[0], "t(A) :- tenth(A,3), !.");
+}
