@@ -113,7 +113,7 @@ settings! {
     cutoff: Option<(Option<Value>, f64)> = cutoff;
     /// The argument of the examples that a tree predicts, and that a feature ignores.
     dependent: Option<usize> = count::<1>;
-    /// The most constants that `foil`, `beam`, `genetic` and the ensembles try in the `#` places of one mode.
+    /// The most constants that `foil`, `beam`, `genetic` and the ensembles try in the `#` places of one mode, and the most thresholds that a tree calls a rule with.
     constants: usize = count::<1>, "128";
     /// The deepest that any call may nest. Unset, only literals of learnt clauses count, up to 10.
     depth: Option<usize> = count::<1>;

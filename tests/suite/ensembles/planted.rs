@@ -195,19 +195,34 @@ fn many_classes_get_a_rule_each() {
     }
 }
 
-#[test]
-fn a_test_loses_the_step_that_only_led_to_it() {
-    // Everyone has a role, so only one of some kind splits the examples. Yet any kind will do.
+/// Everyone has a role, so only one of some kind splits the examples. Yet any kind of role with a
+/// large policy makes a positive. `other` writes the policy of a role that is not the main one.
+fn roles(more: &str, other: fn(i32) -> String) -> Folder {
     let settings = "predict(t(+k,-c)). typed_language(yes).
         type(role(k,kind,policy)). type(kind == kind). type(large(policy)).
-        rmode(role(+K,-R,-P)). lookahead(role(_,R,_), R == main). rmode(large(+P)).";
-    let folder = task(settings, "large(P) :- P mod 3 =:= 0.", 300, |n| {
-        let (kind, is_large) =
-            (if n % 15 < 10 { "main" } else { "other" }, n % 15 < 7 || n % 15 > 13);
-        format!("t({n},{}). role({n},{kind},{}).", sign(is_large), 3 * n + i32::from(!is_large))
-    });
+        rmode(role(+K,-R,-P)). lookahead(role(_,R,_), R == main). rmode(large(+P)). ";
+    task(&[settings, more].concat(), "large(P) :- P mod 3 =:= 0.", 300, |n| {
+        let is_large = n % 15 < 7 || n % 15 > 13;
+        let policy = 3 * n + i32::from(!is_large);
+        let role =
+            if n % 15 < 10 { format!("main,{policy}") } else { format!("other,{}", other(policy)) };
+        format!("t({n},{}). role({n},{role}).", sign(is_large))
+    })
+}
+
+#[test]
+fn a_test_loses_the_step_that_only_led_to_it_unless_it_needs_it() {
+    let free = roles("", |policy| policy.to_string());
+    let constrained =
+        roles("constraint(large(_), occurs(_ == main)).", |policy| policy.to_string());
+    let guarded = roles("", |_| "unknown".into());
+    let fit = |folder, learner| accuracy(&learn(folder, &["t.s", "--learner", learner]), "train");
     for learner in LEARNERS {
-        let report = learn(&folder, &["t.s", "--learner", learner]);
-        assert_eq!(accuracy(&report, "train"), 1.0, "{learner}");
+        assert_eq!(fit(&free, learner), 1.0, "{learner}");
+        assert_eq!(fit(&constrained, learner), 14.0 / 15.0, "{learner}");
+    }
+    // Rule sets also refine the bare role, and so meet the error in a test that the bias allows.
+    for learner in ["boost", "forest"] {
+        assert_eq!(fit(&guarded, learner), 14.0 / 15.0, "{learner}");
     }
 }

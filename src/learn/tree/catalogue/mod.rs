@@ -10,6 +10,7 @@ mod listing;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 pub use group::{Cover, Group, Tests};
@@ -18,6 +19,7 @@ use super::Conjunction;
 use super::lanes::Crew;
 use crate::cover::node::{Bindings, Counts, Goals};
 use crate::cover::{Fault, bits};
+use crate::engine::Stop;
 use crate::task::language::Language;
 
 /// A conjunction, and the examples that it holds of.
@@ -103,15 +105,25 @@ impl<'g> Catalogue<'g> {
     }
 
     /// The tests that lack one of a conjunction's steps.
+    ///
+    /// A step may be what satisfies a constraint, or what keeps a later goal from an error.
     pub fn generalisations(&self, conjunction: &Conjunction) -> Result<Vec<Test>, Box<Fault>> {
-        let test = |conjunction: Conjunction| {
-            let (node, goals) = ((&self.rooted, &self.empty.query), conjunction.goals().cloned());
-            let goals: Goals = goals.collect();
-            let cover =
-                self.crew.refining(node, &mut Counts::default(), |it| it.census.cover(&goals))?;
-            Ok(Test { conjunction, cover: bits::of(&cover, self.total) })
+        let constrained = self.language().constraints.iter().filter_map(|it| it.pattern.last());
+        let is_free = |conjunction: &Conjunction| {
+            let mut pairs =
+                constrained.clone().cartesian_product(conjunction.goals().collect_vec());
+            pairs.all(|(last, goal)| last.template != goal.template)
         };
-        conjunction.generalisations(self.empty.query.next).map(test).collect()
+        let (node, mut tests) = ((&self.rooted, &self.empty.query), Vec::new());
+        for conjunction in conjunction.generalisations(self.empty.query.next).filter(is_free) {
+            let goals: Goals = conjunction.goals().cloned().collect();
+            match self.crew.refining(node, &mut Counts::default(), |it| it.census.cover(&goals)) {
+                Ok(cover) => tests.push(Test { conjunction, cover: bits::of(&cover, self.total) }),
+                Err(fault) if matches!(fault.stop, Stop::Thrown(_)) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(tests)
     }
 
     fn bindings(&self, conjunction: &Conjunction) -> Result<Bindings, Box<Fault>> {
