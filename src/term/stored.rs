@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Cell, Heap, Term};
+use super::{Cell, Heap, Term, tag};
 
 /// A term that outlives any heap.
 ///
@@ -53,6 +53,16 @@ impl Stored {
     #[inline]
     pub(crate) fn is_oversized(&self) -> bool {
         self.size() > super::walk::TREE_STEPS
+    }
+
+    /// Replaces one immediate argument of a flat structure by another, if that is what they are.
+    pub(crate) fn replace_arg(&mut self, index: usize, value: Cell) -> bool {
+        let is_flat = self.root.tag() == tag::STRUCT && self.size() == 1 + self.term().args().len();
+        let fits = is_flat && value.is_immediate() && self.cells[1 + index].is_immediate();
+        if fits {
+            self.cells[1 + index] = value;
+        }
+        fits
     }
 
     /// Reads the term.

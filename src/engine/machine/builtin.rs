@@ -209,7 +209,7 @@ impl Machine {
             newer.for_each(|choice| choice.heap = top);
             self.memory.commit();
         }
-        self.refresh_globals(compound);
+        self.refresh_globals(compound, index, value);
     }
 
     /// Raises a resource error unless the stacks have room for this many more cells.

@@ -9,10 +9,14 @@ use indexmap::IndexMap;
 
 use super::Machine;
 use super::memory::{GLOBAL, Undo};
+use super::pc::Pc;
 use crate::term::{Atom, Cell, Stored, tag};
 
 /// In place of a value on the heap.
 const UNSET: Cell = Cell::new(tag::ATTRIBUTES, 0);
+
+/// A value of fewer cells is copied again after backtracking, which then frees more.
+const LARGE: usize = 256;
 
 pub(super) type Globals = IndexMap<Atom, Option<Arc<Stored>>, foldhash::fast::RandomState>;
 
@@ -47,11 +51,33 @@ impl Machine {
         if self.memory.globals[number] != UNSET {
             return Some(self.memory.globals[number]);
         }
-        let value = self.memory.heap.put(lasting.as_ref()?);
+        let lasting = lasting.as_ref()?;
+        let (value, size) = (self.memory.heap.put(lasting), lasting.size());
         if !value.is_immediate() {
             self.bind_global(name, value);
         }
+        if size >= LARGE {
+            self.keep_for_query(size);
+        }
         Some(value)
+    }
+
+    /// Makes the value that was just bound last as long as the query, as if it had been bound
+    /// before any choice, unless that is more work than copying its `size` cells again.
+    fn keep_for_query(&mut self, size: usize) {
+        let memory = &mut self.memory;
+        let choices = &mut memory.choices[self.base + 1..];
+        let Some(first) = choices.first() else { return };
+        let entries = &mut memory.trail[first.trail..];
+        // These two hold places on the trail too.
+        let is_settled = memory.shallow == Pc::NONE && memory.woken.is_empty();
+        if is_settled && choices.len() + entries.len() <= size {
+            entries.rotate_right(1);
+            for choice in choices {
+                (choice.heap, choice.trail) = (memory.heap.len(), choice.trail + 1);
+            }
+            memory.commit();
+        }
     }
 
     /// The names of the global variables, some of which may have no value.
@@ -59,11 +85,14 @@ impl Machine {
         self.globals.keys().copied()
     }
 
-    /// Stores again the lasting value of any global whose copy is this compound, which has changed.
-    pub(super) fn refresh_globals(&mut self, compound: Cell) {
+    /// Updates the lasting value of any global whose copy is this compound, which has a new argument.
+    pub(super) fn refresh_globals(&mut self, compound: Cell, index: usize, value: Cell) {
         for (lasting, &current) in self.globals.values_mut().zip(&self.memory.globals) {
-            if current == compound && lasting.is_some() {
-                *lasting = Some(Arc::new(Stored::new(self.memory.heap.term(compound))));
+            let Some(lasting) = lasting.as_mut().filter(|_| current == compound) else { continue };
+            let compound = self.memory.heap.term(compound);
+            let is_alike = lasting.term().functor() == compound.functor();
+            if !(is_alike && Arc::get_mut(lasting).is_some_and(|it| it.replace_arg(index, value))) {
+                *lasting = Arc::new(Stored::new(compound));
             }
         }
     }
