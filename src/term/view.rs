@@ -147,6 +147,12 @@ impl<'a> Term<'a> {
         bytes.try_into().map_or(View::Big(Big(bytes)), |word| View::Int(i64::from_le_bytes(word)))
     }
 
+    /// The bytes of the string that this term is, without the cost of checking them.
+    #[inline]
+    pub(crate) fn string_bytes(self) -> Option<&'a [u8]> {
+        (self.cell.tag() == tag::STRING).then(|| self.blob())
+    }
+
     pub(crate) fn blob(self) -> &'a [u8] {
         let at = self.cell.payload();
         &bytemuck::cast_slice(&self.cells[at + 1..])[..self.cells[at].payload()]

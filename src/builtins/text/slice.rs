@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Either;
+
 use super::{Text, any_text, optional_int, optional_text};
 use crate::builtins::args;
 use crate::engine::{Builtins, Machine, Stop};
@@ -26,31 +28,56 @@ pub(super) fn register(table: &mut Builtins) {
         .help("string_code(+Index, +Text, -Code): The code at that place, counted from 1.");
 }
 
+/// A text of more bytes is indexed once, so that a loop over its characters stays quick.
+const LONG: usize = 64;
+/// The long texts that are remembered. A loop may compare two.
+const MOST_RECENT: usize = 4;
+
 /// A text that is indexed by character.
 #[derive(Clone)]
 struct Indexed {
-    text: Text,
+    text: Either<Text, Arc<str>>,
     /// Where each character starts, and then the end. ASCII needs none.
     offsets: Option<Arc<[usize]>>,
 }
 
-/// The last long atom that was indexed, so that a loop over its characters takes linear time.
+/// The long texts that were indexed last, each with its atom unless it was a string.
 #[derive(Clone, Default)]
-struct LastIndexed(Option<(Atom, Indexed)>);
+struct Recent(Vec<(Option<Atom>, Indexed)>);
 
 impl Indexed {
-    fn new(text: Text) -> Indexed {
+    fn new(text: Either<Text, Arc<str>>) -> Indexed {
         let offsets = || text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
         Indexed { offsets: (!text.is_ascii()).then(offsets), text }
     }
 
     #[inline]
     fn of(m: &mut Machine, text: Cell) -> Result<Indexed, Stop> {
-        let (atom, text) = (m.term(text).as_atom(), any_text(m.term(text))?);
-        let Some(atom) = atom.filter(|_| text.len() > 64) else { return Ok(Indexed::new(text)) };
-        let LastIndexed(last) = m.state();
-        last.take_if(|last| last.0 != atom);
-        Ok(last.get_or_insert_with(|| (atom, Indexed::new(text))).1.clone())
+        let term = m.term(text);
+        let bytes = term.as_atom().map(|atom| atom.as_str().as_bytes()).or(term.string_bytes());
+        if bytes.is_some_and(|bytes| bytes.len() > LONG) {
+            return Indexed::of_long(m, text);
+        }
+        Ok(Indexed::new(Either::Left(any_text(term)?)))
+    }
+
+    fn of_long(m: &mut Machine, text: Cell) -> Result<Indexed, Stop> {
+        let (Recent(recent), heap) = m.state_and_heap();
+        let term = heap.term(text);
+        let is_same = |(atom, known): &&(Option<Atom>, Indexed)| match atom {
+            Some(_) => *atom == term.as_atom(),
+            None => term.string_bytes() == Some(known.text.as_bytes()),
+        };
+        if let Some((_, known)) = recent.iter().find(is_same) {
+            return Ok(known.clone());
+        }
+        let indexed = Indexed::new(match any_text(term)? {
+            Text::Owned(text) => Either::Right(text.into()),
+            text => Either::Left(text),
+        });
+        recent.truncate(MOST_RECENT - 1);
+        recent.insert(0, (term.as_atom(), indexed.clone()));
+        Ok(indexed)
     }
 
     fn len(&self) -> usize {
