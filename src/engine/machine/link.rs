@@ -38,7 +38,7 @@ pub(super) struct Linker {
     /// The code for bodies called at run time, by mode and the functors of their goals.
     pub bodies: HashMap<Vec<Cell>, Pc>,
     pins: HashMap<usize, Arc<Code>>,
-    /// The pins that survived the last sweep, plus a share of the work that it took.
+    /// The pins of the last sweep that may be needed again, plus a share of the work that it took.
     survivors: usize,
     /// Code addresses that are held outside the stacks.
     pub suspended: Vec<usize>,
@@ -169,6 +169,8 @@ impl Machine {
         addresses.extend(memory.choices.iter().map(|choice| choice.alternative.address()));
         addresses.sort_unstable();
         let running = self.nesting > 0;
+        // Were the program's own code not counted, a loop over much of it would sweep for ever.
+        let current = self.linker.pins.values().filter(|code| Arc::strong_count(code) > 1).count();
         self.linker.pins.retain(|_, code| {
             let range = code.addresses();
             let first = addresses.get(addresses.partition_point(|&address| address < range.start));
@@ -178,6 +180,6 @@ impl Machine {
         });
         self.linker.unlink();
         self.linker.bodies.clear();
-        self.linker.survivors = self.linker.pins.len() + addresses.len() / 16;
+        self.linker.survivors = self.linker.pins.len().max(current) + addresses.len() / 16;
     }
 }
