@@ -107,8 +107,10 @@ fn current_predicate(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         let functor = u32::try_from(arity).map(|arity| Functor { name, arity });
         return Ok(functor.is_ok_and(|functor| program.is_user_defined(functor)));
     }
-    let fits = |functor: &Functor| name.as_atom().is_none_or(|name| name == functor.name);
-    let functors: Vec<Functor> = program.predicates().filter(fits).collect();
+    let functors: Vec<Functor> = match name.as_atom() {
+        Some(name) => program.predicates_named(name).collect(),
+        None => program.predicates().collect(),
+    };
     let target = match is_open(pattern) {
         true => pattern.cell(),
         false => {

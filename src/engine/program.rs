@@ -132,6 +132,12 @@ impl Program {
         self.user.keys().copied().filter(|&functor| !self.library.is_private(functor))
     }
 
+    /// Those of them that have this name.
+    pub fn predicates_named(&self, name: Atom) -> impl Iterator<Item = Functor> {
+        let named = self.user.keys().copied().filter(move |functor| functor.name == name);
+        named.filter(|&functor| !self.library.is_private(functor))
+    }
+
     /// The builtins and library predicates, without their helpers.
     pub fn builtins(&self) -> impl Iterator<Item = Functor> {
         self.library.functors().filter(|functor| !functor.name.as_str().starts_with('$'))

@@ -7,9 +7,9 @@ use crate::engine::store::Body;
 use crate::term::{Cell, Functor, Value};
 
 impl Program {
-    /// Appends facts whose arguments are all immediate, if the predicate is a table already.
+    /// Appends facts whose arguments are all immediate, if the predicate is a table that grows.
     pub(crate) fn extend_table(&mut self, functor: Functor, rows: &[Cell]) -> bool {
-        if !matches!(self.definition(functor), Definition::Table(_)) {
+        if !matches!(self.definition(functor), Definition::Table(_)) || !self.takes_rows(functor) {
             return false;
         }
         let Body::Table(table) = &mut self.edit(functor).body else { return false };
