@@ -38,12 +38,12 @@ strip_module(Term, Module, Plain) :- '$strip_module'(Term, user, Module, Plain).
     ).
 
 % Makes private what a term of the module's file defines, unless it is exported.
-'$hide'(Module, Exports, Term) :-
+'$hide'(Module, Term) :-
     forall(
         (   '$defines'(Term, Name, Arity),
             atom(Name),
             \+ '$private'(Module, Name, Arity, _),
-            \+ ( member(Export, Exports), '$indicates'(Export, Name, Arity) ),
+            \+ '$is_public'(Name/Arity),
             \+ memberchk(Name/Arity, [(:)/2, term_expansion/2, goal_expansion/2, portray/1])
         ),
         (   atomic_list_concat([Module, Name], :, Hidden),

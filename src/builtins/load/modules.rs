@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::loader::Loader;
 use super::{Loading, paths};
@@ -28,6 +28,8 @@ struct Modules {
     wanted: HashMap<PathBuf, Imports>,
     /// The module that each imported name belongs to.
     owners: HashMap<Functor, Atom>,
+    /// The exports that keep their names, of the module that was started last.
+    public: HashSet<Functor>,
 }
 
 pub(super) fn register(table: &mut Builtins) {
@@ -36,6 +38,10 @@ pub(super) fn register(table: &mut Builtins) {
         let name = args::atom(m.term(args[0]))?;
         let is_own = m.state::<Modules>().files.values().any(|module| module.name == name);
         Ok(!is_own && paths::is_library(name.as_str()))
+    });
+    table.pure("$is_public", 1, |m, args| {
+        let functor = args::indicator(m.term(args[0]))?;
+        Ok(m.state::<Modules>().public.contains(&functor))
     });
     table.pure("$library_meta", 2, |m, args| {
         let head =
@@ -105,21 +111,20 @@ impl Loader<'_> {
         owner.is_some_and(|owner| owner != self.module) && !self.m.program().is_dynamic(functor)
     }
 
-    /// Notes a module's exports, and gives those that keep their names: the ones that are wanted,
+    /// Notes a module's exports, and those that keep their names: the ones that are wanted,
     /// and that the program has not defined itself.
-    fn publish(&mut self, path: &Path, exports: Term<'_>) -> Vec<Functor> {
+    fn publish(&mut self, path: &Path, exports: Term<'_>) {
         let exports = imports(exports).into_iter().flatten().map(|export| export.0).collect();
         let (module, path) = (Module { name: self.module, exports }, paths::identity(path));
         let program = self.m.program().clone();
-        let Modules { files, wanted, owners } = self.m.state();
+        let Modules { files, wanted, owners, public } = self.m.state();
         let is_public = |&export: &Functor| {
             wanted.get(&path).is_none_or(|wanted| wanted.contains(&(export, export.name)))
                 && (program.clause_count(export) == 0 || program.is_dynamic(export))
         };
-        let public: Vec<Functor> = module.exports.iter().copied().filter(is_public).collect();
+        *public = module.exports.iter().copied().filter(is_public).collect();
         owners.extend(public.iter().map(|&export| (export, module.name)));
         files.insert(path, module);
-        public
     }
 
     /// Starts the module that `:- module(Name, Exports)` declares in `text`.
@@ -135,17 +140,13 @@ impl Loader<'_> {
         let Some(name) = name.as_atom().filter(|_| self.is_imported) else { return Ok(()) };
         self.module = name;
         self.m.state::<Loading>().has_modules = true;
-        let public = self.publish(path, exports);
-        let exports = Stored::build(|heap| {
-            let indicators: Vec<Cell> = public.iter().map(|&it| heap.indicator(it)).collect();
-            heap.list(&indicators)
-        });
+        self.publish(path, exports);
         let (mut reader, mut heap) = (Reader::new(text, name), Heap::default());
         while let Some(read) = reader.read(&mut heap, self.m.program().ops()) {
             let outcome = read.map(|term| {
                 self.m.scope(|m| {
                     let on = m.heap_mut();
-                    let args = [name.into(), on.put(&exports), on.copy(heap.term(term))];
+                    let args = [name.into(), on.copy(heap.term(term))];
                     let goal = on.compound(atom!("$hide"), &args);
                     m.succeeds(goal, Limits::default())
                 })
