@@ -21,13 +21,6 @@ is_assoc(Term) :- nonvar(Term), ( Term == t -> true ; Term = t(_, _, _, _, _) ).
 %  Assoc maps Key to Value.
 get_assoc(Key, Assoc, Value) :- '$must_be_assoc'(Assoc), '$get_assoc'(Assoc, Key, Value).
 
-'$get_assoc'(t(K, V, _, Left, Right), Key, Value) :-
-    compare(Order, Key, K),
-    (   Order == (<) -> '$get_assoc'(Left, Key, Value)
-    ;   Order == (>) -> '$get_assoc'(Right, Key, Value)
-    ;   Value = V
-    ).
-
 %! get_assoc(+Key, +Assoc0, ?Old, -Assoc, +New) is semidet.
 %  Assoc0 maps Key to Old, and Assoc maps it to New instead.
 get_assoc(Key, Assoc0, Old, Assoc, New) :-

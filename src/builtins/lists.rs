@@ -1,6 +1,9 @@
 //! The list predicates that gain from Rust, and the libraries of lists, sets and maps.
 
+use std::cmp::Ordering;
+
 use super::args;
+use crate::atom;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::term::{Atom, Cell, Functor, Heap, Term};
 
@@ -14,6 +17,7 @@ pub fn register(table: &mut Builtins) {
     table.library(include_str!("../../prolog/heaps.pl"));
     table.library(include_str!("../../prolog/ugraphs.pl"));
     table.pure("$memberchk", 2, memberchk);
+    table.pure("$get_assoc", 3, get_assoc);
     table.pure("$length", 2, length);
     table.pure("$skip_list", 3, |m, args| {
         let (length, end) = m.term(args[1]).skip_list();
@@ -61,6 +65,21 @@ fn memberchk(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let Some(end) = rest.as_var() else { return Ok(false) };
     let tail = m.heap_mut().var();
     Ok(m.unify_with(end.cell(), |heap| heap.list_with_tail(&args[..1], tail)))
+}
+
+/// `'$get_assoc'(+Assoc, +Key, ?Value)`
+fn get_assoc(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (mut tree, wanted) = (m.term(args[0]), m.term(args[1]));
+    // A tree that is deeper than the heap has cells is cyclic.
+    for _ in 0..=m.heap().len() {
+        let Some([key, value, _, left, right]) = tree.matching(atom!("t")) else { break };
+        tree = match wanted.cmp(&key) {
+            Ordering::Less => left,
+            Ordering::Greater => right,
+            Ordering::Equal => return Ok(m.unify(args[2], value.cell())),
+        };
+    }
+    Ok(false)
 }
 
 fn length(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

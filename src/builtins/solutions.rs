@@ -1,12 +1,12 @@
 //! Collecting solutions (ISO 8.10).
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::args;
 use super::sorting::{Order, sort_keyed};
 use crate::atom;
 use crate::engine::{Builtins, Machine, Stop, grow, strip_module};
-use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Var};
 
 pub fn register(table: &mut Builtins) {
     table.library(include_str!("../../prolog/solutions.pl"));
@@ -135,12 +135,10 @@ fn free_variables(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         bound.push(variables);
         goal = strip_module(inner);
     }
-    let mut free = goal.variables();
-    for term in bound {
-        let bound = term.variables();
-        free.retain(|var| !bound.contains(var));
-    }
-    let (goal, free) = (goal.cell(), Vec::from_iter(free.iter().map(|var| var.cell())));
+    let bound = bound.iter().flat_map(|term| term.subterms()).filter_map(Term::as_var);
+    let mut seen: HashSet<Var> = bound.collect();
+    let free = goal.subterms().filter_map(Term::as_var).filter(|&var| seen.insert(var));
+    let (goal, free) = (goal.cell(), Vec::from_iter(free.map(|var| var.cell())));
     Ok(m.unify(args[1], goal)
         && m.unify_with(
             args[2],

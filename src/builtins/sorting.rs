@@ -4,6 +4,9 @@ use super::args;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::term::{Atom, Cell, Heap, Term};
 
+/// Preparing the keys of so few items costs more than it saves.
+const FEW: usize = 16;
+
 pub fn register(table: &mut Builtins) {
     table
         .pure("sort", 2, |m, args| {
@@ -59,14 +62,23 @@ fn sort(
     key: impl Fn(Term<'_>) -> Result<Term<'_>, Stop>,
     order: Order,
 ) -> Result<bool, Stop> {
-    let items = args::cells(m.term(args[0]))?.into_iter();
-    let keyed = items.map(|item| Ok((key(m.term(item))?.cell(), item)));
-    let mut keyed = keyed.collect::<Result<Vec<_>, Stop>>()?;
+    let items = args::cells(m.term(args[0]))?;
+    let mut keyed = Vec::with_capacity(items.len());
+    for item in items {
+        keyed.push((key(m.term(item))?.cell(), item));
+    }
     args::partial_list(m.term(args[1]))?;
     sort_keyed(m.heap(), &mut keyed, order);
     Ok(m.unify_with(args[1], |heap| {
         keyed.iter().rfold(Cell::NIL, |tail, &(_, item)| heap.compound(Atom::DOT, &[item, tail]))
     }))
+}
+
+/// An atom's text, after its first bytes as a number, which decides most comparisons.
+fn spelling(atom: Atom) -> (u128, &'static str) {
+    let (text, mut start) = (atom.as_str(), [0; 16]);
+    start.iter_mut().zip(text.bytes()).for_each(|(place, byte)| *place = byte);
+    (u128::from_be_bytes(start), text)
 }
 
 /// Sorts items by the dereferenced keys before them.
@@ -76,6 +88,8 @@ pub(super) fn sort_keyed(heap: &Heap, keyed: &mut Vec<(Cell, Cell)>, order: Orde
         keyed.sort_by_key(|(key, _)| sign * key.signed_payload());
     } else if order.descending {
         keyed.sort_by(|a, b| heap.term(b.0).cmp(&heap.term(a.0)));
+    } else if keyed.len() > FEW && keyed.iter().all(|(key, _)| key.as_atom().is_some()) {
+        keyed.sort_by_cached_key(|(key, _)| key.as_atom().map(spelling));
     } else {
         keyed.sort_by(|a, b| heap.term(a.0).cmp(&heap.term(b.0)));
     }

@@ -46,6 +46,7 @@ impl<'a> Term<'a> {
     /// This term and all inside it, from left to right, outermost first.
     ///
     /// A walk that has outrun the size of the heap, and a million steps, skips what it has seen.
+    #[inline]
     pub fn subterms(self) -> impl Iterator<Item = Term<'a>> {
         // Runs of arguments that are still to come. The innermost is `run`.
         let mut waiting: SmallVec<[&[Cell]; 8]> = SmallVec::new();
@@ -75,7 +76,13 @@ impl<'a> Term<'a> {
 
     /// The variables, in order of first appearance.
     pub fn variables(self) -> IndexSet<Var, foldhash::fast::RandomState> {
-        self.subterms().filter_map(Term::as_var).collect()
+        let mut variables = IndexSet::default();
+        for term in self.subterms() {
+            if let Some(var) = term.as_var() {
+                variables.insert(var);
+            }
+        }
+        variables
     }
 
     /// Whether the term is inside itself, or holds one that is.
