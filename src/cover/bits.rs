@@ -88,6 +88,17 @@ pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
     set.iter().enumerate().flat_map(|(at, &word)| ones(word).map(move |bit| at * WORD + bit))
 }
 
+/// The member that has `rank` members before it.
+pub fn nth(set: &[u64], mut rank: usize) -> Option<usize> {
+    for (at, &word) in set.iter().enumerate() {
+        match rank.checked_sub(word.count_ones() as usize) {
+            Some(rest) => rank = rest,
+            None => return ones(word).nth(rank).map(|bit| at * WORD + bit),
+        }
+    }
+    None
+}
+
 /// Where each run of members starts, and where it stops.
 pub(super) fn edges(set: &[u64]) -> impl Iterator<Item = usize> {
     let mut carry = 0;

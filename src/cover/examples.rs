@@ -31,11 +31,12 @@ impl Root {
         let mut columns = vec![vec![Value::NIL; examples.len()]; template.places()];
         let (mut matching, mut open) = (bits::empty(examples.len()), bits::empty(examples.len()));
         for (row, example) in examples.iter().enumerate() {
-            let places = template.match_places(example.term());
-            let values: Option<SmallVec<[Value; 4]>> =
-                places.and_then(|places| places.into_iter().map(Value::of).collect());
-            if let Some(values) = values {
-                columns.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+            let fill = |(column, &place): (&mut Vec<Value>, _)| {
+                Value::of(place).map(|value| column[row] = value)
+            };
+            if let Some(places) = &template.match_places(example.term())
+                && columns.iter_mut().zip(places).try_for_each(fill).is_some()
+            {
                 bits::insert(&mut matching, row);
             } else if !example.term().is_ground() {
                 bits::insert(&mut open, row);

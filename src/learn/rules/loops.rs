@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rand::seq::IndexedRandom;
+use rand::seq::index;
 
 use super::Label;
 use super::judge::Found;
@@ -81,8 +81,12 @@ pub struct Progress<'p> {
     /// For each positive, the next one that is identical to it.
     twins: Arc<[Option<usize>]>,
     /// For each positive, the label of the best clause that covers it, in `induce_max`.
-    labels: Vec<Option<Label>>,
+    labels: Labels,
 }
+
+/// A label for each positive, in pages that clones share until they change them.
+#[derive(Clone)]
+struct Labels(Vec<Arc<[Option<Label>; Labels::PAGE]>>);
 
 impl<'p> Progress<'p> {
     pub fn new(problem: &'p Problem<'p>, kind: CoverLoop) -> Progress<'p> {
@@ -95,7 +99,7 @@ impl<'p> Progress<'p> {
             .map(|(at, atom)| later.insert(atom, at))
             .collect();
         twins.reverse();
-        let labels = vec![None; if kind == CoverLoop::InduceMax { count } else { 0 }];
+        let labels = Labels::new(if kind == CoverLoop::InduceMax { count } else { 0 });
         let is_posonly = problem.settings.evalfn == Evalfn::PosOnly;
         let randoms = is_posonly.then(|| bits::range(count..problem.examples));
         let (remaining, twins) = (problem.training[1].clone(), twins.into());
@@ -121,12 +125,13 @@ impl<'p> Progress<'p> {
             }
             _ => self.problem.training[1].clone(),
         };
-        let to_beat = self.labels.get(seed).copied().flatten();
+        let to_beat = self.labels.get(seed);
         let mut job = Job { randoms: self.randoms.clone(), to_beat, ..Job::new(seed, in_play) };
         if settings.samplesize > 0 && self.kind != CoverLoop::InduceMax {
-            let left: Vec<usize> = bits::members(&self.remaining).collect();
-            let mut random = self.problem.random(Purpose::Seeds { left: left.len() });
-            job.rivals = left.sample(&mut random, settings.samplesize).copied().collect();
+            let left = self.left();
+            let mut random = self.problem.random(Purpose::Seeds { left });
+            let ranks = index::sample(&mut random, left, settings.samplesize.min(left));
+            job.rivals = ranks.iter().filter_map(|rank| bits::nth(&self.remaining, rank)).collect();
             job.seed = job.rivals.remove(0);
         }
         Some(job)
@@ -145,11 +150,11 @@ impl<'p> Progress<'p> {
             bits::remove(&mut self.remaining, seed);
             let improved = match found {
                 Some(found) => {
-                    let count = self.labels.len();
+                    let count = self.problem.positives.len();
                     let positives = bits::members(&found.covered).take_while(|&at| at < count);
-                    remember(&mut self.labels, positives, found.label)
+                    self.labels.remember(positives, found.label)
                 }
-                None => self.labels[seed].is_none() && remember(&mut self.labels, twins, fact),
+                None => self.labels.get(seed).is_none() && self.labels.remember(twins, fact),
             };
             if !improved {
                 return Verdict::Pass;
@@ -178,17 +183,26 @@ impl<'p> Progress<'p> {
     }
 }
 
-/// Gives `label` to those of the positives that have no better one, and says if there were any.
-fn remember(
-    labels: &mut [Option<Label>],
-    positives: impl Iterator<Item = usize>,
-    label: Label,
-) -> bool {
-    let mut improved = false;
-    for positive in positives {
-        if labels[positive].is_none_or(|old| old.score < label.score) {
-            (labels[positive], improved) = (Some(label), true);
-        }
+impl Labels {
+    const PAGE: usize = 256;
+
+    fn new(count: usize) -> Labels {
+        Labels((0..count).step_by(Labels::PAGE).map(|_| Arc::new([None; Labels::PAGE])).collect())
     }
-    improved
+
+    fn get(&self, positive: usize) -> Option<Label> {
+        self.0.get(positive / Labels::PAGE)?[positive % Labels::PAGE]
+    }
+
+    /// Gives `label` to those of the positives that have no better one, and says if there were any.
+    fn remember(&mut self, positives: impl Iterator<Item = usize>, label: Label) -> bool {
+        let mut improved = false;
+        for positive in positives {
+            if self.get(positive).is_none_or(|old| old.score < label.score) {
+                let page = Arc::make_mut(&mut self.0[positive / Labels::PAGE]);
+                (page[positive % Labels::PAGE], improved) = (Some(label), true);
+            }
+        }
+        improved
+    }
 }
