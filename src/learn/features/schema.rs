@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use crate::cover::node::Reader;
@@ -74,11 +75,10 @@ impl Call {
         self.of(|source| source == Source::Output)
     }
 
+    /// Whether it needs more inputs than another call of its literal.
     fn narrows(&self, wider: &Call) -> bool {
         let is_input = |(var, _): (u32, Kind)| self.variables[var as usize].1 != Source::Output;
-        self.literal == wider.literal
-            && self.inputs().count() > wider.inputs().count()
-            && wider.inputs().all(is_input)
+        self.inputs().count() > wider.inputs().count() && wider.inputs().all(is_input)
     }
 }
 
@@ -100,9 +100,10 @@ impl Schema {
                 _ => calls.entry(call).or_default().extend(constants),
             }
         }
+        let alike = calls.keys().into_group_map_by(|&call| &call.literal);
         for (call, constants) in &calls {
             schema.joins.push(Join {
-                is_narrow: calls.keys().any(|wider| call.narrows(wider)),
+                is_narrow: alike[&call.literal].iter().any(|wider| call.narrows(wider)),
                 is_tabular: reader.is_tabular(&call.literal),
                 call: call.clone(),
                 constants: constants.clone(),

@@ -49,9 +49,13 @@ struct Overlap {
     span: [f64; 2],
 }
 
-fn overlap(column: &Column, key: &Column) -> Overlap {
+/// Some of a column's texts, evenly spread.
+fn sample(column: &Column) -> Vec<&str> {
     let sample = column.distinct().step_by(column.texts.len().div_ceil(SAMPLE).max(1));
-    let sample: Vec<&str> = sample.filter(|text| !numbers::is_unknown(text)).collect();
+    sample.filter(|text| !numbers::is_unknown(text)).collect()
+}
+
+fn overlap(Profile { column, sample, .. }: &Profile<'_>, key: &Column) -> Overlap {
     let found: Vec<usize> =
         sample.iter().filter_map(|&text| key.texts.get_index_of(text)).collect();
     let (inside, rows) = (found.len() as f64 / sample.len().max(1) as f64, key.texts.len() as f64);
@@ -64,6 +68,7 @@ fn overlap(column: &Column, key: &Column) -> Overlap {
 struct Profile<'a> {
     place: Place,
     column: &'a Column,
+    sample: Vec<&'a str>,
     compact: String,
     /// The name without `id`, if it has that.
     stem: Option<String>,
@@ -118,7 +123,12 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
     if named.is_none() && (!key.is_primary || from.is_whole != key.is_whole) {
         return None;
     }
-    let Overlap { inside, covered, span: [first, last] } = overlap(from.column, key.column);
+    // Each reason but a name needs most of the texts to be in the key, so a few can rule it out.
+    let mut missing = from.sample.iter().filter(|&&text| !key.column.texts.contains(text));
+    if named.is_none() && missing.nth(from.sample.len() / 10 + 1).is_some() {
+        return None;
+    }
+    let Overlap { inside, covered, span: [first, last] } = overlap(from, key.column);
     let distinct = from.column.texts.len();
     let is_padded = |it: &Profile<'_>| it.column.distinct().take(SAMPLE).any(numbers::is_label);
     let is_spread = last >= 0.8 && (distinct >= 10 || covered >= 0.8);
@@ -236,6 +246,7 @@ impl Finder<'_> {
             profiles.extend(table.columns.iter().enumerate().map(|(place, column)| Profile {
                 place: (at, place),
                 column,
+                sample: sample(column),
                 compact: names::compact(&column.name),
                 stem: names::identified(&column.name),
                 is_whole: keys::is_whole(column),
@@ -292,8 +303,8 @@ impl Finder<'_> {
         let is_shared = |at: &usize| {
             let column = &to.columns[*at];
             let is_part =
-                !column.is_unique() && (keys::is_whole(column) || keys::is_worded(column));
-            is_part && self.wishes.may_link(parent, &[*at]) && counterpart(at).is_some()
+                || !column.is_unique() && (keys::is_whole(column) || keys::is_worded(column));
+            counterpart(at).is_some() && is_part() && self.wishes.may_link(parent, &[*at])
         };
         let shared: Vec<usize> = (0..to.columns.len()).filter(is_shared).take(WIDEST + 2).collect();
         let subsets = (2..=WIDEST).flat_map(|size| shared.iter().copied().combinations(size));
