@@ -5,6 +5,7 @@ mod rows;
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
@@ -275,6 +276,16 @@ impl Program {
         if self.user.contains_key(&functor) {
             self.edits += 1;
             Arc::make_mut(&mut self.user).shift_remove(&functor);
+        }
+    }
+
+    /// Removes many definitions in one pass. Each [`Program::abolish`] moves all the later ones.
+    pub fn abolish_all(&mut self, functors: impl IntoIterator<Item = Functor>) {
+        let gone: HashSet<_> =
+            functors.into_iter().filter(|&it| self.is_user_defined(it)).collect();
+        if !gone.is_empty() {
+            self.edits += 1;
+            Arc::make_mut(&mut self.user).retain(|functor, _| !gone.contains(functor));
         }
     }
 

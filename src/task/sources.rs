@@ -35,7 +35,7 @@ pub(super) fn begin(m: &mut Machine, path: &Path) {
     };
     let Sources { consulted, defined, .. } = std::mem::replace(m.state::<Sources>(), sources);
     consulted.iter().for_each(|file| builtins::unload(m, file));
-    defined.into_iter().for_each(|predicate| m.program_mut().abolish(predicate));
+    m.program_mut().abolish_all(defined);
     forget_declarations(m);
 }
 

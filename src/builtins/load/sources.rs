@@ -87,6 +87,8 @@ impl Source {
         for print in earlier.flat_map(|source| &source.fingerprints) {
             counts.entry(*print).and_modify(|count| count[0] += 1);
         }
+        // A static predicate goes with its last clause.
+        let mut emptied = Vec::new();
         for &functor in &self.predicates {
             let mut kept = program.clauses(functor);
             kept.retain(|clause| {
@@ -94,16 +96,17 @@ impl Source {
                 let step = count.iter().position(|&left| left > 0);
                 step.inspect(|&step| count[step] -= 1) != Some(1)
             });
-            replace_clauses(program, functor, &kept);
+            match kept.is_empty() && !program.is_dynamic(functor) {
+                true => emptied.push(functor),
+                false => replace_clauses(program, functor, &kept),
+            }
         }
+        program.abolish_all(emptied);
     }
 }
 
-/// Gives a predicate some of the clauses that it had. A static one goes with its last.
+/// Gives a predicate some of the clauses that it had.
 fn replace_clauses(program: &mut Program, functor: Functor, clauses: &[Stored]) {
-    if clauses.is_empty() && !program.is_dynamic(functor) {
-        return program.abolish(functor);
-    }
     program.remove_clauses(functor);
     for clause in clauses {
         program.add_clause(clause.term(), None).expect("the clause was accepted before");
