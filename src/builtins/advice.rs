@@ -22,7 +22,12 @@ const LEFT_OUT: &[(&str, &str)] = &[
 /// The number of slips that would turn `meant` into `typed`, if that is few for its length.
 pub fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
     let allowed = (typed.chars().count() / 3).min(2);
-    let close = meant.len().abs_diff(typed.len()) <= 2 && typed.len() < 200;
+    // Each character that only one has takes a slip, which is far quicker to count.
+    let characters = |text: &str| text.chars().fold(0u128, |set, c| set | 1 << (c as u32 % 128));
+    let extra = |a, b| (characters(a) & !characters(b)).count_ones() as usize;
+    let close = meant.len().abs_diff(typed.len()) <= 2
+        && typed.len() < 200
+        && extra(typed, meant).max(extra(meant, typed)) <= allowed;
     close.then(|| strsim::osa_distance(typed, meant)).filter(|&edits| edits <= allowed)
 }
 
