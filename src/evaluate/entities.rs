@@ -93,7 +93,9 @@ impl Cases {
         let kinds = finder.head_types();
         let mut keys = links(&bodies).filter(|Link { shape, from, to }| {
             let goal = Stored::build(|heap| heap.skeleton(shape.template.predicate));
+            // To hold out a type of the head is to hold out the head's arguments, and no link.
             kinds.contains(&from.1)
+                && !kinds.contains(&to.1)
                 && shape.marked(Role::Output).contains(to)
                 && is_described(to.1)
                 && !task.background.program().reach(goal.term()).effects

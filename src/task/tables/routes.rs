@@ -18,6 +18,16 @@ pub struct Step {
 
 /// The steps that routes from a table can take, nearest first. No route doubles straight back.
 pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a Columns; 2]>) -> Vec<Step> {
+    steps_avoiding(start, joins, |_| false)
+}
+
+/// Likewise, but a route that has gone up to a parent does not come down a crowded join to a table
+/// that a shorter route reaches. Such rows are shared by many examples, and say little of each.
+pub fn steps_avoiding<'a>(
+    start: usize,
+    joins: impl Iterator<Item = [&'a Columns; 2]>,
+    is_crowded: impl Fn(usize) -> bool,
+) -> Vec<Step> {
     let both_ways = |(join, [child, parent]): (usize, [&Columns; 2])| {
         let up = Step {
             join,
@@ -33,8 +43,16 @@ pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a Columns; 2]>) ->
         joins.enumerate().flat_map(both_ways).partition(|step| step.from == start);
     let mut at = 0;
     while let Some(&last) = taken.get(at) {
-        let next = left.extract_if(.., |step| step.from == last.to && step.join != last.join);
-        taken.extend(next.map(|step| Step { after: Some(at), hops: last.hops + 1, ..step }));
+        let mut route = std::iter::successors(Some(last), |step| Some(taken[step.after?]));
+        let has_risen = route.any(|step| !step.is_down);
+        let is_nearer =
+            |table| table == start || taken.iter().any(|it| it.to == table && it.hops <= last.hops);
+        let is_avoided =
+            |step: &Step| has_risen && step.is_down && is_crowded(step.join) && is_nearer(step.to);
+        let follows =
+            |step: &mut Step| step.from == last.to && step.join != last.join && !is_avoided(step);
+        let next: Vec<Step> = left.extract_if(.., follows).collect();
+        taken.extend(next.iter().map(|&it| Step { after: Some(at), hops: last.hops + 1, ..it }));
         at += 1;
     }
     taken

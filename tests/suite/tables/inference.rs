@@ -252,6 +252,43 @@ fn a_lookup_table_spells_out_a_category() {
     ]);
     let report = json(&folder, "import people.csv regions.csv --target people.left -o task");
     assert_eq!(types(&report, 1), "identifier category");
+    // A category that groups the rows does not tell north from east.
+    folder.write("regions.csv", "id,name,coast\n1,north,yes\n2,south,no\n3,east,yes\n");
+    let report = json(&folder, "import people.csv regions.csv --target people.left -o task");
+    assert_eq!(types(&report, 1), "identifier category category");
+}
+
+#[test]
+fn modes_do_not_lead_back_through_a_crowded_parent() {
+    let person = |at| format!("{at},{},{}", at % 3 + 1, label(at));
+    let visit = |at| format!("{},{},{}", at % 120 + 1, at % 7 % 3 + 1, at % 13);
+    let folder = Folder::new(&[
+        ("people.csv", &table("id,region_id,left", 120, person)),
+        ("visits.csv", &table("people_id,region_id,size", 300, visit)),
+        ("rain.csv", &table("region_id,depth", 300, |at| format!("{},{}", at % 3 + 1, at % 17))),
+        ("regions.csv", "id,name\n1,north\n2,south\n3,east\n"),
+    ]);
+    json(&folder, "import people.csv visits.csv rain.csv regions.csv --target people.left -o t");
+    let bias = folder.read("t.b");
+    for (mode, is_there) in [
+        ("visits_people(-visits, +people)", true),
+        ("visits_region(+visits, -regions)", true),
+        ("rain_region(-rain, +regions)", true),
+        ("regions_visits_count(+regions", true),
+        ("visits_region(-visits, +regions)", false),
+        ("people_region(-people, +regions)", false),
+    ] {
+        assert_eq!(bias.contains(mode), is_there, "{mode}");
+    }
+}
+
+#[test]
+fn a_reference_to_the_targets_own_table_is_no_entity_to_hold_out() {
+    let person = |at| format!("{at},{},{},{}", at / 3 + 1, at % 7, label(at));
+    let folder = Folder::new(&[("staff.csv", &table("id,manager_id,grade,left", 90, person))]);
+    json(&folder, "import staff.csv --target left -o t");
+    assert!(folder.read("t.b").contains("staff_manager(+staff, -staff)"));
+    assert_eq!(super::run(&folder, "cv t --folds 2 --learner tree").stderr, "");
 }
 
 #[test]

@@ -93,12 +93,15 @@ impl Typing<'_> {
             && children.any(|[child, _]| self.tables[child.table].rows() >= 10 * rows)
     }
 
-    /// In a lookup table with no category, the names of the rows are one.
+    /// The names of a lookup table's rows are a category, unless another tells them apart already.
     fn name_lookup(&self, kinds: &mut [Kind]) {
-        if !self.is_lookup(self.at) || kinds.iter().any(|kind| matches!(kind, Kind::Category(_))) {
+        let columns = &self.tables[self.at].columns;
+        let names_rows = |(kind, column): (&Kind, &Column)| {
+            matches!(kind, Kind::Category(_)) && column.is_unique()
+        };
+        if !self.is_lookup(self.at) || kinds.iter().zip(columns).any(names_rows) {
             return;
         }
-        let columns = &self.tables[self.at].columns;
         let is_name = |&at: &usize| {
             let is_free =
                 kinds[at] == Kind::Identifier && !self.wishes.types.contains_key(&(self.at, at));

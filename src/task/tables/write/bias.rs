@@ -27,7 +27,12 @@ gteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value >= Limit ).
 /// The steps that rules may take. One more leads from an example's parent to its other children.
 fn steps(database: &Database) -> Vec<Step> {
     let (schema, start) = (&database.schema, database.schema.target.table);
-    let mut steps = routes::steps(start, schema.joins.iter().map(|it| [&it.child, &it.parent]));
+    let joins = schema.joins.iter().map(|it| [&it.child, &it.parent]);
+    let is_crowded = |join: usize| {
+        let parents = database.tables[schema.joins[join].parent.table].rows();
+        database.links[join].iter().flatten().count() > MOST_SIBLINGS * parents
+    };
+    let mut steps = routes::steps_avoiding(start, joins, is_crowded);
     let back = |(at, up): (usize, &Step)| {
         let down = Step { is_down: true, from: up.to, to: start, after: Some(at), hops: 2, ..*up };
         let parents = database.links[up.join].iter().flatten().counts();
@@ -116,6 +121,9 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
 fn modes(database: &Database, steps: &[Step]) -> String {
     let (schema, types) = (&database.schema, types(database));
     let (mut text, mut called) = (String::new(), IndexSet::new());
+    // Children that are too many to look at can still be counted.
+    let joins = schema.joins.iter().map(|it| [&it.child, &it.parent]);
+    let counted = [steps, &routes::steps(schema.target.table, joins)].concat();
     let (head, kind) = (atom_text(schema.target.predicate.as_str()), &types[schema.target.table]);
     let label = schema.target.signs.is_none().then(|| format!(", -{head}"));
     _ = writeln!(text, ":- modeh(1, {head}(+{kind}{})).", label.as_deref().unwrap_or(""));
@@ -132,7 +140,7 @@ fn modes(database: &Database, steps: &[Step]) -> String {
                     !matches!(schema.tables[at].fields[place].kind, Kind::Category(_))
                 }
                 Relation::Count(join)
-                    if steps
+                    if counted
                         .iter()
                         .any(|it| (it.join, it.from, it.is_down) == (join, at, true)) =>
                 {
