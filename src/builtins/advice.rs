@@ -16,6 +16,12 @@ const LEFT_OUT: &[(&str, &str)] = &[
     ("assert/2 asserta/2 assertz/2 clause/3 nth_clause/3", NO_REFERENCES),
     ("freeze/2 frozen/2 when/2 put_attr/3 get_attr/3", NO_COROUTINES),
     ("csv_read_file/2 csv_read_file/3", "`hornbeam import` turns CSV files into a task"),
+    ("quit/0 exit/0", "halt/0 leaves Hornbeam"),
+    (
+        "rmode/1 warmode/1 lookahead/2 auto_lookahead/2 typed_language/1 classes/1 predict/1 \
+         to_be_discretized/2 to_be_discretized/3 minimal_cases/1 tilde_mode/1",
+        "in an ACE task this is a fact of the .s file, with no `:-`",
+    ),
     ("spy/1 nospy/1", "there are no spy points: put trace/0 in the clause"),
 ];
 

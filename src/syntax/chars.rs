@@ -42,3 +42,8 @@ pub(super) fn is_bare(text: &str) -> bool {
         _ => matches!(text, "[]" | "{}" | "!" | ";"),
     }
 }
+
+/// The byte that ends a text's lines. Classic Mac OS wrote CR alone.
+pub(super) fn line_end(text: &[u8]) -> u8 {
+    if memchr::memchr(b'\n', text).is_some() { b'\n' } else { b'\r' }
+}

@@ -48,7 +48,7 @@ impl Encoding {
         match decoder.decode_to_string_without_replacement(&bytes, &mut text, true).0 {
             DecoderResult::InputEmpty => Ok(text.into()),
             _ => {
-                let line = text.split('\n').count();
+                let line = text.split(char::from(super::chars::line_end(text.as_bytes()))).count();
                 let message = format!("line {line} is not {} text", decoder.encoding().name());
                 Err(io::Error::new(io::ErrorKind::InvalidData, message))
             }

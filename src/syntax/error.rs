@@ -11,6 +11,14 @@ pub enum Problem {
     OperatorExpected,
     #[error("\"at most\" is written =<")]
     AtMost,
+    #[error("\"at least\" is written >=")]
+    AtLeast,
+    #[error("a clause may have only one `:-`; is a final dot missing before this?")]
+    SecondNeck,
+    #[error("symbols that touch are read as one name; put a space between them")]
+    TouchingSymbols,
+    #[error("a comment starts with %")]
+    ForeignComment,
     #[error("\"not equal\" is written =\\= for numbers, and \\= for other terms")]
     Unequal,
     #[error("a final dot needs a space or a new line after it, and a name with a dot needs quotes")]

@@ -11,7 +11,7 @@ use super::facts::{Facts, FlatScanner};
 use super::prolog::ClauseParser;
 use super::resolver::Item;
 use super::tokens::{Scanner, Token, Variable};
-use super::{Diagnostic, Location, Ops, TextKind, lexer, slips};
+use super::{Diagnostic, Location, Ops, TextKind, chars, lexer, slips};
 use crate::atom;
 use crate::term::{Atom, Cell, Heap, Stored};
 
@@ -31,6 +31,7 @@ pub struct Reader<'t> {
     counted: (usize, Location),
     /// The place of the text's first byte.
     origin: Location,
+    line_end: u8,
 }
 
 impl<'t> Reader<'t> {
@@ -53,6 +54,7 @@ impl<'t> Reader<'t> {
             start: 0,
             counted: (0, origin),
             origin,
+            line_end: chars::line_end(text),
         }
     }
 
@@ -154,6 +156,9 @@ impl<'t> Reader<'t> {
                 let (before, after) = self.text[self.start..].split_at(at as usize);
                 (slips::missing_operator(before, after), at)
             }
+            ParseError::User { error: Fault { problem: Problem::PriorityClash, at } } => {
+                (slips::clash(&self.text[self.start + at as usize..]), at)
+            }
             ParseError::User { error } => (error.problem, error.at),
             ParseError::UnrecognizedToken { token: (at, Token::End, _), .. } => {
                 (if at == 0 { Problem::Unexpected('.') } else { Problem::UnexpectedEnd }, at)
@@ -188,8 +193,8 @@ impl<'t> Reader<'t> {
             (from, place) = (0, self.origin);
         }
         let mut gap = &self.text[from..offset];
-        if let Some(last) = memchr::memrchr(b'\n', gap) {
-            place.line += memchr::memchr_iter(b'\n', gap).count() as u32;
+        if let Some(last) = memchr::memrchr(self.line_end, gap) {
+            place.line += memchr::memchr_iter(self.line_end, gap).count() as u32;
             (place.column, gap) = (1, &gap[last + 1..]);
         }
         let starts_character = |byte: &&u8| !matches!(byte, 0x80..0xc0);

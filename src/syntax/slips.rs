@@ -1,4 +1,4 @@
-//! The usual reasons why two operands have no operator between them.
+//! The usual reasons why operands and operators do not make a term.
 
 use super::error::Problem;
 use super::{chars, lexer};
@@ -14,8 +14,15 @@ pub(super) fn missing_operator(before: &[u8], after: &[u8]) -> Problem {
         [b'<', b'=', b' ' | b'0'..=b'9' | b'A'..=b'Z', ..] => Problem::AtMost,
         [b'!', b'=', ..] | [b'<', b'>', ..] => Problem::Unequal,
         [b'.', ..] => Problem::InnerDot,
+        _ if before.starts_with(b"//") || before.starts_with(b"# ") => Problem::ForeignComment,
         // The word on an earlier line may be a comment's.
         _ if gap.contains(&b'\n') => Problem::OperatorExpected,
+        // These end a known operator, and start an operand.
+        [b':' | b'=' | b'<' | b'>', b'#' | b'+' | b'-', next, ..]
+            if !chars::is_symbol(*next as char) =>
+        {
+            Problem::TouchingSymbols
+        }
         _ if word == "not" && !gap.is_empty() => Problem::BareNot,
         [b'(', ..] if gap.is_empty() && word.starts_with(chars::starts_variable) => {
             Problem::CapitalName
@@ -25,5 +32,14 @@ pub(super) fn missing_operator(before: &[u8], after: &[u8]) -> Problem {
             Problem::DigitFirst
         }
         _ => Problem::OperatorExpected,
+    }
+}
+
+/// The likely cause, from the text that starts with an operator whose priority does not fit.
+pub(super) fn clash(after: &[u8]) -> Problem {
+    match after {
+        [b':', b'-', ..] => Problem::SecondNeck,
+        [b'=', b'>', ..] => Problem::AtLeast,
+        _ => Problem::PriorityClash,
     }
 }

@@ -122,9 +122,24 @@ fn goes_on_after_each_error() {
 }
 
 #[test]
+fn lines_are_counted_whatever_ends_them() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = ["% é", "", "a(1, 2 3).", ""].join(end);
+        let error = super::parse(&text, &Ops::default()).unwrap_err();
+        assert_eq!((error.location.line, error.location.column), (3, 8), "{end:?}");
+    }
+}
+
+#[test]
 fn a_usual_slip_is_named() {
     for (text, problem) in [
         ("a(X) :- X <= 3.", Problem::AtMost),
+        ("a(X) :- X => 3.", Problem::AtLeast),
+        (":- set(i, 2)\n:- set(noise, 0).", Problem::SecondNeck),
+        ("a(X) :- X=-1.", Problem::TouchingSymbols),
+        ("rmode(3:#(C: c(C), p(C))).", Problem::TouchingSymbols),
+        ("// the facts\na(1).", Problem::ForeignComment),
+        ("# the facts\na(1).", Problem::ForeignComment),
         ("a(X) :- X != 3.", Problem::Unequal),
         ("a(1).b(2).", Problem::InnerDot),
         ("file(data.csv).", Problem::InnerDot),
