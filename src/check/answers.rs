@@ -36,6 +36,7 @@ pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
             }
         } else if is_thorough
             && !is_learnt(evidence, first)
+            && !is_starved(evidence, first)
             && modes.iter().any(|seen| seen.is_called)
         {
             findings.add(never_succeeds(evidence, first)?);
@@ -63,6 +64,13 @@ fn is_learnt(evidence: &Evidence<'_>, seen: &Seen) -> bool {
     let (program, targets) = (evidence.task.background.program(), evidence.task.targets());
     let goal = Stored::build(|heap| heap.skeleton(seen.form.template.predicate));
     program.reach(goal.term()).predicates.iter().any(|it| targets.contains(it))
+}
+
+/// Whether a mode takes a type that another would have output, had it not gone wrong.
+fn is_starved(evidence: &Evidence<'_>, seen: &Seen) -> bool {
+    let faulty = evidence.survey.modes.iter().filter(|it| it.fault.is_some());
+    let mut missed = faulty.flat_map(|it| it.form.marked(Role::Output));
+    missed.any(|(_, kind)| seen.form.marked(Role::Input).any(|input| input.1 == kind))
 }
 
 fn raised(evidence: &Evidence<'_>, seen: &Seen, fault: &Fault) -> Finding {

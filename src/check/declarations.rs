@@ -8,9 +8,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::{Finding, Findings, Flaw};
 use crate::builtins::{brief, did_you_mean, indicator, typing_errors};
 use crate::engine::{Definition, Program, clause_parts, is_control};
+use crate::model::Proving;
 use crate::syntax::Location;
 use crate::task::settings::{DECLARED, Refine};
-use crate::task::{Marker, Mode, Role, Task};
+use crate::task::{Marker, Mode, Role, Task, Traits};
 use crate::term::{Atom, Functor, Stored, Term};
 
 /// More facts than this are data, whatever their name.
@@ -38,6 +39,7 @@ pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
     let explained = checker.meant.values().copied().collect();
     bias.head_modes.union(&bias.body_modes).for_each(|mode| checker.signs(mode));
     bias.body_modes.iter().for_each(|mode| checker.definition(mode));
+    checker.traits();
     // A refinement operator of the user's needs neither.
     if task.settings.refine != Refine::User {
         let determined = checker.determinations();
@@ -140,6 +142,30 @@ impl Checker<'_> {
             let message = format!("the head mode is for {typed}, but the examples are of {meant}");
             let finding = Finding::error(flaw, self.location(mode), message);
             self.findings.add(finding.fixed_by(format!("declare it for {meant}")));
+        }
+    }
+
+    /// A trait of a predicate that has no mode, while one of much the same name has.
+    fn traits(&mut self) {
+        let Task { bias, .. } = self.task;
+        let Traits { lazy, positive_only, commutative, .. } = &bias.traits;
+        let declared = [
+            ("lazy_evaluate", lazy),
+            ("positive_only", positive_only),
+            ("commutative", commutative),
+        ];
+        for (declaration, predicates) in declared {
+            for &typed in predicates.iter().filter(|&&it| is_undefined(self.program, it)) {
+                let others = bias.body_modes.iter().map(Mode::predicate);
+                let meant = nearest(typed, others).filter(|_| !self.moded.contains(&typed));
+                let Some(meant) = meant else { continue };
+                let mode = bias.body_modes.iter().find(|mode| mode.predicate() == meant);
+                let flaw = flaw_of(typed, Some(meant), Flaw::UndefinedPredicate);
+                let message =
+                    format!("{declaration} names {}, which is undefined", self.name(typed));
+                let finding = Finding::error(flaw, mode.and_then(|it| self.location(it)), message);
+                self.findings.add(finding.fixed_by(format!("did you mean {}?", self.name(meant))));
+            }
         }
     }
 
@@ -297,18 +323,23 @@ impl Checker<'_> {
     }
 }
 
-/// The undefined predicates that the background rules behind the bias call.
-pub fn undefined_callees(task: &Task, findings: &mut Findings) {
+/// The predicates that the bias and the hooks call, directly or through background rules.
+pub fn reached(task: &Task) -> Vec<Functor> {
     let (program, bias) = (task.background.program(), &task.bias);
     let literals = bias.language.iter().flat_map(|language| language.literals());
     let modes = bias.body_modes.iter().flat_map(|mode| goals(mode.pattern.term()));
     let used = modes.filter_map(Term::functor).chain(literals.map(|it| it.template.predicate));
+    let used = used.chain(Proving::hooks().into_iter().filter(|_| bias.language.is_none()));
     let used: IndexSet<Functor> = used.filter(|&it| program.is_user_defined(it)).collect();
     let goal = Stored::build(|heap| {
         let goals: Vec<_> = used.iter().map(|&it| heap.skeleton(it)).collect();
         heap.conjunction(&goals)
     });
-    let reached = program.reach(goal.term()).predicates;
+    program.reach(goal.term()).predicates.into_iter().collect()
+}
+
+/// The undefined predicates among those, with a rule that calls each.
+pub fn undefined_callees(program: &Program, reached: &[Functor], findings: &mut Findings) {
     for &missing in reached.iter().filter(|&&it| is_undefined(program, it)) {
         let calls = |clause: &Term<'_>| {
             clause_parts(*clause).1.subterms().any(|term| term.functor() == Some(missing))

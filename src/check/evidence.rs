@@ -17,7 +17,8 @@ use crate::learn::rules::survey::{Seen, Survey, survey};
 use crate::learn::rules::{Problem, Worker};
 use crate::model::{Error, Proving};
 use crate::syntax::Location;
-use crate::task::{Task, ace};
+use crate::task::settings::{ConstructBottom, Refine};
+use crate::task::{Settings, Task, ace};
 use crate::term::{Functor, Stored, Value};
 
 /// The layers of new variables for rmodes, which have no such limit of their own.
@@ -54,6 +55,10 @@ pub fn gather(
         converted.iter_mut().for_each(|task| task.settings.i = RMODE_LAYERS);
         let (task, with_rmodes) =
             (converted.as_ref().unwrap_or(given), converted.as_ref().and(Some(given)));
+        let Settings { construct_bottom, refine, tree_type, .. } = task.settings;
+        let is_saturated = construct_bottom == ConstructBottom::Saturation
+            && refine == Refine::Bottom
+            && tree_type.is_none();
         let mut proving = Proving::new(task);
         let (problem, all) = (Problem::new(task, &proving)?, task.examples.all());
         proving.search(&task.background, |prover| {
@@ -67,7 +72,7 @@ pub fn gather(
                     continue;
                 }
                 let (survey, language) =
-                    (survey(&mut worker, target, (&all, &order))?, &problem.language);
+                    (survey(&mut worker, target, (&all, &order), is_saturated)?, &problem.language);
                 let head = |&at: &usize| {
                     let mut forms = language.heads.iter();
                     Some((at, forms.find_map(|it| Some((it, it.values_in(all[at].term())?)))?))

@@ -1,6 +1,6 @@
 //! Finds the faults in a task that would otherwise only show as a poor model.
 //!
-//! Some are in its `declarations`, `types` and `examples`, and cost next to nothing. The others
+//! Some are in its `declarations`, `types`, `facts` and `examples`, and cost next to nothing. The others
 //! need the modes to be run on the examples: those with no `answers`, `constants` that are
 //! identifiers, and `leaks` of the label. After learning, `advice` says what kept rules out.
 
@@ -10,6 +10,7 @@ mod constants;
 mod declarations;
 mod evidence;
 mod examples;
+mod facts;
 mod leaks;
 mod types;
 
@@ -30,7 +31,9 @@ const MOST_WARNED: usize = 3;
 /// Every fault that can be found, those that loading has warned of included, in file order.
 pub fn check(task: &Task) -> Result<Vec<Finding>, Error> {
     let mut findings = quick(task, Learner::usual_for(task), MOST_LISTED);
-    declarations::undefined_callees(task, &mut findings);
+    let (program, reached) = (task.background.program(), declarations::reached(task));
+    declarations::undefined_callees(program, &reached, &mut findings);
+    facts::check(program, &reached, &mut findings);
     if !task.examples.negatives.is_empty() {
         examples::proved_negatives(task, &mut findings)?;
     }

@@ -10,7 +10,7 @@ use crate::builtins::brief;
 use crate::cover::node::Reader;
 use crate::cover::{Arg, Literal, Prover, Template};
 use crate::task::Task;
-use crate::task::language::Target;
+use crate::task::language::{Notation, Target};
 use crate::term::{Cell, Functor, Stored, Term, Value, View};
 
 /// With more classes than this, the label is a number or a name, and no class.
@@ -80,7 +80,7 @@ impl Dataset {
         let (keys, mut labels) = (Dataset::keys(task, target)?, Vec::new());
         let is_regression = task.settings.predicts_numbers();
         for (at, example) in examples(task, target).enumerate() {
-            let fault = |what: &str| fault(task, example, what);
+            let fault = |what: &str| fault(task, target, example, what);
             let places = target.head.template.match_places(example.term()).unwrap_or_default();
             if is_sign {
                 labels.push(if at < positives.len() { atom!("pos") } else { atom!("neg") }.into());
@@ -109,7 +109,7 @@ impl Dataset {
     pub fn keys(task: &Task, target: &Target) -> Result<Arc<[Stored]>, Error> {
         let key = |example: &Stored| match target.head.template.match_places(example.term()) {
             Some(_) => Ok(key(example, target)),
-            None => Err(fault(task, example, "does not have the form of the others")),
+            None => Err(fault(task, target, example, "does not have the form of the others")),
         };
         examples(task, target).map(key).collect()
     }
@@ -143,8 +143,11 @@ fn examples<'a>(task: &'a Task, target: &Target) -> impl Iterator<Item = &'a Sto
     task.examples.positives.iter().chain(task.examples.negatives.iter().filter(move |_| is_sign))
 }
 
-fn fault(task: &Task, example: &Stored, what: &str) -> Error {
-    Error::Task(format!("the example {} {what}", brief(task.background.program(), example.term())))
+fn fault(task: &Task, target: &Target, example: &Stored, what: &str) -> Error {
+    let model = (target.notation == Notation::Models)
+        .then(|| super::namer(Some(&target.clone().into()), task)(example));
+    let name = brief(task.background.program(), model.as_ref().unwrap_or(example).term());
+    Error::Task(format!("the example {name} {what}"))
 }
 
 fn key(example: &Stored, target: &Target) -> Stored {

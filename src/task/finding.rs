@@ -47,6 +47,8 @@ pub enum Flaw {
     LargeBottom,
     /// An example with a variable for an argument.
     VariableInExample,
+    /// A fact with a variable for an argument, among many that have none.
+    VariableInFact,
     /// An example that occurs more than once.
     RepeatedExample,
     /// An example with more than one class.

@@ -135,3 +135,17 @@ fn the_table_builtin_leaves_alephs_features_alone() {
     assert_eq!((said.status, said.stdout.as_str()), (0, "1"), "{said:?}");
     assert!(folder.read("table.csv").starts_with("example,count_part,"));
 }
+
+#[test]
+fn a_faulty_model_is_named_with_what_it_lacks() {
+    let folder = Folder::new(&[("a.kb", "begin(model(m1)). fix. worn(gear). end(model(m1)).")]);
+    for (settings, message) in [
+        ("", "model m1 has no class: none of classes([pos,neg]) is true in it"),
+        (":- classes([fix]).", "this is a fact of the .s file"),
+        ("classes([fix]). tilde_mode(regression).", "the example model(m1) has no number"),
+    ] {
+        folder.write("a.s", format!("load(models). rmode(worn(#)). {settings}"));
+        let run = folder.run(&["learn", "a"]);
+        assert!(run.status == 2 && run.stderr.contains(message), "{run:?}");
+    }
+}

@@ -159,8 +159,10 @@ pub fn divert_clauses(m: &mut Machine, diversion: Option<Diversion>) {
 }
 
 /// Whether to warn of variables that appear only once in a clause.
-pub fn warn_of_singletons(m: &mut Machine, warn: bool) {
-    m.state::<Loading>().warn_of_singletons = warn;
+///
+/// Gives the earlier choice.
+pub fn warn_of_singletons(m: &mut Machine, warn: bool) -> bool {
+    std::mem::replace(&mut m.state::<Loading>().warn_of_singletons, warn)
 }
 
 /// Where the directive that is running was read.

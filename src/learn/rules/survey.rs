@@ -132,14 +132,18 @@ impl Surveyor {
     }
 }
 
-/// Saturates some of the examples of a target, in the order given.
+/// Saturates some of the examples of a target, in the order given. `is_saturated` says whether
+/// the task's own learner would.
 pub fn survey(
     worker: &mut Worker<'_>,
     target: Functor,
     (examples, order): (&[Stored], &[usize]),
+    is_saturated: bool,
 ) -> Result<Survey, Box<Fault>> {
     let mut problem = Problem { most_steps: MOST_STEPS_EACH, ..worker.problem.clone() };
-    let is_eager = |form: &&Form| !problem.bias.traits.lazy.contains(&form.template.predicate);
+    // A lazy predicate must answer as the others do only if saturation is to call it.
+    let is_called =
+        |form: &&Form| is_saturated || !problem.bias.traits.lazy.contains(&form.template.predicate);
     let seen = |form: &Form| {
         let (is_called, has_choice, has_failed, has_succeeded) = Default::default();
         let (form, (fault, owners, values, last_example)) = (form.clone(), Default::default());
@@ -155,7 +159,7 @@ pub fn survey(
             last_example,
         }
     };
-    let modes = problem.language.bodies[&target].iter().filter(is_eager).map(seen).collect();
+    let modes = problem.language.bodies[&target].iter().filter(is_called).map(seen).collect();
     let mut surveyor =
         Surveyor { modes, active: Vec::new(), example: 0, keeps: true, last: None, steps: 0 };
     let (started, mut waiting) = (Instant::now(), order.iter().peekable());

@@ -41,7 +41,7 @@ pub fn language(
     labelling: &Labelling,
     examples: &[Stored],
 ) -> Language {
-    let (types, is_typed) = types(facts);
+    let (types, is_typed) = types(m, facts);
     let target = Arc::new(labelling.target(is_typed.then_some(&types)));
     let (rmodes, lookaheads, constraints, discretized) = Default::default();
     let language = Language { target, rmodes, lookaheads, depth: 1, constraints, discretized };
@@ -75,10 +75,15 @@ pub fn language(
 }
 
 /// The declarations that are in force, and whether the language is typed.
-fn types(facts: &Facts) -> (Types, bool) {
-    let mut types = Types::default();
-    let mut is_typed = facts.arguments("typed_language").last().map(|(it, _)| it.as_atom())
-        == Some(Some(atom!("yes")));
+fn types(m: &mut Machine, facts: &Facts) -> (Types, bool) {
+    let (mut types, mut is_typed) = (Types::default(), false);
+    for (answer, location) in facts.arguments("typed_language") {
+        let answer = brief(m.program(), answer);
+        is_typed = answer == "yes";
+        if !is_typed && answer != "no" {
+            error(m, location, format!("typed_language cannot be {answer}: expected yes or no"));
+        }
+    }
     for (warmode, _) in facts.arguments("warmode") {
         let literal = warmode.matching(Atom::new(":")).map_or(warmode, |[_, literal]| literal);
         let name = |arg| signs(arg).and_then(|(_, on)| on?.as_atom());
@@ -177,7 +182,17 @@ impl Reader<'_> {
 
     fn pattern(&mut self, compiler: &mut Compiler, pattern: Cell) -> Result<Vec<Literal>, String> {
         let pattern = models::keyed(self.m, pattern);
-        compiler.pattern(self.m.term(pattern))
+        let literals = compiler.pattern(self.m.term(pattern))?;
+        // A pattern with a misspelt predicate would match nothing, and nobody would know.
+        for Literal { template, .. } in &literals {
+            let definition = self.m.program().definition(template.predicate);
+            if matches!(definition, Definition::Undefined)
+                && template.predicate != super::aggregate()
+            {
+                self.is_usable(*template, true);
+            }
+        }
+        Ok(literals)
     }
 
     fn rmode(&mut self, mut conjunction: Cell, names_types: bool) -> Result<(), String> {

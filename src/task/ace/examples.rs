@@ -246,7 +246,11 @@ impl Labelling {
             let labels = m.scope(|m| self.labels(m, number, *location))?;
             let name = || brief(m.program(), name.term());
             match &labels[..] {
-                [] => faults.push((Some(*location), format!("model {} has no class", name()))),
+                [] => {
+                    let wanted = self.wanted(m).unwrap_or_default();
+                    faults
+                        .push((Some(*location), format!("model {} has no class{wanted}", name())));
+                }
                 [_, _, ..] if matches!(self, Labelling::Classes(_)) => {
                     faults.push((Some(*location), format!("model {} has several classes", name())));
                 }
@@ -254,6 +258,16 @@ impl Labelling {
             }
         }
         Ok((found, faults))
+    }
+
+    /// The facts that would give a model its class, as the end of a message.
+    fn wanted(&self, m: &Machine) -> Option<String> {
+        let Labelling::Classes(classes) = self else { return None };
+        let listed = Stored::build(|heap| {
+            let classes: Vec<Cell> = classes.iter().map(|&it| heap.value(it)).collect();
+            heap.list(&classes)
+        });
+        Some(format!(": none of classes({}) is true in it", brief(m.program(), listed.term())))
     }
 
     /// The example that each label of a model makes.

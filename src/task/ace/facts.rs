@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{error, find_all};
 use crate::atom;
-use crate::builtins::{brief, describe, divert_clauses};
+use crate::builtins::{brief, describe, divert_clauses, warn_of_singletons};
 use crate::engine::{Machine, Stop, clause_parts};
 use crate::syntax::{Fixity, Location, OpKind};
 use crate::task::settings::DECLARED;
@@ -69,7 +69,10 @@ pub fn read(m: &mut Machine, path: &Path) -> Result<Facts, Stop> {
     ops.add(990, OpKind::Xfy, colon);
     signs.into_iter().for_each(|sign| ops.add(200, OpKind::Fy, sign));
     divert_clauses(m, Some(keep));
+    // A variable that occurs once is usual in an rmode.
+    let warned = warn_of_singletons(m, false);
     let ended = sources::consult_part(m, path);
+    warn_of_singletons(m, warned);
     let ops = m.program_mut().ops_mut();
     ops.add(before.map_or(0, |op| op.priority), OpKind::Xfy, colon);
     signs.into_iter().for_each(|sign| ops.add(0, OpKind::Fy, sign));

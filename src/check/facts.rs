@@ -1,0 +1,68 @@
+//! Facts of the background that are unlike the many beside them, as mistyped ones are.
+
+use itertools::Itertools;
+
+use super::{Finding, Findings, Flaw, counted};
+use crate::builtins::{brief, indicator};
+use crate::engine::{Definition, Program, clause_parts};
+use crate::term::{Functor, Term};
+
+/// An odd fact is suspect only beside this many times as many ordinary ones.
+const ODDS: usize = 4;
+
+/// Checks the facts of the predicates that learning can reach.
+pub fn check(program: &Program, reached: &[Functor], findings: &mut Findings) {
+    let unreached = program.predicates().filter(|it| !reached.contains(it));
+    let namesakes = unreached.into_group_map_by(|it| it.name);
+    for &predicate in reached.iter().filter(|&&it| program.is_user_defined(it)) {
+        variables(program, predicate, findings);
+        for &other in namesakes.get(&predicate.name).into_iter().flatten() {
+            stray(program, [predicate, other], findings);
+        }
+    }
+}
+
+fn is_fact(clause: Term<'_>) -> bool {
+    clause_parts(clause).0.cell() == clause.cell()
+}
+
+/// `likes(John, tea)` holds of everyone.
+fn variables(program: &Program, predicate: Functor, findings: &mut Findings) {
+    let Definition::Clauses(clauses) = program.definition(predicate) else { return };
+    let has_variable = |fact: &Term<'_>| {
+        let mut variables = fact.args().filter_map(|arg| arg.as_var());
+        fact.args().all(|arg| arg.as_compound().is_none())
+            && !fact.is_ground()
+            && variables.all_unique()
+    };
+    let (odd, usual): (Vec<_>, Vec<_>) = clauses.terms().partition(has_variable);
+    if usual.len() >= ODDS * odd.len() && usual.iter().all(|&it| is_fact(it) && it.is_ground()) {
+        for fact in odd {
+            let fact = brief(program, fact);
+            let message = format!("the fact {fact} has a variable, so it holds of any value there");
+            let finding =
+                Finding::warning(Flaw::VariableInFact, program.location(predicate), message);
+            findings.add(finding.fixed_by("a name that begins with a capital needs quotes"));
+        }
+    }
+}
+
+/// `weight(ann, 61,5)` is no fact of `weight/2`.
+fn stray(program: &Program, [predicate, other]: [Functor; 2], findings: &mut Findings) {
+    if ODDS * program.clause_count(other) > program.clause_count(predicate) {
+        return;
+    }
+    let clauses = program.clauses(other);
+    let Some(first) = clauses.first().filter(|_| clauses.iter().all(|it| is_fact(it.term())))
+    else {
+        return;
+    };
+    let message = format!(
+        "{} has {}, so it is no fact of {} and is never used",
+        brief(program, first.term()),
+        counted(other.arity as usize, "argument"),
+        indicator(program, predicate)
+    );
+    let finding = Finding::warning(Flaw::WrongArity, program.location(other), message);
+    findings.add(finding.fixed_by("look for a comma too many or too few"));
+}
