@@ -43,7 +43,9 @@ impl Outcome {
         proving: &mut Proving,
     ) -> Result<Outcome, Error> {
         let started = Instant::now();
-        let mut learnt = watched(task, |watcher| evaluate::learn(task, method, proving, watcher))?;
+        let mut learnt = watched(task, method.learner, |watcher| {
+            evaluate::learn(task, method, proving, watcher)
+        })?;
         let (model, is_interrupted, mut notes) = (learnt.model(), learnt.is_interrupted(), vec![]);
         let test = test.map(|test| model.predict(test, proving)).transpose()?;
         let learning = loop {

@@ -9,6 +9,7 @@ use crate::atom;
 use crate::builtins::{report, write_output};
 use crate::cover::Clause;
 use crate::engine::{Builtins, Machine, Stop};
+use crate::learn::Learner;
 use crate::learn::rules::{self, CoverLoop, Good};
 use crate::syntax::Diagnostic;
 use crate::task::{Declarations, Mode};
@@ -55,7 +56,9 @@ fn interrupted(m: &mut Machine) -> Stop {
 fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let task = session::task(m)?;
     let learnt = session::proving(m, &task, |proving| {
-        watched(&task, |watcher| rules::induce(&task, CoverLoop::InduceFeatures, proving, watcher))
+        watched(&task, Learner::Rules, |watcher| {
+            rules::induce(&task, CoverLoop::InduceFeatures, proving, watcher)
+        })
     })?;
     let good = Arc::new(learnt.extras.good);
     m.state::<Session>().good = good.clone();
@@ -73,7 +76,7 @@ fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let task = session::task(m)?;
     let result = session::proving(m, &task, |proving| {
-        watched(&task, |watcher| rules::induce_constraints(&task, proving, watcher))
+        watched(&task, Learner::Rules, |watcher| rules::induce_constraints(&task, proving, watcher))
     })?;
     if task.settings.goodfile.is_some() {
         let labelled = result.found.iter().filter_map(|it| Some((it.clause.clone(), it.label?)));

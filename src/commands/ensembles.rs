@@ -79,7 +79,7 @@ pub(super) fn induce(m: &mut Machine, algorithm: Cell) -> Result<bool, Stop> {
     let test_examples = session::test_examples(m)?;
     let (learnt, test, predicted) = session::proving(m, task, |proving| {
         let (training, method) = (task.narrowed(&kept), (*learner).into());
-        let learnt = watched(task, |it| evaluate::learn(&training, method, proving, it))?;
+        let learnt = watched(task, *learner, |it| evaluate::learn(&training, method, proving, it))?;
         let examples = test_examples.unwrap_or_else(|| task.examples.select(&held_out));
         let (model, tested) = (learnt.model(), Task { examples, ..task.fork() });
         let is_tested = !Subset::all(&tested).is_empty();

@@ -135,12 +135,12 @@ pub fn observed(
     m: &mut Machine,
     run: impl FnOnce(&mut Observer<'_>) -> Result<Results, Error>,
 ) -> Result<Results, Error> {
-    let bar = std::io::stderr().is_terminal().then(|| progress_bar(0, "models", ""));
+    let bar = std::io::stderr().is_terminal().then(|| progress_bar(1, "starting".into()));
     run(&mut |notice| match (notice, &bar) {
         (Notice::Message(message), Some(bar)) => bar.suspend(|| report(m, message)),
         (Notice::Message(message), None) => report(m, message),
         (Notice::Progress { name, done, total }, Some(bar)) => {
-            bar.set_message(name.to_owned());
+            bar.set_message(format!("{done}/{total} models, {name}"));
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         }

@@ -68,7 +68,9 @@ fn cross_validate(
     let (cases, mut runs) = (Cases::of(task, *learner)?, Vec::<Trained>::new());
     let predicted: Vec<Predicted> = session::proving(m, task, |proving| {
         let (method, take) = ((*learner).into(), &mut |run| runs.push(run));
-        watched(task, |watcher| train_each((task, &cases), method, folds, proving, watcher, take))?;
+        watched(task, *learner, |watcher| {
+            train_each((task, &cases), method, folds, proving, watcher, take)
+        })?;
         let predicted = |(run, fold): (&Trained, &Split)| {
             Predicted::of(task, &run.learnt.model(), [&fold.train, &fold.test], proving)
         };

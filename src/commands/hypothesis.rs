@@ -7,6 +7,7 @@ use super::{discover, record, watched};
 use crate::builtins::{args, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
+use crate::learn::Learner;
 use crate::learn::rules::{self, Event, Hypothesis, Saturated};
 use crate::model::Rule;
 use crate::task::settings::{ConstructBottom, Search};
@@ -161,7 +162,9 @@ fn sphyp(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
     let is_other = |rule: &Rule| rule.clause != clause;
     let theory = crate::model::Theory { rules: start.rules.into_iter().filter(is_other).collect() };
     m.state::<Session>().gcws = session::proving(m, &task, |_| {
-        watched(&task, |watcher| rules::specialise(&task, &theory, &clause, watcher))
+        watched(&task, Learner::Rules, |watcher| {
+            rules::specialise(&task, &theory, &clause, watcher)
+        })
     })?;
     Ok(true)
 }

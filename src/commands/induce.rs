@@ -136,7 +136,8 @@ pub fn learn(
     warnings.into_iter().for_each(|warning| report(m, warning));
     let (test, started) = (session::test_examples(m)?, Instant::now());
     let run = session::proving(m, &task, |proving| {
-        let learnt = watched(&task, |watcher| learner(&task, &start, proving, watcher))?;
+        let learnt =
+            watched(&task, Learner::Rules, |watcher| learner(&task, &start, proving, watcher))?;
         Run::tested(&task, learnt, test.as_ref(), proving, started)
     })?;
     let Learnt { theory, training, interrupted, extras, .. } = &run.learnt;

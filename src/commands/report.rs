@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::printer::Printer;
 use super::record::{self, Recorder};
 use super::trace::Tracer;
+use crate::learn::Learner;
 use crate::learn::rules::{Event, Learnt, Watcher};
 use crate::model::{Confusion, Error, Layout, Proving};
 use crate::syntax::format_float;
@@ -78,15 +79,15 @@ pub(super) fn performance(task: &Task, training: Confusion, test: Option<Confusi
 }
 
 /// Runs a learner, with a trace if the task asks for one and otherwise a progress bar.
-pub fn watched<T>(task: &Task, learn: impl FnOnce(&mut Watcher<'_>) -> T) -> T {
+pub fn watched<T>(task: &Task, learner: Learner, learn: impl FnOnce(&mut Watcher<'_>) -> T) -> T {
     let positives = task.examples.positives.len();
     let mut tracer = (task.settings.verbosity > 0).then(|| Tracer::new(task));
     let bar = (tracer.is_none() && std::io::stderr().is_terminal())
-        .then(|| progress_bar(positives, "positives", "0 rules"));
+        .then(|| progress_bar(positives, progress(learner, (0, positives), 0)));
     let mut recorder = Recorder::new(task);
     learn(&mut |event| {
         if let (Some(bar), Event::Progress { left, rules }) = (&bar, &event) {
-            bar.set_message(format!("{rules} rules"));
+            bar.set_message(progress(learner, (positives - left, positives), *rules));
             bar.set_position((positives - left) as u64);
         }
         tracer.iter_mut().for_each(|tracer| tracer.show(&event));
@@ -94,10 +95,19 @@ pub fn watched<T>(task: &Task, learn: impl FnOnce(&mut Watcher<'_>) -> T) -> T {
     })
 }
 
-/// A bar that counts up to so many `things`, with a message.
-pub(super) fn progress_bar(length: usize, things: &str, message: &'static str) -> ProgressBar {
-    let template = "{spinner} [{bar:30}] {pos}/{len} THINGS, {msg} ({elapsed})";
-    let style = ProgressStyle::with_template(&template.replace("THINGS", things));
+/// How far a learner has come. Only one that covers positives really counts them.
+fn progress(learner: Learner, (done, all): (usize, usize), size: usize) -> String {
+    let share = 100 * done / all.max(1);
+    match learner {
+        _ if learner.covers_positives() => format!("{done}/{all} positives, rules: {size}"),
+        Learner::Tree | Learner::AlephTree => format!("{share}%, leaves: {size}"),
+        _ => format!("{share}%"),
+    }
+}
+
+/// A bar of this length, with a message.
+pub(super) fn progress_bar(length: usize, message: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} [{bar:30}] {msg} ({elapsed})");
     let bar =
         ProgressBar::new(length as u64).with_message(message).with_finish(ProgressFinish::AndClear);
     bar.set_style(style.expect("the template is well formed").progress_chars("=> "));

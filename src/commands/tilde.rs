@@ -68,7 +68,7 @@ pub(super) fn induce_list(
 ) -> Result<bool, Stop> {
     let (task, method) = (session::task(m)?, Method { cover_loop, ..Learner::Rules.into() });
     let learnt = session::proving(m, &task, |proving| {
-        watched(&task, |watcher| learn::learn(&task, method, proving, watcher))
+        watched(&task, Learner::Rules, |watcher| learn::learn(&task, method, proving, watcher))
     })?;
     let learn::Learnt::List(learnt) = learnt else { unreachable!("an ACE task has classes") };
     keep_model(m, Model::List(learnt.tree.clone()));
@@ -92,7 +92,9 @@ pub(super) fn learn(m: &mut Machine, trial: &Trial, args: &[Cell]) -> Result<boo
     let (Trial { task, data, .. }, (kept, held_out)) = (trial, trial.random_split());
     let trees = session::proving(m, task, |proving| {
         let held_out = [held_out.iter().collect()];
-        watched(task, |watcher| tree::induce_each(task, data, &held_out, proving, watcher))
+        watched(task, Learner::Tree, |watcher| {
+            tree::induce_each(task, data, &held_out, proving, watcher)
+        })
     });
     let learnt = trees?.swap_remove(0);
     let model = Model::Tree(learnt.tree.clone());
