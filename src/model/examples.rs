@@ -158,7 +158,9 @@ impl Predictor {
             return fault(format!("is not an example of {predicate}"));
         };
         let inputs = example.term().args().enumerate().filter(|it| !form.labels.contains(&it.0));
-        if inputs.map(|(_, arg)| arg.as_var().is_some()).dedup().eq([true]) {
+        // A variable that is repeated, as in `daughter(A,A)`, says something.
+        let variables: Option<Vec<_>> = inputs.map(|(_, arg)| arg.as_var()).collect();
+        if variables.is_some_and(|it| !it.is_empty() && it.iter().all_unique()) {
             return fault(
                 "names no example: a name that begins with a capital needs quotes".into(),
             );

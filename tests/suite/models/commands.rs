@@ -305,6 +305,19 @@ fn explain_gives_the_facts_or_the_literal_that_fails() {
 }
 
 #[test]
+fn an_example_with_a_repeated_variable_is_explained() {
+    let bias = ":- modeh(1, t(+n, +n)). :- modeb(1, e(+n, +n)). :- determination(t/2, e/2).";
+    let folder = crate::folder::Folder::new(&[
+        ("t.b", &format!("{bias} e(a, b). e(b, c).")),
+        ("t.f", "t(a, b). t(b, c)."),
+        ("t.n", "t(b, a)."),
+    ]);
+    output(&folder, &["learn", "t", "-o", "m.pl"]);
+    assert!(output(&folder, &["explain", "m.pl", "t(A,A)"]).starts_with("t(A,A): neg"));
+    assert_refused(&folder, &["explain", "m.pl", "t(Ann,Bob)"], "needs quotes");
+}
+
+#[test]
 fn an_ensembles_contributions_add_up_to_its_prediction() {
     let folder = folder();
     for (model, example) in
