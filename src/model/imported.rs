@@ -9,7 +9,7 @@ use super::data::{Form, subject};
 use super::{Error, Predictor, Saved, sql};
 use crate::builtins::{brief, report};
 use crate::engine::{Machine, Program, Stop};
-use crate::syntax::{Diagnostic, Encoding};
+use crate::syntax::{self, Diagnostic, Encoding};
 use crate::task::tables::{self, Fresh, Reading, Schema, cleaned, constant};
 use crate::task::{Task, refusal};
 use crate::term::{Cell, Stored};
@@ -83,6 +83,11 @@ impl Predictor {
             return Ok(None);
         };
         let width = schema.tables[schema.target.table].key.len().max(1);
+        // Reports write a composite key as a list.
+        let listed = syntax::parse(text, &Default::default()).ok();
+        if let Some(list) = listed.filter(|it| width > 1 && it.term().as_list().is_some()) {
+            return Ok(Some(list));
+        }
         Ok(Some(Stored::build(|heap| {
             let parts = text.splitn(width, ',').map(|part| heap.value(constant(cleaned(part))));
             match &parts.collect::<Vec<Cell>>()[..] {

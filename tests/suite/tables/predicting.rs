@@ -143,7 +143,10 @@ fn a_composite_key_has_a_column_for_each_part() {
         output(&folder, "predict model.pl t.csv")
             .starts_with("shop_id,till_id,prediction,p_a,p_b,p_c\n0,1,b,")
     );
-    assert!(output(&folder, "explain model.pl 0,2 t.csv").starts_with("t_kind([0,2],_): c"));
+    for key in ["0,2", "[0,2]"] {
+        let why = output(&folder, &format!("explain model.pl {key} t.csv"));
+        assert!(why.starts_with("t_kind([0,2],_): c"), "{why}");
+    }
 }
 
 #[test]
