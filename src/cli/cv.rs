@@ -29,7 +29,7 @@ pub struct Cv {
     #[arg(help = TASK, required_unless_present = "merge")]
     task: Option<PathBuf>,
 
-    /// The learner [default: rules for an Aleph task, tree for an ACE one]
+    /// The learner [default: tree for an ACE task or a table of many classes or numbers, else rules]
     #[arg(long, conflicts_with = "merge")]
     learner: Option<Learner>,
 

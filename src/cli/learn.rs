@@ -41,7 +41,7 @@ pub struct Learn {
     #[arg(long, value_name = "STEM")]
     test: Vec<PathBuf>,
 
-    /// The learner [default: rules for an Aleph task, tree for an ACE one]
+    /// The learner [default: tree for an ACE task or a table of many classes or numbers, else rules]
     #[arg(long)]
     learner: Option<Learner>,
 

@@ -30,6 +30,29 @@ fn a_planted_rule_is_found_through_noise_with_nothing_edited() {
 }
 
 #[test]
+fn a_very_rare_or_very_common_class_is_learnt() {
+    let row = |at: usize, is_rare: bool| {
+        let (size, kind) = (at * 37 % 1000, at % 7);
+        let is_planted = if is_rare { kind == 3 && size < 28 } else { kind != 3 || size < 280 };
+        format!("{at},{size},k{kind},{}", if is_planted { "yes" } else { "no" })
+    };
+    for is_rare in [true, false] {
+        let text = super::table("id,size,kind,y", 3500, |at| row(at, is_rare));
+        let folder = Folder::new(&[("t.csv", &text)]);
+        output(&folder, "import t.csv --target y -o task");
+        for learner in ["rules", "tree"] {
+            let result = json(&folder, &format!("learn task --learner {learner}"));
+            let errors = 3500.0 * (1.0 - result["train"]["accuracy"].as_f64().unwrap());
+            let minority = text.matches(if is_rare { "yes" } else { "no" }).count() as f64;
+            assert!(
+                errors < minority / 4.0,
+                "{learner}: {errors} errors, {minority} in the minority"
+            );
+        }
+    }
+}
+
+#[test]
 fn every_learner_takes_two_classes_or_more() {
     let folder = insurer(60, 0.0, 4);
     let (grades, quick) =

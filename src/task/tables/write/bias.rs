@@ -15,6 +15,8 @@ use crate::term::Atom;
 const MOST_HOPS: usize = 4;
 /// An example's siblings are offered to rules only if it has no more than this many, on average.
 const MOST_SIBLINGS: usize = 30;
+/// A class with fewer examples than this does not make a tree's leaves smaller.
+const FEWEST_LEARNT: usize = 10;
 /// How many of an example's children, and of theirs, a bottom clause holds. Rules cover them all.
 const RECALLS: [&str; 2] = ["20", "5"];
 
@@ -89,11 +91,13 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
             set("ftest", "0.001".into(), "how significant a split must be");
         }
     }
-    set(
-        "minimal_cases",
-        (examples / 200).clamp((examples / 40).clamp(2, 5), 50).to_string(),
-        "the fewest examples in a leaf",
-    );
+    let mut leaf = (examples / 200).clamp((examples / 40).clamp(2, 5), 50);
+    if matches!(schema.predicted().kind, Kind::Category(_)) {
+        // A rare class must be able to fill a few leaves, unless it is too rare to learn.
+        let learnable = labels.values().filter(|&&count| count >= FEWEST_LEARNT);
+        leaf = learnable.fold(leaf, |leaf, count| leaf.min(count / 5));
+    }
+    set("minimal_cases", leaf.to_string(), "the fewest examples in a leaf");
     set(
         "max_lookahead",
         (hops + 1).to_string(),
@@ -111,6 +115,9 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
         );
         set("i", (hops + 2).to_string(), "the longest chain of literals");
         set("clauselength", (hops + 5).to_string(), "the most literals in a rule, with its head");
+        if schema.target.signs.is_some() {
+            set("evalfn", "wracc".into(), "a rule's score allows for how common the class is");
+        }
         set("search", "heuristic".into(), "the most promising rules are refined first");
         set("samplesize", "5".into(), "each rule is the best of those from this many examples");
         set("prune_rules", "true".into(), "a rule goes if the others cover all its positives");
