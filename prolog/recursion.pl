@@ -39,6 +39,37 @@
     ;   Lower = Left
     ),
     '$literals'(Literals, Counted, Lower).
+% A candidate that calls itself with the same arguments would take time exponential in the depth.
+% So the outcomes of ground calls that led to many others are kept, for the rest of one proof.
+'$assumed'(remembered(Clause, Memory), Goal, Counted, Left) :-
+    Memory = memory(Calls, _, Known),
+    Next is Calls + 1,
+    nb_setarg(1, Memory, Next),
+    (   \+ ground(Goal)
+    ->  '$assumed'(Clause, Goal, Counted, Left)
+    ;   '$recalled'(Known, Goal, Left, Outcome)
+    ->  Outcome == true
+    ;   ( '$assumed'(Clause, Goal, Counted, Left) -> Outcome = true ; Outcome = false ),
+        '$remember'(Memory, Calls, known(Goal, Left, Outcome)),
+        Outcome == true
+    ).
+
+'$recalled'([Known|Others], Goal, Left, Outcome) :-
+    (   Known = known(Goal, Left, Outcome)
+    ->  true
+    ;   '$recalled'(Others, Goal, Left, Outcome)
+    ).
+
+% The list is copied and searched whole, so it is kept short.
+'$remember'(Memory, Before, Outcome) :-
+    Memory = memory(Calls, Count, Known),
+    (   Calls - Before > 8,
+        Count < 200
+    ->  More is Count + 1,
+        nb_setarg(2, Memory, More),
+        nb_setarg(3, Memory, [Outcome|Known])
+    ;   true
+    ).
 
 '$literals'([], _, _).
 '$literals'([Literal|Literals], Counted, Left) :-

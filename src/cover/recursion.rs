@@ -37,7 +37,16 @@ pub(super) fn assuming(
     let mut counted =
         Cell::atom(if policy.depth.is_some() { atom!("calls") } else { atom!("literals") });
     let assumed = match assumed {
-        Assumed::Clause(literals) => put_rule(heap, atom!("clause"), literals.iter().copied()),
+        Assumed::Clause(literals) => {
+            let (clause, zero) =
+                (put_rule(heap, atom!("clause"), literals.iter().copied()), heap.int(0));
+            let memory = heap.compound(atom!("memory"), &[zero, zero, Cell::NIL]);
+            if policy.impure {
+                clause
+            } else {
+                heap.compound(atom!("remembered"), &[clause, memory])
+            }
+        }
         Assumed::ExamplesBut(seed) => {
             let seed = heap.int(seed as i64);
             heap.compound(atom!("examples_but"), &[seed])

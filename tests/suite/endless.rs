@@ -117,3 +117,22 @@ fn waiting_and_huge_arithmetic_spend_the_budget() {
         assert!(run.status == 2 && run.stderr.contains("p(a) (defined at t.b:2:1)"), "{run:?}");
     }
 }
+
+#[test]
+fn a_candidate_that_calls_itself_on_each_of_many_children_ends() {
+    let bias = ":- modeh(1, anc(+p, +p)). :- modeb(*, par(+p, -p)). :- modeb(*, anc(+p, +p)).
+        :- determination(anc/2, par/2). :- determination(anc/2, anc/2).
+        :- set(inferences, 200000).";
+    // 0 has the children 1 to 5, and each of those has five more.
+    let facts = |name: &str, pair: fn(usize) -> [usize; 2], from: usize| -> String {
+        (from..=30).map(pair).map(|[a, b]| format!("{name}({a}, {b}). ")).collect()
+    };
+    let folder = Folder::new(&[
+        ("t.b", &format!("{bias} {}", facts("par", |n| [(n - 1) / 5, n], 1))),
+        ("t.f", &(facts("anc", |n| [(n - 1) / 5, n], 1) + &facts("anc", |n| [0, n], 6))),
+        ("t.n", &facts("anc", |n| [n % 5 + 1, n / 5 % 6], 25)),
+    ]);
+    let run = folder.run(&["learn", "t", "--json", "--set", "nodes=1500"]);
+    let result: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((&result["train"]["accuracy"], &result["cut_short"]), (&json!(1.0), &json!([])));
+}
