@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::engine::Machine;
-use crate::term::{Cell, Functor, Stored};
+use crate::term::{Cell, Functor, Stored, Term};
 
 /// What ended a proof.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, serde::Serialize)]
@@ -31,9 +31,14 @@ type Goals = (Stored, u64);
 impl Tally {
     #[cold]
     pub(super) fn note(machine: &mut Machine, goal: Cell, cause: Cause) {
-        let (Tally(tally), heap) = machine.state_and_heap();
-        let (goal, mut tally) = (heap.term(goal), tally.lock());
+        let (tally, heap) = machine.state_and_heap::<Tally>();
+        tally.add(heap.term(goal), cause);
+    }
+
+    /// Counts a goal whose proof was ended.
+    pub fn add(&self, goal: Term<'_>, cause: Cause) {
         let Some(predicate) = goal.functor() else { return };
+        let mut tally = self.0.lock();
         let (least, times) =
             tally.entry((predicate, cause)).or_insert_with(|| (Stored::new(goal), 0));
         // Which goal came first would depend on the threads.

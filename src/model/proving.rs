@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::CutShort;
 use crate::builtins::{brief, describe};
 use crate::cover::matcher::Sampling;
-use crate::cover::{Clause, DEFAULT_DEPTH, Fault, Hardest, Literal, Policy, Prover, Tally};
+use crate::cover::{Cause, Clause, DEFAULT_DEPTH, Fault, Hardest, Literal, Policy, Prover, Tally};
 use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
@@ -152,6 +152,14 @@ impl Proving {
         Proving { policy, recursive: self.recursive, warnings: IndexMap::new(), tally, program }
     }
 
+    /// One for a task with the same background, which need not find again how to make goals end.
+    pub fn afresh(&self, task: &Task) -> Proving {
+        let (mut fresh, Policy { tabled, patient, shallow, .. }) =
+            (Proving::new(task), self.policy.clone());
+        fresh.policy = Policy { tabled, patient, shallow, ..fresh.policy };
+        fresh
+    }
+
     /// Takes in the warnings of a fork.
     pub fn join(&mut self, fork: Proving) {
         self.warnings.extend(fork.warnings);
@@ -222,7 +230,8 @@ impl Proving {
             }
             _ => {}
         }
-        if self.policy.depth.is_none() && self.make_it_end(machine, &fault.goal) {
+        // The work starts again even after an interrupt, so as to give what result it can.
+        if self.make_it_end(machine, &fault.goal) || machine.interrupt().is_raised() {
             return Ok(());
         }
         // The goal may be a negation or another wrapper around the user's predicate.
@@ -255,7 +264,10 @@ impl Proving {
     }
 
     /// Changes the policy so that a goal ends with all its answers, if that can be done.
-    fn make_it_end(&mut self, machine: &Machine, goal: &Stored) -> bool {
+    pub fn make_it_end(&mut self, machine: &Machine, goal: &Stored) -> bool {
+        if self.policy.depth.is_some() {
+            return false;
+        }
         let (program, tabled) = (machine.program(), self.policy.table_for(machine, goal));
         for &predicate in &tabled {
             let message = format!(
@@ -265,7 +277,11 @@ impl Proving {
             self.warnings
                 .insert(predicate, Diagnostic::warning(program.location(predicate), message));
         }
-        !tabled.is_empty() || self.policy.wait_for(machine, goal)
+        let ends = !tabled.is_empty() || self.policy.wait_for(machine, goal);
+        if !ends && machine.interrupt().is_raised() {
+            self.tally.add(goal.term(), Cause::Interrupt);
+        }
+        ends
     }
 
     /// The proofs that have been cut short, by predicate and cause.

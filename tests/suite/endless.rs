@@ -41,6 +41,21 @@ fn recursions_of_any_depth_give_all_their_answers() {
 }
 
 #[test]
+fn features_and_auto_follow_a_left_recursion() {
+    let folder = task(
+        "p(X) :- r(X, z). r(X, Y) :- r(X, Z), e(Z, Y). r(X, Y) :- e(X, Y).
+         e(a, b). e(b, c). e(c, z). e(x, y). e(y, x).",
+    );
+    folder.write("t.n", "t(x). t(y).");
+    let run = folder.run(&["features", "t", "-o", "table"]);
+    assert!(run.stderr.contains("r/2 is tabled") && !run.stderr.contains("left out"), "{run:?}");
+    assert!(folder.read("table.csv").ends_with("t(a),1,pos\nt(b),1,pos\nt(x),0,neg\nt(y),0,neg\n"));
+    let run = folder.run(&["learn", "t", "--learner", "auto", "--json"]);
+    let result: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert!(result["train"]["accuracy"] == 1.0 && !run.stderr.contains("left out"), "{run:?}");
+}
+
+#[test]
 fn rules_that_are_only_deep_or_slow_need_no_remedy() {
     let nested: String = (1..500).map(|n| format!("r{n}(X) :- r{}(X). ", n + 1)).collect();
     for rules in [

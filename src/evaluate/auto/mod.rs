@@ -136,7 +136,7 @@ fn model(
         if limit.is_zero() {
             break;
         }
-        trials.push(study.try_out(candidate, limit)?);
+        trials.push(study.try_out(candidate, limit, proving)?);
     }
     let Some(choice) = study.choose(&trials, &(0..study.entries.len()).collect_vec()) else {
         let fault = trials.iter().find_map(|trial| trial.fault.as_deref());

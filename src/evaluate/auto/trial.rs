@@ -42,7 +42,12 @@ pub struct Trial {
 
 impl Study<'_> {
     /// Tries a candidate for at most this long.
-    pub fn try_out(&self, candidate: Candidate, limit: Duration) -> Result<Trial, Error> {
+    pub fn try_out(
+        &self,
+        candidate: Candidate,
+        limit: Duration,
+        proving: &Proving,
+    ) -> Result<Trial, Error> {
         let started = Instant::now();
         let (task, _deadline) = candidate.task(self.task, limit);
         let stages = match (candidate, &self.flat) {
@@ -54,7 +59,7 @@ impl Study<'_> {
             }
             (Candidate::Relational(learner, _), _) => {
                 // What a trial's own deadline stops is no news to the user.
-                let (mut models, proving) = (Vec::new(), &mut Proving::new(&task));
+                let (mut models, proving) = (Vec::new(), &mut proving.afresh(&task));
                 let (take, method) = (&mut |trained| models.push(trained), learner.into());
                 train_each((&task, self.cases), method, &self.splits, proving, &mut |_| {}, take)
                     .map(|()| vec![self.judge(learner, &models)])

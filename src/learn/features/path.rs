@@ -1,5 +1,6 @@
 //! A chain of joins from the head, with its answers on every example.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,8 +9,9 @@ use super::goals::once;
 use super::schema::{Join, Kind, Schema, Source, fits};
 use super::usage::{Head, Usage};
 use crate::cover::node::{Reader, Rows};
-use crate::cover::{Arg, Doubt, Literal, Need};
+use crate::cover::{Arg, Doubt, Literal, Need, Prover};
 use crate::task::language::Target;
+use crate::term::Stored;
 
 /// The most ways to give one join its inputs on one path.
 const MOST_CHOICES: usize = 64;
@@ -117,6 +119,40 @@ impl Path {
         self.goals.iter().any(|goal| goal.args.contains(&Arg::Var(var)))
     }
 
+    /// A join's literal on this path, the numbers of its variables, and the next that is free.
+    fn literal(&self, extension: &Extension, join: &Join) -> (Literal, Vec<u32>, u32) {
+        let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
+        let number = |&(_, source): &(Kind, Source)| match source {
+            Source::Output => fresh.next(),
+            _ => inputs.next(),
+        };
+        let numbers: Vec<u32> = join.call.variables.iter().filter_map(number).collect();
+        let literal = join.call.literal.map_vars(|var| Arg::Var(numbers[var as usize]));
+        (literal, numbers, fresh.start)
+    }
+
+    /// The goal that does not end, if that is what first goes wrong with an extension.
+    pub fn endless(
+        &self,
+        extension: &Extension,
+        join: &Join,
+        prover: &mut Prover,
+    ) -> Option<Stored> {
+        let (literal, ..) = self.literal(extension, join);
+        let inputs = extension.inputs.iter().map(|&var| self.rows.values(var)).collect_vec();
+        let values = |row| inputs.iter().map(|it| it.at(row)).collect_vec();
+        let fault = (0..self.rows.examples().len()).map(values).unique().find_map(|values| {
+            prover.scope(|prover| {
+                let heap = prover.machine.heap_mut();
+                let given = extension.inputs.iter().zip(values);
+                let mut vars = given.map(|(&var, value)| (var, heap.value(value))).collect();
+                let goal = literal.put(heap, &mut vars);
+                prover.ask_each(goal, 1, |_| ControlFlow::Continue(())).err()
+            })
+        })?;
+        fault.is_endless().then_some(fault.goal)
+    }
+
     /// The longer path, unless it has no rows, too many, or nothing new.
     pub fn extend(
         &self,
@@ -126,16 +162,10 @@ impl Path {
         reader: &mut Reader,
     ) -> Result<Option<Arc<Path>>, Doubt> {
         let join = &schema.joins[extension.join];
-        let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
-        let number = |&(_, source): &(Kind, Source)| match source {
-            Source::Output => fresh.next(),
-            _ => inputs.next(),
-        };
-        let numbers: Vec<u32> = join.call.variables.iter().filter_map(number).collect();
-        let literal = join.call.literal.map_vars(|var| Arg::Var(numbers[var as usize]));
+        let (literal, numbers, next) = self.literal(extension, join);
         let (count, is_sibling) = (self.rows.examples().len(), extension.layer < self.length());
         // A test's repeated proofs are an accident of how its rules are written.
-        let is_test = fresh.start == self.next && !join.is_tabular;
+        let is_test = next == self.next && !join.is_tabular;
         let (need, goal) = match is_test {
             true => (Need::Existence, once(std::slice::from_ref(&literal))),
             false => (Need::All, literal.clone()),
@@ -150,7 +180,7 @@ impl Path {
             is_plural: false,
             owner: self.owner.or(extension.inputs.first().copied()),
             last: Some(extension.clone()),
-            next: fresh.start,
+            next,
         };
         path.admit(join, &numbers, (schema, head));
         let examples = path.rows.examples();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 use super::Table;
 use super::family::{Family, families};
@@ -14,7 +14,7 @@ use crate::model::{self, Dataset, Error, Proving};
 use crate::task::ace::models;
 use crate::task::language::{Language, Target};
 use crate::task::{Settings, Task, tables};
-use crate::term::{Functor, Value};
+use crate::term::{Functor, Stored, Value};
 
 /// What a join adds to the cost by which features are ordered.
 const JOIN: u8 = 2;
@@ -73,15 +73,27 @@ pub fn discover(
     proving: &mut Proving,
 ) -> Result<Table, Error> {
     let (Task { background, settings, .. }, target) = (task, &language.target);
-    let (keys, mut faulty) = (Dataset::keys(task, target)?, IndexSet::new());
+    let (keys, mut hopeless) = (Dataset::keys(task, target)?, Vec::new());
     let imported = tables::Schema::of(background.program())?;
     let dates = || imported.iter().flat_map(tables::Schema::dates).map(Value::from).collect();
-    let table = proving.run(background, |prover| {
-        let reader = &mut model::reader(&keys, target, prover, settings.cache_bytes());
-        let schema = Schema::new(language, dates(), reader);
-        Ok(search((target, &schema, settings), examples, reader, &mut faulty))
-    })?;
-    for predicate in faulty {
+    let (table, faulty) = loop {
+        let (table, faulty) = proving.run(background, |prover| {
+            let reader = &mut model::reader(&keys, target, prover, settings.cache_bytes());
+            let schema = Schema::new(language, dates(), reader);
+            Ok(search((target, &schema, settings), examples, reader))
+        })?;
+        // Once a recursion is tabled, the search starts again and can join it.
+        let is_mended = |(predicate, goal): (&Functor, &Option<Stored>)| {
+            let goal = goal.as_ref().filter(|_| !hopeless.contains(predicate));
+            let ends = goal.is_some_and(|goal| proving.make_it_end(background, goal));
+            hopeless.extend((!ends).then_some(*predicate));
+            ends
+        };
+        if background.interrupt().is_raised() || !faulty.iter().any(is_mended) {
+            break (table, faulty);
+        }
+    };
+    for predicate in faulty.into_keys() {
         let name = models::written(predicate).unwrap_or(predicate);
         proving.warn(predicate, || {
             format!(
@@ -93,15 +105,15 @@ pub fn discover(
     Ok(table)
 }
 
-/// Notes as `faulty` each predicate that could not be joined.
+/// The table, and each predicate that could not be joined, with its goal if that did not end.
 fn search(
     (target, schema, settings): (&Target, &Schema, &Settings),
     examples: &[u32],
     reader: &mut Reader,
-    faulty: &mut IndexSet<Functor>,
-) -> Table {
-    let (mut table, mut agenda) = (Table::default(), Agenda::default());
-    let Some(rows) = Rows::new(reader, examples.to_vec()) else { return table };
+) -> (Table, IndexMap<Functor, Option<Stored>>) {
+    let (mut table, mut agenda, mut faulty) =
+        (Table::default(), Agenda::default(), IndexMap::new());
+    let Some(rows) = Rows::new(reader, examples.to_vec()) else { return (table, faulty) };
     let (start, head) = Path::start(target, rows, schema);
     agenda.push(&Arc::new(start), 0, schema, settings.feature_joins);
     let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
@@ -125,7 +137,9 @@ fn search(
                         agenda.push(&path, cost, schema, settings.feature_joins);
                     }
                     Err(_) if reader.prover().check_interrupt().is_ok() => {
-                        faulty.insert(schema.joins[extension.join].call.literal.template.predicate);
+                        let join = &schema.joins[extension.join];
+                        let entry = faulty.entry(join.call.literal.template.predicate);
+                        entry.or_insert_with(|| path.endless(&extension, join, reader.prover()));
                     }
                     _ => {}
                 }
@@ -141,5 +155,5 @@ fn search(
             }
         }
     }
-    table
+    (table, faulty)
 }
