@@ -52,6 +52,9 @@ pub struct Extension {
 }
 
 impl Path {
+    /// The most that an extension can be dearer than usual.
+    pub const DEAREST: u8 = 3;
+
     /// The path with no join, and which of the head's variables are identifiers.
     pub fn start(target: &Target, rows: Rows, schema: &Schema) -> (Path, Head) {
         let kind = |var| target.variables.iter().find(|typed| typed.0 == var).and_then(|it| it.1);
@@ -82,13 +85,19 @@ impl Path {
         self.constants.len()
     }
 
-    /// The ways to go on, each with how much dearer than usual it is.
+    /// The ways to go on that are this much dearer than usual.
     ///
     /// A join goes on from the last one. Where an example has several rows it may also say more of
     /// an earlier object, in one order only.
-    pub fn extensions(&self, schema: &Schema) -> Vec<(Extension, u8)> {
+    pub fn extensions(&self, schema: &Schema, dearer: u8) -> Vec<Extension> {
         let mut found = Vec::new();
+        let links =
+            self.variables.iter().filter(|it| it.layer > 0 && it.usage.is_link).collect_vec();
+        let goes_on = |(_, kind): (u32, Kind)| links.iter().any(|it| fits(it.kind, kind));
         for (at, join) in schema.joins.iter().enumerate() {
+            if self.length() > 0 && !join.call.inputs().any(goes_on) {
+                continue;
+            }
             let candidates = |(var, kind): (u32, Kind)| {
                 let is_key = join.call.variables[var as usize].1 == Source::Key;
                 let suits = move |it: &&Variable| match is_key {
@@ -107,8 +116,10 @@ impl Path {
                 if extension.inputs.iter().all_unique() && (!is_sibling || is_next) {
                     let is_fresh = |it: &&Variable| it.layer == 0 && !self.mentions(it.number);
                     let crosses = layer > 0 && inputs.iter().any(is_fresh);
-                    let dearer = [is_sibling, crosses, join.is_narrow].map(u8::from).iter().sum();
-                    found.push((extension, dearer));
+                    let faults: [_; Path::DEAREST as usize] = [is_sibling, crosses, join.is_narrow];
+                    if faults.map(u8::from).iter().sum::<u8>() == dearer {
+                        found.push(extension);
+                    }
                 }
             }
         }

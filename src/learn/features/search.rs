@@ -36,30 +36,43 @@ enum Job {
     Read(Arc<Path>, Family),
 }
 
+enum Waiting {
+    Job(Job),
+    /// A path's extensions that are so much dearer than usual. Most are never reached.
+    Extensions(Arc<Path>, u8),
+}
+
 /// Jobs by cost.
 #[derive(Default)]
-struct Agenda(BTreeMap<u8, VecDeque<Job>>);
+struct Agenda(BTreeMap<u8, VecDeque<Waiting>>);
 
 impl Agenda {
-    fn push(&mut self, path: &Arc<Path>, cost: u8, schema: &Schema, longest: usize) {
+    fn push(&mut self, path: &Arc<Path>, cost: u8, longest: usize) {
         let mut push = |cost: u8, job| self.0.entry(cost).or_default().push_back(job);
         for (family, dearer) in families(path) {
-            push(cost.saturating_add(dearer), Job::Read(path.clone(), family));
+            push(cost.saturating_add(dearer), Waiting::Job(Job::Read(path.clone(), family)));
         }
         if path.length() < longest {
-            for (extension, dearer) in path.extensions(schema) {
-                push(cost.saturating_add(JOIN + dearer), Job::Extend(path.clone(), extension));
+            for dearer in 0..=Path::DEAREST {
+                push(cost.saturating_add(JOIN + dearer), Waiting::Extensions(path.clone(), dearer));
             }
         }
     }
 
-    fn pop(&mut self) -> Option<(u8, Job)> {
-        let mut cheapest = self.0.first_entry()?;
-        let job = (*cheapest.key(), cheapest.get_mut().pop_front()?);
-        if cheapest.get().is_empty() {
-            cheapest.remove();
+    fn pop(&mut self, schema: &Schema) -> Option<(u8, Job)> {
+        loop {
+            let mut cheapest = self.0.first_entry()?;
+            match cheapest.get_mut().pop_front() {
+                Some(Waiting::Job(job)) => return Some((*cheapest.key(), job)),
+                Some(Waiting::Extensions(path, dearer)) => {
+                    for extension in path.extensions(schema, dearer).into_iter().rev() {
+                        let job = Job::Extend(path.clone(), extension);
+                        cheapest.get_mut().push_front(Waiting::Job(job));
+                    }
+                }
+                None => drop(cheapest.remove()),
+            }
         }
-        Some(job)
     }
 }
 
@@ -115,7 +128,7 @@ fn search(
         (Table::default(), Agenda::default(), IndexMap::new());
     let Some(rows) = Rows::new(reader, examples.to_vec()) else { return (table, faulty) };
     let (start, head) = Path::start(target, rows, schema);
-    agenda.push(&Arc::new(start), 0, schema, settings.feature_joins);
+    agenda.push(&Arc::new(start), 0, settings.feature_joins);
     let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
     let most = most.unwrap_or(USUAL_FEATURES);
     let most_rows = (MOST_ROWS[0] * examples.len()).min(MOST_ROWS[1]);
@@ -125,7 +138,7 @@ fn search(
         && read < room * ROWS_A_FEATURE
         && held < room * VALUES_A_FEATURE
         && reader.prover().check_interrupt().is_ok()
-        && let Some((cost, job)) = agenda.pop()
+        && let Some((cost, job)) = agenda.pop(schema)
     {
         let (Job::Extend(path, _) | Job::Read(path, _)) = &job;
         read += ROWS_A_PASS + path.rows.examples().len();
@@ -134,7 +147,7 @@ fn search(
                 match path.extend(&extension, (schema, &head), most_rows, reader) {
                     Ok(Some(path)) => {
                         read += path.rows.examples().len() * path.variables.len();
-                        agenda.push(&path, cost, schema, settings.feature_joins);
+                        agenda.push(&path, cost, settings.feature_joins);
                     }
                     Err(_) if reader.prover().check_interrupt().is_ok() => {
                         let join = &schema.joins[extension.join];
