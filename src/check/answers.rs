@@ -1,5 +1,7 @@
 //! Modes that give no answer, raise an error, or give answers that no rule can use.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
@@ -18,9 +20,13 @@ const FEWEST_TRIED: usize = 100;
 /// The calls that are made again, to count their answers.
 const RECOUNTED: usize = 20;
 
+/// The values of each type, which are gathered when a mode first never succeeds.
+type Members = OnceCell<HashMap<Type, HashSet<Value>>>;
+
 pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
     let is_thorough = evidence.survey.tried >= evidence.examples.min(FEWEST_TRIED);
     oversized(evidence).into_iter().for_each(|it| findings.add(it));
+    let members = Members::new();
     for modes in evidence.declarations() {
         let (first, is_aleph) = (modes[0], evidence.with_rmodes.is_none());
         if findings.blames(evidence.location(first)) {
@@ -39,7 +45,7 @@ pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
             && !is_starved(evidence, first)
             && modes.iter().any(|seen| seen.is_called)
         {
-            findings.add(never_succeeds(evidence, first)?);
+            findings.add(never_succeeds(evidence, first, &members)?);
         }
     }
     Ok(())
@@ -90,7 +96,7 @@ fn raised(evidence: &Evidence<'_>, seen: &Seen, fault: &Fault) -> Finding {
         .fixed_by("check the mode's signs and types against the predicate")
 }
 
-fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Finding> {
+fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen, members: &Members) -> Checked<Finding> {
     let (tried, all) = (evidence.survey.tried, evidence.examples);
     let examples =
         if tried < all { format!("{tried} examples tried") } else { counted(all, "example") };
@@ -116,7 +122,7 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Finding> {
         return Ok(finding.fixed_by("its predicate has no clauses: load them, or remove the mode"));
     }
     let is_listed = form.template.is_flat() && program.is_user_defined(predicate);
-    let fix = if is_listed { mismatch(evidence, form)? } else { None };
+    let fix = if is_listed { mismatch(evidence, form, members)? } else { None };
     Ok(match fix {
         Some((fix, is_error)) => Finding { is_error, ..finding }.fixed_by(fix),
         None if evidence.with_rmodes.is_some() => {
@@ -129,9 +135,13 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Finding> {
 }
 
 /// An input whose values are not of its type, and whether they are clearly of another.
-fn mismatch(evidence: &Evidence<'_>, form: &Form) -> Checked<Option<(String, bool)>> {
+fn mismatch(
+    evidence: &Evidence<'_>,
+    form: &Form,
+    members: &Members,
+) -> Checked<Option<(String, bool)>> {
     let held = values_of(&mut evidence.prover.borrow_mut(), form.template.predicate)?;
-    let members = members(evidence);
+    let members = members.get_or_init(|| members_of(evidence));
     let name = |kind: Type| evidence.text(evidence.language.types[kind]);
     let hidden = usize::from(crate::task::ace::models::written(form.template.predicate).is_some());
     for (place, kind) in form.marked(Role::Input).filter(|&(place, _)| place >= hidden) {
@@ -185,7 +195,7 @@ fn mismatch(evidence: &Evidence<'_>, form: &Form) -> Checked<Option<(String, boo
 }
 
 /// The values that heads and outputs have given each type.
-fn members(evidence: &Evidence<'_>) -> HashMap<Type, HashSet<Value>> {
+fn members_of(evidence: &Evidence<'_>) -> HashMap<Type, HashSet<Value>> {
     let heads = evidence.heads.values().map(|(form, values)| (*form, Role::Input, &values[..]));
     let bodies = evidence.survey.modes.iter();
     let bodies =
