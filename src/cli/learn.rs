@@ -108,11 +108,21 @@ impl Learn {
                 + &cut_short.iter().join("")
                 + &hardest.map(|hardest| hardest.to_string()).unwrap_or_default()
         };
+        // Whoever presses Ctrl-C does not mean to lose the finished model of an earlier run.
+        let mut place = |path: &PathBuf| match stopped == "interrupted" && path.is_file() {
+            true => {
+                let partial = path.with_added_extension("partial");
+                let text =
+                    format!("{} is kept; this one is in {}", path.display(), partial.display());
+                report(m, Diagnostic::warning(None, text));
+                partial
+            }
+            false => path.clone(),
+        };
+        let [output, svg] = [&self.output, &self.svg].map(|path| path.as_ref().map(&mut place));
         let saved = [
-            self.output
-                .as_ref()
-                .map(|path| save(path, &model_file(&outcome.model, &task, Some(path)))),
-            self.svg.as_ref().and_then(|path| Some(save(path, &outcome.drawing()?))),
+            output.map(|path| save(&path, &model_file(&outcome.model, &task, Some(&path)))),
+            svg.and_then(|path| Some(save(&path, &outcome.drawing()?))),
         ];
         print_result(m, &text)?;
         if let Learning::Rules(run) = &outcome.learning

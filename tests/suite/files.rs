@@ -140,3 +140,29 @@ fn saving_keeps_a_link_a_link() {
     assert_eq!(folder.run(&["learn", "t", "-o", "link"]).status, 0);
     assert!(folder.path().join("link").is_symlink() && folder.read("real").contains("Crème"));
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_keeps_the_earlier_model() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Command;
+
+    let background = ":- modeh(1, t(+n)), modeb(1, slow(+n)), determination(t/1, slow/1).
+        slow(_) :- writeln(learning), flush_output, sleep(0.1).";
+    let negatives: String = (1..1000).map(|it| format!("t({it}).\n")).collect();
+    let folder = Folder::new(&[
+        ("t.b", background),
+        ("t.f", "t(0)."),
+        ("t.n", &negatives),
+        ("m.pl", "earlier"),
+    ]);
+    let mut command = folder.command(&["learn", "t", "-o", "m.pl"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "learning");
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    lines.for_each(drop);
+    assert!(child.wait().unwrap().success());
+    assert_eq!(folder.read("m.pl"), "earlier");
+    assert!(folder.read("m.pl.partial").contains("hornbeam_model"));
+}
