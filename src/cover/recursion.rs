@@ -38,13 +38,14 @@ pub(super) fn assuming(
         Cell::atom(if policy.depth.is_some() { atom!("calls") } else { atom!("literals") });
     let assumed = match assumed {
         Assumed::Clause(literals) => {
-            let (clause, zero) =
-                (put_rule(heap, atom!("clause"), literals.iter().copied()), heap.int(0));
-            let memory = heap.compound(atom!("memory"), &[zero, zero, Cell::NIL]);
-            if policy.impure {
-                clause
-            } else {
+            let clause = put_rule(heap, atom!("clause"), literals.iter().copied());
+            let is_target = |it: &&Literal| it.template.predicate == literals[0].template.predicate;
+            if !policy.impure && literals[1..].iter().any(is_target) {
+                let zero = heap.int(0);
+                let memory = heap.compound(atom!("memory"), &[zero, zero, Cell::NIL]);
                 heap.compound(atom!("remembered"), &[clause, memory])
+            } else {
+                clause
             }
         }
         Assumed::ExamplesBut(seed) => {
