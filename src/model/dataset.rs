@@ -88,7 +88,9 @@ impl Dataset {
             for &place in &target.predicted {
                 let label = Value::of(places[place]).ok_or_else(|| fault("has no class"))?;
                 if is_regression && number(label.term()).is_none() {
-                    return Err(fault("has no number to predict, which regression needs"));
+                    return Err(fault(
+                        "has no number to predict: regression needs one below 1e140",
+                    ));
                 }
                 labels.push(label);
             }
