@@ -1,18 +1,25 @@
 //! Facts of the background that are unlike the many beside them, as mistyped ones are.
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, indicator};
 use crate::engine::{Definition, Program, clause_parts};
+use crate::task::{Mode, Task};
 use crate::term::{Functor, Term};
 
 /// An odd fact is suspect only beside this many times as many ordinary ones.
 const ODDS: usize = 4;
 
 /// Checks the facts of the predicates that learning can reach.
-pub fn check(program: &Program, reached: &[Functor], findings: &mut Findings) {
-    let unreached = program.predicates().filter(|it| !reached.contains(it));
+pub fn check(task: &Task, reached: &[Functor], findings: &mut Findings) {
+    let (program, bias) = (task.background.program(), &task.bias);
+    let markers = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::markers);
+    // Aleph's users list the members of a type under its name, as in `shape(circle)`.
+    let types = markers.filter_map(|it| Some(Functor::new(it.kind.term().as_atom()?, 1)));
+    let in_use: HashSet<Functor> = types.chain(reached.iter().copied()).collect();
+    let unreached = program.predicates().filter(|it| !in_use.contains(it));
     let namesakes = unreached.into_group_map_by(|it| it.name);
     for &predicate in reached.iter().filter(|&&it| program.is_user_defined(it)) {
         variables(program, predicate, findings);

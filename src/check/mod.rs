@@ -33,7 +33,7 @@ pub fn check(task: &Task) -> Result<Vec<Finding>, Error> {
     let mut findings = quick(task, Learner::usual_for(task), MOST_LISTED);
     let (program, reached) = (task.background.program(), declarations::reached(task));
     declarations::undefined_callees(program, &reached, &mut findings);
-    facts::check(program, &reached, &mut findings);
+    facts::check(task, &reached, &mut findings);
     if !task.examples.negatives.is_empty() {
         examples::proved_negatives(task, &mut findings)?;
     }
