@@ -13,7 +13,7 @@ use crate::engine::Stop;
 use crate::learn::rules::hooks::Hooks;
 use crate::learn::rules::language::Form;
 use crate::learn::rules::problem::Problem;
-use crate::learn::rules::{Event, Learnt, Watcher, why_not_covered};
+use crate::learn::rules::{Event, Learnt, Watcher, needed, why_not_covered};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::{Role, Task};
 use crate::term::Stored;
@@ -176,21 +176,9 @@ impl<S: Strategy> Covering<'_, '_, S> {
         if rules.len() < 2 || literals.any(|literal| coverer.is_opaque(literal.template)) {
             return Ok(());
         }
-        let (all, mut covers) = (bits::range(0..positives), Vec::new());
-        let mut coverings = vec![0; positives];
-        for rule in &*rules {
-            let cover = Vec::from_iter(bits::members(&coverer.cover(&rule.clause, &all)?));
-            cover.iter().for_each(|&example| coverings[example] += 1);
-            covers.push((rule.number, cover));
-        }
-        covers.sort_by_key(|(_, cover)| cover.len());
-        for (number, cover) in covers {
-            if cover.iter().all(|&example| coverings[example] > 1) {
-                cover.iter().for_each(|&example| coverings[example] -= 1);
-                rules.retain(|rule| rule.number != number);
-            }
-        }
-        rules.iter_mut().zip(1..).for_each(|(rule, number)| rule.number = number);
+        let kept = needed(rules, 0, coverer, &bits::range(0..positives))?;
+        let renumbered = |(at, number): (usize, _)| Rule { number, ..rules[at].clone() };
+        *rules = kept.into_iter().zip(1..).map(renumbered).collect();
         Ok(())
     }
 

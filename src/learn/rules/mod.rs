@@ -68,7 +68,8 @@ pub use theories::induce_theory;
 pub use ties::Tie;
 pub use why_not::{Rejected, Unexplained};
 pub(super) use {
-    estimate::error_rate, fitter::Fitter, refine::members_of, why_not::why_not_covered,
+    estimate::error_rate, fitter::Fitter, prune::needed, refine::members_of,
+    why_not::why_not_covered,
 };
 pub(crate) use {modes::values_of, problem::Problem, worker::Worker};
 

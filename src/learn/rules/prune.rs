@@ -1,4 +1,4 @@
-//! `prune_rules`: a rule goes if the others cover all its positives.
+//! Pruning a theory: a rule goes if the others cover all its positives.
 //!
 //! A cover loop never looks back, so a rule with a threshold is often followed by the same rule
 //! with a better one. Dropping it loses no positive, and can only lose negatives.
@@ -6,7 +6,7 @@
 use crate::cover::{Coverer, Fault, bits};
 use crate::model::Rule;
 
-/// The positions of the rules to keep, in order. The first `given` all stay.
+/// The positions of the rules to keep, in order. The smallest go first, and the first `given` stay.
 pub fn needed(
     rules: &[Rule],
     given: usize,
