@@ -13,7 +13,7 @@ use crate::learn::rules::language::{Form, Place, Type};
 use crate::learn::rules::survey::{Seen, Survey};
 use crate::learn::rules::values_of;
 use crate::task::Role;
-use crate::term::{Stored, Value};
+use crate::term::Value;
 
 /// Where not every example could be tried, this many must have been.
 const FEWEST_TRIED: usize = 100;
@@ -68,8 +68,7 @@ fn oversized(evidence: &Evidence<'_>) -> Option<Finding> {
 /// Whether a mode calls a target, whose clauses are still to come.
 fn is_learnt(evidence: &Evidence<'_>, seen: &Seen) -> bool {
     let (program, targets) = (evidence.task.background.program(), evidence.task.targets());
-    let goal = Stored::build(|heap| heap.skeleton(seen.form.template.predicate));
-    program.reach(goal.term()).predicates.iter().any(|it| targets.contains(it))
+    program.reach_of(seen.form.template.predicate).predicates.iter().any(|it| targets.contains(it))
 }
 
 /// Whether a mode takes a type that another would have output, had it not gone wrong.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::induce::path;
 use super::session::{self, Session, counting_errors};
 use crate::builtins::{self, brief, describe, load_errors, report};
-use crate::engine::{Builtins, Limits, Machine, Stop};
+use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::ace;
 use crate::task::{Declarations, refusal, sources};
@@ -54,8 +54,7 @@ pub fn execute(m: &mut Machine) -> Result<bool, Stop> {
             if name != "," && !m.term(goal).functor().is_some_and(is_known) {
                 return Err(refusal("Hornbeam has no such command"));
             }
-            let limits = Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None };
-            builtins::confined(m, |m| m.succeeds(goal, limits))
+            builtins::confined(m, |m| m.succeeds(goal, sources::DIRECTIVE_LIMITS))
         });
         let fault = match outcome {
             Ok(true) => continue,

@@ -63,7 +63,7 @@ impl Policy {
 
     /// Whether predicates that call each other have the same answers whenever they are asked.
     fn may_table(&self, program: &Program, cycle: &[Functor]) -> bool {
-        let reach = program.reach(Stored::build(|heap| heap.skeleton(cycle[0])).term());
+        let reach = program.reach_of(cycle[0]);
         let varies =
             |it: &Functor| self.open.contains(it) || self.impure && program.is_dynamic(*it);
         !(reach.effects || reach.unknown_calls || reach.predicates.iter().any(varies))

@@ -9,7 +9,7 @@ use super::program::Scope;
 use super::store::Body;
 use super::{Program, clause_parts, strip_module};
 use crate::atom;
-use crate::term::{Atom, Functor, Term};
+use crate::term::{Atom, Functor, Stored, Term};
 
 /// The most arguments that the user's meta-predicates are followed in adding to a goal.
 const MOST_EXTRA: usize = 8;
@@ -59,6 +59,11 @@ struct Walk<'a> {
 }
 
 impl Program {
+    /// What any call of a predicate can reach.
+    pub fn reach_of(&self, predicate: Functor) -> Reach {
+        self.reach(Stored::build(|heap| heap.skeleton(predicate)).term())
+    }
+
     /// Walks the call graph from `goal`, through control constructs and meta-predicates.
     pub fn reach<'a>(&'a self, goal: Term<'a>) -> Reach {
         let (reach, entered, uses) = Default::default();

@@ -92,13 +92,12 @@ impl Cases {
             |kind: Value| links(&bodies).any(|link| link.from.1 == kind && link.to.1 != kind);
         let kinds = finder.head_types();
         let mut keys = links(&bodies).filter(|Link { shape, from, to }| {
-            let goal = Stored::build(|heap| heap.skeleton(shape.template.predicate));
             // To hold out a type of the head is to hold out the head's arguments, and no link.
             kinds.contains(&from.1)
                 && !kinds.contains(&to.1)
                 && shape.marked(Role::Output).contains(to)
                 && is_described(to.1)
-                && !task.background.program().reach(goal.term()).effects
+                && !task.background.program().reach_of(shape.template.predicate).effects
         });
         keys.find_map(|link| warning(link.to.1, finder.linked(&link, 1).ok()??, FEWEST_LINKED))
     }

@@ -136,10 +136,7 @@ impl Loss<'_> {
         Ensemble {
             family: Family::Boost,
             target: target.rootless(),
-            classes: match self.labels {
-                Labels::Classes { names, .. } => names.clone(),
-                Labels::Numbers { .. } => Vec::new(),
-            },
+            classes: self.labels.classes().to_vec(),
             base: self.widen(&vec![0.0; self.width()]),
             members: Vec::new(),
             link: self.link(),

@@ -159,7 +159,7 @@ fn consult(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -
 }
 
 /// What a fact or an example is about: its first argument.
-pub(super) fn subject(fact: &Stored) -> Option<Stored> {
+pub(crate) fn subject(fact: &Stored) -> Option<Stored> {
     fact.term().args().next().map(Stored::new)
 }
 

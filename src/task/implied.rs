@@ -15,7 +15,7 @@ use crate::builtins::brief;
 use crate::cover::node::Constants;
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::{Definition, Program};
-use crate::term::{Atom, Functor, Stored, Term, Value};
+use crate::term::{Atom, Functor, Term, Value};
 
 /// Lookahead goes two deep only if that reads about this many rows for an example, or fewer.
 const MOST_ROWS: f64 = 5000.0;
@@ -97,10 +97,7 @@ pub fn language(task: &Task) -> Result<Language, String> {
     let (head, target) = target(task)?;
     let (predicate, program) = (target.head.template.predicate, task.background.program());
     // A tree's clauses exclude each other with cuts, so none can call the others.
-    let recurs = |mode: &Mode| {
-        let goal = Stored::build(|heap| heap.skeleton(mode.predicate()));
-        program.reach(goal.term()).predicates.contains(&predicate)
-    };
+    let recurs = |mode: &Mode| program.reach_of(mode.predicate()).predicates.contains(&predicate);
     let is_defined =
         |mode: &Mode| !matches!(program.definition(mode.predicate()), Definition::Undefined);
     let modes = task.bias.modes_for(predicate).filter(|mode| is_defined(mode) && !recurs(mode));

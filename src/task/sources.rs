@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use super::{Declarations, kinds, tables};
 use crate::atom;
 use crate::builtins::{self, divert_clauses, loaded_files};
-use crate::engine::{Machine, Program, Stop};
+use crate::engine::{Limits, Machine, Program, Stop};
 use crate::syntax::OpKind;
 use crate::term::{Atom, Functor, Term};
 
 /// The inferences that a directive in a task's files may take.
 pub const DIRECTIVE_BUDGET: u64 = 200_000_000;
+/// The same, for a goal of the task that no loader runs.
+pub const DIRECTIVE_LIMITS: Limits = Limits { inferences: Some(DIRECTIVE_BUDGET), depth: None };
 
 #[derive(Clone, Default)]
 struct Sources {

@@ -37,7 +37,7 @@ pub fn obstacle(task: &Task, language: &Language, proving: &Proving) -> Option<S
     let program = task.background.program();
     if proving.is_impure() {
         let is_impure = |&predicate: &Functor| {
-            let reach = program.reach(Stored::build(|heap| heap.skeleton(predicate)).term());
+            let reach = program.reach_of(predicate);
             reach.effects || reach.unknown_calls
         };
         let culprit = language.literals().map(|it| it.template.predicate).find(is_impure);

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::Definitions;
 use crate::cover::node::Column;
+use crate::model::data::subject;
 use crate::model::{Dataset, Error, Field, Labels, Proving, namer, signs};
 use crate::task::Task;
 use crate::task::tables::Schema;
@@ -35,8 +36,7 @@ impl Sheet {
         let mut labels = data.map(|data| data.labels);
         // A row of an imported table is to be joined to that table again.
         if let Some(schema) = Schema::of(task.background.program())? {
-            let key = |example: &Stored| example.term().args().next().map(Stored::new);
-            examples = examples.iter().filter_map(key).collect();
+            examples = examples.iter().filter_map(subject).collect();
             if let Some(Labels::Classes { names, .. }) = &mut labels {
                 names.iter_mut().for_each(|name| *name = schema.class(*name, signs()));
             }

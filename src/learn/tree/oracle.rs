@@ -13,7 +13,7 @@ use crate::atom;
 use crate::builtins::describe;
 use crate::cover::node::List;
 use crate::cover::{Arg, Fault, Literal};
-use crate::engine::{Limits, Machine, Stop};
+use crate::engine::{Machine, Stop};
 use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::ace::{self, models};
@@ -22,8 +22,6 @@ use crate::task::{Task, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 const HELPERS: &str = include_str!("../../../prolog/ace_bias.pl");
-
-const LIMITS: Limits = Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None };
 
 /// Constants for several places at once.
 pub struct Tuples {
@@ -146,7 +144,7 @@ impl Oracle {
                 machine.unify(inputs, key);
             }
             let mut answers = 0;
-            let ended = machine.solve(goal, LIMITS, |machine| {
+            let ended = machine.solve(goal, sources::DIRECTIVE_LIMITS, |machine| {
                 answers += 1;
                 let values = machine.term(values).as_list().into_iter().flatten();
                 found.extend(values.map(Value::of).collect::<Option<Vec<_>>>());
@@ -191,7 +189,7 @@ impl Oracle {
                 let arg = frozen(machine.heap_mut(), arg);
                 machine.unify(var, arg);
             }
-            let holds = machine.succeeds(goal, LIMITS);
+            let holds = machine.succeeds(goal, sources::DIRECTIVE_LIMITS);
             holds.map_err(|stop| {
                 blamed(machine, "the constraint", constraint.location, fault(machine, test, stop))
             })

@@ -9,7 +9,7 @@ use super::Application;
 use super::examples::{Labelling, consult, key};
 use super::models::{self, Models};
 use crate::atom;
-use crate::engine::{Definition, Limits, Machine, Program, Stop, clause_parts};
+use crate::engine::{Definition, Machine, Program, Stop, clause_parts};
 use crate::task::language::Notation;
 use crate::task::{Declarations, Task, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
@@ -122,7 +122,7 @@ pub fn subset(m: &mut Machine, task: &Task, subset: Subset<'_>) -> Result<Vec<bo
             }
         };
         let goal = models::inside(heap, keys.first().copied().unwrap_or(Cell::NIL), goal);
-        m.succeeds(goal, Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None })
+        m.succeeds(goal, sources::DIRECTIVE_LIMITS)
     };
     task.examples.positives.iter().map(|example| m.scope(|m| is_member(m, example))).collect()
 }

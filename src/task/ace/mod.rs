@@ -23,7 +23,7 @@ use super::{Declarations, sources};
 use crate::atom;
 use crate::builtins::{self, collect_diagnostics, report};
 use crate::cover::Literal;
-use crate::engine::{Builtins, Limits, Machine, Program, Stop, clause_parts};
+use crate::engine::{Builtins, Machine, Program, Stop, clause_parts};
 use crate::syntax::{self, Diagnostic, Location, Ops};
 use crate::term::{Atom, Cell, Functor, Stored};
 
@@ -185,9 +185,8 @@ fn find_all(
     template: Cell,
     goal: Cell,
 ) -> Result<Vec<Stored>, Stop> {
-    let limits = Limits { inferences: Some(sources::DIRECTIVE_BUDGET), depth: None };
     let mut found = Vec::new();
-    let ended = m.solve(goal, limits, |m| {
+    let ended = m.solve(goal, sources::DIRECTIVE_LIMITS, |m| {
         found.push(Stored::new(m.term(template)));
         if found.len() <= MOST_ANSWERS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
