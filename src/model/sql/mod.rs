@@ -6,6 +6,7 @@
 
 mod cases;
 mod conditions;
+mod floats;
 mod goals;
 mod outcomes;
 mod scores;
