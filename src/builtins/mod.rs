@@ -28,9 +28,10 @@ pub use advice::{did_you_mean, typing_errors};
 pub use flags::double_quotes;
 pub use io::{
     allow_writes, buffer_output, capture_output, confine, confine_beside, confine_to, confined,
-    confined_beside, flush_output, fresh_line, is_output_closed, output_path, permit_file,
-    replace_file, save_text, send_output_to_stderr, watch_input, writable_path, write_error,
-    write_output, write_user_output,
+    confined_beside, flush_output, fresh_line, is_output_closed, is_stream, link_target,
+    open_to_write, output_path, permit_file, replace_file, replacement, save_text,
+    send_output_to_stderr, watch_input, writable_path, write_error, write_output,
+    write_user_output,
 };
 pub(crate) use io::{read_line, read_query_text, take_request};
 pub use load::{

@@ -33,7 +33,9 @@ pub fn check_output(output: &Path, inputs: &[PathBuf], program: &Program) -> any
     if let Some(why) = sources::protection(output, inputs, program) {
         bail!("{} {why}, so nothing is written over it", output.display());
     }
-    let folder = std::path::absolute(output)?.parent().is_some_and(Path::is_dir);
+    let target = builtins::link_target(output).and_then(std::path::absolute);
+    let target = target.with_context(|| format!("cannot write {}", output.display()))?;
+    let folder = target.parent().is_some_and(Path::is_dir);
     if !folder || output.is_dir() {
         bail!("cannot write {}: expected a file in a folder that exists", output.display());
     }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use super::printer::{Printer, label};
 use super::show;
 use super::trace::Tracer;
-use crate::builtins::{output_path, report};
+use crate::builtins::{open_to_write, output_path, report};
 use crate::engine::Machine;
 use crate::learn::rules::{Event, Good};
 use crate::syntax::Diagnostic;
@@ -87,5 +87,5 @@ fn warn(task: &Task, message: String) {
 
 fn append(m: &mut Machine, file: &str, mark: &str, text: &str) -> io::Result<()> {
     let path = output_path(m, file, mark)?;
-    OpenOptions::new().create(true).append(true).open(path)?.write_all(text.as_bytes())
+    open_to_write(&path, OpenOptions::new().create(true).append(true))?.write_all(text.as_bytes())
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::builtins::is_stream;
 use crate::model::Error;
 
 /// What makes the text of a file from a result.
@@ -20,9 +21,8 @@ pub fn files<T>(stem: &Path, kinds: &[Kind<T>]) -> Result<Vec<(PathBuf, Renderin
     let stem = if is_whole { stem.with_extension("") } else { stem.into() };
     let file = |&(extension, start, rendering): &Kind<T>| {
         let (path, mut found) = (stem.with_added_extension(extension), Vec::new());
-        let read =
-            File::open(&path).and_then(|it| it.take(start.len() as u64).read_to_end(&mut found));
-        if read.is_ok() && !found.is_empty() && found != start.as_bytes() {
+        let mut read = || File::open(&path)?.take(start.len() as u64).read_to_end(&mut found);
+        if !is_stream(&path) && read().is_ok() && !found.is_empty() && found != start.as_bytes() {
             let (name, advice) = (path.display(), "choose another stem");
             let fault =
                 format!("{name} holds something else, so nothing is written over it; {advice}");

@@ -102,6 +102,10 @@ pub fn main_file(m: &mut Machine) -> Option<PathBuf> {
 
 /// Why a file must not be written over, if it is one of some inputs or holds a program's tables.
 pub fn protection(path: &Path, inputs: &[PathBuf], program: &Program) -> Option<&'static str> {
+    // To look into a named pipe would be to wait for a writer.
+    if !path.is_file() {
+        return None;
+    }
     match inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
         true => Some("is one of the task's own files"),
         false => tables::is_source(path, program).then_some("holds tables of data"),

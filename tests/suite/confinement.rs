@@ -125,13 +125,16 @@ fn a_second_run_replaces_what_the_first_wrote_unless_the_user_has_touched_it() {
         "tell(own), write(x), told",
         "open(own, write, S), write(S, x)",
         "open(own, write, _)",
+        "append(own), write(x), told, append(own), write(y)",
+        "open(own, write, S), stream_property(S, position(P)), tab(S, 9000), \
+         set_stream_position(S, P), write(S, x)",
         "write_rules(own)",
         "set(rulefile, own), write_rules",
     ] {
         let folder = task(&format!(":- {write}."));
         let is_refused = || {
             let run = folder.run(&["learn", "task/t"]);
-            assert_eq!(run.status == 2, run.stderr.contains("edited or copied"), "{run:?}");
+            assert_eq!(run.status == 2, run.stderr.contains("edited since"), "{run:?}");
             run.status != 0
         };
         assert!(!is_refused() && !is_refused(), "{write}");
@@ -143,6 +146,76 @@ fn a_second_run_replaces_what_the_first_wrote_unless_the_user_has_touched_it() {
         folder.write("task/t.b", format!("{BIAS}:- tell(kept)."));
         assert!(is_refused(), "{write}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_copy_of_the_folder_knows_the_outputs() {
+    let folder = task(":- tell('a \"b\"\\nc'), write(x), told, write_rules('sub/own').");
+    folder.write("task/sub/other", "");
+    assert_eq!(folder.run(&["learn", "task/t"]).status, 0);
+    let list = folder.read("task/hornbeam-outputs.txt");
+    assert!(list.lines().count() == 3 && list.ends_with(" \"sub/own\"\n"), "{list}");
+    for name in ["t.b", "t.f", "t.n", "a \"b\"\nc", "sub/own", "hornbeam-outputs.txt"] {
+        folder.write(&format!("copy/{name}"), folder.read(&format!("task/{name}")));
+    }
+    assert_eq!(folder.run(&["learn", "copy/t"]).status, 0);
+    assert_eq!(folder.read("copy/hornbeam-outputs.txt"), list);
+}
+
+#[test]
+fn an_edit_is_safe_within_one_session() {
+    let goal = "read_all('task/t'), append('task/own'), write(mine), told, read_all('task/t')";
+    let folder = task(":- tell(own), write(x), told.");
+    assert!(folder.run(&["-g", goal]).stderr.contains("edited since"));
+    assert_eq!(folder.read("task/own"), "xmine");
+}
+
+#[test]
+fn runs_that_overlap_and_are_killed_leave_their_file_to_the_next() {
+    use std::io::Read;
+
+    for mode in ["write", "append"] {
+        let folder = task(&format!(":- open(own, {mode}, _)."));
+        let endless = format!(
+            ":- open(own, {mode}, S), between(1, 9999999, N), format(S, '~*c~d', [N, 0'x, N]),
+                N =:= 500, write(go), flush_output, fail."
+        );
+        folder.write("task/busy.pl", endless);
+        for _ in 0..3 {
+            let mut command = folder.command(&["learn", "task/busy.pl"]);
+            let command = command.stdout(std::process::Stdio::piped());
+            for mut run in [command.spawn().unwrap(), command.spawn().unwrap()] {
+                run.stdout.as_mut().unwrap().read_exact(&mut [0; 2]).unwrap();
+                run.kill().and_then(|()| run.wait()).unwrap();
+            }
+        }
+        let left = folder.read("task/own");
+        folder.write("task/own", format!("{left}mine"));
+        assert_eq!(folder.run(&["learn", "task/t"]).status, 2);
+        folder.write("task/own", left);
+        assert_eq!(folder.run(&["learn", "task/t"]).status, 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_list_of_outputs_is_no_way_to_other_files() {
+    for name in ["hornbeam-outputs.txt", "Hornbeam-Outputs.TXT", "sub/hornbeam-outputs.txt"] {
+        let folder = task(&format!(":- append('{name}')."));
+        folder.write("task/sub/other", "");
+        assert!(folder.run(&["learn", "task/t"]).stderr.contains("may not write the list"));
+    }
+    let folder = task(":- tell(own), write(x), told.");
+    let list = folder.path().join("task/hornbeam-outputs.txt");
+    std::os::unix::fs::symlink("../outside/new", &list).unwrap();
+    assert_eq!(folder.run(&["learn", "task/t"]).status, 0);
+    assert_untouched(&folder);
+
+    let folder = task(":- tell(own), write(x), told.");
+    folder.write("task/hornbeam-outputs.txt", "mine");
+    assert_eq!(folder.run(&["learn", "task/t"]).status, 0);
+    assert_eq!(folder.read("task/hornbeam-outputs.txt"), "mine");
 }
 
 #[test]

@@ -131,14 +131,66 @@ fn a_full_disk_or_a_kill_while_saving_leaves_the_earlier_model() {
     }
 }
 
+/// A command and two builtins, each of which writes `Crème` in the file `out`.
+#[cfg(unix)]
+const WRITERS: [&[&str]; 3] = [
+    &["learn", "t", "-o", "out"],
+    &["-g", "read_all(t), induce, write_rules(out)"],
+    &["-g", "tell(out), writeq(p(a, 'Crème')), nl, told, write(done)"],
+];
+
 #[cfg(unix)]
 #[test]
-fn saving_keeps_a_link_a_link() {
+fn saving_keeps_links_and_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    for (args, earlier) in itertools::iproduct!(WRITERS, [None, Some(0o600), Some(0o664)]) {
+        let folder = Folder::new(&FILES);
+        let [out, link, real] = ["out", "sub/link", "sub/real"].map(|it| folder.path().join(it));
+        folder.write("sub/real", "earlier");
+        match earlier {
+            Some(mode) => std::fs::set_permissions(&real, PermissionsExt::from_mode(mode)).unwrap(),
+            None => std::fs::remove_file(&real).unwrap(),
+        }
+        symlink("sub/link", &out).and(symlink("real", &link)).unwrap();
+        assert!(folder.in_shell("umask 027", args).status.success());
+        assert!(out.is_symlink() && link.is_symlink() && folder.read("sub/real").contains("Crème"));
+        assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, earlier.unwrap_or(0o640));
+    }
+    for (args, target) in itertools::iproduct!(WRITERS, ["out", "nowhere/real"]) {
+        let folder = Folder::new(&FILES);
+        symlink(target, folder.path().join("out")).unwrap();
+        assert!(folder.run(args).status == 2 && folder.path().join("out").is_symlink());
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_open_descriptor_keeps_what_it_holds() {
+    let names = [("stdout", 1), ("stderr", 2), ("fd/1", 1), ("fd/5", 5), ("../proc/self/fd/5", 5)];
+    for (args, (name, number)) in itertools::iproduct!(WRITERS, names) {
+        let folder = Folder::new(&FILES);
+        folder.write("all", "earlier\n");
+        let output = folder.in_shell(&format!("ln -s /dev/{name} out; exec {number}>>all"), args);
+        let all = folder.read("all");
+        assert!(output.status.success(), "{output:?}");
+        assert!(all.starts_with("earlier\n") && all.contains("Crème"), "{name} {args:?}: {all}");
+    }
     let folder = Folder::new(&FILES);
-    folder.write("real", "earlier");
-    std::os::unix::fs::symlink("real", folder.path().join("link")).unwrap();
-    assert_eq!(folder.run(&["learn", "t", "-o", "link"]).status, 0);
-    assert!(folder.path().join("link").is_symlink() && folder.read("real").contains("Crème"));
+    folder.in_shell("exec >all", &["learn", "t", "-o", "/dev/stdout"]);
+    let all = folder.read("all");
+    assert!(all.starts_with("% Learnt") && all.contains("Accuracy"), "{all}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_named_pipe_is_written_to() {
+    for args in WRITERS {
+        let folder = Folder::new(&FILES);
+        let output = folder.in_shell("mkfifo out; (cat out >&2 &)", args);
+        assert!(String::from_utf8_lossy(&output.stderr).contains("Crème"), "{output:?}");
+        assert!(output.status.success() && !folder.path().join("out").is_file());
+    }
 }
 
 #[cfg(unix)]

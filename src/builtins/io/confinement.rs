@@ -11,7 +11,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use parking_lot::Mutex;
 
-use super::stamp::{Stamp, is_stamped};
+use super::outputs::{Entry, LIST, NOT_ITS_OWN, refusal};
 use crate::atom;
 use crate::builtins::loaded_files;
 use crate::engine::{Definition, Machine, Program, clause_parts};
@@ -160,10 +160,11 @@ pub(super) fn for_task<R>(m: &mut Machine, write: impl FnOnce(&mut Machine) -> R
     result
 }
 
-/// The stamp for a [`writable_path`], if the file is a task's own.
-pub(super) fn stamp_for(m: &mut Machine, path: &Path) -> Option<Stamp> {
-    let Confinement { is_on, made, .. } = m.state();
-    (*is_on && made.lock().contains(path)).then(|| Stamp::for_path(path))
+/// The line of a [`writable_path`] in the list of outputs, if the file is a task's own.
+pub(super) fn entry_for(m: &mut Machine, path: &Path) -> Option<Entry> {
+    let Confinement { folder, is_on, made, .. } = m.state();
+    let folder = folder.as_ref().filter(|_| *is_on && made.lock().contains(path))?;
+    Entry::find(&folder.canonicalize().ok()?, path, true)
 }
 
 fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<PathBuf> {
@@ -182,24 +183,26 @@ fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<P
     let is_input = |input: PathBuf| input.canonicalize().is_ok_and(|input| input == real);
     let is_hidden = |inner: &Path| inner.iter().any(|part| part.as_encoded_bytes()[0] == b'.');
     let is_marked = |mark| starts_with(&real, mark).unwrap_or(false);
-    let is_output = || real.is_file() && (is_stamped(&real) || mark.is_some_and(is_marked));
+    let folder = folder.canonicalize()?;
+    let is_listed = || Entry::find(&folder, &real, false).is_some_and(|it| it.is_unchanged());
+    let is_output = || real.is_file() && (mark.is_some_and(is_marked) || is_listed());
+    // Some file systems ignore case, and Windows ignores some endings.
+    let file_name = real.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
     let mut made = made.lock();
-    let refusal = match real.strip_prefix(folder.canonicalize()?) {
+    let deed = match real.strip_prefix(&folder) {
         _ if made.contains(&real) => return Ok(real),
         _ if loaded_files(m).into_iter().any(is_input) => "write over its inputs",
         _ if is_permitted(m, name) || real == Path::new("/dev/null") => return Ok(path),
         Err(_) => "write outside its own folder",
         Ok(inner) if is_hidden(inner) => "write hidden files",
-        _ if real.exists() && !is_output() => {
-            "change a file that no task wrote, or that was edited or copied since"
-        }
+        _ if file_name.starts_with(&LIST.to_uppercase()) => "write the list of its outputs",
+        _ if real.exists() && !is_output() => NOT_ITS_OWN,
         _ => {
             made.insert(real.clone());
             return Ok(real);
         }
     };
-    let message = format!("a task may not {refusal}, except with --allow-writes");
-    Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
+    Err(refusal(deed))
 }
 
 fn starts_with(path: &Path, mark: &str) -> io::Result<bool> {

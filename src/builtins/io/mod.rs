@@ -7,9 +7,9 @@ mod conversion;
 mod files;
 mod format;
 mod open;
+mod outputs;
 mod read;
 mod save;
-mod stamp;
 mod stream;
 mod table;
 mod write;
@@ -19,7 +19,7 @@ pub use confinement::{
     permit_file, writable_path,
 };
 pub use read::{read_line, read_query_text, take_request};
-pub use save::{replace_file, save_text};
+pub use save::{is_stream, link_target, open_to_write, replace_file, replacement, save_text};
 pub use table::{
     buffer_output, capture_output, flush_output, fresh_line, is_output_closed,
     send_output_to_stderr, watch_input, write_error, write_output, write_user_output,

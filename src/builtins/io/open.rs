@@ -1,10 +1,10 @@
 //! Opening, closing, choosing and inspecting streams (ISO 8.11).
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, BufWriter};
 
-use super::confinement::stamp_for;
-use super::stamp::OutputFile;
+use super::confinement::entry_for;
+use super::outputs::OutputFile;
 use super::stream::{Device, Position, Stream};
 use super::table::{self, Direction, Found, Streams, stream_id, stream_term};
 use super::{Setting, files};
@@ -137,9 +137,7 @@ fn open_file(
 ) -> io::Result<Stream> {
     if mode != "read" {
         let path = super::writable_path(m, file)?;
-        let mut options = OpenOptions::new();
-        options.create(true).write(true).truncate(mode == "write").append(mode == "append");
-        let file = OutputFile::new(options.open(&path)?, stamp_for(m, &path));
+        let file = OutputFile::open(&path, entry_for(m, &path), mode == "append")?;
         return Ok(Stream::new(Device::Writing(BufWriter::new(file)), mode));
     }
     let (path, binary) = (files::readable_path(m, file), options.binary == Some(true));

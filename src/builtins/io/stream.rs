@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::stamp::OutputFile;
+use super::outputs::OutputFile;
 use crate::atom;
 use crate::engine::Interrupt;
 use crate::syntax::Location;
