@@ -9,12 +9,11 @@ use super::options::{Options, Readable, TASK};
 use super::output::{check_output, print_result, save};
 use crate::builtins::report;
 use crate::check;
-use crate::commands::evaluate::{Testing, merge_files, observed};
+use crate::commands::evaluate::{Testing, merge_files, observed, warn};
 use crate::engine::Machine;
 use crate::evaluate::{self, Contestant, Observer, Protocol, Results};
 use crate::learn::Learner;
 use crate::model::Error;
-use crate::syntax::Diagnostic;
 use crate::task::{Task, sources};
 
 /// Estimate how well a learner does on new examples, by cross-validation
@@ -108,7 +107,7 @@ impl Evaluation {
         Options { time_limit: None, ..options }.run(m, |m, _| {
             let results = match self.merge.is_empty() {
                 true => observed(m, |observer| test(contestants, &protocol, observer))?,
-                false => merge_files(&self.merge)?,
+                false => merge_files(m, &self.merge)?,
             };
             self.report(m, &results)
         })
@@ -120,12 +119,15 @@ impl Evaluation {
             files.is_empty() || results.has_curve(),
             "a learning curve needs samples, not folds"
         );
-        let saved: Vec<_> = files.iter().map(|(path, text)| save(path, &text(results))).collect();
+        // With no model there is no curve to replace an earlier one.
+        let shortfall = results.shortfall();
+        let files = files.iter().filter(|_| shortfall.is_ok());
+        let saved: Vec<_> = files.map(|(path, text)| save(path, &text(results))).collect();
         match self.options.json && !results.is_shard() {
             true => print_result(m, &format!("{:#}\n", results.to_json()))?,
             false => print_result(m, &results.to_string())?,
         }
-        results.shortfall().into_iter().for_each(|it| report(m, Diagnostic::warning(None, it)));
+        warn(m, shortfall?);
         saved.into_iter().collect()
     }
 }

@@ -63,7 +63,7 @@ pub struct Testing {
     repeats: NonZeroUsize,
 
     /// Hold out whole entities: those of a type such as drug, those in arguments such as 1,2, or
-    /// those that a predicate such as owner/2 gives
+    /// those that a predicate such as owner/2 gives; or repeats, for rows that differ only in their keys
     #[arg(long, value_name = "ENTITY", conflicts_with_all = NOT_FOLDS)]
     hold_out: Option<String>,
 
@@ -148,8 +148,13 @@ pub fn observed(
     })
 }
 
-/// Merges the shards in some files, where `-` is the standard input.
-pub fn merge_files(files: &[PathBuf]) -> Result<Results, Error> {
+/// Reports each text as a warning.
+pub fn warn(m: &mut Machine, texts: impl IntoIterator<Item = String>) {
+    texts.into_iter().for_each(|text| report(m, Diagnostic::warning(None, text)));
+}
+
+/// Merges the shards in some files, where `-` is the standard input, and repeats their warnings.
+pub fn merge_files(m: &mut Machine, files: &[PathBuf]) -> Result<Results, Error> {
     let mut shards = Vec::new();
     for file in files {
         let text = match file.as_os_str() == "-" {
@@ -161,7 +166,7 @@ pub fn merge_files(files: &[PathBuf]) -> Result<Results, Error> {
         let text = text.map_err(|error| unread(error.to_string()))?;
         shards.extend(Results::read(&text).map_err(|error| unread(error.to_string()))?);
     }
-    Results::merge(shards)
+    Results::merge(shards).inspect(|results| warn(m, results.plan.warnings.clone()))
 }
 
 /// The options of the builtins.
@@ -199,6 +204,10 @@ impl Options {
         results: &Results,
         to: Option<&Cell>,
     ) -> Result<bool, Stop> {
+        if results.stopped == Stopped::Interrupted && results.runs.is_empty() {
+            return Err(Stop::Interrupted);
+        }
+        results.shortfall()?;
         for (file, rendering) in self.testing.curve_files()? {
             save_text(m, &file.to_string_lossy(), &rendering(results))?;
         }
@@ -248,12 +257,13 @@ fn contestant(mut m: Machine, entry: Term<'_>, testing: &Testing) -> Result<Cont
 fn merge(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let names = args::cells(m.term(args[0]))?.into_iter();
     let files: Vec<PathBuf> = names.map(|name| path(m, name)).collect::<Result<_, _>>()?;
-    give(m, &merge_files(&files)?, args.get(1))
+    let results = merge_files(m, &files)?;
+    give(m, &results, args.get(1))
 }
 
 /// Unifies results with an argument, or prints them if there is none.
 fn give(m: &mut Machine, results: &Results, to: Option<&Cell>) -> Result<bool, Stop> {
-    results.shortfall().into_iter().for_each(|it| report(m, Diagnostic::warning(None, it)));
+    warn(m, results.shortfall()?);
     match to {
         Some(&result) => Ok(m.unify_with(result, |heap| put_json(heap, &results.to_json()))),
         None => write_output(m, &results.to_string()).map(|()| true),

@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use super::ace_outputs::{self as files, Predicted};
 use super::ensembles::report;
+use super::evaluate::warn;
 use super::trial::Trial;
 use super::{session, watched};
 use crate::builtins::{args, brief, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::evaluate::{Cases, Split, Trained, train_each};
-use crate::model::{Model, Score, number, performance};
+use crate::model::{Model, Score, number, pooled_performance};
 use crate::task::{ace, refusal};
 use crate::term::{Cell, Value};
 
@@ -66,6 +67,7 @@ fn cross_validate(
     names: &[String],
 ) -> Result<bool, Stop> {
     let (cases, mut runs) = (Cases::of(task, *learner)?, Vec::<Trained>::new());
+    warn(m, cases.repeats(task, folds));
     let predicted: Vec<Predicted> = session::proving(m, task, |proving| {
         let (method, take) = ((*learner).into(), &mut |run| runs.push(run));
         watched(task, *learner, |watcher| {
@@ -78,14 +80,16 @@ fn cross_validate(
     })?;
     let mean =
         |of: fn(&Trained) -> f64| number(runs.iter().map(of).sum::<f64>() / runs.len() as f64);
-    let pooled = |of: fn(&Trained) -> Score| runs.iter().map(of).reduce(Score::pool);
+    let pooled = |set, of: fn(&Trained) -> Score| {
+        pooled_performance(set, &Vec::from_iter(runs.iter().map(of)))
+    };
     let text = format!(
         "Folds: {}\nAverage induction time: {}\nAverage complexity: {} nodes\n\n{}{}",
         runs.len(),
         mean(|run| run.time.as_millis() as f64 / 1e3),
         mean(|run| nodes(&run.learnt.model()) as f64),
-        performance("Training", pooled(|run| run.learnt.training()).as_ref()),
-        performance("Testing", pooled(|run| run.predictions.score()).as_ref()),
+        pooled("Training", |run| run.learnt.training()),
+        pooled("Testing", |run| run.predictions.score()),
     );
     for (Trained { learnt, predictions, .. }, name) in runs.into_iter().zip(names) {
         if files::is_open(m) {

@@ -96,7 +96,7 @@ pub(super) fn relabelled(
 }
 
 /// An example with a blank for each constant: `colour(a, red)` would give away `colour(a, blue)`.
-fn unlabelled<'e>(heads: &[Shape], example: &'e Stored) -> Cow<'e, Stored> {
+pub(super) fn unlabelled<'e>(heads: &[Shape], example: &'e Stored) -> Cow<'e, Stored> {
     let has_both = |(shape, _): &(&Shape, _)| {
         [Role::Input, Role::Constant].into_iter().all(|role| shape.marked(role).next().is_some())
     };

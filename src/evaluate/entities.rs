@@ -26,8 +26,8 @@ use crate::term::{Atom, Cell, Functor, Stored, Term, Value, View};
 const FEWEST_IN_HEAD: usize = 5;
 /// The same for a type that the background leads to, as most categories are.
 const FEWEST_LINKED: usize = 10;
-/// The share of a test set that must have known entities for that to be worth a warning.
-const NOTABLE: f64 = 0.1;
+/// The share of a test set that must be known from training for that to be worth a warning.
+pub(super) const NOTABLE: f64 = 0.1;
 
 /// The entities of one example.
 type Mentions = SmallVec<[Value; 2]>;
@@ -48,8 +48,11 @@ struct Finder<'a> {
 impl Cases {
     /// The same cases, with entities as the units. An example that mentions none is its own.
     ///
-    /// `kind` is a type, some numbers of arguments, or the indicator of a predicate.
+    /// `kind` is a type, some numbers of arguments, the indicator of a predicate, or `repeats`.
     pub fn by_entities(self, task: &Task, kind: &str) -> Result<Cases, Error> {
+        if kind == "repeats" {
+            return Ok(self.by_rows(task));
+        }
         let mentions = Finder::new(task, &self).named(kind.trim())?;
         let entities: IndexSet<Value, RandomState> = mentions.iter().flatten().copied().collect();
         if entities.len() < 2 {

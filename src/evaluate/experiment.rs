@@ -74,7 +74,8 @@ pub fn compare(
     let positive = field::agree(&mut field, protocol.positive.as_deref())?;
     let each = field.iter().map(|entrant| &entrant.contestant);
     let faults = each.flat_map(|it| check::warnings(&it.task, it.method.learner));
-    let warnings = faults.chain(design.warning.map(|it| Diagnostic::warning(None, it)));
+    let warnings =
+        faults.chain(design.warnings.iter().map(|it| Diagnostic::warning(None, it.clone())));
     warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(Notice::Message(it)));
     let plan = Plan {
         is_comparison: true,
@@ -82,6 +83,7 @@ pub fn compare(
         is_numeric: matches!(field[0].cases.labels, Labels::Numbers { .. }),
         positive,
         stages: design.stages,
+        warnings: design.warnings,
     };
     let part = protocol.shard.map(|shard| shard::Part::new(shard, &field, &design.splits));
     let (runs, cut_short) = Default::default();

@@ -30,6 +30,7 @@ impl Results {
         }
         result["protocol"] = json!(stage.description);
         result["positive"] = json!(self.plan.positive);
+        result["warnings"] = json!(self.plan.warnings);
         result["cut_short"] = json!(self.cut_short);
         result["stopped"] = json!(self.stopped);
         result

@@ -42,7 +42,7 @@ pub enum Resampling {
         count: Option<usize>,
         /// How many times they are dealt.
         repeats: usize,
-        /// The entities to hold out whole: a type, numbers of arguments, or `Name/Arity`.
+        /// The entities to hold out whole: a type, numbers of arguments, `Name/Arity` or `repeats`.
         hold_out: Option<String>,
     },
     /// The folds in `PREFIX1.f`, `PREFIX1.n`, `PREFIX2.f`..., in place of the task's examples.
@@ -66,7 +66,7 @@ impl Default for Resampling {
 pub(super) struct Design {
     pub splits: Vec<Split>,
     pub stages: Vec<Stage>,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Protocol {
@@ -80,7 +80,7 @@ impl Protocol {
         given: &[u32],
     ) -> Result<Design, Error> {
         let (all, examples) = (Subset::all(task), cases.scored());
-        let mut design = Design { splits: Vec::new(), stages: Vec::new(), warning: None };
+        let mut design = Design { splits: Vec::new(), stages: Vec::new(), warnings: Vec::new() };
         match &self.resampling {
             Resampling::Folds { count, repeats, hold_out } => {
                 if let Some(kind) = hold_out {
@@ -96,18 +96,15 @@ impl Protocol {
                 text.extend(hold_out.iter().map(|kind| format!(", holding out {kind}")));
                 text.extend((*repeats > 1).then(|| format!(", {repeats} times")));
                 design.add(splits.try_collect()?, count, None, text);
-                if hold_out.is_some() {
-                    return Ok(design);
-                }
             }
             Resampling::Files(_) => {
                 let (splits, repeated) = cases.by_folds(task, given)?;
-                design.warning = (repeated > 0).then(|| {
+                design.warnings.extend((repeated > 0).then(|| {
                     format!(
                         "{repeated} example(s) are in several folds; \
                          a fold that tests one does not learn from its copies"
                     )
-                });
+                }));
                 let count = splits.len();
                 design.add(
                     splits,
@@ -127,8 +124,13 @@ impl Protocol {
                 }
             }
         }
-        let last = &design.splits[design.stages[design.stages.len() - 1].splits.start];
-        design.warning = design.warning.take().or_else(|| cases.shared_entities(task, last));
+        let last = &design.stages[design.stages.len() - 1];
+        let round = &design.splits[last.splits.start..][..last.round];
+        let is_held_out = matches!(self.resampling, Resampling::Folds { hold_out: Some(_), .. });
+        if design.warnings.is_empty() && !is_held_out {
+            design.warnings.extend(cases.shared_entities(task, &round[0]));
+        }
+        design.warnings.extend(cases.repeats(task, round));
         Ok(design)
     }
 }

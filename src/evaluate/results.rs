@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::saved;
 use super::shard::Part;
-use crate::model::Predictions;
+use crate::model::{Error, Predictions};
 
 /// What was to be done.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Plan {
     pub positive: Option<String>,
     /// One for each size of sample, from the smallest up, or one for all the folds.
     pub stages: Vec<Stage>,
+    /// What the training and test sets have in common, which may flatter the figures.
+    pub warnings: Vec<String>,
 }
 
 /// Splits whose results are summed up together.
@@ -101,14 +103,20 @@ impl Results {
         all.filter(|(at, _)| self.part.as_ref().is_none_or(|it| it.shard.has(*at))).map(|it| it.1)
     }
 
-    /// A warning, unless every model was learnt.
-    pub fn shortfall(&self) -> Option<String> {
+    /// A warning unless every model was learnt, and an error if it stopped before any was.
+    pub fn shortfall(&self) -> Result<Option<String>, Error> {
         let why = match self.stopped {
-            Stopped::Finished => return None,
+            Stopped::Finished => return Ok(None),
             Stopped::TimeLimit => "the time limit passed",
             Stopped::Interrupted => "learning was interrupted",
         };
-        let (done, total) = (self.runs.len(), self.due().count());
-        Some(format!("{why}, so the figures are of {done} of the {total} models"))
+        match (self.runs.len(), self.due().count()) {
+            (0, total) => {
+                Err(Error::Task(format!("{why} before any of the {total} models was finished")))
+            }
+            (done, total) => {
+                Ok(Some(format!("{why}, so the figures are of {done} of the {total} models")))
+            }
+        }
     }
 }

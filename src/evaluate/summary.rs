@@ -88,7 +88,7 @@ pub struct Summary<'r> {
     pub runs: Vec<(&'r Run, Figures)>,
     /// The predictions of all those.
     pub pooled: Option<Predictions>,
-    /// Their figures. The AUC is the mean of the runs', if each has one.
+    /// Their figures. The AUC and the correlation compare only predictions of one run.
     pub figures: Figures,
 }
 
@@ -134,9 +134,14 @@ impl Results {
             let each = runs.iter().map(|(run, _)| run.predictions.clone());
             let pooled = each.tree_reduce(|all, more| all.pool(&more));
             let mut figures = pooled.as_ref().map(Figures::of).unwrap_or_default();
-            // Different models' probabilities need not be on one scale (Forman and Scholz 2010).
-            let areas: Option<Vec<f64>> = runs.iter().map(|(_, figures)| figures.auc).collect();
-            figures.auc = areas.map_or(figures.auc, |areas| mean(&areas));
+            // Different models' predictions are not on one scale (Forman and Scholz 2010): the more
+            // positives a fold tests, the fewer its model learnt from.
+            figures.auc = mean(&runs.iter().filter_map(|(_, it)| it.auc).collect_vec());
+            if figures.pearson.is_some() {
+                let scores = runs.iter().map(|(run, _)| run.predictions.score()).collect_vec();
+                let each = Errors::pooled(&scores).into_iter().map(|errors| errors.pearson);
+                figures.pearson = each.collect::<Option<Vec<_>>>().and_then(|each| mean(&each));
+            }
             Summary { name, runs, pooled, figures }
         };
         self.plan.names.iter().map(String::as_str).enumerate().map(summary).collect()

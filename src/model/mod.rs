@@ -37,7 +37,7 @@ pub use figures::class_name;
 pub use file::{Saved, clause_lines, model_file};
 pub use layout::Layout;
 pub use listing::WeightedRule;
-pub use performance::performance;
+pub use performance::{performance, pooled_performance};
 pub use predict::Model;
 pub use predictions::{Outputs, Predictions};
 pub use predictor::{Predictor, Source};

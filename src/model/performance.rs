@@ -7,13 +7,19 @@ use super::{Errors, Matrix, Score};
 
 /// The figures for one set of examples, indented under its name.
 pub fn performance(set: &str, score: Option<&Score>) -> String {
-    let Some(score) = score.filter(|score| score.examples() > 0) else {
+    pooled_performance(set, score.map_or(&[], std::slice::from_ref))
+}
+
+/// The same, over the predictions of several models.
+pub fn pooled_performance(set: &str, scores: &[Score]) -> String {
+    let pooled = scores.iter().cloned().reduce(Score::pool);
+    let Some(score) = pooled.as_ref().filter(|score| score.examples() > 0) else {
         return format!("{set}:\n    No examples available.\n");
     };
     let body = match score {
         Score::Classes(matrix) => format!("\n{}\n{}", table(matrix), rates(matrix)),
-        Score::Numbers(targets) => {
-            let errors: Vec<Errors> = targets.iter().map(|pairs| Errors::of(pairs)).collect();
+        Score::Numbers(_) => {
+            let errors = Errors::pooled(scores);
             let row = |name: &str, of: fn(&Errors) -> Option<f64>| {
                 let figures: Vec<String> = errors.iter().map(of).map(figure).collect();
                 format!("{name}: {}\n", figures.join(", "))

@@ -162,21 +162,47 @@ pub struct Errors {
 impl Errors {
     /// The errors in pairs of a true and a predicted value.
     pub fn of(pairs: &[[f64; 2]]) -> Errors {
-        let mean = |of: &dyn Fn(f64, f64) -> f64| {
+        Errors::of_models(&[pairs])
+    }
+
+    /// The errors in each number, over the predictions of several models.
+    pub fn pooled(scores: &[Score]) -> Vec<Errors> {
+        let models = scores.iter().filter_map(|score| match score {
+            Score::Numbers(targets) => Some(targets),
+            Score::Classes(_) => None,
+        });
+        let target = |at: usize| models.clone().map(|it| &it[at][..]).collect::<Vec<_>>();
+        let width = models.clone().next().map_or(0, Vec::len);
+        (0..width).map(|at| Errors::of_models(&target(at))).collect()
+    }
+
+    /// The correlation is taken about each model's own means, since in cross-validation a model's
+    /// level falls as that of its test set rises.
+    fn of_models(models: &[&[[f64; 2]]]) -> Errors {
+        let mean = |pairs: &[[f64; 2]], of: fn(f64, f64) -> f64| {
             pairs.iter().map(|&[actual, predicted]| of(actual, predicted)).sum::<f64>()
                 / pairs.len() as f64
         };
-        // Taken from the first pair, so that equal values have a spread of exactly 0.
-        let [a0, p0] = pairs.first().copied().unwrap_or_default();
-        let (actual, predicted) = (a0 + mean(&|a, _| a - a0), p0 + mean(&|_, p| p - p0));
-        let (squared, spread) = (mean(&|a, p| (a - p).powi(2)), mean(&|a, _| (a - actual).powi(2)));
-        let scale = spread.sqrt() * mean(&|_, p| (p - predicted).powi(2)).sqrt();
+        let (all, within) =
+            (models.concat(), Vec::from_iter(models.iter().flat_map(|it| centred(it))));
+        let squared = mean(&all, |a, p| (a - p).powi(2));
+        let scale = mean(&within, |a, _| a * a).sqrt() * mean(&within, |_, p| p * p).sqrt();
         let defined = |figure: f64| figure.is_finite().then_some(figure);
         Errors {
-            relative_error: defined(squared / spread),
-            pearson: defined(mean(&|a, p| (a - actual) * (p - predicted)) / scale),
-            mae: defined(mean(&|a, p| (a - p).abs())),
+            relative_error: defined(squared / mean(&centred(&all), |a, _| a * a)),
+            pearson: defined(mean(&within, |a, p| a * p) / scale),
+            mae: defined(mean(&all, |a, p| (a - p).abs())),
             rmse: defined(squared.sqrt()),
         }
     }
+}
+
+/// Pairs less their means.
+fn centred(pairs: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    // Taken from the first pair, so that equal values have a spread of exactly 0.
+    let first = pairs.first().copied().unwrap_or_default();
+    let [actual, predicted] = [0, 1].map(|at| {
+        first[at] + pairs.iter().map(|it| it[at] - first[at]).sum::<f64>() / pairs.len() as f64
+    });
+    pairs.iter().map(|[a, p]| [a - actual, p - predicted]).collect()
 }

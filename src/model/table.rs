@@ -42,8 +42,11 @@ impl Field {
             text.starts_with(['\t', '\r', '\n'])
                 || text.trim_start().starts_with(['=', '+', '-', '@'])
         };
+        // A key too long for a small integer is an atom, and must still join. `-inf` is a formula.
+        let is_number =
+            |text: &str| text.parse::<f64>().is_ok() && !text.ends_with(char::is_alphabetic);
         match self {
-            Field::Text(text) if is_formula(text) => format!("'{text}"),
+            Field::Text(text) if is_formula(text) && !is_number(text) => format!("'{text}"),
             _ => self.text().into(),
         }
     }

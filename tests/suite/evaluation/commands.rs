@@ -39,7 +39,39 @@ fn an_undefined_figure_is_null() {
     let result = json(&remainders(), "cv t --set minpos=50");
     assert_eq!((&result["precision"], &result["recall"]), (&Value::Null, &value!(0.0)));
     let left_one_out = json(&remainders(), "cv t --folds 60 --learner tree");
-    assert!(left_one_out["folds"][0]["auc"].is_null() && left_one_out["auc"].as_f64() > Some(0.9));
+    assert!(left_one_out["folds"][0]["auc"].is_null() && left_one_out["auc"].is_null());
+}
+
+/// Each model predicts one value, which is the lower the higher those of its test set are.
+#[test]
+fn predictions_are_compared_only_within_a_fold() {
+    let folder = remainders();
+    folder.write("t.f", examples((1..=8).map(|it| 3 * it)));
+    let one_leaf = "--learner tree --set minimal_cases=50";
+    let result = json(&folder, &format!("cv t {one_leaf}"));
+    assert_eq!([&result["size"], &result["auc"]], [1.0, 0.5]);
+    for folds in [7, 60] {
+        let result = json(&folder, &format!("cv numbers.s {one_leaf} --folds {folds}"));
+        assert!(result["size"] == 1.0 && result["pearson"].is_null(), "{result}");
+    }
+    assert_near(&json(&folder, "cv numbers.s --folds 7")["pearson"], 1.0);
+    let goal = "-g 'read_ace(numbers), set(minimal_cases, 50), nfold(tilde, 60)'";
+    let text = run(&folder, goal).stdout;
+    assert!(text.contains("Pearson correlation") && !text.contains("correlation: -1"), "{text}");
+}
+
+#[test]
+fn a_key_that_is_a_number_is_written_as_one() {
+    let keys = ["-5021122206840484872", "-007", "+4420", "-1.5e3", "-inf", "-1+2", "-1,5", "=1"];
+    let rows =
+        keys.iter().zip(["a", "b"].iter().cycle()).map(|(key, y)| format!("\"{key}\",k,{y}\n"));
+    let folder = Folder::new(&[("t.csv", &format!("id,c,y\n{}", rows.collect::<String>()))]);
+    json(&folder, "import t.csv --target y -o t");
+    json(&folder, "learn t --learner tree -o m.pl");
+    let table = run(&folder, "predict m.pl t.csv").stdout;
+    let rows = csv::Reader::from_reader(table.as_bytes()).into_records();
+    let written: Vec<String> = rows.map(|row| row.unwrap()[0].to_owned()).collect();
+    assert_eq!(written, [&keys[..4], &["'-inf", "'-1+2", "'-1,5", "'=1"]].concat());
 }
 
 #[test]
@@ -141,6 +173,24 @@ fn a_time_limit_gives_the_folds_that_are_finished() {
     assert_eq!((run.status, &result["stopped"]), (0, &value!("time-limit")), "{run:?}");
     assert_eq!((column(&result, "fold"), &result["accuracy"]), (vec![1.0], &value!(0.4)));
     assert!(run.stderr.contains("the figures are of 1 of the 2 models"), "{run:?}");
+}
+
+#[test]
+fn with_no_fold_finished_the_status_is_an_error() {
+    let folder = slow_second_fold();
+    folder.write("t.b", folder.read("t.b").replace("example(_, pos, t(1)), ", ""));
+    for line in [
+        "cv t --fold-files t --time-limit 1 --json",
+        "compare t --fold-files t --time-limit 1",
+        "cv t --fold-files t --time-limit 1 --shard 1/1",
+        "-g 'read_all(t), cv([fold_files(t), time_limit(1)])'",
+    ] {
+        let run = run(&folder, line);
+        assert!(run.status == 2 && run.stderr.contains("before any of the"), "{line}: {run:?}");
+        if line.contains("--shard") {
+            assert_eq!(folder.run_with_input(&["cv", "--merge", "-"], &run.stdout).status, 2);
+        }
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod commands;
 mod comparing;
 mod folds;
 mod leaks;
+mod repeats;
 mod shards;
 mod sharing;
 

@@ -1,0 +1,161 @@
+//! Examples that repeat others under new keys, so that a model is tested on what it learnt from.
+//!
+//! Equal rows also arise by chance, where there are few attributes. So each distinct row is followed
+//! through its attributes, the most varied first, until no other row agrees with it. Up to there,
+//! chance plainly does make rows agree, however the attributes depend on each other. The chance that
+//! the rest agree too is that of a Markov chain over them.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use foldhash::HashSet;
+use itertools::{Itertools, izip};
+use smallvec::smallvec;
+
+use super::cases::{each, numbered, unlabelled};
+use super::descriptions::{Attribute, Descriptions, describe};
+use super::entities::NOTABLE;
+use super::{Cases, Split};
+use crate::builtins::brief;
+use crate::task::Task;
+use crate::term::Stored;
+
+/// A repeat is unexpected if its chance is below this.
+const UNLIKELY: f64 = 0.2;
+/// How many times as many unexpected repeats as chance would give are worth a warning.
+const FAR_MORE: f64 = 4.0;
+/// The fewest distinct rows that they must be of.
+const FEWEST_ROWS: usize = 8;
+/// The attributes, at most, from which a chance is worked out.
+const MOST_ATTRIBUTES: usize = 64;
+
+/// A task's examples, as rows without their keys.
+struct Rows {
+    /// The row of each example. Equal rows have one number.
+    of: Vec<u32>,
+    /// For each row, the number that the attributes give to one of its examples.
+    owners: Vec<u32>,
+    attributes: Vec<Attribute>,
+}
+
+#[derive(Clone)]
+struct Chance {
+    /// The chance that another example would equal a row.
+    of_repeat: f64,
+    /// That of the whole row, under the Markov chain.
+    log_likelihood: f64,
+}
+
+impl Rows {
+    fn new(task: &Task, cases: &Cases) -> Rows {
+        let keys = each(task).map(|example| unlabelled(&cases.heads, example)).collect_vec();
+        let distinct: Vec<Cow<'_, Stored>> = keys.iter().unique().cloned().collect();
+        let Descriptions { wholes, attributes } = describe(task, &cases.heads, &distinct);
+        let rows = numbered(wholes.iter()).collect_vec();
+        let owners = (0..rows.len() as u32).unique_by(|&owner| rows[owner as usize]).collect();
+        let of = numbered(keys.iter()).map(|owner| rows[owner as usize]).collect();
+        Rows { of, owners, attributes }
+    }
+
+    /// How likely each row is.
+    fn chances(&self) -> Vec<Chance> {
+        let count = self.owners.len();
+        let variety = |it: &&Attribute| Reverse((it.values().unique().count(), it.len()));
+        let (mut chances, mut agreeing) = (
+            vec![Chance { of_repeat: 1.0, log_likelihood: 0.0 }; count],
+            Groups::of(vec![(); count]),
+        );
+        let mut previous = Groups::of(vec![(); count]);
+        for attribute in self.attributes.iter().sorted_by_cached_key(variety).take(MOST_ATTRIBUTES)
+        {
+            let values = Groups::of(self.owners.iter().map(|owner| attribute.get(owner)));
+            let pairs = Groups::of(izip!(&previous.of, &values.of));
+            for (row, chance) in chances.iter_mut().enumerate() {
+                let step = match previous.size(row) {
+                    1.0 => values.size(row) / count as f64,
+                    alike => pairs.size(row) / alike,
+                };
+                chance.of_repeat *= if agreeing.size(row) == 1.0 { step } else { 1.0 };
+                chance.log_likelihood += step.ln();
+            }
+            (agreeing, previous) = (Groups::of(izip!(&agreeing.of, &values.of)), values);
+        }
+        chances
+    }
+}
+
+/// Rows, grouped by a key.
+struct Groups {
+    of: Vec<u32>,
+    sizes: Vec<u32>,
+}
+
+impl Groups {
+    fn of(keys: impl IntoIterator<Item: Hash + Eq>) -> Groups {
+        let of = numbered(keys.into_iter()).collect_vec();
+        let mut sizes = vec![0; of.len()];
+        of.iter().for_each(|&group| sizes[group as usize] += 1);
+        Groups { of, sizes }
+    }
+
+    /// That of a row's group.
+    fn size(&self, row: usize) -> f64 {
+        self.sizes[self.of[row] as usize].into()
+    }
+}
+
+impl Cases {
+    /// The same cases, where a unit is the examples that are equal but for their keys.
+    pub(super) fn by_rows(self, task: &Task) -> Cases {
+        Cases {
+            units: Rows::new(task, &self).of.into_iter().map(|it| smallvec![it]).collect(),
+            ..self
+        }
+    }
+
+    /// A warning, if test examples repeat training examples far more often than chance would.
+    pub fn repeats(&self, task: &Task, splits: &[Split]) -> Option<String> {
+        let rows = Rows::new(task, self);
+        let row = |example: u32| rows.of[example as usize] as usize;
+        let (mut tested, mut repeated) = (Vec::new(), Vec::new());
+        for split in splits.iter().filter(|_| rows.owners.len() < rows.of.len()) {
+            let mut learnt = vec![None; rows.owners.len()];
+            split.train.iter().for_each(|example| learnt[row(example)] = Some(example));
+            tested.extend(split.test.iter());
+            repeated.extend(split.test.iter().filter_map(|it| Some([it, learnt[row(it)]?])));
+        }
+        let is_notable = |count: usize| count > 0 && count as f64 >= NOTABLE * tested.len() as f64;
+        let chances = is_notable(repeated.len()).then(|| rows.chances())?;
+        let unexpected =
+            repeated.iter().filter(|it| chances[row(it[0])].of_repeat < UNLIKELY).collect_vec();
+        let expected: f64 =
+            tested.iter().map(|&it| chances[row(it)].of_repeat).filter(|&it| it < UNLIKELY).sum();
+        let examples: HashSet<u32> = unexpected.iter().map(|it| it[0]).collect();
+        let distinct = examples.iter().map(|&it| row(it)).unique().count();
+        // A few rows, each of which recurs very often, are the values of a category.
+        let is_category = distinct < FEWEST_ROWS || distinct * distinct < examples.len();
+        // Chance repeats the likeliest rows, such as small structures. Copying repeats any.
+        let mut likelihoods = chances.iter().map(|it| it.log_likelihood).collect_vec();
+        let rare = *likelihoods.select_nth_unstable_by(chances.len() / 3, f64::total_cmp).1;
+        let is_rare = |example: u32| chances[row(example)].log_likelihood <= rare;
+        let share = repeated.len() as f64 / tested.len() as f64;
+        let share_of_rare = repeated.iter().filter(|it| is_rare(it[0])).count() as f64
+            / tested.iter().filter(|&&it| is_rare(it)).count() as f64;
+        let is_chance =
+            (unexpected.len() as f64) < FAR_MORE * expected || share_of_rare < share / 2.0;
+        (is_notable(unexpected.len()) && !is_category && !is_chance).then(|| {
+            let [copy, original] = unexpected[0].map(|at| {
+                let example = each(task).nth(at as usize).expect("a split is of the examples");
+                brief(task.background.program(), example.term())
+            });
+            format!(
+                "{:.0}% of the test examples repeat a training example but for their keys, far \
+                 more than chance would give: {copy} has the same facts as {original}. A model \
+                 can score well by remembering them. For the accuracy on new examples, remove the \
+                 duplicate rows, or use --hold-out repeats",
+                100.0 * share
+            )
+        })
+    }
+}
