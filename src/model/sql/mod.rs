@@ -1,13 +1,18 @@
 //! A model over imported tables as one SQLite query.
 //!
-//! `sources` reads each table as the importer does. `goals` unfolds a test into relations and
-//! comparisons, which `conditions` writes as SQL, and `cases` puts the conditions together.
+//! `sources` and `cells` read each table as the importer does, and `checks` stops the query where
+//! they cannot. `goals` unfolds a test into relations and comparisons,
+//! which `conditions` writes as SQL, and `cases` puts the conditions together.
 //! `outcomes` then gives what a rule or a leaf predicts, and `scores` what an ensemble does.
+//! `limits` refuses a query that SQLite would.
 
 mod cases;
+mod cells;
+mod checks;
 mod conditions;
 mod floats;
 mod goals;
+mod limits;
 mod outcomes;
 mod scores;
 mod sources;
@@ -19,9 +24,11 @@ use crate::task::Task;
 use crate::task::tables::{Schema, sql_name};
 use crate::term::{Value, View};
 use conditions::{EXAMPLE, Translator};
+use floats::float;
 
-/// SQLite refuses a query that names one table more than 65,535 times.
-const MOST_REFERENCES: usize = 60_000;
+/// Keeps SQLite from working a subquery out again for each use of its columns. `MATERIALIZED` does
+/// not in the first releases of 3.35, where the copies of a long sum then fill the memory.
+const FENCE: &str = "LIMIT -1 OFFSET 0";
 /// A result may have 2,000 columns and a sum 1,000 terms, so more classes get no probabilities.
 const MOST_CLASSES: usize = 500;
 /// The alias of the step that has each example's `prediction`, and its probabilities from `p0` on.
@@ -52,19 +59,17 @@ pub fn query(model: &Model, task: &Task) -> Result<String, Error> {
         format!(",\n  {OUTCOME}.p{at} AS {}", sql_name(&format!("p_{class}")))
     });
     let (key, filter) = sources.shown_key(EXAMPLE);
+    let checks = sources.step("checks");
+    steps.push(format!("{checks} AS (\n  {})", checks::query(&schema, sources)));
+    // A limit is worked out before any row is given, however the query is used.
     let query = format!(
         "-- Written by hornbeam export, for SQLite 3.35 or later.\n\
          WITH\n{}\nSELECT\n  {key},\n  {OUTCOME}.prediction AS prediction{}\n\
-         FROM {from}{filter}\nORDER BY {EXAMPLE}.n;\n",
+         FROM {from}{filter}\nORDER BY {EXAMPLE}.n\nLIMIT (SELECT * FROM {checks});\n",
         sources.definitions().into_iter().chain(steps).format(",\n"),
         probabilities.format("")
     );
-    match sources.references(&query) {
-        ..=MOST_REFERENCES => Ok(query),
-        places => Err(Error::Task(format!(
-            "the model reads tables in {places} places, and SQLite allows {MOST_REFERENCES}; learn a smaller one"
-        ))),
-    }
+    limits::check(&query, &schema, sources).map(|()| query)
 }
 
 /// The places of the classes whose probabilities are given.
@@ -74,23 +79,21 @@ fn with_probabilities(classes: &[Value]) -> std::ops::Range<usize> {
 
 /// A step of the query, which is worked out once.
 fn step(name: &str, columns: &str, from: &str) -> String {
-    format!("{name} AS MATERIALIZED (\n  SELECT {columns}\n  FROM {from})")
+    format!("{name} AS MATERIALIZED (\n  SELECT {columns}\n  FROM {from} {FENCE})")
 }
 
 /// A text as SQL must have it. A control character is spelt out, so no shell or editor changes it.
+/// So is a double quote, so that no text can be taken for the name of a step.
 fn text(text: &str) -> String {
     let quoted = format!("'{}'", text.replace('\'', "''"));
+    let is_spelt = |c: char| c.is_control() || c == '"';
     let spelt =
-        |c: char| if c.is_control() { format!("' || char({}) || '", c as u32) } else { c.into() };
-    if text.contains(char::is_control) {
+        |c: char| if is_spelt(c) { format!("' || char({}) || '", c as u32) } else { c.into() };
+    if text.contains(is_spelt) {
         format!("({})", quoted.chars().map(spelt).join(""))
     } else {
         quoted
     }
-}
-
-fn float(value: f64) -> String {
-    format!("{value:?}")
 }
 
 /// A number or an atom as SQL.

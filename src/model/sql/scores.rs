@@ -48,8 +48,10 @@ fn leaves(
     for chunk in 0..tests.len().div_ceil(TESTS).max(1) {
         let name = translator.sources.step(&format!("tests {stage}.{chunk}"));
         let decided = tests.iter().enumerate().skip(chunk * TESTS).take(TESTS);
-        let decided =
-            decided.map(|(number, test)| format!(",\n    {test} AS test{number}")).join("");
+        let column = |(number, test): (usize, &String)| {
+            format!(",\n    {} AS test{number}", translator.sources.narrowed(test))
+        };
+        let decided = decided.map(column).join("");
         steps.push(step(&name, &format!("n{decided}"), &translator.sources.examples()));
         from.push(format!("{name} AS t{chunk}{}", if chunk > 0 { " USING (n)" } else { "" }));
     }

@@ -1,42 +1,45 @@
-//! Each table as the importer reads it: trimmed, with empty cells as NULL, and with numbers and
-//! dates as numbers, whether the database holds them as such or as text.
+//! The columns that a query uses, and a step for each table that reads them as the importer does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
+use super::cells::Reader;
 use super::conditions::{EXAMPLE, equalities};
-use super::{step, text};
-use crate::task::tables::dates::{PIVOT, SEPARATORS};
-use crate::task::tables::numbers::{CURRENCIES, MINUSES, SPACERS};
-use crate::task::tables::{
-    BLANKS, Categories, DateOrder, Decimal, Format, Join, Kind, Schema, cleaned, sql_name,
-};
+use super::step;
+use crate::task::tables::{Columns, Entity, Join, Kind, Schema, sql_name};
 
-const DIGITS: &str = "'0123456789'";
-/// Half the columns that a step may have.
-const MOST_MEASURES: usize = 1000;
+/// The columns that a step may have, less those for a row's number and its leaf.
+const MOST_COLUMNS: usize = 1998;
+/// The references to tables that get all their columns. Later ones get only those that they use.
+const MOST_WHOLE: usize = 300;
 
 /// How a query uses a column.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Use {
     Shown,
     Joined,
     Tested,
 }
 
+type Uses = BTreeSet<(usize, Use)>;
+
 /// The tables and columns that a query has used so far.
 pub struct Sources<'a> {
     schema: &'a Schema,
-    used: BTreeMap<usize, BTreeSet<(usize, Use)>>,
-    /// The aggregates that are columns of the examples.
-    measures: IndexSet<String>,
+    used: BTreeMap<usize, Uses>,
+    /// The aggregates that are columns of the examples, each with its narrowed SQL.
+    measures: IndexMap<String, String>,
+    /// The steps that have only some columns of a table.
+    subsets: IndexSet<(usize, Uses)>,
+    references: usize,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(schema: &'a Schema) -> Sources<'a> {
-        Sources { schema, used: BTreeMap::new(), measures: IndexSet::new() }
+        let (used, measures, subsets) = Default::default();
+        Sources { schema, used, measures, subsets, references: 0 }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -60,12 +63,63 @@ impl<'a> Sources<'a> {
 
     /// An aggregate that depends on the example alone, as a column that all its tests share.
     pub fn measure(&mut self, sql: String) -> String {
-        let (column, known) = (format!("{EXAMPLE}.measure"), self.measures.contains(&sql));
+        let (column, known) = (format!("{EXAMPLE}.measure"), self.measures.get_index_of(&sql));
+        let Entity { fields, key, .. } = &self.schema.tables[self.schema.target.table];
+        let joined = self.schema.joins.iter().map(|join| 2 * join.child.columns.len());
+        let width = fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len();
         // One column of a step cannot read another.
-        if sql.contains(&column) || !known && self.measures.len() == MOST_MEASURES {
+        if sql.contains(&column) || known.is_none() && width >= MOST_COLUMNS {
             return sql;
         }
-        format!("{column}{}", self.measures.insert_full(sql).0)
+        let at = known.unwrap_or_else(|| {
+            let narrowed = self.narrowed(&sql);
+            self.measures.insert_full(sql, narrowed).0
+        });
+        format!("{column}{at}")
+    }
+
+    /// A test or a measure that reads tables through steps with just the columns that it needs.
+    ///
+    /// SQLite copies a step for each reference to it, so thousands to a wide one fill the memory.
+    /// But each step reads its table again, so the first references share the whole one.
+    pub fn narrowed(&mut self, sql: &str) -> String {
+        let mut narrowed = sql.to_owned();
+        for (&table, used) in &self.used {
+            let (whole, before) = (format!("{} AS ", self.name(table)), narrowed);
+            let mut parts = before.split(&whole);
+            narrowed = parts.next().unwrap_or_default().to_owned();
+            for rest in parts {
+                self.references += 1;
+                if self.references <= MOST_WHOLE {
+                    narrowed += &format!("{whole}{rest}");
+                    continue;
+                }
+                let row = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+                let is_needed = |&(at, how): &(usize, Use)| {
+                    sql.contains(&format!("{row}.{}", self.column_name(table, at, how)))
+                };
+                let needed: Uses = used.iter().copied().filter(is_needed).collect();
+                let at = self.subsets.insert_full((table, needed)).0;
+                narrowed += &format!("{} AS {rest}", self.subset(at));
+            }
+        }
+        narrowed
+    }
+
+    fn subset(&self, at: usize) -> String {
+        self.step(&format!("columns {at}"))
+    }
+
+    /// The name and the definition of each step that reads a table.
+    fn readers(&self) -> Vec<(String, String)> {
+        let whole = self.used.iter().map(|(&table, used)| (self.name(table), table, used));
+        let subsets =
+            self.subsets.iter().enumerate().map(|(at, it)| (self.subset(at), it.0, &it.1));
+        let reader = |(name, table, used): (String, usize, &Uses)| {
+            let definition = self.definition(&name, table, used);
+            (name, definition)
+        };
+        whole.chain(subsets).map(reader).collect()
     }
 
     /// The rows of the target's table under their alias, with the measures that there are so far.
@@ -75,13 +129,47 @@ impl<'a> Sources<'a> {
         format!("{name} AS {EXAMPLE}")
     }
 
-    /// How often SQLite meets a table in a query, as it expands a step wherever that is named.
-    pub fn references(&self, query: &str) -> usize {
-        let direct = |sql: &str| -> usize {
-            self.used.keys().map(|&table| sql.matches(&self.name(table)).count()).sum()
+    /// About how long a query is once SQLite has copied each step to wherever it is named.
+    pub fn expanded_length(&self, query: &str) -> usize {
+        let (readers, measured) = (self.readers(), self.measures.values().join(""));
+        let copies = |sql: &str| -> usize {
+            let lengths =
+                readers.iter().map(|(name, step)| sql.matches(name.as_str()).count() * step.len());
+            sql.len() + lengths.sum::<usize>()
         };
-        let measured: usize = self.measures.iter().map(|sql| direct(sql)).sum();
-        direct(query) + measured * query.matches(&self.step("measures")).count()
+        copies(query)
+            + copies(&measured) * query.matches(&self.step("measures")).count().saturating_sub(2)
+    }
+
+    fn kind(&self, table: usize, at: usize, how: Use) -> &'a Kind {
+        if how == Use::Tested {
+            &self.schema.tables[table].fields[at].kind
+        } else {
+            &Kind::Identifier
+        }
+    }
+
+    fn uses(&self, table: usize) -> impl Iterator<Item = (usize, Use)> {
+        self.used.get(&table).into_iter().flatten().copied().filter(|it| it.1 != Use::Shown)
+    }
+
+    /// The table and the place of each column that is read, and what it is read as.
+    pub fn columns(&self) -> impl Iterator<Item = (usize, usize, &'a Kind)> {
+        self.used.keys().flat_map(move |&table| {
+            self.uses(table).map(move |(at, how)| (table, at, self.kind(table, at, how)))
+        })
+    }
+
+    /// All that is read of a row.
+    pub fn read(&self, row: &str, table: usize) -> impl Iterator<Item = String> {
+        self.uses(table).map(move |(at, how)| format!("{row}.{}", self.column_name(table, at, how)))
+    }
+
+    /// Whether the keys on both sides of a join are read.
+    pub fn is_followed(&self, join: &Join) -> bool {
+        [&join.child, &join.parent].into_iter().all(|Columns { table, columns }| {
+            columns.iter().all(|&at| self.uses(*table).contains(&(at, Use::Joined)))
+        })
     }
 
     fn column_name(&self, table: usize, at: usize, how: Use) -> String {
@@ -138,150 +226,35 @@ impl<'a> Sources<'a> {
 
     /// The step that defines each table's rows, and that of the measures.
     pub fn definitions(&self) -> Vec<String> {
-        let mut steps = self.used.iter().map(|(&at, used)| self.definition(at, used)).collect_vec();
+        let mut steps = self.readers().into_iter().map(|it| it.1).collect_vec();
         if !self.measures.is_empty() {
             let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");
-            let columns = format!("*{}", self.measures.iter().enumerate().map(column).format(""));
+            let columns = format!("*{}", self.measures.values().enumerate().map(column).format(""));
             let rows = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
             steps.push(step(&self.step("measures"), &columns, &rows));
         }
         steps
     }
 
-    fn definition(&self, table: usize, used: &BTreeSet<(usize, Use)>) -> String {
-        let entity = &self.schema.tables[table];
-        let typed = used.iter().map(|&(at, how)| {
-            let (cell, trimmed) = (&format!("cell{at}"), &format!("text{at}"));
-            let value = match (how, &entity.fields[at].kind) {
-                (Use::Shown, _) => return format!(",\n    {cell}"),
-                (Use::Tested, Kind::Category(categories)) => category(trimmed, categories),
-                (Use::Tested, &Kind::Number(format)) => number(cell, trimmed, format),
-                (Use::Tested, &Kind::Date(format)) => date(trimmed, format),
-                _ => whole(trimmed),
-            };
-            format!(",\n    {value} AS {}", self.column_name(table, at, how))
-        });
-        let read = used.iter().map(|&(at, _)| at).dedup().map(|at| {
+    fn definition(&self, name: &str, table: usize, used: &Uses) -> String {
+        let (entity, mut cleaned, mut values) =
+            (&self.schema.tables[table], String::new(), String::new());
+        for &(at, how) in used {
             // With the table's name, a column that is not there is an error, and not a string.
             let cell = format!("t.{}", sql_name(&entity.fields[at].name));
-            let trimmed =
-                format!("trim({cell}, char({}))", BLANKS.map(u32::from).iter().join(", "));
-            let spellings = |it: &String| {
-                let pointed = Some(format!("{it}.0")).filter(|pointed| cleaned(pointed) == it);
-                [it.clone()].into_iter().chain(pointed).map(|it| text(&it))
+            let reader = Reader { kind: self.kind(table, at, how), missing: &self.schema.missing };
+            let name = self.column_name(table, at, how);
+            let [first, second] = match (how, format!("t.{name}")) {
+                (Use::Shown, inner) => [cell, inner],
+                (_, inner) => [reader.cleaned(&cell), reader.value(&inner)],
             };
-            let filled = match self.schema.missing.iter().flat_map(spellings).join(", ") {
-                missing if missing.is_empty() => format!("nullif({trimmed}, '')"),
-                missing => format!("CASE WHEN {trimmed} NOT IN ('', {missing}) THEN {trimmed} END"),
-            };
-            format!(",\n      {cell} AS cell{at}, {filled} AS text{at}")
-        });
-        format!(
-            "{} AS MATERIALIZED (\n  SELECT n{}\n  FROM (\n    SELECT row_number() OVER () AS n{}\n    FROM {} AS t NOT INDEXED))",
-            self.name(table),
-            typed.format(""),
-            read.format(""),
+            cleaned += &format!(",\n      {first} AS {name}");
+            values += &format!(",\n    {second} AS {name}");
+        }
+        let from = format!(
+            "(\n    SELECT row_number() OVER () AS n{cleaned}\n    FROM {} AS t NOT INDEXED) AS t",
             sql_name(&entity.name)
-        )
-    }
-}
-
-fn characters(characters: impl IntoIterator<Item = char>) -> String {
-    text(&characters.into_iter().collect::<String>())
-}
-
-/// A text without the `.0` of a whole number.
-fn whole(t: &str) -> String {
-    format!(
-        "CASE WHEN {t} GLOB '*[0-9].0' AND ltrim({t}, '-0123456789') = '.0' THEN substr({t}, 1, length({t}) - 2) ELSE {t} END"
-    )
-}
-
-fn category(t: &str, categories: &Categories) -> String {
-    let respelt = categories.0.iter().flat_map(|spellings| {
-        spellings[1..]
-            .iter()
-            .map(|other| format!(" WHEN {} THEN {}", text(other), text(&spellings[0])))
-    });
-    let has_numbers = categories.names().any(|name| name.ends_with(|c: char| c.is_ascii_digit()));
-    let t = if has_numbers { &whole(t) } else { t };
-    let named = match respelt.format("").to_string() {
-        respelt if respelt.is_empty() => t.into(),
-        respelt => format!("CASE {t}{respelt} ELSE {t} END"),
-    };
-    named + if categories.ignore_case() { " COLLATE NOCASE" } else { "" }
-}
-
-fn number(cell: &str, t: &str, Format { choice, is_plain }: Format<Decimal>) -> String {
-    let [mark, thousands] = choice.unwrap_or(Decimal::Point).marks();
-    let pointed = |t: String| if mark == '.' { t } else { format!("replace({t}, ',', '.')") };
-    let (stray, value) = if is_plain {
-        (format!("*[^-+0-9eE{mark}]*"), format!("CAST({} AS REAL)", pointed(t.into())))
-    } else {
-        let around = || CURRENCIES.into_iter().chain(SPACERS).chain(['%']);
-        let (bare, minuses) =
-            (format!("trim({t}, {})", characters(around())), String::from_iter(MINUSES));
-        let digits =
-            format!("trim({t}, {})", characters(around().chain(MINUSES).chain("+()".chars())));
-        let without = |t, c| format!("replace({t}, {}, '')", characters([c]));
-        let digits = pointed(SPACERS.into_iter().chain([thousands]).fold(digits, without));
-        let value = format!(
-            "CAST({digits} AS REAL)\n      \
-             * CASE WHEN {bare} GLOB '[{minuses}(]*' OR {bare} GLOB '*[{minuses}]' THEN -1 ELSE 1 END\n      \
-             / CASE WHEN {t} GLOB '*%' THEN 100 ELSE 1 END"
         );
-        ("#*".into(), value)
-    };
-    format!(
-        "CASE WHEN {t} IS NOT NULL AND typeof({cell}) IN ('integer', 'real') THEN {cell}\n      \
-         WHEN {t} GLOB '*[0-9]*' AND {t} NOT GLOB '{stray}' THEN {value} END"
-    )
-}
-
-/// Follows `tables::dates::parse`, with `a`, `b` and `c` for the text from each part on.
-fn date(t: &str, Format { choice, is_plain }: Format<DateOrder>) -> String {
-    if is_plain {
-        return format!("CAST(strftime('%Y%m%d%H%M%S', substr({t}, 1, 19)) AS INTEGER) / 1e6");
+        step(name, &format!("n{values}"), &from)
     }
-    let int = |x: &str| format!("CAST({x} AS INTEGER)");
-    let after = |x: &str| {
-        let part =
-            format!("CASE WHEN {x} GLOB '[0-9]*' THEN {DIGITS} ELSE {} END", characters('a'..='z'));
-        format!("ltrim(ltrim({x}, {part}), {})", characters(SEPARATORS))
-    };
-    let order = match choice {
-        Some(DateOrder::Dmy) => "'dmy'",
-        Some(DateOrder::Mdy) => "'mdy'",
-        Some(DateOrder::Ymd) => "'ymd'",
-        None => "NULL",
-    };
-    let steps = [
-        format!("{} AS b", after("a")),
-        format!("{} AS c", after("b")),
-        format!(
-            "ltrim({}, 't') AS h, CASE WHEN a GLOB '[0-9][0-9][0-9][0-9]*' THEN 'ymd' \
-             WHEN a GLOB '[a-z]*' THEN 'mdy' WHEN b GLOB '[a-z]*' THEN 'dmy' ELSE {order} END AS o",
-            after("c")
-        ),
-        format!(
-            "CASE o WHEN 'ymd' THEN a ELSE c END AS y, CASE o WHEN 'mdy' THEN a ELSE b END AS m, \
-             CASE o WHEN 'dmy' THEN a WHEN 'mdy' THEN b WHEN 'ymd' THEN c END AS d, \
-             substr(ltrim(h, {DIGITS}), 2) AS i"
-        ),
-        format!("ltrim(i, {DIGITS}) AS s"),
-    ];
-    // A limit keeps SQLite from working out a step again for each use of it.
-    let step =
-        |(at, columns)| format!(",\n      p{} AS (SELECT *, {columns} FROM p{at} LIMIT 1)", at + 1);
-    let [y, m, d, h, i, s] = ["y", "m", "d", "h", "i", "substr(s, 2)"].map(int);
-    format!(
-        "(WITH p0 AS (SELECT lower({t}) AS a){}\n      SELECT (\
-         ({y} + CASE WHEN y GLOB '[0-9][0-9][0-9]*' THEN 0 WHEN {y} < {PIVOT} THEN 2000 ELSE 1900 END) * 1e10\n        \
-         + CASE WHEN m GLOB '[0-9]*' THEN {m} ELSE (instr('janfebmaraprmayjunjulaugsepoctnovdec', substr(m, 1, 3)) + 2) / 3 END * 1e8\n        \
-         + {d} * 1e6 + CASE WHEN h GLOB '*[ap]m' THEN {h} % 12 + 12 * (h GLOB '*pm') ELSE {h} END * 1e4\n        \
-         + {i} * 1e2 + CASE WHEN s GLOB ':*' THEN {s} ELSE 0 END) / 1e6\n      \
-         FROM p{} WHERE a GLOB '*[0-9]*[0-9]*[0-9]*')",
-        steps.iter().enumerate().map(step).format(""),
-        steps.len()
-    )
 }

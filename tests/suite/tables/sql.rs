@@ -541,3 +541,54 @@ fn a_key_that_is_a_whole_number_can_be_compared() {
     let found = select.query_map([], |row| row.get::<_, String>("prediction")).unwrap();
     assert_eq!(found.map(Result::unwrap).collect_vec(), ["no", "yes", "yes", "no"]);
 }
+
+#[test]
+fn what_predict_refuses_or_reads_otherwise_stops_the_query() {
+    let row = |at: usize| {
+        let (city, back) = (["Évry", "Paris"][at % 2], ["no", "yes"][at % 12 / 8]);
+        format!("{at},{},{}.5,2024-01-{:02},{city},{back}", at % 12 + 1, at * 7 % 13, at % 5 + 1)
+    };
+    let folder = Folder::new(&[
+        ("sale.csv", &super::table("id,store_id,price,day,city,back", 48, row)),
+        ("store.csv", &super::table("id,size", 12, |at| format!("{at},1"))),
+    ]);
+    super::output(&folder, "import sale.csv store.csv --target back -o task");
+    let mut engine = Engine::new();
+    engine.load_task(folder.path().join("task")).unwrap();
+    let model = rules(&["sale_back(A) :- sale_store(A, _), sale_day(A, _), \
+                         sale_city(A, 'Paris'), sale_price(A, P), P > 1000"]);
+    let sql = model::sql::query(&model, &Task::declared_on(engine.machine())).unwrap();
+    let run = |change: &str| {
+        let database = Connection::open_in_memory().unwrap();
+        database.execute_batch(&format!(
+            "CREATE TABLE store(id); CREATE TABLE sale(id, store_id, price, day, city);
+             INSERT INTO store VALUES (8); INSERT INTO sale VALUES (1, 8, '1,250.00', '2024-01-31', 'PARIS');
+             {change}; PRAGMA trusted_schema = OFF; CREATE VIEW scored AS {sql}"
+        ))?;
+        database
+            .query_one("SELECT count(*) FROM scored WHERE prediction = 'yes'", [], |row| row.get(0))
+    };
+    assert_eq!(run("INSERT INTO sale(id, city) VALUES ('', NULL), (2, 'Zürich')"), Ok(1));
+    let faults = [
+        ("UPDATE sale SET price = '1.250,00'", "sale.price has \"1.250,00\", which is not"),
+        ("UPDATE sale SET price = 9e999", "sale.price has \"Inf\""),
+        ("UPDATE sale SET price = x'3132'", "sale.price has the bytes 3132"),
+        ("UPDATE sale SET price = '1' || char(0) || '2'", "sale.price has the bytes"),
+        ("UPDATE sale SET day = '2023-02-29'", "sale.day has \"2023-02-29\""),
+        ("UPDATE sale SET day = '31 Jan 2024'", "not a date written like 2024-01-31"),
+        ("UPDATE sale SET day = 2460000.5", "sale.day has \"2460000.5\""),
+        ("UPDATE sale SET city = CAST(x'C9767279' AS TEXT)", "sale.city has the bytes C9767279"),
+        ("UPDATE sale SET city = 'Paris.'", "another spelling"),
+        ("UPDATE sale SET city = 'E' || char(769) || 'vry'", "another spelling"),
+        ("UPDATE store SET id = CAST(x'38A0' AS TEXT)", "store.id has the bytes 38A0"),
+        ("UPDATE store SET id = 1e20", "store it as text"),
+        ("UPDATE store SET id = '08'", "sale.store_id has \"8\", which has other leading zeros"),
+        ("INSERT INTO store VALUES (' 8.0')", "store.id is a key, but repeats \"8\""),
+        ("INSERT INTO sale(id) VALUES ('1')", "sale.id is a key, but repeats \"1\""),
+        ("UPDATE sale SET id = ' '", "sale.id is the key, but is empty in row 1"),
+    ];
+    for (change, why) in faults {
+        let error = run(change).unwrap_err().to_string();
+        assert!(error.contains(why), "{change}: {error}");
+    }
+}

@@ -1,0 +1,99 @@
+//! Categories, as `Categories::namer` names them.
+
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Check, HAS_ONE_TEXT, list, whole};
+use crate::model::sql::text;
+use crate::task::tables::Categories;
+
+/// Common characters that no normal form of Unicode changes or joins to another.
+const STABLE: [RangeInclusive<char>; 16] = [
+    '\u{1}'..='\u{7f}',
+    '¡'..='§',
+    'À'..='į',
+    'Ĵ'..='ľ',
+    'Ł'..='ň',
+    'Ŋ'..='ž',
+    'Α'..='ώ',
+    'Ѐ'..='ҁ',
+    'א'..='ת',
+    'ء'..='ي',
+    '–'..='—',
+    '‘'..='”',
+    'ぁ'..='ゖ',
+    'ァ'..='ヾ',
+    '一'..='鿿',
+    '가'..='힣',
+];
+
+fn folded(text: &str) -> String {
+    text.nfkc().collect::<String>().to_lowercase().trim_end_matches('.').into()
+}
+
+/// The name of a text's category. It minds the known spellings, and the case of ASCII letters.
+pub fn name(t: &str, categories: &Categories) -> String {
+    let respelt = categories.0.iter().flat_map(|spellings| {
+        let when = |other: &String| format!(" WHEN {} THEN {}", text(other), text(&spellings[0]));
+        spellings[1..].iter().map(when)
+    });
+    let worded = categories.names().filter(|it| it.contains(|c: char| c.is_ascii_alphabetic()));
+    let is_free = |&bar: &char| !worded.clone().any(|name| name.contains(bar));
+    let bar = ('|'..).find(is_free).expect("the names lack some character");
+    let recased = match worded.clone().join(&bar.to_string()) {
+        names if names.is_empty() || !categories.ignore_case() => whole(t),
+        names => format!(
+            "coalesce(substr({}, nullif(instr({}, '{bar}' || lower({t}) || '{bar}'), 0), length({t})), {})",
+            text(&names),
+            text(&format!("{bar}{}{bar}", names.to_ascii_lowercase())),
+            whole(t)
+        ),
+    };
+    match respelt.format("").to_string() {
+        respelt if respelt.is_empty() => recased,
+        respelt => format!("CASE {}{respelt} ELSE {recased} END", whole(t)),
+    }
+}
+
+/// A text must be one that [`name`] knows, or surely a new category.
+pub fn check(categories: &Categories) -> Check {
+    let class = STABLE.iter().map(|it| format!("{}-{}", it.start(), it.end())).join("");
+    let known = list(categories.0.iter().flatten());
+    let mut is_new = format!("t NOT GLOB {}", text(&format!("*[^{class}]*")));
+    if categories.ignore_case() {
+        let folds = categories.names().map(folded).collect_vec();
+        // SQLite knows the case of no other letters than ASCII's.
+        let letters = folds.iter().flat_map(|it| it.chars()).filter(|c| c.is_lowercase());
+        let capitals = letters.flat_map(char::to_uppercase).filter(|c| !c.is_ascii());
+        is_new += &format!(" AND rtrim(lower(t), '.') NOT IN ({})", list(&folds));
+        let capitals = String::from_iter(capitals.unique());
+        if !capitals.is_empty() {
+            is_new += &format!(" AND t NOT GLOB '*[{capitals}]*'");
+        }
+        let lowered = list(categories.names().map(str::to_ascii_lowercase));
+        is_new += &format!("\n        OR lower(t) IN ({lowered})");
+    }
+    Check {
+        usual: format!("typeof(x) = 'text' AND x IN ({known})"),
+        steps: Vec::new(),
+        condition: format!("{HAS_ONE_TEXT} AND (t IN ({known})\n        OR {is_new})"),
+        fault: "may be another spelling of a category; write it as the training tables do".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use unicode_normalization::char::canonical_combining_class;
+    use unicode_normalization::{IsNormalized, is_nfkc_quick};
+
+    #[test]
+    fn stable_characters_are_normal_and_have_one_capital() {
+        for c in super::STABLE.into_iter().flatten() {
+            assert_eq!(is_nfkc_quick([c].into_iter()), IsNormalized::Yes, "{c}");
+            assert_eq!(canonical_combining_class(c), 0, "{c}");
+            assert!(!c.is_uppercase() || c.to_lowercase().flat_map(char::to_uppercase).eq([c]));
+        }
+    }
+}

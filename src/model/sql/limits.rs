@@ -1,0 +1,48 @@
+//! Whether SQLite would take a query, under the default limits of any version from 3.35 on.
+
+use itertools::Itertools;
+use rusqlite::limits::Limit;
+use rusqlite::{Connection, Error::SqlInputError};
+
+use super::sources::Sources;
+use crate::model::Error;
+use crate::task::tables::{Schema, sql_name};
+
+/// The most text that a query may expand to. SQLite needs some 25 bytes of memory for each of it.
+const MOST_BYTES: usize = 100_000_000;
+/// The limits that were lower in 3.35 than in the SQLite that is built in. The parser's was 100,
+/// with a grammar that differs a little.
+const OLD_LIMITS: [(Limit, i32); 2] =
+    [(Limit::SQLITE_LIMIT_FUNCTION_ARG, 127), (Limit::SQLITE_LIMIT_PARSER_DEPTH, 97)];
+
+pub fn check(query: &str, schema: &Schema, sources: &Sources<'_>) -> Result<(), Error> {
+    let outcome = match sources.expanded_length(query) {
+        ..=MOST_BYTES => compile(query, schema, sources).map_err(|error| match error {
+            SqlInputError { msg, .. } => msg,
+            error => error.to_string(),
+        }),
+        _ => Err("it would need gigabytes of memory".into()),
+    };
+    outcome.map_err(|why| {
+        Error::Task(format!(
+            "the model's query is too large for SQLite ({why}); \
+             learn one with fewer trees, columns or nested tests, or use hornbeam predict"
+        ))
+    })
+}
+
+/// Compiles a query on empty tables.
+fn compile(query: &str, schema: &Schema, sources: &Sources<'_>) -> rusqlite::Result<()> {
+    let database = Connection::open_in_memory()?;
+    let mut columns = sources.columns().into_group_map_by(|&(table, ..)| table);
+    for (table, entity) in schema.tables.iter().enumerate() {
+        let used = columns.remove(&table).unwrap_or_default();
+        let names = used.iter().map(|&(_, at, _)| sql_name(&entity.fields[at].name)).dedup();
+        let names = names.pad_using(1, |_| "unread".into()).join(", ");
+        database.execute(&format!("CREATE TABLE {}({names})", sql_name(&entity.name)), [])?;
+    }
+    for (limit, most) in OLD_LIMITS {
+        database.set_limit(limit, most)?;
+    }
+    database.prepare(query).map(drop)
+}
