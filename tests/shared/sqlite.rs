@@ -116,7 +116,8 @@ fn a_forest_on_a_wide_table() {
 fn ensembles_with_more_classes_than_a_function_has_arguments() {
     let class = |at| ["no", "yes"].get(at).map_or(format!("c{at}"), |it: &&str| it.to_string());
     let values = (0..140).cycle().take(700).chain([0, 1].repeat(100));
-    let row = |(at, value): (usize, usize)| format!("r{at},{value},{}", class(value));
+    let row =
+        |(at, value): (usize, usize)| format!("r{at},{},{}", value * 5 + at % 9, class(value));
     let folder = imported("id,a", values.enumerate().map(row));
     check(folder.path(), ',', "--learner forest --set trees=3");
 }
