@@ -19,7 +19,7 @@ const TESTS: usize = 1500;
 /// The arguments that a function may have.
 const ARGUMENTS: usize = 100;
 /// The softmax rounds scores that are this close to one probability, so they tie.
-const SAME_PROBABILITY: &str = "1e-16";
+const SAME_PROBABILITY: &str = "5.6e-17";
 
 /// The rows of a step, fit to be joined on `n`.
 ///
