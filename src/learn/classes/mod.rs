@@ -1,27 +1,37 @@
-//! Rules for a task with classes: a theory for each class against the rest.
+//! Rules for a task with classes, as one list in which the first rule that holds decides.
 //!
-//! The rules of all classes then make one list, the surest first, which ends with a default.
+//! A theory for each class against the rest fills a pool of rules, which are put in `order`. A class
+//! may be simple only once others are out of the way, so the examples of the broad rules are then
+//! set aside, and the pool is filled again for as long as that gives a better list.
 //! A list is a tree in which every yes branch is a leaf, and is printed and run as one.
 
 mod modes;
+mod order;
 
 use std::sync::Arc;
 use std::time::Instant;
 
+use itertools::Itertools;
+
 use super::rules;
 use super::tree::{self, Learnt};
-use crate::cover::node::Goals;
+use crate::cover::bits;
+use crate::cover::node::{Bindings, Goals};
 use crate::model::{Dataset, Error, Labels, Node, Proving, Split, Summary, Tree};
 use crate::task::language::Target;
 use crate::task::{Examples, Task};
 use modes::Modes;
+use order::List;
+
+/// All the rounds together learn from at most this many times the examples of the first.
+const MOST_WORK: usize = 5;
 
 /// A rule for one class.
 struct Rule {
     class: usize,
     body: Goals,
-    /// The Laplace estimate of its accuracy.
-    sureness: f64,
+    /// The examples that it holds of, among all.
+    cover: Vec<u32>,
 }
 
 /// Learns a list of rules. `learn` gives the theory for a task with two signs.
@@ -38,38 +48,88 @@ pub fn induce(
         ));
     };
     let modes = proving.run(&task.background, |_| Modes::new(task, &language, &data))?;
-    let (mut rules, mut nodes, mut interrupted) = (Vec::new(), 0, false);
-    for class in (0..names.len()).filter(|class| of.contains(class)) {
+    let (mut pool, mut nodes) = (Vec::new(), 0);
+    // Adds the rules for a class, and says whether an interrupt cut them short.
+    let mut add_rules = |pool: &mut Vec<Rule>, class: usize, left: &[u64]| -> Result<bool, Error> {
         let signed = |is_positive: bool| {
-            let keys = data.keys.iter().zip(of).filter(|&(_, &it)| (it == class) == is_positive);
-            Arc::new(keys.map(|(key, _)| key.clone()).collect())
+            let examples = bits::members(left).filter(|&it| (of[it] == class) == is_positive);
+            Arc::new(examples.map(|it| data.keys[it].clone()).collect())
         };
         let mut examples = Examples::default();
         (examples.positives, examples.negatives) = (signed(true), signed(false));
         let learnt = learn(&modes.task(task, examples), proving)?;
+        nodes += learnt.nodes;
         // A rule with no body only repeats one example.
-        let found = learnt.theory.rules.iter().zip(&learnt.training.covers);
-        rules.extend(found.filter(|(rule, _)| !rule.clause.body().is_empty()).map(
-            |(rule, &(p, n))| {
-                let sureness = (p + 1) as f64 / (p + n + 2) as f64;
-                Rule { class, body: modes.body(&rule.clause), sureness }
-            },
-        ));
-        (nodes, interrupted) = (nodes + learnt.nodes, learnt.interrupted);
-        if interrupted {
+        let found = learnt.theory.rules.iter().filter(|rule| !rule.clause.body().is_empty());
+        let rules: Vec<Rule> = proving.run(&task.background, |prover| {
+            let mut reader = data.reader(&language.target, prover, task.settings.cache_bytes());
+            let all = Bindings::new(&reader, data.all());
+            let covering = found.clone().map(|rule| modes.body(&rule.clause)).map(|body| {
+                let cover = all.extend(&body, &mut reader)?.examples().to_vec();
+                Ok(Rule { class, body, cover })
+            });
+            covering.collect()
+        })?;
+        pool.extend(rules);
+        Ok(learnt.interrupted)
+    };
+    let (mut left, mut interrupted) = (bits::range(0..of.len()), false);
+    // The cost of the best list, and how much of the pool it was made from.
+    let (mut least, mut used, mut work) = (usize::MAX, 0, 0);
+    let most_work = MOST_WORK * of.len() * of.iter().unique().count();
+    while !interrupted {
+        let classes = bits::members(&left).map(|it| of[it]).unique().sorted().collect_vec();
+        work += classes.len() * bits::count(&left);
+        if classes.len() < 2 || work > most_work {
+            break;
+        }
+        for &class in &classes {
+            interrupted = match add_rules(&mut pool, class, &left) {
+                Err(Error::Interrupted) => true,
+                added => added?,
+            };
+            if interrupted {
+                task.background.interrupt().clear();
+                break;
+            }
+        }
+        let cost = List::best(&pool, of).cost();
+        if cost >= least {
+            break;
+        }
+        let is_smaller = set_aside(&pool[used..], of, &mut left);
+        (least, used) = (cost, pool.len());
+        if !is_smaller {
             break;
         }
     }
-    rules.sort_by(|a, b| b.sureness.total_cmp(&a.sureness));
+    let list = List::best(&pool[..used], of);
     let target = Arc::new(Target { root: Vec::new(), ..Target::clone(&language.target) });
-    let mut tree = Tree { target, classes: names.clone(), nodes: chain(&rules) };
-    let trained = proving.run(&task.background, |prover| {
-        let memory = task.settings.cache_bytes();
-        tree.route(&data.all(), &mut data.reader(&language.target, prover, memory))
-    })?;
+    let mut tree = Tree { target, classes: names.clone(), nodes: chain(list.rules()) };
+    let leaf = |at| list.decider(at).map_or(tree.nodes.len() - 1, |place| 2 * place + 1);
+    let trained = (0..of.len()).map(|at| (at as u32, leaf(at))).collect_vec();
     summarise(&mut tree, &trained, &data);
     let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
     Ok(Learnt { tree, training, trained, held_out: Vec::new(), nodes, interrupted, time })
+}
+
+/// Takes away the examples of each rule that gains half of its class, or a quarter as much as the
+/// best rule does. Smaller rules may be accidents. Says whether there was such a rule.
+fn set_aside(rules: &[Rule], labels: &[usize], left: &mut [u64]) -> bool {
+    let sizes = bits::members(left).counts_by(|it| labels[it]);
+    let gain = |rule: &Rule| {
+        let cover = rule.cover.iter().map(|&it| it as usize).filter(|&it| bits::contains(left, it));
+        let gain: isize = cover.map(|it| if labels[it] == rule.class { 1 } else { -1 }).sum();
+        gain.max(0) as usize
+    };
+    let gains = rules.iter().map(gain).collect_vec();
+    let best = gains.iter().copied().max().unwrap_or(0);
+    for (rule, gain) in rules.iter().zip(gains) {
+        if 4 * gain >= best || 2 * gain >= sizes[&rule.class] {
+            rule.cover.iter().for_each(|&it| bits::remove(left, it as usize));
+        }
+    }
+    best > 0
 }
 
 /// The task with modes in place of its rmodes, and every example's key as a positive.
@@ -81,13 +141,13 @@ pub fn as_modes(task: &Task) -> Result<Task, Error> {
     Ok(modes.task(task, examples))
 }
 
-fn chain(rules: &[Rule]) -> Vec<Node> {
+fn chain<'a>(rules: impl Iterator<Item = &'a Rule>) -> Vec<Node> {
     let leaf = |class| Node { summary: Summary { class, ..Summary::default() }, split: None };
     let link = |(at, rule): (usize, &Rule)| {
         let split = Split { test: rule.body.clone(), branches: [2 * at + 1, 2 * at + 2] };
         [Node { split: Some(split), ..leaf(0) }, leaf(rule.class)]
     };
-    rules.iter().enumerate().flat_map(link).chain([leaf(0)]).collect()
+    rules.enumerate().flat_map(link).chain([leaf(0)]).collect()
 }
 
 /// Counts the examples at each node. The default is the commonest class of those that reach it.
