@@ -14,7 +14,7 @@ use crate::engine::{Limits, Machine, Stop, clause_parts, is_control};
 use crate::task::ace::{self, models};
 use crate::task::language::Notation;
 use crate::task::refusal;
-use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value, View};
 
 /// The examples in one question. Each question hands over the background's rules again.
 const BATCH: usize = 1000;
@@ -194,10 +194,19 @@ fn prediction(outputs: &Outputs, at: usize) -> Stored {
 fn agree(ours: Term<'_>, theirs: Term<'_>) -> bool {
     let same = |(a, b): (Term<'_>, Term<'_>)| match (a.cell().as_float(), dataset::number(b)) {
         (Some(a), Some(b)) => (a - b).abs() <= TOLERANCE * a.abs().max(1.0),
-        _ => Stored::new(a) == Stored::new(b),
+        _ => Stored::build(|heap| as_scryer_has_it(heap, a)) == Stored::new(b),
     };
     let lists = ours.as_list().zip(theirs.as_list()).filter(|(a, b)| a.len() == b.len());
     lists.is_some_and(|(ours, theirs)| ours.into_iter().zip(theirs).all(same))
+}
+
+/// A term with a list of characters for each string.
+fn as_scryer_has_it(heap: &mut Heap, term: Term<'_>) -> Cell {
+    heap.copy_with(term, |heap, part| {
+        let View::String(text) = part.view() else { return None };
+        let chars = text.chars().map(|c| Atom::new(&c.to_string()).into()).collect_vec();
+        Some(heap.list(&chars))
+    })
 }
 
 fn shown(answer: Term<'_>) -> String {

@@ -129,3 +129,44 @@ fn generated_programs_have_the_same_answers_on_both_engines() {
     }
     assert!(answered > 300, "only {answered} queries had answers");
 }
+
+/// Texts with each character that a reader or a writer may treat apart, alone and in a word.
+fn odd_texts() -> Vec<String> {
+    let spaces = ('\0'..='\u{3000}').filter(|c| c.is_whitespace() || c.is_control());
+    let others =
+        "'\"`\\%.|,_éÉßǅⅰ℘²٣€·東😀\u{ad}\u{301}\u{200b}\u{200d}\u{202e}\u{feff}\u{e000}\u{10ffff}";
+    let forms = |c| [format!("{c}"), format!("{c}a"), format!("a{c}"), format!("a long{c}word")];
+    let texts = spaces.chain(others.chars()).flat_map(forms);
+    texts.chain(["...", "", "[]", "{}", "/*", "0'a"].map(String::from)).collect()
+}
+
+fn escaped(text: &str) -> String {
+    text.chars().map(|c| format!("\\x{:x}\\", c as u32)).collect()
+}
+
+#[test]
+fn any_text_comes_back_from_scryer() {
+    let fact = |text: &String| format!("text('{0}', \"{0}\").\n", escaped(text));
+    let program = odd_texts().iter().map(fact).collect::<String>()
+        + "is_intact(Atom, String) :- atom_codes(Atom, Codes), atom_chars(Atom, Chars), Term =.. [Atom, x],
+            scryer((text(Atom, Chars1), atom_codes(Atom, Codes1), Copy = f(Atom, Term, String))),
+            Copy == f(Atom, Term, Chars), Codes1 == Codes, Chars1 == Chars.
+        main :- forall((text(Atom, String), \\+ catch(is_intact(Atom, String), _, fail)), (print(Atom), nl)).";
+    assert_eq!(Folder::new(&[("a.pl", &program)]).output("a.pl", "main"), "");
+}
+
+#[test]
+fn a_model_with_any_text_is_verified() {
+    let texts = odd_texts();
+    let example = |(at, text): (usize, &String)| {
+        let class = ["'a\\x3000\\b'", "\"é\\xa0\\\""][at % 2];
+        format!("kind({at}, {class}). name({at}, '{}').\n", escaped(text))
+    };
+    let facts: String = texts.iter().enumerate().map(example).collect();
+    let bias = "predict(kind(+, -)). rmode(name(+X, #)).";
+    let folder = Folder::new(&[("t.s", bias), ("t.kb", &(facts.clone() + &facts))]);
+    assert_eq!(folder.run(&["learn", "t.s", "--learner", "foil", "-o", "m.pl"]).status, 0);
+    assert!(folder.read("m.pl").matches("name(").count() > 100);
+    let run = folder.run(&["verify", "m.pl"]);
+    assert!(run.status == 0 && run.stdout.contains("the same prediction"), "{run:?}");
+}

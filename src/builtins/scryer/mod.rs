@@ -22,7 +22,9 @@ use worker::Worker;
 /// The default of the flag `scryer_inferences`, which stops a goal that would never end.
 pub(super) const INFERENCES: i64 = 20_000_000;
 
-/// Answers come back as text, which our reader builds without recursion.
+/// Answers come back as text, which our reader builds without recursion. Scryer writes `...` where
+/// a term comes back on itself. Its `acyclic_term/1` is called only then, and only once the text
+/// is written, because in version 0.10 it corrupts lists of characters.
 const PRELUDE: &str = "
     use_module(library(iso_ext)), use_module(library(lists)), use_module(library(charsio)),
     assertz((not(Negated) :- \\+ Negated)),
@@ -32,7 +34,11 @@ const PRELUDE: &str = "
         All = findall(Copy-Open, (Goal, copy_term(Template, Copy, Open)), Pairs),
         catch((call_with_inference_limit(All, Limit, End), Outcome = answers(End, Pairs)),
               Ball, Outcome = raised(Ball)),
-        write_term_to_chars(Outcome, [quoted(true), ignore_ops(true)], Reply)))";
+        write_term_to_chars(Outcome, [quoted(true), ignore_ops(true)], Text),
+        (   append(_, ['.', '.', '.'|_], Text), \\+ acyclic_term(Outcome)
+        ->  atom_chars(cyclic, Reply)
+        ;   Reply = Text
+        )))";
 
 pub(super) fn register(table: &mut Builtins) {
     table.library(":- meta_predicate scryer(0).");
@@ -151,6 +157,9 @@ fn scryer(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     if let Some([ball]) = outcome.matching(atom!("raised")) {
         return Err(Stop::throw(Stored::new(ball)));
     }
+    if outcome.as_atom() == Some(atom!("cyclic")) {
+        return Err(Stop::representation_error("acyclic_term"));
+    }
     let pairs = outcome.matching(atom!("answers")).and_then(|[_, pairs]| pairs.as_list());
     let pairs = pairs.ok_or_else(|| Stop::resource_error("scryer_inferences"))?;
     let mut answers = Vec::new();
@@ -158,11 +167,6 @@ fn scryer(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         // Without its constraints, an answer would claim too much.
         if open.cell() != Cell::NIL {
             return Err(Stop::domain_error("answer_without_constraints", open));
-        }
-        // Scryer writes this where a term comes back on itself. Its `acyclic_term/1` is no use
-        // here, because in version 0.10 it corrupts lists of characters.
-        if answer.subterms().any(|part| part.as_atom() == Some(atom!("..."))) {
-            return Err(Stop::representation_error("acyclic_term"));
         }
         answers.push(answer.cell());
     }
