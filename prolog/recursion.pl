@@ -29,7 +29,9 @@
         '$literals'(Body, Counted, Left)
     ).
 
+% Another target has been learnt already, and its rules give all its answers.
 '$assumed'(examples_but(Seed), Goal, _, _) :-
+    \+ ( '$example'(Own, Seed), functor(Own, Name, Arity), \+ functor(Goal, Name, Arity) ),
     '$example'(Goal, Number),
     Number \== Seed.
 '$assumed'(clause(Head, Body), Goal, Counted, Left) :-

@@ -102,7 +102,13 @@ impl<'p, 'w> Ledger<'p, 'w> {
         worker.assume(&self.theory.rules)?;
         while let Some(job) = self.progress.next_job() {
             let watcher = self.problem.is_traced().then_some(&mut *self.watcher);
-            let outcome = worker.run(&job, &AtomicBool::new(false), watcher)?;
+            let mut assuming = None;
+            for fact in self.progress.assumed() {
+                let fork = || Worker::on(worker.problem, worker.coverer.fork());
+                assuming.get_or_insert_with(fork).coverer.prover().assume_clause(&fact)?;
+            }
+            let searcher = assuming.as_mut().unwrap_or(worker);
+            let outcome = searcher.run(&job, &AtomicBool::new(false), watcher)?;
             worker.assume(self.record(&job, outcome))?;
         }
         Ok(())

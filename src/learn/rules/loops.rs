@@ -1,5 +1,6 @@
 //! Cover loops: which seed comes next, and what a search's result does to the rest.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,6 +9,7 @@ use rand::seq::index;
 use super::Label;
 use super::judge::Found;
 use super::problem::{Problem, Purpose};
+use super::schedule::Stage;
 use crate::cover::{Clause, bits};
 use crate::task::settings::Evalfn;
 
@@ -77,6 +79,9 @@ pub struct Progress<'p> {
     kind: CoverLoop,
     /// The positives that are still to be seeds.
     remaining: Vec<u64>,
+    /// The stages that have not ended, and the seeds that wait for a later one.
+    stages: &'p [Stage],
+    deferred: Vec<u64>,
     randoms: Option<Vec<u64>>,
     /// For each positive, the next one that is identical to it.
     twins: Arc<[Option<usize>]>,
@@ -103,12 +108,39 @@ impl<'p> Progress<'p> {
         let is_posonly = problem.settings.evalfn == Evalfn::PosOnly;
         let randoms = is_posonly.then(|| bits::range(count..problem.examples));
         let (remaining, twins) = (problem.training[1].clone(), twins.into());
-        Progress { problem, kind, remaining, randoms, twins, labels }
+        let (stages, deferred) = (&problem.stages[..], bits::empty(count));
+        Progress { problem, kind, remaining, stages, deferred, randoms, twins, labels }
     }
 
     /// Takes positives to be dealt with already.
     pub fn skip(&mut self, positives: &[u64]) {
         bits::subtract(&mut self.remaining, positives);
+        self.end_stages();
+    }
+
+    /// The positives that may be the next seed.
+    fn seeds(&self) -> Cow<'_, [u64]> {
+        let Some(stage) = self.stages.first() else { return Cow::Borrowed(&self.remaining) };
+        let mut seeds = self.remaining.clone();
+        bits::intersect(&mut seeds, &stage.seeds);
+        bits::subtract(&mut seeds, &self.deferred);
+        Cow::Owned(seeds)
+    }
+
+    fn end_stages(&mut self) {
+        while let [stage, later @ ..] = self.stages
+            // `induce_max` has each seed once.
+            && (bits::is_empty(&self.seeds()) || stage.is_tentative && self.kind == CoverLoop::InduceMax)
+        {
+            self.stages = later;
+            self.deferred.fill(0);
+        }
+    }
+
+    /// The positives that count as facts in the next job.
+    pub fn assumed(&self) -> impl Iterator<Item = Clause> {
+        let assumed = self.stages.first().into_iter().flat_map(|it| bits::members(&it.assumed));
+        assumed.filter(|&at| bits::contains(&self.remaining, at)).map(|at| self.fact(at))
     }
 
     pub fn left(&self) -> usize {
@@ -116,7 +148,8 @@ impl<'p> Progress<'p> {
     }
 
     pub fn next_job(&self) -> Option<Job> {
-        let seed = bits::members(&self.remaining).next()?;
+        let seeds = self.seeds();
+        let seed = bits::members(&seeds).next()?;
         let Problem { settings, bias, .. } = self.problem;
         let in_play = match self.kind {
             CoverLoop::Induce => self.remaining.clone(),
@@ -128,10 +161,10 @@ impl<'p> Progress<'p> {
         let to_beat = self.labels.get(seed);
         let mut job = Job { randoms: self.randoms.clone(), to_beat, ..Job::new(seed, in_play) };
         if settings.samplesize > 0 && self.kind != CoverLoop::InduceMax {
-            let left = self.left();
+            let left = bits::count(&seeds);
             let mut random = self.problem.random(Purpose::Seeds { left });
             let ranks = index::sample(&mut random, left, settings.samplesize.min(left));
-            job.rivals = ranks.iter().filter_map(|rank| bits::nth(&self.remaining, rank)).collect();
+            job.rivals = ranks.iter().filter_map(|rank| bits::nth(&seeds, rank)).collect();
             job.seed = job.rivals.remove(0);
         }
         Some(job)
@@ -139,6 +172,12 @@ impl<'p> Progress<'p> {
 
     /// Takes in the result of the next job.
     pub fn advance(&mut self, seed: usize, found: Option<&Found>) -> Verdict {
+        let verdict = self.settle(seed, found);
+        self.end_stages();
+        verdict
+    }
+
+    fn settle(&mut self, seed: usize, found: Option<&Found>) -> Verdict {
         // A recursive clause can miss its seed. One that covers nothing new would be found for ever.
         let is_news = |found: &&Found| {
             bits::count_common(&self.remaining, &self.remaining, &found.covered, 0) > 0
@@ -162,6 +201,9 @@ impl<'p> Progress<'p> {
         } else if let Some(found) = found {
             bits::subtract(&mut self.remaining, &found.covered);
             self.randoms.iter_mut().for_each(|randoms| bits::subtract(randoms, &found.covered));
+        } else if self.stages.first().is_some_and(|stage| stage.is_tentative) {
+            twins.for_each(|twin| bits::insert(&mut self.deferred, twin));
+            return Verdict::Pass;
         } else {
             twins.for_each(|twin| bits::remove(&mut self.remaining, twin));
         }

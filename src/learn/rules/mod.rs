@@ -34,6 +34,7 @@ mod prune;
 mod refine;
 mod retrial;
 mod saturate;
+mod schedule;
 mod score;
 mod search;
 mod shared;

@@ -8,6 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use super::hooks::Hooks;
 use super::language::Language;
 use super::saturate::MOST_STEPS;
+use super::schedule::{Stage, stages};
 use super::score::Scorer;
 use super::shared::Bottoms;
 use crate::cover::bits;
@@ -46,6 +47,8 @@ pub struct Problem<'t> {
     pub training: [Vec<u64>; 2],
     pub bottoms: Arc<Bottoms>,
     pub language: Language,
+    /// The order of the targets, if it matters.
+    pub stages: Arc<[Stage]>,
     pub scorer: Scorer,
     pub hooks: Hooks,
     /// Whether every call must be made, in Aleph's order, for the sake of its side effects.
@@ -88,6 +91,11 @@ impl<'t> Problem<'t> {
         let training = [examples, positives.len()].map(|end| subset.bits(end));
         let [all, positive] = training.each_ref().map(|set| bits::count(set));
         let prior = settings.prior.unwrap_or(positive as f64 / all.max(1) as f64);
+        let (stages, mut language) = (stages(task), Language::new(task));
+        // The learners that have no seeds take the heads in turn.
+        language.heads[..language.head_modes].sort_by_key(|head| {
+            stages.iter().position(|stage| stage.target == head.template.predicate)
+        });
         Ok(Problem {
             settings,
             bias: &task.bias,
@@ -95,7 +103,8 @@ impl<'t> Problem<'t> {
             examples,
             training,
             bottoms: Arc::default(),
-            language: Language::new(task),
+            language,
+            stages: stages.into(),
             scorer: Scorer {
                 evalfn: settings.evalfn,
                 prior,
@@ -130,7 +139,12 @@ impl<'t> Problem<'t> {
     /// Whether the seed's predicate may call itself, so that saturation consults the examples.
     pub fn determines_itself(&self, seed: &Stored) -> bool {
         let is_own = |target: Functor| {
-            self.bias.determinations.get(&target).is_some_and(|allowed| allowed.contains(&target))
+            self.stages.iter().any(|stage| stage.is_tentative && stage.target == target)
+                || self
+                    .bias
+                    .determinations
+                    .get(&target)
+                    .is_some_and(|allowed| allowed.contains(&target))
         };
         seed.term().functor().is_some_and(is_own)
     }
