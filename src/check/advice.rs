@@ -5,12 +5,13 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::counted;
+use super::depth::too_deep;
+use super::{Flaw, check, counted, quick};
 use crate::builtins::brief;
 use crate::cover::Clause;
-use crate::learn::Note;
 use crate::learn::rules::{Change, Label, Learnt, Rejected, Tie, Unexplained};
-use crate::model::Layout;
+use crate::learn::{Learner, Note};
+use crate::model::{Layout, Proving};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 use crate::task::settings::WhyNot;
@@ -21,18 +22,50 @@ const SHARE_OF_RULES: f64 = 0.5;
 const SHARE_OF_POSITIVES: f64 = 0.05;
 /// The ties of one rule that are printed.
 const MOST_TIES: usize = 10;
+/// The faults that make a mode useless, and that only a whole check finds.
+const DISABLING: [Flaw; 3] = [Flaw::NeverSucceeds, Flaw::UnusedOutput, Flaw::VariableInFact];
 
 fn line(task: &Task, clause: &Clause) -> String {
     Layout { ops: task.background.program().ops().clone(), width: task.settings.print }.line(clause)
 }
 
-/// Warns if much of a theory is single examples, and says why positives got no rule.
+/// Says why positives got no rule. Where no [`cause`] is known, it also warns if much of a theory
+/// is single examples.
 pub fn advice(task: &Task, learnt: &Learnt) -> Vec<Diagnostic> {
+    if let Some(cause) = cause(task, learnt) {
+        return vec![cause];
+    }
     let messages = memorised(task, learnt).into_iter().chain(why_not(task, learnt));
     messages.map(|message| Diagnostic::warning(None, message)).collect()
 }
 
-fn is_fact(clause: &Clause) -> bool {
+/// Why a theory memorises, if that shows without a search: the bound on depth, or a fault in the task.
+pub fn cause(task: &Task, learnt: &Learnt) -> Option<Diagnostic> {
+    let has_rule = learnt.theory.rules.iter().any(|rule| !is_fact(&rule.clause));
+    let has_rejected = learnt.extras.unexplained.iter().any(|it| !it.rejected.is_empty());
+    match has_rule {
+        _ if learnt.interrupted => None,
+        true => Some(Diagnostic::warning(None, too_deep(task, &learnt.theory)?)),
+        false if has_rejected => None,
+        false => fault_in_task(task),
+    }
+}
+
+/// The fault to blame when no rule at all was learnt.
+fn fault_in_task(task: &Task) -> Option<Diagnostic> {
+    let lead = "no rule was learnt, so the theory predicts nothing";
+    if let Some(error) = quick(task, Learner::Rules, 1).errors().next() {
+        let message = format!("{lead}; first mend the fault that is named above");
+        return Some(Diagnostic::warning(error.location, message));
+    }
+    // To run the modes again would repeat the background's side effects.
+    let findings = (!Proving::new(task).is_impure()).then(|| check(task))?.ok()?;
+    let finding = findings.iter().find(|it| DISABLING.contains(&it.flaw))?.as_warning();
+    let message = format!("{lead}; the likely cause is that {}", finding.message);
+    Some(Diagnostic::warning(finding.location, message))
+}
+
+pub(super) fn is_fact(clause: &Clause) -> bool {
     clause.body().is_empty() && clause.head().vars().next().is_none()
 }
 

@@ -29,12 +29,16 @@ struct Checker<'a> {
 }
 
 /// Gives the predicates whose examples fit no head mode because of a fault that has been reported.
-pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
+pub fn check(task: &Task, hyphenated: Vec<Functor>, findings: &mut Findings) -> Vec<Functor> {
     let (program, bias) = (task.background.program(), &task.bias);
     let moded = bias.body_modes.iter().map(Mode::predicate).collect();
     let allowed = bias.determinations.values().flatten().copied().collect();
     let mut checker = Checker { task, program, findings, meant: IndexMap::new(), moded, allowed };
     checker.facts();
+    // Until those are mended, nothing agrees with anything.
+    if !hyphenated.is_empty() {
+        return [hyphenated, vec![Functor::new(Atom::MINUS, 2)]].concat();
+    }
     checker.heads();
     let explained = checker.meant.values().copied().collect();
     bias.head_modes.union(&bias.body_modes).for_each(|mode| checker.signs(mode));
@@ -46,6 +50,31 @@ pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
         checker.undetermined(&determined);
     }
     explained
+}
+
+/// The targets whose rules can have no body, unless an error has shown why.
+pub fn bodiless(task: &Task, findings: &mut Findings) {
+    if findings.errors().next().is_some()
+        || task.settings.refine == Refine::User
+        || task.settings.abduce
+    {
+        return;
+    }
+    let bias = &task.bias;
+    for target in task.example_predicates() {
+        // A head such as `member(+x, [+x|-rest])` can be a rule by itself.
+        let is_plain = |mode: &&Mode| mode.pattern.term().args().all(|it| Marker::of(it).is_some());
+        let head = bias.head_modes.iter().filter(is_plain).find(|it| it.predicate() == target);
+        let Some(head) = head.filter(|_| bias.modes_for(target).next().is_none()) else { continue };
+        let name = indicator(task.background.program(), target);
+        let (flaw, lack, fix) = match bias.body_modes.is_empty() {
+            true => (Flaw::NoMode, "there are no body modes", "a modeb and a determination"),
+            false => (Flaw::NoDetermination, "it has no determinations", "a determination"),
+        };
+        let message = format!("a rule for {name} can have no body, since {lack}");
+        let finding = Finding::error(flaw, bias.origins.modes.get(head).copied(), message);
+        findings.add(finding.fixed_by(format!("add {fix} for each predicate that it may call")));
+    }
 }
 
 /// The one among some predicates that another is most likely a slip for.

@@ -8,15 +8,17 @@ mod advice;
 mod answers;
 mod constants;
 mod declarations;
+mod depth;
 mod evidence;
 mod examples;
 mod facts;
+mod hyphens;
 mod leaks;
 mod types;
 
 use indexmap::IndexMap;
 
-pub use advice::{advice, ties, why_not_json};
+pub use advice::{advice, cause, ties, why_not_json};
 
 use crate::learn::Learner;
 use crate::model::Error;
@@ -74,12 +76,14 @@ pub fn listing(findings: &[Finding]) -> String {
 
 fn quick(task: &Task, learner: Learner, most: usize) -> Findings {
     let mut findings = Findings { most, ..Findings::default() };
+    let hyphenated = hyphens::check(task, &mut findings);
     match &task.bias.language {
         Some(language) => types::check_rmodes(task, language, &mut findings),
         None => {
-            let explained = declarations::check(task, &mut findings);
+            let explained = declarations::check(task, hyphenated, &mut findings);
             types::check_modes(task, learner, &mut findings);
             examples::check(task, learner, &explained, &mut findings);
+            declarations::bodiless(task, &mut findings);
         }
     }
     findings
@@ -105,10 +109,13 @@ impl Findings {
         *count += 1;
     }
 
+    fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.kinds.values().flat_map(|(listed, _)| listed).filter(|it| it.is_error)
+    }
+
     /// Whether a declaration is known to be at fault, so that what follows from it is no news.
     fn blames(&self, location: Option<Location>) -> bool {
-        let mut all = self.kinds.values().flat_map(|(listed, _)| listed);
-        location.is_some() && all.any(|it| it.is_error && it.location == location)
+        location.is_some() && self.errors().any(|it| it.location == location)
     }
 
     fn finish(mut self) -> Vec<Finding> {

@@ -27,7 +27,9 @@ pub fn register(table: &mut Builtins) {
 }
 
 fn findings(m: &mut Machine) -> Result<Vec<Finding>, Stop> {
-    Ok(check::check(&session::task(m)?)?)
+    let task = session::declared(m)?;
+    // Modes can be checked before there are examples.
+    Ok(check::check(&if task.bias.head_modes.is_empty() { session::task(m)? } else { task })?)
 }
 
 fn put(heap: &mut Heap, finding: &Finding) -> Cell {

@@ -74,7 +74,7 @@ fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let task = session::task(m)?;
+    let task = session::declared(m)?;
     let result = session::proving(m, &task, |proving| {
         watched(&task, Learner::Rules, |watcher| rules::induce_constraints(&task, proving, watcher))
     })?;
@@ -95,7 +95,7 @@ pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> 
 }
 
 fn induce_modes(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let task = session::task(m)?;
+    let task = session::declared(m)?;
     let found = session::proving(m, &task, |proving| rules::induce_modes(&task, proving))?;
     for predicate in &found.skipped {
         let warning = format!(

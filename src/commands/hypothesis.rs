@@ -138,7 +138,7 @@ fn rmhyp(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
 
 /// Adds the clauses that the theory does not have, and deals with the positives that it then covers.
 fn add_to_theory(m: &mut Machine, clauses: Vec<Clause>) -> Result<(), Stop> {
-    let (task, mut theory) = (session::task(m)?, m.state::<Session>().theory.clone());
+    let (task, mut theory) = (session::declared(m)?, m.state::<Session>().theory.clone());
     for clause in clauses.into_iter().map(Clause::renumbered) {
         if theory.rules.iter().all(|rule| rule.clause.clone().renumbered() != clause) {
             let number = theory.rules.last().map_or(1, |rule| rule.number + 1);

@@ -158,6 +158,8 @@ pub fn learn(
     }
     if task.settings.why_not.is_some() {
         check::advice(&task, &run.learnt).into_iter().for_each(|advice| report(m, advice));
+    } else if let Some(warning) = check::cause(&task, &run.learnt) {
+        report(m, warning);
     }
     if *interrupted {
         let warning = "learning was interrupted, so this is the theory so far";

@@ -125,7 +125,7 @@ fn hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn covers(m: &mut Machine, args: &[Cell], sign: Sign) -> Result<bool, Stop> {
     let clause = hypothesis::current(m)?.clause;
-    let (task, mut theory) = (session::task(m)?, m.state::<Session>().theory.clone());
+    let (task, mut theory) = (session::declared(m)?, m.state::<Session>().theory.clone());
     theory.rules.push(Rule { number: 0, clause });
     let examples = task.examples.signed(sign);
     let covered =
@@ -156,7 +156,7 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     if errors > 0 {
         return Err(refusal("the test examples cannot all be read"));
     }
-    let (task, theory) = (session::task(m)?, m.state::<Session>().theory.clone());
+    let (task, theory) = (session::declared(m)?, m.state::<Session>().theory.clone());
     let covered =
         session::proving(m, &task, |proving| theory.assess(&task, &examples, proving))?.covered;
     if args::atom(m.term(args[1]))? == atom!("show") {

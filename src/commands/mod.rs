@@ -29,7 +29,7 @@ mod trial;
 
 pub use ensembles::ensemble_report;
 pub use report::{Run, watched};
-pub use session::task;
+pub use session::declared as task;
 pub use tilde::{list_report, tree_report};
 
 use crate::atom;

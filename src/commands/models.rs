@@ -53,7 +53,7 @@ fn save(m: &mut Machine, name: Cell, text: &str) -> Result<bool, Stop> {
 
 fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (task, Session { model, theory, is_finished, .. }) =
-        (session::task(m)?, m.state::<Session>().clone());
+        (session::declared(m)?, m.state::<Session>().clone());
     let model = match model {
         Some(model) => model,
         None if theory.rules.is_empty() && !is_finished => {
@@ -90,7 +90,8 @@ fn using<T>(
     is_unlabelled: bool,
     work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
 ) -> Result<T, Stop> {
-    let (saved, paths, mut task) = (open(&path(m, file)?)?, paths(m, files)?, session::task(m)?);
+    let (saved, paths, mut task) =
+        (open(&path(m, file)?)?, paths(m, files)?, session::declared(m)?);
     if !saved.schema.is_empty() && m.program().clause_count(Schema::functor()) == 0 {
         saved.load_alone(&mut task.background)?;
     }

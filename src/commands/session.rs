@@ -5,13 +5,13 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rand::Rng;
 
-use crate::builtins::{collect_diagnostics, load_errors, report};
+use crate::builtins::{brief, collect_diagnostics, load_errors, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::learn::rules::{Good, Hypothesis, Label, Random, Start, derive_negatives};
 use crate::model::{Error, Model, Proving, Theory};
-use crate::task::{Examples, Task, aleph, refusal};
-use crate::term::{Cell, Functor, Stored};
+use crate::task::{Examples, Task, aleph, refusal, sources};
+use crate::term::{Atom, Cell, Functor, Stored, Value};
 
 #[derive(Clone, Default)]
 pub struct Session {
@@ -128,8 +128,25 @@ pub fn test_examples(m: &mut Machine) -> Result<Option<Examples>, Stop> {
     }
 }
 
-/// The task as declared now, whose background is without the theory.
+/// The task as declared now, which must have been read, or have been given examples.
 pub fn task(m: &mut Machine) -> Result<Task, Stop> {
+    let task = declared(m)?;
+    if !task.examples.positives.is_empty() || sources::main_file(m).is_some() {
+        return Ok(task);
+    }
+    let file = task.bias.origins.modes.values().map(|at| at.file.as_str()).min();
+    Err(refusal(match file.map(|file| file.strip_suffix(".b")) {
+        Some(Some(stem)) => format!(
+            "no task is loaded: consulting {stem}.b reads no examples; read_all({}) reads them too",
+            brief(m.program(), Value::from(Atom::new(stem)).term())
+        ),
+        Some(None) => "the task has no positive examples: list them between :- begin_in_pos. and :- end_in_pos., or read a task's files with read_all(Stem)".into(),
+        None => "no task is loaded: read_all(Stem) reads Stem.b, Stem.f and Stem.n, and read_ace(Stem) reads ACE's files".into(),
+    }))
+}
+
+/// What has been declared, even if it is no whole task. Its background is without the theory.
+pub fn declared(m: &mut Machine) -> Result<Task, Stop> {
     let errors = load_errors(m) + m.state::<Session>().example_errors;
     if errors > 0 {
         return Err(refusal(format!(

@@ -89,7 +89,7 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             let random = match m.state::<Session>().random.clone() {
                 Some(random) => random.examples,
                 None => {
-                    let task = session::task(m)?;
+                    let task = session::declared(m)?;
                     session::proving(m, &task, |proving| rules::random_examples(&task, proving))?
                 }
             };
@@ -115,7 +115,7 @@ fn portray(m: &mut Machine, what: Cell) -> Result<bool, Stop> {
 }
 
 fn theory(m: &mut Machine, printer: &mut Printer) -> Result<String, Stop> {
-    let (task, test) = (session::task(m)?, session::test_examples(m)?);
+    let (task, test) = (session::declared(m)?, session::test_examples(m)?);
     let Session { theory, random, .. } = m.state::<Session>().clone();
     session::proving(m, &task, |proving| {
         let training = theory.assess(&task, &task.examples, proving)?;

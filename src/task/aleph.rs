@@ -6,7 +6,7 @@ use std::path::Path;
 use super::settings::{Evalfn, Negatives};
 use super::sources::{self, resolve};
 use super::{Declarations, Examples, Settings, Sign};
-use crate::builtins::{Diversion, divert_clauses, report};
+use crate::builtins::{Diversion, divert_clauses, loading_location, report};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::{Diagnostic, Location};
 use crate::term::{Atom, Cell, Stored};
@@ -35,12 +35,37 @@ pub(super) fn register(table: &mut Builtins) {
     );
     section("end_in_neg", None, "end_in_neg: Ends the negative examples.");
     section("aleph_read_all", None, "aleph_read_all: Ends a one-file task.");
-    table
-        .effect("aleph", 0, |m, _| {
-            sources::forget_declarations(m);
-            Ok(true)
-        })
-        .help("aleph: Starts a one-file task, and forgets earlier settings, modes and examples.");
+    table.effect("aleph", 0, start).help(
+        "aleph: Starts a one-file task, and forgets the settings, modes and examples of the last.",
+    );
+}
+
+/// Where the task that is being declared began.
+#[derive(Clone, Copy, Default)]
+struct Start {
+    /// Whether its main file is being read as a task, so that all that is declared is its own.
+    is_reading: bool,
+    directive: Option<Location>,
+}
+
+/// Forgets the last task, but not what the file at hand has declared of this one.
+fn start(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
+    let (here, before) = (loading_location(m), m.state::<Declarations>().clone());
+    let Start { is_reading, directive } = *m.state();
+    let origins = &before.bias.origins;
+    let places = origins.modes.values().chain(origins.determinations.values()).chain(&directive);
+    // A place further down is from the last time that the file was loaded.
+    let last = places.filter(|at| here.is_some_and(|here| here.file == at.file)).map(|at| at.line);
+    let is_continued = last.max().zip(here).is_some_and(|(last, here)| last < here.line);
+    sources::forget_declarations(m);
+    m.state::<Start>().directive = here;
+    if is_reading || is_continued && before.examples.positives.is_empty() {
+        *m.state() = before;
+    } else if is_continued {
+        let message = "this :- aleph. starts a new task, without the modes and examples above it";
+        report(m, Diagnostic::warning(here, message));
+    }
+    Ok(true)
 }
 
 fn add_positive(m: &mut Machine, example: Cell, location: Location) {
@@ -112,7 +137,10 @@ pub fn read_all(
 /// Consults a task's main file, in place of the last task.
 fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     sources::begin(m, path);
-    sources::guarded(m, path, |m| sources::consult_part(m, path))
+    m.state::<Start>().is_reading = true;
+    let ended = sources::guarded(m, path, |m| sources::consult_part(m, path));
+    *m.state() = Start::default();
+    ended
 }
 
 /// Adds the examples in a file. Its absence is reported as an error if it is `required`.

@@ -217,7 +217,14 @@ pub(super) fn check_depth(declaration: Term<'_>) -> Result<(), Stop> {
 }
 
 fn determination(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (target, callee) = (args::indicator(m.term(args[0]))?, args::indicator(m.term(args[1]))?);
+    let predicate = |term: Term<'_>| match term.matching::<2>(Atom::MINUS) {
+        Some(_) => Err(refusal(format!(
+            "{} has a hyphen in its name, which Prolog reads as a minus; write _ wherever it occurs",
+            brief(m.program(), term)
+        ))),
+        None => args::indicator(term),
+    };
+    let (target, callee) = (predicate(m.term(args[0]))?, predicate(m.term(args[1]))?);
     let location = loading_location(m);
     let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
     bias.determinations.entry(target).or_default().insert(callee);

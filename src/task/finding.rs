@@ -19,9 +19,11 @@ pub enum Flaw {
     IdleSetting,
     /// A declaration without `:-`, which makes it a fact.
     NotADirective,
+    /// A name with a hyphen, which Prolog reads as a subtraction.
+    HyphenatedName,
     /// A body mode that no determination allows.
     NoDetermination,
-    /// A determination that no mode serves.
+    /// A determination that no mode serves, or a target with no body mode.
     NoMode,
     /// A predicate that is defined with another number of arguments.
     WrongArity,

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::Label;
-use crate::cover::{Clause, Literal};
+use crate::cover::{Clause, DEFAULT_DEPTH, Literal};
 use crate::task::Settings;
 
 /// How many more literals are tried.
 const LONGER: usize = 4;
+/// How many times deeper proofs may go.
+const DEEPER: f64 = 4.0;
 
 /// A setting that rules clauses out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -22,6 +24,7 @@ pub enum Limit {
     Language,
     Nodes,
     Depth,
+    ProofDepth,
 }
 
 /// A setting, and a value for it that admits more clauses than it did.
@@ -62,6 +65,7 @@ impl Limit {
             Limit::Language => ("language", settings.language as f64),
             Limit::Nodes => ("nodes", settings.nodes as f64),
             Limit::Depth => ("i", settings.i as f64),
+            Limit::ProofDepth => ("depth", settings.depth.unwrap_or(DEFAULT_DEPTH as usize) as f64),
         }
     }
 
@@ -77,6 +81,7 @@ impl Limit {
             Limit::Language => settings.language = value as usize,
             Limit::Nodes => settings.nodes = value as usize,
             Limit::Depth => settings.i = value as usize,
+            Limit::ProofDepth => settings.depth = Some(value as usize),
         }
     }
 
@@ -99,6 +104,7 @@ impl Limit {
             Limit::Length => settings.clauselength.saturating_add(LONGER) as f64,
             Limit::Nodes => most_nodes as f64,
             Limit::Depth => settings.i.saturating_add(1) as f64,
+            Limit::ProofDepth => DEEPER * self.read(settings).1,
         };
         self.change(settings, to)
     }
@@ -126,7 +132,9 @@ impl Limit {
                 uses.into_values().max()? as f64
             }
             Limit::Nodes => node as f64,
-            Limit::MinPosFrac | Limit::Depth => return self.loosened(settings, node),
+            Limit::MinPosFrac | Limit::Depth | Limit::ProofDepth => {
+                return self.loosened(settings, node);
+            }
         };
         let change = self.change(settings, to)?;
         // Two decimals can be typed.

@@ -7,7 +7,7 @@ use super::loops::Job;
 use super::problem::Problem;
 use super::worker::{Outcome, Worker};
 use crate::cover::{Fault, Prover, Tally};
-use crate::model::Rule;
+use crate::model::{Proving, Rule};
 use crate::task::{Settings, Task};
 
 /// One search of a cover loop.
@@ -61,7 +61,12 @@ impl<'a, 'p> Retrial<'a, 'p> {
         let problem = Problem { settings, bottoms, most_steps, ..self.problem.clone() };
         let going_on = AtomicBool::new(false);
         if let Some(prover) = &self.pristine {
-            let mut worker = Worker::new(&problem, self.task, prover.fork())?;
+            let deeper = (settings.depth != self.problem.settings.depth).then(|| {
+                let task = Task { settings: settings.clone(), ..self.task.fork() };
+                Proving::new(&task).search(&task.background, Ok).ok()
+            });
+            let prover = deeper.flatten().unwrap_or_else(|| prover.fork());
+            let mut worker = Worker::new(&problem, self.task, prover)?;
             worker.assume(&self.rules[..rules])?;
             return worker.run(job, &going_on, None);
         }
@@ -71,6 +76,11 @@ impl<'a, 'p> Retrial<'a, 'p> {
         let Worker { coverer, hooks, .. } = worker;
         self.worker = Some(Worker { problem: self.problem, coverer, hooks });
         outcome
+    }
+
+    /// Whether clauses can call the theory, and the run's own searches are being repeated.
+    pub fn is_recursive(&self) -> bool {
+        self.pristine.is_some()
     }
 
     pub fn into_worker(self) -> Worker<'p> {

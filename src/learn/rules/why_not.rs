@@ -170,6 +170,9 @@ impl Inquiry<'_, '_, '_> {
             let alone: Vec<Limit> = deeper.iter().copied().filter(|it| !is_moot(it)).collect();
             rejected.extend(self.alone_or_together(turn, &alone, &[&wider, &deeper]));
         }
+        if rejected.is_empty() && self.retrial.is_recursive() {
+            rejected.extend(self.admit(turn, &[Limit::ProofDepth]));
+        }
         let merit = |it: &Rejected| (it.label.score, std::cmp::Reverse(it.label.negatives));
         rejected.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).expect("scores are numbers"));
         let example = self.retrial.problem.positives[turn.job.seed].clone();

@@ -1,7 +1,9 @@
 //! `check`, why a positive got no rule, derived negatives, and tasks with several targets.
 
+mod causes;
 mod faults;
 mod negatives;
+mod targets;
 mod why_not;
 
 use std::fmt::Write;

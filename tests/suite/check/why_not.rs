@@ -115,7 +115,8 @@ fn a_recursive_task_says_why_not() {
 #[test]
 fn a_theory_of_single_examples_is_called_that() {
     let folder = customers();
-    folder.replace("t.b", "late(+order)", "late(+customer)");
+    folder.replace("t.b", ":- modeb(1, late(+order)).", "");
+    folder.replace("t.b", ":- determination(churn/1, late/1).", "");
     let run = folder.run(&["learn", "t"]);
     assert!(run.stderr.contains("20 of the 20 rules each cover a single example"), "{run:?}");
     assert!(run.stderr.contains("the modes may lack what it needs"), "{run:?}");
