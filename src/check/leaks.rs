@@ -1,8 +1,7 @@
 //! Predicates that give the label away.
 //!
 //! A literal on the example itself, or on one of its attributes, sorts the examples into cells: by
-//! whether it holds, by its value, or by a threshold. It leaks if the cells all but decide the
-//! label, and describe the labels in fewer bits than chance would allow among so many tests.
+//! whether it holds, by its value, or by a threshold. It leaks if the cells decide the label.
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -13,15 +12,11 @@ use super::{Finding, Findings, Flaw};
 use crate::cover::node::number;
 use crate::learn::rules::language::{Place, Type};
 use crate::learn::rules::survey::Seen;
+use crate::task::leak::ClassTotals;
 use crate::task::settings::{TildeMode, TreeType};
 use crate::task::{Role, Task};
 use crate::term::Value;
 
-/// A test may be wrong on one example in this many, and on one in the second of the rarest class.
-const EXAMPLES_PER_ERROR: usize = 200;
-const RAREST_PER_ERROR: usize = 20;
-/// The bits that make a chance of one in a hundred.
-const SURE: f64 = 6.64;
 /// The least correlation of a number that leaks a numeric label.
 const CORRELATED: f64 = 0.999;
 const FEWEST_CORRELATED: usize = 10;
@@ -37,8 +32,7 @@ struct Labelling {
     /// Each example's position among the classes.
     of: IndexMap<usize, usize>,
     classes: IndexSet<Value>,
-    /// The examples of each class.
-    totals: Vec<usize>,
+    totals: ClassTotals,
 }
 
 /// The answers of a mode with some inputs, each a place of the head or an attribute.
@@ -77,7 +71,8 @@ pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Find
         let tests = tests.collect_vec();
         let choice = (tests.len() as f64).log2();
         leaks.extend(tests.iter().filter_map(|test| {
-            let (right, all) = (labelling.decided_by(test, choice)?, labelling.of.len());
+            let right = labelling.totals.decided_by(&test.cells, choice + test.bits)?;
+            let all = labelling.of.len();
             let of = if all < evidence.survey.tried.max(evidence.examples) {
                 "examples tried"
             } else {
@@ -214,7 +209,7 @@ impl Labelling {
         let of: IndexMap<_, _> = labels.map(|(at, it)| (at, classes.insert_full(it).0)).collect();
         let mut totals = vec![0; classes.len()];
         of.values().for_each(|&class| totals[class] += 1);
-        Labelling { of, classes, totals }
+        Labelling { of, classes, totals: ClassTotals(totals) }
     }
 
     /// The examples of each class among some, which come in runs.
@@ -262,8 +257,9 @@ impl Labelling {
                 None if role == Role::Constant => {
                     let cells = by_value();
                     let bits = (cells.len() as f64).log2();
-                    let best =
-                        cells.into_iter().min_by_key(|it| self.errors(std::slice::from_ref(it)));
+                    let best = cells
+                        .into_iter()
+                        .min_by_key(|it| self.totals.errors(std::slice::from_ref(it)));
                     tests.extend(best.map(|cell| test(Some(place), vec![cell], bits)));
                 }
                 None => {}
@@ -275,39 +271,6 @@ impl Labelling {
     /// The two cells of the best threshold, if the values are numbers.
     fn threshold(&self, values: &IndexMap<usize, Value>) -> Option<Vec<Vec<usize>>> {
         let numbers = values.iter().map(|(at, &value)| Some((number(value)?, self.of[at])));
-        let mut numbers: Vec<(f64, usize)> = numbers.collect::<Option<_>>()?;
-        numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut cells = vec![vec![0; self.classes.len()], self.count(values.keys().copied())];
-        let splits = numbers.chunk_by(|a, b| a.0 == b.0).map(|equal| {
-            for &(_, class) in equal {
-                (cells[0][class], cells[1][class]) = (cells[0][class] + 1, cells[1][class] - 1);
-            }
-            cells.clone()
-        });
-        splits.min_by_key(|cells| self.errors(cells))
-    }
-
-    /// The examples that are not of their cell's commonest class. Those in no cell make one more.
-    fn errors(&self, cells: &[Vec<usize>]) -> usize {
-        let rest = self.totals.iter().enumerate();
-        let rest = rest.map(|(class, all)| all - cells.iter().map(|it| it[class]).sum::<usize>());
-        let right = cells.iter().map(|cell| cell.iter().copied().max()).chain([rest.max()]);
-        self.of.len() - right.flatten().sum::<usize>()
-    }
-
-    /// The examples that a test gets right, if it leaks. `choice` is the bits that pick one test.
-    fn decided_by(&self, test: &Test, choice: f64) -> Option<usize> {
-        let (errors, all) = (self.errors(&test.cells), self.of.len());
-        let minority = all - self.totals.iter().max()?;
-        let surprise = |&count: &usize| count as f64 * (all as f64 / count as f64).log2();
-        let labels: f64 = self.totals.iter().map(surprise).sum();
-        let cells = test.cells.len() as f64 * (self.classes.len() as f64).log2();
-        let cost = choice + test.bits + cells + errors as f64 * (all as f64).log2();
-        // Cells of an example or two are pure whatever the labels.
-        let is_coarse = 4 * test.cells.len() <= all;
-        (errors <= (all / EXAMPLES_PER_ERROR).min(minority / RAREST_PER_ERROR)
-            && is_coarse
-            && labels - cost >= SURE)
-            .then_some(all - errors)
+        self.totals.threshold(numbers.collect::<Option<_>>()?)
     }
 }

@@ -90,6 +90,7 @@ impl Learn {
         let cut_short = proving.cut_short();
         proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
         let outcome = outcome?;
+        test.iter().flat_map(|test| outcome.model.drift(test)).for_each(|it| report(m, it));
         let (stopped, why) = match deadline.is_some_and(Deadline::has_passed) {
             _ if !outcome.is_interrupted => ("finished", None),
             true => ("time-limit", Some("the time limit passed")),

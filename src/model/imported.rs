@@ -3,20 +3,48 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::data::{Form, subject};
-use super::{Error, Predictor, Saved, sql};
+use super::data::{Form, is_tables, subject};
+use super::{Error, Model, Predictor, Saved, Source, sql};
 use crate::builtins::{brief, report};
+use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::syntax::{self, Diagnostic, Encoding};
-use crate::task::tables::{self, Fresh, Reading, Schema, cleaned, constant};
+use crate::task::tables::{self, Fresh, Reading, Schema, Summaries, cleaned, constant};
 use crate::task::{Task, refusal};
-use crate::term::{Cell, Stored};
+use crate::term::{Cell, Functor, Stored};
 
 impl From<tables::Error> for Error {
     fn from(error: tables::Error) -> Error {
         Error::Task(error.0)
+    }
+}
+
+/// What a machine's facts are like, if they are not those that its schema describes.
+#[derive(Clone, Default)]
+struct Found(Summaries);
+
+impl Model {
+    /// The predicates that it can call, unless it calls goals that are not yet known.
+    pub(super) fn called(&self, program: &Program) -> Option<IndexSet<Functor>> {
+        let goals = Stored::build(|heap| {
+            let goals = Clause::put_goals(heap, self.literals().unique());
+            heap.conjunction(&goals)
+        });
+        let reach = program.reach(goals.term());
+        (!reach.unknown_calls).then(|| reach.predicates.into_iter().collect())
+    }
+
+    /// Warns where what it reads of a task's tables is far from what it was learnt from.
+    pub fn drift(&self, task: &Task) -> Vec<Diagnostic> {
+        let program = task.background.program();
+        let Ok(Some(schema)) = Schema::of(program) else { return Vec::new() };
+        let (mut machine, called) = (task.background.fork(), self.called(program));
+        let called = |predicate| called.as_ref().is_none_or(|all| all.contains(&predicate));
+        let notes = schema.drift(&machine.state::<Found>().0, &called);
+        notes.into_iter().map(|note| Diagnostic::warning(None, note)).collect()
     }
 }
 
@@ -46,6 +74,43 @@ impl Saved {
             program.add_clause(fact.term(), None).expect("a fact is a clause");
         }
     }
+
+    /// A task with its examples signed as the model's were. One that has been imported in some other
+    /// way is refused, unless the source's tables are to replace its facts.
+    pub(super) fn fitted(
+        &self,
+        task: &Task,
+        source: Source<'_>,
+        called: Option<&IndexSet<Functor>>,
+    ) -> Result<Task, Error> {
+        let (mut task, mut program) = (task.fork(), task.background.program().clone());
+        self.impose_schema(&mut program);
+        let (Some(own), Some(other)) =
+            (Schema::of(&program)?, Schema::of(task.background.program())?)
+        else {
+            return Ok(task);
+        };
+        let is_reversed = own.is_reversed_in(&other);
+        if is_reversed {
+            let old = std::mem::take(&mut task.examples);
+            [task.examples.positives, task.examples.negatives] = [old.negatives, old.positives];
+        }
+        if own == other || source.paths.iter().any(|path| is_tables(path, true)) {
+            return Ok(task);
+        }
+        let called = |predicate| called.is_none_or(|all| all.contains(&predicate));
+        // Other files of examples do not say which import their signs follow.
+        let has_others = !source.paths.is_empty() || !task.settings.test_pos.is_empty();
+        let is_unsure = is_reversed && has_others && !source.is_unlabelled;
+        let reversal = is_unsure.then(|| "its positive class is the other one".into());
+        if let Some(conflict) = own.conflict(&other, &called).or(reversal) {
+            return Err(Error::Task(format!(
+                "the task was not imported as the model's was: {conflict}; name the tables after the model, import them as before, or learn again"
+            )));
+        }
+        *task.background.state() = Found(other.summaries);
+        Ok(task)
+    }
 }
 
 /// The machine's task on the rows of other tables, which are read as its [`Reading`] says.
@@ -61,6 +126,7 @@ pub(super) fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Ta
     fresh.notes.iter().for_each(|note| report(m, Diagnostic::warning(None, note.clone())));
     let mut task = Task { examples: fresh.examples(!form.is_unlabelled), ..Task::declared_on(m) };
     fresh.install(task.background.program_mut());
+    *task.background.state() = Found(fresh.summaries);
     Ok(task)
 }
 

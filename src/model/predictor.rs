@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::{Error, Layout, Model, Predictions, Proving, Saved, data, number, performance};
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
-use crate::cover::{Clause, Literal};
+use crate::cover::Literal;
 use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
 use crate::task::ace::models;
@@ -88,9 +88,10 @@ impl Predictor {
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Predictor, Error> {
         check_format(&saved.model, training)?;
+        let called = called(&saved, training)?;
+        let training = &saved.fitted(training, source, called.as_ref())?;
         saved.refresh(training)?.into_iter().for_each(&mut *report);
-        let form = saved.model.form(training, source.is_unlabelled);
-        let form = data::Form { called: called(&saved, training)?, ..form };
+        let form = data::Form { called, ..saved.model.form(training, source.is_unlabelled) };
         let mut machine = training.background.fork();
         saved.impose_schema(machine.program_mut());
         let read = |m: &mut Machine| match source.paths {
@@ -102,7 +103,7 @@ impl Predictor {
         };
         let (other, problems) = collect_diagnostics(&mut machine, read);
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
-        problems.into_iter().for_each(report);
+        problems.into_iter().for_each(&mut *report);
         let other = other.map_err(|stop| Error::of(&training.background, stop))?;
         if errors > 0 && !source.keep_going {
             return Err(Error::Task(format!("the examples' files have {errors} error(s)")));
@@ -110,6 +111,7 @@ impl Predictor {
         saved.model.check_subject(training, other.as_ref())?;
         let is_training = other.is_none();
         let predictor = Predictor::new(saved, other.unwrap_or_else(|| training.fork()))?;
+        predictor.model.drift(&predictor.task).into_iter().for_each(report);
         Ok(Predictor { is_training, ..predictor })
     }
 
@@ -198,12 +200,7 @@ fn called(saved: &Saved, task: &Task) -> Result<Option<IndexSet<Functor>>, Error
     }
     let mut machine = task.background.fork();
     complete(&mut machine, saved)?;
-    let goals = Stored::build(|heap| {
-        let goals = Clause::put_goals(heap, saved.model.literals().unique());
-        heap.conjunction(&goals)
-    });
-    let reach = machine.program().reach(goals.term());
-    Ok((!reach.unknown_calls).then(|| reach.predicates.into_iter().collect()))
+    Ok(saved.model.called(machine.program()))
 }
 
 fn check_format(model: &Model, task: &Task) -> Result<(), Error> {

@@ -15,6 +15,7 @@ pub mod identifiers;
 mod implied;
 mod kinds;
 pub mod language;
+pub(crate) mod leak;
 pub mod reference;
 pub mod settings;
 pub mod sources;

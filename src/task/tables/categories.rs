@@ -22,7 +22,7 @@ fn tidied(text: &str) -> String {
 }
 
 /// What is left of a text without its case, its width and a final full stop.
-fn folded(text: &str) -> String {
+pub fn folded(text: &str) -> String {
     text.nfkc().collect::<String>().to_lowercase().trim_end_matches('.').into()
 }
 

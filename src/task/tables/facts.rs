@@ -5,7 +5,7 @@
 use rayon::prelude::*;
 
 use super::formats::Convention;
-use super::schema::{Entity, Format, Join, Kind, Relation, Schema};
+use super::schema::{Entity, Format, Kind, Relation, Schema};
 use super::table::{Column, Links, Table};
 use super::{DateOrder, Decimal, numbers};
 use crate::task::Sign;
@@ -20,7 +20,7 @@ pub fn constant(text: &str) -> Value {
     whole.and_then(Cell::small_int).map_or_else(|| Atom::new(text).into(), Value::of_immediate)
 }
 
-fn number(value: f64) -> Value {
+pub fn number(value: f64) -> Value {
     let is_whole = value.fract() == 0.0 && value.abs() < LARGEST_WHOLE;
     let whole = Cell::small_int(value as i64).filter(|_| is_whole);
     Value::of_immediate(whole.unwrap_or(Cell::float(value)))
@@ -28,8 +28,10 @@ fn number(value: f64) -> Value {
 
 fn amounts<T: Convention>(column: &Column, format: Format<T>, default: T) -> Vec<Option<Value>> {
     let convention = format.choice.unwrap_or(default);
-    let value = |text| convention.parse(text).filter(|_| !numbers::is_unknown(text)).map(number);
-    column.distinct().map(value).collect()
+    let value = |(code, text)| {
+        convention.at(column, code).parse(text).filter(|_| !numbers::is_unknown(text)).map(number)
+    };
+    column.distinct().enumerate().map(value).collect()
 }
 
 /// The term for each code of a column.
@@ -123,30 +125,28 @@ impl Database {
         Database { keys: tables.par_iter().enumerate().map(keys).collect(), schema, tables, links }
     }
 
-    /// The arguments of a predicate's facts.
-    pub fn facts(&self, relation: Relation) -> Vec<[Value; 2]> {
-        let (table, values): (usize, Vec<Option<Value>>) = match relation {
+    /// What a relation says of each row of its table.
+    pub fn values(&self, relation: Relation) -> Vec<Option<Value>> {
+        match relation {
             Relation::Value(table, at) => {
-                (table, cells(&self.tables[table], at, &self.schema.tables[table].fields[at].kind))
+                cells(&self.tables[table], at, &self.schema.tables[table].fields[at].kind)
             }
             Relation::Parent(at) => {
-                let Join { child, parent, .. } = &self.schema.joins[at];
-                let key =
-                    |link: &Option<u32>| link.map(|row| self.keys[parent.table][row as usize]);
-                (child.table, self.links[at].iter().map(key).collect())
+                let keys = &self.keys[self.schema.joins[at].parent.table];
+                self.links[at].iter().map(|link| link.map(|row| keys[row as usize])).collect()
             }
             Relation::Count(at) => {
-                let table = self.schema.joins[at].parent.table;
-                let mut counts = vec![0u32; self.keys[table].len()];
+                let mut counts = vec![0u32; self.keys[self.schema.subject(relation)].len()];
                 self.links[at].iter().flatten().for_each(|&row| counts[row as usize] += 1);
-                (table, counts.into_iter().map(|count| Some(number(count.into()))).collect())
+                counts.into_iter().map(|count| Some(number(count.into()))).collect()
             }
-        };
-        self.keys[table]
-            .iter()
-            .zip(values)
-            .filter_map(|(&key, value)| Some([key, value?]))
-            .collect()
+        }
+    }
+
+    /// The arguments of a predicate's facts.
+    pub fn facts(&self, relation: Relation) -> Vec<[Value; 2]> {
+        let rows = self.keys[self.schema.subject(relation)].iter().zip(self.values(relation));
+        rows.filter_map(|(&key, value)| Some([key, value?])).collect()
     }
 
     /// The rows of the target's table.

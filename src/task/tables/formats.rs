@@ -1,5 +1,8 @@
 //! Which way a column's numbers or dates are written. Where its values leave that open, the
-//! options decide, then the table's other columns, then what a schema recorded. Nothing is guessed.
+//! options decide, then what a schema recorded, then the table's other columns. Nothing is guessed.
+
+use clap::ValueEnum;
+use itertools::{Either, Itertools};
 
 use super::schema::{Format, Kind};
 use super::table::{Column, Source, Table};
@@ -9,29 +12,30 @@ use super::{DateOrder, Decimal, Outcome, Reading, dates, names, numbers};
 const MOST_STRAYS: usize = 5;
 
 /// One of two ways to write a kind of value.
-pub trait Convention: Copy + PartialEq {
+pub trait Convention: Copy + PartialEq + ValueEnum {
     const NOUN: &str;
     /// The option that settles it.
-    const REMEDY: &str;
+    const OPTION: &str;
 
-    fn rivals(reading: &Reading) -> [Self; 2];
-    fn stated(reading: &Reading) -> Option<Self>;
+    /// The two that a column may follow, given the one that is expected.
+    fn rivals(column: &Column, expected: Option<Self>) -> [Self; 2];
     /// What such a file means by a text, if nothing else tells.
     fn usual(source: Source, text: &str) -> Option<Self>;
     fn parse(self, text: &str) -> Option<f64>;
     fn is_plain(self, text: &str) -> bool;
+
+    /// The convention for one text of a column that follows this one.
+    fn at(self, _column: &Column, _code: usize) -> Self {
+        self
+    }
 }
 
 impl Convention for Decimal {
     const NOUN: &str = "number";
-    const REMEDY: &str = "--decimal point or --decimal comma";
+    const OPTION: &str = "--decimal";
 
-    fn rivals(_: &Reading) -> [Decimal; 2] {
+    fn rivals(_: &Column, _: Option<Decimal>) -> [Decimal; 2] {
         [Decimal::Point, Decimal::Comma]
-    }
-
-    fn stated(reading: &Reading) -> Option<Decimal> {
-        reading.decimal
     }
 
     fn usual(source: Source, text: &str) -> Option<Decimal> {
@@ -45,19 +49,25 @@ impl Convention for Decimal {
     fn is_plain(self, text: &str) -> bool {
         numbers::is_plain(text, self)
     }
+
+    /// A database's numbers have points whatever its texts have.
+    fn at(self, column: &Column, code: usize) -> Decimal {
+        if column.is_real(code) { Decimal::Point } else { self }
+    }
 }
 
 impl Convention for DateOrder {
     const NOUN: &str = "date";
-    const REMEDY: &str = "--date-order dmy or --date-order mdy";
+    const OPTION: &str = "--date-order";
 
-    fn rivals(reading: &Reading) -> [DateOrder; 2] {
-        let other = reading.date_order.filter(|&order| order == DateOrder::Ymd);
-        [DateOrder::Dmy, other.unwrap_or(DateOrder::Mdy)]
-    }
-
-    fn stated(reading: &Reading) -> Option<DateOrder> {
-        reading.date_order
+    fn rivals(column: &Column, expected: Option<DateOrder>) -> [DateOrder; 2] {
+        use DateOrder::{Dmy, Mdy, Ymd};
+        let needs_ymd = |text| {
+            let [ymd, dmy, mdy] = [Ymd, Dmy, Mdy].map(|order| order.parse(text));
+            ymd.is_some() && (ymd != dmy || ymd != mdy)
+        };
+        let is_ymd = expected == Some(Ymd) && column.distinct().any(needs_ymd);
+        [Dmy, if is_ymd { Ymd } else { Mdy }]
     }
 
     fn usual(_: Source, _: &str) -> Option<DateOrder> {
@@ -71,6 +81,20 @@ impl Convention for DateOrder {
     fn is_plain(self, text: &str) -> bool {
         dates::is_iso(text)
     }
+}
+
+/// What speaks for a convention, besides a column's own values.
+struct Hints<T> {
+    stated: Option<T>,
+    recorded: Option<T>,
+    /// What the table's other columns show, unless it is only what was recorded for them.
+    nearby: Option<T>,
+}
+
+/// The option that states a convention.
+fn option<T: Convention>(choice: T) -> String {
+    let word = Format { choice: Some(choice), is_plain: true }.word();
+    format!("{} {}", T::OPTION, word.unwrap_or_default())
 }
 
 /// What two rival conventions make of a column. Texts are given by their codes.
@@ -90,12 +114,12 @@ pub struct Survey<T> {
 
 impl<T: Convention> Survey<T> {
     /// Surveys a column, and stops once it is plain that the column holds something else.
-    pub fn of(column: &Column, reading: &Reading) -> Survey<T> {
-        let (rivals, filled, mut strays) = (T::rivals(reading), column.filled(), 0);
+    pub fn of(column: &Column, expected: Option<T>) -> Survey<T> {
+        let (rivals, filled, mut strays) = (T::rivals(column, expected), column.filled(), 0);
         let (stray, own, disputed, values, stray_cells) = Default::default();
         let mut it = Survey { rivals, stray, own, disputed, values, stray_cells, is_whole: true };
         for (code, text) in column.distinct().enumerate() {
-            let [first, second] = rivals.map(|rival| rival.parse(text));
+            let [first, second] = rivals.map(|rival| rival.at(column, code).parse(text));
             let Some(value) = first.or(second) else {
                 if !numbers::is_unknown(text) {
                     it.stray.get_or_insert(code);
@@ -134,13 +158,20 @@ impl<T: Convention> Survey<T> {
         }
     }
 
+    /// The same, unless it is the recorded one.
+    fn departure(&self, recorded: Option<T>) -> Option<T> {
+        self.shown().filter(|&shown| Some(shown) != recorded)
+    }
+
     /// The format of the column. `advice` says what else to do about a text that is no value.
     fn format(
         &self,
-        (table, at): (&Table, usize),
-        hints: [Option<T>; 3],
+        table: &Table,
+        at: usize,
+        hints: Hints<T>,
         advice: &str,
     ) -> Outcome<Format<T>> {
+        table.check_text(at)?;
         let (column, noun) = (&table.columns[at], T::NOUN);
         if let Some(code) = self.stray {
             let missing = names::for_shell(&column.texts[code]);
@@ -154,21 +185,39 @@ impl<T: Convention> Survey<T> {
             let what = format!("is not written like {text} ({place}); write each {noun} one way");
             return Err(table.fault(at, later, &what));
         }
-        let [stated, nearby, recorded] = hints;
-        let usual = self.disputed.and_then(|code| T::usual(table.source, &column.texts[code]));
-        // A database's numbers have points whatever its texts have.
-        let certain = self.shown().or(usual.filter(|_| table.source == Source::Database));
-        let is_contested = usual.is_some_and(|usual| nearby.is_some_and(|it| it != usual));
-        let likely = nearby.or(recorded).or(usual).filter(|_| !is_contested);
-        let choice = certain.or(stated).or(likely);
-        if let (None, Some(code)) = (choice, self.disputed) {
-            let what = format!("is a {noun} that can be read in two ways; give {}", T::REMEDY);
-            return Err(table.fault(at, code, &what));
-        }
+        let choice = self.choice(table, at, hints)?;
         let used = choice.unwrap_or(self.rivals[0]);
         let is_plain =
-            column.distinct().all(|text| used.is_plain(text) || numbers::is_unknown(text));
-        Ok(Format { choice, is_plain })
+            |(code, text)| used.at(column, code).is_plain(text) || numbers::is_unknown(text);
+        Ok(Format { choice, is_plain: column.distinct().enumerate().all(is_plain) })
+    }
+
+    /// Only an option changes what a text meant in the training tables, and never the other rows.
+    fn choice(&self, table: &Table, at: usize, hints: Hints<T>) -> Outcome<Option<T>> {
+        let (column, Hints { stated, recorded, nearby }) = (&table.columns[at], hints);
+        let usual = self.disputed.and_then(|code| T::usual(table.source, &column.texts[code]));
+        let expected = recorded.or(usual);
+        let is_contested =
+            expected.zip(nearby).is_some_and(|(expected, nearby)| expected != nearby);
+        let likely = expected.or(nearby).filter(|_| !is_contested);
+        let choice = self.shown().or(stated.or(likely).filter(|it| self.rivals.contains(it)));
+        let Some(disputed) = self.disputed else { return Ok(choice) };
+        let Some(choice) = choice else {
+            let options = self.rivals.map(option).join(" or ");
+            let what = format!("is a {} that can be read in two ways; give {options}", T::NOUN);
+            return Err(table.fault(at, disputed, &what));
+        };
+        let is_expected = recorded.is_none() || [stated, recorded].contains(&Some(choice));
+        let Some(own) = self.own[0].or(self.own[1]).filter(|_| !is_expected) else {
+            return Ok(Some(choice));
+        };
+        let what = format!(
+            "is not written as in the training tables, so {} ({}) can be read in two ways; correct it, or give {}",
+            names::quoted(&column.texts[disputed]),
+            table.place(column.first_row(disputed)),
+            option(choice)
+        );
+        Err(table.fault(at, own, &what))
     }
 }
 
@@ -185,31 +234,26 @@ pub fn settle(
     reading: &Reading,
     can_retype: bool,
 ) -> Outcome<Vec<(usize, Kind)>> {
-    use itertools::Itertools;
     let (marks, orders): (Vec<_>, Vec<_>) = columns.iter().partition_map(|(_, it)| match it {
-        Surveyed::Number(survey, _) => itertools::Either::Left(survey.shown()),
-        Surveyed::Date(survey, _) => itertools::Either::Right(survey.shown()),
+        Surveyed::Number(survey, recorded) => Either::Left(survey.departure(*recorded)),
+        Surveyed::Date(survey, recorded) => Either::Right(survey.departure(*recorded)),
     });
     let mark = marks.into_iter().flatten().all_equal_value().ok();
     let order = orders.into_iter().flatten().all_equal_value().ok();
     let kind = |&(at, ref surveyed): &(usize, Surveyed)| {
         let retyped = names::for_shell(&format!("{}=category", table.label(&[at])));
         let advice = if can_retype { format!(" or --type {retyped}") } else { String::new() };
-        Ok((
-            at,
-            match *surveyed {
-                Surveyed::Number(ref survey, recorded) => Kind::Number(survey.format(
-                    (table, at),
-                    [Decimal::stated(reading), mark, recorded],
-                    &advice,
-                )?),
-                Surveyed::Date(ref survey, recorded) => Kind::Date(survey.format(
-                    (table, at),
-                    [DateOrder::stated(reading), order, recorded],
-                    &advice,
-                )?),
-            },
-        ))
+        let kind = match *surveyed {
+            Surveyed::Number(ref survey, recorded) => {
+                let hints = Hints { stated: reading.decimal, recorded, nearby: mark };
+                Kind::Number(survey.format(table, at, hints, &advice)?)
+            }
+            Surveyed::Date(ref survey, recorded) => {
+                let hints = Hints { stated: reading.date_order, recorded, nearby: order };
+                Kind::Date(survey.format(table, at, hints, &advice)?)
+            }
+        };
+        Ok((at, kind))
     };
     columns.iter().map(kind).collect()
 }

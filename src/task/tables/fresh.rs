@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::facts::{self, Database, Row};
 use super::formats::{self, Survey, Surveyed};
-use super::schema::{Entity, Field, Kind, Relation, Schema};
+use super::schema::{Entity, Field, Format, Kind, Relation, Schema};
 use super::table::{Column, Table};
-use super::{Error, Outcome, Reading, linking, names, read};
+use super::{Error, Outcome, Reading, Summaries, linking, names, read};
 use crate::engine::Program;
 use crate::task::{Examples, Sign};
 use crate::term::{Cell, Functor, Heap, Stored};
@@ -21,6 +21,8 @@ pub struct Fresh {
     relations: Vec<(Functor, Relation)>,
     /// The rows of the target's table, in order.
     pub rows: Vec<Row>,
+    /// What the facts that were read are like.
+    pub summaries: Summaries,
     /// What was left out or looked wrong.
     pub notes: Vec<String>,
 }
@@ -89,9 +91,13 @@ fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Outcome<Table> 
             table.columns.iter().map(|column| &column.name).join(", ")
         )));
     }
+    let mut needed =
+        places.iter().zip(needs).filter_map(|(place, &is_needed)| place.filter(|_| is_needed));
+    needed.try_for_each(|place| table.check_text(place))?;
     let (mut given, rows) = (std::mem::take(&mut table.columns), table.rows());
     table.columns.extend(places.into_iter().enumerate().map(|(at, place)| {
-        match place.filter(|_| needs[at] || entity.key.contains(&at)) {
+        let is_shown = |place: usize| entity.key.contains(&at) && given[place].undecoded.is_none();
+        match place.filter(|&place| needs[at] || is_shown(place)) {
             Some(place) => std::mem::replace(&mut given[place], Column::blank(rows)),
             None => Column::blank(rows),
         }
@@ -104,12 +110,14 @@ fn settle(entity: &mut Entity, table: &Table, reading: &Reading) -> Outcome<()> 
     let surveyed =
         entity.fields.iter().zip(&table.columns).enumerate().filter_map(|(at, (field, column))| {
             match field.kind {
-                Kind::Number(format) => {
-                    Some((at, Surveyed::Number(Survey::of(column, reading), format.choice)))
-                }
-                Kind::Date(format) => {
-                    Some((at, Surveyed::Date(Survey::of(column, reading), format.choice)))
-                }
+                Kind::Number(Format { choice, .. }) => Some((
+                    at,
+                    Surveyed::Number(Survey::of(column, reading.decimal.or(choice)), choice),
+                )),
+                Kind::Date(Format { choice, .. }) => Some((
+                    at,
+                    Surveyed::Date(Survey::of(column, reading.date_order.or(choice)), choice),
+                )),
                 _ => None,
             }
         });
@@ -209,7 +217,10 @@ impl Fresh {
             }
         }
         let database = Database::new(schema, tables, links);
-        Ok(Fresh { rows: database.rows(), database, relations, notes })
+        let rows = database.rows();
+        let is_example = rows.iter().map(|row| !is_labelled || row.label.is_some()).collect();
+        let summaries = database.summaries(is_example, &called);
+        Ok(Fresh { rows, summaries, database, relations, notes })
     }
 
     /// Puts these tables' facts in a program, in place of any that it has under the schema.

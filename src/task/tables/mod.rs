@@ -3,8 +3,10 @@
 //! [`import`] reads the tables (`read`), finds their [`Schema`] (`infer`) and writes an Aleph task
 //! (`write`). [`Fresh`] reads other tables under that schema, for a model to predict.
 
+mod agreement;
 mod categories;
 pub(crate) mod dates;
+mod drift;
 mod facts;
 mod formats;
 mod fresh;
@@ -25,8 +27,9 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-pub use categories::Categories;
+pub use categories::{Categories, folded};
 pub use dates::DateOrder;
+pub use drift::{Summaries, Summary};
 pub use facts::{Row, constant};
 pub use fresh::Fresh;
 pub use legend::Legend;
@@ -59,11 +62,13 @@ pub fn import(
     options: &Options,
     program: &Program,
 ) -> Outcome<Report> {
-    let outputs = write::Files::claim(stem, files, options.force)?;
+    let outputs = write::Files::claim(stem, files)?;
     let (tables, mut notes) = read::tables(files, &options.reading)?;
-    let (database, reasons) = infer::database(tables, options, program, &mut notes)?;
+    let (mut database, reasons) = infer::database(tables, options, program, &mut notes)?;
     let rows = database.rows();
-    outputs.write(&database, &rows)?;
+    let is_example = rows.iter().map(|row| row.label.is_some()).collect();
+    database.schema.summaries = database.summaries(is_example, &|_| true);
+    outputs.write(&database, &rows, options.force)?;
     Ok(Report::new(database, &rows, reasons, outputs.0, notes))
 }
 

@@ -90,6 +90,17 @@ pub fn may_identify(name: &str) -> bool {
     is_unnamed || is_short || is_code(name) || ends_in(name, &endings) || compact(name) == "index"
 }
 
+/// Whether a column is called what a data frame calls an index that has no name.
+pub fn is_unnamed_index(name: &str, place: usize) -> bool {
+    matches!(&words(name)[..], [first, second, ..] if first == "unnamed" && (place == 0 || second == "0"))
+}
+
+/// Whether a column is called what an index often is, though a measure may be too.
+pub fn is_index(name: &str) -> bool {
+    ["index", "idx", "level0", "indexlevel0", "row", "rowname", "rownames"]
+        .contains(&&*compact(name))
+}
+
 /// Whether a column may refer to another row of its own table.
 pub fn is_relative(name: &str) -> bool {
     const STEMS: [&str; 12] = [

@@ -14,6 +14,9 @@ pub const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 /// What may stand between thousands, besides the mark that is not the decimal one.
 pub const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 pub const MINUSES: [char; 2] = ['-', '−'];
+/// What programs write for an unknown amount, in any case, besides a spreadsheet's errors.
+pub const UNKNOWN: [&str; 14] =
+    ["na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "?", "-", "--", "–", "."];
 
 /// A float holds no more digits than this.
 const MOST_DIGITS: usize = 15;
@@ -36,10 +39,7 @@ pub fn is_label(text: &str) -> bool {
 
 /// Whether a text is what programs write where a number or a date is unknown.
 pub fn is_unknown(text: &str) -> bool {
-    const MARKS: [&str; 14] = [
-        "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "?", "-", "--", "–", ".",
-    ];
-    MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(text))
+    UNKNOWN.iter().any(|mark| mark.eq_ignore_ascii_case(text))
         || text.starts_with('#') && text.ends_with(['!', '?'])
 }
 

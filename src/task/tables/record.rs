@@ -4,12 +4,14 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::categories::Categories;
+use super::drift::{Summaries, Summary};
 use super::schema::{Columns, Entity, Field, Format, Join, Kind, Schema, Target};
-use super::{Error, Outcome, atom_text};
+use super::{Error, Outcome, atom_text, facts, value_text};
 use crate::atom;
 use crate::builtins::brief;
+use crate::cover::node::number;
 use crate::engine::Program;
-use crate::term::{Atom, Functor, Term};
+use crate::term::{Atom, Functor, Term, Value};
 
 fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     format!("[{}]", names.into_iter().map(atom_text).join(", "))
@@ -69,7 +71,7 @@ impl Kind {
             ("date", args) if let [order, form] = args[..] => {
                 Kind::Date(Format::read(order, form)?)
             }
-            (word, _) => [Kind::Identifier, Kind::Text, Kind::Copy, Kind::Ignored]
+            (word, _) => [Kind::Identifier, Kind::Text, Kind::Copy, Kind::Leak, Kind::Ignored]
                 .into_iter()
                 .find(|kind| kind.word() == word)?,
         })
@@ -93,8 +95,8 @@ impl Schema {
                 Error(format!("{fact} does not fit the schema; import the tables again"))
             })?;
         }
-        let Draft { tables, joins, target, missing } = draft;
-        Ok(target.map(|target| Schema { tables, joins, target, missing }))
+        let Draft { tables, joins, target, missing, summaries } = draft;
+        Ok(target.map(|target| Schema { tables, joins, target, missing, summaries }))
     }
 
     /// The facts that [`Schema::of`] reads.
@@ -122,6 +124,12 @@ impl Schema {
         let signs = list(signs.iter().flatten().map(String::as_str));
         entries.push(format!("target({}, {signs})", names.map(atom_text).join(", ")));
         entries.extend(self.missing.iter().map(|text| format!("missing({})", atom_text(text))));
+        entries.extend(self.summaries.iter().map(|(predicate, summary)| {
+            let figure = |&it: &f64| value_text(facts::number(it));
+            let (predicate, share) = (atom_text(predicate.as_str()), figure(&summary.share));
+            let quartiles = summary.quartiles.iter().flatten().map(figure).join(", ");
+            format!("summary({predicate}, {}, {share}, [{quartiles}])", summary.rows)
+        }));
         entries.iter().map(|entry| format!("{}({entry}).\n", Schema::functor().name)).collect()
     }
 }
@@ -133,6 +141,7 @@ struct Draft {
     joins: Vec<Join>,
     target: Option<Target>,
     missing: Vec<String>,
+    summaries: Summaries,
 }
 
 impl Draft {
@@ -181,6 +190,17 @@ impl Draft {
                 let Columns { table, columns } = self.columns(table, vec![column])?;
                 let (predicate, signs) = (predicate.as_atom()?, names(signs)?.try_into().ok());
                 self.target = Some(Target { table, column: columns[0], predicate, signs });
+            }
+            ("summary", &[predicate, rows, share, quartiles]) => {
+                let figure = |term| number(Value::of(term)?);
+                let quartiles: Vec<f64> =
+                    quartiles.as_list()?.into_iter().map(figure).collect::<Option<_>>()?;
+                let summary = Summary {
+                    rows: figure(rows)? as usize,
+                    share: figure(share).filter(|it| (0.0..=1.0).contains(it))?,
+                    quartiles: quartiles.try_into().ok(),
+                };
+                self.summaries.insert(predicate.as_atom()?, summary);
             }
             ("missing", &[text]) => self.missing.push(name(text)?.into()),
             _ => return None,

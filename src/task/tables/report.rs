@@ -81,9 +81,8 @@ impl Report {
         }
     }
 
-    fn label(&self, Columns { table, columns }: &Columns) -> String {
-        let table = &self.schema.tables[*table];
-        shown(&format!("{}.{}", table.name, table.names(columns).join(",")))
+    fn label(&self, columns: &Columns) -> String {
+        shown(&self.schema.label(columns))
     }
 
     /// The same as one JSON object.
@@ -120,11 +119,7 @@ impl Report {
     }
 
     fn details(&self, table: usize, at: usize) -> String {
-        let Schema { tables, joins, target, .. } = &self.schema;
-        let is_joined = joins
-            .iter()
-            .flat_map(|it| [&it.child, &it.parent])
-            .any(|it| it.table == table && it.columns.contains(&at));
+        let Schema { tables, target, .. } = &self.schema;
         let mut details = Vec::new();
         details.extend(((table, at) == (target.table, target.column)).then(|| "the target".into()));
         match &tables[table].fields[at].kind {
@@ -148,7 +143,10 @@ impl Report {
             Kind::Copy => {
                 details.push("left out, as it repeats the target; --type keeps it".into())
             }
-            _ if is_joined || tables[table].key.contains(&at) => {}
+            Kind::Leak => {
+                details.push("left out, as it may give the target away; --type keeps it".into())
+            }
+            _ if self.schema.is_linked(table, at) => {}
             _ => details.push("left out".into()),
         }
         details.extend(

@@ -1,8 +1,10 @@
 //! What the importer chose: enough to read other tables in the same way, or to query them in SQL.
 
 use clap::ValueEnum;
+use itertools::Itertools;
 
 use super::categories::Categories;
+use super::drift::Summaries;
 use super::{DateOrder, Decimal};
 use crate::term::{Atom, Functor};
 
@@ -30,6 +32,8 @@ pub enum Kind {
     Text,
     /// The target under another name.
     Copy,
+    /// Something else that gives the target away.
+    Leak,
     /// Nothing, or nothing that the user wants.
     Ignored,
 }
@@ -102,6 +106,8 @@ pub struct Schema {
     pub target: Target,
     /// The texts that stand for an empty cell.
     pub missing: Vec<String>,
+    /// What each predicate's facts were like. An older task has no such figures.
+    pub summaries: Summaries,
 }
 
 /// What a predicate of the background says of a row.
@@ -132,6 +138,7 @@ impl Kind {
             Kind::Identifier => "identifier",
             Kind::Text => "text",
             Kind::Copy => "copy",
+            Kind::Leak => "leak",
             Kind::Ignored => "ignored",
         }
     }
@@ -159,6 +166,19 @@ impl Schema {
     /// The target's column.
     pub fn predicted(&self) -> &Field {
         &self.tables[self.target.table].fields[self.target.column]
+    }
+
+    /// `table.column`, or `table.first,second`, as options name them.
+    pub fn label(&self, Columns { table, columns }: &Columns) -> String {
+        let table = &self.tables[*table];
+        format!("{}.{}", table.name, table.names(columns).join(","))
+    }
+
+    /// Whether a column is in its table's key or in a join.
+    pub fn is_linked(&self, table: usize, at: usize) -> bool {
+        let mut sides = self.joins.iter().flat_map(|it| [&it.child, &it.parent]);
+        self.tables[table].key.contains(&at)
+            || sides.any(|it| it.table == table && it.columns.contains(&at))
     }
 
     /// The table whose rows a relation is about.

@@ -34,6 +34,12 @@ pub struct Column {
     /// The number of cells with each code.
     pub counts: Vec<u32>,
     cells: Vec<u32>,
+    /// Whether each code is of a database's floating-point number. It ends at the last that is.
+    reals: Vec<bool>,
+    /// The first row whose cell is a BLOB, or text that is not UTF-8.
+    pub undecoded: Option<usize>,
+    /// The number of BLOBs.
+    pub blobs: usize,
 }
 
 impl Column {
@@ -58,6 +64,23 @@ impl Column {
         });
         self.counts[code] += 1;
         self.cells.push(code as u32);
+    }
+
+    /// Records that the last cell was a floating-point number, and no text.
+    pub fn mark_real(&mut self) {
+        if let Some(code) = self.code(self.cells.len() - 1) {
+            self.reals.resize(self.texts.len(), false);
+            self.reals[code] = true;
+        }
+    }
+
+    pub fn is_real(&self, code: usize) -> bool {
+        self.reals.get(code) == Some(&true)
+    }
+
+    /// Whether it holds BLOBs and nothing else.
+    pub fn is_binary(&self) -> bool {
+        self.blobs > 0 && self.blobs >= self.filled()
     }
 
     pub fn code(&self, row: usize) -> Option<usize> {
@@ -149,6 +172,18 @@ impl Table {
         let Column { name, texts, .. } = &self.columns[column];
         let place = self.place(self.columns[column].first_row(code));
         Error(format!("{place}: {} in column {name} {what}", names::quoted(&texts[code])))
+    }
+
+    /// Checks that a column which is used has only numbers and text.
+    pub fn check_text(&self, at: usize) -> Outcome<()> {
+        let Column { name, undecoded, blobs, .. } = &self.columns[at];
+        let Some(row) = *undecoded else { return Ok(()) };
+        let what = match blobs {
+            0 => "text that is not UTF-8; convert it to UTF-8",
+            _ => "a BLOB; store it as text, as hex() or CAST gives it",
+        };
+        let (place, label) = (self.place(row), names::for_shell(&self.label(&[at])));
+        Err(Error(format!("{place}: column {name} has {what}, or import with --ignore {label}")))
     }
 
     fn codes(&self, columns: &[usize], row: usize) -> Option<Codes> {

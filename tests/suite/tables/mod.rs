@@ -1,10 +1,14 @@
 //! Tables as tasks: importing them, reading new ones, and models over them as SQL.
 
+mod drift;
 mod forms;
 mod inference;
+mod leaks;
 mod learning;
 mod made_up;
 mod predicting;
+mod reading;
+mod reimporting;
 mod safety;
 mod sql;
 
@@ -39,6 +43,11 @@ fn refused(folder: &Folder, line: &str, pieces: &[&str]) {
         status == 2 && pieces.iter().all(|it| stderr.contains(it)),
         "{line}: {status} {stderr}"
     );
+}
+
+/// Makes a SQLite database.
+fn database(folder: &Folder, name: &str, script: &str) {
+    rusqlite::Connection::open(folder.path().join(name)).unwrap().execute_batch(script).unwrap();
 }
 
 /// A CSV file with a row for each number from 1 on.

@@ -110,3 +110,23 @@ fn a_table_in_the_place_of_a_task_points_to_import() {
         refused(&folder, &format!("{command} t.csv"), &["t.csv", "hornbeam import"]);
     }
 }
+
+#[test]
+fn an_import_that_cannot_write_the_whole_task_writes_none_of_it() {
+    let folder = Folder::new(&[("t.csv", &people())]);
+    output(&folder, "import t.csv --target left -o t");
+    let (task, other) =
+        (|| ["t.b", "t.f"].map(|it| folder.read(it)), "import t.csv --target age -o t");
+    let (before, path) = (task(), |name| folder.path().join(name));
+    assert!(!path(".t.b.lock").exists());
+    let lock = std::fs::File::create(path(".t.b.lock")).unwrap();
+    lock.lock().unwrap();
+    refused(&folder, other, &["t.b", "another import"]);
+    lock.unlock().unwrap();
+    std::fs::remove_file(path("t.n")).unwrap();
+    std::fs::create_dir(path("t.n")).unwrap();
+    refused(&folder, &format!("{other} --force"), &["t.n is no ordinary file"]);
+    assert_eq!(task(), before);
+    std::fs::remove_dir(path("t.n")).unwrap();
+    output(&folder, other);
+}

@@ -88,6 +88,7 @@ pub fn likely(tables: &[Table], at: usize, wishes: &Wishes) -> Option<usize> {
         let is_short = || column.distinct().take(GLANCE).all(|text| !text.contains(' '));
         let rank = match &*column.name {
             _ if !is_free || !column.is_unique() || is_dated(column) => return None,
+            _ if column.undecoded.is_some() => return None,
             name if names::identified(name).is_some() => 0,
             name if names::may_identify(name) && (is_whole(column) || is_worded(column)) => 1,
             _ if place == 0 && is_whole(column) && is_counter(column) => 2,

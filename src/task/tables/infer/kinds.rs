@@ -133,20 +133,21 @@ impl Typing<'_> {
         match self.wishes.types.get(&place) {
             _ if self.wishes.ignored.contains(&place) => Verdict::Is(Kind::Ignored),
             Some(Type::Category) => category(),
-            Some(Type::Number) => number(Survey::of(column, self.reading)),
-            Some(Type::Date) => date(Survey::of(column, self.reading)),
+            Some(Type::Number) => number(Survey::of(column, self.reading.decimal)),
+            Some(Type::Date) => date(Survey::of(column, self.reading.date_order)),
             Some(Type::Identifier) => Verdict::Is(Kind::Identifier),
             Some(Type::Text) => Verdict::Is(Kind::Text),
             None if column.texts.is_empty() && !is_linked => Verdict::Is(Kind::Ignored),
+            None if column.is_binary() && !is_linked => Verdict::Is(Kind::Ignored),
             None if is_named_id && !is_target => Verdict::Is(Kind::Identifier),
-            None if let dates = Survey::of(column, self.reading)
+            None if let dates = Survey::of(column, self.reading.date_order)
                 && dates.fits(column) =>
             {
                 date(dates)
             }
             None if is_linked => Verdict::Is(Kind::Identifier),
             None if !self.is_labels(column, is_target)
-                && let numbers = Survey::of(column, self.reading)
+                && let numbers = Survey::of(column, self.reading.decimal)
                 && numbers.fits(column) =>
             {
                 number(numbers)
@@ -192,6 +193,7 @@ impl Typing<'_> {
 
     fn check_target(&self, kind: &Kind) -> Outcome<()> {
         let (table, at) = (&self.tables[self.at], self.wishes.target.1);
+        table.check_text(at)?;
         let (label, column) = (table.label(&[at]), &table.columns[at]);
         let retyped = names::for_shell(&format!("{label}=category"));
         let is_given = self.wishes.types.contains_key(&self.wishes.target);

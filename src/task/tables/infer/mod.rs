@@ -4,6 +4,7 @@ mod copies;
 mod joins;
 mod keys;
 mod kinds;
+mod leaks;
 mod wishes;
 
 use foldhash::HashSet;
@@ -18,6 +19,7 @@ use super::{Error, Options, Outcome, linking, names, routes};
 use crate::engine::Program;
 use crate::term::{Atom, Functor};
 use kinds::Typing;
+use leaks::Joined;
 use wishes::Wishes;
 
 /// The words for the class that rules describe, in lower case.
@@ -59,9 +61,14 @@ pub fn database(
     let mut copies = copies::find(&tables, &kinds, wishes.target, &steps, &links);
     copies.retain(|place| !wishes.types.contains_key(place));
     copies.iter().for_each(|&(table, at)| kinds[table][at] = Kind::Copy);
-    let is_copy =
-        |side: &Columns| side.columns.iter().any(|&at| copies.contains(&(side.table, at)));
-    found.retain(|it| !it.sides.iter().any(is_copy));
+    let joined =
+        Joined { tables: &tables, kinds: &kinds, joins: &sides, links: &links, steps: &steps };
+    for ((table, at), note) in joined.leaks(&wishes) {
+        kinds[table][at] = Kind::Leak;
+        notes.push(note);
+    }
+    let is_barred = |side: &Columns| gives_away(&kinds[side.table], &side.columns);
+    found.retain(|it| !it.sides.iter().any(is_barred));
     let reached = keep_reached(start, &mut found, tables.len());
     let is_kept = |(join, _): &(&[Columns; 2], Links)| found.iter().any(|it| it.sides == **join);
     let links = sides.iter().zip(links).filter(is_kept).map(|(_, links)| links).collect();
@@ -77,7 +84,28 @@ pub fn database(
         .into_iter()
         .zip(reached)
         .filter_map(|(table, is_reached)| is_reached.then_some(table));
-    Ok((Database::new(schema, tables.collect(), links), found.iter().map(|it| it.reason).collect()))
+    let tables = tables.collect_vec();
+    check_bytes(&schema, &tables, notes)?;
+    Ok((Database::new(schema, tables, links), found.iter().map(|it| it.reason).collect()))
+}
+
+/// Whether one of some columns gives the target away.
+fn gives_away(kinds: &[Kind], columns: &[usize]) -> bool {
+    columns.iter().any(|&at| matches!(kinds[at], Kind::Copy | Kind::Leak))
+}
+
+/// Refuses bytes that are no text in the columns that are used, and names the others that have BLOBs.
+fn check_bytes(schema: &Schema, tables: &[Table], notes: &mut Vec<String>) -> Outcome<()> {
+    for (place, (entity, table)) in schema.tables.iter().zip(tables).enumerate() {
+        for (at, field) in entity.fields.iter().enumerate() {
+            if field.kind.is_tested() || schema.is_linked(place, at) {
+                table.check_text(at)?;
+            } else if table.columns[at].blobs > 0 {
+                notes.push(format!("{} is left out, as it holds BLOBs", table.label(&[at])));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Which tables joins lead to. The other joins are dropped.
@@ -178,7 +206,7 @@ impl Namer<'_> {
             keys.into_iter().zip(kinds).enumerate().filter(|it| reached[it.0])
         {
             let Table { name: table, columns, .. } = &tables[at];
-            if key.iter().any(|&it| kinds[it] == Kind::Copy) {
+            if gives_away(&kinds, &key) {
                 key.clear();
             }
             let field = |(place, kind): (usize, Kind)| {
@@ -216,6 +244,7 @@ impl Namer<'_> {
             Join { child, parent, predicate: self.name(&[&from.name, &role]), count }
         };
         let missing = options.reading.missing.iter().map(|text| cleaned(text).into()).collect();
-        Ok(Schema { joins: found.iter().map(join).collect(), tables: entities, target, missing })
+        let joins = found.iter().map(join).collect();
+        Ok(Schema { joins, tables: entities, target, missing, summaries: Default::default() })
     }
 }

@@ -28,13 +28,26 @@ pub fn tables(path: &Path, reading: &Reading) -> Outcome<Vec<Table>> {
 }
 
 fn table(database: &Connection, path: &Path, name: String, reading: &Reading) -> Result<Table> {
+    // A statement's own list of names panics on one that is not UTF-8.
+    let mut listing = database.prepare("SELECT name FROM pragma_table_xinfo(?) ORDER BY cid")?;
+    let names = listing.query_map([&name], |row| row.get::<_, String>(0))?;
+    let mut columns: Vec<Column> = names.map_ok(|name| Column::named(&name)).try_collect()?;
     let mut select = database.prepare(&format!("SELECT * FROM {} NOT INDEXED", sql_name(&name)))?;
-    let mut columns: Vec<Column> = select.column_names().map(Column::named).collect();
     let (mut rows, mut count, mut buffer) = (select.query([])?, 0, String::new());
     while let Some(row) = rows.next()? {
         count += 1;
         for (at, column) in columns.iter_mut().enumerate() {
-            column.push(text(row.get_ref(at)?, &mut buffer), &reading.missing);
+            let value = row.get_ref(at)?;
+            column.push(text(value, &mut buffer), &reading.missing);
+            match value {
+                ValueRef::Real(_) => column.mark_real(),
+                ValueRef::Null | ValueRef::Integer(_) => {}
+                ValueRef::Text(_) if buffer.is_empty() => {}
+                ValueRef::Text(_) | ValueRef::Blob(_) => {
+                    column.undecoded.get_or_insert(count as usize - 1);
+                    column.blobs += usize::from(matches!(value, ValueRef::Blob(_)));
+                }
+            }
         }
     }
     let mut keyed =
@@ -52,17 +65,18 @@ fn table(database: &Connection, path: &Path, name: String, reading: &Reading) ->
     })
 }
 
-/// A value as a CSV file would have it. Bytes that are no text are written in hexadecimal.
+/// A value as a CSV file would have it. `buffer` stays empty for text that is UTF-8. Other bytes are
+/// written in hexadecimal, only to find out whether their column is needed.
 fn text<'a>(value: ValueRef<'a>, buffer: &'a mut String) -> &'a str {
     buffer.clear();
     _ = match value {
         ValueRef::Null => Ok(()),
         ValueRef::Integer(whole) => buffer.write_str(itoa::Buffer::new().format(whole)),
         ValueRef::Real(real) => write!(buffer, "{real:?}"),
-        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => match str::from_utf8(bytes) {
-            Ok(text) => return text,
-            Err(_) => bytes.iter().try_for_each(|byte| write!(buffer, "{byte:02X}")),
-        },
+        ValueRef::Text(bytes) if let Ok(text) = str::from_utf8(bytes) => return text,
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+            bytes.iter().try_for_each(|byte| write!(buffer, "{byte:02X}"))
+        }
     };
     buffer
 }

@@ -3,6 +3,7 @@
 //! The first line of `STEM.b` has a checksum of each file, by which an edit is noticed.
 
 pub mod bias;
+mod lock;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
@@ -15,9 +16,11 @@ use rayon::prelude::*;
 
 use super::facts::{Database, Row};
 use super::{Error, Outcome, atom_text};
+use crate::builtins::{is_stream, link_target, replacement};
 use crate::syntax::{self, Ops, WriteOptions};
 use crate::task::Sign;
 use crate::term::{Atom, Value};
+use lock::Lock;
 
 const EXTENSIONS: [&str; 4] = ["b", "f", "n", "facts.pl"];
 const BANNER: &str = "% Written by hornbeam import, for you to edit. Checksums as written:";
@@ -70,6 +73,13 @@ struct Draft {
 }
 
 impl Draft {
+    /// It is on the disk, so a lack of room shows before any file is replaced.
+    fn filled(path: &Path, fill: &dyn Fn(&mut Draft) -> io::Result<()>) -> io::Result<Draft> {
+        let mut draft = Draft { file: replacement(path)?, hasher: Hasher::new() };
+        fill(&mut draft)?;
+        draft.file.sync_all().map(|()| draft)
+    }
+
     fn write(&mut self, text: &str) -> io::Result<()> {
         self.hasher.update(text.as_bytes());
         self.file.write_all(text.as_bytes())
@@ -98,8 +108,8 @@ impl Draft {
 }
 
 impl Files {
-    /// The files for a stem, if writing them would lose nothing.
-    pub fn claim(stem: &Path, inputs: &[PathBuf], force: bool) -> Outcome<Files> {
+    /// The files for a stem, unless one is an input, or cannot be replaced.
+    pub fn claim(stem: &Path, inputs: &[PathBuf]) -> Outcome<Files> {
         if stem.file_name().is_none() || stem.to_string_lossy().ends_with(std::path::is_separator) {
             let example = stem.join("task");
             return Err(Error(format!(
@@ -117,11 +127,10 @@ impl Files {
                 path.display()
             )));
         }
-        match (!force).then(|| files.edited()).flatten() {
-            Some(path) => Err(Error(format!(
-                "{} has been edited, or was not written by import; choose another stem, or give --force to replace it",
-                path.display()
-            ))),
+        match files.0.iter().find(|path| is_stream(path)) {
+            Some(path) => {
+                Err(Error(format!("{} is no ordinary file; choose another stem", path.display())))
+            }
             None => Ok(files),
         }
     }
@@ -138,14 +147,20 @@ impl Files {
     }
 
     /// Writes the task. The files are replaced together, once all have been written.
-    pub fn write(&self, database: &Database, rows: &[Row]) -> Outcome<()> {
+    /// Those that have been edited are replaced only with `force`.
+    pub fn write(&self, database: &Database, rows: &[Row], force: bool) -> Outcome<()> {
         let [bias, positives, negatives, facts] = &self.0;
         let (schema, folder) = (&database.schema, bias.parent().unwrap_or(Path::new("")));
         fs::create_dir_all(folder).map_err(unwritable(bias))?;
+        let _lock = Lock::take(bias).map_err(unwritable(bias))?;
+        if let Some(path) = (!force).then(|| self.edited()).flatten() {
+            return Err(Error(format!(
+                "{} has been edited, or was not written by import; choose another stem, or give --force to replace it",
+                path.display()
+            )));
+        }
         let draft = |path, fill: &dyn Fn(&mut Draft) -> io::Result<()>| {
-            let draft =
-                AtomicWriteFile::open(path).map(|file| Draft { file, hasher: Hasher::new() });
-            draft.and_then(|mut draft| fill(&mut draft).map(|()| draft)).map_err(unwritable(path))
+            Draft::filled(path, fill).map_err(unwritable(path))
         };
         let examples = |draft: &mut Draft, sign: Sign| {
             let all = rows.iter().filter_map(|row| Some(schema.example(row.key, row.label?)));
@@ -173,8 +188,12 @@ impl Files {
             .into_iter()
             .chain(data.iter().map(|it| it.hasher.clone().finalize()));
         let banner = format!("{BANNER} {:08x}\n", sums.format(" "));
-        let first = draft(bias, &|draft| draft.write(&banner).and_then(|()| draft.write(&text)))?;
-        let mut drafts = [first].into_iter().chain(data).zip(&self.0);
+        let last = draft(bias, &|draft| draft.write(&banner).and_then(|()| draft.write(&text)))?;
+        // With the bias gone first and back last, a crash in between leaves no task, not a mixed one.
+        if bias.exists() {
+            link_target(bias).and_then(fs::remove_file).map_err(unwritable(bias))?;
+        }
+        let mut drafts = data.into_iter().chain([last]).zip([positives, negatives, facts, bias]);
         drafts.try_for_each(|(draft, path)| draft.file.commit().map_err(unwritable(path)))
     }
 }
