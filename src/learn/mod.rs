@@ -152,7 +152,7 @@ impl Learnt {
             Learnt::Rules(it) => Model::Rules(Rules::new(it.theory.clone(), &it.training)),
             Learnt::Tree(it) => Model::Tree(it.tree.clone()),
             Learnt::List(it) => Model::List(it.tree.clone()),
-            Learnt::Ensemble(it) => Model::Ensemble(it.ensemble.clone()),
+            Learnt::Ensemble(it) => Model::Ensemble(it.ensemble.clone().rounded()),
             Learnt::Noted(learnt, _) => learnt.model(),
         }
     }

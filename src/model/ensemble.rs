@@ -14,6 +14,8 @@ use crate::term::Value;
 
 /// The tests that are ranked.
 const MOST_RANKED: usize = 100;
+/// About 1e-12. Multiples of it add up exactly, as far as 8,192.
+const SCORE_UNIT: f64 = 1.0 / (1u64 << 40) as f64;
 
 /// A score for each class or number: the base, plus the values of the leaf reached in each member.
 #[derive(Clone, PartialEq, Debug)]
@@ -58,9 +60,22 @@ impl Ranked {
 impl Ensemble {
     /// Multiplies every score by a factor.
     pub fn scale(&mut self, factor: f64) {
+        self.values_mut().for_each(|value| *value *= factor);
+    }
+
+    /// The same, but under a softmax its scores either tie exactly or differ clearly.
+    ///
+    /// Else the last bit of `exp` could choose the class, and that differs between Prolog and SQL.
+    pub fn rounded(mut self) -> Ensemble {
+        if self.link == Link::Softmax {
+            self.values_mut().for_each(|it| *it = (*it / SCORE_UNIT).round() * SCORE_UNIT + 0.0);
+        }
+        self
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut f64> {
         let nodes = self.members.iter_mut().flat_map(|member| &mut member.nodes);
-        let values = nodes.flat_map(|node| &mut node.summary.values);
-        values.chain(&mut self.base).for_each(|value| *value *= factor);
+        nodes.flat_map(|node| &mut node.summary.values).chain(&mut self.base)
     }
 
     /// Adds the scores of another, which has the same target, classes and link.

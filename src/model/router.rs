@@ -39,7 +39,8 @@ impl<'a> Router<'a> {
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
     pub fn foresee(&mut self, members: &'a [Member<'a>], threads: usize) {
-        let is_ours = ace::has_our_aggregate(self.reader.prover().machine.program());
+        let program = self.reader.prover().machine.program();
+        let (is_ours, adds_alike) = (ace::has_our_aggregate(program), ace::has_our_sums(program));
         let nodes = members.iter().flat_map(|(tree, queries)| tree.nodes.iter().zip(queries));
         // One that depends on the tests above it is reached by few examples.
         let whole = nodes.filter(|(node, query)| {
@@ -51,7 +52,9 @@ impl<'a> Router<'a> {
                 let goals = query.iter().map(|goal| Literal::clone(goal)).collect();
                 (Aggregate { function: Function::Count, goals, over: None }, 1.0..f64::INFINITY)
             });
-            tests.entry(aggregate).or_default().push((query, passing));
+            if adds_alike || !aggregate.function.adds() {
+                tests.entry(aggregate).or_default().push((query, passing));
+            }
         }
         let (aggregates, all) =
             (Vec::from_iter(tests.keys().cloned()), Vec::from_iter(0..self.total as u32));

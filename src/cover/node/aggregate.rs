@@ -1,5 +1,7 @@
 //! Numbers that sum up the answers of a conjunction on each example.
 
+use std::sync::LazyLock;
+
 use foldhash::{HashMap, HashSet};
 
 use super::{LOCAL, Reader, number};
@@ -85,12 +87,41 @@ impl Function {
                 Function::Distinct => values.collect::<HashSet<Value>>().len() as f64,
                 Function::Min => fold(f64::INFINITY, f64::min)?,
                 Function::Max => fold(f64::NEG_INFINITY, f64::max)?,
-                Function::Mean => fold(0.0, |a, b| a + b)? / run.len() as f64,
-                Function::Sum => fold(0.0, |a, b| a + b)?,
+                Function::Mean => sum_over(values, run.len() as f64)?,
+                Function::Sum => sum_over(values, 1.0)?,
             });
         }
         Some(column)
     }
+
+    /// Whether it adds values up, and so may round them.
+    pub fn adds(self) -> bool {
+        matches!(self, Function::Mean | Function::Sum)
+    }
+}
+
+/// The sum of some finite numbers over a divisor, to the last bit as `aggregate/4` and SQL have it.
+///
+/// Each is rounded to whole units of the 15th digit of the largest, which add up exactly. So their
+/// order does not matter, and decimals of everyday size give the float nearest to their decimal sum.
+fn sum_over(values: impl Iterator<Item = Value> + Clone, divisor: f64) -> Option<f64> {
+    // These are read as SQL and Prolog read them, since `powf` misses 1e23.
+    static SCALES: LazyLock<Vec<f64>> = LazyLock::new(|| {
+        (-300..=308).map(|digits| format!("1e{}", 14 - digits).parse().expect("a float")).collect()
+    });
+    let (mut largest, mut is_whole) = (1e-280, true);
+    for value in values.clone() {
+        let size = number(value).filter(|it| it.is_finite())?.abs();
+        (largest, is_whole) = (size.max(largest), is_whole && size as i64 as f64 == size);
+    }
+    // Logarithms differ between systems, so the scale changes a little below each power of ten.
+    let digits = || (largest.log10() - 0.9999999999995f64.log10()).floor();
+    let scale = match is_whole && largest < 0.9999999999995e15 {
+        true => 1.0,
+        false => SCALES[(digits() + 300.0) as usize],
+    };
+    let units = |it: f64| i128::from((it * scale + 0.5f64.copysign(it)) as i64);
+    Some(values.filter_map(number).map(units).sum::<i128>() as f64 / (divisor * scale))
 }
 
 impl Aggregate {

@@ -8,6 +8,8 @@ use crate::learn::features::Side;
 
 /// The most ranges for one feature.
 const MOST_BINS: usize = 48;
+/// Numbers within this share of each other differ only by rounding. A sum keeps 15 digits.
+const ROUNDING: f64 = 3e-14;
 /// The bin of a missing value. Those of numbers follow in order.
 pub const MISSING: u8 = 0;
 
@@ -119,7 +121,18 @@ impl Bins {
 /// Thresholds between all the distinct values or, if they are many, between equal shares.
 fn cuts(mut values: Vec<f64>) -> Vec<f64> {
     values.sort_unstable_by(f64::total_cmp);
-    let mut rises = (1..values.len()).filter(|&at| values[at - 1] < values[at]).collect_vec();
+    // Terms of both signs may cancel, and leave an error that is small only beside other sums.
+    let usual = match values.first() {
+        Some(&least) if least < 0.0 => {
+            let mut sizes = values.iter().map(|it| it.abs()).collect_vec();
+            *sizes.select_nth_unstable_by(values.len() * 3 / 4, f64::total_cmp).1
+        }
+        _ => 0.0,
+    };
+    let is_rise =
+        |low: f64, high: f64| high - low > ROUNDING * low.abs().min(high.abs()).max(usual);
+    let mut rises =
+        (1..values.len()).filter(|&at| is_rise(values[at - 1], values[at])).collect_vec();
     if rises.len() >= MOST_BINS {
         rises.dedup_by_key(|at| *at * (MOST_BINS - 1) / values.len());
     }
@@ -142,6 +155,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn no_cut_is_within_rounding_error() {
+        assert_eq!(cuts(vec![0.3, 0.1 + 0.2, 0.5]), [0.4]);
+        assert_eq!(cuts(vec![1e-20, 3e-20, 2.0, 2.0]), [2e-20, 1.0]);
+        // Sums of thirds.
+        assert_eq!(cuts(vec![-1e-15, 0.0, 0.999999999999999, 1.0, 3.0]), [0.5, 2.0]);
+    }
 
     proptest! {
         #[test]

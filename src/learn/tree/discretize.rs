@@ -50,7 +50,13 @@ pub fn thresholds(
         _ => by_frequency(&points, most),
     };
     cuts.sort_unstable();
-    Ok(cuts.into_iter().map(|cut| points[cut - 1].value.midpoint(points[cut].value)).collect())
+    Ok(cuts.into_iter().map(|cut| midpoint(points[cut - 1].value, points[cut].value)).collect())
+}
+
+/// The middle of a gap, without the rounding error that makes 6.699999999999999 of 6.7.
+fn midpoint(low: f64, high: f64) -> f64 {
+    let middle = low.midpoint(high);
+    format!("{middle:.14e}").parse().ok().filter(|&it| low < it && it < high).unwrap_or(middle)
 }
 
 fn number(value: Value) -> Option<f64> {

@@ -7,8 +7,6 @@
 const MOST_PLACES: i32 = 22;
 /// The greatest power of two that is an integer of SQLite's.
 const MOST_SHIFT: i32 = 62;
-/// Times this, a float splits into halves whose products are exact (Dekker 1971).
-const SPLITTER: u32 = (1 << 27) + 1;
 
 /// A finite float as SQL: its decimal where that is safe, and otherwise an exact quotient.
 pub fn float(value: f64) -> String {
@@ -48,25 +46,33 @@ fn binary(size: f64) -> String {
     })
 }
 
-/// The float nearest to a text such as `-12.5` or `1.5e-7`, which `t` should be cheap to give.
-///
-/// Up to 15 digits, that is one division. With more, SQLite's own reading `q` is corrected by what
-/// is left of the digits `s` after `q` times the power `p`. Beyond 18 digits or 22 places it stands.
-pub fn cast(t: &str) -> String {
-    let digits = format!("CAST(replace({t}, '.', '') AS INTEGER)");
-    let high = |x| format!("{x} * {SPLITTER} - ({x} * {SPLITTER} - {x})");
-    // A limit keeps SQLite from working out a step again for each use of it.
-    format!(
-        "CASE WHEN length({t}) <= 15 AND {t} NOT GLOB '*[eE]*'\n      \
-         THEN {digits} / CAST('1e' || max(length({t}) - instr({t} || '.', '.'), 0) AS REAL)\n      \
-         ELSE (WITH c0 AS (SELECT CAST({t} AS REAL) AS q, {digits} AS s, lower({t}) || 'e' AS x LIMIT 1),\n        \
-         c1 AS (SELECT *, CAST('1e' || (max(instr(x, 'e') - 1 - instr(x || '.', '.'), 0) \
-         - CAST(substr(x, instr(x, 'e') + 1) AS INTEGER)) AS REAL) AS p FROM c0 LIMIT 1),\n        \
-         c2 AS (SELECT *, {} AS a, {} AS b FROM c1 LIMIT 1)\n        \
-         SELECT CASE WHEN p BETWEEN 1 AND 1e{MOST_PLACES} AND s BETWEEN -9e18 AND 9e18 \
-         THEN q + (s - a * b - a * (p - b) - (q - a) * b - (q - a) * (p - b) + (s - CAST(1.0 * s AS INTEGER))) / p \
-         ELSE q END FROM c2) END",
-        high("q"),
-        high("p"),
-    )
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use rusqlite::Connection;
+
+    use super::*;
+
+    #[test]
+    fn only_a_decimal_that_could_be_misread_is_a_quotient() {
+        let written = [0.0, -3.0, 6.6, 1.5e-7, 0.484486, -0.484486, 1e20].map(float);
+        let quotients = ["(484486 / 1e6)", "(-484486 / 1e6)", "(6103515625000000.0 * 16384)"];
+        assert_eq!(written[..4], ["0.0", "-3.0", "6.6", "1.5e-7"]);
+        assert_eq!(written[4..], quotients);
+    }
+
+    proptest! {
+        #[test]
+        fn sqlite_reads_the_same_float(
+            any in prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL | prop::num::f64::NEGATIVE,
+            digits in -999_999_999_999_999_999i64..999_999_999_999_999_999,
+            dropped in 0..18u32,
+            places in 0..22,
+        ) {
+            let decimal: f64 = format!("{}e-{places}", digits / 10i64.pow(dropped)).parse().unwrap();
+            let sql = format!("SELECT {}, {}", float(any), float(decimal));
+            let read = Connection::open_in_memory()?.query_row(&sql, [], |row| row.try_into())?;
+            prop_assert_eq!((any, decimal), read);
+        }
+    }
 }

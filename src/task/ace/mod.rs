@@ -49,6 +49,12 @@ pub fn has_our_aggregate(program: &Program) -> bool {
     program.is_user_defined(Functor::new(atom!("aggregate_values"), 3))
 }
 
+/// Whether it also adds as [`AGGREGATE`] does. Some saved models bring one that adds in row order.
+pub fn has_our_sums(program: &Program) -> bool {
+    let ours = our_clauses(AGGREGATE);
+    program.clauses(Functor::new(atom!("aggregate_values"), 3)).iter().all(|it| ours.contains(it))
+}
+
 /// Adds [`AGGREGATE`] to a program that has no `aggregate/4`, and gives what that defines.
 pub fn define_aggregate(program: &mut Program) -> Vec<Functor> {
     if program.is_user_defined(aggregate()) { Vec::new() } else { define(program, AGGREGATE) }

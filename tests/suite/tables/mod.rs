@@ -10,6 +10,7 @@ mod predicting;
 mod reading;
 mod reimporting;
 mod safety;
+mod shuffling;
 mod sql;
 
 use serde_json::Value;

@@ -5,6 +5,7 @@
 //! is NULL does not hold.
 
 mod relations;
+mod sums;
 mod values;
 
 use std::collections::VecDeque;
@@ -26,8 +27,6 @@ use crate::term::{Value, View};
 pub const EXAMPLE: &str = "e";
 pub const TRUE: &str = "1";
 const FALSE: &str = "0";
-/// A sum of floats depends on how they are added, so within this share of a limit it equals it.
-const TOLERANCE: &str = "1e-13";
 /// The most subqueries and branches in one condition.
 const MOST_PARTS: usize = 2000;
 
@@ -36,10 +35,7 @@ enum Binding {
     /// A table, and the alias of a row in it.
     Row(usize, String),
     Text(String),
-    Number {
-        sql: String,
-        is_sum: bool,
-    },
+    Number(String),
     Const(Value),
 }
 
@@ -165,16 +161,8 @@ impl<'a> Translator<'a> {
                     }
                 }
                 Goal::Compare(operator, [a, b]) => {
-                    let [(a, is_first), (b, is_second)] =
-                        [self.amount(a, bindings)?, self.amount(b, bindings)?];
-                    let sign = if ["<", ">="].contains(operator) { '-' } else { '+' };
-                    let slack = (is_first || is_second) && !["=", "<>"].contains(operator);
-                    let slack = if slack {
-                        format!(" {sign} {TOLERANCE} * abs({b})")
-                    } else {
-                        String::new()
-                    };
-                    out.compare([&a, &b], format!("{a} {operator} {b}{slack}"));
+                    let [a, b] = [self.amount(a, bindings)?, self.amount(b, bindings)?];
+                    out.compare([&a, &b], format!("{a} {operator} {b}"));
                 }
                 Goal::IsBound(arg) => {
                     out.conditions.push(truth(self.resolve(arg, bindings)?.is_some()))

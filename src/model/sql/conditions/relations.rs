@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{
     Binding, Bindings, Conjunction, EXAMPLE, FALSE, TRUE, Translator, all, dependent, equalities,
+    sums,
 };
 use crate::model::Error;
 use crate::model::sql::goals::{Expression, Goal, unwritable};
@@ -69,12 +70,10 @@ impl Translator<'_> {
                 out.require(&sql);
                 match schema.tables[table].fields[at].kind {
                     Kind::Category(_) => Binding::Text(sql),
-                    _ => Binding::Number { sql, is_sum: false },
+                    _ => Binding::Number(sql),
                 }
             }
-            (Relation::Count(at), Some(row)) => {
-                Binding::Number { sql: self.sources.count(&row, at), is_sum: false }
-            }
+            (Relation::Count(at), Some(row)) => Binding::Number(self.sources.count(&row, at)),
             _ => {
                 rest.push_front(Goal::Fact(relation, args.clone()));
                 return self.introduce(
@@ -161,7 +160,7 @@ impl Translator<'_> {
             {
                 sql.clone()
             }
-            _ => self.amount(of, &inner)?.0,
+            _ => self.amount(of, &inner)?,
         };
         let tables = joined.tables.into_iter().flatten().join(" CROSS JOIN ");
         let tables = if tables.is_empty() { tables } else { format!(" FROM {tables}") };
@@ -169,8 +168,9 @@ impl Translator<'_> {
         let sql = match name {
             "count" => format!("(SELECT count(*) {values})"),
             "count_dist" => format!("(SELECT count(DISTINCT v) {values})"),
-            "sum" => format!("(SELECT total(v) {values})"),
-            "min" | "max" | "avg" => format!("(SELECT {name}(v) {values})"),
+            "sum" => sums::sum(&values),
+            "avg" => sums::mean(&values),
+            "min" | "max" => format!("(SELECT {name}(v) {values})"),
             "mode" => format!("(SELECT v {values} GROUP BY v ORDER BY count(*) DESC, v LIMIT 1)"),
             _ => return Err(unwritable(format!("the aggregate {name}"))),
         };
@@ -181,6 +181,6 @@ impl Translator<'_> {
         if !["count", "count_dist", "sum"].contains(&name) {
             out.require(&sql);
         }
-        Ok(Binding::Number { sql, is_sum: ["sum", "avg"].contains(&name) })
+        Ok(Binding::Number(sql))
     }
 }

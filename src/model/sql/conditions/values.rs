@@ -31,31 +31,29 @@ impl Translator<'_> {
         };
         let amounts: Vec<_> = args.iter().map(|arg| self.amount(arg, bindings)).try_collect()?;
         let sql = match (function.name.as_str(), &amounts[..]) {
-            (sign @ ("+" | "-" | "*"), [(a, _), (b, _)]) => format!("({a} {sign} {b})"),
-            ("/", [(a, _), (b, _)]) => format!("(1.0 * {a} / {b})"),
-            ("-", [(a, _)]) => format!("(- {a})"),
-            ("abs", [(a, _)]) => format!("abs({a})"),
-            (name @ ("min" | "max"), [(a, _), (b, _)]) => format!("{name}({a}, {b})"),
+            (sign @ ("+" | "-" | "*"), [a, b]) => format!("({a} {sign} {b})"),
+            ("/", [a, b]) => format!("(1.0 * {a} / {b})"),
+            ("-", [a]) => format!("(- {a})"),
+            ("abs", [a]) => format!("abs({a})"),
+            (name @ ("min" | "max"), [a, b]) => format!("{name}({a}, {b})"),
             _ => return Err(unwritable(format!("the function {function}"))),
         };
-        Ok(Some(Binding::Number { sql, is_sum: amounts.iter().any(|it| it.1) }))
+        Ok(Some(Binding::Number(sql)))
     }
 
-    /// A number's SQL, and whether it comes from a sum.
+    /// A number's SQL.
     pub(super) fn amount(
         &mut self,
         arg: &Expression,
         bindings: &Bindings,
-    ) -> Result<(String, bool), Error> {
+    ) -> Result<String, Error> {
         match self.resolve(arg, bindings)? {
-            Some(Binding::Number { sql, is_sum }) => Ok((sql, is_sum)),
-            Some(Binding::Row(table, row)) if let Some(sql) = self.numbered(table, &row) => {
-                Ok((sql, false))
-            }
+            Some(Binding::Number(sql)) => Ok(sql),
+            Some(Binding::Row(table, row)) if let Some(sql) = self.numbered(table, &row) => Ok(sql),
             Some(Binding::Const(value))
                 if let Some(sql) = literal(value).filter(|_| is_number(value)) =>
             {
-                Ok((sql, false))
+                Ok(sql)
             }
             _ => Err(unwritable("arithmetic on what is neither a column of numbers nor a number")),
         }
@@ -91,8 +89,8 @@ impl Translator<'_> {
                 (format!("{a}.n"), Some(format!("{b}.n")))
             }
             (Text(a), Const(b)) => (a, name(b)),
-            (Number { sql, .. }, Const(b)) => (sql, literal(b).filter(|_| is_number(b))),
-            (Number { sql: a, .. }, Number { sql: b, .. }) => (a, Some(b)),
+            (Number(sql), Const(b)) => (sql, literal(b).filter(|_| is_number(b))),
+            (Number(a), Number(b)) => (a, Some(b)),
             (Text(a), Text(b)) => (a, Some(format!("{b} COLLATE BINARY"))),
             _ => return Err(unwritable("an equality between values of different types")),
         };
