@@ -37,6 +37,7 @@ impl Check {
     pub fn run(&self, m: &mut Machine) -> i32 {
         let mut has_failed = false;
         let status = self.options.run(m, |m, _| {
+            let _watchdog = super::watchdog::Watchdog::prompt(m);
             builtins::send_output_to_stderr(m);
             let findings = self.findings(m)?;
             has_failed = findings.iter().any(|finding| finding.is_error || self.strict);

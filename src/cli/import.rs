@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::options::FileOptions;
 use super::output::print_result;
+use super::watchdog::Watchdog;
 use crate::commands::import::import;
 use crate::engine::Machine;
 use crate::task::tables;
@@ -35,6 +36,7 @@ pub struct Import {
 impl Import {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         self.text.apply(m);
+        let _watchdog = Watchdog::prompt(m);
         let report = import(m, &self.files, &self.output, &self.options)?;
         let text = if self.json { format!("{:#}\n", report.to_json()) } else { report.to_string() };
         print_result(m, &text)

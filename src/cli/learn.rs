@@ -92,7 +92,10 @@ impl Learn {
         let outcome = outcome?;
         test.iter().flat_map(|test| outcome.model.drift(test)).for_each(|it| report(m, it));
         let (stopped, why) = match deadline.is_some_and(Deadline::has_passed) {
-            _ if !outcome.is_interrupted => ("finished", None),
+            _ if outcome.is_cut_short && !outcome.is_interrupted => {
+                ("time-limit", Some("time ran out"))
+            }
+            _ if !outcome.is_interrupted && !outcome.is_untested => ("finished", None),
             true => ("time-limit", Some("the time limit passed")),
             false => ("interrupted", Some("learning was interrupted")),
         };
@@ -110,7 +113,10 @@ impl Learn {
                 + &hardest.map(|hardest| hardest.to_string()).unwrap_or_default()
         };
         // Whoever presses Ctrl-C does not mean to lose the finished model of an earlier run.
-        let mut place = |path: &PathBuf| match stopped == "interrupted" && path.is_file() {
+        let mut place = |path: &PathBuf| match stopped == "interrupted"
+            && outcome.is_interrupted
+            && path.is_file()
+        {
             true => {
                 let partial = path.with_added_extension("partial");
                 let text =
@@ -131,7 +137,13 @@ impl Learn {
         {
             check::advice(&task, &run.learnt).into_iter().for_each(|advice| report(m, advice));
         }
-        if let Some(why) = why {
+        if outcome.is_untested {
+            report(
+                m,
+                Diagnostic::warning(None, "the run was stopped before the test set was scored"),
+            );
+        }
+        if let Some(why) = why.filter(|_| outcome.is_interrupted || outcome.is_cut_short) {
             let model = match learner {
                 Learner::Tree => "tree",
                 _ if learner == Learner::Auto || learner.kind().is_some() => "model",

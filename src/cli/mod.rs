@@ -23,6 +23,7 @@ mod output;
 mod phase_map;
 mod run;
 mod toplevel;
+mod watchdog;
 
 use clap::Parser;
 

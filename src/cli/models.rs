@@ -82,6 +82,7 @@ impl ModelOptions {
         work: impl FnOnce(&mut Predictor, bool) -> anyhow::Result<Shown>,
     ) -> i32 {
         self.options.run(m, |m, _| {
+            let _watchdog = super::watchdog::Watchdog::prompt(m);
             let (started, saved, output) = (Instant::now(), self.saved(m)?, job.output);
             let text = self.using(m, saved, job, |predictor| {
                 Ok(match work(predictor, self.options.json)? {

@@ -1,16 +1,16 @@
 //! The options of every command that loads a task.
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{anyhow, bail};
 
+use super::watchdog::Watchdog;
 use super::{BAD_INPUT, INTERRUPTED};
 use crate::builtins::{self, describe, report};
 use crate::commands::options::seconds;
-use crate::engine::{Interrupt, Machine, Stop};
+use crate::engine::{Machine, Stop};
 use crate::learn::rules::derive_negatives;
 use crate::learn::{Deadline, Learner};
 use crate::model::Error;
@@ -20,9 +20,6 @@ use crate::term::{Atom, Stored};
 
 /// What a shell reports for a process that a closed pipe ended before its work was done.
 const CLOSED_PIPE: i32 = 141;
-
-/// How long the work may take to notice that the time limit has passed.
-const GRACE: Duration = Duration::from_secs(15);
 
 /// The help for a command's `TASK`.
 pub const TASK: &str =
@@ -136,7 +133,7 @@ impl Options {
         work: impl FnOnce(&mut Machine, Option<&Deadline>) -> anyhow::Result<()>,
     ) -> i32 {
         let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
-        self.time_limit.iter().for_each(|&limit| exit_if_stuck(m.interrupt().clone(), limit));
+        let _watchdog = self.time_limit.map(|_| Watchdog::patient(m));
         builtins::buffer_output(m);
         builtins::watch_input(m);
         if self.json {
@@ -189,6 +186,7 @@ impl Options {
         self.files.apply(m);
         builtins::confine_beside(m, path);
         builtins::set_directive_budget(m, Some(sources::DIRECTIVE_BUDGET));
+        let _watchdog = Watchdog::prompt(m);
         let read = load(m).map_err(|stop| Error::of(m, stop))?;
         let errors = builtins::printed_errors(m);
         if errors > 0 && !self.keep_going {
@@ -197,20 +195,6 @@ impl Options {
         derive_negatives(m)?;
         Ok(read)
     }
-}
-
-/// Ends the process if it is deaf to the time limit, as when it waits to open a named pipe.
-fn exit_if_stuck(interrupt: Interrupt, limit: Duration) {
-    std::thread::spawn(move || {
-        std::thread::sleep(limit.saturating_add(GRACE));
-        if interrupt.is_raised() {
-            _ = writeln!(
-                io::stderr(),
-                "error: the time limit passed in a step that cannot be stopped"
-            );
-            std::process::exit(BAD_INPUT);
-        }
-    });
 }
 
 /// Applies `--set`.

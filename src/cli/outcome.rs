@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::check;
 use crate::commands::{Run, ensemble_report, list_report, tree_report, watched};
 use crate::evaluate;
-use crate::learn::{Combined, Learnt, Method, Note, tree};
+use crate::learn::{Combined, Learnt, Method, Note, score_in_time, tree};
 use crate::model::{
     Error, Layout, Leaves, Model, Predictions, Proving, Summary, Tree, class_name, clause_lines,
     query_text,
@@ -21,6 +21,11 @@ use crate::term::Value;
 pub struct Outcome {
     pub model: Model,
     pub is_interrupted: bool,
+    /// Whether `auto` gave it unfinished, to keep within its time.
+    pub is_cut_short: bool,
+    /// Whether an interrupt left no time to test it.
+    pub is_untested: bool,
+    is_scored: bool,
     pub learning: Learning,
     test: Option<Predictions>,
     notes: Vec<Note>,
@@ -47,7 +52,11 @@ impl Outcome {
             evaluate::learn(task, method, proving, watcher)
         })?;
         let (model, is_interrupted, mut notes) = (learnt.model(), learnt.is_interrupted(), vec![]);
-        let test = test.map(|test| model.predict(test, proving)).transpose()?;
+        let (is_cut_short, is_scored) = (learnt.is_cut_short(), learnt.training().examples() > 0);
+        let predict =
+            |test| score_in_time(test, &mut { is_interrupted }, |it| model.predict(it, proving));
+        let test = test.map(predict).transpose()?;
+        let (is_untested, test) = (matches!(test, Some(None)), test.flatten());
         let learning = loop {
             match learnt {
                 Learnt::Noted(inner, note) => {
@@ -64,7 +73,16 @@ impl Outcome {
                 }
             }
         };
-        Ok(Outcome { model, is_interrupted, learning, test, notes })
+        Ok(Outcome {
+            model,
+            is_interrupted,
+            is_cut_short,
+            is_untested,
+            is_scored,
+            learning,
+            test,
+            notes,
+        })
     }
 
     pub fn report(&self, task: &Task) -> String {
@@ -89,6 +107,9 @@ impl Outcome {
             Learning::Tree(learnt) | Learning::List(learnt) => tree(learnt, task),
             Learning::Ensemble(learnt) => ensemble(learnt, clause_lines(&self.model, task)),
         };
+        if !self.is_scored {
+            result["train"] = Json::Null;
+        }
         result["test"] = json!(self.test.as_ref().map(Predictions::figures));
         if let Some(legend) = Legend::of(task.background.program()) {
             result["positive"] = json!(legend.positive);
@@ -103,6 +124,7 @@ fn theory(run: &Run, task: &Task) -> Json {
         Layout { ops: task.background.program().ops().clone(), width: task.settings.print };
     let (theory, training) = (&run.learnt.theory, &run.learnt.training);
     let clauses = theory.rules.iter().zip(&training.covers).map(|(rule, (positives, negatives))| {
+        let [positives, negatives] = [positives, negatives].map(|it| training.is_known().then_some(it));
         json!({"number": rule.number, "text": layout.line(&rule.clause), "positives": positives, "negatives": negatives})
     });
     let mut result = json!({

@@ -10,7 +10,7 @@ use super::{Run, session, watched};
 use crate::builtins::write_output;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::evaluate;
-use crate::learn::{Combined, Learner, Learnt};
+use crate::learn::{Combined, Learner, Learnt, score_in_time};
 use crate::model::{Model, Score};
 use crate::task::{Subset, Task};
 use crate::term::{Atom, Cell};
@@ -79,12 +79,17 @@ pub(super) fn induce(m: &mut Machine, algorithm: Cell) -> Result<bool, Stop> {
     let test_examples = session::test_examples(m)?;
     let (learnt, test, predicted) = session::proving(m, task, |proving| {
         let (training, method) = (task.narrowed(&kept), (*learner).into());
-        let learnt = watched(task, *learner, |it| evaluate::learn(&training, method, proving, it))?;
+        let mut learnt =
+            watched(task, *learner, |it| evaluate::learn(&training, method, proving, it))?;
         let examples = test_examples.unwrap_or_else(|| task.examples.select(&held_out));
         let (model, tested) = (learnt.model(), Task { examples, ..task.fork() });
         let is_tested = !Subset::all(&tested).is_empty();
-        let test = is_tested.then(|| model.predict(&tested, proving)).transpose()?;
-        let predicted = Predicted::of(task, &model, [&kept, &held_out], proving)?;
+        let mut is_interrupted = learnt.is_interrupted();
+        let test = |it: &Task| is_tested.then(|| model.predict(it, proving)).transpose();
+        let test = score_in_time(&tested, &mut is_interrupted, test)?.flatten();
+        let predict = |it: &Task| Predicted::of(it, &model, [&kept, &held_out], proving);
+        let predicted = score_in_time(task, &mut is_interrupted, predict)?;
+        learnt.set_interrupted(is_interrupted);
         Ok((learnt, test.map(|it| it.score()), predicted))
     })?;
     match learnt.model() {
@@ -95,6 +100,6 @@ pub(super) fn induce(m: &mut Machine, algorithm: Cell) -> Result<bool, Stop> {
     let text = report(task, learnt, test.as_ref(), started);
     write_output(m, &text)?;
     files::write(m, "out", &text);
-    files::predictions(m, task, &[predicted]);
+    predicted.into_iter().for_each(|it| files::predictions(m, task, &[it]));
     check_finished(m, is_interrupted).map(|()| true)
 }

@@ -80,11 +80,11 @@ impl Printer {
         training: &Assessment,
         random: Option<&Random>,
     ) -> String {
-        let mut covers = training.covers.clone();
+        let mut covers = if training.is_known() { training.covers.clone() } else { Vec::new() };
         let counts = random.iter().flat_map(|random| &random.covers);
         covers.iter_mut().zip(counts).for_each(|(cover, &count)| cover.1 = count);
         let name = if random.is_some() { "Rand" } else { "Neg" };
-        Layout::theory_with(theory, (name, &covers), |clause| self.clause(&clause.literals))
+        Layout::theory(theory, (name, &covers), |clause| self.clause(&clause.literals))
     }
 
     /// A clause, then its covers and its score.

@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::printer::Printer;
 use super::record::{self, Recorder};
 use super::trace::Tracer;
-use crate::learn::Learner;
 use crate::learn::rules::{Event, Learnt, Watcher};
+use crate::learn::{Learner, score_in_time};
 use crate::model::{Confusion, Error, Layout, Proving};
 use crate::syntax::format_float;
 use crate::task::settings::{Evalfn, Search, TreeType};
@@ -32,13 +32,14 @@ impl Run {
     /// Tests a theory whose learning began at `started`, and writes the logs that the task asks for.
     pub fn tested(
         task: &Task,
-        learnt: Learnt,
+        mut learnt: Learnt,
         test: Option<&Examples>,
         proving: &mut Proving,
         started: Instant,
     ) -> Result<Run, Error> {
-        let test =
-            test.map(|examples| learnt.theory.assess(task, examples, proving)).transpose()?;
+        let Learnt { theory, interrupted, .. } = &mut learnt;
+        let assess = |all| score_in_time(task, interrupted, |it| theory.assess(it, all, proving));
+        let test = test.map(assess).transpose()?.flatten();
         Ok(Run::new(task, learnt, test.map(|test| test.confusion), started))
     }
 
@@ -48,7 +49,10 @@ impl Run {
         let is_listing = task.settings.search == Search::AssociationRules;
         let good = if is_listing { printer.good(&learnt.extras.good) } else { String::new() };
         let rules = printer.theory(&learnt.theory, &learnt.training, learnt.extras.random.as_ref());
-        let matrices = performance(task, learnt.training.confusion, test);
+        let mut matrices = performance(task, learnt.training.confusion, test);
+        if learnt.interrupted && !learnt.training.is_known() {
+            matrices.insert_str(0, "\n[Training set summary] [not worked out in time]");
+        }
         let run = Run { learnt, test, time, rules: good + &rules, matrices };
         record::good_clauses(task, &run.learnt.extras.good);
         record::closing(task, || run.report());

@@ -11,7 +11,7 @@ use crate::builtins::{report, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::CoverLoop;
 use crate::learn::tree::{self, Learnt};
-use crate::learn::{self, Learner, Method};
+use crate::learn::{self, Learner, Method, score_in_time};
 use crate::model::{Leaves, Model, Score, number, performance};
 use crate::syntax::{self, Diagnostic, Ops};
 use crate::task::{Settings, Task};
@@ -57,7 +57,11 @@ pub fn list_report(learnt: &Learnt, test: Option<&Score>) -> String {
 }
 
 pub(super) fn scores(training: &Score, test: Option<&Score>) -> String {
-    performance("Training", Some(training)) + &performance("Testing", test)
+    let training = match training.examples() {
+        0 => "Training:\n    Not worked out in time.\n".into(),
+        _ => performance("Training", Some(training)),
+    };
+    training + &performance("Testing", test)
 }
 
 /// `induce/0` and its like on an ACE task: rules for each class.
@@ -96,23 +100,29 @@ pub(super) fn learn(m: &mut Machine, trial: &Trial, args: &[Cell]) -> Result<boo
             tree::induce_each(task, data, &held_out, proving, watcher)
         })
     });
-    let learnt = trees?.swap_remove(0);
+    let mut learnt = trees?.swap_remove(0);
     let model = Model::Tree(learnt.tree.clone());
     keep_model(m, model.clone());
     if args.is_empty() {
         let test = match session::test_examples(m)? {
             Some(examples) => {
                 let tested = Task { examples, ..task.fork() };
-                session::proving(m, task, |proving| learnt.tree.assess(&tested, proving))?
+                session::proving(m, task, |proving| {
+                    score_in_time(&tested, &mut learnt.interrupted, |it| {
+                        learnt.tree.assess(it, proving)
+                    })
+                })?
             }
-            None => learnt.tree.score(&learnt.held_out, &data.labels),
+            None => Some(learnt.tree.score(&learnt.held_out, &data.labels)),
         };
-        let text = tree_report(&learnt, Some(&test), &task.settings);
+        let text = tree_report(&learnt, test.as_ref(), &task.settings);
         write_output(m, &text)?;
         files::write(m, "out", &text);
-        let predicted =
-            session::proving(m, task, |it| Predicted::of(task, &model, [&kept, &held_out], it))?;
-        files::predictions(m, task, &[predicted]);
+        let predicted = session::proving(m, task, |proving| {
+            let predict = |it: &Task| Predicted::of(it, &model, [&kept, &held_out], proving);
+            score_in_time(task, &mut learnt.interrupted, predict)
+        })?;
+        predicted.into_iter().for_each(|it| files::predictions(m, task, &[it]));
     }
     check_finished(m, learnt.interrupted)?;
     Ok(args.first().is_none_or(|&tree| m.unify_stored(tree, &learnt.tree.to_term())))

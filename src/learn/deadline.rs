@@ -1,4 +1,4 @@
-//! A time limit, which works as Ctrl-C does.
+//! A time limit, which works as Ctrl-C does, and the time that scoring a model has after either.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -6,8 +6,14 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use crate::engine::Interrupt;
+use crate::model::Error;
+use crate::task::Task;
 
-/// How often an inner deadline looks at the interrupt around it.
+/// How long after an interrupt the model so far may be scored. A run is to end within 2 s.
+const GRACE: Duration = Duration::from_millis(1500);
+/// The part of that in which a learner may put the last touches to its model.
+pub const LAST_FIT: Duration = Duration::from_millis(400);
+/// How often a deadline that is not set yet looks at the interrupt that would set it.
 const GLANCE: Duration = Duration::from_millis(20);
 
 /// Raises an interrupt once, unless it is dropped first.
@@ -26,24 +32,30 @@ impl Drop for Deadline {
 impl Deadline {
     /// Starts the clock.
     pub fn start(interrupt: Interrupt, limit: Duration) -> Deadline {
-        Deadline::watching(interrupt, None, limit)
-    }
-
-    /// A new interrupt for a part of some work. The limit raises it, and so does the outer one.
-    pub fn within(outer: Option<&Interrupt>, limit: Duration) -> (Interrupt, Deadline) {
-        let inner = Interrupt::default();
-        (inner.clone(), Deadline::watching(inner, outer.cloned(), limit))
-    }
-
-    fn watching(interrupt: Interrupt, outer: Option<Interrupt>, limit: Duration) -> Deadline {
-        let ((_cancel, cancelled), passed) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
-        let (started, flag, raised) = (Instant::now(), passed.clone(), interrupt.clone());
+        let started = Instant::now();
         interrupt.set_due(started.checked_add(limit));
+        Deadline::watching(interrupt, move || Some(limit.saturating_sub(started.elapsed())))
+    }
+
+    /// Starts the clock when an interrupt is raised. If it `was_raised`, and has been cleared, the
+    /// clock started then. It raises an interrupt of its own, for work that scores a model.
+    pub fn grace(outer: &Interrupt, was_raised: bool) -> Deadline {
+        let outer = outer.clone();
+        Deadline::watching(Interrupt::default(), move || {
+            (was_raised || outer.is_raised()).then(|| GRACE.saturating_sub(outer.since_raised()))
+        })
+    }
+
+    fn watching(
+        interrupt: Interrupt,
+        left: impl Fn() -> Option<Duration> + Send + 'static,
+    ) -> Deadline {
+        let ((_cancel, cancelled), passed) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
+        let (flag, raised) = (passed.clone(), interrupt.clone());
         std::thread::spawn(move || {
-            let left = || limit.saturating_sub(started.elapsed());
-            let wait = || if outer.is_some() { left().min(GLANCE) } else { left() };
-            while cancelled.recv_timeout(wait()) == Err(RecvTimeoutError::Timeout) {
-                if left().is_zero() || outer.as_ref().is_some_and(Interrupt::is_raised) {
+            while cancelled.recv_timeout(left().unwrap_or(GLANCE)) == Err(RecvTimeoutError::Timeout)
+            {
+                if left() == Some(Duration::ZERO) {
                     flag.store(true, SeqCst);
                     return raised.raise();
                 }
@@ -52,8 +64,37 @@ impl Deadline {
         Deadline { interrupt, passed, _cancel }
     }
 
+    /// The interrupt that it raises.
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
+    }
+
     /// Whether it was this that raised the interrupt.
     pub fn has_passed(&self) -> bool {
         self.passed.load(SeqCst)
     }
+}
+
+/// Scores a model on a task, unless that is not done soon after an interrupt.
+///
+/// `is_interrupted` says whether there has been one in this run. A new one is cleared, and sets it.
+pub fn score_in_time<T>(
+    task: &Task,
+    is_interrupted: &mut bool,
+    score: impl FnOnce(&Task) -> Result<T, Error>,
+) -> Result<Option<T>, Error> {
+    let (outer, mut task) = (task.background.interrupt(), task.fork());
+    let grace = Deadline::grace(outer, *is_interrupted);
+    task.background.set_interrupt(grace.interrupt.clone());
+    let scored = score(&task);
+    *is_interrupted |= outer.take();
+    match scored {
+        Err(Error::Interrupted) => Ok(None),
+        scored => scored.map(Some),
+    }
+}
+
+/// Whether an interrupt came so long ago that a learner must give its model as it is.
+pub(super) fn is_overdue(interrupt: &Interrupt) -> bool {
+    interrupt.is_raised() && interrupt.since_raised() > LAST_FIT
 }

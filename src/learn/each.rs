@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::rules::{self, Event, Watcher};
-use super::{Deadline, Learner, Learnt, Method, ensemble, learn, tree};
+use super::{Learner, Learnt, Method, ensemble, learn, tree};
 use crate::cover::Lasting;
 use crate::model::{Error, Proving};
 use crate::task::{Subset, Task};
@@ -119,8 +119,7 @@ fn side_by_side(
             && let Some(subset) = subsets.get(at)
         {
             // A learner clears the interrupt that it meets, which the others must meet too.
-            let (inner, _relay) = Deadline::within(Some(outer), Duration::MAX);
-            task.background.set_interrupt(inner);
+            task.background.set_interrupt(outer.inner());
             let (started, mut own) = (Instant::now(), shared.lock().0.fork());
             let learnt = match outer.is_raised() {
                 true => Err(Error::Interrupted),

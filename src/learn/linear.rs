@@ -7,14 +7,18 @@
 
 use multiversion::multiversion;
 
+use super::deadline::is_overdue;
 use super::loss::{Loss, Slope};
 use crate::cover::bits::{self, WORD};
+use crate::engine::Interrupt;
 use crate::model::Link;
 
 /// A step that gains less than this share of the loss without any column ends the descent.
 const TOLERANCE: f64 = 1e-6;
 const MOST_NEWTON_STEPS: usize = 100;
 const MOST_SWEEPS: usize = 50;
+/// The steps, of one sweep each, that a fit still takes after an interrupt, so that it has weights.
+const LAST_STEPS: usize = 5;
 const MOST_HALVINGS: usize = 20;
 /// Columns that are much alike all want to enter at once, and the first makes the rest needless.
 const FEWEST_ENTRANTS: usize = 16;
@@ -52,6 +56,8 @@ pub struct Solver<'s> {
     /// The columns that may become active.
     eligible: Vec<u64>,
     negligible: f64,
+    /// Once it is raised, a fit is only rough, and no more columns are judged.
+    pub interrupt: Interrupt,
 }
 
 /// The loss near the present model, as a function of one score of each example.
@@ -70,7 +76,19 @@ impl<'s> Solver<'s> {
         let negligible = TOLERANCE * loss.total(examples, &scores);
         let (weights, active) = (vec![vec![0.0; columns.len()]; width], vec![Vec::new(); width]);
         let eligible = bits::range(0..columns.len());
-        Solver { columns, loss, examples, intercept, weights, scores, active, eligible, negligible }
+        let interrupt = Interrupt::default();
+        Solver {
+            columns,
+            loss,
+            examples,
+            intercept,
+            weights,
+            scores,
+            active,
+            eligible,
+            negligible,
+            interrupt,
+        }
     }
 
     /// From now on, lets only these columns have weights.
@@ -91,6 +109,9 @@ impl<'s> Solver<'s> {
     pub fn promises(&self, l2: f64) -> Vec<f64> {
         let mut promises = vec![0.0; self.columns.len()];
         for Quadratic { residuals, hessians } in self.quadratics() {
+            if self.interrupt.is_raised() {
+                break;
+            }
             let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
             for (promise, Column { cover, cost }) in promises.iter_mut().zip(self.columns) {
                 let (pull, mass) = (sum_over(cover, &residuals), sum_over(cover, &hessians));
@@ -123,15 +144,20 @@ impl<'s> Solver<'s> {
 
     /// The least `l1` under which no column that is now without a weight would get one.
     pub fn steepest(&self) -> f64 {
-        let pulls =
-            self.quadratics().into_iter().enumerate().flat_map(|(at, it)| self.pulls(at, &it));
+        let each = self.quadratics().into_iter().take_while(|_| !self.interrupt.is_raised());
+        let pulls = each.enumerate().flat_map(|(at, it)| self.pulls(at, &it));
         pulls.fold(0.0, |most, (pull, _)| most.max(pull))
     }
 
     /// Moves to the best model under a penalty.
     pub fn solve(&mut self, penalty: Penalty) {
-        let mut is_settled = true;
+        let (mut is_settled, mut last_steps) = (true, 0..LAST_STEPS);
         for step in 0..MOST_NEWTON_STEPS {
+            if self.interrupt.is_raised() && last_steps.next().is_none()
+                || is_overdue(&self.interrupt)
+            {
+                break;
+            }
             let quadratics = self.quadratics();
             // Looking at every column costs far more than a step on the active ones.
             let looked_at = quadratics.iter().enumerate().filter(|_| is_settled);
@@ -173,6 +199,9 @@ impl<'s> Solver<'s> {
 
     /// Makes active the columns that most want a weight, and counts them.
     fn admit(&mut self, at: usize, quadratic: &Quadratic, penalty: Penalty) -> usize {
+        if is_overdue(&self.interrupt) {
+            return 0;
+        }
         let mut pulls = self.pulls(at, quadratic);
         pulls.retain(|&(pull, _)| pull > penalty.l1);
         if penalty.l1 > 0.0 {
@@ -187,6 +216,9 @@ impl<'s> Solver<'s> {
     ///
     /// Each column is taken as centred, or it would tug at the intercept for many sweeps.
     fn descend(&self, at: usize, quadratic: Quadratic, penalty: Penalty) -> (f64, Vec<f64>) {
+        if is_overdue(&self.interrupt) {
+            return (0.0, Vec::new());
+        }
         let (Quadratic { mut residuals, hessians }, active) = (quadratic, &self.active[at]);
         let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let masses: Vec<f64> =
@@ -213,7 +245,7 @@ impl<'s> Solver<'s> {
                     *change = best - self.weights[at][column];
                 }
             }
-            if gain <= self.negligible / 10.0 {
+            if gain <= self.negligible / 10.0 || self.interrupt.is_raised() {
                 break;
             }
         }
@@ -250,7 +282,10 @@ impl<'s> Solver<'s> {
             (gain >= 0.0).then_some((share, scores, gain))
         };
         let shares = std::iter::successors(Some(1.0), |share| Some(share / 2.0));
-        let Some((share, scores, gain)) = shares.take(MOST_HALVINGS).find_map(attempt) else {
+        let is_due = |&share: &f64| share > 0.1 || !is_overdue(&self.interrupt);
+        let Some((share, scores, gain)) =
+            shares.take(MOST_HALVINGS).take_while(is_due).find_map(attempt)
+        else {
             return 0.0;
         };
         self.scores = scores;

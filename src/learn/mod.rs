@@ -18,7 +18,7 @@ mod genetic;
 mod refine;
 
 pub(crate) use classes::as_modes;
-pub use deadline::Deadline;
+pub use deadline::{Deadline, LAST_FIT, score_in_time};
 pub use each::learn_each;
 
 use crate::model::{Ensemble, Error, Model, Proving, Ranked, Rules, Score};
@@ -165,6 +165,11 @@ impl Learnt {
             Learnt::Ensemble(it) => it.training.clone(),
             Learnt::Noted(learnt, _) => learnt.training(),
         }
+    }
+
+    /// Whether `auto` gave it unfinished, to keep within its time.
+    pub fn is_cut_short(&self) -> bool {
+        matches!(self, Learnt::Noted(_, note) if note.json["cut_short"] == true)
     }
 
     /// Says whether an interrupt ended learning early.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Assessment, Confusion, Rule, Theory};
+use super::{Confusion, Rule, Theory};
 use crate::cover::{Clause, Literal};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 
@@ -85,23 +85,21 @@ impl Layout {
         theory.rules.iter().map(|rule| self.clause(&rule.clause.literals)).collect()
     }
 
-    /// The clauses, each under its number and its covers.
-    pub fn theory(&self, theory: &Theory, assessment: &Assessment) -> String {
-        let clause = |clause: &Clause| self.clause(&clause.literals);
-        Layout::theory_with(theory, ("Neg", &assessment.covers), clause)
-    }
-
-    /// Likewise, with a name for the second of each pair of covers, and any way to write a clause.
-    pub fn theory_with(
+    /// The clauses, each under its number and its covers, if there are any for it.
+    ///
+    /// `name` is that of the second of each pair of covers, and `clause` writes a clause.
+    pub fn theory(
         theory: &Theory,
         (name, covers): (&str, &[(usize, usize)]),
         mut clause: impl FnMut(&Clause) -> String,
     ) -> String {
         let mut text = String::from("\n[theory]\n");
-        for (Rule { number, clause: rule }, (positives, others)) in theory.rules.iter().zip(covers)
-        {
-            let covers = format!("Pos cover = {positives} {name} cover = {others}");
-            _ = write!(text, "\n[Rule {number}] [{covers}]\n{}", clause(rule));
+        for (at, Rule { number, clause: rule }) in theory.rules.iter().enumerate() {
+            _ = write!(text, "\n[Rule {number}]");
+            if let Some((positives, others)) = covers.get(at) {
+                _ = write!(text, " [Pos cover = {positives} {name} cover = {others}]");
+            }
+            _ = write!(text, "\n{}", clause(rule));
         }
         text
     }

@@ -45,6 +45,18 @@ pub struct Assessment {
     pub confusion: Confusion,
 }
 
+impl Assessment {
+    /// Stands for one that there was no time to work out. All its counts are 0.
+    pub fn unknown(theory: &Theory) -> Assessment {
+        Assessment { covers: vec![(0, 0); theory.rules.len()], ..Assessment::default() }
+    }
+
+    /// Whether it counts any example.
+    pub fn is_known(&self) -> bool {
+        self.confusion != Confusion::default()
+    }
+}
+
 impl Theory {
     /// Appends the rules to a program.
     pub fn add_to(&self, program: &mut Program) -> Result<(), Stop> {

@@ -1,6 +1,6 @@
 //! The kinds of value that the settings of ensembles take.
 
-use super::kinds::{Read, count, fraction, positive};
+use super::kinds::{Read, fraction, positive};
 use crate::atom;
 use crate::term::{Atom, Term, Value};
 
@@ -27,12 +27,6 @@ impl Share {
 pub fn portion(term: Term<'_>) -> Read<f64> {
     let portion = fraction(term).ok().filter(|&value| value > 0.0);
     portion.ok_or_else(|| "a number above 0, up to 1".into())
-}
-
-/// The trees of an ensemble.
-pub fn members(term: Term<'_>) -> Read<usize> {
-    let members = count::<1>(term).ok().filter(|&members| members <= 100_000);
-    members.ok_or_else(|| "a whole number from 1 to 100000".into())
 }
 
 pub fn share(term: Term<'_>) -> Read<Share> {

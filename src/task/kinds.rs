@@ -23,6 +23,12 @@ pub fn count<const LEAST: usize>(term: Term<'_>) -> Read<usize> {
         .ok_or_else(|| format!("a whole number from {LEAST} up, or inf"))
 }
 
+/// A whole number from `LEAST` to `MOST`, for a setting that sizes memory or multiplies work.
+pub fn between<const LEAST: usize, const MOST: usize>(term: Term<'_>) -> Read<usize> {
+    let whole = count::<LEAST>(term).ok().filter(|&value| value <= MOST);
+    whole.ok_or_else(|| format!("a whole number from {LEAST} to {MOST}"))
+}
+
 pub fn fraction(term: Term<'_>) -> Read<f64> {
     number(term)
         .ok()

@@ -80,9 +80,9 @@ settings! {
     /// The share of the training examples that each tree of `boost` is grown on.
     bag_fraction: f64 = portion, "0.7";
     /// The width up to which `beam` widens a search in which cover says nothing; less on large tasks.
-    beam_widest: usize = count::<1>, "262144";
+    beam_widest: usize = between::<1, 2_000_000>, "262144";
     /// The clauses that `beam` keeps at each length, by each of its two scores.
-    beam_width: usize = count::<1>, "16";
+    beam_width: usize = between::<1, 100_000>, "16";
     /// The label `[P,N,L]` that a clause must beat.
     best: Option<[usize; 3]> = label;
     /// The megabytes that coverage caches may take. Less is slower, and gives the same theory.
@@ -126,7 +126,7 @@ settings! {
     /// The score of a clause.
     evalfn: Evalfn = evalfn, "coverage";
     /// How many further refinements of every kind are tried with each test of a tree.
-    exhaustive_lookahead: usize = lookaheads, "0";
+    exhaustive_lookahead: usize = between::<0, 20>, "0";
     /// Whether to go on with clauses that cannot beat the best.
     explore: bool = flag, "false";
     /// The most joins along which `features` and `auto` aggregate.
@@ -140,12 +140,12 @@ settings! {
     /// The file that good clauses are appended to.
     goodfile: Option<String> = file;
     /// The number of random examples for `posonly`.
-    gsamplesize: usize = count::<1>, "100";
+    gsamplesize: usize = between::<1, 10_000_000>, "100";
     /// The times that `foil` goes back to a literal that it passed over, in one search.
     foil_backtracks: usize = count::<0>, "20";
     /// The most generations in one search of `genetic`. It ends once a third bring nothing better.
     genetic_generations: usize = count::<1>, "300";
-    /// The niches of `genetic`, each with clauses that cover one positive.
+    /// The niches of `genetic`, each with clauses that cover one positive. More than 10,000 count as that many.
     genetic_niches: usize = count::<1>, "16";
     /// Whether a test in a tree, an ensemble or a rule of `mdl` may have a head argument's value as a constant.
     head_constants: bool = flag, "true";
@@ -177,10 +177,10 @@ settings! {
     match_samples: Option<usize> = count::<1>;
     /// The most atoms in an abductive explanation.
     max_abducibles: usize = count::<1>, "2";
-    /// The most features that are constructed. If it is `inf`, `features` and `auto` stop at 4,000.
+    /// The most features that are constructed. If it is `inf`, `features` and `auto` stop at 4,000, and they never pass 100,000.
     max_features: usize = count::<1>, "inf";
     /// How many lookaheads may follow each other in one test of a tree. Unset, it is 1, or 2 with modes where that is cheap.
-    max_lookahead: Option<usize> = lookaheads;
+    max_lookahead: Option<usize> = between::<0, 20>;
     /// The most rules of `mdl` and `weighted`. Unset, it is 25, or two for each class if that is more.
     max_rules: Option<usize> = count::<1>;
     /// The tests, not counting constants, beyond which a node leaves out those with the most joins and lookaheads. A tree from rmodes leaves out none.
@@ -291,7 +291,7 @@ settings! {
     test_neg: Vec<String> = files;
     /// The files of positives to test the theory on.
     test_pos: Vec<String> = files;
-    /// The threads to learn on. Unset, there is one for each core.
+    /// The threads to learn on, of which 256 are used at most. Unset, there is one for each core.
     threads: Option<usize> = count::<1>;
     /// Whether the clauses that scored as well as each rule of the learner `rules` are listed.
     ties: bool = flag, "false";
@@ -308,7 +308,7 @@ settings! {
     /// What the leaves of `induce_tree` predict; unset, a class. Set, `hornbeam learn` runs that.
     tree_type: Option<TreeType> = tree_type;
     /// The trees of `forest` or `boost`. Unset, a forest has 100 to 300, and held-out examples say when boosting stops.
-    trees: Option<usize> = members;
+    trees: Option<usize> = between::<1, 100_000>;
     /// The number of random starts of a local search.
     tries: usize = count::<1>, "10";
     /// The share of its values that a place must have in a type for `induce_modes` to give it that type.

@@ -66,12 +66,6 @@ pub fn bounds(term: Term<'_>) -> Read<usize> {
     most.ok_or_else(|| "bounds(N), with a whole number from 1 up".into())
 }
 
-/// Each level multiplies the tests, so no search would end with more.
-pub fn lookaheads(term: Term<'_>) -> Read<usize> {
-    let levels = count::<0>(term).ok().filter(|&levels| levels <= 20);
-    levels.ok_or_else(|| "a whole number from 0 to 20".into())
-}
-
 pub fn yes_or_no(term: Term<'_>) -> Read<bool> {
     choice(term, &[("yes", true), ("no", false)])
 }

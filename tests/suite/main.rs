@@ -15,6 +15,7 @@ mod features;
 mod files;
 mod folder;
 mod install;
+mod interrupts;
 mod learning;
 mod limits;
 mod loading;

@@ -1,10 +1,11 @@
 //! What the machine attends to every few thousand calls: limits, interrupts and memory.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::Machine;
 use super::run::Step;
@@ -26,18 +27,45 @@ pub struct Interrupt(Arc<Switch>);
 #[derive(Default, Debug)]
 struct Switch {
     is_raised: AtomicBool,
+    raised_at: Mutex<Option<Instant>>,
     due: Mutex<Option<Instant>>,
+    inner: Mutex<SmallVec<[Weak<Switch>; 4]>>,
 }
 
 impl Interrupt {
     /// Makes running and later queries end with [`Stop::Interrupted`].
     pub fn raise(&self) {
-        self.0.is_raised.store(true, Ordering::Relaxed);
+        if !self.is_raised() {
+            *self.0.raised_at.lock() = Some(Instant::now());
+        }
+        self.0.is_raised.store(true, Ordering::Release);
+        self.0.inner.lock().iter().filter_map(Weak::upgrade).for_each(|it| Interrupt(it).raise());
     }
 
     /// Lets queries run again.
     pub fn clear(&self) {
-        self.0.is_raised.store(false, Ordering::Relaxed);
+        self.take();
+    }
+
+    /// Clears it, and says whether it was raised.
+    pub fn take(&self) -> bool {
+        self.0.is_raised.swap(false, Ordering::Relaxed)
+    }
+
+    /// One for a part of the work. This one raises it too, but each is cleared by itself.
+    pub fn inner(&self) -> Interrupt {
+        let (new, mut all) = (Interrupt::default(), self.0.inner.lock());
+        all.retain(|it| it.strong_count() > 0);
+        all.push(Arc::downgrade(&new.0));
+        if self.is_raised() {
+            new.raise();
+        }
+        new
+    }
+
+    /// The time since it was last raised, even if it has been cleared.
+    pub fn since_raised(&self) -> Duration {
+        self.0.raised_at.lock().map_or(Duration::ZERO, |it| it.elapsed())
     }
 
     /// Says when a time limit will raise it, so that work can be planned to end by then.

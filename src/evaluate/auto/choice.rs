@@ -168,6 +168,9 @@ impl Study<'_> {
     pub fn estimate(&self, trials: &[Trial]) -> Option<Vec<f64>> {
         let mut errors = Vec::new();
         for fold in 0..self.splits.len() {
+            if self.task.background.interrupt().is_raised() {
+                return None;
+            }
             let (own, others): (Vec<usize>, Vec<usize>) =
                 (0..self.entries.len()).partition(|&entry| self.entries[entry].0 == fold);
             let choice = self.choose(trials, &others)?;

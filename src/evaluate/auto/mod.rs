@@ -18,11 +18,13 @@ use crate::learn::ensemble::Aims;
 use crate::learn::flat::Flat;
 use crate::learn::loss::Loss;
 use crate::learn::rules::{Event, Watcher};
-use crate::learn::{Deadline, Learner, Learnt, features, learn_each};
-use crate::model::{Ensemble, Error, Labels, Proving};
+use crate::learn::{Deadline, LAST_FIT, Learner, Learnt, features, learn_each};
+use crate::model::{Ensemble, Error, Labels, Model, Proving};
 use crate::task::language::Language;
 use crate::task::{Subset, Task};
 use candidate::{Candidate, candidates};
+use refit::Refitted;
+use trial::Trial;
 
 /// The inner folds, and twice as many for up to this many examples.
 const FOLDS: (usize, usize) = (5, 300);
@@ -72,9 +74,7 @@ pub fn models(
         let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
         let budget = budget.min(FOREVER);
         let mut learnt = model((task, cases, subset), budget, proving, watcher)?;
-        let is_interrupted = interrupt.is_raised();
-        interrupt.clear();
-        // The trials' own deadlines are part of the plan, and no interruption.
+        let is_interrupted = interrupt.take() || learnt.is_interrupted();
         learnt.set_interrupted(is_interrupted);
         models.push((learnt, started.elapsed()));
         if is_interrupted {
@@ -100,7 +100,7 @@ fn model(
     let labels = cases.labels.select(&examples);
     let (language, splits) = match prepare((task, cases, subset), &labels) {
         Ok(prepared) => prepared,
-        Err(reason) => return unchosen((task, subset), &reason, left(1.0), proving),
+        Err(reason) => return unchosen((task, subset), &reason, &mut [], left(1.0), proving),
     };
     let all = (0..examples.len() as u32).collect_vec();
     let aims = Aims::new(task, &labels, &all)?;
@@ -122,7 +122,9 @@ fn model(
     for (fold, split) in study.splits.iter().enumerate() {
         study.entries.extend(study.places(&split.test).into_iter().map(|place| (fold, place)));
     }
-    study.flat = study.flatten(&language, left(SHARES[0]), proving)?;
+    let (hurried, deadline) = limited(task, left(SHARES[0]));
+    study.flat = study.flatten(&hurried, &language, proving)?;
+    let lacks_features = deadline.has_passed();
 
     let (candidates, mut trials) = (candidates(task, &labels, study.flat.as_ref()), Vec::new());
     for (at, &candidate) in candidates.iter().enumerate() {
@@ -141,20 +143,44 @@ fn model(
     let Some(choice) = study.choose(&trials, &(0..study.entries.len()).collect_vec()) else {
         let fault = trials.iter().find_map(|trial| trial.fault.as_deref());
         let reason = format!("no trial ended ({})", fault.unwrap_or("there was no time"));
-        return unchosen((task, subset), &reason, left(1.0), proving);
+        return unchosen((task, subset), &reason, &mut trials, left(1.0), proving);
     };
     study.blank.cutoff = choice.shunned.map(|class| (class, 1.0)).or(study.blank.cutoff);
-    let learnt = study.refit((&choice.parts, &trials), left(1.0).max(GRACE), proving)?;
-    Ok(Learnt::Noted(Box::new(learnt), study.note(&trials, &choice)))
+    let mut note = study.note(&trials, &choice);
+    let Refitted { learnt, is_cut_short } =
+        study.refit((&choice.parts, &mut trials), left(1.0).max(GRACE), proving)?;
+    // Dropping candidates is part of the plan, unless those that are left found nothing.
+    let is_hurried =
+        lacks_features || trials.len() < candidates.len() || trials.iter().any(|it| it.is_late);
+    if is_cut_short {
+        note::cut_short(
+            &mut note,
+            "Time ran out, so some or all of the model is from one inner fold.",
+        );
+    } else if is_hurried && is_empty(&learnt) {
+        note::cut_short(&mut note, "Time ran out before any test was found to help.");
+    }
+    Ok(Learnt::Noted(Box::new(learnt), note))
+}
+
+/// Whether a model has no rule and no test.
+fn is_empty(learnt: &Learnt) -> bool {
+    match learnt.model() {
+        Model::Rules(rules) => rules.theory.rules.is_empty(),
+        model => model.trees().iter().all(|tree| tree.splits().next().is_none()),
+    }
 }
 
 /// A task with an interrupt of its own, which a deadline raises.
 ///
-/// The first task's interrupt raises it too, unless that is raised already: then a model is due.
+/// The first task's interrupt raises it too. If that is raised already, a model is due at once.
 fn limited(task: &Task, limit: Duration) -> (Task, Deadline) {
-    let outer = Some(task.background.interrupt()).filter(|outer| !outer.is_raised());
-    let (mut task, (interrupt, deadline)) = (task.fork(), Deadline::within(outer, limit));
-    task.background.set_interrupt(interrupt);
+    let (outer, mut task) = (task.background.interrupt(), task.fork());
+    let deadline = match outer.is_raised() {
+        true => Deadline::start(Default::default(), limit.min(LAST_FIT)),
+        false => Deadline::start(outer.inner(), limit),
+    };
+    task.background.set_interrupt(deadline.interrupt().clone());
     (task, deadline)
 }
 
@@ -174,29 +200,48 @@ fn prepare(
     Ok((language, splits))
 }
 
-/// The model of the learner that the task's files were written for.
+/// The model of the learner that the task's files were written for. If there is no time for it,
+/// that of a trial's first fold, or else the model so far.
 fn unchosen(
     (task, subset): (&Task, &Subset),
     reason: &str,
+    trials: &mut [Trial],
     limit: Duration,
     proving: &mut Proving,
 ) -> Result<Learnt, Error> {
-    let learner = Learner::native_to(task);
-    let (task, _deadline) = Candidate::Relational(learner, None).task(task, limit.max(GRACE));
-    let learnt = learn_from(&task, learner, subset, proving)?;
-    let late = if learnt.is_interrupted() { "; it ran out of time" } else { "" };
-    Ok(Learnt::Noted(Box::new(learnt), note::unchosen(learner, &format!("{reason}{late}"))))
+    let native = Candidate::Relational(Learner::native_to(task), None);
+    let (limited, _deadline) = native.task(task, limit.max(GRACE));
+    let own = learn_from(&limited, Learner::native_to(task), subset, proving)?;
+    let is_cut_short = own.as_ref().is_none_or(Learnt::is_interrupted);
+    let spare = trials.iter_mut().find_map(|it| Some((it.candidate, it.take_spare()?)));
+    let (candidate, mut learnt, why) = match (spare.filter(|_| is_cut_short), own) {
+        (Some((candidate, it)), _) => {
+            (candidate, it, "Time ran out, so it is from one inner fold.")
+        }
+        (None, own) => {
+            (native, own.ok_or(Error::Interrupted)?, "Time ran out, so it is unfinished.")
+        }
+    };
+    // This deadline is part of the plan, and no interruption.
+    learnt.set_interrupted(false);
+    let mut note = note::unchosen(candidate, reason);
+    if is_cut_short {
+        note::cut_short(&mut note, why);
+    }
+    Ok(Learnt::Noted(Box::new(learnt), note))
 }
 
-/// The model that a subset would give if there were no other examples.
+/// The model that a subset would give if there were no other examples, unless time ran out at once.
 fn learn_from(
     task: &Task,
     learner: Learner,
     subset: &Subset,
     proving: &mut Proving,
-) -> Result<Learnt, Error> {
-    let subsets = std::slice::from_ref(subset);
-    Ok(learn_each(task, learner.into(), subsets, proving, &mut |_| {})?.swap_remove(0).0)
+) -> Result<Option<Learnt>, Error> {
+    match learn_each(task, learner.into(), std::slice::from_ref(subset), proving, &mut |_| {}) {
+        Err(Error::Interrupted) => Ok(None),
+        models => Ok(models?.pop().map(|(learnt, _)| learnt)),
+    }
 }
 
 impl Study<'_> {
@@ -209,16 +254,17 @@ impl Study<'_> {
     /// The table of features, of which only the simplest are found if time is short.
     fn flatten(
         &self,
+        task: &Task,
         language: &Language,
-        limit: Duration,
         proving: &mut Proving,
     ) -> Result<Option<Flat>, Error> {
-        let ((task, _deadline), examples) = (limited(self.task, limit), &self.examples);
-        if let Some(reason) = features::obstacle(&task, language, proving) {
+        if let Some(reason) = features::obstacle(task, language, proving) {
             proving.warn(features::predicate(), || format!("auto has no features: {reason}"));
             return Ok(None);
         }
-        let table = features::discover(&task, language, examples, proving)?;
-        Ok(Some(self.pool.install(|| Flat::new(table, &language.target, examples))))
+        let examples = &self.examples;
+        let table = features::discover(task, language, examples, proving)?;
+        let flat = || self.pool.install(|| Flat::new(table, &language.target, examples));
+        Ok((!self.task.background.interrupt().is_raised()).then(flat))
     }
 }

@@ -4,22 +4,29 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::Study;
+use super::candidate::Candidate;
 use super::choice::{Choice, summed};
 use super::trial::Trial;
-use crate::learn::{Learner, Note};
+use crate::learn::Note;
 use crate::model::{Labels, class_name};
 
 const KEY: &str = "auto";
 
 /// The note on a learner that was not chosen among others.
-pub fn unchosen(learner: Learner, reason: &str) -> Note {
-    let name = learner.to_string();
+pub fn unchosen(candidate: Candidate, reason: &str) -> Note {
+    let name = candidate.to_string();
     let text = format!("\nauto used {name}, and has no estimate: {reason}.\n");
     Note {
         text,
         key: KEY,
-        json: json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null}),
+        json: json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null, "cut_short": false}),
     }
+}
+
+/// Says how the lack of time has left the model.
+pub fn cut_short(note: &mut Note, how: &str) {
+    note.text += &format!("{how}\n");
+    note.json["cut_short"] = json!(true);
 }
 
 impl Study<'_> {
@@ -97,7 +104,7 @@ impl Study<'_> {
             estimate.map(|(figure, spread)| json!({key: figure, "standard_error": spread}));
         let json = json!({
             "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": shunned,
-            "folds": self.splits.len(), "features": features,
+            "folds": self.splits.len(), "features": features, "cut_short": false,
         });
         Note { text, key: KEY, json }
     }

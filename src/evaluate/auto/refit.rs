@@ -2,43 +2,99 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use super::choice::Part;
-use super::trial::Trial;
+use super::trial::{Spare, Trial};
 use super::{Study, learn_from, limited};
-use crate::learn::flat::Recipe;
-use crate::learn::{Combined, Learnt};
-use crate::model::{Ensemble, Error, Family, Model, Proving, Ranked};
+use crate::learn::flat::{Recipe, Sum};
+use crate::learn::{Combined, Learnt, score_in_time};
+use crate::model::{Ensemble, Error, Family, Model, Predictions, Proving, Ranked};
 use crate::task::Task;
 
 /// An ensemble, and the tests that matter in it.
 type Member = (Ensemble, Vec<Ranked>);
 
+/// A model, and whether there was too little time to learn all of it from all the examples.
+pub struct Refitted {
+    pub learnt: Learnt,
+    pub is_cut_short: bool,
+}
+
+impl Trial {
+    /// The model of an inner fold, if it is of a relational learner.
+    pub fn take_spare(&mut self) -> Option<Learnt> {
+        match self.spare.take()? {
+            Spare::Relational(learnt) => Some(learnt),
+            Spare::Flat(_) => None,
+        }
+    }
+}
+
 impl Study<'_> {
     /// Learns the parts, each for at most this long, and adds them up.
+    ///
+    /// An inner fold's finished model is better than an unfinished one, so it takes the place of that.
     pub fn refit(
         &self,
-        (parts, trials): (&[Part], &[Trial]),
+        (parts, trials): (&[Part], &mut [Trial]),
         limit: Duration,
         proving: &mut Proving,
-    ) -> Result<Learnt, Error> {
-        let mut members = self.fit_flat((parts, trials), limit);
+    ) -> Result<Refitted, Error> {
+        let (mut members, mut is_cut_short) = (Vec::new(), false);
+        for (part, sum) in parts.iter().zip(self.fit_flat((parts, trials), limit)) {
+            let trial = &mut trials[part.trial];
+            let (Candidate::Flat(recipe), Some(flat)) = (trial.candidate, &self.flat) else {
+                continue;
+            };
+            is_cut_short |= sum.is_none();
+            let sum = match (sum, trial.spare.take()) {
+                (Some(sum), _) | (None, Some(Spare::Flat(sum))) => sum,
+                _ => continue,
+            };
+            let family = if recipe == Recipe::Lasso { Family::Weighted } else { Family::Boost };
+            let blank = Ensemble { family, ..self.blank.clone() };
+            members.push((part.share, sum.into_ensemble(flat, blank, &self.loss)));
+        }
         for part in parts {
             let candidate @ Candidate::Relational(learner, _) = trials[part.trial].candidate else {
                 continue;
             };
             let (mut task, _deadline) = candidate.task(self.task, limit);
-            if !candidate.is_additive() {
-                return learn_from(&task, learner, self.subset, proving);
+            if candidate.is_additive() {
+                // It must score the classes that the other parts do, though the subset may lack some.
+                task.settings.classes.clone_from(&self.blank.classes);
             }
-            // It must score the classes that the other parts do, though the subset may lack some.
-            task.settings.classes.clone_from(&self.blank.classes);
-            if let Learnt::Ensemble(it) = learn_from(&task, learner, self.subset, proving)? {
-                members.push((part.share, (it.ensemble, it.ranking)));
+            let learnt = match self.task.background.interrupt().is_raised() {
+                true => None,
+                false => learn_from(&task, learner, self.subset, proving)?,
+            };
+            match learnt.filter(|it| !it.is_interrupted()) {
+                Some(Learnt::Ensemble(it)) if candidate.is_additive() => {
+                    members.push((part.share, (it.ensemble, it.ranking)))
+                }
+                Some(learnt) => return Ok(Refitted { learnt, is_cut_short }),
+                None if members.is_empty() => {
+                    let learnt = trials[part.trial].take_spare().expect("its trial ended");
+                    return Ok(Refitted { learnt, is_cut_short: true });
+                }
+                None => {
+                    members.iter_mut().for_each(|it| it.0 /= 1.0 - part.share);
+                    is_cut_short = true;
+                }
             }
         }
+        Ok(Refitted { learnt: Learnt::Ensemble(self.add_up(members, proving)?), is_cut_short })
+    }
+
+    /// The sum of some members, each after its share, with its score.
+    fn add_up(
+        &self,
+        members: Vec<(f64, Member)>,
+        proving: &mut Proving,
+    ) -> Result<Combined, Error> {
         let (mut ensemble, mut gains) = (self.blank.clone(), Vec::new());
         for (share, (mut member, ranking)) in members {
             member.scale(share);
@@ -46,38 +102,36 @@ impl Study<'_> {
             ensemble.add(member);
             gains.extend(ranking.into_iter().map(|it| (it.test, it.share * share)));
         }
-        let ranking = Ranked::by_gain(gains);
-        let examples = self.task.examples.select(self.subset);
-        // Scoring is quick, and a model without its score is of no use.
-        let mut task = Task { examples, ..self.task.fork() };
-        task.background.set_interrupt(Default::default());
-        let training = Model::Ensemble(ensemble.clone()).predict(&task, proving)?.score();
+        let task = Task { examples: self.task.examples.select(self.subset), ..self.task.fork() };
+        let (model, mut interrupted) = (Model::Ensemble(ensemble.clone()), false);
+        let predictions = score_in_time(&task, &mut interrupted, |it| model.predict(it, proving))?;
+        let none = || Predictions::new(ensemble.outputs(Vec::new()), self.loss.labels.select(&[]));
+        let (training, ranking) =
+            (predictions.unwrap_or_else(none).score(), Ranked::by_gain(gains));
         let nodes = self.flat.as_ref().map_or(0, |flat| flat.width());
-        Ok(Learnt::Ensemble(Combined { ensemble, training, ranking, nodes, interrupted: false }))
+        Ok(Combined { ensemble, training, ranking, nodes, interrupted })
     }
 
-    /// The parts that are models on the table, each after its share.
-    fn fit_flat(
-        &self,
-        (parts, trials): (&[Part], &[Trial]),
-        limit: Duration,
-    ) -> Vec<(f64, Member)> {
-        let Study { task, flat, loss, blank, pool, .. } = self;
-        let ((task, _deadline), seed) = (limited(task, limit), task.seed());
-        let interrupt = task.background.interrupt();
-        let all = [self.places(self.subset)];
-        let fit = |part: &Part| {
-            let (Candidate::Flat(recipe), Some(flat)) = (trials[part.trial].candidate, flat) else {
+    /// For each part, its model on the table, if it is such a one and was finished.
+    fn fit_flat(&self, (parts, trials): (&[Part], &[Trial]), limit: Duration) -> Vec<Option<Sum>> {
+        let Study { task, flat, loss, pool, .. } = self;
+        let (deadline, seed) = (limited(task, limit).1, task.seed());
+        let (interrupt, all) = (task.background.interrupt(), [self.places(self.subset)]);
+        let fit = |&(candidate, stage): &(Candidate, usize)| {
+            let (Candidate::Flat(recipe), Some(flat), false) =
+                (candidate, flat, interrupt.is_raised())
+            else {
                 return None;
             };
-            let sum = flat.with_series(recipe, (loss, &all), seed, |only| {
-                let is_due = |&at: &usize| at == 0 || !interrupt.is_raised();
-                (0..=part.stage).take_while(is_due).for_each(|_| only[0].advance());
-                only[0].sum()
-            });
-            let family = if recipe == Recipe::Lasso { Family::Weighted } else { Family::Boost };
-            Some((part.share, sum.into_ensemble(flat, Ensemble { family, ..blank.clone() }, loss)))
+            flat.with_series(recipe, (loss, &all), seed, |only| {
+                let is_finished = (0..=stage).all(|at| {
+                    only[0].advance(interrupt);
+                    !interrupt.is_raised() && (at == stage || !deadline.has_passed())
+                });
+                is_finished.then(|| only[0].sum())
+            })
         };
-        pool.install(|| parts.par_iter().with_max_len(1).filter_map(fit).collect())
+        let parts = parts.iter().map(|it| (trials[it.trial].candidate, it.stage)).collect_vec();
+        pool.install(|| parts.par_iter().with_max_len(1).map(fit).collect())
     }
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::Study;
 use super::candidate::Candidate;
 use crate::evaluate::{Trained, train_each};
-use crate::learn::Learner;
-use crate::learn::flat::{Flat, Recipe};
+use crate::learn::flat::{Flat, Recipe, Sum};
+use crate::learn::{Learner, Learnt};
 use crate::model::{Error, Labels, Outputs, Proving};
 
 /// The most stages of a series.
@@ -38,6 +38,16 @@ pub struct Trial {
     /// Why there is none.
     pub fault: Option<String>,
     pub time: Duration,
+    /// Whether its time ran out.
+    pub is_late: bool,
+    /// The model of the first fold, for when there is no time to learn from all the examples.
+    pub spare: Option<Spare>,
+}
+
+pub enum Spare {
+    /// That of the best stage.
+    Flat(Sum),
+    Relational(Learnt),
 }
 
 impl Study<'_> {
@@ -49,11 +59,14 @@ impl Study<'_> {
         proving: &Proving,
     ) -> Result<Trial, Error> {
         let started = Instant::now();
-        let (task, _deadline) = candidate.task(self.task, limit);
+        let ((task, deadline), mut spare) = (candidate.task(self.task, limit), None);
         let stages = match (candidate, &self.flat) {
-            (Candidate::Flat(recipe), Some(flat)) => {
-                Ok(self.series(flat, recipe, &|| task.background.interrupt().is_raised()))
-            }
+            (Candidate::Flat(recipe), Some(flat)) => Ok(self.series(
+                flat,
+                recipe,
+                &|| task.background.interrupt().is_raised(),
+                &mut spare,
+            )),
             (Candidate::Flat(_), None) => {
                 unreachable!("there is no such candidate without a table")
             }
@@ -61,8 +74,17 @@ impl Study<'_> {
                 // What a trial's own deadline stops is no news to the user.
                 let (mut models, proving) = (Vec::new(), &mut proving.afresh(&task));
                 let (take, method) = (&mut |trained| models.push(trained), learner.into());
-                train_each((&task, self.cases), method, &self.splits, proving, &mut |_| {}, take)
-                    .map(|()| vec![self.judge(learner, &models)])
+                let ended = train_each(
+                    (&task, self.cases),
+                    method,
+                    &self.splits,
+                    proving,
+                    &mut |_| {},
+                    take,
+                );
+                let stages = ended.map(|()| vec![self.judge(learner, &models)]);
+                spare = models.into_iter().next().map(|it| Spare::Relational(it.learnt));
+                stages
             }
         };
         let (stages, fault) = match stages {
@@ -71,18 +93,30 @@ impl Study<'_> {
             Err(Error::Task(reason)) => (Vec::new(), Some(reason)),
             Err(error) => return Err(error),
         };
-        Ok(Trial { candidate, stages, fault, time: started.elapsed() })
+        let (time, is_late) = (started.elapsed(), deadline.has_passed());
+        Ok(Trial { candidate, stages, fault, time, is_late, spare })
     }
 
-    /// Fits stages in every fold until they stop getting better.
-    fn series(&self, flat: &Flat, recipe: Recipe, is_late: &dyn Fn() -> bool) -> Vec<Stage> {
+    /// Fits stages in every fold until they stop getting better. Only the user's interrupt ends one early.
+    fn series(
+        &self,
+        flat: &Flat,
+        recipe: Recipe,
+        is_late: &dyn Fn() -> bool,
+        spare: &mut Option<Spare>,
+    ) -> Vec<Stage> {
+        let interrupt = self.task.background.interrupt();
         let trainings = self.splits.iter().map(|it| self.places(&it.train)).collect_vec();
         let (width, most_rules) = (self.loss.width(), self.aims.most_rules as f64);
         flat.with_series(recipe, (&self.loss, &trainings), self.task.seed(), |folds| {
             let (mut stages, mut best) = (Vec::new(), (0, f64::INFINITY));
             loop {
-                self.pool
-                    .install(|| folds.par_iter_mut().with_max_len(1).for_each(|it| it.advance()));
+                self.pool.install(|| {
+                    folds.par_iter_mut().with_max_len(1).for_each(|it| it.advance(interrupt))
+                });
+                if interrupt.is_raised() && !stages.is_empty() {
+                    return stages;
+                }
                 let row = |&(fold, at): &(usize, u32)| {
                     &folds[fold].scores()[at as usize * width..][..width]
                 };
@@ -93,7 +127,7 @@ impl Study<'_> {
                     return stages;
                 }
                 if loss < best.1 * (1.0 - LEAST_GAIN) {
-                    best = (stages.len(), loss);
+                    (best, *spare) = ((stages.len(), loss), Some(Spare::Flat(folds[0].sum())));
                 }
                 stages.push(Stage { size, ..stage });
                 let patience = if let Recipe::Ridge(_) = recipe { 2 } else { 3 + best.0 / 5 };

@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Lesson;
-use super::grow::{Twig, add_scores};
+use super::grow::Twig;
 use crate::cover::bits;
 use crate::cover::node::Goals;
 use crate::learn::Combined;
@@ -20,9 +20,8 @@ use crate::task::language::Target;
 pub struct Assembly<'a> {
     lesson: &'a Lesson<'a>,
     ensemble: Ensemble,
-    training: Vec<u64>,
     /// As the learner has them, before they are widened. They count only on the training examples.
-    scores: Vec<f64>,
+    pub scores: Vec<f64>,
     gains: IndexMap<Query, f64, RandomState>,
     /// The tests that were scored.
     pub scored: usize,
@@ -40,7 +39,7 @@ pub fn first_variable(target: &Target) -> u32 {
 
 impl<'a> Assembly<'a> {
     pub fn new(lesson: &'a Lesson<'a>, family: Family, base: &[f64]) -> Assembly<'a> {
-        let Lesson { loss, examples, target, aims, .. } = lesson;
+        let Lesson { loss, target, aims, .. } = lesson;
         let blank = loss.ensemble(target, aims.cutoff);
         let ensemble = match family {
             Family::Forest => {
@@ -48,9 +47,8 @@ impl<'a> Assembly<'a> {
             }
             _ => Ensemble { family, base: loss.widen(base), ..blank },
         };
-        let (training, scores) =
-            (bits::of(*examples, loss.examples()), base.repeat(loss.examples()));
-        Assembly { lesson, ensemble, training, scores, gains: IndexMap::default(), scored: 0 }
+        let scores = base.repeat(loss.examples());
+        Assembly { lesson, ensemble, scores, gains: IndexMap::default(), scored: 0 }
     }
 
     fn widen(&self, scores: &[f64]) -> Vec<f64> {
@@ -67,8 +65,8 @@ impl<'a> Assembly<'a> {
         self.ensemble.members.push(Tree::new(self.ensemble.target.clone(), Vec::new(), nodes));
     }
 
+    /// Adds a tree, but not what it adds to the scores.
     pub fn add_tree(&mut self, twigs: &[Twig]) {
-        add_scores(twigs, &self.training, &mut self.scores);
         let (target, mut nodes) = (self.lesson.target, Vec::new());
         let mut firsts = vec![first_variable(target); twigs.len()];
         for (at, Twig { fork, values, examples }) in twigs.iter().enumerate() {

@@ -131,6 +131,7 @@ pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Assembly<'b>, Ou
     let held_out_loss = |boosters: &[Booster<'_>]| -> f64 {
         boosters.iter().map(|it| loss.total(&it.held_out, &it.scores)).sum()
     };
+    let mut assembly = Assembly::new(lesson, Family::Boost, &boosters[0].base);
     let least_gain = LEAST_GAIN * held_out_loss(&boosters);
     let (mut best, mut grown, mut ended) = ((f64::INFINITY, 0), 0, Ok(()));
     while grown < most.min(best.1 + PATIENCE * STRIDE) && ended.is_ok() {
@@ -144,10 +145,10 @@ pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Assembly<'b>, Ou
         let is_best = if ended.is_ok() { now < best.0 - least_gain } else { is_gaining };
         if is_best || settings.trees.is_some() {
             best = (now, grown);
+            assembly.scores.clone_from(&boosters[0].scores);
         }
         (lesson.progress)(grown, most);
     }
-    let mut assembly = Assembly::new(lesson, Family::Boost, &boosters[0].base);
     boosters[0].trees.iter().take(best.1).for_each(|tree| assembly.add_tree(tree));
     assembly.scored = boosters.iter().map(|it| it.stock.scored).sum();
     (assembly, ended)

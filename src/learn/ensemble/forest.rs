@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::assembly::Assembly;
 use super::boost::Booster;
 use super::gain::{Criterion, Pulls};
-use super::grow::{Shape, Twig, grow};
+use super::grow::{Shape, Twig, add_scores, grow};
 use super::stock::Stock;
 use super::{Lesson, Outcome};
 use crate::cover::bits;
@@ -33,6 +33,7 @@ pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Assembly<'f>, Ou
     let (count, prior) = (lesson.settings.trees.unwrap_or(usual), prior(lesson));
     let mut assembly = Assembly::new(lesson, Family::Forest, &vec![0.0; prior.len()]);
     assembly.scored = std::mem::take(&mut stock.scored);
+    let training = bits::of(lesson.examples, lesson.loss.examples());
     let (mut grown, batch) = (0, BATCH * rayon::current_num_threads());
     while grown < count && ended.is_ok() {
         let numbers = (grown..count.min(grown + batch)).into_par_iter();
@@ -44,6 +45,7 @@ pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Assembly<'f>, Ou
             match tree {
                 Ok((tree, scored)) => {
                     assembly.add_tree(&tree);
+                    add_scores(&tree, &training, &mut assembly.scores);
                     (assembly.scored, grown) = (assembly.scored + scored, grown + 1);
                 }
                 Err(fault) => ended = ended.and(Err(fault)),

@@ -1,6 +1,7 @@
 //! What one model is learnt from.
 
 use super::Aims;
+use crate::engine::Interrupt;
 use crate::learn::loss::Loss;
 use crate::model::{Error, Labels};
 use crate::task::language::Target;
@@ -20,6 +21,7 @@ pub struct Lesson<'l> {
     pub is_theory: bool,
     pub seed: u64,
     pub progress: Progress<'l>,
+    pub interrupt: &'l Interrupt,
 }
 
 impl<'l> Lesson<'l> {
@@ -39,6 +41,7 @@ impl<'l> Lesson<'l> {
             is_theory: task.bias.language.is_none() && target.predicted.is_empty(),
             seed: task.seed(),
             progress,
+            interrupt: task.background.interrupt(),
         })
     }
 }

@@ -8,6 +8,8 @@ use super::list::{Classes, Gap, List, TIE, Trial};
 use super::pool::{Goal, Pool};
 use super::{Lesson, Outcome};
 use crate::cover::bits;
+use crate::engine::Interrupt;
+use crate::learn::deadline::is_overdue;
 
 const MOST_ROUNDS: usize = 8;
 const MOST_SWEEPS: usize = 20;
@@ -26,6 +28,7 @@ struct Chooser<'c> {
     pool: &'c Pool<'c>,
     classes: &'c Classes<'c>,
     most: usize,
+    interrupt: &'c Interrupt,
 }
 
 /// The best list, and how the search for it ended. The pool is left with all that was tried.
@@ -37,7 +40,8 @@ pub fn learn(
     let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.aims.most_rules);
     for round in 0..MOST_ROUNDS {
         let extended = extend(pool, classes, &list);
-        let (now, best) = Chooser { pool, classes, most }.choose(list, round < FRESH_ROUNDS);
+        let (now, best) = Chooser { pool, classes, most, interrupt: lesson.interrupt }
+            .choose(list, round < FRESH_ROUNDS);
         let ended = extended.and_then(|()| pool.stock.catalogue.check_interrupt());
         (lesson.progress)(best.len(), most);
         if ended.is_err() || !gains(now, bits) || round + 1 == MOST_ROUNDS {
@@ -87,7 +91,7 @@ impl Chooser<'_> {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.pool.stock.catalogue.check_interrupt().is_err()
+        self.interrupt.is_raised()
     }
 
     /// The best list that local search finds from this one and perhaps from fresh ones, after its bits.
@@ -118,6 +122,9 @@ impl Chooser<'_> {
                 break;
             };
             list.push((best.rule, best.class));
+            if is_overdue(self.interrupt) {
+                break;
+            }
         }
         list
     }
@@ -154,12 +161,16 @@ impl Chooser<'_> {
     fn prune(&self, list: &mut List) {
         loop {
             let bits_without = |at: usize| (self.gap(&without(list, at), 0).bits, list[at]);
-            let mut weakest: Vec<_> = (0..list.len()).map(bits_without).collect();
+            let places = (0..list.len()).take_while(|_| !is_overdue(self.interrupt));
+            let mut weakest: Vec<_> = places.map(bits_without).collect();
             weakest.sort_by(|a, b| a.0.total_cmp(&b.0));
             // Dropping one rule changes what the others are worth, so only a few go unchecked.
             let (before, forced) = (list.len(), list.len().saturating_sub(self.most).div_ceil(4));
             let mut whole = self.gap(list, 0);
             for (rank, (_, rule)) in weakest.into_iter().enumerate() {
+                if is_overdue(self.interrupt) {
+                    break;
+                }
                 let at =
                     list.iter().rposition(|&it| it == rule).expect("each is dropped only once");
                 let shorter = self.gap(&without(list, at), 0);
@@ -172,7 +183,7 @@ impl Chooser<'_> {
                 }
             }
             if list.len() == before {
-                return;
+                return list.truncate(self.most);
             }
         }
     }

@@ -85,9 +85,7 @@ pub fn induce_from(
         let mut grower = Grower::new(task, &language, data, prover)?;
         grower.with_catalogue(examples, |catalogue| run(kind, &lesson, catalogue, background))?
     })?;
-    if learnt.is_interrupted() {
-        task.background.interrupt().clear();
-    }
+    learnt.set_interrupted(task.background.interrupt().take() || learnt.is_interrupted());
     if let Learnt::Rules(learnt) = &mut learnt {
         learnt.assess(task, &task.examples.select(subset), proving)?;
     }

@@ -58,28 +58,50 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Ou
         rules =
             list.into_iter().map(|(rule, _)| rule).filter(|&it| pool.rules[it].steps > 0).collect();
     }
-    let work = Cell::new(0);
+    let (work, mut earlier) = (Cell::new(0), None);
     loop {
         let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool, work: &work });
-        let fit =
-            chooser.choose(Solver::new(&columns, &lesson.loss, lesson.examples), rules, round == 1);
+        let mut solver = Solver::new(&columns, &lesson.loss, lesson.examples);
+        solver.interrupt = lesson.interrupt.clone();
+        let fit = chooser.choose(solver, rules, round == 1);
         (lesson.progress)(fit.rules.len(), lesson.aims.most_rules);
         ended = ended.and_then(|()| pool.stock.catalogue.check_interrupt());
+        // A fit that an interrupt left rough may be worse than the one before.
+        let assembly = earlier.filter(|_| ended.is_err() && fit.bits > bits);
+        let assembly = assembly.unwrap_or_else(|| chooser.assemble(lesson, &fit));
         if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS || work.get() > MOST_WORK
         {
-            return (chooser.assemble(lesson, &fit), ended);
+            return (assembly, ended);
         }
-        let lacking =
-            (0..fit.rules.len()).map(|at| errors(lesson, &pool, &fit, Some(fit.rules[at])));
-        let (lacking, whole) = (lacking.collect_vec(), errors(lesson, &pool, &fit, None));
+        let weights = fit.rules.iter().map(|&rule| fit.solver.weights(rule)).collect_vec();
+        let scores = fit.solver.scores().to_vec();
         (rules, bits, round) = (fit.rules, fit.bits, round + 1);
-        let goal = |pulls| Goal { pulls, ridge: RIDGE, is_upward: false };
-        ended = rules
-            .iter()
-            .zip(&lacking)
-            .try_for_each(|(&rule, pulls)| pool.revise(goal(pulls), rule));
-        ended = ended.and_then(|()| pool.search(goal(&whole), STARTS).map(drop));
+        ended = extend(lesson, &mut pool, rules.iter().copied().zip(weights), &scores);
+        if ended.is_err() {
+            return (assembly, ended);
+        }
+        earlier = Some(assembly);
     }
+}
+
+/// Adds to the pool the rules that might improve a fit, which has these weights and scores.
+fn extend(
+    lesson: &Lesson<'_>,
+    pool: &mut Pool<'_>,
+    weights: impl Iterator<Item = (usize, Vec<f64>)>,
+    scores: &[f64],
+) -> Outcome<()> {
+    let training = pool.training.clone();
+    let errors = |scores: &[f64]| Pulls::of_errors(training.clone(), &lesson.loss, scores).0;
+    for (rule, weights) in weights {
+        let mut lacking = scores.to_vec();
+        for example in bits::members(pool.cover(rule)) {
+            let own = lacking[example * weights.len()..].iter_mut();
+            own.zip(&weights).for_each(|(score, weight)| *score -= weight);
+        }
+        pool.revise(Goal { pulls: &errors(&lacking), ridge: RIDGE, is_upward: false }, rule)?;
+    }
+    pool.search(Goal { pulls: &errors(scores), ridge: RIDGE, is_upward: false }, STARTS).map(drop)
 }
 
 /// A longer rule must gain more to get a weight.
@@ -90,16 +112,9 @@ fn columns<'p>(pool: &'p Pool<'_>) -> Vec<Column<'p>> {
         .collect()
 }
 
-/// The errors of a fit, perhaps with one rule's weights taken away.
-fn errors(lesson: &Lesson<'_>, pool: &Pool<'_>, fit: &Fit<'_>, lacking: Option<usize>) -> Pulls {
-    let (loss, mut solver) = (&lesson.loss, fit.solver.clone());
-    solver.restrict(&fit.rules.iter().copied().filter(|&rule| Some(rule) != lacking).collect_vec());
-    Pulls::of_errors(pool.training.clone(), loss, solver.scores()).0
-}
-
 impl Chooser<'_> {
     fn must_stop(&self) -> bool {
-        self.work.get() > MOST_WORK || self.pool.stock.catalogue.check_interrupt().is_err()
+        self.work.get() > MOST_WORK || self.lesson.interrupt.is_raised()
     }
 
     /// Counts the work of fitting so many rules.
@@ -135,7 +150,9 @@ impl Chooser<'_> {
         let (mut best, steepest) = (self.fit(&lasso, rules), lasso.steepest());
         for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.must_stop()) {
             lasso.solve(Penalty { l1: steepest * PATH.0.powi(step), l2: RIDGE });
-            if lasso.support().len() > self.lesson.aims.most_rules {
+            if lasso.support().len() > self.lesson.aims.most_rules
+                || self.lesson.interrupt.is_raised()
+            {
                 break;
             }
             best = better(best, self.fit(&lasso, lasso.support()));
@@ -173,7 +190,8 @@ impl Chooser<'_> {
             .filter(|&it| self.pool.rules[it].steps > 0 && !fit.rules.contains(&it));
         let best =
             others.k_smallest_by(TRIED, |&a, &b| saved(b).total_cmp(&saved(a)).then(a.cmp(&b)));
-        let tried = best.take_while(|&rule| Some(rule) != dropped);
+        let tried =
+            best.take_while(|&rule| Some(rule) != dropped && !self.lesson.interrupt.is_raised());
         tried.map(|rule| self.fit(&fit.solver, [&fit.rules[..], &[rule]].concat())).reduce(better)
     }
 

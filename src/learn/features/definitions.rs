@@ -15,7 +15,7 @@ use crate::model::{Dataset, Error, Field, Layout, Proving};
 use crate::syntax::Ops;
 use crate::task::language::Target;
 use crate::task::{Task, ace};
-use crate::term::Term;
+use crate::term::{Stored, Term};
 
 /// The most characters in a feature's name, before the number that makes it unique.
 const LONGEST_NAME: usize = 60;
@@ -26,6 +26,9 @@ pub struct Definitions {
     pub target: Arc<Target>,
     /// The features, in the order of their columns.
     pub named: IndexMap<String, Aggregate>,
+    /// After an interrupt, the examples that were searched and the columns of the last features on
+    /// them, since there is no time to work those out again.
+    searched: Option<(Arc<Vec<Stored>>, Vec<Column>)>,
 }
 
 impl Definitions {
@@ -35,7 +38,7 @@ impl Definitions {
     /// None yet, for a task's examples.
     pub fn empty(task: &Task) -> Result<Definitions, Error> {
         let target = task.language().map_err(Error::Task)?.target.clone();
-        Ok(Definitions { target, named: IndexMap::new() })
+        Ok(Definitions { target, named: IndexMap::new(), searched: None })
     }
 
     /// The features of a task, after at most this many rules that predict its labels.
@@ -47,7 +50,7 @@ impl Definitions {
         if let Some(reason) = obstacle(task, &language, proving) {
             return Err(Error::Task(reason));
         }
-        let mut found = Definitions { target: language.target.clone(), named: IndexMap::new() };
+        let mut found = Definitions::empty(task)?;
         let mut is_interrupted = false;
         if rules > 0 {
             let mut task = task.fork();
@@ -61,12 +64,15 @@ impl Definitions {
                 found.add(format!("rule_{}", words(&goals)), holds(&goals));
             }
         }
-        let table = discover(task, &language, &tree::dataset(task)?.all(), proving)?;
-        if is_interrupted || task.background.interrupt().is_raised() {
+        let table = match is_interrupted {
+            true => Default::default(),
+            false => discover(task, &language, &tree::dataset(task)?.all(), proving)?,
+        };
+        if task.background.interrupt().take() || is_interrupted {
             let message = "the search was stopped, so these are the features so far";
             proving.warn(predicate(), || message.into());
+            found.searched = Some((task.examples.positives.clone(), table.columns));
         }
-        task.background.interrupt().clear();
         for feature in table.features {
             found.add(format!("{}_{}", feature.function.name(), words(&feature.goals)), feature);
         }
@@ -133,8 +139,11 @@ impl Definitions {
     pub fn columns(&self, task: &Task, proving: &mut Proving) -> Result<Vec<Column>, Error> {
         let (keys, mut background) = (Dataset::keys(task, &self.target)?, task.background.fork());
         ace::define(background.program_mut(), ace::AGGREGATE);
-        let (features, all) =
-            (self.named.values().cloned().collect_vec(), Vec::from_iter(0..keys.len() as u32));
+        let known =
+            self.searched.as_ref().filter(|it| Arc::ptr_eq(&it.0, &task.examples.positives));
+        let known = known.map_or(&[][..], |it| &it.1);
+        let features = self.named.values().take(self.named.len() - known.len()).cloned();
+        let (features, all) = (features.collect_vec(), Vec::from_iter(0..keys.len() as u32));
         let found = proving.run(&background, |prover| {
             let reader =
                 &mut crate::model::reader(&keys, &self.target, prover, task.settings.cache_bytes());
@@ -149,6 +158,7 @@ impl Definitions {
             |name| Error::Task(format!("the feature {name} has a value that is not a number"));
         found
             .into_iter()
+            .chain(known.iter().cloned().map(Some))
             .zip(self.named.keys())
             .map(|(it, name)| it.ok_or_else(|| unfit(name)))
             .collect()

@@ -20,6 +20,8 @@ use crate::term::{Functor, Stored, Value};
 const JOIN: u8 = 2;
 /// The features in a table, unless `max_features` says.
 const USUAL_FEATURES: usize = 4000;
+/// The most, whatever it says. Aleph's users set it huge to mean no limit.
+const MOST_FEATURES: usize = 100_000;
 /// The values that a table may hold for each feature that it may have, on average.
 const VALUES_A_FEATURE: usize = 5000;
 /// The rows that a path may have for an example, on average, and in all.
@@ -130,7 +132,7 @@ fn search(
     let (start, head) = Path::start(target, rows, schema);
     agenda.push(&Arc::new(start), 0, settings.feature_joins);
     let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
-    let most = most.unwrap_or(USUAL_FEATURES);
+    let most = most.unwrap_or(USUAL_FEATURES).min(MOST_FEATURES);
     let most_rows = (MOST_ROWS[0] * examples.len()).min(MOST_ROWS[1]);
     let (fewest, mut read, mut held) = ((examples.len() / RAREST).max(2), 0, 0);
     let room = most.max(USUAL_FEATURES);

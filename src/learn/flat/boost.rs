@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::grow::{Planter, Shape};
 use super::sum::Sum;
 use super::{Flat, Series, View};
+use crate::engine::Interrupt;
 use crate::learn::loss::{Loss, Slope};
 
 /// The share of the training examples that each tree sees.
@@ -82,9 +83,12 @@ impl<'a> Booster<'a> {
 }
 
 impl Series for Booster<'_> {
-    fn advance(&mut self) {
+    fn advance(&mut self, interrupt: &Interrupt) {
         for urn in (0..self.urns.len()).cycle().skip(self.sum.trees.len()).take(STAGE) {
             self.add_tree(urn);
+            if interrupt.is_raised() {
+                break;
+            }
         }
     }
 

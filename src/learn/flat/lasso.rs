@@ -4,6 +4,7 @@ use super::bins::Cut;
 use super::sum::{Fork, Sum, Twig};
 use super::{Flat, Series};
 use crate::cover::bits;
+use crate::engine::Interrupt;
 use crate::learn::linear::{Column, Penalty, Solver};
 use crate::learn::loss::Loss;
 
@@ -68,7 +69,8 @@ impl<'a> Path<'a> {
 }
 
 impl Series for Path<'_> {
-    fn advance(&mut self) {
+    fn advance(&mut self, interrupt: &Interrupt) {
+        self.solver.interrupt = interrupt.clone();
         self.solver.solve(self.penalty);
         self.penalty.l1 /= FALL;
     }

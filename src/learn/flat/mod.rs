@@ -20,6 +20,7 @@ pub use sum::Sum;
 use super::features::Table;
 use super::loss::Loss;
 use crate::cover::node::Aggregate;
+use crate::engine::Interrupt;
 use crate::task::language::Target;
 use bins::Bins;
 use boost::Booster;
@@ -65,8 +66,8 @@ pub enum Recipe {
 
 /// A model that is fitted in stages.
 pub trait Series: Send {
-    /// Fits the next stage.
-    fn advance(&mut self);
+    /// Fits the next stage, or a part of it if the interrupt is raised.
+    fn advance(&mut self, interrupt: &Interrupt);
     /// The scores of every example, whether it is trained on or not.
     fn scores(&self) -> &[f64];
     /// Its trees or weights so far.
@@ -191,7 +192,7 @@ mod tests {
         let shape = Shape { depth: 3, rate: 0.3, ridge: 1.0 };
         for recipe in [Recipe::Boost(View::All, shape), Recipe::Ridge(View::All), Recipe::Lasso] {
             let (sum, scores) = flat.with_series(recipe, (&loss, &training), 0, |only| {
-                (0..3).for_each(|_| only[0].advance());
+                (0..3).for_each(|_| only[0].advance(&Interrupt::default()));
                 (only[0].sum(), only[0].scores().to_vec())
             });
             let before = loss.base(&training[0]).repeat(all.len());

@@ -11,6 +11,7 @@ use itertools::{Itertools, izip};
 use super::bins::{Bins, Cut};
 use super::sum::{Fork, Sum, Twig};
 use super::{Flat, Series, View};
+use crate::engine::Interrupt;
 use crate::learn::features::Side;
 use crate::learn::loss::{Loss, Slope};
 
@@ -179,7 +180,7 @@ impl<'a> Ridge<'a> {
     }
 
     /// The change to one score's coefficients that minimises the objective's quadratic, roughly.
-    fn direction(&self, at: usize) -> Vec<f64> {
+    fn direction(&self, at: usize, interrupt: &Interrupt) -> Vec<f64> {
         let (width, examples) = (self.loss.width(), self.loss.examples());
         let (mut slopes, mut descents, mut hessians) =
             (vec![Slope::default(); width], vec![0.0; examples], vec![0.0; examples]);
@@ -193,7 +194,7 @@ impl<'a> Ridge<'a> {
         let mut norm = dot(&residual, &residual);
         let enough = norm * TOLERANCE;
         for _ in 0..MOST_ITERATIONS {
-            if norm <= enough {
+            if norm <= enough || interrupt.is_raised() {
                 break;
             }
             let mut moved = self.design.scores(&search, examples);
@@ -213,13 +214,13 @@ impl<'a> Ridge<'a> {
     }
 
     /// Takes a Newton step on one score, halved until it gains. Gives the share that it gains.
-    fn step(&mut self, at: usize) -> f64 {
+    fn step(&mut self, at: usize, interrupt: &Interrupt) -> f64 {
         let objective = |scores: &[f64], coefficients: &[f64]| {
             self.loss.total(self.training, scores)
                 + self.penalty * dot(coefficients, coefficients) / 2.0
         };
         let (change, before) =
-            (self.direction(at), objective(&self.scores, &self.coefficients[at]));
+            (self.direction(at, interrupt), objective(&self.scores, &self.coefficients[at]));
         let moves = self.design.scores(&change, self.loss.examples());
         for share in (0..MOST_HALVINGS).map(|halvings| 0.5f64.powi(halvings as i32)) {
             let (mut scores, mut coefficients) =
@@ -275,9 +276,10 @@ impl<'a> Ridge<'a> {
 }
 
 impl Series for Ridge<'_> {
-    fn advance(&mut self) {
+    fn advance(&mut self, interrupt: &Interrupt) {
         for _ in 0..MOST_NEWTON_STEPS {
-            if (0..self.loss.width()).map(|at| self.step(at)).sum::<f64>() <= TOLERANCE {
+            let scores = (0..self.loss.width()).take_while(|_| !interrupt.is_raised());
+            if scores.map(|at| self.step(at, interrupt)).sum::<f64>() <= TOLERANCE {
                 break;
             }
         }

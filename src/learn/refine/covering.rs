@@ -84,9 +84,11 @@ pub fn induce<S: Strategy>(
     if let Some(&target) = task.targets().first().filter(|_| is_empty) {
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
     }
-    task.background.interrupt().clear();
     learnt.assess(task, &task.examples, proving)?;
-    learnt.extras.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
+    let (interrupt, mut task) = (task.background.interrupt(), task.fork());
+    task.background.set_interrupt(interrupt.inner());
+    learnt.extras.unexplained = why_not_covered(&task, &learnt, started.elapsed(), proving);
+    learnt.interrupted |= interrupt.take();
     Ok(learnt)
 }
 

@@ -15,6 +15,7 @@ use super::worker::Worker;
 use super::{Watcher, prune, speculate};
 use crate::cover::{Clause, bits};
 use crate::engine::{Program, Stop};
+use crate::learn::score_in_time;
 use crate::model::{Assessment, Error, Proving, Theory};
 use crate::task::settings::Search;
 use crate::task::{Examples, Subset, Task};
@@ -23,7 +24,7 @@ use crate::task::{Examples, Subset, Task};
 pub struct Learnt {
     /// The rules.
     pub theory: Theory,
-    /// How they do on the training examples.
+    /// How they do on the training examples. After an interrupt it may be unknown.
     pub training: Assessment,
     /// The clauses that the searches tried.
     pub nodes: usize,
@@ -36,21 +37,16 @@ pub struct Learnt {
 }
 
 impl Learnt {
-    /// Scores the theory on its training examples, even if the time limit passes meanwhile.
+    /// Scores the theory on its training examples. An interrupt leaves that only a little time.
     pub(in crate::learn) fn assess(
         &mut self,
         task: &Task,
         examples: &Examples,
         proving: &mut Proving,
     ) -> Result<(), Error> {
-        self.training = match self.theory.assess(task, examples, proving) {
-            Err(Error::Interrupted) if !self.interrupted => {
-                task.background.interrupt().clear();
-                self.interrupted = true;
-                self.theory.assess(task, examples, proving)?
-            }
-            training => training?,
-        };
+        let assess = |task: &Task| self.theory.assess(task, examples, proving);
+        let training = score_in_time(task, &mut self.interrupted, assess)?;
+        self.training = training.unwrap_or_else(|| Assessment::unknown(&self.theory));
         Ok(())
     }
 }
@@ -103,7 +99,9 @@ pub fn resume(
     let Some(stand_in) = stand_in else { return Ok(learnt) };
     let covers = learnt.training.covers.iter().map(|&(_, random)| random).collect();
     learnt.extras.random = Some(Random { examples: stand_in.examples.negatives, covers });
-    learnt.training = learnt.theory.assess(task, &task.examples, proving)?;
+    if learnt.training.is_known() {
+        learnt.assess(task, &task.examples, proving)?;
+    }
     Ok(learnt)
 }
 
@@ -172,15 +170,12 @@ pub(super) fn cover(
             extras.ties = tied.into_iter().filter_map(placed).collect();
             extras.unexplained = why_not(&mut retrial, &failed, (nodes, started.elapsed()), true);
             workers.push(retrial.into_worker());
-            task.background.interrupt().clear();
         }
         shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();
         let (is_assessed, training) = (training.is_some(), training.unwrap_or_default());
         Ok((Learnt { theory, training, nodes, interrupted, background, extras }, is_assessed))
     })?;
-    if learnt.interrupted {
-        task.background.interrupt().clear();
-    }
+    learnt.interrupted |= task.background.interrupt().take();
     if !is_assessed {
         // This may change the rules under which goals run, which the caches depend on.
         *shared = Shared::default();

@@ -17,9 +17,6 @@ use crate::task::settings::Evalfn;
 use crate::task::{Task, refusal};
 use crate::term::{Functor, Stored, Value};
 
-/// More would take gigabytes, and refine no estimate.
-const MOST_EXAMPLES: usize = 10_000_000;
-
 /// The random examples of a run.
 #[derive(Clone)]
 pub struct Random {
@@ -33,9 +30,6 @@ pub struct Random {
 pub fn stand_in(task: &Task, proving: &mut Proving) -> Result<Option<Task>, Error> {
     if task.settings.evalfn != Evalfn::PosOnly {
         return Ok(None);
-    }
-    if task.settings.gsamplesize > MOST_EXAMPLES {
-        return Err(Error::Task(format!("gsamplesize can be at most {MOST_EXAMPLES}")));
     }
     let problem = Problem::new(task, proving)?;
     let examples = proving.search(&task.background, |mut prover| draw(&problem, &mut prover))?;
@@ -77,7 +71,8 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<F
             form.template.fill(heap, &places)
         })
     };
-    Ok((0..problem.settings.gsamplesize).map(example).collect())
+    let drawn = (0..problem.settings.gsamplesize).map(example);
+    drawn.map(|example| prover.check_interrupt().map(|()| example)).collect()
 }
 
 /// The values that a place is drawn from, each as often as it is to be likely.

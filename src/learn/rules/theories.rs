@@ -87,9 +87,9 @@ pub fn induce_theory(
             theories.worker.coverer.prover().machine.program().clone(),
         ))
     })?;
-    task.background.interrupt().clear();
-    let training = theory.assess(task, &task.examples, proving)?;
-    Ok(Learnt { theory, training, nodes, interrupted, background, extras: Default::default() })
+    let (training, extras) = Default::default();
+    let mut learnt = Learnt { theory, training, nodes, interrupted, background, extras };
+    learnt.assess(task, &task.examples, proving).map(|()| learnt)
 }
 
 fn cover(
@@ -228,6 +228,7 @@ impl Landscape for Theories<'_, '_, '_> {
     }
 
     fn weigh(&mut self, theory: &Vec<Member>, _: f64) -> Result<Height, Box<Fault>> {
+        self.worker.coverer.prover().check_interrupt()?;
         let (problem, mut is_legal) = (self.worker.problem, true);
         let (positives, mut covered) =
             (bits::range(0..problem.positives.len()), bits::empty(problem.examples));

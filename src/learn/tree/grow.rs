@@ -20,9 +20,11 @@ use super::shortlist::too_much;
 use crate::cover::node::{Amounts, Bindings, Counts, Difference, Goals, Reader};
 use crate::cover::{Clause, Fault, Prover};
 use crate::engine::Stop;
+use crate::learn::Deadline;
 use crate::model::{Dataset, Labels, Node, Split, Summary, Tree};
 use crate::task::Task;
 use crate::task::language::Language;
+use crate::task::settings::Pruning;
 
 /// Plain proof of a long query nests deeply.
 const STACK_BYTES: usize = 32 << 20;
@@ -120,11 +122,13 @@ impl<'t> Grower<'t> {
         if let Some((_, fault)) = faults.into_iter().min_by(|a, b| a.0.cmp(&b.0)) {
             return Err(fault);
         }
-        let interrupted = !interrupts.is_empty();
-        self.task.background.interrupt().clear();
-        let tree = Tree::new(language.target.clone(), labels.classes().to_vec(), &nodes);
-        let validation = self.route(&tree, &sample.validation)?;
-        Ok(Grown { tree: prune(tree, options, labels, &validation), nodes: scored, interrupted })
+        let mut interrupted = self.task.background.interrupt().take() || !interrupts.is_empty();
+        let mut tree = Tree::new(language.target.clone(), labels.classes().to_vec(), &nodes);
+        let validation = self.route(&tree, &sample.validation, &mut interrupted)?;
+        if options.pruning != Pruning::Validation || !validation.is_empty() {
+            tree = prune(tree, options, labels, &validation);
+        }
+        Ok(Grown { tree, nodes: scored, interrupted })
     }
 
     fn oracle(&self, examples: &[u32]) -> Result<Oracle, Box<Fault>> {
@@ -147,12 +151,27 @@ impl<'t> Grower<'t> {
     }
 
     /// Each of some examples, which are in order, with the leaf of a tree that it reaches.
+    ///
+    /// There are none if that takes long after an interrupt, which is cleared and noted.
     pub fn route(
         &mut self,
         tree: &Tree,
         examples: &[u32],
+        is_interrupted: &mut bool,
     ) -> Result<Vec<(u32, usize)>, Box<Fault>> {
-        tree.route(examples, self.readers[0].get_mut())
+        if examples.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (outer, reader) = (self.task.background.interrupt(), self.readers[0].get_mut());
+        let grace = Deadline::grace(outer, *is_interrupted);
+        reader.prover().machine.set_interrupt(grace.interrupt().clone());
+        let routed = tree.route(examples, reader);
+        reader.prover().machine.set_interrupt(outer.clone());
+        *is_interrupted |= outer.take();
+        match routed {
+            Err(fault) if matches!(fault.stop, Stop::Interrupted) => Ok(Vec::new()),
+            routed => routed,
+        }
     }
 }
 

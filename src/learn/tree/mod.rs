@@ -42,7 +42,7 @@ use crate::task::settings::Pruning;
 pub struct Learnt {
     /// The tree.
     pub tree: Tree,
-    /// How it does on the examples that it was learnt from.
+    /// How it does on the examples that it was learnt from. After an interrupt it may count none.
     pub training: Score,
     /// Each of those, with its leaf.
     pub trained: Vec<(u32, usize)>,
@@ -94,11 +94,11 @@ pub fn induce_each(
                 let left = left * positives / sample.examples.len();
                 watcher(Event::Progress { left, rules });
             };
-            let Grown { tree, nodes, interrupted } =
+            let Grown { tree, nodes, mut interrupted } =
                 grower.grow(None, sample, &options, &mut progress)?;
-            let trained = grower.route(&tree, &sample.examples)?;
+            let trained = grower.route(&tree, &sample.examples, &mut interrupted)?;
             let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
-            let held_out = grower.route(&tree, held_out)?;
+            let held_out = grower.route(&tree, held_out, &mut interrupted)?;
             watcher(Event::Finished);
             Ok(Learnt { tree, training, trained, held_out, nodes, interrupted, time })
         };

@@ -45,6 +45,14 @@ impl Impurity {
         Impurity::Deviation { mean_square }
     }
 
+    /// Gives a tree's nodes back the mean that [`Impurity::fitted_to`] took from these labels.
+    pub fn restore(self, tree: &mut crate::model::Tree, labels: &Labels) {
+        if let (Impurity::Deviation { .. }, Labels::Numbers { values, .. }) = (self, labels) {
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            tree.nodes.iter_mut().for_each(|node| node.summary.values[0] += mean);
+        }
+    }
+
     /// The impurity of examples with these sums, times their number.
     fn weighted(self, sums: &[f64], count: f64) -> f64 {
         let shares = sums.iter().map(|sum| sum / count).filter(|share| *share > 0.0);

@@ -10,6 +10,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use crate::atom;
 use crate::cover::{Clause, Fault, Literal, bits, connected};
+use crate::engine::Stop;
 use crate::learn::rules::{Fitter, error_rate};
 use crate::model::{Labels, Rule, Summary, Theory, Tree};
 use crate::task::Settings;
@@ -38,12 +39,16 @@ pub fn theory(
 ) -> Result<Theory, Box<Fault>> {
     let (mut leaves, kind) =
         (Leaves { tree, labels, settings, fitter }, settings.tree_type.unwrap_or_default());
-    let is_pruned =
-        settings.prune_tree && matches!(kind, TreeType::Classification | TreeType::Regression);
     let mut rules = Vec::new();
-    for mut path in leaves.paths() {
-        let error = if is_pruned { leaves.prune(&mut path)? } else { 0.0 };
-        rules.extend(leaves.rule(&path, kind)?.map(|clause| (error, clause)));
+    for (leaf, path) in leaves.paths() {
+        rules.extend(match leaves.fitted(path.clone(), kind) {
+            // With no time left to prove a path, its leaf says what to predict.
+            Err(fault) if matches!(fault.stop, Stop::Interrupted) => {
+                let rule = || leaves.rule(&path, &tree.nodes[leaf].summary, kind);
+                (kind != TreeType::Model).then(|| (f64::INFINITY, rule()))
+            }
+            rule => rule?,
+        });
     }
     // Pruned rules overlap, so the surest must answer first.
     rules.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -70,11 +75,11 @@ impl Leaves<'_, '_> {
         *var as usize >= self.tree.target.head.args.len()
     }
 
-    /// The way to each leaf. As in Aleph, the deepest come first.
-    fn paths(&self) -> Vec<Vec<Condition>> {
+    /// Each leaf, and the way to it. As in Aleph, the deepest come first.
+    fn paths(&self) -> Vec<(usize, Vec<Condition>)> {
         let (mut waiting, mut groups) = (VecDeque::from([(0, Vec::new())]), Vec::new());
         while let Some((node, path)) = waiting.pop_front() {
-            let Some(split) = &self.tree.nodes[node].split else { return vec![path] };
+            let Some(split) = &self.tree.nodes[node].split else { return vec![(node, path)] };
             let passed = Condition { holds: true, literals: split.test.to_vec() };
             let failed =
                 Condition { holds: false, literals: self.with_context(&path, &split.test) };
@@ -83,7 +88,7 @@ impl Leaves<'_, '_> {
                 let path = [&path[..], &[condition]].concat();
                 match self.tree.nodes[branch].split {
                     Some(_) => waiting.push_back((branch, path)),
-                    None => group.push(path),
+                    None => group.push((branch, path)),
                 }
             }
         }
@@ -128,6 +133,7 @@ impl Leaves<'_, '_> {
 
     fn examples(&mut self, path: &[Condition]) -> Result<Vec<u32>, Box<Fault>> {
         let (clause, coverer) = (self.clause(path, |_, _| None), &mut self.fitter.coverer);
+        coverer.prover().check_interrupt()?;
         let all = bits::range(0..coverer.examples().len());
         Ok(bits::members(&coverer.cover(&clause, &all)?).map(|at| at as u32).collect())
     }
@@ -183,18 +189,29 @@ impl Leaves<'_, '_> {
         }
     }
 
-    /// A model tree has no rule for a leaf to which no model can be fitted.
-    fn rule(&mut self, path: &[Condition], kind: TreeType) -> Result<Option<Clause>, Box<Fault>> {
-        let examples = self.examples(path)?;
-        if kind == TreeType::Model {
-            let query = query(path);
-            let model = self.fitter.fit(&query, &examples)?;
-            return Ok(
-                model.map(|(model, _)| self.clause(path, |heap, vars| Some(model.put(heap, vars))))
-            );
-        }
-        let (summary, classes) = (Summary::of(&examples, self.labels, |_| 1.0), &self.tree.classes);
-        Ok(Some(self.clause(path, |heap, vars| {
+    /// A path's rule after its estimated error. There is none if no model can be fitted to it.
+    fn fitted(
+        &mut self,
+        mut path: Vec<Condition>,
+        kind: TreeType,
+    ) -> Result<Option<(f64, Clause)>, Box<Fault>> {
+        let is_pruned = self.settings.prune_tree
+            && matches!(kind, TreeType::Classification | TreeType::Regression);
+        let error = if is_pruned { self.prune(&mut path)? } else { 0.0 };
+        let examples = self.examples(&path)?;
+        let clause = match kind {
+            TreeType::Model => self
+                .fitter
+                .fit(&query(&path), &examples)?
+                .map(|(model, _)| self.clause(&path, |heap, vars| Some(model.put(heap, vars)))),
+            _ => Some(self.rule(&path, &Summary::of(&examples, self.labels, |_| 1.0), kind)),
+        };
+        Ok(clause.map(|clause| (error, clause)))
+    }
+
+    fn rule(&self, path: &[Condition], summary: &Summary, kind: TreeType) -> Clause {
+        let classes = &self.tree.classes;
+        self.clause(path, |heap, vars| {
             let predicted = vars[&(self.tree.target.predicted[0] as u32)];
             let distribution = match kind {
                 TreeType::Regression => {
@@ -219,6 +236,6 @@ impl Leaves<'_, '_> {
                 }
             };
             Some(heap.compound(atom!("random"), &[predicted, distribution]))
-        })))
+        })
     }
 }

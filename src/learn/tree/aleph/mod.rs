@@ -14,6 +14,7 @@ pub use choose::{Offer, Question};
 use super::{Grower, Grown, Options, Sample};
 use crate::cover::node::{Constants, List};
 use crate::cover::{Fault, Prover};
+use crate::learn::Deadline;
 use crate::learn::rules::{Event, Fitter, Learnt, Problem, Watcher, members_of};
 use crate::model::{Dataset, Error, Proving};
 use crate::task::language::{Generator, Language, Rmode, Step, Type};
@@ -55,14 +56,18 @@ pub fn induce(
             };
             let mut progress = |left, rules| watcher(Event::Progress { left, rules });
             let mut grower = Grower::new(&task, &language, &data, prover)?;
-            let Grown { tree, nodes, interrupted } =
+            let Grown { mut tree, nodes, interrupted } =
                 grower.grow(Some(&choice), &sample, &options, &mut progress)?;
+            impurity.restore(&mut tree, &labels);
             let mut fitter = fitter.into_inner();
+            let grace = Deadline::grace(task.background.interrupt(), interrupted);
+            fitter.coverer.prover().machine.set_interrupt(grace.interrupt().clone());
             let theory = leaves::theory(&tree, (&labels, settings), &mut fitter)?;
             Ok((theory, nodes, interrupted, fitter.coverer.prover().machine.program().clone()))
         })?;
-    let training = theory.assess(given, &given.examples, proving)?;
-    Ok(Learnt { theory, training, nodes, interrupted, background, extras: Default::default() })
+    let (training, extras) = Default::default();
+    let mut learnt = Learnt { theory, training, nodes, interrupted, background, extras };
+    learnt.assess(given, &given.examples, proving).map(|()| learnt)
 }
 
 /// The task as the tree learner is to see it: with an argument to predict, and no negatives.
