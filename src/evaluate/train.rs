@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Cases, Split, answers, auto, hiding};
 use crate::learn::rules::Watcher;
-use crate::learn::{Learner, Learnt, Method, learn_each};
+use crate::learn::{Learner, Learnt, Method, learn_each, score_in_time};
 use crate::model::{Error, Model, Outputs, Predictions, Proving};
 use crate::task::{Subset, Task};
 
@@ -83,13 +83,9 @@ pub fn train_each(
         models.pop_if(|(learnt, _)| learnt.is_interrupted());
         let mut is_interrupted = models.len() < batch.len();
         for ((learnt, time), split) in models.into_iter().zip(batch) {
-            let mut outputs = test(&learnt, (task, cases), split, proving);
-            // Only a second interrupt loses a finished model.
-            if matches!(outputs, Err(Error::Interrupted)) && !is_interrupted {
-                interrupt.clear();
-                (outputs, is_interrupted) = (test(&learnt, (task, cases), split, proving), true);
-            }
-            let (outputs, unanswered) = outputs?;
+            let test = |task: &Task| test(&learnt, (task, cases), split, proving);
+            let outputs = score_in_time(task, &mut is_interrupted, test)?;
+            let (outputs, unanswered) = outputs.ok_or(Error::Interrupted)?;
             let truth = cases.labels.select(&Vec::from_iter(split.test.iter()));
             take(Trained {
                 learnt,

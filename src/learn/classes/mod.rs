@@ -13,8 +13,8 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::rules;
 use super::tree::{self, Learnt};
+use super::{rules, score_in_time};
 use crate::cover::bits;
 use crate::cover::node::{Bindings, Goals};
 use crate::model::{Dataset, Error, Labels, Node, Proving, Split, Summary, Tree};
@@ -61,17 +61,20 @@ pub fn induce(
         nodes += learnt.nodes;
         // A rule with no body only repeats one example.
         let found = learnt.theory.rules.iter().filter(|rule| !rule.clause.body().is_empty());
-        let rules: Vec<Rule> = proving.run(&task.background, |prover| {
-            let mut reader = data.reader(&language.target, prover, task.settings.cache_bytes());
-            let all = Bindings::new(&reader, data.all());
-            let covering = found.clone().map(|rule| modes.body(&rule.clause)).map(|body| {
-                let cover = all.extend(&body, &mut reader)?.examples().to_vec();
-                Ok(Rule { class, body, cover })
-            });
-            covering.collect()
-        })?;
-        pool.extend(rules);
-        Ok(learnt.interrupted)
+        let covered = |task: &Task| {
+            proving.run(&task.background, |prover| {
+                let mut reader = data.reader(&language.target, prover, task.settings.cache_bytes());
+                let all = Bindings::new(&reader, data.all());
+                let covering = found.clone().map(|rule| modes.body(&rule.clause)).map(|body| {
+                    let cover = all.extend(&body, &mut reader)?.examples().to_vec();
+                    Ok(Rule { class, body, cover })
+                });
+                covering.collect::<Result<Vec<Rule>, _>>()
+            })
+        };
+        let mut is_interrupted = learnt.interrupted;
+        pool.extend(score_in_time(task, &mut is_interrupted, covered)?.into_iter().flatten());
+        Ok(is_interrupted)
     };
     let (mut left, mut interrupted) = (bits::range(0..of.len()), false);
     // The cost of the best list, and how much of the pool it was made from.

@@ -85,10 +85,8 @@ pub fn induce<S: Strategy>(
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
     }
     learnt.assess(task, &task.examples, proving)?;
-    let (interrupt, mut task) = (task.background.interrupt(), task.fork());
-    task.background.set_interrupt(interrupt.inner());
-    learnt.extras.unexplained = why_not_covered(&task, &learnt, started.elapsed(), proving);
-    learnt.interrupted |= interrupt.take();
+    learnt.extras.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
+    learnt.interrupted |= task.background.interrupt().take();
     Ok(learnt)
 }
 

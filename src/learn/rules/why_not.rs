@@ -136,7 +136,6 @@ pub fn why_not_covered(
         worker.assume(rules)?;
         Ok(why_not(&mut Retrial::new(task, rules, worker, None), &failed, (0, time), false))
     });
-    task.background.interrupt().clear();
     found.unwrap_or_default()
 }
 
