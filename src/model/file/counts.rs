@@ -1,4 +1,4 @@
-//! The training counts in a model's file, and the checksum that ties them to its clauses.
+//! The training counts in a model's file, and the checksum that ties them to its header and clauses.
 
 use std::hash::Hasher;
 
@@ -101,6 +101,14 @@ fn leaves(
         };
         model.trees().iter().map(rows).collect()
     })
+}
+
+/// The options of a header that a checksum covers: all but where and how its task is stored.
+pub fn checked<'a>(options: impl IntoIterator<Item = Term<'a>>) -> impl Iterator<Item = Term<'a>> {
+    let is_about_task = |name: &str| matches!(name, "task" | "encoding");
+    options
+        .into_iter()
+        .filter(move |it| !it.functor().is_some_and(|it| is_about_task(it.name.as_str())))
 }
 
 /// FNV-1a of some terms, on which neither layout nor the names of variables have any effect.

@@ -1,7 +1,7 @@
 //! Models as files: Prolog programs that are also read back as data. `docs/models.md` has the format.
 //!
-//! The clauses alone decide what is predicted. The training counts stand apart from them, under a
-//! checksum of both, so that counts which an edit has outdated are never used.
+//! The header and the clauses decide what is predicted. The training counts stand apart, under a
+//! checksum of all three, so that counts which an edit has outdated are never used.
 //!
 //! Files of format 1 must open for ever: `tests/models` holds a sample of each kind.
 
@@ -14,6 +14,7 @@ mod write;
 use std::path::{Path, PathBuf};
 
 use super::{Error, Model};
+use crate::builtins::link_target;
 use crate::syntax::{Diagnostic, Encoding, Location};
 use crate::term::{Atom, Functor, Stored};
 pub use write::{clause_lines, model_file};
@@ -85,7 +86,7 @@ impl Saved {
 
 /// The folder that a model's file is really in, since a link to it may be anywhere.
 fn folder_of(file: &Path) -> PathBuf {
-    let real = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
+    let real = link_target(file).ok();
     real.as_deref().unwrap_or(file).parent().unwrap_or(file).to_owned()
 }
 

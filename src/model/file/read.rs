@@ -47,9 +47,12 @@ pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
     let Parts { clauses, counts, checksum: Some(checksum), declared } = parts else {
         return fault(last, "the file is cut short after this: a model ends with hornbeam_end/1");
     };
-    let terms = clauses.iter().chain(&counts).map(|it| it.0.term());
+    let terms = || clauses.iter().chain(&counts).map(|it| it.0.term());
+    let options = counts::checked(first.term().args().filter_map(Term::as_list).flatten());
+    // Of the header, the checksums of version 0.1 cover only the classes.
     let classes = header.classes.iter().map(|class| class.term());
-    let is_edited = counts::checksum(classes.chain(terms)) != checksum.as_str();
+    let is_edited = counts::checksum(options.chain(terms())) != checksum.as_str()
+        && counts::checksum(classes.chain(terms())) != checksum.as_str();
     let (mut model, helpers) = model(kind, &header, start, &clauses)?;
     let rows = |(fact, _): &Placed| {
         fact.term().args().next()?.as_list()?.into_iter().map(numbers).collect()

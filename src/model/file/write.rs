@@ -40,7 +40,7 @@ static OPS: LazyLock<Ops> = LazyLock::new(|| {
 pub fn model_file(model: &Model, task: &Task, path: Option<&Path>) -> String {
     let (mut heap, program) = (Heap::default(), task.background.program());
     let options = header::options(model, task, path.map(folder_of).as_deref(), &mut heap);
-    let options = options.iter().map(|&it| plain(heap.term(it))).join(",\n   ");
+    let options = options.iter().map(|&it| heap.term(it));
     let clauses = clauses(model, program);
     // The user's own definition is in the background.
     let is_aggregating = model.aggregates() && program.location(ace::aggregate()).is_none();
@@ -49,9 +49,9 @@ pub fn model_file(model: &Model, task: &Task, path: Option<&Path>) -> String {
     let included = included.into_iter().filter_map(|(is, text)| is.then_some(text)).collect_vec();
     let counts = counts::of(model).iter().map(counts_fact).collect_vec();
     let more = included.iter().flat_map(|text| ace::our_clauses(text)).collect_vec();
-    let classes = model.target().map(|_| model.classes()).unwrap_or_default();
     let terms = clauses.iter().chain(&more).chain(&counts).map(Stored::term);
-    let checksum = counts::checksum(classes.iter().map(|class| class.term()).chain(terms));
+    let checksum = counts::checksum(counts::checked(options.clone()).chain(terms));
+    let options = options.map(plain).join(",\n   ");
     let parts = [
         "% Learnt by Hornbeam. Load it after the background knowledge.\n".to_owned()
             + &format!("hornbeam_model([\n   {options}]).\n"),

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{SAMPLES, assert_runs_as_a_program, folder, samples};
+use crate::folder::Folder;
 
 fn sample(name: &str) -> String {
     std::fs::read_to_string(samples().join(format!("{name}.pl"))).unwrap()
@@ -35,6 +36,48 @@ fn layout_comments_and_the_tasks_place_are_no_edits() {
     let saved = Saved::parse(text.trim_end().as_bytes(), Path::new("models/m.pl")).unwrap();
     assert!(!saved.is_edited);
     assert_eq!(saved.task.unwrap(), Path::new("models/elsewhere/shop.b"));
+}
+
+#[test]
+fn a_change_to_any_option_that_decides_predictions_is_an_edit() {
+    let rows: String =
+        (0..40).map(|it| format!("{it},{it}.5,{}\n", ["no", "yes"][it / 30])).collect();
+    let folder = Folder::new(&[("t.csv", &format!("id,size,y\n{rows}"))]);
+    assert_eq!(folder.run(&["import", "t.csv", "--target", "y", "-o", "t"]).status, 0);
+    let learn = ["learn", "t", "--learner", "weighted", "--set", "depth=20", "-o", "m.pl"];
+    assert_eq!(folder.run(&learn).status, 0);
+    let text = folder.read("m.pl");
+    let is_edited = |old: &str, new: &str| {
+        assert!(text.contains(old), "no {old} in {text}");
+        Saved::parse(text.replacen(old, new, 1).as_bytes(), Path::new("m.pl")).unwrap().is_edited
+    };
+    assert!(!is_edited("task('t.b')", "task('moved/t.b'), encoding(latin1)"));
+    let base = text.lines().find(|line| line.contains("base([")).unwrap();
+    for (old, new) in [
+        (base, "base([9.0, 0.0]),"),
+        ("link(softmax)", "link(identity)"),
+        ("link(softmax)", "link(softmax), inferences(10)"),
+        ("trees(", "trees(9"),
+        ("depth(20)", "depth(2)"),
+        ("depth(20),", ""),
+        ("classes([pos,neg])", "cutoff(pos, 0.9), classes([pos,neg])"),
+        ("[yes,no]", "[no,yes]"),
+        ("number(point", "number(comma"),
+    ] {
+        assert!(is_edited(old, new), "{new}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_model_saved_through_a_link_to_a_new_file_finds_its_task() {
+    let folder = folder();
+    folder.write("far/away/other", "");
+    std::os::unix::fs::symlink("far/away/real.pl", folder.path().join("link.pl")).unwrap();
+    assert_eq!(folder.run(&["learn", "shop", "-o", "link.pl"]).status, 0);
+    for name in ["link.pl", "far/away/real.pl"] {
+        assert_eq!(folder.run(&["test", name]).status, 0, "{name}");
+    }
 }
 
 #[test]
