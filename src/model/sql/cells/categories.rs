@@ -3,11 +3,10 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
 
 use super::{Check, HAS_ONE_TEXT, list, whole};
 use crate::model::sql::text;
-use crate::task::tables::Categories;
+use crate::task::tables::{Categories, folded};
 
 /// Common characters that no normal form of Unicode changes or joins to another.
 const STABLE: [RangeInclusive<char>; 16] = [
@@ -28,10 +27,6 @@ const STABLE: [RangeInclusive<char>; 16] = [
     '一'..='鿿',
     '가'..='힣',
 ];
-
-fn folded(text: &str) -> String {
-    text.nfkc().collect::<String>().to_lowercase().trim_end_matches('.').into()
-}
 
 /// The name of a text's category. It minds the known spellings, and the case of ASCII letters.
 pub fn name(t: &str, categories: &Categories) -> String {

@@ -12,11 +12,8 @@ mod tests;
 use itertools::Itertools;
 
 use super::{FENCE, text};
+use crate::task::tables::numbers::UNKNOWN;
 use crate::task::tables::{BLANKS, Kind, cleaned};
-
-/// What programs write where a number or a date is unknown.
-const UNKNOWN: [&str; 14] =
-    ["na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "?", "-", "--", "–", "."];
 
 /// What the cells of a column must be like. Its SQL calls a cell `x`, and its cleaned text `t`.
 #[derive(PartialEq, Eq, Hash)]
