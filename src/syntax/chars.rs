@@ -35,7 +35,10 @@ pub fn first(bytes: &[u8]) -> Option<char> {
 /// Whether an atom with this text reads back without quotes.
 pub(super) fn is_bare(text: &str) -> bool {
     match text.chars().next() {
-        Some(c) if starts_name(c) => text.chars().all(is_alphanumeric),
+        // SWI-Prolog takes no joiner or middle dot in a name.
+        Some(c) if starts_name(c) => {
+            text.chars().all(|c| is_alphanumeric(c) && !"·\u{387}・･\u{200c}\u{200d}".contains(c))
+        }
         Some(c) if is_symbol(c) => {
             text.chars().all(is_symbol) && text != "." && !text.starts_with("/*")
         }

@@ -35,7 +35,12 @@ struct Parts {
 
 pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
     let mut reader = Reader::new(text, Atom::new(&path.to_string_lossy()));
-    let Some((first, start)) = next(&mut reader)? else {
+    let mut first = next(&mut reader)?;
+    let directive = first.as_ref().and_then(|it| it.0.term().matching::<1>(Atom::NECK));
+    if directive.is_some_and(|[goal]| goal.matching::<1>(Atom::new("encoding")).is_some()) {
+        first = next(&mut reader)?;
+    }
+    let Some((first, start)) = first else {
         return fault(reader.location(), "this is not a model: the file has no clauses");
     };
     let (kind, header) = Header::read(first.term()).or_else(|why| fault(start, why))?;

@@ -63,7 +63,9 @@ pub fn model_file(model: &Model, task: &Task, path: Option<&Path>) -> String {
             + &counts.iter().map(|fact| plain(fact.term()) + ".\n").join("")
             + &format!("hornbeam_end('{checksum}').\n"),
     ];
-    parts.into_iter().filter(|part| !part.is_empty()).join("\n")
+    let text = parts.into_iter().filter(|part| !part.is_empty()).join("\n");
+    // SWI-Prolog would read the file in the locale's encoding.
+    if text.is_ascii() { text } else { format!(":- encoding(utf8).\n{text}") }
 }
 
 /// The clause of each rule or leaf as the model's file has it, each on one line.

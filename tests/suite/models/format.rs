@@ -220,3 +220,19 @@ fn damage_is_refused_or_noticed_unless_it_changes_nothing() {
         }
     }
 }
+
+#[test]
+fn text_outside_ascii_is_written_as_other_prologs_read_it() {
+    let rows =
+        (0..40).map(|id| format!("{id},{},{}\n", ["col·lecció", "b", "c"][id % 3], id % 3 == 0));
+    let folder = Folder::new(&[("t.csv", &format!("id,kind,y\n{}", rows.collect::<String>()))]);
+    assert_eq!(folder.run(&["import", "t.csv", "--target", "y", "-o", "t"]).status, 0);
+    assert_eq!(folder.run(&["learn", "t", "-o", "m.pl"]).status, 0);
+    let model = folder.read("m.pl");
+    assert!(
+        model.starts_with(":- encoding(utf8).\n") && model.contains(",'col·lecció')"),
+        "{model}"
+    );
+    let run = folder.run(&["test", "m.pl"]);
+    assert!(run.stdout.contains("Accuracy = 1\n") && run.stderr.is_empty(), "{run:?}");
+}
