@@ -6,9 +6,12 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use hornbeam::cover::bits;
 use hornbeam::engine::Interrupt;
+use hornbeam::learn::linear::{Column, Penalty, Solver};
+use hornbeam::learn::loss::Loss;
 use hornbeam::learn::{Learnt, Method};
-use hornbeam::model::{Error, Proving};
+use hornbeam::model::{Error, Labels, Proving};
 use hornbeam::task::Task;
 use hornbeam::{Datum, Engine, Learner, Sign, evaluate};
 use rand::{RngExt, SeedableRng};
@@ -122,11 +125,32 @@ fn check(task: &Task, learner: Learner, share: f64, name: &str) {
     }
 }
 
+/// One fit is too small a part of a short run for `check` to notice, but long with many classes.
+fn check_linear_fit() {
+    let names = (0..30).map(|it| hornbeam::term::Atom::new(&format!("c{it}")).into()).collect();
+    let labels = Labels::Classes { names, of: (0..120).map(|it| it % 30).collect() };
+    let (loss, examples) = (Loss { labels: &labels, class_weights: None }, Vec::from_iter(0..120));
+    let cover = |class: usize| bits::collect((0..120).map(|it| it % 30 <= class));
+    let covers = Vec::from_iter((0..30).map(cover));
+    let columns = Vec::from_iter(covers.iter().map(|cover| Column { cover, cost: 1.0 }));
+    let [whole, after] = [false, true].map(|is_raised| {
+        let mut solver = Solver::new(&columns, &loss, &examples);
+        if is_raised {
+            solver.interrupt.raise();
+        }
+        WORK.store(0, SeqCst);
+        solver.solve(Penalty { l1: 0.0, l2: 0.01 });
+        WORK.load(SeqCst)
+    });
+    assert!(3 * after < whole, "an interrupted fit went on for {after} of {whole}");
+}
+
 #[test]
 fn every_learner_stops_soon_with_a_usable_model() {
     use Learner::*;
     AllocationRegistry::set_global_tracker(Counter).unwrap();
     AllocationRegistry::enable_tracking();
+    check_linear_fit();
     // The last figure allows for scoring the model, which is much of a short run.
     let cases = [
         (Rules, 2, "true", 0.3),
