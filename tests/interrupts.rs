@@ -10,10 +10,10 @@ use hornbeam::cover::bits;
 use hornbeam::engine::Interrupt;
 use hornbeam::learn::linear::{Column, Penalty, Solver};
 use hornbeam::learn::loss::Loss;
-use hornbeam::learn::{Learnt, Method};
+use hornbeam::learn::{Algorithm, Learnt};
 use hornbeam::model::{Error, Labels, Proving};
 use hornbeam::task::Task;
-use hornbeam::{Datum, Engine, Learner, Sign, evaluate};
+use hornbeam::{Datum, Engine, Learner, Sign};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tracking_allocator::{AllocationGroupId, AllocationRegistry, AllocationTracker, Allocator};
@@ -82,11 +82,11 @@ fn task(classes: i64, settings: &str) -> Task {
 }
 
 /// What comes of a run that is interrupted after so much work, and all the work that it took.
-fn run(task: &Task, method: Method, moment: usize) -> (Result<Learnt, Error>, usize) {
+fn run(task: &Task, method: &dyn Algorithm, moment: usize) -> (Result<Learnt, Error>, usize) {
     let mut proving = Proving::new(task);
     WORK.store(0, SeqCst);
     MOMENT.store(moment, SeqCst);
-    let learnt = evaluate::learn(task, method, &mut proving, &mut |_| {});
+    let learnt = method.learn(task, &mut proving, &mut |_| {});
     MOMENT.store(usize::MAX, SeqCst);
     (learnt, WORK.load(SeqCst))
 }
@@ -115,10 +115,10 @@ fn check(task: &Task, learner: Learner, share: f64, name: &str) {
         };
         has_model = true;
         // One that comes after the last look is left for the caller.
-        assert!(learnt.is_interrupted() != is_pending, "{when}, mislaid the interrupt");
+        assert!(learnt.interrupted != is_pending, "{when}, mislaid the interrupt");
         assert!(!is_pending || after < whole / 100, "{when}, is not marked");
-        let predicted = learnt.model().predict(task, &mut Proving::new(task)).unwrap().score();
-        let training = learnt.training();
+        let predicted = learnt.model.predict(task, &mut Proving::new(task)).unwrap().score();
+        let training = learnt.training.clone();
         if training.examples() == predicted.examples() {
             assert_eq!(training.accuracy(), predicted.accuracy(), "{when}");
         }

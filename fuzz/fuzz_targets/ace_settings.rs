@@ -3,7 +3,7 @@
 #![no_main]
 
 use hornbeam::builtins::collect_diagnostics;
-use hornbeam::learn::{self, Learner};
+use hornbeam::learn::{Algorithm, tree::Tilde};
 use hornbeam::model::Proving;
 use hornbeam::task::{self, Task};
 use hornbeam_fuzz::{run, write};
@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         task.settings.threads = Some(1);
         let is_faulty = loaded.is_err() || diagnostics.iter().any(|it| it.is_error());
         if !is_faulty && !task.examples.positives.is_empty() {
-            _ = learn::learn(&task, Learner::Tree.into(), &mut Proving::new(&task), &mut |_| {});
+            _ = Tilde.learn(&task, &mut Proving::new(&task), &mut |_| {});
         }
     });
 });

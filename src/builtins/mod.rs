@@ -40,7 +40,8 @@ pub use load::{
     warn_of_singletons,
 };
 pub use messages::{brief, describe, indicator};
-pub use reports::{collect_diagnostics, printed_errors, report};
+pub use reports::{collect_diagnostics, printed_errors, report, warn};
+pub use trace::KeyReader;
 
 use crate::engine::Builtins;
 

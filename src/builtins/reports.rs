@@ -77,3 +77,8 @@ fn print_message(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     };
     write_error(m, &(line + "\n")).map(|()| true)
 }
+
+/// Reports each text as a warning that has no place.
+pub fn warn(m: &mut Machine, texts: impl IntoIterator<Item = String>) {
+    texts.into_iter().for_each(|text| report(m, Diagnostic::warning(None, text)));
+}

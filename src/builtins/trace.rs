@@ -1,9 +1,5 @@
 //! What the tracer in `prolog/trace.pl` needs from Rust.
 
-use std::io::{IsTerminal, stderr, stdin};
-
-use console::Key;
-
 use super::{args, flush_output, write_error};
 use crate::atom;
 use crate::engine::{Builtins, Machine, Stop};
@@ -12,6 +8,10 @@ use crate::term::{Atom, Cell};
 
 /// How much of a long list or a deep term a port shows.
 const SHOWN_DEPTH: usize = 10;
+
+/// Waits for the user to press a key. Only a front with a terminal has one.
+#[derive(Clone, Default)]
+pub struct KeyReader(pub Option<fn() -> char>);
 
 pub fn register(table: &mut Builtins) {
     table.library(include_str!("../../prolog/trace.pl"));
@@ -40,8 +40,7 @@ fn port(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         let goal = write(m.term(args[2]), m.program().ops(), &options);
         flush_output(m)?;
         write_error(m, &format!("   {port}: ({depth}) {goal}"))?;
-        let outcome =
-            if stdin().is_terminal() && stderr().is_terminal() { ask(m) } else { Ok(false) };
+        let outcome = m.state::<KeyReader>().0.map_or(Ok(false), |read_key| ask(m, read_key));
         write_error(m, "\n")?;
         skips = outcome?;
     }
@@ -49,21 +48,21 @@ fn port(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 /// Waits for a key, and says whether the inside of the goal is to be skipped.
-fn ask(m: &mut Machine) -> Result<bool, Stop> {
+fn ask(m: &mut Machine, read_key: fn() -> char) -> Result<bool, Stop> {
     write_error(m, " ? ")?;
-    match console::Term::stderr().read_key_raw() {
-        Ok(Key::Char('s')) => write_error(m, "skip").map(|()| true),
-        Ok(Key::Char('l' | 'n')) => {
+    match read_key() {
+        's' => write_error(m, "skip").map(|()| true),
+        'l' | 'n' => {
             m.set_tracing(false);
             write_error(m, "no trace").map(|()| true)
         }
-        Ok(Key::Char('a') | Key::CtrlC) | Err(_) => {
+        'a' => {
             m.set_tracing(false);
             write_error(m, "abort").and(Err(Stop::Interrupted))
         }
-        Ok(Key::Char('h' | '?')) => {
+        'h' | '?' => {
             write_error(m, "\n   Enter goes on, s skips this goal, n stops tracing, a aborts")
-                .and_then(|()| ask(m))
+                .and_then(|()| ask(m, read_key))
         }
         _ => write_error(m, "creep").map(|()| false),
     }

@@ -9,9 +9,9 @@ use super::depth::too_deep;
 use super::{Flaw, check, counted, quick};
 use crate::builtins::brief;
 use crate::cover::Clause;
-use crate::learn::rules::{Change, Label, Learnt, Rejected, Tie, Unexplained};
-use crate::learn::{Learner, Note};
-use crate::model::{Layout, Proving};
+use crate::learn::rules::{Change, InverseEntailment, Label, Rejected, Tie, Unexplained};
+use crate::learn::{Learnt, Note};
+use crate::model::{Layout, Proving, Rule, Rules};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 use crate::task::settings::WhyNot;
@@ -25,27 +25,24 @@ const MOST_TIES: usize = 10;
 /// The faults that make a mode useless, and that only a whole check finds.
 const DISABLING: [Flaw; 3] = [Flaw::NeverSucceeds, Flaw::UnusedOutput, Flaw::VariableInFact];
 
-fn line(task: &Task, clause: &Clause) -> String {
-    Layout { ops: task.background.program().ops().clone(), width: task.settings.print }.line(clause)
-}
-
 /// Says why positives got no rule. Where no [`cause`] is known, it also warns if much of a theory
 /// is single examples.
 pub fn advice(task: &Task, learnt: &Learnt) -> Vec<Diagnostic> {
-    if let Some(cause) = cause(task, learnt) {
+    let Some(rules) = learnt.rules() else { return Vec::new() };
+    if let Some(cause) = cause(task, rules, learnt) {
         return vec![cause];
     }
-    let messages = memorised(task, learnt).into_iter().chain(why_not(task, learnt));
+    let messages = memorised(task, rules).into_iter().chain(why_not(task, rules, learnt));
     messages.map(|message| Diagnostic::warning(None, message)).collect()
 }
 
 /// Why a theory memorises, if that shows without a search: the bound on depth, or a fault in the task.
-pub fn cause(task: &Task, learnt: &Learnt) -> Option<Diagnostic> {
-    let has_rule = learnt.theory.rules.iter().any(|rule| !is_fact(&rule.clause));
-    let has_rejected = learnt.extras.unexplained.iter().any(|it| !it.rejected.is_empty());
+fn cause(task: &Task, Rules { theory, .. }: &Rules, learnt: &Learnt) -> Option<Diagnostic> {
+    let has_rule = theory.rules.iter().any(|rule| !is_fact(&rule.clause));
+    let has_rejected = learnt.search.unexplained.iter().any(|it| !it.rejected.is_empty());
     match has_rule {
         _ if learnt.interrupted => None,
-        true => Some(Diagnostic::warning(None, too_deep(task, &learnt.theory)?)),
+        true => Some(Diagnostic::warning(None, too_deep(task, theory)?)),
         false if has_rejected => None,
         false => fault_in_task(task),
     }
@@ -54,12 +51,13 @@ pub fn cause(task: &Task, learnt: &Learnt) -> Option<Diagnostic> {
 /// The fault to blame when no rule at all was learnt.
 fn fault_in_task(task: &Task) -> Option<Diagnostic> {
     let lead = "no rule was learnt, so the theory predicts nothing";
-    if let Some(error) = quick(task, Learner::Rules, 1).errors().next() {
+    if let Some(error) = quick(task, &InverseEntailment, 1).errors().next() {
         let message = format!("{lead}; first mend the fault that is named above");
         return Some(Diagnostic::warning(error.location, message));
     }
     // To run the modes again would repeat the background's side effects.
-    let findings = (!Proving::new(task).is_impure()).then(|| check(task))?.ok()?;
+    let findings =
+        (!Proving::new(task).is_impure()).then(|| check(task, &InverseEntailment))?.ok()?;
     let finding = findings.iter().find(|it| DISABLING.contains(&it.flaw))?.as_warning();
     let message = format!("{lead}; the likely cause is that {}", finding.message);
     Some(Diagnostic::warning(finding.location, message))
@@ -69,9 +67,9 @@ pub(super) fn is_fact(clause: &Clause) -> bool {
     clause.body().is_empty() && clause.head().vars().next().is_none()
 }
 
-fn memorised(task: &Task, learnt: &Learnt) -> Option<String> {
-    let (rules, positives) = (&learnt.theory.rules, task.examples.positives.len());
-    let covers = rules.iter().zip(&learnt.training.covers);
+fn memorised(task: &Task, Rules { theory, covers, .. }: &Rules) -> Option<String> {
+    let (rules, positives) = (&theory.rules, task.examples.positives.len());
+    let covers = rules.iter().zip(covers);
     let singles = covers.filter(|&(rule, &(hits, _))| hits == 1 || is_fact(&rule.clause)).count();
     let share = singles as f64 / positives as f64;
     let is_much = singles > 1
@@ -88,17 +86,17 @@ fn memorised(task: &Task, learnt: &Learnt) -> Option<String> {
     })
 }
 
-fn why_not(task: &Task, learnt: &Learnt) -> Option<String> {
-    let covers = learnt.theory.rules.iter().zip(&learnt.training.covers);
+fn why_not(task: &Task, rules: &Rules, learnt: &Learnt) -> Option<String> {
+    let covers = rules.theory.rules.iter().zip(&rules.covers);
     let facts: usize = covers.filter(|(rule, _)| is_fact(&rule.clause)).map(|(_, it)| it.0).sum();
-    let left = facts + learnt.training.confusion.false_negatives;
+    let left = facts + rules.uncovered.0;
     let is_full = task.settings.why_not == Some(WhyNot::Full);
     if left == 0 || learnt.interrupted || task.settings.why_not.is_none_or(|it| it == WhyNot::Off) {
         return None;
     }
     let all = task.examples.positives.len();
     let mut text = format!("no rule explains {left} of the {}", counted(all, "positive"));
-    let looked = &learnt.extras.unexplained;
+    let looked = &learnt.search.unexplained;
     let best = looked.iter().find(|it| !it.rejected.is_empty()).or(looked.first());
     for unexplained in if is_full { looked.iter().collect() } else { Vec::from_iter(best) } {
         text += &explanation(task, unexplained, if is_full { usize::MAX } else { 1 });
@@ -117,7 +115,7 @@ fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
         } else {
             "another".into()
         };
-        let (covers, clause) = (counted(*negatives, "negative"), line(task, clause));
+        let (covers, clause) = (counted(*negatives, "negative"), Layout::of(task).line(clause));
         _ = write!(
             text,
             "\n  {lead} covers {} and {covers}:\n    {clause}\n    ",
@@ -151,7 +149,7 @@ fn blockers(changes: &[Change]) -> String {
 
 fn scored(task: &Task, clause: &Clause, label: Option<Label>) -> Json {
     let (positives, negatives) = label.map(|it| (it.positives, it.negatives)).unzip();
-    json!({"text": line(task, clause), "positives": positives, "negatives": negatives})
+    json!({"text": Layout::of(task).line(clause), "positives": positives, "negatives": negatives})
 }
 
 /// Each positive that was looked into, with its rejected clauses and what admits them.
@@ -174,34 +172,40 @@ pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
             "rejected": it.rejected.iter().map(rejected).collect::<Json>(),
         })
     };
-    learnt.extras.unexplained.iter().map(each).collect()
+    learnt.search.unexplained.iter().map(each).collect()
 }
 
-/// The clauses that tied with each rule, as an addition to a report.
-pub fn ties(task: &Task, learnt: &Learnt) -> Note {
-    Note { text: ties_text(task, learnt), key: "ties", json: ties_json(task, learnt) }
+/// The clauses that tied with each rule of a theory, if the task asks for them.
+pub fn ties(task: &Task, learnt: &Learnt) -> Option<Note> {
+    let (rules, ties) =
+        (&learnt.rules().filter(|_| task.settings.ties)?.theory.rules, &learnt.search.ties);
+    Some(Note {
+        text: ties_text(task, rules, ties),
+        key: "ties",
+        json: ties_json(task, rules, ties),
+    })
 }
 
-fn ties_json(task: &Task, learnt: &Learnt) -> Json {
+fn ties_json(task: &Task, rules: &[Rule], ties: &[Tie]) -> Json {
     let each = |tie: &Tie| {
         let others = tie.others.iter().map(|it| scored(task, &it.clause, it.label));
-        json!({"rule": learnt.theory.rules[tie.rule].number, "clauses": others.collect::<Json>()})
+        json!({"rule": rules[tie.rule].number, "clauses": others.collect::<Json>()})
     };
-    learnt.extras.ties.iter().map(each).collect()
+    ties.iter().map(each).collect()
 }
 
-fn ties_text(task: &Task, learnt: &Learnt) -> String {
+fn ties_text(task: &Task, rules: &[Rule], ties: &[Tie]) -> String {
     let mut text = String::from("[ties]\n");
-    for Tie { rule, others } in &learnt.extras.ties {
-        let number = learnt.theory.rules[*rule].number;
+    for Tie { rule, others } in ties {
+        let number = rules[*rule].number;
         _ = writeln!(text, "rule {number} tied with {}:", counted(others.len(), "clause"));
         others
             .iter()
             .take(MOST_TIES)
-            .for_each(|it| _ = writeln!(text, "  {}", line(task, &it.clause)));
+            .for_each(|it| _ = writeln!(text, "  {}", Layout::of(task).line(&it.clause)));
         if others.len() > MOST_TIES {
             _ = writeln!(text, "  and {} more, which --json lists", others.len() - MOST_TIES);
         }
     }
-    if learnt.extras.ties.is_empty() { text + "no clause tied with a rule\n" } else { text }
+    if ties.is_empty() { text + "no clause tied with a rule\n" } else { text }
 }

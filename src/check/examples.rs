@@ -9,7 +9,7 @@ use super::{Finding, Findings, Flaw, seen_from};
 use crate::builtins::{brief, indicator};
 use crate::cover::bits;
 use crate::learn::rules::language::{Form, Language};
-use crate::learn::{Learner, tree};
+use crate::learn::{Algorithm, tree};
 use crate::model::{Error, Labels, Proving, Theory};
 use crate::task::identifiers::{are_measurements, is_identifier};
 use crate::task::settings::{Evalfn, Refine, Search};
@@ -17,7 +17,7 @@ use crate::task::{Role, Sign, Task};
 use crate::term::{Atom, Functor, Stored, Term, Value};
 
 /// Examples of the `explained` predicates are known to fit no head mode.
-pub fn check(task: &Task, learner: Learner, explained: &[Functor], findings: &mut Findings) {
+pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findings: &mut Findings) {
     let (examples, program) = (&task.examples, task.background.program());
     let heads = Language::heads(task);
     let mut first = HashMap::<_, (Sign, usize)>::with_capacity(
@@ -116,14 +116,15 @@ pub fn proved_negatives(task: &Task, findings: &mut Findings) -> Result<(), Erro
     Ok(())
 }
 
-fn numbers_as_classes(task: &Task, learner: Learner, findings: &mut Findings) {
+fn numbers_as_classes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings) {
     let has_labels = task.examples.negatives.is_empty() || task.settings.dependent.is_some();
     if has_labels
         && !learner.covers_positives()
         && let Ok(Labels::Classes { names, .. }) = tree::dataset(task).map(|data| data.labels)
         && are_measurements(&names)
     {
-        let setting = if learner == Learner::AlephTree { "tree_type" } else { "tilde_mode" };
+        let setting =
+            if learner.is(&tree::aleph::AlephTree::UNADVISED) { "tree_type" } else { "tilde_mode" };
         let message = format!("{} numbers are each a class", names.len());
         let fix = format!("to predict a number, set {setting} to regression");
         findings.add(Finding::warning(Flaw::NumbersAsClasses, None, message).fixed_by(fix));
@@ -183,7 +184,7 @@ fn head_constants(task: &Task, head: &Form, findings: &mut Findings) {
     }
 }
 
-fn missing(task: &Task, learner: Learner, heads: &[Form], findings: &mut Findings) {
+fn missing(task: &Task, learner: &dyn Algorithm, heads: &[Form], findings: &mut Findings) {
     let (examples, settings) = (&task.examples, &task.settings);
     let denies = |it: &Functor| it.arity == 0 && it.name.as_str().ends_with("false");
     if settings.search == Search::Constraints || task.bias.determinations.keys().any(denies) {
@@ -196,7 +197,7 @@ fn missing(task: &Task, learner: Learner, heads: &[Form], findings: &mut Finding
     let has_answer = heads.iter().any(|head| !head.answers(settings).is_empty());
     let needs_none = match learner {
         _ if task.is_labelled() => true,
-        Learner::Rules => {
+        _ if learner.saturates() => {
             matches!(settings.evalfn, Evalfn::PosOnly | Evalfn::User)
                 || settings.search == Search::AssociationRules
         }

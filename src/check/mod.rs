@@ -18,9 +18,9 @@ mod types;
 
 use indexmap::IndexMap;
 
-pub use advice::{advice, cause, ties, why_not_json};
+pub use advice::{advice, ties, why_not_json};
 
-use crate::learn::Learner;
+use crate::learn::Algorithm;
 use crate::model::Error;
 use crate::syntax::{Diagnostic, Location};
 use crate::task::Task;
@@ -31,8 +31,8 @@ const MOST_LISTED: usize = 10;
 const MOST_WARNED: usize = 3;
 
 /// Every fault that can be found, those that loading has warned of included, in file order.
-pub fn check(task: &Task) -> Result<Vec<Finding>, Error> {
-    let mut findings = quick(task, Learner::usual_for(task), MOST_LISTED);
+pub fn check(task: &Task, learner: &dyn Algorithm) -> Result<Vec<Finding>, Error> {
+    let mut findings = quick(task, learner, MOST_LISTED);
     let (program, reached) = (task.background.program(), declarations::reached(task));
     declarations::undefined_callees(program, &reached, &mut findings);
     facts::check(task, &reached, &mut findings);
@@ -58,7 +58,7 @@ pub fn noticed(task: &Task) -> Vec<Finding> {
 }
 
 /// Warnings for a learner's user, of the faults that can be found without running a goal.
-pub fn warnings(task: &Task, learner: Learner) -> Vec<Diagnostic> {
+pub fn warnings(task: &Task, learner: &dyn Algorithm) -> Vec<Diagnostic> {
     quick(task, learner, MOST_WARNED).finish().iter().map(Finding::as_warning).collect()
 }
 
@@ -74,7 +74,7 @@ pub fn listing(findings: &[Finding]) -> String {
     }
 }
 
-fn quick(task: &Task, learner: Learner, most: usize) -> Findings {
+fn quick(task: &Task, learner: &dyn Algorithm, most: usize) -> Findings {
     let mut findings = Findings { most, ..Findings::default() };
     let hyphenated = hyphens::check(task, &mut findings);
     match &task.bias.language {

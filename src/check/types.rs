@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Finding, Findings, Flaw, counted, seen_from};
 use crate::builtins::{brief, indicator, typing_errors};
-use crate::learn::Learner;
+use crate::learn::Algorithm;
 use crate::syntax::Location;
 use crate::task::language::{Language, Rmode, Step, Type};
 use crate::task::settings::Refine;
@@ -49,7 +49,7 @@ fn depths(given: &[Value], flows: &[Flow]) -> IndexMap<Value, usize> {
     depths
 }
 
-pub fn check_modes(task: &Task, learner: Learner, findings: &mut Findings) {
+pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings) {
     let (bias, settings) = (&task.bias, &task.settings);
     // `mode/2` declares a head for every predicate, but only a target's gives any types.
     let targets = task.targets();
@@ -73,7 +73,7 @@ pub fn check_modes(task: &Task, learner: Learner, findings: &mut Findings) {
     if settings.dependent.is_none() && !task.examples.negatives.is_empty() {
         heads.iter().for_each(|head| types.unbound_outputs(head, &depths, findings));
     }
-    let is_layered = learner != Learner::Rules || settings.refinement() == Refine::Bottom;
+    let is_layered = !learner.saturates() || settings.refinement() == Refine::Bottom;
     let layers = flows.iter().filter_map(|flow| Some((flow.layer(&depths)?, flow)));
     let deep: Vec<_> = layers.filter(|&(layer, _)| is_layered && layer > settings.i).collect();
     let Some(most) = deep.iter().map(|it| it.0).max() else { return };

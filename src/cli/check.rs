@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use super::FAILURE;
 use super::options::{Options, TASK};
 use super::output::print_result;
+use crate::api::Learner;
 use crate::builtins::{self, collect_diagnostics, report};
 use crate::check::{self, Finding};
 use crate::engine::Machine;
@@ -36,7 +37,7 @@ impl Check {
     /// Checks and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         let mut has_failed = false;
-        let status = self.options.run(m, |m, _| {
+        let status = self.options.run(m, |m| {
             let _watchdog = super::watchdog::Watchdog::prompt(m);
             builtins::send_output_to_stderr(m);
             let findings = self.findings(m)?;
@@ -64,7 +65,11 @@ impl Check {
         diagnostics.retain(|diagnostic| noticed.iter().all(|it| it.as_warning() != *diagnostic));
         // A part of the task is missing, and most faults in the rest would follow from that.
         let is_broken = diagnostics.iter().any(|it| it.is_error()) && !self.options.keep_going;
-        let found = if is_broken { check::noticed(&task) } else { check::check(&task)? };
+        let found = if is_broken {
+            check::noticed(&task)
+        } else {
+            check::check(&task, Learner::usual_for(&task).into())?
+        };
         Ok(diagnostics.into_iter().map(Finding::from).chain(found).collect())
     }
 }

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{anyhow, ensure};
-use clap::ValueEnum;
+use anyhow::ensure;
 use itertools::Itertools;
 
 use super::cv::Evaluation;
 use super::options::{assignment, override_settings};
+use crate::api::Learner;
 use crate::engine::Machine;
 use crate::evaluate::{self, Contestant};
-use crate::learn::Learner;
+use crate::options::Parse;
 use crate::task::Task;
 use crate::task::settings::{DECLARED, TildeMode};
 
@@ -54,9 +54,7 @@ struct Entries(Vec<(Learner, Settings)>);
 fn entries(text: &str) -> anyhow::Result<Entries> {
     let entry = |text: &str| {
         let mut words = text.split_whitespace();
-        let learner = Learner::from_str(words.next().unwrap_or(""), false).map_err(|_| {
-            anyhow!("expected one of {}", Learner::value_variants().iter().join(", "))
-        })?;
+        let learner = Learner::parse(words.next().unwrap_or("")).map_err(anyhow::Error::msg)?;
         Ok((learner, words.map(assignment).try_collect().map_err(anyhow::Error::msg)?))
     };
     items(text).map(entry).try_collect().map(Entries)
@@ -86,7 +84,7 @@ impl Compare {
         let values = |(name, values): &(String, String)| {
             items(values).map(|value| (name.clone(), value.to_owned())).collect_vec()
         };
-        self.evaluation.readable.apply(&mut m)?;
+        self.evaluation.choice.apply(&mut m)?;
         self.evaluation.options.load(&mut m, path, |_| Ok(()))?;
         let choices = self.vary.iter().map(values).multi_cartesian_product();
         let learners = self.learners(&Task::declared_on(&mut m));
@@ -108,8 +106,7 @@ impl Compare {
             override_settings(&mut m, settings.iter().cloned())?;
             let marks = settings.iter().map(|(name, value)| format!("{name}={value}"));
             let task = (self.task.len() > 1).then(|| format!("on {}", path.display()));
-            let method = self.evaluation.testing.method(learner);
-            Ok(Contestant::new(Task::declared_on(&mut m), method, marks.chain(task)))
+            Ok(Contestant::new(Task::declared_on(&mut m), learner.into(), marks.chain(task)))
         };
         all.into_iter().map(contestant).collect()
     }

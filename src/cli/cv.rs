@@ -5,14 +5,14 @@ use std::time::Instant;
 
 use anyhow::ensure;
 
-use super::options::{Options, Readable, TASK};
+use super::flags::{Flags, choice};
+use super::options::{LearnerOptions, Options, TASK};
 use super::output::{check_output, print_result, save};
-use crate::builtins::report;
-use crate::check;
-use crate::commands::evaluate::{Testing, merge_files, observed, warn};
+use crate::api::{Learner, TestingOptions, merge_files};
+use crate::builtins::warn;
+use crate::commands::observed;
 use crate::engine::Machine;
 use crate::evaluate::{self, Contestant, Observer, Protocol, Results};
-use crate::learn::Learner;
 use crate::model::Error;
 use crate::task::{Task, sources};
 
@@ -29,7 +29,7 @@ pub struct Cv {
     task: Option<PathBuf>,
 
     /// The learner [default: tree for an ACE task or a table of many classes or numbers, else rules]
-    #[arg(long, conflicts_with = "merge")]
+    #[arg(long, conflicts_with = "merge", value_parser = choice::<Learner>())]
     learner: Option<Learner>,
 
     #[command(flatten)]
@@ -39,18 +39,17 @@ pub struct Cv {
 impl Cv {
     /// Cross-validates and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let Evaluation { options, readable, testing, .. } = &self.evaluation;
+        let Evaluation { options, choice, .. } = &self.evaluation;
         let load = |m: &mut Machine| {
-            readable.apply(m)?;
+            choice.apply(m)?;
             options.load(m, self.task.as_ref().expect("it is required"), |_| Ok(()))?;
             let task = Task::declared_on(m);
-            let method = testing.method(readable.learner(self.learner, &task)?);
-            check::warnings(&task, method.learner).into_iter().for_each(|it| report(m, it));
-            Ok(vec![Contestant::new(task, method, [])])
+            let learner = choice.learner(self.learner, &task)?;
+            Ok(vec![Contestant::new(task, learner.into(), [])])
         };
         self.evaluation.run(m, load, |mut only, protocol, observer| {
-            let Contestant { task, method, .. } = only.swap_remove(0);
-            evaluate::cross_validate(task, method, protocol, observer)
+            let Contestant { task, algorithm, .. } = only.swap_remove(0);
+            evaluate::cross_validate(task, algorithm, protocol, observer)
         })
     }
 }
@@ -60,19 +59,19 @@ impl Cv {
 pub struct Evaluation {
     /// Report on what every --shard printed into these files, or into - for the standard input
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = [
-        "task", "splits", "repeats", "hold_out", "samples", "sample_size", "positive", "shard",
+        "task", "folds", "fold-files", "repeats", "hold-out", "samples", "sample-size", "positive", "shard",
         "cover_loop", "settings", "seed",
     ])]
     merge: Vec<PathBuf>,
 
     #[command(flatten)]
-    pub readable: Readable,
+    pub choice: LearnerOptions,
 
     #[command(flatten)]
     pub options: Options,
 
-    #[command(flatten)]
-    pub testing: Testing,
+    #[command(flatten, next_help_heading = "Protocol")]
+    testing: Flags<TestingOptions>,
 }
 
 impl Evaluation {
@@ -85,9 +84,9 @@ impl Evaluation {
     ) -> i32 {
         let (started, mut contestants) = (Instant::now(), Vec::new());
         // What a task writes must not mix with a shard's JSON.
-        let is_shard = self.testing.protocol(0, None).shard.is_some();
+        let is_shard = self.testing.shard.is_some();
         let options = Options { json: self.options.json || is_shard, ..self.options.clone() };
-        let status = options.run(m, |m, _| {
+        let status = options.run(m, |m| {
             contestants = if self.merge.is_empty() { load(m)? } else { Vec::new() };
             let tasks =
                 contestants.iter().map(|it| sources::input_files(&mut it.task.background.fork()));
@@ -104,7 +103,7 @@ impl Evaluation {
         // The experiment shares out the rest of the time itself.
         let left = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
         let protocol = self.testing.protocol(options.seed, left);
-        Options { time_limit: None, ..options }.run(m, |m, _| {
+        Options { time_limit: None, ..options }.run(m, |m| {
             let results = match self.merge.is_empty() {
                 true => observed(m, |observer| test(contestants, &protocol, observer))?,
                 false => merge_files(m, &self.merge)?,

@@ -54,7 +54,7 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 impl Export {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        self.model.options.run(m, |m, _| {
+        self.model.options.run(m, |m| {
             let named = self.html.iter().chain(&self.sql).flatten().chain(&self.output);
             let output = named
                 .at_most_one()

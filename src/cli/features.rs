@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::flags::Flags;
 use super::options::{Options, TASK};
 use super::output::{check_output, print_result, save};
+use crate::api::{FeatureOptions, Learner};
 use crate::builtins::report;
 use crate::check;
-use crate::commands::features::Flattening;
 use crate::engine::Machine;
-use crate::learn::Learner;
 use crate::task::{Task, sources};
 
 /// Turn a task's examples into a CSV table, with a Prolog definition for each column
@@ -24,7 +24,7 @@ pub struct Features {
     output: Option<PathBuf>,
 
     #[command(flatten)]
-    flattening: Flattening,
+    flattening: Flags<FeatureOptions>,
 
     #[command(flatten)]
     options: Options,
@@ -34,7 +34,7 @@ impl Features {
     /// Writes or prints the table. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         let Features { task, output, flattening, options } = self;
-        options.run(m, |m, _| {
+        options.run(m, |m| {
             options.load(m, task, |_| Ok(()))?;
             let files = output.as_ref().map_or(Ok(Vec::new()), |stem| flattening.files(stem))?;
             let mut inputs = [sources::input_files(m), flattening.examples.clone()].concat();
@@ -42,7 +42,9 @@ impl Features {
             files.iter().try_for_each(|(path, _)| check_output(path, &inputs, m.program()))?;
             let task = Task::declared_on(m);
             if flattening.using.is_none() {
-                check::warnings(&task, Learner::Boost).into_iter().for_each(|it| report(m, it));
+                check::warnings(&task, Learner::Boost.into())
+                    .into_iter()
+                    .for_each(|it| report(m, it));
             }
             let sheet = flattening.sheet(m, task)?;
             files.iter().try_for_each(|(path, text)| save(path, &text(&sheet)))?;

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::flags::Flags;
 use super::options::FileOptions;
 use super::output::print_result;
 use super::watchdog::Watchdog;
-use crate::commands::import::import;
+use crate::api::import;
 use crate::engine::Machine;
 use crate::task::tables;
 
@@ -23,7 +24,10 @@ pub struct Import {
     output: PathBuf,
 
     #[command(flatten)]
-    options: tables::Options,
+    options: Flags<tables::Options>,
+
+    #[command(flatten)]
+    reading: Flags<tables::Reading>,
 
     #[command(flatten)]
     text: FileOptions,
@@ -37,7 +41,9 @@ impl Import {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         self.text.apply(m);
         let _watchdog = Watchdog::prompt(m);
-        let report = import(m, &self.files, &self.output, &self.options)?;
+        let options =
+            tables::Options { reading: (*self.reading).clone(), ..(*self.options).clone() };
+        let report = import(m, &self.files, &self.output, &options)?;
         let text = if self.json { format!("{:#}\n", report.to_json()) } else { report.to_string() };
         print_result(m, &text)
     }

@@ -9,8 +9,8 @@ mod cv;
 mod editor;
 mod export;
 mod features;
+mod flags;
 mod generate;
-mod hardest;
 mod import;
 mod learn;
 mod memory;
@@ -18,10 +18,10 @@ mod model_options;
 mod models;
 mod new;
 mod options;
-mod outcome;
 mod output;
 mod phase_map;
 mod run;
+mod terminal;
 mod toplevel;
 mod watchdog;
 
@@ -43,6 +43,7 @@ pub fn main() -> ! {
     let arguments = Arguments::parse();
     let mut machine = crate::commands::machine();
     handle_ctrl_c(&machine);
+    terminal::attach(&mut machine);
     memory::fit_to_cap(&mut machine);
     let status = match &arguments.command {
         Some(Command::Learn(learn)) => learn.run(&mut machine),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, bail};
 
+use super::flags::Flags;
 use super::options::Options;
 use super::output::check_output;
 use crate::builtins::report;
@@ -36,7 +37,7 @@ pub struct ModelOptions {
     pub options: Options,
 
     #[command(flatten)]
-    reading: tables::Reading,
+    reading: Flags<tables::Reading>,
 }
 
 /// What a command runs a model on.
@@ -97,7 +98,7 @@ impl ModelOptions {
             }
         }
         let encoding = Some(self.options.files.encoding);
-        *m.state() = tables::Reading { encoding, ..self.reading.clone() };
+        *m.state() = tables::Reading { encoding, ..(*self.reading).clone() };
         let own: Vec<PathBuf> = saved.task.iter().flat_map(|it| tables::outputs(it)).collect();
         let (training, Job { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
         let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };

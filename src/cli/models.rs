@@ -81,7 +81,7 @@ impl ModelOptions {
         job: Job<'_>,
         work: impl FnOnce(&mut Predictor, bool) -> anyhow::Result<Shown>,
     ) -> i32 {
-        self.options.run(m, |m, _| {
+        self.options.run(m, |m| {
             let _watchdog = super::watchdog::Watchdog::prompt(m);
             let (started, saved, output) = (Instant::now(), self.saved(m)?, job.output);
             let text = self.using(m, saved, job, |predictor| {

@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use anyhow::{anyhow, bail};
 
+use super::flags::choice;
 use super::watchdog::Watchdog;
 use super::{BAD_INPUT, INTERRUPTED};
+use crate::api::Learner;
 use crate::builtins::{self, describe, report};
-use crate::commands::options::seconds;
 use crate::engine::{Machine, Stop};
+use crate::learn::Deadline;
 use crate::learn::rules::derive_negatives;
-use crate::learn::{Deadline, Learner};
 use crate::model::Error;
+use crate::options::{Choice, Parse};
 use crate::syntax::{self, Diagnostic, Encoding};
+use crate::task::settings::CoverLoop;
 use crate::task::{self, Task, sources};
 use crate::term::{Atom, Stored};
 
@@ -48,7 +51,7 @@ pub struct Options {
     pub seed: u64,
 
     /// Stop after this many seconds, and give the result so far
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = Duration::parse)]
     pub time_limit: Option<Duration>,
 
     /// Go on with what could be read, in spite of errors in the task's files
@@ -101,18 +104,24 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected NAME=VALUE, such as noise=5")
 }
 
-/// `--readable`, for the commands that learn.
+/// The options of the commands that learn, which stand for settings.
 #[derive(clap::Args, Clone)]
-pub struct Readable {
+pub struct LearnerOptions {
     /// Keep auto to one rule set, weighted or not, or one tree; implies --learner auto
     #[arg(long)]
     readable: bool,
+
+    /// How clauses are gathered into a theory [default: induce]
+    #[arg(long = "loop", value_name = "LOOP", value_parser = choice::<CoverLoop>())]
+    cover_loop: Option<CoverLoop>,
 }
 
-impl Readable {
-    /// Changes the setting that it stands for, if it is given.
+impl LearnerOptions {
+    /// Changes the settings whose options are given.
     pub fn apply(&self, m: &mut Machine) -> anyhow::Result<()> {
-        override_settings(m, self.readable.then(|| ("readable".into(), "true".into())).into_iter())
+        let readable = self.readable.then_some(("readable", "true"));
+        let given = readable.into_iter().chain(self.cover_loop.map(|it| ("cover_loop", it.name())));
+        override_settings(m, given.map(|(name, value)| (name.into(), value.into())))
     }
 
     /// The learner that is named, or else the task's usual one.
@@ -130,7 +139,7 @@ impl Options {
     pub fn run(
         &self,
         m: &mut Machine,
-        work: impl FnOnce(&mut Machine, Option<&Deadline>) -> anyhow::Result<()>,
+        work: impl FnOnce(&mut Machine) -> anyhow::Result<()>,
     ) -> i32 {
         let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
         let _watchdog = self.time_limit.map(|_| Watchdog::patient(m));
@@ -139,7 +148,7 @@ impl Options {
         if self.json {
             builtins::send_output_to_stderr(m);
         }
-        let Err(error) = work(m, deadline.as_ref()) else {
+        let Err(error) = work(m) else {
             return 0;
         };
         let (message, status) = match error.downcast_ref() {

@@ -16,12 +16,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::generate::Plane;
 use super::options::{assignment, override_settings};
 use super::output::print_result;
+use crate::api::Learner;
 use crate::builtins::replace_file;
-use crate::commands::options::seconds;
 use crate::engine::Machine;
 use crate::evaluate::Shard;
-use crate::learn::Learner;
 use crate::model::Error;
+use crate::options::Parse;
 use crate::phase::{Category, Competence, Contestant, Cover, Point, Problem, figures};
 use journal::{Journal, Row};
 
@@ -58,11 +58,11 @@ pub struct PhaseMap {
     trials: NonZeroUsize,
 
     /// Also give a problem at each point to this learner; may be repeated
-    #[arg(long = "learner", value_name = "LEARNER")]
+    #[arg(long = "learner", value_name = "LEARNER", value_parser = super::flags::choice::<Learner>())]
     learners: Vec<Learner>,
 
     /// Stop a learner after this many seconds on one problem
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "learners")]
+    #[arg(long, value_name = "SECONDS", value_parser = Duration::parse, requires = "learners")]
     time_limit: Option<Duration>,
 
     /// Change a learner's setting; may be repeated
@@ -112,7 +112,7 @@ impl PhaseMap {
         let points = self.points()?.into_iter().enumerate();
         let own = points.filter(|&(at, _)| self.shard.is_none_or(|shard| shard.has(at)));
         let points: Vec<Point> = own.map(|(_, point)| point).collect();
-        let gives_rules = |it: &Learner| it.covers_positives() || *it == Learner::Mdl;
+        let gives_rules = |it: &Learner| it.algorithm().covers_positives() || *it == Learner::Mdl;
         if let Some(other) = self.learners.iter().find(|it| !gives_rules(it)) {
             bail!("{other} gives no theory to map: use rules, foil, beam, genetic or mdl");
         }
@@ -215,7 +215,8 @@ impl PhaseMap {
         let settings =
             self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));
         let options = format!("time-limit={limit}{}", String::from_iter(settings));
-        let contestant = Contestant { learner, time_limit: self.time_limit, options };
+        let contestant =
+            Contestant { learner: learner.into(), time_limit: self.time_limit, options };
         let mut journal = self.journal::<Competence>(&format!("{name}.csv"))?;
         let results = sweep(&name, covers.iter(), &mut journal, |journal, cover| {
             journal.find_or(

@@ -2,11 +2,14 @@
 
 use std::fmt::Write;
 
-use super::induce::learn;
+use parking_lot::Mutex;
+
+use super::induce::learn_theory;
+use super::session;
 use crate::atom;
 use crate::builtins::write_output;
 use crate::engine::{Builtins, Limits, Machine, Stop};
-use crate::learn::tree::aleph::{self, Adviser, Question};
+use crate::learn::tree::aleph::{Adviser, AlephTree, Question};
 use crate::model::Layout;
 use crate::syntax::format_float;
 use crate::term::Cell;
@@ -21,17 +24,12 @@ pub fn register(table: &mut Builtins) {
 }
 
 fn induce_tree(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    learn(m, args, |task, _, proving, watcher| {
-        let mut user = task.background.fork();
-        // If the user cannot be asked, the node is a leaf.
-        let mut adviser = |question: &Question<'_>| ask(&mut user, question).ok().flatten();
-        aleph::induce(
-            task,
-            task.settings.interactive.then_some(&mut adviser as Adviser<'_>),
-            proving,
-            watcher,
-        )
-    })
+    let task = session::task(m)?;
+    let user = Mutex::new(task.background.fork());
+    // If the user cannot be asked, the node is a leaf.
+    let adviser = |question: &Question<'_>| ask(&mut user.lock(), question).ok().flatten();
+    let adviser = task.settings.interactive.then_some(&adviser as Adviser<'_>);
+    learn_theory(m, &task, &AlephTree { adviser }, args)
 }
 
 fn ask(m: &mut Machine, question: &Question<'_>) -> Result<Option<usize>, Stop> {

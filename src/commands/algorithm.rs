@@ -1,11 +1,10 @@
 //! The algorithms that `induce/1`, `nfold/2` and `loofl/2` take, under ACE's names and ours.
 
-use clap::ValueEnum;
-
+use crate::api::Learner;
 use crate::atom;
 use crate::builtins::brief;
 use crate::engine::{Machine, Stop};
-use crate::learn::Learner;
+use crate::options::Choice;
 use crate::task::settings::{Rejected, Share};
 use crate::task::{Settings, refusal};
 use crate::term::{Cell, Term};
@@ -23,7 +22,7 @@ pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Lea
     let (learner, trees) = match (name, &Vec::from_iter(term.args())[..]) {
         ("tilde", []) => return Ok(Learner::Tree),
         (_, [])
-            if let Ok(learner) = Learner::from_str(name, false)
+            if let Ok(learner) = Learner::named(name)
                 && learner != Learner::AlephTree =>
         {
             return Ok(learner);

@@ -1,6 +1,7 @@
 //! The builtins that check a task.
 
 use super::session;
+use crate::api::Learner;
 use crate::atom;
 use crate::builtins::write_output;
 use crate::check::{self, Finding};
@@ -29,7 +30,8 @@ pub fn register(table: &mut Builtins) {
 fn findings(m: &mut Machine) -> Result<Vec<Finding>, Stop> {
     let task = session::declared(m)?;
     // Modes can be checked before there are examples.
-    Ok(check::check(&if task.bias.head_modes.is_empty() { session::task(m)? } else { task })?)
+    let task = if task.bias.head_modes.is_empty() { session::task(m)? } else { task };
+    Ok(check::check(&task, Learner::usual_for(&task).into())?)
 }
 
 fn put(heap: &mut Heap, finding: &Finding) -> Cell {

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::printer::Printer;
 use super::session::{self, Session};
-use super::{hypothesis, record, show, watched};
+use super::{hypothesis, show};
 use crate::atom;
 use crate::builtins::{report, write_output};
 use crate::cover::Clause;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::Learner;
-use crate::learn::rules::{self, CoverLoop, Good};
+use crate::learn::Algorithm;
+use crate::learn::rules::{self, Good};
+use crate::report::{printer::Printer, record};
 use crate::syntax::Diagnostic;
+use crate::task::settings::CoverLoop;
 use crate::task::{Declarations, Mode};
 use crate::term::{Atom, Cell, Heap, Stored};
 
@@ -54,13 +55,12 @@ fn interrupted(m: &mut Machine) -> Stop {
 }
 
 fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let task = session::task(m)?;
-    let learnt = session::proving(m, &task, |proving| {
-        watched(&task, Learner::Rules, |watcher| {
-            rules::induce(&task, CoverLoop::InduceFeatures, proving, watcher)
-        })
+    let mut task = session::task(m)?;
+    task.settings.cover_loop = CoverLoop::InduceFeatures;
+    let learnt = session::searching(m, &task, |proving, watcher| {
+        rules::InverseEntailment.learn(&task, proving, watcher)
     })?;
-    let good = Arc::new(learnt.extras.good);
+    let good = Arc::new(learnt.search.good.clone());
     m.state::<Session>().good = good.clone();
     let text = show::features(&Printer::new(&task), m.state());
     record::good_clauses(&task, &good);
@@ -75,8 +75,8 @@ fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let task = session::declared(m)?;
-    let result = session::proving(m, &task, |proving| {
-        watched(&task, Learner::Rules, |watcher| rules::induce_constraints(&task, proving, watcher))
+    let result = session::searching(m, &task, |proving, watcher| {
+        rules::induce_constraints(&task, proving, watcher)
     })?;
     if task.settings.goodfile.is_some() {
         let labelled = result.found.iter().filter_map(|it| Some((it.clause.clone(), it.label?)));

@@ -1,30 +1,21 @@
-//! `cv/1`, `compare_learners/2` and `merge_shards/1`, and what they share with the commands.
+//! `cv/1`, `compare_learners/2` and `merge_shards/1`.
 
-use std::io::IsTerminal;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::ValueEnum;
 use serde_json::Value as Json;
 
 use super::induce::path;
-use super::report::progress_bar;
-use super::stem::{self, Kind, Rendering};
-use super::{options, session};
-use crate::builtins::{args, brief, report, resolve_path, save_text, write_output};
+use super::{observed, options, session};
+use crate::api::{Learner, TestingOptions, merge_files};
+use crate::builtins::{args, brief, resolve_path, save_text, warn, write_output};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::evaluate::{
-    self, Contestant, Notice, Observer, Protocol, Resampling, Results, Shard, Stopped,
-};
-use crate::learn::rules::CoverLoop;
-use crate::learn::{Learner, Method};
-use crate::model::Error;
-use crate::syntax::Diagnostic;
+use crate::evaluate::{self, Contestant, Protocol, Results};
+use crate::learn::Stopped;
+use crate::options::{Choice, options};
+use crate::task::settings::CoverLoop;
 use crate::task::{self, refusal};
-use crate::term::{Atom, Cell, Heap, Stored, Term};
-
-const USUAL_SAMPLES: usize = 5;
+use crate::term::{Atom, Cell, Heap, Stored, Term, Value};
 
 pub fn register(table: &mut Builtins) {
     table.effect("cv", 0, cv).help("cv: Cross-validates the task's usual learner on ten folds.");
@@ -50,152 +41,40 @@ pub fn register(table: &mut Builtins) {
         .help("merge_shards(+Files, -Result): The same, with a result as in cv/2.");
 }
 
-/// How learners are tested.
-#[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Protocol")]
-pub struct Testing {
-    /// Deal the examples into this many stratified folds [default: 10]
-    #[arg(long, value_name = "K", group = "splits")]
-    folds: Option<usize>,
-
-    /// Deal the folds this many times
-    #[arg(long, value_name = "N", default_value = "1", conflicts_with_all = NOT_FOLDS)]
-    repeats: NonZeroUsize,
-
-    /// Hold out whole entities: those of a type such as drug, those in arguments such as 1,2, or
-    /// those that a predicate such as owner/2 gives; or repeats, for rows that differ only in their keys
-    #[arg(long, value_name = "ENTITY", conflicts_with_all = NOT_FOLDS)]
-    hold_out: Option<String>,
-
-    /// Take the examples and their folds from PREFIX1.f, PREFIX1.n, PREFIX2.f..., or PREFIX1.kb...
-    #[arg(long, value_name = "PREFIX", group = "splits")]
-    fold_files: Option<PathBuf>,
-
-    /// Learn from this many random samples of each size, and test each on the rest [default: 5]
-    #[arg(long, value_name = "N", conflicts_with = "splits")]
-    samples: Option<NonZeroUsize>,
-
-    /// The examples in a sample; several sizes make a learning curve [default: doubling sizes]
-    #[arg(long, value_name = "N,...", value_delimiter = ',', conflicts_with = "splits")]
-    sample_size: Vec<usize>,
-
-    /// Write the learning curve to STEM.csv and STEM.svg
-    #[arg(long, value_name = "STEM", conflicts_with = "splits")]
-    curve: Option<PathBuf>,
-
-    /// Score this class against all the others
-    #[arg(long, value_name = "CLASS", allow_negative_numbers = true)]
-    positive: Option<String>,
-
-    /// Do only the Ith of N parts of the work, and print it as JSON for --merge
-    #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
-
-    /// How clauses are gathered into a theory
-    #[arg(long = "loop", value_name = "LOOP", default_value = "induce")]
-    cover_loop: CoverLoop,
-}
-
-const NOT_FOLDS: [&str; 4] = ["fold_files", "samples", "sample_size", "curve"];
-
-impl Testing {
-    /// The protocol that the options ask for.
-    pub fn protocol(&self, seed: u64, time_limit: Option<Duration>) -> Protocol {
-        let Testing {
-            folds, repeats, hold_out, samples, sample_size: sizes, positive, shard, ..
-        } = self.clone();
-        let resampling = match &self.fold_files {
-            Some(prefix) => Resampling::Files(prefix.clone()),
-            None if samples.is_some() || !sizes.is_empty() || self.curve.is_some() => {
-                Resampling::Samples { count: samples.map_or(USUAL_SAMPLES, usize::from), sizes }
-            }
-            None => Resampling::Folds { count: folds, repeats: repeats.get(), hold_out },
-        };
-        Protocol { resampling, positive, seed, shard, time_limit }
-    }
-
-    /// A learner, with the loop that the options ask for.
-    pub fn method(&self, learner: Learner) -> Method {
-        Method { cover_loop: self.cover_loop, ..learner.into() }
-    }
-
-    /// The files of the learning curve. A shard has only a part of it, and writes none.
-    pub fn curve_files(&self) -> Result<Vec<(PathBuf, Rendering<Results>)>, Error> {
-        let kinds: [Kind<Results>; 2] = [
-            ("csv", "learner,examples,", Results::curve_csv),
-            ("svg", Results::SVG_START, Results::curve_svg),
-        ];
-        let stem = self.curve.as_ref().filter(|_| self.shard.is_none());
-        stem.map_or(Ok(Vec::new()), |stem| stem::files(stem, &kinds))
+options! {
+    /// The options of the builtins.
+    struct CvOptions {
+        /// The learner
+        learner: Option<Learner> = "learner"("LEARNER");
+        /// How clauses are gathered into a theory
+        cover_loop: Option<CoverLoop> = "loop"("LOOP");
+        /// The seed of the random numbers
+        seed: Option<u64> = "seed"("N");
+        /// The time after which the models that are finished are reported
+        time_limit: Option<Duration> = "time-limit"("SECONDS");
+        ..
+        testing: TestingOptions;
     }
 }
 
-/// Runs an experiment with a progress bar, and reports its messages.
-pub fn observed(
-    m: &mut Machine,
-    run: impl FnOnce(&mut Observer<'_>) -> Result<Results, Error>,
-) -> Result<Results, Error> {
-    let bar = std::io::stderr().is_terminal().then(|| progress_bar(1, "starting".into()));
-    run(&mut |notice| match (notice, &bar) {
-        (Notice::Message(message), Some(bar)) => bar.suspend(|| report(m, message)),
-        (Notice::Message(message), None) => report(m, message),
-        (Notice::Progress { name, done, total }, Some(bar)) => {
-            bar.set_message(format!("{done}/{total} models, {name}"));
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        }
-        (Notice::Progress { .. }, None) => {}
-    })
-}
-
-/// Reports each text as a warning.
-pub fn warn(m: &mut Machine, texts: impl IntoIterator<Item = String>) {
-    texts.into_iter().for_each(|text| report(m, Diagnostic::warning(None, text)));
-}
-
-/// Merges the shards in some files, where `-` is the standard input, and repeats their warnings.
-pub fn merge_files(m: &mut Machine, files: &[PathBuf]) -> Result<Results, Error> {
-    let mut shards = Vec::new();
-    for file in files {
-        let text = match file.as_os_str() == "-" {
-            true => std::io::read_to_string(std::io::stdin()),
-            false => std::fs::read_to_string(file),
-        };
-        let unread =
-            |reason: String| Error::Task(format!("cannot merge {}: {reason}", file.display()));
-        let text = text.map_err(|error| unread(error.to_string()))?;
-        shards.extend(Results::read(&text).map_err(|error| unread(error.to_string()))?);
-    }
-    Results::merge(shards).inspect(|results| warn(m, results.plan.warnings.clone()))
-}
-
-/// The options of the builtins.
-#[derive(clap::Args)]
-struct Options {
-    #[arg(long)]
-    learner: Option<Learner>,
-    #[arg(long)]
-    seed: Option<u64>,
-    #[arg(long, value_parser = options::seconds)]
-    time_limit: Option<Duration>,
-    #[command(flatten)]
-    testing: Testing,
-}
-
-impl Options {
+impl CvOptions {
     /// The options in a list, with the protocol and a machine on which to declare their tasks.
-    fn read(m: &mut Machine, list: Option<&Cell>) -> Result<(Options, Protocol, Machine), Stop> {
+    fn read(m: &mut Machine, list: Option<&Cell>) -> Result<(CvOptions, Protocol, Machine), Stop> {
         let listed = args::list(m.term(list.copied().unwrap_or(Cell::NIL)))?;
-        let mut options: Options = options::read(m, &listed)?;
-        let Testing { fold_files, curve, .. } = &mut options.testing;
-        for path in fold_files.iter_mut().chain(curve) {
+        let (mut options, mut testing) = <(CvOptions, TestingOptions)>::default();
+        options::read(m, &listed, &mut [&mut options, &mut testing])?;
+        for path in testing.fold_files.iter_mut().chain(&mut testing.curve) {
             *path = resolve_path(m, &path.to_string_lossy());
         }
-        options.testing.curve_files()?;
-        let protocol = options.testing.protocol(options.seed.unwrap_or(0), options.time_limit);
+        testing.curve_files()?;
+        let protocol = testing.protocol(options.seed.unwrap_or(0), options.time_limit);
         let mut fork = m.fork();
         options.seed.into_iter().for_each(|seed| fork.random().seed(seed));
-        Ok((options, protocol, fork))
+        if let Some(cover_loop) = options.cover_loop {
+            let name = Value::from(Atom::new(cover_loop.name()));
+            task::override_setting(&mut fork, Atom::new("cover_loop"), name.term())?;
+        }
+        Ok((CvOptions { testing, ..options }, protocol, fork))
     }
 
     fn conclude(
@@ -217,31 +96,30 @@ impl Options {
 }
 
 fn cv(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (options, protocol, mut fork) = Options::read(m, args.first())?;
+    let (options, protocol, mut fork) = CvOptions::read(m, args.first())?;
     let task = session::task(&mut fork)?;
-    let method =
-        options.testing.method(options.learner.unwrap_or_else(|| Learner::usual_for(&task)));
+    let learner = options.learner.unwrap_or_else(|| Learner::usual_for(&task)).algorithm();
     let results =
-        observed(m, |observer| evaluate::cross_validate(task, method, &protocol, observer))?;
+        observed(m, |observer| evaluate::cross_validate(task, learner, &protocol, observer))?;
     options.conclude(m, &results, args.get(1))
 }
 
 fn compare(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (options, protocol, fork) = Options::read(m, args.get(1))?;
+    let (options, protocol, fork) = CvOptions::read(m, args.get(1))?;
     if options.learner.is_some() {
         return Err(refusal("the learners to compare go in the first argument"));
     }
     let listed: Vec<Stored> = args::list(m.term(args[0]))?.into_iter().map(Stored::new).collect();
-    let each = listed.iter().map(|entry| contestant(fork.fork(), entry.term(), &options.testing));
+    let each = listed.iter().map(|entry| contestant(fork.fork(), entry.term()));
     let contestants = each.collect::<Result<_, _>>()?;
     let results = observed(m, |observer| evaluate::compare(contestants, &protocol, observer))?;
     options.conclude(m, &results, args.get(2))
 }
 
 /// `Learner` or `Learner(Name=Value, ...)`
-fn contestant(mut m: Machine, entry: Term<'_>, testing: &Testing) -> Result<Contestant, Stop> {
+fn contestant(mut m: Machine, entry: Term<'_>) -> Result<Contestant, Stop> {
     let name = entry.functor().ok_or_else(|| Stop::expected("callable", entry))?.name;
-    let learner = Learner::from_str(&name.as_str().replace('_', "-"), false)
+    let learner = Learner::named(&name.as_str().replace('_', "-"))
         .map_err(|_| refusal(format!("{name} is not a learner")))?;
     let mut marks = Vec::new();
     for setting in entry.args() {
@@ -251,7 +129,7 @@ fn contestant(mut m: Machine, entry: Term<'_>, testing: &Testing) -> Result<Cont
         })?;
         task::override_setting(&mut m, args::atom(name)?, value)?;
     }
-    Ok(Contestant::new(session::task(&mut m)?, testing.method(learner), marks))
+    Ok(Contestant::new(session::task(&mut m)?, learner.into(), marks))
 }
 
 fn merge(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

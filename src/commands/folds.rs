@@ -1,16 +1,15 @@
 //! ACE's commands for cross-validation.
 
-use std::time::Instant;
-
 use super::ace_outputs::{self as files, Predicted};
-use super::ensembles::report;
-use super::evaluate::warn;
 use super::trial::Trial;
-use super::{session, watched};
-use crate::builtins::{args, brief, write_output};
+use super::{observed, session};
+use crate::api::watched;
+use crate::builtins::{args, brief, warn, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::evaluate::{Cases, Split, Trained, train_each};
+use crate::learn::Learnt;
 use crate::model::{Model, Score, number, pooled_performance};
+use crate::report;
 use crate::task::{ace, refusal};
 use crate::term::{Cell, Value};
 
@@ -32,7 +31,7 @@ fn nfold(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (trial, count) = (Trial::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
     let seed = args.get(2).map(|&seed| args::natural(m.term(seed))).transpose()?;
     let seed = seed.map_or(trial.task.seed(), |it| it as u64);
-    let folds = Cases::of(&trial.task, trial.learner)?.folds(&trial.kept, count, seed)?;
+    let folds = Cases::of(&trial.task, trial.learner.into())?.folds(&trial.kept, count, seed)?;
     let names: Vec<String> = (1..=count).map(|fold| fold.to_string()).collect();
     cross_validate(m, &trial, &folds, "uB", &names)
 }
@@ -66,15 +65,19 @@ fn cross_validate(
     kind: &str,
     names: &[String],
 ) -> Result<bool, Stop> {
-    let (cases, mut runs) = (Cases::of(task, *learner)?, Vec::<Trained>::new());
+    let (algorithm, mut runs) = (learner.algorithm(), Vec::<Trained>::new());
+    let (cases, mut user) = (Cases::of(task, algorithm)?, m.fork());
     warn(m, cases.repeats(task, folds));
     let predicted: Vec<Predicted> = session::proving(m, task, |proving| {
-        let (method, take) = ((*learner).into(), &mut |run| runs.push(run));
-        watched(task, *learner, |watcher| {
-            train_each((task, &cases), method, folds, proving, watcher, take)
+        observed(&mut user, |observer| {
+            watched(task, algorithm, observer, |watcher| {
+                train_each(task, &cases, algorithm, folds, proving, watcher, &mut |run| {
+                    runs.push(run)
+                })
+            })
         })?;
         let predicted = |(run, fold): (&Trained, &Split)| {
-            Predicted::of(task, &run.learnt.model(), [&fold.train, &fold.test], proving)
+            Predicted::of(task, &run.learnt.model, [&fold.train, &fold.test], proving)
         };
         runs.iter().zip(folds).map(predicted).collect()
     })?;
@@ -86,14 +89,14 @@ fn cross_validate(
     let text = format!(
         "Folds: {}\nAverage induction time: {}\nAverage complexity: {} nodes\n\n{}{}",
         runs.len(),
-        mean(|run| run.time.as_millis() as f64 / 1e3),
-        mean(|run| nodes(&run.learnt.model()) as f64),
-        pooled("Training", |run| run.learnt.training()),
+        mean(|run| run.learnt.time.as_millis() as f64 / 1e3),
+        mean(|run| nodes(&run.learnt.model) as f64),
+        pooled("Training", |run| run.learnt.training.clone()),
         pooled("Testing", |run| run.predictions.score()),
     );
     for (Trained { learnt, predictions, .. }, name) in runs.into_iter().zip(names) {
         if files::is_open(m) {
-            let text = report(task, learnt, Some(&predictions.score()), Instant::now());
+            let text = report::text(&Learnt { test: Some(predictions), ..learnt }, task);
             files::write(m, &format!("{kind}{name}"), &text);
         }
     }

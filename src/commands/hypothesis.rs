@@ -1,15 +1,14 @@
 //! The builtins that build a theory by hand, a clause at a time.
 
-use super::printer::Printer;
+use super::discover;
 use super::session::{self, Session};
-use super::trace::Tracer;
-use super::{discover, record, watched};
 use crate::builtins::{args, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::Learner;
 use crate::learn::rules::{self, Event, Hypothesis, Saturated};
 use crate::model::Rule;
+use crate::report::printer::Printer;
+use crate::report::{Tracer, record};
 use crate::task::settings::{ConstructBottom, Search};
 use crate::task::{Declarations, Sign, aleph, refusal};
 use crate::term::{Cell, Stored};
@@ -161,10 +160,8 @@ fn sphyp(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
     // The rules that a loop ended with hold the hypothesis itself, which must not cover for it.
     let is_other = |rule: &Rule| rule.clause != clause;
     let theory = crate::model::Theory { rules: start.rules.into_iter().filter(is_other).collect() };
-    m.state::<Session>().gcws = session::proving(m, &task, |_| {
-        watched(&task, Learner::Rules, |watcher| {
-            rules::specialise(&task, &theory, &clause, watcher)
-        })
+    m.state::<Session>().gcws = session::searching(m, &task, |_, watcher| {
+        rules::specialise(&task, &theory, &clause, watcher)
     })?;
     Ok(true)
 }

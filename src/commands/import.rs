@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::induce::path;
-use crate::builtins::{args, report, writable_path, write_output};
+use crate::api::import;
+use crate::builtins::{args, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::syntax::{Diagnostic, Encoding};
-use crate::task::tables::{self, Options, Report};
+use crate::options::options;
+use crate::syntax::Encoding;
+use crate::task::tables::{self, Options, Reading};
 use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell};
 
@@ -19,20 +21,6 @@ pub fn register(table: &mut Builtins) {
         "import(+Files, +Target, +Stem, +Options): The same, with the options of hornbeam import, \
          such as [force, date_order(dmy), type('customers.zip'=category)].",
     );
-}
-
-/// Imports tables in the machine's encoding, unless the options name one, and reports the notes.
-pub fn import(
-    m: &mut Machine,
-    files: &[PathBuf],
-    stem: &Path,
-    options: &Options,
-) -> Result<Report, tables::Error> {
-    let mut options = options.clone();
-    options.reading.encoding.get_or_insert(*m.state::<Encoding>());
-    let imported = tables::import(files, stem, &options, m.program())?;
-    imported.notes.iter().for_each(|note| report(m, Diagnostic::warning(None, note.clone())));
-    Ok(imported)
 }
 
 fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
@@ -49,17 +37,17 @@ fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
     rest.into_iter().try_for_each(|path| path.map(drop))?;
     let target = m.heap_mut().compound(Atom::new("target"), &given[1..2]);
     let listed = [vec![m.term(target)], args::list(m.term(listed))?].concat();
-    let Listed { mut options, encoding } = super::options::read(m, &listed)?;
-    options.reading.encoding = encoding;
+    let (mut options, mut reading, mut own) = <(Options, Reading, EncodingOption)>::default();
+    super::options::read(m, &listed, &mut [&mut options, &mut reading, &mut own])?;
+    options.reading = Reading { encoding: own.encoding, ..reading };
     let imported = import(m, &files, &stem, &options).map_err(|error| refusal(error.0))?;
     write_output(m, &imported.to_string()).map(|()| true)
 }
 
-/// The options of the builtin, which has no other way to name an encoding.
-#[derive(clap::Args)]
-struct Listed {
-    #[command(flatten)]
-    options: Options,
-    #[arg(long)]
-    encoding: Option<Encoding>,
+options! {
+    /// What only the builtin takes, since it has no other way to name an encoding.
+    struct EncodingOption {
+        /// The encoding of the CSV files
+        encoding: Option<Encoding> = "encoding"("NAME");
+    }
 }

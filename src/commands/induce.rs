@@ -1,19 +1,17 @@
 //! The builtins that read a task and learn from it.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use super::session::{self, Session, counting_errors};
-use super::{Run, discover, watched};
+use super::{discover, observed};
+use crate::api;
 use crate::builtins::{load_errors, report, resolve_path, write_output};
-use crate::check;
 use crate::cover::bits;
-use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::Learner;
-use crate::learn::rules::{self, CoverLoop, Hypothesis, Learnt, Saturated, Start, Watcher};
-use crate::model::{Error, Proving};
+use crate::engine::{Builtins, Machine, Program, Stop};
+use crate::learn::rules::{Hypothesis, Resumed, Saturated, TheorySearch};
+use crate::learn::{Algorithm, Learnt};
 use crate::syntax::Diagnostic;
-use crate::task::settings::Search;
+use crate::task::settings::{CoverLoop, Search};
 use crate::task::{Declarations, Task, aleph, refusal, sources};
 use crate::term::Cell;
 
@@ -106,72 +104,62 @@ fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop>
     {
         return super::ensembles::induce(m, algorithm);
     }
-    if m.state::<Declarations>().application.is_some() {
-        return super::tilde::induce_list(m, kind, args);
-    }
-    if m.state::<Declarations>().settings.search == Search::Constraints {
+    let is_ace = m.state::<Declarations>().application.is_some();
+    if !is_ace && m.state::<Declarations>().settings.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
-    learn(m, args, |task, start, proving, watcher| {
-        rules::resume(task, kind, start, proving, watcher)
-    })
+    let (mut task, start) = (session::task(m)?, m.state::<Session>().start());
+    task.settings.cover_loop = kind;
+    if is_ace {
+        return super::tilde::induce_list(m, &task, args);
+    }
+    learn_theory(m, &task, &Resumed(start), args)
 }
 
 fn induce_theory(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    learn(m, args, |task, _, proving, watcher| rules::induce_theory(task, proving, watcher))
+    let task = session::task(m)?;
+    learn_theory(m, &task, &TheorySearch, args)
 }
 
 /// Runs a learner of theories, reports, and makes its theory the session's.
-pub fn learn(
+pub fn learn_theory(
     m: &mut Machine,
+    task: &Task,
+    algorithm: &dyn Algorithm,
     args: &[Cell],
-    learner: impl FnOnce(&Task, &Start, &mut Proving, &mut Watcher<'_>) -> Result<Learnt, Error>,
 ) -> Result<bool, Stop> {
-    let (task, start) = (session::task(m)?, m.state::<Session>().start());
     if task.examples.positives.is_empty() {
         report(m, Diagnostic::warning(None, "there are no positive examples to learn from"));
         return Ok(session::give_clauses(m, args, []));
     }
-    let warnings = check::warnings(&task, Learner::usual_for(&task));
-    warnings.into_iter().for_each(|warning| report(m, warning));
-    let (test, started) = (session::test_examples(m)?, Instant::now());
-    let run = session::proving(m, &task, |proving| {
-        let learnt =
-            watched(&task, Learner::Rules, |watcher| learner(&task, &start, proving, watcher))?;
-        Run::tested(&task, learnt, test.as_ref(), proving, started)
-    })?;
-    let Learnt { theory, training, interrupted, extras, .. } = &run.learnt;
+    let test = session::test_examples(m)?.map(|examples| Task { examples, ..task.fork() });
+    let learnt = observed(m, |observer| api::fit(task, algorithm, test.as_ref(), observer))?;
+    let (theory, search) = (&learnt.rules().expect("it learns a theory").theory, &learnt.search);
     session::forget_theory(m);
-    keep_side_effects(m, &task, &run);
-    session::keep_theory(m, &task, theory.clone())?;
-    session::keep_good(m, &task, extras.good.clone());
+    search.background.iter().for_each(|after| keep_side_effects(m, task, after));
+    session::keep_theory(m, task, theory.clone())?;
+    session::keep_good(m, task, search.good.clone());
     session::move_on(m);
     let session = m.state::<Session>();
-    (session.is_finished, session.random) = (!interrupted, extras.random.clone());
+    (session.is_finished, session.random) = (!learnt.interrupted, search.random.clone());
     session.covered = bits::range(0..task.examples.positives.len());
-    bits::intersect(&mut session.covered, &training.covered);
+    bits::intersect(&mut session.covered, &search.covered);
     *m.state::<Option<Hypothesis>>() =
         theory.rules.last().map(|rule| Hypothesis { clause: rule.clause.clone(), label: None });
-    write_output(m, &run.report())?;
-    if task.settings.ties {
-        write_output(m, &check::ties(&task, &run.learnt).text)?;
-    }
-    if task.settings.why_not.is_some() {
-        check::advice(&task, &run.learnt).into_iter().for_each(|advice| report(m, advice));
-    } else if let Some(warning) = check::cause(&task, &run.learnt) {
-        report(m, warning);
-    }
-    if *interrupted {
-        let warning = "learning was interrupted, so this is the theory so far";
-        report(m, Diagnostic::warning(None, warning));
-        return Err(Stop::Interrupted);
-    }
+    write_output(m, &crate::report::text(&learnt, task))?;
+    conclude(m, &learnt)?;
     Ok(session::give_clauses(m, args, theory.rules.iter().map(|rule| &rule.clause)))
 }
 
+/// Gives the advice on a model, and ends the query if learning was interrupted.
+pub fn conclude(m: &mut Machine, learnt: &Learnt) -> Result<(), Stop> {
+    learnt.advice.iter().for_each(|advice| report(m, advice.clone()));
+    if learnt.interrupted || learnt.is_untested { Err(Stop::Interrupted) } else { Ok(()) }
+}
+
 /// Keeps what the background asserted and retracted while it was being learnt from.
-fn keep_side_effects(m: &mut Machine, task: &Task, run: &Run) {
-    let (after, targets) = (&run.learnt.background, task.targets());
+fn keep_side_effects(m: &mut Machine, task: &Task, after: &Program) {
+    let targets = task.targets();
     for predicate in
         after.predicates().filter(|&known| after.is_dynamic(known) && !targets.contains(&known))
     {

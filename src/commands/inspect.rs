@@ -1,7 +1,6 @@
 //! The builtins that look at and test what has been declared and learnt.
 
 use super::induce::{output_name, path};
-use super::printer::Printer;
 use super::session::{self, Session, counting_errors};
 use super::{hypothesis, show};
 use crate::atom;
@@ -10,6 +9,7 @@ use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::{Hypothesis, Saturated};
 use crate::model::{Layout, Rule};
+use crate::report::printer::Printer;
 use crate::syntax::writeq;
 use crate::task::{Declarations, Examples, Sign, aleph, refusal};
 use crate::term::{Atom, Cell};
@@ -182,6 +182,6 @@ fn rules_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn features_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let settings = m.state::<Declarations>().settings.clone();
-    let text = Printer::on(m, &settings).features(m.state(), Some(":- "));
+    let text = show::feature_lines(&Printer::on(m, &settings), m.state(), Some(":- "));
     Ok(m.unify_with(args[0], |heap| heap.string(&text)))
 }

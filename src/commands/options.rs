@@ -1,30 +1,65 @@
-//! A builtin's list of options, read as the command line reads them.
+//! A builtin's list of options, such as `[folds(5), hold_out(drug), force]`.
 
-use std::time::Duration;
-
-use anyhow::Context;
 use itertools::Itertools;
 
+use crate::builtins::brief;
 use crate::engine::{Machine, Stop};
+use crate::options::{DeclaredOption, Occurs, OptionSet};
 use crate::syntax::{self, WriteOptions};
 use crate::task::refusal;
 use crate::term::{Atom, Term};
 
-/// Reads `name(Value)` as `--name=VALUE`, and `name` as `--name`.
-pub(super) fn read<A: clap::Args>(m: &Machine, listed: &[Term<'_>]) -> Result<A, Stop> {
-    let mut words = Vec::new();
+/// Stores each listed option in the set that declares it.
+pub(super) fn read(
+    m: &Machine,
+    listed: &[Term<'_>],
+    sets: &mut [&mut dyn OptionSet],
+) -> Result<(), Stop> {
+    let all = sets.iter().map(|set| set.declared()).collect_vec();
+    let mut given = Vec::<&DeclaredOption>::new();
     for &option in listed {
         let name = option.functor().ok_or_else(|| Stop::expected("callable", option))?.name;
-        let values: String = option.args().map(|value| format!("={}", text(m, value))).collect();
-        words.push(format!("--{}{values}", name.as_str().replace('_', "-")));
+        let (name, shown) = (name.as_str().replace('_', "-"), brief(m.program(), option));
+        let find = |at: usize| Some((at, all[at].iter().find(|it| it.name == name)?));
+        let Some((at, declared)) = (0..all.len()).find_map(find) else {
+            let names = all.iter().copied().flatten().map(spelt).join(", ");
+            let fault = format!(
+                "{shown} stands for --{name}, which is no option here: expected one of {names}"
+            );
+            return Err(refusal(fault));
+        };
+        if let Some(other) = given.iter().find(|other| conflict(declared, other)) {
+            return Err(refusal(format!("{shown} cannot be used with {}", spelt(other))));
+        }
+        given.push(declared);
+        let stored = values(m, declared, option).and_then(|values| {
+            values.iter().try_for_each(|value| sets[at].store(declared.name, value))
+        });
+        stored.map_err(|why| refusal(format!("the option {shown} is not valid: {why}")))?;
     }
-    let command = clap::Command::new("").no_binary_name(true).disable_help_flag(true);
-    let matches = A::augment_args(command).try_get_matches_from(words);
-    matches.and_then(|matches| A::from_arg_matches(&matches)).map_err(|error| {
-        let message = error.to_string();
-        let lines = message.lines().take_while(|line| !line.is_empty()).map(str::trim).join(" ");
-        refusal(lines.trim_start_matches("error: "))
-    })
+    Ok(())
+}
+
+fn spelt(option: &DeclaredOption) -> String {
+    option.name.replace('-', "_")
+}
+
+fn conflict(a: &DeclaredOption, b: &DeclaredOption) -> bool {
+    let is_repeat = a.name == b.name && a.occurs != Occurs::Repeated;
+    is_repeat || a.excludes.contains(&b.name) || b.excludes.contains(&a.name)
+}
+
+/// The text of each value in an option.
+fn values(m: &Machine, declared: &DeclaredOption, option: Term<'_>) -> Result<Vec<String>, String> {
+    match (declared.value, &option.args().collect_vec()[..]) {
+        (None, []) => Ok(vec![String::new()]),
+        (None, _) => Err("it takes no value".into()),
+        (Some(name), &[value]) => {
+            let several = value.as_list().filter(|_| name.ends_with("..."));
+            Ok(several.unwrap_or(vec![value]).into_iter().map(|it| text(m, it)).collect())
+        }
+        (Some(name), _) => Err(format!("expected {}({name})", spelt(declared))),
+    }
 }
 
 /// A value as it would be typed: a list has commas between its items, and no brackets.
@@ -34,10 +69,4 @@ fn text(m: &Machine, value: Term<'_>) -> String {
         (_, Some(items)) => items.into_iter().map(|item| text(m, item)).join(","),
         _ => syntax::write(value, m.program().ops(), &WriteOptions::plain()),
     }
-}
-
-/// A time, as a number of seconds.
-pub fn seconds(text: &str) -> anyhow::Result<Duration> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.context("expected a number of seconds, such as 90 or 0.5")
 }

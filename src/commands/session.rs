@@ -5,10 +5,15 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rand::Rng;
 
+use super::observed;
+use crate::api::watched;
 use crate::builtins::{brief, collect_diagnostics, load_errors, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
-use crate::learn::rules::{Good, Hypothesis, Label, Random, Start, derive_negatives};
+use crate::learn::Watcher;
+use crate::learn::rules::{
+    Good, Hypothesis, InverseEntailment, Label, Random, Start, derive_negatives,
+};
 use crate::model::{Error, Model, Proving, Theory};
 use crate::task::{Examples, Task, aleph, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Value};
@@ -169,6 +174,20 @@ pub fn proving<T>(
     let result = work(&mut proving);
     proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
     Ok(result?)
+}
+
+/// Likewise, for one of Aleph's searches, which shows its trace or its progress.
+pub fn searching<T>(
+    m: &mut Machine,
+    task: &Task,
+    work: impl FnOnce(&mut Proving, &mut Watcher<'_>) -> Result<T, Error>,
+) -> Result<T, Stop> {
+    let mut user = m.fork();
+    proving(m, task, |proving| {
+        observed(&mut user, |observer| {
+            watched(task, &InverseEntailment, observer, |it| work(proving, it))
+        })
+    })
 }
 
 impl From<Error> for Stop {

@@ -2,17 +2,16 @@
 
 use indexmap::IndexSet;
 
-use super::printer::Printer;
-use super::report::performance;
 use super::session::{self, Session};
 use crate::atom;
 use crate::builtins::{args, brief, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Limits, Machine, Stop};
-use crate::learn::rules::{self, Hypothesis, Saturated};
+use crate::learn::rules::{self, Hypothesis, Label, Saturated};
 use crate::model::{Layout, Proving};
+use crate::report::{self, printer::Printer};
 use crate::syntax::{Ops, portray_clause, writeq};
-use crate::task::{Bias, Declarations, Mode, Settings, Sign, refusal};
+use crate::task::{Bias, Declarations, Mode, Sign, refusal};
 use crate::term::{Atom, Cell, Functor, Stored};
 
 const SHOWN: &str = "bottom, constraints, determinations, features, gcws, good, hypothesis, modes, \
@@ -99,7 +98,7 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             let [neg, pos] = [examples.negatives.len(), examples.positives.len()];
             titled(what, format!("size(neg,{neg}).\nsize(pos,{pos}).\n"))
         }
-        "settings" => titled(what, self::settings(&settings, &ops)),
+        "settings" => titled(what, report::printer::settings(&settings, &ops)),
         "theory" => theory(m, &mut printer)?,
         _ => {
             let what = brief(m.program(), m.term(args[0]));
@@ -120,8 +119,8 @@ fn theory(m: &mut Machine, printer: &mut Printer) -> Result<String, Stop> {
     session::proving(m, &task, |proving| {
         let training = theory.assess(&task, &task.examples, proving)?;
         let test = test.map(|examples| theory.assess(&task, &examples, proving)).transpose()?;
-        let matrices = performance(&task, training.confusion, test.map(|test| test.confusion));
-        Ok(printer.theory(&theory, &training, random.as_ref()) + &matrices)
+        let matrices = report::matrices(&task, training.confusion, test.map(|test| test.confusion));
+        Ok(printer.theory(&theory, &training.covers, random.as_ref()) + &matrices)
     })
 }
 
@@ -146,7 +145,21 @@ pub fn constraints(m: &mut Machine, printer: &mut Printer) -> String {
 }
 
 pub fn features(printer: &Printer, session: &Session) -> String {
-    format!("[features from good clauses]\n{}", printer.features(session, None))
+    format!("[features from good clauses]\n{}", feature_lines(printer, session, None))
+}
+
+/// Each feature as `feature(Name, Clause).`, after its covers or else a `prefix`.
+pub fn feature_lines(printer: &Printer, session: &Session, prefix: Option<&str>) -> String {
+    let line = |(name, clause, label): (Stored, Clause, Option<Label>)| {
+        let counts = || label.map(|label| printer.counts(label)).unwrap_or_default();
+        let name = writeq(name.term(), &printer.layout.ops);
+        format!(
+            "{}feature({name},({})).\n",
+            prefix.map_or_else(counts, String::from),
+            printer.layout.term(&clause)
+        )
+    };
+    session.all_features().into_iter().map(line).collect()
 }
 
 pub fn all_modes(bias: &Bias, ops: &Ops) -> String {
@@ -160,14 +173,6 @@ pub fn modes<'a>(name: &str, modes: impl IntoIterator<Item = &'a Mode>, ops: &Op
         format!("{name}({recall},{}).\n", writeq(mode.pattern.term(), ops))
     };
     modes.into_iter().map(line).collect()
-}
-
-pub fn settings(settings: &Settings, ops: &Ops) -> String {
-    let line =
-        |(name, value): (Atom, &Stored)| format!("        {name}={}\n", writeq(value.term(), ops));
-    let mut lines: Vec<String> = settings.values().map(line).collect();
-    lines.sort();
-    lines.concat()
 }
 
 pub fn listed<'a>(layout: &Layout, atoms: impl IntoIterator<Item = &'a Stored>) -> String {

@@ -3,11 +3,16 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{algorithm, session};
-use crate::builtins::describe;
+use super::ace_outputs::{self, Predicted};
+use super::induce::conclude;
+use super::models::keep_model;
+use super::{algorithm, observed, session};
+use crate::api::{self, Learner};
+use crate::builtins::{describe, write_output};
 use crate::engine::{Machine, Stop};
-use crate::learn::{Learner, tree};
-use crate::model::Dataset;
+use crate::learn::{score_in_time, tree};
+use crate::model::{Dataset, Model};
+use crate::report;
 use crate::task::{Declarations, Subset, Task, ace, refusal};
 use crate::term::Cell;
 
@@ -42,8 +47,35 @@ impl Trial {
         Ok(Trial { task, learner: learner.unwrap_or(Learner::Tree), data, kept })
     }
 
+    /// Learns a model and makes it the session's. If it is shown, it is also tested and written out.
+    pub fn learn(&self, m: &mut Machine, is_shown: bool) -> Result<Model, Stop> {
+        let (task, (trained, held_out)) = (&self.task, self.random_split());
+        let examples =
+            session::test_examples(m)?.unwrap_or_else(|| task.examples.select(&held_out));
+        let (training, test) = (task.narrowed(&trained), Task { examples, ..task.fork() });
+        let test = Some(&test).filter(|test| is_shown && !Subset::all(test).is_empty());
+        let mut learnt =
+            observed(m, |observer| api::fit(&training, self.learner.into(), test, observer))?;
+        match learnt.rules() {
+            Some(rules) => session::keep_theory(m, task, rules.theory.clone())?,
+            None => keep_model(m, learnt.model.clone()),
+        }
+        if is_shown {
+            let text = report::text(&learnt, task);
+            write_output(m, &text)?;
+            ace_outputs::write(m, "out", &text);
+            let predicted = session::proving(m, task, |proving| {
+                let predict =
+                    |it: &Task| Predicted::of(it, &learnt.model, [&trained, &held_out], proving);
+                score_in_time(task, &mut learnt.interrupted, predict)
+            })?;
+            predicted.into_iter().for_each(|it| ace_outputs::predictions(m, task, &[it]));
+        }
+        conclude(m, &learnt).map(|()| learnt.model)
+    }
+
     /// The examples to learn from, and those that are left out or in the `random_test_set`.
-    pub fn random_split(&self) -> (Subset, Subset) {
+    fn random_split(&self) -> (Subset, Subset) {
         let mut random = ChaCha8Rng::seed_from_u64(!self.task.seed());
         let share = self.task.settings.random_test_set;
         let is_trained = |&at: &u32| !random.random_bool(share) && self.kept.contains(at);

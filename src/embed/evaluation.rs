@@ -1,8 +1,8 @@
 //! Cross-validation and comparisons.
 
 use super::{Engine, Error};
+use crate::api::Learner;
 use crate::evaluate::{self, Contestant, Notice, Observer, Protocol, Results};
-use crate::learn::Method;
 use crate::model;
 use crate::syntax::Diagnostic;
 
@@ -30,20 +30,16 @@ impl Engine {
     /// ```
     pub fn cross_validate(
         &mut self,
-        method: impl Into<Method>,
+        learner: Learner,
         protocol: &Protocol,
     ) -> Result<Evaluation, Error> {
-        let Contestant { task, method, .. } = self.contestant("", method)?;
-        observed(|observer| evaluate::cross_validate(task, method, protocol, observer))
+        let Contestant { task, algorithm, .. } = self.contestant("", learner)?;
+        observed(|observer| evaluate::cross_validate(task, algorithm, protocol, observer))
     }
 
     /// A learner with this engine's task and settings as they are now, for [`Engine::compare`].
-    pub fn contestant(
-        &mut self,
-        name: &str,
-        method: impl Into<Method>,
-    ) -> Result<Contestant, Error> {
-        Ok(Contestant { name: name.into(), task: self.task()?, method: method.into() })
+    pub fn contestant(&mut self, name: &str, learner: Learner) -> Result<Contestant, Error> {
+        Ok(Contestant { name: name.into(), task: self.task()?, algorithm: learner.into() })
     }
 
     /// Tests several learners on the same splits, as `hornbeam compare` does. They may come from

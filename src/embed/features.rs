@@ -1,8 +1,8 @@
 //! Examples as a table.
 
 use super::{Engine, Error};
+use crate::api::FeatureOptions;
 use crate::builtins::collect_diagnostics;
-use crate::commands::features::Flattening;
 use crate::learn::features::Sheet;
 
 impl Engine {
@@ -16,7 +16,7 @@ impl Engine {
     /// assert!(sheet.rows().all(|row| row[wagons] >= 1.0));
     /// # Ok::<(), hornbeam::Error>(())
     /// ```
-    pub fn features(&mut self, options: &Flattening) -> Result<Sheet, Error> {
+    pub fn features(&mut self, options: &FeatureOptions) -> Result<Sheet, Error> {
         let task = self.task()?;
         match collect_diagnostics(&mut self.machine, |machine| options.sheet(machine, task)) {
             (_, problems) if problems.iter().any(|it| it.is_error()) => {

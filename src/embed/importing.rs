@@ -29,7 +29,7 @@ impl Engine {
         options: &Options,
     ) -> Result<Report, Error> {
         let files: Vec<PathBuf> = files.into_iter().map(Into::into).collect();
-        let import = |m: &mut _| crate::commands::import::import(m, &files, stem.as_ref(), options);
+        let import = |m: &mut _| crate::api::import(m, &files, stem.as_ref(), options);
         // The report has the notes.
         Ok(collect_diagnostics(&mut self.machine, import).0?)
     }

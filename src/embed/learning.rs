@@ -4,12 +4,13 @@ use std::fmt;
 use std::path::Path;
 
 use super::{Datum, Engine, Error, SavedModel, datum};
+use crate::api::{self, Learner};
 use crate::atom;
 use crate::check::{self, Finding};
 use crate::engine::{Machine, Stop};
-use crate::evaluate;
-use crate::learn::{Learnt, Method};
-use crate::model::{self, Proving, Saved};
+use crate::evaluate::Notice;
+use crate::learn::Learnt;
+use crate::model::{self, Saved};
 use crate::syntax::Diagnostic;
 use crate::task::{self, Sign, Task, aleph, sources};
 use crate::term::Atom;
@@ -67,30 +68,25 @@ impl Engine {
 
     /// Finds the faults in the task, as `hornbeam check` does.
     pub fn check(&mut self) -> Result<Vec<Finding>, Error> {
-        Ok(check::check(&self.task()?)?)
+        let task = self.task()?;
+        Ok(check::check(&task, Learner::usual_for(&task).into())?)
     }
 
     /// Learns from the examples, with this engine's program as the background. The engine does
     /// not change. Raising its interrupt gives the model so far.
     ///
     /// Modes are declared by consulting their directives, and may name registered predicates.
-    pub fn learn(&mut self, method: impl Into<Method>) -> Result<Model, Error> {
+    pub fn learn(&mut self, learner: Learner) -> Result<Model, Error> {
         let mut task = self.task()?;
         // Nothing shows the trace, which would keep learning to one thread.
         task.settings.verbosity = 0;
-        if task.examples.positives.is_empty() {
-            return Err(Error::Other("there are no positive examples to learn from".into()));
-        }
-        let mut proving = Proving::new(&task);
-        let method = method.into();
-        let learnt = evaluate::learn(&task, method, &mut proving, &mut |_| {})?;
-        let mut warnings = check::warnings(&task, method.learner);
-        warnings.extend(proving.into_warnings());
-        if let Learnt::Rules(learnt) = &learnt
-            && method.learner.covers_positives()
-        {
-            warnings.extend(check::advice(&task, learnt));
-        }
+        let mut warnings = Vec::new();
+        let learnt = api::fit(&task, learner.into(), None, &mut |notice| {
+            if let Notice::Message(message) = notice {
+                warnings.push(message);
+            }
+        })?;
+        warnings.extend(learnt.advice.iter().cloned());
         Ok(Model { learnt, warnings, task })
     }
 }
@@ -98,13 +94,13 @@ impl Engine {
 impl Model {
     /// The share of the training examples that it classifies rightly, unless it predicts numbers.
     pub fn accuracy(&self) -> Option<f64> {
-        self.learnt.training().accuracy()
+        self.learnt.training.accuracy()
     }
 
     /// Saves it whole or not at all, as `hornbeam learn -o` does.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let text = model::model_file(&self.learnt.model(), &self.task, Some(path));
+        let text = model::model_file(&self.learnt.model, &self.task, Some(path));
         let saved = sources::check_not_input(&mut self.task.background.fork(), path)
             .and_then(|()| crate::builtins::replace_file(path, &text));
         saved.map_err(|error| Error::Other(format!("cannot write {}: {error}", path.display())))
@@ -126,6 +122,6 @@ impl Model {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&model::model_file(&self.learnt.model(), &self.task, None))
+        f.write_str(&model::model_file(&self.learnt.model, &self.task, None))
     }
 }

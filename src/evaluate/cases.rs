@@ -6,18 +6,15 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::shape::Shape;
-use crate::learn::{Learner, tree};
+use crate::learn::{Algorithm, Units, tree};
 use crate::model::{Error, Labels, signs};
 use crate::task::language::Target;
 use crate::task::settings::Evalfn;
 use crate::task::{Role, Task};
 use crate::term::{Cell, Heap, Stored};
-
-/// The units that one example belongs to.
-pub(super) type Units = SmallVec<[u32; 2]>;
 
 /// A task's examples, as they are dealt out and scored.
 ///
@@ -35,9 +32,9 @@ pub struct Cases {
 
 impl Cases {
     /// The cases of a task, where a unit is the examples that differ only in their labels.
-    pub fn of(task: &Task, learner: Learner) -> Result<Cases, Error> {
+    pub fn of(task: &Task, algorithm: &dyn Algorithm) -> Result<Cases, Error> {
         let (positives, negatives) = (task.examples.positives.len(), task.examples.negatives.len());
-        let (target, labels) = match labelled_by_argument(task, learner)? {
+        let (target, labels) = match labelled_by_argument(task, algorithm)? {
             Some((target, labels)) => (Some(target), labels),
             None => {
                 let of = [vec![0; positives], vec![1; negatives]].concat();
@@ -113,15 +110,15 @@ pub(super) fn unlabelled<'e>(heads: &[Shape], example: &'e Stored) -> Cow<'e, St
 /// The target and the labels, unless an example's label is its sign.
 fn labelled_by_argument(
     task: &Task,
-    learner: Learner,
+    algorithm: &dyn Algorithm,
 ) -> Result<Option<(Arc<Target>, Labels)>, Error> {
     let found = |task: &Task| {
         let target = task.language().map_err(Error::Task)?.target.clone();
         Ok(Some((target, tree::dataset(task)?.labels)))
     };
     let is_declared = task.bias.language.is_some() || task.settings.dependent.is_some();
-    match learner {
-        Learner::AlephTree if task.bias.language.is_none() => found(&tree::aleph::as_seen(task)?),
+    match algorithm.relabelled(task)? {
+        Some(task) => found(&task),
         _ if is_declared => found(task),
         _ if !task.examples.negatives.is_empty() || task.settings.evalfn == Evalfn::PosOnly => {
             Ok(None)

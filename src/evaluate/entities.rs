@@ -11,11 +11,12 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cases::{Units, each};
+use super::cases::each;
 use super::shape::Shape;
 use super::{Cases, Split};
 use crate::builtins::brief;
 use crate::engine::{Limits, Machine};
+use crate::learn::Units;
 use crate::model::{Error, class_name};
 use crate::task::ace::models;
 use crate::task::language::Notation;

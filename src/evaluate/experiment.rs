@@ -10,27 +10,27 @@ use serde_json::json;
 
 use super::field::{self, Entrant};
 use super::{
-    Contestant, Plan, Protocol, Resampling, Results, Run, Split, Stopped, Trained, fold_files,
-    shard, train_each,
+    Contestant, Plan, Protocol, Resampling, Results, Run, Split, Trained, fold_files, shard,
+    train_each,
 };
 use crate::check;
-use crate::learn::rules::Event;
-use crate::learn::{Deadline, Method};
+use crate::learn::Stopped;
+use crate::learn::{Algorithm, Deadline, Event};
 use crate::model::{Error, Labels, Proving};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 
-/// What an experiment has to say while it runs.
+/// What a job has to say while it runs.
 pub enum Notice<'a> {
     /// A warning, or an error in a fold's file.
     Message(Diagnostic),
     /// How far it has come.
     Progress {
-        /// The contestant that is learning.
-        name: &'a str,
-        /// The models that are finished.
+        /// In words.
+        text: std::fmt::Arguments<'a>,
+        /// The steps that are done.
         done: usize,
-        /// The models that there are to learn.
+        /// The steps that there are.
         total: usize,
     },
 }
@@ -41,11 +41,11 @@ pub type Observer<'o> = dyn FnMut(Notice<'_>) + Send + 'o;
 /// Tests one learner. Raising the background machine's interrupt gives the folds that are finished.
 pub fn cross_validate(
     task: Task,
-    method: Method,
+    algorithm: &'static dyn Algorithm,
     protocol: &Protocol,
     observer: &mut Observer<'_>,
 ) -> Result<Results, Error> {
-    let mut results = compare(vec![Contestant::new(task, method, [])], protocol, observer)?;
+    let mut results = compare(vec![Contestant::new(task, algorithm, [])], protocol, observer)?;
     results.plan.is_comparison = false;
     Ok(results)
 }
@@ -73,7 +73,7 @@ pub fn compare(
     others.iter_mut().try_for_each(|entrant| entrant.follow(first))?;
     let positive = field::agree(&mut field, protocol.positive.as_deref())?;
     let each = field.iter().map(|entrant| &entrant.contestant);
-    let faults = each.flat_map(|it| check::warnings(&it.task, it.method.learner));
+    let faults = each.flat_map(|it| check::warnings(&it.task, it.algorithm));
     let warnings =
         faults.chain(design.warnings.iter().map(|it| Diagnostic::warning(None, it.clone())));
     warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(Notice::Message(it)));
@@ -170,14 +170,21 @@ impl Experiment<'_, '_> {
         proving: &mut Proving,
     ) -> Result<Stopped, Error> {
         let (entrant, results) = (&self.field[contestant], &mut *self.results);
-        let (Contestant { name, task, method }, total) =
+        let (Contestant { name, task, algorithm }, total) =
             (&entrant.contestant, results.due().count());
         let finished = results.runs.iter().filter(|run| run.contestant == contestant).count();
         let due = results.due().filter(|due| due.0 == contestant).map(|due| due.1);
         let due = due.skip(finished).collect_vec();
         let splits = due.iter().map(|&at| entrant.translate(&self.splits[at])).collect_vec();
         let (mut done, observer) = (results.runs.len(), &mut *self.observer);
-        observer(Notice::Progress { name, done, total });
+        let mut progress = |done: usize| {
+            observer(Notice::Progress {
+                text: format_args!("{done}/{total} models, {name}"),
+                done,
+                total,
+            })
+        };
+        progress(done);
         let interrupt = task.background.interrupt();
         let deadline = limit.map(|limit| Deadline::start(interrupt.clone(), limit));
         let mut watcher = |event: Event<'_>| {
@@ -187,23 +194,23 @@ impl Experiment<'_, '_> {
                     interrupt.raise();
                 }
                 done += 1;
-                observer(Notice::Progress { name, done, total });
+                progress(done);
             }
         };
         let mut places = due.iter().zip(&splits);
-        let mut take = |Trained { learnt, predictions, time, .. }| {
+        let mut take = |Trained { learnt, predictions, .. }| {
             let (&split, Split { train, .. }) = places.next().expect("a model for each split");
             results.runs.push(Run {
                 contestant,
                 split,
                 train: train.iter().filter(|&example| entrant.cases.is_scored(example)).count(),
-                size: learnt.model().size(),
-                seconds: time.as_secs_f64(),
+                size: learnt.model.size(),
+                seconds: learnt.time.as_secs_f64(),
                 predictions: entrant.scored(predictions),
             });
         };
         let ended =
-            train_each((task, &entrant.cases), *method, &splits, proving, &mut watcher, &mut take);
+            train_each(task, &entrant.cases, *algorithm, &splits, proving, &mut watcher, &mut take);
         let has_passed = deadline.is_some_and(|deadline| deadline.has_passed());
         if has_passed {
             interrupt.clear();

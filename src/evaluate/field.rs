@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::cases::each;
 use super::{Cases, Split};
 use crate::builtins::brief;
-use crate::learn::Method;
+use crate::learn::Algorithm;
 use crate::model::{Error, Labels, Outputs, Predictions, class_name, positive_class, signs};
 use crate::task::tables::Schema;
 use crate::task::{Subset, Task};
@@ -23,14 +23,18 @@ pub struct Contestant {
     /// What it learns from.
     pub task: Task,
     /// The learner.
-    pub method: Method,
+    pub algorithm: &'static dyn Algorithm,
 }
 
 impl Contestant {
     /// One that is called by its learner's name, and then by whatever else tells it apart.
-    pub fn new(task: Task, method: Method, marks: impl IntoIterator<Item = String>) -> Contestant {
-        let name = [method.learner.to_string()].into_iter().chain(marks).join(" ");
-        Contestant { name, task, method }
+    pub fn new(
+        task: Task,
+        algorithm: &'static dyn Algorithm,
+        marks: impl IntoIterator<Item = String>,
+    ) -> Contestant {
+        let name = [algorithm.to_string()].into_iter().chain(marks).join(" ");
+        Contestant { name, task, algorithm }
     }
 }
 
@@ -51,7 +55,7 @@ impl Entrant {
         if contestant.task.examples.positives.is_empty() {
             return Err(Error::Task("there are no positive examples to learn from".into()));
         }
-        let cases = Cases::of(&contestant.task, contestant.method.learner)?;
+        let cases = Cases::of(&contestant.task, contestant.algorithm)?;
         Ok(Entrant { contestant, cases, origins: Vec::new(), versus: None })
     }
 

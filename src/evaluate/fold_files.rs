@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::cases::{Units, each, numbered};
+use super::cases::{each, numbered};
 use super::{Cases, Split};
 use crate::atom;
 use crate::builtins::{brief, collect_diagnostics, read_terms, report};
 use crate::engine::Machine;
+use crate::learn::Units;
 use crate::model::Error;
 use crate::syntax::Diagnostic;
 use crate::task::ace::models::Models;

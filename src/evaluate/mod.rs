@@ -27,13 +27,14 @@ mod significance;
 mod summary;
 mod train;
 
+pub use auto::Auto;
 pub use cases::Cases;
 pub use experiment::{Notice, Observer, compare, cross_validate};
 pub use field::Contestant;
 pub use folds::Split;
 pub use protocol::{Protocol, Resampling};
-pub use results::{Plan, Results, Run, Stage, Stopped};
+pub use results::{Plan, Results, Run, Stage};
 pub use shard::Shard;
 pub use significance::PairedTest;
 pub use summary::{Figures, Summary};
-pub use train::{Order, Trained, learn, train_each};
+pub use train::{Trained, train_each};

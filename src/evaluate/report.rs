@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use console::{Alignment, measure_text_width, pad_str};
 use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
 
 use super::{Figures, PairedTest, Results, Run, Stage, Summary};
 use crate::model::{Score, class_name};
@@ -16,16 +16,12 @@ const SIGNIFICANCE: f64 = 0.05;
 /// Rows of cells in columns: the first to the left, and the others to the right.
 pub(super) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows = rows.into_iter().collect_vec();
-    let width = |column| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|it: &String| measure_text_width(it))
-            .max()
-    };
+    let width =
+        |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
     let widths = (0..).map_while(width).collect_vec();
     let cell = |(column, text): (usize, &String)| {
-        let side = if column == 0 { Alignment::Left } else { Alignment::Right };
-        pad_str(text, widths[column], side, None).into_owned()
+        let gap = " ".repeat(widths[column] - text.width());
+        if column == 0 { format!("{text}{gap}") } else { gap + text }
     };
     rows.iter().map(|row| row.iter().enumerate().map(cell).join("  ") + "\n").collect()
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::saved;
 use super::shard::Part;
+use crate::learn::Stopped;
 use crate::model::{Error, Predictions};
 
 /// What was to be done.
@@ -67,18 +68,6 @@ pub struct Run {
     pub predictions: Predictions,
 }
 
-/// Why an experiment ended.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Stopped {
-    /// Every model was learnt.
-    Finished,
-    /// The time limit passed.
-    TimeLimit,
-    /// The machine's interrupt was raised.
-    Interrupted,
-}
-
 /// The outcome of an experiment, or of one shard. It prints as the commands do.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Results {
@@ -105,11 +94,7 @@ impl Results {
 
     /// A warning unless every model was learnt, and an error if it stopped before any was.
     pub fn shortfall(&self) -> Result<Option<String>, Error> {
-        let why = match self.stopped {
-            Stopped::Finished => return Ok(None),
-            Stopped::TimeLimit => "the time limit passed",
-            Stopped::Interrupted => "learning was interrupted",
-        };
+        let Some(why) = self.stopped.cause() else { return Ok(None) };
         match (self.runs.len(), self.due().count()) {
             (0, total) => {
                 Err(Error::Task(format!("{why} before any of the {total} models was finished")))

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::each;
 use super::field::Entrant;
-use super::{Contestant, Results, Split, Stopped};
+use super::{Contestant, Results, Split};
+use crate::learn::Stopped;
 use crate::model::Error;
 use crate::syntax::{Ops, writeq};
 use crate::task::sources;
@@ -51,6 +52,8 @@ impl Shard {
         }
     }
 }
+
+crate::options::parsed_from_str!(Shard);
 
 impl FromStr for Shard {
     type Err = &'static str;
@@ -108,10 +111,7 @@ impl Part {
             contestants.clone().flat_map(|it| sources::input_files(&mut it.task.background.fork()));
         let digests = [
             ("version of Hornbeam", digest([env!("CARGO_PKG_VERSION")])),
-            (
-                "learners",
-                digest(contestants.clone().map(|it| format!("{} {:?}", it.name, it.method))),
-            ),
+            ("learners", digest(contestants.clone().map(|it| (&it.name, it.algorithm.name())))),
             ("seed", digest(contestants.clone().map(|it| it.task.seed()))),
             ("settings", digest(contestants.clone().map(settings))),
             ("examples", digest(contestants.flat_map(|it| each(&it.task)).map(text))),

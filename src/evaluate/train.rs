@@ -1,10 +1,7 @@
-//! The one way from `learn`, `cv` and `compare` to the learners.
+//! Learns a model on each split, and tests it.
 
-use std::time::Duration;
-
-use super::{Cases, Split, answers, auto, hiding};
-use crate::learn::rules::Watcher;
-use crate::learn::{Learner, Learnt, Method, learn_each, score_in_time};
+use super::{Cases, Split, answers, hiding};
+use crate::learn::{Algorithm, Learnt, TrainingSets, Watcher, score_in_time};
 use crate::model::{Error, Model, Outputs, Predictions, Proving};
 use crate::task::{Subset, Task};
 
@@ -19,46 +16,6 @@ pub struct Trained {
     pub predictions: Predictions,
     /// The places among them at which a theory has no answer, and a guess stands in.
     pub unanswered: Vec<usize>,
-    /// The time that learning took.
-    pub time: Duration,
-}
-
-/// What is asked of a learner.
-#[derive(Clone, Copy)]
-pub struct Order<'a> {
-    /// The learner.
-    pub method: Method,
-    /// How the examples are being held out, if they are. Inner folds should be of the same kind.
-    pub cases: Option<&'a Cases>,
-    /// The models that are still to be learnt, these included.
-    pub to_come: usize,
-}
-
-impl Order<'_> {
-    /// A model from each subset. After an interrupt, the last may be unfinished or missing.
-    fn models(
-        self,
-        task: &Task,
-        subsets: &[Subset],
-        proving: &mut Proving,
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Vec<(Learnt, Duration)>, Error> {
-        match self.method.learner {
-            Learner::Auto => auto::models(task, self, subsets, proving, watcher),
-            _ => learn_each(task, self.method, subsets, proving, watcher),
-        }
-    }
-}
-
-/// Learns from all the examples. Raising the background machine's interrupt gives the model so far.
-pub fn learn(
-    task: &Task,
-    method: Method,
-    proving: &mut Proving,
-    watcher: &mut Watcher<'_>,
-) -> Result<Learnt, Error> {
-    let order = Order { method, cases: None, to_come: 1 };
-    Ok(order.models(task, &[Subset::all(task)], proving, watcher)?.swap_remove(0).0)
 }
 
 /// Learns and tests a model for each split, and gives them to `take` in order.
@@ -66,35 +23,32 @@ pub fn learn(
 /// Each is the model that its training set would give alone. An interrupt is cleared, and gives
 /// [`Error::Interrupted`] once the models that were finished have been taken.
 pub fn train_each(
-    (task, cases): (&Task, &Cases),
-    method: Method,
+    task: &Task,
+    cases: &Cases,
+    algorithm: &dyn Algorithm,
     splits: &[Split],
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
     take: &mut dyn FnMut(Trained),
 ) -> Result<(), Error> {
     let (can_leak, interrupt) = (hiding::can_leak(task, proving), task.background.interrupt());
-    let mut order = Order { method, cases: Some(cases), to_come: splits.len() };
+    let mut to_come = splits.len();
     let mut train = |batch: &[Split]| {
         let hidden = can_leak.then(|| hiding::hide(task, &cases.labels, &batch[0].train));
         let task = hidden.as_ref().unwrap_or(task);
         let subsets: Vec<Subset> = batch.iter().map(|split| split.train.clone()).collect();
-        let mut models = order.models(task, &subsets, proving, watcher)?;
-        models.pop_if(|(learnt, _)| learnt.is_interrupted());
+        let sets = TrainingSets { subsets: &subsets, units: Some(&cases.units), to_come };
+        let mut models = algorithm.learn_each(task, sets, proving, watcher)?;
+        models.pop_if(|learnt| learnt.interrupted);
         let mut is_interrupted = models.len() < batch.len();
-        for ((learnt, time), split) in models.into_iter().zip(batch) {
-            let test = |task: &Task| test(&learnt, (task, cases), split, proving);
+        for (learnt, split) in models.into_iter().zip(batch) {
+            let test = |task: &Task| test(&learnt, task, cases, split, proving);
             let outputs = score_in_time(task, &mut is_interrupted, test)?;
             let (outputs, unanswered) = outputs.ok_or(Error::Interrupted)?;
             let truth = cases.labels.select(&Vec::from_iter(split.test.iter()));
-            take(Trained {
-                learnt,
-                predictions: Predictions::new(outputs, truth),
-                unanswered,
-                time,
-            });
+            take(Trained { learnt, predictions: Predictions::new(outputs, truth), unanswered });
         }
-        order.to_come -= batch.len();
+        to_come -= batch.len();
         if is_interrupted { Err(Error::Interrupted) } else { Ok(()) }
     };
     let ended = splits.chunks(if can_leak { 1 } else { BATCH }).try_for_each(&mut train);
@@ -107,15 +61,16 @@ pub fn train_each(
 /// The outputs on a test set, and the places of any that are guesses.
 fn test(
     learnt: &Learnt,
-    (task, cases): (&Task, &Cases),
+    task: &Task,
+    cases: &Cases,
     split: &Split,
     proving: &mut Proving,
 ) -> Result<(Outputs, Vec<usize>), Error> {
     let tested = || Task { examples: task.examples.select(&split.test), ..task.fork() };
-    let model = learnt.model();
+    let model = &learnt.model;
     let is_by_sign = model.target().is_none_or(|target| target.predicted.is_empty());
-    let outputs = match (learnt, &model, &cases.target) {
-        (_, Model::Rules(rules), Some(target)) => {
+    let outputs = match (model, &cases.target) {
+        (Model::Rules(rules), Some(target)) => {
             let training: Vec<u32> = split.train.iter().filter(|&it| cases.is_scored(it)).collect();
             let labels = (&cases.labels, &training[..]);
             return answers::outputs(&rules.theory, (&tested(), target), labels, proving);
@@ -124,10 +79,10 @@ fn test(
             let fault = "this learner needs negative examples in every training set";
             return Err(Error::Task(fault.into()));
         }
-        (Learnt::Tree(learnt), ..) if !learnt.held_out.is_empty() => {
+        (Model::Tree(tree), _) if !learnt.held_out.is_empty() => {
             let routed =
                 learnt.held_out.iter().filter(|(example, _)| split.test.contains(*example));
-            learnt.tree.outputs_at(&Vec::from_iter(routed.copied()), &task.settings.m_estimate)
+            tree.outputs_at(&Vec::from_iter(routed.copied()), &task.settings.m_estimate)
         }
         _ => model.outputs(&tested(), proving)?,
     };

@@ -8,6 +8,9 @@ use super::refine::{
     Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Refiner, Scope, Strategy, Tally,
     clause_bits, listing_bits,
 };
+use crate::learn::{Algorithm, Learnt, Watcher, classes, refine};
+use crate::model::{Error, Proving};
+use crate::task::Task;
 
 /// A literal with this share of the best gain is worth coming back to, and one with this share of
 /// the greatest possible gain is taken without looking past determinate literals.
@@ -17,6 +20,27 @@ const MOST_ALTERNATIVES: usize = 4;
 
 /// The learner.
 pub struct Foil;
+
+impl Algorithm for Foil {
+    fn name(&self) -> &'static str {
+        "foil"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        classes::rules_for(task, proving, |task, proving| {
+            refine::induce(task, || Foil, proving, watcher)
+        })
+    }
+
+    fn covers_positives(&self) -> bool {
+        true
+    }
+}
 
 /// A clause, and how it was reached.
 struct Step {

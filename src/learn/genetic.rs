@@ -11,6 +11,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::refine::{Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy};
 use crate::cover::bits;
+use crate::learn::{Algorithm, Learnt, Watcher, classes, refine};
+use crate::model::{Error, Proving};
+use crate::task::Task;
 
 /// The clauses in a niche.
 const NICHE: usize = 8;
@@ -21,15 +24,37 @@ const CYCLE: usize = 20;
 /// What each literal takes from a clause's fitness, in bits.
 const LITERAL_COST: f32 = 0.5;
 
-/// The learner, with its random numbers.
-pub struct Genetic(ChaCha8Rng);
+/// The learner, whose every choice follows from the seed.
+pub struct GeneticSearch;
 
-impl Genetic {
-    /// A learner whose every choice follows from the seed.
-    pub fn new(seed: u64) -> Genetic {
-        Genetic(ChaCha8Rng::seed_from_u64(seed))
+impl Algorithm for GeneticSearch {
+    fn name(&self) -> &'static str {
+        "genetic"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        classes::rules_for(task, proving, |task, proving| {
+            refine::induce(
+                task,
+                || Genetic(ChaCha8Rng::seed_from_u64(task.seed())),
+                proving,
+                watcher,
+            )
+        })
+    }
+
+    fn covers_positives(&self) -> bool {
+        true
     }
 }
+
+/// One run of it.
+struct Genetic(ChaCha8Rng);
 
 #[derive(Clone)]
 struct Individual {

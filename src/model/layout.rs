@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{Confusion, Rule, Theory};
 use crate::cover::{Clause, Literal};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
+use crate::task::Task;
 
 /// How to write clauses.
 #[derive(Clone)]
@@ -16,6 +17,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// With a task's operators, and the literals on a line that it sets.
+    pub fn of(task: &Task) -> Layout {
+        Layout { ops: task.background.program().ops().clone(), width: task.settings.print }
+    }
+
     /// Each literal's text, with variables named by first appearance.
     pub fn goals<'a>(&self, literals: impl IntoIterator<Item = &'a Literal>) -> Vec<String> {
         let clause = Clause { literals: literals.into_iter().cloned().collect() }.renumbered();

@@ -50,11 +50,6 @@ impl Assessment {
     pub fn unknown(theory: &Theory) -> Assessment {
         Assessment { covers: vec![(0, 0); theory.rules.len()], ..Assessment::default() }
     }
-
-    /// Whether it counts any example.
-    pub fn is_known(&self) -> bool {
-        self.confusion != Confusion::default()
-    }
 }
 
 impl Theory {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Concept, Example, Point, Problem};
 use crate::cover::matcher::{Search, subsumes};
 use crate::engine::{Interrupt, Machine, Stop};
-use crate::learn::{self, Deadline, Learner, Learnt};
-use crate::model::{Error, Proving, Theory};
+use crate::learn::{Algorithm, Deadline};
+use crate::model::{Error, Proving, Rules, Theory};
 use crate::syntax::{self, Ops};
 
 /// Declares a row of a CSV file that begins with a point and a seed. `csv` cannot flatten a struct.
@@ -164,7 +164,7 @@ row! {
 /// A learner, and what it is given.
 pub struct Contestant {
     /// The learner.
-    pub learner: Learner,
+    pub learner: &'static dyn Algorithm,
     /// The time that it has for each problem.
     pub time_limit: Option<Duration>,
     /// Says what, other than the learner and the problem, its results depend on.
@@ -185,9 +185,9 @@ impl Competence {
         let (task, test) = problem.load(&mut machine.fork()).map_err(interrupted)?;
         let (mut proving, started) = (Proving::new(&task), Instant::now());
         let deadline = contestant.time_limit.map(|limit| Deadline::start(stop.clone(), limit));
-        let learnt = learn::learn(&task, contestant.learner.into(), &mut proving, &mut |_| {})?;
+        let learnt = contestant.learner.learn(&task, &mut proving, &mut |_| {})?;
         let (seconds, timed_out) = (started.elapsed(), deadline.is_some_and(|it| it.has_passed()));
-        let Learnt::Rules(learnt) = learnt else {
+        let Some(Rules { theory, .. }) = learnt.rules() else {
             return Err(Error::Task("a tree has no clauses to place on the plane".into()));
         };
         match (timed_out, learnt.interrupted) {
@@ -195,11 +195,11 @@ impl Competence {
             (false, true) => return Err(Error::Interrupted),
             (false, false) => {}
         }
-        let test = learnt.theory.assess(&task, &test, &mut proving)?;
+        let test = theory.assess(&task, &test, &mut proving)?;
         let [train, test] =
-            [&learnt.training, &test].map(|it| it.confusion.accuracy().unwrap_or(0.0));
+            [learnt.training.accuracy(), test.confusion.accuracy()].map(Option::unwrap_or_default);
         let lengths: Vec<usize> =
-            learnt.theory.rules.iter().map(|rule| rule.clause.body().len()).collect();
+            theory.rules.iter().map(|rule| rule.clause.body().len()).collect();
         let mean = lengths.iter().sum::<usize>() as f64 / lengths.len().max(1) as f64;
         Ok(Competence {
             n,
@@ -215,8 +215,7 @@ impl Competence {
             test,
             seconds: seconds.as_millis() as f64 / 1000.0,
             timed_out,
-            category: Category::of(&learnt.theory, test, &problem.concept, stop)
-                .map_err(interrupted)?,
+            category: Category::of(theory, test, &problem.concept, stop).map_err(interrupted)?,
             lengths: lengths.iter().map(usize::to_string).collect::<Vec<_>>().join(" "),
         })
     }

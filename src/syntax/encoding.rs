@@ -17,6 +17,8 @@ impl Default for Encoding {
     }
 }
 
+crate::options::parsed_from_str!(Encoding);
+
 impl FromStr for Encoding {
     type Err = &'static str;
 

@@ -1,36 +1,10 @@
 //! The settings whose values are names.
 
-use super::kinds::{Read, choice};
-use crate::term::Term;
-
-/// Declares an enum, whose first variant is its default, and the function that reads it.
-macro_rules! choices {
-    ($(#[$doc:meta])* $type:ident, $read:ident {
-        $($(#[$meaning:meta])* $variant:ident = $($name:literal)|+,)+
-    }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-        pub enum $type {
-            $($(#[$meaning])* $variant,)+
-        }
-
-        impl Default for $type {
-            fn default() -> $type {
-                [$($type::$variant),+][0]
-            }
-        }
-
-        pub(super) fn $read(term: Term<'_>) -> Read<$type> {
-            choice(term, &[$($(($name, $type::$variant),)+)+])
-        }
-    };
-}
-
-pub(super) use choices;
+use crate::options::choices;
 
 choices! {
     /// Where negatives come from, besides the task's files.
-    Negatives, negatives {
+    Negatives {
         /// Nowhere.
         Given = "none",
         /// Every atom of the head's types that is not a positive.
@@ -42,7 +16,7 @@ choices! {
 
 choices! {
     /// How far to look for the reason that a positive got no rule.
-    WhyNot, why_not {
+    WhyNot {
         /// Not at all.
         Off = "off",
         /// For one clause, at a small share of the cost of learning.
@@ -54,7 +28,7 @@ choices! {
 
 choices! {
     /// How clauses are searched. Some names are shorthand for a score as well.
-    Search, search {
+    Search {
         /// Shorter first.
         BreadthFirst = "bf" | "ida",
         /// Longer first.
@@ -85,7 +59,7 @@ choices! {
 choices! {
     /// How a clause is scored.
     #[allow(missing_docs)]
-    Evalfn, evalfn {
+    Evalfn {
         Coverage = "coverage",
         Compression = "compression",
         Accuracy = "accuracy",
@@ -105,7 +79,7 @@ choices! {
 
 choices! {
     /// Where a clause's refinements come from.
-    Refine, refine {
+    Refine {
         /// The bottom clause.
         Bottom = "false",
         /// The modes.
@@ -117,7 +91,7 @@ choices! {
 
 choices! {
     /// How the seed bounds a search.
-    ConstructBottom, construct_bottom {
+    ConstructBottom {
         /// Clauses subsume its bottom clause.
         Saturation = "saturation",
         /// Clauses hold of it, and no bottom clause is built.
@@ -129,7 +103,7 @@ choices! {
 
 choices! {
     /// How a local search picks its next move.
-    RlsType, rls_type {
+    RlsType {
         /// To the best neighbour.
         Gsat = "gsat",
         /// Likewise, or now and then to any that is promising.
@@ -143,7 +117,7 @@ choices! {
 
 choices! {
     /// How the lengths of random clauses are chosen.
-    ScsType, scs_type {
+    ScsType {
         /// So that every clause is as likely.
         Blind = "blind",
         /// By how often a sample of each length scores well.
@@ -153,7 +127,7 @@ choices! {
 
 choices! {
     /// What it means for a clause to cover an example.
-    ProofStrategy, proof_strategy {
+    ProofStrategy {
         /// The proof starts with the clause.
         Restricted = "restricted_sld",
         /// The example follows from the background, the theory and the clause.
@@ -165,7 +139,7 @@ choices! {
 
 choices! {
     /// What the leaves of `induce_tree` predict.
-    TreeType, tree_type {
+    TreeType {
         /// The commonest class.
         Classification = "classification",
         /// A class, drawn by its share.
@@ -174,5 +148,19 @@ choices! {
         Regression = "regression",
         /// What one of the `model/1` predicates says.
         Model = "model",
+    }
+}
+
+choices! {
+    /// How a theory is put together from searches.
+    CoverLoop {
+        /// Seeds are the positives not yet covered, and only those count in scores.
+        Induce = "induce",
+        /// Seeds are the positives not yet covered, and all positives count.
+        InduceCover = "induce_cover",
+        /// Every positive is a seed, and keeps the best clause that covers it.
+        InduceMax = "induce_max",
+        /// Like `InduceCover`, but it keeps every acceptable clause, and stops at `max_features`.
+        InduceFeatures,
     }
 }

@@ -1,5 +1,6 @@
 //! The kinds of value that settings take. Each reader's error says what it expected.
 
+use crate::options::Choice;
 use crate::term::{Atom, Term, Value, View};
 
 pub type Read<T> = Result<T, String>;
@@ -53,6 +54,10 @@ pub fn choice<T: Copy>(term: Term<'_>, choices: &[(&str, T)]) -> Read<T> {
     chosen.ok_or_else(|| {
         format!("one of {}", choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))
     })
+}
+
+pub fn named<T: Choice>(term: Term<'_>) -> Read<T> {
+    T::named(term.as_atom().map_or("", Atom::as_str))
 }
 
 pub fn file(term: Term<'_>) -> Read<String> {

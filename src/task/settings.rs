@@ -4,10 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 
-use super::choices::*;
 pub use super::choices::{
-    ConstructBottom, Evalfn, Negatives, ProofStrategy, Refine, RlsType, ScsType, Search, TreeType,
-    WhyNot,
+    ConstructBottom, CoverLoop, Evalfn, Negatives, ProofStrategy, Refine, RlsType, ScsType, Search,
+    TreeType, WhyNot,
 };
 use super::ensembles::*;
 pub use super::ensembles::{ClassWeights, Share};
@@ -108,7 +107,9 @@ settings! {
     /// The confidence level of C4.5's pruning of a Tilde tree. Lower prunes more.
     confidence_level: f64 = fraction, "0.25";
     /// Whether clauses must subsume the seed's bottom clause, only hold of the seed, or neither.
-    construct_bottom: ConstructBottom = construct_bottom, "saturation";
+    construct_bottom: ConstructBottom = named::<ConstructBottom>, "saturation";
+    /// How `rules` gathers clauses into a theory. Unset, it is `induce`. Each builtin of those names uses its own.
+    cover_loop: CoverLoop = named::<CoverLoop>;
     /// The probability from which `forest`, `boost` and `weighted` predict the positive of two classes, or the one named.
     cutoff: Option<(Option<Value>, f64)> = cutoff;
     /// The argument of the examples that a tree predicts, and that a feature ignores.
@@ -118,13 +119,13 @@ settings! {
     /// The deepest that any call may nest. Unset, only literals of learnt clauses count, up to 10.
     depth: Option<usize> = count::<1>;
     /// Adds negatives, up to a million: every other atom of the head's types, or each input with the others' answers.
-    derive_negatives: Negatives = negatives, "none";
+    derive_negatives: Negatives = named::<Negatives>, "none";
     /// The most thresholds for each `to_be_discretized`.
     discretization: usize = bounds, "bounds(10)";
     /// Where the thresholds of `to_be_discretized` go.
-    discretize: Discretize = discretize, "entropy";
+    discretize: Discretize = named::<Discretize>, "entropy";
     /// The score of a clause.
-    evalfn: Evalfn = evalfn, "coverage";
+    evalfn: Evalfn = named::<Evalfn>, "coverage";
     /// How many further refinements of every kind are tried with each test of a tree.
     exhaustive_lookahead: usize = between::<0, 20>, "0";
     /// Whether to go on with clauses that cannot beat the best.
@@ -147,10 +148,12 @@ settings! {
     genetic_generations: usize = count::<1>, "300";
     /// The niches of `genetic`, each with clauses that cover one positive. More than 10,000 count as that many.
     genetic_niches: usize = count::<1>, "16";
+    /// How many of the clauses that were hardest to match are listed in the report. Set, learning is on one thread.
+    hardest: Option<usize> = count::<1>;
     /// Whether a test in a tree, an ensemble or a rule of `mdl` may have a head argument's value as a constant.
     head_constants: bool = flag, "true";
     /// The score of a test in a Tilde tree of classes. Unset, it is `gainratio` with rmodes and `gain` with modes.
-    heuristic: Option<Heuristic> = heuristic;
+    heuristic: Option<Heuristic> = named::<Heuristic>;
     /// The layers of new variables in a bottom clause.
     i: usize = count::<0>, "2";
     /// The inferences that one background call may take.
@@ -228,7 +231,7 @@ settings! {
     /// The shares of the classes, as `[P-pos,N-neg]`. Unset, they are those of the examples.
     prior: Option<f64> = prior;
     /// What it takes for a clause to cover an example; `user` asks `prove/2`.
-    proof_strategy: ProofStrategy = proof_strategy, "restricted_sld";
+    proof_strategy: ProofStrategy = named::<ProofStrategy>, "restricted_sld";
     /// The seconds after which a background call fails, at 20 million inferences a second.
     prooftime: f64 = not_negative, "inf";
     /// Whether the learner `rules` ends by dropping each rule whose positives the others cover. A recursive theory keeps all.
@@ -236,7 +239,7 @@ settings! {
     /// Whether `induce_tree` prunes classification and regression trees.
     prune_tree: bool = switch, "false";
     /// How a Tilde tree is cut back. Only `vsb` prunes a regression tree.
-    pruning: Pruning = pruning, "c45";
+    pruning: Pruning = named::<Pruning>, "c45";
     /// The share of its tests that a node of a tree draws at random. Unset, it is all for `tree`, `sqrt` for `forest` and 0.3 for `boost`.
     query_sample_probability: Option<Share> = share;
     /// The share of examples that `tilde/0` holds out for testing.
@@ -250,13 +253,13 @@ settings! {
     /// The file for `record`.
     recordfile: Option<String> = file;
     /// Whether refinements come from the bottom clause, the modes (`auto`) or `refine/2` (`user`).
-    refine: Refine = refine, "false";
+    refine: Refine = named::<Refine>, "false";
     /// The work that an ensemble spends on listing the refinements of its tests, in multiples of that of listing the first tests.
     refinement_effort: f64 = not_negative, "10";
     /// How many times each seed is saturated and searched.
     resample: usize = count::<1>, "1";
     /// How the `rls` search moves.
-    rls_type: RlsType = rls_type, "gsat";
+    rls_type: RlsType = named::<RlsType>, "gsat";
     /// What `mdl` and `weighted` multiply the bits of a rule by. Lower gives more rules.
     rule_cost: f64 = not_negative, "1";
     /// The file that `write_rules/0` writes.
@@ -270,9 +273,9 @@ settings! {
     /// The number of clauses that `scs` draws. Unset, `scs_prob` and `scs_percentile` decide it.
     scs_sample: Option<usize> = count::<1>;
     /// Whether `scs` draws every clause alike, or favours the lengths that score well.
-    scs_type: ScsType = scs_type, "blind";
+    scs_type: ScsType = named::<ScsType>, "blind";
     /// The strategy by which clauses are searched.
-    search: Search = search, "bf";
+    search: Search = named::<Search>, "bf";
     /// The most seconds that one search takes.
     searchtime: f64 = not_negative, "inf";
     /// The number of the first constant that replaces a variable in a positive.
@@ -280,7 +283,7 @@ settings! {
     /// Whether a term repeated within a literal gets a variable each time, and equalities.
     splitvars: bool = flag, "false";
     /// With `chance`, a nearly pure node is a leaf if chance would give as good a test. Unset, it is `mincases` with rmodes and `chance` with modes.
-    stopping_criterion: Option<Stopping> = stopping;
+    stopping_criterion: Option<Stopping> = named::<Stopping>;
     /// Whether each search scores clauses on a random sample of the examples.
     subsample: bool = flag, "false";
     /// The size of the sample for `subsample`.
@@ -298,7 +301,7 @@ settings! {
     /// The most tests on the way to a leaf.
     tilde_maxdepth: usize = count::<0>, "inf";
     /// Whether a Tilde tree predicts classes or numbers.
-    tilde_mode: TildeMode = tilde_mode, "classify";
+    tilde_mode: TildeMode = named::<TildeMode>, "classify";
     /// The files of negatives, in place of the `.n` file.
     train_neg: Option<Vec<String>> = files;
     /// The files of positives, in place of the `.f` file.
@@ -306,7 +309,7 @@ settings! {
     /// The most leaves in a tree of `forest` or `boost`. Unset, it is 512 and 12.
     tree_leaves: Option<usize> = count::<2>;
     /// What the leaves of `induce_tree` predict; unset, a class. Set, `hornbeam learn` runs that.
-    tree_type: Option<TreeType> = tree_type;
+    tree_type: Option<TreeType> = named::<TreeType>;
     /// The trees of `forest` or `boost`. Unset, a forest has 100 to 300, and held-out examples say when boosting stops.
     trees: Option<usize> = between::<1, 100_000>;
     /// The number of random starts of a local search.
@@ -322,7 +325,7 @@ settings! {
     /// The chance that a move of `wsat` is random.
     walk: f64 = fraction, "0.5";
     /// How far to look for the setting that kept a positive from getting a rule. Unset, it is `brief` for `hornbeam learn`, and otherwise `off`.
-    why_not: Option<WhyNot> = why_not;
+    why_not: Option<WhyNot> = named::<WhyNot>;
     /// The sets, `training` or `testing`, whose predictions an ACE task writes; `distribution` gives probabilities.
     write_predictions: Vec<Atom> = names, "[]";
 }

@@ -1,13 +1,13 @@
 //! The kinds of value that Tilde's settings take.
 
-use super::choices::choices;
 use super::kinds::{Read, choice, count, fraction, not_negative};
 use crate::atom;
+use crate::options::choices;
 use crate::term::{Atom, Term, Value};
 
 choices! {
     /// How a split of classes is scored.
-    Heuristic, heuristic {
+    Heuristic {
         /// The gain, over the entropy of the branches' sizes. `eucl` names regression's one score.
         GainRatio = "gainratio" | "eucl",
         /// The fall in entropy.
@@ -19,7 +19,7 @@ choices! {
 
 choices! {
     /// When a node that has a test is a leaf all the same.
-    Stopping, stopping {
+    Stopping {
         /// Never.
         MinimalCases = "mincases",
         /// When it is nearly pure, and the best of so many tests would do as well by chance.
@@ -29,7 +29,7 @@ choices! {
 
 choices! {
     /// How a grown tree is cut back.
-    Pruning, pruning {
+    Pruning {
         /// Subtrees that predict one class collapse, and then estimated errors decide.
         C45 = "c45",
         /// Estimated errors alone decide.
@@ -43,7 +43,7 @@ choices! {
 
 choices! {
     /// What kind of label a tree predicts.
-    TildeMode, tilde_mode {
+    TildeMode {
         /// A class.
         Classify = "classify",
         /// One or more numbers.
@@ -53,7 +53,7 @@ choices! {
 
 choices! {
     /// Where thresholds go.
-    Discretize, discretize {
+    Discretize {
         /// Where they leave the least entropy of classes.
         Entropy = "entropy",
         /// So that each interval has as many examples.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use hornbeam::learn::rules::Event;
+use hornbeam::learn::{Algorithm, Event};
 use hornbeam::model::Proving;
-use hornbeam::{Datum, Engine, Learner, Sign, evaluate};
+use hornbeam::{Datum, Engine, Learner, Sign};
 use serde_json::Value;
 
 use crate::folder::{Folder, Run};
@@ -44,11 +44,12 @@ fn stops_scoring(learner: Learner, head: &str) {
             interrupt.raise();
         }
     };
-    let learnt = evaluate::learn(&task, learner.into(), &mut Proving::new(&task), &mut watcher);
+    let learnt =
+        <&dyn Algorithm>::from(learner).learn(&task, &mut Proving::new(&task), &mut watcher);
     let (learnt, calls) = (learnt.unwrap(), calls.load(SeqCst));
     assert!(calls <= 200, "{learner} made {calls} calls");
-    assert!(learnt.is_interrupted() && learnt.model().literals().next().is_some(), "{learner}");
-    assert_eq!(learnt.training().examples(), 0, "{learner}");
+    assert!(learnt.interrupted && learnt.model.literals().next().is_some(), "{learner}");
+    assert_eq!(learnt.training.examples(), 0, "{learner}");
 }
 
 #[test]

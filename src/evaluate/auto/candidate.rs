@@ -3,19 +3,21 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::learn::ensemble::Kind::{Boost, Mdl, Weighted};
 use crate::learn::flat::{Flat, Recipe, STAGE, Shape, View};
-use crate::learn::{Deadline, Learner};
+use crate::learn::{Algorithm, Deadline};
+use crate::learn::{rules::InverseEntailment, tree::Tilde};
 use crate::model::Labels;
 use crate::task::{Marker, Role, Task};
 use crate::term::{Stored, Value};
 
 /// A learner with its settings.
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy)]
 pub enum Candidate {
     /// A model on the table of features.
     Flat(Recipe),
     /// A learner on the background itself.
-    Relational(Learner, Option<Variation>),
+    Relational(&'static dyn Algorithm, Option<Variation>),
 }
 
 /// A setting that differs from the task's.
@@ -27,29 +29,29 @@ pub enum Variation {
 
 /// The candidates for a task. There are none on a table that has no features.
 pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Candidate> {
-    use {Candidate::Relational, Learner::*, Variation::*};
+    use {Candidate::Relational, Variation::*};
     let boost = |view, depth, rate, ridge| Recipe::Boost(view, Shape { depth, rate, ridge });
     let mut all = match task.settings.readable {
         true => vec![
-            Relational(Mdl, None),
+            Relational(&Mdl, None),
             Candidate::Flat(Recipe::Lasso),
-            Relational(Tree, Some(Confidence(0.01))),
-            Relational(Weighted, None),
-            Relational(Tree, Some(Confidence(0.25))),
-            Relational(Mdl, Some(RuleCost(0.4))),
-            Relational(Rules, None),
+            Relational(&Tilde, Some(Confidence(0.01))),
+            Relational(&Weighted, None),
+            Relational(&Tilde, Some(Confidence(0.25))),
+            Relational(&Mdl, Some(RuleCost(0.4))),
+            Relational(&InverseEntailment, None),
         ],
         false => vec![
             Candidate::Flat(boost(View::Few, 4, 0.06, 1.0)),
             Candidate::Flat(boost(View::Apart, 4, 0.5, 0.1)),
             Candidate::Flat(Recipe::Ridge(View::All)),
             Candidate::Flat(boost(View::Simple, 3, 0.08, 1.0)),
-            Relational(Boost, None),
+            Relational(&Boost, None),
             Candidate::Flat(Recipe::Ridge(View::Apart)),
             Candidate::Flat(boost(View::All, 5, 0.06, 1.0)),
-            Relational(Mdl, None),
-            Relational(Tree, None),
-            Relational(Rules, None),
+            Relational(&Mdl, None),
+            Relational(&Tilde, None),
+            Relational(&InverseEntailment, None),
         ],
     };
     let are_classes = matches!(labels, Labels::Classes { .. });
@@ -58,8 +60,8 @@ pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Cand
             flat.is_some_and(Flat::has_sides)
         }
         Candidate::Flat(_) => flat.is_some_and(|flat| flat.width() > 0),
-        Relational(Mdl, _) => are_classes,
-        Relational(Rules, _) => are_classes && needs_rules(task, flat),
+        Relational(learner, _) if learner.is(&Mdl) => are_classes,
+        Relational(learner, _) if learner.saturates() => are_classes && needs_rules(task, flat),
         Relational(..) => true,
     });
     all
@@ -102,7 +104,7 @@ impl Candidate {
 
     /// Whether its scores can be averaged with those of others.
     pub fn is_additive(self) -> bool {
-        matches!(self, Candidate::Flat(_) | Candidate::Relational(Learner::Boost, _))
+        !matches!(self, Candidate::Relational(learner, _) if !learner.is(&Boost))
     }
 
     /// Its name, with how far it was taken.

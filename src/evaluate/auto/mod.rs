@@ -13,12 +13,13 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::{Cases, Order, Split};
+use super::{Cases, Split};
 use crate::learn::ensemble::Aims;
 use crate::learn::flat::Flat;
 use crate::learn::loss::Loss;
-use crate::learn::rules::{Event, Watcher};
-use crate::learn::{Deadline, LAST_FIT, Learner, Learnt, features, learn_each};
+use crate::learn::{
+    Algorithm, Deadline, Event, LAST_FIT, Learnt, TrainingSets, Watcher, features, native_to,
+};
 use crate::model::{Ensemble, Error, Labels, Model, Proving};
 use crate::task::language::Language;
 use crate::task::{Subset, Task};
@@ -57,26 +58,54 @@ struct Study<'s> {
     pool: rayon::ThreadPool,
 }
 
-/// The model of each subset, with the time that it took. After an interrupt the rest are left out.
-pub fn models(
+/// The learner.
+pub struct Auto;
+
+impl Algorithm for Auto {
+    fn name(&self) -> &'static str {
+        "auto"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        let all = Subset::all(task);
+        Ok(models(task, TrainingSets::only(&all), proving, watcher)?.swap_remove(0))
+    }
+
+    fn learn_each(
+        &self,
+        task: &Task,
+        sets: TrainingSets<'_>,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Vec<Learnt>, Error> {
+        models(task, sets, proving, watcher)
+    }
+}
+
+fn models(
     task: &Task,
-    order: Order<'_>,
-    subsets: &[Subset],
+    sets: TrainingSets<'_>,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
-) -> Result<Vec<(Learnt, Duration)>, Error> {
-    let own = order.cases.is_none().then(|| Cases::of(task, Learner::Auto)).transpose()?;
-    let (cases, mut models) = (order.cases.or(own.as_ref()).expect("one is there"), Vec::new());
+) -> Result<Vec<Learnt>, Error> {
+    let (cases, mut models) = (&mut Cases::of(task, &Auto)?, Vec::new());
+    if let Some(units) = sets.units {
+        cases.units = units.to_vec();
+    }
     let interrupt = task.background.interrupt();
-    for (done, subset) in subsets.iter().enumerate() {
-        let share = |left: Duration| left.mul_f64(PLANNED / (order.to_come - done) as f64);
+    for (done, subset) in sets.subsets.iter().enumerate() {
+        let share = |left: Duration| left.mul_f64(PLANNED / (sets.to_come - done) as f64);
         let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(FOREVER);
         let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
         let budget = budget.min(FOREVER);
-        let mut learnt = model((task, cases, subset), budget, proving, watcher)?;
-        let is_interrupted = interrupt.take() || learnt.is_interrupted();
-        learnt.set_interrupted(is_interrupted);
-        models.push((learnt, started.elapsed()));
+        let learnt = model((task, cases, subset), budget, proving, watcher)?;
+        let is_interrupted = interrupt.take() || learnt.interrupted;
+        models.push(Learnt { interrupted: is_interrupted, time: started.elapsed(), ..learnt });
         if is_interrupted {
             break;
         }
@@ -160,12 +189,12 @@ fn model(
     } else if is_hurried && is_empty(&learnt) {
         note::cut_short(&mut note, "Time ran out before any test was found to help.");
     }
-    Ok(Learnt::Noted(Box::new(learnt), note))
+    Ok(note::attached(note, learnt))
 }
 
 /// Whether a model has no rule and no test.
 fn is_empty(learnt: &Learnt) -> bool {
-    match learnt.model() {
+    match &learnt.model {
         Model::Rules(rules) => rules.theory.rules.is_empty(),
         model => model.trees().iter().all(|tree| tree.splits().next().is_none()),
     }
@@ -209,10 +238,10 @@ fn unchosen(
     limit: Duration,
     proving: &mut Proving,
 ) -> Result<Learnt, Error> {
-    let native = Candidate::Relational(Learner::native_to(task), None);
+    let native = Candidate::Relational(native_to(task), None);
     let (limited, _deadline) = native.task(task, limit.max(GRACE));
-    let own = learn_from(&limited, Learner::native_to(task), subset, proving)?;
-    let is_cut_short = own.as_ref().is_none_or(Learnt::is_interrupted);
+    let own = learn_from(&limited, native_to(task), subset, proving)?;
+    let is_cut_short = own.as_ref().is_none_or(|it| it.interrupted);
     let spare = trials.iter_mut().find_map(|it| Some((it.candidate, it.take_spare()?)));
     let (candidate, mut learnt, why) = match (spare.filter(|_| is_cut_short), own) {
         (Some((candidate, it)), _) => {
@@ -223,25 +252,28 @@ fn unchosen(
         }
     };
     // This deadline is part of the plan, and no interruption.
-    learnt.set_interrupted(false);
+    learnt.interrupted = false;
     let mut note = note::unchosen(candidate, reason);
     if is_cut_short {
         note::cut_short(&mut note, why);
     }
-    Ok(Learnt::Noted(Box::new(learnt), note))
+    Ok(note::attached(note, learnt))
 }
 
 /// The model that a subset would give if there were no other examples, unless time ran out at once.
 fn learn_from(
     task: &Task,
-    learner: Learner,
+    learner: &dyn Algorithm,
     subset: &Subset,
     proving: &mut Proving,
 ) -> Result<Option<Learnt>, Error> {
-    match learn_each(task, learner.into(), std::slice::from_ref(subset), proving, &mut |_| {}) {
-        Err(Error::Interrupted) => Ok(None),
-        models => Ok(models?.pop().map(|(learnt, _)| learnt)),
-    }
+    let learnt = match *subset == Subset::all(task) {
+        true => learner.learn(task, proving, &mut |_| {}).map(Some),
+        false => learner
+            .learn_each(task, TrainingSets::only(subset), proving, &mut |_| {})
+            .map(|mut it| it.pop()),
+    };
+    if matches!(learnt, Err(Error::Interrupted)) { Ok(None) } else { learnt }
 }
 
 impl Study<'_> {

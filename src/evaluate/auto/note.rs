@@ -7,7 +7,7 @@ use super::Study;
 use super::candidate::Candidate;
 use super::choice::{Choice, summed};
 use super::trial::Trial;
-use crate::learn::Note;
+use crate::learn::{Learnt, Note};
 use crate::model::{Labels, class_name};
 
 const KEY: &str = "auto";
@@ -27,6 +27,11 @@ pub fn unchosen(candidate: Candidate, reason: &str) -> Note {
 pub fn cut_short(note: &mut Note, how: &str) {
     note.text += &format!("{how}\n");
     note.json["cut_short"] = json!(true);
+}
+
+/// A model with its note.
+pub fn attached(note: Note, learnt: Learnt) -> Learnt {
+    Learnt { timed_out: note.json["cut_short"] == true, notes: vec![note], ..learnt }
 }
 
 impl Study<'_> {

@@ -10,7 +10,7 @@ use super::choice::Part;
 use super::trial::{Spare, Trial};
 use super::{Study, learn_from, limited};
 use crate::learn::flat::{Recipe, Sum};
-use crate::learn::{Combined, Learnt, score_in_time};
+use crate::learn::{Learnt, score_in_time};
 use crate::model::{Ensemble, Error, Family, Model, Predictions, Proving, Ranked};
 use crate::task::Task;
 
@@ -71,9 +71,11 @@ impl Study<'_> {
                 true => None,
                 false => learn_from(&task, learner, self.subset, proving)?,
             };
-            match learnt.filter(|it| !it.is_interrupted()) {
-                Some(Learnt::Ensemble(it)) if candidate.is_additive() => {
-                    members.push((part.share, (it.ensemble, it.ranking)))
+            match learnt.filter(|it| !it.interrupted) {
+                Some(Learnt { model: Model::Ensemble(ensemble), ranking, .. })
+                    if candidate.is_additive() =>
+                {
+                    members.push((part.share, (ensemble, ranking)))
                 }
                 Some(learnt) => return Ok(Refitted { learnt, is_cut_short }),
                 None if members.is_empty() => {
@@ -86,15 +88,11 @@ impl Study<'_> {
                 }
             }
         }
-        Ok(Refitted { learnt: Learnt::Ensemble(self.add_up(members, proving)?), is_cut_short })
+        Ok(Refitted { learnt: self.add_up(members, proving)?, is_cut_short })
     }
 
     /// The sum of some members, each after its share, with its score.
-    fn add_up(
-        &self,
-        members: Vec<(f64, Member)>,
-        proving: &mut Proving,
-    ) -> Result<Combined, Error> {
+    fn add_up(&self, members: Vec<(f64, Member)>, proving: &mut Proving) -> Result<Learnt, Error> {
         let (mut ensemble, mut gains) = (self.blank.clone(), Vec::new());
         for (share, (mut member, ranking)) in members {
             member.scale(share);
@@ -109,7 +107,7 @@ impl Study<'_> {
         let (training, ranking) =
             (predictions.unwrap_or_else(none).score(), Ranked::by_gain(gains));
         let nodes = self.flat.as_ref().map_or(0, |flat| flat.width());
-        Ok(Combined { ensemble, training, ranking, nodes, interrupted })
+        Ok(Learnt { ranking, nodes, interrupted, ..Learnt::new(model, training) })
     }
 
     /// For each part, its model on the table, if it is such a one and was finished.

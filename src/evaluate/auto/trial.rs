@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::Study;
 use super::candidate::Candidate;
 use crate::evaluate::{Trained, train_each};
+use crate::learn::Learnt;
 use crate::learn::flat::{Flat, Recipe, Sum};
-use crate::learn::{Learner, Learnt};
 use crate::model::{Error, Labels, Outputs, Proving};
 
 /// The most stages of a series.
@@ -73,16 +73,17 @@ impl Study<'_> {
             (Candidate::Relational(learner, _), _) => {
                 // What a trial's own deadline stops is no news to the user.
                 let (mut models, proving) = (Vec::new(), &mut proving.afresh(&task));
-                let (take, method) = (&mut |trained| models.push(trained), learner.into());
+                let take = &mut |trained| models.push(trained);
                 let ended = train_each(
-                    (&task, self.cases),
-                    method,
+                    &task,
+                    self.cases,
+                    learner,
                     &self.splits,
                     proving,
                     &mut |_| {},
                     take,
                 );
-                let stages = ended.map(|()| vec![self.judge(learner, &models)]);
+                let stages = ended.map(|()| vec![self.judge(candidate, &models)]);
                 spare = models.into_iter().next().map(|it| Spare::Relational(it.learnt));
                 stages
             }
@@ -161,11 +162,11 @@ impl Study<'_> {
         (0..outputs.examples()).map(error).collect()
     }
 
-    fn judge(&self, learner: Learner, models: &[Trained]) -> Stage {
+    fn judge(&self, candidate: Candidate, models: &[Trained]) -> Stage {
         let each = || models.iter().map(|trained| &trained.predictions.outputs);
-        let size = models.iter().map(|it| it.learnt.model().size()).sum::<usize>() as f64;
+        let size = models.iter().map(|it| it.learnt.model.size()).sum::<usize>() as f64;
         let size = size / models.len() as f64;
-        if learner == Learner::Boost {
+        if candidate.is_additive() {
             let log = |probability: &f64| probability.max(LEAST_PROBABILITY).ln();
             let scores = |outputs: &Outputs| match outputs.classes.len() {
                 0 => outputs.values.clone(),

@@ -13,6 +13,9 @@ mod ranking;
 use super::refine::{
     Best, Candidate, Crew, Draft, Outcome, Scope, Strategy, Tally, clause_bits, saved_bits,
 };
+use crate::learn::{Algorithm, Learnt, Watcher, classes, refine};
+use crate::model::{Error, Proving};
+use crate::task::Task;
 use pass::Pass;
 
 /// How much wider each search is than the last.
@@ -23,9 +26,33 @@ const WORK_PER_WIDTH: usize = 1_250_000;
 /// width and work.
 const SIGHTED_SHARES: [usize; 2] = [1024, 64];
 
-/// The learner, which remembers between clauses whether widening has been in vain.
+/// The learner.
+pub struct BeamSearch;
+
+impl Algorithm for BeamSearch {
+    fn name(&self) -> &'static str {
+        "beam"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        classes::rules_for(task, proving, |task, proving| {
+            refine::induce(task, Beam::default, proving, watcher)
+        })
+    }
+
+    fn covers_positives(&self) -> bool {
+        true
+    }
+}
+
+/// One run of it, which remembers between clauses whether widening has been in vain.
 #[derive(Default)]
-pub struct Beam {
+struct Beam {
     has_given_up: bool,
 }
 

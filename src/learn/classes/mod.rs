@@ -9,15 +9,13 @@ mod modes;
 mod order;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::tree::{self, Learnt};
-use super::{rules, score_in_time};
+use super::{Learnt, score_in_time, tree};
 use crate::cover::bits;
 use crate::cover::node::{Bindings, Goals};
-use crate::model::{Dataset, Error, Labels, Node, Proving, Split, Summary, Tree};
+use crate::model::{Dataset, Error, Labels, Model, Node, Proving, Split, Summary, Tree};
 use crate::task::language::Target;
 use crate::task::{Examples, Task};
 use modes::Modes;
@@ -34,13 +32,16 @@ struct Rule {
     cover: Vec<u32>,
 }
 
-/// Learns a list of rules. `learn` gives the theory for a task with two signs.
-pub fn induce(
+/// Learns a theory or, if the examples have classes, a list. `learn` gives the theory for two signs.
+pub fn rules_for(
     task: &Task,
     proving: &mut Proving,
-    mut learn: impl FnMut(&Task, &mut Proving) -> Result<rules::Learnt, Error>,
+    mut learn: impl FnMut(&Task, &mut Proving) -> Result<Learnt, Error>,
 ) -> Result<Learnt, Error> {
-    let (started, language) = (Instant::now(), task.language().map_err(Error::Task)?);
+    if !task.is_labelled() {
+        return learn(task, proving);
+    }
+    let language = task.language().map_err(Error::Task)?;
     let data = tree::dataset(task)?;
     let Labels::Classes { names, of } = &data.labels else {
         return Err(Error::Task(
@@ -60,7 +61,8 @@ pub fn induce(
         let learnt = learn(&modes.task(task, examples), proving)?;
         nodes += learnt.nodes;
         // A rule with no body only repeats one example.
-        let found = learnt.theory.rules.iter().filter(|rule| !rule.clause.body().is_empty());
+        let found = learnt.rules().into_iter().flat_map(|it| &it.theory.rules);
+        let found = found.filter(|rule| !rule.clause.body().is_empty());
         let covered = |task: &Task| {
             proving.run(&task.background, |prover| {
                 let mut reader = data.reader(&language.target, prover, task.settings.cache_bytes());
@@ -112,8 +114,8 @@ pub fn induce(
     let leaf = |at| list.decider(at).map_or(tree.nodes.len() - 1, |place| 2 * place + 1);
     let trained = (0..of.len()).map(|at| (at as u32, leaf(at))).collect_vec();
     summarise(&mut tree, &trained, &data);
-    let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
-    Ok(Learnt { tree, training, trained, held_out: Vec::new(), nodes, interrupted, time })
+    let training = tree.score(&trained, &data.labels);
+    Ok(Learnt { nodes, interrupted, ..Learnt::new(Model::List(tree), training) })
 }
 
 /// Takes away the examples of each rule that gains half of its class, or a quarter as much as the

@@ -9,10 +9,10 @@ use super::Lesson;
 use super::grow::Twig;
 use crate::cover::bits;
 use crate::cover::node::Goals;
-use crate::learn::Combined;
+use crate::learn::Learnt;
 use crate::learn::tree::catalogue::Test;
 use crate::model::{
-    Ensemble, Family, Link, Node, Predictions, Query, Ranked, Split, Summary, Tree,
+    Ensemble, Family, Link, Model, Node, Predictions, Query, Ranked, Split, Summary, Tree,
 };
 use crate::task::language::Target;
 
@@ -112,13 +112,17 @@ impl<'a> Assembly<'a> {
         values.chain(&mut self.scores).for_each(|value| *value /= count);
     }
 
-    pub fn finish(self, interrupted: bool) -> Combined {
+    pub fn finish(self) -> Learnt {
         let Lesson { loss, examples, .. } = self.lesson;
         let width = self.scores.len() / loss.examples();
         let row = |&example: &u32| self.widen(&self.scores[example as usize * width..][..width]);
         let outputs = self.ensemble.outputs(examples.iter().flat_map(row).collect());
         let training = Predictions::new(outputs, loss.labels.select(examples)).score();
         let ranking = Ranked::by_gain(self.gains);
-        Combined { ensemble: self.ensemble, training, ranking, nodes: self.scored, interrupted }
+        Learnt {
+            ranking,
+            nodes: self.scored,
+            ..Learnt::new(Model::Ensemble(self.ensemble), training)
+        }
     }
 }

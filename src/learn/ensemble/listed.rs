@@ -1,15 +1,14 @@
 //! A chosen list as a model: a theory for two signs, and otherwise a tree of one branch.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Lesson;
 use super::assembly::{conjoined, first_variable};
 use super::list::{Classes, Gap, List, decided};
 use super::pool::Pool;
 use crate::cover::{Clause, bits};
-use crate::learn::tree;
-use crate::model::{Node, Rule, Split, Summary, Theory, Tree};
+use crate::learn::Learnt;
+use crate::model::{Model, Node, Rule, Split, Summary, Theory, Tree};
 
 /// The rules as clauses, those that cover most first.
 pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
@@ -25,12 +24,7 @@ pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
 }
 
 /// The rules as a tree in which every yes branch is a leaf.
-pub fn chain(
-    lesson: &Lesson<'_>,
-    pool: &Pool<'_>,
-    classes: &Classes<'_>,
-    list: &List,
-) -> tree::Learnt {
+pub fn chain(lesson: &Lesson<'_>, pool: &Pool<'_>, classes: &Classes<'_>, list: &List) -> Learnt {
     let (Lesson { target, loss, .. }, decided) = (lesson, decided(pool, list));
     let summary = |sets: &[Vec<u64>], class: usize| {
         let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();
@@ -50,7 +44,6 @@ pub fn chain(
     }
     trained.sort_unstable();
     let tree = Tree { target: target.rootless(), classes: loss.labels.classes().to_vec(), nodes };
-    let (training, nodes) = (tree.score(&trained, loss.labels), pool.stock.scored);
-    let (held_out, time) = (Vec::new(), Duration::ZERO);
-    tree::Learnt { tree, training, trained, held_out, nodes, interrupted: false, time }
+    let training = tree.score(&trained, loss.labels);
+    Learnt::new(Model::List(tree), training)
 }

@@ -18,16 +18,13 @@ mod pool;
 mod stock;
 mod weighted;
 
-use std::time::Instant;
-
 use parking_lot::Mutex;
 
-use super::Learnt;
-use super::rules::{self, Event, Watcher};
 use super::tree::catalogue::Catalogue;
 use super::tree::{self, Grower};
+use super::{Algorithm, Event, Learnt, TrainingSets, Watcher, each};
 use crate::cover::Fault;
-use crate::engine::{Program, Stop};
+use crate::engine::Stop;
 use crate::model::{Error, Labels, Proving};
 use crate::task::{Settings, Subset, Task};
 pub use aims::Aims;
@@ -51,21 +48,50 @@ pub enum Kind {
     Weighted,
 }
 
-/// Learns a model from all of a task's examples. An interrupt gives the model so far.
-pub fn induce(
-    task: &Task,
-    kind: Kind,
-    proving: &mut Proving,
-    watcher: &mut Watcher<'_>,
-) -> Result<Learnt, Error> {
-    induce_from(task, kind, &Subset::all(task), proving, watcher)
+impl Algorithm for Kind {
+    fn name(&self) -> &'static str {
+        ["forest", "boost", "mdl", "weighted"][*self as usize]
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        induce_from(task, *self, &Subset::all(task), proving, watcher)
+    }
+
+    fn learn_each(
+        &self,
+        task: &Task,
+        sets: TrainingSets<'_>,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Vec<Learnt>, Error> {
+        each::independently(
+            task,
+            sets.subsets,
+            proving,
+            watcher,
+            &|task, subset, proving, watcher| {
+                let narrowed = task.narrowed(subset);
+                // Only the other examples show that the label is the sign.
+                match narrowed.examples.negatives.is_empty() && !task.examples.negatives.is_empty()
+                {
+                    true => induce_from(task, *self, subset, proving, watcher),
+                    false => self.learn(&narrowed, proving, watcher),
+                }
+            },
+        )
+    }
 }
 
 /// Learns a model from some of a task's examples.
 ///
 /// It sees no other label. But tests are listed on all the examples, so the values of the others may
 /// choose its thresholds.
-pub fn induce_from(
+fn induce_from(
     task: &Task,
     kind: Kind,
     subset: &Subset,
@@ -75,7 +101,7 @@ pub fn induce_from(
     let (data, examples) = (&tree::dataset(task)?, &Vec::from_iter(subset.iter()));
     check(kind, &task.settings, &data.labels)?;
     let (language, watcher) = (task.language().map_err(Error::Task)?, Mutex::new(watcher));
-    let (positives, background) = (task.examples.positives.len(), task.background.program());
+    let positives = task.examples.positives.len();
     let progress = |rules: usize, most: usize| {
         let left = positives - positives * rules / most.max(1);
         watcher.lock()(Event::Progress { left, rules });
@@ -83,10 +109,10 @@ pub fn induce_from(
     let lesson = Lesson::new(task, (&language.target, &data.labels), examples, &progress)?;
     let mut learnt = proving.run(&task.background, |prover| {
         let mut grower = Grower::new(task, &language, data, prover)?;
-        grower.with_catalogue(examples, |catalogue| run(kind, &lesson, catalogue, background))?
+        grower.with_catalogue(examples, |catalogue| run(kind, &lesson, catalogue))?
     })?;
-    learnt.set_interrupted(task.background.interrupt().take() || learnt.is_interrupted());
-    if let Learnt::Rules(learnt) = &mut learnt {
+    learnt.interrupted |= task.background.interrupt().take();
+    if learnt.rules().is_some() {
         learnt.assess(task, &task.examples.select(subset), proving)?;
     }
     Ok(learnt)
@@ -113,12 +139,7 @@ fn is_interrupted(ended: Outcome<()>) -> Outcome<bool> {
     }
 }
 
-fn run(
-    kind: Kind,
-    lesson: &Lesson<'_>,
-    catalogue: &Catalogue<'_>,
-    background: &Program,
-) -> Outcome<Learnt> {
+fn run(kind: Kind, lesson: &Lesson<'_>, catalogue: &Catalogue<'_>) -> Outcome<Learnt> {
     // After an interrupt here, the learner stops as soon as it asks for a test.
     let mut stock = Stock::new(catalogue);
     is_interrupted(stock.open_root())?;
@@ -126,28 +147,21 @@ fn run(
         Kind::Forest => forest::learn(lesson, &stock),
         Kind::Boost => boost::learn(lesson, &stock),
         Kind::Weighted => weighted::learn(lesson, &stock),
-        Kind::Mdl => return run_mdl(lesson, &stock, background),
+        Kind::Mdl => return run_mdl(lesson, &stock),
     };
-    Ok(Learnt::Ensemble(assembly.finish(is_interrupted(ended)?)))
+    Ok(Learnt { interrupted: is_interrupted(ended)?, ..assembly.finish() })
 }
 
 /// A theory is left without its score, which comes from running it with its background.
-fn run_mdl(lesson: &Lesson<'_>, stock: &Stock<'_>, background: &Program) -> Outcome<Learnt> {
-    let (started, (mut pool, scouted)) = (Instant::now(), Pool::new(lesson, stock));
+fn run_mdl(lesson: &Lesson<'_>, stock: &Stock<'_>) -> Outcome<Learnt> {
+    let (mut pool, scouted) = Pool::new(lesson, stock);
     let was_interrupted = is_interrupted(scouted)?;
     let classes = Classes::new(lesson).expect("the labels have been checked");
     let (list, ended) = mdl::learn(lesson, &mut pool, &classes);
     let interrupted = is_interrupted(ended)? || was_interrupted;
-    if lesson.is_theory {
-        return Ok(Learnt::Rules(rules::Learnt {
-            theory: listed::theory(lesson, &pool, list),
-            training: Default::default(),
-            nodes: pool.stock.scored,
-            interrupted,
-            background: background.clone(),
-            extras: Default::default(),
-        }));
-    }
-    let chain = listed::chain(lesson, &pool, &classes, &list);
-    Ok(Learnt::List(tree::Learnt { interrupted, time: started.elapsed(), ..chain }))
+    let learnt = match lesson.is_theory {
+        true => Learnt::of_theory(listed::theory(lesson, &pool, list)),
+        false => listed::chain(lesson, &pool, &classes, &list),
+    };
+    Ok(Learnt { nodes: pool.stock.scored, interrupted, ..learnt })
 }

@@ -10,7 +10,7 @@ use super::{discover, obstacle, predicate};
 use crate::atom;
 use crate::cover::node::{Aggregate, Column, Function, columns};
 use crate::cover::{Arg, Clause, Literal};
-use crate::learn::{ensemble, tree};
+use crate::learn::{Algorithm, ensemble, tree};
 use crate::model::{Dataset, Error, Field, Layout, Proving};
 use crate::syntax::Ops;
 use crate::task::language::Target;
@@ -57,9 +57,9 @@ impl Definitions {
             let settings = &mut task.settings;
             (settings.head_constants, settings.max_rules) = (false, Some(rules));
             settings.rule_cost /= 10.0;
-            let learnt = ensemble::induce(&task, ensemble::Kind::Weighted, proving, &mut |_| {})?;
-            is_interrupted = learnt.is_interrupted();
-            for split in learnt.model().trees().iter().flat_map(|tree| tree.splits()) {
+            let learnt = ensemble::Kind::Weighted.learn(&task, proving, &mut |_| {})?;
+            is_interrupted = learnt.interrupted;
+            for split in learnt.model.trees().iter().flat_map(|tree| tree.splits()) {
                 let goals = split.test.iter().map(|goal| Literal::clone(goal)).collect_vec();
                 found.add(format!("rule_{}", words(&goals)), holds(&goals));
             }

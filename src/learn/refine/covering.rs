@@ -13,7 +13,8 @@ use crate::engine::Stop;
 use crate::learn::rules::hooks::Hooks;
 use crate::learn::rules::language::Form;
 use crate::learn::rules::problem::Problem;
-use crate::learn::rules::{Event, Learnt, Watcher, needed, why_not_covered};
+use crate::learn::rules::{needed, why_not_covered};
+use crate::learn::{Event, Learnt, Watcher};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::{Role, Task};
 use crate::term::Stored;
@@ -71,21 +72,16 @@ pub fn induce<S: Strategy>(
         }
         let (Covering { theory, nodes, .. }, background) =
             (covering, coverers[0].prover().machine.program().clone());
-        Ok(Learnt {
-            theory,
-            training: Default::default(),
-            extras: Default::default(),
-            nodes,
-            interrupted,
-            background,
-        })
+        let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
+        learnt.search.background = Some(background);
+        Ok(learnt)
     })?;
-    let is_empty = learnt.theory.rules.is_empty() && !learnt.interrupted;
+    let is_empty = learnt.model.size() == 0 && !learnt.interrupted;
     if let Some(&target) = task.targets().first().filter(|_| is_empty) {
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
     }
     learnt.assess(task, &task.examples, proving)?;
-    learnt.extras.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
+    learnt.search.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
     learnt.interrupted |= task.background.interrupt().take();
     Ok(learnt)
 }

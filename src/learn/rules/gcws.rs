@@ -6,10 +6,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{CoverLoop, Watcher, induce};
+use super::{InverseEntailment, Watcher};
 use crate::atom;
 use crate::cover::{Clause, bits};
 use crate::engine::Definition;
+use crate::learn::Algorithm;
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Task};
@@ -44,12 +45,12 @@ pub fn specialise(
             exceptions(&task, clause.head().template.predicate, name, [wrong, covered]);
         clauses.push(unless(&clause, name.name));
         let learnt =
-            induce(&exceptions, CoverLoop::Induce, &mut Proving::new(&exceptions), watcher)?;
+            InverseEntailment.learn(&exceptions, &mut Proving::new(&exceptions), watcher)?;
         if learnt.interrupted {
             return Err(Error::Interrupted);
         }
-        waiting
-            .extend(learnt.theory.rules.into_iter().map(|rule| (exceptions.fork(), rule.clause)));
+        let rules = learnt.rules().into_iter().flat_map(|it| &it.theory.rules);
+        waiting.extend(rules.map(|rule| (exceptions.fork(), rule.clause.clone())));
     }
     Ok(clauses)
 }

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use super::good::Good;
 use super::ledger::{Ledger, Start};
-use super::loops::CoverLoop;
 use super::posonly::{self, Random};
 use super::problem::Problem;
 use super::retrial::{Retrial, Turn};
@@ -15,45 +14,19 @@ use super::worker::Worker;
 use super::{Watcher, prune, speculate};
 use crate::cover::{Clause, bits};
 use crate::engine::{Program, Stop};
-use crate::learn::score_in_time;
-use crate::model::{Assessment, Error, Proving, Theory};
+use crate::learn::{Algorithm, Learnt, TrainingSets, classes, each};
+use crate::model::{Error, Proving, Theory};
+use crate::task::settings::CoverLoop;
 use crate::task::settings::Search;
-use crate::task::{Examples, Subset, Task};
+use crate::task::{Subset, Task};
 
-/// A theory, and how it came about.
-pub struct Learnt {
-    /// The rules.
-    pub theory: Theory,
-    /// How they do on the training examples. After an interrupt it may be unknown.
-    pub training: Assessment,
-    /// The clauses that the searches tried.
-    pub nodes: usize,
-    /// Whether the machine's interrupt ended learning early. It has been cleared.
-    pub interrupted: bool,
-    /// The background as its own side effects have left it.
-    pub background: Program,
-    /// What only some settings give.
-    pub extras: Extras,
-}
-
-impl Learnt {
-    /// Scores the theory on its training examples. An interrupt leaves that only a little time.
-    pub(in crate::learn) fn assess(
-        &mut self,
-        task: &Task,
-        examples: &Examples,
-        proving: &mut Proving,
-    ) -> Result<(), Error> {
-        let assess = |task: &Task| self.theory.assess(task, examples, proving);
-        let training = score_in_time(task, &mut self.interrupted, assess)?;
-        self.training = training.unwrap_or_else(|| Assessment::unknown(&self.theory));
-        Ok(())
-    }
-}
-
-/// What a run gives besides its theory.
+/// What the searches for a theory find besides its rules.
 #[derive(Default)]
-pub struct Extras {
+pub struct SearchFindings {
+    /// The training examples that the theory or the background covers.
+    pub covered: Vec<u64>,
+    /// The background as its own side effects have left it.
+    pub background: Option<Program>,
     /// Every acceptable clause, if the setting `good` asks for them.
     pub good: Good,
     /// Under `posonly`, the random examples and how many each rule covers.
@@ -64,20 +37,89 @@ pub struct Extras {
     pub ties: Vec<Tie>,
 }
 
-/// Learns a theory. Raising the background machine's interrupt gives the theory so far.
-pub fn induce(
-    task: &Task,
-    kind: CoverLoop,
-    proving: &mut Proving,
-    watcher: &mut Watcher<'_>,
-) -> Result<Learnt, Error> {
-    resume(task, kind, &Start::default(), proving, watcher)
+/// Aleph's learner: a cover loop, whose searches are bounded by the bottom clauses of seeds.
+pub struct InverseEntailment;
+
+impl Algorithm for InverseEntailment {
+    fn name(&self) -> &'static str {
+        "rules"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        classes::rules_for(task, proving, |task, proving| {
+            resume(task, &Start::default(), proving, watcher)
+        })
+    }
+
+    fn learn_each(
+        &self,
+        task: &Task,
+        sets: TrainingSets<'_>,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Vec<Learnt>, Error> {
+        // Work on all the examples would cost a small sample more than sharing saves.
+        let (subsets, all) = (sets.subsets, Subset::all(task).len());
+        let pays = subsets.len() > 1 && subsets.iter().all(|subset| 3 * subset.len() >= all);
+        if !pays || !Shared::suits(task, proving)? {
+            return each::independently(
+                task,
+                subsets,
+                proving,
+                watcher,
+                &|task, subset, proving, watcher| {
+                    self.learn(&task.narrowed(subset), proving, watcher)
+                },
+            );
+        }
+        let mut shared = Shared::for_subsets(task);
+        each::in_turn(task, subsets, watcher, |subset, watcher| {
+            cover(task, subset, &Start::default(), &mut shared, proving, watcher)
+        })
+    }
+
+    fn covers_positives(&self) -> bool {
+        true
+    }
+
+    fn saturates(&self) -> bool {
+        true
+    }
 }
 
-/// Like [`induce`], but adds to rules that are already there.
-pub fn resume(
+/// Aleph's learner, adding to rules that are already there.
+pub struct Resumed(pub Start);
+
+impl Algorithm for Resumed {
+    fn name(&self) -> &'static str {
+        "rules"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        resume(task, &self.0, proving, watcher)
+    }
+
+    fn covers_positives(&self) -> bool {
+        true
+    }
+
+    fn saturates(&self) -> bool {
+        true
+    }
+}
+
+fn resume(
     task: &Task,
-    kind: CoverLoop,
     start: &Start,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
@@ -88,31 +130,33 @@ pub fn resume(
     }
     let mut seeking;
     let mut task = task;
-    if kind == CoverLoop::InduceFeatures {
+    if task.settings.cover_loop == CoverLoop::InduceFeatures {
         seeking = task.fork();
         (seeking.settings.good, seeking.settings.updateback) = (true, false);
         task = &seeking;
     }
     let stand_in = posonly::stand_in(task, proving)?;
     let (given, shared) = (stand_in.as_ref().unwrap_or(task), &mut Shared::default());
-    let mut learnt = cover((given, &Subset::all(given)), (kind, start), shared, proving, watcher)?;
+    let mut learnt = cover(given, &Subset::all(given), start, shared, proving, watcher)?;
     let Some(stand_in) = stand_in else { return Ok(learnt) };
-    let covers = learnt.training.covers.iter().map(|&(_, random)| random).collect();
-    learnt.extras.random = Some(Random { examples: stand_in.examples.negatives, covers });
-    if learnt.training.is_known() {
+    let covers =
+        learnt.rules().into_iter().flat_map(|it| &it.covers).map(|&(_, random)| random).collect();
+    learnt.search.random = Some(Random { examples: stand_in.examples.negatives, covers });
+    if learnt.is_scored() {
         learnt.assess(task, &task.examples, proving)?;
     }
     Ok(learnt)
 }
 
-pub(super) fn cover(
-    (task, subset): (&Task, &Subset),
-    (kind, start): (CoverLoop, &Start),
+fn cover(
+    task: &Task,
+    subset: &Subset,
+    start: &Start,
     shared: &mut Shared,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
-    let mut problem = Problem::among(task, subset, proving)?;
+    let (mut problem, kind) = (Problem::among(task, subset, proving)?, task.settings.cover_loop);
     problem.bottoms = shared.bottoms.clone();
     if kind == CoverLoop::InduceFeatures {
         problem.most_features = task.settings.max_features;
@@ -122,7 +166,7 @@ pub(super) fn cover(
     let (is_recursive, started) = (proving.is_recursive(), Instant::now());
     let is_whole = bits::count(&problem.training[0]) == problem.examples;
     let is_retried = is_whole && (task.settings.ties || task.settings.why_not.is_some());
-    let (mut learnt, is_assessed) = proving.search(&task.background, |prover| {
+    let (mut learnt, training) = proving.search(&task.background, |prover| {
         let pristine = (is_recursive && is_retried).then(|| prover.fork());
         let mut coverers = std::mem::take(&mut shared.coverers);
         if coverers.is_empty() {
@@ -152,8 +196,8 @@ pub(super) fn cover(
         let (program, positives) = (task.background.program(), problem.positives.len());
         let assess = || theory.assess_with(program, coverer, (subset, positives)).ok();
         let training = is_cached.then(assess).flatten();
-        let background = coverer.prover().machine.program().clone();
-        let mut extras = Extras { good, ..Extras::default() };
+        let background = Some(coverer.prover().machine.program().clone());
+        let mut search = SearchFindings { good, background, ..Default::default() };
         if is_retried && !interrupted {
             // A seed that stayed out of the theory may have been covered by a later rule.
             let is_covered = |turn: &Turn| {
@@ -167,16 +211,17 @@ pub(super) fn cover(
             // The theory is complete, so nothing that goes wrong now is to lose it.
             let placed = |tie: Tie| Some(Tie { rule: kept.binary_search(&tie.rule).ok()?, ..tie });
             let tied = ties(&mut retrial, &succeeded).unwrap_or_default();
-            extras.ties = tied.into_iter().filter_map(placed).collect();
-            extras.unexplained = why_not(&mut retrial, &failed, (nodes, started.elapsed()), true);
+            search.ties = tied.into_iter().filter_map(placed).collect();
+            search.unexplained = why_not(&mut retrial, &failed, (nodes, started.elapsed()), true);
             workers.push(retrial.into_worker());
         }
         shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();
-        let (is_assessed, training) = (training.is_some(), training.unwrap_or_default());
-        Ok((Learnt { theory, training, nodes, interrupted, background, extras }, is_assessed))
+        Ok((Learnt { nodes, interrupted, search, ..Learnt::of_theory(theory) }, training))
     })?;
     learnt.interrupted |= task.background.interrupt().take();
-    if !is_assessed {
+    if let Some(training) = training {
+        learnt.set_assessment(training);
+    } else {
         // This may change the rules under which goals run, which the caches depend on.
         *shared = Shared::default();
         learnt.assess(task, &task.examples.select(subset), proving)?;

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::good::Good;
-use super::loops::{CoverLoop, Job, Progress, Verdict};
+use super::loops::{Job, Progress, Verdict};
 use super::problem::Problem;
 use super::retrial::Turn;
 use super::why_not::MOST_TURNS;
@@ -11,6 +11,7 @@ use super::worker::{Outcome, Worker};
 use super::{Event, Watcher};
 use crate::cover::{Fault, bits};
 use crate::model::{Rule, Theory};
+use crate::task::settings::CoverLoop;
 
 /// Rules that a run builds on.
 #[derive(Clone, Default)]

@@ -11,22 +11,7 @@ use super::judge::Found;
 use super::problem::{Problem, Purpose};
 use super::schedule::Stage;
 use crate::cover::{Clause, bits};
-use crate::task::settings::Evalfn;
-
-/// How a theory is put together from searches.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
-#[value(rename_all = "snake_case")]
-pub enum CoverLoop {
-    /// Seeds are the positives not yet covered, and only those count in scores.
-    Induce,
-    /// Seeds are the positives not yet covered, and all positives count.
-    InduceCover,
-    /// Every positive is a seed, and keeps the best clause that covers it.
-    InduceMax,
-    /// Like `InduceCover`, but it keeps every acceptable clause, and stops at `max_features`.
-    #[value(skip)]
-    InduceFeatures,
-}
+use crate::task::settings::{CoverLoop, Evalfn};
 
 /// Everything that one search's result depends on, other than the theory so far.
 #[derive(Clone, PartialEq)]

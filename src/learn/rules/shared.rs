@@ -10,14 +10,13 @@ use dashmap::DashMap;
 use foldhash::fast::RandomState;
 
 use super::bottom::Bottom;
-use super::induce::{Learnt, cover};
-use super::ledger::Start;
 use super::problem::{Problem, Seed};
 use super::saturate::saturate;
-use super::{CoverLoop, Watcher, strategy};
+use super::strategy;
 use crate::cover::{Coverer, Fault};
 use crate::model::{Error, Proving};
-use crate::task::{Subset, Task};
+use crate::task::Task;
+use crate::task::settings::CoverLoop;
 
 /// Roughly the bytes of a literal in a bottom clause, with its roles and links.
 const LITERAL_BYTES: usize = 250;
@@ -34,9 +33,9 @@ impl Shared {
     /// Whether sharing gives each subset its own theory.
     ///
     /// Recursion reads the positives, and random choices follow from the examples' numbers.
-    pub fn suits(task: &Task, kind: CoverLoop, proving: &Proving) -> Result<bool, Error> {
+    pub fn suits(task: &Task, proving: &Proving) -> Result<bool, Error> {
         Ok(!task.is_labelled()
-            && kind != CoverLoop::InduceFeatures
+            && task.settings.cover_loop != CoverLoop::InduceFeatures
             && proving.is_parallel()
             && task.settings.match_samples.is_none()
             && strategy::is_standard(&Problem::new(task, proving)?))
@@ -46,18 +45,6 @@ impl Shared {
     pub fn for_subsets(task: &Task) -> Shared {
         let room = AtomicUsize::new(task.settings.cache_bytes() / 4);
         Shared { coverers: Vec::new(), bottoms: Arc::new(Bottoms { room, ..Bottoms::default() }) }
-    }
-
-    /// Learns a theory from a subset of a task that [`Shared::suits`].
-    pub fn induce(
-        &mut self,
-        task: &Task,
-        kind: CoverLoop,
-        subset: &Subset,
-        proving: &mut Proving,
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Learnt, Error> {
-        cover((task, subset), (kind, &Start::default()), self, proving, watcher)
     }
 }
 

@@ -12,9 +12,10 @@ use super::refine::{Draft, Id, Lazy, Pool, Space};
 use super::strategy::climb::{Height, Landscape, climb};
 use super::strategy::random::Lengths;
 use super::worker::Worker;
-use super::{Event, Learnt, Watcher, trim};
+use super::{Event, Watcher, trim};
 use crate::cover::{Coverer, Fault, bits};
 use crate::engine::Stop;
+use crate::learn::{Algorithm, Learnt};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::Task;
 use crate::task::settings::ConstructBottom;
@@ -45,14 +46,35 @@ struct Theories<'a, 'p, 'w> {
     watcher: &'a mut Watcher<'w>,
 }
 
-/// Learns a theory of at most `clauses` clauses. An interrupt gives the best so far.
-pub fn induce_theory(
+/// The learner of `induce_theory/0`, whose theories have at most `clauses` clauses.
+pub struct TheorySearch;
+
+impl Algorithm for TheorySearch {
+    fn name(&self) -> &'static str {
+        "induce_theory"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        induce_theory(task, proving, watcher)
+    }
+
+    fn saturates(&self) -> bool {
+        true
+    }
+}
+
+fn induce_theory(
     task: &Task,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let problem = Problem::new(task, proving)?;
-    let (theory, nodes, interrupted, background) = proving.search(&task.background, |prover| {
+    let mut learnt = proving.search(&task.background, |prover| {
         let (pool, (lazy, spaces, members, numbers)) = (Pool::default(), Default::default());
         let mut theories = Theories {
             worker: Worker::new(&problem, task, prover)?,
@@ -80,15 +102,11 @@ pub fn induce_theory(
             clause: pool.clause(&theories.members[member].draft),
         };
         let theory = Theory { rules: theories.best.0.iter().zip(1..).map(rule).collect() };
-        Ok((
-            theory,
-            theories.nodes,
-            interrupted,
-            theories.worker.coverer.prover().machine.program().clone(),
-        ))
+        let nodes = theories.nodes;
+        let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
+        learnt.search.background = Some(theories.worker.coverer.prover().machine.program().clone());
+        Ok(learnt)
     })?;
-    let (training, extras) = Default::default();
-    let mut learnt = Learnt { theory, training, nodes, interrupted, background, extras };
     learnt.assess(task, &task.examples, proving).map(|()| learnt)
 }
 

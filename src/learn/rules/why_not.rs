@@ -5,13 +5,14 @@
 
 use std::time::{Duration, Instant};
 
+use super::Label;
 use super::limits::{Change, Limit};
 use super::loops::{Aim, Job};
 use super::problem::Problem;
 use super::retrial::{Retrial, Turn};
 use super::worker::Worker;
-use super::{Label, Learnt};
 use crate::cover::{Clause, bits};
+use crate::learn::Learnt;
 use crate::model::Proving;
 use crate::task::settings::{Evalfn, Search, WhyNot};
 use crate::task::{Settings, Task};
@@ -116,14 +117,14 @@ pub fn why_not_covered(
     proving: &mut Proving,
 ) -> Vec<Unexplained> {
     let mut left = bits::range(0..task.examples.positives.len());
-    bits::subtract(&mut left, &learnt.training.covered);
+    bits::subtract(&mut left, &learnt.search.covered);
     let is_wanted = task.settings.why_not.is_some_and(|it| it != WhyNot::Off)
         && !learnt.interrupted
         && !bits::is_empty(&left);
     let Some(problem) = is_wanted.then(|| Problem::new(task, proving).ok()).flatten() else {
         return Vec::new();
     };
-    let rules = &learnt.theory.rules;
+    let rules = &learnt.rules().expect("it is a theory").theory.rules;
     let turn = |seed| Turn {
         job: Job::new(seed, left.clone()),
         rules: rules.len(),

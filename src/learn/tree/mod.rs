@@ -19,7 +19,7 @@ mod score;
 mod search;
 mod shortlist;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -31,39 +31,39 @@ pub(super) use instance::enclosed;
 pub(super) use oracle::Oracle;
 use score::Options;
 
-use super::rules::{Event, Watcher};
+use super::{Algorithm, Event, Learnt, TrainingSets, Watcher};
 use crate::cover::Fault;
 use crate::engine::Stop;
-use crate::model::{Dataset, Error, Proving, Score, Tree};
-use crate::task::Task;
+use crate::model::{Dataset, Error, Model, Proving};
 use crate::task::settings::Pruning;
+use crate::task::{Subset, Task};
 
-/// A tree, and how it came about.
-pub struct Learnt {
-    /// The tree.
-    pub tree: Tree,
-    /// How it does on the examples that it was learnt from. After an interrupt it may count none.
-    pub training: Score,
-    /// Each of those, with its leaf.
-    pub trained: Vec<(u32, usize)>,
-    /// Each example that was held out, with its leaf.
-    pub held_out: Vec<(u32, usize)>,
-    /// The tests that were scored.
-    pub nodes: usize,
-    /// Whether the machine's interrupt ended learning early. It has been cleared.
-    pub interrupted: bool,
-    /// How long it took.
-    pub time: Duration,
-}
+/// The learner.
+pub struct Tilde;
 
-/// Learns a tree from all of a task's examples.
-pub fn induce(
-    task: &Task,
-    proving: &mut Proving,
-    watcher: &mut Watcher<'_>,
-) -> Result<Learnt, Error> {
-    let data = dataset(task)?;
-    Ok(induce_each(task, &data, &[Vec::new()], proving, watcher)?.swap_remove(0))
+impl Algorithm for Tilde {
+    fn name(&self) -> &'static str {
+        "tree"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        Ok(induce_each(task, &[Subset::all(task)], proving, watcher)?.swap_remove(0))
+    }
+
+    fn learn_each(
+        &self,
+        task: &Task,
+        sets: TrainingSets<'_>,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Vec<Learnt>, Error> {
+        induce_each(task, sets.subsets, proving, watcher)
+    }
 }
 
 /// The examples of a task, as a tree is learnt from them.
@@ -73,17 +73,20 @@ pub fn dataset(task: &Task) -> Result<Dataset, Error> {
     Dataset::new(task, &target, declared)
 }
 
-/// Learns a tree for each set of examples, which are in order, from all the others.
+/// Learns a tree from each subset, and routes the other examples down it.
 ///
 /// The trees share every cache. An interrupt leaves out those that have not been begun.
-pub fn induce_each(
+fn induce_each(
     task: &Task,
-    data: &Dataset,
-    held_out: &[Vec<u32>],
+    subsets: &[Subset],
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Vec<Learnt>, Error> {
     let (language, options) = (task.language().map_err(Error::Task)?, Options::of(task));
+    let data = &dataset(task)?;
+    let others =
+        |subset: &Subset| data.all().into_iter().filter(|&it| !subset.contains(it)).collect();
+    let held_out: Vec<Vec<u32>> = subsets.iter().map(others).collect();
     let samples: Vec<Sample> =
         held_out.iter().map(|held_out| sample(task, data, held_out)).collect::<Result<_, _>>()?;
     proving.run(&task.background, |prover| {
@@ -100,9 +103,10 @@ pub fn induce_each(
             let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
             let held_out = grower.route(&tree, held_out, &mut interrupted)?;
             watcher(Event::Finished);
-            Ok(Learnt { tree, training, trained, held_out, nodes, interrupted, time })
+            let learnt = Learnt::new(Model::Tree(tree), training);
+            Ok(Learnt { held_out, nodes, interrupted, time, ..learnt })
         };
-        for (sample, held_out) in samples.iter().zip(held_out) {
+        for (sample, held_out) in samples.iter().zip(&held_out) {
             match grow(sample, held_out) {
                 Err(fault) if matches!(fault.stop, Stop::Interrupted) && !learnt.is_empty() => {
                     task.background.interrupt().clear();

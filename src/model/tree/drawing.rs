@@ -35,7 +35,7 @@ fn text([x, y]: [f64; 2], text: &str) -> Text {
 }
 
 fn width(text: &str) -> f64 {
-    (console::measure_text_width(text) as f64 * CHARACTER + 2.0 * PADDING).ceil()
+    (unicode_width::UnicodeWidthStr::width(text) as f64 * CHARACTER + 2.0 * PADDING).ceil()
 }
 
 impl Tree {

@@ -4,16 +4,18 @@ use chrono::{Month, NaiveDate, NaiveTime};
 use smallvec::SmallVec;
 
 use super::numbers::is_digits;
+use crate::options::choices;
 
-/// The order of a date's parts, where no month's name or full year at the start shows it.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
-pub enum DateOrder {
-    /// 31/01/24
-    Dmy,
-    /// 01/31/24
-    Mdy,
-    /// 24/01/31
-    Ymd,
+choices! {
+    /// The order of a date's parts, where no month's name or full year at the start shows it.
+    DateOrder {
+        /// 31/01/24
+        Dmy = "dmy",
+        /// 01/31/24
+        Mdy = "mdy",
+        /// 24/01/31
+        Ymd = "ymd",
+    }
 }
 
 /// What may stand between a date's parts.

@@ -1,7 +1,7 @@
 //! Which way a column's numbers or dates are written. Where its values leave that open, the
 //! options decide, then what a schema recorded, then the table's other columns. Nothing is guessed.
 
-use clap::ValueEnum;
+use crate::options::Choice;
 use itertools::{Either, Itertools};
 
 use super::schema::{Format, Kind};
@@ -12,7 +12,7 @@ use super::{DateOrder, Decimal, Outcome, Reading, dates, names, numbers};
 const MOST_STRAYS: usize = 5;
 
 /// One of two ways to write a kind of value.
-pub trait Convention: Copy + PartialEq + ValueEnum {
+pub trait Convention: Copy + PartialEq + Choice {
     const NOUN: &str;
     /// The option that settles it.
     const OPTION: &str;

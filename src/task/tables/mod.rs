@@ -34,7 +34,7 @@ pub use facts::{Row, constant};
 pub use fresh::Fresh;
 pub use legend::Legend;
 pub use numbers::Decimal;
-pub use options::{Options, Reading, Type};
+pub use options::{Delimiter, Options, Reading, Type};
 pub use read::{holds_tables, is_source};
 pub use report::Report;
 pub use schema::{Columns, Entity, Field, Format, Join, Kind, Relation, Schema, Target};

@@ -1,12 +1,15 @@
 //! Numbers as spreadsheets write them.
 
-/// The mark before a number's fraction.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
-pub enum Decimal {
-    /// 1,234.5
-    Point,
-    /// 1.234,5
-    Comma,
+use crate::options::choices;
+
+choices! {
+    /// The mark before a number's fraction.
+    Decimal {
+        /// 1,234.5
+        Point = "point",
+        /// 1.234,5
+        Comma = "comma",
+    }
 }
 
 /// The signs of currencies, which are dropped.

@@ -1,6 +1,5 @@
 //! A schema as facts of `hornbeam_schema/1`, which a task holds, and a model learnt from it.
 
-use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::categories::Categories;
@@ -11,6 +10,7 @@ use crate::atom;
 use crate::builtins::brief;
 use crate::cover::node::number;
 use crate::engine::Program;
+use crate::options::Choice;
 use crate::term::{Atom, Functor, Term, Value};
 
 fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
@@ -29,7 +29,7 @@ fn parts(term: Term<'_>) -> Option<(&'static str, Vec<Term<'_>>)> {
     Some((term.functor()?.name.as_str(), term.args().collect()))
 }
 
-impl<T: ValueEnum> Format<T> {
+impl<T: Choice> Format<T> {
     fn text(&self) -> String {
         let form = if self.is_plain { "plain" } else { "formatted" };
         format!("{}, {form}", self.word().unwrap_or("any".into()))
@@ -38,7 +38,7 @@ impl<T: ValueEnum> Format<T> {
     fn read(choice: Term<'_>, form: Term<'_>) -> Option<Format<T>> {
         let choice = match name(choice)? {
             "any" => None,
-            word => Some(T::from_str(word, false).ok()?),
+            word => Some(T::named(word).ok()?),
         };
         Some(Format { choice, is_plain: name(form)? == "plain" })
     }

@@ -1,11 +1,11 @@
 //! What the importer chose: enough to read other tables in the same way, or to query them in SQL.
 
-use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::categories::Categories;
 use super::drift::Summaries;
 use super::{DateOrder, Decimal};
+use crate::options::Choice;
 use crate::term::{Atom, Functor};
 
 /// How the numbers or the dates of a column are written.
@@ -121,10 +121,10 @@ pub enum Relation {
     Count(usize),
 }
 
-impl<T: ValueEnum> Format<T> {
+impl<T: Choice> Format<T> {
     /// The choice as its option spells it.
     pub fn word(&self) -> Option<String> {
-        Some(self.choice.as_ref()?.to_possible_value()?.get_name().into())
+        Some(self.choice?.name().into())
     }
 }
 

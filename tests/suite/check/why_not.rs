@@ -182,21 +182,23 @@ fn ties_are_listed_without_mere_extensions() {
 
 #[test]
 fn every_learner_learns_each_target_or_refuses_them_by_name() {
-    use clap::ValueEnum;
     let folder = customers();
     folder.append("t.b", ":- modeh(1, chase(+order)). :- determination(chase/1, late/1).");
     folder.append("t.b", ":- modeb(1, closed(+customer)). :- determination(churn/1, closed/1).");
     folder.append("t.f", "chase(a1). chase(a2). chase(b3). chase(b6). chase(a4). chase(a5).");
     folder.append("t.n", "chase(b1). chase(b2). chase(a3). chase(a6). chase(b4). chase(b5).");
-    for learner in hornbeam::Learner::value_variants() {
-        let name = learner.to_possible_value().unwrap().get_name().to_owned();
+    for learner in hornbeam::Learner::all() {
+        let name = learner.to_string();
         let run = folder.run(&["learn", "t", "--learner", &name]);
         let has_both = |text: &str, end| {
             ["churn", "chase"].iter().all(|it| text.contains(&format!("{it}{end}")))
         };
         let is_learnt = run.status == 0 && has_both(&run.stdout, "(A) :-");
         assert!(is_learnt || run.status == 2 && has_both(&run.stderr, "/1"), "{name}: {run:?}");
-        assert!(is_learnt || !learner.covers_positives(), "{name}: {run:?}");
+        assert!(
+            is_learnt || !<&dyn hornbeam::learn::Algorithm>::from(learner).covers_positives(),
+            "{name}: {run:?}"
+        );
     }
     folder.append("a.s", "predict(region(+customer, -region)).");
     let run = folder.run(&["learn", "a.s"]);

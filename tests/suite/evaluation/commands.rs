@@ -1,8 +1,8 @@
 //! `cv` as a command, a builtin and a function.
 
-use clap::ValueEnum;
 use hornbeam::Learner;
-use hornbeam::evaluate::{Protocol, Stopped};
+use hornbeam::evaluate::Protocol;
+use hornbeam::learn::Stopped;
 use serde_json::{Value, json as value};
 
 use super::{assert_refused, column, engine, examples, json, lines, remainders, run, timeless};
@@ -77,10 +77,10 @@ fn a_key_that_is_a_number_is_written_as_one() {
 #[test]
 fn every_learner_is_tested_on_two_classes_and_on_many() {
     let folder = remainders();
-    let names = Learner::value_variants().iter().filter_map(Learner::to_possible_value);
+    let names = Learner::all().map(|it| it.to_string());
     // One needs another kind of task, and the other runs for as long as it may.
     let is_plain = |name: &String| !["aleph-tree", "auto"].contains(&name.as_str());
-    for learner in names.map(|it| it.get_name().to_owned()).filter(is_plain) {
+    for learner in names.filter(is_plain) {
         for task in ["t", "classes"] {
             let result = json(&folder, &format!("cv {task} --folds 2 --learner {learner}"));
             assert!(result["accuracy"].as_f64() > Some(0.8), "{learner} on {task}: {result}");

@@ -25,9 +25,7 @@ fn recall(folder: &Folder, options: &str) -> Value {
 fn model(folder: &Folder, learner: Learner, training: &[u32], all: u32) -> Model {
     let test = (0..all).filter(|example| !training.contains(example)).collect();
     let split = Split { train: training.iter().copied().collect(), test };
-    train(&task(&mut engine(folder, "t")), learner.into(), &[split.clone(), split])[1]
-        .learnt
-        .model()
+    train(&task(&mut engine(folder, "t")), learner, &[split.clone(), split])[1].learnt.model.clone()
 }
 
 #[test]

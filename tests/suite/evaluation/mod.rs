@@ -9,7 +9,6 @@ mod shards;
 mod sharing;
 
 use hornbeam::evaluate::{Cases, Split, Trained, train_each};
-use hornbeam::learn::Method;
 use hornbeam::model::Proving;
 use hornbeam::task::Task;
 use hornbeam::{Engine, Learner};
@@ -123,9 +122,9 @@ fn task(engine: &mut Engine) -> Task {
     engine.contestant("", Learner::Rules).unwrap().task
 }
 
-fn train(task: &Task, method: Method, splits: &[Split]) -> Vec<Trained> {
-    let (cases, mut all) = (Cases::of(task, method.learner).unwrap(), Vec::new());
+fn train(task: &Task, learner: Learner, splits: &[Split]) -> Vec<Trained> {
+    let (cases, mut all) = (Cases::of(task, learner.into()).unwrap(), Vec::new());
     let (proving, take) = (&mut Proving::new(task), &mut |trained| all.push(trained));
-    train_each((task, &cases), method, splits, proving, &mut |_| {}, take).unwrap();
+    train_each(task, &cases, learner.into(), splits, proving, &mut |_| {}, take).unwrap();
     all
 }

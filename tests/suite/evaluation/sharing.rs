@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hornbeam::evaluate::Cases;
-use hornbeam::learn::rules::CoverLoop;
-use hornbeam::learn::{Learnt, Method};
+use hornbeam::learn::Learnt;
 use hornbeam::model::Proving;
 use hornbeam::task::Subset;
 use hornbeam::{Datum, Engine, Learner, Sign};
@@ -70,25 +69,25 @@ fn check(seed: u64, learner: Learner) {
     let sign = |at| if at < positives { Sign::Positive } else { Sign::Negative };
     // Some examples are repeated, or in both classes.
     let all: Vec<_> = (0..keys).map(|at| (sign(at), random.random_range(0..keys))).collect();
+    let cover_loop = *["induce", "induce_cover", "induce_max"].choose(random).unwrap();
+    let looping =
+        |mut engine: Engine| engine.set("cover_loop", cover_loop).map(|()| engine).unwrap();
     let among = |subset: &Subset| {
-        engine(&background, subset.iter().map(|example| all[example as usize]), 1)
+        looping(engine(&background, subset.iter().map(|example| all[example as usize]), 1))
     };
-    let loops = [CoverLoop::Induce, CoverLoop::InduceCover, CoverLoop::InduceMax];
-    let method = Method { cover_loop: *loops.choose(random).unwrap(), ..learner.into() };
-    let whole = task(&mut engine(&background, all.iter().copied(), random.random_range(1..=3)));
-    let folds = Cases::of(&whole, learner).unwrap().folds(&Subset::all(&whole), 3, seed).unwrap();
-    for (fold, shared) in folds.iter().zip(train(&whole, method, &folds)) {
+    let whole =
+        task(&mut looping(engine(&background, all.iter().copied(), random.random_range(1..=3))));
+    let folds =
+        Cases::of(&whole, learner.into()).unwrap().folds(&Subset::all(&whole), 3, seed).unwrap();
+    for (fold, shared) in folds.iter().zip(train(&whole, learner, &folds)) {
         let (alone, tested) =
-            (among(&fold.train).learn(method).unwrap().learnt, task(&mut among(&fold.test)));
-        assert_eq!(shared.learnt.model(), alone.model(), "seed {seed}");
-        let predictions = alone.model().predict(&tested, &mut Proving::new(&tested)).unwrap();
+            (among(&fold.train).learn(learner).unwrap().learnt, task(&mut among(&fold.test)));
+        assert_eq!(shared.learnt.model, alone.model, "seed {seed}");
+        let predictions = alone.model.predict(&tested, &mut Proving::new(&tested)).unwrap();
         assert_eq!(shared.predictions, predictions, "seed {seed}");
-        if let (Learnt::Rules(shared), Learnt::Rules(alone)) = (&shared.learnt, &alone) {
-            assert_eq!(
-                (shared.nodes, &shared.training),
-                (alone.nodes, &alone.training),
-                "seed {seed}"
-            );
+        if alone.rules().is_some() {
+            let work = |it: &Learnt| (it.nodes, it.training.clone(), it.search.covered.clone());
+            assert_eq!(work(&shared.learnt), work(&alone), "seed {seed}");
         }
     }
 }

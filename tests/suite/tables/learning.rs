@@ -1,6 +1,5 @@
 //! Imported tasks are ready for every learner, and their models for new tables.
 
-use clap::ValueEnum;
 use hornbeam::Learner;
 
 use super::{json, made_up, output, refused};
@@ -62,10 +61,10 @@ fn every_learner_takes_two_classes_or_more() {
     output(&folder, &format!("import {FILES} --target clients.left -o two"));
     output(&folder, "import pupils.csv --target grade -o three");
     // `aleph-tree` repeats Aleph's command, and `auto` only chooses among the others.
-    let names = Learner::value_variants().iter().map(|it| it.to_possible_value().unwrap());
-    for learner in names.filter(|it| !["aleph-tree", "auto"].contains(&it.get_name())) {
+    let names = Learner::all().map(|it| it.to_string());
+    for learner in names.filter(|it| !["aleph-tree", "auto"].contains(&it.as_str())) {
         for task in ["two", "three"] {
-            let line = format!("learn {task} --learner {} {quick}", learner.get_name());
+            let line = format!("learn {task} --learner {} {quick}", learner.as_str());
             let accuracy = json(&folder, &line)["train"]["accuracy"].as_f64().unwrap();
             assert!(accuracy >= 0.8, "{line}: {accuracy}");
         }

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use clap::ValueEnum;
 use hornbeam::Learner;
 use itertools::Itertools;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -134,7 +133,7 @@ fn check(seed: u64, classes: usize, learners: impl IntoIterator<Item = String>) 
 }
 
 fn learners(is_wanted: fn(&str) -> bool) -> impl Iterator<Item = String> {
-    let names = Learner::value_variants().iter().map(|it| it.to_possible_value().unwrap());
+    let names = Learner::all().map(|it| it.to_possible_value().unwrap());
     let names = names.filter(move |it| is_wanted(it.get_name()));
     names.map(|it| format!("--learner {}", it.get_name())).chain(["--readable".into()])
 }

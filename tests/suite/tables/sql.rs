@@ -207,7 +207,7 @@ impl World {
             .unwrap();
         self.engine.set("minimal_cases", cases).unwrap();
         self.engine.set("max_lookahead", 2).unwrap();
-        self.engine.learn(Learner::Tree).unwrap().learnt.model().trees()[0].clone()
+        self.engine.learn(Learner::Tree).unwrap().learnt.model.trees()[0].clone()
     }
 
     /// Checks a model on both sets of tables, and gives the number of its different predictions.
@@ -412,7 +412,7 @@ fn trees_and_lists() {
         assert!(tree.leaves().count() > 5 && world.check(&Model::Tree(tree)) > 1);
         if labels == 3 {
             world.engine.consult_text(":- set(clauselength, 3), set(constants, 8).").unwrap();
-            let list = world.engine.learn(Learner::Foil).unwrap().learnt.model();
+            let list = world.engine.learn(Learner::Foil).unwrap().learnt.model;
             assert!(matches!(list, Model::List(_)) && world.check(&list) > 1);
         }
     }

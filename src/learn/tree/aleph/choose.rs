@@ -98,7 +98,7 @@ pub struct Choice<'c, 'p, 'a> {
     pub impurity: Impurity,
     pub head: &'c Literal,
     pub fitter: &'c Mutex<Fitter<'p>>,
-    pub adviser: Option<&'c Mutex<Adviser<'a>>>,
+    pub adviser: Option<Adviser<'a>>,
 }
 
 /// The tests of one node, as they are scored.
@@ -163,7 +163,7 @@ impl Chooser for Choice<'_, '_, '_> {
                     examples: count,
                     offers: &offers,
                 };
-                adviser.lock()(&question)
+                adviser(&question)
             }
             _ => (0..offers.len())
                 .reduce(|best, at| if offers[at].beats(&offers[best]) { at } else { best })

@@ -14,8 +14,8 @@ pub use choose::{Offer, Question};
 use super::{Grower, Grown, Options, Sample};
 use crate::cover::node::{Constants, List};
 use crate::cover::{Fault, Prover};
-use crate::learn::Deadline;
-use crate::learn::rules::{Event, Fitter, Learnt, Problem, Watcher, members_of};
+use crate::learn::rules::{Fitter, Problem, members_of};
+use crate::learn::{Algorithm, Deadline, Event, Learnt, Watcher};
 use crate::model::{Dataset, Error, Proving};
 use crate::task::language::{Generator, Language, Rmode, Step, Type};
 use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
@@ -23,10 +23,43 @@ use crate::task::{Settings, Task};
 use choose::{Choice, Impurity};
 
 /// Asks the user which of a node's tests to take, if any.
-pub type Adviser<'a> = &'a mut (dyn FnMut(&Question<'_>) -> Option<usize> + Send);
+pub type Adviser<'a> = &'a (dyn Fn(&Question<'_>) -> Option<usize> + Sync);
+
+/// The learner.
+pub struct AlephTree<'a> {
+    /// Chooses each node's test, in place of the score.
+    pub adviser: Option<Adviser<'a>>,
+}
+
+impl AlephTree<'_> {
+    /// The learner that asks nothing.
+    pub const UNADVISED: AlephTree<'static> = AlephTree { adviser: None };
+}
+
+impl Algorithm for AlephTree<'_> {
+    fn name(&self) -> &'static str {
+        "aleph-tree"
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut Proving,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        if task.bias.language.is_some() {
+            return Err(Error::Task("aleph-tree needs an Aleph task: use the learner tree".into()));
+        }
+        induce(task, self.adviser, proving, watcher)
+    }
+
+    fn relabelled(&self, task: &Task) -> Result<Option<Task>, Error> {
+        task.bias.language.is_none().then(|| Ok(adapted(task, false)?.0)).transpose()
+    }
+}
 
 /// Learns a tree from the positives. An interrupt makes leaves of the nodes that are left.
-pub fn induce(
+fn induce(
     given: &Task,
     adviser: Option<Adviser<'_>>,
     proving: &mut Proving,
@@ -38,44 +71,33 @@ pub fn induce(
     let (labels, problem) = (data.labels.clone(), Problem::new(&task, proving)?);
     let impurity = impurity.fitted_to(&mut data.labels);
     let options = Options { pruning: Pruning::Off, ..Options::of(&task) };
-    let (sample, adviser) =
-        (Sample { examples: data.all(), ..Sample::default() }, adviser.map(Mutex::new));
+    let sample = Sample { examples: data.all(), ..Sample::default() };
     if problem.is_traced() {
         watcher(Event::Note("constructing tree", None));
     }
-    let (theory, nodes, interrupted, background) =
-        proving.run(&task.background, |mut prover| {
-            let language = narrowed(&task, &implied, &mut prover)?;
-            let fitter = Mutex::new(Fitter::new(&problem, &task, prover.fork(), &language.target));
-            let choice = Choice {
-                settings,
-                impurity,
-                fitter: &fitter,
-                adviser: adviser.as_ref(),
-                head: &language.target.head,
-            };
-            let mut progress = |left, rules| watcher(Event::Progress { left, rules });
-            let mut grower = Grower::new(&task, &language, &data, prover)?;
-            let Grown { mut tree, nodes, interrupted } =
-                grower.grow(Some(&choice), &sample, &options, &mut progress)?;
-            impurity.restore(&mut tree, &labels);
-            let mut fitter = fitter.into_inner();
-            let grace = Deadline::grace(task.background.interrupt(), interrupted);
-            fitter.coverer.prover().machine.set_interrupt(grace.interrupt().clone());
-            let theory = leaves::theory(&tree, (&labels, settings), &mut fitter)?;
-            Ok((theory, nodes, interrupted, fitter.coverer.prover().machine.program().clone()))
-        })?;
-    let (training, extras) = Default::default();
-    let mut learnt = Learnt { theory, training, nodes, interrupted, background, extras };
-    learnt.assess(given, &given.examples, proving).map(|()| learnt)
+    let mut learnt = proving.run(&task.background, |mut prover| {
+        let language = narrowed(&task, &implied, &mut prover)?;
+        let fitter = Mutex::new(Fitter::new(&problem, &task, prover.fork(), &language.target));
+        let choice =
+            Choice { settings, impurity, fitter: &fitter, adviser, head: &language.target.head };
+        let mut progress = |left, rules| watcher(Event::Progress { left, rules });
+        let mut grower = Grower::new(&task, &language, &data, prover)?;
+        let Grown { mut tree, nodes, interrupted } =
+            grower.grow(Some(&choice), &sample, &options, &mut progress)?;
+        impurity.restore(&mut tree, &labels);
+        let mut fitter = fitter.into_inner();
+        let grace = Deadline::grace(task.background.interrupt(), interrupted);
+        fitter.coverer.prover().machine.set_interrupt(grace.interrupt().clone());
+        let theory = leaves::theory(&tree, (&labels, settings), &mut fitter)?;
+        let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
+        learnt.search.background = Some(fitter.coverer.prover().machine.program().clone());
+        Ok(learnt)
+    })?;
+    learnt.assess(given, &given.examples, proving)?;
+    Ok(learnt)
 }
 
-/// The task as the tree learner is to see it: with an argument to predict, and no negatives.
-pub fn as_seen(task: &Task) -> Result<Task, Error> {
-    Ok(adapted(task, false)?.0)
-}
-
-/// That task, and how its leaves are judged.
+/// The task with an argument to predict and no negatives, and how its leaves are judged.
 fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error> {
     let Settings { tree_type, evalfn, .. } = given.settings;
     let (kind, unfit) =
@@ -98,7 +120,7 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
     if task.language().is_err() && given.language().is_ok() {
         return unfit(
             "aleph-tree predicts an argument of the positives, and the head has no one output: \
-             set dependent, or use --learner tree to tell positives from negatives",
+             set dependent, or use the learner tree to tell positives from negatives",
         );
     }
     if is_interactive || kind == TreeType::Model {

@@ -159,7 +159,7 @@ fn layout(bytes: &[u8], reading: &Reading) -> Option<(u8, usize)> {
     };
     let likeliest =
         || DELIMITERS.into_iter().min_by_key(|&it| Reverse(regularity(&sample(bytes, it))));
-    let delimiter = reading.delimiter.or(stated).or_else(likeliest)?;
+    let delimiter = reading.delimiter.map(|it| it.0).or(stated).or_else(likeliest)?;
     let rows = sample(bytes, delimiter);
     let rows = rows.get(usize::from(stated.is_some())..)?;
     Some((delimiter, rows[header(rows)?].position()?.byte() as usize))

@@ -1,15 +1,15 @@
 //! Clauses and their labels, as a task has them shown.
 
-use super::session::Session;
 use crate::atom;
 use crate::builtins::{capture_output, describe, report};
 use crate::cover::{Clause, Literal};
 use crate::engine::{Limits, Machine};
 use crate::learn::rules::{Good, Hypothesis, Label, Random};
-use crate::model::{Assessment, Layout, Theory};
-use crate::syntax::{Diagnostic, format_float};
+use crate::model::{Layout, Theory};
+use crate::syntax::{Diagnostic, Ops, format_float, writeq};
 use crate::task::settings::Evalfn;
 use crate::task::{Settings, Task};
+use crate::term::{Atom, Stored};
 
 pub struct Printer {
     pub layout: Layout,
@@ -77,10 +77,10 @@ impl Printer {
     pub fn theory(
         &mut self,
         theory: &Theory,
-        training: &Assessment,
+        covers: &[(usize, usize)],
         random: Option<&Random>,
     ) -> String {
-        let mut covers = if training.is_known() { training.covers.clone() } else { Vec::new() };
+        let mut covers = covers.to_vec();
         let counts = random.iter().flat_map(|random| &random.covers);
         covers.iter_mut().zip(counts).for_each(|(cover, &count)| cover.1 = count);
         let name = if random.is_some() { "Rand" } else { "Neg" };
@@ -105,20 +105,6 @@ impl Printer {
         text
     }
 
-    /// Each feature as `feature(Name, Clause).`, after its covers or else a `prefix`.
-    pub fn features(&self, session: &Session, prefix: Option<&str>) -> String {
-        let line = |(name, clause, label): (crate::term::Stored, Clause, Option<Label>)| {
-            let counts = || label.map(|label| self.counts(label)).unwrap_or_default();
-            let name = crate::syntax::writeq(name.term(), &self.layout.ops);
-            format!(
-                "{}feature({name},({})).\n",
-                prefix.map_or_else(counts, String::from),
-                self.layout.term(&clause)
-            )
-        };
-        session.all_features().into_iter().map(line).collect()
-    }
-
     pub fn counts(&self, Label { positives, negatives, score, .. }: Label) -> String {
         let (name, sign) = match self.settings.evalfn {
             Evalfn::Coverage => ("pos-neg", 1.0),
@@ -139,6 +125,15 @@ impl Printer {
             number(sign * score)
         )
     }
+}
+
+/// Each setting that has a value, on a line of its own.
+pub fn settings(settings: &Settings, ops: &Ops) -> String {
+    let line =
+        |(name, value): (Atom, &Stored)| format!("        {name}={}\n", writeq(value.term(), ops));
+    let mut lines: Vec<String> = settings.values().map(line).collect();
+    lines.sort();
+    lines.concat()
 }
 
 /// `[P,N,L,Score]`

@@ -5,12 +5,12 @@
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 
-use super::printer::{Printer, label};
-use super::show;
+use super::printer::{label, settings};
 use super::trace::Tracer;
 use crate::builtins::{open_to_write, output_path, report};
 use crate::engine::Machine;
 use crate::learn::rules::{Event, Good};
+use crate::model::Layout;
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 
@@ -28,7 +28,7 @@ impl Recorder {
     /// Starts a record with the settings. If that fails, [`closing`] says why.
     pub fn new(task: &Task) -> Option<Recorder> {
         let (file, mut tracer) = (record_file(task)?, Tracer::new(task));
-        let settings = show::settings(&task.settings, &tracer.printer.layout.ops);
+        let settings = settings(&task.settings, &tracer.printer.layout.ops);
         append(&mut tracer.output, file, RECORD, &format!("{RECORD}{settings}")).ok()?;
         Some(Recorder { tracer, file: file.into() })
     }
@@ -67,7 +67,7 @@ pub fn closing(task: &Task, text: impl FnOnce() -> String) {
 /// Appends good clauses to their file, as `'$aleph_good'(Number, Label, Clause).`
 pub fn good_clauses(task: &Task, good: &Good) {
     if let Some(file) = task.settings.goodfile.as_ref().filter(|_| !good.clauses.is_empty()) {
-        let layout = Printer::new(task).layout;
+        let layout = Layout::of(task);
         let lines = good.clauses.iter().zip(1..).map(|((clause, &counts), number)| {
             format!("{GOOD}{number},{},({})).\n", label(counts), layout.term(clause))
         });

@@ -1,0 +1,65 @@
+//! The learners that users can name. A new one implements [`Algorithm`], and gets a line here.
+
+use std::fmt;
+
+use crate::evaluate::Auto;
+use crate::learn::ensemble::Kind;
+use crate::learn::{self, Algorithm, beam, foil, genetic, rules, tree};
+use crate::options::{Choice, choices};
+use crate::task::Task;
+
+macro_rules! learners {
+    ($($variant:ident = $name:literal: $algorithm:expr, $help:literal;)+) => {
+        choices! {
+            /// A way to learn.
+            #[non_exhaustive]
+            Learner { $(#[doc = $help] $variant = $name,)+ }
+        }
+
+        impl From<Learner> for &'static dyn Algorithm {
+            fn from(learner: Learner) -> Self {
+                match learner {
+                    $(Learner::$variant => &$algorithm,)+
+                }
+            }
+        }
+    };
+}
+
+learners! {
+    Rules = "rules": rules::InverseEntailment, "Rules by inverse entailment, as Aleph learns them";
+    Tree = "tree": tree::Tilde, "A first-order decision tree, as Tilde learns it";
+    Foil = "foil": foil::Foil, "Rules by greedy information gain, as FOIL learns them";
+    Beam = "beam": beam::BeamSearch, "Rules by beam search, which also finds long clauses whose parts cover every example";
+    Genetic = "genetic": genetic::GeneticSearch, "Rules by a genetic search with niches";
+    AlephTree = "aleph-tree": tree::aleph::AlephTree::UNADVISED, "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
+    Forest = "forest": Kind::Forest, "A random forest of first-order trees";
+    Boost = "boost": Kind::Boost, "Gradient-boosted first-order trees";
+    Mdl = "mdl": Kind::Mdl, "A few rules that tolerate noise, chosen from a large pool by description length";
+    Weighted = "weighted": Kind::Weighted, "Weighted rules: a sparse linear model over such a pool";
+    Auto = "auto": Auto, "The learner and the settings that do best in cross-validation within the training examples";
+}
+
+impl Learner {
+    /// Every learner.
+    pub fn all() -> impl Iterator<Item = Learner> {
+        Learner::ALL.iter().map(|it| it.value)
+    }
+
+    /// The learner for a task when none is named.
+    pub(crate) fn usual_for(task: &Task) -> Learner {
+        let native = || Learner::named(learn::native_to(task).name()).expect("it is listed above");
+        if task.settings.readable { Learner::Auto } else { native() }
+    }
+
+    pub(crate) fn algorithm(self) -> &'static dyn Algorithm {
+        self.into()
+    }
+}
+
+/// Its name, as `hornbeam learn` takes it.
+impl fmt::Display for Learner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,16 @@
+//! The jobs that users ask for, each written once. The fronts only translate to and from these.
+
+mod features;
+mod fit;
+mod import;
+mod learners;
+mod stem;
+mod testing;
+mod watch;
+
+pub use features::FeatureOptions;
+pub use fit::fit;
+pub use import::import;
+pub use learners::Learner;
+pub use testing::{TestingOptions, merge_files};
+pub use watch::watched;

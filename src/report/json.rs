@@ -1,0 +1,96 @@
+//! The report on a model as JSON.
+
+use serde_json::{Value as Json, json};
+
+use crate::check;
+use crate::learn::Learnt;
+use crate::model::{
+    Ensemble, Layout, Leaves, Model, Predictions, Rules, Summary, Tree, class_name, clause_lines,
+    query_text,
+};
+use crate::task::Task;
+use crate::task::settings::WhyNot;
+use crate::task::tables::Legend;
+use crate::term::Value;
+
+/// The model, its scores and its notes.
+pub fn json(learnt: &Learnt, task: &Task) -> Json {
+    let mut result = match &learnt.model {
+        Model::Rules(rules) => theory(rules, learnt, task),
+        Model::Tree(it) | Model::List(it) => tree(it, learnt, task),
+        Model::Ensemble(it) => ensemble(it, learnt, task),
+    };
+    if !learnt.is_scored() {
+        result["train"] = Json::Null;
+    }
+    result["nodes"] = json!(learnt.nodes);
+    result["test"] = json!(learnt.test.as_ref().map(Predictions::figures));
+    result["cut_short"] = json!(learnt.cut_short);
+    result["stopped"] = json!(learnt.stopped());
+    result["seconds"] = json!(learnt.time.as_secs_f64());
+    if let Some(legend) = Legend::of(task.background.program()) {
+        result["positive"] = json!(legend.positive);
+    }
+    learnt.notes.iter().for_each(|note| result[note.key] = note.json.clone());
+    result
+}
+
+fn theory(Rules { theory, covers, .. }: &Rules, learnt: &Learnt, task: &Task) -> Json {
+    let layout = Layout::of(task);
+    let clauses = theory.rules.iter().zip(covers).map(|(rule, (positives, negatives))| {
+        let [positives, negatives] = [positives, negatives].map(|it| learnt.is_scored().then_some(it));
+        json!({"number": rule.number, "text": layout.line(&rule.clause), "positives": positives, "negatives": negatives})
+    });
+    let training = learnt.training.confusion().map(|confusion| confusion.to_json());
+    let mut result = json!({"clauses": clauses.collect::<Json>(), "train": training});
+    if task.settings.why_not == Some(WhyNot::Full) {
+        result["why_not"] = check::why_not_json(task, learnt);
+    }
+    result
+}
+
+fn tree(tree: &Tree, learnt: &Learnt, task: &Task) -> Json {
+    let clauses = tree.clauses(Leaves::Predictions).into_iter().zip(tree.leaves());
+    json!({
+        "clauses": clauses.map(|(text, it)| leaf(tree, text, it, task)).collect::<Json>(),
+        "classes": names(&tree.classes),
+        "error_estimate": tree.estimated_errors(task.settings.confidence_level),
+        "train": learnt.training.to_json(),
+    })
+}
+
+fn ensemble(ensemble: &Ensemble, learnt: &Learnt, task: &Task) -> Json {
+    let mut rules = ensemble.weighted_rules().into_iter();
+    let clause = |text| match rules.next() {
+        Some(it) => {
+            json!({"text": text, "body": it.body, "weights": it.weights, "examples": it.examples})
+        }
+        None => json!({"text": text}),
+    };
+    let ranked = learnt.ranking.iter();
+    let ranked = ranked
+        .map(|it| json!({"test": query_text(&ensemble.target, &it.test).1, "share": it.share}));
+    json!({
+        "clauses": clause_lines(&learnt.model, task).into_iter().map(clause).collect::<Json>(),
+        "members": ensemble.members.len(),
+        "classes": names(&ensemble.classes),
+        "ranking": ranked.collect::<Json>(),
+        "train": learnt.training.to_json(),
+    })
+}
+
+fn names(classes: &[Value]) -> Vec<String> {
+    classes.iter().map(|&class| class_name(class)).collect()
+}
+
+fn leaf(tree: &Tree, text: String, leaf: &Summary, task: &Task) -> Json {
+    let mut clause = json!({"text": text, "examples": leaf.weight});
+    if tree.classes.is_empty() {
+        clause["prediction"] = json!(leaf.values);
+    } else {
+        clause["class"] = json!(class_name(tree.classes[leaf.class]));
+        clause["counts"] = json!(leaf.values);
+        clause["probabilities"] = json!(tree.probabilities(leaf, &task.settings.m_estimate));
+    }
+    clause
+}

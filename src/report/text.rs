@@ -1,0 +1,108 @@
+//! The report on a model: Aleph's for a theory, and Tilde's for the others.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::printer::Printer;
+use crate::atom;
+use crate::cover::Hardest;
+use crate::learn::{Learnt, Note};
+use crate::model::{
+    Confusion, Layout, Leaves, Model, Predictions, Rules, Tree, number, performance,
+};
+use crate::syntax::format_float;
+use crate::task::settings::{Evalfn, Search, TreeType};
+use crate::task::tables::Legend;
+use crate::task::{Settings, Task};
+
+/// The model, its scores and its notes.
+pub fn text(learnt: &Learnt, task: &Task) -> String {
+    let report = match &learnt.model {
+        Model::Rules(rules) => theory(rules, learnt, task),
+        Model::Tree(it) => tree(it, learnt, &task.settings),
+        Model::List(list) => {
+            let program = list.program(Leaves::Predictions);
+            format!(
+                "Rules, of which the first that holds decides:\n\n{program}\n{}",
+                scores(learnt)
+            )
+        }
+        Model::Ensemble(it) => format!("{}\n{}", it.listing(&learnt.ranking), scores(learnt)),
+    };
+    let report = Legend::above(report, task.background.program());
+    let notes = learnt.notes.iter().map(|note| &note.text);
+    [&report].into_iter().chain(notes).join("\n") + &learnt.cut_short.iter().join("")
+}
+
+fn scores(learnt: &Learnt) -> String {
+    let test = learnt.test.as_ref().map(Predictions::score);
+    let training = match learnt.is_scored() {
+        true => performance("Training", Some(&learnt.training)),
+        false => "Training:\n    Not worked out in time.\n".into(),
+    };
+    training + &performance("Testing", test.as_ref())
+}
+
+fn theory(rules: &Rules, learnt: &Learnt, task: &Task) -> String {
+    let (mut printer, search) = (Printer::new(task), &learnt.search);
+    let is_listing = task.settings.search == Search::AssociationRules;
+    let covers = if learnt.is_scored() { &rules.covers[..] } else { &[] };
+    let training = learnt.training.confusion().expect("a theory has two classes");
+    let test = learnt.test.as_ref().and_then(|it| it.score().confusion());
+    format!(
+        "{}{}{}{}[time taken] [{}]\n[total clauses constructed] [{}]\n",
+        if is_listing { printer.good(&search.good) } else { String::new() },
+        printer.theory(&rules.theory, covers, search.random.as_ref()),
+        if learnt.is_scored() { "" } else { "\n[Training set summary] [not worked out in time]" },
+        matrices(task, training, test),
+        format_float(learnt.time.as_secs_f64()),
+        learnt.nodes,
+    )
+}
+
+/// The matrices that follow a theory, unless it predicts numbers.
+pub fn matrices(task: &Task, training: Confusion, test: Option<Confusion>) -> String {
+    if task.settings.evalfn == Evalfn::Spread
+        || task.settings.tree_type == Some(TreeType::Regression)
+    {
+        return "\n".into();
+    }
+    let test = test.map(|confusion| Layout::performance("Test", confusion)).unwrap_or_default();
+    format!("\n{}{test}", Layout::performance("Training", training))
+}
+
+/// A tree's size and scores, its outline and its program.
+fn tree(tree: &Tree, learnt: &Learnt, settings: &Settings) -> String {
+    let literals: usize = tree.splits().map(|split| split.test.len()).sum();
+    let seconds = number(learnt.time.as_millis() as f64 / 1e3);
+    let mut text = format!("Average induction time: {seconds}\n\nModel:\n");
+    _ = writeln!(text, "    Complexity: {}.0 nodes, {literals}.0 literals", tree.splits().count());
+    if let Some(errors) = tree.estimated_errors(settings.confidence_level) {
+        let relative = number(errors / tree.nodes[0].summary.weight);
+        _ = writeln!(text, "    C4.5 error estimate: {}, relative: {relative}", number(errors));
+    }
+    let leaves = |option| match settings.output_options.contains(&option) {
+        true => Leaves::Probabilities(&settings.m_estimate),
+        false => Leaves::Predictions,
+    };
+    format!(
+        "{text}{}\n\nCompact notation of tree:\n\n{}\nEquivalent prolog program:\n\n{}",
+        scores(learnt),
+        tree.outline(leaves(atom!("c45_probab"))),
+        tree.program(leaves(atom!("prolog_probab"))),
+    )
+}
+
+/// The clauses that were hardest to match, each with the work of its mean covering test.
+pub fn hardest(hardest: &Hardest, task: &Task) -> Note {
+    let (layout, mut listed) = (Layout::of(task), Vec::new());
+    let mut text = String::from("[hardest clauses to match] [work in one covering test]\n");
+    for (work, clause) in hardest.clauses() {
+        let line = layout.line(&clause);
+        _ = writeln!(text, "{work:>10}  {line}");
+        listed.push(json!({"work": work, "text": line}));
+    }
+    Note { text, key: "hardest", json: listed.into() }
+}
