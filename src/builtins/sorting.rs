@@ -10,11 +10,11 @@ const FEW: usize = 16;
 pub fn register(table: &mut Builtins) {
     table
         .pure("sort", 2, |m, args| {
-            sort(m, args, |item| Ok(item), Order { descending: false, unique: true })
+            sort(m, args, whole_term, Order { descending: false, unique: true })
         })
         .help("sort(+List, -Sorted): Sorted is List in the standard order, without duplicates.");
     table
-        .pure("msort", 2, |m, args| sort(m, args, |item| Ok(item), Order::default()))
+        .pure("msort", 2, |m, args| sort(m, args, whole_term, Order::default()))
         .help("msort(+List, -Sorted): Sorted is List in the standard order, with its duplicates.");
     table.pure("keysort", 2, |m, args| sort(m, args, pair_key, Order::default())).help(
         "keysort(+Pairs, -Sorted): Sorts Key-Value pairs by key; equal keys keep their order.",
@@ -29,6 +29,10 @@ pub fn register(table: &mut Builtins) {
 pub(super) struct Order {
     descending: bool,
     unique: bool,
+}
+
+fn whole_term(item: Term<'_>) -> Result<Term<'_>, Stop> {
+    Ok(item)
 }
 
 fn pair_key(pair: Term<'_>) -> Result<Term<'_>, Stop> {
@@ -83,15 +87,19 @@ fn spelling(atom: Atom) -> (u128, &'static str) {
 
 /// Sorts items by the dereferenced keys before them.
 pub(super) fn sort_keyed(heap: &Heap, keyed: &mut Vec<(Cell, Cell)>, order: Order) {
-    let sign = if order.descending { -1 } else { 1 };
+    // Reversing both before and after keeps equal keys in their order.
+    if order.descending {
+        keyed.reverse();
+    }
     if keyed.iter().all(|(key, _)| key.as_small_int().is_some()) {
-        keyed.sort_by_key(|(key, _)| sign * key.signed_payload());
-    } else if order.descending {
-        keyed.sort_by(|a, b| heap.term(b.0).cmp(&heap.term(a.0)));
+        keyed.sort_by_key(|(key, _)| key.signed_payload());
     } else if keyed.len() > FEW && keyed.iter().all(|(key, _)| key.as_atom().is_some()) {
         keyed.sort_by_cached_key(|(key, _)| key.as_atom().map(spelling));
     } else {
         keyed.sort_by(|a, b| heap.term(a.0).cmp(&heap.term(b.0)));
+    }
+    if order.descending {
+        keyed.reverse();
     }
     if order.unique {
         keyed.dedup_by(|a, b| heap.term(a.0) == heap.term(b.0));

@@ -1,7 +1,5 @@
 //! The predicates that a program starts with: Rust functions and Prolog source.
 
-use std::sync::Arc;
-
 use super::{Machine, Stop};
 use crate::term::{Atom, Cell, Functor};
 
@@ -17,10 +15,9 @@ pub type Topics = fn(&mut Machine) -> Vec<(String, String)>;
 type Body = dyn Fn(&mut Machine, &[Cell]) -> Result<bool, Stop> + Send + Sync;
 
 /// A predicate written in Rust.
-#[derive(Clone)]
 pub struct Native {
     pub(super) functor: Functor,
-    pub(super) body: Arc<Body>,
+    pub(super) body: Box<Body>,
     pub(super) effects: bool,
     pub(super) inline: bool,
     pub(super) help: &'static str,
@@ -42,7 +39,7 @@ impl Native {
 }
 
 /// The builtins for a [`Program`](super::Program). A later one replaces an earlier of its name.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Builtins {
     pub(super) natives: Vec<Native>,
     pub(super) sources: Vec<&'static str>,
@@ -57,8 +54,7 @@ impl Builtins {
         arity: usize,
         body: impl Fn(&mut Machine, &[Cell]) -> Result<bool, Stop> + Send + Sync + 'static,
     ) -> &mut Native {
-        let (functor, body) = (Functor::new(Atom::new(name), arity), Arc::new(body));
-        self.natives.push_mut(Native { functor, body, effects: false, inline: false, help: "" })
+        self.add(name, arity, Box::new(body), false)
     }
 
     /// Adds a builtin that changes state, does I/O, reads the clock or draws random numbers.
@@ -68,9 +64,14 @@ impl Builtins {
         arity: usize,
         body: impl Fn(&mut Machine, &[Cell]) -> Result<bool, Stop> + Send + Sync + 'static,
     ) -> &mut Native {
-        let native = self.pure(name, arity, body);
-        native.effects = true;
-        native
+        self.add(name, arity, Box::new(body), true)
+    }
+
+    /// Not generic, so that it is compiled once and not for each of hundreds of builtins.
+    #[inline(never)]
+    fn add(&mut self, name: &str, arity: usize, body: Box<Body>, effects: bool) -> &mut Native {
+        let functor = Functor::new(Atom::new(name), arity);
+        self.natives.push_mut(Native { functor, body, effects, inline: false, help: "" })
     }
 
     /// Adds Prolog source: clauses, and `meta_predicate` and `dynamic` directives. Each starts a

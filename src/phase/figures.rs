@@ -54,9 +54,9 @@ impl Figure {
         Figure { title, axes, legend: Vec::new() }
     }
 
-    fn draw(&self, series: impl FnOnce(&mut Chart<'_, '_>) -> Drawn) -> String {
+    fn draw(&self, series: &dyn Fn(&mut Chart<'_, '_>) -> Drawn) -> String {
         let mut text = String::new();
-        let drawn = || -> Drawn {
+        let mut drawn = || -> Drawn {
             let page = SVGBackend::with_string(&mut text, SIZE).into_drawing_area();
             page.fill(&WHITE)?;
             let page = page.titled(&self.title, (FONT, 20))?;
@@ -119,8 +119,8 @@ fn crossover_key() -> (String, RGBColor) {
 fn heat_map(
     title: &str,
     covers: &[Cover],
-    value: impl Fn(&Cover) -> f64,
-    label: impl Fn(f64) -> String,
+    value: &dyn Fn(&Cover) -> f64,
+    label: &dyn Fn(f64) -> String,
 ) -> String {
     let shade = |value: f64| {
         let mix = |full: u8| (240.0 + (f64::from(full) - 240.0) * value) as u8;
@@ -129,7 +129,7 @@ fn heat_map(
     let mut figure = Figure::new(titled(title, covers), places(covers));
     figure.legend.extend([1.0, 0.75, 0.5, 0.25, 0.0].map(|value| (label(value), shade(value))));
     figure.legend.push(crossover_key());
-    figure.draw(|chart| {
+    figure.draw(&|chart| {
         chart.draw_series(covers.iter().map(|cover| {
             let (x, y) =
                 (figure.axes[0].cell(cover.m as f64), figure.axes[1].cell(cover.constants as f64));
@@ -141,14 +141,14 @@ fn heat_map(
 
 /// Figure 1(a): the probability that a random concept covers a random example.
 pub fn probability(covers: &[Cover]) -> String {
-    heat_map("Probability of cover", covers, |cover| cover.probability, |value| value.to_string())
+    heat_map("Probability of cover", covers, &|cover| cover.probability, &|value| value.to_string())
 }
 
 /// Figure 1(b): the cost of the mean covering test.
 pub fn cost(covers: &[Cover]) -> String {
     let most = covers.iter().map(|cover| cover.checks).fold(1.0, f64::max);
     let label = |value: f64| format!("{:.0}", value * most);
-    heat_map("Values checked in a covering test", covers, |cover| cover.checks / most, label)
+    heat_map("Values checked in a covering test", covers, &|cover| cover.checks / most, &label)
 }
 
 /// Figure 1(c): the transition for each n and N that has been measured.
@@ -167,9 +167,9 @@ pub fn transitions(covers: &[Cover]) -> String {
     figure
         .legend
         .extend(planes.keys().map(|(n, pairs)| format!("n = {n}, N = {pairs}")).zip(colours()));
-    figure.draw(|chart| {
-        planes.into_values().zip(colours()).try_for_each(|(plane, colour)| {
-            draw_crossover(chart, &Vec::from_iter(plane.into_values()), colour)
+    figure.draw(&|chart| {
+        planes.values().zip(colours()).try_for_each(|(plane, colour)| {
+            draw_crossover(chart, &Vec::from_iter(plane.values().copied()), colour)
         })
     })
 }
@@ -188,7 +188,7 @@ pub fn competence(learner: &str, results: &[Competence], covers: &[Cover]) -> St
         kinds.map(|(kind, name, colour)| (format!("{name}: {}", of_kind(kind).count()), colour)),
     );
     figure.legend.push(crossover_key());
-    figure.draw(|chart| {
+    figure.draw(&|chart| {
         draw_crossover(chart, covers, INK)?;
         kinds.into_iter().try_for_each(|(kind, _, colour)| {
             let places = of_kind(kind).map(|result| (result.m as f64, result.constants as f64));
@@ -215,7 +215,7 @@ pub fn clauses(learner: &str, results: &[Competence], covers: &[Cover]) -> Strin
     let title = titled(&format!("Clauses learnt by {learner}"), covers);
     let mut figure = Figure::new(title, places(covers).chain(counts.keys().copied()));
     figure.legend.extend([(format!("1 to {most} clauses"), BLUE), crossover_key()]);
-    figure.draw(|chart| {
+    figure.draw(&|chart| {
         chart.draw_series(counts.iter().map(|(&(m, constants), &count)| {
             let radius = LARGEST * (count as f64 / most as f64).sqrt();
             Circle::new((m as f64, constants as f64), radius.max(2.0), BLUE.mix(0.6).filled())

@@ -5,9 +5,9 @@
 
 use std::fmt;
 use std::hash::BuildHasher;
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, OnceLock};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -21,9 +21,8 @@ pub struct Atom(u32);
 #[macro_export]
 macro_rules! atom {
     ($text:literal) => {{
-        static ATOM: std::sync::LazyLock<$crate::term::Atom> =
-            std::sync::LazyLock::new(|| $crate::term::Atom::new($text));
-        *ATOM
+        static ATOM: std::sync::OnceLock<$crate::term::Atom> = std::sync::OnceLock::new();
+        $crate::term::Atom::cached(&ATOM, $text)
     }};
 }
 
@@ -122,6 +121,12 @@ impl Atom {
     /// Interns `text`. For a literal, [`atom!`] does it only once.
     pub fn new(text: &str) -> Atom {
         ATOMS.intern(text)
+    }
+
+    /// The body of [`atom!`]. It is a function so that the macro's many uses share one closure.
+    #[inline]
+    pub fn cached(cache: &OnceLock<Atom>, text: &str) -> Atom {
+        *cache.get_or_init(move || Atom::new(text))
     }
 
     /// About how much memory all atoms take.

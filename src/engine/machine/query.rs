@@ -91,12 +91,22 @@ impl Machine {
     /// Runs `work`, then undoes its bindings and frees the cells that it built.
     #[inline]
     pub fn scope<R>(&mut self, work: impl FnOnce(&mut Machine) -> R) -> R {
+        let height = self.push_barrier();
+        let result = work(self);
+        self.undo_to_barrier(height);
+        result
+    }
+
+    /// Makes a choice point with no alternative, and gives the number of those under it.
+    fn push_barrier(&mut self) -> usize {
         let height = self.height();
         self.memory.push_choice(no_more(), 0);
-        let result = work(self);
+        height
+    }
+
+    fn undo_to_barrier(&mut self, height: usize) {
         self.memory.cut(height + 1);
         self.memory.backtrack();
-        result
     }
 
     /// Opens a query.
@@ -115,7 +125,7 @@ impl Machine {
         limits: Limits,
         build: impl FnOnce(&mut Machine) -> Cell,
     ) -> Query {
-        self.memory.push_choice(no_more(), 0);
+        self.push_barrier();
         let goal = build(self);
         Query { scoped: true, ..self.open(goal, limits) }
     }
