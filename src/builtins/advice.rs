@@ -25,10 +25,10 @@ const LEFT_OUT: &[(&str, &str)] = &[
     ("spy/1 nospy/1", "there are no spy points: put trace/0 in the clause"),
 ];
 
-/// The number of slips that would turn `meant` into `typed`, if that is few for its length.
+/// The edit distance from `meant` to `typed`, if it is small enough for a typing error.
 pub fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
     let allowed = (typed.chars().count() / 3).min(2);
-    // Each character that only one has takes a slip, which is far quicker to count.
+    // A quick lower bound: each character that only one of them has takes an edit.
     let characters = |text: &str| text.chars().fold(0u128, |set, c| set | 1 << (c as u32 % 128));
     let extra = |a, b| (characters(a) & !characters(b)).count_ones() as usize;
     let close = meant.len().abs_diff(typed.len()) <= 2
@@ -50,7 +50,7 @@ pub fn did_you_mean(program: &Program, wanted: Functor) -> Option<String> {
 }
 
 fn closest(program: &Program, wanted: Functor) -> Option<String> {
-    // One symbol more or less makes another operator, and is no slip.
+    // One symbol more or less makes another operator, and is no typing error.
     let is_symbolic = !wanted.name.as_str().contains(char::is_alphanumeric);
     let distance = |known: Functor| {
         let edits = typing_errors(wanted.name.as_str(), known.name.as_str())

@@ -66,11 +66,9 @@ pub fn partial_list(term: Term<'_>) -> Result<(), Stop> {
 
 /// The number of arguments that a term may be given.
 pub fn arity(term: Term<'_>) -> Result<usize, Stop> {
-    let arity = natural(term)?;
-    if arity > Functor::MAX_ARITY {
-        Err(Stop::representation_error("max_arity"))
-    } else {
-        Ok(arity)
+    match natural(term)? {
+        arity @ ..=Functor::MAX_ARITY => Ok(arity),
+        _ => Err(Stop::representation_error("max_arity")),
     }
 }
 

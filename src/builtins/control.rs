@@ -38,11 +38,10 @@ pub fn register(table: &mut Builtins) {
 
 fn throw(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let ball = m.term(args[0]);
-    Err(if ball.as_var().is_some() {
-        Stop::instantiation_error()
-    } else {
-        Stop::throw(Stored::new(ball))
-    })
+    match ball.as_var() {
+        Some(_) => Err(Stop::instantiation_error()),
+        None => Err(Stop::throw(Stored::new(ball))),
+    }
 }
 
 fn repeat(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {

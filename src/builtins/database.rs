@@ -66,7 +66,7 @@ pub(super) fn declare_each(
     let items = indicators.as_list().unwrap_or_else(|| indicators.conjuncts());
     let functors = items.into_iter().map(args::indicator).collect::<Result<Vec<_>, _>>()?;
     if let Some(&functor) = functors.iter().find(|&&functor| m.program().is_protected(functor)) {
-        return Err(Stop::procedure_error("modify", "static_procedure", functor));
+        return Err(Stop::static_procedure(functor));
     }
     functors.into_iter().for_each(|functor| declare(m.program_mut(), functor));
     Ok(true)

@@ -1,5 +1,6 @@
 //! Prolog flags (ISO 7.11 and 8.17).
 
+use super::args;
 use crate::atom;
 use crate::engine::{Builtins, Machine, Program, Stop};
 use crate::syntax::TextKind;
@@ -63,15 +64,13 @@ pub(super) fn text_kind(term: Term<'_>) -> Option<TextKind> {
 
 /// What text in double quotes reads as in this program.
 pub fn double_quotes(program: &Program) -> TextKind {
-    program
-        .flag(atom!("double_quotes"))
-        .and_then(|value| text_kind(value.term()))
-        .unwrap_or_default()
+    let flag = program.flag(atom!("double_quotes"));
+    flag.and_then(|value| text_kind(value.term())).unwrap_or_default()
 }
 
 fn name_and_value(m: &Machine, args: &[Cell]) -> Result<(Atom, Value, Option<Flag>), Stop> {
     let value = Value::of(m.term(args[1])).ok_or_else(Stop::instantiation_error)?;
-    let name = m.term(args[0]).as_atom().ok_or_else(|| Stop::expected("atom", m.term(args[0])))?;
+    let name = args::atom(m.term(args[0]))?;
     Ok((name, value, FLAGS.iter().find(|flag| flag.0 == name.as_str()).map(|flag| flag.1)))
 }
 
@@ -119,10 +118,6 @@ fn current_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         FLAGS.iter().map(|&(name, flag)| (Atom::new(name), default(flag, heap))).collect();
     values.insert(atom!("stack_limit"), heap.int(stack_limit as i64));
     values.extend(program.flags().map(|(name, value)| (name, heap.value(value))));
-    let pairs: Vec<Cell> = values
-        .into_iter()
-        .map(|(name, value)| heap.compound(Atom::MINUS, &[name.into(), value]))
-        .collect();
-    let target = heap.compound(Atom::MINUS, args);
-    m.unify_each(target, &pairs)
+    let rows: Vec<_> = values.into_iter().map(|(name, value)| [name.into(), value]).collect();
+    m.unify_rows(args, &rows)
 }

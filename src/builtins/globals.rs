@@ -45,11 +45,7 @@ fn nb_current(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         Some(name) => vec![name],
         None => m.global_names().collect(),
     };
-    let pair = |name: Atom| {
-        let value = m.global(name)?;
-        Some(m.heap_mut().compound(Atom::MINUS, &[name.into(), value]))
-    };
-    let pairs: Vec<Cell> = names.into_iter().filter_map(pair).collect();
-    let target = m.heap_mut().compound(Atom::MINUS, args);
-    m.unify_each(target, &pairs)
+    let row = |name: Atom| Some([name.into(), m.global(name)?]);
+    let rows: Vec<_> = names.into_iter().filter_map(row).collect();
+    m.unify_rows(args, &rows)
 }

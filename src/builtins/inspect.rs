@@ -54,10 +54,8 @@ impl Pattern {
             (_, Some([name, arity])) => (name, optional_int(arity)?.map(|n| n.saturating_add(2))),
             _ => (term, None),
         };
-        Ok(Pattern {
-            name: name.as_atom().ok_or_else(|| Stop::expected("predicate_indicator", term))?,
-            arity,
-        })
+        let name = name.as_atom().ok_or_else(|| Stop::expected("predicate_indicator", term))?;
+        Ok(Pattern { name, arity })
     }
 
     /// The user's and the built-in predicates that match. It is an error if none does.

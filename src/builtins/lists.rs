@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::args;
+use super::text::optional_int;
 use crate::atom;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::term::{Atom, Cell, Functor, Heap, Term};
@@ -85,7 +86,7 @@ fn get_assoc(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 fn length(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (list, count) = (m.term(args[0]), m.term(args[1]));
     let (known, end) = list.skip_list();
-    let wanted = count.as_var().is_none().then(|| args::integer(count)).transpose()?;
+    let wanted = optional_int(count)?;
     let (end, is_open) = (end.cell(), end.as_var().is_some());
     match wanted {
         _ if end == Cell::NIL => Ok(m.unify(args[1], Cell::word(known))),

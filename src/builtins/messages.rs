@@ -18,8 +18,8 @@ pub fn describe(m: &Machine, stop: &Stop) -> String {
     let (program, ball) = (m.program(), thrown.ball.term());
     let text = ball_text(program, ball)
         .unwrap_or_else(|| format!("uncaught exception {}", brief(program, ball)));
-    let place = match (thrown.predicate.map(|functor| indicator(program, functor)), thrown.location)
-    {
+    let predicate = thrown.predicate.map(|functor| indicator(program, functor));
+    let place = match (predicate, thrown.location) {
         (Some(predicate), Some(location)) => format!(" (in {predicate} at {location})"),
         (Some(predicate), None) => format!(" (in {predicate})"),
         (None, Some(location)) => format!(" (at {location})"),
@@ -37,17 +37,14 @@ pub(super) fn unknown_predicate(stop: &Stop) -> Option<Functor> {
 
 /// A predicate for a message, as `Name/Arity`.
 pub fn indicator(program: &Program, functor: Functor) -> String {
-    syntax::writeq(Stored::build(|heap| heap.indicator(functor)).term(), program.ops())
+    syntax::writeq(Stored::indicator(functor).term(), program.ops())
 }
 
 /// A term for a message: quoted, with short names for variables, and cut off if it is large.
 pub fn brief(program: &Program, term: Term<'_>) -> String {
     let variable_names = syntax::name_variables(term);
-    syntax::write(
-        term,
-        program.ops(),
-        &WriteOptions { variable_names, ..WriteOptions::quoted().abridged() },
-    )
+    let options = WriteOptions { variable_names, ..WriteOptions::quoted().abridged() };
+    syntax::write(term, program.ops(), &options)
 }
 
 /// The words for a ball that the system itself might have thrown.

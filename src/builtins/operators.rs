@@ -2,7 +2,7 @@
 
 use super::args::{atom, list};
 use crate::engine::{Builtins, Machine, Stop, strip_module};
-use crate::syntax::{Fixity, OpKind, Ops};
+use crate::syntax::{Fixity, Op, OpKind, Ops};
 use crate::term::{Atom, Cell, Term};
 
 pub(super) fn register(table: &mut Builtins) {
@@ -15,10 +15,10 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 fn priority(term: Term<'_>) -> Result<u16, Stop> {
-    let priority = term.as_int().filter(|priority| (0..=1200).contains(priority));
-    priority
-        .map(|priority| priority as u16)
-        .ok_or_else(|| Stop::domain_error("operator_priority", term))
+    match term.as_int() {
+        Some(priority @ 0..=1200) => Ok(priority as u16),
+        _ => Err(Stop::domain_error("operator_priority", term)),
+    }
 }
 
 fn kind(term: Term<'_>) -> Result<OpKind, Stop> {
@@ -59,15 +59,10 @@ fn current_op(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     bound(0).map(priority).transpose()?;
     bound(1).map(kind).transpose()?;
     let wanted = bound(2).map(atom).transpose()?;
-    let (ops, heap) = (m.program().ops().clone(), m.heap_mut());
-    let target = heap.compound(Atom::MINUS, args);
-    let answers = ops.iter().filter(|(name, _)| wanted.is_none_or(|wanted| wanted == *name)).map(
-        |(name, op)| {
-            let args =
-                [heap.int(op.priority.into()), Atom::new(op.kind.name()).into(), name.into()];
-            heap.compound(Atom::MINUS, &args)
-        },
-    );
-    let answers: Vec<Cell> = answers.collect();
-    m.unify_each(target, &answers)
+    let ops = m.program().ops().iter().filter(|op| wanted.is_none_or(|wanted| wanted == op.0));
+    let row = |(name, op): (Atom, Op)| {
+        [Cell::word(op.priority.into()), Atom::new(op.kind.name()).into(), name.into()]
+    };
+    let rows: Vec<_> = ops.map(row).collect();
+    m.unify_rows(args, &rows)
 }

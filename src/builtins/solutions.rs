@@ -17,7 +17,7 @@ pub fn register(table: &mut Builtins) {
     table.pure("$group_variants", 2, group_variants);
 }
 
-/// The room that a closed bag keeps for the next.
+/// The capacity that a closed bag keeps, to be used again.
 const KEPT_CELLS: usize = 1 << 16;
 
 /// The solutions of one `findall/3` so far, as a list that is open at its end.
@@ -30,7 +30,7 @@ struct Bag {
     constraints: Vec<Cell>,
     /// The choice points that were there when the bag was opened.
     height: usize,
-    /// The bags opened before it.
+    /// How many bags were opened before it, which identifies it.
     serial: usize,
 }
 
@@ -42,7 +42,7 @@ struct Bags {
     opened: usize,
 }
 
-/// A fork is inside no `findall/3`.
+/// A forked machine starts outside any `findall/3`.
 impl Clone for Bags {
     fn clone(&self) -> Bags {
         Bags::default()
@@ -139,11 +139,8 @@ fn free_variables(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut seen: HashSet<Var> = bound.collect();
     let free = goal.subterms().filter_map(Term::as_var).filter(|&var| seen.insert(var));
     let (goal, free) = (goal.cell(), Vec::from_iter(free.map(|var| var.cell())));
-    Ok(m.unify(args[1], goal)
-        && m.unify_with(
-            args[2],
-            |heap| if let [only] = free[..] { only } else { heap.list(&free) },
-        ))
+    let witness = if let [only] = free[..] { only } else { m.heap_mut().list(&free) };
+    Ok(m.unify(args[1], goal) && m.unify(args[2], witness))
 }
 
 /// `'$group_variants'(+Pairs, -Groups)`: a `Witness-Values` for each witness, in standard order.

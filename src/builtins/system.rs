@@ -10,7 +10,7 @@ use crate::engine::{Builtins, INFERENCES_PER_SECOND, Machine, Stop};
 use crate::term::{Atom, Cell};
 
 /// How long `sleep/1` may take to notice an interrupt.
-const NAP: Duration = Duration::from_millis(10);
+const SLEEP_STEP: Duration = Duration::from_millis(10);
 
 pub fn register(table: &mut Builtins) {
     let started = epoch_seconds();
@@ -56,9 +56,9 @@ fn statistics(m: &mut Machine, args: &[Cell], started: f64) -> Result<bool, Stop
 fn sleep(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (seconds, start) = (m.evaluate(args[0])?.to_float()?, Instant::now());
     while let left @ 0.0.. = seconds - start.elapsed().as_secs_f64() {
-        let nap = left.min(NAP.as_secs_f64());
-        std::thread::sleep(Duration::from_secs_f64(nap));
-        m.charge((nap * INFERENCES_PER_SECOND) as u64);
+        let step = left.min(SLEEP_STEP.as_secs_f64());
+        std::thread::sleep(Duration::from_secs_f64(step));
+        m.charge((step * INFERENCES_PER_SECOND) as u64);
         m.check_limits()?;
     }
     Ok(true)

@@ -24,7 +24,7 @@ pub fn register(table: &mut Builtins) {
         .inline()
         .help("copy_term(+Term, -Copy): Copy is Term with new variables.");
     table
-        .pure("copy_term_nat", 2, copy_plainly)
+        .pure("copy_term_nat", 2, copy_term_nat)
         .help("copy_term_nat(+Term, -Copy): As copy_term/2, without any dif/2 constraints.");
     table
         .pure("term_variables", 2, term_variables)
@@ -85,17 +85,13 @@ fn register_comparisons(table: &mut Builtins) {
         .pure("\\=", 2, |m, args| Ok(!m.can_unify(args[0], args[1])))
         .inline()
         .help("@A \\= @B: A and B do not unify.");
-    table.pure("unify_with_occurs_check", 2, unify_finitely).inline().help(
+    table.pure("unify_with_occurs_check", 2, unify_with_occurs_check).inline().help(
         "unify_with_occurs_check(?A, ?B): A and B unify, and no variable comes to hold itself.",
     );
     table
         .pure("same_term", 2, |m, args| {
             let (left, right) = (m.term(args[0]), m.term(args[1]));
-            Ok(if left.as_compound().is_some() {
-                left.cell() == right.cell()
-            } else {
-                left == right
-            })
+            Ok(left.cell() == right.cell() || left.as_compound().is_none() && left == right)
         })
         .help("same_term(@A, @B): A and B are one term, so setarg/3 would change both.");
     table.pure("=@=", 2, variant).help("@A =@= @B: A and B differ only in their variables' names.");
@@ -111,7 +107,7 @@ fn compare(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     Ok(m.unify(args[0], names[(order as i8 + 1) as usize].into()))
 }
 
-fn unify_finitely(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+fn unify_with_occurs_check(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut waiting = SmallVec::<[(Cell, Cell); 16]>::from_slice(&[(args[0], args[1])]);
     let mut revisits = Revisits::new(m.heap().len());
     while let Some((left, right)) = waiting.pop() {
@@ -213,7 +209,7 @@ fn univ(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 fn copy_term(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let constraints = m.constraints(args[0]);
     if constraints.is_empty() {
-        return copy_plainly(m, args);
+        return copy_term_nat(m, args);
     }
     let all = m.heap_mut().list(&constraints);
     let all = m.heap_mut().compound(Atom::MINUS, &[args[0], all]);
@@ -223,7 +219,7 @@ fn copy_term(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     Ok(m.impose(&constraints) && m.unify(args[1], copy))
 }
 
-fn copy_plainly(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+fn copy_term_nat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let copy = m.copy_term(args[0]);
     Ok(m.unify(args[1], copy))
 }
@@ -251,11 +247,11 @@ fn numbervars(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     Ok(m.unify_with(args[2], |heap| heap.int(next)))
 }
 
-fn set_arg(m: &mut Machine, args: &[Cell], lasting: bool) -> Result<bool, Stop> {
+fn set_arg(m: &mut Machine, args: &[Cell], permanent: bool) -> Result<bool, Stop> {
     let index = args::natural(m.term(args[0]))?;
     let exists = (1..=compound(m.term(args[1]))?.arity()).contains(&index);
     if exists {
-        m.set_arg(args[1], index - 1, m.term(args[2]).cell(), lasting);
+        m.set_arg(args[1], index - 1, m.term(args[2]).cell(), permanent);
     }
     Ok(exists)
 }

@@ -27,7 +27,7 @@ pub(super) type Slot = u32;
 /// The distance to another instruction. A test's is zero when it should backtrack.
 pub(super) type Offset = i32;
 
-/// Whether code counts the depth of calls.
+/// Whether code enforces a depth limit, counted in levels of calls.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Mode {
     Plain,
@@ -211,7 +211,7 @@ pub(super) enum Instr {
     /// Makes a choice point inside a clause. Its alternative follows a `Live`.
     Choice(Offset),
     Live(Live),
-    /// Notes the number of choice points, less some.
+    /// Saves a cut barrier: the number of choice points, less the second operand.
     Mark(Reg, u32),
     Cut(Reg),
     /// Removes only the choice point above the mark.
@@ -223,7 +223,7 @@ pub(super) enum Instr {
     Identical(bool, Reg, Reg, Offset),
     Compare(Comparison, Reg, Reg, Offset),
     CompareInt(Comparison, Reg, i32, Offset),
-    /// Tests that a level is left.
+    /// Tests that the depth limit has not been reached.
     Level(Reg, Offset),
 
     Add(Reg, Reg, Reg),

@@ -90,7 +90,7 @@ impl Stop {
 
     /// `existence_error(procedure, Name/Arity)`.
     pub fn unknown_procedure(functor: Functor) -> Stop {
-        Stop::existence_error("procedure", indicator(functor).term())
+        Stop::existence_error("procedure", Stored::indicator(functor).term())
     }
 
     /// `permission_error(Action, Kind, Culprit)`.
@@ -100,7 +100,12 @@ impl Stop {
 
     /// A permission error whose culprit is a predicate.
     pub fn procedure_error(action: &str, kind: &str, functor: Functor) -> Stop {
-        Stop::permission_error(action, kind, indicator(functor).term())
+        Stop::permission_error(action, kind, Stored::indicator(functor).term())
+    }
+
+    /// The predicate is static, or one of the standard's.
+    pub fn static_procedure(functor: Functor) -> Stop {
+        Stop::procedure_error("modify", "static_procedure", functor)
     }
 
     /// `representation_error(Limit)`.
@@ -146,7 +151,7 @@ impl Stop {
 
     /// `type_error(evaluable, Name/Arity)`.
     pub(super) fn not_evaluable(functor: Functor) -> Stop {
-        Stop::type_error("evaluable", indicator(functor).term())
+        Stop::type_error("evaluable", Stored::indicator(functor).term())
     }
 
     /// Names `builtin` as the context of an error that has none yet.
@@ -164,8 +169,4 @@ impl Stop {
         }
         self
     }
-}
-
-fn indicator(functor: Functor) -> Stored {
-    Stored::build(|heap| heap.indicator(functor))
 }

@@ -1,7 +1,6 @@
 //! A set of predicates, with its operators and flags.
 
 mod library;
-mod rows;
 
 use std::sync::Arc;
 
@@ -15,7 +14,7 @@ use super::goal::check_body;
 use super::store::{Body, Clause, Predicate};
 use super::{Builtins, Clauses, End, Stop, Table, Topics, clause_parts, strip_module};
 use crate::syntax::{Location, Ops};
-use crate::term::{Atom, Functor, Stored, Term, Value};
+use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 /// A table is indexed afresh after each change, so one that keeps changing between calls becomes
 /// clauses, whose indexes grow with them.
@@ -50,7 +49,7 @@ pub enum Definition<'a> {
 pub struct Program {
     pub(super) library: Arc<Library>,
     user: Arc<Map<Functor, Arc<Predicate>>>,
-    ops: Arc<Ops>,
+    ops: Ops,
     flags: Arc<Map<Atom, Value>>,
     edits: u64,
 }
@@ -58,10 +57,8 @@ pub struct Program {
 impl Program {
     /// A program with only these builtins.
     pub fn new(builtins: Builtins) -> Program {
-        let ops = Ops::default();
-        let library = Library::new(builtins);
+        let (library, ops) = (Arc::new(Library::new(builtins)), Ops::default());
         let hooks = library.hooks.clone();
-        let (library, ops) = (Arc::new(library), Arc::new(ops));
         let mut program =
             Program { library, user: Arc::default(), ops, flags: Arc::default(), edits: 0 };
         hooks.into_iter().for_each(|hook| program.declare_dynamic(hook));
@@ -75,7 +72,7 @@ impl Program {
 
     /// The operators, to be changed.
     pub fn ops_mut(&mut self) -> &mut Ops {
-        Arc::make_mut(&mut self.ops)
+        &mut self.ops
     }
 
     /// The value of a Prolog flag, unless it still has its default.
@@ -95,7 +92,7 @@ impl Program {
 
     /// What a goal of the user's with this functor would call.
     pub fn definition(&self, functor: Functor) -> Definition<'_> {
-        match self.user.get(&functor).map(|predicate| &predicate.body) {
+        match self.user_body(functor) {
             Some(Body::Table(table)) => Definition::Table(table),
             Some(Body::Clauses(clauses)) => Definition::Clauses(clauses),
             Some(Body::Native(_)) => Definition::Native,
@@ -116,7 +113,7 @@ impl Program {
 
     /// The number of the user's clauses for a predicate.
     pub fn clause_count(&self, functor: Functor) -> usize {
-        match self.user.get(&functor).map(|predicate| &predicate.body) {
+        match self.user_body(functor) {
             Some(Body::Table(table)) => table.len(),
             Some(Body::Clauses(clauses)) => clauses.len(),
             _ => 0,
@@ -213,6 +210,24 @@ impl Program {
         Ok(())
     }
 
+    /// Appends facts whose arguments are all immediate, if the predicate is a table that grows.
+    pub(crate) fn extend_table(&mut self, functor: Functor, rows: &[Cell]) -> bool {
+        if !matches!(self.definition(functor), Definition::Table(_)) || !self.takes_rows(functor) {
+            return false;
+        }
+        let Body::Table(table) = &mut self.edit(functor).body else { return false };
+        let table = Arc::make_mut(table);
+        let mut values = vec![Value::NIL; functor.arity as usize];
+        for row in rows.chunks(values.len()) {
+            for (value, &cell) in values.iter_mut().zip(row) {
+                *value = Value::of_immediate(cell);
+            }
+            table.push(&values);
+        }
+        true
+    }
+
+    /// Whether a new ground fact becomes a row of a table, and not a clause.
     fn takes_rows(&self, functor: Functor) -> bool {
         self.user.get(&functor).is_none_or(|predicate| match &predicate.body {
             Body::Clauses(clauses) => clauses.is_empty() && !predicate.tabled,
@@ -228,7 +243,7 @@ impl Program {
             check_body(body)?;
         }
         if self.is_protected(functor) {
-            return Err(Stop::procedure_error("modify", "static_procedure", functor));
+            return Err(Stop::static_procedure(functor));
         }
         Ok(functor)
     }
@@ -313,7 +328,7 @@ impl Program {
         for native in builtins.natives {
             let functor = native.functor;
             if self.is_protected(functor) {
-                return Err(Stop::procedure_error("modify", "static_procedure", functor));
+                return Err(Stop::static_procedure(functor));
             }
             *self.edit(functor) = Predicate::new(functor, Body::Native(Arc::new(native)));
         }
@@ -335,6 +350,11 @@ impl Program {
     #[inline]
     pub(super) fn user_predicate(&self, functor: Functor) -> Option<&Predicate> {
         self.user.get(&functor).map(|predicate| &**predicate)
+    }
+
+    #[inline]
+    pub(super) fn user_body(&self, functor: Functor) -> Option<&Body> {
+        self.user.get(&functor).map(|predicate| &predicate.body)
     }
 
     /// The clauses of a dynamic predicate. Its code only looks them up, so it stays valid.

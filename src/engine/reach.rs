@@ -11,7 +11,7 @@ use super::{Program, clause_parts, strip_module};
 use crate::atom;
 use crate::term::{Atom, Functor, Stored, Term};
 
-/// The most arguments that the user's meta-predicates are followed in adding to a goal.
+/// A closure to which the user's meta-predicates add more arguments counts as an unknown call.
 const MOST_EXTRA: usize = 8;
 
 /// What a goal can reach.
@@ -30,7 +30,7 @@ pub struct Reach {
 enum Author {
     User,
     Library,
-    /// The library, under a predicate whose goal arguments have been followed from its caller.
+    /// The library, inside a declared meta-predicate. Its goal arguments were followed at the call.
     Declared,
 }
 
@@ -87,17 +87,19 @@ impl<'a> Walk<'a> {
 
     fn goal(&mut self, goal: Term<'a>, extra: usize, site: Site<'a>) {
         let Some(written) = goal.functor() else {
-            return if goal.as_var().is_some() {
-                self.variable(goal, extra, site)
-            };
+            if goal.as_var().is_some() {
+                self.variable(goal, extra, site);
+            }
+            return;
         };
         let functor = Functor::new(written.name, written.arity as usize + extra);
         let args: Vec<Term<'a>> = goal.args().collect();
         if is_control(functor) {
             self.waiting.extend(args.iter().map(|&arg| (arg, 0, site)));
-            return if extra > 0 {
-                self.unknown(site)
-            };
+            if extra > 0 {
+                self.unknown(site);
+            }
+            return;
         }
         if functor.name == Atom::CALL && functor.arity > 0 {
             return self.closure(args.first().copied(), functor.arity as usize - 1, site);

@@ -15,6 +15,8 @@ const INK: RGBColor = RGBColor(30, 30, 30);
 const BLUE: RGBColor = RGBColor(0, 114, 178);
 const GREEN: RGBColor = RGBColor(0, 158, 115);
 const RED: RGBColor = RGBColor(213, 94, 0);
+const PURPLE: RGBColor = RGBColor(204, 121, 167);
+const ORANGE: RGBColor = RGBColor(230, 159, 0);
 
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
@@ -29,7 +31,7 @@ impl Axis {
         Axis(BTreeSet::from_iter(values).into_iter().map(|value| value as f64).collect())
     }
 
-    /// The stretch that is nearer to a value than to its neighbours.
+    /// The interval that is nearer to a value than to its neighbours.
     fn cell(&self, value: f64) -> Range<f64> {
         let below = self.0.iter().rev().find(|&&other| other < value).map(|other| value - other);
         let above = self.0.iter().find(|&&other| other > value).map(|other| other - value);
@@ -155,18 +157,13 @@ pub fn cost(covers: &[Cover]) -> String {
 pub fn transitions(covers: &[Cover]) -> String {
     let mut planes: BTreeMap<_, BTreeMap<_, Cover>> = BTreeMap::new();
     for cover in covers {
-        planes
-            .entry((cover.n, cover.pairs))
-            .or_default()
-            .insert((cover.m, cover.constants), *cover);
+        let plane = planes.entry((cover.n, cover.pairs)).or_default();
+        plane.insert((cover.m, cover.constants), *cover);
     }
-    let colours = || {
-        [BLUE, RED, GREEN, INK, RGBColor(204, 121, 167), RGBColor(230, 159, 0)].into_iter().cycle()
-    };
+    let colours = || [BLUE, RED, GREEN, INK, PURPLE, ORANGE].into_iter().cycle();
     let mut figure = Figure::new("Where the probability of cover is 0.5".into(), places(covers));
-    figure
-        .legend
-        .extend(planes.keys().map(|(n, pairs)| format!("n = {n}, N = {pairs}")).zip(colours()));
+    let labels = planes.keys().map(|(n, pairs)| format!("n = {n}, N = {pairs}"));
+    figure.legend.extend(labels.zip(colours()));
     figure.draw(&|chart| {
         planes.values().zip(colours()).try_for_each(|(plane, colour)| {
             draw_crossover(chart, &Vec::from_iter(plane.values().copied()), colour)

@@ -48,7 +48,7 @@ row! {
         pub trials: usize,
         /// The share that succeeded.
         pub probability: f64,
-        /// The values that the matcher checked against constraints in the mean test, up to a model.
+        /// The mean number of values that the matcher checked before it found a model or failed.
         pub checks: f64,
     }
 }
@@ -66,7 +66,7 @@ pub enum Region {
 }
 
 impl Cover {
-    /// Runs so many tests.
+    /// Runs `trials` covering tests.
     pub fn measure(
         point: Point,
         trials: usize,
@@ -80,10 +80,9 @@ impl Cover {
                 Concept::random(point, &mut rng).network(&Example::random(point, &mut rng));
             let mut search = Search::new(&network, stop);
             let holds = search.holds()?;
-            if stop.is_raised() {
-                Err(Stop::Interrupted)
-            } else {
-                Ok([holds.into(), search.checks()])
+            match stop.is_raised() {
+                true => Err(Stop::Interrupted),
+                false => Ok([holds.into(), search.checks()]),
             }
         };
         let add = |a: [usize; 2], b: [usize; 2]| Ok([a[0] + b[0], a[1] + b[1]]);
@@ -161,13 +160,13 @@ row! {
     }
 }
 
-/// A learner, and what it is given.
+/// A learner with its time limit and settings.
 pub struct Contestant {
     /// The learner.
     pub learner: &'static dyn Algorithm,
     /// The time that it has for each problem.
     pub time_limit: Option<Duration>,
-    /// Says what, other than the learner and the problem, its results depend on.
+    /// The time limit and the settings as text, which is recorded with each result.
     pub options: String,
 }
 

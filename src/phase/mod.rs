@@ -8,6 +8,6 @@ mod measure;
 mod problem;
 mod random;
 
-pub use measure::{Category, Competence, Contestant, Cover, Region};
+pub use measure::{Category, Competence, Contestant, Cover};
 pub use problem::{Problem, Set};
-pub use random::{Concept, Example, Link, Pair, Point};
+pub use random::{Concept, Example, Point};

@@ -91,9 +91,7 @@ pub struct SyntaxError {
 impl From<SyntaxError> for Diagnostic {
     fn from(error: SyntaxError) -> Diagnostic {
         let message = format!("syntax error: {}", error.problem);
-        Diagnostic {
-            excerpt: Some(error.excerpt),
-            ..Diagnostic::error(Some(error.location), message)
-        }
+        let excerpt = Some(error.excerpt);
+        Diagnostic { excerpt, ..Diagnostic::error(Some(error.location), message) }
     }
 }

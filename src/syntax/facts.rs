@@ -1,6 +1,6 @@
 //! Flat facts, such as `bond(d1, 7, -0.12).`, which are nearly all of a large file.
 //!
-//! Their lexemes need no shaping, so they go past the grammar. No operator or flag can change
+//! They hold no operators, so they bypass the grammar. No operator or flag can change
 //! what they mean, so any thread may read them ahead, from wherever a clause might start.
 
 use foldhash::fast::RandomState;

@@ -26,7 +26,7 @@ pub(super) enum Lexeme<'a> {
     Illegal(Problem),
 }
 
-/// The longest prefix whose bytes pass `test`, after the rest as nom has it.
+/// The rest of `input`, and its longest prefix whose bytes pass `test`. That is nom's order.
 #[inline]
 pub(super) fn span(input: &[u8], test: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
     take_while::<_, _, ()>(test).parse_complete(input).unwrap_or((input, &[]))
@@ -84,7 +84,7 @@ pub(super) fn word(input: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// The first lexeme of `input`, which starts with no layout, after the text that follows it.
+/// The text after the first lexeme, and that lexeme. `input` must not start with layout.
 #[inline]
 pub(super) fn lexeme(input: &[u8]) -> (&[u8], Lexeme<'_>) {
     let Some((&first, after)) = input.split_first() else {

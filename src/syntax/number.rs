@@ -50,7 +50,7 @@ fn narrow(digits: &[u8], radix: u32) -> Option<i64> {
     })
 }
 
-/// The number at the start of `input`, which is a digit, after the text that follows it.
+/// The text after the first number, and that number. `input` must start with a digit.
 #[inline]
 pub(super) fn literal(input: &[u8]) -> (&[u8], Option<Number<'_>>) {
     let (rest, digits) = span(input, |byte| byte.is_ascii_digit());

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use self::Step::*;
 use super::{Ops, WriteOptions, chars, variable_name, write_into};
 use crate::atom;
 use crate::term::{Atom, Term, Var};
@@ -69,15 +70,10 @@ impl<'a> Layout<'_, 'a> {
             }
             Some((neck, [head, body])) => {
                 self.term(head, 1199);
-                self.then([
-                    Step::Text(" "),
-                    Step::Text(neck.as_str()),
-                    Step::Line(4),
-                    Step::Body(body, 4),
-                ]);
+                self.then([Text(" "), Text(neck.as_str()), Line(4), Body(body, 4)]);
             }
             None if let Some([goal]) = clause.matching(Atom::NECK) => {
-                self.then([Step::Text(":- "), Step::Body(goal, 3)]);
+                self.then([Text(":- "), Body(goal, 3)]);
             }
             None => self.term(clause, 1200),
         }
@@ -93,7 +89,6 @@ impl<'a> Layout<'_, 'a> {
     }
 
     fn step(&mut self, step: Step<'a>) {
-        use Step::*;
         match step {
             Body(body, at) if let Some([first, rest]) = body.matching(Atom::COMMA) => {
                 self.then([Goal(first, at), Text(","), Line(at), Body(rest, at)]);
@@ -109,14 +104,14 @@ impl<'a> Layout<'_, 'a> {
                 None => self.then([Body(term, at + 4)]),
             },
             Text(text) => self.out.push_str(text),
-            Line(at) => self.out.extend(
-                std::iter::once('\n').chain(std::iter::repeat_n(' ', at.min(Self::WIDEST))),
-            ),
+            Line(at) => {
+                self.out.push('\n');
+                self.out.extend(std::iter::repeat_n(' ', at.min(Self::WIDEST)));
+            }
         }
     }
 
     fn goal(&mut self, goal: Term<'a>, at: usize) {
-        use Step::*;
         if goal.matching::<2>(Atom::SEMICOLON).is_some() || conditional(goal).is_some() {
             self.then([Text("(   "), Alternatives(goal, at), Line(at), Text(")")]);
         } else if goal.matching::<2>(Atom::COMMA).is_some() {

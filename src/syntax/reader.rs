@@ -11,7 +11,7 @@ use super::facts::{Facts, FlatScanner};
 use super::prolog::ClauseParser;
 use super::resolver::Item;
 use super::tokens::{Scanner, Token, Variable};
-use super::{Diagnostic, Location, Ops, TextKind, chars, lexer, slips};
+use super::{Diagnostic, Location, Ops, TextKind, chars, hints, lexer};
 use crate::atom;
 use crate::term::{Atom, Cell, Heap, Stored};
 
@@ -23,7 +23,7 @@ pub struct Reader<'t> {
     flat: FlatScanner<'t>,
     /// Runs of facts that have been read ahead, in order.
     ahead: VecDeque<Facts<'t>>,
-    /// Where the last run that was declined ends.
+    /// Where the last run that the caller did not accept ends. Its facts are read one by one.
     declined: usize,
     /// Where the last clause starts.
     start: usize,
@@ -154,10 +154,10 @@ impl<'t> Reader<'t> {
         let (problem, at) = match error {
             ParseError::User { error: Fault { problem: Problem::OperatorExpected, at } } => {
                 let (before, after) = self.text[self.start..].split_at(at as usize);
-                (slips::missing_operator(before, after), at)
+                (hints::missing_operator(before, after), at)
             }
             ParseError::User { error: Fault { problem: Problem::PriorityClash, at } } => {
-                (slips::clash(&self.text[self.start + at as usize..]), at)
+                (hints::clash(&self.text[self.start + at as usize..]), at)
             }
             ParseError::User { error } => (error.problem, error.at),
             ParseError::UnrecognizedToken { token: (at, Token::End, _), .. } => {
@@ -179,11 +179,8 @@ impl<'t> Reader<'t> {
     }
 
     fn error(&mut self, problem: Problem, offset: usize) -> SyntaxError {
-        SyntaxError {
-            problem,
-            location: self.locate(offset),
-            excerpt: Excerpt::new(self.text, offset),
-        }
+        let excerpt = Excerpt::new(self.text, offset);
+        SyntaxError { problem, location: self.locate(offset), excerpt }
     }
 
     /// The place of a byte of the text. Asking in order takes linear time in all.

@@ -1,4 +1,4 @@
-//! Shapes a flat run of operands and names into a term, by operator precedence.
+//! Builds a term from a flat run of operands and names, by operator precedence.
 //!
 //! It is as lenient as the systems that users come from: an operator may be an operand without
 //! brackets, an argument may have any priority, and `X = \+a` needs no brackets.
@@ -53,6 +53,13 @@ impl Item {
     }
 }
 
+/// A term that has been read, with the priority of its principal operator.
+#[derive(Clone, Copy)]
+struct Operand {
+    term: Cell,
+    priority: u16,
+}
+
 /// An operator that waits for its right operand.
 struct Waiting {
     name: Atom,
@@ -69,7 +76,6 @@ struct Resolver<'a> {
 
 pub(super) fn resolve(run: &[Item], ops: &Ops, heap: &mut Heap) -> Result<Cell, Fault> {
     let mut resolver = Resolver { ops, heap, waiting: SmallVec::new() };
-    // The operand just read, with its priority.
     let mut operand = None;
     for (index, &item) in run.iter().enumerate() {
         let rest = &run[index + 1..];
@@ -79,61 +85,60 @@ pub(super) fn resolve(run: &[Item], ops: &Ops, heap: &mut Heap) -> Result<Cell, 
         };
     }
     let last = operand.ok_or(run[run.len() - 1].fault(Problem::OperandExpected))?;
-    Ok(resolver.reduce(last, u16::MAX).0)
+    Ok(resolver.reduce(last, u16::MAX).term)
 }
 
 impl Resolver<'_> {
-    fn before_operand(&mut self, item: Item, rest: &[Item]) -> Result<Option<(Cell, u16)>, Fault> {
+    fn before_operand(&mut self, item: Item, rest: &[Item]) -> Result<Option<Operand>, Fault> {
         if item.is_separator() {
             return Err(item.fault(Problem::OperandExpected));
         }
         let prefix = item.op(self.ops, Fixity::Prefix).filter(|_| self.starts_operand(rest));
-        let Some((name, op)) = prefix else { return Ok(Some((item.cell, 0))) };
-        let priority = op.priority.min(self.room());
+        let Some((name, op)) = prefix else {
+            return Ok(Some(Operand { term: item.cell, priority: 0 }));
+        };
+        let priority = op.priority.min(self.max_priority());
         self.waiting.push(Waiting { name, left: None, priority, right: op.right().min(priority) });
         Ok(None)
     }
 
     fn after_operand(
         &mut self,
-        left: (Cell, u16),
+        left: Operand,
         item: Item,
         rest: &[Item],
-    ) -> Result<Option<(Cell, u16)>, Fault> {
+    ) -> Result<Option<Operand>, Fault> {
         let postfix = item.op(self.ops, Fixity::Postfix);
         let infix = item
             .op(self.ops, Fixity::Infix)
             .filter(|_| postfix.is_none() || self.starts_operand(rest));
         let (name, op) = infix.or(postfix).ok_or(item.fault(Problem::OperatorExpected))?;
-        let (left, priority) = self.reduce(left, op.left());
-        if priority > op.left() || op.priority > self.room() {
+        let Operand { term: left, priority } = self.reduce(left, op.left());
+        if priority > op.left() || op.priority > self.max_priority() {
             return Err(item.fault(Problem::PriorityClash));
         }
         if infix.is_none() {
-            return Ok(Some((self.heap.compound(name, &[left]), op.priority)));
+            let term = self.heap.compound(name, &[left]);
+            return Ok(Some(Operand { term, priority: op.priority }));
         }
-        self.waiting.push(Waiting {
-            name,
-            left: Some(left),
-            priority: op.priority,
-            right: op.right(),
-        });
+        let (priority, right) = (op.priority, op.right());
+        self.waiting.push(Waiting { name, left: Some(left), priority, right });
         Ok(None)
     }
 
     /// The highest priority that the next operand may have.
-    fn room(&self) -> u16 {
+    fn max_priority(&self) -> u16 {
         self.waiting.last().map_or(u16::MAX, |op| op.right)
     }
 
     /// Applies the waiting operators whose priority is at most `limit`.
-    fn reduce(&mut self, mut operand: (Cell, u16), limit: u16) -> (Cell, u16) {
+    fn reduce(&mut self, mut operand: Operand, limit: u16) -> Operand {
         while let Some(op) = self.waiting.last().filter(|op| op.priority <= limit) {
             let term = match op.left {
-                Some(left) => self.heap.compound(op.name, &[left, operand.0]),
-                None => self.heap.compound(op.name, &[operand.0]),
+                Some(left) => self.heap.compound(op.name, &[left, operand.term]),
+                None => self.heap.compound(op.name, &[operand.term]),
             };
-            operand = (term, op.priority);
+            operand = Operand { term, priority: op.priority };
             self.waiting.pop();
         }
         operand

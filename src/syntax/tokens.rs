@@ -78,7 +78,7 @@ impl<'t> Scanner<'t> {
         (self.ended, self.long_quote) = (false, None);
     }
 
-    /// The next token of the clause, between two copies of its distance from the clause's start.
+    /// The next token as LALRPOP takes it, with its offset in the clause as both start and end.
     #[inline]
     pub(super) fn next(&mut self, builder: &Builder) -> Option<Result<(u32, Token, u32), Fault>> {
         if self.ended {
@@ -178,13 +178,12 @@ impl<'t> Scanner<'t> {
         known.or_insert_with(|| Variable { cell: heap.var(), singleton: true }).cell
     }
 
-    /// Moves past the final dot of a clause that cannot be read. Says whether there was one.
-    pub(super) fn skip_clause(&mut self) -> bool {
+    /// Moves past the final dot of a clause that cannot be read.
+    pub(super) fn skip_clause(&mut self) {
         while !self.ended && !self.rest.is_empty() {
             let (rest, lexeme) = lexer::lexeme(lexer::skip_layout(self.rest));
             self.rest = rest;
             self.ended = matches!(lexeme, Lexeme::Punctuation(Token::End));
         }
-        self.ended
     }
 }

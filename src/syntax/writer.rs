@@ -83,7 +83,7 @@ pub fn write_into(out: &mut String, term: Term<'_>, ops: &Ops, options: &WriteOp
         ARGUMENT | 1200.. => Step::Term(term, options.priority),
         _ => Step::Operand(term, options.priority),
     };
-    // Such a term has no end in sight, so only its top is shown.
+    // A cyclic or exponentially shared term is abridged, since it could never be written whole.
     let cut;
     let options = if options.max_length == usize::MAX
         && term.as_compound().is_some()

@@ -22,5 +22,5 @@ pub(crate) use cell_map::CellMap;
 pub use heap::Heap;
 pub use stored::Stored;
 pub use value::Value;
-pub use view::{Big, Compound, Term, Var, View};
+pub use view::{Compound, Term, Var, View};
 pub(crate) use walk::Revisits;

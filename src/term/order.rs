@@ -65,7 +65,7 @@ impl Ord for Term<'_> {
     }
 }
 
-/// The order of two terms by their roots. If that is equal, the arguments that decide.
+/// `Err` with the order of two terms if their roots decide it, and otherwise their arguments.
 #[inline(always)]
 fn compare_shallow<'a>(
     left: Term<'a>,
@@ -105,7 +105,7 @@ fn compare<'a>(left: Term<'a>, right: Term<'a>) -> Ordering {
     for at in 0..a.len() {
         match compare_shallow(Term::new(left.cells, a[at]), Term::new(right.cells, b[at])) {
             Ok(([], _)) => {}
-            Ok(_) => return compare_arguments(left.cells, right.cells, (&a[at..], &b[at..])),
+            Ok(_) => return compare_arguments(left.cells, right.cells, &a[at..], &b[at..]),
             Err(order) => return order,
         }
     }
@@ -116,8 +116,10 @@ fn compare<'a>(left: Term<'a>, right: Term<'a>) -> Ordering {
 fn compare_arguments<'a>(
     left: &'a [Cell],
     right: &'a [Cell],
-    mut runs: (&'a [Cell], &'a [Cell]),
+    left_args: &'a [Cell],
+    right_args: &'a [Cell],
 ) -> Ordering {
+    let mut runs = (left_args, right_args);
     let mut waiting: SmallVec<[(&[Cell], &[Cell]); 8]> = SmallVec::new();
     let mut revisits = Revisits::new(left.len() + right.len());
     loop {

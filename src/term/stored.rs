@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Cell, Heap, Term, tag};
+use super::{Cell, Functor, Heap, Term, tag};
 
 /// A term that outlives any heap.
 ///
@@ -41,6 +41,11 @@ impl Stored {
         let mut heap = Heap { cells: Vec::with_capacity(16) };
         let root = build(&mut heap);
         Stored::new(heap.term(root))
+    }
+
+    /// The predicate indicator `name/arity`.
+    pub fn indicator(functor: Functor) -> Stored {
+        Stored::build(|heap| heap.indicator(functor))
     }
 
     /// The number of cells that the term takes on a heap.

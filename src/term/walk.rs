@@ -11,11 +11,11 @@ use super::{Atom, Cell, Compound, Term, Var};
 /// A walk of this many steps is never cut short, so ordinary terms are always seen as trees.
 pub(super) const TREE_STEPS: usize = 1 << 20;
 
-/// A term with more subterms than this, by sharing them, is neither written whole nor evaluated.
+/// A term that sharing gives more subterms than this is neither written whole nor evaluated.
 const MOST_TREE_SIZE: usize = 100_000_000;
 
-/// Notices when a walk comes back to a place. It only counts steps until there have been more
-/// than the heap has cells, which takes a cycle or much sharing.
+/// Detects that a traversal has come back to a term. It starts to remember terms only after
+/// `free_steps` steps, which an ordinary term never takes.
 pub(crate) struct Revisits<K> {
     free_steps: usize,
     seen: Option<Box<HashSet<K>>>,
@@ -45,7 +45,7 @@ impl<K: Hash + Eq> Revisits<K> {
 impl<'a> Term<'a> {
     /// This term and all inside it, from left to right, outermost first.
     ///
-    /// A walk that has outrun the size of the heap, and a million steps, skips what it has seen.
+    /// After a million steps, and more than the heap has cells, it skips compounds that it has seen.
     #[inline]
     pub fn subterms(self) -> impl Iterator<Item = Term<'a>> {
         // Runs of arguments that are still to come. The innermost is `run`.

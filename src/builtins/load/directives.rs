@@ -29,10 +29,10 @@ impl Loader<'_> {
             _ => return Ok(false),
         };
         match (matters, goal.args().next()) {
-            (None, _) => report(
-                self.m,
-                Diagnostic::error(Some(location), format!("this `:- {name}` has no `:- if`")),
-            ),
+            (None, _) => {
+                let message = format!("this `:- {name}` has no `:- if`");
+                report(self.m, Diagnostic::error(Some(location), message));
+            }
             (Some(true), Some(test)) if self.prove(test, Some(location))? != Some(true) => {}
             (Some(true), _) => conditions.take_branch(),
             (Some(false), _) => {}
@@ -40,7 +40,7 @@ impl Loader<'_> {
         Ok(true)
     }
 
-    /// The limits for a goal of the file, whose place this notes.
+    /// Notes that the goal at `location` is about to run, and gives its limits.
     pub(super) fn limits(&mut self, location: Option<Location>) -> Limits {
         let loading = self.m.state::<Loading>();
         loading.frames.last_mut().into_iter().for_each(|frame| frame.location = location);
@@ -55,7 +55,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Runs a directive of another system that is no predicate here, and says whether it was one.
+    /// Runs a directive that only another Prolog system defines, and says whether it was one.
     fn run_foreign(&mut self, goal: Term<'_>, location: Option<Location>) -> Result<bool, Stop> {
         let definition = goal.functor().map(|functor| self.m.program().definition(functor));
         if !matches!(definition, Some(Definition::Undefined)) {
@@ -67,8 +67,9 @@ impl Loader<'_> {
             let foreign = m.heap_mut().compound(atom!("$foreign_directive"), &[goal]);
             m.succeeds(foreign, limits)
         });
-        outcome
-            .or_else(|stop| self.complain(stop, "in the directive", goal, location).map(|()| true))
+        outcome.or_else(|stop| {
+            self.report_stop(stop, "in the directive", goal, location).map(|()| true)
+        })
     }
 
     /// Whether a goal of the file succeeds, or `None` once a problem has been reported.
@@ -84,13 +85,13 @@ impl Loader<'_> {
                 let message = format!("the directive is ignored: {}", describe(self.m, &stop));
                 report(self.m, Diagnostic::warning(location, message));
             }
-            Err(stop) => self.complain(stop, "in the directive", goal, location)?,
+            Err(stop) => self.report_stop(stop, "in the directive", goal, location)?,
         }
         Ok(None)
     }
 
     /// Reports a stop as an error about `term`, unless it must end the load.
-    pub(super) fn complain(
+    pub(super) fn report_stop(
         &mut self,
         stop: Stop,
         lead: &str,

@@ -37,13 +37,8 @@ pub(super) fn load(
     }
     let quotes = m.program().flag(atom!("double_quotes"));
     let ((mut source, outcome), errors) = counting_errors(m, |m| {
-        let mut loader = Loader {
-            m,
-            source: Source::default(),
-            hooks: Hooks::default(),
-            is_imported,
-            module: atom!("user"),
-        };
+        let (source, hooks) = Default::default();
+        let mut loader = Loader { m, source, hooks, is_imported, module: atom!("user") };
         let frame = loader.file(path, text);
         restore_quotes(loader.m, quotes);
         let outcome = frame.and_then(|frame| loader.finish(frame));
@@ -143,15 +138,15 @@ impl Loader<'_> {
     fn file(&mut self, path: &Path, text: &[u8]) -> Result<Frame, Stop> {
         self.source.add_file(path);
         let frame =
-            Frame { path: path.into(), location: None, is_read: false, afterwards: Vec::new() };
+            Frame { path: path.into(), location: None, is_read: false, init_goals: Vec::new() };
         self.in_frame(frame, |loader| loader.clauses(path, text))
     }
 
     /// Runs a file's `initialization` goals.
     fn finish(&mut self, mut frame: Frame) -> Result<(), Stop> {
         frame.is_read = true;
-        while !frame.afterwards.is_empty() {
-            let goals = std::mem::take(&mut frame.afterwards);
+        while !frame.init_goals.is_empty() {
+            let goals = std::mem::take(&mut frame.init_goals);
             frame = self.in_frame(frame, |loader| {
                 goals.iter().try_for_each(|(goal, location)| loader.run(goal.term(), *location))
             })?;
@@ -184,8 +179,8 @@ impl Loader<'_> {
                     if !self.conditional(goal, location, &mut conditions)? && !conditions.skipping()
                     {
                         self.term(term, location)?;
-                        if let Some(declaration) = goal.matching(atom!("module")) {
-                            self.begin_module(declaration, path, text)?;
+                        if let Some([name, exports]) = goal.matching(atom!("module")) {
+                            self.begin_module(name, exports, path, text)?;
                         }
                     }
                     reader.set_double_quotes(double_quotes(self.m.program()));
@@ -260,7 +255,7 @@ impl Loader<'_> {
         let (limits, module) = (self.limits(Some(location)), self.module);
         match self.m.scope(|m| expand(m, term, module, limits)) {
             Ok(terms) => terms.iter().try_for_each(|term| self.expanded(term.term(), location)),
-            Err(stop) => self.complain(stop, "cannot expand", term, Some(location)),
+            Err(stop) => self.report_stop(stop, "cannot expand", term, Some(location)),
         }
     }
 
@@ -277,14 +272,14 @@ impl Loader<'_> {
                 divert(m, clause, location);
             });
         } else if let Err(stop) = self.add(term, location) {
-            self.complain(stop, "cannot add the clause", term, Some(location))?;
+            self.report_stop(stop, "cannot add the clause", term, Some(location))?;
         }
         Ok(())
     }
 
     fn add(&mut self, clause: Term<'_>, location: Location) -> Result<(), Stop> {
         let head = clause_parts(clause).0;
-        // A list or a conjunction here is a slip, such as a missing `:-` or a comma for a dot.
+        // A list or a conjunction here is a mistake, such as a missing `:-` or a comma for a dot.
         let Some(functor) = head.functor().filter(|&functor| functor != Functor::CONS) else {
             return Err(Stop::expected("callable", head));
         };
@@ -308,11 +303,11 @@ impl Loader<'_> {
             Ok(Some((text, path))) if may_enter(self.m, &path) => {
                 let included = self.file(&path, &text)?;
                 let outer = self.m.state::<Loading>().frames.last_mut();
-                outer.expect("a file is loading").afterwards.extend(included.afterwards);
+                outer.expect("a file is loading").init_goals.extend(included.init_goals);
                 Ok(())
             }
             Ok(_) => Ok(()),
-            Err(stop) => self.complain(stop, "cannot include", file, Some(location)),
+            Err(stop) => self.report_stop(stop, "cannot include", file, Some(location)),
         }
     }
 }

@@ -82,18 +82,21 @@ struct Frame {
     path: PathBuf,
     /// The directive that is running.
     location: Option<Location>,
+    /// Whether all its clauses have been read.
     is_read: bool,
     /// The goals to run when the file has been read.
-    afterwards: Vec<(Stored, Option<Location>)>,
+    init_goals: Vec<(Stored, Option<Location>)>,
 }
 
-/// What takes clauses in place of the program.
+/// Receives the clauses that are read, which are then not added to the program.
 pub type Diversion = fn(&mut Machine, Cell, Location);
 
+/// What the loader keeps in a machine.
 #[derive(Clone, Default)]
 struct Loading {
     /// Innermost last.
     frames: Vec<Frame>,
+    /// The inferences that each directive may take.
     budget: Option<u64>,
     diversion: Option<Diversion>,
     warn_of_singletons: bool,
@@ -111,11 +114,9 @@ pub fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     match paths::text(m, &path) {
         Ok(text) => consult_text(m, &path, &text),
         Err(error) => {
-            let location = loading_location(m);
-            report(
-                m,
-                Diagnostic::error(location, format!("cannot read {}: {error}", path.display())),
-            );
+            let message = format!("cannot read {}: {error}", path.display());
+            let diagnostic = Diagnostic::error(loading_location(m), message);
+            report(m, diagnostic);
             Ok(())
         }
     }
@@ -251,7 +252,7 @@ fn initialization(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (is_confined, loading) = (super::io::is_confined(m), m.state::<Loading>());
     match (when.map_or("", Atom::as_str), loading.frames.last_mut()) {
         ("main", _) => loading.main = Some((goal, is_confined)),
-        ("after_load" | "program", Some(frame)) => frame.afterwards.push((goal, frame.location)),
+        ("after_load" | "program", Some(frame)) => frame.init_goals.push((goal, frame.location)),
         ("after_load" | "program" | "now", _) => return m.once(args[0], Default::default()),
         _ => return Err(Stop::domain_error("initialization_type", m.term(args[1]))),
     }
@@ -274,18 +275,12 @@ fn prolog_load_context(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let file = paths::identity(&frame.path);
     let context =
         [("source", &*file), ("file", &file), ("directory", file.parent().unwrap_or(&file))];
-    let heap = m.heap_mut();
-    let pairs = context.map(|(key, path)| {
-        heap.compound(Atom::MINUS, &[Atom::new(key).into(), paths::file_atom(path).into()])
-    });
-    let target = heap.compound(Atom::MINUS, args);
-    m.unify_each(target, &pairs)
+    let rows = context.map(|(key, path)| [Atom::new(key).into(), paths::file_atom(path).into()]);
+    m.unify_rows(args, &rows)
 }
 
 fn source_file(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let files: Vec<Cell> = loaded_files(m)
-        .iter()
-        .map(|path| paths::file_atom(&paths::identity(path)).into())
-        .collect();
+    let name = |path: PathBuf| paths::file_atom(&paths::identity(&path)).into();
+    let files: Vec<Cell> = loaded_files(m).into_iter().map(name).collect();
     m.unify_each(args[0], &files)
 }

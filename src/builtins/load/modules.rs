@@ -50,7 +50,8 @@ pub(super) fn register(table: &mut Builtins) {
     });
 }
 
-/// A term that is a `kind` of thing in `module`, with private predicates under their real names.
+/// Gives the private predicates of `module` their internal names in `term`. `kind` tells
+/// `'$in_module'/4` whether the term is a clause or a goal.
 pub(super) fn rename(m: &mut Machine, module: Atom, kind: Cell, term: Cell) -> Result<Cell, Stop> {
     if !m.state::<Loading>().has_modules {
         return Ok(term);
@@ -80,7 +81,8 @@ pub(super) fn restrict(m: &mut Machine, path: &Path, imports: Option<&Imports>) 
     m.state::<Modules>().wanted.extend(wanted);
 }
 
-/// Gives each import from a loaded file that has no clauses yet one that calls the module's.
+/// Defines each predicate imported from a loaded module by a clause that calls the module's
+/// predicate, unless it has clauses already.
 pub(super) fn import(m: &mut Machine, path: &Path, imports: Option<&Imports>) -> Result<(), Stop> {
     let Some(module) = m.state::<Modules>().files.get(&paths::identity(path)).cloned() else {
         return Ok(());
@@ -133,7 +135,8 @@ impl Loader<'_> {
     /// its heads. A head that this misses only stays public.
     pub(super) fn begin_module(
         &mut self,
-        [name, exports]: [Term<'_>; 2],
+        name: Term<'_>,
+        exports: Term<'_>,
         path: &Path,
         text: &[u8],
     ) -> Result<(), Stop> {

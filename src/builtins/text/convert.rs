@@ -31,44 +31,21 @@ pub(super) fn register(table: &mut Builtins) {
     ] {
         table.pure(name, 2, move |m, args| same_text(m, args, left, right)).help(help);
     }
-    for (name, kind, change, help) in [
-        (
-            "upcase_atom",
-            Atom,
-            str::to_uppercase as fn(&str) -> String,
-            "upcase_atom(+Text, -Atom): The text in capitals.",
-        ),
-        (
-            "downcase_atom",
-            Atom,
-            str::to_lowercase,
-            "downcase_atom(+Text, -Atom): The text in lower case.",
-        ),
-        (
-            "string_upper",
-            STRING,
-            str::to_uppercase,
-            "string_upper(+Text, -String): The text in capitals.",
-        ),
-        (
-            "string_lower",
-            STRING,
-            str::to_lowercase,
-            "string_lower(+Text, -String): The text in lower case.",
-        ),
-        (
-            "text_to_string",
-            STRING,
-            str::to_owned,
-            "text_to_string(+Text, -String): Any text as a string.",
-        ),
-    ] {
-        let body = move |m: &mut Machine, args: &[Cell]| {
-            let text = change(&string_text(m.term(args[0]))?);
-            Ok(unify_text(m, args[1], kind, &text))
-        };
-        table.pure(name, 2, body).help(help);
-    }
+    table
+        .pure("upcase_atom", 2, |m, args| map_text(m, args, Atom, str::to_uppercase))
+        .help("upcase_atom(+Text, -Atom): The text in capitals.");
+    table
+        .pure("downcase_atom", 2, |m, args| map_text(m, args, Atom, str::to_lowercase))
+        .help("downcase_atom(+Text, -Atom): The text in lower case.");
+    table
+        .pure("string_upper", 2, |m, args| map_text(m, args, STRING, str::to_uppercase))
+        .help("string_upper(+Text, -String): The text in capitals.");
+    table
+        .pure("string_lower", 2, |m, args| map_text(m, args, STRING, str::to_lowercase))
+        .help("string_lower(+Text, -String): The text in lower case.");
+    table
+        .pure("text_to_string", 2, |m, args| map_text(m, args, STRING, str::to_owned))
+        .help("text_to_string(+Text, -String): Any text as a string.");
     table
         .pure("number_chars", 2, |m, args| number_list(m, args, Chars))
         .help("number_chars(?Number, ?Chars): A number and its characters.");
@@ -101,6 +78,16 @@ fn same_text(
         _ => (any_text(second)?, args[0], left),
     };
     Ok(unify_text(m, target, kind, &text))
+}
+
+fn map_text(
+    m: &mut Machine,
+    args: &[Cell],
+    kind: TextKind,
+    change: fn(&str) -> String,
+) -> Result<bool, Stop> {
+    let text = change(&string_text(m.term(args[0]))?);
+    Ok(unify_text(m, args[1], kind, &text))
 }
 
 fn is_number(view: View<'_>) -> bool {

@@ -84,7 +84,7 @@ impl Indexed {
         self.offsets.as_ref().map_or(self.text.len(), |offsets| offsets.len() - 1)
     }
 
-    fn part(&self, (before, length): Span) -> &str {
+    fn part(&self, Span { before, length }: Span) -> &str {
         let offset = |index: usize| self.offsets.as_ref().map_or(index, |offsets| offsets[index]);
         &self.text[offset(before)..offset(before + length)]
     }
@@ -93,41 +93,49 @@ impl Indexed {
     #[inline]
     fn answer(&self, span: Span, kind: Option<TextKind>, heap: &mut Heap) -> [Cell; 4] {
         let part = kind.map_or(Cell::NIL, |kind| kind.build(self.part(span), heap));
-        [Cell::word(span.0), Cell::word(span.1), Cell::word(self.len() - span.0 - span.1), part]
+        let after = self.len() - span.before - span.length;
+        [Cell::word(span.before), Cell::word(span.length), Cell::word(after), part]
     }
 }
 
-/// The characters before a part, and those in it.
-type Span = (usize, usize);
+/// A part of a text, counted in characters.
+#[derive(Clone, Copy)]
+struct Span {
+    before: usize,
+    length: usize,
+}
 
 /// What is known of Before, Length and After.
 type Counts = [Option<usize>; 3];
 
-/// The one span that two or three counts leave, or `None` inside if it does not fit the text.
+/// The span, if at least two counts are known. `Some(None)` means that they do not fit the text.
 #[inline]
 fn only_span(total: usize, known: Counts) -> Option<Option<Span>> {
     let rest = |one: usize, other: usize| total.checked_sub(one + other);
-    Some(match known {
-        [Some(before), Some(length), after] => rest(before, length)
-            .filter(|&rest| after.is_none_or(|after| after == rest))
-            .map(|_| (before, length)),
-        [Some(before), None, Some(after)] => rest(before, after).map(|length| (before, length)),
-        [None, Some(length), Some(after)] => rest(length, after).map(|before| (before, length)),
+    let (before, length) = match known {
+        [Some(before), Some(length), after] => {
+            let fits = rest(before, length).is_some_and(|rest| after.is_none_or(|it| it == rest));
+            (Some(before), fits.then_some(length))
+        }
+        [Some(before), None, Some(after)] => (Some(before), rest(before, after)),
+        [None, Some(length), Some(after)] => (rest(length, after), Some(length)),
         _ => return None,
-    })
+    };
+    Some(before.zip(length).map(|(before, length)| Span { before, length }))
 }
 
 /// The spans, in order, when at most one count is known.
-fn spans(total: usize, [before, length, after]: Counts) -> impl Iterator<Item = Span> {
-    let first = before.unwrap_or(0);
-    let start = only_span(total, [Some(first), length.or(after.is_none().then_some(0)), after]);
-    std::iter::successors(start.flatten(), move |&(start, size)| match [before, length, after] {
-        [_, None, None] if start + size < total => Some((start, size + 1)),
-        [None, None, None] if start < total => Some((start + 1, 0)),
-        [None, Some(_), _] if start + size < total => Some((start + 1, size)),
-        [None, _, Some(_)] if size > 0 => Some((start + 1, size - 1)),
+fn spans(total: usize, known: Counts) -> impl Iterator<Item = Span> {
+    let [before, length, after] = known;
+    let first = [before.or(Some(0)), length.or(after.is_none().then_some(0)), after];
+    let next = move |&Span { before, length }: &Span| match known {
+        [_, None, None] if before + length < total => Some(Span { before, length: length + 1 }),
+        [None, None, None] if before < total => Some(Span { before: before + 1, length: 0 }),
+        [None, Some(_), _] if before + length < total => Some(Span { before: before + 1, length }),
+        [None, _, Some(_)] if length > 0 => Some(Span { before: before + 1, length: length - 1 }),
         _ => None,
-    })
+    };
+    std::iter::successors(only_span(total, first).flatten(), next)
 }
 
 fn sub_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop> {
@@ -167,7 +175,8 @@ fn length(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn string_code(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (index, text) = (args::natural(m.term(args[0]))?, Indexed::of(m, args[1])?);
-    let found = (1..=text.len()).contains(&index).then(|| text.part((index - 1, 1)));
+    let found =
+        (1..=text.len()).contains(&index).then(|| text.part(Span { before: index - 1, length: 1 }));
     let code = found.and_then(|found| found.chars().next());
     Ok(code.is_some_and(|c| m.unify(args[2], Cell::word(c as usize))))
 }

@@ -103,9 +103,7 @@ impl Binary {
         let value = match self {
             Binary::Divide if y == 0.0 && x != 0.0 && !x.is_nan() => return Err(zero_divisor()),
             _ if let Some(value) = self.of_plain_floats(x, y) => value,
-            Binary::Power if x == 0.0 && y < 0.0 => {
-                return Err(zero_divisor());
-            }
+            Binary::Power if x == 0.0 && y < 0.0 => return Err(zero_divisor()),
             Binary::Power if y == 2.0 => x * x,
             Binary::Power => x.powf(y),
             Binary::Atan2 => x.atan2(y),
@@ -127,7 +125,7 @@ impl Binary {
             }
             Binary::Add => x + y,
             Binary::Subtract => x - y,
-            Binary::Multiply => room_for(x.bit_len() + y.bit_len()).map(|()| x * y)?,
+            Binary::Multiply => check_bits(x.bit_len() + y.bit_len()).map(|()| x * y)?,
             Divide if !x.is_multiple_of(&y) => {
                 // Scaled, since both may be too wide for a float when their ratio is not.
                 let shift = x.bit_len().min(y.bit_len()).saturating_sub(128);
@@ -164,7 +162,7 @@ impl Binary {
             return self.of_floats(&base.into(), &exponent.into());
         }
         let exponent = usize::try_from(exponent).unwrap_or(usize::MAX);
-        room_for(base.bit_len().saturating_mul(exponent))?;
+        check_bits(base.bit_len().saturating_mul(exponent))?;
         Ok(if base.is_zero() {
             Number::Int((exponent == 0).into())
         } else {
@@ -187,7 +185,7 @@ fn is_nan(number: &Number) -> bool {
     matches!(number, Number::Float(value) if value.is_nan())
 }
 
-fn room_for(bits: usize) -> Result<(), Stop> {
+fn check_bits(bits: usize) -> Result<(), Stop> {
     match bits {
         ..=MOST_BITS => Ok(()),
         _ => Err(Stop::past_limit(&format!("an integer may have {MOST_BITS} bits"))),
@@ -200,6 +198,6 @@ fn shift_left(value: IBig, places: IBig) -> Result<IBig, Stop> {
         let distance = distance.min(value.bit_len());
         return Ok(value >> distance);
     }
-    room_for(value.bit_len().saturating_add(distance))?;
+    check_bits(value.bit_len().saturating_add(distance))?;
     Ok(value << distance)
 }

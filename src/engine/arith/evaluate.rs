@@ -13,13 +13,13 @@ use super::{Binary, Function, Number};
 use crate::engine::Stop;
 use crate::term::{Cell, Term, View};
 
-/// An expression with this many operands is checked for cycles, and for sharing without bounds.
-const SUSPICIOUS_SIZE: usize = 1 << 16;
+/// An expression with this many operands is checked for cycles and for exponential sharing.
+const CYCLE_CHECK_AT: usize = 1 << 16;
 
 /// Deeper expressions are evaluated with a stack of their own.
 const MOST_RECURSION: u32 = 16;
 
-/// A source of random numbers. The same seed gives the same numbers everywhere; the first is 0.
+/// A source of random numbers. A seed, 0 by default, gives the same numbers on every platform.
 #[derive(Clone, Default)]
 pub struct Random(Option<Box<ChaCha8Rng>>);
 
@@ -89,7 +89,7 @@ fn expression(root: Term<'_>, random: &mut Random) -> Result<Number, Stop> {
     loop {
         let mut value = loop {
             steps += 1;
-            if steps == SUSPICIOUS_SIZE && root.is_boundless() {
+            if steps == CYCLE_CHECK_AT && root.is_boundless() {
                 return Err(Stop::type_error("expression", root));
             }
             if let Some(number) = Number::of(term) {

@@ -14,7 +14,7 @@ const MOST_NESTING: usize = 64;
 /// An instruction that lacks only its destination.
 type Operation = Box<dyn FnOnce(Reg) -> Instr>;
 
-fn narrow(arg: Arg<'_>) -> Option<i32> {
+fn small_constant(arg: Arg<'_>) -> Option<i32> {
     let Arg::Const(cell) = arg else { return None };
     cell.as_small_int()?.try_into().ok()
 }
@@ -44,7 +44,7 @@ impl Generator<'_> {
 
     pub fn compare(&mut self, comparison: Comparison, left: Arg<'_>, right: Arg<'_>) -> Instr {
         let left = self.value(left, 0);
-        match narrow(right) {
+        match small_constant(right) {
             Some(right) => Instr::CompareInt(comparison, left, right, 0),
             None => Instr::Compare(comparison, left, self.value(right, 0), 0),
         }
@@ -72,14 +72,14 @@ impl Generator<'_> {
             Function::Binary(function) => {
                 let left = self.value(arg(0), nesting);
                 let step = match function {
-                    Binary::Add => narrow(arg(1)),
-                    Binary::Subtract => narrow(arg(1)).and_then(i32::checked_neg),
+                    Binary::Add => small_constant(arg(1)),
+                    Binary::Subtract => small_constant(arg(1)).and_then(i32::checked_neg),
                     _ => None,
                 };
                 if let Some(step) = step {
                     return Some(Box::new(move |to| Instr::AddInt(to, left, step)));
                 }
-                if let Some(right) = narrow(arg(1)) {
+                if let Some(right) = small_constant(arg(1)) {
                     return Some(Box::new(move |to| Instr::BinaryInt(function, to, left, right)));
                 }
                 let right = self.value(arg(1), nesting);

@@ -16,12 +16,12 @@ use crate::engine::code::{Instr, Reg};
 /// unless the branch calls, when they are left in the frame.
 type Results = IndexMap<VarId, Option<Reg>, RandomState>;
 
-fn keeps_registers(arms: &[Arm<'_>]) -> bool {
+fn preserves_registers(arms: &[Arm<'_>]) -> bool {
     arms.iter().all(|arm| {
         arm.exit != Exit::Choice
             && arm.goals.iter().all(|goal| match &goal.action {
                 Action::Call(_) => false,
-                Action::Branch(arms) => keeps_registers(arms),
+                Action::Branch(arms) => preserves_registers(arms),
                 _ => true,
             })
     })
@@ -36,7 +36,7 @@ impl Generator<'_> {
             self.uses[var] -= 1;
             *later.entry(var).or_default() += 1;
         }
-        let in_registers = last || keeps_registers(arms);
+        let in_registers = last || preserves_registers(arms);
         let results = self.results(occurrences.iter().flatten().copied(), in_registers);
         let mut joined = self.places.clone();
         let mut jumps = Vec::new();
@@ -53,9 +53,9 @@ impl Generator<'_> {
                 }
             });
         }
-        self.land(&jumps);
+        self.patch_jumps(&jumps);
         if !in_registers {
-            joined.clobber();
+            joined.clear_registers();
         }
         for (var, reg) in results {
             match reg {
@@ -111,7 +111,7 @@ impl Generator<'_> {
                 let otherwise = self.places.clone();
                 let exits = self.guard(&arm.goals[..length]);
                 finish(self, &arm.goals[length..]);
-                self.land(&exits);
+                self.patch_jumps(&exits);
                 self.places = otherwise;
             }
             Exit::Choice => {
@@ -124,8 +124,8 @@ impl Generator<'_> {
                 self.places = otherwise;
                 let live = self.live(is_needed);
                 self.emit(Instr::Live(live));
-                self.land(&[choice]);
-                self.places.clobber();
+                self.patch_jumps(&[choice]);
+                self.places.clear_registers();
             }
         }
     }
@@ -146,7 +146,7 @@ impl Generator<'_> {
     }
 
     /// Makes these jumps go to the next instruction.
-    fn land(&mut self, jumps: &[usize]) {
+    fn patch_jumps(&mut self, jumps: &[usize]) {
         jumps.iter().for_each(|&from| patch(self.code, from));
         self.label = self.code.instrs.len();
     }

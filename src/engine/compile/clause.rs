@@ -51,13 +51,13 @@ pub(super) fn compile(context: Context<'_>, code: &mut Code, clause: &Stored, en
 
     let (mut within, mut goals) = (Within { barrier, levels, nesting: 0 }, Vec::new());
     lowering.note_variables(head);
-    lowering.sink(1, &mut within, &mut goals);
+    lowering.descend(1, &mut within, &mut goals);
     lowering.body(body, within, &mut goals);
 
     // Each argument that is not a new variable is held by a variable of its own until matched.
     let holders = lowering.variables;
     let mut generator = Generator::new(code, clause, holders + formals.len());
-    generator.survey(&formals, &goals);
+    generator.count_uses(&formals, &goals);
     generator.places.set_locks(|reg, _| entry == Entry::Tried && reg < formals.len());
     generator.head(&formals, holders);
     let rest = match entry {
@@ -96,7 +96,7 @@ impl<'c> Generator<'c> {
     }
 
     /// Counts the variables' occurrences, and finds the registers that calls use.
-    fn survey(&mut self, formals: &[Arg<'_>], goals: &[Goal<'_>]) {
+    fn count_uses(&mut self, formals: &[Arg<'_>], goals: &[Goal<'_>]) {
         let mut arguments = formals.len();
         self.ground.variables(formals, |var| self.uses[var] += 1);
         all_goals(goals, &mut |goal| {
@@ -216,7 +216,7 @@ impl<'c> Generator<'c> {
             }
             (Action::Test(Test::Type(tags)), &[arg]) => Instr::Type(*tags, self.operand(arg), 0),
             (Action::Test(Test::Level), &[levels]) => Instr::Level(self.operand(levels), 0),
-            (Action::Sink(count), &[Arg::Var(below), above]) => {
+            (Action::Descend(count), &[Arg::Var(below), above]) => {
                 let above = self.operand(above);
                 self.release();
                 let below = self.define(below);
@@ -250,7 +250,7 @@ impl<'c> Generator<'c> {
             Instr::Call(callee.link(), self.live(Self::is_live))
         };
         self.emit(instr);
-        self.places.clobber();
+        self.places.clear_registers();
     }
 
     /// Fills the argument registers, those that hold nothing needed first.

@@ -24,6 +24,7 @@ const MOST_SPLIT: usize = 24;
 /// A variable's address in its clause, or a later number for one that the compiler made.
 pub(super) type VarId = usize;
 
+/// An argument of a lowered goal.
 #[derive(Clone, Copy)]
 pub(super) enum Arg<'a> {
     Var(VarId),
@@ -59,7 +60,7 @@ pub(super) enum Action<'a> {
     Test(Test),
     Inline(Arc<Native>),
     /// Sets the first argument to the second less this many levels.
-    Sink(i32),
+    Descend(i32),
     /// Sets the argument to the number of choice points, less this many.
     Mark(u32),
     Cut,
@@ -76,8 +77,8 @@ pub(super) struct Goal<'a> {
 impl Goal<'_> {
     /// Whether the goal keeps the registers and neither makes nor cuts a choice point.
     pub fn is_simple(&self) -> bool {
-        use Action::{Arg, Fail, Inline, Is, Sink, Test, Unify};
-        matches!(self.action, Unify | Is | Arg | Test(_) | Inline(_) | Sink(_) | Fail)
+        use Action::*;
+        matches!(self.action, Unify | Is | Arg | Test(_) | Inline(_) | Descend(_) | Fail)
     }
 }
 
@@ -97,7 +98,7 @@ pub(super) struct Arm<'a> {
     pub goals: Vec<Goal<'a>>,
 }
 
-/// What the goals being lowered cut to and count levels with.
+/// Where in a body goals are: their cut barrier, depth counter and nesting of control constructs.
 #[derive(Clone, Copy)]
 pub(super) struct Within {
     pub barrier: VarId,
@@ -133,10 +134,10 @@ impl Lowering<'_> {
     }
 
     /// Goes this many levels down for the goals that follow.
-    pub fn sink(&mut self, levels: i32, within: &mut Within, out: &mut Vec<Goal<'_>>) {
+    pub fn descend(&mut self, levels: i32, within: &mut Within, out: &mut Vec<Goal<'_>>) {
         if let Some(above) = within.levels {
             let below = self.variable();
-            out.push(goal(Action::Sink(levels), [Arg::Var(below), Arg::Var(above)]));
+            out.push(goal(Action::Descend(levels), [Arg::Var(below), Arg::Var(above)]));
             within.levels = Some(below);
         }
     }
@@ -156,8 +157,8 @@ impl Lowering<'_> {
             if let Some([first, rest]) = term.matching(Atom::COMMA) {
                 waiting.extend([rest, first]);
             } else if let Some([levels]) = term.matching(atom!("$sink")) {
-                self.sink(levels.as_int().unwrap_or(0) as i32, &mut within, out);
-            } else if let Some(index) = self.doubtful_index(term, &waiting, within) {
+                self.descend(levels.as_int().unwrap_or(0) as i32, &mut within, out);
+            } else if let Some(index) = self.unbound_index(term, &waiting, within) {
                 waiting.push(term);
                 return out.push(self.split_on_index(index, waiting, within));
             } else if !self.control(term, within, out) {
@@ -168,7 +169,7 @@ impl Lowering<'_> {
     }
 
     /// The index of an `arg/3` that may have to enumerate, if the goals after it are few.
-    fn doubtful_index(&self, term: Term<'_>, rest: &[Term<'_>], within: Within) -> Option<VarId> {
+    fn unbound_index(&self, term: Term<'_>, rest: &[Term<'_>], within: Within) -> Option<VarId> {
         let [index, ..] = term.matching::<3>(atom!("arg"))?;
         let index = index.as_var()?.number();
         let is_short = || rest.iter().flat_map(|&goal| body_nodes(goal)).nth(MOST_SPLIT).is_none();

@@ -46,7 +46,7 @@ impl Places {
     }
 
     /// Forgets the registers, which a call or backtracking has overwritten.
-    pub fn clobber(&mut self) {
+    pub fn clear_registers(&mut self) {
         self.registers.clear();
         self.arguments.fill(ArgumentRegister::default());
         self.temporaries = 0;

@@ -42,7 +42,7 @@ impl Selector<'_> {
     fn select(&mut self, candidates: &[usize], first: usize, switches: u32) {
         let mut arguments = Vec::new();
         while let Some(argument) =
-            self.telling(candidates, arguments.last().map_or(first, |last| last + 1))
+            self.discriminating(candidates, arguments.last().map_or(first, |last| last + 1))
             && arguments.len() < switches as usize
         {
             arguments.push(argument);
@@ -58,7 +58,7 @@ impl Selector<'_> {
     }
 
     /// The next argument in which the candidates' keys differ.
-    fn telling(&self, candidates: &[usize], first: usize) -> Option<usize> {
+    fn discriminating(&self, candidates: &[usize], first: usize) -> Option<usize> {
         let keys = &self.keys[*candidates.first()?];
         (first..keys.len()).find(|&at| candidates.iter().any(|&c| self.keys[c][at] != keys[at]))
     }

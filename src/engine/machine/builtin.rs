@@ -7,6 +7,7 @@ use super::memory::Memory;
 use super::pc::Pc;
 use super::run::Step;
 use super::unwind::{Guard, Watched};
+use crate::atom;
 use crate::engine::code::Instr;
 use crate::engine::{Builtin, Native, Stop};
 use crate::term::{Atom, Cell, Heap, Stored, tag};
@@ -100,6 +101,18 @@ impl Machine {
         next_member(self, &[target, list])
     }
 
+    /// Ends a builtin: unifies its arguments with each row in turn, on backtracking.
+    pub fn unify_rows<const N: usize>(
+        &mut self,
+        args: &[Cell],
+        rows: &[[Cell; N]],
+    ) -> Result<bool, Stop> {
+        let rows: Vec<Cell> =
+            rows.iter().map(|row| self.heap_mut().compound(Atom::MINUS, row)).collect();
+        let target = self.heap_mut().compound(Atom::MINUS, args);
+        self.unify_each(target, &rows)
+    }
+
     /// Ends a builtin: unifies `target` with the term built from each item, on backtracking.
     ///
     /// Items are drawn one ahead of need. They must hold no cell of the heap, which may move.
@@ -113,7 +126,7 @@ impl Machine {
         let next =
             move |heap: &mut Heap| Some((build(heap, items.next()?), items.peek().is_some()));
         let height = self.memory.choices.len();
-        self.guards.push(Guard { height, watched: Watched::Answers(Box::new(next)) });
+        self.guards.push(Guard { height, resource: Watched::Answers(Box::new(next)) });
         next_answer(self, &[target])
     }
 
@@ -157,7 +170,8 @@ impl Machine {
 
     /// Makes two terms stay different, and says whether they still can.
     pub fn dif(&mut self, left: Cell, right: Cell) -> bool {
-        self.memory.dif(left, right)
+        let constraint = self.heap_mut().compound(atom!("dif"), &[left, right]);
+        self.memory.impose(constraint)
     }
 
     /// Imposes copies of goals that [`Machine::constraints`] gave, and says whether they can hold.
@@ -192,12 +206,12 @@ impl Machine {
     }
 
     /// Replaces an argument of a compound, counted from 0, until backtracking or for good.
-    pub fn set_arg(&mut self, compound: Cell, index: usize, value: Cell, lasting: bool) {
+    pub fn set_arg(&mut self, compound: Cell, index: usize, value: Cell, permanent: bool) {
         let compound = self.term(compound);
         assert!(index < compound.args().len());
         let compound = compound.cell();
         let place = compound.payload() + usize::from(compound.tag() == tag::STRUCT) + index;
-        if !lasting {
+        if !permanent {
             return self.memory.assign(place, value);
         }
         let value = self.copy_term(value);
@@ -241,13 +255,13 @@ fn next_member(machine: &mut Machine, state: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn next_answer(machine: &mut Machine, state: &[Cell]) -> Result<bool, Stop> {
-    let Some(Guard { height, watched: Watched::Answers(mut next) }) = machine.guards.pop() else {
+    let Some(Guard { height, resource: Watched::Answers(mut next) }) = machine.guards.pop() else {
         unreachable!("the newest guard belongs to the newest choice point");
     };
     machine.retry(next_answer, state);
     let answer = next(machine.heap_mut());
     if let Some((_, true)) = answer {
-        machine.guards.push(Guard { height, watched: Watched::Answers(next) });
+        machine.guards.push(Guard { height, resource: Watched::Answers(next) });
     } else {
         machine.memory.cut(height);
     }

@@ -6,10 +6,10 @@ use crate::engine::code::{Instr, Mode};
 use crate::engine::compile::MOST_ROWS_IN_CODE;
 use crate::engine::program::{Scope, stored_clause};
 use crate::engine::store::{Body, Clause, Cursor};
-use crate::engine::{Clauses, End, Stop, clause_parts, strip_module};
+use crate::engine::{End, Stop, clause_parts, strip_module};
 use crate::term::{Atom, Cell, Functor};
 
-/// Erased clauses are freed once they outnumber the others by this many.
+/// Erased clauses are freed once they outnumber the live ones by this many.
 const TOLERATED_WASTE: usize = 32;
 
 /// The alternative of `clause/2` and `retract/1`, whose saved state ends with a cursor.
@@ -46,10 +46,10 @@ impl Machine {
         match self.program.user_predicate(functor) {
             Some(own) if own.dynamic && matches!(own.body, Body::Clauses(_)) => return Ok(()),
             Some(own) if !own.dynamic => {
-                return Err(Stop::procedure_error("modify", "static_procedure", functor));
+                return Err(Stop::static_procedure(functor));
             }
             None if self.program.is_protected(functor) => {
-                return Err(Stop::procedure_error("modify", "static_procedure", functor));
+                return Err(Stop::static_procedure(functor));
             }
             _ => {}
         }
@@ -71,7 +71,7 @@ impl Machine {
             return Err(Stop::type_error("callable", self.term(body)));
         }
         let private = || Err(Stop::procedure_error("access", "private_procedure", functor));
-        match self.program.user_predicate(functor).map(|predicate| &predicate.body) {
+        match self.program.user_body(functor) {
             Some(Body::Clauses(_)) => Ok(self.match_clauses(head, body, false, None)),
             Some(Body::Table(table)) => {
                 let rows = table.len();
@@ -134,18 +134,10 @@ impl Machine {
         Ok(())
     }
 
-    fn clauses_of(&self, functor: Functor) -> Option<&Clauses> {
-        let body = &self.program.user_predicate(functor)?.body;
-        if let Body::Clauses(clauses) = body { Some(clauses) } else { None }
-    }
-
     fn match_clauses(&mut self, head: Cell, body: Cell, erase: bool, from: Option<Cursor>) -> bool {
         let term = self.memory.heap.term(head);
         let Some(functor) = term.functor() else { return false };
-        let Some(Body::Clauses(clauses)) = self.program.user_predicate(functor).map(|p| &p.body)
-        else {
-            return false;
-        };
+        let Some(Body::Clauses(clauses)) = self.program.user_body(functor) else { return false };
         let (heap, args) = (&self.memory.heap, term.as_compound().map_or(&[][..], |c| c.cells()));
         let mut cursor = from.unwrap_or_else(|| clauses.open(heap, args));
         let Some((entry, more)) = clauses.take(&mut cursor, heap, args) else { return false };
@@ -167,9 +159,10 @@ impl Machine {
 
     /// Frees erased clauses if there are many, and no choice point can still see them.
     fn compact(&mut self, functor: Functor, now: bool) {
-        let Some(clauses) = self.clauses_of(functor).filter(|c| c.waste() > TOLERATED_WASTE) else {
+        let Some(Body::Clauses(clauses)) = self.program.user_body(functor) else { return };
+        if clauses.waste() <= TOLERATED_WASTE {
             return;
-        };
+        }
         let choices = &self.memory.choices;
         // Searching many choice points after every erasure would take quadratic time.
         if !now && choices.len() > 64 && !clauses.erased().is_power_of_two() {

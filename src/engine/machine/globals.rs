@@ -1,7 +1,7 @@
 //! Global variables.
 //!
-//! Each has a lasting value, which is stored, and may have one on the heap that hides it until
-//! backtracking. That is either from `b_setval/2` or the lasting one, copied there once.
+//! Each has a stored value, which survives backtracking, and may have one on the heap that hides it
+//! until backtracking. That one comes from `b_setval/2`, or is a copy of the stored value.
 
 use std::sync::Arc;
 
@@ -12,10 +12,10 @@ use super::memory::{GLOBAL, Undo};
 use super::pc::Pc;
 use crate::term::{Atom, Cell, Stored, tag};
 
-/// In place of a value on the heap.
+/// Marks a global that has no value on the heap.
 const UNSET: Cell = Cell::new(tag::ATTRIBUTES, 0);
 
-/// A value of fewer cells is copied again after backtracking, which then frees more.
+/// The heap copy of a value with this many cells is kept on backtracking, to save copying it again.
 const LARGE: usize = 256;
 
 pub(super) type Globals = IndexMap<Atom, Option<Arc<Stored>>, foldhash::fast::RandomState>;
@@ -47,12 +47,12 @@ impl Machine {
 
     /// The value of a global variable.
     pub fn global(&mut self, name: Atom) -> Option<Cell> {
-        let (number, _, lasting) = self.globals.get_full(&name)?;
+        let (number, _, stored) = self.globals.get_full(&name)?;
         if self.memory.globals[number] != UNSET {
             return Some(self.memory.globals[number]);
         }
-        let lasting = lasting.as_ref()?;
-        let (value, size) = (self.memory.heap.put(lasting), lasting.size());
+        let stored = stored.as_ref()?;
+        let (value, size) = (self.memory.heap.put(stored), stored.size());
         if !value.is_immediate() {
             self.bind_global(name, value);
         }
@@ -69,7 +69,7 @@ impl Machine {
         let choices = &mut memory.choices[self.base + 1..];
         let Some(first) = choices.first() else { return };
         let entries = &mut memory.trail[first.trail..];
-        // These two hold places on the trail too.
+        // A shallow alternative and woken variables hold trail positions, which must not move.
         let is_settled = memory.shallow == Pc::NONE && memory.woken.is_empty();
         if is_settled && choices.len() + entries.len() <= size {
             entries.rotate_right(1);
@@ -85,14 +85,14 @@ impl Machine {
         self.globals.keys().copied()
     }
 
-    /// Updates the lasting value of any global whose copy is this compound, which has a new argument.
+    /// Updates the stored value of any global whose copy is this compound, which has a new argument.
     pub(super) fn refresh_globals(&mut self, compound: Cell, index: usize, value: Cell) {
-        for (lasting, &current) in self.globals.values_mut().zip(&self.memory.globals) {
-            let Some(lasting) = lasting.as_mut().filter(|_| current == compound) else { continue };
+        for (stored, &current) in self.globals.values_mut().zip(&self.memory.globals) {
+            let Some(stored) = stored.as_mut().filter(|_| current == compound) else { continue };
             let compound = self.memory.heap.term(compound);
-            let is_alike = lasting.term().functor() == compound.functor();
-            if !(is_alike && Arc::get_mut(lasting).is_some_and(|it| it.replace_arg(index, value))) {
-                *lasting = Arc::new(Stored::new(compound));
+            let is_alike = stored.term().functor() == compound.functor();
+            if !(is_alike && Arc::get_mut(stored).is_some_and(|it| it.replace_arg(index, value))) {
+                *stored = Arc::new(Stored::new(compound));
             }
         }
     }
@@ -100,9 +100,9 @@ impl Machine {
     pub(super) fn inherit_globals(&mut self, parent: &Machine) {
         self.globals = parent.globals.clone();
         self.memory.globals = vec![UNSET; self.globals.len()];
-        for (lasting, &current) in self.globals.values_mut().zip(&parent.memory.globals) {
+        for (stored, &current) in self.globals.values_mut().zip(&parent.memory.globals) {
             if current != UNSET {
-                *lasting = Some(Arc::new(Stored::new(parent.term(current))));
+                *stored = Some(Arc::new(Stored::new(parent.term(current))));
             }
         }
     }

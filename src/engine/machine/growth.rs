@@ -1,7 +1,7 @@
 //! How the stacks grow.
 //!
-//! Room that is never used costs no memory, while each move of a large stack costs all its pages.
-//! So a stack takes far more addresses than it needs, unless addresses are what is scarce.
+//! Capacity that is never touched costs no memory, while moving a large stack copies all its pages.
+//! So a stack reserves far more than it needs, unless the address space is limited.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

@@ -38,7 +38,7 @@ pub(super) struct Linker {
     /// The code for bodies called at run time, by mode and the functors of their goals.
     pub bodies: HashMap<Vec<Cell>, Pc>,
     pins: HashMap<usize, Arc<Code>>,
-    /// The pins of the last sweep that may be needed again, plus a share of the work that it took.
+    /// How much code survived the last sweep, plus a share of its cost. It delays the next sweep.
     survivors: usize,
     /// Code addresses that are held outside the stacks.
     pub suspended: Vec<usize>,
@@ -169,7 +169,7 @@ impl Machine {
         addresses.extend(memory.choices.iter().map(|choice| choice.alternative.address()));
         addresses.sort_unstable();
         let running = self.nesting > 0;
-        // Were the program's own code not counted, a loop over much of it would sweep for ever.
+        // Count the code that the program still has, or a loop over much of it would keep sweeping.
         let current = self.linker.pins.values().filter(|code| Arc::strong_count(code) > 1).count();
         self.linker.pins.retain(|_, code| {
             let range = code.addresses();

@@ -46,7 +46,7 @@ pub(super) struct Memory {
     /// The runs of arguments that unification has still to do.
     pub unifying: Vec<(usize, usize, usize)>,
     pub inferences: u64,
-    /// The machine attends to limits and housekeeping once `inferences` has passed this.
+    /// The machine polls for limits and garbage collection once `inferences` has passed this.
     pub alarm: u64,
 }
 

@@ -1,7 +1,7 @@
 //! The abstract machine.
 //!
 //! `run` is the loop over instructions and `memory` what it works on. `query` is the way in from
-//! Rust, `link` finds code, and `poll` does what cannot be afforded on every call.
+//! Rust, `link` finds code, and `poll` checks limits every few thousand calls.
 
 mod builtin;
 mod call;
@@ -45,7 +45,7 @@ use unwind::Guard;
 /// The default for the bytes that the stacks may use.
 const STACK_LIMIT: usize = 1 << 30;
 
-/// Something that an upper layer keeps in a machine.
+/// State that a higher layer keeps in a machine, found by its type.
 trait State: Any + Send {
     fn duplicate(&self) -> Box<dyn State>;
 }
@@ -73,23 +73,23 @@ pub struct Machine {
     stack_start: Option<usize>,
     /// The inference count that the running query may reach.
     budget_end: u64,
-    /// The fewest levels that a call has wanted since this was last reset.
+    /// The least depth allowance that any call has had left since this was last reset.
     fewest_levels: i64,
-    /// Work to do when a choice point goes, oldest first.
+    /// What to release or run when a choice point is removed, oldest first.
     guards: Vec<Guard>,
     /// When each `call_with_time_limit/2` that is running ends.
     deadlines: Vec<Option<std::time::Instant>>,
     /// The heap is collected once the stacks use this many bytes.
     collect_at: usize,
     stack_limit: usize,
-    /// What the atoms took at the last poll.
+    /// The size of the atom table at the last poll.
     atom_bytes: usize,
     tracing: bool,
     interrupt: Interrupt,
     globals: Globals,
     tables: Tables,
     random: Random,
-    /// Where a term is copied to on its way back to the heap.
+    /// A temporary heap, through which terms are copied.
     scratch: Heap,
     states: Vec<Box<dyn State>>,
 }

@@ -1,4 +1,4 @@
-//! The arithmetic instructions. Small integers and floats take a short way.
+//! The arithmetic instructions. Small integers and floats have a fast path.
 
 use std::hint::cold_path;
 
@@ -11,7 +11,7 @@ use crate::engine::arith::{Binary, Comparison, Number, Unary, evaluate, narrow};
 use crate::engine::code::Reg;
 use crate::term::{Cell, tag};
 
-const BITS_AN_INFERENCE: u64 = 64;
+const BITS_PER_INFERENCE: u64 = 64;
 
 /// A float, or a small integer as one, which is exact.
 #[inline(always)]
@@ -40,11 +40,11 @@ impl Machine {
         Ok(value)
     }
 
-    /// Work on a huge integer is no single inference.
+    /// Charges inferences in proportion to the size of a big integer.
     #[inline]
     fn charge_for(&mut self, value: &Number) {
         if let Number::Big(value) = value {
-            self.charge(value.bit_len() as u64 / BITS_AN_INFERENCE);
+            self.charge(value.bit_len() as u64 / BITS_PER_INFERENCE);
         }
     }
 

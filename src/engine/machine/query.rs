@@ -15,7 +15,7 @@ use crate::term::Cell;
 
 /// Each query that is open inside another takes some of the Rust stack.
 const MOST_NESTED: u32 = 500;
-/// Without optimisation it takes far more, so they are also kept to half of a thread's usual stack.
+/// Unoptimised builds use far more stack, so nested queries may take only half of a thread's.
 const MOST_STACK_BYTES: usize = 1 << 20;
 
 static START: [Instr; 2] =

@@ -9,7 +9,7 @@ use crate::engine::arith::Binary;
 use crate::engine::code::{Callee, Instr, Link};
 use crate::term::{Cell, tag};
 
-/// Where to go next: nowhere means backtracking.
+/// The instruction to go on at, or `None` to backtrack.
 pub(super) type Step = Result<Option<Pc>, Stop>;
 
 impl Machine {
@@ -64,7 +64,7 @@ impl Machine {
                 }
                 let (link, site) = 'call: {
                     let m = &mut self.memory;
-                    // What fills registers is often the last thing before a call: this saves a dispatch.
+                    // A call often follows these instructions, and checking saves a dispatch.
                     macro_rules! then_call {
                         ($work:expr) => {{
                             $work;
@@ -216,18 +216,12 @@ impl Machine {
                         Instr::Table(table) => go!(m.first_row(table, next)),
                         Instr::NextRow(table) => go!(m.next_row(table, pc)),
                         &Instr::Clauses(mode, scope, functor) => {
-                            go!(check!(self.next_clause(
-                                Callee { functor, scope, mode },
-                                next,
-                                true
-                            )))
+                            let callee = Callee { functor, scope, mode };
+                            go!(check!(self.next_clause(callee, next, true)))
                         }
                         &Instr::NextClause(mode, scope, functor) => {
-                            go!(check!(self.next_clause(
-                                Callee { functor, scope, mode },
-                                pc,
-                                false
-                            )))
+                            let callee = Callee { functor, scope, mode };
+                            go!(check!(self.next_clause(callee, pc, false)))
                         }
                         &Instr::Tabled(functor) => go!(check!(self.tabled(functor))),
                         Instr::AddAnswer => break 'forward check!(self.add_answer()),
@@ -254,7 +248,7 @@ impl Machine {
                         Err(stop) => return Err((stop, site)),
                     },
                 };
-                // So do these, the usual first instructions of a clause.
+                // Most clauses start with one of these, and running it here saves a dispatch.
                 let m = &mut self.memory;
                 if let &Instr::Try(clause, alternative) = next.instr() {
                     require!(m.is_consistent());

@@ -5,7 +5,7 @@
 //! Tables that depend on each other form a component, whose oldest call, the leader, resumes them
 //! until nothing is new. Only then does that call give answers.
 
-mod best;
+mod moded;
 
 use std::sync::LazyLock;
 
@@ -23,7 +23,7 @@ use crate::engine::code::{Instr, Kept, Mode, Slot};
 use crate::engine::program::Scope;
 use crate::engine::store::Answers;
 use crate::term::{Cell, Functor, Stored, Value};
-use best::Best;
+use moded::Best;
 
 /// The clauses of a tabled call return to the last instruction, in a frame that holds the number
 /// of the table and the variables of the call.
@@ -43,7 +43,7 @@ fn add_answer() -> Pc {
 struct Subgoal {
     answers: Answers,
     /// Which answers still count, if the predicate has modes.
-    best: Option<Box<Best>>,
+    moded: Option<Box<Best>>,
     /// Its place in `Tables::incomplete`, until it is complete.
     position: Option<usize>,
     /// Whether an exception ended it with answers missing.
@@ -78,7 +78,7 @@ pub(super) struct Tables {
     consumers: Vec<Consumer>,
     /// The consumers that may have answers to take.
     ready: Vec<usize>,
-    /// The predicates that have been called again while the same call was running.
+    /// The predicates of which a call has been repeated, as a variant, inside itself.
     looping: SmallVec<[Functor; 2]>,
     bytes: usize,
     /// Whether the tables are to be dropped once none is being filled.
@@ -99,8 +99,8 @@ impl Tables {
         let (number, position) = (self.subgoals.len(), self.incomplete.len());
         self.bytes += size_of::<(Subgoal, Stored)>() + variant.size() * size_of::<Cell>();
         self.variants.insert(variant, number);
-        let best = modes.map(|modes| Box::new(Best::new(modes)));
-        self.subgoals.push(Subgoal { position: Some(position), best, ..Subgoal::default() });
+        let moded = modes.map(|modes| Box::new(Best::new(modes)));
+        self.subgoals.push(Subgoal { position: Some(position), moded, ..Subgoal::default() });
         self.incomplete.push(number);
         let (consumers, ready) = (self.consumers.len(), self.ready.len());
         self.components.push(Component { incomplete: position, consumers, ready });
@@ -152,7 +152,7 @@ impl Machine {
         self.tables.consumers.len()
     }
 
-    /// The tabled predicates that would have gone round in a circle without their tables.
+    /// The tabled predicates that would have looped for ever without their tables.
     pub fn looping_predicates(&self) -> &[Functor] {
         &self.tables.looping
     }
@@ -201,7 +201,7 @@ impl Machine {
             return Ok(self.read_table(subgoal, result)?.then_some(self.memory.continuation));
         }
         let subgoal = self.tables.begin(variant, modes);
-        self.guards.push(Guard { height: self.height(), watched: Watched::Table(subgoal) });
+        self.guards.push(Guard { height: self.height(), resource: Watched::Table(subgoal) });
         self.retry(complete, &[Cell::word(subgoal), result]);
         self.memory.allocate(2);
         self.memory.set_y(0, Cell::word(subgoal));
@@ -235,7 +235,7 @@ impl Machine {
             return Ok(());
         }
         let (subgoal, mut result) = (self.memory.y(0).payload(), self.memory.y(1));
-        let is_moded = self.tables.subgoals[subgoal].best.is_some();
+        let is_moded = self.tables.subgoals[subgoal].moded.is_some();
         if is_moded {
             let Some(better) = self.improve(subgoal, result)? else { return Ok(()) };
             result = better;
@@ -272,8 +272,8 @@ impl Machine {
     /// Unifies the variables of a call with an answer: their values, or a copy of `result`.
     #[inline]
     fn unify_answer(&mut self, subgoal: usize, number: usize, result: Cell) -> bool {
-        let Subgoal { answers, best, .. } = &self.tables.subgoals[subgoal];
-        if best.as_ref().is_some_and(|best| best.is_superseded(number)) {
+        let Subgoal { answers, moded, .. } = &self.tables.subgoals[subgoal];
+        if moded.as_ref().is_some_and(|moded| moded.is_superseded(number)) {
             return false;
         }
         let (memory, answer) = (&mut self.memory, answers.get(number));

@@ -7,7 +7,6 @@
 use foldhash::HashSet;
 
 use super::memory::{Memory, Undo};
-use crate::atom;
 use crate::term::{Cell, tag};
 
 impl Memory {
@@ -165,12 +164,8 @@ impl Memory {
         true
     }
 
-    /// Makes `left` and `right` stay different, and says whether they still can.
-    pub fn dif(&mut self, left: Cell, right: Cell) -> bool {
-        let constraint = self.heap.compound(atom!("dif"), &[left, right]);
-        self.impose(constraint)
-    }
-
+    /// Makes the sides of a `dif/2` goal stay different, and says whether they still can.
+    ///
     /// The terms become identical only after the first binding that would unify them, so it is
     /// enough to watch the two sides of that.
     pub fn impose(&mut self, constraint: Cell) -> bool {

@@ -1,4 +1,4 @@
-//! Cuts, exceptions and cleanup handlers: the ways in which choice points go untried.
+//! Cuts, exceptions and cleanup handlers, which all remove choice points.
 
 use super::Machine;
 use super::builtin::Answers;
@@ -16,11 +16,11 @@ static CATCH: [Instr; 1] = [Instr::Fail];
 /// The callers searched for a user's clause to blame for an error.
 const BLAMED_FRAMES: usize = 12;
 
-/// Something that ends with a choice point.
+/// A resource that is released when a choice point is removed.
 pub(super) struct Guard {
-    /// The choice points under that one.
+    /// The number of choice points under that one.
     pub height: usize,
-    pub watched: Watched,
+    pub resource: Watched,
 }
 
 pub(super) enum Watched {
@@ -58,9 +58,9 @@ impl Machine {
     fn cut_guarded(&mut self, height: usize, pc: Pc) -> Result<(), Stop> {
         let mut outcome = Ok(());
         while let Some(guard) = self.guards.pop_if(|guard| guard.height >= height) {
-            if let Watched::Table(subgoal) = guard.watched {
+            if let Watched::Table(subgoal) = guard.resource {
                 self.tables.abandon(subgoal);
-            } else if let Watched::Cleanup = guard.watched {
+            } else if let Watched::Cleanup = guard.resource {
                 let goal = self.memory.stack[self.memory.choices[guard.height].top - 1];
                 self.memory.cut(guard.height);
                 let registers = self.memory.registers.clone();
@@ -87,7 +87,7 @@ impl Machine {
 
     /// Makes `goal` run when the choice point made here fails or is cut.
     pub(crate) fn push_cleanup(&mut self, goal: Cell) {
-        self.guards.push(Guard { height: self.height(), watched: Watched::Cleanup });
+        self.guards.push(Guard { height: self.height(), resource: Watched::Cleanup });
         let on_failure = |machine: &mut Machine, state: &[Cell]| {
             machine.guards.pop();
             machine.clean_up(state[0]).map(|()| false)
@@ -98,7 +98,7 @@ impl Machine {
     /// Removes the cleanup choice point with `height` others under it, if it is the newest.
     pub(crate) fn cut_if_newest(&mut self, height: usize) -> Result<(), Stop> {
         let is_guarded = self.guards.last().is_some_and(|guard| {
-            guard.height == height && matches!(guard.watched, Watched::Cleanup)
+            guard.height == height && matches!(guard.resource, Watched::Cleanup)
         });
         if is_guarded && self.height() == height + 1 { self.cut(height, fail()) } else { Ok(()) }
     }

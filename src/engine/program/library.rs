@@ -38,7 +38,7 @@ const PROTECTED: [&str; 6] = [
 #[derive(Default)]
 struct Family {
     natives: SmallVec<[Arc<Native>; 2]>,
-    /// Runs of clauses. A later run replaces an earlier one's predicate, and any run a native.
+    /// Runs of clauses. A run replaces an earlier run's or a native predicate of the same arity.
     texts: SmallVec<[&'static str; 2]>,
     predicates: OnceLock<Vec<Predicate>>,
 }
@@ -98,8 +98,9 @@ fn runs(source: &'static str) -> impl Iterator<Item = (&'static str, &'static st
 pub(in crate::engine) struct Library {
     families: Map<Atom, Family>,
     protected: HashSet<Functor>,
-    /// The `meta_predicate` directives, and their heads once they have been read.
-    meta: (Vec<&'static str>, OnceLock<HashMap<Functor, Stored>>),
+    meta_directives: Vec<&'static str>,
+    /// The heads that those directives declare, which are read on first use.
+    meta_heads: OnceLock<HashMap<Functor, Stored>>,
     /// The predicates that the library declares dynamic.
     pub(super) hooks: Vec<Functor>,
     pub(super) topics: Vec<Topics>,
@@ -123,19 +124,19 @@ impl Library {
         for native in natives {
             families.entry(native.functor.name).or_default().natives.push(Arc::new(native));
         }
-        let (mut meta, mut hooks) = (Vec::new(), Vec::new());
+        let (mut meta_directives, mut hooks) = (Vec::new(), Vec::new());
         for (name, text) in sources.iter().copied().flat_map(runs) {
             if name != ":-" {
                 families.entry(Atom::new(name)).or_default().texts.push(text);
             } else if text.starts_with(":- meta_predicate") {
-                meta.push(text);
+                meta_directives.push(text);
             } else {
                 assert!(text.starts_with(":- dynamic"), "library: unknown directive {text}");
                 read_declared(text, |item| hooks.push(indicated(item).expect("Name/Arity")));
             }
         }
-        let (protected, meta) = (protected.collect(), (meta, OnceLock::new()));
-        Library { families, protected, meta, hooks, topics, sources }
+        let (protected, meta_heads) = (protected.collect(), OnceLock::new());
+        Library { families, protected, meta_directives, meta_heads, hooks, topics, sources }
     }
 
     #[inline]
@@ -150,9 +151,9 @@ impl Library {
 
     /// The head that declares which arguments of a predicate are goals.
     pub fn meta(&self, functor: Functor) -> Option<Term<'_>> {
-        let heads = self.meta.1.get_or_init(|| {
+        let heads = self.meta_heads.get_or_init(|| {
             let mut heads = HashMap::default();
-            for directive in &self.meta.0 {
+            for directive in &self.meta_directives {
                 read_declared(directive, |head| {
                     heads.extend(head.functor().map(|functor| (functor, Stored::new(head))));
                 });

@@ -2,7 +2,8 @@
 //!
 //! Each change starts a generation, and a [`Cursor`] sees the clauses of the generation in which
 //! it was opened. An erased clause therefore stays until [`Clauses::compact`]. Any argument gets
-//! a hash index when a call first needs it, and so does a [`Shape`] if one argument tells too little.
+//! a hash index when a call first needs it, and so does a [`Shape`] if no one argument
+//! selects few enough clauses.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -11,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::fast::FixedState;
 
 use super::Compiled;
-use super::shape::Shape;
+use super::call_pattern::Shape;
 use crate::engine::clause_parts;
 use crate::syntax::Location;
 use crate::term::{Atom, Cell, CellMap, Heap, Stored, Term, tag};
@@ -20,8 +21,8 @@ use crate::term::{Atom, Cell, CellMap, Heap, Stored, Term, tag};
 const NONE: u32 = u32::MAX;
 /// Shorter lists are scanned.
 const INDEX_FROM: usize = 8;
-/// The shapes of call that one predicate may have an index for.
-const SHAPES: usize = 6;
+/// The most call patterns that one predicate may have an index for.
+const PATTERNS: usize = 6;
 
 /// Where a new clause goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub enum End {
     Back,
 }
 
-/// What a rule has and a fact, which is never compiled alone, does not.
+/// What is kept only for a rule. A fact is never compiled on its own.
 pub(in crate::engine) struct Rule {
     pub location: Option<Location>,
     pub compiled: Compiled,
@@ -125,7 +126,7 @@ impl Chain {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Key {
     Argument(usize),
-    Shape(Shape),
+    Pattern(Shape),
 }
 
 impl Key {
@@ -134,7 +135,7 @@ impl Key {
         let head = clause.head().as_compound()?;
         match self {
             Key::Argument(argument) => key_of(head.arg(argument)),
-            Key::Shape(shape) => shape.key(head.args()),
+            Key::Pattern(pattern) => pattern.key(head.args()),
         }
     }
 }
@@ -196,7 +197,7 @@ pub struct Clauses {
     entries: Vec<Entry>,
     all: Chain,
     next: Vec<u32>,
-    /// One for each argument, and then those for shapes.
+    /// One for each argument, and then those for call patterns.
     indexes: Box<[OnceLock<Box<KeyIndex>>]>,
     generation: u64,
     bytes: usize,
@@ -211,7 +212,7 @@ impl Clauses {
             entries: Vec::new(),
             all: Chain::default(),
             next: Vec::new(),
-            indexes: vec![OnceLock::new(); arity + SHAPES].into(),
+            indexes: vec![OnceLock::new(); arity + PATTERNS].into(),
             generation: 0,
             bytes: 0,
             layout: LAYOUTS.fetch_add(1, Ordering::Relaxed),
@@ -302,7 +303,7 @@ impl Clauses {
 
     /// Frees the erased clauses. Open cursors find nothing more.
     pub(in crate::engine) fn compact(&mut self) {
-        let mut old = std::mem::replace(self, Clauses::new(self.indexes.len() - SHAPES));
+        let mut old = std::mem::replace(self, Clauses::new(self.indexes.len() - PATTERNS));
         old.entries.retain(|entry| entry.erased == u64::MAX);
         old.entries.sort_by_key(|entry| entry.rank);
         old.entries.into_iter().for_each(|entry| self.add(entry.clause, End::Back));
@@ -342,15 +343,15 @@ impl Clauses {
             at += 1;
         }
         if !narrowed
-            && let Some(shape) = Shape::of(terms.clone())
-            && let Some(key) = shape.key(terms)
+            && let Some(pattern) = Shape::of(terms.clone())
+            && let Some(key) = pattern.key(terms)
         {
-            let (by, mut places) = (Key::Shape(shape), args.len()..self.indexes.len());
+            let (by, mut places) = (Key::Pattern(pattern), args.len()..self.indexes.len());
             if let Some(place) = places.find(|&place| self.index(place, by).key == by) {
                 suffices(place, by, key);
             }
         }
-        self.settle(&mut best, heap, args);
+        self.skip_to_match(&mut best, heap, args);
         best
     }
 
@@ -368,7 +369,7 @@ impl Clauses {
         let side = self.earlier_side(cursor)?;
         let entry = cursor.heads[side];
         cursor.heads[side] = self.links(cursor)[entry as usize];
-        Some((entry, self.settle(cursor, heap, args)))
+        Some((entry, self.skip_to_match(cursor, heap, args)))
     }
 
     #[inline]
@@ -390,7 +391,7 @@ impl Clauses {
 
     /// Moves the cursor over clauses that it cannot see or that cannot match.
     #[inline]
-    fn settle(&self, cursor: &mut Cursor, heap: &Heap, args: &[Cell]) -> bool {
+    fn skip_to_match(&self, cursor: &mut Cursor, heap: &Heap, args: &[Cell]) -> bool {
         while let Some(side) = self.earlier_side(cursor) {
             let at = cursor.heads[side] as usize;
             let entry = &self.entries[at];

@@ -1,9 +1,9 @@
 //! What a predicate is made of: a table of ground facts, a list of clauses or a Rust function.
 
 mod answers;
+mod call_pattern;
 mod clauses;
 mod index;
-mod shape;
 mod table;
 
 use std::sync::{Arc, OnceLock};

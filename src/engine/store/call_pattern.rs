@@ -1,7 +1,7 @@
 //! Keys that span several arguments, and the terms inside them.
 //!
-//! A call such as `memo(3, 7, X)` or `seen(board(1, 0, 2))` is told from other clauses only by all
-//! that it has bound.
+//! A call such as `memo(3, 7, X)` or `seen(board(1, 0, 2))` selects few clauses only when all its
+//! bound parts are hashed together.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::key_of;
 use crate::term::{Cell, Term, tag};
 
-/// The places of a call that a shape can mark as unbound.
+/// The places of a call that a pattern can mark as unbound.
 const MARKED: usize = 63;
 /// The places that a key covers when none past those is unbound.
 const COVERED: usize = 256;
@@ -40,7 +40,7 @@ fn walk<'a>(
 }
 
 impl Shape {
-    /// The shape of a call, if it has more bound than the key of one argument.
+    /// The pattern of a call, if more of it is bound than the principal functor of one argument.
     pub fn of<'a>(args: impl Iterator<Item = Term<'a>>) -> Option<Shape> {
         let (mut unbound, mut bound) = (0, 0);
         walk(args, COVERED, |place, term| {
@@ -55,7 +55,7 @@ impl Shape {
 
     /// A hash of what these arguments have in the bound places, unless one holds a variable.
     ///
-    /// It is the same for a call of this shape and for any head that unifies with it.
+    /// It is the same for a call of this pattern and for any head that unifies with it.
     pub fn key<'a>(self, args: impl Iterator<Item = Term<'a>>) -> Option<Cell> {
         let mut hasher = FixedState::default().build_hasher();
         walk(args, if self.0 >> MARKED == 0 { COVERED } else { MARKED }, |place, term| {

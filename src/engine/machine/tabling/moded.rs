@@ -49,15 +49,15 @@ impl Machine {
     /// The answer that the caller must add for a solution, unless the table has one as good.
     pub(super) fn improve(&mut self, subgoal: usize, found: Cell) -> Result<Option<Cell>, Stop> {
         let table = &self.tables.subgoals[subgoal];
-        let (Some(best), Some(_)) = (&table.best, table.position) else { return Ok(None) };
+        let (Some(moded), Some(_)) = (&table.moded, table.position) else { return Ok(None) };
         let heap = &mut self.memory.heap;
         let mut indexes: Vec<Cell> = heap.term(found).args().map(Term::cell).collect();
-        let new = indexes.split_off(indexes.len() - best.modes.len());
+        let new = indexes.split_off(indexes.len() - moded.modes.len());
         let key = heap.compound(atom!("answer"), &indexes);
         let key = Stored::new(heap.term(key));
-        let (mut answer, known) = (found, best.current.get(&key).copied());
+        let (mut answer, known) = (found, moded.current.get(&key).copied());
         if let Some(known) = known {
-            let modes: Vec<Cell> = best.modes.iter().map(|&mode| heap.value(mode)).collect();
+            let modes: Vec<Cell> = moded.modes.iter().map(|&mode| heap.value(mode)).collect();
             let [old, joined] = [(); 2].map(|()| Vec::from_iter(new.iter().map(|_| heap.var())));
             let lists = [&modes, &old, &new, &joined].map(|cells| heap.list(cells));
             let join = heap.compound(atom!("$join_answers"), &lists);
@@ -69,8 +69,8 @@ impl Machine {
             answer = after;
         }
         let table = &mut self.tables.subgoals[subgoal];
-        if let Some(best) = &mut table.best {
-            best.superseded.extend(best.current.insert(key, table.answers.len()));
+        if let Some(moded) = &mut table.moded {
+            moded.superseded.extend(moded.current.insert(key, table.answers.len()));
         }
         Ok(Some(answer))
     }

@@ -1,4 +1,4 @@
-//! The usual reasons why operands and operators do not make a term.
+//! Guesses which common mistake caused an operator error.
 
 use super::error::Problem;
 use super::{chars, lexer};
