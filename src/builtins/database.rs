@@ -45,7 +45,7 @@ pub fn register(table: &mut Builtins) {
         .help("current_predicate(?Name/Arity): The user has defined or declared this predicate.");
     table.pure("$properties", 2, properties);
     table.effect("$next_reference", 1, |m, args| {
-        let Records(count) = m.state();
+        let RecordCount(count) = m.state();
         *count += 1;
         let number = Cell::word(*count);
         Ok(m.unify(args[0], number))
@@ -54,7 +54,7 @@ pub fn register(table: &mut Builtins) {
 
 /// The number of terms that have been put in the recorded database.
 #[derive(Clone, Default)]
-struct Records(usize);
+struct RecordCount(usize);
 
 /// Applies `declare` to each indicator in a list or a conjunction.
 pub(super) fn declare_each(

@@ -19,7 +19,7 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 #[derive(Clone, Copy)]
-enum Flag {
+enum FlagDomain {
     Fixed(&'static str),
     FixedNumber(i64),
     /// The legal values, the default first.
@@ -28,24 +28,24 @@ enum Flag {
     Limit(i64),
 }
 
-const FLAGS: &[(&str, Flag)] = &[
-    ("bounded", Flag::Fixed("false")),
-    ("max_integer", Flag::FixedNumber(i64::MAX)),
-    ("min_integer", Flag::FixedNumber(i64::MIN)),
-    ("integer_rounding_function", Flag::Fixed("toward_zero")),
-    ("max_arity", Flag::FixedNumber(Functor::MAX_ARITY as i64)),
-    ("char_conversion", Flag::Choice(&["off", "on", "false", "true"])),
-    ("debug", Flag::Choice(&["off", "on", "false", "true"])),
-    ("unknown", Flag::Choice(&["error", "fail", "warning"])),
-    ("double_quotes", Flag::Choice(&["string", "codes", "chars", "atom"])),
+const FLAGS: &[(&str, FlagDomain)] = &[
+    ("bounded", FlagDomain::Fixed("false")),
+    ("max_integer", FlagDomain::FixedNumber(i64::MAX)),
+    ("min_integer", FlagDomain::FixedNumber(i64::MIN)),
+    ("integer_rounding_function", FlagDomain::Fixed("toward_zero")),
+    ("max_arity", FlagDomain::FixedNumber(Functor::MAX_ARITY as i64)),
+    ("char_conversion", FlagDomain::Choice(&["off", "on", "false", "true"])),
+    ("debug", FlagDomain::Choice(&["off", "on", "false", "true"])),
+    ("unknown", FlagDomain::Choice(&["error", "fail", "warning"])),
+    ("double_quotes", FlagDomain::Choice(&["string", "codes", "chars", "atom"])),
     // The machine keeps this one.
-    ("stack_limit", Flag::Limit(0)),
+    ("stack_limit", FlagDomain::Limit(0)),
     #[cfg(feature = "scryer")]
-    ("scryer_inferences", Flag::Limit(super::scryer::INFERENCES)),
+    ("scryer_inferences", FlagDomain::Limit(super::scryer::INFERENCES)),
     // Programs test the dialect to choose between SWI-Prolog's libraries and YAP's.
-    ("dialect", Flag::Fixed("swi")),
-    ("hornbeam_version", Flag::Fixed(env!("CARGO_PKG_VERSION"))),
-    ("optimise", Flag::Choice(&["true", "false"])),
+    ("dialect", FlagDomain::Fixed("swi")),
+    ("hornbeam_version", FlagDomain::Fixed(env!("CARGO_PKG_VERSION"))),
+    ("optimise", FlagDomain::Choice(&["true", "false"])),
 ];
 
 pub(super) fn text_kind_named(name: Atom) -> Option<TextKind> {
@@ -68,7 +68,7 @@ pub fn double_quotes(program: &Program) -> TextKind {
     flag.and_then(|value| text_kind(value.term())).unwrap_or_default()
 }
 
-fn name_and_value(m: &Machine, args: &[Cell]) -> Result<(Atom, Value, Option<Flag>), Stop> {
+fn name_and_value(m: &Machine, args: &[Cell]) -> Result<(Atom, Value, Option<FlagDomain>), Stop> {
     let value = Value::of(m.term(args[1])).ok_or_else(Stop::instantiation_error)?;
     let name = args::atom(m.term(args[0]))?;
     Ok((name, value, FLAGS.iter().find(|flag| flag.0 == name.as_str()).map(|flag| flag.1)))
@@ -78,14 +78,16 @@ fn set_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (name, value, flag) = name_and_value(m, args)?;
     let word = value.term().as_atom().map_or("", Atom::as_str);
     match flag {
-        Some(Flag::Choice(words)) if words.contains(&word) => m.program_mut().set_flag(name, value),
-        Some(Flag::Limit(_)) if let Some(limit @ 1..) = value.term().as_int() => {
+        Some(FlagDomain::Choice(words)) if words.contains(&word) => {
+            m.program_mut().set_flag(name, value)
+        }
+        Some(FlagDomain::Limit(_)) if let Some(limit @ 1..) = value.term().as_int() => {
             match name.as_str() {
                 "stack_limit" => m.set_stack_limit(limit as usize),
                 _ => m.program_mut().set_flag(name, value),
             }
         }
-        Some(Flag::Choice(_) | Flag::Limit(_)) => {
+        Some(FlagDomain::Choice(_) | FlagDomain::Limit(_)) => {
             let culprit = m.heap_mut().compound(Atom::PLUS, &args[..2]);
             return Err(Stop::domain_error("flag_value", m.term(culprit)));
         }
@@ -109,9 +111,9 @@ fn current_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     }
     let (program, stack_limit) = (m.program().clone(), m.stack_limit());
     let default = |flag, heap: &mut Heap| match flag {
-        Flag::Fixed(word) => Atom::new(word).into(),
-        Flag::Choice(words) => Atom::new(words[0]).into(),
-        Flag::FixedNumber(value) | Flag::Limit(value) => heap.int(value),
+        FlagDomain::Fixed(word) => Atom::new(word).into(),
+        FlagDomain::Choice(words) => Atom::new(words[0]).into(),
+        FlagDomain::FixedNumber(value) | FlagDomain::Limit(value) => heap.int(value),
     };
     let heap = m.heap_mut();
     let mut values: indexmap::IndexMap<Atom, Cell> =

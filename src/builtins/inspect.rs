@@ -41,13 +41,13 @@ Tab completes a name, Ctrl-C stops a goal, and halt. or Ctrl-D leaves.
 ";
 
 /// `Name`, `Name/Arity` or `Name//Arity`.
-struct Pattern {
+struct PredicateSpec {
     name: Atom,
     arity: Option<i64>,
 }
 
-impl Pattern {
-    fn new(term: Term<'_>) -> Result<Pattern, Stop> {
+impl PredicateSpec {
+    fn new(term: Term<'_>) -> Result<PredicateSpec, Stop> {
         let term = strip_module(term);
         let (name, arity) = match (term.matching(Atom::SLASH), term.matching(atom!("//"))) {
             (Some([name, arity]), _) => (name, optional_int(arity)?),
@@ -55,7 +55,7 @@ impl Pattern {
             _ => (term, None),
         };
         let name = name.as_atom().ok_or_else(|| Stop::expected("predicate_indicator", term))?;
-        Ok(Pattern { name, arity })
+        Ok(PredicateSpec { name, arity })
     }
 
     /// The user's and the built-in predicates that match. It is an error if none does.
@@ -72,7 +72,7 @@ impl Pattern {
 fn listing(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut found = Vec::new();
     for pattern in m.term(args[0]).as_list().unwrap_or(vec![m.term(args[0])]) {
-        found.extend(Pattern::new(pattern)?.find(m.program())?);
+        found.extend(PredicateSpec::new(pattern)?.find(m.program())?);
     }
     list(m, found)
 }
@@ -118,7 +118,7 @@ fn topics(m: &mut Machine) -> Vec<(String, String)> {
 }
 
 fn help(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (pattern, topics) = (Pattern::new(m.term(args[0]))?, topics(m));
+    let (pattern, topics) = (PredicateSpec::new(m.term(args[0]))?, topics(m));
     let (program, wanted) = (m.program(), pattern.name.as_str());
     let predicates = pattern.find(program).unwrap_or_default().into_iter();
     let mut lines: indexmap::IndexSet<_> = predicates.map(|f| explanation(program, f)).collect();

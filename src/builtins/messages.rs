@@ -4,7 +4,7 @@ use super::advice::{did_you_mean, instead_of_library};
 use super::args;
 use crate::atom;
 use crate::engine::{Machine, Program, Stop};
-use crate::syntax::{self, Problem, WriteOptions};
+use crate::syntax::{self, ErrorCause, WriteOptions};
 use crate::term::{Atom, Functor, Heap, Stored, Term};
 
 /// A sentence for why a proof stopped, with the place when it is known.
@@ -112,8 +112,8 @@ fn formal_text(program: &Program, formal: Term<'_>) -> String {
         ("evaluation_error", 1, "undefined") => "the arithmetic result is undefined".into(),
         ("evaluation_error", 1, _) => format!("arithmetic error: {}", word(0)),
         ("representation_error", 1, "acyclic_term") => "the term is cyclic".into(),
-        ("representation_error", 1, "character") => Problem::NotUtf8.to_string(),
-        ("representation_error", 1, "max_arity") => Problem::TooManyArguments.to_string(),
+        ("representation_error", 1, "character") => ErrorCause::NotUtf8.to_string(),
+        ("representation_error", 1, "max_arity") => ErrorCause::TooManyArguments.to_string(),
         ("representation_error", 1, _) => format!("cannot represent this {}", word(0)),
         ("resource_error", 1, "stack_overflow") => {
             "out of stack: a recursion may never end, or need more than the flag stack_limit".into()

@@ -15,7 +15,7 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 #[derive(Clone, Default)]
-struct Reports {
+struct DiagnosticLog {
     /// Where diagnostics go instead of standard error.
     collected: Option<Vec<Diagnostic>>,
     printed_errors: usize,
@@ -25,7 +25,7 @@ struct Reports {
 
 /// Prints a diagnostic on standard error, unless inside [`collect_diagnostics`].
 pub fn report(m: &mut Machine, diagnostic: Diagnostic) {
-    let reports = m.state::<Reports>();
+    let reports = m.state::<DiagnosticLog>();
     reports.counted_errors += usize::from(diagnostic.is_error());
     match &mut reports.collected {
         Some(collected) => collected.push(diagnostic),
@@ -39,7 +39,7 @@ pub fn report(m: &mut Machine, diagnostic: Diagnostic) {
 
 /// The number of errors that [`report`] has printed.
 pub fn printed_errors(m: &mut Machine) -> usize {
-    m.state::<Reports>().printed_errors
+    m.state::<DiagnosticLog>().printed_errors
 }
 
 /// Runs `work`, and counts the errors that it reports outside any inner such call.
@@ -47,9 +47,9 @@ pub(super) fn counting_errors<R>(
     m: &mut Machine,
     work: impl FnOnce(&mut Machine) -> R,
 ) -> (R, usize) {
-    let outer = std::mem::take(&mut m.state::<Reports>().counted_errors);
+    let outer = std::mem::take(&mut m.state::<DiagnosticLog>().counted_errors);
     let result = work(m);
-    (result, std::mem::replace(&mut m.state::<Reports>().counted_errors, outer))
+    (result, std::mem::replace(&mut m.state::<DiagnosticLog>().counted_errors, outer))
 }
 
 /// Runs `work`, and gives what it reported instead of printing it.
@@ -57,9 +57,10 @@ pub fn collect_diagnostics<R>(
     m: &mut Machine,
     work: impl FnOnce(&mut Machine) -> R,
 ) -> (R, Vec<Diagnostic>) {
-    let outer = m.state::<Reports>().collected.replace(Vec::new());
+    let outer = m.state::<DiagnosticLog>().collected.replace(Vec::new());
     let result = work(m);
-    (result, std::mem::replace(&mut m.state::<Reports>().collected, outer).unwrap_or_default())
+    let collected = std::mem::replace(&mut m.state::<DiagnosticLog>().collected, outer);
+    (result, collected.unwrap_or_default())
 }
 
 fn print_message(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

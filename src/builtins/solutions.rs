@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::args;
-use super::sorting::{Order, sort_keyed};
+use super::sorting::{SortOrder, sort_keyed};
 use crate::atom;
 use crate::engine::{Builtins, Machine, Stop, grow, strip_module};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Var};
@@ -22,7 +22,7 @@ const KEPT_CELLS: usize = 1 << 16;
 
 /// The solutions of one `findall/3` so far, as a list that is open at its end.
 #[derive(Default)]
-struct Bag {
+struct SolutionBag {
     heap: Heap,
     /// Where the tail of the last list cell is.
     end: usize,
@@ -36,23 +36,23 @@ struct Bag {
 
 /// The open bags, oldest first, and then some whose memory is waiting to be used again.
 #[derive(Default)]
-struct Bags {
-    bags: Vec<Bag>,
+struct BagStack {
+    bags: Vec<SolutionBag>,
     open: usize,
     opened: usize,
 }
 
 /// A forked machine starts outside any `findall/3`.
-impl Clone for Bags {
-    fn clone(&self) -> Bags {
-        Bags::default()
+impl Clone for BagStack {
+    fn clone(&self) -> BagStack {
+        BagStack::default()
     }
 }
 
-impl Bags {
+impl BagStack {
     /// Closes the newest bags while they are `stale`. An exception leaves such bags behind.
     #[inline]
-    fn close_while(&mut self, stale: impl Fn(&Bag) -> bool) {
+    fn close_while(&mut self, stale: impl Fn(&SolutionBag) -> bool) {
         while let Some(bag) = self.bags[..self.open].last_mut().filter(|bag| stale(bag)) {
             bag.heap.truncate(0);
             bag.constraints.clear();
@@ -62,7 +62,7 @@ impl Bags {
     }
 
     #[inline]
-    fn get(&mut self, serial: Term<'_>) -> Result<&mut Bag, Stop> {
+    fn get(&mut self, serial: Term<'_>) -> Result<&mut SolutionBag, Stop> {
         let serial = args::natural(serial)?;
         self.close_while(|bag| bag.serial > serial);
         let newest = self.bags[..self.open].last_mut().filter(|bag| bag.serial == serial);
@@ -78,9 +78,9 @@ fn open_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         args::partial_list(m.term(args[1]))?;
     }
     let height = m.height();
-    let bags: &mut Bags = m.state();
+    let bags: &mut BagStack = m.state();
     bags.close_while(|bag| bag.height >= height);
-    bags.bags.resize_with(bags.bags.len().max(bags.open + 1), Bag::default);
+    bags.bags.resize_with(bags.bags.len().max(bags.open + 1), SolutionBag::default);
     let (serial, bag) = (bags.opened, &mut bags.bags[bags.open]);
     bag.heap.var();
     (bag.end, bag.height, bag.serial) = (0, height, serial);
@@ -91,7 +91,7 @@ fn open_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 /// `'$add_to_bag'(+Bag, +Solution)` fails, to get the next solution.
 fn add_to_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut constrained = m.constraints(args[1]);
-    let (bags, heap) = m.state_and_heap::<Bags>();
+    let (bags, heap) = m.state_and_heap::<BagStack>();
     let bag = bags.get(heap.term(args[0]))?;
     let solution = if constrained.is_empty() {
         bag.heap.copy(heap.term(args[1]))
@@ -113,7 +113,7 @@ fn add_to_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 /// `'$close_bag'(+Bag, -List, ?Tail)`
 fn close_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (bags, heap) = m.state_and_heap::<Bags>();
+    let (bags, heap) = m.state_and_heap::<BagStack>();
     let bag = bags.get(heap.term(args[0]))?;
     let (start, serial) = (heap.len(), bag.serial);
     heap.append(&bag.heap.cells, Cell::NIL);
@@ -148,7 +148,7 @@ fn group_variants(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let pairs = args::list(m.term(args[0]))?.into_iter();
     let pairs = pairs.filter_map(|pair| pair.matching(Atom::MINUS));
     let mut pairs = pairs.map(|[witness, value]| (witness.cell(), value.cell())).collect();
-    sort_keyed(m.heap(), &mut pairs, Order::default());
+    sort_keyed(m.heap(), &mut pairs, SortOrder::default());
     let mut groups: Vec<(Cell, Vec<Cell>)> = Vec::new();
     let mut open: HashMap<Stored, usize> = HashMap::default();
     for (witness, value) in pairs {

@@ -10,13 +10,13 @@ const FEW: usize = 16;
 pub fn register(table: &mut Builtins) {
     table
         .pure("sort", 2, |m, args| {
-            sort(m, args, whole_term, Order { descending: false, unique: true })
+            sort(m, args, whole_term, SortOrder { descending: false, unique: true })
         })
         .help("sort(+List, -Sorted): Sorted is List in the standard order, without duplicates.");
     table
-        .pure("msort", 2, |m, args| sort(m, args, whole_term, Order::default()))
+        .pure("msort", 2, |m, args| sort(m, args, whole_term, SortOrder::default()))
         .help("msort(+List, -Sorted): Sorted is List in the standard order, with its duplicates.");
-    table.pure("keysort", 2, |m, args| sort(m, args, pair_key, Order::default())).help(
+    table.pure("keysort", 2, |m, args| sort(m, args, pair_key, SortOrder::default())).help(
         "keysort(+Pairs, -Sorted): Sorts Key-Value pairs by key; equal keys keep their order.",
     );
     table.pure("sort", 4, sort_by_argument).help(
@@ -26,7 +26,7 @@ pub fn register(table: &mut Builtins) {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Order {
+pub(super) struct SortOrder {
     descending: bool,
     unique: bool,
 }
@@ -48,7 +48,7 @@ fn sort_by_argument(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         "@>=" | ">=" => (true, false),
         _ => return Err(Stop::domain_error("order", m.term(args[1]))),
     };
-    sort(m, &args[2..], |term| argument(index, term), Order { descending, unique })
+    sort(m, &args[2..], |term| argument(index, term), SortOrder { descending, unique })
 }
 
 fn argument(index: usize, term: Term<'_>) -> Result<Term<'_>, Stop> {
@@ -64,7 +64,7 @@ fn sort(
     m: &mut Machine,
     args: &[Cell],
     key: impl Fn(Term<'_>) -> Result<Term<'_>, Stop>,
-    order: Order,
+    order: SortOrder,
 ) -> Result<bool, Stop> {
     let items = args::cells(m.term(args[0]))?;
     let mut keyed = Vec::with_capacity(items.len());
@@ -86,7 +86,7 @@ fn spelling(atom: Atom) -> (u128, &'static str) {
 }
 
 /// Sorts items by the dereferenced keys before them.
-pub(super) fn sort_keyed(heap: &Heap, keyed: &mut Vec<(Cell, Cell)>, order: Order) {
+pub(super) fn sort_keyed(heap: &Heap, keyed: &mut Vec<(Cell, Cell)>, order: SortOrder) {
     // Reversing both before and after keeps equal keys in their order.
     if order.descending {
         keyed.reverse();

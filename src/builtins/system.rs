@@ -29,13 +29,13 @@ pub fn register(table: &mut Builtins) {
 
 /// What each clock said when it was last read.
 #[derive(Clone, Default)]
-struct Readings(HashMap<Atom, usize>);
+struct ClockReadings(HashMap<Atom, usize>);
 
 fn statistics(m: &mut Machine, args: &[Cell], started: f64) -> Result<bool, Stop> {
     let key = args::atom(m.term(args[0]))?;
     let mut with_lap = |now: f64| {
         let now = now as usize;
-        let last = m.state::<Readings>().0.insert(key, now).unwrap_or(0);
+        let last = m.state::<ClockReadings>().0.insert(key, now).unwrap_or(0);
         m.heap_mut().list(&[now, now.saturating_sub(last)].map(Cell::word))
     };
     let value = match key.as_str() {

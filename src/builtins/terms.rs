@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::args;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::term::{Atom, Cell, Compound, Functor, Revisits, Stored, Term, View};
+use crate::term::{Atom, Cell, Compound, CycleDetector, Functor, Stored, Term, View};
 
 pub fn register(table: &mut Builtins) {
     table.library(include_str!("../../prolog/terms.pl"));
@@ -109,7 +109,7 @@ fn compare(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn unify_with_occurs_check(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut waiting = SmallVec::<[(Cell, Cell); 16]>::from_slice(&[(args[0], args[1])]);
-    let mut revisits = Revisits::new(m.heap().len());
+    let mut revisits = CycleDetector::new(m.heap().len());
     while let Some((left, right)) = waiting.pop() {
         let (left, right) = (m.term(left), m.term(right));
         let holds = |term: Term<'_>, var: Term<'_>| {

@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use parking_lot::RwLock;
 
 use super::arith::{Binary, Comparison, Unary};
-use super::program::Scope;
+use super::program::Namespace;
 use super::{Native, Table};
 use crate::syntax::Location;
 use crate::term::{Cell, Functor, Stored};
@@ -25,11 +25,11 @@ pub(super) type Reg = u32;
 /// A place in a frame.
 pub(super) type Slot = u32;
 /// The distance to another instruction. A test's is zero when it should backtrack.
-pub(super) type Offset = i32;
+pub(super) type JumpOffset = i32;
 
 /// Whether code enforces a depth limit, counted in levels of calls.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Mode {
+pub(super) enum DepthMode {
     Plain,
     /// Each call has one more argument: the levels left, its own included.
     Bounded,
@@ -39,8 +39,8 @@ pub(super) enum Mode {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Callee {
     pub functor: Functor,
-    pub scope: Scope,
-    pub mode: Mode,
+    pub scope: Namespace,
+    pub mode: DepthMode,
 }
 
 /// One word is hashed, since `call/N` does it on every call.
@@ -79,28 +79,28 @@ impl Link {
 }
 
 /// Data that an instruction points to. The instruction's [`Code`] keeps it alive.
-pub(super) struct Kept<T>(NonNull<T>);
+pub(super) struct CodeRef<T>(NonNull<T>);
 
-impl<T> Kept<T> {
-    pub const fn of_static(value: &'static T) -> Kept<T> {
-        Kept(NonNull::from_ref(value))
+impl<T> CodeRef<T> {
+    pub const fn of_static(value: &'static T) -> CodeRef<T> {
+        CodeRef(NonNull::from_ref(value))
     }
 }
 
-impl<T> Clone for Kept<T> {
+impl<T> Clone for CodeRef<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Kept<T> {}
+impl<T> Copy for CodeRef<T> {}
 
-// SAFETY: a `Kept` is a shared reference whose lifetime is that of its code.
-unsafe impl<T: Sync> Send for Kept<T> {}
+// SAFETY: a `CodeRef` is a shared reference whose lifetime is that of its code.
+unsafe impl<T: Sync> Send for CodeRef<T> {}
 // SAFETY: as above.
-unsafe impl<T: Sync> Sync for Kept<T> {}
+unsafe impl<T: Sync> Sync for CodeRef<T> {}
 
-impl<T> Deref for Kept<T> {
+impl<T> Deref for CodeRef<T> {
     type Target = T;
 
     #[inline]
@@ -111,20 +111,20 @@ impl<T> Deref for Kept<T> {
 }
 
 /// The slots of a frame that will still be read.
-pub(super) type Live = Kept<Vec<Slot>>;
+pub(super) type LiveSlots = CodeRef<Vec<Slot>>;
 
 /// Where [`Instr::Switch`] goes for a bound argument that is not a list cell.
-pub(super) struct Cases {
-    /// An open-addressed table with free places, which have [`Cases::FREE`] and the default offset.
-    places: Box<[(Cell, Offset)]>,
+pub(super) struct SwitchTable {
+    /// An open-addressed table with free places, which have [`SwitchTable::FREE`] and the default offset.
+    places: Box<[(Cell, JumpOffset)]>,
 }
 
-impl Cases {
+impl SwitchTable {
     const FREE: Cell = Cell::from_bits(0);
 
-    pub fn new(cases: &[(Cell, Offset)], otherwise: Offset) -> Cases {
+    pub fn new(cases: &[(Cell, JumpOffset)], otherwise: JumpOffset) -> SwitchTable {
         let size = (4 * cases.len()).next_power_of_two();
-        let mut table = Cases { places: vec![(Cases::FREE, otherwise); size].into() };
+        let mut table = SwitchTable { places: vec![(SwitchTable::FREE, otherwise); size].into() };
         cases.iter().for_each(|&case| table.places[table.place(case.0)] = case);
         table
     }
@@ -135,7 +135,7 @@ impl Cases {
             (key.bits().rotate_right(16).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44) as usize;
         loop {
             place &= self.places.len() - 1;
-            if self.places[place].0 == key || self.places[place].0 == Cases::FREE {
+            if self.places[place].0 == key || self.places[place].0 == SwitchTable::FREE {
                 return place;
             }
             place += 1;
@@ -143,7 +143,7 @@ impl Cases {
     }
 
     #[inline(always)]
-    pub fn offset(&self, key: Cell) -> Offset {
+    pub fn offset(&self, key: Cell) -> JumpOffset {
         self.places[self.place(key)].1
     }
 }
@@ -165,7 +165,7 @@ pub(super) enum Instr {
     PutVar(Reg),
     PutVarSlot(Reg, Slot),
     PutConst(Reg, Cell),
-    PutStored(Reg, Kept<Stored>),
+    PutStored(Reg, CodeRef<Stored>),
     /// Builds a list cell from two registers.
     PutPair(Reg, Reg, Reg),
     /// This and the next three are followed by an operand for each argument.
@@ -189,7 +189,7 @@ pub(super) enum Instr {
 
     /// Makes a frame with this many slots.
     Allocate(u32),
-    Call(Link, Live),
+    Call(Link, LiveSlots),
     /// A last call from a clause without a frame.
     Execute(Link),
     /// A last call that first leaves the frame.
@@ -197,20 +197,20 @@ pub(super) enum Instr {
     Proceed,
     /// Leaves the frame and proceeds.
     Return,
-    Jump(Offset),
+    Jump(JumpOffset),
     Fail,
 
     /// Selects clauses by an argument: a list cell takes the offset, and a variable goes on.
-    Switch(u16, Offset, Kept<Cases>),
+    Switch(u16, JumpOffset, CodeRef<SwitchTable>),
     /// Goes to the first offset, with the second as the alternative.
-    Try(Offset, Offset),
+    Try(JumpOffset, JumpOffset),
     /// Makes a choice point, saving this many registers, if there is an alternative.
     Neck(u32),
     /// Forgets the alternative.
     Commit,
     /// Makes a choice point inside a clause. Its alternative follows a `Live`.
-    Choice(Offset),
-    Live(Live),
+    Choice(JumpOffset),
+    Live(LiveSlots),
     /// Saves a cut barrier: the number of choice points, less the second operand.
     Mark(Reg, u32),
     Cut(Reg),
@@ -218,13 +218,13 @@ pub(super) enum Instr {
     SoftCut(Reg),
 
     /// Tests the tag against a set.
-    Type(u16, Reg, Offset),
+    Type(u16, Reg, JumpOffset),
     /// Tests whether `==` has this outcome.
-    Identical(bool, Reg, Reg, Offset),
-    Compare(Comparison, Reg, Reg, Offset),
-    CompareInt(Comparison, Reg, i32, Offset),
+    Identical(bool, Reg, Reg, JumpOffset),
+    Compare(Comparison, Reg, Reg, JumpOffset),
+    CompareInt(Comparison, Reg, i32, JumpOffset),
     /// Tests that the depth limit has not been reached.
-    Level(Reg, Offset),
+    Level(Reg, JumpOffset),
 
     Add(Reg, Reg, Reg),
     Subtract(Reg, Reg, Reg),
@@ -236,18 +236,18 @@ pub(super) enum Instr {
     /// Fetches an argument, by a bound index, of a compound.
     Arg(Reg, Reg, Reg),
     /// Runs a builtin on the `ArgValue` operands that follow.
-    Inline(Kept<Native>),
+    Inline(CodeRef<Native>),
 
     /// The whole code of a builtin.
-    Native(Kept<Native>),
+    Native(CodeRef<Native>),
     /// `call/N` with this many extra arguments.
-    CallGoal(Mode, Scope, u32),
+    CallGoal(DepthMode, Namespace, u32),
     /// The entry to a table of facts. `NextRow` follows.
-    Table(Kept<Table>),
-    NextRow(Kept<Table>),
+    Table(CodeRef<Table>),
+    NextRow(CodeRef<Table>),
     /// The entry to clauses that are looked up one by one. `NextClause` follows.
-    Clauses(Mode, Scope, Functor),
-    NextClause(Mode, Scope, Functor),
+    Clauses(DepthMode, Namespace, Functor),
+    NextClause(DepthMode, Namespace, Functor),
     /// The entry to a tabled predicate.
     Tabled(Functor),
     /// The continuation of its clauses.
@@ -276,8 +276,8 @@ pub(super) struct Code {
 }
 
 impl Code {
-    pub fn keep<T: Send + Sync + 'static>(&mut self, value: Arc<T>) -> Kept<T> {
-        let kept = Kept(NonNull::from_ref(&*value));
+    pub fn keep<T: Send + Sync + 'static>(&mut self, value: Arc<T>) -> CodeRef<T> {
+        let kept = CodeRef(NonNull::from_ref(&*value));
         self.kept.push(value);
         kept
     }

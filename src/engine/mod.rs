@@ -21,5 +21,5 @@ pub use machine::{INFERENCES_PER_SECOND, Interrupt, Limits, Machine, Query};
 pub(crate) use machine::{grow, grow_sparingly};
 pub use program::{Definition, Program};
 pub use reach::Reach;
-pub use registry::{Builtin, Builtins, Native, Topics};
+pub use registry::{Builtin, Builtins, HelpTopics, Native};
 pub use store::{Clauses, End, Index, Table};

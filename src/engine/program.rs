@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 pub(super) use library::Library;
 
 use super::goal::check_body;
-use super::store::{Body, Clause, Predicate};
-use super::{Builtins, Clauses, End, Stop, Table, Topics, clause_parts, strip_module};
+use super::store::{Clause, Predicate, Procedure};
+use super::{Builtins, Clauses, End, HelpTopics, Stop, Table, clause_parts, strip_module};
 use crate::syntax::{Location, Ops};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
@@ -20,11 +20,11 @@ use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 /// clauses, whose indexes grow with them.
 const MOST_REVISIONS: usize = 64;
 
-type Map<K, V> = IndexMap<K, V, foldhash::fast::RandomState>;
+type OrderedMap<K, V> = IndexMap<K, V, foldhash::fast::RandomState>;
 
 /// Whose definition a goal means when there is both a user's and a library one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Scope {
+pub(super) enum Namespace {
     User,
     Library,
     /// The user's clauses themselves, without the table of answers in front of them.
@@ -48,9 +48,9 @@ pub enum Definition<'a> {
 #[derive(Clone)]
 pub struct Program {
     pub(super) library: Arc<Library>,
-    user: Arc<Map<Functor, Arc<Predicate>>>,
+    user: Arc<OrderedMap<Functor, Arc<Predicate>>>,
     ops: Ops,
-    flags: Arc<Map<Atom, Value>>,
+    flags: Arc<OrderedMap<Atom, Value>>,
     edits: u64,
 }
 
@@ -93,9 +93,9 @@ impl Program {
     /// What a goal of the user's with this functor would call.
     pub fn definition(&self, functor: Functor) -> Definition<'_> {
         match self.user_body(functor) {
-            Some(Body::Table(table)) => Definition::Table(table),
-            Some(Body::Clauses(clauses)) => Definition::Clauses(clauses),
-            Some(Body::Native(_)) => Definition::Native,
+            Some(Procedure::Table(table)) => Definition::Table(table),
+            Some(Procedure::Clauses(clauses)) => Definition::Clauses(clauses),
+            Some(Procedure::Native(_)) => Definition::Native,
             None if self.is_builtin(functor) => Definition::Native,
             None => Definition::Undefined,
         }
@@ -105,17 +105,19 @@ impl Program {
     pub fn clauses(&self, functor: Functor) -> Vec<Stored> {
         let Some(predicate) = self.user.get(&functor) else { return Vec::new() };
         match &predicate.body {
-            Body::Table(table) => predicate.facts(table).collect(),
-            Body::Clauses(clauses) => clauses.iter().map(|clause| clause.term.clone()).collect(),
-            Body::Native(_) => Vec::new(),
+            Procedure::Table(table) => predicate.facts(table).collect(),
+            Procedure::Clauses(clauses) => {
+                clauses.iter().map(|clause| clause.term.clone()).collect()
+            }
+            Procedure::Native(_) => Vec::new(),
         }
     }
 
     /// The number of the user's clauses for a predicate.
     pub fn clause_count(&self, functor: Functor) -> usize {
         match self.user_body(functor) {
-            Some(Body::Table(table)) => table.len(),
-            Some(Body::Clauses(clauses)) => clauses.len(),
+            Some(Procedure::Table(table)) => table.len(),
+            Some(Procedure::Clauses(clauses)) => clauses.len(),
             _ => 0,
         }
     }
@@ -167,7 +169,7 @@ impl Program {
     }
 
     /// The sources of help on subjects other than predicates.
-    pub fn topics(&self) -> &[Topics] {
+    pub fn topics(&self) -> &[HelpTopics] {
         &self.library.topics
     }
 
@@ -200,10 +202,10 @@ impl Program {
         if let Some(clause) = clause {
             predicate.clauses_mut().add(Clause::new(clause, location), End::Back);
         } else if let Some(row) = row {
-            if let Body::Clauses(_) = predicate.body {
-                predicate.body = Body::Table(Arc::new(Table::new(row.len())));
+            if let Procedure::Clauses(_) = predicate.body {
+                predicate.body = Procedure::Table(Arc::new(Table::new(row.len())));
             }
-            if let Body::Table(table) = &mut predicate.body {
+            if let Procedure::Table(table) = &mut predicate.body {
                 Arc::make_mut(table).push(&row);
             }
         }
@@ -215,7 +217,7 @@ impl Program {
         if !matches!(self.definition(functor), Definition::Table(_)) || !self.takes_rows(functor) {
             return false;
         }
-        let Body::Table(table) = &mut self.edit(functor).body else { return false };
+        let Procedure::Table(table) = &mut self.edit(functor).body else { return false };
         let table = Arc::make_mut(table);
         let mut values = vec![Value::NIL; functor.arity as usize];
         for row in rows.chunks(values.len()) {
@@ -230,7 +232,7 @@ impl Program {
     /// Whether a new ground fact becomes a row of a table, and not a clause.
     fn takes_rows(&self, functor: Functor) -> bool {
         self.user.get(&functor).is_none_or(|predicate| match &predicate.body {
-            Body::Clauses(clauses) => clauses.is_empty() && !predicate.tabled,
+            Procedure::Clauses(clauses) => clauses.is_empty() && !predicate.tabled,
             _ => predicate.revisions < MOST_REVISIONS,
         })
     }
@@ -282,7 +284,7 @@ impl Program {
     /// Removes the clauses of a predicate. It keeps its declarations.
     pub fn remove_clauses(&mut self, functor: Functor) {
         let predicate = self.edit(functor);
-        predicate.body = Body::Clauses(Clauses::new(functor.arity as usize));
+        predicate.body = Procedure::Clauses(Clauses::new(functor.arity as usize));
         predicate.location = None;
     }
 
@@ -330,7 +332,7 @@ impl Program {
             if self.is_protected(functor) {
                 return Err(Stop::static_procedure(functor));
             }
-            *self.edit(functor) = Predicate::new(functor, Body::Native(Arc::new(native)));
+            *self.edit(functor) = Predicate::new(functor, Procedure::Native(Arc::new(native)));
         }
         Ok(())
     }
@@ -340,7 +342,7 @@ impl Program {
         self.edits += 1;
         let entry = Arc::make_mut(&mut self.user).entry(functor);
         let predicate = Arc::make_mut(entry.or_insert_with(|| Arc::new(Predicate::empty(functor))));
-        if let Body::Native(_) = predicate.body {
+        if let Procedure::Native(_) = predicate.body {
             *predicate = Predicate::empty(functor);
         }
         predicate.revisions += usize::from(!std::mem::take(&mut predicate.compiled).is_empty());
@@ -353,7 +355,7 @@ impl Program {
     }
 
     #[inline]
-    pub(super) fn user_body(&self, functor: Functor) -> Option<&Body> {
+    pub(super) fn user_body(&self, functor: Functor) -> Option<&Procedure> {
         self.user.get(&functor).map(|predicate| &predicate.body)
     }
 
@@ -365,10 +367,14 @@ impl Program {
 
     /// The predicate that a goal calls, and the scope of the goals in its clauses.
     #[inline]
-    pub(super) fn resolve(&self, functor: Functor, scope: Scope) -> Option<(&Predicate, Scope)> {
-        let user = || Some((self.user_predicate(functor)?, Scope::User));
-        let library = || Some((self.library.get(functor)?, Scope::Library));
-        if scope == Scope::Library { library().or_else(user) } else { user().or_else(library) }
+    pub(super) fn resolve(
+        &self,
+        functor: Functor,
+        scope: Namespace,
+    ) -> Option<(&Predicate, Namespace)> {
+        let user = || Some((self.user_predicate(functor)?, Namespace::User));
+        let library = || Some((self.library.get(functor)?, Namespace::Library));
+        if scope == Namespace::Library { library().or_else(user) } else { user().or_else(library) }
     }
 }
 

@@ -3,10 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
-use super::arith::{Comparison, Function};
+use super::arith::{Comparison, Evaluable};
 use super::goal::is_control;
-use super::program::Scope;
-use super::store::Body;
+use super::program::Namespace;
+use super::store::Procedure;
 use super::{Program, clause_parts, strip_module};
 use crate::atom;
 use crate::term::{Atom, Functor, Stored, Term};
@@ -27,7 +27,7 @@ pub struct Reach {
 
 /// Whose clause a goal is in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Author {
+enum ClauseOwner {
     User,
     Library,
     /// The library, inside a declared meta-predicate. Its goal arguments were followed at the call.
@@ -36,26 +36,26 @@ enum Author {
 
 /// Where a goal is written: in whose clause, and under which head if it is the user's.
 #[derive(Clone, Copy)]
-struct Site<'a> {
-    author: Author,
+struct CallSite<'a> {
+    owner: ClauseOwner,
     head: Option<Term<'a>>,
 }
 
 /// The calls to one of the user's predicates, and those of its arguments that it calls in turn.
 #[derive(Default)]
-struct Uses<'a> {
-    calls: Vec<(Term<'a>, Site<'a>)>,
+struct MetaCalls<'a> {
+    calls: Vec<(Term<'a>, CallSite<'a>)>,
     /// Positions, each with the number of arguments that are added.
     called: Vec<(usize, usize)>,
 }
 
-struct Walk<'a> {
+struct CallGraphWalk<'a> {
     program: &'a Program,
     reach: Reach,
     /// Goals, each with the number of arguments that will be added to it.
-    waiting: Vec<(Term<'a>, usize, Site<'a>)>,
-    entered: HashSet<(Functor, Author)>,
-    uses: HashMap<Functor, Uses<'a>>,
+    waiting: Vec<(Term<'a>, usize, CallSite<'a>)>,
+    entered: HashSet<(Functor, ClauseOwner)>,
+    uses: HashMap<Functor, MetaCalls<'a>>,
 }
 
 impl Program {
@@ -67,11 +67,11 @@ impl Program {
     /// Walks the call graph from `goal`, through control constructs and meta-predicates.
     pub fn reach<'a>(&'a self, goal: Term<'a>) -> Reach {
         let (reach, entered, uses) = Default::default();
-        let mut walk = Walk { program: self, reach, waiting: Vec::new(), entered, uses };
+        let mut walk = CallGraphWalk { program: self, reach, waiting: Vec::new(), entered, uses };
         if goal.is_cyclic() {
             walk.reach.unknown_calls = true;
         } else {
-            walk.waiting.push((goal, 0, Site { author: Author::User, head: None }));
+            walk.waiting.push((goal, 0, CallSite { owner: ClauseOwner::User, head: None }));
         }
         while let Some((goal, extra, site)) = walk.waiting.pop() {
             walk.goal(strip_module(goal), extra, site);
@@ -80,12 +80,12 @@ impl Program {
     }
 }
 
-impl<'a> Walk<'a> {
-    fn unknown(&mut self, site: Site<'a>) {
-        self.reach.unknown_calls |= site.author != Author::Declared;
+impl<'a> CallGraphWalk<'a> {
+    fn unknown(&mut self, site: CallSite<'a>) {
+        self.reach.unknown_calls |= site.owner != ClauseOwner::Declared;
     }
 
-    fn goal(&mut self, goal: Term<'a>, extra: usize, site: Site<'a>) {
+    fn goal(&mut self, goal: Term<'a>, extra: usize, site: CallSite<'a>) {
         let Some(written) = goal.functor() else {
             if goal.as_var().is_some() {
                 self.variable(goal, extra, site);
@@ -104,13 +104,15 @@ impl<'a> Walk<'a> {
         if functor.name == Atom::CALL && functor.arity > 0 {
             return self.closure(args.first().copied(), functor.arity as usize - 1, site);
         }
-        let scope = if site.author == Author::User { Scope::User } else { Scope::Library };
+        let scope =
+            if site.owner == ClauseOwner::User { Namespace::User } else { Namespace::Library };
         let resolved = self.program.resolve(functor, scope);
-        let is_library = resolved.is_some_and(|(_, scope)| scope == Scope::Library);
-        if site.author == Author::User || !is_library {
+        let is_library = resolved.is_some_and(|(_, scope)| scope == Namespace::Library);
+        if site.owner == ClauseOwner::User || !is_library {
             self.reach.predicates.insert(functor);
         }
-        let inner = if is_library { self.library_call(functor, &args, site) } else { Author::User };
+        let inner =
+            if is_library { self.library_call(functor, &args, site) } else { ClauseOwner::User };
         if !is_library {
             let uses = self.uses.entry(functor).or_default();
             uses.calls.push((goal, site));
@@ -119,12 +121,12 @@ impl<'a> Walk<'a> {
             }
         }
         match resolved.map(|(predicate, _)| &predicate.body) {
-            Some(Body::Native(native)) => self.reach.effects |= native.effects,
-            Some(Body::Clauses(clauses)) if self.entered.insert((functor, inner)) => {
+            Some(Procedure::Native(native)) => self.reach.effects |= native.effects,
+            Some(Procedure::Clauses(clauses)) if self.entered.insert((functor, inner)) => {
                 let rules = clauses.iter().filter(|clause| clause.rule.is_some());
                 for (head, body) in rules.map(|rule| clause_parts(rule.term.term())) {
                     let head = (!is_library).then_some(head);
-                    self.waiting.push((body, 0, Site { author: inner, head }));
+                    self.waiting.push((body, 0, CallSite { owner: inner, head }));
                 }
             }
             _ => {}
@@ -132,7 +134,7 @@ impl<'a> Walk<'a> {
     }
 
     /// A variable that is an argument of its clause's head stands for what the callers pass.
-    fn variable(&mut self, var: Term<'a>, extra: usize, site: Site<'a>) {
+    fn variable(&mut self, var: Term<'a>, extra: usize, site: CallSite<'a>) {
         let argument = site.head.filter(|_| extra <= MOST_EXTRA).and_then(|head| {
             Some((head.functor()?, head.args().position(|arg| arg.as_var() == var.as_var())?))
         });
@@ -148,15 +150,20 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn closure(&mut self, closure: Option<Term<'a>>, extra: usize, site: Site<'a>) {
+    fn closure(&mut self, closure: Option<Term<'a>>, extra: usize, site: CallSite<'a>) {
         match closure {
             Some(closure) => self.waiting.push((closure, extra, site)),
             None => self.unknown(site),
         }
     }
 
-    /// Follows what the arguments of a library predicate reach, and gives its clauses' author.
-    fn library_call(&mut self, functor: Functor, args: &[Term<'a>], site: Site<'a>) -> Author {
+    /// Follows what the arguments of a library predicate reach, and gives its clauses' owner.
+    fn library_call(
+        &mut self,
+        functor: Functor,
+        args: &[Term<'a>],
+        site: CallSite<'a>,
+    ) -> ClauseOwner {
         let name = functor.name.as_str();
         match (name, args) {
             (">>", [parameters, body, ..]) => {
@@ -164,7 +171,7 @@ impl<'a> Walk<'a> {
                 let taken = list.as_list().map_or(0, |list| list.len());
                 let extra = (functor.arity as usize - 2).saturating_sub(taken);
                 self.closure(Some(*body), extra, site);
-                return Author::Declared;
+                return ClauseOwner::Declared;
             }
             ("clause", [head, ..]) => match strip_module(*head).functor() {
                 Some(read) => _ = self.reach.predicates.insert(read),
@@ -172,12 +179,16 @@ impl<'a> Walk<'a> {
             },
             _ if name == "is" || Comparison::named(name).is_some() => {
                 let functors = args.iter().flat_map(|arg| arg.subterms()).filter_map(Term::functor);
-                self.reach.effects |= functors.filter_map(Function::of).any(Function::has_effects);
+                self.reach.effects |=
+                    functors.filter_map(Evaluable::of).any(Evaluable::has_effects);
             }
             _ => {}
         }
         let Some(declaration) = self.program.library.meta(functor) else {
-            return if site.author == Author::Declared { site.author } else { Author::Library };
+            return match site.owner {
+                ClauseOwner::Declared => ClauseOwner::Declared,
+                _ => ClauseOwner::Library,
+            };
         };
         for (at, kind) in declaration.args().enumerate() {
             let arg = args.get(at).copied();
@@ -189,6 +200,6 @@ impl<'a> Walk<'a> {
                 self.closure(arg, 2, site);
             }
         }
-        Author::Declared
+        ClauseOwner::Declared
     }
 }

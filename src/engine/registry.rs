@@ -10,14 +10,14 @@ use crate::term::{Atom, Cell, Functor};
 pub type Builtin = fn(&mut Machine, &[Cell]) -> Result<bool, Stop>;
 
 /// Gives subjects for `help/1` that are not predicates: the name and the text of each.
-pub type Topics = fn(&mut Machine) -> Vec<(String, String)>;
+pub type HelpTopics = fn(&mut Machine) -> Vec<(String, String)>;
 
-type Body = dyn Fn(&mut Machine, &[Cell]) -> Result<bool, Stop> + Send + Sync;
+type NativeFn = dyn Fn(&mut Machine, &[Cell]) -> Result<bool, Stop> + Send + Sync;
 
 /// A predicate written in Rust.
 pub struct Native {
     pub(super) functor: Functor,
-    pub(super) body: Box<Body>,
+    pub(super) body: Box<NativeFn>,
     pub(super) effects: bool,
     pub(super) inline: bool,
     pub(super) help: &'static str,
@@ -43,7 +43,7 @@ impl Native {
 pub struct Builtins {
     pub(super) natives: Vec<Native>,
     pub(super) sources: Vec<&'static str>,
-    pub(super) topics: Vec<Topics>,
+    pub(super) topics: Vec<HelpTopics>,
 }
 
 impl Builtins {
@@ -69,7 +69,7 @@ impl Builtins {
 
     /// Not generic, so that it is compiled once and not for each of hundreds of builtins.
     #[inline(never)]
-    fn add(&mut self, name: &str, arity: usize, body: Box<Body>, effects: bool) -> &mut Native {
+    fn add(&mut self, name: &str, arity: usize, body: Box<NativeFn>, effects: bool) -> &mut Native {
         let functor = Functor::new(Atom::new(name), arity);
         self.natives.push_mut(Native { functor, body, effects, inline: false, help: "" })
     }
@@ -86,7 +86,7 @@ impl Builtins {
     }
 
     /// Adds subjects for `help/1` and `apropos/1`. They are made only when help is asked for.
-    pub fn topics(&mut self, topics: Topics) {
+    pub fn topics(&mut self, topics: HelpTopics) {
         self.topics.push(topics);
     }
 }

@@ -18,10 +18,10 @@ const RED: RGBColor = RGBColor(213, 94, 0);
 const PURPLE: RGBColor = RGBColor(204, 121, 167);
 const ORANGE: RGBColor = RGBColor(230, 159, 0);
 
-type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+type DrawResult = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 /// A place on the plane.
-type Place = (f64, f64);
+type Coordinates = (f64, f64);
 
 /// The values of m, or of L, that a figure shows.
 struct Axis(Vec<f64>);
@@ -56,9 +56,9 @@ impl Figure {
         Figure { title, axes, legend: Vec::new() }
     }
 
-    fn draw(&self, series: &dyn Fn(&mut Chart<'_, '_>) -> Drawn) -> String {
+    fn draw(&self, series: &dyn Fn(&mut Chart<'_, '_>) -> DrawResult) -> String {
         let mut text = String::new();
-        let mut drawn = || -> Drawn {
+        let mut drawn = || -> DrawResult {
             let page = SVGBackend::with_string(&mut text, SIZE).into_drawing_area();
             page.fill(&WHITE)?;
             let page = page.titled(&self.title, (FONT, 20))?;
@@ -88,7 +88,7 @@ impl Figure {
 }
 
 /// Where the probability of cover falls through one half, for each L.
-fn crossover(covers: &[Cover]) -> Vec<Place> {
+fn crossover(covers: &[Cover]) -> Vec<Coordinates> {
     let mut covers = covers.to_vec();
     covers.sort_by_key(|cover| (cover.constants, cover.m));
     let crossing = |row: &[Cover]| {
@@ -100,7 +100,7 @@ fn crossover(covers: &[Cover]) -> Vec<Place> {
     covers.chunk_by(|a, b| a.constants == b.constants).filter_map(crossing).collect()
 }
 
-fn draw_crossover(chart: &mut Chart<'_, '_>, covers: &[Cover], colour: RGBColor) -> Drawn {
+fn draw_crossover(chart: &mut Chart<'_, '_>, covers: &[Cover], colour: RGBColor) -> DrawResult {
     chart.draw_series([PathElement::new(crossover(covers), colour.stroke_width(2))]).map(drop)
 }
 

@@ -52,15 +52,15 @@ impl Point {
 }
 
 /// Two constants, by number.
-pub type Pair = [u16; 2];
+pub type ConstantPair = [u16; 2];
 
 /// The pairs of each relation.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Example(pub Vec<Vec<Pair>>);
+pub struct Example(pub Vec<Vec<ConstantPair>>);
 
 /// A relation on two variables.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Link {
+pub struct BinaryLiteral {
     /// The relation, counted from 0.
     pub relation: usize,
     /// Its arguments, counted from 0.
@@ -72,7 +72,7 @@ pub struct Link {
 pub struct Concept {
     point: Point,
     /// The first n - 1 chain the variables together, and the rest join any two.
-    pub links: Vec<Link>,
+    pub links: Vec<BinaryLiteral>,
 }
 
 impl Example {
@@ -97,7 +97,7 @@ impl Concept {
                     index::sample_array(rng, point.variables).expect("there are two variables")
                 }
             };
-            Link { relation, vars }
+            BinaryLiteral { relation, vars }
         };
         Concept { point, links: relations.into_iter().enumerate().map(link).collect() }
     }
@@ -109,7 +109,7 @@ impl Concept {
 
     fn network_of<'a>(
         &self,
-        links: impl Iterator<Item = &'a Link>,
+        links: impl Iterator<Item = &'a BinaryLiteral>,
         example: &Example,
     ) -> Network<u16> {
         let constants: Vec<u16> = (0..self.point.constants as u16).collect();
@@ -168,7 +168,7 @@ impl Concept {
                 self.network_of(self.links.iter().filter(|&&other| other != link), example);
             let (mut search, pairs) =
                 (Search::new(&others, interrupt), &mut example.0[link.relation]);
-            let mut tried: HashSet<Pair> = pairs.iter().copied().collect();
+            let mut tried: HashSet<ConstantPair> = pairs.iter().copied().collect();
             while pairs.len() < size && tried.len() < constants.pow(2) {
                 let pair = [(); 2].map(|()| rng.random_range(0..constants) as u16);
                 let allows =
@@ -199,7 +199,7 @@ impl Concept {
 
     /// The concept as a clause for `target/1`.
     pub fn text(&self) -> String {
-        let literal = |link: &Link| {
+        let literal = |link: &BinaryLiteral| {
             format!("r{}(E, X{}, X{})", link.relation + 1, link.vars[0] + 1, link.vars[1] + 1)
         };
         format!("target(E) :- {}.", self.links.iter().map(literal).collect::<Vec<_>>().join(", "))

@@ -5,22 +5,22 @@ use std::cell::{RefCell, RefMut};
 use smallvec::SmallVec;
 
 use super::Ops;
-use super::error::{Fault, Problem};
-use super::resolver::{self, Item};
+use super::error::{ClauseError, ErrorCause};
+use super::resolver::{self, RunItem};
 use crate::term::{Atom, Cell, Functor, Heap};
 
 /// Shared by the scanner and the grammar, which take turns.
-pub struct Builder<'a> {
+pub struct TermBuilder<'a> {
     pub(super) ops: &'a Ops,
     heap: RefCell<&'a mut Heap>,
     /// The runs and arguments that are still open, innermost last.
-    items: RefCell<&'a mut Vec<Item>>,
+    items: RefCell<&'a mut Vec<RunItem>>,
 }
 
-impl<'a> Builder<'a> {
-    pub(super) fn new(heap: &'a mut Heap, ops: &'a Ops, items: &'a mut Vec<Item>) -> Builder<'a> {
+impl<'a> TermBuilder<'a> {
+    pub(super) fn new(heap: &'a mut Heap, ops: &'a Ops, items: &'a mut Vec<RunItem>) -> Self {
         items.clear();
-        Builder { ops, heap: RefCell::new(heap), items: RefCell::new(items) }
+        TermBuilder { ops, heap: RefCell::new(heap), items: RefCell::new(items) }
     }
 
     #[inline]
@@ -30,7 +30,7 @@ impl<'a> Builder<'a> {
 
     /// Stacks an item and gives its place.
     #[inline]
-    pub(super) fn push(&self, item: Item) -> usize {
+    pub(super) fn push(&self, item: RunItem) -> usize {
         let mut items = self.items.borrow_mut();
         items.push(item);
         items.len() - 1
@@ -38,7 +38,7 @@ impl<'a> Builder<'a> {
 
     /// Takes the run that starts at `run` off the stack, as one term.
     #[inline]
-    pub(super) fn resolve(&self, run: usize) -> Result<Cell, Fault> {
+    pub(super) fn resolve(&self, run: usize) -> Result<Cell, ClauseError> {
         let mut items = self.items.borrow_mut();
         let term = match &items[run..] {
             [item] if !item.is_separator() => item.cell,
@@ -50,18 +50,18 @@ impl<'a> Builder<'a> {
 
     /// Replaces a run by its term, which waits in that place for the closing bracket.
     #[inline]
-    pub(super) fn argument(&self, run: usize) -> Result<usize, Fault> {
+    pub(super) fn argument(&self, run: usize) -> Result<usize, ClauseError> {
         let term = self.resolve(run)?;
-        Ok(self.push(Item::operand(term, 0)))
+        Ok(self.push(RunItem::operand(term, 0)))
     }
 
     #[inline]
-    pub(super) fn compound(&self, name: Cell, first: usize, at: u32) -> Result<Cell, Fault> {
+    pub(super) fn compound(&self, name: Cell, first: usize, at: u32) -> Result<Cell, ClauseError> {
         let mut items = self.items.borrow_mut();
         let args: SmallVec<[Cell; 32]> = items[first..].iter().map(|item| item.cell).collect();
         items.truncate(first);
         if args.len() > Functor::MAX_ARITY {
-            return Err(Fault { problem: Problem::TooManyArguments, at });
+            return Err(ClauseError { problem: ErrorCause::TooManyArguments, at });
         }
         Ok(self.heap().compound(name.as_atom().expect("a functor token holds an atom"), &args))
     }

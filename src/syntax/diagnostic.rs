@@ -40,17 +40,17 @@ pub enum Severity {
 
 /// The source line of a message, cut to a readable width.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub(super) struct Excerpt {
+pub(super) struct SourceExcerpt {
     text: String,
     /// The byte of `text` that the message points at.
     at: usize,
 }
 
-impl Excerpt {
+impl SourceExcerpt {
     /// The bytes kept on each side of the place.
     const REACH: usize = 60;
 
-    pub(super) fn new(source: &[u8], offset: usize) -> Excerpt {
+    pub(super) fn new(source: &[u8], offset: usize) -> SourceExcerpt {
         let in_line = |byte: &&u8| !matches!(byte, b'\n' | b'\r');
         let (before, after) = source.split_at(offset);
         let back = before.iter().rev().take(Self::REACH).take_while(in_line).count();
@@ -58,7 +58,7 @@ impl Excerpt {
         let cut = |kept| if kept == Self::REACH { "..." } else { "" };
         let before = cut(back).to_owned() + &String::from_utf8_lossy(&before[offset - back..]);
         let text = before.clone() + &String::from_utf8_lossy(&after[..ahead]) + cut(ahead);
-        Excerpt { text, at: before.len() }
+        SourceExcerpt { text, at: before.len() }
     }
 }
 
@@ -71,7 +71,7 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// What is wrong, in a sentence without a capital or a full stop.
     pub message: String,
-    pub(super) excerpt: Option<Excerpt>,
+    pub(super) excerpt: Option<SourceExcerpt>,
 }
 
 impl Diagnostic {
@@ -97,7 +97,9 @@ impl fmt::Display for Diagnostic {
             if self.is_error() { (Level::ERROR, "error") } else { (Level::WARNING, "warning") };
         let Some(location) = self.location else { return write!(f, "{word}: {}", self.message) };
         let title = format!("{location}: {}", self.message);
-        let Some(Excerpt { text, at }) = &self.excerpt else { return write!(f, "{word}: {title}") };
+        let Some(SourceExcerpt { text, at }) = &self.excerpt else {
+            return write!(f, "{word}: {title}");
+        };
         let snippet = Snippet::source(text)
             .line_start(location.line as usize)
             .annotation(AnnotationKind::Primary.span(*at..*at));

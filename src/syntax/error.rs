@@ -1,12 +1,12 @@
 //! What can be wrong with Prolog text.
 
-use super::diagnostic::{Diagnostic, Excerpt, Location};
+use super::diagnostic::{Diagnostic, Location, SourceExcerpt};
 use crate::term::Functor;
 
 /// The cause of a syntax error.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
 #[allow(missing_docs)]
-pub enum Problem {
+pub enum ErrorCause {
     #[error("expected an operator, a comma or the final dot before this")]
     OperatorExpected,
     #[error("\"at most\" is written =<")]
@@ -63,17 +63,17 @@ pub enum Problem {
     TooLong,
 }
 
-impl Problem {
+impl ErrorCause {
     /// Whether more text could complete the clause.
     pub fn is_incomplete(self) -> bool {
-        matches!(self, Problem::EndOfFile | Problem::OpenComment | Problem::OpenQuote)
+        matches!(self, ErrorCause::EndOfFile | ErrorCause::OpenComment | ErrorCause::OpenQuote)
     }
 }
 
 /// A problem, and its distance in bytes from the start of its clause.
 #[derive(Clone, Copy, Debug)]
-pub struct Fault {
-    pub problem: Problem,
+pub struct ClauseError {
+    pub problem: ErrorCause,
     pub at: u32,
 }
 
@@ -82,10 +82,10 @@ pub struct Fault {
 #[error("{location}: syntax error: {problem}")]
 pub struct SyntaxError {
     /// The cause.
-    pub problem: Problem,
+    pub problem: ErrorCause,
     /// The place.
     pub location: Location,
-    pub(super) excerpt: Excerpt,
+    pub(super) excerpt: SourceExcerpt,
 }
 
 impl From<SyntaxError> for Diagnostic {

@@ -8,13 +8,13 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::lexer::{self, skip_layout};
-use super::number::{self, Number};
+use super::number::{self, NumberLiteral};
 use super::{ClauseEnd, intern, quoted};
 use crate::term::{Atom, Cell, Functor};
 
 /// Reads one flat fact after another.
 #[derive(Default)]
-pub(super) struct FlatScanner<'t> {
+pub(super) struct FactScanner<'t> {
     /// The arguments of the last fact.
     pub args: Vec<Cell>,
     /// The text from the first name such as `37_6` onwards.
@@ -23,7 +23,7 @@ pub(super) struct FlatScanner<'t> {
     last: Option<(&'t [u8], Atom)>,
 }
 
-impl<'t> FlatScanner<'t> {
+impl<'t> FactScanner<'t> {
     /// The text after the fact that starts `input`, and its name.
     #[inline]
     pub fn fact(&mut self, input: &'t [u8]) -> Option<(&'t [u8], Atom)> {
@@ -65,7 +65,7 @@ impl<'t> FlatScanner<'t> {
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
                 let negative = input[0] == b'-';
                 match number::literal(&input[negative.into()..]) {
-                    ([b'_', ..], Some(Number::Integer(_, 10))) if !negative => {
+                    ([b'_', ..], Some(NumberLiteral::Integer(_, 10))) if !negative => {
                         self.digit_name.get_or_insert(input);
                         word()
                     }
@@ -82,7 +82,7 @@ impl<'t> FlatScanner<'t> {
 }
 
 /// The facts of one predicate in a run.
-pub struct Rows {
+pub struct FactRows {
     /// Where the first starts in the text.
     pub offset: usize,
     /// The arguments of one fact after another. All are immediate.
@@ -90,24 +90,24 @@ pub struct Rows {
 }
 
 /// A run of flat facts with no other clause among them.
-pub struct Facts<'t> {
+pub struct FactRun<'t> {
     /// Where the run starts in the text.
     pub start: usize,
     /// Where the clause after it starts.
     pub end: usize,
     /// The facts of each predicate, in order of first appearance.
-    pub predicates: IndexMap<Functor, Rows, RandomState>,
+    pub predicates: IndexMap<Functor, FactRows, RandomState>,
     pub(super) digit_name: Option<&'t [u8]>,
 }
 
-impl<'t> Facts<'t> {
+impl<'t> FactRun<'t> {
     /// The bytes that one thread reads at a time.
     const CHUNK: usize = 1 << 17;
 
     /// The run from `start`, if there is one. It stops at the first clause at or past `limit`.
-    pub fn read(text: &'t [u8], start: usize, limit: usize) -> Option<Facts<'t>> {
-        let mut scanner = FlatScanner::default();
-        let mut predicates: IndexMap<Functor, Rows, RandomState> = IndexMap::default();
+    pub fn read(text: &'t [u8], start: usize, limit: usize) -> Option<FactRun<'t>> {
+        let mut scanner = FactScanner::default();
+        let mut predicates: IndexMap<Functor, FactRows, RandomState> = IndexMap::default();
         let (mut end, mut index) = (start, 0);
         while end < limit
             && let Some((rest, name)) = scanner.fact(&text[end..])
@@ -116,35 +116,35 @@ impl<'t> Facts<'t> {
             if predicates.get_index(index).is_none_or(|last| *last.0 != functor) {
                 let entry = predicates.entry(functor);
                 index = entry.index();
-                entry.or_insert(Rows { offset: end, cells: Vec::new() });
+                entry.or_insert(FactRows { offset: end, cells: Vec::new() });
             }
             predicates[index].cells.extend_from_slice(&scanner.args);
             end = text.len() - skip_layout(rest).len();
         }
-        (end > start).then_some(Facts { start, end, predicates, digit_name: scanner.digit_name })
+        (end > start).then_some(FactRun { start, end, predicates, digit_name: scanner.digit_name })
     }
 
     /// Runs found by all threads in a large text, in order.
     ///
     /// Where clauses start is guessed, so a run counts only if reading arrives at its start.
-    pub fn read_ahead(text: &'t [u8]) -> Vec<Facts<'t>> {
-        Facts::read_in_chunks(text, Facts::CHUNK)
+    pub fn read_ahead(text: &'t [u8]) -> Vec<FactRun<'t>> {
+        FactRun::read_in_chunks(text, FactRun::CHUNK)
     }
 
-    pub(super) fn read_in_chunks(text: &'t [u8], size: usize) -> Vec<Facts<'t>> {
+    pub(super) fn read_in_chunks(text: &'t [u8], size: usize) -> Vec<FactRun<'t>> {
         if text.len() < 2 * size {
             return Vec::new();
         }
         let mut starts: Vec<usize> =
             (0..text.len()).step_by(size).filter_map(|at| likely_start(text, at, size)).collect();
         starts.push(text.len());
-        starts.par_windows(2).flat_map_iter(|chunk| Facts::runs(text, chunk[0], chunk[1])).collect()
+        starts.par_windows(2).flat_map_iter(|chunk| Self::runs(text, chunk[0], chunk[1])).collect()
     }
 
-    fn runs(text: &'t [u8], mut at: usize, limit: usize) -> Vec<Facts<'t>> {
+    fn runs(text: &'t [u8], mut at: usize, limit: usize) -> Vec<FactRun<'t>> {
         let mut runs = Vec::new();
         while at < limit {
-            at = match Facts::read(text, at, limit) {
+            at = match FactRun::read(text, at, limit) {
                 Some(run) => runs.push_mut(run).end,
                 None => match ClauseEnd::default().find(&text[at..limit]) {
                     Some(length) => text.len() - skip_layout(&text[at + length..]).len(),

@@ -5,25 +5,25 @@ use nom::bytes::complete::{tag, take_till, take_until, take_while};
 use nom::combinator::recognize;
 use nom::{IResult, Parser};
 
-use super::error::Problem;
-use super::number::{self, Number};
+use super::error::ErrorCause;
+use super::number::{self, NumberLiteral};
 use super::tokens::Token;
 use super::{chars, quoted};
 
 /// What a nom parser over bytes gives.
-pub(super) type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
+pub(super) type NomResult<'a, T> = IResult<&'a [u8], T, ()>;
 
 /// A token as it stands in the text.
 pub(super) enum Lexeme<'a> {
     Name(&'a [u8]),
     Variable(&'a [u8]),
-    Number(Number<'a>),
+    Number(NumberLiteral<'a>),
     /// Digits joined by an underscore, such as `37_6`.
     DigitName(&'a [u8]),
     /// A quote character, and what stands between the two, with its escapes.
     Quoted(u8, &'a [u8]),
     Punctuation(Token),
-    Illegal(Problem),
+    Illegal(ErrorCause),
 }
 
 /// The rest of `input`, and its longest prefix whose bytes pass `test`. That is nom's order.
@@ -32,7 +32,7 @@ pub(super) fn span(input: &[u8], test: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
     take_while::<_, _, ()>(test).parse_complete(input).unwrap_or((input, &[]))
 }
 
-fn comment(input: &[u8]) -> Parsed<'_, &[u8]> {
+fn comment(input: &[u8]) -> NomResult<'_, &[u8]> {
     let line = recognize((tag("%"), take_till(|byte| matches!(byte, b'\n' | b'\r'))));
     alt((line, recognize((tag("/*"), take_until("*/"), tag("*/"))))).parse_complete(input)
 }
@@ -88,7 +88,7 @@ pub(super) fn word(input: &[u8]) -> (&[u8], &[u8]) {
 #[inline]
 pub(super) fn lexeme(input: &[u8]) -> (&[u8], Lexeme<'_>) {
     let Some((&first, after)) = input.split_first() else {
-        return (input, Lexeme::Illegal(Problem::EndOfFile));
+        return (input, Lexeme::Illegal(ErrorCause::EndOfFile));
     };
     let punctuation = |token| (after, Lexeme::Punctuation(token));
     let name = |(rest, text)| (rest, Lexeme::Name(text));
@@ -111,10 +111,10 @@ pub(super) fn lexeme(input: &[u8]) -> (&[u8], Lexeme<'_>) {
         b'!' | b';' => name((after, &input[..1])),
         b'\'' | b'"' | b'`' => match quoted::body(after, first) {
             Some((rest, body)) => (rest, Lexeme::Quoted(first, body)),
-            None => (after, Lexeme::Illegal(Problem::OpenQuote)),
+            None => (after, Lexeme::Illegal(ErrorCause::OpenQuote)),
         },
         b'/' if after.starts_with(b"*") => {
-            (&input[input.len()..], Lexeme::Illegal(Problem::OpenComment))
+            (&input[input.len()..], Lexeme::Illegal(ErrorCause::OpenComment))
         }
         _ if chars::is_symbol(first as char) => name(span(input, |b| chars::is_symbol(b as char))),
         _ => beyond_ascii(input),
@@ -135,19 +135,19 @@ fn variable(input: &[u8]) -> (&[u8], Lexeme<'_>) {
 #[inline]
 fn numeric(input: &[u8]) -> (&[u8], Lexeme<'_>) {
     match number::literal(input) {
-        ([b'_', ..], Some(Number::Integer(_, 10))) => {
+        ([b'_', ..], Some(NumberLiteral::Integer(_, 10))) => {
             let (rest, text) = word(input);
             (rest, Lexeme::DigitName(text))
         }
         (rest, Some(number)) => (rest, Lexeme::Number(number)),
-        (rest, None) => (rest, Lexeme::Illegal(Problem::BadNumber)),
+        (rest, None) => (rest, Lexeme::Illegal(ErrorCause::BadNumber)),
     }
 }
 
 #[cold]
 fn beyond_ascii(input: &[u8]) -> (&[u8], Lexeme<'_>) {
     let Some(c) = chars::first(input) else {
-        return (&input[1..], Lexeme::Illegal(Problem::NotUtf8));
+        return (&input[1..], Lexeme::Illegal(ErrorCause::NotUtf8));
     };
     let (solo, after) = input.split_at(c.len_utf8());
     match c {
@@ -157,8 +157,10 @@ fn beyond_ascii(input: &[u8]) -> (&[u8], Lexeme<'_>) {
             (rest, Lexeme::Name(text))
         }
         // Word processors put these for spaces, dashes and quotes.
-        '\u{200b}'..='\u{201f}' | '\u{2212}' => (after, Lexeme::Illegal(Problem::BadCharacter(c))),
-        _ if c.is_control() => (after, Lexeme::Illegal(Problem::BadCharacter(c))),
+        '\u{200b}'..='\u{201f}' | '\u{2212}' => {
+            (after, Lexeme::Illegal(ErrorCause::BadCharacter(c)))
+        }
+        _ if c.is_control() => (after, Lexeme::Illegal(ErrorCause::BadCharacter(c))),
         _ => (after, Lexeme::Name(solo)),
     }
 }

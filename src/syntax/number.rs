@@ -11,23 +11,23 @@ pub(super) const MOST_DIGITS: usize = 10_000_000;
 
 /// A number without its sign.
 #[derive(Clone, Copy)]
-pub(super) enum Number<'a> {
+pub(super) enum NumberLiteral<'a> {
     /// Digits and their radix.
     Integer(&'a [u8], u32),
     Code(char),
     Float(f64),
 }
 
-impl Number<'_> {
+impl NumberLiteral<'_> {
     /// The number, if it needs no heap.
     #[inline]
     pub(super) fn immediate(self, negative: bool) -> Option<Cell> {
         let magnitude = match self {
-            Number::Float(value) => {
+            NumberLiteral::Float(value) => {
                 return Some(Cell::float(if negative { -value } else { value }));
             }
-            Number::Code(c) => c as i64,
-            Number::Integer(digits, radix) => narrow(digits, radix)?,
+            NumberLiteral::Code(c) => c as i64,
+            NumberLiteral::Integer(digits, radix) => narrow(digits, radix)?,
         };
         Cell::small_int(if negative { -magnitude } else { magnitude })
     }
@@ -35,7 +35,9 @@ impl Number<'_> {
     #[inline]
     pub(super) fn build(self, negative: bool, heap: &mut Heap) -> Cell {
         self.immediate(negative).unwrap_or_else(|| {
-            let Number::Integer(digits, radix) = self else { unreachable!("it is immediate") };
+            let NumberLiteral::Integer(digits, radix) = self else {
+                unreachable!("it is immediate")
+            };
             let magnitude = IBig::from_str_radix(&String::from_utf8_lossy(digits), radix)
                 .expect("the lexer checked the digits");
             heap.big(&if negative { -magnitude } else { magnitude })
@@ -52,7 +54,7 @@ fn narrow(digits: &[u8], radix: u32) -> Option<i64> {
 
 /// The text after the first number, and that number. `input` must start with a digit.
 #[inline]
-pub(super) fn literal(input: &[u8]) -> (&[u8], Option<Number<'_>>) {
+pub(super) fn literal(input: &[u8]) -> (&[u8], Option<NumberLiteral<'_>>) {
     let (rest, digits) = span(input, |byte| byte.is_ascii_digit());
     let longer = match (digits, rest) {
         (_, [b'.', b'0'..=b'9', ..] | [b'e' | b'E', ..]) => float(input, digits),
@@ -70,27 +72,27 @@ pub(super) fn literal(input: &[u8]) -> (&[u8], Option<Number<'_>>) {
 }
 
 #[inline]
-fn integer(digits: &[u8], radix: u32) -> Option<Number<'_>> {
-    (digits.len() <= MOST_DIGITS).then_some(Number::Integer(digits, radix))
+fn integer(digits: &[u8], radix: u32) -> Option<NumberLiteral<'_>> {
+    (digits.len() <= MOST_DIGITS).then_some(NumberLiteral::Integer(digits, radix))
 }
 
-fn in_radix(input: &[u8], radix: u32) -> Option<(&[u8], Option<Number<'_>>)> {
+fn in_radix(input: &[u8], radix: u32) -> Option<(&[u8], Option<NumberLiteral<'_>>)> {
     let (rest, digits) = span(input, |byte| (byte as char).is_digit(radix));
     (!digits.is_empty()).then_some((rest, integer(digits, radix)))
 }
 
 /// What follows `0'`.
-fn character(input: &[u8]) -> (&[u8], Option<Number<'_>>) {
+fn character(input: &[u8]) -> (&[u8], Option<NumberLiteral<'_>>) {
     let found = match input {
         [b'\'', b'\'', rest @ ..] => Some((rest, Some('\''))),
         [b'\\', after @ ..] => quoted::escape(after).ok(),
         _ => chars::first(input).map(|c| (&input[c.len_utf8()..], Some(c))),
     };
-    found.map_or((input, None), |(rest, c)| (rest, c.map(Number::Code)))
+    found.map_or((input, None), |(rest, c)| (rest, c.map(NumberLiteral::Code)))
 }
 
 #[inline]
-fn float<'a>(input: &'a [u8], digits: &[u8]) -> Option<(&'a [u8], Option<Number<'a>>)> {
+fn float<'a>(input: &'a [u8], digits: &[u8]) -> Option<(&'a [u8], Option<NumberLiteral<'a>>)> {
     let (value, length) = fast_float2::parse_partial::<f64, _>(input).ok()?;
     let (rest, value) = match input.split_at(length) {
         _ if length == digits.len() => return None,
@@ -98,7 +100,7 @@ fn float<'a>(input: &'a [u8], digits: &[u8]) -> Option<(&'a [u8], Option<Number<
         (b"1.5", [b'N', b'a', b'N', rest @ ..]) => (rest, Some(f64::NAN)),
         (_, rest) => (rest, value.is_finite().then_some(value)),
     };
-    Some((rest, value.map(Number::Float)))
+    Some((rest, value.map(NumberLiteral::Float)))
 }
 
 /// The number that all of `text` spells, after any layout, as `number_codes/2` reads it.

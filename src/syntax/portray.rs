@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use self::Step::*;
+use self::PrintTask::*;
 use super::{Ops, WriteOptions, chars, variable_name, write_into};
 use crate::atom;
 use crate::term::{Atom, Term, Var};
@@ -11,7 +11,7 @@ use crate::term::{Atom, Term, Var};
 pub fn portray_clause(clause: Term<'_>, ops: &Ops) -> String {
     let variable_names = name_variables(clause);
     let options = WriteOptions { spacing: true, variable_names, ..WriteOptions::quoted() };
-    let mut layout = Layout { out: String::new(), ops, options, steps: Vec::new() };
+    let mut layout = ClausePrinter { out: String::new(), ops, options, steps: Vec::new() };
     if clause.is_cyclic() {
         layout.term(clause, 1200)
     } else {
@@ -37,7 +37,7 @@ pub fn name_variables(clause: Term<'_>) -> HashMap<Var, String> {
 
 /// Something still to write. The numbers are the column at which its lines start.
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PrintTask<'a> {
     /// Goals joined by commas.
     Body(Term<'a>, usize),
     /// One of those goals.
@@ -50,15 +50,15 @@ enum Step<'a> {
     Line(usize),
 }
 
-struct Layout<'l, 'a> {
+struct ClausePrinter<'l, 'a> {
     out: String,
     ops: &'l Ops,
     options: WriteOptions,
     /// The next step is last.
-    steps: Vec<Step<'a>>,
+    steps: Vec<PrintTask<'a>>,
 }
 
-impl<'a> Layout<'_, 'a> {
+impl<'a> ClausePrinter<'_, 'a> {
     /// Deeper nesting is not indented further, so that the text stays linear in size.
     const WIDEST: usize = 120;
 
@@ -79,7 +79,7 @@ impl<'a> Layout<'_, 'a> {
         }
     }
 
-    fn then<const N: usize>(&mut self, steps: [Step<'a>; N]) {
+    fn then<const N: usize>(&mut self, steps: [PrintTask<'a>; N]) {
         self.steps.extend(steps.into_iter().rev());
     }
 
@@ -88,7 +88,7 @@ impl<'a> Layout<'_, 'a> {
         write_into(&mut self.out, term, self.ops, &self.options);
     }
 
-    fn step(&mut self, step: Step<'a>) {
+    fn step(&mut self, step: PrintTask<'a>) {
         match step {
             Body(body, at) if let Some([first, rest]) = body.matching(Atom::COMMA) => {
                 self.then([Goal(first, at), Text(","), Line(at), Body(rest, at)]);

@@ -10,8 +10,8 @@ use nom::character::complete::{anychar, line_ending, multispace0};
 use nom::combinator::opt;
 use nom::sequence::{preceded, terminated};
 
-use super::error::Problem;
-use super::lexer::Parsed;
+use super::error::ErrorCause;
+use super::lexer::NomResult;
 
 /// The letter after a backslash, and the character that the two stand for.
 const ESCAPES: [(char, char); 7] = [
@@ -29,7 +29,7 @@ fn code(digits: &[u8], radix: u32) -> Option<char> {
 }
 
 /// What follows a backslash: a character, or nothing where the sequence only joins lines.
-pub(super) fn escape(input: &[u8]) -> Parsed<'_, Option<char>> {
+pub(super) fn escape(input: &[u8]) -> NomResult<'_, Option<char>> {
     let closed = |radix| {
         terminated(take_while1(move |byte| (byte as char).is_digit(radix)), opt(tag("\\")))
             .map_opt(move |digits| code(digits, radix))
@@ -68,12 +68,12 @@ pub(super) fn body(input: &[u8], quote: u8) -> Option<(&[u8], &[u8])> {
 }
 
 /// The text that a [`body`] stands for.
-pub(super) fn unescape(body: &[u8], quote: u8) -> Result<Cow<'_, str>, Problem> {
-    let mut rest = str::from_utf8(body).map_err(|_| Problem::NotUtf8)?;
+pub(super) fn unescape(body: &[u8], quote: u8) -> Result<Cow<'_, str>, ErrorCause> {
+    let mut rest = str::from_utf8(body).map_err(|_| ErrorCause::NotUtf8)?;
     let mut text = Cow::Borrowed("");
     while let Some(at) = memchr::memchr3(quote, b'\\', b'\r', rest.as_bytes()) {
         let (after, c) = match &rest.as_bytes()[at..] {
-            [b'\\', after @ ..] => escape(after).map_err(|_| Problem::BadEscape)?,
+            [b'\\', after @ ..] => escape(after).map_err(|_| ErrorCause::BadEscape)?,
             [b'\r', b'\n', after @ ..] => (after, Some('\n')),
             [b'\r', after @ ..] => (after, Some('\r')),
             doubled => (&doubled[2..], Some(quote as char)),

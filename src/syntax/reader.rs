@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 
 use lalrpop_util::ParseError;
 
-use super::builder::Builder;
-use super::diagnostic::Excerpt;
-use super::error::{Fault, Problem, SyntaxError};
-use super::facts::{Facts, FlatScanner};
+use super::builder::TermBuilder;
+use super::diagnostic::SourceExcerpt;
+use super::error::{ClauseError, ErrorCause, SyntaxError};
+use super::facts::{FactRun, FactScanner};
 use super::prolog::ClauseParser;
-use super::resolver::Item;
-use super::tokens::{Scanner, Token, Variable};
+use super::resolver::RunItem;
+use super::tokens::{NamedVariable, Token, Tokenizer};
 use super::{Diagnostic, Location, Ops, TextKind, chars, hints, lexer};
 use crate::atom;
 use crate::term::{Atom, Cell, Heap, Stored};
@@ -18,11 +18,11 @@ use crate::term::{Atom, Cell, Heap, Stored};
 /// Reads the clauses of a text, which need be UTF-8 only outside comments.
 pub struct Reader<'t> {
     text: &'t [u8],
-    scanner: Scanner<'t>,
-    items: Vec<Item>,
-    flat: FlatScanner<'t>,
+    scanner: Tokenizer<'t>,
+    items: Vec<RunItem>,
+    flat: FactScanner<'t>,
     /// Runs of facts that have been read ahead, in order.
-    ahead: VecDeque<Facts<'t>>,
+    ahead: VecDeque<FactRun<'t>>,
     /// Where the last run that the caller did not accept ends. Its facts are read one by one.
     declined: usize,
     /// Where the last clause starts.
@@ -40,7 +40,7 @@ impl<'t> Reader<'t> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         // DOS editors end a file with Ctrl-Z.
         let text = text.strip_suffix(b"\x1a").unwrap_or(text);
-        let mut scanner = Scanner::default();
+        let mut scanner = Tokenizer::default();
         scanner.rest = text;
         let origin = Location { file, line: 1, column: 1 };
         let (items, flat, ahead) = Default::default();
@@ -79,26 +79,27 @@ impl<'t> Reader<'t> {
     pub fn read_only(&mut self, heap: &mut Heap, ops: &Ops) -> Result<Cell, SyntaxError> {
         self.scanner.dot_optional = true;
         let term = self.read(heap, ops);
-        let term = term.unwrap_or_else(|| Err(self.error(Problem::EndOfFile, self.text.len())))?;
+        let term =
+            term.unwrap_or_else(|| Err(self.error(ErrorCause::EndOfFile, self.text.len())))?;
         match lexer::skip_layout(self.scanner.rest) {
             [] => Ok(term),
-            rest => Err(self.error(Problem::TrailingText, self.offset(rest))),
+            rest => Err(self.error(ErrorCause::TrailingText, self.offset(rest))),
         }
     }
 
     /// Lets all threads look for the runs that [`Reader::facts`] will give.
     pub fn read_ahead(&mut self) {
-        self.ahead = Facts::read_ahead(self.text).into();
+        self.ahead = FactRun::read_ahead(self.text).into();
     }
 
     /// Reads the run of flat facts that comes next, if there is one and `accept` holds of it.
-    pub fn facts(&mut self, accept: impl FnOnce(&Facts) -> bool) -> Option<Facts<'t>> {
+    pub fn facts(&mut self, accept: impl FnOnce(&FactRun) -> bool) -> Option<FactRun<'t>> {
         let at = Some(self.offset(lexer::skip_layout(self.scanner.rest)))
             .filter(|&at| at >= self.declined)?;
         while self.ahead.pop_front_if(|run| run.start < at).is_some() {}
-        let run = self.ahead.pop_front_if(|run| run.start == at).or_else(|| {
-            Facts::read(self.text, at, self.ahead.front().map_or(self.text.len(), |run| run.start))
-        })?;
+        let run = self.ahead.pop_front_if(|run| run.start == at);
+        let limit = self.ahead.front().map_or(self.text.len(), |next| next.start);
+        let run = run.or_else(|| FactRun::read(self.text, at, limit))?;
         if !accept(&run) {
             self.declined = run.end;
             return None;
@@ -114,7 +115,7 @@ impl<'t> Reader<'t> {
     }
 
     /// The named variables of the last clause, in order of first appearance.
-    pub fn variables(&self) -> impl Iterator<Item = (&'t str, Variable)> {
+    pub fn variables(&self) -> impl Iterator<Item = (&'t str, NamedVariable)> {
         let text = |name| str::from_utf8(name).expect("the lexer checked the text");
         self.scanner.variables.iter().map(move |(&name, &variable)| (text(name), variable))
     }
@@ -144,42 +145,38 @@ impl<'t> Reader<'t> {
             self.scanner.digit_name = self.scanner.digit_name.or(self.flat.digit_name);
             return Ok(heap.compound(name, &self.flat.args));
         }
-        let builder = Builder::new(heap, ops, &mut self.items);
+        let builder = TermBuilder::new(heap, ops, &mut self.items);
         let tokens = std::iter::from_fn(|| self.scanner.next(&builder));
         ClauseParser::new().parse(&builder, tokens).map_err(|error| self.recover(error))
     }
 
     #[cold]
-    fn recover(&mut self, error: ParseError<u32, Token, Fault>) -> SyntaxError {
+    fn recover(&mut self, error: ParseError<u32, Token, ClauseError>) -> SyntaxError {
         let (problem, at) = match error {
-            ParseError::User { error: Fault { problem: Problem::OperatorExpected, at } } => {
+            ParseError::User { error: ClauseError { problem, at } } => {
                 let (before, after) = self.text[self.start..].split_at(at as usize);
-                (hints::missing_operator(before, after), at)
+                (hints::likely_cause(problem, before, after), at)
             }
-            ParseError::User { error: Fault { problem: Problem::PriorityClash, at } } => {
-                (hints::clash(&self.text[self.start + at as usize..]), at)
-            }
-            ParseError::User { error } => (error.problem, error.at),
             ParseError::UnrecognizedToken { token: (at, Token::End, _), .. } => {
-                (if at == 0 { Problem::Unexpected('.') } else { Problem::UnexpectedEnd }, at)
+                (if at == 0 { ErrorCause::Unexpected('.') } else { ErrorCause::UnexpectedEnd }, at)
             }
             ParseError::UnrecognizedToken { token: (at, ..), .. } => {
-                (Problem::Unexpected(self.text[self.start + at as usize] as char), at)
+                (ErrorCause::Unexpected(self.text[self.start + at as usize] as char), at)
             }
-            _ => (Problem::EndOfFile, 0),
+            _ => (ErrorCause::EndOfFile, 0),
         };
         // A stray quote pairs with one on a later line. Blame it, and read those lines afresh.
-        if let Some(quote) = self.scanner.long_quote.filter(|_| problem != Problem::EndOfFile) {
+        if let Some(quote) = self.scanner.long_quote.filter(|_| problem != ErrorCause::EndOfFile) {
             (self.scanner.rest, self.scanner.ended) = (&quote[1..], false);
             self.scanner.skip_clause();
-            return self.error(Problem::RunawayQuote, self.offset(quote));
+            return self.error(ErrorCause::RunawayQuote, self.offset(quote));
         }
         self.scanner.skip_clause();
         self.error(problem, self.start + at as usize)
     }
 
-    fn error(&mut self, problem: Problem, offset: usize) -> SyntaxError {
-        let excerpt = Excerpt::new(self.text, offset);
+    fn error(&mut self, problem: ErrorCause, offset: usize) -> SyntaxError {
+        let excerpt = SourceExcerpt::new(self.text, offset);
         SyntaxError { problem, location: self.locate(offset), excerpt }
     }
 

@@ -17,7 +17,7 @@ fn canonical(text: &str) -> String {
 }
 
 /// Each clause as `writeq` writes it, or the line, column and cause of its error.
-fn read_all(text: &[u8]) -> Vec<Result<String, (u32, u32, Problem)>> {
+fn read_all(text: &[u8]) -> Vec<Result<String, (u32, u32, ErrorCause)>> {
     let (ops, mut heap) = (Ops::default(), Heap::default());
     let mut reader = Reader::new(text, Atom::new("test.pl"));
     std::iter::from_fn(|| {
@@ -108,15 +108,15 @@ fn reads_files_as_people_save_them() {
 fn goes_on_after_each_error() {
     let text = b"a(1 2).\nb(1).\nc(.\nd('\xe9').\ne :- a=b=c.\nf(it's).\ng('x').\nh(1)).\ni(1";
     let expected = [
-        Err((1, 5, Problem::OperatorExpected)),
+        Err((1, 5, ErrorCause::OperatorExpected)),
         Ok("b(1)".into()),
-        Err((3, 3, Problem::UnexpectedEnd)),
-        Err((4, 3, Problem::NotUtf8)),
-        Err((5, 9, Problem::PriorityClash)),
-        Err((6, 5, Problem::RunawayQuote)),
+        Err((3, 3, ErrorCause::UnexpectedEnd)),
+        Err((4, 3, ErrorCause::NotUtf8)),
+        Err((5, 9, ErrorCause::PriorityClash)),
+        Err((6, 5, ErrorCause::RunawayQuote)),
         Ok("g(x)".into()),
-        Err((8, 5, Problem::Unexpected(')'))),
-        Err((9, 1, Problem::EndOfFile)),
+        Err((8, 5, ErrorCause::Unexpected(')'))),
+        Err((9, 1, ErrorCause::EndOfFile)),
     ];
     assert_eq!(read_all(text), expected);
 }
@@ -133,22 +133,22 @@ fn lines_are_counted_whatever_ends_them() {
 #[test]
 fn a_usual_slip_is_named() {
     for (text, problem) in [
-        ("a(X) :- X <= 3.", Problem::AtMost),
-        ("a(X) :- X => 3.", Problem::AtLeast),
-        (":- set(i, 2)\n:- set(noise, 0).", Problem::SecondNeck),
-        ("a(X) :- X=-1.", Problem::TouchingSymbols),
-        ("rmode(3:#(C: c(C), p(C))).", Problem::TouchingSymbols),
-        ("// the facts\na(1).", Problem::ForeignComment),
-        ("# the facts\na(1).", Problem::ForeignComment),
-        ("a(X) :- X != 3.", Problem::Unequal),
-        ("a(1).b(2).", Problem::InnerDot),
-        ("file(data.csv).", Problem::InnerDot),
-        ("a :- not b.", Problem::BareNot),
-        ("Élève(a).", Problem::CapitalName),
-        ("parent (a, b).", Problem::SpaceBeforeBracket),
-        ("place(3rd).", Problem::DigitFirst),
-        ("a(1)\nb(2).", Problem::OperatorExpected),
-        ("a(X) :- X (1).", Problem::OperatorExpected),
+        ("a(X) :- X <= 3.", ErrorCause::AtMost),
+        ("a(X) :- X => 3.", ErrorCause::AtLeast),
+        (":- set(i, 2)\n:- set(noise, 0).", ErrorCause::SecondNeck),
+        ("a(X) :- X=-1.", ErrorCause::TouchingSymbols),
+        ("rmode(3:#(C: c(C), p(C))).", ErrorCause::TouchingSymbols),
+        ("// the facts\na(1).", ErrorCause::ForeignComment),
+        ("# the facts\na(1).", ErrorCause::ForeignComment),
+        ("a(X) :- X != 3.", ErrorCause::Unequal),
+        ("a(1).b(2).", ErrorCause::InnerDot),
+        ("file(data.csv).", ErrorCause::InnerDot),
+        ("a :- not b.", ErrorCause::BareNot),
+        ("Élève(a).", ErrorCause::CapitalName),
+        ("parent (a, b).", ErrorCause::SpaceBeforeBracket),
+        ("place(3rd).", ErrorCause::DigitFirst),
+        ("a(1)\nb(2).", ErrorCause::OperatorExpected),
+        ("a(X) :- X (1).", ErrorCause::OperatorExpected),
     ] {
         assert_eq!(parse(text, &Ops::default()).unwrap_err().problem, problem, "{text}");
     }
@@ -254,7 +254,7 @@ proptest! {
         clauses in prop::collection::vec((any_fact(), r"\.\n|\. |\.\n/\*\.\n|\*/|'| :-\n"), 0..12),
     ) {
         let text: String = clauses.into_iter().flat_map(|(fact, end)| [fact, end]).collect();
-        for run in Facts::read_in_chunks(text.as_bytes(), 16) {
+        for run in FactRun::read_in_chunks(text.as_bytes(), 16) {
             let mut heap = Heap::default();
             let mut found = Vec::new();
             for (functor, rows) in &run.predicates {

@@ -3,8 +3,8 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::builder::Builder;
-use super::error::{Fault, Problem};
+use super::builder::TermBuilder;
+use super::error::{ClauseError, ErrorCause};
 use super::lexer::{self, Lexeme};
 use super::{Fixity, TextKind, intern, number, quoted};
 use crate::term::{Cell, Heap};
@@ -31,7 +31,7 @@ pub enum Token {
 
 /// A named variable of a clause.
 #[derive(Clone, Copy, Debug)]
-pub struct Variable {
+pub struct NamedVariable {
     /// The variable on the clause's heap.
     pub cell: Cell,
     /// Whether it appears just once.
@@ -40,7 +40,7 @@ pub struct Variable {
 
 /// What may come next. It tells `a-1` from `-1`, and `a-(b,c)` from `-(b,c)`.
 #[derive(Clone, Copy, Default)]
-enum Expect {
+enum ExpectedToken {
     #[default]
     Operand,
     Operator,
@@ -52,12 +52,12 @@ enum Expect {
 
 /// The reader's place in the text, and what it has seen of the current clause.
 #[derive(Default)]
-pub(super) struct Scanner<'t> {
+pub(super) struct Tokenizer<'t> {
     pub(super) rest: &'t [u8],
     pub(super) double_quotes: TextKind,
     /// Whether the end of the text may stand for a final dot.
     pub(super) dot_optional: bool,
-    pub(super) variables: IndexMap<&'t [u8], Variable, RandomState>,
+    pub(super) variables: IndexMap<&'t [u8], NamedVariable, RandomState>,
     /// The text from the first name such as `37_6` onwards.
     pub(super) digit_name: Option<&'t [u8]>,
     /// The text from this clause's first quote that spans lines onwards.
@@ -66,37 +66,40 @@ pub(super) struct Scanner<'t> {
     pub(super) ended: bool,
     /// The length of `rest` where the clause starts.
     start: usize,
-    expect: Expect,
+    expect: ExpectedToken,
 }
 
-impl<'t> Scanner<'t> {
+impl<'t> Tokenizer<'t> {
     pub(super) fn begin_clause(&mut self) {
         if !self.variables.is_empty() {
             self.variables.clear();
         }
-        (self.start, self.expect) = (self.rest.len(), Expect::Operand);
+        (self.start, self.expect) = (self.rest.len(), ExpectedToken::Operand);
         (self.ended, self.long_quote) = (false, None);
     }
 
     /// The next token as LALRPOP takes it, with its offset in the clause as both start and end.
     #[inline]
-    pub(super) fn next(&mut self, builder: &Builder) -> Option<Result<(u32, Token, u32), Fault>> {
+    pub(super) fn next(
+        &mut self,
+        builder: &TermBuilder,
+    ) -> Option<Result<(u32, Token, u32), ClauseError>> {
         if self.ended {
             return None;
         }
         self.rest = lexer::skip_layout(self.rest);
         let Ok(at) = u32::try_from(self.start - self.rest.len()) else {
-            return Some(Err(Fault { problem: Problem::TooLong, at: 0 }));
+            return Some(Err(ClauseError { problem: ErrorCause::TooLong, at: 0 }));
         };
         Some(match self.token(builder) {
             Ok(token) => Ok((at, token, at)),
-            Err(problem @ Problem::EndOfFile) => Err(Fault { problem, at: 0 }),
-            Err(problem) => Err(Fault { problem, at }),
+            Err(problem @ ErrorCause::EndOfFile) => Err(ClauseError { problem, at: 0 }),
+            Err(problem) => Err(ClauseError { problem, at }),
         })
     }
 
     #[inline]
-    fn token(&mut self, builder: &Builder) -> Result<Token, Problem> {
+    fn token(&mut self, builder: &TermBuilder) -> Result<Token, ErrorCause> {
         let input = self.rest;
         let lexeme;
         (self.rest, lexeme) = lexer::lexeme(input);
@@ -105,7 +108,7 @@ impl<'t> Scanner<'t> {
             Lexeme::Name(b"-") if self.at_digit() && self.expects_operand(builder) => {
                 let number;
                 (self.rest, number) = number::literal(self.rest);
-                number.ok_or(Problem::BadNumber)?.build(true, &mut builder.heap())
+                number.ok_or(ErrorCause::BadNumber)?.build(true, &mut builder.heap())
             }
             Lexeme::Name(text) => return Ok(self.name(intern(text), builder)),
             Lexeme::Number(number) => number.build(false, &mut builder.heap()),
@@ -125,12 +128,12 @@ impl<'t> Scanner<'t> {
                     _ => TextKind::Codes.build(&text, &mut builder.heap()),
                 }
             }
-            Lexeme::Illegal(Problem::EndOfFile) if self.dot_optional => {
+            Lexeme::Illegal(ErrorCause::EndOfFile) if self.dot_optional => {
                 return Ok(self.punctuation(Token::End));
             }
             Lexeme::Illegal(problem) => return Err(problem),
         };
-        self.expect = Expect::Operator;
+        self.expect = ExpectedToken::Operator;
         Ok(Token::Operand(operand))
     }
 
@@ -141,31 +144,31 @@ impl<'t> Scanner<'t> {
     #[inline]
     fn punctuation(&mut self, token: Token) -> Token {
         let closes = matches!(token, Token::Close | Token::CloseList | Token::CloseCurly);
-        self.expect = if closes { Expect::Operator } else { Expect::Operand };
+        self.expect = if closes { ExpectedToken::Operator } else { ExpectedToken::Operand };
         self.ended = matches!(token, Token::End);
         token
     }
 
     #[inline]
-    fn expects_operand(&self, builder: &Builder) -> bool {
+    fn expects_operand(&self, builder: &TermBuilder) -> bool {
         let (name, fixity) = match self.expect {
-            Expect::Operand => return true,
-            Expect::Operator => return false,
-            Expect::AfterOperandName(name) => (name, Fixity::Prefix),
-            Expect::AfterOperatorName(name) => (name, Fixity::Infix),
+            ExpectedToken::Operand => return true,
+            ExpectedToken::Operator => return false,
+            ExpectedToken::AfterOperandName(name) => (name, Fixity::Prefix),
+            ExpectedToken::AfterOperatorName(name) => (name, Fixity::Infix),
         };
         name.as_atom().is_some_and(|name| builder.ops.get(name, fixity).is_some())
     }
 
     #[inline]
-    fn name(&mut self, name: Cell, builder: &Builder) -> Token {
+    fn name(&mut self, name: Cell, builder: &TermBuilder) -> Token {
         if !self.expects_operand(builder) {
-            self.expect = Expect::AfterOperatorName(name);
+            self.expect = ExpectedToken::AfterOperatorName(name);
         } else if let [b'(', rest @ ..] = self.rest {
-            (self.rest, self.expect) = (rest, Expect::Operand);
+            (self.rest, self.expect) = (rest, ExpectedToken::Operand);
             return Token::Functor(name);
         } else {
-            self.expect = Expect::AfterOperandName(name);
+            self.expect = ExpectedToken::AfterOperandName(name);
         }
         Token::Name(name)
     }
@@ -175,7 +178,7 @@ impl<'t> Scanner<'t> {
             return heap.var();
         }
         let known = self.variables.entry(name).and_modify(|variable| variable.singleton = false);
-        known.or_insert_with(|| Variable { cell: heap.var(), singleton: true }).cell
+        known.or_insert_with(|| NamedVariable { cell: heap.var(), singleton: true }).cell
     }
 
     /// Moves past the final dot of a clause that cannot be read.

@@ -80,8 +80,8 @@ pub fn write(term: Term<'_>, ops: &Ops, options: &WriteOptions) -> String {
 /// Appends the text of a term.
 pub fn write_into(out: &mut String, term: Term<'_>, ops: &Ops, options: &WriteOptions) {
     let first = match options.priority {
-        ARGUMENT | 1200.. => Step::Term(term, options.priority),
-        _ => Step::Operand(term, options.priority),
+        ARGUMENT | 1200.. => WriteTask::Term(term, options.priority),
+        _ => WriteTask::Operand(term, options.priority),
     };
     // A cyclic or exponentially shared term is abridged, since it could never be written whole.
     let cut;
@@ -95,7 +95,7 @@ pub fn write_into(out: &mut String, term: Term<'_>, ops: &Ops, options: &WriteOp
         options
     };
     let (start, steps) = (out.len(), smallvec![(first, 1)]);
-    let mut writer = Writer { out, start, ops, options, steps, depth: 0, prefix: None };
+    let mut writer = TermWriter { out, start, ops, options, steps, depth: 0, prefix: None };
     while let Some((step, depth)) = writer.steps.pop() {
         writer.depth = depth;
         writer.step(step);
@@ -107,7 +107,7 @@ const ARGUMENT: u16 = 999;
 
 /// Something still to write.
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum WriteTask<'a> {
     Term(Term<'a>, u16),
     /// A term beside an operator, where an atom that is an operator needs brackets.
     Operand(Term<'a>, u16),
@@ -120,34 +120,36 @@ enum Step<'a> {
     Close(char),
 }
 
-struct Writer<'w, 'a> {
+struct TermWriter<'w, 'a> {
     out: &'w mut String,
     /// Where this term's text starts in `out`.
     start: usize,
     ops: &'w Ops,
     options: &'w WriteOptions,
     /// Each step with its depth, the next one last.
-    steps: SmallVec<[(Step<'a>, usize); 8]>,
+    steps: SmallVec<[(WriteTask<'a>, usize); 8]>,
     depth: usize,
     /// The prefix operator just written.
     prefix: Option<Atom>,
 }
 
-impl<'a> Writer<'_, 'a> {
-    fn step(&mut self, step: Step<'a>) {
+impl<'a> TermWriter<'_, 'a> {
+    fn step(&mut self, step: WriteTask<'a>) {
         match step {
-            Step::Operand(term, _)
+            WriteTask::Operand(term, _)
                 if term.as_atom().is_some_and(|name| self.ops.contains(name)) =>
             {
                 self.open('(', ')');
                 self.term(term, ARGUMENT);
             }
-            Step::Term(term, priority) | Step::Operand(term, priority) => self.term(term, priority),
-            Step::Arguments(compound, index) => self.argument(compound, index),
-            Step::Tail(tail) => self.tail(tail),
-            Step::Infix(name) => self.infix(name),
-            Step::Postfix(name) => _ = self.atom(name),
-            Step::Close(bracket) => self.out.push(bracket),
+            WriteTask::Term(term, priority) | WriteTask::Operand(term, priority) => {
+                self.term(term, priority)
+            }
+            WriteTask::Arguments(compound, index) => self.argument(compound, index),
+            WriteTask::Tail(tail) => self.tail(tail),
+            WriteTask::Infix(name) => self.infix(name),
+            WriteTask::Postfix(name) => _ = self.atom(name),
+            WriteTask::Close(bracket) => self.out.push(bracket),
         }
     }
 
@@ -155,11 +157,11 @@ impl<'a> Writer<'_, 'a> {
         self.out.len() - self.start >= self.options.max_length
     }
 
-    fn then(&mut self, step: Step<'a>) {
+    fn then(&mut self, step: WriteTask<'a>) {
         self.steps.push((step, self.depth));
     }
 
-    fn then_inside(&mut self, step: Step<'a>) {
+    fn then_inside(&mut self, step: WriteTask<'a>) {
         self.steps.push((step, self.depth + 1));
     }
 
@@ -204,7 +206,7 @@ impl<'a> Writer<'_, 'a> {
     fn open(&mut self, opening: char, closing: char) {
         self.separate(opening);
         self.out.push(opening);
-        self.then(Step::Close(closing));
+        self.then(WriteTask::Close(closing));
     }
 
     fn comma(&mut self) {
@@ -243,7 +245,7 @@ impl<'a> Writer<'_, 'a> {
             }
             (Atom::CURLY, 1) => {
                 self.open('{', '}');
-                self.then_inside(Step::Term(first, 1200));
+                self.then_inside(WriteTask::Term(first, 1200));
             }
             _ if !self.options.ignore_ops && self.operation(compound, priority) => {}
             (name, _) => {
@@ -259,14 +261,14 @@ impl<'a> Writer<'_, 'a> {
             self.comma();
         }
         if index + 1 < compound.arity() && !self.is_full() {
-            self.then(Step::Arguments(compound, index + 1));
+            self.then(WriteTask::Arguments(compound, index + 1));
         }
-        self.then_inside(Step::Term(compound.arg(index), ARGUMENT));
+        self.then_inside(WriteTask::Term(compound.arg(index), ARGUMENT));
     }
 
     fn element(&mut self, cons: Compound<'a>) {
-        self.then_inside(Step::Tail(cons.arg(1)));
-        self.then_inside(Step::Term(cons.arg(0), ARGUMENT));
+        self.then_inside(WriteTask::Tail(cons.arg(1)));
+        self.then_inside(WriteTask::Term(cons.arg(0), ARGUMENT));
     }
 
     fn tail(&mut self, tail: Term<'a>) {
@@ -302,11 +304,11 @@ impl<'a> Writer<'_, 'a> {
             }
             Fixity::Infix => {
                 self.right_operand(op, compound.arg(1));
-                self.then(Step::Infix(name));
+                self.then(WriteTask::Infix(name));
             }
-            Fixity::Postfix => self.then(Step::Postfix(name)),
+            Fixity::Postfix => self.then(WriteTask::Postfix(name)),
         }
-        self.then_inside(Step::Operand(first, op.left()));
+        self.then_inside(WriteTask::Operand(first, op.left()));
         true
     }
 
@@ -324,7 +326,7 @@ impl<'a> Writer<'_, 'a> {
         let steals = |inner: Op| inner.left() == op.priority;
         let inner = term.as_compound().filter(|_| op.right() == op.priority);
         let ambiguous = inner.and_then(|inner| self.operator(inner)).is_some_and(steals);
-        self.then_inside(Step::Operand(term, op.right() - u16::from(ambiguous)));
+        self.then_inside(WriteTask::Operand(term, op.right() - u16::from(ambiguous)));
     }
 
     fn infix(&mut self, name: Atom) {

@@ -30,10 +30,10 @@ macro_rules! atom {
 macro_rules! fixed_atoms {
     ($($name:ident = $text:literal,)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum Fixed { $($name),* }
+        enum FixedAtom { $($name),* }
         const FIXED: &[&str] = &[$($text),*];
         impl Atom {
-            $(#[doc = concat!("`", $text, "`")] pub const $name: Atom = Atom(Fixed::$name as u32);)*
+            $(#[doc = concat!("`", $text, "`")] pub const $name: Atom = Atom(FixedAtom::$name as u32);)*
         }
     };
 }
@@ -72,7 +72,7 @@ const SHARDS: usize = 16;
 /// About what a short atom takes, with its place in the tables.
 const USUAL_BYTES: usize = 64;
 
-struct Interner {
+struct AtomTable {
     texts: boxcar::Vec<&'static str>,
     /// Each atom with half of its hash, so that growing a table reads no text.
     shards: [Mutex<HashTable<(u32, Atom)>>; SHARDS],
@@ -81,8 +81,8 @@ struct Interner {
     long_bytes: AtomicUsize,
 }
 
-static ATOMS: LazyLock<Interner> = LazyLock::new(|| {
-    let interner = Interner {
+static ATOMS: LazyLock<AtomTable> = LazyLock::new(|| {
+    let interner = AtomTable {
         texts: boxcar::Vec::new(),
         shards: Default::default(),
         hasher: RandomState::default(),
@@ -94,7 +94,7 @@ static ATOMS: LazyLock<Interner> = LazyLock::new(|| {
     interner
 });
 
-impl Interner {
+impl AtomTable {
     fn intern(&self, text: &str) -> Atom {
         let hash = self.hasher.hash_one(text);
         let (mut shard, half) = (self.shards[(hash >> 32) as usize % SHARDS].lock(), hash as u32);

@@ -8,12 +8,12 @@ use super::{Cell, CellMap, Heap, Term};
 
 /// The copy made of each variable. Most terms have so few that a scan beats hashing.
 #[derive(Default)]
-struct Copies {
+struct CopyMap {
     few: SmallVec<[(Cell, Cell); 8]>,
     many: Option<CellMap<Cell>>,
 }
 
-impl Copies {
+impl CopyMap {
     #[inline]
     fn get_or(&mut self, original: Cell, copy: Cell) -> Cell {
         if let Some(&(_, known)) = self.few.iter().find(|pair| pair.0 == original) {
@@ -43,7 +43,7 @@ impl Heap {
         mut replace: impl FnMut(&mut Heap, Term<'a>) -> Option<Cell>,
     ) -> Cell {
         let mut root = Cell::NIL;
-        let mut copies = Copies::default();
+        let mut copies = CopyMap::default();
         // A copy that outgrows its source is of a cyclic or much shared term: keep the sharing.
         let share_from = self.len() + term.cells.len().max(TREE_STEPS);
         // Runs of arguments that still hold cells of the source. The innermost is `next..end`.

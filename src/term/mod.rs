@@ -23,4 +23,4 @@ pub use heap::Heap;
 pub use stored::Stored;
 pub use value::Value;
 pub use view::{Compound, Term, Var, View};
-pub(crate) use walk::Revisits;
+pub(crate) use walk::CycleDetector;

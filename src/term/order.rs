@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use dashu_int::IBig;
 use smallvec::SmallVec;
 
-use super::{Cell, Revisits, Term, View, tag};
+use super::{Cell, CycleDetector, Term, View, tag};
 
 fn rank(view: View<'_>) -> u8 {
     match view {
@@ -121,7 +121,7 @@ fn compare_arguments<'a>(
 ) -> Ordering {
     let mut runs = (left_args, right_args);
     let mut waiting: SmallVec<[(&[Cell], &[Cell]); 8]> = SmallVec::new();
-    let mut revisits = Revisits::new(left.len() + right.len());
+    let mut revisits = CycleDetector::new(left.len() + right.len());
     loop {
         let ([a, more_a @ ..], [b, more_b @ ..]) = runs else {
             let Some(outer) = waiting.pop() else { return Ordering::Equal };

@@ -18,15 +18,15 @@ use super::{Atom, Cell, Stored, Term};
 pub struct Value(Cell);
 
 #[derive(Default)]
-struct Pool {
+struct GroundTermPool {
     terms: boxcar::Vec<Stored>,
     indexes: Mutex<HashTable<usize>>,
     hasher: RandomState,
 }
 
-static POOL: LazyLock<Pool> = LazyLock::new(Pool::default);
+static POOL: LazyLock<GroundTermPool> = LazyLock::new(GroundTermPool::default);
 
-impl Pool {
+impl GroundTermPool {
     fn intern(&self, term: Stored) -> usize {
         let hash = self.hasher.hash_one(&term);
         *self

@@ -24,7 +24,7 @@ pub enum View<'a> {
     /// An integer that fits 64 bits.
     Int(i64),
     /// An integer that does not.
-    Big(Big<'a>),
+    Big(BigInt<'a>),
     /// A float.
     Float(f64),
     /// A string.
@@ -53,9 +53,9 @@ impl Var {
 
 /// An integer wider than 64 bits.
 #[derive(Clone, Copy)]
-pub struct Big<'a>(&'a [u8]);
+pub struct BigInt<'a>(&'a [u8]);
 
-impl Big<'_> {
+impl BigInt<'_> {
     /// The integer.
     pub fn get(self) -> IBig {
         let (sign, digits) = self.0.split_at(size_of::<Cell>());
@@ -144,7 +144,9 @@ impl<'a> Term<'a> {
         if self.cell.tag() == tag::STRING {
             return View::String(str::from_utf8(bytes).expect("strings are built from `str`"));
         }
-        bytes.try_into().map_or(View::Big(Big(bytes)), |word| View::Int(i64::from_le_bytes(word)))
+        bytes
+            .try_into()
+            .map_or(View::Big(BigInt(bytes)), |word| View::Int(i64::from_le_bytes(word)))
     }
 
     /// The bytes of the string that this term is, without the cost of checking them.

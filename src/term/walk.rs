@@ -16,15 +16,15 @@ const MOST_TREE_SIZE: usize = 100_000_000;
 
 /// Detects that a traversal has come back to a term. It starts to remember terms only after
 /// `free_steps` steps, which an ordinary term never takes.
-pub(crate) struct Revisits<K> {
+pub(crate) struct CycleDetector<K> {
     free_steps: usize,
     seen: Option<Box<HashSet<K>>>,
 }
 
-impl<K: Hash + Eq> Revisits<K> {
+impl<K: Hash + Eq> CycleDetector<K> {
     #[inline]
     pub(crate) fn new(free_steps: usize) -> Self {
-        Revisits { free_steps, seen: None }
+        CycleDetector { free_steps, seen: None }
     }
 
     #[inline]
@@ -51,7 +51,7 @@ impl<'a> Term<'a> {
         // Runs of arguments that are still to come. The innermost is `run`.
         let mut waiting: SmallVec<[&[Cell]; 8]> = SmallVec::new();
         let mut run = self.as_compound().map_or(&[][..], Compound::cells);
-        let mut revisits = Revisits::new(self.cells.len().max(TREE_STEPS));
+        let mut revisits = CycleDetector::new(self.cells.len().max(TREE_STEPS));
         std::iter::once(self).chain(std::iter::from_fn(move || {
             if run.is_empty() {
                 run = waiting.pop()?;

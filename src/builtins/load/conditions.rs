@@ -3,7 +3,7 @@
 use crate::syntax::Location;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Branch {
+enum BranchState {
     Taken,
     /// No branch has been taken yet.
     Waiting,
@@ -13,30 +13,31 @@ enum Branch {
 
 /// The conditionals that are open in one file, innermost last.
 #[derive(Default)]
-pub(super) struct Conditions(Vec<(Branch, Location)>);
+pub(super) struct ConditionalStack(Vec<(BranchState, Location)>);
 
-impl Conditions {
+impl ConditionalStack {
     pub fn skipping(&self) -> bool {
-        self.0.last().is_some_and(|open| open.0 != Branch::Taken)
+        self.0.last().is_some_and(|open| open.0 != BranchState::Taken)
     }
 
     /// Opens a conditional, before its first branch.
     pub fn open(&mut self, location: Location) {
-        self.0.push((if self.skipping() { Branch::Over } else { Branch::Waiting }, location));
+        let state = if self.skipping() { BranchState::Over } else { BranchState::Waiting };
+        self.0.push((state, location));
     }
 
     /// Starts a branch, and says whether its condition matters. `None` if nothing is open.
     pub fn next_branch(&mut self) -> Option<bool> {
         let (branch, _) = self.0.last_mut()?;
-        if *branch == Branch::Taken {
-            *branch = Branch::Over;
+        if *branch == BranchState::Taken {
+            *branch = BranchState::Over;
         }
-        Some(*branch == Branch::Waiting)
+        Some(*branch == BranchState::Waiting)
     }
 
     pub fn take_branch(&mut self) {
         if let Some((branch, _)) = self.0.last_mut() {
-            *branch = Branch::Taken;
+            *branch = BranchState::Taken;
         }
     }
 

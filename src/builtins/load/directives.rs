@@ -1,7 +1,7 @@
 //! Running the goals of a file, and reporting what goes wrong with them.
 
-use super::Loading;
-use super::conditions::Conditions;
+use super::LoadState;
+use super::conditions::ConditionalStack;
 use super::loader::Loader;
 use crate::atom;
 use crate::builtins::messages::{brief, unknown_predicate};
@@ -16,7 +16,7 @@ impl Loader<'_> {
         &mut self,
         goal: Term<'_>,
         location: Location,
-        conditions: &mut Conditions,
+        conditions: &mut ConditionalStack,
     ) -> Result<bool, Stop> {
         let Some(Functor { name, arity }) = goal.functor() else { return Ok(false) };
         let matters = match (name.as_str(), arity) {
@@ -42,7 +42,7 @@ impl Loader<'_> {
 
     /// Notes that the goal at `location` is about to run, and gives its limits.
     pub(super) fn limits(&mut self, location: Option<Location>) -> Limits {
-        let loading = self.m.state::<Loading>();
+        let loading = self.m.state::<LoadState>();
         loading.frames.last_mut().into_iter().for_each(|frame| frame.location = location);
         Limits { inferences: loading.budget, depth: None }
     }

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use super::conditions::Conditions;
+use super::conditions::ConditionalStack;
 use super::modules::rename;
-use super::paths::{self, Target};
-use super::sources::{self, Source};
-use super::{Diversion, Frame, Loading};
+use super::paths::{self, LoadTarget};
+use super::sources::{self, LoadedFile};
+use super::{Diversion, LoadFrame, LoadState};
 use crate::atom;
 use crate::builtins::flags::double_quotes;
 use crate::builtins::reports::counting_errors;
 use crate::builtins::{args, report};
 use crate::engine::{Limits, Machine, Stop, clause_parts, strip_module};
-use crate::syntax::{Diagnostic, Facts, Location, Reader};
+use crate::syntax::{Diagnostic, FactRun, Location, Reader};
 use crate::term::{Atom, Functor, Heap, Stored, Term, Value};
 
 /// The most files that may be loading at once, since each takes some of the Rust stack.
@@ -31,7 +31,7 @@ pub(super) fn load(
     let is_file = path != Path::new("user");
     if is_file {
         sources::unload(m, path);
-        let mut source = Source::default();
+        let mut source = LoadedFile::default();
         source.add_file(path);
         sources::record(m, path, source);
     }
@@ -63,8 +63,8 @@ fn restore_quotes(m: &mut Machine, quotes: Option<Value>) {
 /// Whether a file can be loaded inside those that are loading now. If not, says why.
 fn may_enter(m: &mut Machine, path: &Path) -> bool {
     let (location, identity) = (super::loading_location(m), paths::identity(path));
-    let frames = &m.state::<Loading>().frames;
-    let reading = |frame: &Frame| !frame.is_read && paths::identity(&frame.path) == identity;
+    let frames = &m.state::<LoadState>().frames;
+    let reading = |frame: &LoadFrame| !frame.is_read && paths::identity(&frame.path) == identity;
     let diagnostic = if frames.iter().any(reading) {
         Diagnostic::warning(location, format!("{} is already being loaded", path.display()))
     } else if frames.len() >= MOST_NESTED {
@@ -78,7 +78,7 @@ fn may_enter(m: &mut Machine, path: &Path) -> bool {
 
 /// What a directive may have changed about the treatment of clauses.
 #[derive(Default)]
-struct Hooks {
+struct LoadHooks {
     diversion: Option<Diversion>,
     /// Whether every term needs expanding or renaming, and not just grammar rules.
     expands: bool,
@@ -88,8 +88,8 @@ struct Hooks {
 
 pub(super) struct Loader<'m> {
     pub m: &'m mut Machine,
-    source: Source,
-    hooks: Hooks,
+    source: LoadedFile,
+    hooks: LoadHooks,
     pub is_imported: bool,
     pub module: Atom,
 }
@@ -125,25 +125,25 @@ fn expand(
 impl Loader<'_> {
     fn in_frame(
         &mut self,
-        frame: Frame,
+        frame: LoadFrame,
         work: impl FnOnce(&mut Self) -> Result<(), Stop>,
-    ) -> Result<Frame, Stop> {
-        self.m.state::<Loading>().frames.push(frame);
+    ) -> Result<LoadFrame, Stop> {
+        self.m.state::<LoadState>().frames.push(frame);
         let outcome = work(self);
-        let frame = self.m.state::<Loading>().frames.pop();
+        let frame = self.m.state::<LoadState>().frames.pop();
         outcome.map(|()| frame.expect("the frame was just pushed"))
     }
 
     /// Reads a file or an included one, and gives its frame.
-    fn file(&mut self, path: &Path, text: &[u8]) -> Result<Frame, Stop> {
+    fn file(&mut self, path: &Path, text: &[u8]) -> Result<LoadFrame, Stop> {
         self.source.add_file(path);
         let frame =
-            Frame { path: path.into(), location: None, is_read: false, init_goals: Vec::new() };
+            LoadFrame { path: path.into(), location: None, is_read: false, init_goals: Vec::new() };
         self.in_frame(frame, |loader| loader.clauses(path, text))
     }
 
     /// Runs a file's `initialization` goals.
-    fn finish(&mut self, mut frame: Frame) -> Result<(), Stop> {
+    fn finish(&mut self, mut frame: LoadFrame) -> Result<(), Stop> {
         frame.is_read = true;
         while !frame.init_goals.is_empty() {
             let goals = std::mem::take(&mut frame.init_goals);
@@ -157,13 +157,13 @@ impl Loader<'_> {
     pub(super) fn refresh_hooks(&mut self) {
         let expands = self.module != atom!("user")
             || expansions().into_iter().any(|hook| self.m.program().clause_count(hook) > 0);
-        let &mut Loading { diversion, has_modules, warn_of_singletons, .. } = self.m.state();
-        self.hooks = Hooks { diversion, expands, has_modules, warn_of_singletons };
+        let &mut LoadState { diversion, has_modules, warn_of_singletons, .. } = self.m.state();
+        self.hooks = LoadHooks { diversion, expands, has_modules, warn_of_singletons };
     }
 
     fn clauses(&mut self, path: &Path, text: &[u8]) -> Result<(), Stop> {
         let (mut reader, mut heap) = (Reader::new(text, paths::file_atom(path)), Heap::default());
-        let mut conditions = Conditions::default();
+        let mut conditions = ConditionalStack::default();
         if text.starts_with(b"#!") {
             reader.skip(memchr::memchr(b'\n', text).unwrap_or(text.len()));
         }
@@ -210,7 +210,7 @@ impl Loader<'_> {
         if self.hooks.expands || self.hooks.diversion.is_some() {
             return false;
         }
-        let accept = |facts: &Facts| {
+        let accept = |facts: &FactRun| {
             !facts.predicates.keys().any(|&functor| {
                 expansions().contains(&functor)
                     || self.m.program().is_protected(functor)
@@ -296,13 +296,13 @@ impl Loader<'_> {
         self.limits(Some(location));
         let found = self.m.scope(|m| {
             let file = m.heap_mut().copy(file);
-            let Target::File(path) = paths::target(m, file)? else { return Ok(None) };
+            let LoadTarget::File(path) = paths::target(m, file)? else { return Ok(None) };
             Ok(Some((paths::read(m, &path)?, path)))
         });
         match found {
             Ok(Some((text, path))) if may_enter(self.m, &path) => {
                 let included = self.file(&path, &text)?;
-                let outer = self.m.state::<Loading>().frames.last_mut();
+                let outer = self.m.state::<LoadState>().frames.last_mut();
                 outer.expect("a file is loading").init_goals.extend(included.init_goals);
                 Ok(())
             }

@@ -23,7 +23,7 @@ use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::{Diagnostic, Location, Reader};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
 use modules::Imports;
-use paths::Target;
+use paths::LoadTarget;
 
 pub(super) fn register(table: &mut Builtins) {
     modules::register(table);
@@ -78,7 +78,7 @@ pub(super) fn register(table: &mut Builtins) {
 
 /// A file that is being read.
 #[derive(Clone)]
-struct Frame {
+struct LoadFrame {
     path: PathBuf,
     /// The directive that is running.
     location: Option<Location>,
@@ -93,9 +93,9 @@ pub type Diversion = fn(&mut Machine, Cell, Location);
 
 /// What the loader keeps in a machine.
 #[derive(Clone, Default)]
-struct Loading {
+struct LoadState {
     /// Innermost last.
-    frames: Vec<Frame>,
+    frames: Vec<LoadFrame>,
     /// The inferences that each directive may take.
     budget: Option<u64>,
     diversion: Option<Diversion>,
@@ -151,29 +151,29 @@ pub fn read_terms(
 /// Bounds the inferences of each directive, so that one which never ends is reported. Gives the
 /// old bound.
 pub fn set_directive_budget(m: &mut Machine, inferences: Option<u64>) -> Option<u64> {
-    std::mem::replace(&mut m.state::<Loading>().budget, inferences)
+    std::mem::replace(&mut m.state::<LoadState>().budget, inferences)
 }
 
 /// While set, the clauses read go to this function and not to the program.
 pub fn divert_clauses(m: &mut Machine, diversion: Option<Diversion>) {
-    m.state::<Loading>().diversion = diversion;
+    m.state::<LoadState>().diversion = diversion;
 }
 
 /// Whether to warn of variables that appear only once in a clause.
 ///
 /// Gives the earlier choice.
 pub fn warn_of_singletons(m: &mut Machine, warn: bool) -> bool {
-    std::mem::replace(&mut m.state::<Loading>().warn_of_singletons, warn)
+    std::mem::replace(&mut m.state::<LoadState>().warn_of_singletons, warn)
 }
 
 /// Where the directive that is running was read.
 pub fn loading_location(m: &mut Machine) -> Option<Location> {
-    m.state::<Loading>().frames.last()?.location
+    m.state::<LoadState>().frames.last()?.location
 }
 
 /// The goal of the last `initialization(Goal, main)`. A task's goal confines the machine.
 pub fn main_goal(m: &mut Machine) -> Option<Stored> {
-    let (goal, is_confined) = m.state::<Loading>().main.clone()?;
+    let (goal, is_confined) = m.state::<LoadState>().main.clone()?;
     if is_confined {
         super::confine(m);
     }
@@ -212,21 +212,21 @@ fn load_one(
     imports: Option<&Imports>,
 ) -> Result<(), Stop> {
     match paths::target(m, file)? {
-        Target::BuiltIn => Ok(()),
-        Target::File(path) if !again && sources::is_loaded(m, &path) => {
+        LoadTarget::BuiltIn => Ok(()),
+        LoadTarget::File(path) if !again && sources::is_loaded(m, &path) => {
             modules::import(m, &path, imports)
         }
-        Target::File(path) => {
+        LoadTarget::File(path) => {
             // A module that the user loads directly is the program, so nothing in it is hidden.
-            let is_imported = !again || !m.state::<Loading>().frames.is_empty();
+            let is_imported = !again || !m.state::<LoadState>().frames.is_empty();
             modules::restrict(m, &path, imports);
             let text = paths::read(m, &path)?;
             loader::load(m, &path, &text, is_imported)?;
             modules::import(m, &path, imports)
         }
-        Target::Library(name, _) if sources::is_loaded(m, Path::new(name)) => Ok(()),
-        Target::Library(name, text) => loader::load(m, Path::new(name), text.as_bytes(), true),
-        Target::User => {
+        LoadTarget::Library(name, _) if sources::is_loaded(m, Path::new(name)) => Ok(()),
+        LoadTarget::Library(name, text) => loader::load(m, Path::new(name), text.as_bytes(), true),
+        LoadTarget::User => {
             let mut text = String::new();
             while let Some(line) = super::read_line(m)?.filter(|line| line.trim() != "end_of_file.")
             {
@@ -249,7 +249,7 @@ fn make(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
 
 fn initialization(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (goal, when) = (Stored::new(m.term(args[0])), m.term(args[1]).as_atom());
-    let (is_confined, loading) = (super::io::is_confined(m), m.state::<Loading>());
+    let (is_confined, loading) = (super::io::is_confined(m), m.state::<LoadState>());
     match (when.map_or("", Atom::as_str), loading.frames.last_mut()) {
         ("main", _) => loading.main = Some((goal, is_confined)),
         ("after_load" | "program", Some(frame)) => frame.init_goals.push((goal, frame.location)),
@@ -271,7 +271,7 @@ fn style_check(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn prolog_load_context(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let Some(frame) = m.state::<Loading>().frames.last() else { return Ok(false) };
+    let Some(frame) = m.state::<LoadState>().frames.last() else { return Ok(false) };
     let file = paths::identity(&frame.path);
     let context =
         [("source", &*file), ("file", &file), ("directory", file.parent().unwrap_or(&file))];

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::loader::Loader;
-use super::{Loading, paths};
+use super::{LoadState, paths};
 use crate::atom;
 use crate::builtins::args;
 use crate::engine::{Builtins, Limits, Machine, Stop};
@@ -53,7 +53,7 @@ pub(super) fn register(table: &mut Builtins) {
 /// Gives the private predicates of `module` their internal names in `term`. `kind` tells
 /// `'$in_module'/4` whether the term is a clause or a goal.
 pub(super) fn rename(m: &mut Machine, module: Atom, kind: Cell, term: Cell) -> Result<Cell, Stop> {
-    if !m.state::<Loading>().has_modules {
+    if !m.state::<LoadState>().has_modules {
         return Ok(term);
     }
     let renamed = m.heap_mut().var();
@@ -142,7 +142,7 @@ impl Loader<'_> {
     ) -> Result<(), Stop> {
         let Some(name) = name.as_atom().filter(|_| self.is_imported) else { return Ok(()) };
         self.module = name;
-        self.m.state::<Loading>().has_modules = true;
+        self.m.state::<LoadState>().has_modules = true;
         self.publish(path, exports);
         let (mut reader, mut heap) = (Reader::new(text, name), Heap::default());
         while let Some(read) = reader.read(&mut heap, self.m.program().ops()) {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Loading;
+use super::LoadState;
 use crate::atom;
 use crate::builtins::io::cannot_open;
 use crate::builtins::text::atomic_text;
@@ -23,7 +23,7 @@ pub(super) fn is_library(name: &str) -> bool {
 }
 
 /// What a program asks to load.
-pub(super) enum Target {
+pub(super) enum LoadTarget {
     File(PathBuf),
     /// Clauses from standard input.
     User,
@@ -35,7 +35,7 @@ pub(super) enum Target {
 
 /// `name` taken from the folder of the file that is being loaded, if one is.
 pub fn resolve_path(m: &mut Machine, name: &str) -> PathBuf {
-    let folder = m.state::<Loading>().frames.last().and_then(|frame| frame.path.parent());
+    let folder = m.state::<LoadState>().frames.last().and_then(|frame| frame.path.parent());
     folder.map_or(name.into(), |folder| folder.join(name))
 }
 
@@ -86,7 +86,7 @@ fn segments(mut term: Term<'_>) -> Result<String, Stop> {
     Ok(parts.join("/"))
 }
 
-pub(super) fn target(m: &mut Machine, file: Cell) -> Result<Target, Stop> {
+pub(super) fn target(m: &mut Machine, file: Cell) -> Result<LoadTarget, Stop> {
     let file = strip_module(m.term(file));
     let library = file.matching(atom!("library")).map(|[name]| name);
     let (name, in_library, file) =
@@ -94,21 +94,21 @@ pub(super) fn target(m: &mut Machine, file: Cell) -> Result<Target, Stop> {
     let last = Path::new(&name).file_name().and_then(|last| last.to_str());
     let is_aleph = matches!(last, Some("aleph" | "aleph.pl" | "aleph.yap"));
     if is_aleph || in_library && is_library(&name) {
-        return Ok(Target::BuiltIn);
+        return Ok(LoadTarget::BuiltIn);
     }
     #[cfg(feature = "scryer")]
     if in_library && crate::builtins::scryer::import(m, &name) {
-        return Ok(Target::BuiltIn);
+        return Ok(LoadTarget::BuiltIn);
     }
     if in_library && name == "dcg/basics" {
         let text = include_str!("../../../prolog/dcg_basics.pl");
-        return Ok(Target::Library("library(dcg/basics)", text));
+        return Ok(LoadTarget::Library("library(dcg/basics)", text));
     }
     if name == "user" {
-        return Ok(Target::User);
+        return Ok(LoadTarget::User);
     }
     let found = with_extension(&resolve_path(m, &name), &[".pl", "", ".yap"]);
     let kind = if in_library { "library" } else { "source_sink" };
     let culprit = if in_library { Atom::new(&name).into() } else { file };
-    found.map(Target::File).ok_or_else(|| Stop::existence_error(kind, m.term(culprit)))
+    found.map(LoadTarget::File).ok_or_else(|| Stop::existence_error(kind, m.term(culprit)))
 }

@@ -19,7 +19,7 @@ use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What one load of a file added.
 #[derive(Default)]
-pub(super) struct Source {
+pub(super) struct LoadedFile {
     /// The file and those that it includes, each with the time that it was last changed.
     files: Vec<(PathBuf, Option<SystemTime>)>,
     /// How many errors the load reported, not counting those of files that it loaded.
@@ -33,7 +33,7 @@ pub(super) struct Source {
 }
 
 #[derive(Clone, Default)]
-struct Sources(IndexMap<PathBuf, Arc<Source>>);
+struct LoadedFiles(IndexMap<PathBuf, Arc<LoadedFile>>);
 
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
@@ -63,7 +63,7 @@ fn fingerprint(clause: Term<'_>) -> u64 {
     }
 }
 
-impl Source {
+impl LoadedFile {
     pub fn add_file(&mut self, path: &Path) {
         self.files.push((path.into(), modified(path)));
     }
@@ -80,11 +80,11 @@ impl Source {
     }
 
     /// Removes this source's clauses. Of equal clauses, the first are those of `earlier` sources.
-    fn remove_from<'a>(&self, program: &mut Program, earlier: impl Iterator<Item = &'a Source>) {
+    fn remove_from(&self, program: &mut Program, earlier: &[Arc<LoadedFile>]) {
         // For each fingerprint, how many such clauses to keep, and then how many to remove.
         let mut counts: HashMap<u64, [usize; 2]> = HashMap::default();
         self.fingerprints.iter().for_each(|&print| counts.entry(print).or_default()[1] += 1);
-        for print in earlier.flat_map(|source| &source.fingerprints) {
+        for print in earlier.iter().flat_map(|source| &source.fingerprints) {
             counts.entry(*print).and_modify(|count| count[0] += 1);
         }
         // A static predicate goes with its last clause.
@@ -114,38 +114,38 @@ fn replace_clauses(program: &mut Program, functor: Functor, clauses: &[Stored]) 
 }
 
 /// Notes that the file at `path` is loaded.
-pub(super) fn record(m: &mut Machine, path: &Path, source: Source) {
-    m.state::<Sources>().0.insert(identity(path), Arc::new(source));
+pub(super) fn record(m: &mut Machine, path: &Path, source: LoadedFile) {
+    m.state::<LoadedFiles>().0.insert(identity(path), Arc::new(source));
 }
 
 pub(super) fn is_loaded(m: &mut Machine, path: &Path) -> bool {
-    m.state::<Sources>().0.contains_key(&identity(path))
+    m.state::<LoadedFiles>().0.contains_key(&identity(path))
 }
 
 /// The files that have changed since they were loaded, or include one that has.
-pub(super) fn changed(m: &mut Machine) -> Vec<(PathBuf, Arc<Source>)> {
+pub(super) fn changed(m: &mut Machine) -> Vec<(PathBuf, Arc<LoadedFile>)> {
     let is_stale = |(path, time): &(PathBuf, _)| modified(path) != *time;
     let sources =
-        m.state::<Sources>().0.values().filter(|source| source.files.iter().any(is_stale));
+        m.state::<LoadedFiles>().0.values().filter(|source| source.files.iter().any(is_stale));
     sources.map(|source| (source.files[0].0.clone(), source.clone())).collect()
 }
 
 /// The files that are loaded or included, in the order that their loads began.
 pub fn loaded_files(m: &mut Machine) -> Vec<PathBuf> {
-    let sources = m.state::<Sources>().0.values();
+    let sources = m.state::<LoadedFiles>().0.values();
     sources.flat_map(|source| source.files.iter().map(|file| file.0.clone())).collect()
 }
 
 /// Removes the clauses that were loaded from a file.
 pub fn unload(m: &mut Machine, path: &Path) {
-    let Sources(sources) = m.state();
+    let LoadedFiles(sources) = m.state();
     if let Some((index, _, source)) = sources.shift_remove_full(&identity(path)) {
-        let earlier: Vec<Arc<Source>> = sources.values().take(index).cloned().collect();
-        source.remove_from(m.program_mut(), earlier.iter().map(Arc::as_ref));
+        let earlier: Vec<Arc<LoadedFile>> = sources.values().take(index).cloned().collect();
+        source.remove_from(m.program_mut(), &earlier);
     }
 }
 
 /// The number of errors that the latest load of each loaded file reported.
 pub fn load_errors(m: &mut Machine) -> usize {
-    m.state::<Sources>().0.values().map(|source| source.errors).sum()
+    m.state::<LoadedFiles>().0.values().map(|source| source.errors).sum()
 }

@@ -35,7 +35,7 @@ const MOST_RECENT: usize = 4;
 
 /// A text that is indexed by character.
 #[derive(Clone)]
-struct Indexed {
+struct IndexedText {
     text: Either<Text, Arc<str>>,
     /// Where each character starts, and then the end. ASCII needs none.
     offsets: Option<Arc<[usize]>>,
@@ -43,35 +43,35 @@ struct Indexed {
 
 /// The long texts that were indexed last, each with its atom unless it was a string.
 #[derive(Clone, Default)]
-struct Recent(Vec<(Option<Atom>, Indexed)>);
+struct TextCache(Vec<(Option<Atom>, IndexedText)>);
 
-impl Indexed {
-    fn new(text: Either<Text, Arc<str>>) -> Indexed {
+impl IndexedText {
+    fn new(text: Either<Text, Arc<str>>) -> IndexedText {
         let offsets = || text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
-        Indexed { offsets: (!text.is_ascii()).then(offsets), text }
+        IndexedText { offsets: (!text.is_ascii()).then(offsets), text }
     }
 
     #[inline]
-    fn of(m: &mut Machine, text: Cell) -> Result<Indexed, Stop> {
+    fn of(m: &mut Machine, text: Cell) -> Result<IndexedText, Stop> {
         let term = m.term(text);
         let bytes = term.as_atom().map(|atom| atom.as_str().as_bytes()).or(term.string_bytes());
         if bytes.is_some_and(|bytes| bytes.len() > LONG) {
-            return Indexed::of_long(m, text);
+            return IndexedText::of_long(m, text);
         }
-        Ok(Indexed::new(Either::Left(any_text(term)?)))
+        Ok(IndexedText::new(Either::Left(any_text(term)?)))
     }
 
-    fn of_long(m: &mut Machine, text: Cell) -> Result<Indexed, Stop> {
-        let (Recent(recent), heap) = m.state_and_heap();
+    fn of_long(m: &mut Machine, text: Cell) -> Result<IndexedText, Stop> {
+        let (TextCache(recent), heap) = m.state_and_heap();
         let term = heap.term(text);
-        let is_same = |(atom, known): &&(Option<Atom>, Indexed)| match atom {
+        let is_same = |(atom, known): &&(Option<Atom>, IndexedText)| match atom {
             Some(_) => *atom == term.as_atom(),
             None => term.string_bytes() == Some(known.text.as_bytes()),
         };
         if let Some((_, known)) = recent.iter().find(is_same) {
             return Ok(known.clone());
         }
-        let indexed = Indexed::new(match any_text(term)? {
+        let indexed = IndexedText::new(match any_text(term)? {
             Text::Owned(text) => Either::Right(text.into()),
             text => Either::Left(text),
         });
@@ -106,11 +106,11 @@ struct Span {
 }
 
 /// What is known of Before, Length and After.
-type Counts = [Option<usize>; 3];
+type SpanCounts = [Option<usize>; 3];
 
 /// The span, if at least two counts are known. `Some(None)` means that they do not fit the text.
 #[inline]
-fn only_span(total: usize, known: Counts) -> Option<Option<Span>> {
+fn only_span(total: usize, known: SpanCounts) -> Option<Option<Span>> {
     let rest = |one: usize, other: usize| total.checked_sub(one + other);
     let (before, length) = match known {
         [Some(before), Some(length), after] => {
@@ -125,7 +125,7 @@ fn only_span(total: usize, known: Counts) -> Option<Option<Span>> {
 }
 
 /// The spans, in order, when at most one count is known.
-fn spans(total: usize, known: Counts) -> impl Iterator<Item = Span> {
+fn spans(total: usize, known: SpanCounts) -> impl Iterator<Item = Span> {
     let [before, length, after] = known;
     let first = [before.or(Some(0)), length.or(after.is_none().then_some(0)), after];
     let next = move |&Span { before, length }: &Span| match known {
@@ -139,9 +139,9 @@ fn spans(total: usize, known: Counts) -> impl Iterator<Item = Span> {
 }
 
 fn sub_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop> {
-    let whole = Indexed::of(m, args[0])?;
+    let whole = IndexedText::of(m, args[0])?;
     let part = optional_text(m.term(args[4]))?;
-    let mut known: Counts = [None; 3];
+    let mut known: SpanCounts = [None; 3];
     for (known, &arg) in known.iter_mut().zip(&args[1..4]) {
         // A negative count fits no text, like one that is too large.
         let count = optional_int(m.term(arg))?;
@@ -151,7 +151,7 @@ fn sub_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop
     let kind = part.is_none().then_some(kind);
     let targets = [args[1], args[2], args[3], if part.is_none() { args[4] } else { Cell::NIL }];
     let agrees =
-        move |whole: &Indexed, span| part.as_ref().is_none_or(|part| whole.part(span) == part);
+        move |whole: &IndexedText, span| part.as_ref().is_none_or(|part| whole.part(span) == part);
     if let Some(span) = only_span(whole.len(), known) {
         let Some(span) = span.filter(|&span| agrees(&whole, span)) else { return Ok(false) };
         let answer = whole.answer(span, kind, m.heap_mut());
@@ -166,7 +166,7 @@ fn sub_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, Stop
 }
 
 fn length(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let length = Indexed::of(m, args[0])?.len();
+    let length = IndexedText::of(m, args[0])?.len();
     if m.term(args[1]).as_var().is_none() {
         args::natural(m.term(args[1]))?;
     }
@@ -174,7 +174,7 @@ fn length(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn string_code(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (index, text) = (args::natural(m.term(args[0]))?, Indexed::of(m, args[1])?);
+    let (index, text) = (args::natural(m.term(args[0]))?, IndexedText::of(m, args[1])?);
     let found =
         (1..=text.len()).contains(&index).then(|| text.part(Span { before: index - 1, length: 1 }));
     let code = found.and_then(|found| found.chars().next());

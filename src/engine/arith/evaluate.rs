@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
 use super::number::undefined;
-use super::{Binary, Function, Number};
+use super::{Binary, Evaluable, Number};
 use crate::engine::Stop;
 use crate::term::{Cell, Term, View};
 
@@ -21,9 +21,9 @@ const MOST_RECURSION: u32 = 16;
 
 /// A source of random numbers. A seed, 0 by default, gives the same numbers on every platform.
 #[derive(Clone, Default)]
-pub struct Random(Option<Box<ChaCha8Rng>>);
+pub struct RandomSource(Option<Box<ChaCha8Rng>>);
 
-impl Random {
+impl RandomSource {
     /// Starts the sequence for this seed.
     pub fn seed(&mut self, seed: u64) {
         self.0 = Some(Box::new(ChaCha8Rng::seed_from_u64(seed)));
@@ -57,14 +57,17 @@ pub fn epoch_seconds() -> f64 {
 }
 
 /// A function that waits for the value of an operand.
-enum Waiting<'a> {
-    Only(Function),
+enum PendingFunction<'a> {
+    Only(Evaluable),
     Left(Binary, Term<'a>),
     Right(Binary, Number),
 }
 
 #[inline]
-pub(in crate::engine) fn evaluate(term: Term<'_>, random: &mut Random) -> Result<Number, Stop> {
+pub(in crate::engine) fn evaluate(
+    term: Term<'_>,
+    random: &mut RandomSource,
+) -> Result<Number, Stop> {
     let plain = narrow(term).map(Number::Int).or_else(|| Number::of(term));
     plain.map_or_else(|| expression(term, random), Ok)
 }
@@ -74,7 +77,7 @@ pub(in crate::engine) fn evaluate(term: Term<'_>, random: &mut Random) -> Result
 pub(in crate::engine) fn narrow(term: Term<'_>) -> Option<i64> {
     fn within(term: Term<'_>, depth: u32) -> Option<i64> {
         let Some(compound) = term.as_compound() else { return term.as_int() };
-        let Function::Binary(function) = Function::of(compound.functor())? else { return None };
+        let Evaluable::Binary(function) = Evaluable::of(compound.functor())? else { return None };
         let depth = depth.checked_sub(1)?;
         let (left, right) = (compound.arg(0), compound.arg(1));
         let left = left.cell().as_small_int().or_else(|| within(left, depth))?;
@@ -83,8 +86,8 @@ pub(in crate::engine) fn narrow(term: Term<'_>) -> Option<i64> {
     term.cell().as_small_int().or_else(|| within(term, MOST_RECURSION))
 }
 
-fn expression(root: Term<'_>, random: &mut Random) -> Result<Number, Stop> {
-    let mut waiting: SmallVec<[Waiting<'_>; 8]> = SmallVec::new();
+fn expression(root: Term<'_>, random: &mut RandomSource) -> Result<Number, Stop> {
+    let mut waiting: SmallVec<[PendingFunction<'_>; 8]> = SmallVec::new();
     let (mut term, mut steps) = (root, 0);
     loop {
         let mut value = loop {
@@ -96,32 +99,32 @@ fn expression(root: Term<'_>, random: &mut Random) -> Result<Number, Stop> {
                 break number;
             }
             let Some(functor) = term.functor() else { break character(term)? };
-            let function = Function::of(functor).ok_or_else(|| Stop::not_evaluable(functor))?;
+            let function = Evaluable::of(functor).ok_or_else(|| Stop::not_evaluable(functor))?;
             let Some(compound) = term.as_compound() else { break constant(function, random) };
             waiting.push(match function {
-                Function::Binary(function) => Waiting::Left(function, compound.arg(1)),
-                Function::Character if compound.arg(1).cell() != Cell::NIL => {
+                Evaluable::Binary(function) => PendingFunction::Left(function, compound.arg(1)),
+                Evaluable::Character if compound.arg(1).cell() != Cell::NIL => {
                     return Err(Stop::expected("[]", compound.arg(1)));
                 }
-                Function::Character => break character(compound.arg(0))?,
-                _ => Waiting::Only(function),
+                Evaluable::Character => break character(compound.arg(0))?,
+                _ => PendingFunction::Only(function),
             });
             term = compound.arg(0);
         };
         loop {
             value = match waiting.pop() {
                 None => return Ok(value),
-                Some(Waiting::Only(Function::Unary(function))) => function.apply(value)?,
-                Some(Waiting::Only(_)) => random.below(value)?,
-                Some(Waiting::Right(function, left)) => function.apply(left, value)?,
-                Some(Waiting::Left(function, right))
+                Some(PendingFunction::Only(Evaluable::Unary(function))) => function.apply(value)?,
+                Some(PendingFunction::Only(_)) => random.below(value)?,
+                Some(PendingFunction::Right(function, left)) => function.apply(left, value)?,
+                Some(PendingFunction::Left(function, right))
                     if let (&Number::Int(left), Some(right)) = (&value, right.as_int())
                         && let Some(value) = function.of_narrow(left, right) =>
                 {
                     Number::Int(value)
                 }
-                Some(Waiting::Left(function, right)) => {
-                    waiting.push(Waiting::Right(function, value));
+                Some(PendingFunction::Left(function, right)) => {
+                    waiting.push(PendingFunction::Right(function, value));
                     term = right;
                     break;
                 }
@@ -130,12 +133,12 @@ fn expression(root: Term<'_>, random: &mut Random) -> Result<Number, Stop> {
     }
 }
 
-fn constant(function: Function, random: &mut Random) -> Number {
+fn constant(function: Evaluable, random: &mut RandomSource) -> Number {
     match function {
-        Function::Integer(value) => Number::Int(value),
-        Function::Float(value) => Number::Float(value),
-        Function::CpuTime => Number::Float(cpu_seconds()),
-        Function::RealTime => Number::Int(epoch_seconds() as i64),
+        Evaluable::Integer(value) => Number::Int(value),
+        Evaluable::Float(value) => Number::Float(value),
+        Evaluable::CpuTime => Number::Float(cpu_seconds()),
+        Evaluable::RealTime => Number::Int(epoch_seconds() as i64),
         _ => Number::Float(random.generator().sample(rand::distr::Open01)),
     }
 }

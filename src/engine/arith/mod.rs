@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 pub use binary::Binary;
-pub use evaluate::{Random, cpu_seconds, epoch_seconds};
+pub use evaluate::{RandomSource, cpu_seconds, epoch_seconds};
 pub(super) use evaluate::{evaluate, narrow};
 pub use number::Number;
 pub use unary::Unary;
@@ -59,7 +59,7 @@ impl Comparison {
 
 /// An evaluable functor.
 #[derive(Clone, Copy)]
-pub(super) enum Function {
+pub(super) enum Evaluable {
     Integer(i64),
     Float(f64),
     Unary(Unary),
@@ -72,46 +72,46 @@ pub(super) enum Function {
     RealTime,
 }
 
-static FUNCTIONS: LazyLock<HashMap<Functor, Function>> = LazyLock::new(|| {
+static FUNCTIONS: LazyLock<HashMap<Functor, Evaluable>> = LazyLock::new(|| {
     use std::f64::consts::{E, PI};
     let others = [
-        ("pi", 0, Function::Float(PI)),
-        ("e", 0, Function::Float(E)),
-        ("inf", 0, Function::Float(f64::INFINITY)),
-        ("infinite", 0, Function::Float(f64::INFINITY)),
-        ("nan", 0, Function::Float(f64::NAN)),
-        ("epsilon", 0, Function::Float(f64::EPSILON)),
-        ("max_integer", 0, Function::Integer(i64::MAX)),
-        ("min_integer", 0, Function::Integer(i64::MIN)),
-        ("max_tagged_integer", 0, Function::Integer((1 << 47) - 1)),
-        ("min_tagged_integer", 0, Function::Integer(-(1 << 47))),
-        (".", 2, Function::Character),
-        ("random", 1, Function::Random),
-        ("random", 0, Function::RandomFloat),
-        ("random_float", 0, Function::RandomFloat),
-        ("cputime", 0, Function::CpuTime),
-        ("realtime", 0, Function::RealTime),
+        ("pi", 0, Evaluable::Float(PI)),
+        ("e", 0, Evaluable::Float(E)),
+        ("inf", 0, Evaluable::Float(f64::INFINITY)),
+        ("infinite", 0, Evaluable::Float(f64::INFINITY)),
+        ("nan", 0, Evaluable::Float(f64::NAN)),
+        ("epsilon", 0, Evaluable::Float(f64::EPSILON)),
+        ("max_integer", 0, Evaluable::Integer(i64::MAX)),
+        ("min_integer", 0, Evaluable::Integer(i64::MIN)),
+        ("max_tagged_integer", 0, Evaluable::Integer((1 << 47) - 1)),
+        ("min_tagged_integer", 0, Evaluable::Integer(-(1 << 47))),
+        (".", 2, Evaluable::Character),
+        ("random", 1, Evaluable::Random),
+        ("random", 0, Evaluable::RandomFloat),
+        ("random_float", 0, Evaluable::RandomFloat),
+        ("cputime", 0, Evaluable::CpuTime),
+        ("realtime", 0, Evaluable::RealTime),
     ];
-    let unary = Unary::NAMES.iter().map(|&(name, function)| (name, 1, Function::Unary(function)));
-    let binary = Binary::NAMES.iter().map(|&(name, f)| (name, 2, Function::Binary(f)));
+    let unary = Unary::NAMES.iter().map(|&(name, function)| (name, 1, Evaluable::Unary(function)));
+    let binary = Binary::NAMES.iter().map(|&(name, f)| (name, 2, Evaluable::Binary(f)));
     let all = others.into_iter().chain(unary).chain(binary);
     all.map(|(name, arity, function)| (Functor::new(Atom::new(name), arity), function)).collect()
 });
 
-impl Function {
+impl Evaluable {
     #[inline]
-    pub fn of(functor: Functor) -> Option<Function> {
+    pub fn of(functor: Functor) -> Option<Evaluable> {
         match (functor.name, functor.arity) {
-            (Atom::PLUS, 2) => Some(Function::Binary(Binary::Add)),
-            (Atom::MINUS, 2) => Some(Function::Binary(Binary::Subtract)),
-            (Atom::STAR, 2) => Some(Function::Binary(Binary::Multiply)),
+            (Atom::PLUS, 2) => Some(Evaluable::Binary(Binary::Add)),
+            (Atom::MINUS, 2) => Some(Evaluable::Binary(Binary::Subtract)),
+            (Atom::STAR, 2) => Some(Evaluable::Binary(Binary::Multiply)),
             _ => FUNCTIONS.get(&functor).copied(),
         }
     }
 
     /// Whether the function reads the clock or draws a random number.
     pub fn has_effects(self) -> bool {
-        use Function::{CpuTime, Random, RandomFloat, RealTime};
+        use Evaluable::{CpuTime, Random, RandomFloat, RealTime};
         matches!(self, Random | RandomFloat | CpuTime | RealTime)
     }
 }

@@ -3,23 +3,23 @@
 //! An instruction evaluates whatever terms its registers hold, so an expression that cannot be
 //! compiled is simply built and left to it.
 
-use super::clause::Generator;
+use super::clause::CodeGenerator;
 use super::lower::Arg;
-use crate::engine::arith::{Binary, Comparison, Function, Unary};
+use crate::engine::arith::{Binary, Comparison, Evaluable, Unary};
 use crate::engine::code::{Instr, Reg};
 
 /// Deeper subexpressions are built as terms, to spare the Rust stack.
 const MOST_NESTING: usize = 64;
 
 /// An instruction that lacks only its destination.
-type Operation = Box<dyn FnOnce(Reg) -> Instr>;
+type PendingInstr = Box<dyn FnOnce(Reg) -> Instr>;
 
 fn small_constant(arg: Arg<'_>) -> Option<i32> {
     let Arg::Const(cell) = arg else { return None };
     cell.as_small_int()?.try_into().ok()
 }
 
-impl Generator<'_> {
+impl CodeGenerator<'_> {
     pub fn is(&mut self, result: Arg<'_>, expression: Arg<'_>) {
         let operation = self.operation(expression, 0).unwrap_or_else(|| {
             let term = self.operand(expression);
@@ -60,16 +60,16 @@ impl Generator<'_> {
     }
 
     /// Adds the code for the operands of a function that has an instruction.
-    fn operation(&mut self, expression: Arg<'_>, nesting: usize) -> Option<Operation> {
+    fn operation(&mut self, expression: Arg<'_>, nesting: usize) -> Option<PendingInstr> {
         let Arg::Term(term) = expression else { return None };
         let compound = term.as_compound().filter(|_| nesting < MOST_NESTING)?;
         let arg = |index| Arg::from(compound.arg(index));
-        match Function::of(compound.functor())? {
-            Function::Unary(function) => {
+        match Evaluable::of(compound.functor())? {
+            Evaluable::Unary(function) => {
                 let value = self.value(arg(0), nesting);
                 Some(Box::new(move |to| Instr::Unary(function, to, value)))
             }
-            Function::Binary(function) => {
+            Evaluable::Binary(function) => {
                 let left = self.value(arg(0), nesting);
                 let step = match function {
                     Binary::Add => small_constant(arg(1)),

@@ -7,28 +7,28 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::clause::{Generator, all_goals};
-use super::lower::{Action, Arm, Exit, Goal, VarId};
+use super::clause::{CodeGenerator, all_goals};
+use super::lower::{ArmExit, BodyGoal, BranchArm, GoalKind, VarId};
 use super::patch;
 use crate::engine::code::{Instr, Reg};
 
 /// The variables that a branch sets for the goals after it. Each has a register to be left in,
 /// unless the branch calls, when they are left in the frame.
-type Results = IndexMap<VarId, Option<Reg>, RandomState>;
+type BranchOutputs = IndexMap<VarId, Option<Reg>, RandomState>;
 
-fn preserves_registers(arms: &[Arm<'_>]) -> bool {
+fn preserves_registers(arms: &[BranchArm<'_>]) -> bool {
     arms.iter().all(|arm| {
-        arm.exit != Exit::Choice
-            && arm.goals.iter().all(|goal| match &goal.action {
-                Action::Call(_) => false,
-                Action::Branch(arms) => preserves_registers(arms),
+        arm.exit != ArmExit::Choice
+            && arm.goals.iter().all(|goal| match &goal.kind {
+                GoalKind::Call(_) => false,
+                GoalKind::Branch(arms) => preserves_registers(arms),
                 _ => true,
             })
     })
 }
 
-impl Generator<'_> {
-    pub fn branch(&mut self, arms: &[Arm<'_>], last: bool) {
+impl CodeGenerator<'_> {
+    pub fn branch(&mut self, arms: &[BranchArm<'_>], last: bool) {
         // From here on `uses` counts one arm at a time, and `later` the arms after it.
         let mut later: HashMap<VarId, u32> = HashMap::default();
         let occurrences: Vec<Vec<VarId>> = arms.iter().map(|arm| self.occurrences(arm)).collect();
@@ -49,7 +49,9 @@ impl Generator<'_> {
                 generator.goals(goals, last);
                 if !last {
                     generator.leave_results(&results);
-                    jumps.extend((arm.exit != Exit::None).then(|| generator.emit(Instr::Jump(0))));
+                    if arm.exit != ArmExit::None {
+                        jumps.push(generator.emit(Instr::Jump(0)));
+                    }
                 }
             });
         }
@@ -66,17 +68,17 @@ impl Generator<'_> {
         self.places = joined;
     }
 
-    fn occurrences(&self, arm: &Arm<'_>) -> Vec<VarId> {
+    fn occurrences(&self, arm: &BranchArm<'_>) -> Vec<VarId> {
         let mut found = Vec::new();
         all_goals(&arm.goals, &mut |goal| self.ground.variables(&goal.args, |v| found.push(v)));
         found
     }
 
-    fn results(&mut self, vars: impl Iterator<Item = VarId>, in_registers: bool) -> Results {
+    fn results(&mut self, vars: impl Iterator<Item = VarId>, in_registers: bool) -> BranchOutputs {
         if !in_registers {
             self.save(Self::is_live);
         }
-        let mut results = Results::default();
+        let mut results = BranchOutputs::default();
         for var in vars {
             if self.is_live(var) && !self.places.is_known(var) {
                 results.entry(var).or_insert_with(|| in_registers.then(|| self.temporary()));
@@ -85,7 +87,7 @@ impl Generator<'_> {
         results
     }
 
-    fn leave_results(&mut self, results: &Results) {
+    fn leave_results(&mut self, results: &BranchOutputs) {
         for (&var, &place) in results {
             if !self.places.saved.contains(&var) {
                 let reg = self.in_register(var);
@@ -101,20 +103,20 @@ impl Generator<'_> {
     /// Adds an arm, with `finish` for the goals after its guard, and goes on to the next arm.
     fn arm<'a>(
         &mut self,
-        arm: &Arm<'a>,
+        arm: &BranchArm<'a>,
         later: &HashMap<VarId, u32>,
-        finish: impl FnOnce(&mut Self, &[Goal<'a>]),
+        finish: impl FnOnce(&mut Self, &[BodyGoal<'a>]),
     ) {
         match arm.exit {
-            Exit::None => finish(self, &arm.goals),
-            Exit::Guard(length) => {
+            ArmExit::None => finish(self, &arm.goals),
+            ArmExit::Guard(length) => {
                 let otherwise = self.places.clone();
                 let exits = self.guard(&arm.goals[..length]);
                 finish(self, &arm.goals[length..]);
                 self.patch_jumps(&exits);
                 self.places = otherwise;
             }
-            Exit::Choice => {
+            ArmExit::Choice => {
                 let is_needed = |generator: &Self, var| {
                     generator.is_live(var) || later.get(&var).is_some_and(|&count| count > 0)
                 };
@@ -131,9 +133,9 @@ impl Generator<'_> {
     }
 
     /// Adds the goals of a guard, and gives the instructions that go to the next arm.
-    fn guard(&mut self, goals: &[Goal<'_>]) -> Vec<usize> {
+    fn guard(&mut self, goals: &[BodyGoal<'_>]) -> Vec<usize> {
         self.places.set_locks(|_, argument| argument.holder.is_some());
-        let exits = if goals.iter().all(|goal| matches!(goal.action, Action::Test(_))) {
+        let exits = if goals.iter().all(|goal| matches!(goal.kind, GoalKind::Test(_))) {
             goals.iter().filter_map(|goal| self.inline(goal)).collect()
         } else {
             let attempt = self.emit(Instr::Try(1, 0));

@@ -3,17 +3,17 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::Context;
-use super::lower::{Action, Arg, Goal, Lowering, Test, VarId, Within};
-use super::registers::Places;
+use super::CompileContext;
+use super::lower::{Arg, BodyContext, BodyGoal, BodyLowering, GoalKind, InlineTest, VarId};
+use super::registers::RegisterMap;
 use super::terms::GroundSizes;
 use crate::engine::clause_parts;
-use crate::engine::code::{Callee, Code, Instr, Mode, Reg};
+use crate::engine::code::{Callee, Code, DepthMode, Instr, Reg};
 use crate::term::Stored;
 
 /// How control reaches a clause.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::engine) enum Entry {
+pub(in crate::engine) enum ClauseEntry {
     /// With no alternative.
     Last,
     /// From a `Try`. The arguments stay in their registers up to the neck.
@@ -22,7 +22,7 @@ pub(in crate::engine) enum Entry {
     LookedUp,
 }
 
-pub(super) struct Generator<'c> {
+pub(super) struct CodeGenerator<'c> {
     pub code: &'c mut Code,
     pub ground: GroundSizes,
     /// The occurrences of each variable that are still to come on this path.
@@ -31,7 +31,7 @@ pub(super) struct Generator<'c> {
     pub wanted: Vec<Option<Reg>>,
     /// Occurrences whose registers are operands of an instruction still to be added.
     pub held: Vec<VarId>,
-    pub places: Places,
+    pub places: RegisterMap,
     pub slots: IndexSet<VarId, RandomState>,
     /// The `Allocate` instructions, which wait for the number of slots.
     pub allocations: Vec<usize>,
@@ -39,30 +39,36 @@ pub(super) struct Generator<'c> {
     pub label: usize,
 }
 
-pub(super) fn compile(context: Context<'_>, code: &mut Code, clause: &Stored, entry: Entry) {
+pub(super) fn compile(
+    context: CompileContext<'_>,
+    code: &mut Code,
+    clause: &Stored,
+    entry: ClauseEntry,
+) {
     let (head, body) = clause_parts(clause.term());
     let (seen, numbers, cut_to) = Default::default();
-    let mut lowering = Lowering { context, variables: clause.size(), seen, numbers, cut_to };
+    let mut lowering = BodyLowering { context, variables: clause.size(), seen, numbers, cut_to };
     let barrier = lowering.variable();
-    let levels = (context.mode == Mode::Bounded).then(|| lowering.variable());
+    let levels = (context.mode == DepthMode::Bounded).then(|| lowering.variable());
     let mut formals: Vec<Arg<'_>> = head.args().map(Arg::from).collect();
     formals.extend(levels.map(Arg::Var));
-    formals.extend((entry == Entry::LookedUp).then_some(Arg::Var(barrier)));
+    formals.extend((entry == ClauseEntry::LookedUp).then_some(Arg::Var(barrier)));
 
-    let (mut within, mut goals) = (Within { barrier, levels, nesting: 0 }, Vec::new());
+    let (mut within, mut goals) = (BodyContext { barrier, levels, nesting: 0 }, Vec::new());
     lowering.note_variables(head);
     lowering.descend(1, &mut within, &mut goals);
     lowering.body(body, within, &mut goals);
 
     // Each argument that is not a new variable is held by a variable of its own until matched.
     let holders = lowering.variables;
-    let mut generator = Generator::new(code, clause, holders + formals.len());
+    let mut generator = CodeGenerator::new(code, clause, holders + formals.len());
     generator.count_uses(&formals, &goals);
-    generator.places.set_locks(|reg, _| entry == Entry::Tried && reg < formals.len());
+    generator.places.set_locks(|reg, _| entry == ClauseEntry::Tried && reg < formals.len());
     generator.head(&formals, holders);
+    let tried_arity = (entry == ClauseEntry::Tried).then_some(formals.len());
     let rest = match entry {
-        Entry::LookedUp => &goals,
-        _ => generator.neck(&goals, barrier, (entry == Entry::Tried).then_some(formals.len())),
+        ClauseEntry::LookedUp => &goals,
+        _ => generator.neck(&goals, barrier, tried_arity),
     };
     generator.goals(rest, true);
     for &at in &generator.allocations {
@@ -71,37 +77,40 @@ pub(super) fn compile(context: Context<'_>, code: &mut Code, clause: &Stored, en
 }
 
 /// The goals of a body, and of all its branches.
-pub(super) fn all_goals<'g, 'a>(goals: &'g [Goal<'a>], visit: &mut impl FnMut(&'g Goal<'a>)) {
+pub(super) fn all_goals<'g, 'a>(
+    goals: &'g [BodyGoal<'a>],
+    visit: &mut impl FnMut(&'g BodyGoal<'a>),
+) {
     for goal in goals {
         visit(goal);
-        if let Action::Branch(arms) = &goal.action {
+        if let GoalKind::Branch(arms) = &goal.kind {
             arms.iter().for_each(|arm| all_goals(&arm.goals, visit));
         }
     }
 }
 
-impl<'c> Generator<'c> {
-    fn new(code: &'c mut Code, clause: &Stored, variables: usize) -> Generator<'c> {
-        Generator {
+impl<'c> CodeGenerator<'c> {
+    fn new(code: &'c mut Code, clause: &Stored, variables: usize) -> CodeGenerator<'c> {
+        CodeGenerator {
             label: code.instrs.len(),
             code,
             ground: GroundSizes::new(clause),
             uses: vec![0; variables],
             wanted: vec![None; variables],
             held: Vec::new(),
-            places: Places::default(),
+            places: RegisterMap::default(),
             slots: IndexSet::default(),
             allocations: Vec::new(),
         }
     }
 
     /// Counts the variables' occurrences, and finds the registers that calls use.
-    fn count_uses(&mut self, formals: &[Arg<'_>], goals: &[Goal<'_>]) {
+    fn count_uses(&mut self, formals: &[Arg<'_>], goals: &[BodyGoal<'_>]) {
         let mut arguments = formals.len();
         self.ground.variables(formals, |var| self.uses[var] += 1);
         all_goals(goals, &mut |goal| {
             self.ground.variables(&goal.args, |var| self.uses[var] += 1);
-            if let Action::Call(_) = goal.action {
+            if let GoalKind::Call(_) = goal.kind {
                 arguments = arguments.max(goal.args.len());
                 for (reg, arg) in (0..).zip(&goal.args) {
                     if let &Arg::Var(var) = arg {
@@ -147,13 +156,13 @@ impl<'c> Generator<'c> {
     /// Adds the goals that run before a choice point is needed, and gives the rest.
     fn neck<'g, 'a>(
         &mut self,
-        goals: &'g [Goal<'a>],
+        goals: &'g [BodyGoal<'a>],
         barrier: VarId,
         tried_arity: Option<usize>,
-    ) -> &'g [Goal<'a>] {
+    ) -> &'g [BodyGoal<'a>] {
         let (guard, rest) = goals.split_at(goals.iter().take_while(|g| g.is_simple()).count());
         self.goals(guard, false);
-        let commits = rest.first().is_some_and(|goal| matches!(goal.action, Action::Cut));
+        let commits = rest.first().is_some_and(|goal| matches!(goal.kind, GoalKind::Cut));
         self.uses[barrier] -= u32::from(commits);
         if self.is_live(barrier) {
             let reg = self.assign(barrier);
@@ -167,17 +176,17 @@ impl<'c> Generator<'c> {
     }
 
     /// Adds goals. If they are the `last` of the clause, their code leaves it.
-    pub fn goals(&mut self, goals: &[Goal<'_>], last: bool) {
+    pub fn goals(&mut self, goals: &[BodyGoal<'_>], last: bool) {
         for (at, goal) in goals.iter().enumerate() {
             let last = last && at + 1 == goals.len();
-            match &goal.action {
-                Action::Call(callee) => self.call(*callee, &goal.args, last),
-                Action::Branch(arms) => self.branch(arms, last),
+            match &goal.kind {
+                GoalKind::Call(callee) => self.call(*callee, &goal.args, last),
+                GoalKind::Branch(arms) => self.branch(arms, last),
                 _ => _ = self.inline(goal),
             }
         }
-        let leaves = |goal: &Goal<'_>| {
-            matches!(goal.action, Action::Call(_) | Action::Branch(_) | Action::Fail)
+        let leaves = |goal: &BodyGoal<'_>| {
+            matches!(goal.kind, GoalKind::Call(_) | GoalKind::Branch(_) | GoalKind::Fail)
         };
         if last && !goals.last().is_some_and(leaves) {
             self.emit(if self.places.framed { Instr::Return } else { Instr::Proceed });
@@ -185,22 +194,22 @@ impl<'c> Generator<'c> {
     }
 
     /// Adds a goal that needs no call. For a test, says where the instruction that decides is.
-    pub fn inline(&mut self, goal: &Goal<'_>) -> Option<usize> {
-        let instr = match (&goal.action, &goal.args[..]) {
-            (Action::Unify, &[left, right]) => {
+    pub fn inline(&mut self, goal: &BodyGoal<'_>) -> Option<usize> {
+        let instr = match (&goal.kind, &goal.args[..]) {
+            (GoalKind::Unify, &[left, right]) => {
                 self.unify(left, right);
                 return None;
             }
-            (Action::Is, &[result, expression]) => {
+            (GoalKind::Is, &[result, expression]) => {
                 self.is(result, expression);
                 return None;
             }
-            (Action::Arg, &[index, term, result]) => {
+            (GoalKind::Arg, &[index, term, result]) => {
                 let (index, term) = (self.operand(index), self.operand(term));
                 self.deliver(result, |to| Instr::Arg(to, index, term));
                 return None;
             }
-            (Action::Inline(native), args) => {
+            (GoalKind::Inline(native), args) => {
                 let operands: Vec<Reg> = args.iter().map(|&arg| self.operand(arg)).collect();
                 let native = self.code.keep(native.clone());
                 self.emit(Instr::Inline(native));
@@ -208,28 +217,30 @@ impl<'c> Generator<'c> {
                 self.release();
                 return None;
             }
-            (Action::Test(Test::Compare(comparison)), &[left, right]) => {
+            (GoalKind::Test(InlineTest::Compare(comparison)), &[left, right]) => {
                 self.compare(*comparison, left, right)
             }
-            (Action::Test(Test::Identical(outcome)), &[left, right]) => {
+            (GoalKind::Test(InlineTest::Identical(outcome)), &[left, right]) => {
                 Instr::Identical(*outcome, self.operand(left), self.operand(right), 0)
             }
-            (Action::Test(Test::Type(tags)), &[arg]) => Instr::Type(*tags, self.operand(arg), 0),
-            (Action::Test(Test::Level), &[levels]) => Instr::Level(self.operand(levels), 0),
-            (Action::Descend(count), &[Arg::Var(below), above]) => {
+            (GoalKind::Test(InlineTest::Type(tags)), &[arg]) => {
+                Instr::Type(*tags, self.operand(arg), 0)
+            }
+            (GoalKind::Test(InlineTest::Level), &[levels]) => Instr::Level(self.operand(levels), 0),
+            (GoalKind::Descend(count), &[Arg::Var(below), above]) => {
                 let above = self.operand(above);
                 self.release();
                 let below = self.define(below);
                 Instr::AddInt(below, above, -count)
             }
-            (Action::Mark(less), &[Arg::Var(mark)]) => Instr::Mark(self.define(mark), *less),
-            (Action::Cut, &[mark]) => Instr::Cut(self.operand(mark)),
-            (Action::SoftCut, &[mark]) => Instr::SoftCut(self.operand(mark)),
-            (Action::Fail, args) => {
+            (GoalKind::Mark(less), &[Arg::Var(mark)]) => Instr::Mark(self.define(mark), *less),
+            (GoalKind::Cut, &[mark]) => Instr::Cut(self.operand(mark)),
+            (GoalKind::SoftCut, &[mark]) => Instr::SoftCut(self.operand(mark)),
+            (GoalKind::Fail, args) => {
                 self.ground.variables(args, |var| self.uses[var] -= 1);
                 Instr::Fail
             }
-            _ => unreachable!("lowering gives each action its arguments"),
+            _ => unreachable!("lowering gives each kind its arguments"),
         };
         self.release();
         Some(self.emit(instr))

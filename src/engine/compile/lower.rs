@@ -1,17 +1,17 @@
 //! From a clause body to goals that the code generator knows.
 //!
-//! Cut barriers and the depth count become variables. In [`Mode::Bounded`] a goal takes a level
+//! Cut barriers and the depth count become variables. In [`DepthMode::Bounded`] a goal takes a level
 //! exactly when SWI-Prolog, not optimising, would make a call for it.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::Context;
+use super::CompileContext;
 use crate::atom;
 use crate::engine::Native;
 use crate::engine::arith::Comparison;
-use crate::engine::code::{Callee, Mode};
+use crate::engine::code::{Callee, DepthMode};
 use crate::engine::goal::body_nodes;
 use crate::term::{Atom, Cell, Functor, Term, View, tag};
 
@@ -44,7 +44,7 @@ impl<'a> From<Term<'a>> for Arg<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Test {
+pub(super) enum InlineTest {
     /// The tags that pass, as bits.
     Type(u16),
     Identical(bool),
@@ -52,12 +52,12 @@ pub(super) enum Test {
     Level,
 }
 
-pub(super) enum Action<'a> {
+pub(super) enum GoalKind<'a> {
     Call(Callee),
     Unify,
     Is,
     Arg,
-    Test(Test),
+    Test(InlineTest),
     Inline(Arc<Native>),
     /// Sets the first argument to the second less this many levels.
     Descend(i32),
@@ -66,25 +66,25 @@ pub(super) enum Action<'a> {
     Cut,
     SoftCut,
     Fail,
-    Branch(Vec<Arm<'a>>),
+    Branch(Vec<BranchArm<'a>>),
 }
 
-pub(super) struct Goal<'a> {
-    pub action: Action<'a>,
+pub(super) struct BodyGoal<'a> {
+    pub kind: GoalKind<'a>,
     pub args: Vec<Arg<'a>>,
 }
 
-impl Goal<'_> {
+impl BodyGoal<'_> {
     /// Whether the goal keeps the registers and neither makes nor cuts a choice point.
     pub fn is_simple(&self) -> bool {
-        use Action::*;
-        matches!(self.action, Unify | Is | Arg | Test(_) | Inline(_) | Descend(_) | Fail)
+        use GoalKind::*;
+        matches!(self.kind, Unify | Is | Arg | Test(_) | Inline(_) | Descend(_) | Fail)
     }
 }
 
 /// How control gets from one arm of a branch to the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Exit {
+pub(super) enum ArmExit {
     /// It does not: this is the last arm.
     None,
     /// When one of this many leading simple goals fails.
@@ -93,21 +93,21 @@ pub(super) enum Exit {
     Choice,
 }
 
-pub(super) struct Arm<'a> {
-    pub exit: Exit,
-    pub goals: Vec<Goal<'a>>,
+pub(super) struct BranchArm<'a> {
+    pub exit: ArmExit,
+    pub goals: Vec<BodyGoal<'a>>,
 }
 
 /// Where in a body goals are: their cut barrier, depth counter and nesting of control constructs.
 #[derive(Clone, Copy)]
-pub(super) struct Within {
+pub(super) struct BodyContext {
     pub barrier: VarId,
     pub levels: Option<VarId>,
     pub nesting: usize,
 }
 
-pub(super) struct Lowering<'c> {
-    pub context: Context<'c>,
+pub(super) struct BodyLowering<'c> {
+    pub context: CompileContext<'c>,
     pub variables: usize,
     /// The variables of the head and of the goals lowered so far, when levels are counted.
     pub seen: HashSet<VarId>,
@@ -117,32 +117,32 @@ pub(super) struct Lowering<'c> {
     pub cut_to: HashSet<VarId>,
 }
 
-fn goal<'a>(action: Action<'a>, args: impl IntoIterator<Item = Arg<'a>>) -> Goal<'a> {
-    Goal { action, args: args.into_iter().collect() }
+fn goal<'a>(kind: GoalKind<'a>, args: impl IntoIterator<Item = Arg<'a>>) -> BodyGoal<'a> {
+    BodyGoal { kind, args: args.into_iter().collect() }
 }
 
-impl Lowering<'_> {
+impl BodyLowering<'_> {
     pub fn variable(&mut self) -> VarId {
         self.variables += 1;
         self.variables - 1
     }
 
     pub fn note_variables(&mut self, term: Term<'_>) {
-        if self.context.mode == Mode::Bounded {
+        if self.context.mode == DepthMode::Bounded {
             self.seen.extend(term.variables().iter().map(|var| var.number()));
         }
     }
 
     /// Goes this many levels down for the goals that follow.
-    pub fn descend(&mut self, levels: i32, within: &mut Within, out: &mut Vec<Goal<'_>>) {
+    pub fn descend(&mut self, levels: i32, within: &mut BodyContext, out: &mut Vec<BodyGoal<'_>>) {
         if let Some(above) = within.levels {
             let below = self.variable();
-            out.push(goal(Action::Descend(levels), [Arg::Var(below), Arg::Var(above)]));
+            out.push(goal(GoalKind::Descend(levels), [Arg::Var(below), Arg::Var(above)]));
             within.levels = Some(below);
         }
     }
 
-    pub fn body<'a>(&mut self, body: Term<'a>, within: Within, out: &mut Vec<Goal<'a>>) {
+    pub fn body<'a>(&mut self, body: Term<'a>, within: BodyContext, out: &mut Vec<BodyGoal<'a>>) {
         self.sequence(vec![body], within, out);
     }
 
@@ -150,8 +150,8 @@ impl Lowering<'_> {
     fn sequence<'a>(
         &mut self,
         mut waiting: Vec<Term<'a>>,
-        mut within: Within,
-        out: &mut Vec<Goal<'a>>,
+        mut within: BodyContext,
+        out: &mut Vec<BodyGoal<'a>>,
     ) {
         while let Some(term) = waiting.pop() {
             if let Some([first, rest]) = term.matching(Atom::COMMA) {
@@ -169,7 +169,12 @@ impl Lowering<'_> {
     }
 
     /// The index of an `arg/3` that may have to enumerate, if the goals after it are few.
-    fn unbound_index(&self, term: Term<'_>, rest: &[Term<'_>], within: Within) -> Option<VarId> {
+    fn unbound_index(
+        &self,
+        term: Term<'_>,
+        rest: &[Term<'_>],
+        within: BodyContext,
+    ) -> Option<VarId> {
         let [index, ..] = term.matching::<3>(atom!("arg"))?;
         let index = index.as_var()?.number();
         let is_short = || rest.iter().flat_map(|&goal| body_nodes(goal)).nth(MOST_SPLIT).is_none();
@@ -182,33 +187,38 @@ impl Lowering<'_> {
         &mut self,
         index: VarId,
         goals: Vec<Term<'a>>,
-        within: Within,
-    ) -> Goal<'a> {
-        let (inner, known) = (Within { nesting: 1, ..within }, self.numbers.len());
-        let test = goal(Action::Test(Test::Type(1 << tag::INT)), [Arg::Var(index)]);
+        within: BodyContext,
+    ) -> BodyGoal<'a> {
+        let (inner, known) = (BodyContext { nesting: 1, ..within }, self.numbers.len());
+        let test = goal(GoalKind::Test(InlineTest::Type(1 << tag::INT)), [Arg::Var(index)]);
         let mut arms = vec![
-            Arm { exit: Exit::Guard(1), goals: vec![test] },
-            Arm { exit: Exit::None, goals: Vec::new() },
+            BranchArm { exit: ArmExit::Guard(1), goals: vec![test] },
+            BranchArm { exit: ArmExit::None, goals: Vec::new() },
         ];
         self.numbers.push(index);
         for arm in &mut arms {
             self.sequence(goals.clone(), inner, &mut arm.goals);
             self.numbers.truncate(known);
         }
-        goal(Action::Branch(arms), [])
+        goal(GoalKind::Branch(arms), [])
     }
 
     /// Lowers a control construct, if that is what `term` is.
-    fn control<'a>(&mut self, term: Term<'a>, within: Within, out: &mut Vec<Goal<'a>>) -> bool {
+    fn control<'a>(
+        &mut self,
+        term: Term<'a>,
+        within: BodyContext,
+        out: &mut Vec<BodyGoal<'a>>,
+    ) -> bool {
         let Some(Functor { name, arity }) = term.functor() else { return false };
-        let inner = Within { nesting: within.nesting + 1, ..within };
+        let inner = BodyContext { nesting: within.nesting + 1, ..within };
         let first = term.args().next();
-        let last_arm = |goals| Arm { exit: Exit::None, goals };
-        let fail = || goal(Action::Fail, []);
+        let last_arm = |goals| BranchArm { exit: ArmExit::None, goals };
+        let fail = || goal(GoalKind::Fail, []);
         let lowered = match (name, arity, first) {
             (Atom::CUT, 0, _) => {
                 self.cut_to.insert(within.barrier);
-                goal(Action::Cut, [Arg::Var(within.barrier)])
+                goal(GoalKind::Cut, [Arg::Var(within.barrier)])
             }
             (Atom::TRUE, 0, _) => return true,
             (Atom::FAIL, 0, _) => fail(),
@@ -219,14 +229,14 @@ impl Lowering<'_> {
                 self.call(Functor::new(Atom::CALL, 1), vec![term.into()], within)
             }
             (Atom::SEMICOLON | Atom::BAR | Atom::ARROW | Atom::SOFT_ARROW, 2, _) => {
-                goal(Action::Branch(self.arms(term, inner)), [])
+                goal(GoalKind::Branch(self.arms(term, inner)), [])
             }
             (Atom::NEGATION, 1, Some(condition)) => {
                 let numbers = self.numbers.len();
-                let mut refuted = self.condition(condition, Action::Cut, inner);
+                let mut refuted = self.condition(condition, GoalKind::Cut, inner);
                 self.numbers.truncate(numbers);
                 refuted.goals.push(fail());
-                goal(Action::Branch(vec![refuted, last_arm(Vec::new())]), [])
+                goal(GoalKind::Branch(vec![refuted, last_arm(Vec::new())]), [])
             }
             _ => return false,
         };
@@ -234,29 +244,29 @@ impl Lowering<'_> {
         true
     }
 
-    fn arms<'a>(&mut self, mut rest: Term<'a>, within: Within) -> Vec<Arm<'a>> {
+    fn arms<'a>(&mut self, mut rest: Term<'a>, within: BodyContext) -> Vec<BranchArm<'a>> {
         let mut arms = Vec::new();
         while let Some([left, right]) =
             rest.matching(Atom::SEMICOLON).or_else(|| rest.matching(Atom::BAR))
         {
-            arms.push(self.arm(left, Exit::Choice, within));
+            arms.push(self.arm(left, ArmExit::Choice, within));
             rest = right;
         }
-        let last = self.arm(rest, Exit::None, within);
-        let otherwise = (last.exit != Exit::None).then(|| vec![goal(Action::Fail, [])]);
+        let last = self.arm(rest, ArmExit::None, within);
+        let otherwise = (last.exit != ArmExit::None).then(|| vec![goal(GoalKind::Fail, [])]);
         arms.push(last);
-        arms.extend(otherwise.map(|goals| Arm { exit: Exit::None, goals }));
+        arms.extend(otherwise.map(|goals| BranchArm { exit: ArmExit::None, goals }));
         arms
     }
 
-    fn arm<'a>(&mut self, term: Term<'a>, exit: Exit, within: Within) -> Arm<'a> {
+    fn arm<'a>(&mut self, term: Term<'a>, exit: ArmExit, within: BodyContext) -> BranchArm<'a> {
         let numbers = self.numbers.len();
         let (mut arm, then) = if let Some([condition, then]) = term.matching(Atom::ARROW) {
-            (self.condition(condition, Action::Cut, within), then)
+            (self.condition(condition, GoalKind::Cut, within), then)
         } else if let Some([condition, then]) = term.matching(Atom::SOFT_ARROW) {
-            (self.condition(condition, Action::SoftCut, within), then)
+            (self.condition(condition, GoalKind::SoftCut, within), then)
         } else {
-            (Arm { exit, goals: Vec::new() }, term)
+            (BranchArm { exit, goals: Vec::new() }, term)
         };
         self.body(then, within, &mut arm.goals);
         self.numbers.truncate(numbers);
@@ -267,25 +277,25 @@ impl Lowering<'_> {
     fn condition<'a>(
         &mut self,
         condition: Term<'a>,
-        commit: Action<'a>,
-        within: Within,
-    ) -> Arm<'a> {
+        commit: GoalKind<'a>,
+        within: BodyContext,
+    ) -> BranchArm<'a> {
         let (outer, barrier) = (self.variable(), self.variable());
         let mut goals = Vec::new();
-        self.body(condition, Within { barrier, ..within }, &mut goals);
-        if goals.iter().all(Goal::is_simple) {
-            return Arm { exit: Exit::Guard(goals.len()), goals };
+        self.body(condition, BodyContext { barrier, ..within }, &mut goals);
+        if goals.iter().all(BodyGoal::is_simple) {
+            return BranchArm { exit: ArmExit::Guard(goals.len()), goals };
         }
         if self.cut_to.contains(&barrier) {
-            goals.insert(0, goal(Action::Mark(0), [Arg::Var(barrier)]));
+            goals.insert(0, goal(GoalKind::Mark(0), [Arg::Var(barrier)]));
         }
-        goals.insert(0, goal(Action::Mark(1), [Arg::Var(outer)]));
+        goals.insert(0, goal(GoalKind::Mark(1), [Arg::Var(outer)]));
         goals.push(goal(commit, [Arg::Var(outer)]));
-        Arm { exit: Exit::Choice, goals }
+        BranchArm { exit: ArmExit::Choice, goals }
     }
 
     /// Lowers a goal that is no control construct.
-    fn simple<'a>(&mut self, term: Term<'a>, within: Within, out: &mut Vec<Goal<'a>>) {
+    fn simple<'a>(&mut self, term: Term<'a>, within: BodyContext, out: &mut Vec<BodyGoal<'a>>) {
         let mut args: Vec<Arg<'a>> = term.args().map(Arg::from).collect();
         let call = Functor::new(Atom::CALL, 1);
         let Some(functor) = term.functor() else {
@@ -293,23 +303,24 @@ impl Lowering<'_> {
         };
         if functor == Functor::new(atom!("$depth_left"), 1) {
             args.extend(within.levels.map(Arg::Var));
-            let action = if within.levels.is_some() { Action::Unify } else { Action::Fail };
-            return out.push(goal(action, args));
+            let kind = if within.levels.is_some() { GoalKind::Unify } else { GoalKind::Fail };
+            return out.push(goal(kind, args));
         }
         if functor == Functor::new(atom!("$with_depth"), 2) {
-            let callee = Callee { functor: call, scope: self.context.scope, mode: Mode::Bounded };
-            return out.push(goal(Action::Call(callee), [args[1], args[0]]));
+            let callee =
+                Callee { functor: call, scope: self.context.scope, mode: DepthMode::Bounded };
+            return out.push(goal(GoalKind::Call(callee), [args[1], args[0]]));
         }
-        let action = self.inline_action(functor, &args);
+        let kind = self.inline_kind(functor, &args);
         self.note_numbers(functor, &args);
         if let Some(levels) = within.levels
             && functor.name != Atom::CALL
-            && !action.as_ref().is_some_and(|action| self.is_free(action, &args))
+            && !kind.as_ref().is_some_and(|kind| self.is_free(kind, &args))
         {
-            out.push(goal(Action::Test(Test::Level), [Arg::Var(levels)]));
+            out.push(goal(GoalKind::Test(InlineTest::Level), [Arg::Var(levels)]));
         }
-        out.push(match action {
-            Some(action) => goal(action, args),
+        out.push(match kind {
+            Some(kind) => goal(kind, args),
             None => self.call(functor, args, within),
         });
     }
@@ -335,51 +346,56 @@ impl Lowering<'_> {
         }
     }
 
-    fn call<'a>(&self, functor: Functor, mut args: Vec<Arg<'a>>, within: Within) -> Goal<'a> {
+    fn call<'a>(
+        &self,
+        functor: Functor,
+        mut args: Vec<Arg<'a>>,
+        within: BodyContext,
+    ) -> BodyGoal<'a> {
         args.extend(within.levels.map(Arg::Var));
-        let Context { scope, mode, .. } = self.context;
-        Goal { action: Action::Call(Callee { functor, scope, mode }), args }
+        let CompileContext { scope, mode, .. } = self.context;
+        BodyGoal { kind: GoalKind::Call(Callee { functor, scope, mode }), args }
     }
 
-    fn inline_action<'a>(&self, functor: Functor, args: &[Arg<'_>]) -> Option<Action<'a>> {
+    fn inline_kind<'a>(&self, functor: Functor, args: &[Arg<'_>]) -> Option<GoalKind<'a>> {
         let name = functor.name.as_str();
         Some(match (name, functor.arity) {
-            ("=", 2) => Action::Unify,
-            ("is", 2) => Action::Is,
+            ("=", 2) => GoalKind::Unify,
+            ("is", 2) => GoalKind::Is,
             // With an unbound index it enumerates the arguments.
             ("arg", 3) if matches!(args[0], Arg::Var(index) if !self.numbers.contains(&index)) => {
                 return None;
             }
-            ("arg", 3) => Action::Arg,
-            ("==", 2) => Action::Test(Test::Identical(true)),
-            ("\\==", 2) => Action::Test(Test::Identical(false)),
+            ("arg", 3) => GoalKind::Arg,
+            ("==", 2) => GoalKind::Test(InlineTest::Identical(true)),
+            ("\\==", 2) => GoalKind::Test(InlineTest::Identical(false)),
             (_, 2) if let Some(comparison) = Comparison::named(name) => {
-                Action::Test(Test::Compare(comparison))
+                GoalKind::Test(InlineTest::Compare(comparison))
             }
-            (_, 1) if let Some(tags) = tags_of_type(name) => Action::Test(Test::Type(tags)),
+            (_, 1) if let Some(tags) = tags_of_type(name) => GoalKind::Test(InlineTest::Type(tags)),
             _ => {
                 let native = self.context.library.native(functor).filter(|native| native.inline)?;
-                Action::Inline(Arc::clone(native))
+                GoalKind::Inline(Arc::clone(native))
             }
         })
     }
 
     /// Whether an inline goal takes no level.
-    fn is_free(&self, action: &Action<'_>, args: &[Arg<'_>]) -> bool {
+    fn is_free(&self, kind: &GoalKind<'_>, args: &[Arg<'_>]) -> bool {
         let is_new = |var: &VarId| !self.seen.contains(var);
-        match (action, args) {
-            (Action::Unify, [Arg::Var(_), _] | [_, Arg::Var(_)])
-            | (Action::Test(Test::Type(_)), [Arg::Var(_)])
+        match (kind, args) {
+            (GoalKind::Unify, [Arg::Var(_), _] | [_, Arg::Var(_)])
+            | (GoalKind::Test(InlineTest::Type(_)), [Arg::Var(_)])
             | (
-                Action::Test(Test::Identical(_)),
+                GoalKind::Test(InlineTest::Identical(_)),
                 [Arg::Var(_), Arg::Var(_) | Arg::Const(_)] | [Arg::Const(_), Arg::Var(_)],
             ) => true,
-            (Action::Is, [Arg::Var(result), Arg::Term(sum)]) => {
+            (GoalKind::Is, [Arg::Var(result), Arg::Term(sum)]) => {
                 let operands = sum.matching(Atom::PLUS).or_else(|| sum.matching(Atom::MINUS));
                 let views = operands.map(|operands| operands.map(Term::view));
                 is_new(result) && matches!(views, Some([View::Var(_), View::Int(_)]))
             }
-            (Action::Arg, [Arg::Var(_) | Arg::Const(_), Arg::Var(_), Arg::Var(result)]) => {
+            (GoalKind::Arg, [Arg::Var(_) | Arg::Const(_), Arg::Var(_), Arg::Var(result)]) => {
                 is_new(result)
             }
             _ => false,

@@ -13,11 +13,11 @@ mod terms;
 
 use std::sync::Arc;
 
-pub(super) use clause::Entry;
+pub(super) use clause::ClauseEntry;
 
-use super::code::{Callee, Code, Instr, Mode, Offset};
-use super::program::{Library, Scope};
-use super::store::{Body, Clause, Predicate};
+use super::code::{Callee, Code, DepthMode, Instr, JumpOffset};
+use super::program::{Library, Namespace};
+use super::store::{Clause, Predicate, Procedure};
 use crate::syntax::Location;
 use crate::term::{Functor, Stored};
 
@@ -29,16 +29,16 @@ pub(super) const MOST_ROWS_IN_CODE: usize = 32;
 
 /// What a clause is compiled for.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct CompileContext<'a> {
     pub library: &'a Library,
-    pub scope: Scope,
-    pub mode: Mode,
+    pub scope: Namespace,
+    pub mode: DepthMode,
 }
 
-impl Context<'_> {
+impl CompileContext<'_> {
     fn code(self, functor: Functor) -> Code {
         let mut code = Code::default();
-        code.predicate = (self.scope == Scope::User).then_some(functor);
+        code.predicate = (self.scope == Namespace::User).then_some(functor);
         // A clause that is looked up gets its cut barrier after the arguments.
         code.registers = Callee { functor, scope: self.scope, mode: self.mode }.registers() + 1;
         code
@@ -48,23 +48,29 @@ impl Context<'_> {
     pub fn predicate(self, predicate: &Predicate) -> Code {
         let (functor, mut code) = (predicate.functor, self.code(predicate.functor));
         match &predicate.body {
-            Body::Native(native) => code.instrs = vec![Instr::Native(code.keep(native.clone()))],
-            Body::Table(table) if table.len() <= MOST_ROWS_IN_CODE => {
+            Procedure::Native(native) => {
+                code.instrs = vec![Instr::Native(code.keep(native.clone()))]
+            }
+            Procedure::Table(table) if table.len() <= MOST_ROWS_IN_CODE => {
                 let facts: Vec<_> =
                     predicate.facts(table).map(|fact| Clause::new(fact, None)).collect();
                 select::compile(self, &mut code, facts.iter().collect());
             }
-            Body::Table(table) => {
+            Procedure::Table(table) => {
                 let table = code.keep(Arc::clone(table));
                 code.instrs = vec![Instr::Table(table), Instr::NextRow(table)];
             }
-            Body::Clauses(clauses) if predicate.dynamic || clauses.len() > MOST_CLAUSES_IN_CODE => {
+            Procedure::Clauses(clauses)
+                if predicate.dynamic || clauses.len() > MOST_CLAUSES_IN_CODE =>
+            {
                 code.instrs = vec![
                     Instr::Clauses(self.mode, self.scope, functor),
                     Instr::NextClause(self.mode, self.scope, functor),
                 ];
             }
-            Body::Clauses(clauses) => select::compile(self, &mut code, clauses.iter().collect()),
+            Procedure::Clauses(clauses) => {
+                select::compile(self, &mut code, clauses.iter().collect())
+            }
         }
         code
     }
@@ -73,12 +79,12 @@ impl Context<'_> {
     pub fn rule(self, functor: Functor, rule: &Stored, location: Option<Location>) -> Code {
         let mut code = self.code(functor);
         code.clauses.push((0, location));
-        clause::compile(self, &mut code, rule, Entry::LookedUp);
+        clause::compile(self, &mut code, rule, ClauseEntry::LookedUp);
         code
     }
 
     /// The code of a clause that is alone and belongs to no predicate.
-    pub fn anonymous(self, clause: &Stored, entry: Entry) -> Code {
+    pub fn anonymous(self, clause: &Stored, entry: ClauseEntry) -> Code {
         let mut code = Code::default();
         clause::compile(self, &mut code, clause, entry);
         code
@@ -87,7 +93,7 @@ impl Context<'_> {
 
 /// Makes the jump or test at `from` go to the next instruction that will be added.
 fn patch(code: &mut Code, from: usize) {
-    let distance = (code.instrs.len() - from) as Offset;
+    let distance = (code.instrs.len() - from) as JumpOffset;
     match &mut code.instrs[from] {
         Instr::Jump(offset)
         | Instr::Try(_, offset)

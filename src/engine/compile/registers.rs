@@ -9,9 +9,9 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::clause::Generator;
+use super::clause::CodeGenerator;
 use super::lower::VarId;
-use crate::engine::code::{Instr, Live, Reg, Slot};
+use crate::engine::code::{Instr, LiveSlots, Reg, Slot};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct ArgumentRegister {
@@ -21,7 +21,7 @@ pub(super) struct ArgumentRegister {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Places {
+pub(super) struct RegisterMap {
     pub registers: IndexMap<VarId, Reg, RandomState>,
     pub saved: IndexSet<VarId, RandomState>,
     pub arguments: Vec<ArgumentRegister>,
@@ -30,7 +30,7 @@ pub(super) struct Places {
     pub framed: bool,
 }
 
-impl Places {
+impl RegisterMap {
     pub fn is_known(&self, var: VarId) -> bool {
         self.registers.contains_key(&var) || self.saved.contains(&var)
     }
@@ -59,7 +59,7 @@ impl Places {
     }
 }
 
-impl Generator<'_> {
+impl CodeGenerator<'_> {
     pub fn temporary(&mut self) -> Reg {
         self.places.temporaries += 1;
         let count = self.places.arguments.len() as u32 + self.places.temporaries;
@@ -144,7 +144,7 @@ impl Generator<'_> {
     }
 
     /// The slots of the saved variables for which `is_needed` holds. The others are forgotten.
-    pub fn live(&mut self, is_needed: impl Fn(&Self, VarId) -> bool) -> Live {
+    pub fn live(&mut self, is_needed: impl Fn(&Self, VarId) -> bool) -> LiveSlots {
         let mut saved = std::mem::take(&mut self.places.saved);
         saved.retain(|&var| is_needed(self, var));
         let slots: Vec<Slot> = saved.iter().map(|&var| self.slot(var)).collect();

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::Context;
-use super::clause::{self, Entry};
+use super::CompileContext;
+use super::clause::{self, ClauseEntry};
 use crate::engine::clause_parts;
-use crate::engine::code::{Cases, Code, Instr, Offset};
+use crate::engine::code::{Code, Instr, JumpOffset, SwitchTable};
 use crate::engine::store::{Clause, key_of};
 use crate::term::{Atom, Cell, Functor};
 
@@ -20,24 +20,28 @@ const ARGUMENTS: usize = 8;
 /// The switches that one call may pass through.
 const SWITCHES: u32 = 3;
 
-struct Selector<'a> {
-    context: Context<'a>,
+struct IndexCompiler<'a> {
+    context: CompileContext<'a>,
     code: &'a mut Code,
     clauses: Vec<&'a Clause>,
     /// The keys of each clause's arguments.
     keys: Vec<Vec<Option<Cell>>>,
-    bodies: HashMap<(usize, Entry), usize>,
+    bodies: HashMap<(usize, ClauseEntry), usize>,
     chains: HashMap<Vec<usize>, usize>,
 }
 
-pub(super) fn compile<'a>(context: Context<'a>, code: &'a mut Code, clauses: Vec<&'a Clause>) {
+pub(super) fn compile<'a>(
+    context: CompileContext<'a>,
+    code: &'a mut Code,
+    clauses: Vec<&'a Clause>,
+) {
     let keys_of = |clause: &&Clause| clause.head().args().take(ARGUMENTS).map(key_of).collect();
     let (keys, all) = (clauses.iter().map(keys_of).collect(), Vec::from_iter(0..clauses.len()));
     let (bodies, chains) = Default::default();
-    Selector { context, code, clauses, keys, bodies, chains }.select(&all, 0, SWITCHES);
+    IndexCompiler { context, code, clauses, keys, bodies, chains }.select(&all, 0, SWITCHES);
 }
 
-impl Selector<'_> {
+impl IndexCompiler<'_> {
     /// Adds code that tries `candidates`, and switches on arguments from `first` on.
     fn select(&mut self, candidates: &[usize], first: usize, switches: u32) {
         let mut arguments = Vec::new();
@@ -69,20 +73,20 @@ impl Selector<'_> {
         let mut offset = |key: Option<Cell>| {
             let fits = |&clause: &usize| self.keys[clause][argument].is_none_or(|k| Some(k) == key);
             let bucket = candidates.iter().copied().filter(fits).collect();
-            self.bucket(bucket, argument + 1, left) as Offset - at as Offset
+            self.bucket(bucket, argument + 1, left) as JumpOffset - at as JumpOffset
         };
         let cons = Cell::header(Functor::CONS);
         let (list, otherwise) = (offset(Some(cons)), offset(None));
         let cases: Vec<_> =
             keys.into_iter().filter(|&key| key != cons).map(|k| (k, offset(Some(k)))).collect();
-        let cases = self.code.keep(Arc::new(Cases::new(&cases, otherwise)));
+        let cases = self.code.keep(Arc::new(SwitchTable::new(&cases, otherwise)));
         Instr::Switch(argument as u16, list, cases)
     }
 
     /// Where the code for the clauses that a switch has left starts.
     fn bucket(&mut self, candidates: Vec<usize>, first: usize, switches: u32) -> usize {
         if let [only] = candidates[..] {
-            return self.body(only, Entry::Last);
+            return self.body(only, ClauseEntry::Last);
         }
         if let Some(&start) = self.chains.get(&candidates) {
             return start;
@@ -107,18 +111,18 @@ impl Selector<'_> {
         self.code.instrs.extend(others.iter().map(|_| Instr::Fail));
         // The last clause follows the chain, if it has no code yet.
         let end = self.code.instrs.len();
-        let body = self.body(last, Entry::Last);
+        let body = self.body(last, ClauseEntry::Last);
         if body != end {
-            self.code.instrs.push(Instr::Jump(body as Offset - end as Offset));
+            self.code.instrs.push(Instr::Jump(body as JumpOffset - end as JumpOffset));
         }
         for (at, &clause) in (start..).zip(others) {
-            let distance = self.body(clause, Entry::Tried) as Offset - at as Offset;
-            let next = if at + 1 == end { body as Offset - at as Offset } else { 1 };
+            let distance = self.body(clause, ClauseEntry::Tried) as JumpOffset - at as JumpOffset;
+            let next = if at + 1 == end { body as JumpOffset - at as JumpOffset } else { 1 };
             self.code.instrs[at] = Instr::Try(distance, next);
         }
     }
 
-    fn body(&mut self, clause: usize, entry: Entry) -> usize {
+    fn body(&mut self, clause: usize, entry: ClauseEntry) -> usize {
         *self.bodies.entry((clause, entry)).or_insert_with(|| {
             let (start, clause) = (self.code.instrs.len(), self.clauses[clause]);
             self.code.clauses.push((start, clause.rule.as_ref().and_then(|rule| rule.location)));

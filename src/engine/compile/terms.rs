@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::clause::Generator;
+use super::clause::CodeGenerator;
 use super::lower::{Arg, VarId};
 use crate::engine::code::{Instr, Reg};
 use crate::term::{Cell, Compound, Functor, Stored, Term};
@@ -54,8 +54,8 @@ impl GroundSizes {
     }
 }
 
-impl Generator<'_> {
-    /// A register with the value of `arg`, which stays reserved until [`Generator::release`].
+impl CodeGenerator<'_> {
+    /// A register with the value of `arg`, which stays reserved until [`CodeGenerator::release`].
     pub fn operand(&mut self, arg: Arg<'_>) -> Reg {
         let Arg::Var(var) = arg else { return self.build(arg, Self::temporary) };
         self.held.push(var);

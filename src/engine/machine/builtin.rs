@@ -6,7 +6,7 @@ use super::Machine;
 use super::memory::Memory;
 use super::pc::Pc;
 use super::run::Step;
-use super::unwind::{Guard, Watched};
+use super::unwind::{ChoiceGuard, GuardedResource};
 use crate::atom;
 use crate::engine::code::Instr;
 use crate::engine::{Builtin, Native, Stop};
@@ -15,7 +15,7 @@ use crate::term::{Atom, Cell, Heap, Stored, tag};
 static RETRY: [Instr; 1] = [Instr::Retry];
 
 /// Builds a builtin's next answer, and says whether another follows.
-pub(super) type Answers = Box<dyn FnMut(&mut Heap) -> Option<(Cell, bool)> + Send>;
+pub(super) type AnswerGenerator = Box<dyn FnMut(&mut Heap) -> Option<(Cell, bool)> + Send>;
 
 impl Memory {
     /// Makes a choice point that calls `resume` on `state`.
@@ -126,7 +126,8 @@ impl Machine {
         let next =
             move |heap: &mut Heap| Some((build(heap, items.next()?), items.peek().is_some()));
         let height = self.memory.choices.len();
-        self.guards.push(Guard { height, resource: Watched::Answers(Box::new(next)) });
+        self.guards
+            .push(ChoiceGuard { height, resource: GuardedResource::Answers(Box::new(next)) });
         next_answer(self, &[target])
     }
 
@@ -255,13 +256,15 @@ fn next_member(machine: &mut Machine, state: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn next_answer(machine: &mut Machine, state: &[Cell]) -> Result<bool, Stop> {
-    let Some(Guard { height, resource: Watched::Answers(mut next) }) = machine.guards.pop() else {
+    let Some(ChoiceGuard { height, resource: GuardedResource::Answers(mut next) }) =
+        machine.guards.pop()
+    else {
         unreachable!("the newest guard belongs to the newest choice point");
     };
     machine.retry(next_answer, state);
     let answer = next(machine.heap_mut());
     if let Some((_, true)) = answer {
-        machine.guards.push(Guard { height, resource: Watched::Answers(next) });
+        machine.guards.push(ChoiceGuard { height, resource: GuardedResource::Answers(next) });
     } else {
         machine.memory.cut(height);
     }

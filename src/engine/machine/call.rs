@@ -11,20 +11,20 @@ use super::Machine;
 use super::pc::Pc;
 use super::run::Step;
 use crate::atom;
-use crate::engine::code::{Callee, Mode};
-use crate::engine::compile::{Context, Entry};
+use crate::engine::code::{Callee, DepthMode};
+use crate::engine::compile::{ClauseEntry, CompileContext};
 use crate::engine::goal::{SMALL_BODY, body_nodes, check_body, is_control};
-use crate::engine::program::Scope;
+use crate::engine::program::Namespace;
 use crate::engine::{Stop, strip_module};
 use crate::term::{Atom, Cell, Functor, Stored, Term, tag};
 
 impl Machine {
     /// `call/N`: the registers hold a goal, extra arguments and, if bounded, the levels left.
     #[inline(never)]
-    pub(super) fn call_goal(&mut self, mode: Mode, scope: Scope, extra: u32) -> Step {
+    pub(super) fn call_goal(&mut self, mode: DepthMode, scope: Namespace, extra: u32) -> Step {
         self.tick()?;
         let mut levels = None;
-        if mode == Mode::Bounded {
+        if mode == DepthMode::Bounded {
             let count = self.term(self.memory.x(1 + extra));
             let count = count.as_int().ok_or_else(|| Stop::expected("integer", count))?;
             let count = Cell::word(count.clamp(0, u32::MAX.into()) as usize);
@@ -51,7 +51,7 @@ impl Machine {
             let body = self.memory.heap.compound(functor.name, &self.memory.registers[..arity]);
             self.memory.set_x(0, body);
             self.memory.set_x(1, levels.unwrap_or(body));
-            return self.enter_body(body, mode, Entry::Last).map(Some);
+            return self.enter_body(body, mode, ClauseEntry::Last).map(Some);
         }
         self.memory.set_x(functor.arity, levels.unwrap_or(Cell::NIL));
         let link = self.linker.link(callee);
@@ -96,7 +96,12 @@ impl Machine {
     }
 
     /// The code for the body in the first register.
-    pub(super) fn enter_body(&mut self, body: Cell, mode: Mode, entry: Entry) -> Result<Pc, Stop> {
+    pub(super) fn enter_body(
+        &mut self,
+        body: Cell,
+        mode: DepthMode,
+        entry: ClauseEntry,
+    ) -> Result<Pc, Stop> {
         let body = self.memory.heap.term(body);
         let mut key: SmallVec<[Cell; 16]> = SmallVec::new();
         key.push(Cell::word(2 * entry as usize + mode as usize));
@@ -110,7 +115,8 @@ impl Machine {
         if let Some(&entry) = self.linker.bodies.get(&key[..]) {
             return Ok(entry);
         }
-        let context = Context { library: &self.program.library, scope: Scope::User, mode };
+        let context =
+            CompileContext { library: &self.program.library, scope: Namespace::User, mode };
         let code = Arc::new(context.anonymous(&shape_clause(body), entry));
         let entry = self.linker.pin(&code, &mut self.memory);
         self.linker.bodies.insert(key.to_vec(), entry);

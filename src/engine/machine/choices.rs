@@ -6,7 +6,7 @@ use super::unchecked::{copy, push, shorten};
 use crate::term::Cell;
 
 #[derive(Clone, Copy)]
-pub(super) struct Choice {
+pub(super) struct ChoicePoint {
     pub alternative: Pc,
     pub continuation: Pc,
     pub frame: usize,
@@ -38,7 +38,7 @@ impl Memory {
     pub fn neck(&mut self, saved: usize) {
         let top = self.extend_stack(saved);
         copy(&self.registers, 0, &mut self.stack, top - saved, saved);
-        let choice = Choice {
+        let choice = ChoicePoint {
             alternative: std::mem::replace(&mut self.shallow, Pc::NONE),
             continuation: self.continuation,
             frame: self.frame,
@@ -59,7 +59,7 @@ impl Memory {
 
     /// The registers that a choice point saved.
     #[inline]
-    pub fn saved(&self, choice: &Choice) -> &[Cell] {
+    pub fn saved(&self, choice: &ChoicePoint) -> &[Cell] {
         &self.stack[choice.top - choice.saved..choice.top]
     }
 

@@ -8,18 +8,18 @@ use foldhash::HashSet;
 
 use super::Machine;
 use super::growth::grow;
-use super::memory::{GLOBAL, Memory, Undo};
+use super::memory::{GLOBAL, Memory, TrailEntry};
 use crate::engine::Stop;
 use crate::term::{Cell, tag};
 
 /// The least growth of the stacks, in bytes, between collections.
 pub(super) const FIRST_COLLECTION: usize = 2 << 20;
 
-struct Bits(Vec<u64>);
+struct MarkBits(Vec<u64>);
 
-impl Bits {
-    fn new(len: usize) -> Bits {
-        Bits(vec![0; len / 64 + 1])
+impl MarkBits {
+    fn new(len: usize) -> MarkBits {
+        MarkBits(vec![0; len / 64 + 1])
     }
 
     #[inline]
@@ -47,16 +47,16 @@ impl Bits {
     }
 }
 
-struct Marks {
+struct HeapMarks {
     /// The first address that may move.
     floor: usize,
-    live: Bits,
+    live: MarkBits,
     /// The new address of the first live cell in each word of `live`.
     starts: Vec<usize>,
     waiting: Vec<Cell>,
 }
 
-impl Marks {
+impl HeapMarks {
     fn mark(&mut self, memory: &Memory, root: Cell) {
         let mut next = Some(root);
         while let Some(cell) = next.take().or_else(|| self.waiting.pop()) {
@@ -154,8 +154,8 @@ impl Memory {
         older.sort_unstable();
         older.dedup();
 
-        let live = Bits::new(self.heap.len() - floor);
-        let mut marks = Marks { floor, live, starts: Vec::new(), waiting: Vec::new() };
+        let live = MarkBits::new(self.heap.len() - floor);
+        let mut marks = HeapMarks { floor, live, starts: Vec::new(), waiting: Vec::new() };
         let overwritten = self.trail[trail..].iter().filter(|undo| !is_binding(undo));
         let roots = self.registers[..registers].iter().chain(&self.globals);
         let roots = roots.chain(overwritten.map(|undo| &undo.old));
@@ -182,8 +182,8 @@ impl Memory {
     }
 
     /// The places on the stack that the query will still read.
-    fn live_stack(&self, base: usize) -> Bits {
-        let (mut live, mut seen) = (Bits::new(self.top()), Bits::new(self.top()));
+    fn live_stack(&self, base: usize) -> MarkBits {
+        let (mut live, mut seen) = (MarkBits::new(self.top()), MarkBits::new(self.top()));
         let choices = &self.choices[base + 1..];
         for choice in choices {
             (choice.top - choice.saved..choice.top).for_each(|at| _ = live.insert(at));
@@ -204,7 +204,11 @@ impl Memory {
 
     /// Keeps the query's trail entries for which `keep` holds. It is also given the number and
     /// the heap mark of the choice point whose backtracking would undo the entry.
-    fn filter_trail(&mut self, base: usize, mut keep: impl FnMut(&Undo, usize, usize) -> bool) {
+    fn filter_trail(
+        &mut self,
+        base: usize,
+        mut keep: impl FnMut(&TrailEntry, usize, usize) -> bool,
+    ) {
         let mut kept = self.choices[base].trail;
         for number in base..self.choices.len() {
             let end = self.choices.get(number + 1).map_or(self.trail.len(), |next| next.trail);
@@ -219,7 +223,7 @@ impl Memory {
         self.trail.truncate(kept);
     }
 
-    fn slide(&mut self, marks: &Marks) {
+    fn slide(&mut self, marks: &HeapMarks) {
         let (mut to, mut raw) = (marks.floor, 0);
         marks.live.for_each(|at| {
             let mut cell = self.at(marks.floor + at);
@@ -237,12 +241,12 @@ impl Memory {
     }
 }
 
-fn is_binding(undo: &Undo) -> bool {
+fn is_binding(undo: &TrailEntry) -> bool {
     undo.place < GLOBAL && undo.old == Cell::new(tag::REF, undo.place)
 }
 
 /// Backtracking need not restore a cell that it frees, nor any but a place's first old value.
-fn needed_entries() -> impl FnMut(&Undo, usize, usize) -> bool {
+fn needed_entries() -> impl FnMut(&TrailEntry, usize, usize) -> bool {
     let mut assigned = HashSet::default();
     move |undo, choice, heap| {
         (undo.place < heap || undo.place >= GLOBAL)

@@ -2,10 +2,10 @@
 
 use super::Machine;
 use super::pc::Pc;
-use crate::engine::code::{Instr, Mode};
+use crate::engine::code::{DepthMode, Instr};
 use crate::engine::compile::MOST_ROWS_IN_CODE;
-use crate::engine::program::{Scope, stored_clause};
-use crate::engine::store::{Body, Clause, Cursor};
+use crate::engine::program::{Namespace, stored_clause};
+use crate::engine::store::{Clause, Cursor, Procedure};
 use crate::engine::{End, Stop, clause_parts, strip_module};
 use crate::term::{Atom, Cell, Functor};
 
@@ -44,7 +44,7 @@ impl Machine {
     #[inline]
     fn make_dynamic(&mut self, functor: Functor) -> Result<(), Stop> {
         match self.program.user_predicate(functor) {
-            Some(own) if own.dynamic && matches!(own.body, Body::Clauses(_)) => return Ok(()),
+            Some(own) if own.dynamic && matches!(own.body, Procedure::Clauses(_)) => return Ok(()),
             Some(own) if !own.dynamic => {
                 return Err(Stop::static_procedure(functor));
             }
@@ -72,12 +72,12 @@ impl Machine {
         }
         let private = || Err(Stop::procedure_error("access", "private_procedure", functor));
         match self.program.user_body(functor) {
-            Some(Body::Clauses(_)) => Ok(self.match_clauses(head, body, false, None)),
-            Some(Body::Table(table)) => {
+            Some(Procedure::Clauses(_)) => Ok(self.match_clauses(head, body, false, None)),
+            Some(Procedure::Table(table)) => {
                 let rows = table.len();
                 Ok(self.unify(body, Atom::TRUE.into()) && self.call_table(head, functor, rows)?)
             }
-            Some(Body::Native(_)) => private(),
+            Some(Procedure::Native(_)) => private(),
             None if self.program.is_builtin(functor) || self.program.is_protected(functor) => {
                 private()
             }
@@ -93,7 +93,7 @@ impl Machine {
             return self.unify_each(goal, &facts);
         }
         self.memory.set_x(0, goal);
-        let entry = self.call_goal(Mode::Plain, Scope::Untabled, 0)?;
+        let entry = self.call_goal(DepthMode::Plain, Namespace::Untabled, 0)?;
         Ok(entry.is_some_and(|entry| match entry.instr() {
             Instr::Table(table) => self.memory.first_row(table, entry.plus(1)).is_some(),
             _ => false,
@@ -137,7 +137,9 @@ impl Machine {
     fn match_clauses(&mut self, head: Cell, body: Cell, erase: bool, from: Option<Cursor>) -> bool {
         let term = self.memory.heap.term(head);
         let Some(functor) = term.functor() else { return false };
-        let Some(Body::Clauses(clauses)) = self.program.user_body(functor) else { return false };
+        let Some(Procedure::Clauses(clauses)) = self.program.user_body(functor) else {
+            return false;
+        };
         let (heap, args) = (&self.memory.heap, term.as_compound().map_or(&[][..], |c| c.cells()));
         let mut cursor = from.unwrap_or_else(|| clauses.open(heap, args));
         let Some((entry, more)) = clauses.take(&mut cursor, heap, args) else { return false };
@@ -159,7 +161,7 @@ impl Machine {
 
     /// Frees erased clauses if there are many, and no choice point can still see them.
     fn compact(&mut self, functor: Functor, now: bool) {
-        let Some(Body::Clauses(clauses)) = self.program.user_body(functor) else { return };
+        let Some(Procedure::Clauses(clauses)) = self.program.user_body(functor) else { return };
         if clauses.waste() <= TOLERATED_WASTE {
             return;
         }

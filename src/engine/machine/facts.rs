@@ -8,10 +8,10 @@ use super::Machine;
 use super::memory::Memory;
 use super::pc::Pc;
 use super::run::Step;
-use crate::engine::code::{Callee, Mode, Reg};
-use crate::engine::compile::{Context, Entry};
-use crate::engine::program::Scope;
-use crate::engine::store::{Body, Clause, Cursor, key_of};
+use crate::engine::code::{Callee, DepthMode, Reg};
+use crate::engine::compile::{ClauseEntry, CompileContext};
+use crate::engine::program::Namespace;
+use crate::engine::store::{Clause, Cursor, Procedure, key_of};
 use crate::engine::{Table, clause_parts};
 use crate::term::{Cell, Functor, Value, tag};
 
@@ -138,7 +138,7 @@ impl Machine {
     pub(super) fn next_clause(&mut self, callee: Callee, next: Pc, first: bool) -> Step {
         let Callee { functor, scope, mode } = callee;
         let body = self.program.resolve(functor, scope).map(|(predicate, _)| &predicate.body);
-        let Some(Body::Clauses(clauses)) = body else { return Ok(None) };
+        let Some(Procedure::Clauses(clauses)) = body else { return Ok(None) };
         let memory = &mut self.memory;
         let (arity, count) = (functor.arity as usize, functor.arity as usize + mode as usize);
         let args = &memory.registers[..arity];
@@ -159,16 +159,16 @@ impl Machine {
         };
         // Many asserted rules run only once, and calling the body is quicker than compiling it.
         if rule.location.is_none()
-            && (scope, mode) == (Scope::User, Mode::Plain)
+            && (scope, mode) == (Namespace::User, DepthMode::Plain)
             && !rule.used.load(Relaxed)
         {
             rule.used.store(true, Relaxed);
             let Some(body) = memory.match_rule(clause) else { return Ok(None) };
             memory.set_x(0, body);
             memory.set_x(1, barrier);
-            return self.enter_body(body, mode, Entry::LookedUp).map(Some);
+            return self.enter_body(body, mode, ClauseEntry::LookedUp).map(Some);
         }
-        let context = Context { library: &self.program.library, scope, mode };
+        let context = CompileContext { library: &self.program.library, scope, mode };
         let compile = || context.rule(functor, &clause.term, rule.location);
         let entry = self.linker.pin(rule.compiled.get_or_compile(mode, compile), memory);
         memory.set_x(count as Reg, barrier);

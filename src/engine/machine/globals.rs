@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Machine;
-use super::memory::{GLOBAL, Undo};
+use super::memory::{GLOBAL, TrailEntry};
 use super::pc::Pc;
 use crate::term::{Atom, Cell, Stored, tag};
 
@@ -18,7 +18,7 @@ const UNSET: Cell = Cell::new(tag::ATTRIBUTES, 0);
 /// The heap copy of a value with this many cells is kept on backtracking, to save copying it again.
 const LARGE: usize = 256;
 
-pub(super) type Globals = IndexMap<Atom, Option<Arc<Stored>>, foldhash::fast::RandomState>;
+pub(super) type GlobalVariables = IndexMap<Atom, Option<Arc<Stored>>, foldhash::fast::RandomState>;
 
 impl Machine {
     fn global_number(&mut self, name: Atom) -> usize {
@@ -32,7 +32,7 @@ impl Machine {
     pub fn bind_global(&mut self, name: Atom, value: Cell) {
         let number = self.global_number(name);
         let old = std::mem::replace(&mut self.memory.globals[number], value);
-        self.memory.trail.push(Undo { place: GLOBAL + number, old });
+        self.memory.trail.push(TrailEntry { place: GLOBAL + number, old });
     }
 
     /// Sets a global variable for good, or deletes it.

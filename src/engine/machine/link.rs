@@ -12,9 +12,9 @@ use super::memory::Memory;
 use super::pc::Pc;
 use crate::atom;
 use crate::engine::Stop;
-use crate::engine::code::{Callee, Code, Instr, Link, Mode};
-use crate::engine::compile::Context;
-use crate::engine::program::Scope;
+use crate::engine::code::{Callee, Code, DepthMode, Instr, Link};
+use crate::engine::compile::CompileContext;
+use crate::engine::program::Namespace;
 use crate::term::{Atom, Cell, Functor, Value};
 
 /// Fewer pins than this are never swept.
@@ -31,7 +31,7 @@ pub(super) fn fail() -> Pc {
 #[derive(Default)]
 pub(super) struct Linker {
     /// The entry of each link that has been resolved since the program last changed.
-    entries: Vec<Option<Entry>>,
+    entries: Vec<Option<CodeAddress>>,
     resolved: Vec<Link>,
     /// The links of goals called at run time, which spares a lock.
     links: HashMap<Callee, Link>,
@@ -44,7 +44,7 @@ pub(super) struct Linker {
     pub suspended: Vec<usize>,
 }
 
-type Entry = std::num::NonZeroUsize;
+type CodeAddress = std::num::NonZeroUsize;
 
 impl Linker {
     #[inline(always)]
@@ -107,7 +107,7 @@ impl Machine {
         let entry = self.linker.pin(&code, &mut self.memory);
         let Linker { entries, resolved, .. } = &mut self.linker;
         entries.resize(entries.len().max(link.0 as usize + 1), None);
-        entries[link.0 as usize] = Entry::new(entry.address());
+        entries[link.0 as usize] = CodeAddress::new(entry.address());
         resolved.push(link);
         Ok(entry)
     }
@@ -120,7 +120,8 @@ impl Machine {
                 let culprit = self.heap_mut().indicator(functor);
                 self.memory.set_x(0, culprit);
                 let functor = Functor::new(atom!("$warn_of_unknown"), 1);
-                self.enter(Callee { functor, scope: Scope::Library, mode: Mode::Plain }.link())
+                let callee = Callee { functor, scope: Namespace::Library, mode: DepthMode::Plain };
+                self.enter(callee.link())
             }
             _ => Err(Stop::unknown_procedure(functor)),
         }
@@ -133,16 +134,16 @@ impl Machine {
             Some(Arc::new(code))
         };
         if functor.name == Atom::CALL && functor.arity > 0 {
-            return stub(Instr::CallGoal(mode, Scope::User, functor.arity - 1));
+            return stub(Instr::CallGoal(mode, Namespace::User, functor.arity - 1));
         }
         if functor == Functor::new(atom!("$call_untraced"), 1) {
-            return stub(Instr::CallGoal(mode, Scope::Library, 0));
+            return stub(Instr::CallGoal(mode, Namespace::Library, 0));
         }
         let (predicate, inner) = self.program.resolve(functor, scope)?;
-        if predicate.tabled && scope != Scope::Untabled {
+        if predicate.tabled && scope != Namespace::Untabled {
             return stub(Instr::Tabled(functor));
         }
-        let context = Context { library: &self.program.library, scope: inner, mode };
+        let context = CompileContext { library: &self.program.library, scope: inner, mode };
         Some(Arc::clone(predicate.compiled.get_or_compile(mode, || context.predicate(predicate))))
     }
 

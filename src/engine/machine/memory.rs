@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use super::choices::Choice;
+use super::choices::ChoicePoint;
 use super::growth::grow;
 use super::pc::{Pc, answer, no_more};
 use super::unchecked::{SLACK, push, read, shorten, write};
@@ -11,7 +11,7 @@ use crate::term::{Cell, Heap, tag};
 
 /// A cell to put back on backtracking.
 #[derive(Clone, Copy)]
-pub(super) struct Undo {
+pub(super) struct TrailEntry {
     /// A heap address, or [`GLOBAL`] plus the number of a global variable.
     pub place: usize,
     pub old: Cell,
@@ -27,8 +27,8 @@ pub(super) struct Memory {
     pub registers: Vec<Cell>,
     /// Frames and saved registers. A frame is known by where it ends.
     pub stack: Vec<Cell>,
-    pub choices: Vec<Choice>,
-    pub trail: Vec<Undo>,
+    pub choices: Vec<ChoicePoint>,
+    pub trail: Vec<TrailEntry>,
     pub frame: usize,
     pub continuation: Pc,
     /// Older cells are trailed when they change.
@@ -53,8 +53,15 @@ pub(super) struct Memory {
 impl Memory {
     pub fn new() -> Memory {
         let (alternative, continuation) = (no_more(), answer());
-        let bottom =
-            Choice { alternative, continuation, frame: 0, heap: 0, trail: 0, top: 0, saved: 0 };
+        let bottom = ChoicePoint {
+            alternative,
+            continuation,
+            frame: 0,
+            heap: 0,
+            trail: 0,
+            top: 0,
+            saved: 0,
+        };
         Memory {
             heap: Heap::default(),
             registers: vec![Cell::NIL; 32],
@@ -174,7 +181,7 @@ impl Memory {
         let place = var.payload();
         self.set_at(place, value);
         if place < self.boundary {
-            push(&mut self.trail, Undo { place, old: var });
+            push(&mut self.trail, TrailEntry { place, old: var });
             if self.attributed != 0 {
                 self.wake(place);
             }
@@ -184,7 +191,7 @@ impl Memory {
     /// Overwrites a heap cell until backtracking.
     pub fn assign(&mut self, place: usize, value: Cell) {
         if place < self.boundary {
-            self.trail.push(Undo { place, old: self.at(place) });
+            self.trail.push(TrailEntry { place, old: self.at(place) });
         }
         self.set_at(place, value);
     }
@@ -193,7 +200,7 @@ impl Memory {
     #[inline(always)]
     pub fn undo(&mut self, trail: usize, heap: usize) {
         for entry in (trail..self.trail.len()).rev() {
-            let Undo { place, old } = read(&self.trail, entry);
+            let TrailEntry { place, old } = read(&self.trail, entry);
             if place < GLOBAL {
                 self.set_at(place, old);
             } else {
@@ -206,7 +213,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn newest(&self) -> Choice {
+    pub fn newest(&self) -> ChoicePoint {
         read(&self.choices, self.choices.len() - 1)
     }
 

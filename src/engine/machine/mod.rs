@@ -33,25 +33,25 @@ pub use poll::{INFERENCES_PER_SECOND, Interrupt};
 pub use query::{Limits, Query};
 
 use super::Program;
-use super::arith::Random;
+use super::arith::RandomSource;
 use crate::term::{Atom, Cell, Heap, Term};
-use globals::Globals;
+use globals::GlobalVariables;
 use link::Linker;
 use memory::Memory;
 use pc::Pc;
-use tabling::Tables;
-use unwind::Guard;
+use tabling::TablingState;
+use unwind::ChoiceGuard;
 
 /// The default for the bytes that the stacks may use.
 const STACK_LIMIT: usize = 1 << 30;
 
 /// State that a higher layer keeps in a machine, found by its type.
-trait State: Any + Send {
-    fn duplicate(&self) -> Box<dyn State>;
+trait MachineExtension: Any + Send {
+    fn duplicate(&self) -> Box<dyn MachineExtension>;
 }
 
-impl<T: Clone + Send + 'static> State for T {
-    fn duplicate(&self) -> Box<dyn State> {
+impl<T: Clone + Send + 'static> MachineExtension for T {
+    fn duplicate(&self) -> Box<dyn MachineExtension> {
         Box::new(self.clone())
     }
 }
@@ -76,7 +76,7 @@ pub struct Machine {
     /// The least depth allowance that any call has had left since this was last reset.
     fewest_levels: i64,
     /// What to release or run when a choice point is removed, oldest first.
-    guards: Vec<Guard>,
+    guards: Vec<ChoiceGuard>,
     /// When each `call_with_time_limit/2` that is running ends.
     deadlines: Vec<Option<std::time::Instant>>,
     /// The heap is collected once the stacks use this many bytes.
@@ -86,12 +86,12 @@ pub struct Machine {
     atom_bytes: usize,
     tracing: bool,
     interrupt: Interrupt,
-    globals: Globals,
-    tables: Tables,
-    random: Random,
+    globals: GlobalVariables,
+    tables: TablingState,
+    random: RandomSource,
     /// A temporary heap, through which terms are copied.
     scratch: Heap,
-    states: Vec<Box<dyn State>>,
+    states: Vec<Box<dyn MachineExtension>>,
 }
 
 impl Machine {
@@ -114,9 +114,9 @@ impl Machine {
             atom_bytes: Atom::bytes(),
             tracing: false,
             interrupt: Interrupt::default(),
-            globals: Globals::default(),
-            tables: Tables::default(),
-            random: Random::default(),
+            globals: GlobalVariables::default(),
+            tables: TablingState::default(),
+            random: RandomSource::default(),
             scratch: Heap::default(),
             states: Vec::new(),
         }
@@ -208,7 +208,7 @@ impl Machine {
     }
 
     /// The source of random numbers.
-    pub fn random(&mut self) -> &mut Random {
+    pub fn random(&mut self) -> &mut RandomSource {
         &mut self.random
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A [`Pc`] that is read points into code that is static or that its machine has pinned.
 
-use crate::engine::code::{Instr, Kept, Live, Offset, Slot};
+use crate::engine::code::{CodeRef, Instr, JumpOffset, LiveSlots, Slot};
 
 /// The address of an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Pc {
     }
 
     #[inline(always)]
-    pub fn plus(self, offset: Offset) -> Pc {
+    pub fn plus(self, offset: JumpOffset) -> Pc {
         Pc(self.0.wrapping_offset(offset as isize))
     }
 
@@ -42,7 +42,7 @@ impl Pc {
 
     /// The slots that are live when control comes back here.
     #[inline]
-    pub fn live(self) -> Live {
+    pub fn live(self) -> LiveSlots {
         match self.plus(-1).instr() {
             Instr::Call(_, live) | Instr::Live(live) => *live,
             _ => unreachable!("a continuation follows its live slots"),
@@ -51,7 +51,8 @@ impl Pc {
 }
 
 static NO_SLOTS: Vec<Slot> = Vec::new();
-static QUERY: [Instr; 3] = [Instr::Live(Kept::of_static(&NO_SLOTS)), Instr::Answer, Instr::NoMore];
+static QUERY: [Instr; 3] =
+    [Instr::Live(CodeRef::of_static(&NO_SLOTS)), Instr::Answer, Instr::NoMore];
 
 /// The continuation of a query.
 #[inline]

@@ -9,8 +9,8 @@ use super::Machine;
 use super::link::fail;
 use super::pc::{Pc, answer, no_more};
 use crate::engine::Stop;
-use crate::engine::code::{Instr, Mode};
-use crate::engine::program::Scope;
+use crate::engine::code::{DepthMode, Instr};
+use crate::engine::program::Namespace;
 use crate::term::Cell;
 
 /// Each query that is open inside another takes some of the Rust stack.
@@ -18,8 +18,10 @@ const MOST_NESTED: u32 = 500;
 /// Unoptimised builds use far more stack, so nested queries may take only half of a thread's.
 const MOST_STACK_BYTES: usize = 1 << 20;
 
-static START: [Instr; 2] =
-    [Instr::CallGoal(Mode::Plain, Scope::User, 0), Instr::CallGoal(Mode::Bounded, Scope::User, 0)];
+static START: [Instr; 2] = [
+    Instr::CallGoal(DepthMode::Plain, Namespace::User, 0),
+    Instr::CallGoal(DepthMode::Bounded, Namespace::User, 0),
+];
 
 /// Bounds on one query.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]

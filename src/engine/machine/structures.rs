@@ -7,7 +7,7 @@ use super::memory::Memory;
 use super::pc::Pc;
 use crate::atom;
 use crate::engine::Stop;
-use crate::engine::code::{Cases, Instr, Offset, Reg};
+use crate::engine::code::{Instr, JumpOffset, Reg, SwitchTable};
 use crate::engine::store::key_of;
 use crate::term::{Cell, Functor, tag};
 
@@ -43,7 +43,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn switch(&mut self, reg: u16, list: Offset, cases: &Cases) -> Offset {
+    pub fn switch(&mut self, reg: u16, list: JumpOffset, cases: &SwitchTable) -> JumpOffset {
         let reg = reg.into();
         let cell = self.value(reg);
         self.set_x(reg, cell);

@@ -16,20 +16,20 @@ use super::Machine;
 use super::continuation::Continuation;
 use super::pc::Pc;
 use super::run::Step;
-use super::unwind::{Guard, Watched};
+use super::unwind::{ChoiceGuard, GuardedResource};
 use crate::atom;
 use crate::engine::Stop;
-use crate::engine::code::{Instr, Kept, Mode, Slot};
-use crate::engine::program::Scope;
-use crate::engine::store::Answers;
+use crate::engine::code::{CodeRef, DepthMode, Instr, Slot};
+use crate::engine::program::Namespace;
+use crate::engine::store::AnswerTable;
 use crate::term::{Cell, Functor, Stored, Value};
-use moded::Best;
+use moded::ModedAnswers;
 
 /// The clauses of a tabled call return to the last instruction, in a frame that holds the number
 /// of the table and the variables of the call.
 static ADD_ANSWER: LazyLock<[Instr; 3]> = LazyLock::new(|| {
     static SLOTS: LazyLock<Vec<Slot>> = LazyLock::new(|| vec![0, 1]);
-    [Instr::Allocate(2), Instr::Live(Kept::of_static(&SLOTS)), Instr::AddAnswer]
+    [Instr::Allocate(2), Instr::Live(CodeRef::of_static(&SLOTS)), Instr::AddAnswer]
 });
 
 /// The alternative of a call that is reading a complete table.
@@ -41,10 +41,10 @@ fn add_answer() -> Pc {
 
 #[derive(Default)]
 struct Subgoal {
-    answers: Answers,
+    answers: AnswerTable,
     /// Which answers still count, if the predicate has modes.
-    moded: Option<Box<Best>>,
-    /// Its place in `Tables::incomplete`, until it is complete.
+    moded: Option<Box<ModedAnswers>>,
+    /// Its place in `TablingState::incomplete`, until it is complete.
     position: Option<usize>,
     /// Whether an exception ended it with answers missing.
     abandoned: bool,
@@ -60,21 +60,21 @@ struct Consumer {
     continuation: Continuation,
 }
 
-/// Where a component starts in the lists of `Tables`.
+/// Where a component starts in the lists of `TablingState`.
 #[derive(Clone, Copy)]
-struct Component {
+struct SubgoalScc {
     incomplete: usize,
     consumers: usize,
     ready: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Tables {
+pub(super) struct TablingState {
     variants: HashMap<Stored, usize>,
     subgoals: Vec<Subgoal>,
     /// The subgoals being filled, oldest first.
     incomplete: Vec<usize>,
-    components: Vec<Component>,
+    components: Vec<SubgoalScc>,
     consumers: Vec<Consumer>,
     /// The consumers that may have answers to take.
     ready: Vec<usize>,
@@ -85,7 +85,7 @@ pub(super) struct Tables {
     stale: bool,
 }
 
-impl Tables {
+impl TablingState {
     pub fn is_empty(&self) -> bool {
         self.variants.is_empty()
     }
@@ -99,16 +99,16 @@ impl Tables {
         let (number, position) = (self.subgoals.len(), self.incomplete.len());
         self.bytes += size_of::<(Subgoal, Stored)>() + variant.size() * size_of::<Cell>();
         self.variants.insert(variant, number);
-        let moded = modes.map(|modes| Box::new(Best::new(modes)));
+        let moded = modes.map(|modes| Box::new(ModedAnswers::new(modes)));
         self.subgoals.push(Subgoal { position: Some(position), moded, ..Subgoal::default() });
         self.incomplete.push(number);
         let (consumers, ready) = (self.consumers.len(), self.ready.len());
-        self.components.push(Component { incomplete: position, consumers, ready });
+        self.components.push(SubgoalScc { incomplete: position, consumers, ready });
         number
     }
 
     /// The component that a subgoal leads, if it still does.
-    fn led_by(&self, subgoal: usize) -> Option<Component> {
+    fn led_by(&self, subgoal: usize) -> Option<SubgoalScc> {
         let position = self.subgoals[subgoal].position;
         self.components.last().copied().filter(|component| Some(component.incomplete) == position)
     }
@@ -163,7 +163,7 @@ impl Machine {
         if alternatives.any(|alternative| alternative == Pc::of(&NEXT_ANSWER)) {
             (self.tables.variants, self.tables.stale) = Default::default();
         } else {
-            self.tables = Tables::default();
+            self.tables = TablingState::default();
         }
     }
 
@@ -194,14 +194,15 @@ impl Machine {
         }
         let known = self.tables.variants.get(&variant).copied();
         if let Some(subgoal) = known.filter(|&known| !self.tables.subgoals[known].abandoned) {
-            let Tables { subgoals, looping, .. } = &mut self.tables;
+            let TablingState { subgoals, looping, .. } = &mut self.tables;
             if subgoals[subgoal].position.is_some() && !looping.contains(&functor) {
                 looping.push(functor);
             }
             return Ok(self.read_table(subgoal, result)?.then_some(self.memory.continuation));
         }
         let subgoal = self.tables.begin(variant, modes);
-        self.guards.push(Guard { height: self.height(), resource: Watched::Table(subgoal) });
+        self.guards
+            .push(ChoiceGuard { height: self.height(), resource: GuardedResource::Table(subgoal) });
         self.retry(complete, &[Cell::word(subgoal), result]);
         self.memory.allocate(2);
         self.memory.set_y(0, Cell::word(subgoal));
@@ -209,7 +210,7 @@ impl Machine {
         self.memory.continuation = add_answer();
         self.memory.set_x(0, goal);
         self.check_table_space()?;
-        self.call_goal(Mode::Plain, Scope::Untabled, 0)
+        self.call_goal(DepthMode::Plain, Namespace::Untabled, 0)
     }
 
     /// Gives the answers of a complete table, or suspends the call and fails.
@@ -247,7 +248,7 @@ impl Machine {
             self.scratch.truncate(0);
             self.scratch.copy(result);
         }
-        let Tables { subgoals, ready, bytes, .. } = &mut self.tables;
+        let TablingState { subgoals, ready, bytes, .. } = &mut self.tables;
         let subgoal = &mut subgoals[subgoal];
         if is_moded {
             subgoal.answers.push(&self.scratch.cells);

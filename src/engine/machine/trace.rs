@@ -9,8 +9,8 @@ use super::link::fail;
 use super::pc::Pc;
 use crate::atom;
 use crate::engine::Stop;
-use crate::engine::code::{Callee, Mode};
-use crate::engine::program::Scope;
+use crate::engine::code::{Callee, DepthMode};
+use crate::engine::program::Namespace;
 use crate::term::{Atom, Functor};
 
 impl Machine {
@@ -27,7 +27,7 @@ impl Machine {
     /// The tracer's entry, if it is to run the call whose arguments are in the registers.
     #[cold]
     pub(super) fn divert(&mut self, callee: Callee) -> Result<Option<Pc>, Stop> {
-        let Callee { functor, scope: Scope::User, mode: Mode::Plain } = callee else {
+        let Callee { functor, scope: Namespace::User, mode: DepthMode::Plain } = callee else {
             return Ok(None);
         };
         if [Atom::CALL, Atom::COLON].contains(&functor.name)
@@ -39,7 +39,7 @@ impl Machine {
         let goal = self.goal_in_registers(functor);
         self.memory.set_x(0, goal);
         let functor = Functor::new(atom!("$trace"), 1);
-        let link = self.linker.link(Callee { functor, scope: Scope::Library, ..callee });
+        let link = self.linker.link(Callee { functor, scope: Namespace::Library, ..callee });
         self.enter(link).map(Some)
     }
 

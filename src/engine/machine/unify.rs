@@ -6,7 +6,7 @@
 
 use foldhash::HashSet;
 
-use super::memory::{Memory, Undo};
+use super::memory::{Memory, TrailEntry};
 use crate::term::{Cell, tag};
 
 impl Memory {
@@ -113,7 +113,7 @@ impl Memory {
     pub fn trial<T, R>(
         &mut self,
         work: impl FnOnce(&mut Memory) -> T,
-        look: impl FnOnce(&Memory, T, &[Undo]) -> R,
+        look: impl FnOnce(&Memory, T, &[TrailEntry]) -> R,
     ) -> R {
         let (trail, heap) = (self.trail.len(), self.heap.len());
         let boundary = std::mem::replace(&mut self.boundary, usize::MAX);

@@ -1,7 +1,7 @@
 //! Cuts, exceptions and cleanup handlers, which all remove choice points.
 
 use super::Machine;
-use super::builtin::Answers;
+use super::builtin::AnswerGenerator;
 use super::link::fail;
 use super::memory::Memory;
 use super::pc::Pc;
@@ -17,16 +17,16 @@ static CATCH: [Instr; 1] = [Instr::Fail];
 const BLAMED_FRAMES: usize = 12;
 
 /// A resource that is released when a choice point is removed.
-pub(super) struct Guard {
+pub(super) struct ChoiceGuard {
     /// The number of choice points under that one.
     pub height: usize,
-    pub resource: Watched,
+    pub resource: GuardedResource,
 }
 
-pub(super) enum Watched {
+pub(super) enum GuardedResource {
     /// The last register that the choice point saved is a goal to run.
     Cleanup,
-    Answers(Answers),
+    Answers(AnswerGenerator),
     /// A table that is being filled.
     Table(usize),
 }
@@ -58,9 +58,9 @@ impl Machine {
     fn cut_guarded(&mut self, height: usize, pc: Pc) -> Result<(), Stop> {
         let mut outcome = Ok(());
         while let Some(guard) = self.guards.pop_if(|guard| guard.height >= height) {
-            if let Watched::Table(subgoal) = guard.resource {
+            if let GuardedResource::Table(subgoal) = guard.resource {
                 self.tables.abandon(subgoal);
-            } else if let Watched::Cleanup = guard.resource {
+            } else if let GuardedResource::Cleanup = guard.resource {
                 let goal = self.memory.stack[self.memory.choices[guard.height].top - 1];
                 self.memory.cut(guard.height);
                 let registers = self.memory.registers.clone();
@@ -87,7 +87,7 @@ impl Machine {
 
     /// Makes `goal` run when the choice point made here fails or is cut.
     pub(crate) fn push_cleanup(&mut self, goal: Cell) {
-        self.guards.push(Guard { height: self.height(), resource: Watched::Cleanup });
+        self.guards.push(ChoiceGuard { height: self.height(), resource: GuardedResource::Cleanup });
         let on_failure = |machine: &mut Machine, state: &[Cell]| {
             machine.guards.pop();
             machine.clean_up(state[0]).map(|()| false)
@@ -98,7 +98,7 @@ impl Machine {
     /// Removes the cleanup choice point with `height` others under it, if it is the newest.
     pub(crate) fn cut_if_newest(&mut self, height: usize) -> Result<(), Stop> {
         let is_guarded = self.guards.last().is_some_and(|guard| {
-            guard.height == height && matches!(guard.resource, Watched::Cleanup)
+            guard.height == height && matches!(guard.resource, GuardedResource::Cleanup)
         });
         if is_guarded && self.height() == height + 1 { self.cut(height, fail()) } else { Ok(()) }
     }

@@ -7,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::Map;
+use super::OrderedMap;
 use crate::atom;
-use crate::engine::store::{Body, Clause, Predicate};
-use crate::engine::{Builtins, End, Native, Topics, clause_parts};
+use crate::engine::store::{Clause, Predicate, Procedure};
+use crate::engine::{Builtins, End, HelpTopics, Native, clause_parts};
 use crate::syntax::{Ops, Reader};
 use crate::term::{Atom, Functor, Heap, Stored, Term};
 
@@ -36,7 +36,7 @@ const PROTECTED: [&str; 6] = [
 
 /// The predicates of one name. Their clauses are read when one is first looked up.
 #[derive(Default)]
-struct Family {
+struct NameGroup {
     natives: SmallVec<[Arc<Native>; 2]>,
     /// Runs of clauses. A run replaces an earlier run's or a native predicate of the same arity.
     texts: SmallVec<[&'static str; 2]>,
@@ -51,14 +51,15 @@ fn read_each(text: &str, mut each: impl FnMut(Term<'_>)) {
     }
 }
 
-impl Family {
+impl NameGroup {
     fn read(&self, name: Atom) -> Vec<Predicate> {
         let native = |native: &Arc<Native>| {
-            (native.functor, Predicate::new(native.functor, Body::Native(Arc::clone(native))))
+            (native.functor, Predicate::new(native.functor, Procedure::Native(Arc::clone(native))))
         };
-        let mut predicates: Map<Functor, Predicate> = self.natives.iter().map(native).collect();
+        let mut predicates: OrderedMap<Functor, Predicate> =
+            self.natives.iter().map(native).collect();
         for text in &self.texts {
-            let mut run: Map<Functor, Predicate> = Map::default();
+            let mut run: OrderedMap<Functor, Predicate> = OrderedMap::default();
             read_each(text, |clause| {
                 let functor = clause_parts(clause).0.functor().filter(|head| head.name == name);
                 let functor =
@@ -96,14 +97,14 @@ fn runs(source: &'static str) -> impl Iterator<Item = (&'static str, &'static st
 }
 
 pub(in crate::engine) struct Library {
-    families: Map<Atom, Family>,
+    families: OrderedMap<Atom, NameGroup>,
     protected: HashSet<Functor>,
     meta_directives: Vec<&'static str>,
     /// The heads that those directives declare, which are read on first use.
     meta_heads: OnceLock<HashMap<Functor, Stored>>,
     /// The predicates that the library declares dynamic.
     pub(super) hooks: Vec<Functor>,
-    pub(super) topics: Vec<Topics>,
+    pub(super) topics: Vec<HelpTopics>,
     sources: Vec<&'static str>,
 }
 
@@ -119,7 +120,7 @@ impl Library {
         let protected = PROTECTED.iter().enumerate().flat_map(|(arity, names)| {
             names.split(' ').map(move |name| Functor::new(Atom::new(name), arity))
         });
-        let mut families: Map<Atom, Family> = Map::default();
+        let mut families: OrderedMap<Atom, NameGroup> = OrderedMap::default();
         families.reserve(3 * natives.len());
         for native in natives {
             families.entry(native.functor.name).or_default().natives.push(Arc::new(native));
@@ -146,7 +147,7 @@ impl Library {
     }
 
     pub fn native(&self, functor: Functor) -> Option<&Arc<Native>> {
-        if let Body::Native(native) = &self.get(functor)?.body { Some(native) } else { None }
+        if let Procedure::Native(native) = &self.get(functor)?.body { Some(native) } else { None }
     }
 
     /// The head that declares which arguments of a predicate are goals.

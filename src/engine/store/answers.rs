@@ -12,7 +12,7 @@ const HASHED_FROM: usize = 8;
 
 /// Terms without duplicates, in order of arrival. Each is the cells of its own small heap.
 #[derive(Default)]
-pub(in crate::engine) struct Answers {
+pub(in crate::engine) struct AnswerTable {
     cells: Vec<Cell>,
     /// Where each answer ends.
     ends: Vec<u32>,
@@ -29,7 +29,7 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl Answers {
+impl AnswerTable {
     pub fn len(&self) -> usize {
         self.ends.len()
     }

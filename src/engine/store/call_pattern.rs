@@ -20,7 +20,7 @@ const COVERED: usize = 256;
 ///
 /// The top bit says that the key ends with the places that can be marked.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Shape(u64);
+pub(super) struct CallPattern(u64);
 
 /// Visits the first terms, breadth first. `enter` says whether to go inside one, or gives up.
 #[inline]
@@ -39,9 +39,9 @@ fn walk<'a>(
     Some(())
 }
 
-impl Shape {
+impl CallPattern {
     /// The pattern of a call, if more of it is bound than the principal functor of one argument.
-    pub fn of<'a>(args: impl Iterator<Item = Term<'a>>) -> Option<Shape> {
+    pub fn of<'a>(args: impl Iterator<Item = Term<'a>>) -> Option<CallPattern> {
         let (mut unbound, mut bound) = (0, 0);
         walk(args, COVERED, |place, term| {
             match term.as_var() {
@@ -50,7 +50,7 @@ impl Shape {
             }
             Some(true)
         });
-        (bound > 1).then_some(Shape(unbound))
+        (bound > 1).then_some(CallPattern(unbound))
     }
 
     /// A hash of what these arguments have in the bound places, unless one holds a variable.

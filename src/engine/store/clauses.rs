@@ -2,7 +2,7 @@
 //!
 //! Each change starts a generation, and a [`Cursor`] sees the clauses of the generation in which
 //! it was opened. An erased clause therefore stays until [`Clauses::compact`]. Any argument gets
-//! a hash index when a call first needs it, and so does a [`Shape`] if no one argument
+//! a hash index when a call first needs it, and so does a [`CallPattern`] if no one argument
 //! selects few enough clauses.
 
 use std::hash::BuildHasher;
@@ -11,8 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::FixedState;
 
-use super::Compiled;
-use super::call_pattern::Shape;
+use super::CodeCache;
+use super::call_pattern::CallPattern;
 use crate::engine::clause_parts;
 use crate::syntax::Location;
 use crate::term::{Atom, Cell, CellMap, Heap, Stored, Term, tag};
@@ -34,9 +34,9 @@ pub enum End {
 }
 
 /// What is kept only for a rule. A fact is never compiled on its own.
-pub(in crate::engine) struct Rule {
+pub(in crate::engine) struct RuleCode {
     pub location: Option<Location>,
-    pub compiled: Compiled,
+    pub compiled: CodeCache,
     /// Whether it has been entered.
     pub used: AtomicBool,
 }
@@ -45,14 +45,14 @@ pub(in crate::engine) struct Rule {
 pub(in crate::engine) struct Clause {
     /// `Head :- Body`, or a fact's head.
     pub term: Stored,
-    pub rule: Option<Arc<Rule>>,
+    pub rule: Option<Arc<RuleCode>>,
 }
 
 impl Clause {
     pub fn new(term: Stored, location: Option<Location>) -> Clause {
         let is_rule = term.term().matching::<2>(Atom::NECK).is_some();
         let rule = is_rule.then(|| {
-            Arc::new(Rule { location, compiled: Compiled::default(), used: false.into() })
+            Arc::new(RuleCode { location, compiled: CodeCache::default(), used: false.into() })
         });
         Clause { term, rule }
     }
@@ -80,7 +80,7 @@ fn blob_key(term: Term<'_>) -> Cell {
 }
 
 #[derive(Clone)]
-struct Entry {
+struct ClauseRecord {
     clause: Clause,
     /// The generation that added the clause, negated if at the front. This orders the list.
     rank: i64,
@@ -88,19 +88,19 @@ struct Entry {
 }
 
 #[derive(Clone, Copy)]
-struct Chain {
+struct ClauseChain {
     first: u32,
     last: u32,
     len: u32,
 }
 
-impl Default for Chain {
-    fn default() -> Chain {
-        Chain { first: NONE, last: NONE, len: 0 }
+impl Default for ClauseChain {
+    fn default() -> ClauseChain {
+        ClauseChain { first: NONE, last: NONE, len: 0 }
     }
 }
 
-impl Chain {
+impl ClauseChain {
     /// Links the entry that `next` has no place for yet.
     fn add(&mut self, next: &mut Vec<u32>, end: End) {
         let entry = next.len() as u32;
@@ -114,7 +114,7 @@ impl Chain {
     }
 
     /// Notes an erasure. New cursors start after any erased clauses at the front.
-    fn shorten(&mut self, next: &[u32], entries: &[Entry]) {
+    fn shorten(&mut self, next: &[u32], entries: &[ClauseRecord]) {
         self.len -= 1;
         while entries.get(self.first as usize).is_some_and(|entry| entry.erased != u64::MAX) {
             self.first = next[self.first as usize];
@@ -124,18 +124,18 @@ impl Chain {
 
 /// What an index finds clauses by.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Key {
+enum IndexKey {
     Argument(usize),
-    Pattern(Shape),
+    Pattern(CallPattern),
 }
 
-impl Key {
+impl IndexKey {
     #[inline]
     fn of(self, clause: &Clause) -> Option<Cell> {
         let head = clause.head().as_compound()?;
         match self {
-            Key::Argument(argument) => key_of(head.arg(argument)),
-            Key::Pattern(pattern) => pattern.key(head.args()),
+            IndexKey::Argument(argument) => key_of(head.arg(argument)),
+            IndexKey::Pattern(pattern) => pattern.key(head.args()),
         }
     }
 }
@@ -143,14 +143,14 @@ impl Key {
 /// The clauses with each key, and those with a variable in its place.
 #[derive(Clone)]
 struct KeyIndex {
-    key: Key,
-    keyed: CellMap<Chain>,
-    open: Chain,
+    key: IndexKey,
+    keyed: CellMap<ClauseChain>,
+    open: ClauseChain,
     next: Vec<u32>,
 }
 
 impl KeyIndex {
-    fn add(&mut self, entry: &Entry) {
+    fn add(&mut self, entry: &ClauseRecord) {
         if entry.erased != u64::MAX {
             return self.next.push(NONE);
         }
@@ -194,8 +194,8 @@ impl Cursor {
 /// The clauses of one predicate.
 #[derive(Clone)]
 pub struct Clauses {
-    entries: Vec<Entry>,
-    all: Chain,
+    entries: Vec<ClauseRecord>,
+    all: ClauseChain,
     next: Vec<u32>,
     /// One for each argument, and then those for call patterns.
     indexes: Box<[OnceLock<Box<KeyIndex>>]>,
@@ -210,7 +210,7 @@ impl Clauses {
         static LAYOUTS: AtomicU64 = AtomicU64::new(0);
         Clauses {
             entries: Vec::new(),
-            all: Chain::default(),
+            all: ClauseChain::default(),
             next: Vec::new(),
             indexes: vec![OnceLock::new(); arity + PATTERNS].into(),
             generation: 0,
@@ -252,9 +252,9 @@ impl Clauses {
 
     pub(in crate::engine) fn add(&mut self, clause: Clause, end: End) {
         self.generation += 1;
-        self.bytes += size_of::<Entry>() + clause.term.size() * size_of::<Cell>();
+        self.bytes += size_of::<ClauseRecord>() + clause.term.size() * size_of::<Cell>();
         let rank = if end == End::Front { -1 } else { 1 } * self.generation as i64;
-        let entry = Entry { clause, rank, erased: u64::MAX };
+        let entry = ClauseRecord { clause, rank, erased: u64::MAX };
         self.all.add(&mut self.next, end);
         self.indexes.iter_mut().filter_map(OnceLock::get_mut).for_each(|index| index.add(&entry));
         self.entries.push(entry);
@@ -311,7 +311,7 @@ impl Clauses {
 
     /// The index in this place, which is made for `key` if there is none yet.
     #[inline]
-    fn index(&self, place: usize, key: Key) -> &KeyIndex {
+    fn index(&self, place: usize, key: IndexKey) -> &KeyIndex {
         self.indexes[place].get_or_init(|| {
             let (keyed, open, next) = Default::default();
             let mut index = Box::new(KeyIndex { key, keyed, open, next });
@@ -325,7 +325,7 @@ impl Clauses {
         let (layout, generation) = (self.layout, self.generation);
         let mut best = Cursor { layout, generation, index: NONE, heads: [self.all.first, NONE] };
         let mut fewest = self.len();
-        let mut suffices = |place: usize, by: Key, key: Cell| {
+        let mut suffices = |place: usize, by: IndexKey, key: Cell| {
             let index = self.index(place, by);
             let keyed = index.keyed.get(&key).copied().unwrap_or_default();
             if ((keyed.len + index.open.len) as usize) < fewest {
@@ -338,15 +338,15 @@ impl Clauses {
         let (mut narrowed, mut at) = (self.len() < INDEX_FROM, 0);
         while !narrowed && at < args.len() {
             if let Some(key) = key_of(heap.term(args[at])) {
-                narrowed = suffices(at, Key::Argument(at), key);
+                narrowed = suffices(at, IndexKey::Argument(at), key);
             }
             at += 1;
         }
         if !narrowed
-            && let Some(pattern) = Shape::of(terms.clone())
+            && let Some(pattern) = CallPattern::of(terms.clone())
             && let Some(key) = pattern.key(terms)
         {
-            let (by, mut places) = (Key::Pattern(pattern), args.len()..self.indexes.len());
+            let (by, mut places) = (IndexKey::Pattern(pattern), args.len()..self.indexes.len());
             if let Some(place) = places.find(|&place| self.index(place, by).key == by) {
                 suffices(place, by, key);
             }

@@ -10,17 +10,17 @@ use crate::term::Value;
 
 /// The rows of a table, grouped by their values in some columns.
 pub struct Index {
-    groups: Groups,
+    groups: RowGroups,
     /// Row numbers, each group's together and ascending.
     rows: Box<[u32]>,
     crowding: usize,
 }
 
-enum Groups {
+enum RowGroups {
     /// The lowest value's bits, and where the rows of each value from there on start.
     Direct(u64, Box<[u32]>),
     /// With the keys of an index on several columns, one after another.
-    Hashed(HashTable<Group>, Vec<Value>),
+    Hashed(HashTable<RowGroup>, Vec<Value>),
 }
 
 /// How far a value is above `lowest`, which is very far if it is of another kind.
@@ -29,7 +29,7 @@ fn distance(lowest: u64, value: Value) -> usize {
     usize::try_from(value.bits().wrapping_sub(lowest).rotate_right(16)).unwrap_or(usize::MAX)
 }
 
-struct Group {
+struct RowGroup {
     /// The key itself if it is one value, and otherwise where it starts in `keys`.
     key: u64,
     start: u32,
@@ -44,7 +44,7 @@ fn hash(key: &[Value]) -> u64 {
     })
 }
 
-impl Group {
+impl RowGroup {
     #[inline]
     fn has(&self, key: &[Value], keys: &[Value]) -> bool {
         match key {
@@ -82,12 +82,12 @@ impl Index {
             *start -= 1;
             rows[*start as usize] = row as u32;
         }
-        Some(Index { groups: Groups::Direct(lowest, starts), rows, crowding })
+        Some(Index { groups: RowGroups::Direct(lowest, starts), rows, crowding })
     }
 
     fn hashed(table: &Table, columns: &[usize]) -> Index {
         let width = columns.len();
-        let (mut groups, mut keys) = (HashTable::<Group>::new(), Vec::new());
+        let (mut groups, mut keys) = (HashTable::<RowGroup>::new(), Vec::new());
         let mut hashes = Vec::new();
         // Until the groups are laid out, `start` holds a group's number.
         let mut group_of_row = Vec::with_capacity(table.len());
@@ -101,10 +101,10 @@ impl Index {
                 let (start, at) = (hashes.len() as u32, keys.len() as u64);
                 hashes.push(hash);
                 if let [value] = key[..] {
-                    return Group { key: value.bits(), start, len: 0 };
+                    return RowGroup { key: value.bits(), start, len: 0 };
                 }
                 keys.extend_from_slice(&key);
-                Group { key: at, start, len: 0 }
+                RowGroup { key: at, start, len: 0 }
             });
             let group = group.into_mut();
             group.len += 1;
@@ -112,18 +112,19 @@ impl Index {
         }
         let rows = lay_out(&mut groups, &group_of_row);
         let crowding = crowding(groups.iter().map(|group| group.len), rows.len());
-        Index { groups: Groups::Hashed(groups, keys), rows, crowding }
+        Index { groups: RowGroups::Hashed(groups, keys), rows, crowding }
     }
 
     /// The rows, in file order, that have these values in the index's columns.
     #[inline]
     pub fn rows(&self, key: &[Value]) -> &[u32] {
         match &self.groups {
-            Groups::Direct(lowest, starts) => match starts.get(distance(*lowest, key[0])..) {
+            RowGroups::Direct(lowest, starts) => match starts.get(distance(*lowest, key[0])..) {
                 Some(&[start, end, ..]) => &self.rows[start as usize..end as usize],
                 _ => &[],
             },
-            Groups::Hashed(groups, keys) => match groups.find(hash(key), |it| it.has(key, keys)) {
+            RowGroups::Hashed(groups, keys) => match groups.find(hash(key), |it| it.has(key, keys))
+            {
                 Some(group) => &self.rows[group.start as usize..][..group.len as usize],
                 None => &[],
             },
@@ -141,7 +142,7 @@ fn crowding(groups: impl Iterator<Item = u32>, rows: usize) -> usize {
 }
 
 /// A counting sort. Groups keep the order of their first rows, so a sorted file is read in order.
-fn lay_out(groups: &mut HashTable<Group>, group_of_row: &[u32]) -> Box<[u32]> {
+fn lay_out(groups: &mut HashTable<RowGroup>, group_of_row: &[u32]) -> Box<[u32]> {
     let mut next = vec![0; groups.len()];
     groups.iter().for_each(|group| next[group.start as usize] = group.len);
     let mut total = 0;

@@ -8,23 +8,27 @@ mod table;
 
 use std::sync::{Arc, OnceLock};
 
-pub(super) use answers::Answers;
+pub(super) use answers::AnswerTable;
 pub(super) use clauses::{Clause, Cursor, key_of};
 pub use clauses::{Clauses, End};
 pub use index::Index;
 pub use table::Table;
 
 use super::Native;
-use super::code::{Code, Mode};
+use super::code::{Code, DepthMode};
 use crate::syntax::Location;
 use crate::term::{Cell, Functor, Heap, Stored, Value};
 
-/// The code of a predicate or a clause in each [`Mode`], compiled when first needed.
+/// The code of a predicate or a clause in each [`DepthMode`], compiled when first needed.
 #[derive(Clone, Default)]
-pub(super) struct Compiled([OnceLock<Arc<Code>>; 2]);
+pub(super) struct CodeCache([OnceLock<Arc<Code>>; 2]);
 
-impl Compiled {
-    pub(super) fn get_or_compile(&self, mode: Mode, compile: impl FnOnce() -> Code) -> &Arc<Code> {
+impl CodeCache {
+    pub(super) fn get_or_compile(
+        &self,
+        mode: DepthMode,
+        compile: impl FnOnce() -> Code,
+    ) -> &Arc<Code> {
         self.0[mode as usize].get_or_init(|| Arc::new(compile()))
     }
 
@@ -34,7 +38,7 @@ impl Compiled {
 }
 
 #[derive(Clone)]
-pub(super) enum Body {
+pub(super) enum Procedure {
     Table(Arc<Table>),
     Clauses(Clauses),
     Native(Arc<Native>),
@@ -43,7 +47,7 @@ pub(super) enum Body {
 #[derive(Clone)]
 pub(super) struct Predicate {
     pub(super) functor: Functor,
-    pub(super) body: Body,
+    pub(super) body: Procedure,
     pub(super) dynamic: bool,
     pub(super) tabled: bool,
     /// Whether asserting and retracting make tabled predicates forget their answers.
@@ -52,14 +56,14 @@ pub(super) struct Predicate {
     pub(super) modes: Option<Value>,
     /// Where the first clause was read.
     pub(super) location: Option<Location>,
-    pub(super) compiled: Compiled,
+    pub(super) compiled: CodeCache,
     /// How often it has been changed after being called.
     pub(super) revisions: usize,
 }
 
 impl Predicate {
-    pub(super) fn new(functor: Functor, body: Body) -> Predicate {
-        let compiled = Compiled::default();
+    pub(super) fn new(functor: Functor, body: Procedure) -> Predicate {
+        let compiled = CodeCache::default();
         Predicate {
             functor,
             body,
@@ -75,21 +79,21 @@ impl Predicate {
 
     /// A predicate with no clauses.
     pub(super) fn empty(functor: Functor) -> Predicate {
-        Predicate::new(functor, Body::Clauses(Clauses::new(functor.arity as usize)))
+        Predicate::new(functor, Procedure::Clauses(Clauses::new(functor.arity as usize)))
     }
 
     /// The clauses, to be changed. A table becomes clauses first.
     pub(super) fn clauses_mut(&mut self) -> &mut Clauses {
-        if let Body::Table(table) = &self.body {
+        if let Procedure::Table(table) = &self.body {
             let mut clauses = Clauses::new(self.functor.arity as usize);
             for fact in self.facts(table) {
                 clauses.add(Clause::new(fact, None), End::Back);
             }
-            self.body = Body::Clauses(clauses);
-            self.compiled = Compiled::default();
+            self.body = Procedure::Clauses(clauses);
+            self.compiled = CodeCache::default();
         }
         match &mut self.body {
-            Body::Clauses(clauses) => clauses,
+            Procedure::Clauses(clauses) => clauses,
             _ => unreachable!("a builtin is replaced, never changed"),
         }
     }

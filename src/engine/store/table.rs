@@ -10,15 +10,15 @@ use crate::term::Value;
 pub struct Table {
     columns: Box<[Vec<Value>]>,
     len: usize,
-    indexes: OnceLock<Box<Cached>>,
+    indexes: OnceLock<Box<CachedIndex>>,
 }
 
 /// A link in a list that only grows, so that threads read it without locks.
 #[derive(Clone)]
-struct Cached {
+struct CachedIndex {
     columns: Box<[usize]>,
     index: OnceLock<Arc<Index>>,
-    next: OnceLock<Box<Cached>>,
+    next: OnceLock<Box<CachedIndex>>,
 }
 
 impl Table {
@@ -73,7 +73,7 @@ impl Table {
         loop {
             let cached = link.get_or_init(|| {
                 let (index, next) = Default::default();
-                Box::new(Cached { columns: columns.into(), index, next })
+                Box::new(CachedIndex { columns: columns.into(), index, next })
             });
             if cached.columns.iter().eq(columns) {
                 return cached.index.get_or_init(|| Arc::new(Index::new(self, columns)));

@@ -9,7 +9,7 @@ use crate::atom;
 use crate::engine::{Machine, Stop};
 use crate::term::{Cell, Stored, Term, Value};
 
-pub(super) struct Best {
+pub(super) struct ModedAnswers {
     /// The modes of the arguments that are not indexes. Their values come last in an answer.
     modes: Vec<Value>,
     /// The number of the answer for each binding of the indexes.
@@ -18,7 +18,7 @@ pub(super) struct Best {
 }
 
 /// An argument that is not an index. The clauses are run with a new variable in its place.
-pub(super) struct Output {
+pub(super) struct ModedArgument {
     pub given: Cell,
     pub free: Cell,
 }
@@ -28,10 +28,10 @@ fn outputs(head: Value) -> impl Iterator<Item = (u32, Term<'static>)> {
     (0..).zip(head.term().args()).filter(|(_, mode)| mode.as_atom() != Some(atom!("index")))
 }
 
-impl Best {
-    pub fn new(head: Value) -> Best {
+impl ModedAnswers {
+    pub fn new(head: Value) -> ModedAnswers {
         let modes = outputs(head).filter_map(|(_, mode)| Value::of(mode)).collect();
-        Best { modes, current: HashMap::default(), superseded: HashSet::default() }
+        ModedAnswers { modes, current: HashMap::default(), superseded: HashSet::default() }
     }
 
     pub fn is_superseded(&self, answer: usize) -> bool {
@@ -41,8 +41,9 @@ impl Best {
 
 impl Machine {
     /// Puts new variables in the registers of the arguments that are not indexes.
-    pub(super) fn free_outputs(&mut self, head: Value) -> Vec<Output> {
-        let free = |(reg, _)| Output { given: self.memory.x(reg), free: self.memory.put_var(reg) };
+    pub(super) fn free_outputs(&mut self, head: Value) -> Vec<ModedArgument> {
+        let free =
+            |(reg, _)| ModedArgument { given: self.memory.x(reg), free: self.memory.put_var(reg) };
         outputs(head).map(free).collect()
     }
 
