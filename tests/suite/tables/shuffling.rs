@@ -133,9 +133,9 @@ fn check(seed: u64, classes: usize, learners: impl IntoIterator<Item = String>) 
 }
 
 fn learners(is_wanted: fn(&str) -> bool) -> impl Iterator<Item = String> {
-    let names = Learner::all().map(|it| it.to_possible_value().unwrap());
-    let names = names.filter(move |it| is_wanted(it.get_name()));
-    names.map(|it| format!("--learner {}", it.get_name())).chain(["--readable".into()])
+    let names = Learner::all().map(|it| it.to_string());
+    let names = names.filter(move |it| is_wanted(it));
+    names.map(|it| format!("--learner {it}")).chain(["--readable".into()])
 }
 
 #[test]
