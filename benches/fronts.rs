@@ -10,7 +10,6 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use hornbeam::evaluate::Protocol;
 use hornbeam::task::tables::Options;
 use hornbeam::{Datum, Engine, Learner, SavedModel};
@@ -30,7 +29,7 @@ fn job<T>(args: &str, goal: &str, rust: impl Fn() -> Result<T> + 'static) -> Job
 }
 
 fn learning(name: &str, goal: &str) -> Job {
-    let learner = Learner::from_str(name, false).expect("it is a learner");
+    let learner = Learner::all().find(|it| it.to_string() == name).expect("it is a learner");
     let goal = format!("read_all(task), {goal}");
     job(&format!("learn task --learner {name}"), &goal, move || Ok(loaded()?.learn(learner)?))
 }

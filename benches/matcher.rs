@@ -13,7 +13,7 @@ use hornbeam::cover::{Clause, Coverer, bits};
 use hornbeam::engine::Interrupt;
 use hornbeam::learn::Deadline;
 use hornbeam::model::Proving;
-use hornbeam::phase::{Concept, Cover, Point, Problem};
+use hornbeam::phase::{Concept, CoverStats, PhasePoint, RandomProblem};
 use hornbeam::task::Task;
 use hornbeam::{commands, syntax};
 
@@ -25,12 +25,12 @@ const EACH_CLASS: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(4);
 
 /// The point at which the probability of cover is nearest to one half.
-fn transition(variables: usize, constants: usize) -> Result<Point> {
+fn transition(variables: usize, constants: usize) -> Result<PhasePoint> {
     let mut covers = Vec::new();
     for literals in variables.. {
-        let point = Point { variables, literals, constants, pairs: 100 };
-        let cover =
-            Cover::measure(point, 60, 0, &Interrupt::default()).map_err(|_| anyhow!("stopped"))?;
+        let point = PhasePoint { variables, literals, constants, pairs: 100 };
+        let cover = CoverStats::measure(point, 60, 0, &Interrupt::default())
+            .map_err(|_| anyhow!("stopped"))?;
         covers.push(((cover.probability - 0.5).abs(), point));
         if cover.probability < 0.5 {
             break;
@@ -90,7 +90,7 @@ fn main() -> Result<()> {
     for (variables, constants) in PLANES {
         let (point, mut timings) = (transition(variables, constants)?, [Timing::default(); 4]);
         for seed in 0..CONCEPTS {
-            let problem = Problem::new(point, EACH_CLASS, seed, &Interrupt::default());
+            let problem = RandomProblem::new(point, EACH_CLASS, seed, &Interrupt::default());
             let problem = problem.map_err(|_| anyhow!("stopped"))?;
             let task = problem.load(&mut commands::machine()).map_err(|_| anyhow!("unloadable"))?.0;
             let mut early = problem.concept.clone();

@@ -35,7 +35,7 @@ pub use io::{
 };
 pub(crate) use io::{read_line, read_query_text, take_request};
 pub use load::{
-    Diversion, consult, consult_text, divert_clauses, load_errors, loaded_files, loading_location,
+    ClauseSink, consult, consult_text, divert_clauses, load_errors, loaded_files, loading_location,
     main_goal, read_terms, resolve_modules, resolve_path, set_directive_budget, unload,
     warn_of_singletons,
 };

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 use crate::builtins::replace_file;
 use crate::engine::Machine;
 use crate::model::Error;
-use crate::phase::{Point, Problem, Set};
+use crate::phase::{PhasePoint, RandomProblem, Set};
 use crate::syntax;
 use crate::task::Sign;
 use crate::term::{Atom, Stored};
@@ -32,7 +32,7 @@ pub struct Generate {
     plane: Plane,
 
     /// The examples of each class, for training and again for testing
-    #[arg(long, value_name = "COUNT", default_value_t = Problem::EACH_CLASS as u32)]
+    #[arg(long, value_name = "COUNT", default_value_t = RandomProblem::EACH_CLASS as u32)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     examples: u32,
 
@@ -63,8 +63,8 @@ impl Plane {
         format!("n{}-N{}", self.variables, self.pairs)
     }
 
-    pub fn point(&self, literals: usize, constants: usize) -> Point {
-        Point { variables: self.variables, literals, constants, pairs: self.pairs }
+    pub fn point(&self, literals: usize, constants: usize) -> PhasePoint {
+        PhasePoint { variables: self.variables, literals, constants, pairs: self.pairs }
     }
 }
 
@@ -72,7 +72,7 @@ impl Generate {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         let (point, each) =
             (self.plane.point(self.literals, self.constants), self.examples as usize);
-        Problem::check(point, each).map_err(|reason| anyhow!(reason))?;
+        RandomProblem::check(point, each).map_err(|reason| anyhow!(reason))?;
         let stem = match self.stem.extension() {
             Some(extension) if extension == "b" => self.stem.with_extension(""),
             _ => self.stem.clone(),
@@ -86,7 +86,7 @@ impl Generate {
         for path in paths.iter().filter(|_| !self.force) {
             ensure!(!path.exists(), "{} exists; --force writes over it", path.display());
         }
-        let problem = Problem::new(point, each, self.plane.seed, m.interrupt())
+        let problem = RandomProblem::new(point, each, self.plane.seed, m.interrupt())
             .map_err(|_| Error::Interrupted)?;
         let [positives, negatives] = [&names[3], &names[4]].map(|name| {
             syntax::writeq(Stored::build(|_| Atom::new(name).into()).term(), m.program().ops())

@@ -22,7 +22,9 @@ use crate::engine::Machine;
 use crate::evaluate::Shard;
 use crate::model::Error;
 use crate::options::Parse;
-use crate::phase::{Category, Competence, Contestant, Cover, Point, Problem, figures};
+use crate::phase::{
+    Competence, CoverStats, Difficulty, LearnerSetup, PhasePoint, RandomProblem, figures,
+};
 use journal::{Journal, Row};
 
 /// The most points in one sweep.
@@ -111,7 +113,7 @@ impl PhaseMap {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         let points = self.points()?.into_iter().enumerate();
         let own = points.filter(|&(at, _)| self.shard.is_none_or(|shard| shard.has(at)));
-        let points: Vec<Point> = own.map(|(_, point)| point).collect();
+        let points: Vec<PhasePoint> = own.map(|(_, point)| point).collect();
         let gives_rules = |it: &Learner| it.algorithm().covers_positives() || *it == Learner::Mdl;
         if let Some(other) = self.learners.iter().find(|it| !gives_rules(it)) {
             bail!("{other} gives no theory to map: use rules, foil, beam, genetic or mdl");
@@ -143,7 +145,7 @@ impl PhaseMap {
     }
 
     /// The points asked for, less those at which there is no concept or no example.
-    fn points(&self) -> anyhow::Result<Vec<Point>> {
+    fn points(&self) -> anyhow::Result<Vec<PhasePoint>> {
         let (List(literals), List(constants)) = (&self.literals, &self.constants);
         ensure!(
             literals.len() * constants.len() <= MOST_POINTS,
@@ -155,8 +157,8 @@ impl PhaseMap {
         };
         let (mut points, mut reasons) = (Vec::new(), Vec::new());
         for point in places.into_iter().map(|(m, l)| self.plane.point(m, l)) {
-            let each = if self.learners.is_empty() { 1 } else { Problem::EACH_CLASS };
-            Problem::check(point, each)
+            let each = if self.learners.is_empty() { 1 } else { RandomProblem::EACH_CLASS };
+            RandomProblem::check(point, each)
                 .map_or_else(|reason| reasons.push(reason), |()| points.push(point));
         }
         if let Some(reason) = reasons.first() {
@@ -170,16 +172,16 @@ impl PhaseMap {
         Ok(points)
     }
 
-    fn map_cover(&self, m: &mut Machine, points: &[Point]) -> anyhow::Result<Vec<Cover>> {
+    fn map_cover(&self, m: &mut Machine, points: &[PhasePoint]) -> anyhow::Result<Vec<CoverStats>> {
         let (seed, trials) = (self.plane.seed, self.trials.get());
-        let mut journal = self.journal::<Cover>("cover.csv")?;
+        let mut journal = self.journal::<CoverStats>("cover.csv")?;
         let covers =
             sweep("covering tests", points.iter().copied(), &mut journal, |journal, point| {
                 journal.find_or(
                     point,
                     |row| (row.point(), row.seed, row.trials) == (point, seed, trials),
                     || {
-                        Ok(Cover::measure(point, trials, seed, m.interrupt())
+                        Ok(CoverStats::measure(point, trials, seed, m.interrupt())
                             .map_err(|_| Error::Interrupted)?)
                     },
                 )
@@ -193,7 +195,7 @@ impl PhaseMap {
         self.write(&format!("cost-{sizes}.svg"), &figures::cost(&covers))?;
         self.write("transition.svg", &figures::transitions(&journal.rows))?;
         let peak = covers.iter().max_by(|a, b| a.checks.total_cmp(&b.checks));
-        let Cover { m: literals, constants, probability, checks, .. } =
+        let CoverStats { m: literals, constants, probability, checks, .. } =
             peak.expect("there is a point");
         let summary = format!(
             "{} point(s). Matching is hardest at m = {literals}, L = {constants}: \
@@ -208,7 +210,7 @@ impl PhaseMap {
         &self,
         m: &mut Machine,
         learner: Learner,
-        covers: &[Cover],
+        covers: &[CoverStats],
     ) -> anyhow::Result<()> {
         let name = learner.to_string();
         let limit = self.time_limit.map_or(f64::INFINITY, |limit| limit.as_secs_f64());
@@ -216,7 +218,7 @@ impl PhaseMap {
             self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));
         let options = format!("time-limit={limit}{}", String::from_iter(settings));
         let contestant =
-            Contestant { learner: learner.into(), time_limit: self.time_limit, options };
+            LearnerSetup { learner: learner.into(), time_limit: self.time_limit, options };
         let mut journal = self.journal::<Competence>(&format!("{name}.csv"))?;
         let results = sweep(&name, covers.iter(), &mut journal, |journal, cover| {
             journal.find_or(
@@ -232,11 +234,11 @@ impl PhaseMap {
             return Ok(());
         }
         // Earlier sweeps of this plane may place the transition more finely.
-        let is_alike = |row: &Cover| {
+        let is_alike = |row: &CoverStats| {
             (row.n, row.pairs, row.seed, row.trials)
                 == (covers[0].n, covers[0].pairs, covers[0].seed, covers[0].trials)
         };
-        let mut plane = Journal::<Cover>::open(self.folder.join("cover.csv"))?.rows;
+        let mut plane = Journal::<CoverStats>::open(self.folder.join("cover.csv"))?.rows;
         plane.retain(is_alike);
         let sizes = self.plane.name();
         self.write(
@@ -299,6 +301,6 @@ fn table(learner: &str, results: &[Competence]) -> String {
             "{m:3} {constants:3}  {region:10} {clauses:3} {mean_literals:9.2} {train:6.1} {test:6.1} {seconds:8.2}  {category}"
         );
     }
-    let solved = results.iter().filter(|result| result.category != Category::Hard).count();
+    let solved = results.iter().filter(|result| result.category != Difficulty::Hard).count();
     text + &format!("{learner} solves {solved} of {}.\n", results.len())
 }

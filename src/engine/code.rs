@@ -55,15 +55,15 @@ impl Hash for Callee {
 
 /// A number for a [`Callee`]. Like an atom's, it means the same to every program.
 #[derive(Clone, Copy)]
-pub(super) struct Link(pub u32);
+pub(super) struct CalleeId(pub u32);
 
 static CALLEES: LazyLock<RwLock<IndexSet<Callee, foldhash::fast::RandomState>>> =
     LazyLock::new(RwLock::default);
 
 impl Callee {
-    pub fn link(self) -> Link {
+    pub fn link(self) -> CalleeId {
         let known = CALLEES.read().get_index_of(&self);
-        Link(known.unwrap_or_else(|| CALLEES.write().insert_full(self).0) as u32)
+        CalleeId(known.unwrap_or_else(|| CALLEES.write().insert_full(self).0) as u32)
     }
 
     /// The registers that a call fills.
@@ -72,7 +72,7 @@ impl Callee {
     }
 }
 
-impl Link {
+impl CalleeId {
     pub fn callee(self) -> Callee {
         CALLEES.read()[self.0 as usize]
     }
@@ -189,11 +189,11 @@ pub(super) enum Instr {
 
     /// Makes a frame with this many slots.
     Allocate(u32),
-    Call(Link, LiveSlots),
+    Call(CalleeId, LiveSlots),
     /// A last call from a clause without a frame.
-    Execute(Link),
+    Execute(CalleeId),
     /// A last call that first leaves the frame.
-    Depart(Link),
+    Depart(CalleeId),
     Proceed,
     /// Leaves the frame and proceeds.
     Return,

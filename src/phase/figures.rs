@@ -6,7 +6,7 @@ use std::ops::Range;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::{Category, Competence, Cover};
+use super::{Competence, CoverStats, Difficulty};
 
 const SIZE: (u32, u32) = (720, 540);
 const LEGEND_WIDTH: u32 = 170;
@@ -88,10 +88,10 @@ impl Figure {
 }
 
 /// Where the probability of cover falls through one half, for each L.
-fn crossover(covers: &[Cover]) -> Vec<Coordinates> {
+fn crossover(covers: &[CoverStats]) -> Vec<Coordinates> {
     let mut covers = covers.to_vec();
     covers.sort_by_key(|cover| (cover.constants, cover.m));
-    let crossing = |row: &[Cover]| {
+    let crossing = |row: &[CoverStats]| {
         let [a, b] =
             row.array_windows().find(|[a, b]| a.probability >= 0.5 && b.probability < 0.5)?;
         let share = (a.probability - 0.5) / (a.probability - b.probability);
@@ -100,15 +100,19 @@ fn crossover(covers: &[Cover]) -> Vec<Coordinates> {
     covers.chunk_by(|a, b| a.constants == b.constants).filter_map(crossing).collect()
 }
 
-fn draw_crossover(chart: &mut Chart<'_, '_>, covers: &[Cover], colour: RGBColor) -> DrawResult {
+fn draw_crossover(
+    chart: &mut Chart<'_, '_>,
+    covers: &[CoverStats],
+    colour: RGBColor,
+) -> DrawResult {
     chart.draw_series([PathElement::new(crossover(covers), colour.stroke_width(2))]).map(drop)
 }
 
-fn places(covers: &[Cover]) -> impl Iterator<Item = (usize, usize)> + Clone {
+fn places(covers: &[CoverStats]) -> impl Iterator<Item = (usize, usize)> + Clone {
     covers.iter().map(|cover| (cover.m, cover.constants))
 }
 
-fn titled(title: &str, covers: &[Cover]) -> String {
+fn titled(title: &str, covers: &[CoverStats]) -> String {
     let sizes = covers.first().map(|cover| format!(", n = {}, N = {}", cover.n, cover.pairs));
     format!("{title}{}", sizes.unwrap_or_default())
 }
@@ -120,8 +124,8 @@ fn crossover_key() -> (String, RGBColor) {
 /// Shades each cell by a value from 0 to 1, which `label` puts in words.
 fn heat_map(
     title: &str,
-    covers: &[Cover],
-    value: &dyn Fn(&Cover) -> f64,
+    covers: &[CoverStats],
+    value: &dyn Fn(&CoverStats) -> f64,
     label: &dyn Fn(f64) -> String,
 ) -> String {
     let shade = |value: f64| {
@@ -142,20 +146,20 @@ fn heat_map(
 }
 
 /// Figure 1(a): the probability that a random concept covers a random example.
-pub fn probability(covers: &[Cover]) -> String {
+pub fn probability(covers: &[CoverStats]) -> String {
     heat_map("Probability of cover", covers, &|cover| cover.probability, &|value| value.to_string())
 }
 
 /// Figure 1(b): the cost of the mean covering test.
-pub fn cost(covers: &[Cover]) -> String {
+pub fn cost(covers: &[CoverStats]) -> String {
     let most = covers.iter().map(|cover| cover.checks).fold(1.0, f64::max);
     let label = |value: f64| format!("{:.0}", value * most);
     heat_map("Values checked in a covering test", covers, &|cover| cover.checks / most, &label)
 }
 
 /// Figure 1(c): the transition for each n and N that has been measured.
-pub fn transitions(covers: &[Cover]) -> String {
-    let mut planes: BTreeMap<_, BTreeMap<_, Cover>> = BTreeMap::new();
+pub fn transitions(covers: &[CoverStats]) -> String {
+    let mut planes: BTreeMap<_, BTreeMap<_, CoverStats>> = BTreeMap::new();
     for cover in covers {
         let plane = planes.entry((cover.n, cover.pairs)).or_default();
         plane.insert((cover.m, cover.constants), *cover);
@@ -172,11 +176,11 @@ pub fn transitions(covers: &[Cover]) -> String {
 }
 
 /// Figure 2(a): the problems that a learner solved, and those that it did not.
-pub fn competence(learner: &str, results: &[Competence], covers: &[Cover]) -> String {
+pub fn competence(learner: &str, results: &[Competence], covers: &[CoverStats]) -> String {
     let kinds = [
-        (Category::Easy, "easy", GREEN),
-        (Category::Manageable, "manageable", BLUE),
-        (Category::Hard, "hard", RED),
+        (Difficulty::Easy, "easy", GREEN),
+        (Difficulty::Manageable, "manageable", BLUE),
+        (Difficulty::Hard, "hard", RED),
     ];
     let of_kind = |kind| results.iter().filter(move |result| result.category == kind);
     let mut figure =
@@ -190,7 +194,7 @@ pub fn competence(learner: &str, results: &[Competence], covers: &[Cover]) -> St
         kinds.into_iter().try_for_each(|(kind, _, colour)| {
             let places = of_kind(kind).map(|result| (result.m as f64, result.constants as f64));
             match kind {
-                Category::Hard => {
+                Difficulty::Hard => {
                     chart.draw_series(places.map(|at| Cross::new(at, 5, colour.stroke_width(2))))
                 }
                 _ => chart.draw_series(places.map(|at| Circle::new(at, 5, colour.filled()))),
@@ -201,7 +205,7 @@ pub fn competence(learner: &str, results: &[Competence], covers: &[Cover]) -> St
 }
 
 /// Figure 2(b): where a learner's clauses lie. The area of a disc is in proportion to their number.
-pub fn clauses(learner: &str, results: &[Competence], covers: &[Cover]) -> String {
+pub fn clauses(learner: &str, results: &[Competence], covers: &[CoverStats]) -> String {
     const LARGEST: f64 = 12.0;
     let mut counts: BTreeMap<(usize, usize), usize> = BTreeMap::new();
     for result in results {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Concept, Example, Point, Problem};
+use super::{Concept, PhasePoint, RandomExample, RandomProblem};
 use crate::cover::matcher::{Search, subsumes};
 use crate::engine::{Interrupt, Machine, Stop};
 use crate::learn::{Algorithm, Deadline};
@@ -32,9 +32,9 @@ macro_rules! row {
 
         impl $name {
             /// Where it was measured.
-            pub fn point(&self) -> Point {
+            pub fn point(&self) -> PhasePoint {
                 let $name { n: variables, m: literals, constants, pairs, .. } = *self;
-                Point { variables, literals, constants, pairs }
+                PhasePoint { variables, literals, constants, pairs }
             }
         }
     };
@@ -43,7 +43,7 @@ macro_rules! row {
 row! {
     /// Random covering tests at one point: the paper's Figure 1.
     #[derive(Copy)]
-    Cover {
+    CoverStats {
         /// The tests, each of a new concept on a new example.
         pub trials: usize,
         /// The share that succeeded.
@@ -65,19 +65,19 @@ pub enum Region {
     No,
 }
 
-impl Cover {
+impl CoverStats {
     /// Runs `trials` covering tests.
     pub fn measure(
-        point: Point,
+        point: PhasePoint,
         trials: usize,
         seed: u64,
         stop: &Interrupt,
-    ) -> Result<Cover, Stop> {
+    ) -> Result<CoverStats, Stop> {
         let trial = |number: usize| {
             // Problems take their streams from 0 up.
             let mut rng = point.rng(seed, !(number as u64));
             let network =
-                Concept::random(point, &mut rng).network(&Example::random(point, &mut rng));
+                Concept::random(point, &mut rng).network(&RandomExample::random(point, &mut rng));
             let mut search = Search::new(&network, stop);
             let holds = search.holds()?;
             match stop.is_raised() {
@@ -88,8 +88,8 @@ impl Cover {
         let add = |a: [usize; 2], b: [usize; 2]| Ok([a[0] + b[0], a[1] + b[1]]);
         let sums = (0..trials).into_par_iter().map(trial).try_reduce(|| [0; 2], add)?;
         let [probability, checks] = sums.map(|sum| sum as f64 / trials as f64);
-        let Point { variables: n, literals: m, constants, pairs } = point;
-        Ok(Cover { n, pairs, m, constants, seed, trials, probability, checks })
+        let PhasePoint { variables: n, literals: m, constants, pairs } = point;
+        Ok(CoverStats { n, pairs, m, constants, seed, trials, probability, checks })
     }
 
     /// The region that its probability puts it in.
@@ -105,7 +105,7 @@ impl Cover {
 /// The paper's three kinds of problem.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Category {
+pub enum Difficulty {
     /// The learner found the concept, or the concept less one literal.
     Easy,
     /// It found something else that is right on more than 80% of the test set.
@@ -114,7 +114,7 @@ pub enum Category {
     Hard,
 }
 
-impl Category {
+impl Difficulty {
     const SOLVED: f64 = 0.8;
 
     fn of(
@@ -122,17 +122,17 @@ impl Category {
         test: f64,
         concept: &Concept,
         stop: &Interrupt,
-    ) -> Result<Category, Stop> {
+    ) -> Result<Difficulty, Stop> {
         let truth = syntax::parse(&concept.text(), &Ops::default()).expect("a concept is a clause");
         Ok(match &theory.rules[..] {
-            _ if test <= Category::SOLVED => Category::Hard,
+            _ if test <= Difficulty::SOLVED => Difficulty::Hard,
             [rule]
                 if rule.clause.body().len() + 1 >= concept.links.len()
                     && subsumes(rule.clause.to_stored().term(), truth.term(), stop)? =>
             {
-                Category::Easy
+                Difficulty::Easy
             }
-            _ => Category::Manageable,
+            _ => Difficulty::Manageable,
         })
     }
 }
@@ -154,14 +154,14 @@ row! {
         /// The time that learning took.
         pub seconds: f64,
         pub timed_out: bool,
-        pub category: Category,
+        pub category: Difficulty,
         /// The literals in each body, with spaces between.
         pub lengths: String,
     }
 }
 
 /// A learner with its time limit and settings.
-pub struct Contestant {
+pub struct LearnerSetup {
     /// The learner.
     pub learner: &'static dyn Algorithm,
     /// The time that it has for each problem.
@@ -173,14 +173,14 @@ pub struct Contestant {
 impl Competence {
     /// Makes the problem at the point of `cover`, and learns it on a fork of `machine`.
     pub fn measure(
-        cover: &Cover,
-        contestant: &Contestant,
+        cover: &CoverStats,
+        contestant: &LearnerSetup,
         machine: &Machine,
     ) -> Result<Competence, Error> {
-        let (Cover { n, pairs, m, constants, seed, .. }, stop) = (*cover, machine.interrupt());
+        let (CoverStats { n, pairs, m, constants, seed, .. }, stop) = (*cover, machine.interrupt());
         let interrupted = |_| Error::Interrupted;
-        let problem =
-            Problem::new(cover.point(), Problem::EACH_CLASS, seed, stop).map_err(interrupted)?;
+        let problem = RandomProblem::new(cover.point(), RandomProblem::EACH_CLASS, seed, stop)
+            .map_err(interrupted)?;
         let (task, test) = problem.load(&mut machine.fork()).map_err(interrupted)?;
         let (mut proving, started) = (Proving::new(&task), Instant::now());
         let deadline = contestant.time_limit.map(|limit| Deadline::start(stop.clone(), limit));
@@ -214,7 +214,7 @@ impl Competence {
             test,
             seconds: seconds.as_millis() as f64 / 1000.0,
             timed_out,
-            category: Category::of(theory, test, &problem.concept, stop).map_err(interrupted)?,
+            category: Difficulty::of(theory, test, &problem.concept, stop).map_err(interrupted)?,
             lengths: lengths.iter().map(usize::to_string).collect::<Vec<_>>().join(" "),
         })
     }

@@ -8,6 +8,6 @@ mod measure;
 mod problem;
 mod random;
 
-pub use measure::{Category, Competence, Contestant, Cover};
-pub use problem::{Problem, Set};
-pub use random::{Concept, Example, Point};
+pub use measure::{Competence, CoverStats, Difficulty, LearnerSetup};
+pub use problem::{RandomProblem, Set};
+pub use random::{Concept, PhasePoint, RandomExample};

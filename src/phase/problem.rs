@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::{Concept, Example, Point};
+use super::{Concept, PhasePoint, RandomExample};
 use crate::builtins::consult_text;
 use crate::cover::matcher::Search;
 use crate::engine::{Interrupt, Machine, Stop};
@@ -24,38 +24,45 @@ pub enum Set {
 }
 
 /// A concept, with as many positives as negatives to learn it from and to test it on.
-pub struct Problem {
-    point: Point,
+pub struct RandomProblem {
+    point: PhasePoint,
     /// The concept.
     pub concept: Concept,
     /// In random order, each with its pairs sorted, so that no order tells how it was made.
-    pub examples: Vec<(Set, Sign, Example)>,
+    pub examples: Vec<(Set, Sign, RandomExample)>,
 }
 
-impl Problem {
+impl RandomProblem {
     /// The examples of each class in each set, in the paper.
     pub const EACH_CLASS: usize = 100;
     const MOST_FACTS: usize = 50_000_000;
 
     /// Says why there can be no problem with `each` examples of each class, if there cannot.
-    pub fn check(point: Point, each: usize) -> Result<(), String> {
+    pub fn check(point: PhasePoint, each: usize) -> Result<(), String> {
         point.check()?;
         let facts = each.saturating_mul(4 * point.literals * point.pairs);
-        match facts <= Problem::MOST_FACTS {
+        match facts <= RandomProblem::MOST_FACTS {
             true => Ok(()),
-            false => Err(format!("that is {facts} facts, and the most is {}", Problem::MOST_FACTS)),
+            false => {
+                Err(format!("that is {facts} facts, and the most is {}", RandomProblem::MOST_FACTS))
+            }
         }
     }
 
-    /// The problem for a seed, at a point that passes [`Problem::check`].
-    pub fn new(point: Point, each: usize, seed: u64, stop: &Interrupt) -> Result<Problem, Stop> {
+    /// The problem for a seed, at a point that passes [`RandomProblem::check`].
+    pub fn new(
+        point: PhasePoint,
+        each: usize,
+        seed: u64,
+        stop: &Interrupt,
+    ) -> Result<RandomProblem, Stop> {
         let mut rng = point.rng(seed, 0);
         let (concept, mut examples) = (Concept::random(point, &mut rng), Vec::new());
         for set in [Set::Training, Set::Test] {
             let first = 1 + examples.len();
             let draw = |number: usize| {
                 let mut rng = point.rng(seed, number as u64);
-                let example = Example::random(point, &mut rng);
+                let example = RandomExample::random(point, &mut rng);
                 let is_covered = Search::new(&concept.network(&example), stop).holds()?;
                 Ok((is_covered, example, rng))
             };
@@ -81,12 +88,12 @@ impl Problem {
             }));
         }
         examples.shuffle(&mut rng);
-        Ok(Problem { point, concept, examples })
+        Ok(RandomProblem { point, concept, examples })
     }
 
     /// The modes and settings, then the facts of every example.
     pub fn background(&self) -> String {
-        let Point { variables, literals, .. } = self.point;
+        let PhasePoint { variables, literals, .. } = self.point;
         let mut text = format!(
             ":- set(newvars, {variables}).\n:- set(clauselength, {}).\n\n\
              :- modeh(1, target(+ex)).\n",

@@ -11,7 +11,7 @@ use crate::engine::{Interrupt, Stop};
 
 /// The sizes that place a covering test on the plane.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Point {
+pub struct PhasePoint {
     /// n: the variables of the concept.
     pub variables: usize,
     /// m: the literals of the concept, each on a relation of its own.
@@ -22,21 +22,21 @@ pub struct Point {
     pub pairs: usize,
 }
 
-impl Point {
+impl PhasePoint {
     const MOST_CONSTANTS: usize = 10_000;
     const MOST_PAIRS: usize = 100_000;
 
     /// Says why no concept or example has these sizes, if none has.
     pub fn check(self) -> Result<(), String> {
-        let Point { variables: n, literals: m, constants: l, pairs } = self;
+        let PhasePoint { variables: n, literals: m, constants: l, pairs } = self;
         let within = |name: &str, value: usize, least: usize, most: usize, why: &str| {
             let message = || format!("{name} is {value}, but must be from {least} to {most}{why}");
             (least..=most).contains(&value).then_some(()).ok_or_else(message)
         };
         within("n", n, 2, Clause::MOST_LITERALS, "")?;
         within("m", m, n - 1, Clause::MOST_LITERALS - 1, &format!(", to connect {n} variables"))?;
-        within("L", l, 2, Point::MOST_CONSTANTS, "")?;
-        within("N", pairs, 1, Point::MOST_PAIRS.min(l * l), &format!(" when L is {l}"))
+        within("L", l, 2, PhasePoint::MOST_CONSTANTS, "")?;
+        within("N", pairs, 1, PhasePoint::MOST_PAIRS.min(l * l), &format!(" when L is {l}"))
     }
 
     /// A generator of its own for each point, seed and purpose.
@@ -56,7 +56,7 @@ pub type ConstantPair = [u16; 2];
 
 /// The pairs of each relation.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Example(pub Vec<Vec<ConstantPair>>);
+pub struct RandomExample(pub Vec<Vec<ConstantPair>>);
 
 /// A relation on two variables.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -70,24 +70,24 @@ pub struct BinaryLiteral {
 /// A conjunction with one literal on each relation.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Concept {
-    point: Point,
+    point: PhasePoint,
     /// The first n - 1 chain the variables together, and the rest join any two.
     pub links: Vec<BinaryLiteral>,
 }
 
-impl Example {
+impl RandomExample {
     /// An example whose relations are drawn uniformly.
-    pub fn random(point: Point, rng: &mut ChaCha8Rng) -> Example {
-        let Point { literals, constants, pairs, .. } = point;
+    pub fn random(point: PhasePoint, rng: &mut ChaCha8Rng) -> RandomExample {
+        let PhasePoint { literals, constants, pairs, .. } = point;
         let pair = |cell: usize| [(cell / constants) as u16, (cell % constants) as u16];
         let relation = |_| index::sample(rng, constants.pow(2), pairs).iter().map(pair).collect();
-        Example((0..literals).map(relation).collect())
+        RandomExample((0..literals).map(relation).collect())
     }
 }
 
 impl Concept {
     /// A random concept. A relation's number says nothing of its place in it.
-    pub fn random(point: Point, rng: &mut ChaCha8Rng) -> Concept {
+    pub fn random(point: PhasePoint, rng: &mut ChaCha8Rng) -> Concept {
         let mut relations: Vec<usize> = (0..point.literals).collect();
         relations.shuffle(rng);
         let link = |(at, relation): (usize, usize)| {
@@ -103,14 +103,14 @@ impl Concept {
     }
 
     /// The covering test as a constraint problem.
-    pub fn network(&self, example: &Example) -> Network<u16> {
+    pub fn network(&self, example: &RandomExample) -> Network<u16> {
         self.network_of(self.links.iter(), example)
     }
 
     fn network_of<'a>(
         &self,
         links: impl Iterator<Item = &'a BinaryLiteral>,
-        example: &Example,
+        example: &RandomExample,
     ) -> Network<u16> {
         let constants: Vec<u16> = (0..self.point.constants as u16).collect();
         let mut network = Network::default();
@@ -127,7 +127,7 @@ impl Concept {
     /// One of the concept's models in an example.
     pub(super) fn model(
         &self,
-        example: &Example,
+        example: &RandomExample,
         rng: &mut ChaCha8Rng,
         interrupt: &Interrupt,
     ) -> Result<Option<Vec<u16>>, Stop> {
@@ -135,7 +135,7 @@ impl Concept {
     }
 
     /// Forces a random model into an example, each missing pair in place of a random one.
-    pub(super) fn plant(&self, example: &mut Example, rng: &mut ChaCha8Rng) {
+    pub(super) fn plant(&self, example: &mut RandomExample, rng: &mut ChaCha8Rng) {
         let constant = |_| rng.random_range(0..self.point.constants) as u16;
         let model: Vec<u16> = (0..self.point.variables).map(constant).collect();
         for link in &self.links {
@@ -151,7 +151,7 @@ impl Concept {
     /// with random pairs that make no model, as far as there are such pairs.
     pub(super) fn refute(
         &self,
-        example: &mut Example,
+        example: &mut RandomExample,
         rng: &mut ChaCha8Rng,
         interrupt: &Interrupt,
     ) -> Result<(), Stop> {
@@ -159,7 +159,7 @@ impl Concept {
             let link = self.links[rng.random_range(0..self.links.len())];
             example.0[link.relation].retain(|&pair| pair != link.vars.map(|var| model[var]));
         }
-        let Point { constants, pairs: size, .. } = self.point;
+        let PhasePoint { constants, pairs: size, .. } = self.point;
         let mut short = self.links.clone();
         short.retain(|link| example.0[link.relation].len() < size);
         short.shuffle(rng);
@@ -184,9 +184,9 @@ impl Concept {
     /// Cuts each relation of an example to its size in `like`, but keeps `model`.
     pub(super) fn thin(
         &self,
-        example: &mut Example,
+        example: &mut RandomExample,
         model: &[u16],
-        like: &Example,
+        like: &RandomExample,
         rng: &mut ChaCha8Rng,
     ) {
         for link in &self.links {

@@ -6,13 +6,13 @@ use std::path::Path;
 use super::settings::{Evalfn, Negatives};
 use super::sources::{self, resolve};
 use super::{Declarations, Examples, Settings, Sign};
-use crate::builtins::{Diversion, divert_clauses, loading_location, report};
+use crate::builtins::{ClauseSink, divert_clauses, loading_location, report};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::{Diagnostic, Location};
 use crate::term::{Atom, Cell, Stored};
 
 pub(super) fn register(table: &mut Builtins) {
-    let mut section = |name, diversion: Option<Diversion>, help| {
+    let mut section = |name, diversion: Option<ClauseSink>, help| {
         table
             .effect(name, 0, move |m, _| {
                 divert_clauses(m, diversion);

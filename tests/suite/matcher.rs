@@ -7,7 +7,7 @@ use hornbeam::cover::matcher::{Network, Search};
 use hornbeam::cover::{Clause, Coverer, Literal, bits};
 use hornbeam::engine::Interrupt;
 use hornbeam::model::Proving;
-use hornbeam::phase::{Point, Problem};
+use hornbeam::phase::{PhasePoint, RandomProblem};
 use hornbeam::syntax::{self, Ops};
 use hornbeam::task::Task;
 use hornbeam::term::Stored;
@@ -79,8 +79,8 @@ fn covers(task: &Task, clause: &str) -> [Vec<u64>; 2] {
     both.unwrap()
 }
 
-fn generated(point: Point, seed: u64, rules: &str) -> (Problem, Task) {
-    let problem = Problem::new(point, 6, seed, &Interrupt::default()).unwrap();
+fn generated(point: PhasePoint, seed: u64, rules: &str) -> (RandomProblem, Task) {
+    let problem = RandomProblem::new(point, 6, seed, &Interrupt::default()).unwrap();
     let mut machine = commands::machine();
     load(&mut machine, rules);
     let task = problem.load(&mut machine).unwrap().0;
@@ -95,7 +95,7 @@ fn long_clauses_cover_what_plain_proof_covers() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
     let mut covered = 0;
     for seed in 0..12 {
-        let point = Point { variables: 6, literals: 11, constants: 8, pairs: 22 };
+        let point = PhasePoint { variables: 6, literals: 11, constants: 8, pairs: 22 };
         let (problem, task) = generated(point, seed, rules);
         let concept = problem.concept.text();
         assert_eq!(covers(&task, &concept), [(); 2].map(|()| bits::range(0..6)), "{concept}");
@@ -122,7 +122,7 @@ fn long_clauses_cover_what_plain_proof_covers() {
 
 #[test]
 fn an_error_that_plain_proof_never_meets_is_no_result() {
-    let point = Point { variables: 7, literals: 14, constants: 8, pairs: 22 };
+    let point = PhasePoint { variables: 7, literals: 14, constants: 8, pairs: 22 };
     let (problem, task) =
         generated(point, 1, "risky(A, B) :- A @> B, throw(reached).\nrisky(_, _).");
     let concept = problem.concept.text();
@@ -134,8 +134,8 @@ fn an_error_that_plain_proof_never_meets_is_no_result() {
 
 #[test]
 fn sampling_only_misses_matches() {
-    let point = Point { variables: 9, literals: 24, constants: 9, pairs: 36 };
-    let problem = Problem::new(point, 30, 1, &Interrupt::default()).unwrap();
+    let point = PhasePoint { variables: 9, literals: 24, constants: 9, pairs: 36 };
+    let problem = RandomProblem::new(point, 30, 1, &Interrupt::default()).unwrap();
     let mut task = problem.load(&mut commands::machine()).unwrap().0;
     let clause = Clause::of(parse(&problem.concept.text()).term()).unwrap();
     let mut found = |samples| {

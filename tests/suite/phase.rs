@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hornbeam::cover::matcher::Search;
 use hornbeam::engine::Interrupt;
-use hornbeam::phase::{Cover, Point, Problem};
+use hornbeam::phase::{CoverStats, PhasePoint, RandomProblem};
 use hornbeam::task::Sign;
 
 use crate::folder::Folder;
@@ -37,8 +37,8 @@ fn nothing_but_the_concept_tells_the_classes_apart() {
     let stop = Interrupt::default();
     let mut firsts = BTreeSet::new();
     for (seed, constants) in [5, 5, 7, 9, 20, 20].into_iter().enumerate() {
-        let point = Point { variables: 4, literals: 6, constants, pairs: 20 };
-        let problem = Problem::new(point, 25, seed as u64, &stop).unwrap();
+        let point = PhasePoint { variables: 4, literals: 6, constants, pairs: 20 };
+        let problem = RandomProblem::new(point, 25, seed as u64, &stop).unwrap();
         let sizes = [Sign::Positive, Sign::Negative].map(|sign| {
             let signed = problem.examples.iter().filter(|example| example.1 == sign);
             let sizes = signed.map(|(.., example)| Vec::from_iter(example.0.iter().map(Vec::len)));
@@ -84,8 +84,8 @@ fn generate_repeats_and_loses_no_file() {
 fn the_transition_lies_where_one_model_is_expected() {
     // L^n (N / L^2)^m is 1 at m = 29.5, for n = 10, L = 16 and N = 100.
     let at = |literals| {
-        let point = Point { variables: 10, literals, constants: 16, pairs: 100 };
-        Cover::measure(point, 60, 0, &Interrupt::default()).unwrap()
+        let point = PhasePoint { variables: 10, literals, constants: 16, pairs: 100 };
+        CoverStats::measure(point, 60, 0, &Interrupt::default()).unwrap()
     };
     let [yes, critical, no] = [18, 29, 60].map(at);
     assert!(yes.probability > 0.95 && no.probability < 0.05, "{yes:?} {no:?}");

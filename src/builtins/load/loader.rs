@@ -6,7 +6,7 @@ use super::conditions::ConditionalStack;
 use super::modules::rename;
 use super::paths::{self, LoadTarget};
 use super::sources::{self, LoadedFile};
-use super::{Diversion, LoadFrame, LoadState};
+use super::{ClauseSink, LoadFrame, LoadState};
 use crate::atom;
 use crate::builtins::flags::double_quotes;
 use crate::builtins::reports::counting_errors;
@@ -79,7 +79,7 @@ fn may_enter(m: &mut Machine, path: &Path) -> bool {
 /// What a directive may have changed about the treatment of clauses.
 #[derive(Default)]
 struct LoadHooks {
-    diversion: Option<Diversion>,
+    diversion: Option<ClauseSink>,
     /// Whether every term needs expanding or renaming, and not just grammar rules.
     expands: bool,
     has_modules: bool,

@@ -89,7 +89,7 @@ struct LoadFrame {
 }
 
 /// Receives the clauses that are read, which are then not added to the program.
-pub type Diversion = fn(&mut Machine, Cell, Location);
+pub type ClauseSink = fn(&mut Machine, Cell, Location);
 
 /// What the loader keeps in a machine.
 #[derive(Clone, Default)]
@@ -98,7 +98,7 @@ struct LoadState {
     frames: Vec<LoadFrame>,
     /// The inferences that each directive may take.
     budget: Option<u64>,
-    diversion: Option<Diversion>,
+    diversion: Option<ClauseSink>,
     warn_of_singletons: bool,
     /// Whether any module has been given private predicates.
     has_modules: bool,
@@ -155,7 +155,7 @@ pub fn set_directive_budget(m: &mut Machine, inferences: Option<u64>) -> Option<
 }
 
 /// While set, the clauses read go to this function and not to the program.
-pub fn divert_clauses(m: &mut Machine, diversion: Option<Diversion>) {
+pub fn divert_clauses(m: &mut Machine, diversion: Option<ClauseSink>) {
     m.state::<LoadState>().diversion = diversion;
 }
 

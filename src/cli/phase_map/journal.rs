@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::builtins::replace_file;
-use crate::phase::Point;
+use crate::phase::PhasePoint;
 
 /// A sweep that is killed loses no more work than this, and the point at hand.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -49,7 +49,7 @@ impl<R: Row> Journal<R> {
     /// The row that `is_it` accepts. If there is none, `measure` makes it.
     pub fn find_or(
         &mut self,
-        point: Point,
+        point: PhasePoint,
         is_it: impl Fn(&R) -> bool,
         measure: impl FnOnce() -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {

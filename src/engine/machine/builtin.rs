@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::memory::Memory;
 use super::pc::Pc;
-use super::run::Step;
+use super::run::NextPc;
 use super::unwind::{ChoiceGuard, GuardedResource};
 use crate::atom;
 use crate::engine::code::Instr;
@@ -37,7 +37,7 @@ impl Machine {
         first: usize,
         count: usize,
         body: impl FnOnce(&mut Machine, &[Cell]) -> Result<bool, Stop>,
-    ) -> Step {
+    ) -> NextPc {
         let registers = &self.memory.registers[first..];
         let (few, many);
         let args = match registers.first_chunk::<8>() {
@@ -56,13 +56,13 @@ impl Machine {
     }
 
     #[inline(never)]
-    pub(super) fn native(&mut self, native: &Native) -> Step {
+    pub(super) fn native(&mut self, native: &Native) -> NextPc {
         let step = self.with_registers(0, native.functor.arity as usize, &*native.body);
         step.map_err(|stop| stop.raised_by(native.functor))
     }
 
     #[inline(never)]
-    pub(super) fn inline(&mut self, native: &Native, mut pc: Pc) -> Step {
+    pub(super) fn inline(&mut self, native: &Native, mut pc: Pc) -> NextPc {
         let mut args = [Cell::NIL; 4];
         let args = &mut args[..native.functor.arity as usize];
         for arg in &mut *args {
@@ -77,7 +77,7 @@ impl Machine {
     }
 
     #[inline(never)]
-    pub(super) fn resume_builtin(&mut self) -> Step {
+    pub(super) fn resume_builtin(&mut self) -> NextPc {
         // SAFETY: `push_builtin` saved a `Builtin` here, and code addresses fit a payload.
         let resume = unsafe { std::mem::transmute::<usize, Builtin>(self.memory.x(0).payload()) };
         let step = self.with_registers(2, self.memory.x(1).payload(), resume)?;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Machine;
 use super::pc::Pc;
-use super::run::Step;
+use super::run::NextPc;
 use crate::atom;
 use crate::engine::code::{Callee, DepthMode};
 use crate::engine::compile::{ClauseEntry, CompileContext};
@@ -21,7 +21,7 @@ use crate::term::{Atom, Cell, Functor, Stored, Term, tag};
 impl Machine {
     /// `call/N`: the registers hold a goal, extra arguments and, if bounded, the levels left.
     #[inline(never)]
-    pub(super) fn call_goal(&mut self, mode: DepthMode, scope: Namespace, extra: u32) -> Step {
+    pub(super) fn call_goal(&mut self, mode: DepthMode, scope: Namespace, extra: u32) -> NextPc {
         self.tick()?;
         let mut levels = None;
         if mode == DepthMode::Bounded {

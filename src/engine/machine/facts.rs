@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::memory::Memory;
 use super::pc::Pc;
-use super::run::Step;
+use super::run::NextPc;
 use crate::engine::code::{Callee, DepthMode, Reg};
 use crate::engine::compile::{ClauseEntry, CompileContext};
 use crate::engine::program::Namespace;
@@ -135,7 +135,7 @@ impl Memory {
 impl Machine {
     /// Enters the next clause of a predicate whose clauses are looked up.
     #[inline(never)]
-    pub(super) fn next_clause(&mut self, callee: Callee, next: Pc, first: bool) -> Step {
+    pub(super) fn next_clause(&mut self, callee: Callee, next: Pc, first: bool) -> NextPc {
         let Callee { functor, scope, mode } = callee;
         let body = self.program.resolve(functor, scope).map(|(predicate, _)| &predicate.body);
         let Some(Procedure::Clauses(clauses)) = body else { return Ok(None) };

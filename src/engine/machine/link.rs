@@ -12,7 +12,7 @@ use super::memory::Memory;
 use super::pc::Pc;
 use crate::atom;
 use crate::engine::Stop;
-use crate::engine::code::{Callee, Code, DepthMode, Instr, Link};
+use crate::engine::code::{Callee, CalleeId, Code, DepthMode, Instr};
 use crate::engine::compile::CompileContext;
 use crate::engine::program::Namespace;
 use crate::term::{Atom, Cell, Functor, Value};
@@ -32,9 +32,9 @@ pub(super) fn fail() -> Pc {
 pub(super) struct Linker {
     /// The entry of each link that has been resolved since the program last changed.
     entries: Vec<Option<CodeAddress>>,
-    resolved: Vec<Link>,
+    resolved: Vec<CalleeId>,
     /// The links of goals called at run time, which spares a lock.
-    links: HashMap<Callee, Link>,
+    links: HashMap<Callee, CalleeId>,
     /// The code for bodies called at run time, by mode and the functors of their goals.
     pub bodies: HashMap<Vec<Cell>, Pc>,
     pins: HashMap<usize, Arc<Code>>,
@@ -48,12 +48,12 @@ type CodeAddress = std::num::NonZeroUsize;
 
 impl Linker {
     #[inline(always)]
-    pub fn entry(&self, link: Link) -> Option<Pc> {
+    pub fn entry(&self, link: CalleeId) -> Option<Pc> {
         Some(Pc::at((*self.entries.get(link.0 as usize)?)?.get()))
     }
 
     #[inline]
-    pub fn link(&mut self, callee: Callee) -> Link {
+    pub fn link(&mut self, callee: Callee) -> CalleeId {
         match self.links.get(&callee) {
             Some(&link) => link,
             None => *self.links.entry(callee).or_insert(callee.link()),
@@ -96,12 +96,12 @@ impl Machine {
 
     /// The entry of a link's callee.
     #[inline]
-    pub(super) fn enter(&mut self, link: Link) -> Result<Pc, Stop> {
+    pub(super) fn enter(&mut self, link: CalleeId) -> Result<Pc, Stop> {
         self.linker.entry(link).map_or_else(|| self.resolve(link), Ok)
     }
 
     #[cold]
-    fn resolve(&mut self, link: Link) -> Result<Pc, Stop> {
+    fn resolve(&mut self, link: CalleeId) -> Result<Pc, Stop> {
         let callee = link.callee();
         let Some(code) = self.code_of(callee) else { return self.unknown(callee.functor) };
         let entry = self.linker.pin(&code, &mut self.memory);

@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::run::Step;
+use super::run::NextPc;
 use crate::atom;
 use crate::engine::Stop;
-use crate::engine::code::Link;
+use crate::engine::code::CalleeId;
 use crate::term::{Atom, Cell, Stored};
 
 /// The calls between two polls.
@@ -22,14 +22,14 @@ pub const INFERENCES_PER_SECOND: f64 = 2e7;
 
 /// A switch that stops every machine which shares it, from any thread.
 #[derive(Clone, Default, Debug)]
-pub struct Interrupt(Arc<Switch>);
+pub struct Interrupt(Arc<InterruptState>);
 
 #[derive(Default, Debug)]
-struct Switch {
+struct InterruptState {
     is_raised: AtomicBool,
     raised_at: Mutex<Option<Instant>>,
     due: Mutex<Option<Instant>>,
-    inner: Mutex<SmallVec<[Weak<Switch>; 4]>>,
+    inner: Mutex<SmallVec<[Weak<InterruptState>; 4]>>,
 }
 
 impl Interrupt {
@@ -193,7 +193,7 @@ impl Machine {
     /// A call whose link is unresolved, or that is due to poll.
     #[cold]
     #[inline(never)]
-    pub(super) fn call_slowly(&mut self, link: Link) -> Step {
+    pub(super) fn call_slowly(&mut self, link: CalleeId) -> NextPc {
         if self.memory.inferences > self.memory.alarm {
             if !self.memory.is_consistent() {
                 return Ok(None);

@@ -6,11 +6,11 @@ use super::Machine;
 use super::pc::Pc;
 use crate::engine::Stop;
 use crate::engine::arith::Binary;
-use crate::engine::code::{Callee, Instr, Link};
+use crate::engine::code::{Callee, CalleeId, Instr};
 use crate::term::{Cell, tag};
 
 /// The instruction to go on at, or `None` to backtrack.
-pub(super) type Step = Result<Option<Pc>, Stop>;
+pub(super) type NextPc = Result<Option<Pc>, Stop>;
 
 impl Machine {
     /// Runs from `pc` to the innermost query's next answer, and says whether there was one.
@@ -271,7 +271,7 @@ impl Machine {
 
     /// Where a call goes, unless its link is unresolved or it is due to poll.
     #[inline(always)]
-    fn call(&mut self, link: Link, site: Pc) -> Option<Pc> {
+    fn call(&mut self, link: CalleeId, site: Pc) -> Option<Pc> {
         self.site = site;
         self.memory.inferences += 1;
         let entry =

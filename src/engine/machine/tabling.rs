@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::continuation::Continuation;
 use super::pc::Pc;
-use super::run::Step;
+use super::run::NextPc;
 use super::unwind::{ChoiceGuard, GuardedResource};
 use crate::atom;
 use crate::engine::Stop;
@@ -169,7 +169,7 @@ impl Machine {
 
     /// Calls a tabled predicate.
     #[inline(never)]
-    pub(super) fn tabled(&mut self, functor: Functor) -> Step {
+    pub(super) fn tabled(&mut self, functor: Functor) -> NextPc {
         if self.tables.stale && !self.tables.is_filling() {
             self.drop_tables();
         }
