@@ -10,8 +10,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use hornbeam::evaluate::Protocol;
-use hornbeam::task::tables::Options;
+use hornbeam::internals::evaluate::Protocol;
+use hornbeam::internals::tables::ImportOptions;
 use hornbeam::{Datum, Engine, Learner, SavedModel};
 use itertools::Itertools;
 
@@ -37,7 +37,11 @@ fn learning(name: &str, goal: &str) -> Job {
 fn jobs(files: &[String], key: &str) -> Vec<Job> {
     let (tables, fresh, example) = (files.to_vec(), files.to_vec(), Datum::from(key));
     let import = move || {
-        let options = Options { target: "clients.left".into(), force: true, ..Options::default() };
+        let options = ImportOptions {
+            target: "clients.left".into(),
+            force: true,
+            ..ImportOptions::default()
+        };
         Ok(Engine::new().import(&tables, "task", &options)?)
     };
     let (model, quoted) =

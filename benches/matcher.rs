@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cpu_time::ThreadTime;
-use hornbeam::cover::{Clause, Coverer, bits};
-use hornbeam::engine::Interrupt;
-use hornbeam::learn::Deadline;
-use hornbeam::model::Proving;
-use hornbeam::phase::{Concept, CoverStats, PhasePoint, RandomProblem};
-use hornbeam::task::Task;
-use hornbeam::{commands, syntax};
+use hornbeam::internals::cover::{Clause, Coverer, bits};
+use hornbeam::internals::engine::Interrupt;
+use hornbeam::internals::learn::Deadline;
+use hornbeam::internals::model::Proving;
+use hornbeam::internals::phase::{Concept, CoverStats, PhasePoint, RandomProblem};
+use hornbeam::internals::task::Task;
+use hornbeam::internals::{commands, syntax};
 
 /// Each n and L.
 const PLANES: [(usize, usize); 4] = [(10, 16), (10, 22), (14, 16), (14, 22)];

@@ -1,24 +1,31 @@
 //! Hornbeam: a Prolog engine with inductive logic programming built in.
 
-pub mod api;
-pub mod builtins;
-pub mod check;
+mod api;
+mod builtins;
+mod check;
 #[cfg(feature = "cli")]
-pub mod cli;
-pub mod commands;
-pub mod cover;
+mod cli;
+mod commands;
+mod cover;
 mod embed;
-pub mod engine;
-pub mod evaluate;
-pub mod learn;
-pub mod model;
-pub mod options;
-pub mod phase;
-pub mod report;
-pub mod syntax;
-pub mod task;
-pub mod term;
+mod engine;
+mod evaluate;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+mod learn;
+mod model;
+mod options;
+mod phase;
+mod report;
+mod syntax;
+mod tables;
+mod task;
+mod term;
 
 pub use api::Learner;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as command_line;
 pub use embed::{Answer, Answers, Datum, Engine, Error, Evaluation, Model, SavedModel};
 pub use task::Sign;

@@ -6,13 +6,13 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use hornbeam::cover::bits;
-use hornbeam::engine::Interrupt;
-use hornbeam::learn::linear::{Column, Penalty, Solver};
-use hornbeam::learn::loss::Loss;
-use hornbeam::learn::{Algorithm, Learnt};
-use hornbeam::model::{Error, Labels, Proving};
-use hornbeam::task::Task;
+use hornbeam::internals::cover::bits;
+use hornbeam::internals::engine::Interrupt;
+use hornbeam::internals::learn::linear::{Column, Penalty, Solver};
+use hornbeam::internals::learn::loss::Loss;
+use hornbeam::internals::learn::{Algorithm, Learnt};
+use hornbeam::internals::model::{Error, Labels, Proving};
+use hornbeam::internals::task::Task;
 use hornbeam::{Datum, Engine, Learner, Sign};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -76,7 +76,7 @@ fn task(classes: i64, settings: &str) -> Task {
         let args = [at.into(), Datum::from(format!("c{class}").as_str())];
         engine.add_example(sign, "t", args.into_iter().take(arity)).unwrap();
     }
-    let mut task = hornbeam::commands::task(engine.machine()).unwrap();
+    let mut task = hornbeam::internals::commands::task(engine.machine()).unwrap();
     task.background.set_interrupt(INTERRUPT.get_or_init(Interrupt::default).clone());
     task
 }
@@ -127,7 +127,8 @@ fn check(task: &Task, learner: Learner, share: f64, name: &str) {
 
 /// One fit is too small a part of a short run for `check` to notice, but long with many classes.
 fn check_linear_fit() {
-    let names = (0..30).map(|it| hornbeam::term::Atom::new(&format!("c{it}")).into()).collect();
+    let names =
+        (0..30).map(|it| hornbeam::internals::term::Atom::new(&format!("c{it}")).into()).collect();
     let labels = Labels::Classes { names, of: (0..120).map(|it| it % 30).collect() };
     let (loss, examples) = (Loss { labels: &labels, class_weights: None }, Vec::from_iter(0..120));
     let cover = |class: usize| bits::collect((0..120).map(|it| it % 30 <= class));

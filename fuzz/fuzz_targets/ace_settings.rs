@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use hornbeam::builtins::collect_diagnostics;
-use hornbeam::learn::{Algorithm, tree::Tilde};
-use hornbeam::model::Proving;
-use hornbeam::task::{self, Task};
+use hornbeam::internals::builtins::collect_diagnostics;
+use hornbeam::internals::learn::{Algorithm, tree::Tilde};
+use hornbeam::internals::model::Proving;
+use hornbeam::internals::task::{self, Task};
 use hornbeam_fuzz::{run, write};
 
 const KEYS: &[u8] = b"

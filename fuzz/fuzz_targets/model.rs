@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use hornbeam::Engine;
-use hornbeam::model::Saved;
+use hornbeam::internals::model::Saved;
 use hornbeam_fuzz::{run, write};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/models");

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use hornbeam::syntax::{self, Diagnostic, Ops, Reader, WriteOptions};
-use hornbeam::term::{Atom, Heap, Stored};
+use hornbeam::internals::syntax::{self, Diagnostic, Ops, Reader, WriteOptions};
+use hornbeam::internals::term::{Atom, Heap, Stored};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let (ops, mut heap) = (Ops::default(), Heap::default());

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
-use hornbeam::builtins::{capture_output, collect_diagnostics, set_directive_budget};
-use hornbeam::engine::{Interrupt, Machine};
-use hornbeam::learn::Deadline;
+use hornbeam::internals::builtins::{capture_output, collect_diagnostics, set_directive_budget};
+use hornbeam::internals::engine::{Interrupt, Machine};
+use hornbeam::internals::learn::Deadline;
 
 /// Writes a file in a folder of this process's own, which its directives are confined to.
 pub fn write(name: &str, text: &[u8]) -> PathBuf {
@@ -19,7 +19,7 @@ pub fn write(name: &str, text: &[u8]) -> PathBuf {
 /// Runs `load` quietly on a new machine, with little time and memory.
 pub fn run(load: impl FnOnce(&mut Machine)) {
     static FRESH: LazyLock<Mutex<Machine>> =
-        LazyLock::new(|| Mutex::new(hornbeam::commands::machine()));
+        LazyLock::new(|| Mutex::new(hornbeam::internals::commands::machine()));
     let mut machine = FRESH.lock().unwrap().fork();
     machine.set_interrupt(Interrupt::default());
     machine.set_stack_limit(1 << 27);

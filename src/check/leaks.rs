@@ -12,7 +12,7 @@ use super::{Finding, Findings, Flaw};
 use crate::cover::node::number;
 use crate::learn::rules::language::{Place, Type};
 use crate::learn::rules::survey::Seen;
-use crate::task::leak::ClassTotals;
+use crate::tables::leak::ClassTotals;
 use crate::task::settings::{TildeMode, TreeType};
 use crate::task::{Role, Task};
 use crate::term::Value;

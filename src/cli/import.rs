@@ -8,7 +8,7 @@ use super::output::print_result;
 use super::watchdog::Watchdog;
 use crate::api::import;
 use crate::engine::Machine;
-use crate::task::tables;
+use crate::tables;
 
 /// Turn CSV files or a SQLite database into a task
 #[derive(clap::Args)]

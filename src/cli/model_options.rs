@@ -11,7 +11,8 @@ use crate::builtins::report;
 use crate::engine::Machine;
 use crate::model::{Predictor, Saved, Source, data};
 use crate::syntax::Encoding;
-use crate::task::{Task, sources, tables};
+use crate::tables;
+use crate::task::{Task, import, sources};
 
 /// The help for labelled examples.
 pub const LABELLED: &str = "CSV files or a database; another task; or the stem of other examples (STEM.f and STEM.n, or \
@@ -99,7 +100,7 @@ impl ModelOptions {
         }
         let encoding = Some(self.options.files.encoding);
         *m.state() = tables::Reading { encoding, ..(*self.reading).clone() };
-        let own: Vec<PathBuf> = saved.task.iter().flat_map(|it| tables::outputs(it)).collect();
+        let own: Vec<PathBuf> = saved.task.iter().flat_map(|it| import::outputs(it)).collect();
         let (training, Job { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
         let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };
         let checked = |predictor: &mut Predictor| {

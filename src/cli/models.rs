@@ -12,7 +12,7 @@ use super::output::{print_result, save};
 use crate::engine::Machine;
 use crate::model::Predictor;
 use crate::syntax;
-use crate::task::tables::Legend;
+use crate::tables::Legend;
 
 /// Score a saved model on labelled examples
 #[derive(clap::Args)]

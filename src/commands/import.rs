@@ -8,7 +8,8 @@ use crate::builtins::{args, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::options::options;
 use crate::syntax::Encoding;
-use crate::task::tables::{self, Options, Reading};
+use crate::tables::{Options, Reading};
+use crate::task::import::outputs;
 use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell};
 
@@ -28,7 +29,7 @@ fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
     let files: Vec<Cell> = files.unwrap_or(vec![given[0]]);
     let files: Vec<PathBuf> = files.into_iter().map(|it| path(m, it)).collect::<Result<_, _>>()?;
     // A directive may ask for this, so each file must be one that the program may write.
-    let names = tables::outputs(Path::new(&sources::file_name(m.term(given[2]))?));
+    let names = outputs(Path::new(&sources::file_name(m.term(given[2]))?));
     let [stem, rest @ ..] = names.map(|name| {
         let path = writable_path(m, &name.to_string_lossy());
         path.map_err(|error| refusal(format!("cannot write {}: {error}", name.display())))

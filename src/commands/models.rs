@@ -8,7 +8,7 @@ use crate::atom;
 use crate::builtins::{args, report, save_text, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::model::{Error, Model, Predictor, Rules, Saved, Source, Table, model_file};
-use crate::task::tables::{Schema, holds_tables};
+use crate::tables::{Schema, holds_tables};
 use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell, Heap, Stored, Term};
 

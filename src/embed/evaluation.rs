@@ -20,7 +20,7 @@ impl Engine {
     /// not change. Raising its interrupt gives the folds that are finished.
     ///
     /// ```
-    /// use hornbeam::evaluate::Protocol;
+    /// use hornbeam::internals::evaluate::Protocol;
     ///
     /// let mut engine = hornbeam::Engine::new();
     /// engine.load_task("examples/trains/trains")?;

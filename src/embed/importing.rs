@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::{Engine, Error};
 use crate::builtins::collect_diagnostics;
-use crate::task::tables::{self, Options, Report};
+use crate::tables::{self, ImportOptions, ImportReport};
 
 impl Engine {
     /// Turns CSV files or SQLite databases into the task `STEM.b`, as `hornbeam import` does.
     ///
     /// ```
-    /// use hornbeam::task::tables::Options;
+    /// use hornbeam::internals::tables::ImportOptions;
     ///
     /// let folder = tempfile::tempdir()?;
     /// let stem = folder.path().join("churn");
     /// let files = ["customers", "orders", "products"].map(|it| format!("examples/shop/{it}.csv"));
-    /// let options = Options { target: "customers.churned".into(), ..Options::default() };
+    /// let options = ImportOptions { target: "customers.churned".into(), ..ImportOptions::default() };
     /// let mut engine = hornbeam::Engine::new();
     /// assert_eq!(engine.import(files, &stem, &options)?.schema.joins.len(), 2);
     /// engine.load_task(&stem)?;
@@ -26,8 +26,8 @@ impl Engine {
         &mut self,
         files: impl IntoIterator<Item: Into<PathBuf>>,
         stem: impl AsRef<Path>,
-        options: &Options,
-    ) -> Result<Report, Error> {
+        options: &ImportOptions,
+    ) -> Result<ImportReport, Error> {
         let files: Vec<PathBuf> = files.into_iter().map(Into::into).collect();
         let import = |m: &mut _| crate::api::import(m, &files, stem.as_ref(), options);
         // The report has the notes.

@@ -40,7 +40,7 @@ use crate::term::Heap;
 /// # Ok::<(), hornbeam::Error>(())
 /// ```
 pub struct Engine {
-    machine: Machine,
+    pub(crate) machine: Machine,
     limits: Limits,
 }
 
@@ -144,11 +144,6 @@ impl Engine {
     /// A handle with which another thread can stop this engine's queries.
     pub fn interrupt(&self) -> Interrupt {
         self.machine.interrupt().clone()
-    }
-
-    /// The machine, for what this interface leaves out.
-    pub fn machine(&mut self) -> &mut Machine {
-        &mut self.machine
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{Datum, Engine, Error};
 use crate::model::{self, Explanation, Predictions, Predictor, Saved, Source, Table, Verdict};
 use crate::syntax::Diagnostic;
-use crate::task::{Task, tables};
+use crate::tables;
+use crate::task::Task;
 use crate::term::Stored;
 
 /// A model that has been read from its file, with the background that it runs on.
@@ -103,7 +104,7 @@ impl SavedModel {
     }
 
     /// Says how the tables among later `files` are written, where they leave that open.
-    pub fn set_reading(&mut self, reading: tables::Reading) {
+    pub fn set_reading(&mut self, reading: tables::ReadOptions) {
         *self.task.background.state() = reading;
     }
 

@@ -12,7 +12,7 @@ use super::{Cases, Split};
 use crate::builtins::brief;
 use crate::learn::Algorithm;
 use crate::model::{Error, Labels, Outputs, Predictions, class_name, positive_class, signs};
-use crate::task::tables::Schema;
+use crate::tables::Schema;
 use crate::task::{Subset, Task};
 use crate::term::{Stored, Value};
 

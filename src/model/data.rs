@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 use crate::builtins::{self, brief, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
-use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, sources, tables};
+use crate::tables;
+use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.

@@ -11,9 +11,9 @@ use super::{Error, Model, Predictor};
 use crate::atom;
 use crate::builtins::brief;
 use crate::engine::Definition;
+use crate::tables::Schema;
 use crate::task::ace::models::Models;
 use crate::task::language::{Notation, Target};
-use crate::task::tables::Schema;
 use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Heap, Stored, Term, Value};
 

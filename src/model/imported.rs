@@ -12,8 +12,8 @@ use crate::builtins::{brief, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::syntax::{self, Diagnostic, Encoding};
-use crate::task::tables::{self, Fresh, Reading, Schema, Summaries, cleaned, constant};
-use crate::task::{Task, refusal};
+use crate::tables::{self, NewTables, ReadOptions, Schema, StatsByPredicate, cleaned, constant};
+use crate::task::{Task, import, refusal};
 use crate::term::{Cell, Functor, Stored};
 
 impl From<tables::Error> for Error {
@@ -24,7 +24,7 @@ impl From<tables::Error> for Error {
 
 /// What a machine's facts are like, if they are not those that its schema describes.
 #[derive(Clone, Default)]
-struct Found(Summaries);
+struct FoundStats(StatsByPredicate);
 
 impl Model {
     /// The predicates that it can call, unless it calls goals that are not yet known.
@@ -43,7 +43,7 @@ impl Model {
         let Ok(Some(schema)) = Schema::of(program) else { return Vec::new() };
         let (mut machine, called) = (task.background.fork(), self.called(program));
         let called = |predicate| called.as_ref().is_none_or(|all| all.contains(&predicate));
-        let notes = schema.drift(&machine.state::<Found>().0, &called);
+        let notes = schema.drift(&machine.state::<FoundStats>().0, &called);
         notes.into_iter().map(|note| Diagnostic::warning(None, note)).collect()
     }
 }
@@ -51,7 +51,7 @@ impl Model {
 impl Saved {
     /// Whether, given tables, it needs no more of its task than [`Saved::load_alone`] gives.
     pub fn stands_alone(&self) -> bool {
-        let is_plain = |task: &Path| !self.is_edited && tables::is_untouched(task);
+        let is_plain = |task: &Path| !self.is_edited && import::is_untouched(task);
         !self.schema.is_empty() && self.own_task().map_or(true, is_plain)
     }
 
@@ -62,7 +62,7 @@ impl Saved {
         if let Ok(Some(schema)) = Schema::of(m.program()) {
             schema.relations().for_each(|(predicate, _)| m.program_mut().declare(predicate));
         }
-        tables::background(m)
+        import::background(m)
     }
 
     /// Gives a program the model's schema. Its task may since have been imported in another way.
@@ -108,25 +108,26 @@ impl Saved {
                 "the task was not imported as the model's was: {conflict}; name the tables after the model, import them as before, or learn again"
             )));
         }
-        *task.background.state() = Found(other.summaries);
+        *task.background.state() = FoundStats(other.summaries);
         Ok(task)
     }
 }
 
-/// The machine's task on the rows of other tables, which are read as its [`Reading`] says.
+/// The machine's task on the rows of other tables, which are read as its [`ReadOptions`] says.
 pub(super) fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
     let schema = Schema::of(m.program()).map_err(|error| refusal(error.0))?;
     let schema = schema
         .ok_or_else(|| refusal("only a task that hornbeam import made can be given tables"))?;
-    let mut reading = m.state::<Reading>().clone();
+    let mut reading = m.state::<ReadOptions>().clone();
     reading.encoding.get_or_insert(*m.state::<Encoding>());
     let called = |predicate| form.called.as_ref().is_none_or(|all| all.contains(&predicate));
-    let fresh = Fresh::read(&schema, paths, &reading, called, !form.is_unlabelled);
+    let fresh = NewTables::read(&schema, paths, &reading, called, !form.is_unlabelled);
     let fresh = fresh.map_err(|error| refusal(error.0))?;
     fresh.notes.iter().for_each(|note| report(m, Diagnostic::warning(None, note.clone())));
-    let mut task = Task { examples: fresh.examples(!form.is_unlabelled), ..Task::declared_on(m) };
-    fresh.install(task.background.program_mut());
-    *task.background.state() = Found(fresh.summaries);
+    let examples = import::examples(&fresh.database, !form.is_unlabelled);
+    let mut task = Task { examples, ..Task::declared_on(m) };
+    import::add_facts(&fresh.database, called, task.background.program_mut());
+    *task.background.state() = FoundStats(fresh.summaries);
     Ok(task)
 }
 

@@ -12,9 +12,9 @@ use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
 use crate::cover::Literal;
 use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
+use crate::tables::Legend;
 use crate::task::ace::models;
 use crate::task::language::Notation;
-use crate::task::tables::Legend;
 use crate::task::{Task, aleph, sources};
 use crate::term::{Atom, Functor, Heap, Stored, Value};
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::engine::Program;
 use crate::syntax::Ops;
-use crate::task::tables::Legend;
+use crate::tables::Legend;
 
 /// The tests of an ensemble that are listed.
 const MOST_TESTS: usize = 30;

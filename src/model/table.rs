@@ -5,8 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::{Error, Model, Outputs, Predictor, signs};
 use crate::syntax::{self, Ops, WriteOptions, format_float};
+use crate::tables::Schema;
 use crate::task::Marker;
-use crate::task::tables::Schema;
 use crate::term::{Stored, Term, View};
 
 /// What a cell holds.
@@ -65,14 +65,14 @@ pub struct Table {
     /// The examples without their labels. A theory's first answer fills in any other variables.
     pub examples: Vec<Stored>,
     /// What tells them apart. With none, the whole example does.
-    columns: Vec<Column>,
+    columns: Vec<ArgumentColumn>,
     /// The predictions. The classes of an imported task are as its table has them.
     pub outputs: Outputs,
 }
 
 /// An argument of the examples.
 #[derive(Clone, PartialEq, Debug)]
-struct Column {
+struct ArgumentColumn {
     name: String,
     argument: usize,
     /// The place in its list, if the argument is a composite key.
@@ -110,21 +110,22 @@ impl Predictor {
     }
 
     /// The key; and the target, if the model is a theory that fills that in.
-    fn imported_columns(&self, schema: &Schema) -> Vec<Column> {
+    fn imported_columns(&self, schema: &Schema) -> Vec<ArgumentColumn> {
         let table = &schema.tables[schema.target.table];
         let names = table.names(&table.key).chain(table.key.is_empty().then_some("row"));
-        let key = names.enumerate().map(|(at, name)| Column {
+        let key = names.enumerate().map(|(at, name)| ArgumentColumn {
             name: name.into(),
             argument: 0,
             part: (table.key.len() > 1).then_some(at),
         });
         let is_filled = self.model.target().is_none() && schema.target.signs.is_none();
-        let target = Column { name: schema.predicted().name.clone(), argument: 1, part: None };
+        let target =
+            ArgumentColumn { name: schema.predicted().name.clone(), argument: 1, part: None };
         key.chain(is_filled.then_some(target)).collect()
     }
 
     /// An argument is named after its type.
-    fn columns(&self, examples: &[Stored]) -> Vec<Column> {
+    fn columns(&self, examples: &[Stored]) -> Vec<ArgumentColumn> {
         let Ok(Some(predicate)) = examples.iter().map(|it| it.term().functor()).all_equal_value()
         else {
             return Vec::new();
@@ -149,7 +150,7 @@ impl Predictor {
         let column = |&(argument, ref name): &(usize, String)| {
             let name =
                 if is_shared(name) { format!("{name}_{}", argument + 1) } else { name.clone() };
-            Column { name, argument, part: None }
+            ArgumentColumn { name, argument, part: None }
         };
         named.iter().map(column).collect()
     }

@@ -8,9 +8,9 @@ use crate::model::{
     Ensemble, Layout, Leaves, Model, Predictions, Rules, Summary, Tree, class_name, clause_lines,
     query_text,
 };
+use crate::tables::Legend;
 use crate::task::Task;
 use crate::task::settings::WhyNot;
-use crate::task::tables::Legend;
 use crate::term::Value;
 
 /// The model, its scores and its notes.

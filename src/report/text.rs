@@ -13,8 +13,8 @@ use crate::model::{
     Confusion, Layout, Leaves, Model, Predictions, Rules, Tree, number, performance,
 };
 use crate::syntax::format_float;
+use crate::tables::Legend;
 use crate::task::settings::{Evalfn, Search, TreeType};
-use crate::task::tables::Legend;
 use crate::task::{Settings, Task};
 
 /// The model, its scores and its notes.

@@ -13,14 +13,13 @@ mod examples;
 mod finding;
 pub mod identifiers;
 mod implied;
+pub mod import;
 mod kinds;
 pub mod language;
-pub(crate) mod leak;
 pub mod reference;
 pub mod settings;
 pub mod sources;
 mod subset;
-pub mod tables;
 mod tilde;
 mod traits;
 
@@ -39,6 +38,7 @@ pub use subset::Subset;
 pub use traits::Traits;
 
 use crate::engine::{Machine, Stop};
+use crate::tables;
 use crate::term::Functor;
 use language::Language;
 

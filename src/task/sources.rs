@@ -4,11 +4,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Declarations, kinds, tables};
+use super::{Declarations, kinds};
 use crate::atom;
 use crate::builtins::{self, divert_clauses, loaded_files};
 use crate::engine::{Limits, Machine, Program, Stop};
 use crate::syntax::OpKind;
+use crate::tables;
 use crate::term::{Atom, Functor, Term};
 
 /// The inferences that a directive in a task's files may take.

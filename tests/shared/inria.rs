@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use hornbeam::atom;
-use hornbeam::builtins;
-use hornbeam::engine::{Limits, Machine, Program};
-use hornbeam::syntax::Reader;
-use hornbeam::term::Atom;
+use hornbeam::internals::builtins;
+use hornbeam::internals::engine::{Limits, Machine, Program};
+use hornbeam::internals::syntax::Reader;
+use hornbeam::internals::term::Atom;
 
 const LIMITS: Limits = Limits { inferences: Some(1_000_000), depth: None };
 
@@ -21,7 +20,7 @@ fn run_file(m: &mut Machine, path: &Path) -> Vec<(String, Option<String>)> {
         let failure = case.map_or_else(
             |error| Some(error.to_string()),
             |case| {
-                let goal = m.heap_mut().compound(atom!("run_tests"), &[case]);
+                let goal = m.heap_mut().compound(Atom::new("run_tests"), &[case]);
                 let (passed, written) = builtins::capture_output(m, |m| m.succeeds(goal, LIMITS));
                 (!passed.unwrap()).then_some(written)
             },

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hornbeam::syntax::{self, OpKind, Ops, Reader, SyntaxError};
-use hornbeam::term::{Atom, Heap, Stored};
+use hornbeam::internals::syntax::{self, OpKind, Ops, Reader, SyntaxError};
+use hornbeam::internals::term::{Atom, Heap, Stored};
 
 fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path())

@@ -5,8 +5,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use hornbeam::cover::Clause;
-use hornbeam::model::{Model, Rule, Rules, Theory, sql};
+use hornbeam::internals::cover::Clause;
+use hornbeam::internals::model::{Model, Rule, Rules, Theory, sql};
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -152,7 +152,7 @@ fn the_deepest_test_that_is_exported_runs() {
         imported("id,a", (0..60).map(|at| format!("r{at},{at},{}", ["no", "yes"][at / 30])));
     let mut engine = hornbeam::Engine::new();
     engine.load_task(folder.path().join("task")).unwrap();
-    let task = hornbeam::task::Task::declared_on(engine.machine());
+    let task = hornbeam::internals::task::Task::declared_on(engine.machine());
     let nestings: [fn(usize, String) -> String; 3] = [
         |at, inner| format!("t_a(A, X{at}), X{at} > 1, \\+ ({inner})"),
         |at, inner| format!("t_a(R{at}, X{at}), X{at} > X{}, \\+ ({inner})", at + 1),
@@ -162,7 +162,7 @@ fn the_deepest_test_that_is_exported_runs() {
         let query = |depth| {
             let body = (0..depth).fold("true".into(), |inner, at| nest(at, inner));
             let clause = format!("t_y(A) :- t_a(A, X{depth}), {body}");
-            let term = hornbeam::syntax::parse(&clause, &Default::default()).unwrap();
+            let term = hornbeam::internals::syntax::parse(&clause, &Default::default()).unwrap();
             let rules = vec![Rule { number: 0, clause: Clause::of(term.term()).unwrap() }];
             let rules = Rules { theory: Theory { rules }, covers: vec![(1, 0)], uncovered: (0, 1) };
             sql::query(&Model::Rules(rules), &task)

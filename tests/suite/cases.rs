@@ -10,10 +10,10 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use hornbeam::engine::{Limits, Machine, Program, Stop};
-use hornbeam::syntax::{self, Reader, WriteOptions};
-use hornbeam::term::{Cell, Term};
-use hornbeam::{atom, builtins};
+use hornbeam::internals::builtins;
+use hornbeam::internals::engine::{Limits, Machine, Program, Stop};
+use hornbeam::internals::syntax::{self, Reader, WriteOptions};
+use hornbeam::internals::term::{Atom, Cell, Term};
 use serde::Deserialize;
 
 /// Ends a case that would never end.
@@ -77,13 +77,14 @@ fn bindings(machine: &Machine, variables: &[(&str, Cell)]) -> String {
 fn describe(machine: &Machine, stop: Stop) -> String {
     let Stop::Thrown(thrown) = stop else { return format!("{stop:?}") };
     let ball = thrown.ball.term();
-    texts(machine, &[ball.matching(atom!("error")).map_or(ball, |[formal, _]| formal)]).remove(0)
+    texts(machine, &[ball.matching(Atom::new("error")).map_or(ball, |[formal, _]| formal)])
+        .remove(0)
 }
 
 fn run(mut machine: Machine, case: &Case) -> Outcome {
     load(&mut machine, &case.program);
     let (ops, mut reader) =
-        (machine.program().ops().clone(), Reader::new(case.query.as_bytes(), atom!("query")));
+        (machine.program().ops().clone(), Reader::new(case.query.as_bytes(), Atom::new("query")));
     let goal = reader.read_only(machine.heap_mut(), &ops).unwrap();
     let shown = reader.variables().filter(|(name, _)| !name.starts_with('_'));
     let variables: Vec<(&str, Cell)> =

@@ -275,7 +275,7 @@ fn the_user_writes_anywhere_and_may_let_a_task_do_so() {
 fn no_builtin_runs_commands_or_removes_files() {
     let names = "shell system exec process_create unix popen delete_file rename_file rename \
         delete_directory make_directory chdir cd working_directory load_foreign_library";
-    let machine = hornbeam::commands::machine();
+    let machine = hornbeam::internals::commands::machine();
     let is_listed = |name| names.split(' ').any(|listed| listed == name);
     assert_eq!(machine.program().builtins().find(|it| is_listed(it.name.as_str())), None);
 }

@@ -5,10 +5,10 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use hornbeam::cover::{Clause, Coverer, Literal, Policy, Prover, Shared, Span, bits};
-use hornbeam::engine::{Machine, Program};
-use hornbeam::term::Stored;
-use hornbeam::{builtins, syntax};
+use hornbeam::internals::cover::{Clause, Coverer, Literal, Policy, Prover, Shared, Span, bits};
+use hornbeam::internals::engine::{Machine, Program};
+use hornbeam::internals::term::Stored;
+use hornbeam::internals::{builtins, syntax};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

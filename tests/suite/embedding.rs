@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hornbeam::engine::Limits;
+use hornbeam::internals::engine::Limits;
 use hornbeam::{Datum, Engine, Error, Learner, Sign};
 
 /// The values of `X` in the answers to a goal.
@@ -176,7 +176,7 @@ fn a_tabled_background_may_recurse_on_the_left() {
     let model = engine.learn(Learner::Rules).unwrap();
     assert!(model.to_string().contains("t(A) :-\n   above(A,B), marked(B).\n"), "{model}");
     let program = engine.machine().program();
-    let reach =
-        program.reach(hornbeam::syntax::parse("above(_, _)", program.ops()).unwrap().term());
+    let reach = program
+        .reach(hornbeam::internals::syntax::parse("above(_, _)", program.ops()).unwrap().term());
     assert!(!reach.effects && model.warnings.is_empty());
 }

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use hornbeam::Engine;
-use hornbeam::learn::features::discover;
-use hornbeam::learn::tree;
-use hornbeam::model::Proving;
-use hornbeam::task::{self, Task};
+use hornbeam::internals::learn::features::discover;
+use hornbeam::internals::learn::tree;
+use hornbeam::internals::model::Proving;
+use hornbeam::internals::task::{self, Task};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value as Json;
@@ -89,7 +89,7 @@ fn json(folder: &Folder, command: &str) -> Json {
 fn found_columns_and_shared_joins_agree_with_plain_prolog() {
     for seed in 0..2 {
         let folder = task(16, seed, |toys| toys >= 2);
-        let mut machine = hornbeam::commands::machine();
+        let mut machine = hornbeam::internals::commands::machine();
         task::load(&mut machine, &folder.path().join("t")).unwrap();
         let mut task = Task::declared_on(&mut machine);
         task.settings.max_features = 400;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use hornbeam::learn::{Algorithm, Event};
-use hornbeam::model::Proving;
+use hornbeam::internals::learn::{Algorithm, Event};
+use hornbeam::internals::model::Proving;
 use hornbeam::{Datum, Engine, Learner, Sign};
 use serde_json::Value;
 
@@ -38,7 +38,7 @@ fn stops_scoring(learner: Learner, head: &str) {
         engine.add_example(sign, "t", args.into_iter().take(arity)).unwrap();
     }
     let (task, interrupt) =
-        (hornbeam::commands::task(engine.machine()).unwrap(), engine.interrupt());
+        (hornbeam::internals::commands::task(engine.machine()).unwrap(), engine.interrupt());
     let mut watcher = |event: Event<'_>| {
         if matches!(event, Event::Progress { rules: 1.., .. }) && !is_late.swap(true, SeqCst) {
             interrupt.raise();

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use hornbeam::builtins;
-use hornbeam::engine::{Limits, Machine, Program, Stop};
-use hornbeam::syntax::{self, Diagnostic};
+use hornbeam::internals::builtins;
+use hornbeam::internals::engine::{Limits, Machine, Program, Stop};
+use hornbeam::internals::syntax::{self, Diagnostic};
 
 use crate::folder::Folder;
 

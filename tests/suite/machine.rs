@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use hornbeam::engine::{Definition, Limits, Machine, Reach, Stop};
-use hornbeam::syntax::parse;
-use hornbeam::term::{Atom, Cell, Functor, Value};
-use hornbeam::{Engine, atom};
+use hornbeam::Engine;
+use hornbeam::internals::engine::{Definition, Limits, Machine, Reach, Stop};
+use hornbeam::internals::syntax::parse;
+use hornbeam::internals::term::{Atom, Cell, Functor, Value};
 
 fn engine(program: &str) -> Engine {
     let mut engine = Engine::new();
@@ -71,10 +71,10 @@ fn an_error_names_the_clause_that_it_arose_in() {
 #[test]
 fn ground_facts_are_a_table_until_a_rule_arrives() {
     let mut engine = engine(":- dynamic(e/2). e(a, 1). e(b, f(2)). e(a, f(2)).");
-    let functor = Functor::new(atom!("e"), 2);
+    let functor = Functor::new(Atom::new("e"), 2);
     let before = engine.machine().program().clone();
     let Definition::Table(table) = before.definition(functor) else { panic!() };
-    let (a, f) = (Value::from(atom!("a")), table.column(1)[1]);
+    let (a, f) = (Value::from(Atom::new("a")), table.column(1)[1]);
     assert_eq!(table.index(&[]).rows(&[]), [0, 1, 2]);
     assert_eq!(table.index(&[0]).rows(&[a]), [0, 2]);
     assert_eq!(table.index(&[1, 0]).rows(&[f, a]), [2]);
@@ -94,7 +94,7 @@ fn a_table_that_keeps_growing_between_calls_becomes_clauses() {
             engine.holds(&format!("findall(N, n(N), All), numlist(0, {number}, All)")).unwrap()
         );
     }
-    let definition = engine.machine().program().definition(Functor::new(atom!("n"), 1));
+    let definition = engine.machine().program().definition(Functor::new(Atom::new("n"), 1));
     assert!(matches!(definition, Definition::Clauses(_)));
 }
 
@@ -230,5 +230,5 @@ fn every_library_predicate_can_be_read_and_has_help() {
         .collect();
     let unexplained: Vec<&str> = names.filter(|name| !explained.contains(name)).collect();
     assert_eq!(unexplained, [""; 0]);
-    assert!(program.meta_declaration(Functor::new(atom!("findall"), 3)).is_some());
+    assert!(program.meta_declaration(Functor::new(Atom::new("findall"), 3)).is_some());
 }

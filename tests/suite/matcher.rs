@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use hornbeam::commands;
-use hornbeam::cover::matcher::{Network, Search};
-use hornbeam::cover::{Clause, Coverer, Literal, bits};
-use hornbeam::engine::Interrupt;
-use hornbeam::model::Proving;
-use hornbeam::phase::{PhasePoint, RandomProblem};
-use hornbeam::syntax::{self, Ops};
-use hornbeam::task::Task;
-use hornbeam::term::Stored;
+use hornbeam::internals::commands;
+use hornbeam::internals::cover::matcher::{Network, Search};
+use hornbeam::internals::cover::{Clause, Coverer, Literal, bits};
+use hornbeam::internals::engine::Interrupt;
+use hornbeam::internals::model::Proving;
+use hornbeam::internals::phase::{PhasePoint, RandomProblem};
+use hornbeam::internals::syntax::{self, Ops};
+use hornbeam::internals::task::Task;
+use hornbeam::internals::term::Stored;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

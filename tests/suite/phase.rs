@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use hornbeam::cover::matcher::Search;
-use hornbeam::engine::Interrupt;
-use hornbeam::phase::{CoverStats, PhasePoint, RandomProblem};
-use hornbeam::task::Sign;
+use hornbeam::internals::cover::matcher::Search;
+use hornbeam::internals::engine::Interrupt;
+use hornbeam::internals::phase::{CoverStats, PhasePoint, RandomProblem};
+use hornbeam::internals::task::Sign;
 
 use crate::folder::Folder;
 use crate::refinement::learn;

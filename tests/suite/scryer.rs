@@ -1,8 +1,9 @@
 //! `scryer/1`, and Scryer Prolog as an oracle for our own engine.
 
-use hornbeam::engine::{Limits, Machine, Program};
-use hornbeam::syntax::{self, Reader};
-use hornbeam::{atom, builtins};
+use hornbeam::internals::builtins;
+use hornbeam::internals::engine::{Limits, Machine, Program};
+use hornbeam::internals::syntax::{self, Reader};
+use hornbeam::internals::term::Atom;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -115,7 +116,7 @@ fn generated_programs_have_the_same_answers_on_both_engines() {
             let all = format!("catch(findall(X-Y, p{predicate}(X, Y), All), oops, All = oops)");
             let [ours, theirs] = [all.clone(), format!("scryer({all})")].map(|goal| {
                 let (text, ops) = (format!("All = All, {goal}"), machine.program().ops().clone());
-                let mut reader = Reader::new(text.as_bytes(), atom!("query"));
+                let mut reader = Reader::new(text.as_bytes(), Atom::new("query"));
                 let goal = reader.read_only(machine.heap_mut(), &ops).unwrap();
                 assert!(machine.once(goal, Limits::default()).unwrap());
                 syntax::portray_clause(

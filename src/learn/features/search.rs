@@ -11,9 +11,10 @@ use super::path::{Extension, Path};
 use super::schema::Schema;
 use crate::cover::node::{Reader, Rows};
 use crate::model::{self, Dataset, Error, Proving};
+use crate::tables;
 use crate::task::ace::models;
 use crate::task::language::{Language, Target};
-use crate::task::{Settings, Task, tables};
+use crate::task::{Settings, Task};
 use crate::term::{Functor, Stored, Value};
 
 /// What a join adds to the cost by which features are ordered.

@@ -7,8 +7,8 @@ use super::Definitions;
 use crate::cover::node::Column;
 use crate::model::data::subject;
 use crate::model::{Dataset, Error, Field, Labels, Proving, namer, signs};
+use crate::tables::Schema;
 use crate::task::Task;
-use crate::task::tables::Schema;
 use crate::term::Stored;
 
 /// A row for each example.

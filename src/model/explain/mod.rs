@@ -18,7 +18,7 @@ use super::{
 };
 use crate::cover::node::Reader;
 use crate::cover::{Fault, Literal, Prover};
-use crate::task::tables::Legend;
+use crate::tables::Legend;
 use crate::term::{Stored, Term};
 pub use proof::Proof;
 use proof::{Attempt, attempt, proofs};

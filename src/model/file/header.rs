@@ -11,9 +11,9 @@ use crate::cover::{Arg, Literal, Template};
 use crate::model::dataset::{MOST_CLASSES, number};
 use crate::model::{Family, Link, Model, signs};
 use crate::syntax::{self, Encoding, Ops, WriteOptions};
+use crate::tables::Schema;
 use crate::task::language::{Notation, Target};
 use crate::task::settings::Rejected;
-use crate::task::tables::Schema;
 use crate::task::{Settings, Task, sources};
 use crate::term::{Atom, Cell, Heap, Stored, Term, Value};
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::cells::{Check, Reader};
 use super::sources::Sources;
 use super::text;
-use crate::task::tables::{Columns, Join, Schema, sql_name};
+use crate::tables::{Columns, Join, Schema, sql_name};
 
 /// The terms that a compound query may have.
 const MOST_TERMS: usize = 500;

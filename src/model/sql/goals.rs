@@ -7,7 +7,7 @@ use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
 use crate::engine::{Program, clause_parts};
 use crate::model::Error;
-use crate::task::tables::{Relation, Schema};
+use crate::tables::{Relation, Schema};
 use crate::term::{Atom, Functor, Heap, Term, Value, Var};
 
 /// The most goals that one test may unfold to.

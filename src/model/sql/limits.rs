@@ -6,7 +6,7 @@ use rusqlite::{Connection, Error::SqlInputError};
 
 use super::sources::Sources;
 use crate::model::Error;
-use crate::task::tables::{Schema, sql_name};
+use crate::tables::{Schema, sql_name};
 
 /// The most text that a query may expand to. SQLite needs some 25 bytes of memory for each of it.
 const MOST_BYTES: usize = 100_000_000;

@@ -20,8 +20,8 @@ mod sources;
 use itertools::Itertools;
 
 use super::{Error, Model, class_name, signs};
+use crate::tables::{Schema, sql_name};
 use crate::task::Task;
-use crate::task::tables::{Schema, sql_name};
 use crate::term::{Value, View};
 use conditions::{EXAMPLE, Translator};
 use floats::float;

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::conditions::{EXAMPLE, Translator, all};
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
 use crate::model::{Ensemble, Error, Link, Tree};
-use crate::task::tables::Schema;
+use crate::tables::Schema;
 
 /// The members in a stage, and the tests in one of its steps.
 const MEMBERS: usize = 400;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::cells::Reader;
 use super::conditions::{EXAMPLE, equalities};
 use super::step;
-use crate::task::tables::{Columns, Entity, Join, Kind, Schema, sql_name};
+use crate::tables::{Columns, Entity, Join, Kind, Schema, sql_name};
 
 /// The columns that a step may have, less those for a row's number and its leaf.
 const MOST_COLUMNS: usize = 1998;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hornbeam::check::Flaw;
+use hornbeam::internals::check::Flaw;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -122,10 +122,12 @@ fn a_number_that_follows_the_target_is_a_leak() {
 
 #[test]
 fn identifiers_are_names_and_serial_numbers() {
-    use hornbeam::syntax::{Ops, parse};
-    use hornbeam::task::identifiers::is_identifier;
+    use hornbeam::internals::syntax::{Ops, parse};
+    use hornbeam::internals::task::identifiers::is_identifier;
     let judge = |text: &dyn Fn(usize) -> String| {
-        let value = |n| hornbeam::term::Value::of(parse(&text(n), &Ops::default()).unwrap().term());
+        let value = |n| {
+            hornbeam::internals::term::Value::of(parse(&text(n), &Ops::default()).unwrap().term())
+        };
         is_identifier(&(0..200).filter_map(value).collect::<Vec<_>>())
     };
     assert!(judge(&|n| format!("c{n}")) && judge(&|n| (5000 + 2 * n).to_string()));

@@ -196,7 +196,8 @@ fn every_learner_learns_each_target_or_refuses_them_by_name() {
         let is_learnt = run.status == 0 && has_both(&run.stdout, "(A) :-");
         assert!(is_learnt || run.status == 2 && has_both(&run.stderr, "/1"), "{name}: {run:?}");
         assert!(
-            is_learnt || !<&dyn hornbeam::learn::Algorithm>::from(learner).covers_positives(),
+            is_learnt
+                || !<&dyn hornbeam::internals::learn::Algorithm>::from(learner).covers_positives(),
             "{name}: {run:?}"
         );
     }

@@ -4,10 +4,10 @@ mod reference;
 
 use std::ops::ControlFlow;
 
-use hornbeam::builtins;
-use hornbeam::engine::{End, Limits, Machine, Program};
-use hornbeam::syntax::parse;
-use hornbeam::term::Stored;
+use hornbeam::internals::builtins;
+use hornbeam::internals::engine::{End, Limits, Machine, Program};
+use hornbeam::internals::syntax::parse;
+use hornbeam::internals::term::Stored;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

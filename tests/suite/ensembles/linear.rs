@@ -1,10 +1,10 @@
 //! The losses and the penalised solver, against the conditions that define their answers.
 
-use hornbeam::cover::bits;
-use hornbeam::learn::linear::{Column, Penalty, Solver};
-use hornbeam::learn::loss::{Loss, Slope, balanced};
-use hornbeam::model::Labels;
-use hornbeam::term::{Atom, Value};
+use hornbeam::internals::cover::bits;
+use hornbeam::internals::learn::linear::{Column, Penalty, Solver};
+use hornbeam::internals::learn::loss::{Loss, Slope, balanced};
+use hornbeam::internals::model::Labels;
+use hornbeam::internals::term::{Atom, Value};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 

@@ -1,8 +1,8 @@
 //! `cv` as a command, a builtin and a function.
 
 use hornbeam::Learner;
-use hornbeam::evaluate::Protocol;
-use hornbeam::learn::Stopped;
+use hornbeam::internals::evaluate::Protocol;
+use hornbeam::internals::learn::Stopped;
 use serde_json::{Value, json as value};
 
 use super::{assert_refused, column, engine, examples, json, lines, remainders, run, timeless};
@@ -205,7 +205,7 @@ fn an_interrupt_gives_the_folds_that_are_finished() {
     };
     engine.register_impure("stop", stop).unwrap();
     engine.load_task(folder.path().join("t")).unwrap();
-    let resampling = hornbeam::evaluate::Resampling::Files(folder.path().join("t"));
+    let resampling = hornbeam::internals::evaluate::Resampling::Files(folder.path().join("t"));
     let protocol = Protocol { resampling, ..Protocol::default() };
     let results = engine.cross_validate(Learner::Rules, &protocol).unwrap().results;
     assert_eq!((results.stopped, results.runs.len()), (Stopped::Interrupted, 1));

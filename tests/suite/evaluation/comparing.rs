@@ -1,7 +1,7 @@
 //! `compare`, its t-test and its learning curve.
 
 use hornbeam::Learner;
-use hornbeam::evaluate::{PairedTest, Protocol};
+use hornbeam::internals::evaluate::{PairedTest, Protocol};
 use serde_json::json as value;
 
 use super::{assert_refused, column, engine, json, remainders, run, timeless};

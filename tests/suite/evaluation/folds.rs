@@ -1,8 +1,8 @@
 //! How examples are dealt out.
 
 use hornbeam::Learner;
-use hornbeam::evaluate::Cases;
-use hornbeam::task::Subset;
+use hornbeam::internals::evaluate::Cases;
+use hornbeam::internals::task::Subset;
 use itertools::Itertools;
 
 use super::{assert_refused, column, engine, examples, json, lines, pairs, remainders, run, task};

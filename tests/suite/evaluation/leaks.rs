@@ -1,8 +1,8 @@
 //! Nothing of a test fold reaches its training.
 
 use hornbeam::Learner;
-use hornbeam::evaluate::Split;
-use hornbeam::model::Model;
+use hornbeam::internals::evaluate::Split;
+use hornbeam::internals::model::Model;
 use serde_json::Value;
 
 use super::{column, engine, examples, json, lines, run, task, train};
@@ -38,7 +38,8 @@ fn thresholds_come_from_the_training_examples() {
     for learner in [Learner::Tree, Learner::Rules] {
         // The classes meet at 45, but the sizes from 40 to 80 are held out.
         let model = model(&folder, learner, &[0, 1, 2, 8, 9, 10, 11], 12);
-        let clauses = model.trees()[0].clauses(hornbeam::model::Leaves::Predictions).concat();
+        let clauses =
+            model.trees()[0].clauses(hornbeam::internals::model::Leaves::Predictions).concat();
         assert!(clauses.contains("60.0") && !clauses.contains("45.0"), "{clauses}");
     }
 }

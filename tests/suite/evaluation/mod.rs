@@ -8,9 +8,9 @@ mod repeats;
 mod shards;
 mod sharing;
 
-use hornbeam::evaluate::{Cases, Split, Trained, train_each};
-use hornbeam::model::Proving;
-use hornbeam::task::Task;
+use hornbeam::internals::evaluate::{Cases, Split, Trained, train_each};
+use hornbeam::internals::model::Proving;
+use hornbeam::internals::task::Task;
 use hornbeam::{Engine, Learner};
 use serde_json::Value;
 

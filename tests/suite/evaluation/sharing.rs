@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use hornbeam::evaluate::Cases;
-use hornbeam::learn::Learnt;
-use hornbeam::model::Proving;
-use hornbeam::task::Subset;
+use hornbeam::internals::evaluate::Cases;
+use hornbeam::internals::learn::Learnt;
+use hornbeam::internals::model::Proving;
+use hornbeam::internals::task::Subset;
 use hornbeam::{Datum, Engine, Learner, Sign};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

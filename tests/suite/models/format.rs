@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hornbeam::SavedModel;
-use hornbeam::model::Saved;
+use hornbeam::internals::model::Saved;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 

@@ -1,6 +1,6 @@
 //! Saved models from Prolog and from Rust, and the figures that they give.
 
-use hornbeam::model::{Labels, Outputs, Predictions, signs};
+use hornbeam::internals::model::{Labels, Outputs, Predictions, signs};
 use hornbeam::{Engine, Learner, SavedModel};
 
 use super::folder;

@@ -7,8 +7,8 @@ mod random;
 
 use std::path::{Path, PathBuf};
 
-use hornbeam::model::{Outputs, Table};
-use hornbeam::syntax::{self, Ops};
+use hornbeam::internals::model::{Outputs, Table};
+use hornbeam::internals::syntax::{self, Ops};
 use hornbeam::{Engine, SavedModel};
 
 use crate::folder::Folder;

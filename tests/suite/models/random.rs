@@ -3,17 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hornbeam::cover::node::{Goals, LOCAL};
-use hornbeam::cover::{Clause, Literal};
-use hornbeam::model::{
+use hornbeam::internals::commands;
+use hornbeam::internals::cover::node::{Goals, LOCAL};
+use hornbeam::internals::cover::{Clause, Literal};
+use hornbeam::internals::model::{
     Ensemble, Family, Link, Model, Node, Predictor, Proving, Rule, Rules, Saved, Source, Split,
     Summary, Theory, Tree, model_file,
 };
-use hornbeam::syntax::{self, Ops, Reader};
-use hornbeam::task::Task;
-use hornbeam::task::language::{Notation, Target};
-use hornbeam::term::{Atom, Heap, Value};
-use hornbeam::{Engine, Sign, commands};
+use hornbeam::internals::syntax::{self, Ops, Reader};
+use hornbeam::internals::task::Task;
+use hornbeam::internals::task::language::{Notation, Target};
+use hornbeam::internals::term::{Atom, Heap, Value};
+use hornbeam::{Engine, Sign};
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -48,7 +49,7 @@ fn value(text: &str) -> Value {
 fn literal(text: &str) -> Arc<Literal> {
     let (mut heap, mut reader) = (Heap::default(), Reader::new(text.as_bytes(), Atom::NIL));
     let goal = reader.read_only(&mut heap, &Ops::default()).unwrap();
-    let number = |var: hornbeam::term::Term<'_>| {
+    let number = |var: hornbeam::internals::term::Term<'_>| {
         let name = reader.variables().find(|it| it.1.cell == var.cell()).unwrap().0;
         name[1..].parse::<u32>().unwrap() + if name.starts_with('L') { LOCAL } else { 0 }
     };
@@ -67,7 +68,7 @@ impl Maker {
         let classes =
             CONSTANTS[..8].sample(&mut random, 2 + seed as usize % 2).map(|it| value(it)).collect();
         let (head, predicted, classes) = match random.random_range(0..4) {
-            0 => ("t(V0)", vec![], hornbeam::model::signs().into()),
+            0 => ("t(V0)", vec![], hornbeam::internals::model::signs().into()),
             1 => ("t(V0,V1)", vec![1], Vec::new()),
             _ => ("t(V0,V1)", vec![1], classes),
         };

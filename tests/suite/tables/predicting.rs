@@ -1,7 +1,7 @@
 //! The commands on saved models, given new tables.
 
 use hornbeam::SavedModel;
-use hornbeam::task::tables::Reading;
+use hornbeam::internals::tables::ReadOptions;
 
 use super::{json, output, refused, run, table};
 use crate::folder::Folder;
@@ -79,8 +79,10 @@ fn tables_that_do_not_fit_are_refused() {
     refused(&folder, predict, &["line 2", "\"big\" in column size is not a number"]);
     let lenient = output(&folder, &format!("{predict} --missing big --missing small"));
     let mut model = SavedModel::open(folder.path().join("model.pl")).unwrap();
-    model
-        .set_reading(Reading { missing: vec!["big".into(), "small".into()], ..Reading::default() });
+    model.set_reading(ReadOptions {
+        missing: vec!["big".into(), "small".into()],
+        ..ReadOptions::default()
+    });
     let [guests, visits] = ["new/guests.csv", "new/visits.csv"].map(|it| folder.path().join(it));
     assert_eq!(model.predict(&[&guests, &visits]).unwrap().to_csv(), lenient);
     folder.write("people.csv", folder.read("people.csv").replacen("here", "away", 1));

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use hornbeam::cover::Clause;
-use hornbeam::model::{
+use hornbeam::internals::cover::Clause;
+use hornbeam::internals::model::{
     self, Ensemble, Family, Link, Model, Node, Proving, Rule, Rules, Split, Summary, Theory, Tree,
 };
-use hornbeam::task::Task;
-use hornbeam::task::tables::{Fresh, Options, Reading, Schema};
-use hornbeam::{Engine, Learner, syntax};
+use hornbeam::internals::syntax;
+use hornbeam::internals::tables::{ImportOptions, NewTables, ReadOptions, Schema};
+use hornbeam::internals::task::{Task, import};
+use hornbeam::{Engine, Learner};
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -184,12 +185,12 @@ impl World {
             "order.who=my people.id",
             "order rows.by,of=order.who,line",
         ];
-        let options = Options {
+        let options = ImportOptions {
             target: "select".into(),
             joins: joins.map(String::from).into(),
             no_joins: vec!["order rows.by".into()],
-            reading: Reading { missing: vec!["gone".into()], ..Reading::default() },
-            ..Options::default()
+            reading: ReadOptions { missing: vec!["gone".into()], ..ReadOptions::default() },
+            ..ImportOptions::default()
         };
         let stem = folder.path().join("task");
         engine.import(&data[0].0, &stem, &options).unwrap();
@@ -217,9 +218,10 @@ impl World {
         let schema = Schema::of(task.background.program()).unwrap().unwrap();
         let (sql, mut all) = (model::sql::query(model, &task).unwrap(), Vec::new());
         for (files, database) in &self.data {
-            let fresh = Fresh::read(&schema, files, &Reading::default(), |_| true, false).unwrap();
-            fresh.install(task.background.program_mut());
-            task.examples = fresh.examples(false);
+            let fresh =
+                NewTables::read(&schema, files, &ReadOptions::default(), |_| true, false).unwrap();
+            import::add_facts(&fresh.database, |_| true, task.background.program_mut());
+            task.examples = import::examples(&fresh.database, false);
             let outputs = model.outputs(&task, &mut Proving::new(&task)).unwrap();
             let expected = (0..outputs.examples()).map(|at| match outputs.chosen.get(at) {
                 Some(&class) => syntax::write(

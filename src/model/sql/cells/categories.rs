@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Check, HAS_ONE_TEXT, list, whole};
 use crate::model::sql::text;
-use crate::task::tables::{Categories, folded};
+use crate::tables::{Categories, folded};
 
 /// Common characters that no normal form of Unicode changes or joins to another.
 const STABLE: [RangeInclusive<char>; 16] = [

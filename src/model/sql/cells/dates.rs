@@ -3,8 +3,8 @@
 use chrono::Month;
 
 use super::{Check, chain, characters, is_unknown, list};
-use crate::task::tables::dates::{PIVOT, SEPARATORS};
-use crate::task::tables::{DateOrder, Format};
+use crate::tables::dates::{PIVOT, SEPARATORS};
+use crate::tables::{DateOrder, Format};
 
 const DIGITS: &str = "'0123456789'";
 

@@ -12,8 +12,8 @@ mod tests;
 use itertools::Itertools;
 
 use super::{FENCE, text};
-use crate::task::tables::numbers::UNKNOWN;
-use crate::task::tables::{BLANKS, Kind, cleaned};
+use crate::tables::numbers::UNKNOWN;
+use crate::tables::{BLANKS, Kind, cleaned};
 
 /// What the cells of a column must be like. Its SQL calls a cell `x`, and its cleaned text `t`.
 #[derive(PartialEq, Eq, Hash)]

@@ -1,8 +1,8 @@
 //! Numbers, as `tables::numbers::parse` reads them.
 
 use super::{Check, characters, is_unknown, trimmed, whole};
-use crate::task::tables::numbers::{CURRENCIES, MINUSES, SPACERS};
-use crate::task::tables::{Decimal, Format};
+use crate::tables::numbers::{CURRENCIES, MINUSES, SPACERS};
+use crate::tables::{Decimal, Format};
 
 /// The digits that always fit an integer of SQLite's.
 const INTEGER_DIGITS: usize = 18;

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use rusqlite::types::Value;
 
 use super::Reader;
-use crate::task::tables::{Categories, DateOrder, Decimal, Format, Kind, cleaned, dates, numbers};
+use crate::tables::{Categories, DateOrder, Decimal, Format, Kind, cleaned, dates, numbers};
 
 /// What the importer makes of a text, unless it refuses it.
 fn imported(kind: &Kind, text: &str) -> Option<Value> {

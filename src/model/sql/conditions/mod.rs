@@ -19,8 +19,8 @@ use super::sources::Sources;
 use crate::cover::{Arg, Literal};
 use crate::engine::Program;
 use crate::model::Error;
+use crate::tables::Schema;
 use crate::task::language::Target;
-use crate::task::tables::Schema;
 use crate::term::{Value, View};
 
 /// The row that is being predicted.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::model::Error;
 use crate::model::sql::goals::{Expression, Goal, unwritable};
-use crate::task::tables::{Columns, Kind, Relation};
+use crate::tables::{Columns, Kind, Relation};
 use crate::term::Atom;
 
 fn filter(condition: &str) -> String {

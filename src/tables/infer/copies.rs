@@ -6,12 +6,12 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::wishes::Place;
+use super::overrides::ColumnId;
 use crate::cover::node::number;
-use crate::task::tables::facts;
-use crate::task::tables::routes::Step;
-use crate::task::tables::schema::Kind;
-use crate::task::tables::table::{Links, Table};
+use crate::tables::facts;
+use crate::tables::routes::JoinStep;
+use crate::tables::schema::Kind;
+use crate::tables::table::{Links, Table};
 use crate::term::Value;
 
 /// On fewer rows than this, columns with different values may go together by chance.
@@ -23,23 +23,32 @@ const ROUNDING: f64 = 0.005;
 
 /// The labels of the examples that reach a row.
 #[derive(Clone, Copy, PartialEq)]
-enum Reached {
+enum ReachingLabels {
     None,
     One(Value),
     Mixed,
 }
 
-fn follow(labels: &[Reached], step: &Step, links: &Links, rows: usize) -> Vec<Reached> {
+fn follow(
+    labels: &[ReachingLabels],
+    step: &JoinStep,
+    links: &Links,
+    rows: usize,
+) -> Vec<ReachingLabels> {
     if step.is_down {
         return links
             .iter()
-            .map(|link| link.map_or(Reached::None, |row| labels[row as usize]))
+            .map(|link| link.map_or(ReachingLabels::None, |row| labels[row as usize]))
             .collect();
     }
-    let mut reached = vec![Reached::None; rows];
-    for (link, &label) in links.iter().zip(labels).filter(|it| *it.1 != Reached::None) {
+    let mut reached = vec![ReachingLabels::None; rows];
+    for (link, &label) in links.iter().zip(labels).filter(|it| *it.1 != ReachingLabels::None) {
         if let Some(known) = link.map(|row| &mut reached[row as usize]) {
-            *known = if [Reached::None, label].contains(known) { label } else { Reached::Mixed };
+            *known = if [ReachingLabels::None, label].contains(known) {
+                label
+            } else {
+                ReachingLabels::Mixed
+            };
         }
     }
     reached
@@ -68,12 +77,12 @@ fn is_multiple(pairs: &[[Value; 2]]) -> bool {
     })
 }
 
-fn is_copy(labels: &[Reached], values: Vec<Option<Value>>, is_amount: bool) -> bool {
+fn is_copy(labels: &[ReachingLabels], values: Vec<Option<Value>>, is_amount: bool) -> bool {
     let mut pairs = Vec::new();
     for pair in labels.iter().zip(values) {
         match pair {
-            (Reached::Mixed, Some(_)) => return false,
-            (&Reached::One(label), Some(value)) => pairs.push([label, value]),
+            (ReachingLabels::Mixed, Some(_)) => return false,
+            (&ReachingLabels::One(label), Some(value)) => pairs.push([label, value]),
             _ => {}
         }
     }
@@ -81,7 +90,8 @@ fn is_copy(labels: &[Reached], values: Vec<Option<Value>>, is_amount: bool) -> b
     let (is_varied, is_enough) = (pairs.iter().any(|it| it[0] != first), pairs.len() >= LEAST_ROWS);
     if pairs.iter().all(|[label, value]| label == value) {
         // A copy may be filled in for only one of the classes.
-        let has_others = labels.iter().any(|it| matches!(it, Reached::One(it) if *it != first));
+        let has_others =
+            labels.iter().any(|it| matches!(it, ReachingLabels::One(it) if *it != first));
         return is_varied && pairs.len() >= LEAST_EQUAL_ROWS || has_others && is_enough;
     }
     is_varied && is_enough && if is_amount { is_multiple(&pairs) } else { is_renaming(&pairs) }
@@ -91,20 +101,21 @@ fn is_copy(labels: &[Reached], values: Vec<Option<Value>>, is_amount: bool) -> b
 pub fn find(
     tables: &[Table],
     kinds: &[Vec<Kind>],
-    target: Place,
-    steps: &[Step],
+    target: ColumnId,
+    steps: &[JoinStep],
     links: &[Links],
-) -> Vec<Place> {
+) -> Vec<ColumnId> {
     let kind = &kinds[target.0][target.1];
     let own = facts::cells(&tables[target.0], target.1, kind).into_iter();
-    let own: Vec<Reached> = own.map(|label| label.map_or(Reached::None, Reached::One)).collect();
+    let own: Vec<ReachingLabels> =
+        own.map(|label| label.map_or(ReachingLabels::None, ReachingLabels::One)).collect();
     let mut reached = vec![(target.0, own)];
     for step in steps {
         let before = &reached[step.after.map_or(0, |at| at + 1)].1;
         reached.push((step.to, follow(before, step, &links[step.join], tables[step.to].rows())));
     }
     let classes = if let Kind::Category(classes) = kind { Some(classes.0.len()) } else { None };
-    let is_suspect = |&(table, at): &Place| {
+    let is_suspect = |&(table, at): &ColumnId| {
         // A column with far more values than there are classes cannot stand for them.
         let is_few = classes.map(|classes| tables[table].columns[at].texts.len() <= 4 * classes);
         let kind = &kinds[table][at];
@@ -112,7 +123,7 @@ pub fn find(
             && *kind != Kind::Ignored
             && is_few.unwrap_or(matches!(kind, Kind::Number(_) | Kind::Category(_)))
     };
-    let copies = |(table, labels): &(usize, Vec<Reached>)| {
+    let copies = |(table, labels): &(usize, Vec<ReachingLabels>)| {
         let places = (0..kinds[*table].len()).map(|at| (*table, at)).filter(is_suspect);
         let values = |at| facts::cells(&tables[*table], at, &kinds[*table][at]);
         places.filter(|&(_, at)| is_copy(labels, values(at), classes.is_none())).collect::<Vec<_>>()

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::schema::Columns;
 use super::table::{Links, Table};
-use super::{Error, Outcome, names, numbers};
+use super::{Error, Result, names, numbers};
 
 /// What is left of an identifier once a spreadsheet has taken it for a number.
 fn unpadded(text: &str) -> Option<&str> {
@@ -17,7 +17,7 @@ pub fn links(
     child: &Columns,
     parent: &Columns,
     notes: &mut Vec<String>,
-) -> Outcome<Links> {
+) -> Result<Links> {
     let (from, to) = (&tables[child.table], &tables[parent.table]);
     let [source, key] = [from.label(&child.columns), to.label(&parent.columns)];
     let links = (from.links(&child.columns, to, &parent.columns))

@@ -10,9 +10,9 @@ use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::task::tables::numbers::{self, Decimal};
-use crate::task::tables::table::{BLANKS, Column, Source, Table};
-use crate::task::tables::{DateOrder, Error, Outcome, Reading, dates, names};
+use crate::tables::numbers::{self, Decimal};
+use crate::tables::table::{BLANKS, Column, Table, TableOrigin};
+use crate::tables::{DateOrder, Error, ReadOptions, Result, dates, names};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// The rows that decide the delimiter and the header.
@@ -24,14 +24,14 @@ const BATCH_CELLS: usize = 1 << 16;
 const TOTALS: [&str; 6] = ["total", "totals", "grandtotal", "sum", "summe", "gesamt"];
 
 /// A file's text, and how far its lines have been counted.
-struct Text<'a> {
+struct CsvText<'a> {
     path: &'a Path,
     bytes: &'a [u8],
     counted: usize,
     line: u32,
 }
 
-impl Text<'_> {
+impl CsvText<'_> {
     /// The line of the first character from an offset on, which is not before the last one.
     ///
     /// The reader's own count misses blank lines, and those that end in a carriage return.
@@ -113,10 +113,10 @@ fn is_unclosed(text: &[u8], delimiter: u8) -> bool {
     reader(&[text, b"\nend"].concat(), delimiter).into_byte_records().count() == 1
 }
 
-pub fn table(path: &Path, reading: &Reading, notes: &mut Vec<String>) -> Outcome<Table> {
+pub fn table(path: &Path, reading: &ReadOptions, notes: &mut Vec<String>) -> Result<Table> {
     let bytes = (reading.encoding.unwrap_or_default().read(path))
         .map_err(|error| Error(format!("cannot read {}: {error}", path.display())))?;
-    let mut text = Text { path, bytes: &bytes, counted: 0, line: 1 };
+    let mut text = CsvText { path, bytes: &bytes, counted: 0, line: 1 };
     if let Err(error) = str::from_utf8(&bytes) {
         let line = text.line_at(error.valid_up_to());
         let guess = if bytes.contains(&0) { "utf-16" } else { "latin1" };
@@ -126,12 +126,17 @@ pub fn table(path: &Path, reading: &Reading, notes: &mut Vec<String>) -> Outcome
     let (delimiter, start) = layout(&bytes, reading).ok_or_else(|| {
         Error(format!("{} is empty; expected a row of column names", path.display()))
     })?;
-    let mut rows =
-        Rows { reader: reader(&bytes[start..], delimiter), delimiter, start, last: start, text };
+    let mut rows = RowReader {
+        reader: reader(&bytes[start..], delimiter),
+        delimiter,
+        start,
+        last: start,
+        text,
+    };
     let mut table = Table {
         name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
         path: path.into(),
-        source: Source::Delimited(delimiter),
+        source: TableOrigin::Delimited(delimiter),
         ..Table::default()
     };
     let read = rows.fill(&mut table, reading, notes);
@@ -146,13 +151,13 @@ pub fn glance(path: &Path) -> Vec<String> {
     let mut start = Vec::new();
     _ = File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
-    let (delimiter, at) = layout(start.as_bytes(), &Reading::default()).unwrap_or((b',', 0));
+    let (delimiter, at) = layout(start.as_bytes(), &ReadOptions::default()).unwrap_or((b',', 0));
     let rows = sample(&start.as_bytes()[at..], delimiter);
     rows.iter().take(1).flat_map(filled).map(String::from).collect()
 }
 
 /// The delimiter, and the offset of the header.
-fn layout(bytes: &[u8], reading: &Reading) -> Option<(u8, usize)> {
+fn layout(bytes: &[u8], reading: &ReadOptions) -> Option<(u8, usize)> {
     let stated = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) {
         [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] => Some(*delimiter),
         _ => None,
@@ -165,16 +170,16 @@ fn layout(bytes: &[u8], reading: &Reading) -> Option<(u8, usize)> {
     Some((delimiter, rows[header(rows)?].position()?.byte() as usize))
 }
 
-struct Rows<'a> {
+struct RowReader<'a> {
     reader: csv::Reader<&'a [u8]>,
     delimiter: u8,
     /// The offsets of the header, and of the last row that was read.
     start: usize,
     last: usize,
-    text: Text<'a>,
+    text: CsvText<'a>,
 }
 
-impl Rows<'_> {
+impl RowReader<'_> {
     /// Reads the next row that is not blank, and gives its line.
     fn next(&mut self, record: &mut StringRecord) -> Option<u32> {
         while self.reader.read_record(record).expect("the text is UTF-8, and in memory") {
@@ -209,9 +214,9 @@ impl Rows<'_> {
     fn fill(
         &mut self,
         table: &mut Table,
-        reading: &Reading,
+        reading: &ReadOptions,
         notes: &mut Vec<String>,
-    ) -> Outcome<()> {
+    ) -> Result<()> {
         let mut header = StringRecord::new();
         let first = self.next(&mut header).expect("the header is not blank");
         table.columns = columns(&header).map_err(|what| self.text.fault(first, &what))?;
@@ -265,7 +270,7 @@ fn miscount(found: usize, header: u32, needed: usize) -> String {
     )
 }
 
-fn append(columns: &mut [Column], rows: &[StringRecord], reading: &Reading) {
+fn append(columns: &mut [Column], rows: &[StringRecord], reading: &ReadOptions) {
     columns.par_iter_mut().enumerate().for_each(|(at, column)| {
         rows.iter().for_each(|row| column.push(row.get(at).unwrap_or(""), &reading.missing));
     });

@@ -1,48 +1,49 @@
-//! Tasks from tables: CSV files and SQLite databases.
+//! Tables from CSV files and SQLite databases: their types, keys and joins, and their rows as facts.
 //!
-//! [`import`] reads the tables (`read`), finds their [`Schema`] (`infer`) and writes an Aleph task
-//! (`write`). [`Fresh`] reads other tables under that schema, for a model to predict.
+//! [`infer()`] reads tables and finds their [`Schema`]. [`NewTables`] reads others under that schema,
+//! for a model to predict.
 
 mod agreement;
 mod categories;
 pub(crate) mod dates;
 mod drift;
-mod facts;
+pub(crate) mod facts;
 mod formats;
-mod fresh;
 mod infer;
+pub(crate) mod leak;
 mod legend;
 mod linking;
-mod names;
+pub(crate) mod names;
+mod new_tables;
 pub(crate) mod numbers;
 mod options;
 mod read;
 mod record;
 mod report;
-mod routes;
+pub(crate) mod routes;
 mod schema;
 mod table;
-mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use categories::{Categories, folded};
 pub use dates::DateOrder;
-pub use drift::{Summaries, Summary};
-pub use facts::{Row, constant};
-pub use fresh::Fresh;
+pub use drift::{ColumnStats, StatsByPredicate};
+pub use facts::{Database, TargetRow, constant};
 pub use legend::Legend;
+pub use new_tables::NewTables;
 pub use numbers::Decimal;
-pub use options::{Delimiter, Options, Reading, Type};
+pub use options::{ColumnType, Delimiter, ImportOptions, ReadOptions};
+pub(crate) use options::{ImportOptions as Options, ReadOptions as Reading};
 pub use read::{holds_tables, is_source};
-pub use report::Report;
-pub use schema::{Columns, Entity, Field, Format, Join, Kind, Relation, Schema, Target};
+pub use report::ImportReport;
+pub use schema::{
+    ColumnSchema, Columns, Entity, Format, Join, Kind, Relation, Schema, TargetColumn,
+};
 pub(crate) use table::{BLANKS, cleaned};
-pub use write::{is_untouched, outputs};
 
-use crate::builtins::consult_text;
-use crate::engine::{Machine, Program, Stop};
+use crate::engine::Program;
 use crate::syntax::{self, Ops};
 use crate::term::{Atom, Value};
 
@@ -51,30 +52,22 @@ use crate::term::{Atom, Value};
 #[error("{0}")]
 pub struct Error(pub String);
 
-type Outcome<T> = Result<T, Error>;
+/// What a job on tables gives.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Turns the tables in some files into a task, in `STEM.b` and the files beside it.
-///
-/// No predicate gets the name of one of the program's builtins.
-pub fn import(
+/// Reads tables and finds their schema. No predicate gets the name of one of the program's builtins.
+pub fn infer(
     files: &[PathBuf],
-    stem: &Path,
-    options: &Options,
+    options: &ImportOptions,
     program: &Program,
-) -> Outcome<Report> {
-    let outputs = write::Files::claim(stem, files)?;
+) -> Result<(Database, ImportReport)> {
     let (tables, mut notes) = read::tables(files, &options.reading)?;
     let (mut database, reasons) = infer::database(tables, options, program, &mut notes)?;
     let rows = database.rows();
     let is_example = rows.iter().map(|row| row.label.is_some()).collect();
     database.schema.summaries = database.summaries(is_example, &|_| true);
-    outputs.write(&database, &rows, options.force)?;
-    Ok(Report::new(database, &rows, reasons, outputs.0, notes))
-}
-
-/// Loads the rules that every imported task has.
-pub fn background(m: &mut Machine) -> Result<(), Stop> {
-    consult_text(m, Path::new("import"), write::bias::COMPARISONS.as_bytes())
+    let report = ImportReport::new(&database, &rows, reasons, notes);
+    Ok((database, report))
 }
 
 /// A table's or a column's name as SQL must have it.
@@ -82,12 +75,12 @@ pub(crate) fn sql_name(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-fn value_text(value: Value) -> String {
+pub(crate) fn value_text(value: Value) -> String {
     static OPS: LazyLock<Ops> = LazyLock::new(Ops::default);
     syntax::writeq(value.term(), &OPS)
 }
 
 /// A text as an atom that Prolog reads back.
-fn atom_text(text: &str) -> String {
+pub(crate) fn atom_text(text: &str) -> String {
     value_text(Atom::new(text).into())
 }

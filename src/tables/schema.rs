@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::categories::Categories;
-use super::drift::Summaries;
+use super::drift::StatsByPredicate;
 use super::{DateOrder, Decimal};
 use crate::options::Choice;
 use crate::term::{Atom, Functor};
@@ -40,7 +40,7 @@ pub enum Kind {
 
 /// A column.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Field {
+pub struct ColumnSchema {
     /// Its name in its table.
     pub name: String,
     /// What it holds.
@@ -57,7 +57,7 @@ pub struct Entity {
     /// The columns that name a row. With none, rows are numbered from 1.
     pub key: Vec<usize>,
     /// Its columns.
-    pub fields: Vec<Field>,
+    pub fields: Vec<ColumnSchema>,
 }
 
 /// Some columns of a table.
@@ -84,7 +84,7 @@ pub struct Join {
 
 /// The column that is predicted.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Target {
+pub struct TargetColumn {
     /// Its table's place in the schema.
     pub table: usize,
     /// Its place in that table.
@@ -103,11 +103,11 @@ pub struct Schema {
     /// The joins.
     pub joins: Vec<Join>,
     /// What is predicted.
-    pub target: Target,
+    pub target: TargetColumn,
     /// The texts that stand for an empty cell.
     pub missing: Vec<String>,
     /// What each predicate's facts were like. An older task has no such figures.
-    pub summaries: Summaries,
+    pub summaries: StatsByPredicate,
 }
 
 /// What a predicate of the background says of a row.
@@ -164,7 +164,7 @@ impl Schema {
     }
 
     /// The target's column.
-    pub fn predicted(&self) -> &Field {
+    pub fn predicted(&self) -> &ColumnSchema {
         &self.tables[self.target.table].fields[self.target.column]
     }
 

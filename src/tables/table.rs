@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Error, Outcome, names};
+use super::{Error, Result, names};
 
 /// What is trimmed from a cell, here and in exported SQL.
 pub const BLANKS: [char; 5] = [' ', '\t', '\n', '\r', '\u{a0}'];
@@ -113,14 +113,14 @@ impl Column {
 
 /// What a table was read from.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub enum Source {
+pub enum TableOrigin {
     Delimited(u8),
     #[default]
     Database,
 }
 
 /// A foreign key that a database declares. With no `targets` it refers to the primary key.
-pub struct Reference {
+pub struct ForeignKey {
     pub columns: Vec<String>,
     pub table: String,
     pub targets: Vec<String>,
@@ -130,13 +130,13 @@ pub struct Reference {
 pub struct Table {
     pub name: String,
     pub path: PathBuf,
-    pub source: Source,
+    pub source: TableOrigin,
     pub columns: Vec<Column>,
     /// Each row's line in its file, or its number in its database table.
     pub lines: Vec<u32>,
     /// The primary key that is declared.
     pub primary: Vec<usize>,
-    pub references: Vec<Reference>,
+    pub references: Vec<ForeignKey>,
 }
 
 type Codes = SmallVec<[u32; 4]>;
@@ -162,8 +162,8 @@ impl Table {
     pub fn place(&self, row: usize) -> String {
         let (path, line) = (self.path.display(), self.lines[row]);
         match self.source {
-            Source::Delimited(_) => format!("{path}, line {line}"),
-            Source::Database => format!("{path}, row {line} of {}", self.name),
+            TableOrigin::Delimited(_) => format!("{path}, line {line}"),
+            TableOrigin::Database => format!("{path}, row {line} of {}", self.name),
         }
     }
 
@@ -175,7 +175,7 @@ impl Table {
     }
 
     /// Checks that a column which is used has only numbers and text.
-    pub fn check_text(&self, at: usize) -> Outcome<()> {
+    pub fn check_text(&self, at: usize) -> Result<()> {
         let Column { name, undecoded, blobs, .. } = &self.columns[at];
         let Some(row) = *undecoded else { return Ok(()) };
         let what = match blobs {
@@ -191,7 +191,7 @@ impl Table {
     }
 
     /// The row that has each combination of codes. It is an error if two share one.
-    fn index(&self, columns: &[usize]) -> Outcome<HashMap<Codes, u32>> {
+    fn index(&self, columns: &[usize]) -> Result<HashMap<Codes, u32>> {
         let mut index = HashMap::default();
         for row in 0..self.rows() {
             let earlier = self.codes(columns, row).and_then(|it| index.insert(it, row as u32));
@@ -210,7 +210,7 @@ impl Table {
     }
 
     /// Checks that no two rows have the same texts in these columns. Rows with none are let be.
-    pub fn check_distinct(&self, columns: &[usize]) -> Outcome<()> {
+    pub fn check_distinct(&self, columns: &[usize]) -> Result<()> {
         match columns {
             &[only] if self.columns[only].is_unique() => Ok(()),
             _ => self.index(columns).map(drop),
@@ -218,7 +218,7 @@ impl Table {
     }
 
     /// Checks that these columns name every row.
-    pub fn check_key(&self, columns: &[usize]) -> Outcome<()> {
+    pub fn check_key(&self, columns: &[usize]) -> Result<()> {
         for &at in columns {
             if let Some(row) = self.columns[at].cells.iter().position(|&code| code == EMPTY) {
                 return Err(Error(format!("{}: {} is empty", self.place(row), self.label(&[at]))));
@@ -228,7 +228,7 @@ impl Table {
     }
 
     /// Follows some columns to the rows of `parent` that have the same texts in `targets`.
-    pub fn links(&self, columns: &[usize], parent: &Table, targets: &[usize]) -> Outcome<Links> {
+    pub fn links(&self, columns: &[usize], parent: &Table, targets: &[usize]) -> Result<Links> {
         let translate = |(&own, &theirs): (&usize, &usize)| -> Links {
             let known = &parent.columns[theirs].texts;
             let code = |text| known.get_index_of(text).map(|code| code as u32);

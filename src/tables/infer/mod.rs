@@ -5,44 +5,46 @@ mod joins;
 mod keys;
 mod kinds;
 mod leaks;
-mod wishes;
+mod overrides;
 
 use foldhash::HashSet;
 use itertools::Itertools;
 
-pub use joins::Reason;
+pub use joins::JoinReason;
 
 use super::facts::{self, Database};
-use super::schema::{Columns, Entity, Field, Join, Kind, Schema, Target};
+use super::schema::{ColumnSchema, Columns, Entity, Join, Kind, Schema, TargetColumn};
 use super::table::{Links, Table, cleaned};
-use super::{Error, Options, Outcome, linking, names, routes};
+use super::{Error, ImportOptions, Result, linking, names, routes};
 use crate::engine::Program;
 use crate::term::{Atom, Functor};
-use kinds::Typing;
-use leaks::Joined;
-use wishes::Wishes;
+use kinds::TypeInference;
+use leaks::JoinedTables;
+use overrides::SchemaOverrides;
 
 /// The words for the class that rules describe, in lower case.
 const POSITIVE: [&str; 9] = ["yes", "true", "1", "pos", "positive", "y", "t", "ja", "oui"];
 
 /// A join that has been found.
-struct Found {
+struct InferredJoin {
     sides: [Columns; 2],
-    reason: Reason,
+    reason: JoinReason,
 }
 
 /// Tables under the schema that fits them, and the reason for each join.
 pub fn database(
     tables: Vec<Table>,
-    options: &Options,
+    options: &ImportOptions,
     program: &Program,
     notes: &mut Vec<String>,
-) -> Outcome<(Database, Vec<Reason>)> {
-    let wishes = Wishes::new(&tables, options)?;
-    let (start, all) = (wishes.target.0, 0..tables.len());
-    let stated: Vec<_> = all.clone().map(|at| keys::stated(&tables, at, &wishes)).try_collect()?;
-    let found = joins::find(&tables, &stated, &wishes).into_iter();
-    let mut found: Vec<Found> = found.map(|(sides, reason)| Found { sides, reason }).collect();
+) -> Result<(Database, Vec<JoinReason>)> {
+    let overrides = SchemaOverrides::new(&tables, options)?;
+    let (start, all) = (overrides.target.0, 0..tables.len());
+    let stated: Vec<_> =
+        all.clone().map(|at| keys::stated(&tables, at, &overrides)).try_collect()?;
+    let found = joins::find(&tables, &stated, &overrides).into_iter();
+    let mut found: Vec<InferredJoin> =
+        found.map(|(sides, reason)| InferredJoin { sides, reason }).collect();
     let reached = keep_reached(start, &mut found, tables.len());
     let sides: Vec<[Columns; 2]> = found.iter().map(|it| it.sides.clone()).collect();
     let links: Vec<Links> = sides
@@ -52,18 +54,30 @@ pub fn database(
     let (mut keys, mut kinds) = (vec![Vec::new(); tables.len()], vec![Vec::new(); tables.len()]);
     for at in all.clone().filter(|&at| reached[at]) {
         keys[at] =
-            stated[at].clone().unwrap_or_else(|| keys::inferred(&tables, at, &sides, &wishes));
+            stated[at].clone().unwrap_or_else(|| keys::inferred(&tables, at, &sides, &overrides));
         let (key, reading) = (&keys[at], &options.reading);
-        kinds[at] =
-            Typing { tables: &tables, at, key, joins: &sides, wishes: &wishes, reading }.kinds()?;
+        kinds[at] = TypeInference {
+            tables: &tables,
+            at,
+            key,
+            joins: &sides,
+            overrides: &overrides,
+            reading,
+        }
+        .kinds()?;
     }
     let steps = routes::steps(start, sides.iter().map(<[_; 2]>::each_ref));
-    let mut copies = copies::find(&tables, &kinds, wishes.target, &steps, &links);
-    copies.retain(|place| !wishes.types.contains_key(place));
+    let mut copies = copies::find(&tables, &kinds, overrides.target, &steps, &links);
+    copies.retain(|place| !overrides.types.contains_key(place));
     copies.iter().for_each(|&(table, at)| kinds[table][at] = Kind::Copy);
-    let joined =
-        Joined { tables: &tables, kinds: &kinds, joins: &sides, links: &links, steps: &steps };
-    for ((table, at), note) in joined.leaks(&wishes) {
+    let joined = JoinedTables {
+        tables: &tables,
+        kinds: &kinds,
+        joins: &sides,
+        links: &links,
+        steps: &steps,
+    };
+    for ((table, at), note) in joined.leaks(&overrides) {
         kinds[table][at] = Kind::Leak;
         notes.push(note);
     }
@@ -72,14 +86,14 @@ pub fn database(
     let reached = keep_reached(start, &mut found, tables.len());
     let is_kept = |(join, _): &(&[Columns; 2], Links)| found.iter().any(|it| it.sides == **join);
     let links = sides.iter().zip(links).filter(is_kept).map(|(_, links)| links).collect();
-    for at in all.filter(|&at| !reached[at] && !wishes.ignored.contains(&(at, 0))) {
+    for at in all.filter(|&at| !reached[at] && !overrides.ignored.contains(&(at, 0))) {
         let [name, target] = [at, start].map(|at| &tables[at].name);
         notes.push(format!(
             "{name} is left out, as no join leads to it from {target}; --join adds one"
         ));
     }
-    let mut namer = Namer { program, taken: HashSet::default() };
-    let schema = namer.schema(&tables, (keys, kinds), (&reached, &found), &wishes, options)?;
+    let mut namer = PredicateNamer { program, taken: HashSet::default() };
+    let schema = namer.schema(&tables, (keys, kinds), (&reached, &found), &overrides, options)?;
     let tables = tables
         .into_iter()
         .zip(reached)
@@ -95,7 +109,7 @@ fn gives_away(kinds: &[Kind], columns: &[usize]) -> bool {
 }
 
 /// Refuses bytes that are no text in the columns that are used, and names the others that have BLOBs.
-fn check_bytes(schema: &Schema, tables: &[Table], notes: &mut Vec<String>) -> Outcome<()> {
+fn check_bytes(schema: &Schema, tables: &[Table], notes: &mut Vec<String>) -> Result<()> {
     for (place, (entity, table)) in schema.tables.iter().zip(tables).enumerate() {
         for (at, field) in entity.fields.iter().enumerate() {
             if field.kind.is_tested() || schema.is_linked(place, at) {
@@ -109,7 +123,7 @@ fn check_bytes(schema: &Schema, tables: &[Table], notes: &mut Vec<String>) -> Ou
 }
 
 /// Which tables joins lead to. The other joins are dropped.
-fn keep_reached(start: usize, found: &mut Vec<Found>, tables: usize) -> Vec<bool> {
+fn keep_reached(start: usize, found: &mut Vec<InferredJoin>, tables: usize) -> Vec<bool> {
     let steps = routes::steps(start, found.iter().map(|it| it.sides.each_ref()));
     let reached: Vec<bool> =
         (0..tables).map(|at| at == start || steps.iter().any(|it| it.to == at)).collect();
@@ -123,7 +137,7 @@ fn signs(
     at: usize,
     kind: &Kind,
     wanted: Option<&str>,
-) -> Outcome<Option<[String; 2]>> {
+) -> Result<Option<[String; 2]>> {
     let fault = |what| Error(format!("--positive {}: the target {what}", wanted.unwrap_or("")));
     let Some((classes, [first, second])) = (match kind {
         Kind::Category(classes) => classes.names().collect_array().map(|names| (classes, names)),
@@ -157,12 +171,12 @@ fn signs(
 }
 
 /// Gives each predicate a name of its own, which no builtin has.
-struct Namer<'a> {
+struct PredicateNamer<'a> {
     program: &'a Program,
     taken: HashSet<Atom>,
 }
 
-impl Namer<'_> {
+impl PredicateNamer<'_> {
     fn name(&mut self, parts: &[&str]) -> Atom {
         let mut words: Vec<String> = parts.iter().flat_map(|part| names::words(part)).collect();
         // With two words, a name is none of the learners' hooks, such as `prune` or `cost`.
@@ -184,13 +198,13 @@ impl Namer<'_> {
         &mut self,
         tables: &[Table],
         (keys, kinds): (Vec<Vec<usize>>, Vec<Vec<Kind>>),
-        (reached, found): (&[bool], &[Found]),
-        wishes: &Wishes,
-        options: &Options,
-    ) -> Outcome<Schema> {
+        (reached, found): (&[bool], &[InferredJoin]),
+        overrides: &SchemaOverrides,
+        options: &ImportOptions,
+    ) -> Result<Schema> {
         let renumbered = |table: usize| reached[..table].iter().filter(|&&it| it).count();
-        let (table, column) = wishes.target;
-        let target = Target {
+        let (table, column) = overrides.target;
+        let target = TargetColumn {
             table: renumbered(table),
             column,
             predicate: self.name(&[&tables[table].name, &tables[table].columns[column].name]),
@@ -211,8 +225,8 @@ impl Namer<'_> {
             }
             let field = |(place, kind): (usize, Kind)| {
                 let (name, is_tested) =
-                    (&columns[place].name, kind.is_tested() && (at, place) != wishes.target);
-                Field {
+                    (&columns[place].name, kind.is_tested() && (at, place) != overrides.target);
+                ColumnSchema {
                     name: name.clone(),
                     kind,
                     predicate: is_tested.then(|| self.name(&[table, name])),
@@ -224,7 +238,7 @@ impl Namer<'_> {
                 fields: kinds.into_iter().enumerate().map(field).collect(),
             });
         }
-        let join = |Found { sides, .. }: &Found| {
+        let join = |InferredJoin { sides, .. }: &InferredJoin| {
             let [from, to] = sides.each_ref().map(|side| &tables[side.table]);
             let role = match sides[0].columns[..] {
                 [only] => {
@@ -234,7 +248,8 @@ impl Namer<'_> {
                 _ => None,
             };
             let role = role.unwrap_or(to.name.clone());
-            let is_alike = |it: &&Found| (0..2).all(|at| it.sides[at].table == sides[at].table);
+            let is_alike =
+                |it: &&InferredJoin| (0..2).all(|at| it.sides[at].table == sides[at].table);
             let is_plain =
                 found.iter().filter(is_alike).count() == 1 && sides[0].table != sides[1].table;
             let count =

@@ -10,37 +10,37 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::wishes::{Place, Wishes};
+use super::overrides::{ColumnId, SchemaOverrides};
 use super::{gives_away, keys};
 use crate::cover::node::number;
-use crate::task::leak::ClassTotals;
-use crate::task::tables::routes::Step;
-use crate::task::tables::schema::{Columns, Kind};
-use crate::task::tables::table::{Column, Links, Table};
-use crate::task::tables::{facts, names, numbers};
+use crate::tables::leak::ClassTotals;
+use crate::tables::routes::JoinStep;
+use crate::tables::schema::{Columns, Kind};
+use crate::tables::table::{Column, Links, Table};
+use crate::tables::{facts, names, numbers};
 
 /// Numbers were handed out one by one if chance would have repeated this many, and none is repeated.
 const EXPECTED_REPEATS: f64 = 6.0;
 
 /// Tables with their joins. `kinds` is empty for a table that is left out.
-pub struct Joined<'a> {
+pub struct JoinedTables<'a> {
     pub tables: &'a [Table],
     pub kinds: &'a [Vec<Kind>],
     pub joins: &'a [[Columns; 2]],
     pub links: &'a [Links],
-    pub steps: &'a [Step],
+    pub steps: &'a [JoinStep],
 }
 
 /// A row of the target's table that has a label.
 #[derive(Clone, Copy)]
-struct Example {
+struct LabelledRow {
     row: usize,
     /// For an amount, whether it is above the median.
     class: usize,
     amount: Option<f64>,
 }
 
-struct Labels {
+struct LabelStats {
     classes: usize,
     /// Whether the classes are true ones, or an amount's least value and the rest.
     is_discrete: bool,
@@ -48,16 +48,16 @@ struct Labels {
     bits: f64,
 }
 
-impl Labels {
-    fn totals<'a>(&self, examples: impl IntoIterator<Item = &'a Example>) -> Vec<usize> {
+impl LabelStats {
+    fn totals<'a>(&self, examples: impl IntoIterator<Item = &'a LabelledRow>) -> Vec<usize> {
         let mut totals = vec![0; self.classes];
         examples.into_iter().for_each(|it| totals[it.class] += 1);
         totals
     }
 
     /// Whether the labels decide which examples have a value.
-    fn decide(&self, examples: &[Example], values: &[Option<f64>]) -> bool {
-        let has = |it: &Example| usize::from(values[it.row].is_some());
+    fn decide(&self, examples: &[LabelledRow], values: &[Option<f64>]) -> bool {
+        let has = |it: &LabelledRow| usize::from(values[it.row].is_some());
         let filled: usize = examples.iter().map(has).sum();
         if filled == 0 || filled == examples.len() {
             return false;
@@ -74,7 +74,7 @@ impl Labels {
         totals.decided_by(&cells, bits).is_some()
     }
 
-    fn filling(&self, examples: &[Example], values: &[Option<f64>]) -> Option<&'static str> {
+    fn filling(&self, examples: &[LabelledRow], values: &[Option<f64>]) -> Option<&'static str> {
         let filled = self.totals(examples.iter().filter(|it| values[it.row].is_some()));
         if self.is_discrete && ClassTotals(self.totals(examples)).is_confined(&filled, self.bits) {
             return Some("it is filled in for one class only");
@@ -82,11 +82,11 @@ impl Labels {
         self.decide(examples, values).then_some("the target decides whether it is filled in")
     }
 
-    fn numbering(&self, examples: &[Example], values: &[Option<f64>]) -> Option<&'static str> {
+    fn numbering(&self, examples: &[LabelledRow], values: &[Option<f64>]) -> Option<&'static str> {
         let numbered = examples.iter().filter_map(|it| Some((values[it.row]?, *it)));
         let numbered = numbered.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
         let mut last = vec![None; self.classes];
-        let gap = |&(value, it): &(f64, Example)| Some(value - last[it.class].replace(value)?);
+        let gap = |&(value, it): &(f64, LabelledRow)| Some(value - last[it.class].replace(value)?);
         if !is_serial(numbered.iter().filter_map(gap).collect()) {
             return None;
         }
@@ -129,19 +129,19 @@ fn is_index(column: &Column, place: usize, values: impl Fn() -> Vec<Option<f64>>
     column.texts.len() >= 10 && (is_stacked || 10 * rises >= 9 * values.len())
 }
 
-impl Joined<'_> {
+impl JoinedTables<'_> {
     /// The columns that leak, each with the note that says why, but for those that have a `--type`.
-    pub fn leaks(&self, wishes: &Wishes) -> Vec<(Place, String)> {
-        let (examples, labels) = self.labels(wishes.target);
-        let along = |step: Option<&Step>| {
-            let table = step.map_or(wishes.target.0, |step| step.to);
+    pub fn leaks(&self, overrides: &SchemaOverrides) -> Vec<(ColumnId, String)> {
+        let (examples, labels) = self.labels(overrides.target);
+        let along = |step: Option<&JoinStep>| {
+            let table = step.map_or(overrides.target.0, |step| step.to);
             let rows = self.by_example(step, vec![Some(0.0); self.tables[table].rows()]);
             let reaching =
                 examples.iter().copied().filter(|it| rows[it.row].is_some()).collect_vec();
             let columns = (0..self.kinds[table].len()).into_par_iter().map(|at| (table, at));
             let leak = |place| Some((place, self.reason(place, step, &reaching, &labels)?));
             let leaks: Vec<_> =
-                columns.filter(|&it| it != wishes.target).filter_map(leak).collect();
+                columns.filter(|&it| it != overrides.target).filter_map(leak).collect();
             (leaks, labels.decide(&examples, &rows))
         };
         let (mut leaks, _) = along(None);
@@ -162,11 +162,11 @@ impl Joined<'_> {
             is_decided.push(decides);
             leaks.extend(columns);
         }
-        let note = |(place, reason): (Place, &str)| {
+        let note = |(place, reason): (ColumnId, &str)| {
             let (label, kind) =
                 (self.tables[place.0].label(&[place.1]), &self.kinds[place.0][place.1]);
             let option = names::for_shell(&format!("{label}={}", kind.word()));
-            let is_free = !wishes.types.contains_key(&place) && *kind != Kind::Copy;
+            let is_free = !overrides.types.contains_key(&place) && *kind != Kind::Copy;
             is_free.then(|| {
                 (place, format!("{label} is left out, as {reason}; --type {option} keeps it"))
             })
@@ -174,7 +174,7 @@ impl Joined<'_> {
         leaks.into_iter().unique_by(|it| it.0).filter_map(note).collect()
     }
 
-    fn labels(&self, (table, at): Place) -> (Vec<Example>, Labels) {
+    fn labels(&self, (table, at): ColumnId) -> (Vec<LabelledRow>, LabelStats) {
         let kind = &self.kinds[table][at];
         let cells = facts::cells(&self.tables[table], at, kind);
         let amount = |label| number(label).filter(|_| matches!(kind, Kind::Number(_)));
@@ -187,16 +187,16 @@ impl Joined<'_> {
                 Some(_) => usize::from(amount > median),
                 None => classes.insert_full(label).0,
             };
-            Some(Example { row, class, amount })
+            Some(LabelledRow { row, class, amount })
         };
         let examples = cells.into_iter().enumerate().filter_map(example).collect();
         let bits = (self.kinds.iter().map(Vec::len).sum::<usize>() as f64).log2();
         let is_discrete = median == amounts.first().copied();
-        (examples, Labels { classes: classes.len().max(2), is_discrete, bits })
+        (examples, LabelStats { classes: classes.len().max(2), is_discrete, bits })
     }
 
     /// For each row of the target's table, the least value among the rows at the end of a route.
-    fn by_example(&self, last: Option<&Step>, values: Vec<Option<f64>>) -> Vec<Option<f64>> {
+    fn by_example(&self, last: Option<&JoinStep>, values: Vec<Option<f64>>) -> Vec<Option<f64>> {
         let route = successors(last, |step| Some(&self.steps[step.after?]));
         route.fold(values, |values, step| {
             let links = &self.links[step.join];
@@ -215,10 +215,10 @@ impl Joined<'_> {
     /// Why a column leaks at the end of a route, which these examples reach.
     fn reason(
         &self,
-        (place, at): Place,
-        step: Option<&Step>,
-        examples: &[Example],
-        labels: &Labels,
+        (place, at): ColumnId,
+        step: Option<&JoinStep>,
+        examples: &[LabelledRow],
+        labels: &LabelStats,
     ) -> Option<&'static str> {
         let (table, kind) = (&self.tables[place], &self.kinds[place][at]);
         let column = &table.columns[at];

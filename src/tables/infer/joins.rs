@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::keys::{self, WIDEST};
-use super::wishes::{Place, Wishes};
-use crate::task::tables::schema::Columns;
-use crate::task::tables::table::{Column, Reference, Table};
-use crate::task::tables::{Type, names, numbers, routes};
+use super::overrides::{ColumnId, SchemaOverrides};
+use crate::tables::schema::Columns;
+use crate::tables::table::{Column, ForeignKey, Table};
+use crate::tables::{ColumnType, names, numbers, routes};
 
 /// How many of a column's texts are looked for in a key.
 const SAMPLE: usize = 500;
 
 /// Why a join is made, the best reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Reason {
+pub enum JoinReason {
     Given,
     Declared,
     /// The column is named after the table.
@@ -28,19 +28,19 @@ pub enum Reason {
     LastResort,
 }
 
-impl Reason {
+impl JoinReason {
     pub fn words(self) -> &'static str {
         match self {
-            Reason::Given => "given",
-            Reason::Declared => "declared",
-            Reason::Named | Reason::Alike => "by name and values",
-            Reason::Values | Reason::LastResort => "by values",
+            JoinReason::Given => "given",
+            JoinReason::Declared => "declared",
+            JoinReason::Named | JoinReason::Alike => "by name and values",
+            JoinReason::Values | JoinReason::LastResort => "by values",
         }
     }
 }
 
 /// How a column's texts lie among those of a key.
-struct Overlap {
+struct ValueOverlap {
     /// The share of its texts that are in the key.
     inside: f64,
     /// The share of the key's texts that it has.
@@ -55,18 +55,18 @@ fn sample(column: &Column) -> Vec<&str> {
     sample.filter(|text| !numbers::is_unknown(text)).collect()
 }
 
-fn overlap(Profile { column, sample, .. }: &Profile<'_>, key: &Column) -> Overlap {
+fn overlap(ColumnProfile { column, sample, .. }: &ColumnProfile<'_>, key: &Column) -> ValueOverlap {
     let found: Vec<usize> =
         sample.iter().filter_map(|&text| key.texts.get_index_of(text)).collect();
     let (inside, rows) = (found.len() as f64 / sample.len().max(1) as f64, key.texts.len() as f64);
     let (first, last) = found.into_iter().minmax().into_option().unwrap_or_default();
     let span = [first as f64 / rows, (last + 1) as f64 / rows];
-    Overlap { inside, covered: inside * column.texts.len() as f64 / rows, span }
+    ValueOverlap { inside, covered: inside * column.texts.len() as f64 / rows, span }
 }
 
 /// What is worked out once about a column.
-struct Profile<'a> {
-    place: Place,
+struct ColumnProfile<'a> {
+    place: ColumnId,
     column: &'a Column,
     sample: Vec<&'a str>,
     compact: String,
@@ -84,14 +84,18 @@ struct Profile<'a> {
     is_bare: bool,
 }
 
-impl Profile<'_> {
+impl ColumnProfile<'_> {
     fn side(&self) -> Columns {
         Columns { table: self.place.0, columns: vec![self.place.1] }
     }
 }
 
 /// What the names say for a join from `from` to `key`, whose table's rows have these names.
-fn by_name(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<Reason> {
+fn by_name(
+    from: &ColumnProfile<'_>,
+    key: &ColumnProfile<'_>,
+    rows: &[String],
+) -> Option<JoinReason> {
     let (name, is_own) = (&from.compact, from.place.0 == key.place.0);
     let is_after = |row: &String| {
         name.strip_suffix(&key.compact).is_some_and(|start| start.ends_with(row))
@@ -107,18 +111,22 @@ fn by_name(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<Rea
     let is_keylike =
         key.is_primary || key.is_named_id || key.is_worded && key.column.texts.len() >= 20;
     if rows.iter().any(is_after) {
-        return Some(Reason::Named);
+        return Some(JoinReason::Named);
     }
     let is_alike = is_keylike
         && !key.is_bare
         && (*name == key.compact || key.is_named_id && name.ends_with(&key.compact))
         || key.is_primary && !is_own && rows.iter().any(is_short_for)
         || key.is_primary && is_own && from.is_relative && from.is_named_id;
-    is_alike.then_some(Reason::Alike)
+    is_alike.then_some(JoinReason::Alike)
 }
 
 /// The reason for a join from one column to another, and how much of the key it uses.
-fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reason, f64)> {
+fn weigh(
+    from: &ColumnProfile<'_>,
+    key: &ColumnProfile<'_>,
+    rows: &[String],
+) -> Option<(JoinReason, f64)> {
     let named = by_name(from, key, rows);
     if named.is_none() && (!key.is_primary || from.is_whole != key.is_whole) {
         return None;
@@ -128,29 +136,34 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
     if named.is_none() && missing.nth(from.sample.len() / 10 + 1).is_some() {
         return None;
     }
-    let Overlap { inside, covered, span: [first, last] } = overlap(from, key.column);
+    let ValueOverlap { inside, covered, span: [first, last] } = overlap(from, key.column);
     let distinct = from.column.texts.len();
-    let is_padded = |it: &Profile<'_>| it.column.distinct().take(SAMPLE).any(numbers::is_label);
+    let is_padded =
+        |it: &ColumnProfile<'_>| it.column.distinct().take(SAMPLE).any(numbers::is_label);
     let is_spread = last >= 0.8 && (distinct >= 10 || covered >= 0.8);
     let is_large = || key.column.distinct().take(SAMPLE).all(|text| text.len() > 3);
     let is_relative = from.place.0 == key.place.0 && from.is_relative;
     let reason = match named {
         // Zeros that a spreadsheet dropped are reported once the join is made.
-        Some(Reason::Named)
+        Some(JoinReason::Named)
             if inside > 0.0
                 || from.is_whole && key.is_whole && is_padded(from) != is_padded(key) =>
         {
-            Reason::Named
+            JoinReason::Named
         }
-        Some(Reason::Alike) if inside.max(covered) >= if key.is_named_id { 0.5 } else { 0.9 } => {
-            Reason::Alike
+        Some(JoinReason::Alike)
+            if inside.max(covered) >= if key.is_named_id { 0.5 } else { 0.9 } =>
+        {
+            JoinReason::Alike
         }
         _ if !key.is_primary || inside < 0.9 || distinct < 2 => return None,
         // Two tables that both count their rows have the same keys by chance.
         _ if from.is_own_id && from.is_primary => {
-            (key.is_worded || covered >= 0.9).then_some(Reason::LastResort)?
+            (key.is_worded || covered >= 0.9).then_some(JoinReason::LastResort)?
         }
-        _ if key.is_worded && (key.is_named_id || key.column.texts.len() >= 10) => Reason::Values,
+        _ if key.is_worded && (key.is_named_id || key.column.texts.len() >= 10) => {
+            JoinReason::Values
+        }
         _ if is_relative
             && distinct >= 5
             && first <= 0.2
@@ -158,45 +171,46 @@ fn weigh(from: &Profile<'_>, key: &Profile<'_>, rows: &[String]) -> Option<(Reas
             && inside == 1.0
             && !from.column.texts.contains("0") =>
         {
-            Reason::Values
+            JoinReason::Values
         }
         _ if !is_spread || names::is_measure(&from.column.name) => return None,
-        _ if from.stem.is_some() && from.place.0 != key.place.0 => Reason::Values,
-        _ if is_large() && first <= 0.2 && from.place.0 != key.place.0 => Reason::Values,
-        _ if first <= 0.2 && from.place.0 != key.place.0 => Reason::LastResort,
+        _ if from.stem.is_some() && from.place.0 != key.place.0 => JoinReason::Values,
+        _ if is_large() && first <= 0.2 && from.place.0 != key.place.0 => JoinReason::Values,
+        _ if first <= 0.2 && from.place.0 != key.place.0 => JoinReason::LastResort,
         _ => return None,
     };
     Some((reason, inside + covered))
 }
 
-struct Finder<'a> {
+struct JoinFinder<'a> {
     tables: &'a [Table],
-    wishes: &'a Wishes,
-    found: Vec<([Columns; 2], Reason)>,
+    overrides: &'a SchemaOverrides,
+    found: Vec<([Columns; 2], JoinReason)>,
 }
 
 /// Each join as its child and its parent. `stated` has the keys that are not in doubt.
 pub fn find(
     tables: &[Table],
     stated: &[Option<Vec<usize>>],
-    wishes: &Wishes,
-) -> Vec<([Columns; 2], Reason)> {
-    let found = wishes.joins.iter().map(|join| (join.clone(), Reason::Given)).collect();
-    let mut finder = Finder { tables, wishes, found };
+    overrides: &SchemaOverrides,
+) -> Vec<([Columns; 2], JoinReason)> {
+    let found = overrides.joins.iter().map(|join| (join.clone(), JoinReason::Given)).collect();
+    let mut finder = JoinFinder { tables, overrides, found };
     for (at, table) in tables.iter().enumerate() {
         let declared = table.references.iter().filter_map(|it| declared(tables, at, it));
-        declared.for_each(|join| finder.offer(join, Reason::Declared));
+        declared.for_each(|join| finder.offer(join, JoinReason::Declared));
     }
     let (weak, strong): (Vec<_>, Vec<_>) =
-        finder.single(stated).into_iter().partition(|it| it.1 == Reason::LastResort);
+        finder.single(stated).into_iter().partition(|it| it.1 == JoinReason::LastResort);
     strong.into_iter().for_each(|(join, reason)| finder.offer(join, reason));
     for (child, parent) in (0..tables.len()).cartesian_product(0..tables.len()) {
         if let Some(join) = finder.composite(child, parent, stated[parent].as_deref()) {
-            finder.offer(join, Reason::Alike);
+            finder.offer(join, JoinReason::Alike);
         }
     }
-    let steps = routes::steps(wishes.target.0, finder.found.iter().map(|it| it.0.each_ref()));
-    let is_reached = |table| table == wishes.target.0 || steps.iter().any(|step| step.to == table);
+    let steps = routes::steps(overrides.target.0, finder.found.iter().map(|it| it.0.each_ref()));
+    let is_reached =
+        |table| table == overrides.target.0 || steps.iter().any(|step| step.to == table);
     let children: Vec<usize> = finder.found.iter().map(|([child, _], _)| child.table).collect();
     let needed = weak.into_iter().filter(|([child, parent], _)| match is_reached(child.table) {
         true => !is_reached(parent.table) && tables[parent.table].rows() >= 10,
@@ -207,7 +221,7 @@ pub fn find(
     finder.found
 }
 
-fn declared(tables: &[Table], at: usize, reference: &Reference) -> Option<[Columns; 2]> {
+fn declared(tables: &[Table], at: usize, reference: &ForeignKey) -> Option<[Columns; 2]> {
     let places = |table: usize, names: &[String]| -> Option<Vec<usize>> {
         names.iter().map(|name| tables[table].find(name)).collect()
     };
@@ -218,17 +232,17 @@ fn declared(tables: &[Table], at: usize, reference: &Reference) -> Option<[Colum
     (child.columns.len() == columns.len()).then_some([child, Columns { table, columns }])
 }
 
-impl Finder<'_> {
+impl JoinFinder<'_> {
     /// Takes a join, unless it is barred, or the child has a better one, or it closes a circle.
-    fn offer(&mut self, [child, parent]: [Columns; 2], reason: Reason) {
+    fn offer(&mut self, [child, parent]: [Columns; 2], reason: JoinReason) {
         let parent_of =
             |side: &Columns| self.found.iter().find(|it| it.0[0] == *side).map(|it| &it.0[1]);
         let above = std::iter::successors(Some(&parent), |side| parent_of(side));
         let is_barred =
-            child.columns.iter().any(|&at| self.wishes.unjoined.contains(&(child.table, at)))
+            child.columns.iter().any(|&at| self.overrides.unjoined.contains(&(child.table, at)))
                 || [&child, &parent]
                     .iter()
-                    .any(|side| !self.wishes.may_link(side.table, &side.columns));
+                    .any(|side| !self.overrides.may_link(side.table, &side.columns));
         if !is_barred
             && parent_of(&child).is_none()
             && !above.take(self.found.len() + 1).contains(&child)
@@ -238,30 +252,34 @@ impl Finder<'_> {
     }
 
     /// The joins on one column that there is a reason for, best first.
-    fn single(&self, stated: &[Option<Vec<usize>>]) -> Vec<([Columns; 2], Reason)> {
+    fn single(&self, stated: &[Option<Vec<usize>>]) -> Vec<([Columns; 2], JoinReason)> {
         let mut profiles = Vec::new();
         for (at, table) in self.tables.iter().enumerate() {
-            let likely = || keys::likely(self.tables, at, self.wishes).into_iter().collect();
+            let likely = || keys::likely(self.tables, at, self.overrides).into_iter().collect();
             let primary = stated[at].clone().unwrap_or_else(likely);
-            profiles.extend(table.columns.iter().enumerate().map(|(place, column)| Profile {
-                place: (at, place),
-                column,
-                sample: sample(column),
-                compact: names::compact(&column.name),
-                stem: names::identified(&column.name),
-                is_whole: keys::is_whole(column),
-                is_worded: keys::is_worded(column),
-                is_primary: primary == [place],
-                is_own_id: keys::is_own_id(table, place),
-                is_named_id: names::identified(&column.name).is_some()
-                    || names::may_identify(&column.name),
-                is_relative: names::is_relative(&column.name),
-                is_bare: names::keyed(&column.name).is_some_and(|stem| stem.is_empty()),
+            profiles.extend(table.columns.iter().enumerate().map(|(place, column)| {
+                ColumnProfile {
+                    place: (at, place),
+                    column,
+                    sample: sample(column),
+                    compact: names::compact(&column.name),
+                    stem: names::identified(&column.name),
+                    is_whole: keys::is_whole(column),
+                    is_worded: keys::is_worded(column),
+                    is_primary: primary == [place],
+                    is_own_id: keys::is_own_id(table, place),
+                    is_named_id: names::identified(&column.name).is_some()
+                        || names::may_identify(&column.name),
+                    is_relative: names::is_relative(&column.name),
+                    is_bare: names::keyed(&column.name).is_some_and(|stem| stem.is_empty()),
+                }
             }));
         }
         profiles.retain(|it| {
-            let is_amount =
-                matches!(self.wishes.types.get(&it.place), Some(Type::Number | Type::Text));
+            let is_amount = matches!(
+                self.overrides.types.get(&it.place),
+                Some(ColumnType::Number | ColumnType::Text)
+            );
             (it.is_whole || it.is_worded) && !it.column.texts.is_empty() && !is_amount
         });
         let mut weighed = Vec::new();
@@ -275,7 +293,7 @@ impl Finder<'_> {
                         reason,
                         !key.is_own_id,
                         Reverse((weight * 1e6) as u64),
-                        key.place.0 != self.wishes.target.0,
+                        key.place.0 != self.overrides.target.0,
                     );
                     weighed.push((order, [from.side(), key.side()]));
                 }
@@ -292,7 +310,7 @@ impl Finder<'_> {
         parent: usize,
         key: Option<&[usize]>,
     ) -> Option<[Columns; 2]> {
-        let are_joined = |([a, b], _): &([Columns; 2], Reason)| {
+        let are_joined = |([a, b], _): &([Columns; 2], JoinReason)| {
             [[a.table, b.table], [b.table, a.table]].contains(&[child, parent])
         };
         if child == parent || self.found.iter().any(are_joined) {
@@ -304,7 +322,7 @@ impl Finder<'_> {
             let column = &to.columns[*at];
             let is_part =
                 || !column.is_unique() && (keys::is_whole(column) || keys::is_worded(column));
-            counterpart(at).is_some() && is_part() && self.wishes.may_link(parent, &[*at])
+            counterpart(at).is_some() && is_part() && self.overrides.may_link(parent, &[*at])
         };
         let shared: Vec<usize> = (0..to.columns.len()).filter(is_shared).take(WIDEST + 2).collect();
         let subsets = (2..=WIDEST).flat_map(|size| shared.iter().copied().combinations(size));

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 /// A locked file beside a task. The system unlocks it if its process dies.
-pub struct Lock {
+pub struct ImportLock {
     path: PathBuf,
     _file: Handle,
 }
 
-impl Lock {
+impl ImportLock {
     /// The lock for a task's `.b` file, unless another import has it.
-    pub fn take(bias: &Path) -> io::Result<Lock> {
+    pub fn take(bias: &Path) -> io::Result<ImportLock> {
         let name = bias.file_name().unwrap_or_default().to_string_lossy();
         let path = bias.with_file_name(format!(".{name}.lock"));
         let file = File::options().create(true).truncate(false).write(true).open(&path)?;
@@ -25,11 +25,11 @@ impl Lock {
         if is_held || Handle::from_path(&path).ok().as_ref() != Some(&file) {
             return Err(io::Error::other("another import is writing this task"));
         }
-        Ok(Lock { path, _file: file })
+        Ok(ImportLock { path, _file: file })
     }
 }
 
-impl Drop for Lock {
+impl Drop for ImportLock {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
     }

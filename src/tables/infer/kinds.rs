@@ -4,12 +4,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::keys;
-use super::wishes::Wishes;
-use crate::task::tables::categories::Categories;
-use crate::task::tables::formats::{self, Survey, Surveyed};
-use crate::task::tables::schema::{Columns, Kind};
-use crate::task::tables::table::{Column, Table};
-use crate::task::tables::{Error, Outcome, Reading, Type, names, numbers};
+use super::overrides::SchemaOverrides;
+use crate::tables::categories::Categories;
+use crate::tables::formats::{self, ConventionSurvey, SurveyedColumn};
+use crate::tables::schema::{Columns, Kind};
+use crate::tables::table::{Column, Table};
+use crate::tables::{ColumnType, Error, ReadOptions, Result, names, numbers};
 
 /// A column with more values than this is no category, unless the user says so.
 const MOST_CATEGORIES: usize = 1000;
@@ -19,18 +19,18 @@ const MOST_NUMBERED_CLASSES: usize = 10;
 const LOOKUP_ROWS: usize = 50;
 
 /// A table, with what has been found out about it.
-pub struct Typing<'a> {
+pub struct TypeInference<'a> {
     pub tables: &'a [Table],
     pub at: usize,
     pub key: &'a [usize],
     pub joins: &'a [[Columns; 2]],
-    pub wishes: &'a Wishes,
-    pub reading: &'a Reading,
+    pub overrides: &'a SchemaOverrides,
+    pub reading: &'a ReadOptions,
 }
 
-enum Verdict {
+enum TypeGuess {
     Is(Kind),
-    Amounts(Surveyed),
+    Amounts(SurveyedColumn),
 }
 
 fn has_digits(column: &Column) -> bool {
@@ -59,16 +59,16 @@ fn is_prose(column: &Column) -> bool {
     words >= sample.len() * if names::is_remark(&column.name) { 2 } else { 5 }
 }
 
-impl Typing<'_> {
-    pub fn kinds(&self) -> Outcome<Vec<Kind>> {
+impl TypeInference<'_> {
+    pub fn kinds(&self) -> Result<Vec<Kind>> {
         let table = &self.tables[self.at];
-        let verdicts: Vec<Verdict> =
+        let verdicts: Vec<TypeGuess> =
             (0..table.columns.len()).into_par_iter().map(|at| self.verdict(at)).collect();
         let (mut kinds, mut amounts) = (Vec::new(), Vec::new());
         for (at, verdict) in verdicts.into_iter().enumerate() {
             kinds.push(match verdict {
-                Verdict::Is(kind) => kind,
-                Verdict::Amounts(surveyed) => {
+                TypeGuess::Is(kind) => kind,
+                TypeGuess::Amounts(surveyed) => {
                     amounts.push((at, surveyed));
                     Kind::Ignored
                 }
@@ -78,8 +78,8 @@ impl Typing<'_> {
             kinds[at] = kind;
         }
         self.name_lookup(&mut kinds);
-        if self.at == self.wishes.target.0 {
-            self.check_target(&kinds[self.wishes.target.1])?;
+        if self.at == self.overrides.target.0 {
+            self.check_target(&kinds[self.overrides.target.1])?;
         }
         Ok(kinds)
     }
@@ -88,7 +88,7 @@ impl Typing<'_> {
     fn is_lookup(&self, table: usize) -> bool {
         let rows = self.tables[table].rows();
         let mut children = self.joins.iter().filter(|[_, parent]| parent.table == table);
-        table != self.wishes.target.0
+        table != self.overrides.target.0
             && rows <= LOOKUP_ROWS
             && children.any(|[child, _]| self.tables[child.table].rows() >= 10 * rows)
     }
@@ -104,7 +104,7 @@ impl Typing<'_> {
         }
         let is_name = |&at: &usize| {
             let is_free =
-                kinds[at] == Kind::Identifier && !self.wishes.types.contains_key(&(self.at, at));
+                kinds[at] == Kind::Identifier && !self.overrides.types.contains_key(&(self.at, at));
             let is_word = |text: &str| !text.contains(|c: char| c.is_ascii_digit() || c == '@');
             is_free
                 && names::identified(&columns[at].name).is_none()
@@ -115,12 +115,12 @@ impl Typing<'_> {
         }
     }
 
-    fn verdict(&self, at: usize) -> Verdict {
+    fn verdict(&self, at: usize) -> TypeGuess {
         let (place, column) = ((self.at, at), &self.tables[self.at].columns[at]);
-        let is_target = place == self.wishes.target;
-        let category = || Verdict::Is(Kind::Category(Categories::of(column, is_target)));
-        let number = |survey| Verdict::Amounts(Surveyed::Number(survey, None));
-        let date = |survey| Verdict::Amounts(Surveyed::Date(survey, None));
+        let is_target = place == self.overrides.target;
+        let category = || TypeGuess::Is(Kind::Category(Categories::of(column, is_target)));
+        let number = |survey| TypeGuess::Amounts(SurveyedColumn::Number(survey, None));
+        let date = |survey| TypeGuess::Amounts(SurveyedColumn::Date(survey, None));
         let is_linked = self.key == [at]
             || self
                 .joins
@@ -130,24 +130,24 @@ impl Typing<'_> {
         // With two values, `has_id` or `comorbid` is a flag.
         let is_named_id =
             names::identified(&column.name).is_some() && (is_linked || column.texts.len() > 2);
-        match self.wishes.types.get(&place) {
-            _ if self.wishes.ignored.contains(&place) => Verdict::Is(Kind::Ignored),
-            Some(Type::Category) => category(),
-            Some(Type::Number) => number(Survey::of(column, self.reading.decimal)),
-            Some(Type::Date) => date(Survey::of(column, self.reading.date_order)),
-            Some(Type::Identifier) => Verdict::Is(Kind::Identifier),
-            Some(Type::Text) => Verdict::Is(Kind::Text),
-            None if column.texts.is_empty() && !is_linked => Verdict::Is(Kind::Ignored),
-            None if column.is_binary() && !is_linked => Verdict::Is(Kind::Ignored),
-            None if is_named_id && !is_target => Verdict::Is(Kind::Identifier),
-            None if let dates = Survey::of(column, self.reading.date_order)
+        match self.overrides.types.get(&place) {
+            _ if self.overrides.ignored.contains(&place) => TypeGuess::Is(Kind::Ignored),
+            Some(ColumnType::Category) => category(),
+            Some(ColumnType::Number) => number(ConventionSurvey::of(column, self.reading.decimal)),
+            Some(ColumnType::Date) => date(ConventionSurvey::of(column, self.reading.date_order)),
+            Some(ColumnType::Identifier) => TypeGuess::Is(Kind::Identifier),
+            Some(ColumnType::Text) => TypeGuess::Is(Kind::Text),
+            None if column.texts.is_empty() && !is_linked => TypeGuess::Is(Kind::Ignored),
+            None if column.is_binary() && !is_linked => TypeGuess::Is(Kind::Ignored),
+            None if is_named_id && !is_target => TypeGuess::Is(Kind::Identifier),
+            None if let dates = ConventionSurvey::of(column, self.reading.date_order)
                 && dates.fits(column) =>
             {
                 date(dates)
             }
-            None if is_linked => Verdict::Is(Kind::Identifier),
+            None if is_linked => TypeGuess::Is(Kind::Identifier),
             None if !self.is_labels(column, is_target)
-                && let numbers = Survey::of(column, self.reading.decimal)
+                && let numbers = ConventionSurvey::of(column, self.reading.decimal)
                 && numbers.fits(column) =>
             {
                 number(numbers)
@@ -158,15 +158,15 @@ impl Typing<'_> {
             {
                 category()
             }
-            None if is_prose(column) => Verdict::Is(Kind::Text),
+            None if is_prose(column) => TypeGuess::Is(Kind::Text),
             None if is_varied(column) && !(is_target && column.texts.len() <= 10) => {
-                Verdict::Is(Kind::Identifier)
+                TypeGuess::Is(Kind::Identifier)
             }
             None if names::may_identify(&column.name)
                 && has_digits(column)
                 && column.texts.len() > LOOKUP_ROWS =>
             {
-                Verdict::Is(Kind::Identifier)
+                TypeGuess::Is(Kind::Identifier)
             }
             None => category(),
         }
@@ -191,12 +191,12 @@ impl Typing<'_> {
         is_named || known.clone().any(numbers::is_label)
     }
 
-    fn check_target(&self, kind: &Kind) -> Outcome<()> {
-        let (table, at) = (&self.tables[self.at], self.wishes.target.1);
+    fn check_target(&self, kind: &Kind) -> Result<()> {
+        let (table, at) = (&self.tables[self.at], self.overrides.target.1);
         table.check_text(at)?;
         let (label, column) = (table.label(&[at]), &table.columns[at]);
         let retyped = names::for_shell(&format!("{label}=category"));
-        let is_given = self.wishes.types.contains_key(&self.wishes.target);
+        let is_given = self.overrides.types.contains_key(&self.overrides.target);
         let mut unknown = column.distinct().positions(|text| {
             numbers::is_unknown(text) && !text.eq_ignore_ascii_case("none") && text != "-"
         });

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::facts::Database;
-use super::routes::{self, Step};
+use super::routes::{self, JoinStep};
 use super::schema::{Kind, Relation, Schema};
 use super::table::Table;
 use crate::cover::node::number;
@@ -26,7 +26,7 @@ const CHANCE: f64 = 1e-6;
 
 /// What a predicate says of the rows that the examples reach.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Summary {
+pub struct ColumnStats {
     /// The number of those rows. The children of one row tend to be alike, so they count as one.
     pub rows: usize,
     /// The share of them that have a value, a parent or any children.
@@ -36,7 +36,7 @@ pub struct Summary {
 }
 
 /// The summary of each predicate.
-pub type Summaries = IndexMap<Atom, Summary>;
+pub type StatsByPredicate = IndexMap<Atom, ColumnStats>;
 
 /// Whether a share of so many rows has fallen by more than half, and not by chance.
 fn has_fallen(usual: f64, found: f64, rows: usize) -> bool {
@@ -44,9 +44,9 @@ fn has_fallen(usual: f64, found: f64, rows: usize) -> bool {
     2.0 * found < usual && Binomial::new(usual, rows as u64).is_ok_and(|it| it.cdf(count) < CHANCE)
 }
 
-impl Summary {
+impl ColumnStats {
     /// The usual median and the one found, if they are far apart.
-    fn rescaled(&self, found: &Summary) -> Option<[f64; 2]> {
+    fn rescaled(&self, found: &ColumnStats) -> Option<[f64; 2]> {
         let rows =
             [self, found].map(|it| (it.rows as f64 * it.share) as usize).into_iter().min()?;
         let is_above = |[_, median, high]: [f64; 3], [low, other, _]: [f64; 3]| {
@@ -60,16 +60,16 @@ impl Summary {
 
 impl Schema {
     /// The first step along each join whose predicate is called.
-    fn steps(&self, called: &dyn Fn(Functor) -> bool) -> Vec<Step> {
+    fn steps(&self, called: &dyn Fn(Functor) -> bool) -> Vec<JoinStep> {
         let used =
             self.joins.iter().positions(|it| called(Functor::new(it.predicate, 2))).collect_vec();
         let sides = used.iter().map(|&at| [&self.joins[at].child, &self.joins[at].parent]);
         let steps = routes::steps(self.target.table, sides).into_iter().unique_by(|it| it.join);
-        steps.map(|step| Step { join: used[step.join], after: None, ..step }).collect()
+        steps.map(|step| JoinStep { join: used[step.join], after: None, ..step }).collect()
     }
 
     /// What is far from this schema's summaries, among the predicates that are `called`.
-    pub fn drift(&self, found: &Summaries, called: &dyn Fn(Functor) -> bool) -> Vec<String> {
+    pub fn drift(&self, found: &StatsByPredicate, called: &dyn Fn(Functor) -> bool) -> Vec<String> {
         let steps = self.steps(called);
         let is_taken =
             |join, is_down| steps.iter().any(|it| (it.join, it.is_down) == (join, is_down));
@@ -85,7 +85,12 @@ impl Schema {
         self.relations().filter(is_read).filter_map(note).collect()
     }
 
-    fn change(&self, relation: Relation, usual: &Summary, found: &Summary) -> Option<String> {
+    fn change(
+        &self,
+        relation: Relation,
+        usual: &ColumnStats,
+        found: &ColumnStats,
+    ) -> Option<String> {
         let (rows, table) = (usual.rows.min(found.rows), &self.tables[self.subject(relation)].name);
         let mut has_changed = has_fallen(usual.share, found.share, rows);
         let (having, median) = match relation {
@@ -118,9 +123,9 @@ impl Schema {
 }
 
 /// The rows of a table that the examples reach.
-struct Reach {
+struct ReachedRows {
     rows: Vec<bool>,
-    /// How many of them count, as in [`Summary::rows`].
+    /// How many of them count, as in [`ColumnStats::rows`].
     count: usize,
 }
 
@@ -130,11 +135,11 @@ fn count(rows: &[bool]) -> usize {
 
 impl Database {
     /// For each table, the rows that the examples reach by the shortest route.
-    fn reached(&self, is_example: Vec<bool>, steps: &[Step]) -> Vec<Reach> {
-        let none = |table: &Table| Reach { rows: vec![false; table.rows()], count: 0 };
+    fn reached(&self, is_example: Vec<bool>, steps: &[JoinStep]) -> Vec<ReachedRows> {
+        let none = |table: &Table| ReachedRows { rows: vec![false; table.rows()], count: 0 };
         let (mut reached, start) =
             (self.tables.iter().map(none).collect_vec(), self.schema.target.table);
-        reached[start] = Reach { count: count(&is_example), rows: is_example };
+        reached[start] = ReachedRows { count: count(&is_example), rows: is_example };
         for step in steps.iter().filter(|it| it.to != start).unique_by(|it| it.to) {
             let mut parents =
                 vec![false; self.tables[self.schema.joins[step.join].parent.table].rows()];
@@ -151,7 +156,11 @@ impl Database {
     }
 
     /// The summaries of what is `called`, given which rows of the target's table are examples.
-    pub fn summaries(&self, is_example: Vec<bool>, called: &dyn Fn(Functor) -> bool) -> Summaries {
+    pub fn summaries(
+        &self,
+        is_example: Vec<bool>,
+        called: &dyn Fn(Functor) -> bool,
+    ) -> StatsByPredicate {
         let schema = &self.schema;
         let reached = self.reached(is_example, &schema.steps(called));
         let summary = |(predicate, relation): (Functor, Relation)| {
@@ -171,7 +180,7 @@ impl Database {
             let quartiles =
                 places.map(|it| it.map(|at| *sizes.select_nth_unstable_by(at, f64::total_cmp).1));
             let share = (1e4 * filled as f64 / values.len().max(1) as f64).round() / 1e4;
-            (predicate.name, Summary { rows: reach.count, share, quartiles })
+            (predicate.name, ColumnStats { rows: reach.count, share, quartiles })
         };
         let is_wanted = |&(predicate, relation): &(Functor, Relation)| {
             called(predicate)

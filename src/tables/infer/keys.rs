@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::wishes::Wishes;
-use crate::task::tables::schema::Columns;
-use crate::task::tables::table::{Column, Table};
-use crate::task::tables::{DateOrder, Decimal, Error, Outcome, dates, names, numbers};
+use super::overrides::SchemaOverrides;
+use crate::tables::schema::Columns;
+use crate::tables::table::{Column, Table};
+use crate::tables::{DateOrder, Decimal, Error, Result, dates, names, numbers};
 
 /// The most columns in a key that is not declared.
 pub const WIDEST: usize = 3;
@@ -56,25 +56,32 @@ fn is_counter(column: &Column) -> bool {
 }
 
 /// The key that is given, declared or named as one. It is an error if that is no key.
-pub fn stated(tables: &[Table], at: usize, wishes: &Wishes) -> Outcome<Option<Vec<usize>>> {
+pub fn stated(
+    tables: &[Table],
+    at: usize,
+    overrides: &SchemaOverrides,
+) -> Result<Option<Vec<usize>>> {
     let table = &tables[at];
     let is_nearly_unique = |column: &Column| {
         let repeats = table.rows() - column.texts.len();
         repeats <= (table.rows() / 10).max(1) && !column.texts.is_empty()
     };
     let named = (0..table.columns.len())
-        .filter(|&it| is_own_id(table, it) && wishes.may_link(at, &[it]))
-        .filter(|&it| is_nearly_unique(&table.columns[it]) && !wishes.types.contains_key(&(at, it)))
+        .filter(|&it| is_own_id(table, it) && overrides.may_link(at, &[it]))
+        .filter(|&it| {
+            is_nearly_unique(&table.columns[it]) && !overrides.types.contains_key(&(at, it))
+        })
         .min_by_key(|&it| {
             let column = &table.columns[it];
             (!column.is_unique(), names::identified(&column.name).is_none())
         });
-    let declared = Some(&table.primary).filter(|key| !key.is_empty() && wishes.may_link(at, key));
-    let key = wishes.keys.get(&at).or(declared).cloned().or(named.map(|it| vec![it]));
+    let declared =
+        Some(&table.primary).filter(|key| !key.is_empty() && overrides.may_link(at, key));
+    let key = overrides.keys.get(&at).or(declared).cloned().or(named.map(|it| vec![it]));
     if let Some(key) = key.as_ref().filter(|key| !key.is_empty()) {
         table.check_key(key).map_err(|error| {
             let name = names::for_shell(&table.name);
-            let last = if at == wishes.target.0 { "" } else { "; --ignore leaves out a table" };
+            let last = if at == overrides.target.0 { "" } else { "; --ignore leaves out a table" };
             Error(format!("{error}, so it is no key; correct it, name another with --key, or give --key {name} to number the rows{last}"))
         })?;
     }
@@ -82,9 +89,10 @@ pub fn stated(tables: &[Table], at: usize, wishes: &Wishes) -> Outcome<Option<Ve
 }
 
 /// The column that looks most like a key, in a table that states none.
-pub fn likely(tables: &[Table], at: usize, wishes: &Wishes) -> Option<usize> {
+pub fn likely(tables: &[Table], at: usize, overrides: &SchemaOverrides) -> Option<usize> {
     let rank = |(place, column): (usize, &Column)| {
-        let is_free = wishes.may_link(at, &[place]) && !wishes.types.contains_key(&(at, place));
+        let is_free =
+            overrides.may_link(at, &[place]) && !overrides.types.contains_key(&(at, place));
         let is_short = || column.distinct().take(GLANCE).all(|text| !text.contains(' '));
         let rank = match &*column.name {
             _ if !is_free || !column.is_unique() || is_dated(column) => return None,
@@ -105,25 +113,25 @@ pub fn inferred(
     tables: &[Table],
     at: usize,
     joins: &[[Columns; 2]],
-    wishes: &Wishes,
+    overrides: &SchemaOverrides,
 ) -> Vec<usize> {
     let table = &tables[at];
     let sides = |side: usize| joins.iter().map(move |it| &it[side]).filter(|it| it.table == at);
     if let Some(referred) = sides(1).find(|side| table.check_key(&side.columns).is_ok()) {
         return referred.columns.clone();
     }
-    let is_target = at == wishes.target.0;
+    let is_target = at == overrides.target.0;
     // In another table, a column of names or of other rows' keys may be unique only by chance.
     let is_sure = |&it: &usize| {
         names::may_identify(&table.columns[it].name) && !sides(0).any(|side| side.columns == [it])
     };
-    if let Some(only) = likely(tables, at, wishes).filter(|it| is_target || is_sure(it)) {
+    if let Some(only) = likely(tables, at, overrides).filter(|it| is_target || is_sure(it)) {
         return vec![only];
     }
     let is_part = |&it: &usize| {
         let (column, name) = (&table.columns[it], &table.columns[it].name);
         let is_named = names::identified(name).is_some() || names::may_identify(name);
-        wishes.may_link(at, &[it])
+        overrides.may_link(at, &[it])
             && (is_named
                 || sides(0).any(|side| side.columns.contains(&it))
                 || is_target && is_dated(column))

@@ -5,8 +5,8 @@ use crate::options::Choice;
 use itertools::{Either, Itertools};
 
 use super::schema::{Format, Kind};
-use super::table::{Column, Source, Table};
-use super::{DateOrder, Decimal, Outcome, Reading, dates, names, numbers};
+use super::table::{Column, Table, TableOrigin};
+use super::{DateOrder, Decimal, ReadOptions, Result, dates, names, numbers};
 
 /// A column with more texts than this that cannot be read, in over one cell in fifty, is of words.
 const MOST_STRAYS: usize = 5;
@@ -20,7 +20,7 @@ pub trait Convention: Copy + PartialEq + Choice {
     /// The two that a column may follow, given the one that is expected.
     fn rivals(column: &Column, expected: Option<Self>) -> [Self; 2];
     /// What such a file means by a text, if nothing else tells.
-    fn usual(source: Source, text: &str) -> Option<Self>;
+    fn usual(source: TableOrigin, text: &str) -> Option<Self>;
     fn parse(self, text: &str) -> Option<f64>;
     fn is_plain(self, text: &str) -> bool;
 
@@ -38,8 +38,8 @@ impl Convention for Decimal {
         [Decimal::Point, Decimal::Comma]
     }
 
-    fn usual(source: Source, text: &str) -> Option<Decimal> {
-        (source != Source::Delimited(b';') && text.contains('.')).then_some(Decimal::Point)
+    fn usual(source: TableOrigin, text: &str) -> Option<Decimal> {
+        (source != TableOrigin::Delimited(b';') && text.contains('.')).then_some(Decimal::Point)
     }
 
     fn parse(self, text: &str) -> Option<f64> {
@@ -70,7 +70,7 @@ impl Convention for DateOrder {
         [Dmy, if is_ymd { Ymd } else { Mdy }]
     }
 
-    fn usual(_: Source, _: &str) -> Option<DateOrder> {
+    fn usual(_: TableOrigin, _: &str) -> Option<DateOrder> {
         None
     }
 
@@ -84,7 +84,7 @@ impl Convention for DateOrder {
 }
 
 /// What speaks for a convention, besides a column's own values.
-struct Hints<T> {
+struct ConventionHints<T> {
     stated: Option<T>,
     recorded: Option<T>,
     /// What the table's other columns show, unless it is only what was recorded for them.
@@ -98,7 +98,7 @@ fn option<T: Convention>(choice: T) -> String {
 }
 
 /// What two rival conventions make of a column. Texts are given by their codes.
-pub struct Survey<T> {
+pub struct ConventionSurvey<T> {
     rivals: [T; 2],
     /// The first text that neither reads.
     stray: Option<usize>,
@@ -112,12 +112,13 @@ pub struct Survey<T> {
     is_whole: bool,
 }
 
-impl<T: Convention> Survey<T> {
+impl<T: Convention> ConventionSurvey<T> {
     /// Surveys a column, and stops once it is plain that the column holds something else.
-    pub fn of(column: &Column, expected: Option<T>) -> Survey<T> {
+    pub fn of(column: &Column, expected: Option<T>) -> ConventionSurvey<T> {
         let (rivals, filled, mut strays) = (T::rivals(column, expected), column.filled(), 0);
         let (stray, own, disputed, values, stray_cells) = Default::default();
-        let mut it = Survey { rivals, stray, own, disputed, values, stray_cells, is_whole: true };
+        let mut it =
+            ConventionSurvey { rivals, stray, own, disputed, values, stray_cells, is_whole: true };
         for (code, text) in column.distinct().enumerate() {
             let [first, second] = rivals.map(|rival| rival.at(column, code).parse(text));
             let Some(value) = first.or(second) else {
@@ -127,7 +128,7 @@ impl<T: Convention> Survey<T> {
                         (strays + 1, it.stray_cells + column.counts[code] as usize);
                 }
                 if strays > MOST_STRAYS && it.stray_cells * 50 > filled {
-                    return Survey { values: 0, ..it };
+                    return ConventionSurvey { values: 0, ..it };
                 }
                 continue;
             };
@@ -168,9 +169,9 @@ impl<T: Convention> Survey<T> {
         &self,
         table: &Table,
         at: usize,
-        hints: Hints<T>,
+        hints: ConventionHints<T>,
         advice: &str,
-    ) -> Outcome<Format<T>> {
+    ) -> Result<Format<T>> {
         table.check_text(at)?;
         let (column, noun) = (&table.columns[at], T::NOUN);
         if let Some(code) = self.stray {
@@ -193,8 +194,8 @@ impl<T: Convention> Survey<T> {
     }
 
     /// Only an option changes what a text meant in the training tables, and never the other rows.
-    fn choice(&self, table: &Table, at: usize, hints: Hints<T>) -> Outcome<Option<T>> {
-        let (column, Hints { stated, recorded, nearby }) = (&table.columns[at], hints);
+    fn choice(&self, table: &Table, at: usize, hints: ConventionHints<T>) -> Result<Option<T>> {
+        let (column, ConventionHints { stated, recorded, nearby }) = (&table.columns[at], hints);
         let usual = self.disputed.and_then(|code| T::usual(table.source, &column.texts[code]));
         let expected = recorded.or(usual);
         let is_contested =
@@ -222,34 +223,34 @@ impl<T: Convention> Survey<T> {
 }
 
 /// A column that is to be read as numbers or as dates, with any choice that a schema recorded.
-pub enum Surveyed {
-    Number(Survey<Decimal>, Option<Decimal>),
-    Date(Survey<DateOrder>, Option<DateOrder>),
+pub enum SurveyedColumn {
+    Number(ConventionSurvey<Decimal>, Option<Decimal>),
+    Date(ConventionSurvey<DateOrder>, Option<DateOrder>),
 }
 
 /// The kinds of some columns of one table. `can_retype` says whether `--type` is on offer.
 pub fn settle(
     table: &Table,
-    columns: &[(usize, Surveyed)],
-    reading: &Reading,
+    columns: &[(usize, SurveyedColumn)],
+    reading: &ReadOptions,
     can_retype: bool,
-) -> Outcome<Vec<(usize, Kind)>> {
+) -> Result<Vec<(usize, Kind)>> {
     let (marks, orders): (Vec<_>, Vec<_>) = columns.iter().partition_map(|(_, it)| match it {
-        Surveyed::Number(survey, recorded) => Either::Left(survey.departure(*recorded)),
-        Surveyed::Date(survey, recorded) => Either::Right(survey.departure(*recorded)),
+        SurveyedColumn::Number(survey, recorded) => Either::Left(survey.departure(*recorded)),
+        SurveyedColumn::Date(survey, recorded) => Either::Right(survey.departure(*recorded)),
     });
     let mark = marks.into_iter().flatten().all_equal_value().ok();
     let order = orders.into_iter().flatten().all_equal_value().ok();
-    let kind = |&(at, ref surveyed): &(usize, Surveyed)| {
+    let kind = |&(at, ref surveyed): &(usize, SurveyedColumn)| {
         let retyped = names::for_shell(&format!("{}=category", table.label(&[at])));
         let advice = if can_retype { format!(" or --type {retyped}") } else { String::new() };
         let kind = match *surveyed {
-            Surveyed::Number(ref survey, recorded) => {
-                let hints = Hints { stated: reading.decimal, recorded, nearby: mark };
+            SurveyedColumn::Number(ref survey, recorded) => {
+                let hints = ConventionHints { stated: reading.decimal, recorded, nearby: mark };
                 Kind::Number(survey.format(table, at, hints, &advice)?)
             }
-            Surveyed::Date(ref survey, recorded) => {
-                let hints = Hints { stated: reading.date_order, recorded, nearby: order };
+            SurveyedColumn::Date(ref survey, recorded) => {
+                let hints = ConventionHints { stated: reading.date_order, recorded, nearby: order };
                 Kind::Date(survey.format(table, at, hints, &advice)?)
             }
         };

@@ -4,7 +4,7 @@ use super::schema::Columns;
 
 /// A join, followed one way.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Step {
+pub struct JoinStep {
     pub join: usize,
     /// Whether it goes from a row to its children, and not to its parent.
     pub is_down: bool,
@@ -17,7 +17,7 @@ pub struct Step {
 }
 
 /// The steps that routes from a table can take, nearest first. No route doubles straight back.
-pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a Columns; 2]>) -> Vec<Step> {
+pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a Columns; 2]>) -> Vec<JoinStep> {
     steps_avoiding(start, joins, |_| false)
 }
 
@@ -27,9 +27,9 @@ pub fn steps_avoiding<'a>(
     start: usize,
     joins: impl Iterator<Item = [&'a Columns; 2]>,
     is_crowded: impl Fn(usize) -> bool,
-) -> Vec<Step> {
+) -> Vec<JoinStep> {
     let both_ways = |(join, [child, parent]): (usize, [&Columns; 2])| {
-        let up = Step {
+        let up = JoinStep {
             join,
             is_down: false,
             from: child.table,
@@ -37,9 +37,9 @@ pub fn steps_avoiding<'a>(
             after: None,
             hops: 1,
         };
-        [up, Step { is_down: true, from: up.to, to: up.from, ..up }]
+        [up, JoinStep { is_down: true, from: up.to, to: up.from, ..up }]
     };
-    let (mut taken, mut left): (Vec<Step>, Vec<Step>) =
+    let (mut taken, mut left): (Vec<JoinStep>, Vec<JoinStep>) =
         joins.enumerate().flat_map(both_ways).partition(|step| step.from == start);
     let mut at = 0;
     while let Some(&last) = taken.get(at) {
@@ -47,12 +47,18 @@ pub fn steps_avoiding<'a>(
         let has_risen = route.any(|step| !step.is_down);
         let is_nearer =
             |table| table == start || taken.iter().any(|it| it.to == table && it.hops <= last.hops);
-        let is_avoided =
-            |step: &Step| has_risen && step.is_down && is_crowded(step.join) && is_nearer(step.to);
-        let follows =
-            |step: &mut Step| step.from == last.to && step.join != last.join && !is_avoided(step);
-        let next: Vec<Step> = left.extract_if(.., follows).collect();
-        taken.extend(next.iter().map(|&it| Step { after: Some(at), hops: last.hops + 1, ..it }));
+        let is_avoided = |step: &JoinStep| {
+            has_risen && step.is_down && is_crowded(step.join) && is_nearer(step.to)
+        };
+        let follows = |step: &mut JoinStep| {
+            step.from == last.to && step.join != last.join && !is_avoided(step)
+        };
+        let next: Vec<JoinStep> = left.extract_if(.., follows).collect();
+        taken.extend(next.iter().map(|&it| JoinStep {
+            after: Some(at),
+            hops: last.hops + 1,
+            ..it
+        }));
         at += 1;
     }
     taken

@@ -8,7 +8,6 @@ use super::formats::Convention;
 use super::schema::{Entity, Format, Kind, Relation, Schema};
 use super::table::{Column, Links, Table};
 use super::{DateOrder, Decimal, numbers};
-use crate::task::Sign;
 use crate::term::{Atom, Cell, Heap, Value};
 
 /// A whole number below this fits a cell, and a float holds it exactly.
@@ -65,7 +64,7 @@ pub struct Database {
 
 /// A row of the target's table.
 #[derive(Clone, Copy, Debug)]
-pub struct Row {
+pub struct TargetRow {
     /// The term that names it.
     pub key: Value,
     /// Its value in the target's column, unless that is empty or absent.
@@ -87,17 +86,6 @@ impl Schema {
     pub fn class(&self, class: Value, signs: [Value; 2]) -> Value {
         let mut named = signs.into_iter().zip(self.target.signs.iter().flatten());
         named.find(|it| it.0 == class).map_or(class, |it| constant(it.1))
-    }
-
-    /// The sign of the example for a labelled row, and its arguments.
-    pub fn example(&self, key: Value, label: Value) -> (Sign, smallvec::SmallVec<[Value; 2]>) {
-        match &self.target.signs {
-            Some([positive, _]) if constant(positive) == label => {
-                (Sign::Positive, [key][..].into())
-            }
-            Some(_) => (Sign::Negative, [key][..].into()),
-            None => (Sign::Positive, [key, label].into()),
-        }
     }
 }
 
@@ -150,9 +138,9 @@ impl Database {
     }
 
     /// The rows of the target's table.
-    pub fn rows(&self) -> Vec<Row> {
+    pub fn rows(&self) -> Vec<TargetRow> {
         let (table, at) = (self.schema.target.table, self.schema.target.column);
         let labels = cells(&self.tables[table], at, &self.schema.predicted().kind);
-        self.keys[table].iter().zip(labels).map(|(&key, label)| Row { key, label }).collect()
+        self.keys[table].iter().zip(labels).map(|(&key, label)| TargetRow { key, label }).collect()
     }
 }

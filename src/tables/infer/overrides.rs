@@ -3,20 +3,20 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::task::tables::schema::Columns;
-use crate::task::tables::table::Table;
-use crate::task::tables::{Error, Options, Outcome, Type, names};
+use crate::tables::schema::Columns;
+use crate::tables::table::Table;
+use crate::tables::{ColumnType, Error, ImportOptions, Result, names};
 
 /// A table, and a column of it.
-pub type Place = (usize, usize);
+pub type ColumnId = (usize, usize);
 
-pub struct Wishes {
-    pub target: Place,
+pub struct SchemaOverrides {
+    pub target: ColumnId,
     pub keys: HashMap<usize, Vec<usize>>,
     pub joins: Vec<[Columns; 2]>,
-    pub unjoined: HashSet<Place>,
-    pub types: HashMap<Place, Type>,
-    pub ignored: HashSet<Place>,
+    pub unjoined: HashSet<ColumnId>,
+    pub types: HashMap<ColumnId, ColumnType>,
+    pub ignored: HashSet<ColumnId>,
 }
 
 fn find_table(tables: &[Table], name: &str) -> Option<usize> {
@@ -31,7 +31,7 @@ fn find_columns(table: &Table, names: &str) -> Option<Vec<usize>> {
 }
 
 /// What `TABLE.COLUMN,...` or `TABLE` names, or a `COLUMN` that only one table has.
-fn lookup(tables: &[Table], option: &str, text: &str) -> Outcome<Columns> {
+fn lookup(tables: &[Table], option: &str, text: &str) -> Result<Columns> {
     let splits = text.match_indices('.').map(|(at, _)| (&text[..at], &text[at + 1..]));
     let mut splits = splits.filter_map(|(table, rest)| Some((find_table(tables, table)?, rest)));
     let within = |(table, names): (usize, &str)| {
@@ -59,13 +59,13 @@ fn lookup(tables: &[Table], option: &str, text: &str) -> Outcome<Columns> {
     })
 }
 
-impl Wishes {
-    pub fn new(tables: &[Table], options: &Options) -> Outcome<Wishes> {
+impl SchemaOverrides {
+    pub fn new(tables: &[Table], options: &ImportOptions) -> Result<SchemaOverrides> {
         let one = |option: &str, text: &str| match lookup(tables, option, text)? {
             Columns { table, columns } if columns.len() == 1 => Ok((table, columns[0])),
             _ => Err(Error(format!("--{option} {text}: expected one column, as TABLE.COLUMN"))),
         };
-        let places = |option, texts: &[String]| -> Outcome<HashSet<Place>> {
+        let places = |option, texts: &[String]| -> Result<HashSet<ColumnId>> {
             let each = |text: &String| {
                 let Columns { table, mut columns } = lookup(tables, option, text)?;
                 if columns.is_empty() {
@@ -76,19 +76,19 @@ impl Wishes {
             texts.iter().map(each).flatten_ok().collect()
         };
         let key = |text: &String| lookup(tables, "key", text).map(|it| (it.table, it.columns));
-        let typed = |(text, kind): &(String, Type)| Ok((one("type", text)?, *kind));
-        let wishes = Wishes {
+        let typed = |(text, kind): &(String, ColumnType)| Ok((one("type", text)?, *kind));
+        let overrides = SchemaOverrides {
             target: one("target", &options.target)?,
             keys: options.keys.iter().map(key).try_collect()?,
             joins: options.joins.iter().map(|text| join(tables, text)).try_collect()?,
             unjoined: places("no-join", &options.no_joins)?,
-            types: options.types.iter().map(typed).collect::<Outcome<_>>()?,
+            types: options.types.iter().map(typed).collect::<Result<_>>()?,
             ignored: places("ignore", &options.ignored)?,
         };
-        wishes.check(tables).map(|()| wishes)
+        overrides.check(tables).map(|()| overrides)
     }
 
-    fn check(&self, tables: &[Table]) -> Outcome<()> {
+    fn check(&self, tables: &[Table]) -> Result<()> {
         let keys = self.keys.iter().sorted().map(|(&table, columns)| (table, columns));
         let mut used = keys.chain(self.joins.iter().flatten().map(|it| (it.table, &it.columns)));
         let (what, table, columns) = match used.find(|it| !self.may_link(it.0, it.1)) {
@@ -110,7 +110,7 @@ impl Wishes {
 }
 
 /// The child and the parent of `A.X=B.Y`. The parent is the side whose values are not repeated.
-fn join(tables: &[Table], text: &str) -> Outcome<[Columns; 2]> {
+fn join(tables: &[Table], text: &str) -> Result<[Columns; 2]> {
     let fault = |what: &str| Error(format!("--join {text}: {what}"));
     let (left, right) =
         text.split_once('=').ok_or_else(|| fault("expected TABLE.COLUMN=TABLE.KEY"))?;

@@ -12,36 +12,36 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::table::{Table, cleaned};
-use super::{Error, Outcome, Reading, Schema, names};
+use super::{Error, ReadOptions, Result, Schema, names};
 use crate::engine::Program;
 
 /// What a file holds, as far as its first bytes tell.
 #[derive(PartialEq)]
-enum Content {
+enum FileType {
     Database,
     Workbook,
     Folder,
     Text,
 }
 
-fn content(path: &Path) -> Content {
+fn content(path: &Path) -> FileType {
     let mut start = Vec::new();
     // Looking into a pipe would empty it. A file that cannot be read is left for its reader to report.
     if path.is_file() {
         _ = File::open(path).and_then(|file| file.take(16).read_to_end(&mut start));
     }
     match &start[..] {
-        b"SQLite format 3\0" => Content::Database,
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Content::Workbook,
-        _ if path.is_dir() => Content::Folder,
-        _ => Content::Text,
+        b"SQLite format 3\0" => FileType::Database,
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => FileType::Workbook,
+        _ if path.is_dir() => FileType::Folder,
+        _ => FileType::Text,
     }
 }
 
 /// Whether a file is a SQLite database, or is named as CSV files are.
 pub fn holds_tables(path: &Path) -> bool {
     let is_named = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
-    is_named("csv") || is_named("tsv") || content(path) == Content::Database
+    is_named("csv") || is_named("tsv") || content(path) == FileType::Database
 }
 
 /// Whether a file may hold tables for a program: it is a database, or it is like one of the tables
@@ -52,7 +52,7 @@ pub fn is_source(path: &Path, program: &Program) -> bool {
     if !path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
         return false;
     }
-    if content(path) == Content::Database {
+    if content(path) == FileType::Database {
         return true;
     }
     let Ok(Some(schema)) = Schema::of(program) else { return false };
@@ -75,22 +75,22 @@ pub fn is_source(path: &Path, program: &Program) -> bool {
 }
 
 /// The tables of some files, and what is worth saying about them.
-pub fn tables(files: &[PathBuf], reading: &Reading) -> Outcome<(Vec<Table>, Vec<String>)> {
+pub fn tables(files: &[PathBuf], reading: &ReadOptions) -> Result<(Vec<Table>, Vec<String>)> {
     let missing = reading.missing.iter().map(|text| cleaned(text).into()).collect();
-    let reading = &Reading { missing, ..reading.clone() };
+    let reading = &ReadOptions { missing, ..reading.clone() };
     let read = |path: &PathBuf| {
         let mut notes = Vec::new();
         let refuse = |what: &str| Err(Error(format!("{} is {what}", path.display())));
         let tables = match content(path) {
-            Content::Database => sqlite::tables(path, reading)?,
-            Content::Text => vec![delimited::table(path, reading, &mut notes)?],
-            Content::Workbook => return refuse("a workbook or an archive; save it as CSV"),
-            Content::Folder => return refuse("a folder; name the files in it"),
+            FileType::Database => sqlite::tables(path, reading)?,
+            FileType::Text => vec![delimited::table(path, reading, &mut notes)?],
+            FileType::Workbook => return refuse("a workbook or an archive; save it as CSV"),
+            FileType::Folder => return refuse("a folder; name the files in it"),
         };
         Ok((tables, notes))
     };
-    let read: Vec<Outcome<_>> = files.par_iter().map(read).collect();
-    let (tables, notes): (Vec<_>, Vec<_>) = read.into_iter().collect::<Outcome<_>>()?;
+    let read: Vec<Result<_>> = files.par_iter().map(read).collect();
+    let (tables, notes): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
     let tables: Vec<Table> = tables.into_iter().flatten().collect();
     match tables.iter().duplicates_by(|table| table.name.to_lowercase()).next() {
         Some(Table { name, path, .. }) => Err(Error(format!(

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::categories::Categories;
-use super::drift::{Summaries, Summary};
-use super::schema::{Columns, Entity, Field, Format, Join, Kind, Schema, Target};
-use super::{Error, Outcome, atom_text, facts, value_text};
+use super::drift::{ColumnStats, StatsByPredicate};
+use super::schema::{ColumnSchema, Columns, Entity, Format, Join, Kind, Schema, TargetColumn};
+use super::{Error, Result, atom_text, facts, value_text};
 use crate::atom;
 use crate::builtins::brief;
 use crate::cover::node::number;
@@ -85,8 +85,8 @@ impl Schema {
     }
 
     /// The schema that a program's facts hold, if it has any.
-    pub fn of(program: &Program) -> Outcome<Option<Schema>> {
-        let (facts, mut draft) = (program.clauses(Schema::functor()), Draft::default());
+    pub fn of(program: &Program) -> Result<Option<Schema>> {
+        let (facts, mut draft) = (program.clauses(Schema::functor()), SchemaBuilder::default());
         // A task and its model have the same facts.
         for fact in facts.iter().unique() {
             let entry = fact.term().matching(Schema::functor().name);
@@ -95,12 +95,12 @@ impl Schema {
                 Error(format!("{fact} does not fit the schema; import the tables again"))
             })?;
         }
-        let Draft { tables, joins, target, missing, summaries } = draft;
+        let SchemaBuilder { tables, joins, target, missing, summaries } = draft;
         Ok(target.map(|target| Schema { tables, joins, target, missing, summaries }))
     }
 
     /// The facts that [`Schema::of`] reads.
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         let side = |Columns { table, columns }: &Columns| {
             let table = &self.tables[*table];
             format!("{}, {}", atom_text(&table.name), list(table.names(columns)))
@@ -119,7 +119,7 @@ impl Schema {
             let [predicate, count] = [predicate, count].map(|it| atom_text(it.as_str()));
             format!("join({}, {}, {predicate}, {count})", side(child), side(parent))
         }));
-        let Target { table, predicate, signs, .. } = &self.target;
+        let TargetColumn { table, predicate, signs, .. } = &self.target;
         let names = [&self.tables[*table].name, &self.predicted().name, predicate.as_str()];
         let signs = list(signs.iter().flatten().map(String::as_str));
         entries.push(format!("target({}, {signs})", names.map(atom_text).join(", ")));
@@ -136,15 +136,15 @@ impl Schema {
 
 /// A schema that is being read.
 #[derive(Default)]
-struct Draft {
+struct SchemaBuilder {
     tables: Vec<Entity>,
     joins: Vec<Join>,
-    target: Option<Target>,
+    target: Option<TargetColumn>,
     missing: Vec<String>,
-    summaries: Summaries,
+    summaries: StatsByPredicate,
 }
 
-impl Draft {
+impl SchemaBuilder {
     fn columns(&self, table: Term<'_>, columns: Vec<Term<'_>>) -> Option<Columns> {
         let table = self.tables.iter().position(|it| Some(&*it.name) == name(table))?;
         let place = |column| {
@@ -167,7 +167,11 @@ impl Draft {
                 let (at, kind) = (self.columns(table, Vec::new())?.table, Kind::read(kind)?);
                 let predicate =
                     predicate.first().and_then(|it| it.as_atom()).filter(|_| kind.is_tested());
-                self.tables[at].fields.push(Field { name: name(column)?.into(), kind, predicate });
+                self.tables[at].fields.push(ColumnSchema {
+                    name: name(column)?.into(),
+                    kind,
+                    predicate,
+                });
             }
             ("key", &[table, key]) => {
                 let Columns { table, columns } = self.columns(table, key.as_list()?)?;
@@ -189,13 +193,13 @@ impl Draft {
             ("target", &[table, column, predicate, signs]) => {
                 let Columns { table, columns } = self.columns(table, vec![column])?;
                 let (predicate, signs) = (predicate.as_atom()?, names(signs)?.try_into().ok());
-                self.target = Some(Target { table, column: columns[0], predicate, signs });
+                self.target = Some(TargetColumn { table, column: columns[0], predicate, signs });
             }
             ("summary", &[predicate, rows, share, quartiles]) => {
                 let figure = |term| number(Value::of(term)?);
                 let quartiles: Vec<f64> =
                     quartiles.as_list()?.into_iter().map(figure).collect::<Option<_>>()?;
-                let summary = Summary {
+                let summary = ColumnStats {
                     rows: figure(rows)? as usize,
                     share: figure(share).filter(|it| (0.0..=1.0).contains(it))?,
                     quartiles: quartiles.try_into().ok(),

@@ -6,7 +6,7 @@ use crate::syntax::Encoding;
 
 options! {
     /// How the text of tables is read.
-    pub struct Reading {
+    pub struct ReadOptions {
         /// The character between the cells of CSV files, or tab [default: found in each file]
         delimiter: Option<Delimiter> = "delimiter"("CHAR");
         /// The decimal mark, in columns whose values leave it open
@@ -37,7 +37,7 @@ impl Parse for Delimiter {
 
 choices! {
     /// What a column can be said to hold.
-    Type {
+    ColumnType {
         /// Values that are tested for equality
         Category = "category",
         /// Amounts, which get thresholds
@@ -53,7 +53,7 @@ choices! {
 
 options! {
     /// What to predict, and corrections to what the importer would choose.
-    pub struct Options {
+    pub struct ImportOptions {
         /// The column to predict
         target: String = "target"("TABLE.COLUMN");
         /// Of two classes, the one that rules are to describe [default: yes, true or 1, else the rarer]
@@ -65,21 +65,21 @@ options! {
         /// Make no join from this column
         no_joins: Vec<String> = "no-join"("TABLE.COLUMN");
         /// A column's type: category, number, date, identifier or text
-        types: Vec<(String, Type)> = "type"("TABLE.COLUMN=TYPE");
+        types: Vec<(String, ColumnType)> = "type"("TABLE.COLUMN=TYPE");
         /// Leave out a column, or a whole table
         ignored: Vec<String> = "ignore"("TABLE[.COLUMN]");
         /// Write over a task that has been edited
         force: bool = "force";
         ..
         /// How the files are read.
-        reading: Reading;
+        reading: ReadOptions;
     }
 }
 
-impl Parse for (String, Type) {
-    fn parse(text: &str) -> Result<(String, Type), String> {
+impl Parse for (String, ColumnType) {
+    fn parse(text: &str) -> Result<(String, ColumnType), String> {
         let (column, name) = text.rsplit_once('=').unwrap_or((text, ""));
-        let kind = Type::named(&name.trim().to_lowercase());
+        let kind = ColumnType::named(&name.trim().to_lowercase());
         Ok((column.into(), kind.map_err(|names| format!("expected TABLE.COLUMN= and {names}"))?))
     }
 }

@@ -5,10 +5,9 @@ use std::fmt::Write;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use crate::task::tables::facts::{self, Database, Row};
-use crate::task::tables::routes::{self, Step};
-use crate::task::tables::schema::{Kind, Relation};
-use crate::task::tables::{atom_text, names, value_text};
+use crate::tables::facts::{self, Database, TargetRow};
+use crate::tables::routes::{self, JoinStep};
+use crate::tables::{Kind, Relation, atom_text, names, value_text};
 use crate::term::Atom;
 
 /// Rules and trees reach through at most this many joins, unless the user edits the settings.
@@ -27,7 +26,7 @@ gteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value >= Limit ).
 ";
 
 /// The steps that rules may take. One more leads from an example's parent to its other children.
-fn steps(database: &Database) -> Vec<Step> {
+fn steps(database: &Database) -> Vec<JoinStep> {
     let (schema, start) = (&database.schema, database.schema.target.table);
     let joins = schema.joins.iter().map(|it| [&it.child, &it.parent]);
     let is_crowded = |join: usize| {
@@ -35,8 +34,9 @@ fn steps(database: &Database) -> Vec<Step> {
         database.links[join].iter().flatten().count() > MOST_SIBLINGS * parents
     };
     let mut steps = routes::steps_avoiding(start, joins, is_crowded);
-    let back = |(at, up): (usize, &Step)| {
-        let down = Step { is_down: true, from: up.to, to: start, after: Some(at), hops: 2, ..*up };
+    let back = |(at, up): (usize, &JoinStep)| {
+        let down =
+            JoinStep { is_down: true, from: up.to, to: start, after: Some(at), hops: 2, ..*up };
         let parents = database.links[up.join].iter().flatten().counts();
         let siblings: usize = parents.values().map(|&children| children * (children - 1)).sum();
         let is_new = !steps.iter().any(|it| (it.join, it.is_down) == (up.join, true));
@@ -44,7 +44,7 @@ fn steps(database: &Database) -> Vec<Step> {
             .then_some(down)
     };
     let ups = steps.iter().enumerate().filter(|(_, step)| step.hops == 1 && !step.is_down);
-    let backs: Vec<Step> = ups.filter_map(back).collect();
+    let backs: Vec<JoinStep> = ups.filter_map(back).collect();
     steps.extend(backs);
     steps
 }
@@ -70,7 +70,7 @@ fn operand(name: &str) -> String {
     crate::syntax::writeq(marked.term(), &Default::default())[1..].into()
 }
 
-fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
+fn settings(database: &Database, rows: &[TargetRow], hops: usize) -> String {
     let labels = rows.iter().filter_map(|row| row.label).counts();
     let (schema, examples) = (&database.schema, labels.values().sum::<usize>());
     let mut text = String::new();
@@ -125,7 +125,7 @@ fn settings(database: &Database, rows: &[Row], hops: usize) -> String {
     text
 }
 
-fn modes(database: &Database, steps: &[Step]) -> String {
+fn modes(database: &Database, steps: &[JoinStep]) -> String {
     let (schema, types) = (&database.schema, types(database));
     let (mut text, mut called) = (String::new(), IndexSet::new());
     // Children that are too many to look at can still be counted.
@@ -191,7 +191,7 @@ fn modes(database: &Database, steps: &[Step]) -> String {
 }
 
 /// The whole file, which loads the facts from a file with this name.
-pub fn text(database: &Database, rows: &[Row], facts: &str) -> String {
+pub fn text(database: &Database, rows: &[TargetRow], facts: &str) -> String {
     let steps = steps(database);
     let nearest =
         steps.iter().filter(|step| step.to != database.schema.target.table || step.hops <= 2);

@@ -1,28 +1,23 @@
 //! New tables, read under the schema of the tables that a model was learnt from.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::facts::{self, Database, Row};
-use super::formats::{self, Survey, Surveyed};
-use super::schema::{Entity, Field, Format, Kind, Relation, Schema};
+use super::facts::{self, Database};
+use super::formats::{self, ConventionSurvey, SurveyedColumn};
+use super::schema::{ColumnSchema, Entity, Format, Kind, Relation, Schema};
 use super::table::{Column, Table};
-use super::{Error, Outcome, Reading, Summaries, linking, names, read};
-use crate::engine::Program;
-use crate::task::{Examples, Sign};
-use crate::term::{Cell, Functor, Heap, Stored};
+use super::{Error, ReadOptions, Result, StatsByPredicate, linking, names, read};
+use crate::term::Functor;
 
 /// Tables that stand in for those of a task.
-pub struct Fresh {
-    database: Database,
-    relations: Vec<(Functor, Relation)>,
-    /// The rows of the target's table, in order.
-    pub rows: Vec<Row>,
+pub struct NewTables {
+    /// The tables, with blanks for the columns that were not needed.
+    pub database: Database,
     /// What the facts that were read are like.
-    pub summaries: Summaries,
+    pub summaries: StatsByPredicate,
     /// What was left out or looked wrong.
     pub notes: Vec<String>,
 }
@@ -72,7 +67,7 @@ fn matched(schema: &Schema, tables: Vec<Table>, notes: &mut Vec<String>) -> Vec<
     let mut tables: Vec<Option<Table>> = tables.into_iter().map(Some).collect();
     let found = places.into_iter().map(|place| tables[place?].take()).collect();
     let unused =
-        tables.iter().flatten().filter(|table| table.source != super::table::Source::Database);
+        tables.iter().flatten().filter(|table| table.source != super::table::TableOrigin::Database);
     notes.extend(unused.map(|it| {
         format!("{} is none of the model's tables, so it is left out", it.path.display())
     }));
@@ -80,7 +75,7 @@ fn matched(schema: &Schema, tables: Vec<Table>, notes: &mut Vec<String>) -> Vec<
 }
 
 /// A table with the schema's columns in the schema's order. Those that are not needed are blank.
-fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Outcome<Table> {
+fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Result<Table> {
     let places = entity.fields.iter().map(|field| table.find(&field.name)).collect_vec();
     if let Some(at) = (0..needs.len()).find(|&at| needs[at] && places[at].is_none()) {
         return Err(Error(format!(
@@ -106,17 +101,23 @@ fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Outcome<Table> 
 }
 
 /// Finds how this table writes the numbers and the dates that the schema says it has.
-fn settle(entity: &mut Entity, table: &Table, reading: &Reading) -> Outcome<()> {
+fn settle(entity: &mut Entity, table: &Table, reading: &ReadOptions) -> Result<()> {
     let surveyed =
         entity.fields.iter().zip(&table.columns).enumerate().filter_map(|(at, (field, column))| {
             match field.kind {
                 Kind::Number(Format { choice, .. }) => Some((
                     at,
-                    Surveyed::Number(Survey::of(column, reading.decimal.or(choice)), choice),
+                    SurveyedColumn::Number(
+                        ConventionSurvey::of(column, reading.decimal.or(choice)),
+                        choice,
+                    ),
                 )),
                 Kind::Date(Format { choice, .. }) => Some((
                     at,
-                    Surveyed::Date(Survey::of(column, reading.date_order.or(choice)), choice),
+                    SurveyedColumn::Date(
+                        ConventionSurvey::of(column, reading.date_order.or(choice)),
+                        choice,
+                    ),
                 )),
                 _ => None,
             }
@@ -127,7 +128,7 @@ fn settle(entity: &mut Entity, table: &Table, reading: &Reading) -> Outcome<()> 
 }
 
 /// With two classes, a third would silently count as the negative one.
-fn check_labels(schema: &Schema, table: &Table) -> Outcome<()> {
+fn check_labels(schema: &Schema, table: &Table) -> Result<()> {
     let (Some(signs), at) = (&schema.target.signs, schema.target.column) else { return Ok(()) };
     let known = signs.each_ref().map(|name| Some(facts::constant(name)));
     let labels = facts::values(&table.columns[at], &schema.predicted().kind);
@@ -143,7 +144,7 @@ fn check_labels(schema: &Schema, table: &Table) -> Outcome<()> {
 }
 
 /// Says which categories are new, since a model would take them for none that it tests.
-fn strangers(field: &Field, table: &Table, at: usize) -> Option<String> {
+fn strangers(field: &ColumnSchema, table: &Table, at: usize) -> Option<String> {
     let (Kind::Category(categories), column) = (&field.kind, &table.columns[at]) else {
         return None;
     };
@@ -158,18 +159,18 @@ fn strangers(field: &Field, table: &Table, at: usize) -> Option<String> {
     ))
 }
 
-impl Fresh {
+impl NewTables {
     /// Reads what the predicates that are `called` need, and the target if `is_labelled`.
     ///
     /// Types, keys and joins are the schema's. Other tables and columns may be absent.
     pub fn read(
         schema: &Schema,
         files: &[PathBuf],
-        reading: &Reading,
+        reading: &ReadOptions,
         called: impl Fn(Functor) -> bool,
         is_labelled: bool,
-    ) -> Outcome<Fresh> {
-        let reading = &Reading {
+    ) -> Result<NewTables> {
+        let reading = &ReadOptions {
             missing: [&schema.missing[..], &reading.missing].concat(),
             ..reading.clone()
         };
@@ -220,43 +221,6 @@ impl Fresh {
         let rows = database.rows();
         let is_example = rows.iter().map(|row| !is_labelled || row.label.is_some()).collect();
         let summaries = database.summaries(is_example, &called);
-        Ok(Fresh { rows, summaries, database, relations, notes })
-    }
-
-    /// Puts these tables' facts in a program, in place of any that it has under the schema.
-    pub fn install(&self, program: &mut Program) {
-        for (predicate, _) in self.database.schema.relations() {
-            program.abolish(predicate);
-            program.declare(predicate);
-        }
-        for &(predicate, relation) in &self.relations {
-            let mut heap = Heap::default();
-            for fact in self.database.facts(relation) {
-                heap.truncate(0);
-                let args = fact.map(|value| heap.value(value));
-                let fact = heap.compound(predicate.name, &args);
-                program.add_clause(heap.term(fact), None).expect("no builtin has the name");
-            }
-        }
-    }
-
-    /// The rows as examples: those that have labels, or else all, as positives with no label.
-    pub fn examples(&self, is_labelled: bool) -> Examples {
-        let (schema, mut signed) = (&self.database.schema, [Vec::new(), Vec::new()]);
-        for row in &self.rows {
-            let (sign, args) = match row.label {
-                Some(label) if is_labelled => schema.example(row.key, label),
-                _ if is_labelled => continue,
-                _ => (Sign::Positive, [row.key][..].into()),
-            };
-            signed[sign as usize].push(Stored::build(|heap| {
-                let mut args: Vec<Cell> = args.iter().map(|&value| heap.value(value)).collect();
-                args.resize_with(2 - usize::from(schema.target.signs.is_some()), || heap.var());
-                heap.compound(schema.target.predicate, &args)
-            }));
-        }
-        let mut examples = Examples::default();
-        [examples.positives, examples.negatives] = signed.map(Arc::new);
-        examples
+        Ok(NewTables { summaries, database, notes })
     }
 }

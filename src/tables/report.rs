@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::facts::{self, Database, Row};
-use super::infer::Reason;
-use super::schema::{Columns, Entity, Field, Kind, Schema};
+use super::facts::{self, Database, TargetRow};
+use super::infer::JoinReason;
+use super::schema::{ColumnSchema, Columns, Entity, Kind, Schema};
 use super::table::{Column, Table};
 use super::{names, numbers};
 
@@ -17,13 +17,13 @@ const SHOWN: usize = 6;
 
 /// What an import chose and wrote. It prints as the command does.
 #[derive(Debug)]
-pub struct Report {
+pub struct ImportReport {
     /// The tables, columns, keys and joins.
     pub schema: Schema,
     /// What was left out or looked wrong.
     pub notes: Vec<String>,
-    /// The files: the bias, the positives, the negatives and the facts.
-    pub files: [PathBuf; 4],
+    /// The files that were written, if any: the bias, the positives, the negatives and the facts.
+    pub files: Vec<PathBuf>,
     /// The number of rows in each table.
     pub rows: Vec<usize>,
     /// The number of rows with a target.
@@ -31,7 +31,7 @@ pub struct Report {
     /// Each class with its number of examples, unless the target is a number.
     pub classes: Vec<(String, usize)>,
     empty_cells: Vec<Vec<usize>>,
-    reasons: Vec<Reason>,
+    reasons: Vec<JoinReason>,
 }
 
 /// A user's text with nothing in it that a terminal acts on.
@@ -46,14 +46,13 @@ fn filled(column: &Column, kind: &Kind) -> usize {
     counted.filter(|it| !is_amount || !numbers::is_unknown(it.0)).map(|it| *it.1 as usize).sum()
 }
 
-impl Report {
+impl ImportReport {
     pub(super) fn new(
-        database: Database,
-        rows: &[Row],
-        reasons: Vec<Reason>,
-        files: [PathBuf; 4],
+        database: &Database,
+        rows: &[TargetRow],
+        reasons: Vec<JoinReason>,
         notes: Vec<String>,
-    ) -> Report {
+    ) -> ImportReport {
         let Database { schema, tables, .. } = database;
         let labels = rows.iter().filter_map(|row| row.label);
         let classes = match &schema.predicted().kind {
@@ -69,10 +68,10 @@ impl Report {
         };
         let empty_cells = tables.iter().zip(&schema.tables).map(empty_cells).collect();
         let rows = tables.iter().map(|table| table.rows()).collect();
-        Report {
-            schema,
+        ImportReport {
+            schema: schema.clone(),
             notes,
-            files,
+            files: Vec::new(),
             rows,
             examples: labels.count(),
             classes,
@@ -89,7 +88,7 @@ impl Report {
     pub fn to_json(&self) -> serde_json::Value {
         let Schema { tables, joins, target, .. } = &self.schema;
         let table = |(at, table): (usize, &Entity)| {
-            let column = |(field, empty): (&Field, &usize)| {
+            let column = |(field, empty): (&ColumnSchema, &usize)| {
                 let predicate = field.predicate.map(|name| name.as_str());
                 json!({"name": field.name, "type": field.kind.word(), "predicate": predicate, "empty": empty})
             };
@@ -156,7 +155,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for ImportReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Schema { tables, joins, target, .. } = &self.schema;
         for (at, table) in tables.iter().enumerate() {
@@ -167,7 +166,7 @@ impl fmt::Display for Report {
             writeln!(f, "Table {}: {} rows, {key}", shown(&table.name), self.rows[at])?;
             let width =
                 table.fields.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(40);
-            for (place, Field { name, kind, .. }) in table.fields.iter().enumerate() {
+            for (place, ColumnSchema { name, kind, .. }) in table.fields.iter().enumerate() {
                 let line = format!(
                     "  {:width$}  {:10}  {}",
                     shown(name),
@@ -202,6 +201,9 @@ impl fmt::Display for Report {
             0 => {}
             count => writeln!(f, "  {count} row(s) with no target are background only")?,
         }
-        writeln!(f, "Wrote {}", self.files.iter().map(|path| path.display()).join(", "))
+        match self.files.iter().map(|path| path.display()).join(", ") {
+            files if files.is_empty() => Ok(()),
+            files => writeln!(f, "Wrote {files}"),
+        }
     }
 }

@@ -2,9 +2,6 @@
 //!
 //! The first line of `STEM.b` has a checksum of each file, by which an edit is noticed.
 
-pub mod bias;
-mod lock;
-
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -14,13 +11,13 @@ use crc32fast::Hasher;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::facts::{Database, Row};
-use super::{Error, Outcome, atom_text};
+use super::lock::ImportLock;
+use super::{bias, example};
 use crate::builtins::{is_stream, link_target, replacement};
 use crate::syntax::{self, Ops, WriteOptions};
+use crate::tables::{Database, Error, Result, TargetRow, atom_text};
 use crate::task::Sign;
 use crate::term::{Atom, Value};
-use lock::Lock;
 
 const EXTENSIONS: [&str; 4] = ["b", "f", "n", "facts.pl"];
 const BANNER: &str = "% Written by hornbeam import, for you to edit. Checksums as written:";
@@ -29,7 +26,7 @@ const CHUNK: usize = 1 << 13;
 const BATCH: usize = CHUNK << 4;
 
 /// The files of a task: its bias, positives, negatives and facts.
-pub struct Files(pub [PathBuf; 4]);
+pub struct TaskFiles(pub [PathBuf; 4]);
 
 /// The files that an import writes for a stem, or for its `.b` file.
 pub fn outputs(stem: &Path) -> [PathBuf; 4] {
@@ -67,15 +64,18 @@ pub fn is_untouched(bias: &Path) -> bool {
 }
 
 /// A file that takes its place only once it is whole.
-struct Draft {
+struct PendingFile {
     file: AtomicWriteFile,
     hasher: Hasher,
 }
 
-impl Draft {
+impl PendingFile {
     /// It is on the disk, so a lack of room shows before any file is replaced.
-    fn filled(path: &Path, fill: &dyn Fn(&mut Draft) -> io::Result<()>) -> io::Result<Draft> {
-        let mut draft = Draft { file: replacement(path)?, hasher: Hasher::new() };
+    fn filled(
+        path: &Path,
+        fill: &dyn Fn(&mut PendingFile) -> io::Result<()>,
+    ) -> io::Result<PendingFile> {
+        let mut draft = PendingFile { file: replacement(path)?, hasher: Hasher::new() };
         fill(&mut draft)?;
         draft.file.sync_all().map(|()| draft)
     }
@@ -107,9 +107,9 @@ impl Draft {
     }
 }
 
-impl Files {
+impl TaskFiles {
     /// The files for a stem, unless one is an input, or cannot be replaced.
-    pub fn claim(stem: &Path, inputs: &[PathBuf]) -> Outcome<Files> {
+    pub fn claim(stem: &Path, inputs: &[PathBuf]) -> Result<TaskFiles> {
         if stem.file_name().is_none() || stem.to_string_lossy().ends_with(std::path::is_separator) {
             let example = stem.join("task");
             return Err(Error(format!(
@@ -117,7 +117,7 @@ impl Files {
                 example.display()
             )));
         }
-        let files = Files(outputs(stem));
+        let files = TaskFiles(outputs(stem));
         let is_input = |path: &&PathBuf| {
             inputs.iter().any(|it| same_file::is_same_file(it, path).unwrap_or(false))
         };
@@ -148,26 +148,26 @@ impl Files {
 
     /// Writes the task. The files are replaced together, once all have been written.
     /// Those that have been edited are replaced only with `force`.
-    pub fn write(&self, database: &Database, rows: &[Row], force: bool) -> Outcome<()> {
+    pub fn write(&self, database: &Database, rows: &[TargetRow], force: bool) -> Result<()> {
         let [bias, positives, negatives, facts] = &self.0;
         let (schema, folder) = (&database.schema, bias.parent().unwrap_or(Path::new("")));
         fs::create_dir_all(folder).map_err(unwritable(bias))?;
-        let _lock = Lock::take(bias).map_err(unwritable(bias))?;
+        let _lock = ImportLock::take(bias).map_err(unwritable(bias))?;
         if let Some(path) = (!force).then(|| self.edited()).flatten() {
             return Err(Error(format!(
                 "{} has been edited, or was not written by import; choose another stem, or give --force to replace it",
                 path.display()
             )));
         }
-        let draft = |path, fill: &dyn Fn(&mut Draft) -> io::Result<()>| {
-            Draft::filled(path, fill).map_err(unwritable(path))
+        let draft = |path, fill: &dyn Fn(&mut PendingFile) -> io::Result<()>| {
+            PendingFile::filled(path, fill).map_err(unwritable(path))
         };
-        let examples = |draft: &mut Draft, sign: Sign| {
-            let all = rows.iter().filter_map(|row| Some(schema.example(row.key, row.label?)));
+        let examples = |draft: &mut PendingFile, sign: Sign| {
+            let all = rows.iter().filter_map(|row| Some(example(schema, row.key, row.label?)));
             let signed: Vec<_> = all.filter(|it| it.0 == sign).map(|it| it.1).collect();
             draft.facts(schema.target.predicate, &signed)
         };
-        let background = |draft: &mut Draft| {
+        let background = |draft: &mut PendingFile| {
             schema.relations().try_for_each(|(predicate, relation)| {
                 match &database.facts(relation)[..] {
                     [] => draft

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Result};
 
-use crate::task::tables::table::{Column, Reference, Source, Table};
-use crate::task::tables::{Error, Outcome, Reading, sql_name};
+use crate::tables::table::{Column, ForeignKey, Table, TableOrigin};
+use crate::tables::{Error, ReadOptions, sql_name};
 
-pub fn tables(path: &Path, reading: &Reading) -> Outcome<Vec<Table>> {
+pub fn tables(path: &Path, reading: &ReadOptions) -> Result<Vec<Table>, Error> {
     let read = || {
         // An absolute path is never taken for a URI.
         let absolute = std::path::absolute(path).unwrap_or(path.into());
@@ -27,7 +27,7 @@ pub fn tables(path: &Path, reading: &Reading) -> Outcome<Vec<Table>> {
     read().map_err(|error| Error(format!("cannot read {}: {error}", path.display())))
 }
 
-fn table(database: &Connection, path: &Path, name: String, reading: &Reading) -> Result<Table> {
+fn table(database: &Connection, path: &Path, name: String, reading: &ReadOptions) -> Result<Table> {
     // A statement's own list of names panics on one that is not UTF-8.
     let mut listing = database.prepare("SELECT name FROM pragma_table_xinfo(?) ORDER BY cid")?;
     let names = listing.query_map([&name], |row| row.get::<_, String>(0))?;
@@ -59,7 +59,7 @@ fn table(database: &Connection, path: &Path, name: String, reading: &Reading) ->
         references: references(database, &name)?,
         lines: (1..=count).collect(),
         path: path.into(),
-        source: Source::Database,
+        source: TableOrigin::Database,
         name,
         columns,
     })
@@ -81,13 +81,13 @@ fn text<'a>(value: ValueRef<'a>, buffer: &'a mut String) -> &'a str {
     buffer
 }
 
-fn references(database: &Connection, table: &str) -> Result<Vec<Reference>> {
+fn references(database: &Connection, table: &str) -> Result<Vec<ForeignKey>> {
     let mut listing = database.prepare(
         r#"SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq"#,
     )?;
     let parts = listing.query_map([table], |row| row.try_into())?;
     let parts: Vec<(i64, String, String, Option<String>)> = parts.try_collect()?;
-    let reference = |parts: &[(i64, String, String, Option<String>)]| Reference {
+    let reference = |parts: &[(i64, String, String, Option<String>)]| ForeignKey {
         table: parts[0].1.clone(),
         columns: parts.iter().map(|part| part.2.clone()).collect(),
         targets: parts.iter().filter_map(|part| part.3.clone()).collect(),

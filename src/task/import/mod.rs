@@ -1,0 +1,82 @@
+//! Tables as a task: facts, examples, and a bias that follows from their schema.
+
+mod bias;
+mod files;
+mod lock;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+pub use files::{is_untouched, outputs};
+
+use super::{Examples, Sign};
+use crate::builtins::consult_text;
+use crate::engine::{Machine, Program, Stop};
+use crate::tables::{self, Database, ImportOptions, ImportReport, Schema, constant};
+use crate::term::{Cell, Functor, Heap, Stored, Value};
+use files::TaskFiles;
+
+/// Writes the task for the tables in some files, in `STEM.b` and the files beside it.
+pub fn write(
+    files: &[PathBuf],
+    stem: &Path,
+    options: &ImportOptions,
+    program: &Program,
+) -> tables::Result<ImportReport> {
+    let outputs = TaskFiles::claim(stem, files)?;
+    let (database, mut report) = tables::infer(files, options, program)?;
+    outputs.write(&database, &database.rows(), options.force)?;
+    report.files = outputs.0.into();
+    Ok(report)
+}
+
+/// Loads the rules that every imported task has.
+pub fn background(m: &mut Machine) -> Result<(), Stop> {
+    consult_text(m, Path::new("import"), bias::COMPARISONS.as_bytes())
+}
+
+/// Puts the facts that are `called` in a program, in place of all that it has under the schema.
+pub fn add_facts(database: &Database, called: impl Fn(Functor) -> bool, program: &mut Program) {
+    let mut heap = Heap::default();
+    program.abolish_all(database.schema.relations().map(|(predicate, _)| predicate));
+    for (predicate, relation) in database.schema.relations() {
+        program.declare(predicate);
+        for fact in called(predicate).then(|| database.facts(relation)).unwrap_or_default() {
+            heap.truncate(0);
+            let args = fact.map(|value| heap.value(value));
+            let fact = heap.compound(predicate.name, &args);
+            program.add_clause(heap.term(fact), None).expect("no builtin has the name");
+        }
+    }
+}
+
+/// The sign of the example for a labelled row, and its arguments.
+fn example(schema: &Schema, key: Value, label: Value) -> (Sign, SmallVec<[Value; 2]>) {
+    match &schema.target.signs {
+        Some([positive, _]) if constant(positive) == label => (Sign::Positive, [key][..].into()),
+        Some(_) => (Sign::Negative, [key][..].into()),
+        None => (Sign::Positive, [key, label].into()),
+    }
+}
+
+/// The target's rows as examples: those that have labels, or else all, as positives with no label.
+pub fn examples(database: &Database, is_labelled: bool) -> Examples {
+    let (schema, mut signed) = (&database.schema, [Vec::new(), Vec::new()]);
+    for row in database.rows() {
+        let (sign, args) = match row.label {
+            Some(label) if is_labelled => example(schema, row.key, label),
+            _ if is_labelled => continue,
+            _ => (Sign::Positive, [row.key][..].into()),
+        };
+        signed[sign as usize].push(Stored::build(|heap| {
+            let mut args: Vec<Cell> = args.iter().map(|&value| heap.value(value)).collect();
+            args.resize_with(2 - usize::from(schema.target.signs.is_some()), || heap.var());
+            heap.compound(schema.target.predicate, &args)
+        }));
+    }
+    let mut examples = Examples::default();
+    [examples.positives, examples.negatives] = signed.map(Arc::new);
+    examples
+}
