@@ -9,10 +9,9 @@ use super::evidence::{Checked, Evidence};
 use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, describe};
 use crate::cover::Fault;
-use crate::learn::rules::language::{Form, Place, Type};
 use crate::learn::rules::survey::{Seen, Survey};
 use crate::learn::rules::values_of;
-use crate::task::Role;
+use crate::task::{Mode, Place, Role};
 use crate::term::Value;
 
 /// Where not every example could be tried, this many must have been.
@@ -21,7 +20,7 @@ const FEWEST_TRIED: usize = 100;
 const RECOUNTED: usize = 20;
 
 /// The values of each type, which are gathered when a mode first never succeeds.
-type Members = OnceCell<HashMap<Type, HashSet<Value>>>;
+type Members = OnceCell<HashMap<Value, HashSet<Value>>>;
 
 pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
     let is_thorough = evidence.survey.tried >= evidence.examples.min(FEWEST_TRIED);
@@ -68,14 +67,14 @@ fn oversized(evidence: &Evidence<'_>) -> Option<Finding> {
 /// Whether a mode calls a target, whose clauses are still to come.
 fn is_learnt(evidence: &Evidence<'_>, seen: &Seen) -> bool {
     let (program, targets) = (evidence.task.background.program(), evidence.task.targets());
-    program.reach_of(seen.form.template.predicate).predicates.iter().any(|it| targets.contains(it))
+    program.reach_of(seen.mode.template.predicate).predicates.iter().any(|it| targets.contains(it))
 }
 
 /// Whether a mode takes a type that another would have output, had it not gone wrong.
 fn is_starved(evidence: &Evidence<'_>, seen: &Seen) -> bool {
     let faulty = evidence.survey.modes.iter().filter(|it| it.fault.is_some());
-    let mut missed = faulty.flat_map(|it| it.form.marked(Role::Output));
-    missed.any(|(_, kind)| seen.form.marked(Role::Input).any(|input| input.1 == kind))
+    let mut missed = faulty.flat_map(|it| it.mode.marked(Role::Output));
+    missed.any(|(_, kind)| seen.mode.marked(Role::Input).any(|input| input.1 == kind))
 }
 
 fn raised(evidence: &Evidence<'_>, seen: &Seen, fault: &Fault) -> Finding {
@@ -101,27 +100,26 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen, members: &Members) -> Ch
         if tried < all { format!("{tried} examples tried") } else { counted(all, "example") };
     let message = format!("{} never succeeds on the {examples}", evidence.subject(seen));
     let finding = Finding::warning(Flaw::NeverSucceeds, evidence.location(seen), message);
-    let (form, program) = (&seen.form, evidence.task.background.program());
-    let unsigned = form.places.iter().find_map(|place| match place {
-        Place::Fixed(value) => evidence.language.types.get(value),
-        _ => None,
-    });
-    if let Some(&kind) = unsigned.filter(|_| evidence.with_rmodes.is_none()) {
+    let (mode, program) = (&seen.mode, evidence.task.background.program());
+    let bias = &evidence.task.bias;
+    let mut kinds = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::typed);
+    let unsigned = kinds.find(|&(_, kind)| mode.places.contains(&Place::Fixed(kind)));
+    if let Some((_, kind)) = unsigned.filter(|_| evidence.with_rmodes.is_none()) {
         let fix = format!(
             "{} has no sign, so it is a constant: write +, - or # before it",
             evidence.text(kind)
         );
         return Ok(Finding { is_error: true, ..finding }.fixed_by(fix));
     }
-    if form.mode.recall == Some(0) {
+    if mode.recall == Some(0) {
         return Ok(finding.fixed_by("its recall is 0: write 1 or *"));
     }
-    let predicate = form.template.predicate;
+    let predicate = mode.template.predicate;
     if program.is_user_defined(predicate) && program.clause_count(predicate) == 0 {
         return Ok(finding.fixed_by("its predicate has no clauses: load them, or remove the mode"));
     }
-    let is_listed = form.template.is_flat() && program.is_user_defined(predicate);
-    let fix = if is_listed { mismatch(evidence, form, members)? } else { None };
+    let is_listed = mode.template.is_flat() && program.is_user_defined(predicate);
+    let fix = if is_listed { mismatch(evidence, mode, members)? } else { None };
     Ok(match fix {
         Some((fix, is_error)) => Finding { is_error, ..finding }.fixed_by(fix),
         None if evidence.with_rmodes.is_some() => {
@@ -136,14 +134,14 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen, members: &Members) -> Ch
 /// An input whose values are not of its type, and whether they are clearly of another.
 fn mismatch(
     evidence: &Evidence<'_>,
-    form: &Form,
+    mode: &Mode,
     members: &Members,
 ) -> Checked<Option<(String, bool)>> {
-    let held = values_of(&mut evidence.prover.borrow_mut(), form.template.predicate)?;
+    let held = values_of(&mut evidence.prover.borrow_mut(), mode.template.predicate)?;
     let members = members.get_or_init(|| members_of(evidence));
-    let name = |kind: Type| evidence.text(evidence.language.types[kind]);
-    let hidden = usize::from(crate::task::ace::models::written(form.template.predicate).is_some());
-    for (place, kind) in form.marked(Role::Input).filter(|&(place, _)| place >= hidden) {
+    let name = |kind| evidence.text(kind);
+    let hidden = usize::from(crate::task::ace::models::written(mode.template.predicate).is_some());
+    for (place, kind) in mode.marked(Role::Input).filter(|&(place, _)| place >= hidden) {
         let shared_at = |at: usize, values: &HashSet<Value>| {
             held[at].iter().filter(|it| values.contains(it)).count()
         };
@@ -160,8 +158,7 @@ fn mismatch(
             evidence.text(example)
         );
         let is_swapped = |&at: &usize| {
-            !matches!(form.places[at], Place::Marked(_, it) if it == kind)
-                && 2 * shared_at(at, own) > own.len()
+            mode.places[at].kind() != Some(kind) && 2 * shared_at(at, own) > own.len()
         };
         if let Some(at) = (hidden..held.len()).find(is_swapped) {
             let (at, name) = (at + 1 - hidden, name(kind));
@@ -171,7 +168,10 @@ fn mismatch(
             )));
         }
         let others = members.iter().map(|(&other, values)| (shared(values), other));
-        if let Some((_, other)) = others.max().filter(|&(shared, _)| shared > 0) {
+        if let Some((_, other)) = others
+            .max_by_key(|&(shared, other)| (shared, other.term()))
+            .filter(|&(shared, _)| shared > 0)
+        {
             return Ok(Some((
                 format!("{lead}, whose type is {}, not {}", name(other), name(kind)),
                 true,
@@ -194,14 +194,14 @@ fn mismatch(
 }
 
 /// The values that heads and outputs have given each type.
-fn members_of(evidence: &Evidence<'_>) -> HashMap<Type, HashSet<Value>> {
-    let heads = evidence.heads.values().map(|(form, values)| (*form, Role::Input, &values[..]));
+fn members_of(evidence: &Evidence<'_>) -> HashMap<Value, HashSet<Value>> {
+    let heads = evidence.heads.values().map(|(mode, values)| (*mode, Role::Input, &values[..]));
     let bodies = evidence.survey.modes.iter();
     let bodies =
-        bodies.flat_map(|seen| seen.answers().map(|(_, it)| (&seen.form, Role::Output, it)));
-    let mut members = HashMap::<Type, HashSet<Value>>::default();
-    for (form, role, values) in heads.chain(bodies) {
-        form.marked(role)
+        bodies.flat_map(|seen| seen.answers().map(|(_, it)| (&seen.mode, Role::Output, it)));
+    let mut members = HashMap::<Value, HashSet<Value>>::default();
+    for (mode, role, values) in heads.chain(bodies) {
+        mode.marked(role)
             .for_each(|(at, kind)| _ = members.entry(kind).or_default().insert(values[at]));
     }
     members
@@ -209,20 +209,20 @@ fn members_of(evidence: &Evidence<'_>) -> HashMap<Type, HashSet<Value>> {
 
 /// A mode that tests nothing: it always succeeds, and no other has the types that it outputs.
 fn idle(evidence: &Evidence<'_>, seen: &Seen) -> Option<Finding> {
-    let (form, language) = (&seen.form, evidence.language);
-    let (_, kind) = form.marked(Role::Output).next()?;
-    let is_alone = |(_, kind): (usize, Type)| {
+    let mode = &seen.mode;
+    let (_, kind) = mode.marked(Role::Output).next()?;
+    let is_alone = |(_, kind): (usize, Value)| {
         let bias = &evidence.task.bias;
-        let places = bias.head_modes.iter().chain(&bias.body_modes).flat_map(|it| it.markers());
-        places.filter(|it| it.kind == language.types[kind]).count() == 1
+        let places = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::typed);
+        places.filter(|it| it.1 == kind).count() == 1
     };
     // Two literals of a mode with a choice of inputs can share an output, which is a test.
     let is_idle = !seen.has_failed
         && !seen.has_choice
-        && form.marked(Role::Constant).next().is_none()
-        && form.marked(Role::Output).all(is_alone);
+        && !mode.has(Role::Constant)
+        && mode.marked(Role::Output).all(is_alone);
     is_idle.then(|| {
-        let (subject, name) = (evidence.subject(seen), evidence.text(language.types[kind]));
+        let (subject, name) = (evidence.subject(seen), evidence.text(kind));
         let message =
             format!("{subject} always succeeds, and nothing takes its output, so it tests nothing");
         let fix = format!("write #{name} to test for a constant, or add a mode that takes +{name}");
@@ -232,28 +232,26 @@ fn idle(evidence: &Evidence<'_>, seen: &Seen) -> Option<Finding> {
 
 /// A mode with a recall of 1 that has more answers on most calls.
 fn cut_off(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Option<Finding>> {
-    let form = &seen.form;
+    let mode = &seen.mode;
     // It matters for a literal that leads to other things, which further literals describe.
-    let is_described = |(_, kind): (usize, Type)| {
-        let takes = |form: &Form| form.marked(Role::Input).any(|it| it.1 == kind);
-        !takes(form) && evidence.survey.modes.iter().any(|it| takes(&it.form))
+    let is_described = |(_, kind): (usize, Value)| {
+        let takes = |mode: &Mode| mode.marked(Role::Input).any(|it| it.1 == kind);
+        !takes(mode) && evidence.survey.modes.iter().any(|it| takes(&it.mode))
     };
-    if form.mode.recall != Some(1)
-        || !form.template.is_flat()
-        || !form.marked(Role::Output).any(is_described)
+    if mode.recall != Some(1)
+        || !mode.template.is_flat()
+        || !mode.marked(Role::Output).any(is_described)
     {
         return Ok(None);
     }
     let inputs = |(_, values): (usize, &[Value])| {
-        let given = |(place, &value): (&Place, &Value)| {
-            matches!(place, Place::Marked(Role::Input, _) | Place::Fixed(_)).then_some(value)
-        };
-        form.places.iter().zip(values).map(given).collect_vec()
+        let given = |(place, &value): (&Place, &Value)| place.is_given().then_some(value);
+        mode.places.iter().zip(values).map(given).collect_vec()
     };
     let (mut calls, mut several) = (0, 0);
     for places in seen.answers().map(inputs).unique().take(RECOUNTED) {
         (calls, several) =
-            (calls + 1, several + usize::from(evidence.count_answers(form, &places, 2)? > 1));
+            (calls + 1, several + usize::from(evidence.count_answers(mode, &places, 2)? > 1));
     }
     Ok((2 * several > calls).then(|| {
         let subject = evidence.subject(seen);

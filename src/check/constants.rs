@@ -6,10 +6,9 @@ use itertools::Itertools;
 
 use super::evidence::{Checked, Evidence};
 use super::{Finding, Findings, Flaw};
-use crate::learn::rules::language::Place;
 use crate::learn::rules::survey::Seen;
-use crate::task::Role;
 use crate::task::identifiers::seldom_repeat;
+use crate::task::{Place, Role};
 use crate::term::Value;
 
 /// The constants that are tried on other examples, to see if they are thresholds.
@@ -26,7 +25,7 @@ pub fn check<'e>(evidence: &'e Evidence<'_>, findings: &mut Findings) -> Checked
             Place::Fixed(_) => modes.len() > 1,
             Place::Free => false,
         };
-        for place in first.form.places.iter().positions(is_constant) {
+        for place in first.mode.places.iter().positions(is_constant) {
             let answers = modes.iter().flat_map(|seen| seen.answers());
             let owned: IndexSet<(Vec<Value>, Value)> = answers
                 .map(|(example, values)| (entity(evidence, example), values[place]))
@@ -54,8 +53,8 @@ pub fn check<'e>(evidence: &'e Evidence<'_>, findings: &mut Findings) -> Checked
 
 /// What an example is about. A positive shares that with the negatives of other answers.
 fn entity(evidence: &Evidence<'_>, example: usize) -> Vec<Value> {
-    let (form, values) = &evidence.heads[&example];
-    form.marked(Role::Input).map(|(place, _)| values[place]).collect()
+    let (mode, values) = &evidence.heads[&example];
+    mode.marked(Role::Input).map(|(place, _)| values[place]).collect()
 }
 
 /// Whether a constant also holds of inputs that gave another, as a bound on a number does.
@@ -64,7 +63,7 @@ fn is_threshold(evidence: &Evidence<'_>, seen: &Seen, place: usize) -> Checked<b
         let given = |(kind, &value): (&Place, &Value)| {
             matches!(kind, Place::Marked(Role::Input, _)).then_some(value)
         };
-        seen.form.places.iter().zip(values).map(given).collect_vec()
+        seen.mode.places.iter().zip(values).map(given).collect_vec()
     };
     let answered: HashSet<_> = seen.answers().map(|(_, it)| (inputs(it), it[place])).collect();
     let some = seen.answers().map(|it| it.1).unique_by(|it| it[place]).take(TRIED).collect_vec();
@@ -72,7 +71,7 @@ fn is_threshold(evidence: &Evidence<'_>, seen: &Seen, place: usize) -> Checked<b
         let mut places = inputs(one);
         if !answered.contains(&(places.clone(), other[place])) {
             places[place] = Some(other[place]);
-            if evidence.count_answers(&seen.form, &places, 1)? > 0 {
+            if evidence.count_answers(&seen.mode, &places, 1)? > 0 {
                 return Ok(true);
             }
         }

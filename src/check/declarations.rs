@@ -11,7 +11,7 @@ use crate::engine::{Definition, Program, clause_parts, is_control};
 use crate::model::Proving;
 use crate::syntax::Location;
 use crate::task::settings::{DECLARED, Refine};
-use crate::task::{Marker, Mode, Role, Task, Traits};
+use crate::task::{Mode, Place, Role, Task, Traits};
 use crate::term::{Atom, Functor, Stored, Term};
 
 /// More facts than this are data, whatever their name.
@@ -63,7 +63,8 @@ pub fn bodiless(task: &Task, findings: &mut Findings) {
     let bias = &task.bias;
     for target in task.example_predicates() {
         // A head such as `member(+x, [+x|-rest])` can be a rule by itself.
-        let is_plain = |mode: &&Mode| mode.pattern.term().args().all(|it| Marker::of(it).is_some());
+        let is_plain =
+            |mode: &&Mode| mode.pattern.term().args().all(|it| Place::marked_by(it).is_some());
         let head = bias.head_modes.iter().filter(is_plain).find(|it| it.predicate() == target);
         let Some(head) = head.filter(|_| bias.modes_for(target).next().is_none()) else { continue };
         let name = indicator(task.background.program(), target);
@@ -106,7 +107,8 @@ fn goals<'a>(pattern: Term<'a>) -> Vec<Term<'a>> {
     let is_wrapper = |it: Functor| is_control(it) || it.arity == 1 && it.name.as_str() == "not";
     let (mut all, mut next) = (vec![pattern], 0);
     while let Some(&goal) = all.get(next) {
-        let inner = goal.args().filter(|arg| arg.functor().is_some() && Marker::of(*arg).is_none());
+        let inner =
+            goal.args().filter(|arg| arg.functor().is_some() && Place::marked_by(*arg).is_none());
         all.extend(inner.filter(|_| goal.functor().is_some_and(is_wrapper)));
         next += 1;
     }
@@ -136,7 +138,7 @@ impl Checker<'_> {
                     DECLARED.iter().any(|it| setting.as_atom() == Some(Atom::new(it.name)))
                 }
                 Some([_, last]) => last.subterms().any(|term| {
-                    Marker::of(term).is_some() || term.matching::<2>(Atom::SLASH).is_some()
+                    Place::marked_by(term).is_some() || term.matching::<2>(Atom::SLASH).is_some()
                 }),
                 None => false,
             };
@@ -284,9 +286,9 @@ impl Checker<'_> {
     fn may_recur(&self, target: Functor) -> bool {
         let bias = &self.task.bias;
         let heads = bias.head_modes.iter().filter(|mode| mode.predicate() == target);
-        heads.flat_map(Mode::markers).filter(|it| it.role == Role::Input).any(|input| {
-            let mut places = bias.body_modes.iter().flat_map(Mode::markers);
-            places.any(|it| it.role == Role::Output && it.kind == input.kind)
+        let mut inputs = heads.flat_map(|mode| mode.kinds(Role::Input));
+        inputs.any(|input| {
+            bias.body_modes.iter().any(|it| it.kinds(Role::Output).any(|it| it == input))
         })
     }
 

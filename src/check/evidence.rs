@@ -12,13 +12,12 @@ use super::{Finding, Findings, Flaw};
 use crate::builtins::{brief, indicator};
 use crate::cover::{Fault, Prover};
 use crate::learn::as_modes;
-use crate::learn::rules::language::{Form, Language};
 use crate::learn::rules::survey::{Seen, Survey, survey};
 use crate::learn::rules::{Problem, Worker};
 use crate::model::{Error, Proving};
 use crate::syntax::Location;
 use crate::task::settings::{ConstructBottom, Refine};
-use crate::task::{Settings, Task, ace};
+use crate::task::{Mode, Settings, Task, ace};
 use crate::term::{Functor, Stored, Value};
 
 /// The layers of new variables for rmodes, which have no such limit of their own.
@@ -30,12 +29,12 @@ pub struct Evidence<'a> {
     pub task: &'a Task,
     /// The task as it was given, if that has rmodes. Its examples are in the same order.
     pub with_rmodes: Option<&'a Task>,
-    pub language: &'a Language,
+    pub problem: &'a Problem<'a>,
     pub survey: Survey,
     /// The number of the target's examples.
     pub examples: usize,
     /// The head mode of each example in the sample, and the values in its places.
-    pub heads: IndexMap<usize, (&'a Form, Vec<Value>)>,
+    pub heads: IndexMap<usize, (&'a Mode, Vec<Value>)>,
     pub prover: std::cell::RefCell<Prover>,
 }
 
@@ -68,19 +67,19 @@ pub fn gather(
                     Some(given) => super::leaks::class(given, at),
                     None => (at < problem.positives.len()).then_some(Value::NIL),
                 });
-                if !problem.language.bodies.contains_key(&target) {
+                if !problem.bodies.contains_key(&target) {
                     continue;
                 }
-                let (survey, language) =
-                    (survey(&mut worker, target, (&all, &order), is_saturated)?, &problem.language);
+                let (survey, problem) =
+                    (survey(&mut worker, target, (&all, &order), is_saturated)?, &problem);
                 let head = |&at: &usize| {
-                    let mut forms = language.heads.iter();
-                    Some((at, forms.find_map(|it| Some((it, it.values_in(all[at].term())?)))?))
+                    let mut modes = problem.heads.iter().copied();
+                    Some((at, modes.find_map(|it| Some((it, it.values_in(all[at].term())?)))?))
                 };
                 let heads = survey.sample.iter().filter_map(head).collect();
                 let (examples, prover) = (order.len(), worker.coverer.prover().fork().into());
                 judge(
-                    &Evidence { task, with_rmodes, language, survey, examples, heads, prover },
+                    &Evidence { task, with_rmodes, problem, survey, examples, heads, prover },
                     findings,
                 )?;
             }
@@ -115,7 +114,7 @@ fn in_turn(all: &[Stored], target: Functor, class: impl Fn(usize) -> Option<Valu
 
 impl Evidence<'_> {
     pub fn location(&self, seen: &Seen) -> Option<Location> {
-        self.task.bias.origins.modes.get(&seen.form.mode).copied()
+        self.task.bias.origins.modes.get(&seen.mode).copied()
     }
 
     /// The modes that each declaration has become. The root of an ACE task is none.
@@ -124,7 +123,7 @@ impl Evidence<'_> {
         for (at, seen) in self.survey.modes.iter().enumerate() {
             let key = match (self.with_rmodes, self.location(seen)) {
                 (Some(_), None) => continue,
-                (Some(_), Some(location)) => Ok((location, seen.form.template)),
+                (Some(_), Some(location)) => Ok((location, seen.mode.template)),
                 (None, _) => Err(at),
             };
             groups.entry(key).or_default().push(seen);
@@ -134,7 +133,7 @@ impl Evidence<'_> {
 
     /// The predicate of a mode as the user wrote it, unless it stands for a conjunction.
     pub fn predicate(&self, seen: &Seen) -> Option<String> {
-        let predicate = seen.form.template.predicate;
+        let predicate = seen.mode.template.predicate;
         let written = ace::models::written(predicate).unwrap_or(predicate);
         (!written.name.as_str().starts_with('$'))
             .then(|| indicator(self.task.background.program(), written))
@@ -145,7 +144,7 @@ impl Evidence<'_> {
         match (self.with_rmodes, self.predicate(seen)) {
             (None, _) => format!(
                 "the mode {}",
-                brief(self.task.background.program(), seen.form.mode.pattern.term())
+                brief(self.task.background.program(), seen.mode.pattern.term())
             ),
             (_, Some(predicate)) => format!("this rmode of {predicate}"),
             (_, None) => "this rmode".into(),
@@ -159,7 +158,7 @@ impl Evidence<'_> {
     /// Counts a mode's distinct answers with some places filled, up to `most`. An error ends them.
     pub fn count_answers(
         &self,
-        form: &Form,
+        mode: &Mode,
         places: &[Option<Value>],
         most: usize,
     ) -> Checked<usize> {
@@ -171,7 +170,7 @@ impl Evidence<'_> {
                 None => heap.var(),
             };
             let places: Vec<_> = places.iter().map(put).collect();
-            let goal = form.template.fill(heap, &places);
+            let goal = mode.template.fill(heap, &places);
             prover.ask_each(goal, 1, |machine| {
                 answers.insert(Stored::new(machine.term(goal)));
                 if answers.len() < most {

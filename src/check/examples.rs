@@ -8,18 +8,17 @@ use super::declarations::{is_label, nearest};
 use super::{Finding, Findings, Flaw, seen_from};
 use crate::builtins::{brief, indicator};
 use crate::cover::bits;
-use crate::learn::rules::language::{Form, Language};
 use crate::learn::{Algorithm, tree};
 use crate::model::{Error, Labels, Proving, Theory};
 use crate::task::identifiers::{are_measurements, is_identifier};
 use crate::task::settings::{Evalfn, Refine, Search};
-use crate::task::{Role, Sign, Task};
+use crate::task::{Mode, Role, Sign, Task};
 use crate::term::{Atom, Functor, Stored, Term, Value};
 
 /// Examples of the `explained` predicates are known to fit no head mode.
 pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findings: &mut Findings) {
     let (examples, program) = (&task.examples, task.background.program());
-    let heads = Language::heads(task);
+    let heads = task.example_modes();
     let mut first = HashMap::<_, (Sign, usize)>::with_capacity(
         examples.positives.len() + examples.negatives.len(),
     );
@@ -66,7 +65,7 @@ pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findin
             }
             let predicate = example.term().functor().expect("an example is callable");
             if task.settings.refine != Refine::User
-                && !heads.iter().any(|form| form.fits(example.term()))
+                && !heads.iter().any(|mode| mode.fits(example.term()))
                 && !explained.contains(&predicate)
             {
                 findings.add_with(Flaw::NoHeadMode, || {
@@ -148,7 +147,7 @@ fn head_fix(task: &Task, example: Term<'_>, predicate: Functor) -> String {
 }
 
 /// Examples that hold their classes, and differ in nothing else.
-fn classes(task: &Task, head: &Form, findings: &mut Findings) {
+fn classes(task: &Task, head: &Mode, findings: &mut Findings) {
     let (examples, answers) = (&task.examples, head.answers(&task.settings));
     let (mut first, program) = (HashMap::new(), task.background.program());
     for (at, example) in examples.positives.iter().enumerate() {
@@ -167,7 +166,7 @@ fn classes(task: &Task, head: &Form, findings: &mut Findings) {
     }
 }
 
-fn head_constants(task: &Task, head: &Form, findings: &mut Findings) {
+fn head_constants(task: &Task, head: &Mode, findings: &mut Findings) {
     let program = task.background.program();
     for (place, _) in head.marked(Role::Constant) {
         let value = |atom: &Stored| Value::of(head.template.match_places(atom.term())?[place]);
@@ -175,16 +174,16 @@ fn head_constants(task: &Task, head: &Form, findings: &mut Findings) {
             let message = format!(
                 "the constant in place {} of {} is an identifier, so each rule covers one example",
                 place + 1,
-                brief(program, head.mode.pattern.term()),
+                brief(program, head.pattern.term()),
             );
-            let location = task.bias.origins.modes.get(&head.mode).copied();
+            let location = task.bias.origins.modes.get(head).copied();
             let finding = Finding::warning(Flaw::IdentifierConstant, location, message);
             findings.add(finding.fixed_by("write + in place of #"));
         }
     }
 }
 
-fn missing(task: &Task, learner: &dyn Algorithm, heads: &[Form], findings: &mut Findings) {
+fn missing(task: &Task, learner: &dyn Algorithm, heads: &[&Mode], findings: &mut Findings) {
     let (examples, settings) = (&task.examples, &task.settings);
     let denies = |it: &Functor| it.arity == 0 && it.name.as_str().ends_with("false");
     if settings.search == Search::Constraints || task.bias.determinations.keys().any(denies) {
@@ -209,7 +208,7 @@ fn missing(task: &Task, learner: &dyn Algorithm, heads: &[Form], findings: &mut 
                    --set evalfn=posonly       to learn rules from positives alone\n  \
                    --negatives closed-world   if whatever is not a positive is false\n  \
                    --negatives one-answer     if each input has one answer";
-        let location = heads.first().and_then(|it| task.bias.origins.modes.get(&it.mode));
+        let location = heads.first().and_then(|it| task.bias.origins.modes.get(*it));
         findings.add(Finding::warning(Flaw::NoNegatives, location.copied(), message).fixed_by(fix));
     }
 }

@@ -15,9 +15,9 @@ const ODDS: usize = 4;
 /// Checks the facts of the predicates that learning can reach.
 pub fn check(task: &Task, reached: &[Functor], findings: &mut Findings) {
     let (program, bias) = (task.background.program(), &task.bias);
-    let markers = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::markers);
+    let places = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::typed);
     // Aleph's users list the members of a type under its name, as in `shape(circle)`.
-    let types = markers.filter_map(|it| Some(Functor::new(it.kind.term().as_atom()?, 1)));
+    let types = places.filter_map(|(_, kind)| Some(Functor::new(kind.term().as_atom()?, 1)));
     let in_use: HashSet<Functor> = types.chain(reached.iter().copied()).collect();
     let unreached = program.predicates().filter(|it| !in_use.contains(it));
     let namesakes = unreached.into_group_map_by(|it| it.name);

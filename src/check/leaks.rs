@@ -10,11 +10,10 @@ use statrs::statistics::Statistics;
 use super::evidence::Evidence;
 use super::{Finding, Findings, Flaw};
 use crate::cover::node::number;
-use crate::learn::rules::language::{Place, Type};
 use crate::learn::rules::survey::Seen;
 use crate::tables::leak::ClassTotals;
 use crate::task::settings::{TildeMode, TreeType};
-use crate::task::{Role, Task};
+use crate::task::{Place, Role, Task};
 use crate::term::Value;
 
 /// The least correlation of a number that leaks a numeric label.
@@ -87,21 +86,21 @@ pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Find
     }
     // A test of an attribute that leaks is no second leak.
     leaks.sort_by_key(|&(column, place, _)| (!columns[column].is_direct, place.is_some()));
-    let (mut reported, mut leaking) = (IndexSet::new(), IndexSet::<Type>::new());
+    let (mut reported, mut leaking) = (IndexSet::new(), IndexSet::<Value>::new());
     for (column, place, what) in leaks {
         let Column { seen, is_direct, .. } = columns[column];
-        let form = &seen.form;
-        let is_echo = !is_direct && form.marked(Role::Input).any(|it| leaking.contains(&it.1));
+        let mode = &seen.mode;
+        let is_echo = !is_direct && mode.marked(Role::Input).any(|it| leaking.contains(&it.1));
         leaking.extend(
-            form.marked(Role::Output).filter(|it| place.is_none_or(|at| at == it.0)).map(|it| it.1),
+            mode.marked(Role::Output).filter(|it| place.is_none_or(|at| at == it.0)).map(|it| it.1),
         );
         let subject = evidence.predicate(seen).unwrap_or_else(|| evidence.subject(seen));
         if is_echo || !reported.insert(subject.clone()) {
             continue;
         }
         let hidden =
-            usize::from(crate::task::ace::models::written(form.template.predicate).is_some());
-        let part = match place.filter(|_| form.template.is_flat()) {
+            usize::from(crate::task::ace::models::written(mode.template.predicate).is_some());
+        let part = match place.filter(|_| mode.template.is_flat()) {
             Some(place) => format!("its argument {}", place + 1 - hidden),
             None => "it".into(),
         };
@@ -121,8 +120,8 @@ fn labellings(evidence: &Evidence<'_>) -> Vec<Labelling> {
     let positives = task.examples.positives.len();
     let sign = |at| (at, if at < positives { Value::NIL } else { crate::atom!("neg").into() });
     let answer = |at: usize| {
-        let (form, values) = &evidence.heads[&at];
-        let [place] = form.answers(&task.settings)[..] else { return None };
+        let (mode, values) = &evidence.heads[&at];
+        let [place] = mode.answers(&task.settings)[..] else { return None };
         (at < positives).then_some((at, values[place]))
     };
     let all = [Labelling::new(sample().map(sign)), Labelling::new(sample().filter_map(answer))];
@@ -130,20 +129,21 @@ fn labellings(evidence: &Evidence<'_>) -> Vec<Labelling> {
 }
 
 /// The place of an example's head that has a value of a type.
-fn in_head(evidence: &Evidence<'_>, example: usize, kind: Type, value: Value) -> Option<usize> {
-    let (form, values) = &evidence.heads[&example];
-    let is_variable = |place: &Place| matches!(*place, Place::Marked(Role::Input | Role::Output, it) if it == kind);
-    form.places.iter().zip(values).position(|(place, &it)| it == value && is_variable(place))
+fn in_head(evidence: &Evidence<'_>, example: usize, kind: Value, value: Value) -> Option<usize> {
+    let (mode, values) = &evidence.heads[&example];
+    let is_variable =
+        |place: &Place| place.kind() == Some(kind) && place.role() != Some(Role::Constant);
+    mode.places.iter().zip(values).position(|(place, &it)| it == value && is_variable(place))
 }
 
 fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
     let mut columns = Vec::new();
     let targets = evidence.task.targets();
     let modes = evidence.declarations().into_iter().flatten();
-    for seen in modes.filter(|seen| !targets.contains(&seen.form.template.predicate)) {
+    for seen in modes.filter(|seen| !targets.contains(&seen.mode.template.predicate)) {
         let mut by_inputs = IndexMap::<Vec<Option<usize>>, Vec<_>>::new();
         for (example, values) in seen.answers() {
-            let inputs = seen.form.marked(Role::Input);
+            let inputs = seen.mode.marked(Role::Input);
             let inputs = inputs.map(|(at, kind)| in_head(evidence, example, kind, values[at]));
             if !seen.has_choice {
                 by_inputs.entry(Vec::new()).or_default().push((example, values));
@@ -153,7 +153,7 @@ fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
         }
         for rows in by_inputs.into_values() {
             let (example, values) = rows[0];
-            let mut inputs = seen.form.marked(Role::Input);
+            let mut inputs = seen.mode.marked(Role::Input);
             let is_direct =
                 inputs.all(|(at, kind)| in_head(evidence, example, kind, values[at]).is_some());
             columns.push(Column { seen, is_direct, rows });
@@ -164,8 +164,8 @@ fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
 
 impl Column<'_> {
     /// The places that a rule can test.
-    fn tested(&self) -> impl Iterator<Item = (usize, Role, Type)> {
-        let marked = |role| self.seen.form.marked(role).map(move |(at, kind)| (at, role, kind));
+    fn tested(&self) -> impl Iterator<Item = (usize, Role, Value)> {
+        let marked = |role| self.seen.mode.marked(role).map(move |(at, kind)| (at, role, kind));
         marked(Role::Constant).chain(marked(Role::Output))
     }
 
@@ -230,11 +230,11 @@ impl Labelling {
         }
         let test = |place, cells, bits| Test { column: at, place, cells, bits };
         let mut tests = vec![test(None, vec![self.count(column.rows.iter().map(|it| it.0))], 0.0)];
-        let is_taken = |kind: Type| {
-            let mut forms = evidence.survey.modes.iter().map(|seen| &seen.form);
-            let mut heads = evidence.language.heads.iter();
-            forms.any(|form| form.marked(Role::Input).any(|it| it.1 == kind))
-                || heads.any(|form| form.marked(Role::Output).any(|it| it.1 == kind))
+        let is_taken = |kind: Value| {
+            let mut modes = evidence.survey.modes.iter().map(|seen| &seen.mode);
+            let mut heads = evidence.problem.heads.iter();
+            modes.any(|mode| mode.marked(Role::Input).any(|it| it.1 == kind))
+                || heads.any(|mode| mode.marked(Role::Output).any(|it| it.1 == kind))
         };
         for (place, role, kind) in column.tested() {
             let cells = |key: &dyn Fn(usize, Value) -> Option<Result<Value, usize>>| {

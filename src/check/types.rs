@@ -7,9 +7,9 @@ use super::{Finding, Findings, Flaw, counted, seen_from};
 use crate::builtins::{brief, indicator, typing_errors};
 use crate::learn::Algorithm;
 use crate::syntax::Location;
-use crate::task::language::{Language, Rmode, Step, Type};
+use crate::task::language::{Language, Rmode, RmodeStep};
 use crate::task::settings::Refine;
-use crate::task::{Mode, Role, Task, ace};
+use crate::task::{Mode, Place, Role, Task, Type, ace};
 use crate::term::{Functor, Value};
 
 /// A declaration, as the types that go in and come out.
@@ -23,8 +23,8 @@ struct Flow {
 
 impl Flow {
     fn of_mode(task: &Task, mode: &Mode) -> Flow {
-        let [inputs, outputs, constants] = [Role::Input, Role::Output, Role::Constant]
-            .map(|role| mode.markers().filter(|it| it.role == role).map(|it| it.kind).collect());
+        let [inputs, outputs, constants] =
+            [Role::Input, Role::Output, Role::Constant].map(|role| mode.kinds(role).collect());
         let location = task.bias.origins.modes.get(mode).copied();
         Flow { predicate: mode.predicate(), location, inputs, outputs, constants }
     }
@@ -94,23 +94,26 @@ pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings
 }
 
 pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
-    let named = |kind: Type| if let Type::Named(kind) = kind { Some(kind) } else { None };
-    let mut is_open = language.target.variables.iter().any(|typed| typed.1.is_none())
+    let mut is_open = language.target.variables.iter().any(|var| var.kind.is_none())
         // An rmode that was dropped may have been the source.
         || task.bias.origins.noticed.iter().any(|it| matches!(it.flaw, Flaw::UndefinedPredicate | Flaw::WrongArity));
     let mut flow = |rmode: &Rmode| {
         let predicate = rmode.literals().next()?.template.predicate;
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-        for step in &rmode.steps {
-            let (var, is_new) = match *step {
-                Step::Choose(var, signs) => (var, signs.new || signs.distinct),
-                Step::Aggregate { result, .. } => (result.var()?, true),
-                _ => continue,
-            };
-            let kinds: IndexSet<_> =
-                rmode.typings.iter().map(|it| named(it[var as usize])).collect();
+        let filled = rmode.filled().filter_map(|(var, role)| match role {
+            Role::Input => Some((var, false)),
+            Role::Output | Role::Signed(_) => Some((var, true)),
+            Role::Constant | Role::Key => None,
+        });
+        let results = rmode.steps.iter().filter_map(|step| match *step {
+            RmodeStep::Aggregate { result, .. } => Some((result.var()? as usize, true)),
+            _ => None,
+        });
+        for (var, is_new) in filled.chain(results) {
+            let kinds: IndexSet<_> = rmode.places.iter().map(|it| it[var].kind()).collect();
             // An untyped variable fits any input.
-            is_open |= is_new && rmode.typings.iter().any(|it| it[var as usize] == Type::Any);
+            is_open |= is_new
+                && rmode.places.iter().any(|it| matches!(it[var], Place::Marked(_, Type::Any)));
             match is_new {
                 true => outputs.extend(kinds.iter().flatten()),
                 false => inputs.extend(kinds[0].filter(|_| kinds.len() == 1)),
@@ -121,7 +124,7 @@ pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
     };
     let flows: Vec<Flow> = language.all_rmodes().filter_map(|rmode| flow(rmode)).collect();
     if !is_open {
-        let given = language.target.variables.iter().filter_map(|typed| typed.1).collect();
+        let given = language.target.variables.iter().filter_map(|var| var.kind).collect();
         Types { task, heads: &[], flows: &flows }.unproduced(given, findings);
     }
 }

@@ -6,15 +6,14 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
-use super::shape::Shape;
 use crate::learn::{Algorithm, Units, tree};
 use crate::model::{Error, Labels, signs};
 use crate::task::language::Target;
 use crate::task::settings::Evalfn;
-use crate::task::{Role, Task};
-use crate::term::{Cell, Heap, Stored};
+use crate::task::{Mode, Role, Task};
+use crate::term::{Cell, Heap, Stored, Term};
 
 /// A task's examples, as they are dealt out and scored.
 ///
@@ -25,7 +24,7 @@ pub struct Cases {
     pub labels: Labels,
     /// What is predicted, if the label is an argument and not the sign.
     pub(super) target: Option<Arc<Target>>,
-    pub(super) heads: Vec<Shape>,
+    pub(super) heads: Vec<Mode>,
     /// Those of every example, scored or not.
     pub(super) units: Vec<Units>,
 }
@@ -41,7 +40,10 @@ impl Cases {
                 (None, Labels::Classes { names: signs().into(), of })
             }
         };
-        let heads = Shape::heads(task, target.as_deref());
+        let heads = match &target {
+            Some(target) => vec![target.mode()],
+            None => task.bias.head_modes.iter().cloned().collect(),
+        };
         let keys = numbered(each(task).map(|example| unlabelled(&heads, example)));
         let units = keys.map(|key| smallvec![key]).collect();
         Ok(Cases { labels, target, heads, units })
@@ -92,18 +94,24 @@ pub(super) fn relabelled(
     })
 }
 
+/// The first head mode that an example matches, and the terms in its places.
+pub(super) fn first_match<'m, 'e>(
+    heads: &'m [Mode],
+    example: &'e Stored,
+) -> Option<(&'m Mode, SmallVec<[Term<'e>; 4]>)> {
+    heads.iter().find_map(|mode| Some((mode, mode.template.match_places(example.term())?)))
+}
+
 /// An example with a blank for each constant: `colour(a, red)` would give away `colour(a, blue)`.
-pub(super) fn unlabelled<'e>(heads: &[Shape], example: &'e Stored) -> Cow<'e, Stored> {
-    let has_both = |(shape, _): &(&Shape, _)| {
-        [Role::Input, Role::Constant].into_iter().all(|role| shape.marked(role).next().is_some())
-    };
-    let Some((shape, places)) = Shape::fitting(heads, example).filter(has_both) else {
+pub(super) fn unlabelled<'e>(heads: &[Mode], example: &'e Stored) -> Cow<'e, Stored> {
+    let has_both = |(mode, _): &(&Mode, _)| mode.has(Role::Input) && mode.has(Role::Constant);
+    let Some((mode, places)) = first_match(heads, example).filter(has_both) else {
         return Cow::Borrowed(example);
     };
     Cow::Owned(Stored::build(|heap| {
         let mut cells: Vec<Cell> = places.iter().map(|&place| heap.copy(place)).collect();
-        shape.marked(Role::Constant).for_each(|(place, _)| cells[place] = Cell::NIL);
-        shape.template.fill(heap, &cells)
+        mode.marked(Role::Constant).for_each(|(place, _)| cells[place] = Cell::NIL);
+        mode.template.fill(heap, &cells)
     }))
 }
 

@@ -13,9 +13,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::cases::numbered;
-use super::shape::Shape;
 use crate::engine::{Definition, Program};
-use crate::task::Task;
+use crate::task::{Mode, Task};
 use crate::term::{Atom, Functor, Stored, Term, Value, View};
 
 /// An example's many facts of one predicate are dealt into this many attributes.
@@ -66,12 +65,11 @@ struct Describer {
 }
 
 /// Describes some distinct examples by the facts that the bias can reach.
-pub fn describe(task: &Task, heads: &[Shape], examples: &[Cow<'_, Stored>]) -> Descriptions {
+pub fn describe(task: &Task, heads: &[Mode], examples: &[Cow<'_, Stored>]) -> Descriptions {
     let mut describer = Describer::default();
-    for shape in heads.iter().chain(&Shape::bodies(task)).filter(|it| it.template.is_flat()) {
-        let kinds = shape.markers.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?.kind)));
-        let kinds = kinds.filter(|it| it.1 != Value::NIL);
-        describer.kinds.extend(kinds.map(|(at, kind)| ((shape.template.predicate, at), kind)));
+    for mode in heads.iter().chain(&task.bias.first_literals()).filter(|it| it.template.is_flat()) {
+        let kinds = mode.typed().filter(|it| it.1 != Value::NIL);
+        describer.kinds.extend(kinds.map(|(at, kind)| ((mode.template.predicate, at), kind)));
     }
     let terms = || examples.iter().map(|it| it.term());
     for predicate in terms().filter_map(Term::functor).unique() {

@@ -11,8 +11,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cases::each;
-use super::shape::Shape;
+use super::cases::{each, first_match};
 use super::{Cases, Split};
 use crate::builtins::brief;
 use crate::engine::{Limits, Machine};
@@ -20,7 +19,7 @@ use crate::learn::Units;
 use crate::model::{Error, class_name};
 use crate::task::ace::models;
 use crate::task::language::Notation;
-use crate::task::{Role, Task};
+use crate::task::{Mode, Role, Task};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value, View};
 
 /// With fewer values than this, a type is a category and not a kind of entity.
@@ -35,7 +34,7 @@ type Mentions = SmallVec<[Value; 2]>;
 
 /// A background literal with one input, and one of its other places.
 struct Link<'s> {
-    shape: &'s Shape,
+    mode: &'s Mode,
     from: (usize, Value),
     to: (usize, Value),
 }
@@ -73,7 +72,7 @@ impl Cases {
 
     /// A warning, if a split tests on entities that it also learns from.
     pub(super) fn shared_entities(&self, task: &Task, split: &Split) -> Option<String> {
-        let (mut finder, bodies) = (Finder::new(task, self), Shape::bodies(task));
+        let (mut finder, bodies) = (Finder::new(task, self), task.bias.first_literals());
         let warning = |kind: Value, mentions: Vec<Mentions>, fewest: usize| {
             let of = |example: u32| mentions[example as usize].iter().filter(|it| is_name(**it));
             let known: HashSet<&Value> = split.train.iter().flat_map(of).collect();
@@ -95,13 +94,13 @@ impl Cases {
         let is_described =
             |kind: Value| links(&bodies).any(|link| link.from.1 == kind && link.to.1 != kind);
         let kinds = finder.head_types();
-        let mut keys = links(&bodies).filter(|Link { shape, from, to }| {
+        let mut keys = links(&bodies).filter(|Link { mode, from, to }| {
             // To hold out a type of the head is to hold out the head's arguments, and no link.
             kinds.contains(&from.1)
                 && !kinds.contains(&to.1)
-                && shape.marked(Role::Output).contains(to)
+                && mode.marked(Role::Output).contains(to)
                 && is_described(to.1)
-                && !task.background.program().reach_of(shape.template.predicate).effects
+                && !task.background.program().reach_of(mode.template.predicate).effects
         });
         keys.find_map(|link| warning(link.to.1, finder.linked(&link, 1).ok()??, FEWEST_LINKED))
     }
@@ -112,12 +111,12 @@ fn is_name(value: Value) -> bool {
     value.term().as_compound().is_none() && !matches!(value.term().view(), View::Float(_))
 }
 
-fn links(bodies: &[Shape]) -> impl Iterator<Item = Link<'_>> {
+fn links(bodies: &[Mode]) -> impl Iterator<Item = Link<'_>> {
     let single =
         bodies.iter().filter_map(|it| Some((it, it.marked(Role::Input).exactly_one().ok()?)));
-    single.flat_map(|(shape, from)| {
-        let others = shape.marked(Role::Output).chain(shape.marked(Role::Constant));
-        others.map(move |to| Link { shape, from, to })
+    single.flat_map(|(mode, from)| {
+        let others = mode.marked(Role::Output).chain(mode.marked(Role::Constant));
+        others.map(move |to| Link { mode, from, to })
     })
 }
 
@@ -135,7 +134,7 @@ impl<'a> Finder<'a> {
         {
             return self.by_predicate(Functor::new(Atom::new(name), arity.into()));
         }
-        let (kinds, bodies) = (self.head_types(), Shape::bodies(self.task));
+        let (kinds, bodies) = (self.head_types(), self.task.bias.first_literals());
         if let Some(&kind) = kinds.iter().find(|&&kind| class_name(kind) == name) {
             return Ok(self.in_head(kind));
         }
@@ -143,7 +142,7 @@ impl<'a> Finder<'a> {
         let leading = reachable().filter(|link| class_name(link.to.1) == name);
         let mut all: Option<Vec<Mentions>> = None;
         for link in
-            leading.unique_by(|link| (link.shape.template, &link.shape.fixed, link.from, link.to))
+            leading.unique_by(|link| (link.mode.template, &link.mode.places, link.from, link.to))
         {
             let found = self.linked(&link, usize::MAX)?.unwrap_or_default();
             let all = all.get_or_insert_with(|| vec![Mentions::new(); found.len()]);
@@ -162,15 +161,14 @@ impl<'a> Finder<'a> {
     /// The types of what the examples are about.
     fn head_types(&self) -> Vec<Value> {
         let heads = self.cases.heads.iter();
-        let places =
-            heads.flat_map(|head| head.marked(Role::Input).chain(head.marked(Role::Output)));
-        places.map(|(_, kind)| kind).filter(|&kind| kind != Value::NIL).unique().collect()
+        let kinds = heads.flat_map(|head| head.kinds(Role::Input).chain(head.kinds(Role::Output)));
+        kinds.filter(|&kind| kind != Value::NIL).unique().collect()
     }
 
     fn in_head(&self, kind: Value) -> Vec<Mentions> {
         let mentions = |example| {
-            let (shape, places) = Shape::fitting(&self.cases.heads, example)?;
-            let marked = shape.marked(Role::Input).chain(shape.marked(Role::Output));
+            let (mode, places) = first_match(&self.cases.heads, example)?;
+            let marked = mode.marked(Role::Input).chain(mode.marked(Role::Output));
             Some(
                 marked.filter(|it| it.1 == kind).filter_map(|it| Value::of(places[it.0])).collect(),
             )
@@ -222,13 +220,8 @@ impl<'a> Finder<'a> {
             for from in std::mem::take(mentions) {
                 let found = self.answers(most, |machine| {
                     let heap = machine.heap_mut();
-                    let place = |fixed: &Option<Value>| match *fixed {
-                        Some(value) => heap.value(value),
-                        None => heap.var(),
-                    };
-                    let mut places: Vec<Cell> = link.shape.fixed.iter().map(place).collect();
-                    places[link.from.0] = heap.value(from);
-                    (link.shape.template.fill(heap, &places), places[link.to.0])
+                    let places = link.mode.arguments(heap, |heap| heap.value(from));
+                    (link.mode.template.fill(heap, &places), places[link.to.0])
                 })?;
                 if found.len() > most {
                     return Ok(None);

@@ -9,7 +9,7 @@ use super::cases::{each, relabelled};
 use crate::atom;
 use crate::engine::Program;
 use crate::model::{Labels, Proving};
-use crate::task::language::{Generator, Notation, Step};
+use crate::task::language::Notation;
 use crate::task::{Subset, Task};
 use crate::term::{Cell, Functor, Heap, Stored};
 
@@ -35,12 +35,8 @@ pub fn can_leak(task: &Task, proving: &Proving) -> bool {
         return !facts.is_empty() && each(task).any(|example| facts.contains(example));
     };
     let in_bias = |heap: &mut Heap| {
-        let generated =
-            language.all_rmodes().flat_map(|it| &it.steps).filter_map(|step| match step {
-                Step::Generate(_, Generator::Answers(source)) => Some(source),
-                _ => None,
-            });
-        let sources = generated.chain(language.discretized.iter().map(|it| &it.source));
+        let sources =
+            language.constant_queries().chain(language.discretized.iter().map(|it| &it.source));
         let tests = language.constraints.iter().map(|constraint| &constraint.test);
         // Each of these has its goal as its last argument.
         let goals =

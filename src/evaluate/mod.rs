@@ -21,7 +21,6 @@ mod repeats;
 mod report;
 mod results;
 mod saved;
-mod shape;
 mod shard;
 mod significance;
 mod summary;

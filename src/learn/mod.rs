@@ -18,6 +18,7 @@ mod classes;
 mod deadline;
 mod each;
 mod entropy;
+mod enumerate;
 mod learnt;
 mod refine;
 

@@ -10,8 +10,8 @@ use crate::cover::{Cause, Clause, DEFAULT_DEPTH, Fault, Hardest, Literal, Policy
 use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
-use crate::task::{Marker, Settings, Task, is_refusal};
-use crate::term::{Atom, Cell, Functor, Stored};
+use crate::task::{Mode, Settings, Task, is_refusal};
+use crate::term::{Atom, Cell, Functor, Heap, Stored};
 
 /// Why learning or scoring gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -79,13 +79,11 @@ impl Proving {
         let is_sld = settings.abduce || settings.proof_strategy == ProofStrategy::Sld;
         let modes = Stored::build(|heap| {
             let modes = targets.iter().flat_map(|&target| task.bias.modes_for(target));
-            let mut goals: Vec<Cell> = modes
-                .map(|mode| {
-                    heap.copy_with(mode.pattern.term(), |heap, term| {
-                        Marker::of(term).map(|_| heap.var())
-                    })
-                })
-                .collect();
+            let goal = |mode: &Mode| {
+                let arguments = mode.arguments(heap, Heap::var);
+                mode.template.fill(heap, &arguments)
+            };
+            let mut goals: Vec<Cell> = modes.map(goal).collect();
             let tests = task.bias.language.iter().flat_map(|language| language.literals());
             goals.extend(Clause::put_goals(heap, tests));
             goals.extend(Clause::put_goals(heap, literals.into_iter().unique()));

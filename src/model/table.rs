@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::{Error, Model, Outputs, Predictor, signs};
 use crate::syntax::{self, Ops, WriteOptions, format_float};
 use crate::tables::Schema;
-use crate::task::Marker;
+use crate::task::Place;
 use crate::term::{Stored, Term, View};
 
 /// What a cell holds.
@@ -135,9 +135,8 @@ impl Predictor {
         let mode = bias.head_modes.iter().find(|mode| mode.predicate() == predicate);
         let name = |at: usize| {
             let marked =
-                mode.and_then(|mode| Some(Marker::of(mode.pattern.term().args().nth(at)?)?.kind));
-            let mut typed = bias.language.iter().flat_map(|it| &it.target.variables);
-            let kind = marked.or_else(|| typed.find(|it| it.0 as usize == at)?.1);
+                mode.and_then(|mode| Place::marked_by(mode.pattern.term().args().nth(at)?)?.kind());
+            let kind = marked.or_else(|| bias.language.as_ref()?.target.kind(at as u32));
             kind.map_or(predicate.name.as_str().into(), |kind| {
                 Field::of(kind.term()).text().to_owned()
             })

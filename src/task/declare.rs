@@ -198,7 +198,7 @@ fn declare_mode(m: &mut Machine, args: &[Cell], head: bool, body: bool) -> Resul
     };
     pattern.functor().ok_or_else(|| Stop::expected("callable", pattern))?;
     check_depth(pattern)?;
-    let mode = Mode { recall, pattern: Stored::new(pattern) };
+    let mode = Mode::new(recall, Stored::new(pattern));
     let location = loading_location(m);
     let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
     location.inspect(|&at| _ = bias.origins.modes.entry(mode.clone()).or_insert(at));

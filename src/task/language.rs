@@ -4,8 +4,10 @@
 
 use std::sync::Arc;
 
+use super::mode::{fits, literal, marked};
+use super::{Mode, Place, Role, Signs};
 use crate::cover::node::{Constants, List};
-use crate::cover::{Arg, Literal};
+use crate::cover::{Arg, Literal, Template};
 use crate::syntax::Location;
 use crate::term::{Stored, Value};
 
@@ -36,7 +38,7 @@ pub struct Target {
     /// Goals that begin every query.
     pub root: Vec<Arc<Literal>>,
     /// The variables of the head and the root that tests may use, oldest first.
-    pub variables: Vec<Typed>,
+    pub variables: Vec<TypedVar>,
     /// How a prediction is written.
     pub notation: Notation,
 }
@@ -52,8 +54,25 @@ pub enum Notation {
     Models,
 }
 
-/// A variable, with its type unless it fits any.
-pub type Typed = (u32, Option<Value>);
+/// A variable of a clause.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct TypedVar {
+    /// Its number.
+    pub number: u32,
+    /// Its type, unless it fits any.
+    pub kind: Option<Value>,
+}
+
+impl TypedVar {
+    /// The variable with the type that it has among some others, if it has none of its own.
+    #[inline]
+    pub fn retyped(self, others: impl IntoIterator<Item = TypedVar>) -> TypedVar {
+        match self.kind {
+            Some(_) => self,
+            None => others.into_iter().find(|it| it.number == self.number).unwrap_or(self),
+        }
+    }
+}
 
 /// A family of conjunctions, as the steps that build one. Its variables are numbered from 0.
 #[derive(Clone, Debug)]
@@ -61,9 +80,10 @@ pub struct Rmode {
     /// The most times that a query may use it.
     pub limit: usize,
     /// The steps.
-    pub steps: Vec<Step>,
-    /// The type of each variable, under each way to apply the type declarations.
-    pub typings: Vec<Vec<Type>>,
+    pub steps: Vec<RmodeStep>,
+    /// What may fill each variable, under each way to apply the type declarations. One that a
+    /// lookahead's pattern or an aggregate gives is an input.
+    pub places: Vec<Vec<Place>>,
     /// Whether it may only be added inside an aggregate.
     pub is_condition: bool,
     /// Whether lookaheads may follow it.
@@ -72,44 +92,11 @@ pub struct Rmode {
     pub location: Option<Location>,
 }
 
-/// What a variable of an rmode may stand for.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Type {
-    /// Any variable.
-    Any,
-    /// One of this type.
-    Named(Value),
-    /// One of the same type as this other variable of the rmode.
-    Like(u32),
-}
-
-/// The signs on a variable.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub struct Signs {
-    /// `+`: a variable that is already there.
-    pub old: bool,
-    /// `-`: a new one.
-    pub new: bool,
-    /// `\`: a new one that differs from the others of its type.
-    pub distinct: bool,
-}
-
-impl Signs {
-    /// `+`
-    pub const OLD: Signs = Signs { old: true, new: false, distinct: false };
-    /// `-`
-    pub const NEW: Signs = Signs { old: false, new: true, distinct: false };
-}
-
 /// One step in building a conjunction.
 #[derive(Clone, Debug)]
-pub enum Step {
-    /// Decides which variable of the query one of the rmode's is.
-    Choose(u32, Signs),
-    /// Makes a variable the first of the head, which names the model in ACE's models format.
-    Key(u32),
-    /// Leaves a variable to be filled by a constant.
-    Reserve(u32),
+pub enum RmodeStep {
+    /// Decides what some variables stand for. Those for constants are only reserved.
+    Fill(Vec<usize>),
     /// Adds a literal.
     Add(Literal),
     /// Fills reserved variables.
@@ -137,12 +124,12 @@ pub enum Generator {
     /// The values that these variables take together in the data, each perhaps kept to a list.
     Together(Vec<(u32, Option<Arc<List>>)>),
     /// The answers of a goal.
-    Answers(Arc<Source>),
+    Answers(Arc<ConstantQuery>),
 }
 
 /// A goal that gives values, perhaps within each example.
 #[derive(Debug)]
-pub struct Source {
+pub struct ConstantQuery {
     /// `source(Inputs, Values, Goal)`, where the first two are lists and `Inputs` is the example's.
     pub term: Stored,
     /// Whether the goal depends on the example.
@@ -185,28 +172,60 @@ pub struct Discretized {
     /// `Goal-Variables`, by which `threshold/3` asks for it.
     pub name: Stored,
     /// Its values.
-    pub source: Arc<Source>,
+    pub source: Arc<ConstantQuery>,
     /// The most thresholds, unless the setting `discretization` decides.
     pub bounds: Option<usize>,
 }
 
 impl Rmode {
+    /// An rmode that may be used anywhere, and any number of times.
+    pub fn new(steps: Vec<RmodeStep>, places: Vec<Vec<Place>>) -> Rmode {
+        Rmode {
+            steps,
+            places,
+            limit: usize::MAX,
+            is_condition: false,
+            looks_ahead: true,
+            location: None,
+        }
+    }
+
+    /// The rmode of one literal, whose constants are any that the data gives.
+    pub fn of(template: Template, places: Vec<Place>) -> Rmode {
+        let literal = literal(template, &places);
+        let vars = literal.vars().map(|var| var as usize).collect();
+        let mut steps = vec![RmodeStep::Fill(vars), RmodeStep::Add(literal)];
+        for (var, _) in marked(&places, Role::Constant) {
+            steps.push(RmodeStep::Generate(vec![var as u32], Generator::Each(Constants::Observed)));
+        }
+        Rmode::new(steps, vec![places])
+    }
+
     /// The literals that it adds.
     pub fn literals(&self) -> impl Iterator<Item = &Literal> {
-        self.steps.iter().filter_map(|step| if let Step::Add(it) = step { Some(it) } else { None })
+        self.steps
+            .iter()
+            .filter_map(|step| if let RmodeStep::Add(it) = step { Some(it) } else { None })
+    }
+
+    /// The variables that its steps fill, in order, each with its role.
+    pub fn filled(&self) -> impl Iterator<Item = (usize, Role)> {
+        let vars = self.steps.iter().flat_map(|step| match step {
+            RmodeStep::Fill(vars) => &vars[..],
+            _ => &[],
+        });
+        vars.filter_map(|&var| Some((var, self.places[0][var].role()?)))
     }
 
     /// The variables that may be old ones.
-    pub fn inputs(&self) -> impl Iterator<Item = u32> {
-        self.steps.iter().filter_map(|step| match *step {
-            Step::Choose(var, signs) if signs.old => Some(var),
-            _ => None,
-        })
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        let may_be_old = |role| matches!(role, Role::Input | Role::Signed(Signs { old: true, .. }));
+        self.filled().filter(move |&(_, role)| may_be_old(role)).map(|(var, _)| var)
     }
 
     /// Whether it adds an aggregate.
     pub fn aggregates(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Aggregate { .. }))
+        self.steps.iter().any(|step| matches!(step, RmodeStep::Aggregate { .. }))
     }
 }
 
@@ -214,23 +233,20 @@ impl Lookahead {
     /// A lookahead to each input of each rmode that a variable of the pattern fits.
     pub fn automatic(
         pattern: &Arc<[Literal]>,
-        (var, kind): (u32, Type),
+        var: TypedVar,
         rmodes: &[Arc<Rmode>],
     ) -> Vec<Lookahead> {
-        let fits = |rmode: &Rmode, input: u32| {
-            rmode.typings.iter().any(|types| match (types[input as usize], kind) {
-                (Type::Named(a), Type::Named(b)) => a == b,
-                _ => true,
-            })
-        };
-        let usable = rmodes.iter().filter(|rmode| !rmode.is_condition);
-        let inputs = usable.flat_map(|rmode| rmode.inputs().map(move |input| (rmode, input)));
-        let lookahead = |(rmode, input): (&Arc<Rmode>, u32)| Lookahead {
-            pattern: pattern.clone(),
-            links: vec![(var, input)],
-            rmode: rmode.clone(),
-        };
-        inputs.filter(|&(rmode, input)| fits(rmode, input)).map(lookahead).collect()
+        let mut found = Vec::new();
+        for rmode in rmodes.iter().filter(|rmode| !rmode.is_condition) {
+            let fits =
+                |&input: &usize| rmode.places.iter().any(|it| fits(it[input].kind(), var.kind));
+            found.extend(rmode.inputs().filter(fits).map(|input| Lookahead {
+                pattern: pattern.clone(),
+                links: vec![(var.number, input as u32)],
+                rmode: rmode.clone(),
+            }));
+        }
+        found
     }
 }
 
@@ -238,6 +254,14 @@ impl Language {
     /// Every rmode, those of lookaheads included.
     pub fn all_rmodes(&self) -> impl Iterator<Item = &Arc<Rmode>> {
         self.rmodes.iter().chain(self.lookaheads.iter().map(|lookahead| &lookahead.rmode))
+    }
+
+    /// The goals that give constants to rmodes.
+    pub fn constant_queries(&self) -> impl Iterator<Item = &Arc<ConstantQuery>> {
+        self.all_rmodes().flat_map(|rmode| &rmode.steps).filter_map(|step| match step {
+            RmodeStep::Generate(_, Generator::Answers(query)) => Some(query),
+            _ => None,
+        })
     }
 
     /// Every literal that a test may hold.
@@ -250,9 +274,36 @@ impl Language {
 impl Target {
     /// The target of a model whose tests each have their own copy of the root.
     pub fn rootless(&self) -> Arc<Target> {
-        let is_in_head = |typed: &Typed| (typed.0 as usize) < self.head.args.len();
-        let variables = self.variables.iter().copied().filter(is_in_head).collect();
+        let variables =
+            self.variables.iter().copied().filter(|it| self.is_in_head(it.number)).collect();
         Arc::new(Target { root: Vec::new(), variables, ..self.clone() })
+    }
+
+    /// Whether a variable is one of the head's.
+    pub fn is_in_head(&self, var: u32) -> bool {
+        (var as usize) < self.head.args.len()
+    }
+
+    /// The type of a variable of the head or the root, if it has one.
+    pub fn kind(&self, var: u32) -> Option<Value> {
+        self.variables.iter().find(|it| it.number == var)?.kind
+    }
+
+    /// Each variable of the head and the root, as a place. A label is a constant.
+    pub fn places(&self) -> Vec<Place> {
+        let role = |var: u32| match self.is_in_head(var) {
+            true if self.predicted.contains(&(var as usize)) => Role::Constant,
+            true => Role::Input,
+            false => Role::Output,
+        };
+        let vars = self.root.iter().flat_map(|literal| literal.vars()).chain(self.head.vars());
+        let count = vars.max().map_or(0, |last| last + 1);
+        (0..count).map(|var| Place::new(role(var), self.kind(var))).collect()
+    }
+
+    /// The mode of the examples. A place with no type has the type `[]`.
+    pub fn mode(&self) -> Mode {
+        Mode::of(&self.head, &self.places(), Some(Value::NIL))
     }
 
     /// The places that are not predicted.

@@ -16,6 +16,7 @@ mod implied;
 pub mod import;
 mod kinds;
 pub mod language;
+pub mod mode;
 pub mod reference;
 pub mod settings;
 pub mod sources;
@@ -29,15 +30,16 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-pub use bias::{Bias, Marker, Mode, Role};
+pub use bias::Bias;
 pub use declare::{Declarations, is_refusal, override_setting, refusal, register};
 pub use examples::{Examples, Sign};
 pub use finding::{Finding, Flaw, Origins};
+pub use mode::{Mode, Place, Role, Signs, Type};
 pub use settings::Settings;
 pub use subset::Subset;
 pub use traits::Traits;
 
-use crate::engine::{Machine, Stop};
+use crate::engine::{Definition, Machine, Stop, is_control};
 use crate::tables;
 use crate::term::Functor;
 use language::Language;
@@ -90,6 +92,22 @@ impl Task {
     /// The tests that a tree may make: those that are declared, or else those that modes imply.
     pub fn language(&self) -> Result<Arc<Language>, String> {
         self.bias.language.clone().map_or_else(|| implied::language(self).map(Arc::new), Ok)
+    }
+
+    /// The modes that an example may have. Body modes serve when no head mode matches.
+    pub fn example_modes(&self) -> Vec<&Mode> {
+        let (modes, targets) =
+            (self.bias.head_modes.iter().chain(&self.bias.body_modes), self.targets());
+        modes.filter(|mode| targets.contains(&mode.predicate())).collect()
+    }
+
+    /// The body modes for a target that can be called, in the order that they are tried.
+    pub fn body_modes(&self, target: Functor) -> Vec<&Mode> {
+        let is_defined = |predicate| {
+            let definition = self.background.program().definition(predicate);
+            is_control(predicate) || !matches!(definition, Definition::Undefined)
+        };
+        self.bias.modes_for(target).filter(|mode| is_defined(mode.predicate())).collect()
     }
 
     /// Whether each example holds its label, a class or a number, in place of having a sign.

@@ -8,8 +8,8 @@ use crate::learn::flat::{Flat, Recipe, STAGE, Shape, View};
 use crate::learn::{Algorithm, Deadline};
 use crate::learn::{rules::InverseEntailment, tree::Tilde};
 use crate::model::Labels;
-use crate::task::{Marker, Role, Task};
-use crate::term::{Stored, Value};
+use crate::task::{Role, Task};
+use crate::term::Value;
 
 /// A learner with its settings.
 #[derive(Clone, Copy)]
@@ -69,17 +69,12 @@ pub fn candidates(task: &Task, labels: &Labels, flat: Option<&Flat>) -> Vec<Cand
 
 /// Whether Aleph's search can find what the others cannot, without naming an example.
 fn needs_rules(task: &Task, flat: Option<&Flat>) -> bool {
-    let kinds = |pattern: &Stored, role: Role| -> Vec<Value> {
-        let markers = pattern.term().subterms().filter_map(Marker::of);
-        markers.filter(|marker| marker.role == role).map(|marker| marker.kind).collect()
-    };
     let (heads, bodies) = (&task.bias.head_modes, &task.bias.body_modes);
-    let inputs: Vec<Value> = heads.iter().flat_map(|it| kinds(&it.pattern, Role::Input)).collect();
-    let mut constants =
-        heads.iter().chain(bodies).flat_map(|it| kinds(&it.pattern, Role::Constant));
+    let inputs: Vec<Value> = heads.iter().flat_map(|it| it.kinds(Role::Input)).collect();
+    let mut constants = heads.iter().chain(bodies).flat_map(|it| it.kinds(Role::Constant));
     let targets = task.targets();
     let recurs = bodies.iter().any(|mode| targets.contains(&mode.predicate()));
-    let builds = heads.iter().any(|mode| !kinds(&mode.pattern, Role::Output).is_empty());
+    let builds = heads.iter().any(|mode| mode.has(Role::Output));
     (recurs || builds || flat.is_none_or(|flat| flat.width() == 0))
         && !constants.any(|kind| inputs.contains(&kind))
 }

@@ -1,4 +1,4 @@
-//! Rmodes as Aleph's modes.
+//! The modes with which the rule learners read an ACE task's rmodes.
 //!
 //! A mode has one literal and no list of constants. So an rmode gives a mode for each choice of its
 //! listed constants, and a conjunction becomes a predicate of its own, which is unfolded in the
@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use crate::atom;
 use crate::cover::node::{Constants, Goals, LOCAL, List};
@@ -17,19 +18,16 @@ use crate::learn::tree::{Oracle, enclosed};
 use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::language::*;
-use crate::task::{Bias, Examples, Mode, Task, refusal};
+use crate::task::{Bias, Examples, Mode, Place, Role, Signs, Task, refusal};
 use crate::term::{Atom, Cell, Functor, Stored, Value};
 
 /// The most modes that one rmode's constants may multiply out to.
 const MOST_MODES: usize = 100_000;
 
-/// What a variable of an rmode becomes in a mode.
-#[derive(Clone, Copy)]
-enum Place {
-    Marked(Atom, Type),
-    Fixed(Value),
-    /// It belongs to a negation or an aggregate.
-    Hidden,
+/// Some variables, and the tuples of constants that may fill them.
+struct ListedConstants {
+    vars: Vec<u32>,
+    tuples: Vec<Vec<Value>>,
 }
 
 pub struct Modes {
@@ -46,7 +44,8 @@ struct Builder<'a> {
     examples: &'a [u32],
     /// Every type. An untyped variable is tried with each.
     kinds: IndexSet<Value>,
-    key: Type,
+    /// The place that names the model in ACE's models format.
+    key: Place,
     /// Where the rmode at hand was declared.
     location: Option<Location>,
 }
@@ -54,39 +53,34 @@ struct Builder<'a> {
 impl Modes {
     pub fn new(task: &Task, language: &Language, data: &Dataset) -> Result<Modes, Box<Fault>> {
         let (target, examples) = (&language.target, &data.all());
-        let oracle = Oracle::new(task, language, (data, examples))?;
-        let named = |kind: &Type| if let Type::Named(kind) = *kind { Some(kind) } else { None };
-        let types = language.all_rmodes().flat_map(|rmode| rmode.typings.iter().flatten());
-        let mut kinds: IndexSet<Value> = types.filter_map(named).collect();
-        kinds.extend(target.variables.iter().filter_map(|typed| typed.1));
+        let oracle = Oracle::new(task, language, data, examples)?;
+        let places = language.all_rmodes().flat_map(|rmode| rmode.places.iter().flatten());
+        let mut kinds: IndexSet<Value> = places.filter_map(|place| place.kind()).collect();
+        kinds.extend(target.variables.iter().filter_map(|var| var.kind));
         if kinds.is_empty() {
             kinds.insert(atom!("any").into());
         }
-        let kind = |var: u32| match target.variables.iter().find(|typed| typed.0 == var) {
-            Some(typed) => typed.1.unwrap_or(kinds[0]),
-            None => atom!("$model").into(),
+        let typed = |(var, place): (u32, Place)| {
+            let kind = match target.variables.iter().any(|it| it.number == var) {
+                true => place.kind().unwrap_or(kinds[0]),
+                false => atom!("$model").into(),
+            };
+            Place::new(if target.is_in_head(var) { Role::Input } else { Role::Output }, Some(kind))
         };
-        let place = |var: u32| {
-            let sign =
-                if (var as usize) < target.head.args.len() { Atom::PLUS } else { Atom::MINUS };
-            Place::Marked(sign, Type::Named(kind(var)))
-        };
-        let last = target.variables.iter().map(|typed| typed.0).chain(target.head.vars()).max();
-        let places: Vec<Place> = (0..=last.unwrap_or(0)).map(place).collect();
+        let places: Vec<Place> = (0..).zip(target.places()).map(typed).collect();
         let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
         let template = Template::flat(Functor::new(atom!("$example"), args.len()));
-        let head = mode(&Literal { template, args: args.into() }, &places, kinds[0]);
+        let head = Mode::of(&Literal { template, args: args.into() }, &places, None);
         let bias = Arc::new(Bias { head_modes: [head].into(), ..Bias::default() });
         let (background, conjunctions) = (task.background.fork(), HashMap::default());
         let modes = Modes { target: target.clone(), bias, background, conjunctions };
-        let key = Type::Named(kind(0));
+        let key = places[0];
         let mut builder = Builder { modes, oracle, examples, kinds, key, location: None };
         target.root.iter().for_each(|literal| builder.declare(literal, &places));
-        let mut seen = IndexSet::new();
         for rmode in
-            language.all_rmodes().filter(|it| !it.is_condition && seen.insert(Arc::as_ptr(it)))
+            language.all_rmodes().filter(|it| !it.is_condition).unique_by(|it| Arc::as_ptr(it))
         {
-            rmode.typings.iter().try_for_each(|types| builder.rmode(rmode, types))?;
+            rmode.places.iter().try_for_each(|places| builder.rmode(rmode, places.clone()))?;
         }
         Ok(builder.modes)
     }
@@ -123,125 +117,101 @@ impl Modes {
     }
 }
 
-fn mode(literal: &Literal, places: &[Place], untyped: Value) -> Mode {
-    let pattern = Stored::build(|heap| {
-        let place = |arg: &Arg| match arg.var().map(|var| places[var as usize]) {
-            Some(Place::Marked(sign, kind)) => {
-                let kind = heap.value(if let Type::Named(kind) = kind { kind } else { untyped });
-                heap.compound(sign, &[kind])
-            }
-            Some(Place::Fixed(value)) => heap.value(value),
-            _ if let Arg::Const(value) = *arg => heap.value(value),
-            _ => heap.var(),
-        };
-        let places: Vec<Cell> = literal.args.iter().map(place).collect();
-        literal.template.fill(heap, &places)
-    });
-    Mode { recall: None, pattern }
-}
-
 impl Builder<'_> {
     fn declare(&mut self, literal: &Literal, places: &[Place]) {
         let bias = Arc::make_mut(&mut self.modes.bias);
         let (target, predicate) = (bias.head_modes[0].predicate(), literal.template.predicate);
         bias.determinations.entry(target).or_default().insert(predicate);
         let is_untyped =
-            |var| matches!(places[var as usize], Place::Marked(_, Type::Any | Type::Like(_)));
+            |var| matches!(places[var as usize], Place::Marked(_, it) if it.name().is_none());
         let tried = if literal.vars().any(is_untyped) { self.kinds.len() } else { 1 };
-        for mode in self.kinds.iter().take(tried).map(|&it| mode(literal, places, it)) {
+        for mode in self.kinds.iter().take(tried).map(|&it| Mode::of(literal, places, Some(it))) {
             self.location.inspect(|&at| _ = bias.origins.modes.entry(mode.clone()).or_insert(at));
             bias.body_modes.insert(mode);
         }
     }
 
-    fn rmode(&mut self, rmode: &Rmode, types: &[Type]) -> Result<(), Box<Fault>> {
+    /// What a variable becomes in a mode. A new one inside a negation or an aggregate is local.
+    fn place(&self, place: Place, is_enclosed: bool) -> Place {
+        match place.role() {
+            Some(Role::Key) => self.key,
+            Some(Role::Constant) => Place::new(Role::Constant, Some(atom!("$constant").into())),
+            Some(Role::Input) => place,
+            _ if !is_enclosed => place.with_role(Role::Output),
+            Some(Role::Signed(Signs { old: true, .. })) => place.with_role(Role::Input),
+            _ => Place::Free,
+        }
+    }
+
+    fn rmode(&mut self, rmode: &Rmode, mut places: Vec<Place>) -> Result<(), Box<Fault>> {
         self.location = rmode.location;
-        // What no step chooses is given by a lookahead's pattern.
-        let mut places: Vec<Place> =
-            types.iter().map(|&it| Place::Marked(Atom::PLUS, it)).collect();
         let (mut goals, mut open, mut choices) = (Vec::new(), Vec::new(), Vec::new());
         for step in &rmode.steps {
             match *step {
-                Step::Choose(_, Signs::OLD) => {}
-                Step::Choose(var, signs) if !open.is_empty() && !signs.old => {
-                    places[var as usize] = Place::Hidden
-                }
-                Step::Choose(var, _) if open.is_empty() => {
-                    places[var as usize] = Place::Marked(Atom::MINUS, types[var as usize]);
-                }
-                Step::Choose(..) => {}
-                Step::Key(var) => places[var as usize] = Place::Marked(Atom::PLUS, self.key),
-                Step::Reserve(var) => {
-                    places[var as usize] =
-                        Place::Marked(atom!("#"), Type::Named(atom!("$constant").into()));
-                }
-                Step::Add(ref literal) => goals.push(literal.clone()),
-                Step::Generate(ref vars, ref generator) => {
+                RmodeStep::Fill(ref vars) => vars
+                    .iter()
+                    .for_each(|&var| places[var] = self.place(places[var], !open.is_empty())),
+                RmodeStep::Add(ref literal) => goals.push(literal.clone()),
+                RmodeStep::Generate(ref vars, ref generator) => {
                     choices.extend(self.choices(vars, generator, &goals)?)
                 }
-                Step::Open => open.push(goals.len()),
-                Step::Negate | Step::Aggregate { .. } => {
+                RmodeStep::Open => open.push(goals.len()),
+                RmodeStep::Negate | RmodeStep::Aggregate { .. } => {
                     let inner = goals.split_off(open.pop().expect("goals are opened first"));
                     goals.push(enclosed(&inner, step, |arg| arg));
-                    if let Step::Aggregate { result: Arg::Var(var), .. } = *step
-                        && let Place::Marked(sign @ Atom::PLUS, _) = &mut places[var as usize]
+                    if let RmodeStep::Aggregate { result: Arg::Var(var), .. } = *step
+                        && let Place::Marked(role @ Role::Input, _) = &mut places[var as usize]
                     {
-                        *sign = Atom::MINUS;
+                        *role = Role::Output;
                     }
                 }
             }
         }
         let literal = self.literal(goals, &places);
-        let count = choices.iter().fold(1usize, |count, it| count.saturating_mul(it.1.len()));
+        let count = choices.iter().fold(1usize, |count, it| count.saturating_mul(it.tuples.len()));
         if count > MOST_MODES {
             let stop = refusal(format!(
                 "its constants make {count} modes for rules, and the limit is {MOST_MODES}"
             ));
-            return Err(Box::new(Fault {
-                goal: mode(&literal, &places, self.kinds[0]).pattern,
-                stop,
-            }));
+            let goal = Mode::of(&literal, &places, Some(self.kinds[0])).pattern;
+            return Err(Box::new(Fault { goal, stop }));
         }
-        for mut choice in 0..count {
-            for (vars, tuples) in choices.iter().rev() {
-                let pairs = vars.iter().zip(&tuples[choice % tuples.len()]);
-                pairs.for_each(|(&var, &value)| places[var as usize] = Place::Fixed(value));
-                choice /= tuples.len();
-            }
+        for tuples in choices.iter().map(|it| &it.tuples).multi_cartesian_product() {
+            let pairs = choices.iter().flat_map(|it| &it.vars).zip(tuples.into_iter().flatten());
+            pairs.for_each(|(&var, &value)| places[var as usize] = Place::Fixed(value));
             self.declare(&literal, &places);
         }
         Ok(())
     }
 
-    /// The constants that saturation cannot find for itself: variables, and tuples for them.
+    /// The constants that saturation cannot find for itself.
     fn choices(
         &mut self,
         vars: &[u32],
         generator: &Generator,
         goals: &[Literal],
-    ) -> Result<Vec<Choice>, Box<Fault>> {
-        let listed = |var: u32, list: &List| (vec![var], list.iter().map(|it| vec![it]).collect());
-        Ok(match generator {
-            Generator::Each(Constants::Observed) => Vec::new(),
-            Generator::Each(Constants::Listed(list)) => vec![listed(vars[0], list)],
+    ) -> Result<Vec<ListedConstants>, Box<Fault>> {
+        let mut choices = Vec::new();
+        let mut add =
+            |vars: &[u32], tuples| choices.push(ListedConstants { vars: vars.into(), tuples });
+        let singles = |list: &List| list.iter().map(|it| vec![it]).collect();
+        match generator {
+            Generator::Each(Constants::Observed) => {}
+            Generator::Each(Constants::Listed(list)) => add(vars, singles(list)),
             Generator::Answers(source) => {
-                vec![(vars.into(), self.oracle.constants(source, self.examples)?.all.clone())]
+                add(vars, self.oracle.constants(source, self.examples)?.all.clone())
             }
             Generator::Together(parts) => {
-                let mut choices = Vec::new();
                 for (&var, (from, list)) in vars.iter().zip(parts) {
-                    let first = goals.iter().find(|goal| goal.vars().any(|it| it == *from));
-                    match (list, first) {
-                        (Some(list), _) => choices.push(listed(var, list)),
-                        (_, Some(goal)) if *from != var => {
-                            choices.push((vec![var], self.values(goal, *from)?))
-                        }
+                    match (list, goals.iter().find(|goal| goal.vars().contains(from))) {
+                        (Some(list), _) => add(&[var], singles(list)),
+                        (_, Some(goal)) if *from != var => add(&[var], self.values(goal, *from)?),
                         _ => {}
                     }
                 }
-                choices
             }
-        })
+        }
+        Ok(choices)
     }
 
     /// The values of a variable in all the answers of a goal.
@@ -252,7 +222,7 @@ impl Builder<'_> {
             let parts = [Cell::NIL, heap.list(&[cells[&var]]), goal];
             heap.compound(atom!("source"), &parts)
         });
-        let source = Source {
+        let source = ConstantQuery {
             term,
             is_keyed: false,
             examples: 1,
@@ -260,18 +230,12 @@ impl Builder<'_> {
             least: 1,
             location: None,
         };
-        Ok(self
-            .oracle
-            .solve(&source, None, usize::MAX)?
-            .into_iter()
-            .collect::<IndexSet<_>>()
-            .into_iter()
-            .collect())
+        Ok(self.oracle.solve(&source, None, usize::MAX)?.into_iter().unique().collect())
     }
 
     /// One literal that stands for some goals, and has each variable once.
     fn literal(&mut self, mut goals: Vec<Literal>, places: &[Place]) -> Literal {
-        let is_shown = |&var: &u32| !matches!(places[var as usize], Place::Hidden);
+        let is_shown = |&var: &u32| places[var as usize] != Place::Free;
         let vars: IndexSet<u32> = goals.iter().flat_map(Literal::vars).filter(is_shown).collect();
         if let [goal] = &goals[..]
             && goal.vars().count() == vars.len()
@@ -291,5 +255,3 @@ impl Builder<'_> {
         head
     }
 }
-
-type Choice = (Vec<u32>, Vec<Vec<Value>>);

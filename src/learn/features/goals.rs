@@ -6,7 +6,7 @@ use crate::atom;
 use crate::cover::node::{Aggregate, Function, Goals, LOCAL};
 use crate::cover::{Arg, Clause, Literal};
 use crate::learn::tree::enclosed;
-use crate::task::language::{Step, Target};
+use crate::task::language::{RmodeStep, Target};
 use crate::term::{Atom, Cell, Stored, Value};
 
 /// Which side of a threshold passes a test. A missing value is on neither.
@@ -20,8 +20,8 @@ pub enum Side {
 
 /// The goal that succeeds once if these do.
 pub(super) fn once(goals: &[Literal]) -> Literal {
-    let inner = enclosed(goals, &Step::Negate, |arg| arg);
-    enclosed(&[inner], &Step::Negate, |arg| arg)
+    let inner = enclosed(goals, &RmodeStep::Negate, |arg| arg);
+    enclosed(&[inner], &RmodeStep::Negate, |arg| arg)
 }
 
 /// A number as a term, whole if it can be.
@@ -45,7 +45,7 @@ fn call(feature: &Aggregate, head: u32) -> Literal {
         Arg::Var(if var < head { var } else { *locals.entry(var).or_insert(next) })
     };
     let goals: Vec<Literal> = feature.goals.iter().map(|it| it.map_vars(&mut local)).collect();
-    let step = Step::Aggregate {
+    let step = RmodeStep::Aggregate {
         function: Atom::new(feature.function.name()).into(),
         over: feature.over.map_or(constant(1.0), local),
         result: Arg::Var(head),

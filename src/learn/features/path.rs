@@ -6,12 +6,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::goals::once;
-use super::schema::{Join, Kind, Schema, Source, fits};
+use super::schema::{Join, Schema};
 use super::usage::{Head, Usage};
 use crate::cover::node::{Reader, Rows};
 use crate::cover::{Arg, Doubt, Literal, Need, Prover};
-use crate::task::language::Target;
-use crate::term::Stored;
+use crate::learn::enumerate::{Assignment, Enumerator, Policy};
+use crate::task::language::{Target, TypedVar};
+use crate::task::mode::fits;
+use crate::task::{Place, Role};
+use crate::term::{Stored, Value};
 
 /// The most ways to give one join its inputs on one path.
 const MOST_CHOICES: usize = 64;
@@ -19,7 +22,7 @@ const MOST_CHOICES: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Variable {
     pub number: u32,
-    pub kind: Kind,
+    pub kind: Option<Value>,
     /// The join that gave it, counted from 1. The head's have 0.
     pub layer: usize,
     pub usage: Usage,
@@ -52,24 +55,25 @@ pub struct Extension {
 }
 
 impl Path {
-    /// The most that an extension can be dearer than usual.
+    /// The greatest extra cost of an extension.
     pub const DEAREST: u8 = 3;
 
     /// The path with no join, and which of the head's variables are identifiers.
     pub fn start(target: &Target, rows: Rows, schema: &Schema) -> (Path, Head) {
-        let kind = |var| target.variables.iter().find(|typed| typed.0 == var).and_then(|it| it.1);
-        let is_attribute = |&(_, kind): &(u32, Kind)| {
-            kind.is_some_and(|kind| {
+        let is_attribute = |var: &TypedVar| {
+            var.kind.is_some_and(|kind| {
                 (schema.equated.contains(&kind) || schema.ordered.contains(&kind))
                     && !schema.keys.contains(&kind)
             })
         };
-        let inputs = target.inputs().map(|place| (place as u32, kind(place as u32))).collect_vec();
+        let inputs = target.inputs().map(|place| place as u32);
+        let inputs =
+            inputs.map(|number| TypedVar { number, kind: target.kind(number) }).collect_vec();
         let head =
             Head::new(&inputs.iter().copied().filter(|it| !is_attribute(it)).collect_vec(), &rows);
-        let variable = |typed @ (number, kind): (u32, Kind)| {
-            let usage = match is_attribute(&typed) {
-                true => head.usage(typed, false, (&rows, &[]), schema),
+        let variable = |var @ TypedVar { number, kind }| {
+            let usage = match is_attribute(&var) {
+                true => head.usage(var, false, &rows, &[], schema),
                 false => Usage { is_link: true, ..Usage::default() },
             };
             Variable { number, kind, layer: 0, usage, is_replaceable: false }
@@ -85,37 +89,33 @@ impl Path {
         self.constants.len()
     }
 
-    /// The ways to go on that are this much dearer than usual.
+    /// The ways to go on that have this extra cost.
     ///
     /// A join goes on from the last one. Where an example has several rows it may also say more of
     /// an earlier object, in one order only.
     pub fn extensions(&self, schema: &Schema, dearer: u8) -> Vec<Extension> {
         let mut found = Vec::new();
-        let links =
-            self.variables.iter().filter(|it| it.layer > 0 && it.usage.is_link).collect_vec();
-        let goes_on = |(_, kind): (u32, Kind)| links.iter().any(|it| fits(it.kind, kind));
+        let links = self.variables.iter().filter(|it| it.usage.is_link).collect_vec();
+        let usable = |_| links.iter().map(|it| TypedVar { number: it.number, kind: it.kind });
+        let goes_on =
+            |input: TypedVar| links.iter().any(|it| it.layer > 0 && fits(it.kind, input.kind));
+        let layer_of =
+            |&var: &u32| links.iter().find(|it| it.number == var).map_or(0, |it| it.layer);
         for (at, join) in schema.joins.iter().enumerate() {
             if self.length() > 0 && !join.call.inputs().any(goes_on) {
                 continue;
             }
-            let candidates = |(var, kind): (u32, Kind)| {
-                let is_key = join.call.variables[var as usize].1 == Source::Key;
-                let suits = move |it: &&Variable| match is_key {
-                    true => it.number == 0,
-                    false => it.usage.is_link && fits(it.kind, kind),
-                };
-                self.variables.iter().rev().filter(suits)
-            };
-            let choices = join.call.inputs().map(candidates).multi_cartesian_product();
+            let wanted = join.call.inputs().map(|input| input.number as usize);
+            let ways = Enumerator::new(Policy::PATHS, &join.call.places, wanted, usable);
+            let choices = ways.map(|way| way.iter().filter_map(Assignment::var).collect_vec());
             for inputs in choices.take(MOST_CHOICES) {
-                let layer = inputs.iter().map(|it| it.layer).max().unwrap_or(0);
-                let numbers = inputs.iter().map(|it| it.number).collect_vec();
-                let extension = Extension { layer, join: at, inputs: numbers };
+                let layer = inputs.iter().map(layer_of).max().unwrap_or(0);
+                let extension = Extension { layer, join: at, inputs };
                 let is_sibling = layer < self.length();
                 let is_next = layer > 0 && self.is_plural && Some(&extension) > self.last.as_ref();
                 if extension.inputs.iter().all_unique() && (!is_sibling || is_next) {
-                    let is_fresh = |it: &&Variable| it.layer == 0 && !self.mentions(it.number);
-                    let crosses = layer > 0 && inputs.iter().any(is_fresh);
+                    let is_fresh = |var: &u32| layer_of(var) == 0 && !self.mentions(*var);
+                    let crosses = layer > 0 && extension.inputs.iter().any(is_fresh);
                     let faults: [_; Path::DEAREST as usize] = [is_sibling, crosses, join.is_narrow];
                     if faults.map(u8::from).iter().sum::<u8>() == dearer {
                         found.push(extension);
@@ -133,11 +133,11 @@ impl Path {
     /// A join's literal on this path, the numbers of its variables, and the next that is free.
     fn literal(&self, extension: &Extension, join: &Join) -> (Literal, Vec<u32>, u32) {
         let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
-        let number = |&(_, source): &(Kind, Source)| match source {
-            Source::Output => fresh.next(),
+        let number = |place: &Place| match place.role() {
+            Some(Role::Output) => fresh.next(),
             _ => inputs.next(),
         };
-        let numbers: Vec<u32> = join.call.variables.iter().filter_map(number).collect();
+        let numbers: Vec<u32> = join.call.places.iter().filter_map(number).collect();
         let literal = join.call.literal.map_vars(|var| Arg::Var(numbers[var as usize]));
         (literal, numbers, fresh.start)
     }
@@ -168,7 +168,8 @@ impl Path {
     pub fn extend(
         &self,
         extension: &Extension,
-        (schema, head): (&Schema, &Head),
+        schema: &Schema,
+        head: &Head,
         most: usize,
         reader: &mut Reader,
     ) -> Result<Option<Arc<Path>>, Doubt> {
@@ -193,7 +194,7 @@ impl Path {
             last: Some(extension.clone()),
             next,
         };
-        path.admit(join, &numbers, (schema, head));
+        path.admit(join, &numbers, schema, head);
         let examples = path.rows.examples();
         path.is_plural = examples.array_windows().any(|[a, b]| a == b);
         let is_new = examples.len() != count || path.variables.len() > self.variables.len();
@@ -201,10 +202,10 @@ impl Path {
     }
 
     /// Takes in the outputs of the last join, which have these numbers.
-    fn admit(&mut self, join: &Join, numbers: &[u32], (schema, head): (&Schema, &Head)) {
+    fn admit(&mut self, join: &Join, numbers: &[u32], schema: &Schema, head: &Head) {
         let (mut numbers, earlier) = (numbers.to_vec(), self.variables.clone());
         let mut outputs = Vec::new();
-        for (var, kind) in join.call.outputs() {
+        for TypedVar { number: var, kind } in join.call.outputs() {
             let (number, is_constant) =
                 (numbers[var as usize], join.constants.iter().any(|set| set.contains(&var)));
             let is_object = !is_constant && kind.is_some_and(|kind| schema.keys.contains(&kind));
@@ -228,11 +229,12 @@ impl Path {
         }
         let renumbered = |set: &Vec<u32>| set.iter().map(|&var| numbers[var as usize]).collect();
         self.constants.push(join.constants.iter().map(renumbered).collect());
-        // A name is one even where it repeats because many examples lead to its object.
-        let inputs = join.call.inputs().map(|(var, _)| numbers[var as usize]);
+        // An identifier repeats if many examples lead to its object, so that object is an owner too.
+        let inputs = join.call.inputs().map(|input| numbers[input.number as usize]);
         let owners = self.owner.into_iter().chain(inputs.last()).dedup().collect_vec();
         for (number, kind, is_constant) in outputs {
-            let usage = head.usage((number, kind), is_constant, (&self.rows, &owners), schema);
+            let usage =
+                head.usage(TypedVar { number, kind }, is_constant, &self.rows, &owners, schema);
             let (layer, is_replaceable) = (self.length(), join.is_tabular);
             self.variables.push(Variable { number, kind, layer, usage, is_replaceable });
         }

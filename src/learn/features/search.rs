@@ -147,7 +147,7 @@ fn search(
         read += ROWS_A_PASS + path.rows.examples().len();
         match job {
             Job::Extend(path, extension) => {
-                match path.extend(&extension, (schema, &head), most_rows, reader) {
+                match path.extend(&extension, schema, &head, most_rows, reader) {
                     Ok(Some(path)) => {
                         read += path.rows.examples().len() * path.variables.len();
                         agenda.push(&path, cost, settings.feature_joins);

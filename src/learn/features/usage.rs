@@ -5,10 +5,11 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::schema::{Kind, Schema};
+use super::schema::Schema;
 use crate::cover::bits;
 use crate::cover::node::{Rows, Values};
 use crate::task::identifiers::{is_identifier, seldom_repeat};
+use crate::task::language::TypedVar;
 use crate::term::{Value, View};
 
 /// This many rows tell whether values are names.
@@ -20,7 +21,7 @@ const FEW_NUMBERS: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
-    /// How much dearer than usual a test against a constant is, if there is to be one.
+    /// The extra cost of a test against a constant, if there is to be one.
     pub category: Option<u8>,
     /// Whether its numbers are quantities.
     pub is_measure: bool,
@@ -48,21 +49,22 @@ struct Spread {
 
 impl Head {
     /// The head whose identifiers are these variables.
-    pub fn new(identifiers: &[(u32, Kind)], rows: &Rows) -> Head {
+    pub fn new(identifiers: &[TypedVar], rows: &Rows) -> Head {
         let mut names = HashSet::default();
-        for values in identifiers.iter().map(|&(var, _)| rows.values(var)) {
+        for values in identifiers.iter().map(|var| rows.values(var.number)) {
             let rows = (0..rows.examples().len()).filter(|&it| values.rank(it) >= values.numbers);
             names.extend(rows.map(|row| values.at(row)));
         }
-        Head { kinds: identifiers.iter().filter_map(|typed| typed.1).collect(), names }
+        Head { kinds: identifiers.iter().filter_map(|var| var.kind).collect(), names }
     }
 
-    /// The usage of a variable, given those whose objects it may merely name.
+    /// The usage of a variable. It is an identifier if it only names the objects in one of `owners`.
     pub fn usage(
         &self,
-        (var, kind): (u32, Kind),
+        TypedVar { number: var, kind }: TypedVar,
         is_constant: bool,
-        (rows, owners): (&Rows, &[u32]),
+        rows: &Rows,
+        owners: &[u32],
         schema: &Schema,
     ) -> Usage {
         let is = |set: &HashSet<Value>| kind.is_some_and(|kind| set.contains(&kind));

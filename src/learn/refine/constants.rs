@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 use super::Outcome;
 use crate::cover::{Assumed, Level, Prover};
 use crate::engine::Machine;
-use crate::learn::rules::language::{Form, Place, Type};
-use crate::task::{Role, Settings};
-use crate::term::{Cell, Stored, Value, View};
+use crate::learn::enumerate::{Enumerator, Policy};
+use crate::task::language::TypedVar;
+use crate::task::{Mode, Role, Settings};
+use crate::term::{Stored, Value, View};
 
 /// The positives that are looked at, evenly spaced.
 const MOST_EXAMPLES: usize = 1000;
@@ -29,25 +30,25 @@ type Frequencies = IndexMap<Tuple, (usize, Option<usize>)>;
 /// The constants of each body mode. A mode with no `#` place has one empty tuple.
 pub fn collect(
     settings: &Settings,
-    (head, body): (&Form, &[Form]),
+    head: &Mode,
+    body: &[&Mode],
     positives: &[Stored],
     prover: &mut Prover,
 ) -> Outcome<Vec<Constants>> {
-    let has_constants = |form: &Form| form.marked(Role::Constant).next().is_some();
     let mut found = vec![Frequencies::new(); body.len()];
-    if body.iter().any(has_constants) {
+    if body.iter().any(|mode| mode.has(Role::Constant)) {
         let matching = positives.iter().map(|example| head.values_in(example.term())).enumerate();
         let matching: Vec<_> = matching.filter_map(|(at, values)| Some((at, values?))).collect();
-        let mut explorer =
-            Explorer { prover, found: &mut found, is_endless: vec![false; body.len()] };
+        let mut collector =
+            ConstantCollector { prover, found: &mut found, is_endless: vec![false; body.len()] };
         for (example, values) in
             matching.iter().step_by(matching.len().div_ceil(MOST_EXAMPLES).max(1))
         {
             let inputs = head.marked(Role::Input).map(|(place, kind)| (kind, values[place]));
-            explorer.explore(body, *example, inputs.collect(), settings.i)?;
+            collector.visit(body, *example, inputs.collect(), settings.i)?;
         }
     }
-    let choose = |(form, found)| match has_constants(form) {
+    let choose = |(mode, found): (&&Mode, _)| match mode.has(Role::Constant) {
         true => choose(found, settings.constants),
         false => vec![Tuple::new()],
     };
@@ -69,36 +70,35 @@ fn choose(mut found: Frequencies, most: usize) -> Constants {
     tuples
 }
 
-struct Explorer<'a> {
+struct ConstantCollector<'a> {
     prover: &'a mut Prover,
     found: &'a mut [Frequencies],
     /// The modes that have spent a budget, and are not called again.
     is_endless: Vec<bool>,
 }
 
-impl Explorer<'_> {
-    /// Calls the modes on the terms that an example reaches, a layer at a time.
-    fn explore(
+impl ConstantCollector<'_> {
+    /// Calls the modes on the terms that an example reaches, each with its type, a layer at a time.
+    fn visit(
         &mut self,
-        body: &[Form],
+        body: &[&Mode],
         example: usize,
-        mut terms: IndexSet<(Type, Value)>,
+        mut terms: IndexSet<(Value, Value)>,
         layers: usize,
     ) -> Outcome<()> {
         let mut earlier = None;
         for layer in 1..=layers {
             let known = terms.len();
-            for (mode, form) in body.iter().enumerate() {
-                let has = |role| form.marked(role).next().is_some();
-                if !(has(Role::Constant) || has(Role::Output) && layer < layers) {
+            for (position, mode) in body.iter().enumerate() {
+                if !(mode.has(Role::Constant) || mode.has(Role::Output) && layer < layers) {
                     continue;
                 }
-                for inputs in input_tuples(form, &terms, known, earlier) {
-                    for answer in self.answers(mode, form, &inputs, example)? {
+                for inputs in input_tuples(mode, &terms, known, earlier) {
+                    for answer in self.answers(position, mode, &inputs, example)? {
                         terms
-                            .extend(form.marked(Role::Output).map(|(at, kind)| (kind, answer[at])));
-                        let tuple = form.marked(Role::Constant).map(|(at, _)| answer[at]).collect();
-                        let (count, last) = self.found[mode].entry(tuple).or_default();
+                            .extend(mode.marked(Role::Output).map(|(at, kind)| (kind, answer[at])));
+                        let tuple = mode.marked(Role::Constant).map(|(at, _)| answer[at]).collect();
+                        let (count, last) = self.found[position].entry(tuple).or_default();
                         *count += usize::from(last.replace(example) != Some(example));
                     }
                 }
@@ -113,27 +113,23 @@ impl Explorer<'_> {
     /// The values in the places of each ground answer to a call.
     fn answers(
         &mut self,
-        mode: usize,
-        form: &Form,
+        position: usize,
+        mode: &Mode,
         inputs: &[Value],
         example: usize,
     ) -> Outcome<Vec<Vec<Value>>> {
-        if self.is_endless[mode] {
+        if self.is_endless[position] {
             return Ok(Vec::new());
         }
         let (mut answers, mut left) =
-            (Vec::new(), form.mode.recall.unwrap_or(MOST_CALLS).min(MOST_CALLS));
+            (Vec::new(), mode.recall.unwrap_or(MOST_CALLS).min(MOST_CALLS));
         let ended = self.prover.scope(|prover| {
             let (heap, mut inputs) = (prover.machine.heap_mut(), inputs.iter());
-            let place = |place: &Place| match *place {
-                Place::Fixed(value) => heap.value(value),
-                Place::Marked(Role::Input, _) => heap.value(*inputs.next().expect("an input each")),
-                _ => heap.var(),
-            };
-            let places: Vec<Cell> = form.places.iter().map(place).collect();
-            let goal = form.template.fill(heap, &places);
+            let places =
+                mode.arguments(heap, |heap| heap.value(*inputs.next().expect("an input each")));
+            let goal = mode.template.fill(heap, &places);
             let call =
-                prover.call(form.template, goal, Level::Alone, Assumed::ExamplesBut(example));
+                prover.call(mode.template, goal, Level::Alone, Assumed::ExamplesBut(example));
             prover.solve(call, |machine: &mut Machine| {
                 let values = places.iter().map(|&place| Value::of(machine.term(place)));
                 answers.extend(values.collect::<Option<Vec<_>>>());
@@ -143,9 +139,9 @@ impl Explorer<'_> {
         });
         self.prover.check_interrupt()?;
         match (ended, inputs) {
-            (Err(fault), _) if fault.is_endless() => self.is_endless[mode] = true,
+            (Err(fault), _) if fault.is_endless() => self.is_endless[position] = true,
             // A comparison cannot give its constant, so the value that it compares serves.
-            (Err(_), &[input]) if form.places.len() == 2 => answers.push(vec![input; 2]),
+            (Err(_), &[input]) if mode.places.len() == 2 => answers.push(vec![input; 2]),
             _ => {}
         }
         Ok(answers)
@@ -154,20 +150,18 @@ impl Explorer<'_> {
 
 /// Inputs for a mode among the first `known` terms, unless an earlier layer had them all.
 fn input_tuples(
-    form: &Form,
-    terms: &IndexSet<(Type, Value)>,
+    mode: &Mode,
+    terms: &IndexSet<(Value, Value)>,
     known: usize,
     earlier: Option<usize>,
 ) -> Vec<Tuple> {
-    let mut tuples = vec![(Tuple::new(), earlier.is_none())];
-    for (_, kind) in form.marked(Role::Input) {
-        let of_kind = || terms[..known].iter().enumerate().filter(|(_, term)| term.0 == kind);
-        let longer = tuples.iter().flat_map(|(tuple, is_new)| {
-            of_kind().map(move |(at, term)| {
-                (tuple.iter().copied().chain([term.1]).collect(), *is_new || Some(at) >= earlier)
-            })
-        });
-        tuples = longer.take(MOST_CALLS).collect();
-    }
-    tuples.into_iter().filter_map(|(tuple, is_new)| is_new.then_some(tuple)).collect()
+    let typed = |(number, &(kind, _))| TypedVar { number, kind: Some(kind) };
+    let variables = |_| (0..).zip(&terms[..known]).map(typed);
+    let inputs = mode.marked(Role::Input).map(|(place, _)| place);
+    let tuples = Enumerator::new(Policy::FOIL, &mode.places, inputs, variables).map(|way| {
+        let chosen = way.iter().filter_map(|it| Some(it.var()? as usize));
+        let is_new = earlier.is_none_or(|earlier| chosen.clone().any(|at| at >= earlier));
+        is_new.then(|| chosen.map(|at| terms[at].1).collect())
+    });
+    tuples.take(MOST_CALLS).flatten().collect()
 }

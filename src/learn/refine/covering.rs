@@ -11,12 +11,11 @@ use super::{Best, Candidate, Crew, Draft, Outcome, Refiner, Scope, Tally, consta
 use crate::cover::{Coverer, Literal, bits};
 use crate::engine::Stop;
 use crate::learn::rules::hooks::Hooks;
-use crate::learn::rules::language::Form;
 use crate::learn::rules::problem::Problem;
 use crate::learn::rules::{needed, why_not_covered};
 use crate::learn::{Event, Learnt, Watcher};
 use crate::model::{Error, Proving, Rule, Theory};
-use crate::task::{Role, Task};
+use crate::task::{Mode, Role, Task};
 use crate::term::Stored;
 
 /// A way to search for clauses with one head.
@@ -42,7 +41,7 @@ pub fn induce<S: Strategy>(
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let started = Instant::now();
-    let Problem { language, hooks, .. } = Problem::new(task, proving)?;
+    let Problem { heads, bodies, hooks, .. } = Problem::new(task, proving)?;
     let threads = if proving.is_parallel() { task.settings.thread_count() } else { 1 };
     let mut learnt = proving.search(&task.background, |prover| {
         let mut coverers =
@@ -58,12 +57,8 @@ pub fn induce<S: Strategy>(
             nodes: 0,
             watcher: &mut *watcher,
         };
-        let ended = language.heads.iter().try_for_each(|head| {
-            covering.learn_form(
-                (head, &language.bodies[&head.template.predicate]),
-                &mut coverers,
-                &hooks,
-            )
+        let ended = heads.iter().try_for_each(|head| {
+            covering.learn_mode(head, &bodies[&head.predicate()], &mut coverers, &hooks)
         });
         let ended = ended.and_then(|()| covering.sift(&mut coverers[0]));
         let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
@@ -98,25 +93,26 @@ struct Covering<'a, 'w, S> {
 
 impl<S: Strategy> Covering<'_, '_, S> {
     /// Learns the clauses whose heads have one mode.
-    fn learn_form(
+    fn learn_mode(
         &mut self,
-        forms: (&Form, &[Form]),
+        mode: &Mode,
+        body: &[&Mode],
         coverers: &mut [Coverer],
         hooks: &Hooks,
     ) -> Outcome<()> {
-        let (task, (form, _)) = (self.task, forms);
+        let task = self.task;
         let matching = bits::members(&self.remaining)
-            .filter_map(|example| head_for(form, &task.examples.positives[example]));
+            .filter_map(|example| head_for(mode, &task.examples.positives[example]));
         let heads: IndexSet<Literal> = matching.collect();
         let Some(first) = heads.first() else {
             return Ok(());
         };
         let prover = coverers[0].prover();
         let constants =
-            constants::collect(&task.settings, forms, &task.examples.positives, prover)?;
-        let vocabulary = Vocabulary::new(&task.settings, forms, &constants, &mut coverers[0]);
+            constants::collect(&task.settings, mode, body, &task.examples.positives, prover)?;
+        let vocabulary = Vocabulary::new(&task.settings, mode, body, &constants, &mut coverers[0]);
         let (values, memory) =
-            (head_values(form, first, task), task.settings.cache_bytes() / 2 / coverers.len());
+            (head_values(mode, first, task), task.settings.cache_bytes() / 2 / coverers.len());
         let grid = Grid::new(&vocabulary, &values, &mut coverers[0]);
         let refiner =
             |coverer| Refiner::new((&vocabulary, &values, grid.as_ref()), (coverer, hooks), memory);
@@ -213,16 +209,16 @@ impl<S: Strategy> Covering<'_, '_, S> {
 }
 
 /// The head that a mode gives an example: its constants, and a variable in each other place.
-fn head_for(form: &Form, example: &Stored) -> Option<Literal> {
-    let values = form.values_in(example.term())?;
-    let constants = form.marked(Role::Constant).map(|(place, _)| values[place]);
-    Some(stem_of(form, constants).literal(0..Var::MAX))
+fn head_for(mode: &Mode, example: &Stored) -> Option<Literal> {
+    let values = mode.values_in(example.term())?;
+    let constants = mode.marked(Role::Constant).map(|(place, _)| values[place]);
+    Some(stem_of(mode, constants).literal(0..Var::MAX))
 }
 
 /// What each example gives the variables of a mode's heads, of which `head` is one.
-fn head_values(form: &Form, head: &Literal, task: &Task) -> Box<HeadValues> {
+fn head_values(mode: &Mode, head: &Literal, task: &Task) -> Box<HeadValues> {
     let values = |example: &Stored| {
-        let places = form.values_in(example.term()).into_iter().flatten().zip(&head.args);
+        let places = mode.values_in(example.term()).into_iter().flatten().zip(&head.args);
         places.filter(|(_, arg)| arg.var().is_some()).map(|(value, _)| value).collect()
     };
     task.examples.all().iter().map(values).collect()

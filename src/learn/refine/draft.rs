@@ -5,8 +5,11 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::vocabulary::{Family, Slot, Var, Variable, Vars, Vocabulary};
+use super::vocabulary::{Family, Var, Variable, Vars, Vocabulary};
 use crate::cover::{Clause, Literal};
+use crate::learn::enumerate::{Enumerator, Policy};
+use crate::task::Role;
+use crate::task::language::TypedVar;
 
 /// A body literal.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +48,7 @@ impl Draft {
     /// The body with a shape appended, on these old variables.
     pub fn with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> Draft {
         let (family, mut variables) = (vocabulary.family_of(shape), self.variables.clone());
-        let inputs = slots.iter().zip(&family.slots).filter(|(_, slot)| slot.is_input);
+        let inputs = slots.iter().zip(&family.slots).filter(|(_, slot)| slot.is_given());
         let deepest = inputs.filter_map(|(&var, _)| variables[usize::from(var)].depth).max();
         let depth = deepest.unwrap_or(0) + 1;
         slots.iter().for_each(|&var| _ = variables[usize::from(var)].depth.get_or_insert(depth));
@@ -74,29 +77,33 @@ impl Draft {
             && variables <= Var::MAX.into()
     }
 
-    fn fits(&self, vocabulary: &Vocabulary<'_>, family: &Family, slot: Slot, var: Var) -> bool {
-        let Variable { kind, depth } = self.variables[usize::from(var)];
-        let is_usable = depth.is_some_and(|depth| usize::from(depth) < vocabulary.settings.i);
-        kind == slot.kind
-            && (is_usable || !slot.is_input)
-            && (!family.joins_head || usize::from(var) < vocabulary.head.len())
+    /// Whether a family's inputs, or its other slots, may take a variable that has their type.
+    fn is_usable(
+        &self,
+        vocabulary: &Vocabulary<'_>,
+        family: &Family,
+        role: Role,
+        var: usize,
+    ) -> bool {
+        let is_bound =
+            self.variables[var].depth.is_some_and(|it| usize::from(it) < vocabulary.settings.i);
+        (is_bound || role != Role::Input) && (!family.joins_head || var < vocabulary.head.len())
     }
 
     /// Each way to fill the slots of a family.
     pub(super) fn fillings(&self, vocabulary: &Vocabulary<'_>, family: &Family) -> Vec<Vars> {
-        let mut fillings = Vec::from_iter(self.has_room(vocabulary, family).then(Vars::new));
-        for &slot in &family.slots {
-            let vars = || {
-                (0..self.variables.len() as Var)
-                    .filter(|&var| self.fits(vocabulary, family, slot, var))
-            };
-            let longer = |slots: &Vars| {
-                vars().map(|var| slots.iter().copied().chain([var]).collect()).collect::<Vec<_>>()
-            };
-            fillings = fillings.iter().flat_map(longer).collect();
+        if !self.has_room(vocabulary, family) {
+            return Vec::new();
         }
-        fillings.retain(|slots| !(family.joins_head && slots[0] == slots[1]));
-        fillings
+        let usable = |role| {
+            let vars = (0..self.variables.len())
+                .filter(move |&var| self.is_usable(vocabulary, family, role, var));
+            vars.map(|var| TypedVar { number: var as u32, kind: Some(self.variables[var].kind) })
+        };
+        Enumerator::new(Policy::FOIL, &family.slots, 0..family.slots.len(), usable)
+            .map(|way| way.iter().filter_map(|it| Some(it.var()? as Var)).collect())
+            .filter(|slots: &Vars| !(family.joins_head && slots[0] == slots[1]))
+            .collect()
     }
 
     /// How many literals call the same predicate as a shape.
@@ -205,10 +212,12 @@ impl Draft {
             let (news, family) = (&vocabulary.shapes[shape].news, vocabulary.family_of(shape));
             goal.vars.iter().zip(news).all(|(var, new)| old(var).is_some() == new.is_none())
                 && self.has_room(vocabulary, family)
-                && slots
-                    .iter()
-                    .zip(&family.slots)
-                    .all(|(&var, &slot)| self.fits(vocabulary, family, slot, var))
+                && slots.iter().zip(&family.slots).all(|(&var, slot)| {
+                    slot.kind() == Some(self.variables[usize::from(var)].kind)
+                        && slot.role().is_some_and(|role| {
+                            self.is_usable(vocabulary, family, role, var.into())
+                        })
+                })
                 && self.may_add(vocabulary, shape, &slots)
         })?;
         Some((shape, slots))

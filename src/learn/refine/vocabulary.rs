@@ -1,32 +1,31 @@
-//! The literals that clauses with one form of head are made of.
+//! The literals that clauses with one head mode are made of.
 
-use foldhash::HashSet;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::constants::Constants;
 use crate::cover::{Arg, Coverer, Literal, Template};
-use crate::learn::rules::language::{Form, Place, Type};
-use crate::task::{Role, Settings};
+use crate::task::mode::joined;
+use crate::task::{Mode, Place, Role, Settings};
 use crate::term::{Atom, Functor, Value};
 
 /// A mode with more outputs than this gives an old variable to at most one of them.
 const FEW_OUTPUTS: usize = 3;
-/// The type of a variable in a mode, which no other literal can use.
-const ANONYMOUS: Type = Type::MAX;
 
 /// A variable, by its number in the clause. The head's come first.
 pub type Var = u16;
 pub type Vars = SmallVec<[Var; 8]>;
 
 /// For each variable of a stem, its type if it is new.
-type News = SmallVec<[Option<Type>; 4]>;
-type Slots = SmallVec<[Slot; 4]>;
+type News = SmallVec<[Option<Value>; 4]>;
+/// The places that old variables fill.
+type Slots = SmallVec<[Place; 4]>;
 
 /// What a clause knows of a variable.
 #[derive(Clone, Copy)]
 pub struct Variable {
-    pub kind: Type,
+    pub kind: Value,
     /// Its layer. An output of the head has none until a literal gives it.
     pub depth: Option<u8>,
 }
@@ -58,12 +57,6 @@ pub struct Shape {
     pub lane: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Slot {
-    pub kind: Type,
-    pub is_input: bool,
-}
-
 /// What decides whether a shape can join a clause, and on which variables.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Family {
@@ -90,16 +83,18 @@ pub struct Vocabulary<'t> {
 }
 
 /// A shape before it has a family: its stem, its new variables and the types of its slots.
-type Outline = (usize, News, SmallVec<[Type; 4]>);
+type Outline = (usize, News, SmallVec<[Value; 4]>);
 
 impl<'t> Vocabulary<'t> {
     pub fn new(
         settings: &'t Settings,
-        (head, body): (&Form, &[Form]),
+        head: &Mode,
+        body: &[&Mode],
         constants: &[Constants],
         coverer: &mut Coverer,
     ) -> Vocabulary<'t> {
-        let variable = |(role, kind)| Variable { kind, depth: (role == Role::Input).then_some(0) };
+        let variable =
+            |place: Place| Variable { kind: kind(place), depth: place.is_given().then_some(0) };
         let mut vocabulary = Vocabulary {
             settings,
             head: variables(head).map(variable).collect(),
@@ -108,15 +103,18 @@ impl<'t> Vocabulary<'t> {
             families: IndexMap::new(),
         };
         let mut outlines: IndexMap<Outline, Slots> = IndexMap::new();
-        for (form, constants) in body.iter().zip(constants) {
+        for (mode, constants) in body.iter().zip(constants) {
+            let splits = splits(mode);
             for constants in constants {
-                let stem = vocabulary.stem(stem_of(form, constants.iter().copied()));
-                for (news, slots) in splits(form) {
-                    let kinds = slots.iter().map(|slot| slot.kind).collect();
-                    let known = outlines.entry((stem, news, kinds)).or_insert(slots.clone());
+                let stem = vocabulary.stem(stem_of(mode, constants.iter().copied()));
+                for (news, slots) in &splits {
+                    let kinds = slots.iter().copied().map(kind).collect();
+                    let known =
+                        outlines.entry((stem, news.clone(), kinds)).or_insert(slots.clone());
                     // Of two modes for one literal, that with fewer inputs allows all the other does.
-                    if slots.iter().zip(&*known).all(|(new, old)| old.is_input || !new.is_input) {
-                        *known = slots;
+                    if slots.iter().zip(&*known).all(|(new, old)| old.is_given() || !new.is_given())
+                    {
+                        known.clone_from(slots);
                     }
                 }
             }
@@ -159,14 +157,13 @@ impl<'t> Vocabulary<'t> {
     }
 
     fn add_head_equalities(&mut self, coverer: &mut Coverer) {
-        let mut seen = HashSet::default();
         let kinds = self.head.iter().map(|variable| variable.kind);
-        let repeated: IndexSet<Type> =
-            kinds.filter(|&kind| kind != ANONYMOUS && !seen.insert(kind)).collect();
-        for kind in repeated {
+        for kind in
+            kinds.filter(|&kind| Some(kind) != Place::Free.kind()).duplicates().collect_vec()
+        {
             let (template, constants) = (Template::flat(equality()), smallvec::smallvec![None; 2]);
             let stem = self.stem(Stem { template, constants });
-            let slots = [true, false].map(|is_input| Slot { kind, is_input });
+            let slots = [Role::Input, Role::Output].map(|role| Place::new(role, Some(kind)));
             self.add(stem, smallvec::smallvec![None; 2], slots[..].into(), true, coverer);
         }
     }
@@ -181,47 +178,41 @@ impl<'t> Vocabulary<'t> {
 }
 
 fn equality() -> Functor {
-    Functor::new(Atom::new("="), 2)
+    Functor::new(Atom::EQUALS, 2)
 }
 
 /// The stem of a mode, given the constant for each `#` place.
-pub fn stem_of(form: &Form, mut constants: impl Iterator<Item = Value>) -> Stem {
+pub fn stem_of(mode: &Mode, mut constants: impl Iterator<Item = Value>) -> Stem {
     let constant = |place: &Place| match *place {
         Place::Fixed(value) => Some(value),
         Place::Marked(Role::Constant, _) => constants.next(),
         _ => None,
     };
-    Stem { template: form.template, constants: form.places.iter().map(constant).collect() }
+    Stem { template: mode.template, constants: mode.places.iter().map(constant).collect() }
 }
 
-/// The role and type of each place of a mode that holds a variable.
-fn variables(form: &Form) -> impl Iterator<Item = (Role, Type)> {
-    form.places.iter().filter_map(|place| match *place {
-        Place::Marked(Role::Constant, _) | Place::Fixed(_) => None,
-        Place::Marked(role, kind) => Some((role, kind)),
-        Place::Free => Some((Role::Output, ANONYMOUS)),
-    })
+/// The places of a mode that hold variables.
+fn variables(mode: &Mode) -> impl Iterator<Item = Place> {
+    mode.places.iter().copied().filter(|it| matches!(it.role(), Some(Role::Input | Role::Output)))
 }
 
-/// The ways to give a mode's outputs new or old variables.
-fn splits(form: &Form) -> Vec<(News, Slots)> {
-    let most_old = if form.marked(Role::Output).count() <= FEW_OUTPUTS { FEW_OUTPUTS } else { 1 };
-    let mut splits = vec![<(News, Slots)>::default()];
-    for (role, kind) in variables(form) {
-        let is_input = role == Role::Input;
-        for (mut news, slots) in std::mem::take(&mut splits) {
-            let old = slots.iter().filter(|slot| !slot.is_input).count();
-            if is_input || kind != ANONYMOUS && old < most_old {
-                let (mut news, mut slots) = (news.clone(), slots.clone());
-                news.push(None);
-                slots.push(Slot { kind, is_input });
-                splits.push((news, slots));
-            }
-            if !is_input {
-                news.push(Some(kind));
-                splits.push((news, slots));
-            }
-        }
-    }
+/// The type of such a place.
+pub fn kind(place: Place) -> Value {
+    place.kind().expect("a mode's variables are typed")
+}
+
+/// The ways to give a mode's outputs new or old variables, old ones first.
+fn splits(mode: &Mode) -> Vec<(News, Slots)> {
+    let most = if mode.marked(Role::Output).count() <= FEW_OUTPUTS { FEW_OUTPUTS } else { 1 };
+    let declared = variables(mode).collect_vec();
+    let split = |places: Vec<Place>| -> (News, Slots) {
+        let news = places.iter().map(|place| place.kind().filter(|_| !place.is_given()));
+        let slots = declared.iter().zip(&places).filter(|(_, place)| place.is_given());
+        (news.collect(), slots.map(|(&slot, _)| slot).collect())
+    };
+    let splits = joined(&declared, most, |it| matches!(it, Place::Marked(Role::Output, _)));
     splits
+        .map(split)
+        .sorted_by_cached_key(|(news, _)| news.iter().map(Option::is_some).collect_vec())
+        .collect()
 }

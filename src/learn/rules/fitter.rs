@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::language::{Form, Place};
 use super::problem::Problem;
 use super::refine::{Draft, Lazy, Pool, Step};
 use crate::cover::node::number;
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, bits};
-use crate::task::language::{Target, Typed};
+use crate::learn::enumerate::{Enumerator, Policy};
+use crate::task::language::{Target, TypedVar};
 use crate::task::settings::Evalfn;
-use crate::task::{Role, Task};
+use crate::task::{Mode, Role, Task};
 use crate::term::{Stored, Term, Value};
 
 /// Fits models to sets of a task's positives.
@@ -35,17 +35,16 @@ impl<'p> Fitter<'p> {
     }
 
     /// The variables of the head and of a query that a model may take, with their types.
-    fn typed(&self, query: &[Arc<Literal>]) -> Vec<Typed> {
-        let language = &self.problem.language;
-        let forms = language.bodies.get(&self.target.head.template.predicate).into_iter().flatten();
-        let outputs = forms
-            .cartesian_product(query)
-            .filter(|(form, literal)| form.template == literal.template);
-        let outputs = outputs.flat_map(|(form, literal)| {
-            let typed = |(place, kind): (usize, usize)| {
-                Some((literal.args[place].var()?, Some(language.types[kind])))
+    fn typed(&self, query: &[Arc<Literal>]) -> Vec<TypedVar> {
+        let modes =
+            self.problem.bodies.get(&self.target.head.template.predicate).into_iter().flatten();
+        let calls =
+            modes.cartesian_product(query).filter(|(mode, it)| mode.template == it.template);
+        let outputs = calls.flat_map(|(mode, literal)| {
+            let typed = |(at, kind): (usize, _)| {
+                Some(TypedVar { number: literal.args[at].var()?, kind: Some(kind) })
             };
-            form.marked(Role::Output).filter_map(typed)
+            mode.marked(Role::Output).filter_map(typed)
         });
         self.target.variables.iter().copied().chain(outputs).unique().collect()
     }
@@ -61,15 +60,16 @@ impl<'p> Fitter<'p> {
         let draft: Draft = literals.map(|literal| pool.add(Step::bare(literal.clone()))).collect();
         let (mut within, mut best) = (bits::empty(problem.examples), None::<(Literal, f64)>);
         examples.iter().for_each(|&at| bits::insert(&mut within, at as usize));
-        let is_model = |form: &&Form| problem.bias.traits.models.contains(&form.template.predicate);
-        for form in problem.language.lazy.iter().filter(is_model) {
-            for args in form
-                .places
-                .iter()
-                .map(|&place| self.choices(place, &variables))
-                .multi_cartesian_product()
-            {
-                let literal = Literal { template: form.template, args: args.into() };
+        let is_model = |mode: &&Mode| problem.bias.traits.models.contains(&mode.predicate());
+        // A model's output is the argument that is predicted.
+        let label = [TypedVar { number: self.target.predicted[0] as u32, kind: None }];
+        let usable =
+            |role| if role == Role::Input { &variables[..] } else { &label }.iter().copied();
+        for Mode { template, places, .. } in problem.bias.lazy_modes().filter(is_model) {
+            let ways = Enumerator::new(Policy::FOIL, places, 0..places.len(), usable);
+            let open = Arg::Const(Value::NIL);
+            for args in ways.map(|way| way.iter().map(|it| it.arg().unwrap_or(open)).collect()) {
+                let literal = Literal { template: *template, args };
                 let next = pool.add(Step { awaits: true, ..Step::bare(literal) });
                 let setup = (problem, &mut self.coverer);
                 for model in
@@ -84,23 +84,6 @@ impl<'p> Fitter<'p> {
             }
         }
         Ok(best)
-    }
-
-    /// What may fill a place of a model's mode. Its output is the argument that is predicted.
-    fn choices(&self, place: Place, variables: &[Typed]) -> Vec<Arg> {
-        match place {
-            Place::Marked(Role::Input, kind) => {
-                let fits = variables
-                    .iter()
-                    .filter(|(_, its)| *its == Some(self.problem.language.types[kind]));
-                fits.map(|&(var, _)| Arg::Var(var)).collect()
-            }
-            Place::Marked(Role::Output, _) | Place::Free => {
-                vec![Arg::Var(self.target.predicted[0] as u32)]
-            }
-            Place::Marked(Role::Constant, _) => vec![Arg::Const(Value::NIL)],
-            Place::Fixed(value) => vec![Arg::Const(value)],
-        }
     }
 
     /// The mean squared error of a clause's first predictions or, by accuracy, the share that are wrong.

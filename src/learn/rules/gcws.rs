@@ -80,8 +80,7 @@ fn exceptions(task: &Task, target: Functor, name: Functor, examples: [Vec<Stored
     let (old, bias) = (&task.bias, Arc::make_mut(&mut new.bias));
     let modes =
         old.head_modes.iter().chain(&old.body_modes).filter(|mode| mode.predicate() == target);
-    bias.head_modes =
-        modes.map(|mode| Mode { pattern: rename(&mode.pattern), ..mode.clone() }).collect();
+    bias.head_modes = modes.map(|mode| Mode::new(mode.recall, rename(&mode.pattern))).collect();
     let mut allowed = old.determinations.get(&target).cloned().unwrap_or_default();
     allowed.shift_remove(&target);
     bias.determinations = [(name, allowed)].into();

@@ -21,7 +21,6 @@ mod good;
 pub(super) mod hooks;
 mod induce;
 mod judge;
-pub(crate) mod language;
 mod ledger;
 mod limits;
 mod loops;
@@ -66,10 +65,7 @@ pub use steps::{Reduced, bottom_clause, reduce};
 pub use theories::TheorySearch;
 pub use ties::Tie;
 pub use why_not::{Rejected, Unexplained};
-pub(super) use {
-    estimate::error_rate, fitter::Fitter, prune::needed, refine::members_of,
-    why_not::why_not_covered,
-};
+pub(super) use {estimate::error_rate, fitter::Fitter, prune::needed, why_not::why_not_covered};
 pub(crate) use {modes::values_of, problem::Problem, worker::Worker};
 
 use crate::engine::Builtins;

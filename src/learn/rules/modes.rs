@@ -138,7 +138,7 @@ fn marker(heap: &mut Heap, role: &str, place: usize) -> Cell {
 }
 
 fn mode(recall: Option<usize>, pattern: impl FnOnce(&mut Heap) -> Cell) -> Mode {
-    Mode { recall, pattern: Stored::build(pattern) }
+    Mode::new(recall, Stored::build(pattern))
 }
 
 fn note(places: &mut [Values], atom: Term<'_>) {

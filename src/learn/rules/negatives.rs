@@ -6,15 +6,14 @@ use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::language::{Form, Language, Place, Type};
 use super::modes::values_of;
-use super::refine::members_of;
 use crate::builtins::brief;
 use crate::cover::{Fault, Prover};
 use crate::engine::Machine;
+use crate::learn::enumerate::members_of;
 use crate::model::{Error, Proving};
 use crate::task::settings::Negatives;
-use crate::task::{Declarations, Role, Sign, Task};
+use crate::task::{Declarations, Mode, Place, Role, Sign, Task, Type};
 use crate::term::{Stored, Value};
 
 /// The most negatives that are derived.
@@ -41,26 +40,26 @@ fn derived(task: &Task) -> Result<Vec<Stored>, Error> {
                       others as its negatives";
         return Err(Error::Task(reason.into()));
     }
-    let (language, positives) = (Language::new(task), &task.examples.positives);
+    let positives = &task.examples.positives;
     let mut known: HashSet<Stored> = task.examples.all().iter().cloned().collect();
     let mut negatives = Vec::new();
-    for form in &language.heads[..language.head_modes] {
-        let row = |(at, atom): (usize, &Stored)| Some((form.values_in(atom.term())?, at));
+    for mode in &task.bias.head_modes {
+        let row = |(at, atom): (usize, &Stored)| Some((mode.values_in(atom.term())?, at));
         let rows: Rows = positives.iter().enumerate().filter_map(row).collect();
         if rows.is_empty() {
             continue;
         }
         let parts = match task.settings.derive_negatives {
-            Negatives::OneAnswer => inputs_and_answers(task, form, &rows)?,
+            Negatives::OneAnswer => inputs_and_answers(task, mode, &rows)?,
             _ => Proving::new(task).search(&task.background, |mut prover| {
                 let part = |at| {
-                    let values = domain(task, (&language, form), &rows, at, &mut prover)?;
+                    let values = domain(task, mode, &rows, at, &mut prover)?;
                     Ok(Part {
                         places: vec![at],
                         tuples: values.into_iter().map(|it| vec![it]).collect(),
                     })
                 };
-                (0..form.places.len()).map(part).collect()
+                (0..mode.places.len()).map(part).collect()
             })?,
         };
         let atoms: f64 = parts.iter().map(|part| part.tuples.len() as f64).product();
@@ -69,11 +68,11 @@ fn derived(task: &Task) -> Result<Vec<Stored>, Error> {
             return Err(Error::Task(format!(
                 "derive_negatives would give {count} negatives of {}, and the limit is \
                  {MOST_NEGATIVES}; list some yourself, or set evalfn to posonly",
-                form.template.predicate
+                mode.template.predicate
             )));
         }
         let atoms = parts.iter().map(|part| &part.tuples).multi_cartesian_product();
-        let atoms = atoms.map(|tuples| atom(form, &parts, &tuples));
+        let atoms = atoms.map(|tuples| atom(mode, &parts, &tuples));
         negatives.extend(atoms.filter(|atom| known.insert(atom.clone())));
     }
     if negatives.is_empty() && task.examples.negatives.is_empty() && !positives.is_empty() {
@@ -91,18 +90,18 @@ struct Part {
     tuples: IndexSet<Vec<Value>>,
 }
 
-fn atom(form: &Form, parts: &[Part], tuples: &[&Vec<Value>]) -> Stored {
+fn atom(mode: &Mode, parts: &[Part], tuples: &[&Vec<Value>]) -> Stored {
     let placed = parts.iter().zip(tuples).flat_map(|(part, &tuple)| part.places.iter().zip(tuple));
     Stored::build(|heap| {
         let sorted = placed.sorted_by_key(|&(&place, _)| place);
         let places: Vec<_> = sorted.map(|(_, &value)| heap.value(value)).collect();
-        form.template.fill(heap, &places)
+        mode.template.fill(heap, &places)
     })
 }
 
 /// The inputs of the positives, and their answers. An input with two answers is an error.
-fn inputs_and_answers(task: &Task, form: &Form, rows: &Rows) -> Result<Vec<Part>, Error> {
-    let (mut answers, all) = (form.answers(&task.settings), 0..form.places.len());
+fn inputs_and_answers(task: &Task, mode: &Mode, rows: &Rows) -> Result<Vec<Part>, Error> {
+    let (mut answers, all) = (mode.answers(&task.settings), 0..mode.places.len());
     if answers.is_empty() {
         answers.extend(all.clone().last());
     }
@@ -111,7 +110,7 @@ fn inputs_and_answers(task: &Task, form: &Form, rows: &Rows) -> Result<Vec<Part>
         return Err(Error::Task(format!(
             "derive_negatives is one_answer, but {} has no argument besides its answer; \
              use closed_world",
-            form.template.predicate
+            mode.template.predicate
         )));
     }
     let pick = |row: &[Value], places: &[usize]| places.iter().map(|&at| row[at]).collect_vec();
@@ -138,32 +137,32 @@ fn inputs_and_answers(task: &Task, form: &Form, rows: &Rows) -> Result<Vec<Part>
 /// The values of one place of a head: those in the positives, and the other members of its type.
 fn domain(
     task: &Task,
-    (language, head): (&Language, &Form),
+    head: &Mode,
     rows: &Rows,
     place: usize,
     prover: &mut Prover,
 ) -> Result<IndexSet<Value>, Box<Fault>> {
     let mut domain: IndexSet<Value> = rows.keys().map(|row| row[place]).collect();
-    let Place::Marked(_, kind) = head.places[place] else { return Ok(domain) };
-    if let Some(members) = members_of(prover, language.types[kind])?.filter(|it| !it.is_empty()) {
+    let Place::Marked(_, Type::Named(kind)) = head.places[place] else { return Ok(domain) };
+    if let Some(members) = members_of(prover, kind)?.filter(|it| !it.is_empty()) {
         domain.extend(members);
         return Ok(domain);
     }
     domain.extend(rows.keys().flat_map(|row| places_of(head, kind).map(|at| row[at])));
-    let is_data = |form: &&Form| {
-        let predicate = form.template.predicate;
-        form.template.is_flat()
+    let is_data = |mode: &&Mode| {
+        let predicate = mode.template.predicate;
+        mode.template.is_flat()
             && task.background.program().is_user_defined(predicate)
-            && places_of(form, kind).next().is_some()
+            && places_of(mode, kind).next().is_some()
     };
-    for form in language.bodies[&head.template.predicate].iter().filter(is_data) {
-        let values = values_of(prover, form.template.predicate)?;
-        domain.extend(places_of(form, kind).flat_map(|at| &values[at]));
+    for mode in task.body_modes(head.predicate()).into_iter().filter(is_data) {
+        let values = values_of(prover, mode.template.predicate)?;
+        domain.extend(places_of(mode, kind).flat_map(|at| &values[at]));
     }
     Ok(domain)
 }
 
-fn places_of(form: &Form, kind: Type) -> impl Iterator<Item = usize> {
+fn places_of(mode: &Mode, kind: Value) -> impl Iterator<Item = usize> {
     let marked = [Role::Input, Role::Output, Role::Constant].into_iter();
-    marked.flat_map(|role| form.marked(role)).filter(move |it| it.1 == kind).map(|it| it.0)
+    marked.flat_map(|role| mode.marked(role)).filter(move |it| it.1 == kind).map(|it| it.0)
 }

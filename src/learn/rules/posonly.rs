@@ -6,15 +6,14 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::language::{Form, Place};
 use super::problem::{Problem, Purpose};
-use super::refine::{members_of, undefined_type};
 use crate::atom;
 use crate::cover::{Fault, Prover};
 use crate::engine::clause_parts;
+use crate::learn::enumerate::{members_of, undefined_type};
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
-use crate::task::{Task, refusal};
+use crate::task::{Mode, Place, Task, Type, refusal};
 use crate::term::{Functor, Stored, Value};
 
 /// The random examples of a run.
@@ -45,30 +44,30 @@ pub fn random_examples(task: &Task, proving: &mut Proving) -> Result<Arc<Vec<Sto
 }
 
 fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<Fault>> {
-    let fits = |form: &&Form| {
-        problem.positives.iter().any(|positive| form.values_in(positive.term()).is_some())
+    let fits = |mode: &&Mode| {
+        problem.positives.iter().any(|positive| mode.values_in(positive.term()).is_some())
     };
-    let forms = problem.language.heads[..problem.language.head_modes].iter().filter(fits);
-    let forms: Vec<(&Form, Vec<Vec<Value>>)> = forms
-        .map(|form| {
-            let places = 0..form.places.len();
-            Ok((form, places.map(|at| urn(problem, prover, form, at)).collect::<Result<_, _>>()?))
+    let modes = problem.bias.head_modes.iter().filter(fits);
+    let modes: Vec<(&Mode, Vec<Vec<Value>>)> = modes
+        .map(|mode| {
+            let places = 0..mode.places.len();
+            Ok((mode, places.map(|at| urn(problem, prover, mode, at)).collect::<Result<_, _>>()?))
         })
         .collect::<Result<_, Box<Fault>>>()?;
-    if forms.is_empty() {
+    if modes.is_empty() {
         let stop = refusal("posonly needs a modeh declaration that fits the positives");
         return Err(Box::new(Fault { goal: Stored::build(|_| atom!("modeh").into()), stop }));
     }
     let mut random = problem.random(Purpose::Run);
     let example = |_| {
-        let (form, urns) = &forms[random.random_range(0..forms.len())];
+        let (mode, urns) = &modes[random.random_range(0..modes.len())];
         Stored::build(|heap| {
             let place = |urn: &Vec<Value>| match urn.choose(&mut random) {
                 Some(&value) => heap.value(value),
                 None => heap.var(),
             };
             let places: Vec<_> = urns.iter().map(place).collect();
-            form.template.fill(heap, &places)
+            mode.template.fill(heap, &places)
         })
     };
     let drawn = (0..problem.settings.gsamplesize).map(example);
@@ -79,13 +78,13 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<F
 fn urn(
     problem: &Problem<'_>,
     prover: &mut Prover,
-    form: &Form,
+    mode: &Mode,
     place: usize,
 ) -> Result<Vec<Value>, Box<Fault>> {
-    let kind = match form.places[place] {
-        Place::Marked(_, kind) => problem.language.types[kind],
+    let kind = match mode.places[place] {
+        Place::Marked(_, Type::Named(kind)) => kind,
         Place::Fixed(value) => return Ok(vec![value]),
-        Place::Free => return Ok(Vec::new()),
+        _ => return Ok(Vec::new()),
     };
     let mut values = match is_recursive(prover, kind) {
         true => derive(prover, kind, problem.settings.gsamplesize)?,
@@ -95,7 +94,7 @@ fn urn(
         return Err(undefined_type(kind, "posonly draws random examples from it"));
     }
     if problem.settings.condition {
-        let seen = problem.positives.iter().filter_map(|positive| form.values_in(positive.term()));
+        let seen = problem.positives.iter().filter_map(|positive| mode.values_in(positive.term()));
         values.extend(seen.map(|values| values[place]));
     }
     Ok(values)

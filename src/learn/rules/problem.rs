@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::hooks::Hooks;
-use super::language::Language;
 use super::saturate::MOST_STEPS;
 use super::schedule::{Stage, stages};
 use super::score::Scorer;
@@ -14,7 +14,7 @@ use super::shared::Bottoms;
 use crate::cover::bits;
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
-use crate::task::{Bias, Settings, Subset, Task};
+use crate::task::{Bias, Mode, Settings, Subset, Task};
 use crate::term::{Functor, Stored};
 
 /// An atom to be generalised.
@@ -46,7 +46,10 @@ pub struct Problem<'t> {
     /// can do with less than all.
     pub training: [Vec<u64>; 2],
     pub bottoms: Arc<Bottoms>,
-    pub language: Language,
+    /// The modes that a seed may have.
+    pub heads: Vec<&'t Mode>,
+    /// For each target, the modes of its body literals, in the order that they are tried.
+    pub bodies: HashMap<Functor, Vec<&'t Mode>>,
     /// The order of the targets, if it matters.
     pub stages: Arc<[Stage]>,
     pub scorer: Scorer,
@@ -80,9 +83,8 @@ impl<'t> Problem<'t> {
         if let Some((hook, why)) = Proving::chosen_hooks(settings).find(is_missing) {
             return Err(Error::Task(format!("{why}, but the background does not define {hook}")));
         }
-        if let Some(target) =
-            task.targets().into_iter().find(|&target| program.is_protected(target))
-        {
+        let targets = task.targets();
+        if let Some(target) = targets.iter().find(|&&target| program.is_protected(target)) {
             return Err(Error::Task(format!(
                 "{target} cannot be learnt, because it is a standard predicate; rename it"
             )));
@@ -91,11 +93,12 @@ impl<'t> Problem<'t> {
         let training = [examples, positives.len()].map(|end| subset.bits(end));
         let [all, positive] = training.each_ref().map(|set| bits::count(set));
         let prior = settings.prior.unwrap_or(positive as f64 / all.max(1) as f64);
-        let (stages, mut language) = (stages(task), Language::new(task));
+        let (stages, mut heads) = (stages(task), task.example_modes());
         // The learners that have no seeds take the heads in turn.
-        language.heads[..language.head_modes].sort_by_key(|head| {
-            stages.iter().position(|stage| stage.target == head.template.predicate)
-        });
+        let declared =
+            task.bias.head_modes.iter().filter(|it| targets.contains(&it.predicate())).count();
+        heads[..declared]
+            .sort_by_key(|head| stages.iter().position(|it| it.target == head.predicate()));
         Ok(Problem {
             settings,
             bias: &task.bias,
@@ -103,7 +106,8 @@ impl<'t> Problem<'t> {
             examples,
             training,
             bottoms: Arc::default(),
-            language,
+            heads,
+            bodies: targets.iter().map(|&it| (it, task.body_modes(it))).collect(),
             stages: stages.into(),
             scorer: Scorer {
                 evalfn: settings.evalfn,

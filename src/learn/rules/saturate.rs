@@ -6,16 +6,15 @@
 
 use std::ops::ControlFlow;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use super::bottom::{Bottom, Builder, Roles};
-use super::language::{Form, Place};
 use super::problem::{Problem, Seed};
 use super::term_table::{Known, TermTable};
 use crate::cover::{Arg, Assumed, Coverer, Fault, Level, Literal, Need, Relation, Template};
-use crate::task::{Role, refusal};
+use crate::task::{Mode, Place, Role, Type, refusal};
 use crate::term::{Cell, Stored, Value};
 
 /// The most calls and answers in one saturation. Bottom clauses of real tasks take thousands.
@@ -48,13 +47,13 @@ pub fn saturate_before(
     coverer: &mut Coverer,
     seed: Seed<'_>,
 ) -> Result<Option<Bottom>, Box<Fault>> {
-    let (language, example) = (&problem.language, seed.atom.term());
-    let Some((form, values)) =
-        language.heads.iter().find_map(|form| Some((form, form.values_in(example)?)))
+    let example = seed.atom.term();
+    let Some((mode, values)) =
+        problem.heads.iter().find_map(|mode| Some((mode, mode.values_in(example)?)))
     else {
         return Ok(None);
     };
-    let (terms, clause) = (TermTable::new(language.types.len()), Builder::default());
+    let (terms, clause) = (TermTable::default(), Builder::default());
     let mut saturation = Saturation {
         problem,
         coverer,
@@ -65,14 +64,14 @@ pub fn saturate_before(
         head_outputs: Vec::new(),
         steps: 0,
     };
-    saturation.add_head(form, &values);
+    saturation.add_head(mode, &values);
     for depth in 1..=problem.settings.i {
         if !saturation.terms.has_depth(depth - 1) {
             break;
         }
         let layer = Layer { depth, usable: saturation.terms.usable() };
-        for (mode, form) in language.bodies[&form.template.predicate].iter().enumerate() {
-            saturation.add_layer(mode, form, &layer)?;
+        for (position, mode) in problem.bodies[&mode.template.predicate].iter().enumerate() {
+            saturation.add_layer(position, mode, &layer)?;
         }
     }
     let scans_all = !problem.bias.traits.commutative.is_empty();
@@ -82,7 +81,7 @@ pub fn saturate_before(
 struct Layer {
     depth: usize,
     /// For each type, the variables of earlier layers, newest first.
-    usable: Vec<Vec<u32>>,
+    usable: HashMap<Value, Vec<u32>>,
 }
 
 struct Saturation<'a, W> {
@@ -98,8 +97,9 @@ struct Saturation<'a, W> {
 
 /// The calls of one mode in one layer.
 struct Calls<'a> {
-    mode: usize,
-    form: &'a Form,
+    /// The mode's position among the target's.
+    position: usize,
+    mode: &'a Mode,
     depth: usize,
     relation: Option<&'a Relation>,
     /// Answers that hold variables or came from inputs that do, as whole goals.
@@ -110,13 +110,13 @@ struct Calls<'a> {
 }
 
 impl<W: Witness> Saturation<'_, W> {
-    fn add_head(&mut self, form: &Form, values: &[Value]) {
+    fn add_head(&mut self, mode: &Mode, values: &[Value]) {
         let mut args: SmallVec<[Arg; 4]> = values.iter().copied().map(Arg::Const).collect();
         let mut roles = Roles::default();
         for (role, depth) in
             [(Role::Output, None), (Role::Input, Some(0)), (Role::Constant, Some(0))]
         {
-            for (place, kind) in form.marked(role) {
+            for (place, kind) in mode.marked(role) {
                 let var = self.terms.enter(
                     &Known::Ground(values[place]),
                     kind,
@@ -127,25 +127,27 @@ impl<W: Witness> Saturation<'_, W> {
                 match role {
                     Role::Input => roles.outputs.push(var),
                     Role::Output => roles.inputs.push(var),
-                    Role::Constant => continue,
+                    _ => continue,
                 }
                 args[place] = Arg::Var(var);
             }
         }
         roles.outputs.iter().for_each(|&var| self.terms.supply(var, 0));
         for (arg, _) in
-            args.iter_mut().zip(&form.places).filter(|(_, place)| matches!(place, Place::Free))
+            args.iter_mut().zip(&mode.places).filter(|(_, place)| matches!(place, Place::Free))
         {
             *arg = Arg::Var(self.terms.anonymous());
         }
         self.head_outputs = roles.inputs.to_vec();
-        self.clause.add(Literal { template: form.template, args }, roles);
+        self.clause.add(Literal { template: mode.template, args }, roles);
     }
 
     /// Calls a mode on each tuple of inputs that has one from the last layer.
-    fn add_layer(&mut self, mode: usize, form: &Form, layer: &Layer) -> Result<(), Box<Fault>> {
-        let choices: SmallVec<[&[u32]; 4]> =
-            form.marked(Role::Input).map(|(_, kind)| &layer.usable[kind][..]).collect();
+    fn add_layer(&mut self, position: usize, mode: &Mode, layer: &Layer) -> Result<(), Box<Fault>> {
+        let choices: SmallVec<[&[u32]; 4]> = mode
+            .kinds(Role::Input)
+            .map(|kind| layer.usable.get(&kind).map_or(&[][..], Vec::as_slice))
+            .collect();
         let is_fresh = |var: u32| self.terms.depth(var) == Some(layer.depth - 1);
         // Variables of the last layer are the newest, so they come first.
         let fresh: SmallVec<[usize; 4]> =
@@ -153,21 +155,17 @@ impl<W: Witness> Saturation<'_, W> {
         if !choices.is_empty() && fresh.iter().all(|&count| count == 0) {
             return Ok(());
         }
-        let given: SmallVec<[bool; 8]> = form
-            .places
-            .iter()
-            .map(|place| matches!(place, Place::Marked(Role::Input, _) | Place::Fixed(_)))
-            .collect();
+        let given: SmallVec<[bool; 8]> = mode.places.iter().map(|place| place.is_given()).collect();
         let relation = self.coverer.relation(
-            form.template,
+            mode.template,
             &given,
-            form.mode.recall.map_or(Need::All, Need::First),
+            mode.recall.map_or(Need::All, Need::First),
         );
         let (answer, open_answers, key) =
-            (vec![Known::Ground(Value::NIL); form.places.len()], HashSet::default(), Vec::new());
+            (vec![Known::Ground(Value::NIL); mode.places.len()], HashSet::default(), Vec::new());
         let mut calls = Calls {
+            position,
             mode,
-            form,
             depth: layer.depth,
             relation: relation.as_deref(),
             open_answers,
@@ -193,11 +191,11 @@ impl<W: Witness> Saturation<'_, W> {
 
     fn call(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
         self.step(1)?;
-        self.witness.called(calls.mode);
+        self.witness.called(calls.position);
         let mut vars = inputs.iter();
         let mut ground = true;
         calls.key.clear();
-        for place in &calls.form.places {
+        for place in &calls.mode.places {
             match *place {
                 Place::Fixed(value) => calls.key.push(value),
                 Place::Marked(Role::Input, _) => {
@@ -218,10 +216,8 @@ impl<W: Witness> Saturation<'_, W> {
         };
         self.step(answers.count())?;
         for answer in 0..answers.count() {
-            let found = calls.form.places.iter().zip(&mut calls.answer);
-            let found = found.filter(|(place, _)| {
-                !matches!(place, Place::Marked(Role::Input, _) | Place::Fixed(_))
-            });
+            let found = calls.mode.places.iter().zip(&mut calls.answer);
+            let found = found.filter(|(place, _)| !place.is_given());
             for (output, (_, term)) in found.enumerate() {
                 *term = Known::Ground(answers.output(answer, output));
             }
@@ -231,24 +227,18 @@ impl<W: Witness> Saturation<'_, W> {
     }
 
     fn call_plainly(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
-        let (form, terms) = (calls.form, &self.terms);
-        let most = form.mode.recall.unwrap_or(usize::MAX).min(self.problem.most_steps / 10);
+        let (mode, terms) = (calls.mode, &self.terms);
+        let most = mode.recall.unwrap_or(usize::MAX).min(self.problem.most_steps / 10);
         let recurs = self.problem.determines_itself(self.seed.atom);
         let assumed =
             if recurs { Assumed::ExamplesBut(self.seed.number) } else { Assumed::Nothing };
         let mut answers = Vec::new();
         self.coverer.prover().scope(|prover| {
             let (heap, mut vars) = (prover.machine.heap_mut(), inputs.iter());
-            let place = |place: &Place| match *place {
-                Place::Fixed(value) => heap.value(value),
-                Place::Marked(Role::Input, _) => {
-                    terms.term(*vars.next().expect("a variable for each input")).put(heap)
-                }
-                _ => heap.var(),
-            };
-            let places: Vec<Cell> = form.places.iter().map(place).collect();
-            let goal = form.template.fill(heap, &places);
-            let call = prover.call(form.template, goal, Level::Alone, assumed);
+            let places = mode
+                .arguments(heap, |heap| terms.term(*vars.next().expect("an input each")).put(heap));
+            let goal = mode.template.fill(heap, &places);
+            let call = prover.call(mode.template, goal, Level::Alone, assumed);
             prover.solve(call, |machine| {
                 answers.push(Stored::new(machine.term(goal)));
                 if answers.len() < most {
@@ -261,7 +251,7 @@ impl<W: Witness> Saturation<'_, W> {
         let all = self.problem.most_steps;
         self.step(if answers.len() == all / 10 { all } else { answers.len() })?;
         for answer in answers.into_iter().take(most) {
-            let places = form
+            let places = mode
                 .template
                 .match_places(answer.term())
                 .expect("an answer is an instance of its call");
@@ -284,34 +274,34 @@ impl<W: Witness> Saturation<'_, W> {
     }
 
     fn add_literal(&mut self, calls: &Calls<'_>, inputs: &[u32]) {
-        let (form, machine) = (calls.form, &mut self.coverer.prover().machine);
+        let (mode, machine) = (calls.mode, &mut self.coverer.prover().machine);
         let mut given = inputs.iter();
         let value = |(place, term): (&Place, &Known)| match *place {
             Place::Marked(Role::Input, _) => self.terms.term(*given.next()?).value(),
             Place::Fixed(value) => Some(value),
             _ => term.value(),
         };
-        self.witness.answered(calls.mode, form.places.iter().zip(&calls.answer).map(value));
+        self.witness.answered(calls.position, mode.places.iter().zip(&calls.answer).map(value));
         let (mut roles, mut vars) =
             (Roles { inputs: inputs.into(), outputs: SmallVec::new() }, inputs.iter().copied());
-        let mut args: SmallVec<[Arg; 4]> = SmallVec::with_capacity(form.places.len());
-        for (place, term) in form.places.iter().zip(&calls.answer) {
+        let mut args: SmallVec<[Arg; 4]> = SmallVec::with_capacity(mode.places.len());
+        for (place, term) in mode.places.iter().zip(&calls.answer) {
             args.push(match *place {
                 Place::Marked(Role::Input, _) => {
                     Arg::Var(vars.next().expect("a variable for each input"))
                 }
-                Place::Marked(Role::Output, kind) => {
+                Place::Marked(Role::Output, Type::Named(kind)) => {
                     let var = self.terms.enter(term, kind, Some(calls.depth), machine);
                     roles.outputs.push(var);
                     Arg::Var(var)
                 }
                 Place::Marked(Role::Constant, _) => Arg::Const(term.value().unwrap_or(Value::NIL)),
                 Place::Fixed(value) => Arg::Const(value),
-                Place::Free => Arg::Var(self.terms.anonymous()),
+                _ => Arg::Var(self.terms.anonymous()),
             });
         }
         let mut open_constants = false;
-        for (place, kind) in form.marked(Role::Constant) {
+        for (place, kind) in mode.marked(Role::Constant) {
             self.terms.enter(&calls.answer[place], kind, Some(calls.depth), machine);
             open_constants |= calls.answer[place].value().is_none();
         }
@@ -323,7 +313,7 @@ impl<W: Witness> Saturation<'_, W> {
             return;
         }
         roles.outputs.iter().for_each(|&var| self.terms.supply(var, calls.depth));
-        let literal = Literal { template: form.template, args };
+        let literal = Literal { template: mode.template, args };
         let literal =
             if open_constants { self.with_open_constants(literal, calls) } else { literal };
         self.clause.add(literal, roles);
@@ -337,7 +327,7 @@ impl<W: Witness> Saturation<'_, W> {
             literal.template.match_places(heap.term(goal)).expect("the goal fills the template");
         let mut places: Vec<Cell> = places.into_iter().map(|term| term.cell()).collect();
         calls
-            .form
+            .mode
             .marked(Role::Constant)
             .for_each(|(place, _)| places[place] = calls.answer[place].put(&mut heap));
         let goal = Template::fill(literal.template, &mut heap, &places);

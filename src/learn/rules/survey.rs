@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::language::Form;
 use super::problem::{Problem, Seed};
 use super::saturate::{Witness, saturate_before};
 use super::worker::Worker;
 use crate::cover::Fault;
-use crate::task::{Role, is_refusal};
+use crate::task::{Mode, Role, is_refusal};
 use crate::term::{Functor, Stored, Value};
 
 /// The sample ends at this many examples, or this many values in their answers.
@@ -27,7 +26,7 @@ const MOST_TIME: Duration = Duration::from_secs(10);
 
 /// What one mode did.
 pub struct Seen {
-    pub form: Form,
+    pub mode: Mode,
     /// Whether any example gave it inputs.
     pub is_called: bool,
     /// Whether some example gave it more than one tuple of them.
@@ -46,7 +45,7 @@ pub struct Seen {
 impl Seen {
     /// Its answers on the sample: the example, and the value in each place.
     pub fn answers(&self) -> impl Iterator<Item = (usize, &[Value])> + Clone {
-        let width = self.form.places.len();
+        let width = self.mode.places.len();
         let answer = move |(at, &owner)| (owner, &self.values[at * width..][..width]);
         self.owners.iter().enumerate().map(answer)
     }
@@ -104,7 +103,7 @@ impl Surveyor {
     /// Every sound mode while answers are kept. Then those yet to succeed, and their suppliers.
     fn wanted(&self) -> Vec<usize> {
         let sound = || (0..self.modes.len()).filter(|&at| self.modes[at].fault.is_none());
-        let types = |at: usize, role| self.modes[at].form.marked(role).map(|(_, kind)| kind);
+        let types = |at: usize, role| self.modes[at].mode.kinds(role);
         let mut needed = HashSet::default();
         loop {
             let is_wanted = |&at: &usize| {
@@ -126,7 +125,7 @@ impl Surveyor {
             let kept =
                 seen.owners.iter().rposition(|&it| it != self.example).map_or(0, |it| it + 1);
             seen.owners.truncate(kept);
-            seen.values.truncate(kept * seen.form.places.len());
+            seen.values.truncate(kept * seen.mode.places.len());
             seen.last_example = None;
         }
     }
@@ -143,12 +142,12 @@ pub fn survey(
     let mut problem = Problem { most_steps: MOST_STEPS_EACH, ..worker.problem.clone() };
     // A lazy predicate must answer as the others do only if saturation is to call it.
     let is_called =
-        |form: &&Form| is_saturated || !problem.bias.traits.lazy.contains(&form.template.predicate);
-    let seen = |form: &Form| {
+        |mode: &&Mode| is_saturated || !problem.bias.traits.lazy.contains(&mode.template.predicate);
+    let seen = |mode: &Mode| {
         let (is_called, has_choice, has_failed, has_succeeded) = Default::default();
-        let (form, (fault, owners, values, last_example)) = (form.clone(), Default::default());
+        let (mode, (fault, owners, values, last_example)) = (mode.clone(), Default::default());
         Seen {
-            form,
+            mode,
             is_called,
             has_choice,
             has_failed,
@@ -159,7 +158,8 @@ pub fn survey(
             last_example,
         }
     };
-    let modes = problem.language.bodies[&target].iter().filter(is_called).map(seen).collect();
+    let called: Vec<&Mode> = problem.bodies[&target].iter().copied().filter(is_called).collect();
+    let modes = called.iter().copied().map(seen).collect();
     let mut surveyor =
         Surveyor { modes, active: Vec::new(), example: 0, keeps: true, last: None, steps: 0 };
     let (started, mut waiting) = (Instant::now(), order.iter().peekable());
@@ -175,8 +175,7 @@ pub fn survey(
         let now = Some((surveyor.keeps, decided.count(), faults));
         if std::mem::replace(&mut state, now) != now {
             surveyor.active = surveyor.wanted();
-            let forms = surveyor.active.iter().map(|&at| surveyor.modes[at].form.clone());
-            problem.language.bodies.insert(target, forms.collect());
+            problem.bodies.insert(target, surveyor.active.iter().map(|&at| called[at]).collect());
         }
         if surveyor.active.is_empty() {
             break;

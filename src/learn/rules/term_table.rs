@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use super::language::Type;
 use crate::engine::Machine;
 use crate::term::{Cell, Heap, Stored, Term, Value};
 
@@ -41,7 +40,7 @@ impl Known {
 
 struct Entry {
     term: Known,
-    kind: Type,
+    kind: Value,
     /// The layer that brought it. An output of the head has none until it is met again.
     depth: Option<usize>,
     /// Whether the head or a kept literal binds it, so that it can be an input.
@@ -50,26 +49,16 @@ struct Entry {
     recency: usize,
 }
 
+#[derive(Default)]
 pub struct TermTable {
     entries: Vec<Entry>,
-    ground: HashMap<(Value, Type), u32>,
+    ground: HashMap<(Value, Value), u32>,
     /// The entries that are partly bound, which are matched by unification.
     open: Vec<u32>,
-    types: usize,
     clock: usize,
 }
 
 impl TermTable {
-    pub fn new(types: usize) -> TermTable {
-        TermTable {
-            entries: Vec::new(),
-            ground: HashMap::default(),
-            open: Vec::new(),
-            types,
-            clock: 0,
-        }
-    }
-
     /// The number of variables so far.
     pub fn len(&self) -> usize {
         self.entries.len()
@@ -87,7 +76,7 @@ impl TermTable {
     pub fn enter(
         &mut self,
         term: &Known,
-        kind: Type,
+        kind: Value,
         depth: Option<usize>,
         machine: &mut Machine,
     ) -> u32 {
@@ -107,7 +96,7 @@ impl TermTable {
 
     /// A variable that stands for no term of the table.
     pub fn anonymous(&mut self) -> u32 {
-        self.add(Known::Ground(Value::NIL), self.types)
+        self.add(Known::Ground(Value::NIL), Value::NIL)
     }
 
     /// Lets a variable be an input in the layers after `depth`.
@@ -120,13 +109,13 @@ impl TermTable {
     }
 
     /// For each type, the variables that can be inputs, newest first.
-    pub fn usable(&self) -> Vec<Vec<u32>> {
-        let mut by_type = vec![Vec::new(); self.types];
+    pub fn usable(&self) -> HashMap<Value, Vec<u32>> {
+        let mut by_type = HashMap::<Value, Vec<u32>>::default();
         for (var, entry) in self.entries.iter().enumerate().rev().filter(|(_, entry)| entry.usable)
         {
-            by_type[entry.kind].push(var as u32);
+            by_type.entry(entry.kind).or_default().push(var as u32);
         }
-        for vars in &mut by_type {
+        for vars in by_type.values_mut() {
             vars.sort_by_key(|&var| std::cmp::Reverse(self.entries[var as usize].recency));
         }
         by_type
@@ -136,7 +125,7 @@ impl TermTable {
         self.entries.iter().any(|entry| entry.depth == Some(depth))
     }
 
-    fn add(&mut self, term: Known, kind: Type) -> u32 {
+    fn add(&mut self, term: Known, kind: Value) -> u32 {
         self.entries.push(Entry { term, kind, depth: None, usable: false, recency: 0 });
         self.entries.len() as u32 - 1
     }
@@ -148,7 +137,7 @@ impl TermTable {
     }
 
     /// The newest entry of the type that the term unifies with.
-    fn find(&self, term: &Known, kind: Type, machine: &mut Machine) -> Option<u32> {
+    fn find(&self, term: &Known, kind: Value, machine: &mut Machine) -> Option<u32> {
         let unifies = |&var: &u32| {
             let entry = &self.entries[var as usize];
             entry.kind == kind

@@ -1,4 +1,4 @@
-//! A test that stands by itself: the refinements that were made on the way from the empty query.
+//! A test that needs no tree around it: a series of refinements of the empty query.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::task::language::{Language, Target};
 
 /// What one rmode added.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Step {
+struct Refinement {
     goals: Goals,
     /// Whether it is allowed only because of the step before it.
     is_lookahead: bool,
@@ -21,7 +21,7 @@ struct Step {
 /// Goals that follow the target's root, and that the bias can refine further.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Conjunction {
-    steps: Vec<Step>,
+    steps: Vec<Refinement>,
     pub(super) query: Query,
 }
 
@@ -44,20 +44,22 @@ impl Conjunction {
         let (goals, query) = self.query.accept(draft);
         let starts = draft.lookaheads.iter().map(|&at| usize::from(at));
         let edges = [0].into_iter().chain(starts).chain([goals.len()]).tuple_windows();
-        let step = |(from, to)| Step { goals: goals[from..to].into(), is_lookahead: from > 0 };
+        let step =
+            |(from, to)| Refinement { goals: goals[from..to].into(), is_lookahead: from > 0 };
         Conjunction { steps: self.steps.iter().cloned().chain(edges.map(step)).collect(), query }
     }
 
-    /// Both conjunctions, whose own variables are numbered from `first`; and the other in it.
+    /// The two conjunctions joined, and the other with its variables as they are numbered there.
+    /// In both, the variables that the target lacks begin at `first`.
     pub(super) fn and(&self, other: &Conjunction, first: u32) -> [Conjunction; 2] {
         let shift = |var: u32| if var >= first { var + self.query.next - first } else { var };
         let (mut both, mut other) = (self.clone(), other.clone());
         for goal in other.steps.iter_mut().flat_map(|step| &mut step.goals) {
             *goal = Arc::new(goal.map_vars(|var| Arg::Var(shift(var))));
         }
-        other.query.variables.iter_mut().for_each(|typed| typed.0 = shift(typed.0));
+        other.query.variables.iter_mut().for_each(|var| var.number = shift(var.number));
         let Query { variables, next, uses, aggregates } = &mut both.query;
-        variables.extend(other.query.variables.iter().filter(|typed| typed.0 >= first));
+        variables.extend(other.query.variables.iter().filter(|var| var.number >= first));
         uses.iter_mut().zip(&other.query.uses).for_each(|(uses, more)| *uses += more);
         aggregates.extend(other.query.aggregates.iter().cloned());
         *next = shift(other.query.next);
@@ -67,14 +69,14 @@ impl Conjunction {
 
     /// The variables in its goals that a refinement may use, and that the head lacks.
     pub(super) fn own_variables(&self, target: &Target) -> Vec<u32> {
-        let usable = self.query.variables.iter().map(|typed| typed.0);
-        let is_own = |&var: &u32| var as usize >= target.head.args.len() && self.mentions(.., var);
+        let usable = self.query.variables.iter().map(|var| var.number);
+        let is_own = |&var: &u32| !target.is_in_head(var) && self.mentions(.., var);
         usable.filter(is_own).collect()
     }
 
     fn mentions(
         &self,
-        steps: impl std::slice::SliceIndex<[Step], Output = [Step]>,
+        steps: impl std::slice::SliceIndex<[Refinement], Output = [Refinement]>,
         var: u32,
     ) -> bool {
         self.steps[steps].iter().flat_map(|step| &step.goals).any(|it| it.vars().contains(&var))
@@ -94,7 +96,7 @@ impl Conjunction {
             }
             let mut shorter = self.clone();
             shorter.steps.remove(at);
-            shorter.query.variables.retain(|typed| !new.contains(&typed.0));
+            shorter.query.variables.retain(|var| !new.contains(&var.number));
             Some(shorter)
         };
         (0..self.steps.len()).filter(|_| self.steps.len() > 1).filter_map(without)
@@ -103,7 +105,7 @@ impl Conjunction {
     /// The root and its goals, with every variable but the head's numbered from `next` on.
     pub fn standing_alone(&self, target: &Target, next: &mut u32) -> Goals {
         let mut numbers = HashMap::<u32, u32>::default();
-        let mut number = |var: u32| match (var as usize) < target.head.args.len() {
+        let mut number = |var: u32| match target.is_in_head(var) {
             true => var,
             false => *numbers.entry(var).or_insert_with(|| {
                 *next += 1;

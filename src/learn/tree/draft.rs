@@ -1,4 +1,4 @@
-//! A node's query as the bias sees it, and a refinement of it in the making.
+//! What the bias needs to know of a node's query, and a test that is being built to refine it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -7,10 +7,10 @@ use smallvec::SmallVec;
 
 use crate::cover::node::{Constants, Goals, LOCAL};
 use crate::cover::{Arg, Literal};
-use crate::task::language::{Language, Typed};
+use crate::task::language::{Language, TypedVar};
 use crate::term::Value;
 
-/// A draft numbers its new variables from here, so that it reads the same at every node.
+/// A draft numbers its new variables from here, so that its goals are the same at every node.
 pub const FRESH: u32 = LOCAL / 4;
 /// And the places for its constants from here.
 pub const RESERVED: u32 = LOCAL / 2;
@@ -26,10 +26,11 @@ pub fn is_new(arg: Arg) -> bool {
     arg.var().is_some_and(|var| (FRESH..RESERVED).contains(&var))
 }
 
+/// What refinement needs to know of the tests above a node.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Query {
     /// The variables that a test may use, oldest first.
-    pub variables: Vec<Typed>,
+    pub variables: Vec<TypedVar>,
     /// The number that the next new variable gets.
     pub next: u32,
     /// How often it has used each rmode.
@@ -45,6 +46,7 @@ pub struct Slot {
     pub constants: Constants,
 }
 
+/// A candidate test, whose last constant may still be open.
 #[derive(Clone, Default)]
 pub struct Draft {
     pub goals: Goals,
@@ -57,9 +59,10 @@ pub struct Draft {
     /// The goal at which each lookahead after that began.
     pub lookaheads: SmallVec<[u16; 4]>,
     /// The new variables that later literals may use, oldest first.
-    pub variables: Arc<Vec<Typed>>,
+    pub variables: Arc<Vec<TypedVar>>,
     /// Variables that had no type until a literal here gave them one.
-    pub retyped: Vec<(u32, Value)>,
+    pub retyped: Vec<TypedVar>,
+    /// The number of new variables, local ones included.
     pub fresh: u32,
     /// For each reserved place, its position in the rank and its constant if it has one yet.
     pub reserved: SmallVec<[(usize, Option<Value>); 2]>,
@@ -70,13 +73,18 @@ pub struct Draft {
 impl Query {
     pub fn new(language: &Language) -> Query {
         let target = &language.target;
-        let literals = target.root.iter().map(Arc::as_ref).chain([&target.head]);
         Query {
             variables: target.variables.clone(),
-            next: literals.flat_map(Literal::vars).max().map_or(0, |last| last + 1),
+            next: target.places().len() as u32,
             uses: vec![0; language.rmodes.len()],
             aggregates: Vec::new(),
         }
+    }
+
+    /// The variables that a draft's next goal may use, oldest first.
+    pub fn variables_with(&self, draft: &Draft) -> impl Iterator<Item = TypedVar> {
+        let all = self.variables.iter().copied().chain(draft.variables.iter().copied());
+        all.map(|var| var.retyped(draft.retyped.iter().copied()))
     }
 
     /// The test that a draft with no open slot makes, and the query with it added.
@@ -87,9 +95,11 @@ impl Query {
             _ => var,
         };
         let renumber = |literal: &Literal| literal.map_vars(|var| Arg::Var(number(var)));
-        let variables = self.variables.iter().chain(draft.variables.iter());
         let mut query = Query {
-            variables: variables.map(|&typed| (number(typed.0), draft.kind(typed))).collect(),
+            variables: self
+                .variables_with(draft)
+                .map(|var| TypedVar { number: number(var.number), ..var })
+                .collect(),
             next: self.next + draft.fresh,
             uses: self.uses.clone(),
             aggregates: [&self.aggregates[..], &draft.aggregates].concat(),
@@ -100,19 +110,13 @@ impl Query {
 }
 
 impl Draft {
-    /// The type of a variable, here.
-    #[inline]
-    pub fn kind(&self, (var, kind): Typed) -> Option<Value> {
-        kind.or_else(|| self.retyped.iter().find(|it| it.0 == var).map(|it| it.1))
-    }
-
     /// Whether its last goal is the first to have a new variable.
     pub fn ends_by_binding(&self, arg: Arg) -> bool {
         is_new(arg) && self.goals.iter().rev().skip(1).all(|goal| !goal.args.contains(&arg))
     }
 
     pub fn new_variable(&mut self, kind: Option<Value>) -> u32 {
-        Arc::make_mut(&mut self.variables).push((FRESH + self.fresh, kind));
+        Arc::make_mut(&mut self.variables).push(TypedVar { number: FRESH + self.fresh, kind });
         self.fresh += 1;
         FRESH + self.fresh - 1
     }
@@ -132,7 +136,7 @@ impl Draft {
     }
 
     pub fn open(&mut self, var: u32, constants: Constants) {
-        // Places among observed values cannot be compared between drafts, so they count last.
+        // The ranks of observed values cannot be compared between drafts, so they break ties last.
         if let Constants::Observed = constants {
             self.reserved[(var - RESERVED) as usize].0 = self.rank.len();
             self.rank.push(0);

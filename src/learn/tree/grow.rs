@@ -132,7 +132,7 @@ impl<'t> Grower<'t> {
     }
 
     fn oracle(&self, examples: &[u32]) -> Result<Oracle, Box<Fault>> {
-        Oracle::new(self.task, self.operator.language, (self.data, examples))
+        Oracle::new(self.task, self.operator.language, self.data, examples)
     }
 
     /// Runs `work` in the grower's threads, on a catalogue of tests over all the examples.

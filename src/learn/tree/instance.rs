@@ -6,17 +6,20 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::draft::{Draft, FRESH, RESERVED};
-use super::oracle::Tuples;
+use super::oracle::ConstantTuples;
 use super::refine::{Done, Refiner, Then};
 use crate::atom;
 use crate::cover::node::{Constants, LOCAL, List};
-use crate::cover::{Arg, Fault, Literal, Template};
-use crate::task::language::{Generator, Rmode, Signs, Step, Type, Typed};
-use crate::term::{Atom, Cell, Functor, Heap, Value};
+use crate::cover::{Arg, Fault, Literal};
+use crate::learn::enumerate::{Assignment, Enumerator, Filler, Policy};
+use crate::task::Place;
+use crate::task::language::{Generator, Rmode, RmodeStep, TypedVar};
+use crate::task::mode::fits;
+use crate::term::{Atom, Cell, Heap, Value};
 
 /// What is settled before an rmode runs.
 #[derive(Default)]
-pub struct Given {
+pub struct Preset {
     /// What some of its variables stand for.
     pub args: SmallVec<[(u32, Arg); 4]>,
     /// Whether it adds a condition to an aggregate, which gets no conditions of its own.
@@ -25,20 +28,20 @@ pub struct Given {
 
 /// An rmode, part of the way through its steps.
 #[derive(Clone)]
-struct Run<'r> {
-    steps: &'r [Step],
-    types: &'r [Type],
+struct Instantiation<'r> {
+    steps: &'r [RmodeStep],
+    places: &'r [Place],
     is_nested: bool,
     draft: Draft,
     /// What each of its variables stands for.
     args: SmallVec<[Option<Arg>; 4]>,
     /// New variables that must differ from the others, once their literal has been added.
-    distinct: Vec<Typed>,
+    distinct: Vec<TypedVar>,
     /// Where each open negation or aggregate began: at which goal, and at which new variable.
     open: Vec<(usize, u32)>,
 }
 
-impl Run<'_> {
+impl Instantiation<'_> {
     fn arg(&self, arg: Arg) -> Arg {
         let chosen =
             |var: u32| self.args[var as usize].expect("a variable is chosen before its use");
@@ -49,8 +52,22 @@ impl Run<'_> {
         self.args[var as usize].and_then(Arg::var).expect("a place is reserved before it is filled")
     }
 
+    fn assign(&mut self, assignment: &Assignment) {
+        let draft = &mut self.draft;
+        let var = match assignment.filler {
+            Filler::Old(var) => var,
+            Filler::Retyped(var) => draft.retyped.push_mut(var).number,
+            Filler::New(var) => draft.new_variable(var.kind),
+            Filler::Distinct(var) => draft.new_variable(self.distinct.push_mut(var).kind),
+            Filler::Constant(_) | Filler::Open => draft.reserve(),
+        };
+        self.args[assignment.place] = Some(Arg::Var(var));
+        draft.rank.extend(assignment.rank);
+        draft.breadth = assignment.breadth;
+    }
+
     fn with(&self, draft: Draft) -> Self {
-        Run {
+        Instantiation {
             draft,
             args: self.args.clone(),
             distinct: self.distinct.clone(),
@@ -66,68 +83,39 @@ impl<'a, 'c> Refiner<'a, 'c> {
         &mut self,
         draft: Draft,
         rmode: &Rmode,
-        given: Given,
+        given: Preset,
         then: Then<'_, 'a, 'c>,
     ) -> Done {
         self.census.reader.prover().check_interrupt()?;
-        let operator = self.operator;
-        for types in rmode.typings.iter().filter(|it| !operator.takes_identifier(rmode, it)) {
-            let mut args = smallvec::smallvec![None; types.len()];
-            let fits =
-                |&(var, arg): &(u32, Arg)| match (types[var as usize], self.kind(&draft, arg)) {
-                    (Type::Named(wanted), Some(kind)) => wanted == kind,
-                    _ => true,
-                };
-            if rmode.typings.len() == 1 || given.args.iter().all(fits) {
+        let drafts = std::iter::repeat_n(draft, rmode.places.len());
+        for (places, draft) in rmode.places.iter().zip(drafts) {
+            let fits = |&(var, arg): &(u32, Arg)| {
+                let old = self.query.variables_with(&draft).find(|it| Arg::Var(it.number) == arg);
+                fits(places[var as usize].kind(), old.and_then(|it| it.kind))
+            };
+            let is_typed_right = rmode.places.len() == 1 || given.args.iter().all(fits);
+            if is_typed_right && !self.operator.takes_identifier(places) {
+                let mut args = smallvec::smallvec![None; places.len()];
                 given.args.iter().for_each(|&(var, arg)| args[var as usize] = Some(arg));
-                let (steps, is_nested, draft) = (&rmode.steps[..], given.is_nested, draft.clone());
+                let (steps, is_nested) = (&rmode.steps[..], given.is_nested);
                 let (distinct, open) = Default::default();
-                self.run(Run { steps, types, is_nested, draft, args, distinct, open }, then)?;
+                self.run(
+                    Instantiation { steps, places, is_nested, draft, args, distinct, open },
+                    then,
+                )?;
             }
         }
         Ok(())
     }
 
-    /// The variables that a draft may use, oldest first.
-    fn variables<'d>(
-        &self,
-        draft: &'d Draft,
-    ) -> impl DoubleEndedIterator<Item = Typed> + use<'d, 'a>
-    where
-        'a: 'd,
-    {
-        let all = self.query.variables.iter().chain(draft.variables.iter());
-        all.map(|&typed| (typed.0, draft.kind(typed)))
-    }
-
-    fn kind(&self, draft: &Draft, arg: Arg) -> Option<Value> {
-        self.variables(draft).rfind(|typed| Arg::Var(typed.0) == arg)?.1
-    }
-
-    /// The type that one of the rmode's variables must have.
-    fn wanted(&self, run: &Run<'_>, var: u32) -> Option<Value> {
-        match run.types[var as usize] {
-            Type::Any => None,
-            Type::Named(kind) => Some(kind),
-            Type::Like(other) => self.kind(&run.draft, run.args[other as usize]?),
-        }
-    }
-
-    fn run(&mut self, mut run: Run<'_>, then: Then<'_, 'a, 'c>) -> Done {
+    fn run(&mut self, mut run: Instantiation<'_>, then: Then<'_, 'a, 'c>) -> Done {
         while let Some((step, rest)) = run.steps.split_first() {
             run.steps = rest;
             match *step {
-                Step::Choose(var, _) if run.args[var as usize].is_some() => {}
-                Step::Choose(var, Signs::NEW) => {
-                    let kind = self.wanted(&run, var);
-                    run.args[var as usize] = Some(Arg::Var(run.draft.new_variable(kind)));
-                }
-                Step::Choose(var, signs) => return self.choose(run, var, signs, then),
-                Step::Key(var) => run.args[var as usize] = Some(Arg::Var(0)),
-                Step::Reserve(var) => run.args[var as usize] = Some(Arg::Var(run.draft.reserve())),
-                Step::Add(ref literal) => self.add(&mut run, literal),
-                Step::Open => run.open.push((run.draft.goals.len(), FRESH + run.draft.fresh)),
-                Step::Generate(..) | Step::Negate | Step::Aggregate { .. } => {
+                RmodeStep::Fill(ref vars) => return self.fill(&run, vars, then),
+                RmodeStep::Add(ref literal) => self.add(&mut run, literal),
+                RmodeStep::Open => run.open.push((run.draft.goals.len(), FRESH + run.draft.fresh)),
+                RmodeStep::Generate(..) | RmodeStep::Negate | RmodeStep::Aggregate { .. } => {
                     let draft = std::mem::take(&mut run.draft);
                     return self.close(draft, &mut |refiner, draft| {
                         refiner.branch(run.with(draft), step, then)
@@ -138,53 +126,42 @@ impl<'a, 'c> Refiner<'a, 'c> {
         then(self, run.draft)
     }
 
-    /// Old variables, newest first, then a new one.
-    fn choose(&mut self, mut run: Run<'_>, var: u32, signs: Signs, then: Then<'_, 'a, 'c>) -> Done {
-        let wanted = self.wanted(&run, var);
-        let fits = |&(_, kind): &Typed| signs.old && (kind == wanted || kind.and(wanted).is_none());
-        let old: SmallVec<[Typed; 8]> = self.variables(&run.draft).rev().filter(fits).collect();
-        let new =
-            [signs.new.then_some(false), signs.distinct.then_some(true)].into_iter().flatten();
-        run.draft.breadth = run.draft.breadth.saturating_mul(old.len() + new.clone().count());
-        if run.draft.breadth > self.broadest {
-            return Ok(());
-        }
-        for (rank, choice) in (0..).zip(old.into_iter().map(Ok).chain(new.map(Err))) {
+    /// Goes on with each way to fill those of some variables that are not given.
+    fn fill(&mut self, run: &Instantiation<'_>, vars: &[usize], then: Then<'_, 'a, 'c>) -> Done {
+        let (query, draft) = (self.query, &run.draft);
+        let wanted = vars.iter().copied().filter(|&var| run.args[var].is_none());
+        let usable = |_| query.variables_with(draft);
+        let mut ways = Enumerator::new(Policy::TILDE, run.places, wanted, usable);
+        (ways.next, ways.given, ways.breadth) = (FRESH + draft.fresh, &run.args, draft.breadth);
+        while let Some(way) = ways.next_within(self.broadest) {
             let mut run = run.clone();
-            let chosen = match choice {
-                Ok((old, kind)) => {
-                    run.draft.retyped.extend(wanted.filter(|_| kind.is_none()).map(|it| (old, it)));
-                    old
-                }
-                Err(is_distinct) => {
-                    let new = run.draft.new_variable(wanted);
-                    run.distinct.extend(is_distinct.then_some((new, wanted)));
-                    new
-                }
-            };
-            run.args[var as usize] = Some(Arg::Var(chosen));
-            run.draft.rank.push(rank);
+            way.iter().for_each(|assignment| run.assign(assignment));
             self.run(run, then)?;
         }
         Ok(())
     }
 
-    fn add(&self, run: &mut Run<'_>, literal: &Literal) {
+    fn add(&self, run: &mut Instantiation<'_>, literal: &Literal) {
         let literal = literal.map_vars(|var| run.arg(Arg::Var(var)));
         run.draft.goals.push(Arc::new(literal));
-        for (var, kind) in std::mem::take(&mut run.distinct) {
-            let template = Template::flat(Functor::new(Atom::new("\\=="), 2));
-            let others = self.variables(&run.draft).filter(|it| it.0 < var && it.1 == kind);
+        for new in std::mem::take(&mut run.distinct) {
+            let others = self.query.variables_with(&run.draft);
+            let others = others.filter(|it| it.number < new.number && it.kind == new.kind);
             let differs =
-                |(other, _)| Literal { template, args: [var, other].map(Arg::Var)[..].into() };
+                |old: TypedVar| Literal::builtin("\\==", [new.number, old.number].map(Arg::Var));
             let tests: Vec<_> = others.map(differs).map(Arc::new).collect();
             run.draft.goals.extend(tests);
         }
     }
 
     /// A step that needs every earlier constant to be known.
-    fn branch(&mut self, mut run: Run<'_>, step: &Step, then: Then<'_, 'a, 'c>) -> Done {
-        let Step::Generate(vars, generator) = step else {
+    fn branch(
+        &mut self,
+        mut run: Instantiation<'_>,
+        step: &RmodeStep,
+        then: Then<'_, 'a, 'c>,
+    ) -> Done {
+        let RmodeStep::Generate(vars, generator) = step else {
             return self.enclose(run, step, then);
         };
         let places: SmallVec<[u32; 4]> = vars.iter().map(|&var| run.reserved(var)).collect();
@@ -194,7 +171,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
                 return self.run(run, then);
             }
             Generator::Together(parts) => {
-                Arc::new(Tuples::new(self.together(&run, &places, parts)?))
+                Arc::new(ConstantTuples::new(self.together(&run, &places, parts)?))
             }
             Generator::Answers(source) => {
                 self.oracle.constants(source, self.census.bindings.examples())?
@@ -214,7 +191,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
     /// The values that some variables take together, in the goals up to where they first occur.
     fn together(
         &mut self,
-        run: &Run<'_>,
+        run: &Instantiation<'_>,
         places: &[u32],
         parts: &[(u32, Option<Arc<List>>)],
     ) -> Result<Vec<Vec<Value>>, Box<Fault>> {
@@ -240,9 +217,15 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     /// Ends a negation or an aggregate. An aggregate is also tried with a condition added.
-    fn enclose(&mut self, mut run: Run<'_>, step: &Step, then: Then<'_, 'a, 'c>) -> Done {
+    fn enclose(
+        &mut self,
+        mut run: Instantiation<'_>,
+        step: &RmodeStep,
+        then: Then<'_, 'a, 'c>,
+    ) -> Done {
         let (start, first) = *run.open.last().expect("goals are opened before they are enclosed");
-        let (&Step::Aggregate { function, .. }, [goal]) = (step, &run.draft.goals[start..]) else {
+        let (&RmodeStep::Aggregate { function, .. }, [goal]) = (step, &run.draft.goals[start..])
+        else {
             return self.run(self.wrap(run, step), then);
         };
         let shape = (function, goal.map_vars(|var| Arg::Var(var.min(FRESH))));
@@ -257,7 +240,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
                     continue;
                 }
                 let (mut draft, given) =
-                    (run.draft.clone(), Given { is_nested: true, ..Given::default() });
+                    (run.draft.clone(), Preset { is_nested: true, ..Preset::default() });
                 draft.rank.push(at as u32 + 1);
                 self.instances(draft, rmode, given, &mut |refiner, draft| {
                     let added = &draft.goals[start + 1..];
@@ -276,14 +259,14 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     /// Makes the open goals one literal, and their new variables local to it.
-    fn wrap<'r>(&self, mut run: Run<'r>, step: &Step) -> Run<'r> {
+    fn wrap<'r>(&self, mut run: Instantiation<'r>, step: &RmodeStep) -> Instantiation<'r> {
         let (start, first) = run.open.pop().expect("goals are opened before they are enclosed");
         let locals = first..FRESH + run.draft.fresh;
-        Arc::make_mut(&mut run.draft.variables).retain(|typed| !locals.contains(&typed.0));
-        if let Step::Aggregate { result: Arg::Var(var), .. } = *step
+        Arc::make_mut(&mut run.draft.variables).retain(|var| !locals.contains(&var.number));
+        if let RmodeStep::Aggregate { result: Arg::Var(var), .. } = *step
             && run.args[var as usize].is_none()
         {
-            let kind = self.wanted(&run, var);
+            let kind = run.places[var as usize].kind();
             run.args[var as usize] = Some(Arg::Var(run.draft.new_variable(kind)));
         }
         let inner: Vec<Literal> =
@@ -297,11 +280,11 @@ impl<'a, 'c> Refiner<'a, 'c> {
 }
 
 /// The negation or the aggregate that a step makes of some goals. `arg` reads the step's own.
-pub fn enclosed(goals: &[Literal], step: &Step, arg: impl Fn(Arg) -> Arg) -> Literal {
+pub fn enclosed(goals: &[Literal], step: &RmodeStep, arg: impl Fn(Arg) -> Arg) -> Literal {
     let (mut heap, mut cells) = (Heap::default(), HashMap::<u32, Cell>::default());
     let inner: Vec<Cell> = goals.iter().map(|goal| goal.put(&mut heap, &mut cells)).collect();
     let inner = heap.conjunction(&inner);
-    let goal = if let Step::Aggregate { function, over, result } = *step {
+    let goal = if let RmodeStep::Aggregate { function, over, result } = *step {
         let [function, over, result] =
             [Arg::Const(function), over, result].map(|it| match arg(it) {
                 Arg::Var(var) => *cells.entry(var).or_insert_with(|| heap.var()),

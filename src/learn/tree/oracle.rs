@@ -6,7 +6,8 @@ use std::sync::Arc;
 use by_address::ByAddress;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::discretize;
 use crate::atom;
@@ -17,36 +18,37 @@ use crate::engine::{Machine, Stop};
 use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::ace::{self, models};
-use crate::task::language::{Constraint, Generator, Language, Source, Step};
+use crate::task::language::{ConstantQuery, Constraint, Language};
 use crate::task::{Task, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 const HELPERS: &str = include_str!("../../../prolog/ace_bias.pl");
 
 /// Constants for several places at once.
-pub struct Tuples {
+pub struct ConstantTuples {
     /// Each tuple.
     pub all: Vec<Vec<Value>>,
     /// The same, if they are for one place.
     pub list: Option<Arc<List>>,
 }
 
-impl Tuples {
-    pub fn new(all: Vec<Vec<Value>>) -> Tuples {
+impl ConstantTuples {
+    pub fn new(all: Vec<Vec<Value>>) -> ConstantTuples {
         let is_single = all.first().is_some_and(|tuple| tuple.len() == 1);
-        Tuples { list: is_single.then(|| Arc::new(List::new(&all.concat()))), all }
+        ConstantTuples { list: is_single.then(|| Arc::new(List::new(&all.concat()))), all }
     }
 }
 
-type Same = ByAddress<Arc<Source>>;
+/// A query, compared by its address.
+type QueryId = ByAddress<Arc<ConstantQuery>>;
 
-/// One thread's means to run a bias's goals.
+/// Per-thread state for running the Prolog goals of a bias.
 pub struct Oracle {
     machine: Machine,
     keys: Arc<[Stored]>,
     /// The constants of each source that reads no example.
-    fixed: HashMap<Same, Arc<Tuples>>,
-    answers: HashMap<(Same, u32), Arc<[Vec<Value>]>>,
+    fixed: HashMap<QueryId, Arc<ConstantTuples>>,
+    answers: HashMap<(QueryId, u32), Arc<[Vec<Value>]>>,
 }
 
 impl Oracle {
@@ -54,12 +56,12 @@ impl Oracle {
     pub fn new(
         task: &Task,
         language: &Language,
-        (data, examples): (&Dataset, &[u32]),
+        data: &Dataset,
+        examples: &[u32],
     ) -> Result<Oracle, Box<Fault>> {
         let (machine, (fixed, answers)) = (task.background.fork(), Default::default());
         let mut oracle = Oracle { machine, keys: data.keys.clone(), fixed, answers };
-        let sources: Vec<&Arc<Source>> =
-            language.all_rmodes().flat_map(|it| &it.steps).filter_map(source).collect();
+        let sources: Vec<&Arc<ConstantQuery>> = language.constant_queries().collect();
         if sources.is_empty() && language.constraints.is_empty() {
             return Ok(oracle);
         }
@@ -83,8 +85,8 @@ impl Oracle {
         }
         for source in sources.into_iter().filter(|source| !source.is_keyed) {
             let all = oracle.solve(source, None, source.examples.saturating_mul(source.answers))?;
-            let all = all.into_iter().collect::<IndexSet<_, RandomState>>().into_iter().collect();
-            oracle.fixed.insert(ByAddress(source.clone()), Arc::new(Tuples::new(all)));
+            let all = all.into_iter().unique().collect();
+            oracle.fixed.insert(ByAddress(source.clone()), Arc::new(ConstantTuples::new(all)));
         }
         Ok(oracle)
     }
@@ -98,9 +100,9 @@ impl Oracle {
     /// The constants that a source gives in these examples.
     pub fn constants(
         &mut self,
-        source: &Arc<Source>,
+        source: &Arc<ConstantQuery>,
         examples: &[u32],
-    ) -> Result<Arc<Tuples>, Box<Fault>> {
+    ) -> Result<Arc<ConstantTuples>, Box<Fault>> {
         if let Some(fixed) = self.fixed.get(&ByAddress(source.clone())) {
             return Ok(fixed.clone());
         }
@@ -121,13 +123,13 @@ impl Oracle {
             }
         }
         let common = met.into_iter().filter(|(_, (count, _))| *count >= source.least);
-        Ok(Arc::new(Tuples::new(common.map(|(tuple, _)| tuple).collect())))
+        Ok(Arc::new(ConstantTuples::new(common.map(|(tuple, _)| tuple).collect())))
     }
 
     /// The first ground answers of a source, in one example or on the background alone.
     pub fn solve(
         &mut self,
-        source: &Source,
+        source: &ConstantQuery,
         example: Option<u32>,
         most: usize,
     ) -> Result<Vec<Vec<Value>>, Box<Fault>> {
@@ -195,10 +197,6 @@ impl Oracle {
             })
         })
     }
-}
-
-fn source(step: &Step) -> Option<&Arc<Source>> {
-    if let Step::Generate(_, Generator::Answers(source)) = step { Some(source) } else { None }
 }
 
 fn frozen(heap: &mut Heap, arg: Arg) -> Cell {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::draft::{Draft, Filling, Query, Slot, is_new};
-use super::instance::Given;
+use super::instance::Preset;
 use super::oracle::Oracle;
 use crate::cover::node::{Census, Counts, Goals};
 use crate::cover::{Arg, Fault, Literal, Template};
@@ -18,7 +18,7 @@ use crate::task::{Settings, Task};
 
 pub type Done = Result<(), Box<Fault>>;
 
-/// What a lookahead multiplies a draft's breadth by, beside its choices, so that long tests go first.
+/// A lookahead multiplies a draft's breadth by this, so that long tests are the first to be dropped.
 pub const LOOKAHEAD: usize = 8;
 
 /// The bias, ready for use at any node.
@@ -63,14 +63,14 @@ pub struct Refiner<'a, 'c> {
 pub type Then<'t, 'a, 'c> = &'t mut dyn FnMut(&mut Refiner<'a, 'c>, Draft) -> Done;
 
 impl<'a, 'c> Refiner<'a, 'c> {
-    /// Gives each refinement to `then`. Those that begin alike come together.
+    /// Gives each refinement to `then`, depth first, so that those with the same first goals are adjacent.
     pub fn each(&mut self, then: Then<'_, 'a, 'c>) -> Done {
         let (&Operator { language, depth, .. }, uses) = (self.operator, &self.query.uses);
         for (at, rmode) in language.rmodes.iter().enumerate() {
             if !rmode.is_condition && uses[at] < rmode.limit {
                 let rank = [at as u32][..].into();
                 let start = Draft { rmode: at, rank, breadth: 1, ..Draft::default() };
-                self.instances(start, rmode, Given::default(), &mut |refiner, draft| {
+                self.instances(start, rmode, Preset::default(), &mut |refiner, draft| {
                     if refiner.operator.is_implied && refiner.repeats(&draft.goals[0]) {
                         return Ok(());
                     }
@@ -81,7 +81,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
         Ok(())
     }
 
-    /// Whether the query has made the same call, and it has only the one answer.
+    /// Whether a goal repeats a call of the query that has at most one answer, and so adds nothing.
     fn repeats(&mut self, goal: &Literal) -> bool {
         let is_same = |earlier: &Arc<Literal>| {
             let agrees =
@@ -163,7 +163,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
                     continue;
                 };
                 let link = |&(from, to): &(u32, u32)| Some((to, (*found.get(from as usize)?)?));
-                let given = Given {
+                let given = Preset {
                     args: lookahead.links.iter().filter_map(link).collect(),
                     is_nested: false,
                 };

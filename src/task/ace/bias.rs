@@ -18,7 +18,7 @@ use crate::syntax::Location;
 use crate::task::declare::notice;
 use crate::task::kinds::count;
 use crate::task::language::*;
-use crate::task::{Finding, Flaw, sources};
+use crate::task::{Finding, Flaw, Place, Role, Type, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 struct Reader<'a> {
@@ -164,9 +164,9 @@ impl Reader<'_> {
         for literal in &literals {
             let literal = literal.map_vars(|var| {
                 Arg::Var(*numbers[var as usize].get_or_insert_with(|| {
-                    let kind =
-                        if let Type::Named(kind) = types[var as usize] { Some(kind) } else { None };
-                    target.variables.push((next, kind));
+                    target
+                        .variables
+                        .push(TypedVar { number: next, kind: types[var as usize].name() });
                     next += 1;
                     next - 1
                 }))
@@ -229,34 +229,30 @@ impl Reader<'_> {
         }
         let term = models::keyed(self.m, term);
         compiler.finish(self.m.term(term))?;
-        let Compiler { steps, mut types, names_types, .. } = compiler;
+        let Compiler { steps, mut types, roles, names_types, .. } = compiler;
         for step in steps.iter().filter(|_| self.is_typed) {
-            if let Step::Aggregate { result: Arg::Var(result), .. } = *step {
+            if let RmodeStep::Aggregate { result: Arg::Var(result), .. } = *step {
                 let declared = self.types.of(super::aggregate()).first();
                 let kind = declared.and_then(|it| Value::of(it.term().args().last()?));
                 types[result as usize] = Type::Named(kind.unwrap_or(atom!("aggresult").into()));
             }
         }
-        let mut rmode = Rmode {
-            limit: usize::MAX,
-            steps,
-            typings: vec![types],
-            is_condition: false,
-            looks_ahead: true,
-            location: self.location,
-        };
-        if !names_types {
-            rmode.typings = self.types.typings(rmode.literals(), rmode.typings[0].clone());
-        }
+        let mut rmode = Rmode { location: self.location, ..Rmode::new(steps, Vec::new()) };
+        let typings =
+            if names_types { vec![types] } else { self.types.typings(rmode.literals(), types) };
+        let place =
+            |(role, kind): (&Option<Role>, Type)| Place::Marked(role.unwrap_or(Role::Input), kind);
+        rmode.places =
+            typings.into_iter().map(|it| roles.iter().zip(it).map(place).collect()).collect();
         let undefined =
             rmode.literals().filter(|it| !self.is_usable(it.template, names_types)).count();
         Ok((undefined == 0).then_some(rmode))
     }
 
-    fn source(&mut self, written: Written) -> Source {
+    fn source(&mut self, written: Written) -> ConstantQuery {
         let (target, types) = (&self.language.target, &self.types);
         let keys = Keys { target, types, examples: self.examples };
-        Source { location: self.location, ..keys.source(self.m, written) }
+        ConstantQuery { location: self.location, ..keys.source(self.m, written) }
     }
 
     /// Whether a predicate is defined. Says once if it is not, or if it lacks a type.
@@ -343,9 +339,10 @@ impl Reader<'_> {
         let pattern: Arc<[Literal]> = self.pattern(&mut compiler, pattern)?.into();
         let types = self.types.typings(&*pattern, compiler.types.clone()).swap_remove(0);
         for var in self.list(vars)? {
-            let var = compiler.number(self.m.term(var));
-            let kind = *types.get(var as usize).ok_or("each variable must be in the pattern")?;
-            let found = Lookahead::automatic(&pattern, (var, kind), &self.language.rmodes);
+            let number = compiler.number(self.m.term(var));
+            let kind = types.get(number as usize).ok_or("each variable must be in the pattern")?;
+            let var = TypedVar { number, kind: kind.name() };
+            let found = Lookahead::automatic(&pattern, var, &self.language.rmodes);
             self.language.lookaheads.extend(found);
         }
         Ok(())

@@ -14,7 +14,7 @@ use crate::builtins::{brief, did_you_mean, divert_clauses};
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::{Definition, Machine, Stop};
 use crate::syntax::Location;
-use crate::task::language::{Notation, Target};
+use crate::task::language::{Notation, Target, TypedVar};
 use crate::task::{Declarations, declare, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
@@ -146,7 +146,9 @@ impl Labelling {
                 };
                 let (outputs, inputs): (Vec<_>, Vec<_>) =
                     atom.args().enumerate().partition(|&(_, arg)| is_output(arg));
-                let inputs = inputs.into_iter().map(|(at, arg)| (at as u32, kind(at, arg)));
+                let inputs = inputs
+                    .into_iter()
+                    .map(|(at, arg)| TypedVar { number: at as u32, kind: kind(at, arg) });
                 (
                     predicate,
                     outputs.into_iter().map(|it| it.0).collect(),

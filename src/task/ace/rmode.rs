@@ -9,7 +9,8 @@ use super::models;
 use crate::atom;
 use crate::cover::node::{Constants, List};
 use crate::cover::{Arg, Literal, Template};
-use crate::task::language::{Generator, Signs, Source, Step, Type};
+use crate::task::language::{ConstantQuery, Generator, RmodeStep};
+use crate::task::{Role, Signs, Type};
 use crate::term::{Atom, Cell, Term, Value};
 
 const FUNCTIONS: [&str; 7] = ["count", "count_dist", "min", "max", "avg", "sum", "mode"];
@@ -40,14 +41,16 @@ struct Pending {
 /// The steps so far.
 #[derive(Default)]
 pub struct Compiler {
-    pub steps: Vec<Step>,
+    pub steps: Vec<RmodeStep>,
     /// The type of each variable, as far as a `warmode` gives it.
     pub types: Vec<Type>,
+    /// The role of each variable that has been met in a place.
+    pub roles: Vec<Option<Role>>,
     /// Whether `+name` gives a type, as it does in a `warmode`.
     pub names_types: bool,
     numbers: HashMap<Cell, u32>,
-    /// The variables that have had their first step.
-    placed: Vec<u32>,
+    /// The variables that the goal at hand is the first to have.
+    unfilled: Vec<usize>,
     /// By group, or for `#Y` alone by the variable that it fills.
     groups: IndexMap<Result<i64, u32>, Pending>,
     sources: Vec<Pending>,
@@ -57,7 +60,21 @@ pub struct Compiler {
 impl Compiler {
     fn fresh(&mut self) -> u32 {
         self.types.push(Type::Any);
+        self.roles.push(None);
         self.types.len() as u32 - 1
+    }
+
+    fn assign(&mut self, var: u32, role: Role) {
+        self.roles[var as usize] = Some(role);
+        self.unfilled.push(var as usize);
+    }
+
+    /// Adds the step that makes a goal, after one that fills its new variables.
+    fn push_goal(&mut self, step: RmodeStep) {
+        if !self.unfilled.is_empty() {
+            self.steps.push(RmodeStep::Fill(std::mem::take(&mut self.unfilled)));
+        }
+        self.steps.push(step);
     }
 
     /// The number of a Prolog variable.
@@ -75,18 +92,19 @@ impl Compiler {
         let mut literals = Vec::new();
         for step in std::mem::take(&mut self.steps) {
             match step {
-                Step::Add(literal) => literals.push(literal),
-                Step::Choose(..) | Step::Key(_) => {}
+                RmodeStep::Add(literal) => literals.push(literal),
+                RmodeStep::Fill(_) => {}
                 _ => return Err("a pattern holds only plain literals".into()),
             }
         }
+        self.roles.fill(Some(Role::Input));
         // A later goal takes the model from the query, as any other does.
         self.numbers.remove(&models::key().into());
         Ok(literals)
     }
 
     /// Says that the answers of a goal fill these variables.
-    pub fn generate(&mut self, vars: &[Term<'_>], source: Source) {
+    pub fn generate(&mut self, vars: &[Term<'_>], source: ConstantQuery) {
         let vars = vars.iter().map(|&var| self.number(var)).collect();
         self.sources.push(Pending { vars, generator: Generator::Answers(Arc::new(source)) });
     }
@@ -100,17 +118,17 @@ impl Compiler {
             if let Generator::Together(parts) = &generator {
                 needed.extend(parts.iter().map(|&(var, _)| var));
             }
-            if !needed.iter().all(|var| self.placed.contains(var)) {
+            if !needed.iter().all(|&var| self.roles[var as usize].is_some()) {
                 return Err("a variable that constants are generated for is in no literal".into());
             }
-            let mentions = |step: &Step| match step {
-                Step::Add(literal) => literal.vars().collect(),
-                Step::Aggregate { result, .. } => result.var().into_iter().collect(),
+            let mentions = |step: &RmodeStep| match step {
+                RmodeStep::Add(literal) => literal.vars().collect(),
+                RmodeStep::Aggregate { result, .. } => result.var().into_iter().collect(),
                 _ => Vec::new(),
             };
             let first = |var| self.steps.iter().position(|step| mentions(step).contains(var));
             let after = needed.iter().filter_map(first).max().map_or(self.steps.len(), |at| at + 1);
-            self.steps.insert(after, Step::Generate(vars, generator));
+            self.steps.insert(after, RmodeStep::Generate(vars, generator));
         }
         Ok(())
     }
@@ -126,22 +144,25 @@ impl Compiler {
         }
         let mut afterwards = Vec::new();
         if let Some([negated]) = goal.matching(Atom::new("\\+")).or(goal.matching(atom!("not"))) {
-            self.steps.push(Step::Open);
+            self.steps.push(RmodeStep::Open);
             self.conjunction(negated)?;
-            self.steps.push(Step::Negate);
+            self.steps.push(RmodeStep::Negate);
         } else if let Some([function, query, over, result]) = goal.matching(atom!("aggregate")) {
             let function = function.as_atom().filter(|name| FUNCTIONS.contains(&name.as_str()));
             let expected = || format!("an aggregate's function is one of {}", FUNCTIONS.join(", "));
             let function = function.ok_or_else(expected)?.into();
-            self.steps.push(Step::Open);
+            self.steps.push(RmodeStep::Open);
             self.conjunction(query)?;
-            let (over, steps) = (self.place(over, &mut afterwards)?, self.steps.len());
+            let (over, before) = (self.place(over, &mut afterwards)?, self.unfilled.len());
             let result = self.place(result, &mut afterwards)?;
             // A new variable for the result belongs outside, so the aggregate's own step makes it.
-            if matches!(self.steps[steps..], [Step::Choose(..)]) {
-                self.steps.pop();
+            if let [var] = self.unfilled[before..]
+                && self.roles[var] != Some(Role::Constant)
+            {
+                self.roles[var] = Some(Role::Input);
+                self.unfilled.pop();
             }
-            self.steps.push(Step::Aggregate { function, over, result });
+            self.push_goal(RmodeStep::Aggregate { function, over, result });
         } else {
             let is_fixed = |term: Term<'_>| {
                 let is_special =
@@ -153,14 +174,14 @@ impl Compiler {
                 .ok_or("expected a literal, or a conjunction of them")?;
             let args = places.into_iter().map(|place| self.place(place, &mut afterwards));
             let literal = Literal { template, args: args.collect::<Result<_, _>>()? };
-            self.steps.push(Step::Add(literal));
+            self.push_goal(RmodeStep::Add(literal));
         }
         self.steps.extend(afterwards);
         Ok(())
     }
 
     /// What fills a place. Steps that must follow its literal go in `afterwards`.
-    fn place(&mut self, term: Term<'_>, afterwards: &mut Vec<Step>) -> Result<Arg, String> {
+    fn place(&mut self, term: Term<'_>, afterwards: &mut Vec<RmodeStep>) -> Result<Arg, String> {
         let (var, signs) = match signs(term) {
             Some((signs, Some(on))) if on.as_var().is_some() => (self.number(on), signs),
             Some((signs, on)) => {
@@ -175,19 +196,21 @@ impl Compiler {
                 None => (self.number(term), Signs::NEW),
             },
         };
-        if !self.placed.contains(&var) {
-            self.placed.push(var);
-            self.steps.push(match self.sources.iter().any(|source| source.vars.contains(&var)) {
-                true => Step::Reserve(var),
-                false if term.as_atom() == Some(models::key()) => Step::Key(var),
-                false => Step::Choose(var, signs),
-            });
+        if self.roles[var as usize].is_none() {
+            let role = match signs {
+                _ if self.sources.iter().any(|it| it.vars.contains(&var)) => Role::Constant,
+                _ if term.as_atom() == Some(models::key()) => Role::Key,
+                Signs::OLD => Role::Input,
+                Signs::NEW => Role::Output,
+                _ => Role::Signed(signs),
+            };
+            self.assign(var, role);
         }
         Ok(Arg::Var(var))
     }
 
     /// The variable for `#`, `#[a,b]` or `#Y`, in a group or not.
-    fn constant(&mut self, term: Term<'_>, afterwards: &mut Vec<Step>) -> Result<u32, String> {
+    fn constant(&mut self, term: Term<'_>, afterwards: &mut Vec<RmodeStep>) -> Result<u32, String> {
         const FORMS: &str = "a constant is #, #[a,b], #Y, #1, #(1,[a,b]) or #(1,Y)";
         let (group, from) = match term.args().collect::<Vec<_>>()[..] {
             [] => (None, None),
@@ -197,8 +220,7 @@ impl Compiler {
             _ => return Err(FORMS.into()),
         };
         let var = self.fresh();
-        self.placed.push(var);
-        self.steps.push(Step::Reserve(var));
+        self.assign(var, Role::Constant);
         let (source, list) = match from {
             Some(from) if from.as_var().is_some() => (self.number(from), None),
             // A warmode may name the type of its constant.
@@ -208,7 +230,7 @@ impl Compiler {
         };
         if group.is_none() && source == var {
             let constants = list.map_or(Constants::Observed, Constants::Listed);
-            afterwards.push(Step::Generate(vec![var], Generator::Each(constants)));
+            afterwards.push(RmodeStep::Generate(vec![var], Generator::Each(constants)));
             return Ok(var);
         }
         let empty = || Pending { vars: Vec::new(), generator: Generator::Together(Vec::new()) };

@@ -12,7 +12,7 @@ use super::types::Types;
 use crate::atom;
 use crate::engine::{Limits, Machine};
 use crate::task::kinds::count;
-use crate::task::language::{Notation, Source, Target};
+use crate::task::language::{ConstantQuery, Notation, Target};
 use crate::term::{Atom, Cell, Stored, Term, Value};
 
 /// The answers that are looked at to see which variable holds keys.
@@ -88,7 +88,7 @@ pub struct Keys<'a> {
 }
 
 impl Keys<'_> {
-    pub fn source(&self, m: &mut Machine, written: Written) -> Source {
+    pub fn source(&self, m: &mut Machine, written: Written) -> ConstantQuery {
         let Written { vars, mut goal, examples, answers, least } = written;
         let mut inputs: Vec<Option<Cell>> = self.target.inputs().map(|_| None).collect();
         if examples.is_some() && self.target.notation == Notation::Models {
@@ -107,12 +107,12 @@ impl Keys<'_> {
         let parts = [heap.list(&inputs), heap.list(&vars), goal];
         let term = heap.compound(atom!("source"), &parts);
         let (term, examples) = (Stored::new(heap.term(term)), examples.unwrap_or(1));
-        Source { term, is_keyed, examples, answers, least, location: None }
+        ConstantQuery { term, is_keyed, examples, answers, least, location: None }
     }
 
     /// The variable of a goal that stands for one input of the target.
     fn key(&self, m: &mut Machine, goal: Cell, place: usize, taken: &[Cell]) -> Option<Cell> {
-        let kind = self.target.variables.iter().find(|it| it.0 as usize == place)?.1;
+        let kind = self.target.variables.iter().find(|it| it.number as usize == place)?.kind;
         let (mut is_typed, mut free) = (false, Vec::new());
         for goal in m.term(goal).conjuncts() {
             let declared = goal.functor().and_then(|predicate| self.types.of(predicate).first());

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::models;
 use crate::cover::Literal;
-use crate::task::language::Type;
+use crate::task::Type;
 use crate::term::{Cell, Functor, Heap, Stored, Term, Value};
 
 /// A conjunction is tried under at most this many combinations of its predicates' declarations.

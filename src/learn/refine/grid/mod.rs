@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::lookup::HeadValues;
-use super::vocabulary::{Family, Shape, Vocabulary};
+use super::vocabulary::{Family, Shape, Vocabulary, kind};
 use crate::cover::{Coverer, Need, bits};
 use crate::engine::Definition;
 use crate::term::Value;
@@ -203,14 +203,14 @@ impl Grid {
 /// The slots of a family that take an object, and not one of the head's variables.
 fn objects_given(vocabulary: &Vocabulary<'_>, family: &Family) -> usize {
     let is_object = |kind| vocabulary.head.iter().all(|variable| variable.kind != kind);
-    family.slots.iter().filter(|slot| is_object(slot.kind)).count()
+    family.slots.iter().filter(|&&slot| is_object(kind(slot))).count()
 }
 
 /// `None` unless a shape is about one or two objects, and its type says what fills any other place.
 fn keys(vocabulary: &Vocabulary<'_>, shape: &Shape) -> Option<Keys> {
     let mut slots = vocabulary.families.get_index(shape.family)?.0.slots.iter();
     let key = |new: &Option<_>| {
-        let kind = new.or_else(|| Some(slots.next()?.kind))?;
+        let kind = new.or_else(|| slots.next()?.kind())?;
         let mut named = (0..vocabulary.head.len()).filter(|&var| vocabulary.head[var].kind == kind);
         let key = named.next();
         (key.is_none() || new.is_none() && named.next().is_none()).then_some(key)

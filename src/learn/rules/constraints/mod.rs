@@ -74,7 +74,7 @@ fn search(
     let (settings, pool, started) = (problem.settings, Pool::default(), Instant::now());
     let mut tell = |event: Event<'_>| _ = problem.is_traced().then(|| watcher(event));
     tell(Event::Searching(Label::WORST));
-    let mut modes = Modes::new((problem, counter.coverer.prover()), &pool, target, None)?;
+    let mut modes = Modes::new(problem, counter.coverer.prover(), &pool, target, None)?;
     let head = pool
         .add(Step::bare(Literal { template: Template::flat(target), args: Default::default() }));
     let (mut drafts, mut open) =

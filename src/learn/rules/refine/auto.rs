@@ -1,10 +1,8 @@
 //! Refinement from the modes alone. Constants come from the predicates named as their types.
 
-use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -13,21 +11,27 @@ use super::pool::{Id, Pool, Step, with};
 use super::subsume::Bound;
 use crate::atom;
 use crate::cover::{Arg, Clause, Fault, Literal, Prover};
+use crate::learn::enumerate::{
+    Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
+};
 use crate::learn::rules::bottom::Bottom;
-use crate::learn::rules::language::{Form, Place, Type};
 use crate::learn::rules::problem::{Problem, Seed};
-use crate::task::{Role, refusal};
-use crate::term::{Atom, Functor, Heap, Stored, Value};
+use crate::task::language::TypedVar;
+use crate::task::{Mode, Place, Role, Type};
+use crate::term::{Atom, Functor, Heap, Value};
 
-/// More members of a type, or refinements of a clause, than this are refused.
-const MOST_CHOICES: usize = 1_000_000;
+/// The variables of a clause.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Variables {
+    /// Each typed one, and whether a literal binds it.
+    typed: SmallVec<[(TypedVar, bool); 8]>,
+    /// The number of the next.
+    next: u32,
+}
 
-/// The variables of a clause: each with its type and whether it is bound, and then the next free.
-type Variables = (SmallVec<[(u32, Type, bool); 8]>, u32);
-
-/// A mode, and each way to fill its `#` places.
-struct Pattern<'p> {
-    form: &'p Form,
+/// A mode, and the constants for each of its places.
+struct ModeConstants<'p> {
+    mode: &'p Mode,
     constants: Vec<Vec<Value>>,
     is_lazy: bool,
 }
@@ -35,120 +39,74 @@ struct Pattern<'p> {
 /// The literals that the modes allow for one target.
 pub struct Modes<'p> {
     pub heads: Vec<Id>,
-    bodies: Vec<Pattern<'p>>,
+    bodies: Vec<ModeConstants<'p>>,
     /// What can follow any clause that has these variables.
     known: HashMap<Variables, Rc<[Id]>>,
 }
 
-/// The answers of the predicate that is named as a type, if there is one.
-pub fn members_of(prover: &mut Prover, kind: Value) -> Result<Option<Vec<Value>>, Box<Fault>> {
-    let predicate = kind.term().as_atom().map(|name| Functor::new(name, 1));
-    let Some(predicate) =
-        predicate.filter(|&known| prover.machine.program().is_user_defined(known))
-    else {
-        return Ok(None);
-    };
-    let mut members = IndexSet::new();
-    prover.scope(|prover| {
-        let member = prover.machine.heap_mut().var();
-        let goal = prover.machine.heap_mut().compound(predicate.name, &[member]);
-        prover.ask_each(goal, 1, |machine| {
-            members.extend(Value::of(machine.term(member)));
-            if members.len() > MOST_CHOICES {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })
-    })?;
-    if members.len() > MOST_CHOICES {
-        return Err(too_many(Stored::build(|heap| heap.skeleton(predicate))));
-    }
-    Ok(Some(members.into_iter().collect()))
-}
-
-pub fn undefined_type(kind: Value, need: &str) -> Box<Fault> {
-    let goal = Stored::build(|heap| match kind.term().as_atom() {
-        Some(name) => heap.skeleton(Functor::new(name, 1)),
-        None => heap.value(kind),
-    });
-    let reason =
-        format!("a type needs a predicate of its name that gives its members, because {need}");
-    Box::new(Fault { goal, stop: refusal(reason) })
-}
-
-fn too_many(goal: Stored) -> Box<Fault> {
-    let reason = format!("the modes and types allow over {MOST_CHOICES} literals at one step");
-    Box::new(Fault { goal, stop: refusal(reason) })
-}
-
-/// Each way to take one item from each list, the first varying fastest.
-fn product<T: Clone>(lists: Vec<Vec<T>>) -> impl Iterator<Item = Vec<T>> {
-    lists.into_iter().rev().multi_cartesian_product().update(|tuple| tuple.reverse())
-}
-
-impl<'p> Pattern<'p> {
+impl<'p> ModeConstants<'p> {
     /// A type with no predicate has the constants that the bottom clause has, if there is one.
     fn new(
-        (problem, prover): (&Problem<'_>, &mut Prover),
-        form: &'p Form,
+        problem: &Problem<'_>,
+        prover: &mut Prover,
+        mode: &'p Mode,
         bottom: Option<&Bottom>,
-    ) -> Result<Pattern<'p>, Box<Fault>> {
-        let is_lazy = problem.bias.traits.lazy.contains(&form.template.predicate);
-        let mut members = Vec::new();
-        for (place, kind) in form.marked(Role::Constant) {
-            let kind = problem.language.types[kind];
+    ) -> Result<ModeConstants<'p>, Box<Fault>> {
+        let is_lazy = problem.bias.traits.lazy.contains(&mode.predicate());
+        let mut constants = vec![Vec::new(); mode.places.len()];
+        for (place, kind) in mode.marked(Role::Constant) {
             let seen = |bottom: &Bottom| {
                 let literals =
-                    bottom.clause.literals.iter().filter(|seen| seen.template == form.template);
+                    bottom.clause.literals.iter().filter(|seen| seen.template == mode.template);
                 literals.filter_map(|seen| seen.args[place].constant()).unique().collect()
             };
             let values = if is_lazy { Some(vec![Value::NIL]) } else { members_of(prover, kind)? };
             let need = "its constants come from there when there is no bottom clause";
-            members.push(values.or(bottom.map(seen)).ok_or_else(|| undefined_type(kind, need))?);
+            constants[place] =
+                values.or(bottom.map(seen)).ok_or_else(|| undefined_type(kind, need))?;
         }
-        let constants: Vec<_> = product(members).take(MOST_CHOICES + 1).collect();
-        match constants.len() > MOST_CHOICES {
-            true => Err(too_many(Stored::build(|heap| heap.skeleton(form.template.predicate)))),
-            false => Ok(Pattern { form, constants, is_lazy }),
-        }
+        Ok(ModeConstants { mode, constants, is_lazy })
     }
 
-    /// The literal with these in its places. `None` is a new variable, numbered from `next`.
-    fn step(
+    /// Adds to `all` each literal that can follow a clause's variables or, with none, be its head.
+    fn add_literals(
         &self,
-        constants: &[Value],
-        inputs: &[Option<u32>],
-        outputs: &[Option<u32>],
-        mut next: u32,
-    ) -> Step {
-        let (mut constants, mut inputs, mut outputs) =
-            (constants.iter(), inputs.iter(), outputs.iter());
-        let mut step = Step::bare(Literal { template: self.form.template, args: SmallVec::new() });
-        let mut var = |old: Option<&Option<u32>>| {
-            old.copied().flatten().unwrap_or_else(|| {
-                next += 1;
-                next - 1
-            })
+        after: Option<&Variables>,
+        pool: &Pool,
+        all: &mut Vec<Id>,
+    ) -> Result<(), Box<Fault>> {
+        let (is_head, none) = (after.is_none(), Variables::default());
+        let (variables, mut places) = (after.unwrap_or(&none), self.mode.places.clone());
+        if is_head {
+            self.mode.marked(Role::Input).for_each(|(at, _)| places[at] = Place::Free);
+        }
+        let usable = |role| {
+            let typed = variables.typed.iter();
+            typed.filter(move |&&(_, is_bound)| is_bound || role == Role::Output).map(|it| it.0)
         };
-        for &place in &self.form.places {
-            step.literal.args.push(match place {
-                Place::Fixed(value) => Arg::Const(value),
-                Place::Free => Arg::Var(var(None)),
-                Place::Marked(Role::Constant, _) => {
-                    Arg::Const(*constants.next().expect("one for each"))
-                }
-                Place::Marked(role, kind) => {
-                    let (chosen, roles) = match role {
-                        Role::Input => (inputs.next(), &mut step.roles.inputs),
-                        _ => (outputs.next(), &mut step.roles.outputs),
-                    };
-                    let var = var(chosen);
-                    roles.push(var);
-                    step.kinds.push((var, kind));
-                    Arg::Var(var)
-                }
-            });
+        let mut ways = Enumerator::new(Policy::ALEPH, &places, 0..places.len(), usable);
+        (ways.next, ways.constants) = (variables.next, &self.constants);
+        let ids = ways.map(|way| pool.add(self.step(way, variables.next, is_head)));
+        all.extend(ids.take(MOST_LITERALS + 1 - all.len()));
+        if all.len() > MOST_LITERALS { Err(too_many(self.mode.predicate())) } else { Ok(()) }
+    }
+
+    /// The literal for one way. Its new variables are numbered from `next`, from left to right.
+    fn step(&self, way: &[Assignment], next: u32, is_head: bool) -> Step {
+        let mut args: SmallVec<[Arg; 4]> = smallvec::smallvec![Arg::Var(0); way.len()];
+        way.iter().for_each(|it| args[it.place] = it.arg().expect("every constant is listed"));
+        let mut fresh = next..;
+        let mut number = |var| if var < next { var } else { fresh.next().expect("numbers last") };
+        let literal = Literal { template: self.mode.template, args };
+        let mut step = Step::bare(literal.map_vars(|var| Arg::Var(number(var))));
+        for (place, arg) in self.mode.places.iter().zip(&step.literal.args) {
+            if let (&Place::Marked(role, Type::Named(kind)), &Arg::Var(number)) = (place, arg) {
+                // To the rest of the clause, the head gives its inputs and takes its outputs.
+                let is_taken = (role == Role::Input) != is_head;
+                let vars = if is_taken { &mut step.roles.inputs } else { &mut step.roles.outputs };
+                vars.push(number);
+                step.kinds.push((number, kind));
+            }
         }
         Step { awaits: self.is_lazy, ..step }
     }
@@ -156,28 +114,23 @@ impl<'p> Pattern<'p> {
 
 impl<'p> Modes<'p> {
     pub fn new(
-        (problem, prover): (&'p Problem<'p>, &mut Prover),
+        problem: &'p Problem<'p>,
+        prover: &mut Prover,
         pool: &Pool,
         target: Functor,
         bottom: Option<&Bottom>,
     ) -> Result<Modes<'p>, Box<Fault>> {
-        let language = &problem.language;
-        let of_target = |form: &&Form| form.template.predicate == target;
-        let declared = &language.heads[..language.head_modes];
-        let forms =
-            if declared.iter().any(|form| of_target(&form)) { declared } else { &language.heads };
-        let mut heads = Vec::new();
-        for form in forms.iter().filter(of_target) {
-            let pattern = Pattern::new((problem, prover), form, bottom)?;
-            for constants in &pattern.constants {
-                let mut head = pattern.step(constants, &[], &[], 0);
-                // To the rest of the clause, the head gives its inputs and takes its outputs.
-                std::mem::swap(&mut head.roles.inputs, &mut head.roles.outputs);
-                heads.push(pool.add(head));
-            }
+        let of_target = |mode: &&Mode| mode.predicate() == target;
+        let mut modes = problem.bias.head_modes.iter().filter(of_target).collect_vec();
+        if modes.is_empty() {
+            modes.extend(problem.heads.iter().copied().filter(of_target));
         }
-        let bodies = language.bodies.get(&target).into_iter().flatten();
-        let bodies = bodies.map(|form| Pattern::new((problem, prover), form, bottom));
+        let (mut heads, mut compile) =
+            (Vec::new(), |mode| ModeConstants::new(problem, prover, mode, bottom));
+        for mode in modes {
+            compile(mode)?.add_literals(None, pool, &mut heads)?;
+        }
+        let bodies = problem.bodies.get(&target).into_iter().flatten().copied().map(compile);
         let (heads, known) = (heads.into_iter().unique().collect(), HashMap::default());
         Ok(Modes { heads, bodies: bodies.collect::<Result<_, _>>()?, known })
     }
@@ -188,10 +141,15 @@ impl<'p> Modes<'p> {
         let typed = draft.iter().flat_map(|&id| &pool[id].kinds).unique();
         let next =
             literals.iter().flat_map(|literal| literal.vars()).max().map_or(0, |var| var + 1);
-        let variables =
-            (typed.map(|&(var, kind)| (var, kind, pool.binds(draft, var))).collect(), next);
+        let typed = typed.map(|&(number, kind)| {
+            (TypedVar { number, kind: Some(kind) }, pool.binds(draft, number))
+        });
+        let variables = Variables { typed: typed.collect(), next };
         if !self.known.contains_key(&variables) {
-            let all = self.all_after(pool, &variables)?;
+            let mut all = Vec::new();
+            self.bodies
+                .iter()
+                .try_for_each(|it| it.add_literals(Some(&variables), pool, &mut all))?;
             self.known.insert(variables.clone(), all.into());
         }
         let is_new = |id: &Id| {
@@ -199,34 +157,6 @@ impl<'p> Modes<'p> {
             !literals.iter().any(|old| *old == new || negates(old, new) || negates(new, old))
         };
         Ok(self.known[&variables].iter().copied().filter(is_new).collect())
-    }
-
-    fn all_after(&self, pool: &Pool, (vars, next): &Variables) -> Result<Vec<Id>, Box<Fault>> {
-        let mut all = Vec::new();
-        for pattern in &self.bodies {
-            let choices = |role: Role| {
-                let is_input = role == Role::Input;
-                let choices = |(_, wanted): (usize, Type)| {
-                    let fits = vars
-                        .iter()
-                        .filter(|&&(_, kind, bound)| kind == wanted && (bound || !is_input));
-                    fits.map(|&(var, ..)| Some(var)).chain((!is_input).then_some(None)).collect()
-                };
-                product(pattern.form.marked(role).map(choices).collect())
-            };
-            for constants in &pattern.constants {
-                for inputs in choices(Role::Input) {
-                    for outputs in choices(Role::Output) {
-                        all.push(pool.add(pattern.step(constants, &inputs, &outputs, *next)));
-                        if all.len() > MOST_CHOICES {
-                            let predicate = pattern.form.template.predicate;
-                            return Err(too_many(Stored::build(|heap| heap.skeleton(predicate))));
-                        }
-                    }
-                }
-            }
-        }
-        Ok(all)
     }
 }
 
@@ -251,20 +181,22 @@ pub fn search(
     let (judge, pool) = (&mut *agenda.trial.judge, agenda.trial.pool);
     let target = seed.atom.term().functor().expect("an example is callable");
     let lookahead = judge.settings.lookahead;
-    let mut modes = Modes::new((judge.problem, judge.coverer.prover()), pool, target, bottom)?;
+    let mut modes = Modes::new(judge.problem, judge.coverer.prover(), pool, target, bottom)?;
     agenda.run(|agenda, node| {
         let draft = node.map(|node| agenda.nodes[node].draft.clone()).unwrap_or_default();
         node.map_or(Ok(()), |node| agenda.resume(node))?;
         let origin = Origin { parent: node, ..Origin::default() };
-        extend(agenda, (&mut modes, bound), (&draft, origin), lookahead)
+        extend(agenda, &mut modes, bound, &draft, origin, lookahead)
     })
 }
 
 /// Offers each clause that has from one to `more` literals after these.
 fn extend(
     agenda: &mut Agenda<'_, '_, '_, '_, '_>,
-    (modes, bound): (&mut Modes<'_>, &Bound<'_>),
-    (draft, origin): (&[Id], Origin),
+    modes: &mut Modes<'_>,
+    bound: &Bound<'_>,
+    draft: &[Id],
+    origin: Origin,
     more: usize,
 ) -> Result<(), Box<Fault>> {
     let (pool, longest) = (agenda.trial.pool, agenda.trial.judge.settings.clauselength);
@@ -282,7 +214,7 @@ fn extend(
             agenda.offer(&longer, origin)?;
             let has_room = pool.length(&longer) < longest && longer.len() < Clause::MOST_LITERALS;
             if more > 1 && has_room && !agenda.trial.is_over()? {
-                extend(agenda, (modes, bound), (&longer, origin), more - 1)?;
+                extend(agenda, modes, bound, &longer, origin, more - 1)?;
             }
         }
     }

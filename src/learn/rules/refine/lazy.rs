@@ -10,10 +10,9 @@ use smallvec::SmallVec;
 
 use super::pool::{Draft, Id, Pool, Step};
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, Template, bits};
-use crate::learn::rules::language::Form;
 use crate::learn::rules::problem::Problem;
 use crate::learn::rules::term_table::Known;
-use crate::task::Role;
+use crate::task::{Mode, Role};
 use crate::term::{Cell, Functor, Heap, Term, Value};
 
 /// How many answers a recall of `*` takes.
@@ -54,8 +53,8 @@ pub struct Lazy {
 pub fn places_of<'f, 'a>(
     problem: &'f Problem<'_>,
     goal: Term<'a>,
-) -> Option<(&'f Form, SmallVec<[Term<'a>; 4]>)> {
-    problem.language.lazy.iter().find_map(|form| Some((form, form.template.match_places(goal)?)))
+) -> Option<(&'f Mode, SmallVec<[Term<'a>; 4]>)> {
+    problem.bias.lazy_modes().find_map(|mode| Some((mode, mode.template.match_places(goal)?)))
 }
 
 impl Lazy {
@@ -106,8 +105,8 @@ impl Lazy {
 }
 
 fn recall(problem: &Problem<'_>, predicate: Functor) -> usize {
-    let forms = problem.language.lazy.iter().filter(|form| form.template.predicate == predicate);
-    forms.map(|form| form.mode.recall.unwrap_or(ANY_RECALL)).max().unwrap_or(1)
+    let modes = problem.bias.lazy_modes().filter(|mode| mode.template.predicate == predicate);
+    modes.map(|mode| mode.recall.unwrap_or(ANY_RECALL)).max().unwrap_or(1)
 }
 
 /// Makes a hole of each `#` place. Without a mode, the variables new to the clause are the holes.
@@ -115,19 +114,19 @@ fn open(problem: &Problem<'_>, pool: &Pool, draft: &[Id], next: Id) -> Open {
     let (literal, mut heap, mut vars) = (&pool[next].literal, Heap::default(), HashMap::default());
     let goal = literal.put(&mut heap, &mut vars);
     let found = places_of(problem, heap.term(goal));
-    let found = found.map(|(form, places)| (form, places.iter().map(|term| term.cell()).collect()));
-    let Some((form, mut places)): Option<(_, Vec<Cell>)> = found else {
+    let found = found.map(|(mode, places)| (mode, places.iter().map(|term| term.cell()).collect()));
+    let Some((mode, mut places)): Option<(_, Vec<Cell>)> = found else {
         let is_new =
             |var: &u32| !pool.literals(draft).iter().any(|old| old.vars().any(|old| old == *var));
         let holes: IndexSet<u32> = literal.vars().filter(is_new).collect();
         return Open { literal: literal.clone(), holes: holes.into_iter().collect() };
     };
     let mut holes = SmallVec::new();
-    for ((place, _), hole) in form.marked(Role::Constant).zip((0..=u32::MAX).rev()) {
+    for ((place, _), hole) in mode.marked(Role::Constant).zip((0..=u32::MAX).rev()) {
         places[place] = *vars.entry(hole).or_insert_with(|| heap.var());
         holes.push(hole);
     }
-    let goal = Template::fill(form.template, &mut heap, &places);
+    let goal = Template::fill(mode.template, &mut heap, &places);
     let number = |var: Term<'_>| {
         *vars.iter().find(|(_, cell)| **cell == var.cell()).expect("no variable is new").0
     };

@@ -15,7 +15,7 @@ mod trial;
 mod user;
 mod whole;
 
-pub use auto::{Modes, members_of, undefined_type};
+pub use auto::Modes;
 pub use lazy::Lazy;
 pub use pool::{Draft, Id, Pool, Step, with};
 pub use space::{Space, Versions};

@@ -8,9 +8,8 @@ use smallvec::SmallVec;
 
 use crate::cover::{Clause, Literal, connected};
 use crate::learn::rules::bottom::{Bottom, Roles};
-use crate::learn::rules::language::Type;
 use crate::learn::rules::problem::Problem;
-use crate::term::{Atom, Functor};
+use crate::term::{Atom, Functor, Value};
 
 /// The number of a step.
 pub type Id = u32;
@@ -24,7 +23,7 @@ pub struct Step {
     pub literal: Literal,
     pub roles: Roles,
     /// The types of its variables, if it came from a mode.
-    pub kinds: SmallVec<[(u32, Type); 4]>,
+    pub kinds: SmallVec<[(u32, Value); 4]>,
     /// Whether its constants are still to come from lazy evaluation.
     pub awaits: bool,
     /// Whether it is a cut, or has side effects that the modes gave no warning of.

@@ -51,7 +51,7 @@ impl<'p> Space<'p> {
             }
             None => {
                 let target = seed.atom.term().functor().expect("an example is callable");
-                Source::Modes(Modes::new((problem, prover), pool, target, None)?)
+                Source::Modes(Modes::new(problem, prover, pool, target, None)?)
             }
         };
         Ok(Space {

@@ -113,8 +113,8 @@ fn draft_of(
         let literal = Literal::of(goal, |var| vars.insert_full(var.cell()).0 as u32)?;
         let awaits = at > 0
             && problem.bias.traits.lazy.contains(&literal.template.predicate)
-            && places_of(problem, goal).map_or(vars.len() > before, |(form, places)| {
-                form.marked(Role::Constant).any(|(place, _)| !places[place].is_ground())
+            && places_of(problem, goal).map_or(vars.len() > before, |(mode, places)| {
+                mode.marked(Role::Constant).any(|(place, _)| !places[place].is_ground())
             });
         let is_impure = at > 0 && is_impure(literal.template, goal);
         Some(pool.add(Step { awaits, is_impure, ..Step::bare(literal) }))

@@ -36,11 +36,10 @@ struct Entry {
 /// Whether a bottom clause is searched just as saturation made it.
 pub fn is_idle(problem: &Problem<'_>) -> bool {
     let settings = problem.settings;
-    let has_outputs =
-        |form: &super::language::Form| form.marked(crate::task::Role::Output).next().is_some();
     !(settings.splitvars
         || settings.check_redundant
-        || settings.check_useless && problem.language.heads.iter().any(has_outputs)
+        || settings.check_useless
+            && problem.heads.iter().any(|mode| mode.has(crate::task::Role::Output))
         || settings.permute_bottom
         || settings.nreduce_bottom)
         && problem.bias.traits.commutative.is_empty()

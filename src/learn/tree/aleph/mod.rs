@@ -14,10 +14,11 @@ pub use choose::{Offer, Question};
 use super::{Grower, Grown, Options, Sample};
 use crate::cover::node::{Constants, List};
 use crate::cover::{Fault, Prover};
-use crate::learn::rules::{Fitter, Problem, members_of};
+use crate::learn::enumerate::members_of;
+use crate::learn::rules::{Fitter, Problem};
 use crate::learn::{Algorithm, Deadline, Event, Learnt, Watcher};
 use crate::model::{Dataset, Error, Proving};
-use crate::task::language::{Generator, Language, Rmode, Step, Type};
+use crate::task::language::{Generator, Language, Rmode, RmodeStep};
 use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
 use crate::task::{Settings, Task};
 use choose::{Choice, Impurity};
@@ -140,8 +141,8 @@ fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> Result<Lang
     for rmode in implied.rmodes.iter().filter(is_test) {
         let mut rmode = Rmode::clone(rmode);
         for step in &mut rmode.steps {
-            if let Step::Generate(vars, generator) = step
-                && let Type::Named(kind) = rmode.typings[0][vars[0] as usize]
+            if let RmodeStep::Generate(vars, generator) = step
+                && let Some(kind) = rmode.places[0][vars[0] as usize].kind()
                 && let Some(members) =
                     members_of(prover, kind)?.filter(|members| !members.is_empty())
             {
