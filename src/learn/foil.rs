@@ -4,11 +4,11 @@
 //! the search goes back to the most promising literal that it passed over. A clause may outgrow
 //! `clauselength` on the way, since a literal that misled early on is pruned at the end.
 
-use super::refine::{
+use super::top_down::{
     Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Refiner, Scope, Strategy, Tally,
     clause_bits, listing_bits,
 };
-use crate::learn::{Algorithm, Learnt, Watcher, classes, refine};
+use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 
@@ -33,7 +33,7 @@ impl Algorithm for Foil {
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         classes::rules_for(task, proving, |task, proving| {
-            refine::induce(task, || Foil, proving, watcher)
+            top_down::induce(task, || Foil, proving, watcher)
         })
     }
 

@@ -9,9 +9,9 @@ use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::refine::{Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy};
+use super::top_down::{Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy};
 use crate::cover::bits;
-use crate::learn::{Algorithm, Learnt, Watcher, classes, refine};
+use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 
@@ -39,7 +39,7 @@ impl Algorithm for GeneticSearch {
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         classes::rules_for(task, proving, |task, proving| {
-            refine::induce(
+            top_down::induce(
                 task,
                 || Genetic(ChaCha8Rng::seed_from_u64(task.seed())),
                 proving,

@@ -18,9 +18,9 @@ mod classes;
 mod deadline;
 mod each;
 mod entropy;
-mod enumerate;
 mod learnt;
 mod refine;
+mod top_down;
 
 pub use algorithm::{Algorithm, TrainingSets, Units};
 pub(crate) use classes::as_modes;

@@ -3,7 +3,7 @@
 //! Such a part has more models in the positives than in the negatives. It also has more models
 //! than chance would give it, if positives are rare, or fewer, if negatives are.
 
-use crate::learn::refine::Tally;
+use crate::learn::top_down::Tally;
 
 /// A normal prior on a slope.
 struct Prior {

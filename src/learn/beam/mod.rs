@@ -10,10 +10,10 @@ mod evidence;
 mod pass;
 mod ranking;
 
-use super::refine::{
+use super::top_down::{
     Best, Candidate, Crew, Draft, Outcome, Scope, Strategy, Tally, clause_bits, saved_bits,
 };
-use crate::learn::{Algorithm, Learnt, Watcher, classes, refine};
+use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 use pass::Pass;
@@ -41,7 +41,7 @@ impl Algorithm for BeamSearch {
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         classes::rules_for(task, proving, |task, proving| {
-            refine::induce(task, Beam::default, proving, watcher)
+            top_down::induce(task, Beam::default, proving, watcher)
         })
     }
 

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::evidence;
 use super::ranking::{Entry, Ranking};
-use crate::learn::refine::{
+use crate::learn::top_down::{
     Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Scope, Tally,
 };
 

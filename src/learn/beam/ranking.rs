@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::learn::refine::Candidate;
+use crate::learn::top_down::Candidate;
 
 pub struct Entry {
     pub score: f32,

@@ -10,7 +10,7 @@ use super::schema::{Join, Schema};
 use super::usage::{Head, Usage};
 use crate::cover::node::{Reader, Rows};
 use crate::cover::{Arg, Doubt, Literal, Need, Prover};
-use crate::learn::enumerate::{Assignment, Enumerator, Policy};
+use crate::learn::refine::{Assignment, Enumerator, Policy};
 use crate::task::language::{Target, TypedVar};
 use crate::task::mode::fits;
 use crate::task::{Place, Role};

@@ -6,7 +6,7 @@
 //! kept only if its premises came true.
 //!
 //! Other settings put a `strategy` in the place of that one search. It may `trim` the bottom
-//! clause, and `refine` clauses in other ways, before the same judge.
+//! clause, and the `operators` refine clauses otherwise, before the same judge.
 //!
 //! Afterwards a `retrial` can search again, for `ties` and for `why_not` a seed got no rule.
 
@@ -27,10 +27,10 @@ mod loops;
 mod modes;
 mod negatives;
 mod open_list;
+mod operators;
 mod posonly;
 pub(super) mod problem;
 mod prune;
-mod refine;
 mod retrial;
 mod saturate;
 mod schedule;

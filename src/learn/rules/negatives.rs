@@ -10,7 +10,7 @@ use super::modes::values_of;
 use crate::builtins::brief;
 use crate::cover::{Fault, Prover};
 use crate::engine::Machine;
-use crate::learn::enumerate::members_of;
+use crate::learn::refine::members_of;
 use crate::model::{Error, Proving};
 use crate::task::settings::Negatives;
 use crate::task::{Declarations, Mode, Place, Role, Sign, Task, Type};

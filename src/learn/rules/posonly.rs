@@ -10,7 +10,7 @@ use super::problem::{Problem, Purpose};
 use crate::atom;
 use crate::cover::{Fault, Prover};
 use crate::engine::clause_parts;
-use crate::learn::enumerate::{members_of, undefined_type};
+use crate::learn::refine::{members_of, undefined_type};
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Place, Task, Type, refusal};

@@ -7,8 +7,8 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
+use super::operators::{Draft, Id, Lazy, Pool, Space};
 use super::problem::{Problem, Purpose};
-use super::refine::{Draft, Id, Lazy, Pool, Space};
 use super::strategy::climb::{Height, Landscape, climb};
 use super::strategy::random::Lengths;
 use super::worker::Worker;
@@ -134,7 +134,7 @@ impl Theories<'_, '_, '_> {
         work: impl FnOnce(
             &mut Space<'_>,
             &Lengths,
-            &mut super::refine::Versions<'_>,
+            &mut super::operators::Versions<'_>,
         ) -> Result<T, Box<Fault>>,
     ) -> Result<Option<T>, Box<Fault>> {
         let (problem, pool) = (self.worker.problem, self.pool);

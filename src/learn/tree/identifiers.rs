@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::draft::RESERVED;
-use super::refine::{Operator, Refiner};
+use super::operator::{Operator, Refiner};
 use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
 use crate::task::mode::marked;

@@ -6,12 +6,12 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::draft::{Draft, FRESH, RESERVED};
+use super::operator::{Done, Refiner, Then};
 use super::oracle::ConstantTuples;
-use super::refine::{Done, Refiner, Then};
 use crate::atom;
 use crate::cover::node::{Constants, LOCAL, List};
 use crate::cover::{Arg, Fault, Literal};
-use crate::learn::enumerate::{Assignment, Enumerator, Filler, Policy};
+use crate::learn::refine::{Assignment, Enumerator, Filler, Policy};
 use crate::task::Place;
 use crate::task::language::{Generator, Rmode, RmodeStep, TypedVar};
 use crate::task::mode::fits;

@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::draft::{Draft, Query};
+use super::operator::{Operator, Refiner};
 use super::oracle::{Oracle, blamed};
-use super::refine::{Operator, Refiner};
 use super::score::Scorer;
 use super::search::{Prefix, Search, examine};
 use super::shortlist::Shortlist;

@@ -1,6 +1,6 @@
 //! Top-down induction of first-order decision trees (Blockeel and De Raedt 1998), as in Tilde.
 //!
-//! At each node, `refine` lists the tests that the bias allows and `search` keeps the one with the
+//! At each node, the `operator` lists the tests that the bias allows and `search` keeps the one with the
 //! best `score`. `grow` splits on it and goes on with both branches, and `prune` cuts back.
 
 pub mod aleph;
@@ -12,9 +12,9 @@ mod grow;
 mod identifiers;
 mod instance;
 mod lanes;
+mod operator;
 mod oracle;
 mod prune;
-mod refine;
 mod score;
 mod search;
 mod shortlist;

@@ -1,7 +1,7 @@
 //! The best test at one node: the highest score, then the fewest literals, then the first generated.
 
 use super::draft::{Draft, Filling, Query, Rank};
-use super::refine::{Done, Refiner};
+use super::operator::{Done, Refiner};
 use super::score::Scorer;
 use crate::cover::Fault;
 use crate::cover::node::Goals;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::refine::{Done, LOOKAHEAD, Refiner};
+use super::operator::{Done, LOOKAHEAD, Refiner};
 use crate::cover::node::{Constants, List, number};
 use crate::cover::{Fault, Literal};
 use crate::task::refusal;

@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use super::judge::exceeds_language;
 use super::open_list::OpenList;
+use super::operators::{Draft, Modes, Pool, Step, with};
 use super::problem::Problem;
-use super::refine::{Draft, Modes, Pool, Step, with};
 use super::score::Score;
 use super::{Event, Hypothesis, Label, Noted, Watcher};
 use crate::cover::{Clause, Fault, Literal, Template};

@@ -13,8 +13,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::judge::{Found, Judge};
 use super::loops::Job;
+use super::operators::{self, Hints, Pool, Scope, Trial};
 use super::problem::{Problem, Purpose, Seed};
-use super::refine::{self, Hints, Pool, Scope, Trial};
 use super::search::search;
 use super::trim::{self, Trimmed};
 use super::worker::{Outcome, Worker};
@@ -201,7 +201,7 @@ impl Inquiry<'_, '_, '_> {
         let outcome = self.before_judge(settings, to_beat, |trial, _| match plain {
             _ if bits::count(&job.in_play) < settings.minpos => Ok(()),
             Some(plain) => search(&plain.bottom, trial.judge, &job.in_play, settings, cancelled),
-            None => refine::search(trial, seed, trimmed),
+            None => operators::search(trial, seed, trimmed),
         })?;
         self.conclude("", seed, &outcome);
         Ok(outcome)

@@ -8,7 +8,7 @@ use super::climb::{Height, Landscape, climb};
 use super::{Inquiry, Subject};
 use crate::cover::Fault;
 use crate::learn::rules::Event;
-use crate::learn::rules::refine::{Draft, Hints, Space, Trial};
+use crate::learn::rules::operators::{Draft, Hints, Space, Trial};
 use crate::learn::rules::worker::Outcome;
 use crate::task::Settings;
 use crate::task::settings::{RlsType, ScsType, Search};

@@ -10,7 +10,7 @@ use crate::cover::{Fault, Literal};
 use crate::learn::rules::Fitter;
 use crate::learn::tree::draft::{Draft, Query};
 use crate::learn::tree::grow::{Chooser, Chosen, ROOM_FOR_A_TEST};
-use crate::learn::tree::refine::{Done, Refiner};
+use crate::learn::tree::operator::{Done, Refiner};
 use crate::model::Labels;
 use crate::task::Settings;
 use crate::term::{Atom, Functor};

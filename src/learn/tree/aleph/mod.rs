@@ -14,7 +14,7 @@ pub use choose::{Offer, Question};
 use super::{Grower, Grown, Options, Sample};
 use crate::cover::node::{Constants, List};
 use crate::cover::{Fault, Prover};
-use crate::learn::enumerate::members_of;
+use crate::learn::refine::members_of;
 use crate::learn::rules::{Fitter, Problem};
 use crate::learn::{Algorithm, Deadline, Event, Learnt, Watcher};
 use crate::model::{Dataset, Error, Proving};

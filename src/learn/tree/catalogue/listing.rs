@@ -13,7 +13,7 @@ use crate::cover::Fault;
 use crate::cover::node::{Bindings, Census, Counts, Covers};
 use crate::learn::tree::Conjunction;
 use crate::learn::tree::draft::{Draft, Slot};
-use crate::learn::tree::refine::Refiner;
+use crate::learn::tree::operator::Refiner;
 use crate::learn::tree::shortlist::{Shortlist, check_room};
 use crate::term::Value;
 

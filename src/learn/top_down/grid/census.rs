@@ -7,10 +7,10 @@ use multiversion::multiversion;
 
 use super::models::{Lists, MOST_VARIABLES, Model, Plan};
 use super::{CHUNK, Grid, MOST_OBJECTS};
-use crate::learn::refine::counts::WIDE;
-use crate::learn::refine::tally::{Classes, add, summarise};
-use crate::learn::refine::vocabulary::{Var, Vocabulary};
-use crate::learn::refine::{Draft, Measure, Scope, Tally};
+use crate::learn::top_down::counts::WIDE;
+use crate::learn::top_down::tally::{Classes, add, summarise};
+use crate::learn::top_down::vocabulary::{Var, Vocabulary};
+use crate::learn::top_down::{Draft, Measure, Scope, Tally};
 
 /// The most counts in all the lines of one census.
 const MOST_COUNTS: usize = 1 << 24;

@@ -11,7 +11,7 @@ use super::pool::{Id, Pool, Step, with};
 use super::subsume::Bound;
 use crate::atom;
 use crate::cover::{Arg, Clause, Fault, Literal, Prover};
-use crate::learn::enumerate::{
+use crate::learn::refine::{
     Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
 };
 use crate::learn::rules::bottom::Bottom;

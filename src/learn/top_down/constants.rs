@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Outcome;
 use crate::cover::{Assumed, Level, Prover};
 use crate::engine::Machine;
-use crate::learn::enumerate::{Enumerator, Policy};
+use crate::learn::refine::{Enumerator, Policy};
 use crate::task::language::TypedVar;
 use crate::task::{Mode, Role, Settings};
 use crate::term::{Stored, Value, View};

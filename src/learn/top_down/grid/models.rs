@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Grid, MOST_OBJECTS};
-use crate::learn::refine::Draft;
-use crate::learn::refine::vocabulary::Vocabulary;
+use crate::learn::top_down::Draft;
+use crate::learn::top_down::vocabulary::Vocabulary;
 
 /// A model has a byte for each of the body's variables.
 pub type Model = [u8; MOST_VARIABLES];

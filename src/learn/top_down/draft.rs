@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::vocabulary::{Family, Var, Variable, Vars, Vocabulary};
 use crate::cover::{Clause, Literal};
-use crate::learn::enumerate::{Enumerator, Policy};
+use crate::learn::refine::{Enumerator, Policy};
 use crate::task::Role;
 use crate::task::language::TypedVar;
 
