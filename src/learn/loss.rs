@@ -3,8 +3,7 @@
 //! An example has one score for two classes, the log-odds of the first. Otherwise it has one for
 //! each class or number. The scores of all examples lie in one slice, an example after another.
 
-use crate::model::{Ensemble, Family, Labels, Link};
-use crate::task::language::Target;
+use crate::model::{Labels, Link};
 
 /// Without a floor, a Newton step from a confident mistake would be endless.
 const LEAST_CURVATURE: f64 = 1e-6;
@@ -107,6 +106,16 @@ impl Loss<'_> {
         }
     }
 
+    /// The slopes of every score of every example, which are zero except for these examples.
+    pub fn all_slopes(&self, examples: &[u32], scores: &[f64]) -> Vec<Slope> {
+        let (width, mut slopes) = (self.width(), vec![Slope::default(); scores.len()]);
+        for example in examples.iter().map(|&example| example as usize) {
+            let own = example * width..(example + 1) * width;
+            self.slopes(example, &scores[own.clone()], &mut slopes[own]);
+        }
+        slopes
+    }
+
     /// One example's weighted loss: in nats, or half its squared error.
     #[inline]
     pub fn of(&self, example: usize, scores: &[f64]) -> f64 {
@@ -131,19 +140,6 @@ impl Loss<'_> {
         examples.iter().map(loss).sum()
     }
 
-    /// Boosted trees for these labels, before any is added. Each test is to have its own root.
-    pub fn ensemble(&self, target: &Target, cutoff: Option<(usize, f64)>) -> Ensemble {
-        Ensemble {
-            family: Family::Boost,
-            target: target.rootless(),
-            classes: self.labels.classes().to_vec(),
-            base: self.widen(&vec![0.0; self.width()]),
-            members: Vec::new(),
-            link: self.link(),
-            cutoff,
-        }
-    }
-
     /// What turns [widened](Loss::widen) scores into predictions.
     pub fn link(&self) -> Link {
         match self.labels {
@@ -152,10 +148,10 @@ impl Loss<'_> {
         }
     }
 
-    /// Scores as an [`Ensemble`] holds them: one for each class or number.
+    /// Scores as an ensemble holds them: one for each class or number. They may be so already.
     pub fn widen(&self, scores: &[f64]) -> Vec<f64> {
         let is_pair = matches!(self.labels, Labels::Classes { names, .. } if names.len() == 2);
-        scores.iter().copied().chain(is_pair.then_some(0.0)).collect()
+        scores.iter().copied().chain((is_pair && scores.len() == 1).then_some(0.0)).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each implements [`Algorithm`], and gives a [`Learnt`].
 
+pub mod additive;
 pub mod beam;
 pub mod ensemble;
 pub mod features;
@@ -10,10 +11,12 @@ pub mod foil;
 pub mod genetic;
 pub mod linear;
 pub mod loss;
+pub mod objective;
 pub mod rules;
 pub mod tree;
 
 mod algorithm;
+mod boosting;
 mod classes;
 mod deadline;
 mod each;

@@ -157,7 +157,7 @@ impl Study<'_> {
         let Labels::Classes { names, of } = self.loss.labels else { return None };
         let is_rare =
             |&class: &usize| RARE * of.iter().filter(|&&it| it == class).count() < of.len();
-        let is_open = self.aims.cutoff.is_none() && self.aims.class_weights.is_none();
+        let is_open = self.objective.cutoff.is_none() && self.loss.class_weights.is_none();
         let class = (0..2).find(is_rare).filter(|_| is_open && names.len() == 2)?;
         Some((class, self.entries.iter().map(|it| f64::from(of[it.1 as usize] == class)).collect()))
     }

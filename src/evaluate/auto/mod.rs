@@ -14,17 +14,18 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::{Cases, Split};
-use crate::learn::ensemble::Aims;
+
 use crate::learn::flat::Flat;
 use crate::learn::loss::Loss;
+use crate::learn::objective::Objective;
 use crate::learn::{
     Algorithm, Deadline, Event, LAST_FIT, Learnt, TrainingSets, Watcher, features, native_to,
 };
-use crate::model::{Ensemble, Error, Labels, Model, Proving};
+use crate::model::{Ensemble, Error, Family, Labels, Model, Proving};
 use crate::task::language::Language;
 use crate::task::{Subset, Task};
 use candidate::{Candidate, candidates};
-use refit::Refitted;
+
 use trial::Trial;
 
 /// The inner folds, and twice as many for up to this many examples.
@@ -51,8 +52,9 @@ struct Study<'s> {
     /// The fold and the place of each example that is held out, a fold after another.
     entries: Vec<(usize, u32)>,
     flat: Option<Flat>,
-    aims: Aims,
-    loss: Loss<'s>,
+    objective: &'s Objective<'s>,
+    /// The objective's.
+    loss: &'s Loss<'s>,
     /// An ensemble with no members, which turns scores into predictions.
     blank: Ensemble,
     pool: rayon::ThreadPool,
@@ -103,7 +105,7 @@ fn models(
         let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(FOREVER);
         let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
         let budget = budget.min(FOREVER);
-        let learnt = model((task, cases, subset), budget, proving, watcher)?;
+        let learnt = model(task, cases, subset, budget, proving, watcher)?;
         let is_interrupted = interrupt.take() || learnt.interrupted;
         models.push(Learnt { interrupted: is_interrupted, time: started.elapsed(), ..learnt });
         if is_interrupted {
@@ -115,7 +117,9 @@ fn models(
 }
 
 fn model(
-    (task, cases, subset): (&Task, &Cases, &Subset),
+    task: &Task,
+    cases: &Cases,
+    subset: &Subset,
     budget: Duration,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
@@ -127,16 +131,15 @@ fn model(
     };
     let examples = subset.iter().filter(|&example| cases.is_scored(example)).collect_vec();
     let labels = cases.labels.select(&examples);
-    let (language, splits) = match prepare((task, cases, subset), &labels) {
+    let (language, splits) = match prepare(task, cases, subset, &labels) {
         Ok(prepared) => prepared,
-        Err(reason) => return unchosen((task, subset), &reason, &mut [], left(1.0), proving),
+        Err(reason) => return unchosen(task, subset, &reason, &mut [], left(1.0), proving),
     };
     let all = (0..examples.len() as u32).collect_vec();
-    let aims = Aims::new(task, &labels, &all)?;
-    let loss = Loss { labels: &labels, class_weights: aims.class_weights.clone() };
+    let objective = &Objective::new(task, &labels, &all)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(task.settings.thread_count()).build();
     let mut study = Study {
-        blank: loss.ensemble(&language.target, aims.cutoff),
+        blank: objective.empty_ensemble(Family::Boost, &language.target),
         pool: pool.expect("threads start"),
         entries: Vec::new(),
         flat: None,
@@ -145,8 +148,8 @@ fn model(
         subset,
         examples,
         splits,
-        aims,
-        loss,
+        objective,
+        loss: &objective.loss,
     };
     for (fold, split) in study.splits.iter().enumerate() {
         study.entries.extend(study.places(&split.test).into_iter().map(|place| (fold, place)));
@@ -172,24 +175,21 @@ fn model(
     let Some(choice) = study.choose(&trials, &(0..study.entries.len()).collect_vec()) else {
         let fault = trials.iter().find_map(|trial| trial.fault.as_deref());
         let reason = format!("no trial ended ({})", fault.unwrap_or("there was no time"));
-        return unchosen((task, subset), &reason, &mut trials, left(1.0), proving);
+        return unchosen(task, subset, &reason, &mut trials, left(1.0), proving);
     };
     study.blank.cutoff = choice.shunned.map(|class| (class, 1.0)).or(study.blank.cutoff);
-    let mut note = study.note(&trials, &choice);
-    let Refitted { learnt, is_cut_short } =
-        study.refit((&choice.parts, &mut trials), left(1.0).max(GRACE), proving)?;
+    let note = study.note(&trials, &choice);
+    let (learnt, is_cut_short) =
+        study.refit(&choice.parts, &mut trials, left(1.0).max(GRACE), proving)?;
     // Dropping candidates is part of the plan, unless those that are left found nothing.
     let is_hurried =
         lacks_features || trials.len() < candidates.len() || trials.iter().any(|it| it.is_late);
-    if is_cut_short {
-        note::cut_short(
-            &mut note,
-            "Time ran out, so some or all of the model is from one inner fold.",
-        );
-    } else if is_hurried && is_empty(&learnt) {
-        note::cut_short(&mut note, "Time ran out before any test was found to help.");
-    }
-    Ok(note::attached(note, learnt))
+    let shortfall = match is_cut_short {
+        true => Some("Time ran out, so some or all of the model is from one inner fold."),
+        false => (is_hurried && is_empty(&learnt))
+            .then_some("Time ran out before any test was found to help."),
+    };
+    Ok(note::attached(learnt, note, shortfall))
 }
 
 /// Whether a model has no rule and no test.
@@ -215,7 +215,9 @@ fn limited(task: &Task, limit: Duration) -> (Task, Deadline) {
 
 /// The bias as tests and the inner folds, or why learners cannot be compared.
 fn prepare(
-    (task, cases, subset): (&Task, &Cases, &Subset),
+    task: &Task,
+    cases: &Cases,
+    subset: &Subset,
     labels: &Labels,
 ) -> Result<(std::sync::Arc<Language>, Vec<Split>), String> {
     let (language, most) = (task.language()?, cases.most_folds(subset));
@@ -232,7 +234,8 @@ fn prepare(
 /// The model of the learner that the task's files were written for. If there is no time for it,
 /// that of a trial's first fold, or else the model so far.
 fn unchosen(
-    (task, subset): (&Task, &Subset),
+    task: &Task,
+    subset: &Subset,
     reason: &str,
     trials: &mut [Trial],
     limit: Duration,
@@ -242,7 +245,7 @@ fn unchosen(
     let (limited, _deadline) = native.task(task, limit.max(GRACE));
     let own = learn_from(&limited, native_to(task), subset, proving)?;
     let is_cut_short = own.as_ref().is_none_or(|it| it.interrupted);
-    let spare = trials.iter_mut().find_map(|it| Some((it.candidate, it.take_spare()?)));
+    let spare = trials.iter_mut().find_map(|it| Some((it.candidate, it.fold_model.take()?)));
     let (candidate, mut learnt, why) = match (spare.filter(|_| is_cut_short), own) {
         (Some((candidate, it)), _) => {
             (candidate, it, "Time ran out, so it is from one inner fold.")
@@ -253,11 +256,7 @@ fn unchosen(
     };
     // This deadline is part of the plan, and no interruption.
     learnt.interrupted = false;
-    let mut note = note::unchosen(candidate, reason);
-    if is_cut_short {
-        note::cut_short(&mut note, why);
-    }
-    Ok(note::attached(note, learnt))
+    Ok(note::attached(learnt, note::unchosen(candidate, reason), is_cut_short.then_some(why)))
 }
 
 /// The model that a subset would give if there were no other examples, unless time ran out at once.

@@ -19,19 +19,15 @@ pub fn unchosen(candidate: Candidate, reason: &str) -> Note {
     Note {
         text,
         key: KEY,
-        json: json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null, "cut_short": false}),
+        json: json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null}),
     }
 }
 
-/// Says how the lack of time has left the model.
-pub fn cut_short(note: &mut Note, how: &str) {
-    note.text += &format!("{how}\n");
-    note.json["cut_short"] = json!(true);
-}
-
-/// A model with its note.
-pub fn attached(note: Note, learnt: Learnt) -> Learnt {
-    Learnt { timed_out: note.json["cut_short"] == true, notes: vec![note], ..learnt }
+/// A model with its note, which ends by saying what the lack of time has cost, if anything.
+pub fn attached(learnt: Learnt, mut note: Note, shortfall: Option<&str>) -> Learnt {
+    note.text.extend(shortfall.map(|it| format!("{it}\n")));
+    note.json["cut_short"] = json!(shortfall.is_some());
+    Learnt { timed_out: shortfall.is_some(), notes: vec![note], ..learnt }
 }
 
 impl Study<'_> {
@@ -109,7 +105,7 @@ impl Study<'_> {
             estimate.map(|(figure, spread)| json!({key: figure, "standard_error": spread}));
         let json = json!({
             "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": shunned,
-            "folds": self.splits.len(), "features": features, "cut_short": false,
+            "folds": self.splits.len(), "features": features,
         });
         Note { text, key: KEY, json }
     }

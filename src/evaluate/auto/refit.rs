@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use super::choice::Part;
-use super::trial::{Spare, Trial};
+use super::trial::Trial;
 use super::{Study, learn_from, limited};
-use crate::learn::flat::{Recipe, Sum};
+use crate::learn::flat::{Recipe, TableModel};
 use crate::learn::{Learnt, score_in_time};
 use crate::model::{Ensemble, Error, Family, Model, Predictions, Proving, Ranked};
 use crate::task::Task;
@@ -17,46 +17,29 @@ use crate::task::Task;
 /// An ensemble, and the tests that matter in it.
 type Member = (Ensemble, Vec<Ranked>);
 
-/// A model, and whether there was too little time to learn all of it from all the examples.
-pub struct Refitted {
-    pub learnt: Learnt,
-    pub is_cut_short: bool,
-}
-
-impl Trial {
-    /// The model of an inner fold, if it is of a relational learner.
-    pub fn take_spare(&mut self) -> Option<Learnt> {
-        match self.spare.take()? {
-            Spare::Relational(learnt) => Some(learnt),
-            Spare::Flat(_) => None,
-        }
-    }
-}
-
 impl Study<'_> {
-    /// Learns the parts, each for at most this long, and adds them up.
+    /// Learns the parts, each for at most this long, and adds them up. Also says whether there was
+    /// too little time to learn all of them from all the examples.
     ///
     /// An inner fold's finished model is better than an unfinished one, so it takes the place of that.
     pub fn refit(
         &self,
-        (parts, trials): (&[Part], &mut [Trial]),
+        parts: &[Part],
+        trials: &mut [Trial],
         limit: Duration,
         proving: &mut Proving,
-    ) -> Result<Refitted, Error> {
+    ) -> Result<(Learnt, bool), Error> {
         let (mut members, mut is_cut_short) = (Vec::new(), false);
-        for (part, sum) in parts.iter().zip(self.fit_flat((parts, trials), limit)) {
+        for (part, sum) in parts.iter().zip(self.fit_flat(parts, trials, limit)) {
             let trial = &mut trials[part.trial];
             let (Candidate::Flat(recipe), Some(flat)) = (trial.candidate, &self.flat) else {
                 continue;
             };
             is_cut_short |= sum.is_none();
-            let sum = match (sum, trial.spare.take()) {
-                (Some(sum), _) | (None, Some(Spare::Flat(sum))) => sum,
-                _ => continue,
-            };
+            let Some(sum) = sum.or(trial.table_model.take()) else { continue };
             let family = if recipe == Recipe::Lasso { Family::Weighted } else { Family::Boost };
             let blank = Ensemble { family, ..self.blank.clone() };
-            members.push((part.share, sum.into_ensemble(flat, blank, &self.loss)));
+            members.push((part.share, flat.ensemble(&sum, blank, self.loss)));
         }
         for part in parts {
             let candidate @ Candidate::Relational(learner, _) = trials[part.trial].candidate else {
@@ -77,10 +60,10 @@ impl Study<'_> {
                 {
                     members.push((part.share, (ensemble, ranking)))
                 }
-                Some(learnt) => return Ok(Refitted { learnt, is_cut_short }),
+                Some(learnt) => return Ok((learnt, is_cut_short)),
                 None if members.is_empty() => {
-                    let learnt = trials[part.trial].take_spare().expect("its trial ended");
-                    return Ok(Refitted { learnt, is_cut_short: true });
+                    let learnt = trials[part.trial].fold_model.take().expect("its trial ended");
+                    return Ok((learnt, true));
                 }
                 None => {
                     members.iter_mut().for_each(|it| it.0 /= 1.0 - part.share);
@@ -88,10 +71,10 @@ impl Study<'_> {
                 }
             }
         }
-        Ok(Refitted { learnt: self.add_up(members, proving)?, is_cut_short })
+        Ok((self.add_up(members, proving)?, is_cut_short))
     }
 
-    /// The sum of some members, each after its share, with its score.
+    /// The weighted sum of some ensembles, scored on the training examples.
     fn add_up(&self, members: Vec<(f64, Member)>, proving: &mut Proving) -> Result<Learnt, Error> {
         let (mut ensemble, mut gains) = (self.blank.clone(), Vec::new());
         for (share, (mut member, ranking)) in members {
@@ -111,7 +94,12 @@ impl Study<'_> {
     }
 
     /// For each part, its model on the table, if it is such a one and was finished.
-    fn fit_flat(&self, (parts, trials): (&[Part], &[Trial]), limit: Duration) -> Vec<Option<Sum>> {
+    fn fit_flat(
+        &self,
+        parts: &[Part],
+        trials: &[Trial],
+        limit: Duration,
+    ) -> Vec<Option<TableModel>> {
         let Study { task, flat, loss, pool, .. } = self;
         let (deadline, seed) = (limited(task, limit).1, task.seed());
         let (interrupt, all) = (task.background.interrupt(), [self.places(self.subset)]);
@@ -121,12 +109,12 @@ impl Study<'_> {
             else {
                 return None;
             };
-            flat.with_series(recipe, (loss, &all), seed, |only| {
+            flat.with_series(recipe, loss, &all, seed, |only| {
                 let is_finished = (0..=stage).all(|at| {
                     only[0].advance(interrupt);
                     !interrupt.is_raised() && (at == stage || !deadline.has_passed())
                 });
-                is_finished.then(|| only[0].sum())
+                is_finished.then(|| only[0].model())
             })
         };
         let parts = parts.iter().map(|it| (trials[it.trial].candidate, it.stage)).collect_vec();

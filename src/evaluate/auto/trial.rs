@@ -7,9 +7,10 @@ use rayon::prelude::*;
 
 use super::Study;
 use super::candidate::Candidate;
+use crate::engine::Interrupt;
 use crate::evaluate::{Trained, train_each};
 use crate::learn::Learnt;
-use crate::learn::flat::{Flat, Recipe, Sum};
+use crate::learn::flat::{Flat, Recipe, TableModel};
 use crate::model::{Error, Labels, Outputs, Proving};
 
 /// The most stages of a series.
@@ -19,7 +20,7 @@ const LEAST_GAIN: f64 = 0.002;
 /// A probability is kept this far from 0, so that its logarithm is finite.
 const LEAST_PROBABILITY: f64 = 1e-9;
 
-/// A model in each fold, judged on the study's entries.
+/// A model in each fold, judged on the held-out examples.
 pub struct Stage {
     /// The scores of each entry in turn, if the candidate is additive.
     pub scores: Vec<f64>,
@@ -41,13 +42,9 @@ pub struct Trial {
     /// Whether its time ran out.
     pub is_late: bool,
     /// The model of the first fold, for when there is no time to learn from all the examples.
-    pub spare: Option<Spare>,
-}
-
-pub enum Spare {
-    /// That of the best stage.
-    Flat(Sum),
-    Relational(Learnt),
+    pub fold_model: Option<Learnt>,
+    /// The same for a candidate on the table, at its best stage.
+    pub table_model: Option<TableModel>,
 }
 
 impl Study<'_> {
@@ -59,35 +56,21 @@ impl Study<'_> {
         proving: &Proving,
     ) -> Result<Trial, Error> {
         let started = Instant::now();
-        let ((task, deadline), mut spare) = (candidate.task(self.task, limit), None);
-        let stages = match (candidate, &self.flat) {
-            (Candidate::Flat(recipe), Some(flat)) => Ok(self.series(
-                flat,
-                recipe,
-                &|| task.background.interrupt().is_raised(),
-                &mut spare,
-            )),
-            (Candidate::Flat(_), None) => {
-                unreachable!("there is no such candidate without a table")
+        let (task, deadline) = candidate.task(self.task, limit);
+        let (mut models, mut table_model) = (Vec::new(), None);
+        let stages = match candidate {
+            Candidate::Flat(recipe) => {
+                let flat = self.flat.as_ref().expect("there is no such candidate without a table");
+                Ok(self.series(flat, recipe, deadline.interrupt(), &mut table_model))
             }
-            (Candidate::Relational(learner, _), _) => {
+            Candidate::Relational(learner, _) => {
                 // What a trial's own deadline stops is no news to the user.
-                let (mut models, proving) = (Vec::new(), &mut proving.afresh(&task));
-                let take = &mut |trained| models.push(trained);
-                let ended = train_each(
-                    &task,
-                    self.cases,
-                    learner,
-                    &self.splits,
-                    proving,
-                    &mut |_| {},
-                    take,
-                );
-                let stages = ended.map(|()| vec![self.judge(candidate, &models)]);
-                spare = models.into_iter().next().map(|it| Spare::Relational(it.learnt));
-                stages
+                let (proving, take) = (&mut proving.afresh(&task), &mut |it| models.push(it));
+                train_each(&task, self.cases, learner, &self.splits, proving, &mut |_| {}, take)
+                    .map(|()| vec![self.judge(candidate, &models)])
             }
         };
+        let fold_model = models.into_iter().next().map(|it| it.learnt);
         let (stages, fault) = match stages {
             Ok(stages) => (stages, None),
             Err(Error::Interrupted) => (Vec::new(), Some("it ran out of time".into())),
@@ -95,7 +78,7 @@ impl Study<'_> {
             Err(error) => return Err(error),
         };
         let (time, is_late) = (started.elapsed(), deadline.has_passed());
-        Ok(Trial { candidate, stages, fault, time, is_late, spare })
+        Ok(Trial { candidate, stages, fault, time, is_late, fold_model, table_model })
     }
 
     /// Fits stages in every fold until they stop getting better. Only the user's interrupt ends one early.
@@ -103,13 +86,13 @@ impl Study<'_> {
         &self,
         flat: &Flat,
         recipe: Recipe,
-        is_late: &dyn Fn() -> bool,
-        spare: &mut Option<Spare>,
+        deadline: &Interrupt,
+        best_model: &mut Option<TableModel>,
     ) -> Vec<Stage> {
         let interrupt = self.task.background.interrupt();
         let trainings = self.splits.iter().map(|it| self.places(&it.train)).collect_vec();
-        let (width, most_rules) = (self.loss.width(), self.aims.most_rules as f64);
-        flat.with_series(recipe, (&self.loss, &trainings), self.task.seed(), |folds| {
+        let (width, most_rules) = (self.loss.width(), self.objective.most_rules as f64);
+        flat.with_series(recipe, self.loss, &trainings, self.task.seed(), |folds| {
             let (mut stages, mut best) = (Vec::new(), (0, f64::INFINITY));
             loop {
                 self.pool.install(|| {
@@ -128,18 +111,21 @@ impl Study<'_> {
                     return stages;
                 }
                 if loss < best.1 * (1.0 - LEAST_GAIN) {
-                    (best, *spare) = ((stages.len(), loss), Some(Spare::Flat(folds[0].sum())));
+                    (best, *best_model) = ((stages.len(), loss), Some(folds[0].model()));
                 }
                 stages.push(Stage { size, ..stage });
                 let patience = if let Recipe::Ridge(_) = recipe { 2 } else { 3 + best.0 / 5 };
-                if stages.len() > best.0 + patience || stages.len() == MOST_STAGES || is_late() {
+                if stages.len() > best.0 + patience
+                    || stages.len() == MOST_STAGES
+                    || deadline.is_raised()
+                {
                     return stages;
                 }
             }
         })
     }
 
-    /// What some scores of the entries come to.
+    /// The losses and the errors of some scores for the held-out examples.
     pub fn stage(&self, scores: Vec<f64>) -> Stage {
         let rows = || self.entries.iter().zip(scores.chunks(self.loss.width()));
         let losses = rows().map(|(&(_, at), row)| self.loss.of(at as usize, row)).collect();

@@ -1,19 +1,21 @@
-//! Stochastic gradient boosting (Friedman 2002), with a Newton step in each leaf.
+//! Gradient boosting of trees whose tests come from the catalogue.
 //!
 //! To find how many trees to keep, other boosters run in step with the main one, each without some
 //! of the training examples. So there is a model to give at any time.
 
+use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::assembly::Assembly;
+use super::candidates::{Choice, Stock};
 use super::gain::{Criterion, Pulls};
-use super::grow::{Shape, Twig, add_scores, choices, grow};
-use super::stock::Stock;
+use super::grow::{Shape, grow, route};
 use super::{Lesson, Outcome};
-use crate::cover::bits;
+use crate::cover::Fault;
+use crate::learn::Learnt;
+use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
+use crate::learn::loss::Slope;
 use crate::model::{Family, Labels, Link};
 use crate::task::settings::Share;
 
@@ -39,46 +41,34 @@ const SPENDING_TREES: usize = 40;
 /// The trees and the learning rate of a short run that only looks for good tests.
 const SCOUTING: (usize, f64) = (20, 0.3);
 
-/// One run of boosting.
-pub struct Booster<'b> {
-    lesson: &'b Lesson<'b>,
-    pub stock: Stock<'b>,
-    examples: Vec<u32>,
-    held_out: Vec<u32>,
-    base: Vec<f64>,
-    scores: Vec<f64>,
-    pub trees: Vec<Vec<Twig>>,
+/// Grows trees on the bit sets of the catalogue.
+pub struct CatalogueGrower<'g> {
+    lesson: &'g Lesson<'g>,
+    pub stock: Stock<'g>,
+    leaves: usize,
     rate: f64,
-    random: ChaCha8Rng,
+    spending_trees: usize,
 }
 
-impl<'b> Booster<'b> {
-    fn new(lesson: &'b Lesson<'b>, stock: &Stock<'b>, held_out: Vec<u32>, stream: u64) -> Self {
-        let kept = lesson.examples.iter().filter(|it| held_out.binary_search(it).is_err());
-        let examples: Vec<u32> = kept.copied().collect();
-        let (base, rate) = (lesson.loss.base(&examples), lesson.settings.learning_rate);
-        let (scores, stock) = (base.repeat(lesson.loss.examples()), stock.clone());
-        let mut random = ChaCha8Rng::seed_from_u64(lesson.seed);
-        random.set_stream(stream);
-        Booster { lesson, stock, examples, held_out, base, scores, trees: Vec::new(), rate, random }
-    }
+pub type CatalogueBooster<'g> = Booster<'g, CatalogueGrower<'g>>;
 
-    /// A short run, which leaves its stock with the tests that matter, and says how it ended.
-    pub fn scout(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Booster<'b>, Outcome<()>) {
-        let mut booster =
-            Booster { rate: SCOUTING.1, ..Booster::new(lesson, stock, Vec::new(), 0) };
-        let ended = (0..SCOUTING.0).try_for_each(|_| booster.add_tree(LEAVES, SCOUTING.0));
-        (booster, ended)
-    }
+impl TreeGrower for CatalogueGrower<'_> {
+    type Test = Choice;
+    type Error = Box<Fault>;
 
-    fn add_tree(&mut self, leaves: usize, spending_trees: usize) -> Outcome<()> {
-        let Lesson { loss, settings, .. } = self.lesson;
-        let released = (4 + self.trees.len()) as f64 / spending_trees as f64;
+    fn grow(
+        &mut self,
+        round: usize,
+        sample: &[u32],
+        slopes: &[Slope],
+        random: &mut ChaCha8Rng,
+    ) -> Outcome<RoutedTree<Choice>> {
+        let (Lesson { loss, settings, .. }, width) = (self.lesson, self.lesson.loss.width());
+        let released = (4 + round) as f64 / self.spending_trees as f64;
         self.stock.allow(settings.refinement_effort * released.min(1.0));
-        let (width, random) = (loss.width(), &mut self.random);
-        let drawn = self.examples.iter().filter(|_| random.random_bool(settings.bag_fraction));
-        let sample = bits::of(drawn, loss.examples());
-        let (pulls, slopes) = Pulls::of_errors(sample, loss, &self.scores);
+        let criterion =
+            Criterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
+        let pulls = Pulls::of_slopes(sample, loss, slopes, criterion);
         let longest = if loss.link() == Link::Softmax { LONGEST_STEP } else { f64::INFINITY };
         let step = |examples: &[u32], at: usize| {
             let slopes = examples.iter().map(|&example| slopes[example as usize * width + at]);
@@ -86,17 +76,34 @@ impl<'b> Booster<'b> {
                 slopes.fold([0.0, RIDGE], |sums, it| [sums[0] - it.gradient, sums[1] + it.hessian]);
             self.rate * (sums[0] / sums[1]).clamp(-longest, longest)
         };
-        let shape = Shape {
-            leaves,
-            depth: settings.tilde_maxdepth,
-            criterion: Criterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false },
-            share: settings.query_sample_probability.unwrap_or(SHARE),
-        };
         let values = |examples: &[u32]| (0..width).map(|at| step(examples, at)).collect();
-        let tree = grow(&mut self.stock, (&pulls, shape), random, values)?;
-        add_scores(&tree, &bits::range(0..loss.examples()), &mut self.scores);
-        self.stock.credit(choices(self.trees.push_mut(tree)))
+        let share = settings.query_sample_probability.unwrap_or(SHARE);
+        let shape = Shape { leaves: self.leaves, depth: settings.tilde_maxdepth, share };
+        let tree = grow(&mut self.stock, &pulls, shape, random, values)?;
+        self.stock.credit(&tree)?;
+        let leaves = route(&tree, loss.examples());
+        Ok((tree, leaves))
     }
+}
+
+impl<'g> CatalogueGrower<'g> {
+    /// A booster that does without some examples, and has its own stream of random numbers.
+    fn booster(self, held_out: &[u32], stream: u64) -> CatalogueBooster<'g> {
+        let Lesson { loss, examples, settings, seed, .. } = self.lesson;
+        let kept = examples.iter().copied().filter(|it| held_out.binary_search(it).is_err());
+        let mut random = ChaCha8Rng::seed_from_u64(*seed);
+        random.set_stream(stream);
+        Booster::new(self, loss, kept.collect(), settings.bag_fraction, random)
+    }
+}
+
+/// A short run, which leaves its candidates with the tests that matter, and says how it ended.
+pub fn scout<'g>(lesson: &'g Lesson<'g>, stock: &Stock<'g>) -> (CatalogueBooster<'g>, Outcome<()>) {
+    let ((trees, rate), stock) = (SCOUTING, stock.clone());
+    let grower = CatalogueGrower { lesson, stock, leaves: LEAVES, rate, spending_trees: trees };
+    let mut booster = grower.booster(&[], 0);
+    let ended = (0..trees).try_for_each(|_| booster.add_tree());
+    (booster, ended)
 }
 
 /// The examples that each booster does without. The first booster's trees make the model.
@@ -122,22 +129,28 @@ fn held_out(lesson: &Lesson<'_>) -> Vec<Vec<u32>> {
 }
 
 /// Boosts until the held-out loss stops falling, or for as many trees as are set.
-pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Assembly<'b>, Outcome<()>) {
-    let (Lesson { loss, settings, .. }, most) =
-        (lesson, lesson.settings.trees.unwrap_or(MOST_TREES));
-    let booster = |(held_out, stream)| Booster::new(lesson, stock, held_out, stream);
-    let mut boosters: Vec<Booster<'_>> =
-        held_out(lesson).into_iter().zip(0..).map(booster).collect();
-    let held_out_loss = |boosters: &[Booster<'_>]| -> f64 {
-        boosters.iter().map(|it| loss.total(&it.held_out, &it.scores)).sum()
+pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Learnt, Outcome<()>) {
+    let Lesson { loss, settings, .. } = lesson;
+    let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(lesson));
+    let (leaves, rate) = (settings.tree_leaves.unwrap_or(LEAVES), settings.learning_rate);
+    let grower = || CatalogueGrower {
+        lesson,
+        stock: stock.clone(),
+        leaves,
+        rate,
+        spending_trees: SPENDING_TREES,
     };
-    let mut assembly = Assembly::new(lesson, Family::Boost, &boosters[0].base);
+    let mut boosters: Vec<_> =
+        held_out.iter().zip(0..).map(|(it, stream)| grower().booster(it, stream)).collect();
+    let held_out_loss = |boosters: &[CatalogueBooster<'_>]| -> f64 {
+        boosters.iter().zip(&held_out).map(|(it, examples)| loss.total(examples, &it.scores)).sum()
+    };
+    let mut scores = boosters[0].scores.clone();
     let least_gain = LEAST_GAIN * held_out_loss(&boosters);
     let (mut best, mut grown, mut ended) = ((f64::INFINITY, 0), 0, Ok(()));
     while grown < most.min(best.1 + PATIENCE * STRIDE) && ended.is_ok() {
-        let (trees, leaves) = (STRIDE.min(most - grown), settings.tree_leaves.unwrap_or(LEAVES));
-        let advance =
-            |it: &mut Booster<'_>| (0..trees).try_for_each(|_| it.add_tree(leaves, SPENDING_TREES));
+        let trees = STRIDE.min(most - grown);
+        let advance = |it: &mut CatalogueBooster<'_>| (0..trees).try_for_each(|_| it.add_tree());
         ended = boosters.par_iter_mut().map(advance).collect::<Vec<_>>().into_iter().collect();
         let is_gaining = best.1 == grown;
         grown += trees;
@@ -145,11 +158,14 @@ pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Assembly<'b>, Ou
         let is_best = if ended.is_ok() { now < best.0 - least_gain } else { is_gaining };
         if is_best || settings.trees.is_some() {
             best = (now, grown);
-            assembly.scores.clone_from(&boosters[0].scores);
+            scores.clone_from(&boosters[0].scores);
         }
         (lesson.progress)(grown, most);
     }
-    boosters[0].trees.iter().take(best.1).for_each(|tree| assembly.add_tree(tree));
-    assembly.scored = boosters.iter().map(|it| it.stock.scored).sum();
-    (assembly, ended)
+    let mut builder = lesson.builder(Family::Boost, &boosters[0].model.base);
+    for tree in boosters[0].model.trees.iter().take(best.1) {
+        builder.add(tree, |it, next| it.test.conjunction.standing_alone(lesson.target, next));
+    }
+    let scored = boosters.iter().map(|it| it.grower.stock.scored).sum();
+    (lesson.learnt(builder, &scores, scored), ended)
 }

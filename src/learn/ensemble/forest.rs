@@ -8,13 +8,14 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::assembly::Assembly;
-use super::boost::Booster;
+use super::boost::scout;
+use super::candidates::{Choice, Stock};
 use super::gain::{Criterion, Pulls};
-use super::grow::{Shape, Twig, add_scores, grow};
-use super::stock::Stock;
+use super::grow::{Shape, grow, route};
 use super::{Lesson, Outcome};
 use crate::cover::bits;
+use crate::learn::Learnt;
+use crate::learn::additive::{RegressionTree, add_scores};
 use crate::model::{Family, Labels, Summary};
 use crate::task::settings::Share;
 
@@ -26,14 +27,15 @@ const SHARE: Share = Share::SquareRoot;
 /// The trees that each thread grows before they are gathered, and their covers freed.
 const BATCH: usize = 4;
 
-pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Assembly<'f>, Outcome<()>) {
-    let (Booster { mut stock, .. }, mut ended) = Booster::scout(lesson, stock);
+pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Learnt, Outcome<()>) {
+    let (booster, mut ended) = scout(lesson, stock);
+    let (mut stock, total) = (booster.grower.stock, lesson.loss.examples());
     stock.allow(0.0);
     let usual = (TREES_TIMES_EXAMPLES / lesson.examples.len()).clamp(TREES.0, TREES.1);
     let (count, prior) = (lesson.settings.trees.unwrap_or(usual), prior(lesson));
-    let mut assembly = Assembly::new(lesson, Family::Forest, &vec![0.0; prior.len()]);
-    assembly.scored = std::mem::take(&mut stock.scored);
-    let training = bits::of(lesson.examples, lesson.loss.examples());
+    let mut builder = lesson.builder(Family::Forest, &vec![0.0; prior.len()]);
+    let (mut scores, mut scored) =
+        (vec![0.0; prior.len() * total], std::mem::take(&mut stock.scored));
     let (mut grown, batch) = (0, BATCH * rayon::current_num_threads());
     while grown < count && ended.is_ok() {
         let numbers = (grown..count.min(grown + batch)).into_par_iter();
@@ -43,18 +45,26 @@ pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Assembly<'f>, Ou
         };
         for tree in numbers.map(tree).collect::<Vec<Outcome<_>>>() {
             match tree {
-                Ok((tree, scored)) => {
-                    assembly.add_tree(&tree);
-                    add_scores(&tree, &training, &mut assembly.scores);
-                    (assembly.scored, grown) = (assembly.scored + scored, grown + 1);
+                Ok((tree, more)) => {
+                    builder.add(&tree, |it, next| {
+                        it.test.conjunction.standing_alone(lesson.target, next)
+                    });
+                    add_scores(&tree, &route(&tree, total), &mut scores);
+                    (scored, grown) = (scored + more, grown + 1);
                 }
                 Err(fault) => ended = ended.and(Err(fault)),
             }
         }
         (lesson.progress)(grown, count);
     }
-    assembly.average(prior);
-    (assembly, ended)
+    if grown == 0 {
+        (scores, builder.ensemble.base) = (prior.repeat(total), prior);
+    } else {
+        let nodes = builder.ensemble.members.iter_mut().flat_map(|member| &mut member.nodes);
+        let values = nodes.flat_map(|node| &mut node.summary.values);
+        values.chain(&mut scores).for_each(|value| *value /= grown as f64);
+    }
+    (lesson.learnt(builder, &scores, scored), ended)
 }
 
 fn tree(
@@ -62,7 +72,7 @@ fn tree(
     stock: &mut Stock<'_>,
     prior: &[f64],
     number: usize,
-) -> Outcome<Vec<Twig>> {
+) -> Outcome<RegressionTree<Choice>> {
     let Lesson { loss, settings, examples, .. } = lesson;
     let mut random = ChaCha8Rng::seed_from_u64(lesson.seed);
     random.set_stream(u64::MAX - number as u64);
@@ -71,7 +81,8 @@ fn tree(
         weights[example as usize] += loss.weight(example as usize);
     }
     let sample = bits::collect(weights.iter().map(|&weight| weight > 0.0));
-    let pulls = Pulls::new(sample, loss.width(), |example, pulls| {
+    let criterion = Criterion { fewest: settings.minimal_cases, ridge: 0.0, is_upward: false };
+    let pulls = Pulls::new(sample, loss.width(), criterion, |example, pulls| {
         for (at, pull) in pulls.iter_mut().enumerate() {
             let target = match loss.labels {
                 Labels::Classes { of, .. } => f64::from(of[example] == at),
@@ -84,11 +95,11 @@ fn tree(
     let shape = Shape {
         leaves: settings.tree_leaves.unwrap_or(LEAVES),
         depth: settings.tilde_maxdepth,
-        criterion: Criterion { fewest: settings.minimal_cases, ridge: 0.0, is_upward: false },
+
         share: settings.query_sample_probability.unwrap_or(SHARE),
     };
     let values = |examples: &[u32]| means(Summary::of(examples, loss.labels, |it| weights[it]));
-    grow(stock, (&pulls, shape), &mut random, values)
+    grow(stock, &pulls, shape, &mut random, values)
 }
 
 /// What is predicted without any tree.

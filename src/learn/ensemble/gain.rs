@@ -1,7 +1,7 @@
 //! What each test gains at one node: the fall in a weighted sum of squares.
 //!
-//! With gradients as the pulls and hessians as the weights, that is the gain of a Newton step (Chen
-//! and Guestrin 2016). With a pull for each class, it is the fall in the Gini index. Amounts are
+//! With gradients as the targets and hessians as the weights, that is the gain of a Newton step (Chen
+//! and Guestrin 2016). With a target for each class, it is the fall in the Gini index. Amounts are
 //! whole numbers, so sums are exact and tests that split alike tie exactly.
 
 use crate::cover::bits::{self, WORD};
@@ -9,7 +9,7 @@ use crate::learn::loss::{Loss, Slope};
 use crate::learn::tree::catalogue::{Cover, Group, Tests};
 
 const LANES: usize = 4;
-/// An example's amounts are 1, its weight, and then its pulls.
+/// An example's amounts are 1, its weight, and then its weighted targets.
 const BEFORE_PULLS: usize = 2;
 /// What the sizes of one amount add up to, which leaves room for rounding up.
 const SCALE: f64 = (1 << 30) as f64;
@@ -22,10 +22,11 @@ const CONVINCING: f64 = 0.05;
 
 type Block = [i32; LANES];
 
-/// A weight and some pulls for each example in a sample. A pull is a weighted target.
+/// What splits are to explain: a weight and some weighted targets for each example in a sample.
 pub struct Pulls {
     pub sample: Vec<u64>,
     width: usize,
+    criterion: Criterion,
     /// The same number for each example.
     blocks: Vec<Block>,
     weight_unit: f64,
@@ -33,10 +34,11 @@ pub struct Pulls {
 }
 
 impl Pulls {
-    /// `each` writes an example's `width` pulls, and gives its weight.
+    /// `each` writes an example's `width` weighted targets, and gives its weight.
     pub fn new(
         sample: Vec<u64>,
         width: usize,
+        criterion: Criterion,
         mut each: impl FnMut(usize, &mut [f64]) -> f64,
     ) -> Self {
         let mut pulls = vec![0.0; bits::count(&sample) * width];
@@ -54,19 +56,22 @@ impl Pulls {
             let places = amounts[BEFORE_PULLS..].iter_mut();
             places.zip(pulls).for_each(|(amount, pull)| *amount = (pull / pull_unit) as i32);
         }
-        Pulls { sample, width, blocks, weight_unit, pull_unit }
+        Pulls { sample, width, criterion, blocks, weight_unit, pull_unit }
     }
 
-    /// The pulls towards a lower loss, given every example's scores; and its slopes, if it is sampled.
-    pub fn of_errors(sample: Vec<u64>, loss: &Loss<'_>, scores: &[f64]) -> (Pulls, Vec<Slope>) {
-        let (width, mut slopes) = (loss.width(), vec![Slope::default(); scores.len()]);
-        let pulls = Pulls::new(sample, width, |example, pulls| {
-            let slopes = &mut slopes[example * width..][..width];
-            loss.slopes(example, &scores[example * width..][..width], slopes);
-            pulls.iter_mut().zip(&*slopes).for_each(|(pull, slope)| *pull = -slope.gradient);
+    /// The negative gradients of a sample, weighted by the hessians.
+    pub fn of_slopes(
+        sample: &[u32],
+        loss: &Loss<'_>,
+        slopes: &[Slope],
+        criterion: Criterion,
+    ) -> Self {
+        let width = loss.width();
+        Pulls::new(bits::of(sample, loss.examples()), width, criterion, |example, pulls| {
+            let slopes = &slopes[example * width..][..width];
+            pulls.iter_mut().zip(slopes).for_each(|(pull, slope)| *pull = -slope.gradient);
             slopes.iter().map(|slope| slope.hessian).sum::<f64>() / width as f64
-        });
-        (pulls, slopes)
+        })
     }
 
     #[inline(always)]
@@ -89,14 +94,13 @@ pub struct Criterion {
     pub fewest: usize,
     /// What is added to a branch's weight, which shrinks its values.
     pub ridge: f64,
-    /// Whether the first pull must be stronger in the yes branch than in the other.
+    /// Whether the first target must be higher in the yes branch than in the other.
     pub is_upward: bool,
 }
 
-/// The sampled examples at one node.
+/// Scores splits of the sampled examples at one node.
 pub struct Site<'p> {
     pulls: &'p Pulls,
-    criterion: Criterion,
     set: Vec<u64>,
     /// The words of the set that have members.
     words: Vec<u32>,
@@ -110,8 +114,8 @@ pub struct Site<'p> {
 
 impl<'p> Site<'p> {
     /// The node that some examples reach, unless no test can gain there.
-    pub fn new(pulls: &'p Pulls, reach: &[u64], criterion: Criterion) -> Option<Site<'p>> {
-        let mut set = pulls.sample.clone();
+    pub fn new(pulls: &'p Pulls, reach: &[u64]) -> Option<Site<'p>> {
+        let (mut set, criterion) = (pulls.sample.clone(), pulls.criterion);
         bits::intersect(&mut set, reach);
         let examples = bits::list(&set);
         let words = (0..set.len() as u32).filter(|&at| set[at as usize] != 0).collect();
@@ -129,17 +133,7 @@ impl<'p> Site<'p> {
         let (explained, impurity) = (fit(&totals, criterion.ridge), squares - fit(&totals, 0.0));
         let least = ROUNDING * squares;
         let is_open = examples.len() / 2 >= criterion.fewest && impurity > least;
-        is_open.then_some(Site {
-            pulls,
-            criterion,
-            set,
-            words,
-            examples,
-            totals,
-            explained,
-            impurity,
-            least,
-        })
+        is_open.then_some(Site { pulls, set, words, examples, totals, explained, impurity, least })
     }
 
     /// Whether a gain is more than chance would give.
@@ -238,10 +232,10 @@ impl<'p> Site<'p> {
     #[inline(always)]
     fn score(&self, sums: &[Block]) -> Option<f64> {
         let (yes, all) = (sums.as_flattened(), self.totals[..sums.len()].as_flattened());
-        if (yes[0].min(all[0] - yes[0]) as usize) < self.criterion.fewest {
+        if (yes[0].min(all[0] - yes[0]) as usize) < self.pulls.criterion.fewest {
             return None;
         }
-        let ridge = self.criterion.ridge / self.pulls.weight_unit;
+        let ridge = self.pulls.criterion.ridge / self.pulls.weight_unit;
         let weights = [yes[1], all[1] - yes[1]].map(|weight| f64::from(weight) + ridge);
         let pulls = |at: usize| [yes[at], all[at] - yes[at]].map(f64::from);
         let mut squares = [0.0; 2];
@@ -251,7 +245,7 @@ impl<'p> Site<'p> {
         let gain = squares[0] / weights[0] + squares[1] / weights[1] - self.explained;
         let first = pulls(BEFORE_PULLS);
         let is_wrong_way =
-            self.criterion.is_upward && first[0] * weights[1] <= first[1] * weights[0];
+            self.pulls.criterion.is_upward && first[0] * weights[1] <= first[1] * weights[0];
         Some(if gain > self.least && !is_wrong_way { gain } else { 0.0 })
     }
 }

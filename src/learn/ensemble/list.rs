@@ -72,7 +72,7 @@ pub struct Trial {
     pub saved: f64,
 }
 
-/// What trying a rule needs for a while.
+/// Buffers that are used again for each rule that is tried.
 #[derive(Default)]
 struct Scratch {
     counts: Vec<u32>,

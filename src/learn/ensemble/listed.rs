@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Lesson;
-use super::assembly::{conjoined, first_variable};
+
 use super::list::{Classes, Gap, List, decided};
 use super::pool::Pool;
 use crate::cover::{Clause, bits};
@@ -15,7 +15,7 @@ pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
     let target = lesson.target;
     list.sort_by_key(|&(rule, _)| std::cmp::Reverse(bits::count(pool.cover(rule))));
     let rule = |((rule, _), number): ((usize, usize), usize)| {
-        let body = conjoined(&pool.rules[rule].tests, target, &mut first_variable(target));
+        let body = lesson.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
         let literals =
             [target.head.clone()].into_iter().chain(body.into_iter().map(Arc::unwrap_or_clone));
         Rule { number, clause: Clause { literals: literals.collect() }.renumbered() }
@@ -34,7 +34,7 @@ pub fn chain(lesson: &Lesson<'_>, pool: &Pool<'_>, classes: &Classes<'_>, list: 
         (Gap::new(pool, classes, list, 0).default, vec![], vec![]);
     for (at, examples) in decided.iter().enumerate() {
         if let Some(&(rule, _)) = list.get(at) {
-            let test = conjoined(&pool.rules[rule].tests, target, &mut first_variable(target));
+            let test = lesson.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
             let split = Split { test, branches: [nodes.len() + 1, nodes.len() + 2] };
             nodes.push(Node { summary: summary(&decided[at..], default), split: Some(split) });
         }

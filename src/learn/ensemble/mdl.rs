@@ -3,12 +3,14 @@
 //! Local search drops, swaps and adds rules while that saves bits. Then each rule is revised given
 //! the others, new ones are sought for the errors that are left, and the choice is made again.
 
-use super::gain::Pulls;
+use super::candidates::Stock;
+use super::gain::{Criterion, Pulls};
 use super::list::{Classes, Gap, List, TIE, Trial};
-use super::pool::{Goal, Pool};
-use super::{Lesson, Outcome};
+use super::pool::Pool;
+use super::{Lesson, Outcome, listed, without};
 use crate::cover::bits;
 use crate::engine::Interrupt;
+use crate::learn::Learnt;
 use crate::learn::deadline::is_overdue;
 
 const MOST_ROUNDS: usize = 8;
@@ -31,15 +33,27 @@ struct Chooser<'c> {
     interrupt: &'c Interrupt,
 }
 
+/// A theory is left without its score, which comes from running it with its background.
+pub fn learn<'m>(lesson: &'m Lesson<'m>, stock: &Stock<'m>) -> (Learnt, Outcome<()>) {
+    let (mut pool, scouted) = Pool::new(lesson, stock);
+    let classes = Classes::new(lesson).expect("the labels have been checked");
+    let (list, ended) = best_list(lesson, &mut pool, &classes);
+    let learnt = match lesson.is_theory {
+        true => Learnt::of_theory(listed::theory(lesson, &pool, list)),
+        false => listed::chain(lesson, &pool, &classes, &list),
+    };
+    (Learnt { nodes: pool.stock.scored, ..learnt }, scouted.and(ended))
+}
+
 /// The best list, and how the search for it ended. The pool is left with all that was tried.
-pub fn learn(
+pub fn best_list(
     lesson: &Lesson<'_>,
     pool: &mut Pool<'_>,
     classes: &Classes<'_>,
 ) -> (List, Outcome<()>) {
-    let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.aims.most_rules);
+    let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.objective.most_rules);
     for round in 0..MOST_ROUNDS {
-        let extended = extend(pool, classes, &list);
+        let extended = extend(pool, classes, &list, lesson.settings.minimal_cases);
         let (now, best) = Chooser { pool, classes, most, interrupt: lesson.interrupt }
             .choose(list, round < FRESH_ROUNDS);
         let ended = extended.and_then(|()| pool.stock.catalogue.check_interrupt());
@@ -53,9 +67,10 @@ pub fn learn(
 }
 
 /// Adds to the pool the rules that might improve a list.
-fn extend(pool: &mut Pool<'_>, classes: &Classes<'_>, list: &List) -> Outcome<()> {
+fn extend(pool: &mut Pool<'_>, classes: &Classes<'_>, list: &List, fewest: usize) -> Outcome<()> {
+    let criterion = Criterion { fewest, ridge: 0.0, is_upward: true };
     let pulls = |class: usize, stakes: Vec<u64>| {
-        Pulls::new(stakes, 1, |example, pulls| {
+        Pulls::new(stakes, 1, criterion, |example, pulls| {
             let weight = classes.weights[classes.of[example]];
             pulls[0] = weight * f64::from(classes.of[example] == class);
             weight
@@ -63,15 +78,15 @@ fn extend(pool: &mut Pool<'_>, classes: &Classes<'_>, list: &List) -> Outcome<()
     };
     for (at, &(rule, class)) in list.iter().enumerate() {
         let stakes = Gap::new(pool, classes, &without(list, at), at).stakes(class);
-        pool.revise(Goal { pulls: &pulls(class, stakes), ridge: 0.0, is_upward: true }, rule)?;
+        pool.revise(&pulls(class, stakes), rule)?;
     }
     let (gap, share) =
         (Gap::new(pool, classes, list, 0), NEW_RULES.div_ceil(classes.of_rules().len()));
     for class in classes.of_rules() {
         let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
         for _ in 0..share.min(MOST_FOR_A_CLASS.0) {
-            let goal = Goal { pulls: &pulls(class, stakes.clone()), ridge: 0.0, is_upward: true };
-            bits::subtract(&mut stakes, &pool.search(goal, share.min(MOST_FOR_A_CLASS.1))?);
+            let pulls = pulls(class, stakes.clone());
+            bits::subtract(&mut stakes, &pool.search(&pulls, share.min(MOST_FOR_A_CLASS.1))?);
         }
     }
     Ok(())
@@ -79,10 +94,6 @@ fn extend(pool: &mut Pool<'_>, classes: &Classes<'_>, list: &List) -> Outcome<()
 
 fn gains(bits: f64, before: f64) -> bool {
     bits + (LEAST_GAIN * bits).max(1.0) < before
-}
-
-fn without(list: &List, at: usize) -> List {
-    [&list[..at], &list[at + 1..]].concat()
 }
 
 impl Chooser<'_> {
@@ -94,7 +105,7 @@ impl Chooser<'_> {
         self.interrupt.is_raised()
     }
 
-    /// The best list that local search finds from this one and perhaps from fresh ones, after its bits.
+    /// The best list that local search finds from this one and perhaps from fresh ones, with its bits.
     ///
     /// One broad rule often saves more than any one of the narrow rules that would together do
     /// better, so the fresh lists prefer accurate rules to different degrees.

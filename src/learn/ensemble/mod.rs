@@ -1,25 +1,25 @@
 //! Models made of many tests: forests, boosted trees, and rule sets chosen from a pool.
 //!
 //! All of them draw on one catalogue of tests with their covers, which knows no labels. Each run
-//! has its own `stock` of those, and scores them by `gain`. `boost` and `forest` `grow` trees from
-//! it. `mdl` and `weighted` fill a `pool` of rules, and choose among them by description length.
+//! keeps its own `candidates` among those, and scores them by `gain`. `boost` and `forest` `grow`
+//! trees. `mdl` and `weighted` fill a `pool` of rules, and choose among them by description length.
 
-mod aims;
-mod assembly;
 mod boost;
+mod candidates;
 mod forest;
 mod gain;
 mod grow;
-mod lesson;
+
 mod list;
 mod listed;
 mod mdl;
 mod pool;
-mod stock;
+mod training;
 mod weighted;
 
 use parking_lot::Mutex;
 
+use super::objective::Objective;
 use super::tree::catalogue::Catalogue;
 use super::tree::{self, Grower};
 use super::{Algorithm, Event, Learnt, TrainingSets, Watcher, each};
@@ -27,11 +27,8 @@ use crate::cover::Fault;
 use crate::engine::Stop;
 use crate::model::{Error, Labels, Proving};
 use crate::task::{Settings, Subset, Task};
-pub use aims::Aims;
-use lesson::Lesson;
-use list::Classes;
-use pool::Pool;
-use stock::Stock;
+use candidates::Stock;
+use training::Lesson;
 
 type Outcome<T> = Result<T, Box<Fault>>;
 
@@ -106,7 +103,18 @@ fn induce_from(
         let left = positives - positives * rules / most.max(1);
         watcher.lock()(Event::Progress { left, rules });
     };
-    let lesson = Lesson::new(task, (&language.target, &data.labels), examples, &progress)?;
+    let objective = &Objective::new(task, &data.labels, examples)?;
+    let lesson = Lesson {
+        objective,
+        loss: &objective.loss,
+        examples,
+        settings: &task.settings,
+        target: &language.target,
+        is_theory: task.bias.language.is_none() && language.target.predicted.is_empty(),
+        seed: task.seed(),
+        progress: &progress,
+        interrupt: task.background.interrupt(),
+    };
     let mut learnt = proving.run(&task.background, |prover| {
         let mut grower = Grower::new(task, &language, data, prover)?;
         grower.with_catalogue(examples, |catalogue| run(kind, &lesson, catalogue))?
@@ -143,25 +151,16 @@ fn run(kind: Kind, lesson: &Lesson<'_>, catalogue: &Catalogue<'_>) -> Outcome<Le
     // After an interrupt here, the learner stops as soon as it asks for a test.
     let mut stock = Stock::new(catalogue);
     is_interrupted(stock.open_root())?;
-    let (assembly, ended) = match kind {
+    let (learnt, ended) = match kind {
         Kind::Forest => forest::learn(lesson, &stock),
         Kind::Boost => boost::learn(lesson, &stock),
         Kind::Weighted => weighted::learn(lesson, &stock),
-        Kind::Mdl => return run_mdl(lesson, &stock),
+        Kind::Mdl => mdl::learn(lesson, &stock),
     };
-    Ok(Learnt { interrupted: is_interrupted(ended)?, ..assembly.finish() })
+    Ok(Learnt { interrupted: is_interrupted(ended)?, ..learnt })
 }
 
-/// A theory is left without its score, which comes from running it with its background.
-fn run_mdl(lesson: &Lesson<'_>, stock: &Stock<'_>) -> Outcome<Learnt> {
-    let (mut pool, scouted) = Pool::new(lesson, stock);
-    let was_interrupted = is_interrupted(scouted)?;
-    let classes = Classes::new(lesson).expect("the labels have been checked");
-    let (list, ended) = mdl::learn(lesson, &mut pool, &classes);
-    let interrupted = is_interrupted(ended)? || was_interrupted;
-    let learnt = match lesson.is_theory {
-        true => Learnt::of_theory(listed::theory(lesson, &pool, list)),
-        false => listed::chain(lesson, &pool, &classes, &list),
-    };
-    Ok(Learnt { nodes: pool.stock.scored, interrupted, ..learnt })
+/// A list without one of its items.
+fn without<T: Clone>(items: &[T], at: usize) -> Vec<T> {
+    [&items[..at], &items[at + 1..]].concat()
 }

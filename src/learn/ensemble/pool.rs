@@ -8,12 +8,12 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::boost::Booster;
-use super::gain::{Criterion, Pulls, Site};
-use super::grow::Twig;
-use super::stock::{Choice, Path, Stock};
-use super::{Lesson, Outcome};
+use super::boost::scout;
+use super::candidates::{Choice, Path, Stock};
+use super::gain::{Pulls, Site};
+use super::{Lesson, Outcome, without};
 use crate::cover::bits;
+use crate::learn::additive::RegressionNode;
 use crate::learn::tree::catalogue::Test;
 
 /// What a constant is taken to cost, as one of sixteen would.
@@ -50,7 +50,8 @@ pub struct Pool<'p> {
 impl<'p> Pool<'p> {
     /// The rules from a short run of boosting, and how that ended.
     pub fn new(lesson: &'p Lesson<'p>, stock: &Stock<'p>) -> (Pool<'p>, Outcome<()>) {
-        let (Booster { mut stock, trees, .. }, ended) = Booster::scout(lesson, stock);
+        let (booster, ended) = scout(lesson, stock);
+        let mut stock = booster.grower.stock;
         // The searches get as much again as the trees had.
         stock.allow(2.0 * lesson.settings.refinement_effort);
         let training = bits::of(lesson.examples, lesson.loss.examples());
@@ -58,7 +59,7 @@ impl<'p> Pool<'p> {
         let mut pool = Pool { lesson, stock, training, price, rules: IndexMap::default() };
         // A theory can make positive its default only by a clause without a body.
         pool.add(Vec::new());
-        trees.iter().for_each(|tree| pool.add_paths(tree));
+        booster.model.trees.iter().for_each(|tree| pool.add_paths(tree));
         (pool, ended)
     }
 
@@ -72,10 +73,14 @@ impl<'p> Pool<'p> {
         cover
     }
 
-    fn add_paths(&mut self, tree: &[Twig]) {
+    fn add_paths(&mut self, tree: &[RegressionNode<Choice>]) {
         let mut waiting = vec![(0, Vec::new())];
         while let Some((at, held)) = waiting.pop() {
-            let Some((Choice { test, .. }, [yes, no])) = &tree[at].fork else { continue };
+            let RegressionNode::Split { test: Choice { test, .. }, branches: [yes, no], .. } =
+                &tree[at]
+            else {
+                continue;
+            };
             self.add(vec![test.clone()]);
             let longer = self.add_with_parts([&held[..], std::slice::from_ref(test)].concat());
             waiting.extend([(*yes, longer), (*no, held)]);
@@ -114,13 +119,13 @@ impl<'p> Pool<'p> {
     }
 
     /// Searches for new rules from so many first tests. Gives the cover of the first that it ends with.
-    pub fn search(&mut self, goal: Goal<'_>, starts: usize) -> Outcome<Vec<u64>> {
-        let tests = self.specialise(goal, Vec::new(), starts, DEPTHS[0])?;
+    pub fn search(&mut self, pulls: &Pulls, starts: usize) -> Outcome<Vec<u64>> {
+        let tests = self.specialise(pulls, Vec::new(), starts, DEPTHS[0])?;
         Ok(self.cover_of(&tests))
     }
 
     /// Searches from a rule, and from each rule that lacks one of its steps.
-    pub fn revise(&mut self, goal: Goal<'_>, rule: usize) -> Outcome<()> {
+    pub fn revise(&mut self, pulls: &Pulls, rule: usize) -> Outcome<()> {
         let tests = self.rules[rule].tests.clone();
         let mut starts = vec![tests.clone()];
         for (at, test) in tests.iter().enumerate() {
@@ -132,45 +137,30 @@ impl<'p> Pool<'p> {
         }
         for start in starts {
             self.add(start.clone());
-            self.specialise(goal, start, 1, DEPTHS[1])?;
+            self.specialise(pulls, start, 1, DEPTHS[1])?;
         }
         Ok(())
     }
 
     fn specialise(
         &mut self,
-        goal: Goal<'_>,
+        pulls: &Pulls,
         tests: Vec<Arc<Test>>,
         branches: usize,
         depth: usize,
     ) -> Outcome<Vec<Arc<Test>>> {
-        let fewest = self.lesson.settings.minimal_cases;
-        let criterion = Criterion { fewest, ridge: goal.ridge, is_upward: goal.is_upward };
-        let site = (depth > 0).then(|| Site::new(goal.pulls, &self.cover_of(&tests), criterion));
+        let site = (depth > 0).then(|| Site::new(pulls, &self.cover_of(&tests)));
         let Some(site) = site.flatten() else { return Ok(tests) };
         let follow = |path, test| self.stock.follow(&path, test, true);
         let path = tests.iter().try_fold(Path::default(), follow)?;
         let mut first = None;
-        for (rank, choice) in self.stock.best((&site, &path), KEPT, None)?.into_iter().enumerate() {
+        for (rank, choice) in self.stock.best(&site, &path, KEPT, None)?.into_iter().enumerate() {
             let longer = self.add_with_parts([&tests[..], &[choice.test]].concat());
             if rank < branches && choice.is_convincing {
-                let ended = self.specialise(goal, longer, 1, depth - 1)?;
+                let ended = self.specialise(pulls, longer, 1, depth - 1)?;
                 first.get_or_insert(ended);
             }
         }
         Ok(first.unwrap_or(tests))
     }
-}
-
-/// What a search is after.
-#[derive(Clone, Copy)]
-pub struct Goal<'g> {
-    pub pulls: &'g Pulls,
-    pub ridge: f64,
-    /// Whether the first pull is to be strong where a rule holds, and not just different.
-    pub is_upward: bool,
-}
-
-fn without(tests: &[Arc<Test>], at: usize) -> Vec<Arc<Test>> {
-    [&tests[..at], &tests[at + 1..]].concat()
 }

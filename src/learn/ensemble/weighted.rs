@@ -9,13 +9,14 @@ use std::f64::consts::LN_2;
 
 use itertools::Itertools;
 
-use super::assembly::Assembly;
-use super::gain::Pulls;
+use super::candidates::Stock;
+use super::gain::{Criterion, Pulls};
 use super::list::Classes;
-use super::pool::{Goal, Pool};
-use super::stock::Stock;
+use super::pool::Pool;
 use super::{Lesson, Outcome, mdl};
 use crate::cover::bits;
+use crate::learn::Learnt;
+use crate::learn::additive::stump;
 use crate::learn::linear::{Column, Penalty, Solver};
 use crate::model::{Family, Link};
 
@@ -49,11 +50,11 @@ struct Chooser<'c> {
     work: &'c Cell<usize>,
 }
 
-pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Outcome<()>) {
+pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Learnt, Outcome<()>) {
     let (mut pool, mut ended) = Pool::new(lesson, stock);
     let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
     if let Some(classes) = Classes::new(lesson) {
-        let (list, listed) = mdl::learn(lesson, &mut pool, &classes);
+        let (list, listed) = mdl::best_list(lesson, &mut pool, &classes);
         ended = ended.and(listed);
         rules =
             list.into_iter().map(|(rule, _)| rule).filter(|&it| pool.rules[it].steps > 0).collect();
@@ -61,26 +62,26 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Assembly<'w>, Ou
     let (work, mut earlier) = (Cell::new(0), None);
     loop {
         let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool, work: &work });
-        let mut solver = Solver::new(&columns, &lesson.loss, lesson.examples);
+        let mut solver = Solver::new(&columns, lesson.loss, lesson.examples);
         solver.interrupt = lesson.interrupt.clone();
         let fit = chooser.choose(solver, rules, round == 1);
-        (lesson.progress)(fit.rules.len(), lesson.aims.most_rules);
+        (lesson.progress)(fit.rules.len(), lesson.objective.most_rules);
         ended = ended.and_then(|()| pool.stock.catalogue.check_interrupt());
         // A fit that an interrupt left rough may be worse than the one before.
-        let assembly = earlier.filter(|_| ended.is_err() && fit.bits > bits);
-        let assembly = assembly.unwrap_or_else(|| chooser.assemble(lesson, &fit));
+        let learnt = earlier.filter(|_| ended.is_err() && fit.bits > bits);
+        let learnt = learnt.unwrap_or_else(|| chooser.learnt(&fit));
         if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS || work.get() > MOST_WORK
         {
-            return (assembly, ended);
+            return (learnt, ended);
         }
         let weights = fit.rules.iter().map(|&rule| fit.solver.weights(rule)).collect_vec();
         let scores = fit.solver.scores().to_vec();
         (rules, bits, round) = (fit.rules, fit.bits, round + 1);
         ended = extend(lesson, &mut pool, rules.iter().copied().zip(weights), &scores);
         if ended.is_err() {
-            return (assembly, ended);
+            return (learnt, ended);
         }
-        earlier = Some(assembly);
+        earlier = Some(learnt);
     }
 }
 
@@ -91,17 +92,25 @@ fn extend(
     weights: impl Iterator<Item = (usize, Vec<f64>)>,
     scores: &[f64],
 ) -> Outcome<()> {
-    let training = pool.training.clone();
-    let errors = |scores: &[f64]| Pulls::of_errors(training.clone(), &lesson.loss, scores).0;
+    let Lesson { loss, examples, settings, .. } = lesson;
+    let criterion = Criterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
+    let errors = |scores: &[f64]| {
+        Pulls::of_slopes(examples, loss, &loss.all_slopes(examples, scores), criterion)
+    };
     for (rule, weights) in weights {
         let mut lacking = scores.to_vec();
-        for example in bits::members(pool.cover(rule)) {
-            let own = lacking[example * weights.len()..].iter_mut();
-            own.zip(&weights).for_each(|(score, weight)| *score -= weight);
-        }
-        pool.revise(Goal { pulls: &errors(&lacking), ridge: RIDGE, is_upward: false }, rule)?;
+        add_rule(&mut lacking, pool.cover(rule), &weights, -1.0);
+        pool.revise(&errors(&lacking), rule)?;
     }
-    pool.search(Goal { pulls: &errors(scores), ridge: RIDGE, is_upward: false }, STARTS).map(drop)
+    pool.search(&errors(scores), STARTS).map(drop)
+}
+
+/// Adds a rule's weights, times a sign, to the scores of the examples that it covers.
+fn add_rule(scores: &mut [f64], cover: &[u64], weights: &[f64], sign: f64) {
+    for example in bits::members(cover) {
+        let own = scores[example * weights.len()..].iter_mut();
+        own.zip(weights).for_each(|(score, weight)| *score += sign * weight);
+    }
 }
 
 /// A longer rule must gain more to get a weight.
@@ -150,7 +159,7 @@ impl Chooser<'_> {
         let (mut best, steepest) = (self.fit(&lasso, rules), lasso.steepest());
         for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.must_stop()) {
             lasso.solve(Penalty { l1: steepest * PATH.0.powi(step), l2: RIDGE });
-            if lasso.support().len() > self.lesson.aims.most_rules
+            if lasso.support().len() > self.lesson.objective.most_rules
                 || self.lesson.interrupt.is_raised()
             {
                 break;
@@ -165,7 +174,7 @@ impl Chooser<'_> {
                 let swapped = self.longer(&fewer, Some(rule));
                 best = [fewer].into_iter().chain(swapped).fold(best, better);
             }
-            while best.rules.len() < self.lesson.aims.most_rules && !self.must_stop() {
+            while best.rules.len() < self.lesson.objective.most_rules && !self.must_stop() {
                 let Some(longer) = self.longer(&best, None).filter(|it| it.bits < best.bits) else {
                     break;
                 };
@@ -195,24 +204,24 @@ impl Chooser<'_> {
         tried.map(|rule| self.fit(&fit.solver, [&fit.rules[..], &[rule]].concat())).reduce(better)
     }
 
-    /// The rules in order of how far they move the scores.
-    fn assemble<'a>(
-        &self,
-        lesson: &'a Lesson<'a>,
-        Fit { rules, solver, .. }: &Fit<'_>,
-    ) -> Assembly<'a> {
+    /// The model, with its rules in order of how far they move the scores.
+    fn learnt(&self, Fit { rules, solver, .. }: &Fit<'_>) -> Learnt {
+        let (Chooser { lesson, pool, .. }, all) = (self, self.lesson.examples.len() as f64);
         let spread = |rule: usize| {
-            let share = bits::count(self.pool.cover(rule)) as f64 / lesson.examples.len() as f64;
+            let share = bits::count(pool.cover(rule)) as f64 / all;
             let size: f64 = solver.weights(rule).iter().map(|weight| weight * weight).sum();
             (size * share * (1.0 - share)).sqrt()
         };
-        let mut assembly = Assembly::new(lesson, Family::Weighted, solver.intercept());
+        let mut builder = lesson.builder(Family::Weighted, solver.intercept());
+        let mut scores = solver.intercept().repeat(lesson.loss.examples());
         for &rule in rules.iter().sorted_by(|&&a, &&b| spread(b).total_cmp(&spread(a))) {
-            let (tests, cover) = (&self.pool.rules[rule].tests, self.pool.cover(rule));
-            assembly.add_rule(tests, cover, &solver.weights(rule));
+            let (cover, weights) = (pool.cover(rule), solver.weights(rule));
+            add_rule(&mut scores, cover, &weights, 1.0);
+            let tree = stump(rule, 0.0, weights, bits::count(cover) as f64, all);
+            builder.add(&tree, |&rule, next| lesson.goals(&pool.rules[rule].tests, next));
         }
-        assembly.scored = self.pool.stock.scored;
-        assembly
+        // The order of the rules takes the place of a ranking.
+        Learnt { ranking: Vec::new(), ..lesson.learnt(builder, &scores, pool.stock.scored) }
     }
 }
 

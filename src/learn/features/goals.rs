@@ -71,12 +71,7 @@ pub fn definition(feature: &Aggregate, name: &str, target: &Target) -> Clause {
 /// Its new variables are numbered from `next`.
 ///
 /// Where one answer can settle that, the test is a plain conjunction.
-pub fn test(
-    feature: &Aggregate,
-    (side, threshold): (Side, f64),
-    head: u32,
-    next: &mut u32,
-) -> Goals {
+pub fn test(feature: &Aggregate, side: Side, threshold: f64, head: u32, next: &mut u32) -> Goals {
     let compared = |var: Arg| {
         Literal::builtin(if side == Side::AtLeast { ">=" } else { "<" }, [var, constant(threshold)])
     };

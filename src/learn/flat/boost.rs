@@ -1,4 +1,6 @@
-//! Gradient boosting (Friedman 2001) of randomised trees on a table.
+//! Boosted trees on binned features: each grows a level at a time, from histograms of the gradients.
+
+use std::convert::Infallible;
 
 use itertools::Itertools;
 use rand::distr::Distribution;
@@ -6,10 +8,12 @@ use rand::distr::weighted::WeightedIndex;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::grow::{Planter, Shape};
-use super::sum::Sum;
-use super::{Flat, Series, View};
+use super::bins::{Bins, Cut, MISSING};
+use super::{FeatureTest, Flat, Series, TableModel, View};
 use crate::engine::Interrupt;
+use crate::learn::additive::{RegressionNode, RegressionTree};
+use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
+use crate::learn::features::Side;
 use crate::learn::loss::{Loss, Slope};
 
 /// The share of the training examples that each tree sees.
@@ -20,72 +24,81 @@ pub const STAGE: usize = 20;
 const DRAWS: [usize; 2] = [16, 300];
 /// Within those bounds, it draws one for this many that there are.
 const COLUMNS_A_DRAW: usize = 8;
+/// The slot of an example that is not trained on, or whose node is a leaf.
+const IDLE: u32 = 0;
+
+/// The settings of boosting on a table.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Shape {
+    /// The most tests on the way to a leaf.
+    pub depth: usize,
+    /// The share of a Newton step that a leaf takes.
+    pub rate: f64,
+    /// What is added to the hessian of every leaf.
+    pub ridge: f64,
+}
 
 /// Columns, and how likely each is to be drawn.
-struct Urn {
+struct ColumnSampler {
     columns: Vec<u32>,
     chances: WeightedIndex<f64>,
 }
 
-pub struct Booster<'a> {
-    planter: Planter<'a>,
+impl ColumnSampler {
+    fn draw(&self, random: &mut ChaCha8Rng) -> Vec<u32> {
+        let draws = (self.columns.len() / COLUMNS_A_DRAW).clamp(DRAWS[0], DRAWS[1]);
+        let drawn = (0..draws).map(|_| self.columns[self.chances.sample(random)]);
+        drawn.sorted_unstable().dedup().collect()
+    }
+}
+
+/// A leaf that may yet be split.
+struct Open {
+    node: usize,
+    /// The number of its examples, then their gradient and their hessian for each score.
+    sums: Vec<f64>,
+    /// The best test so far, with the sums of its yes branch.
+    best: Option<(FeatureTest, Vec<f64>)>,
+    gain: f64,
+}
+
+impl Open {
+    fn new(node: usize, sums: Vec<f64>) -> Open {
+        Open { node, sums, best: None, gain: 0.0 }
+    }
+}
+
+struct Planter<'a> {
+    columns: &'a [Bins],
     /// The trees draw from each in turn.
-    urns: Vec<Urn>,
+    samplers: Vec<ColumnSampler>,
+    shape: Shape,
+    /// The scores that an example has.
+    width: usize,
+}
+
+/// A booster on some of a table's features.
+pub fn booster<'a>(
+    flat: &'a Flat,
+    view: View,
+    shape: Shape,
     loss: &'a Loss<'a>,
-    training: &'a [u32],
-    sum: Sum,
-    scores: Vec<f64>,
-    random: ChaCha8Rng,
+    training: &[u32],
+    seed: u64,
+) -> impl Series + use<'a> {
+    let sampler = |columns: Vec<u32>| {
+        let chances = columns.iter().map(|&column| flat.chance(column, view));
+        Some(ColumnSampler { chances: WeightedIndex::new(chances).ok()?, columns })
+    };
+    let samplers = flat.groups(view).into_iter().filter_map(sampler).collect();
+    let grower = Planter { columns: &flat.columns, samplers, shape, width: loss.width() };
+    Booster::new(grower, loss, training.to_vec(), BAG, ChaCha8Rng::seed_from_u64(seed))
 }
 
-impl<'a> Booster<'a> {
-    pub fn new(
-        flat: &'a Flat,
-        (view, shape): (View, Shape),
-        (loss, training): (&'a Loss<'a>, &'a [u32]),
-        seed: u64,
-    ) -> Booster<'a> {
-        let urn = |columns: Vec<u32>| {
-            let chances = columns.iter().map(|&column| flat.chance(column, view));
-            Some(Urn { chances: WeightedIndex::new(chances).ok()?, columns })
-        };
-        let base = loss.base(training);
-        Booster {
-            planter: Planter { columns: &flat.columns, shape, width: loss.width() },
-            urns: flat.groups(view).into_iter().filter_map(urn).collect(),
-            loss,
-            training,
-            scores: base.repeat(loss.examples()),
-            sum: Sum { base, trees: Vec::new() },
-            random: ChaCha8Rng::seed_from_u64(seed),
-        }
-    }
-
-    fn add_tree(&mut self, urn: usize) {
-        let (width, Urn { columns, chances }) = (self.planter.width, &self.urns[urn]);
-        let bag = self.training.iter().copied().filter(|_| self.random.random_bool(BAG));
-        let (bag, mut slopes) = (bag.collect_vec(), vec![Slope::default(); self.scores.len()]);
-        for example in bag.iter().map(|&example| example as usize) {
-            let own = example * width..(example + 1) * width;
-            self.loss.slopes(example, &self.scores[own.clone()], &mut slopes[own]);
-        }
-        let draws = (columns.len() / COLUMNS_A_DRAW).clamp(DRAWS[0], DRAWS[1]);
-        let draw = |random: &mut ChaCha8Rng| {
-            let drawn = (0..draws).map(|_| columns[chances.sample(random)]);
-            drawn.sorted_unstable().dedup().collect()
-        };
-        let (tree, leaves) = self.planter.grow(&slopes, &bag, draw, &mut self.random);
-        for (scores, leaf) in self.scores.chunks_mut(width).zip(leaves) {
-            scores.iter_mut().zip(&tree[leaf as usize].values).for_each(|(it, more)| *it += more);
-        }
-        self.sum.trees.push(tree);
-    }
-}
-
-impl Series for Booster<'_> {
+impl Series for Booster<'_, Planter<'_>> {
     fn advance(&mut self, interrupt: &Interrupt) {
-        for urn in (0..self.urns.len()).cycle().skip(self.sum.trees.len()).take(STAGE) {
-            self.add_tree(urn);
+        for _ in 0..STAGE {
+            let Ok(()) = self.add_tree();
             if interrupt.is_raised() {
                 break;
             }
@@ -97,10 +110,157 @@ impl Series for Booster<'_> {
     }
 
     fn size(&self) -> usize {
-        self.sum.trees.len()
+        self.model.trees.len()
     }
 
-    fn sum(&self) -> Sum {
-        self.sum.clone()
+    fn model(&self) -> TableModel {
+        self.model.clone()
+    }
+}
+
+impl TreeGrower for Planter<'_> {
+    type Test = FeatureTest;
+    type Error = Infallible;
+
+    /// Each level tries some columns, each at one threshold drawn for each node (Geurts, Ernst and
+    /// Wehenkel 2006), which smooths what many trees add up to.
+    fn grow(
+        &mut self,
+        round: usize,
+        bag: &[u32],
+        slopes: &[Slope],
+        random: &mut ChaCha8Rng,
+    ) -> Result<RoutedTree<FeatureTest>, Infallible> {
+        let sampler = &self.samplers[round % self.samplers.len()];
+        let (total, size) = (slopes.len() / self.width, 1 + 2 * self.width);
+        let (mut leaves, mut slots) = (vec![0; total], vec![IDLE; total]);
+        let mut sums = vec![0.0; size];
+        bag.iter().for_each(|&example| self.add(&mut sums, slopes, example as usize));
+        let (mut twigs, mut histogram) = (vec![self.leaf(&sums)], Vec::new());
+        let mut open = vec![Open::new(0, sums)];
+        for _ in 0..self.shape.depth {
+            let mut slot_of = vec![IDLE; twigs.len()];
+            open.iter().zip(1..).for_each(|(open, slot)| slot_of[open.node] = slot);
+            bag.iter().for_each(|&it| slots[it as usize] = slot_of[leaves[it as usize] as usize]);
+            for feature in sampler.draw(random) {
+                let column = &self.columns[feature as usize];
+                let stride = column.count() * size;
+                histogram.clear();
+                histogram.resize((open.len() + 1) * stride, 0.0);
+                self.count(column, slopes, &slots, &mut histogram);
+                for (open, bins) in open.iter_mut().zip(histogram.chunks_mut(stride).skip(1)) {
+                    self.try_column(open, feature, bins, random);
+                }
+            }
+            open = self.split(open, &mut twigs, &mut leaves);
+            if open.is_empty() {
+                break;
+            }
+        }
+        Ok((twigs, leaves))
+    }
+}
+
+impl Planter<'_> {
+    #[inline]
+    fn add(&self, sums: &mut [f64], slopes: &[Slope], example: usize) {
+        sums[0] += 1.0;
+        let pairs = sums[1..].as_chunks_mut().0.iter_mut();
+        for ([gradient, hessian], slope) in pairs.zip(&slopes[example * self.width..]) {
+            (*gradient, *hessian) = (*gradient + slope.gradient, *hessian + slope.hessian);
+        }
+    }
+
+    /// Adds up the examples outside the usual bin, by slot and bin.
+    fn count(&self, column: &Bins, slopes: &[Slope], slots: &[u32], histogram: &mut [f64]) {
+        let cells = column.others.iter().zip(&column.bins).map(|(&example, &bin)| {
+            let example = example as usize;
+            (example, slots[example] as usize * column.count() + usize::from(bin))
+        });
+        if self.width == 1 {
+            let histogram = histogram.as_chunks_mut().0;
+            for (example, cell) in cells {
+                let ([count, gradient, hessian], slope) = (histogram[cell], slopes[example]);
+                histogram[cell] = [count + 1.0, gradient + slope.gradient, hessian + slope.hessian];
+            }
+        } else {
+            let size = 1 + 2 * self.width;
+            cells
+                .for_each(|(it, cell)| self.add(&mut histogram[cell * size..][..size], slopes, it));
+        }
+    }
+
+    fn try_column(&self, open: &mut Open, feature: u32, bins: &mut [f64], random: &mut ChaCha8Rng) {
+        let column = &self.columns[feature as usize];
+        let (size, usual) = (open.sums.len(), usize::from(column.usual));
+        if bins.iter().step_by(size).all(|&count| count == 0.0) {
+            return;
+        }
+        for (at, whole) in open.sums.iter().enumerate() {
+            bins[usual * size + at] = whole - bins[at..].iter().step_by(size).sum::<f64>();
+        }
+        let mut filled = (1..column.count()).filter(|bin| bins[bin * size] > 0.0);
+        let (Some(lowest), Some(highest)) = (filled.next(), filled.next_back()) else { return };
+        let bin = random.random_range(lowest + 1..=highest);
+        let has_missing = bins[usize::from(MISSING)] > 0.0;
+        let sides = [(Side::AtLeast, bin..column.count()), (Side::Below, 1..bin)];
+        for (side, passed) in sides.into_iter().take(1 + usize::from(has_missing)) {
+            let sum = |at: usize| passed.clone().map(|bin| bins[bin * size + at]).sum::<f64>();
+            let gain = |score: usize| {
+                let [gradient, hessian] = [1, 2].map(|at| sum(2 * score + at));
+                let [all_gradient, all_hessian] = [1, 2].map(|at| open.sums[2 * score + at]);
+                let merit = |it: f64, hessian: f64| it * it / (hessian + self.shape.ridge);
+                merit(gradient, hessian) + merit(all_gradient - gradient, all_hessian - hessian)
+                    - merit(all_gradient, all_hessian)
+            };
+            let gain: f64 = (0..self.width).map(gain).sum();
+            if gain > open.gain {
+                let test = FeatureTest { feature, cut: Cut { side, bin: bin as u8 } };
+                (open.best, open.gain) = (Some((test, (0..size).map(sum).collect())), gain);
+            }
+        }
+    }
+
+    fn leaf(&self, sums: &[f64]) -> RegressionNode<FeatureTest> {
+        let step = |&[gradient, hessian]: &[f64; 2]| {
+            -self.shape.rate * gradient / (hessian + self.shape.ridge)
+        };
+        let values = sums[1..].as_chunks().0.iter().map(step).collect();
+        RegressionNode::Leaf { examples: sums[0], values }
+    }
+
+    /// Gives each node its best test, moves every example on, and gives the nodes that are left open.
+    fn split(
+        &self,
+        open: Vec<Open>,
+        twigs: &mut RegressionTree<FeatureTest>,
+        leaves: &mut [u32],
+    ) -> Vec<Open> {
+        let (before, mut next) = (leaves.to_vec(), Vec::new());
+        let mut usual: Vec<u32> = (0..twigs.len() as u32).collect();
+        for Open { node, sums, best, gain } in open {
+            let Some((test, yes)) = best else {
+                next.push(Open::new(node, sums));
+                continue;
+            };
+            let no = sums.iter().zip(&yes).map(|(whole, part)| whole - part).collect();
+            let branches = [twigs.len(), twigs.len() + 1];
+            for sums in [yes, no] {
+                twigs.push(self.leaf(&sums));
+                next.push(Open::new(twigs.len() - 1, sums));
+            }
+            let column = &self.columns[test.feature as usize];
+            let branch = |bin| branches[usize::from(!test.cut.passes(bin))] as u32;
+            for (&example, &bin) in column.others.iter().zip(&column.bins) {
+                if before[example as usize] as usize == node {
+                    leaves[example as usize] = branch(bin);
+                }
+            }
+            usual[node] = branch(column.usual);
+            twigs[node] = RegressionNode::Split { test, gain, branches };
+        }
+        leaves.iter_mut().for_each(|leaf| *leaf = *usual.get(*leaf as usize).unwrap_or(leaf));
+        next.retain(|open| open.sums[0] > 1.0);
+        next
     }
 }

@@ -1,10 +1,9 @@
 //! Weighted rules from a table: a sparse linear model on thresholds of its features.
 
-use super::bins::Cut;
-use super::sum::{Fork, Sum, Twig};
-use super::{Flat, Series};
+use super::{FeatureTest, Flat, Series, TableModel};
 use crate::cover::bits;
 use crate::engine::Interrupt;
+use crate::learn::additive::stump;
 use crate::learn::linear::{Column, Penalty, Solver};
 use crate::learn::loss::Loss;
 
@@ -21,7 +20,7 @@ const LEAST_RIDGE: f64 = 0.1;
 
 /// Tests on the simplest features, each with the examples that pass it.
 pub struct Indicators {
-    tests: Vec<(u32, Cut)>,
+    tests: Vec<FeatureTest>,
     covers: Vec<Vec<u64>>,
     /// The share of the examples that pass each.
     shares: Vec<f64>,
@@ -30,11 +29,13 @@ pub struct Indicators {
 impl Indicators {
     pub fn new(flat: &Flat) -> Indicators {
         let cuts = |feature: u32| {
-            flat.columns[feature as usize].some_cuts(MOST_CUTS).map(move |cut| (feature, cut))
+            flat.columns[feature as usize]
+                .some_cuts(MOST_CUTS)
+                .map(move |cut| FeatureTest { feature, cut })
         };
         let most = MOST_INDICATORS[0].min(MOST_INDICATORS[1] / flat.examples);
         let tests: Vec<_> = (0..flat.width() as u32).flat_map(cuts).take(most).collect();
-        let cover = |&(feature, cut): &(u32, Cut)| flat.columns[feature as usize].cover(cut);
+        let cover = |it: &FeatureTest| flat.columns[it.feature as usize].cover(it.cut);
         let covers: Vec<Vec<u64>> = tests.iter().map(cover).collect();
         let shares =
             covers.iter().map(|it| bits::count(it) as f64 / flat.examples as f64).collect();
@@ -45,7 +46,7 @@ impl Indicators {
     pub fn columns(&self, flat: &Flat) -> Vec<Column<'_>> {
         let cost = |feature: u32| 1.0 + f64::from(flat.costs[feature as usize]) / DEAR;
         let each = self.tests.iter().zip(&self.covers);
-        each.map(|(&(feature, _), cover)| Column { cover, cost: cost(feature) }).collect()
+        each.map(|(test, cover)| Column { cover, cost: cost(test.feature) }).collect()
     }
 }
 
@@ -59,8 +60,10 @@ pub struct Path<'a> {
 
 impl<'a> Path<'a> {
     pub fn new(
-        (indicators, columns): (&'a Indicators, &'a [Column<'a>]),
-        (loss, training): (&'a Loss<'a>, &'a [u32]),
+        indicators: &'a Indicators,
+        columns: &'a [Column<'a>],
+        loss: &'a Loss<'a>,
+        training: &'a [u32],
     ) -> Path<'a> {
         let solver = Solver::new(columns, loss, training);
         let penalty = Penalty { l1: solver.steepest() / FALL, l2: LEAST_RIDGE };
@@ -83,20 +86,14 @@ impl Series for Path<'_> {
         self.solver.support().len()
     }
 
-    fn sum(&self) -> Sum {
-        let stump = |at: usize| {
-            let ((feature, cut), share) = (self.indicators.tests[at], self.indicators.shares[at]);
+    fn model(&self) -> TableModel {
+        let rule = |at: usize| {
+            let (test, share) = (self.indicators.tests[at], self.indicators.shares[at]);
             let (weights, all) = (self.solver.weights(at), self.training as f64);
             let gain = all * share * (1.0 - share) * weights.iter().map(|it| it * it).sum::<f64>();
-            let (passed, nothing) = ((all * share).round(), vec![0.0; weights.len()]);
-            let fork = Some(Fork { feature, cut, gain, branches: [1, 2] });
-            vec![
-                Twig { weight: all, values: nothing.clone(), fork },
-                Twig { weight: passed, values: weights, fork: None },
-                Twig { weight: all - passed, values: nothing, fork: None },
-            ]
+            stump(test, gain, weights, (all * share).round(), all)
         };
-        let trees = self.solver.support().into_iter().map(stump).collect();
-        Sum { base: self.solver.intercept().to_vec(), trees }
+        let trees = self.solver.support().into_iter().map(rule).collect();
+        TableModel { base: self.solver.intercept().to_vec(), trees }
     }
 }

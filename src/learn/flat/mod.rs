@@ -1,29 +1,27 @@
 //! Additive models on a table of features: boosted trees (`boost`), `ridge` and `lasso`.
 //!
-//! Each is a series of ever closer fits, of which validation picks one.
+//! Each is fitted in stages, and validation picks the stage to stop at.
 
 mod bins;
 mod boost;
-mod grow;
+
 mod lasso;
 mod ridge;
-mod sum;
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use boost::STAGE;
-pub use grow::Shape;
-pub use sum::Sum;
+pub use boost::{STAGE, Shape};
 
-use super::features::Table;
+use super::additive::{AdditiveModel, EnsembleBuilder};
+use super::features::{self, Table};
 use super::loss::Loss;
 use crate::cover::node::Aggregate;
 use crate::engine::Interrupt;
+use crate::model::{Ensemble, Ranked};
 use crate::task::language::Target;
-use bins::Bins;
-use boost::Booster;
+use bins::{Bins, Cut};
 use lasso::{Indicators, Path};
 use ridge::{Design, Ridge};
 
@@ -39,6 +37,15 @@ pub struct Flat {
     subjects: Vec<Option<u32>>,
     examples: usize,
 }
+
+/// A comparison of one feature with a threshold.
+#[derive(Clone, Copy)]
+pub struct FeatureTest {
+    feature: u32,
+    cut: Cut,
+}
+
+pub type TableModel = AdditiveModel<FeatureTest>;
 
 /// Which features a model sees.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -73,7 +80,7 @@ pub trait Series: Send {
     /// Its trees or weights so far.
     fn size(&self) -> usize;
     /// The model so far.
-    fn sum(&self) -> Sum;
+    fn model(&self) -> TableModel;
 }
 
 impl Flat {
@@ -128,7 +135,8 @@ impl Flat {
     pub fn with_series<T>(
         &self,
         recipe: Recipe,
-        (loss, trainings): (&Loss<'_>, &[Vec<u32>]),
+        loss: &Loss<'_>,
+        trainings: &[Vec<u32>],
         seed: u64,
         work: impl FnOnce(&mut [Box<dyn Series + '_>]) -> T,
     ) -> T {
@@ -137,19 +145,36 @@ impl Flat {
             Recipe::Boost(view, shape) => {
                 let seeds = (0..).map(|fold| seed.wrapping_add(fold));
                 let new =
-                    |(training, seed)| Booster::new(self, (view, shape), (loss, training), seed);
+                    |(training, seed)| boost::booster(self, view, shape, loss, training, seed);
                 work(&mut boxed(trainings.zip(seeds).map(new)))
             }
             Recipe::Ridge(view) => {
                 let design = Design::new(self, view);
-                work(&mut boxed(trainings.map(|training| Ridge::new(&design, (loss, training)))))
+                work(&mut boxed(trainings.map(|training| Ridge::new(&design, loss, training))))
             }
             Recipe::Lasso => {
                 let indicators = Indicators::new(self);
                 let columns = indicators.columns(self);
-                work(&mut boxed(trainings.map(|it| Path::new((&indicators, &columns), (loss, it)))))
+                work(&mut boxed(trainings.map(|it| Path::new(&indicators, &columns, loss, it))))
             }
         }
+    }
+
+    /// Fills an empty ensemble with a model's tests as Prolog goals, and ranks those tests.
+    pub fn ensemble(
+        &self,
+        model: &TableModel,
+        empty: Ensemble,
+        loss: &Loss<'_>,
+    ) -> (Ensemble, Vec<Ranked>) {
+        let head = empty.target.head.args.len() as u32;
+        let goals = |&FeatureTest { feature, cut }: &FeatureTest, next: &mut u32| {
+            let threshold = self.columns[feature as usize].threshold(cut);
+            features::test(&self.features[feature as usize], cut.side, threshold, head, next)
+        };
+        let mut builder = EnsembleBuilder::new(loss, empty, &model.base);
+        model.trees.iter().for_each(|tree| builder.add(tree, goals));
+        builder.finish()
     }
 }
 
@@ -165,6 +190,7 @@ mod tests {
     use super::*;
     use crate::cover::node::{Column, Function};
     use crate::cover::{Arg, Literal, bits};
+    use crate::learn::additive::{RegressionNode, RegressionTree};
     use crate::model::Labels;
     use crate::task::language::Notation;
 
@@ -191,20 +217,24 @@ mod tests {
             (Loss { labels: &labels, class_weights: None }, [all[..50].to_vec()]);
         let shape = Shape { depth: 3, rate: 0.3, ridge: 1.0 };
         for recipe in [Recipe::Boost(View::All, shape), Recipe::Ridge(View::All), Recipe::Lasso] {
-            let (sum, scores) = flat.with_series(recipe, (&loss, &training), 0, |only| {
+            let (sum, scores) = flat.with_series(recipe, &loss, &training, 0, |only| {
                 (0..3).for_each(|_| only[0].advance(&Interrupt::default()));
-                (only[0].sum(), only[0].scores().to_vec())
+                (only[0].model(), only[0].scores().to_vec())
             });
             let before = loss.base(&training[0]).repeat(all.len());
             assert!(loss.total(&training[0], &scores) < loss.total(&training[0], &before));
             for (example, scores) in scores.chunks(2).enumerate() {
-                let leaf = |twigs: &Vec<sum::Twig>| {
-                    let mut twig = &twigs[0];
-                    while let Some(fork) = twig.fork {
-                        let cover = flat.columns[fork.feature as usize].cover(fork.cut);
-                        twig = &twigs[fork.branches[usize::from(!bits::contains(&cover, example))]];
+                let leaf = |tree: &RegressionTree<FeatureTest>| {
+                    let mut at = 0;
+                    loop {
+                        match &tree[at] {
+                            RegressionNode::Leaf { values, .. } => return values[1],
+                            RegressionNode::Split { test, branches, .. } => {
+                                let cover = flat.columns[test.feature as usize].cover(test.cut);
+                                at = branches[usize::from(!bits::contains(&cover, example))];
+                            }
+                        }
                     }
-                    twig.values[1]
                 };
                 let total = sum.base[1] + sum.trees.iter().map(leaf).sum::<f64>();
                 assert!((total - scores[1]).abs() < 1e-9, "{recipe:?}: {total} and {}", scores[1]);

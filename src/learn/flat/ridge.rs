@@ -6,14 +6,15 @@
 
 use std::ops::Range;
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 
 use super::bins::{Bins, Cut};
-use super::sum::{Fork, Sum, Twig};
-use super::{Flat, Series, View};
+use super::{FeatureTest, Flat, Series, TableModel, View};
 use crate::engine::Interrupt;
+use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::features::Side;
-use crate::learn::loss::{Loss, Slope};
+use crate::learn::loss::Loss;
+use crate::model::Link;
 
 /// Each stage divides the penalty by this.
 const FALL: f64 = 2.5;
@@ -31,8 +32,8 @@ const TOLERANCE: f64 = 1e-3;
 struct Term<'a> {
     feature: u32,
     bins: &'a Bins,
-    /// The places of its coefficients, as many as it has bins: the slope's, then for each bin but
-    /// that of missing values the step's up to it.
+    /// The places of its coefficients, one for each bin. The first, in the place of the bin of
+    /// missing values, is the slope's. Each other is that of the step up to its bin.
     places: Range<usize>,
     /// The share of the examples in each bin.
     shares: Vec<f64>,
@@ -66,10 +67,8 @@ impl<'a> Term<'a> {
     /// The variance of its slope's function, and that of all its steps'.
     fn variances(&self) -> [f64; 2] {
         let below = self.shares.iter().scan(0.0, |sum, share| {
-            Some(*{
-                *sum += share;
-                sum
-            })
+            *sum += share;
+            Some(*sum)
         });
         let steps =
             self.scales[1..].iter().zip(below).map(|(it, below)| it * it * below * (1.0 - below));
@@ -169,25 +168,20 @@ pub struct Ridge<'a> {
 }
 
 impl<'a> Ridge<'a> {
-    pub fn new(design: &'a Design<'a>, (loss, training): (&'a Loss<'a>, &'a [u32])) -> Ridge<'a> {
-        let (coefficients, scores) = (
-            vec![vec![0.0; design.size]; loss.width()],
-            loss.base(training).repeat(loss.examples()),
-        );
+    pub fn new(design: &'a Design<'a>, loss: &'a Loss<'a>, training: &'a [u32]) -> Ridge<'a> {
+        let coefficients = vec![vec![0.0; design.size]; loss.width()];
+        let scores = loss.base(training).repeat(loss.examples());
         // Scores of classes vary by more than their noise, and numbers need not.
-        let penalty = if loss.link() == crate::model::Link::Softmax { 1.0 } else { 16.0 };
+        let penalty = if loss.link() == Link::Softmax { 1.0 } else { 16.0 };
         Ridge { design, loss, training, coefficients, scores, penalty }
     }
 
     /// The change to one score's coefficients that minimises the objective's quadratic, roughly.
     fn direction(&self, at: usize, interrupt: &Interrupt) -> Vec<f64> {
         let (width, examples) = (self.loss.width(), self.loss.examples());
-        let (mut slopes, mut descents, mut hessians) =
-            (vec![Slope::default(); width], vec![0.0; examples], vec![0.0; examples]);
-        for example in self.training.iter().map(|&example| example as usize) {
-            self.loss.slopes(example, &self.scores[example * width..][..width], &mut slopes);
-            (descents[example], hessians[example]) = (-slopes[at].gradient, slopes[at].hessian);
-        }
+        let slopes = self.loss.all_slopes(self.training, &self.scores).into_iter().skip(at);
+        let (descents, hessians): (Vec<f64>, Vec<f64>) =
+            slopes.step_by(width).map(|it| (-it.gradient, it.hessian)).unzip();
         let mut residual = self.design.pulls(&descents);
         add(&mut residual, -self.penalty, &self.coefficients[at]);
         let (mut change, mut search) = (vec![0.0; residual.len()], residual.clone());
@@ -238,15 +232,14 @@ impl<'a> Ridge<'a> {
     }
 
     /// One feature's function, as a tree that halves its bins.
-    fn tree(&self, term: &Term<'_>, base: &mut [f64]) -> Vec<Twig> {
+    fn tree(&self, term: &Term<'_>, base: &mut [f64]) -> RegressionTree<FeatureTest> {
         let mut tables = vec![Vec::new(); self.coefficients.len()];
         tables.iter_mut().zip(&self.coefficients).for_each(|(it, own)| term.evaluate(own, it));
         let squares = tables.iter().flat_map(|it| it.iter().zip(&term.shares));
         let mut gain: f64 = squares.map(|(value, share)| share * value * value).sum();
-        let leaf = |bin: usize| Twig {
-            weight: (term.shares[bin] * self.loss.examples() as f64).round(),
+        let leaf = |bin: usize| RegressionNode::Leaf {
+            examples: (term.shares[bin] * self.loss.examples() as f64).round(),
             values: tables.iter().map(|it| it[bin] - it[usize::from(term.bins.usual)]).collect(),
-            fork: None,
         };
         base.iter_mut()
             .zip(&tables)
@@ -265,10 +258,9 @@ impl<'a> Ridge<'a> {
                     (Side::AtLeast, middle.max(2), [(middle.max(2), end), (low, middle.max(2))])
                 }
             };
-            let (cut, gain) = (Cut { side, bin: middle as u8 }, std::mem::take(&mut gain));
-            let fork =
-                Fork { feature: term.feature, cut, gain, branches: [spans.len(), spans.len() + 1] };
-            twigs.push(Twig { fork: Some(fork), ..leaf(low) });
+            let test = FeatureTest { feature: term.feature, cut: Cut { side, bin: middle as u8 } };
+            let (gain, next) = (std::mem::take(&mut gain), spans.len());
+            twigs.push(RegressionNode::Split { test, gain, branches: [next, next + 1] });
             spans.extend(branches);
         }
         twigs
@@ -294,16 +286,11 @@ impl Series for Ridge<'_> {
         self.design.terms.len()
     }
 
-    fn sum(&self) -> Sum {
+    fn model(&self) -> TableModel {
         let intercepts = self.coefficients.iter().map(|it| it[it.len() - 1] / INTERCEPT.sqrt());
-        let mut base = self
-            .loss
-            .base(self.training)
-            .into_iter()
-            .zip(intercepts)
-            .map(|(a, b)| a + b)
-            .collect_vec();
+        let mut base = self.loss.base(self.training);
+        base.iter_mut().zip(intercepts).for_each(|(score, intercept)| *score += intercept);
         let trees = self.design.terms.iter().map(|term| self.tree(term, &mut base)).collect();
-        Sum { base, trees }
+        TableModel { base, trees }
     }
 }

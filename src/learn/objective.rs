@@ -1,37 +1,51 @@
-//! What a task's settings ask of any model, checked against its classes.
+//! What a model is to minimise and within what limits, from a task's settings and its labels.
 
+use super::loss::{Loss, balanced};
 use crate::builtins::brief;
-use crate::learn::loss::balanced;
-use crate::model::{Error, Labels, positive_class};
+use crate::model::{Ensemble, Error, Family, Labels, Link, positive_class};
 use crate::task::Task;
+use crate::task::language::Target;
 use crate::task::settings::ClassWeights;
 use crate::term::Value;
 
 /// The most rules in a model of few classes.
 const MOST_RULES: usize = 25;
 
-/// What a task's settings ask of any model of some examples.
-pub struct Aims {
-    /// What an example of each class weighs, unless all weigh 1.
-    pub class_weights: Option<Vec<f64>>,
+/// The loss on some examples, and what the settings ask of any model of them.
+pub struct Objective<'l> {
+    pub loss: Loss<'l>,
     /// The class that is predicted from some probability on, and that probability.
     pub cutoff: Option<(usize, f64)>,
     /// The most rules in a model that is to be read.
     pub most_rules: usize,
 }
 
-impl Aims {
+impl<'l> Objective<'l> {
     /// It is an error if the settings do not suit the labels.
-    pub fn new(task: &Task, labels: &Labels, examples: &[u32]) -> Result<Aims, Error> {
+    pub fn new(task: &Task, labels: &'l Labels, examples: &[u32]) -> Result<Self, Error> {
         if examples.is_empty() {
             return Err(Error::Task("no examples are left to learn from".into()));
         }
         let classes = labels.classes();
-        Ok(Aims {
-            class_weights: class_weights(task, labels, examples)?,
+        Ok(Objective {
+            loss: Loss { labels, class_weights: class_weights(task, labels, examples)? },
             cutoff: cutoff(task, classes)?,
             most_rules: task.settings.max_rules.unwrap_or(MOST_RULES.max(2 * classes.len())),
         })
+    }
+
+    /// An ensemble without members. Each of its tests is to have its own root.
+    pub fn empty_ensemble(&self, family: Family, target: &Target) -> Ensemble {
+        let loss = &self.loss;
+        Ensemble {
+            family,
+            target: target.rootless(),
+            classes: loss.labels.classes().to_vec(),
+            base: loss.widen(&vec![0.0; loss.width()]),
+            members: Vec::new(),
+            link: if family == Family::Forest { Link::Identity } else { loss.link() },
+            cutoff: self.cutoff,
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The tests that one learner has on offer.
+//! The tests that one run of a learner may choose from.
 //!
 //! Every node is offered the refinements of the empty query, and the tests that have gained most
 //! so far. Under a test that held, it is also offered that test's refinements, if the learner has
@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use super::Outcome;
 use super::gain::Site;
 use crate::cover::bits;
+use crate::learn::additive::RegressionNode;
 use crate::learn::tree::Conjunction;
 use crate::learn::tree::catalogue::{Catalogue, Group, Refinements, Test};
 use crate::task::settings::Share;
@@ -67,7 +68,7 @@ pub struct Stock<'c> {
 }
 
 impl<'c> Stock<'c> {
-    /// A stock without any test, which may open nothing yet.
+    /// It has no test, and may open nothing yet.
     pub fn new(catalogue: &'c Catalogue<'c>) -> Stock<'c> {
         // With modes, lookahead brings in the second test's variables.
         let language = catalogue.language();
@@ -123,12 +124,16 @@ impl<'c> Stock<'c> {
         Ok(longer)
     }
 
-    /// Notes what some tests have gained.
+    /// Notes what the tests of a tree have gained.
     ///
     /// A test is reached only through shorter ones that gain, so it may have a step that it is better
     /// without. When a convincing one is first chosen, those that lack a step get half its credit.
-    pub fn credit<'a>(&mut self, choices: impl Iterator<Item = &'a Choice>) -> Outcome<()> {
-        for Choice { test, gain, is_convincing } in choices {
+    pub fn credit(&mut self, tree: &[RegressionNode<Choice>]) -> Outcome<()> {
+        for node in tree {
+            let RegressionNode::Split { test: Choice { test, gain, is_convincing }, .. } = node
+            else {
+                continue;
+            };
             let mut credit = |test: &Arc<Test>, gain: f64| {
                 let known = self.gains.entry(test.conjunction.clone());
                 known.or_insert_with(|| (test.clone(), 0.0)).1 += gain;
@@ -149,7 +154,8 @@ impl<'c> Stock<'c> {
     /// With a share, each list is drawn from until that share of it has been found to split the node.
     pub fn best(
         &mut self,
-        (site, path): (&Site<'_>, &Path),
+        site: &Site<'_>,
+        path: &Path,
         count: usize,
         mut draw: Option<(Share, &mut ChaCha8Rng)>,
     ) -> Outcome<Vec<Choice>> {
@@ -186,7 +192,7 @@ impl<'c> Stock<'c> {
     }
 }
 
-/// Adds each offer that splits the node, between its gain and its best test.
+/// For each offer that splits the node, adds its gain, itself and the place of its best test.
 fn scan<'s>(site: &Site<'_>, offers: &[Offer<'s>], found: &mut Vec<(f64, Offer<'s>, usize)>) {
     let score = |&offer: &Offer<'s>| match offer {
         Offer::Group(group) => site.best(group).map(|(gain, at)| (gain, offer, at)),
@@ -214,6 +220,6 @@ impl Offer<'_> {
 }
 
 /// Whether every member of a set is in another.
-pub fn is_within(set: &[u64], other: &[u64]) -> bool {
+fn is_within(set: &[u64], other: &[u64]) -> bool {
     bits::count_common(set, other, other, usize::MAX) == bits::count(set)
 }
