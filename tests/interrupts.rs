@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use hornbeam::internals::cover::bits;
 use hornbeam::internals::engine::Interrupt;
-use hornbeam::internals::learn::linear::{Column, Penalty, Solver};
+use hornbeam::internals::learn::linear::{BinaryFeature, ElasticNet, Penalty};
 use hornbeam::internals::learn::loss::Loss;
 use hornbeam::internals::learn::{Algorithm, Learnt};
 use hornbeam::internals::model::{Error, Labels, Proving};
@@ -133,9 +133,9 @@ fn check_linear_fit() {
     let (loss, examples) = (Loss { labels: &labels, class_weights: None }, Vec::from_iter(0..120));
     let cover = |class: usize| bits::collect((0..120).map(|it| it % 30 <= class));
     let covers = Vec::from_iter((0..30).map(cover));
-    let columns = Vec::from_iter(covers.iter().map(|cover| Column { cover, cost: 1.0 }));
+    let columns = Vec::from_iter(covers.iter().map(|cover| BinaryFeature { cover, cost: 1.0 }));
     let [whole, after] = [false, true].map(|is_raised| {
-        let mut solver = Solver::new(&columns, &loss, &examples);
+        let mut solver = ElasticNet::new(&columns, &loss, &examples);
         if is_raised {
             solver.interrupt.raise();
         }

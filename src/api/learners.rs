@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::evaluate::Auto;
-use crate::learn::ensemble::Kind;
+use crate::learn::ensemble::EnsembleLearner;
 use crate::learn::{self, Algorithm, beam, foil, genetic, rules, tree};
 use crate::options::{Choice, choices};
 use crate::task::Task;
@@ -33,10 +33,10 @@ learners! {
     Beam = "beam": beam::BeamSearch, "Rules by beam search, which also finds long clauses whose parts cover every example";
     Genetic = "genetic": genetic::GeneticSearch, "Rules by a genetic search with niches";
     AlephTree = "aleph-tree": tree::aleph::AlephTree::UNADVISED, "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
-    Forest = "forest": Kind::Forest, "A random forest of first-order trees";
-    Boost = "boost": Kind::Boost, "Gradient-boosted first-order trees";
-    Mdl = "mdl": Kind::Mdl, "A few rules that tolerate noise, chosen from a large pool by description length";
-    Weighted = "weighted": Kind::Weighted, "Weighted rules: a sparse linear model over such a pool";
+    Forest = "forest": EnsembleLearner::Forest, "A random forest of first-order trees";
+    Boost = "boost": EnsembleLearner::Boost, "Gradient-boosted first-order trees";
+    Mdl = "mdl": EnsembleLearner::Mdl, "A few rules that tolerate noise, chosen from a large pool by description length";
+    Weighted = "weighted": EnsembleLearner::Weighted, "Weighted rules: a sparse linear model over such a pool";
     Auto = "auto": Auto, "The learner and the settings that do best in cross-validation within the training examples";
 }
 

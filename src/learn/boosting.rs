@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::additive::{AdditiveModel, RegressionTree, add_scores};
-use super::loss::{Loss, Slope};
+use super::loss::{GradientPair, Loss};
 
 /// A way to fit one regression tree to the gradients, with a shrunken Newton step in each leaf.
 pub trait TreeGrower {
@@ -18,7 +18,7 @@ pub trait TreeGrower {
         &mut self,
         round: usize,
         sample: &[u32],
-        slopes: &[Slope],
+        slopes: &[GradientPair],
         random: &mut ChaCha8Rng,
     ) -> Result<RoutedTree<Self::Test>, Self::Error>;
 }

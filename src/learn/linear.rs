@@ -8,7 +8,7 @@
 use multiversion::multiversion;
 
 use super::deadline::is_overdue;
-use super::loss::{Loss, Slope};
+use super::loss::{GradientPair, Loss};
 use crate::cover::bits::{self, WORD};
 use crate::engine::Interrupt;
 use crate::model::Link;
@@ -20,7 +20,8 @@ const MOST_SWEEPS: usize = 50;
 /// The steps, of one sweep each, that a fit still takes after an interrupt, so that it has weights.
 const LAST_STEPS: usize = 5;
 const MOST_HALVINGS: usize = 20;
-/// Columns that are much alike all want to enter at once, and the first makes the rest needless.
+/// Only so many columns become active at once, or as many as are already. Among similar ones, the
+/// first makes the rest needless.
 const FEWEST_ENTRANTS: usize = 16;
 
 /// A weight `w` of a column costs `cost * (l1 * |w| + l2 * w * w / 2)`.
@@ -34,17 +35,17 @@ pub struct Penalty {
 
 /// A feature that is 1 on some examples and 0 on the rest.
 #[derive(Clone, Copy)]
-pub struct Column<'c> {
+pub struct BinaryFeature<'c> {
     /// Those examples, with room for all of the loss's.
     pub cover: &'c [u64],
     /// What its penalty is multiplied by. It is above zero.
     pub cost: f64,
 }
 
-/// A linear model, and the means to refit it.
+/// A linear model, with the state that refitting it starts from.
 #[derive(Clone)]
-pub struct Solver<'s> {
-    columns: &'s [Column<'s>],
+pub struct ElasticNet<'s> {
+    columns: &'s [BinaryFeature<'s>],
     loss: &'s Loss<'s>,
     examples: &'s [u32],
     intercept: Vec<f64>,
@@ -62,22 +63,26 @@ pub struct Solver<'s> {
 
 /// The loss near the present model, as a function of one score of each example.
 #[derive(Clone)]
-struct Quadratic {
+struct QuadraticLoss {
     /// Minus the gradients. Like the hessians, they are zero outside the training examples.
     residuals: Vec<f64>,
     hessians: Vec<f64>,
 }
 
-impl<'s> Solver<'s> {
+impl<'s> ElasticNet<'s> {
     /// The model without any column, for these training examples.
-    pub fn new(columns: &'s [Column<'s>], loss: &'s Loss<'s>, examples: &'s [u32]) -> Solver<'s> {
+    pub fn new(
+        columns: &'s [BinaryFeature<'s>],
+        loss: &'s Loss<'s>,
+        examples: &'s [u32],
+    ) -> ElasticNet<'s> {
         let (intercept, width) = (loss.base(examples), loss.width());
         let scores = intercept.repeat(loss.examples());
         let negligible = TOLERANCE * loss.total(examples, &scores);
         let (weights, active) = (vec![vec![0.0; columns.len()]; width], vec![Vec::new(); width]);
         let eligible = bits::range(0..columns.len());
         let interrupt = Interrupt::default();
-        Solver {
+        ElasticNet {
             columns,
             loss,
             examples,
@@ -106,19 +111,20 @@ impl<'s> Solver<'s> {
     }
 
     /// For each column, what the loss would fall by if it and the intercept alone took a Newton step.
-    pub fn promises(&self, l2: f64) -> Vec<f64> {
-        let mut promises = vec![0.0; self.columns.len()];
-        for Quadratic { residuals, hessians } in self.quadratics() {
+    pub fn expected_gains(&self, l2: f64) -> Vec<f64> {
+        let mut expected_gains = vec![0.0; self.columns.len()];
+        for QuadraticLoss { residuals, hessians } in self.quadratics() {
             if self.interrupt.is_raised() {
                 break;
             }
             let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-            for (promise, Column { cover, cost }) in promises.iter_mut().zip(self.columns) {
-                let (pull, mass) = (sum_over(cover, &residuals), sum_over(cover, &hessians));
-                *promise += pull * pull / (mass * (1.0 - mass / whole) + cost * l2) / 2.0;
+            for (gain, BinaryFeature { cover, cost }) in expected_gains.iter_mut().zip(self.columns)
+            {
+                let (gradient, mass) = (sum_over(cover, &residuals), sum_over(cover, &hessians));
+                *gain += gradient * gradient / (mass * (1.0 - mass / whole) + cost * l2) / 2.0;
             }
         }
-        promises
+        expected_gains
     }
 
     /// The scores of an example that no column holds.
@@ -143,10 +149,10 @@ impl<'s> Solver<'s> {
     }
 
     /// The least `l1` under which no column that is now without a weight would get one.
-    pub fn steepest(&self) -> f64 {
+    pub fn max_l1(&self) -> f64 {
         let each = self.quadratics().into_iter().take_while(|_| !self.interrupt.is_raised());
-        let pulls = each.enumerate().flat_map(|(at, it)| self.pulls(at, &it));
-        pulls.fold(0.0, |most, (pull, _)| most.max(pull))
+        let gradients = each.enumerate().flat_map(|(at, it)| self.gradients(at, &it));
+        gradients.fold(0.0, |most, (gradient, _)| most.max(gradient))
     }
 
     /// Moves to the best model under a penalty.
@@ -174,52 +180,55 @@ impl<'s> Solver<'s> {
     }
 
     /// One for each score.
-    fn quadratics(&self) -> Vec<Quadratic> {
+    fn quadratics(&self) -> Vec<QuadraticLoss> {
         let (width, room) = (self.loss.width(), self.loss.examples().next_multiple_of(WORD));
-        let flat = Quadratic { residuals: vec![0.0; room], hessians: vec![0.0; room] };
-        let (mut quadratics, mut slopes) = (vec![flat; width], vec![Slope::default(); width]);
+        let flat = QuadraticLoss { residuals: vec![0.0; room], hessians: vec![0.0; room] };
+        let (mut quadratics, mut slopes) =
+            (vec![flat; width], vec![GradientPair::default(); width]);
         // The scores of many classes move at once. Twice the diagonal bounds their whole hessian.
         let bound = if width > 1 && self.loss.link() == Link::Softmax { 2.0 } else { 1.0 };
         for example in self.examples.iter().map(|&example| example as usize) {
             self.loss.slopes(example, &self.scores[example * width..][..width], &mut slopes);
-            for (Quadratic { residuals, hessians }, slope) in quadratics.iter_mut().zip(&slopes) {
+            for (QuadraticLoss { residuals, hessians }, slope) in quadratics.iter_mut().zip(&slopes)
+            {
                 (residuals[example], hessians[example]) = (-slope.gradient, bound * slope.hessian);
             }
         }
         quadratics
     }
 
-    /// Each column that is not active, after the `l1` below which its weight would move.
-    fn pulls(&self, at: usize, quadratic: &Quadratic) -> Vec<(f64, usize)> {
+    /// For each column that is not active, the `l1` below which its weight would move, and its place.
+    fn gradients(&self, at: usize, quadratic: &QuadraticLoss) -> Vec<(f64, usize)> {
         let mut idle = self.eligible.clone();
         self.active[at].iter().for_each(|&column| bits::remove(&mut idle, column));
-        let pull = |Column { cover, cost }| sum_over(cover, &quadratic.residuals).abs() / cost;
-        bits::members(&idle).map(|column| (pull(self.columns[column]), column)).collect()
+        let gradient =
+            |BinaryFeature { cover, cost }| sum_over(cover, &quadratic.residuals).abs() / cost;
+        bits::members(&idle).map(|column| (gradient(self.columns[column]), column)).collect()
     }
 
-    /// Makes active the columns that most want a weight, and counts them.
-    fn admit(&mut self, at: usize, quadratic: &Quadratic, penalty: Penalty) -> usize {
+    /// Makes active the columns whose gradients are steepest, and counts them.
+    fn admit(&mut self, at: usize, quadratic: &QuadraticLoss, penalty: Penalty) -> usize {
         if is_overdue(&self.interrupt) {
             return 0;
         }
-        let mut pulls = self.pulls(at, quadratic);
-        pulls.retain(|&(pull, _)| pull > penalty.l1);
+        let mut gradients = self.gradients(at, quadratic);
+        gradients.retain(|&(gradient, _)| gradient > penalty.l1);
         if penalty.l1 > 0.0 {
-            pulls.sort_by(|a, b| b.0.total_cmp(&a.0));
-            pulls.truncate(self.active[at].len().max(FEWEST_ENTRANTS));
+            gradients.sort_by(|a, b| b.0.total_cmp(&a.0));
+            gradients.truncate(self.active[at].len().max(FEWEST_ENTRANTS));
         }
-        self.active[at].extend(pulls.iter().map(|&(_, column)| column));
-        pulls.len()
+        self.active[at].extend(gradients.iter().map(|&(_, column)| column));
+        gradients.len()
     }
 
     /// The changes to the intercept and to the active weights that minimise a quadratic.
     ///
-    /// Each column is taken as centred, or it would tug at the intercept for many sweeps.
-    fn descend(&self, at: usize, quadratic: Quadratic, penalty: Penalty) -> (f64, Vec<f64>) {
+    /// Each column is taken as centred, or it and the intercept would take many sweeps to converge.
+    fn descend(&self, at: usize, quadratic: QuadraticLoss, penalty: Penalty) -> (f64, Vec<f64>) {
         if is_overdue(&self.interrupt) {
             return (0.0, Vec::new());
         }
-        let (Quadratic { mut residuals, hessians }, active) = (quadratic, &self.active[at]);
+        let (QuadraticLoss { mut residuals, hessians }, active) = (quadratic, &self.active[at]);
         let whole = hessians.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let masses: Vec<f64> =
             active.iter().map(|&it| sum_over(self.columns[it].cover, &hessians)).collect();
@@ -229,14 +238,14 @@ impl<'s> Solver<'s> {
         for _ in 0..MOST_SWEEPS {
             let mut gain = 0.0;
             for ((&column, &mass), change) in active.iter().zip(&masses).zip(&mut changes) {
-                let Column { cover, cost } = self.columns[column];
+                let BinaryFeature { cover, cost } = self.columns[column];
                 let curvature = mass * (1.0 - mass / whole);
                 if curvature <= TOLERANCE * TOLERANCE * whole {
                     continue;
                 }
                 let weight = self.weights[at][column] + *change;
-                let pull = sum_over(cover, &residuals) - shift * mass + curvature * weight;
-                let shrunk = (pull.abs() - cost * penalty.l1).max(0.0).copysign(pull);
+                let gradient = sum_over(cover, &residuals) - shift * mass + curvature * weight;
+                let shrunk = (gradient.abs() - cost * penalty.l1).max(0.0).copysign(gradient);
                 let best = shrunk / (curvature + cost * penalty.l2);
                 if best != weight {
                     add_over(cover, weight - best, &hessians, &mut residuals);
@@ -253,7 +262,7 @@ impl<'s> Solver<'s> {
     }
 
     /// Takes a Newton step, halved until it gains, and gives the gain.
-    fn step(&mut self, quadratics: Vec<Quadratic>, penalty: Penalty) -> f64 {
+    fn step(&mut self, quadratics: Vec<QuadraticLoss>, penalty: Penalty) -> f64 {
         let descents =
             quadratics.into_iter().enumerate().map(|(at, it)| self.descend(at, it, penalty));
         let (shifts, changes): (Vec<f64>, Vec<Vec<f64>>) = descents.unzip();

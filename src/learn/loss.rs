@@ -12,7 +12,7 @@ const PRIOR: f64 = 0.5;
 
 /// The derivatives of one example's weighted loss by one of its scores.
 #[derive(Clone, Copy, PartialEq, Default, Debug)]
-pub struct Slope {
+pub struct GradientPair {
     /// The first.
     pub gradient: f64,
     /// The second.
@@ -81,9 +81,9 @@ impl Loss<'_> {
 
     /// Writes a slope for each of one example's scores.
     #[inline]
-    pub fn slopes(&self, example: usize, scores: &[f64], slopes: &mut [Slope]) {
+    pub fn slopes(&self, example: usize, scores: &[f64], slopes: &mut [GradientPair]) {
         let weight = self.weight(example);
-        let logistic = |probability: f64, is_actual: bool| Slope {
+        let logistic = |probability: f64, is_actual: bool| GradientPair {
             gradient: weight * (probability - f64::from(is_actual)),
             hessian: weight * (probability * (1.0 - probability)).max(LEAST_CURVATURE),
         };
@@ -100,15 +100,15 @@ impl Loss<'_> {
             Labels::Numbers { width, values } => {
                 let actual = &values[example * width..];
                 for ((slope, score), actual) in slopes.iter_mut().zip(scores).zip(actual) {
-                    *slope = Slope { gradient: score - actual, hessian: 1.0 };
+                    *slope = GradientPair { gradient: score - actual, hessian: 1.0 };
                 }
             }
         }
     }
 
     /// The slopes of every score of every example, which are zero except for these examples.
-    pub fn all_slopes(&self, examples: &[u32], scores: &[f64]) -> Vec<Slope> {
-        let (width, mut slopes) = (self.width(), vec![Slope::default(); scores.len()]);
+    pub fn all_slopes(&self, examples: &[u32], scores: &[f64]) -> Vec<GradientPair> {
+        let (width, mut slopes) = (self.width(), vec![GradientPair::default(); scores.len()]);
         for example in examples.iter().map(|&example| example as usize) {
             let own = example * width..(example + 1) * width;
             self.slopes(example, &scores[own.clone()], &mut slopes[own]);

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::Study;
-use super::candidate::Candidate;
-use super::trial::{Stage, Trial};
+use super::InnerCv;
+use super::candidate::AutoCandidate;
+use super::trial::{CandidateTrial, StageResult};
 use crate::model::Labels;
 
 /// The most models in a blend.
@@ -12,13 +12,13 @@ const MOST_PARTS: usize = 4;
 /// A difference is clear if it is this many standard errors.
 const CLEAR: f64 = 2.0;
 /// So little accuracy is not worth more rules, however sure the difference is.
-const TRIFLE: f64 = 0.002;
+const NEGLIGIBLE: f64 = 0.002;
 /// A class is rare if fewer than one example in this many has it.
 const RARE: usize = 5;
 
 /// A trial, one of its stages, and its share in the model.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Part {
+pub struct BlendPart {
     pub trial: usize,
     pub stage: usize,
     pub share: f64,
@@ -26,11 +26,11 @@ pub struct Part {
 
 /// What a model is made of, and its error on each entry.
 #[derive(Clone)]
-pub struct Choice {
-    pub parts: Vec<Part>,
+pub struct Selection {
+    pub parts: Vec<BlendPart>,
     pub errors: Vec<f64>,
     /// A rare class that is never to be predicted, because doing so was no gain.
-    pub shunned: Option<usize>,
+    pub never_predicted: Option<usize>,
 }
 
 fn total(values: &[f64], entries: &[usize]) -> f64 {
@@ -50,16 +50,16 @@ pub fn summed(values: impl Iterator<Item = f64>) -> (f64, f64) {
     (sum, f64::max(squares - sum * sum / count, 0.0).sqrt())
 }
 
-impl Trial {
+impl CandidateTrial {
     /// The stage with the least loss on some entries, or with the least error if it has no loss.
-    pub fn best(&self, entries: &[usize]) -> Option<(usize, &Stage)> {
+    pub fn best(&self, entries: &[usize]) -> Option<(usize, &StageResult)> {
         least(self.stages.iter().enumerate(), |(_, it)| {
             total(if it.losses.is_empty() { &it.errors } else { &it.losses }, entries)
         })
     }
 }
 
-impl Study<'_> {
+impl InnerCv<'_> {
     /// How much more one set of errors comes to than another, and the standard error of that.
     ///
     /// Where folds are groups of like examples, they can differ by more than their examples would.
@@ -74,27 +74,27 @@ impl Study<'_> {
     }
 
     /// The choice that some of the entries lead to.
-    pub fn choose(&self, trials: &[Trial], entries: &[usize]) -> Option<Choice> {
+    pub fn choose(&self, trials: &[CandidateTrial], entries: &[usize]) -> Option<Selection> {
         let stages = trials.iter().enumerate().flat_map(|(trial, it)| {
             it.stages
                 .iter()
                 .enumerate()
-                .map(move |(stage, its)| (Part { trial, stage, share: 1.0 }, its))
+                .map(move |(stage, its)| (BlendPart { trial, stage, share: 1.0 }, its))
         });
-        let alone = |(part, stage): (Part, &Stage)| Choice {
+        let alone = |(part, stage): (BlendPart, &StageResult)| Selection {
             parts: vec![part],
             errors: stage.errors.clone(),
-            shunned: None,
+            never_predicted: None,
         };
-        let by_error = |(_, stage): &(Part, &Stage)| total(&stage.errors, entries);
+        let by_error = |(_, stage): &(BlendPart, &StageResult)| total(&stage.errors, entries);
         if self.task.settings.readable {
             // The smallest that is within a standard error of the best (Breiman and others 1984).
             let (_, best) = least(stages.clone(), by_error)?;
             let are_classes = matches!(self.loss.labels, Labels::Classes { .. });
-            let trifle = if are_classes { TRIFLE * entries.len() as f64 } else { 0.0 };
-            let is_near = |(_, stage): &(Part, &Stage)| {
+            let negligible = if are_classes { NEGLIGIBLE * entries.len() as f64 } else { 0.0 };
+            let is_near = |(_, stage): &(BlendPart, &StageResult)| {
                 let (excess, spread) = self.excess(&stage.errors, &best.errors, entries);
-                excess <= spread.max(trifle)
+                excess <= spread.max(negligible)
             };
             return least(stages.filter(is_near), |(_, stage)| stage.size).map(alone);
         }
@@ -116,7 +116,7 @@ impl Study<'_> {
     /// The mean of the additive trials that are as good as the best, and of any that clearly help.
     ///
     /// Weights that were fitted would follow the noise of a few examples.
-    fn blend(&self, trials: &[Trial], entries: &[usize]) -> Option<Choice> {
+    fn blend(&self, trials: &[CandidateTrial], entries: &[usize]) -> Option<Selection> {
         let additive = trials.iter().enumerate().filter(|(_, trial)| trial.candidate.is_additive());
         let mut ranked =
             additive.filter_map(|(at, it)| Some((at, it.best(entries)?))).collect_vec();
@@ -132,22 +132,24 @@ impl Study<'_> {
             let (behind, spread) = self.excess(&added.losses, &best.losses, entries);
             let (gain, doubt) = self.excess(&mean.losses, &with.losses, entries);
             // Trees that search the background vary far more from one sample to the next.
-            let is_flat = matches!(trials[trial].candidate, Candidate::Flat(_));
-            if taken.len() < MOST_PARTS && (is_flat && behind <= spread || gain > CLEAR * doubt) {
+            let is_on_table = matches!(trials[trial].candidate, AutoCandidate::OnTable(_));
+            if taken.len() < MOST_PARTS && (is_on_table && behind <= spread || gain > CLEAR * doubt)
+            {
                 taken.push((trial, stage));
                 mean = with;
             }
         }
         let share = 1.0 / taken.len() as f64;
-        let parts = taken.into_iter().map(|(trial, stage)| Part { trial, stage, share }).collect();
+        let parts =
+            taken.into_iter().map(|(trial, stage)| BlendPart { trial, stage, share }).collect();
         // A model that seems level with the majority is more often below it than above.
-        let shunning = self.rare_class().filter(|(_, misses)| {
+        let majority = self.rare_class().filter(|(_, misses)| {
             let (excess, spread) = self.excess(misses, &mean.errors, entries);
             excess <= CLEAR * spread
         });
-        Some(match shunning {
-            Some((class, errors)) => Choice { parts, errors, shunned: Some(class) },
-            None => Choice { parts, errors: mean.errors, shunned: None },
+        Some(match majority {
+            Some((class, errors)) => Selection { parts, errors, never_predicted: Some(class) },
+            None => Selection { parts, errors: mean.errors, never_predicted: None },
         })
     }
 
@@ -165,7 +167,7 @@ impl Study<'_> {
     /// Each entry's error under the choice that the other folds lead to.
     ///
     /// The winner's own score would flatter it, since it won by that score.
-    pub fn estimate(&self, trials: &[Trial]) -> Option<Vec<f64>> {
+    pub fn estimate(&self, trials: &[CandidateTrial]) -> Option<Vec<f64>> {
         let mut errors = Vec::new();
         for fold in 0..self.splits.len() {
             if self.task.background.interrupt().is_raised() {

@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 use super::{Cases, Split};
 
-use crate::learn::flat::Flat;
+use crate::learn::flat::BinnedTable;
 use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
 use crate::learn::{
@@ -24,9 +24,9 @@ use crate::learn::{
 use crate::model::{Ensemble, Error, Family, Labels, Model, Proving};
 use crate::task::language::Language;
 use crate::task::{Subset, Task};
-use candidate::{Candidate, candidates};
+use candidate::{AutoCandidate, candidates};
 
-use trial::Trial;
+use trial::CandidateTrial;
 
 /// The inner folds, and twice as many for up to this many examples.
 const FOLDS: (usize, usize) = (5, 300);
@@ -41,8 +41,8 @@ const GRACE: Duration = Duration::from_secs(1);
 /// A time that is never used up, and that shares can still be taken of.
 const FOREVER: Duration = Duration::from_secs(1 << 30);
 
-/// One set of training examples, and what all its trials have in common.
-struct Study<'s> {
+/// The cross-validation within one set of training examples, which all candidates share.
+struct InnerCv<'s> {
     task: &'s Task,
     cases: &'s Cases,
     subset: &'s Subset,
@@ -51,12 +51,12 @@ struct Study<'s> {
     splits: Vec<Split>,
     /// The fold and the place of each example that is held out, a fold after another.
     entries: Vec<(usize, u32)>,
-    flat: Option<Flat>,
+    table: Option<BinnedTable>,
     objective: &'s Objective<'s>,
     /// The objective's.
     loss: &'s Loss<'s>,
     /// An ensemble with no members, which turns scores into predictions.
-    blank: Ensemble,
+    empty: Ensemble,
     pool: rayon::ThreadPool,
 }
 
@@ -138,11 +138,11 @@ fn model(
     let all = (0..examples.len() as u32).collect_vec();
     let objective = &Objective::new(task, &labels, &all)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(task.settings.thread_count()).build();
-    let mut study = Study {
-        blank: objective.empty_ensemble(Family::Boost, &language.target),
+    let mut cv = InnerCv {
+        empty: objective.empty_ensemble(Family::Boost, &language.target),
         pool: pool.expect("threads start"),
         entries: Vec::new(),
-        flat: None,
+        table: None,
         task,
         cases,
         subset,
@@ -151,14 +151,14 @@ fn model(
         objective,
         loss: &objective.loss,
     };
-    for (fold, split) in study.splits.iter().enumerate() {
-        study.entries.extend(study.places(&split.test).into_iter().map(|place| (fold, place)));
+    for (fold, split) in cv.splits.iter().enumerate() {
+        cv.entries.extend(cv.places(&split.test).into_iter().map(|place| (fold, place)));
     }
     let (hurried, deadline) = limited(task, left(SHARES[0]));
-    study.flat = study.flatten(&hurried, &language, proving)?;
+    cv.table = cv.binned_table(&hurried, &language, proving)?;
     let lacks_features = deadline.has_passed();
 
-    let (candidates, mut trials) = (candidates(task, &labels, study.flat.as_ref()), Vec::new());
+    let (candidates, mut trials) = (candidates(task, &labels, cv.table.as_ref()), Vec::new());
     for (at, &candidate) in candidates.iter().enumerate() {
         let to_come = candidates.len() - at;
         watcher(Event::Progress {
@@ -170,17 +170,17 @@ fn model(
         if limit.is_zero() {
             break;
         }
-        trials.push(study.try_out(candidate, limit, proving)?);
+        trials.push(cv.try_out(candidate, limit, proving)?);
     }
-    let Some(choice) = study.choose(&trials, &(0..study.entries.len()).collect_vec()) else {
+    let Some(choice) = cv.choose(&trials, &(0..cv.entries.len()).collect_vec()) else {
         let fault = trials.iter().find_map(|trial| trial.fault.as_deref());
         let reason = format!("no trial ended ({})", fault.unwrap_or("there was no time"));
         return unchosen(task, subset, &reason, &mut trials, left(1.0), proving);
     };
-    study.blank.cutoff = choice.shunned.map(|class| (class, 1.0)).or(study.blank.cutoff);
-    let note = study.note(&trials, &choice);
+    cv.empty.cutoff = choice.never_predicted.map(|class| (class, 1.0)).or(cv.empty.cutoff);
+    let note = cv.note(&trials, &choice);
     let (learnt, is_cut_short) =
-        study.refit(&choice.parts, &mut trials, left(1.0).max(GRACE), proving)?;
+        cv.refit(&choice.parts, &mut trials, left(1.0).max(GRACE), proving)?;
     // Dropping candidates is part of the plan, unless those that are left found nothing.
     let is_hurried =
         lacks_features || trials.len() < candidates.len() || trials.iter().any(|it| it.is_late);
@@ -237,11 +237,11 @@ fn unchosen(
     task: &Task,
     subset: &Subset,
     reason: &str,
-    trials: &mut [Trial],
+    trials: &mut [CandidateTrial],
     limit: Duration,
     proving: &mut Proving,
 ) -> Result<Learnt, Error> {
-    let native = Candidate::Relational(native_to(task), None);
+    let native = AutoCandidate::Relational(native_to(task), None);
     let (limited, _deadline) = native.task(task, limit.max(GRACE));
     let own = learn_from(&limited, native_to(task), subset, proving)?;
     let is_cut_short = own.as_ref().is_none_or(|it| it.interrupted);
@@ -275,7 +275,7 @@ fn learn_from(
     if matches!(learnt, Err(Error::Interrupted)) { Ok(None) } else { learnt }
 }
 
-impl Study<'_> {
+impl InnerCv<'_> {
     /// The places of those of some examples that have labels.
     fn places(&self, examples: &Subset) -> Vec<u32> {
         let place = |example| self.examples.binary_search(&example).ok();
@@ -283,19 +283,19 @@ impl Study<'_> {
     }
 
     /// The table of features, of which only the simplest are found if time is short.
-    fn flatten(
+    fn binned_table(
         &self,
         task: &Task,
         language: &Language,
         proving: &mut Proving,
-    ) -> Result<Option<Flat>, Error> {
+    ) -> Result<Option<BinnedTable>, Error> {
         if let Some(reason) = features::obstacle(task, language, proving) {
             proving.warn(features::predicate(), || format!("auto has no features: {reason}"));
             return Ok(None);
         }
         let examples = &self.examples;
         let table = features::discover(task, language, examples, proving)?;
-        let flat = || self.pool.install(|| Flat::new(table, &language.target, examples));
-        Ok((!self.task.background.interrupt().is_raised()).then(flat))
+        let table = || self.pool.install(|| BinnedTable::new(table, &language.target, examples));
+        Ok((!self.task.background.interrupt().is_raised()).then(table))
     }
 }

@@ -3,17 +3,17 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::Study;
-use super::candidate::Candidate;
-use super::choice::{Choice, summed};
-use super::trial::Trial;
+use super::InnerCv;
+use super::candidate::AutoCandidate;
+use super::choice::{Selection, summed};
+use super::trial::CandidateTrial;
 use crate::learn::{Learnt, Note};
 use crate::model::{Labels, class_name};
 
 const KEY: &str = "auto";
 
 /// The note on a learner that was not chosen among others.
-pub fn unchosen(candidate: Candidate, reason: &str) -> Note {
+pub fn unchosen(candidate: AutoCandidate, reason: &str) -> Note {
     let name = candidate.to_string();
     let text = format!("\nauto used {name}, and has no estimate: {reason}.\n");
     Note {
@@ -30,7 +30,7 @@ pub fn attached(learnt: Learnt, mut note: Note, shortfall: Option<&str>) -> Lear
     Learnt { timed_out: shortfall.is_some(), notes: vec![note], ..learnt }
 }
 
-impl Study<'_> {
+impl InnerCv<'_> {
     /// The name of the figure that is reported, and the same as a key.
     fn measure(&self) -> (&'static str, &'static str) {
         match (self.loss.labels, &self.loss.class_weights) {
@@ -65,9 +65,13 @@ impl Study<'_> {
         }
     }
 
-    pub fn note(&self, trials: &[Trial], Choice { parts, shunned, .. }: &Choice) -> Note {
+    pub fn note(
+        &self,
+        trials: &[CandidateTrial],
+        Selection { parts, never_predicted, .. }: &Selection,
+    ) -> Note {
         let ((measure, key), all) = (self.measure(), (0..self.entries.len()).collect_vec());
-        let features = self.flat.as_ref().map_or(0, |flat| flat.width());
+        let features = self.table.as_ref().map_or(0, |table| table.width());
         let mut text = format!(
             "\nauto tried these on {} inner folds, with {features} features ({measure}, share in the model):\n",
             self.splits.len()
@@ -87,8 +91,8 @@ impl Study<'_> {
             tried
                 .push(json!({"name": name, key: figure, "seconds": seconds, "error": trial.fault}));
         }
-        let shunned = shunned.map(|class| class_name(self.blank.classes[class]));
-        if let Some(class) = &shunned {
+        let never_predicted = never_predicted.map(|class| class_name(self.empty.classes[class]));
+        if let Some(class) = &never_predicted {
             text += &format!(
                 "Predicting {class} was not clearly more accurate than never doing so, so the model only gives \
                  its probability. To predict it, set cutoff or class_weights.\n"
@@ -104,7 +108,7 @@ impl Study<'_> {
         let estimate =
             estimate.map(|(figure, spread)| json!({key: figure, "standard_error": spread}));
         let json = json!({
-            "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": shunned,
+            "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": never_predicted,
             "folds": self.splits.len(), "features": features,
         });
         Note { text, key: KEY, json }

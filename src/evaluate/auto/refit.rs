@@ -5,50 +5,53 @@ use std::time::Duration;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::candidate::Candidate;
-use super::choice::Part;
-use super::trial::Trial;
-use super::{Study, learn_from, limited};
-use crate::learn::flat::{Recipe, TableModel};
+use super::candidate::AutoCandidate;
+use super::choice::BlendPart;
+use super::trial::CandidateTrial;
+use super::{InnerCv, learn_from, limited};
+use crate::learn::flat::{TableLearner, TableModel};
 use crate::learn::{Learnt, score_in_time};
 use crate::model::{Ensemble, Error, Family, Model, Predictions, Proving, Ranked};
 use crate::task::Task;
 
 /// An ensemble, and the tests that matter in it.
-type Member = (Ensemble, Vec<Ranked>);
+type RankedEnsemble = (Ensemble, Vec<Ranked>);
 
-impl Study<'_> {
+impl InnerCv<'_> {
     /// Learns the parts, each for at most this long, and adds them up. Also says whether there was
     /// too little time to learn all of them from all the examples.
     ///
     /// An inner fold's finished model is better than an unfinished one, so it takes the place of that.
     pub fn refit(
         &self,
-        parts: &[Part],
-        trials: &mut [Trial],
+        parts: &[BlendPart],
+        trials: &mut [CandidateTrial],
         limit: Duration,
         proving: &mut Proving,
     ) -> Result<(Learnt, bool), Error> {
         let (mut members, mut is_cut_short) = (Vec::new(), false);
-        for (part, sum) in parts.iter().zip(self.fit_flat(parts, trials, limit)) {
+        for (part, sum) in parts.iter().zip(self.fit_on_table(parts, trials, limit)) {
             let trial = &mut trials[part.trial];
-            let (Candidate::Flat(recipe), Some(flat)) = (trial.candidate, &self.flat) else {
+            let (AutoCandidate::OnTable(learner), Some(table)) = (trial.candidate, &self.table)
+            else {
                 continue;
             };
             is_cut_short |= sum.is_none();
             let Some(sum) = sum.or(trial.table_model.take()) else { continue };
-            let family = if recipe == Recipe::Lasso { Family::Weighted } else { Family::Boost };
-            let blank = Ensemble { family, ..self.blank.clone() };
-            members.push((part.share, flat.ensemble(&sum, blank, self.loss)));
+            let family =
+                if learner == TableLearner::Lasso { Family::Weighted } else { Family::Boost };
+            let empty = Ensemble { family, ..self.empty.clone() };
+            members.push((part.share, table.ensemble(&sum, empty, self.loss)));
         }
         for part in parts {
-            let candidate @ Candidate::Relational(learner, _) = trials[part.trial].candidate else {
+            let candidate @ AutoCandidate::Relational(learner, _) = trials[part.trial].candidate
+            else {
                 continue;
             };
             let (mut task, _deadline) = candidate.task(self.task, limit);
             if candidate.is_additive() {
                 // It must score the classes that the other parts do, though the subset may lack some.
-                task.settings.classes.clone_from(&self.blank.classes);
+                task.settings.classes.clone_from(&self.empty.classes);
             }
             let learnt = match self.task.background.interrupt().is_raised() {
                 true => None,
@@ -75,8 +78,12 @@ impl Study<'_> {
     }
 
     /// The weighted sum of some ensembles, scored on the training examples.
-    fn add_up(&self, members: Vec<(f64, Member)>, proving: &mut Proving) -> Result<Learnt, Error> {
-        let (mut ensemble, mut gains) = (self.blank.clone(), Vec::new());
+    fn add_up(
+        &self,
+        members: Vec<(f64, RankedEnsemble)>,
+        proving: &mut Proving,
+    ) -> Result<Learnt, Error> {
+        let (mut ensemble, mut gains) = (self.empty.clone(), Vec::new());
         for (share, (mut member, ranking)) in members {
             member.scale(share);
             ensemble.family = member.family;
@@ -89,27 +96,27 @@ impl Study<'_> {
         let none = || Predictions::new(ensemble.outputs(Vec::new()), self.loss.labels.select(&[]));
         let (training, ranking) =
             (predictions.unwrap_or_else(none).score(), Ranked::by_gain(gains));
-        let nodes = self.flat.as_ref().map_or(0, |flat| flat.width());
+        let nodes = self.table.as_ref().map_or(0, |table| table.width());
         Ok(Learnt { ranking, nodes, interrupted, ..Learnt::new(model, training) })
     }
 
     /// For each part, its model on the table, if it is such a one and was finished.
-    fn fit_flat(
+    fn fit_on_table(
         &self,
-        parts: &[Part],
-        trials: &[Trial],
+        parts: &[BlendPart],
+        trials: &[CandidateTrial],
         limit: Duration,
     ) -> Vec<Option<TableModel>> {
-        let Study { task, flat, loss, pool, .. } = self;
+        let InnerCv { task, table, loss, pool, .. } = self;
         let (deadline, seed) = (limited(task, limit).1, task.seed());
         let (interrupt, all) = (task.background.interrupt(), [self.places(self.subset)]);
-        let fit = |&(candidate, stage): &(Candidate, usize)| {
-            let (Candidate::Flat(recipe), Some(flat), false) =
-                (candidate, flat, interrupt.is_raised())
+        let fit = |&(candidate, stage): &(AutoCandidate, usize)| {
+            let (AutoCandidate::OnTable(learner), Some(table), false) =
+                (candidate, table, interrupt.is_raised())
             else {
                 return None;
             };
-            flat.with_series(recipe, loss, &all, seed, |only| {
+            table.with_fits(learner, loss, &all, seed, |only| {
                 let is_finished = (0..=stage).all(|at| {
                     only[0].advance(interrupt);
                     !interrupt.is_raised() && (at == stage || !deadline.has_passed())

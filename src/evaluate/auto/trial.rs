@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Study;
-use super::candidate::Candidate;
+use super::InnerCv;
+use super::candidate::AutoCandidate;
 use crate::engine::Interrupt;
 use crate::evaluate::{Trained, train_each};
 use crate::learn::Learnt;
-use crate::learn::flat::{Flat, Recipe, TableModel};
+use crate::learn::flat::{BinnedTable, TableLearner, TableModel};
 use crate::model::{Error, Labels, Outputs, Proving};
 
 /// The most stages of a series.
@@ -21,7 +21,7 @@ const LEAST_GAIN: f64 = 0.002;
 const LEAST_PROBABILITY: f64 = 1e-9;
 
 /// A model in each fold, judged on the held-out examples.
-pub struct Stage {
+pub struct StageResult {
     /// The scores of each entry in turn, if the candidate is additive.
     pub scores: Vec<f64>,
     /// The loss on each entry, likewise.
@@ -32,10 +32,10 @@ pub struct Stage {
     pub size: f64,
 }
 
-pub struct Trial {
-    pub candidate: Candidate,
+pub struct CandidateTrial {
+    pub candidate: AutoCandidate,
     /// Those that were finished. A relational learner has one at most.
-    pub stages: Vec<Stage>,
+    pub stages: Vec<StageResult>,
     /// Why there is none.
     pub fault: Option<String>,
     pub time: Duration,
@@ -47,23 +47,24 @@ pub struct Trial {
     pub table_model: Option<TableModel>,
 }
 
-impl Study<'_> {
+impl InnerCv<'_> {
     /// Tries a candidate for at most this long.
     pub fn try_out(
         &self,
-        candidate: Candidate,
+        candidate: AutoCandidate,
         limit: Duration,
         proving: &Proving,
-    ) -> Result<Trial, Error> {
+    ) -> Result<CandidateTrial, Error> {
         let started = Instant::now();
         let (task, deadline) = candidate.task(self.task, limit);
         let (mut models, mut table_model) = (Vec::new(), None);
         let stages = match candidate {
-            Candidate::Flat(recipe) => {
-                let flat = self.flat.as_ref().expect("there is no such candidate without a table");
-                Ok(self.series(flat, recipe, deadline.interrupt(), &mut table_model))
+            AutoCandidate::OnTable(learner) => {
+                let table =
+                    self.table.as_ref().expect("there is no such candidate without a table");
+                Ok(self.fit_stages(table, learner, deadline.interrupt(), &mut table_model))
             }
-            Candidate::Relational(learner, _) => {
+            AutoCandidate::Relational(learner, _) => {
                 // What a trial's own deadline stops is no news to the user.
                 let (proving, take) = (&mut proving.afresh(&task), &mut |it| models.push(it));
                 train_each(&task, self.cases, learner, &self.splits, proving, &mut |_| {}, take)
@@ -78,21 +79,21 @@ impl Study<'_> {
             Err(error) => return Err(error),
         };
         let (time, is_late) = (started.elapsed(), deadline.has_passed());
-        Ok(Trial { candidate, stages, fault, time, is_late, fold_model, table_model })
+        Ok(CandidateTrial { candidate, stages, fault, time, is_late, fold_model, table_model })
     }
 
     /// Fits stages in every fold until they stop getting better. Only the user's interrupt ends one early.
-    fn series(
+    fn fit_stages(
         &self,
-        flat: &Flat,
-        recipe: Recipe,
+        table: &BinnedTable,
+        learner: TableLearner,
         deadline: &Interrupt,
         best_model: &mut Option<TableModel>,
-    ) -> Vec<Stage> {
+    ) -> Vec<StageResult> {
         let interrupt = self.task.background.interrupt();
         let trainings = self.splits.iter().map(|it| self.places(&it.train)).collect_vec();
         let (width, most_rules) = (self.loss.width(), self.objective.most_rules as f64);
-        flat.with_series(recipe, self.loss, &trainings, self.task.seed(), |folds| {
+        table.with_fits(learner, self.loss, &trainings, self.task.seed(), |folds| {
             let (mut stages, mut best) = (Vec::new(), (0, f64::INFINITY));
             loop {
                 self.pool.install(|| {
@@ -107,14 +108,15 @@ impl Study<'_> {
                 let size = folds.iter().map(|it| it.size()).sum::<usize>() as f64;
                 let stage = self.stage(self.entries.iter().flat_map(row).copied().collect());
                 let (size, loss) = (size / folds.len() as f64, stage.losses.iter().sum::<f64>());
-                if recipe == Recipe::Lasso && size > most_rules && !stages.is_empty() {
+                if learner == TableLearner::Lasso && size > most_rules && !stages.is_empty() {
                     return stages;
                 }
                 if loss < best.1 * (1.0 - LEAST_GAIN) {
                     (best, *best_model) = ((stages.len(), loss), Some(folds[0].model()));
                 }
-                stages.push(Stage { size, ..stage });
-                let patience = if let Recipe::Ridge(_) = recipe { 2 } else { 3 + best.0 / 5 };
+                stages.push(StageResult { size, ..stage });
+                let patience =
+                    if let TableLearner::Ridge(_) = learner { 2 } else { 3 + best.0 / 5 };
                 if stages.len() > best.0 + patience
                     || stages.len() == MOST_STAGES
                     || deadline.is_raised()
@@ -126,12 +128,12 @@ impl Study<'_> {
     }
 
     /// The losses and the errors of some scores for the held-out examples.
-    pub fn stage(&self, scores: Vec<f64>) -> Stage {
+    pub fn stage(&self, scores: Vec<f64>) -> StageResult {
         let rows = || self.entries.iter().zip(scores.chunks(self.loss.width()));
         let losses = rows().map(|(&(_, at), row)| self.loss.of(at as usize, row)).collect();
         let outputs =
-            self.blank.outputs(rows().flat_map(|(_, row)| self.loss.widen(row)).collect());
-        Stage { errors: self.errors(&outputs, 0), losses, scores, size: 0.0 }
+            self.empty.outputs(rows().flat_map(|(_, row)| self.loss.widen(row)).collect());
+        StageResult { errors: self.errors(&outputs, 0), losses, scores, size: 0.0 }
     }
 
     /// The errors in the outputs for the entries from `first` on.
@@ -148,7 +150,7 @@ impl Study<'_> {
         (0..outputs.examples()).map(error).collect()
     }
 
-    fn judge(&self, candidate: Candidate, models: &[Trained]) -> Stage {
+    fn judge(&self, candidate: AutoCandidate, models: &[Trained]) -> StageResult {
         let each = || models.iter().map(|trained| &trained.predictions.outputs);
         let size = models.iter().map(|it| it.learnt.model.size()).sum::<usize>() as f64;
         let size = size / models.len() as f64;
@@ -159,7 +161,7 @@ impl Study<'_> {
                 2 => outputs.values.chunks(2).map(|pair| log(&pair[0]) - log(&pair[1])).collect(),
                 _ => outputs.values.iter().map(log).collect(),
             };
-            return Stage { size, ..self.stage(each().flat_map(scores).collect()) };
+            return StageResult { size, ..self.stage(each().flat_map(scores).collect()) };
         }
         let mut errors = Vec::new();
         for Trained { predictions, unanswered, .. } in models {
@@ -170,6 +172,6 @@ impl Study<'_> {
                 errors[entry] = self.loss.weight(self.entries[entry].1 as usize);
             }
         }
-        Stage { scores: Vec::new(), losses: Vec::new(), errors, size }
+        StageResult { scores: Vec::new(), losses: Vec::new(), errors, size }
     }
 }

@@ -8,14 +8,14 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::candidates::{Choice, Stock};
-use super::gain::{Criterion, Pulls};
-use super::grow::{Shape, grow, route};
-use super::{Lesson, Outcome};
+use super::candidates::{CandidateTests, ScoredTest};
+use super::gain::{SplitCriterion, SplitTargets};
+use super::grow::{TreeLimits, grow, route};
+use super::{FaultResult, TrainingSet};
 use crate::cover::Fault;
 use crate::learn::Learnt;
 use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
-use crate::learn::loss::Slope;
+use crate::learn::loss::GradientPair;
 use crate::model::{Family, Labels, Link};
 use crate::task::settings::Share;
 
@@ -39,12 +39,12 @@ const PLENTY: usize = 10_000;
 /// The trees over which the budget for refinements is released, so that later ones have a share.
 const SPENDING_TREES: usize = 40;
 /// The trees and the learning rate of a short run that only looks for good tests.
-const SCOUTING: (usize, f64) = (20, 0.3);
+const PILOT_RUN: (usize, f64) = (20, 0.3);
 
 /// Grows trees on the bit sets of the catalogue.
 pub struct CatalogueGrower<'g> {
-    lesson: &'g Lesson<'g>,
-    pub stock: Stock<'g>,
+    train: &'g TrainingSet<'g>,
+    pub candidates: CandidateTests<'g>,
     leaves: usize,
     rate: f64,
     spending_trees: usize,
@@ -53,22 +53,22 @@ pub struct CatalogueGrower<'g> {
 pub type CatalogueBooster<'g> = Booster<'g, CatalogueGrower<'g>>;
 
 impl TreeGrower for CatalogueGrower<'_> {
-    type Test = Choice;
+    type Test = ScoredTest;
     type Error = Box<Fault>;
 
     fn grow(
         &mut self,
         round: usize,
         sample: &[u32],
-        slopes: &[Slope],
+        slopes: &[GradientPair],
         random: &mut ChaCha8Rng,
-    ) -> Outcome<RoutedTree<Choice>> {
-        let (Lesson { loss, settings, .. }, width) = (self.lesson, self.lesson.loss.width());
+    ) -> FaultResult<RoutedTree<ScoredTest>> {
+        let (TrainingSet { loss, settings, .. }, width) = (self.train, self.train.loss.width());
         let released = (4 + round) as f64 / self.spending_trees as f64;
-        self.stock.allow(settings.refinement_effort * released.min(1.0));
+        self.candidates.allow(settings.refinement_effort * released.min(1.0));
         let criterion =
-            Criterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
-        let pulls = Pulls::of_slopes(sample, loss, slopes, criterion);
+            SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
+        let targets = SplitTargets::of_slopes(sample, loss, slopes, criterion);
         let longest = if loss.link() == Link::Softmax { LONGEST_STEP } else { f64::INFINITY };
         let step = |examples: &[u32], at: usize| {
             let slopes = examples.iter().map(|&example| slopes[example as usize * width + at]);
@@ -78,9 +78,9 @@ impl TreeGrower for CatalogueGrower<'_> {
         };
         let values = |examples: &[u32]| (0..width).map(|at| step(examples, at)).collect();
         let share = settings.query_sample_probability.unwrap_or(SHARE);
-        let shape = Shape { leaves: self.leaves, depth: settings.tilde_maxdepth, share };
-        let tree = grow(&mut self.stock, &pulls, shape, random, values)?;
-        self.stock.credit(&tree)?;
+        let limits = TreeLimits { leaves: self.leaves, depth: settings.tilde_maxdepth, share };
+        let tree = grow(&mut self.candidates, &targets, limits, random, values)?;
+        self.candidates.credit(&tree)?;
         let leaves = route(&tree, loss.examples());
         Ok((tree, leaves))
     }
@@ -89,7 +89,7 @@ impl TreeGrower for CatalogueGrower<'_> {
 impl<'g> CatalogueGrower<'g> {
     /// A booster that does without some examples, and has its own stream of random numbers.
     fn booster(self, held_out: &[u32], stream: u64) -> CatalogueBooster<'g> {
-        let Lesson { loss, examples, settings, seed, .. } = self.lesson;
+        let TrainingSet { loss, examples, settings, seed, .. } = self.train;
         let kept = examples.iter().copied().filter(|it| held_out.binary_search(it).is_err());
         let mut random = ChaCha8Rng::seed_from_u64(*seed);
         random.set_stream(stream);
@@ -98,19 +98,22 @@ impl<'g> CatalogueGrower<'g> {
 }
 
 /// A short run, which leaves its candidates with the tests that matter, and says how it ended.
-pub fn scout<'g>(lesson: &'g Lesson<'g>, stock: &Stock<'g>) -> (CatalogueBooster<'g>, Outcome<()>) {
-    let ((trees, rate), stock) = (SCOUTING, stock.clone());
-    let grower = CatalogueGrower { lesson, stock, leaves: LEAVES, rate, spending_trees: trees };
+pub fn pilot_run<'g>(
+    train: &'g TrainingSet<'g>,
+    candidates: &CandidateTests<'g>,
+) -> (CatalogueBooster<'g>, FaultResult<()>) {
+    let ((trees, rate), candidates) = (PILOT_RUN, candidates.clone());
+    let grower = CatalogueGrower { train, candidates, leaves: LEAVES, rate, spending_trees: trees };
     let mut booster = grower.booster(&[], 0);
     let ended = (0..trees).try_for_each(|_| booster.add_tree());
     (booster, ended)
 }
 
 /// The examples that each booster does without. The first booster's trees make the model.
-fn held_out(lesson: &Lesson<'_>) -> Vec<Vec<u32>> {
-    let (mut examples, count) = (lesson.examples.to_vec(), lesson.examples.len());
-    examples.shuffle(&mut ChaCha8Rng::seed_from_u64(!lesson.seed));
-    if let Labels::Classes { of, .. } = lesson.loss.labels {
+fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
+    let (mut examples, count) = (train.examples.to_vec(), train.examples.len());
+    examples.shuffle(&mut ChaCha8Rng::seed_from_u64(!train.seed));
+    if let Labels::Classes { of, .. } = train.loss.labels {
         examples.sort_by_key(|&example| of[example as usize]);
     }
     let fold = |first: usize, folds: usize| {
@@ -118,7 +121,7 @@ fn held_out(lesson: &Lesson<'_>) -> Vec<Vec<u32>> {
         fold.sort_unstable();
         fold
     };
-    match lesson.settings.trees {
+    match train.settings.trees {
         Some(_) => vec![Vec::new()],
         None if count >= PLENTY => vec![fold(0, 2 * FOLDS)],
         None => {
@@ -129,13 +132,16 @@ fn held_out(lesson: &Lesson<'_>) -> Vec<Vec<u32>> {
 }
 
 /// Boosts until the held-out loss stops falling, or for as many trees as are set.
-pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Learnt, Outcome<()>) {
-    let Lesson { loss, settings, .. } = lesson;
-    let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(lesson));
+pub fn learn<'b>(
+    train: &'b TrainingSet<'b>,
+    candidates: &CandidateTests<'b>,
+) -> (Learnt, FaultResult<()>) {
+    let TrainingSet { loss, settings, .. } = train;
+    let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(train));
     let (leaves, rate) = (settings.tree_leaves.unwrap_or(LEAVES), settings.learning_rate);
     let grower = || CatalogueGrower {
-        lesson,
-        stock: stock.clone(),
+        train,
+        candidates: candidates.clone(),
         leaves,
         rate,
         spending_trees: SPENDING_TREES,
@@ -160,12 +166,12 @@ pub fn learn<'b>(lesson: &'b Lesson<'b>, stock: &Stock<'b>) -> (Learnt, Outcome<
             best = (now, grown);
             scores.clone_from(&boosters[0].scores);
         }
-        (lesson.progress)(grown, most);
+        (train.progress)(grown, most);
     }
-    let mut builder = lesson.builder(Family::Boost, &boosters[0].model.base);
+    let mut builder = train.builder(Family::Boost, &boosters[0].model.base);
     for tree in boosters[0].model.trees.iter().take(best.1) {
-        builder.add(tree, |it, next| it.test.conjunction.standing_alone(lesson.target, next));
+        builder.add(tree, |it, next| it.test.conjunction.standing_alone(train.target, next));
     }
-    let scored = boosters.iter().map(|it| it.grower.stock.scored).sum();
-    (lesson.learnt(builder, &scores, scored), ended)
+    let scored = boosters.iter().map(|it| it.grower.candidates.scored).sum();
+    (train.learnt(builder, &scores, scored), ended)
 }

@@ -2,7 +2,7 @@
 //!
 //! Every node is offered the refinements of the empty query, and the tests that have gained most
 //! so far. Under a test that held, it is also offered that test's refinements, if the learner has
-//! opened them. Listing those is the dear part, so only convincing tests are opened, within a
+//! opened them. Listing those takes most of the time, so only convincing tests are opened, within a
 //! budget. It is charged whether or not the catalogue had the list, so no cache changes a model.
 
 use std::sync::Arc;
@@ -15,15 +15,16 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::Outcome;
-use super::gain::Site;
+use super::FaultResult;
+use super::gain::SplitScorer;
 use crate::cover::bits;
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::Conjunction;
 use crate::learn::tree::catalogue::{Catalogue, Group, Refinements, Test};
 use crate::task::settings::Share;
 
-const FAVOURITES: usize = 64;
+/// So many of the tests that have gained most are candidates at every node.
+const KEPT_TESTS: usize = 64;
 /// The effort that the first list is taken to need at least: a few milliseconds' worth.
 const LEAST_EFFORT: usize = 500_000;
 /// The examples times the groups that make a scan worth another thread.
@@ -31,27 +32,29 @@ const WORTH_A_THREAD: usize = 100_000;
 
 /// The tests that held on the way to a node, and those of their refinements that are open.
 #[derive(Clone, Default)]
-pub struct Path {
+pub struct TestPath {
     pub tests: Vec<Arc<Test>>,
     lists: Vec<Arc<Refinements>>,
 }
 
+/// Tests that are drawn and scored together.
 #[derive(Clone, Copy)]
-enum Offer<'s> {
+enum CandidateGroup<'s> {
     Group(&'s Group),
-    Favourite(&'s Arc<Test>),
+    Kept(&'s Arc<Test>),
 }
 
 /// A test that gains at a node.
 #[derive(Clone)]
-pub struct Choice {
+pub struct ScoredTest {
     pub test: Arc<Test>,
     pub gain: f64,
     pub is_convincing: bool,
 }
 
+/// The lists of tests that a run has opened, its budget for more, and the tests that did best.
 #[derive(Clone)]
-pub struct Stock<'c> {
+pub struct CandidateTests<'c> {
     pub catalogue: &'c Catalogue<'c>,
     root: Arc<Refinements>,
     opened: HashMap<Vec<Conjunction>, Arc<Refinements>>,
@@ -59,7 +62,7 @@ pub struct Stock<'c> {
     joins: bool,
     /// What each test has gained, in the order that they were first chosen.
     gains: IndexMap<Conjunction, (Arc<Test>, f64), RandomState>,
-    favourites: Vec<Arc<Test>>,
+    kept: Vec<Arc<Test>>,
     generalised: HashSet<Conjunction>,
     spent: usize,
     allowed: f64,
@@ -67,21 +70,21 @@ pub struct Stock<'c> {
     pub scored: usize,
 }
 
-impl<'c> Stock<'c> {
+impl<'c> CandidateTests<'c> {
     /// It has no test, and may open nothing yet.
-    pub fn new(catalogue: &'c Catalogue<'c>) -> Stock<'c> {
+    pub fn new(catalogue: &'c Catalogue<'c>) -> CandidateTests<'c> {
         // With modes, lookahead brings in the second test's variables.
         let language = catalogue.language();
         let joins =
             !catalogue.is_implied() && language.all_rmodes().any(|it| it.inputs().count() > 1);
-        let (root, opened, gains, favourites, generalised) = Default::default();
-        Stock {
+        let (root, opened, gains, kept, generalised) = Default::default();
+        CandidateTests {
             catalogue,
             root,
             opened,
             joins,
             gains,
-            favourites,
+            kept,
             generalised,
             spent: 0,
             allowed: 0.0,
@@ -90,7 +93,7 @@ impl<'c> Stock<'c> {
     }
 
     /// Takes in the refinements of the empty query.
-    pub fn open_root(&mut self) -> Outcome<()> {
+    pub fn open_root(&mut self) -> FaultResult<()> {
         self.root = self.catalogue.refinements(&[])?;
         Ok(())
     }
@@ -103,7 +106,12 @@ impl<'c> Stock<'c> {
     }
 
     /// The path after one more test has held. Its refinements are opened only if it is convincing.
-    pub fn follow(&mut self, path: &Path, test: &Arc<Test>, is_convincing: bool) -> Outcome<Path> {
+    pub fn follow(
+        &mut self,
+        path: &TestPath,
+        test: &Arc<Test>,
+        is_convincing: bool,
+    ) -> FaultResult<TestPath> {
         let is_apart = |earlier: &&Arc<Test>| !is_within(&test.cover, &earlier.cover);
         let joins = self.joins;
         let pairs =
@@ -128,9 +136,9 @@ impl<'c> Stock<'c> {
     ///
     /// A test is reached only through shorter ones that gain, so it may have a step that it is better
     /// without. When a convincing one is first chosen, those that lack a step get half its credit.
-    pub fn credit(&mut self, tree: &[RegressionNode<Choice>]) -> Outcome<()> {
+    pub fn credit(&mut self, tree: &[RegressionNode<ScoredTest>]) -> FaultResult<()> {
         for node in tree {
-            let RegressionNode::Split { test: Choice { test, gain, is_convincing }, .. } = node
+            let RegressionNode::Split { test: ScoredTest { test, gain, is_convincing }, .. } = node
             else {
                 continue;
             };
@@ -144,8 +152,8 @@ impl<'c> Stock<'c> {
                 shorter.into_iter().for_each(|test| credit(&Arc::new(test), gain / 2.0));
             }
         }
-        let best = self.gains.values().k_smallest_by(FAVOURITES, |a, b| b.1.total_cmp(&a.1));
-        self.favourites = best.map(|(test, _)| test.clone()).collect();
+        let best = self.gains.values().k_smallest_by(KEPT_TESTS, |a, b| b.1.total_cmp(&a.1));
+        self.kept = best.map(|(test, _)| test.clone()).collect();
         Ok(())
     }
 
@@ -154,16 +162,16 @@ impl<'c> Stock<'c> {
     /// With a share, each list is drawn from until that share of it has been found to split the node.
     pub fn best(
         &mut self,
-        site: &Site<'_>,
-        path: &Path,
+        scorer: &SplitScorer<'_>,
+        path: &TestPath,
         count: usize,
         mut draw: Option<(Share, &mut ChaCha8Rng)>,
-    ) -> Outcome<Vec<Choice>> {
+    ) -> FaultResult<Vec<ScoredTest>> {
         self.catalogue.check_interrupt()?;
         let lists = [&self.root].into_iter().chain(&path.lists);
-        let lists = lists.map(|list| list.groups.iter().map(Offer::Group).collect_vec());
+        let lists = lists.map(|list| list.groups.iter().map(CandidateGroup::Group).collect_vec());
         let mut found = Vec::new();
-        for mut offers in lists.chain([self.favourites.iter().map(Offer::Favourite).collect()]) {
+        for mut offers in lists.chain([self.kept.iter().map(CandidateGroup::Kept).collect()]) {
             let (all, mut from) = (offers.len(), 0);
             let enough = found.len() + draw.as_ref().map_or(all, |(share, _)| share.of(all));
             while found.len() < enough && from < all {
@@ -172,7 +180,7 @@ impl<'c> Stock<'c> {
                     (from..to).for_each(|at| offers.swap(at, random.random_range(at..all)));
                 }
                 self.scored += offers[from..to].iter().map(|it| it.size()).sum::<usize>();
-                scan(site, &offers[from..to], &mut found);
+                scan(scorer, &offers[from..to], &mut found);
                 from = to;
             }
         }
@@ -183,22 +191,26 @@ impl<'c> Stock<'c> {
         });
         let choice = |(_, (gain, offer, at))| {
             let test = match offer {
-                Offer::Group(group) => Arc::new(group.test(at, self.catalogue.total)),
-                Offer::Favourite(test) => test.clone(),
+                CandidateGroup::Group(group) => Arc::new(group.test(at, self.catalogue.total)),
+                CandidateGroup::Kept(test) => test.clone(),
             };
-            Choice { test, gain, is_convincing: site.is_convincing(gain) }
+            ScoredTest { test, gain, is_convincing: scorer.is_convincing(gain) }
         };
         Ok(best.map(choice).collect())
     }
 }
 
 /// For each offer that splits the node, adds its gain, itself and the place of its best test.
-fn scan<'s>(site: &Site<'_>, offers: &[Offer<'s>], found: &mut Vec<(f64, Offer<'s>, usize)>) {
-    let score = |&offer: &Offer<'s>| match offer {
-        Offer::Group(group) => site.best(group).map(|(gain, at)| (gain, offer, at)),
-        Offer::Favourite(test) => site.gain(&test.cover).map(|gain| (gain, offer, 0)),
+fn scan<'s>(
+    scorer: &SplitScorer<'_>,
+    offers: &[CandidateGroup<'s>],
+    found: &mut Vec<(f64, CandidateGroup<'s>, usize)>,
+) {
+    let score = |&offer: &CandidateGroup<'s>| match offer {
+        CandidateGroup::Group(group) => scorer.best(group).map(|(gain, at)| (gain, offer, at)),
+        CandidateGroup::Kept(test) => scorer.gain(&test.cover).map(|gain| (gain, offer, 0)),
     };
-    let run = WORTH_A_THREAD.div_ceil(site.examples.len());
+    let run = WORTH_A_THREAD.div_ceil(scorer.examples.len());
     if offers.len() < 2 * run {
         found.extend(offers.iter().filter_map(score));
     } else {
@@ -206,15 +218,15 @@ fn scan<'s>(site: &Site<'_>, offers: &[Offer<'s>], found: &mut Vec<(f64, Offer<'
     }
 }
 
-impl Offer<'_> {
+impl CandidateGroup<'_> {
     fn size(self) -> usize {
-        if let Offer::Group(group) = self { group.size() } else { 1 }
+        if let CandidateGroup::Group(group) = self { group.size() } else { 1 }
     }
 
     fn length(self) -> usize {
         match self {
-            Offer::Group(group) => group.length,
-            Offer::Favourite(test) => test.conjunction.goals().count(),
+            CandidateGroup::Group(group) => group.length,
+            CandidateGroup::Kept(test) => test.conjunction.goals().count(),
         }
     }
 }

@@ -8,11 +8,11 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::boost::scout;
-use super::candidates::{Choice, Stock};
-use super::gain::{Criterion, Pulls};
-use super::grow::{Shape, grow, route};
-use super::{Lesson, Outcome};
+use super::boost::pilot_run;
+use super::candidates::{CandidateTests, ScoredTest};
+use super::gain::{SplitCriterion, SplitTargets};
+use super::grow::{TreeLimits, grow, route};
+use super::{FaultResult, TrainingSet};
 use crate::cover::bits;
 use crate::learn::Learnt;
 use crate::learn::additive::{RegressionTree, add_scores};
@@ -27,27 +27,30 @@ const SHARE: Share = Share::SquareRoot;
 /// The trees that each thread grows before they are gathered, and their covers freed.
 const BATCH: usize = 4;
 
-pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Learnt, Outcome<()>) {
-    let (booster, mut ended) = scout(lesson, stock);
-    let (mut stock, total) = (booster.grower.stock, lesson.loss.examples());
-    stock.allow(0.0);
-    let usual = (TREES_TIMES_EXAMPLES / lesson.examples.len()).clamp(TREES.0, TREES.1);
-    let (count, prior) = (lesson.settings.trees.unwrap_or(usual), prior(lesson));
-    let mut builder = lesson.builder(Family::Forest, &vec![0.0; prior.len()]);
+pub fn learn<'f>(
+    train: &'f TrainingSet<'f>,
+    candidates: &CandidateTests<'f>,
+) -> (Learnt, FaultResult<()>) {
+    let (booster, mut ended) = pilot_run(train, candidates);
+    let (mut candidates, total) = (booster.grower.candidates, train.loss.examples());
+    candidates.allow(0.0);
+    let usual = (TREES_TIMES_EXAMPLES / train.examples.len()).clamp(TREES.0, TREES.1);
+    let (count, prior) = (train.settings.trees.unwrap_or(usual), prior(train));
+    let mut builder = train.builder(Family::Forest, &vec![0.0; prior.len()]);
     let (mut scores, mut scored) =
-        (vec![0.0; prior.len() * total], std::mem::take(&mut stock.scored));
+        (vec![0.0; prior.len() * total], std::mem::take(&mut candidates.scored));
     let (mut grown, batch) = (0, BATCH * rayon::current_num_threads());
     while grown < count && ended.is_ok() {
         let numbers = (grown..count.min(grown + batch)).into_par_iter();
         let tree = |number| {
-            let mut stock = stock.clone();
-            Ok((tree(lesson, &mut stock, &prior, number)?, stock.scored))
+            let mut candidates = candidates.clone();
+            Ok((tree(train, &mut candidates, &prior, number)?, candidates.scored))
         };
-        for tree in numbers.map(tree).collect::<Vec<Outcome<_>>>() {
+        for tree in numbers.map(tree).collect::<Vec<FaultResult<_>>>() {
             match tree {
                 Ok((tree, more)) => {
                     builder.add(&tree, |it, next| {
-                        it.test.conjunction.standing_alone(lesson.target, next)
+                        it.test.conjunction.standing_alone(train.target, next)
                     });
                     add_scores(&tree, &route(&tree, total), &mut scores);
                     (scored, grown) = (scored + more, grown + 1);
@@ -55,7 +58,7 @@ pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Learnt, Outcome<
                 Err(fault) => ended = ended.and(Err(fault)),
             }
         }
-        (lesson.progress)(grown, count);
+        (train.progress)(grown, count);
     }
     if grown == 0 {
         (scores, builder.ensemble.base) = (prior.repeat(total), prior);
@@ -64,46 +67,46 @@ pub fn learn<'f>(lesson: &'f Lesson<'f>, stock: &Stock<'f>) -> (Learnt, Outcome<
         let values = nodes.flat_map(|node| &mut node.summary.values);
         values.chain(&mut scores).for_each(|value| *value /= grown as f64);
     }
-    (lesson.learnt(builder, &scores, scored), ended)
+    (train.learnt(builder, &scores, scored), ended)
 }
 
 fn tree(
-    lesson: &Lesson<'_>,
-    stock: &mut Stock<'_>,
+    train: &TrainingSet<'_>,
+    candidates: &mut CandidateTests<'_>,
     prior: &[f64],
     number: usize,
-) -> Outcome<RegressionTree<Choice>> {
-    let Lesson { loss, settings, examples, .. } = lesson;
-    let mut random = ChaCha8Rng::seed_from_u64(lesson.seed);
+) -> FaultResult<RegressionTree<ScoredTest>> {
+    let TrainingSet { loss, settings, examples, .. } = train;
+    let mut random = ChaCha8Rng::seed_from_u64(train.seed);
     random.set_stream(u64::MAX - number as u64);
     let mut weights = vec![0.0; loss.examples()];
     for &example in examples.choose_iter(&mut random).into_iter().flatten().take(examples.len()) {
         weights[example as usize] += loss.weight(example as usize);
     }
     let sample = bits::collect(weights.iter().map(|&weight| weight > 0.0));
-    let criterion = Criterion { fewest: settings.minimal_cases, ridge: 0.0, is_upward: false };
-    let pulls = Pulls::new(sample, loss.width(), criterion, |example, pulls| {
-        for (at, pull) in pulls.iter_mut().enumerate() {
+    let criterion = SplitCriterion { fewest: settings.minimal_cases, ridge: 0.0, is_upward: false };
+    let targets = SplitTargets::new(sample, loss.width(), criterion, |example, targets| {
+        for (at, weighted) in targets.iter_mut().enumerate() {
             let target = match loss.labels {
                 Labels::Classes { of, .. } => f64::from(of[example] == at),
                 Labels::Numbers { width, values } => values[example * width + at] - prior[at],
             };
-            *pull = weights[example] * target;
+            *weighted = weights[example] * target;
         }
         weights[example]
     });
-    let shape = Shape {
+    let limits = TreeLimits {
         leaves: settings.tree_leaves.unwrap_or(LEAVES),
         depth: settings.tilde_maxdepth,
 
         share: settings.query_sample_probability.unwrap_or(SHARE),
     };
     let values = |examples: &[u32]| means(Summary::of(examples, loss.labels, |it| weights[it]));
-    grow(stock, &pulls, shape, &mut random, values)
+    grow(candidates, &targets, limits, &mut random, values)
 }
 
 /// What is predicted without any tree.
-fn prior(Lesson { loss, examples, .. }: &Lesson<'_>) -> Vec<f64> {
+fn prior(TrainingSet { loss, examples, .. }: &TrainingSet<'_>) -> Vec<f64> {
     means(Summary::of(examples, loss.labels, |example| loss.weight(example)))
 }
 

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rand_chacha::ChaCha8Rng;
 
-use super::Outcome;
-use super::candidates::{Choice, Path, Stock};
-use super::gain::{Pulls, Site};
+use super::FaultResult;
+use super::candidates::{CandidateTests, ScoredTest, TestPath};
+use super::gain::{SplitScorer, SplitTargets};
 use crate::cover::{Clause, bits};
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::tree::ROOM_FOR_A_TEST;
@@ -13,7 +13,7 @@ use crate::task::settings::Share;
 
 /// The limits on a tree.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct TreeLimits {
     pub leaves: usize,
     pub depth: usize,
 
@@ -22,73 +22,75 @@ pub struct Shape {
 }
 
 /// A leaf that may yet be split.
-struct Bud {
-    twig: usize,
+struct OpenLeaf {
+    node: usize,
     depth: usize,
     /// The sampled examples that reach it.
     reach: Vec<u64>,
-    path: Path,
+    path: TestPath,
 }
 
 /// Grows a tree. `values` gives those of a leaf, from its sampled examples.
 pub fn grow(
-    stock: &mut Stock<'_>,
-    pulls: &Pulls,
-    shape: Shape,
+    candidates: &mut CandidateTests<'_>,
+    targets: &SplitTargets,
+    limits: TreeLimits,
     random: &mut ChaCha8Rng,
     values: impl Fn(&[u32]) -> Vec<f64>,
-) -> Outcome<RegressionTree<Choice>> {
-    stock.catalogue.check_interrupt()?;
-    let (reach, path) = (pulls.sample.clone(), Path::default());
-    let mut fresh = vec![(Bud { twig: 0, depth: 0, reach, path }, None::<Choice>)];
+) -> FaultResult<RegressionTree<ScoredTest>> {
+    candidates.catalogue.check_interrupt()?;
+    let (reach, path) = (targets.sample.clone(), TestPath::default());
+    let mut fresh = vec![(OpenLeaf { node: 0, depth: 0, reach, path }, None::<ScoredTest>)];
     let unfilled = RegressionNode::Leaf { examples: 0.0, values: Vec::new() };
-    let (mut twigs, mut buds) = (vec![unfilled.clone()], Vec::<(Bud, Choice)>::new());
+    let (mut nodes, mut open) = (vec![unfilled.clone()], Vec::<(OpenLeaf, ScoredTest)>::new());
     let mut leaves = Vec::new();
     loop {
-        let is_full = twigs.len().div_ceil(2) >= shape.leaves;
-        for (mut bud, held) in fresh.drain(..) {
-            let is_open = !is_full && bud.depth < shape.depth;
-            let Some(site) = is_open.then(|| Site::new(pulls, &bud.reach)).flatten() else {
-                leaves.push(bud);
+        let is_full = nodes.len().div_ceil(2) >= limits.leaves;
+        for (mut leaf, held) in fresh.drain(..) {
+            let is_open = !is_full && leaf.depth < limits.depth;
+            let Some(scorer) = is_open.then(|| SplitScorer::new(targets, &leaf.reach)).flatten()
+            else {
+                leaves.push(leaf);
                 continue;
             };
-            if let Some(Choice { test, is_convincing, .. }) = held {
-                bud.path = stock.follow(&bud.path, &test, is_convincing)?;
+            if let Some(ScoredTest { test, is_convincing, .. }) = held {
+                leaf.path = candidates.follow(&leaf.path, &test, is_convincing)?;
             }
-            let best = stock.best(&site, &bud.path, 1, Some((shape.share, random)))?.pop();
-            match best.filter(|choice| has_room(stock, &bud.path, choice)) {
-                Some(choice) => buds.push((bud, choice)),
-                None => leaves.push(bud),
+            let best = candidates.best(&scorer, &leaf.path, 1, Some((limits.share, random)))?.pop();
+            match best.filter(|choice| has_room(candidates, &leaf.path, choice)) {
+                Some(choice) => open.push((leaf, choice)),
+                None => leaves.push(leaf),
             }
         }
-        let best = buds.iter().position_max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
+        let best = open.iter().position_max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
         let Some(best) = best.filter(|_| !is_full) else { break };
-        let (Bud { twig, depth, mut reach, path }, choice) = buds.swap_remove(best);
-        let (passed, yes, depth) = (take_passing(&mut reach, &choice), twigs.len(), depth + 1);
+        let (OpenLeaf { node, depth, mut reach, path }, choice) = open.swap_remove(best);
+        let (passed, yes, depth) = (take_passing(&mut reach, &choice), nodes.len(), depth + 1);
         let (test, gain) = (choice.clone(), choice.gain);
-        twigs[twig] = RegressionNode::Split { test, gain, branches: [yes, yes + 1] };
-        twigs.resize(yes + 2, unfilled.clone());
-        fresh.push((Bud { twig: yes, depth, reach: passed, path: path.clone() }, Some(choice)));
-        fresh.push((Bud { twig: yes + 1, depth, reach, path }, None));
+        nodes[node] = RegressionNode::Split { test, gain, branches: [yes, yes + 1] };
+        nodes.resize(yes + 2, unfilled.clone());
+        fresh
+            .push((OpenLeaf { node: yes, depth, reach: passed, path: path.clone() }, Some(choice)));
+        fresh.push((OpenLeaf { node: yes + 1, depth, reach, path }, None));
     }
-    for Bud { twig, reach, .. } in leaves.into_iter().chain(buds.into_iter().map(|it| it.0)) {
+    for OpenLeaf { node, reach, .. } in leaves.into_iter().chain(open.into_iter().map(|it| it.0)) {
         let examples = bits::list(&reach);
-        twigs[twig] =
+        nodes[node] =
             RegressionNode::Leaf { values: values(&examples), examples: examples.len() as f64 };
     }
-    Ok(twigs)
+    Ok(nodes)
 }
 
 /// Whether the clause of the yes branch would be short enough to prove.
-fn has_room(stock: &Stock<'_>, path: &Path, choice: &Choice) -> bool {
-    let root = stock.catalogue.language().target.root.len();
+fn has_room(candidates: &CandidateTests<'_>, path: &TestPath, choice: &ScoredTest) -> bool {
+    let root = candidates.catalogue.language().target.root.len();
     let tests = path.tests.iter().chain([&choice.test]);
     let literals: usize = tests.map(|test| root + test.conjunction.goals().count()).sum();
     literals <= Clause::MOST_LITERALS - ROOM_FOR_A_TEST
 }
 
 /// The leaf that each of so many examples reaches.
-pub fn route(tree: &[RegressionNode<Choice>], examples: usize) -> Vec<u32> {
+pub fn route(tree: &[RegressionNode<ScoredTest>], examples: usize) -> Vec<u32> {
     let (mut leaves, mut waiting) = (vec![0; examples], vec![(0, bits::range(0..examples))]);
     while let Some((at, mut reach)) = waiting.pop() {
         if let RegressionNode::Split { test, branches: [yes, no], .. } = &tree[at] {
@@ -102,7 +104,7 @@ pub fn route(tree: &[RegressionNode<Choice>], examples: usize) -> Vec<u32> {
 }
 
 /// Removes from a set the examples that pass a test, and gives them.
-fn take_passing(examples: &mut [u64], choice: &Choice) -> Vec<u64> {
+fn take_passing(examples: &mut [u64], choice: &ScoredTest) -> Vec<u64> {
     let mut passed = examples.to_vec();
     bits::intersect(&mut passed, &choice.test.cover);
     bits::subtract(examples, &passed);

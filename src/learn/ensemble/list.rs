@@ -6,8 +6,8 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Lesson;
-use super::pool::Pool;
+use super::TrainingSet;
+use super::pool::RulePool;
 use crate::cover::bits;
 use crate::learn::entropy::x_log_x;
 use crate::model::Labels;
@@ -18,17 +18,17 @@ pub const TIE: f64 = 1e-9;
 const FEW_CELLS: usize = 16;
 
 /// Places in the pool, each with the class that it predicts. The first that holds decides.
-pub type List = Vec<(usize, usize)>;
+pub type DecisionList = Vec<(usize, usize)>;
 
 /// The class of each example, and what an example of each class weighs.
-pub struct Classes<'c> {
+pub struct WeightedClasses<'c> {
     pub of: &'c [usize],
     pub weights: Vec<f64>,
     is_theory: bool,
 }
 
 /// The examples that have one predicted class and one actual one.
-struct Cell {
+struct ConfusionCell {
     predicted: usize,
     actual: usize,
     weight: f64,
@@ -36,7 +36,7 @@ struct Cell {
 
 /// The examples that have one predicted class.
 #[derive(Clone, Copy, Default)]
-struct Row {
+struct ConfusionRow {
     weight: f64,
     right: f64,
     /// The sum of `x log x` over its cells.
@@ -44,11 +44,11 @@ struct Row {
 }
 
 /// A list, with a place for one more rule.
-pub struct Gap<'g> {
-    classes: &'g Classes<'g>,
+pub struct InsertionPoint<'g> {
+    classes: &'g WeightedClasses<'g>,
     /// In order, and only those that have examples.
-    cells: Vec<Cell>,
-    rows: Vec<Row>,
+    cells: Vec<ConfusionCell>,
+    rows: Vec<ConfusionRow>,
     /// The examples that no rule before the gap covers.
     open: Vec<u64>,
     /// The cell of each training example.
@@ -62,7 +62,7 @@ pub struct Gap<'g> {
 
 /// What a rule would do in a gap.
 #[derive(Clone, Copy)]
-pub struct Trial {
+pub struct RuleEffect {
     pub rule: usize,
     pub class: usize,
     /// The weight that it would decide, and the part of that which is of its class.
@@ -74,14 +74,14 @@ pub struct Trial {
 
 /// Buffers that are used again for each rule that is tried.
 #[derive(Default)]
-struct Scratch {
+struct EffectBuffers {
     counts: Vec<u32>,
     /// The cells that it takes examples from, in order, with the weight of those.
     taken: Vec<(usize, f64)>,
     by_class: Vec<f64>,
 }
 
-impl Row {
+impl ConfusionRow {
     fn change(&mut self, from: f64, by: f64, is_right: bool) {
         self.weight += by;
         self.right += if is_right { by } else { 0.0 };
@@ -89,11 +89,13 @@ impl Row {
     }
 }
 
-impl<'c> Classes<'c> {
-    pub fn new(Lesson { loss, is_theory, .. }: &Lesson<'c>) -> Option<Classes<'c>> {
+impl<'c> WeightedClasses<'c> {
+    pub fn new(
+        TrainingSet { loss, is_theory, .. }: &TrainingSet<'c>,
+    ) -> Option<WeightedClasses<'c>> {
         let Labels::Classes { names, of } = loss.labels else { return None };
         let weights = loss.class_weights.clone().unwrap_or_else(|| vec![1.0; names.len()]);
-        Some(Classes { of, weights, is_theory: *is_theory })
+        Some(WeightedClasses { of, weights, is_theory: *is_theory })
     }
 
     /// The classes that a rule may predict.
@@ -109,7 +111,7 @@ impl<'c> Classes<'c> {
     }
 
     /// A theory's default is negative whatever is left to it, so its code cannot favour positives.
-    fn bits(&self, row: Row) -> f64 {
+    fn bits(&self, row: ConfusionRow) -> f64 {
         let entropy = x_log_x(row.weight) - row.parts;
         let is_wrong = self.is_theory && 2.0 * row.right < row.weight;
         if is_wrong { 2.0 * row.weight - entropy } else { entropy }
@@ -122,7 +124,7 @@ fn heaviest(weights: &[f64]) -> usize {
 }
 
 /// The training examples that each rule decides, and then those that are left to the default.
-pub fn decided(pool: &Pool<'_>, list: &[(usize, usize)]) -> Vec<Vec<u64>> {
+pub fn decided(pool: &RulePool<'_>, list: &[(usize, usize)]) -> Vec<Vec<u64>> {
     let mut left = pool.training.clone();
     let decide = |&(rule, _): &(usize, usize)| {
         let mut own = pool.cover(rule).to_vec();
@@ -135,11 +137,11 @@ pub fn decided(pool: &Pool<'_>, list: &[(usize, usize)]) -> Vec<Vec<u64>> {
     decided
 }
 
-impl<'g> Gap<'g> {
+impl<'g> InsertionPoint<'g> {
     /// The gap before one of a list's rules, or at its end.
     pub fn new(
-        pool: &Pool<'_>,
-        classes: &'g Classes<'g>,
+        pool: &RulePool<'_>,
+        classes: &'g WeightedClasses<'g>,
         list: &[(usize, usize)],
         at: usize,
     ) -> Self {
@@ -156,14 +158,15 @@ impl<'g> Gap<'g> {
             bits::unite(&mut all, &more);
             all
         });
-        let (mut cells, mut rows) = (Vec::new(), vec![Row::default(); classes.weights.len()]);
+        let (mut cells, mut rows) =
+            (Vec::new(), vec![ConfusionRow::default(); classes.weights.len()]);
         let (mut places, mut own) = (vec![0; classes.of.len()], vec![0; rows.len()]);
         for (predicted, examples) in groups.into_iter().sorted_by_key(|group| group.0) {
             for (actual, weight) in
                 classes.among(&examples).into_iter().enumerate().filter(|it| it.1 > 0.0)
             {
                 own[actual] = cells.len() as u32;
-                cells.push(Cell { predicted, actual, weight });
+                cells.push(ConfusionCell { predicted, actual, weight });
                 rows[predicted].change(0.0, weight, actual == predicted);
             }
             bits::members(&examples).for_each(|example| places[example] = own[classes.of[example]]);
@@ -171,7 +174,7 @@ impl<'g> Gap<'g> {
         let labels: f64 = rows.iter().map(|&row| classes.bits(row)).sum();
         let bits = labels + list.iter().map(|&(rule, _)| pool.rules[rule].bits).sum::<f64>();
         let right = rows.iter().map(|row| row.right).sum();
-        Gap { classes, cells, rows, open, places, default, bits, right }
+        InsertionPoint { classes, cells, rows, open, places, default, bits, right }
     }
 
     /// The open examples whose cell passes a test.
@@ -192,14 +195,14 @@ impl<'g> Gap<'g> {
     /// Without, it must put more right than wrong.
     pub fn best(
         &self,
-        pool: &Pool<'_>,
+        pool: &RulePool<'_>,
         is_apart: bool,
-        merit: impl Fn(&Trial) -> Option<f64> + Sync,
-    ) -> Option<Trial> {
+        merit: impl Fn(&RuleEffect) -> Option<f64> + Sync,
+    ) -> Option<RuleEffect> {
         let few = (0..self.cells.len()).filter(|_| self.cells.len() <= FEW_CELLS);
         let sets: Vec<Vec<u64>> = few.map(|cell| self.select(|other| other == cell)).collect();
         let rules = (0..pool.rules.len()).into_par_iter().with_min_len(512);
-        let trials = rules.map_init(Scratch::default, |scratch, rule| {
+        let trials = rules.map_init(EffectBuffers::default, |scratch, rule| {
             self.take(pool.cover(rule), &sets, scratch);
             let mut trial = self.trial(rule, is_apart, scratch)?;
             trial.saved -= pool.rules[rule].bits;
@@ -211,7 +214,12 @@ impl<'g> Gap<'g> {
     }
 
     /// Finds what a cover takes from each cell. `sets` has the open examples of each, if they are few.
-    fn take(&self, cover: &[u64], sets: &[Vec<u64>], Scratch { counts, taken, .. }: &mut Scratch) {
+    fn take(
+        &self,
+        cover: &[u64],
+        sets: &[Vec<u64>],
+        EffectBuffers { counts, taken, .. }: &mut EffectBuffers,
+    ) {
         counts.clear();
         counts.extend(
             sets.iter().map(|set| bits::count_common(set, cover, cover, usize::MAX) as u32),
@@ -229,8 +237,14 @@ impl<'g> Gap<'g> {
         taken.extend(touched.map(|(cell, &count)| (cell, f64::from(count) * weight(cell))));
     }
 
-    fn trial(&self, rule: usize, is_apart: bool, scratch: &mut Scratch) -> Option<Trial> {
-        let (Scratch { taken, by_class, .. }, Gap { classes, cells, rows, .. }) = (scratch, self);
+    fn trial(
+        &self,
+        rule: usize,
+        is_apart: bool,
+        scratch: &mut EffectBuffers,
+    ) -> Option<RuleEffect> {
+        let (EffectBuffers { taken, by_class, .. }, InsertionPoint { classes, cells, rows, .. }) =
+            (scratch, self);
         by_class.clear();
         by_class.resize(rows.len(), 0.0);
         taken.iter().for_each(|&(cell, weight)| by_class[cells[cell].actual] += weight);
@@ -252,13 +266,13 @@ impl<'g> Gap<'g> {
             }
             saved += classes.bits(rows[predicted]) - classes.bits(row);
         }
-        let mut joined = if is_apart { Row::default() } else { rows[class] };
+        let mut joined = if is_apart { ConfusionRow::default() } else { rows[class] };
         saved += classes.bits(joined);
         for (actual, &weight) in by_class.iter().enumerate().filter(|it| *it.1 > TIE) {
             let cell = cells.binary_search_by_key(&(class, actual), |it| (it.predicted, it.actual));
             let from = cell.ok().filter(|_| !is_apart).map_or(0.0, |cell| cells[cell].weight);
             joined.change(from, weight, actual == class);
         }
-        Some(Trial { rule, class, covered, hits, saved: saved - classes.bits(joined) })
+        Some(RuleEffect { rule, class, covered, hits, saved: saved - classes.bits(joined) })
     }
 }

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use super::Lesson;
+use super::TrainingSet;
 
-use super::list::{Classes, Gap, List, decided};
-use super::pool::Pool;
+use super::list::{DecisionList, InsertionPoint, WeightedClasses, decided};
+use super::pool::RulePool;
 use crate::cover::{Clause, bits};
 use crate::learn::Learnt;
 use crate::model::{Model, Node, Rule, Split, Summary, Theory, Tree};
 
 /// The rules as clauses, those that cover most first.
-pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
-    let target = lesson.target;
+pub fn theory(train: &TrainingSet<'_>, pool: &RulePool<'_>, mut list: DecisionList) -> Theory {
+    let target = train.target;
     list.sort_by_key(|&(rule, _)| std::cmp::Reverse(bits::count(pool.cover(rule))));
     let rule = |((rule, _), number): ((usize, usize), usize)| {
-        let body = lesson.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
+        let body = train.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
         let literals =
             [target.head.clone()].into_iter().chain(body.into_iter().map(Arc::unwrap_or_clone));
         Rule { number, clause: Clause { literals: literals.collect() }.renumbered() }
@@ -24,17 +24,22 @@ pub fn theory(lesson: &Lesson<'_>, pool: &Pool<'_>, mut list: List) -> Theory {
 }
 
 /// The rules as a tree in which every yes branch is a leaf.
-pub fn chain(lesson: &Lesson<'_>, pool: &Pool<'_>, classes: &Classes<'_>, list: &List) -> Learnt {
-    let (Lesson { target, loss, .. }, decided) = (lesson, decided(pool, list));
+pub fn chain(
+    train: &TrainingSet<'_>,
+    pool: &RulePool<'_>,
+    classes: &WeightedClasses<'_>,
+    list: &DecisionList,
+) -> Learnt {
+    let (TrainingSet { target, loss, .. }, decided) = (train, decided(pool, list));
     let summary = |sets: &[Vec<u64>], class: usize| {
         let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();
         Summary { class, ..Summary::of(&examples, loss.labels, |_| 1.0) }
     };
     let (default, mut nodes, mut trained) =
-        (Gap::new(pool, classes, list, 0).default, vec![], vec![]);
+        (InsertionPoint::new(pool, classes, list, 0).default, vec![], vec![]);
     for (at, examples) in decided.iter().enumerate() {
         if let Some(&(rule, _)) = list.get(at) {
-            let test = lesson.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
+            let test = train.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
             let split = Split { test, branches: [nodes.len() + 1, nodes.len() + 2] };
             nodes.push(Node { summary: summary(&decided[at..], default), split: Some(split) });
         }

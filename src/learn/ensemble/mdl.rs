@@ -3,11 +3,11 @@
 //! Local search drops, swaps and adds rules while that saves bits. Then each rule is revised given
 //! the others, new ones are sought for the errors that are left, and the choice is made again.
 
-use super::candidates::Stock;
-use super::gain::{Criterion, Pulls};
-use super::list::{Classes, Gap, List, TIE, Trial};
-use super::pool::Pool;
-use super::{Lesson, Outcome, listed, without};
+use super::candidates::CandidateTests;
+use super::gain::{SplitCriterion, SplitTargets};
+use super::list::{DecisionList, InsertionPoint, RuleEffect, TIE, WeightedClasses};
+use super::pool::RulePool;
+use super::{FaultResult, TrainingSet, is_interrupted, listed, without};
 use crate::cover::bits;
 use crate::engine::Interrupt;
 use crate::learn::Learnt;
@@ -26,38 +26,44 @@ const MOST_FOR_A_CLASS: (usize, usize) = (4, 3);
 /// The rules that greedy covering still picks after an interrupt.
 const LAST_RULES: usize = 25;
 
-struct Chooser<'c> {
-    pool: &'c Pool<'c>,
-    classes: &'c Classes<'c>,
+struct ListSearch<'c> {
+    pool: &'c RulePool<'c>,
+    classes: &'c WeightedClasses<'c>,
     most: usize,
     interrupt: &'c Interrupt,
 }
 
 /// A theory is left without its score, which comes from running it with its background.
-pub fn learn<'m>(lesson: &'m Lesson<'m>, stock: &Stock<'m>) -> (Learnt, Outcome<()>) {
-    let (mut pool, scouted) = Pool::new(lesson, stock);
-    let classes = Classes::new(lesson).expect("the labels have been checked");
-    let (list, ended) = best_list(lesson, &mut pool, &classes);
-    let learnt = match lesson.is_theory {
-        true => Learnt::of_theory(listed::theory(lesson, &pool, list)),
-        false => listed::chain(lesson, &pool, &classes, &list),
+pub fn learn<'m>(
+    train: &'m TrainingSet<'m>,
+    candidates: &CandidateTests<'m>,
+) -> FaultResult<Learnt> {
+    let (mut pool, piloted) = RulePool::new(train, candidates);
+    let was_interrupted = is_interrupted(piloted)?;
+    let classes = WeightedClasses::new(train).expect("the labels have been checked");
+    let (list, ended) = best_list(train, &mut pool, &classes);
+    let learnt = match train.is_theory {
+        true => Learnt::of_theory(listed::theory(train, &pool, list)),
+        false => listed::chain(train, &pool, &classes, &list),
     };
-    (Learnt { nodes: pool.stock.scored, ..learnt }, scouted.and(ended))
+    let interrupted = is_interrupted(ended)? || was_interrupted;
+    Ok(Learnt { nodes: pool.candidates.scored, interrupted, ..learnt })
 }
 
 /// The best list, and how the search for it ended. The pool is left with all that was tried.
 pub fn best_list(
-    lesson: &Lesson<'_>,
-    pool: &mut Pool<'_>,
-    classes: &Classes<'_>,
-) -> (List, Outcome<()>) {
-    let (mut list, mut bits, most) = (List::new(), f64::INFINITY, lesson.objective.most_rules);
+    train: &TrainingSet<'_>,
+    pool: &mut RulePool<'_>,
+    classes: &WeightedClasses<'_>,
+) -> (DecisionList, FaultResult<()>) {
+    let (mut list, mut bits, most) =
+        (DecisionList::new(), f64::INFINITY, train.objective.most_rules);
     for round in 0..MOST_ROUNDS {
-        let extended = extend(pool, classes, &list, lesson.settings.minimal_cases);
-        let (now, best) = Chooser { pool, classes, most, interrupt: lesson.interrupt }
+        let extended = extend(pool, classes, &list, train.settings.minimal_cases);
+        let (now, best) = ListSearch { pool, classes, most, interrupt: train.interrupt }
             .choose(list, round < FRESH_ROUNDS);
-        let ended = extended.and_then(|()| pool.stock.catalogue.check_interrupt());
-        (lesson.progress)(best.len(), most);
+        let ended = extended.and_then(|()| pool.candidates.catalogue.check_interrupt());
+        (train.progress)(best.len(), most);
         if ended.is_err() || !gains(now, bits) || round + 1 == MOST_ROUNDS {
             return (best, ended);
         }
@@ -67,26 +73,31 @@ pub fn best_list(
 }
 
 /// Adds to the pool the rules that might improve a list.
-fn extend(pool: &mut Pool<'_>, classes: &Classes<'_>, list: &List, fewest: usize) -> Outcome<()> {
-    let criterion = Criterion { fewest, ridge: 0.0, is_upward: true };
-    let pulls = |class: usize, stakes: Vec<u64>| {
-        Pulls::new(stakes, 1, criterion, |example, pulls| {
+fn extend(
+    pool: &mut RulePool<'_>,
+    classes: &WeightedClasses<'_>,
+    list: &DecisionList,
+    fewest: usize,
+) -> FaultResult<()> {
+    let criterion = SplitCriterion { fewest, ridge: 0.0, is_upward: true };
+    let targets = |class: usize, stakes: Vec<u64>| {
+        SplitTargets::new(stakes, 1, criterion, |example, targets| {
             let weight = classes.weights[classes.of[example]];
-            pulls[0] = weight * f64::from(classes.of[example] == class);
+            targets[0] = weight * f64::from(classes.of[example] == class);
             weight
         })
     };
     for (at, &(rule, class)) in list.iter().enumerate() {
-        let stakes = Gap::new(pool, classes, &without(list, at), at).stakes(class);
-        pool.revise(&pulls(class, stakes), rule)?;
+        let stakes = InsertionPoint::new(pool, classes, &without(list, at), at).stakes(class);
+        pool.revise(&targets(class, stakes), rule)?;
     }
     let (gap, share) =
-        (Gap::new(pool, classes, list, 0), NEW_RULES.div_ceil(classes.of_rules().len()));
+        (InsertionPoint::new(pool, classes, list, 0), NEW_RULES.div_ceil(classes.of_rules().len()));
     for class in classes.of_rules() {
         let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
         for _ in 0..share.min(MOST_FOR_A_CLASS.0) {
-            let pulls = pulls(class, stakes.clone());
-            bits::subtract(&mut stakes, &pool.search(&pulls, share.min(MOST_FOR_A_CLASS.1))?);
+            let targets = targets(class, stakes.clone());
+            bits::subtract(&mut stakes, &pool.search(&targets, share.min(MOST_FOR_A_CLASS.1))?);
         }
     }
     Ok(())
@@ -96,9 +107,9 @@ fn gains(bits: f64, before: f64) -> bool {
     bits + (LEAST_GAIN * bits).max(1.0) < before
 }
 
-impl Chooser<'_> {
-    fn gap(&self, list: &List, at: usize) -> Gap<'_> {
-        Gap::new(self.pool, self.classes, list, at)
+impl ListSearch<'_> {
+    fn gap(&self, list: &DecisionList, at: usize) -> InsertionPoint<'_> {
+        InsertionPoint::new(self.pool, self.classes, list, at)
     }
 
     fn is_interrupted(&self) -> bool {
@@ -109,7 +120,7 @@ impl Chooser<'_> {
     ///
     /// One broad rule often saves more than any one of the narrow rules that would together do
     /// better, so the fresh lists prefer accurate rules to different degrees.
-    fn choose(&self, list: List, is_afresh: bool) -> (f64, List) {
+    fn choose(&self, list: DecisionList, is_afresh: bool) -> (f64, DecisionList) {
         let examples = bits::count(&self.pool.training) as f64;
         let priors = [examples.sqrt(), 2.0, examples / 4.0].into_iter().enumerate();
         let priors = priors.take_while(|&(at, _)| is_afresh && (at == 0 || !self.is_interrupted()));
@@ -120,9 +131,9 @@ impl Chooser<'_> {
     }
 
     /// Greedy covering by the m-estimate of accuracy, with rules that pay for themselves.
-    fn cover(&self, m: f64) -> List {
-        let (mut list, chance) = (List::new(), 1.0 / self.classes.weights.len() as f64);
-        let merit = |it: &Trial| {
+    fn cover(&self, m: f64) -> DecisionList {
+        let (mut list, chance) = (DecisionList::new(), 1.0 / self.classes.weights.len() as f64);
+        let merit = |it: &RuleEffect| {
             let is_worthy = it.saved > 0.0 && it.hits > chance * it.covered;
             is_worthy.then(|| (it.hits + m * chance) / (it.covered + m))
         };
@@ -140,8 +151,8 @@ impl Chooser<'_> {
         list
     }
 
-    fn improve(&self, mut list: List) -> List {
-        let merit = |it: &Trial| (it.saved > TIE).then_some(it.saved);
+    fn improve(&self, mut list: DecisionList) -> DecisionList {
+        let merit = |it: &RuleEffect| (it.saved > TIE).then_some(it.saved);
         self.prune(&mut list);
         for _ in (0..MOST_SWEEPS).take_while(|_| !self.is_interrupted()) {
             let before = self.gap(&list, 0).bits;
@@ -169,7 +180,7 @@ impl Chooser<'_> {
     }
 
     /// Drops the rules that save no bits or put nothing right, and then any that are too many.
-    fn prune(&self, list: &mut List) {
+    fn prune(&self, list: &mut DecisionList) {
         loop {
             let bits_without = |at: usize| (self.gap(&without(list, at), 0).bits, list[at]);
             let places = (0..list.len()).take_while(|_| !is_overdue(self.interrupt));

@@ -27,14 +27,14 @@ use crate::cover::Fault;
 use crate::engine::Stop;
 use crate::model::{Error, Labels, Proving};
 use crate::task::{Settings, Subset, Task};
-use candidates::Stock;
-use training::Lesson;
+use candidates::CandidateTests;
+use training::TrainingSet;
 
-type Outcome<T> = Result<T, Box<Fault>>;
+type FaultResult<T> = Result<T, Box<Fault>>;
 
 /// One of the learners here.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Kind {
+pub enum EnsembleLearner {
     /// A random forest.
     Forest,
     /// Gradient-boosted trees.
@@ -45,7 +45,7 @@ pub enum Kind {
     Weighted,
 }
 
-impl Algorithm for Kind {
+impl Algorithm for EnsembleLearner {
     fn name(&self) -> &'static str {
         ["forest", "boost", "mdl", "weighted"][*self as usize]
     }
@@ -90,13 +90,13 @@ impl Algorithm for Kind {
 /// choose its thresholds.
 fn induce_from(
     task: &Task,
-    kind: Kind,
+    learner: EnsembleLearner,
     subset: &Subset,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let (data, examples) = (&tree::dataset(task)?, &Vec::from_iter(subset.iter()));
-    check(kind, &task.settings, &data.labels)?;
+    check(learner, &task.settings, &data.labels)?;
     let (language, watcher) = (task.language().map_err(Error::Task)?, Mutex::new(watcher));
     let positives = task.examples.positives.len();
     let progress = |rules: usize, most: usize| {
@@ -104,7 +104,7 @@ fn induce_from(
         watcher.lock()(Event::Progress { left, rules });
     };
     let objective = &Objective::new(task, &data.labels, examples)?;
-    let lesson = Lesson {
+    let train = TrainingSet {
         objective,
         loss: &objective.loss,
         examples,
@@ -117,7 +117,7 @@ fn induce_from(
     };
     let mut learnt = proving.run(&task.background, |prover| {
         let mut grower = Grower::new(task, &language, data, prover)?;
-        grower.with_catalogue(examples, |catalogue| run(kind, &lesson, catalogue))?
+        grower.with_catalogue(examples, |catalogue| run(learner, &train, catalogue))?
     })?;
     learnt.interrupted |= task.background.interrupt().take();
     if learnt.rules().is_some() {
@@ -126,12 +126,12 @@ fn induce_from(
     Ok(learnt)
 }
 
-fn check(kind: Kind, settings: &Settings, labels: &Labels) -> Result<(), Error> {
-    let fault = match (kind, labels) {
-        (Kind::Mdl, Labels::Numbers { .. }) => {
+fn check(learner: EnsembleLearner, settings: &Settings, labels: &Labels) -> Result<(), Error> {
+    let fault = match (learner, labels) {
+        (EnsembleLearner::Mdl, Labels::Numbers { .. }) => {
             "mdl predicts classes; for numbers use the learner weighted"
         }
-        (Kind::Mdl, _) if settings.cutoff.is_some() => {
+        (EnsembleLearner::Mdl, _) if settings.cutoff.is_some() => {
             "cutoff is set, but mdl's rules hold or fail; class_weights favours a class"
         }
         _ => return Ok(()),
@@ -140,22 +140,26 @@ fn check(kind: Kind, settings: &Settings, labels: &Labels) -> Result<(), Error> 
 }
 
 /// Whether a run was interrupted, unless it met another fault.
-fn is_interrupted(ended: Outcome<()>) -> Outcome<bool> {
+fn is_interrupted(ended: FaultResult<()>) -> FaultResult<bool> {
     match ended {
         Err(fault) if !matches!(fault.stop, Stop::Interrupted) => Err(fault),
         ended => Ok(ended.is_err()),
     }
 }
 
-fn run(kind: Kind, lesson: &Lesson<'_>, catalogue: &Catalogue<'_>) -> Outcome<Learnt> {
+fn run(
+    learner: EnsembleLearner,
+    train: &TrainingSet<'_>,
+    catalogue: &Catalogue<'_>,
+) -> FaultResult<Learnt> {
     // After an interrupt here, the learner stops as soon as it asks for a test.
-    let mut stock = Stock::new(catalogue);
-    is_interrupted(stock.open_root())?;
-    let (learnt, ended) = match kind {
-        Kind::Forest => forest::learn(lesson, &stock),
-        Kind::Boost => boost::learn(lesson, &stock),
-        Kind::Weighted => weighted::learn(lesson, &stock),
-        Kind::Mdl => mdl::learn(lesson, &stock),
+    let mut candidates = CandidateTests::new(catalogue);
+    is_interrupted(candidates.open_root())?;
+    let (learnt, ended) = match learner {
+        EnsembleLearner::Forest => forest::learn(train, &candidates),
+        EnsembleLearner::Boost => boost::learn(train, &candidates),
+        EnsembleLearner::Weighted => weighted::learn(train, &candidates),
+        EnsembleLearner::Mdl => return mdl::learn(train, &candidates),
     };
     Ok(Learnt { interrupted: is_interrupted(ended)?, ..learnt })
 }

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::boost::scout;
-use super::candidates::{Choice, Path, Stock};
-use super::gain::{Pulls, Site};
-use super::{Lesson, Outcome, without};
+use super::boost::pilot_run;
+use super::candidates::{CandidateTests, ScoredTest, TestPath};
+use super::gain::{SplitScorer, SplitTargets};
+use super::{FaultResult, TrainingSet, without};
 use crate::cover::bits;
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::catalogue::Test;
@@ -29,7 +29,7 @@ const DEPTHS: [usize; 2] = [5, 2];
 const KEPT: usize = 8;
 
 /// A conjunction of tests that share only the head's variables.
-pub struct Rule {
+pub struct PooledRule {
     pub tests: Vec<Arc<Test>>,
     /// The rmodes that they took.
     pub steps: usize,
@@ -37,26 +37,29 @@ pub struct Rule {
     pub bits: f64,
 }
 
-pub struct Pool<'p> {
-    lesson: &'p Lesson<'p>,
-    pub stock: Stock<'p>,
+pub struct RulePool<'p> {
+    train: &'p TrainingSet<'p>,
+    pub candidates: CandidateTests<'p>,
     pub training: Vec<u64>,
     /// What a bit of a rule costs, in bits of labels.
     price: f64,
     /// The shortest rule for each cover. A rule keeps its place.
-    pub rules: IndexMap<Vec<u64>, Rule, RandomState>,
+    pub rules: IndexMap<Vec<u64>, PooledRule, RandomState>,
 }
 
-impl<'p> Pool<'p> {
+impl<'p> RulePool<'p> {
     /// The rules from a short run of boosting, and how that ended.
-    pub fn new(lesson: &'p Lesson<'p>, stock: &Stock<'p>) -> (Pool<'p>, Outcome<()>) {
-        let (booster, ended) = scout(lesson, stock);
-        let mut stock = booster.grower.stock;
+    pub fn new(
+        train: &'p TrainingSet<'p>,
+        candidates: &CandidateTests<'p>,
+    ) -> (RulePool<'p>, FaultResult<()>) {
+        let (booster, ended) = pilot_run(train, candidates);
+        let mut candidates = booster.grower.candidates;
         // The searches get as much again as the trees had.
-        stock.allow(2.0 * lesson.settings.refinement_effort);
-        let training = bits::of(lesson.examples, lesson.loss.examples());
-        let price = lesson.settings.rule_cost * (lesson.examples.len() as f64).log2() / PAR;
-        let mut pool = Pool { lesson, stock, training, price, rules: IndexMap::default() };
+        candidates.allow(2.0 * train.settings.refinement_effort);
+        let training = bits::of(train.examples, train.loss.examples());
+        let price = train.settings.rule_cost * (train.examples.len() as f64).log2() / PAR;
+        let mut pool = RulePool { train, candidates, training, price, rules: IndexMap::default() };
         // A theory can make positive its default only by a clause without a body.
         pool.add(Vec::new());
         booster.model.trees.iter().for_each(|tree| pool.add_paths(tree));
@@ -73,11 +76,12 @@ impl<'p> Pool<'p> {
         cover
     }
 
-    fn add_paths(&mut self, tree: &[RegressionNode<Choice>]) {
+    fn add_paths(&mut self, tree: &[RegressionNode<ScoredTest>]) {
         let mut waiting = vec![(0, Vec::new())];
         while let Some((at, held)) = waiting.pop() {
-            let RegressionNode::Split { test: Choice { test, .. }, branches: [yes, no], .. } =
-                &tree[at]
+            let RegressionNode::Split {
+                test: ScoredTest { test, .. }, branches: [yes, no], ..
+            } = &tree[at]
             else {
                 continue;
             };
@@ -102,62 +106,64 @@ impl<'p> Pool<'p> {
             if self.cover_of(&fewer) == cover { tests = fewer } else { at += 1 }
         }
         let goals = || tests.iter().flat_map(|test| test.conjunction.goals());
-        let settings = self.lesson.settings;
-        if (usize::from(!self.lesson.is_theory)..=MOST_LITERALS).contains(&goals().count())
+        let settings = self.train.settings;
+        if (usize::from(!self.train.is_theory)..=MOST_LITERALS).contains(&goals().count())
             && bits::count(&cover) >= settings.minimal_cases
         {
             let steps: usize = tests.iter().map(|test| test.conjunction.steps()).sum();
             let constants = goals().flat_map(|goal| &goal.args).filter_map(|arg| arg.constant());
-            let choices = (self.stock.catalogue.language().rmodes.len() + 1) as f64;
+            let choices = (self.candidates.catalogue.language().rmodes.len() + 1) as f64;
             let bits = steps as f64 * choices.log2() + constants.count() as f64 * CONSTANT_BITS;
             let bits = self.price * bits.max(1.0);
             if self.rules.get(&cover).is_none_or(|known| bits < known.bits) {
-                self.rules.insert(cover, Rule { tests: tests.clone(), steps, bits });
+                self.rules.insert(cover, PooledRule { tests: tests.clone(), steps, bits });
             }
         }
         tests
     }
 
     /// Searches for new rules from so many first tests. Gives the cover of the first that it ends with.
-    pub fn search(&mut self, pulls: &Pulls, starts: usize) -> Outcome<Vec<u64>> {
-        let tests = self.specialise(pulls, Vec::new(), starts, DEPTHS[0])?;
+    pub fn search(&mut self, targets: &SplitTargets, starts: usize) -> FaultResult<Vec<u64>> {
+        let tests = self.specialise(targets, Vec::new(), starts, DEPTHS[0])?;
         Ok(self.cover_of(&tests))
     }
 
     /// Searches from a rule, and from each rule that lacks one of its steps.
-    pub fn revise(&mut self, pulls: &Pulls, rule: usize) -> Outcome<()> {
+    pub fn revise(&mut self, targets: &SplitTargets, rule: usize) -> FaultResult<()> {
         let tests = self.rules[rule].tests.clone();
         let mut starts = vec![tests.clone()];
         for (at, test) in tests.iter().enumerate() {
             let others = without(&tests, at);
-            for shorter in self.stock.catalogue.generalisations(&test.conjunction)? {
+            for shorter in self.candidates.catalogue.generalisations(&test.conjunction)? {
                 starts.push([&others[..], &[Arc::new(shorter)]].concat());
             }
             starts.push(others);
         }
         for start in starts {
             self.add(start.clone());
-            self.specialise(pulls, start, 1, DEPTHS[1])?;
+            self.specialise(targets, start, 1, DEPTHS[1])?;
         }
         Ok(())
     }
 
     fn specialise(
         &mut self,
-        pulls: &Pulls,
+        targets: &SplitTargets,
         tests: Vec<Arc<Test>>,
         branches: usize,
         depth: usize,
-    ) -> Outcome<Vec<Arc<Test>>> {
-        let site = (depth > 0).then(|| Site::new(pulls, &self.cover_of(&tests)));
-        let Some(site) = site.flatten() else { return Ok(tests) };
-        let follow = |path, test| self.stock.follow(&path, test, true);
-        let path = tests.iter().try_fold(Path::default(), follow)?;
+    ) -> FaultResult<Vec<Arc<Test>>> {
+        let scorer = (depth > 0).then(|| SplitScorer::new(targets, &self.cover_of(&tests)));
+        let Some(scorer) = scorer.flatten() else { return Ok(tests) };
+        let follow = |path, test| self.candidates.follow(&path, test, true);
+        let path = tests.iter().try_fold(TestPath::default(), follow)?;
         let mut first = None;
-        for (rank, choice) in self.stock.best(&site, &path, KEPT, None)?.into_iter().enumerate() {
+        for (rank, choice) in
+            self.candidates.best(&scorer, &path, KEPT, None)?.into_iter().enumerate()
+        {
             let longer = self.add_with_parts([&tests[..], &[choice.test]].concat());
             if rank < branches && choice.is_convincing {
-                let ended = self.specialise(pulls, longer, 1, depth - 1)?;
+                let ended = self.specialise(targets, longer, 1, depth - 1)?;
                 first.get_or_insert(ended);
             }
         }

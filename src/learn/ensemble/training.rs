@@ -13,7 +13,7 @@ use crate::model::{Family, Model, Predictions};
 use crate::task::Settings;
 use crate::task::language::Target;
 
-pub struct Lesson<'l> {
+pub struct TrainingSet<'l> {
     pub objective: &'l Objective<'l>,
     /// The objective's.
     pub loss: &'l Loss<'l>,
@@ -30,7 +30,7 @@ pub struct Lesson<'l> {
     pub interrupt: &'l Interrupt,
 }
 
-impl<'l> Lesson<'l> {
+impl<'l> TrainingSet<'l> {
     /// Tests as one conjunction, whose own variables are numbered from `next` on.
     pub fn goals(&self, tests: &[Arc<Test>], next: &mut u32) -> Goals {
         tests.iter().flat_map(|test| test.conjunction.standing_alone(self.target, next)).collect()

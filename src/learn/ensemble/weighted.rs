@@ -9,15 +9,15 @@ use std::f64::consts::LN_2;
 
 use itertools::Itertools;
 
-use super::candidates::Stock;
-use super::gain::{Criterion, Pulls};
-use super::list::Classes;
-use super::pool::Pool;
-use super::{Lesson, Outcome, mdl};
+use super::candidates::CandidateTests;
+use super::gain::{SplitCriterion, SplitTargets};
+use super::list::WeightedClasses;
+use super::pool::RulePool;
+use super::{FaultResult, TrainingSet, mdl};
 use crate::cover::bits;
 use crate::learn::Learnt;
 use crate::learn::additive::stump;
-use crate::learn::linear::{Column, Penalty, Solver};
+use crate::learn::linear::{BinaryFeature, ElasticNet, Penalty};
 use crate::model::{Family, Link};
 
 const RIDGE: f64 = 0.5;
@@ -37,39 +37,43 @@ const COUNTED_EXAMPLES: usize = 20_000;
 
 /// Some rules with their best weights.
 #[derive(Clone)]
-struct Fit<'f> {
+struct FittedRules<'f> {
     rules: Vec<usize>,
-    solver: Solver<'f>,
+    solver: ElasticNet<'f>,
     /// What it takes to state the rules and the labels.
     bits: f64,
 }
 
-struct Chooser<'c> {
-    lesson: &'c Lesson<'c>,
-    pool: &'c Pool<'c>,
+struct StepwiseSearch<'c> {
+    train: &'c TrainingSet<'c>,
+    pool: &'c RulePool<'c>,
     work: &'c Cell<usize>,
 }
 
-pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Learnt, Outcome<()>) {
-    let (mut pool, mut ended) = Pool::new(lesson, stock);
+pub fn learn<'w>(
+    train: &'w TrainingSet<'w>,
+    candidates: &CandidateTests<'w>,
+) -> (Learnt, FaultResult<()>) {
+    let (mut pool, mut ended) = RulePool::new(train, candidates);
     let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
-    if let Some(classes) = Classes::new(lesson) {
-        let (list, listed) = mdl::best_list(lesson, &mut pool, &classes);
+    if let Some(classes) = WeightedClasses::new(train) {
+        let (list, listed) = mdl::best_list(train, &mut pool, &classes);
         ended = ended.and(listed);
         rules =
             list.into_iter().map(|(rule, _)| rule).filter(|&it| pool.rules[it].steps > 0).collect();
     }
     let (work, mut earlier) = (Cell::new(0), None);
     loop {
-        let (columns, chooser) = (columns(&pool), Chooser { lesson, pool: &pool, work: &work });
-        let mut solver = Solver::new(&columns, lesson.loss, lesson.examples);
-        solver.interrupt = lesson.interrupt.clone();
-        let fit = chooser.choose(solver, rules, round == 1);
-        (lesson.progress)(fit.rules.len(), lesson.objective.most_rules);
-        ended = ended.and_then(|()| pool.stock.catalogue.check_interrupt());
+        let (columns, search) =
+            (columns(&pool), StepwiseSearch { train, pool: &pool, work: &work });
+        let mut solver = ElasticNet::new(&columns, train.loss, train.examples);
+        solver.interrupt = train.interrupt.clone();
+        let fit = search.choose(solver, rules, round == 1);
+        (train.progress)(fit.rules.len(), train.objective.most_rules);
+        ended = ended.and_then(|()| pool.candidates.catalogue.check_interrupt());
         // A fit that an interrupt left rough may be worse than the one before.
         let learnt = earlier.filter(|_| ended.is_err() && fit.bits > bits);
-        let learnt = learnt.unwrap_or_else(|| chooser.learnt(&fit));
+        let learnt = learnt.unwrap_or_else(|| search.learnt(&fit));
         if ended.is_err() || fit.bits > bits - 1.0 || round == MOST_ROUNDS || work.get() > MOST_WORK
         {
             return (learnt, ended);
@@ -77,7 +81,7 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Learnt, Outcome<
         let weights = fit.rules.iter().map(|&rule| fit.solver.weights(rule)).collect_vec();
         let scores = fit.solver.scores().to_vec();
         (rules, bits, round) = (fit.rules, fit.bits, round + 1);
-        ended = extend(lesson, &mut pool, rules.iter().copied().zip(weights), &scores);
+        ended = extend(train, &mut pool, rules.iter().copied().zip(weights), &scores);
         if ended.is_err() {
             return (learnt, ended);
         }
@@ -87,15 +91,16 @@ pub fn learn<'w>(lesson: &'w Lesson<'w>, stock: &Stock<'w>) -> (Learnt, Outcome<
 
 /// Adds to the pool the rules that might improve a fit, which has these weights and scores.
 fn extend(
-    lesson: &Lesson<'_>,
-    pool: &mut Pool<'_>,
+    train: &TrainingSet<'_>,
+    pool: &mut RulePool<'_>,
     weights: impl Iterator<Item = (usize, Vec<f64>)>,
     scores: &[f64],
-) -> Outcome<()> {
-    let Lesson { loss, examples, settings, .. } = lesson;
-    let criterion = Criterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
+) -> FaultResult<()> {
+    let TrainingSet { loss, examples, settings, .. } = train;
+    let criterion =
+        SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
     let errors = |scores: &[f64]| {
-        Pulls::of_slopes(examples, loss, &loss.all_slopes(examples, scores), criterion)
+        SplitTargets::of_slopes(examples, loss, &loss.all_slopes(examples, scores), criterion)
     };
     for (rule, weights) in weights {
         let mut lacking = scores.to_vec();
@@ -114,27 +119,27 @@ fn add_rule(scores: &mut [f64], cover: &[u64], weights: &[f64], sign: f64) {
 }
 
 /// A longer rule must gain more to get a weight.
-fn columns<'p>(pool: &'p Pool<'_>) -> Vec<Column<'p>> {
+fn columns<'p>(pool: &'p RulePool<'_>) -> Vec<BinaryFeature<'p>> {
     pool.rules
         .iter()
-        .map(|(cover, rule)| Column { cover, cost: (rule.steps.max(1) as f64).sqrt() })
+        .map(|(cover, rule)| BinaryFeature { cover, cost: (rule.steps.max(1) as f64).sqrt() })
         .collect()
 }
 
-impl Chooser<'_> {
+impl StepwiseSearch<'_> {
     fn must_stop(&self) -> bool {
-        self.work.get() > MOST_WORK || self.lesson.interrupt.is_raised()
+        self.work.get() > MOST_WORK || self.train.interrupt.is_raised()
     }
 
     /// Counts the work of fitting so many rules.
     fn charge(&self, rules: usize) {
-        let examples = self.lesson.examples.len().min(COUNTED_EXAMPLES);
-        self.work.update(|work| work + (rules + 10) * self.lesson.loss.width() * examples);
+        let examples = self.train.examples.len().min(COUNTED_EXAMPLES);
+        self.work.update(|work| work + (rules + 10) * self.train.loss.width() * examples);
     }
 
     /// The bits that a fall in the loss is worth, and those of the labels under some scores.
     fn label_bits(&self, scores: &[f64]) -> (f64, f64) {
-        let Lesson { loss, examples, .. } = self.lesson;
+        let TrainingSet { loss, examples, .. } = self.train;
         let total = loss.total(examples, scores);
         if loss.link() == Link::Softmax {
             return (1.0 / LN_2, total / LN_2);
@@ -145,22 +150,27 @@ impl Chooser<'_> {
         (half / total / LN_2, half * total.log2())
     }
 
-    fn fit<'f>(&self, from: &Solver<'f>, rules: Vec<usize>) -> Fit<'f> {
+    fn fit<'f>(&self, from: &ElasticNet<'f>, rules: Vec<usize>) -> FittedRules<'f> {
         let mut solver = from.clone();
         self.charge(rules.len());
         solver.restrict(&rules);
         solver.solve(Penalty { l1: 0.0, l2: RIDGE });
         let stated: f64 = rules.iter().map(|&rule| self.pool.rules[rule].bits).sum();
-        Fit { bits: stated + self.label_bits(solver.scores()).1, rules, solver }
+        FittedRules { bits: stated + self.label_bits(solver.scores()).1, rules, solver }
     }
 
     /// The best fit that stepwise search finds from some rules, or from the lasso's if they do better.
-    fn choose<'f>(&self, mut lasso: Solver<'f>, rules: Vec<usize>, tries_lasso: bool) -> Fit<'f> {
-        let (mut best, steepest) = (self.fit(&lasso, rules), lasso.steepest());
+    fn choose<'f>(
+        &self,
+        mut lasso: ElasticNet<'f>,
+        rules: Vec<usize>,
+        tries_lasso: bool,
+    ) -> FittedRules<'f> {
+        let (mut best, max_l1) = (self.fit(&lasso, rules), lasso.max_l1());
         for step in (1..=PATH.1).take_while(|_| tries_lasso && !self.must_stop()) {
-            lasso.solve(Penalty { l1: steepest * PATH.0.powi(step), l2: RIDGE });
-            if lasso.support().len() > self.lesson.objective.most_rules
-                || self.lesson.interrupt.is_raised()
+            lasso.solve(Penalty { l1: max_l1 * PATH.0.powi(step), l2: RIDGE });
+            if lasso.support().len() > self.train.objective.most_rules
+                || self.train.interrupt.is_raised()
             {
                 break;
             }
@@ -174,7 +184,7 @@ impl Chooser<'_> {
                 let swapped = self.longer(&fewer, Some(rule));
                 best = [fewer].into_iter().chain(swapped).fold(best, better);
             }
-            while best.rules.len() < self.lesson.objective.most_rules && !self.must_stop() {
+            while best.rules.len() < self.train.objective.most_rules && !self.must_stop() {
                 let Some(longer) = self.longer(&best, None).filter(|it| it.bits < best.bits) else {
                     break;
                 };
@@ -189,42 +199,42 @@ impl Chooser<'_> {
 
     /// The best fit with one more rule, of the few that promise most. Those that promise less than
     /// a rule that has just been dropped are not tried.
-    fn longer<'f>(&self, fit: &Fit<'f>, dropped: Option<usize>) -> Option<Fit<'f>> {
-        let (worth, promises) =
-            (self.label_bits(fit.solver.scores()).0, fit.solver.promises(RIDGE));
+    fn longer<'f>(&self, fit: &FittedRules<'f>, dropped: Option<usize>) -> Option<FittedRules<'f>> {
+        let (worth, expected_gains) =
+            (self.label_bits(fit.solver.scores()).0, fit.solver.expected_gains(RIDGE));
         // A fit goes over each of its rules some thirty times.
-        self.charge(promises.len() / 30);
-        let saved = |rule: usize| worth * promises[rule] - self.pool.rules[rule].bits;
-        let others = (0..promises.len())
+        self.charge(expected_gains.len() / 30);
+        let saved = |rule: usize| worth * expected_gains[rule] - self.pool.rules[rule].bits;
+        let others = (0..expected_gains.len())
             .filter(|&it| self.pool.rules[it].steps > 0 && !fit.rules.contains(&it));
         let best =
             others.k_smallest_by(TRIED, |&a, &b| saved(b).total_cmp(&saved(a)).then(a.cmp(&b)));
         let tried =
-            best.take_while(|&rule| Some(rule) != dropped && !self.lesson.interrupt.is_raised());
+            best.take_while(|&rule| Some(rule) != dropped && !self.train.interrupt.is_raised());
         tried.map(|rule| self.fit(&fit.solver, [&fit.rules[..], &[rule]].concat())).reduce(better)
     }
 
     /// The model, with its rules in order of how far they move the scores.
-    fn learnt(&self, Fit { rules, solver, .. }: &Fit<'_>) -> Learnt {
-        let (Chooser { lesson, pool, .. }, all) = (self, self.lesson.examples.len() as f64);
+    fn learnt(&self, FittedRules { rules, solver, .. }: &FittedRules<'_>) -> Learnt {
+        let (StepwiseSearch { train, pool, .. }, all) = (self, self.train.examples.len() as f64);
         let spread = |rule: usize| {
             let share = bits::count(pool.cover(rule)) as f64 / all;
             let size: f64 = solver.weights(rule).iter().map(|weight| weight * weight).sum();
             (size * share * (1.0 - share)).sqrt()
         };
-        let mut builder = lesson.builder(Family::Weighted, solver.intercept());
-        let mut scores = solver.intercept().repeat(lesson.loss.examples());
+        let mut builder = train.builder(Family::Weighted, solver.intercept());
+        let mut scores = solver.intercept().repeat(train.loss.examples());
         for &rule in rules.iter().sorted_by(|&&a, &&b| spread(b).total_cmp(&spread(a))) {
             let (cover, weights) = (pool.cover(rule), solver.weights(rule));
             add_rule(&mut scores, cover, &weights, 1.0);
             let tree = stump(rule, 0.0, weights, bits::count(cover) as f64, all);
-            builder.add(&tree, |&rule, next| lesson.goals(&pool.rules[rule].tests, next));
+            builder.add(&tree, |&rule, next| train.goals(&pool.rules[rule].tests, next));
         }
         // The order of the rules takes the place of a ranking.
-        Learnt { ranking: Vec::new(), ..lesson.learnt(builder, &scores, pool.stock.scored) }
+        Learnt { ranking: Vec::new(), ..train.learnt(builder, &scores, pool.candidates.scored) }
     }
 }
 
-fn better<'f>(old: Fit<'f>, new: Fit<'f>) -> Fit<'f> {
+fn better<'f>(old: FittedRules<'f>, new: FittedRules<'f>) -> FittedRules<'f> {
     if new.bits < old.bits { new } else { old }
 }

@@ -57,7 +57,7 @@ impl Definitions {
             let settings = &mut task.settings;
             (settings.head_constants, settings.max_rules) = (false, Some(rules));
             settings.rule_cost /= 10.0;
-            let learnt = ensemble::Kind::Weighted.learn(&task, proving, &mut |_| {})?;
+            let learnt = ensemble::EnsembleLearner::Weighted.learn(&task, proving, &mut |_| {})?;
             is_interrupted = learnt.interrupted;
             for split in learnt.model.trees().iter().flat_map(|tree| tree.splits()) {
                 let goals = split.test.iter().map(|goal| Literal::clone(goal)).collect_vec();

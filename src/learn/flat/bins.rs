@@ -14,7 +14,7 @@ const ROUNDING: f64 = 3e-14;
 pub const MISSING: u8 = 0;
 
 /// The bin of each of some examples, which are numbered from 0.
-pub struct Bins {
+pub struct BinnedColumn {
     /// The least value of each bin from the second that holds numbers.
     cuts: Vec<f64>,
     /// The commonest bin.
@@ -31,22 +31,22 @@ pub struct Bins {
 
 /// A test on a feature's bin.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Cut {
+pub struct BinThreshold {
     pub side: Side,
     /// The first bin above the threshold.
     pub bin: u8,
 }
 
-impl Cut {
+impl BinThreshold {
     #[inline]
     pub fn passes(self, bin: u8) -> bool {
         bin != MISSING && (bin >= self.bin) == (self.side == Side::AtLeast)
     }
 }
 
-impl Bins {
+impl BinnedColumn {
     /// The bins of a column on the examples that it was found for, which are renumbered.
-    pub fn new(column: &Column, absent: f64, examples: &[u32]) -> Bins {
+    pub fn new(column: &Column, absent: f64, examples: &[u32]) -> BinnedColumn {
         let values: Vec<f64> = column.spread(examples, absent).collect();
         let once = (column.values.len() < values.len() && !absent.is_nan()).then_some(absent);
         let cuts = cuts(column.values.iter().copied().chain(once).collect());
@@ -64,7 +64,7 @@ impl Bins {
         }
         let usual = sizes.iter().position_max().unwrap_or(0) as u8;
         let (others, bins) = (0..).zip(all).filter(|&(_, bin)| bin != usual).unzip();
-        Bins { cuts, usual, others, bins, sizes, means }
+        BinnedColumn { cuts, usual, others, bins, sizes, means }
     }
 
     /// The number of bins, [`MISSING`] included.
@@ -92,19 +92,19 @@ impl Bins {
     }
 
     /// The threshold of a test. Where all numbers are in one bin, every one is below it.
-    pub fn threshold(&self, cut: Cut) -> f64 {
+    pub fn threshold(&self, cut: BinThreshold) -> f64 {
         self.cuts.get(usize::from(cut.bin) - 2).copied().unwrap_or(f64::MAX)
     }
 
     /// At most this many cuts, spread evenly over the bins.
-    pub fn some_cuts(&self, most: usize) -> impl Iterator<Item = Cut> {
+    pub fn some_cuts(&self, most: usize) -> impl Iterator<Item = BinThreshold> {
         let (count, kept) = (self.cuts.len(), self.cuts.len().min(most));
         let bin = move |at: usize| 2 + ((2 * at + 1) * count / (2 * kept)) as u8;
-        (0..kept).map(move |at| Cut { side: Side::AtLeast, bin: bin(at) })
+        (0..kept).map(move |at| BinThreshold { side: Side::AtLeast, bin: bin(at) })
     }
 
     /// The examples that pass a test.
-    pub fn cover(&self, cut: Cut) -> Vec<u64> {
+    pub fn cover(&self, cut: BinThreshold) -> Vec<u64> {
         let total = self.sizes.iter().sum::<u32>() as usize;
         let mut cover =
             if cut.passes(self.usual) { bits::range(0..total) } else { bits::empty(total) };
@@ -175,10 +175,10 @@ mod tests {
             let present = (0..).zip(&values).filter_map(|(at, it)| Some((at, (*it)?)));
             let (examples, found) = present.unzip();
             let all = (0..values.len() as u32).collect_vec();
-            let bins = Bins::new(&Column { examples, values: found }, absent, &all);
-            for Cut { bin, .. } in bins.some_cuts(usize::MAX) {
+            let bins = BinnedColumn::new(&Column { examples, values: found }, absent, &all);
+            for BinThreshold { bin, .. } in bins.some_cuts(usize::MAX) {
                 for side in [Side::AtLeast, Side::Below] {
-                    let (cut, threshold) = (Cut { side, bin }, bins.threshold(Cut { side, bin }));
+                    let (cut, threshold) = (BinThreshold { side, bin }, bins.threshold(BinThreshold { side, bin }));
                     let passes = |value: &Option<f64>| match side {
                         Side::AtLeast => value.unwrap_or(absent) >= threshold,
                         Side::Below => value.unwrap_or(absent) < threshold,

@@ -8,13 +8,13 @@ use rand::distr::weighted::WeightedIndex;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::bins::{Bins, Cut, MISSING};
-use super::{FeatureTest, Flat, Series, TableModel, View};
+use super::bins::{BinThreshold, BinnedColumn, MISSING};
+use super::{BinnedTable, FeatureSubset, FeatureTest, StagedFit, TableModel};
 use crate::engine::Interrupt;
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
 use crate::learn::features::Side;
-use crate::learn::loss::{Loss, Slope};
+use crate::learn::loss::{GradientPair, Loss};
 
 /// The share of the training examples that each tree sees.
 const BAG: f64 = 0.7;
@@ -29,7 +29,7 @@ const IDLE: u32 = 0;
 
 /// The settings of boosting on a table.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Shape {
+pub struct BoostSettings {
     /// The most tests on the way to a leaf.
     pub depth: usize,
     /// The share of a Newton step that a leaf takes.
@@ -53,7 +53,7 @@ impl ColumnSampler {
 }
 
 /// A leaf that may yet be split.
-struct Open {
+struct OpenNode {
     node: usize,
     /// The number of its examples, then their gradient and their hessian for each score.
     sums: Vec<f64>,
@@ -62,40 +62,41 @@ struct Open {
     gain: f64,
 }
 
-impl Open {
-    fn new(node: usize, sums: Vec<f64>) -> Open {
-        Open { node, sums, best: None, gain: 0.0 }
+impl OpenNode {
+    fn new(node: usize, sums: Vec<f64>) -> OpenNode {
+        OpenNode { node, sums, best: None, gain: 0.0 }
     }
 }
 
-struct Planter<'a> {
-    columns: &'a [Bins],
+struct HistogramGrower<'a> {
+    columns: &'a [BinnedColumn],
     /// The trees draw from each in turn.
     samplers: Vec<ColumnSampler>,
-    shape: Shape,
+    settings: BoostSettings,
     /// The scores that an example has.
     width: usize,
 }
 
 /// A booster on some of a table's features.
 pub fn booster<'a>(
-    flat: &'a Flat,
-    view: View,
-    shape: Shape,
+    table: &'a BinnedTable,
+    subset: FeatureSubset,
+    settings: BoostSettings,
     loss: &'a Loss<'a>,
     training: &[u32],
     seed: u64,
-) -> impl Series + use<'a> {
+) -> impl StagedFit + use<'a> {
     let sampler = |columns: Vec<u32>| {
-        let chances = columns.iter().map(|&column| flat.chance(column, view));
+        let chances = columns.iter().map(|&column| table.chance(column, subset));
         Some(ColumnSampler { chances: WeightedIndex::new(chances).ok()?, columns })
     };
-    let samplers = flat.groups(view).into_iter().filter_map(sampler).collect();
-    let grower = Planter { columns: &flat.columns, samplers, shape, width: loss.width() };
+    let samplers = table.groups(subset).into_iter().filter_map(sampler).collect();
+    let grower =
+        HistogramGrower { columns: &table.columns, samplers, settings, width: loss.width() };
     Booster::new(grower, loss, training.to_vec(), BAG, ChaCha8Rng::seed_from_u64(seed))
 }
 
-impl Series for Booster<'_, Planter<'_>> {
+impl StagedFit for Booster<'_, HistogramGrower<'_>> {
     fn advance(&mut self, interrupt: &Interrupt) {
         for _ in 0..STAGE {
             let Ok(()) = self.add_tree();
@@ -118,7 +119,7 @@ impl Series for Booster<'_, Planter<'_>> {
     }
 }
 
-impl TreeGrower for Planter<'_> {
+impl TreeGrower for HistogramGrower<'_> {
     type Test = FeatureTest;
     type Error = Infallible;
 
@@ -128,7 +129,7 @@ impl TreeGrower for Planter<'_> {
         &mut self,
         round: usize,
         bag: &[u32],
-        slopes: &[Slope],
+        slopes: &[GradientPair],
         random: &mut ChaCha8Rng,
     ) -> Result<RoutedTree<FeatureTest>, Infallible> {
         let sampler = &self.samplers[round % self.samplers.len()];
@@ -136,10 +137,10 @@ impl TreeGrower for Planter<'_> {
         let (mut leaves, mut slots) = (vec![0; total], vec![IDLE; total]);
         let mut sums = vec![0.0; size];
         bag.iter().for_each(|&example| self.add(&mut sums, slopes, example as usize));
-        let (mut twigs, mut histogram) = (vec![self.leaf(&sums)], Vec::new());
-        let mut open = vec![Open::new(0, sums)];
-        for _ in 0..self.shape.depth {
-            let mut slot_of = vec![IDLE; twigs.len()];
+        let (mut nodes, mut histogram) = (vec![self.leaf(&sums)], Vec::new());
+        let mut open = vec![OpenNode::new(0, sums)];
+        for _ in 0..self.settings.depth {
+            let mut slot_of = vec![IDLE; nodes.len()];
             open.iter().zip(1..).for_each(|(open, slot)| slot_of[open.node] = slot);
             bag.iter().for_each(|&it| slots[it as usize] = slot_of[leaves[it as usize] as usize]);
             for feature in sampler.draw(random) {
@@ -152,18 +153,18 @@ impl TreeGrower for Planter<'_> {
                     self.try_column(open, feature, bins, random);
                 }
             }
-            open = self.split(open, &mut twigs, &mut leaves);
+            open = self.split(open, &mut nodes, &mut leaves);
             if open.is_empty() {
                 break;
             }
         }
-        Ok((twigs, leaves))
+        Ok((nodes, leaves))
     }
 }
 
-impl Planter<'_> {
+impl HistogramGrower<'_> {
     #[inline]
-    fn add(&self, sums: &mut [f64], slopes: &[Slope], example: usize) {
+    fn add(&self, sums: &mut [f64], slopes: &[GradientPair], example: usize) {
         sums[0] += 1.0;
         let pairs = sums[1..].as_chunks_mut().0.iter_mut();
         for ([gradient, hessian], slope) in pairs.zip(&slopes[example * self.width..]) {
@@ -172,7 +173,13 @@ impl Planter<'_> {
     }
 
     /// Adds up the examples outside the usual bin, by slot and bin.
-    fn count(&self, column: &Bins, slopes: &[Slope], slots: &[u32], histogram: &mut [f64]) {
+    fn count(
+        &self,
+        column: &BinnedColumn,
+        slopes: &[GradientPair],
+        slots: &[u32],
+        histogram: &mut [f64],
+    ) {
         let cells = column.others.iter().zip(&column.bins).map(|(&example, &bin)| {
             let example = example as usize;
             (example, slots[example] as usize * column.count() + usize::from(bin))
@@ -190,7 +197,13 @@ impl Planter<'_> {
         }
     }
 
-    fn try_column(&self, open: &mut Open, feature: u32, bins: &mut [f64], random: &mut ChaCha8Rng) {
+    fn try_column(
+        &self,
+        open: &mut OpenNode,
+        feature: u32,
+        bins: &mut [f64],
+        random: &mut ChaCha8Rng,
+    ) {
         let column = &self.columns[feature as usize];
         let (size, usual) = (open.sums.len(), usize::from(column.usual));
         if bins.iter().step_by(size).all(|&count| count == 0.0) {
@@ -209,13 +222,13 @@ impl Planter<'_> {
             let gain = |score: usize| {
                 let [gradient, hessian] = [1, 2].map(|at| sum(2 * score + at));
                 let [all_gradient, all_hessian] = [1, 2].map(|at| open.sums[2 * score + at]);
-                let merit = |it: f64, hessian: f64| it * it / (hessian + self.shape.ridge);
+                let merit = |it: f64, hessian: f64| it * it / (hessian + self.settings.ridge);
                 merit(gradient, hessian) + merit(all_gradient - gradient, all_hessian - hessian)
                     - merit(all_gradient, all_hessian)
             };
             let gain: f64 = (0..self.width).map(gain).sum();
             if gain > open.gain {
-                let test = FeatureTest { feature, cut: Cut { side, bin: bin as u8 } };
+                let test = FeatureTest { feature, cut: BinThreshold { side, bin: bin as u8 } };
                 (open.best, open.gain) = (Some((test, (0..size).map(sum).collect())), gain);
             }
         }
@@ -223,7 +236,7 @@ impl Planter<'_> {
 
     fn leaf(&self, sums: &[f64]) -> RegressionNode<FeatureTest> {
         let step = |&[gradient, hessian]: &[f64; 2]| {
-            -self.shape.rate * gradient / (hessian + self.shape.ridge)
+            -self.settings.rate * gradient / (hessian + self.settings.ridge)
         };
         let values = sums[1..].as_chunks().0.iter().map(step).collect();
         RegressionNode::Leaf { examples: sums[0], values }
@@ -232,22 +245,22 @@ impl Planter<'_> {
     /// Gives each node its best test, moves every example on, and gives the nodes that are left open.
     fn split(
         &self,
-        open: Vec<Open>,
-        twigs: &mut RegressionTree<FeatureTest>,
+        open: Vec<OpenNode>,
+        nodes: &mut RegressionTree<FeatureTest>,
         leaves: &mut [u32],
-    ) -> Vec<Open> {
+    ) -> Vec<OpenNode> {
         let (before, mut next) = (leaves.to_vec(), Vec::new());
-        let mut usual: Vec<u32> = (0..twigs.len() as u32).collect();
-        for Open { node, sums, best, gain } in open {
+        let mut usual: Vec<u32> = (0..nodes.len() as u32).collect();
+        for OpenNode { node, sums, best, gain } in open {
             let Some((test, yes)) = best else {
-                next.push(Open::new(node, sums));
+                next.push(OpenNode::new(node, sums));
                 continue;
             };
             let no = sums.iter().zip(&yes).map(|(whole, part)| whole - part).collect();
-            let branches = [twigs.len(), twigs.len() + 1];
+            let branches = [nodes.len(), nodes.len() + 1];
             for sums in [yes, no] {
-                twigs.push(self.leaf(&sums));
-                next.push(Open::new(twigs.len() - 1, sums));
+                nodes.push(self.leaf(&sums));
+                next.push(OpenNode::new(nodes.len() - 1, sums));
             }
             let column = &self.columns[test.feature as usize];
             let branch = |bin| branches[usize::from(!test.cut.passes(bin))] as u32;
@@ -257,7 +270,7 @@ impl Planter<'_> {
                 }
             }
             usual[node] = branch(column.usual);
-            twigs[node] = RegressionNode::Split { test, gain, branches };
+            nodes[node] = RegressionNode::Split { test, gain, branches };
         }
         leaves.iter_mut().for_each(|leaf| *leaf = *usual.get(*leaf as usize).unwrap_or(leaf));
         next.retain(|open| open.sums[0] > 1.0);

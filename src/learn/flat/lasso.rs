@@ -1,10 +1,10 @@
 //! Weighted rules from a table: a sparse linear model on thresholds of its features.
 
-use super::{FeatureTest, Flat, Series, TableModel};
+use super::{BinnedTable, FeatureTest, StagedFit, TableModel};
 use crate::cover::bits;
 use crate::engine::Interrupt;
 use crate::learn::additive::stump;
-use crate::learn::linear::{Column, Penalty, Solver};
+use crate::learn::linear::{BinaryFeature, ElasticNet, Penalty};
 use crate::learn::loss::Loss;
 
 /// The most thresholds of one feature.
@@ -19,59 +19,59 @@ const DEAR: f64 = 8.0;
 const LEAST_RIDGE: f64 = 0.1;
 
 /// Tests on the simplest features, each with the examples that pass it.
-pub struct Indicators {
+pub struct ThresholdIndicators {
     tests: Vec<FeatureTest>,
     covers: Vec<Vec<u64>>,
     /// The share of the examples that pass each.
     shares: Vec<f64>,
 }
 
-impl Indicators {
-    pub fn new(flat: &Flat) -> Indicators {
+impl ThresholdIndicators {
+    pub fn new(table: &BinnedTable) -> ThresholdIndicators {
         let cuts = |feature: u32| {
-            flat.columns[feature as usize]
+            table.columns[feature as usize]
                 .some_cuts(MOST_CUTS)
                 .map(move |cut| FeatureTest { feature, cut })
         };
-        let most = MOST_INDICATORS[0].min(MOST_INDICATORS[1] / flat.examples);
-        let tests: Vec<_> = (0..flat.width() as u32).flat_map(cuts).take(most).collect();
-        let cover = |it: &FeatureTest| flat.columns[it.feature as usize].cover(it.cut);
+        let most = MOST_INDICATORS[0].min(MOST_INDICATORS[1] / table.examples);
+        let tests: Vec<_> = (0..table.width() as u32).flat_map(cuts).take(most).collect();
+        let cover = |it: &FeatureTest| table.columns[it.feature as usize].cover(it.cut);
         let covers: Vec<Vec<u64>> = tests.iter().map(cover).collect();
         let shares =
-            covers.iter().map(|it| bits::count(it) as f64 / flat.examples as f64).collect();
-        Indicators { tests, covers, shares }
+            covers.iter().map(|it| bits::count(it) as f64 / table.examples as f64).collect();
+        ThresholdIndicators { tests, covers, shares }
     }
 
     /// The columns, of which the simple ones cost least.
-    pub fn columns(&self, flat: &Flat) -> Vec<Column<'_>> {
-        let cost = |feature: u32| 1.0 + f64::from(flat.costs[feature as usize]) / DEAR;
+    pub fn columns(&self, table: &BinnedTable) -> Vec<BinaryFeature<'_>> {
+        let cost = |feature: u32| 1.0 + f64::from(table.costs[feature as usize]) / DEAR;
         let each = self.tests.iter().zip(&self.covers);
-        each.map(|(test, cover)| Column { cover, cost: cost(test.feature) }).collect()
+        each.map(|(test, cover)| BinaryFeature { cover, cost: cost(test.feature) }).collect()
     }
 }
 
 /// A model under ever lighter penalties.
-pub struct Path<'a> {
-    indicators: &'a Indicators,
-    solver: Solver<'a>,
+pub struct LassoPath<'a> {
+    indicators: &'a ThresholdIndicators,
+    solver: ElasticNet<'a>,
     training: usize,
     penalty: Penalty,
 }
 
-impl<'a> Path<'a> {
+impl<'a> LassoPath<'a> {
     pub fn new(
-        indicators: &'a Indicators,
-        columns: &'a [Column<'a>],
+        indicators: &'a ThresholdIndicators,
+        columns: &'a [BinaryFeature<'a>],
         loss: &'a Loss<'a>,
         training: &'a [u32],
-    ) -> Path<'a> {
-        let solver = Solver::new(columns, loss, training);
-        let penalty = Penalty { l1: solver.steepest() / FALL, l2: LEAST_RIDGE };
-        Path { indicators, solver, training: training.len(), penalty }
+    ) -> LassoPath<'a> {
+        let solver = ElasticNet::new(columns, loss, training);
+        let penalty = Penalty { l1: solver.max_l1() / FALL, l2: LEAST_RIDGE };
+        LassoPath { indicators, solver, training: training.len(), penalty }
     }
 }
 
-impl Series for Path<'_> {
+impl StagedFit for LassoPath<'_> {
     fn advance(&mut self, interrupt: &Interrupt) {
         self.solver.interrupt = interrupt.clone();
         self.solver.solve(self.penalty);

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use boost::{STAGE, Shape};
+pub use boost::{BoostSettings, STAGE};
 
 use super::additive::{AdditiveModel, EnsembleBuilder};
 use super::features::{self, Table};
@@ -21,17 +21,17 @@ use crate::cover::node::Aggregate;
 use crate::engine::Interrupt;
 use crate::model::{Ensemble, Ranked};
 use crate::task::language::Target;
-use bins::{Bins, Cut};
-use lasso::{Indicators, Path};
-use ridge::{Design, Ridge};
+use bins::{BinThreshold, BinnedColumn};
+use lasso::{LassoPath, ThresholdIndicators};
+use ridge::{DesignMatrix, RidgePath};
 
-/// The most features in [`View::Few`].
+/// The most features in [`FeatureSubset::Few`].
 const FEW: usize = 100;
 
 /// A table with its values in bins. Its examples are numbered from 0.
-pub struct Flat {
+pub struct BinnedTable {
     features: Vec<Aggregate>,
-    columns: Vec<Bins>,
+    columns: Vec<BinnedColumn>,
     costs: Vec<u8>,
     /// For each feature, the head's variable that it describes, if there is just one.
     subjects: Vec<Option<u32>>,
@@ -42,14 +42,14 @@ pub struct Flat {
 #[derive(Clone, Copy)]
 pub struct FeatureTest {
     feature: u32,
-    cut: Cut,
+    cut: BinThreshold,
 }
 
 pub type TableModel = AdditiveModel<FeatureTest>;
 
 /// Which features a model sees.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum View {
+pub enum FeatureSubset {
     /// All alike.
     All,
     /// All, but the simple ones most.
@@ -62,17 +62,17 @@ pub enum View {
 
 /// A kind of model.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Recipe {
+pub enum TableLearner {
     /// Boosted trees. A stage adds [`STAGE`] of them.
-    Boost(View, Shape),
+    Boost(FeatureSubset, BoostSettings),
     /// A step function of every feature. A stage lightens the penalty.
-    Ridge(View),
+    Ridge(FeatureSubset),
     /// A weight for a few thresholds. A stage lets in more.
     Lasso,
 }
 
 /// A model that is fitted in stages.
-pub trait Series: Send {
+pub trait StagedFit: Send {
     /// Fits the next stage, or a part of it if the interrupt is raised.
     fn advance(&mut self, interrupt: &Interrupt);
     /// The scores of every example, whether it is trained on or not.
@@ -83,12 +83,12 @@ pub trait Series: Send {
     fn model(&self) -> TableModel;
 }
 
-impl Flat {
+impl BinnedTable {
     /// The table that was found for these examples.
-    pub fn new(table: Table, target: &Target, examples: &[u32]) -> Flat {
+    pub fn new(table: Table, target: &Target, examples: &[u32]) -> BinnedTable {
         let Table { features, columns, costs, .. } = table;
         let bins = |(column, feature): (_, &Aggregate)| {
-            Bins::new(&column, feature.function.of_nothing(), examples)
+            BinnedColumn::new(&column, feature.function.of_nothing(), examples)
         };
         let columns = columns.into_par_iter().zip(&features).map(bins).collect();
         let subject = |feature: &Aggregate| {
@@ -97,7 +97,7 @@ impl Flat {
             heads.next().filter(|&first| heads.all(|var| var == first))
         };
         let subjects = features.iter().map(subject).collect();
-        Flat { features, columns, costs, subjects, examples: examples.len() }
+        BinnedTable { features, columns, costs, subjects, examples: examples.len() }
     }
 
     /// The number of features.
@@ -106,19 +106,19 @@ impl Flat {
     }
 
     /// Whether several of the head's arguments have features of their own.
-    pub fn has_sides(&self) -> bool {
-        self.groups(View::Apart).len() > 1
+    pub fn has_argument_features(&self) -> bool {
+        self.groups(FeatureSubset::Apart).len() > 1
     }
 
     /// The sets of features that one tree may use together.
-    fn groups(&self, view: View) -> Vec<Vec<u32>> {
+    fn groups(&self, subset: FeatureSubset) -> Vec<Vec<u32>> {
         let mut groups = BTreeMap::<u32, Vec<u32>>::new();
         // Features of one cost go together, unless even the simplest are too many.
         let whole = |&cost: &u8| self.costs.partition_point(|&other| other < cost);
         let few = self.costs.get(FEW).map(whole).filter(|&count| count >= FEW / 10).unwrap_or(FEW);
-        let seen = if view == View::Few { few } else { usize::MAX };
+        let seen = if subset == FeatureSubset::Few { few } else { usize::MAX };
         for (feature, &subject) in (0..).zip(&self.subjects).take(seen) {
-            if let Some(group) = if view == View::Apart { subject } else { Some(0) } {
+            if let Some(group) = if subset == FeatureSubset::Apart { subject } else { Some(0) } {
                 groups.entry(group).or_default().push(feature);
             }
         }
@@ -126,36 +126,38 @@ impl Flat {
     }
 
     /// How much a feature is expected to matter. The more are as simple, the less each does.
-    fn chance(&self, feature: u32, view: View) -> f64 {
+    fn chance(&self, feature: u32, subset: FeatureSubset) -> f64 {
         let as_simple = self.costs.partition_point(|&cost| cost <= self.costs[feature as usize]);
-        if view == View::Simple { 1.0 / as_simple as f64 } else { 1.0 }
+        if subset == FeatureSubset::Simple { 1.0 / as_simple as f64 } else { 1.0 }
     }
 
     /// Gives `work` a series for each set of training examples, with no stage fitted yet.
-    pub fn with_series<T>(
+    pub fn with_fits<T>(
         &self,
-        recipe: Recipe,
+        learner: TableLearner,
         loss: &Loss<'_>,
         trainings: &[Vec<u32>],
         seed: u64,
-        work: impl FnOnce(&mut [Box<dyn Series + '_>]) -> T,
+        work: impl FnOnce(&mut [Box<dyn StagedFit + '_>]) -> T,
     ) -> T {
         let trainings = trainings.iter().map(Vec::as_slice);
-        match recipe {
-            Recipe::Boost(view, shape) => {
+        match learner {
+            TableLearner::Boost(subset, settings) => {
                 let seeds = (0..).map(|fold| seed.wrapping_add(fold));
                 let new =
-                    |(training, seed)| boost::booster(self, view, shape, loss, training, seed);
+                    |(training, seed)| boost::booster(self, subset, settings, loss, training, seed);
                 work(&mut boxed(trainings.zip(seeds).map(new)))
             }
-            Recipe::Ridge(view) => {
-                let design = Design::new(self, view);
-                work(&mut boxed(trainings.map(|training| Ridge::new(&design, loss, training))))
+            TableLearner::Ridge(subset) => {
+                let design = DesignMatrix::new(self, subset);
+                work(&mut boxed(trainings.map(|training| RidgePath::new(&design, loss, training))))
             }
-            Recipe::Lasso => {
-                let indicators = Indicators::new(self);
+            TableLearner::Lasso => {
+                let indicators = ThresholdIndicators::new(self);
                 let columns = indicators.columns(self);
-                work(&mut boxed(trainings.map(|it| Path::new(&indicators, &columns, loss, it))))
+                work(&mut boxed(
+                    trainings.map(|it| LassoPath::new(&indicators, &columns, loss, it)),
+                ))
             }
         }
     }
@@ -178,8 +180,8 @@ impl Flat {
     }
 }
 
-fn boxed<'s>(series: impl Iterator<Item = impl Series + 's>) -> Vec<Box<dyn Series + 's>> {
-    series.map(|it| Box::new(it) as Box<dyn Series>).collect()
+fn boxed<'s>(fits: impl Iterator<Item = impl StagedFit + 's>) -> Vec<Box<dyn StagedFit + 's>> {
+    fits.map(|it| Box::new(it) as Box<dyn StagedFit>).collect()
 }
 
 #[cfg(test)]
@@ -210,14 +212,18 @@ mod tests {
         }
         let (predicted, root, variables) = Default::default();
         let target = Target { head, predicted, root, variables, notation: Notation::Bare };
-        let flat = Flat::new(table, &target, &all);
+        let table = BinnedTable::new(table, &target, &all);
         let values = (0..120).map(|_| random.random_range(0.0..9.0)).collect();
         let labels = Labels::Numbers { width: 2, values };
         let (loss, training) =
             (Loss { labels: &labels, class_weights: None }, [all[..50].to_vec()]);
-        let shape = Shape { depth: 3, rate: 0.3, ridge: 1.0 };
-        for recipe in [Recipe::Boost(View::All, shape), Recipe::Ridge(View::All), Recipe::Lasso] {
-            let (sum, scores) = flat.with_series(recipe, &loss, &training, 0, |only| {
+        let settings = BoostSettings { depth: 3, rate: 0.3, ridge: 1.0 };
+        for learner in [
+            TableLearner::Boost(FeatureSubset::All, settings),
+            TableLearner::Ridge(FeatureSubset::All),
+            TableLearner::Lasso,
+        ] {
+            let (sum, scores) = table.with_fits(learner, &loss, &training, 0, |only| {
                 (0..3).for_each(|_| only[0].advance(&Interrupt::default()));
                 (only[0].model(), only[0].scores().to_vec())
             });
@@ -230,14 +236,14 @@ mod tests {
                         match &tree[at] {
                             RegressionNode::Leaf { values, .. } => return values[1],
                             RegressionNode::Split { test, branches, .. } => {
-                                let cover = flat.columns[test.feature as usize].cover(test.cut);
+                                let cover = table.columns[test.feature as usize].cover(test.cut);
                                 at = branches[usize::from(!bits::contains(&cover, example))];
                             }
                         }
                     }
                 };
                 let total = sum.base[1] + sum.trees.iter().map(leaf).sum::<f64>();
-                assert!((total - scores[1]).abs() < 1e-9, "{recipe:?}: {total} and {}", scores[1]);
+                assert!((total - scores[1]).abs() < 1e-9, "{learner:?}: {total} and {}", scores[1]);
             }
         }
     }

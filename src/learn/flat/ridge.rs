@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use itertools::izip;
 
-use super::bins::{Bins, Cut};
-use super::{FeatureTest, Flat, Series, TableModel, View};
+use super::bins::{BinThreshold, BinnedColumn};
+use super::{BinnedTable, FeatureSubset, FeatureTest, StagedFit, TableModel};
 use crate::engine::Interrupt;
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::features::Side;
@@ -29,9 +29,9 @@ const MOST_HALVINGS: usize = 10;
 const TOLERANCE: f64 = 1e-3;
 
 /// One feature's part of the design. Each function is centred, and scaled by its expected size.
-struct Term<'a> {
+struct FeatureBasis<'a> {
     feature: u32,
-    bins: &'a Bins,
+    bins: &'a BinnedColumn,
     /// The places of its coefficients, one for each bin. The first, in the place of the bin of
     /// missing values, is the slope's. Each other is that of the step up to its bin.
     places: Range<usize>,
@@ -43,18 +43,18 @@ struct Term<'a> {
     levels: Vec<f64>,
 }
 
-impl<'a> Term<'a> {
-    fn new(flat: &'a Flat, feature: u32, first: usize) -> Term<'a> {
-        let bins = &flat.columns[feature as usize];
+impl<'a> FeatureBasis<'a> {
+    fn new(table: &'a BinnedTable, feature: u32, first: usize) -> FeatureBasis<'a> {
+        let bins = &table.columns[feature as usize];
         let shares = bins.shares();
-        let mut scales = vec![flat.chance(feature, View::Simple).sqrt()];
+        let mut scales = vec![table.chance(feature, FeatureSubset::Simple).sqrt()];
         let (mut below, crowding) = (0.0, (MOST_STEPS / (bins.count() - 2) as f64).min(1.0));
         for share in &shares[..shares.len() - 1] {
             below += share;
             let spread = (below * (1.0 - below)).max(0.0).sqrt();
             scales.push(if spread > 1e-6 { (crowding / spread).sqrt() } else { 0.0 });
         }
-        Term {
+        FeatureBasis {
             feature,
             bins,
             places: first..first + bins.count(),
@@ -91,23 +91,23 @@ impl<'a> Term<'a> {
 }
 
 /// The functions of all the features. The last coefficient is the intercept.
-pub struct Design<'a> {
-    terms: Vec<Term<'a>>,
+pub struct DesignMatrix<'a> {
+    terms: Vec<FeatureBasis<'a>>,
     size: usize,
 }
 
-impl<'a> Design<'a> {
-    pub fn new(flat: &'a Flat, view: View) -> Design<'a> {
+impl<'a> DesignMatrix<'a> {
+    pub fn new(table: &'a BinnedTable, subset: FeatureSubset) -> DesignMatrix<'a> {
         let (mut terms, mut size) = (Vec::new(), 0);
-        for feature in flat.groups(view).concat() {
-            size = terms.push_mut(Term::new(flat, feature, size)).places.end;
+        for feature in table.groups(subset).concat() {
+            size = terms.push_mut(FeatureBasis::new(table, feature, size)).places.end;
         }
         // Slopes and steps are expected to matter alike, and the scores to vary by about 1.
         let totals = [0, 1].map(|part| terms.iter().map(|it| it.variances()[part]).sum::<f64>());
         for (at, scale) in terms.iter_mut().flat_map(|term| term.scales.iter_mut().enumerate()) {
             *scale /= (2.0 * totals[at.min(1)]).sqrt().max(f64::MIN_POSITIVE);
         }
-        Design { terms, size: size + 1 }
+        DesignMatrix { terms, size: size + 1 }
     }
 
     /// What some coefficients add to a score of each of this many examples.
@@ -127,11 +127,11 @@ impl<'a> Design<'a> {
     }
 
     /// The transpose of that: each function's sum over the examples, weighted by these amounts.
-    fn pulls(&self, amounts: &[f64]) -> Vec<f64> {
-        let (mut pulls, whole) = (vec![0.0; self.size], amounts.iter().sum::<f64>());
-        pulls[self.size - 1] = whole / INTERCEPT.sqrt();
+    fn transposed(&self, amounts: &[f64]) -> Vec<f64> {
+        let (mut transposed, whole) = (vec![0.0; self.size], amounts.iter().sum::<f64>());
+        transposed[self.size - 1] = whole / INTERCEPT.sqrt();
         for term in &self.terms {
-            let own = &mut pulls[term.places.clone()];
+            let own = &mut transposed[term.places.clone()];
             for (&example, &bin) in term.bins.others.iter().zip(&term.bins.bins) {
                 own[usize::from(bin)] += amounts[example as usize];
             }
@@ -144,7 +144,7 @@ impl<'a> Design<'a> {
             }
             own[0] = slope * term.scales[0];
         }
-        pulls
+        transposed
     }
 }
 
@@ -157,8 +157,8 @@ fn add(totals: &mut [f64], factor: f64, values: &[f64]) {
 }
 
 /// The model under ever lighter penalties.
-pub struct Ridge<'a> {
-    design: &'a Design<'a>,
+pub struct RidgePath<'a> {
+    design: &'a DesignMatrix<'a>,
     loss: &'a Loss<'a>,
     training: &'a [u32],
     /// Those of each score.
@@ -167,13 +167,17 @@ pub struct Ridge<'a> {
     penalty: f64,
 }
 
-impl<'a> Ridge<'a> {
-    pub fn new(design: &'a Design<'a>, loss: &'a Loss<'a>, training: &'a [u32]) -> Ridge<'a> {
+impl<'a> RidgePath<'a> {
+    pub fn new(
+        design: &'a DesignMatrix<'a>,
+        loss: &'a Loss<'a>,
+        training: &'a [u32],
+    ) -> RidgePath<'a> {
         let coefficients = vec![vec![0.0; design.size]; loss.width()];
         let scores = loss.base(training).repeat(loss.examples());
         // Scores of classes vary by more than their noise, and numbers need not.
         let penalty = if loss.link() == Link::Softmax { 1.0 } else { 16.0 };
-        Ridge { design, loss, training, coefficients, scores, penalty }
+        RidgePath { design, loss, training, coefficients, scores, penalty }
     }
 
     /// The change to one score's coefficients that minimises the objective's quadratic, roughly.
@@ -182,7 +186,7 @@ impl<'a> Ridge<'a> {
         let slopes = self.loss.all_slopes(self.training, &self.scores).into_iter().skip(at);
         let (descents, hessians): (Vec<f64>, Vec<f64>) =
             slopes.step_by(width).map(|it| (-it.gradient, it.hessian)).unzip();
-        let mut residual = self.design.pulls(&descents);
+        let mut residual = self.design.transposed(&descents);
         add(&mut residual, -self.penalty, &self.coefficients[at]);
         let (mut change, mut search) = (vec![0.0; residual.len()], residual.clone());
         let mut norm = dot(&residual, &residual);
@@ -193,7 +197,7 @@ impl<'a> Ridge<'a> {
             }
             let mut moved = self.design.scores(&search, examples);
             moved.iter_mut().zip(&hessians).for_each(|(score, hessian)| *score *= hessian);
-            let mut curved = self.design.pulls(&moved);
+            let mut curved = self.design.transposed(&moved);
             add(&mut curved, self.penalty, &search);
             let length = norm / dot(&search, &curved);
             add(&mut change, length, &search);
@@ -232,7 +236,7 @@ impl<'a> Ridge<'a> {
     }
 
     /// One feature's function, as a tree that halves its bins.
-    fn tree(&self, term: &Term<'_>, base: &mut [f64]) -> RegressionTree<FeatureTest> {
+    fn tree(&self, term: &FeatureBasis<'_>, base: &mut [f64]) -> RegressionTree<FeatureTest> {
         let mut tables = vec![Vec::new(); self.coefficients.len()];
         tables.iter_mut().zip(&self.coefficients).for_each(|(it, own)| term.evaluate(own, it));
         let squares = tables.iter().flat_map(|it| it.iter().zip(&term.shares));
@@ -245,12 +249,12 @@ impl<'a> Ridge<'a> {
             .zip(&tables)
             .for_each(|(score, it)| *score += it[usize::from(term.bins.usual)]);
         let first = usize::from(term.shares[0] == 0.0);
-        let (mut twigs, mut spans) = (Vec::new(), vec![(first, term.bins.count())]);
-        while let Some(&(low, end)) = spans.get(twigs.len()) {
+        let (mut nodes, mut spans) = (Vec::new(), vec![(first, term.bins.count())]);
+        while let Some(&(low, end)) = spans.get(nodes.len()) {
             // A missing value fails every test, so it is parted from the lowest number last.
             let (side, middle, branches) = match low.midpoint(end) {
                 _ if end - low == 1 => {
-                    twigs.push(leaf(low));
+                    nodes.push(leaf(low));
                     continue;
                 }
                 1 if end == 2 => (Side::Below, 2, [(1, 2), (0, 1)]),
@@ -258,16 +262,19 @@ impl<'a> Ridge<'a> {
                     (Side::AtLeast, middle.max(2), [(middle.max(2), end), (low, middle.max(2))])
                 }
             };
-            let test = FeatureTest { feature: term.feature, cut: Cut { side, bin: middle as u8 } };
+            let test = FeatureTest {
+                feature: term.feature,
+                cut: BinThreshold { side, bin: middle as u8 },
+            };
             let (gain, next) = (std::mem::take(&mut gain), spans.len());
-            twigs.push(RegressionNode::Split { test, gain, branches: [next, next + 1] });
+            nodes.push(RegressionNode::Split { test, gain, branches: [next, next + 1] });
             spans.extend(branches);
         }
-        twigs
+        nodes
     }
 }
 
-impl Series for Ridge<'_> {
+impl StagedFit for RidgePath<'_> {
     fn advance(&mut self, interrupt: &Interrupt) {
         for _ in 0..MOST_NEWTON_STEPS {
             let scores = (0..self.loss.width()).take_while(|_| !interrupt.is_raised());

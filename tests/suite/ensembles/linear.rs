@@ -1,8 +1,8 @@
 //! The losses and the penalised solver, against the conditions that define their answers.
 
 use hornbeam::internals::cover::bits;
-use hornbeam::internals::learn::linear::{Column, Penalty, Solver};
-use hornbeam::internals::learn::loss::{Loss, Slope, balanced};
+use hornbeam::internals::learn::linear::{BinaryFeature, ElasticNet, Penalty};
+use hornbeam::internals::learn::loss::{GradientPair, Loss, balanced};
 use hornbeam::internals::model::Labels;
 use hornbeam::internals::term::{Atom, Value};
 use rand::{RngExt, SeedableRng};
@@ -39,7 +39,7 @@ fn slopes_are_the_derivatives_of_the_loss() {
         for example in 0..EXAMPLES {
             let scores: Vec<f64> =
                 (0..loss.width()).map(|_| random.random_range(-3.0..3.0)).collect();
-            let mut slopes = vec![Slope::default(); loss.width()];
+            let mut slopes = vec![GradientPair::default(); loss.width()];
             loss.slopes(example, &scores, &mut slopes);
             for (at, slope) in slopes.iter().enumerate() {
                 let [below, here, above] = [-1e-3, 0.0, 1e-3].map(|by| {
@@ -65,11 +65,11 @@ fn solutions_along_a_path_are_optimal() {
         let loss = Loss { labels: &labels, class_weights: balanced(&labels, &training) };
         let costs = [1.0, 2.0].into_iter().cycle();
         let columns: Vec<_> =
-            covers.iter().zip(costs).map(|(cover, cost)| Column { cover, cost }).collect();
-        let (mut solver, width) = (Solver::new(&columns, &loss, &training), loss.width());
-        let steepest = solver.steepest();
+            covers.iter().zip(costs).map(|(cover, cost)| BinaryFeature { cover, cost }).collect();
+        let (mut solver, width) = (ElasticNet::new(&columns, &loss, &training), loss.width());
+        let max_l1 = solver.max_l1();
         for (share, l2) in [(1.1, 0.0), (0.5, 0.0), (0.05, 0.1), (0.0, 2.0)] {
-            let l1 = share * steepest;
+            let l1 = share * max_l1;
             solver.solve(Penalty { l1, l2 });
             assert_eq!(solver.support().contains(&0), share < 1.0);
             let mut gradients = vec![vec![0.0; width]; columns.len()];
@@ -80,7 +80,7 @@ fn solutions_along_a_path_are_optimal() {
                     solver.intercept()[at] + holders().map(|it| solver.weights(it)[at]).sum::<f64>()
                 };
                 let scores: Vec<f64> = (0..width).map(score).collect();
-                let mut slopes = vec![Slope::default(); width];
+                let mut slopes = vec![GradientPair::default(); width];
                 loss.slopes(example, &scores, &mut slopes);
                 for at in 0..width {
                     assert!((scores[at] - solver.scores()[example * width + at]).abs() < 1e-9);
@@ -89,7 +89,7 @@ fn solutions_along_a_path_are_optimal() {
                     }
                 }
             }
-            for (at, Column { cost, .. }) in columns.iter().enumerate() {
+            for (at, BinaryFeature { cost, .. }) in columns.iter().enumerate() {
                 for (weight, gradient) in solver.weights(at).into_iter().zip(&gradients[at]) {
                     let excess = match weight {
                         0.0 => gradient.abs() - cost * l1,
