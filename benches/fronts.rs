@@ -5,14 +5,11 @@
 #[path = "../tests/suite/tables/made_up.rs"]
 mod made_up;
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use hornbeam::internals::evaluate::Protocol;
-use hornbeam::internals::tables::ImportOptions;
-use hornbeam::{Datum, Engine, Learner, SavedModel};
+use hornbeam::{Datum, Engine, ImportOptions, Learner, Model, Protocol, Tables};
 use itertools::Itertools;
 
 /// A job's arguments, its goal, and the same in Rust. Each begins with loading.
@@ -29,7 +26,7 @@ fn job<T>(args: &str, goal: &str, rust: impl Fn() -> Result<T> + 'static) -> Job
 }
 
 fn learning(name: &str, goal: &str) -> Job {
-    let learner = Learner::all().find(|it| it.to_string() == name).expect("it is a learner");
+    let learner: Learner = name.parse().expect("it is a learner");
     let goal = format!("read_all(task), {goal}");
     job(&format!("learn task --learner {name}"), &goal, move || Ok(loaded()?.learn(learner)?))
 }
@@ -45,7 +42,7 @@ fn jobs(files: &[String], key: &str) -> Vec<Job> {
         Ok(Engine::new().import(&tables, "task", &options)?)
     };
     let (model, quoted) =
-        (|| SavedModel::open("model.pl"), files.iter().map(|it| format!("'{it}'")).join(","));
+        (|| Model::open("model.pl"), files.iter().map(|it| format!("'{it}'")).join(","));
     let with_task = |args: &str, goal: &str, rust: fn() -> Result<()>| {
         job(args, &format!("read_all(task), {goal}"), rust)
     };
@@ -75,17 +72,17 @@ fn jobs(files: &[String], key: &str) -> Vec<Job> {
             Ok(std::fs::write("table.csv", loaded()?.features(&Default::default())?.to_csv())?)
         }),
         with_task("test model.pl", "test_model('model.pl')", || {
-            Ok(SavedModel::open("model.pl")?.test(&[]).map(drop)?)
+            Ok(Model::open("model.pl")?.test(&[]).map(drop)?)
         }),
         with_task(
             "predict model.pl",
             "findall(E, example(_, _, E), Es), predict_model('model.pl', Es, _)",
-            || Ok(SavedModel::open("model.pl")?.predict(&[]).map(drop)?),
+            || Ok(Model::open("model.pl")?.predict(&[]).map(drop)?),
         ),
         job(
             &format!("predict model.pl {}", files.join(" ")),
             &format!("predict_model('model.pl', [{quoted}], _)"),
-            move || Ok(model()?.predict(&fresh.iter().map(Path::new).collect_vec())?.to_csv()),
+            move || Ok(model()?.predict(&Tables::from_files(&fresh))?.to_csv()),
         ),
         job(
             &format!("explain model.pl {key}"),
@@ -93,7 +90,7 @@ fn jobs(files: &[String], key: &str) -> Vec<Job> {
             move || Ok(model()?.explain(&example, &[])?),
         ),
         with_task("export model.pl --sql", "model_sql('model.pl', _)", || {
-            Ok(SavedModel::open("model.pl")?.to_sql().map(drop)?)
+            Ok(Model::open("model.pl")?.to_sql().map(drop)?)
         }),
     ]
 }

@@ -2,8 +2,10 @@
 //!
 //! None of it is stable, and safe code can misuse it: a [`Machine`] trusts the cells that it is given.
 
-use crate::Engine;
 use crate::engine::Machine;
+use crate::learn::Learnt;
+use crate::model::{Saved, Table};
+use crate::{Engine, Model, Predictions};
 
 macro_rules! modules {
     ($($name:ident),+) => {$(
@@ -18,9 +20,27 @@ modules!(
     term
 );
 
+#[doc(hidden)]
 impl Engine {
-    #[doc(hidden)]
     pub fn machine(&mut self) -> &mut Machine {
         &mut self.machine
+    }
+}
+
+#[doc(hidden)]
+impl Model {
+    pub fn learnt(&self) -> &Learnt {
+        self.as_learnt().expect("it was learnt")
+    }
+
+    pub fn saved(&self) -> &Saved {
+        self.as_saved().expect("it reads back")
+    }
+}
+
+#[doc(hidden)]
+impl Predictions {
+    pub fn into_table(self) -> Table {
+        self.table
     }
 }

@@ -1,4 +1,9 @@
 //! Hornbeam: a Prolog engine with inductive logic programming built in.
+//!
+//! An [`Engine`] answers queries, and learns a [`Model`] from a task or from [`Tables`].
+
+// Nothing private may be reachable through a public field, method or trait.
+#![cfg_attr(not(feature = "internals"), warn(unnameable_types))]
 
 mod api;
 mod builtins;
@@ -23,9 +28,19 @@ mod tables;
 mod task;
 mod term;
 
-pub use api::Learner;
+pub use api::{FeatureOptions, Learner};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as command_line;
-pub use embed::{Answer, Answers, Datum, Engine, Error, Evaluation, Model, SavedModel};
-pub use task::Sign;
+pub use embed::{
+    Answer, Answers, Contestant, Datum, Engine, Error, ExampleSet, Features, Model, Predictions,
+    Report,
+};
+pub use engine::{Interrupt, Limits};
+pub use evaluate::{Protocol, Resampling, Shard};
+pub use syntax::{Diagnostic, Encoding, Location, Severity};
+pub use tables::{
+    ColumnType, DateOrder, Decimal, Delimiter, ImportOptions, ReadOptions, TableValue, Tables,
+};
+pub use task::{Finding, Flaw, Sign};
+use term::atom;

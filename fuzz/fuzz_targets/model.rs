@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     run(|m| {
         let mut engine = Engine::from(m.fork());
         if engine.load_task(Path::new(SAMPLES).join(task)).is_ok()
-            && let Ok(mut model) = engine.open_model(write("model.pl", text))
+            && let Ok(model) = engine.open_model(write("model.pl", text))
         {
             _ = model.to_html(&[]);
         }

@@ -10,7 +10,7 @@ mod watch;
 
 pub use features::FeatureOptions;
 pub use fit::fit;
-pub use import::import;
+pub use import::{import, read_tables};
 pub use learners::Learner;
 pub use testing::{TestingOptions, merge_files};
 pub use watch::watched;

@@ -67,7 +67,7 @@ impl<'e> Answers<'e> {
         let (parts, names) = read(machine, text)?;
         let place = |(name, _): &(&str, Datum)| {
             let found = names.iter().position(|known| known == name);
-            found.ok_or_else(|| Error::Other(format!("the query has no variable {name}")))
+            found.ok_or_else(|| Error::Argument(format!("the query has no variable {name}")))
         };
         let places = values.iter().map(place).collect::<Result<Vec<usize>, Error>>()?;
         let mut variables = Vec::new();

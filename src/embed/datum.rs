@@ -24,7 +24,10 @@ pub(super) fn compound(
 ) -> Result<Cell, Error> {
     let args: Vec<Cell> = args.into_iter().map(|arg| arg.into().put(heap)).collect();
     if args.len() > Functor::MAX_ARITY {
-        return Err(Error::Other(format!("a term has at most {} arguments", Functor::MAX_ARITY)));
+        return Err(Error::Argument(format!(
+            "a term has at most {} arguments",
+            Functor::MAX_ARITY
+        )));
     }
     Ok(heap.compound(Atom::new(name), &args))
 }
@@ -82,8 +85,7 @@ impl Datum {
         Ok((compound.name().as_str(), compound.args().map(Datum::from).collect()))
     }
 
-    /// The term, to be read in place.
-    pub fn term(&self) -> Term<'_> {
+    pub(super) fn term(&self) -> Term<'_> {
         self.0.term()
     }
 

@@ -1,15 +1,20 @@
 //! What can go wrong, for a Rust caller.
 
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
 use super::Datum;
 use crate::atom;
 use crate::builtins::describe;
 use crate::engine::{Machine, Stop};
-use crate::model;
 use crate::syntax::Diagnostic;
 use crate::term::Stored;
+use crate::{model, tables};
 
-/// Why a call of the [`Engine`](super::Engine) or a registered predicate gave no result.
+/// Why a call of the library or of a registered predicate gave no result.
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Prolog text could not be read or loaded. These are its errors and warnings.
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
@@ -33,18 +38,50 @@ pub enum Error {
     /// The budget of inferences was spent.
     #[error("the goal did not end within its budget of inferences")]
     Exhausted,
-    /// The engine's [`Interrupt`](crate::engine::Interrupt) was raised.
+    /// The engine's [`Interrupt`](crate::Interrupt) was raised.
     #[error("interrupted")]
     Interrupted,
     /// A goal called `halt/1`. The process goes on.
     #[error("halt({0}) was called")]
     Halted(i32),
-    /// Anything else. Prolog sees it as `error(system_error, context(_, Message))`.
+    /// The task cannot be learnt from, or does not fit the model.
     #[error("{0}")]
-    Other(String),
+    Task(String),
+    /// Tables could not be read or imported. The message names the place and the cause.
+    #[error("{0}")]
+    Tables(String),
+    /// A text is not a model that Hornbeam can read.
+    #[error("{0}")]
+    ModelFile(Box<Diagnostic>),
+    /// A model's file could not be read or written.
+    #[error("{}: {error}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        error: Arc<io::Error>,
+    },
+    /// A method was given something that it cannot use, such as the name of no variable.
+    #[error("{0}")]
+    Argument(String),
+    /// A registered predicate's own failure. Prolog sees `error(system_error, context(_, Message))`.
+    #[error("{0}")]
+    Predicate(String),
+}
+
+/// Some diagnostics as warnings, unless one is an error.
+pub(super) fn warnings(diagnostics: Vec<Diagnostic>) -> Result<Vec<Diagnostic>, Error> {
+    match diagnostics.iter().any(Diagnostic::is_error) {
+        true => Err(Error::Source(diagnostics)),
+        false => Ok(diagnostics),
+    }
 }
 
 impl Error {
+    pub(super) fn io(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |error| Error::Io { path: path.into(), error: error.into() }
+    }
+
     pub(super) fn of(machine: &Machine, stop: Stop) -> Error {
         let message = describe(machine, &stop);
         match stop {
@@ -59,10 +96,16 @@ impl Error {
 impl From<model::Error> for Error {
     fn from(error: model::Error) -> Error {
         match error {
-            model::Error::Task(reason) => Error::Other(reason),
+            model::Error::Task(reason) => Error::Task(reason),
             model::Error::Interrupted => Error::Interrupted,
             model::Error::Halt(status) => Error::Halted(status),
         }
+    }
+}
+
+impl From<tables::Error> for Error {
+    fn from(error: tables::Error) -> Error {
+        Error::Tables(error.0)
     }
 }
 
@@ -74,7 +117,7 @@ impl From<Error> for Stop {
             Error::Exhausted => Stop::Exhausted,
             Error::Interrupted => Stop::Interrupted,
             Error::Halted(status) => Stop::Halt(status),
-            Error::Source(_) | Error::Other(_) => Stop::throw(Stored::build(|heap| {
+            _ => Stop::throw(Stored::build(|heap| {
                 let context = [heap.var(), heap.string(&error.to_string())];
                 let context = heap.compound(atom!("context"), &context);
                 heap.compound(atom!("error"), &[atom!("system_error").into(), context])

@@ -1,70 +1,83 @@
 //! Cross-validation and comparisons.
 
-use super::{Engine, Error};
+use itertools::Itertools;
+
+use super::{Engine, Error, Report, error};
 use crate::api::Learner;
-use crate::evaluate::{self, Contestant, Notice, Observer, Protocol, Results};
+use crate::evaluate::{self, Notice, Observer, Protocol, Results};
 use crate::model;
 use crate::syntax::Diagnostic;
 
-/// What an experiment gave.
-#[derive(Debug)]
-pub struct Evaluation {
-    /// Every prediction, from which figures, tests and curves are worked out.
-    pub results: Results,
-    /// What was noticed, such as folds that share entities.
-    pub warnings: Vec<Diagnostic>,
-}
+/// A learner with its task and its settings, for [`Engine::compare`].
+pub struct Contestant(evaluate::Contestant);
 
 impl Engine {
     /// Tests a learner on examples that it is not shown, as `hornbeam cv` does. The engine does
     /// not change. Raising its interrupt gives the folds that are finished.
     ///
     /// ```
-    /// use hornbeam::internals::evaluate::Protocol;
-    ///
     /// let mut engine = hornbeam::Engine::new();
     /// engine.load_task("examples/trains/trains")?;
-    /// let figures = engine.cross_validate(hornbeam::Learner::Rules, &Protocol::default())?.results.figures();
-    /// assert!(figures.accuracy > figures.majority);
+    /// let figures = engine.cross_validate(hornbeam::Learner::Rules, &Default::default())?.to_json();
+    /// assert!(figures["accuracy"].as_f64() > figures["majority"].as_f64());
     /// # Ok::<(), hornbeam::Error>(())
     /// ```
     pub fn cross_validate(
         &mut self,
         learner: Learner,
         protocol: &Protocol,
-    ) -> Result<Evaluation, Error> {
-        let Contestant { task, algorithm, .. } = self.contestant("", learner)?;
-        observed(|observer| evaluate::cross_validate(task, algorithm, protocol, observer))
+    ) -> Result<Report, Error> {
+        let task = self.task()?;
+        let (results, warnings) =
+            observed(|it| evaluate::cross_validate(task, learner.into(), protocol, it))?;
+        report(&results, warnings)
     }
 
-    /// A learner with this engine's task and settings as they are now, for [`Engine::compare`].
+    /// A learner with this engine's task and settings as they are now.
     pub fn contestant(&mut self, name: &str, learner: Learner) -> Result<Contestant, Error> {
-        Ok(Contestant { name: name.into(), task: self.task()?, algorithm: learner.into() })
+        let (name, task) = (name.into(), self.task()?);
+        Ok(Contestant(evaluate::Contestant { name, task, algorithm: learner.into() }))
     }
 
     /// Tests several learners on the same splits, as `hornbeam compare` does. They may come from
     /// any engines, and are stopped by this one's interrupt.
     pub fn compare(
         &self,
-        mut contestants: Vec<Contestant>,
+        contestants: Vec<Contestant>,
         protocol: &Protocol,
-    ) -> Result<Evaluation, Error> {
+    ) -> Result<Report, Error> {
+        let mut contestants = contestants.into_iter().map(|it| it.0).collect_vec();
         contestants.iter_mut().for_each(|it| it.task.background.set_interrupt(self.interrupt()));
-        observed(|observer| evaluate::compare(contestants, protocol, observer))
+        let (results, warnings) = observed(|it| evaluate::compare(contestants, protocol, it))?;
+        report(&results, warnings)
     }
 }
 
-fn observed(
-    run: impl FnOnce(&mut Observer<'_>) -> Result<Results, model::Error>,
-) -> Result<Evaluation, Error> {
-    let mut warnings = Vec::new();
-    let results = run(&mut |notice| {
+impl Report {
+    /// The report on a whole experiment, from the JSON of its shards, one after another.
+    pub fn merge(shards: &str) -> Result<Report, Error> {
+        let results = Results::merge(Results::read(shards)?)?;
+        let warnings =
+            results.plan.warnings.iter().map(|it| Diagnostic::warning(None, it)).collect();
+        report(&results, warnings)
+    }
+}
+
+fn report(results: &Results, mut warnings: Vec<Diagnostic>) -> Result<Report, Error> {
+    warnings.extend(results.shortfall()?.map(|it| Diagnostic::warning(None, it)));
+    Ok(Report::new(results, results.to_json(), warnings))
+}
+
+/// What a job gives, and its warnings.
+pub(super) fn observed<T>(
+    run: impl FnOnce(&mut Observer<'_>) -> Result<T, model::Error>,
+) -> Result<(T, Vec<Diagnostic>), Error> {
+    let mut messages = Vec::new();
+    let result = run(&mut |notice| {
         if let Notice::Message(message) = notice {
-            warnings.push(message);
+            messages.push(message);
         }
     });
-    match warnings.iter().any(Diagnostic::is_error) {
-        true => Err(Error::Source(warnings)),
-        false => Ok(Evaluation { results: results?, warnings }),
-    }
+    let warnings = error::warnings(messages)?;
+    Ok((result?, warnings))
 }

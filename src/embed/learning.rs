@@ -1,28 +1,19 @@
 //! Building a task, and learning from it.
 
-use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
-use super::{Datum, Engine, Error, SavedModel, datum};
+use super::evaluation::observed;
+use super::model::ModelOrigin;
+use super::{Datum, Engine, Error, Model, datum};
 use crate::api::{self, Learner};
 use crate::atom;
 use crate::check::{self, Finding};
 use crate::engine::{Machine, Stop};
-use crate::evaluate::Notice;
-use crate::learn::Learnt;
-use crate::model::{self, Saved};
+use crate::options::Parse;
 use crate::syntax::Diagnostic;
-use crate::task::{self, Sign, Task, aleph, sources};
+use crate::task::{self, Sign, Task, aleph};
 use crate::term::Atom;
-
-/// What was learnt. It prints as the Prolog program that `hornbeam learn -o` would save.
-pub struct Model {
-    /// The rules or the tree, with their figures on the training examples.
-    pub learnt: Learnt,
-    /// What the learner noticed, such as a background goal that did not end.
-    pub warnings: Vec<Diagnostic>,
-    task: Task,
-}
 
 impl Engine {
     /// Reads an Aleph or ACE task, in place of the last one, and gives the warnings.
@@ -80,48 +71,17 @@ impl Engine {
         let mut task = self.task()?;
         // Nothing shows the trace, which would keep learning to one thread.
         task.settings.verbosity = 0;
-        let mut warnings = Vec::new();
-        let learnt = api::fit(&task, learner.into(), None, &mut |notice| {
-            if let Notice::Message(message) = notice {
-                warnings.push(message);
-            }
-        })?;
+        let (learnt, mut warnings) = observed(|it| api::fit(&task, learner.into(), None, it))?;
         warnings.extend(learnt.advice.iter().cloned());
-        Ok(Model { learnt, warnings, task })
+        Ok(Model::new(ModelOrigin::Learnt(learnt.into()), task, warnings))
     }
 }
 
-impl Model {
-    /// The share of the training examples that it classifies rightly, unless it predicts numbers.
-    pub fn accuracy(&self) -> Option<f64> {
-        self.learnt.training.accuracy()
-    }
+/// Reads a name that `hornbeam learn --learner` takes.
+impl FromStr for Learner {
+    type Err = Error;
 
-    /// Saves it whole or not at all, as `hornbeam learn -o` does.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let text = model::model_file(&self.learnt.model, &self.task, Some(path));
-        let saved = sources::check_not_input(&mut self.task.background.fork(), path)
-            .and_then(|()| crate::builtins::replace_file(path, &text));
-        saved.map_err(|error| Error::Other(format!("cannot write {}: {error}", path.display())))
-    }
-
-    /// The model as it would be read back, to test, predict and explain with.
-    pub fn saved(&self) -> Result<SavedModel, Error> {
-        let saved = Saved::parse(self.to_string().as_bytes(), Path::new(""));
-        Ok(SavedModel::new(saved.map_err(|it| Error::Source(vec![*it]))?, self.task.fork()))
-    }
-
-    /// A new engine with the background and this model, whose queries are predictions.
-    pub fn engine(&self) -> Result<Engine, Error> {
-        let mut engine = Engine::forked(&self.task.background);
-        engine.consult_text(&self.to_string())?;
-        Ok(engine)
-    }
-}
-
-impl fmt::Display for Model {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&model::model_file(&self.learnt.model, &self.task, None))
+    fn from_str(name: &str) -> Result<Learner, Error> {
+        Learner::parse(name).map_err(|why| Error::Argument(format!("{name} is no learner: {why}")))
     }
 }

@@ -9,17 +9,21 @@ mod evaluation;
 mod features;
 mod importing;
 mod learning;
+mod model;
 mod predicates;
-mod saved;
+mod predicting;
+mod report;
 
 use std::path::Path;
 
 pub use answers::{Answer, Answers};
 pub use datum::Datum;
 pub use error::Error;
-pub use evaluation::Evaluation;
-pub use learning::Model;
-pub use saved::SavedModel;
+pub use evaluation::Contestant;
+pub use features::Features;
+pub use model::Model;
+pub use predicting::ExampleSet;
+pub use report::{Predictions, Report};
 
 use crate::builtins::{self, collect_diagnostics};
 use crate::engine::{Interrupt, Limits, Machine, Stop};
@@ -97,10 +101,7 @@ impl Engine {
         builtins::set_directive_budget(&mut self.machine, self.limits.inferences);
         let (outcome, diagnostics) = collect_diagnostics(&mut self.machine, load);
         outcome.map_err(|stop| Error::of(&self.machine, stop))?;
-        match diagnostics.iter().any(Diagnostic::is_error) {
-            true => Err(Error::Source(diagnostics)),
-            false => Ok(diagnostics),
-        }
+        error::warnings(diagnostics)
     }
 
     /// Adds the fact `name(args...)` after the predicate's other clauses.

@@ -9,8 +9,8 @@ use indexmap::IndexSet;
 use crate::builtins::{self, brief, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
-use crate::tables;
-use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, sources};
+use crate::tables::{self, Tables};
+use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
@@ -71,6 +71,11 @@ pub fn is_tables(path: &Path, is_imported: bool) -> bool {
     tables::holds_tables(path) || is_imported && is_there(path) && !is_prolog
 }
 
+/// Some paths as tables, if any of them names tables.
+pub(super) fn named_tables(paths: &[PathBuf], is_imported: bool) -> Option<Tables> {
+    paths.iter().any(|path| is_tables(path, is_imported)).then(|| Tables::from_files(paths))
+}
+
 /// Whether there is a file or a pipe to read.
 fn is_there(path: &Path) -> bool {
     path.exists() && !path.is_dir()
@@ -83,8 +88,8 @@ fn is_there(path: &Path) -> bool {
 /// For an imported task they may be CSV files or databases, whose facts replace the task's.
 pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
     let is_imported = m.program().clause_count(tables::Schema::functor()) > 0;
-    if paths.iter().any(|path| is_tables(path, is_imported)) {
-        return super::imported::read(m, paths, form);
+    if let Some(given) = named_tables(paths, is_imported) {
+        return super::imported::read(m, &given, form, None).map_err(|error| refusal(error.0));
     }
     if m.state::<Declarations>().application.is_some() {
         if paths.len() > 1 {

@@ -1,19 +1,23 @@
 //! Models over imported tables: the schema that they carry, new tables, and rows by their keys.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::data::{Form, is_tables, subject};
+use super::data::{Form, subject};
 use super::{Error, Model, Predictor, Saved, Source, sql};
-use crate::builtins::{brief, report};
+use crate::builtins::{brief, warn};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::syntax::{self, Diagnostic, Encoding};
-use crate::tables::{self, NewTables, ReadOptions, Schema, StatsByPredicate, cleaned, constant};
-use crate::task::{Task, import, refusal};
+use crate::tables::{
+    self, Constants, NewTables, ReadOptions, Schema, StandIns, StatsByPredicate, Tables, cleaned,
+    constant,
+};
+use crate::task::{Task, import};
 use crate::term::{Cell, Functor, Stored};
 
 impl From<tables::Error> for Error {
@@ -76,11 +80,12 @@ impl Saved {
     }
 
     /// A task with its examples signed as the model's were. One that has been imported in some other
-    /// way is refused, unless the source's tables are to replace its facts.
+    /// way is refused, unless new tables are to replace its facts.
     pub(super) fn fitted(
         &self,
         task: &Task,
         source: Source<'_>,
+        has_tables: bool,
         called: Option<&IndexSet<Functor>>,
     ) -> Result<Task, Error> {
         let (mut task, mut program) = (task.fork(), task.background.program().clone());
@@ -95,7 +100,7 @@ impl Saved {
             let old = std::mem::take(&mut task.examples);
             [task.examples.positives, task.examples.negatives] = [old.negatives, old.positives];
         }
-        if own == other || source.paths.iter().any(|path| is_tables(path, true)) {
+        if own == other || has_tables {
             return Ok(task);
         }
         let called = |predicate| called.is_none_or(|all| all.contains(&predicate));
@@ -113,25 +118,35 @@ impl Saved {
     }
 }
 
-/// The machine's task on the rows of other tables, which are read as its [`ReadOptions`] says.
-pub(super) fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
-    let schema = Schema::of(m.program()).map_err(|error| refusal(error.0))?;
-    let schema = schema
-        .ok_or_else(|| refusal("only a task that hornbeam import made can be given tables"))?;
+/// The machine's task on the rows of other tables, which are read as its [`ReadOptions`] say.
+pub(super) fn read(
+    m: &mut Machine,
+    given: &Tables,
+    form: &Form,
+    kept: Option<&Constants>,
+) -> tables::Result<Task> {
+    let unfit =
+        || tables::Error("only a task that hornbeam import made can be given tables".into());
+    let schema = Schema::of(m.program())?.ok_or_else(unfit)?;
     let mut reading = m.state::<ReadOptions>().clone();
     reading.encoding.get_or_insert(*m.state::<Encoding>());
     let called = |predicate| form.called.as_ref().is_none_or(|all| all.contains(&predicate));
-    let fresh = NewTables::read(&schema, paths, &reading, called, !form.is_unlabelled);
-    let fresh = fresh.map_err(|error| refusal(error.0))?;
-    fresh.notes.iter().for_each(|note| report(m, Diagnostic::warning(None, note.clone())));
-    let examples = import::examples(&fresh.database, !form.is_unlabelled);
+    let new = NewTables::read(&schema, given, &reading, called, !form.is_unlabelled, kept)?;
+    warn(m, new.notes);
+    let examples = import::examples(&new.database, !form.is_unlabelled);
     let mut task = Task { examples, ..Task::declared_on(m) };
-    import::add_facts(&fresh.database, called, task.background.program_mut());
-    *task.background.state() = FoundStats(fresh.summaries);
+    import::add_facts(&new.database, called, task.background.program_mut());
+    *task.background.state() = FoundStats(new.summaries);
+    *task.background.state() = Arc::new(new.stand_ins);
     Ok(task)
 }
 
 impl Predictor {
+    /// The real names of the stand-ins in its facts, if it has any.
+    pub(super) fn stand_ins(&mut self) -> Arc<StandIns> {
+        self.task.background.state::<Arc<StandIns>>().clone()
+    }
+
     /// The schema of the tables that the model is over, if it is.
     pub fn schema(&self) -> Result<Option<Schema>, Error> {
         Ok(Schema::of(self.task.background.program())?)

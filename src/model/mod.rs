@@ -1,6 +1,7 @@
 //! Learned models: printing, saving, scoring and explaining them.
 
 mod confusion;
+mod constants;
 mod cut_short;
 pub mod data;
 mod dataset;
@@ -40,7 +41,7 @@ pub use listing::WeightedRule;
 pub use performance::{performance, pooled_performance};
 pub use predict::Model;
 pub use predictions::{Outputs, Predictions};
-pub use predictor::{Predictor, Source};
+pub use predictor::{Predictor, Source, TableOptions};
 pub use proving::{Error, Proving};
 pub use report::html_report;
 pub use rules::Rules;

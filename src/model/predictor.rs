@@ -4,19 +4,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
 use itertools::Itertools;
+use serde_json::{Value as Json, json};
 
-use super::{Error, Layout, Model, Predictions, Proving, Saved, data, number, performance};
+use super::{
+    Error, Layout, Model, Predictions, Proving, Saved, data, imported, number, performance,
+};
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
 use crate::cover::Literal;
 use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
-use crate::tables::Legend;
+use crate::tables::{self, Legend, Tables};
 use crate::task::ace::models;
 use crate::task::language::Notation;
 use crate::task::{Task, aleph, sources};
-use crate::term::{Atom, Functor, Heap, Stored, Value};
+use crate::term::{Atom, Heap, Stored, Value};
 
 /// A model that is ready to test, predict and explain.
 pub struct Predictor {
@@ -65,6 +67,28 @@ pub struct Source<'a> {
     pub keep_going: bool,
 }
 
+impl Source<'_> {
+    /// The machine's task on these examples, unless they are its training examples.
+    fn read(&self, m: &mut Machine, form: &data::Form) -> Result<Option<Task>, Error> {
+        match self.paths {
+            [] if self.is_unlabelled => Ok(None),
+            [] => {
+                Ok(aleph::test_examples(m).map(|it| Task { examples: it, ..Task::declared_on(m) }))
+            }
+            paths => data::read(m, paths, form).map(Some).map_err(|stop| Error::of(m, stop)),
+        }
+    }
+}
+
+/// How a job takes new tables.
+#[derive(Clone, Copy, Default)]
+pub struct TableOptions<'a> {
+    /// Tables in place of the source's files.
+    pub given: Option<&'a Tables>,
+    /// Whether their names are wanted only as text, so that they need not become atoms.
+    pub allows_stand_ins: bool,
+}
+
 impl Predictor {
     /// Gives `work` a model on a task's background and a source's examples. `report` is given the
     /// problems in the files, and then the warnings about proofs.
@@ -75,38 +99,62 @@ impl Predictor {
         report: &mut dyn FnMut(Diagnostic),
         work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut predictor = Predictor::open(saved, training, source, report)?;
-        let result = work(&mut predictor);
-        predictor.proving.into_warnings().into_iter().for_each(report);
-        result
+        let opened = Predictor::open::<Error>(saved, training, source, Default::default(), report);
+        opened?.run(report, work)
     }
 
-    fn open(
+    /// Gives `work` the predictor, and then `report` the warnings about proofs.
+    pub fn run<T>(
+        mut self,
+        report: &mut dyn FnMut(Diagnostic),
+        work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (result, stand_ins) = (work(&mut self), self.stand_ins());
+        for mut warning in self.proving.into_warnings() {
+            warning.message = stand_ins.restore(&warning.message);
+            report(warning);
+        }
+        result.map_err(|error| match error {
+            Error::Task(reason) => Error::Task(stand_ins.restore(&reason)),
+            error => error,
+        })
+    }
+
+    /// Joins a model to a task's background and a source's examples, and reports their problems.
+    pub fn open<E: From<Error> + From<tables::Error>>(
         mut saved: Saved,
         training: &Task,
         source: Source<'_>,
+        options: TableOptions<'_>,
         report: &mut dyn FnMut(Diagnostic),
-    ) -> Result<Predictor, Error> {
+    ) -> Result<Predictor, E> {
         check_format(&saved.model, training)?;
-        let called = called(&saved, training)?;
-        let training = &saved.fitted(training, source, called.as_ref())?;
+        let (is_imported, mut called, mut kept) = (!saved.schema.is_empty(), None, None);
+        if is_imported {
+            let mut machine = training.background.fork();
+            complete(&mut machine, &saved)?;
+            let (model, program) = (&saved.model, machine.program());
+            called = model.called(program);
+            kept = options.allows_stand_ins.then(|| model.constants(program)).flatten();
+        }
+        let named = data::named_tables(source.paths, is_imported);
+        let given = options.given.or(named.as_ref());
+        let training = &saved.fitted(training, source, given.is_some(), called.as_ref())?;
         saved.refresh(training)?.into_iter().for_each(&mut *report);
         let form = data::Form { called, ..saved.model.form(training, source.is_unlabelled) };
         let mut machine = training.background.fork();
         saved.impose_schema(machine.program_mut());
-        let read = |m: &mut Machine| match source.paths {
-            [] if source.is_unlabelled => Ok(None),
-            [] => {
-                Ok(aleph::test_examples(m).map(|it| Task { examples: it, ..Task::declared_on(m) }))
+        let (other, problems) = collect_diagnostics(&mut machine, |m| match given {
+            Some(given) => {
+                imported::read(m, given, &form, kept.as_ref()).map(Some).map_err(E::from)
             }
-            paths => data::read(m, paths, &form).map(Some),
-        };
-        let (other, problems) = collect_diagnostics(&mut machine, read);
+            None => source.read(m, &form).map_err(E::from),
+        });
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
         problems.into_iter().for_each(&mut *report);
-        let other = other.map_err(|stop| Error::of(&training.background, stop))?;
+        let other = other?;
         if errors > 0 && !source.keep_going {
-            return Err(Error::Task(format!("the examples' files have {errors} error(s)")));
+            return Err(Error::Task(format!("the examples' files have {errors} error(s)")).into());
         }
         saved.model.check_subject(training, other.as_ref())?;
         let is_training = other.is_none();
@@ -170,6 +218,16 @@ impl Predictor {
         };
         Legend::above(report, self.task.background.program())
     }
+
+    /// The same as JSON.
+    pub fn performance_json(&self, predictions: &Predictions) -> Json {
+        let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
+        let mut result = json!({"accuracy": accuracy, "set": self.set(), "test": figures});
+        if let Some(legend) = Legend::of(self.task.background.program()) {
+            result["positive"] = json!(legend.positive);
+        }
+        result
+    }
 }
 
 /// Adds to a background what a model's file defines besides the model.
@@ -191,16 +249,6 @@ fn complete(m: &mut Machine, saved: &Saved) -> Result<(), Error> {
     let declared = saved.declared.iter().filter(|&&it| !before.is_builtin(it));
     declared.for_each(|&it| m.program_mut().declare(it));
     Ok(())
-}
-
-/// The predicates that a model over tables can call, unless it calls goals that are not yet known.
-fn called(saved: &Saved, task: &Task) -> Result<Option<IndexSet<Functor>>, Error> {
-    if saved.schema.is_empty() {
-        return Ok(None);
-    }
-    let mut machine = task.background.fork();
-    complete(&mut machine, saved)?;
-    Ok(saved.model.called(machine.program()))
 }
 
 fn check_format(model: &Model, task: &Task) -> Result<(), Error> {

@@ -1,11 +1,13 @@
 //! Predictions as a table, with a row for each example.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::{Error, Model, Outputs, Predictor, signs};
 use crate::syntax::{self, Ops, WriteOptions, format_float};
-use crate::tables::Schema;
+use crate::tables::{Schema, StandIns};
 use crate::task::Place;
 use crate::term::{Stored, Term, View};
 
@@ -68,6 +70,8 @@ pub struct Table {
     columns: Vec<ArgumentColumn>,
     /// The predictions. The classes of an imported task are as its table has them.
     pub outputs: Outputs,
+    /// The real names of any stand-ins in the examples.
+    stand_ins: Arc<StandIns>,
 }
 
 /// An argument of the examples.
@@ -93,11 +97,12 @@ impl Predictor {
             let answers = open.into_iter().zip(answers).filter_map(|(at, it)| Some((at, it?)));
             answers.for_each(|(at, answer)| examples[at] = answer);
         }
+        let stand_ins = self.stand_ins();
         let Some(schema) = self.schema()? else {
-            return Ok(Table { columns: self.columns(&examples), examples, outputs });
+            return Ok(Table { columns: self.columns(&examples), examples, outputs, stand_ins });
         };
         outputs.classes.iter_mut().for_each(|class| *class = schema.class(*class, signs()));
-        Ok(Table { columns: self.imported_columns(&schema), examples, outputs })
+        Ok(Table { columns: self.imported_columns(&schema), examples, outputs, stand_ins })
     }
 
     /// Predicts these examples in their place, each as [`Predictor::explain`] takes one.
@@ -167,9 +172,12 @@ impl Table {
     }
 
     /// What an example has in each column.
-    fn arguments(&self, at: usize) -> impl Iterator<Item = Field> {
+    pub fn arguments(&self, at: usize) -> impl Iterator<Item = Field> {
         self.columns.iter().map(move |column| {
             let argument = self.examples[at].term().args().nth(column.argument);
+            if let Some(parts) = argument.and_then(|it| self.stand_ins.original(it)) {
+                return Field::Text(parts[column.part.unwrap_or(0)].clone());
+            }
             let part = |at: usize| argument?.as_list()?.get(at).copied();
             column.part.map_or(argument, part).map_or(Field::Text(String::new()), Field::of)
         })
@@ -201,7 +209,8 @@ impl Table {
     pub fn row_to_json(&self, at: usize) -> Json {
         let (names, values) = (self.columns.iter().map(|it| &it.name), self.outputs.row(at));
         let arguments = Json::from_iter(names.zip(self.arguments(at).map(|it| json!(it.text()))));
-        let mut row = json!({"example": written(self.examples[at].term())});
+        let mut row =
+            json!({"example": self.stand_ins.restore(&written(self.examples[at].term()))});
         row["arguments"] = arguments;
         row["prediction"] = match (self.class(at), values) {
             (None, [number]) => json!(number),

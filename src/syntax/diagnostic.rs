@@ -9,12 +9,18 @@ use crate::term::Atom;
 /// A place in a file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Location {
-    /// The file's path, as the user would write it.
-    pub file: Atom,
+    pub(crate) file: Atom,
     /// The line, from 1.
     pub line: u32,
     /// The character in the line, from 1.
     pub column: u32,
+}
+
+impl Location {
+    /// The file's path, as the user would write it.
+    pub fn file(&self) -> &'static str {
+        self.file.as_str()
+    }
 }
 
 impl fmt::Display for Location {

@@ -5,6 +5,7 @@
 //! heap. Neither the reader nor the writer recurses over a term.
 
 mod atom_cache;
+mod atom_text;
 mod builder;
 pub mod chars;
 mod clause_end;
@@ -33,6 +34,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 use atom_cache::intern;
+pub use atom_text::atom_text;
 pub use clause_end::ClauseEnd;
 pub use conversion::convert_characters;
 pub use diagnostic::{Diagnostic, Location, Severity};

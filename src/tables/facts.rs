@@ -13,10 +13,15 @@ use crate::term::{Atom, Cell, Heap, Value};
 /// A whole number below this fits a cell, and a float holds it exactly.
 const LARGEST_WHOLE: f64 = 1e14;
 
-/// The term for a name. It is an integer only if that is written the same, so `007` is an atom.
-pub fn constant(text: &str) -> Value {
+/// The integer that is written just as a name is. `007` is none.
+pub fn integer(text: &str) -> Option<Value> {
     let whole = text.parse::<i64>().ok().filter(|&it| itoa::Buffer::new().format(it) == text);
-    whole.and_then(Cell::small_int).map_or_else(|| Atom::new(text).into(), Value::of_immediate)
+    whole.and_then(Cell::small_int).map(Value::of_immediate)
+}
+
+/// The term for a name: an integer, or else an atom.
+pub fn constant(text: &str) -> Value {
+    integer(text).unwrap_or_else(|| Atom::new(text).into())
 }
 
 pub fn number(value: f64) -> Value {

@@ -1,4 +1,4 @@
-//! Tables from CSV files and SQLite databases: their types, keys and joins, and their rows as facts.
+//! Tables from CSV files, SQLite or memory: their types, keys and joins, and their rows as facts.
 //!
 //! [`infer()`] reads tables and finds their [`Schema`]. [`NewTables`] reads others under that schema,
 //! for a model to predict.
@@ -10,6 +10,7 @@ mod drift;
 pub(crate) mod facts;
 mod formats;
 mod infer;
+mod input;
 pub(crate) mod leak;
 mod legend;
 mod linking;
@@ -22,15 +23,16 @@ mod record;
 mod report;
 pub(crate) mod routes;
 mod schema;
+mod stand_ins;
 mod table;
 
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use categories::{Categories, folded};
 pub use dates::DateOrder;
 pub use drift::{ColumnStats, StatsByPredicate};
 pub use facts::{Database, TargetRow, constant};
+pub use input::{TableValue, Tables};
 pub use legend::Legend;
 pub use new_tables::NewTables;
 pub use numbers::Decimal;
@@ -41,11 +43,12 @@ pub use report::ImportReport;
 pub use schema::{
     ColumnSchema, Columns, Entity, Format, Join, Kind, Relation, Schema, TargetColumn,
 };
+pub use stand_ins::{Constants, StandIns};
 pub(crate) use table::{BLANKS, cleaned};
 
 use crate::engine::Program;
-use crate::syntax::{self, Ops};
-use crate::term::{Atom, Value};
+use crate::syntax::{self, Ops, atom_text};
+use crate::term::Value;
 
 /// Why tables could not be read: the place, the cause and what to do about it.
 #[derive(Clone, PartialEq, Debug, thiserror::Error)]
@@ -57,11 +60,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Reads tables and finds their schema. No predicate gets the name of one of the program's builtins.
 pub fn infer(
-    files: &[PathBuf],
+    given: &Tables,
     options: &ImportOptions,
     program: &Program,
 ) -> Result<(Database, ImportReport)> {
-    let (tables, mut notes) = read::tables(files, &options.reading)?;
+    let (tables, mut notes) = read::tables(given, &options.reading)?;
     let (mut database, reasons) = infer::database(tables, options, program, &mut notes)?;
     let rows = database.rows();
     let is_example = rows.iter().map(|row| row.label.is_some()).collect();
@@ -78,9 +81,4 @@ pub(crate) fn sql_name(name: &str) -> String {
 pub(crate) fn value_text(value: Value) -> String {
     static OPS: LazyLock<Ops> = LazyLock::new(Ops::default);
     syntax::writeq(value.term(), &OPS)
-}
-
-/// A text as an atom that Prolog reads back.
-pub(crate) fn atom_text(text: &str) -> String {
-    value_text(Atom::new(text).into())
 }

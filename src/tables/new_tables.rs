@@ -1,23 +1,24 @@
 //! New tables, read under the schema of the tables that a model was learnt from.
 
-use std::path::PathBuf;
-
 use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::facts::{self, Database};
 use super::formats::{self, ConventionSurvey, SurveyedColumn};
 use super::schema::{ColumnSchema, Entity, Format, Kind, Relation, Schema};
+use super::stand_ins::{Constants, StandIns};
 use super::table::{Column, Table};
-use super::{Error, ReadOptions, Result, StatsByPredicate, linking, names, read};
+use super::{Error, ReadOptions, Result, StatsByPredicate, Tables, linking, names, read};
 use crate::term::Functor;
 
-/// Tables that stand in for those of a task.
+/// Tables that take the place of a task's.
 pub struct NewTables {
     /// The tables, with blanks for the columns that were not needed.
     pub database: Database,
     /// What the facts that were read are like.
     pub summaries: StatsByPredicate,
+    /// The real names of its stand-ins.
+    pub stand_ins: StandIns,
     /// What was left out or looked wrong.
     pub notes: Vec<String>,
 }
@@ -144,7 +145,7 @@ fn check_labels(schema: &Schema, table: &Table) -> Result<()> {
 }
 
 /// Says which categories are new, since a model would take them for none that it tests.
-fn strangers(field: &ColumnSchema, table: &Table, at: usize) -> Option<String> {
+fn unseen_categories(field: &ColumnSchema, table: &Table, at: usize) -> Option<String> {
     let (Kind::Category(categories), column) = (&field.kind, &table.columns[at]) else {
         return None;
     };
@@ -162,20 +163,22 @@ fn strangers(field: &ColumnSchema, table: &Table, at: usize) -> Option<String> {
 impl NewTables {
     /// Reads what the predicates that are `called` need, and the target if `is_labelled`.
     ///
-    /// Types, keys and joins are the schema's. Other tables and columns may be absent.
+    /// Types, keys and joins are the schema's. Other tables and columns may be absent. If some
+    /// constants are to be `kept`, the other names get stand-ins.
     pub fn read(
         schema: &Schema,
-        files: &[PathBuf],
+        given: &Tables,
         reading: &ReadOptions,
         called: impl Fn(Functor) -> bool,
         is_labelled: bool,
+        kept: Option<&Constants>,
     ) -> Result<NewTables> {
         let reading = &ReadOptions {
             missing: [&schema.missing[..], &reading.missing].concat(),
             ..reading.clone()
         };
         let relations = schema.relations().filter(|it| called(it.0)).collect_vec();
-        let (given, mut notes) = read::tables(files, reading)?;
+        let (given, mut notes) = read::tables(given, reading)?;
         let (needs, given) =
             (needs(schema, &relations, is_labelled), matched(schema, given, &mut notes));
         let (mut schema, mut tables) = (schema.clone(), Vec::new());
@@ -204,7 +207,7 @@ impl NewTables {
         check_labels(&schema, &tables[schema.target.table])?;
         notes.extend(relations.iter().filter_map(|it| match it.1 {
             Relation::Value(table, at) => {
-                strangers(&schema.tables[table].fields[at], &tables[table], at)
+                unseen_categories(&schema.tables[table].fields[at], &tables[table], at)
             }
             _ => None,
         }));
@@ -217,10 +220,12 @@ impl NewTables {
                 links[at] = linking::links(&tables, &join.child, &join.parent, &mut notes)?;
             }
         }
+        let stand_ins =
+            kept.map(|kept| StandIns::put_in(&mut schema, &mut tables, kept)).unwrap_or_default();
         let database = Database::new(schema, tables, links);
         let rows = database.rows();
         let is_example = rows.iter().map(|row| !is_labelled || row.label.is_some()).collect();
         let summaries = database.summaries(is_example, &called);
-        Ok(NewTables { summaries, database, notes })
+        Ok(NewTables { summaries, database, stand_ins, notes })
     }
 }

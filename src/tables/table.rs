@@ -26,7 +26,7 @@ pub fn cleaned(text: &str) -> &str {
     text.strip_suffix(".0").filter(is_whole).unwrap_or(text)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Column {
     pub name: String,
     /// The distinct texts, as they first appear. A text's place here is its *code*.
@@ -64,6 +64,22 @@ impl Column {
         });
         self.counts[code] += 1;
         self.cells.push(code as u32);
+    }
+
+    pub fn rows(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The same cells, with another text for each code. One that says `missing` is empty.
+    pub fn rewritten(&self, texts: &[impl AsRef<str>], missing: &[String]) -> Column {
+        let mut column = Column::named(&self.name);
+        for code in (0..self.rows()).map(|row| self.code(row)) {
+            column.push(code.map_or("", |code| texts[code].as_ref()), missing);
+            if code.is_some_and(|code| self.is_real(code)) {
+                column.mark_real();
+            }
+        }
+        column
     }
 
     /// Records that the last cell was a floating-point number, and no text.
@@ -115,18 +131,20 @@ impl Column {
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum TableOrigin {
     Delimited(u8),
+    /// A database, or columns in memory.
     #[default]
     Database,
 }
 
 /// A foreign key that a database declares. With no `targets` it refers to the primary key.
+#[derive(Clone)]
 pub struct ForeignKey {
     pub columns: Vec<String>,
     pub table: String,
     pub targets: Vec<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Table {
     pub name: String,
     pub path: PathBuf,

@@ -18,13 +18,14 @@ use parking_lot::Mutex;
 pub struct Atom(u32);
 
 /// The atom for a string literal, interned on first use.
-#[macro_export]
 macro_rules! atom {
     ($text:literal) => {{
         static ATOM: std::sync::OnceLock<$crate::term::Atom> = std::sync::OnceLock::new();
         $crate::term::Atom::cached(&ATOM, $text)
     }};
 }
+
+pub(crate) use atom;
 
 /// Atoms that are constants, so that hot code can match on them.
 macro_rules! fixed_atoms {

@@ -15,6 +15,7 @@ mod value;
 mod view;
 mod walk;
 
+pub(crate) use atom::atom;
 pub use atom::{Atom, Functor};
 pub use cell::Cell;
 pub(crate) use cell::tag;

@@ -62,6 +62,12 @@ impl Value {
         found.map(|index| Value(Cell::new(tag::POOLED, index)))
     }
 
+    /// The number of terms in the pool.
+    #[cfg(feature = "internals")]
+    pub fn pool_size() -> usize {
+        POOL.terms.count()
+    }
+
     /// The value of a cell that needs no heap.
     #[inline]
     pub(crate) fn of_immediate(cell: Cell) -> Value {

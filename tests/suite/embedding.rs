@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hornbeam::internals::engine::Limits;
-use hornbeam::{Datum, Engine, Error, Learner, Sign};
+use hornbeam::{Datum, Engine, Error, Learner, Limits, Sign};
 
 /// The values of `X` in the answers to a goal.
 fn values(engine: &mut Engine, goal: &str) -> Vec<String> {
@@ -18,6 +17,7 @@ fn the_manual_quotes_the_examples() {
         include_str!("../../examples/query.rs"),
         include_str!("../../examples/predicates.rs"),
         include_str!("../../examples/learn.rs"),
+        include_str!("../../examples/tables.rs"),
     ] {
         assert!(manual.contains(example.split_once("\n\n").unwrap().1));
     }
@@ -100,7 +100,7 @@ fn closures_are_drawn_lazily_and_dropped_when_cut() {
 fn a_closure_raises_prolog_errors() {
     let mut engine = Engine::new();
     let half = |[n]: [Datum; 1]| match n.as_integer()? {
-        n if n < 0 => Err(Error::Other("negative".into())),
+        n if n < 0 => Err(Error::Predicate("negative".into())),
         n => Ok((n % 2 == 0).then(|| [(n / 2).into()])),
     };
     engine.register("half", half).unwrap();

@@ -102,7 +102,7 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
         let rows: Vec<Vec<f64>> = sheet.rows().collect();
         assert!(found.features.len() > 200, "{}", found.features.len());
 
-        folder.write("all.pl", sheet.definitions.to_prolog());
+        folder.write("all.pl", sheet.to_prolog());
         let goal = "forall(clause(feature(N, _, _), _), forall(example(_, _, E), \
                     ((feature(N, E, V) -> X is float(V) ; X = 'NaN'), write(X), nl)))";
         let plain = folder.output("all.pl", &format!("read_all(t), {goal}"));
@@ -113,7 +113,7 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
             {
                 let all = [value, row[at], plain.next().unwrap()];
                 let agree = all.iter().all(|it| it.is_nan() && value.is_nan() || *it == value);
-                assert!(agree, "{all:?}: {:?}", sheet.definitions.clauses().nth(at));
+                assert!(agree, "{all:?}: {:?}", sheet.to_json()["features"][at]);
             }
         }
     }

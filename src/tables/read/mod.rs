@@ -1,17 +1,18 @@
-//! Reading tables from files.
+//! Reading tables from files and from memory.
 
 mod delimited;
 mod sqlite;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::table::{Table, cleaned};
+use super::input::{TableInput, Tables};
+use super::table::{Column, Table, cleaned};
 use super::{Error, ReadOptions, Result, Schema, names};
 use crate::engine::Program;
 
@@ -74,12 +75,35 @@ pub fn is_source(path: &Path, program: &Program) -> bool {
     })
 }
 
-/// The tables of some files, and what is worth saying about them.
-pub fn tables(files: &[PathBuf], reading: &ReadOptions) -> Result<(Vec<Table>, Vec<String>)> {
+/// A table from memory, without its `missing` texts.
+fn checked(table: &Table, missing: &[String]) -> Result<Table> {
+    let Table { name, columns, .. } = table;
+    if let Some(Column { name: twice, .. }) = columns.iter().duplicates_by(|it| &it.name).next() {
+        return Err(Error(format!("the table {name} has two columns named {twice}")));
+    }
+    if let Some(odd) = columns.iter().find(|column| column.rows() != table.rows()) {
+        let [first, odd] = [&columns[0], odd].map(|it| format!("{} has {}", it.name, it.rows()));
+        return Err(Error(format!("the columns of {name} need as many rows each: {first}, {odd}")));
+    }
+    let emptied = |column: &Column| column.rewritten(&column.distinct().collect_vec(), missing);
+    match missing {
+        [] => Ok(table.clone()),
+        _ => Ok(Table { columns: columns.iter().map(emptied).collect(), ..table.clone() }),
+    }
+}
+
+/// The tables that are given, and what is worth saying about them.
+pub fn tables(given: &Tables, reading: &ReadOptions) -> Result<(Vec<Table>, Vec<String>)> {
     let missing = reading.missing.iter().map(|text| cleaned(text).into()).collect();
     let reading = &ReadOptions { missing, ..reading.clone() };
-    let read = |path: &PathBuf| {
+    let read = |input: &TableInput| {
         let mut notes = Vec::new();
+        let path = match input {
+            TableInput::File(path) => path,
+            TableInput::Memory(table) => {
+                return Ok((vec![checked(table, &reading.missing)?], notes));
+            }
+        };
         let refuse = |what: &str| Err(Error(format!("{} is {what}", path.display())));
         let tables = match content(path) {
             FileType::Database => sqlite::tables(path, reading)?,
@@ -89,7 +113,7 @@ pub fn tables(files: &[PathBuf], reading: &ReadOptions) -> Result<(Vec<Table>, V
         };
         Ok((tables, notes))
     };
-    let read: Vec<Result<_>> = files.par_iter().map(read).collect();
+    let read: Vec<Result<_>> = given.0.par_iter().map(read).collect();
     let (tables, notes): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
     let tables: Vec<Table> = tables.into_iter().flatten().collect();
     match tables.iter().duplicates_by(|table| table.name.to_lowercase()).next() {

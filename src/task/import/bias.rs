@@ -5,9 +5,10 @@ use std::fmt::Write;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use crate::syntax::atom_text;
 use crate::tables::facts::{self, Database, TargetRow};
 use crate::tables::routes::{self, JoinStep};
-use crate::tables::{Kind, Relation, atom_text, names, value_text};
+use crate::tables::{Kind, Relation, names, value_text};
 use crate::term::Atom;
 
 /// Rules and trees reach through at most this many joins, unless the user edits the settings.
@@ -190,8 +191,8 @@ fn modes(database: &Database, steps: &[JoinStep]) -> String {
     text
 }
 
-/// The whole file, which loads the facts from a file with this name.
-pub fn text(database: &Database, rows: &[TargetRow], facts: &str) -> String {
+/// The whole file, which loads the facts from a file if one is named.
+pub fn text(database: &Database, rows: &[TargetRow], facts: Option<&str>) -> String {
     let steps = steps(database);
     let nearest =
         steps.iter().filter(|step| step.to != database.schema.target.table || step.hops <= 2);
@@ -201,11 +202,11 @@ pub fn text(database: &Database, rows: &[TargetRow], facts: &str) -> String {
         "% Settings\n\n{}\n\
          % Modes: +type is a row or a value that a rule already has, -type a new one, #type a constant.\n\n{}\n\
          % Background. The date 2024-01-31 is the number 20240131, and at 14:30 it is 20240131.143.\n\n\
-         {COMPARISONS}\n:- ensure_loaded({}).\n\n\
+         {COMPARISONS}\n{}\n\n\
          % The schema, by which new tables are read and SQL is written. To change it, import again.\n\n{}",
         settings(database, rows, hops),
         modes(database, &steps),
-        atom_text(facts),
+        facts.map(|it| format!(":- ensure_loaded({}).", atom_text(it))).unwrap_or_default(),
         database.schema.text(),
     )
 }

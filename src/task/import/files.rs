@@ -14,8 +14,8 @@ use rayon::prelude::*;
 use super::lock::ImportLock;
 use super::{bias, example};
 use crate::builtins::{is_stream, link_target, replacement};
-use crate::syntax::{self, Ops, WriteOptions};
-use crate::tables::{Database, Error, Result, TargetRow, atom_text};
+use crate::syntax::{self, Ops, WriteOptions, atom_text};
+use crate::tables::{Database, Error, Result, TargetRow};
 use crate::task::Sign;
 use crate::term::{Atom, Value};
 
@@ -181,8 +181,11 @@ impl TaskFiles {
             draft(negatives, &|draft| examples(draft, Sign::Negative))?,
             draft(facts, &background)?,
         ];
-        let text =
-            bias::text(database, rows, &facts.file_name().unwrap_or_default().to_string_lossy());
+        let text = bias::text(
+            database,
+            rows,
+            Some(&facts.file_name().unwrap_or_default().to_string_lossy()),
+        );
         let text = format!("\n{text}");
         let sums = [crc32fast::hash(text.as_bytes())]
             .into_iter()

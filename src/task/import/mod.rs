@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 
 pub use files::{is_untouched, outputs};
 
-use super::{Examples, Sign};
+use super::{Declarations, Examples, Sign, sources};
 use crate::builtins::consult_text;
 use crate::engine::{Machine, Program, Stop};
-use crate::tables::{self, Database, ImportOptions, ImportReport, Schema, constant};
+use crate::tables::{self, Database, ImportOptions, ImportReport, Schema, Tables, constant};
 use crate::term::{Cell, Functor, Heap, Stored, Value};
 use files::TaskFiles;
 
@@ -26,10 +26,22 @@ pub fn write(
     program: &Program,
 ) -> tables::Result<ImportReport> {
     let outputs = TaskFiles::claim(stem, files)?;
-    let (database, mut report) = tables::infer(files, options, program)?;
+    let (database, mut report) = tables::infer(&Tables::from_files(files), options, program)?;
     outputs.write(&database, &database.rows(), options.force)?;
     report.files = outputs.0.into();
     Ok(report)
+}
+
+/// Makes a database the machine's task, in place of the last one, as if its files had been read.
+pub fn load(m: &mut Machine, database: &Database) -> Result<(), Stop> {
+    sources::begin(m, Path::new(""));
+    let (before, bias) = (m.program().clone(), bias::text(database, &database.rows(), None));
+    add_facts(database, |_| true, m.program_mut());
+    m.state::<Declarations>().examples = examples(database, true);
+    let ended = consult_text(m, Path::new("<tables>"), bias.as_bytes());
+    let defined: Vec<Functor> = m.program().predicates().collect();
+    sources::note_defined(m, defined.into_iter().filter(|&it| !before.is_user_defined(it)));
+    ended
 }
 
 /// Loads the rules that every imported task has.

@@ -1,8 +1,7 @@
 //! `cv` as a command, a builtin and a function.
 
 use hornbeam::Learner;
-use hornbeam::internals::evaluate::Protocol;
-use hornbeam::internals::learn::Stopped;
+use hornbeam::Protocol;
 use serde_json::{Value, json as value};
 
 use super::{assert_refused, column, engine, examples, json, lines, remainders, run, timeless};
@@ -124,8 +123,7 @@ fn a_theory_is_scored_by_its_first_answer_when_the_label_is_an_argument() {
 fn the_three_fronts_agree() {
     let folder = remainders();
     let expected = json(&folder, "cv t --learner tree --seed 0");
-    let results =
-        engine(&folder, "t").cross_validate(Learner::Tree, &Protocol::default()).unwrap().results;
+    let results = engine(&folder, "t").cross_validate(Learner::Tree, &Protocol::default()).unwrap();
     assert_eq!(timeless(results.to_json()), timeless(expected));
     let sd = &json(&folder, "cv t --folds 5 --seed 7 --repeats 2")["sd"];
     let goal = "read_all(t), cv([folds(5), seed(7), repeats(2)], R), memberchk(sd=S, R), write(S)";
@@ -205,10 +203,11 @@ fn an_interrupt_gives_the_folds_that_are_finished() {
     };
     engine.register_impure("stop", stop).unwrap();
     engine.load_task(folder.path().join("t")).unwrap();
-    let resampling = hornbeam::internals::evaluate::Resampling::Files(folder.path().join("t"));
+    let resampling = hornbeam::Resampling::Files(folder.path().join("t"));
     let protocol = Protocol { resampling, ..Protocol::default() };
-    let results = engine.cross_validate(Learner::Rules, &protocol).unwrap().results;
-    assert_eq!((results.stopped, results.runs.len()), (Stopped::Interrupted, 1));
+    let results = engine.cross_validate(Learner::Rules, &protocol).unwrap().to_json();
+    assert_eq!(results["stopped"], "interrupted");
+    assert_eq!(results["folds"].as_array().unwrap().len(), 1);
     assert!(!engine.interrupt().is_raised());
 }
 

@@ -133,7 +133,7 @@ fn the_three_fronts_agree() {
     let tree = engine.contestant("tree", Learner::Tree).unwrap();
     engine.set("noise", 0).unwrap();
     let both = vec![tree, engine.contestant("rules noise=0", Learner::Rules).unwrap()];
-    let results = engine.compare(both, &Protocol::default()).unwrap().results;
+    let results = engine.compare(both, &Protocol::default()).unwrap();
     assert_eq!(timeless(results.to_json()), timeless(expected));
     let printed = folder.run(&["-g", "read_all(t), compare_learners([tree, rules(noise=0)], [])"]);
     assert_eq!(printed.stdout.lines().last(), results.to_string().lines().last());

@@ -119,7 +119,7 @@ fn engine(folder: &Folder, name: &str) -> Engine {
 }
 
 fn task(engine: &mut Engine) -> Task {
-    engine.contestant("", Learner::Rules).unwrap().task
+    hornbeam::internals::commands::task(engine.machine()).unwrap()
 }
 
 fn train(task: &Task, learner: Learner, splits: &[Split]) -> Vec<Trained> {

@@ -80,14 +80,14 @@ fn check(seed: u64, learner: Learner) {
     let folds =
         Cases::of(&whole, learner.into()).unwrap().folds(&Subset::all(&whole), 3, seed).unwrap();
     for (fold, shared) in folds.iter().zip(train(&whole, learner, &folds)) {
-        let (alone, tested) =
-            (among(&fold.train).learn(learner).unwrap().learnt, task(&mut among(&fold.test)));
+        let model = among(&fold.train).learn(learner).unwrap();
+        let (alone, tested) = (model.learnt(), task(&mut among(&fold.test)));
         assert_eq!(shared.learnt.model, alone.model, "seed {seed}");
         let predictions = alone.model.predict(&tested, &mut Proving::new(&tested)).unwrap();
         assert_eq!(shared.predictions, predictions, "seed {seed}");
         if alone.rules().is_some() {
             let work = |it: &Learnt| (it.nodes, it.training.clone(), it.search.covered.clone());
-            assert_eq!(work(&shared.learnt), work(&alone), "seed {seed}");
+            assert_eq!(work(&shared.learnt), work(alone), "seed {seed}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hornbeam::SavedModel;
+use hornbeam::Model;
 use hornbeam::internals::model::Saved;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -85,11 +85,12 @@ fn counting_again_gives_the_counts_that_were_saved() {
     let folder = folder();
     for name in ["rules", "tree", "list", "regression", "weighted"] {
         folder.write("m.pl", edited(name, "hornbeam_end('", "hornbeam_end('x"));
-        let mut model = SavedModel::open(folder.path().join("m.pl")).unwrap();
-        let mut whole = SavedModel::open(samples().join(format!("{name}.pl"))).unwrap();
-        assert_ne!(model.saved.model, whole.saved.model, "{name} kept its counts");
-        assert_eq!(model.predict(&[]).unwrap(), whole.predict(&[]).unwrap(), "{name}");
-        assert!(model.warnings[0].message.contains("counted again"), "{:?}", model.warnings);
+        let model = Model::open(folder.path().join("m.pl")).unwrap();
+        let whole = Model::open(samples().join(format!("{name}.pl"))).unwrap();
+        assert_ne!(model.saved().model, whole.saved().model, "{name} kept its counts");
+        let [found, expected] = [model, whole].map(|it| it.predict(&[]).unwrap());
+        assert!(found.warnings[0].message.contains("counted again"), "{:?}", found.warnings);
+        assert_eq!(found.into_table(), expected.into_table(), "{name}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! Saved models from Prolog and from Rust, and the figures that they give.
 
 use hornbeam::internals::model::{Labels, Outputs, Predictions, signs};
-use hornbeam::{Engine, Learner, SavedModel};
+use hornbeam::{Engine, Learner, Model};
 
 use super::folder;
 
@@ -39,18 +39,16 @@ fn rust_saves_and_uses_models() {
     let (model, path) = (engine.learn(Learner::Tree).unwrap(), folder.path().join("m.pl"));
     model.save(&path).unwrap();
     assert!(model.save(folder.path().join("grades.kb")).is_err());
-    for mut saved in [SavedModel::open(&path).unwrap(), model.saved().unwrap()] {
-        assert_eq!(saved.test(&[]).unwrap().score().accuracy(), model.accuracy());
-        assert!(saved.to_html(&[]).unwrap().contains("<svg"));
+    let parsed = engine.parse_model(&model.to_string()).unwrap();
+    for saved in [&Model::open(&path).unwrap(), &parsed, &model] {
+        assert_eq!(saved.test(&[]).unwrap().to_json()["accuracy"].as_f64(), model.accuracy());
+        assert!(saved.to_html(&[]).unwrap().to_string().contains("<svg"));
     }
     engine.consult_text("order(n1, tea, 70).").unwrap();
-    let mut saved = engine.open_model(&path).unwrap();
-    let table = saved.predict_each(&["n1".into()]).unwrap();
-    assert_eq!(table.class(0).unwrap().text(), "gold");
-    assert_eq!(
-        saved.explain(&"n1".into(), &[]).unwrap().reasons[0].proof[0].goal,
-        "order(n1,tea,70)"
-    );
+    let saved = engine.open_model(&path).unwrap();
+    assert_eq!(saved.predict_each(&["n1".into()]).unwrap().class(0).unwrap(), "gold");
+    let why = saved.explain(&"n1".into(), &[]).unwrap().to_json();
+    assert_eq!(why["reasons"][0]["proof"][0]["goal"], "order(n1,tea,70)");
 }
 
 fn predictions(scored: &[(f64, usize)]) -> Predictions {

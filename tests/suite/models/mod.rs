@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use hornbeam::internals::model::{Outputs, Table};
 use hornbeam::internals::syntax::{self, Ops};
-use hornbeam::{Engine, SavedModel};
+use hornbeam::{Engine, Model};
 
 use crate::folder::Folder;
 
@@ -50,7 +50,7 @@ fn assert_proves(engine: &mut Engine, goal: &str, outputs: &Outputs, at: usize, 
 #[track_caller]
 fn assert_runs_as_a_program(path: &Path) -> Table {
     let (table, text) = (
-        SavedModel::open(path).unwrap().predict(&[]).unwrap(),
+        Model::open(path).unwrap().predict(&[]).unwrap().into_table(),
         std::fs::read_to_string(path).unwrap(),
     );
     let beside = |name| std::fs::read_to_string(path.with_file_name(name)).unwrap();

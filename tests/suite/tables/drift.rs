@@ -1,6 +1,6 @@
 //! Tables that are far from those that a model learnt from get a warning.
 
-use hornbeam::SavedModel;
+use hornbeam::Model;
 
 use super::{output, run, table};
 use crate::folder::Folder;
@@ -96,10 +96,10 @@ fn every_front_warns_and_a_model_with_no_summaries_still_runs() {
     folder.write("new/orders.csv", orders(0));
     let goal = format!("predict_model('m.pl', ['{}'], _)", files.join("','"));
     assert!(folder.run(&["-g", &goal]).stderr.contains(WARNING));
-    let mut model = SavedModel::open(folder.path().join("m.pl")).unwrap();
+    let model = Model::open(folder.path().join("m.pl")).unwrap();
     let paths = files.map(|it| folder.path().join(it));
-    model.predict(&paths.each_ref().map(|it| it.as_path())).unwrap();
-    assert!(model.warnings.iter().any(|it| it.message.contains(WARNING)));
+    let found = model.predict(&paths.each_ref().map(|it| it.as_path())).unwrap();
+    assert!(found.warnings.iter().any(|it| it.message.contains(WARNING)));
 
     folder.write("new/orders.csv", orders(10));
     output(&folder, &format!("import {} --target gone -o more", files.join(" ")));

@@ -6,6 +6,7 @@ mod inference;
 mod leaks;
 mod learning;
 mod made_up;
+mod memory;
 mod predicting;
 mod reading;
 mod reimporting;

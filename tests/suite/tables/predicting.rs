@@ -1,7 +1,6 @@
 //! The commands on saved models, given new tables.
 
-use hornbeam::SavedModel;
-use hornbeam::internals::tables::ReadOptions;
+use hornbeam::{Model, ReadOptions, Tables};
 
 use super::{json, output, refused, run, table};
 use crate::folder::Folder;
@@ -49,7 +48,7 @@ fn new_tables_replace_the_facts_and_need_no_task() {
         assert!(why.contains("'007'): gone") && why.contains("10.5"), "{why}");
         let query = output(&folder, "export model.pl --sql");
         assert_eq!(
-            SavedModel::open(folder.path().join("model.pl")).unwrap().to_sql().unwrap(),
+            Model::open(folder.path().join("model.pl")).unwrap().to_sql().unwrap().to_string(),
             query
         );
     }
@@ -78,13 +77,13 @@ fn tables_that_do_not_fit_are_refused() {
     folder.write("new/visits.csv", "size,person_id\nbig,007\nsmall,900\n");
     refused(&folder, predict, &["line 2", "\"big\" in column size is not a number"]);
     let lenient = output(&folder, &format!("{predict} --missing big --missing small"));
-    let mut model = SavedModel::open(folder.path().join("model.pl")).unwrap();
+    let mut model = Model::open(folder.path().join("model.pl")).unwrap();
     model.set_reading(ReadOptions {
         missing: vec!["big".into(), "small".into()],
         ..ReadOptions::default()
     });
     let [guests, visits] = ["new/guests.csv", "new/visits.csv"].map(|it| folder.path().join(it));
-    assert_eq!(model.predict(&[&guests, &visits]).unwrap().to_csv(), lenient);
+    assert_eq!(model.predict(&Tables::from_files([guests, visits])).unwrap().to_csv(), lenient);
     folder.write("people.csv", folder.read("people.csv").replacen("here", "away", 1));
     refused(
         &folder,

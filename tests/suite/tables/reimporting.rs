@@ -1,6 +1,6 @@
 //! A saved model whose task has since been imported in another way.
 
-use hornbeam::SavedModel;
+use hornbeam::Model;
 use itertools::Itertools;
 
 use super::{json, output, refused, table};
@@ -51,7 +51,7 @@ fn facts_that_mean_something_else_are_refused() {
         for line in ["test m.pl", "predict m.pl", "explain m.pl 4", "verify m.pl", "export m.pl"] {
             refused(&folder, line, &[cause]);
         }
-        let error = SavedModel::open(folder.path().join("m.pl")).unwrap().test(&[]).err().unwrap();
+        let error = Model::open(folder.path().join("m.pl")).unwrap().test(&[]).err().unwrap();
         assert!(error.to_string().contains(cause), "{error}");
         assert_eq!(json(&folder, "test m.pl t.csv")["accuracy"], 1.0);
         assert_eq!(output(&folder, "export m.pl --sql"), query);

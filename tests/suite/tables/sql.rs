@@ -9,7 +9,7 @@ use hornbeam::internals::model::{
 use hornbeam::internals::syntax;
 use hornbeam::internals::tables::{ImportOptions, NewTables, ReadOptions, Schema};
 use hornbeam::internals::task::{Task, import};
-use hornbeam::{Engine, Learner};
+use hornbeam::{Engine, Learner, Tables};
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -208,7 +208,7 @@ impl World {
             .unwrap();
         self.engine.set("minimal_cases", cases).unwrap();
         self.engine.set("max_lookahead", 2).unwrap();
-        self.engine.learn(Learner::Tree).unwrap().learnt.model.trees()[0].clone()
+        self.engine.learn(Learner::Tree).unwrap().learnt().model.trees()[0].clone()
     }
 
     /// Checks a model on both sets of tables, and gives the number of its different predictions.
@@ -218,8 +218,15 @@ impl World {
         let schema = Schema::of(task.background.program()).unwrap().unwrap();
         let (sql, mut all) = (model::sql::query(model, &task).unwrap(), Vec::new());
         for (files, database) in &self.data {
-            let fresh =
-                NewTables::read(&schema, files, &ReadOptions::default(), |_| true, false).unwrap();
+            let fresh = NewTables::read(
+                &schema,
+                &Tables::from_files(files),
+                &ReadOptions::default(),
+                |_| true,
+                false,
+                None,
+            )
+            .unwrap();
             import::add_facts(&fresh.database, |_| true, task.background.program_mut());
             task.examples = import::examples(&fresh.database, false);
             let outputs = model.outputs(&task, &mut Proving::new(&task)).unwrap();
@@ -414,7 +421,7 @@ fn trees_and_lists() {
         assert!(tree.leaves().count() > 5 && world.check(&Model::Tree(tree)) > 1);
         if labels == 3 {
             world.engine.consult_text(":- set(clauselength, 3), set(constants, 8).").unwrap();
-            let list = world.engine.learn(Learner::Foil).unwrap().learnt.model;
+            let list = world.engine.learn(Learner::Foil).unwrap().learnt().model.clone();
             assert!(matches!(list, Model::List(_)) && world.check(&list) > 1);
         }
     }
