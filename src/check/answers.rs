@@ -10,7 +10,7 @@ use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, describe};
 use crate::cover::Fault;
 use crate::learn::rules::survey::{Seen, Survey};
-use crate::learn::rules::values_of;
+use crate::learn::values_of;
 use crate::task::{Mode, Place, Role};
 use crate::term::Value;
 

@@ -8,8 +8,7 @@ use crate::atom;
 use crate::builtins::{report, write_output};
 use crate::cover::Clause;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::Algorithm;
-use crate::learn::rules::{self, Good};
+use crate::learn::{self, Algorithm, Good, rules};
 use crate::report::{printer::Printer, record};
 use crate::syntax::Diagnostic;
 use crate::task::settings::CoverLoop;
@@ -96,7 +95,7 @@ pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> 
 
 fn induce_modes(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let task = session::declared(m)?;
-    let found = session::proving(m, &task, |proving| rules::induce_modes(&task, proving))?;
+    let found = session::proving(m, &task, |proving| learn::induce_modes(&task, proving))?;
     for predicate in &found.skipped {
         let warning = format!(
             "{predicate} gives no values when it is called with no inputs, so it has no mode"

@@ -7,7 +7,7 @@ use crate::atom;
 use crate::builtins::{args, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::rules::{Hypothesis, Saturated};
+use crate::learn::{Hypothesis, Saturated};
 use crate::model::{Layout, Rule};
 use crate::report::printer::Printer;
 use crate::syntax::writeq;

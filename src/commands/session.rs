@@ -10,10 +10,8 @@ use crate::api::watched;
 use crate::builtins::{brief, collect_diagnostics, load_errors, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
-use crate::learn::Watcher;
-use crate::learn::rules::{
-    Good, Hypothesis, InverseEntailment, Label, Random, Start, derive_negatives,
-};
+use crate::learn::rules::{InverseEntailment, Start};
+use crate::learn::{Good, Hypothesis, Label, Random, Watcher, derive_negatives};
 use crate::model::{Error, Model, Proving, Theory};
 use crate::task::{Examples, Task, aleph, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Value};

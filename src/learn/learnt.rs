@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::SearchFindings;
-use super::score_in_time;
+use super::{SearchFindings, score_in_time};
 use crate::model::{
     Assessment, CutShort, Error, Model, Predictions, Proving, Ranked, Rules, Score, Theory,
 };

@@ -16,22 +16,51 @@ pub mod rules;
 pub mod tree;
 
 mod algorithm;
+mod answer_term;
 mod boosting;
 mod classes;
+mod clause_score;
 mod deadline;
+mod derived_negatives;
 mod each;
 mod entropy;
+mod error_estimate;
+mod event;
+mod findings;
+mod good_clauses;
+mod hooks;
+mod lazy;
 mod learnt;
+mod limits;
+mod literal_pool;
+mod mode_induction;
+mod problem;
+mod prune_rules;
 mod refine;
+mod schedule;
 mod top_down;
 
 pub use algorithm::{Algorithm, TrainingSets, Units};
 pub(crate) use classes::as_modes;
+pub use clause_score::{Hypothesis, Label};
 pub use deadline::{Deadline, LAST_FIT, score_in_time};
+pub use derived_negatives::derive_negatives;
+pub use event::{Event, Noted, Watcher};
+pub use findings::{Random, Rejected, SearchFindings, Tie, Unexplained};
+pub use good_clauses::Good;
+pub use hooks::Saturated;
 pub use learnt::{Learnt, Note, Stopped};
-pub use rules::{Event, Watcher};
+pub use limits::Change;
+pub use mode_induction::{FoundModes, induce_modes};
+pub(crate) use {mode_induction::values_of, problem::Problem};
 
 use crate::task::Task;
+use answer_term::Known;
+use clause_score::{Score, Scorer};
+use literal_pool::{Draft, Id, Pool, Roles, Step, with};
+use problem::{Purpose, Seed};
+use {error_estimate::error_rate, good_clauses::Quota, hooks::Hooks, lazy::Lazy};
+use {limits::Limit, prune_rules::needed, schedule::Stage};
 
 /// The learner that a task's files were written for.
 pub fn native_to(task: &Task) -> &'static dyn Algorithm {

@@ -4,7 +4,7 @@ use crate::atom;
 use crate::builtins::{capture_output, describe, report};
 use crate::cover::{Clause, Literal};
 use crate::engine::{Limits, Machine};
-use crate::learn::rules::{Good, Hypothesis, Label, Random};
+use crate::learn::{Good, Hypothesis, Label, Random};
 use crate::model::{Layout, Theory};
 use crate::syntax::{Diagnostic, Ops, format_float, writeq};
 use crate::task::settings::Evalfn;

@@ -9,7 +9,7 @@ use super::printer::{label, settings};
 use super::trace::Tracer;
 use crate::builtins::{open_to_write, output_path, report};
 use crate::engine::Machine;
-use crate::learn::rules::{Event, Good};
+use crate::learn::{Event, Good};
 use crate::model::Layout;
 use crate::syntax::Diagnostic;
 use crate::task::Task;

@@ -7,7 +7,7 @@ use super::printer::{Printer, label};
 use crate::builtins::write_output;
 use crate::cover::Clause;
 use crate::engine::Machine;
-use crate::learn::rules::{Event, Noted};
+use crate::learn::{Event, Noted};
 use crate::syntax::{format_float, writeq};
 use crate::task::Task;
 use crate::term::Stored;

@@ -5,18 +5,11 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use smallvec::SmallVec;
 
-use super::Event;
 use crate::cover::{Clause, Literal};
+use crate::learn::{Event, Roles};
 
 /// The position of the head among the literals.
 pub const HEAD: u32 = 0;
-
-/// The variables that a literal needs and those that it binds. The head binds its inputs.
-#[derive(Default, Clone, PartialEq, Eq, Hash)]
-pub struct Roles {
-    pub inputs: SmallVec<[u32; 4]>,
-    pub outputs: SmallVec<[u32; 4]>,
-}
 
 struct Link {
     roles: Roles,

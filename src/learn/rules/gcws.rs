@@ -6,11 +6,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{InverseEntailment, Watcher};
+use super::InverseEntailment;
 use crate::atom;
 use crate::cover::{Clause, bits};
 use crate::engine::Definition;
-use crate::learn::Algorithm;
+use crate::learn::{Algorithm, Watcher};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Task};

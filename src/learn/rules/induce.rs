@@ -2,40 +2,24 @@
 
 use std::time::Instant;
 
-use super::good::Good;
 use super::ledger::{Ledger, Start};
-use super::posonly::{self, Random};
-use super::problem::Problem;
+use super::posonly;
 use super::retrial::{Retrial, Turn};
 use super::shared::Shared;
-use super::ties::{Tie, ties};
-use super::why_not::{Unexplained, why_not};
+use super::speculate;
+use super::ties::ties;
+use super::why_not::why_not;
 use super::worker::Worker;
-use super::{Watcher, prune, speculate};
 use crate::cover::{Clause, bits};
-use crate::engine::{Program, Stop};
-use crate::learn::{Algorithm, Learnt, TrainingSets, classes, each};
+use crate::engine::Stop;
+use crate::learn::{
+    Algorithm, Learnt, Problem, Random, SearchFindings, Tie, TrainingSets, Watcher, classes, each,
+    prune_rules,
+};
 use crate::model::{Error, Proving, Theory};
 use crate::task::settings::CoverLoop;
 use crate::task::settings::Search;
 use crate::task::{Subset, Task};
-
-/// What the searches for a theory find besides its rules.
-#[derive(Default)]
-pub struct SearchFindings {
-    /// The training examples that the theory or the background covers.
-    pub covered: Vec<u64>,
-    /// The background as its own side effects have left it.
-    pub background: Option<Program>,
-    /// Every acceptable clause, if the setting `good` asks for them.
-    pub good: Good,
-    /// Under `posonly`, the random examples and how many each rule covers.
-    pub random: Option<Random>,
-    /// Some of the positives that got no rule, if the setting `why_not` asks why.
-    pub unexplained: Vec<Unexplained>,
-    /// The clauses that scored as well as the rules, if the setting `ties` asks for them.
-    pub ties: Vec<Tie>,
-}
 
 /// Aleph's learner: a cover loop, whose searches are bounded by the bottom clauses of seeds.
 pub struct InverseEntailment;
@@ -157,7 +141,6 @@ fn cover(
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let (mut problem, kind) = (Problem::among(task, subset, proving)?, task.settings.cover_loop);
-    problem.bottoms = shared.bottoms.clone();
     if kind == CoverLoop::InduceFeatures {
         problem.most_features = task.settings.max_features;
     }
@@ -173,7 +156,8 @@ fn cover(
             coverers.push(Worker::new(&problem, task, prover)?.coverer);
             (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
         }
-        let mut workers: Vec<_> = coverers.into_iter().map(|it| Worker::on(&problem, it)).collect();
+        let worker = |coverer| Worker::on(&problem, coverer, shared.bottoms.clone());
+        let mut workers: Vec<_> = coverers.into_iter().map(worker).collect();
         let mut ledger = Ledger::new(&problem, (kind, start), &mut *watcher);
         let ended = if threads > 1 {
             speculate::run(&mut ledger, &mut workers)
@@ -189,7 +173,7 @@ fn cover(
         // or matches were sampled.
         let is_cached = !is_recursive && !interrupted && task.settings.match_samples.is_none();
         let (coverer, given) = (&mut workers[0].coverer, start.theory.rules.len());
-        let prune = || prune::needed(&found.rules, given, coverer, &problem.training[1]).ok();
+        let prune = || prune_rules::needed(&found.rules, given, coverer, &problem.training[1]).ok();
         let kept = (is_cached && task.settings.prune_rules).then(prune).flatten();
         let kept = kept.unwrap_or_else(|| (0..found.rules.len()).collect());
         let theory = Theory { rules: kept.iter().map(|&at| found.rules[at].clone()).collect() };

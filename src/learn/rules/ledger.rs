@@ -2,14 +2,12 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::good::Good;
 use super::loops::{Job, Progress, Verdict};
-use super::problem::Problem;
 use super::retrial::Turn;
 use super::why_not::MOST_TURNS;
 use super::worker::{Outcome, Worker};
-use super::{Event, Watcher};
 use crate::cover::{Fault, bits};
+use crate::learn::{Event, Good, Problem, Watcher};
 use crate::model::{Rule, Theory};
 use crate::task::settings::CoverLoop;
 
@@ -105,7 +103,7 @@ impl<'p, 'w> Ledger<'p, 'w> {
             let watcher = self.problem.is_traced().then_some(&mut *self.watcher);
             let mut assuming = None;
             for fact in self.progress.assumed() {
-                let fork = || Worker::on(worker.problem, worker.coverer.fork());
+                let fork = || Worker::on(worker.problem, worker.coverer.fork(), Default::default());
                 assuming.get_or_insert_with(fork).coverer.prover().assume_clause(&fact)?;
             }
             let searcher = assuming.as_mut().unwrap_or(worker);

@@ -6,11 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rand::seq::index;
 
-use super::Label;
 use super::judge::Found;
-use super::problem::{Problem, Purpose};
-use super::schedule::Stage;
 use crate::cover::{Clause, bits};
+use crate::learn::{Label, Problem, Purpose, Stage};
 use crate::task::settings::{CoverLoop, Evalfn};
 
 /// Everything that one search's result depends on, other than the theory so far.

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::score::Score;
+use crate::learn::Score;
 use crate::task::settings::Search;
 
 /// Nodes by priority, each packed with its keys into one integer. Ties go to the oldest.

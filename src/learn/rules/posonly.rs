@@ -6,24 +6,15 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::problem::{Problem, Purpose};
 use crate::atom;
 use crate::cover::{Fault, Prover};
 use crate::engine::clause_parts;
 use crate::learn::refine::{members_of, undefined_type};
+use crate::learn::{Problem, Purpose};
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Place, Task, Type, refusal};
 use crate::term::{Functor, Stored, Value};
-
-/// The random examples of a run.
-#[derive(Clone)]
-pub struct Random {
-    /// The examples.
-    pub examples: Arc<Vec<Stored>>,
-    /// How many of them each rule covers.
-    pub covers: Vec<usize>,
-}
 
 /// The task with random examples for negatives, if it is scored by `posonly`.
 pub fn stand_in(task: &Task, proving: &mut Proving) -> Result<Option<Task>, Error> {

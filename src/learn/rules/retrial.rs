@@ -2,11 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::Label;
 use super::loops::Job;
-use super::problem::Problem;
 use super::worker::{Outcome, Worker};
 use crate::cover::{Fault, Prover, Tally};
+use crate::learn::{Label, Problem};
 use crate::model::{Proving, Rule};
 use crate::task::{Settings, Task};
 
@@ -56,9 +55,7 @@ impl<'a, 'p> Retrial<'a, 'p> {
         rules: usize,
         settings: &Settings,
     ) -> Result<Outcome, Box<Fault>> {
-        // Another `i` gives another bottom clause.
-        let (bottoms, most_steps) = (Default::default(), self.most_steps);
-        let problem = Problem { settings, bottoms, most_steps, ..self.problem.clone() };
+        let problem = Problem { settings, most_steps: self.most_steps, ..self.problem.clone() };
         let going_on = AtomicBool::new(false);
         if let Some(prover) = &self.pristine {
             let deeper = (settings.depth != self.problem.settings.depth).then(|| {
@@ -71,10 +68,11 @@ impl<'a, 'p> Retrial<'a, 'p> {
             return worker.run(job, &going_on, None);
         }
         let Worker { coverer, hooks, .. } = self.worker.take().expect("it is always put back");
-        let mut worker = Worker { problem: &problem, coverer, hooks };
+        // Another `i` gives another bottom clause, so none is reused.
+        let mut worker = Worker { problem: &problem, coverer, hooks, bottoms: Default::default() };
         let outcome = worker.run(job, &going_on, None);
-        let Worker { coverer, hooks, .. } = worker;
-        self.worker = Some(Worker { problem: self.problem, coverer, hooks });
+        let Worker { coverer, hooks, bottoms, .. } = worker;
+        self.worker = Some(Worker { problem: self.problem, coverer, hooks, bottoms });
         outcome
     }
 

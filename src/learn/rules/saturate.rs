@@ -10,15 +10,12 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::bottom::{Bottom, Builder, Roles};
-use super::problem::{Problem, Seed};
-use super::term_table::{Known, TermTable};
+use super::bottom::{Bottom, Builder};
+use super::term_table::TermTable;
 use crate::cover::{Arg, Assumed, Coverer, Fault, Level, Literal, Need, Relation, Template};
+use crate::learn::{Known, Problem, Roles, Seed};
 use crate::task::{Mode, Place, Role, Type, refusal};
 use crate::term::{Cell, Stored, Value};
-
-/// The most calls and answers in one saturation. Bottom clauses of real tasks take thousands.
-pub const MOST_STEPS: usize = 20_000_000;
 
 /// Is told what a saturation does. A mode is known by its position among the target's.
 pub trait Witness {

@@ -13,12 +13,12 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
-use super::Label;
 use super::bottom::{Bottom, HEAD};
 use super::covers::{Built, Cover};
 use super::judge::{Candidate, Fate, Judge, Retained};
 use super::open_list::OpenList;
 use crate::cover::{Body, Extension, Fault, Prepared, bits};
+use crate::learn::Label;
 use crate::task::{Settings, settings};
 use crate::term::{Atom, Functor};
 

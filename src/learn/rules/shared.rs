@@ -10,10 +10,10 @@ use dashmap::DashMap;
 use foldhash::fast::RandomState;
 
 use super::bottom::Bottom;
-use super::problem::{Problem, Seed};
 use super::saturate::saturate;
 use super::strategy;
 use crate::cover::{Coverer, Fault};
+use crate::learn::{Problem, Seed};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 use crate::task::settings::CoverLoop;

@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicBool;
 
 use super::loops::Job;
-use super::problem::{Problem, Purpose};
 use super::worker::Worker;
-use super::{Good, Hypothesis, Label, Start, Watcher, posonly, trim};
+use super::{Start, posonly, trim};
 use crate::cover::{Clause, bits};
+use crate::learn::{Good, Hypothesis, Label, Problem, Purpose, Watcher};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::problem::{Problem, Seed};
 use super::saturate::{Witness, saturate_before};
 use super::worker::Worker;
 use crate::cover::Fault;
+use crate::learn::{Problem, Seed};
 use crate::task::{Mode, Role, is_refusal};
 use crate::term::{Functor, Stored, Value};
 

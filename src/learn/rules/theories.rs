@@ -7,15 +7,14 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::operators::{Draft, Id, Lazy, Pool, Space};
-use super::problem::{Problem, Purpose};
+use super::operators::Space;
 use super::strategy::climb::{Height, Landscape, climb};
 use super::strategy::random::Lengths;
+use super::trim;
 use super::worker::Worker;
-use super::{Event, Watcher, trim};
 use crate::cover::{Coverer, Fault, bits};
 use crate::engine::Stop;
-use crate::learn::{Algorithm, Learnt};
+use crate::learn::{Algorithm, Draft, Event, Id, Lazy, Learnt, Pool, Problem, Purpose, Watcher};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::Task;
 use crate::task::settings::ConstructBottom;
@@ -186,7 +185,7 @@ impl Theories<'_, '_, '_> {
     }
 
     fn verdict(&mut self, member: Member) -> Result<&(Vec<u64>, bool), Box<Fault>> {
-        let (Worker { problem, coverer, hooks }, known) =
+        let (Worker { problem, coverer, hooks, .. }, known) =
             (&mut self.worker, &mut self.members[member]);
         if known.verdict.is_none() {
             let literals = self.pool.literals(&known.draft);

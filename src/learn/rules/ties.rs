@@ -2,9 +2,9 @@
 
 use super::loops::{Aim, Job};
 use super::retrial::{Retrial, Turn};
-use super::{Hypothesis, Label};
 use crate::cover::Fault;
 use crate::cover::matcher::subsumes;
+use crate::learn::{Hypothesis, Label, Tie};
 use crate::task::Settings;
 use crate::term::Stored;
 
@@ -12,15 +12,6 @@ use crate::term::Stored;
 const MORE_NODES: usize = 4;
 /// The most ties of one rule.
 const MOST_TIES: usize = 100;
-
-/// The clauses that tie with one rule.
-#[derive(Clone, Debug)]
-pub struct Tie {
-    /// The rule's position in the theory.
-    pub rule: usize,
-    /// The others, shortest first. Neither the rule nor an earlier one subsumes any.
-    pub others: Vec<Hypothesis>,
-}
 
 /// The ties of the rule that each turn found.
 pub fn ties(retrial: &mut Retrial<'_, '_>, turns: &[Turn]) -> Result<Vec<Tie>, Box<Fault>> {

@@ -5,18 +5,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::Label;
-use super::limits::{Change, Limit};
 use super::loops::{Aim, Job};
-use super::problem::Problem;
 use super::retrial::{Retrial, Turn};
 use super::worker::Worker;
-use crate::cover::{Clause, bits};
-use crate::learn::Learnt;
+use crate::cover::bits;
+use crate::learn::{Change, Learnt, Limit, Problem, Rejected, Unexplained};
 use crate::model::Proving;
 use crate::task::settings::{Evalfn, Search, WhyNot};
 use crate::task::{Settings, Task};
-use crate::term::Stored;
 
 /// The failed searches that a run keeps, of which later rules may explain many.
 pub const MOST_TURNS: usize = 256;
@@ -24,31 +20,6 @@ pub const MOST_TURNS: usize = 256;
 const MOST_ROUNDS: usize = 3;
 /// A search of the default size is never cut short for the sake of the budget.
 const FEWEST_NODES: usize = 5000;
-
-/// A positive for which no rule was found.
-#[derive(Clone, Debug)]
-pub struct Unexplained {
-    /// The example.
-    pub example: Stored,
-    /// The best clause for it under each change of settings that gives one, the best first.
-    pub rejected: Vec<Rejected>,
-    /// Whether its search ran out of `nodes`.
-    pub ran_out: bool,
-    /// Whether every setting was tried, with no search cut short.
-    pub is_settled: bool,
-}
-
-/// A clause that the settings keep out.
-#[derive(Clone, Debug)]
-pub struct Rejected {
-    /// The clause.
-    pub clause: Clause,
-    /// Its cover, of the positives that were left and all the negatives.
-    pub label: Label,
-    /// What admits it. Nothing, if only another learner's search has missed it.
-    pub changes: Vec<Change>,
-    covered: Vec<u64>,
-}
 
 /// What may still be spent.
 struct Budget {

@@ -1,14 +1,15 @@
 //! Runs one job of a cover loop: saturates its seed, and searches.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::hooks::Hooks;
-use super::judge::{Found, Judge, Noted};
+use super::judge::{Found, Judge};
 use super::loops::Job;
-use super::problem::{Problem, Seed};
 use super::search::search;
-use super::{Event, Hypothesis, Watcher, strategy};
+use super::shared::Bottoms;
+use super::strategy;
 use crate::cover::{Clause, Coverer, Fault, Prover, bits};
+use crate::learn::{Event, Hooks, Hypothesis, Noted, Problem, Seed, Watcher};
 use crate::model::Rule;
 use crate::task::Task;
 
@@ -42,6 +43,7 @@ pub struct Worker<'p> {
     pub problem: &'p Problem<'p>,
     pub coverer: Coverer,
     pub hooks: Hooks,
+    pub(super) bottoms: Arc<Bottoms>,
 }
 
 impl<'p> Worker<'p> {
@@ -52,11 +54,11 @@ impl<'p> Worker<'p> {
     ) -> Result<Worker<'p>, Box<Fault>> {
         let mut coverer = Coverer::new(prover, task.examples.all(), task.settings.cache_bytes());
         coverer.prover().assume_examples(problem.positives)?;
-        Ok(Worker::on(problem, coverer))
+        Ok(Worker::on(problem, coverer, Arc::default()))
     }
 
-    pub(super) fn on(problem: &'p Problem<'p>, coverer: Coverer) -> Worker<'p> {
-        Worker { problem, coverer, hooks: problem.hooks.clone() }
+    pub(super) fn on(problem: &'p Problem<'p>, coverer: Coverer, bottoms: Arc<Bottoms>) -> Self {
+        Worker { problem, coverer, hooks: problem.hooks.clone(), bottoms }
     }
 
     /// Lets later clauses call these rules, unless the task says not to.
@@ -75,12 +77,12 @@ impl<'p> Worker<'p> {
         if !strategy::is_standard(self.problem) {
             return strategy::run(self, job, cancelled, watcher);
         }
-        let Worker { problem, coverer, hooks } = self;
+        let Worker { problem, coverer, hooks, bottoms } = self;
         coverer.make_room();
         let (seed, mut outcome) = (problem.seed(job.seed), Outcome::default());
         watcher.iter_mut().for_each(|watcher| watcher(Event::Seed(job.seed, seed.atom)));
         hooks.show_seed(coverer.prover(), seed.atom, None);
-        if let Some(bottom) = problem.bottoms.saturate(problem, coverer, seed)? {
+        if let Some(bottom) = bottoms.saturate(problem, coverer, seed)? {
             hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));
             watcher.iter_mut().for_each(|watcher| bottom.tell_repeats(watcher));
             watcher.iter_mut().for_each(|watcher| watcher(Event::Saturated(&bottom.clause)));

@@ -13,7 +13,7 @@ use super::vocabulary::{Var, Vars, Vocabulary};
 use super::{Draft, Measure, Outcome, Scope, Tally};
 use crate::atom;
 use crate::cover::{Clause, Coverer, bits};
-use crate::learn::rules::hooks::Hooks;
+use crate::learn::Hooks;
 use crate::term::Term;
 
 /// Roughly the nanoseconds that listing or summing one binding takes.

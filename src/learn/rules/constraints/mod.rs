@@ -11,12 +11,12 @@ use itertools::Itertools;
 
 use super::judge::exceeds_language;
 use super::open_list::OpenList;
-use super::operators::{Draft, Modes, Pool, Step, with};
-use super::problem::Problem;
-use super::score::Score;
-use super::{Event, Hypothesis, Label, Noted, Watcher};
+use super::operators::Modes;
 use crate::cover::{Clause, Fault, Literal, Template};
 use crate::engine::Stop;
+use crate::learn::{
+    Draft, Event, Hypothesis, Label, Noted, Pool, Problem, Score, Step, Watcher, with,
+};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 use crate::task::settings::Search;

@@ -4,8 +4,7 @@ use smallvec::SmallVec;
 
 use crate::cover::{Body, Clause, Extension, Literal, Prepared};
 use crate::learn::rules::covers::{Built, Cover};
-use crate::learn::rules::score::Score;
-use crate::learn::rules::{Hypothesis, Label};
+use crate::learn::{Label, Score};
 
 /// A clause to be judged.
 pub struct Candidate<'a, 'b> {
@@ -63,15 +62,4 @@ pub struct Found {
     pub covered: Vec<u64>,
     /// Clauses that join the theory before it, because it was scored with their help.
     pub lemmas: Vec<Clause>,
-}
-
-/// An acceptable clause, kept for `record` or `good`.
-#[derive(Clone)]
-pub struct Noted {
-    /// The clause and its label.
-    pub hypothesis: Hypothesis,
-    /// The number of the node that it was.
-    pub node: usize,
-    /// Whether it was the best so far.
-    pub is_best: bool,
 }

@@ -2,7 +2,7 @@
 
 use super::{Candidate, Judge};
 use crate::cover::{Clause, Fault, Literal};
-use crate::learn::rules::{Event, Label};
+use crate::learn::{Event, Label};
 use crate::task::settings::{Evalfn, Search};
 use crate::task::{Settings, Sign};
 

@@ -5,16 +5,13 @@ mod candidate;
 mod count;
 mod criteria;
 
-pub use candidate::{Candidate, Fate, Found, Noted, Retained};
+pub use candidate::{Candidate, Fate, Found, Retained};
 pub use criteria::exceeds_language;
 
 use super::covers::{Cover, Covers};
-use super::hooks::Hooks;
 use super::loops::{Aim, Job};
-use super::problem::Problem;
-use super::score::{Label, Score, Scorer};
-use super::{Event, Hypothesis, Watcher};
 use crate::cover::{Coverer, Extension, Fault, bits};
+use crate::learn::{Event, Hooks, Hypothesis, Label, Noted, Problem, Score, Scorer, Watcher};
 use crate::task::settings::{Evalfn, Refine};
 use crate::task::{Settings, Sign};
 use count::Counting;

@@ -1,13 +1,11 @@
 //! Branch and bound over the clauses that a refinement operator offers.
 
-use super::pool::{Draft, Id};
 use super::trial::{Hints, Trial};
 use crate::cover::{Clause, Fault};
 use crate::learn::rules::covers::{Built, Cover};
 use crate::learn::rules::judge::Retained;
 use crate::learn::rules::open_list::OpenList;
-use crate::learn::rules::score::Score;
-use crate::learn::rules::{Event, hooks};
+use crate::learn::{Draft, Event, Id, Score, hooks};
 use crate::task::Sign;
 use crate::task::settings::{Evalfn, ProofStrategy, Refine, Search};
 

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::agenda::{Agenda, Origin};
-use super::pool::{Id, Pool, Step, with};
 use super::subsume::Bound;
 use crate::atom;
 use crate::cover::{Arg, Clause, Fault, Literal, Prover};
@@ -15,7 +14,7 @@ use crate::learn::refine::{
     Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
 };
 use crate::learn::rules::bottom::Bottom;
-use crate::learn::rules::problem::{Problem, Seed};
+use crate::learn::{Id, Pool, Problem, Seed, Step, with};
 use crate::task::language::TypedVar;
 use crate::task::{Mode, Place, Role, Type};
 use crate::term::{Atom, Functor, Heap, Value};

@@ -4,10 +4,10 @@
 use foldhash::HashMap;
 
 use super::agenda::{Agenda, Origin};
-use super::pool::{Id, Pool, with};
 use crate::cover::{Arg, Fault};
 use crate::learn::rules::bottom::HEAD;
 use crate::learn::rules::trim::Trimmed;
+use crate::learn::{Id, Pool, with};
 
 struct Lattice<'b> {
     trimmed: &'b Trimmed,
@@ -18,7 +18,7 @@ struct Lattice<'b> {
 
 pub fn search(agenda: Agenda<'_, '_, '_, '_, '_>, trimmed: &Trimmed) -> Result<(), Box<Fault>> {
     let (pool, bottom) = (agenda.trial.pool, &trimmed.bottom);
-    let ids = pool.add_bottom(agenda.trial.judge.problem, bottom);
+    let ids = pool.add_clause(agenda.trial.judge.problem, &bottom.clause, &bottom.roles);
     let mut dependents = HashMap::default();
     // For each literal, the last node that it was a dependent of.
     let mut taken = vec![None; ids.len()];

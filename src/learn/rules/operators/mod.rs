@@ -7,8 +7,6 @@
 mod agenda;
 mod auto;
 mod lattice;
-mod lazy;
-mod pool;
 mod space;
 mod subsume;
 mod trial;
@@ -16,14 +14,12 @@ mod user;
 mod whole;
 
 pub use auto::Modes;
-pub use lazy::Lazy;
-pub use pool::{Draft, Id, Pool, Step, with};
 pub use space::{Space, Versions};
 pub use trial::{Hints, Scope, Trial};
 
-use super::problem::Seed;
 use super::trim::Trimmed;
 use crate::cover::Fault;
+use crate::learn::Seed;
 use crate::task::settings::Refine;
 use agenda::Agenda;
 use subsume::Bound;

@@ -4,10 +4,9 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::auto::Modes;
-use super::pool::{Draft, Id, Pool, with};
 use crate::cover::{Clause, Fault, Prover};
 use crate::learn::rules::bottom::Bottom;
-use crate::learn::rules::problem::{Problem, Seed};
+use crate::learn::{Draft, Id, Pool, Problem, Seed, with};
 
 /// What a step becomes at the end of a clause, once lazy evaluation has had its say.
 pub type Versions<'v> =
@@ -41,7 +40,8 @@ impl<'p> Space<'p> {
     ) -> Result<Space<'p>, Box<Fault>> {
         let source = match bottom {
             Some(bottom) => {
-                let (ids, mut free) = (pool.add_bottom(problem, bottom), Vec::new());
+                let (ids, mut free) =
+                    (pool.add_clause(problem, &bottom.clause, &bottom.roles), Vec::new());
                 let mut takers = vec![Vec::new(); bottom.vars()];
                 for &id in &ids[1..] {
                     let newest = pool[id].roles.inputs.iter().max();

@@ -3,12 +3,11 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::pool::{Id, Step};
 use super::trial::Trial;
 use crate::cover::{Arg, Fault, Literal, Template};
 use crate::engine::Machine;
 use crate::learn::rules::bottom::Bottom;
-use crate::learn::rules::problem::Seed;
+use crate::learn::{Id, Seed, Step};
 use crate::task::Settings;
 use crate::task::settings::ConstructBottom;
 use crate::term::{Atom, Cell, Functor, Heap, Stored};

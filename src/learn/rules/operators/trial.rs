@@ -8,14 +8,11 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
-use super::lazy::Lazy;
-use super::pool::{Id, Pool};
 use super::whole::Proofs;
 use crate::cover::{Body, Extension, Fault, Prepared, bits};
-use crate::learn::rules::Event;
 use crate::learn::rules::covers::{Built, Cover, Test};
-use crate::learn::rules::good::Quota;
 use crate::learn::rules::judge::{Candidate, Judge, Retained};
+use crate::learn::{Event, Id, Lazy, Pool, Quota};
 use crate::task::Sign;
 use crate::task::settings::ProofStrategy;
 

@@ -6,14 +6,13 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::agenda::{Agenda, Origin};
-use super::lazy::places_of;
-use super::pool::{Draft, Id, Pool, Step, with};
 use super::subsume::Bound;
 use super::trial::Trial;
 use crate::atom;
 use crate::cover::{Fault, Literal, Template};
-use crate::learn::rules::hooks::misuse;
-use crate::learn::rules::problem::Problem;
+use crate::learn::hooks::misuse;
+use crate::learn::lazy::places_of;
+use crate::learn::{Draft, Id, Pool, Problem, Step, with};
 use crate::task::{Role, refusal};
 use crate::term::{Atom, Functor, Stored, Term};
 

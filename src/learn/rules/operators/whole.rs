@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 
 use crate::cover::{Clause, Fault, Prover, bits};
-use crate::learn::rules::hooks;
+use crate::learn::hooks;
 use crate::learn::rules::judge::Judge;
 use crate::task::settings::ProofStrategy;
 use crate::term::Stored;

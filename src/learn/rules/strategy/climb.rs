@@ -10,9 +10,8 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::cover::Fault;
-use crate::learn::rules::Event;
 use crate::learn::rules::open_list::rank;
-use crate::learn::rules::score::Score;
+use crate::learn::{Event, Score};
 use crate::task::Settings;
 use crate::task::settings::{RlsType, Search};
 

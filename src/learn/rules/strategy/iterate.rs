@@ -2,9 +2,8 @@
 
 use super::{Inquiry, Subject};
 use crate::cover::{Clause, Fault};
-use crate::learn::rules::estimate::error_rate;
 use crate::learn::rules::worker::Outcome;
-use crate::learn::rules::{Event, Label};
+use crate::learn::{Event, Label, error_rate};
 use crate::task::Settings;
 use crate::task::settings::Refine;
 

@@ -13,13 +13,12 @@ use rand_chacha::ChaCha8Rng;
 
 use super::judge::{Found, Judge};
 use super::loops::Job;
-use super::operators::{self, Hints, Pool, Scope, Trial};
-use super::problem::{Problem, Purpose, Seed};
+use super::operators::{self, Hints, Scope, Trial};
 use super::search::search;
 use super::trim::{self, Trimmed};
 use super::worker::{Outcome, Worker};
-use super::{Event, Label, Watcher};
 use crate::cover::{Clause, Fault, bits};
+use crate::learn::{Event, Label, Pool, Problem, Purpose, Seed, Watcher};
 use crate::task::settings::{ConstructBottom, Evalfn, ProofStrategy, Refine, Search};
 use crate::task::{Settings, refusal};
 
@@ -224,7 +223,7 @@ impl Inquiry<'_, '_, '_> {
         let to_beat = self.job.to_beat.unwrap_or(Label::WORST);
         let settings = Settings { clauselength: usize::MAX, explore: true, ..settings };
         let outcome = self.before_judge(&settings, Some(to_beat), |trial, _| {
-            let draft = trial.pool.add_bottom(trial.judge.problem, bottom);
+            let draft = trial.pool.add_clause(trial.judge.problem, &bottom.clause, &bottom.roles);
             trial.judge(&draft, Hints::default()).map(drop)
         })?;
         self.conclude("", subject.seed, &outcome);
@@ -238,7 +237,7 @@ impl Inquiry<'_, '_, '_> {
         to_beat: Option<Label>,
         work: impl FnOnce(&mut Trial<'_, '_, '_, '_>, &mut ChaCha8Rng) -> Result<(), Box<Fault>>,
     ) -> Result<Outcome, Box<Fault>> {
-        let (Worker { problem, coverer, hooks }, pool) = (&mut *self.worker, Pool::default());
+        let (Worker { problem, coverer, hooks, .. }, pool) = (&mut *self.worker, Pool::default());
         let job = Job { to_beat, ..self.job.clone() };
         let mut judge =
             Judge::new((problem, settings), (coverer, hooks), &job, self.watcher.as_deref_mut());

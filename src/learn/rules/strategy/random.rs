@@ -7,9 +7,9 @@ use rand_chacha::ChaCha8Rng;
 use super::climb::{Height, Landscape, climb};
 use super::{Inquiry, Subject};
 use crate::cover::Fault;
-use crate::learn::rules::Event;
-use crate::learn::rules::operators::{Draft, Hints, Space, Trial};
+use crate::learn::rules::operators::{Hints, Space, Trial};
 use crate::learn::rules::worker::Outcome;
+use crate::learn::{Draft, Event};
 use crate::task::Settings;
 use crate::task::settings::{RlsType, ScsType, Search};
 

@@ -9,12 +9,11 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::bottom::{Bottom, Roles};
-use super::problem::{Problem, Seed};
+use super::bottom::Bottom;
 use super::saturate::saturate;
 use super::worker::Worker;
-use super::{Event, hooks};
 use crate::cover::{Arg, Fault, Literal};
+use crate::learn::{Event, Problem, Roles, Seed, hooks};
 
 /// A bottom clause that is ready to be searched.
 pub struct Trimmed {
@@ -47,7 +46,7 @@ pub fn is_idle(problem: &Problem<'_>) -> bool {
 
 /// Saturates a seed and runs the passes that the task asks for. `None` if no mode matches it.
 pub fn bottom(
-    Worker { problem, coverer, hooks }: &mut Worker<'_>,
+    Worker { problem, coverer, hooks, .. }: &mut Worker<'_>,
     seed: Seed<'_>,
     random: &mut ChaCha8Rng,
     tell: &mut dyn FnMut(Event<'_>),

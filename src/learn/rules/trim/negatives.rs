@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::Entry;
 use crate::cover::{Clause, Coverer, Fault, bits};
-use crate::learn::rules::problem::Problem;
+use crate::learn::Problem;
 
 /// Marks the literals that are needed to keep the negatives within `noise`.
 pub fn needed(

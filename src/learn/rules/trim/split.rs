@@ -6,8 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Entry;
 use crate::cover::{Arg, Fault, Literal};
-use crate::learn::rules::bottom::Roles;
-use crate::learn::rules::problem::Seed;
+use crate::learn::{Roles, Seed};
 use crate::task::refusal;
 
 /// Each choice of copies is a literal, so a few repeats can make any number.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Adviser;
+use super::fitter::Fitter;
 use crate::cover::node::{Bindings, Goals};
 use crate::cover::{Fault, Literal};
-use crate::learn::rules::Fitter;
 use crate::learn::tree::draft::{Draft, Query};
 use crate::learn::tree::grow::{Chooser, Chosen, ROOM_FOR_A_TEST};
 use crate::learn::tree::operator::{Done, Refiner};

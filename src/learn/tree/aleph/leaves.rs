@@ -8,10 +8,11 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
+use super::fitter::Fitter;
 use crate::atom;
 use crate::cover::{Clause, Fault, Literal, bits, connected};
 use crate::engine::Stop;
-use crate::learn::rules::{Fitter, error_rate};
+use crate::learn::error_rate;
 use crate::model::{Labels, Rule, Summary, Theory, Tree};
 use crate::task::Settings;
 use crate::task::settings::TreeType;

@@ -3,6 +3,7 @@
 //! `choose` picks each node's test by Aleph's criteria, and `leaves` turns the paths into rules.
 
 mod choose;
+mod fitter;
 mod leaves;
 
 use std::sync::Arc;
@@ -15,13 +16,13 @@ use super::{Grower, Grown, Options, Sample};
 use crate::cover::node::{Constants, List};
 use crate::cover::{Fault, Prover};
 use crate::learn::refine::members_of;
-use crate::learn::rules::{Fitter, Problem};
-use crate::learn::{Algorithm, Deadline, Event, Learnt, Watcher};
+use crate::learn::{Algorithm, Deadline, Event, Learnt, Problem, Watcher};
 use crate::model::{Dataset, Error, Proving};
 use crate::task::language::{Generator, Language, Rmode, RmodeStep};
 use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
 use crate::task::{Settings, Task};
 use choose::{Choice, Impurity};
+use fitter::Fitter;
 
 /// Asks the user which of a node's tests to take, if any.
 pub type Adviser<'a> = &'a (dyn Fn(&Question<'_>) -> Option<usize> + Sync);

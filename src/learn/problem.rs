@@ -1,4 +1,4 @@
-//! What every search of one run reads, and no search changes.
+//! A task as the learners of rules see it: what all their searches read, and none changes.
 
 use std::sync::Arc;
 
@@ -6,16 +6,16 @@ use foldhash::HashMap;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::hooks::Hooks;
-use super::saturate::MOST_STEPS;
-use super::schedule::{Stage, stages};
-use super::score::Scorer;
-use super::shared::Bottoms;
+use super::schedule::stages;
+use super::{Hooks, Scorer, Stage};
 use crate::cover::bits;
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
 use crate::task::{Bias, Mode, Settings, Subset, Task};
 use crate::term::{Functor, Stored};
+
+/// The most calls and answers in one saturation. Bottom clauses of real tasks take thousands.
+const MOST_STEPS: usize = 20_000_000;
 
 /// An atom to be generalised.
 #[derive(Clone, Copy)]
@@ -45,7 +45,6 @@ pub struct Problem<'t> {
     /// The examples that are learnt from, and the positives among them. Only the standard search
     /// can do with less than all.
     pub training: [Vec<u64>; 2],
-    pub bottoms: Arc<Bottoms>,
     /// The modes that a seed may have.
     pub heads: Vec<&'t Mode>,
     /// For each target, the modes of its body literals, in the order that they are tried.
@@ -105,7 +104,6 @@ impl<'t> Problem<'t> {
             positives,
             examples,
             training,
-            bottoms: Arc::default(),
             heads,
             bodies: targets.iter().map(|&it| (it, task.body_modes(it))).collect(),
             stages: stages.into(),

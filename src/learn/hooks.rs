@@ -2,8 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Label;
-use super::score::Score;
+use super::{Hypothesis, Score};
 use crate::atom;
 use crate::cover::{Clause, Fault, Literal, Prover};
 use crate::engine::arith::Number;
@@ -11,15 +10,6 @@ use crate::engine::{Machine, Program, clause_parts};
 use crate::model::Proving;
 use crate::task::{Settings, refusal};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
-
-/// A clause with its label. As machine state, an `Option` of it is what `hypothesis/3` gives.
-#[derive(Clone, PartialEq, Debug)]
-pub struct Hypothesis {
-    /// The clause.
-    pub clause: Clause,
-    /// Its label, unless its cover has not been counted yet.
-    pub label: Option<Label>,
-}
 
 /// As machine state, an `Option` of it is what `example_saturated/1` and `bottom/1` give.
 #[derive(Clone)]

@@ -6,11 +6,11 @@ use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::modes::values_of;
+use super::refine::members_of;
+use super::values_of;
 use crate::builtins::brief;
 use crate::cover::{Fault, Prover};
 use crate::engine::Machine;
-use crate::learn::refine::members_of;
 use crate::model::{Error, Proving};
 use crate::task::settings::Negatives;
 use crate::task::{Declarations, Mode, Place, Role, Sign, Task, Type};

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::operators::{Draft, Lazy, Pool, Step};
-use super::problem::Problem;
 use crate::cover::node::number;
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, bits};
 use crate::learn::refine::{Enumerator, Policy};
+use crate::learn::{Draft, Lazy, Pool, Problem, Step};
 use crate::task::language::{Target, TypedVar};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Role, Task};

@@ -1,5 +1,6 @@
 //! The scores of clauses, and the bounds that let a search give up on one.
 
+use crate::cover::Clause;
 use crate::task::settings::Evalfn;
 
 /// A clause's counts and its score.
@@ -19,6 +20,15 @@ impl Label {
     /// What any acceptable clause beats.
     pub const WORST: Label =
         Label { positives: 0, negatives: 0, length: 0, score: f64::NEG_INFINITY };
+}
+
+/// A clause with its label. As machine state, an `Option` of it is what `hypothesis/3` gives.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Hypothesis {
+    /// The clause.
+    pub clause: Clause,
+    /// Its label, unless its cover has not been counted yet.
+    pub label: Option<Label>,
 }
 
 /// A score, and whether Prolog's arithmetic would hold it as an integer, which breaks ties.

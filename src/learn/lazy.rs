@@ -8,10 +8,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::pool::{Draft, Id, Pool, Step};
+use super::{Draft, Id, Known, Pool, Problem, Step};
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, Template, bits};
-use crate::learn::rules::problem::Problem;
-use crate::learn::rules::term_table::Known;
 use crate::task::{Mode, Role};
 use crate::term::{Cell, Functor, Heap, Term, Value};
 

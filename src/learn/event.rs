@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Hypothesis, Label, Noted};
+use super::{Hypothesis, Label};
 use crate::cover::{Clause, Literal};
 use crate::term::Stored;
 
@@ -45,6 +45,17 @@ pub enum Event<'a> {
     },
     /// One of several models is finished.
     Finished,
+}
+
+/// An acceptable clause, kept for `record` or `good`.
+#[derive(Clone)]
+pub struct Noted {
+    /// The clause and its label.
+    pub hypothesis: Hypothesis,
+    /// The number of the node that it was.
+    pub node: usize,
+    /// Whether it was the best so far.
+    pub is_best: bool,
 }
 
 /// Receives events, on any of the learner's threads.

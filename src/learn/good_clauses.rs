@@ -3,8 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::problem::Problem;
-use super::{Label, Noted};
+use super::{Label, Noted, Problem};
 use crate::cover::Clause;
 use crate::task::Settings;
 use crate::task::settings::Search;

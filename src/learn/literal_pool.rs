@@ -6,9 +6,8 @@ use std::ops::Index;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::Problem;
 use crate::cover::{Clause, Literal, connected};
-use crate::learn::rules::bottom::{Bottom, Roles};
-use crate::learn::rules::problem::Problem;
 use crate::term::{Atom, Functor, Value};
 
 /// The number of a step.
@@ -16,6 +15,13 @@ pub type Id = u32;
 
 /// A clause: its head, then its body.
 pub type Draft = SmallVec<[Id; 8]>;
+
+/// The variables that a literal needs and those that it binds. The head binds its inputs.
+#[derive(Default, Clone, PartialEq, Eq, Hash)]
+pub struct Roles {
+    pub inputs: SmallVec<[u32; 4]>,
+    pub outputs: SmallVec<[u32; 4]>,
+}
 
 /// A literal, with what a refinement operator knows of it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -69,14 +75,14 @@ impl Pool {
         *ids.entry(step).or_insert_with_key(|step| self.steps.push(step.clone()) as Id)
     }
 
-    /// Adds the literals of a bottom clause, which are distinct, and gives their numbers.
-    pub fn add_bottom(&self, problem: &Problem<'_>, bottom: &Bottom) -> Vec<Id> {
+    /// Adds the literals of a clause, which are distinct, and gives their numbers.
+    pub fn add_clause(&self, problem: &Problem<'_>, clause: &Clause, roles: &[Roles]) -> Vec<Id> {
         let add = |(literal, roles): (&Literal, &Roles)| {
             let awaits = problem.bias.traits.lazy.contains(&literal.template.predicate);
             let step = Step { roles: roles.clone(), awaits, ..Step::bare(literal.clone()) };
             self.steps.push(step) as Id
         };
-        bottom.clause.literals.iter().zip(&bottom.roles).map(add).collect()
+        clause.literals.iter().zip(roles).map(add).collect()
     }
 
     pub fn literals(&self, draft: &[Id]) -> SmallVec<[&Literal; 8]> {

@@ -1,0 +1,68 @@
+//! What the searches for a theory find besides its rules.
+
+use std::sync::Arc;
+
+use super::{Change, Good, Hypothesis, Label};
+use crate::cover::Clause;
+use crate::engine::Program;
+use crate::term::Stored;
+
+/// What the searches for a theory find besides its rules.
+#[derive(Default)]
+pub struct SearchFindings {
+    /// The training examples that the theory or the background covers.
+    pub covered: Vec<u64>,
+    /// The background as its own side effects have left it.
+    pub background: Option<Program>,
+    /// Every acceptable clause, if the setting `good` asks for them.
+    pub good: Good,
+    /// Under `posonly`, the random examples and how many each rule covers.
+    pub random: Option<Random>,
+    /// Some of the positives that got no rule, if the setting `why_not` asks why.
+    pub unexplained: Vec<Unexplained>,
+    /// The clauses that scored as well as the rules, if the setting `ties` asks for them.
+    pub ties: Vec<Tie>,
+}
+
+/// The random examples of a run.
+#[derive(Clone)]
+pub struct Random {
+    /// The examples.
+    pub examples: Arc<Vec<Stored>>,
+    /// How many of them each rule covers.
+    pub covers: Vec<usize>,
+}
+
+/// A positive for which no rule was found.
+#[derive(Clone, Debug)]
+pub struct Unexplained {
+    /// The example.
+    pub example: Stored,
+    /// The best clause for it under each change of settings that gives one, the best first.
+    pub rejected: Vec<Rejected>,
+    /// Whether its search ran out of `nodes`.
+    pub ran_out: bool,
+    /// Whether every setting was tried, with no search cut short.
+    pub is_settled: bool,
+}
+
+/// A clause that the settings keep out.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    /// The clause.
+    pub clause: Clause,
+    /// Its cover, of the positives that were left and all the negatives.
+    pub label: Label,
+    /// What admits it. Nothing, if only another learner's search has missed it.
+    pub changes: Vec<Change>,
+    pub(super) covered: Vec<u64>,
+}
+
+/// The clauses that tie with one rule.
+#[derive(Clone, Debug)]
+pub struct Tie {
+    /// The rule's position in the theory.
+    pub rule: usize,
+    /// The others, shortest first. Neither the rule nor an earlier one subsumes any.
+    pub others: Vec<Hypothesis>,
+}
