@@ -98,7 +98,10 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
         let mut engine = Engine::new();
         engine.load_task(folder.path().join("t")).unwrap();
         engine.set("max_features", 400).unwrap();
-        let sheet = engine.features(&Default::default()).unwrap();
+        // Examples that are named are read anew, so their columns come from the shared joins.
+        let mut options = hornbeam::FeatureOptions::default();
+        options.examples = vec![folder.path().join("t")];
+        let sheet = engine.features(&options).unwrap();
         let rows: Vec<Vec<f64>> = sheet.rows().collect();
         assert!(found.features.len() > 200, "{}", found.features.len());
 

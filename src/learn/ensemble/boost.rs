@@ -101,7 +101,7 @@ impl<'g> CatalogueGrower<'g> {
 pub fn pilot_run<'g>(
     train: &'g TrainingSet<'g>,
     candidates: &CandidateTests<'g>,
-) -> (CatalogueBooster<'g>, FaultResult<()>) {
+) -> (CatalogueBooster<'g>, FaultResult) {
     let ((trees, rate), candidates) = (PILOT_RUN, candidates.clone());
     let grower = CatalogueGrower { train, candidates, leaves: LEAVES, rate, spending_trees: trees };
     let mut booster = grower.booster(&[], 0);
@@ -135,7 +135,7 @@ fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
 pub fn learn<'b>(
     train: &'b TrainingSet<'b>,
     candidates: &CandidateTests<'b>,
-) -> (Learnt, FaultResult<()>) {
+) -> (Learnt, FaultResult) {
     let TrainingSet { loss, settings, .. } = train;
     let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(train));
     let (leaves, rate) = (settings.tree_leaves.unwrap_or(LEAVES), settings.learning_rate);

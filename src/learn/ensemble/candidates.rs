@@ -20,7 +20,7 @@ use super::gain::SplitScorer;
 use crate::cover::bits;
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::Conjunction;
-use crate::learn::tree::catalogue::{Catalogue, Group, Refinements, Test};
+use crate::learn::tree::catalogue::{CoveredTest, Refinements, TestCatalogue, TestGroup};
 use crate::task::settings::Share;
 
 /// So many of the tests that have gained most are candidates at every node.
@@ -33,21 +33,21 @@ const WORTH_A_THREAD: usize = 100_000;
 /// The tests that held on the way to a node, and those of their refinements that are open.
 #[derive(Clone, Default)]
 pub struct TestPath {
-    pub tests: Vec<Arc<Test>>,
+    pub tests: Vec<Arc<CoveredTest>>,
     lists: Vec<Arc<Refinements>>,
 }
 
 /// Tests that are drawn and scored together.
 #[derive(Clone, Copy)]
 enum CandidateGroup<'s> {
-    Group(&'s Group),
-    Kept(&'s Arc<Test>),
+    Group(&'s TestGroup),
+    Kept(&'s Arc<CoveredTest>),
 }
 
 /// A test that gains at a node.
 #[derive(Clone)]
 pub struct ScoredTest {
-    pub test: Arc<Test>,
+    pub test: Arc<CoveredTest>,
     pub gain: f64,
     pub is_convincing: bool,
 }
@@ -55,14 +55,14 @@ pub struct ScoredTest {
 /// The lists of tests that a run has opened, its budget for more, and the tests that did best.
 #[derive(Clone)]
 pub struct CandidateTests<'c> {
-    pub catalogue: &'c Catalogue<'c>,
+    pub catalogue: &'c TestCatalogue<'c>,
     root: Arc<Refinements>,
     opened: HashMap<Vec<Conjunction>, Arc<Refinements>>,
     /// Whether some tests can be reached only by joining the variables of two others.
     joins: bool,
     /// What each test has gained, in the order that they were first chosen.
-    gains: IndexMap<Conjunction, (Arc<Test>, f64), RandomState>,
-    kept: Vec<Arc<Test>>,
+    gains: IndexMap<Conjunction, (Arc<CoveredTest>, f64), RandomState>,
+    kept: Vec<Arc<CoveredTest>>,
     generalised: HashSet<Conjunction>,
     spent: usize,
     allowed: f64,
@@ -72,7 +72,7 @@ pub struct CandidateTests<'c> {
 
 impl<'c> CandidateTests<'c> {
     /// It has no test, and may open nothing yet.
-    pub fn new(catalogue: &'c Catalogue<'c>) -> CandidateTests<'c> {
+    pub fn new(catalogue: &'c TestCatalogue<'c>) -> CandidateTests<'c> {
         // With modes, lookahead brings in the second test's variables.
         let language = catalogue.language();
         let joins =
@@ -93,7 +93,7 @@ impl<'c> CandidateTests<'c> {
     }
 
     /// Takes in the refinements of the empty query.
-    pub fn open_root(&mut self) -> FaultResult<()> {
+    pub fn open_root(&mut self) -> FaultResult {
         self.root = self.catalogue.refinements(&[])?;
         Ok(())
     }
@@ -109,10 +109,10 @@ impl<'c> CandidateTests<'c> {
     pub fn follow(
         &mut self,
         path: &TestPath,
-        test: &Arc<Test>,
+        test: &Arc<CoveredTest>,
         is_convincing: bool,
     ) -> FaultResult<TestPath> {
-        let is_apart = |earlier: &&Arc<Test>| !is_within(&test.cover, &earlier.cover);
+        let is_apart = |earlier: &&Arc<CoveredTest>| !is_within(&test.cover, &earlier.cover);
         let joins = self.joins;
         let pairs =
             path.tests.iter().rev().filter(|_| joins).filter(is_apart).map(|it| vec![it, test]);
@@ -136,13 +136,13 @@ impl<'c> CandidateTests<'c> {
     ///
     /// A test is reached only through shorter ones that gain, so it may have a step that it is better
     /// without. When a convincing one is first chosen, those that lack a step get half its credit.
-    pub fn credit(&mut self, tree: &[RegressionNode<ScoredTest>]) -> FaultResult<()> {
+    pub fn credit(&mut self, tree: &[RegressionNode<ScoredTest>]) -> FaultResult {
         for node in tree {
             let RegressionNode::Split { test: ScoredTest { test, gain, is_convincing }, .. } = node
             else {
                 continue;
             };
-            let mut credit = |test: &Arc<Test>, gain: f64| {
+            let mut credit = |test: &Arc<CoveredTest>, gain: f64| {
                 let known = self.gains.entry(test.conjunction.clone());
                 known.or_insert_with(|| (test.clone(), 0.0)).1 += gain;
             };

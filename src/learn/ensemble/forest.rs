@@ -30,7 +30,7 @@ const BATCH: usize = 4;
 pub fn learn<'f>(
     train: &'f TrainingSet<'f>,
     candidates: &CandidateTests<'f>,
-) -> (Learnt, FaultResult<()>) {
+) -> (Learnt, FaultResult) {
     let (booster, mut ended) = pilot_run(train, candidates);
     let (mut candidates, total) = (booster.grower.candidates, train.loss.examples());
     candidates.allow(0.0);

@@ -6,7 +6,7 @@
 
 use crate::cover::bits::{self, WORD};
 use crate::learn::loss::{GradientPair, Loss};
-use crate::learn::tree::catalogue::{Cover, Group, Tests};
+use crate::learn::tree::catalogue::{CompactCover, GroupCovers, TestGroup};
 
 const LANES: usize = 4;
 /// An example's amounts are 1, its weight, and then its weighted targets.
@@ -166,7 +166,7 @@ impl<'p> SplitScorer<'p> {
     }
 
     /// The greatest gain of a group's tests and the first that has it, if any splits the node.
-    pub fn best(&self, group: &Group) -> Option<(f64, usize)> {
+    pub fn best(&self, group: &TestGroup) -> Option<(f64, usize)> {
         // With the number of blocks fixed, the sums stay in registers.
         let best = match self.totals.len() {
             1 => self.scan(group, &mut [SumLanes::default(); 1]),
@@ -196,27 +196,27 @@ impl<'p> SplitScorer<'p> {
     }
 
     #[inline(always)]
-    fn scan(&self, group: &Group, sums: &mut [SumLanes]) -> Option<(f64, usize)> {
+    fn scan(&self, group: &TestGroup, sums: &mut [SumLanes]) -> Option<(f64, usize)> {
         let (blocks, mut best) = (sums.len(), None::<(f64, usize)>);
         let mut offer = |gain: Option<f64>, at: usize| {
             best =
                 gain.filter(|&gain| best.is_none_or(|it| gain > it.0)).map(|it| (it, at)).or(best);
         };
         match &group.tests {
-            Tests::Apart(covers) => {
+            GroupCovers::Apart(covers) => {
                 for (at, cover) in covers.iter().enumerate() {
                     sums.fill(SumLanes::default());
                     match cover {
-                        Cover::Set(cover) => self.sum(cover, sums),
+                        CompactCover::Set(cover) => self.sum(cover, sums),
                         // At a small node the branch is well predicted, and saves reading amounts.
-                        Cover::Few(examples) if self.examples.len() < 8 * self.set.len() => {
+                        CompactCover::Few(examples) if self.examples.len() < 8 * self.set.len() => {
                             for example in examples.iter().map(|&example| example as usize) {
                                 if bits::contains(&self.set, example) {
                                     add(sums, self.targets.of(example, blocks));
                                 }
                             }
                         }
-                        Cover::Few(examples) => {
+                        CompactCover::Few(examples) => {
                             for example in examples.iter().map(|&example| example as usize) {
                                 let mask = -i32::from(bits::contains(&self.set, example));
                                 for (sum, more) in
@@ -230,7 +230,7 @@ impl<'p> SplitScorer<'p> {
                     offer(self.score(sums), at);
                 }
             }
-            Tests::Nested(places) => {
+            GroupCovers::Nested(places) => {
                 let mut bins = vec![SumLanes::default(); (group.size() + 1) * blocks];
                 for example in self.examples.iter().map(|&example| example as usize) {
                     let bin = usize::from(places[example]).min(group.size());

@@ -55,7 +55,7 @@ pub fn best_list(
     train: &TrainingSet<'_>,
     pool: &mut RulePool<'_>,
     classes: &WeightedClasses<'_>,
-) -> (DecisionList, FaultResult<()>) {
+) -> (DecisionList, FaultResult) {
     let (mut list, mut bits, most) =
         (DecisionList::new(), f64::INFINITY, train.objective.most_rules);
     for round in 0..MOST_ROUNDS {
@@ -78,7 +78,7 @@ fn extend(
     classes: &WeightedClasses<'_>,
     list: &DecisionList,
     fewest: usize,
-) -> FaultResult<()> {
+) -> FaultResult {
     let criterion = SplitCriterion { fewest, ridge: 0.0, is_upward: true };
     let targets = |class: usize, stakes: Vec<u64>| {
         SplitTargets::new(stakes, 1, criterion, |example, targets| {

@@ -20,17 +20,15 @@ mod weighted;
 use parking_lot::Mutex;
 
 use super::objective::Objective;
-use super::tree::catalogue::Catalogue;
-use super::tree::{self, Grower};
+use super::tree::catalogue::TestCatalogue;
+use super::tree::{self, FaultResult, TildeGrower};
 use super::{Algorithm, Event, Learnt, TrainingSets, Watcher, each};
-use crate::cover::Fault;
+
 use crate::engine::Stop;
 use crate::model::{Error, Labels, Proving};
 use crate::task::{Settings, Subset, Task};
 use candidates::CandidateTests;
 use training::TrainingSet;
-
-type FaultResult<T> = Result<T, Box<Fault>>;
 
 /// One of the learners here.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -116,7 +114,7 @@ fn induce_from(
         interrupt: task.background.interrupt(),
     };
     let mut learnt = proving.run(&task.background, |prover| {
-        let mut grower = Grower::new(task, &language, data, prover)?;
+        let mut grower = TildeGrower::new(task, &language, data, prover)?;
         grower.with_catalogue(examples, |catalogue| run(learner, &train, catalogue))?
     })?;
     learnt.interrupted |= task.background.interrupt().take();
@@ -140,7 +138,7 @@ fn check(learner: EnsembleLearner, settings: &Settings, labels: &Labels) -> Resu
 }
 
 /// Whether a run was interrupted, unless it met another fault.
-fn is_interrupted(ended: FaultResult<()>) -> FaultResult<bool> {
+fn is_interrupted(ended: FaultResult) -> FaultResult<bool> {
     match ended {
         Err(fault) if !matches!(fault.stop, Stop::Interrupted) => Err(fault),
         ended => Ok(ended.is_err()),
@@ -150,7 +148,7 @@ fn is_interrupted(ended: FaultResult<()>) -> FaultResult<bool> {
 fn run(
     learner: EnsembleLearner,
     train: &TrainingSet<'_>,
-    catalogue: &Catalogue<'_>,
+    catalogue: &TestCatalogue<'_>,
 ) -> FaultResult<Learnt> {
     // After an interrupt here, the learner stops as soon as it asks for a test.
     let mut candidates = CandidateTests::new(catalogue);

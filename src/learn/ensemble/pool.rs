@@ -14,7 +14,7 @@ use super::gain::{SplitScorer, SplitTargets};
 use super::{FaultResult, TrainingSet, without};
 use crate::cover::bits;
 use crate::learn::additive::RegressionNode;
-use crate::learn::tree::catalogue::Test;
+use crate::learn::tree::catalogue::CoveredTest;
 
 /// What a constant is taken to cost, as one of sixteen would.
 const CONSTANT_BITS: f64 = 4.0;
@@ -30,7 +30,7 @@ const KEPT: usize = 8;
 
 /// A conjunction of tests that share only the head's variables.
 pub struct PooledRule {
-    pub tests: Vec<Arc<Test>>,
+    pub tests: Vec<Arc<CoveredTest>>,
     /// The rmodes that they took.
     pub steps: usize,
     /// What it costs to state.
@@ -52,7 +52,7 @@ impl<'p> RulePool<'p> {
     pub fn new(
         train: &'p TrainingSet<'p>,
         candidates: &CandidateTests<'p>,
-    ) -> (RulePool<'p>, FaultResult<()>) {
+    ) -> (RulePool<'p>, FaultResult) {
         let (booster, ended) = pilot_run(train, candidates);
         let mut candidates = booster.grower.candidates;
         // The searches get as much again as the trees had.
@@ -70,7 +70,7 @@ impl<'p> RulePool<'p> {
         self.rules.get_index(rule).expect("a rule keeps its place").0
     }
 
-    fn cover_of<'t>(&self, tests: impl IntoIterator<Item = &'t Arc<Test>>) -> Vec<u64> {
+    fn cover_of<'t>(&self, tests: impl IntoIterator<Item = &'t Arc<CoveredTest>>) -> Vec<u64> {
         let mut cover = self.training.clone();
         tests.into_iter().for_each(|test| bits::intersect(&mut cover, &test.cover));
         cover
@@ -91,14 +91,14 @@ impl<'p> RulePool<'p> {
         }
     }
 
-    fn add_with_parts(&mut self, tests: Vec<Arc<Test>>) -> Vec<Arc<Test>> {
+    fn add_with_parts(&mut self, tests: Vec<Arc<CoveredTest>>) -> Vec<Arc<CoveredTest>> {
         let tests = self.add(tests);
         (0..tests.len()).for_each(|at| drop(self.add(without(&tests, at))));
         tests
     }
 
     /// Adds a rule without the tests that it does not need, and gives those that it does.
-    fn add(&mut self, mut tests: Vec<Arc<Test>>) -> Vec<Arc<Test>> {
+    fn add(&mut self, mut tests: Vec<Arc<CoveredTest>>) -> Vec<Arc<CoveredTest>> {
         let cover = self.cover_of(&tests);
         let mut at = 0;
         while at < tests.len() {
@@ -129,7 +129,7 @@ impl<'p> RulePool<'p> {
     }
 
     /// Searches from a rule, and from each rule that lacks one of its steps.
-    pub fn revise(&mut self, targets: &SplitTargets, rule: usize) -> FaultResult<()> {
+    pub fn revise(&mut self, targets: &SplitTargets, rule: usize) -> FaultResult {
         let tests = self.rules[rule].tests.clone();
         let mut starts = vec![tests.clone()];
         for (at, test) in tests.iter().enumerate() {
@@ -149,10 +149,10 @@ impl<'p> RulePool<'p> {
     fn specialise(
         &mut self,
         targets: &SplitTargets,
-        tests: Vec<Arc<Test>>,
+        tests: Vec<Arc<CoveredTest>>,
         branches: usize,
         depth: usize,
-    ) -> FaultResult<Vec<Arc<Test>>> {
+    ) -> FaultResult<Vec<Arc<CoveredTest>>> {
         let scorer = (depth > 0).then(|| SplitScorer::new(targets, &self.cover_of(&tests)));
         let Some(scorer) = scorer.flatten() else { return Ok(tests) };
         let follow = |path, test| self.candidates.follow(&path, test, true);

@@ -8,7 +8,7 @@ use crate::learn::Learnt;
 use crate::learn::additive::EnsembleBuilder;
 use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
-use crate::learn::tree::catalogue::Test;
+use crate::learn::tree::catalogue::CoveredTest;
 use crate::model::{Family, Model, Predictions};
 use crate::task::Settings;
 use crate::task::language::Target;
@@ -32,7 +32,7 @@ pub struct TrainingSet<'l> {
 
 impl<'l> TrainingSet<'l> {
     /// Tests as one conjunction, whose own variables are numbered from `next` on.
-    pub fn goals(&self, tests: &[Arc<Test>], next: &mut u32) -> Goals {
+    pub fn goals(&self, tests: &[Arc<CoveredTest>], next: &mut u32) -> Goals {
         tests.iter().flat_map(|test| test.conjunction.standing_alone(self.target, next)).collect()
     }
 

@@ -53,7 +53,7 @@ struct StepwiseSearch<'c> {
 pub fn learn<'w>(
     train: &'w TrainingSet<'w>,
     candidates: &CandidateTests<'w>,
-) -> (Learnt, FaultResult<()>) {
+) -> (Learnt, FaultResult) {
     let (mut pool, mut ended) = RulePool::new(train, candidates);
     let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
     if let Some(classes) = WeightedClasses::new(train) {
@@ -95,7 +95,7 @@ fn extend(
     pool: &mut RulePool<'_>,
     weights: impl Iterator<Item = (usize, Vec<f64>)>,
     scores: &[f64],
-) -> FaultResult<()> {
+) -> FaultResult {
     let TrainingSet { loss, examples, settings, .. } = train;
     let criterion =
         SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };

@@ -11,7 +11,7 @@ use crate::atom;
 use crate::cover::node::{Aggregate, Column, Function, columns};
 use crate::cover::{Arg, Clause, Literal};
 use crate::learn::{Algorithm, ensemble, tree};
-use crate::model::{Dataset, Error, Field, Layout, Proving};
+use crate::model::{Error, Field, Layout, Proving};
 use crate::syntax::Ops;
 use crate::task::language::Target;
 use crate::task::{Task, ace};
@@ -26,8 +26,7 @@ pub struct Definitions {
     pub target: Arc<Target>,
     /// The features, in the order of their columns.
     pub named: IndexMap<String, Aggregate>,
-    /// After an interrupt, the examples that were searched and the columns of the last features on
-    /// them, since there is no time to work those out again.
+    /// The examples that were searched, and the columns on them of the features that follow the rules.
     searched: Option<(Arc<Vec<Stored>>, Vec<Column>)>,
 }
 
@@ -71,8 +70,8 @@ impl Definitions {
         if task.background.interrupt().take() || is_interrupted {
             let message = "the search was stopped, so these are the features so far";
             proving.warn(predicate(), || message.into());
-            found.searched = Some((task.examples.positives.clone(), table.columns));
         }
+        found.searched = Some((task.examples.positives.clone(), table.columns));
         for feature in table.features {
             found.add(format!("{}_{}", feature.function.name(), words(&feature.goals)), feature);
         }
@@ -135,18 +134,22 @@ impl Definitions {
         format!("{}\n{clauses}\n{}", Definitions::HEADER, ace::AGGREGATE)
     }
 
-    /// The column of each on a task's examples.
-    pub fn columns(&self, task: &Task, proving: &mut Proving) -> Result<Vec<Column>, Error> {
-        let (keys, mut background) = (Dataset::keys(task, &self.target)?, task.background.fork());
+    /// The column of each on a task's examples, which have these keys.
+    pub(super) fn columns(
+        &mut self,
+        task: &Task,
+        keys: &Arc<[Stored]>,
+        proving: &mut Proving,
+    ) -> Result<Vec<Column>, Error> {
+        let mut background = task.background.fork();
         ace::define(background.program_mut(), ace::AGGREGATE);
-        let known =
-            self.searched.as_ref().filter(|it| Arc::ptr_eq(&it.0, &task.examples.positives));
-        let known = known.map_or(&[][..], |it| &it.1);
+        let known = self.searched.take().filter(|it| Arc::ptr_eq(&it.0, &task.examples.positives));
+        let known = known.map(|it| it.1).unwrap_or_default();
         let features = self.named.values().take(self.named.len() - known.len()).cloned();
         let (features, all) = (features.collect_vec(), Vec::from_iter(0..keys.len() as u32));
         let found = proving.run(&background, |prover| {
             let reader =
-                &mut crate::model::reader(&keys, &self.target, prover, task.settings.cache_bytes());
+                &mut crate::model::reader(keys, &self.target, prover, task.settings.cache_bytes());
             let quick = columns(&features, &all, (reader, task.settings.thread_count()));
             let sure = |(column, feature): (Option<Column>, &Aggregate)| match column {
                 None => feature.prove(&all, reader),
@@ -156,11 +159,10 @@ impl Definitions {
         })?;
         let unfit =
             |name| Error::Task(format!("the feature {name} has a value that is not a number"));
+        let found = found.into_iter().zip(self.named.keys());
         found
-            .into_iter()
-            .chain(known.iter().cloned().map(Some))
-            .zip(self.named.keys())
             .map(|(it, name)| it.ok_or_else(|| unfit(name)))
+            .chain(known.into_iter().map(Ok))
             .collect()
     }
 }

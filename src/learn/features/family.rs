@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::path::{Path, Variable};
+use super::path::{JoinPath, PathVariable};
 use crate::cover::node::{Aggregate, Column, Function, Values};
 use crate::cover::{Arg, Literal};
 use crate::term::Value;
@@ -16,18 +16,18 @@ use crate::term::Value;
 const MOST_TUPLES: usize = 400;
 /// Rows are counted above the thresholds that cut them into this many parts.
 const PARTS: usize = 4;
-/// With one row for an example, the first says it all. Dates have the first two.
+/// A path with one row for each example uses only the first of these, and dates the first two.
 const MEASURES: [Function; 4] = [Function::Max, Function::Min, Function::Mean, Function::Sum];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Family {
+pub struct FeatureFamily {
     /// The variables that are tested against constants, in order.
     keys: Vec<u32>,
-    reading: Reading,
+    statistic: Statistic,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Reading {
+enum Statistic {
     Count,
     Distinct(u32),
     /// The greatest, the least, the mean and the sum of a variable.
@@ -36,59 +36,59 @@ enum Reading {
     Reaching(u32),
 }
 
-/// A path's families, each with how much dearer than usual it is.
-pub fn families(path: &Path) -> IndexMap<Family, u8> {
-    let mut families = IndexMap::<Family, u8>::new();
-    let mut add = |keys: &[&Variable], reading: Reading, dearer: u8| {
-        let dearer = dearer + keys.iter().filter_map(|it| it.usage.category).sum::<u8>();
+/// A path's families, each with its extra cost.
+pub fn families(path: &JoinPath) -> IndexMap<FeatureFamily, u8> {
+    let mut families = IndexMap::<FeatureFamily, u8>::new();
+    let mut add = |keys: &[&PathVariable], statistic: Statistic, extra: u8| {
+        let extra = extra + keys.iter().filter_map(|it| it.usage.category).sum::<u8>();
         let keys = keys.iter().map(|it| it.number).sorted().dedup().collect();
-        let known = families.entry(Family { keys, reading }).or_insert(dearer);
-        *known = dearer.min(*known);
+        let known = families.entry(FeatureFamily { keys, statistic }).or_insert(extra);
+        *known = extra.min(*known);
     };
-    let is_old = |variable: &Variable| variable.layer < path.length();
+    let is_old = |variable: &PathVariable| variable.layer < path.length();
     let categories = path.variables.iter().filter(|it| it.usage.category.is_some()).collect_vec();
-    let among = |set: &[u32]| -> Vec<&Variable> {
+    let among = |set: &[u32]| -> Vec<&PathVariable> {
         categories.iter().copied().filter(|it| set.contains(&it.number)).collect()
     };
-    add(&[], Reading::Count, 0);
+    add(&[], Statistic::Count, 0);
     for set in path.constants.last().into_iter().flatten() {
-        add(&among(set), Reading::Count, 0);
+        add(&among(set), Statistic::Count, 0);
     }
     let whole = path.constants.iter().filter_map(|sets| sets.first()).flatten().copied();
-    add(&among(&whole.collect_vec()), Reading::Count, 0);
+    add(&among(&whole.collect_vec()), Statistic::Count, 0);
     for &key in &categories {
-        add(&[key], Reading::Count, is_old(key).into());
+        add(&[key], Statistic::Count, is_old(key).into());
     }
     if path.is_plural {
         for &key in categories.iter().filter(|it| !is_old(it)) {
             let alike = categories.iter().copied().filter(|it| it.kind == key.kind);
-            add(&alike.collect_vec(), Reading::Count, 1);
-            categories.iter().for_each(|&other| add(&[key, other], Reading::Count, 2));
+            add(&alike.collect_vec(), Statistic::Count, 1);
+            categories.iter().for_each(|&other| add(&[key, other], Statistic::Count, 2));
         }
     }
     for variable in &path.variables {
         let (var, old) = (variable.number, u8::from(is_old(variable)));
         if variable.usage.is_measure {
-            add(&[], Reading::Measures(var), old);
+            add(&[], Statistic::Measures(var), old);
         }
         if !path.is_plural || variable.layer == 0 {
             continue;
         }
         if !variable.usage.is_measure {
-            add(&[], Reading::Distinct(var), 1 + old);
+            add(&[], Statistic::Distinct(var), 1 + old);
             continue;
         }
-        add(&[], Reading::Reaching(var), 1 + old);
+        add(&[], Statistic::Reaching(var), 1 + old);
         for &key in categories.iter().filter(|it| it.number != var && (old == 0 || !is_old(it))) {
-            add(&[key], Reading::Measures(var), 2 + old);
+            add(&[key], Statistic::Measures(var), 2 + old);
         }
     }
     families
 }
 
-impl Family {
+impl FeatureFamily {
     /// Its features that have answers on at least `fewest` examples.
-    pub fn features(&self, path: &Path, fewest: usize) -> Vec<(Aggregate, Column)> {
+    pub fn features(&self, path: &JoinPath, fewest: usize) -> Vec<(Aggregate, Column)> {
         let (examples, groups, mut found) =
             (path.rows.examples(), self.groups(path, fewest), Vec::new());
         // The functions of a variable, on the rows where its rank is in a range.
@@ -113,10 +113,10 @@ impl Family {
                     }
                 }
             };
-        match self.reading {
-            Reading::Count => read(&[Function::Count], None, 0..0, &[]),
-            Reading::Distinct(var) => read(&[Function::Distinct], Some(var), 0..u32::MAX, &[]),
-            Reading::Measures(var) => {
+        match self.statistic {
+            Statistic::Count => read(&[Function::Count], None, 0..0, &[]),
+            Statistic::Distinct(var) => read(&[Function::Distinct], Some(var), 0..u32::MAX, &[]),
+            Statistic::Measures(var) => {
                 let values = path.rows.values(var);
                 let is_amount =
                     path.variables.iter().any(|it| it.number == var && it.usage.is_amount);
@@ -127,7 +127,7 @@ impl Family {
                 };
                 read(functions, Some(var), 0..values.numbers, &guard(var, values));
             }
-            Reading::Reaching(var) => {
+            Statistic::Reaching(var) => {
                 let values = path.rows.values(var);
                 let ranks = (0..examples.len()).map(|row| values.rank(row));
                 let ranks = ranks.filter(|&it| it < values.numbers).sorted_unstable().collect_vec();
@@ -143,7 +143,7 @@ impl Family {
     }
 
     /// The rows of each common tuple, commonest first.
-    fn groups(&self, path: &Path, fewest: usize) -> Vec<Vec<u32>> {
+    fn groups(&self, path: &JoinPath, fewest: usize) -> Vec<Vec<u32>> {
         let examples = path.rows.examples();
         let (mut of, mut count) = (vec![0; examples.len()], 1);
         for values in self.keys.iter().map(|&var| path.rows.values(var)) {
@@ -162,7 +162,7 @@ impl Family {
     }
 
     /// The path's goals and `more`, with the keys fixed as they are in a row.
-    fn goals(&self, path: &Path, row: usize, more: &[Literal]) -> Vec<Literal> {
+    fn goals(&self, path: &JoinPath, row: usize, more: &[Literal]) -> Vec<Literal> {
         let mut goals = path.goals.clone();
         for key in path.variables.iter().filter(|it| self.keys.contains(&it.number)) {
             let (var, value) =

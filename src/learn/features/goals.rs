@@ -5,13 +5,13 @@ use foldhash::HashMap;
 use crate::atom;
 use crate::cover::node::{Aggregate, Function, Goals, LOCAL};
 use crate::cover::{Arg, Clause, Literal};
-use crate::learn::tree::enclosed;
+use crate::learn::tree::{enclosed, renumbered};
 use crate::task::language::{RmodeStep, Target};
 use crate::term::{Atom, Cell, Stored, Value};
 
 /// Which side of a threshold passes a test. A missing value is on neither.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Side {
+pub enum Inequality {
     /// `>=`
     AtLeast,
     /// `<`
@@ -67,27 +67,27 @@ pub fn definition(feature: &Aggregate, name: &str, target: &Target) -> Clause {
     Clause::of(clause.term()).expect("its goals are callable")
 }
 
-/// The test that a feature is on one side of a threshold, under a head with this many variables.
-/// Its new variables are numbered from `next`.
+/// The test that a feature is on one side of a threshold. Its new variables start at `next`.
 ///
 /// Where one answer can settle that, the test is a plain conjunction.
-pub fn test(feature: &Aggregate, side: Side, threshold: f64, head: u32, next: &mut u32) -> Goals {
-    let compared = |var: Arg| {
-        Literal::builtin(if side == Side::AtLeast { ">=" } else { "<" }, [var, constant(threshold)])
-    };
+pub fn test(
+    feature: &Aggregate,
+    side: Inequality,
+    threshold: f64,
+    target: &Target,
+    next: &mut u32,
+) -> Goals {
+    let head = target.head.args.len() as u32;
+    let symbol = if side == Inequality::AtLeast { ">=" } else { "<" };
+    let compared = |var: Arg| Literal::builtin(symbol, [var, constant(threshold)]);
     let goals = match (feature.function, side) {
-        (Function::Count, Side::AtLeast) if 0.0 < threshold && threshold <= 1.0 => {
+        (Function::Count, Inequality::AtLeast) if 0.0 < threshold && threshold <= 1.0 => {
             feature.goals.clone()
         }
-        (Function::Max, Side::AtLeast) | (Function::Min, Side::Below) => {
+        (Function::Max, Inequality::AtLeast) | (Function::Min, Inequality::Below) => {
             feature.goals.iter().cloned().chain(feature.over.map(Arg::Var).map(compared)).collect()
         }
         _ => vec![call(feature, head), compared(Arg::Var(head))],
     };
-    let mut numbers = HashMap::default();
-    let mut fresh = |var: u32| {
-        let new = || std::mem::replace(next, *next + 1) + if var >= LOCAL { LOCAL } else { 0 };
-        Arg::Var(if var < head { var } else { *numbers.entry(var).or_insert_with(new) })
-    };
-    goals.iter().map(|goal| goal.map_vars(&mut fresh).into()).collect()
+    renumbered(goals.iter(), target, next)
 }

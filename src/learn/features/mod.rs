@@ -15,10 +15,10 @@ mod table;
 mod usage;
 
 pub use definitions::Definitions;
-pub use goals::{Side, test};
+pub use goals::{Inequality, test};
 pub use search::discover;
 pub use sheet::Sheet;
-pub use table::Table;
+pub use table::FeatureTable;
 
 use crate::atom;
 use crate::builtins::brief;

@@ -1,13 +1,13 @@
 //! A chain of joins from the head, with its answers on every example.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
 use super::goals::once;
-use super::schema::{Join, Schema};
-use super::usage::{Head, Usage};
+use super::schema::{JoinSchema, SchemaJoin};
+use super::usage::{HeadKeys, VariableUsage};
 use crate::cover::node::{Reader, Rows};
 use crate::cover::{Arg, Doubt, Literal, Need, Prover};
 use crate::learn::refine::{Assignment, Enumerator, Policy};
@@ -20,46 +20,48 @@ use crate::term::{Stored, Value};
 const MOST_CHOICES: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Variable {
+pub struct PathVariable {
     pub number: u32,
     pub kind: Option<Value>,
     /// The join that gave it, counted from 1. The head's have 0.
     pub layer: usize,
-    pub usage: Usage,
+    pub usage: VariableUsage,
     /// Whether a constant may take its place in the literal that gave it.
     pub is_replaceable: bool,
 }
 
-pub struct Path {
+pub struct JoinPath {
     pub goals: Vec<Literal>,
     pub rows: Rows,
     /// Those that are not copies of others, oldest first.
-    pub variables: Vec<Variable>,
+    pub variables: Vec<PathVariable>,
     /// For each join, the sets of its variables that the bias fills with constants.
     pub constants: Vec<Vec<Vec<u32>>>,
     /// Whether some example has several rows.
     pub is_plural: bool,
     /// The head's variable that the first join takes.
     owner: Option<u32>,
-    last: Option<Extension>,
+    last: Option<JoinStep>,
     next: u32,
+
+    extensions: OnceLock<Vec<(u8, JoinStep)>>,
 }
 
 /// A join, and the variable that each of its inputs takes.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Extension {
+pub struct JoinStep {
     /// The layer of the newest of those.
     layer: usize,
     pub join: usize,
     inputs: Vec<u32>,
 }
 
-impl Path {
+impl JoinPath {
     /// The greatest extra cost of an extension.
-    pub const DEAREST: u8 = 3;
+    pub const MOST_EXTRA_COST: u8 = 3;
 
     /// The path with no join, and which of the head's variables are identifiers.
-    pub fn start(target: &Target, rows: Rows, schema: &Schema) -> (Path, Head) {
+    pub fn start(target: &Target, rows: Rows, schema: &JoinSchema) -> (JoinPath, HeadKeys) {
         let is_attribute = |var: &TypedVar| {
             var.kind.is_some_and(|kind| {
                 (schema.equated.contains(&kind) || schema.ordered.contains(&kind))
@@ -69,19 +71,21 @@ impl Path {
         let inputs = target.inputs().map(|place| place as u32);
         let inputs =
             inputs.map(|number| TypedVar { number, kind: target.kind(number) }).collect_vec();
-        let head =
-            Head::new(&inputs.iter().copied().filter(|it| !is_attribute(it)).collect_vec(), &rows);
+        let identifiers = inputs.iter().copied().filter(|it| !is_attribute(it)).collect_vec();
+        let head = HeadKeys::new(&identifiers, &rows);
         let variable = |var @ TypedVar { number, kind }| {
             let usage = match is_attribute(&var) {
                 true => head.usage(var, false, &rows, &[], schema),
-                false => Usage { is_link: true, ..Usage::default() },
+                false => VariableUsage { is_link: true, ..VariableUsage::default() },
             };
-            Variable { number, kind, layer: 0, usage, is_replaceable: false }
+            PathVariable { number, kind, layer: 0, usage, is_replaceable: false }
         };
         let (variables, next) =
             (inputs.into_iter().map(variable).collect(), target.head.args.len() as u32);
-        let (goals, constants, owner, last) = Default::default();
-        (Path { goals, rows, variables, constants, is_plural: false, owner, last, next }, head)
+        let (goals, constants, is_plural, owner, last, extensions) = Default::default();
+        let path =
+            Self { goals, rows, variables, constants, is_plural, owner, last, next, extensions };
+        (path, head)
     }
 
     /// The number of joins.
@@ -89,11 +93,14 @@ impl Path {
         self.constants.len()
     }
 
-    /// The ways to go on that have this extra cost.
-    ///
+    /// The ways to go on, each with its extra cost.
+    pub fn extensions(&self, schema: &JoinSchema) -> &[(u8, JoinStep)] {
+        self.extensions.get_or_init(|| self.list_extensions(schema))
+    }
+
     /// A join goes on from the last one. Where an example has several rows it may also say more of
     /// an earlier object, in one order only.
-    pub fn extensions(&self, schema: &Schema, dearer: u8) -> Vec<Extension> {
+    fn list_extensions(&self, schema: &JoinSchema) -> Vec<(u8, JoinStep)> {
         let mut found = Vec::new();
         let links = self.variables.iter().filter(|it| it.usage.is_link).collect_vec();
         let usable = |_| links.iter().map(|it| TypedVar { number: it.number, kind: it.kind });
@@ -110,16 +117,15 @@ impl Path {
             let choices = ways.map(|way| way.iter().filter_map(Assignment::var).collect_vec());
             for inputs in choices.take(MOST_CHOICES) {
                 let layer = inputs.iter().map(layer_of).max().unwrap_or(0);
-                let extension = Extension { layer, join: at, inputs };
+                let extension = JoinStep { layer, join: at, inputs };
                 let is_sibling = layer < self.length();
                 let is_next = layer > 0 && self.is_plural && Some(&extension) > self.last.as_ref();
                 if extension.inputs.iter().all_unique() && (!is_sibling || is_next) {
                     let is_fresh = |var: &u32| layer_of(var) == 0 && !self.mentions(*var);
                     let crosses = layer > 0 && extension.inputs.iter().any(is_fresh);
-                    let faults: [_; Path::DEAREST as usize] = [is_sibling, crosses, join.is_narrow];
-                    if faults.map(u8::from).iter().sum::<u8>() == dearer {
-                        found.push(extension);
-                    }
+                    let faults: [_; JoinPath::MOST_EXTRA_COST as usize] =
+                        [is_sibling, crosses, join.is_narrow];
+                    found.push((faults.map(u8::from).iter().sum(), extension));
                 }
             }
         }
@@ -131,7 +137,7 @@ impl Path {
     }
 
     /// A join's literal on this path, the numbers of its variables, and the next that is free.
-    fn literal(&self, extension: &Extension, join: &Join) -> (Literal, Vec<u32>, u32) {
+    fn literal(&self, extension: &JoinStep, join: &SchemaJoin) -> (Literal, Vec<u32>, u32) {
         let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
         let number = |place: &Place| match place.role() {
             Some(Role::Output) => fresh.next(),
@@ -145,8 +151,8 @@ impl Path {
     /// The goal that does not end, if that is what first goes wrong with an extension.
     pub fn endless(
         &self,
-        extension: &Extension,
-        join: &Join,
+        extension: &JoinStep,
+        join: &SchemaJoin,
         prover: &mut Prover,
     ) -> Option<Stored> {
         let (literal, ..) = self.literal(extension, join);
@@ -167,12 +173,12 @@ impl Path {
     /// The longer path, unless it has no rows, too many, or nothing new.
     pub fn extend(
         &self,
-        extension: &Extension,
-        schema: &Schema,
-        head: &Head,
+        extension: &JoinStep,
+        schema: &JoinSchema,
+        head: &HeadKeys,
         most: usize,
         reader: &mut Reader,
-    ) -> Result<Option<Arc<Path>>, Doubt> {
+    ) -> Result<Option<Arc<JoinPath>>, Doubt> {
         let join = &schema.joins[extension.join];
         let (literal, numbers, next) = self.literal(extension, join);
         let (count, is_sibling) = (self.rows.examples().len(), extension.layer < self.length());
@@ -184,7 +190,7 @@ impl Path {
         };
         let most = if is_sibling { count } else { most };
         let Some(rows) = self.rows.join(&literal, need, most, reader)? else { return Ok(None) };
-        let mut path = Path {
+        let mut path = JoinPath {
             goals: [&self.goals[..], &[goal]].concat(),
             rows,
             variables: self.variables.clone(),
@@ -193,6 +199,7 @@ impl Path {
             owner: self.owner.or(extension.inputs.first().copied()),
             last: Some(extension.clone()),
             next,
+            extensions: OnceLock::new(),
         };
         path.admit(join, &numbers, schema, head);
         let examples = path.rows.examples();
@@ -202,7 +209,7 @@ impl Path {
     }
 
     /// Takes in the outputs of the last join, which have these numbers.
-    fn admit(&mut self, join: &Join, numbers: &[u32], schema: &Schema, head: &Head) {
+    fn admit(&mut self, join: &SchemaJoin, numbers: &[u32], schema: &JoinSchema, head: &HeadKeys) {
         let (mut numbers, earlier) = (numbers.to_vec(), self.variables.clone());
         let mut outputs = Vec::new();
         for TypedVar { number: var, kind } in join.call.outputs() {
@@ -236,7 +243,7 @@ impl Path {
             let usage =
                 head.usage(TypedVar { number, kind }, is_constant, &self.rows, &owners, schema);
             let (layer, is_replaceable) = (self.length(), join.is_tabular);
-            self.variables.push(Variable { number, kind, layer, usage, is_replaceable });
+            self.variables.push(PathVariable { number, kind, layer, usage, is_replaceable });
         }
     }
 

@@ -13,15 +13,15 @@ use crate::term::Value;
 
 /// A literal with some variables given. Its variables are numbered from 0.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Call {
+pub struct ModedLiteral {
     pub literal: Literal,
     /// The role and type of each. A constant is an output here, because the data gives its values.
     pub places: Vec<Place>,
 }
 
 /// A way to lengthen a path.
-pub struct Join {
-    pub call: Call,
+pub struct SchemaJoin {
+    pub call: ModedLiteral,
     /// The sets of outputs that the bias fills with constants together.
     pub constants: IndexSet<Vec<u32>>,
     /// Whether another join is the same but for needing fewer inputs.
@@ -30,8 +30,8 @@ pub struct Join {
     pub is_tabular: bool,
 }
 
-pub struct Schema {
-    pub joins: Vec<Join>,
+pub struct JoinSchema {
+    pub joins: Vec<SchemaJoin>,
     /// The types that the bias tests for equality with constants.
     pub equated: HashSet<Value>,
     /// The types that it compares with thresholds.
@@ -44,7 +44,7 @@ pub struct Schema {
     pub dates: HashSet<Value>,
 }
 
-impl Call {
+impl ModedLiteral {
     fn variables(&self, are_outputs: bool) -> impl Iterator<Item = TypedVar> {
         let places = (0..).zip(&self.places);
         let wanted = places.filter(move |(_, it)| (it.role() == Some(Role::Output)) == are_outputs);
@@ -60,18 +60,18 @@ impl Call {
     }
 
     /// Whether it needs more inputs than another call of its literal.
-    fn narrows(&self, wider: &Call) -> bool {
+    fn narrows(&self, wider: &ModedLiteral) -> bool {
         let is_input =
             |var: TypedVar| self.places[var.number as usize].role() != Some(Role::Output);
         self.inputs().count() > wider.inputs().count() && wider.inputs().all(is_input)
     }
 }
 
-impl Schema {
-    pub fn new(language: &Language, dates: HashSet<Value>, reader: &mut Reader) -> Schema {
+impl JoinSchema {
+    pub fn new(language: &Language, dates: HashSet<Value>, reader: &mut Reader) -> JoinSchema {
         let (equated, ordered, keys, local) = Default::default();
-        let mut schema = Schema { joins: Vec::new(), equated, ordered, keys, local, dates };
-        let mut calls = IndexMap::<Call, IndexSet<Vec<u32>>>::new();
+        let mut schema = JoinSchema { joins: Vec::new(), equated, ordered, keys, local, dates };
+        let mut calls = IndexMap::<ModedLiteral, IndexSet<Vec<u32>>>::new();
         let root =
             calls_of(language.target.root.iter().map(AsRef::as_ref), language.target.places());
         let declared = language.all_rmodes().flat_map(|rmode| {
@@ -89,7 +89,7 @@ impl Schema {
         }
         let alike = calls.keys().into_group_map_by(|&call| &call.literal);
         for (call, constants) in &calls {
-            schema.joins.push(Join {
+            schema.joins.push(SchemaJoin {
                 is_narrow: alike[&call.literal].iter().any(|wider| call.narrows(wider)),
                 is_tabular: reader.is_tabular(&call.literal),
                 call: call.clone(),
@@ -97,7 +97,7 @@ impl Schema {
             });
         }
         let heads: Vec<_> = language.target.variables.iter().map(|var| var.kind).collect();
-        for Join { call, .. } in schema.joins.iter().filter(|join| !join.is_narrow) {
+        for SchemaJoin { call, .. } in schema.joins.iter().filter(|join| !join.is_narrow) {
             let kinds = || call.inputs().filter_map(|var| var.kind);
             let describes = call.outputs().count() > 0;
             if describes || call.inputs().count() == 1 {
@@ -118,7 +118,7 @@ impl Schema {
 fn calls_of<'l>(
     literals: impl Iterator<Item = &'l Literal>,
     mut places: Vec<Place>,
-) -> Vec<(Call, Option<Vec<u32>>)> {
+) -> Vec<(ModedLiteral, Option<Vec<u32>>)> {
     let is_either = |it: &Place| matches!(it.role(), Some(Role::Signed(signs)) if signs.old);
     let plain = |place: Place| match place.role() {
         Some(role @ (Role::Input | Role::Key)) => place.with_role(role),
@@ -135,7 +135,7 @@ fn calls_of<'l>(
             Some(constants.map(|at| at as u32).collect_vec()).filter(|it| !it.is_empty());
         for variant in joined(&own, 1, is_either) {
             let places = variant.into_iter().map(plain).collect();
-            calls.push((Call { literal: literal.clone(), places }, constants.clone()));
+            calls.push((ModedLiteral { literal: literal.clone(), places }, constants.clone()));
         }
         // To the later literals, these variables are inputs.
         for (&var, place) in vars.iter().zip(own).filter(|it| it.1.role() != Some(Role::Key)) {

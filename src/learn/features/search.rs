@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::Table;
-use super::family::{Family, families};
-use super::path::{Extension, Path};
-use super::schema::Schema;
+use super::FeatureTable;
+use super::family::{FeatureFamily, families};
+use super::path::{JoinPath, JoinStep};
+use super::schema::JoinSchema;
 use crate::cover::node::{Reader, Rows};
 use crate::model::{self, Dataset, Error, Proving};
 use crate::tables;
@@ -34,48 +34,29 @@ const ROWS_A_PASS: usize = 1000;
 /// A feature must have answers on one in this many examples, and on two at least.
 const RAREST: usize = 500;
 
-enum Job {
-    Extend(Arc<Path>, Extension),
-    Read(Arc<Path>, Family),
-}
-
-enum Waiting {
-    Job(Job),
-    /// A path's extensions that are so much dearer than usual. Most are never reached.
-    Extensions(Arc<Path>, u8),
+/// Something to do with a path.
+enum FeatureJob {
+    Read(FeatureFamily),
+    /// Schedules the extensions that have this extra cost. Most paths never get that far.
+    Expand(u8),
+    Extend(JoinStep),
 }
 
 /// Jobs by cost.
 #[derive(Default)]
-struct Agenda(BTreeMap<u8, VecDeque<Waiting>>);
+struct FeatureAgenda(BTreeMap<u8, VecDeque<(Arc<JoinPath>, FeatureJob)>>);
 
-impl Agenda {
-    fn push(&mut self, path: &Arc<Path>, cost: u8, longest: usize) {
-        let mut push = |cost: u8, job| self.0.entry(cost).or_default().push_back(job);
-        for (family, dearer) in families(path) {
-            push(cost.saturating_add(dearer), Waiting::Job(Job::Read(path.clone(), family)));
-        }
-        if path.length() < longest {
-            for dearer in 0..=Path::DEAREST {
-                push(cost.saturating_add(JOIN + dearer), Waiting::Extensions(path.clone(), dearer));
-            }
+impl FeatureAgenda {
+    fn push(&mut self, path: &Arc<JoinPath>, cost: u8, longest: usize) {
+        let reads = families(path).into_iter().map(|(it, extra)| (extra, FeatureJob::Read(it)));
+        let extras = (0..=JoinPath::MOST_EXTRA_COST).filter(|_| path.length() < longest);
+        for (extra, job) in reads.chain(extras.map(|it| (JOIN + it, FeatureJob::Expand(it)))) {
+            self.0.entry(cost.saturating_add(extra)).or_default().push_back((path.clone(), job));
         }
     }
 
-    fn pop(&mut self, schema: &Schema) -> Option<(u8, Job)> {
-        loop {
-            let mut cheapest = self.0.first_entry()?;
-            match cheapest.get_mut().pop_front() {
-                Some(Waiting::Job(job)) => return Some((*cheapest.key(), job)),
-                Some(Waiting::Extensions(path, dearer)) => {
-                    for extension in path.extensions(schema, dearer).into_iter().rev() {
-                        let job = Job::Extend(path.clone(), extension);
-                        cheapest.get_mut().push_front(Waiting::Job(job));
-                    }
-                }
-                None => drop(cheapest.remove()),
-            }
-        }
+    fn pop(&mut self) -> Option<(u8, (Arc<JoinPath>, FeatureJob))> {
+        self.0.iter_mut().find_map(|(&cost, jobs)| Some((cost, jobs.pop_front()?)))
     }
 }
 
@@ -87,7 +68,7 @@ pub fn discover(
     language: &Language,
     examples: &[u32],
     proving: &mut Proving,
-) -> Result<Table, Error> {
+) -> Result<FeatureTable, Error> {
     let (Task { background, settings, .. }, target) = (task, &language.target);
     let (keys, mut hopeless) = (Dataset::keys(task, target)?, Vec::new());
     let imported = tables::Schema::of(background.program())?;
@@ -95,8 +76,8 @@ pub fn discover(
     let (table, faulty) = loop {
         let (table, faulty) = proving.run(background, |prover| {
             let reader = &mut model::reader(&keys, target, prover, settings.cache_bytes());
-            let schema = Schema::new(language, dates(), reader);
-            Ok(search((target, &schema, settings), examples, reader))
+            let schema = JoinSchema::new(language, dates(), reader);
+            Ok(search(target, &schema, settings, examples, reader))
         })?;
         // Once a recursion is tabled, the search starts again and can join it.
         let is_mended = |(predicate, goal): (&Functor, &Option<Stored>)| {
@@ -123,14 +104,16 @@ pub fn discover(
 
 /// The table, and each predicate that could not be joined, with its goal if that did not end.
 fn search(
-    (target, schema, settings): (&Target, &Schema, &Settings),
+    target: &Target,
+    schema: &JoinSchema,
+    settings: &Settings,
     examples: &[u32],
     reader: &mut Reader,
-) -> (Table, IndexMap<Functor, Option<Stored>>) {
+) -> (FeatureTable, IndexMap<Functor, Option<Stored>>) {
     let (mut table, mut agenda, mut faulty) =
-        (Table::default(), Agenda::default(), IndexMap::new());
+        (FeatureTable::default(), FeatureAgenda::default(), IndexMap::new());
     let Some(rows) = Rows::new(reader, examples.to_vec()) else { return (table, faulty) };
-    let (start, head) = Path::start(target, rows, schema);
+    let (start, head) = JoinPath::start(target, rows, schema);
     agenda.push(&Arc::new(start), 0, settings.feature_joins);
     let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
     let most = most.unwrap_or(USUAL_FEATURES).min(MOST_FEATURES);
@@ -141,12 +124,20 @@ fn search(
         && read < room * ROWS_A_FEATURE
         && held < room * VALUES_A_FEATURE
         && reader.prover().check_interrupt().is_ok()
-        && let Some((cost, job)) = agenda.pop(schema)
+        && let Some((cost, (path, job))) = agenda.pop()
     {
-        let (Job::Extend(path, _) | Job::Read(path, _)) = &job;
-        read += ROWS_A_PASS + path.rows.examples().len();
+        let pass = ROWS_A_PASS + path.rows.examples().len();
         match job {
-            Job::Extend(path, extension) => {
+            FeatureJob::Expand(extra) => {
+                let jobs = agenda.0.entry(cost).or_default();
+                for (_, extension) in
+                    path.extensions(schema).iter().rev().filter(|it| it.0 == extra)
+                {
+                    jobs.push_front((path.clone(), FeatureJob::Extend(extension.clone())));
+                }
+            }
+            FeatureJob::Extend(extension) => {
+                read += pass;
                 match path.extend(&extension, schema, &head, most_rows, reader) {
                     Ok(Some(path)) => {
                         read += path.rows.examples().len() * path.variables.len();
@@ -160,7 +151,8 @@ fn search(
                     _ => {}
                 }
             }
-            Job::Read(path, family) => {
+            FeatureJob::Read(family) => {
+                read += pass;
                 let before = table.columns.len();
                 for (feature, column) in family.features(&path, fewest) {
                     if table.features.len() < most {

@@ -25,14 +25,16 @@ pub struct Sheet {
 impl Sheet {
     /// The features of a task's examples.
     pub fn new(
-        definitions: Definitions,
+        mut definitions: Definitions,
         (task, is_labelled): (&Task, bool),
         proving: &mut Proving,
     ) -> Result<Sheet, Error> {
-        let (target, columns) = (&definitions.target, definitions.columns(task, proving)?);
+        let target = &definitions.target.clone();
         let data = is_labelled.then(|| Dataset::new(task, target, &[])).transpose()?;
-        let (all, count) = (task.examples.all(), Dataset::keys(task, target)?.len());
-        let mut examples = all[..count].iter().map(namer(Some(target), task)).collect_vec();
+        let keys =
+            data.as_ref().map_or_else(|| Dataset::keys(task, target), |it| Ok(it.keys.clone()))?;
+        let (columns, all) = (definitions.columns(task, &keys, proving)?, task.examples.all());
+        let mut examples = all[..keys.len()].iter().map(namer(Some(target), task)).collect_vec();
         let mut labels = data.map(|data| data.labels);
         // A row of an imported table is to be joined to that table again.
         if let Some(schema) = Schema::of(task.background.program())? {

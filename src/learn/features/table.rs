@@ -9,7 +9,7 @@ use crate::cover::node::{Aggregate, Column};
 
 /// Features, no two of which have the same values.
 #[derive(Default)]
-pub struct Table {
+pub struct FeatureTable {
     /// The features, simplest first.
     pub features: Vec<Aggregate>,
     /// Their values.
@@ -19,7 +19,7 @@ pub struct Table {
     seen: HashSet<u64>,
 }
 
-impl Table {
+impl FeatureTable {
     /// Adds a feature, unless it is the same on all of this many examples, or repeats another.
     pub fn add(&mut self, feature: Aggregate, column: Column, cost: u8, examples: usize) {
         let Some(&first) = column.values.first() else { return };

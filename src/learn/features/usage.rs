@@ -5,7 +5,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::schema::Schema;
+use super::schema::JoinSchema;
 use crate::cover::bits;
 use crate::cover::node::{Rows, Values};
 use crate::task::identifiers::{is_identifier, seldom_repeat};
@@ -20,7 +20,7 @@ const FEWEST_OWNERS: usize = 5;
 const FEW_NUMBERS: usize = 16;
 
 #[derive(Clone, Copy, Default)]
-pub struct Usage {
+pub struct VariableUsage {
     /// The extra cost of a test against a constant, if there is to be one.
     pub category: Option<u8>,
     /// Whether its numbers are quantities.
@@ -32,7 +32,7 @@ pub struct Usage {
 }
 
 /// What is known of the head's arguments.
-pub struct Head {
+pub struct HeadKeys {
     /// The types of those that are identifiers.
     kinds: HashSet<Value>,
     /// Their values that are not numbers, which give them away where there are no types.
@@ -40,22 +40,22 @@ pub struct Head {
 }
 
 /// How a variable's values are spread over the rows.
-struct Spread {
+struct ValueSpread {
     distinct: usize,
     numbers: usize,
     are_whole: bool,
     names_examples: bool,
 }
 
-impl Head {
+impl HeadKeys {
     /// The head whose identifiers are these variables.
-    pub fn new(identifiers: &[TypedVar], rows: &Rows) -> Head {
+    pub fn new(identifiers: &[TypedVar], rows: &Rows) -> HeadKeys {
         let mut names = HashSet::default();
         for values in identifiers.iter().map(|var| rows.values(var.number)) {
             let rows = (0..rows.examples().len()).filter(|&it| values.rank(it) >= values.numbers);
             names.extend(rows.map(|row| values.at(row)));
         }
-        Head { kinds: identifiers.iter().filter_map(|var| var.kind).collect(), names }
+        HeadKeys { kinds: identifiers.iter().filter_map(|var| var.kind).collect(), names }
     }
 
     /// The usage of a variable. It is an identifier if it only names the objects in one of `owners`.
@@ -65,8 +65,8 @@ impl Head {
         is_constant: bool,
         rows: &Rows,
         owners: &[u32],
-        schema: &Schema,
-    ) -> Usage {
+        schema: &JoinSchema,
+    ) -> VariableUsage {
         let is = |set: &HashSet<Value>| kind.is_some_and(|kind| set.contains(&kind));
         let spread = self.spread(rows, var);
         let are_fractions = spread.numbers > 0 && !spread.are_whole;
@@ -82,7 +82,7 @@ impl Head {
             || is(&schema.local) && !is_constant && !is_compared
             || owners.iter().any(names_owner);
         if is_name {
-            return Usage { is_link, ..Usage::default() };
+            return VariableUsage { is_link, ..VariableUsage::default() };
         }
         let is_code = is_constant || is(&schema.equated) || is(&schema.keys);
         let is_measure = spread.numbers > 0 && (is(&schema.ordered) || are_fractions || !is_code);
@@ -90,17 +90,17 @@ impl Head {
             true => is(&schema.equated).then_some(2),
             false => Some(0),
         };
-        Usage { category, is_measure, is_amount: is_measure && !is(&schema.dates), is_link }
+        VariableUsage { category, is_measure, is_amount: is_measure && !is(&schema.dates), is_link }
     }
 
-    fn spread(&self, rows: &Rows, var: u32) -> Spread {
+    fn spread(&self, rows: &Rows, var: u32) -> ValueSpread {
         let (values, count) = (rows.values(var), rows.examples().len());
         let mut seen = bits::empty(values.sorted.len());
         (0..count).for_each(|row| bits::insert(&mut seen, values.rank(row) as usize));
         let found = || bits::members(&seen).map(|rank| values.sorted[rank]);
         let numbers = bits::members(&seen).take_while(|&it| it < values.numbers as usize).count();
         let distinct = bits::count(&seen);
-        Spread {
+        ValueSpread {
             distinct,
             numbers,
             are_whole: found().take(numbers).all(|it| matches!(it.term().view(), View::Int(_))),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::cover::bits;
 use crate::cover::node::Column;
-use crate::learn::features::Side;
+use crate::learn::features::Inequality;
 
 /// The most ranges for one feature.
 const MOST_BINS: usize = 48;
@@ -32,7 +32,7 @@ pub struct BinnedColumn {
 /// A test on a feature's bin.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct BinThreshold {
-    pub side: Side,
+    pub side: Inequality,
     /// The first bin above the threshold.
     pub bin: u8,
 }
@@ -40,7 +40,7 @@ pub struct BinThreshold {
 impl BinThreshold {
     #[inline]
     pub fn passes(self, bin: u8) -> bool {
-        bin != MISSING && (bin >= self.bin) == (self.side == Side::AtLeast)
+        bin != MISSING && (bin >= self.bin) == (self.side == Inequality::AtLeast)
     }
 }
 
@@ -100,7 +100,7 @@ impl BinnedColumn {
     pub fn some_cuts(&self, most: usize) -> impl Iterator<Item = BinThreshold> {
         let (count, kept) = (self.cuts.len(), self.cuts.len().min(most));
         let bin = move |at: usize| 2 + ((2 * at + 1) * count / (2 * kept)) as u8;
-        (0..kept).map(move |at| BinThreshold { side: Side::AtLeast, bin: bin(at) })
+        (0..kept).map(move |at| BinThreshold { side: Inequality::AtLeast, bin: bin(at) })
     }
 
     /// The examples that pass a test.
@@ -177,11 +177,11 @@ mod tests {
             let all = (0..values.len() as u32).collect_vec();
             let bins = BinnedColumn::new(&Column { examples, values: found }, absent, &all);
             for BinThreshold { bin, .. } in bins.some_cuts(usize::MAX) {
-                for side in [Side::AtLeast, Side::Below] {
+                for side in [Inequality::AtLeast, Inequality::Below] {
                     let (cut, threshold) = (BinThreshold { side, bin }, bins.threshold(BinThreshold { side, bin }));
                     let passes = |value: &Option<f64>| match side {
-                        Side::AtLeast => value.unwrap_or(absent) >= threshold,
-                        Side::Below => value.unwrap_or(absent) < threshold,
+                        Inequality::AtLeast => value.unwrap_or(absent) >= threshold,
+                        Inequality::Below => value.unwrap_or(absent) < threshold,
                     };
                     let expected = values.iter().positions(passes).collect_vec();
                     prop_assert_eq!(bits::members(&bins.cover(cut)).collect_vec(), expected);

@@ -13,7 +13,7 @@ use super::{BinnedTable, FeatureSubset, FeatureTest, StagedFit, TableModel};
 use crate::engine::Interrupt;
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
-use crate::learn::features::Side;
+use crate::learn::features::Inequality;
 use crate::learn::loss::{GradientPair, Loss};
 
 /// The share of the training examples that each tree sees.
@@ -216,7 +216,7 @@ impl HistogramGrower<'_> {
         let (Some(lowest), Some(highest)) = (filled.next(), filled.next_back()) else { return };
         let bin = random.random_range(lowest + 1..=highest);
         let has_missing = bins[usize::from(MISSING)] > 0.0;
-        let sides = [(Side::AtLeast, bin..column.count()), (Side::Below, 1..bin)];
+        let sides = [(Inequality::AtLeast, bin..column.count()), (Inequality::Below, 1..bin)];
         for (side, passed) in sides.into_iter().take(1 + usize::from(has_missing)) {
             let sum = |at: usize| passed.clone().map(|bin| bins[bin * size + at]).sum::<f64>();
             let gain = |score: usize| {

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 pub use boost::{BoostSettings, STAGE};
 
 use super::additive::{AdditiveModel, EnsembleBuilder};
-use super::features::{self, Table};
+use super::features::{self, FeatureTable};
 use super::loss::Loss;
 use crate::cover::node::Aggregate;
 use crate::engine::Interrupt;
@@ -85,8 +85,8 @@ pub trait StagedFit: Send {
 
 impl BinnedTable {
     /// The table that was found for these examples.
-    pub fn new(table: Table, target: &Target, examples: &[u32]) -> BinnedTable {
-        let Table { features, columns, costs, .. } = table;
+    pub fn new(table: FeatureTable, target: &Target, examples: &[u32]) -> BinnedTable {
+        let FeatureTable { features, columns, costs, .. } = table;
         let bins = |(column, feature): (_, &Aggregate)| {
             BinnedColumn::new(&column, feature.function.of_nothing(), examples)
         };
@@ -169,10 +169,10 @@ impl BinnedTable {
         empty: Ensemble,
         loss: &Loss<'_>,
     ) -> (Ensemble, Vec<Ranked>) {
-        let head = empty.target.head.args.len() as u32;
+        let target = empty.target.clone();
         let goals = |&FeatureTest { feature, cut }: &FeatureTest, next: &mut u32| {
             let threshold = self.columns[feature as usize].threshold(cut);
-            features::test(&self.features[feature as usize], cut.side, threshold, head, next)
+            features::test(&self.features[feature as usize], cut.side, threshold, &target, next)
         };
         let mut builder = EnsembleBuilder::new(loss, empty, &model.base);
         model.trees.iter().for_each(|tree| builder.add(tree, goals));
@@ -200,7 +200,7 @@ mod tests {
     #[test]
     fn the_trees_of_a_series_add_up_to_its_scores() {
         let (mut random, all) = (ChaCha8Rng::seed_from_u64(0), Vec::from_iter(0..60));
-        let (head, mut table) = (Literal::builtin("p", [Arg::Var(0)]), Table::default());
+        let (head, mut table) = (Literal::builtin("p", [Arg::Var(0)]), FeatureTable::default());
         for (at, function) in
             [Function::Count, Function::Max].into_iter().cycle().take(14).enumerate()
         {

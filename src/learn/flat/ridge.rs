@@ -12,7 +12,7 @@ use super::bins::{BinThreshold, BinnedColumn};
 use super::{BinnedTable, FeatureSubset, FeatureTest, StagedFit, TableModel};
 use crate::engine::Interrupt;
 use crate::learn::additive::{RegressionNode, RegressionTree};
-use crate::learn::features::Side;
+use crate::learn::features::Inequality;
 use crate::learn::loss::Loss;
 use crate::model::Link;
 
@@ -251,16 +251,15 @@ impl<'a> RidgePath<'a> {
         let first = usize::from(term.shares[0] == 0.0);
         let (mut nodes, mut spans) = (Vec::new(), vec![(first, term.bins.count())]);
         while let Some(&(low, end)) = spans.get(nodes.len()) {
+            if end - low == 1 {
+                nodes.push(leaf(low));
+                continue;
+            }
             // A missing value fails every test, so it is parted from the lowest number last.
-            let (side, middle, branches) = match low.midpoint(end) {
-                _ if end - low == 1 => {
-                    nodes.push(leaf(low));
-                    continue;
-                }
-                1 if end == 2 => (Side::Below, 2, [(1, 2), (0, 1)]),
-                middle => {
-                    (Side::AtLeast, middle.max(2), [(middle.max(2), end), (low, middle.max(2))])
-                }
+            let middle = low.midpoint(end).max(2);
+            let (side, branches) = match (low, end) {
+                (0, 2) => (Inequality::Below, [(1, 2), (0, 1)]),
+                _ => (Inequality::AtLeast, [(middle, end), (low, middle)]),
             };
             let test = FeatureTest {
                 feature: term.feature,

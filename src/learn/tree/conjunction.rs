@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::draft::{Draft, Query};
+use super::draft::{QueryState, TestDraft};
 use crate::cover::node::{Goals, LOCAL};
 use crate::cover::{Arg, Literal};
 use crate::task::language::{Language, Target};
@@ -22,12 +22,12 @@ struct Refinement {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Conjunction {
     steps: Vec<Refinement>,
-    pub(super) query: Query,
+    pub(super) query: QueryState,
 }
 
 impl Conjunction {
     pub(super) fn empty(language: &Language) -> Conjunction {
-        Conjunction { steps: Vec::new(), query: Query::new(language) }
+        Conjunction { steps: Vec::new(), query: QueryState::new(language) }
     }
 
     pub fn goals(&self) -> impl Iterator<Item = &Arc<Literal>> {
@@ -40,7 +40,7 @@ impl Conjunction {
     }
 
     /// With a draft added that has no open slot.
-    pub(super) fn refined(&self, draft: &Draft) -> Conjunction {
+    pub(super) fn refined(&self, draft: &TestDraft) -> Conjunction {
         let (goals, query) = self.query.accept(draft);
         let starts = draft.lookaheads.iter().map(|&at| usize::from(at));
         let edges = [0].into_iter().chain(starts).chain([goals.len()]).tuple_windows();
@@ -58,7 +58,7 @@ impl Conjunction {
             *goal = Arc::new(goal.map_vars(|var| Arg::Var(shift(var))));
         }
         other.query.variables.iter_mut().for_each(|var| var.number = shift(var.number));
-        let Query { variables, next, uses, aggregates } = &mut both.query;
+        let QueryState { variables, next, uses, aggregates } = &mut both.query;
         variables.extend(other.query.variables.iter().filter(|var| var.number >= first));
         uses.iter_mut().zip(&other.query.uses).for_each(|(uses, more)| *uses += more);
         aggregates.extend(other.query.aggregates.iter().cloned());
@@ -104,15 +104,20 @@ impl Conjunction {
 
     /// The root and its goals, with every variable but the head's numbered from `next` on.
     pub fn standing_alone(&self, target: &Target, next: &mut u32) -> Goals {
-        let mut numbers = HashMap::<u32, u32>::default();
-        let mut number = |var: u32| match target.is_in_head(var) {
-            true => var,
-            false => *numbers.entry(var).or_insert_with(|| {
-                *next += 1;
-                *next - 1 + if var >= LOCAL { LOCAL } else { 0 }
-            }),
-        };
-        let goals = target.root.iter().chain(self.goals());
-        goals.map(|goal| Arc::new(goal.map_vars(|var| Arg::Var(number(var))))).collect()
+        renumbered(target.root.iter().chain(self.goals()).map(AsRef::as_ref), target, next)
     }
+}
+
+/// Goals with every variable but the head's numbered from `next` on.
+pub fn renumbered<'g>(
+    goals: impl Iterator<Item = &'g Literal>,
+    target: &Target,
+    next: &mut u32,
+) -> Goals {
+    let mut numbers = HashMap::<u32, u32>::default();
+    let mut number = |var: u32| {
+        let new = || std::mem::replace(next, *next + 1) + if var >= LOCAL { LOCAL } else { 0 };
+        Arg::Var(if target.is_in_head(var) { var } else { *numbers.entry(var).or_insert_with(new) })
+    };
+    goals.map(|goal| Arc::new(goal.map_vars(&mut number))).collect()
 }

@@ -5,8 +5,7 @@
 
 use std::ops::Range;
 
-use super::Oracle;
-use crate::cover::Fault;
+use super::{FaultResult, Oracle};
 use crate::learn::entropy::label_bits;
 use crate::model::Labels;
 use crate::task::Settings;
@@ -15,7 +14,7 @@ use crate::task::settings::Discretize;
 use crate::term::{Value, View};
 
 /// One value of one example.
-struct Point {
+struct WeightedValue {
     value: f64,
     class: usize,
     weight: f64,
@@ -27,7 +26,7 @@ pub fn thresholds(
     settings: &Settings,
     labels: &Labels,
     examples: &[u32],
-) -> Result<Vec<f64>, Box<Fault>> {
+) -> FaultResult<Vec<f64>> {
     let (source, mut points) = (&declared.source, Vec::new());
     let examples: Vec<Option<u32>> =
         if source.is_keyed { examples.iter().copied().map(Some).collect() } else { vec![None] };
@@ -39,7 +38,7 @@ pub fn thresholds(
             (Labels::Classes { of, .. }, Some(example)) => of[example as usize],
             _ => 0,
         };
-        points.extend(values.into_iter().map(|value| Point { value, class, weight }));
+        points.extend(values.into_iter().map(|value| WeightedValue { value, class, weight }));
     }
     points.sort_by(|a, b| a.value.total_cmp(&b.value));
     let most = declared.bounds.unwrap_or(settings.discretization).min(points.len());
@@ -68,7 +67,7 @@ fn number(value: Value) -> Option<f64> {
 }
 
 /// For each share of the weight, the nearest place between two values.
-fn by_frequency(points: &[Point], most: usize) -> Vec<usize> {
+fn by_frequency(points: &[WeightedValue], most: usize) -> Vec<usize> {
     let (mut below, mut places) = (0.0, Vec::new());
     for (at, point) in points.iter().enumerate() {
         places.extend((at > 0 && points[at - 1].value < point.value).then_some((at, below)));
@@ -86,7 +85,7 @@ fn by_frequency(points: &[Point], most: usize) -> Vec<usize> {
 }
 
 /// Cuts the interval where that lowers the entropy most, again and again (Fayyad and Irani 1993).
-fn by_entropy(points: &[Point], classes: usize, most: usize) -> Vec<usize> {
+fn by_entropy(points: &[WeightedValue], classes: usize, most: usize) -> Vec<usize> {
     let best = |range: Range<usize>| best_cut(points, range.clone(), classes).map(|it| (it, range));
     let (mut cuts, mut intervals) = (Vec::new(), Vec::from_iter(best(0..points.len())));
     while cuts.len() < most {
@@ -103,7 +102,7 @@ fn by_entropy(points: &[Point], classes: usize, most: usize) -> Vec<usize> {
 }
 
 /// The greatest fall in weighted entropy within an interval, and where it is.
-fn best_cut(points: &[Point], range: Range<usize>, classes: usize) -> Option<(f64, usize)> {
+fn best_cut(points: &[WeightedValue], range: Range<usize>, classes: usize) -> Option<(f64, usize)> {
     let (mut below, mut above) = (vec![0.0; classes], vec![0.0; classes]);
     points[range.clone()].iter().for_each(|point| above[point.class] += point.weight);
     let (whole, mut best) = (label_bits(&above), None);

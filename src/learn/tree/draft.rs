@@ -16,10 +16,10 @@ pub const FRESH: u32 = LOCAL / 4;
 pub const RESERVED: u32 = LOCAL / 2;
 
 /// The choices that made a refinement. Tilde generates refinements in the order of these.
-pub type Rank = SmallVec<[u32; 10]>;
+pub type GenerationOrder = SmallVec<[u32; 10]>;
 
 /// The constant for a draft's open slot and its place among the others, if the draft has a slot.
-pub type Filling = Option<(Value, usize)>;
+pub type SlotConstant = Option<(Value, usize)>;
 
 /// Whether an argument is one of a draft's new variables.
 pub fn is_new(arg: Arg) -> bool {
@@ -28,30 +28,30 @@ pub fn is_new(arg: Arg) -> bool {
 
 /// What refinement needs to know of the tests above a node.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Query {
+pub struct QueryState {
     /// The variables that a test may use, oldest first.
     pub variables: Vec<TypedVar>,
     /// The number that the next new variable gets.
     pub next: u32,
     /// How often it has used each rmode.
     pub uses: Vec<usize>,
-    /// The aggregates in it that have one goal, as [`Draft::aggregates`] has them.
+    /// The aggregates in it that have one goal, as [`TestDraft::aggregates`] has them.
     pub aggregates: Vec<(Value, Literal)>,
 }
 
 /// A place that is left open, so that all its constants are scored together.
 #[derive(Clone)]
-pub struct Slot {
+pub struct ConstantSlot {
     pub var: u32,
     pub constants: Constants,
 }
 
 /// A candidate test, whose last constant may still be open.
 #[derive(Clone, Default)]
-pub struct Draft {
+pub struct TestDraft {
     pub goals: Goals,
-    pub slot: Option<Slot>,
-    pub rank: Rank,
+    pub slot: Option<ConstantSlot>,
+    pub rank: GenerationOrder,
     /// The rmode that it began with.
     pub rmode: usize,
     /// About how many drafts are made of the same rmodes, times a factor for each lookahead.
@@ -70,10 +70,10 @@ pub struct Draft {
     pub aggregates: Vec<(Value, Literal)>,
 }
 
-impl Query {
-    pub fn new(language: &Language) -> Query {
+impl QueryState {
+    pub fn new(language: &Language) -> QueryState {
         let target = &language.target;
-        Query {
+        QueryState {
             variables: target.variables.clone(),
             next: target.places().len() as u32,
             uses: vec![0; language.rmodes.len()],
@@ -82,20 +82,20 @@ impl Query {
     }
 
     /// The variables that a draft's next goal may use, oldest first.
-    pub fn variables_with(&self, draft: &Draft) -> impl Iterator<Item = TypedVar> {
+    pub fn variables_with(&self, draft: &TestDraft) -> impl Iterator<Item = TypedVar> {
         let all = self.variables.iter().copied().chain(draft.variables.iter().copied());
         all.map(|var| var.retyped(draft.retyped.iter().copied()))
     }
 
     /// The test that a draft with no open slot makes, and the query with it added.
-    pub fn accept(&self, draft: &Draft) -> (Goals, Query) {
+    pub fn accept(&self, draft: &TestDraft) -> (Goals, QueryState) {
         let number = |var: u32| match var {
             LOCAL.. => var + self.next,
             FRESH.. => var - FRESH + self.next,
             _ => var,
         };
         let renumber = |literal: &Literal| literal.map_vars(|var| Arg::Var(number(var)));
-        let mut query = Query {
+        let mut query = QueryState {
             variables: self
                 .variables_with(draft)
                 .map(|var| TypedVar { number: number(var.number), ..var })
@@ -109,7 +109,7 @@ impl Query {
     }
 }
 
-impl Draft {
+impl TestDraft {
     /// Whether its last goal is the first to have a new variable.
     pub fn ends_by_binding(&self, arg: Arg) -> bool {
         is_new(arg) && self.goals.iter().rev().skip(1).all(|goal| !goal.args.contains(&arg))
@@ -141,18 +141,18 @@ impl Draft {
             self.reserved[(var - RESERVED) as usize].0 = self.rank.len();
             self.rank.push(0);
         }
-        self.slot = Some(Slot { var, constants });
+        self.slot = Some(ConstantSlot { var, constants });
     }
 
     /// The rank with a reserved place's constant in it.
-    fn rank_with(&self, var: u32, rank: usize) -> Rank {
+    fn rank_with(&self, var: u32, rank: usize) -> GenerationOrder {
         let mut whole = self.rank.clone();
         whole[self.reserved[(var - RESERVED) as usize].0] = rank as u32;
         whole
     }
 
     /// The rank that it has once its slot is filled.
-    pub fn closed_rank(&self, filling: Filling) -> Rank {
+    pub fn closed_rank(&self, filling: SlotConstant) -> GenerationOrder {
         match self.slot.as_ref().zip(filling) {
             Some((slot, (_, rank))) => self.rank_with(slot.var, rank),
             None => self.rank.clone(),
@@ -160,7 +160,7 @@ impl Draft {
     }
 
     /// The draft with its slot filled.
-    pub fn closed(&self, filling: Filling) -> Cow<'_, Draft> {
+    pub fn closed(&self, filling: SlotConstant) -> Cow<'_, TestDraft> {
         match self.slot.as_ref().zip(filling) {
             Some((slot, (constant, rank))) => Cow::Owned(self.filled(slot.var, constant, rank)),
             None => Cow::Borrowed(self),
@@ -168,8 +168,8 @@ impl Draft {
     }
 
     /// The draft with a constant in a reserved place.
-    pub fn filled(&self, var: u32, constant: Value, rank: usize) -> Draft {
-        let mut draft = Draft {
+    pub fn filled(&self, var: u32, constant: Value, rank: usize) -> TestDraft {
+        let mut draft = TestDraft {
             goals: Literal::fill_all(&self.goals, var, constant),
             rank: self.rank_with(var, rank),
             slot: None,

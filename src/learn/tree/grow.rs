@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::catalogue::Catalogue;
-use super::draft::Query;
-use super::lanes::Crew;
-use super::operator::{Operator, Refiner};
+use super::FaultResult;
+use super::catalogue::TestCatalogue;
+use super::draft::QueryState;
+use super::lanes::SearchWorkers;
+use super::operator::{NodeRefiner, RefinementOperator};
 use super::oracle::Oracle;
 use super::prune::prune;
-use super::score::{Logs, Options, Scorer, amounts};
-use super::search::Search;
+use super::score::{NodeScorer, TreeOptions, XLogXTable, amounts};
+use super::search::TestSearch;
 use super::shortlist::too_much;
 use crate::cover::node::{Amounts, Bindings, Counts, Difference, Goals, Reader};
 use crate::cover::{Clause, Fault, Prover};
@@ -33,7 +34,7 @@ pub(in crate::learn) const ROOM_FOR_A_TEST: usize = 10;
 
 /// The examples that a tree is grown on.
 #[derive(Default)]
-pub(super) struct Sample {
+pub(super) struct GrowingSet {
     /// Their numbers, in order.
     pub examples: Vec<u32>,
     /// The examples that pruning is validated on, in order.
@@ -41,8 +42,7 @@ pub(super) struct Sample {
 }
 
 /// A pruned tree.
-pub(super) struct Grown {
-    /// The tree.
+pub(super) struct GrownTree {
     pub tree: Tree,
     /// The tests that were scored.
     pub nodes: usize,
@@ -54,69 +54,76 @@ pub(super) struct Grown {
 type Progress<'p> = &'p mut (dyn FnMut(usize, usize) + Send);
 
 /// A node's test with the query that it makes, unless it is a leaf, and the tests that were scored.
-pub(super) type Chosen = (Option<(Goals, Query)>, usize);
+pub(super) type ChosenSplit = (Option<(Goals, QueryState)>, usize);
 
 /// Takes the place of Tilde's criteria.
-pub(super) trait Chooser: Sync {
+pub(super) trait SplitChooser: Sync {
     /// `failures` is the number of no branches on the way to the node.
-    fn choose(&self, refiner: &mut Refiner<'_, '_>, failures: usize) -> Result<Chosen, Box<Fault>>;
+    fn choose(
+        &self,
+        refiner: &mut NodeRefiner<'_, '_>,
+        failures: usize,
+    ) -> FaultResult<ChosenSplit>;
 }
 
 /// Grows any number of trees on one data set. What does not depend on labels is found once.
-pub(in crate::learn) struct Grower<'t> {
+pub(in crate::learn) struct TildeGrower<'t> {
     task: &'t Task,
-    operator: Operator<'t>,
+    operator: RefinementOperator<'t>,
     data: &'t Dataset,
     /// One for each thread.
     readers: Vec<Mutex<Reader>>,
     pool: rayon::ThreadPool,
 }
 
-impl<'t> Grower<'t> {
+impl<'t> TildeGrower<'t> {
     /// A grower for a task's examples. [`Proving::run`](crate::model::Proving::run) gives the prover.
     pub fn new(
         task: &'t Task,
         language: &'t Language,
         data: &'t Dataset,
         prover: Prover,
-    ) -> Result<Self, Box<Fault>> {
+    ) -> FaultResult<Self> {
         let threads = if prover.policy().impure { 1 } else { task.settings.thread_count() };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
         let failure =
             |error| too_much(format!("cannot start {threads} threads: {error}"), "threads");
-        let (operator, pool) = (Operator::new(task, language), pool.build().map_err(failure)?);
+        let (operator, pool) =
+            (RefinementOperator::new(task, language), pool.build().map_err(failure)?);
         let mut readers = vec![data.reader(&language.target, prover, task.settings.cache_bytes())];
         (1..threads).for_each(|_| readers.push(readers[0].fork()));
         let readers = readers.into_iter().map(Mutex::new).collect();
-        Ok(Grower { task, operator, data, readers, pool })
+        Ok(TildeGrower { task, operator, data, readers, pool })
     }
 
     /// Grows and prunes a tree. A chooser, if one is given, decides what becomes of each node.
     pub(super) fn grow(
         &mut self,
-        chooser: Option<&dyn Chooser>,
-        sample: &Sample,
-        options: &Options,
+        chooser: Option<&dyn SplitChooser>,
+        sample: &GrowingSet,
         progress: Progress<'_>,
-    ) -> Result<Grown, Box<Fault>> {
+    ) -> FaultResult<GrownTree> {
+        let (settings, options) = (&self.task.settings, TreeOptions::of(self.task));
         let (language, labels) = (self.operator.language, &self.data.labels);
-        let (oracle, amounts) = (self.oracle(&sample.examples)?, amounts(labels, &sample.examples));
+        let oracle = Oracle::new(self.task, language, self.data, &sample.examples)?;
+        let amounts = amounts(labels, &sample.examples);
         let examples = Bindings::new(self.readers[0].get_mut(), sample.examples.clone());
         let bindings = examples.extend(&language.target.root, self.readers[0].get_mut())?;
-        let growth = Growth {
-            crew: Crew::new(&self.operator, amounts, &self.readers, &oracle),
+        let partial = PartialTree { left: bindings.examples().len(), ..PartialTree::default() };
+        let growth = TreeGrowth {
+            workers: SearchWorkers::new(&self.operator, amounts, &self.readers, &oracle),
             chooser,
             labels,
             options,
-            logs: Logs::up_to(sample.examples.len()),
-            ledger: Mutex::new(Ledger { left: bindings.examples().len(), ..Ledger::default() }),
+            logs: XLogXTable::up_to(sample.examples.len()),
+            partial: Mutex::new(partial),
             progress: Mutex::new(progress),
         };
         let summary = growth.summary(&bindings);
-        let root = growth.job(bindings, summary, Arc::new(Query::new(language)), Vec::new());
+        let root = growth.job(bindings, summary, Arc::new(QueryState::new(language)), Vec::new());
         self.pool.scope(|scope| growth.descend(root, scope));
-        let Ledger { nodes, scored, faults, .. } = growth.ledger.into_inner();
-        drop(growth.crew);
+        let PartialTree { nodes, scored, faults, .. } = growth.partial.into_inner();
+        drop(growth.workers);
         let (interrupts, faults): (Vec<_>, Vec<_>) =
             faults.into_iter().partition(|(_, fault)| matches!(fault.stop, Stop::Interrupted));
         if let Some((_, fault)) = faults.into_iter().min_by(|a, b| a.0.cmp(&b.0)) {
@@ -125,14 +132,10 @@ impl<'t> Grower<'t> {
         let mut interrupted = self.task.background.interrupt().take() || !interrupts.is_empty();
         let mut tree = Tree::new(language.target.clone(), labels.classes().to_vec(), &nodes);
         let validation = self.route(&tree, &sample.validation, &mut interrupted)?;
-        if options.pruning != Pruning::Validation || !validation.is_empty() {
-            tree = prune(tree, options, labels, &validation);
+        if settings.pruning != Pruning::Validation || !validation.is_empty() {
+            tree = prune(tree, settings, labels, &validation);
         }
-        Ok(Grown { tree, nodes: scored, interrupted })
-    }
-
-    fn oracle(&self, examples: &[u32]) -> Result<Oracle, Box<Fault>> {
-        Oracle::new(self.task, self.operator.language, self.data, examples)
+        Ok(GrownTree { tree, nodes: scored, interrupted })
     }
 
     /// Runs `work` in the grower's threads, on a catalogue of tests over all the examples.
@@ -141,13 +144,13 @@ impl<'t> Grower<'t> {
     pub fn with_catalogue<T: Send>(
         &mut self,
         training: &[u32],
-        work: impl FnOnce(&Catalogue<'_>) -> T + Send,
-    ) -> Result<T, Box<Fault>> {
-        let oracle = self.oracle(training)?;
+        work: impl FnOnce(&TestCatalogue<'_>) -> T + Send,
+    ) -> FaultResult<T> {
+        let oracle = Oracle::new(self.task, self.operator.language, self.data, training)?;
         let nothing = Amounts { width: 1, each: 0, entries: Vec::new() };
-        let crew = Crew::new(&self.operator, nothing, &self.readers, &oracle);
+        let workers = SearchWorkers::new(&self.operator, nothing, &self.readers, &oracle);
         let total = self.data.keys.len();
-        self.pool.install(|| Ok(work(&Catalogue::new(crew, total)?)))
+        self.pool.install(|| Ok(work(&TestCatalogue::new(workers, total)?)))
     }
 
     /// Each of some examples, which are in order, with the leaf of a tree that it reaches.
@@ -158,7 +161,7 @@ impl<'t> Grower<'t> {
         tree: &Tree,
         examples: &[u32],
         is_interrupted: &mut bool,
-    ) -> Result<Vec<(u32, usize)>, Box<Fault>> {
+    ) -> FaultResult<Vec<(u32, usize)>> {
         if examples.is_empty() {
             return Ok(Vec::new());
         }
@@ -176,19 +179,20 @@ impl<'t> Grower<'t> {
 }
 
 /// A node that is a leaf until it has been searched.
-struct Job {
+struct PendingNode {
     node: usize,
     summary: Summary,
     bindings: Bindings,
-    query: Arc<Query>,
+    query: Arc<QueryState>,
     /// The branches that lead to it.
     path: Vec<bool>,
-    /// Those of each lane.
+    /// The counts that each lane has cached.
     counts: Vec<Counts>,
 }
 
+/// The tree so far.
 #[derive(Default)]
-struct Ledger {
+struct PartialTree {
     nodes: Vec<Node>,
     scored: usize,
     leaves: usize,
@@ -199,31 +203,37 @@ struct Ledger {
 }
 
 /// A test and its yes branch's query. With Tilde's search, also its score and how many drafts it beat.
-type Choice = (Goals, Query, Option<(f64, usize)>);
+type ChosenTest = (Goals, QueryState, Option<(f64, usize)>);
 
 /// What the threads share while one tree grows.
-struct Growth<'g> {
-    crew: Crew<'g>,
-    chooser: Option<&'g dyn Chooser>,
+struct TreeGrowth<'g> {
+    workers: SearchWorkers<'g>,
+    chooser: Option<&'g dyn SplitChooser>,
     labels: &'g Labels,
-    options: &'g Options,
-    logs: Logs,
-    ledger: Mutex<Ledger>,
+    options: TreeOptions<'g>,
+    logs: XLogXTable,
+    partial: Mutex<PartialTree>,
     progress: Mutex<Progress<'g>>,
 }
 
-impl Growth<'_> {
+impl TreeGrowth<'_> {
     fn summary(&self, bindings: &Bindings) -> Summary {
         Summary::of(bindings.examples(), self.labels, |_| 1.0)
     }
 
-    fn job(&self, bindings: Bindings, summary: Summary, query: Arc<Query>, path: Vec<bool>) -> Job {
-        let nodes = &mut self.ledger.lock().nodes;
+    fn job(
+        &self,
+        bindings: Bindings,
+        summary: Summary,
+        query: Arc<QueryState>,
+        path: Vec<bool>,
+    ) -> PendingNode {
+        let nodes = &mut self.partial.lock().nodes;
         nodes.push(Node { summary: summary.clone(), split: None });
-        Job { node: nodes.len() - 1, summary, bindings, query, path, counts: Vec::new() }
+        PendingNode { node: nodes.len() - 1, summary, bindings, query, path, counts: Vec::new() }
     }
 
-    fn descend<'s>(&'s self, mut job: Job, scope: &rayon::Scope<'s>) {
+    fn descend<'s>(&'s self, mut job: PendingNode, scope: &rayon::Scope<'s>) {
         let fault = loop {
             match self.split(&mut job) {
                 Ok(Some([smaller, larger])) => {
@@ -233,51 +243,53 @@ impl Growth<'_> {
                 ended => break ended.err(),
             }
         };
-        let mut ledger = self.ledger.lock();
-        ledger.left -= job.bindings.examples().len();
-        ledger.leaves += 1;
-        ledger.faults.extend(fault.map(|fault| (job.path, fault)));
-        self.progress.lock()(ledger.left, ledger.leaves);
+        let mut partial = self.partial.lock();
+        partial.left -= job.bindings.examples().len();
+        partial.leaves += 1;
+        partial.faults.extend(fault.map(|fault| (job.path, fault)));
+        self.progress.lock()(partial.left, partial.leaves);
     }
 
     fn choose(
         &self,
-        node: (&Bindings, &Query),
+        bindings: &Bindings,
+        query: &QueryState,
         summary: &Summary,
         path: &[bool],
         counts: &mut Vec<Counts>,
-    ) -> Result<Option<Choice>, Box<Fault>> {
+    ) -> FaultResult<Option<ChosenTest>> {
         let (choice, scored) = if let Some(chooser) = self.chooser {
             counts.resize_with(1, Counts::default);
             let noes = path.iter().filter(|&&no| no).count();
             let (chosen, scored) =
-                self.crew.refining(node, &mut counts[0], |it| chooser.choose(it, noes))?;
+                self.workers
+                    .refining(bindings, query, &mut counts[0], |it| chooser.choose(it, noes))?;
             (chosen.map(|(test, query)| (test, query, None)), scored)
         } else {
-            let total = self.crew.amounts.total(node.0.examples());
-            let scorer = Scorer::new(self.options, &self.logs, summary, total);
-            let Search { best, scored, drafts } =
-                self.crew
-                    .search(node, &scorer, counts, |drafts| self.options.draw(drafts, path))?;
+            let total = self.workers.amounts.total(bindings.examples());
+            let scorer = NodeScorer::new(&self.options, &self.logs, summary, total);
+            let draw = |drafts| self.options.draw(drafts, path);
+            let TestSearch { best, scored, drafts } =
+                self.workers.search(bindings, query, &scorer, counts, draw)?;
             let merit = best.as_ref().map(|best| (best.score(), drafts));
             (best.map(|best| (best.test, best.query, merit)), scored)
         };
-        self.ledger.lock().scored += scored;
+        self.partial.lock().scored += scored;
         Ok(choice)
     }
 
     /// Gives a node its test, unless it is a leaf. The branch with fewer examples comes first.
-    fn split(&self, job: &mut Job) -> Result<Option<[Job; 2]>, Box<Fault>> {
-        let Job { bindings, summary, query, path, counts, .. } = job;
+    fn split(&self, job: &mut PendingNode) -> FaultResult<Option<[PendingNode; 2]>> {
+        let PendingNode { bindings, summary, query, path, counts, .. } = job;
         let is_full = bindings.query().len() > Clause::MOST_LITERALS - ROOM_FOR_A_TEST;
         if is_full || self.chooser.is_none() && self.options.stops_at(summary, path.len()) {
             return Ok(None);
         }
-        let Some((test, longer, merit)) = self.choose((bindings, query), summary, path, counts)?
+        let Some((test, longer, merit)) = self.choose(bindings, query, summary, path, counts)?
         else {
             return Ok(None);
         };
-        let passed = self.crew.with(|reader, _| bindings.extend(&test, reader))?;
+        let passed = self.workers.with(|reader, _| bindings.extend(&test, reader))?;
         let failed = bindings.without(&passed);
         let summaries = [&passed, &failed].map(|branch| self.summary(branch));
         // A test with side effects need not answer as it did when it was scored.
@@ -292,7 +304,7 @@ impl Growth<'_> {
         let yes = self.job(passed, if_yes, Arc::new(longer), [path, &[false][..]].concat());
         let no = self.job(failed, if_no, query.clone(), [path, &[true][..]].concat());
         let split = Split { test, branches: [yes.node, no.node] };
-        self.ledger.lock().nodes[job.node].split = Some(split);
+        self.partial.lock().nodes[job.node].split = Some(split);
         let mut jobs = [yes, no];
         jobs.sort_by_key(|job| job.bindings.examples().len());
         let difference = Difference::new(bindings, &jobs[1].bindings);

@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use super::draft::RESERVED;
-use super::operator::{Operator, Refiner};
+use super::operator::{NodeRefiner, RefinementOperator};
 use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
 use crate::task::mode::marked;
 use crate::task::{Place, Role};
 
-impl Operator<'_> {
+impl RefinementOperator<'_> {
     /// Whether an rmode is forbidden because it has a constant of a head argument's type.
     pub fn takes_identifier(&self, places: &[Place]) -> bool {
         let target = &self.language.target;
@@ -22,10 +22,10 @@ impl Operator<'_> {
     }
 }
 
-impl Refiner<'_, '_> {
+impl NodeRefiner<'_, '_> {
     /// Whether goals are forbidden because one compares a head argument with a constant.
     pub fn compares_identifier(&mut self, goals: &[Arc<Literal>]) -> bool {
-        let Operator { language, settings, .. } = self.operator;
+        let RefinementOperator { language, settings, .. } = self.operator;
         let is_in_head = |arg: &Arg| arg.var().is_some_and(|var| language.target.is_in_head(var));
         let is_constant = |arg: &Arg| arg.var().is_none_or(|var| (RESERVED..LOCAL).contains(&var));
         !settings.head_constants

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::draft::{Draft, FRESH, RESERVED};
-use super::operator::{Done, Refiner, Then};
+use super::FaultResult;
+use super::draft::{FRESH, RESERVED, TestDraft};
+use super::operator::{DraftVisitor, NodeRefiner};
 use super::oracle::ConstantTuples;
 use crate::atom;
 use crate::cover::node::{Constants, LOCAL, List};
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Arg, Literal};
 use crate::learn::refine::{Assignment, Enumerator, Filler, Policy};
 use crate::task::Place;
 use crate::task::language::{Generator, Rmode, RmodeStep, TypedVar};
@@ -19,7 +20,7 @@ use crate::term::{Atom, Cell, Heap, Value};
 
 /// What is settled before an rmode runs.
 #[derive(Default)]
-pub struct Preset {
+pub struct PresetArgs {
     /// What some of its variables stand for.
     pub args: SmallVec<[(u32, Arg); 4]>,
     /// Whether it adds a condition to an aggregate, which gets no conditions of its own.
@@ -32,7 +33,7 @@ struct Instantiation<'r> {
     steps: &'r [RmodeStep],
     places: &'r [Place],
     is_nested: bool,
-    draft: Draft,
+    draft: TestDraft,
     /// What each of its variables stands for.
     args: SmallVec<[Option<Arg>; 4]>,
     /// New variables that must differ from the others, once their literal has been added.
@@ -66,7 +67,7 @@ impl Instantiation<'_> {
         draft.breadth = assignment.breadth;
     }
 
-    fn with(&self, draft: Draft) -> Self {
+    fn with(&self, draft: TestDraft) -> Self {
         Instantiation {
             draft,
             args: self.args.clone(),
@@ -77,15 +78,15 @@ impl Instantiation<'_> {
     }
 }
 
-impl<'a, 'c> Refiner<'a, 'c> {
+impl<'a, 'c> NodeRefiner<'a, 'c> {
     /// Gives `then` the draft with each instance of an rmode added.
     pub fn instances(
         &mut self,
-        draft: Draft,
+        draft: TestDraft,
         rmode: &Rmode,
-        given: Preset,
-        then: Then<'_, 'a, 'c>,
-    ) -> Done {
+        given: PresetArgs,
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> FaultResult {
         self.census.reader.prover().check_interrupt()?;
         let drafts = std::iter::repeat_n(draft, rmode.places.len());
         for (places, draft) in rmode.places.iter().zip(drafts) {
@@ -108,7 +109,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
         Ok(())
     }
 
-    fn run(&mut self, mut run: Instantiation<'_>, then: Then<'_, 'a, 'c>) -> Done {
+    fn run(&mut self, mut run: Instantiation<'_>, then: DraftVisitor<'_, 'a, 'c>) -> FaultResult {
         while let Some((step, rest)) = run.steps.split_first() {
             run.steps = rest;
             match *step {
@@ -127,7 +128,12 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     /// Goes on with each way to fill those of some variables that are not given.
-    fn fill(&mut self, run: &Instantiation<'_>, vars: &[usize], then: Then<'_, 'a, 'c>) -> Done {
+    fn fill(
+        &mut self,
+        run: &Instantiation<'_>,
+        vars: &[usize],
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> FaultResult {
         let (query, draft) = (self.query, &run.draft);
         let wanted = vars.iter().copied().filter(|&var| run.args[var].is_none());
         let usable = |_| query.variables_with(draft);
@@ -159,8 +165,8 @@ impl<'a, 'c> Refiner<'a, 'c> {
         &mut self,
         mut run: Instantiation<'_>,
         step: &RmodeStep,
-        then: Then<'_, 'a, 'c>,
-    ) -> Done {
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> FaultResult {
         let RmodeStep::Generate(vars, generator) = step else {
             return self.enclose(run, step, then);
         };
@@ -182,7 +188,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
             return self.run(run, then);
         }
         for (rank, tuple) in tuples.all.iter().enumerate() {
-            let fill = |draft: Draft, (&place, &constant)| draft.filled(place, constant, rank);
+            let fill = |draft: TestDraft, (&place, &constant)| draft.filled(place, constant, rank);
             self.run(run.with(places.iter().zip(tuple).fold(run.draft.clone(), fill)), then)?;
         }
         Ok(())
@@ -194,7 +200,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
         run: &Instantiation<'_>,
         places: &[u32],
         parts: &[(u32, Option<Arc<List>>)],
-    ) -> Result<Vec<Vec<Value>>, Box<Fault>> {
+    ) -> FaultResult<Vec<Vec<Value>>> {
         let sources: Vec<Arg> = parts.iter().map(|part| run.arg(Arg::Var(part.0))).collect();
         let vars: Vec<u32> = sources.iter().filter_map(|source| source.var()).collect();
         let goals = &run.draft.goals;
@@ -221,8 +227,8 @@ impl<'a, 'c> Refiner<'a, 'c> {
         &mut self,
         mut run: Instantiation<'_>,
         step: &RmodeStep,
-        then: Then<'_, 'a, 'c>,
-    ) -> Done {
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> FaultResult {
         let (start, first) = *run.open.last().expect("goals are opened before they are enclosed");
         let (&RmodeStep::Aggregate { function, .. }, [goal]) = (step, &run.draft.goals[start..])
         else {
@@ -240,7 +246,7 @@ impl<'a, 'c> Refiner<'a, 'c> {
                     continue;
                 }
                 let (mut draft, given) =
-                    (run.draft.clone(), Preset { is_nested: true, ..Preset::default() });
+                    (run.draft.clone(), PresetArgs { is_nested: true, ..PresetArgs::default() });
                 draft.rank.push(at as u32 + 1);
                 self.instances(draft, rmode, given, &mut |refiner, draft| {
                     let added = &draft.goals[start + 1..];

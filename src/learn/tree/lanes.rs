@@ -1,7 +1,7 @@
 //! Shares the search at one node among threads.
 //!
 //! Drafts are dealt into lanes, each with counts of its own. A draft stays in its lane from node to
-//! node, so that it finds its inheritance there. Results are taken in the order of the drafts, so
+//! node, so that it can start from the counts of its parent node. Results are taken in the order of the drafts, so
 //! the number of lanes changes nothing.
 
 use std::hash::BuildHasher;
@@ -10,11 +10,12 @@ use foldhash::fast::FixedState;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::draft::{Draft, Query};
-use super::operator::{Operator, Refiner};
+use super::FaultResult;
+use super::draft::{QueryState, TestDraft};
+use super::operator::{NodeRefiner, RefinementOperator};
 use super::oracle::{Oracle, blamed};
-use super::score::Scorer;
-use super::search::{Prefix, Search, examine};
+use super::score::NodeScorer;
+use super::search::{LookaheadPrefix, TestSearch, examine};
 use super::shortlist::Shortlist;
 use crate::cover::Fault;
 use crate::cover::node::{Amounts, Bindings, Census, Counts, Reader};
@@ -22,42 +23,43 @@ use crate::cover::node::{Amounts, Bindings, Census, Counts, Reader};
 /// Each lane repeats the joins that its drafts share with those of others.
 const MOST_LANES: usize = 8;
 
-/// The means of each thread in the pool.
-pub struct Crew<'g> {
-    pub operator: &'g Operator<'g>,
+/// A reader and an oracle for each thread of the pool.
+pub struct SearchWorkers<'g> {
+    pub operator: &'g RefinementOperator<'g>,
     pub amounts: Amounts,
     readers: &'g [Mutex<Reader>],
     oracles: Vec<Mutex<Oracle>>,
 }
 
-impl<'g> Crew<'g> {
+impl<'g> SearchWorkers<'g> {
     pub fn new(
-        operator: &'g Operator<'g>,
+        operator: &'g RefinementOperator<'g>,
         amounts: Amounts,
         readers: &'g [Mutex<Reader>],
         oracle: &Oracle,
-    ) -> Crew<'g> {
+    ) -> SearchWorkers<'g> {
         let oracles = readers.iter().map(|_| Mutex::new(oracle.fork())).collect();
-        Crew { operator, amounts, readers, oracles }
+        SearchWorkers { operator, amounts, readers, oracles }
     }
 
-    /// Runs `work` with this thread's means. It must not wait for other work in the pool.
+    /// Runs `work` with this thread's reader and oracle. It must not wait for other work in the pool.
     pub fn with<T>(&self, work: impl FnOnce(&mut Reader, &mut Oracle) -> T) -> T {
         let thread = rayon::current_thread_index().expect("nodes are split in the pool");
         work(&mut self.readers[thread].lock(), &mut self.oracles[thread].lock())
     }
 
-    /// Like [`Crew::with`], on the operator at a node.
+    /// Like [`SearchWorkers::with`], on the operator at a node.
     pub fn refining<T>(
         &self,
-        (bindings, query): (&Bindings, &Query),
+        bindings: &Bindings,
+        query: &QueryState,
         counts: &mut Counts,
-        work: impl FnOnce(&mut Refiner<'_, '_>) -> T,
+        work: impl FnOnce(&mut NodeRefiner<'_, '_>) -> T,
     ) -> T {
         self.with(|reader, oracle| {
             let census = &mut Census { bindings, amounts: &self.amounts, counts, reader };
             let (operator, broadest) = (self.operator, usize::MAX);
-            work(&mut Refiner { operator, query, census, oracle, broadest })
+            work(&mut NodeRefiner { operator, query, census, oracle, broadest })
         })
     }
 
@@ -66,23 +68,25 @@ impl<'g> Crew<'g> {
     /// `draw` says which of so many drafts are tried, unless all are.
     pub fn search(
         &self,
-        node: (&Bindings, &Query),
-        scorer: &Scorer<'_>,
+        bindings: &Bindings,
+        query: &QueryState,
+        scorer: &NodeScorer<'_>,
         lanes: &mut Vec<Counts>,
         draw: impl FnOnce(usize) -> Option<Vec<bool>>,
-    ) -> Result<Search, Box<Fault>> {
-        let (count, Operator { settings, is_implied, .. }) =
+    ) -> FaultResult<TestSearch> {
+        let (count, RefinementOperator { settings, is_implied, .. }) =
             (self.readers.len().min(MOST_LANES), self.operator);
         let most = if *is_implied { settings.max_tests } else { usize::MAX };
         lanes.resize_with(count, Counts::default);
-        let list = self.refining(node, &mut lanes[0], |it| Shortlist::new(it, most, |_| true))?;
+        let list =
+            self.refining(bindings, query, &mut lanes[0], |it| Shortlist::new(it, most, |_| true))?;
         let mut drafts = Vec::from_iter(list.drafts.into_iter().map(|it| (lane(&it) % count, it)));
         if let Some(mut drawn) = draw(drafts.len()).map(Vec::into_iter) {
             drafts.retain(|_| drawn.next() == Some(true));
         }
-        let prefix = Prefix::default();
+        let prefix = LookaheadPrefix::default();
         let run = |(lane, counts): (usize, &mut Counts)| {
-            self.refining(node, counts, |refiner| {
+            self.refining(bindings, query, counts, |refiner| {
                 let mut results = Vec::new();
                 for (_, draft) in drafts.iter().filter(|it| it.0 == lane) {
                     results.push(examine(refiner, scorer, draft, &prefix));
@@ -94,17 +98,17 @@ impl<'g> Crew<'g> {
             })
         };
         let (mut results, mut search): (Vec<_>, _) =
-            (lanes.par_iter_mut().enumerate().map(run).collect(), Search::default());
+            (lanes.par_iter_mut().enumerate().map(run).collect(), TestSearch::default());
         for (lane, draft) in &drafts {
             let examined = results[*lane].next().expect("a lane stops only at a fault");
             let examined = examined.map_err(|fault| self.blame(draft, fault))?;
-            search.keep(node.1, draft, &prefix, examined);
+            search.keep(query, draft, &prefix, examined);
         }
         Ok(search)
     }
 
     /// An error in a test names its rmode. A goal that does not end is left to be bounded.
-    pub fn blame(&self, draft: &Draft, fault: Box<Fault>) -> Box<Fault> {
+    pub fn blame(&self, draft: &TestDraft, fault: Box<Fault>) -> Box<Fault> {
         let location =
             self.operator.language.rmodes[draft.rmode].location.filter(|_| !fault.is_endless());
         let what = "a test from this rmode or its lookaheads (types keep other variables out of a test, \
@@ -114,7 +118,7 @@ impl<'g> Crew<'g> {
 }
 
 /// Comparisons of one variable go together, because they read the same column.
-fn lane(draft: &Draft) -> usize {
+fn lane(draft: &TestDraft) -> usize {
     let last = draft.goals.last().expect("a draft has a goal");
     match (&draft.slot, last.args.len()) {
         (Some(_), 2) => last.vars().min().unwrap_or(0) as usize,

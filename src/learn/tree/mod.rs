@@ -24,12 +24,11 @@ use std::time::Instant;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-pub(super) use conjunction::Conjunction;
-pub(super) use grow::{Grower, ROOM_FOR_A_TEST};
-use grow::{Grown, Sample};
+pub(super) use conjunction::{Conjunction, renumbered};
+use grow::{GrowingSet, GrownTree};
+pub(super) use grow::{ROOM_FOR_A_TEST, TildeGrower};
 pub(super) use instance::enclosed;
 pub(super) use oracle::Oracle;
-use score::Options;
 
 use super::{Algorithm, Event, Learnt, TrainingSets, Watcher};
 use crate::cover::Fault;
@@ -37,6 +36,9 @@ use crate::engine::Stop;
 use crate::model::{Dataset, Error, Model, Proving};
 use crate::task::settings::Pruning;
 use crate::task::{Subset, Task};
+
+/// A result, unless a proof raised an error, ran out of its budget or was interrupted.
+pub(super) type FaultResult<T = ()> = Result<T, Box<Fault>>;
 
 /// The learner.
 pub struct Tilde;
@@ -82,23 +84,24 @@ fn induce_each(
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Vec<Learnt>, Error> {
-    let (language, options) = (task.language().map_err(Error::Task)?, Options::of(task));
-    let data = &dataset(task)?;
-    let others =
-        |subset: &Subset| data.all().into_iter().filter(|&it| !subset.contains(it)).collect();
-    let held_out: Vec<Vec<u32>> = subsets.iter().map(others).collect();
-    let samples: Vec<Sample> =
-        held_out.iter().map(|held_out| sample(task, data, held_out)).collect::<Result<_, _>>()?;
+    let (language, data) = (task.language().map_err(Error::Task)?, &dataset(task)?);
+    let split = |subset: &Subset| {
+        let (kept, held_out) = data.all().into_iter().partition(|&it| subset.contains(it));
+        Ok((sample(task, kept)?, held_out))
+    };
+    let samples =
+        subsets.iter().map(split).collect::<Result<Vec<(GrowingSet, Vec<u32>)>, Error>>()?;
     proving.run(&task.background, |prover| {
-        let (mut grower, mut learnt) = (Grower::new(task, &language, data, prover)?, Vec::new());
-        let mut grow = |sample: &Sample, held_out: &[u32]| -> Result<Learnt, Box<Fault>> {
+        let (mut grower, mut learnt) =
+            (TildeGrower::new(task, &language, data, prover)?, Vec::new());
+        let mut grow = |sample: &GrowingSet, held_out: &[u32]| -> FaultResult<Learnt> {
             let (started, positives) = (Instant::now(), task.examples.positives.len());
             let mut progress = |left: usize, rules: usize| {
                 let left = left * positives / sample.examples.len();
                 watcher(Event::Progress { left, rules });
             };
-            let Grown { tree, nodes, mut interrupted } =
-                grower.grow(None, sample, &options, &mut progress)?;
+            let GrownTree { tree, nodes, mut interrupted } =
+                grower.grow(None, sample, &mut progress)?;
             let trained = grower.route(&tree, &sample.examples, &mut interrupted)?;
             let (training, time) = (tree.score(&trained, &data.labels), started.elapsed());
             let held_out = grower.route(&tree, held_out, &mut interrupted)?;
@@ -106,7 +109,7 @@ fn induce_each(
             let learnt = Learnt::new(Model::Tree(tree), training);
             Ok(Learnt { held_out, nodes, interrupted, time, ..learnt })
         };
-        for (sample, held_out) in samples.iter().zip(&held_out) {
+        for (sample, held_out) in &samples {
             match grow(sample, held_out) {
                 Err(fault) if matches!(fault.stop, Stop::Interrupted) && !learnt.is_empty() => {
                     task.background.interrupt().clear();
@@ -122,14 +125,13 @@ fn induce_each(
     })
 }
 
-/// The examples that are not held out, some of them set aside if pruning needs that.
-fn sample(task: &Task, data: &Dataset, held_out: &[u32]) -> Result<Sample, Error> {
+/// Sets some of the training examples aside, if pruning needs that.
+fn sample(task: &Task, kept: Vec<u32>) -> Result<GrowingSet, Error> {
     let (settings, mut random) = (&task.settings, ChaCha8Rng::seed_from_u64(task.seed()));
     let is_validated = settings.pruning == Pruning::Validation;
     let share = if is_validated { settings.random_validation_set } else { 0.0 };
-    let kept = data.all().into_iter().filter(|example| held_out.binary_search(example).is_err());
     let (validation, examples): (Vec<u32>, Vec<u32>) =
-        kept.partition(|_| random.random_bool(share));
+        kept.into_iter().partition(|_| random.random_bool(share));
     if examples.is_empty() {
         return Err(Error::Task("no examples are left to learn from".into()));
     }
@@ -137,5 +139,5 @@ fn sample(task: &Task, data: &Dataset, held_out: &[u32]) -> Result<Sample, Error
         let fault = "pruning is vsb, but the validation set is empty: raise random_validation_set";
         return Err(Error::Task(fault.into()));
     }
-    Ok(Sample { examples, validation })
+    Ok(GrowingSet { examples, validation })
 }

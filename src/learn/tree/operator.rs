@@ -8,21 +8,20 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::draft::{Draft, Filling, Query, Slot, is_new};
-use super::instance::Preset;
+use super::FaultResult;
+use super::draft::{ConstantSlot, QueryState, SlotConstant, TestDraft, is_new};
+use super::instance::PresetArgs;
 use super::oracle::Oracle;
 use crate::cover::node::{Census, Counts, Goals};
-use crate::cover::{Arg, Fault, Literal, Template};
+use crate::cover::{Arg, Literal, Template};
 use crate::task::language::{Language, Lookahead};
 use crate::task::{Settings, Task};
-
-pub type Done = Result<(), Box<Fault>>;
 
 /// A lookahead multiplies a draft's breadth by this, so that long tests are the first to be dropped.
 pub const LOOKAHEAD: usize = 8;
 
 /// The bias, ready for use at any node.
-pub struct Operator<'t> {
+pub struct RefinementOperator<'t> {
     pub language: &'t Language,
     pub settings: &'t Settings,
     /// How many lookaheads may follow each other.
@@ -33,8 +32,8 @@ pub struct Operator<'t> {
     lookaheads: HashMap<Template, Vec<(usize, usize)>>,
 }
 
-impl<'t> Operator<'t> {
-    pub fn new(task: &'t Task, language: &'t Language) -> Operator<'t> {
+impl<'t> RefinementOperator<'t> {
+    pub fn new(task: &'t Task, language: &'t Language) -> RefinementOperator<'t> {
         let (settings, is_implied) = (&task.settings, task.bias.language.is_none());
         let depth = settings.max_lookahead.unwrap_or(language.depth);
         let family = |it: &Lookahead| {
@@ -45,14 +44,14 @@ impl<'t> Operator<'t> {
         for (at, family) in language.lookaheads.iter().map(family).enumerate() {
             lookaheads.entry(family.0).or_default().push((at, LOOKAHEAD * sizes[&family]));
         }
-        Operator { language, settings, depth, is_implied, lookaheads }
+        RefinementOperator { language, settings, depth, is_implied, lookaheads }
     }
 }
 
 /// The operator at one node.
-pub struct Refiner<'a, 'c> {
-    pub operator: &'a Operator<'a>,
-    pub query: &'a Query,
+pub struct NodeRefiner<'a, 'c> {
+    pub operator: &'a RefinementOperator<'a>,
+    pub query: &'a QueryState,
     pub census: &'a mut Census<'c>,
     pub oracle: &'a mut Oracle,
     /// No draft of more breadth is made.
@@ -60,17 +59,18 @@ pub struct Refiner<'a, 'c> {
 }
 
 /// What is done with each draft.
-pub type Then<'t, 'a, 'c> = &'t mut dyn FnMut(&mut Refiner<'a, 'c>, Draft) -> Done;
+pub type DraftVisitor<'t, 'a, 'c> =
+    &'t mut dyn FnMut(&mut NodeRefiner<'a, 'c>, TestDraft) -> FaultResult;
 
-impl<'a, 'c> Refiner<'a, 'c> {
+impl<'a, 'c> NodeRefiner<'a, 'c> {
     /// Gives each refinement to `then`, depth first, so that those with the same first goals are adjacent.
-    pub fn each(&mut self, then: Then<'_, 'a, 'c>) -> Done {
-        let (&Operator { language, depth, .. }, uses) = (self.operator, &self.query.uses);
+    pub fn each(&mut self, then: DraftVisitor<'_, 'a, 'c>) -> FaultResult {
+        let (&RefinementOperator { language, depth, .. }, uses) = (self.operator, &self.query.uses);
         for (at, rmode) in language.rmodes.iter().enumerate() {
             if !rmode.is_condition && uses[at] < rmode.limit {
                 let rank = [at as u32][..].into();
-                let start = Draft { rmode: at, rank, breadth: 1, ..Draft::default() };
-                self.instances(start, rmode, Preset::default(), &mut |refiner, draft| {
+                let start = TestDraft { rmode: at, rank, breadth: 1, ..TestDraft::default() };
+                self.instances(start, rmode, PresetArgs::default(), &mut |refiner, draft| {
                     if refiner.operator.is_implied && refiner.repeats(&draft.goals[0]) {
                         return Ok(());
                     }
@@ -94,10 +94,14 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     /// Shows `visit` the sums over the examples that a draft covers, for each of its constants.
-    pub fn sums(&mut self, draft: &Draft, mut visit: impl FnMut(Filling, &[f64])) -> Done {
+    pub fn sums(
+        &mut self,
+        draft: &TestDraft,
+        mut visit: impl FnMut(SlotConstant, &[f64]),
+    ) -> FaultResult {
         match &draft.slot {
             None => self.census.count(&draft.goals, |sums| visit(None, sums)),
-            Some(Slot { var, constants }) => {
+            Some(ConstantSlot { var, constants }) => {
                 let visit = |constant, rank, sums: &[f64]| visit(Some((constant, rank)), sums);
                 self.census.sweep(&draft.goals, *var, constants, visit)
             }
@@ -107,19 +111,19 @@ impl<'a, 'c> Refiner<'a, 'c> {
     /// Runs `work` on the operator in the yes branch of a draft with no open slot, and on its test.
     pub fn under(
         &mut self,
-        draft: &Draft,
-        work: impl FnOnce(&mut Refiner<'_, '_>, Goals) -> Done,
-    ) -> Done {
+        draft: &TestDraft,
+        work: impl FnOnce(&mut NodeRefiner<'_, '_>, Goals) -> FaultResult,
+    ) -> FaultResult {
         let (test, query) = self.query.accept(draft);
         let (amounts, reader) = (self.census.amounts, &mut *self.census.reader);
         let bindings = &self.census.bindings.extend(&test, reader)?;
         let census = &mut Census { bindings, amounts, counts: &mut Counts::default(), reader };
-        work(&mut Refiner { query: &query, census, oracle: self.oracle, ..*self }, test)
+        work(&mut NodeRefiner { query: &query, census, oracle: self.oracle, ..*self }, test)
     }
 
     /// Gives `then` the draft once for each constant of its open slot, or as it is with none.
-    pub fn close(&mut self, draft: Draft, then: Then<'_, 'a, 'c>) -> Done {
-        let Some(Slot { var, constants }) = &draft.slot else { return then(self, draft) };
+    pub fn close(&mut self, draft: TestDraft, then: DraftVisitor<'_, 'a, 'c>) -> FaultResult {
+        let Some(ConstantSlot { var, constants }) = &draft.slot else { return then(self, draft) };
         let constants = self.census.constants(&draft.goals, *var, constants)?;
         let mut filled =
             constants.into_iter().enumerate().map(|(at, it)| draft.filled(*var, it, at));
@@ -127,8 +131,14 @@ impl<'a, 'c> Refiner<'a, 'c> {
     }
 
     /// Passes on a draft whose goals from `added` on are new, and its lookahead extensions.
-    fn offer(&mut self, draft: Draft, added: usize, depth: usize, then: Then<'_, 'a, 'c>) -> Done {
-        let Operator { language, lookaheads, .. } = self.operator;
+    fn offer(
+        &mut self,
+        draft: TestDraft,
+        added: usize,
+        depth: usize,
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> FaultResult {
+        let RefinementOperator { language, lookaheads, .. } = self.operator;
         if self.compares_identifier(&draft.goals[added..]) {
             return Ok(());
         }
@@ -149,8 +159,14 @@ impl<'a, 'c> Refiner<'a, 'c> {
         then(self, draft)
     }
 
-    fn extend(&mut self, draft: Draft, added: usize, depth: usize, then: Then<'_, 'a, 'c>) -> Done {
-        let Operator { language, lookaheads, is_implied, .. } = self.operator;
+    fn extend(
+        &mut self,
+        draft: TestDraft,
+        added: usize,
+        depth: usize,
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> FaultResult {
+        let RefinementOperator { language, lookaheads, is_implied, .. } = self.operator;
         let length = draft.goals.len();
         for last in added..length {
             for &(at, factor) in lookaheads.get(&draft.goals[last].template).into_iter().flatten() {
@@ -163,31 +179,25 @@ impl<'a, 'c> Refiner<'a, 'c> {
                     continue;
                 };
                 let link = |&(from, to): &(u32, u32)| Some((to, (*found.get(from as usize)?)?));
-                let given = Preset {
-                    args: lookahead.links.iter().filter_map(link).collect(),
-                    is_nested: false,
-                };
+                let args = lookahead.links.iter().filter_map(link).collect();
+                let given = PresetArgs { args, is_nested: false };
                 // Another mode of the same predicate has an output where this one has an input.
                 if *is_implied && !given.args.iter().all(|&(_, arg)| draft.ends_by_binding(arg)) {
                     continue;
                 }
-                let mut start = Draft { breadth, ..draft.clone() };
+                let mut start = TestDraft { breadth, ..draft.clone() };
                 start.rank.push(at as u32);
                 start.lookaheads.push(length as u16);
+                let left = if lookahead.rmode.looks_ahead { depth - 1 } else { 0 };
                 self.instances(start, &lookahead.rmode, given, &mut |refiner, draft| {
-                    refiner.offer(
-                        draft,
-                        length,
-                        if lookahead.rmode.looks_ahead { depth - 1 } else { 0 },
-                        then,
-                    )
+                    refiner.offer(draft, length, left, then)
                 })?;
             }
         }
         Ok(())
     }
 
-    fn is_allowed(&mut self, draft: &Draft, added: usize) -> Result<bool, Box<Fault>> {
+    fn is_allowed(&mut self, draft: &TestDraft, added: usize) -> FaultResult<bool> {
         for constraint in &self.operator.language.constraints {
             let ends = added..draft.goals.len();
             for found in ends.filter_map(|last| matched(&constraint.pattern, &draft.goals[..=last]))

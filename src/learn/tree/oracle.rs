@@ -9,7 +9,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::discretize;
+use super::FaultResult;
+use super::discretize::thresholds;
 use crate::atom;
 use crate::builtins::describe;
 use crate::cover::node::List;
@@ -58,7 +59,7 @@ impl Oracle {
         language: &Language,
         data: &Dataset,
         examples: &[u32],
-    ) -> Result<Oracle, Box<Fault>> {
+    ) -> FaultResult<Oracle> {
         let (machine, (fixed, answers)) = (task.background.fork(), Default::default());
         let mut oracle = Oracle { machine, keys: data.keys.clone(), fixed, answers };
         let sources: Vec<&Arc<ConstantQuery>> = language.constant_queries().collect();
@@ -69,13 +70,8 @@ impl Oracle {
         ace::define(program, HELPERS);
         program.declare(Functor::new(atom!("$discretized"), 2));
         for declared in &language.discretized {
-            let thresholds = discretize::thresholds(
-                &mut oracle,
-                declared,
-                &task.settings,
-                &data.labels,
-                examples,
-            )?;
+            let thresholds =
+                thresholds(&mut oracle, declared, &task.settings, &data.labels, examples)?;
             let fact = Stored::build(|heap| {
                 let thresholds: Vec<Cell> = thresholds.into_iter().map(Cell::float).collect();
                 let args = [heap.put(&declared.name), heap.list(&thresholds)];
@@ -102,7 +98,7 @@ impl Oracle {
         &mut self,
         source: &Arc<ConstantQuery>,
         examples: &[u32],
-    ) -> Result<Arc<ConstantTuples>, Box<Fault>> {
+    ) -> FaultResult<Arc<ConstantTuples>> {
         if let Some(fixed) = self.fixed.get(&ByAddress(source.clone())) {
             return Ok(fixed.clone());
         }
@@ -132,7 +128,7 @@ impl Oracle {
         source: &ConstantQuery,
         example: Option<u32>,
         most: usize,
-    ) -> Result<Vec<Vec<Value>>, Box<Fault>> {
+    ) -> FaultResult<Vec<Vec<Value>>> {
         let (keys, mut found) = (&self.keys, Vec::new());
         self.machine.scope(|machine| {
             let term = machine.heap_mut().put(&source.term);
@@ -169,7 +165,7 @@ impl Oracle {
         constraint: &Constraint,
         args: &[Option<Arg>],
         query: &[Arc<Literal>],
-    ) -> Result<bool, Box<Fault>> {
+    ) -> FaultResult<bool> {
         self.machine.scope(|machine| {
             let heap = machine.heap_mut();
             let literal = |literal: &Arc<Literal>| {

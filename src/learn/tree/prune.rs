@@ -1,27 +1,27 @@
 //! Cuts a tree back, from its leaves up.
 
-use super::Options;
 use crate::model::{Labels, Summary, Tree};
+use crate::task::Settings;
 use crate::task::settings::Pruning;
 
 /// `validation` has the leaf that each example of the validation set reaches.
 pub fn prune(
     mut tree: Tree,
-    options: &Options,
+    settings: &Settings,
     labels: &Labels,
     validation: &[(u32, usize)],
 ) -> Tree {
-    match options.pruning {
+    match settings.pruning {
         Pruning::Validation => {
             let errors = validation_errors(&tree, labels, validation);
             cut(&mut tree, errors, |as_leaf, below| as_leaf <= below);
         }
         Pruning::C45 | Pruning::ErrorBased if !tree.classes.is_empty() => {
-            if options.pruning == Pruning::C45 {
+            if settings.pruning == Pruning::C45 {
                 collapse(&mut tree);
             }
             let errors =
-                tree.nodes.iter().map(|it| it.summary.estimated_errors(options.confidence));
+                tree.nodes.iter().map(|it| it.summary.estimated_errors(settings.confidence_level));
             let errors = errors.collect();
             cut(&mut tree, errors, |as_leaf, below| as_leaf < below);
         }

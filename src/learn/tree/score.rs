@@ -8,8 +8,8 @@ use statrs::function::beta::beta_reg;
 use crate::cover::node::Amounts;
 use crate::learn::entropy::{label_bits, x_log_x};
 use crate::model::{Labels, Summary};
-use crate::task::Task;
-use crate::task::settings::{Heuristic, Pruning, Share, Stopping};
+use crate::task::settings::{Heuristic, Stopping};
+use crate::task::{Settings, Task};
 
 /// A test that explains this share of a node's entropy is never put down to chance. Among few
 /// examples nothing could be told from chance, and such tasks are rarely noisy.
@@ -17,32 +17,19 @@ const CONVINCING: f64 = 0.25;
 /// A test must score above this, as in ACE.
 const LEAST_SCORE: f64 = 1e-6;
 
-/// How a tree is grown and pruned.
-#[derive(Clone, Debug)]
-pub struct Options {
+/// How a tree is grown and pruned: the settings, with the defaults that depend on the task.
+pub struct TreeOptions<'s> {
+    pub settings: &'s Settings,
     /// The score of a split of classes. That of numbers is the share of variance that it explains.
-    pub heuristic: Heuristic,
-    /// The fewest examples in each branch.
-    pub minimal_cases: f64,
-    /// The share of the commonest class that makes a node a leaf.
-    pub accuracy: f64,
-    /// The most tests on the way to a leaf.
-    pub max_depth: usize,
-    /// The level at which a split of numbers must be significant.
-    pub ftest: f64,
+    heuristic: Heuristic,
     /// Whether a split of classes must be better than chance.
-    pub stopping: Stopping,
-    /// How the tree is cut back.
-    pub pruning: Pruning,
-    /// The confidence level of C4.5's estimates.
-    pub confidence: f64,
-    /// The share of its tests that a node draws at random, with the seed. Without, it tries all.
-    pub sampling: Option<(Share, u64)>,
+    stopping: Stopping,
+    seed: u64,
 }
 
-impl Options {
+impl TreeOptions<'_> {
     /// The options that a task's settings give.
-    pub fn of(task: &Task) -> Options {
+    pub fn of(task: &Task) -> TreeOptions<'_> {
         // Modes allow every value as a constant. Among so many tests, Tilde's defaults find one that
         // peels a few noisy examples off a node, and prefer it to any real pattern.
         let (heuristic, stopping) = match task.bias.language {
@@ -50,38 +37,34 @@ impl Options {
             None => (Heuristic::Gain, Stopping::Chance),
         };
         let settings = &task.settings;
-        Options {
+        TreeOptions {
             heuristic: settings.heuristic.unwrap_or(heuristic),
             stopping: settings.stopping_criterion.unwrap_or(stopping),
-            minimal_cases: settings.minimal_cases as f64,
-            accuracy: settings.accuracy,
-            max_depth: settings.tilde_maxdepth,
-            ftest: settings.ftest,
-            pruning: settings.pruning,
-            confidence: settings.confidence_level,
-            sampling: settings.query_sample_probability.map(|share| (share, task.seed())),
+            settings,
+            seed: task.seed(),
         }
     }
 
     /// Which of so many drafts are tried at the node that some branches lead to, unless all are.
     pub(super) fn draw(&self, drafts: usize, path: &[bool]) -> Option<Vec<bool>> {
-        let (share, seed) = self.sampling?;
+        let share = self.settings.query_sample_probability?;
         let branch = |seed, &no: &bool| ChaCha8Rng::seed_from_u64(seed ^ u64::from(no)).random();
         let mut drawn: Vec<bool> = (0..drafts).map(|at| at < share.of(drafts)).collect();
-        drawn.shuffle(&mut ChaCha8Rng::seed_from_u64(path.iter().fold(seed, branch)));
+        drawn.shuffle(&mut ChaCha8Rng::seed_from_u64(path.iter().fold(self.seed, branch)));
         Some(drawn)
     }
 
     /// Whether a node is a leaf whatever tests there are.
     pub(super) fn stops_at(&self, node: &Summary, depth: usize) -> bool {
+        let (settings, fewest) = (self.settings, self.settings.minimal_cases as f64);
         let is_pure = match node.squares[..] {
             [] => {
-                node.errors() <= self.minimal_cases / 2.0
-                    || node.values[node.class] / node.weight >= self.accuracy
+                node.errors() <= fewest / 2.0
+                    || node.values[node.class] / node.weight >= settings.accuracy
             }
             _ => node.squares.iter().all(|&squares| squares == 0.0),
         };
-        is_pure || depth >= self.max_depth || node.weight < 2.0 * self.minimal_cases
+        is_pure || depth >= settings.tilde_maxdepth || node.weight < 2.0 * fewest
     }
 
     /// Whether a split with this score, the best of some drafts, is unlikely to be chance.
@@ -94,9 +77,9 @@ impl Options {
     ) -> bool {
         if !node.squares.is_empty() {
             // The F-test, on the share of variance that is left.
-            let freedom = node.weight - 2.0;
+            let (freedom, level) = (node.weight - 2.0, self.settings.ftest);
             let chance = || beta_reg(freedom / 2.0, 0.5, (1.0 - score).clamp(0.0, 1.0));
-            return self.ftest >= 1.0 || freedom > 0.0 && chance() < self.ftest;
+            return level >= 1.0 || freedom > 0.0 && chance() < level;
         }
         let bits = |it: &Summary| label_bits(&it.values);
         let saved = bits(node) - bits(&branches[0]) - bits(&branches[1]);
@@ -143,11 +126,11 @@ fn make_exact(amounts: &mut Amounts, entry: usize, examples: &[u32]) {
 }
 
 /// `x log x` for counts of examples, because logarithms are most of the work in a score.
-pub struct Logs(Vec<f64>);
+pub struct XLogXTable(Vec<f64>);
 
-impl Logs {
-    pub fn up_to(most: usize) -> Logs {
-        Logs((0..=most).map(|x| x_log_x(x as f64)).collect())
+impl XLogXTable {
+    pub fn up_to(most: usize) -> XLogXTable {
+        XLogXTable((0..=most).map(|x| x_log_x(x as f64)).collect())
     }
 
     #[inline]
@@ -157,9 +140,11 @@ impl Logs {
 }
 
 /// Scores the splits of one node.
-pub struct Scorer<'a> {
-    options: &'a Options,
-    logs: &'a Logs,
+pub struct NodeScorer<'a> {
+    heuristic: Heuristic,
+    /// The least weight of a branch.
+    fewest: f64,
+    logs: &'a XLogXTable,
     total: Vec<f64>,
     weight: f64,
     /// The node's entropy or Gini index times its weight, or its sum of squares.
@@ -167,10 +152,18 @@ pub struct Scorer<'a> {
     is_numeric: bool,
 }
 
-impl<'a> Scorer<'a> {
-    pub fn new(options: &'a Options, logs: &'a Logs, node: &Summary, total: Vec<f64>) -> Self {
+impl<'a> NodeScorer<'a> {
+    pub fn new(
+        options: &TreeOptions<'_>,
+        logs: &'a XLogXTable,
+        node: &Summary,
+        total: Vec<f64>,
+    ) -> Self {
         let is_numeric = !node.squares.is_empty();
-        let mut scorer = Scorer { options, logs, total, weight: 0.0, impurity: 0.0, is_numeric };
+        let fewest = (options.settings.minimal_cases as f64).max(f64::MIN_POSITIVE);
+        let heuristic = options.heuristic;
+        let mut scorer =
+            NodeScorer { heuristic, fewest, logs, total, weight: 0.0, impurity: 0.0, is_numeric };
         scorer.weight = scorer.weight_of(&scorer.total);
         scorer.impurity = match is_numeric {
             true => node.squares.iter().sum(),
@@ -186,12 +179,12 @@ impl<'a> Scorer<'a> {
 
     /// Whether a branch with these sums is large enough.
     pub fn is_enough(&self, sums: &[f64]) -> bool {
-        self.weight_of(sums) >= self.options.minimal_cases.max(f64::MIN_POSITIVE)
+        self.weight_of(sums) >= self.fewest
     }
 
     #[inline]
     fn impurity(&self, weight: f64, classes: impl Iterator<Item = f64>) -> f64 {
-        match self.options.heuristic {
+        match self.heuristic {
             Heuristic::Gini => weight - classes.map(|it| it * it).sum::<f64>() / weight,
             _ => self.logs.x_log_x(weight) - classes.map(|it| self.logs.x_log_x(it)).sum::<f64>(),
         }
@@ -202,7 +195,7 @@ impl<'a> Scorer<'a> {
     pub fn score(&self, sums: &[f64]) -> Option<f64> {
         let yes = self.weight_of(sums);
         let no = self.weight - yes;
-        if yes.min(no) < self.options.minimal_cases.max(f64::MIN_POSITIVE) {
+        if yes.min(no) < self.fewest {
             return None;
         }
         let rest = self.total.iter().zip(sums).map(|(total, sum)| total - sum);
@@ -211,7 +204,7 @@ impl<'a> Scorer<'a> {
             yes * no / self.weight * gaps.map(|gap| gap * gap).sum::<f64>() / self.impurity
         } else {
             let left = self.impurity(yes, sums.iter().copied()) + self.impurity(no, rest);
-            let scale = match self.options.heuristic {
+            let scale = match self.heuristic {
                 Heuristic::GainRatio => self.impurity(self.weight, [yes, no].into_iter()),
                 Heuristic::Gain | Heuristic::Gini => self.weight,
             };

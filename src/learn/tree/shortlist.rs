@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use super::draft::Draft;
-use super::operator::{Done, LOOKAHEAD, Refiner};
+use super::FaultResult;
+use super::draft::TestDraft;
+use super::operator::{LOOKAHEAD, NodeRefiner};
 use crate::cover::node::{Constants, List, number};
 use crate::cover::{Fault, Literal};
 use crate::task::refusal;
@@ -19,7 +20,7 @@ const NARROW: usize = LOOKAHEAD * LOOKAHEAD;
 
 /// Some of a node's drafts, in their order.
 pub struct Shortlist {
-    pub drafts: Vec<Draft>,
+    pub drafts: Vec<TestDraft>,
     /// The drafts that were made, whether they were kept or not.
     pub met: usize,
 }
@@ -27,10 +28,10 @@ pub struct Shortlist {
 impl Shortlist {
     /// The narrowest of the drafts that are wanted: at most `most`, unless more are [`NARROW`].
     pub fn new(
-        refiner: &mut Refiner<'_, '_>,
+        refiner: &mut NodeRefiner<'_, '_>,
         most: usize,
-        is_wanted: impl Fn(&Draft) -> bool,
-    ) -> Result<Shortlist, Box<Fault>> {
+        is_wanted: impl Fn(&TestDraft) -> bool,
+    ) -> FaultResult<Shortlist> {
         let (mut list, mut room) = (Shortlist { drafts: Vec::new(), met: 0 }, most);
         refiner.each(&mut |refiner, draft| {
             list.met += 1;
@@ -66,7 +67,7 @@ impl Shortlist {
 /// Keeps `constants` evenly spread thresholds for a rule that must be called with each in turn.
 ///
 /// With all of them, its cost would be the square of the examples.
-fn thin(refiner: &mut Refiner<'_, '_>, draft: &mut Draft) -> Done {
+fn thin(refiner: &mut NodeRefiner<'_, '_>, draft: &mut TestDraft) -> FaultResult {
     let (Some(slot), Some(goal)) = (&mut draft.slot, draft.goals.last()) else { return Ok(()) };
     let (census, most) = (&mut *refiner.census, refiner.operator.settings.constants);
     if census.reader.table(goal.template).is_some() || census.reader.only_compares(goal.template) {
@@ -86,7 +87,7 @@ fn thin(refiner: &mut Refiner<'_, '_>, draft: &mut Draft) -> Done {
 }
 
 /// Refuses a node with so many drafts that they would fill the memory.
-pub fn check_room(drafts: usize) -> Done {
+pub fn check_room(drafts: usize) -> FaultResult {
     if drafts <= MOST_DRAFTS {
         return Ok(());
     }

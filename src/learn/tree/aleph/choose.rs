@@ -6,11 +6,12 @@ use parking_lot::Mutex;
 
 use super::Adviser;
 use super::fitter::Fitter;
+use crate::cover::Literal;
 use crate::cover::node::{Bindings, Goals};
-use crate::cover::{Fault, Literal};
-use crate::learn::tree::draft::{Draft, Query};
-use crate::learn::tree::grow::{Chooser, Chosen, ROOM_FOR_A_TEST};
-use crate::learn::tree::operator::{Done, Refiner};
+use crate::learn::tree::FaultResult;
+use crate::learn::tree::draft::{QueryState, TestDraft};
+use crate::learn::tree::grow::{ChosenSplit, ROOM_FOR_A_TEST, SplitChooser};
+use crate::learn::tree::operator::NodeRefiner;
 use crate::model::Labels;
 use crate::task::Settings;
 use crate::term::{Atom, Functor};
@@ -71,14 +72,14 @@ impl Impurity {
 }
 
 /// A test that a node could have.
-pub struct Offer {
+pub struct CandidateSplit {
     /// Its literals.
     pub test: Goals,
     /// The examples that pass it.
     pub passed: usize,
     /// How much it lowers impurity.
     pub gain: f64,
-    query: Query,
+    query: QueryState,
 }
 
 /// A node, and the tests that the user may choose from, best first.
@@ -90,10 +91,11 @@ pub struct Question<'a> {
     /// The number of its examples.
     pub examples: usize,
     /// The tests.
-    pub offers: &'a [Offer],
+    pub offers: &'a [CandidateSplit],
 }
 
-pub struct Choice<'c, 'p, 'a> {
+/// Chooses each node's test by Aleph's criteria.
+pub struct AlephChooser<'c, 'p, 'a> {
     pub settings: &'c Settings,
     pub impurity: Impurity,
     pub head: &'c Literal,
@@ -102,14 +104,14 @@ pub struct Choice<'c, 'p, 'a> {
 }
 
 /// The tests of one node, as they are scored.
-struct Survey<'s> {
+struct SplitSearch<'s> {
     settings: &'s Settings,
     impurity: Impurity,
     is_numeric: bool,
     total: Vec<f64>,
     /// Whether every test is wanted, and not just the best.
     keeps_all: bool,
-    offers: Vec<Offer>,
+    offers: Vec<CandidateSplit>,
     scored: usize,
 }
 
@@ -120,10 +122,14 @@ fn length<'a>(goals: impl IntoIterator<Item = &'a Arc<Literal>>) -> usize {
         .count()
 }
 
-impl Chooser for Choice<'_, '_, '_> {
-    fn choose(&self, refiner: &mut Refiner<'_, '_>, failures: usize) -> Result<Chosen, Box<Fault>> {
+impl SplitChooser for AlephChooser<'_, '_, '_> {
+    fn choose(
+        &self,
+        refiner: &mut NodeRefiner<'_, '_>,
+        failures: usize,
+    ) -> FaultResult<ChosenSplit> {
         let (bindings, settings) = (refiner.census.bindings, self.settings);
-        let mut survey = Survey {
+        let mut search = SplitSearch {
             settings,
             impurity: self.impurity,
             is_numeric: settings.predicts_numbers(),
@@ -140,14 +146,14 @@ impl Chooser for Choice<'_, '_, '_> {
         });
         let before = match self.impurity {
             Impurity::Model => error(bindings)?,
-            impurity => impurity.weighted(&survey.total, count as f64),
+            impurity => impurity.weighted(&search.total, count as f64),
         };
         let room = settings.clauselength.saturating_sub(1 + length(bindings.query()) + failures);
         if before <= 0.0 || before / (count as f64) < settings.mingain || room == 0 {
             return Ok((None, 0));
         }
-        survey.explore(refiner, &Goals::default(), (settings.lookahead, room))?;
-        let Survey { mut offers, scored, .. } = survey;
+        search.explore(refiner, &Goals::default(), settings.lookahead, room)?;
+        let SplitSearch { mut offers, scored, .. } = search;
         for offer in offers.iter_mut().filter(|_| self.impurity == Impurity::Model) {
             let passed = bindings.extend(&offer.test, refiner.census.reader)?;
             let after = error(&passed)? + error(&bindings.without(&passed))?;
@@ -173,14 +179,14 @@ impl Chooser for Choice<'_, '_, '_> {
     }
 }
 
-impl Offer {
-    fn beats(&self, other: &Offer) -> bool {
+impl CandidateSplit {
+    fn beats(&self, other: &CandidateSplit) -> bool {
         self.gain > other.gain + TIE
             || self.gain >= other.gain - TIE && self.test.len() < other.test.len()
     }
 }
 
-impl Survey<'_> {
+impl SplitSearch<'_> {
     fn count(&self, sums: &[f64]) -> f64 {
         if self.is_numeric { sums[0] } else { sums.iter().sum() }
     }
@@ -200,10 +206,11 @@ impl Survey<'_> {
     /// Scores each test that has up to `steps` refinements, of `room` literals, after a prefix.
     fn explore(
         &mut self,
-        refiner: &mut Refiner<'_, '_>,
+        refiner: &mut NodeRefiner<'_, '_>,
         prefix: &Goals,
-        (steps, room): (usize, usize),
-    ) -> Done {
+        steps: usize,
+        room: usize,
+    ) -> FaultResult {
         refiner.each(&mut |refiner, draft| {
             let Some(room) = room.checked_sub(length(&draft.goals)) else { return Ok(()) };
             self.consider(refiner, &draft, prefix)?;
@@ -216,13 +223,18 @@ impl Survey<'_> {
                         return Ok(());
                     }
                     let longer = prefix.iter().cloned().chain(test).collect();
-                    self.explore(refiner, &longer, (steps - 1, room))
+                    self.explore(refiner, &longer, steps - 1, room)
                 })
             })
         })
     }
 
-    fn consider(&mut self, refiner: &mut Refiner<'_, '_>, draft: &Draft, prefix: &Goals) -> Done {
+    fn consider(
+        &mut self,
+        refiner: &mut NodeRefiner<'_, '_>,
+        draft: &TestDraft,
+        prefix: &Goals,
+    ) -> FaultResult {
         let (mut found, mut rest) = (Vec::new(), Vec::new());
         refiner.sums(draft, |filling, sums| {
             found.extend(self.gain(sums, &mut rest).map(|gain| (filling, gain, self.count(sums))));
@@ -232,7 +244,7 @@ impl Survey<'_> {
         for (filling, gain, passed) in found {
             if self.keeps_all || self.offers.last().is_none_or(|best| gain >= best.gain - TIE) {
                 let (test, query) = refiner.query.accept(&draft.closed(filling));
-                let offer = Offer {
+                let offer = CandidateSplit {
                     test: prefix.iter().cloned().chain(test).collect(),
                     passed: passed as usize,
                     gain,

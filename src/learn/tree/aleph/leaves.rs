@@ -10,9 +10,10 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::fitter::Fitter;
 use crate::atom;
-use crate::cover::{Clause, Fault, Literal, bits, connected};
+use crate::cover::{Clause, Literal, bits, connected};
 use crate::engine::Stop;
 use crate::learn::error_rate;
+use crate::learn::tree::FaultResult;
 use crate::model::{Labels, Rule, Summary, Theory, Tree};
 use crate::task::Settings;
 use crate::task::settings::TreeType;
@@ -20,13 +21,13 @@ use crate::term::{Atom, Cell, Heap, Stored};
 
 /// A test, and whether it succeeds.
 #[derive(Clone)]
-struct Condition {
+struct PathCondition {
     holds: bool,
     /// If it fails, they begin with the earlier literals that it depends on.
     literals: Vec<Arc<Literal>>,
 }
 
-struct Leaves<'a, 'p> {
+struct LeafRules<'a, 'p> {
     tree: &'a Tree,
     labels: &'a Labels,
     settings: &'a Settings,
@@ -35,11 +36,12 @@ struct Leaves<'a, 'p> {
 
 pub fn theory(
     tree: &Tree,
-    (labels, settings): (&Labels, &Settings),
+    labels: &Labels,
+    settings: &Settings,
     fitter: &mut Fitter<'_>,
-) -> Result<Theory, Box<Fault>> {
+) -> FaultResult<Theory> {
     let (mut leaves, kind) =
-        (Leaves { tree, labels, settings, fitter }, settings.tree_type.unwrap_or_default());
+        (LeafRules { tree, labels, settings, fitter }, settings.tree_type.unwrap_or_default());
     let mut rules = Vec::new();
     for (leaf, path) in leaves.paths() {
         rules.extend(match leaves.fitted(path.clone(), kind) {
@@ -54,36 +56,27 @@ pub fn theory(
     // Pruned rules overlap, so the surest must answer first.
     rules.sort_by(|a, b| a.0.total_cmp(&b.0));
     let clauses: IndexSet<Clause> = rules.into_iter().map(|(_, clause)| clause).collect();
-    Ok(Theory {
-        rules: clauses
-            .into_iter()
-            .zip(1..)
-            .map(|(clause, number)| Rule { number, clause })
-            .collect(),
-    })
+    let rules = clauses.into_iter().zip(1..).map(|(clause, number)| Rule { number, clause });
+    Ok(Theory { rules: rules.collect() })
 }
 
 /// The literals of the conditions that hold.
-fn query(path: &[Condition]) -> Vec<Arc<Literal>> {
+fn query(path: &[PathCondition]) -> Vec<Arc<Literal>> {
     path.iter()
         .filter(|condition| condition.holds)
         .flat_map(|condition| condition.literals.clone())
         .collect()
 }
 
-impl Leaves<'_, '_> {
-    fn is_local(&self, var: &u32) -> bool {
-        *var as usize >= self.tree.target.head.args.len()
-    }
-
+impl LeafRules<'_, '_> {
     /// Each leaf, and the way to it. As in Aleph, the deepest come first.
-    fn paths(&self) -> Vec<(usize, Vec<Condition>)> {
+    fn paths(&self) -> Vec<(usize, Vec<PathCondition>)> {
         let (mut waiting, mut groups) = (VecDeque::from([(0, Vec::new())]), Vec::new());
         while let Some((node, path)) = waiting.pop_front() {
             let Some(split) = &self.tree.nodes[node].split else { return vec![(node, path)] };
-            let passed = Condition { holds: true, literals: split.test.to_vec() };
+            let passed = PathCondition { holds: true, literals: split.test.to_vec() };
             let failed =
-                Condition { holds: false, literals: self.with_context(&path, &split.test) };
+                PathCondition { holds: false, literals: self.with_context(&path, &split.test) };
             let group = groups.push_mut(Vec::new());
             for (branch, condition) in split.branches.into_iter().zip([passed, failed]) {
                 let path = [&path[..], &[condition]].concat();
@@ -97,7 +90,7 @@ impl Leaves<'_, '_> {
     }
 
     /// A test fails only if it does for every answer of the literals that it shares variables with.
-    fn with_context(&self, path: &[Condition], test: &[Arc<Literal>]) -> Vec<Arc<Literal>> {
+    fn with_context(&self, path: &[PathCondition], test: &[Arc<Literal>]) -> Vec<Arc<Literal>> {
         let (query, of_head) = (query(path), Vec::from_iter(self.tree.target.head.vars()));
         let (all, old) = ([&query[..], test].concat(), query.len());
         let groups = connected(&Vec::from_iter(0..all.len()), |at| all[at].vars(), &of_head);
@@ -108,14 +101,14 @@ impl Leaves<'_, '_> {
     /// The clause for a path, with the goals that `last` builds on its variables at the end.
     fn clause(
         &self,
-        path: &[Condition],
+        path: &[PathCondition],
         last: impl FnOnce(&mut Heap, &mut HashMap<u32, Cell>) -> Option<Cell>,
     ) -> Clause {
         let clause = Stored::build(|heap| {
             let mut vars = HashMap::default();
             let mut goals = vec![self.tree.target.head.put(heap, &mut vars)];
             let of_head = vars.clone();
-            for Condition { holds, literals } in path {
+            for PathCondition { holds, literals } in path {
                 if *holds {
                     goals.extend(literals.iter().map(|literal| literal.put(heap, &mut vars)));
                 } else {
@@ -132,7 +125,7 @@ impl Leaves<'_, '_> {
         Clause::of(clause.term()).expect("its goals are callable")
     }
 
-    fn examples(&mut self, path: &[Condition]) -> Result<Vec<u32>, Box<Fault>> {
+    fn examples(&mut self, path: &[PathCondition]) -> FaultResult<Vec<u32>> {
         let (clause, coverer) = (self.clause(path, |_, _| None), &mut self.fitter.coverer);
         coverer.prover().check_interrupt()?;
         let all = bits::range(0..coverer.examples().len());
@@ -140,27 +133,14 @@ impl Leaves<'_, '_> {
     }
 
     /// Drops conditions while that does not raise the estimated error (Quinlan 1993), and gives it.
-    fn prune(&mut self, path: &mut Vec<Condition>) -> Result<f64, Box<Fault>> {
+    fn prune(&mut self, path: &mut Vec<PathCondition>) -> FaultResult<f64> {
         let examples = self.examples(path)?;
         let class = Summary::of(&examples, self.labels, |_| 1.0).class;
         let mut least = self.estimate(&examples, class);
         loop {
             let mut best = None;
             for at in 0..path.len() {
-                let locals = || {
-                    path[at]
-                        .literals
-                        .iter()
-                        .flat_map(|literal| literal.vars())
-                        .filter(|var| self.is_local(var))
-                };
-                let is_new = |var: &u32| {
-                    !query(&path[..at]).iter().any(|old| old.vars().any(|old| old == *var))
-                };
-                let is_used = |var: u32| {
-                    query(&path[at + 1..]).iter().any(|later| later.vars().any(|used| used == var))
-                };
-                if path[at].holds && locals().filter(is_new).any(is_used) {
+                if self.binds_for_later(path, at) {
                     continue;
                 }
                 let shorter = [&path[..at], &path[at + 1..]].concat();
@@ -173,6 +153,15 @@ impl Leaves<'_, '_> {
             let Some(shorter) = best else { return Ok(least) };
             *path = shorter;
         }
+    }
+
+    /// Whether a condition is the first to have a variable that a later one uses.
+    fn binds_for_later(&self, path: &[PathCondition], at: usize) -> bool {
+        let vars =
+            |path: &[PathCondition]| query(path).iter().flat_map(|it| it.vars()).collect_vec();
+        let (earlier, later) = (vars(&path[..at]), vars(&path[at + 1..]));
+        let is_new = |var: &u32| !self.tree.target.is_in_head(*var) && !earlier.contains(var);
+        vars(&path[at..=at]).into_iter().filter(is_new).any(|var| later.contains(&var))
     }
 
     /// An upper estimate of the share of examples that are not of a class, or of their deviation.
@@ -190,12 +179,12 @@ impl Leaves<'_, '_> {
         }
     }
 
-    /// A path's rule after its estimated error. There is none if no model can be fitted to it.
+    /// A path's estimated error and its rule. There is none if no model can be fitted to it.
     fn fitted(
         &mut self,
-        mut path: Vec<Condition>,
+        mut path: Vec<PathCondition>,
         kind: TreeType,
-    ) -> Result<Option<(f64, Clause)>, Box<Fault>> {
+    ) -> FaultResult<Option<(f64, Clause)>> {
         let is_pruned = self.settings.prune_tree
             && matches!(kind, TreeType::Classification | TreeType::Regression);
         let error = if is_pruned { self.prune(&mut path)? } else { 0.0 };
@@ -210,7 +199,7 @@ impl Leaves<'_, '_> {
         Ok(clause.map(|clause| (error, clause)))
     }
 
-    fn rule(&self, path: &[Condition], summary: &Summary, kind: TreeType) -> Clause {
+    fn rule(&self, path: &[PathCondition], summary: &Summary, kind: TreeType) -> Clause {
         let classes = &self.tree.classes;
         self.clause(path, |heap, vars| {
             let predicted = vars[&(self.tree.target.predicted[0] as u32)];

@@ -10,18 +10,18 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use choose::{Offer, Question};
+pub use choose::{CandidateSplit, Question};
 
-use super::{Grower, Grown, Options, Sample};
+use super::{FaultResult, GrowingSet, GrownTree, TildeGrower};
+use crate::cover::Prover;
 use crate::cover::node::{Constants, List};
-use crate::cover::{Fault, Prover};
 use crate::learn::refine::members_of;
 use crate::learn::{Algorithm, Deadline, Event, Learnt, Problem, Watcher};
 use crate::model::{Dataset, Error, Proving};
 use crate::task::language::{Generator, Language, Rmode, RmodeStep};
 use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
 use crate::task::{Settings, Task};
-use choose::{Choice, Impurity};
+use choose::{AlephChooser, Impurity};
 use fitter::Fitter;
 
 /// Asks the user which of a node's tests to take, if any.
@@ -72,25 +72,25 @@ fn induce(
     let mut data = Dataset::new(&task, &implied.target, &settings.classes)?;
     let (labels, problem) = (data.labels.clone(), Problem::new(&task, proving)?);
     let impurity = impurity.fitted_to(&mut data.labels);
-    let options = Options { pruning: Pruning::Off, ..Options::of(&task) };
-    let sample = Sample { examples: data.all(), ..Sample::default() };
+
+    let sample = GrowingSet { examples: data.all(), ..GrowingSet::default() };
     if problem.is_traced() {
         watcher(Event::Note("constructing tree", None));
     }
     let mut learnt = proving.run(&task.background, |mut prover| {
         let language = narrowed(&task, &implied, &mut prover)?;
         let fitter = Mutex::new(Fitter::new(&problem, &task, prover.fork(), &language.target));
-        let choice =
-            Choice { settings, impurity, fitter: &fitter, adviser, head: &language.target.head };
+        let head = &language.target.head;
+        let choice = AlephChooser { settings, impurity, fitter: &fitter, adviser, head };
         let mut progress = |left, rules| watcher(Event::Progress { left, rules });
-        let mut grower = Grower::new(&task, &language, &data, prover)?;
-        let Grown { mut tree, nodes, interrupted } =
-            grower.grow(Some(&choice), &sample, &options, &mut progress)?;
+        let mut grower = TildeGrower::new(&task, &language, &data, prover)?;
+        let GrownTree { mut tree, nodes, interrupted } =
+            grower.grow(Some(&choice), &sample, &mut progress)?;
         impurity.restore(&mut tree, &labels);
         let mut fitter = fitter.into_inner();
         let grace = Deadline::grace(task.background.interrupt(), interrupted);
         fitter.coverer.prover().machine.set_interrupt(grace.interrupt().clone());
-        let theory = leaves::theory(&tree, (&labels, settings), &mut fitter)?;
+        let theory = leaves::theory(&tree, &labels, settings, &mut fitter)?;
         let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
         learnt.search.background = Some(fitter.coverer.prover().machine.program().clone());
         Ok(learnt)
@@ -119,6 +119,7 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
     task.examples.negatives = Arc::default();
     // Here `tree_type` alone says whether labels are numbers.
     task.settings.tilde_mode = TildeMode::Classify;
+    task.settings.pruning = Pruning::Off;
     if task.language().is_err() && given.language().is_ok() {
         return unfit(
             "aleph-tree predicts an argument of the positives, and the head has no one output: \
@@ -132,7 +133,7 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
 }
 
 /// The tests that the modes allow, with the constants of their types where those are defined.
-fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> Result<Language, Box<Fault>> {
+fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> FaultResult<Language> {
     let is_test = |rmode: &&Arc<Rmode>| {
         rmode
             .literals()

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Test;
+use super::CoveredTest;
 use crate::cover::bits::{self, WORD};
 use crate::learn::tree::Conjunction;
-use crate::learn::tree::draft::Draft;
+use crate::learn::tree::draft::TestDraft;
 use crate::term::Value;
 
 /// The most bounds in a group. An example that none covers has this as its place.
@@ -13,29 +13,29 @@ const MOST_BOUNDS: usize = u8::MAX as usize;
 
 /// Some examples, in whichever form is smaller.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Cover {
+pub enum CompactCover {
     Set(Vec<u64>),
     Few(Vec<u32>),
 }
 
-impl Cover {
+impl CompactCover {
     /// Some of so many examples, which are in order.
-    pub(super) fn new(examples: Vec<u32>, total: usize) -> Cover {
+    pub(super) fn new(examples: Vec<u32>, total: usize) -> CompactCover {
         let is_few = examples.len() * (u32::BITS as usize) < total;
-        if is_few { Cover::Few(examples) } else { Cover::Set(bits::of(&examples, total)) }
+        if is_few { Self::Few(examples) } else { Self::Set(bits::of(&examples, total)) }
     }
 
     fn bytes(&self) -> usize {
         match self {
-            Cover::Set(set) => size_of_val(&set[..]),
-            Cover::Few(examples) => size_of_val(&examples[..]),
+            CompactCover::Set(set) => size_of_val(&set[..]),
+            CompactCover::Few(examples) => size_of_val(&examples[..]),
         }
     }
 }
 
 /// The covers of a group's tests, in the order of their constants.
-pub enum Tests {
-    Apart(Vec<Cover>),
+pub enum GroupCovers {
+    Apart(Vec<CompactCover>),
     /// For each example, the first test that covers it. Every later one does too.
     Nested(Vec<u8>),
 }
@@ -67,43 +67,43 @@ pub(super) fn thinned(
 }
 
 /// One refinement of a conjunction, with each of its constants.
-pub struct Group {
+pub struct TestGroup {
     pub(super) after: Arc<Conjunction>,
-    pub(super) draft: Draft,
+    pub(super) draft: TestDraft,
     /// One for each test, unless the draft has no open slot.
     pub(super) constants: Vec<Value>,
-    pub tests: Tests,
+    pub tests: GroupCovers,
     /// The literals in each test.
     pub length: usize,
 }
 
-impl Group {
+impl TestGroup {
     /// The number of tests.
     pub fn size(&self) -> usize {
         self.constants.len().max(1)
     }
 
     /// One of its tests, over so many examples.
-    pub fn test(&self, at: usize, total: usize) -> Test {
+    pub fn test(&self, at: usize, total: usize) -> CoveredTest {
         let draft = self.draft.closed(self.constants.get(at).map(|&constant| (constant, 0)));
         let cover = match &self.tests {
-            Tests::Apart(covers) => match &covers[at] {
-                Cover::Set(set) => set.clone(),
-                Cover::Few(examples) => bits::of(examples, total),
+            GroupCovers::Apart(covers) => match &covers[at] {
+                CompactCover::Set(set) => set.clone(),
+                CompactCover::Few(examples) => bits::of(examples, total),
             },
-            Tests::Nested(places) => {
+            GroupCovers::Nested(places) => {
                 let flag = |word: u64, &place: &u8| word << 1 | u64::from(place <= at as u8);
                 places.chunks(WORD).map(|places| places.iter().rfold(0, flag)).collect()
             }
         };
-        Test { conjunction: self.after.refined(&draft), cover }
+        CoveredTest { conjunction: self.after.refined(&draft), cover }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of::<Group>()
+        size_of::<TestGroup>()
             + match &self.tests {
-                Tests::Apart(covers) => covers.iter().map(Cover::bytes).sum(),
-                Tests::Nested(places) => places.len(),
+                GroupCovers::Apart(covers) => covers.iter().map(CompactCover::bytes).sum(),
+                GroupCovers::Nested(places) => places.len(),
             }
     }
 }

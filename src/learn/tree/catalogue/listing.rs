@@ -1,6 +1,7 @@
 //! Lists the refinements of one conjunction, on all cores.
 
 use std::cmp::Reverse;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,13 +9,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::group::thinned;
-use super::{Catalogue, Cover, Group, Refinements, Tests};
-use crate::cover::Fault;
+use super::{CompactCover, GroupCovers, Refinements, TestCatalogue, TestGroup};
 use crate::cover::node::{Bindings, Census, Counts, Covers};
-use crate::learn::tree::Conjunction;
-use crate::learn::tree::draft::{Draft, Slot};
-use crate::learn::tree::operator::Refiner;
+use crate::learn::tree::draft::{ConstantSlot, TestDraft};
+use crate::learn::tree::operator::NodeRefiner;
 use crate::learn::tree::shortlist::{Shortlist, check_room};
+use crate::learn::tree::{Conjunction, FaultResult};
 use crate::term::Value;
 
 /// Drafts that come together share joins, so a thread takes at least this many at once.
@@ -26,62 +26,63 @@ const OVERHEAD: usize = 20;
 const GOALS_A_PASS: usize = 3;
 
 /// A test's place in the order of preference: its length, its draft, and its place in that.
-type Rank = (usize, usize, usize);
+type TestOrder = (usize, usize, usize);
 
 /// The tests of one draft.
-enum Found {
-    Apart(Vec<(Option<Value>, Cover)>),
+enum DraftCovers {
+    Apart(Vec<(Option<Value>, CompactCover)>),
     Nested(Vec<Value>, Vec<u8>),
 }
 
 /// The best test so far for each cover.
 #[derive(Default)]
-struct Distinct {
-    drafts: Vec<(Arc<Conjunction>, Draft)>,
-    apart: HashMap<Cover, (Rank, Option<Value>)>,
-    nested: HashMap<Vec<u8>, (Rank, Vec<Value>)>,
+struct DistinctTests {
+    drafts: Vec<(Arc<Conjunction>, TestDraft)>,
+    apart: HashMap<CompactCover, (TestOrder, Option<Value>)>,
+    nested: HashMap<Vec<u8>, (TestOrder, Vec<Value>)>,
     effort: usize,
 }
 
-impl Catalogue<'_> {
+impl TestCatalogue<'_> {
     /// The refinements that use a variable from each of some lists.
     pub(super) fn list(
         &self,
         conjunction: Conjunction,
         wanted: &[Vec<u32>],
-    ) -> Result<Refinements, Box<Fault>> {
-        let (mut distinct, bindings) = (Distinct::default(), self.bindings(&conjunction)?);
-        let rounds = self.crew.operator.settings.exhaustive_lookahead;
-        self.add_drafts((Arc::new(conjunction), &bindings), wanted, rounds, &mut distinct)?;
+    ) -> FaultResult<Refinements> {
+        let (mut distinct, bindings) = (DistinctTests::default(), self.bindings(&conjunction)?);
+        let rounds = self.workers.operator.settings.exhaustive_lookahead;
+        self.add_drafts(Arc::new(conjunction), &bindings, wanted, rounds, &mut distinct)?;
         Ok(distinct.finish())
     }
 
     fn add_drafts(
         &self,
-        (after, bindings): (Arc<Conjunction>, &Bindings),
+        after: Arc<Conjunction>,
+        bindings: &Bindings,
         wanted: &[Vec<u32>],
         rounds: usize,
-        distinct: &mut Distinct,
-    ) -> Result<(), Box<Fault>> {
-        let (node, operator) = ((bindings, &after.query), self.crew.operator);
+        distinct: &mut DistinctTests,
+    ) -> FaultResult {
+        let (query, operator) = (&after.query, self.workers.operator);
         let is_first = wanted.is_empty() && !operator.is_implied;
         let most = if is_first { usize::MAX } else { operator.settings.max_tests };
-        let is_wanted = |draft: &Draft| {
+        let is_wanted = |draft: &TestDraft| {
             let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
             wanted.iter().all(|some| vars().any(|var| some.contains(&var)))
         };
-        let shortlist = |refiner: &mut Refiner<'_, '_>| Shortlist::new(refiner, most, is_wanted);
+        let shortlist = |it: &mut NodeRefiner<'_, '_>| Shortlist::new(it, most, is_wanted);
         let Shortlist { drafts, met } =
-            self.crew.refining(node, &mut Counts::default(), shortlist)?;
+            self.workers.refining(bindings, query, &mut Counts::default(), shortlist)?;
         check_room(distinct.drafts.len() + drafts.len())?;
         let passes: usize = drafts.iter().map(|draft| self.passes(&after, draft)).sum();
         distinct.effort += (met + drafts.len()) * OVERHEAD + passes * bindings.examples().len();
-        let run = |drafts: &[Draft]| {
-            let found = self.crew.refining(node, &mut Counts::default(), |refiner| {
+        let run = |drafts: &[TestDraft]| {
+            let found = self.workers.refining(bindings, query, &mut Counts::default(), |refiner| {
                 let found = |(at, draft)| self.found(refiner.census, draft).map_err(|it| (at, it));
                 drafts.iter().enumerate().map(found).collect::<Result<Vec<_>, _>>()
             });
-            found.map_err(|(at, fault)| self.crew.blame(&drafts[at], fault))
+            found.map_err(|(at, fault)| self.workers.blame(&drafts[at], fault))
         };
         for drafts in drafts.chunks(SHORTEST_RUN * RUNS_AT_ONCE) {
             let runs: Vec<_> = drafts.par_chunks(SHORTEST_RUN).map(run).collect();
@@ -91,7 +92,7 @@ impl Catalogue<'_> {
             }
         }
         let mut closed = Vec::new();
-        self.crew.refining(node, &mut Counts::default(), |refiner| {
+        self.workers.refining(bindings, query, &mut Counts::default(), |refiner| {
             drafts.into_iter().filter(|_| rounds > 0).try_for_each(|draft| {
                 refiner.close(draft, &mut |_, draft| {
                     closed.push(after.refined(&draft));
@@ -102,55 +103,58 @@ impl Catalogue<'_> {
         for longer in closed {
             let (bindings, own) =
                 (self.bindings(&longer)?, longer.own_variables(&self.language().target));
-            self.add_drafts((Arc::new(longer), &bindings), &[own], rounds - 1, distinct)?;
+            self.add_drafts(Arc::new(longer), &bindings, &[own], rounds - 1, distinct)?;
         }
         Ok(())
     }
 
     /// Roughly the passes over the examples that a draft takes. To join two of a conjunction's own
     /// variables, one must be carried along its goals to the other.
-    fn passes(&self, after: &Conjunction, draft: &Draft) -> usize {
+    fn passes(&self, after: &Conjunction, draft: &TestDraft) -> usize {
         let own = self.empty.query.next..after.query.next;
         let vars = draft.goals.iter().flat_map(|goal| goal.vars()).filter(|var| own.contains(var));
         if vars.dedup().count() > 1 { (after.goals().count() / GOALS_A_PASS).max(1) } else { 1 }
     }
 
-    fn found(&self, census: &mut Census<'_>, draft: &Draft) -> Result<Found, Box<Fault>> {
+    fn found(&self, census: &mut Census<'_>, draft: &TestDraft) -> FaultResult<DraftCovers> {
         let mut each: Vec<(Option<Value>, Vec<u32>)> = match &draft.slot {
             None => vec![(None, census.cover(&draft.goals)?)],
-            Some(Slot { var, constants }) => match census.covers(&draft.goals, *var, constants)? {
-                Covers::Apart(each) => each.into_iter().map(|it| (Some(it.0), it.1)).collect(),
-                Covers::Nested { constants, firsts } => {
-                    let (bounds, places) = thinned(&constants, &firsts, self.total);
-                    return Ok(Found::Nested(bounds, places));
+            Some(ConstantSlot { var, constants }) => {
+                match census.covers(&draft.goals, *var, constants)? {
+                    Covers::Apart(each) => each.into_iter().map(|it| (Some(it.0), it.1)).collect(),
+                    Covers::Nested { constants, firsts } => {
+                        let (bounds, places) = thinned(&constants, &firsts, self.total);
+                        return Ok(DraftCovers::Nested(bounds, places));
+                    }
                 }
-            },
+            }
         };
-        let (settings, all) = (self.crew.operator.settings, census.bindings.examples().len());
+        let (settings, all) = (self.workers.operator.settings, census.bindings.examples().len());
         each.retain(|(_, examples)| (settings.minimal_cases..all).contains(&examples.len()));
         if each.len() > settings.constants {
             each.sort_by_key(|(_, examples)| Reverse(examples.len()));
             each.truncate(settings.constants);
         }
-        Ok(Found::Apart(each.into_iter().map(|it| (it.0, Cover::new(it.1, self.total))).collect()))
+        let compact = |(constant, examples)| (constant, CompactCover::new(examples, self.total));
+        Ok(DraftCovers::Apart(each.into_iter().map(compact).collect()))
     }
 }
 
-fn keep_best<K: Eq + std::hash::Hash, V>(best: &mut HashMap<K, (Rank, V)>, key: K, new: (Rank, V)) {
+fn keep_best<K: Eq + Hash, V>(best: &mut HashMap<K, (TestOrder, V)>, key: K, new: (TestOrder, V)) {
     if best.get(&key).is_none_or(|old| new.0 < old.0) {
         best.insert(key, new);
     }
 }
 
-impl Distinct {
-    fn add(&mut self, after: &Arc<Conjunction>, draft: &Draft, found: Found) {
+impl DistinctTests {
+    fn add(&mut self, after: &Arc<Conjunction>, draft: &TestDraft, found: DraftCovers) {
         let (length, number) = (after.goals().count() + draft.goals.len(), self.drafts.len());
         self.drafts.push((after.clone(), draft.clone()));
         match found {
-            Found::Nested(bounds, places) => {
+            DraftCovers::Nested(bounds, places) => {
                 keep_best(&mut self.nested, places, ((length, number, 0), bounds));
             }
-            Found::Apart(each) => {
+            DraftCovers::Apart(each) => {
                 for (at, (constant, cover)) in each.into_iter().enumerate() {
                     keep_best(&mut self.apart, cover, ((length, number, at), constant));
                 }
@@ -160,27 +164,22 @@ impl Distinct {
 
     /// The groups, shortest first.
     fn finish(self) -> Refinements {
-        let group = |(length, number, _): Rank, constants, tests| {
+        let group = |(length, number, _): TestOrder, constants, tests| {
             let (after, draft) = self.drafts[number].clone();
-            ((length, number), Group { after, draft, constants, tests, length })
+            ((length, number), TestGroup { after, draft, constants, tests, length })
         };
         let nested = self.nested.into_iter();
         let mut groups: Vec<_> = nested
-            .map(|(places, (rank, bounds))| group(rank, bounds, Tests::Nested(places)))
+            .map(|(places, (rank, bounds))| group(rank, bounds, GroupCovers::Nested(places)))
             .collect();
         let apart = self.apart.into_iter().sorted_by_key(|(_, (rank, _))| *rank);
         for (rank, tests) in &apart.chunk_by(|&(_, ((length, number, _), _))| (length, number, 0)) {
             let (covers, constants): (_, Vec<_>) = tests.map(|(cover, it)| (cover, it.1)).unzip();
-            groups.push(group(
-                rank,
-                constants.into_iter().flatten().collect(),
-                Tests::Apart(covers),
-            ));
+            let constants = constants.into_iter().flatten().collect();
+            groups.push(group(rank, constants, GroupCovers::Apart(covers)));
         }
         groups.sort_by_key(|(rank, _)| *rank);
-        Refinements {
-            groups: groups.into_iter().map(|(_, group)| group).collect(),
-            effort: self.effort,
-        }
+        let groups = groups.into_iter().map(|(_, group)| group).collect();
+        Refinements { groups, effort: self.effort }
     }
 }

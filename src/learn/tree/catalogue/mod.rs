@@ -13,17 +13,17 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-pub use group::{Cover, Group, Tests};
+pub use group::{CompactCover, GroupCovers, TestGroup};
 
-use super::Conjunction;
-use super::lanes::Crew;
+use super::lanes::SearchWorkers;
+use super::{Conjunction, FaultResult};
+use crate::cover::bits;
 use crate::cover::node::{Bindings, Counts, Goals};
-use crate::cover::{Fault, bits};
 use crate::engine::Stop;
 use crate::task::language::Language;
 
 /// A conjunction, and the examples that it holds of.
-pub struct Test {
+pub struct CoveredTest {
     pub conjunction: Conjunction,
     pub cover: Vec<u64>,
 }
@@ -31,55 +31,55 @@ pub struct Test {
 /// The tests that refine one conjunction. Of those that cover the same, the shortest is kept.
 #[derive(Default)]
 pub struct Refinements {
-    pub groups: Vec<Group>,
+    pub groups: Vec<TestGroup>,
     /// The work of listing them, in a measure that depends on neither caches nor threads.
     pub effort: usize,
 }
 
 /// Lists, and the bytes that they take.
 #[derive(Default)]
-struct Shelf {
+struct RefinementCache {
     lists: HashMap<Vec<Conjunction>, Arc<Refinements>>,
     bytes: usize,
 }
 
-/// It is used only in its crew's threads.
-pub struct Catalogue<'g> {
-    crew: Crew<'g>,
+/// Lists of tests, cached. It may be used only in the threads of its workers.
+pub struct TestCatalogue<'g> {
+    workers: SearchWorkers<'g>,
     /// The number of examples.
     pub total: usize,
     /// The examples under the target's root.
     rooted: Bindings,
     empty: Conjunction,
-    shelf: Mutex<Shelf>,
+    cache: Mutex<RefinementCache>,
 }
 
-impl<'g> Catalogue<'g> {
-    pub(super) fn new(crew: Crew<'g>, total: usize) -> Result<Catalogue<'g>, Box<Fault>> {
-        let language = crew.operator.language;
-        let rooted = crew.with(|reader, _| {
+impl<'g> TestCatalogue<'g> {
+    pub(super) fn new(workers: SearchWorkers<'g>, total: usize) -> FaultResult<TestCatalogue<'g>> {
+        let language = workers.operator.language;
+        let rooted = workers.with(|reader, _| {
             Bindings::new(reader, (0..total as u32).collect()).extend(&language.target.root, reader)
         })?;
-        let (empty, shelf) = (Conjunction::empty(language), Mutex::default());
-        Ok(Catalogue { crew, total, rooted, empty, shelf })
+        let (empty, cache) = (Conjunction::empty(language), Mutex::default());
+        Ok(TestCatalogue { workers, total, rooted, empty, cache })
     }
 
     pub fn language(&self) -> &Language {
-        self.crew.operator.language
+        self.workers.operator.language
     }
 
     /// Whether modes imply the language.
     pub fn is_implied(&self) -> bool {
-        self.crew.operator.is_implied
+        self.workers.operator.is_implied
     }
 
-    pub fn check_interrupt(&self) -> Result<(), Box<Fault>> {
-        self.crew.with(|reader, _| reader.prover().check_interrupt())
+    pub fn check_interrupt(&self) -> FaultResult {
+        self.workers.with(|reader, _| reader.prover().check_interrupt())
     }
 
     /// The tests that add to some conjunctions, and use a variable of each.
-    pub fn refinements(&self, parts: &[Conjunction]) -> Result<Arc<Refinements>, Box<Fault>> {
-        if let Some(known) = self.shelf.lock().lists.get(parts) {
+    pub fn refinements(&self, parts: &[Conjunction]) -> FaultResult<Arc<Refinements>> {
+        if let Some(known) = self.cache.lock().lists.get(parts) {
             return Ok(known.clone());
         }
         // Two threads may both make a list. Waiting for the other could deadlock the pool.
@@ -95,30 +95,33 @@ impl<'g> Catalogue<'g> {
         let is_closed = wanted.iter().any(Vec::is_empty);
         let list =
             Arc::new(if is_closed { Default::default() } else { self.list(whole, &wanted)? });
-        let mut shelf = self.shelf.lock();
-        if shelf.bytes > self.crew.operator.settings.cache_bytes() / 2 {
-            *shelf = Shelf::default();
+        let mut cache = self.cache.lock();
+        if cache.bytes > self.workers.operator.settings.cache_bytes() / 2 {
+            *cache = RefinementCache::default();
         }
-        shelf.bytes += list.groups.iter().map(Group::bytes).sum::<usize>();
-        shelf.lists.insert(parts.to_vec(), list.clone());
+        cache.bytes += list.groups.iter().map(TestGroup::bytes).sum::<usize>();
+        cache.lists.insert(parts.to_vec(), list.clone());
         Ok(list)
     }
 
     /// The tests that lack one of a conjunction's steps.
     ///
     /// A step may be what satisfies a constraint, or what keeps a later goal from an error.
-    pub fn generalisations(&self, conjunction: &Conjunction) -> Result<Vec<Test>, Box<Fault>> {
+    pub fn generalisations(&self, conjunction: &Conjunction) -> FaultResult<Vec<CoveredTest>> {
         let constrained = self.language().constraints.iter().filter_map(|it| it.pattern.last());
         let is_free = |conjunction: &Conjunction| {
             let mut pairs =
                 constrained.clone().cartesian_product(conjunction.goals().collect_vec());
             pairs.all(|(last, goal)| last.template != goal.template)
         };
-        let (node, mut tests) = ((&self.rooted, &self.empty.query), Vec::new());
+        let (root, query, mut tests) = (&self.rooted, &self.empty.query, Vec::new());
         for conjunction in conjunction.generalisations(self.empty.query.next).filter(is_free) {
             let goals: Goals = conjunction.goals().cloned().collect();
-            match self.crew.refining(node, &mut Counts::default(), |it| it.census.cover(&goals)) {
-                Ok(cover) => tests.push(Test { conjunction, cover: bits::of(&cover, self.total) }),
+            let counts = &mut Counts::default();
+            match self.workers.refining(root, query, counts, |it| it.census.cover(&goals)) {
+                Ok(cover) => {
+                    tests.push(CoveredTest { conjunction, cover: bits::of(&cover, self.total) })
+                }
                 Err(fault) if matches!(fault.stop, Stop::Thrown(_)) => {}
                 Err(fault) => return Err(fault),
             }
@@ -126,8 +129,8 @@ impl<'g> Catalogue<'g> {
         Ok(tests)
     }
 
-    fn bindings(&self, conjunction: &Conjunction) -> Result<Bindings, Box<Fault>> {
+    fn bindings(&self, conjunction: &Conjunction) -> FaultResult<Bindings> {
         let goals: Goals = conjunction.goals().cloned().collect();
-        self.crew.with(|reader, _| self.rooted.extend(&goals, reader))
+        self.workers.with(|reader, _| self.rooted.extend(&goals, reader))
     }
 }
