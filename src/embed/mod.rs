@@ -88,7 +88,7 @@ impl Engine {
 
     /// Loads clauses and directives from a string, after those already there.
     pub fn consult_text(&mut self, text: &str) -> Result<Vec<Diagnostic>, Error> {
-        let Texts(count) = self.machine.state();
+        let ConsultedTexts(count) = self.machine.state();
         *count += 1;
         let name = format!("text {count}");
         self.load(|machine| builtins::consult_text(machine, Path::new(&name), text.as_bytes()))
@@ -150,4 +150,4 @@ impl Engine {
 
 /// The number of strings that have been consulted. Each counts as a file of its own.
 #[derive(Clone, Default)]
-struct Texts(usize);
+struct ConsultedTexts(usize);

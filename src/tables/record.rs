@@ -86,16 +86,16 @@ impl Schema {
 
     /// The schema that a program's facts hold, if it has any.
     pub fn of(program: &Program) -> Result<Option<Schema>> {
-        let (facts, mut draft) = (program.clauses(Schema::functor()), SchemaBuilder::default());
+        let (facts, mut builder) = (program.clauses(Schema::functor()), SchemaBuilder::default());
         // A task and its model have the same facts.
         for fact in facts.iter().unique() {
             let entry = fact.term().matching(Schema::functor().name);
-            entry.and_then(|[entry]| draft.add(entry)).ok_or_else(|| {
+            entry.and_then(|[entry]| builder.add(entry)).ok_or_else(|| {
                 let fact = brief(program, fact.term());
                 Error(format!("{fact} does not fit the schema; import the tables again"))
             })?;
         }
-        let SchemaBuilder { tables, joins, target, missing, summaries } = draft;
+        let SchemaBuilder { tables, joins, target, missing, summaries } = builder;
         Ok(target.map(|target| Schema { tables, joins, target, missing, summaries }))
     }
 

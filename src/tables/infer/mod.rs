@@ -93,7 +93,10 @@ pub fn database(
         ));
     }
     let mut namer = PredicateNamer { program, taken: HashSet::default() };
-    let schema = namer.schema(&tables, (keys, kinds), (&reached, &found), &overrides, options)?;
+    let mut schema = namer.schema(&tables, keys, kinds, &reached, &found, &overrides);
+    let (column, positive) = (schema.target.column, options.positive.as_deref());
+    schema.target.signs = signs(&tables[start], column, &schema.predicted().kind, positive)?;
+    schema.missing = options.reading.missing.iter().map(|text| cleaned(text).into()).collect();
     let tables = tables
         .into_iter()
         .zip(reached)
@@ -194,26 +197,23 @@ impl PredicateNamer<'_> {
         names.find(is_free).expect("numbers do not run out")
     }
 
+    /// The schema of the tables that are `reached`, with no signs or missing texts yet.
     fn schema(
         &mut self,
         tables: &[Table],
-        (keys, kinds): (Vec<Vec<usize>>, Vec<Vec<Kind>>),
-        (reached, found): (&[bool], &[InferredJoin]),
+        keys: Vec<Vec<usize>>,
+        kinds: Vec<Vec<Kind>>,
+        reached: &[bool],
+        found: &[InferredJoin],
         overrides: &SchemaOverrides,
-        options: &ImportOptions,
-    ) -> Result<Schema> {
+    ) -> Schema {
         let renumbered = |table: usize| reached[..table].iter().filter(|&&it| it).count();
         let (table, column) = overrides.target;
         let target = TargetColumn {
             table: renumbered(table),
             column,
             predicate: self.name(&[&tables[table].name, &tables[table].columns[column].name]),
-            signs: signs(
-                &tables[table],
-                column,
-                &kinds[table][column],
-                options.positive.as_deref(),
-            )?,
+            signs: None,
         };
         let mut entities = Vec::new();
         for (at, (mut key, kinds)) in
@@ -258,8 +258,13 @@ impl PredicateNamer<'_> {
                 sides.clone().map(|side| Columns { table: renumbered(side.table), ..side });
             Join { child, parent, predicate: self.name(&[&from.name, &role]), count }
         };
-        let missing = options.reading.missing.iter().map(|text| cleaned(text).into()).collect();
         let joins = found.iter().map(join).collect();
-        Ok(Schema { joins, tables: entities, target, missing, summaries: Default::default() })
+        Schema {
+            joins,
+            tables: entities,
+            target,
+            missing: Vec::new(),
+            summaries: Default::default(),
+        }
     }
 }

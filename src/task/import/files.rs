@@ -75,9 +75,9 @@ impl PendingFile {
         path: &Path,
         fill: &dyn Fn(&mut PendingFile) -> io::Result<()>,
     ) -> io::Result<PendingFile> {
-        let mut draft = PendingFile { file: replacement(path)?, hasher: Hasher::new() };
-        fill(&mut draft)?;
-        draft.file.sync_all().map(|()| draft)
+        let mut output = PendingFile { file: replacement(path)?, hasher: Hasher::new() };
+        fill(&mut output)?;
+        output.file.sync_all().map(|()| output)
     }
 
     fn write(&mut self, text: &str) -> io::Result<()> {
@@ -159,27 +159,27 @@ impl TaskFiles {
                 path.display()
             )));
         }
-        let draft = |path, fill: &dyn Fn(&mut PendingFile) -> io::Result<()>| {
+        let pending = |path, fill: &dyn Fn(&mut PendingFile) -> io::Result<()>| {
             PendingFile::filled(path, fill).map_err(unwritable(path))
         };
-        let examples = |draft: &mut PendingFile, sign: Sign| {
+        let examples = |output: &mut PendingFile, sign: Sign| {
             let all = rows.iter().filter_map(|row| Some(example(schema, row.key, row.label?)));
             let signed: Vec<_> = all.filter(|it| it.0 == sign).map(|it| it.1).collect();
-            draft.facts(schema.target.predicate, &signed)
+            output.facts(schema.target.predicate, &signed)
         };
-        let background = |draft: &mut PendingFile| {
+        let background = |output: &mut PendingFile| {
             schema.relations().try_for_each(|(predicate, relation)| {
                 match &database.facts(relation)[..] {
-                    [] => draft
+                    [] => output
                         .write(&format!(":- dynamic({}/2).\n", atom_text(predicate.name.as_str()))),
-                    facts => draft.facts(predicate.name, facts),
+                    facts => output.facts(predicate.name, facts),
                 }
             })
         };
         let data = [
-            draft(positives, &|draft| examples(draft, Sign::Positive))?,
-            draft(negatives, &|draft| examples(draft, Sign::Negative))?,
-            draft(facts, &background)?,
+            pending(positives, &|output| examples(output, Sign::Positive))?,
+            pending(negatives, &|output| examples(output, Sign::Negative))?,
+            pending(facts, &background)?,
         ];
         let text = bias::text(
             database,
@@ -191,12 +191,13 @@ impl TaskFiles {
             .into_iter()
             .chain(data.iter().map(|it| it.hasher.clone().finalize()));
         let banner = format!("{BANNER} {:08x}\n", sums.format(" "));
-        let last = draft(bias, &|draft| draft.write(&banner).and_then(|()| draft.write(&text)))?;
+        let last =
+            pending(bias, &|output| output.write(&banner).and_then(|()| output.write(&text)))?;
         // With the bias gone first and back last, a crash in between leaves no task, not a mixed one.
         if bias.exists() {
             link_target(bias).and_then(fs::remove_file).map_err(unwritable(bias))?;
         }
-        let mut drafts = data.into_iter().chain([last]).zip([positives, negatives, facts, bias]);
-        drafts.try_for_each(|(draft, path)| draft.file.commit().map_err(unwritable(path)))
+        let mut written = data.into_iter().chain([last]).zip([positives, negatives, facts, bias]);
+        written.try_for_each(|(output, path)| output.file.commit().map_err(unwritable(path)))
     }
 }
