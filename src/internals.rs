@@ -21,6 +21,13 @@ modules!(
 );
 
 #[doc(hidden)]
+impl From<Machine> for Engine {
+    fn from(machine: Machine) -> Engine {
+        Engine::on(machine)
+    }
+}
+
+#[doc(hidden)]
 impl Engine {
     pub fn machine(&mut self) -> &mut Machine {
         &mut self.machine

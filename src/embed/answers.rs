@@ -92,7 +92,7 @@ impl Iterator for Answers<'_> {
         let outcome = self.machine.next_answer(self.query.as_mut()?);
         if let Ok(true) = outcome {
             let values =
-                self.variables.iter().map(|&cell| self.machine.term(cell).into()).collect();
+                self.variables.iter().map(|&cell| Datum::of(self.machine.term(cell))).collect();
             return Some(Ok(Answer { names: self.names.clone(), values }));
         }
         let closed = self.machine.close(self.query.take()?);

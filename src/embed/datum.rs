@@ -40,7 +40,7 @@ impl Datum {
     ) -> Result<Datum, Error> {
         let mut heap = Heap::default();
         let term = compound(&mut heap, name, args)?;
-        Ok(heap.term(term).into())
+        Ok(Datum::of(heap.term(term)))
     }
 
     /// A string, as distinct from an atom.
@@ -76,13 +76,17 @@ impl Datum {
     /// The elements of a list.
     pub fn as_list(&self) -> Result<Vec<Datum>, Error> {
         let items = self.term().as_list().ok_or_else(|| self.is_not("list"))?;
-        Ok(items.into_iter().map(Datum::from).collect())
+        Ok(items.into_iter().map(Datum::of).collect())
     }
 
     /// The name and arguments of a compound.
     pub fn as_compound(&self) -> Result<(&str, Vec<Datum>), Error> {
         let compound = self.term().as_compound().ok_or_else(|| self.is_not("compound"))?;
-        Ok((compound.name().as_str(), compound.args().map(Datum::from).collect()))
+        Ok((compound.name().as_str(), compound.args().map(Datum::of).collect()))
+    }
+
+    pub(super) fn of(term: Term<'_>) -> Datum {
+        Datum(Stored::new(term))
     }
 
     pub(super) fn term(&self) -> Term<'_> {
@@ -127,18 +131,6 @@ impl<T: Into<Datum>> From<Vec<T>> for Datum {
             let items: Vec<Cell> = items.into_iter().map(|item| item.into().put(heap)).collect();
             heap.list(&items)
         }))
-    }
-}
-
-impl From<Term<'_>> for Datum {
-    fn from(term: Term<'_>) -> Datum {
-        Datum(Stored::new(term))
-    }
-}
-
-impl From<Stored> for Datum {
-    fn from(term: Stored) -> Datum {
-        Datum(term)
     }
 }
 

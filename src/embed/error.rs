@@ -85,27 +85,26 @@ impl Error {
     pub(super) fn of(machine: &Machine, stop: Stop) -> Error {
         let message = describe(machine, &stop);
         match stop {
-            Stop::Thrown(thrown) => Error::Exception { ball: thrown.ball.into(), message },
+            Stop::Thrown(thrown) => {
+                Error::Exception { ball: Datum::of(thrown.ball.term()), message }
+            }
             Stop::Exhausted => Error::Exhausted,
             Stop::Interrupted => Error::Interrupted,
             Stop::Halt(status) => Error::Halted(status),
         }
     }
-}
 
-impl From<model::Error> for Error {
-    fn from(error: model::Error) -> Error {
+    pub(super) fn of_tables(error: tables::Error) -> Error {
+        Error::Tables(error.0)
+    }
+
+    // A `From` would be public, and so would the type that it takes.
+    pub(super) fn of_job(error: model::Error) -> Error {
         match error {
             model::Error::Task(reason) => Error::Task(reason),
             model::Error::Interrupted => Error::Interrupted,
             model::Error::Halt(status) => Error::Halted(status),
         }
-    }
-}
-
-impl From<tables::Error> for Error {
-    fn from(error: tables::Error) -> Error {
-        Error::Tables(error.0)
     }
 }
 

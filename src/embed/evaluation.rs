@@ -29,14 +29,14 @@ impl Engine {
     ) -> Result<Report, Error> {
         let task = self.task()?;
         let (results, warnings) =
-            observed(|it| evaluate::cross_validate(task, learner.into(), protocol, it))?;
+            observed(|it| evaluate::cross_validate(task, learner.algorithm(), protocol, it))?;
         report(&results, warnings)
     }
 
     /// A learner with this engine's task and settings as they are now.
     pub fn contestant(&mut self, name: &str, learner: Learner) -> Result<Contestant, Error> {
         let (name, task) = (name.into(), self.task()?);
-        Ok(Contestant(evaluate::Contestant { name, task, algorithm: learner.into() }))
+        Ok(Contestant(evaluate::Contestant { name, task, algorithm: learner.algorithm() }))
     }
 
     /// Tests several learners on the same splits, as `hornbeam compare` does. They may come from
@@ -56,7 +56,7 @@ impl Engine {
 impl Report {
     /// The report on a whole experiment, from the JSON of its shards, one after another.
     pub fn merge(shards: &str) -> Result<Report, Error> {
-        let results = Results::merge(Results::read(shards)?)?;
+        let results = Results::read(shards).and_then(Results::merge).map_err(Error::of_job)?;
         let warnings =
             results.plan.warnings.iter().map(|it| Diagnostic::warning(None, it)).collect();
         report(&results, warnings)
@@ -64,7 +64,9 @@ impl Report {
 }
 
 fn report(results: &Results, mut warnings: Vec<Diagnostic>) -> Result<Report, Error> {
-    warnings.extend(results.shortfall()?.map(|it| Diagnostic::warning(None, it)));
+    warnings.extend(
+        results.shortfall().map_err(Error::of_job)?.map(|it| Diagnostic::warning(None, it)),
+    );
     Ok(Report::new(results, results.to_json(), warnings))
 }
 
@@ -79,5 +81,5 @@ pub(super) fn observed<T>(
         }
     });
     let warnings = error::warnings(messages)?;
-    Ok((result?, warnings))
+    Ok((result.map_err(Error::of_job)?, warnings))
 }

@@ -27,7 +27,7 @@ impl Engine {
     pub fn features(&mut self, options: &FeatureOptions) -> Result<Features, Error> {
         let task = self.task()?;
         let (sheet, problems) = collect_diagnostics(&mut self.machine, |m| options.sheet(m, task));
-        Ok(Features { warnings: error::warnings(problems)?, sheet: sheet? })
+        Ok(Features { warnings: error::warnings(problems)?, sheet: sheet.map_err(Error::of_job)? })
     }
 }
 

@@ -19,7 +19,7 @@ impl Engine {
     ) -> Result<Report, Error> {
         let (read, mut warnings) =
             collect_diagnostics(&mut self.machine, |m| api::read_tables(m, tables, options));
-        let (database, report) = read?;
+        let (database, report) = read.map_err(Error::of_tables)?;
         warnings.extend(self.load(|m| import::load(m, &database))?);
         Ok(Report::new(&report, report.to_json(), warnings))
     }
@@ -35,7 +35,7 @@ impl Engine {
         let (report, warnings) = collect_diagnostics(&mut self.machine, |m| {
             api::import(m, &files, stem.as_ref(), options)
         });
-        let report = report?;
+        let report = report.map_err(Error::of_tables)?;
         Ok(Report::new(&report, report.to_json(), warnings))
     }
 }

@@ -60,7 +60,7 @@ impl Engine {
     /// Finds the faults in the task, as `hornbeam check` does.
     pub fn check(&mut self) -> Result<Vec<Finding>, Error> {
         let task = self.task()?;
-        Ok(check::check(&task, Learner::usual_for(&task).into())?)
+        check::check(&task, Learner::usual_for(&task).algorithm()).map_err(Error::of_job)
     }
 
     /// Learns from the examples, with this engine's program as the background. The engine does
@@ -71,7 +71,7 @@ impl Engine {
         let mut task = self.task()?;
         // Nothing shows the trace, which would keep learning to one thread.
         task.settings.verbosity = 0;
-        let (learnt, mut warnings) = observed(|it| api::fit(&task, learner.into(), None, it))?;
+        let (learnt, mut warnings) = observed(|it| api::fit(&task, learner.algorithm(), None, it))?;
         warnings.extend(learnt.advice.iter().cloned());
         Ok(Model::new(ModelOrigin::Learnt(learnt.into()), task, warnings))
     }

@@ -60,23 +60,21 @@ impl Clone for Engine {
     }
 }
 
-impl From<Machine> for Engine {
-    fn from(machine: Machine) -> Engine {
-        Engine { machine, limits: Limits::default() }
-    }
-}
-
 impl Engine {
     /// An engine with the builtins, libraries and learners, and no clauses.
     pub fn new() -> Engine {
-        crate::commands::machine().into()
+        Engine::on(crate::commands::machine())
+    }
+
+    pub(crate) fn on(machine: Machine) -> Engine {
+        Engine { machine, limits: Limits::default() }
     }
 
     /// An engine with a machine's program and state, and an interrupt of its own.
     fn forked(machine: &Machine) -> Engine {
         let mut machine = machine.fork();
         machine.set_interrupt(Interrupt::default());
-        machine.into()
+        Engine::on(machine)
     }
 
     /// Loads a file, replacing an earlier load of it, and gives the warnings.

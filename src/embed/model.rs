@@ -50,7 +50,7 @@ impl Engine {
         *self.machine.state() = saved.encoding;
         match saved.own_task() {
             Err(_) if saved.stands_alone() => self.load(|m| saved.load_alone(m)),
-            task => self.load_task(task?),
+            task => self.load_task(task.map_err(Error::of_job)?),
         }
     }
 }

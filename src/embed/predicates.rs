@@ -63,7 +63,7 @@ fn call<const I: usize, const O: usize, A>(
 where
     A: IntoIterator<Item = [Datum; O], IntoIter: Send + 'static>,
 {
-    let inputs: [Datum; I] = std::array::from_fn(|at| machine.term(args[at]).into());
+    let inputs: [Datum; I] = std::array::from_fn(|at| Datum::of(machine.term(args[at])));
     if inputs.iter().any(Datum::is_variable) {
         return Err(Stop::instantiation_error());
     }

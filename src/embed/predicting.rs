@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{Datum, Error, Model, Predictions, Report, error};
-use crate::model::{self, Predictor, Source, TableOptions};
+use crate::model::{self, OpenError, Predictor, Source, TableOptions};
 use crate::syntax::Diagnostic;
 use crate::tables::Tables;
 use crate::term::Stored;
@@ -63,8 +63,11 @@ impl Model {
         let options = TableOptions { given, allows_stand_ins: needs != ExampleNeeds::Names };
         let (saved, mut problems) = (self.as_saved()?.clone(), Vec::new());
         let report = &mut |problem: Diagnostic| problems.push(problem);
-        let opened = Predictor::open::<Error>(saved, &self.task(), source, options, report);
-        let result = opened.and_then(|predictor| Ok(predictor.run(report, work)?));
+        let result = match Predictor::open(saved, &self.task(), source, options, report) {
+            Ok(predictor) => predictor.run(report, work).map_err(Error::of_job),
+            Err(OpenError::Job(error)) => Err(Error::of_job(error)),
+            Err(OpenError::Tables(error)) => Err(Error::of_tables(error)),
+        };
         let warnings = error::warnings(problems)?;
         Ok((result?, warnings))
     }

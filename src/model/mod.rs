@@ -41,7 +41,7 @@ pub use listing::WeightedRule;
 pub use performance::{performance, pooled_performance};
 pub use predict::Model;
 pub use predictions::{Outputs, Predictions};
-pub use predictor::{Predictor, Source, TableOptions};
+pub use predictor::{OpenError, Predictor, Source, TableOptions};
 pub use proving::{Error, Proving};
 pub use report::html_report;
 pub use rules::Rules;

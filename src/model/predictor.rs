@@ -80,6 +80,17 @@ impl Source<'_> {
     }
 }
 
+/// Why a model could not be joined to some examples.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    /// New tables are at fault.
+    #[error(transparent)]
+    Tables(#[from] tables::Error),
+    /// Something else is.
+    #[error(transparent)]
+    Job(#[from] Error),
+}
+
 /// How a job takes new tables.
 #[derive(Clone, Copy, Default)]
 pub struct TableOptions<'a> {
@@ -99,8 +110,11 @@ impl Predictor {
         report: &mut dyn FnMut(Diagnostic),
         work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let opened = Predictor::open::<Error>(saved, training, source, Default::default(), report);
-        opened?.run(report, work)
+        match Predictor::open(saved, training, source, TableOptions::default(), report) {
+            Ok(predictor) => predictor.run(report, work),
+            Err(OpenError::Job(error)) => Err(error),
+            Err(OpenError::Tables(error)) => Err(error.into()),
+        }
     }
 
     /// Gives `work` the predictor, and then `report` the warnings about proofs.
@@ -121,13 +135,13 @@ impl Predictor {
     }
 
     /// Joins a model to a task's background and a source's examples, and reports their problems.
-    pub fn open<E: From<Error> + From<tables::Error>>(
+    pub fn open(
         mut saved: Saved,
         training: &Task,
         source: Source<'_>,
         options: TableOptions<'_>,
         report: &mut dyn FnMut(Diagnostic),
-    ) -> Result<Predictor, E> {
+    ) -> Result<Predictor, OpenError> {
         check_format(&saved.model, training)?;
         let (is_imported, mut called, mut kept) = (!saved.schema.is_empty(), None, None);
         if is_imported {
@@ -146,9 +160,9 @@ impl Predictor {
         saved.impose_schema(machine.program_mut());
         let (other, problems) = collect_diagnostics(&mut machine, |m| match given {
             Some(given) => {
-                imported::read(m, given, &form, kept.as_ref()).map(Some).map_err(E::from)
+                imported::read(m, given, &form, kept.as_ref()).map(Some).map_err(OpenError::from)
             }
-            None => source.read(m, &form).map_err(E::from),
+            None => source.read(m, &form).map_err(OpenError::from),
         });
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
         problems.into_iter().for_each(&mut *report);

@@ -30,7 +30,7 @@ use std::sync::LazyLock;
 
 pub use categories::{Categories, folded};
 pub use dates::DateOrder;
-pub use drift::{ColumnStats, StatsByPredicate};
+pub use drift::StatsByPredicate;
 pub use facts::{Database, TargetRow, constant};
 pub use input::{TableValue, Tables};
 pub use legend::Legend;
@@ -40,9 +40,7 @@ pub use options::{ColumnType, Delimiter, ImportOptions, ReadOptions};
 pub(crate) use options::{ImportOptions as Options, ReadOptions as Reading};
 pub use read::{holds_tables, is_source};
 pub use report::ImportReport;
-pub use schema::{
-    ColumnSchema, Columns, Entity, Format, Join, Kind, Relation, Schema, TargetColumn,
-};
+pub use schema::{Columns, Entity, Format, Join, Kind, Relation, Schema};
 pub use stand_ins::{Constants, StandIns};
 pub(crate) use table::{BLANKS, cleaned};
 
