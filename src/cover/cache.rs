@@ -21,6 +21,7 @@ use crate::term::{Functor, Stored, Value};
 pub(super) const ENTRY_BYTES: usize = 250;
 
 /// Counts the cache's memory against its cap.
+#[derive(Default)]
 pub(super) struct Meter {
     used: AtomicUsize,
     pub cap: usize,
@@ -54,6 +55,7 @@ impl Meter {
 type Map<K, V> = DashMap<K, Arc<V>, RandomState>;
 type Same<T> = ByAddress<Arc<T>>;
 
+#[derive(Default)]
 pub(super) struct Cache {
     pub meter: Arc<Meter>,
     roots: Map<Template, Root>,
@@ -91,16 +93,7 @@ impl Lasting {
 
 impl Cache {
     pub fn new(cap: usize) -> Cache {
-        Cache {
-            meter: Arc::new(Meter { used: AtomicUsize::new(0), cap }),
-            roots: Map::default(),
-            relations: Map::default(),
-            views: Map::default(),
-            queries: DashMap::default(),
-            projections: Map::default(),
-            joins: Map::default(),
-            parts: Map::default(),
-        }
+        Cache { meter: Arc::new(Meter { used: AtomicUsize::new(0), cap }), ..Cache::default() }
     }
 
     fn once<K: Hash + Eq, V>(&self, map: &Map<K, V>, key: K, make: impl FnOnce(&K) -> V) -> Arc<V> {

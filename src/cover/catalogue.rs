@@ -16,7 +16,6 @@ use super::part::Part;
 use super::piece::Piece;
 use super::plan::{Planner, Plans};
 use super::probe::{Probe, Shared};
-use super::purity::Purity;
 use super::query::{Columns, Step};
 use super::relation::Signature;
 use super::{Arg, Body, Level, Literal, Need, Prepared, Prover};
@@ -91,8 +90,9 @@ impl Catalogue {
     pub fn piece<'s>(
         &mut self,
         ending: Ending<'_, '_>,
-        (examples, most): (impl FnOnce() -> Shared<'s>, usize),
-        (prover, purity): (&mut Prover, &mut Purity),
+        examples: impl FnOnce() -> Shared<'s>,
+        most: usize,
+        prover: &mut Prover,
     ) -> Option<u32> {
         ending.body.name(ending.next, ending.shape, &mut self.name);
         let hash = self.hasher.hash_one(&self.name[..]);
@@ -106,9 +106,9 @@ impl Catalogue {
         if witnesses.filter(|&&example| examples.contains(example)).count() > most {
             return None;
         }
-        let met = match self.probe(ending, (examples, most), probed.funds.into(), prover) {
+        let met = match self.probe(ending, examples, most, probed.funds.into(), prover) {
             Some(probed) => Met::Probed(probed),
-            None => Met::Piece(self.add_piece(ending, prover, purity)),
+            None => Met::Piece(self.add_piece(ending, prover)),
         };
         let Catalogue { met: table, hasher, name, .. } = self;
         let entry = table.entry(hash, |it| it.0[..] == *name, |it| hasher.hash_one(&it.0[..]));
@@ -120,7 +120,8 @@ impl Catalogue {
     fn probe(
         &mut self,
         Ending { body, next, shape }: Ending<'_, '_>,
-        (examples, most): (Shared<'_>, usize),
+        examples: Shared<'_>,
+        most: usize,
         funds: usize,
         prover: &mut Prover,
     ) -> Option<Probed> {
@@ -143,17 +144,12 @@ impl Catalogue {
         })
     }
 
-    fn add_piece(
-        &mut self,
-        ending: Ending<'_, '_>,
-        prover: &mut Prover,
-        purity: &mut Purity,
-    ) -> u32 {
+    fn add_piece(&mut self, ending: Ending<'_, '_>, prover: &mut Prover) -> u32 {
         let Ending { body, next, shape } = ending;
         let literals = body.part_with(next, shape);
         // The same literal as a whole body may nest a level deeper, so that is the next piece.
         let has_twin = literals.len() == 1 && prover.policy.depth.is_some();
-        let is_relation = |literal: &Literal| purity.is_relational(literal.template, prover);
+        let is_relation = |literal: &Literal| prover.is_relational(literal.template);
         let literals = core(literals, |var| body.column(var).is_some(), is_relation);
         let number = self.pieces.len() as u32;
         for level in [Level::InBody, Level::Alone].into_iter().take(1 + usize::from(has_twin)) {
@@ -167,24 +163,13 @@ impl Catalogue {
 
     /// The columns that a piece of one literal adds to the examples: none unless it is determinate.
     #[inline]
-    pub fn columns(
-        &self,
-        piece: u32,
-        root: &Root,
-        (prover, purity): (&mut Prover, &mut Purity),
-    ) -> &[u32] {
+    pub fn columns(&self, piece: u32, root: &Root, prover: &mut Prover) -> &[u32] {
         let part = &self.pieces[piece as usize].part;
-        let columns = part.derived.get_or_init(|| self.derive(part, root, prover, purity));
+        let columns = part.derived.get_or_init(|| self.derive(part, root, prover));
         columns.as_deref().unwrap_or_default()
     }
 
-    fn derive(
-        &self,
-        part: &Part,
-        root: &Root,
-        prover: &mut Prover,
-        purity: &mut Purity,
-    ) -> Option<Columns> {
+    fn derive(&self, part: &Part, root: &Root, prover: &mut Prover) -> Option<Columns> {
         let Step { relation, inputs } = &part.query.step;
         let template = relation.signature.template;
         let definition = prover.machine.program().definition(template.predicate);
@@ -195,14 +180,14 @@ impl Catalogue {
         if may_change || prover.policy.sampling.is_some() || self.cache.meter.is_crowded() {
             return None;
         }
-        let is_set = purity.is_relational(template, prover);
+        let is_set = prover.is_relational(template);
         let need = if is_set { Need::Distinct } else { Need::First(2) };
         let relation =
             self.cache.relation(Signature { need, ..relation.signature.clone() }, prover);
         let step = Step { relation: relation.into(), inputs: inputs.clone() };
         let mut funds = usize::MAX;
         let keys = part.projection.keys(&mut funds, &self.cache.meter)?;
-        let columns = root.derive(&step, (&part.projection.columns, keys), prover)?;
+        let columns = root.derive(&step, &part.projection.columns, keys, prover)?;
         self.cache.meter.charge(columns.len() * root.frame.len() * size_of::<Value>());
         Some(columns)
     }

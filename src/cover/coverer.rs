@@ -14,7 +14,8 @@ use super::piece::Tester;
 use super::purity::Purity;
 use super::relation::Signature;
 use super::{
-    Body, Clause, Fault, Level, Literal, Need, Prepared, Prover, Relation, Shared, Template, bits,
+    Body, Clause, Level, Literal, Need, Prepared, ProofResult, Prover, Relation, Shared, Template,
+    bits,
 };
 use crate::term::Stored;
 
@@ -147,7 +148,7 @@ impl Coverer {
     }
 
     /// The examples that a body's head covers.
-    pub fn head_cover(&mut self, body: &Body<'_>) -> Result<Vec<u64>, Box<Fault>> {
+    pub fn head_cover(&mut self, body: &Body<'_>) -> ProofResult<Vec<u64>> {
         let mut cover = body.root.matched_by(body.literals[0]);
         for example in body.root.open.iter().flat_map(|open| bits::members(open)) {
             if self.backtracker.prover.covers(&body.literals[..1], &self.examples[example])? {
@@ -187,15 +188,15 @@ impl Coverer {
         let Some(shape) = next.shape.filter(|_| !is_plain) else {
             return Some(Extension::PLAIN);
         };
-        let means = (&mut self.backtracker.prover, &mut self.purity);
-        self.catalogue.piece(Ending { body, next, shape }, (examples, most), means).map(Extension)
+        let prover = &mut self.backtracker.prover;
+        self.catalogue.piece(Ending { body, next, shape }, examples, most, prover).map(Extension)
     }
 
     /// Appends a literal to a body, with the extension that was found for it there.
     pub fn push<'a>(&mut self, body: &mut Body<'a>, next: &Prepared<'a>, extension: Extension) {
-        let means = (&mut self.backtracker.prover, &mut self.purity);
+        let prover = &mut self.backtracker.prover;
         let piece = extension.piece().filter(|_| body.begins_part(next));
-        let columns = piece.map(|piece| self.catalogue.columns(piece, &body.root, means));
+        let columns = piece.map(|piece| self.catalogue.columns(piece, &body.root, prover));
         body.push(next, extension, columns.unwrap_or_default());
     }
 
@@ -245,14 +246,13 @@ impl Coverer {
         next: &Prepared<'a>,
         extension: Extension,
         span: Span<'_>,
-    ) -> Result<usize, Box<Fault>> {
+    ) -> ProofResult<usize> {
         let pieces = extension.piece().map(|piece| self.pieces_to_pass(body, next, piece));
         let clause: SmallVec<[&Literal; 8]> =
             body.literals.iter().copied().chain([next.literal]).collect();
-        let Coverer {
-            examples, catalogue: Catalogue { cache, pieces: all, .. }, backtracker, ..
-        } = self;
-        let mut tester = Tester::new(cache, backtracker, examples, &body.root, &clause);
+        let (Catalogue { cache, pieces: all, .. }, examples) =
+            (&mut self.catalogue, &self.examples);
+        let mut tester = Tester::new(cache, &mut self.backtracker, examples, &body.root, &clause);
         let Some((piece, earlier)) = pieces else {
             return tester.prove_each(span);
         };
@@ -264,7 +264,7 @@ impl Coverer {
     }
 
     /// The examples among `within` that a clause covers.
-    pub fn cover(&mut self, clause: &Clause, within: &[u64]) -> Result<Vec<u64>, Box<Fault>> {
+    pub fn cover(&mut self, clause: &Clause, within: &[u64]) -> ProofResult<Vec<u64>> {
         self.make_room();
         let mut body = self.body(clause.head());
         let mut cover = self.head_cover(&body)?;
@@ -281,19 +281,15 @@ impl Coverer {
             }
             self.push(&mut body, next, extension);
         }
-        let mut tester = Tester::new(
-            &self.catalogue.cache,
-            &mut self.backtracker,
-            &self.examples,
-            &body.root,
-            &whole,
-        );
+        let (Catalogue { cache, pieces: all, .. }, examples) =
+            (&mut self.catalogue, &self.examples);
+        let mut tester = Tester::new(cache, &mut self.backtracker, examples, &body.root, &whole);
         if body.is_opaque() {
             tester.prove_each(Span::whole(&mut cover))?;
             return Ok(cover);
         }
         for piece in if pieces.is_empty() { body.pieces().collect() } else { pieces } {
-            tester.restrict(&mut self.catalogue.pieces[piece as usize], Span::whole(&mut cover))?;
+            tester.restrict(&mut all[piece as usize], Span::whole(&mut cover))?;
         }
         Ok(cover)
     }

@@ -11,6 +11,7 @@ use super::facts::Facts;
 use super::frame::{Column, Frame};
 use super::keys::Keys;
 use super::query::{Columns, Step};
+use super::relation::pattern;
 use super::{Literal, Prover, Template, bits};
 use crate::engine::Table;
 use crate::term::{Stored, Value};
@@ -59,13 +60,10 @@ impl Root {
         if vars.len() == head.args.len() {
             return self.matching.to_vec();
         }
-        let output = |var| vars.iter().position(|&known| known == var).map(|at| at as u16);
-        let pattern = head.args.iter().map(|arg| output(arg.var()?)).collect();
+        let pattern = pattern(head, &vars);
         let constants: Vec<Value> = head.args.iter().filter_map(|arg| arg.constant()).collect();
-        let mut matched = bits::empty(self.frame.len());
-        for &row in Facts::new(self.places.clone(), &pattern).rows(&constants, usize::MAX).iter() {
-            bits::insert(&mut matched, row as usize);
-        }
+        let facts = Facts::new(self.places.clone(), &pattern);
+        let mut matched = bits::of(&*facts.rows(&constants, usize::MAX), self.frame.len());
         bits::intersect(&mut matched, &self.matching);
         matched
     }
@@ -76,7 +74,8 @@ impl Root {
     pub fn derive(
         &self,
         step: &Step,
-        (free, keys): (&[u32], &Keys),
+        free: &[u32],
+        keys: &Keys,
         prover: &mut Prover,
     ) -> Option<Columns> {
         let mut live = self.matching.to_vec();

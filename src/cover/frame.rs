@@ -6,9 +6,10 @@
 use std::sync::Arc;
 
 use super::facts::Facts;
-use super::keys::{Keys, Rows};
+use super::keys::Keys;
 use super::query::Step;
-use super::relation::Source;
+use super::relation::JoinedAnswers;
+use super::tuples::Tuples;
 use super::{Prover, bits};
 use crate::engine::Table;
 use crate::term::Value;
@@ -23,7 +24,7 @@ pub(super) struct Frame {
 enum Outputs {
     /// Rows of a fact table, and its column for each output.
     Facts(Arc<Table>, Box<[usize]>, Vec<u32>),
-    Values(Rows),
+    Values(Tuples),
     /// The number of examples, and their columns.
     Examples(usize, Box<boxcar::Vec<Column>>),
 }
@@ -103,30 +104,25 @@ impl Frame {
         let (relation, len) = (&step.relation, keys.rows.len);
         let (mut counts, mut doubts, mut inputs) =
             (Vec::with_capacity(len), bits::empty(len), Vec::new());
-        let (mut facts, mut values) = (Vec::new(), Rows::new(relation.width));
+        let mut joined = JoinedAnswers::default();
         for key in 0..len {
             step.key(keys.rows.row(key), &mut inputs);
-            let before = facts.len() + values.len;
-            if let Source::Facts(table) = &relation.source {
-                facts.extend_from_slice(&table.rows(&inputs, usize::MAX));
-            } else if let Ok(answers) = relation.call(&inputs, prover) {
-                for answer in 0..answers.count() {
-                    values.push((0..relation.width).map(|output| answers.output(answer, output)));
-                }
-            } else {
-                bits::insert(&mut doubts, key);
-            }
-            counts.push((facts.len() + values.len - before) as u32);
-            if facts.len() + values.len * relation.width > most {
+            let count = relation.join(&inputs, prover, &mut joined);
+            counts.push(count.inspect_err(|_| bits::insert(&mut doubts, key)).unwrap_or(0) as u32);
+            if joined.rows.len() + joined.values.len() > most {
                 return None;
             }
         }
-        facts.shrink_to_fit();
-        let outputs = match &relation.source {
-            Source::Facts(Facts { table, columns, .. }) => {
-                Outputs::Facts(table.clone(), columns.clone(), facts)
+        let JoinedAnswers { mut rows, values } = joined;
+        rows.shrink_to_fit();
+        let outputs = match relation.facts() {
+            Some(Facts { table, columns, .. }) => {
+                Outputs::Facts(table.clone(), columns.clone(), rows)
             }
-            Source::Rules { .. } => Outputs::Values(values),
+            None => {
+                let len = counts.iter().map(|&count| count as usize).sum();
+                Outputs::Values(Tuples { len, width: relation.width, values })
+            }
         };
         Some(Frame { outputs, groups: Some(Groups::new(keys.clone(), &counts, doubts)) })
     }

@@ -7,6 +7,8 @@ use std::cmp::Ordering;
 
 use foldhash::HashMap;
 
+use super::plain::general_goal;
+use super::{Level, Prover, Template};
 use crate::engine::{Definition, Program};
 use crate::term::{Atom, Functor, Term, Value, Var, View};
 
@@ -49,11 +51,13 @@ pub(super) enum Guard {
 }
 
 impl Guard {
-    /// The condition under which a ground call succeeds, if it is one and nests at most `levels`.
-    pub fn inline(program: &Program, goal: Term<'_>, levels: u32) -> Option<Guard> {
-        let places = goal.variables().into_iter().enumerate();
+    /// The condition under which a ground call succeeds, if it is one within the depth bound.
+    pub fn inline(prover: &Prover, template: Template, level: Level) -> Option<Guard> {
+        let (program, goal) = (prover.machine.program(), general_goal(template));
+        let levels = prover.policy.depth_at(level).unwrap_or(u32::MAX);
+        let places = goal.term().variables().into_iter().enumerate();
         let scope = places.map(|(place, var)| (var, Operand::Place(place))).collect();
-        Inliner { program, goals_left: MOST_GOALS }.goal(goal, &scope, levels)
+        Inliner { program, goals_left: MOST_GOALS }.goal(goal.term(), &scope, levels)
     }
 
     /// `None` where only the machine knows: arithmetic on anything but plain numbers.

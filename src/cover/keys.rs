@@ -1,56 +1,20 @@
 //! The distinct values of some columns of a frame, and the way back from them to its rows.
 
-use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-
 use super::bits;
 use super::guard::number;
+use super::tuples::{TupleSet, Tuples, encode, sort_dictionary};
 use crate::engine::{Index, Table};
 use crate::term::Value;
 
 /// A set of keys with more runs than this is quicker to gather than to compare for.
 const MOST_RUNS: usize = 3;
 
-/// Rows of one width, end to end.
-pub(super) struct Rows {
-    pub len: usize,
-    pub width: usize,
-    values: Vec<Value>,
-}
-
-impl Rows {
-    pub fn new(width: usize) -> Rows {
-        Rows { len: 0, width, values: Vec::new() }
-    }
-
-    #[inline]
-    pub fn push(&mut self, row: impl IntoIterator<Item = Value>) {
-        self.values.extend(row);
-        self.len += 1;
-    }
-
-    #[inline]
-    pub fn row(&self, row: usize) -> &[Value] {
-        &self.values[row * self.width..][..self.width]
-    }
-
-    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Value> {
-        self.values.chunks_exact(self.width).map(move |row| row[column])
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of::<Value>() * self.values.capacity()
-    }
-}
-
 pub(super) struct Keys {
     /// Numbers that repeat much are in order, so that those past a threshold are a run.
-    pub rows: Rows,
+    pub rows: Tuples,
     /// The key of each of the frame's rows, unless every row has its own.
     pub links: Option<Box<[u32]>>,
     /// For each bit of a link, the rows that have it set. Made once runs have been asked for often.
@@ -71,24 +35,23 @@ impl Keys {
         Keys::of(rows, links)
     }
 
-    fn of(rows: Rows, links: Option<Box<[u32]>>) -> Keys {
+    fn of(rows: Tuples, links: Option<Box<[u32]>>) -> Keys {
         let (planes, runs_asked, index) = Default::default();
         Keys { rows, links, planes, runs_asked, index }
     }
 
     /// The same, but with a key for each row, so that results need no way back.
     pub fn repeated(&self) -> Keys {
-        let mut rows = Rows::new(self.rows.width);
-        for &link in self.links.as_deref().unwrap_or_default() {
-            rows.push(self.rows.row(link as usize).iter().copied());
-        }
-        Keys::of(rows, None)
+        let (links, width) = (self.links.as_deref().unwrap_or_default(), self.rows.width);
+        let mut values = Vec::with_capacity(links.len() * width);
+        links.iter().for_each(|&link| values.extend(self.rows.row(link as usize)));
+        Keys::of(Tuples { len: links.len(), width, values }, None)
     }
 
     /// The key that has these values.
     pub fn find(&self, values: &[Value]) -> Option<usize> {
         let index = self.index.get_or_init(|| {
-            let Rows { len, width, .. } = self.rows;
+            let Tuples { len, width, .. } = self.rows;
             let table = Table::of(width, (0..len).map(|key| self.rows.row(key)));
             table.index(&Vec::from_iter(0..width))
         });
@@ -153,49 +116,23 @@ fn at_least(planes: &[Vec<u64>], len: usize, bound: usize) -> Vec<u64> {
     rows
 }
 
-fn number_values(column: &[Value]) -> (Rows, Box<[u32]>) {
-    let (mut seen, mut values) = (HashMap::default(), Vec::new());
-    let mut link = |value: Value| {
-        *seen.entry(value).or_insert_with(|| {
-            values.push(value);
-            values.len() as u32 - 1
-        })
-    };
-    let mut last = None;
-    let mut links: Box<[u32]> = (column.iter())
-        .map(|&value| match last {
-            Some((same, link)) if same == value => link,
-            _ => last.insert((value, link(value))).1,
-        })
-        .collect();
+fn number_values(column: &[Value]) -> (Tuples, Box<[u32]>) {
+    let (mut values, mut links) = encode(column);
     if values.len() * 2 < column.len() && values.iter().any(|&value| number(value).is_some()) {
-        let mut order: Vec<usize> = (0..values.len()).collect();
-        let size = |key: usize| number(values[key]).unwrap_or(f64::INFINITY);
-        order.sort_unstable_by(|&a, &b| size(a).total_cmp(&size(b)));
-        let mut ranks = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(rank, &key)| ranks[key] = rank);
-        links.iter_mut().for_each(|link| *link = ranks[*link as usize]);
-        values = order.into_iter().map(|key| values[key]).collect();
+        let size = |value| number(value).unwrap_or(f64::INFINITY);
+        sort_dictionary(&mut values, &mut links, |a, b| size(a).total_cmp(&size(b)));
     }
-    (Rows { len: values.len(), width: 1, values }, links)
+    (Tuples { len: values.len(), width: 1, values }, links)
 }
 
-fn number_rows(columns: &[Vec<Value>], len: usize) -> (Rows, Box<[u32]>) {
-    let (hasher, mut seen) = (RandomState::default(), HashTable::<u32>::new());
-    let (mut rows, mut key) = (Rows::new(columns.len()), vec![Value::NIL; columns.len()]);
+fn number_rows(columns: &[Vec<Value>], len: usize) -> (Tuples, Box<[u32]>) {
+    let (mut seen, mut key) = (TupleSet::new(columns.len()), vec![Value::NIL; columns.len()]);
     let link = |row: usize| {
         key.iter_mut().zip(columns).for_each(|(value, column)| *value = column[row]);
-        let same = |&known: &u32| rows.row(known as usize) == key;
-        let rehash = |&known: &u32| hasher.hash_one(rows.row(known as usize));
-        let entry = seen.entry(hasher.hash_one(&key[..]), same, rehash);
-        let link = *entry.or_insert(rows.len as u32).get();
-        if link as usize == rows.len {
-            rows.push(key.iter().copied());
-        }
-        link
+        seen.insert(&key).0
     };
     let links = (0..len).map(link).collect();
-    (rows, links)
+    (seen.tuples, links)
 }
 
 #[cfg(test)]

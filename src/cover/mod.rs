@@ -48,6 +48,7 @@ mod query;
 mod recursion;
 mod relation;
 mod sld;
+mod tuples;
 mod view;
 
 pub use body::{Body, Prepared};
@@ -57,7 +58,8 @@ pub use cut_short::{Cause, Tally};
 pub use groups::connected;
 pub use hardest::Hardest;
 pub use literal::{Arg, Clause, Literal, Template};
-pub use plain::{DEFAULT_DEPTH, Fault, Level, Policy, Prover};
+pub use plain::{DEFAULT_DEPTH, Fault, Level, Policy, ProofResult, Prover};
 pub use probe::Shared;
 pub use recursion::{Assumed, register};
 pub use relation::{Answers, Doubt, Need, Relation};
+pub use tuples::TupleSet;

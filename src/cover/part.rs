@@ -17,7 +17,7 @@ use super::cache::{Cache, Meter};
 use super::frame::Frame;
 use super::keys::Keys;
 use super::query::{Columns, Query, Step};
-use super::relation::Source;
+
 use crate::term::Value;
 
 /// The price of finding one row's key.
@@ -243,9 +243,7 @@ impl Part {
 /// the facts that have its first literal's constants.
 fn facts_with_constants(query: &Query, most: usize) -> Option<Vec<SmallVec<[Value; 2]>>> {
     let Step { relation, inputs } = &query.step;
-    let Source::Facts(facts) = &relation.source else {
-        return None;
-    };
+    let facts = relation.facts()?;
     let columns = (0..query.free as u32).map(|free| facts.values_of(free, inputs));
     let columns: SmallVec<[&[Value]; 2]> = columns.collect::<Option<_>>()?;
     let rows = facts.scan(inputs, most.min(FEW_FACTS))?;
@@ -253,9 +251,7 @@ fn facts_with_constants(query: &Query, most: usize) -> Option<Vec<SmallVec<[Valu
 }
 
 fn estimate_rows(keys: &Keys, step: &Step) -> usize {
-    let Source::Facts(facts) = &step.relation.source else {
-        return keys.rows.len;
-    };
+    let Some(facts) = step.relation.facts() else { return keys.rows.len };
     let (stride, mut inputs) = (keys.rows.len.div_ceil(SAMPLE).max(1), Vec::new());
     let sampled = (0..keys.rows.len).step_by(stride).map(|key| {
         step.key(keys.rows.row(key), &mut inputs);

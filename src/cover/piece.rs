@@ -7,7 +7,7 @@ use super::cache::Cache;
 use super::examples::Root;
 use super::part::{Buyer, Part};
 use super::plain::Loaded;
-use super::{Fault, Literal, Span, bits};
+use super::{Literal, ProofResult, Span, bits};
 use crate::term::Stored;
 
 /// Whole results are used again, so a nanosecond of backtracking counts for this many in savings.
@@ -82,7 +82,7 @@ impl<'a> Tester<'a> {
     }
 
     /// Keeps the examples that the whole clause covers, by plain proof, and counts them.
-    pub fn prove_each(&mut self, span: Span<'_>) -> Result<usize, Box<Fault>> {
+    pub fn prove_each(&mut self, span: Span<'_>) -> ProofResult<usize> {
         let mut count = 0;
         for (word, set) in (span.first_word..).zip(span.set) {
             for bit in bits::ones(*set) {
@@ -98,17 +98,17 @@ impl<'a> Tester<'a> {
         Ok(count)
     }
 
-    fn prove(&mut self, example: usize) -> Result<bool, Box<Fault>> {
+    fn prove(&mut self, example: usize) -> ProofResult<bool> {
         let prover = &mut self.backtracker.prover;
         let clause = self.loaded.get_or_insert_with(|| prover.load(self.clause));
-        prover.proves(clause, &self.examples[example])
+        prover.proves(clause, &self.examples[example], &mut |_| true)
     }
 
     /// Keeps the examples that pass a piece, and counts them.
     ///
     /// Examples go in order and stop at the same one whatever is cached, so that any error that
     /// plain proof meets here is met in every run.
-    pub fn restrict(&mut self, piece: &mut Piece, span: Span<'_>) -> Result<usize, Box<Fault>> {
+    pub fn restrict(&mut self, piece: &mut Piece, span: Span<'_>) -> ProofResult<usize> {
         let (mut count, mut account) = (0, Account { examples: 0, work: 0, paid: 0 });
         for at in 0..span.set.len() {
             let word = span.first_word + at;
@@ -149,7 +149,7 @@ impl<'a> Tester<'a> {
         piece: &mut Piece,
         example: usize,
         account: &mut Account,
-    ) -> Result<bool, Box<Fault>> {
+    ) -> ProofResult<bool> {
         if self.root.open.as_ref().is_some_and(|open| bits::contains(open, example)) {
             return self.prove(example);
         }

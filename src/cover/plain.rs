@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::matcher::Sampling;
 use super::recursion::{self, Assumed};
-use super::{Cause, Clause, Literal, Tally, Template};
+use super::{Cause, Clause, Literal, Tally, Template, view};
 use crate::atom;
 use crate::engine::{Limits, Machine, Stop};
 use crate::term::{Cell, Functor, Stored, Term};
@@ -48,6 +48,13 @@ pub struct Policy {
     pub hardest: Option<std::sync::Arc<super::Hardest>>,
 }
 
+impl Policy {
+    /// The levels left for a literal, its own included, if depth is bounded.
+    pub(super) fn depth_at(&self, level: Level) -> Option<u32> {
+        self.depth.map(|depth| level.left_of(depth))
+    }
+}
+
 /// Where a literal stands, which decides how deep its proof may go.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Level {
@@ -78,6 +85,9 @@ pub struct Fault {
     pub stop: Stop,
 }
 
+/// A result, unless a goal raised an error or the run was interrupted.
+pub type ProofResult<T> = Result<T, Box<Fault>>;
+
 impl Fault {
     /// Whether the run is to end, through no fault of the goal's: an interrupt, or `halt/1`.
     pub fn ends_run(&self) -> bool {
@@ -98,19 +108,25 @@ pub struct Prover {
     pub machine: Machine,
     pub(super) policy: Policy,
     recursive: HashMap<Template, bool>,
+    relational: HashMap<Template, bool>,
 }
 
 impl Prover {
     /// A prover on a machine of its own, whose program it adapts to the policy.
     pub fn new(mut machine: Machine, policy: Policy) -> Result<Prover, Stop> {
         recursion::install(machine.program_mut(), &policy)?;
-        Ok(Prover { machine, policy, recursive: HashMap::default() })
+        Ok(Prover {
+            machine,
+            policy,
+            recursive: HashMap::default(),
+            relational: HashMap::default(),
+        })
     }
 
     /// A prover for another thread.
     pub fn fork(&self) -> Prover {
         let (policy, recursive) = (self.policy.clone(), self.recursive.clone());
-        Prover { machine: self.machine.fork(), policy, recursive }
+        Prover { machine: self.machine.fork(), policy, recursive, relational: HashMap::default() }
     }
 
     /// The rules under which goals run.
@@ -128,13 +144,9 @@ impl Prover {
 
     /// Fails if the machine's interrupt has been raised.
     #[inline]
-    pub fn check_interrupt(&self) -> Result<(), Box<Fault>> {
-        match self.machine.interrupt().is_raised() {
-            true => {
-                Err(Box::new(Fault { goal: Stored::build(|_| Cell::NIL), stop: Stop::Interrupted }))
-            }
-            false => Ok(()),
-        }
+    pub fn check_interrupt(&self) -> ProofResult<()> {
+        let fault = || Fault { goal: Stored::build(|_| Cell::NIL), stop: Stop::Interrupted };
+        if self.machine.interrupt().is_raised() { Err(Box::new(fault())) } else { Ok(()) }
     }
 
     /// Whether a call can come back to the clause under test.
@@ -147,6 +159,12 @@ impl Prover {
             })
     }
 
+    /// Whether a template is a table or a view.
+    pub(super) fn is_relational(&mut self, template: Template) -> bool {
+        let extent = || view::extent(self.machine.program(), template.predicate);
+        *self.relational.entry(template).or_insert_with(|| extent().is_some())
+    }
+
     /// How `goal`, which fills `template`, is to be called.
     pub fn call(
         &mut self,
@@ -155,38 +173,23 @@ impl Prover {
         level: Level,
         assumed: Assumed<'_>,
     ) -> Call {
-        let policy = &self.policy;
-        let bounded = policy.depth.is_some() || policy.shallow.contains(&template.predicate);
-        let budget =
-            policy.budget.saturating_mul(if (bounded || policy.patient) && !policy.spent_fails {
-                LAST_CHANCE
-            } else {
-                1
-            });
-        let (depth, spent_fails) =
-            (policy.depth.map(|depth| level.left_of(depth)), policy.spent_fails);
-        let (is_bounded, impure) = (depth.is_some() || !policy.shallow.is_empty(), policy.impure);
-        if !self.is_recursive(template) {
-            return Call {
-                goal,
-                run: goal,
-                limits: Limits { inferences: Some(budget), depth },
-                spent_fails,
-                is_bounded,
-                impure,
-            };
+        let (is_recursive, policy) = (self.is_recursive(template), &self.policy);
+        let Policy { budget, spent_fails, impure, .. } = *policy;
+        let limits = Limits { inferences: Some(budget), depth: None };
+        let mut call = Call { goal, run: goal, limits, spent_fails, is_bounded: false, impure };
+        if is_recursive {
+            call.run = recursion::assuming(self.machine.heap_mut(), policy, assumed, level, goal);
+            // A candidate that loops is a poor clause, not a fault in the task.
+            call.spent_fails |= matches!(assumed, Assumed::Clause(_));
+            return call;
         }
-        let run = recursion::assuming(self.machine.heap_mut(), &self.policy, assumed, level, goal);
-        // A candidate that loops is a poor clause, not a fault in the task.
-        let spent_fails = spent_fails || matches!(assumed, Assumed::Clause(_));
-        Call {
-            goal,
-            run,
-            limits: Limits { inferences: Some(self.policy.budget), depth: None },
-            spent_fails,
-            is_bounded: false,
-            impure,
+        let is_shallow = policy.depth.is_some() || policy.shallow.contains(&template.predicate);
+        if (is_shallow || policy.patient) && !spent_fails {
+            call.limits.inferences = Some(budget.saturating_mul(LAST_CHANCE));
         }
+        call.limits.depth = policy.depth_at(level);
+        call.is_bounded = policy.depth.is_some() || !policy.shallow.is_empty();
+        call
     }
 
     /// Passes each answer of a call to `answer`.
@@ -194,16 +197,12 @@ impl Prover {
         &mut self,
         call: Call,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         call.solve(&mut self.machine, answer).or_else(|fault| call.excuse(fault, &mut self.machine))
     }
 
     /// The first answer to one of the user's hooks, such as `prune/1`, as `read` reads it.
-    pub fn ask<T>(
-        &mut self,
-        goal: Cell,
-        read: impl Fn(&Machine) -> T,
-    ) -> Result<Option<T>, Box<Fault>> {
+    pub fn ask<T>(&mut self, goal: Cell, read: impl Fn(&Machine) -> T) -> ProofResult<Option<T>> {
         let mut found = None;
         self.ask_each(goal, 1, |machine| {
             found = Some(read(machine));
@@ -218,7 +217,7 @@ impl Prover {
         goal: Cell,
         calls: usize,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         let predicate = self.machine.term(goal).functor().expect("hooks are callable");
         let mut call = self.call(Template::flat(predicate), goal, Level::Alone, Assumed::Hook);
         let inferences = call.limits.inferences.map(|budget| budget.saturating_mul(calls as u64));
@@ -233,24 +232,19 @@ impl Prover {
         literals: &[&Literal],
         examples: impl IntoIterator<Item = &'e Stored>,
         mut accept: impl FnMut(&Machine, &[Cell]) -> bool,
-    ) -> Result<usize, Box<Fault>> {
+    ) -> ProofResult<usize> {
         self.scope(|prover| {
             let clause = prover.load(literals);
-            let body = clause.body.iter().map(|call| call.goal);
-            let goals: Vec<Cell> = std::iter::once(clause.head).chain(body).collect();
             examples.into_iter().try_fold(0, |count, example| {
-                let accept = &mut |machine: &Machine| accept(machine, &goals);
-                Ok(count + usize::from(prover.proves_so(&clause, example, accept)?))
+                let accept = &mut |machine: &Machine| accept(machine, &clause.goals);
+                Ok(count + usize::from(prover.proves(&clause, example, accept)?))
             })
         })
     }
 
     /// Whether the clause with these literals, head first, covers an example.
-    pub fn covers(&mut self, literals: &[&Literal], example: &Stored) -> Result<bool, Box<Fault>> {
-        self.scope(|prover| {
-            let clause = prover.load(literals);
-            prover.proves(&clause, example)
-        })
+    pub fn covers(&mut self, literals: &[&Literal], example: &Stored) -> ProofResult<bool> {
+        Ok(self.each_proof(literals, [example], |_, _| true)? > 0)
     }
 
     /// Builds a clause on the heap, to be proved on any number of examples.
@@ -261,22 +255,19 @@ impl Prover {
         let calls = body.map(|(literal, &goal)| {
             self.call(literal.template, goal, level, Assumed::Clause(literals))
         });
-        Loaded { head: goals[0], body: calls.collect() }
+        Loaded { body: calls.collect(), goals }
     }
 
-    pub(super) fn proves(&mut self, clause: &Loaded, example: &Stored) -> Result<bool, Box<Fault>> {
-        self.proves_so(clause, example, &mut |_| true)
-    }
-
-    fn proves_so(
+    /// Whether the clause has a proof on an example that `accept` takes.
+    pub(super) fn proves(
         &mut self,
         clause: &Loaded,
         example: &Stored,
         accept: &mut impl FnMut(&Machine) -> bool,
-    ) -> Result<bool, Box<Fault>> {
+    ) -> ProofResult<bool> {
         self.machine.scope(|machine| {
             let example = machine.heap_mut().put(example);
-            Ok(machine.unify(clause.head, example) && prove_all(machine, &clause.body, accept)?)
+            Ok(machine.unify(clause.goals[0], example) && prove_all(machine, &clause.body, accept)?)
         })
     }
 }
@@ -291,7 +282,8 @@ pub(super) fn general_goal(template: Template) -> Stored {
 
 /// A clause on a prover's heap.
 pub(super) struct Loaded {
-    head: Cell,
+    /// The head, then the body.
+    goals: Vec<Cell>,
     body: Vec<Call>,
 }
 
@@ -319,7 +311,7 @@ impl Call {
         self,
         machine: &mut Machine,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         let ended = match self.limits.depth {
             _ if machine.interrupt().is_raised() => Err(Stop::Interrupted),
             Some(0) => Ok(()),
@@ -342,7 +334,7 @@ impl Call {
     }
 
     /// Turns a spent budget into failure where that is the rule, and notes the goal.
-    fn excuse(self, fault: Box<Fault>, machine: &mut Machine) -> Result<(), Box<Fault>> {
+    fn excuse(self, fault: Box<Fault>, machine: &mut Machine) -> ProofResult<()> {
         if !(self.spent_fails && fault.is_endless()) {
             return Err(fault);
         }
@@ -356,7 +348,7 @@ fn prove_all(
     machine: &mut Machine,
     calls: &[Call],
     accept: &mut impl FnMut(&Machine) -> bool,
-) -> Result<bool, Box<Fault>> {
+) -> ProofResult<bool> {
     let Some((first, rest)) = calls.split_first() else {
         return Ok(accept(machine));
     };

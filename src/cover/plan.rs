@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::cache::{Cache, ENTRY_BYTES};
 use super::literal::Shaped;
 use super::query::{Branch, Columns, Query, Step};
-use super::relation::{Pattern, Signature};
+use super::relation::{Signature, pattern};
 use super::{Arg, Level, Need, Prover};
 
 type Name = SmallVec<[u32; 12]>;
@@ -137,20 +137,15 @@ impl Planner<'_> {
         let mut name: Name = smallvec::smallvec![shaped.shape, kind];
         name.extend_from_slice(positions);
         self.plans.steps.entry(name).or_insert_with(|| {
-            let (mut pattern, mut inputs, vars) =
-                (Pattern::new(), SmallVec::new(), shaped.distinct_vars());
-            for &arg in &shaped.args {
-                let rank = arg.var().and_then(|var| position(&vars, var));
-                match rank.map(|rank| (rank, positions.binary_search(&(rank as u32)))) {
-                    Some((rank, Err(inputs_before))) => {
-                        pattern.push(Some((rank - inputs_before) as u16));
-                        continue;
-                    }
-                    Some((_, Ok(free))) => inputs.push(Arg::Var(free as u32)),
-                    None => inputs.push(arg),
-                }
-                pattern.push(None);
-            }
+            let mut vars = shaped.distinct_vars();
+            let free: Vars = positions.iter().map(|&at| vars[at as usize]).collect();
+            vars.retain(|var| !free.contains(var));
+            let input = |&arg: &Arg| match arg {
+                Arg::Var(var) => position(&free, var).map(|at| Arg::Var(at as u32)),
+                Arg::Const(_) => Some(arg),
+            };
+            let (pattern, inputs) =
+                (pattern(&shaped, &vars), shaped.args.iter().filter_map(input).collect());
             let signature =
                 Signature { template: shaped.template, pattern, need, level: self.level };
             Step { relation: ByAddress(self.cache.relation(signature, self.prover)), inputs }

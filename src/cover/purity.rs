@@ -6,13 +6,12 @@
 use foldhash::{HashMap, HashSet};
 
 use super::plain::general_goal;
-use super::{Prover, Template, view};
+use super::{Prover, Template};
 use crate::engine::Program;
 use crate::term::Functor;
 
 pub(super) struct Purity {
     pure: HashMap<Template, bool>,
-    relational: HashMap<Template, bool>,
     /// In an impure background, the program as it was, and what pure literals have read of it.
     relied_on: Option<(Program, HashSet<Functor>)>,
     /// Whether that was void at some count of the program's edits.
@@ -24,7 +23,6 @@ impl Purity {
         let program = prover.policy.impure.then(|| prover.machine.program().clone());
         Purity {
             pure: HashMap::default(),
-            relational: HashMap::default(),
             relied_on: program.map(|program| (program, HashSet::default())),
             verdict: None,
         }
@@ -60,11 +58,5 @@ impl Purity {
         self.verdict.take_if(|(edits, _)| *edits != program.edits());
         let is_void = || !read.iter().all(|&predicate| before.agrees_with(program, predicate));
         self.verdict.get_or_insert_with(|| (program.edits(), is_void())).1
-    }
-
-    /// Whether a template is a table or a view.
-    pub fn is_relational(&mut self, template: Template, prover: &Prover) -> bool {
-        let extent = || view::extent(prover.machine.program(), template.predicate);
-        *self.relational.entry(template).or_insert_with(|| extent().is_some())
     }
 }

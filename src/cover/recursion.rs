@@ -3,7 +3,7 @@
 //! Both are handled by a clause added to the prover's copy of the program, so that they behave
 //! alike however a call reaches them. `prolog/recursion.pl` holds the rest.
 
-use super::{Clause, DEFAULT_DEPTH, Fault, Level, Literal, Policy, Prover};
+use super::{Clause, DEFAULT_DEPTH, Fault, Level, Literal, Policy, ProofResult, Prover};
 use crate::atom;
 use crate::engine::{Builtins, Program, Stop};
 use crate::term::{Atom, Cell, Functor, Heap, Stored};
@@ -125,12 +125,12 @@ pub(super) fn install(program: &mut Program, policy: &Policy) -> Result<(), Stop
 
 impl Prover {
     /// Lets later recursive calls use an accepted clause.
-    pub fn assume_clause(&mut self, clause: &Clause) -> Result<(), Box<Fault>> {
+    pub fn assume_clause(&mut self, clause: &Clause) -> ProofResult<()> {
         self.assume(|heap| put_rule(heap, atom!("$learnt"), &clause.literals))
     }
 
     /// Lets calls under [`Assumed::ExamplesBut`] use the positive examples.
-    pub fn assume_examples(&mut self, examples: &[Stored]) -> Result<(), Box<Fault>> {
+    pub fn assume_examples(&mut self, examples: &[Stored]) -> ProofResult<()> {
         examples.iter().zip(0..).try_for_each(|(example, number)| {
             self.assume(|heap| {
                 let args = [heap.put(example), heap.int(number)];
@@ -139,7 +139,7 @@ impl Prover {
         })
     }
 
-    fn assume(&mut self, fact: impl FnOnce(&mut Heap) -> Cell) -> Result<(), Box<Fault>> {
+    fn assume(&mut self, fact: impl FnOnce(&mut Heap) -> Cell) -> ProofResult<()> {
         if self.policy.open.is_empty() {
             return Ok(());
         }

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 use super::cache::Meter;
 use super::facts::{Facts, Matches};
 use super::guard::Guard;
-use super::plain::general_goal;
-use super::{Assumed, Level, Prover, Template};
+
+use super::{Assumed, Level, Literal, Prover, Template};
 use crate::engine::{Definition, Machine, Table};
 use crate::term::{Cell, Value};
 
@@ -43,6 +43,12 @@ pub enum Need {
 /// For each place, nothing if it is an input, or else the number of the output that it gives.
 pub(super) type Pattern = SmallVec<[Option<u16>; 8]>;
 
+/// The pattern of a literal whose outputs are these variables, in order.
+pub(super) fn pattern(literal: &Literal, outputs: &[u32]) -> Pattern {
+    let output = |var| outputs.iter().position(|&known| known == var).map(|at| at as u16);
+    literal.args.iter().map(|arg| output(arg.var()?)).collect()
+}
+
 /// Everything that a call's answers depend on, other than its inputs.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Signature {
@@ -57,15 +63,17 @@ pub struct Relation {
     pub(super) signature: Signature,
     /// The number of distinct outputs.
     pub(super) width: usize,
-    pub(super) source: Source,
+    source: Source,
 }
 
-pub(super) enum Source {
+enum Source {
     Facts(Facts),
-    Rules { guard: Option<Guard>, memo: Memo },
+    Rules(Memo),
 }
 
-pub(super) struct Memo {
+struct Memo {
+    /// What the rules amount to, if they only compare their inputs.
+    guard: Option<Guard>,
     answers: DashMap<SmallVec<[Value; 3]>, Result<Computed, Doubt>, RandomState>,
     /// Set once a call has not ended, so that no other pays to find that out.
     endless: AtomicBool,
@@ -84,6 +92,15 @@ pub struct Answers<'a>(Found<'a>);
 enum Found<'a> {
     Rows(&'a Facts, Matches<'a>),
     Computed(usize, Computed),
+}
+
+/// The answers to all the calls of a join, end to end.
+#[derive(Default)]
+pub(super) struct JoinedAnswers {
+    /// For facts, the row of the table that gave each.
+    pub rows: Vec<u32>,
+    /// For rules, the outputs of each.
+    pub values: Vec<Value>,
 }
 
 impl Answers<'_> {
@@ -120,9 +137,9 @@ impl Relation {
     ) -> Relation {
         let (program, pattern) = (prover.machine.program(), &signature.pattern);
         let width = pattern.iter().flatten().max().map_or(0, |&last| usize::from(last) + 1);
-        let levels = prover.policy.depth.map_or(u32::MAX, |depth| signature.level.left_of(depth));
+        let is_callable = prover.policy.depth_at(signature.level) != Some(0);
         let table = match program.definition(signature.template.predicate) {
-            Definition::Table(table) if levels > 0 => Some(table.clone()),
+            Definition::Table(table) if is_callable => Some(table.clone()),
             _ => view,
         };
         let source = match table {
@@ -130,14 +147,13 @@ impl Relation {
                 Source::Facts(Facts::new(table, pattern))
             }
             _ => {
-                let inline =
-                    || Guard::inline(program, general_goal(signature.template).term(), levels);
-                let memo = Memo {
+                let inline = || Guard::inline(prover, signature.template, signature.level);
+                Source::Rules(Memo {
+                    guard: (width == 0).then(inline).flatten(),
                     answers: DashMap::default(),
                     endless: false.into(),
                     meter: meter.clone(),
-                };
-                Source::Rules { guard: (width == 0).then(inline).flatten(), memo }
+                })
             }
         };
         Relation { signature, width, source }
@@ -146,19 +162,37 @@ impl Relation {
     /// The answers for these inputs.
     #[inline]
     pub fn call(&self, inputs: &[Value], prover: &mut Prover) -> Result<Answers<'_>, Doubt> {
-        let computed = match &self.source {
+        Ok(Answers(match &self.source {
+            Source::Facts(facts) => Found::Rows(facts, facts.rows(inputs, self.most())),
+            Source::Rules(memo) => Found::Computed(self.read(), self.run(memo, inputs, prover)?),
+        }))
+    }
+
+    /// One step of a join: appends the answers for these inputs, and counts them.
+    #[inline]
+    pub(super) fn join(
+        &self,
+        inputs: &[Value],
+        prover: &mut Prover,
+        joined: &mut JoinedAnswers,
+    ) -> Result<usize, Doubt> {
+        Ok(match &self.source {
             Source::Facts(facts) => {
-                return Ok(Answers(Found::Rows(facts, facts.rows(inputs, self.most()))));
+                let rows = facts.rows(inputs, self.most());
+                joined.rows.extend_from_slice(&rows);
+                rows.len()
             }
-            Source::Rules { guard, memo } => {
-                // A guard does not say how many times a call succeeds, and no caller minds.
-                match guard.as_ref().and_then(|guard| guard.test(inputs)) {
-                    Some(holds) => Computed { len: holds.into(), values: None },
-                    None => self.recall(memo, inputs, prover)?,
-                }
+            Source::Rules(memo) => {
+                let Computed { len, values } = self.run(memo, inputs, prover)?;
+                joined.values.extend_from_slice(values.as_deref().unwrap_or_default());
+                len
             }
-        };
-        Ok(Answers(Found::Computed(self.read(), computed)))
+        })
+    }
+
+    /// The table that it reads, unless it runs rules.
+    pub(super) fn facts(&self) -> Option<&Facts> {
+        if let Source::Facts(facts) = &self.source { Some(facts) } else { None }
     }
 
     /// Roughly the nanoseconds that a call takes.
@@ -166,8 +200,8 @@ impl Relation {
     pub(super) fn cost(&self) -> usize {
         match &self.source {
             Source::Facts(_) => 15,
-            Source::Rules { guard: Some(_), .. } => 8,
-            Source::Rules { guard: None, .. } => 100,
+            Source::Rules(Memo { guard: Some(_), .. }) => 8,
+            Source::Rules(_) => 100,
         }
     }
 
@@ -187,6 +221,15 @@ impl Relation {
             Need::Existence => 0,
             Need::Leading(count) => count,
             _ => self.width,
+        }
+    }
+
+    #[inline]
+    fn run(&self, memo: &Memo, inputs: &[Value], prover: &mut Prover) -> Result<Computed, Doubt> {
+        // A guard does not say how many times a call succeeds, and no caller minds.
+        match memo.guard.as_ref().and_then(|guard| guard.test(inputs)) {
+            Some(holds) => Ok(Computed { len: holds.into(), values: None }),
+            None => self.recall(memo, inputs, prover),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Assumed, Clause, Fault, Level, Literal, Prover, Template};
+use super::{Assumed, Clause, Fault, Level, Literal, ProofResult, Prover, Template};
 use crate::atom;
 use crate::engine::{Program, Stop};
 use crate::term::{Functor, Stored};
@@ -16,8 +16,8 @@ impl Prover {
     pub fn supposing<T>(
         &mut self,
         clause: &Clause,
-        work: impl FnOnce(&mut Prover, Assumed<'_>) -> Result<T, Box<Fault>>,
-    ) -> Result<T, Box<Fault>> {
+        work: impl FnOnce(&mut Prover, Assumed<'_>) -> ProofResult<T>,
+    ) -> ProofResult<T> {
         let literals: Vec<&Literal> = clause.literals.iter().collect();
         let (before, targets) = (self.machine.program().clone(), self.policy.open.clone());
         let clauses: Vec<Stored> = [vec![clause.to_stored()], self.theory()].concat();
@@ -46,7 +46,7 @@ impl Prover {
     }
 
     /// Whether an atom can be proved.
-    pub fn follows(&mut self, atom: &Stored, assumed: Assumed<'_>) -> Result<bool, Box<Fault>> {
+    pub fn follows(&mut self, atom: &Stored, assumed: Assumed<'_>) -> ProofResult<bool> {
         let template = Template::flat(atom.term().functor().expect("an example is callable"));
         self.scope(|prover| {
             let (goal, mut is_proved) = (prover.machine.heap_mut().put(atom), false);

@@ -5,9 +5,10 @@
 //! `clauselength` on the way, since a literal that misled early on is pruned at the end.
 
 use super::top_down::{
-    Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Refiner, Scope, Strategy, Tally,
-    clause_bits, listing_bits,
+    Best, Candidate, Crew, Draft, Expansion, Measure, Refiner, Scope, Strategy, Tally, clause_bits,
+    listing_bits,
 };
+use crate::cover::ProofResult;
 use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
@@ -88,14 +89,14 @@ impl Strategy for Foil {
         crew: &mut Crew<'_>,
         scope: &Scope,
         best: &mut Best,
-    ) -> Outcome<Vec<Draft>> {
+    ) -> ProofResult<Vec<Draft>> {
         let (vocabulary, settings) = (crew.vocabulary(), crew.vocabulary().settings);
         let (mut draft, mut choices) = (Draft::root(vocabulary), 0.0);
         // Each with its gain as a share of that of the literal that was taken.
         let mut passed_over: Vec<(f32, Step)> = Vec::new();
         let mut backtracks = 0..settings.foil_backtracks;
         while best.coverage() < scope.totals[0] as isize {
-            let mut steps = steps(crew, scope, (&draft, choices), best)?;
+            let mut steps = steps(crew, scope, &draft, choices, best)?;
             // Gain may say nothing of the first literal, so each search begins with another.
             let ties = steps.iter().take_while(|step| step.merit() == steps[0].merit()).count();
             if draft.goals.is_empty() && ties > 0 {
@@ -135,14 +136,15 @@ impl Strategy for Foil {
 fn steps(
     crew: &mut Crew<'_>,
     scope: &Scope,
-    (draft, choices): (&Draft, f64),
+    draft: &Draft,
+    choices: f64,
     best: &mut Best,
-) -> Outcome<Vec<Step>> {
+) -> ProofResult<Vec<Step>> {
     let (vocabulary, examples) = (crew.vocabulary(), scope.totals[0] + scope.totals[1]);
     let mut expand = |drafts: &[Draft]| {
         let is_wanted =
             |tally: &Tally, _: &dyn Fn() -> usize| tally.positives >= vocabulary.settings.minpos;
-        crew.expand((scope, drafts), (Measure::Extended, &Best::default()), is_wanted)
+        crew.expand(scope, drafts, Measure::Extended, &Best::default(), is_wanted)
     };
     let expansion = expand(std::slice::from_ref(draft))?.remove(0);
     let own = expansion.own;
@@ -193,13 +195,13 @@ fn offer(
     scope: &Scope,
     candidate: &Candidate,
     best: &mut Best,
-) -> Outcome<()> {
+) -> ProofResult<()> {
     let clauselength = refiner.vocabulary.settings.clauselength;
     if candidate.draft.length < clauselength {
         best.offer(candidate);
     } else if candidate.is_acceptable && candidate.tally.coverage() > best.coverage() {
         let cover = refiner.cover(scope, &candidate.draft)?;
-        let (draft, cover) = refiner.simplify(scope, (candidate.draft.clone(), cover), |_| {})?;
+        let (draft, cover) = refiner.simplify(scope, candidate.draft.clone(), cover, |_| {})?;
         let shorter = Candidate::new(refiner, scope, draft, scope.tally(&cover))?;
         shorter.iter().filter(|it| it.draft.length < clauselength).for_each(|it| best.offer(it));
     }

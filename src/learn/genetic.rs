@@ -5,12 +5,13 @@
 //! best of them into a theory, and moves niches to the positives that it leaves out.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::top_down::{Best, Candidate, Crew, Draft, Measure, Outcome, Refiner, Scope, Strategy};
-use crate::cover::bits;
+use super::top_down::{Best, Candidate, Crew, Draft, Measure, Refiner, Scope, Strategy};
+use crate::cover::{ProofResult, bits};
 use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
@@ -95,7 +96,7 @@ impl Strategy for Genetic {
         crew: &mut Crew<'_>,
         scope: &Scope,
         best: &mut Best,
-    ) -> Outcome<Vec<Draft>> {
+    ) -> ProofResult<Vec<Draft>> {
         let (settings, rng) = (crew.vocabulary().settings, &mut self.0);
         let mut seeds: Vec<usize> = scope.positives_in(&scope.set).collect();
         seeds.shuffle(rng);
@@ -131,7 +132,7 @@ impl Strategy for Genetic {
                 acceptable.retain(|_, it| {
                     niches.iter().any(|niche| bits::contains(&it.cover, niche.seed))
                 });
-                supervise(&mut niches, scope, (&acceptable, best), rng);
+                supervise(&mut niches, scope, &acceptable, best, rng);
             }
         }
         let others = assemble(scope, &acceptable, best).0;
@@ -166,7 +167,8 @@ fn assemble<'a>(
 fn supervise(
     niches: &mut [Niche],
     scope: &Scope,
-    (acceptable, best): (&IndexMap<u64, Individual>, &Best),
+    acceptable: &IndexMap<u64, Individual>,
+    best: &Best,
     rng: &mut ChaCha8Rng,
 ) {
     let left = assemble(scope, acceptable, best).1;
@@ -188,7 +190,7 @@ struct Breeder<'a, 'v> {
 }
 
 impl Breeder<'_, '_> {
-    fn breed(&mut self, niches: &[Niche]) -> Outcome<Option<Individual>> {
+    fn breed(&mut self, niches: &[Niche]) -> ProofResult<Option<Individual>> {
         let root = Draft::root(self.refiner.vocabulary);
         let parent = self.niche.tournament(&mut self.rng).unwrap_or(&root);
         let mate = niches.choose(&mut self.rng).and_then(|niche| niche.tournament(&mut self.rng));
@@ -216,17 +218,15 @@ impl Breeder<'_, '_> {
     }
 
     /// Adds literals that keep the seed covered: one, and each time perhaps another.
-    fn specialise(&mut self, mut draft: Draft) -> Outcome<Draft> {
+    fn specialise(&mut self, mut draft: Draft) -> ProofResult<Draft> {
         let (vocabulary, seed) = (self.refiner.vocabulary, self.scope.only(self.niche.seed));
         loop {
             // Each predicate has the same chance, however many constants it takes.
             let mut by_predicate: IndexMap<_, Vec<_>> = IndexMap::new();
-            self.refiner.refine((&seed, &draft), Measure::Cover, |shape, slots, _| {
+            self.refiner.refine(&seed, &draft, Measure::Cover, |shape, slots, _| {
                 if draft.may_add(vocabulary, shape, slots) {
-                    by_predicate
-                        .entry(vocabulary.stem_of(shape).template)
-                        .or_default()
-                        .push((shape, slots.to_vec()));
+                    let template = vocabulary.stem_of(shape).template;
+                    by_predicate.entry(template).or_default().push((shape, slots.to_vec()));
                 }
             })?;
             let literals = by_predicate.values().choose(&mut self.rng);
@@ -236,11 +236,8 @@ impl Breeder<'_, '_> {
             };
             draft = draft.with(vocabulary, *shape, slots);
             // New variables are seldom of use until another literal tests them.
-            if !self.rng.random_bool(if draft.ends_with_new_variables(vocabulary) {
-                0.8
-            } else {
-                0.3
-            }) {
+            let go_on = if draft.ends_with_new_variables(vocabulary) { 0.8 } else { 0.3 };
+            if !self.rng.random_bool(go_on) {
                 return Ok(draft);
             }
         }
@@ -249,15 +246,9 @@ impl Breeder<'_, '_> {
     /// Keeps the literals that both parents have, and each of the others by the toss of a coin.
     fn cross(&mut self, a: &Draft, b: &Draft) -> Draft {
         let is_shared = |goal: &_| a.goals.contains(goal) && b.goals.contains(goal);
-        let mut seen = Vec::new();
-        let distinct = a.goals.iter().chain(&b.goals).filter(|&goal| {
-            let is_new = !seen.contains(&goal);
-            seen.push(goal);
-            is_new
-        });
-        Draft::arrange(
-            self.refiner.vocabulary,
-            distinct.filter(|goal| is_shared(goal) || self.rng.random_bool(0.5)),
-        )
+        let (vocabulary, distinct) =
+            (self.refiner.vocabulary, a.goals.iter().chain(&b.goals).unique());
+        let kept = distinct.filter(|goal| is_shared(goal) || self.rng.random_bool(0.5));
+        Draft::root(vocabulary).fill(vocabulary, kept)
     }
 }

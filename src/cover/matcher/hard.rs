@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Network, Search};
 use crate::cover::backtrack::Backtracker;
 use crate::cover::query::{Query, Step};
-use crate::cover::relation::{Doubt, Source};
+use crate::cover::relation::Doubt;
 use crate::cover::{Arg, Prover};
 use crate::term::Value;
 
@@ -174,9 +174,7 @@ impl Tabulator<'_> {
     /// Lists the facts that have the literal's constants, if that is cheaper than so many calls.
     fn scan(&mut self, step: &Step, listing: &mut Listing, calls: usize) -> Result<bool, Halt> {
         const ROWS_PER_CALL: usize = 16;
-        let Source::Facts(facts) = &step.relation.source else {
-            return Ok(false);
-        };
+        let Some(facts) = step.relation.facts() else { return Ok(false) };
         let Some(rows) = facts.scan(&listing.inputs, calls.saturating_mul(ROWS_PER_CALL)) else {
             return Ok(false);
         };

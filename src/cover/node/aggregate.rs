@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{LOCAL, Reader, number};
 use crate::atom;
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Arg, Literal, ProofResult};
 use crate::term::{Cell, Functor, Heap, Term, Value};
 
 /// What `aggregate/4` computes.
@@ -148,11 +148,7 @@ impl Aggregate {
     }
 
     /// Its column on some of a reader's examples, by plain proof. `None` if a value is unfit.
-    pub fn prove(
-        &self,
-        examples: &[u32],
-        reader: &mut Reader,
-    ) -> Result<Option<Column>, Box<Fault>> {
+    pub fn prove(&self, examples: &[u32], reader: &mut Reader) -> ProofResult<Option<Column>> {
         let (head, all) = (reader.head.clone(), reader.coverer.examples().clone());
         let read = Literal::builtin("=", [Arg::Var(self.over.unwrap_or(LOCAL - 1)); 2]);
         let literals: Vec<&Literal> =

@@ -8,7 +8,9 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Reader;
 use super::column::{Ranked, Store};
+use super::comparison::Kinds;
 use crate::cover::relation::Doubt;
 use crate::term::Value;
 
@@ -21,7 +23,7 @@ pub struct Strand {
 }
 
 /// The first strand is the head's, so its rows are the examples, in order.
-pub struct Bag(pub Vec<Strand>);
+pub struct Rows(pub(super) Vec<Strand>);
 
 /// One variable's value in each row of a bag.
 #[derive(Clone, Copy)]
@@ -34,6 +36,50 @@ impl Cells<'_> {
     #[inline]
     pub fn at(self, row: usize) -> Value {
         self.values[self.rows[row] as usize]
+    }
+}
+
+/// The same, as ranks among the distinct values of the variable's column.
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    /// Every value that a row may have: numbers by size, then the rest in the standard order.
+    pub sorted: &'a [Value],
+    /// How many of those are numbers.
+    pub numbers: u32,
+    pub(super) kinds: Kinds,
+    ranks: &'a [u32],
+    rows: &'a [u32],
+    bag: &'a Rows,
+}
+
+impl Values<'_> {
+    /// The place of a row's value in `sorted`.
+    #[inline]
+    pub fn rank(&self, row: usize) -> u32 {
+        self.ranks[self.rows[row] as usize]
+    }
+
+    /// A row's value.
+    #[inline]
+    pub fn at(&self, row: usize) -> Value {
+        self.sorted[self.rank(row) as usize]
+    }
+
+    /// Each row's example and rank.
+    pub(super) fn by_row(self) -> impl Iterator<Item = (u32, u32)> {
+        let ranks = self.rows.iter().map(move |&row| self.ranks[row as usize]);
+        self.bag.examples().iter().copied().zip(ranks)
+    }
+
+    /// Each example that has a number, with the rank that `pick` prefers among those it has.
+    pub(super) fn extremes(
+        self,
+        pick: impl Fn(u32, u32) -> u32,
+    ) -> impl Iterator<Item = (u32, u32)> {
+        self.bag.runs().filter_map(move |(example, run)| {
+            let ranks = self.rows[run].iter().map(|&row| self.ranks[row as usize]);
+            Some((example, ranks.filter(|&rank| rank < self.numbers).reduce(&pick)?))
+        })
     }
 }
 
@@ -68,18 +114,24 @@ impl Strand {
     }
 }
 
-impl Bag {
+impl Rows {
+    /// A row for each of some examples, which are in order. `None` if only plain proof will do.
+    pub fn new(reader: &Reader, examples: Vec<u32>) -> Option<Rows> {
+        let (store, columns) = (reader.keys.clone()?, reader.head.vars().zip(0..).collect());
+        Some(Rows(vec![Strand { store, columns, rows: examples }]))
+    }
+
     /// The example of each row.
     pub fn examples(&self) -> &[u32] {
         &self.0[0].rows
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.examples().len()
     }
 
     /// Each example that has rows, with those rows.
-    pub fn runs(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
+    pub(super) fn runs(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
         let mut end = 0;
         self.examples().chunk_by(u32::eq).map(move |run| {
             end += run.len();
@@ -89,7 +141,7 @@ impl Bag {
 
     /// The examples that have a row which passes a test. Their later rows are not tested.
     #[inline]
-    pub fn witnesses(
+    pub(super) fn witnesses(
         &self,
         mut test: impl FnMut(usize) -> Result<bool, Doubt>,
     ) -> Result<Vec<u32>, Doubt> {
@@ -107,7 +159,7 @@ impl Bag {
     }
 
     /// The variables that are not the head's.
-    pub fn vars(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn vars(&self) -> impl Iterator<Item = u32> {
         self.0[1..].iter().flat_map(|strand| strand.columns.iter().map(|&(var, _)| var))
     }
 
@@ -117,18 +169,36 @@ impl Bag {
         })
     }
 
-    pub fn has(&self, var: u32) -> bool {
+    pub(super) fn has(&self, var: u32) -> bool {
         self.find(var).is_some()
     }
 
-    pub fn cells(&self, var: u32) -> Option<Cells<'_>> {
+    pub(super) fn cells(&self, var: u32) -> Option<Cells<'_>> {
         let (strand, column) = self.find(var)?;
         Some(Cells { values: strand.store.table.column(column), rows: &strand.rows })
     }
 
-    /// A variable's ranked column, and the row of it for each row of the bag.
-    pub fn ranked(&self, var: u32) -> Option<(&Ranked, &[u32])> {
-        self.find(var).map(|(strand, column)| (strand.store.ranked(column), &strand.rows[..]))
+    pub(super) fn ranked(&self, var: u32) -> Option<Values<'_>> {
+        let (Strand { store, rows, .. }, column) = self.find(var)?;
+        let Ranked { values, numbers, kinds, ranks } = store.ranked(column);
+        Some(Values { sorted: values, numbers: *numbers, kinds: *kinds, ranks, rows, bag: self })
+    }
+
+    /// The values of a variable that the conjunction or the head has.
+    pub fn values(&self, var: u32) -> Values<'_> {
+        self.ranked(var).expect("the variable is bound")
+    }
+
+    /// Each row's example, with the value of a variable if one is given.
+    pub fn answers(&self, var: Option<u32>) -> Vec<(u32, Value)> {
+        let cells = var.and_then(|var| self.cells(var));
+        let answer = |(row, &example)| (example, cells.map_or(Value::NIL, |cells| cells.at(row)));
+        self.examples().iter().enumerate().map(answer).collect()
+    }
+
+    /// The rows that pass a test.
+    pub fn filter(&self, passes: impl Fn(usize) -> bool) -> Rows {
+        self.pick(&Vec::from_iter((0..self.len() as u32).filter(|&row| passes(row as usize))))
     }
 
     fn key(&self, vars: &[u32]) -> Vec<Cells<'_>> {
@@ -136,12 +206,12 @@ impl Bag {
     }
 
     /// These rows, which must stay grouped by example.
-    pub fn pick(&self, rows: &[u32]) -> Bag {
-        Bag(self.0.iter().map(|strand| strand.pick(rows)).collect())
+    pub(super) fn pick(&self, rows: &[u32]) -> Rows {
+        Rows(self.0.iter().map(|strand| strand.pick(rows)).collect())
     }
 
     /// The rows of these examples, which are in order.
-    pub fn select(&self, examples: &[u32]) -> Bag {
+    pub(super) fn select(&self, examples: &[u32]) -> Rows {
         let (all, mut rows, mut at) = (self.examples(), Vec::new(), 0);
         let is_sparse = examples.len() * 16 < all.len();
         for &example in examples {
@@ -158,7 +228,7 @@ impl Bag {
     }
 
     /// Each example's distinct values of those of `vars` that the bag has.
-    pub fn project(&self, vars: &[u32]) -> Bag {
+    pub(super) fn project(&self, vars: &[u32]) -> Rows {
         let (key, mut sorted, mut rows) = (self.key(vars), Vec::new(), Vec::new());
         for (_, run) in self.runs() {
             sort_run(&key, run, &mut sorted);
@@ -166,11 +236,11 @@ impl Bag {
             rows.extend_from_slice(&sorted);
         }
         let kept = self.0[1..].iter().filter_map(|s| s.narrow(&rows, |var| vars.contains(&var)));
-        Bag([self.0[0].pick(&rows)].into_iter().chain(kept).collect())
+        Rows([self.0[0].pick(&rows)].into_iter().chain(kept).collect())
     }
 
     /// Gives `each` every row of an example that `other` has too, and the rows there that agree.
-    fn matches(&self, other: &Bag, mut each: impl FnMut(u32, &[u32])) {
+    fn matches(&self, other: &Rows, mut each: impl FnMut(u32, &[u32])) {
         let shared: Vec<u32> = self.vars().filter(|&var| other.has(var)).collect();
         let (ours, theirs) = (self.key(&shared), other.key(&shared));
         let (mut runs, mut sorted) = (other.runs().peekable(), Vec::new());
@@ -189,14 +259,14 @@ impl Bag {
     }
 
     /// The rows that agree with some row of `other`, unless all do.
-    pub fn semijoin(&self, other: &Bag) -> Option<Bag> {
+    pub(super) fn semijoin(&self, other: &Rows) -> Option<Rows> {
         let mut rows = Vec::new();
         self.matches(other, |row, theirs| rows.extend((!theirs.is_empty()).then_some(row)));
         (rows.len() < self.len()).then(|| self.pick(&rows))
     }
 
     /// The natural join, unless it has more than `most` rows.
-    pub fn join(&self, other: &Bag, most: usize) -> Result<Bag, Doubt> {
+    pub(super) fn natural_join(&self, other: &Rows, most: usize) -> Result<Rows, Doubt> {
         let (mut ours, mut theirs, mut total) = (Vec::new(), Vec::new(), 0);
         self.matches(other, |row, rows| {
             total += rows.len();

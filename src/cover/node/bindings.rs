@@ -9,11 +9,11 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::Reader;
-use super::bag::{Bag, Strand};
+use super::bag::Rows;
 use super::forest::Forest;
 use super::joins::ROWS_FOR_A_COLUMN;
 use crate::cover::relation::Doubt;
-use crate::cover::{Arg, Assumed, Clause, Fault, Level, Literal, Template, bits};
+use crate::cover::{Arg, Assumed, Clause, Level, Literal, ProofResult, Template, bits};
 use crate::term::{Atom, Functor, Value};
 
 /// Variables from this number up are bound only inside one literal, as those of a negation are.
@@ -40,10 +40,7 @@ pub struct Bindings {
 impl Bindings {
     /// Some of a reader's examples, in order, under the empty query.
     pub fn new(reader: &Reader, examples: Vec<u32>) -> Bindings {
-        let forest = reader.keys.clone().map(|store| {
-            let columns = reader.head.vars().zip(0..).collect();
-            Forest::new(Bag(vec![Strand { store, columns, rows: examples.clone() }]))
-        });
+        let forest = Rows::new(reader, examples.clone()).map(Forest::new);
         let (query, bound) = Default::default();
         Bindings { head: reader.head.clone(), query, bound, examples, forest }
     }
@@ -89,7 +86,7 @@ impl Bindings {
     }
 
     /// The examples that still satisfy the query once a test is added, under that longer query.
-    pub fn extend(&self, test: &[Arc<Literal>], reader: &mut Reader) -> Result<Self, Box<Fault>> {
+    pub fn extend(&self, test: &[Arc<Literal>], reader: &mut Reader) -> ProofResult<Self> {
         let mut next = self.clone();
         if test.iter().try_for_each(|literal| next.join(literal, reader)).is_ok() {
             return Ok(next);
@@ -143,11 +140,7 @@ impl Bindings {
     }
 
     /// The examples on which `goals` succeed after the query, found without the bindings.
-    pub fn cover(
-        &self,
-        goals: &[Arc<Literal>],
-        reader: &mut Reader,
-    ) -> Result<Vec<u32>, Box<Fault>> {
+    pub fn cover(&self, goals: &[Arc<Literal>], reader: &mut Reader) -> ProofResult<Vec<u32>> {
         let (clause, _) = self.clause(goals, &[], reader.prover().policy.impure);
         let within = bits::of(&self.examples, reader.coverer.examples().len());
         Ok(bits::list(&reader.coverer.cover(&clause, &within)?))
@@ -159,7 +152,7 @@ impl Bindings {
         goals: &[Arc<Literal>],
         vars: &[u32],
         reader: &mut Reader,
-    ) -> Result<HashSet<Vec<Value>>, Box<Fault>> {
+    ) -> ProofResult<HashSet<Vec<Value>>> {
         let ((clause, vars), mut found) = (self.clause(goals, vars, false), HashSet::default());
         let examples = reader.coverer.examples().clone();
         for &example in &self.examples {

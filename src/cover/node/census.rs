@@ -1,5 +1,6 @@
 //! The sums over the examples that each refinement of one node covers.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::column::order;
@@ -7,7 +8,7 @@ use super::joins::{Joins, Probe, ROWS_FOR_A_COLUMN};
 use super::legacy::{Legacy, Profiles};
 use super::profile::{Profile, Reading};
 use super::{Amounts, Bindings, Difference, Reader};
-use crate::cover::{Fault, Literal};
+use crate::cover::{Literal, ProofResult};
 use crate::term::Value;
 
 /// A bias can allow tests without end, and their counts must not fill the memory.
@@ -25,11 +26,8 @@ impl Counts {
     /// The counts that a child begins with.
     pub fn bequeath(self, difference: Arc<Difference>) -> Counts {
         let profiles = Profiles::with_capacity_and_hasher(self.profiles.len(), Default::default());
-        Counts {
-            joins: Joins::default(),
-            profiles,
-            legacy: Some(Legacy::new(self.profiles, difference)),
-        }
+        let legacy = Some(Legacy::new(self.profiles, difference));
+        Counts { joins: Joins::default(), profiles, legacy }
     }
 }
 
@@ -50,7 +48,7 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         column: Option<(u32, Reading)>,
-    ) -> Result<Option<Arc<Profile>>, Box<Fault>> {
+    ) -> ProofResult<Option<Arc<Profile>>> {
         let (probe, Counts { joins, profiles, legacy }) =
             (Probe { goals: goals.into(), column }, &mut *self.counts);
         if let Some(known) = profiles.get(&probe) {
@@ -71,21 +69,13 @@ impl Census<'_> {
     }
 
     /// Shows `visit` the sums over the examples on which `goals` succeed after the query.
-    pub fn count(
-        &mut self,
-        goals: &[Arc<Literal>],
-        visit: impl FnOnce(&[f64]),
-    ) -> Result<(), Box<Fault>> {
+    pub fn count(&mut self, goals: &[Arc<Literal>], visit: impl FnOnce(&[f64])) -> ProofResult<()> {
         visit(&self.profile(goals, None)?.expect("plain proof settles a doubtful count").sums);
         Ok(())
     }
 
     /// The distinct values that `vars` take together in the answers of `goals`, in order.
-    pub fn values(
-        &mut self,
-        goals: &[Arc<Literal>],
-        vars: &[u32],
-    ) -> Result<Vec<Vec<Value>>, Box<Fault>> {
+    pub fn values(&mut self, goals: &[Arc<Literal>], vars: &[u32]) -> ProofResult<Vec<Vec<Value>>> {
         if let &[var] = vars
             && let Some(profile) = self.profile(goals, Some((var, Reading::Each)))?
         {
@@ -93,24 +83,16 @@ impl Census<'_> {
         }
         let mentioned = goals.iter().flat_map(|goal| goal.vars()).chain(vars.iter().copied());
         let inputs = self.bindings.inputs(mentioned);
-        let found = self
-            .counts
-            .joins
-            .rows(self.bindings, (inputs, goals), ROWS_FOR_A_COLUMN, self.reader)
-            .ok()
-            .and_then(|bag| {
-                let cells: Vec<_> =
-                    vars.iter().map(|&var| bag.cells(var)).collect::<Option<_>>()?;
-                Some(
-                    (0..bag.len()).map(|row| cells.iter().map(|it| it.at(row)).collect()).collect(),
-                )
-            });
+        let joins = &mut self.counts.joins;
+        let bag = joins.rows(self.bindings, inputs, goals, ROWS_FOR_A_COLUMN, self.reader);
+        let found = bag.ok().and_then(|bag| {
+            let cells: Vec<_> = vars.iter().map(|&var| bag.cells(var)).collect::<Option<_>>()?;
+            Some((0..bag.len()).map(|row| cells.iter().map(|it| it.at(row)).collect()).collect())
+        });
         let found = found.map_or_else(|| self.bindings.answers(goals, vars, self.reader), Ok)?;
         let mut tuples: Vec<Vec<Value>> = found.into_iter().collect();
         tuples.sort_unstable_by(|a, b| {
-            a.iter()
-                .zip(b)
-                .fold(std::cmp::Ordering::Equal, |so_far, (&a, &b)| so_far.then(order(a, b)))
+            a.iter().zip(b).fold(Ordering::Equal, |so_far, (&a, &b)| so_far.then(order(a, b)))
         });
         Ok(tuples)
     }

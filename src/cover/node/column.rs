@@ -3,11 +3,9 @@
 use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
-
 use super::comparison::Kinds;
 use crate::cover::guard;
+use crate::cover::tuples::{encode, sort_dictionary};
 use crate::engine::Table;
 use crate::term::Value;
 
@@ -39,17 +37,10 @@ impl Store {
 
 impl Ranked {
     fn new(column: &[Value]) -> Ranked {
-        let mut seen = IndexSet::<Value, RandomState>::default();
-        let mut ranks: Box<[u32]> =
-            column.iter().map(|&value| seen.insert_full(value).0 as u32).collect();
-        let mut sorted: Vec<(Value, usize)> = seen.into_iter().zip(0..).collect();
-        sorted.sort_unstable_by(|a, b| order(a.0, b.0));
-        let mut rank_of = vec![0; sorted.len()];
-        sorted.iter().zip(0..).for_each(|(&(_, first), rank)| rank_of[first] = rank);
-        ranks.iter_mut().for_each(|rank| *rank = rank_of[*rank as usize]);
-        let values: Box<[Value]> = sorted.into_iter().map(|(value, _)| value).collect();
+        let (mut values, mut ranks) = encode(column);
+        sort_dictionary(&mut values, &mut ranks, order);
         let numbers = values.partition_point(|&value| number(value).is_some()) as u32;
-        Ranked { kinds: Kinds::of(&values), values, numbers, ranks }
+        Ranked { kinds: Kinds::of(&values), values: values.into(), numbers, ranks }
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::bag::Bag;
-use super::column::{Ranked, number, order};
+use super::bag::Values;
+use super::column::{number, order};
 use super::comparison::Comparison;
-use super::sweep::{occurs_once, position};
 use super::{Census, Constants, Counts};
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Literal, ProofResult};
 use crate::term::Value;
 
 const NONE: u32 = u32::MAX;
@@ -56,7 +55,7 @@ impl Covers {
 
 impl Census<'_> {
     /// The examples on which `goals` succeed after the query, in order.
-    pub fn cover(&mut self, goals: &[Arc<Literal>]) -> Result<Vec<u32>, Box<Fault>> {
+    pub fn cover(&mut self, goals: &[Arc<Literal>]) -> ProofResult<Vec<u32>> {
         self.reader.prover().check_interrupt()?;
         self.counts.joins.cover(self.bindings, goals, self.reader)
     }
@@ -67,7 +66,7 @@ impl Census<'_> {
         goals: &[Arc<Literal>],
         slot: u32,
         constants: &Constants,
-    ) -> Result<Covers, Box<Fault>> {
+    ) -> ProofResult<Covers> {
         let (vars, total) =
             (goals.iter().flat_map(|goal| goal.vars()), self.reader.coverer.examples().len());
         let Some(kin) = self.counts.joins.kinship.of(self.bindings, vars, self.reader) else {
@@ -95,7 +94,7 @@ impl Census<'_> {
         goals: &[Arc<Literal>],
         slot: u32,
         constants: &Constants,
-    ) -> Result<Covers, Box<Fault>> {
+    ) -> ProofResult<Covers> {
         self.reader.prover().check_interrupt()?;
         if let Some(covers) = self.column_covers(goals, slot, constants) {
             return Ok(covers);
@@ -112,26 +111,11 @@ impl Census<'_> {
         slot: u32,
         constants: &Constants,
     ) -> Option<Covers> {
-        let (last, first) = goals.split_last().filter(|_| occurs_once(goals, slot))?;
-        let compared = self.compared(goals, slot);
-        let probe = match compared {
-            Some(var) => (first, var),
-            None => {
-                self.reader.is_tabular(&goals[position(goals, slot)]).then_some((goals, slot))?
-            }
-        };
-        let bag = self.counts.joins.column(self.bindings, probe, self.reader).ok()?;
-        let (ranked, rows) = bag.ranked(probe.1)?;
-        let list = if let Constants::Listed(list) = constants { Some(list) } else { None };
-        let comparison = match compared {
-            Some(_) => {
-                let place = usize::from(last.args[1] == Arg::Var(slot));
-                let kinds = list.map_or(ranked.kinds, |list| list.kinds);
-                self.reader.comparison(last.template, place, ranked.kinds, kinds)?
-            }
-            None => Comparison::Identical,
-        };
-        let column = Column { bag: &bag, ranked, rows };
+        let (first, var) = self.deciding_column(goals, slot)?;
+        let bag = self.counts.joins.column(self.bindings, first, var, self.reader).ok()?;
+        let (column, list) = (bag.ranked(var)?, constants.list());
+        let comparison =
+            self.reader.comparison(goals.get(first.len()), slot, column.kinds, constants)?;
         match comparison {
             Comparison::Identical => {
                 let mut each = column.each();
@@ -147,22 +131,11 @@ impl Census<'_> {
     }
 }
 
-/// One variable of a bag.
-struct Column<'a> {
-    bag: &'a Bag,
-    ranked: &'a Ranked,
-    rows: &'a [u32],
-}
-
-impl Column<'_> {
-    fn ranks(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = u32> {
-        self.rows[rows].iter().map(|&row| self.ranked.ranks[row as usize])
-    }
-
+impl Values<'_> {
     /// Each value, in order, with the examples that have it.
     fn each(&self) -> Vec<(Value, Vec<u32>)> {
-        let (mut places, mut met) = (vec![NONE; self.ranked.values.len()], Vec::new());
-        for (&example, rank) in self.bag.examples().iter().zip(self.ranks(0..self.rows.len())) {
+        let (mut places, mut met) = (vec![NONE; self.sorted.len()], Vec::new());
+        for (example, rank) in self.by_row() {
             let place = &mut places[rank as usize];
             if *place == NONE {
                 *place = met.len() as u32;
@@ -174,14 +147,14 @@ impl Column<'_> {
             }
         }
         met.sort_unstable_by_key(|&(rank, _)| rank);
-        met.into_iter().map(|(rank, it)| (self.ranked.values[rank as usize], it)).collect()
+        met.into_iter().map(|(rank, it)| (self.sorted[rank as usize], it)).collect()
     }
 
     /// The numbers that occur, ascending, each after its size.
     fn numbers(&self) -> Vec<(f64, Value)> {
-        let mut occurs = vec![false; self.ranked.values.len()];
-        self.ranks(0..self.rows.len()).for_each(|rank| occurs[rank as usize] = true);
-        let values = self.ranked.values.iter().zip(occurs).filter(|&(_, occurs)| occurs);
+        let mut occurs = vec![false; self.sorted.len()];
+        self.by_row().for_each(|(_, rank)| occurs[rank as usize] = true);
+        let values = self.sorted.iter().zip(occurs).filter(|&(_, occurs)| occurs);
         values.map_while(|(&value, _)| Some((number(value)?, value))).collect()
     }
 
@@ -205,14 +178,11 @@ impl Column<'_> {
         if !is_upper {
             bounds.reverse();
         }
-        let (Ranked { values, numbers, .. }, mut firsts) = (self.ranked, Vec::new());
-        let mut places = vec![NONE; *numbers as usize];
-        for (example, run) in self.bag.runs() {
-            let ranks = self.ranks(run).filter(|rank| rank < numbers);
-            let Some(rank) = (if is_upper { ranks.min() } else { ranks.max() }) else { continue };
+        let (mut places, mut firsts) = (vec![NONE; self.numbers as usize], Vec::new());
+        for (example, rank) in self.extremes(|a, b| if is_upper { a.min(b) } else { a.max(b) }) {
             let place = &mut places[rank as usize];
             if *place == NONE {
-                let size = number(values[rank as usize]).expect("numbers are ranked first");
+                let size = number(self.sorted[rank as usize]).expect("numbers are ranked first");
                 *place = bounds.partition_point(|it| !comparison.accepts(size, it.0)) as u32;
             }
             firsts.extend(((*place as usize) < bounds.len()).then_some((example, *place)));

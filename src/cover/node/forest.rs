@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::bag::Bag;
+use super::bag::Rows;
 use crate::cover::relation::Doubt;
 
 #[derive(Clone)]
 struct Vertex {
-    bag: Arc<Bag>,
+    bag: Arc<Rows>,
     /// An earlier vertex.
     parent: Option<usize>,
 }
@@ -21,18 +21,18 @@ struct Vertex {
 #[derive(Clone)]
 pub struct Forest {
     /// A row for each example.
-    pub head: Arc<Bag>,
+    pub head: Arc<Rows>,
     vertices: Vec<Vertex>,
 }
 
 impl Forest {
-    pub fn new(head: Bag) -> Forest {
+    pub fn new(head: Rows) -> Forest {
         Forest { head: Arc::new(head), vertices: Vec::new() }
     }
 
     /// The rows of these examples, which are in order.
     pub fn select(&self, examples: &[u32]) -> Forest {
-        let select = |bag: &Bag| Arc::new(bag.select(examples));
+        let select = |bag: &Rows| Arc::new(bag.select(examples));
         let vertices =
             self.vertices.iter().map(|vertex| Vertex { bag: select(&vertex.bag), ..*vertex });
         Forest { head: select(&self.head), vertices: vertices.collect() }
@@ -51,7 +51,7 @@ impl Forest {
     }
 
     /// A bag that has `vars`, and perhaps others.
-    pub fn bag_with(&self, vars: &[u32], most: usize) -> Result<Arc<Bag>, Doubt> {
+    pub fn bag_with(&self, vars: &[u32], most: usize) -> Result<Arc<Rows>, Doubt> {
         match self.home(vars) {
             _ if vars.is_empty() => Ok(self.head.clone()),
             Some(at) => Ok(self.vertices[at].bag.clone()),
@@ -81,7 +81,7 @@ impl Forest {
             if vars.iter().any(|&var| bag.has(var) && !above.has(var)) {
                 let passed: Vec<u32> =
                     bag.vars().filter(|&var| vars.contains(&var) || above.has(var)).collect();
-                let joined = above.join(&bag.project(&passed), most)?;
+                let joined = above.natural_join(&bag.project(&passed), most)?;
                 let is_complete = vars.iter().all(|&var| joined.has(var));
                 self.vertices[parent].bag = Arc::new(joined);
                 if is_complete {
@@ -99,7 +99,7 @@ impl Forest {
         &mut self,
         inputs: &[u32],
         most: usize,
-        apply: impl FnOnce(&Bag) -> Result<Bag, Doubt>,
+        apply: impl FnOnce(&Rows) -> Result<Rows, Doubt>,
     ) -> Result<(), Doubt> {
         let parent = if inputs.is_empty() { None } else { Some(self.gather(inputs, most)?) };
         let bag = match parent {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::bag::Bag;
+use super::bag::Rows;
 use super::bindings::Vars;
 use super::kin::Kinship;
 use super::profile::{Profile, Reading, Tally};
 use super::{Amounts, Bindings, Goals, Reader};
 use crate::cover::relation::Doubt;
-use crate::cover::{Fault, Literal};
+use crate::cover::{Literal, ProofResult};
 
 /// With more rows than this for each example, a search for one proof is quicker than a join.
 const ROWS_FOR_A_COUNT: usize = 100;
@@ -31,14 +31,14 @@ impl Probe {
 }
 
 /// A bag, or the bound on its rows under which it was in doubt.
-type Attempt = Result<Arc<Bag>, usize>;
+type Attempt = Result<Arc<Rows>, usize>;
 
 /// Makes a bag, unless that has been done or has failed under as high a bound.
 fn attempt(
     known: &mut Attempt,
     most: usize,
-    make: impl FnOnce() -> Result<Bag, Doubt>,
-) -> Result<Arc<Bag>, Doubt> {
+    make: impl FnOnce() -> Result<Rows, Doubt>,
+) -> Result<Arc<Rows>, Doubt> {
     if known.as_ref().is_err_and(|&bound| bound < most) {
         *known = make().map(Arc::new).map_err(|Doubt| most);
     }
@@ -61,10 +61,11 @@ impl Joins {
     pub fn rows(
         &mut self,
         bindings: &Bindings,
-        (inputs, goals): (Vars, &[Arc<Literal>]),
+        inputs: Vars,
+        goals: &[Arc<Literal>],
         rows_an_example: usize,
         reader: &mut Reader,
-    ) -> Result<Arc<Bag>, Doubt> {
+    ) -> Result<Arc<Rows>, Doubt> {
         let (forest, examples) = (bindings.forest()?, bindings.examples().len());
         let most = reader.most_rows(examples, rows_an_example);
         if self.held > reader.most_rows(examples, ROWS_FOR_A_COLUMN) {
@@ -94,13 +95,14 @@ impl Joins {
     pub fn column(
         &mut self,
         bindings: &Bindings,
-        (goals, var): (&[Arc<Literal>], u32),
+        goals: &[Arc<Literal>],
+        var: u32,
         reader: &mut Reader,
-    ) -> Result<Arc<Bag>, Doubt> {
+    ) -> Result<Arc<Rows>, Doubt> {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()).chain([var]));
         match goals.is_empty() {
             true => bindings.forest()?.bag_with(&inputs, 0),
-            false => self.rows(bindings, (inputs, goals), ROWS_FOR_A_COLUMN, reader),
+            false => self.rows(bindings, inputs, goals, ROWS_FOR_A_COLUMN, reader),
         }
     }
 
@@ -110,7 +112,7 @@ impl Joins {
         bindings: &Bindings,
         goals: &[Arc<Literal>],
         reader: &mut Reader,
-    ) -> Result<Vec<u32>, Box<Fault>> {
+    ) -> ProofResult<Vec<u32>> {
         let Some(kin) =
             self.kinship.of(bindings, goals.iter().flat_map(|goal| goal.vars()), reader)
         else {
@@ -128,10 +130,10 @@ impl Joins {
         bindings: &Bindings,
         goals: &[Arc<Literal>],
         reader: &mut Reader,
-    ) -> Result<Vec<u32>, Box<Fault>> {
+    ) -> ProofResult<Vec<u32>> {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()));
         let (last, first) = goals.split_last().expect("a refinement has a literal");
-        let found = self.rows(bindings, (inputs, first), ROWS_FOR_A_COUNT, reader);
+        let found = self.rows(bindings, inputs, first, ROWS_FOR_A_COUNT, reader);
         let found = found.and_then(|bag| reader.witnesses(&bag, last));
         found.or_else(|Doubt| bindings.cover(goals, reader))
     }
@@ -143,7 +145,7 @@ impl Joins {
         probe: &Probe,
         amounts: &Amounts,
         reader: &mut Reader,
-    ) -> Result<Option<Profile>, Box<Fault>> {
+    ) -> ProofResult<Option<Profile>> {
         let Some(kin) = self.kinship.of(bindings, probe.vars(), reader) else {
             return self.profile_each(bindings, probe, amounts, reader);
         };
@@ -157,12 +159,12 @@ impl Joins {
         probe: &Probe,
         amounts: &impl Tally,
         reader: &mut Reader,
-    ) -> Result<Option<Profile>, Box<Fault>> {
-        let Some(column) = probe.column else {
+    ) -> ProofResult<Option<Profile>> {
+        let Some((var, reading)) = probe.column else {
             let examples = self.cover_each(bindings, &probe.goals, reader)?;
             return Ok(Some(Profile::total(amounts.sums(&examples))));
         };
-        let bag = self.column(bindings, (&probe.goals, column.0), reader).ok();
-        Ok(bag.and_then(|bag| Profile::of(&bag, column, amounts, &mut reader.scratch)))
+        let Ok(bag) = self.column(bindings, &probe.goals, var, reader) else { return Ok(None) };
+        Ok(bag.ranked(var).map(|column| Profile::of(column, reading, amounts, &mut reader.scratch)))
     }
 }

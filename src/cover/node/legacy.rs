@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::joins::{Joins, Probe};
 use super::profile::Profile;
 use super::{Amounts, Bindings, Reader};
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 
 /// Nothing stands for a column that is in doubt.
 pub type Profiles = HashMap<Probe, Option<Arc<Profile>>>;
@@ -58,7 +58,7 @@ impl Legacy {
         probe: &Probe,
         amounts: &Amounts,
         reader: &mut Reader,
-    ) -> Result<Option<Arc<Profile>>, Box<Fault>> {
+    ) -> ProofResult<Option<Arc<Profile>>> {
         let Difference { departed, narrowed, changed } = &*self.difference;
         let is_narrowed = !narrowed.is_empty() && probe.vars().any(|var| narrowed.contains(&var));
         let whole = self.profiles.remove(probe).flatten();

@@ -24,10 +24,10 @@ mod legacy;
 mod profile;
 mod reader;
 mod recent;
-mod rows;
 mod sweep;
 
 pub use aggregate::{Aggregate, Column, Function};
+pub use bag::{Rows, Values};
 pub use batch::columns;
 pub use bindings::{Bindings, Goals, LOCAL};
 pub use census::{Census, Counts};
@@ -36,5 +36,4 @@ pub use covers::Covers;
 pub use legacy::Difference;
 pub use profile::Amounts;
 pub use reader::Reader;
-pub use rows::{Rows, Values};
 pub use sweep::{Constants, List};

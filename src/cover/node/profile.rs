@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::bag::Bag;
-use super::column::{Ranked, order};
+use super::bag::Values;
+use super::column::order;
 use super::comparison::Kinds;
 use crate::term::Value;
 
@@ -102,31 +102,18 @@ impl Profile {
         Profile { sums, ..Profile::default() }
     }
 
-    /// The profile of a variable, if the bag has it.
+    /// The profile of a variable.
     pub fn of(
-        bag: &Bag,
-        (var, reading): (u32, Reading),
+        column: Values<'_>,
+        reading: Reading,
         amounts: &impl Tally,
         scratch: &mut Scratch,
-    ) -> Option<Profile> {
-        let (column, rows) = bag.ranked(var)?;
-        let rank = |&row: &u32| column.ranks[row as usize];
-        let numbers =
-            |run: Range<usize>| rows[run].iter().map(rank).filter(|&rank| rank < column.numbers);
-        Some(match reading {
-            Reading::Each => {
-                let cells = bag.examples().iter().copied().zip(rows.iter().map(rank));
-                scratch.count(column, cells, amounts)
-            }
-            Reading::Least => {
-                let cells = bag.runs().filter_map(|(at, run)| Some((at, numbers(run).min()?)));
-                scratch.count(column, cells, amounts)
-            }
-            Reading::Greatest => {
-                let cells = bag.runs().filter_map(|(at, run)| Some((at, numbers(run).max()?)));
-                scratch.count(column, cells, amounts)
-            }
-        })
+    ) -> Profile {
+        match reading {
+            Reading::Each => scratch.count(column, column.by_row(), amounts),
+            Reading::Least => scratch.count(column, column.extremes(u32::min), amounts),
+            Reading::Greatest => scratch.count(column, column.extremes(u32::max), amounts),
+        }
     }
 
     /// Each value with its sums.
@@ -206,13 +193,13 @@ impl Scratch {
     #[inline]
     fn count(
         &mut self,
-        column: &Ranked,
+        column: Values<'_>,
         cells: impl Iterator<Item = (u32, u32)>,
         amounts: &impl Tally,
     ) -> Profile {
         let (Scratch { places, met, sums }, width) = (self, amounts.width());
-        if places.len() < column.values.len() {
-            places.resize(column.values.len(), NONE);
+        if places.len() < column.sorted.len() {
+            places.resize(column.sorted.len(), NONE);
         }
         cells.for_each(|(example, rank)| {
             let place = &mut places[rank as usize];
@@ -229,7 +216,7 @@ impl Scratch {
         });
         met.sort_unstable_by_key(|met| met.rank);
         let mut profile = Profile {
-            values: met.iter().map(|met| column.values[met.rank as usize]).collect(),
+            values: met.iter().map(|met| column.sorted[met.rank as usize]).collect(),
             kinds: column.kinds,
             counts: met.iter().map(|met| met.examples).collect(),
             sums: Vec::with_capacity(sums.len()),

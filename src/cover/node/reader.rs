@@ -9,15 +9,14 @@ use foldhash::fast::RandomState;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::LOCAL;
-use super::bag::{Bag, Cells, Strand};
+use super::bag::{Cells, Rows, Strand};
 use super::column::Store;
 use super::comparison::{Comparison, Kinds, is_relative};
 use super::profile::Scratch;
 use super::recent::Recent;
+use super::{Constants, LOCAL};
 use crate::cover::guard::Guard;
-use crate::cover::plain::general_goal;
-use crate::cover::relation::{Doubt, Pattern, Signature, Source};
+use crate::cover::relation::{Doubt, JoinedAnswers, Signature, pattern};
 use crate::cover::{Arg, Coverer, Level, Literal, Need, Prover, Relation, Template};
 use crate::engine::{Definition, Table};
 use crate::term::{Cell, Stored, Value};
@@ -108,9 +107,8 @@ impl Reader {
     pub fn only_compares(&mut self, template: Template) -> bool {
         let prover = self.coverer.prover();
         let inline = || {
-            let levels = prover.policy.depth.map_or(u32::MAX, |depth| Level::InBody.left_of(depth));
-            let goal = (template.places() == 2).then(|| general_goal(template))?;
-            Guard::inline(prover.machine.program(), goal.term(), levels).filter(is_relative)
+            let binary = Some(template).filter(|it| it.places() == 2)?;
+            Guard::inline(prover, binary, Level::InBody).filter(is_relative)
         };
         self.guards.entry(template).or_insert_with(inline).is_some()
     }
@@ -128,24 +126,27 @@ impl Reader {
         Some(holds(&ints) || holds(&floats))
     }
 
-    /// The comparison that such a call makes, with its constant in `place`.
+    /// The comparison that such a test makes of some values with the constants for `slot`.
+    /// With no test, the constant is an argument of a fact, so it must be identical.
     pub(super) fn comparison(
         &mut self,
-        template: Template,
-        place: usize,
+        test: Option<&Arc<Literal>>,
+        slot: u32,
         values: Kinds,
-        constants: Kinds,
+        constants: &Constants,
     ) -> Option<Comparison> {
-        let guard = self.guards.get(&template)?.as_ref()?;
-        let known = self.comparisons.entry((template, place, values, constants));
+        let Some(test) = test else { return Some(Comparison::Identical) };
+        let guard = self.guards.get(&test.template)?.as_ref()?;
+        let place = usize::from(test.args[1] == Arg::Var(slot));
+        let constants = constants.list().map_or(values, |list| list.kinds);
+        let known = self.comparisons.entry((test.template, place, values, constants));
         *known.or_insert_with(|| Comparison::of(guard, place, values, constants))
     }
 
     /// Whether a literal reads a table, so that binding an argument only filters its answers.
     pub fn is_tabular(&mut self, literal: &Literal) -> bool {
-        let (pattern, _) = pattern(literal, |_| false);
-        let relation = self.relation(literal.template, pattern, Need::Distinct);
-        relation.is_ok_and(|relation| matches!(relation.source, Source::Facts(_)))
+        let relation = self.relation(literal, &unbound(literal, |_| false), Need::Distinct);
+        relation.is_ok_and(|relation| relation.facts().is_some())
     }
 
     /// The facts that a call reads, if each of its places is a column of them.
@@ -167,20 +168,28 @@ impl Reader {
 
     fn relation(
         &mut self,
-        template: Template,
-        pattern: Pattern,
+        literal: &Literal,
+        outputs: &[u32],
         need: Need,
     ) -> Result<Arc<Relation>, Doubt> {
+        let (template, pattern) = (literal.template, pattern(literal, outputs));
         let signature = Signature { template, pattern, need, level: Level::InBody };
         self.coverer.relation_for(signature).ok_or(Doubt)
     }
 
-    fn call<'a>(&mut self, bag: &'a Bag, literal: &Literal, need: Need) -> Result<Call<'a>, Doubt> {
-        let (pattern, outputs) = pattern(literal, |var| bag.has(var));
+    fn call<'a>(
+        &mut self,
+        bag: &'a Rows,
+        literal: &Literal,
+        need: Need,
+    ) -> Result<Call<'a>, Doubt> {
+        let unbound = unbound(literal, |var| bag.has(var));
+        let outputs: SmallVec<_> = unbound.iter().copied().filter(|&var| var < LOCAL).collect();
         let (mut key, mut varying) = (Vec::new(), SmallVec::new());
-        for (&arg, _) in literal.args.iter().zip(&pattern).filter(|(_, output)| output.is_none()) {
+        let is_input = |arg: &&Arg| arg.var().is_none_or(|var| !unbound.contains(&var));
+        for &arg in literal.args.iter().filter(is_input) {
             varying.extend(arg.var().and_then(|var| Some((key.len(), bag.cells(var)?))));
-            key.push(if let Arg::Const(value) = arg { value } else { Value::NIL });
+            key.push(arg.constant().unwrap_or(Value::NIL));
         }
         let need = match need {
             Need::Distinct if outputs.is_empty() => Need::Existence,
@@ -189,16 +198,11 @@ impl Reader {
             }
             need => need,
         };
-        Ok(Call {
-            relation: self.relation(literal.template, pattern, need)?,
-            key,
-            varying,
-            outputs,
-        })
+        Ok(Call { relation: self.relation(literal, &unbound, need)?, key, varying, outputs })
     }
 
     /// The examples that have a row on which a literal succeeds.
-    pub(super) fn witnesses(&mut self, bag: &Bag, literal: &Literal) -> Result<Vec<u32>, Doubt> {
+    pub(super) fn witnesses(&mut self, bag: &Rows, literal: &Literal) -> Result<Vec<u32>, Doubt> {
         let mut call = self.call(bag, literal, Need::Existence)?;
         let (varying, Reader { coverer, recent, .. }) = (call.varying.clone(), self);
         let mut holds = |row: usize| {
@@ -216,68 +220,61 @@ impl Reader {
     }
 
     /// A row for each answer of a literal on each row of a bag, unless there are over `most`.
-    pub(super) fn join(&mut self, bag: &Bag, literal: &Literal, most: usize) -> Result<Bag, Doubt> {
-        self.join_needing(bag, literal, Need::Distinct, most)?.ok_or(Doubt)
-    }
-
-    /// Likewise, for those of the answers that are needed. Too many give `None`.
-    pub(super) fn join_needing(
+    pub(super) fn join(
         &mut self,
-        bag: &Bag,
+        bag: &Rows,
+        literal: &Literal,
+        most: usize,
+    ) -> Result<Rows, Doubt> {
+        bag.join(literal, Need::Distinct, most, self)?.ok_or(Doubt)
+    }
+}
+
+impl Rows {
+    /// The rows once a literal is added, with those of its answers that are needed. `None` if there
+    /// are more than `most`, and a doubt if a call goes wrong or leaves a variable unbound.
+    pub fn join(
+        &self,
         literal: &Literal,
         need: Need,
         most: usize,
-    ) -> Result<Option<Bag>, Doubt> {
-        let mut call = self.call(bag, literal, need)?;
-        let (relation, width) = (call.relation.clone(), call.outputs.len());
-        let facts = match &relation.source {
-            Source::Facts(facts) if width > 0 => Some(facts),
-            _ => None,
-        };
-        let (mut parents, mut rows, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for row in 0..bag.len() {
+        reader: &mut Reader,
+    ) -> Result<Option<Rows>, Doubt> {
+        let mut call = reader.call(self, literal, need)?;
+        let (mut parents, mut answers) = (Vec::new(), JoinedAnswers::default());
+        for row in 0..self.len() {
             call.load(row);
-            let count = if let Some(facts) = facts {
-                rows.extend_from_slice(&facts.rows(&call.key, usize::MAX));
-                rows.len() - parents.len()
-            } else {
-                let answers = relation.call(&call.key, self.prover())?;
-                for answer in 0..answers.count() {
-                    values.extend((0..width).map(|output| answers.output(answer, output)));
-                }
-                answers.count()
-            };
+            let count = call.relation.join(&call.key, reader.prover(), &mut answers)?;
             parents.resize(parents.len() + count, row as u32);
-            if parents.len() + values.len() > most {
+            if parents.len() + answers.values.len() > most {
                 return Ok(None);
             }
         }
-        let (mut joined, vars) = (bag.pick(&parents), call.outputs.iter().copied());
-        if let Some(facts) = facts {
-            let known = self.stores.entry(ByAddress(facts.table.clone()));
-            let store = known.or_insert_with(|| Store::new(facts.table.clone())).clone();
-            let columns = vars.zip(facts.columns.iter().copied()).collect();
-            joined.0.push(Strand { store, columns, rows });
-        } else if width > 0 {
-            let store = Store::new(Arc::new(Table::of(width, values.chunks(width))));
-            let (columns, rows) = (vars.zip(0..).collect(), (0..parents.len() as u32).collect());
-            joined.0.push(Strand { store, columns, rows });
-        }
+        let (mut joined, width) = (self.pick(&parents), call.outputs.len());
+        let vars = call.outputs.iter().copied();
+        let strand = match call.relation.facts() {
+            _ if width == 0 => return Ok(Some(joined)),
+            Some(facts) => {
+                let known = reader.stores.entry(ByAddress(facts.table.clone()));
+                let store = known.or_insert_with(|| Store::new(facts.table.clone())).clone();
+                let columns = vars.zip(facts.columns.iter().copied()).collect();
+                Strand { store, columns, rows: answers.rows }
+            }
+            None => {
+                let store = Store::new(Arc::new(Table::of(width, answers.values.chunks(width))));
+                let rows = (0..parents.len() as u32).collect();
+                Strand { store, columns: vars.zip(0..).collect(), rows }
+            }
+        };
+        joined.0.push(strand);
         Ok(Some(joined))
     }
 }
 
-/// How a literal is called, and the variables that it binds. Local variables are numbered last.
-fn pattern(literal: &Literal, is_bound: impl Fn(u32) -> bool) -> (Pattern, SmallVec<[u32; 8]>) {
-    let mut free: SmallVec<[u32; 8]> = SmallVec::new();
-    for var in literal.vars().filter(|&var| !is_bound(var)) {
-        if !free.contains(&var) {
-            free.push(var);
-        }
-    }
-    free.sort_by_key(|&var| var >= LOCAL);
-    let output = |arg: &Arg| free.iter().position(|&var| Arg::Var(var) == *arg).map(|at| at as u16);
-    let pattern = literal.args.iter().map(output).collect();
-    free.retain(|var| *var < LOCAL);
-    (pattern, free)
+/// The variables of a literal that are not bound, with the local ones last.
+fn unbound(literal: &Literal, is_bound: impl Fn(u32) -> bool) -> SmallVec<[u32; 6]> {
+    let mut vars = literal.distinct_vars();
+    vars.retain(|var| !is_bound(*var));
+    vars.sort_by_key(|&var| var >= LOCAL);
+    vars
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::column::{number, order};
 use super::comparison::{Comparison, Kinds};
 use super::profile::{Profile, Reading};
 use super::{Census, Goals};
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Arg, Literal, ProofResult};
 use crate::engine::Stop;
 use crate::term::Value;
 
@@ -70,6 +71,12 @@ pub enum Constants {
     Observed,
 }
 
+impl Constants {
+    pub(super) fn list(&self) -> Option<&List> {
+        if let Constants::Listed(list) = self { Some(list) } else { None }
+    }
+}
+
 /// Is shown a constant, its place among the others, and the sums over the examples covered.
 pub trait Visit: FnMut(Value, usize, &[f64]) {}
 
@@ -85,8 +92,8 @@ impl Census<'_> {
         slot: u32,
         constants: &Constants,
         mut visit: impl Visit,
-    ) -> Result<(), Box<Fault>> {
-        if occurs_once(goals, slot) && self.sweep_column(goals, slot, constants, &mut visit)? {
+    ) -> ProofResult<()> {
+        if self.sweep_column(goals, slot, constants, &mut visit)? {
             return Ok(());
         }
         for (rank, constant) in self.constants(goals, slot, constants)?.into_iter().enumerate() {
@@ -103,7 +110,7 @@ impl Census<'_> {
         goals: &[Arc<Literal>],
         slot: u32,
         constants: &Constants,
-    ) -> Result<Vec<Value>, Box<Fault>> {
+    ) -> ProofResult<Vec<Value>> {
         if let Constants::Listed(list) = constants {
             return Ok(list.iter().collect());
         }
@@ -127,12 +134,25 @@ impl Census<'_> {
     }
 
     /// The variable that the last goal compares with `slot`, if that is all that it does.
-    pub(super) fn compared(&mut self, goals: &[Arc<Literal>], slot: u32) -> Option<u32> {
+    fn compared(&mut self, goals: &[Arc<Literal>], slot: u32) -> Option<u32> {
         let (last, first) = goals.split_last()?;
         let &[Arg::Var(a), Arg::Var(b)] = &last.args[..] else { return None };
         let var = if a == slot { b } else { a };
         let is_test = (a == slot || b == slot) && self.is_bound(first, var);
         (is_test && self.reader.only_compares(last.template)).then_some(var)
+    }
+
+    /// Some goals and a variable whose column tells what `goals` cover with any constant in `slot`.
+    pub(super) fn deciding_column<'g>(
+        &mut self,
+        goals: &'g [Arc<Literal>],
+        slot: u32,
+    ) -> Option<(&'g [Arc<Literal>], u32)> {
+        goals.iter().flat_map(|goal| goal.vars()).filter(|&var| var == slot).exactly_one().ok()?;
+        match self.compared(goals, slot) {
+            Some(var) => Some((&goals[..goals.len() - 1], var)),
+            None => self.reader.is_tabular(&goals[position(goals, slot)]).then_some((goals, slot)),
+        }
     }
 
     /// Gives false, having shown nothing, if no column tells the covers.
@@ -142,30 +162,21 @@ impl Census<'_> {
         slot: u32,
         constants: &Constants,
         visit: &mut impl Visit,
-    ) -> Result<bool, Box<Fault>> {
-        let Some(var) = self.compared(goals, slot) else {
-            let is_tabular = self.reader.is_tabular(&goals[position(goals, slot)]);
-            let column = is_tabular.then(|| self.profile(goals, Some((slot, Reading::Each))));
-            let each = column.transpose()?.flatten();
-            return Ok(each.inspect(|each| self.identical(each, constants, visit)).is_some());
+    ) -> ProofResult<bool> {
+        let Some((first, var)) = self.deciding_column(goals, slot) else { return Ok(false) };
+        let Some(each) = self.profile(first, Some((var, Reading::Each)))? else { return Ok(false) };
+        let comparison =
+            self.reader.comparison(goals.get(first.len()), slot, each.kinds, constants);
+        let Some(comparison) = comparison else { return Ok(false) };
+        let reading = match comparison {
+            Comparison::Identical => {
+                self.identical(&each, constants, visit);
+                return Ok(true);
+            }
+            Comparison::Equal => return Ok(self.equal(&each, constants, visit)),
+            Comparison::Below | Comparison::AtMost => Reading::Least,
+            Comparison::Above | Comparison::AtLeast => Reading::Greatest,
         };
-        let (test, first) = goals.split_last().expect("a goal compares");
-        let Some(each) = self.profile(first, Some((var, Reading::Each)))? else {
-            return Ok(false);
-        };
-        let kinds = if let Constants::Listed(list) = constants { list.kinds } else { each.kinds };
-        let place = usize::from(test.args[1] == Arg::Var(slot));
-        let (comparison, reading) =
-            match self.reader.comparison(test.template, place, each.kinds, kinds) {
-                None => return Ok(false),
-                Some(Comparison::Identical) => {
-                    self.identical(&each, constants, visit);
-                    return Ok(true);
-                }
-                Some(Comparison::Equal) => return Ok(self.equal(&each, constants, visit)),
-                Some(upper @ (Comparison::Below | Comparison::AtMost)) => (upper, Reading::Least),
-                Some(lower) => (lower, Reading::Greatest),
-            };
         let Some(extremes) = self.profile(first, Some((var, reading)))? else {
             return Ok(false);
         };
@@ -187,10 +198,7 @@ impl Census<'_> {
 
     fn identical(&self, each: &Profile, constants: &Constants, visit: &mut impl Visit) {
         for (at, (value, sums)) in each.rows(self.amounts.width).enumerate() {
-            let rank = match constants {
-                Constants::Listed(list) => list.values.get_index_of(&value),
-                Constants::Observed => Some(at),
-            };
+            let rank = constants.list().map_or(Some(at), |list| list.values.get_index_of(&value));
             rank.into_iter().for_each(|rank| visit(value, rank, sums));
         }
     }
@@ -217,15 +225,9 @@ impl Census<'_> {
     }
 }
 
-pub(super) fn occurs_once(goals: &[Arc<Literal>], slot: u32) -> bool {
-    goals.iter().flat_map(|goal| goal.vars()).filter(|&var| var == slot).count() == 1
-}
-
-pub(super) fn position(goals: &[Arc<Literal>], slot: u32) -> usize {
-    goals
-        .iter()
-        .position(|goal| goal.args.contains(&Arg::Var(slot)))
-        .expect("the slot is in a goal")
+fn position(goals: &[Arc<Literal>], slot: u32) -> usize {
+    let at = goals.iter().position(|goal| goal.args.contains(&Arg::Var(slot)));
+    at.expect("the slot is in a goal")
 }
 
 /// Shows each distinct cover once, under its first constant. Bounds go from tight to loose.

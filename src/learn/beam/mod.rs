@@ -11,8 +11,9 @@ mod pass;
 mod ranking;
 
 use super::top_down::{
-    Best, Candidate, Crew, Draft, Outcome, Scope, Strategy, Tally, clause_bits, saved_bits,
+    Best, Candidate, Crew, Draft, Scope, Strategy, Tally, clause_bits, saved_bits,
 };
+use crate::cover::ProofResult;
 use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
@@ -64,7 +65,7 @@ impl Strategy for Beam {
         crew: &mut Crew<'_>,
         scope: &Scope,
         best: &mut Best,
-    ) -> Outcome<Vec<Draft>> {
+    ) -> ProofResult<Vec<Draft>> {
         let settings = crew.vocabulary().settings;
         let (mut width, mut is_blind) = (settings.beam_width, None);
         loop {
@@ -78,7 +79,7 @@ impl Strategy for Beam {
             };
             let (is_blind, is_stable) =
                 (*is_blind.get_or_insert(began_blind), best.coverage() == coverage);
-            let is_final = |best| !is_blind || is_final(best, scope.totals, (choices, is_stable));
+            let is_final = |best| !is_blind || is_final(best, scope.totals, choices, is_stable);
             if is_blind && self.has_given_up || best.0.as_ref().is_some_and(is_final) {
                 return Ok(Vec::new());
             }
@@ -97,7 +98,7 @@ impl Strategy for Beam {
 
 /// Whether a wider search is not worth making for a clause, each of whose literals was one of so
 /// many choices. A clause that takes more bits to state than it saves may be an accident.
-fn is_final(best: &Candidate, totals: [usize; 2], (choices, is_stable): (usize, bool)) -> bool {
+fn is_final(best: &Candidate, totals: [usize; 2], choices: usize, is_stable: bool) -> bool {
     let (Tally { positives, negatives, .. }, length) = (best.tally, best.draft.goals.len());
     let bits = clause_bits(length as f64 * (choices as f64).log2(), length);
     let perfect = [totals[0], 0];

@@ -4,9 +4,8 @@ use foldhash::HashSet;
 
 use super::evidence;
 use super::ranking::{Entry, Ranking};
-use crate::learn::top_down::{
-    Best, Candidate, Crew, Draft, Expansion, Measure, Outcome, Scope, Tally,
-};
+use crate::cover::ProofResult;
+use crate::learn::top_down::{Best, Candidate, Crew, Draft, Expansion, Measure, Scope, Tally};
 
 /// The times that the best clauses of a level exchange literals.
 const EXCHANGES: usize = 4;
@@ -53,7 +52,7 @@ impl<'a, 'v> Pass<'a, 'v> {
     }
 
     /// Searches, keeping so many clauses by their gain.
-    pub fn run(&mut self, by_gain: usize) -> Outcome<()> {
+    pub fn run(&mut self, by_gain: usize) -> ProofResult<()> {
         let (vocabulary, settings) = (self.crew.vocabulary(), self.crew.vocabulary().settings);
         let narrowest = by_gain.max(self.width / NARROWEST_SHARE);
         let (mut beam, mut crowded) = (vec![(Draft::root(vocabulary), 0.0)], 0);
@@ -83,7 +82,7 @@ impl<'a, 'v> Pass<'a, 'v> {
     }
 
     /// Refines what is left of the best clauses without any one literal: at least about `fewest`.
-    fn exchange(&mut self, level: &mut Level, fewest: usize) -> Outcome<()> {
+    fn exchange(&mut self, level: &mut Level, fewest: usize) -> ProofResult<()> {
         let (vocabulary, mut shorter) = (self.crew.vocabulary(), Vec::new());
         let (mut literals, mut spent) = (0, 0.0);
         for Entry { candidate, cost, handicap, .. } in level.by_evidence.entries() {
@@ -108,7 +107,7 @@ impl<'a, 'v> Pass<'a, 'v> {
     }
 
     /// Ranks the refinements of these drafts, each with its handicap. The best come first.
-    fn refine(&mut self, parents: Vec<(Draft, f32)>, level: &mut Level) -> Outcome<()> {
+    fn refine(&mut self, parents: Vec<(Draft, f32)>, level: &mut Level) -> ProofResult<()> {
         let (totals, mut left, mut done) = (self.scope.totals, parents.into_iter(), 0);
         while left.len() > 0 && !self.is_done() {
             let mut batch =
@@ -123,8 +122,11 @@ impl<'a, 'v> Pass<'a, 'v> {
                     || tally.negatives < totals[1] && tally.gain(totals) > floors[0]
             };
             let expansions =
-                self.crew.expand((self.scope, &batch), (Measure::Trend, self.best), is_wanted)?;
-            expansions.iter().zip(handicaps).for_each(|parent| self.rank(parent, level));
+                self.crew.expand(self.scope, &batch, Measure::Trend, self.best, is_wanted)?;
+            expansions
+                .iter()
+                .zip(handicaps)
+                .for_each(|(it, handicap)| self.rank(it, handicap, level));
             level.by_gain.tidy();
             level.by_evidence.tidy();
         }
@@ -133,7 +135,7 @@ impl<'a, 'v> Pass<'a, 'v> {
         Ok(())
     }
 
-    fn rank(&mut self, (expansion, handicap): (&Expansion, f32), level: &mut Level) {
+    fn rank(&mut self, expansion: &Expansion, handicap: f32, level: &mut Level) {
         let (vocabulary, totals) = (self.crew.vocabulary(), self.scope.totals);
         let mut siblings = Vec::new();
         self.choices = self.choices.max(expansion.offered);
@@ -142,7 +144,7 @@ impl<'a, 'v> Pass<'a, 'v> {
             level.met[0] += 1;
             level.met[1] += usize::from([tally.positives, tally.negatives] == totals);
             if self.best.may_lose_to(tally, vocabulary.settings.minpos) {
-                level.by_gain.offer([tally.gain(totals), 1.0, 0.0], child);
+                level.by_gain.offer(child, tally.gain(totals), 1.0, 0.0);
             }
             let (floor, repeats) =
                 (level.by_evidence.floor + handicap, || draft.repeats(vocabulary));
@@ -155,7 +157,7 @@ impl<'a, 'v> Pass<'a, 'v> {
             let is_long = child.draft.goals.len() > 2;
             let handicap = if is_long { handicap + (elder as f32).ln_1p() } else { 0.0 };
             let room = evidence::room(score - handicap, &child.tally, totals);
-            level.by_evidence.offer([score - handicap, room, handicap], child);
+            level.by_evidence.offer(child, score - handicap, room, handicap);
         }
     }
 }

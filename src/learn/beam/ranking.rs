@@ -33,14 +33,10 @@ impl Ranking {
         Ranking { width: width as f64, fewest, entries: Vec::new(), kept: 0, floor, is_full: false }
     }
 
-    pub fn offer(&mut self, [score, cost, handicap]: [f32; 3], candidate: &Candidate) {
+    pub fn offer(&mut self, candidate: &Candidate, score: f32, cost: f32, handicap: f32) {
         if score > self.floor {
-            self.entries.push(Box::new(Entry {
-                score,
-                cost,
-                handicap,
-                candidate: candidate.clone(),
-            }));
+            let candidate = candidate.clone();
+            self.entries.push(Box::new(Entry { score, cost, handicap, candidate }));
         }
     }
 

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Outcome;
 use super::counts::Counts;
 use super::draft::Goal;
 use super::lookup::Lookup;
 use super::table::{Marginal, Table, spans};
 use super::vocabulary::{Var, Vocabulary};
-use crate::cover::Coverer;
+use crate::cover::{Coverer, ProofResult};
 
 /// The most values in one table. The coverage engine decides a clause that needs more.
 const MOST_VALUES: usize = 1 << 24;
@@ -39,7 +38,7 @@ impl Bindings {
         goal: &Goal,
         lookup: &mut Lookup<'_>,
         coverer: &mut Coverer,
-    ) -> Outcome<Option<Bindings>> {
+    ) -> ProofResult<Option<Bindings>> {
         let (shape, slots) = (&vocabulary.shapes[goal.shape], goal.slots(vocabulary));
         let is_touched = |part: &Arc<Table>| part.vars.iter().any(|var| slots.contains(var));
         let (mut touched, mut parts): (Vec<_>, Vec<_>) =
@@ -51,15 +50,15 @@ impl Bindings {
         let Some(table) = touched.iter().try_fold(first, merge).filter(|_| !is_opaque) else {
             return Ok(None);
         };
-        let rows = lookup.rows((shape.family, &slots), (&table, &self.examples), coverer)?;
+        let rows = lookup.rows(shape.family, &slots, &table, &self.examples, coverer)?;
         let family = &lookup.families[shape.family];
         if family.doubtful(&rows).contains(&shape.lane) {
             return Ok(None);
         }
         let extended = if slots.len() == goal.vars.len() {
-            Some(filter(&table, &rows, (&family.counts, shape.lane)))
+            Some(filter(&table, &rows, &family.counts, shape.lane))
         } else {
-            self.join(&table, &rows, (goal, &slots), lookup, coverer)
+            self.join(&table, &rows, goal, &slots, lookup, coverer)
         };
         let Some(mut extended) = extended else {
             return Ok(None);
@@ -82,7 +81,8 @@ impl Bindings {
         &self,
         table: &Table,
         rows: &[u32],
-        (goal, slots): (&Goal, &[Var]),
+        goal: &Goal,
+        slots: &[Var],
         lookup: &mut Lookup<'_>,
         coverer: &mut Coverer,
     ) -> Option<Table> {
@@ -132,7 +132,7 @@ impl Bindings {
 }
 
 /// The rows of a table in whose own rows of counts a lane has an answer.
-fn filter(table: &Table, rows: &[u32], (counts, lane): (&Counts, usize)) -> Table {
+fn filter(table: &Table, rows: &[u32], counts: &Counts, lane: usize) -> Table {
     let (mut kept, mut count) = (vec![0; table.len() + 1], 0);
     let mut ends = Vec::with_capacity(table.ends.len());
     for span in spans(&table.ends) {

@@ -6,8 +6,7 @@ use std::ops::ControlFlow;
 use indexmap::{IndexMap, IndexSet};
 use smallvec::SmallVec;
 
-use super::Outcome;
-use crate::cover::{Assumed, Level, Prover};
+use crate::cover::{Assumed, Level, ProofResult, Prover};
 use crate::engine::Machine;
 use crate::learn::refine::{Enumerator, Policy};
 use crate::task::language::TypedVar;
@@ -34,7 +33,7 @@ pub fn collect(
     body: &[&Mode],
     positives: &[Stored],
     prover: &mut Prover,
-) -> Outcome<Vec<Constants>> {
+) -> ProofResult<Vec<Constants>> {
     let mut found = vec![Frequencies::new(); body.len()];
     if body.iter().any(|mode| mode.has(Role::Constant)) {
         let matching = positives.iter().map(|example| head.values_in(example.term())).enumerate();
@@ -85,7 +84,7 @@ impl ConstantCollector<'_> {
         example: usize,
         mut terms: IndexSet<(Value, Value)>,
         layers: usize,
-    ) -> Outcome<()> {
+    ) -> ProofResult<()> {
         let mut earlier = None;
         for layer in 1..=layers {
             let known = terms.len();
@@ -117,7 +116,7 @@ impl ConstantCollector<'_> {
         mode: &Mode,
         inputs: &[Value],
         example: usize,
-    ) -> Outcome<Vec<Vec<Value>>> {
+    ) -> ProofResult<Vec<Vec<Value>>> {
         if self.is_endless[position] {
             return Ok(Vec::new());
         }

@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use super::grid::Grid;
 use super::lookup::HeadValues;
 use super::vocabulary::{Var, Vocabulary, stem_of};
-use super::{Best, Candidate, Crew, Draft, Outcome, Refiner, Scope, Tally, constants};
-use crate::cover::{Coverer, Literal, bits};
+use super::{Best, Candidate, Crew, Draft, Refiner, Scope, Tally, constants};
+use crate::cover::{Clause, Coverer, Literal, ProofResult, bits};
 use crate::engine::Stop;
 use crate::learn::rules::why_not_covered;
 use crate::learn::{Event, Hooks, Learnt, Problem, Watcher, needed};
@@ -28,7 +28,7 @@ pub trait Strategy {
         crew: &mut Crew<'_>,
         scope: &Scope,
         best: &mut Best,
-    ) -> Outcome<Vec<Draft>>;
+    ) -> ProofResult<Vec<Draft>>;
 }
 
 /// Learns a theory. Raising the background machine's interrupt gives the theory so far.
@@ -97,7 +97,7 @@ impl<S: Strategy> Covering<'_, '_, S> {
         body: &[&Mode],
         coverers: &mut [Coverer],
         hooks: &Hooks,
-    ) -> Outcome<()> {
+    ) -> ProofResult<()> {
         let task = self.task;
         let matching = bits::members(&self.remaining)
             .filter_map(|example| head_for(mode, &task.examples.positives[example]));
@@ -113,14 +113,14 @@ impl<S: Strategy> Covering<'_, '_, S> {
             (head_values(mode, first, task), task.settings.cache_bytes() / 2 / coverers.len());
         let grid = Grid::new(&vocabulary, &values, &mut coverers[0]);
         let refiner =
-            |coverer| Refiner::new((&vocabulary, &values, grid.as_ref()), (coverer, hooks), memory);
+            |coverer| Refiner::new(&vocabulary, &values, grid.as_ref(), coverer, hooks, memory);
         let mut crew = Crew(coverers.iter_mut().map(refiner).collect());
         let ended = heads.iter().try_for_each(|head| self.learn_head(head, &mut crew));
         self.nodes += crew.0.iter().map(|refiner| refiner.nodes).sum::<usize>();
         ended
     }
 
-    fn learn_head(&mut self, head: &Literal, crew: &mut Crew<'_>) -> Outcome<()> {
+    fn learn_head(&mut self, head: &Literal, crew: &mut Crew<'_>) -> ProofResult<()> {
         loop {
             let scope = self.scope(head, crew.refiner())?;
             let (mut best, rules) = (Best::default(), self.theory.rules.len());
@@ -159,7 +159,7 @@ impl<S: Strategy> Covering<'_, '_, S> {
 
     /// Drops each rule whose positives the others cover, the smallest first. An early accident
     /// would otherwise outlive the clause that explains its positives.
-    fn sift(&mut self, coverer: &mut Coverer) -> Outcome<()> {
+    fn sift(&mut self, coverer: &mut Coverer) -> ProofResult<()> {
         let (rules, positives) = (&mut self.theory.rules, self.task.examples.positives.len());
         // A recursive rule covers by way of the others.
         let mut literals = rules.iter().flat_map(|rule| rule.clause.body());
@@ -173,19 +173,18 @@ impl<S: Strategy> Covering<'_, '_, S> {
     }
 
     /// The remaining positives and the negatives, as far as a head covers them.
-    fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> Outcome<Scope> {
-        let (coverer, examples) = (refiner.coverer(), &self.task.examples);
+    fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> ProofResult<Scope> {
+        let (coverer, examples) = (&mut *refiner.coverer, &self.task.examples);
         let mut in_play = bits::range(examples.positives.len()..coverer.examples().len());
         bits::unite(&mut in_play, &self.remaining);
-        let set =
-            coverer.cover(&crate::cover::Clause { literals: vec![head.clone()] }, &in_play)?;
+        let set = coverer.cover(&Clause { literals: vec![head.clone()] }, &in_play)?;
         let is_ground =
             bits::members(&set).all(|example| coverer.examples()[example].term().is_ground());
         Ok(Scope::new(head.clone(), set, examples.positives.len(), is_ground))
     }
 
     /// Adds a clause, without the literals that it does as well without, if it is acceptable.
-    fn add(&mut self, head: &Literal, draft: Draft, refiner: &mut Refiner<'_>) -> Outcome<()> {
+    fn add(&mut self, head: &Literal, draft: Draft, refiner: &mut Refiner<'_>) -> ProofResult<()> {
         let scope = self.scope(head, refiner)?;
         let cover = refiner.cover(&scope, &draft)?;
         let tally = scope.tally(&cover);
@@ -197,10 +196,10 @@ impl<S: Strategy> Covering<'_, '_, S> {
         let rule =
             self.theory.rules.push_mut(Rule { number, clause: draft.clause(vocabulary, head) });
         let keep = |shorter: &Draft| rule.clause = shorter.clause(vocabulary, head);
-        let (_, cover) = refiner.simplify(&scope, (draft, cover), keep)?;
+        let (_, cover) = refiner.simplify(&scope, draft, cover, keep)?;
         bits::subtract(&mut self.remaining, &cover);
         match self.task.settings.updateback {
-            true => refiner.coverer().prover().assume_clause(&rule.clause),
+            true => refiner.coverer.prover().assume_clause(&rule.clause),
             false => Ok(()),
         }
     }

@@ -6,7 +6,8 @@ use std::thread::Builder;
 
 use super::refiner::is_enough;
 use super::vocabulary::Vocabulary;
-use super::{Draft, Measure, Outcome, Refiner, Scope, Tally};
+use super::{Draft, Measure, Refiner, Scope, Tally};
+use crate::cover::ProofResult;
 
 /// A thread takes this many of the items left at most, since neighbours share bindings.
 const MOST_AT_ONCE: usize = 16;
@@ -31,7 +32,7 @@ impl Candidate {
         scope: &Scope,
         draft: Draft,
         tally: Tally,
-    ) -> Outcome<Option<Candidate>> {
+    ) -> ProofResult<Option<Candidate>> {
         if refiner.is_pruned(scope, &draft)? {
             return Ok(None);
         }
@@ -104,8 +105,8 @@ impl<'v> Crew<'v> {
     pub fn map<T: Sync, R: Send>(
         &mut self,
         items: &[T],
-        work: impl Fn(&mut Refiner<'v>, &T) -> Outcome<R> + Sync,
-    ) -> Outcome<Vec<R>> {
+        work: impl Fn(&mut Refiner<'v>, &T) -> ProofResult<R> + Sync,
+    ) -> ProofResult<Vec<R>> {
         let size = (items.len() / (4 * self.0.len())).clamp(1, MOST_AT_ONCE);
         let (chunks, next) = (Vec::from_iter(items.chunks(size)), AtomicUsize::new(0));
         let run = |refiner: &mut Refiner<'v>| {
@@ -113,7 +114,7 @@ impl<'v> Crew<'v> {
             loop {
                 let at = next.fetch_add(1, Relaxed);
                 let Some(chunk) = chunks.get(at) else { return done };
-                let results: Outcome<Vec<R>> =
+                let results: ProofResult<Vec<R>> =
                     chunk.iter().map(|item| work(refiner, item)).collect();
                 if results.is_err() {
                     next.store(chunks.len(), Relaxed);
@@ -135,7 +136,7 @@ impl<'v> Crew<'v> {
         });
         done.sort_by_key(|(at, _)| *at);
         let results: Vec<Vec<R>> =
-            done.into_iter().map(|(_, results)| results).collect::<Outcome<_>>()?;
+            done.into_iter().map(|(_, results)| results).collect::<ProofResult<_>>()?;
         Ok(results.into_iter().flatten().collect())
     }
 
@@ -143,23 +144,24 @@ impl<'v> Crew<'v> {
     /// their last literal changes nothing. `is_wanted` can also ask for a child's [`Draft::repeats`].
     pub fn expand(
         &mut self,
-        (scope, drafts): (&Scope, &[Draft]),
-        (measure, best): (Measure, &Best),
+        scope: &Scope,
+        drafts: &[Draft],
+        measure: Measure,
+        best: &Best,
         is_wanted: impl Fn(&Tally, &dyn Fn() -> usize) -> bool + Sync,
-    ) -> Outcome<Vec<Expansion>> {
+    ) -> ProofResult<Vec<Expansion>> {
         let (vocabulary, to_beat) = (self.vocabulary(), best.coverage());
         self.map(drafts, |refiner, draft| {
             let mut wanted = Vec::new();
-            let (own, offered) =
-                refiner.refine((scope, draft), measure, |shape, slots, tally| {
-                    let may_win = is_enough(vocabulary, scope, tally) && tally.coverage() > to_beat;
-                    let repeats = || draft.repeats_with(vocabulary, shape, slots);
-                    if (may_win || is_wanted(tally, &repeats))
-                        && draft.may_add(vocabulary, shape, slots)
-                    {
-                        wanted.push((draft.with(vocabulary, shape, slots), *tally));
-                    }
-                })?;
+            let (own, offered) = refiner.refine(scope, draft, measure, |shape, slots, tally| {
+                let may_win = is_enough(vocabulary, scope, tally) && tally.coverage() > to_beat;
+                let repeats = || draft.repeats_with(vocabulary, shape, slots);
+                if (may_win || is_wanted(tally, &repeats))
+                    && draft.may_add(vocabulary, shape, slots)
+                {
+                    wanted.push((draft.with(vocabulary, shape, slots), *tally));
+                }
+            })?;
             let mut children = Vec::new();
             for (child, tally) in wanted {
                 if !(tally.is_listed

@@ -12,7 +12,7 @@ use crate::task::Role;
 use crate::task::language::TypedVar;
 
 /// A body literal.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Goal {
     pub(super) shape: usize,
     /// Its variables, old and new, in the order of its places.
@@ -165,18 +165,14 @@ impl Draft {
         self.goals.last().is_some_and(|last| vocabulary.family_of(last.shape).fresh > 0)
     }
 
-    /// The body of as many of these literals as the modes allow in some order, with tests early.
+    /// This empty body with as many of these literals as the modes allow in some order, tests early.
     ///
     /// Their variables may be numbered in any way, except for the head's.
-    pub fn arrange<'g>(
+    pub fn fill<'g>(
+        self,
         vocabulary: &Vocabulary<'_>,
         goals: impl Iterator<Item = &'g Goal>,
     ) -> Draft {
-        Draft::root(vocabulary).fill(vocabulary, goals)
-    }
-
-    /// Does that, starting from this empty body.
-    fn fill<'g>(self, vocabulary: &Vocabulary<'_>, goals: impl Iterator<Item = &'g Goal>) -> Draft {
         let (mut draft, mut waiting) = (self, Vec::from_iter(goals));
         // The old number of each of the draft's variables.
         let mut names: Vec<Var> = (0..vocabulary.head.len() as Var).collect();

@@ -11,12 +11,10 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::Outcome;
 use super::counts::Counts;
 use super::table::{Table, each_code, spans};
-use super::tuples::Tuples;
 use super::vocabulary::{Family, Var, Vars, Vocabulary};
-use crate::cover::{Answers, Coverer, Need, Relation};
+use crate::cover::{Answers, Coverer, Need, ProofResult, Relation, TupleSet};
 use crate::term::Value;
 
 const UNKNOWN: u32 = u32::MAX;
@@ -29,7 +27,7 @@ pub type HeadValues = [SmallVec<[Value; 2]>];
 
 /// The rows of one family.
 pub struct Rows {
-    keys: Tuples,
+    keys: TupleSet,
     pub counts: Counts,
     /// For each row that has them, the lanes that only plain proof can decide.
     pub doubts: HashMap<u32, Vec<usize>>,
@@ -89,7 +87,7 @@ impl<'v> Lookup<'v> {
     pub fn new(vocabulary: &'v Vocabulary<'v>, heads: &'v HeadValues) -> Lookup<'v> {
         let relations = vec![None; vocabulary.shapes.len()];
         let rows = |(family, shapes): (&Family, &Vec<usize>)| Rows {
-            keys: Tuples::new(family.slots.len()),
+            keys: TupleSet::new(family.slots.len()),
             counts: Counts::new(shapes.len(), family.fresh > 0),
             doubts: HashMap::default(),
         };
@@ -118,10 +116,12 @@ impl<'v> Lookup<'v> {
     /// The family's row for each row of a table, when these variables fill its slots.
     pub fn rows(
         &mut self,
-        (family, slots): (usize, &[Var]),
-        (table, examples): (&Table, &[u32]),
+        family: usize,
+        slots: &[Var],
+        table: &Table,
+        examples: &[u32],
         coverer: &mut Coverer,
-    ) -> Outcome<Vec<u32>> {
+    ) -> ProofResult<Vec<u32>> {
         let Lookup { caller, heads, scenes, families, sites, bytes, .. } = self;
         let (vocabulary, rows) = (caller.vocabulary, &mut families[family]);
         let (named, mut locals) = (vocabulary.head.len(), IndexSet::<Var, RandomState>::default());
@@ -148,8 +148,11 @@ impl<'v> Lookup<'v> {
                         None => head[usize::from(var)],
                     };
                 }
-                let known = rows.keys.find(&key);
-                known.unwrap_or_else(|| rows.add(&key, (caller, family), coverer, bytes))
+                let (row, is_new) = rows.keys.insert(&key);
+                if is_new {
+                    *bytes += rows.count_answers(row, caller, family, coverer);
+                }
+                row
             };
             match cells {
                 None => span.for_each(|row| found[row] = fetch(row)),
@@ -179,7 +182,7 @@ impl<'v> Lookup<'v> {
         let found = match joins[shape].get(&[example, row]) {
             Some(found) => found.clone(),
             None => {
-                let key = families[vocabulary.shapes[shape].family].keys.get(row);
+                let key = families[vocabulary.shapes[shape].family].keys.tuples.row(row as usize);
                 let (answers, start) = (caller.call(shape, key, coverer)?, outputs.len());
                 for answer in 0..answers.count() {
                     let values =
@@ -204,16 +207,17 @@ fn bits_for(count: usize) -> u32 {
 }
 
 impl Rows {
-    /// Gives a new key its row.
+    /// Counts the answers on a new key, and gives the bytes that its row takes.
     #[inline(never)]
-    fn add(
+    fn count_answers(
         &mut self,
-        key: &[Value],
-        (caller, family): (&mut Caller<'_>, usize),
+        row: u32,
+        caller: &mut Caller<'_>,
+        family: usize,
         coverer: &mut Coverer,
-        bytes: &mut usize,
-    ) -> u32 {
-        let (row, shapes) = (self.keys.add(key), &caller.vocabulary.families[family]);
+    ) -> usize {
+        let (key, shapes) =
+            (self.keys.tuples.row(row as usize), &caller.vocabulary.families[family]);
         let count = |lane: usize| {
             let answers = caller.call(shapes[lane], key, coverer);
             if answers.is_none() {
@@ -221,8 +225,7 @@ impl Rows {
             }
             answers.map_or(0, |answers| answers.count())
         };
-        *bytes += 2 * (size_of_val(key) + size_of::<u32>()) + self.counts.push(count);
-        row
+        2 * (size_of_val(key) + size_of::<u32>()) + self.counts.push(count)
     }
 
     /// The lanes that are in doubt on any of these rows.

@@ -24,7 +24,6 @@ mod table;
 mod tally;
 #[cfg(test)]
 mod tests;
-mod tuples;
 mod vocabulary;
 
 pub use covering::{Strategy, induce};
@@ -34,6 +33,3 @@ pub use length::{clause_bits, listing_bits, saved_bits};
 pub use refiner::Refiner;
 pub use scope::Scope;
 pub use tally::{Measure, Tally};
-
-/// What a search gives, unless a goal could not be proved or the interrupt was raised.
-pub type Outcome<T> = Result<T, Box<crate::cover::Fault>>;

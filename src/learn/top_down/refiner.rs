@@ -8,11 +8,12 @@ use super::bindings::Bindings;
 use super::draft::Goal;
 use super::grid::{Census, Grid};
 use super::lookup::{HeadValues, Lookup};
+use super::table::Marginal;
 use super::tally::{Classes, Lanes, tally};
 use super::vocabulary::{Var, Vars, Vocabulary};
-use super::{Draft, Measure, Outcome, Scope, Tally};
+use super::{Draft, Measure, Scope, Tally};
 use crate::atom;
-use crate::cover::{Clause, Coverer, bits};
+use crate::cover::{Clause, Coverer, ProofResult, bits};
 use crate::learn::Hooks;
 use crate::term::Term;
 
@@ -26,7 +27,7 @@ const TEST_WORK: usize = 1000;
 pub struct Refiner<'v> {
     /// The literals.
     pub vocabulary: &'v Vocabulary<'v>,
-    coverer: &'v mut Coverer,
+    pub(super) coverer: &'v mut Coverer,
     hooks: &'v Hooks,
     /// The quick way to tally, if the task has a grid.
     pub(super) census: Option<Census<'v>>,
@@ -45,20 +46,22 @@ pub struct Refiner<'v> {
 
 impl<'v> Refiner<'v> {
     pub(super) fn new(
-        (vocabulary, heads, grid): (&'v Vocabulary<'v>, &'v HeadValues, Option<&'v Grid>),
-        (coverer, hooks): (&'v mut Coverer, &'v Hooks),
+        vocabulary: &'v Vocabulary<'v>,
+        heads: &'v HeadValues,
+        grid: Option<&'v Grid>,
+        coverer: &'v mut Coverer,
+        hooks: &'v Hooks,
         memory: usize,
     ) -> Refiner<'v> {
-        let (lookup, prefixes, path) = (Lookup::new(vocabulary, heads), Vec::new(), Vec::new());
         Refiner {
             vocabulary,
             coverer,
             hooks,
             census: grid.map(Census::new),
-            lookup,
+            lookup: Lookup::new(vocabulary, heads),
             memory,
-            prefixes,
-            path,
+            prefixes: Vec::new(),
+            path: Vec::new(),
             scratch: Default::default(),
             nodes: 0,
             work: 0,
@@ -66,7 +69,7 @@ impl<'v> Refiner<'v> {
     }
 
     /// The examples in scope that a draft covers, as the coverage engine finds them.
-    pub fn cover(&mut self, scope: &Scope, draft: &Draft) -> Outcome<Vec<u64>> {
+    pub fn cover(&mut self, scope: &Scope, draft: &Draft) -> ProofResult<Vec<u64>> {
         self.coverer.prover().check_interrupt()?;
         self.nodes += 1;
         let clause = draft.clause(self.vocabulary, &scope.head);
@@ -74,12 +77,8 @@ impl<'v> Refiner<'v> {
         Ok(unless_unbound(&clause, cover)?.unwrap_or_else(|| vec![0; scope.set.len()]))
     }
 
-    pub(super) fn coverer(&mut self) -> &mut Coverer {
-        self.coverer
-    }
-
     /// Whether the task's `prune/1` rules a draft out.
-    pub fn is_pruned(&mut self, scope: &Scope, draft: &Draft) -> Outcome<bool> {
+    pub fn is_pruned(&mut self, scope: &Scope, draft: &Draft) -> ProofResult<bool> {
         if !self.hooks.prunes {
             return Ok(false);
         }
@@ -88,7 +87,7 @@ impl<'v> Refiner<'v> {
     }
 
     /// Whether the settings and the task's constraints let a draft join the theory.
-    pub fn accepts(&mut self, scope: &Scope, draft: &Draft, tally: &Tally) -> Outcome<bool> {
+    pub fn accepts(&mut self, scope: &Scope, draft: &Draft, tally: &Tally) -> ProofResult<bool> {
         if !is_enough(self.vocabulary, scope, tally) {
             return Ok(false);
         }
@@ -101,9 +100,10 @@ impl<'v> Refiner<'v> {
     pub fn simplify(
         &mut self,
         scope: &Scope,
-        (mut draft, mut cover): (Draft, Vec<u64>),
+        mut draft: Draft,
+        mut cover: Vec<u64>,
         mut watch: impl FnMut(&Draft),
-    ) -> Outcome<(Draft, Vec<u64>)> {
+    ) -> ProofResult<(Draft, Vec<u64>)> {
         let mut untried = draft.goals.len();
         while let Some(at) = untried.checked_sub(1) {
             let shorter = draft.without(self.vocabulary, at);
@@ -122,7 +122,7 @@ impl<'v> Refiner<'v> {
         Ok((draft, cover))
     }
 
-    fn bindings(&mut self, scope: &Scope, draft: &Draft) -> Outcome<Option<Bindings>> {
+    fn bindings(&mut self, scope: &Scope, draft: &Draft) -> ProofResult<Option<Bindings>> {
         let Some(examples) = &scope.listed else {
             return Ok(None);
         };
@@ -147,12 +147,12 @@ impl<'v> Refiner<'v> {
             self.prefixes.push(next);
             self.path.push(goal.clone());
         }
-        self.note((scope, draft), self.prefixes.iter().map(Bindings::rows).sum());
+        self.note(scope, draft, self.prefixes.iter().map(Bindings::rows).sum());
         Ok(self.prefixes.last().cloned())
     }
 
     /// Tells the list of the hardest clauses, if there is one, how many rows a draft took.
-    fn note(&mut self, (scope, draft): (&Scope, &Draft), rows: usize) {
+    fn note(&mut self, scope: &Scope, draft: &Draft, rows: usize) {
         if let Some(hardest) = &self.coverer.prover().policy().hardest {
             hardest.note(rows * ROW_WORK, scope.totals[0] + scope.totals[1], || {
                 draft.clause(self.vocabulary, &scope.head)
@@ -164,10 +164,11 @@ impl<'v> Refiner<'v> {
     /// Gives the draft's own tally, and the number of its refinements.
     pub fn refine(
         &mut self,
-        (scope, draft): (&Scope, &Draft),
+        scope: &Scope,
+        draft: &Draft,
         measure: Measure,
         mut visit: impl FnMut(usize, &[Var], &Tally),
-    ) -> Outcome<(Tally, usize)> {
+    ) -> ProofResult<(Tally, usize)> {
         let (vocabulary, mut offered) = (self.vocabulary, 0);
         let mut visit = |shapes: &[usize], slots: &[Var], tallies: &[Tally]| {
             offered += shapes.len();
@@ -176,7 +177,7 @@ impl<'v> Refiner<'v> {
             }
         };
         let census = self.census.as_mut();
-        let own = match census.and_then(|census| census.take(vocabulary, (scope, draft), measure)) {
+        let own = match census.and_then(|census| census.take(vocabulary, scope, draft, measure)) {
             Some(census) => {
                 for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
                     for slots in draft.fillings(vocabulary, family) {
@@ -186,11 +187,11 @@ impl<'v> Refiner<'v> {
                 let (own, lanes) = (census.own, census.lanes());
                 let rows = (own.models[0] + own.models[1]) as usize;
                 self.work += rows * ROW_WORK + lanes * (own.positives + own.negatives) / 2;
-                self.note((scope, draft), rows);
+                self.note(scope, draft, rows);
                 self.coverer.prover().check_interrupt()?;
                 own
             }
-            None => self.refine_from_bindings((scope, draft), measure, visit)?,
+            None => self.refine_from_bindings(scope, draft, measure, visit)?,
         };
         self.nodes += offered;
         Ok((own, offered))
@@ -199,10 +200,11 @@ impl<'v> Refiner<'v> {
     /// Visits the tallies of each family on each way to fill its slots, and gives the draft's own.
     fn refine_from_bindings(
         &mut self,
-        (scope, draft): (&Scope, &Draft),
+        scope: &Scope,
+        draft: &Draft,
         measure: Measure,
         mut visit: impl FnMut(&[usize], &[Var], &[Tally]),
-    ) -> Outcome<Tally> {
+    ) -> ProofResult<Tally> {
         let vocabulary = self.vocabulary;
         let bindings = self.bindings(scope, draft)?;
         let mut counter = bindings.map(|bindings| Counter::new(bindings, scope, &self.lookup));
@@ -211,9 +213,7 @@ impl<'v> Refiner<'v> {
             for slots in draft.fillings(vocabulary, family) {
                 tallies.clear();
                 let doubtful = match counter.as_mut().filter(|_| !family.is_opaque) {
-                    Some(counter) => {
-                        counter.count(self, (number, &slots), measure, &mut tallies)?
-                    }
+                    Some(counter) => counter.count(self, number, &slots, measure, &mut tallies)?,
                     None => (0..shapes.len()).collect(),
                 };
                 tallies.resize(shapes.len(), Tally::default());
@@ -239,7 +239,7 @@ impl<'v> Refiner<'v> {
     }
 
     /// Leaves a refinement to the coverage engine, given what its parent covers.
-    fn decide(&mut self, scope: &Scope, draft: &Draft, within: &[u64]) -> Outcome<Tally> {
+    fn decide(&mut self, scope: &Scope, draft: &Draft, within: &[u64]) -> ProofResult<Tally> {
         self.coverer.prover().check_interrupt()?;
         let clause = draft.clause(self.vocabulary, &scope.head);
         if clause.body().last() == Some(clause.head()) || self.is_pruned(scope, draft)? {
@@ -265,16 +265,13 @@ impl<'v> Refiner<'v> {
 /// A clause's cover, unless it is recursive and called a goal without a value that the goal needs.
 ///
 /// An earlier clause may leave an output of the target unbound, so the background is not at fault.
-fn unless_unbound(clause: &Clause, cover: Outcome<Vec<u64>>) -> Outcome<Option<Vec<u64>>> {
+fn unless_unbound(clause: &Clause, cover: ProofResult<Vec<u64>>) -> ProofResult<Option<Vec<u64>>> {
     cover.map(Some).or_else(|fault| {
         let target = clause.head().template.predicate;
         let is_recursive = clause.body().iter().any(|it| it.template.predicate == target);
         let error = fault.stop.formal().and_then(Term::as_atom);
-        if is_recursive && error == Some(atom!("instantiation_error")) {
-            Ok(None)
-        } else {
-            Err(fault)
-        }
+        let is_unbound = error == Some(atom!("instantiation_error"));
+        if is_recursive && is_unbound { Ok(None) } else { Err(fault) }
     })
 }
 
@@ -293,7 +290,7 @@ struct Counter {
     bindings: Bindings,
     classes: Classes,
     bits: Vec<u32>,
-    marginals: HashMap<Vars, Option<super::table::Marginal>>,
+    marginals: HashMap<Vars, Option<Marginal>>,
 }
 
 impl Counter {
@@ -309,17 +306,15 @@ impl Counter {
     fn count(
         &mut self,
         refiner: &mut Refiner<'_>,
-        (family, slots): (usize, &[Var]),
+        family: usize,
+        slots: &[Var],
         measure: Measure,
         tallies: &mut Vec<Tally>,
-    ) -> Outcome<Vec<usize>> {
+    ) -> ProofResult<Vec<usize>> {
         let Refiner { vocabulary, lookup, coverer, scratch, work, .. } = refiner;
         let shapes = vocabulary.families[family].len();
-        let mut vars: Vars = slots
-            .iter()
-            .copied()
-            .filter(|&var| usize::from(var) >= vocabulary.head.len())
-            .collect();
+        let is_local = |var: &Var| usize::from(*var) >= vocabulary.head.len();
+        let mut vars: Vars = slots.iter().copied().filter(is_local).collect();
         vars.sort_unstable();
         vars.dedup();
         let marginal = self
@@ -329,11 +324,10 @@ impl Counter {
         let Some(marginal) = marginal else {
             return Ok((0..shapes).collect());
         };
-        let rows =
-            lookup.rows((family, slots), (&marginal.table, &self.bindings.examples), coverer)?;
-        let lanes = Lanes { counts: &lookup.families[family].counts, rows: &rows };
+        let rows = lookup.rows(family, slots, &marginal.table, &self.bindings.examples, coverer)?;
+        let lanes = Lanes { marginal, counts: &lookup.families[family].counts, rows: &rows };
         *work += lanes.counts.blocks * (ROW_WORK * rows.len() + BLOCK_WORK * self.bits.len());
-        tally((lanes, marginal), (self.classes, measure), &mut scratch.1, tallies);
+        tally(lanes, self.classes, measure, &mut scratch.1, tallies);
         Ok(lookup.families[family].doubtful(&rows).into_iter().collect())
     }
 

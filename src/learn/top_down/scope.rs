@@ -21,7 +21,7 @@ pub struct Scope {
 
 impl Scope {
     pub(super) fn new(head: Literal, set: Vec<u64>, positives: usize, is_ground: bool) -> Scope {
-        let listed = is_ground.then(|| bits::members(&set).map(|example| example as u32).collect());
+        let listed = is_ground.then(|| bits::list(&set).into());
         let mut scope = Scope { head, set, totals: [0; 2], positives, listed };
         scope.totals = scope.classes(&scope.set);
         scope

@@ -47,27 +47,27 @@ pub struct Classes {
     pub totals: [usize; 2],
 }
 
-/// Counts of answers, and the one that each row of a marginal has.
+/// A marginal, some counts of answers, and the row of those for each of its own rows.
 #[derive(Clone, Copy)]
 pub struct Lanes<'a> {
+    pub marginal: &'a Marginal,
     pub counts: &'a Counts,
     pub rows: &'a [u32],
 }
 
 /// Appends the tally of each shape of a family.
 pub fn tally(
-    (lanes, marginal): (Lanes<'_>, &Marginal),
-    (classes, measure): (Classes, Measure),
+    lanes: Lanes<'_>,
+    classes: Classes,
+    measure: Measure,
     scratch: &mut Vec<f32>,
     tallies: &mut Vec<Tally>,
 ) {
     let end = tallies.len() + lanes.counts.shapes;
     for at in 0..lanes.counts.blocks {
         match lanes.counts.width() {
-            NARROW => {
-                tallies.extend(block::<NARROW>(lanes, at, marginal, classes, measure, scratch))
-            }
-            _ => tallies.extend(block::<WIDE>(lanes, at, marginal, classes, measure, scratch)),
+            NARROW => tallies.extend(block::<NARROW>(lanes, at, classes, measure, scratch)),
+            _ => tallies.extend(block::<WIDE>(lanes, at, classes, measure, scratch)),
         }
     }
     tallies.truncate(end);
@@ -77,13 +77,12 @@ pub fn tally(
 fn block<const W: usize>(
     lanes: Lanes<'_>,
     at: usize,
-    marginal: &Marginal,
     classes: Classes,
     measure: Measure,
     scratch: &mut Vec<f32>,
 ) -> [Tally; W] {
-    let (Counts { blocks, masks, numbers, .. }, ends) = (lanes.counts, &marginal.table.ends);
-    let (blocks, masks, weights) = (*blocks, &masks[..], &marginal.weights[..]);
+    let (Counts { blocks, masks, numbers, .. }, ends) = (lanes.counts, &lanes.marginal.table.ends);
+    let (blocks, masks, weights) = (*blocks, &masks[..], &lanes.marginal.weights[..]);
     let bits: [u32; W] = std::array::from_fn(|lane| 1 << lane);
     scratch.resize(scratch.len().max(ends.len() * W), 0.0);
     let models = &mut scratch.as_chunks_mut::<W>().0[..ends.len()];
@@ -96,7 +95,7 @@ fn block<const W: usize>(
             }
         } else {
             for (&row, &weight) in rows {
-                add_under(&mut sum, (masks[row as usize * blocks + at], &bits), weight);
+                add_under(&mut sum, masks[row as usize * blocks + at], &bits, weight);
             }
         }
         *models = sum;
@@ -105,7 +104,7 @@ fn block<const W: usize>(
     if measure == Measure::Extended {
         let end = classes.positives.checked_sub(1).map_or(0, |last| ends[last] as usize);
         for (&row, &weight) in lanes.rows[..end].iter().zip(weights) {
-            add_under(&mut extended, (masks[row as usize * blocks + at], &bits), weight);
+            add_under(&mut extended, masks[row as usize * blocks + at], &bits, weight);
         }
     }
     summarise(models, extended, classes, measure)
@@ -155,7 +154,7 @@ pub fn add<T: Copy, const W: usize>(sums: &mut [f32; W], items: &[T; W], term: i
 
 /// Adds a weight in the lanes whose bits a mask has.
 #[inline(always)]
-fn add_under<const W: usize>(sums: &mut [f32; W], (mask, bits): (u32, &[u32; W]), weight: f32) {
+fn add_under<const W: usize>(sums: &mut [f32; W], mask: u32, bits: &[u32; W], weight: f32) {
     add(sums, bits, |bit| if mask & bit == 0 { 0.0 } else { weight });
 }
 

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::builtins::consult_text;
-use crate::cover::{Clause, bits};
+use crate::cover::{Clause, ProofResult, bits};
 use crate::engine::Limits;
 use crate::model::Proving;
 use crate::task::Task;
@@ -117,17 +117,22 @@ struct Walk<'a>(&'a Task, ChaCha8Rng, &'a [AtomicUsize; 3]);
 impl Strategy for Walk<'_> {
     const LIMITS: &'static str = "one walk";
 
-    fn search(&mut self, crew: &mut Crew<'_>, scope: &Scope, _: &mut Best) -> Outcome<Vec<Draft>> {
+    fn search(
+        &mut self,
+        crew: &mut Crew<'_>,
+        scope: &Scope,
+        _: &mut Best,
+    ) -> ProofResult<Vec<Draft>> {
         let (Walk(task, rng, checked), vocabulary) = (self, crew.vocabulary());
         let mut draft = Draft::root(vocabulary);
         loop {
             let mut children = Vec::new();
-            crew.refiner().refine((scope, &draft), Measure::Trend, |shape, slots, tally| {
+            crew.refiner().refine(scope, &draft, Measure::Trend, |shape, slots, tally| {
                 children.push((draft.with(vocabulary, shape, slots), *tally));
             })?;
             let census = crew.refiner().census.as_mut();
             let is_of_grid = census
-                .is_some_and(|it| it.take(vocabulary, (scope, &draft), Measure::Trend).is_some());
+                .is_some_and(|it| it.take(vocabulary, scope, &draft, Measure::Trend).is_some());
             for (child, tally) in children.sample(rng, 40) {
                 let clause = child.clause(vocabulary, &scope.head);
                 let models = proofs(task, scope, &clause, tally.is_listed);
@@ -151,7 +156,7 @@ impl Strategy for Walk<'_> {
             children.shuffle(rng);
             children.sort_by_key(|(child, _)| child.ends_with_new_variables(vocabulary) == opens);
             let Some((next, _)) = children.pop() else { return Ok(Vec::new()) };
-            let reversed = Draft::arrange(vocabulary, next.goals.iter().rev());
+            let reversed = Draft::root(vocabulary).fill(vocabulary, next.goals.iter().rev());
             if reversed.goals.len() == next.goals.len() {
                 assert_eq!(reversed.key(vocabulary), next.key(vocabulary));
             }

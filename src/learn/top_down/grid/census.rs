@@ -17,8 +17,8 @@ const MOST_COUNTS: usize = 1 << 24;
 /// The lowest bit of each byte.
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 
-/// For each variable, the models that give it each object. It is all zeros between lines.
-type Weights = [[i32; MOST_OBJECTS]; MOST_VARIABLES];
+/// The models that give a variable each object. It is all zeros between lines.
+type Weights = [i32; MOST_OBJECTS];
 
 /// The bit for one of 64 lanes. Eight shifts spread such a word into bytes in the lanes' order.
 pub fn bit_of(lane: usize) -> u64 {
@@ -30,7 +30,7 @@ pub struct Census<'g> {
     grid: &'g Grid,
     lists: Lists,
     line: Vec<f32>,
-    weights: Weights,
+    weights: [Weights; MOST_VARIABLES],
     /// Each block of lanes of every line.
     blocks: Vec<[f32; WIDE]>,
     variables: usize,
@@ -61,7 +61,8 @@ impl<'g> Census<'g> {
     pub fn take(
         &mut self,
         vocabulary: &Vocabulary<'_>,
-        (scope, draft): (&Scope, &Draft),
+        scope: &Scope,
+        draft: &Draft,
         measure: Measure,
     ) -> Option<&mut Self> {
         let plan = Plan::new(vocabulary, draft).filter(|_| measure != Measure::Extended)?;
@@ -123,13 +124,10 @@ fn take(census: &mut Census<'_>, plan: &Plan, scope: &Scope, measure: Measure) -
     let (mut covered, mut totals) = ([0; 2], [0.0; 2]);
     for (at, &example) in examples.iter().enumerate() {
         let (class, example) = (usize::from(at >= scope.totals[0]), example as usize);
-        let models = plan.models((grid, example), &mut census.lists)?;
+        let models = plan.models(grid, example, &mut census.lists)?;
         if !models.is_empty() {
-            write_line(
-                (grid, example),
-                (models, census.variables),
-                (&mut census.line, &mut census.weights),
-            );
+            let weights = &mut census.weights[..census.variables];
+            write_line(grid, example, models, &mut census.line, weights);
             for (block, counts) in census.line.as_chunks().0[..blocks].iter().enumerate() {
                 census.blocks[block * examples.len() + covered[0] + covered[1]] = *counts;
             }
@@ -151,9 +149,11 @@ fn take(census: &mut Census<'_>, plan: &Plan, scope: &Scope, measure: Measure) -
 
 #[inline(always)]
 fn write_line(
-    (grid, example): (&Grid, usize),
-    (models, variables): (&[Model], usize),
-    (line, weights): (&mut [f32], &mut Weights),
+    grid: &Grid,
+    example: usize,
+    models: &[Model],
+    line: &mut [f32],
+    weights: &mut [Weights],
 ) {
     let ([none, one, two], objects) = (grid.widths, &grid.objects[example]);
     for (count, &total) in line.iter_mut().zip(&grid.totals[example * none..][..none]) {
@@ -161,7 +161,7 @@ fn write_line(
     }
     let (chunks, squares, mut at) = (grid.chunks(), grid.square_count(), none);
     let degrees = &grid.degrees[objects.start * chunks..objects.end * chunks];
-    let weights = &mut weights[..variables];
+    let variables = weights.len();
     for model in models {
         for (weights, &object) in weights.iter_mut().zip(model) {
             weights[usize::from(object) % MOST_OBJECTS] += 1;

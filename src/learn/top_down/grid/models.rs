@@ -75,7 +75,8 @@ impl Plan {
     #[inline(always)]
     pub fn models<'l>(
         &self,
-        (grid, example): (&Grid, usize),
+        grid: &Grid,
+        example: usize,
         Lists { models: [from, to], allowed }: &'l mut Lists,
     ) -> Option<&'l [Model]> {
         let (objects, mut from, mut to) = (&grid.objects[example], &mut from[..], &mut to[..]);
