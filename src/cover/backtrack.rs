@@ -13,7 +13,7 @@ pub(super) struct Backtracker {
     pub prover: Prover,
     /// Roughly the nanoseconds spent so far, counted without a clock.
     pub work: usize,
-    /// The same for the matcher. It buys nothing, since the bindings of its queries explode.
+    /// The same for the matcher. It earns no credit for joins, which would be too large.
     pub matched: usize,
     /// The work at which a proof is given up.
     limit: usize,

@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::examples::Root;
-use super::literal::{Shaped, Shapes};
-use super::plan::Planner;
-use super::probe::{Goal, Input};
+use super::examples::ExampleTable;
+use super::literal::{ShapedLiteral, ShapedLiterals};
+use super::plan::QueryPlanner;
+use super::witness::{BodyCall, CallInput};
 use super::{Arg, Extension, Literal, Need};
 
-/// A literal that a [`Coverer`](super::Coverer) has looked at.
+/// A literal with what a [`Coverer`](super::Coverer) needs to know of it in any body.
 pub struct Prepared<'a> {
     /// The literal.
     pub literal: &'a Literal,
@@ -33,7 +33,7 @@ impl Prepared<'_> {
 
 /// Where a variable first occurs.
 #[derive(Clone, Copy, PartialEq)]
-enum Origin {
+enum VarOrigin {
     Nowhere,
     /// A column of the examples: a place of the head, or an output of a determinate literal.
     Example(u32),
@@ -41,47 +41,47 @@ enum Origin {
     Literal(u8, u16),
 }
 
-/// What appending one literal did.
-struct Entry {
+/// What is recorded for each literal of a body.
+struct BodyEntry {
     shape: u32,
     /// The part that it made, which is named after it.
-    piece: Option<u32>,
+    part_id: Option<u32>,
     /// The literals in that part.
     size: u8,
     /// The variables that the body had before.
     older_vars: usize,
-    goal: OnceCell<Goal>,
+    goal: OnceCell<BodyCall>,
 }
 
 /// A literal's part, and its position there.
 #[derive(Clone, Copy)]
-struct Seat {
+struct PartMember {
     part: u8,
     place: u8,
 }
 
 /// A head, and the literals after it.
 pub struct Body<'a> {
-    pub(super) root: Arc<Root>,
+    pub(super) root: Arc<ExampleTable>,
     root_number: u32,
     /// The head, then the body.
     pub(super) literals: Vec<&'a Literal>,
-    entries: Vec<Entry>,
-    /// Each literal's seat, for each prefix of the body in turn, so that shrinking undoes nothing.
-    seats: Vec<Seat>,
-    origins: Vec<Origin>,
+    entries: Vec<BodyEntry>,
+    /// One for each literal of each prefix of the body in turn, so that shrinking undoes nothing.
+    members: Vec<PartMember>,
+    origins: Vec<VarOrigin>,
     /// The variables that are not in the head, oldest first.
     vars: Vec<u32>,
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(head: &'a Literal, root: Arc<Root>, root_number: u32) -> Body<'a> {
-        let (entries, seats, origins, vars) = Default::default();
+    pub(super) fn new(head: &'a Literal, root: Arc<ExampleTable>, root_number: u32) -> Body<'a> {
+        let (entries, members, origins, vars) = Default::default();
         let mut body =
-            Body { root, root_number, literals: vec![head], entries, seats, origins, vars };
+            Body { root, root_number, literals: vec![head], entries, members, origins, vars };
         for (place, arg) in head.args.iter().enumerate().rev() {
             if let Some(var) = arg.var() {
-                body.set_origin(var, Origin::Example(place as u32));
+                body.set_origin(var, VarOrigin::Example(place as u32));
             }
         }
         body
@@ -95,55 +95,55 @@ impl<'a> Body<'a> {
     /// The number of variables that are not in the head, once `next` is appended.
     pub fn local_vars_with(&self, next: Option<&Prepared<'_>>) -> usize {
         let vars = next.iter().flat_map(|next| &next.vars);
-        self.vars.len() + vars.filter(|&&var| self.origin(var) == Origin::Nowhere).count()
+        self.vars.len() + vars.filter(|&&var| self.origin(var) == VarOrigin::Nowhere).count()
     }
 
     /// Keeps the head and this many literals after it.
     pub fn truncate(&mut self, len: usize) {
         if let Some(entry) = self.entries.get(len) {
             for var in self.vars.drain(entry.older_vars..) {
-                self.origins[var as usize] = Origin::Nowhere;
+                self.origins[var as usize] = VarOrigin::Nowhere;
             }
             self.entries.truncate(len);
             self.literals.truncate(len + 1);
-            self.seats.truncate(len * (len + 1) / 2);
+            self.members.truncate(len * (len + 1) / 2);
         }
     }
 
     /// Whether only plain proof will do.
     #[inline]
     pub(super) fn is_opaque(&self) -> bool {
-        self.entries.last().is_some_and(|entry| entry.piece.is_none())
+        self.entries.last().is_some_and(|entry| entry.part_id.is_none())
     }
 
     /// Appends a literal. If it is determinate, `columns` has the column of each output.
     pub(super) fn push(&mut self, next: &Prepared<'a>, extension: Extension, columns: &[u32]) {
         let (part, mut size) = (self.entries.len() as u8, 0);
-        let piece = extension.piece().filter(|_| !self.is_opaque());
-        let touched = piece.map(|_| self.touched(next)).unwrap_or_default();
-        let first = self.seats.len();
-        self.seats.extend_from_within(first - self.entries.len()..);
+        let part_id = extension.part_id().filter(|_| !self.is_opaque());
+        let touched = part_id.map(|_| self.touched(next)).unwrap_or_default();
+        let first = self.members.len();
+        self.members.extend_from_within(first - self.entries.len()..);
         for old in touched {
-            for seat in self.seats[first..].iter_mut().filter(|seat| seat.part == old) {
-                *seat = Seat { part, place: size + seat.place };
+            for member in self.members[first..].iter_mut().filter(|member| member.part == old) {
+                *member = PartMember { part, place: size + member.place };
             }
             size += self.entries[usize::from(old)].size;
         }
-        self.seats.push(Seat { part, place: size });
-        self.entries.push(Entry {
+        self.members.push(PartMember { part, place: size });
+        self.entries.push(BodyEntry {
             shape: next.shape.unwrap_or_default(),
-            piece,
+            part_id,
             size: size + 1,
             older_vars: self.vars.len(),
             goal: OnceCell::new(),
         });
         self.literals.push(next.literal);
-        let mut columns = columns.iter().map(|&column| Origin::Example(column));
+        let mut columns = columns.iter().map(|&column| VarOrigin::Example(column));
         let mut output = 0;
         for &var in &next.vars {
-            if self.origin(var) == Origin::Nowhere {
+            if self.origin(var) == VarOrigin::Nowhere {
                 self.vars.push(var);
-                self.set_origin(var, columns.next().unwrap_or(Origin::Literal(part, output)));
+                self.set_origin(var, columns.next().unwrap_or(VarOrigin::Literal(part, output)));
                 output += 1;
             }
         }
@@ -153,8 +153,8 @@ impl<'a> Body<'a> {
     #[inline]
     pub(super) fn begins_part(&self, next: &Prepared<'_>) -> bool {
         let origins = || next.vars.iter().map(|&var| self.origin(var));
-        origins().any(|origin| origin == Origin::Nowhere)
-            && !origins().any(|origin| matches!(origin, Origin::Literal(..)))
+        origins().any(|origin| origin == VarOrigin::Nowhere)
+            && !origins().any(|origin| matches!(origin, VarOrigin::Literal(..)))
     }
 
     /// Names the part that `next` would make: its shape, then where each old variable comes from.
@@ -162,22 +162,22 @@ impl<'a> Body<'a> {
     pub(super) fn name(&self, next: &Prepared<'_>, shape: u32, name: &mut Vec<u64>) {
         const IN_EXAMPLE: u64 = 1 << 63;
         const NEW_PART: u64 = 1 << 62;
-        let (seats, mut touched) = (self.seats(), SmallVec::<[u8; 16]>::new());
+        let (members, mut touched) = (self.members(), SmallVec::<[u8; 16]>::new());
         name.clear();
         name.push(u64::from(self.root_number) << 32 | u64::from(shape));
         for (position, &var) in next.vars.iter().enumerate() {
             let position = (position as u64) << 52;
             match self.origin(var) {
-                Origin::Nowhere => {}
-                Origin::Example(column) => name.push(IN_EXAMPLE | position | u64::from(column)),
-                Origin::Literal(literal, rank) => {
-                    let Seat { part, place } = seats[usize::from(literal)];
+                VarOrigin::Nowhere => {}
+                VarOrigin::Example(column) => name.push(IN_EXAMPLE | position | u64::from(column)),
+                VarOrigin::Literal(literal, rank) => {
+                    let PartMember { part, place } = members[usize::from(literal)];
                     let source = match touched.iter().position(|&known| known == part) {
                         Some(order) => order as u64,
                         None => {
                             touched.push(part);
-                            let piece = self.entries[usize::from(part)].piece;
-                            NEW_PART | u64::from(piece.unwrap_or_default())
+                            let part_id = self.entries[usize::from(part)].part_id;
+                            NEW_PART | u64::from(part_id.unwrap_or_default())
                         }
                     };
                     name.push(position | u64::from(place) << 44 | u64::from(rank) << 32 | source);
@@ -187,14 +187,17 @@ impl<'a> Body<'a> {
     }
 
     /// The literals of the part that `next` would make, in an order that keeps every call's inputs.
-    pub(super) fn part_with(&self, next: &Prepared<'a>, shape: u32) -> Shapes<'a> {
-        let (last, mut part) = (Shaped { literal: next.literal, shape }, Shapes::new());
+    pub(super) fn part_with(&self, next: &Prepared<'a>, shape: u32) -> ShapedLiterals<'a> {
+        let (last, mut part) =
+            (ShapedLiteral { literal: next.literal, shape }, ShapedLiterals::new());
         for old in self.touched(next) {
             let first = part.len();
             part.resize(first + usize::from(self.entries[usize::from(old)].size), last);
-            for (at, seat) in self.seats().iter().enumerate().filter(|(_, seat)| seat.part == old) {
-                part[first + usize::from(seat.place)] =
-                    Shaped { literal: self.literals[at + 1], shape: self.entries[at].shape };
+            for (at, member) in
+                self.members().iter().enumerate().filter(|(_, member)| member.part == old)
+            {
+                part[first + usize::from(member.place)] =
+                    ShapedLiteral { literal: self.literals[at + 1], shape: self.entries[at].shape };
             }
         }
         part.push(last);
@@ -205,14 +208,14 @@ impl<'a> Body<'a> {
     pub(super) fn goals_before(
         &self,
         next: &Prepared<'_>,
-        planner: &mut Planner<'_>,
-    ) -> SmallVec<[&Goal; 8]> {
+        planner: &mut QueryPlanner<'_>,
+    ) -> SmallVec<[&BodyCall; 8]> {
         let touched = self.touched(next);
-        let entries = self.entries.iter().zip(self.seats()).enumerate();
-        let goals = entries.filter(|(_, (_, seat))| touched.contains(&seat.part));
+        let entries = self.entries.iter().zip(self.members()).enumerate();
+        let goals = entries.filter(|(_, (_, member))| touched.contains(&member.part));
         goals
             .map(|(at, (entry, _))| {
-                let shaped = Shaped { literal: self.literals[at + 1], shape: entry.shape };
+                let shaped = ShapedLiteral { literal: self.literals[at + 1], shape: entry.shape };
                 entry.goal.get_or_init(|| self.goal(shaped, at, Need::Distinct, planner))
             })
             .collect()
@@ -221,15 +224,15 @@ impl<'a> Body<'a> {
     /// How a literal is called at this place in the body.
     pub(super) fn goal(
         &self,
-        shaped: Shaped<'_>,
+        shaped: ShapedLiteral<'_>,
         at: usize,
         need: Need,
-        planner: &mut Planner<'_>,
-    ) -> Goal {
+        planner: &mut QueryPlanner<'_>,
+    ) -> BodyCall {
         let input = |var| match self.origin(var) {
-            Origin::Example(column) => Some(Input::Example(column)),
-            Origin::Literal(from, output) if usize::from(from) < at => {
-                Some(Input::Output(from, output))
+            VarOrigin::Example(column) => Some(CallInput::Example(column)),
+            VarOrigin::Literal(from, output) if usize::from(from) < at => {
+                Some(CallInput::Output(from, output))
             }
             _ => None,
         };
@@ -243,38 +246,41 @@ impl<'a> Body<'a> {
         let step = planner.step(shaped, &positions, need);
         let inputs = step.inputs.iter().map(|&input| match input {
             Arg::Var(free) => given[free as usize],
-            Arg::Const(value) => Input::Const(value),
+            Arg::Const(value) => CallInput::Const(value),
         });
-        Goal { at, relation: step.relation.0.clone(), inputs: inputs.collect() }
+        BodyCall { at, relation: step.relation.0.clone(), inputs: inputs.collect() }
     }
 
     /// The parts, in the order of their last literals.
-    pub(super) fn pieces(&self) -> impl Iterator<Item = u32> {
-        let entries = self.entries.iter().zip(self.seats()).enumerate();
-        entries.filter(|(at, (_, seat))| usize::from(seat.part) == *at).flat_map(|it| it.1.0.piece)
+    pub(super) fn parts(&self) -> impl Iterator<Item = u32> {
+        let entries = self.entries.iter().zip(self.members()).enumerate();
+        entries
+            .filter(|(at, (_, member))| usize::from(member.part) == *at)
+            .flat_map(|it| it.1.0.part_id)
     }
 
     /// The part of a one-literal body, if `next` would leave it apart.
     pub(super) fn lone_part_beside(&self, next: &Prepared<'_>) -> Option<u32> {
-        (self.entries.len() == 1 && self.touched(next).is_empty()).then(|| self.entries[0].piece)?
+        (self.entries.len() == 1 && self.touched(next).is_empty())
+            .then(|| self.entries[0].part_id)?
     }
 
     /// The column of the examples that a variable is, if it is one.
     pub(super) fn column(&self, var: u32) -> Option<u32> {
-        if let Origin::Example(column) = self.origin(var) { Some(column) } else { None }
+        if let VarOrigin::Example(column) = self.origin(var) { Some(column) } else { None }
     }
 
     #[inline]
-    fn seats(&self) -> &[Seat] {
-        &self.seats[self.seats.len() - self.entries.len()..]
+    fn members(&self) -> &[PartMember] {
+        &self.members[self.members.len() - self.entries.len()..]
     }
 
     #[inline]
     fn touched(&self, next: &Prepared<'_>) -> SmallVec<[u8; 16]> {
         let mut touched = SmallVec::new();
         for &var in &next.vars {
-            if let Origin::Literal(literal, _) = self.origin(var) {
-                let part = self.seats()[usize::from(literal)].part;
+            if let VarOrigin::Literal(literal, _) = self.origin(var) {
+                let part = self.members()[usize::from(literal)].part;
                 if !touched.contains(&part) {
                     touched.push(part);
                 }
@@ -284,14 +290,14 @@ impl<'a> Body<'a> {
     }
 
     #[inline]
-    fn origin(&self, var: u32) -> Origin {
-        self.origins.get(var as usize).copied().unwrap_or(Origin::Nowhere)
+    fn origin(&self, var: u32) -> VarOrigin {
+        self.origins.get(var as usize).copied().unwrap_or(VarOrigin::Nowhere)
     }
 
     #[inline]
-    fn set_origin(&mut self, var: u32, origin: Origin) {
+    fn set_origin(&mut self, var: u32, origin: VarOrigin) {
         if self.origins.len() <= var as usize {
-            self.origins.resize(var as usize + 1, Origin::Nowhere);
+            self.origins.resize(var as usize + 1, VarOrigin::Nowhere);
         }
         self.origins[var as usize] = origin;
     }

@@ -8,11 +8,11 @@ use by_address::ByAddress;
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 
-use super::examples::Root;
-use super::frame::Frame;
-use super::part::{Join, Part, Projection, Purchase};
-use super::query::{Branch, Columns, Query, Step};
-use super::relation::Signature;
+use super::examples::ExampleTable;
+use super::frame::JoinFrame;
+use super::part::{Deferred, DeferredJoin, Part, Projection};
+use super::query::{ColumnIds, Query, QueryCall, Subquery};
+use super::relation::CallSignature;
 use super::{Level, Need, Policy, Prover, Relation, Template, view};
 use crate::engine::{Definition, Table};
 use crate::term::{Functor, Stored, Value};
@@ -22,12 +22,12 @@ pub(super) const ENTRY_BYTES: usize = 250;
 
 /// Counts the cache's memory against its cap.
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct MemoryMeter {
     used: AtomicUsize,
     pub cap: usize,
 }
 
-impl Meter {
+impl MemoryMeter {
     pub fn charge(&self, bytes: usize) {
         self.used.fetch_add(bytes, Relaxed);
     }
@@ -52,29 +52,30 @@ impl Meter {
     }
 }
 
-type Map<K, V> = DashMap<K, Arc<V>, RandomState>;
-type Same<T> = ByAddress<Arc<T>>;
+type SharedMap<K, V> = DashMap<K, Arc<V>, RandomState>;
+type ByPointer<T> = ByAddress<Arc<T>>;
 
+/// The shared objects, each under the key that identifies it.
 #[derive(Default)]
-pub(super) struct Cache {
-    pub meter: Arc<Meter>,
-    roots: Map<Template, Root>,
-    relations: Map<Signature, Relation>,
-    views: Map<(Functor, Level), Option<Arc<Table>>>,
+pub(super) struct CoverCache {
+    pub meter: Arc<MemoryMeter>,
+    roots: SharedMap<Template, ExampleTable>,
+    relations: SharedMap<CallSignature, Relation>,
+    views: SharedMap<(Functor, Level), Option<Arc<Table>>>,
     queries: DashMap<Arc<Query>, (), RandomState>,
-    projections: Map<(Same<Frame>, Columns), Projection>,
-    joins: Map<(Same<Projection>, Step), Join>,
-    parts: Map<(Same<Frame>, Branch), Part>,
+    projections: SharedMap<(ByPointer<JoinFrame>, ColumnIds), Projection>,
+    joins: SharedMap<(ByPointer<Projection>, QueryCall), DeferredJoin>,
+    parts: SharedMap<(ByPointer<JoinFrame>, Subquery), Part>,
 }
 
 /// The answers of background rules, kept for later runs on other examples.
 ///
 /// It is a state of the machine, which forks share. Their rules must be pure and stay the same.
 #[derive(Clone, Default)]
-pub struct Lasting(Option<(usize, Arc<Map<Leniency, Cache>>)>);
+pub struct Lasting(Option<(usize, Arc<SharedMap<LoopRemedies, CoverCache>>)>);
 
-/// How far a policy has changed for the sake of goals that do not end, which changes their answers.
-type Leniency = (bool, Vec<Functor>, Vec<Functor>);
+/// A policy's `patient`, `tabled` and `shallow`, which make goals end and so change their answers.
+type LoopRemedies = (bool, Vec<Functor>, Vec<Functor>);
 
 impl Lasting {
     /// One that takes about `cap` bytes at most.
@@ -82,21 +83,30 @@ impl Lasting {
         Lasting(Some((cap, Arc::default())))
     }
 
-    fn cache_for(prover: &mut Prover) -> Option<Arc<Cache>> {
+    fn cache_for(prover: &mut Prover) -> Option<Arc<CoverCache>> {
         let Policy { patient, tabled, shallow, .. } = &prover.policy;
-        let leniency = (*patient, tabled.clone(), shallow.clone());
+        let remedies = (*patient, tabled.clone(), shallow.clone());
         let (cap, caches) = prover.machine.state::<Lasting>().0.as_ref()?;
-        let cache = caches.entry(leniency).or_insert_with(|| Arc::new(Cache::new(*cap))).clone();
+        let cache =
+            caches.entry(remedies).or_insert_with(|| Arc::new(CoverCache::new(*cap))).clone();
         (!cache.meter.is_crowded()).then_some(cache)
     }
 }
 
-impl Cache {
-    pub fn new(cap: usize) -> Cache {
-        Cache { meter: Arc::new(Meter { used: AtomicUsize::new(0), cap }), ..Cache::default() }
+impl CoverCache {
+    pub fn new(cap: usize) -> CoverCache {
+        CoverCache {
+            meter: Arc::new(MemoryMeter { used: AtomicUsize::new(0), cap }),
+            ..CoverCache::default()
+        }
     }
 
-    fn once<K: Hash + Eq, V>(&self, map: &Map<K, V>, key: K, make: impl FnOnce(&K) -> V) -> Arc<V> {
+    fn once<K: Hash + Eq, V>(
+        &self,
+        map: &SharedMap<K, V>,
+        key: K,
+        make: impl FnOnce(&K) -> V,
+    ) -> Arc<V> {
         match map.entry(key) {
             dashmap::Entry::Occupied(known) => known.get().clone(),
             dashmap::Entry::Vacant(place) => {
@@ -107,21 +117,21 @@ impl Cache {
         }
     }
 
-    pub fn root(&self, examples: &[Stored], template: Template) -> Arc<Root> {
-        self.once(&self.roots, template, |_| Root::new(examples, template))
+    pub fn root(&self, examples: &[Stored], template: Template) -> Arc<ExampleTable> {
+        self.once(&self.roots, template, |_| ExampleTable::new(examples, template))
     }
 
-    pub fn relation(&self, mut signature: Signature, prover: &mut Prover) -> Arc<Relation> {
+    pub fn relation(&self, mut signature: CallSignature, prover: &mut Prover) -> Arc<Relation> {
         if prover.policy.depth.is_none() {
             signature.level = Level::Alone;
         }
         if let Some(known) = self.relations.get(&signature) {
             return known.clone();
         }
-        let lasting = Lasting::cache_for(prover);
-        let owner = lasting.as_deref().unwrap_or(self);
+        let across_runs = Lasting::cache_for(prover);
+        let owner = across_runs.as_deref().unwrap_or(self);
         let relation = owner.once(&owner.relations, signature.clone(), |signature| {
-            let Signature { template, need, level, .. } = *signature;
+            let CallSignature { template, need, level, .. } = *signature;
             let is_set = matches!(need, Need::Existence | Need::Distinct) && template.is_flat();
             let view = is_set.then(|| owner.view(template.predicate, level, prover)).flatten();
             Relation::new(signature.clone(), view, prover, &owner.meter)
@@ -149,17 +159,19 @@ impl Cache {
         entry.or_insert_with(|| self.meter.charge(ENTRY_BYTES)).key().clone()
     }
 
-    pub fn join(&self, projection: &Arc<Projection>, step: &Step) -> Arc<Join> {
-        self.once(&self.joins, (ByAddress(projection.clone()), step.clone()), |_| Join::default())
+    pub fn join(&self, projection: &Arc<Projection>, step: &QueryCall) -> Arc<DeferredJoin> {
+        self.once(&self.joins, (ByAddress(projection.clone()), step.clone()), |_| {
+            DeferredJoin::default()
+        })
     }
 
-    pub fn part(&self, frame: &Arc<Frame>, branch: &Branch) -> Arc<Part> {
+    pub fn part(&self, frame: &Arc<JoinFrame>, branch: &Subquery) -> Arc<Part> {
         self.once(&self.parts, (ByAddress(frame.clone()), branch.clone()), |_| {
             let key = (ByAddress(frame.clone()), branch.columns.clone());
             let make = |_: &_| Projection {
                 frame: frame.clone(),
                 columns: branch.columns.clone(),
-                keys: Purchase::default(),
+                keys: Deferred::default(),
             };
             Part::new(branch.query.0.clone(), self.once(&self.projections, key, make))
         })

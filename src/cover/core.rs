@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::literal::{Shaped, Shapes};
+use super::literal::{ShapedLiteral, ShapedLiterals};
 use super::{Arg, Literal};
 
 /// The matches tried for one part. Giving up only leaves the part larger.
@@ -17,21 +17,21 @@ const MOST_STEPS: usize = 200;
 /// `is_relation` marks the literals whose answers do not depend on which arguments are bound.
 /// Any other is called with just the same arguments bound as before.
 pub(super) fn core<'a>(
-    mut literals: Shapes<'a>,
+    mut literals: ShapedLiterals<'a>,
     is_given: impl Fn(u32) -> bool,
     mut is_relation: impl FnMut(&Literal) -> bool,
-) -> Shapes<'a> {
+) -> ShapedLiterals<'a> {
     let mut steps = MOST_STEPS;
     let mut at = literals.len();
     while at > 0 && steps > 0 {
         at -= 1;
-        let has_twin = |(other, twin): (usize, &Shaped<'_>)| {
+        let has_twin = |(other, twin): (usize, &ShapedLiteral<'_>)| {
             other != at && twin.template == literals[at].template
         };
         if !literals.iter().enumerate().any(has_twin) || !is_relation(&literals[at]) {
             continue;
         }
-        let fresh = |literals: &[Shaped<'_>], at: usize| -> SmallVec<[bool; 8]> {
+        let fresh = |literals: &[ShapedLiteral<'_>], at: usize| -> SmallVec<[bool; 8]> {
             let is_old = |var| literals[..at].iter().any(|old| old.vars().any(|its| its == var));
             literals[at].vars().map(|var| !is_given(var) && !is_old(var)).collect()
         };
@@ -41,7 +41,8 @@ pub(super) fn core<'a>(
         let image = smallvec::smallvec![0; literals.len()];
         let given = literals.iter().flat_map(|literal| literal.vars()).filter(|&var| is_given(var));
         let bindings = given.map(|var| (var, Arg::Var(var))).collect();
-        let mut map = Map { literals: &literals, without: at, movable, bindings, image, steps };
+        let mut map =
+            Homomorphism { literals: &literals, without: at, movable, bindings, image, steps };
         let found = map.extend(0);
         steps = map.steps;
         if !found {
@@ -53,7 +54,7 @@ pub(super) fn core<'a>(
             kept.extend((!kept.contains(&target)).then_some(target));
         }
         drop(map);
-        let smaller: Shapes<'a> = kept.iter().map(|&at| literals[at]).collect();
+        let smaller: ShapedLiterals<'a> = kept.iter().map(|&at| literals[at]).collect();
         let same_call = |(new, &old): (usize, &usize)| {
             is_relation(&literals[old]) || fresh(&smaller, new) == fresh(&literals, old)
         };
@@ -65,8 +66,8 @@ pub(super) fn core<'a>(
 }
 
 /// A substitution from literals into all but one of them.
-struct Map<'m, 'a> {
-    literals: &'m [Shaped<'a>],
+struct Homomorphism<'m, 'a> {
+    literals: &'m [ShapedLiteral<'a>],
     without: usize,
     /// Relations and tests. A rule with outputs can only map to itself.
     movable: SmallVec<[bool; 8]>,
@@ -75,7 +76,7 @@ struct Map<'m, 'a> {
     steps: usize,
 }
 
-impl Map<'_, '_> {
+impl Homomorphism<'_, '_> {
     /// Maps the literals from the `done`th on. The one that must move goes first, to fail soonest.
     fn extend(&mut self, done: usize) -> bool {
         let count = self.literals.len();

@@ -1,4 +1,4 @@
-//! The front door: one thread's way to the shared cache, and to plain proof behind it.
+//! One thread's covering tests, which use the shared cache and fall back on plain proof.
 
 use std::sync::Arc;
 
@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::backtrack::Backtracker;
-use super::cache::Cache;
-use super::catalogue::{Catalogue, Ending};
-use super::piece::Tester;
+use super::cache::CoverCache;
+use super::local::ClauseTester;
 use super::purity::Purity;
-use super::relation::Signature;
+use super::registry::{LastLiteral, PartRegistry};
+use super::relation::CallSignature;
 use super::{
     Body, Clause, Level, Literal, Need, Prepared, ProofResult, Prover, Relation, Shared, Template,
     bits,
@@ -22,7 +22,7 @@ use crate::term::Stored;
 /// The name of a part has ten bits for a place, so wider literals are proved plainly.
 const MOST_PLACES: usize = 1 << 10;
 
-/// What appending one literal to a body makes.
+/// The id of the part that appending one literal to a body makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Extension(u32);
 
@@ -33,7 +33,7 @@ impl Extension {
     /// Stands for one that has not been looked up. Used as it is, it too means plain proof.
     pub const UNSOUGHT: Extension = Extension(u32::MAX - 1);
 
-    pub(super) fn piece(self) -> Option<u32> {
+    pub(super) fn part_id(self) -> Option<u32> {
         (self.0 < Extension::UNSOUGHT.0).then_some(self.0)
     }
 }
@@ -63,8 +63,8 @@ impl<'a> Span<'a> {
 pub struct Coverer {
     examples: Arc<[Stored]>,
     /// The cache that new searches use, which is replaced when it has grown too large.
-    newest: Arc<Mutex<Arc<Cache>>>,
-    catalogue: Catalogue,
+    newest: Arc<Mutex<Arc<CoverCache>>>,
+    registry: PartRegistry,
     backtracker: Backtracker,
     purity: Purity,
     heads: IndexSet<Template, RandomState>,
@@ -73,7 +73,7 @@ pub struct Coverer {
 impl Coverer {
     /// A coverer whose caches take about `memory` bytes at most.
     pub fn new(prover: Prover, examples: Arc<[Stored]>, memory: usize) -> Coverer {
-        Coverer::sharing(prover, examples, Arc::new(Mutex::new(Arc::new(Cache::new(memory)))))
+        Coverer::sharing(prover, examples, Arc::new(Mutex::new(Arc::new(CoverCache::new(memory)))))
     }
 
     /// A coverer for another thread, on the same cache.
@@ -81,12 +81,16 @@ impl Coverer {
         Coverer::sharing(self.backtracker.prover.fork(), self.examples.clone(), self.newest.clone())
     }
 
-    fn sharing(prover: Prover, examples: Arc<[Stored]>, newest: Arc<Mutex<Arc<Cache>>>) -> Coverer {
+    fn sharing(
+        prover: Prover,
+        examples: Arc<[Stored]>,
+        newest: Arc<Mutex<Arc<CoverCache>>>,
+    ) -> Coverer {
         let cache = newest.lock().clone();
         Coverer {
             examples,
             newest,
-            catalogue: Catalogue::new(cache),
+            registry: PartRegistry::new(cache),
             purity: Purity::new(&prover),
             backtracker: Backtracker::new(prover),
             heads: IndexSet::default(),
@@ -107,13 +111,13 @@ impl Coverer {
     pub fn make_room(&mut self) {
         let mut newest = self.newest.lock();
         if newest.meter.is_crowded() {
-            *newest = Arc::new(Cache::new(newest.meter.cap));
+            *newest = Arc::new(CoverCache::new(newest.meter.cap));
         }
-        if !Arc::ptr_eq(&newest, &self.catalogue.cache) {
+        if !Arc::ptr_eq(&newest, &self.registry.cache) {
             let cache = newest.clone();
             // Freeing the old cache takes a while, which other threads need not wait for.
             drop(newest);
-            self.catalogue = Catalogue::new(cache);
+            self.registry = PartRegistry::new(cache);
         }
     }
 
@@ -133,18 +137,18 @@ impl Coverer {
         let mut outputs = 0..;
         let pattern =
             inputs.iter().map(|&input| if input { None } else { outputs.next() }).collect();
-        self.relation_for(Signature { template, pattern, need, level: Level::Alone })
+        self.relation_for(CallSignature { template, pattern, need, level: Level::Alone })
     }
 
-    pub(super) fn relation_for(&mut self, signature: Signature) -> Option<Arc<Relation>> {
+    pub(super) fn relation_for(&mut self, signature: CallSignature) -> Option<Arc<Relation>> {
         (!self.is_opaque(signature.template))
-            .then(|| self.catalogue.cache.relation(signature, &mut self.backtracker.prover))
+            .then(|| self.registry.cache.relation(signature, &mut self.backtracker.prover))
     }
 
     /// A clause with no body yet.
     pub fn body<'a>(&mut self, head: &'a Literal) -> Body<'a> {
         let number = self.heads.insert_full(head.template).0 as u32;
-        Body::new(head, self.catalogue.cache.root(&self.examples, head.template), number)
+        Body::new(head, self.registry.cache.root(&self.examples, head.template), number)
     }
 
     /// The examples that a body's head covers.
@@ -162,7 +166,7 @@ impl Coverer {
     pub fn prepare<'a>(&mut self, literal: &'a Literal) -> Prepared<'a> {
         let vars = literal.distinct_vars();
         let opaque = self.is_opaque(literal.template) || literal.args.len() > MOST_PLACES;
-        Prepared { literal, shape: (!opaque).then(|| self.catalogue.shape(literal, &vars)), vars }
+        Prepared { literal, shape: (!opaque).then(|| self.registry.shape(literal, &vars)), vars }
     }
 
     /// Finds the part that appending `next` makes.
@@ -189,36 +193,38 @@ impl Coverer {
             return Some(Extension::PLAIN);
         };
         let prover = &mut self.backtracker.prover;
-        self.catalogue.piece(Ending { body, next, shape }, examples, most, prover).map(Extension)
+        self.registry
+            .part_id(LastLiteral { body, next, shape }, examples, most, prover)
+            .map(Extension)
     }
 
     /// Appends a literal to a body, with the extension that was found for it there.
     pub fn push<'a>(&mut self, body: &mut Body<'a>, next: &Prepared<'a>, extension: Extension) {
         let prover = &mut self.backtracker.prover;
-        let piece = extension.piece().filter(|_| body.begins_part(next));
-        let columns = piece.map(|piece| self.catalogue.columns(piece, &body.root, prover));
+        let part_id = extension.part_id().filter(|_| body.begins_part(next));
+        let columns = part_id.map(|part_id| self.registry.columns(part_id, &body.root, prover));
         body.push(next, extension, columns.unwrap_or_default());
     }
 
-    /// The pieces that examples covered by `body` must pass to be covered with `next` too.
+    /// The parts that examples covered by `body` must pass to be covered with `next` too.
     #[inline]
-    fn pieces_to_pass(
+    fn parts_to_pass(
         &self,
         body: &Body<'_>,
         next: &Prepared<'_>,
-        piece: u32,
+        part_id: u32,
     ) -> (u32, Option<u32>) {
         match body.literals.len() {
-            _ if self.backtracker.prover.policy.depth.is_none() => (piece, None),
-            1 => (piece + 1, None),
-            _ => (piece, body.lone_part_beside(next)),
+            _ if self.backtracker.prover.policy.depth.is_none() => (part_id, None),
+            1 => (part_id + 1, None),
+            _ => (part_id, body.lone_part_beside(next)),
         }
     }
 
     /// The examples that pass a known part.
     #[inline]
     pub fn passing(&self, part: Known) -> &[u64] {
-        self.catalogue.pieces[part.0 as usize].known.as_deref().expect("a known part stays known")
+        self.registry.parts[part.0 as usize].known.as_deref().expect("a known part stays known")
     }
 
     /// The one part that an extension adds, if it has been decided for every example.
@@ -229,9 +235,9 @@ impl Coverer {
         next: &Prepared<'_>,
         extension: Extension,
     ) -> Option<Known> {
-        match self.pieces_to_pass(body, next, extension.piece()?) {
-            (piece, None) => {
-                self.catalogue.pieces[piece as usize].known.is_some().then_some(Known(piece))
+        match self.parts_to_pass(body, next, extension.part_id()?) {
+            (part_id, None) => {
+                self.registry.parts[part_id as usize].known.is_some().then_some(Known(part_id))
             }
             _ => None,
         }
@@ -247,20 +253,21 @@ impl Coverer {
         extension: Extension,
         span: Span<'_>,
     ) -> ProofResult<usize> {
-        let pieces = extension.piece().map(|piece| self.pieces_to_pass(body, next, piece));
+        let parts = extension.part_id().map(|part_id| self.parts_to_pass(body, next, part_id));
         let clause: SmallVec<[&Literal; 8]> =
             body.literals.iter().copied().chain([next.literal]).collect();
-        let (Catalogue { cache, pieces: all, .. }, examples) =
-            (&mut self.catalogue, &self.examples);
-        let mut tester = Tester::new(cache, &mut self.backtracker, examples, &body.root, &clause);
-        let Some((piece, earlier)) = pieces else {
+        let (PartRegistry { cache, parts: all, .. }, examples) =
+            (&mut self.registry, &self.examples);
+        let mut tester =
+            ClauseTester::new(cache, &mut self.backtracker, examples, &body.root, &clause);
+        let Some((part_id, earlier)) = parts else {
             return tester.prove_each(span);
         };
         if let Some(earlier) = earlier {
             let whole = Span { first_word: span.first_word, set: span.set, most: usize::MAX };
             tester.restrict(&mut all[earlier as usize], whole)?;
         }
-        tester.restrict(&mut all[piece as usize], span)
+        tester.restrict(&mut all[part_id as usize], span)
     }
 
     /// The examples among `within` that a clause covers.
@@ -273,23 +280,24 @@ impl Coverer {
         let prepared: Vec<Prepared<'_>> =
             clause.body().iter().map(|literal| self.prepare(literal)).collect();
         let whole: Vec<&Literal> = clause.literals.iter().collect();
-        let mut pieces: Vec<u32> = Vec::new();
+        let mut parts: Vec<u32> = Vec::new();
         for next in &prepared {
             let extension = self.extend(&body, next);
-            if let (1, Some(piece)) = (prepared.len(), extension.piece()) {
-                pieces.push(self.pieces_to_pass(&body, next, piece).0);
+            if let (1, Some(part_id)) = (prepared.len(), extension.part_id()) {
+                parts.push(self.parts_to_pass(&body, next, part_id).0);
             }
             self.push(&mut body, next, extension);
         }
-        let (Catalogue { cache, pieces: all, .. }, examples) =
-            (&mut self.catalogue, &self.examples);
-        let mut tester = Tester::new(cache, &mut self.backtracker, examples, &body.root, &whole);
+        let (PartRegistry { cache, parts: all, .. }, examples) =
+            (&mut self.registry, &self.examples);
+        let mut tester =
+            ClauseTester::new(cache, &mut self.backtracker, examples, &body.root, &whole);
         if body.is_opaque() {
             tester.prove_each(Span::whole(&mut cover))?;
             return Ok(cover);
         }
-        for piece in if pieces.is_empty() { body.pieces().collect() } else { pieces } {
-            tester.restrict(&mut all[piece as usize], Span::whole(&mut cover))?;
+        for part_id in if parts.is_empty() { body.parts().collect() } else { parts } {
+            tester.restrict(&mut all[part_id as usize], Span::whole(&mut cover))?;
         }
         Ok(cover)
     }

@@ -16,7 +16,7 @@ pub enum Cause {
     Budget,
     /// Its calls nested as deeply as they may.
     Depth,
-    /// The time limit passed, or the user lost patience.
+    /// The time limit passed, or the user interrupted.
     Interrupt,
 }
 
@@ -24,9 +24,9 @@ pub enum Cause {
 ///
 /// A machine keeps it as a state, which its forks share.
 #[derive(Clone, Default)]
-pub struct Tally(Arc<Mutex<HashMap<(Functor, Cause), Goals>>>);
+pub struct Tally(Arc<Mutex<HashMap<(Functor, Cause), GoalCount>>>);
 
-type Goals = (Stored, u64);
+type GoalCount = (Stored, u64);
 
 impl Tally {
     #[cold]

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Policy;
-use super::plain::LAST_CHANCE;
+use super::plain::SLOW_BUDGETS;
 use crate::engine::{Definition, Limits, Machine, Program, clause_parts};
 use crate::term::{Atom, Functor, Stored, Term};
 
@@ -40,7 +40,7 @@ impl Policy {
 
     /// Gives calls a larger budget, if that is all that `goal` lacks, and says whether it did.
     pub fn wait_for(&mut self, background: &Machine, goal: &Stored) -> bool {
-        let budget = self.budget.saturating_mul(LAST_CHANCE);
+        let budget = self.budget.saturating_mul(SLOW_BUDGETS);
         let helps = !self.patient && self.trial(background, goal, &[], budget).0;
         self.patient |= helps;
         helps

@@ -7,18 +7,18 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::facts::Facts;
-use super::frame::{Column, Frame};
-use super::keys::Keys;
-use super::query::{Columns, Step};
+use super::facts::IndexedFacts;
+use super::frame::{ExampleColumn, JoinFrame};
+use super::keys::DistinctKeys;
+use super::query::{ColumnIds, QueryCall};
 use super::relation::pattern;
 use super::{Literal, Prover, Template, bits};
 use crate::engine::Table;
 use crate::term::{Stored, Value};
 
 /// The examples, seen through one head template.
-pub(super) struct Root {
-    pub frame: Arc<Frame>,
+pub(super) struct ExampleTable {
+    pub frame: Arc<JoinFrame>,
     /// The same rows, to be found by their values.
     places: Arc<Table>,
     /// The ground examples that have the template's structure.
@@ -27,8 +27,8 @@ pub(super) struct Root {
     pub open: Option<Box<[u64]>>,
 }
 
-impl Root {
-    pub fn new(examples: &[Stored], template: Template) -> Root {
+impl ExampleTable {
+    pub fn new(examples: &[Stored], template: Template) -> ExampleTable {
         let mut columns = vec![vec![Value::NIL; examples.len()]; template.places()];
         let (mut matching, mut open) = (bits::empty(examples.len()), bits::empty(examples.len()));
         for (row, example) in examples.iter().enumerate() {
@@ -44,9 +44,9 @@ impl Root {
             }
         }
         let row = |row| columns.iter().map(|column| column[row]).collect::<SmallVec<[_; 4]>>();
-        let root = Root {
+        let root = ExampleTable {
             places: Arc::new(Table::of(columns.len(), (0..examples.len()).map(row))),
-            frame: Arc::new(Frame::of_examples(examples.len())),
+            frame: Arc::new(JoinFrame::of_examples(examples.len())),
             matching: matching.into(),
             open: (!bits::is_empty(&open)).then(|| open.into()),
         };
@@ -62,7 +62,7 @@ impl Root {
         }
         let pattern = pattern(head, &vars);
         let constants: Vec<Value> = head.args.iter().filter_map(|arg| arg.constant()).collect();
-        let facts = Facts::new(self.places.clone(), &pattern);
+        let facts = IndexedFacts::new(self.places.clone(), &pattern);
         let mut matched = bits::of(&*facts.rows(&constants, usize::MAX), self.frame.len());
         bits::intersect(&mut matched, &self.matching);
         matched
@@ -73,11 +73,11 @@ impl Root {
     /// It is called once for each of the `keys` of those columns that a live row has.
     pub fn derive(
         &self,
-        step: &Step,
+        step: &QueryCall,
         free: &[u32],
-        keys: &Keys,
+        keys: &DistinctKeys,
         prover: &mut Prover,
-    ) -> Option<Columns> {
+    ) -> Option<ColumnIds> {
         let mut live = self.matching.to_vec();
         free.iter().for_each(|&at| bits::intersect(&mut live, &self.frame.example_column(at).live));
         let key_of = |row: usize| keys.links.as_ref().map_or(row, |links| links[row] as usize);
@@ -114,13 +114,14 @@ impl Root {
         &self,
         columns: impl IntoIterator<Item = Vec<Value>>,
         live: Arc<[u64]>,
-    ) -> Columns {
+    ) -> ColumnIds {
         let mut dead = bits::range(0..self.frame.len());
         bits::subtract(&mut dead, &live);
         let add = |mut values: Vec<Value>| {
             let filler = bits::members(&live).next().map_or(Value::NIL, |row| values[row]);
             bits::members(&dead).for_each(|row| values[row] = filler);
-            self.frame.add_example_column(Column { values: values.into(), live: live.clone() })
+            self.frame
+                .add_example_column(ExampleColumn { values: values.into(), live: live.clone() })
         };
         columns.into_iter().map(add).collect()
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Arg;
-use super::relation::Pattern;
+use super::relation::IoPattern;
 use crate::engine::{Index, Table};
 use crate::term::Value;
 
@@ -17,7 +17,7 @@ const FEW_ROWS: usize = 6;
 /// If this many columns together do not narrow the rows to a few, all are indexed.
 const MOST_KEYS: usize = 3;
 
-pub(super) struct Facts {
+pub(super) struct IndexedFacts {
     pub table: Arc<Table>,
     /// The table's column for each output.
     pub columns: Box<[usize]>,
@@ -33,25 +33,25 @@ pub(super) struct Facts {
 }
 
 /// Rows of a table, in its order.
-pub(super) enum Matches<'a> {
+pub(super) enum MatchingRows<'a> {
     Indexed(&'a [u32]),
     Filtered(SmallVec<[u32; 6]>),
 }
 
-impl std::ops::Deref for Matches<'_> {
+impl std::ops::Deref for MatchingRows<'_> {
     type Target = [u32];
 
     #[inline]
     fn deref(&self) -> &[u32] {
         match self {
-            Matches::Indexed(rows) => rows,
-            Matches::Filtered(rows) => rows,
+            MatchingRows::Indexed(rows) => rows,
+            MatchingRows::Filtered(rows) => rows,
         }
     }
 }
 
-impl Facts {
-    pub fn new(table: Arc<Table>, pattern: &Pattern) -> Facts {
+impl IndexedFacts {
+    pub fn new(table: Arc<Table>, pattern: &IoPattern) -> IndexedFacts {
         let (mut bound, mut columns, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
         for (column, place) in pattern.iter().enumerate() {
             match place.map(|output| columns.get(usize::from(output))) {
@@ -63,7 +63,7 @@ impl Facts {
         let indexed = narrowest(&table, &bound);
         let inputs = bound.iter().copied().enumerate();
         let (key, filters): (Vec<_>, Vec<_>) = inputs.partition(|(_, at)| indexed.contains(at));
-        Facts {
+        IndexedFacts {
             index: table.index(&indexed),
             table,
             columns: columns.into(),
@@ -76,7 +76,7 @@ impl Facts {
 
     /// The first `most` rows that match the inputs.
     #[inline]
-    pub fn rows(&self, inputs: &[Value], most: usize) -> Matches<'_> {
+    pub fn rows(&self, inputs: &[Value], most: usize) -> MatchingRows<'_> {
         let rows = match &self.key {
             None => self.index.rows(inputs),
             Some(key) => {
@@ -86,7 +86,7 @@ impl Facts {
             }
         };
         if self.key.is_none() && self.aliases.is_empty() {
-            return Matches::Indexed(&rows[..rows.len().min(most)]);
+            return MatchingRows::Indexed(&rows[..rows.len().min(most)]);
         }
         let mut kept = SmallVec::new();
         for &row in rows {
@@ -99,7 +99,7 @@ impl Facts {
                 kept.push(row);
             }
         }
-        Matches::Filtered(kept)
+        MatchingRows::Filtered(kept)
     }
 
     /// The rows that match for some values of the variables among the inputs, unless more than

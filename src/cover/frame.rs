@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use super::facts::Facts;
-use super::keys::Keys;
-use super::query::Step;
+use super::facts::IndexedFacts;
+use super::keys::DistinctKeys;
+use super::query::QueryCall;
 use super::relation::JoinedAnswers;
 use super::tuples::Tuples;
 use super::{Prover, bits};
@@ -15,30 +15,30 @@ use crate::engine::Table;
 use crate::term::Value;
 
 /// A row for each answer of a step on each key. Its columns are the key's, then the outputs.
-pub(super) struct Frame {
-    outputs: Outputs,
+pub(super) struct JoinFrame {
+    outputs: FrameOutputs,
     /// Absent for the frame of examples.
-    pub groups: Option<Groups>,
+    pub groups: Option<KeyGroups>,
 }
 
-enum Outputs {
+enum FrameOutputs {
     /// Rows of a fact table, and its column for each output.
     Facts(Arc<Table>, Box<[usize]>, Vec<u32>),
     Values(Tuples),
     /// The number of examples, and their columns.
-    Examples(usize, Box<boxcar::Vec<Column>>),
+    Examples(usize, Box<boxcar::Vec<ExampleColumn>>),
 }
 
 /// A value for each example.
-pub(super) struct Column {
+pub(super) struct ExampleColumn {
     pub values: Box<[Value]>,
     /// The examples whose value means something.
     pub live: Arc<[u64]>,
 }
 
 /// Which rows belong to which key: they lie in runs, in the order of the keys.
-pub(super) struct Groups {
-    pub keys: Arc<Keys>,
+pub(super) struct KeyGroups {
+    pub keys: Arc<DistinctKeys>,
     /// The last row of each run.
     ends: Vec<u64>,
     /// The keys that have rows, and how many of them there are.
@@ -47,8 +47,8 @@ pub(super) struct Groups {
     pub doubts: Option<Vec<u64>>,
 }
 
-impl Groups {
-    fn new(keys: Arc<Keys>, counts: &[u32], doubts: Vec<u64>) -> Groups {
+impl KeyGroups {
+    fn new(keys: Arc<DistinctKeys>, counts: &[u32], doubts: Vec<u64>) -> KeyGroups {
         let mut ends = bits::empty(counts.iter().map(|&count| count as usize).sum());
         let mut end = 0;
         for &count in counts.iter().filter(|&&count| count > 0) {
@@ -56,7 +56,7 @@ impl Groups {
             bits::insert(&mut ends, end - 1);
         }
         let inhabited = (bits::collect(counts.iter().map(|&count| count > 0)), bits::count(&ends));
-        Groups { keys, ends, inhabited, doubts: (!bits::is_empty(&doubts)).then_some(doubts) }
+        KeyGroups { keys, ends, inhabited, doubts: (!bits::is_empty(&doubts)).then_some(doubts) }
     }
 
     /// The keys that have a row in `rows`.
@@ -75,32 +75,37 @@ impl Groups {
     }
 }
 
-impl Frame {
+impl JoinFrame {
     /// A frame with a row for each example, and no column yet.
-    pub fn of_examples(len: usize) -> Frame {
-        Frame { outputs: Outputs::Examples(len, Box::default()), groups: None }
+    pub fn of_examples(len: usize) -> JoinFrame {
+        JoinFrame { outputs: FrameOutputs::Examples(len, Box::default()), groups: None }
     }
 
     /// Adds a column to the frame of examples, and gives its number.
-    pub fn add_example_column(&self, column: Column) -> u32 {
+    pub fn add_example_column(&self, column: ExampleColumn) -> u32 {
         self.example_columns().push(column) as u32
     }
 
     #[inline]
-    pub fn example_column(&self, column: u32) -> &Column {
+    pub fn example_column(&self, column: u32) -> &ExampleColumn {
         &self.example_columns()[column as usize]
     }
 
     #[inline]
-    fn example_columns(&self) -> &boxcar::Vec<Column> {
+    fn example_columns(&self) -> &boxcar::Vec<ExampleColumn> {
         match &self.outputs {
-            Outputs::Examples(_, columns) => columns,
+            FrameOutputs::Examples(_, columns) => columns,
             _ => unreachable!("only the frame of examples is read by example"),
         }
     }
 
     /// Joins keys with a step, unless that gives more than `most` rows.
-    pub fn join(keys: &Arc<Keys>, step: &Step, most: usize, prover: &mut Prover) -> Option<Frame> {
+    pub fn join(
+        keys: &Arc<DistinctKeys>,
+        step: &QueryCall,
+        most: usize,
+        prover: &mut Prover,
+    ) -> Option<JoinFrame> {
         let (relation, len) = (&step.relation, keys.rows.len);
         let (mut counts, mut doubts, mut inputs) =
             (Vec::with_capacity(len), bits::empty(len), Vec::new());
@@ -116,22 +121,22 @@ impl Frame {
         let JoinedAnswers { mut rows, values } = joined;
         rows.shrink_to_fit();
         let outputs = match relation.facts() {
-            Some(Facts { table, columns, .. }) => {
-                Outputs::Facts(table.clone(), columns.clone(), rows)
+            Some(IndexedFacts { table, columns, .. }) => {
+                FrameOutputs::Facts(table.clone(), columns.clone(), rows)
             }
             None => {
                 let len = counts.iter().map(|&count| count as usize).sum();
-                Outputs::Values(Tuples { len, width: relation.width, values })
+                FrameOutputs::Values(Tuples { len, width: relation.width, values })
             }
         };
-        Some(Frame { outputs, groups: Some(Groups::new(keys.clone(), &counts, doubts)) })
+        Some(JoinFrame { outputs, groups: Some(KeyGroups::new(keys.clone(), &counts, doubts)) })
     }
 
     pub fn len(&self) -> usize {
         match &self.outputs {
-            Outputs::Facts(_, _, rows) => rows.len(),
-            Outputs::Values(rows) => rows.len,
-            Outputs::Examples(len, _) => *len,
+            FrameOutputs::Facts(_, _, rows) => rows.len(),
+            FrameOutputs::Values(rows) => rows.len,
+            FrameOutputs::Examples(len, _) => *len,
         }
     }
 
@@ -139,9 +144,9 @@ impl Frame {
     pub fn column(&self, column: usize) -> Vec<Value> {
         let key_width = self.groups.as_ref().map_or(0, |groups| groups.keys.rows.width);
         match (column.checked_sub(key_width), &self.outputs) {
-            (Some(output), Outputs::Examples(_, columns)) => columns[output].values.to_vec(),
-            (Some(output), Outputs::Values(rows)) => rows.column(output).collect(),
-            (Some(output), Outputs::Facts(table, columns, rows)) => {
+            (Some(output), FrameOutputs::Examples(_, columns)) => columns[output].values.to_vec(),
+            (Some(output), FrameOutputs::Values(rows)) => rows.column(output).collect(),
+            (Some(output), FrameOutputs::Facts(table, columns, rows)) => {
                 let values = table.column(columns[output]);
                 rows.iter().map(|&row| values[row as usize]).collect()
             }
@@ -162,9 +167,9 @@ impl Frame {
             self.groups.as_ref().map_or(0, |groups| (groups.keys.rows.len + self.len()) / 8);
         groups
             + match &self.outputs {
-                Outputs::Facts(_, _, rows) => size_of_val(&rows[..]),
-                Outputs::Values(rows) => rows.bytes(),
-                Outputs::Examples(len, columns) => len * columns.count() * size_of::<Value>(),
+                FrameOutputs::Facts(_, _, rows) => size_of_val(&rows[..]),
+                FrameOutputs::Values(rows) => rows.bytes(),
+                FrameOutputs::Examples(len, columns) => len * columns.count() * size_of::<Value>(),
             }
     }
 }

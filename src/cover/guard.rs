@@ -23,12 +23,12 @@ pub(super) enum Operand {
 
 /// Which of less, equal and greater a comparison accepts.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub(super) struct Accepts([bool; 3]);
+pub(super) struct OrderTest([bool; 3]);
 
-impl Accepts {
-    fn named(names: [&str; 6], name: &str) -> Option<Accepts> {
+impl OrderTest {
+    fn named(names: [&str; 6], name: &str) -> Option<OrderTest> {
         let bits = names.iter().position(|&known| known == name)? + 1;
-        Some(Accepts([bits & 1 != 0, bits & 2 != 0, bits & 4 != 0]))
+        Some(OrderTest([bits & 1 != 0, bits & 2 != 0, bits & 4 != 0]))
     }
 
     fn order(self, order: Ordering) -> bool {
@@ -45,8 +45,8 @@ pub(super) enum Guard {
     Always(bool),
     Same(Operand, Operand),
     Is(fn(View<'_>) -> bool, Operand),
-    Arithmetic(Accepts, Operand, Operand),
-    Standard(Accepts, Operand, Operand),
+    Arithmetic(OrderTest, Operand, Operand),
+    Standard(OrderTest, Operand, Operand),
     If(Box<[Guard; 3]>),
 }
 
@@ -120,9 +120,9 @@ fn type_test(name: &str) -> Option<fn(View<'_>) -> bool> {
     })
 }
 
-type Scope = HashMap<Var, Operand>;
+type VarOperands = HashMap<Var, Operand>;
 
-fn operand(term: Term<'_>, scope: &Scope) -> Option<Operand> {
+fn operand(term: Term<'_>, scope: &VarOperands) -> Option<Operand> {
     match term.as_var() {
         Some(var) => scope.get(&var).copied(),
         None => Value::of(term).map(Operand::Const),
@@ -136,7 +136,7 @@ struct Inliner<'a> {
 
 impl Inliner<'_> {
     /// Every construct is charged a level, which is never less than the machine counts.
-    fn goal(&mut self, goal: Term<'_>, scope: &Scope, levels: u32) -> Option<Guard> {
+    fn goal(&mut self, goal: Term<'_>, scope: &VarOperands, levels: u32) -> Option<Guard> {
         self.goals_left = self.goals_left.checked_sub(1)?;
         let (predicate, below) = (goal.functor()?, levels.checked_sub(1)?);
         let operands = || goal.args().map(|arg| operand(arg, scope)).collect::<Option<Vec<_>>>();
@@ -180,7 +180,7 @@ impl Inliner<'_> {
         let (head, body) = clause
             .matching(Atom::NECK)
             .map_or((clause, vec![]), |[head, body]| (head, body.conjuncts()));
-        let (mut scope, mut test) = (Scope::default(), Guard::Always(true));
+        let (mut scope, mut test) = (VarOperands::default(), Guard::Always(true));
         for (term, &arg) in head.args().zip(args) {
             match operand(term, &scope) {
                 Some(known) => test = test.and(Guard::Same(arg, known)),
@@ -205,9 +205,9 @@ fn builtin(name: &str, operands: &[Operand]) -> Option<Guard> {
         ("=" | "==", &[a, b]) => Guard::Same(a, b),
         ("\\=" | "\\==", &[a, b]) => Guard::Same(a, b).negated(),
         (_, &[a]) => Guard::Is(type_test(name)?, a),
-        (_, &[a, b]) => match Accepts::named(ARITHMETIC, name) {
+        (_, &[a, b]) => match OrderTest::named(ARITHMETIC, name) {
             Some(accepts) => Guard::Arithmetic(accepts, a, b),
-            None => Guard::Standard(Accepts::named(STANDARD, name)?, a, b),
+            None => Guard::Standard(OrderTest::named(STANDARD, name)?, a, b),
         },
         _ => return None,
     })

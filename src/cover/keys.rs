@@ -1,4 +1,4 @@
-//! The distinct values of some columns of a frame, and the way back from them to its rows.
+//! The distinct values of some columns of a frame, and the rows that have each.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -9,10 +9,10 @@ use super::tuples::{TupleSet, Tuples, encode, sort_dictionary};
 use crate::engine::{Index, Table};
 use crate::term::Value;
 
-/// A set of keys with more runs than this is quicker to gather than to compare for.
+/// With more runs of keys than this, looking up each row is quicker than comparing bit planes.
 const MOST_RUNS: usize = 3;
 
-pub(super) struct Keys {
+pub(super) struct DistinctKeys {
     /// Numbers that repeat much are in order, so that those past a threshold are a run.
     pub rows: Tuples,
     /// The key of each of the frame's rows, unless every row has its own.
@@ -23,29 +23,29 @@ pub(super) struct Keys {
     index: OnceLock<Arc<Index>>,
 }
 
-impl Keys {
+impl DistinctKeys {
     /// The keys of `len` rows with these columns.
-    pub fn new(columns: &[Vec<Value>], len: usize) -> Keys {
+    pub fn new(columns: &[Vec<Value>], len: usize) -> DistinctKeys {
         let (mut rows, links) = match columns {
             [column] => number_values(column),
             _ => number_rows(columns, len),
         };
         rows.values.shrink_to_fit();
         let links = (rows.len < len).then_some(links);
-        Keys::of(rows, links)
+        DistinctKeys::of(rows, links)
     }
 
-    fn of(rows: Tuples, links: Option<Box<[u32]>>) -> Keys {
+    fn of(rows: Tuples, links: Option<Box<[u32]>>) -> DistinctKeys {
         let (planes, runs_asked, index) = Default::default();
-        Keys { rows, links, planes, runs_asked, index }
+        DistinctKeys { rows, links, planes, runs_asked, index }
     }
 
-    /// The same, but with a key for each row, so that results need no way back.
-    pub fn repeated(&self) -> Keys {
+    /// The same, but with a key for each row, so that a set of keys is a set of rows.
+    pub fn repeated(&self) -> DistinctKeys {
         let (links, width) = (self.links.as_deref().unwrap_or_default(), self.rows.width);
         let mut values = Vec::with_capacity(links.len() * width);
         links.iter().for_each(|&link| values.extend(self.rows.row(link as usize)));
-        Keys::of(Tuples { len: links.len(), width, values }, None)
+        DistinctKeys::of(Tuples { len: links.len(), width, values }, None)
     }
 
     /// The key that has these values.
@@ -84,8 +84,8 @@ impl Keys {
         }
     }
 
-    /// Roughly the nanoseconds that [`Keys::rows_with`] takes.
-    pub fn return_price(&self) -> usize {
+    /// Roughly the nanoseconds that [`DistinctKeys::rows_with`] takes.
+    pub fn rows_with_cost(&self) -> usize {
         let rows = self.links.as_ref().map_or(0, |links| links.len());
         rows / if self.planes.get().is_some() { 32 } else { 2 }
     }
@@ -149,7 +149,7 @@ mod tests {
         for distinct in [1, 2, 7, 64, 65, 128, 200] {
             let value = |_| Cell::small_int(rng.random_range(0..distinct)).unwrap();
             let column: Vec<Value> = (0..3000).map(value).map(Value::of_immediate).collect();
-            let keys = Keys::new(std::slice::from_ref(&column), column.len());
+            let keys = DistinctKeys::new(std::slice::from_ref(&column), column.len());
             for _ in 0..50 {
                 let edges: Vec<i64> = (0..4).map(|_| rng.random_range(0..=distinct)).collect();
                 let passes = |value: Value| {

@@ -175,12 +175,12 @@ impl Literal {
 
 /// A literal, and a number that stands for it up to the names of its variables.
 #[derive(Clone, Copy)]
-pub(super) struct Shaped<'a> {
+pub(super) struct ShapedLiteral<'a> {
     pub literal: &'a Literal,
     pub shape: u32,
 }
 
-impl std::ops::Deref for Shaped<'_> {
+impl std::ops::Deref for ShapedLiteral<'_> {
     type Target = Literal;
 
     fn deref(&self) -> &Literal {
@@ -188,7 +188,7 @@ impl std::ops::Deref for Shaped<'_> {
     }
 }
 
-pub(super) type Shapes<'a> = SmallVec<[Shaped<'a>; 8]>;
+pub(super) type ShapedLiterals<'a> = SmallVec<[ShapedLiteral<'a>; 8]>;
 
 /// A head and a conjunction of literals.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]

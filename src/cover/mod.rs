@@ -9,7 +9,7 @@
 //! - A part is decided for one example at a time (`backtrack`) until that has cost as much as
 //!   deciding it for all. Then its bindings become a `frame`, a test a bit set over the frame's
 //!   rows, and the result is kept for every later clause (`part`, `cache`).
-//! - A part that need only be shown to cover a few examples is first tried unplanned (`probe`).
+//! - A part that need only be shown to cover a few examples is first tried unplanned (`witness`).
 //! - Background rules run once for each distinct input (`relation`). Those that only compare
 //!   run inline (`guard`), and those that only rearrange tables become tables (`view`).
 //! - A long or cyclic part on which backtracking drags on is solved as a constraint problem
@@ -23,7 +23,6 @@ mod backtrack;
 pub mod bits;
 mod body;
 mod cache;
-mod catalogue;
 mod core;
 mod coverer;
 mod cut_short;
@@ -36,20 +35,21 @@ mod guard;
 mod hardest;
 mod keys;
 mod literal;
+mod local;
 pub mod matcher;
 pub mod node;
 mod part;
-mod piece;
 mod plain;
 mod plan;
-mod probe;
 mod purity;
 mod query;
 mod recursion;
+mod registry;
 mod relation;
 mod sld;
 mod tuples;
 mod view;
+mod witness;
 
 pub use body::{Body, Prepared};
 pub use cache::Lasting;
@@ -59,7 +59,7 @@ pub use groups::connected;
 pub use hardest::Hardest;
 pub use literal::{Arg, Clause, Literal, Template};
 pub use plain::{DEFAULT_DEPTH, Fault, Level, Policy, ProofResult, Prover};
-pub use probe::Shared;
 pub use recursion::{Assumed, register};
 pub use relation::{Answers, Doubt, Need, Relation};
 pub use tuples::TupleSet;
+pub use witness::Shared;

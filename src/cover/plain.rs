@@ -18,9 +18,9 @@ use crate::term::{Cell, Functor, Stored, Term};
 pub const DEFAULT_DEPTH: u32 = 10;
 
 /// A goal that is known to be slow, or is under a depth bound, gets this many budgets.
-pub(super) const LAST_CHANCE: u64 = 20;
+pub(super) const SLOW_BUDGETS: u64 = 20;
 
-/// An interrupt meets some goal by chance, but one that has taken this many inferences is to blame.
+/// An interrupted goal is reported as slow only if it has taken this many inferences.
 const SLOW: u64 = 100_000;
 
 /// The rules under which goals run.
@@ -89,7 +89,7 @@ pub struct Fault {
 pub type ProofResult<T> = Result<T, Box<Fault>>;
 
 impl Fault {
-    /// Whether the run is to end, through no fault of the goal's: an interrupt, or `halt/1`.
+    /// Whether the whole run is to end: an interrupt, or `halt/1`.
     pub fn ends_run(&self) -> bool {
         matches!(self.stop, Stop::Interrupted | Stop::Halt(_))
     }
@@ -172,11 +172,12 @@ impl Prover {
         goal: Cell,
         level: Level,
         assumed: Assumed<'_>,
-    ) -> Call {
+    ) -> LimitedCall {
         let (is_recursive, policy) = (self.is_recursive(template), &self.policy);
         let Policy { budget, spent_fails, impure, .. } = *policy;
         let limits = Limits { inferences: Some(budget), depth: None };
-        let mut call = Call { goal, run: goal, limits, spent_fails, is_bounded: false, impure };
+        let mut call =
+            LimitedCall { goal, run: goal, limits, spent_fails, is_bounded: false, impure };
         if is_recursive {
             call.run = recursion::assuming(self.machine.heap_mut(), policy, assumed, level, goal);
             // A candidate that loops is a poor clause, not a fault in the task.
@@ -185,7 +186,7 @@ impl Prover {
         }
         let is_shallow = policy.depth.is_some() || policy.shallow.contains(&template.predicate);
         if (is_shallow || policy.patient) && !spent_fails {
-            call.limits.inferences = Some(budget.saturating_mul(LAST_CHANCE));
+            call.limits.inferences = Some(budget.saturating_mul(SLOW_BUDGETS));
         }
         call.limits.depth = policy.depth_at(level);
         call.is_bounded = policy.depth.is_some() || !policy.shallow.is_empty();
@@ -195,10 +196,11 @@ impl Prover {
     /// Passes each answer of a call to `answer`.
     pub fn solve(
         &mut self,
-        call: Call,
+        call: LimitedCall,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
     ) -> ProofResult<()> {
-        call.solve(&mut self.machine, answer).or_else(|fault| call.excuse(fault, &mut self.machine))
+        call.solve(&mut self.machine, answer)
+            .or_else(|fault| call.fail_if_spent(fault, &mut self.machine))
     }
 
     /// The first answer to one of the user's hooks, such as `prune/1`, as `read` reads it.
@@ -248,20 +250,20 @@ impl Prover {
     }
 
     /// Builds a clause on the heap, to be proved on any number of examples.
-    pub(super) fn load(&mut self, literals: &[&Literal]) -> Loaded {
+    pub(super) fn load(&mut self, literals: &[&Literal]) -> LoadedClause {
         let goals = Clause::put_goals(self.machine.heap_mut(), literals.iter().copied());
         let level = Level::of_body(goals.len() - 1);
         let body = literals.iter().zip(&goals).skip(1);
         let calls = body.map(|(literal, &goal)| {
             self.call(literal.template, goal, level, Assumed::Clause(literals))
         });
-        Loaded { body: calls.collect(), goals }
+        LoadedClause { body: calls.collect(), goals }
     }
 
     /// Whether the clause has a proof on an example that `accept` takes.
     pub(super) fn proves(
         &mut self,
-        clause: &Loaded,
+        clause: &LoadedClause,
         example: &Stored,
         accept: &mut impl FnMut(&Machine) -> bool,
     ) -> ProofResult<bool> {
@@ -281,15 +283,15 @@ pub(super) fn general_goal(template: Template) -> Stored {
 }
 
 /// A clause on a prover's heap.
-pub(super) struct Loaded {
+pub(super) struct LoadedClause {
     /// The head, then the body.
     goals: Vec<Cell>,
-    body: Vec<Call>,
+    body: Vec<LimitedCall>,
 }
 
 /// A goal on a prover's heap, with its limits.
 #[derive(Clone, Copy)]
-pub struct Call {
+pub struct LimitedCall {
     goal: Cell,
     run: Cell,
     limits: Limits,
@@ -300,9 +302,9 @@ pub struct Call {
     impure: bool,
 }
 
-impl Call {
+impl LimitedCall {
     /// The same call, with a budget of at most `inferences`.
-    pub(super) fn within(mut self, inferences: u64) -> Call {
+    pub(super) fn within(mut self, inferences: u64) -> LimitedCall {
         self.limits.inferences = self.limits.inferences.map(|budget| budget.min(inferences));
         self
     }
@@ -334,7 +336,7 @@ impl Call {
     }
 
     /// Turns a spent budget into failure where that is the rule, and notes the goal.
-    fn excuse(self, fault: Box<Fault>, machine: &mut Machine) -> ProofResult<()> {
+    fn fail_if_spent(self, fault: Box<Fault>, machine: &mut Machine) -> ProofResult<()> {
         if !(self.spent_fails && fault.is_endless()) {
             return Err(fault);
         }
@@ -346,7 +348,7 @@ impl Call {
 /// Recurses once for each literal, and [`Clause`]s are short.
 fn prove_all(
     machine: &mut Machine,
-    calls: &[Call],
+    calls: &[LimitedCall],
     accept: &mut impl FnMut(&Machine) -> bool,
 ) -> ProofResult<bool> {
     let Some((first, rest)) = calls.split_first() else {
@@ -357,6 +359,6 @@ fn prove_all(
         proved = prove_all(machine, rest, accept);
         if matches!(proved, Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
-    ended.or_else(|fault| first.excuse(fault, machine))?;
+    ended.or_else(|fault| first.fail_if_spent(fault, machine))?;
     proved
 }

@@ -9,48 +9,52 @@ use by_address::ByAddress;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::cache::{Cache, ENTRY_BYTES};
-use super::literal::Shaped;
-use super::query::{Branch, Columns, Query, Step};
-use super::relation::{Signature, pattern};
+use super::cache::{CoverCache, ENTRY_BYTES};
+use super::literal::ShapedLiteral;
+use super::query::{ColumnIds, Query, QueryCall, Subquery};
+use super::relation::{CallSignature, pattern};
 use super::{Arg, Level, Need, Prover};
 
-type Name = SmallVec<[u32; 12]>;
+type PlanKey = SmallVec<[u32; 12]>;
 type Vars = SmallVec<[u32; 8]>;
 
 /// What one thread has planned on one cache.
 #[derive(Default)]
-pub(super) struct Plans {
-    numbers: HashMap<Name, u32>,
+pub(super) struct PlanCache {
+    numbers: HashMap<PlanKey, u32>,
     queries: Vec<Arc<Query>>,
-    steps: HashMap<Name, Step>,
+    steps: HashMap<PlanKey, QueryCall>,
     /// For each variable, the first and last literal of the part at hand that have it.
     spans: Vec<[u8; 2]>,
 }
 
 /// A literal, and those of its variables that matter beyond it.
-struct Node<'a> {
-    shaped: Shaped<'a>,
+struct PlanLiteral<'a> {
+    shaped: ShapedLiteral<'a>,
     /// Each with its position among the literal's distinct variables.
     links: SmallVec<[(u32, u32); 4]>,
 }
 
-impl Node<'_> {
+impl PlanLiteral<'_> {
     fn vars(&self) -> impl Iterator<Item = u32> {
         self.links.iter().map(|link| link.0)
     }
 }
 
-pub(super) struct Planner<'a> {
-    pub plans: &'a mut Plans,
-    pub cache: &'a Cache,
+pub(super) struct QueryPlanner<'a> {
+    pub plans: &'a mut PlanCache,
+    pub cache: &'a CoverCache,
     pub prover: &'a mut Prover,
     pub level: Level,
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// The branch for a part, given the column of each variable that is bound from outside.
-    pub fn branch(&mut self, part: &[Shaped<'_>], column: impl Fn(u32) -> Option<u32>) -> Branch {
+    pub fn branch(
+        &mut self,
+        part: &[ShapedLiteral<'_>],
+        column: impl Fn(u32) -> Option<u32>,
+    ) -> Subquery {
         let spans = &mut self.plans.spans;
         let vars = |at: usize| part[at].literal.vars().map(move |var| (var as usize, at as u8));
         for (var, at) in (0..part.len()).rev().flat_map(vars) {
@@ -59,7 +63,7 @@ impl Planner<'_> {
         }
         (0..part.len()).flat_map(vars).for_each(|(var, at)| spans[var][1] = at);
         let mut given = Vars::new();
-        let mut node = |&shaped: &Shaped<'_>| {
+        let mut node = |&shaped: &ShapedLiteral<'_>| {
             let mut links = SmallVec::new();
             for (position, &var) in (0..).zip(&shaped.literal.distinct_vars()) {
                 let [first, last] = spans[var as usize];
@@ -70,17 +74,19 @@ impl Planner<'_> {
             }
             links
         };
-        let nodes: SmallVec<[Node<'_>; 8]> =
-            part.iter().map(|shaped| Node { shaped: *shaped, links: node(shaped) }).collect();
+        let nodes: SmallVec<[PlanLiteral<'_>; 8]> = part
+            .iter()
+            .map(|shaped| PlanLiteral { shaped: *shaped, links: node(shaped) })
+            .collect();
         let (number, free) = self.query(&nodes.iter().collect::<SmallVec<[_; 8]>>(), &given);
-        Branch {
+        Subquery {
             query: ByAddress(self.plans.queries[number as usize].clone()),
             columns: free.into_iter().filter_map(column).collect(),
         }
     }
 
     /// The number of the query for these literals, and its free variables, which are in `given`.
-    fn query(&mut self, nodes: &[&Node<'_>], given: &[u32]) -> (u32, Vars) {
+    fn query(&mut self, nodes: &[&PlanLiteral<'_>], given: &[u32]) -> (u32, Vars) {
         let mut free = Vars::new();
         for var in nodes.iter().flat_map(|node| node.vars()) {
             if given.contains(&var) && !free.contains(&var) {
@@ -89,7 +95,7 @@ impl Planner<'_> {
         }
         let (first, need) =
             (nodes[0], if nodes.len() == 1 { Need::Existence } else { Need::Distinct });
-        let mut name: Name = smallvec::smallvec![first.shaped.shape, self.level as u32];
+        let mut name: PlanKey = smallvec::smallvec![first.shaped.shape, self.level as u32];
         let (mut bound, mut columns) = (free.clone(), (0..free.len() as u32).collect::<Vars>());
         let mut inputs = 0;
         for &(var, position) in &first.links {
@@ -102,8 +108,8 @@ impl Planner<'_> {
             }
         }
         let step_name = name.len();
-        let mut branches = SmallVec::<[(usize, u32, Columns); 4]>::new();
-        for part in super::connected(&nodes[1..], Node::vars, &bound) {
+        let mut branches = SmallVec::<[(usize, u32, ColumnIds); 4]>::new();
+        for part in super::connected(&nodes[1..], PlanLiteral::vars, &bound) {
             let (number, vars) = self.query(&part, &bound);
             let columns = vars.iter().flat_map(|&var| Some(columns[position(&bound, var)?]));
             branches.push((self.plans.queries[number as usize].size, number, columns.collect()));
@@ -119,7 +125,7 @@ impl Planner<'_> {
             return (number, free);
         }
         let step = self.step(first.shaped, &name[2..step_name], need).clone();
-        let branches = branches.into_iter().map(|(_, number, columns)| Branch {
+        let branches = branches.into_iter().map(|(_, number, columns)| Subquery {
             query: ByAddress(self.plans.queries[number as usize].clone()),
             columns,
         });
@@ -132,9 +138,9 @@ impl Planner<'_> {
     }
 
     /// The step for a literal whose distinct variables at these positions are its free ones.
-    pub fn step(&mut self, shaped: Shaped<'_>, positions: &[u32], need: Need) -> &Step {
+    pub fn step(&mut self, shaped: ShapedLiteral<'_>, positions: &[u32], need: Need) -> &QueryCall {
         let kind = u32::from(need == Need::Existence) | (self.level as u32) << 1;
-        let mut name: Name = smallvec::smallvec![shaped.shape, kind];
+        let mut name: PlanKey = smallvec::smallvec![shaped.shape, kind];
         name.extend_from_slice(positions);
         self.plans.steps.entry(name).or_insert_with(|| {
             let mut vars = shaped.distinct_vars();
@@ -147,8 +153,8 @@ impl Planner<'_> {
             let (pattern, inputs) =
                 (pattern(&shaped, &vars), shaped.args.iter().filter_map(input).collect());
             let signature =
-                Signature { template: shaped.template, pattern, need, level: self.level };
-            Step { relation: ByAddress(self.cache.relation(signature, self.prover)), inputs }
+                CallSignature { template: shaped.template, pattern, need, level: self.level };
+            QueryCall { relation: ByAddress(self.cache.relation(signature, self.prover)), inputs }
         })
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Purity {
     pure: HashMap<Template, bool>,
     /// In an impure background, the program as it was, and what pure literals have read of it.
     relied_on: Option<(Program, HashSet<Functor>)>,
-    /// Whether that was void at some count of the program's edits.
+    /// A count of the program's edits, and whether they had changed any of those predicates.
     verdict: Option<(u64, bool)>,
 }
 

@@ -16,16 +16,16 @@ use crate::term::Value;
 const LONG: usize = 5;
 
 /// Positions among a query's free variables, followed by its step's outputs.
-pub(super) type Columns = SmallVec<[u32; 4]>;
+pub(super) type ColumnIds = SmallVec<[u32; 4]>;
 
 /// One literal. An [`Arg::Var`] input is the position of a free variable.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Step {
+pub(super) struct QueryCall {
     pub relation: ByAddress<Arc<Relation>>,
     pub inputs: SmallVec<[Arg; 3]>,
 }
 
-impl Step {
+impl QueryCall {
     /// The relation's inputs, given the values of the free variables.
     #[inline]
     pub fn key(&self, free: &[Value], key: &mut Vec<Value>) {
@@ -41,18 +41,18 @@ impl Step {
 
 /// A subquery, and where its free variables come from.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Branch {
+pub(super) struct Subquery {
     pub query: ByAddress<Arc<Query>>,
-    pub columns: Columns,
+    pub columns: ColumnIds,
 }
 
 /// True of its free variables if some answer of the step satisfies every branch.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Query {
     pub free: usize,
-    pub step: Step,
+    pub step: QueryCall,
     /// The smallest first, because they fail soonest.
-    pub branches: Box<[Branch]>,
+    pub branches: Box<[Subquery]>,
     /// The number of literals in the tree.
     pub size: usize,
     /// Whether it is long or cyclic, so that backtracking may take exponential time.
@@ -60,7 +60,7 @@ pub(super) struct Query {
 }
 
 impl Query {
-    pub fn new(free: usize, step: Step, branches: Box<[Branch]>) -> Query {
+    pub fn new(free: usize, step: QueryCall, branches: Box<[Subquery]>) -> Query {
         let size = 1 + branches.iter().map(|branch| branch.query.size).sum::<usize>();
         let mut query = Query { free, step, branches, size, is_hard: false };
         query.is_hard = size >= LONG || size >= 3 && has_cycle(&query, &|_| false);

@@ -10,8 +10,8 @@ use dashmap::DashMap;
 use foldhash::fast::RandomState;
 use smallvec::SmallVec;
 
-use super::cache::Meter;
-use super::facts::{Facts, Matches};
+use super::cache::MemoryMeter;
+use super::facts::{IndexedFacts, MatchingRows};
 use super::guard::Guard;
 
 use super::{Assumed, Level, Literal, Prover, Template};
@@ -41,57 +41,57 @@ pub enum Need {
 }
 
 /// For each place, nothing if it is an input, or else the number of the output that it gives.
-pub(super) type Pattern = SmallVec<[Option<u16>; 8]>;
+pub(super) type IoPattern = SmallVec<[Option<u16>; 8]>;
 
 /// The pattern of a literal whose outputs are these variables, in order.
-pub(super) fn pattern(literal: &Literal, outputs: &[u32]) -> Pattern {
+pub(super) fn pattern(literal: &Literal, outputs: &[u32]) -> IoPattern {
     let output = |var| outputs.iter().position(|&known| known == var).map(|at| at as u16);
     literal.args.iter().map(|arg| output(arg.var()?)).collect()
 }
 
 /// Everything that a call's answers depend on, other than its inputs.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Signature {
+pub(super) struct CallSignature {
     pub template: Template,
-    pub pattern: Pattern,
+    pub pattern: IoPattern,
     pub need: Need,
     pub level: Level,
 }
 
 /// A predicate under one pattern of inputs.
 pub struct Relation {
-    pub(super) signature: Signature,
+    pub(super) signature: CallSignature,
     /// The number of distinct outputs.
     pub(super) width: usize,
-    source: Source,
+    source: AnswerSource,
 }
 
-enum Source {
-    Facts(Facts),
-    Rules(Memo),
+enum AnswerSource {
+    Facts(IndexedFacts),
+    Rules(MemoTable),
 }
 
-struct Memo {
+struct MemoTable {
     /// What the rules amount to, if they only compare their inputs.
     guard: Option<Guard>,
-    answers: DashMap<SmallVec<[Value; 3]>, Result<Computed, Doubt>, RandomState>,
-    /// Set once a call has not ended, so that no other pays to find that out.
+    answers: DashMap<SmallVec<[Value; 3]>, Result<RuleAnswers, Doubt>, RandomState>,
+    /// Set once a call has not ended, so that no other call spends a budget too.
     endless: AtomicBool,
-    meter: Arc<Meter>,
+    meter: Arc<MemoryMeter>,
 }
 
 #[derive(Clone)]
-struct Computed {
+struct RuleAnswers {
     len: usize,
     values: Option<Arc<[Value]>>,
 }
 
 /// The answers to one call, in Prolog's order, repeats included.
-pub struct Answers<'a>(Found<'a>);
+pub struct Answers<'a>(AnswerRows<'a>);
 
-enum Found<'a> {
-    Rows(&'a Facts, Matches<'a>),
-    Computed(usize, Computed),
+enum AnswerRows<'a> {
+    Rows(&'a IndexedFacts, MatchingRows<'a>),
+    Computed(usize, RuleAnswers),
 }
 
 /// The answers to all the calls of a join, end to end.
@@ -108,8 +108,8 @@ impl Answers<'_> {
     #[inline]
     pub fn count(&self) -> usize {
         match &self.0 {
-            Found::Rows(_, rows) => rows.len(),
-            Found::Computed(_, computed) => computed.len,
+            AnswerRows::Rows(_, rows) => rows.len(),
+            AnswerRows::Computed(_, computed) => computed.len,
         }
     }
 
@@ -117,10 +117,10 @@ impl Answers<'_> {
     #[inline]
     pub fn output(&self, answer: usize, output: usize) -> Value {
         match &self.0 {
-            Found::Rows(facts, rows) => {
+            AnswerRows::Rows(facts, rows) => {
                 facts.table.column(facts.columns[output])[rows[answer] as usize]
             }
-            Found::Computed(width, computed) => {
+            AnswerRows::Computed(width, computed) => {
                 computed.values.as_deref().unwrap_or(&[])[answer * width + output]
             }
         }
@@ -130,10 +130,10 @@ impl Answers<'_> {
 impl Relation {
     /// `view` is the table that stands for the predicate, if one does.
     pub(super) fn new(
-        signature: Signature,
+        signature: CallSignature,
         view: Option<Arc<Table>>,
         prover: &Prover,
-        meter: &Arc<Meter>,
+        meter: &Arc<MemoryMeter>,
     ) -> Relation {
         let (program, pattern) = (prover.machine.program(), &signature.pattern);
         let width = pattern.iter().flatten().max().map_or(0, |&last| usize::from(last) + 1);
@@ -144,11 +144,11 @@ impl Relation {
         };
         let source = match table {
             Some(table) if signature.template.is_flat() => {
-                Source::Facts(Facts::new(table, pattern))
+                AnswerSource::Facts(IndexedFacts::new(table, pattern))
             }
             _ => {
                 let inline = || Guard::inline(prover, signature.template, signature.level);
-                Source::Rules(Memo {
+                AnswerSource::Rules(MemoTable {
                     guard: (width == 0).then(inline).flatten(),
                     answers: DashMap::default(),
                     endless: false.into(),
@@ -163,8 +163,10 @@ impl Relation {
     #[inline]
     pub fn call(&self, inputs: &[Value], prover: &mut Prover) -> Result<Answers<'_>, Doubt> {
         Ok(Answers(match &self.source {
-            Source::Facts(facts) => Found::Rows(facts, facts.rows(inputs, self.most())),
-            Source::Rules(memo) => Found::Computed(self.read(), self.run(memo, inputs, prover)?),
+            AnswerSource::Facts(facts) => AnswerRows::Rows(facts, facts.rows(inputs, self.most())),
+            AnswerSource::Rules(memo) => {
+                AnswerRows::Computed(self.read(), self.run(memo, inputs, prover)?)
+            }
         }))
     }
 
@@ -177,13 +179,13 @@ impl Relation {
         joined: &mut JoinedAnswers,
     ) -> Result<usize, Doubt> {
         Ok(match &self.source {
-            Source::Facts(facts) => {
+            AnswerSource::Facts(facts) => {
                 let rows = facts.rows(inputs, self.most());
                 joined.rows.extend_from_slice(&rows);
                 rows.len()
             }
-            Source::Rules(memo) => {
-                let Computed { len, values } = self.run(memo, inputs, prover)?;
+            AnswerSource::Rules(memo) => {
+                let RuleAnswers { len, values } = self.run(memo, inputs, prover)?;
                 joined.values.extend_from_slice(values.as_deref().unwrap_or_default());
                 len
             }
@@ -191,17 +193,17 @@ impl Relation {
     }
 
     /// The table that it reads, unless it runs rules.
-    pub(super) fn facts(&self) -> Option<&Facts> {
-        if let Source::Facts(facts) = &self.source { Some(facts) } else { None }
+    pub(super) fn facts(&self) -> Option<&IndexedFacts> {
+        if let AnswerSource::Facts(facts) = &self.source { Some(facts) } else { None }
     }
 
     /// Roughly the nanoseconds that a call takes.
     #[inline]
     pub(super) fn cost(&self) -> usize {
         match &self.source {
-            Source::Facts(_) => 15,
-            Source::Rules(Memo { guard: Some(_), .. }) => 8,
-            Source::Rules(_) => 100,
+            AnswerSource::Facts(_) => 15,
+            AnswerSource::Rules(MemoTable { guard: Some(_), .. }) => 8,
+            AnswerSource::Rules(_) => 100,
         }
     }
 
@@ -225,20 +227,25 @@ impl Relation {
     }
 
     #[inline]
-    fn run(&self, memo: &Memo, inputs: &[Value], prover: &mut Prover) -> Result<Computed, Doubt> {
+    fn run(
+        &self,
+        memo: &MemoTable,
+        inputs: &[Value],
+        prover: &mut Prover,
+    ) -> Result<RuleAnswers, Doubt> {
         // A guard does not say how many times a call succeeds, and no caller minds.
         match memo.guard.as_ref().and_then(|guard| guard.test(inputs)) {
-            Some(holds) => Ok(Computed { len: holds.into(), values: None }),
+            Some(holds) => Ok(RuleAnswers { len: holds.into(), values: None }),
             None => self.recall(memo, inputs, prover),
         }
     }
 
     fn recall(
         &self,
-        memo: &Memo,
+        memo: &MemoTable,
         inputs: &[Value],
         prover: &mut Prover,
-    ) -> Result<Computed, Doubt> {
+    ) -> Result<RuleAnswers, Doubt> {
         if let Some(known) = memo.answers.get(inputs) {
             return known.clone();
         }
@@ -256,11 +263,11 @@ impl Relation {
 
     fn compute(
         &self,
-        memo: &Memo,
+        memo: &MemoTable,
         inputs: &[Value],
         prover: &mut Prover,
-    ) -> Result<Computed, Doubt> {
-        let Signature { template, ref pattern, level, .. } = self.signature;
+    ) -> Result<RuleAnswers, Doubt> {
+        let CallSignature { template, ref pattern, level, .. } = self.signature;
         let heap = prover.machine.heap_mut();
         let outputs: SmallVec<[Cell; 8]> = (0..self.width).map(|_| heap.var()).collect();
         let mut inputs = inputs.iter();
@@ -287,7 +294,7 @@ impl Relation {
             memo.endless.store(true, Relaxed);
         }
         let sure = ended.is_ok() && ground && len < MOST_ANSWERS;
-        sure.then(|| Computed { len, values: (!values.is_empty()).then(|| values.into()) })
+        sure.then(|| RuleAnswers { len, values: (!values.is_empty()).then(|| values.into()) })
             .ok_or(Doubt)
     }
 }

@@ -23,7 +23,7 @@ const INFERENCES_AN_ANSWER: u64 = 8;
 
 /// The facts that a table has or a view reads. `None` for any other predicate.
 pub(super) fn extent(program: &Program, predicate: Functor) -> Option<usize> {
-    let mut walk = Walk { program, goals_left: MOST_GOALS, facts: 0 };
+    let mut walk = ViewChecker { program, goals_left: MOST_GOALS, facts: 0 };
     walk.is_relation(predicate).then_some(walk.facts)
 }
 
@@ -85,13 +85,13 @@ fn query(prover: &mut Prover, predicate: Functor) -> (Cell, Cell) {
     (head, prover.machine.heap_mut().conjunction(&order))
 }
 
-struct Walk<'a> {
+struct ViewChecker<'a> {
     program: &'a Program,
     goals_left: usize,
     facts: usize,
 }
 
-impl Walk<'_> {
+impl ViewChecker<'_> {
     fn is_relation(&mut self, predicate: Functor) -> bool {
         let program = self.program;
         if let Definition::Table(table) = program.definition(predicate) {

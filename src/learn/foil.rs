@@ -5,8 +5,8 @@
 //! `clauselength` on the way, since a literal that misled early on is pruned at the end.
 
 use super::top_down::{
-    Best, Candidate, Crew, Draft, Expansion, Measure, Refiner, Scope, Strategy, Tally, clause_bits,
-    listing_bits,
+    ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ClauseStats, Expansion, ExtraStats,
+    Refiner, RefinerPool, ScoredClause, clause_bits, listing_bits,
 };
 use crate::cover::ProofResult;
 use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
@@ -44,21 +44,21 @@ impl Algorithm for Foil {
 }
 
 /// A clause, and how it was reached.
-struct Step {
-    candidate: Candidate,
+struct Specialisation {
+    candidate: ScoredClause,
     /// The bits that choosing its literals took.
     choices: f64,
     gain: f32,
 }
 
-impl Step {
+impl Specialisation {
     fn merit(&self) -> (f32, usize) {
         (self.gain.max(0.0), self.candidate.tally.positives)
     }
 }
 
 /// The bits to say that a binding is a positive's.
-fn information(tally: &Tally) -> f32 {
+fn information(tally: &ClauseStats) -> f32 {
     ((tally.models[0] + tally.models[1]) / tally.models[0]).log2()
 }
 
@@ -67,11 +67,12 @@ fn information(tally: &Tally) -> f32 {
 /// They also do for a literal such as `r(X, X)`. A few facts then keep or drop many bindings at
 /// once, and the gain of such accidents would drown that of every other literal.
 fn gain(
-    parent: &Tally,
-    Candidate { draft, tally: child, .. }: &Candidate,
+    parent: &ClauseStats,
+    ScoredClause { draft, tally: child, .. }: &ScoredClause,
     totals: [usize; 2],
 ) -> f32 {
-    let by_examples = |tally: &Tally| Tally::of_cover([tally.positives, tally.negatives], totals);
+    let by_examples =
+        |tally: &ClauseStats| ClauseStats::of_cover([tally.positives, tally.negatives], totals);
     match parent.is_listed && child.is_listed && !draft.ends_with_a_loop() {
         true => child.extended * (information(parent) - information(child)),
         false => {
@@ -81,22 +82,22 @@ fn gain(
     }
 }
 
-impl Strategy for Foil {
+impl ClauseSearch for Foil {
     const LIMITS: &str = "the description-length stop and `foil_backtracks`; `beam` looks further";
 
     fn search(
         &mut self,
-        crew: &mut Crew<'_>,
-        scope: &Scope,
-        best: &mut Best,
-    ) -> ProofResult<Vec<Draft>> {
-        let (vocabulary, settings) = (crew.vocabulary(), crew.vocabulary().settings);
-        let (mut draft, mut choices) = (Draft::root(vocabulary), 0.0);
+        pool: &mut RefinerPool<'_>,
+        scope: &ActiveExamples,
+        best: &mut BestClause,
+    ) -> ProofResult<Vec<ClauseDraft>> {
+        let (vocabulary, settings) = (pool.vocabulary(), pool.vocabulary().settings);
+        let (mut draft, mut choices) = (ClauseDraft::root(vocabulary), 0.0);
         // Each with its gain as a share of that of the literal that was taken.
-        let mut passed_over: Vec<(f32, Step)> = Vec::new();
+        let mut passed_over: Vec<(f32, Specialisation)> = Vec::new();
         let mut backtracks = 0..settings.foil_backtracks;
         while best.coverage() < scope.totals[0] as isize {
-            let mut steps = steps(crew, scope, &draft, choices, best)?;
+            let mut steps = steps(pool, scope, &draft, choices, best)?;
             // Gain may say nothing of the first literal, so each search begins with another.
             let ties = steps.iter().take_while(|step| step.merit() == steps[0].merit()).count();
             if draft.goals.is_empty() && ties > 0 {
@@ -115,7 +116,8 @@ impl Strategy for Foil {
                     .find(|step| step.candidate.draft.ends_with_new_variables(vocabulary));
                 passed_over.extend(opener.map(|step| (1.0, step)));
             }
-            let is_open = |step: &Step| best.may_lose_to(&step.candidate.tally, settings.minpos);
+            let is_open =
+                |step: &Specialisation| best.may_lose_to(&step.candidate.tally, settings.minpos);
             next = next.filter(is_open);
             if next.is_none() && best.0.is_none() && backtracks.next().is_some() {
                 passed_over
@@ -134,44 +136,47 @@ impl Strategy for Foil {
 
 /// The ways on from a clause, best first. Any that is acceptable is offered to `best`.
 fn steps(
-    crew: &mut Crew<'_>,
-    scope: &Scope,
-    draft: &Draft,
+    pool: &mut RefinerPool<'_>,
+    scope: &ActiveExamples,
+    draft: &ClauseDraft,
     choices: f64,
-    best: &mut Best,
-) -> ProofResult<Vec<Step>> {
-    let (vocabulary, examples) = (crew.vocabulary(), scope.totals[0] + scope.totals[1]);
-    let mut expand = |drafts: &[Draft]| {
-        let is_wanted =
-            |tally: &Tally, _: &dyn Fn() -> usize| tally.positives >= vocabulary.settings.minpos;
-        crew.expand(scope, drafts, Measure::Extended, &Best::default(), is_wanted)
+    best: &mut BestClause,
+) -> ProofResult<Vec<Specialisation>> {
+    let (vocabulary, examples) = (pool.vocabulary(), scope.totals[0] + scope.totals[1]);
+    let mut expand = |drafts: &[ClauseDraft]| {
+        let is_wanted = |tally: &ClauseStats, _: &dyn Fn() -> usize| {
+            tally.positives >= vocabulary.settings.minpos
+        };
+        pool.expand(scope, drafts, ExtraStats::Extended, &BestClause::default(), is_wanted)
     };
     let expansion = expand(std::slice::from_ref(draft))?.remove(0);
     let own = expansion.own;
     let affordable = |expansion: Expansion, choices: f64| {
         let choices = choices + (expansion.offered as f64).log2();
-        let step = move |candidate: Candidate| Step {
+        let step = move |candidate: ScoredClause| Specialisation {
             gain: gain(&own, &candidate, scope.totals),
             candidate,
             choices,
         };
-        expansion.children.into_iter().map(step).filter(|Step { candidate, choices, .. }| {
-            clause_bits(*choices, candidate.draft.goals.len())
-                <= listing_bits(candidate.tally.positives, examples)
-        })
+        expansion.children.into_iter().map(step).filter(
+            |Specialisation { candidate, choices, .. }| {
+                clause_bits(*choices, candidate.draft.goals.len())
+                    <= listing_bits(candidate.tally.positives, examples)
+            },
+        )
     };
-    let mut steps: Vec<Step> = affordable(expansion, choices).collect();
-    let opens = |step: &Step| step.candidate.draft.ends_with_new_variables(vocabulary);
+    let mut steps: Vec<Specialisation> = affordable(expansion, choices).collect();
+    let opens = |step: &Specialisation| step.candidate.draft.ends_with_new_variables(vocabulary);
     if steps.iter().all(|step| step.gain < NEARLY * own.models[0] * information(&own)) {
         // A determinate literal gains nothing itself, and is judged by what can follow it.
-        let is_determinate = |step: &&Step| {
-            let Tally { models, extended, .. } = step.candidate.tally;
+        let is_determinate = |step: &&Specialisation| {
+            let ClauseStats { models, extended, .. } = step.candidate.tally;
             opens(step)
                 && models[0] == own.models[0]
                 && extended == models[0]
                 && models[1] <= own.models[1]
         };
-        let (drafts, choices): (Vec<Draft>, Vec<f64>) = steps
+        let (drafts, choices): (Vec<ClauseDraft>, Vec<f64>) = steps
             .iter()
             .filter(is_determinate)
             .map(|step| (step.candidate.draft.clone(), step.choices))
@@ -181,7 +186,7 @@ fn steps(
         }
     }
     for step in steps.iter().filter(|step| step.candidate.tally.coverage() > 0) {
-        offer(crew.refiner(), scope, &step.candidate, best)?;
+        offer(pool.refiner(), scope, &step.candidate, best)?;
     }
     // With no gain to be had, new variables may yet bring some.
     steps.retain(|step| step.gain > 0.0 || opens(step));
@@ -192,9 +197,9 @@ fn steps(
 /// Offers a candidate to `best`. One that is too long must first lose enough literals.
 fn offer(
     refiner: &mut Refiner<'_>,
-    scope: &Scope,
-    candidate: &Candidate,
-    best: &mut Best,
+    scope: &ActiveExamples,
+    candidate: &ScoredClause,
+    best: &mut BestClause,
 ) -> ProofResult<()> {
     let clauselength = refiner.vocabulary.settings.clauselength;
     if candidate.draft.length < clauselength {
@@ -202,7 +207,7 @@ fn offer(
     } else if candidate.is_acceptable && candidate.tally.coverage() > best.coverage() {
         let cover = refiner.cover(scope, &candidate.draft)?;
         let (draft, cover) = refiner.simplify(scope, candidate.draft.clone(), cover, |_| {})?;
-        let shorter = Candidate::new(refiner, scope, draft, scope.tally(&cover))?;
+        let shorter = ScoredClause::new(refiner, scope, draft, scope.tally(&cover))?;
         shorter.iter().filter(|it| it.draft.length < clauselength).for_each(|it| best.offer(it));
     }
     Ok(())

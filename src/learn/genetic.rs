@@ -10,7 +10,10 @@ use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::top_down::{Best, Candidate, Crew, Draft, Measure, Refiner, Scope, Strategy};
+use super::top_down::{
+    ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ExtraStats, Refiner, RefinerPool,
+    ScoredClause,
+};
 use crate::cover::{ProofResult, bits};
 use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
@@ -59,7 +62,7 @@ struct Genetic(ChaCha8Rng);
 
 #[derive(Clone)]
 struct Individual {
-    candidate: Candidate,
+    candidate: ScoredClause,
     cover: Vec<u64>,
     fitness: f32,
 }
@@ -82,22 +85,22 @@ impl Niche {
     }
 
     /// The fitter of two members, if it has any.
-    fn tournament(&self, rng: &mut ChaCha8Rng) -> Option<&Draft> {
+    fn tournament(&self, rng: &mut ChaCha8Rng) -> Option<&ClauseDraft> {
         let mut draw = || rng.random_range(0..self.members.len().max(1));
         self.members.get(draw().min(draw())).map(|member| &member.candidate.draft)
     }
 }
 
-impl Strategy for Genetic {
+impl ClauseSearch for Genetic {
     const LIMITS: &str = "`clauselength` and `genetic_generations`";
 
     fn search(
         &mut self,
-        crew: &mut Crew<'_>,
-        scope: &Scope,
-        best: &mut Best,
-    ) -> ProofResult<Vec<Draft>> {
-        let (settings, rng) = (crew.vocabulary().settings, &mut self.0);
+        pool: &mut RefinerPool<'_>,
+        scope: &ActiveExamples,
+        best: &mut BestClause,
+    ) -> ProofResult<Vec<ClauseDraft>> {
+        let (settings, rng) = (pool.vocabulary().settings, &mut self.0);
         let mut seeds: Vec<usize> = scope.positives_in(&scope.set).collect();
         seeds.shuffle(rng);
         let seeds = seeds.into_iter().cycle().take(settings.genetic_niches.min(MOST_NICHES));
@@ -109,7 +112,7 @@ impl Strategy for Genetic {
             let before = best.coverage();
             let jobs: Vec<(&Niche, u64)> =
                 niches.iter().map(|niche| (niche, rng.random())).collect();
-            let children = crew.map(&jobs, |refiner, &(niche, seed)| {
+            let children = pool.map(&jobs, |refiner, &(niche, seed)| {
                 Breeder { refiner, scope, niche, rng: ChaCha8Rng::seed_from_u64(seed) }
                     .breed(&niches)
             })?;
@@ -142,9 +145,9 @@ impl Strategy for Genetic {
 
 /// The clauses that add most to the best one, in turn, and the examples that all these leave out.
 fn assemble<'a>(
-    scope: &Scope,
+    scope: &ActiveExamples,
     acceptable: &'a IndexMap<u64, Individual>,
-    best: &Best,
+    best: &BestClause,
 ) -> (Vec<&'a Individual>, Vec<u64>) {
     let (mut chosen, mut left) = (Vec::new(), scope.set.clone());
     let mut next = best.0.as_ref().and_then(|best| acceptable.get(&best.key));
@@ -166,9 +169,9 @@ fn assemble<'a>(
 /// Moves one niche whose seed the theory covers to a positive that it does not.
 fn supervise(
     niches: &mut [Niche],
-    scope: &Scope,
+    scope: &ActiveExamples,
     acceptable: &IndexMap<u64, Individual>,
-    best: &Best,
+    best: &BestClause,
     rng: &mut ChaCha8Rng,
 ) {
     let left = assemble(scope, acceptable, best).1;
@@ -184,14 +187,14 @@ fn supervise(
 /// Makes one child for a niche.
 struct Breeder<'a, 'v> {
     refiner: &'a mut Refiner<'v>,
-    scope: &'a Scope,
+    scope: &'a ActiveExamples,
     niche: &'a Niche,
     rng: ChaCha8Rng,
 }
 
 impl Breeder<'_, '_> {
     fn breed(&mut self, niches: &[Niche]) -> ProofResult<Option<Individual>> {
-        let root = Draft::root(self.refiner.vocabulary);
+        let root = ClauseDraft::root(self.refiner.vocabulary);
         let parent = self.niche.tournament(&mut self.rng).unwrap_or(&root);
         let mate = niches.choose(&mut self.rng).and_then(|niche| niche.tournament(&mut self.rng));
         let child = match (self.rng.random_range(0..10), mate) {
@@ -207,23 +210,23 @@ impl Breeder<'_, '_> {
         let cover = self.refiner.cover(self.scope, &child)?;
         let tally = self.scope.tally(&cover);
         let fitness = tally.gain(self.scope.totals) - LITERAL_COST * child.goals.len() as f32;
-        let candidate = Candidate::new(self.refiner, self.scope, child, tally)?;
+        let candidate = ScoredClause::new(self.refiner, self.scope, child, tally)?;
         Ok(candidate.map(|candidate| Individual { candidate, cover, fitness }))
     }
 
     /// Drops a literal.
-    fn generalise(&mut self, draft: &Draft) -> Draft {
+    fn generalise(&mut self, draft: &ClauseDraft) -> ClauseDraft {
         let dropped = (0..draft.goals.len()).choose(&mut self.rng);
         dropped.map_or_else(|| draft.clone(), |at| draft.without(self.refiner.vocabulary, at))
     }
 
     /// Adds literals that keep the seed covered: one, and each time perhaps another.
-    fn specialise(&mut self, mut draft: Draft) -> ProofResult<Draft> {
+    fn specialise(&mut self, mut draft: ClauseDraft) -> ProofResult<ClauseDraft> {
         let (vocabulary, seed) = (self.refiner.vocabulary, self.scope.only(self.niche.seed));
         loop {
             // Each predicate has the same chance, however many constants it takes.
             let mut by_predicate: IndexMap<_, Vec<_>> = IndexMap::new();
-            self.refiner.refine(&seed, &draft, Measure::Cover, |shape, slots, _| {
+            self.refiner.refine(&seed, &draft, ExtraStats::Cover, |shape, slots, _| {
                 if draft.may_add(vocabulary, shape, slots) {
                     let template = vocabulary.stem_of(shape).template;
                     by_predicate.entry(template).or_default().push((shape, slots.to_vec()));
@@ -244,11 +247,11 @@ impl Breeder<'_, '_> {
     }
 
     /// Keeps the literals that both parents have, and each of the others by the toss of a coin.
-    fn cross(&mut self, a: &Draft, b: &Draft) -> Draft {
+    fn cross(&mut self, a: &ClauseDraft, b: &ClauseDraft) -> ClauseDraft {
         let is_shared = |goal: &_| a.goals.contains(goal) && b.goals.contains(goal);
         let (vocabulary, distinct) =
             (self.refiner.vocabulary, a.goals.iter().chain(&b.goals).unique());
         let kept = distinct.filter(|goal| is_shared(goal) || self.rng.random_bool(0.5));
-        Draft::root(vocabulary).fill(vocabulary, kept)
+        ClauseDraft::root(vocabulary).fill(vocabulary, kept)
     }
 }

@@ -5,39 +5,39 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::network::{Network, Table};
+use super::network::{Network, TableConstraint};
 use crate::cover::bits::{self, WORD};
 
 /// A table on two variables becomes bit matrices, unless they take more words a tuple than this.
 const SPARSEST: usize = 4;
 
 /// For each value of one variable, a row of the values that `to` may then take.
-struct Arc {
+struct BinaryArc {
     to: usize,
     rows: Vec<u64>,
 }
 
 /// What never changes during a search.
-struct Constraints<'n> {
-    arcs: Vec<SmallVec<[Arc; 4]>>,
+struct ConstraintGraph<'n> {
+    arcs: Vec<SmallVec<[BinaryArc; 4]>>,
     /// For each variable, the tables on it that are not matrices.
-    tables: Vec<Vec<&'n Table>>,
+    tables: Vec<Vec<&'n TableConstraint>>,
 }
 
-struct Sets {
+struct DomainBits {
     /// Where each variable's words begin, and where the last one's end.
     starts: Vec<usize>,
     words: Vec<u64>,
     trail: Vec<(usize, u64)>,
-    /// The variables whose losses their neighbours have yet to hear of.
+    /// The variables whose domains have shrunk, and whose constraints must be revised.
     changed: VecDeque<usize>,
     is_changed: Vec<bool>,
     checks: usize,
 }
 
 pub(super) struct Domains<'n> {
-    constraints: Constraints<'n>,
-    sets: Sets,
+    constraints: ConstraintGraph<'n>,
+    sets: DomainBits,
     /// For each variable, those that share a constraint with it.
     pub neighbours: Vec<Vec<usize>>,
     supported: Vec<u64>,
@@ -53,7 +53,7 @@ impl<'n> Domains<'n> {
             starts.push(words.len());
         }
         let arcs = (0..count).map(|_| SmallVec::new()).collect();
-        let mut constraints = Constraints { arcs, tables: vec![Vec::new(); count] };
+        let mut constraints = ConstraintGraph { arcs, tables: vec![Vec::new(); count] };
         let mut neighbours = vec![Vec::new(); count];
         for table in &network.tables {
             let size = |place: usize| variables[table.vars[place]].values.len();
@@ -73,7 +73,7 @@ impl<'n> Domains<'n> {
             list.dedup();
         }
         let (supported, changed) = (vec![0; words.len()], (0..count).collect());
-        let sets = Sets {
+        let sets = DomainBits {
             starts,
             words,
             trail: Vec::new(),
@@ -105,7 +105,7 @@ impl<'n> Domains<'n> {
     }
 
     pub fn undo(&mut self, mark: usize) {
-        let Sets { words, trail, changed, is_changed, .. } = &mut self.sets;
+        let DomainBits { words, trail, changed, is_changed, .. } = &mut self.sets;
         trail.drain(mark..).rev().for_each(|(at, word)| words[at] = word);
         changed.drain(..).for_each(|var| is_changed[var] = false);
     }
@@ -138,9 +138,9 @@ impl<'n> Domains<'n> {
     }
 }
 
-impl Constraints<'_> {
+impl ConstraintGraph<'_> {
     /// Adds the arc from one place of a binary table. Arcs between the same variables merge.
-    fn add_arc(&mut self, table: &Table, from: usize, sizes: [usize; 2]) {
+    fn add_arc(&mut self, table: &TableConstraint, from: usize, sizes: [usize; 2]) {
         let width = sizes[1].div_ceil(WORD);
         let mut rows = vec![0; sizes[0] * width];
         for tuple in table.tuples.chunks_exact(2) {
@@ -149,12 +149,12 @@ impl Constraints<'_> {
         let (arcs, to) = (&mut self.arcs[table.vars[from]], table.vars[1 - from]);
         match arcs.iter_mut().find(|arc| arc.to == to) {
             Some(arc) => bits::intersect(&mut arc.rows, &rows),
-            None => arcs.push(Arc { to, rows }),
+            None => arcs.push(BinaryArc { to, rows }),
         }
     }
 }
 
-impl Sets {
+impl DomainBits {
     #[inline]
     fn span(&self, var: usize) -> Range<usize> {
         self.starts[var]..self.starts[var + 1]
@@ -178,7 +178,7 @@ impl Sets {
     }
 
     #[inline]
-    fn revise_arc(&mut self, from: usize, arc: &Arc, supported: &mut [u64]) -> bool {
+    fn revise_arc(&mut self, from: usize, arc: &BinaryArc, supported: &mut [u64]) -> bool {
         let (source, target) = (&self.words[self.span(from)], self.span(arc.to));
         if let ([source], [_]) = (source, &self.words[target.clone()]) {
             self.checks += source.count_ones() as usize;
@@ -195,7 +195,7 @@ impl Sets {
         self.narrow(arc.to, union)
     }
 
-    fn revise_table(&mut self, table: &Table, supported: &mut [u64]) -> bool {
+    fn revise_table(&mut self, table: &TableConstraint, supported: &mut [u64]) -> bool {
         table.vars.iter().for_each(|&var| supported[self.span(var)].fill(0));
         let firsts: SmallVec<[usize; 4]> =
             table.vars.iter().map(|&var| self.starts[var] * WORD).collect();

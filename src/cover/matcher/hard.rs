@@ -9,13 +9,13 @@ use smallvec::SmallVec;
 
 use super::{Network, Search};
 use crate::cover::backtrack::Backtracker;
-use crate::cover::query::{Query, Step};
+use crate::cover::query::{Query, QueryCall};
 use crate::cover::relation::Doubt;
 use crate::cover::{Arg, Prover};
 use crate::term::Value;
 
 /// The backtracker's first allowance of work for each literal.
-const PATIENCE: usize = 600;
+const FIRST_ALLOWANCE: usize = 600;
 /// The matcher may tabulate one tuple for this much of the backtracker's allowance.
 const WORK_PER_TUPLE: usize = 3;
 /// Roughly the nanoseconds that a tuple takes to state, and a value to check.
@@ -35,7 +35,7 @@ pub struct Sampling {
 
 /// Decides a hard query for these values of its free variables.
 pub fn decide(backtracker: &mut Backtracker, query: &Query, free: &[Value]) -> Result<bool, Doubt> {
-    let mut allowance = PATIENCE * query.size;
+    let mut allowance = FIRST_ALLOWANCE * query.size;
     loop {
         if let Some(holds) = backtracker.decide_within(query, free, allowance)? {
             return Ok(holds);
@@ -43,17 +43,17 @@ pub fn decide(backtracker: &mut Backtracker, query: &Query, free: &[Value]) -> R
         let tuples = allowance / WORK_PER_TUPLE;
         let prover = &mut backtracker.prover;
         let mut tabulator =
-            Tabulator { prover, network: Network::default(), vars: 0, tuples_left: tuples };
-        let scope: Scope = free.iter().copied().map(Arg::Const).collect();
+            NetworkBuilder { prover, network: Network::default(), vars: 0, tuples_left: tuples };
+        let scope: ColumnArgs = free.iter().copied().map(Arg::Const).collect();
         let stated = tabulator.add(query, scope);
-        let Tabulator { network, tuples_left, .. } = tabulator;
+        let NetworkBuilder { network, tuples_left, .. } = tabulator;
         backtracker.matched += (tuples - tuples_left) * TUPLE_WORK;
         match stated {
             Ok(()) => return solve(&network, backtracker),
-            Err(Halt::Refuted) => return Ok(false),
-            Err(Halt::Doubt) => return Err(Doubt),
-            Err(Halt::TooLarge) if tuples < MOST_TUPLES / 4 => allowance *= 4,
-            Err(Halt::TooLarge) => {
+            Err(EarlyExit::Refuted) => return Ok(false),
+            Err(EarlyExit::Doubt) => return Err(Doubt),
+            Err(EarlyExit::TooLarge) if tuples < MOST_TUPLES / 4 => allowance *= 4,
+            Err(EarlyExit::TooLarge) => {
                 return backtracker.decide_within(query, free, usize::MAX)?.ok_or(Doubt);
             }
         }
@@ -74,18 +74,18 @@ fn solve(network: &Network<Value>, backtracker: &mut Backtracker) -> Result<bool
 }
 
 /// Why a network was left unfinished.
-enum Halt {
+enum EarlyExit {
     Refuted,
     Doubt,
     TooLarge,
 }
 
 /// For each of a query's columns, its value or its variable in the network.
-type Scope = SmallVec<[Arg; 8]>;
+type ColumnArgs = SmallVec<[Arg; 8]>;
 
 /// States a query as a network. Literals come in an order that Prolog could call them in, and
 /// each is called on every input that those before it allow.
-struct Tabulator<'a> {
+struct NetworkBuilder<'a> {
     prover: &'a mut Prover,
     network: Network<Value>,
     vars: u32,
@@ -93,9 +93,9 @@ struct Tabulator<'a> {
 }
 
 /// The constraint that one literal makes.
-struct Listing {
+struct AllowedTuples {
     /// The literal's inputs, in terms of the network.
-    inputs: Scope,
+    inputs: ColumnArgs,
     /// The distinct variables among them.
     given: SmallVec<[usize; 4]>,
     /// The outputs that later literals use.
@@ -105,10 +105,10 @@ struct Listing {
     count: usize,
 }
 
-impl Tabulator<'_> {
-    fn add(&mut self, query: &Query, mut scope: Scope) -> Result<(), Halt> {
+impl NetworkBuilder<'_> {
+    fn add(&mut self, query: &Query, mut scope: ColumnArgs) -> Result<(), EarlyExit> {
         let resolve = |input: &Arg| input.var().map_or(*input, |column| scope[column as usize]);
-        let inputs: Scope = query.step.inputs.iter().map(resolve).collect();
+        let inputs: ColumnArgs = query.step.inputs.iter().map(resolve).collect();
         let mut given: SmallVec<[usize; 4]> =
             inputs.iter().filter_map(|input| Some(input.var()? as usize)).collect();
         given.sort_unstable();
@@ -123,22 +123,22 @@ impl Tabulator<'_> {
                 self.vars += 1;
             }
         }
-        let mut listing = Listing { inputs, given, outputs, tuples: Vec::new(), count: 0 };
+        let mut listing = AllowedTuples { inputs, given, outputs, tuples: Vec::new(), count: 0 };
         self.list(&query.step, &mut listing)?;
         if !self.network.constrain(&vars, &listing.tuples, listing.count) {
-            return Err(Halt::Refuted);
+            return Err(EarlyExit::Refuted);
         }
         query.branches.iter().try_for_each(|branch| {
             self.add(&branch.query, branch.columns.iter().map(|&at| scope[at as usize]).collect())
         })
     }
 
-    fn spend(&mut self, tuples: usize) -> Result<(), Halt> {
-        self.tuples_left = self.tuples_left.checked_sub(tuples).ok_or(Halt::TooLarge)?;
+    fn spend(&mut self, tuples: usize) -> Result<(), EarlyExit> {
+        self.tuples_left = self.tuples_left.checked_sub(tuples).ok_or(EarlyExit::TooLarge)?;
         Ok(())
     }
 
-    fn list(&mut self, step: &Step, listing: &mut Listing) -> Result<(), Halt> {
+    fn list(&mut self, step: &QueryCall, listing: &mut AllowedTuples) -> Result<(), EarlyExit> {
         let domains: SmallVec<[Vec<Value>; 4]> =
             listing.given.iter().map(|&var| self.network.domain(var).collect()).collect();
         let calls = domains.iter().map(Vec::len).fold(1, usize::saturating_mul);
@@ -158,7 +158,7 @@ impl Tabulator<'_> {
                 Arg::Var(var) => values[listing.given.partition_point(|&at| at < var as usize)],
                 Arg::Const(value) => value,
             }));
-            let answers = step.relation.call(&key, self.prover).map_err(|_| Halt::Doubt)?;
+            let answers = step.relation.call(&key, self.prover).map_err(|_| EarlyExit::Doubt)?;
             let count =
                 answers.count().min(if listing.outputs.is_empty() { 1 } else { usize::MAX });
             self.spend(count)?;
@@ -172,7 +172,12 @@ impl Tabulator<'_> {
     }
 
     /// Lists the facts that have the literal's constants, if that is cheaper than so many calls.
-    fn scan(&mut self, step: &Step, listing: &mut Listing, calls: usize) -> Result<bool, Halt> {
+    fn scan(
+        &mut self,
+        step: &QueryCall,
+        listing: &mut AllowedTuples,
+        calls: usize,
+    ) -> Result<bool, EarlyExit> {
         const ROWS_PER_CALL: usize = 16;
         let Some(facts) = step.relation.facts() else { return Ok(false) };
         let Some(rows) = facts.scan(&listing.inputs, calls.saturating_mul(ROWS_PER_CALL)) else {

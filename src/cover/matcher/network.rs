@@ -9,13 +9,13 @@ use smallvec::SmallVec;
 use crate::cover::bits;
 
 /// The tuples that two or more variables may take, end to end. Values are known by number.
-pub(super) struct Table {
+pub(super) struct TableConstraint {
     pub vars: SmallVec<[usize; 4]>,
     pub tuples: Vec<u32>,
 }
 
 /// A variable takes only values that its first constraint gave it.
-pub(super) struct Variable<T> {
+pub(super) struct CspVariable<T> {
     pub values: IndexSet<T, RandomState>,
     /// The values that every constraint so far has a tuple for.
     pub domain: Vec<u64>,
@@ -25,8 +25,8 @@ pub(super) struct Variable<T> {
 ///
 /// Variables are numbered from 0, and each must be in some constraint.
 pub struct Network<T> {
-    pub(super) variables: Vec<Variable<T>>,
-    pub(super) tables: Vec<Table>,
+    pub(super) variables: Vec<CspVariable<T>>,
+    pub(super) tables: Vec<TableConstraint>,
     pub(super) is_refuted: bool,
 }
 
@@ -40,7 +40,7 @@ impl<T: Copy + Eq + Hash> Network<T> {
     /// Allows distinct variables only these `count` tuples. False once there can be no model.
     pub fn constrain(&mut self, vars: &[usize], tuples: &[T], count: usize) -> bool {
         let known = vars.iter().map(|var| var + 1).fold(self.variables.len(), usize::max);
-        let unused = || Variable { values: IndexSet::default(), domain: Vec::new() };
+        let unused = || CspVariable { values: IndexSet::default(), domain: Vec::new() };
         self.variables.resize_with(known, unused);
         let is_new: SmallVec<[bool; 4]> =
             vars.iter().map(|&var| self.variables[var].values.is_empty()).collect();
@@ -48,7 +48,7 @@ impl<T: Copy + Eq + Hash> Network<T> {
         'tuples: for tuple in tuples.chunks_exact(vars.len().max(1)) {
             let start = kept.len();
             for ((&var, &value), &is_new) in vars.iter().zip(tuple).zip(&is_new) {
-                let Variable { values, domain } = &mut self.variables[var];
+                let CspVariable { values, domain } = &mut self.variables[var];
                 let number = match is_new {
                     true => Some(values.insert_full(value).0),
                     false => values.get_index_of(&value).filter(|&at| bits::contains(domain, at)),
@@ -61,7 +61,7 @@ impl<T: Copy + Eq + Hash> Network<T> {
             }
         }
         for (place, &var) in vars.iter().enumerate() {
-            let Variable { values, domain } = &mut self.variables[var];
+            let CspVariable { values, domain } = &mut self.variables[var];
             *domain = bits::empty(values.len());
             for tuple in kept.chunks_exact(vars.len()) {
                 bits::insert(domain, tuple[place] as usize);
@@ -70,14 +70,14 @@ impl<T: Copy + Eq + Hash> Network<T> {
         self.is_refuted |= if vars.is_empty() { count == 0 } else { kept.is_empty() };
         if vars.len() > 1 {
             kept.shrink_to_fit();
-            self.tables.push(Table { vars: vars.into(), tuples: kept });
+            self.tables.push(TableConstraint { vars: vars.into(), tuples: kept });
         }
         !self.is_refuted
     }
 
     /// The values that a variable may still take.
     pub fn domain(&self, var: usize) -> impl Iterator<Item = T> {
-        let Variable { values, domain } = &self.variables[var];
+        let CspVariable { values, domain } = &self.variables[var];
         bits::members(domain).map(|number| values[number])
     }
 }

@@ -24,7 +24,7 @@ fn draw(set: &mut [u64], rng: &mut ChaCha8Rng) -> Option<usize> {
 }
 
 /// A variable whose values are being tried.
-struct Choice {
+struct VariableChoice {
     var: usize,
     untried: SmallVec<[u64; 2]>,
     part: Range<usize>,
@@ -154,7 +154,7 @@ impl<'n, T: Copy + Eq + Hash> Search<'n, T> {
             return Ok(0);
         }
         self.waiting.clear();
-        let mut choices: Vec<Choice> = Vec::new();
+        let mut choices: Vec<VariableChoice> = Vec::new();
         // The product of the counts of the parts solved since the last assignment.
         let mut product = self.split(0..self.order.len());
         loop {
@@ -183,13 +183,13 @@ impl<'n, T: Copy + Eq + Hash> Search<'n, T> {
     }
 
     /// Takes the last waiting part, and in it the smallest domain with the most neighbours.
-    fn choose(&mut self, siblings: u64) -> Choice {
+    fn choose(&mut self, siblings: u64) -> VariableChoice {
         let (part, domains) = (self.waiting.pop().expect("a part is waiting"), &self.domains);
         let rank = |&var: &usize| (domains.size(var), Reverse(domains.neighbours[var].len()));
         let var = self.order[part.clone()].iter().copied().min_by_key(rank);
         let var = var.expect("a part has variables");
         let marks = (domains.mark(), self.waiting.len());
-        Choice { var, untried: domains.of(var).into(), part, marks, models: 0, siblings }
+        VariableChoice { var, untried: domains.of(var).into(), part, marks, models: 0, siblings }
     }
 
     /// Makes the parts of a range wait, and counts the models of its unconstrained variables.

@@ -26,7 +26,7 @@ pub fn register(table: &mut Builtins) {
 
 /// How literals were written.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum ClauseSyntax {
     /// `Head :- Body`, or a fact.
     Clause,
     /// `:- Body`
@@ -35,13 +35,13 @@ enum Form {
     Conjunction,
 }
 
-struct Literals<'a> {
-    form: Form,
+struct LiteralSet<'a> {
+    form: ClauseSyntax,
     terms: Vec<Term<'a>>,
 }
 
-impl<'a> Literals<'a> {
-    fn read(term: Term<'a>) -> Result<Literals<'a>, Stop> {
+impl<'a> LiteralSet<'a> {
+    fn read(term: Term<'a>) -> Result<LiteralSet<'a>, Stop> {
         if term.is_cyclic() {
             return Err(Stop::representation_error("acyclic_term"));
         }
@@ -49,48 +49,48 @@ impl<'a> Literals<'a> {
             body.conjuncts().into_iter().filter(|goal| goal.as_atom() != Some(Atom::TRUE))
         };
         let (form, terms) = if let Some([head, rest]) = term.matching(Atom::NECK) {
-            (Form::Clause, std::iter::once(head).chain(body(rest)).collect())
+            (ClauseSyntax::Clause, std::iter::once(head).chain(body(rest)).collect())
         } else if let Some([rest]) = term.matching(Atom::NECK) {
-            (Form::Denial, body(rest).collect())
+            (ClauseSyntax::Denial, body(rest).collect())
         } else if term.matching::<2>(Atom::COMMA).is_some() {
-            (Form::Conjunction, body(term).collect())
+            (ClauseSyntax::Conjunction, body(term).collect())
         } else if term.cell() == Cell::NIL || term.matching::<2>(Atom::DOT).is_some() {
-            (Form::List, args::list(term)?)
+            (ClauseSyntax::List, args::list(term)?)
         } else {
-            (Form::Clause, vec![term])
+            (ClauseSyntax::Clause, vec![term])
         };
         match terms.iter().find(|literal| literal.functor().is_none()) {
             Some(&other) => Err(Stop::expected("callable", other)),
-            None => Ok(Literals { form, terms }),
+            None => Ok(LiteralSet { form, terms }),
         }
     }
 
     /// Whether a head differs from the literals of a body.
     fn is_signed(&self) -> bool {
-        matches!(self.form, Form::Clause | Form::Denial)
+        matches!(self.form, ClauseSyntax::Clause | ClauseSyntax::Denial)
     }
 
     /// Each literal, with what one that it matches must share with it.
     fn keyed(&self, signed: bool) -> impl Iterator<Item = ((bool, Option<Functor>), Term<'a>)> {
-        let has_head = signed && self.form == Form::Clause;
+        let has_head = signed && self.form == ClauseSyntax::Clause;
         self.terms.iter().enumerate().map(move |(at, &t)| ((has_head && at == 0, t.functor()), t))
     }
 }
 
 /// The ways to map one clause into another. Values are numbers in `terms`.
-struct Mapping<'a> {
+struct SubsumptionCsp<'a> {
     network: Network<u32>,
     /// The variables of the general clause, in order.
     vars: IndexSet<Var>,
     terms: BTreeMap<Term<'a>, u32>,
 }
 
-impl<'a> Mapping<'a> {
+impl<'a> SubsumptionCsp<'a> {
     fn new(
-        general: &Literals<'a>,
-        specific: &Literals<'a>,
+        general: &LiteralSet<'a>,
+        specific: &LiteralSet<'a>,
         interrupt: &Interrupt,
-    ) -> Result<Mapping<'a>, Stop> {
+    ) -> Result<SubsumptionCsp<'a>, Stop> {
         let signed = general.is_signed() && specific.is_signed();
         let mut targets: HashMap<_, Vec<Term<'a>>> = HashMap::default();
         specific.keyed(signed).for_each(|(key, term)| targets.entry(key).or_default().push(term));
@@ -125,7 +125,7 @@ impl<'a> Mapping<'a> {
                 return Err(Stop::Interrupted);
             }
         }
-        Ok(Mapping { network, vars, terms })
+        Ok(SubsumptionCsp { network, vars, terms })
     }
 }
 
@@ -162,7 +162,8 @@ pub fn subsumes<'a>(
     specific: Term<'a>,
     interrupt: &Interrupt,
 ) -> Result<bool, Stop> {
-    let mapping = Mapping::new(&Literals::read(general)?, &Literals::read(specific)?, interrupt)?;
+    let mapping =
+        SubsumptionCsp::new(&LiteralSet::read(general)?, &LiteralSet::read(specific)?, interrupt)?;
     Search::new(&mapping.network, interrupt).holds()
 }
 
@@ -173,13 +174,13 @@ fn theta_subsumes(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 /// `reduce_clause(+Clause, -Reduced)` is det. Earlier literals are kept in preference to later.
 fn reduce_clause(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let clause = Literals::read(m.term(args[0]))?;
+    let clause = LiteralSet::read(m.term(args[0]))?;
     let (form, kept) = (clause.form, essential(&clause, m.interrupt())?);
     Ok(m.unify_with(args[1], |heap| match form {
-        Form::Clause => crate::cover::Clause::join(heap, &kept),
-        Form::List => heap.list(&kept),
-        Form::Conjunction => heap.conjunction(&kept),
-        Form::Denial => {
+        ClauseSyntax::Clause => crate::cover::Clause::join(heap, &kept),
+        ClauseSyntax::List => heap.list(&kept),
+        ClauseSyntax::Conjunction => heap.conjunction(&kept),
+        ClauseSyntax::Denial => {
             let body = heap.conjunction(&kept);
             heap.compound(Atom::NECK, &[body])
         }
@@ -187,8 +188,8 @@ fn reduce_clause(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 /// A clause without repeats is reduced unless it maps into itself without one of its variables.
-fn essential<'a>(clause: &Literals<'a>, interrupt: &Interrupt) -> Result<Vec<Cell>, Stop> {
-    let Mapping { network, vars, terms } = Mapping::new(clause, clause, interrupt)?;
+fn essential<'a>(clause: &LiteralSet<'a>, interrupt: &Interrupt) -> Result<Vec<Cell>, Stop> {
+    let SubsumptionCsp { network, vars, terms } = SubsumptionCsp::new(clause, clause, interrupt)?;
     let mut holders: HashMap<Var, BTreeSet<u32>> = HashMap::default();
     for (term, &number) in &terms {
         term.variables()

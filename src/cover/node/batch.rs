@@ -21,13 +21,13 @@ const MOST_ROWS: usize = 2000;
 const TESTS: [&str; 9] = ["\\+", "==", "\\==", "number", "<", "=<", ">", ">=", "=:="];
 
 #[derive(PartialEq, Eq, Hash)]
-enum Step {
+enum BatchStep {
     Join(Literal, Need),
     Keep(u32, Value),
 }
 
 /// The numbers of an aggregate's steps, and of the variable that it reads.
-type Plan = (Vec<usize>, Option<u32>);
+type JoinPlan = (Vec<usize>, Option<u32>);
 
 /// The column of each aggregate on some examples, or `None` where only plain proof can tell.
 pub fn columns(
@@ -35,7 +35,7 @@ pub fn columns(
     examples: &[u32],
     (reader, threads): (&mut Reader, usize),
 ) -> Vec<Option<Column>> {
-    let mut steps = IndexSet::<Step, RandomState>::default();
+    let mut steps = IndexSet::<BatchStep, RandomState>::default();
     let plans = aggregates.iter().enumerate();
     let plans = plans.filter_map(|(at, it)| Some((plan(it, &mut steps, reader)?, at)));
     let plans = plans.sorted_unstable().collect_vec();
@@ -75,13 +75,13 @@ fn append(column: &mut Option<Column>, more: Option<Column>) {
     });
 }
 
-fn take(step: &Step, rows: &Rows, examples: &[u32], reader: &mut Reader) -> Option<Rows> {
+fn take(step: &BatchStep, rows: &Rows, examples: &[u32], reader: &mut Reader) -> Option<Rows> {
     reader.prover().check_interrupt().ok()?;
     match *step {
-        Step::Join(ref literal, need) => {
+        BatchStep::Join(ref literal, need) => {
             rows.join(literal, need, MOST_ROWS * examples.len(), reader).ok()?
         }
-        Step::Keep(var, value) => {
+        BatchStep::Keep(var, value) => {
             let values = rows.values(var);
             Some(rows.filter(|row| values.at(row) == value))
         }
@@ -91,9 +91,9 @@ fn take(step: &Step, rows: &Rows, examples: &[u32], reader: &mut Reader) -> Opti
 /// Variables are numbered as they are bound, so that equal beginnings have equal steps.
 fn plan(
     aggregate: &Aggregate,
-    steps: &mut IndexSet<Step, RandomState>,
+    steps: &mut IndexSet<BatchStep, RandomState>,
     reader: &mut Reader,
-) -> Option<Plan> {
+) -> Option<JoinPlan> {
     let mut bound: HashMap<u32, u32> = reader.head.vars().map(|var| (var, var)).collect();
     let (mut fresh, mut plan) = (bound.keys().max().map_or(0, |last| last + 1).., Vec::new());
     for goal in &aggregate.goals {
@@ -117,15 +117,15 @@ fn plan(
                 Arg::Var(var) => *bound.entry(var).or_insert(fresh.next()?),
                 Arg::Const(value) if is_tabular && has_input => {
                     let var = fresh.next()?;
-                    kept.push(Step::Keep(var, value));
+                    kept.push(BatchStep::Keep(var, value));
                     var
                 }
                 Arg::Const(_) => continue,
             });
         }
         let step = match (predicate.name.as_str(), &literal.args[..]) {
-            ("==", &[Arg::Var(var @ ..LOCAL), Arg::Const(value)]) => Step::Keep(var, value),
-            _ => Step::Join(literal, if is_test { Need::Existence } else { Need::All }),
+            ("==", &[Arg::Var(var @ ..LOCAL), Arg::Const(value)]) => BatchStep::Keep(var, value),
+            _ => BatchStep::Join(literal, if is_test { Need::Existence } else { Need::All }),
         };
         plan.extend([step].into_iter().chain(kept).map(|step| steps.insert_full(step).0));
     }

@@ -9,9 +9,9 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::Reader;
-use super::bag::Rows;
-use super::forest::Forest;
+use super::forest::JoinForest;
 use super::joins::ROWS_FOR_A_COLUMN;
+use super::table::Rows;
 use crate::cover::relation::Doubt;
 use crate::cover::{Arg, Assumed, Clause, Level, Literal, ProofResult, Template, bits};
 use crate::term::{Atom, Functor, Value};
@@ -34,13 +34,13 @@ pub struct Bindings {
     bound: Arc<Vec<u32>>,
     examples: Vec<u32>,
     /// It lacks the parts of the query that were in doubt or had too many answers.
-    forest: Option<Forest>,
+    forest: Option<JoinForest>,
 }
 
 impl Bindings {
     /// Some of a reader's examples, in order, under the empty query.
     pub fn new(reader: &Reader, examples: Vec<u32>) -> Bindings {
-        let forest = Rows::new(reader, examples.clone()).map(Forest::new);
+        let forest = Rows::new(reader, examples.clone()).map(JoinForest::new);
         let (query, bound) = Default::default();
         Bindings { head: reader.head.clone(), query, bound, examples, forest }
     }
@@ -55,7 +55,7 @@ impl Bindings {
         &self.query
     }
 
-    pub(super) fn forest(&self) -> Result<&Forest, Doubt> {
+    pub(super) fn forest(&self) -> Result<&JoinForest, Doubt> {
         self.forest.as_ref().ok_or(Doubt)
     }
 
@@ -103,7 +103,7 @@ impl Bindings {
         let (inputs, most) =
             (self.inputs(literal.vars()), reader.most_rows(self.examples.len(), ROWS_FOR_A_COLUMN));
         let forest = self.forest.as_mut().ok_or(Doubt)?;
-        forest.extend(&inputs, most, |bag| reader.join(bag, literal, most))?;
+        forest.extend(&inputs, most, |table| reader.join(table, literal, most))?;
         self.examples = forest.head.examples().to_vec();
         self.push(literal);
         Ok(())

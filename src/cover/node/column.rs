@@ -3,44 +3,47 @@
 use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use super::comparison::Kinds;
+use super::comparison::ValueKinds;
 use crate::cover::guard;
 use crate::cover::tuples::{encode, sort_dictionary};
 use crate::engine::Table;
 use crate::term::Value;
 
 /// A table, with the columns that have been ranked so far.
-pub struct Store {
+pub struct RankedTable {
     pub table: Arc<Table>,
-    ranked: Box<[OnceLock<Ranked>]>,
+    ranked: Box<[OnceLock<RankedColumn>]>,
 }
 
-pub struct Ranked {
+pub struct RankedColumn {
     /// The distinct values, in [`order`].
     pub values: Box<[Value]>,
     /// How many of them are numbers.
     pub numbers: u32,
-    pub kinds: Kinds,
+    pub kinds: ValueKinds,
     /// The position in `values` of each row's value.
     pub ranks: Box<[u32]>,
 }
 
-impl Store {
-    pub fn new(table: Arc<Table>) -> Arc<Store> {
-        Arc::new(Store { ranked: (0..table.arity()).map(|_| OnceLock::new()).collect(), table })
+impl RankedTable {
+    pub fn new(table: Arc<Table>) -> Arc<RankedTable> {
+        Arc::new(RankedTable {
+            ranked: (0..table.arity()).map(|_| OnceLock::new()).collect(),
+            table,
+        })
     }
 
-    pub fn ranked(&self, column: usize) -> &Ranked {
-        self.ranked[column].get_or_init(|| Ranked::new(self.table.column(column)))
+    pub fn ranked(&self, column: usize) -> &RankedColumn {
+        self.ranked[column].get_or_init(|| RankedColumn::new(self.table.column(column)))
     }
 }
 
-impl Ranked {
-    fn new(column: &[Value]) -> Ranked {
+impl RankedColumn {
+    fn new(column: &[Value]) -> RankedColumn {
         let (mut values, mut ranks) = encode(column);
         sort_dictionary(&mut values, &mut ranks, order);
         let numbers = values.partition_point(|&value| number(value).is_some()) as u32;
-        Ranked { kinds: Kinds::of(&values), values: values.into(), numbers, ranks }
+        RankedColumn { kinds: ValueKinds::of(&values), values: values.into(), numbers, ranks }
     }
 }
 

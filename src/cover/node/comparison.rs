@@ -17,11 +17,11 @@ const OTHER: u8 = 6;
 
 /// A set of the kinds of value that a guard can tell apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
-pub struct Kinds(u8);
+pub struct ValueKinds(u8);
 
-impl Kinds {
-    pub fn of(values: &[Value]) -> Kinds {
-        Kinds(values.iter().fold(0, |kinds, &value| kinds | 1 << kind(value)))
+impl ValueKinds {
+    pub fn of(values: &[Value]) -> ValueKinds {
+        ValueKinds(values.iter().fold(0, |kinds, &value| kinds | 1 << kind(value)))
     }
 
     fn specimens(self) -> Option<Vec<Value>> {
@@ -60,7 +60,12 @@ pub enum Comparison {
 
 impl Comparison {
     /// The comparison that a guard makes of a value and a constant, which is in the given place.
-    pub fn of(guard: &Guard, place: usize, values: Kinds, constants: Kinds) -> Option<Comparison> {
+    pub fn of(
+        guard: &Guard,
+        place: usize,
+        values: ValueKinds,
+        constants: ValueKinds,
+    ) -> Option<Comparison> {
         use Comparison::*;
         let (values, constants) = (values.specimens()?, constants.specimens()?);
         let agrees = |comparison: &Comparison| {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::bag::Values;
 use super::column::{number, order};
 use super::comparison::Comparison;
+use super::table::Values;
 use super::{Census, Constants, Counts};
 use crate::cover::{Literal, ProofResult};
 use crate::term::Value;
@@ -69,21 +69,21 @@ impl Census<'_> {
     ) -> ProofResult<Covers> {
         let (vars, total) =
             (goals.iter().flat_map(|goal| goal.vars()), self.reader.coverer.examples().len());
-        let Some(kin) = self.counts.joins.kinship.of(self.bindings, vars, self.reader) else {
+        let Some(groups) = self.counts.joins.groupings.of(self.bindings, vars, self.reader) else {
             return self.covers_each(goals, slot, constants);
         };
         let mut counts = Counts::default();
-        std::mem::swap(&mut counts.joins, &mut kin.joins);
-        let (bindings, reader) = (&kin.firsts, &mut *self.reader);
-        let mut census = Census { bindings, amounts: self.amounts, counts: &mut counts, reader };
-        let covers = census.covers_each(goals, slot, constants)?;
-        kin.joins = counts.joins;
+        std::mem::swap(&mut counts.joins, &mut groups.joins);
+        let (bindings, reader) = (&groups.firsts, &mut *self.reader);
+        let mut counter = Census { bindings, amounts: self.amounts, counts: &mut counts, reader };
+        let covers = counter.covers_each(goals, slot, constants)?;
+        groups.joins = counts.joins;
         Ok(match covers {
-            Covers::Apart(each) => {
-                Covers::Apart(each.into_iter().map(|it| (it.0, kin.spread(&it.1, total))).collect())
-            }
+            Covers::Apart(each) => Covers::Apart(
+                each.into_iter().map(|it| (it.0, groups.spread(&it.1, total))).collect(),
+            ),
             Covers::Nested { constants, firsts } => {
-                let spread = |(first, at)| kin.group(first).iter().map(move |&it| (it, at));
+                let spread = |(first, at)| groups.group(first).iter().map(move |&it| (it, at));
                 Covers::Nested { constants, firsts: firsts.into_iter().flat_map(spread).collect() }
             }
         })
@@ -112,8 +112,8 @@ impl Census<'_> {
         constants: &Constants,
     ) -> Option<Covers> {
         let (first, var) = self.deciding_column(goals, slot)?;
-        let bag = self.counts.joins.column(self.bindings, first, var, self.reader).ok()?;
-        let (column, list) = (bag.ranked(var)?, constants.list());
+        let table = self.counts.joins.column(self.bindings, first, var, self.reader).ok()?;
+        let (column, list) = (table.ranked(var)?, constants.list());
         let comparison =
             self.reader.comparison(goals.get(first.len()), slot, column.kinds, constants)?;
         match comparison {

@@ -1,41 +1,43 @@
 //! The answers of a query as a join tree for each of its independent parts (Yannakakis 1981).
 //!
-//! The bags that hold a variable are connected, and every row of every bag belongs to some answer
-//! of the whole query. So a bag is the query's answers on its variables, and two literals on the
-//! same variable cost the sum of their rows, not the product.
+//! The tables that hold a variable are connected, and every row of every table belongs to some
+//! answer of the whole query. So a table is the query's answers on its variables, and two literals
+//! on the same variable cost the sum of their rows, not the product.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::bag::Rows;
+use super::table::Rows;
 use crate::cover::relation::Doubt;
 
 #[derive(Clone)]
-struct Vertex {
-    bag: Arc<Rows>,
+struct JoinTreeNode {
+    table: Arc<Rows>,
     /// An earlier vertex.
     parent: Option<usize>,
 }
 
 #[derive(Clone)]
-pub struct Forest {
+pub struct JoinForest {
     /// A row for each example.
     pub head: Arc<Rows>,
-    vertices: Vec<Vertex>,
+    vertices: Vec<JoinTreeNode>,
 }
 
-impl Forest {
-    pub fn new(head: Rows) -> Forest {
-        Forest { head: Arc::new(head), vertices: Vec::new() }
+impl JoinForest {
+    pub fn new(head: Rows) -> JoinForest {
+        JoinForest { head: Arc::new(head), vertices: Vec::new() }
     }
 
     /// The rows of these examples, which are in order.
-    pub fn select(&self, examples: &[u32]) -> Forest {
-        let select = |bag: &Rows| Arc::new(bag.select(examples));
-        let vertices =
-            self.vertices.iter().map(|vertex| Vertex { bag: select(&vertex.bag), ..*vertex });
-        Forest { head: select(&self.head), vertices: vertices.collect() }
+    pub fn select(&self, examples: &[u32]) -> JoinForest {
+        let select = |table: &Rows| Arc::new(table.select(examples));
+        let vertices = self
+            .vertices
+            .iter()
+            .map(|vertex| JoinTreeNode { table: select(&vertex.table), ..*vertex });
+        JoinForest { head: select(&self.head), vertices: vertices.collect() }
     }
 
     fn root(&self, mut at: usize) -> usize {
@@ -47,23 +49,23 @@ impl Forest {
 
     /// The vertex that has all of `vars`, which are not the head's.
     fn home(&self, vars: &[u32]) -> Option<usize> {
-        self.vertices.iter().position(|vertex| vars.iter().all(|&var| vertex.bag.has(var)))
+        self.vertices.iter().position(|vertex| vars.iter().all(|&var| vertex.table.has(var)))
     }
 
-    /// A bag that has `vars`, and perhaps others.
-    pub fn bag_with(&self, vars: &[u32], most: usize) -> Result<Arc<Rows>, Doubt> {
+    /// A table that has `vars`, and perhaps others.
+    pub fn table_with(&self, vars: &[u32], most: usize) -> Result<Arc<Rows>, Doubt> {
         match self.home(vars) {
             _ if vars.is_empty() => Ok(self.head.clone()),
-            Some(at) => Ok(self.vertices[at].bag.clone()),
+            Some(at) => Ok(self.vertices[at].table.clone()),
             None => {
                 let mut scratch = self.clone();
                 let at = scratch.gather(vars, most)?;
-                Ok(scratch.vertices.swap_remove(at).bag)
+                Ok(scratch.vertices.swap_remove(at).table)
             }
         }
     }
 
-    /// Carries `vars` up their trees, linked if need be, until one bag has them all.
+    /// Carries `vars` up their trees, linked if need be, until one table has them all.
     fn gather(&mut self, vars: &[u32], most: usize) -> Result<usize, Doubt> {
         if let Some(at) = self.home(vars) {
             return Ok(at);
@@ -76,14 +78,16 @@ impl Forest {
             self.vertices[root].parent = Some(first);
         }
         for at in (0..self.vertices.len()).rev() {
-            let Vertex { bag, parent: Some(parent) } = self.vertices[at].clone() else { continue };
-            let above = &self.vertices[parent].bag;
-            if vars.iter().any(|&var| bag.has(var) && !above.has(var)) {
+            let JoinTreeNode { table, parent: Some(parent) } = self.vertices[at].clone() else {
+                continue;
+            };
+            let above = &self.vertices[parent].table;
+            if vars.iter().any(|&var| table.has(var) && !above.has(var)) {
                 let passed: Vec<u32> =
-                    bag.vars().filter(|&var| vars.contains(&var) || above.has(var)).collect();
-                let joined = above.natural_join(&bag.project(&passed), most)?;
+                    table.vars().filter(|&var| vars.contains(&var) || above.has(var)).collect();
+                let joined = above.natural_join(&table.project(&passed), most)?;
                 let is_complete = vars.iter().all(|&var| joined.has(var));
-                self.vertices[parent].bag = Arc::new(joined);
+                self.vertices[parent].table = Arc::new(joined);
                 if is_complete {
                     return Ok(parent);
                 }
@@ -102,13 +106,13 @@ impl Forest {
         apply: impl FnOnce(&Rows) -> Result<Rows, Doubt>,
     ) -> Result<(), Doubt> {
         let parent = if inputs.is_empty() { None } else { Some(self.gather(inputs, most)?) };
-        let bag = match parent {
-            Some(parent) => apply(&self.vertices[parent].bag.project(inputs))?,
+        let table = match parent {
+            Some(parent) => apply(&self.vertices[parent].table.project(inputs))?,
             None => apply(&self.head)?,
         };
-        let examples: Vec<u32> = bag.runs().map(|(example, _)| example).collect();
-        let is_test = bag.vars().count() == inputs.len();
-        self.vertices.push(Vertex { bag: Arc::new(bag), parent });
+        let examples: Vec<u32> = table.runs().map(|(example, _)| example).collect();
+        let is_test = table.vars().count() == inputs.len();
+        self.vertices.push(JoinTreeNode { table: Arc::new(table), parent });
         if examples.len() < self.head.len() {
             *self = self.select(&examples);
         }
@@ -119,7 +123,7 @@ impl Forest {
         Ok(())
     }
 
-    /// Drops the rows that the last bag leaves without an answer: up to its root, then down.
+    /// Drops the rows that the last table leaves without an answer: up to its root, then down.
     fn reduce(&mut self) {
         let (mut at, mut shrunk) = (self.vertices.len() - 1, vec![false; self.vertices.len()]);
         let mut on_path = shrunk.clone();
@@ -138,14 +142,14 @@ impl Forest {
     }
 
     fn semijoin(&mut self, at: usize, by: usize) -> bool {
-        let fewer = self.vertices[at].bag.semijoin(&self.vertices[by].bag);
-        fewer.map(|fewer| self.vertices[at].bag = Arc::new(fewer)).is_some()
+        let fewer = self.vertices[at].table.semijoin(&self.vertices[by].table);
+        fewer.map(|fewer| self.vertices[at].table = Arc::new(fewer)).is_some()
     }
 
-    /// The examples of a later forest that have lost rows, if the bags of `vars` have only lost rows.
-    pub fn changed(&self, later: &Forest, vars: &HashSet<u32>) -> Option<Vec<u32>> {
+    /// The examples that have fewer rows in a later forest, if it has the same tables for `vars`.
+    pub fn changed(&self, later: &JoinForest, vars: &HashSet<u32>) -> Option<Vec<u32>> {
         let (mut changed, mut found) = (Vec::new(), HashSet::default());
-        for (Vertex { bag: before, .. }, Vertex { bag: after, .. }) in
+        for (JoinTreeNode { table: before, .. }, JoinTreeNode { table: after, .. }) in
             self.vertices.iter().zip(&later.vertices)
         {
             if !before.vars().eq(after.vars()) {
@@ -171,8 +175,11 @@ impl Forest {
         let is_kept = |&at: &usize| !roots.contains(&self.root(at));
         let kept: Vec<usize> = (0..self.vertices.len()).filter(is_kept).collect();
         let moved = |&at: &usize| {
-            let Vertex { bag, parent } = self.vertices[at].clone();
-            Vertex { bag, parent: parent.map(|parent| kept.partition_point(|&at| at < parent)) }
+            let JoinTreeNode { table, parent } = self.vertices[at].clone();
+            JoinTreeNode {
+                table,
+                parent: parent.map(|parent| kept.partition_point(|&at| at < parent)),
+            }
         };
         self.vertices = kept.iter().map(moved).collect();
     }

@@ -4,59 +4,59 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::bag::Rows;
 use super::bindings::Vars;
-use super::kin::Kinship;
-use super::profile::{Profile, Reading, Tally};
+use super::grouping::Groupings;
+use super::profile::{CountedValue, Summands, ValueProfile};
+use super::table::Rows;
 use super::{Amounts, Bindings, Goals, Reader};
 use crate::cover::relation::Doubt;
 use crate::cover::{Literal, ProofResult};
 
 /// With more rows than this for each example, a search for one proof is quicker than a join.
 const ROWS_FOR_A_COUNT: usize = 100;
-/// A column stands for many searches, and a node's own bindings for many more.
+/// The bound for a column or a node's own bindings, which each save many such searches.
 pub const ROWS_FOR_A_COLUMN: usize = 4000;
 
 /// Some goals after the query, and the variable to profile, if any.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Probe {
+pub struct ProfileKey {
     pub goals: Goals,
-    pub column: Option<(u32, Reading)>,
+    pub column: Option<(u32, CountedValue)>,
 }
 
-impl Probe {
+impl ProfileKey {
     pub fn vars(&self) -> impl Iterator<Item = u32> {
         self.goals.iter().flat_map(|goal| goal.vars()).chain(self.column.map(|(var, _)| var))
     }
 }
 
-/// A bag, or the bound on its rows under which it was in doubt.
-type Attempt = Result<Arc<Rows>, usize>;
+/// A table, or the bound on rows under which making it failed.
+type JoinAttempt = Result<Arc<Rows>, usize>;
 
-/// Makes a bag, unless that has been done or has failed under as high a bound.
+/// Makes a table, unless that has been done or has failed under as high a bound.
 fn attempt(
-    known: &mut Attempt,
+    known: &mut JoinAttempt,
     most: usize,
     make: impl FnOnce() -> Result<Rows, Doubt>,
 ) -> Result<Arc<Rows>, Doubt> {
     if known.as_ref().is_err_and(|&bound| bound < most) {
         *known = make().map(Arc::new).map_err(|Doubt| most);
     }
-    known.clone().ok().filter(|bag| bag.len() <= most).ok_or(Doubt)
+    known.clone().ok().filter(|table| table.len() <= most).ok_or(Doubt)
 }
 
 #[derive(Default)]
-pub struct Joins {
-    projections: HashMap<Vars, Attempt>,
+pub struct JoinCache {
+    projections: HashMap<Vars, JoinAttempt>,
     /// The rows in those.
     held: usize,
     /// The last goals that were joined, and the projection that they began from.
-    chain: Vec<(Arc<Literal>, Attempt)>,
+    chain: Vec<(Arc<Literal>, JoinAttempt)>,
     inputs: Vars,
-    pub kinship: Kinship,
+    pub groupings: Groupings,
 }
 
-impl Joins {
+impl JoinCache {
     /// The answers of `goals`, with the query's `inputs` beside them.
     pub fn rows(
         &mut self,
@@ -71,12 +71,12 @@ impl Joins {
         if self.held > reader.most_rows(examples, ROWS_FOR_A_COLUMN) {
             (self.projections, self.held) = Default::default();
         }
-        let mut bag =
+        let mut table =
             attempt(self.projections.entry(inputs.clone()).or_insert(Err(0)), most, || {
-                let whole = forest.bag_with(&inputs, most)?;
-                let bag = (whole.len() <= most).then(|| whole.project(&inputs)).ok_or(Doubt)?;
-                self.held += bag.len();
-                Ok(bag)
+                let whole = forest.table_with(&inputs, most)?;
+                let table = (whole.len() <= most).then(|| whole.project(&inputs)).ok_or(Doubt)?;
+                self.held += table.len();
+                Ok(table)
             })?;
         if inputs != self.inputs && !goals.is_empty() {
             (self.inputs, self.chain) = (inputs, Vec::new());
@@ -86,9 +86,9 @@ impl Joins {
                 self.chain.truncate(at);
                 self.chain.push((goal.clone(), Err(0)));
             }
-            bag = attempt(&mut self.chain[at].1, most, || reader.join(&bag, goal, most))?;
+            table = attempt(&mut self.chain[at].1, most, || reader.join(&table, goal, most))?;
         }
-        Ok(bag)
+        Ok(table)
     }
 
     /// The answers of `goals`, with those of a variable that they or the query bind.
@@ -101,7 +101,7 @@ impl Joins {
     ) -> Result<Arc<Rows>, Doubt> {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()).chain([var]));
         match goals.is_empty() {
-            true => bindings.forest()?.bag_with(&inputs, 0),
+            true => bindings.forest()?.table_with(&inputs, 0),
             false => self.rows(bindings, inputs, goals, ROWS_FOR_A_COLUMN, reader),
         }
     }
@@ -113,15 +113,15 @@ impl Joins {
         goals: &[Arc<Literal>],
         reader: &mut Reader,
     ) -> ProofResult<Vec<u32>> {
-        let Some(kin) =
-            self.kinship.of(bindings, goals.iter().flat_map(|goal| goal.vars()), reader)
+        let Some(groups) =
+            self.groupings.of(bindings, goals.iter().flat_map(|goal| goal.vars()), reader)
         else {
             return self.cover_each(bindings, goals, reader);
         };
-        let firsts = kin.joins.cover_each(&kin.firsts, goals, reader)?;
-        Ok(match firsts.len() == kin.firsts.examples().len() {
+        let firsts = groups.joins.cover_each(&groups.firsts, goals, reader)?;
+        Ok(match firsts.len() == groups.firsts.examples().len() {
             true => bindings.examples().to_vec(),
-            false => kin.spread(&firsts, reader.coverer.examples().len()),
+            false => groups.spread(&firsts, reader.coverer.examples().len()),
         })
     }
 
@@ -134,37 +134,39 @@ impl Joins {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()));
         let (last, first) = goals.split_last().expect("a refinement has a literal");
         let found = self.rows(bindings, inputs, first, ROWS_FOR_A_COUNT, reader);
-        let found = found.and_then(|bag| reader.witnesses(&bag, last));
+        let found = found.and_then(|table| reader.witnesses(&table, last));
         found.or_else(|Doubt| bindings.cover(goals, reader))
     }
 
-    /// Nothing if the probe has a column, and that is in doubt.
+    /// `None` if the key has a column, and that is in doubt.
     pub fn profile(
         &mut self,
         bindings: &Bindings,
-        probe: &Probe,
+        key: &ProfileKey,
         amounts: &Amounts,
         reader: &mut Reader,
-    ) -> ProofResult<Option<Profile>> {
-        let Some(kin) = self.kinship.of(bindings, probe.vars(), reader) else {
-            return self.profile_each(bindings, probe, amounts, reader);
+    ) -> ProofResult<Option<ValueProfile>> {
+        let Some(groups) = self.groupings.of(bindings, key.vars(), reader) else {
+            return self.profile_each(bindings, key, amounts, reader);
         };
-        let (firsts, joins, tally) = kin.tallied(amounts);
-        joins.profile_each(firsts, probe, &tally, reader)
+        let (firsts, joins, sums) = groups.with_sums(amounts);
+        joins.profile_each(firsts, key, &sums, reader)
     }
 
     fn profile_each(
         &mut self,
         bindings: &Bindings,
-        probe: &Probe,
-        amounts: &impl Tally,
+        key: &ProfileKey,
+        amounts: &impl Summands,
         reader: &mut Reader,
-    ) -> ProofResult<Option<Profile>> {
-        let Some((var, reading)) = probe.column else {
-            let examples = self.cover_each(bindings, &probe.goals, reader)?;
-            return Ok(Some(Profile::total(amounts.sums(&examples))));
+    ) -> ProofResult<Option<ValueProfile>> {
+        let Some((var, reading)) = key.column else {
+            let examples = self.cover_each(bindings, &key.goals, reader)?;
+            return Ok(Some(ValueProfile::total(amounts.sums(&examples))));
         };
-        let Ok(bag) = self.column(bindings, &probe.goals, var, reader) else { return Ok(None) };
-        Ok(bag.ranked(var).map(|column| Profile::of(column, reading, amounts, &mut reader.scratch)))
+        let Ok(table) = self.column(bindings, &key.goals, var, reader) else { return Ok(None) };
+        Ok(table
+            .ranked(var)
+            .map(|column| ValueProfile::of(column, reading, amounts, &mut reader.scratch)))
     }
 }

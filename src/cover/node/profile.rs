@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::bag::Values;
 use super::column::order;
-use super::comparison::Kinds;
+use super::comparison::ValueKinds;
+use super::table::Values;
 use crate::term::Value;
 
 const NONE: u32 = u32::MAX;
@@ -22,7 +22,7 @@ pub struct Amounts {
 }
 
 /// What an example adds to a row of sums, for itself and any others that it stands for.
-pub trait Tally {
+pub trait Summands {
     fn width(&self) -> usize;
 
     /// Gives the number of examples that were added.
@@ -35,7 +35,7 @@ pub trait Tally {
     }
 }
 
-impl Tally for Amounts {
+impl Summands for Amounts {
     fn width(&self) -> usize {
         self.width
     }
@@ -62,57 +62,58 @@ impl Amounts {
 
 /// Which of an example's values it is counted under.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Reading {
+pub enum CountedValue {
     Each,
     /// Its least number, which decides every upper bound.
     Least,
     Greatest,
 }
 
+/// A histogram: for each value of a column, the sums over the examples that have it.
 #[derive(Clone, Default)]
-pub struct Profile {
+pub struct ValueProfile {
     /// The values that some example is counted under, in order.
     pub values: Vec<Value>,
     /// At least the kinds of the column's values.
-    pub kinds: Kinds,
+    pub kinds: ValueKinds,
     /// The examples under each value.
     counts: Vec<u32>,
     /// A row for each value, or one row if there is no column.
     pub sums: Vec<f64>,
 }
 
-/// What building a profile needs for a while.
+/// Buffers for building a profile, which are used again for the next.
 #[derive(Default)]
-pub struct Scratch {
+pub struct ProfileBuilder {
     /// For each rank, its place in `met`.
     places: Vec<u32>,
-    met: Vec<Met>,
+    met: Vec<ProfileBin>,
     sums: Vec<f64>,
 }
 
-struct Met {
+struct ProfileBin {
     rank: u32,
     place: u32,
     last_example: u32,
     examples: u32,
 }
 
-impl Profile {
-    pub fn total(sums: Vec<f64>) -> Profile {
-        Profile { sums, ..Profile::default() }
+impl ValueProfile {
+    pub fn total(sums: Vec<f64>) -> ValueProfile {
+        ValueProfile { sums, ..ValueProfile::default() }
     }
 
     /// The profile of a variable.
     pub fn of(
         column: Values<'_>,
-        reading: Reading,
-        amounts: &impl Tally,
-        scratch: &mut Scratch,
-    ) -> Profile {
+        reading: CountedValue,
+        amounts: &impl Summands,
+        scratch: &mut ProfileBuilder,
+    ) -> ValueProfile {
         match reading {
-            Reading::Each => scratch.count(column, column.by_row(), amounts),
-            Reading::Least => scratch.count(column, column.extremes(u32::min), amounts),
-            Reading::Greatest => scratch.count(column, column.extremes(u32::max), amounts),
+            CountedValue::Each => scratch.count(column, column.by_row(), amounts),
+            CountedValue::Least => scratch.count(column, column.extremes(u32::min), amounts),
+            CountedValue::Greatest => scratch.count(column, column.extremes(u32::max), amounts),
         }
     }
 
@@ -122,7 +123,7 @@ impl Profile {
     }
 
     /// Takes away the profile of some of the examples.
-    pub fn subtract(&mut self, part: &Profile, width: usize) {
+    pub fn subtract(&mut self, part: &ValueProfile, width: usize) {
         let take = |sums: &mut [f64], part: &[f64]| {
             sums.iter_mut().zip(part).for_each(|(sum, part)| *sum -= part);
         };
@@ -145,15 +146,17 @@ impl Profile {
     }
 
     /// Adds the profile of other examples.
-    pub fn add(&mut self, part: &Profile, width: usize) {
+    pub fn add(&mut self, part: &ValueProfile, width: usize) {
         let give = |sums: &mut [f64], part: &[f64]| {
             sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
         };
         if part.values.is_empty() {
             return give(&mut self.sums, &part.sums);
         }
-        let (old, mut from) =
-            (std::mem::replace(self, Profile { kinds: self.kinds, ..Profile::default() }), 0);
+        let (old, mut from) = (
+            std::mem::replace(self, ValueProfile { kinds: self.kinds, ..ValueProfile::default() }),
+            0,
+        );
         for ((value, sums), &count) in part.rows(width).zip(&part.counts) {
             let end = from + old.values[from..].partition_point(|&it| order(it, value).is_le());
             self.append(&old, from..end, width);
@@ -169,7 +172,7 @@ impl Profile {
         self.append(&old, from..old.values.len(), width);
     }
 
-    fn append(&mut self, other: &Profile, rows: Range<usize>, width: usize) {
+    fn append(&mut self, other: &ValueProfile, rows: Range<usize>, width: usize) {
         self.values.extend_from_slice(&other.values[rows.clone()]);
         self.counts.extend_from_slice(&other.counts[rows.clone()]);
         self.sums.extend_from_slice(&other.sums[rows.start * width..rows.end * width]);
@@ -188,16 +191,16 @@ impl Profile {
     }
 }
 
-impl Scratch {
+impl ProfileBuilder {
     /// Counts each example once under each of its ranks. The cells of an example are together.
     #[inline]
     fn count(
         &mut self,
         column: Values<'_>,
         cells: impl Iterator<Item = (u32, u32)>,
-        amounts: &impl Tally,
-    ) -> Profile {
-        let (Scratch { places, met, sums }, width) = (self, amounts.width());
+        amounts: &impl Summands,
+    ) -> ValueProfile {
+        let (ProfileBuilder { places, met, sums }, width) = (self, amounts.width());
         if places.len() < column.sorted.len() {
             places.resize(column.sorted.len(), NONE);
         }
@@ -205,7 +208,7 @@ impl Scratch {
             let place = &mut places[rank as usize];
             if *place == NONE {
                 *place = met.len() as u32;
-                met.push(Met { rank, place: *place, last_example: NONE, examples: 0 });
+                met.push(ProfileBin { rank, place: *place, last_example: NONE, examples: 0 });
                 sums.resize(met.len() * width, 0.0);
             }
             let known = &mut met[*place as usize];
@@ -215,13 +218,13 @@ impl Scratch {
             }
         });
         met.sort_unstable_by_key(|met| met.rank);
-        let mut profile = Profile {
+        let mut profile = ValueProfile {
             values: met.iter().map(|met| column.sorted[met.rank as usize]).collect(),
             kinds: column.kinds,
             counts: met.iter().map(|met| met.examples).collect(),
             sums: Vec::with_capacity(sums.len()),
         };
-        for Met { rank, place, .. } in met.drain(..) {
+        for ProfileBin { rank, place, .. } in met.drain(..) {
             profile.sums.extend_from_slice(&sums[place as usize * width..][..width]);
             places[rank as usize] = NONE;
         }

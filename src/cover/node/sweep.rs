@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::column::{number, order};
-use super::comparison::{Comparison, Kinds};
-use super::profile::{Profile, Reading};
+use super::comparison::{Comparison, ValueKinds};
+use super::profile::{CountedValue, ValueProfile};
 use super::{Census, Goals};
 use crate::cover::{Arg, Literal, ProofResult};
 use crate::engine::Stop;
@@ -21,7 +21,7 @@ pub struct List {
     pub(super) values: IndexSet<Value, RandomState>,
     /// The numbers among them, ascending.
     numbers: Vec<Threshold>,
-    pub(super) kinds: Kinds,
+    pub(super) kinds: ValueKinds,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ impl List {
     /// The list of these, without repeats.
     pub fn new(values: &[Value]) -> List {
         let (kinds, values) =
-            (Kinds::of(values), values.iter().copied().collect::<IndexSet<_, RandomState>>());
+            (ValueKinds::of(values), values.iter().copied().collect::<IndexSet<_, RandomState>>());
         let mut numbers: Vec<Threshold> = thresholds(values.iter().copied().enumerate()).collect();
         numbers.sort_by(|a, b| order(values[a.rank], values[b.rank]));
         List { values, numbers, kinds }
@@ -77,10 +77,10 @@ impl Constants {
     }
 }
 
-/// Is shown a constant, its place among the others, and the sums over the examples covered.
-pub trait Visit: FnMut(Value, usize, &[f64]) {}
+/// A function of a constant, its place among the others, and the sums over the examples covered.
+pub trait SweepVisitor: FnMut(Value, usize, &[f64]) {}
 
-impl<F: FnMut(Value, usize, &[f64])> Visit for F {}
+impl<F: FnMut(Value, usize, &[f64])> SweepVisitor for F {}
 
 impl Census<'_> {
     /// Counts `goals` with each constant in place of the variable `slot`.
@@ -91,7 +91,7 @@ impl Census<'_> {
         goals: &[Arc<Literal>],
         slot: u32,
         constants: &Constants,
-        mut visit: impl Visit,
+        mut visit: impl SweepVisitor,
     ) -> ProofResult<()> {
         if self.sweep_column(goals, slot, constants, &mut visit)? {
             return Ok(());
@@ -161,10 +161,12 @@ impl Census<'_> {
         goals: &[Arc<Literal>],
         slot: u32,
         constants: &Constants,
-        visit: &mut impl Visit,
+        visit: &mut impl SweepVisitor,
     ) -> ProofResult<bool> {
         let Some((first, var)) = self.deciding_column(goals, slot) else { return Ok(false) };
-        let Some(each) = self.profile(first, Some((var, Reading::Each)))? else { return Ok(false) };
+        let Some(each) = self.profile(first, Some((var, CountedValue::Each)))? else {
+            return Ok(false);
+        };
         let comparison =
             self.reader.comparison(goals.get(first.len()), slot, each.kinds, constants);
         let Some(comparison) = comparison else { return Ok(false) };
@@ -174,8 +176,8 @@ impl Census<'_> {
                 return Ok(true);
             }
             Comparison::Equal => return Ok(self.equal(&each, constants, visit)),
-            Comparison::Below | Comparison::AtMost => Reading::Least,
-            Comparison::Above | Comparison::AtLeast => Reading::Greatest,
+            Comparison::Below | Comparison::AtMost => CountedValue::Least,
+            Comparison::Above | Comparison::AtLeast => CountedValue::Greatest,
         };
         let Some(extremes) = self.profile(first, Some((var, reading)))? else {
             return Ok(false);
@@ -190,13 +192,13 @@ impl Census<'_> {
             Constants::Observed => visit(each.values[rank], rank, sums),
         };
         match reading {
-            Reading::Least => accumulate(comparison, rows, bounds.iter(), width, show),
+            CountedValue::Least => accumulate(comparison, rows, bounds.iter(), width, show),
             _ => accumulate(comparison, rows.rev(), bounds.iter().rev(), width, show),
         }
         Ok(true)
     }
 
-    fn identical(&self, each: &Profile, constants: &Constants, visit: &mut impl Visit) {
+    fn identical(&self, each: &ValueProfile, constants: &Constants, visit: &mut impl SweepVisitor) {
         for (at, (value, sums)) in each.rows(self.amounts.width).enumerate() {
             let rank = constants.list().map_or(Some(at), |list| list.values.get_index_of(&value));
             rank.into_iter().for_each(|rank| visit(value, rank, sums));
@@ -204,7 +206,12 @@ impl Census<'_> {
     }
 
     /// Gives false if the column has both `1` and `1.0`, which one example may be counted under.
-    fn equal(&self, each: &Profile, constants: &Constants, visit: &mut impl Visit) -> bool {
+    fn equal(
+        &self,
+        each: &ValueProfile,
+        constants: &Constants,
+        visit: &mut impl SweepVisitor,
+    ) -> bool {
         let sizes = || each.values.iter().map_while(|&value| number(value));
         if sizes().zip(sizes().skip(1)).any(|(a, b)| a == b) {
             return false;

@@ -3,26 +3,26 @@
 //! Such a part has more models in the positives than in the negatives. It also has more models
 //! than chance would give it, if positives are rare, or fewer, if negatives are.
 
-use crate::learn::top_down::Tally;
+use crate::learn::top_down::ClauseStats;
 
 /// A normal prior on a slope.
-struct Prior {
+struct NormalPrior {
     mean: f32,
     precision: f32,
 }
 
 /// How the log odds of a positive rise with the log of its models.
-const CONTRAST: Prior = Prior { mean: 1.4, precision: 4.0 };
-/// How the log odds of being an example at all do, against independent facts.
-const EXCESS: Prior = Prior { mean: 0.2, precision: 40.0 };
+const CONTRAST: NormalPrior = NormalPrior { mean: 1.4, precision: 4.0 };
+/// The same for the log odds that an example is a real one, and not made of independent facts.
+const EXCESS: NormalPrior = NormalPrior { mean: 0.2, precision: 40.0 };
 /// The most that an excess counts for, since it does not look at the labels.
 const MOST_FOR_EXCESS: f32 = 6.0;
 /// With more evidence than this the literals are plainly related, whatever the concept.
 const PLAIN_EXCESS: f32 = 30.0;
-/// What a clause loses for e times the missed positives. Part of the true clause misses none, but
+/// The penalty for each nat of missed positives. Part of the true clause misses none, but
 /// one that misses many may be part of one clause of several.
 const MISS_COST: f32 = 4.0;
-/// What it loses for a predicate that it already has, or for a variable twice in one literal.
+/// The penalty for a predicate that it already has, or for a variable twice in one literal.
 const REPEAT_COST: f32 = 3.0;
 /// So many models an example double the work of refining a clause.
 const DOUBLING_MODELS: f32 = 50.0;
@@ -30,7 +30,7 @@ const DOUBLING_MODELS: f32 = 50.0;
 /// are nearly all such, and far fewer of them will do.
 const IDLE_ROOM: f32 = 8.0;
 
-impl Prior {
+impl NormalPrior {
     /// The Bayes factor against a slope of 0 is `exp(fit) / sqrt(spread)`. Gives those two, from
     /// the first two derivatives of the log likelihood. `square` may keep the sign.
     #[inline]
@@ -43,19 +43,19 @@ impl Prior {
 
 /// The models in the mean example.
 #[inline]
-fn mean(tally: &Tally, totals: [usize; 2]) -> f32 {
+fn mean(tally: &ClauseStats, totals: [usize; 2]) -> f32 {
     (tally.models[0] + tally.models[1]) / (totals[0] + totals[1]) as f32
 }
 
 /// The work of refining a clause, where that for one with few models is 1.
 #[inline]
-fn cost(tally: &Tally, totals: [usize; 2]) -> f32 {
+fn cost(tally: &ClauseStats, totals: [usize; 2]) -> f32 {
     1.0 + mean(tally, totals) / DOUBLING_MODELS
 }
 
-/// The evidence in how far a clause's models are from chance, as [`Prior::weigh`] gives it.
+/// The evidence in how far a clause's models are from chance, as [`NormalPrior::weigh`] gives it.
 #[inline]
-fn excess(tally: &Tally, totals: [usize; 2]) -> Option<[f32; 2]> {
+fn excess(tally: &ClauseStats, totals: [usize; 2]) -> Option<[f32; 2]> {
     let (mean, chance) = (mean(tally, totals), tally.chance?);
     let [positives, negatives] = totals.map(|total| total.max(1) as f32);
     let all = positives + negatives;
@@ -66,7 +66,7 @@ fn excess(tally: &Tally, totals: [usize; 2]) -> Option<[f32; 2]> {
 }
 
 /// How much of the beam's width a clause with this score takes.
-pub fn room(score: f32, tally: &Tally, totals: [usize; 2]) -> f32 {
+pub fn room(score: f32, tally: &ClauseStats, totals: [usize; 2]) -> f32 {
     cost(tally, totals) * if score < 0.0 { IDLE_ROOM } else { 1.0 }
 }
 
@@ -74,7 +74,7 @@ pub fn room(score: f32, tally: &Tally, totals: [usize; 2]) -> f32 {
 #[inline]
 pub fn above(
     floor: f32,
-    tally: &Tally,
+    tally: &ClauseStats,
     totals: [usize; 2],
     repeats: impl Fn() -> usize,
 ) -> Option<f32> {

@@ -4,28 +4,30 @@
 //! *numbers of models* best tell the classes apart. Cover says nothing while every example is
 //! covered, but part of the true clause already has a few more models in a positive than in a
 //! negative. That signal is faint, so the best clauses also try each exchange of one literal, and
-//! a search that began blind is run again, wider, until it finds a clause that is no accident.
+//! a search that began *blind*, with most clauses covering every example, is run again, wider,
+//! until it finds a clause that saves more bits than it takes to state.
 
 mod evidence;
 mod pass;
 mod ranking;
 
 use super::top_down::{
-    Best, Candidate, Crew, Draft, Scope, Strategy, Tally, clause_bits, saved_bits,
+    ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ClauseStats, RefinerPool, ScoredClause,
+    clause_bits, saved_bits,
 };
 use crate::cover::ProofResult;
 use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
 use crate::model::{Error, Proving};
 use crate::task::Task;
-use pass::Pass;
+use pass::BeamPass;
 
 /// How much wider each search is than the last.
 const WIDENING: usize = 4;
 /// No search is begun that would take more work than this for each unit of `beam_widest`.
 const WORK_PER_WIDTH: usize = 1_250_000;
-/// A search that was not blind widens only while it finds nothing, and has this many times less
-/// width and work.
-const SIGHTED_SHARES: [usize; 2] = [1024, 64];
+/// A search that was not blind widens only while it finds nothing. Its limits on width and on work
+/// are divided by these.
+const NOT_BLIND_DIVISORS: [usize; 2] = [1024, 64];
 
 /// The learner.
 pub struct BeamSearch;
@@ -57,21 +59,21 @@ struct Beam {
     has_given_up: bool,
 }
 
-impl Strategy for Beam {
+impl ClauseSearch for Beam {
     const LIMITS: &str = "`clauselength` and `beam_widest`";
 
     fn search(
         &mut self,
-        crew: &mut Crew<'_>,
-        scope: &Scope,
-        best: &mut Best,
-    ) -> ProofResult<Vec<Draft>> {
-        let settings = crew.vocabulary().settings;
+        pool: &mut RefinerPool<'_>,
+        scope: &ActiveExamples,
+        best: &mut BestClause,
+    ) -> ProofResult<Vec<ClauseDraft>> {
+        let settings = pool.vocabulary().settings;
         let (mut width, mut is_blind) = (settings.beam_width, None);
         loop {
-            let (coverage, work) = (best.coverage(), crew.work());
+            let (coverage, work) = (best.coverage(), pool.work());
             let by_gain = if is_blind == Some(true) { settings.beam_width } else { width };
-            let mut pass = Pass::new(crew, scope, best, width);
+            let mut pass = BeamPass::new(pool, scope, best, width);
             pass.run(by_gain)?;
             // A pass that dropped no clause has nothing to gain from width.
             let (Some(began_blind), choices) = (pass.began_blind, pass.choices) else {
@@ -83,10 +85,10 @@ impl Strategy for Beam {
             if is_blind && self.has_given_up || best.0.as_ref().is_some_and(is_final) {
                 return Ok(Vec::new());
             }
-            let shares = if is_blind { [1; 2] } else { SIGHTED_SHARES };
+            let shares = if is_blind { [1; 2] } else { NOT_BLIND_DIVISORS };
             let [widest, budget] = shares.map(|share| settings.beam_widest / share);
             if width >= widest
-                || crew.work() - work > budget.saturating_mul(WORK_PER_WIDTH / WIDENING)
+                || pool.work() - work > budget.saturating_mul(WORK_PER_WIDTH / WIDENING)
             {
                 self.has_given_up |= is_blind;
                 return Ok(Vec::new());
@@ -98,8 +100,8 @@ impl Strategy for Beam {
 
 /// Whether a wider search is not worth making for a clause, each of whose literals was one of so
 /// many choices. A clause that takes more bits to state than it saves may be an accident.
-fn is_final(best: &Candidate, totals: [usize; 2], choices: usize, is_stable: bool) -> bool {
-    let (Tally { positives, negatives, .. }, length) = (best.tally, best.draft.goals.len());
+fn is_final(best: &ScoredClause, totals: [usize; 2], choices: usize, is_stable: bool) -> bool {
+    let (ClauseStats { positives, negatives, .. }, length) = (best.tally, best.draft.goals.len());
     let bits = clause_bits(length as f64 * (choices as f64).log2(), length);
     let perfect = [totals[0], 0];
     [positives, negatives] == perfect

@@ -3,34 +3,37 @@
 use foldhash::HashSet;
 
 use super::evidence;
-use super::ranking::{Entry, Ranking};
+use super::ranking::{BeamRanking, RankedClause};
 use crate::cover::ProofResult;
-use crate::learn::top_down::{Best, Candidate, Crew, Draft, Expansion, Measure, Scope, Tally};
+use crate::learn::top_down::{
+    ActiveExamples, BestClause, ClauseDraft, ClauseStats, Expansion, ExtraStats, RefinerPool,
+    ScoredClause,
+};
 
-/// The times that the best clauses of a level exchange literals.
+/// The rounds in which the best clauses of a level try replacing one literal by another.
 const EXCHANGES: usize = 4;
-/// A wide beam gives each of those this many times less than its width.
+/// In a wide beam, each round may refine the beam's width divided by this.
 const EXCHANGE_SHARE: usize = 4;
 /// The fewest drafts that are refined before the floors are raised, and the most.
 const BATCH: [usize; 2] = [16, 1024];
 /// The true clause is hardest to tell from accidents in the first levels that are full of clauses
 /// likelier than chance. After so many of those, each level is a quarter narrower than the last,
-const STRAIT: usize = 3;
-/// down to this many times less than the first.
+const FULL_LEVELS: usize = 3;
+/// down to the first level's width divided by this.
 const NARROWEST_SHARE: usize = 16;
 
 /// The clauses of one length.
-struct Level {
-    by_gain: Ranking,
-    by_evidence: Ranking,
+struct BeamLevel {
+    by_gain: BeamRanking,
+    by_evidence: BeamRanking,
     /// The candidates met, and how many of them cover every example.
     met: [usize; 2],
 }
 
-pub struct Pass<'a, 'v> {
-    crew: &'a mut Crew<'v>,
-    scope: &'a Scope,
-    best: &'a mut Best,
+pub struct BeamPass<'a, 'v> {
+    pool: &'a mut RefinerPool<'v>,
+    scope: &'a ActiveExamples,
+    best: &'a mut BestClause,
     /// The width by evidence at the level in hand.
     width: usize,
     refined: HashSet<u64>,
@@ -41,10 +44,15 @@ pub struct Pass<'a, 'v> {
     pub choices: usize,
 }
 
-impl<'a, 'v> Pass<'a, 'v> {
-    pub fn new(crew: &'a mut Crew<'v>, scope: &'a Scope, best: &'a mut Best, width: usize) -> Self {
+impl<'a, 'v> BeamPass<'a, 'v> {
+    pub fn new(
+        pool: &'a mut RefinerPool<'v>,
+        scope: &'a ActiveExamples,
+        best: &'a mut BestClause,
+        width: usize,
+    ) -> Self {
         let (refined, exchanged) = Default::default();
-        Pass { crew, scope, best, width, refined, exchanged, began_blind: None, choices: 1 }
+        BeamPass { pool, scope, best, width, refined, exchanged, began_blind: None, choices: 1 }
     }
 
     fn is_done(&self) -> bool {
@@ -53,13 +61,13 @@ impl<'a, 'v> Pass<'a, 'v> {
 
     /// Searches, keeping so many clauses by their gain.
     pub fn run(&mut self, by_gain: usize) -> ProofResult<()> {
-        let (vocabulary, settings) = (self.crew.vocabulary(), self.crew.vocabulary().settings);
+        let (vocabulary, settings) = (self.pool.vocabulary(), self.pool.vocabulary().settings);
         let narrowest = by_gain.max(self.width / NARROWEST_SHARE);
-        let (mut beam, mut crowded) = (vec![(Draft::root(vocabulary), 0.0)], 0);
+        let (mut beam, mut crowded) = (vec![(ClauseDraft::root(vocabulary), 0.0)], 0);
         while !beam.is_empty() && !self.is_done() {
-            let mut level = Level {
-                by_gain: Ranking::new(by_gain, by_gain, 0.0),
-                by_evidence: Ranking::new(self.width, by_gain, f32::NEG_INFINITY),
+            let mut level = BeamLevel {
+                by_gain: BeamRanking::new(by_gain, by_gain, 0.0),
+                by_evidence: BeamRanking::new(self.width, by_gain, f32::NEG_INFINITY),
                 met: [0; 2],
             };
             self.refine(beam, &mut level)?;
@@ -70,7 +78,7 @@ impl<'a, 'v> Pass<'a, 'v> {
                 self.exchange(&mut level, by_gain)?;
             }
             crowded += usize::from(level.by_evidence.floor > 0.0);
-            if crowded >= STRAIT {
+            if crowded >= FULL_LEVELS {
                 self.width = narrowest.max(self.width - self.width / 4);
             }
             let all = level.by_gain.into_entries().chain(level.by_evidence.into_entries());
@@ -82,10 +90,10 @@ impl<'a, 'v> Pass<'a, 'v> {
     }
 
     /// Refines what is left of the best clauses without any one literal: at least about `fewest`.
-    fn exchange(&mut self, level: &mut Level, fewest: usize) -> ProofResult<()> {
-        let (vocabulary, mut shorter) = (self.crew.vocabulary(), Vec::new());
+    fn exchange(&mut self, level: &mut BeamLevel, fewest: usize) -> ProofResult<()> {
+        let (vocabulary, mut shorter) = (self.pool.vocabulary(), Vec::new());
         let (mut literals, mut spent) = (0, 0.0);
-        for Entry { candidate, cost, handicap, .. } in level.by_evidence.entries() {
+        for RankedClause { candidate, cost, handicap, .. } in level.by_evidence.entries() {
             if literals >= fewest && spent >= (self.width / EXCHANGE_SHARE) as f32 {
                 break;
             }
@@ -95,7 +103,7 @@ impl<'a, 'v> Pass<'a, 'v> {
             }
             (literals, spent) = (literals + length, spent + cost * length as f32);
         }
-        let shorter = self.crew.map(&shorter, |_, &(draft, at, handicap)| {
+        let shorter = self.pool.map(&shorter, |_, &(draft, at, handicap)| {
             let shorter = draft.without(vocabulary, at);
             let is_whole =
                 shorter.goals.len() + 1 == draft.goals.len() && !shorter.goals.is_empty();
@@ -107,7 +115,11 @@ impl<'a, 'v> Pass<'a, 'v> {
     }
 
     /// Ranks the refinements of these drafts, each with its handicap. The best come first.
-    fn refine(&mut self, parents: Vec<(Draft, f32)>, level: &mut Level) -> ProofResult<()> {
+    fn refine(
+        &mut self,
+        parents: Vec<(ClauseDraft, f32)>,
+        level: &mut BeamLevel,
+    ) -> ProofResult<()> {
         let (totals, mut left, mut done) = (self.scope.totals, parents.into_iter(), 0);
         while left.len() > 0 && !self.is_done() {
             let mut batch =
@@ -115,14 +127,14 @@ impl<'a, 'v> Pass<'a, 'v> {
             done += batch.len();
             // Neighbours then share bindings.
             batch.sort_by(|a, b| a.0.goals.cmp(&b.0.goals));
-            let (batch, handicaps): (Vec<Draft>, Vec<f32>) = batch.into_iter().unzip();
+            let (batch, handicaps): (Vec<ClauseDraft>, Vec<f32>) = batch.into_iter().unzip();
             let floors = [level.by_gain.floor, level.by_evidence.floor];
-            let is_wanted = |tally: &Tally, repeats: &dyn Fn() -> usize| {
+            let is_wanted = |tally: &ClauseStats, repeats: &dyn Fn() -> usize| {
                 evidence::above(floors[1], tally, totals, repeats).is_some()
                     || tally.negatives < totals[1] && tally.gain(totals) > floors[0]
             };
             let expansions =
-                self.crew.expand(self.scope, &batch, Measure::Trend, self.best, is_wanted)?;
+                self.pool.expand(self.scope, &batch, ExtraStats::Trend, self.best, is_wanted)?;
             expansions
                 .iter()
                 .zip(handicaps)
@@ -135,11 +147,11 @@ impl<'a, 'v> Pass<'a, 'v> {
         Ok(())
     }
 
-    fn rank(&mut self, expansion: &Expansion, handicap: f32, level: &mut Level) {
-        let (vocabulary, totals) = (self.crew.vocabulary(), self.scope.totals);
+    fn rank(&mut self, expansion: &Expansion, handicap: f32, level: &mut BeamLevel) {
+        let (vocabulary, totals) = (self.pool.vocabulary(), self.scope.totals);
         let mut siblings = Vec::new();
         self.choices = self.choices.max(expansion.offered);
-        for child @ Candidate { draft, tally, .. } in &expansion.children {
+        for child @ ScoredClause { draft, tally, .. } in &expansion.children {
             self.best.offer(child);
             level.met[0] += 1;
             level.met[1] += usize::from([tally.positives, tally.negatives] == totals);
@@ -151,11 +163,11 @@ impl<'a, 'v> Pass<'a, 'v> {
             siblings.extend(evidence::above(floor, tally, totals, repeats).zip(Some(child)));
         }
         siblings.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (elder, (score, child)) in siblings.into_iter().enumerate() {
+        for (rank, (score, child)) in siblings.into_iter().enumerate() {
             // One lucky clause would otherwise fill the beam with its descendants. Clauses of one
             // or two literals are too short to be lucky.
             let is_long = child.draft.goals.len() > 2;
-            let handicap = if is_long { handicap + (elder as f32).ln_1p() } else { 0.0 };
+            let handicap = if is_long { handicap + (rank as f32).ln_1p() } else { 0.0 };
             let room = evidence::room(score - handicap, &child.tally, totals);
             level.by_evidence.offer(child, score - handicap, room, handicap);
         }

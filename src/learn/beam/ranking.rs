@@ -2,24 +2,24 @@
 
 use foldhash::HashSet;
 
-use crate::learn::top_down::Candidate;
+use crate::learn::top_down::ScoredClause;
 
-pub struct Entry {
+pub struct RankedClause {
     pub score: f32,
     /// How much of the width it takes.
     pub cost: f32,
     /// What the score has lost to better siblings, its own and its ancestors'.
     pub handicap: f32,
-    pub candidate: Candidate,
+    pub candidate: ScoredClause,
 }
 
-pub struct Ranking {
+pub struct BeamRanking {
     /// What the entries may cost in all.
     width: f64,
     /// So many are kept, whatever they cost.
     fewest: usize,
     #[expect(clippy::vec_box, reason = "entries are large, and are sorted often")]
-    entries: Vec<Box<Entry>>,
+    entries: Vec<Box<RankedClause>>,
     /// How many there were after the last cut.
     kept: usize,
     /// The score that a candidate must beat.
@@ -28,15 +28,22 @@ pub struct Ranking {
     pub is_full: bool,
 }
 
-impl Ranking {
-    pub fn new(width: usize, fewest: usize, floor: f32) -> Ranking {
-        Ranking { width: width as f64, fewest, entries: Vec::new(), kept: 0, floor, is_full: false }
+impl BeamRanking {
+    pub fn new(width: usize, fewest: usize, floor: f32) -> BeamRanking {
+        BeamRanking {
+            width: width as f64,
+            fewest,
+            entries: Vec::new(),
+            kept: 0,
+            floor,
+            is_full: false,
+        }
     }
 
-    pub fn offer(&mut self, candidate: &Candidate, score: f32, cost: f32, handicap: f32) {
+    pub fn offer(&mut self, candidate: &ScoredClause, score: f32, cost: f32, handicap: f32) {
         if score > self.floor {
             let candidate = candidate.clone();
-            self.entries.push(Box::new(Entry { score, cost, handicap, candidate }));
+            self.entries.push(Box::new(RankedClause { score, cost, handicap, candidate }));
         }
     }
 
@@ -66,11 +73,11 @@ impl Ranking {
     }
 
     /// Best first, as of the last cut.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &RankedClause> {
         self.entries.iter().map(Box::as_ref)
     }
 
-    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+    pub fn into_entries(self) -> impl Iterator<Item = RankedClause> {
         self.entries.into_iter().map(|entry| *entry)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::counts::Counts;
-use super::draft::Goal;
-use super::lookup::Lookup;
-use super::table::{Marginal, Table, spans};
+use super::counts::AnswerCounts;
+use super::draft::DraftLiteral;
+use super::lookup::AnswerLookup;
+use super::table::{CodeTable, Marginal, spans};
 use super::vocabulary::{Var, Vocabulary};
 use crate::cover::{Coverer, ProofResult};
 
@@ -14,16 +14,16 @@ const MOST_VALUES: usize = 1 << 24;
 
 /// A model is a row from each part.
 #[derive(Clone)]
-pub struct Bindings {
+pub struct FactoredBindings {
     /// The examples that have a model, in order.
     pub examples: Arc<[u32]>,
-    parts: Vec<Arc<Table>>,
+    parts: Vec<Arc<CodeTable>>,
 }
 
-impl Bindings {
+impl FactoredBindings {
     /// Those of the empty body.
-    pub fn new(examples: Arc<[u32]>) -> Bindings {
-        Bindings { examples, parts: Vec::new() }
+    pub fn new(examples: Arc<[u32]>) -> FactoredBindings {
+        FactoredBindings { examples, parts: Vec::new() }
     }
 
     /// The rows of all the parts.
@@ -35,17 +35,18 @@ impl Bindings {
     pub fn extend(
         &self,
         vocabulary: &Vocabulary<'_>,
-        goal: &Goal,
-        lookup: &mut Lookup<'_>,
+        goal: &DraftLiteral,
+        lookup: &mut AnswerLookup<'_>,
         coverer: &mut Coverer,
-    ) -> ProofResult<Option<Bindings>> {
+    ) -> ProofResult<Option<FactoredBindings>> {
         let (shape, slots) = (&vocabulary.shapes[goal.shape], goal.slots(vocabulary));
-        let is_touched = |part: &Arc<Table>| part.vars.iter().any(|var| slots.contains(var));
+        let is_touched = |part: &Arc<CodeTable>| part.vars.iter().any(|var| slots.contains(var));
         let (mut touched, mut parts): (Vec<_>, Vec<_>) =
             self.parts.iter().cloned().partition(is_touched);
-        let first = touched.pop().unwrap_or_else(|| Arc::new(Table::unit(self.examples.len())));
-        let merge =
-            |all: Arc<Table>, part: &Arc<Table>| Some(Arc::new(all.product(part, MOST_VALUES)?.0));
+        let first = touched.pop().unwrap_or_else(|| Arc::new(CodeTable::unit(self.examples.len())));
+        let merge = |all: Arc<CodeTable>, part: &Arc<CodeTable>| {
+            Some(Arc::new(all.product(part, MOST_VALUES)?.0))
+        };
         let is_opaque = vocabulary.family_of(goal.shape).is_opaque;
         let Some(table) = touched.iter().try_fold(first, merge).filter(|_| !is_opaque) else {
             return Ok(None);
@@ -73,19 +74,19 @@ impl Bindings {
             extended.ends.retain(|&end| end > 0);
         }
         parts.extend((!extended.vars.is_empty()).then(|| Arc::new(extended)));
-        Ok(Some(Bindings { examples, parts }))
+        Ok(Some(FactoredBindings { examples, parts }))
     }
 
     /// Each row of a table beside each answer of a goal on it.
     fn join(
         &self,
-        table: &Table,
+        table: &CodeTable,
         rows: &[u32],
-        goal: &Goal,
+        goal: &DraftLiteral,
         slots: &[Var],
-        lookup: &mut Lookup<'_>,
+        lookup: &mut AnswerLookup<'_>,
         coverer: &mut Coverer,
-    ) -> Option<Table> {
+    ) -> Option<CodeTable> {
         let fresh: Vec<Var> =
             goal.vars.iter().copied().filter(|var| !slots.contains(var)).collect();
         let (mut sources, mut outputs, mut ends) = (Vec::new(), Vec::new(), Vec::new());
@@ -124,15 +125,17 @@ impl Bindings {
             });
         }
         let count = self.examples.len();
-        let mut marginal = marginal
-            .unwrap_or_else(|| Marginal { table: Table::unit(count), weights: vec![1.0; count] });
+        let mut marginal = marginal.unwrap_or_else(|| Marginal {
+            table: CodeTable::unit(count),
+            weights: vec![1.0; count],
+        });
         others.into_iter().for_each(|part| marginal.scale(part));
         Some(marginal)
     }
 }
 
 /// The rows of a table in whose own rows of counts a lane has an answer.
-fn filter(table: &Table, rows: &[u32], counts: &Counts, lane: usize) -> Table {
+fn filter(table: &CodeTable, rows: &[u32], counts: &AnswerCounts, lane: usize) -> CodeTable {
     let (mut kept, mut count) = (vec![0; table.len() + 1], 0);
     let mut ends = Vec::with_capacity(table.ends.len());
     for span in spans(&table.ends) {

@@ -18,13 +18,13 @@ const MOST_EXAMPLES: usize = 1000;
 /// The most calls of one mode in one layer of one example, and the most answers to each.
 const MOST_CALLS: usize = 500;
 
-type Tuple = SmallVec<[Value; 2]>;
+type ConstantTuple = SmallVec<[Value; 2]>;
 
 /// The ways to fill a mode's `#` places.
-pub type Constants = Vec<Tuple>;
+pub type ModeConstants = Vec<ConstantTuple>;
 
 /// How many positives gave a tuple, and the last that did.
-type Frequencies = IndexMap<Tuple, (usize, Option<usize>)>;
+type Frequencies = IndexMap<ConstantTuple, (usize, Option<usize>)>;
 
 /// The constants of each body mode. A mode with no `#` place has one empty tuple.
 pub fn collect(
@@ -33,7 +33,7 @@ pub fn collect(
     body: &[&Mode],
     positives: &[Stored],
     prover: &mut Prover,
-) -> ProofResult<Vec<Constants>> {
+) -> ProofResult<Vec<ModeConstants>> {
     let mut found = vec![Frequencies::new(); body.len()];
     if body.iter().any(|mode| mode.has(Role::Constant)) {
         let matching = positives.iter().map(|example| head.values_in(example.term())).enumerate();
@@ -49,16 +49,16 @@ pub fn collect(
     }
     let choose = |(mode, found): (&&Mode, _)| match mode.has(Role::Constant) {
         true => choose(found, settings.constants),
-        false => vec![Tuple::new()],
+        false => vec![ConstantTuple::new()],
     };
     Ok(body.iter().zip(found).map(choose).collect())
 }
 
 /// The commonest tuples. Numbers are thresholds too, so half of them are spread over the range.
-fn choose(mut found: Frequencies, most: usize) -> Constants {
+fn choose(mut found: Frequencies, most: usize) -> ModeConstants {
     found.sort_by(|_, a, _, b| Reverse(a.0).cmp(&Reverse(b.0)));
-    let mut tuples: Constants = found.into_keys().collect();
-    let is_number = |tuple: &Tuple| matches!(tuple[..], [value] if matches!(value.term().view(), View::Int(_) | View::Float(_)));
+    let mut tuples: ModeConstants = found.into_keys().collect();
+    let is_number = |tuple: &ConstantTuple| matches!(tuple[..], [value] if matches!(value.term().view(), View::Int(_) | View::Float(_)));
     if tuples.len() > most && tuples.iter().all(is_number) {
         let mut rest = tuples.split_off(most / 2);
         rest.sort_by_key(|tuple| tuple[0].term());
@@ -153,7 +153,7 @@ fn input_tuples(
     terms: &IndexSet<(Value, Value)>,
     known: usize,
     earlier: Option<usize>,
-) -> Vec<Tuple> {
+) -> Vec<ConstantTuple> {
     let typed = |(number, &(kind, _))| TypedVar { number, kind: Some(kind) };
     let variables = |_| (0..).zip(&terms[..known]).map(typed);
     let inputs = mode.marked(Role::Input).map(|(place, _)| place);

@@ -5,7 +5,7 @@ pub const NARROW: usize = 8;
 pub const WIDE: usize = u32::BITS as usize;
 
 /// Sums over rows wait mostly for memory, so rows are as small as they can be.
-pub struct Counts {
+pub struct AnswerCounts {
     pub shapes: usize,
     /// The blocks in a row.
     pub blocks: usize,
@@ -15,10 +15,10 @@ pub struct Counts {
     pub numbers: Option<Vec<u16>>,
 }
 
-impl Counts {
-    pub fn new(shapes: usize, has_new_variables: bool) -> Counts {
+impl AnswerCounts {
+    pub fn new(shapes: usize, has_new_variables: bool) -> AnswerCounts {
         let numbers = has_new_variables.then(Vec::new);
-        Counts { shapes, blocks: shapes.div_ceil(WIDE), masks: Vec::new(), numbers }
+        AnswerCounts { shapes, blocks: shapes.div_ceil(WIDE), masks: Vec::new(), numbers }
     }
 
     /// The lanes in a block.

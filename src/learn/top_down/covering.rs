@@ -4,10 +4,13 @@ use std::time::Instant;
 
 use indexmap::IndexSet;
 
-use super::grid::Grid;
+use super::grid::AdjacencyGrid;
 use super::lookup::HeadValues;
 use super::vocabulary::{Var, Vocabulary, stem_of};
-use super::{Best, Candidate, Crew, Draft, Refiner, Scope, Tally, constants};
+use super::{
+    ActiveExamples, BestClause, ClauseDraft, ClauseStats, Refiner, RefinerPool, ScoredClause,
+    constants,
+};
 use crate::cover::{Clause, Coverer, Literal, ProofResult, bits};
 use crate::engine::Stop;
 use crate::learn::rules::why_not_covered;
@@ -17,7 +20,7 @@ use crate::task::{Mode, Role, Task};
 use crate::term::Stored;
 
 /// A way to search for clauses with one head.
-pub trait Strategy {
+pub trait ClauseSearch {
     /// What ends a search that finds nothing.
     const LIMITS: &str;
 
@@ -25,14 +28,14 @@ pub trait Strategy {
     /// Gives any further clauses that are worth adding after that one.
     fn search(
         &mut self,
-        crew: &mut Crew<'_>,
-        scope: &Scope,
-        best: &mut Best,
-    ) -> ProofResult<Vec<Draft>>;
+        pool: &mut RefinerPool<'_>,
+        scope: &ActiveExamples,
+        best: &mut BestClause,
+    ) -> ProofResult<Vec<ClauseDraft>>;
 }
 
 /// Learns a theory. Raising the background machine's interrupt gives the theory so far.
-pub fn induce<S: Strategy>(
+pub fn induce<S: ClauseSearch>(
     task: &Task,
     strategy: impl Fn() -> S,
     proving: &mut Proving,
@@ -47,7 +50,7 @@ pub fn induce<S: Strategy>(
         coverers[0].prover().assume_examples(&task.examples.positives)?;
         (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
         let remaining = bits::range(0..task.examples.positives.len());
-        let mut covering = Covering {
+        let mut covering = CoveringLoop {
             task,
             strategy: strategy(),
             theory: Theory::default(),
@@ -58,12 +61,12 @@ pub fn induce<S: Strategy>(
         let ended = heads.iter().try_for_each(|head| {
             covering.learn_mode(head, &bodies[&head.predicate()], &mut coverers, &hooks)
         });
-        let ended = ended.and_then(|()| covering.sift(&mut coverers[0]));
+        let ended = ended.and_then(|()| covering.drop_redundant(&mut coverers[0]));
         let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
         if !interrupted {
             ended?;
         }
-        let (Covering { theory, nodes, .. }, background) =
+        let (CoveringLoop { theory, nodes, .. }, background) =
             (covering, coverers[0].prover().machine.program().clone());
         let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
         learnt.search.background = Some(background);
@@ -79,7 +82,7 @@ pub fn induce<S: Strategy>(
     Ok(learnt)
 }
 
-struct Covering<'a, 'w, S> {
+struct CoveringLoop<'a, 'w, S> {
     task: &'a Task,
     strategy: S,
     theory: Theory,
@@ -89,7 +92,7 @@ struct Covering<'a, 'w, S> {
     watcher: &'a mut Watcher<'w>,
 }
 
-impl<S: Strategy> Covering<'_, '_, S> {
+impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
     /// Learns the clauses whose heads have one mode.
     fn learn_mode(
         &mut self,
@@ -111,37 +114,39 @@ impl<S: Strategy> Covering<'_, '_, S> {
         let vocabulary = Vocabulary::new(&task.settings, mode, body, &constants, &mut coverers[0]);
         let (values, memory) =
             (head_values(mode, first, task), task.settings.cache_bytes() / 2 / coverers.len());
-        let grid = Grid::new(&vocabulary, &values, &mut coverers[0]);
+        let grid = AdjacencyGrid::new(&vocabulary, &values, &mut coverers[0]);
         let refiner =
             |coverer| Refiner::new(&vocabulary, &values, grid.as_ref(), coverer, hooks, memory);
-        let mut crew = Crew(coverers.iter_mut().map(refiner).collect());
-        let ended = heads.iter().try_for_each(|head| self.learn_head(head, &mut crew));
-        self.nodes += crew.0.iter().map(|refiner| refiner.nodes).sum::<usize>();
+        let mut pool = RefinerPool(coverers.iter_mut().map(refiner).collect());
+        let ended = heads.iter().try_for_each(|head| self.learn_head(head, &mut pool));
+        self.nodes += pool.0.iter().map(|refiner| refiner.nodes).sum::<usize>();
         ended
     }
 
-    fn learn_head(&mut self, head: &Literal, crew: &mut Crew<'_>) -> ProofResult<()> {
+    fn learn_head(&mut self, head: &Literal, pool: &mut RefinerPool<'_>) -> ProofResult<()> {
         loop {
-            let scope = self.scope(head, crew.refiner())?;
-            let (mut best, rules) = (Best::default(), self.theory.rules.len());
+            let scope = self.scope(head, pool.refiner())?;
+            let (mut best, rules) = (BestClause::default(), self.theory.rules.len());
             if scope.totals[0] >= self.task.settings.minpos.max(1) {
-                let (root, tally) =
-                    (Draft::root(crew.vocabulary()), Tally::of_cover(scope.totals, scope.totals));
+                let (root, tally) = (
+                    ClauseDraft::root(pool.vocabulary()),
+                    ClauseStats::of_cover(scope.totals, scope.totals),
+                );
                 if tally.coverage() > 0 {
-                    Candidate::new(crew.refiner(), &scope, root, tally)?
+                    ScoredClause::new(pool.refiner(), &scope, root, tally)?
                         .iter()
                         .for_each(|root| best.offer(root));
                 }
-                let searched = self.strategy.search(crew, &scope, &mut best);
+                let searched = self.strategy.search(pool, &scope, &mut best);
                 let best = best.0.map(|best| best.draft);
                 if let (Err(_), Some(draft)) = (&searched, &best) {
-                    let clause = draft.clause(crew.vocabulary(), head);
+                    let clause = draft.clause(pool.vocabulary(), head);
                     self.theory.rules.push(Rule { number: rules + 1, clause });
                 }
                 let others = searched?;
                 best.into_iter()
                     .chain(others)
-                    .try_for_each(|draft| self.add(head, draft, crew.refiner()))?;
+                    .try_for_each(|draft| self.add(head, draft, pool.refiner()))?;
             }
             let has_failed = self.theory.rules.len() == rules;
             if has_failed {
@@ -157,9 +162,9 @@ impl<S: Strategy> Covering<'_, '_, S> {
         }
     }
 
-    /// Drops each rule whose positives the others cover, the smallest first. An early accident
-    /// would otherwise outlive the clause that explains its positives.
-    fn sift(&mut self, coverer: &mut Coverer) -> ProofResult<()> {
+    /// Drops each rule whose positives the others cover, the smallest first. A rule that fitted
+    /// by chance would otherwise stay after a later one has explained its positives.
+    fn drop_redundant(&mut self, coverer: &mut Coverer) -> ProofResult<()> {
         let (rules, positives) = (&mut self.theory.rules, self.task.examples.positives.len());
         // A recursive rule covers by way of the others.
         let mut literals = rules.iter().flat_map(|rule| rule.clause.body());
@@ -173,18 +178,23 @@ impl<S: Strategy> Covering<'_, '_, S> {
     }
 
     /// The remaining positives and the negatives, as far as a head covers them.
-    fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> ProofResult<Scope> {
+    fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> ProofResult<ActiveExamples> {
         let (coverer, examples) = (&mut *refiner.coverer, &self.task.examples);
         let mut in_play = bits::range(examples.positives.len()..coverer.examples().len());
         bits::unite(&mut in_play, &self.remaining);
         let set = coverer.cover(&Clause { literals: vec![head.clone()] }, &in_play)?;
         let is_ground =
             bits::members(&set).all(|example| coverer.examples()[example].term().is_ground());
-        Ok(Scope::new(head.clone(), set, examples.positives.len(), is_ground))
+        Ok(ActiveExamples::new(head.clone(), set, examples.positives.len(), is_ground))
     }
 
     /// Adds a clause, without the literals that it does as well without, if it is acceptable.
-    fn add(&mut self, head: &Literal, draft: Draft, refiner: &mut Refiner<'_>) -> ProofResult<()> {
+    fn add(
+        &mut self,
+        head: &Literal,
+        draft: ClauseDraft,
+        refiner: &mut Refiner<'_>,
+    ) -> ProofResult<()> {
         let scope = self.scope(head, refiner)?;
         let cover = refiner.cover(&scope, &draft)?;
         let tally = scope.tally(&cover);
@@ -195,7 +205,7 @@ impl<S: Strategy> Covering<'_, '_, S> {
         let (vocabulary, number) = (refiner.vocabulary, self.theory.rules.len() + 1);
         let rule =
             self.theory.rules.push_mut(Rule { number, clause: draft.clause(vocabulary, head) });
-        let keep = |shorter: &Draft| rule.clause = shorter.clause(vocabulary, head);
+        let keep = |shorter: &ClauseDraft| rule.clause = shorter.clause(vocabulary, head);
         let (_, cover) = refiner.simplify(&scope, draft, cover, keep)?;
         bits::subtract(&mut self.remaining, &cover);
         match self.task.settings.updateback {

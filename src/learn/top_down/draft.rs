@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::vocabulary::{Family, Var, Variable, Vars, Vocabulary};
+use super::vocabulary::{LayeredVar, LiteralFamily, Var, Vars, Vocabulary};
 use crate::cover::{Clause, Literal};
 use crate::learn::refine::{Enumerator, Policy};
 use crate::task::Role;
@@ -13,13 +13,13 @@ use crate::task::language::TypedVar;
 
 /// A body literal.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Goal {
+pub struct DraftLiteral {
     pub(super) shape: usize,
     /// Its variables, old and new, in the order of its places.
     pub(super) vars: Vars,
 }
 
-impl Goal {
+impl DraftLiteral {
     /// The variables that were there before it.
     pub(super) fn slots(&self, vocabulary: &Vocabulary<'_>) -> Vars {
         let places = self.vars.iter().zip(&vocabulary.shapes[self.shape].news);
@@ -29,24 +29,29 @@ impl Goal {
 
 /// A body that the modes allow. New variables are numbered as they appear.
 #[derive(Clone)]
-pub struct Draft {
+pub struct ClauseDraft {
     /// The literals.
-    pub goals: Vec<Goal>,
-    variables: SmallVec<[Variable; 6]>,
+    pub goals: Vec<DraftLiteral>,
+    variables: SmallVec<[LayeredVar; 6]>,
     /// The literals that `clauselength` counts, other than the head.
     pub length: usize,
     /// How many more of those it may take than `clauselength` allows.
     pub spare: usize,
 }
 
-impl Draft {
+impl ClauseDraft {
     /// The empty body.
-    pub fn root(vocabulary: &Vocabulary<'_>) -> Draft {
-        Draft { goals: Vec::new(), variables: vocabulary.head[..].into(), length: 0, spare: 0 }
+    pub fn root(vocabulary: &Vocabulary<'_>) -> ClauseDraft {
+        ClauseDraft {
+            goals: Vec::new(),
+            variables: vocabulary.head[..].into(),
+            length: 0,
+            spare: 0,
+        }
     }
 
     /// The body with a shape appended, on these old variables.
-    pub fn with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> Draft {
+    pub fn with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> ClauseDraft {
         let (family, mut variables) = (vocabulary.family_of(shape), self.variables.clone());
         let inputs = slots.iter().zip(&family.slots).filter(|(_, slot)| slot.is_given());
         let deepest = inputs.filter_map(|(&var, _)| variables[usize::from(var)].depth).max();
@@ -56,18 +61,22 @@ impl Draft {
         let vars = vocabulary.shapes[shape].news.iter().map(|new| match *new {
             None => *slots.next().expect("a variable for each slot"),
             Some(kind) => {
-                variables.push(Variable { kind, depth: Some(depth) });
+                variables.push(LayeredVar { kind, depth: Some(depth) });
                 variables.len() as Var - 1
             }
         });
-        let goals =
-            self.goals.iter().cloned().chain([Goal { shape, vars: vars.collect() }]).collect();
+        let goals = self
+            .goals
+            .iter()
+            .cloned()
+            .chain([DraftLiteral { shape, vars: vars.collect() }])
+            .collect();
         let length = self.length + usize::from(!family.is_equality);
-        Draft { goals, variables, length, spare: self.spare }
+        ClauseDraft { goals, variables, length, spare: self.spare }
     }
 
     /// Whether the settings leave room for a literal of this family.
-    fn has_room(&self, vocabulary: &Vocabulary<'_>, family: &Family) -> bool {
+    fn has_room(&self, vocabulary: &Vocabulary<'_>, family: &LiteralFamily) -> bool {
         let (settings, variables) = (vocabulary.settings, self.variables.len() + family.fresh);
         self.length + usize::from(!family.is_equality)
             < settings.clauselength.saturating_add(self.spare)
@@ -81,7 +90,7 @@ impl Draft {
     fn is_usable(
         &self,
         vocabulary: &Vocabulary<'_>,
-        family: &Family,
+        family: &LiteralFamily,
         role: Role,
         var: usize,
     ) -> bool {
@@ -91,7 +100,11 @@ impl Draft {
     }
 
     /// Each way to fill the slots of a family.
-    pub(super) fn fillings(&self, vocabulary: &Vocabulary<'_>, family: &Family) -> Vec<Vars> {
+    pub(super) fn fillings(
+        &self,
+        vocabulary: &Vocabulary<'_>,
+        family: &LiteralFamily,
+    ) -> Vec<Vars> {
         if !self.has_room(vocabulary, family) {
             return Vec::new();
         }
@@ -148,7 +161,7 @@ impl Draft {
     /// Whether the last literal has no new variable, or is the same call as an earlier one.
     pub(super) fn ends_with_nothing_new(&self, vocabulary: &Vocabulary<'_>) -> bool {
         self.goals.split_last().is_some_and(|(last, earlier)| {
-            let is_same = |goal: &Goal| {
+            let is_same = |goal: &DraftLiteral| {
                 goal.shape == last.shape && goal.slots(vocabulary) == last.slots(vocabulary)
             };
             !self.ends_with_new_variables(vocabulary) || earlier.iter().any(is_same)
@@ -165,14 +178,14 @@ impl Draft {
         self.goals.last().is_some_and(|last| vocabulary.family_of(last.shape).fresh > 0)
     }
 
-    /// This empty body with as many of these literals as the modes allow in some order, tests early.
+    /// This empty body with as many of these literals as the modes allow, with tests early.
     ///
     /// Their variables may be numbered in any way, except for the head's.
     pub fn fill<'g>(
         self,
         vocabulary: &Vocabulary<'_>,
-        goals: impl Iterator<Item = &'g Goal>,
-    ) -> Draft {
+        goals: impl Iterator<Item = &'g DraftLiteral>,
+    ) -> ClauseDraft {
         let (mut draft, mut waiting) = (self, Vec::from_iter(goals));
         // The old number of each of the draft's variables.
         let mut names: Vec<Var> = (0..vocabulary.head.len() as Var).collect();
@@ -194,7 +207,7 @@ impl Draft {
     fn place(
         &self,
         vocabulary: &Vocabulary<'_>,
-        goal: &Goal,
+        goal: &DraftLiteral,
         names: &[Var],
     ) -> Option<(usize, Vars)> {
         let old = |var: &Var| names.iter().position(|name| name == var).map(|at| at as Var);
@@ -220,8 +233,8 @@ impl Draft {
     }
 
     /// The body without one literal, and without any that cannot do without it.
-    pub fn without(&self, vocabulary: &Vocabulary<'_>, dropped: usize) -> Draft {
-        let root = Draft { spare: self.spare, ..Draft::root(vocabulary) };
+    pub fn without(&self, vocabulary: &Vocabulary<'_>, dropped: usize) -> ClauseDraft {
+        let root = ClauseDraft { spare: self.spare, ..ClauseDraft::root(vocabulary) };
         root.fill(vocabulary, self.goals[..dropped].iter().chain(&self.goals[dropped + 1..]))
     }
 
@@ -254,7 +267,7 @@ impl Draft {
     /// The clause with this body.
     pub fn clause(&self, vocabulary: &Vocabulary<'_>, head: &Literal) -> Clause {
         let literal =
-            |goal: &Goal| vocabulary.stem_of(goal.shape).literal(goal.vars.iter().copied());
+            |goal: &DraftLiteral| vocabulary.stem_of(goal.shape).literal(goal.vars.iter().copied());
         Clause {
             literals: std::iter::once(head.clone()).chain(self.goals.iter().map(literal)).collect(),
         }

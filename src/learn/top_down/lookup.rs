@@ -11,9 +11,9 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::counts::Counts;
-use super::table::{Table, each_code, spans};
-use super::vocabulary::{Family, Var, Vars, Vocabulary};
+use super::counts::AnswerCounts;
+use super::table::{CodeTable, each_code, spans};
+use super::vocabulary::{LiteralFamily, Var, Vars, Vocabulary};
 use crate::cover::{Answers, Coverer, Need, ProofResult, Relation, TupleSet};
 use crate::term::Value;
 
@@ -26,29 +26,29 @@ const DENSE_BITS: usize = 14;
 pub type HeadValues = [SmallVec<[Value; 2]>];
 
 /// The rows of one family.
-pub struct Rows {
+pub struct FamilyAnswers {
     keys: TupleSet,
-    pub counts: Counts,
+    pub counts: AnswerCounts,
     /// For each row that has them, the lanes that only plain proof can decide.
     pub doubts: HashMap<u32, Vec<usize>>,
 }
 
 /// For each example, an array from the codes of tuples to rows.
 #[derive(Default)]
-struct Site {
+struct RowIndex {
     /// Where each example's array begins, and one more than the bits of each value in its codes.
     arrays: Vec<(usize, u32)>,
     cells: Vec<u32>,
 }
 
 /// Calls shapes through the coverage engine's relations.
-struct Caller<'v> {
+struct ShapeCaller<'v> {
     vocabulary: &'v Vocabulary<'v>,
     relations: Vec<Option<Arc<Relation>>>,
     inputs: Vec<Value>,
 }
 
-impl Caller<'_> {
+impl ShapeCaller<'_> {
     /// `None` if only plain proof can tell.
     fn call(&mut self, shape: usize, key: &[Value], coverer: &mut Coverer) -> Option<Answers<'_>> {
         let (stem, news) = (self.vocabulary.stem_of(shape), &self.vocabulary.shapes[shape].news);
@@ -68,14 +68,14 @@ impl Caller<'_> {
 }
 
 /// One thread's memory of what the background has answered.
-pub struct Lookup<'v> {
-    caller: Caller<'v>,
+pub struct AnswerLookup<'v> {
+    caller: ShapeCaller<'v>,
     heads: &'v HeadValues,
     /// The values that each example has been seen to have.
-    scenes: Vec<IndexSet<Value, RandomState>>,
-    pub families: Vec<Rows>,
+    dictionaries: Vec<IndexSet<Value, RandomState>>,
+    pub families: Vec<FamilyAnswers>,
     /// By family and slots, with the body's variables renumbered in order.
-    sites: HashMap<(usize, Vars), Site>,
+    indexes: HashMap<(usize, Vars), RowIndex>,
     /// For each shape, by example and row: where the answers lie in `outputs`.
     joins: Vec<HashMap<[u32; 2], Range<u32>>>,
     outputs: Vec<u32>,
@@ -83,20 +83,20 @@ pub struct Lookup<'v> {
     pub bytes: usize,
 }
 
-impl<'v> Lookup<'v> {
-    pub fn new(vocabulary: &'v Vocabulary<'v>, heads: &'v HeadValues) -> Lookup<'v> {
+impl<'v> AnswerLookup<'v> {
+    pub fn new(vocabulary: &'v Vocabulary<'v>, heads: &'v HeadValues) -> AnswerLookup<'v> {
         let relations = vec![None; vocabulary.shapes.len()];
-        let rows = |(family, shapes): (&Family, &Vec<usize>)| Rows {
+        let rows = |(family, shapes): (&LiteralFamily, &Vec<usize>)| FamilyAnswers {
             keys: TupleSet::new(family.slots.len()),
-            counts: Counts::new(shapes.len(), family.fresh > 0),
+            counts: AnswerCounts::new(shapes.len(), family.fresh > 0),
             doubts: HashMap::default(),
         };
-        Lookup {
-            caller: Caller { vocabulary, relations, inputs: Vec::new() },
+        AnswerLookup {
+            caller: ShapeCaller { vocabulary, relations, inputs: Vec::new() },
             heads,
-            scenes: vec![IndexSet::default(); heads.len()],
+            dictionaries: vec![IndexSet::default(); heads.len()],
             families: vocabulary.families.iter().map(rows).collect(),
-            sites: HashMap::default(),
+            indexes: HashMap::default(),
             joins: vec![HashMap::default(); vocabulary.shapes.len()],
             outputs: Vec::new(),
             bytes: 0,
@@ -105,12 +105,12 @@ impl<'v> Lookup<'v> {
 
     /// Forgets everything. Tables made before mean nothing afterwards.
     pub fn clear(&mut self) {
-        *self = Lookup::new(self.caller.vocabulary, self.heads);
+        *self = AnswerLookup::new(self.caller.vocabulary, self.heads);
     }
 
     /// The bits that hold the number of any value of an example.
     pub fn bits(&self, example: u32) -> u32 {
-        bits_for(self.scenes[example as usize].len())
+        bits_for(self.dictionaries[example as usize].len())
     }
 
     /// The family's row for each row of a table, when these variables fill its slots.
@@ -118,11 +118,11 @@ impl<'v> Lookup<'v> {
         &mut self,
         family: usize,
         slots: &[Var],
-        table: &Table,
+        table: &CodeTable,
         examples: &[u32],
         coverer: &mut Coverer,
     ) -> ProofResult<Vec<u32>> {
-        let Lookup { caller, heads, scenes, families, sites, bytes, .. } = self;
+        let AnswerLookup { caller, heads, dictionaries, families, indexes, bytes, .. } = self;
         let (vocabulary, rows) = (caller.vocabulary, &mut families[family]);
         let (named, mut locals) = (vocabulary.head.len(), IndexSet::<Var, RandomState>::default());
         let renumber = |&var: &Var| match usize::from(var) < named {
@@ -131,20 +131,20 @@ impl<'v> Lookup<'v> {
         };
         let slots: Vars = slots.iter().map(renumber).collect();
         let columns: SmallVec<[&[u32]; 4]> = locals.iter().map(|&var| table.column(var)).collect();
-        let site = sites.entry((family, slots.clone())).or_insert_with(|| {
+        let index = indexes.entry((family, slots.clone())).or_insert_with(|| {
             *bytes += size_of::<(usize, u32)>() * heads.len();
-            Site { arrays: vec![(0, 0); heads.len()], cells: Vec::new() }
+            RowIndex { arrays: vec![(0, 0); heads.len()], cells: Vec::new() }
         });
         let (mut found, mut key) = (vec![0; table.len()], vec![Value::NIL; slots.len()]);
         for (span, &example) in spans(&table.ends).zip(examples) {
-            let (head, scene) = (&heads[example as usize], &scenes[example as usize]);
-            let bits = if columns.is_empty() { 0 } else { bits_for(scene.len()) };
-            let (cells, size) = site.array(example as usize, bits, columns.len(), span.len());
+            let (head, dictionary) = (&heads[example as usize], &dictionaries[example as usize]);
+            let bits = if columns.is_empty() { 0 } else { bits_for(dictionary.len()) };
+            let (cells, size) = index.array(example as usize, bits, columns.len(), span.len());
             *bytes += size;
             let mut fetch = |row: usize| {
                 for (value, &var) in key.iter_mut().zip(&slots) {
                     *value = match usize::from(var).checked_sub(named) {
-                        Some(local) => scene[columns[local][row] as usize],
+                        Some(local) => dictionary[columns[local][row] as usize],
                         None => head[usize::from(var)],
                     };
                 }
@@ -177,7 +177,7 @@ impl<'v> Lookup<'v> {
         row: u32,
         coverer: &mut Coverer,
     ) -> Option<&[u32]> {
-        let Lookup { caller, scenes, families, joins, outputs, bytes, .. } = self;
+        let AnswerLookup { caller, dictionaries, families, joins, outputs, bytes, .. } = self;
         let vocabulary = caller.vocabulary;
         let found = match joins[shape].get(&[example, row]) {
             Some(found) => found.clone(),
@@ -188,7 +188,9 @@ impl<'v> Lookup<'v> {
                     let values =
                         (0..vocabulary.family_of(shape).fresh).map(|at| answers.output(answer, at));
                     outputs.extend(
-                        values.map(|value| scenes[example as usize].insert_full(value).0 as u32),
+                        values.map(|value| {
+                            dictionaries[example as usize].insert_full(value).0 as u32
+                        }),
                     );
                 }
                 *bytes += 40 + 8 * (outputs.len() - start);
@@ -206,13 +208,13 @@ fn bits_for(count: usize) -> u32 {
     count.next_power_of_two().trailing_zeros()
 }
 
-impl Rows {
+impl FamilyAnswers {
     /// Counts the answers on a new key, and gives the bytes that its row takes.
     #[inline(never)]
     fn count_answers(
         &mut self,
         row: u32,
-        caller: &mut Caller<'_>,
+        caller: &mut ShapeCaller<'_>,
         family: usize,
         coverer: &mut Coverer,
     ) -> usize {
@@ -235,7 +237,7 @@ impl Rows {
     }
 }
 
-impl Site {
+impl RowIndex {
     /// An example's array, if it is worth having, and the bytes that were added to make it.
     #[inline]
     fn array(

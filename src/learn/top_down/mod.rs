@@ -6,18 +6,18 @@
 //! its refinements together: the answers of a whole family of literals lie side by side
 //! (`counts`, `lookup`), so one vector sum serves many literals (`tally`). Examples that are
 //! small graphs have a quicker way to the same tallies (`grid`). The coverage engine decides
-//! whatever cannot be listed. A `crew` shares drafts among threads, and `covering` gathers a
-//! learner's clauses into a theory.
+//! whatever cannot be listed. A `pool` of refiners shares drafts among threads, and `covering`
+//! gathers a learner's clauses into a theory.
 
 mod bindings;
 mod constants;
 mod counts;
 mod covering;
-mod crew;
 mod draft;
 mod grid;
 mod length;
 mod lookup;
+mod pool;
 mod refiner;
 mod scope;
 mod table;
@@ -26,10 +26,10 @@ mod tally;
 mod tests;
 mod vocabulary;
 
-pub use covering::{Strategy, induce};
-pub use crew::{Best, Candidate, Crew, Expansion};
-pub use draft::Draft;
+pub use covering::{ClauseSearch, induce};
+pub use draft::ClauseDraft;
 pub use length::{clause_bits, listing_bits, saved_bits};
+pub use pool::{BestClause, Expansion, RefinerPool, ScoredClause};
 pub use refiner::Refiner;
-pub use scope::Scope;
-pub use tally::{Measure, Tally};
+pub use scope::ActiveExamples;
+pub use tally::{ClauseStats, ExtraStats};

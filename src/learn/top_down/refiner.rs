@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::bindings::Bindings;
-use super::draft::Goal;
-use super::grid::{Census, Grid};
-use super::lookup::{HeadValues, Lookup};
+use super::bindings::FactoredBindings;
+use super::draft::DraftLiteral;
+use super::grid::{AdjacencyGrid, GridCounter};
+use super::lookup::{AnswerLookup, HeadValues};
 use super::table::Marginal;
-use super::tally::{Classes, Lanes, tally};
+use super::tally::{ClassSizes, LaneInputs, tally};
 use super::vocabulary::{Var, Vars, Vocabulary};
-use super::{Draft, Measure, Scope, Tally};
+use super::{ActiveExamples, ClauseDraft, ClauseStats, ExtraStats};
 use crate::atom;
 use crate::cover::{Clause, Coverer, ProofResult, bits};
 use crate::learn::Hooks;
@@ -23,20 +23,20 @@ const ROW_WORK: usize = 4;
 const BLOCK_WORK: usize = 20;
 const TEST_WORK: usize = 1000;
 
-/// One thread's means to judge clauses.
+/// Per-thread state for scoring clauses and their refinements.
 pub struct Refiner<'v> {
     /// The literals.
     pub vocabulary: &'v Vocabulary<'v>,
     pub(super) coverer: &'v mut Coverer,
     hooks: &'v Hooks,
     /// The quick way to tally, if the task has a grid.
-    pub(super) census: Option<Census<'v>>,
-    lookup: Lookup<'v>,
+    pub(super) grid_counter: Option<GridCounter<'v>>,
+    lookup: AnswerLookup<'v>,
     /// The bytes that `lookup` may take.
     memory: usize,
     /// The bindings of the empty body, then of each prefix of `path`. Drafts often share those.
-    prefixes: Vec<Bindings>,
-    path: Vec<Goal>,
+    prefixes: Vec<FactoredBindings>,
+    path: Vec<DraftLiteral>,
     scratch: (Vec<u32>, Vec<f32>),
     /// The clauses that it has tallied.
     pub(super) nodes: usize,
@@ -48,7 +48,7 @@ impl<'v> Refiner<'v> {
     pub(super) fn new(
         vocabulary: &'v Vocabulary<'v>,
         heads: &'v HeadValues,
-        grid: Option<&'v Grid>,
+        grid: Option<&'v AdjacencyGrid>,
         coverer: &'v mut Coverer,
         hooks: &'v Hooks,
         memory: usize,
@@ -57,8 +57,8 @@ impl<'v> Refiner<'v> {
             vocabulary,
             coverer,
             hooks,
-            census: grid.map(Census::new),
-            lookup: Lookup::new(vocabulary, heads),
+            grid_counter: grid.map(GridCounter::new),
+            lookup: AnswerLookup::new(vocabulary, heads),
             memory,
             prefixes: Vec::new(),
             path: Vec::new(),
@@ -69,7 +69,7 @@ impl<'v> Refiner<'v> {
     }
 
     /// The examples in scope that a draft covers, as the coverage engine finds them.
-    pub fn cover(&mut self, scope: &Scope, draft: &Draft) -> ProofResult<Vec<u64>> {
+    pub fn cover(&mut self, scope: &ActiveExamples, draft: &ClauseDraft) -> ProofResult<Vec<u64>> {
         self.coverer.prover().check_interrupt()?;
         self.nodes += 1;
         let clause = draft.clause(self.vocabulary, &scope.head);
@@ -78,7 +78,7 @@ impl<'v> Refiner<'v> {
     }
 
     /// Whether the task's `prune/1` rules a draft out.
-    pub fn is_pruned(&mut self, scope: &Scope, draft: &Draft) -> ProofResult<bool> {
+    pub fn is_pruned(&mut self, scope: &ActiveExamples, draft: &ClauseDraft) -> ProofResult<bool> {
         if !self.hooks.prunes {
             return Ok(false);
         }
@@ -87,7 +87,12 @@ impl<'v> Refiner<'v> {
     }
 
     /// Whether the settings and the task's constraints let a draft join the theory.
-    pub fn accepts(&mut self, scope: &Scope, draft: &Draft, tally: &Tally) -> ProofResult<bool> {
+    pub fn accepts(
+        &mut self,
+        scope: &ActiveExamples,
+        draft: &ClauseDraft,
+        tally: &ClauseStats,
+    ) -> ProofResult<bool> {
         if !is_enough(self.vocabulary, scope, tally) {
             return Ok(false);
         }
@@ -99,11 +104,11 @@ impl<'v> Refiner<'v> {
     /// shorter draft to `watch`, and gives the last, with its cover.
     pub fn simplify(
         &mut self,
-        scope: &Scope,
-        mut draft: Draft,
+        scope: &ActiveExamples,
+        mut draft: ClauseDraft,
         mut cover: Vec<u64>,
-        mut watch: impl FnMut(&Draft),
-    ) -> ProofResult<(Draft, Vec<u64>)> {
+        mut watch: impl FnMut(&ClauseDraft),
+    ) -> ProofResult<(ClauseDraft, Vec<u64>)> {
         let mut untried = draft.goals.len();
         while let Some(at) = untried.checked_sub(1) {
             let shorter = draft.without(self.vocabulary, at);
@@ -122,7 +127,11 @@ impl<'v> Refiner<'v> {
         Ok((draft, cover))
     }
 
-    fn bindings(&mut self, scope: &Scope, draft: &Draft) -> ProofResult<Option<Bindings>> {
+    fn bindings(
+        &mut self,
+        scope: &ActiveExamples,
+        draft: &ClauseDraft,
+    ) -> ProofResult<Option<FactoredBindings>> {
         let Some(examples) = &scope.listed else {
             return Ok(None);
         };
@@ -133,7 +142,8 @@ impl<'v> Refiner<'v> {
         if is_full
             || !self.prefixes.first().is_some_and(|root| Arc::ptr_eq(&root.examples, examples))
         {
-            (self.prefixes, self.path) = (vec![Bindings::new(examples.clone())], Vec::new());
+            (self.prefixes, self.path) =
+                (vec![FactoredBindings::new(examples.clone())], Vec::new());
         }
         let shared = self.path.iter().zip(&draft.goals).take_while(|(a, b)| a == b).count();
         self.path.truncate(shared);
@@ -147,12 +157,12 @@ impl<'v> Refiner<'v> {
             self.prefixes.push(next);
             self.path.push(goal.clone());
         }
-        self.note(scope, draft, self.prefixes.iter().map(Bindings::rows).sum());
+        self.note(scope, draft, self.prefixes.iter().map(FactoredBindings::rows).sum());
         Ok(self.prefixes.last().cloned())
     }
 
     /// Tells the list of the hardest clauses, if there is one, how many rows a draft took.
-    fn note(&mut self, scope: &Scope, draft: &Draft, rows: usize) {
+    fn note(&mut self, scope: &ActiveExamples, draft: &ClauseDraft, rows: usize) {
         if let Some(hardest) = &self.coverer.prover().policy().hardest {
             hardest.note(rows * ROW_WORK, scope.totals[0] + scope.totals[1], || {
                 draft.clause(self.vocabulary, &scope.head)
@@ -164,27 +174,29 @@ impl<'v> Refiner<'v> {
     /// Gives the draft's own tally, and the number of its refinements.
     pub fn refine(
         &mut self,
-        scope: &Scope,
-        draft: &Draft,
-        measure: Measure,
-        mut visit: impl FnMut(usize, &[Var], &Tally),
-    ) -> ProofResult<(Tally, usize)> {
+        scope: &ActiveExamples,
+        draft: &ClauseDraft,
+        measure: ExtraStats,
+        mut visit: impl FnMut(usize, &[Var], &ClauseStats),
+    ) -> ProofResult<(ClauseStats, usize)> {
         let (vocabulary, mut offered) = (self.vocabulary, 0);
-        let mut visit = |shapes: &[usize], slots: &[Var], tallies: &[Tally]| {
+        let mut visit = |shapes: &[usize], slots: &[Var], tallies: &[ClauseStats]| {
             offered += shapes.len();
             for (&shape, tally) in shapes.iter().zip(tallies).filter(|it| it.1.positives > 0) {
                 visit(shape, slots, tally);
             }
         };
-        let census = self.census.as_mut();
-        let own = match census.and_then(|census| census.take(vocabulary, scope, draft, measure)) {
-            Some(census) => {
+        let grid_counter = self.grid_counter.as_mut();
+        let own = match grid_counter
+            .and_then(|grid_counter| grid_counter.count(vocabulary, scope, draft, measure))
+        {
+            Some(grid_counter) => {
                 for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
                     for slots in draft.fillings(vocabulary, family) {
-                        visit(shapes, &slots, census.of(vocabulary, number, &slots));
+                        visit(shapes, &slots, grid_counter.of(vocabulary, number, &slots));
                     }
                 }
-                let (own, lanes) = (census.own, census.lanes());
+                let (own, lanes) = (grid_counter.own, grid_counter.lanes());
                 let rows = (own.models[0] + own.models[1]) as usize;
                 self.work += rows * ROW_WORK + lanes * (own.positives + own.negatives) / 2;
                 self.note(scope, draft, rows);
@@ -200,14 +212,14 @@ impl<'v> Refiner<'v> {
     /// Visits the tallies of each family on each way to fill its slots, and gives the draft's own.
     fn refine_from_bindings(
         &mut self,
-        scope: &Scope,
-        draft: &Draft,
-        measure: Measure,
-        mut visit: impl FnMut(&[usize], &[Var], &[Tally]),
-    ) -> ProofResult<Tally> {
+        scope: &ActiveExamples,
+        draft: &ClauseDraft,
+        measure: ExtraStats,
+        mut visit: impl FnMut(&[usize], &[Var], &[ClauseStats]),
+    ) -> ProofResult<ClauseStats> {
         let vocabulary = self.vocabulary;
         let bindings = self.bindings(scope, draft)?;
-        let mut counter = bindings.map(|bindings| Counter::new(bindings, scope, &self.lookup));
+        let mut counter = bindings.map(|bindings| ModelCounter::new(bindings, scope, &self.lookup));
         let (mut covered, mut tallies) = (None, Vec::new());
         for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
             for slots in draft.fillings(vocabulary, family) {
@@ -216,7 +228,7 @@ impl<'v> Refiner<'v> {
                     Some(counter) => counter.count(self, number, &slots, measure, &mut tallies)?,
                     None => (0..shapes.len()).collect(),
                 };
-                tallies.resize(shapes.len(), Tally::default());
+                tallies.resize(shapes.len(), ClauseStats::default());
                 for lane in doubtful
                     .into_iter()
                     .filter(|&lane| draft.may_add(vocabulary, shapes[lane], &slots))
@@ -239,11 +251,16 @@ impl<'v> Refiner<'v> {
     }
 
     /// Leaves a refinement to the coverage engine, given what its parent covers.
-    fn decide(&mut self, scope: &Scope, draft: &Draft, within: &[u64]) -> ProofResult<Tally> {
+    fn decide(
+        &mut self,
+        scope: &ActiveExamples,
+        draft: &ClauseDraft,
+        within: &[u64],
+    ) -> ProofResult<ClauseStats> {
         self.coverer.prover().check_interrupt()?;
         let clause = draft.clause(self.vocabulary, &scope.head);
         if clause.body().last() == Some(clause.head()) || self.is_pruned(scope, draft)? {
-            return Ok(Tally::default());
+            return Ok(ClauseStats::default());
         }
         self.work += TEST_WORK * bits::count(within);
         // Plain proof is slow, and most literals are true of no positive.
@@ -258,7 +275,7 @@ impl<'v> Refiner<'v> {
             }
             Ok(cover)
         });
-        Ok(unless_unbound(&clause, cover)?.map_or_else(Tally::default, |it| scope.tally(&it)))
+        Ok(unless_unbound(&clause, cover)?.map_or_else(ClauseStats::default, |it| scope.tally(&it)))
     }
 }
 
@@ -277,7 +294,7 @@ fn unless_unbound(clause: &Clause, cover: ProofResult<Vec<u64>>) -> ProofResult<
 
 /// Whether a clause's counts meet the settings.
 #[inline]
-pub fn is_enough(vocabulary: &Vocabulary<'_>, scope: &Scope, tally: &Tally) -> bool {
+pub fn is_enough(vocabulary: &Vocabulary<'_>, scope: &ActiveExamples, tally: &ClauseStats) -> bool {
     let (settings, positives) = (vocabulary.settings, tally.positives as f64);
     tally.negatives <= settings.noise
         && tally.positives >= settings.minpos.max(1)
@@ -286,20 +303,24 @@ pub fn is_enough(vocabulary: &Vocabulary<'_>, scope: &Scope, tally: &Tally) -> b
 }
 
 /// Counts the models of the refinements of one draft whose own are listed.
-struct Counter {
-    bindings: Bindings,
-    classes: Classes,
+struct ModelCounter {
+    bindings: FactoredBindings,
+    classes: ClassSizes,
     bits: Vec<u32>,
     marginals: HashMap<Vars, Option<Marginal>>,
 }
 
-impl Counter {
-    fn new(bindings: Bindings, scope: &Scope, lookup: &Lookup<'_>) -> Counter {
+impl ModelCounter {
+    fn new(
+        bindings: FactoredBindings,
+        scope: &ActiveExamples,
+        lookup: &AnswerLookup<'_>,
+    ) -> ModelCounter {
         let positives =
             bindings.examples.partition_point(|&example| (example as usize) < scope.positives);
         let bits = bindings.examples.iter().map(|&example| lookup.bits(example)).collect();
-        let classes = Classes { positives, totals: scope.totals };
-        Counter { bindings, classes, bits, marginals: HashMap::default() }
+        let classes = ClassSizes { positives, totals: scope.totals };
+        ModelCounter { bindings, classes, bits, marginals: HashMap::default() }
     }
 
     /// Tallies a family on these slots, and gives the lanes that it could not.
@@ -308,8 +329,8 @@ impl Counter {
         refiner: &mut Refiner<'_>,
         family: usize,
         slots: &[Var],
-        measure: Measure,
-        tallies: &mut Vec<Tally>,
+        measure: ExtraStats,
+        tallies: &mut Vec<ClauseStats>,
     ) -> ProofResult<Vec<usize>> {
         let Refiner { vocabulary, lookup, coverer, scratch, work, .. } = refiner;
         let shapes = vocabulary.families[family].len();
@@ -325,23 +346,23 @@ impl Counter {
             return Ok((0..shapes).collect());
         };
         let rows = lookup.rows(family, slots, &marginal.table, &self.bindings.examples, coverer)?;
-        let lanes = Lanes { marginal, counts: &lookup.families[family].counts, rows: &rows };
+        let lanes = LaneInputs { marginal, counts: &lookup.families[family].counts, rows: &rows };
         *work += lanes.counts.blocks * (ROW_WORK * rows.len() + BLOCK_WORK * self.bits.len());
         tally(lanes, self.classes, measure, &mut scratch.1, tallies);
         Ok(lookup.families[family].doubtful(&rows).into_iter().collect())
     }
 
     /// The draft's own tally, without a measure.
-    fn own(&self, refiner: &mut Refiner<'_>) -> Tally {
+    fn own(&self, refiner: &mut Refiner<'_>) -> ClauseStats {
         let marginal = self.bindings.marginal(&[], &self.bits, &mut refiner.scratch.0);
         let weights = marginal.map_or_else(Vec::new, |marginal| marginal.weights);
         let (positives, negatives) = weights.split_at(self.classes.positives);
-        Tally {
+        ClauseStats {
             positives: positives.len(),
             negatives: negatives.len(),
             models: [positives, negatives].map(|weights| weights.iter().sum()),
             is_listed: true,
-            ..Tally::default()
+            ..ClauseStats::default()
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Tally;
+use super::ClauseStats;
 use crate::cover::{Literal, bits};
 
 /// A head, and the examples in play that it covers.
-pub struct Scope {
+pub struct ActiveExamples {
     /// The head.
     pub head: Literal,
     /// The examples, positives first.
@@ -19,19 +19,24 @@ pub struct Scope {
     pub(super) listed: Option<Arc<[u32]>>,
 }
 
-impl Scope {
-    pub(super) fn new(head: Literal, set: Vec<u64>, positives: usize, is_ground: bool) -> Scope {
+impl ActiveExamples {
+    pub(super) fn new(
+        head: Literal,
+        set: Vec<u64>,
+        positives: usize,
+        is_ground: bool,
+    ) -> ActiveExamples {
         let listed = is_ground.then(|| bits::list(&set).into());
-        let mut scope = Scope { head, set, totals: [0; 2], positives, listed };
+        let mut scope = ActiveExamples { head, set, totals: [0; 2], positives, listed };
         scope.totals = scope.classes(&scope.set);
         scope
     }
 
     /// The scope of one positive.
-    pub fn only(&self, example: usize) -> Scope {
+    pub fn only(&self, example: usize) -> ActiveExamples {
         let mut set = vec![0; self.set.len()];
         bits::insert(&mut set, example);
-        Scope::new(self.head.clone(), set, self.positives, true)
+        ActiveExamples::new(self.head.clone(), set, self.positives, true)
     }
 
     /// The positives among some examples.
@@ -40,8 +45,8 @@ impl Scope {
     }
 
     /// The tally of a clause that covers some examples.
-    pub fn tally(&self, cover: &[u64]) -> Tally {
-        Tally::of_cover(self.classes(cover), self.totals)
+    pub fn tally(&self, cover: &[u64]) -> ClauseStats {
+        ClauseStats::of_cover(self.classes(cover), self.totals)
     }
 
     /// How many of some examples are positive, and how many negative.

@@ -12,7 +12,7 @@ const DENSE_BITS: usize = 16;
 
 /// Rows for each of a list of examples. A value is known by its number within its example.
 #[derive(Clone, Default)]
-pub struct Table {
+pub struct CodeTable {
     pub vars: Vars,
     pub columns: Vec<Vec<u32>>,
     /// Where the rows of each example end.
@@ -21,7 +21,7 @@ pub struct Table {
 
 /// The distinct rows of a table, each with the number of models that have it.
 pub struct Marginal {
-    pub table: Table,
+    pub table: CodeTable,
     pub weights: Vec<f32>,
 }
 
@@ -57,10 +57,10 @@ fn gather<T: Copy>(items: &[T], positions: &[u32]) -> Vec<T> {
     positions.iter().map(|&at| items[at as usize]).collect()
 }
 
-impl Table {
+impl CodeTable {
     /// No variables, and one row for each example.
-    pub fn unit(examples: usize) -> Table {
-        Table { ends: (1..=examples as u32).collect(), ..Table::default() }
+    pub fn unit(examples: usize) -> CodeTable {
+        CodeTable { ends: (1..=examples as u32).collect(), ..CodeTable::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -73,13 +73,13 @@ impl Table {
     }
 
     /// The table of these rows, which end for each example at `ends`.
-    pub fn select(&self, rows: &[u32], ends: Vec<u32>) -> Table {
+    pub fn select(&self, rows: &[u32], ends: Vec<u32>) -> CodeTable {
         let columns = self.columns.iter().map(|column| gather(column, rows)).collect();
-        Table { vars: self.vars.clone(), columns, ends }
+        CodeTable { vars: self.vars.clone(), columns, ends }
     }
 
     /// The table for only some of the examples.
-    pub fn retain(&self, is_kept: &[bool]) -> Table {
+    pub fn retain(&self, is_kept: &[bool]) -> CodeTable {
         let (mut rows, mut ends) = (Vec::new(), Vec::new());
         for (span, _) in spans(&self.ends).zip(is_kept).filter(|(_, is_kept)| **is_kept) {
             rows.extend(span.start as u32..span.end as u32);
@@ -90,7 +90,7 @@ impl Table {
 
     /// Each row of one table beside each of the other's, and the row of each that it came from.
     /// `None` if that is more than `most` values.
-    pub fn product(&self, other: &Table, most: usize) -> Option<(Table, [Vec<u32>; 2])> {
+    pub fn product(&self, other: &CodeTable, most: usize) -> Option<(CodeTable, [Vec<u32>; 2])> {
         let pairs = || spans(&self.ends).zip(spans(&other.ends));
         let len: usize = pairs().map(|(a, b)| a.len() * b.len()).sum();
         if len.saturating_mul(self.vars.len() + other.vars.len()) > most {
@@ -147,7 +147,7 @@ impl Table {
         }
         let columns =
             columns.iter().map(|column| gather(column, &firsts[..weights.len()])).collect();
-        Marginal { table: Table { vars, columns, ends }, weights }
+        Marginal { table: CodeTable { vars, columns, ends }, weights }
     }
 }
 
@@ -165,7 +165,7 @@ impl Marginal {
     }
 
     /// Multiplies by the models of an independent part, of whose variables it has none.
-    pub fn scale(&mut self, part: &Table) {
+    pub fn scale(&mut self, part: &CodeTable) {
         for (own, theirs) in spans(&self.table.ends).zip(spans(&part.ends)) {
             let scaled = |weight: f32| (weight * theirs.len() as f32).min(Marginal::MOST_MODELS);
             self.weights[own].iter_mut().for_each(|weight| *weight = scaled(*weight));

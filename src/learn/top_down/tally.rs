@@ -2,23 +2,23 @@
 
 use multiversion::multiversion;
 
-use super::counts::{Counts, NARROW, WIDE};
+use super::counts::{AnswerCounts, NARROW, WIDE};
 use super::table::{Marginal, spans};
 
 /// What a learner needs of a tally, beyond the examples and the models of each class.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Measure {
+pub enum ExtraStats {
     /// Nothing.
     Cover,
-    /// [`Tally::extended`].
+    /// [`ClauseStats::extended`].
     Extended,
-    /// [`Tally::trend`] and [`Tally::variance`].
+    /// [`ClauseStats::trend`] and [`ClauseStats::variance`].
     Trend,
 }
 
 /// How a clause does on the examples in play.
 #[derive(Clone, Copy, Default, PartialEq, Debug)]
-pub struct Tally {
+pub struct ClauseStats {
     /// The positives that it covers.
     pub positives: usize,
     /// The negatives that it covers.
@@ -40,7 +40,7 @@ pub struct Tally {
 
 /// The examples of a count.
 #[derive(Clone, Copy)]
-pub struct Classes {
+pub struct ClassSizes {
     /// How many of those with models are positive. They come first.
     pub positives: usize,
     /// The positives and the negatives in play, with models or not.
@@ -49,19 +49,19 @@ pub struct Classes {
 
 /// A marginal, some counts of answers, and the row of those for each of its own rows.
 #[derive(Clone, Copy)]
-pub struct Lanes<'a> {
+pub struct LaneInputs<'a> {
     pub marginal: &'a Marginal,
-    pub counts: &'a Counts,
+    pub counts: &'a AnswerCounts,
     pub rows: &'a [u32],
 }
 
 /// Appends the tally of each shape of a family.
 pub fn tally(
-    lanes: Lanes<'_>,
-    classes: Classes,
-    measure: Measure,
+    lanes: LaneInputs<'_>,
+    classes: ClassSizes,
+    measure: ExtraStats,
     scratch: &mut Vec<f32>,
-    tallies: &mut Vec<Tally>,
+    tallies: &mut Vec<ClauseStats>,
 ) {
     let end = tallies.len() + lanes.counts.shapes;
     for at in 0..lanes.counts.blocks {
@@ -75,13 +75,14 @@ pub fn tally(
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
 fn block<const W: usize>(
-    lanes: Lanes<'_>,
+    lanes: LaneInputs<'_>,
     at: usize,
-    classes: Classes,
-    measure: Measure,
+    classes: ClassSizes,
+    measure: ExtraStats,
     scratch: &mut Vec<f32>,
-) -> [Tally; W] {
-    let (Counts { blocks, masks, numbers, .. }, ends) = (lanes.counts, &lanes.marginal.table.ends);
+) -> [ClauseStats; W] {
+    let (AnswerCounts { blocks, masks, numbers, .. }, ends) =
+        (lanes.counts, &lanes.marginal.table.ends);
     let (blocks, masks, weights) = (*blocks, &masks[..], &lanes.marginal.weights[..]);
     let bits: [u32; W] = std::array::from_fn(|lane| 1 << lane);
     scratch.resize(scratch.len().max(ends.len() * W), 0.0);
@@ -101,7 +102,7 @@ fn block<const W: usize>(
         *models = sum;
     }
     let mut extended = [0.0; W];
-    if measure == Measure::Extended {
+    if measure == ExtraStats::Extended {
         let end = classes.positives.checked_sub(1).map_or(0, |last| ends[last] as usize);
         for (&row, &weight) in lanes.rows[..end].iter().zip(weights) {
             add_under(&mut extended, masks[row as usize * blocks + at], &bits, weight);
@@ -115,9 +116,9 @@ fn block<const W: usize>(
 pub fn summarise<const W: usize>(
     models: &[[f32; W]],
     extended: [f32; W],
-    classes: Classes,
-    measure: Measure,
-) -> [Tally; W] {
+    classes: ClassSizes,
+    measure: ExtraStats,
+) -> [ClauseStats; W] {
     let (mut covers, mut totals) = ([[0.0; W]; 2], [[0.0; W]; 2]);
     let by_class: [_; 2] = models.split_at(classes.positives).into();
     for class in 0..2 {
@@ -128,12 +129,12 @@ pub fn summarise<const W: usize>(
         }
         (covers[class], totals[class]) = (cover, total);
     }
-    let [trend, variance] = if measure == Measure::Trend {
+    let [trend, variance] = if measure == ExtraStats::Trend {
         trends(by_class, totals, classes.totals)
     } else {
         [[0.0; W]; 2]
     };
-    std::array::from_fn(|lane| Tally {
+    std::array::from_fn(|lane| ClauseStats {
         positives: covers[0][lane] as usize,
         negatives: covers[1][lane] as usize,
         models: [totals[0][lane], totals[1][lane]],
@@ -198,15 +199,15 @@ fn trends<const W: usize>(
     [trend, variance]
 }
 
-impl Tally {
+impl ClauseStats {
     /// The tally of a clause of which only the cover is known.
-    pub fn of_cover([positives, negatives]: [usize; 2], totals: [usize; 2]) -> Tally {
+    pub fn of_cover([positives, negatives]: [usize; 2], totals: [usize; 2]) -> ClauseStats {
         let [p, n, all_p, all_n] =
             [positives, negatives, totals[0].max(1), totals[1].max(1)].map(|count| count as f32);
         let (all, mean) = (all_p + all_n, (p / all_p + n / all_n) / 2.0);
         // The step in the regressor of `trends` from no model to one.
         let (step, share) = (4.0 / (1.0 + mean), all_p / all);
-        Tally {
+        ClauseStats {
             positives,
             negatives,
             models: [p, n],

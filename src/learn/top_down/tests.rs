@@ -67,7 +67,7 @@ fn random_task(rng: &mut ChaCha8Rng, bias: &str, memory: usize) -> Task {
 }
 
 /// The proofs of a clause's body for each example in scope.
-fn proofs(task: &Task, scope: &Scope, clause: &Clause, is_ground: bool) -> Vec<usize> {
+fn proofs(task: &Task, scope: &ActiveExamples, clause: &Clause, is_ground: bool) -> Vec<usize> {
     let (mut machine, examples) = (task.background.fork(), task.examples.all());
     let count = |example: usize| {
         machine.scope(|machine| {
@@ -114,25 +114,25 @@ fn trend(models: &[usize], positives: usize) -> [f32; 2] {
 /// listed, and from a grid.
 struct Walk<'a>(&'a Task, ChaCha8Rng, &'a [AtomicUsize; 3]);
 
-impl Strategy for Walk<'_> {
+impl ClauseSearch for Walk<'_> {
     const LIMITS: &'static str = "one walk";
 
     fn search(
         &mut self,
-        crew: &mut Crew<'_>,
-        scope: &Scope,
-        _: &mut Best,
-    ) -> ProofResult<Vec<Draft>> {
-        let (Walk(task, rng, checked), vocabulary) = (self, crew.vocabulary());
-        let mut draft = Draft::root(vocabulary);
+        pool: &mut RefinerPool<'_>,
+        scope: &ActiveExamples,
+        _: &mut BestClause,
+    ) -> ProofResult<Vec<ClauseDraft>> {
+        let (Walk(task, rng, checked), vocabulary) = (self, pool.vocabulary());
+        let mut draft = ClauseDraft::root(vocabulary);
         loop {
             let mut children = Vec::new();
-            crew.refiner().refine(scope, &draft, Measure::Trend, |shape, slots, tally| {
+            pool.refiner().refine(scope, &draft, ExtraStats::Trend, |shape, slots, tally| {
                 children.push((draft.with(vocabulary, shape, slots), *tally));
             })?;
-            let census = crew.refiner().census.as_mut();
-            let is_of_grid = census
-                .is_some_and(|it| it.take(vocabulary, scope, &draft, Measure::Trend).is_some());
+            let grid_counter = pool.refiner().grid_counter.as_mut();
+            let is_of_grid = grid_counter
+                .is_some_and(|it| it.count(vocabulary, scope, &draft, ExtraStats::Trend).is_some());
             for (child, tally) in children.sample(rng, 40) {
                 let clause = child.clause(vocabulary, &scope.head);
                 let models = proofs(task, scope, &clause, tally.is_listed);
@@ -156,7 +156,7 @@ impl Strategy for Walk<'_> {
             children.shuffle(rng);
             children.sort_by_key(|(child, _)| child.ends_with_new_variables(vocabulary) == opens);
             let Some((next, _)) = children.pop() else { return Ok(Vec::new()) };
-            let reversed = Draft::root(vocabulary).fill(vocabulary, next.goals.iter().rev());
+            let reversed = ClauseDraft::root(vocabulary).fill(vocabulary, next.goals.iter().rev());
             if reversed.goals.len() == next.goals.len() {
                 assert_eq!(reversed.key(vocabulary), next.key(vocabulary));
             }

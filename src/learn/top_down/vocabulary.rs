@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::constants::Constants;
+use super::constants::ModeConstants;
 use crate::cover::{Arg, Coverer, Literal, Template};
 use crate::task::mode::joined;
 use crate::task::{Mode, Place, Role, Settings};
@@ -18,13 +18,13 @@ pub type Var = u16;
 pub type Vars = SmallVec<[Var; 8]>;
 
 /// For each variable of a stem, its type if it is new.
-type News = SmallVec<[Option<Value>; 4]>;
+type NewVarTypes = SmallVec<[Option<Value>; 4]>;
 /// The places that old variables fill.
 type Slots = SmallVec<[Place; 4]>;
 
 /// What a clause knows of a variable.
 #[derive(Clone, Copy)]
-pub struct Variable {
+pub struct LayeredVar {
     pub kind: Value,
     /// Its layer. An output of the head has none until a literal gives it.
     pub depth: Option<u8>,
@@ -32,13 +32,13 @@ pub struct Variable {
 
 /// A literal with its constants, whatever its variables.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Stem {
+pub struct LiteralStem {
     pub template: Template,
     /// The constant in each place that has one.
     pub constants: SmallVec<[Option<Value>; 4]>,
 }
 
-impl Stem {
+impl LiteralStem {
     /// The literal with these variables in its other places.
     pub fn literal(&self, vars: impl IntoIterator<Item = Var>) -> Literal {
         let mut vars = vars.into_iter();
@@ -49,9 +49,9 @@ impl Stem {
 }
 
 /// A stem with some variables new. The others are its *slots*, which old variables fill.
-pub struct Shape {
+pub struct LiteralShape {
     pub stem: usize,
-    pub news: News,
+    pub news: NewVarTypes,
     pub family: usize,
     /// Its place among the family's shapes.
     pub lane: usize,
@@ -59,7 +59,7 @@ pub struct Shape {
 
 /// What decides whether a shape can join a clause, and on which variables.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Family {
+pub struct LiteralFamily {
     pub slots: Slots,
     /// The number of new variables.
     pub fresh: usize,
@@ -74,27 +74,27 @@ pub struct Family {
 pub struct Vocabulary<'t> {
     pub settings: &'t Settings,
     /// The variables of the head.
-    pub head: Vec<Variable>,
+    pub head: Vec<LayeredVar>,
     /// Each stem, with its shapes.
-    pub stems: IndexMap<Stem, Vec<usize>>,
-    pub shapes: Vec<Shape>,
+    pub stems: IndexMap<LiteralStem, Vec<usize>>,
+    pub shapes: Vec<LiteralShape>,
     /// Each family, with its shapes.
-    pub families: IndexMap<Family, Vec<usize>>,
+    pub families: IndexMap<LiteralFamily, Vec<usize>>,
 }
 
 /// A shape before it has a family: its stem, its new variables and the types of its slots.
-type Outline = (usize, News, SmallVec<[Value; 4]>);
+type ShapeKey = (usize, NewVarTypes, SmallVec<[Value; 4]>);
 
 impl<'t> Vocabulary<'t> {
     pub fn new(
         settings: &'t Settings,
         head: &Mode,
         body: &[&Mode],
-        constants: &[Constants],
+        constants: &[ModeConstants],
         coverer: &mut Coverer,
     ) -> Vocabulary<'t> {
         let variable =
-            |place: Place| Variable { kind: kind(place), depth: place.is_given().then_some(0) };
+            |place: Place| LayeredVar { kind: kind(place), depth: place.is_given().then_some(0) };
         let mut vocabulary = Vocabulary {
             settings,
             head: variables(head).map(variable).collect(),
@@ -102,7 +102,7 @@ impl<'t> Vocabulary<'t> {
             shapes: Vec::new(),
             families: IndexMap::new(),
         };
-        let mut outlines: IndexMap<Outline, Slots> = IndexMap::new();
+        let mut outlines: IndexMap<ShapeKey, Slots> = IndexMap::new();
         for (mode, constants) in body.iter().zip(constants) {
             let splits = splits(mode);
             for constants in constants {
@@ -126,7 +126,7 @@ impl<'t> Vocabulary<'t> {
         vocabulary
     }
 
-    fn stem(&mut self, stem: Stem) -> usize {
+    fn stem(&mut self, stem: LiteralStem) -> usize {
         let entry = self.stems.entry(stem);
         let number = entry.index();
         entry.or_default();
@@ -136,14 +136,14 @@ impl<'t> Vocabulary<'t> {
     fn add(
         &mut self,
         stem: usize,
-        news: News,
+        news: NewVarTypes,
         slots: Slots,
         joins_head: bool,
         coverer: &mut Coverer,
     ) {
-        let (Stem { template, .. }, of_stem) =
+        let (LiteralStem { template, .. }, of_stem) =
             self.stems.get_index_mut(stem).expect("it was added");
-        let entry = self.families.entry(Family {
+        let entry = self.families.entry(LiteralFamily {
             fresh: news.len() - slots.len(),
             slots,
             is_equality: template.predicate == equality(),
@@ -153,7 +153,7 @@ impl<'t> Vocabulary<'t> {
         let (family, of_family) = (entry.index(), entry.or_default());
         of_stem.push(self.shapes.len());
         of_family.push(self.shapes.len());
-        self.shapes.push(Shape { stem, news, family, lane: of_family.len() - 1 });
+        self.shapes.push(LiteralShape { stem, news, family, lane: of_family.len() - 1 });
     }
 
     fn add_head_equalities(&mut self, coverer: &mut Coverer) {
@@ -162,17 +162,17 @@ impl<'t> Vocabulary<'t> {
             kinds.filter(|&kind| Some(kind) != Place::Free.kind()).duplicates().collect_vec()
         {
             let (template, constants) = (Template::flat(equality()), smallvec::smallvec![None; 2]);
-            let stem = self.stem(Stem { template, constants });
+            let stem = self.stem(LiteralStem { template, constants });
             let slots = [Role::Input, Role::Output].map(|role| Place::new(role, Some(kind)));
             self.add(stem, smallvec::smallvec![None; 2], slots[..].into(), true, coverer);
         }
     }
 
-    pub fn stem_of(&self, shape: usize) -> &Stem {
+    pub fn stem_of(&self, shape: usize) -> &LiteralStem {
         self.stems.get_index(self.shapes[shape].stem).expect("a shape has a stem").0
     }
 
-    pub fn family_of(&self, shape: usize) -> &Family {
+    pub fn family_of(&self, shape: usize) -> &LiteralFamily {
         self.families.get_index(self.shapes[shape].family).expect("a shape has a family").0
     }
 }
@@ -182,13 +182,13 @@ fn equality() -> Functor {
 }
 
 /// The stem of a mode, given the constant for each `#` place.
-pub fn stem_of(mode: &Mode, mut constants: impl Iterator<Item = Value>) -> Stem {
+pub fn stem_of(mode: &Mode, mut constants: impl Iterator<Item = Value>) -> LiteralStem {
     let constant = |place: &Place| match *place {
         Place::Fixed(value) => Some(value),
         Place::Marked(Role::Constant, _) => constants.next(),
         _ => None,
     };
-    Stem { template: mode.template, constants: mode.places.iter().map(constant).collect() }
+    LiteralStem { template: mode.template, constants: mode.places.iter().map(constant).collect() }
 }
 
 /// The places of a mode that hold variables.
@@ -202,10 +202,10 @@ pub fn kind(place: Place) -> Value {
 }
 
 /// The ways to give a mode's outputs new or old variables, old ones first.
-fn splits(mode: &Mode) -> Vec<(News, Slots)> {
+fn splits(mode: &Mode) -> Vec<(NewVarTypes, Slots)> {
     let most = if mode.marked(Role::Output).count() <= FEW_OUTPUTS { FEW_OUTPUTS } else { 1 };
     let declared = variables(mode).collect_vec();
-    let split = |places: Vec<Place>| -> (News, Slots) {
+    let split = |places: Vec<Place>| -> (NewVarTypes, Slots) {
         let news = places.iter().map(|place| place.kind().filter(|_| !place.is_given()));
         let slots = declared.iter().zip(&places).filter(|(_, place)| place.is_given());
         (news.collect(), slots.map(|(&slot, _)| slot).collect())

@@ -2,10 +2,10 @@
 //!
 //! If every literal is a table that says something of one or two of an example's few objects, all
 //! answers can be laid out beforehand. Models then come from ANDing rows of bits (`models`), and
-//! one pass over them counts every refinement (`census`). The tallies are those that `bindings`
+//! one pass over them counts every refinement (`counter`). The tallies are those that `bindings`
 //! and `lookup` give, several times sooner.
 
-mod census;
+mod counter;
 mod models;
 
 use std::ops::Range;
@@ -15,11 +15,11 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::lookup::HeadValues;
-use super::vocabulary::{Family, Shape, Vocabulary, kind};
+use super::vocabulary::{LiteralFamily, LiteralShape, Vocabulary, kind};
 use crate::cover::{Coverer, Need, bits};
 use crate::engine::Definition;
 use crate::term::Value;
-pub use census::Census;
+pub use counter::GridCounter;
 
 /// The most objects in one example, which is the bits in a word.
 const MOST_OBJECTS: usize = u64::BITS as usize;
@@ -29,20 +29,20 @@ const MOST_WORDS: usize = 1 << 24;
 const CHUNK: usize = 32;
 
 /// For each variable of a stem, the variable of the head that fills it, unless an object does.
-type Keys = SmallVec<[Option<usize>; 4]>;
+type HeadKeys = SmallVec<[Option<usize>; 4]>;
 
 /// Where the shapes of a family lie among the counts for no object, for one and for two.
 /// A family on two objects is also among those for one, which then fills both its slots.
-type Lanes = [usize; 3];
+type LaneOffsets = [usize; 3];
 
 /// The facts of every example. A fact about one object is held as that object paired with itself.
-pub struct Grid {
+pub struct AdjacencyGrid {
     /// For each stem.
-    keys: Vec<Keys>,
+    keys: Vec<HeadKeys>,
     /// For each family.
-    lanes: Vec<Lanes>,
+    lanes: Vec<LaneOffsets>,
     /// The lanes for no object, for one, and for two in one order.
-    widths: Lanes,
+    widths: LaneOffsets,
     /// For each shape, its mean number of answers on objects drawn at random.
     rates: Vec<f64>,
     /// Each example's objects, among those of all the examples.
@@ -58,26 +58,26 @@ pub struct Grid {
     squares: Vec<Vec<u64>>,
 }
 
-impl Grid {
+impl AdjacencyGrid {
     /// `None` unless the task is of this kind. A repeated fact, which counts twice, rules it out.
     pub fn new(
         vocabulary: &Vocabulary<'_>,
         heads: &HeadValues,
         coverer: &mut Coverer,
-    ) -> Option<Grid> {
+    ) -> Option<AdjacencyGrid> {
         let agreed = |shapes: &Vec<usize>| {
             let mut all = shapes.iter().map(|&shape| keys(vocabulary, &vocabulary.shapes[shape]));
             all.next()?.filter(|first| all.all(|other| other.as_ref() == Some(first)))
         };
-        let keys: Vec<Keys> = vocabulary.stems.values().map(agreed).collect::<Option<_>>()?;
+        let keys: Vec<HeadKeys> = vocabulary.stems.values().map(agreed).collect::<Option<_>>()?;
         let mut widths = [0; 3];
-        let place = |(family, shapes): (&Family, &Vec<usize>)| {
+        let place = |(family, shapes): (&LiteralFamily, &Vec<usize>)| {
             let (lanes, given) = (widths, objects_given(vocabulary, family));
             widths[given.min(1)..=given].iter_mut().for_each(|width| *width += shapes.len());
             lanes
         };
         let lanes = vocabulary.families.iter().map(place).collect();
-        let mut grid = Grid {
+        let mut grid = AdjacencyGrid {
             partners: vec![Vec::new(); 2 * keys.len()],
             keys,
             lanes,
@@ -176,7 +176,7 @@ impl Grid {
                             for (lane, cell) in
                                 [(lanes[2], a * size + b), (backwards, b * size + a)]
                             {
-                                squares[lane / 64][cell] |= census::bit_of(lane % 64);
+                                squares[lane / 64][cell] |= counter::bit_of(lane % 64);
                             }
                         }
                     }
@@ -201,13 +201,13 @@ impl Grid {
 }
 
 /// The slots of a family that take an object, and not one of the head's variables.
-fn objects_given(vocabulary: &Vocabulary<'_>, family: &Family) -> usize {
+fn objects_given(vocabulary: &Vocabulary<'_>, family: &LiteralFamily) -> usize {
     let is_object = |kind| vocabulary.head.iter().all(|variable| variable.kind != kind);
     family.slots.iter().filter(|&&slot| is_object(kind(slot))).count()
 }
 
 /// `None` unless a shape is about one or two objects, and its type says what fills any other place.
-fn keys(vocabulary: &Vocabulary<'_>, shape: &Shape) -> Option<Keys> {
+fn keys(vocabulary: &Vocabulary<'_>, shape: &LiteralShape) -> Option<HeadKeys> {
     let mut slots = vocabulary.families.get_index(shape.family)?.0.slots.iter();
     let key = |new: &Option<_>| {
         let kind = new.or_else(|| slots.next()?.kind())?;
@@ -215,6 +215,6 @@ fn keys(vocabulary: &Vocabulary<'_>, shape: &Shape) -> Option<Keys> {
         let key = named.next();
         (key.is_none() || new.is_none() && named.next().is_none()).then_some(key)
     };
-    let keys: Keys = shape.news.iter().map(key).collect::<Option<_>>()?;
+    let keys: HeadKeys = shape.news.iter().map(key).collect::<Option<_>>()?;
     matches!(keys.iter().filter(|key| key.is_none()).count(), 1 | 2).then_some(keys)
 }

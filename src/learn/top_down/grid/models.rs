@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::{Grid, MOST_OBJECTS};
-use crate::learn::top_down::Draft;
+use super::{AdjacencyGrid, MOST_OBJECTS};
+use crate::learn::top_down::ClauseDraft;
 use crate::learn::top_down::vocabulary::Vocabulary;
 
 /// A model has a byte for each of the body's variables.
-pub type Model = [u8; MOST_VARIABLES];
+pub type PackedModel = [u8; MOST_VARIABLES];
 pub const MOST_VARIABLES: usize = 8;
 /// With more models than this in an example, it is better to keep independent parts apart.
 const MOST_MODELS: usize = 1 << 13;
@@ -15,7 +15,7 @@ const MOST_MODELS: usize = 1 << 13;
 const AT_ONCE: usize = 4;
 
 /// How one variable gets its values.
-struct Step {
+struct VariableStep {
     var: usize,
     /// The `partners` in which a value must be its own.
     loops: SmallVec<[usize; 4]>,
@@ -24,24 +24,24 @@ struct Step {
 }
 
 /// The variables of a body, the most constrained first.
-pub struct Plan(Vec<Step>);
+pub struct VariableOrder(Vec<VariableStep>);
 
 /// Room to list models in.
-pub struct Lists {
+pub struct ModelBuffers {
     models: [Vec<u64>; 2],
     allowed: [[u64; MOST_OBJECTS]; MOST_VARIABLES],
 }
 
-impl Default for Lists {
-    fn default() -> Lists {
+impl Default for ModelBuffers {
+    fn default() -> ModelBuffers {
         let models = [(); 2].map(|()| vec![0; MOST_MODELS + MOST_OBJECTS + AT_ONCE]);
-        Lists { models, allowed: [[0; MOST_OBJECTS]; MOST_VARIABLES] }
+        ModelBuffers { models, allowed: [[0; MOST_OBJECTS]; MOST_VARIABLES] }
     }
 }
 
-impl Plan {
+impl VariableOrder {
     /// `None` if the body has too many variables.
-    pub fn new(vocabulary: &Vocabulary<'_>, draft: &Draft) -> Option<Plan> {
+    pub fn new(vocabulary: &Vocabulary<'_>, draft: &ClauseDraft) -> Option<VariableOrder> {
         let (named, count) = (vocabulary.head.len(), draft.body_variables(vocabulary));
         let mut between: [[SmallVec<[usize; 8]>; MOST_VARIABLES]; MOST_VARIABLES] =
             (count <= MOST_VARIABLES).then(Default::default)?;
@@ -53,8 +53,8 @@ impl Plan {
             between[a][b].push(2 * stem);
             between[b][a].extend((a != b).then_some(2 * stem + 1));
         }
-        let (mut steps, mut left) = (Vec::<Step>::new(), Vec::from_iter(0..count));
-        let merit = |steps: &[Step], var: usize| {
+        let (mut steps, mut left) = (Vec::<VariableStep>::new(), Vec::from_iter(0..count));
+        let merit = |steps: &[VariableStep], var: usize| {
             let earlier: usize = steps.iter().map(|step| between[step.var][var].len()).sum();
             (earlier, between[var].iter().map(SmallVec::len).max())
         };
@@ -62,9 +62,9 @@ impl Plan {
             let var = left.remove(at);
             let links = steps.iter().map(|step| (step.var, between[step.var][var].clone()));
             let links = links.filter(|(_, partners)| !partners.is_empty()).collect();
-            steps.push(Step { var, loops: between[var][var][..].into(), links });
+            steps.push(VariableStep { var, loops: between[var][var][..].into(), links });
         }
-        Some(Plan(steps))
+        Some(VariableOrder(steps))
     }
 
     pub fn variables(&self) -> usize {
@@ -75,15 +75,15 @@ impl Plan {
     #[inline(always)]
     pub fn models<'l>(
         &self,
-        grid: &Grid,
+        grid: &AdjacencyGrid,
         example: usize,
-        Lists { models: [from, to], allowed }: &'l mut Lists,
-    ) -> Option<&'l [Model]> {
+        ModelBuffers { models: [from, to], allowed }: &'l mut ModelBuffers,
+    ) -> Option<&'l [PackedModel]> {
         let (objects, mut from, mut to) = (&grid.objects[example], &mut from[..], &mut to[..]);
         let partners = |number: usize| &grid.partners[number][objects.clone()];
         let mut count = 1;
         from[0] = 0;
-        for Step { var, loops, links } in &self.0 {
+        for VariableStep { var, loops, links } in &self.0 {
             let mut domain = u64::MAX.unbounded_shr((MOST_OBJECTS - objects.len()) as u32);
             for &number in loops {
                 let rows = partners(number).iter().enumerate();

@@ -1,4 +1,4 @@
-//! One thread's means to call literals on bags.
+//! Per-thread state for joining a literal to a node's bindings.
 
 use std::sync::Arc;
 
@@ -9,14 +9,14 @@ use foldhash::fast::RandomState;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::bag::{Cells, Rows, Strand};
-use super::column::Store;
-use super::comparison::{Comparison, Kinds, is_relative};
-use super::profile::Scratch;
-use super::recent::Recent;
+use super::column::RankedTable;
+use super::comparison::{Comparison, ValueKinds, is_relative};
+use super::profile::ProfileBuilder;
+use super::table::{Rows, SourceRows, VarValues};
+use super::test_cache::TestCache;
 use super::{Constants, LOCAL};
 use crate::cover::guard::Guard;
-use crate::cover::relation::{Doubt, JoinedAnswers, Signature, pattern};
+use crate::cover::relation::{CallSignature, Doubt, JoinedAnswers, pattern};
 use crate::cover::{Arg, Coverer, Level, Literal, Need, Prover, Relation, Template};
 use crate::engine::{Definition, Table};
 use crate::term::{Cell, Stored, Value};
@@ -30,26 +30,26 @@ pub struct Reader {
     /// A variable for each argument of the examples.
     pub(super) head: Arc<Literal>,
     /// Those arguments, unless only plain proof will do.
-    pub(super) keys: Option<Arc<Store>>,
-    stores: Arc<DashMap<ByAddress<Arc<Table>>, Arc<Store>, RandomState>>,
+    pub(super) keys: Option<Arc<RankedTable>>,
+    stores: Arc<DashMap<ByAddress<Arc<Table>>, Arc<RankedTable>, RandomState>>,
     memory: usize,
     guards: HashMap<Template, Option<Guard>>,
-    comparisons: HashMap<(Template, usize, Kinds, Kinds), Option<Comparison>>,
+    comparisons: HashMap<(Template, usize, ValueKinds, ValueKinds), Option<Comparison>>,
     functions: HashMap<(Template, Vec<usize>), bool>,
-    recent: Recent,
-    pub(super) scratch: Scratch,
+    tests: TestCache,
+    pub(super) scratch: ProfileBuilder,
 }
 
-/// A literal, ready to be called on the rows of a bag.
-struct Call<'a> {
+/// A literal, ready to be called on the rows of a table.
+struct RowCall<'a> {
     relation: Arc<Relation>,
     /// The inputs, with the constants among them filled in.
     key: Vec<Value>,
-    varying: SmallVec<[(usize, Cells<'a>); 4]>,
+    varying: SmallVec<[(usize, VarValues<'a>); 4]>,
     outputs: SmallVec<[u32; 8]>,
 }
 
-impl Call<'_> {
+impl RowCall<'_> {
     #[inline]
     fn load(&mut self, row: usize) {
         self.varying.iter().for_each(|&(input, cells)| self.key[input] = cells.at(row));
@@ -63,7 +63,7 @@ impl Reader {
         let rows: Option<Vec<SmallVec<[Value; 2]>>> = examples.iter().map(values).collect();
         let rows = rows.filter(|_| !prover.policy.impure);
         Reader {
-            keys: rows.map(|rows| Store::new(Arc::new(Table::of(head.args.len(), &rows)))),
+            keys: rows.map(|rows| RankedTable::new(Arc::new(Table::of(head.args.len(), &rows)))),
             coverer: Coverer::new(prover, examples, memory),
             head: Arc::new(head),
             stores: Arc::default(),
@@ -71,8 +71,8 @@ impl Reader {
             guards: HashMap::default(),
             comparisons: HashMap::default(),
             functions: HashMap::default(),
-            recent: Recent::default(),
-            scratch: Scratch::default(),
+            tests: TestCache::default(),
+            scratch: ProfileBuilder::default(),
         }
     }
 
@@ -87,8 +87,8 @@ impl Reader {
             guards: self.guards.clone(),
             comparisons: self.comparisons.clone(),
             functions: self.functions.clone(),
-            recent: Recent::default(),
-            scratch: Scratch::default(),
+            tests: TestCache::default(),
+            scratch: ProfileBuilder::default(),
         }
     }
 
@@ -97,9 +97,9 @@ impl Reader {
         self.coverer.prover()
     }
 
-    /// The most rows in a bag, given a bound on the average for an example.
+    /// The most rows in a table, given a bound on the average for an example.
     pub(super) fn most_rows(&self, examples: usize, each: usize) -> usize {
-        // Among a few examples the average says little, and any bag is quick to make.
+        // Among a few examples the average says little, and any table is quick to make.
         ((examples + 100) * each).min(self.memory / ROW_BYTES).min(u32::MAX as usize)
     }
 
@@ -132,7 +132,7 @@ impl Reader {
         &mut self,
         test: Option<&Arc<Literal>>,
         slot: u32,
-        values: Kinds,
+        values: ValueKinds,
         constants: &Constants,
     ) -> Option<Comparison> {
         let Some(test) = test else { return Some(Comparison::Identical) };
@@ -173,22 +173,22 @@ impl Reader {
         need: Need,
     ) -> Result<Arc<Relation>, Doubt> {
         let (template, pattern) = (literal.template, pattern(literal, outputs));
-        let signature = Signature { template, pattern, need, level: Level::InBody };
+        let signature = CallSignature { template, pattern, need, level: Level::InBody };
         self.coverer.relation_for(signature).ok_or(Doubt)
     }
 
     fn call<'a>(
         &mut self,
-        bag: &'a Rows,
+        table: &'a Rows,
         literal: &Literal,
         need: Need,
-    ) -> Result<Call<'a>, Doubt> {
-        let unbound = unbound(literal, |var| bag.has(var));
+    ) -> Result<RowCall<'a>, Doubt> {
+        let unbound = unbound(literal, |var| table.has(var));
         let outputs: SmallVec<_> = unbound.iter().copied().filter(|&var| var < LOCAL).collect();
         let (mut key, mut varying) = (Vec::new(), SmallVec::new());
         let is_input = |arg: &&Arg| arg.var().is_none_or(|var| !unbound.contains(&var));
         for &arg in literal.args.iter().filter(is_input) {
-            varying.extend(arg.var().and_then(|var| Some((key.len(), bag.cells(var)?))));
+            varying.extend(arg.var().and_then(|var| Some((key.len(), table.cells(var)?))));
             key.push(arg.constant().unwrap_or(Value::NIL));
         }
         let need = match need {
@@ -198,35 +198,34 @@ impl Reader {
             }
             need => need,
         };
-        Ok(Call { relation: self.relation(literal, &unbound, need)?, key, varying, outputs })
+        Ok(RowCall { relation: self.relation(literal, &unbound, need)?, key, varying, outputs })
     }
 
     /// The examples that have a row on which a literal succeeds.
-    pub(super) fn witnesses(&mut self, bag: &Rows, literal: &Literal) -> Result<Vec<u32>, Doubt> {
-        let mut call = self.call(bag, literal, Need::Existence)?;
-        let (varying, Reader { coverer, recent, .. }) = (call.varying.clone(), self);
+    pub(super) fn witnesses(&mut self, table: &Rows, literal: &Literal) -> Result<Vec<u32>, Doubt> {
+        let mut call = self.call(table, literal, Need::Existence)?;
+        let (varying, Reader { coverer, tests, .. }) = (call.varying.clone(), self);
         let mut holds = |row: usize| {
             call.load(row);
             Ok(call.relation.call(&call.key, coverer.prover())?.count() > 0)
         };
-        recent.begin();
+        tests.begin();
         match varying[..] {
-            [(_, a)] => bag.witnesses(|row| recent.holds([a.at(row).bits(), 0], || holds(row))),
-            [(_, a), (_, b)] => {
-                bag.witnesses(|row| recent.holds([a, b].map(|it| it.at(row).bits()), || holds(row)))
-            }
-            _ => bag.witnesses(holds),
+            [(_, a)] => table.witnesses(|row| tests.holds([a.at(row).bits(), 0], || holds(row))),
+            [(_, a), (_, b)] => table
+                .witnesses(|row| tests.holds([a, b].map(|it| it.at(row).bits()), || holds(row))),
+            _ => table.witnesses(holds),
         }
     }
 
-    /// A row for each answer of a literal on each row of a bag, unless there are over `most`.
+    /// A row for each answer of a literal on each row of a table, unless there are over `most`.
     pub(super) fn join(
         &mut self,
-        bag: &Rows,
+        table: &Rows,
         literal: &Literal,
         most: usize,
     ) -> Result<Rows, Doubt> {
-        bag.join(literal, Need::Distinct, most, self)?.ok_or(Doubt)
+        table.join(literal, Need::Distinct, most, self)?.ok_or(Doubt)
     }
 }
 
@@ -252,21 +251,22 @@ impl Rows {
         }
         let (mut joined, width) = (self.pick(&parents), call.outputs.len());
         let vars = call.outputs.iter().copied();
-        let strand = match call.relation.facts() {
+        let source = match call.relation.facts() {
             _ if width == 0 => return Ok(Some(joined)),
             Some(facts) => {
                 let known = reader.stores.entry(ByAddress(facts.table.clone()));
-                let store = known.or_insert_with(|| Store::new(facts.table.clone())).clone();
+                let store = known.or_insert_with(|| RankedTable::new(facts.table.clone())).clone();
                 let columns = vars.zip(facts.columns.iter().copied()).collect();
-                Strand { store, columns, rows: answers.rows }
+                SourceRows { store, columns, rows: answers.rows }
             }
             None => {
-                let store = Store::new(Arc::new(Table::of(width, answers.values.chunks(width))));
+                let store =
+                    RankedTable::new(Arc::new(Table::of(width, answers.values.chunks(width))));
                 let rows = (0..parents.len() as u32).collect();
-                Strand { store, columns: vars.zip(0..).collect(), rows }
+                SourceRows { store, columns: vars.zip(0..).collect(), rows }
             }
         };
-        joined.0.push(strand);
+        joined.0.push(source);
         Ok(Some(joined))
     }
 }

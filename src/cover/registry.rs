@@ -8,38 +8,38 @@ use hashbrown::HashTable;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::cache::{Cache, ENTRY_BYTES};
+use super::cache::{CoverCache, ENTRY_BYTES};
 use super::core::core;
-use super::examples::Root;
-use super::literal::Shaped;
+use super::examples::ExampleTable;
+use super::literal::ShapedLiteral;
+use super::local::LocalPart;
 use super::part::Part;
-use super::piece::Piece;
-use super::plan::{Planner, Plans};
-use super::probe::{Probe, Shared};
-use super::query::{Columns, Step};
-use super::relation::Signature;
+use super::plan::{PlanCache, QueryPlanner};
+use super::query::{ColumnIds, QueryCall};
+use super::relation::CallSignature;
+use super::witness::{Shared, WitnessSearch};
 use super::{Arg, Body, Level, Literal, Need, Prepared, Prover};
 use crate::engine::Definition;
 use crate::term::Value;
 
 /// Roughly the nanoseconds that planning a part and finding it a place in the cache take.
-const PLAN_PRICE: usize = 3000;
-/// The same for setting a probe up.
-const PROBE_PRICE: usize = 300;
+const PLAN_COST: usize = 3000;
+/// The same for setting up a search for witnesses.
+const SETUP_COST: usize = 300;
 /// The least that finding a witness takes.
-const WITNESS_PRICE: usize = 75;
+const WITNESS_COST: usize = 75;
 
 #[derive(Clone, Copy)]
-enum Met {
-    Probed(Probed),
-    Piece(u32),
+enum PartStatus {
+    Unplanned(Witnesses),
+    Planned(u32),
 }
 
-/// A part that has only been probed.
+/// Some examples that a part covers, for a part that has not been planned.
 #[derive(Clone, Copy)]
-struct Probed {
-    /// What may still be spent on that.
-    funds: u16,
+struct Witnesses {
+    /// The work that may still go into finding witnesses before the part is planned.
+    credit: u16,
     /// Where its witnesses are.
     start: u32,
     len: u8,
@@ -47,28 +47,28 @@ struct Probed {
 
 /// A literal that is not opaque, at the end of a body.
 #[derive(Clone, Copy)]
-pub(super) struct Ending<'e, 'a> {
+pub(super) struct LastLiteral<'e, 'a> {
     pub body: &'e Body<'a>,
     pub next: &'e Prepared<'a>,
     pub shape: u32,
 }
 
-pub(super) struct Catalogue {
-    pub cache: Arc<Cache>,
-    pub pieces: Vec<Piece>,
+pub(super) struct PartRegistry {
+    pub cache: Arc<CoverCache>,
+    pub parts: Vec<LocalPart>,
     shapes: IndexSet<Literal, RandomState>,
-    met: HashTable<(SmallVec<[u64; 3]>, Met)>,
+    met: HashTable<(SmallVec<[u64; 3]>, PartStatus)>,
     hasher: RandomState,
-    plans: Plans,
+    plans: PlanCache,
     witnesses: Vec<u32>,
     /// The name of the part at hand.
     name: Vec<u64>,
 }
 
-impl Catalogue {
-    pub fn new(cache: Arc<Cache>) -> Catalogue {
-        let (pieces, shapes, met, hasher, plans, witnesses, name) = Default::default();
-        Catalogue { cache, pieces, shapes, met, hasher, plans, witnesses, name }
+impl PartRegistry {
+    pub fn new(cache: Arc<CoverCache>) -> PartRegistry {
+        let (parts, shapes, met, hasher, plans, witnesses, name) = Default::default();
+        PartRegistry { cache, parts, shapes, met, hasher, plans, witnesses, name }
     }
 
     /// The number of a literal, whose distinct variables are `vars`, up to their names.
@@ -85,92 +85,95 @@ impl Catalogue {
         self.shapes.insert_full(shape).0 as u32
     }
 
-    /// The piece for an ending's part, unless more than `most` of the examples are witnesses to it.
+    /// The id of a last literal's part, unless it is shown to cover over `most` of the examples.
     #[inline]
-    pub fn piece<'s>(
+    pub fn part_id<'s>(
         &mut self,
-        ending: Ending<'_, '_>,
+        last: LastLiteral<'_, '_>,
         examples: impl FnOnce() -> Shared<'s>,
         most: usize,
         prover: &mut Prover,
     ) -> Option<u32> {
-        ending.body.name(ending.next, ending.shape, &mut self.name);
+        last.body.name(last.next, last.shape, &mut self.name);
         let hash = self.hasher.hash_one(&self.name[..]);
-        let probed = match self.met.find(hash, |(name, _)| name[..] == self.name) {
-            Some(&(_, Met::Piece(piece))) => return Some(piece),
-            Some(&(_, Met::Probed(probed))) => probed,
-            None => Probed { funds: PLAN_PRICE as u16, start: 0, len: 0 },
+        let unplanned = match self.met.find(hash, |(name, _)| name[..] == self.name) {
+            Some(&(_, PartStatus::Planned(part_id))) => return Some(part_id),
+            Some(&(_, PartStatus::Unplanned(unplanned))) => unplanned,
+            None => Witnesses { credit: PLAN_COST as u16, start: 0, len: 0 },
         };
         let examples = examples();
-        let witnesses = self.witnesses[probed.start as usize..][..probed.len.into()].iter();
+        let witnesses = self.witnesses[unplanned.start as usize..][..unplanned.len.into()].iter();
         if witnesses.filter(|&&example| examples.contains(example)).count() > most {
             return None;
         }
-        let met = match self.probe(ending, examples, most, probed.funds.into(), prover) {
-            Some(probed) => Met::Probed(probed),
-            None => Met::Piece(self.add_piece(ending, prover)),
+        let met = match self.find_witnesses(last, examples, most, unplanned.credit.into(), prover) {
+            Some(unplanned) => PartStatus::Unplanned(unplanned),
+            None => PartStatus::Planned(self.plan(last, prover)),
         };
-        let Catalogue { met: table, hasher, name, .. } = self;
+        let PartRegistry { met: table, hasher, name, .. } = self;
         let entry = table.entry(hash, |it| it.0[..] == *name, |it| hasher.hash_one(&it.0[..]));
         entry.insert((name[..].into(), met));
         self.cache.meter.charge(ENTRY_BYTES / 4);
-        if let Met::Piece(piece) = met { Some(piece) } else { None }
+        if let PartStatus::Planned(part_id) = met { Some(part_id) } else { None }
     }
 
-    fn probe(
+    fn find_witnesses(
         &mut self,
-        Ending { body, next, shape }: Ending<'_, '_>,
+        LastLiteral { body, next, shape }: LastLiteral<'_, '_>,
         examples: Shared<'_>,
         most: usize,
-        funds: usize,
+        credit: usize,
         prover: &mut Prover,
-    ) -> Option<Probed> {
-        let funds = funds.checked_sub(PROBE_PRICE).filter(|funds| most < funds / WITNESS_PRICE)?;
+    ) -> Option<Witnesses> {
+        let credit =
+            credit.checked_sub(SETUP_COST).filter(|credit| most < credit / WITNESS_COST)?;
         let start = u32::try_from(self.witnesses.len()).ok()?;
         if body.root.open.is_some() || prover.policy.sampling.is_some() {
             return None;
         }
-        let Catalogue { plans, cache, .. } = self;
-        let mut planner = Planner { plans, cache, prover, level: Level::InBody };
+        let PartRegistry { plans, cache, .. } = self;
+        let mut planner = QueryPlanner { plans, cache, prover, level: Level::InBody };
         let goals = Some(body.goals_before(next, &mut planner)).filter(|it| !it.is_empty())?;
-        let (last, place) = (Shaped { literal: next.literal, shape }, body.literals.len() - 1);
+        let (last, place) =
+            (ShapedLiteral { literal: next.literal, shape }, body.literals.len() - 1);
         let last = body.goal(last, place, Need::Existence, &mut planner);
         let goals: SmallVec<[_; 8]> = goals.into_iter().chain([&last]).collect();
-        let mut probe = Probe::new(prover, &body.root.frame, funds);
-        let found: SmallVec<[u32; 8]> = probe.witnesses(&goals, examples).take(most + 1).collect();
+        let mut search = WitnessSearch::new(prover, &body.root.frame, credit);
+        let found: SmallVec<[u32; 8]> = search.witnesses(&goals, examples).take(most + 1).collect();
         (found.len() > most).then(|| {
             self.witnesses.extend(&found);
-            Probed { funds: probe.funds as u16, start, len: found.len() as u8 }
+            Witnesses { credit: search.credit as u16, start, len: found.len() as u8 }
         })
     }
 
-    fn add_piece(&mut self, ending: Ending<'_, '_>, prover: &mut Prover) -> u32 {
-        let Ending { body, next, shape } = ending;
+    fn plan(&mut self, last: LastLiteral<'_, '_>, prover: &mut Prover) -> u32 {
+        let LastLiteral { body, next, shape } = last;
         let literals = body.part_with(next, shape);
-        // The same literal as a whole body may nest a level deeper, so that is the next piece.
+        // The same literal as a whole body may nest a level deeper, so that gets the next id.
         let has_twin = literals.len() == 1 && prover.policy.depth.is_some();
         let is_relation = |literal: &Literal| prover.is_relational(literal.template);
         let literals = core(literals, |var| body.column(var).is_some(), is_relation);
-        let number = self.pieces.len() as u32;
+        let number = self.parts.len() as u32;
         for level in [Level::InBody, Level::Alone].into_iter().take(1 + usize::from(has_twin)) {
-            let mut planner = Planner { plans: &mut self.plans, cache: &self.cache, prover, level };
+            let mut planner =
+                QueryPlanner { plans: &mut self.plans, cache: &self.cache, prover, level };
             let branch = planner.branch(&literals, |var| body.column(var));
-            self.pieces.push(Piece::new(self.cache.part(&body.root.frame, &branch), &body.root));
+            self.parts.push(LocalPart::new(self.cache.part(&body.root.frame, &branch), &body.root));
         }
         self.cache.meter.charge(ENTRY_BYTES / 2);
         number
     }
 
-    /// The columns that a piece of one literal adds to the examples: none unless it is determinate.
+    /// The columns that a part of one literal adds to the examples: none unless it is determinate.
     #[inline]
-    pub fn columns(&self, piece: u32, root: &Root, prover: &mut Prover) -> &[u32] {
-        let part = &self.pieces[piece as usize].part;
+    pub fn columns(&self, part_id: u32, root: &ExampleTable, prover: &mut Prover) -> &[u32] {
+        let part = &self.parts[part_id as usize].part;
         let columns = part.derived.get_or_init(|| self.derive(part, root, prover));
         columns.as_deref().unwrap_or_default()
     }
 
-    fn derive(&self, part: &Part, root: &Root, prover: &mut Prover) -> Option<Columns> {
-        let Step { relation, inputs } = &part.query.step;
+    fn derive(&self, part: &Part, root: &ExampleTable, prover: &mut Prover) -> Option<ColumnIds> {
+        let QueryCall { relation, inputs } = &part.query.step;
         let template = relation.signature.template;
         let definition = prover.machine.program().definition(template.predicate);
         // Under a depth bound, a rule that holds as a whole body may fail once others join it.
@@ -183,10 +186,10 @@ impl Catalogue {
         let is_set = prover.is_relational(template);
         let need = if is_set { Need::Distinct } else { Need::First(2) };
         let relation =
-            self.cache.relation(Signature { need, ..relation.signature.clone() }, prover);
-        let step = Step { relation: relation.into(), inputs: inputs.clone() };
-        let mut funds = usize::MAX;
-        let keys = part.projection.keys(&mut funds, &self.cache.meter)?;
+            self.cache.relation(CallSignature { need, ..relation.signature.clone() }, prover);
+        let step = QueryCall { relation: relation.into(), inputs: inputs.clone() };
+        let mut credit = usize::MAX;
+        let keys = part.projection.keys(&mut credit, &self.cache.meter)?;
         let columns = root.derive(&step, &part.projection.columns, keys, prover)?;
         self.cache.meter.charge(columns.len() * root.frame.len() * size_of::<Value>());
         Some(columns)

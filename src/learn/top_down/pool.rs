@@ -6,7 +6,7 @@ use std::thread::Builder;
 
 use super::refiner::is_enough;
 use super::vocabulary::Vocabulary;
-use super::{Draft, Measure, Refiner, Scope, Tally};
+use super::{ActiveExamples, ClauseDraft, ClauseStats, ExtraStats, Refiner};
 use crate::cover::ProofResult;
 
 /// A thread takes this many of the items left at most, since neighbours share bindings.
@@ -14,42 +14,42 @@ const MOST_AT_ONCE: usize = 16;
 
 /// A draft that has been tallied.
 #[derive(Clone)]
-pub struct Candidate {
+pub struct ScoredClause {
     /// The body.
-    pub draft: Draft,
+    pub draft: ClauseDraft,
     /// How it does.
-    pub tally: Tally,
+    pub tally: ClauseStats,
     /// The same for its variants.
     pub key: u64,
     /// Whether it may join the theory.
     pub is_acceptable: bool,
 }
 
-impl Candidate {
+impl ScoredClause {
     /// Judges a draft by its tally. `None` if the task prunes it.
     pub fn new(
         refiner: &mut Refiner<'_>,
-        scope: &Scope,
-        draft: Draft,
-        tally: Tally,
-    ) -> ProofResult<Option<Candidate>> {
+        scope: &ActiveExamples,
+        draft: ClauseDraft,
+        tally: ClauseStats,
+    ) -> ProofResult<Option<ScoredClause>> {
         if refiner.is_pruned(scope, &draft)? {
             return Ok(None);
         }
         let (key, is_acceptable) =
             (draft.key(refiner.vocabulary), refiner.accepts(scope, &draft, &tally)?);
-        Ok(Some(Candidate { draft, tally, key, is_acceptable }))
+        Ok(Some(ScoredClause { draft, tally, key, is_acceptable }))
     }
 }
 
 /// The acceptable clause with the most coverage so far, and the shortest of those.
 #[derive(Default)]
-pub struct Best(pub Option<Candidate>);
+pub struct BestClause(pub Option<ScoredClause>);
 
-impl Best {
+impl BestClause {
     /// Keeps a candidate if it is better.
-    pub fn offer(&mut self, candidate: &Candidate) {
-        let merit = |candidate: &Candidate| {
+    pub fn offer(&mut self, candidate: &ScoredClause) {
+        let merit = |candidate: &ScoredClause| {
             (candidate.tally.coverage(), Reverse(candidate.draft.goals.len()))
         };
         if candidate.is_acceptable
@@ -65,7 +65,7 @@ impl Best {
     }
 
     /// Whether some specialisation of a clause could be better.
-    pub fn may_lose_to(&self, tally: &Tally, minpos: usize) -> bool {
+    pub fn may_lose_to(&self, tally: &ClauseStats, minpos: usize) -> bool {
         tally.negatives > 0
             && tally.positives >= minpos
             && tally.positives as isize > self.coverage()
@@ -75,17 +75,17 @@ impl Best {
 /// The refinements of one draft.
 pub struct Expansion {
     /// The draft's own examples and models.
-    pub own: Tally,
+    pub own: ClauseStats,
     /// How many it has.
     pub offered: usize,
     /// Those that were wanted.
-    pub children: Vec<Candidate>,
+    pub children: Vec<ScoredClause>,
 }
 
 /// A refiner for each thread.
-pub struct Crew<'v>(pub(super) Vec<Refiner<'v>>);
+pub struct RefinerPool<'v>(pub(super) Vec<Refiner<'v>>);
 
-impl<'v> Crew<'v> {
+impl<'v> RefinerPool<'v> {
     /// The literals.
     pub fn vocabulary(&self) -> &'v Vocabulary<'v> {
         self.0[0].vocabulary
@@ -141,14 +141,14 @@ impl<'v> Crew<'v> {
     }
 
     /// Refines drafts. Keeps the children whose tallies are wanted or could beat `best`, unless
-    /// their last literal changes nothing. `is_wanted` can also ask for a child's [`Draft::repeats`].
+    /// their last literal changes nothing. `is_wanted` can also ask for a child's repeats.
     pub fn expand(
         &mut self,
-        scope: &Scope,
-        drafts: &[Draft],
-        measure: Measure,
-        best: &Best,
-        is_wanted: impl Fn(&Tally, &dyn Fn() -> usize) -> bool + Sync,
+        scope: &ActiveExamples,
+        drafts: &[ClauseDraft],
+        measure: ExtraStats,
+        best: &BestClause,
+        is_wanted: impl Fn(&ClauseStats, &dyn Fn() -> usize) -> bool + Sync,
     ) -> ProofResult<Vec<Expansion>> {
         let (vocabulary, to_beat) = (self.vocabulary(), best.coverage());
         self.map(drafts, |refiner, draft| {
@@ -168,7 +168,7 @@ impl<'v> Crew<'v> {
                     && tally.models == own.models
                     && child.ends_with_nothing_new(vocabulary))
                 {
-                    children.extend(Candidate::new(refiner, scope, child, tally)?);
+                    children.extend(ScoredClause::new(refiner, scope, child, tally)?);
                 }
             }
             Ok(Expansion { own, offered, children })

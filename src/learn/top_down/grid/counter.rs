@@ -5,20 +5,20 @@
 
 use multiversion::multiversion;
 
-use super::models::{Lists, MOST_VARIABLES, Model, Plan};
-use super::{CHUNK, Grid, MOST_OBJECTS};
+use super::models::{MOST_VARIABLES, ModelBuffers, PackedModel, VariableOrder};
+use super::{AdjacencyGrid, CHUNK, MOST_OBJECTS};
 use crate::learn::top_down::counts::WIDE;
-use crate::learn::top_down::tally::{Classes, add, summarise};
+use crate::learn::top_down::tally::{ClassSizes, add, summarise};
 use crate::learn::top_down::vocabulary::{Var, Vocabulary};
-use crate::learn::top_down::{Draft, Measure, Scope, Tally};
+use crate::learn::top_down::{ActiveExamples, ClauseDraft, ClauseStats, ExtraStats};
 
-/// The most counts in all the lines of one census.
+/// The most counts in all the lines for one draft.
 const MOST_COUNTS: usize = 1 << 24;
 /// The lowest bit of each byte.
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 
 /// The models that give a variable each object. It is all zeros between lines.
-type Weights = [i32; MOST_OBJECTS];
+type ObjectCounts = [i32; MOST_OBJECTS];
 
 /// The bit for one of 64 lanes. Eight shifts spread such a word into bytes in the lanes' order.
 pub fn bit_of(lane: usize) -> u64 {
@@ -26,25 +26,25 @@ pub fn bit_of(lane: usize) -> u64 {
 }
 
 /// One thread's tallies of the refinements of one draft.
-pub struct Census<'g> {
-    grid: &'g Grid,
-    lists: Lists,
+pub struct GridCounter<'g> {
+    grid: &'g AdjacencyGrid,
+    lists: ModelBuffers,
     line: Vec<f32>,
-    weights: [Weights; MOST_VARIABLES],
+    weights: [ObjectCounts; MOST_VARIABLES],
     /// Each block of lanes of every line.
     blocks: Vec<[f32; WIDE]>,
     variables: usize,
-    tallies: Vec<Tally>,
+    tallies: Vec<ClauseStats>,
     /// The models that chance would give the draft in one example.
     chance: f64,
     /// The draft's own examples and models.
-    pub own: Tally,
+    pub own: ClauseStats,
 }
 
-impl<'g> Census<'g> {
-    pub fn new(grid: &'g Grid) -> Census<'g> {
+impl<'g> GridCounter<'g> {
+    pub fn new(grid: &'g AdjacencyGrid) -> GridCounter<'g> {
         let (lists, line, blocks, tallies, own) = Default::default();
-        Census {
+        GridCounter {
             grid,
             lists,
             line,
@@ -58,15 +58,16 @@ impl<'g> Census<'g> {
     }
 
     /// Tallies the refinements of a draft. `None` if they are better counted in another way.
-    pub fn take(
+    pub fn count(
         &mut self,
         vocabulary: &Vocabulary<'_>,
-        scope: &Scope,
-        draft: &Draft,
-        measure: Measure,
+        scope: &ActiveExamples,
+        draft: &ClauseDraft,
+        measure: ExtraStats,
     ) -> Option<&mut Self> {
-        let plan = Plan::new(vocabulary, draft).filter(|_| measure != Measure::Extended)?;
-        take(self, &plan, scope, measure)?;
+        let plan =
+            VariableOrder::new(vocabulary, draft).filter(|_| measure != ExtraStats::Extended)?;
+        count(self, &plan, scope, measure)?;
         self.chance = draft.goals.iter().map(|goal| self.grid.rates[goal.shape]).product();
         Some(self)
     }
@@ -77,7 +78,12 @@ impl<'g> Census<'g> {
     }
 
     /// The tallies of a family on these slots.
-    pub fn of(&mut self, vocabulary: &Vocabulary<'_>, family: usize, slots: &[Var]) -> &[Tally] {
+    pub fn of(
+        &mut self,
+        vocabulary: &Vocabulary<'_>,
+        family: usize,
+        slots: &[Var],
+    ) -> &[ClauseStats] {
         let (lanes, named) = (self.grid.lanes[family], vocabulary.head.len());
         let mut objects = slots.iter().filter_map(|&var| usize::from(var).checked_sub(named));
         let first = match (objects.next(), objects.next()) {
@@ -111,37 +117,47 @@ impl<'g> Census<'g> {
     "x86_64+avx512f+avx512bw+avx512vl+avx512dq+popcnt+bmi1+bmi2",
     "x86_64+avx2+popcnt+bmi1+bmi2"
 ))]
-fn take(census: &mut Census<'_>, plan: &Plan, scope: &Scope, measure: Measure) -> Option<()> {
-    census.variables = plan.variables();
-    let (grid, examples) = (census.grid, scope.listed.as_deref()?);
-    let blocks = census.pair_start(0, census.variables).div_ceil(WIDE);
+fn count(
+    counter: &mut GridCounter<'_>,
+    plan: &VariableOrder,
+    scope: &ActiveExamples,
+    measure: ExtraStats,
+) -> Option<()> {
+    counter.variables = plan.variables();
+    let (grid, examples) = (counter.grid, scope.listed.as_deref()?);
+    let blocks = counter.pair_start(0, counter.variables).div_ceil(WIDE);
     if blocks * WIDE * examples.len() > MOST_COUNTS {
         return None;
     }
     // Lanes are written in whole vectors, and the next write puts right what spills over.
-    census.line.resize(blocks * WIDE + 64, 0.0);
-    census.blocks.resize(census.blocks.len().max(blocks * examples.len()), [0.0; WIDE]);
+    counter.line.resize(blocks * WIDE + 64, 0.0);
+    counter.blocks.resize(counter.blocks.len().max(blocks * examples.len()), [0.0; WIDE]);
     let (mut covered, mut totals) = ([0; 2], [0.0; 2]);
     for (at, &example) in examples.iter().enumerate() {
         let (class, example) = (usize::from(at >= scope.totals[0]), example as usize);
-        let models = plan.models(grid, example, &mut census.lists)?;
+        let models = plan.models(grid, example, &mut counter.lists)?;
         if !models.is_empty() {
-            let weights = &mut census.weights[..census.variables];
-            write_line(grid, example, models, &mut census.line, weights);
-            for (block, counts) in census.line.as_chunks().0[..blocks].iter().enumerate() {
-                census.blocks[block * examples.len() + covered[0] + covered[1]] = *counts;
+            let weights = &mut counter.weights[..counter.variables];
+            write_line(grid, example, models, &mut counter.line, weights);
+            for (block, counts) in counter.line.as_chunks().0[..blocks].iter().enumerate() {
+                counter.blocks[block * examples.len() + covered[0] + covered[1]] = *counts;
             }
             covered[class] += 1;
             totals[class] += models.len() as f32;
         }
     }
-    let ([positives, negatives], tallies) = (covered, &mut census.tallies);
-    census.own =
-        Tally { positives, negatives, models: totals, is_listed: true, ..Tally::default() };
+    let ([positives, negatives], tallies) = (covered, &mut counter.tallies);
+    counter.own = ClauseStats {
+        positives,
+        negatives,
+        models: totals,
+        is_listed: true,
+        ..ClauseStats::default()
+    };
     tallies.clear();
     for block in 0..blocks {
-        let models = &census.blocks[block * examples.len()..][..positives + negatives];
-        let classes = Classes { positives, totals: scope.totals };
+        let models = &counter.blocks[block * examples.len()..][..positives + negatives];
+        let classes = ClassSizes { positives, totals: scope.totals };
         tallies.extend(summarise(models, [0.0; WIDE], classes, measure));
     }
     Some(())
@@ -149,11 +165,11 @@ fn take(census: &mut Census<'_>, plan: &Plan, scope: &Scope, measure: Measure) -
 
 #[inline(always)]
 fn write_line(
-    grid: &Grid,
+    grid: &AdjacencyGrid,
     example: usize,
-    models: &[Model],
+    models: &[PackedModel],
     line: &mut [f32],
-    weights: &mut [Weights],
+    weights: &mut [ObjectCounts],
 ) {
     let ([none, one, two], objects) = (grid.widths, &grid.objects[example]);
     for (count, &total) in line.iter_mut().zip(&grid.totals[example * none..][..none]) {
@@ -184,7 +200,7 @@ fn write_line(
         for a in 0..b {
             for (number, square) in grid.squares[example * squares..][..squares].iter().enumerate()
             {
-                let word = |model: &Model| {
+                let word = |model: &PackedModel| {
                     square[usize::from(model[a]) * objects.len() + usize::from(model[b])]
                 };
                 line[at + 64 * number..][..64].copy_from_slice(&count_bits(models, word));
@@ -196,7 +212,7 @@ fn write_line(
 
 /// How many models have each lane in their words.
 #[inline(always)]
-fn count_bits(models: &[Model], word: impl Fn(&Model) -> u64) -> [f32; 64] {
+fn count_bits(models: &[PackedModel], word: impl Fn(&PackedModel) -> u64) -> [f32; 64] {
     let mut counts = [0.0; 64];
     for models in models.chunks(u8::MAX.into()) {
         let mut bytes = [0u64; 8];

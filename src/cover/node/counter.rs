@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::column::order;
-use super::joins::{Joins, Probe, ROWS_FOR_A_COLUMN};
-use super::legacy::{Legacy, Profiles};
-use super::profile::{Profile, Reading};
+use super::joins::{JoinCache, ProfileKey, ROWS_FOR_A_COLUMN};
+use super::profile::{CountedValue, ValueProfile};
+use super::subtraction::{ParentProfiles, Profiles};
 use super::{Amounts, Bindings, Difference, Reader};
 use crate::cover::{Literal, ProofResult};
 use crate::term::Value;
@@ -17,17 +17,17 @@ const MOST_PROFILES: usize = 200_000;
 /// What has been counted at one node.
 #[derive(Default)]
 pub struct Counts {
-    pub(super) joins: Joins,
+    pub(super) joins: JoinCache,
     profiles: Profiles,
-    legacy: Option<Legacy>,
+    parent: Option<ParentProfiles>,
 }
 
 impl Counts {
     /// The counts that a child begins with.
     pub fn bequeath(self, difference: Arc<Difference>) -> Counts {
         let profiles = Profiles::with_capacity_and_hasher(self.profiles.len(), Default::default());
-        let legacy = Some(Legacy::new(self.profiles, difference));
-        Counts { joins: Joins::default(), profiles, legacy }
+        let parent = Some(ParentProfiles::new(self.profiles, difference));
+        Counts { joins: JoinCache::default(), profiles, parent }
     }
 }
 
@@ -47,23 +47,23 @@ impl Census<'_> {
     pub(super) fn profile(
         &mut self,
         goals: &[Arc<Literal>],
-        column: Option<(u32, Reading)>,
-    ) -> ProofResult<Option<Arc<Profile>>> {
-        let (probe, Counts { joins, profiles, legacy }) =
-            (Probe { goals: goals.into(), column }, &mut *self.counts);
-        if let Some(known) = profiles.get(&probe) {
+        column: Option<(u32, CountedValue)>,
+    ) -> ProofResult<Option<Arc<ValueProfile>>> {
+        let (key, Counts { joins, profiles, parent }) =
+            (ProfileKey { goals: goals.into(), column }, &mut *self.counts);
+        if let Some(known) = profiles.get(&key) {
             return Ok(known.clone());
         }
         self.reader.prover().check_interrupt()?;
         // Where there are side effects, every call must be made again.
-        let legacy = legacy.as_mut().filter(|_| self.bindings.forest().is_ok());
-        let inherited = legacy.map(|legacy| legacy.inherit(&probe, self.amounts, self.reader));
+        let parent = parent.as_mut().filter(|_| self.bindings.forest().is_ok());
+        let inherited = parent.map(|parent| parent.inherit(&key, self.amounts, self.reader));
         let profile = match inherited.transpose()?.flatten() {
-            None => joins.profile(self.bindings, &probe, self.amounts, self.reader)?.map(Arc::new),
+            None => joins.profile(self.bindings, &key, self.amounts, self.reader)?.map(Arc::new),
             inherited => inherited,
         };
         if profiles.len() < MOST_PROFILES {
-            profiles.insert(probe, profile.clone());
+            profiles.insert(key, profile.clone());
         }
         Ok(profile)
     }
@@ -77,17 +77,17 @@ impl Census<'_> {
     /// The distinct values that `vars` take together in the answers of `goals`, in order.
     pub fn values(&mut self, goals: &[Arc<Literal>], vars: &[u32]) -> ProofResult<Vec<Vec<Value>>> {
         if let &[var] = vars
-            && let Some(profile) = self.profile(goals, Some((var, Reading::Each)))?
+            && let Some(profile) = self.profile(goals, Some((var, CountedValue::Each)))?
         {
             return Ok(profile.values.iter().map(|&value| vec![value]).collect());
         }
         let mentioned = goals.iter().flat_map(|goal| goal.vars()).chain(vars.iter().copied());
         let inputs = self.bindings.inputs(mentioned);
         let joins = &mut self.counts.joins;
-        let bag = joins.rows(self.bindings, inputs, goals, ROWS_FOR_A_COLUMN, self.reader);
-        let found = bag.ok().and_then(|bag| {
-            let cells: Vec<_> = vars.iter().map(|&var| bag.cells(var)).collect::<Option<_>>()?;
-            Some((0..bag.len()).map(|row| cells.iter().map(|it| it.at(row)).collect()).collect())
+        let table = joins.rows(self.bindings, inputs, goals, ROWS_FOR_A_COLUMN, self.reader);
+        let found = table.ok().and_then(|table| {
+            let cells: Vec<_> = vars.iter().map(|&var| table.cells(var)).collect::<Option<_>>()?;
+            Some((0..table.len()).map(|row| cells.iter().map(|it| it.at(row)).collect()).collect())
         });
         let found = found.map_or_else(|| self.bindings.answers(goals, vars, self.reader), Ok)?;
         let mut tuples: Vec<Vec<Value>> = found.into_iter().collect();

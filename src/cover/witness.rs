@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::frame::Frame;
+use super::frame::JoinFrame;
 use super::relation::Doubt;
 use super::{Answers, Prover, Relation, bits};
 use crate::term::Value;
@@ -38,7 +38,7 @@ impl Shared<'_> {
 
 /// Where an input's value comes from.
 #[derive(Clone, Copy)]
-pub(super) enum Input {
+pub(super) enum CallInput {
     Const(Value),
     /// A column of the examples.
     Example(u32),
@@ -47,31 +47,35 @@ pub(super) enum Input {
 }
 
 /// A literal, as it is called in its place in a body.
-pub(super) struct Goal {
+pub(super) struct BodyCall {
     /// That place.
     pub at: usize,
     pub relation: Arc<Relation>,
-    pub inputs: SmallVec<[Input; 3]>,
+    pub inputs: SmallVec<[CallInput; 3]>,
 }
 
-pub(super) struct Probe<'a> {
+pub(super) struct WitnessSearch<'a> {
     prover: &'a mut Prover,
-    examples: &'a Frame,
+    examples: &'a JoinFrame,
     /// Roughly the nanoseconds that may still be spent.
-    pub funds: usize,
+    pub credit: usize,
     /// For each place in the body, its answers and the one that is being tried.
     tried: SmallVec<[Option<(Answers<'a>, usize)>; 8]>,
 }
 
-impl<'a> Probe<'a> {
-    pub fn new(prover: &'a mut Prover, examples: &'a Frame, funds: usize) -> Probe<'a> {
-        Probe { prover, examples, funds, tried: SmallVec::new() }
+impl<'a> WitnessSearch<'a> {
+    pub fn new(
+        prover: &'a mut Prover,
+        examples: &'a JoinFrame,
+        credit: usize,
+    ) -> WitnessSearch<'a> {
+        WitnessSearch { prover, examples, credit, tried: SmallVec::new() }
     }
 
-    /// The examples that the goals hold for, as far as the funds reach.
+    /// The examples that the goals hold for, as many as the credit is enough to find.
     pub fn witnesses(
         &mut self,
-        goals: &[&'a Goal],
+        goals: &[&'a BodyCall],
         examples: Shared<'_>,
     ) -> impl Iterator<Item = u32> {
         self.tried.resize_with(goals.last().map_or(0, |last| last.at), || None);
@@ -79,15 +83,15 @@ impl<'a> Probe<'a> {
         verdicts.filter_map(|(example, holds)| holds.then_some(example as u32))
     }
 
-    fn prove(&mut self, goals: &[&'a Goal], example: usize) -> Result<bool, Doubt> {
+    fn prove(&mut self, goals: &[&'a BodyCall], example: usize) -> Result<bool, Doubt> {
         let (goal, rest) = goals.split_first().expect("a part has a literal");
-        self.funds = self.funds.checked_sub(goal.relation.cost()).ok_or(Doubt)?;
+        self.credit = self.credit.checked_sub(goal.relation.cost()).ok_or(Doubt)?;
         let mut key = SmallVec::<[Value; 8]>::new();
         for input in &goal.inputs {
             key.push(match *input {
-                Input::Const(value) => value,
-                Input::Example(column) => self.examples.example_column(column).values[example],
-                Input::Output(at, output) => {
+                CallInput::Const(value) => value,
+                CallInput::Example(column) => self.examples.example_column(column).values[example],
+                CallInput::Output(at, output) => {
                     let (answers, answer) = self.tried[usize::from(at)].as_ref().ok_or(Doubt)?;
                     answers.output(*answer, usize::from(output))
                 }

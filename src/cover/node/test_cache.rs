@@ -5,7 +5,7 @@
 const BITS: u32 = 10;
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct CachedTest {
     inputs: [u64; 2],
     /// The test that it belongs to.
     test: u32,
@@ -14,16 +14,16 @@ struct Entry {
 
 /// A direct-mapped cache.
 #[derive(Default)]
-pub struct Recent {
-    entries: Vec<Entry>,
+pub struct TestCache {
+    entries: Vec<CachedTest>,
     test: u32,
 }
 
-impl Recent {
+impl TestCache {
     /// Forgets everything, for another test.
     pub fn begin(&mut self) {
         if self.entries.is_empty() || self.test == u32::MAX {
-            *self = Recent { entries: vec![Entry::default(); 1 << BITS], test: 0 };
+            *self = TestCache { entries: vec![CachedTest::default(); 1 << BITS], test: 0 };
         }
         self.test += 1;
     }
@@ -39,7 +39,7 @@ impl Recent {
         let hash = (inputs[0] ^ inputs[1].rotate_left(20)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let entry = &mut self.entries[(hash >> (u64::BITS - BITS)) as usize];
         if entry.test != self.test || entry.inputs != inputs {
-            *entry = Entry { inputs, test: self.test, holds: call()? };
+            *entry = CachedTest { inputs, test: self.test, holds: call()? };
         }
         Ok(entry.holds)
     }

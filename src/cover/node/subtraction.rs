@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::joins::{Joins, Probe};
-use super::profile::Profile;
+use super::joins::{JoinCache, ProfileKey};
+use super::profile::ValueProfile;
 use super::{Amounts, Bindings, Reader};
 use crate::cover::ProofResult;
 
-/// Nothing stands for a column that is in doubt.
-pub type Profiles = HashMap<Probe, Option<Arc<Profile>>>;
+/// A column that only plain proof can decide has `None`.
+pub type Profiles = HashMap<ProfileKey, Option<Arc<ValueProfile>>>;
 
 /// How a child differs from its parent.
 pub struct Difference {
@@ -40,38 +40,39 @@ impl Difference {
     }
 }
 
-pub struct Legacy {
+/// The parent's profiles that a child has not yet asked for.
+pub struct ParentProfiles {
     profiles: Profiles,
     difference: Arc<Difference>,
     /// Those on the departed examples, and on the changed ones before and after.
-    joins: [Joins; 3],
+    joins: [JoinCache; 3],
 }
 
-impl Legacy {
-    pub fn new(profiles: Profiles, difference: Arc<Difference>) -> Legacy {
-        Legacy { profiles, difference, joins: Default::default() }
+impl ParentProfiles {
+    pub fn new(profiles: Profiles, difference: Arc<Difference>) -> ParentProfiles {
+        ParentProfiles { profiles, difference, joins: Default::default() }
     }
 
     /// The child's profile, if it follows from the parent's.
     pub fn inherit(
         &mut self,
-        probe: &Probe,
+        key: &ProfileKey,
         amounts: &Amounts,
         reader: &mut Reader,
-    ) -> ProofResult<Option<Arc<Profile>>> {
+    ) -> ProofResult<Option<Arc<ValueProfile>>> {
         let Difference { departed, narrowed, changed } = &*self.difference;
-        let is_narrowed = !narrowed.is_empty() && probe.vars().any(|var| narrowed.contains(&var));
-        let whole = self.profiles.remove(probe).flatten();
+        let is_narrowed = !narrowed.is_empty() && key.vars().any(|var| narrowed.contains(&var));
+        let whole = self.profiles.remove(key).flatten();
         let Some(mut whole) = whole.filter(|_| !is_narrowed || changed.is_some()) else {
             return Ok(None);
         };
         let changed =
             changed.iter().flatten().filter(|it| is_narrowed && !it.examples().is_empty());
-        let steps = [Profile::subtract, Profile::subtract, Profile::add];
+        let steps = [ValueProfile::subtract, ValueProfile::subtract, ValueProfile::add];
         for ((part, joins), step) in
             [departed].into_iter().chain(changed).zip(&mut self.joins).zip(steps)
         {
-            let Some(part) = joins.profile(part, probe, amounts, reader)? else { return Ok(None) };
+            let Some(part) = joins.profile(part, key, amounts, reader)? else { return Ok(None) };
             step(Arc::make_mut(&mut whole), &part, amounts.width);
         }
         Ok(Some(whole))

@@ -1,6 +1,6 @@
 //! Bindings of some variables, as rows that are grouped by example.
 //!
-//! A row holds no values, only its row in each table that it came from, so a wide table costs no
+//! A row holds no values, only its row in each source table, so a wide source costs no
 //! more to join than a narrow one.
 
 use std::cmp::Ordering;
@@ -9,30 +9,32 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Reader;
-use super::column::{Ranked, Store};
-use super::comparison::Kinds;
+use super::column::{RankedColumn, RankedTable};
+use super::comparison::ValueKinds;
 use crate::cover::relation::Doubt;
 use crate::term::Value;
 
-/// Some variables, and the row of one table that each row of a bag takes them from.
-pub struct Strand {
-    pub store: Arc<Store>,
+/// Some variables, and the row of their source table that each row of bindings takes them from.
+pub struct SourceRows {
+    pub store: Arc<RankedTable>,
     /// Each variable, with its column.
     pub columns: Arc<[(u32, usize)]>,
     pub rows: Vec<u32>,
 }
 
-/// The first strand is the head's, so its rows are the examples, in order.
-pub struct Rows(pub(super) Vec<Strand>);
+/// A row for each answer of a conjunction on each example.
+///
+/// The first source is the head's, so its rows are the examples, in order.
+pub struct Rows(pub(super) Vec<SourceRows>);
 
-/// One variable's value in each row of a bag.
+/// One variable's value in each row of a table.
 #[derive(Clone, Copy)]
-pub struct Cells<'a> {
+pub struct VarValues<'a> {
     values: &'a [Value],
     rows: &'a [u32],
 }
 
-impl Cells<'_> {
+impl VarValues<'_> {
     #[inline]
     pub fn at(self, row: usize) -> Value {
         self.values[self.rows[row] as usize]
@@ -46,10 +48,10 @@ pub struct Values<'a> {
     pub sorted: &'a [Value],
     /// How many of those are numbers.
     pub numbers: u32,
-    pub(super) kinds: Kinds,
+    pub(super) kinds: ValueKinds,
     ranks: &'a [u32],
     rows: &'a [u32],
-    bag: &'a Rows,
+    table: &'a Rows,
 }
 
 impl Values<'_> {
@@ -68,7 +70,7 @@ impl Values<'_> {
     /// Each row's example and rank.
     pub(super) fn by_row(self) -> impl Iterator<Item = (u32, u32)> {
         let ranks = self.rows.iter().map(move |&row| self.ranks[row as usize]);
-        self.bag.examples().iter().copied().zip(ranks)
+        self.table.examples().iter().copied().zip(ranks)
     }
 
     /// Each example that has a number, with the rank that `pick` prefers among those it has.
@@ -76,7 +78,7 @@ impl Values<'_> {
         self,
         pick: impl Fn(u32, u32) -> u32,
     ) -> impl Iterator<Item = (u32, u32)> {
-        self.bag.runs().filter_map(move |(example, run)| {
+        self.table.runs().filter_map(move |(example, run)| {
             let ranks = self.rows[run].iter().map(|&row| self.ranks[row as usize]);
             Some((example, ranks.filter(|&rank| rank < self.numbers).reduce(&pick)?))
         })
@@ -84,7 +86,7 @@ impl Values<'_> {
 }
 
 #[inline(always)]
-fn compare(a: &[Cells<'_>], row: u32, b: &[Cells<'_>], other: u32) -> Ordering {
+fn compare(a: &[VarValues<'_>], row: u32, b: &[VarValues<'_>], other: u32) -> Ordering {
     for (a, b) in a.iter().zip(b) {
         let (a, b) = (a.at(row as usize), b.at(other as usize));
         if a != b {
@@ -94,23 +96,23 @@ fn compare(a: &[Cells<'_>], row: u32, b: &[Cells<'_>], other: u32) -> Ordering {
     Ordering::Equal
 }
 
-fn sort_run(key: &[Cells<'_>], run: Range<usize>, sorted: &mut Vec<u32>) {
+fn sort_run(key: &[VarValues<'_>], run: Range<usize>, sorted: &mut Vec<u32>) {
     sorted.clear();
     sorted.extend(run.start as u32..run.end as u32);
     sorted.sort_unstable_by(|&a, &b| compare(key, a, key, b));
 }
 
-impl Strand {
-    fn pick(&self, rows: &[u32]) -> Strand {
+impl SourceRows {
+    fn pick(&self, rows: &[u32]) -> SourceRows {
         let rows = rows.iter().map(|&row| self.rows[row as usize]).collect();
-        Strand { store: self.store.clone(), columns: self.columns.clone(), rows }
+        SourceRows { store: self.store.clone(), columns: self.columns.clone(), rows }
     }
 
-    /// [`Strand::pick`], with just the variables that pass `keep`, if any do.
-    fn narrow(&self, rows: &[u32], keep: impl Fn(u32) -> bool) -> Option<Strand> {
+    /// [`SourceRows::pick`], with just the variables that pass `keep`, if any do.
+    fn narrow(&self, rows: &[u32], keep: impl Fn(u32) -> bool) -> Option<SourceRows> {
         let columns: Arc<[_]> =
             self.columns.iter().copied().filter(|&(var, _)| keep(var)).collect();
-        (!columns.is_empty()).then(|| Strand { columns, ..self.pick(rows) })
+        (!columns.is_empty()).then(|| SourceRows { columns, ..self.pick(rows) })
     }
 }
 
@@ -118,7 +120,7 @@ impl Rows {
     /// A row for each of some examples, which are in order. `None` if only plain proof will do.
     pub fn new(reader: &Reader, examples: Vec<u32>) -> Option<Rows> {
         let (store, columns) = (reader.keys.clone()?, reader.head.vars().zip(0..).collect());
-        Some(Rows(vec![Strand { store, columns, rows: examples }]))
+        Some(Rows(vec![SourceRows { store, columns, rows: examples }]))
     }
 
     /// The example of each row.
@@ -160,12 +162,12 @@ impl Rows {
 
     /// The variables that are not the head's.
     pub(super) fn vars(&self) -> impl Iterator<Item = u32> {
-        self.0[1..].iter().flat_map(|strand| strand.columns.iter().map(|&(var, _)| var))
+        self.0[1..].iter().flat_map(|source| source.columns.iter().map(|&(var, _)| var))
     }
 
-    fn find(&self, var: u32) -> Option<(&Strand, usize)> {
-        self.0.iter().find_map(|strand| {
-            Some((strand, strand.columns.iter().find(|&&(known, _)| known == var)?.1))
+    fn find(&self, var: u32) -> Option<(&SourceRows, usize)> {
+        self.0.iter().find_map(|source| {
+            Some((source, source.columns.iter().find(|&&(known, _)| known == var)?.1))
         })
     }
 
@@ -173,15 +175,15 @@ impl Rows {
         self.find(var).is_some()
     }
 
-    pub(super) fn cells(&self, var: u32) -> Option<Cells<'_>> {
-        let (strand, column) = self.find(var)?;
-        Some(Cells { values: strand.store.table.column(column), rows: &strand.rows })
+    pub(super) fn cells(&self, var: u32) -> Option<VarValues<'_>> {
+        let (source, column) = self.find(var)?;
+        Some(VarValues { values: source.store.table.column(column), rows: &source.rows })
     }
 
     pub(super) fn ranked(&self, var: u32) -> Option<Values<'_>> {
-        let (Strand { store, rows, .. }, column) = self.find(var)?;
-        let Ranked { values, numbers, kinds, ranks } = store.ranked(column);
-        Some(Values { sorted: values, numbers: *numbers, kinds: *kinds, ranks, rows, bag: self })
+        let (SourceRows { store, rows, .. }, column) = self.find(var)?;
+        let RankedColumn { values, numbers, kinds, ranks } = store.ranked(column);
+        Some(Values { sorted: values, numbers: *numbers, kinds: *kinds, ranks, rows, table: self })
     }
 
     /// The values of a variable that the conjunction or the head has.
@@ -201,13 +203,13 @@ impl Rows {
         self.pick(&Vec::from_iter((0..self.len() as u32).filter(|&row| passes(row as usize))))
     }
 
-    fn key(&self, vars: &[u32]) -> Vec<Cells<'_>> {
+    fn key(&self, vars: &[u32]) -> Vec<VarValues<'_>> {
         vars.iter().filter_map(|&var| self.cells(var)).collect()
     }
 
     /// These rows, which must stay grouped by example.
     pub(super) fn pick(&self, rows: &[u32]) -> Rows {
-        Rows(self.0.iter().map(|strand| strand.pick(rows)).collect())
+        Rows(self.0.iter().map(|source| source.pick(rows)).collect())
     }
 
     /// The rows of these examples, which are in order.
@@ -227,7 +229,7 @@ impl Rows {
         self.pick(&rows)
     }
 
-    /// Each example's distinct values of those of `vars` that the bag has.
+    /// Each example's distinct values of those of `vars` that the table has.
     pub(super) fn project(&self, vars: &[u32]) -> Rows {
         let (key, mut sorted, mut rows) = (self.key(vars), Vec::new(), Vec::new());
         for (_, run) in self.runs() {

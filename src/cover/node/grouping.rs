@@ -8,8 +8,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::joins::Joins;
-use super::profile::Tally;
+use super::joins::JoinCache;
+use super::profile::Summands;
 use super::{Amounts, Bindings, Reader};
 use crate::cover::bits;
 
@@ -17,13 +17,13 @@ use crate::cover::bits;
 const FEWEST_EXAMPLES: usize = 16;
 
 /// Some of the head's arguments, a bit for each.
-type Arguments = u64;
+type ArgumentSet = u64;
 
 /// A node's examples in groups.
-pub struct Kin {
+pub struct ExampleGroups {
     /// The first example of each group.
     pub firsts: Bindings,
-    pub joins: Joins,
+    pub joins: JoinCache,
     groups: Vec<Vec<u32>>,
     /// The sums over each group, once they have been asked for.
     sums: Vec<f64>,
@@ -31,23 +31,23 @@ pub struct Kin {
 
 /// The groupings of one node.
 #[derive(Default)]
-pub struct Kinship {
+pub struct Groupings {
     /// The arguments that each variable's values depend on.
-    arguments: HashMap<u32, Arguments>,
-    /// Nothing stands for a grouping that would not halve the examples.
-    kin: HashMap<Arguments, Option<Kin>>,
+    arguments: HashMap<u32, ArgumentSet>,
+    /// A grouping that would not halve the examples is `None`.
+    groups: HashMap<ArgumentSet, Option<ExampleGroups>>,
 }
 
-impl Kinship {
+impl Groupings {
     /// The groups that goals with these variables cannot split, if they are few enough to help.
     pub fn of(
         &mut self,
         bindings: &Bindings,
         vars: impl Iterator<Item = u32>,
         reader: &Reader,
-    ) -> Option<&mut Kin> {
+    ) -> Option<&mut ExampleGroups> {
         let (keys, arity) = (reader.keys.as_ref()?, reader.head.args.len());
-        if bindings.examples().len() < FEWEST_EXAMPLES || arity >= Arguments::BITS as usize {
+        if bindings.examples().len() < FEWEST_EXAMPLES || arity >= ArgumentSet::BITS as usize {
             return None;
         }
         let own = |var: u32| reader.head.vars().position(|it| it == var).map_or(0, |at| 1 << at);
@@ -76,9 +76,9 @@ impl Kinship {
             }
             let firsts = bindings.select(groups.values().map(|group| group[0]).collect());
             let groups = groups.into_values().collect();
-            Some(Kin { firsts, joins: Joins::default(), groups, sums: Vec::new() })
+            Some(ExampleGroups { firsts, joins: JoinCache::default(), groups, sums: Vec::new() })
         };
-        self.kin.entry(read).or_insert_with(group).as_mut()
+        self.groups.entry(read).or_insert_with(group).as_mut()
     }
 }
 
@@ -86,7 +86,7 @@ fn place(firsts: &Bindings, first: u32) -> usize {
     firsts.examples().binary_search(&first).expect("only first examples are looked at")
 }
 
-impl Kin {
+impl ExampleGroups {
     /// The examples that a first one stands for.
     pub fn group(&self, first: u32) -> &[u32] {
         &self.groups[place(&self.firsts, first)]
@@ -102,23 +102,23 @@ impl Kin {
     }
 
     /// The first examples, their joins, and what each adds for its whole group.
-    pub fn tallied(&mut self, amounts: &Amounts) -> (&Bindings, &mut Joins, impl Tally) {
+    pub fn with_sums(&mut self, amounts: &Amounts) -> (&Bindings, &mut JoinCache, impl Summands) {
         if self.sums.is_empty() {
             self.sums = self.groups.iter().flat_map(|group| amounts.total(group)).collect();
         }
-        let Kin { firsts, joins, groups, sums } = self;
-        (firsts, joins, GroupTally { firsts, groups, sums, width: amounts.width })
+        let ExampleGroups { firsts, joins, groups, sums } = self;
+        (firsts, joins, GroupSums { firsts, groups, sums, width: amounts.width })
     }
 }
 
-struct GroupTally<'a> {
+struct GroupSums<'a> {
     firsts: &'a Bindings,
     groups: &'a [Vec<u32>],
     sums: &'a [f64],
     width: usize,
 }
 
-impl Tally for GroupTally<'_> {
+impl Summands for GroupSums<'_> {
     fn width(&self) -> usize {
         self.width
     }
