@@ -2,9 +2,6 @@
 //!
 //! Forests, boosted trees and linear models all take this form. They differ in `T`, the type of a test.
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
-
 use super::loss::Loss;
 use crate::cover::node::Goals;
 use crate::model::{Ensemble, Node, Query, Ranked, Split, Summary, Tree};
@@ -47,14 +44,14 @@ pub fn add_scores<T>(tree: &[RegressionNode<T>], leaves: &[u32], scores: &mut [f
 pub struct EnsembleBuilder<'a> {
     loss: &'a Loss<'a>,
     pub ensemble: Ensemble,
-    gains: IndexMap<Query, f64, RandomState>,
+    gains: Vec<(Query, f64)>,
 }
 
 impl<'a> EnsembleBuilder<'a> {
     /// Starts from an ensemble without members, and gives it these base scores.
     pub fn new(loss: &'a Loss<'a>, empty: Ensemble, base: &[f64]) -> EnsembleBuilder<'a> {
         let ensemble = Ensemble { base: loss.widen(base), ..empty };
-        EnsembleBuilder { loss, ensemble, gains: IndexMap::default() }
+        EnsembleBuilder { loss, ensemble, gains: Vec::new() }
     }
 
     /// `goals` writes a test in Prolog, and numbers its new variables from the counter that it is given.
@@ -69,7 +66,7 @@ impl<'a> EnsembleBuilder<'a> {
                 Node { summary: Summary { weight, values, ..Summary::default() }, split: None }
             }
             RegressionNode::Split { ref test, gain, branches: branches @ [yes, no] } => {
-                *self.gains.entry(goals(test, &mut { first }).into_vec()).or_default() += gain;
+                self.gains.push((goals(test, &mut { first }).into_vec(), gain));
                 (free[yes], free[no]) = (free[at], free[at]);
                 let test = goals(test, &mut free[yes]);
                 Node { summary: Summary::default(), split: Some(Split { test, branches }) }

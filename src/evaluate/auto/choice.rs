@@ -76,10 +76,7 @@ impl InnerCv<'_> {
     /// The choice that some of the entries lead to.
     pub fn choose(&self, trials: &[CandidateTrial], entries: &[usize]) -> Option<Selection> {
         let stages = trials.iter().enumerate().flat_map(|(trial, it)| {
-            it.stages
-                .iter()
-                .enumerate()
-                .map(move |(stage, its)| (BlendPart { trial, stage, share: 1.0 }, its))
+            (0..).map(move |stage| BlendPart { trial, stage, share: 1.0 }).zip(&it.stages)
         });
         let alone = |(part, stage): (BlendPart, &StageResult)| Selection {
             parts: vec![part],
@@ -103,11 +100,8 @@ impl InnerCv<'_> {
         match (self.blend(trials, entries), least(others, by_error).map(alone)) {
             (Some(blend), Some(other)) => {
                 let (excess, spread) = self.excess(&blend.errors, &other.errors, entries);
-                Some(if excess > CLEAR * spread || total(&other.errors, entries) == 0.0 {
-                    other
-                } else {
-                    blend
-                })
+                let wins = excess > CLEAR * spread || total(&other.errors, entries) == 0.0;
+                Some(if wins { other } else { blend })
             }
             (blend, other) => blend.or(other),
         }
@@ -120,9 +114,8 @@ impl InnerCv<'_> {
         let additive = trials.iter().enumerate().filter(|(_, trial)| trial.candidate.is_additive());
         let mut ranked =
             additive.filter_map(|(at, it)| Some((at, it.best(entries)?))).collect_vec();
-        ranked.sort_by(|a, b| {
-            total(&a.1.1.losses, entries).total_cmp(&total(&b.1.1.losses, entries))
-        });
+        let loss = |stage: &StageResult| total(&stage.losses, entries);
+        ranked.sort_by(|(_, a), (_, b)| loss(a.1).total_cmp(&loss(b.1)));
         let &(trial, (stage, best)) = ranked.first()?;
         let (mut taken, mut mean) = (vec![(trial, stage)], self.stage(best.scores.clone()));
         for &(trial, (stage, added)) in &ranked[1..] {

@@ -9,6 +9,7 @@ mod note;
 mod refit;
 mod trial;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -75,7 +76,7 @@ impl Algorithm for Auto {
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         let all = Subset::all(task);
-        Ok(models(task, TrainingSets::only(&all), proving, watcher)?.swap_remove(0))
+        Ok(self.learn_each(task, TrainingSets::only(&all), proving, watcher)?.swap_remove(0))
     }
 
     fn learn_each(
@@ -85,35 +86,26 @@ impl Algorithm for Auto {
         proving: &mut Proving,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        models(task, sets, proving, watcher)
-    }
-}
-
-fn models(
-    task: &Task,
-    sets: TrainingSets<'_>,
-    proving: &mut Proving,
-    watcher: &mut Watcher<'_>,
-) -> Result<Vec<Learnt>, Error> {
-    let (cases, mut models) = (&mut Cases::of(task, &Auto)?, Vec::new());
-    if let Some(units) = sets.units {
-        cases.units = units.to_vec();
-    }
-    let interrupt = task.background.interrupt();
-    for (done, subset) in sets.subsets.iter().enumerate() {
-        let share = |left: Duration| left.mul_f64(PLANNED / (sets.to_come - done) as f64);
-        let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(FOREVER);
-        let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
-        let budget = budget.min(FOREVER);
-        let learnt = model(task, cases, subset, budget, proving, watcher)?;
-        let is_interrupted = interrupt.take() || learnt.interrupted;
-        models.push(Learnt { interrupted: is_interrupted, time: started.elapsed(), ..learnt });
-        if is_interrupted {
-            break;
+        let (cases, mut models) = (&mut Cases::of(task, &Auto)?, Vec::new());
+        if let Some(units) = sets.units {
+            cases.units = units.to_vec();
         }
-        watcher(Event::Finished);
+        let interrupt = task.background.interrupt();
+        for (done, subset) in sets.subsets.iter().enumerate() {
+            let share = |left: Duration| left.mul_f64(PLANNED / (sets.to_come - done) as f64);
+            let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(FOREVER);
+            let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
+            let budget = budget.min(FOREVER);
+            let learnt = model(task, cases, subset, budget, proving, watcher)?;
+            let is_interrupted = interrupt.take() || learnt.interrupted;
+            models.push(Learnt { interrupted: is_interrupted, time: started.elapsed(), ..learnt });
+            if is_interrupted {
+                break;
+            }
+            watcher(Event::Finished);
+        }
+        Ok(models)
     }
-    Ok(models)
 }
 
 fn model(
@@ -161,10 +153,8 @@ fn model(
     let (candidates, mut trials) = (candidates(task, &labels, cv.table.as_ref()), Vec::new());
     for (at, &candidate) in candidates.iter().enumerate() {
         let to_come = candidates.len() - at;
-        watcher(Event::Progress {
-            left: task.examples.positives.len() * to_come / candidates.len(),
-            rules: 0,
-        });
+        let uncovered = task.examples.positives.len() * to_come / candidates.len();
+        watcher(Event::Progress { left: uncovered, rules: 0 });
         // Most finish early, so each may take more than an even share.
         let limit = left(SHARES[1]).div_f64((to_come as f64).sqrt());
         if limit.is_zero() {
@@ -219,7 +209,7 @@ fn prepare(
     cases: &Cases,
     subset: &Subset,
     labels: &Labels,
-) -> Result<(std::sync::Arc<Language>, Vec<Split>), String> {
+) -> Result<(Arc<Language>, Vec<Split>), String> {
     let (language, most) = (task.language()?, cases.most_folds(subset));
     if matches!(labels, Labels::Classes { of, .. } if of.iter().all_equal()) {
         return Err("all the examples are of one class".into());

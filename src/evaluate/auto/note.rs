@@ -16,11 +16,8 @@ const KEY: &str = "auto";
 pub fn unchosen(candidate: AutoCandidate, reason: &str) -> Note {
     let name = candidate.to_string();
     let text = format!("\nauto used {name}, and has no estimate: {reason}.\n");
-    Note {
-        text,
-        key: KEY,
-        json: json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null}),
-    }
+    let json = json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null});
+    Note { text, key: KEY, json }
 }
 
 /// A model with its note, which ends by saying what the lack of time has cost, if anything.

@@ -219,9 +219,8 @@ impl<'p> SplitScorer<'p> {
                         CompactCover::Few(examples) => {
                             for example in examples.iter().map(|&example| example as usize) {
                                 let mask = -i32::from(bits::contains(&self.set, example));
-                                for (sum, more) in
-                                    sums.iter_mut().zip(self.targets.of(example, blocks))
-                                {
+                                let amounts = self.targets.of(example, blocks);
+                                for (sum, more) in sums.iter_mut().zip(amounts) {
                                     add(std::slice::from_mut(sum), &[more.map(|it| it & mask)]);
                                 }
                             }

@@ -64,12 +64,8 @@ impl Algorithm for EnsembleLearner {
         proving: &mut Proving,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        each::independently(
-            task,
-            sets.subsets,
-            proving,
-            watcher,
-            &|task, subset, proving, watcher| {
+        let learn =
+            |task: &Task, subset: &Subset, proving: &mut Proving, watcher: &mut Watcher<'_>| {
                 let narrowed = task.narrowed(subset);
                 // Only the other examples show that the label is the sign.
                 match narrowed.examples.negatives.is_empty() && !task.examples.negatives.is_empty()
@@ -77,8 +73,8 @@ impl Algorithm for EnsembleLearner {
                     true => induce_from(task, *self, subset, proving, watcher),
                     false => self.learn(&narrowed, proving, watcher),
                 }
-            },
-        )
+            };
+        each::independently(task, sets.subsets, proving, watcher, &learn)
     }
 }
 

@@ -41,15 +41,15 @@ pub struct JoinPath {
     pub is_plural: bool,
     /// The head's variable that the first join takes.
     owner: Option<u32>,
-    last: Option<JoinStep>,
+    last: Option<PathJoin>,
     next: u32,
 
-    extensions: OnceLock<Vec<(u8, JoinStep)>>,
+    extensions: OnceLock<Vec<(u8, PathJoin)>>,
 }
 
 /// A join, and the variable that each of its inputs takes.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct JoinStep {
+pub struct PathJoin {
     /// The layer of the newest of those.
     layer: usize,
     pub join: usize,
@@ -94,13 +94,13 @@ impl JoinPath {
     }
 
     /// The ways to go on, each with its extra cost.
-    pub fn extensions(&self, schema: &JoinSchema) -> &[(u8, JoinStep)] {
+    pub fn extensions(&self, schema: &JoinSchema) -> &[(u8, PathJoin)] {
         self.extensions.get_or_init(|| self.list_extensions(schema))
     }
 
     /// A join goes on from the last one. Where an example has several rows it may also say more of
     /// an earlier object, in one order only.
-    fn list_extensions(&self, schema: &JoinSchema) -> Vec<(u8, JoinStep)> {
+    fn list_extensions(&self, schema: &JoinSchema) -> Vec<(u8, PathJoin)> {
         let mut found = Vec::new();
         let links = self.variables.iter().filter(|it| it.usage.is_link).collect_vec();
         let usable = |_| links.iter().map(|it| TypedVar { number: it.number, kind: it.kind });
@@ -117,7 +117,7 @@ impl JoinPath {
             let choices = ways.map(|way| way.iter().filter_map(Assignment::var).collect_vec());
             for inputs in choices.take(MOST_CHOICES) {
                 let layer = inputs.iter().map(layer_of).max().unwrap_or(0);
-                let extension = JoinStep { layer, join: at, inputs };
+                let extension = PathJoin { layer, join: at, inputs };
                 let is_sibling = layer < self.length();
                 let is_next = layer > 0 && self.is_plural && Some(&extension) > self.last.as_ref();
                 if extension.inputs.iter().all_unique() && (!is_sibling || is_next) {
@@ -137,7 +137,7 @@ impl JoinPath {
     }
 
     /// A join's literal on this path, the numbers of its variables, and the next that is free.
-    fn literal(&self, extension: &JoinStep, join: &SchemaJoin) -> (Literal, Vec<u32>, u32) {
+    fn literal(&self, extension: &PathJoin, join: &SchemaJoin) -> (Literal, Vec<u32>, u32) {
         let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
         let number = |place: &Place| match place.role() {
             Some(Role::Output) => fresh.next(),
@@ -151,7 +151,7 @@ impl JoinPath {
     /// The goal that does not end, if that is what first goes wrong with an extension.
     pub fn endless(
         &self,
-        extension: &JoinStep,
+        extension: &PathJoin,
         join: &SchemaJoin,
         prover: &mut Prover,
     ) -> Option<Stored> {
@@ -173,7 +173,7 @@ impl JoinPath {
     /// The longer path, unless it has no rows, too many, or nothing new.
     pub fn extend(
         &self,
-        extension: &JoinStep,
+        extension: &PathJoin,
         schema: &JoinSchema,
         head: &HeadKeys,
         most: usize,

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::FeatureTable;
 use super::family::{FeatureFamily, families};
-use super::path::{JoinPath, JoinStep};
+use super::path::{JoinPath, PathJoin};
 use super::schema::JoinSchema;
 use crate::cover::node::{Reader, Rows};
 use crate::model::{self, Dataset, Error, Proving};
@@ -39,7 +39,7 @@ enum FeatureJob {
     Read(FeatureFamily),
     /// Schedules the extensions that have this extra cost. Most paths never get that far.
     Expand(u8),
-    Extend(JoinStep),
+    Extend(PathJoin),
 }
 
 /// Jobs by cost.

@@ -57,10 +57,8 @@ impl BinnedColumn {
         let (all, mut sizes) = (values.iter().map(bin).collect_vec(), vec![0; cuts.len() + 2]);
         all.iter().for_each(|&bin| sizes[usize::from(bin)] += 1);
         let mut means = vec![0.0; sizes.len()];
-        for (bin, value) in
-            all.iter().map(|&bin| usize::from(bin)).zip(&values).filter(|it| it.0 > 0)
-        {
-            means[bin] += value / f64::from(sizes[bin]);
+        for (&bin, value) in all.iter().zip(&values).filter(|it| *it.0 != MISSING) {
+            means[usize::from(bin)] += value / f64::from(sizes[usize::from(bin)]);
         }
         let usual = sizes.iter().position_max().unwrap_or(0) as u8;
         let (others, bins) = (0..).zip(all).filter(|&(_, bin)| bin != usual).unzip();
@@ -109,10 +107,8 @@ impl BinnedColumn {
         let mut cover =
             if cut.passes(self.usual) { bits::range(0..total) } else { bits::empty(total) };
         for (&example, &bin) in self.others.iter().zip(&self.bins) {
-            (if cut.passes(bin) { bits::insert } else { bits::remove })(
-                &mut cover,
-                example as usize,
-            );
+            let set = if cut.passes(bin) { bits::insert } else { bits::remove };
+            set(&mut cover, example as usize);
         }
         cover
     }

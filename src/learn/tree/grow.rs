@@ -51,7 +51,7 @@ pub(super) struct GrownTree {
 }
 
 /// Is told the examples that have not reached a leaf yet, and the number of leaves.
-type Progress<'p> = &'p mut (dyn FnMut(usize, usize) + Send);
+type OnProgress<'p> = &'p mut (dyn FnMut(usize, usize) + Send);
 
 /// A node's test with the query that it makes, unless it is a leaf, and the tests that were scored.
 pub(super) type ChosenSplit = (Option<(Goals, QueryState)>, usize);
@@ -101,7 +101,7 @@ impl<'t> TildeGrower<'t> {
         &mut self,
         chooser: Option<&dyn SplitChooser>,
         sample: &GrowingSet,
-        progress: Progress<'_>,
+        progress: OnProgress<'_>,
     ) -> FaultResult<GrownTree> {
         let (settings, options) = (&self.task.settings, TreeOptions::of(self.task));
         let (language, labels) = (self.operator.language, &self.data.labels);
@@ -213,7 +213,7 @@ struct TreeGrowth<'g> {
     options: TreeOptions<'g>,
     logs: XLogXTable,
     partial: Mutex<PartialTree>,
-    progress: Mutex<Progress<'g>>,
+    progress: Mutex<OnProgress<'g>>,
 }
 
 impl TreeGrowth<'_> {
