@@ -7,7 +7,6 @@ use serde_json::{Value as Json, json};
 
 use super::depth::too_deep;
 use super::{Flaw, check, counted, quick};
-use crate::builtins::brief;
 use crate::cover::Clause;
 use crate::learn::rules::InverseEntailment;
 use crate::learn::{Change, Label, Learnt, Note, Rejected, Tie, Unexplained};
@@ -101,12 +100,12 @@ fn why_not(task: &Task, rules: &Rules, learnt: &Learnt) -> Option<String> {
     for unexplained in if is_full { looked.iter().collect() } else { Vec::from_iter(best) } {
         text += &explanation(task, unexplained, if is_full { usize::MAX } else { 1 });
     }
-    let further = if is_full { "" } else { "--why-not looks further, and " };
+    let further = if is_full { "" } else { "why_not=full looks further, and " };
     Some(format!("{text}\n  {further}`hornbeam check` looks for slips in the modes"))
 }
 
 fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
-    let example = brief(task.background.program(), unexplained.example.term());
+    let example = task.brief(unexplained.example.term());
     let mut text = String::new();
     for (rank, rejected) in unexplained.rejected.iter().take(most).enumerate() {
         let Rejected { clause, label: Label { positives, negatives, .. }, changes, .. } = rejected;
@@ -140,7 +139,7 @@ fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
 
 fn blockers(changes: &[Change]) -> String {
     if changes.is_empty() {
-        return "no setting blocks it: this learner's search missed it, and --learner rules finds it".into();
+        return "no setting blocks it: this learner's search missed it, and the learner rules finds it".into();
     }
     let now = changes.iter().map(|it| format!("{}={}", it.setting, it.from)).join(" and ");
     let needed = changes.iter().map(|it| format!("--set {}={}", it.setting, it.to)).join(" ");
@@ -157,17 +156,15 @@ pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
     let rejected = |it: &Rejected| {
         let mut clause = scored(task, &it.clause, Some(it.label));
         let change = |it: &Change| {
-            (
-                it.setting.to_owned(),
-                if it.to.fract() == 0.0 { json!(it.to as i64) } else { json!(it.to) },
-            )
+            let value = if it.to.fract() == 0.0 { json!(it.to as i64) } else { json!(it.to) };
+            (it.setting.to_owned(), value)
         };
         clause["needs"] = Json::Object(it.changes.iter().map(change).collect());
         clause
     };
     let each = |it: &Unexplained| {
         json!({
-            "example": brief(task.background.program(), it.example.term()),
+            "example": task.brief(it.example.term()),
             "ran_out_of_nodes": it.ran_out,
             "rejected": it.rejected.iter().map(rejected).collect::<Json>(),
         })
@@ -177,8 +174,8 @@ pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
 
 /// The clauses that tied with each rule of a theory, if the task asks for them.
 pub fn ties(task: &Task, learnt: &Learnt) -> Option<Note> {
-    let (rules, ties) =
-        (&learnt.rules().filter(|_| task.settings.ties)?.theory.rules, &learnt.search.ties);
+    let rules = &learnt.rules().filter(|_| task.settings.ties)?.theory.rules;
+    let ties = &learnt.search.ties;
     Some(Note {
         text: ties_text(task, rules, ties),
         key: "ties",

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::evidence::{Checked, Evidence};
+use super::mode_answers::{Checked, Evidence};
 use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, describe};
 use crate::cover::Fault;
@@ -41,7 +41,7 @@ pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
             }
         } else if is_thorough
             && !is_learnt(evidence, first)
-            && !is_starved(evidence, first)
+            && !lacks_input(evidence, first)
             && modes.iter().any(|seen| seen.is_called)
         {
             findings.add(never_succeeds(evidence, first, &members)?);
@@ -58,7 +58,7 @@ fn oversized(evidence: &Evidence<'_>) -> Option<Finding> {
         "{} makes the bottom clause of {} so large that it was not checked, and rules will be \
          slow to learn or refused",
         evidence.subject(&modes[*mode]),
-        brief(evidence.task.background.program(), example.term()),
+        evidence.task.brief(example.term()),
     );
     let finding = Finding::warning(Flaw::LargeBottom, evidence.location(&modes[*mode]), message);
     Some(finding.fixed_by("give a recall to the modes with many answers, or lower the setting i"))
@@ -71,7 +71,7 @@ fn is_learnt(evidence: &Evidence<'_>, seen: &Seen) -> bool {
 }
 
 /// Whether a mode takes a type that another would have output, had it not gone wrong.
-fn is_starved(evidence: &Evidence<'_>, seen: &Seen) -> bool {
+fn lacks_input(evidence: &Evidence<'_>, seen: &Seen) -> bool {
     let faulty = evidence.survey.modes.iter().filter(|it| it.fault.is_some());
     let mut missed = faulty.flat_map(|it| it.mode.marked(Role::Output));
     missed.any(|(_, kind)| seen.mode.marked(Role::Input).any(|input| input.1 == kind))
@@ -101,8 +101,7 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen, members: &Members) -> Ch
     let message = format!("{} never succeeds on the {examples}", evidence.subject(seen));
     let finding = Finding::warning(Flaw::NeverSucceeds, evidence.location(seen), message);
     let (mode, program) = (&seen.mode, evidence.task.background.program());
-    let bias = &evidence.task.bias;
-    let mut kinds = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::typed);
+    let mut kinds = evidence.task.bias.modes().flat_map(Mode::typed);
     let unsigned = kinds.find(|&(_, kind)| mode.places.contains(&Place::Fixed(kind)));
     if let Some((_, kind)) = unsigned.filter(|_| evidence.with_rmodes.is_none()) {
         let fix = format!(
@@ -162,20 +161,16 @@ fn mismatch(
         };
         if let Some(at) = (hidden..held.len()).find(is_swapped) {
             let (at, name) = (at + 1 - hidden, name(kind));
-            return Ok(Some((
-                format!("{lead}, and argument {at} holds those of type {name}: swap them"),
-                true,
-            )));
+            let fix = format!("{lead}, and argument {at} holds those of type {name}: swap them");
+            return Ok(Some((fix, true)));
         }
         let others = members.iter().map(|(&other, values)| (shared(values), other));
         if let Some((_, other)) = others
             .max_by_key(|&(shared, other)| (shared, other.term()))
             .filter(|&(shared, _)| shared > 0)
         {
-            return Ok(Some((
-                format!("{lead}, whose type is {}, not {}", name(other), name(kind)),
-                true,
-            )));
+            let fix = format!("{lead}, whose type is {}, not {}", name(other), name(kind));
+            return Ok(Some((fix, true)));
         }
         let bare =
             |value: &Value| evidence.text(*value).to_lowercase().replace(['\'', '"', ' '], "");
@@ -184,10 +179,8 @@ fn mismatch(
             held[place].iter().find_map(|it| Some([*it, *spellings.get(&bare(it))?]))
         {
             let ([held, own], name) = (pair.map(|it| evidence.text(it)), name(kind));
-            return Ok(Some((
-                format!("it holds {held} where the type {name} has {own}: spell them alike"),
-                false,
-            )));
+            let fix = format!("it holds {held} where the type {name} has {own}: spell them alike");
+            return Ok(Some((fix, false)));
         }
     }
     Ok(None)
@@ -212,8 +205,7 @@ fn idle(evidence: &Evidence<'_>, seen: &Seen) -> Option<Finding> {
     let mode = &seen.mode;
     let (_, kind) = mode.marked(Role::Output).next()?;
     let is_alone = |(_, kind): (usize, Value)| {
-        let bias = &evidence.task.bias;
-        let places = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::typed);
+        let places = evidence.task.bias.modes().flat_map(Mode::typed);
         places.filter(|it| it.1 == kind).count() == 1
     };
     // Two literals of a mode with a choice of inputs can share an output, which is a test.

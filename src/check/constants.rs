@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::evidence::{Checked, Evidence};
-use super::{Finding, Findings, Flaw};
+use super::mode_answers::{Checked, Evidence};
+use super::{Findings, Flaw};
 use crate::learn::rules::survey::Seen;
 use crate::task::identifiers::seldom_repeat;
 use crate::task::{Place, Role};
@@ -41,9 +41,8 @@ pub fn check<'e>(evidence: &'e Evidence<'_>, findings: &mut Findings) -> Checked
                 values.iter().unique().count(),
                 evidence.text(values[0]),
             );
-            let finding =
-                Finding::warning(Flaw::IdentifierConstant, evidence.location(first), message);
-            findings.add(finding.fixed_by("write - in place of #, or remove the declaration"));
+            let fix = "write - in place of #, or remove the declaration";
+            findings.warn(Flaw::IdentifierConstant, evidence.location(first), message, fix);
             found.extend(&modes);
             break;
         }

@@ -5,7 +5,7 @@
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Finding, Findings, Flaw};
+use super::{Findings, Flaw};
 use crate::builtins::{brief, did_you_mean, indicator, typing_errors};
 use crate::engine::{Definition, Program, clause_parts, is_control};
 use crate::model::Proving;
@@ -73,8 +73,8 @@ pub fn bodiless(task: &Task, findings: &mut Findings) {
             false => (Flaw::NoDetermination, "it has no determinations", "a determination"),
         };
         let message = format!("a rule for {name} can have no body, since {lack}");
-        let finding = Finding::error(flaw, bias.origins.modes.get(head).copied(), message);
-        findings.add(finding.fixed_by(format!("add {fix} for each predicate that it may call")));
+        let fix = format!("add {fix} for each predicate that it may call");
+        findings.error(flaw, bias.location(head), message, fix);
     }
 }
 
@@ -96,10 +96,6 @@ pub fn is_label(predicate: Functor) -> bool {
 
 fn flaw_of(typed: Functor, meant: Option<Functor>, otherwise: Flaw) -> Flaw {
     if meant.is_some_and(|meant| meant.name == typed.name) { Flaw::WrongArity } else { otherwise }
-}
-
-fn is_undefined(program: &Program, predicate: Functor) -> bool {
-    !is_control(predicate) && matches!(program.definition(predicate), Definition::Undefined)
 }
 
 /// The goal of a mode, and the goals inside it if it is a negation or the like.
@@ -124,10 +120,6 @@ impl Checker<'_> {
         self.meant.get(&predicate).copied().unwrap_or(predicate)
     }
 
-    fn location(&self, mode: &Mode) -> Option<Location> {
-        self.task.bias.origins.modes.get(mode).copied()
-    }
-
     /// Without its `:-`, a declaration is a fact that nothing reads.
     fn facts(&mut self) {
         for name in ["modeh", "modeb", "mode", "determination", "set", "aleph_set"] {
@@ -147,9 +139,13 @@ impl Checker<'_> {
             if let Some(first) = facts.first().filter(|_| facts.iter().all(declares)) {
                 let fact = brief(self.program, first.term());
                 let message = format!("{fact} is a fact, so it declares nothing");
-                let finding =
-                    Finding::error(Flaw::NotADirective, self.program.location(predicate), message);
-                self.findings.add(finding.fixed_by(format!("write :- before each {name}")));
+                let fix = format!("write :- before each {name}");
+                self.findings.error(
+                    Flaw::NotADirective,
+                    self.program.location(predicate),
+                    message,
+                    fix,
+                );
             }
         }
     }
@@ -166,13 +162,11 @@ impl Checker<'_> {
             let only = examples.first().filter(|_| bias.head_modes.len() == 1).copied();
             let Some(meant) = nearest(typed, examples.iter().copied()).or(only) else { continue };
             self.meant.insert(typed, meant);
-            let (flaw, [typed, meant]) = (
-                flaw_of(typed, Some(meant), Flaw::NoHeadMode),
-                [typed, meant].map(|it| self.name(it)),
-            );
+            let flaw = flaw_of(typed, Some(meant), Flaw::NoHeadMode);
+            let [typed, meant] = [typed, meant].map(|it| self.name(it));
             let message = format!("the head mode is for {typed}, but the examples are of {meant}");
-            let finding = Finding::error(flaw, self.location(mode), message);
-            self.findings.add(finding.fixed_by(format!("declare it for {meant}")));
+            let fix = format!("declare it for {meant}");
+            self.findings.error(flaw, self.task.bias.location(mode), message, fix);
         }
     }
 
@@ -186,7 +180,7 @@ impl Checker<'_> {
             ("commutative", commutative),
         ];
         for (declaration, predicates) in declared {
-            for &typed in predicates.iter().filter(|&&it| is_undefined(self.program, it)) {
+            for &typed in predicates.iter().filter(|&&it| self.program.is_undefined(it)) {
                 let others = bias.body_modes.iter().map(Mode::predicate);
                 let meant = nearest(typed, others).filter(|_| !self.moded.contains(&typed));
                 let Some(meant) = meant else { continue };
@@ -194,8 +188,13 @@ impl Checker<'_> {
                 let flaw = flaw_of(typed, Some(meant), Flaw::UndefinedPredicate);
                 let message =
                     format!("{declaration} names {}, which is undefined", self.name(typed));
-                let finding = Finding::error(flaw, mode.and_then(|it| self.location(it)), message);
-                self.findings.add(finding.fixed_by(format!("did you mean {}?", self.name(meant))));
+                let fix = format!("did you mean {}?", self.name(meant));
+                self.findings.error(
+                    flaw,
+                    mode.and_then(|it| self.task.bias.location(it)),
+                    message,
+                    fix,
+                );
             }
         }
     }
@@ -210,15 +209,15 @@ impl Checker<'_> {
         if mode.pattern.term().subterms().any(|term| is_malformed(&term)) {
             let message =
                 format!("the mode of {} has a variable for a type", self.name(mode.predicate()));
-            let finding = Finding::error(Flaw::MalformedMode, self.location(mode), message);
-            self.findings.add(finding.fixed_by("begin the type's name with a small letter"));
+            let fix = "begin the type's name with a small letter";
+            self.findings.error(Flaw::MalformedMode, self.task.bias.location(mode), message, fix);
         }
     }
 
     fn definition(&mut self, mode: &Mode) {
         for typed in goals(mode.pattern.term()).into_iter().filter_map(Term::functor) {
-            if is_undefined(self.program, typed) {
-                self.undefined("mode", typed, self.location(mode));
+            if self.program.is_undefined(typed) {
+                self.undefined("mode", typed, self.task.bias.location(mode));
             }
         }
     }
@@ -243,15 +242,13 @@ impl Checker<'_> {
         };
         let fault = match meant {
             Some(meant) if flaw == Flaw::WrongArity => {
-                format!(
-                    "has the wrong arity: it is defined with {}",
-                    super::counted(meant.arity as usize, "argument")
-                )
+                let arguments = super::counted(meant.arity as usize, "argument");
+                format!("has the wrong arity: it is defined with {arguments}")
             }
             _ => "is undefined".into(),
         };
         let message = format!("the {declaration} names {name}, which {fault}");
-        self.findings.add(Finding::error(flaw, location, message).fixed_by(fix));
+        self.findings.error(flaw, location, message, fix);
     }
 
     /// Gives the predicates that determinations allow, or were meant to.
@@ -298,14 +295,12 @@ impl Checker<'_> {
             "the determination is for {}, which has no head mode and no examples",
             self.name(typed)
         );
-        let finding = Finding::error(flaw_of(typed, meant, Flaw::NoMode), at, message);
-        self.findings.add(
-            finding.fixed_by(format!("did you mean {}?", self.name(meant.unwrap_or(heads[0])))),
-        );
+        let fix = format!("did you mean {}?", self.name(meant.unwrap_or(heads[0])));
+        self.findings.error(flaw_of(typed, meant, Flaw::NoMode), at, message, fix);
     }
 
     fn modeless(&mut self, callee: Functor, moded: &IndexSet<Functor>, at: Option<Location>) {
-        if is_undefined(self.program, callee) {
+        if self.program.is_undefined(callee) {
             return self.undefined("determination", callee, at);
         }
         let meant = nearest(callee, moded.iter().copied().filter(|it| !self.allowed.contains(it)));
@@ -319,8 +314,7 @@ impl Checker<'_> {
             "the determination names {}, which has no body mode, so no rule can use it",
             self.name(callee)
         );
-        let finding = Finding::error(flaw_of(callee, meant, Flaw::NoMode), at, message);
-        self.findings.add(finding.fixed_by(fix));
+        self.findings.error(flaw_of(callee, meant, Flaw::NoMode), at, message, fix);
     }
 
     fn undetermined(&mut self, determined: &IndexSet<Functor>) {
@@ -338,7 +332,7 @@ impl Checker<'_> {
         let target =
             heads.chain(self.task.targets()).next().map_or("Target".into(), |it| self.name(it));
         for mode in &bias.body_modes {
-            let (predicate, location) = (mode.predicate(), self.location(mode));
+            let (predicate, location) = (mode.predicate(), self.task.bias.location(mode));
             if !determined.contains(&self.intended(predicate))
                 && !self.findings.blames(location)
                 && excused.insert(predicate)
@@ -346,9 +340,8 @@ impl Checker<'_> {
                 let name = self.name(predicate);
                 let message =
                     format!("{name} has a mode but no determination, so no rule can use it");
-                let finding = Finding::error(Flaw::NoDetermination, location, message);
-                self.findings
-                    .add(finding.fixed_by(format!("add :- determination({target}, {name}).")));
+                let fix = format!("add :- determination({target}, {name}).");
+                self.findings.error(Flaw::NoDetermination, location, message, fix);
             }
         }
     }
@@ -362,16 +355,13 @@ pub fn reached(task: &Task) -> Vec<Functor> {
     let used = modes.filter_map(Term::functor).chain(literals.map(|it| it.template.predicate));
     let used = used.chain(Proving::hooks().into_iter().filter(|_| bias.language.is_none()));
     let used: IndexSet<Functor> = used.filter(|&it| program.is_user_defined(it)).collect();
-    let goal = Stored::build(|heap| {
-        let goals: Vec<_> = used.iter().map(|&it| heap.skeleton(it)).collect();
-        heap.conjunction(&goals)
-    });
-    program.reach(goal.term()).predicates.into_iter().collect()
+    let reach = program.reach_from(|heap| used.iter().map(|&it| heap.skeleton(it)).collect());
+    reach.predicates.into_iter().collect()
 }
 
 /// The undefined predicates among those, with a rule that calls each.
 pub fn undefined_callees(program: &Program, reached: &[Functor], findings: &mut Findings) {
-    for &missing in reached.iter().filter(|&&it| is_undefined(program, it)) {
+    for &missing in reached.iter().filter(|&&it| program.is_undefined(it)) {
         let calls = |clause: &Term<'_>| {
             clause_parts(*clause).1.subterms().any(|term| term.functor() == Some(missing))
         };
@@ -387,6 +377,6 @@ pub fn undefined_callees(program: &Program, reached: &[Functor], findings: &mut 
             flaw_of(missing, nearest(missing, program.predicates()), Flaw::UndefinedPredicate);
         let fix =
             did_you_mean(program, missing).unwrap_or("define it, or declare it dynamic".into());
-        findings.add(Finding::warning(flaw, location, message).fixed_by(fix));
+        findings.warn(flaw, location, message, fix);
     }
 }

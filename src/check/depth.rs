@@ -1,6 +1,5 @@
 //! Positives that were memorised only because the bound on depth kept a rule from proving them.
 
-use crate::builtins::brief;
 use crate::cover::{DEFAULT_DEPTH, Fault, Prover};
 use crate::model::{Proving, Rule, Theory};
 use crate::task::Task;
@@ -29,7 +28,7 @@ pub fn too_deep(task: &Task, theory: &Theory) -> Option<String> {
         facts.retain(|fact| !proved.contains(fact));
     }
     let (fact, depth) = found?;
-    let example = brief(task.background.program(), rules[fact].clause.to_stored().term());
+    let example = task.brief(rules[fact].clause.to_stored().term());
     Some(format!(
         "{example} is memorised because its proof by the rules was cut short at depth={given}; \
          --set depth={depth} lifts that bound"
@@ -42,8 +41,8 @@ fn proved(mut prover: Prover, rules: &[Rule], facts: &[usize]) -> Result<Vec<usi
     for (at, Rule { clause, .. }) in rules.iter().enumerate() {
         if clause.body().iter().any(|literal| prover.is_recursive(literal.template)) {
             for &fact in facts.iter().filter(|&&fact| fact > at) {
-                let (literals, example) =
-                    (Vec::from_iter(&clause.literals), rules[fact].clause.to_stored());
+                let literals = Vec::from_iter(&clause.literals);
+                let example = rules[fact].clause.to_stored();
                 proved.extend(prover.covers(&literals, &example)?.then_some(fact));
             }
         }

@@ -29,26 +29,20 @@ pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findin
             match first.entry(example) {
                 Entry::Occupied(earlier) if earlier.get().0 == sign => {
                     findings.add_with(Flaw::RepeatedExample, || {
-                        let message = format!(
-                            "{} repeats the example{}, so it counts twice",
-                            text(),
-                            seen(*earlier.get())
-                        );
+                        let there = seen(*earlier.get());
+                        let message =
+                            format!("{} repeats the example{there}, so it counts twice", text());
                         Finding::warning(Flaw::RepeatedExample, location, message)
                             .fixed_by("remove one")
                     });
                 }
                 Entry::Occupied(earlier) => findings.add_with(Flaw::BothClasses, || {
-                    let message = format!(
-                        "{} is both a negative example and a positive one{}",
-                        text(),
-                        seen(*earlier.get())
-                    );
+                    let (text, there) = (text(), seen(*earlier.get()));
+                    let message =
+                        format!("{text} is both a negative example and a positive one{there}");
+                    let finding = Finding::error(Flaw::BothClasses, location, message);
                     let fix = "remove the wrong one, or raise the setting noise";
-                    Finding {
-                        is_error: task.settings.noise == 0,
-                        ..Finding::error(Flaw::BothClasses, location, message).fixed_by(fix)
-                    }
+                    Finding { is_error: task.settings.noise == 0, ..finding }.fixed_by(fix)
                 }),
                 Entry::Vacant(entry) => _ = entry.insert((sign, at)),
             }
@@ -74,11 +68,8 @@ pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findin
                         "no head mode fits the {kind} example {}, so no rule can cover it",
                         text()
                     );
-                    Finding::error(Flaw::NoHeadMode, location, message).fixed_by(head_fix(
-                        task,
-                        example.term(),
-                        predicate,
-                    ))
+                    let fix = head_fix(task, example.term(), predicate);
+                    Finding::error(Flaw::NoHeadMode, location, message).fixed_by(fix)
                 });
             }
         }
@@ -126,7 +117,7 @@ fn numbers_as_classes(task: &Task, learner: &dyn Algorithm, findings: &mut Findi
             if learner.is(&tree::aleph::AlephTree::UNADVISED) { "tree_type" } else { "tilde_mode" };
         let message = format!("{} numbers are each a class", names.len());
         let fix = format!("to predict a number, set {setting} to regression");
-        findings.add(Finding::warning(Flaw::NumbersAsClasses, None, message).fixed_by(fix));
+        findings.warn(Flaw::NumbersAsClasses, None, message, fix);
     }
 }
 
@@ -176,9 +167,8 @@ fn head_constants(task: &Task, head: &Mode, findings: &mut Findings) {
                 place + 1,
                 brief(program, head.pattern.term()),
             );
-            let location = task.bias.origins.modes.get(head).copied();
-            let finding = Finding::warning(Flaw::IdentifierConstant, location, message);
-            findings.add(finding.fixed_by("write + in place of #"));
+            let location = task.bias.location(head);
+            findings.warn(Flaw::IdentifierConstant, location, message, "write + in place of #");
         }
     }
 }
@@ -208,7 +198,7 @@ fn missing(task: &Task, learner: &dyn Algorithm, heads: &[&Mode], findings: &mut
                    --set evalfn=posonly       to learn rules from positives alone\n  \
                    --negatives closed-world   if whatever is not a positive is false\n  \
                    --negatives one-answer     if each input has one answer";
-        let location = heads.first().and_then(|it| task.bias.origins.modes.get(*it));
-        findings.add(Finding::warning(Flaw::NoNegatives, location.copied(), message).fixed_by(fix));
+        let location = heads.first().and_then(|it| task.bias.location(it));
+        findings.warn(Flaw::NoNegatives, location, message.into(), fix);
     }
 }

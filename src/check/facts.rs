@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::{Finding, Findings, Flaw, counted};
+use super::{Findings, Flaw, counted};
 use crate::builtins::{brief, indicator};
 use crate::engine::{Definition, Program, clause_parts};
 use crate::task::{Mode, Task};
@@ -15,7 +15,7 @@ const ODDS: usize = 4;
 /// Checks the facts of the predicates that learning can reach.
 pub fn check(task: &Task, reached: &[Functor], findings: &mut Findings) {
     let (program, bias) = (task.background.program(), &task.bias);
-    let places = bias.head_modes.iter().chain(&bias.body_modes).flat_map(Mode::typed);
+    let places = bias.modes().flat_map(Mode::typed);
     // Aleph's users list the members of a type under its name, as in `shape(circle)`.
     let types = places.filter_map(|(_, kind)| Some(Functor::new(kind.term().as_atom()?, 1)));
     let in_use: HashSet<Functor> = types.chain(reached.iter().copied()).collect();
@@ -47,9 +47,8 @@ fn variables(program: &Program, predicate: Functor, findings: &mut Findings) {
         for fact in odd {
             let fact = brief(program, fact);
             let message = format!("the fact {fact} has a variable, so it holds of any value there");
-            let finding =
-                Finding::warning(Flaw::VariableInFact, program.location(predicate), message);
-            findings.add(finding.fixed_by("a name that begins with a capital needs quotes"));
+            let fix = "a name that begins with a capital needs quotes";
+            findings.warn(Flaw::VariableInFact, program.location(predicate), message, fix);
         }
     }
 }
@@ -70,6 +69,6 @@ fn stray(program: &Program, [predicate, other]: [Functor; 2], findings: &mut Fin
         counted(other.arity as usize, "argument"),
         indicator(program, predicate)
     );
-    let finding = Finding::warning(Flaw::WrongArity, program.location(other), message);
-    findings.add(finding.fixed_by("look for a comma too many or too few"));
+    let fix = "look for a comma too many or too few";
+    findings.warn(Flaw::WrongArity, program.location(other), message, fix);
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Findings, Flaw};
+use super::{Findings, Flaw};
 use crate::builtins::brief;
 use crate::engine::clause_parts;
 use crate::task::{Sign, Task};
@@ -13,7 +13,7 @@ pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
     let (program, bias, minus) =
         (task.background.program(), &task.bias, Functor::new(Atom::MINUS, 2));
     let modes = bias.head_modes.union(&bias.body_modes);
-    let modes = modes.map(|mode| (mode.pattern.term(), bias.origins.modes.get(mode).copied()));
+    let modes = modes.map(|mode| (mode.pattern.term(), bias.location(mode)));
     let clauses = if program.is_user_defined(minus) { program.clauses(minus) } else { Vec::new() };
     let heads = clauses.iter().map(|it| (clause_parts(it.term()).0, program.location(minus)));
     let examples = [Sign::Positive, Sign::Negative].into_iter().flat_map(|sign| {
@@ -29,7 +29,7 @@ pub fn check(task: &Task, findings: &mut Findings) -> Vec<Functor> {
             brief(program, term)
         );
         let fix = format!("write {} wherever it occurs", meant.name);
-        findings.add(Finding::error(Flaw::HyphenatedName, location, message).fixed_by(fix));
+        findings.error(Flaw::HyphenatedName, location, message, fix);
         all.push(meant);
     }
     all

@@ -7,8 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use statrs::statistics::Statistics;
 
-use super::evidence::Evidence;
-use super::{Finding, Findings, Flaw};
+use super::mode_answers::Evidence;
+use super::{Findings, Flaw};
 use crate::cover::node::number;
 use crate::learn::rules::survey::Seen;
 use crate::tables::leak::ClassTotals;
@@ -72,16 +72,10 @@ pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Find
         leaks.extend(tests.iter().filter_map(|test| {
             let right = labelling.totals.decided_by(&test.cells, choice + test.bits)?;
             let all = labelling.of.len();
-            let of = if all < evidence.survey.tried.max(evidence.examples) {
-                "examples tried"
-            } else {
-                "examples"
-            };
-            Some((
-                test.column,
-                test.place,
-                format!("decides the class of {right} of the {all} {of}"),
-            ))
+            let is_sample = all < evidence.survey.tried.max(evidence.examples);
+            let of = if is_sample { "examples tried" } else { "examples" };
+            let what = format!("decides the class of {right} of the {all} {of}");
+            Some((test.column, test.place, what))
         }));
     }
     // A test of an attribute that leaks is no second leak.
@@ -106,8 +100,7 @@ pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Find
         };
         let message = format!("{subject} gives the label away: {part} alone {what}");
         let fix = "remove it from the bias, unless it will be known when a prediction is made";
-        findings
-            .add(Finding::warning(Flaw::LabelLeak, evidence.location(seen), message).fixed_by(fix));
+        findings.warn(Flaw::LabelLeak, evidence.location(seen), message, fix);
     }
 }
 
@@ -191,13 +184,8 @@ fn correlated(
         let spread = (&values).std_dev() * (&labels).std_dev();
         let correlation = (&values).covariance(&labels) / spread;
         let is_common = values.len() >= FEWEST_CORRELATED.max(labelling.of.len() / 2);
-        (is_common && correlation.abs() >= CORRELATED).then(|| {
-            (
-                at,
-                Some(place),
-                format!("has a correlation of {correlation:.3} with the number to predict"),
-            )
-        })
+        let what = format!("has a correlation of {correlation:.3} with the number to predict");
+        (is_common && correlation.abs() >= CORRELATED).then_some((at, Some(place), what))
     };
     let places = (0..columns.len()).flat_map(|at| columns[at].tested().map(move |it| (at, it.0)));
     places.filter_map(|(at, place)| leak(at, place)).collect()

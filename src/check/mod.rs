@@ -9,11 +9,11 @@ mod answers;
 mod constants;
 mod declarations;
 mod depth;
-mod evidence;
 mod examples;
 mod facts;
 mod hyphens;
 mod leaks;
+mod mode_answers;
 mod types;
 
 use indexmap::IndexMap;
@@ -39,7 +39,7 @@ pub fn check(task: &Task, learner: &dyn Algorithm) -> Result<Vec<Finding>, Error
     if !task.examples.negatives.is_empty() {
         examples::proved_negatives(task, &mut findings)?;
     }
-    evidence::gather(task, &mut findings, |evidence, findings| {
+    mode_answers::gather(task, &mut findings, |evidence, findings| {
         answers::check(evidence, findings)?;
         let identifiers = constants::check(evidence, findings)?;
         leaks::check(evidence, &identifiers, findings);
@@ -60,18 +60,6 @@ pub fn noticed(task: &Task) -> Vec<Finding> {
 /// Warnings for a learner's user, of the faults that can be found without running a goal.
 pub fn warnings(task: &Task, learner: &dyn Algorithm) -> Vec<Diagnostic> {
     quick(task, learner, MOST_WARNED).finish().iter().map(Finding::as_warning).collect()
-}
-
-/// The findings, a line each, and how many there are.
-pub fn listing(findings: &[Finding]) -> String {
-    let lines: String = findings.iter().map(|it| format!("{}\n", it.diagnostic())).collect();
-    let errors = findings.iter().filter(|it| it.is_error).count();
-    match findings.len() {
-        0 => "no faults found\n".into(),
-        all => {
-            format!("{lines}{}, {}\n", counted(errors, "error"), counted(all - errors, "warning"))
-        }
-    }
 }
 
 fn quick(task: &Task, learner: &dyn Algorithm, most: usize) -> Findings {
@@ -102,6 +90,14 @@ impl Findings {
         self.add_with(finding.flaw, || finding);
     }
 
+    fn error(&mut self, flaw: Flaw, at: Option<Location>, message: String, fix: impl Into<String>) {
+        self.add(Finding::error(flaw, at, message).fixed_by(fix));
+    }
+
+    fn warn(&mut self, flaw: Flaw, at: Option<Location>, message: String, fix: impl Into<String>) {
+        self.add(Finding::warning(flaw, at, message).fixed_by(fix));
+    }
+
     /// Counts a finding, and words it only if it is to be listed.
     fn add_with(&mut self, flaw: Flaw, finding: impl FnOnce() -> Finding) {
         let (listed, count) = self.kinds.entry(flaw).or_default();
@@ -130,7 +126,7 @@ impl Findings {
 }
 
 /// A count with its noun, such as "1 example" or "2 examples".
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{Finding, Findings, Flaw, counted, seen_from};
-use crate::builtins::{brief, indicator, typing_errors};
+use super::{Findings, Flaw, counted, seen_from};
+use crate::builtins::{indicator, typing_errors};
 use crate::learn::Algorithm;
 use crate::syntax::Location;
 use crate::task::language::{Language, Rmode, RmodeStep};
@@ -25,7 +25,7 @@ impl Flow {
     fn of_mode(task: &Task, mode: &Mode) -> Flow {
         let [inputs, outputs, constants] =
             [Role::Input, Role::Output, Role::Constant].map(|role| mode.kinds(role).collect());
-        let location = task.bias.origins.modes.get(mode).copied();
+        let location = task.bias.location(mode);
         Flow { predicate: mode.predicate(), location, inputs, outputs, constants }
     }
 
@@ -89,8 +89,7 @@ pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings
         "this mode of {name} needs {} of new variables, and i is {i}, so no rule can use it{others}",
         counted(layer, "layer")
     );
-    let finding = Finding::error(Flaw::BeyondDepth, flow.location, message);
-    findings.add(finding.fixed_by(format!("add :- set(i, {most}).")));
+    findings.error(Flaw::BeyondDepth, flow.location, message, format!("add :- set(i, {most})."));
 }
 
 pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
@@ -140,10 +139,6 @@ impl Types<'_> {
         indicator(self.task.background.program(), flow.predicate)
     }
 
-    fn text(&self, kind: Value) -> String {
-        brief(self.task.background.program(), kind.term())
-    }
-
     /// Reports each type at which a chain of literals breaks, and not those further along it.
     fn unproduced(&self, mut given: Vec<Value>, findings: &mut Findings) {
         loop {
@@ -156,18 +151,14 @@ impl Types<'_> {
                 return;
             };
             let (location, fix) = self.cause(flow, kind, &known);
+            let is_elsewhere = location != flow.location;
+            let there = seen_from(location, flow.location.filter(|_| is_elsewhere));
+            let (name, text) = (self.name(flow), self.task.brief(kind.term()));
             let message = format!(
-                "{}{} takes the type {}, which nothing produces, so it can never be used",
-                self.name(flow),
-                if location == flow.location {
-                    String::new()
-                } else {
-                    seen_from(location, flow.location)
-                },
-                self.text(kind),
+                "{name}{there} takes the type {text}, which nothing produces, so it can never be used"
             );
             if !findings.blames(flow.location) {
-                findings.add(Finding::error(Flaw::UnproducedType, location, message).fixed_by(fix));
+                findings.error(Flaw::UnproducedType, location, message, fix);
             }
             given.push(kind);
         }
@@ -180,7 +171,7 @@ impl Types<'_> {
         kind: Value,
         known: &IndexMap<Value, usize>,
     ) -> (Option<Location>, String) {
-        let name = self.text(kind);
+        let name = self.task.brief(kind.term());
         let uses = |kind: Value| self.flows.iter().filter(|it| it.inputs.contains(&kind)).count();
         let source = |kind: Value| {
             let head = self.heads.iter().find(|it| it.inputs.contains(&kind));
@@ -189,12 +180,12 @@ impl Types<'_> {
         // Types such as part1 and part2 are no slips for each other.
         let stem = |text: &str| text.trim_end_matches(|it: char| it.is_ascii_digit()).to_owned();
         let similar = known.keys().filter_map(|&other| {
-            let text = self.text(other);
+            let text = self.task.brief(other.term());
             let edits = typing_errors(&name, &text).or(typing_errors(&text, &name))?;
             (stem(&text) != stem(&name)).then_some((edits, other))
         });
         if let Some((_, other)) = similar.min_by_key(|it| it.0) {
-            let text = self.text(other);
+            let text = self.task.brief(other.term());
             return match source(other).filter(|_| uses(other) == 0 && uses(kind) > 1) {
                 Some(source) => (source.location, format!("should {text} here be {name}?")),
                 None => (flow.location, format!("did you mean {text}?")),
@@ -211,14 +202,14 @@ impl Types<'_> {
         let has =
             |it: &&Flow| it.inputs.contains(&kind) || it.constants.contains(&kind) && !is_bound;
         if let Some(joiner) = self.flows.iter().filter(joins).find(has) {
-            return (
-                joiner.location,
-                format!("should {} here output it, with a - sign?", self.name(joiner)),
-            );
+            let fix = format!("should {} here output it, with a - sign?", self.name(joiner));
+            return (joiner.location, fix);
         }
         let idle: Vec<Value> = known.keys().copied().filter(|&it| uses(it) == 0).collect();
         let fix = match idle[..] {
-            [idle] => format!("did you mean {}, which nothing takes?", self.text(idle)),
+            [idle] => {
+                format!("did you mean {}, which nothing takes?", self.task.brief(idle.term()))
+            }
             _ => "correct the type, or declare a literal that outputs it".into(),
         };
         (flow.location, fix)
@@ -232,15 +223,13 @@ impl Types<'_> {
     ) {
         let is_output = |kind: &Value| self.flows.iter().any(|flow| flow.outputs.contains(kind));
         for &kind in head.outputs.iter().filter(|it| !depths.contains_key(*it) && !is_output(it)) {
-            let name = self.text(kind);
+            let name = self.task.brief(kind.term());
             let message = format!(
                 "the head outputs the type {name}, which nothing produces, so no rule can be complete"
             );
             if !findings.blames(head.location) {
-                let finding = Finding::error(Flaw::UnproducedType, head.location, message);
-                findings.add(
-                    finding.fixed_by(format!("write #{name} for a class, or +{name} for an input")),
-                );
+                let fix = format!("write #{name} for a class, or +{name} for an input");
+                findings.error(Flaw::UnproducedType, head.location, message, fix);
             }
         }
     }

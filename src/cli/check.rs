@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use serde_json::{Value as Json, json};
 
 use super::FAILURE;
 use super::options::{Options, TASK};
@@ -37,15 +36,15 @@ impl Check {
     /// Checks and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         let mut has_failed = false;
-        let status = self.options.run(m, |m| {
+        let status = self.options.run(m, &mut |m| {
             let _watchdog = super::watchdog::Watchdog::prompt(m);
             builtins::send_output_to_stderr(m);
             let findings = self.findings(m)?;
             has_failed = findings.iter().any(|finding| finding.is_error || self.strict);
             let text = if self.options.json {
-                format!("{:#}\n", to_json(&findings))
+                format!("{:#}\n", crate::report::findings::json(&findings))
             } else {
-                check::listing(&findings)
+                crate::report::findings::text(&findings)
             };
             print_result(m, &text)
         });
@@ -54,7 +53,7 @@ impl Check {
 
     fn findings(&self, m: &mut Machine) -> anyhow::Result<Vec<Finding>> {
         let (loaded, mut diagnostics) =
-            collect_diagnostics(m, |m| self.options.load(m, &self.task, |_| Ok(())));
+            collect_diagnostics(m, |m| self.options.load(m, &self.task));
         if loaded.is_err() || builtins::loaded_files(m).is_empty() {
             diagnostics.into_iter().for_each(|diagnostic| report(m, diagnostic));
             loaded?;
@@ -72,20 +71,4 @@ impl Check {
         };
         Ok(diagnostics.into_iter().map(Finding::from).chain(found).collect())
     }
-}
-
-fn to_json(findings: &[Finding]) -> Json {
-    let each = |it: &Finding| {
-        json!({
-            "severity": it.severity(),
-            "kind": it.flaw.name(),
-            "file": it.location.map(|at| at.file.as_str()),
-            "line": it.location.map(|at| at.line),
-            "message": it.message,
-            "fix": it.fix,
-        })
-    };
-    let errors = findings.iter().filter(|it| it.is_error).count();
-    let all: Json = findings.iter().map(each).collect();
-    json!({"errors": errors, "warnings": findings.len() - errors, "findings": all})
 }

@@ -15,7 +15,7 @@ use crate::task::Task;
 use crate::task::settings::{DECLARED, TildeMode};
 
 /// The most learners and settings in one comparison.
-const MOST_CONTESTANTS: usize = 200;
+const MOST_LEARNERS: usize = 200;
 
 /// Compare learners or settings on the same folds or samples, with a paired t-test
 #[derive(clap::Args)]
@@ -76,7 +76,7 @@ impl Compare {
         let load = |m: &mut Machine| {
             self.task.iter().map(|path| self.contestants(m.fork(), path)).flatten_ok().collect()
         };
-        self.evaluation.run(m, load, evaluate::compare)
+        self.evaluation.run(m, &load, evaluate::compare)
     }
 
     /// Each learner with each choice of the settings that vary, on one task.
@@ -85,18 +85,12 @@ impl Compare {
             items(values).map(|value| (name.clone(), value.to_owned())).collect_vec()
         };
         self.evaluation.choice.apply(&mut m)?;
-        self.evaluation.options.load(&mut m, path, |_| Ok(()))?;
+        self.evaluation.options.load(&mut m, path)?;
         let choices = self.vary.iter().map(values).multi_cartesian_product();
         let learners = self.learners(&Task::declared_on(&mut m));
-        let all = learners
-            .into_iter()
-            .cartesian_product(choices)
-            .take(MOST_CONTESTANTS + 1)
-            .collect_vec();
-        ensure!(
-            all.len() <= MOST_CONTESTANTS,
-            "a comparison has at most {MOST_CONTESTANTS} learners"
-        );
+        let all =
+            learners.into_iter().cartesian_product(choices).take(MOST_LEARNERS + 1).collect_vec();
+        ensure!(all.len() <= MOST_LEARNERS, "a comparison has at most {MOST_LEARNERS} learners");
         let contestant = |((learner, own), varied): ((Learner, Settings), Settings)| {
             let (mut m, settings) = (m.fork(), [own, varied].concat());
             for (name, _) in &settings {

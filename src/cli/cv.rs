@@ -7,7 +7,7 @@ use anyhow::ensure;
 
 use super::flags::{Flags, choice};
 use super::options::{LearnerOptions, Options, TASK};
-use super::output::{check_output, print_result, save};
+use super::output::{check_outputs, print_result, save};
 use crate::api::{Learner, TestingOptions, merge_files};
 use crate::builtins::warn;
 use crate::commands::observed;
@@ -42,12 +42,12 @@ impl Cv {
         let Evaluation { options, choice, .. } = &self.evaluation;
         let load = |m: &mut Machine| {
             choice.apply(m)?;
-            options.load(m, self.task.as_ref().expect("it is required"), |_| Ok(()))?;
+            options.load(m, self.task.as_ref().expect("it is required"))?;
             let task = Task::declared_on(m);
             let learner = choice.learner(self.learner, &task)?;
             Ok(vec![Contestant::new(task, learner.into(), [])])
         };
-        self.evaluation.run(m, load, |mut only, protocol, observer| {
+        self.evaluation.run(m, &load, |mut only, protocol, observer| {
             let Contestant { task, algorithm, .. } = only.swap_remove(0);
             evaluate::cross_validate(task, algorithm, protocol, observer)
         })
@@ -79,23 +79,22 @@ impl Evaluation {
     pub fn run(
         &self,
         m: &mut Machine,
-        load: impl FnOnce(&mut Machine) -> anyhow::Result<Vec<Contestant>>,
-        test: impl FnOnce(Vec<Contestant>, &Protocol, &mut Observer<'_>) -> Result<Results, Error>,
+        load: &dyn Fn(&mut Machine) -> anyhow::Result<Vec<Contestant>>,
+        test: fn(Vec<Contestant>, &Protocol, &mut Observer<'_>) -> Result<Results, Error>,
     ) -> i32 {
         let (started, mut contestants) = (Instant::now(), Vec::new());
         // What a task writes must not mix with a shard's JSON.
         let is_shard = self.testing.shard.is_some();
         let options = Options { json: self.options.json || is_shard, ..self.options.clone() };
-        let status = options.run(m, |m| {
+        let status = options.run(m, &mut |m| {
             contestants = if self.merge.is_empty() { load(m)? } else { Vec::new() };
             let tasks =
                 contestants.iter().map(|it| sources::input_files(&mut it.task.background.fork()));
             let inputs: Vec<PathBuf> = tasks.flatten().chain(self.merge.clone()).collect();
             let programs = contestants.iter().map(|it| it.task.background.program());
             let files = self.testing.curve_files()?;
-            programs.chain([m.program()]).try_for_each(|program| {
-                files.iter().try_for_each(|(path, _)| check_output(path, &inputs, program))
-            })
+            let check = |program| check_outputs(files.iter().map(|it| &it.0), &inputs, program);
+            programs.chain([m.program()]).try_for_each(check)
         });
         if status != 0 {
             return status;
@@ -103,9 +102,11 @@ impl Evaluation {
         // The experiment shares out the rest of the time itself.
         let left = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
         let protocol = self.testing.protocol(options.seed, left);
-        Options { time_limit: None, ..options }.run(m, |m| {
+        Options { time_limit: None, ..options }.run(m, &mut |m| {
             let results = match self.merge.is_empty() {
-                true => observed(m, |observer| test(contestants, &protocol, observer))?,
+                true => observed(m, |observer| {
+                    test(std::mem::take(&mut contestants), &protocol, observer)
+                })?,
                 false => merge_files(m, &self.merge)?,
             };
             self.report(m, &results)

@@ -7,11 +7,11 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::model_options::{Job, LABELLED, ModelOptions};
-use super::output::{check_output, print_result, save};
-use crate::builtins::report;
+use super::output::{check_outputs, print_result, save};
+use crate::builtins::warn;
 use crate::engine::Machine;
-use crate::model::{html_report, sql};
-use crate::syntax::Diagnostic;
+use crate::model::sql;
+use crate::report::html_report;
 
 /// Write a saved model as an HTML report, or as SQL
 #[derive(clap::Args)]
@@ -54,7 +54,7 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 impl Export {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        self.model.options.run(m, |m| {
+        self.model.options.run(m, &mut |m| {
             let named = self.html.iter().chain(&self.sql).flatten().chain(&self.output);
             let output = named
                 .at_most_one()
@@ -82,25 +82,23 @@ impl Export {
     fn query(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
         let saved = self.model.saved(m)?;
         ensure!(!saved.schema.is_empty(), sql::NOT_IMPORTED);
-        let job = Job { files: &[], is_unlabelled: true, has_examples: false, output };
-        self.model.using(m, saved, job, |predictor| Ok(predictor.to_sql()?))
+        let job = Job { has_examples: false, output, ..Job::unlabelled(&[]) };
+        self.model.using(m, saved, job, &mut |predictor| Ok(predictor.to_sql()?))
     }
 
     fn page(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
-        let (saved, job) = (
-            self.model.saved(m)?,
-            Job { files: &self.files, is_unlabelled: false, has_examples: true, output },
-        );
+        let saved = self.model.saved(m)?;
+        let job = Job { output, ..Job::labelled(&self.files) };
         let title = saved.title();
         match saved.own_task() {
             Err(why) if !self.model.names_any(&job) => {
                 saved.impose_schema(m.program_mut());
                 let inputs = std::slice::from_ref(&saved.path);
-                output.map_or(Ok(()), |it| check_output(it, inputs, m.program()))?;
-                report(m, Diagnostic::warning(None, format!("{why}, so the report has no scores")));
+                check_outputs(output, inputs, m.program())?;
+                warn(m, [format!("{why}, so the report has no scores")]);
                 Ok(html_report(&saved.model, &title, m.program(), None))
             }
-            _ => self.model.using(m, saved, job, |predictor| Ok(predictor.to_html(&title)?)),
+            _ => self.model.using(m, saved, job, &mut |predictor| Ok(predictor.to_html(&title)?)),
         }
     }
 }

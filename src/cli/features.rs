@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::flags::Flags;
 use super::options::{Options, TASK};
-use super::output::{check_output, print_result, save};
+use super::output::{check_outputs, print_result, save};
 use crate::api::{FeatureOptions, Learner};
 use crate::builtins::report;
 use crate::check;
@@ -34,29 +34,24 @@ impl Features {
     /// Writes or prints the table. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         let Features { task, output, flattening, options } = self;
-        options.run(m, |m| {
-            options.load(m, task, |_| Ok(()))?;
+        options.run(m, &mut |m| {
+            options.load(m, task)?;
             let files = output.as_ref().map_or(Ok(Vec::new()), |stem| flattening.files(stem))?;
             let mut inputs = [sources::input_files(m), flattening.examples.clone()].concat();
             inputs.extend(flattening.using.clone());
-            files.iter().try_for_each(|(path, _)| check_output(path, &inputs, m.program()))?;
+            check_outputs(files.iter().map(|it| &it.0), &inputs, m.program())?;
             let task = Task::declared_on(m);
             if flattening.using.is_none() {
-                check::warnings(&task, Learner::Boost.into())
-                    .into_iter()
-                    .for_each(|it| report(m, it));
+                let warnings = check::warnings(&task, Learner::Boost.into());
+                warnings.into_iter().for_each(|it| report(m, it));
             }
             let sheet = flattening.sheet(m, task)?;
             files.iter().try_for_each(|(path, text)| save(path, &text(&sheet)))?;
             let (features, examples) = (sheet.definitions.named.len(), sheet.examples.len());
+            let size = format!("{features} features of {examples} examples");
             let text = match files.first() {
                 _ if options.json => format!("{:#}\n", sheet.to_json(files.is_empty())),
-                Some((path, _)) => {
-                    format!(
-                        "{features} features of {examples} examples are in {}\n",
-                        path.display()
-                    )
-                }
+                Some((path, _)) => format!("{size} are in {}\n", path.display()),
                 None => sheet.to_csv(),
             };
             print_result(m, &text)

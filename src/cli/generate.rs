@@ -10,7 +10,8 @@ use crate::model::Error;
 use crate::phase::{PhasePoint, RandomProblem, Set};
 use crate::syntax;
 use crate::task::Sign;
-use crate::term::{Atom, Stored};
+use crate::task::format::has_extension;
+use crate::term::{Atom, Value};
 
 /// Write a random learning problem as an Aleph task, and print its concept
 #[derive(clap::Args)]
@@ -70,13 +71,11 @@ impl Plane {
 
 impl Generate {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
-        let (point, each) =
-            (self.plane.point(self.literals, self.constants), self.examples as usize);
+        let point = self.plane.point(self.literals, self.constants);
+        let each = self.examples as usize;
         RandomProblem::check(point, each).map_err(|reason| anyhow!(reason))?;
-        let stem = match self.stem.extension() {
-            Some(extension) if extension == "b" => self.stem.with_extension(""),
-            _ => self.stem.clone(),
-        };
+        let is_whole = has_extension(&self.stem, "b");
+        let stem = if is_whole { self.stem.with_extension("") } else { self.stem.clone() };
         let name = stem.file_name().and_then(|name| name.to_str());
         let name = name.filter(|name| stem.to_string_lossy().ends_with(name));
         let name =
@@ -88,9 +87,9 @@ impl Generate {
         }
         let problem = RandomProblem::new(point, each, self.plane.seed, m.interrupt())
             .map_err(|_| Error::Interrupted)?;
-        let [positives, negatives] = [&names[3], &names[4]].map(|name| {
-            syntax::writeq(Stored::build(|_| Atom::new(name).into()).term(), m.program().ops())
-        });
+        let quoted =
+            |name: &str| syntax::writeq(Value::from(Atom::new(name)).term(), m.program().ops());
+        let (positives, negatives) = (quoted(&names[3]), quoted(&names[4]));
         let tests = format!(":- set(test_pos, {positives}).\n:- set(test_neg, {negatives}).\n");
         let texts = [
             tests + &problem.background(),

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::flags::choice;
 use super::options::{LearnerOptions, Options, TASK};
-use super::output::{check_output, print_result, save};
+use super::output::{check_outputs, print_result, save};
 use crate::api::{self, Learner};
 use crate::builtins::{is_stream, report, warn};
 use crate::commands::observed;
@@ -65,7 +65,7 @@ pub struct Learn {
 impl Learn {
     /// Learns and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
-        self.options.run(m, |m| self.learn(m))
+        self.options.run(m, &mut |m| self.learn(m))
     }
 
     fn learn(&self, m: &mut Machine) -> anyhow::Result<()> {
@@ -126,12 +126,13 @@ impl Learn {
 
     fn load(&self, m: &mut Machine) -> anyhow::Result<(Task, Option<Task>)> {
         self.choice.apply(m)?;
-        let test = self.options.load(m, &self.task, |m| self.test_task(m))?;
+        let mut test = None;
+        self.options.load_with(m, &self.task, &mut |m| {
+            crate::task::load(m, &self.task)?;
+            self.test_task(m).map(|read| test = read)
+        })?;
         let inputs = [sources::input_files(m), self.test.clone()].concat();
-        self.output
-            .iter()
-            .chain(&self.svg)
-            .try_for_each(|path| check_output(path, &inputs, m.program()))?;
+        check_outputs(self.output.iter().chain(&self.svg), &inputs, m.program())?;
         if self.svg.is_some() && self.svg == self.output {
             bail!("the model and its drawing need a file each");
         }

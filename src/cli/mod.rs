@@ -41,35 +41,35 @@ const INTERRUPTED: i32 = 130;
 /// Runs the command line, and ends the process.
 pub fn main() -> ! {
     let arguments = Arguments::parse();
-    let mut machine = crate::commands::machine();
-    handle_ctrl_c(&machine);
-    terminal::attach(&mut machine);
-    memory::fit_to_cap(&mut machine);
+    let m = &mut crate::commands::machine();
+    handle_ctrl_c(m);
+    terminal::attach(m);
+    memory::fit_to_cap(m);
     let status = match &arguments.command {
-        Some(Command::Learn(learn)) => learn.run(&mut machine),
-        Some(Command::Import(import)) => status_of(&mut machine, |m| import.run(m)),
-        Some(Command::Check(check)) => check.run(&mut machine),
-        Some(Command::Cv(cv)) => cv.run(&mut machine),
-        Some(Command::Compare(compare)) => compare.run(&mut machine),
-        Some(Command::Test(test)) => test.run(&mut machine),
-        Some(Command::Predict(predict)) => predict.run(&mut machine),
-        Some(Command::Explain(explain)) => explain.run(&mut machine),
-        Some(Command::Verify(verify)) => verify.run(&mut machine),
-        Some(Command::Export(export)) => export.run(&mut machine),
-        Some(Command::Features(features)) => features.run(&mut machine),
-        Some(Command::Generate(generate)) => status_of(&mut machine, |m| generate.run(m)),
-        Some(Command::PhaseMap(map)) => status_of(&mut machine, |m| map.run(m)),
-        Some(Command::New(new)) => status_of(&mut machine, |m| new.run(m)),
-        Some(Command::Completions(script)) => status_of(&mut machine, |m| script.run(m)),
-        None => run::run(&mut machine, &arguments),
+        Some(Command::Learn(learn)) => learn.run(m),
+        Some(Command::Import(import)) => status_of(import.run(m), m),
+        Some(Command::Check(check)) => check.run(m),
+        Some(Command::Cv(cv)) => cv.run(m),
+        Some(Command::Compare(compare)) => compare.run(m),
+        Some(Command::Test(test)) => test.run(m),
+        Some(Command::Predict(predict)) => predict.run(m),
+        Some(Command::Explain(explain)) => explain.run(m),
+        Some(Command::Verify(verify)) => verify.run(m),
+        Some(Command::Export(export)) => export.run(m),
+        Some(Command::Features(features)) => features.run(m),
+        Some(Command::Generate(generate)) => status_of(generate.run(m), m),
+        Some(Command::PhaseMap(map)) => status_of(map.run(m), m),
+        Some(Command::New(new)) => status_of(new.run(m), m),
+        Some(Command::Completions(script)) => status_of(script.run(m), m),
+        None => run::run(m, &arguments),
     };
     // Exiting here skips destructors: freeing a large program is wasted time.
-    std::process::exit(flushed(&mut machine, status))
+    std::process::exit(flushed(m, status))
 }
 
-/// Runs a subcommand, and reports its error.
-fn status_of(m: &mut Machine, run: impl FnOnce(&mut Machine) -> anyhow::Result<()>) -> i32 {
-    match run(m) {
+/// Reports a subcommand's error, and gives the exit status.
+fn status_of(result: anyhow::Result<()>, m: &mut Machine) -> i32 {
+    match result {
         Ok(()) => 0,
         Err(error) if matches!(error.downcast_ref(), Some(crate::model::Error::Interrupted)) => {
             INTERRUPTED

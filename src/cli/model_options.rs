@@ -6,13 +6,13 @@ use anyhow::{anyhow, bail};
 
 use super::flags::Flags;
 use super::options::Options;
-use super::output::check_output;
+use super::output::check_outputs;
 use crate::builtins::report;
 use crate::engine::Machine;
 use crate::model::{Predictor, Saved, Source, data};
 use crate::syntax::Encoding;
 use crate::tables;
-use crate::task::{Task, import, sources};
+use crate::task::{Task, format, import, sources};
 
 /// The help for labelled examples.
 pub const LABELLED: &str = "CSV files or a database; another task; or the stem of other examples (STEM.f and STEM.n, or \
@@ -42,6 +42,7 @@ pub struct ModelOptions {
 }
 
 /// What a command runs a model on.
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     /// The paths that follow the model, of which the first may be a task.
     pub files: &'a [PathBuf],
@@ -51,6 +52,18 @@ pub struct Job<'a> {
     pub has_examples: bool,
     /// The file that is to be written, which must be none of those that are read.
     pub output: Option<&'a Path>,
+}
+
+impl<'a> Job<'a> {
+    /// One on the examples in some files, which need no labels.
+    pub fn unlabelled(files: &'a [PathBuf]) -> Job<'a> {
+        Job { files, is_unlabelled: true, has_examples: true, output: None }
+    }
+
+    /// One on labelled examples.
+    pub fn labelled(files: &'a [PathBuf]) -> Job<'a> {
+        Job { is_unlabelled: false, ..Job::unlabelled(files) }
+    }
 }
 
 impl ModelOptions {
@@ -71,15 +84,15 @@ impl ModelOptions {
     }
 
     /// Loads the task and the examples, and gives `work` the model on them.
-    pub fn using<T>(
+    pub fn using(
         &self,
         m: &mut Machine,
         mut saved: Saved,
         job: Job<'_>,
-        work: impl FnOnce(&mut Predictor) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
+        work: &mut dyn FnMut(&mut Predictor) -> anyhow::Result<String>,
+    ) -> anyhow::Result<String> {
         let (mut options, mut paths) = (self.options.clone(), job.files.to_vec());
-        let first = paths.first().filter(|it| self.task.is_none() && data::is_task(it)).is_some();
+        let first = paths.first().filter(|it| self.task.is_none() && format::is_task(it)).is_some();
         let named = self.task.clone().or_else(|| first.then(|| paths.remove(0)));
         paths.extend(self.test.clone());
         let has_tables = paths.iter().any(|path| data::is_tables(path, !saved.schema.is_empty()));
@@ -89,13 +102,13 @@ impl ModelOptions {
         }
         saved.settings.retain(|(name, _)| options.settings.iter().all(|it| it.0 != name.as_str()));
         match named {
-            Some(task) => options.load(m, &like_own(task, &saved), |_| Ok(()))?,
+            Some(task) => options.load(m, &like_own(task, &saved))?,
             None if (has_tables || !job.has_examples) && saved.stands_alone() => {
-                options.load_with(m, &self.model, |m| saved.load_alone(m))?
+                options.load_with(m, &self.model, &mut |m| saved.load_alone(m))?
             }
             None => {
                 let task = saved.own_task().map_err(|it| anyhow!("{it}; name one with --task"))?;
-                options.load(m, task, |_| Ok(()))?
+                options.load(m, task)?
             }
         }
         let encoding = Some(self.options.files.encoding);
@@ -107,9 +120,7 @@ impl ModelOptions {
             let read = sources::input_files(&mut predictor.task.background);
             let inputs = [read, own, paths.clone(), vec![self.model.clone()]].concat();
             let program = predictor.task.background.program();
-            Ok(output
-                .map_or(Ok(()), |it| check_output(it, &inputs, program))
-                .and_then(|()| work(predictor)))
+            Ok(check_outputs(output, &inputs, program).and_then(|()| work(predictor)))
         };
         Predictor::using(saved, &training, source, &mut |problem| report(m, problem), checked)?
     }

@@ -79,12 +79,12 @@ impl ModelOptions {
         &self,
         m: &mut Machine,
         job: Job<'_>,
-        work: impl FnOnce(&mut Predictor, bool) -> anyhow::Result<Shown>,
+        work: &mut dyn FnMut(&mut Predictor, bool) -> anyhow::Result<Shown>,
     ) -> i32 {
-        self.options.run(m, |m| {
+        self.options.run(m, &mut |m| {
             let _watchdog = super::watchdog::Watchdog::prompt(m);
             let (started, saved, output) = (Instant::now(), self.saved(m)?, job.output);
-            let text = self.using(m, saved, job, |predictor| {
+            let text = self.using(m, saved, job, &mut |predictor| {
                 Ok(match work(predictor, self.options.json)? {
                     Shown::Text(text) => text,
                     Shown::Json(mut result) => {
@@ -102,9 +102,7 @@ impl ModelOptions {
 
 impl Test {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job =
-            Job { files: &self.files, is_unlabelled: false, has_examples: true, output: None };
-        self.model.run(m, job, |predictor, is_json| {
+        self.model.run(m, Job::labelled(&self.files), &mut |predictor, is_json| {
             let predictions = predictor.test()?;
             if !is_json {
                 return Ok(Shown::Text(predictor.performance(&predictions)));
@@ -121,13 +119,8 @@ impl Test {
 
 impl Predict {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job = Job {
-            files: &self.files,
-            is_unlabelled: true,
-            has_examples: true,
-            output: self.output.as_deref(),
-        };
-        self.model.run(m, job, |predictor, is_json| {
+        let job = Job { output: self.output.as_deref(), ..Job::unlabelled(&self.files) };
+        self.model.run(m, job, &mut |predictor, is_json| {
             let table = predictor.predict()?;
             Ok(if is_json { Shown::Json(table.to_json()) } else { Shown::Text(table.to_csv()) })
         })
@@ -136,8 +129,7 @@ impl Predict {
 
 impl Explain {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job = Job { files: &self.files, is_unlabelled: true, has_examples: true, output: None };
-        self.model.run(m, job, |predictor, is_json| {
+        self.model.run(m, Job::unlabelled(&self.files), &mut |predictor, is_json| {
             let ops = predictor.task.background.program().ops();
             let example =
                 predictor.key(&self.example)?.map_or_else(|| syntax::parse(&self.example, ops), Ok);
@@ -152,11 +144,8 @@ impl Explain {
 
 impl Verify {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let (job, mut agrees) = (
-            Job { files: &self.files, is_unlabelled: true, has_examples: true, output: None },
-            true,
-        );
-        let status = self.model.run(m, job, |predictor, is_json| {
+        let mut agrees = true;
+        let status = self.model.run(m, Job::unlabelled(&self.files), &mut |predictor, is_json| {
             let verdict = predictor.verify()?;
             agrees = verdict.differences.is_empty();
             Ok(if is_json { Shown::Json(json!(verdict)) } else { Shown::Text(verdict.to_string()) })

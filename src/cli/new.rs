@@ -8,6 +8,8 @@ use include_dir::{Dir, File, include_dir};
 
 use super::output::{print_result, save};
 use crate::engine::Machine;
+use crate::task::TaskFormat;
+use crate::task::format::has_extension;
 
 static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/examples");
 
@@ -40,7 +42,7 @@ impl New {
         let (example, default) =
             self.example.as_deref().map_or(("starter", "starter"), |it| (it, "examples"));
         let name = self.name.as_deref().unwrap_or(Path::new(default));
-        let is_whole = self.example.is_none() && name.extension().is_some_and(|it| it == "b");
+        let is_whole = self.example.is_none() && has_extension(name, "b");
         let name = &if is_whole { name.with_extension("") } else { name.to_owned() };
         let place = |file: &File<'_>| match self.example {
             Some(_) => name.join(file.path()),
@@ -58,7 +60,7 @@ impl New {
             save(path, file.contents_utf8().expect("the examples are text"))?;
             report += &format!("Wrote {}\n", path.display());
         }
-        let is_task = |path: &&PathBuf| path.extension().is_some_and(|it| it == "b" || it == "s");
+        let is_task = |path: &&PathBuf| TaskFormat::of_main_file(path).is_some();
         if let Some(task) = files.iter().map(|(path, _)| path).rfind(is_task) {
             let task = task.to_string_lossy();
             report += &format!("Next: hornbeam learn {}\n", shlex::try_quote(&task)?);

@@ -27,6 +27,9 @@ const CLOSED_PIPE: i32 = 141;
 pub const TASK: &str =
     "An Aleph task's stem, its .b file or a one-file task; or an ACE task's stem or .s file";
 
+/// A subcommand's work.
+pub type CommandBody<'a> = dyn FnMut(&mut Machine) -> anyhow::Result<()> + 'a;
+
 #[derive(clap::Args, Clone)]
 pub struct Options {
     /// Change a setting, whatever the task's files say; may be repeated
@@ -135,11 +138,7 @@ impl LearnerOptions {
 
 impl Options {
     /// Does a command's work under the time limit, reports its error, and gives the exit status.
-    pub fn run(
-        &self,
-        m: &mut Machine,
-        work: impl FnOnce(&mut Machine) -> anyhow::Result<()>,
-    ) -> i32 {
+    pub fn run(&self, m: &mut Machine, work: &mut CommandBody<'_>) -> i32 {
         let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
         let _watchdog = self.time_limit.map(|_| Watchdog::patient(m));
         builtins::buffer_output(m);
@@ -162,46 +161,41 @@ impl Options {
         status
     }
 
-    /// Loads a task, and then whatever `more` reads. An error in any of the files is an error.
-    pub fn load<T>(
-        &self,
-        m: &mut Machine,
-        path: &Path,
-        more: impl FnOnce(&mut Machine) -> Result<T, Stop>,
-    ) -> anyhow::Result<T> {
-        self.load_with(m, path, |m| task::load(m, path).and_then(|()| more(m)))
+    /// Loads a task. An error in any of its files is an error.
+    pub fn load(&self, m: &mut Machine, path: &Path) -> anyhow::Result<()> {
+        self.load_with(m, path, &mut |m| task::load(m, path))
     }
 
     /// The same, with other code in the place of the task at `path`.
-    pub fn load_with<T>(
+    pub fn load_with(
         &self,
         m: &mut Machine,
         path: &Path,
-        load: impl FnOnce(&mut Machine) -> Result<T, Stop>,
-    ) -> anyhow::Result<T> {
-        let options =
-            [("threads", self.threads.map(usize::from)), ("cache_memory", self.cache_memory)];
-        let options = options
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value?.to_string())));
+        load: &mut dyn FnMut(&mut Machine) -> Result<(), Stop>,
+    ) -> anyhow::Result<()> {
         let negatives = self.negatives.map(|assumption| match assumption {
-            Assumption::ClosedWorld => "closed_world",
-            Assumption::OneAnswer => "one_answer",
+            Assumption::ClosedWorld => "closed_world".into(),
+            Assumption::OneAnswer => "one_answer".into(),
         });
-        let negatives = negatives.map(|value| ("derive_negatives".into(), value.into()));
-        override_settings(m, self.settings.iter().cloned().chain(options).chain(negatives))?;
+        let flags = [
+            ("threads", self.threads.map(|it| it.to_string())),
+            ("cache_memory", self.cache_memory.map(|it| it.to_string())),
+            ("derive_negatives", negatives),
+        ];
+        let flags = flags.into_iter().filter_map(|(name, value)| Some((name.into(), value?)));
+        override_settings(m, self.settings.iter().cloned().chain(flags))?;
         m.random().seed(self.seed);
         self.files.apply(m);
         builtins::confine_beside(m, path);
         builtins::set_directive_budget(m, Some(sources::DIRECTIVE_BUDGET));
         let _watchdog = Watchdog::prompt(m);
-        let read = load(m).map_err(|stop| Error::of(m, stop))?;
+        load(m).map_err(|stop| Error::of(m, stop))?;
         let errors = builtins::printed_errors(m);
         if errors > 0 && !self.keep_going {
             bail!("stopped by {errors} error(s) above; --keep-going goes on with the rest");
         }
         derive_negatives(m)?;
-        Ok(read)
+        Ok(())
     }
 }
 

@@ -28,8 +28,16 @@ pub fn print_result(m: &mut Machine, text: &str) -> anyhow::Result<()> {
     unless_closed(io::stdout().write_all(text.as_bytes())).context("cannot print the result")
 }
 
-/// Refuses, before the work is done, a file that could not or must not be written.
-pub fn check_output(output: &Path, inputs: &[PathBuf], program: &Program) -> anyhow::Result<()> {
+/// Refuses, before the work is done, any file that could not or must not be written.
+pub fn check_outputs(
+    outputs: impl IntoIterator<Item: AsRef<Path>>,
+    inputs: &[PathBuf],
+    program: &Program,
+) -> anyhow::Result<()> {
+    outputs.into_iter().try_for_each(|output| check_output(output.as_ref(), inputs, program))
+}
+
+fn check_output(output: &Path, inputs: &[PathBuf], program: &Program) -> anyhow::Result<()> {
     if let Some(why) = sources::protection(output, inputs, program) {
         bail!("{} {why}, so nothing is written over it", output.display());
     }

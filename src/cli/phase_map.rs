@@ -11,13 +11,11 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use indexmap::IndexSet;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::generate::Plane;
 use super::options::{assignment, override_settings};
-use super::output::print_result;
+use super::output::{print_result, save};
 use crate::api::Learner;
-use crate::builtins::replace_file;
 use crate::engine::Machine;
 use crate::evaluate::Shard;
 use crate::model::Error;
@@ -177,14 +175,10 @@ impl PhaseMap {
         let mut journal = self.journal::<CoverStats>("cover.csv")?;
         let covers =
             sweep("covering tests", points.iter().copied(), &mut journal, |journal, point| {
-                journal.find_or(
-                    point,
-                    |row| (row.point(), row.seed, row.trials) == (point, seed, trials),
-                    || {
-                        Ok(CoverStats::measure(point, trials, seed, m.interrupt())
-                            .map_err(|_| Error::Interrupted)?)
-                    },
-                )
+                let is_it =
+                    |row: &CoverStats| (row.point(), row.seed, row.trials) == (point, seed, trials);
+                let measure = || CoverStats::measure(point, trials, seed, m.interrupt());
+                journal.find_or(point, is_it, || Ok(measure().map_err(|_| Error::Interrupted)?))
             })?;
         if let Some(shard) = self.shard {
             return print_result(m, &format!("Shard {shard} has {} point(s).\n", covers.len()))
@@ -217,44 +211,30 @@ impl PhaseMap {
         let settings =
             self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));
         let options = format!("time-limit={limit}{}", String::from_iter(settings));
-        let contestant =
-            LearnerSetup { learner: learner.into(), time_limit: self.time_limit, options };
+        let setup = LearnerSetup { learner: learner.into(), time_limit: self.time_limit, options };
         let mut journal = self.journal::<Competence>(&format!("{name}.csv"))?;
         let results = sweep(&name, covers.iter(), &mut journal, |journal, cover| {
-            journal.find_or(
-                cover.point(),
-                |row| {
-                    (row.point(), row.seed, &row.options)
-                        == (cover.point(), cover.seed, &contestant.options)
-                },
-                || Ok(Competence::measure(cover, &contestant, m)?),
-            )
+            let wanted = (cover.point(), cover.seed, &setup.options);
+            let is_it = |row: &Competence| (row.point(), row.seed, &row.options) == wanted;
+            journal.find_or(cover.point(), is_it, || Ok(Competence::measure(cover, &setup, m)?))
         })?;
         if self.shard.is_some() {
             return Ok(());
         }
         // Earlier sweeps of this plane may place the transition more finely.
-        let is_alike = |row: &CoverStats| {
-            (row.n, row.pairs, row.seed, row.trials)
-                == (covers[0].n, covers[0].pairs, covers[0].seed, covers[0].trials)
-        };
+        let sizes_of = |row: &CoverStats| (row.n, row.pairs, row.seed, row.trials);
         let mut plane = Journal::<CoverStats>::open(self.folder.join("cover.csv"))?.rows;
-        plane.retain(is_alike);
+        plane.retain(|row| sizes_of(row) == sizes_of(&covers[0]));
         let sizes = self.plane.name();
-        self.write(
-            &format!("{name}-competence-{sizes}.svg"),
-            &figures::competence(&name, &results, &plane),
-        )?;
-        self.write(
-            &format!("{name}-clauses-{sizes}.svg"),
-            &figures::clauses(&name, &results, &plane),
-        )?;
+        let write =
+            |what: &str, svg: String| self.write(&format!("{name}-{what}-{sizes}.svg"), &svg);
+        write("competence", figures::competence(&name, &results, &plane))?;
+        write("clauses", figures::clauses(&name, &results, &plane))?;
         print_result(m, &table(&name, &results))
     }
 
     fn write(&self, name: &str, text: &str) -> anyhow::Result<()> {
-        let path = self.folder.join(name);
-        replace_file(&path, text).with_context(|| format!("cannot write {}", path.display()))
+        save(&self.folder.join(name), text)
     }
 }
 
@@ -265,11 +245,8 @@ fn sweep<T, R: Row>(
     journal: &mut Journal<R>,
     mut row: impl FnMut(&mut Journal<R>, T) -> anyhow::Result<R>,
 ) -> anyhow::Result<Vec<R>> {
-    let style =
-        ProgressStyle::with_template("{spinner} {msg} [{bar:30}] {pos}/{len} points ({elapsed})")?;
-    let bar = ProgressBar::new(items.len() as u64).with_style(style.progress_chars("=> "));
-    let bar = bar.with_message(name.to_owned()).with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(200));
+    let template = "{spinner} {msg} [{bar:30}] {pos}/{len} points ({elapsed})";
+    let bar = super::terminal::bar(template, items.len()).with_message(name.to_owned());
     let rows = bar.wrap_iter(items).map(|item| row(journal, item)).collect();
     journal.save()?;
     rows
@@ -280,22 +257,11 @@ fn table(learner: &str, results: &[Competence]) -> String {
     let mut text = format!(
         "\n{learner}\n  m   L  region       K  literals  train   test  seconds  category\n"
     );
-    for Competence {
-        m,
-        constants,
-        region,
-        clauses,
-        mean_literals,
-        train,
-        test,
-        seconds,
-        category,
-        ..
-    } in results
-    {
-        let [region, category] =
-            [format!("{region:?}"), format!("{category:?}")].map(|name| name.to_lowercase());
-        let [train, test] = [train, test].map(|share| 100.0 * share);
+    for result in results {
+        let Competence { m, constants, clauses, mean_literals, seconds, .. } = result;
+        let [region, category] = [format!("{:?}", result.region), format!("{:?}", result.category)]
+            .map(|name| name.to_lowercase());
+        let [train, test] = [result.train, result.test].map(|share| 100.0 * share);
         _ = writeln!(
             text,
             "{m:3} {constants:3}  {region:10} {clauses:3} {mean_literals:9.2} {train:6.1} {test:6.1} {seconds:8.2}  {category}"

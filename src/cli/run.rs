@@ -11,7 +11,8 @@ use crate::builtins::{self, describe, printed_errors, report, typing_errors};
 use crate::commands::ace;
 use crate::engine::{Limits, Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
-use crate::task::sources;
+use crate::task::format::is_stem_of;
+use crate::task::{TaskFormat, sources};
 use crate::term::{Atom, Cell};
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
@@ -55,14 +56,13 @@ pub fn run(m: &mut Machine, arguments: &Arguments) -> i32 {
 
 /// What was meant by a first argument that names no Prolog file, if it is a subcommand or a task.
 fn mistaken_command(file: &Path) -> Option<String> {
-    let exists = |extension| file.with_added_extension(extension).is_file();
-    if file.is_file() || ["pl", "yap"].into_iter().any(exists) {
+    if file.is_file() || is_stem_of(file, "pl") || is_stem_of(file, "yap") {
         return None;
     }
     let (typed, command) = (file.to_str()?, Arguments::command());
     let mut names = command.get_subcommands().map(clap::Command::get_name);
     let advice = match names.find(|name| typing_errors(typed, name).is_some()) {
-        _ if ["b", "s"].into_iter().any(exists) => {
+        _ if TaskFormat::of_stem(file).is_some() => {
             format!("did you mean `hornbeam learn {typed}`?")
         }
         Some(name) if name == typed => "a subcommand must come before every option".into(),
@@ -73,19 +73,17 @@ fn mistaken_command(file: &Path) -> Option<String> {
 
 /// Consults a Prolog file, or reads the ACE application that a settings file belongs to.
 fn load(m: &mut Machine, file: &Path) -> Result<(), Stop> {
-    match file.extension().and_then(|extension| extension.to_str()) {
-        Some("s") => ace::read(m, &file.with_extension("")),
-        Some("b" | "f" | "n" | "bg" | "kb") => {
-            sources::guarded(m, file, |m| builtins::consult(m, file))
-        }
+    match (TaskFormat::of_main_file(file), TaskFormat::of_file(file)) {
+        (Some(TaskFormat::Ace), _) => ace::read(m, &file.with_extension("")),
+        (_, Some(_)) => sources::guarded(m, file, |m| builtins::consult(m, file)),
         _ => builtins::consult(m, file),
     }
 }
 
 fn run_goals(m: &mut Machine, goals: &[String]) -> Result<bool, Stop> {
     for text in goals {
-        let (mut reader, ops) =
-            (Reader::new(text.as_bytes(), Atom::new("-g")), m.program().ops().clone());
+        let mut reader = Reader::new(text.as_bytes(), Atom::new("-g"));
+        let ops = m.program().ops().clone();
         reader.set_double_quotes(builtins::double_quotes(m.program()));
         let proved = match reader.read_only(m.heap_mut(), &ops) {
             Ok(goal) => prove(m, goal)?,

@@ -29,11 +29,16 @@ fn read_key() -> char {
 }
 
 fn progress_bar() -> Box<dyn ProgressBar> {
-    let style = ProgressStyle::with_template("{spinner} [{bar:30}] {msg} ({elapsed})");
-    let bar = indicatif::ProgressBar::new(1).with_finish(ProgressFinish::AndClear);
+    Box::new(bar("{spinner} [{bar:30}] {msg} ({elapsed})", 1))
+}
+
+/// A bar that ticks by itself, and goes away when it is dropped.
+pub fn bar(template: &str, length: usize) -> indicatif::ProgressBar {
+    let style = ProgressStyle::with_template(template);
+    let bar = indicatif::ProgressBar::new(length as u64).with_finish(ProgressFinish::AndClear);
     bar.set_style(style.expect("the template is well formed").progress_chars("=> "));
     bar.enable_steady_tick(Duration::from_millis(200));
-    Box::new(bar)
+    bar
 }
 
 impl ProgressBar for indicatif::ProgressBar {

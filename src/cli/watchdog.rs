@@ -1,4 +1,4 @@
-//! Ends the process if a step is deaf to Ctrl-C or the time limit, as the opening of a named pipe is.
+//! Ends the process if a step ignores Ctrl-C or the time limit, as opening a named pipe does.
 
 use std::io::{self, Write};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -8,7 +8,7 @@ use super::{BAD_INPUT, INTERRUPTED};
 use crate::engine::Machine;
 
 /// How often it looks at the interrupt.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Watches a machine's interrupt until it is dropped.
 pub struct Watchdog {
@@ -29,7 +29,7 @@ impl Watchdog {
     fn start(m: &Machine, patience: Duration) -> Watchdog {
         let (interrupt, (_cancel, cancelled)) = (m.interrupt().clone(), mpsc::channel());
         std::thread::spawn(move || {
-            while cancelled.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) {
+            while cancelled.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 if !interrupt.is_raised() || interrupt.since_raised() < patience {
                     continue;
                 }

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use super::induce::path;
-use super::session::{self, Session, counting_errors};
-use crate::builtins::{self, brief, describe, load_errors, report};
+use super::session::{self};
+use crate::builtins::{self, brief, describe, report};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::Diagnostic;
-use crate::task::ace;
 use crate::task::{Declarations, refusal, sources};
-use crate::term::{Atom, Cell, Term};
+use crate::task::{TaskFormat, ace};
+use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
     let read_ace = |m: &mut Machine, args: &[Cell]| {
         let named = path(m, args[0])?;
-        read(m, &ace::stem(&named).unwrap_or(named)).map(|()| true)
+        read(m, &TaskFormat::Ace.stem(named)).map(|()| true)
     };
     table
         .effect("read_ace", 1, read_ace)
@@ -23,15 +23,7 @@ pub fn register(table: &mut Builtins) {
 
 /// Reads an application in place of the session's task. It is an error if any of it is faulty.
 pub fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
-    session::forget_theory(m);
-    *m.state::<Session>() = Session::default();
-    let (ended, errors) = counting_errors(m, |m| ace::load(m, stem));
-    ended?;
-    m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
-    match errors {
-        0 => Ok(()),
-        _ => Err(refusal(format!("the task has {errors} error(s), listed above"))),
-    }
+    session::read_task(m, &|m| ace::load(m, stem))
 }
 
 /// Runs the `execute` lines, and gives false if one says to quit. One that goes wrong is reported.
@@ -39,7 +31,7 @@ pub fn execute(m: &mut Machine) -> Result<bool, Stop> {
     let Some(application) = m.state::<Declarations>().application.clone() else { return Ok(true) };
     for (command, location) in &application.commands {
         let (command, text) = (command.term(), brief(m.program(), command.term()));
-        let name = match command.functor().map_or(("", 0), |it| (it.name.as_str(), it.arity)) {
+        let name = match command.name_and_arity() {
             ("q" | "quit", 0) => return Ok(false),
             ("t", 0) => "tilde",
             ("i", 1) => "induce",
@@ -48,7 +40,7 @@ pub fn execute(m: &mut Machine) -> Result<bool, Stop> {
         };
         let outcome = m.scope(|m| {
             let whole = m.heap_mut().copy(command);
-            let args: Vec<Cell> = m.term(whole).args().map(Term::cell).collect();
+            let args = m.term(whole).arg_cells();
             let goal = m.heap_mut().compound(Atom::new(name), &args);
             let is_known = |it| m.program().is_builtin(it) || m.program().is_user_defined(it);
             if name != "," && !m.term(goal).functor().is_some_and(is_known) {

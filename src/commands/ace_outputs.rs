@@ -8,7 +8,7 @@ use crate::syntax::{self, Diagnostic, Ops};
 use crate::task::ace::models::Models;
 use crate::task::language::Notation;
 use crate::task::{Declarations, Subset, Task};
-use crate::term::{Atom, Cell, Stored, Term};
+use crate::term::{Atom, Cell, Stored};
 
 /// Whether the task is an application.
 pub(super) fn is_open(m: &mut Machine) -> bool {
@@ -63,7 +63,7 @@ pub(super) fn predictions(m: &mut Machine, task: &Task, runs: &[Predicted]) {
         let fact = Stored::build(|heap| {
             let mut example = heap.put(&task.examples.positives[example as usize]);
             if language.target.notation == Notation::Models {
-                let mut args: Vec<Cell> = heap.term(example).args().map(Term::cell).collect();
+                let mut args = heap.term(example).arg_cells();
                 let number = args[0].as_small_int().expect("models are numbered");
                 args[0] = heap.put(&models[number as usize - 1].0);
                 example = heap.compound(atom!("model"), &args);

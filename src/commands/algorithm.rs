@@ -17,7 +17,7 @@ pub fn is_algorithm(term: Term<'_>) -> bool {
 /// The learner that a term names. The settings are changed as the term says.
 pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Learner, Stop> {
     let (term, text) = (m.term(algorithm), brief(m.program(), m.term(algorithm)));
-    let name = term.functor().map_or("", |functor| functor.name.as_str());
+    let name = term.name_and_arity().0;
     let is_tilde = |term: Term<'_>| term.as_atom() == Some(atom!("tilde"));
     let (learner, trees) = match (name, &Vec::from_iter(term.args())[..]) {
         ("tilde", []) => return Ok(Learner::Tree),

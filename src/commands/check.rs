@@ -12,17 +12,14 @@ pub fn register(table: &mut Builtins) {
     table
         .effect("check", 0, |m, _| {
             let findings = findings(m)?;
-            write_output(m, &check::listing(&findings))?;
+            write_output(m, &crate::report::findings::text(&findings))?;
             Ok(!findings.iter().any(|finding| finding.is_error))
         })
         .help("check: Lists the faults in the task that has been read. Fails if any is an error.");
     table
         .effect("check", 1, |m, args| {
             let findings = findings(m)?;
-            Ok(m.unify_with(args[0], |heap| {
-                let terms: Vec<Cell> = findings.iter().map(|it| put(heap, it)).collect();
-                heap.list(&terms)
-            }))
+            Ok(m.unify_with(args[0], |heap| heap.list_of(&findings, put)))
         })
         .help("check(-Findings): The task's faults, each finding(Severity, Kind, File:Line, Message, Fix).");
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::session::{self, Session};
 use super::{hypothesis, show};
 use crate::atom;
-use crate::builtins::{report, write_output};
+use crate::builtins::{report, warn, write_output};
 use crate::cover::Clause;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::{self, Algorithm, Good, rules};
@@ -46,10 +46,7 @@ pub fn register(table: &mut Builtins) {
 }
 
 fn interrupted(m: &mut Machine) -> Stop {
-    report(
-        m,
-        Diagnostic::warning(None, "the search was interrupted, so these are the results so far"),
-    );
+    warn(m, ["the search was interrupted, so these are the results so far".into()]);
     Stop::Interrupted
 }
 
@@ -64,7 +61,7 @@ fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let text = show::features(&Printer::new(&task), m.state());
     record::good_clauses(&task, &good);
     record::closing(&task, || text.clone());
-    session::move_on(m);
+    session::advance_random(m);
     write_output(m, &text)?;
     if learnt.interrupted {
         return Err(interrupted(m));
@@ -115,13 +112,8 @@ fn induce_modes(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         let pattern = heap.put(&mode.pattern);
         heap.compound(atom!("mode"), &[recall, pattern])
     };
-    Ok(args.first().is_none_or(|&result| {
-        m.unify_with(result, |heap| {
-            let modes: Vec<Cell> =
-                [&found.head].into_iter().chain(&found.body).map(|mode| put(heap, mode)).collect();
-            heap.list(&modes)
-        })
-    }))
+    let modes = [&found.head].into_iter().chain(&found.body);
+    Ok(args.first().is_none_or(|&result| m.unify_with(result, |heap| heap.list_of(modes, put))))
 }
 
 fn good_clauses(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
@@ -134,12 +126,10 @@ fn features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let pair = |(name, clause, _): (Stored, Clause, _)| {
         let goals = Clause::put_goals(heap, &clause.literals);
         let body = heap.conjunction(&goals[1..]);
-        let sides = [heap.put(&name), heap.compound(Atom::NECK, &[goals[0], body])];
-        heap.compound(Atom::MINUS, &sides)
+        [heap.put(&name), heap.compound(Atom::NECK, &[goals[0], body])]
     };
-    let pairs: Vec<Cell> = session.all_features().into_iter().map(pair).collect();
-    let asked = heap.compound(Atom::MINUS, args);
-    m.unify_each(asked, &pairs)
+    let pairs: Vec<_> = session.all_features().into_iter().map(pair).collect();
+    m.unify_rows(args, &pairs)
 }
 
 fn feature(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

@@ -1,25 +1,23 @@
 //! The builtins that learn forests, boosted trees and rule sets that tolerate noise.
 
-use super::trial::Trial;
+use super::ace_experiment::Trial;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
-    table
-        .effect("forest", 0, |m, _| named(m, "forest", &[]))
-        .help("forest: Learns a random forest, and prints the tests that matter.");
-    table
-        .effect("boost", 0, |m, _| named(m, "boost", &[]))
-        .help("boost: Learns boosted trees, and prints the tests that matter.");
-    table
-        .effect("mdl", 0, |m, _| named(m, "mdl", &[]))
-        .help("mdl: Learns a few rules, chosen by description length, and prints them.");
-    table
-        .effect("weighted", 0, |m, _| named(m, "weighted", &[]))
-        .help("weighted: Learns weighted rules, and prints them.");
-    table
-        .effect("auto", 0, |m, _| named(m, "auto", &[]))
-        .help("auto: Learns the model that does best in cross-validation, and says which that is.");
+    let learners = [
+        ("forest", "forest: Learns a random forest, and prints the tests that matter."),
+        ("boost", "boost: Learns boosted trees, and prints the tests that matter."),
+        ("mdl", "mdl: Learns a few rules, chosen by description length, and prints them."),
+        ("weighted", "weighted: Learns weighted rules, and prints them."),
+        (
+            "auto",
+            "auto: Learns the model that does best in cross-validation, and says which that is.",
+        ),
+    ];
+    for (name, help) in learners {
+        table.effect(name, 0, move |m, _| named(m, name, &[])).help(help);
+    }
     table.effect("bagging", 2, |m, args| named(m, "bagging", args)).help(
         "bagging(tilde, +N): Learns a forest of N trees, which try every test unless query_sample_probability is set.",
     );

@@ -150,21 +150,15 @@ fn give(m: &mut Machine, results: &Results, to: Option<&Cell>) -> Result<bool, S
 
 /// An object is a list of `Key=Value`, and a string is an atom, as are `true`, `false` and `null`.
 fn put_json(heap: &mut Heap, json: &Json) -> Cell {
-    let items: Vec<Cell> = match json {
-        Json::Number(number) => {
-            let float = || Cell::float(number.as_f64().unwrap_or(f64::NAN));
-            return number.as_i64().map_or_else(float, |int| heap.int(int));
-        }
-        Json::String(text) => return Atom::new(text).into(),
-        Json::Null | Json::Bool(_) => return Atom::new(&json.to_string()).into(),
-        Json::Array(items) => items.iter().map(|item| put_json(heap, item)).collect(),
-        Json::Object(fields) => {
-            let field = |(key, value): (&String, &Json)| {
-                let sides = [Atom::new(key).into(), put_json(heap, value)];
-                heap.compound(Atom::EQUALS, &sides)
-            };
-            fields.iter().map(field).collect()
-        }
-    };
-    heap.list(&items)
+    match json {
+        Json::Number(number) if let Some(int) = number.as_i64() => heap.int(int),
+        Json::Number(number) => Cell::float(number.as_f64().unwrap_or(f64::NAN)),
+        Json::String(text) => Atom::new(text).into(),
+        Json::Null | Json::Bool(_) => Atom::new(&json.to_string()).into(),
+        Json::Array(items) => heap.list_of(items, put_json),
+        Json::Object(fields) => heap.list_of(fields, |heap, (key, value)| {
+            let sides = [Atom::new(key).into(), put_json(heap, value)];
+            heap.compound(Atom::EQUALS, &sides)
+        }),
+    }
 }

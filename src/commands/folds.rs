@@ -1,7 +1,7 @@
 //! ACE's commands for cross-validation.
 
+use super::ace_experiment::Trial;
 use super::ace_outputs::{self as files, Predicted};
-use super::trial::Trial;
 use super::{observed, session};
 use crate::api::watched;
 use crate::builtins::{args, brief, warn, write_output};
@@ -28,12 +28,13 @@ pub fn register(table: &mut Builtins) {
 }
 
 fn nfold(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (trial, count) = (Trial::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
+    let (experiment, count) = (Trial::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
     let seed = args.get(2).map(|&seed| args::natural(m.term(seed))).transpose()?;
-    let seed = seed.map_or(trial.task.seed(), |it| it as u64);
-    let folds = Cases::of(&trial.task, trial.learner.into())?.folds(&trial.kept, count, seed)?;
+    let seed = seed.map_or(experiment.task.seed(), |it| it as u64);
+    let cases = Cases::of(&experiment.task, experiment.learner.into())?;
+    let folds = cases.folds(&experiment.kept, count, seed)?;
     let names: Vec<String> = (1..=count).map(|fold| fold.to_string()).collect();
-    cross_validate(m, &trial, &folds, "uB", &names)
+    cross_validate(m, &experiment, &folds, "uB", &names)
 }
 
 fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
@@ -42,19 +43,20 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         listed.filter(|listed: &Vec<_>| !listed.is_empty()).ok_or_else(|| {
             refusal("loofl needs a list of the constants that testid gives to examples")
         })?;
-    let (trial, mut folds, mut names) = (Trial::new(m, Some(args[0]))?, Vec::new(), Vec::new());
+    let (experiment, mut folds, mut names) =
+        (Trial::new(m, Some(args[0]))?, Vec::new(), Vec::new());
     for constant in listed {
-        let fold = ace::subset(m, &trial.task, ace::Subset::Fold(constant))?;
+        let fold = ace::subset(m, &experiment.task, ace::Subset::Fold(constant))?;
         let name = brief(m.program(), constant.term());
         if !fold.contains(&true) {
             return Err(refusal(format!("no example has the testid {name}")));
         }
         let [train, test] =
-            [false, true].map(|is_in| trial.kept.filter(|at| fold[at as usize] == is_in));
+            [false, true].map(|is_in| experiment.kept.filter(|at| fold[at as usize] == is_in));
         folds.push(Split { train, test });
         names.push(name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"));
     }
-    cross_validate(m, &trial, &folds, "uL", &names)
+    cross_validate(m, &experiment, &folds, "uL", &names)
 }
 
 /// Prints a summary. The report on each fold goes in a file.

@@ -120,7 +120,7 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
     record::good_clauses(&task, &good);
     record::closing(&task, String::new);
     session::keep_good(m, &task, good);
-    session::move_on(m);
+    session::advance_random(m);
     let clause = best.clause.to_stored();
     (*m.state(), m.state::<Session>().lemmas) = (Some(best), lemmas);
     Ok(args.first().is_none_or(|&result| m.unify_stored(result, &clause)))
@@ -202,13 +202,10 @@ pub fn clause_of(m: &Machine, term: Cell) -> Result<Clause, Stop> {
 
 /// `'$add_example'(+Sign, +Example, -Number)` fails if the term is no example.
 fn add_example(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let sign = if args::atom(m.term(args[0]))?.as_str() == "pos" {
-        Sign::Positive
-    } else {
-        Sign::Negative
-    };
-    let (example, before) =
-        (Stored::new(m.term(args[1])), m.state::<Declarations>().examples.clone());
+    let is_positive = args::atom(m.term(args[0]))?.as_str() == "pos";
+    let sign = if is_positive { Sign::Positive } else { Sign::Negative };
+    let example = Stored::new(m.term(args[1]));
+    let before = m.state::<Declarations>().examples.clone();
     let mut number = before.signed(sign).iter().position(|known| *known == example);
     if number.is_none() {
         aleph::add_example(m, args[1], sign, None);

@@ -1,8 +1,8 @@
 //! `import/3` and `import/4`: tables become a task.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::induce::path;
+use super::induce::paths;
 use crate::api::import;
 use crate::builtins::{args, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
@@ -25,9 +25,7 @@ pub fn register(table: &mut Builtins) {
 }
 
 fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
-    let files = m.term(given[0]).as_list().map(|files| files.iter().map(|it| it.cell()).collect());
-    let files: Vec<Cell> = files.unwrap_or(vec![given[0]]);
-    let files: Vec<PathBuf> = files.into_iter().map(|it| path(m, it)).collect::<Result<_, _>>()?;
+    let files = paths(m, given[0])?;
     // A directive may ask for this, so each file must be one that the program may write.
     let names = outputs(Path::new(&sources::file_name(m.term(given[2]))?));
     let [stem, rest @ ..] = names.map(|name| {

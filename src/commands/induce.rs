@@ -2,18 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::session::{self, Session, counting_errors};
+use super::session::{self, Session};
 use super::{discover, observed};
 use crate::api;
-use crate::builtins::{load_errors, report, resolve_path, write_output};
+use crate::builtins::{report, resolve_path, warn, write_output};
 use crate::cover::bits;
 use crate::engine::{Builtins, Machine, Program, Stop};
 use crate::learn::rules::{Resumed, TheorySearch};
 use crate::learn::{Algorithm, Hypothesis, Learnt, Saturated};
-use crate::syntax::Diagnostic;
 use crate::task::settings::{CoverLoop, Search};
-use crate::task::{Declarations, Task, aleph, refusal, sources};
-use crate::term::Cell;
+use crate::task::{Declarations, Task, TaskFormat, aleph, refusal, sources};
+use crate::term::{Cell, Term};
 
 pub fn register(table: &mut Builtins) {
     table
@@ -66,6 +65,12 @@ pub fn path(m: &mut Machine, name: Cell) -> Result<PathBuf, Stop> {
     Ok(resolve_path(m, &name))
 }
 
+/// The paths of one file or of a list of them.
+pub fn paths(m: &mut Machine, names: Cell) -> Result<Vec<PathBuf>, Stop> {
+    let names: Vec<Cell> = m.term(names).one_or_many().into_iter().map(Term::cell).collect();
+    names.into_iter().map(|name| path(m, name)).collect()
+}
+
 /// The name of a file to write, unless it is one that the task was read from.
 pub fn output_name(m: &mut Machine, name: Cell) -> Result<String, Stop> {
     let (name, file) = (sources::file_name(m.term(name))?, path(m, name)?);
@@ -74,29 +79,13 @@ pub fn output_name(m: &mut Machine, name: Cell) -> Result<String, Stop> {
     Ok(name)
 }
 
-/// A task's stem, if the name is that of its `.b` file.
-fn stem(name: PathBuf) -> PathBuf {
-    let is_file =
-        name.extension() == Some("b".as_ref()) && !name.with_added_extension("b").exists();
-    if is_file { name.with_extension("") } else { name }
-}
-
 fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let [background, positives, negatives] =
         [0, 1, 2].map(|at: usize| path(m, args[at.min(args.len() - 1)]));
-    let stems = [background?, positives?, negatives?].map(stem);
-    session::forget_theory(m);
-    *m.state::<Session>() = Session::default();
+    let stems = [background?, positives?, negatives?].map(|it| TaskFormat::Aleph.stem(it));
     *m.state::<Option<Hypothesis>>() = None;
     *m.state::<Option<Saturated>>() = None;
-    let (ended, errors) =
-        counting_errors(m, |m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]]));
-    ended?;
-    m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
-    if errors > 0 {
-        return Err(refusal(format!("the task has {errors} error(s), listed above")));
-    }
-    Ok(true)
+    session::read_task(m, &|m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]])).map(|()| true)
 }
 
 fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop> {
@@ -129,7 +118,7 @@ pub fn learn_theory(
     args: &[Cell],
 ) -> Result<bool, Stop> {
     if task.examples.positives.is_empty() {
-        report(m, Diagnostic::warning(None, "there are no positive examples to learn from"));
+        warn(m, ["there are no positive examples to learn from".into()]);
         return Ok(session::give_clauses(m, args, []));
     }
     let test = session::test_examples(m)?.map(|examples| Task { examples, ..task.fork() });
@@ -139,7 +128,7 @@ pub fn learn_theory(
     search.background.iter().for_each(|after| keep_side_effects(m, task, after));
     session::keep_theory(m, task, theory.clone())?;
     session::keep_good(m, task, search.good.clone());
-    session::move_on(m);
+    session::advance_random(m);
     let session = m.state::<Session>();
     (session.is_finished, session.random) = (!learnt.interrupted, search.random.clone());
     session.covered = bits::range(0..task.examples.positives.len());

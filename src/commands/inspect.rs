@@ -1,6 +1,6 @@
 //! The builtins that look at and test what has been declared and learnt.
 
-use super::induce::{output_name, path};
+use super::induce::{output_name, paths};
 use super::session::{self, Session, counting_errors};
 use super::{hypothesis, show};
 use crate::atom;
@@ -12,7 +12,7 @@ use crate::model::{Layout, Rule};
 use crate::report::printer::Printer;
 use crate::syntax::writeq;
 use crate::task::{Declarations, Examples, Sign, aleph, refusal};
-use crate::term::{Atom, Cell};
+use crate::term::{Atom, Cell, Heap};
 
 pub fn register(table: &mut Builtins) {
     table
@@ -46,8 +46,7 @@ pub fn register(table: &mut Builtins) {
     });
     table.pure("$modes", 1, |m, args| {
         let (declared, heap) = m.state_and_heap::<Declarations>();
-        let modes = declared.bias.head_modes.iter().chain(&declared.bias.body_modes);
-        let modes: Vec<Cell> = modes.map(|mode| heap.put(&mode.pattern)).collect();
+        let modes: Vec<Cell> = declared.bias.modes().map(|mode| heap.put(&mode.pattern)).collect();
         m.unify_each(args[0], &modes)
     });
     table.effect("$features_text", 1, features_text);
@@ -74,7 +73,7 @@ fn example_saturated(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 fn example(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (number, wanted) = (m.term(args[0]).as_int(), m.term(args[1]).as_atom());
     let (declared, heap) = m.state_and_heap::<Declarations>();
-    let (mut rows, name) = (Vec::new(), atom!("example"));
+    let mut rows = Vec::new();
     for (sign, label) in [(Sign::Positive, atom!("pos")), (Sign::Negative, atom!("neg"))] {
         let atoms = declared.examples.signed(sign).iter().enumerate();
         let (skipped, taken) = match (wanted.is_none_or(|wanted: Atom| wanted == label), number) {
@@ -83,22 +82,18 @@ fn example(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             _ => (0, 0),
         };
         for (at, atom) in atoms.skip(skipped).take(taken) {
-            let row = [heap.int(at as i64 + 1), label.into(), heap.put(atom)];
-            rows.push(heap.compound(name, &row));
+            rows.push([heap.int(at as i64 + 1), label.into(), heap.put(atom)]);
         }
     }
-    let asked = heap.compound(name, args);
-    m.unify_each(asked, &rows)
+    m.unify_rows(args, &rows)
 }
 
 /// The numbers of the positives that the next search counts.
 fn positives_left(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut left = bits::range(0..m.state::<Declarations>().examples.positives.len());
     bits::subtract(&mut left, &m.state::<Session>().start().covered);
-    Ok(m.unify_with(args[0], |heap| {
-        let numbers: Vec<Cell> = bits::members(&left).map(|at| heap.int(at as i64 + 1)).collect();
-        heap.list(&numbers)
-    }))
+    let numbers = bits::members(&left).map(|at| at as i64 + 1);
+    Ok(m.unify_with(args[0], |heap| heap.list_of(numbers, Heap::int)))
 }
 
 fn hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
@@ -132,19 +127,14 @@ fn covers(m: &mut Machine, args: &[Cell], sign: Sign) -> Result<bool, Stop> {
         session::proving(m, &task, |proving| theory.last_rule_covers(&task, examples, proving))?;
     let count = bits::count(&covered);
     if let [result] = args {
-        let count = m.heap_mut().int(count as i64);
-        return Ok(m.unify(*result, count));
+        return Ok(m.unify_with(*result, |heap| heap.int(count as i64)));
     }
     let atoms = show::listed(&layout(m), bits::members(&covered).map(|at| &examples[at]));
     write_output(m, &format!("{atoms}[examples covered] [{count}]\n")).map(|()| true)
 }
 
 fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let names = m
-        .term(args[0])
-        .as_list()
-        .map_or(vec![args[0]], |names| names.iter().map(|name| name.cell()).collect());
-    let paths = names.into_iter().map(|name| path(m, name)).collect::<Result<Vec<_>, _>>()?;
+    let paths = paths(m, args[0])?;
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
         return Err(refusal(format!("there is no file {}", missing.display())));
     }
@@ -163,7 +153,6 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         let ops = m.program().ops().clone();
         let verdict = |at| if bits::contains(&covered, at) { "covered" } else { "not covered" };
         let lines = examples
-            .negatives
             .iter()
             .enumerate()
             .map(|(at, atom)| format!("[{}] {}\n", verdict(at), writeq(atom.term(), &ops)));
@@ -176,8 +165,7 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn rules_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let text = layout(m).rules(&m.state::<Session>().theory);
-    let text = m.heap_mut().string(&text);
-    Ok(m.unify(args[0], text))
+    Ok(m.unify_with(args[0], |heap| heap.string(&text)))
 }
 
 fn features_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

@@ -1,6 +1,7 @@
 //! The learners as builtins, under Aleph's and ACE's names.
 
 pub mod ace;
+mod ace_experiment;
 mod ace_outputs;
 mod aleph_tree;
 mod algorithm;
@@ -20,7 +21,6 @@ mod options;
 mod session;
 mod show;
 mod tilde;
-mod trial;
 
 pub use observer::{ProgressBar, ProgressBars, observed};
 pub use session::declared as task;

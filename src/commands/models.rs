@@ -1,11 +1,11 @@
 //! Builtins that save a model, and that use a saved one on the task that has been read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::induce::{output_name, path};
+use super::induce::{output_name, path, paths};
 use super::session::{self, Session};
 use crate::atom;
-use crate::builtins::{args, report, save_text, writable_path, write_output};
+use crate::builtins::{report, save_text, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::model::{Error, Model, Predictor, Rules, Saved, Source, Table, model_file};
 use crate::tables::{Schema, holds_tables};
@@ -52,8 +52,8 @@ fn save(m: &mut Machine, name: Cell, text: &str) -> Result<bool, Stop> {
 }
 
 fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (task, Session { model, theory, is_finished, .. }) =
-        (session::declared(m)?, m.state::<Session>().clone());
+    let task = session::declared(m)?;
+    let Session { model, theory, is_finished, .. } = m.state::<Session>().clone();
     let model = match model {
         Some(model) => model,
         None if theory.rules.is_empty() && !is_finished => {
@@ -70,12 +70,6 @@ fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     save(m, args[0], &model_file(&model, &task, Some(&file)))
 }
 
-/// One file, a list of them, or none.
-fn paths(m: &mut Machine, files: Option<&Cell>) -> Result<Vec<PathBuf>, Stop> {
-    let files = files.map(|&files| args::cells(m.term(files)).unwrap_or(vec![files]));
-    files.into_iter().flatten().map(|file| path(m, file)).collect()
-}
-
 fn open(path: &Path) -> Result<Saved, Stop> {
     Saved::open(path).map_err(|problem| {
         let place = problem.location.map(|at| format!("{at}: ")).unwrap_or_default();
@@ -86,12 +80,14 @@ fn open(path: &Path) -> Result<Saved, Stop> {
 /// Runs `work` on the model in a file, and on the examples in some others.
 fn using<T>(
     m: &mut Machine,
-    (file, files): (Cell, Option<&Cell>),
+    file: Cell,
+    files: Option<&Cell>,
     is_unlabelled: bool,
     work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
 ) -> Result<T, Stop> {
-    let (saved, paths, mut task) =
-        (open(&path(m, file)?)?, paths(m, files)?, session::declared(m)?);
+    let saved = open(&path(m, file)?)?;
+    let paths = paths(m, files.copied().unwrap_or(Cell::NIL))?;
+    let mut task = session::declared(m)?;
     if !saved.schema.is_empty() && m.program().clause_count(Schema::functor()) == 0 {
         saved.load_alone(&mut task.background)?;
     }
@@ -101,12 +97,12 @@ fn using<T>(
 
 fn test_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let text =
-        using(m, (args[0], args.get(1)), false, |it| it.test().map(|all| it.performance(&all)))?;
+        using(m, args[0], args.get(1), false, |it| it.test().map(|all| it.performance(&all)))?;
     write_output(m, &text).map(|()| true)
 }
 
 fn model_accuracy(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let accuracy = using(m, (args[0], args.get(1)), false, Predictor::test)?.score().accuracy();
+    let accuracy = using(m, args[0], args.get(1), false, Predictor::test)?.score().accuracy();
     let accuracy = accuracy.ok_or_else(|| refusal("a model of numbers has no accuracy"))?;
     Ok(m.unify(args[2], Cell::float(accuracy)))
 }
@@ -117,14 +113,12 @@ fn predict_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let table = match m.term(args[1]).as_list().filter(|_| !names_tables) {
         Some(examples) => {
             let examples: Vec<Stored> = examples.into_iter().map(Stored::new).collect();
-            using(m, (args[0], None), true, |it| it.predict_each(&examples))?
+            using(m, args[0], None, true, |it| it.predict_each(&examples))?
         }
-        None => using(m, (args[0], args.get(1)), true, Predictor::predict)?,
+        None => using(m, args[0], args.get(1), true, Predictor::predict)?,
     };
-    Ok(m.unify_with(args[2], |heap| {
-        let rows: Vec<Cell> = (0..table.examples.len()).map(|at| row(heap, &table, at)).collect();
-        heap.list(&rows)
-    }))
+    let rows = 0..table.examples.len();
+    Ok(m.unify_with(args[2], |heap| heap.list_of(rows, |heap, at| row(heap, &table, at))))
 }
 
 /// A label of several numbers is a list of them.
@@ -146,17 +140,17 @@ fn row(heap: &mut Heap, Table { examples, outputs, .. }: &Table, at: usize) -> C
 
 fn explain_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let example = Stored::new(m.term(args[1]));
-    let explanation = using(m, (args[0], None), true, |it| it.explain(example.term()))?;
+    let explanation = using(m, args[0], None, true, |it| it.explain(example.term()))?;
     write_output(m, &explanation.to_string()).map(|()| true)
 }
 
 fn verify_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let verdict = using(m, (args[0], args.get(1)), true, Predictor::verify)?;
+    let verdict = using(m, args[0], args.get(1), true, Predictor::verify)?;
     write_output(m, &verdict.to_string()).map(|()| verdict.differences.is_empty())
 }
 
 fn model_sql(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let query = using(m, (args[0], None), true, Predictor::to_sql)?;
+    let query = using(m, args[0], None, true, Predictor::to_sql)?;
     Ok(m.unify_with(args[1], |heap| heap.string(&query)))
 }
 
@@ -166,6 +160,6 @@ fn export_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         return Err(refusal("the model and its report need a file each"));
     }
     let title = open(&file)?.title();
-    let text = using(m, (args[0], None), false, |it| it.to_html(&title))?;
+    let text = using(m, args[0], None, false, |it| it.to_html(&title))?;
     save(m, args[1], &text)
 }

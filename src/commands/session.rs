@@ -14,7 +14,7 @@ use crate::learn::rules::{InverseEntailment, Start};
 use crate::learn::{Good, Hypothesis, Label, Random, Watcher, derive_negatives};
 use crate::model::{Error, Model, Proving, Theory};
 use crate::task::{Examples, Task, aleph, refusal, sources};
-use crate::term::{Atom, Cell, Functor, Stored, Value};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Value};
 
 #[derive(Clone, Default)]
 pub struct Session {
@@ -63,6 +63,22 @@ impl Session {
     }
 }
 
+/// Starts a new session on the task that `load` reads. It is an error if any of that is faulty.
+pub fn read_task(
+    m: &mut Machine,
+    load: &dyn Fn(&mut Machine) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    forget_theory(m);
+    *m.state::<Session>() = Session::default();
+    let (ended, errors) = counting_errors(m, load);
+    ended?;
+    m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
+    match errors {
+        0 => Ok(()),
+        _ => Err(refusal(format!("the task has {errors} error(s), listed above"))),
+    }
+}
+
 /// Takes the theory out of the program again.
 pub fn forget_theory(m: &mut Machine) {
     m.state::<Session>().theory = Theory::default();
@@ -95,8 +111,8 @@ pub fn keep_good(m: &mut Machine, task: &Task, good: Good) {
     good.clauses.into_iter().for_each(|(clause, label)| kept.add(clause, label, &task.settings));
 }
 
-/// Moves the random numbers on, so that a random search that is run again tries something new.
-pub fn move_on(m: &mut Machine) {
+/// Advances the random generator, so that a random search that is run again tries something new.
+pub fn advance_random(m: &mut Machine) {
     m.random().generator().next_u64();
 }
 
@@ -106,13 +122,8 @@ pub fn give_clauses<'a>(
     args: &[Cell],
     clauses: impl IntoIterator<Item = &'a Clause>,
 ) -> bool {
-    args.first().is_none_or(|&result| {
-        m.unify_with(result, |heap| {
-            let clauses: Vec<Cell> =
-                clauses.into_iter().map(|clause| heap.put(&clause.to_stored())).collect();
-            heap.list(&clauses)
-        })
-    })
+    let list = |heap: &mut Heap| heap.list_of(clauses, |heap, it| heap.put(&it.to_stored()));
+    args.first().is_none_or(|&result| m.unify_with(result, list))
 }
 
 /// Runs `read`, prints what it reports, and counts the errors.

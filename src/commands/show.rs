@@ -164,7 +164,7 @@ pub fn feature_lines(printer: &Printer, session: &Session, prefix: Option<&str>)
 }
 
 pub fn all_modes(bias: &Bias, ops: &Ops) -> String {
-    let all: IndexSet<&Mode> = bias.head_modes.iter().chain(&bias.body_modes).collect();
+    let all: IndexSet<&Mode> = bias.modes().collect();
     format!("\n[modes]\n{}", modes("mode", all, ops))
 }
 

@@ -1,9 +1,9 @@
 //! The builtins that learn trees and lists of rules.
 
+use super::ace_experiment::Trial;
 use super::induce::conclude;
 use super::models::keep_model;
 use super::observed;
-use super::trial::Trial;
 use crate::builtins::write_output;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::InverseEntailment;

@@ -7,9 +7,9 @@ use super::arith::{Comparison, Evaluable};
 use super::goal::is_control;
 use super::program::Namespace;
 use super::store::Procedure;
-use super::{Program, clause_parts, strip_module};
+use super::{Definition, Program, clause_parts, strip_module};
 use crate::atom;
-use crate::term::{Atom, Functor, Stored, Term};
+use crate::term::{Atom, Cell, Functor, Heap, Term};
 
 /// A closure to which the user's meta-predicates add more arguments counts as an unknown call.
 const MOST_EXTRA: usize = 8;
@@ -59,9 +59,22 @@ struct CallGraphWalk<'a> {
 }
 
 impl Program {
+    /// What the goals that `build` makes can reach between them.
+    pub fn reach_from(&self, build: impl FnOnce(&mut Heap) -> Vec<Cell>) -> Reach {
+        let mut heap = Heap::default();
+        let goals = build(&mut heap);
+        let goal = heap.conjunction(&goals);
+        self.reach(heap.term(goal))
+    }
+
+    /// Whether a call of a predicate would find no definition.
+    pub fn is_undefined(&self, predicate: Functor) -> bool {
+        !is_control(predicate) && matches!(self.definition(predicate), Definition::Undefined)
+    }
+
     /// What any call of a predicate can reach.
     pub fn reach_of(&self, predicate: Functor) -> Reach {
-        self.reach(Stored::build(|heap| heap.skeleton(predicate)).term())
+        self.reach_from(|heap| vec![heap.skeleton(predicate)])
     }
 
     /// Walks the call graph from `goal`, through control constructs and meta-predicates.

@@ -10,22 +10,24 @@ use crate::cover::Clause;
 use crate::model::{Error, Labels, Outputs, Proving, Summary, Theory};
 use crate::task::Task;
 use crate::task::language::Target;
-use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value, View};
+use crate::term::{Atom, Functor, Heap, Stored, Term, Value, View};
 
 /// The theory's answer for each positive, and the places of those that have none. For them, the
 /// commonest or the mean of the `training` labels stands in.
 pub fn outputs(
     theory: &Theory,
-    (task, target): (&Task, &Target),
-    (labels, training): (&Labels, &[u32]),
+    task: &Task,
+    target: &Target,
+    labels: &Labels,
+    training: &[u32],
     proving: &mut Proving,
 ) -> Result<(Outputs, Vec<usize>), Error> {
     let (mut theory, template, place) = (theory.clone(), target.head.template, target.predicted[0]);
     theory.rules.iter_mut().for_each(|rule| keep_distribution(&mut rule.clause));
     let goal = |example: &Stored| relabelled(example, target, Heap::var);
     let goals: Vec<Stored> = task.examples.positives.iter().map(goal).collect();
-    let (answers, default) =
-        (theory.answers(task, &goals, proving)?, Summary::of(training, labels, |_| 1.0));
+    let answers = theory.answers(task, &goals, proving)?;
+    let default = Summary::of(training, labels, |_| 1.0);
     let answers = answers.iter().map(|it| Some(template.match_places(it.as_ref()?.term())?[place]));
     let (classes, prior) = match labels {
         Labels::Classes { names, .. } => {
@@ -42,10 +44,8 @@ pub fn outputs(
     let likeliest = |row: &Vec<f64>| row.iter().position_max_by(|a, b| a.total_cmp(b));
     let chosen = filled().filter(|_| !classes.is_empty()).filter_map(likeliest).collect();
     let (width, values) = (prior.len(), filled().flatten().copied().collect());
-    Ok((
-        Outputs { classes, chosen, width, values },
-        rows.iter().positions(Option::is_none).collect(),
-    ))
+    let unanswered = rows.iter().positions(Option::is_none).collect();
+    Ok((Outputs { classes, chosen, width, values }, unanswered))
 }
 
 /// Makes a leaf of Aleph's tree answer with its distribution, and not with a draw from it.
@@ -55,7 +55,7 @@ fn keep_distribution(clause: &mut Clause) {
         let kept = Stored::build(|heap| {
             let mut goals = Clause::put_goals(heap, &clause.literals);
             let last = goals.pop().expect("it has a body");
-            let args: Vec<Cell> = heap.term(last).args().map(Term::cell).collect();
+            let args = heap.term(last).arg_cells();
             goals.push(heap.compound(Atom::EQUALS, &args));
             Clause::join(heap, &goals)
         });

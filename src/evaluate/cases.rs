@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::learn::{Algorithm, Units, tree};
-use crate::model::{Error, Labels, signs};
+use crate::model::{Error, Labels};
 use crate::task::language::Target;
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Role, Task};
@@ -32,19 +32,15 @@ pub struct Cases {
 impl Cases {
     /// The cases of a task, where a unit is the examples that differ only in their labels.
     pub fn of(task: &Task, algorithm: &dyn Algorithm) -> Result<Cases, Error> {
-        let (positives, negatives) = (task.examples.positives.len(), task.examples.negatives.len());
         let (target, labels) = match labelled_by_argument(task, algorithm)? {
             Some((target, labels)) => (Some(target), labels),
-            None => {
-                let of = [vec![0; positives], vec![1; negatives]].concat();
-                (None, Labels::Classes { names: signs().into(), of })
-            }
+            None => (None, Labels::of_signs(&task.examples)),
         };
         let heads = match &target {
             Some(target) => vec![target.mode()],
             None => task.bias.head_modes.iter().cloned().collect(),
         };
-        let keys = numbered(each(task).map(|example| unlabelled(&heads, example)));
+        let keys = numbered(task.examples.iter().map(|example| unlabelled(&heads, example)));
         let units = keys.map(|key| smallvec![key]).collect();
         Ok(Cases { labels, target, heads, units })
     }
@@ -67,11 +63,6 @@ impl Cases {
             Cow::Borrowed(example)
         }
     }
-}
-
-/// The examples of a task, in the order of their numbers.
-pub(super) fn each(task: &Task) -> impl Iterator<Item = &Stored> {
-    task.examples.positives.iter().chain(task.examples.negatives.iter())
 }
 
 /// A number from 0 up for each key, the same for equal keys.

@@ -15,9 +15,9 @@ use smallvec::SmallVec;
 use super::cases::numbered;
 use crate::engine::{Definition, Program};
 use crate::task::{Mode, Task};
-use crate::term::{Atom, Functor, Stored, Term, Value, View};
+use crate::term::{Functor, Stored, Term, Value, View};
 
-/// An example's many facts of one predicate are dealt into this many attributes.
+/// Where an example has several facts of a predicate, they are hashed into this many attributes.
 const PARTS: u32 = 8;
 /// The rows that are read to see whether a column of no known type refers to some identifiers.
 const SAMPLE: usize = 200;
@@ -121,13 +121,13 @@ fn refine(wholes: &mut [u64], mut links: Vec<Link>) {
 /// The predicates that a model could call.
 fn reachable(task: &Task) -> impl IntoIterator<Item = Functor> {
     let literals = task.bias.language.iter().flat_map(|language| language.literals());
-    let goals = Stored::build(|heap| {
-        let mut goals = vec![Atom::TRUE.into()];
-        goals.extend(task.bias.body_modes.iter().map(|mode| heap.put(&mode.pattern)));
+    let reach = task.background.program().reach_from(|heap| {
+        let mut goals =
+            task.bias.body_modes.iter().map(|mode| heap.put(&mode.pattern)).collect_vec();
         goals.extend(literals.map(|literal| literal.put(heap, &mut Default::default())));
-        heap.conjunction(&goals)
+        goals
     });
-    task.background.program().reach(goals.term()).predicates
+    reach.predicates
 }
 
 impl<'p> Facts<'p> {
@@ -172,8 +172,8 @@ impl Describer {
     /// Reads some facts, given the example that each is about, and the column that says so.
     fn add(&mut self, facts: &Facts<'_>, owners: &[Option<u32>], key: Option<usize>) {
         let rows = || owners.iter().enumerate().filter_map(|(row, &owner)| Some((row, owner?)));
-        let (mut described, mut naming) =
-            (Vec::new(), Vec::from_iter(key.map(|at| &facts.columns[at])));
+        let mut described = Vec::new();
+        let mut naming = Vec::from_iter(key.map(|at| &facts.columns[at]));
         for (at, column) in facts.columns.iter().enumerate().filter(|it| Some(it.0) != key) {
             let mut owners = HashMap::default();
             let is_identifier = |(row, owner): (usize, u32)| {

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cases::{each, first_match};
+use super::cases::first_match;
 use super::{Cases, Split};
 use crate::builtins::brief;
 use crate::engine::{Limits, Machine};
@@ -20,7 +20,7 @@ use crate::model::{Error, class_name};
 use crate::task::ace::models;
 use crate::task::language::Notation;
 use crate::task::{Mode, Role, Task};
-use crate::term::{Atom, Cell, Functor, Stored, Term, Value, View};
+use crate::term::{Atom, Cell, Functor, Stored, Value, View};
 
 /// With fewer values than this, a type is a category and not a kind of entity.
 const FEWEST_IN_HEAD: usize = 5;
@@ -173,7 +173,7 @@ impl<'a> Finder<'a> {
                 marked.filter(|it| it.1 == kind).filter_map(|it| Value::of(places[it.0])).collect(),
             )
         };
-        each(self.task).map(|example| mentions(example).unwrap_or_default()).collect()
+        self.task.examples.iter().map(|example| mentions(example).unwrap_or_default()).collect()
     }
 
     fn in_arguments(&self, numbers: &[usize]) -> Result<Vec<Mentions>, Error> {
@@ -187,7 +187,7 @@ impl<'a> Finder<'a> {
             };
             numbers.iter().map(argument).flatten_ok().collect()
         };
-        each(self.task).map(mentions).collect()
+        self.task.examples.iter().map(mentions).collect()
     }
 
     /// The answers in the last argument, given an example's first arguments in the others.
@@ -196,12 +196,12 @@ impl<'a> Finder<'a> {
         if predicate.arity == 0 || !self.machine.program().is_user_defined(predicate) {
             return Err(Error::Task(format!("cannot hold out {predicate}: it is not defined")));
         }
-        let examples = each(self.task);
+        let examples = self.task.examples.iter();
         let mentions = |example: &Stored| {
             self.answers(usize::MAX, |machine| {
                 let heap = machine.heap_mut();
                 let example = heap.put(example);
-                let keys: Vec<Cell> = heap.term(example).args().map(Term::cell).collect();
+                let keys = heap.term(example).arg_cells();
                 let mut args: Vec<Cell> = (0..predicate.arity).map(|_| heap.var()).collect();
                 let given = if is_model { 0 } else { keys.len().min(args.len() - 1) };
                 args[..given].copy_from_slice(&keys[..given]);

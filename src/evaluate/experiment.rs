@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::field::{self, Entrant};
+use super::alignment::{self, Entrant};
 use super::{
     Contestant, Plan, Protocol, Resampling, Results, Run, Split, Trained, fold_files, shard,
     train_each,
@@ -67,28 +67,28 @@ pub fn compare(
         Resampling::Files(prefix) => read_folds(&mut contestants, prefix, observer)?,
         _ => Vec::new(),
     };
-    let mut field: Vec<Entrant> = contestants.into_iter().map(Entrant::new).try_collect()?;
-    let (first, others) = field.split_first_mut().expect("there is a contestant");
+    let mut learners: Vec<Entrant> = contestants.into_iter().map(Entrant::new).try_collect()?;
+    let (first, others) = learners.split_first_mut().expect("there is a contestant");
     let design = protocol.design(&first.contestant.task, &mut first.cases, &given)?;
-    others.iter_mut().try_for_each(|entrant| entrant.follow(first))?;
-    let positive = field::agree(&mut field, protocol.positive.as_deref())?;
-    let each = field.iter().map(|entrant| &entrant.contestant);
+    others.iter_mut().try_for_each(|learner| learner.follow(first))?;
+    let positive = alignment::agree(&mut learners, protocol.positive.as_deref())?;
+    let each = learners.iter().map(|learner| &learner.contestant);
     let faults = each.flat_map(|it| check::warnings(&it.task, it.algorithm));
     let warnings =
         faults.chain(design.warnings.iter().map(|it| Diagnostic::warning(None, it.clone())));
     warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(Notice::Message(it)));
     let plan = Plan {
         is_comparison: true,
-        names: field.iter().map(|entrant| entrant.contestant.name.clone()).collect(),
-        is_numeric: matches!(field[0].cases.labels, Labels::Numbers { .. }),
+        names: learners.iter().map(|learner| learner.contestant.name.clone()).collect(),
+        is_numeric: matches!(learners[0].cases.labels, Labels::Numbers { .. }),
         positive,
         stages: design.stages,
         warnings: design.warnings,
     };
-    let part = protocol.shard.map(|shard| shard::Part::new(shard, &field, &design.splits));
+    let part = protocol.shard.map(|shard| shard::Part::new(shard, &learners, &design.splits));
     let (runs, cut_short) = Default::default();
     let mut results = Results { plan, part, runs, cut_short, stopped: Stopped::Finished };
-    Experiment { field: &field, splits: &design.splits, results: &mut results, observer }
+    Experiment { learners: &learners, splits: &design.splits, results: &mut results, observer }
         .run(ends)?;
     results.runs.sort_by_key(|run| (run.contestant, run.split));
     Ok(results)
@@ -115,20 +115,20 @@ fn read_folds(
 }
 
 struct Experiment<'a, 'o> {
-    field: &'a [Entrant],
+    learners: &'a [Entrant],
     splits: &'a [Split],
     results: &'a mut Results,
     observer: &'a mut Observer<'o>,
 }
 
 impl Experiment<'_, '_> {
-    /// Gives each entrant its turn. Under a time limit a turn lasts an equal share of what is
+    /// Gives each learner its turn. Under a time limit a turn lasts an equal share of what is
     /// left, and one that needed longer goes on in the time that the others did not use.
     fn run(&mut self, ends: Option<Instant>) -> Result<(), Error> {
-        let count = self.field.len();
+        let count = self.learners.len();
         let mut turns: VecDeque<(usize, bool)> = (0..count).map(|at| (at, count > 1)).collect();
         let mut provings =
-            self.field.iter().map(|it| Proving::new(&it.contestant.task)).collect_vec();
+            self.learners.iter().map(|it| Proving::new(&it.contestant.task)).collect_vec();
         let mut ended = Ok(());
         while let Some((at, may_resume)) = turns.pop_front() {
             let sharing = 1 + turns.iter().filter(|turn| turn.1 == may_resume).count() as u32;
@@ -162,20 +162,20 @@ impl Experiment<'_, '_> {
         ended
     }
 
-    /// Learns and tests the models that one entrant still owes.
+    /// Learns and tests the models that one learner has yet to learn.
     fn turn(
         &mut self,
         contestant: usize,
         limit: Option<Duration>,
         proving: &mut Proving,
     ) -> Result<Stopped, Error> {
-        let (entrant, results) = (&self.field[contestant], &mut *self.results);
-        let (Contestant { name, task, algorithm }, total) =
-            (&entrant.contestant, results.due().count());
+        let (learner, results) = (&self.learners[contestant], &mut *self.results);
+        let Contestant { name, task, algorithm } = &learner.contestant;
+        let total = results.due().count();
         let finished = results.runs.iter().filter(|run| run.contestant == contestant).count();
         let due = results.due().filter(|due| due.0 == contestant).map(|due| due.1);
         let due = due.skip(finished).collect_vec();
-        let splits = due.iter().map(|&at| entrant.translate(&self.splits[at])).collect_vec();
+        let splits = due.iter().map(|&at| learner.translate(&self.splits[at])).collect_vec();
         let (mut done, observer) = (results.runs.len(), &mut *self.observer);
         let mut progress = |done: usize| {
             observer(Notice::Progress {
@@ -203,14 +203,14 @@ impl Experiment<'_, '_> {
             results.runs.push(Run {
                 contestant,
                 split,
-                train: train.iter().filter(|&example| entrant.cases.is_scored(example)).count(),
+                train: train.iter().filter(|&example| learner.cases.is_scored(example)).count(),
                 size: learnt.model.size(),
                 seconds: learnt.time.as_secs_f64(),
-                predictions: entrant.scored(predictions),
+                predictions: learner.scored(predictions),
             });
         };
         let ended =
-            train_each(task, &entrant.cases, *algorithm, &splits, proving, &mut watcher, &mut take);
+            train_each(task, &learner.cases, *algorithm, &splits, proving, &mut watcher, &mut take);
         let has_passed = deadline.is_some_and(|deadline| deadline.has_passed());
         if has_passed {
             interrupt.clear();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::cases::{each, numbered};
+use super::cases::numbered;
 use super::{Cases, Split};
 use crate::atom;
 use crate::builtins::{brief, collect_diagnostics, read_terms, report};
@@ -99,9 +99,11 @@ fn atoms(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> [Vec<(Stored, u32)>
 /// The examples of an ACE task that its folds name, by their facts or by `begin(model(Name))`.
 fn named(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> Vec<(Stored, u32)> {
     let target = task.bias.language.as_ref().map(|language| &language.target).expect("it is ACE's");
-    let (models, is_models) =
-        (m.state::<Models>().names.clone(), target.notation == Notation::Models);
-    let by_name: HashMap<&Stored, &Stored> = each(task)
+    let models = m.state::<Models>().names.clone();
+    let is_models = target.notation == Notation::Models;
+    let by_name: HashMap<&Stored, &Stored> = task
+        .examples
+        .iter()
         .map(|example| {
             let number = example.term().args().next().and_then(|it| it.as_int());
             (number.filter(|_| is_models).map_or(example, |it| &models[it as usize - 1].0), example)
@@ -144,7 +146,8 @@ impl Cases {
         task: &Task,
         folds: &[u32],
     ) -> Result<(Vec<Split>, usize), Error> {
-        let identities = numbered(each(task).map(|example| self.identity(example))).collect_vec();
+        let identities =
+            numbered(task.examples.iter().map(|example| self.identity(example))).collect_vec();
         let mut folds_of = vec![Units::new(); folds.len()];
         for (&identity, fold) in identities.iter().zip(folds) {
             let its = &mut folds_of[identity as usize];

@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 
-use super::cases::{each, relabelled};
+use super::cases::relabelled;
 use crate::atom;
 use crate::engine::Program;
 use crate::model::{Labels, Proving};
@@ -17,22 +17,18 @@ use crate::term::{Cell, Functor, Heap, Stored};
 pub fn can_leak(task: &Task, proving: &Proving) -> bool {
     let program = task.background.program();
     let reaches = |wanted: Functor, goals: &dyn Fn(&mut Heap) -> Vec<Cell>| {
-        let goal = Stored::build(|heap| {
-            let goals = [vec![atom!("true").into()], goals(heap)].concat();
-            heap.conjunction(&goals)
-        });
-        program.reach(goal.term()).predicates.contains(&wanted)
+        program.reach_from(goals).predicates.contains(&wanted)
     };
-    let (example, everything) = (Functor::new(atom!("example"), 3), |heap: &mut Heap| {
-        program.predicates().map(|predicate| heap.skeleton(predicate)).collect()
-    });
+    let example = Functor::new(atom!("example"), 3);
+    let everything =
+        |heap: &mut Heap| program.predicates().map(|predicate| heap.skeleton(predicate)).collect();
     if !program.is_user_defined(example) && reaches(example, &everything) {
         return true;
     }
     let Some(language) = &task.bias.language else {
         let facts: HashSet<Stored> =
             task.targets().into_iter().flat_map(|target| program.clauses(target)).collect();
-        return !facts.is_empty() && each(task).any(|example| facts.contains(example));
+        return !facts.is_empty() && task.examples.iter().any(|example| facts.contains(example));
     };
     let in_bias = |heap: &mut Heap| {
         let sources =
@@ -50,7 +46,7 @@ pub fn can_leak(task: &Task, proving: &Proving) -> bool {
 /// The task with all its examples, on a background that has the labels of only some.
 pub fn hide(task: &Task, labels: &Labels, known: &Subset) -> Task {
     let mut background = task.narrowed(known).background;
-    let (program, examples) = (background.program_mut(), (0..).zip(each(task)));
+    let (program, examples) = (background.program_mut(), (0..).zip(task.examples.iter()));
     match task.bias.language.as_ref().map(|language| &language.target) {
         Some(target) if target.notation == Notation::Key => {
             // Rules may still need the fact, for its key or its other arguments.

@@ -4,32 +4,29 @@
 //! tests a model on each split. The [`Results`] hold every prediction, so those of shards merge
 //! into exactly those of one run, and all figures are worked out from them.
 
+mod alignment;
 mod answers;
 mod auto;
 mod cases;
-mod curve;
 mod descriptions;
 mod entities;
 mod experiment;
-mod field;
 mod fold_files;
 mod folds;
 mod hiding;
-mod json;
 mod protocol;
 mod repeats;
-mod report;
 mod results;
-mod saved;
+mod serialized;
 mod shard;
 mod significance;
 mod summary;
 mod train;
 
+pub use alignment::Contestant;
 pub use auto::Auto;
 pub use cases::Cases;
 pub use experiment::{Notice, Observer, compare, cross_validate};
-pub use field::Contestant;
 pub use folds::Split;
 pub use protocol::{Protocol, Resampling};
 pub use results::{Plan, Results, Run, Stage};

@@ -106,12 +106,8 @@ impl Protocol {
                     )
                 }));
                 let count = splits.len();
-                design.add(
-                    splits,
-                    count,
-                    None,
-                    format!("{count} given folds of {examples} examples"),
-                );
+                let text = format!("{count} given folds of {examples} examples");
+                design.add(splits, count, None, text);
             }
             Resampling::Samples { count, sizes } => {
                 let sizes = if sizes.is_empty() { doubling(examples) } else { sizes.clone() };
@@ -156,14 +152,8 @@ impl Design {
         let tested: usize = splits.iter().map(|split| split.test.len()).sum();
         let distinct = Subset::from_iter(splits.iter().flat_map(|split| split.train.iter())).len();
         let overlap = (distinct < trained).then(|| tested as f64 / trained as f64);
-        let first = self.splits.len();
+        let numbers = self.splits.len()..self.splits.len() + splits.len();
         self.splits.extend(splits);
-        self.stages.push(Stage {
-            description,
-            size,
-            splits: first..self.splits.len(),
-            round,
-            overlap,
-        });
+        self.stages.push(Stage { description, size, splits: numbers, round, overlap });
     }
 }

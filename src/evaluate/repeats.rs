@@ -13,11 +13,10 @@ use foldhash::HashSet;
 use itertools::{Itertools, izip};
 use smallvec::smallvec;
 
-use super::cases::{each, numbered, unlabelled};
+use super::cases::{numbered, unlabelled};
 use super::descriptions::{Attribute, Descriptions, describe};
 use super::entities::NOTABLE;
 use super::{Cases, Split};
-use crate::builtins::brief;
 use crate::task::Task;
 use crate::term::Stored;
 
@@ -49,7 +48,8 @@ struct Chance {
 
 impl Rows {
     fn new(task: &Task, cases: &Cases) -> Rows {
-        let keys = each(task).map(|example| unlabelled(&cases.heads, example)).collect_vec();
+        let keys =
+            task.examples.iter().map(|example| unlabelled(&cases.heads, example)).collect_vec();
         let distinct: Vec<Cow<'_, Stored>> = keys.iter().unique().cloned().collect();
         let Descriptions { wholes, attributes } = describe(task, &cases.heads, &distinct);
         let rows = numbered(wholes.iter()).collect_vec();
@@ -146,8 +146,9 @@ impl Cases {
             (unexpected.len() as f64) < FAR_MORE * expected || share_of_rare < share / 2.0;
         (is_notable(unexpected.len()) && !is_category && !is_chance).then(|| {
             let [copy, original] = unexpected[0].map(|at| {
-                let example = each(task).nth(at as usize).expect("a split is of the examples");
-                brief(task.background.program(), example.term())
+                let example =
+                    task.examples.iter().nth(at as usize).expect("a split is of the examples");
+                task.brief(example.term())
             });
             format!(
                 "{:.0}% of the test examples repeat a training example but for their keys, far \

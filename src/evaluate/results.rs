@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::saved;
+use super::serialized;
 use super::shard::Part;
 use crate::learn::Stopped;
 use crate::model::{Error, Predictions};
@@ -44,7 +44,7 @@ pub struct Stage {
 
 impl Stage {
     /// The repeat that one of its runs belongs to, and the fold or sample in that, from 1.
-    pub(super) fn place(&self, run: &Run) -> (usize, usize) {
+    pub fn place(&self, run: &Run) -> (usize, usize) {
         let at = run.split - self.splits.start;
         (at / self.round + 1, at % self.round + 1)
     }
@@ -64,7 +64,7 @@ pub struct Run {
     /// The time that learning took.
     pub seconds: f64,
     /// What it says of the test set.
-    #[serde(with = "saved")]
+    #[serde(with = "serialized")]
     pub predictions: Predictions,
 }
 

@@ -8,9 +8,9 @@ use std::str::FromStr;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::cases::each;
-use super::field::Entrant;
-use super::{Contestant, Results, Split};
+use super::alignment::Entrant;
+use super::protocol::MOST_SPLITS;
+use super::{Contestant, Results, Run, Split, Stage};
 use crate::learn::Stopped;
 use crate::model::Error;
 use crate::syntax::{Ops, writeq};
@@ -98,8 +98,9 @@ pub(super) struct Part {
 }
 
 impl Part {
-    pub fn new(shard: Shard, field: &[Entrant], splits: &[Split]) -> Part {
-        let (contestants, ops) = (field.iter().map(|entrant| &entrant.contestant), Ops::default());
+    pub fn new(shard: Shard, learners: &[Entrant], splits: &[Split]) -> Part {
+        let contestants = learners.iter().map(|learner| &learner.contestant);
+        let ops = Ops::default();
         // A term's own hash depends on the order in which its atoms were first read.
         let text = |term: &Stored| writeq(term.term(), &ops);
         let settings = |Contestant { task, .. }: &Contestant| {
@@ -114,7 +115,7 @@ impl Part {
             ("learners", digest(contestants.clone().map(|it| (&it.name, it.algorithm.name())))),
             ("seed", digest(contestants.clone().map(|it| it.task.seed()))),
             ("settings", digest(contestants.clone().map(settings))),
-            ("examples", digest(contestants.flat_map(|it| each(&it.task)).map(text))),
+            ("examples", digest(contestants.flat_map(|it| it.task.examples.iter()).map(text))),
             ("task's files", digest(files.unique().map(|path| std::fs::read(path).ok()))),
             ("splits", digest(splits)),
         ];
@@ -164,13 +165,7 @@ impl Results {
         let cut_short = shards.iter().flat_map(|shard| shard.cut_short.clone()).collect();
         let runs = shards.into_iter().flat_map(|shard| shard.runs);
         let runs = runs.sorted_by_key(|run| (run.contestant, run.split)).collect_vec();
-        if !runs
-            .iter()
-            .map(|run| &run.predictions.outputs)
-            .filter(|_| plan.is_numeric)
-            .map(|it| it.width)
-            .all_equal()
-        {
+        if plan.is_numeric && !runs.iter().map(|run| run.predictions.outputs.width).all_equal() {
             return Err(Error::Task("the shards predict different things".into()));
         }
         Ok(Results { plan, part: None, stopped, cut_short, runs })
@@ -180,16 +175,12 @@ impl Results {
     fn is_sound(&self) -> bool {
         let (plan, runs) = (&self.plan, self.runs.iter().map(|run| (run.contestant, run.split)));
         let mut due = self.due();
+        let is_valid = |stage: &Stage| stage.round > 0 && stage.splits.end <= MOST_SPLITS;
+        let is_numeric = |run: &Run| run.predictions.outputs.classes.is_empty();
         !plan.names.is_empty()
             && !plan.stages.is_empty()
-            && plan
-                .stages
-                .iter()
-                .all(|it| it.round > 0 && it.splits.end <= super::protocol::MOST_SPLITS)
-            && self
-                .runs
-                .iter()
-                .all(|it| it.predictions.outputs.classes.is_empty() == plan.is_numeric)
+            && plan.stages.iter().all(is_valid)
+            && self.runs.iter().all(|run| is_numeric(run) == plan.is_numeric)
             && match self.stopped {
                 Stopped::Finished => runs.eq(due),
                 _ => runs.into_iter().all(|run| due.contains(&run)),

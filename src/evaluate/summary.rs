@@ -118,7 +118,7 @@ impl Summary<'_> {
     }
 
     /// A number that is higher the better it did.
-    pub(super) fn merit(&self) -> f64 {
+    pub fn merit(&self) -> f64 {
         self.figures.accuracy.or(self.figures.rmse.map(|error| -error)).unwrap_or(f64::NEG_INFINITY)
     }
 }

@@ -68,12 +68,12 @@ fn test(
 ) -> Result<(Outputs, Vec<usize>), Error> {
     let tested = || Task { examples: task.examples.select(&split.test), ..task.fork() };
     let model = &learnt.model;
-    let is_by_sign = model.target().is_none_or(|target| target.predicted.is_empty());
+    let is_by_sign = model.predicts_sign();
     let outputs = match (model, &cases.target) {
         (Model::Rules(rules), Some(target)) => {
             let training: Vec<u32> = split.train.iter().filter(|&it| cases.is_scored(it)).collect();
-            let labels = (&cases.labels, &training[..]);
-            return answers::outputs(&rules.theory, (&tested(), target), labels, proving);
+            let (theory, labels) = (&rules.theory, &cases.labels);
+            return answers::outputs(theory, &tested(), target, labels, &training, proving);
         }
         _ if is_by_sign != cases.target.is_none() => {
             let fault = "this learner needs negative examples in every training set";

@@ -6,11 +6,10 @@ use indexmap::IndexSet;
 
 use super::Error;
 use crate::atom;
-use crate::builtins::brief;
 use crate::cover::node::Reader;
 use crate::cover::{Arg, Literal, Prover, Template};
-use crate::task::Task;
 use crate::task::language::{Notation, Target};
+use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Stored, Term, Value, View};
 
 /// With more classes than this, the label is a number or a name, and no class.
@@ -36,6 +35,12 @@ pub enum Labels {
 }
 
 impl Labels {
+    /// The sign of each example, as its class.
+    pub fn of_signs(examples: &Examples) -> Labels {
+        let of = [vec![0; examples.positives.len()], vec![1; examples.negatives.len()]].concat();
+        Labels::Classes { names: signs().into(), of }
+    }
+
     /// The number of examples.
     pub fn examples(&self) -> usize {
         match self {
@@ -148,7 +153,7 @@ fn examples<'a>(task: &'a Task, target: &Target) -> impl Iterator<Item = &'a Sto
 fn fault(task: &Task, target: &Target, example: &Stored, what: &str) -> Error {
     let model = (target.notation == Notation::Models)
         .then(|| super::namer(Some(&target.clone().into()), task)(example));
-    let name = brief(task.background.program(), model.as_ref().unwrap_or(example).term());
+    let name = task.brief(model.as_ref().unwrap_or(example).term());
     Error::Task(format!("the example {name} {what}"))
 }
 

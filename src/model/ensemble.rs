@@ -93,7 +93,7 @@ impl Ensemble {
     ) -> Result<Vec<f64>, Box<Fault>> {
         let members = self.members.iter().map(|tree| (tree, tree.queries())).collect_vec();
         let (mut scores, mut router) = (self.base.repeat(total), Router::new(reader, total));
-        router.foresee(&members, threads);
+        router.decide_aggregates(&members, threads);
         for member in &members {
             router.route(member, |leaf, examples| {
                 let values = &member.0.nodes[leaf].summary.values;

@@ -55,7 +55,7 @@ impl Model {
         let examples = other.map(|other| other.examples.all()).unwrap_or_default();
         let foreign =
             examples.iter().map(Stored::term).find(|it| !it.functor().is_some_and(is_known));
-        let text = foreign.map(|example| brief(training.background.program(), example));
+        let text = foreign.map(|example| training.brief(example));
         text.map_or(Ok(()), |example| unfit(format!("so it cannot judge {example}")))
     }
 }
@@ -72,7 +72,7 @@ pub(super) fn unlabelled(target: &Target, heap: &mut Heap, example: Term<'_>) ->
 impl Predictor {
     /// The examples that it says something of, in order.
     pub fn examples(&self) -> impl Iterator<Item = &Stored> {
-        let is_sign = self.model.target().is_none_or(|target| target.predicted.is_empty());
+        let is_sign = self.model.predicts_sign();
         let examples = &self.task.examples;
         examples.positives.iter().chain(examples.negatives.iter().filter(move |_| is_sign))
     }
@@ -106,7 +106,7 @@ impl Predictor {
     }
 
     /// Warns if an example's one input is a name that nothing mentions, since that is often a slip.
-    pub(super) fn warn_of_stranger(&mut self, example: &Stored) {
+    pub(super) fn warn_of_unknown_name(&mut self, example: &Stored) {
         let inputs = example.term().args().filter(|arg| arg.as_var().is_none());
         let Some(name) = inputs.exactly_one().ok().and_then(Term::as_atom) else { return };
         let program = self.task.background.program();

@@ -45,12 +45,8 @@ impl Layout {
     /// A clause on one line, with its full stop.
     pub fn line(&self, clause: &Clause) -> String {
         let goals = self.goals(&clause.literals);
-        let text = if goals.len() == 1 {
-            goals[0].clone()
-        } else {
-            format!("{} :- {}", goals[0], goals[1..].join(", "))
-        };
-        full_stop(text)
+        let neck = if goals.len() > 1 { " :- " } else { "" };
+        full_stop(format!("{}{neck}{}", goals[0], goals[1..].join(", ")))
     }
 
     /// A clause as one term, with no spaces to spare.

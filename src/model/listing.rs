@@ -39,12 +39,12 @@ impl Ensemble {
     }
 
     /// Scores as they are shown.
-    pub(super) fn shown(&self, scores: &[f64]) -> Vec<f64> {
+    pub fn shown(&self, scores: &[f64]) -> Vec<f64> {
         self.favoured().map_or_else(|| scores.to_vec(), |it| vec![scores[it] - scores[1 - it]])
     }
 
     /// What the shown scores are.
-    pub(super) fn unit(&self) -> String {
+    pub fn unit(&self) -> String {
         let classes = self.classes.iter().map(|&class| name(class)).join(", ");
         match (self.favoured(), self.link) {
             (Some(class), _) => format!("the log odds of {}", name(self.classes[class])),

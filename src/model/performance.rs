@@ -47,12 +47,8 @@ fn table(matrix: &Matrix) -> String {
     let rule = "-".repeat((names.len() + 2) * (width + 1) + 2);
     let mut text = format!("{}\n{rule}\n", row("REAL\\PRED", names.clone()));
     for (class, name) in names.iter().enumerate() {
-        _ = writeln!(
-            text,
-            "{}| {}",
-            row(name, counts(&matrix.counts[class])),
-            matrix.actual(class)
-        );
+        let cells = row(name, counts(&matrix.counts[class]));
+        _ = writeln!(text, "{cells}| {}", matrix.actual(class));
     }
     let predicted: Vec<usize> = (0..names.len()).map(|class| matrix.predicted(class)).collect();
     format!("{text}{rule}\n{}| {}\n", row("", counts(&predicted)), matrix.total())

@@ -75,6 +75,11 @@ impl Model {
         rules.iter().flat_map(|rule| rule.clause.body()).chain(root.chain(tests).map(Arc::as_ref))
     }
 
+    /// Whether the label that it predicts is an example's sign, and not an argument.
+    pub fn predicts_sign(&self) -> bool {
+        self.target().is_none_or(|target| target.predicted.is_empty())
+    }
+
     /// Whether it calls `aggregate/4`.
     pub fn aggregates(&self) -> bool {
         self.literals().any(ace::aggregates)
@@ -93,11 +98,7 @@ impl Model {
     pub fn predict(&self, task: &Task, proving: &mut Proving) -> Result<Predictions, Error> {
         let truth = match self.target() {
             Some(target) => Dataset::new(task, target, &self.classes())?.labels,
-            None => {
-                let (positives, negatives) = (&task.examples.positives, &task.examples.negatives);
-                let of = [vec![0; positives.len()], vec![1; negatives.len()]].concat();
-                Labels::Classes { names: signs().into(), of }
-            }
+            None => Labels::of_signs(&task.examples),
         };
         Ok(Predictions::new(self.outputs(task, proving)?, truth))
     }
@@ -105,11 +106,10 @@ impl Model {
     /// What it says of the task's examples, whose labels it does not read: they may be variables.
     pub fn outputs(&self, task: &Task, proving: &mut Proving) -> Result<Outputs, Error> {
         let target = match self {
-            Model::Rules(rules) if self.aggregates() => {
-                return rules
-                    .outputs(&Task { background: self.background(task), ..task.fork() }, proving);
+            Model::Rules(rules) => {
+                let task = Task { background: self.background(task), ..task.fork() };
+                return rules.outputs(&task, proving);
             }
-            Model::Rules(rules) => return rules.outputs(task, proving),
             Model::Tree(tree) | Model::List(tree) => &tree.target,
             Model::Ensemble(ensemble) => &ensemble.target,
         };

@@ -11,7 +11,7 @@ use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
 use crate::task::{Mode, Settings, Task, is_refusal};
-use crate::term::{Atom, Cell, Functor, Heap, Stored};
+use crate::term::{Atom, Functor, Heap, Stored};
 
 /// Why learning or scoring gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +38,7 @@ impl Error {
     }
 }
 
-/// The policy for one task, which tightens as goals turn out not to end.
+/// How one task's goals are proved. Those that turn out not to end are tabled or bounded from then on.
 pub struct Proving {
     policy: Policy,
     /// Whether some mode or hook can call a target.
@@ -77,31 +77,26 @@ impl Proving {
         let (program, settings, targets) =
             (task.background.program(), &task.settings, task.targets());
         let is_sld = settings.abduce || settings.proof_strategy == ProofStrategy::Sld;
-        let modes = Stored::build(|heap| {
+        let tests = task.bias.language.iter().flat_map(|language| language.literals());
+        let (tests, literals) = (tests.collect_vec(), literals.into_iter().unique().collect_vec());
+        let bodies = |heap: &mut Heap| {
             let modes = targets.iter().flat_map(|&target| task.bias.modes_for(target));
             let goal = |mode: &Mode| {
                 let arguments = mode.arguments(heap, Heap::var);
                 mode.template.fill(heap, &arguments)
             };
-            let mut goals: Vec<Cell> = modes.map(goal).collect();
-            let tests = task.bias.language.iter().flat_map(|language| language.literals());
-            goals.extend(Clause::put_goals(heap, tests));
-            goals.extend(Clause::put_goals(heap, literals.into_iter().unique()));
-            heap.conjunction(&goals)
+            let mut goals = modes.map(goal).collect_vec();
+            goals.extend(Clause::put_goals(heap, tests.iter().copied()));
+            goals.extend(Clause::put_goals(heap, literals.iter().copied()));
+            goals
+        };
+        let chosen = Proving::chosen_hooks(settings).map(|(hook, _)| hook);
+        let proved = targets.iter().copied().filter(|_| is_sld);
+        let hooks = Proving::hooks().into_iter().chain(chosen).chain(proved);
+        let hooks = hooks.filter(|&hook| program.is_user_defined(hook));
+        let reach = program.reach_from(|heap| {
+            bodies(heap).into_iter().chain(hooks.map(|it| heap.skeleton(it))).collect()
         });
-        let goals = Stored::build(|heap| {
-            let chosen = Proving::chosen_hooks(settings).map(|(hook, _)| hook);
-            let proved = targets.iter().copied().filter(|_| is_sld);
-            let called = Proving::hooks().into_iter().chain(chosen).chain(proved);
-            let mut goals = vec![heap.put(&modes)];
-            goals.extend(
-                called
-                    .filter(|&hook| program.is_user_defined(hook))
-                    .map(|hook| heap.skeleton(hook)),
-            );
-            heap.conjunction(&goals)
-        });
-        let reach = program.reach(goals.term());
         // The literals that `refine/2` may bring are not known until it runs.
         let recursive = reach.unknown_calls
             || settings.refine == Refine::User
@@ -111,7 +106,7 @@ impl Proving {
                 && !program.is_user_defined(predicate)
                 && ["bottom", "example_saturated", "hypothesis"].contains(&predicate.name.as_str())
         };
-        let varies = program.reach(modes.term()).predicates.iter().any(reads_search);
+        let varies = program.reach_from(bodies).predicates.iter().any(reads_search);
         let timed = settings.prooftime.is_finite();
         let policy = Policy {
             depth: settings.depth.map(|depth| depth.min(i32::MAX as usize / 2) as u32),
@@ -129,13 +124,8 @@ impl Proving {
             sampling: settings.match_samples.map(|samples| Sampling { samples, seed: task.seed() }),
             impure: reach.effects || reach.unknown_calls || varies,
         };
-        Proving {
-            policy,
-            recursive,
-            warnings: IndexMap::new(),
-            tally: Tally::default(),
-            program: program.clone(),
-        }
+        let (warnings, tally) = Default::default();
+        Proving { policy, recursive, warnings, tally, program: program.clone() }
     }
 
     /// Notes the clauses that are hardest to match from now on. Threads would change their costs.
@@ -152,8 +142,8 @@ impl Proving {
 
     /// One for a task with the same background, which need not find again how to make goals end.
     pub fn afresh(&self, task: &Task) -> Proving {
-        let (mut fresh, Policy { tabled, patient, shallow, .. }) =
-            (Proving::new(task), self.policy.clone());
+        let mut fresh = Proving::new(task);
+        let Policy { tabled, patient, shallow, .. } = self.policy.clone();
         fresh.policy = Policy { tabled, patient, shallow, ..fresh.policy };
         fresh
     }
@@ -214,17 +204,15 @@ impl Proving {
 
     fn recover(&mut self, machine: &Machine, fault: &Fault) -> Result<(), Error> {
         let (program, goal) = (machine.program(), brief(machine.program(), fault.goal.term()));
+        let reason = || describe(machine, &fault.stop);
         match fault.stop {
             Stop::Interrupted => return Err(Error::Interrupted),
             Stop::Halt(status) => return Err(Error::Halt(status)),
             _ if is_refusal(&fault.stop) => {
-                return Err(Error::Task(format!("{}: {goal}", describe(machine, &fault.stop))));
+                return Err(Error::Task(format!("{}: {goal}", reason())));
             }
             _ if !fault.is_endless() || fault.stop.is_past_limit() => {
-                return Err(Error::Task(format!(
-                    "{}, while proving {goal}",
-                    describe(machine, &fault.stop)
-                )));
+                return Err(Error::Task(format!("{}, while proving {goal}", reason())));
             }
             _ => {}
         }

@@ -38,7 +38,7 @@ impl<'a> Router<'a> {
     /// Decides together, on every example, the aggregates of some trees, which share joins.
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
-    pub fn foresee(&mut self, members: &'a [Member<'a>], threads: usize) {
+    pub fn decide_aggregates(&mut self, members: &'a [Member<'a>], threads: usize) {
         let program = self.reader.prover().machine.program();
         let (is_ours, adds_alike) = (ace::has_our_aggregate(program), ace::has_our_sums(program));
         let nodes = members.iter().flat_map(|(tree, queries)| tree.nodes.iter().zip(queries));
@@ -56,8 +56,8 @@ impl<'a> Router<'a> {
                 tests.entry(aggregate).or_default().push((query, passing));
             }
         }
-        let (aggregates, all) =
-            (Vec::from_iter(tests.keys().cloned()), Vec::from_iter(0..self.total as u32));
+        let aggregates = Vec::from_iter(tests.keys().cloned());
+        let all = Vec::from_iter(0..self.total as u32);
         let columns = columns(&aggregates, &all, (self.reader, threads));
         for ((aggregate, queries), column) in tests.into_iter().zip(columns) {
             let Some(column) = column else { continue };

@@ -16,7 +16,7 @@ pub struct Rules {
 }
 
 /// Laplace's estimate of the share of positives.
-pub(super) fn laplace((positives, negatives): (usize, usize)) -> f64 {
+pub fn laplace((positives, negatives): (usize, usize)) -> f64 {
     (positives as f64 + 1.0) / (positives as f64 + negatives as f64 + 2.0)
 }
 
@@ -33,16 +33,16 @@ impl Rules {
     }
 
     /// The probability that an example which a rule covers is positive.
-    pub(super) fn sureness(&self, rule: usize) -> f64 {
+    pub(super) fn confidence(&self, rule: usize) -> f64 {
         chance(self.covers[rule], 1.0)
     }
 
-    /// What it says of examples, given the sureness of each that is covered.
+    /// What it says of examples, given the confidence of each that is covered.
     pub(super) fn outputs_at(&self, covered: impl Iterator<Item = Option<f64>>) -> Outputs {
         let (mut chosen, mut values) = (Vec::new(), Vec::new());
-        for sureness in covered {
-            let positive = sureness.unwrap_or(chance(self.uncovered, 0.0));
-            chosen.push(usize::from(sureness.is_none()));
+        for confidence in covered {
+            let positive = confidence.unwrap_or(chance(self.uncovered, 0.0));
+            chosen.push(usize::from(confidence.is_none()));
             values.extend([positive, 1.0 - positive]);
         }
         Outputs { classes: signs().into(), chosen, width: 2, values }
@@ -55,14 +55,14 @@ impl Rules {
         let covered = self.theory.with_coverer(task, examples, proving, |coverer| {
             best.fill(None);
             self.theory.covered(task.background.program(), coverer, |rule, cover| {
-                let sureness = self.sureness(rule);
+                let confidence = self.confidence(rule);
                 for example in bits::members(cover) {
-                    best[example] = Some(best[example].map_or(sureness, |it| it.max(sureness)));
+                    best[example] = Some(best[example].map_or(confidence, |it| it.max(confidence)));
                 }
             })
         })?;
         // With no rule, it is the background that says so.
-        let sureness = |at: usize| bits::contains(&covered, at).then(|| best[at].unwrap_or(1.0));
-        Ok(self.outputs_at((0..best.len()).map(sureness)))
+        let confidence = |at: usize| bits::contains(&covered, at).then(|| best[at].unwrap_or(1.0));
+        Ok(self.outputs_at((0..best.len()).map(confidence)))
     }
 }

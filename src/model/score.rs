@@ -183,8 +183,8 @@ impl Errors {
             pairs.iter().map(|&[actual, predicted]| of(actual, predicted)).sum::<f64>()
                 / pairs.len() as f64
         };
-        let (all, within) =
-            (models.concat(), Vec::from_iter(models.iter().flat_map(|it| centred(it))));
+        let all = models.concat();
+        let within = Vec::from_iter(models.iter().flat_map(|it| centred(it)));
         let squared = mean(&all, |a, p| (a - p).powi(2));
         let scale = mean(&within, |a, _| a * a).sqrt() * mean(&within, |_, p| p * p).sqrt();
         let defined = |figure: f64| figure.is_finite().then_some(figure);

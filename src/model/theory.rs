@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::{Confusion, Error, Proving};
 use crate::builtins::describe;
@@ -85,9 +85,8 @@ impl Theory {
         let cover = |coverer: &mut Coverer| {
             self.rules.last().map(|rule| rule.cover(coverer, &all)).transpose()
         };
-        Ok(self
-            .with_coverer(task, examples.into(), proving, cover)?
-            .unwrap_or_else(|| bits::empty(examples.len())))
+        let covered = self.with_coverer(task, examples.into(), proving, cover)?;
+        Ok(covered.unwrap_or_else(|| bits::empty(examples.len())))
     }
 
     /// The first answer to each of some goals, such as examples whose label is a variable.
@@ -138,18 +137,18 @@ impl Theory {
         coverer: &mut Coverer,
         (subset, positives): (&Subset, usize),
     ) -> Result<Assessment, Box<Fault>> {
-        let ([all, positive], mut covers) =
-            ([coverer.examples().len(), positives].map(|end| subset.bits(end)), Vec::new());
+        let [all, positive] = [coverer.examples().len(), positives].map(|end| subset.bits(end));
+        let mut covers = Vec::new();
         let split = |cover: &[u64]| {
             let [total, hits] =
                 [&all, &positive].map(|it| bits::count_common(it, it, cover, usize::MAX));
             (hits, total - hits)
         };
         let covered = self.covered(background, coverer, |_, cover| covers.push(split(cover)))?;
-        let ((true_positives, false_positives), (positives, negatives)) =
-            (split(&covered), split(&all));
-        let (false_negatives, true_negatives) =
-            (positives - true_positives, negatives - false_positives);
+        let (true_positives, false_positives) = split(&covered);
+        let (positives, negatives) = split(&all);
+        let false_negatives = positives - true_positives;
+        let true_negatives = negatives - false_positives;
         let flags: Vec<bool> = bits::members(&all).map(|at| bits::contains(&covered, at)).collect();
         let covered = bits::collect(flags.into_iter());
         let confusion =
@@ -206,14 +205,8 @@ pub(super) fn first_answer(
 
 /// `Target :- Target`, for each predicate of the examples that the background has clauses for.
 fn background_calls(background: &Program, coverer: &Coverer) -> Vec<Clause> {
-    let mut predicates: Vec<_> =
-        coverer.examples().iter().filter_map(|example| example.term().functor()).collect();
-    predicates.dedup();
-    let defined = predicates
-        .into_iter()
-        .collect::<IndexSet<_>>()
-        .into_iter()
-        .filter(|&known| background.clause_count(known) > 0);
+    let predicates = coverer.examples().iter().filter_map(|example| example.term().functor());
+    let defined = predicates.dedup().unique().filter(|&it| background.clause_count(it) > 0);
     let call = |predicate| Literal {
         template: Template::flat(predicate),
         args: (0..predicate.arity).map(Arg::Var).collect(),

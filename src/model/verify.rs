@@ -161,7 +161,7 @@ impl Predictor {
 /// goals that are known before they run.
 fn unfolded(heap: &mut Heap, goal: Cell, m: &Machine) -> Cell {
     let Some(functor) = heap.term(goal).functor() else { return goal };
-    let mut args = heap.term(goal).args().map(Term::cell).collect_vec();
+    let mut args = heap.term(goal).arg_cells();
     let has_ours = || ace::has_our_aggregate(m.program());
     match args[..] {
         [function, query, over, result] if functor.name == atom!("aggregate") && has_ours() => {
@@ -210,7 +210,7 @@ fn as_scryer_has_it(heap: &mut Heap, term: Term<'_>) -> Cell {
 }
 
 fn shown(answer: Term<'_>) -> String {
-    answer.as_list().unwrap_or(vec![answer]).into_iter().map(written).join(", ")
+    answer.one_or_many().into_iter().map(written).join(", ")
 }
 
 impl fmt::Display for Verdict {

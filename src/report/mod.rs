@@ -1,12 +1,16 @@
 //! What was learnt as text and as JSON, and a learner's steps as Aleph's trace and logs.
 
 mod candidates;
+mod experiment;
+pub mod findings;
+mod html;
 mod json;
 pub mod printer;
 pub mod record;
 mod text;
 mod trace;
 
+pub use html::html_report;
 pub use json::json;
 pub use text::{hardest, matrices, text};
 pub use trace::Tracer;

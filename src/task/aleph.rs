@@ -6,10 +6,10 @@ use std::path::Path;
 use super::settings::{Evalfn, Negatives};
 use super::sources::{self, resolve};
 use super::{Declarations, Examples, Settings, Sign};
-use crate::builtins::{ClauseSink, divert_clauses, loading_location, report};
+use crate::builtins::{ClauseSink, divert_clauses, loading_location, report, warn};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::{Diagnostic, Location};
-use crate::term::{Atom, Cell, Stored};
+use crate::term::{Atom, Cell, Stored, Value};
 
 pub(super) fn register(table: &mut Builtins) {
     let mut section = |name, diversion: Option<ClauseSink>, help| {
@@ -88,21 +88,6 @@ fn with_examples(m: &mut Machine, change: impl FnOnce(&mut Machine, &mut Example
     m.state::<Declarations>().examples = examples;
 }
 
-/// Reads the task at `path`: a stem, a `.b` file or a one-file task. Problems are reported.
-pub(super) fn load(m: &mut Machine, path: &Path) -> Result<(), Stop> {
-    let stem = match path.extension().and_then(|extension| extension.to_str()) {
-        _ if path.with_added_extension("b").is_file() => path.to_owned(),
-        Some("b" | "f" | "n") => path.with_extension(""),
-        _ if path.is_file() => return consult(m, path),
-        _ if path.with_added_extension("pl").is_file() => {
-            return consult(m, &path.with_added_extension("pl"));
-        }
-        Some("pl") => return consult(m, path),
-        _ => path.to_owned(),
-    };
-    read_all(m, [&stem; 3])
-}
-
 /// Reads the background, positives and negatives with these stems. Problems are reported.
 pub fn read_all(
     m: &mut Machine,
@@ -126,7 +111,7 @@ pub fn read_all(
         }
         if named.is_none() && paths[0].is_file() {
             let setting = if sign == Sign::Positive { "train_pos" } else { "train_neg" };
-            let name = Stored::build(|_| Atom::new(&paths[0].to_string_lossy()).into());
+            let name = Value::from(Atom::new(&paths[0].to_string_lossy()));
             let set = m.state::<Declarations>().settings.set(Atom::new(setting), name.term());
             set.expect("an atom is a file name");
         }
@@ -135,7 +120,7 @@ pub fn read_all(
 }
 
 /// Consults a task's main file, in place of the last task.
-fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
+pub(super) fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     sources::begin(m, path);
     m.state::<Start>().is_reading = true;
     let ended = sources::guarded(m, path, |m| sources::consult_part(m, path));
@@ -151,28 +136,14 @@ pub fn read(m: &mut Machine, examples: &mut Examples, path: &Path, sign: Sign, r
     let needs_none = settings.derive_negatives != Negatives::Given
         || settings.evalfn == Evalfn::PosOnly
         || settings.tree_type.is_some();
-    let is_optional = needs_none && sign == Sign::Negative && !required;
-    match examples.read(m, path, sign) {
-        Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::NotFound && is_optional => {}
-        Err(error) if error.kind() == ErrorKind::NotFound && !required => {
-            report(
-                m,
-                Diagnostic::warning(
-                    None,
-                    format!("there is no {}, so no {kind} examples", path.display()),
-                ),
-            );
-        }
-        Err(error) => {
-            report(
-                m,
-                Diagnostic::error(
-                    None,
-                    format!("cannot read the {kind} examples in {}: {error}", path.display()),
-                ),
-            );
-        }
+
+    let Err(error) = examples.read(m, path, sign) else { return };
+    let file = path.display();
+    if required || error.kind() != ErrorKind::NotFound {
+        let message = format!("cannot read the {kind} examples in {file}: {error}");
+        report(m, Diagnostic::error(None, message));
+    } else if !needs_none || sign == Sign::Positive {
+        warn(m, [format!("there is no {file}, so no {kind} examples")]);
     }
 }
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::Mode;
 use super::language::Language;
+use crate::syntax::Location;
 use crate::term::Functor;
 
 /// Which literals may make up a clause. Everything is in the order of its first declaration.
@@ -27,6 +28,16 @@ pub struct Bias {
 }
 
 impl Bias {
+    /// The head modes, and then the body modes.
+    pub fn modes(&self) -> impl Iterator<Item = &Mode> {
+        self.head_modes.iter().chain(&self.body_modes)
+    }
+
+    /// Where a mode was first declared.
+    pub fn location(&self, mode: &Mode) -> Option<Location> {
+        self.origins.modes.get(mode).copied()
+    }
+
     /// The body modes that a clause for `target` may use, in the order that they are tried.
     pub fn modes_for(&self, target: Functor) -> impl Iterator<Item = &Mode> {
         // An abducible with no determinations has those of the first target.

@@ -88,12 +88,8 @@ pub fn override_setting(m: &mut Machine, name: Atom, value: Term<'_>) -> Result<
     m.state::<Declarations>().overrides.shift_remove(&name);
     set(m, &[name.into(), value])?;
     let declared = m.state::<Declarations>();
-    let stored = declared
-        .settings
-        .values()
-        .find(|&(known, _)| known == name)
-        .map(|(_, value)| value.clone());
-    declared.overrides.extend(stored.map(|value| (name, value)));
+    let stored = declared.settings.values().find(|&(known, _)| known == name);
+    declared.overrides.extend(stored.map(|(_, value)| (name, value.clone())));
     Ok(())
 }
 
@@ -175,13 +171,8 @@ fn setting(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (declared, heap) = m.state_and_heap::<Declarations>();
     let values =
         declared.settings.values().filter(|&(name, _)| wanted.is_none_or(|wanted| wanted == name));
-    let pair = |(name, value): (Atom, &Stored)| {
-        let value = heap.put(value);
-        heap.compound(Atom::MINUS, &[name.into(), value])
-    };
-    let pairs: Vec<Cell> = values.map(pair).collect();
-    let asked = heap.compound(Atom::MINUS, args);
-    m.unify_each(asked, &pairs)
+    let rows: Vec<_> = values.map(|(name, value)| [name.into(), heap.put(value)]).collect();
+    m.unify_rows(args, &rows)
 }
 
 fn declare_mode(m: &mut Machine, args: &[Cell], head: bool, body: bool) -> Result<bool, Stop> {

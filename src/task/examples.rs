@@ -44,18 +44,23 @@ impl Examples {
         *self.locations[sign as usize].get(at)?
     }
 
-    /// The positives, then the negatives.
+    /// The positives, then the negatives. That is the order of their numbers.
+    pub fn iter(&self) -> impl Iterator<Item = &Stored> {
+        self.positives.iter().chain(self.negatives.iter())
+    }
+
+    /// The same, copied.
     pub fn all(&self) -> Arc<[Stored]> {
-        self.positives.iter().chain(self.negatives.iter()).cloned().collect()
+        self.iter().cloned().collect()
     }
 
     /// Adds the examples in a file. Terms that are no examples are reported.
     pub fn read(&mut self, machine: &mut Machine, path: &Path, sign: Sign) -> io::Result<()> {
         let mut terms = Vec::new();
         read_terms(machine, path, |term, location| terms.push((Stored::new(term), location)))?;
-        terms
-            .into_iter()
-            .for_each(|(term, location)| self.add(machine, term, sign, Some(location)));
+        for (term, location) in terms {
+            self.add(machine, term, sign, Some(location));
+        }
         Ok(())
     }
 
@@ -103,12 +108,8 @@ impl Examples {
         let locations = Arc::make_mut(locations);
         locations.resize(before, None);
         locations.push(location);
-        Arc::make_mut(if sign == Sign::Positive {
-            &mut self.positives
-        } else {
-            &mut self.negatives
-        })
-        .push(atom);
+        let atoms = if sign == Sign::Positive { &mut self.positives } else { &mut self.negatives };
+        Arc::make_mut(atoms).push(atom);
     }
 
     /// Makes each variable a constant that occurs nowhere else.

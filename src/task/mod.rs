@@ -11,6 +11,7 @@ mod declare;
 mod ensembles;
 mod examples;
 mod finding;
+pub mod format;
 pub mod identifiers;
 mod implied;
 pub mod import;
@@ -34,33 +35,32 @@ pub use bias::Bias;
 pub use declare::{Declarations, is_refusal, override_setting, refusal, register};
 pub use examples::{Examples, Sign};
 pub use finding::{Finding, Flaw, Origins};
+pub use format::TaskFormat;
 pub use mode::{Mode, Place, Role, Signs, Type};
 pub use settings::Settings;
 pub use subset::Subset;
 pub use traits::Traits;
 
-use crate::engine::{Definition, Machine, Stop, is_control};
-use crate::tables;
-use crate::term::Functor;
+use crate::engine::{Machine, Stop};
+use crate::term::{Functor, Term};
 use language::Language;
 
 /// Reads the Aleph or ACE task at `path`, in place of the last one. Problems are reported.
 pub fn load(machine: &mut Machine, path: &Path) -> Result<(), Stop> {
-    if tables::holds_tables(path) {
-        return Err(refusal(format!(
+    match TaskFormat::detect(path) {
+        (TaskFormat::Aleph, stem) => aleph::read_all(machine, [&stem; 3]),
+        (TaskFormat::AlephOneFile, file) => aleph::consult(machine, &file),
+        (TaskFormat::Ace, stem) => ace::load(machine, &stem),
+        (TaskFormat::Tables, _) => Err(refusal(format!(
             "{} holds data, and is no task; make one with hornbeam import",
             path.display()
-        )));
-    }
-    if path.is_dir() && ["b", "s", "pl"].iter().all(|it| !path.with_added_extension(it).is_file()) {
-        let files = path.read_dir().into_iter().flatten().flatten().map(|file| file.path());
-        let task = files.filter(|it| it.extension().is_some_and(|it| it == "b" || it == "s")).min();
-        let example = task.map(|it| format!(", such as {}", it.display())).unwrap_or_default();
-        return Err(refusal(format!("{} is a folder; name a task in it{example}", path.display())));
-    }
-    match ace::stem(path) {
-        Some(stem) => ace::load(machine, &stem),
-        None => aleph::load(machine, path),
+        ))),
+        (TaskFormat::Folder, _) => {
+            let files = path.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+            let task = files.filter(|it| TaskFormat::of_main_file(it).is_some()).min();
+            let example = task.map(|it| format!(", such as {}", it.display())).unwrap_or_default();
+            Err(refusal(format!("{} is a folder; name a task in it{example}", path.display())))
+        }
     }
 }
 
@@ -96,18 +96,14 @@ impl Task {
 
     /// The modes that an example may have. Body modes serve when no head mode matches.
     pub fn example_modes(&self) -> Vec<&Mode> {
-        let (modes, targets) =
-            (self.bias.head_modes.iter().chain(&self.bias.body_modes), self.targets());
-        modes.filter(|mode| targets.contains(&mode.predicate())).collect()
+        let targets = self.targets();
+        self.bias.modes().filter(|mode| targets.contains(&mode.predicate())).collect()
     }
 
     /// The body modes for a target that can be called, in the order that they are tried.
     pub fn body_modes(&self, target: Functor) -> Vec<&Mode> {
-        let is_defined = |predicate| {
-            let definition = self.background.program().definition(predicate);
-            is_control(predicate) || !matches!(definition, Definition::Undefined)
-        };
-        self.bias.modes_for(target).filter(|mode| is_defined(mode.predicate())).collect()
+        let program = self.background.program();
+        self.bias.modes_for(target).filter(|mode| !program.is_undefined(mode.predicate())).collect()
     }
 
     /// Whether each example holds its label, a class or a number, in place of having a sign.
@@ -132,6 +128,11 @@ impl Task {
             settings: self.settings.clone(),
             examples: self.examples.clone(),
         }
+    }
+
+    /// A term for a message, written with the task's operators.
+    pub fn brief(&self, term: Term<'_>) -> String {
+        crate::builtins::brief(self.background.program(), term)
     }
 
     /// The predicates of the positives.

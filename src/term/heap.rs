@@ -124,6 +124,16 @@ impl Heap {
         self.list_with_tail(items, Cell::NIL)
     }
 
+    /// The list of the terms that `build` makes of some items.
+    pub fn list_of<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut build: impl FnMut(&mut Heap, T) -> Cell,
+    ) -> Cell {
+        let items: Vec<Cell> = items.into_iter().map(|item| build(self, item)).collect();
+        self.list(&items)
+    }
+
     /// `[items...|tail]`.
     #[inline]
     pub fn list_with_tail(&mut self, items: &[Cell], tail: Cell) -> Cell {

@@ -254,6 +254,21 @@ impl<'a> Term<'a> {
         (length, self)
     }
 
+    /// Its name and arity, to match on. A term that has none gives `("", 0)`.
+    pub fn name_and_arity(self) -> (&'static str, u32) {
+        self.functor().map_or(("", 0), |it| (it.name.as_str(), it.arity))
+    }
+
+    /// The cells of its arguments, which do not borrow the heap.
+    pub fn arg_cells(self) -> Vec<Cell> {
+        self.args().map(Term::cell).collect()
+    }
+
+    /// The items of a list, or else the term alone.
+    pub fn one_or_many(self) -> Vec<Term<'a>> {
+        self.as_list().unwrap_or_else(|| vec![self])
+    }
+
     /// The elements of a proper list.
     pub fn as_list(self) -> Option<Vec<Term<'a>>> {
         let (items, end) = self.chain(Atom::DOT);

@@ -52,25 +52,17 @@ pub(super) fn register(table: &mut Builtins) {
         table::select(m, stream, Direction::Output, Some(false))?.write(m, b"\n")
     });
     with_stream(table, "tab", 1, "tab([+Stream,] +Count): Writes that many spaces.", tab);
-    with_stream(
-        table,
-        "flush_output",
-        0,
-        "flush_output([+Stream]): Writes what is buffered.",
-        |m, stream, _| table::select(m, stream, Direction::Output, None)?.flush().map(|()| true),
-    );
-    with_stream(
-        table,
-        "at_end_of_stream",
-        0,
-        "at_end_of_stream([+Stream]): No input is left.",
-        |m, stream, _| {
-            let found = table::select(m, stream, Direction::Input, None)?;
-            let at_end =
-                found.stream.lock().fetch_until(|bytes| !bytes.is_empty()).map(<[u8]>::is_empty);
-            at_end.map_err(|error| found.failed("read", error))
-        },
-    );
+    let help = "flush_output([+Stream]): Writes what is buffered.";
+    with_stream(table, "flush_output", 0, help, |m, stream, _| {
+        table::select(m, stream, Direction::Output, None)?.flush().map(|()| true)
+    });
+    let help = "at_end_of_stream([+Stream]): No input is left.";
+    with_stream(table, "at_end_of_stream", 0, help, |m, stream, _| {
+        let found = table::select(m, stream, Direction::Input, None)?;
+        let at_end =
+            found.stream.lock().fetch_until(|bytes| !bytes.is_empty()).map(<[u8]>::is_empty);
+        at_end.map_err(|error| found.failed("read", error))
+    });
 }
 
 fn byte(term: Term<'_>) -> Option<u8> {

@@ -15,7 +15,7 @@ use super::outputs::{Entry, LIST, NOT_ITS_OWN, refusal};
 use crate::atom;
 use crate::builtins::loaded_files;
 use crate::engine::{Definition, Machine, Program, clause_parts};
-use crate::term::{Atom, Cell, Functor, Stored, Term};
+use crate::term::{Atom, Functor, Term};
 
 #[derive(Clone, Default)]
 struct Confinement {
@@ -104,12 +104,9 @@ fn confined_by<R>(
 /// Whether new rules write files, or have side effects under a name that the user already calls.
 fn has_trap(before: &Program, after: &Program) -> bool {
     let new = || after.predicates().filter(|&it| !after.agrees_with(before, it));
-    let opens_to_write = |goal: Term<'_>| match goal
-        .functor()
-        .map(|it| (it.name.as_str(), it.arity))
-    {
-        Some(("open", 3 | 4)) => goal.args().nth(1).and_then(Term::as_atom) != Some(atom!("read")),
-        name => matches!(name, Some(("tell" | "append", 1))),
+    let opens_to_write = |goal: Term<'_>| match goal.name_and_arity() {
+        ("open", 3 | 4) => goal.args().nth(1).and_then(Term::as_atom) != Some(atom!("read")),
+        name => matches!(name, ("tell" | "append", 1)),
     };
     let writes = new().any(|predicate| {
         let Definition::Clauses(clauses) = after.definition(predicate) else { return false };
@@ -120,14 +117,12 @@ fn has_trap(before: &Program, after: &Program) -> bool {
             || before.is_user_defined(it)
             || it.name.as_str().ends_with("_expansion")
     };
-    let replaced = Stored::build(|heap| {
+    let reach = after.reach_from(|heap| {
         // With a variable, a predicate that calls its argument would seem to call anything.
         let goal =
             |it: Functor| heap.compound(it.name, &vec![Atom::TRUE.into(); it.arity as usize]);
-        let goals: Vec<Cell> = new().filter(is_called).map(goal).collect();
-        heap.conjunction(&goals)
+        new().filter(is_called).map(goal).collect()
     });
-    let reach = after.reach(replaced.term());
     writes || reach.effects || reach.unknown_calls
 }
 

@@ -61,10 +61,7 @@ pub(in crate::builtins) fn formatted(
     column: usize,
 ) -> Result<String, Stop> {
     let format = string_text(m.term(format))?;
-    let args = m
-        .term(args)
-        .as_list()
-        .map_or(vec![args], |args| args.iter().map(|arg| arg.cell()).collect());
+    let args: Vec<Cell> = m.term(args).one_or_many().into_iter().map(Term::cell).collect();
     let mut run = Run { m, args: args.into_iter(), out: Columns::new(column) };
     let mut rest = format.chars();
     while let Some(c) = rest.next() {

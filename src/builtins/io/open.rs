@@ -221,12 +221,10 @@ fn properties(stream: &mut Stream, aliases: &[Atom], heap: &mut Heap) -> Vec<Cel
         let waits = matches!(stream.device, Device::Stdin(_));
         let at_end =
             !waits && stream.fetch_until(|bytes| !bytes.is_empty()).is_ok_and(<[u8]>::is_empty);
-        let end = if stream.past_end {
-            "past"
-        } else if at_end {
-            "at"
-        } else {
-            "not"
+        let end = match at_end {
+            _ if stream.past_end => "past",
+            true => "at",
+            false => "not",
         };
         named.push(("end_of_stream", word(end)));
     }
@@ -260,10 +258,9 @@ fn stream_property(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             streams.aliases.iter().filter(|a| *a.1 == id).map(|a| *a.0).collect();
         let name = if only.is_some() { args[0] } else { stream_term(heap, id) };
         let properties = properties(&mut stream.lock(), &aliases, heap);
-        answers.extend(properties.into_iter().map(|p| heap.compound(Atom::MINUS, &[name, p])));
+        answers.extend(properties.into_iter().map(|property| [name, property]));
     }
-    let target = heap.compound(Atom::MINUS, args);
-    m.unify_each(target, &answers)
+    m.unify_rows(args, &answers)
 }
 
 fn position(term: Term<'_>) -> Option<Position> {

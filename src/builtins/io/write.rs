@@ -64,11 +64,9 @@ pub(in crate::builtins) fn text_of(m: &Machine, term: Cell, options: &WriteOptio
 
 pub(super) fn canonical(m: &Machine, term: Cell) -> String {
     let variable_names = syntax::name_variables(m.term(term));
-    text_of(
-        m,
-        term,
-        &WriteOptions { quoted: true, ignore_ops: true, variable_names, ..Default::default() },
-    )
+    let options =
+        WriteOptions { quoted: true, ignore_ops: true, variable_names, ..Default::default() };
+    text_of(m, term, &options)
 }
 
 pub(super) fn printed(m: &mut Machine, term: Cell) -> Result<String, Stop> {
@@ -87,11 +85,8 @@ pub(super) fn with_options(m: &Machine, term: Cell, list: Cell) -> Result<String
     let (mut options, mut dot, mut newline) = (WriteOptions::default(), false, false);
     for setting in Setting::all(m.term(list), "write_option")? {
         let count = |most| {
-            setting
-                .value
-                .as_int()
-                .filter(|n| (0..=most).contains(n))
-                .ok_or_else(|| setting.invalid())
+            let count = setting.value.as_int().filter(|n| (0..=most).contains(n));
+            count.ok_or_else(|| setting.invalid())
         };
         match setting.name {
             "quoted" => options.quoted = setting.flag()?,
@@ -113,14 +108,8 @@ pub(super) fn with_options(m: &Machine, term: Cell, list: Cell) -> Result<String
     if dot {
         text += if text.ends_with(chars::is_symbol) { " ." } else { "." };
     }
-    Ok(text
-        + if newline {
-            "\n"
-        } else if dot {
-            " "
-        } else {
-            ""
-        })
+    text.extend(newline.then_some('\n').or(dot.then_some(' ')));
+    Ok(text)
 }
 
 fn name_variables(setting: Setting<'_>, options: &mut WriteOptions) -> Result<(), Stop> {

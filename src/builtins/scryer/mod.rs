@@ -83,12 +83,8 @@ impl Session {
         let worker = Worker::start()?;
         worker.ask(m, PRELUDE)?;
         let (predicates, tables) = Default::default();
-        Ok(Session {
-            worker,
-            libraries: [atom!("builtins")].into_iter().collect(),
-            predicates,
-            tables,
-        })
+        let libraries = [atom!("builtins")].into_iter().collect();
+        Ok(Session { worker, libraries, predicates, tables })
     }
 
     fn load_library(&mut self, m: &mut Machine, library: Atom) -> Result<(), Stop> {

@@ -8,7 +8,7 @@ use anyhow::Context;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::builtins::replace_file;
+use crate::cli::output::save;
 use crate::phase::PhasePoint;
 
 /// A sweep that is killed loses no more work than this, and the point at hand.
@@ -35,11 +35,9 @@ impl<R: Row> Journal<R> {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             text => {
                 let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-                csv::ReaderBuilder::new()
-                    .trim(csv::Trim::All)
-                    .from_reader(&text[..])
-                    .deserialize()
-                    .collect()
+                let mut reader =
+                    csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(&text[..]);
+                reader.deserialize().collect()
             }
         };
         let rows = rows.with_context(|| format!("cannot resume from {}", path.display()))?;
@@ -79,9 +77,7 @@ impl<R: Row> Journal<R> {
         if self.rows.len() > self.saved.0 {
             let mut writer = csv::Writer::from_writer(Vec::new());
             self.rows.iter().try_for_each(|row| writer.serialize(row))?;
-            let text = String::from_utf8(writer.into_inner()?)?;
-            replace_file(&self.path, &text)
-                .with_context(|| format!("cannot write {}", self.path.display()))?;
+            save(&self.path, &String::from_utf8(writer.into_inner()?)?)?;
             self.saved = (self.rows.len(), Instant::now());
         }
         Ok(())

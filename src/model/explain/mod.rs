@@ -68,7 +68,7 @@ impl Predictor {
     /// Explains the prediction for an example that may leave out its label, or be just its one key.
     pub fn explain(&mut self, example: Term<'_>) -> Result<Explanation, Error> {
         let example = self.named(&[Stored::new(example)])?.remove(0);
-        self.warn_of_stranger(&example);
+        self.warn_of_unknown_name(&example);
         let others = self.replace_examples(vec![example.clone()]);
         let explained = self.explain_only(&example);
         self.task.examples = others;
@@ -151,11 +151,8 @@ impl Explanation {
         self.summary = match (is_positive, tried.len()) {
             (true, 0) => {
                 let whole = Attempt { proved: vec![example.clone()], failed: None };
-                self.reasons.push(Reason::new(
-                    proof::text(prover, example.term()),
-                    &whole,
-                    prover,
-                )?);
+                let text = proof::text(prover, example.term());
+                self.reasons.push(Reason::new(text, &whole, prover)?);
                 "The background proves it, with no rule of the model.".into()
             }
             (true, 1) => "This rule covers it.".into(),
@@ -195,10 +192,8 @@ impl Explanation {
             };
             self.reasons.push(Reason::new(labels[at].clone(), &found, prover)?);
         }
-        let (top, weight) = (
-            if top.is_empty() { top } else { format!(" from {top}") },
-            tree.nodes[leaf].summary.weight,
-        );
+        let top = if top.is_empty() { top } else { format!(" from {top}") };
+        let weight = tree.nodes[leaf].summary.weight;
         let weight = if weight.fract() == 0.0 { weight.to_string() } else { number(weight) };
         self.summary =
             format!("This is its path{top}, to a leaf with {weight} training example(s).");

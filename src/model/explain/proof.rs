@@ -107,14 +107,10 @@ struct Opener<'p> {
     left: usize,
 }
 
-fn name(goal: Term<'_>) -> (&'static str, u32) {
-    goal.functor().map_or(("", 0), |it| (it.name.as_str(), it.arity))
-}
-
 /// Whether a goal says nothing about the data.
-fn is_plumbing(goal: Term<'_>) -> bool {
-    match name(goal) {
-        ("\\+" | "not", 1) => goal.args().all(|it| name(it).0 == "var"),
+fn is_bookkeeping(goal: Term<'_>) -> bool {
+    match goal.name_and_arity() {
+        ("\\+" | "not", 1) => goal.args().all(|it| it.name_and_arity().0 == "var"),
         ("true" | "!", 0) | ("var" | "nonvar" | "number" | "integer" | "float", 1) => true,
         (name, _) => name.starts_with('$'),
     }
@@ -155,7 +151,7 @@ impl Opener<'_> {
         let (mut proofs, mut waiting) = (Vec::new(), vec![Stored::new(body)]);
         while let Some(goal) = waiting.pop() {
             let (goal, args) = (goal.term(), goal.term().args().collect::<Vec<_>>());
-            match name(goal) {
+            match goal.name_and_arity() {
                 ("," | "->", 2) | ("once" | "call", 1) => {
                     waiting.extend(args.into_iter().rev().map(Stored::new))
                 }
@@ -163,7 +159,7 @@ impl Opener<'_> {
                     let taken = self.instances(args[0], 1)?.pop();
                     waiting.push(taken.unwrap_or_else(|| Stored::new(args[1])));
                 }
-                _ if is_plumbing(goal) => {}
+                _ if is_bookkeeping(goal) => {}
                 _ => proofs.extend(self.node(goal)?),
             }
         }
@@ -177,7 +173,7 @@ impl Opener<'_> {
         let has_rules =
             |it| matches!(self.prover.machine.program().definition(it), Definition::Clauses(_));
         let twice = goal.matching(Atom::NEGATION).and_then(|[it]| it.matching(Atom::NEGATION));
-        let bodies = match (name(goal), twice) {
+        let bodies = match (goal.name_and_arity(), twice) {
             (("," | ";" | "->", 2) | ("once" | "call", 1) | ("!", 0), _) => return Ok(None),
             _ if self.left == 0 => {
                 proof.abridged = goal.functor().is_some_and(has_rules);
@@ -216,7 +212,7 @@ impl Opener<'_> {
         };
         let (own, above) = (Stored::new(goal), self.above.clone());
         let is_circular = |it: Term<'_>| {
-            name(it).0 == "$with_depth"
+            it.name_and_arity().0 == "$with_depth"
                 || Stored::new(it) == own
                 || above.contains(&Stored::new(it))
         };

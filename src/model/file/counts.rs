@@ -70,12 +70,8 @@ impl Saved {
             }
             (_, target) => {
                 let target = target.expect("only a theory has no target");
-                leaves(
-                    &model,
-                    &Dataset::new(&task, target, &model.classes())?,
-                    &task,
-                    &mut proving,
-                )?
+                let data = Dataset::new(&task, target, &model.classes())?;
+                leaves(&model, &data, &task, &mut proving)?
             }
         };
         replace(&mut self.model, &counts);
@@ -105,10 +101,7 @@ fn leaves(
 
 /// The options of a header that a checksum covers: all but where and how its task is stored.
 pub fn checked<'a>(options: impl IntoIterator<Item = Term<'a>>) -> impl Iterator<Item = Term<'a>> {
-    let is_about_task = |name: &str| matches!(name, "task" | "encoding");
-    options
-        .into_iter()
-        .filter(move |it| !it.functor().is_some_and(|it| is_about_task(it.name.as_str())))
+    options.into_iter().filter(|it| !matches!(it.name_and_arity().0, "task" | "encoding"))
 }
 
 /// FNV-1a of some terms, on which neither layout nor the names of variables have any effect.

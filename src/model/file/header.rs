@@ -85,8 +85,8 @@ pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Hea
         let places = (0..target.head.args.len()).map(|at| Atom::new(role(at)).into()).collect_vec();
         options.push(("target", vec![target.head.template.fill(heap, &places)]));
         options.push(("notation", vec![name_in(&NOTATIONS, target.notation).into()]));
-        let classes = model.classes().into_iter().map(|class| heap.value(class)).collect_vec();
-        options.extend((!classes.is_empty()).then(|| ("classes", vec![heap.list(&classes)])));
+        let classes = Some(model.classes()).filter(|it| !it.is_empty());
+        options.extend(classes.map(|it| ("classes", vec![heap.list_of(it, Heap::value)])));
     }
     if let Model::Ensemble(ensemble) = model {
         let base = ensemble.base.iter().copied().map(Cell::float).collect_vec();
@@ -103,11 +103,8 @@ pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Hea
         options.push((name.as_str(), vec![heap.put(value)]));
     }
     for fact in task.background.program().clauses(Schema::functor()) {
-        options.extend(
-            fact.term()
-                .matching(Schema::functor().name)
-                .map(|[it]| ("schema", vec![heap.copy(it)])),
-        );
+        let part = fact.term().matching(Schema::functor().name);
+        options.extend(part.map(|[it]| ("schema", vec![heap.copy(it)])));
     }
     options.into_iter().map(|(name, args)| heap.compound(Atom::new(name), &args)).collect()
 }
@@ -195,11 +192,8 @@ impl Header {
                 let expected = "an atom with input or label in each place";
                 let (template, places) = Template::split(atom, |_| false).ok_or(expected)?;
                 let roles = [("input", false), ("label", true)];
-                let is_label: Vec<bool> = places
-                    .into_iter()
-                    .map(|it| named_in(&roles, it))
-                    .try_collect()
-                    .map_err(|_| expected)?;
+                let is_label = places.into_iter().map(|it| named_in(&roles, it));
+                let is_label: Vec<bool> = is_label.try_collect().map_err(|_| expected)?;
                 self.target = Some((template, is_label.into_iter().positions(|it| it).collect()));
             }
             ("notation", &[notation]) => self.notation = Some(named_in(&NOTATIONS, notation)?),

@@ -83,8 +83,8 @@ impl Form<'_> {
 
     /// A leaf of an ensemble whose scores are this many, and the number of its tree.
     pub fn member(&self, clause: Term<'_>, width: usize) -> Result<(i64, Leaf), String> {
-        let ((head, body), is_keyed) =
-            (clause_parts(clause), self.target.notation != Notation::Models);
+        let (head, body) = clause_parts(clause);
+        let is_keyed = self.target.notation != Notation::Models;
         let arity = if is_keyed { self.target.inputs().count() } else { 0 };
         let read = head.matching(atom!("hornbeam_tree")).and_then(|[number, inputs, values]| {
             let inputs = inputs.as_list().filter(|it| it.len() == arity)?;
@@ -206,10 +206,10 @@ impl Vars {
             return Err("a test cannot hold a cut".into());
         }
         // These leave the variables of their other arguments unbound.
-        let binding = match goal.functor().map(|it| (it.name.as_str(), it.arity)) {
-            Some(("\\+" | "not", 1) | ("forall", 2)) => usize::MAX,
-            Some(("findall" | "aggregate_all", 3)) => 2,
-            Some(("aggregate", 4)) => 3,
+        let binding = match goal.name_and_arity() {
+            ("\\+" | "not", 1) | ("forall", 2) => usize::MAX,
+            ("findall" | "aggregate_all", 3) => 2,
+            ("aggregate", 4) => 3,
             _ => 0,
         };
         let bound: HashSet<Var> = goal.args().skip(binding).flat_map(Term::variables).collect();

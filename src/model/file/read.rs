@@ -106,7 +106,7 @@ impl Parts {
                 control.contains(&it.name) || matches!(it.name.as_str(), "not" | "aggregate")
             })
         };
-        match head.functor().map_or(("", 0), |it| (it.name.as_str(), it.arity)) {
+        match head.name_and_arity() {
             (":-" | "?-", 1) => self.directive(head.args().next().unwrap_or(head))?,
             ("hornbeam_counts", 1) => self.counts.push((stored, at)),
             ("hornbeam_end", 1) if self.checksum.is_none() => {
@@ -162,10 +162,8 @@ fn model(
         // A goal that no clause answers is false.
         let otherwise = target.predicted.is_empty().then(|| form.of_class(1));
         let tree = tree(&form, own.iter().map(leaf).collect::<Read<_>>()?, otherwise, start)?;
-        return Ok((
-            if kind == Kind::List { Model::List(tree) } else { Model::Tree(tree) },
-            helpers,
-        ));
+        let model = if kind == Kind::List { Model::List(tree) } else { Model::Tree(tree) };
+        return Ok((model, helpers));
     };
     let driver = [vec![write::entry(target)], ace::our_clauses(DRIVER)].concat();
     let (found, rest) = split(clauses, |it| driver.iter().map(predicate).contains(&it));
@@ -211,19 +209,14 @@ fn tree(
         leaves.array_windows().find(|[it, _]| it.0.tests.is_empty())
     {
         let line = before.line;
-        return fault(
-            *at,
-            format!("this clause is never reached: the one on line {line} has no tests"),
-        );
+        let why = format!("this clause is never reached: the one on line {line} has no tests");
+        return fault(*at, why);
     }
     let (mut leaves, places): (Vec<Leaf>, Vec<Location>) = leaves.into_iter().unzip();
     if leaves.last().is_none_or(|last| !last.tests.is_empty()) {
         let Some(summary) = otherwise else {
-            let at = places.last().copied().unwrap_or(start);
-            return fault(
-                at,
-                "the last clause must have no tests, so that every example gets a prediction",
-            );
+            let why = "the last clause must have no tests, so that every example gets a prediction";
+            return fault(places.last().copied().unwrap_or(start), why);
         };
         leaves.push(Leaf { tests: Vec::new(), summary });
     }
@@ -251,10 +244,8 @@ fn ensemble(
     for &(ref clause, at) in clauses {
         let (number, leaf) = form.member(clause.term(), width).or_else(|why| fault(at, why))?;
         if !(1..=count as i64).contains(&number) {
-            return fault(
-                at,
-                format!("the header says trees({count}), so there is no tree {number}"),
-            );
+            let why = format!("the header says trees({count}), so there is no tree {number}");
+            return fault(at, why);
         }
         let leaves = trees.entry(number).or_default();
         if family == Family::Weighted && (!leaves.is_empty() || leaf.tests.is_empty()) {
@@ -262,10 +253,8 @@ fn ensemble(
         }
         leaves.push((leaf, at));
     }
-    let (form, nothing) = (
-        Form { classes: &[], ..*form },
-        Summary { values: vec![0.0; width], ..Summary::default() },
-    );
+    let form = Form { classes: &[], ..*form };
+    let nothing = Summary { values: vec![0.0; width], ..Summary::default() };
     let members = trees.into_values().map(|it| tree(&form, it, Some(nothing.clone()), start));
     let (members, cutoff) = (members.try_collect()?, cutoff.transpose()?);
     let (target, link) = (form.target.clone(), header.link.unwrap_or(Link::Identity));

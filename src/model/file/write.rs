@@ -19,7 +19,7 @@ use crate::syntax::{self, OpKind, Ops, WriteOptions};
 use crate::task::ace::models::{self, Models};
 use crate::task::language::{Notation, Target};
 use crate::task::{Task, ace};
-use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// The goals on each line.
 const WIDTH: usize = 4;
@@ -78,14 +78,11 @@ pub fn clause_lines(model: &Model, task: &Task) -> Vec<String> {
 
 fn counts_fact(rows: &counts::Rows) -> Stored {
     Stored::build(|heap| {
-        let mut list = |row: &Vec<f64>| {
-            let is_whole = |count: f64| count.fract() == 0.0 && count < 1e15;
-            let cell = |&it: &f64| if is_whole(it) { heap.int(it as i64) } else { Cell::float(it) };
-            let row = row.iter().map(cell).collect_vec();
-            heap.list(&row)
+        let is_whole = |count: f64| count.fract() == 0.0 && count < 1e15;
+        let count = |heap: &mut Heap, &it: &f64| {
+            if is_whole(it) { heap.int(it as i64) } else { Cell::float(it) }
         };
-        let rows = rows.iter().map(&mut list).collect_vec();
-        let rows = heap.list(&rows);
+        let rows = heap.list_of(rows, |heap, row| heap.list_of(row, count));
         heap.compound(atom!("hornbeam_counts"), &[rows])
     })
 }
@@ -110,12 +107,9 @@ fn declarations(model: &Model, task: &Task, clauses: &[Stored]) -> String {
         ("discontiguous", runs.iter().copied().duplicates().collect()),
     ];
     let line = |name, Functor { name: it, arity }| {
-        format!(":- {name}(({})/{arity}).\n", plain(Stored::build(|_| it.into()).term()))
+        format!(":- {name}(({})/{arity}).\n", plain(Value::from(it).term()))
     };
-    declared
-        .into_iter()
-        .flat_map(|(name, all)| all.into_iter().map(move |it| line(name, it)))
-        .collect()
+    declared.iter().flat_map(|(name, all)| all.iter().map(move |&it| line(name, it))).collect()
 }
 
 fn clauses(model: &Model, program: &Program) -> Vec<Stored> {
@@ -143,8 +137,8 @@ fn standard(clause: Stored) -> Stored {
     Stored::build(|heap| {
         let copy = heap.copy(clause.term());
         let [head, body] = heap.term(copy).matching(Atom::NECK).expect("it is a copy");
-        let (head, goals) =
-            (head.cell(), body.conjuncts().into_iter().map(Term::cell).collect_vec());
+        let head = head.cell();
+        let goals = body.conjuncts().into_iter().map(Term::cell).collect_vec();
         let goals = goals.into_iter().map(|goal| match heap.term(goal).matching(atom!("not")) {
             Some([negated]) => {
                 let negated = negated.cell();

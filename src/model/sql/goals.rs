@@ -205,8 +205,8 @@ impl<'a> Unfolder<'a> {
 
     /// A fact with a variable for each row. One that is named by its key is then compared with that.
     fn fact(&mut self, relation: Relation, mut args: [Expression; 2]) -> Vec<Goal> {
-        let (rows, mut named) =
-            (if let Relation::Parent(_) = relation { 2 } else { 1 }, Vec::new());
+        let rows = if let Relation::Parent(_) = relation { 2 } else { 1 };
+        let mut named = Vec::new();
         for arg in args[..rows].iter_mut().filter(|arg| !matches!(arg, Expression::Var(_))) {
             let key = std::mem::replace(arg, Expression::Var(self.fresh()));
             named.push(Goal::Unify([arg.clone(), key]));

@@ -18,17 +18,21 @@ pub fn of_rules(
 ) -> Result<String, Error> {
     let has_class = |rule: &Rule| rule.clause.head().args.len() != 1;
     if rules.theory.rules.iter().any(has_class) || translator.schema.target.signs.is_none() {
-        return Err(unwritable("rules with the class in their heads; use --learner tree or rules"));
+        return Err(unwritable(
+            "rules with the class in their heads; use the learner tree or rules",
+        ));
     }
     let (numbers, mut whens) = (0..rules.theory.rules.len(), String::new());
-    for at in numbers.clone().sorted_by(|&a, &b| rules.sureness(b).total_cmp(&rules.sureness(a))) {
+    for at in
+        numbers.clone().sorted_by(|&a, &b| rules.confidence(b).total_cmp(&rules.confidence(a)))
+    {
         let clause = &rules.theory.rules[at].clause;
         let condition = all(translator.rule(clause.head(), clause.body().iter())?);
         whens += &format!("\n    WHEN {condition} THEN {}", at + 1);
     }
     let leaf =
         if whens.is_empty() { "0".into() } else { format!("CASE{whens}\n    ELSE 0\n  END") };
-    let covered = numbers.map(|at| Some(rules.sureness(at)));
+    let covered = numbers.map(|at| Some(rules.confidence(at)));
     Ok(look_up(&leaf, &rules.outputs_at([None].into_iter().chain(covered)), translator, steps))
 }
 

@@ -198,10 +198,8 @@ impl<'a> Sources<'a> {
     /// A row's number of children under a join.
     pub fn count(&mut self, row: &str, join: usize) -> String {
         let Join { child, parent, .. } = &self.schema.joins[join];
-        let (own, theirs) = (
-            self.keys("c", child.table, &child.columns),
-            self.keys(row, parent.table, &parent.columns),
-        );
+        let own = self.keys("c", child.table, &child.columns);
+        let theirs = self.keys(row, parent.table, &parent.columns);
         let (children, joined) = (self.table(child.table), equalities(&own, &theirs));
         let count = format!("(SELECT count(*) FROM {children} AS c WHERE {joined})");
         if row == EXAMPLE { self.measure(count) } else { count }
@@ -209,17 +207,14 @@ impl<'a> Sources<'a> {
 
     /// The result's columns that name an example, and a clause that drops blank rows.
     pub fn shown_key(&mut self, row: &str) -> (String, String) {
-        let (table, entity) =
-            (self.schema.target.table, &self.schema.tables[self.schema.target.table]);
+        let table = self.schema.target.table;
+        let entity = &self.schema.tables[self.schema.target.table];
         let Some(first) = self.keys(row, table, &entity.key).into_iter().next() else {
             return (format!("{row}.n AS \"row\""), String::new());
         };
         let shown = |&at: &usize| {
-            format!(
-                "{} AS {}",
-                self.column(row, table, at, Use::Shown),
-                sql_name(&entity.fields[at].name)
-            )
+            let name = sql_name(&entity.fields[at].name);
+            format!("{} AS {name}", self.column(row, table, at, Use::Shown))
         };
         (entity.key.iter().map(shown).join(", "), format!("\nWHERE {first} IS NOT NULL"))
     }

@@ -42,8 +42,8 @@ impl Tree {
     /// The tree as an SVG document.
     pub fn to_svg(&self) -> String {
         let (top, tests) = self.labels();
-        let (mut picture, mut right) =
-            (Group::new().add(text([MARGIN, MARGIN], &top)), MARGIN + width(&top));
+        let mut picture = Group::new().add(text([MARGIN, MARGIN], &top));
+        let mut right = MARGIN + width(&top);
         for (class, &value) in self.classes.iter().enumerate().take(COLOURS.len()) {
             let swatch = rectangle([right + PADDING, MARGIN + 6.0], [12.0, 12.0], colour(class));
             picture = picture.add(swatch).add(text([right + 3.0 * PADDING, MARGIN], &name(value)));

@@ -10,7 +10,7 @@ use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 use crate::task::ace;
 use crate::task::language::Notation;
 use crate::task::settings::Smoothing;
-use crate::term::{Atom, Cell, Heap, Term, Value};
+use crate::term::{Atom, Cell, Heap, Value};
 
 /// What leaves show.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl Namer {
             return if is_new { heap.compound(Atom::MINUS, &[term]) } else { term };
         }
         let Some(functor) = view.functor().filter(|_| !view.is_ground()) else { return term };
-        let args: Vec<Cell> = view.args().map(Term::cell).collect();
+        let args = view.arg_cells();
         let args: Vec<Cell> = args.into_iter().map(|arg| self.mark(heap, arg, marked)).collect();
         heap.compound(functor.name, &args)
     }

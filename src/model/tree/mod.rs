@@ -17,10 +17,9 @@ pub use queries::{Query, query_text};
 pub use summary::Summary;
 pub(super) use terms::{conclusion, head};
 
-use super::{Dataset, Error, Labels, Matrix, Outputs, Proving, Score};
+use super::{Labels, Matrix, Outputs, Score};
 use crate::cover::Fault;
 use crate::cover::node::{Bindings, Goals, Reader};
-use crate::task::Task;
 use crate::task::language::Target;
 use crate::task::settings::Smoothing;
 use crate::term::Value;
@@ -149,15 +148,5 @@ impl Tree {
                 Score::Numbers((0..*width).map(target).collect())
             }
         }
-    }
-
-    /// Runs the tree on the examples of a task.
-    pub fn assess(&self, task: &Task, proving: &mut Proving) -> Result<Score, Error> {
-        let data = Dataset::new(task, &self.target, &self.classes)?;
-        let routed = proving.run(&task.background, |prover| {
-            let mut reader = data.reader(&self.target, prover, task.settings.cache_bytes());
-            self.route(&data.all(), &mut reader)
-        })?;
-        Ok(self.score(&routed, &data.labels))
     }
 }

@@ -23,8 +23,8 @@ impl Tree {
     pub fn queries(&self) -> Vec<Query> {
         let of_head: Vec<u32> = self.target.head.vars().collect();
         let mut queries = vec![Query::new(); self.nodes.len()];
-        let (mut above, mut waiting) =
-            (self.target.root.clone(), vec![(0, self.target.root.len())]);
+        let mut above = self.target.root.clone();
+        let mut waiting = vec![(0, self.target.root.len())];
         while let Some((at, old)) = waiting.pop() {
             let Some(split) = &self.nodes[at].split else { continue };
             above.truncate(old);

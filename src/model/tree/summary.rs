@@ -41,8 +41,7 @@ impl Summary {
             Labels::Classes { names, of } => {
                 let mut values = vec![0.0; names.len()];
                 each.for_each(|(example, weight)| values[of[example]] += weight);
-                let class =
-                    (0..names.len()).max_by(|&a, &b| f64::total_cmp(&values[a], &values[b]));
+                let class = values.iter().position_max_by(|a, b| a.total_cmp(b));
                 Summary { weight, class: class.unwrap_or(0), values, squares: Vec::new() }
             }
             Labels::Numbers { width, values: numbers } => {
@@ -76,9 +75,7 @@ impl Summary {
         let (z, f) = (from + (to - from) * (confidence - low) / (high - low), n.min(errors + 0.5));
         n * (f + z * z / 2.0 + z * (f * (1.0 - f / n) + z * z / 4.0).sqrt()) / (n + z * z)
     }
-}
 
-impl Summary {
     /// The summary of two sets of examples together.
     fn joined(&self, other: &Summary, has_classes: bool) -> Summary {
         let (weight, pairs) = (self.weight + other.weight, self.values.iter().zip(&other.values));
@@ -91,12 +88,8 @@ impl Summary {
         let between = pairs.clone().map(|(a, b)| (b - a).powi(2) * self.weight * share);
         let squares = self.squares.iter().zip(&other.squares).zip(between);
         let squares = squares.map(|((a, b), between)| a + b + between).collect();
-        Summary {
-            weight,
-            values: pairs.map(|(a, b)| a + share * (b - a)).collect(),
-            class: 0,
-            squares,
-        }
+        let values = pairs.map(|(a, b)| a + share * (b - a)).collect();
+        Summary { weight, values, class: 0, squares }
     }
 }
 

@@ -107,7 +107,7 @@ fn types(m: &mut Machine, facts: &Facts) -> (Types, bool) {
 
 impl Reader<'_> {
     fn args(&self, term: Cell) -> Vec<Cell> {
-        self.m.term(term).args().map(Term::cell).collect()
+        self.m.term(term).arg_cells()
     }
 
     fn matching<const N: usize>(&self, term: Cell, name: &str) -> Option<[Cell; N]> {
@@ -122,7 +122,7 @@ impl Reader<'_> {
     }
 
     fn declaration(&mut self, fact: Cell) -> Result<(), String> {
-        let name = self.m.term(fact).functor().map_or("", |functor| functor.name.as_str());
+        let name = self.m.term(fact).name_and_arity().0;
         match (name, &self.args(fact)[..]) {
             ("root", &[conjunction]) => self.root(conjunction),
             ("rmode" | "warmode", goals) => {
@@ -145,8 +145,8 @@ impl Reader<'_> {
     }
 
     fn root(&mut self, conjunction: Cell) -> Result<(), String> {
-        let (mut compiler, mut target) =
-            (Compiler::default(), Target::clone(&self.language.target));
+        let mut compiler = Compiler::default();
+        let mut target = Target::clone(&self.language.target);
         let mut literals = self.pattern(&mut compiler, conjunction)?;
         let mut numbers: Vec<Option<u32>> = vec![None; compiler.types.len()];
         if target.notation == Notation::Key {
@@ -307,8 +307,8 @@ impl Reader<'_> {
             .transpose()?;
         for function in functions {
             for test in self.list(tests)? {
-                let (test, heap) =
-                    (test.as_atom().ok_or("a comparison is an atom")?, self.m.heap_mut());
+                let test = test.as_atom().ok_or("a comparison is an atom")?;
+                let heap = self.m.heap_mut();
                 let result = heap.var();
                 let bound = generated
                     .as_ref()

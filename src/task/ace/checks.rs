@@ -58,8 +58,8 @@ pub fn repeats(m: &mut Machine, examples: &[Stored], target: &Target, file: &Pat
         let pairs = keys.enumerate().map(|(at, key)| [at, *first.entry(key).or_insert(at)]);
         pairs.filter(|[at, first]| at != first).collect()
     }
-    let (models, is_models) =
-        (m.state::<Models>().names.clone(), target.notation == Notation::Models);
+    let models = m.state::<Models>().names.clone();
+    let is_models = target.notation == Notation::Models;
     let repeats = match is_models {
         true => pairs(models.iter().map(|(name, _)| name)),
         false => pairs(examples.iter().map(|example| key(example, target))),

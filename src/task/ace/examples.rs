@@ -16,7 +16,7 @@ use crate::engine::{Definition, Machine, Stop};
 use crate::syntax::Location;
 use crate::task::language::{Notation, Target, TypedVar};
 use crate::task::{Declarations, declare, sources};
-use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// The faulty examples that get a message each.
 pub const MOST_NAMED: usize = 10;
@@ -63,13 +63,10 @@ impl Labelling {
                 targets.filter(|&it| is_defined(m, it)).unique().map(|it| it.to_string()).collect();
             if targets.len() > 1 {
                 let targets = targets.join(" and ");
-                error(
-                    m,
-                    location,
-                    format!(
-                        "an ACE task has one target, but predict names {targets}; give each a task of its own"
-                    ),
-                );
+                let advice = "give each a task of its own";
+                let message =
+                    format!("an ACE task has one target, but predict names {targets}; {advice}");
+                error(m, location, message);
                 return None;
             }
             warn(m, location, "this predict replaces an earlier one".into());
@@ -135,7 +132,16 @@ impl Labelling {
 
     /// The target, with no root yet.
     pub fn target(&self, types: Option<&Types>) -> Target {
-        let (predicate, predicted, variables, notation) = match self {
+        let target = |predicate: Functor, predicted, variables, notation| {
+            let args = (0..predicate.arity).map(Arg::Var).collect();
+            let head = Literal { template: Template::flat(predicate), args };
+            Target { head, predicted, root: Vec::new(), variables, notation }
+        };
+        let of_models = |width: usize| {
+            let predicate = Functor::new(atom!("$example"), width + 1);
+            target(predicate, (1..=width).collect(), Vec::new(), Notation::Models)
+        };
+        match self {
             Labelling::Key(atom, _) => {
                 let (atom, predicate) = (atom.term(), atom.term().functor().expect("an atom"));
                 let declared = types.and_then(|types| types.of(predicate).first());
@@ -149,31 +155,14 @@ impl Labelling {
                 let inputs = inputs
                     .into_iter()
                     .map(|(at, arg)| TypedVar { number: at as u32, kind: kind(at, arg) });
-                (
-                    predicate,
-                    outputs.into_iter().map(|it| it.0).collect(),
-                    inputs.collect(),
-                    Notation::Key,
-                )
+                let predicted = outputs.into_iter().map(|it| it.0).collect();
+                target(predicate, predicted, inputs.collect(), Notation::Key)
             }
-            _ => {
-                let width = match self {
-                    Labelling::Answer(pair) => {
-                        pair.term().args().next().map_or(1, |it| it.skip_list().0)
-                    }
-                    _ => 1,
-                };
-                (
-                    Functor::new(atom!("$example"), width + 1),
-                    (1..=width).collect(),
-                    Vec::new(),
-                    Notation::Models,
-                )
+            Labelling::Answer(pair) => {
+                of_models(pair.term().args().next().map_or(1, |it| it.skip_list().0))
             }
-        };
-        let args = (0..predicate.arity).map(Arg::Var).collect();
-        let head = Literal { template: Template::flat(predicate), args };
-        Target { head, predicted, root: Vec::new(), variables, notation }
+            Labelling::Classes(_) => of_models(1),
+        }
     }
 
     /// The examples, but for the first `skip` models. Those with no label are reported,
@@ -242,8 +231,8 @@ impl Labelling {
     }
 
     fn models(&self, m: &mut Machine, skip: usize) -> Result<Found, Stop> {
-        let (names, (mut found, mut faults)) =
-            (m.state::<Models>().names.clone(), Found::default());
+        let names = m.state::<Models>().names.clone();
+        let (mut found, mut faults) = Found::default();
         for (number, (name, location)) in (1..).zip(names.iter()).skip(skip) {
             let labels = m.scope(|m| self.labels(m, number, *location))?;
             let name = || brief(m.program(), name.term());
@@ -265,10 +254,7 @@ impl Labelling {
     /// The facts that would give a model its class, as the end of a message.
     fn wanted(&self, m: &Machine) -> Option<String> {
         let Labelling::Classes(classes) = self else { return None };
-        let listed = Stored::build(|heap| {
-            let classes: Vec<Cell> = classes.iter().map(|&it| heap.value(it)).collect();
-            heap.list(&classes)
-        });
+        let listed = Stored::build(|heap| heap.list_of(classes.iter().copied(), Heap::value));
         Some(format!(": none of classes({}) is true in it", brief(m.program(), listed.term())))
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::{error, find_all};
+use super::{error, find_all, report_failure};
 use crate::atom;
 use crate::builtins::{brief, describe, divert_clauses, warn_of_singletons};
 use crate::engine::{Machine, Stop, clause_parts};
@@ -85,7 +85,7 @@ fn keep(m: &mut Machine, clause: Cell, location: Location) {
 }
 
 fn name(term: Term<'_>) -> &'static str {
-    match term.functor().map_or("", |functor| functor.name.as_str()) {
+    match term.name_and_arity().0 {
         // ACE's manual has both spellings.
         "query_sampling_probability" => "query_sample_probability",
         name => name,
@@ -153,10 +153,8 @@ impl Facts {
                 }
             }
             sources::note_defined(m, head.functor());
-            if let Err(stop) = m.program_mut().add_clause(clause.term(), Some(location)) {
-                let message = describe(m, &stop);
-                error(m, location, message);
-            }
+            let added = m.program_mut().add_clause(clause.term(), Some(location));
+            report_failure(m, location, added);
         }
         let mut facts = Vec::new();
         for (clause, location) in ours {
@@ -196,11 +194,8 @@ fn apply(m: &mut Machine, fact: Term<'_>, location: Location, warned: &mut HashS
     match FIXED.iter().find(|fixed| fixed.0 == setting) {
         Some(&(_, only, _)) if text.trim_end_matches(".0") == only => {}
         Some(&(_, only, true)) => {
-            error(
-                m,
-                location,
-                format!("{setting} cannot be {text}: Hornbeam supports only {only}"),
-            );
+            let message = format!("{setting} cannot be {text}: Hornbeam supports only {only}");
+            error(m, location, message);
         }
         Some(&(_, only, false)) if warned.insert(setting) => {
             let message =
@@ -210,10 +205,8 @@ fn apply(m: &mut Machine, fact: Term<'_>, location: Location, warned: &mut HashS
         Some(_) => {}
         None => {
             let args = [Atom::new(setting).into(), m.heap_mut().copy(value)];
-            if let Err(stop) = declare::set(m, &args) {
-                let message = describe(m, &stop);
-                error(m, location, message);
-            }
+            let set = declare::set(m, &args);
+            report_failure(m, location, set);
         }
     }
     let outputs = value.as_list().filter(|_| setting == "output_options").unwrap_or_default();

@@ -12,7 +12,7 @@ use crate::atom;
 use crate::engine::{Definition, Machine, Program, Stop, clause_parts};
 use crate::task::language::Notation;
 use crate::task::{Declarations, Task, sources};
-use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
+use crate::term::{Atom, Cell, Functor, Heap, Stored, Value};
 
 /// The task on the examples of another knowledge base. Problems are reported on `m`.
 ///
@@ -48,8 +48,8 @@ fn add_keyed(
     is_unlabelled: bool,
 ) -> Result<Vec<Stored>, Stop> {
     let Application { labelling, background, .. } = application;
-    let (target, examples) =
-        (labelling.target(None), m.state::<Declarations>().examples.positives.clone());
+    let target = labelling.target(None);
+    let examples = m.state::<Declarations>().examples.positives.clone();
     let training = std::mem::replace(m.program_mut(), background.clone());
     consult(m, path, false)?;
     let alone = std::mem::replace(m.program_mut(), training.clone());
@@ -108,7 +108,7 @@ pub fn subset(m: &mut Machine, task: &Task, subset: Subset<'_>) -> Result<Vec<bo
     let is_member = |m: &mut Machine, example: &Stored| {
         let heap = m.heap_mut();
         let example = heap.put(example);
-        let args: Vec<Cell> = heap.term(example).args().map(Term::cell).collect();
+        let args = heap.term(example).arg_cells();
         let keys: Vec<Cell> = target.inputs().map(|place| args[place]).collect();
         let written = if target.notation == Notation::Models { &[][..] } else { &keys[..] };
         let goal = match subset {
@@ -131,15 +131,10 @@ pub fn subset(m: &mut Machine, task: &Task, subset: Subset<'_>) -> Result<Vec<bo
 fn about(heap: &mut Heap, query: Cell, example: Cell, keys: &[Cell]) -> Cell {
     let predicate = heap.term(example).functor();
     let own = heap.term(query).conjuncts().into_iter().find(|goal| goal.functor() == predicate);
+    let variables = heap.term(query).variables();
     let pairs: Vec<[Cell; 2]> = match own {
         Some(goal) => vec![[goal.cell(), example]],
-        None => heap
-            .term(query)
-            .variables()
-            .iter()
-            .zip(keys)
-            .map(|(var, &key)| [var.cell(), key])
-            .collect(),
+        None => variables.iter().zip(keys).map(|(var, &key)| [var.cell(), key]).collect(),
     };
     let mut goals: Vec<Cell> =
         pairs.iter().map(|pair| heap.compound(Atom::new("="), pair)).collect();

@@ -82,16 +82,6 @@ pub(super) fn register(table: &mut Builtins) {
     models::register(table);
 }
 
-/// The stem of the ACE task that a path names, if it names one.
-pub fn stem(path: &Path) -> Option<PathBuf> {
-    let has = |extension| path.with_added_extension(extension).is_file();
-    match path.extension().and_then(|extension| extension.to_str()) {
-        _ if has("b") => None,
-        Some("s" | "kb" | "bg") => Some(path.with_extension("")),
-        _ => (has("s") && !path.is_file()).then(|| path.to_owned()),
-    }
-}
-
 /// Reads the task with this stem, in place of the last one. Problems are reported.
 pub fn load(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     // What the last task defined must not count as the user's.
@@ -182,6 +172,17 @@ fn error(m: &mut Machine, location: impl Into<Option<Location>>, message: String
 
 fn warn(m: &mut Machine, location: impl Into<Option<Location>>, message: String) {
     report(m, Diagnostic::warning(location.into(), message));
+}
+
+/// Reports the exception in a result, if it has one.
+fn report_failure<T>(
+    m: &mut Machine,
+    location: impl Into<Option<Location>>,
+    result: Result<T, Stop>,
+) {
+    if let Err(stop) = result {
+        error(m, location, builtins::describe(m, &stop));
+    }
 }
 
 /// Every instance of `template` for which `goal` holds. An error is reported, and gives none.

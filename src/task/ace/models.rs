@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{error, warn};
+use super::{error, report_failure, warn};
 use crate::atom;
-use crate::builtins::{brief, describe};
+use crate::builtins::brief;
 use crate::engine::{Builtins, Machine, clause_parts};
 use crate::syntax::Location;
 use crate::task::sources;
@@ -110,10 +110,8 @@ pub(super) fn add(m: &mut Machine, clause: Cell, location: Location) {
             Stored::new(m.term(clause))
         }
     };
-    if let Err(stop) = m.program_mut().add_clause(clause.term(), Some(location)) {
-        let message = describe(m, &stop);
-        error(m, location, message);
-    }
+    let added = m.program_mut().add_clause(clause.term(), Some(location));
+    report_failure(m, location, added);
 }
 
 /// Reports a model that has not been ended.
@@ -153,11 +151,9 @@ fn localise(m: &mut Machine, predicate: Functor) {
         let body = heap.conjunction(&body);
         heap.compound(Atom::NECK, &[head, body])
     });
-    if let Err(stop) = m.program_mut().add_clause(bridge.term(), None) {
-        let (message, models) = (describe(m, &stop), m.state::<Models>());
-        let location = models.names.last().map(|&(_, location)| location);
-        error(m, location, message);
-    }
+    let added = m.program_mut().add_clause(bridge.term(), None);
+    let location = m.state::<Models>().names.last().map(|&(_, location)| location);
+    report_failure(m, location, added);
 }
 
 /// A conjunction in which each goal that depends on the model has [`key`] as its first argument.
@@ -168,7 +164,7 @@ pub fn keyed(m: &mut Machine, goal: Cell) -> Cell {
     else {
         return goal;
     };
-    let mut args: Vec<Cell> = m.term(goal).args().map(Term::cell).collect();
+    let mut args = m.term(goal).arg_cells();
     let inner = match (predicate.name.as_str(), predicate.arity) {
         ("," | ";" | "->", 2) | ("\\+" | "not", 1) => 0..args.len(),
         ("aggregate", 4) => 1..2,
@@ -217,7 +213,7 @@ pub fn unkeyed(heap: &mut Heap, goal: Cell) -> Cell {
     let Some(predicate) = term.functor().filter(|_| term.subterms().any(is_keyed)) else {
         return goal;
     };
-    let args: Vec<Cell> = term.args().map(Term::cell).collect();
+    let args = term.arg_cells();
     match written(predicate) {
         Some(predicate) => heap.compound(predicate.name, &args[1..]),
         None => {

@@ -185,20 +185,14 @@ impl<'a> Translator<'a> {
                 }
                 Goal::If([test, then, otherwise]) => {
                     let holds = self.holds(test.clone(), bindings)?;
-                    let (first, second) = (
-                        [&test[..], then].concat(),
-                        [&[Goal::Not(test.clone())], &otherwise[..]].concat(),
-                    );
+                    let first = [&test[..], then].concat();
+                    let second = [&[Goal::Not(test.clone())], &otherwise[..]].concat();
+                    let mut vars = test.iter().flat_map(Goal::vars);
+                    let binds_nothing = vars.all(|var| bindings.contains_key(&var));
                     let next = match &*holds {
                         TRUE => first,
                         FALSE => second,
-                        _ if test
-                            .iter()
-                            .flat_map(Goal::vars)
-                            .all(|var| bindings.contains_key(&var)) =>
-                        {
-                            vec![Goal::Or(vec![first, second])]
-                        }
+                        _ if binds_nothing => vec![Goal::Or(vec![first, second])],
                         _ => return Err(unwritable("a condition before -> that binds a variable")),
                     };
                     next.into_iter().rev().for_each(|goal| goals.push_front(goal));
@@ -207,17 +201,14 @@ impl<'a> Translator<'a> {
                     return Err(unwritable("alternatives inside an aggregate"));
                 }
                 Goal::Or(branches) => {
-                    let (rest, mut any) =
-                        (dependent(goal.vars(), &mut goals, bindings), Vec::new());
+                    let rest = dependent(goal.vars(), &mut goals, bindings);
+                    let mut any = Vec::new();
                     for branch in branches {
                         self.part()?;
                         any.push(self.holds([&branch[..], &rest].concat(), bindings)?);
                     }
-                    out.conditions.push(if any.is_empty() {
-                        truth(false)
-                    } else {
-                        format!("({})", any.join(" OR "))
-                    });
+                    let either = format!("({})", any.join(" OR "));
+                    out.conditions.push(if any.is_empty() { truth(false) } else { either });
                 }
                 Goal::Aggregate(function, query, [of, result]) => {
                     let value = self.aggregate(*function, query, of, bindings, out)?;

@@ -54,15 +54,12 @@ impl Translator<'_> {
                         Ok(())
                     }
                     (Some(keys), _) => {
-                        self.introduce((second, &join.parent), &keys, rest, bindings, out)
+                        self.introduce(second, &join.parent, &keys, rest, bindings, out)
                     }
-                    (_, keys) => self.introduce(
-                        (first, &join.child),
-                        &keys.unwrap_or_default(),
-                        rest,
-                        bindings,
-                        out,
-                    ),
+                    (_, keys) => {
+                        let keys = keys.unwrap_or_default();
+                        self.introduce(first, &join.child, &keys, rest, bindings, out)
+                    }
                 };
             }
             (Relation::Value(_, at), Some(row)) => {
@@ -76,13 +73,8 @@ impl Translator<'_> {
             (Relation::Count(at), Some(row)) => Binding::Number(self.sources.count(&row, at)),
             _ => {
                 rest.push_front(Goal::Fact(relation, args.clone()));
-                return self.introduce(
-                    (first, &Columns { table, columns: Vec::new() }),
-                    &[],
-                    rest,
-                    bindings,
-                    out,
-                );
+                let any_row = Columns { table, columns: Vec::new() };
+                return self.introduce(first, &any_row, &[], rest, bindings, out);
             }
         };
         self.unify(second, value, bindings, out)
@@ -91,7 +83,8 @@ impl Translator<'_> {
     /// Makes a variable stand for the rows that have these keys in some columns.
     fn introduce(
         &mut self,
-        (arg, side): (&Expression, &Columns),
+        arg: &Expression,
+        side: &Columns,
         keys: &[String],
         rest: &mut VecDeque<Goal>,
         bindings: &mut Bindings,
@@ -114,10 +107,8 @@ impl Translator<'_> {
         let condition = self.holds(goals, &inner)?;
         out.conditions.push(match keys {
             _ if is_correlated || keys.is_empty() => {
-                format!(
-                    "EXISTS (SELECT 1 FROM {source}{})",
-                    filter(&all([equalities(&own, keys), condition]))
-                )
+                let filter = filter(&all([equalities(&own, keys), condition]));
+                format!("EXISTS (SELECT 1 FROM {source}{filter})")
             }
             [key] => format!("{key} IN (SELECT {} FROM {source}{})", own[0], filter(&condition)),
             // With a NULL among them, SQLite would compare with every row.
@@ -144,8 +135,8 @@ impl Translator<'_> {
         bindings: &Bindings,
         out: &mut Conjunction,
     ) -> Result<Binding, Error> {
-        let (mut inner, mut joined) =
-            (bindings.clone(), Conjunction { tables: Some(Vec::new()), ..Conjunction::default() });
+        let mut inner = bindings.clone();
+        let mut joined = Conjunction { tables: Some(Vec::new()), ..Conjunction::default() };
         self.solve(query.iter().cloned().collect(), &mut inner, &mut joined)?;
         let (name, condition) = (function.as_str(), joined.text());
         let value = match (name, of) {

@@ -4,12 +4,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::rules::laplace;
-use super::{
-    Ensemble, Error, Errors, Family, Layout, Leaves, Matrix, Model, Predictions, Predictor, Query,
-    Rules, Score, Tree, class_name, query_text,
-};
 use crate::engine::Program;
+use crate::model::{
+    Ensemble, Error, Errors, Family, Layout, Leaves, Matrix, Model, Predictions, Predictor, Query,
+    Rules, Score, Tree, class_name, laplace, query_text,
+};
 use crate::syntax::Ops;
 use crate::tables::Legend;
 
@@ -44,7 +43,7 @@ pub fn html_report(
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                style { (PreEscaped(include_str!("report.css"))) }
+                style { (PreEscaped(include_str!("html.css"))) }
             }
             body {
                 h1 { (title) }
@@ -81,10 +80,8 @@ fn summary(model: &Model) -> String {
         },
     };
     let head = model.target().and_then(|target| query_text(target, &[]).0);
-    format!(
-        "{what}{}, learnt by Hornbeam.",
-        head.map(|it| format!(" for {it}")).unwrap_or_default()
-    )
+    let head = head.map(|it| format!(" for {it}")).unwrap_or_default();
+    format!("{what}{head}, learnt by Hornbeam.")
 }
 
 /// Three decimals say little of a very small or a very large number.

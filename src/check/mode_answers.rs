@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{Finding, Findings, Flaw};
-use crate::builtins::{brief, indicator};
+use crate::builtins::indicator;
 use crate::cover::{Fault, Prover};
 use crate::learn::rules::Worker;
 use crate::learn::rules::survey::{Seen, Survey, survey};
@@ -52,8 +52,8 @@ pub fn gather(
     let mut run = || {
         let mut converted = given.bias.language.is_some().then(|| as_modes(given)).transpose()?;
         converted.iter_mut().for_each(|task| task.settings.i = RMODE_LAYERS);
-        let (task, with_rmodes) =
-            (converted.as_ref().unwrap_or(given), converted.as_ref().and(Some(given)));
+        let task = converted.as_ref().unwrap_or(given);
+        let with_rmodes = converted.as_ref().and(Some(given));
         let Settings { construct_bottom, refine, tree_type, .. } = task.settings;
         let is_saturated = construct_bottom == ConstructBottom::Saturation
             && refine == Refine::Bottom
@@ -63,25 +63,24 @@ pub fn gather(
         proving.search(&task.background, |prover| {
             let mut worker = Worker::new(&problem, task, prover)?;
             for target in task.example_predicates() {
-                let order = in_turn(&all, target, |at| match with_rmodes {
+                let order = stratified_order(&all, target, |at| match with_rmodes {
                     Some(given) => super::leaks::class(given, at),
                     None => (at < problem.positives.len()).then_some(Value::NIL),
                 });
                 if !problem.bodies.contains_key(&target) {
                     continue;
                 }
-                let (survey, problem) =
-                    (survey(&mut worker, target, (&all, &order), is_saturated)?, &problem);
+                let survey = survey(&mut worker, target, (&all, &order), is_saturated)?;
+                let problem = &problem;
                 let head = |&at: &usize| {
                     let mut modes = problem.heads.iter().copied();
                     Some((at, modes.find_map(|it| Some((it, it.values_in(all[at].term())?)))?))
                 };
                 let heads = survey.sample.iter().filter_map(head).collect();
                 let (examples, prover) = (order.len(), worker.coverer.prover().fork().into());
-                judge(
-                    &Evidence { task, with_rmodes, problem, survey, examples, heads, prover },
-                    findings,
-                )?;
+                let evidence =
+                    Evidence { task, with_rmodes, problem, survey, examples, heads, prover };
+                judge(&evidence, findings)?;
             }
             Ok(())
         })
@@ -99,7 +98,11 @@ pub fn gather(
 }
 
 /// A target's distinct examples in a random order, a class at a time, so that any start has every class.
-fn in_turn(all: &[Stored], target: Functor, class: impl Fn(usize) -> Option<Value>) -> Vec<usize> {
+fn stratified_order(
+    all: &[Stored],
+    target: Functor,
+    class: impl Fn(usize) -> Option<Value>,
+) -> Vec<usize> {
     let mut order: Vec<usize> = all
         .iter()
         .positions(|it| it.term().functor() == Some(target))
@@ -114,7 +117,7 @@ fn in_turn(all: &[Stored], target: Functor, class: impl Fn(usize) -> Option<Valu
 
 impl Evidence<'_> {
     pub fn location(&self, seen: &Seen) -> Option<Location> {
-        self.task.bias.origins.modes.get(&seen.mode).copied()
+        self.task.bias.location(&seen.mode)
     }
 
     /// The modes that each declaration has become. The root of an ACE task is none.
@@ -142,17 +145,14 @@ impl Evidence<'_> {
     /// How a message names a declaration.
     pub fn subject(&self, seen: &Seen) -> String {
         match (self.with_rmodes, self.predicate(seen)) {
-            (None, _) => format!(
-                "the mode {}",
-                brief(self.task.background.program(), seen.mode.pattern.term())
-            ),
+            (None, _) => format!("the mode {}", self.task.brief(seen.mode.pattern.term())),
             (_, Some(predicate)) => format!("this rmode of {predicate}"),
             (_, None) => "this rmode".into(),
         }
     }
 
     pub fn text(&self, value: Value) -> String {
-        brief(self.task.background.program(), value.term())
+        self.task.brief(value.term())
     }
 
     /// Counts a mode's distinct answers with some places filled, up to `most`. An error ends them.

@@ -1,11 +1,14 @@
-//! Results as text. A comparison has the layout of Riguzzi's Tables 5 and 6.
+//! An experiment's results as text. A comparison has the layout of Riguzzi's Tables 5 and 6.
+
+mod curve;
+mod json;
 
 use std::fmt;
 
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Figures, PairedTest, Results, Run, Stage, Summary};
+use crate::evaluate::{Figures, PairedTest, Results, Run, Stage, Summary};
 use crate::model::{Score, class_name};
 
 /// A cross-validation with more folds than this lists them only as JSON.
@@ -14,7 +17,7 @@ const MOST_LISTED: usize = 30;
 const SIGNIFICANCE: f64 = 0.05;
 
 /// Rows of cells in columns: the first to the left, and the others to the right.
-pub(super) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows = rows.into_iter().collect_vec();
     let width =
         |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
@@ -31,7 +34,7 @@ fn percent(share: Option<f64>, decimals: usize) -> String {
 }
 
 /// A number with at least three significant digits, and no exponent unless it is tiny.
-pub(super) fn number(value: Option<f64>) -> String {
+fn number(value: Option<f64>) -> String {
     match value {
         None => "-".into(),
         Some(0.0) => "0".into(),
@@ -66,13 +69,8 @@ impl fmt::Display for Results {
             let body = parts.iter().filter(|part| !part.is_empty()).join("\n");
             return write!(f, "{} on {description}\n\n{body}", summary.name);
         }
-        write!(
-            f,
-            "{}\n\n{}\n{}",
-            stage.description,
-            self.times(&summaries),
-            self.errors(&summaries)
-        )?;
+        let (times, errors) = (self.times(&summaries), self.errors(&summaries));
+        write!(f, "{}\n\n{times}\n{errors}", stage.description)?;
         let best = summaries.iter().min_by(|a, b| b.merit().total_cmp(&a.merit()));
         let best = best.expect("there is a contestant");
         let others = summaries.iter().filter(|other| other.name != best.name);
@@ -90,17 +88,17 @@ impl fmt::Display for Results {
 
 impl Results {
     /// The name of what learners are compared by.
-    pub(super) fn measure(&self) -> &'static str {
+    fn measure(&self) -> &'static str {
         if self.plan.is_numeric { "RMSE" } else { "Accuracy" }
     }
 
     /// An accuracy or an RMSE.
-    pub(super) fn score(&self, score: Option<f64>) -> String {
+    fn score(&self, score: Option<f64>) -> String {
         if self.plan.is_numeric { number(score) } else { percent(score, 2) }
     }
 
     /// A score, with its standard deviation.
-    pub(super) fn score_and_spread(&self, summary: &Summary<'_>) -> String {
+    fn score_and_spread(&self, summary: &Summary<'_>) -> String {
         format!("{} ({})", self.score(summary.figures.score()), self.score(summary.spread()))
     }
 
@@ -142,7 +140,7 @@ impl Results {
         lines.iter().map(|(name, value)| format!("{name:12}{value}\n")).collect()
     }
 
-    /// Table 5.
+    /// Each learner's time, score and size, as in Riguzzi's Table 5.
     fn times(&self, summaries: &[Summary<'_>]) -> String {
         let row = |summary: &Summary<'_>| {
             let [mean, spread] = summary.seconds().map(number);
@@ -158,7 +156,7 @@ impl Results {
             + &format!("Standard deviations are in brackets. The {constant} scores {baseline}.\n")
     }
 
-    /// Table 6.
+    /// Each learner's error rates, as in Riguzzi's Table 6.
     fn errors(&self, summaries: &[Summary<'_>]) -> String {
         let row = |&Summary { name, figures: it, .. }: &Summary<'_>| match self.plan.is_numeric {
             true => vec![name.into(), number(it.mae), fixed(it.pearson, 3)],

@@ -1,9 +1,9 @@
-//! Results as JSON.
+//! An experiment's results as JSON.
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Figures, Results, Run, Stage, Summary};
+use crate::evaluate::{Figures, Results, Run, Stage, Summary};
 
 impl Results {
     /// What `--json` prints. A figure that is undefined is `null`.

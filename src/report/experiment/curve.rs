@@ -1,14 +1,15 @@
 //! Learning curves: how the score grows with the sample, and how many examples are enough.
 
 use itertools::Itertools;
+use plotters::chart::SeriesLabelPosition::{LowerRight, UpperRight};
 use plotters::prelude::*;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::report::table;
-use super::{Results, Summary};
+use super::table;
+use crate::evaluate::{Results, Summary};
 
-/// The accuracy that Riguzzi's closing question calls good.
+/// The accuracy that counts as good. Riguzzi asks how many examples it takes to reach it.
 const GOOD: f64 = 0.9;
 /// A curve has levelled off within this much of its best accuracy.
 const NEAR_ACCURACY: f64 = 0.01;
@@ -184,8 +185,8 @@ impl Results {
             mesh.y_desc(if is_numeric { "RMSE" } else { "accuracy (%)" }).draw()?;
             for ((curve, bars), colour) in curves.iter().zip(&bars).zip(COLOURS.into_iter().cycle())
             {
-                let (line, style) =
-                    (bars.iter().map(|bar| (bar.0, bar.1[1])), colour.stroke_width(2));
+                let line = bars.iter().map(|bar| (bar.0, bar.1[1]));
+                let style = colour.stroke_width(2);
                 chart
                     .draw_series([PathElement::new(line.collect_vec(), style)])?
                     .label(curve.name)
@@ -195,17 +196,9 @@ impl Results {
                     chart.draw_series([Circle::new((size, score), 4, colour.filled())])?;
                 }
             }
-            let corner = if is_numeric {
-                SeriesLabelPosition::UpperRight
-            } else {
-                SeriesLabelPosition::LowerRight
-            };
             let mut legend = chart.configure_series_labels();
-            legend
-                .position(corner)
-                .label_font((FONT, 16))
-                .background_style(WHITE.mix(0.8))
-                .draw()?;
+            legend.position(if is_numeric { UpperRight } else { LowerRight });
+            legend.label_font((FONT, 16)).background_style(WHITE.mix(0.8)).draw()?;
             page.present()
         };
         drawn().expect("drawing into a string cannot fail");

@@ -7,9 +7,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::cases::each;
 use super::{Cases, Split};
-use crate::builtins::brief;
 use crate::learn::Algorithm;
 use crate::model::{Error, Labels, Outputs, Predictions, class_name, positive_class, signs};
 use crate::tables::Schema;
@@ -38,11 +36,11 @@ impl Contestant {
     }
 }
 
-/// A contestant that is ready to run.
+/// A compared learner whose examples and labels have been matched to the first learner's.
 pub(super) struct Entrant {
     pub contestant: Contestant,
     pub cases: Cases,
-    /// For each example, the first entrant's number for it. Empty if they are numbered alike.
+    /// For each example, the first learner's number for it. Empty if they are numbered alike.
     origins: Vec<Option<u32>>,
     /// The class that is scored against the rest, if one is.
     versus: Option<usize>,
@@ -62,19 +60,21 @@ impl Entrant {
     /// Finds this one's examples among those of the first, and takes on its units.
     pub fn follow(&mut self, first: &Entrant) -> Result<(), Error> {
         let (task, theirs) = (&self.contestant.task, &first.contestant.task);
-        if self.cases.scored() == first.cases.scored() && each(task).eq(each(theirs)) {
+        if self.cases.scored() == first.cases.scored()
+            && task.examples.iter().eq(theirs.examples.iter())
+        {
             self.cases.units.clone_from(&first.cases.units);
             return Ok(());
         }
         let mut numbers = HashMap::<_, (u32, VecDeque<u32>)>::default();
-        for (at, example) in (0..).zip(each(theirs).take(first.cases.scored())) {
+        for (at, example) in (0..).zip(theirs.examples.iter().take(first.cases.scored())) {
             numbers.entry(first.key(example)).or_insert((at, VecDeque::new())).1.push_back(at);
         }
         let origin = |(at, example): (u32, &Stored)| {
             let (any, unused) = numbers.get_mut(&self.key(example))?;
             if self.cases.is_scored(at) { unused.pop_front() } else { Some(*any) }
         };
-        let origins: Vec<Option<u32>> = (0..).zip(each(task)).map(origin).collect();
+        let origins: Vec<Option<u32>> = (0..).zip(task.examples.iter()).map(origin).collect();
         let extra = origins[..self.cases.scored()].iter().position(Option::is_none);
         let lacking = numbers.values().filter_map(|(_, unused)| unused.front()).min();
         if let Some((owner, at)) =
@@ -92,7 +92,7 @@ impl Entrant {
         Ok(())
     }
 
-    /// A split of the first entrant's examples, in this one's numbers.
+    /// A split of the first learner's examples, in this one's numbers.
     pub fn translate(&self, split: &Split) -> Split {
         if self.origins.is_empty() {
             return split.clone();
@@ -145,7 +145,7 @@ impl Entrant {
         signs.map_or_else(|| self.classes().0.iter().map(|&it| class_name(it)).collect(), Vec::from)
     }
 
-    /// The class of each scored example, in the first entrant's order.
+    /// The class of each scored example, in the first learner's order.
     fn labels(&self) -> Vec<usize> {
         let mut labels = self.classes().1.to_vec();
         for (origin, &class) in self.origins.iter().flatten().zip(self.classes().1) {
@@ -156,7 +156,7 @@ impl Entrant {
 
     fn example(&self, at: usize) -> String {
         let task = &self.contestant.task;
-        each(task).nth(at).map(|it| brief(task.background.program(), it.term())).unwrap_or_default()
+        task.examples.iter().nth(at).map(|it| task.brief(it.term())).unwrap_or_default()
     }
 
     fn names_with(&self, first: &Entrant) -> String {
@@ -164,42 +164,47 @@ impl Entrant {
     }
 }
 
-/// Makes the entrants agree on the labels, if need be by scoring one class against the rest.
+/// Makes the learners agree on the labels, if need be by scoring one class against the rest.
 ///
 /// Gives the name of the positive class, if there is one.
-pub(super) fn agree(field: &mut [Entrant], named: Option<&str>) -> Result<Option<String>, Error> {
-    let usual = |entrant: &Entrant| positive_class(entrant.classes().0);
-    let mut all = field.iter();
+pub(super) fn agree(
+    learners: &mut [Entrant],
+    named: Option<&str>,
+) -> Result<Option<String>, Error> {
+    let usual = |learner: &Entrant| positive_class(learner.classes().0);
+    let mut all = learners.iter();
     let chosen = match named {
         Some(name) => {
             let place = |it: &Entrant| it.class_names().iter().position(|class| class == name);
-            let classes = field[0].class_names().iter().take(12).join(", ");
+            let classes = learners[0].class_names().iter().take(12).join(", ");
             let reason = match classes.is_empty() {
                 true => "there is no positive class, since the task is to predict numbers".into(),
                 false => format!("there is no class {name}: expected one of {classes}"),
             };
             Some(all.find_map(|it| Some((it, place(it)?))).ok_or(Error::Task(reason))?)
         }
-        None if field.iter().map(|entrant| entrant.classes().0).all_equal() => None,
-        None => all.find_map(|entrant| Some((entrant, usual(entrant)?))),
+        None if learners.iter().map(|learner| learner.classes().0).all_equal() => None,
+        None => all.find_map(|learner| Some((learner, usual(learner)?))),
     };
     let witness = chosen.and_then(|(it, class)| it.labels().iter().position(|&it| it == class));
-    let name = chosen.or(usual(&field[0]).map(|class| (&field[0], class)));
-    let name = name.map(|(entrant, class)| entrant.class_names().swap_remove(class));
+    let name = chosen.or(usual(&learners[0]).map(|class| (&learners[0], class)));
+    let name = name.map(|(learner, class)| learner.class_names().swap_remove(class));
     if let (Some(name), Some(_), None) = (&name, chosen, witness) {
         return Err(Error::Task(format!("no example has the class {name}")));
     }
-    field.iter_mut().for_each(|it| it.versus = witness.and_then(|at| it.labels().get(at).copied()));
-    let scored = |entrant: &Entrant| {
-        let label = |class: usize| match entrant.versus {
+    learners
+        .iter_mut()
+        .for_each(|it| it.versus = witness.and_then(|at| it.labels().get(at).copied()));
+    let scored = |learner: &Entrant| {
+        let label = |class: usize| match learner.versus {
             Some(versus) => signs()[usize::from(class != versus)],
-            None => entrant.classes().0[class],
+            None => learner.classes().0[class],
         };
-        entrant.labels().into_iter().map(label).collect_vec()
+        learner.labels().into_iter().map(label).collect_vec()
     };
-    let (first, ours) = (&field[0], scored(&field[0]));
-    for entrant in &field[1..] {
-        let (theirs, names) = (scored(entrant), entrant.names_with(first));
+    let (first, ours) = (&learners[0], scored(&learners[0]));
+    for learner in &learners[1..] {
+        let (theirs, names) = (scored(learner), learner.names_with(first));
         if ours.len() != theirs.len() {
             return Err(Error::Task(format!("of {names}, one predicts classes and one numbers")));
         }
