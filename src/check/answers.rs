@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::mode_answers::{Checked, Evidence};
+use super::mode_answers::{CheckResult, ModeAnswers};
 use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, describe};
 use crate::cover::Fault;
@@ -20,12 +20,12 @@ const FEWEST_TRIED: usize = 100;
 const RECOUNTED: usize = 20;
 
 /// The values of each type, which are gathered when a mode first never succeeds.
-type Members = OnceCell<HashMap<Value, HashSet<Value>>>;
+type ValuesByType = OnceCell<HashMap<Value, HashSet<Value>>>;
 
-pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
+pub fn check(evidence: &ModeAnswers<'_>, findings: &mut Findings) -> CheckResult {
     let is_thorough = evidence.survey.tried >= evidence.examples.min(FEWEST_TRIED);
     oversized(evidence).into_iter().for_each(|it| findings.add(it));
-    let members = Members::new();
+    let members = ValuesByType::new();
     for modes in evidence.declarations() {
         let (first, is_aleph) = (modes[0], evidence.with_rmodes.is_none());
         if findings.blames(evidence.location(first)) {
@@ -51,7 +51,7 @@ pub fn check(evidence: &Evidence<'_>, findings: &mut Findings) -> Checked {
 }
 
 /// Rmodes make no bottom clause for a tree, so theirs may be as large as they like.
-fn oversized(evidence: &Evidence<'_>) -> Option<Finding> {
+fn oversized(evidence: &ModeAnswers<'_>) -> Option<Finding> {
     let Survey { oversized, modes, .. } = &evidence.survey;
     let (example, mode) = oversized.as_ref().filter(|_| evidence.with_rmodes.is_none())?;
     let message = format!(
@@ -65,19 +65,19 @@ fn oversized(evidence: &Evidence<'_>) -> Option<Finding> {
 }
 
 /// Whether a mode calls a target, whose clauses are still to come.
-fn is_learnt(evidence: &Evidence<'_>, seen: &Seen) -> bool {
+fn is_learnt(evidence: &ModeAnswers<'_>, seen: &Seen) -> bool {
     let (program, targets) = (evidence.task.background.program(), evidence.task.targets());
     program.reach_of(seen.mode.template.predicate).predicates.iter().any(|it| targets.contains(it))
 }
 
 /// Whether a mode takes a type that another would have output, had it not gone wrong.
-fn lacks_input(evidence: &Evidence<'_>, seen: &Seen) -> bool {
+fn lacks_input(evidence: &ModeAnswers<'_>, seen: &Seen) -> bool {
     let faulty = evidence.survey.modes.iter().filter(|it| it.fault.is_some());
     let mut missed = faulty.flat_map(|it| it.mode.marked(Role::Output));
     missed.any(|(_, kind)| seen.mode.marked(Role::Input).any(|input| input.1 == kind))
 }
 
-fn raised(evidence: &Evidence<'_>, seen: &Seen, fault: &Fault) -> Finding {
+fn raised(evidence: &ModeAnswers<'_>, seen: &Seen, fault: &Fault) -> Finding {
     let (machine, location) = (&evidence.task.background, evidence.location(seen));
     let goal = brief(machine.program(), fault.goal.term());
     let subject = evidence.subject(seen);
@@ -94,7 +94,11 @@ fn raised(evidence: &Evidence<'_>, seen: &Seen, fault: &Fault) -> Finding {
         .fixed_by("check the mode's signs and types against the predicate")
 }
 
-fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen, members: &Members) -> Checked<Finding> {
+fn never_succeeds(
+    evidence: &ModeAnswers<'_>,
+    seen: &Seen,
+    members: &ValuesByType,
+) -> CheckResult<Finding> {
     let (tried, all) = (evidence.survey.tried, evidence.examples);
     let examples =
         if tried < all { format!("{tried} examples tried") } else { counted(all, "example") };
@@ -132,10 +136,10 @@ fn never_succeeds(evidence: &Evidence<'_>, seen: &Seen, members: &Members) -> Ch
 
 /// An input whose values are not of its type, and whether they are clearly of another.
 fn mismatch(
-    evidence: &Evidence<'_>,
+    evidence: &ModeAnswers<'_>,
     mode: &Mode,
-    members: &Members,
-) -> Checked<Option<(String, bool)>> {
+    members: &ValuesByType,
+) -> CheckResult<Option<(String, bool)>> {
     let held = values_of(&mut evidence.prover.borrow_mut(), mode.template.predicate)?;
     let members = members.get_or_init(|| members_of(evidence));
     let name = |kind| evidence.text(kind);
@@ -187,7 +191,7 @@ fn mismatch(
 }
 
 /// The values that heads and outputs have given each type.
-fn members_of(evidence: &Evidence<'_>) -> HashMap<Value, HashSet<Value>> {
+fn members_of(evidence: &ModeAnswers<'_>) -> HashMap<Value, HashSet<Value>> {
     let heads = evidence.heads.values().map(|(mode, values)| (*mode, Role::Input, &values[..]));
     let bodies = evidence.survey.modes.iter();
     let bodies =
@@ -201,7 +205,7 @@ fn members_of(evidence: &Evidence<'_>) -> HashMap<Value, HashSet<Value>> {
 }
 
 /// A mode that tests nothing: it always succeeds, and no other has the types that it outputs.
-fn idle(evidence: &Evidence<'_>, seen: &Seen) -> Option<Finding> {
+fn idle(evidence: &ModeAnswers<'_>, seen: &Seen) -> Option<Finding> {
     let mode = &seen.mode;
     let (_, kind) = mode.marked(Role::Output).next()?;
     let is_alone = |(_, kind): (usize, Value)| {
@@ -223,7 +227,7 @@ fn idle(evidence: &Evidence<'_>, seen: &Seen) -> Option<Finding> {
 }
 
 /// A mode with a recall of 1 that has more answers on most calls.
-fn cut_off(evidence: &Evidence<'_>, seen: &Seen) -> Checked<Option<Finding>> {
+fn cut_off(evidence: &ModeAnswers<'_>, seen: &Seen) -> CheckResult<Option<Finding>> {
     let mode = &seen.mode;
     // It matters for a literal that leads to other things, which further literals describe.
     let is_described = |(_, kind): (usize, Value)| {

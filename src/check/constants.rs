@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::mode_answers::{Checked, Evidence};
+use super::mode_answers::{CheckResult, ModeAnswers};
 use super::{Findings, Flaw};
 use crate::learn::rules::survey::Seen;
 use crate::task::identifiers::seldom_repeat;
@@ -15,7 +15,10 @@ use crate::term::Value;
 const TRIED: usize = 20;
 
 /// Gives the modes that have such a constant.
-pub fn check<'e>(evidence: &'e Evidence<'_>, findings: &mut Findings) -> Checked<Vec<&'e Seen>> {
+pub fn check<'e>(
+    evidence: &'e ModeAnswers<'_>,
+    findings: &mut Findings,
+) -> CheckResult<Vec<&'e Seen>> {
     let mut found = Vec::new();
     for modes in evidence.declarations() {
         let first = modes[0];
@@ -51,13 +54,13 @@ pub fn check<'e>(evidence: &'e Evidence<'_>, findings: &mut Findings) -> Checked
 }
 
 /// What an example is about. A positive shares that with the negatives of other answers.
-fn entity(evidence: &Evidence<'_>, example: usize) -> Vec<Value> {
+fn entity(evidence: &ModeAnswers<'_>, example: usize) -> Vec<Value> {
     let (mode, values) = &evidence.heads[&example];
     mode.marked(Role::Input).map(|(place, _)| values[place]).collect()
 }
 
 /// Whether a constant also holds of inputs that gave another, as a bound on a number does.
-fn is_threshold(evidence: &Evidence<'_>, seen: &Seen, place: usize) -> Checked<bool> {
+fn is_threshold(evidence: &ModeAnswers<'_>, seen: &Seen, place: usize) -> CheckResult<bool> {
     let inputs = |values: &[Value]| {
         let given = |(kind, &value): (&Place, &Value)| {
             matches!(kind, Place::Marked(Role::Input, _)).then_some(value)

@@ -11,13 +11,13 @@ use crate::engine::{Definition, Program, clause_parts, is_control};
 use crate::model::Proving;
 use crate::syntax::Location;
 use crate::task::settings::{DECLARED, Refine};
-use crate::task::{Mode, Place, Role, Task, Traits};
+use crate::task::{Mode, Place, PredicateProperties, Role, Task};
 use crate::term::{Atom, Functor, Stored, Term};
 
 /// More facts than this are data, whatever their name.
 const MOST_DECLARATIONS: usize = 10_000;
 
-struct Checker<'a> {
+struct DeclarationChecker<'a> {
     task: &'a Task,
     program: &'a Program,
     findings: &'a mut Findings,
@@ -33,7 +33,8 @@ pub fn check(task: &Task, hyphenated: Vec<Functor>, findings: &mut Findings) -> 
     let (program, bias) = (task.background.program(), &task.bias);
     let moded = bias.body_modes.iter().map(Mode::predicate).collect();
     let allowed = bias.determinations.values().flatten().copied().collect();
-    let mut checker = Checker { task, program, findings, meant: IndexMap::new(), moded, allowed };
+    let mut checker =
+        DeclarationChecker { task, program, findings, meant: IndexMap::new(), moded, allowed };
     checker.facts();
     // Until those are mended, nothing agrees with anything.
     if !hyphenated.is_empty() {
@@ -111,7 +112,7 @@ fn goals<'a>(pattern: Term<'a>) -> Vec<Term<'a>> {
     all
 }
 
-impl Checker<'_> {
+impl DeclarationChecker<'_> {
     fn name(&self, predicate: Functor) -> String {
         indicator(self.program, predicate)
     }
@@ -173,7 +174,7 @@ impl Checker<'_> {
     /// A trait of a predicate that has no mode, while one of much the same name has.
     fn traits(&mut self) {
         let Task { bias, .. } = self.task;
-        let Traits { lazy, positive_only, commutative, .. } = &bias.traits;
+        let PredicateProperties { lazy, positive_only, commutative, .. } = &bias.traits;
         let declared = [
             ("lazy_evaluate", lazy),
             ("positive_only", positive_only),
@@ -223,7 +224,7 @@ impl Checker<'_> {
     }
 
     fn undefined(&mut self, declaration: &str, typed: Functor, location: Option<Location>) {
-        let Checker { program, moded, allowed, .. } = self;
+        let DeclarationChecker { program, moded, allowed, .. } = self;
         // One that is half declared is likeliest. Two that are declared in full are both meant.
         let is_half = |it: &Functor| moded.contains(it) != allowed.contains(it);
         let is_whole = |it: &Functor| moded.contains(it) && allowed.contains(it);

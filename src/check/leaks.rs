@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use statrs::statistics::Statistics;
 
-use super::mode_answers::Evidence;
+use super::mode_answers::ModeAnswers;
 use super::{Findings, Flaw};
 use crate::cover::node::number;
 use crate::learn::rules::survey::Seen;
@@ -27,7 +27,7 @@ pub fn class(task: &Task, example: usize) -> Option<Value> {
 }
 
 /// One way to label the sample.
-struct Labelling {
+struct SampleLabels {
     /// Each example's position among the classes.
     of: IndexMap<usize, usize>,
     classes: IndexSet<Value>,
@@ -35,14 +35,14 @@ struct Labelling {
 }
 
 /// The answers of a mode with some inputs, each a place of the head or an attribute.
-struct Column<'e> {
+struct AnswerColumn<'e> {
     seen: &'e Seen,
     is_direct: bool,
     rows: Vec<(usize, &'e [Value])>,
 }
 
 /// A sorting of the examples into cells.
-struct Test {
+struct ExamplePartition {
     /// Its column.
     column: usize,
     /// The place whose value it reads.
@@ -54,7 +54,7 @@ struct Test {
 }
 
 /// Modes whose constants are `identifiers` decide any label, and have been reported for that.
-pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Findings) {
+pub fn check(evidence: &ModeAnswers<'_>, identifiers: &[&Seen], findings: &mut Findings) {
     let mut columns = columns(evidence);
     columns.retain(|column| !identifiers.iter().any(|&it| std::ptr::eq(it, column.seen)));
     let settings = &evidence.task.settings;
@@ -82,7 +82,7 @@ pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Find
     leaks.sort_by_key(|&(column, place, _)| (!columns[column].is_direct, place.is_some()));
     let (mut reported, mut leaking) = (IndexSet::new(), IndexSet::<Value>::new());
     for (column, place, what) in leaks {
-        let Column { seen, is_direct, .. } = columns[column];
+        let AnswerColumn { seen, is_direct, .. } = columns[column];
         let mode = &seen.mode;
         let is_echo = !is_direct && mode.marked(Role::Input).any(|it| leaking.contains(&it.1));
         leaking.extend(
@@ -105,10 +105,10 @@ pub fn check(evidence: &Evidence<'_>, identifiers: &[&Seen], findings: &mut Find
 }
 
 /// The signs of the examples, and the answers in the positives.
-fn labellings(evidence: &Evidence<'_>) -> Vec<Labelling> {
+fn labellings(evidence: &ModeAnswers<'_>) -> Vec<SampleLabels> {
     let (task, sample) = (evidence.task, || evidence.heads.keys().copied());
     if let Some(given) = evidence.with_rmodes {
-        return vec![Labelling::new(sample().filter_map(|at| Some((at, class(given, at)?))))];
+        return vec![SampleLabels::new(sample().filter_map(|at| Some((at, class(given, at)?))))];
     }
     let positives = task.examples.positives.len();
     let sign = |at| (at, if at < positives { Value::NIL } else { crate::atom!("neg").into() });
@@ -117,19 +117,20 @@ fn labellings(evidence: &Evidence<'_>) -> Vec<Labelling> {
         let [place] = mode.answers(&task.settings)[..] else { return None };
         (at < positives).then_some((at, values[place]))
     };
-    let all = [Labelling::new(sample().map(sign)), Labelling::new(sample().filter_map(answer))];
+    let all =
+        [SampleLabels::new(sample().map(sign)), SampleLabels::new(sample().filter_map(answer))];
     all.into_iter().filter(|it| it.classes.len() > 1).collect()
 }
 
 /// The place of an example's head that has a value of a type.
-fn in_head(evidence: &Evidence<'_>, example: usize, kind: Value, value: Value) -> Option<usize> {
+fn in_head(evidence: &ModeAnswers<'_>, example: usize, kind: Value, value: Value) -> Option<usize> {
     let (mode, values) = &evidence.heads[&example];
     let is_variable =
         |place: &Place| place.kind() == Some(kind) && place.role() != Some(Role::Constant);
     mode.places.iter().zip(values).position(|(place, &it)| it == value && is_variable(place))
 }
 
-fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
+fn columns<'e>(evidence: &'e ModeAnswers<'_>) -> Vec<AnswerColumn<'e>> {
     let mut columns = Vec::new();
     let targets = evidence.task.targets();
     let modes = evidence.declarations().into_iter().flatten();
@@ -149,13 +150,13 @@ fn columns<'e>(evidence: &'e Evidence<'_>) -> Vec<Column<'e>> {
             let mut inputs = seen.mode.marked(Role::Input);
             let is_direct =
                 inputs.all(|(at, kind)| in_head(evidence, example, kind, values[at]).is_some());
-            columns.push(Column { seen, is_direct, rows });
+            columns.push(AnswerColumn { seen, is_direct, rows });
         }
     }
     columns
 }
 
-impl Column<'_> {
+impl AnswerColumn<'_> {
     /// The places that a rule can test.
     fn tested(&self) -> impl Iterator<Item = (usize, Role, Value)> {
         let marked = |role| self.seen.mode.marked(role).map(move |(at, kind)| (at, role, kind));
@@ -163,7 +164,7 @@ impl Column<'_> {
     }
 
     /// Each labelled example's value in a place, unless one has several.
-    fn values(&self, place: usize, labelling: &Labelling) -> Option<IndexMap<usize, Value>> {
+    fn values(&self, place: usize, labelling: &SampleLabels) -> Option<IndexMap<usize, Value>> {
         let mut values = IndexMap::new();
         let mut rows = self.rows.iter().filter(|(example, _)| labelling.of.contains_key(example));
         rows.all(|&(at, row)| *values.entry(at).or_insert(row[place]) == row[place])
@@ -172,8 +173,8 @@ impl Column<'_> {
 }
 
 fn correlated(
-    columns: &[Column<'_>],
-    labelling: &Labelling,
+    columns: &[AnswerColumn<'_>],
+    labelling: &SampleLabels,
 ) -> Vec<(usize, Option<usize>, String)> {
     let leak = |at: usize, place: usize| {
         let pair = |(example, value)| {
@@ -191,13 +192,13 @@ fn correlated(
     places.filter_map(|(at, place)| leak(at, place)).collect()
 }
 
-impl Labelling {
-    fn new(labels: impl Iterator<Item = (usize, Value)>) -> Labelling {
+impl SampleLabels {
+    fn new(labels: impl Iterator<Item = (usize, Value)>) -> SampleLabels {
         let mut classes = IndexSet::new();
         let of: IndexMap<_, _> = labels.map(|(at, it)| (at, classes.insert_full(it).0)).collect();
         let mut totals = vec![0; classes.len()];
         of.values().for_each(|&class| totals[class] += 1);
-        Labelling { of, classes, totals: ClassTotals(totals) }
+        SampleLabels { of, classes, totals: ClassTotals(totals) }
     }
 
     /// The examples of each class among some, which come in runs.
@@ -211,12 +212,17 @@ impl Labelling {
         counts
     }
 
-    fn tests(&self, evidence: &Evidence<'_>, column: &Column<'_>, at: usize) -> Vec<Test> {
+    fn tests(
+        &self,
+        evidence: &ModeAnswers<'_>,
+        column: &AnswerColumn<'_>,
+        at: usize,
+    ) -> Vec<ExamplePartition> {
         // With a class for every other example, the label is an answer that no table can list.
         if 2 * self.classes.len() > self.of.len() {
             return Vec::new();
         }
-        let test = |place, cells, bits| Test { column: at, place, cells, bits };
+        let test = |place, cells, bits| ExamplePartition { column: at, place, cells, bits };
         let mut tests = vec![test(None, vec![self.count(column.rows.iter().map(|it| it.0))], 0.0)];
         let is_taken = |kind: Value| {
             let mut modes = evidence.survey.modes.iter().map(|seen| &seen.mode);

@@ -24,7 +24,7 @@ use crate::term::{Functor, Stored, Value};
 const RMODE_LAYERS: usize = 4;
 
 /// What the modes of one target did.
-pub struct Evidence<'a> {
+pub struct ModeAnswers<'a> {
     /// The task, with modes.
     pub task: &'a Task,
     /// The task as it was given, if that has rmodes. Its examples are in the same order.
@@ -38,13 +38,13 @@ pub struct Evidence<'a> {
     pub prover: std::cell::RefCell<Prover>,
 }
 
-pub type Checked<T = ()> = Result<T, Box<Fault>>;
+pub type CheckResult<T = ()> = Result<T, Box<Fault>>;
 
 /// Gives each target's evidence to `judge`.
 pub fn gather(
     given: &Task,
     findings: &mut Findings,
-    judge: impl Fn(&Evidence<'_>, &mut Findings) -> Checked,
+    judge: impl Fn(&ModeAnswers<'_>, &mut Findings) -> CheckResult,
 ) -> Result<(), Error> {
     if given.examples.positives.is_empty() {
         return Ok(());
@@ -79,7 +79,7 @@ pub fn gather(
                 let heads = survey.sample.iter().filter_map(head).collect();
                 let (examples, prover) = (order.len(), worker.coverer.prover().fork().into());
                 let evidence =
-                    Evidence { task, with_rmodes, problem, survey, examples, heads, prover };
+                    ModeAnswers { task, with_rmodes, problem, survey, examples, heads, prover };
                 judge(&evidence, findings)?;
             }
             Ok(())
@@ -115,7 +115,7 @@ fn stratified_order(
     ranked.into_iter().sorted_by_key(|it| it.0).map(|it| it.1).collect()
 }
 
-impl Evidence<'_> {
+impl ModeAnswers<'_> {
     pub fn location(&self, seen: &Seen) -> Option<Location> {
         self.task.bias.location(&seen.mode)
     }
@@ -161,7 +161,7 @@ impl Evidence<'_> {
         mode: &Mode,
         places: &[Option<Value>],
         most: usize,
-    ) -> Checked<usize> {
+    ) -> CheckResult<usize> {
         let mut answers = foldhash::HashSet::default();
         let ended = self.prover.borrow_mut().scope(|prover| {
             let heap = prover.machine.heap_mut();

@@ -13,7 +13,7 @@ use crate::task::{Mode, Place, Role, Task, Type, ace};
 use crate::term::{Functor, Value};
 
 /// A declaration, as the types that go in and come out.
-struct Flow {
+struct TypeSignature {
     predicate: Functor,
     location: Option<Location>,
     inputs: Vec<Value>,
@@ -21,12 +21,12 @@ struct Flow {
     constants: Vec<Value>,
 }
 
-impl Flow {
-    fn of_mode(task: &Task, mode: &Mode) -> Flow {
+impl TypeSignature {
+    fn of_mode(task: &Task, mode: &Mode) -> TypeSignature {
         let [inputs, outputs, constants] =
             [Role::Input, Role::Output, Role::Constant].map(|role| mode.kinds(role).collect());
         let location = task.bias.location(mode);
-        Flow { predicate: mode.predicate(), location, inputs, outputs, constants }
+        TypeSignature { predicate: mode.predicate(), location, inputs, outputs, constants }
     }
 
     /// The layer of a bottom clause in which it first has all its inputs.
@@ -36,7 +36,7 @@ impl Flow {
 }
 
 /// The first layer that has each type, if those given are there from the start.
-fn depths(given: &[Value], flows: &[Flow]) -> IndexMap<Value, usize> {
+fn depths(given: &[Value], flows: &[TypeSignature]) -> IndexMap<Value, usize> {
     let mut depths: IndexMap<Value, usize> = given.iter().map(|&kind| (kind, 0)).collect();
     for layer in 1.. {
         let ready = flows.iter().filter(|flow| flow.layer(&depths) == Some(layer));
@@ -53,18 +53,19 @@ pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings
     let (bias, settings) = (&task.bias, &task.settings);
     // `mode/2` declares a head for every predicate, but only a target's gives any types.
     let targets = task.targets();
-    let mut heads: Vec<Flow> =
-        bias.head_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
+    let mut heads: Vec<TypeSignature> =
+        bias.head_modes.iter().map(|mode| TypeSignature::of_mode(task, mode)).collect();
     if heads.iter().any(|head| targets.contains(&head.predicate)) {
         heads.retain(|head| targets.contains(&head.predicate));
     }
-    let flows: Vec<Flow> = bias.body_modes.iter().map(|mode| Flow::of_mode(task, mode)).collect();
+    let flows: Vec<TypeSignature> =
+        bias.body_modes.iter().map(|mode| TypeSignature::of_mode(task, mode)).collect();
     let is_malformed = findings.kinds.contains_key(&Flaw::MalformedMode);
     if heads.is_empty() || settings.refine == Refine::User || is_malformed {
         return;
     }
     let given: Vec<Value> = heads.iter().flat_map(|head| head.inputs.iter().copied()).collect();
-    let types = Types { task, heads: &heads, flows: &flows };
+    let types = TypeChecker { task, heads: &heads, flows: &flows };
     let depths = depths(&given, &flows);
     types.unproduced(given, findings);
     if !learner.covers_positives() {
@@ -119,23 +120,29 @@ pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
             }
         }
         let predicate = ace::models::written(predicate).unwrap_or(predicate);
-        Some(Flow { predicate, location: rmode.location, inputs, outputs, constants: Vec::new() })
+        Some(TypeSignature {
+            predicate,
+            location: rmode.location,
+            inputs,
+            outputs,
+            constants: Vec::new(),
+        })
     };
-    let flows: Vec<Flow> = language.all_rmodes().filter_map(|rmode| flow(rmode)).collect();
+    let flows: Vec<TypeSignature> = language.all_rmodes().filter_map(|rmode| flow(rmode)).collect();
     if !is_open {
         let given = language.target.variables.iter().filter_map(|var| var.kind).collect();
-        Types { task, heads: &[], flows: &flows }.unproduced(given, findings);
+        TypeChecker { task, heads: &[], flows: &flows }.unproduced(given, findings);
     }
 }
 
-struct Types<'a> {
+struct TypeChecker<'a> {
     task: &'a Task,
-    heads: &'a [Flow],
-    flows: &'a [Flow],
+    heads: &'a [TypeSignature],
+    flows: &'a [TypeSignature],
 }
 
-impl Types<'_> {
-    fn name(&self, flow: &Flow) -> String {
+impl TypeChecker<'_> {
+    fn name(&self, flow: &TypeSignature) -> String {
         indicator(self.task.background.program(), flow.predicate)
     }
 
@@ -167,7 +174,7 @@ impl Types<'_> {
     /// Where the slip is likely to be that leaves a type unproduced, and its fix.
     fn cause(
         &self,
-        flow: &Flow,
+        flow: &TypeSignature,
         kind: Value,
         known: &IndexMap<Value, usize>,
     ) -> (Option<Location>, String) {
@@ -197,10 +204,11 @@ impl Types<'_> {
             return (head.location, format!("should the head have +{name}?"));
         }
         // A literal that joins it to a type that is there may be the one that was to bring it.
-        let joins = |it: &&Flow| it.inputs.iter().any(|input| known.contains_key(input));
+        let joins = |it: &&TypeSignature| it.inputs.iter().any(|input| known.contains_key(input));
         let is_bound = flow.constants.contains(&kind);
-        let has =
-            |it: &&Flow| it.inputs.contains(&kind) || it.constants.contains(&kind) && !is_bound;
+        let has = |it: &&TypeSignature| {
+            it.inputs.contains(&kind) || it.constants.contains(&kind) && !is_bound
+        };
         if let Some(joiner) = self.flows.iter().filter(joins).find(has) {
             let fix = format!("should {} here output it, with a - sign?", self.name(joiner));
             return (joiner.location, fix);
@@ -217,7 +225,7 @@ impl Types<'_> {
 
     fn unbound_outputs(
         &self,
-        head: &Flow,
+        head: &TypeSignature,
         depths: &IndexMap<Value, usize>,
         findings: &mut Findings,
     ) {

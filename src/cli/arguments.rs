@@ -9,7 +9,7 @@ use clap::Parser;
 /// With no subcommand, consults the files, then runs the goals or opens the toplevel.
 #[derive(Parser)]
 #[command(name = "hornbeam", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
-pub struct Arguments {
+pub struct CommandLine {
     /// Prolog files to consult, or an ACE task's .s file
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -27,21 +27,21 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Learn(super::learn::Learn),
-    Import(super::import::Import),
-    Check(super::check::Check),
-    Cv(super::cv::Cv),
-    Compare(super::compare::Compare),
-    Test(super::models::Test),
-    Predict(super::models::Predict),
-    Explain(super::models::Explain),
-    Verify(super::models::Verify),
-    Export(super::export::Export),
-    Features(super::features::Features),
-    Generate(super::generate::Generate),
-    PhaseMap(super::phase_map::PhaseMap),
-    New(super::new::New),
-    Completions(super::completions::Completions),
+    Learn(super::learn::LearnCommand),
+    Import(super::import::ImportCommand),
+    Check(super::check::CheckCommand),
+    Cv(super::cv::CvCommand),
+    Compare(super::compare::CompareCommand),
+    Test(super::models::TestCommand),
+    Predict(super::models::PredictCommand),
+    Explain(super::models::ExplainCommand),
+    Verify(super::models::VerifyCommand),
+    Export(super::export::ExportCommand),
+    Features(super::features::FeaturesCommand),
+    Generate(super::generate::GenerateCommand),
+    PhaseMap(super::phase_map::PhaseMapCommand),
+    New(super::new::NewCommand),
+    Completions(super::completions::CompletionsCommand),
 }
 
 const EXAMPLES: &str = "\

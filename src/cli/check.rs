@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 
 use super::FAILURE;
-use super::options::{Options, TASK};
+use super::options::{TASK, TaskOptions};
 use super::output::print_result;
 use crate::api::Learner;
 use crate::builtins::{self, collect_diagnostics, report};
@@ -20,7 +20,7 @@ Example:
   hornbeam check examples/trains/trains
 
 Exit status: 0 with no errors, 1 with errors, 2 if there is no task to check.")]
-pub struct Check {
+pub struct CheckCommand {
     #[arg(help = TASK)]
     task: PathBuf,
 
@@ -29,10 +29,10 @@ pub struct Check {
     strict: bool,
 
     #[command(flatten)]
-    options: Options,
+    options: TaskOptions,
 }
 
-impl Check {
+impl CheckCommand {
     /// Checks and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         let mut has_failed = false;

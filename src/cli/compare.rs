@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use itertools::Itertools;
 
-use super::cv::Evaluation;
+use super::cv::EvaluationOptions;
 use super::options::{assignment, override_settings};
 use crate::api::Learner;
 use crate::engine::Machine;
@@ -26,7 +26,7 @@ const MOST_LEARNERS: usize = 200;
     hornbeam compare sisyphus.b sisyphus.s --samples 5 --sample-size 360\n  \
     hornbeam compare sisyphus --curve curve"
 )]
-pub struct Compare {
+pub struct CompareCommand {
     /// A task, as for learn; or several that have the same examples
     #[arg(required_unless_present = "merge")]
     task: Vec<PathBuf>,
@@ -34,30 +34,30 @@ pub struct Compare {
     /// A learner, perhaps with settings of its own, such as 'rules noise=5'; may be repeated
     /// [default: rules and tree; with --vary or several tasks, each task's usual learner]
     #[arg(long = "learner", value_name = "LEARNER", value_parser = entries, conflicts_with = "merge")]
-    learners: Vec<Entries>,
+    learners: Vec<LearnerList>,
 
     /// Try each learner with each of these values of a setting; may be repeated
     #[arg(long, value_name = "NAME=VALUE,...", value_parser = assignment, conflicts_with = "merge")]
     vary: Vec<(String, String)>,
 
     #[command(flatten)]
-    evaluation: Evaluation,
+    evaluation: EvaluationOptions,
 }
 
-type Settings = Vec<(String, String)>;
+type SettingOverrides = Vec<(String, String)>;
 
 /// What one `--learner` names.
 #[derive(Clone)]
-struct Entries(Vec<(Learner, Settings)>);
+struct LearnerList(Vec<(Learner, SettingOverrides)>);
 
 /// `LEARNER NAME=VALUE...`, or several of those with commas between.
-fn entries(text: &str) -> anyhow::Result<Entries> {
+fn entries(text: &str) -> anyhow::Result<LearnerList> {
     let entry = |text: &str| {
         let mut words = text.split_whitespace();
         let learner = Learner::parse(words.next().unwrap_or("")).map_err(anyhow::Error::msg)?;
         Ok((learner, words.map(assignment).try_collect().map_err(anyhow::Error::msg)?))
     };
-    items(text).map(entry).try_collect().map(Entries)
+    items(text).map(entry).try_collect().map(LearnerList)
 }
 
 /// The parts of a text between the commas that are in no brackets.
@@ -70,7 +70,7 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_between).map(str::trim)
 }
 
-impl Compare {
+impl CompareCommand {
     /// Compares and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         let load = |m: &mut Machine| {
@@ -91,21 +91,22 @@ impl Compare {
         let all =
             learners.into_iter().cartesian_product(choices).take(MOST_LEARNERS + 1).collect_vec();
         ensure!(all.len() <= MOST_LEARNERS, "a comparison has at most {MOST_LEARNERS} learners");
-        let contestant = |((learner, own), varied): ((Learner, Settings), Settings)| {
-            let (mut m, settings) = (m.fork(), [own, varied].concat());
-            for (name, _) in &settings {
-                let is_known = DECLARED.iter().any(|setting| setting.name == name);
-                ensure!(is_known, "there is no setting {name} to compare by");
-            }
-            override_settings(&mut m, settings.iter().cloned())?;
-            let marks = settings.iter().map(|(name, value)| format!("{name}={value}"));
-            let task = (self.task.len() > 1).then(|| format!("on {}", path.display()));
-            Ok(Contestant::new(Task::declared_on(&mut m), learner.into(), marks.chain(task)))
-        };
+        let contestant =
+            |((learner, own), varied): ((Learner, SettingOverrides), SettingOverrides)| {
+                let (mut m, settings) = (m.fork(), [own, varied].concat());
+                for (name, _) in &settings {
+                    let is_known = DECLARED.iter().any(|setting| setting.name == name);
+                    ensure!(is_known, "there is no setting {name} to compare by");
+                }
+                override_settings(&mut m, settings.iter().cloned())?;
+                let marks = settings.iter().map(|(name, value)| format!("{name}={value}"));
+                let task = (self.task.len() > 1).then(|| format!("on {}", path.display()));
+                Ok(Contestant::new(Task::declared_on(&mut m), learner.into(), marks.chain(task)))
+            };
         all.into_iter().map(contestant).collect()
     }
 
-    fn learners(&self, task: &Task) -> Vec<(Learner, Settings)> {
+    fn learners(&self, task: &Task) -> Vec<(Learner, SettingOverrides)> {
         let is_open = self.task.len() == 1 && self.vary.is_empty();
         let usual = match Learner::usual_for(task) {
             _ if !self.learners.is_empty() => {

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::arguments::Arguments;
+use super::arguments::CommandLine;
 use super::output::print_result;
 use crate::engine::Machine;
 
@@ -13,15 +13,15 @@ use crate::engine::Machine;
   hornbeam completions bash > ~/.local/share/bash-completion/completions/hornbeam
   hornbeam completions zsh > ~/.zfunc/_hornbeam
   hornbeam completions fish > ~/.config/fish/completions/hornbeam.fish")]
-pub struct Completions {
+pub struct CompletionsCommand {
     /// The shell
     shell: Shell,
 }
 
-impl Completions {
+impl CompletionsCommand {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "hornbeam", &mut script);
+        clap_complete::generate(self.shell, &mut CommandLine::command(), "hornbeam", &mut script);
         print_result(m, &String::from_utf8(script)?)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::ensure;
 
 use super::flags::{Flags, choice};
-use super::options::{LearnerOptions, Options, TASK};
+use super::options::{LearnerOptions, TASK, TaskOptions};
 use super::output::{check_outputs, print_result, save};
 use crate::api::{Learner, TestingOptions, merge_files};
 use crate::builtins::warn;
@@ -24,7 +24,7 @@ use crate::task::{Task, sources};
     hornbeam cv amine --hold-out drug --repeats 3\n  \
     parallel hornbeam cv amine --shard {}/4 ::: 1 2 3 4 | hornbeam cv --merge -"
 )]
-pub struct Cv {
+pub struct CvCommand {
     #[arg(help = TASK, required_unless_present = "merge")]
     task: Option<PathBuf>,
 
@@ -33,13 +33,13 @@ pub struct Cv {
     learner: Option<Learner>,
 
     #[command(flatten)]
-    evaluation: Evaluation,
+    evaluation: EvaluationOptions,
 }
 
-impl Cv {
+impl CvCommand {
     /// Cross-validates and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let Evaluation { options, choice, .. } = &self.evaluation;
+        let EvaluationOptions { options, choice, .. } = &self.evaluation;
         let load = |m: &mut Machine| {
             choice.apply(m)?;
             options.load(m, self.task.as_ref().expect("it is required"))?;
@@ -56,7 +56,7 @@ impl Cv {
 
 /// The options of `cv` and `compare` alike.
 #[derive(clap::Args)]
-pub struct Evaluation {
+pub struct EvaluationOptions {
     /// Report on what every --shard printed into these files, or into - for the standard input
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = [
         "task", "folds", "fold-files", "repeats", "hold-out", "samples", "sample-size", "positive", "shard",
@@ -68,13 +68,13 @@ pub struct Evaluation {
     pub choice: LearnerOptions,
 
     #[command(flatten)]
-    pub options: Options,
+    pub options: TaskOptions,
 
     #[command(flatten, next_help_heading = "Protocol")]
     testing: Flags<TestingOptions>,
 }
 
-impl Evaluation {
+impl EvaluationOptions {
     /// Loads the contestants, tests them and reports, or merges shards. Gives the exit status.
     pub fn run(
         &self,
@@ -85,7 +85,7 @@ impl Evaluation {
         let (started, mut contestants) = (Instant::now(), Vec::new());
         // What a task writes must not mix with a shard's JSON.
         let is_shard = self.testing.shard.is_some();
-        let options = Options { json: self.options.json || is_shard, ..self.options.clone() };
+        let options = TaskOptions { json: self.options.json || is_shard, ..self.options.clone() };
         let status = options.run(m, &mut |m| {
             contestants = if self.merge.is_empty() { load(m)? } else { Vec::new() };
             let tasks =
@@ -102,7 +102,7 @@ impl Evaluation {
         // The experiment shares out the rest of the time itself.
         let left = options.time_limit.map(|limit| limit.saturating_sub(started.elapsed()));
         let protocol = self.testing.protocol(options.seed, left);
-        Options { time_limit: None, ..options }.run(m, &mut |m| {
+        TaskOptions { time_limit: None, ..options }.run(m, &mut |m| {
             let results = match self.merge.is_empty() {
                 true => observed(m, |observer| {
                     test(std::mem::take(&mut contestants), &protocol, observer)

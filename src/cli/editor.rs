@@ -15,16 +15,16 @@ use crate::engine::Program;
 use crate::syntax::{ClauseEnd, chars};
 
 /// The names of the predicates that can be called.
-struct Names(BTreeSet<&'static str>);
+struct PredicateCompleter(BTreeSet<&'static str>);
 
-impl Helper for Names {}
-impl Highlighter for Names {}
+impl Helper for PredicateCompleter {}
+impl Highlighter for PredicateCompleter {}
 
-impl Hinter for Names {
+impl Hinter for PredicateCompleter {
     type Hint = String;
 }
 
-impl Completer for Names {
+impl Completer for PredicateCompleter {
     type Candidate = &'static str;
 
     fn complete(
@@ -41,7 +41,7 @@ impl Completer for Names {
     }
 }
 
-impl Validator for Names {
+impl Validator for PredicateCompleter {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let text = format!("{}\n", context.input());
         // An empty line gives up on an unfinished query, so that its error is shown.
@@ -53,27 +53,28 @@ impl Validator for Names {
 }
 
 /// Reads queries from a terminal.
-pub struct Editor {
-    editor: rustyline::Editor<Names, FileHistory>,
+pub struct LineEditor {
+    editor: rustyline::Editor<PredicateCompleter, FileHistory>,
     history: Option<PathBuf>,
 }
 
-impl Editor {
-    pub fn new() -> rustyline::Result<Editor> {
+impl LineEditor {
+    pub fn new() -> rustyline::Result<LineEditor> {
         let config =
             Config::builder().completion_type(CompletionType::List).max_history_size(1000)?;
         let mut editor = rustyline::Editor::with_config(config.auto_add_history(true).build())?;
         let history = std::env::home_dir().map(|home| home.join(".hornbeam_history"));
         // The toplevel works as well without a history file.
         _ = history.as_ref().map(|file| editor.load_history(file));
-        Ok(Editor { editor, history })
+        Ok(LineEditor { editor, history })
     }
 
     /// The next text typed, which is empty after Ctrl-C, or `None` at the end of input.
     pub fn read(&mut self, program: &Program, prompt: &str) -> Option<String> {
         let functors = program.predicates().chain(program.builtins());
-        self.editor
-            .set_helper(Some(Names(functors.map(|functor| functor.name.as_str()).collect())));
+        self.editor.set_helper(Some(PredicateCompleter(
+            functors.map(|functor| functor.name.as_str()).collect(),
+        )));
         let typed = self.editor.readline(prompt);
         _ = self.history.as_ref().map(|file| self.editor.append_history(file));
         match typed {

@@ -6,7 +6,7 @@ use anyhow::{anyhow, ensure};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::model_options::{Job, LABELLED, ModelOptions};
+use super::model_options::{LABELLED, ModelInputs, ModelOptions};
 use super::output::{check_outputs, print_result, save};
 use crate::builtins::warn;
 use crate::engine::Machine;
@@ -18,7 +18,7 @@ use crate::report::html_report;
 #[command(
     after_help = "Examples:\n  hornbeam export model.pl --html report.html\n  hornbeam export model.pl --sql"
 )]
-pub struct Export {
+pub struct ExportCommand {
     #[command(flatten)]
     model: ModelOptions,
 
@@ -52,7 +52,7 @@ fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-impl Export {
+impl ExportCommand {
     pub fn run(&self, m: &mut Machine) -> i32 {
         self.model.options.run(m, &mut |m| {
             let named = self.html.iter().chain(&self.sql).flatten().chain(&self.output);
@@ -82,13 +82,13 @@ impl Export {
     fn query(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
         let saved = self.model.saved(m)?;
         ensure!(!saved.schema.is_empty(), sql::NOT_IMPORTED);
-        let job = Job { has_examples: false, output, ..Job::unlabelled(&[]) };
+        let job = ModelInputs { has_examples: false, output, ..ModelInputs::unlabelled(&[]) };
         self.model.using(m, saved, job, &mut |predictor| Ok(predictor.to_sql()?))
     }
 
     fn page(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
         let saved = self.model.saved(m)?;
-        let job = Job { output, ..Job::labelled(&self.files) };
+        let job = ModelInputs { output, ..ModelInputs::labelled(&self.files) };
         let title = saved.title();
         match saved.own_task() {
             Err(why) if !self.model.names_any(&job) => {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::flags::Flags;
-use super::options::{Options, TASK};
+use super::options::{TASK, TaskOptions};
 use super::output::{check_outputs, print_result, save};
 use crate::api::{FeatureOptions, Learner};
 use crate::builtins::report;
@@ -15,7 +15,7 @@ use crate::task::{Task, sources};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hornbeam features examples/trains/trains -o table\n  \
     hornbeam features trains --using table.pl --examples held_out -o new")]
-pub struct Features {
+pub struct FeaturesCommand {
     #[arg(help = TASK)]
     task: PathBuf,
 
@@ -27,13 +27,13 @@ pub struct Features {
     flattening: Flags<FeatureOptions>,
 
     #[command(flatten)]
-    options: Options,
+    options: TaskOptions,
 }
 
-impl Features {
+impl FeaturesCommand {
     /// Writes or prints the table. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let Features { task, output, flattening, options } = self;
+        let FeaturesCommand { task, output, flattening, options } = self;
         options.run(m, &mut |m| {
             options.load(m, task)?;
             let files = output.as_ref().map_or(Ok(Vec::new()), |stem| flattening.files(stem))?;

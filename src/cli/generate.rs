@@ -17,7 +17,7 @@ use crate::term::{Atom, Value};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hornbeam generate hard -m 10 -L 16 --seed 1\n  \
                         hornbeam learn hard --learner beam")]
-pub struct Generate {
+pub struct GenerateCommand {
     /// Write STEM.b, STEM.f and STEM.n, and the test set as STEM_test.f and STEM_test.n
     stem: PathBuf,
 
@@ -30,7 +30,7 @@ pub struct Generate {
     constants: usize,
 
     #[command(flatten)]
-    plane: Plane,
+    plane: PhasePlaneOptions,
 
     /// The examples of each class, for training and again for testing
     #[arg(long, value_name = "COUNT", default_value_t = RandomProblem::EACH_CLASS as u32)]
@@ -44,7 +44,7 @@ pub struct Generate {
 
 /// What stays the same across the plane of m and L.
 #[derive(clap::Args)]
-pub struct Plane {
+pub struct PhasePlaneOptions {
     /// The variables of the concept
     #[arg(short = 'n', long, value_name = "n", default_value_t = 4)]
     variables: usize,
@@ -58,7 +58,7 @@ pub struct Plane {
     pub seed: u64,
 }
 
-impl Plane {
+impl PhasePlaneOptions {
     /// What tells its files from those of other planes.
     pub fn name(&self) -> String {
         format!("n{}-N{}", self.variables, self.pairs)
@@ -69,7 +69,7 @@ impl Plane {
     }
 }
 
-impl Generate {
+impl GenerateCommand {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         let point = self.plane.point(self.literals, self.constants);
         let each = self.examples as usize;

@@ -14,7 +14,7 @@ use crate::tables;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
     hornbeam import examples/shop/*.csv --target customers.churned -o churn")]
-pub struct Import {
+pub struct ImportCommand {
     /// CSV files, each a table named after its file, or SQLite databases
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -37,7 +37,7 @@ pub struct Import {
     json: bool,
 }
 
-impl Import {
+impl ImportCommand {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         self.text.apply(m);
         let _watchdog = Watchdog::prompt(m);

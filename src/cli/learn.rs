@@ -8,7 +8,7 @@ use anyhow::bail;
 use serde_json::json;
 
 use super::flags::choice;
-use super::options::{LearnerOptions, Options, TASK};
+use super::options::{LearnerOptions, TASK, TaskOptions};
 use super::output::{check_outputs, print_result, save};
 use crate::api::{self, Learner};
 use crate::builtins::{is_stream, report, warn};
@@ -23,7 +23,7 @@ use crate::task::{Task, aleph, sources};
 #[command(
     after_help = "Example:\n  hornbeam learn examples/trains/trains --set clauselength=5 -o trains.pl"
 )]
-pub struct Learn {
+pub struct LearnCommand {
     #[arg(help = TASK)]
     task: PathBuf,
 
@@ -59,10 +59,10 @@ pub struct Learn {
     choice: LearnerOptions,
 
     #[command(flatten)]
-    options: Options,
+    options: TaskOptions,
 }
 
-impl Learn {
+impl LearnCommand {
     /// Learns and reports. Gives the exit status.
     pub fn run(&self, m: &mut Machine) -> i32 {
         self.options.run(m, &mut |m| self.learn(m))

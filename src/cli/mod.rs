@@ -30,7 +30,7 @@ use clap::Parser;
 use crate::builtins::{describe, flush_output, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
-use arguments::{Arguments, Command};
+use arguments::{Command, CommandLine};
 
 /// A goal failed, or a check found errors.
 const FAILURE: i32 = 1;
@@ -40,7 +40,7 @@ const INTERRUPTED: i32 = 130;
 
 /// Runs the command line, and ends the process.
 pub fn main() -> ! {
-    let arguments = Arguments::parse();
+    let arguments = CommandLine::parse();
     let m = &mut crate::commands::machine();
     handle_ctrl_c(m);
     terminal::attach(m);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, bail};
 
 use super::flags::Flags;
-use super::options::Options;
+use super::options::TaskOptions;
 use super::output::check_outputs;
 use crate::builtins::report;
 use crate::engine::Machine;
@@ -35,7 +35,7 @@ pub struct ModelOptions {
     test: Option<PathBuf>,
 
     #[command(flatten)]
-    pub options: Options,
+    pub options: TaskOptions,
 
     #[command(flatten)]
     reading: Flags<tables::Reading>,
@@ -43,7 +43,7 @@ pub struct ModelOptions {
 
 /// What a command runs a model on.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct ModelInputs<'a> {
     /// The paths that follow the model, of which the first may be a task.
     pub files: &'a [PathBuf],
     /// Whether the examples need no labels.
@@ -54,15 +54,15 @@ pub struct Job<'a> {
     pub output: Option<&'a Path>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> ModelInputs<'a> {
     /// One on the examples in some files, which need no labels.
-    pub fn unlabelled(files: &'a [PathBuf]) -> Job<'a> {
-        Job { files, is_unlabelled: true, has_examples: true, output: None }
+    pub fn unlabelled(files: &'a [PathBuf]) -> ModelInputs<'a> {
+        ModelInputs { files, is_unlabelled: true, has_examples: true, output: None }
     }
 
     /// One on labelled examples.
-    pub fn labelled(files: &'a [PathBuf]) -> Job<'a> {
-        Job { is_unlabelled: false, ..Job::unlabelled(files) }
+    pub fn labelled(files: &'a [PathBuf]) -> ModelInputs<'a> {
+        ModelInputs { is_unlabelled: false, ..ModelInputs::unlabelled(files) }
     }
 }
 
@@ -79,7 +79,7 @@ impl ModelOptions {
     }
 
     /// Whether the user has named any task or examples.
-    pub fn names_any(&self, job: &Job<'_>) -> bool {
+    pub fn names_any(&self, job: &ModelInputs<'_>) -> bool {
         self.task.is_some() || self.test.is_some() || !job.files.is_empty()
     }
 
@@ -88,7 +88,7 @@ impl ModelOptions {
         &self,
         m: &mut Machine,
         mut saved: Saved,
-        job: Job<'_>,
+        job: ModelInputs<'_>,
         work: &mut dyn FnMut(&mut Predictor) -> anyhow::Result<String>,
     ) -> anyhow::Result<String> {
         let (mut options, mut paths) = (self.options.clone(), job.files.to_vec());
@@ -114,7 +114,7 @@ impl ModelOptions {
         let encoding = Some(self.options.files.encoding);
         *m.state() = tables::Reading { encoding, ..(*self.reading).clone() };
         let own: Vec<PathBuf> = saved.task.iter().flat_map(|it| import::outputs(it)).collect();
-        let (training, Job { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
+        let (training, ModelInputs { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
         let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };
         let checked = |predictor: &mut Predictor| {
             let read = sources::input_files(&mut predictor.task.background);

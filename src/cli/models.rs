@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use serde_json::{Value as Json, json};
 
 use super::FAILURE;
-use super::model_options::{Job, LABELLED, ModelOptions, UNLABELLED};
+use super::model_options::{LABELLED, ModelInputs, ModelOptions, UNLABELLED};
 use super::output::{print_result, save};
 use crate::engine::Machine;
 use crate::model::Predictor;
@@ -17,7 +17,7 @@ use crate::tables::Legend;
 /// Score a saved model on labelled examples
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hornbeam test model.pl\n  hornbeam test model.pl held_out")]
-pub struct Test {
+pub struct TestCommand {
     #[command(flatten)]
     model: ModelOptions,
 
@@ -28,7 +28,7 @@ pub struct Test {
 /// Label examples with a saved model, as CSV with probabilities
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hornbeam predict model.pl new.pl -o predictions.csv")]
-pub struct Predict {
+pub struct PredictCommand {
     #[command(flatten)]
     model: ModelOptions,
 
@@ -43,7 +43,7 @@ pub struct Predict {
 /// Show the rules or the path, and the facts, behind one prediction
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hornbeam explain model.pl 'eastbound(east1)'")]
-pub struct Explain {
+pub struct ExplainCommand {
     #[command(flatten)]
     model: ModelOptions,
 
@@ -59,7 +59,7 @@ pub struct Explain {
 /// Check that Scryer Prolog gets the same predictions from a saved model
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hornbeam verify model.pl\n\nExit status: 1 if they differ.")]
-pub struct Verify {
+pub struct VerifyCommand {
     #[command(flatten)]
     model: ModelOptions,
 
@@ -68,7 +68,7 @@ pub struct Verify {
 }
 
 /// A result, in the form that is asked for.
-enum Shown {
+enum TextOrJson {
     Text(String),
     Json(Json),
 }
@@ -78,16 +78,16 @@ impl ModelOptions {
     fn run(
         &self,
         m: &mut Machine,
-        job: Job<'_>,
-        work: &mut dyn FnMut(&mut Predictor, bool) -> anyhow::Result<Shown>,
+        job: ModelInputs<'_>,
+        work: &mut dyn FnMut(&mut Predictor, bool) -> anyhow::Result<TextOrJson>,
     ) -> i32 {
         self.options.run(m, &mut |m| {
             let _watchdog = super::watchdog::Watchdog::prompt(m);
             let (started, saved, output) = (Instant::now(), self.saved(m)?, job.output);
             let text = self.using(m, saved, job, &mut |predictor| {
                 Ok(match work(predictor, self.options.json)? {
-                    Shown::Text(text) => text,
-                    Shown::Json(mut result) => {
+                    TextOrJson::Text(text) => text,
+                    TextOrJson::Json(mut result) => {
                         result["kind"] = json!(predictor.model.kind());
                         result["cut_short"] = json!(predictor.proving.cut_short());
                         result["seconds"] = json!(started.elapsed().as_secs_f64());
@@ -100,36 +100,41 @@ impl ModelOptions {
     }
 }
 
-impl Test {
+impl TestCommand {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        self.model.run(m, Job::labelled(&self.files), &mut |predictor, is_json| {
+        self.model.run(m, ModelInputs::labelled(&self.files), &mut |predictor, is_json| {
             let predictions = predictor.test()?;
             if !is_json {
-                return Ok(Shown::Text(predictor.performance(&predictions)));
+                return Ok(TextOrJson::Text(predictor.performance(&predictions)));
             }
             let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
             let mut result = json!({"accuracy": accuracy, "set": predictor.set(), "test": figures});
             if let Some(legend) = Legend::of(predictor.task.background.program()) {
                 result["positive"] = json!(legend.positive);
             }
-            Ok(Shown::Json(result))
+            Ok(TextOrJson::Json(result))
         })
     }
 }
 
-impl Predict {
+impl PredictCommand {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        let job = Job { output: self.output.as_deref(), ..Job::unlabelled(&self.files) };
+        let job =
+            ModelInputs { output: self.output.as_deref(), ..ModelInputs::unlabelled(&self.files) };
         self.model.run(m, job, &mut |predictor, is_json| {
             let table = predictor.predict()?;
-            Ok(if is_json { Shown::Json(table.to_json()) } else { Shown::Text(table.to_csv()) })
+            Ok(if is_json {
+                TextOrJson::Json(table.to_json())
+            } else {
+                TextOrJson::Text(table.to_csv())
+            })
         })
     }
 }
 
-impl Explain {
+impl ExplainCommand {
     pub fn run(&self, m: &mut Machine) -> i32 {
-        self.model.run(m, Job::unlabelled(&self.files), &mut |predictor, is_json| {
+        self.model.run(m, ModelInputs::unlabelled(&self.files), &mut |predictor, is_json| {
             let ops = predictor.task.background.program().ops();
             let example =
                 predictor.key(&self.example)?.map_or_else(|| syntax::parse(&self.example, ops), Ok);
@@ -137,19 +142,28 @@ impl Explain {
                 anyhow!("the example {} is no Prolog term: {}", self.example, it.problem)
             })?;
             let why = predictor.explain(example.term())?;
-            Ok(if is_json { Shown::Json(why.to_json()) } else { Shown::Text(why.to_string()) })
+            Ok(if is_json {
+                TextOrJson::Json(why.to_json())
+            } else {
+                TextOrJson::Text(why.to_string())
+            })
         })
     }
 }
 
-impl Verify {
+impl VerifyCommand {
     pub fn run(&self, m: &mut Machine) -> i32 {
         let mut agrees = true;
-        let status = self.model.run(m, Job::unlabelled(&self.files), &mut |predictor, is_json| {
-            let verdict = predictor.verify()?;
-            agrees = verdict.differences.is_empty();
-            Ok(if is_json { Shown::Json(json!(verdict)) } else { Shown::Text(verdict.to_string()) })
-        });
+        let status =
+            self.model.run(m, ModelInputs::unlabelled(&self.files), &mut |predictor, is_json| {
+                let verdict = predictor.verify()?;
+                agrees = verdict.differences.is_empty();
+                Ok(if is_json {
+                    TextOrJson::Json(json!(verdict))
+                } else {
+                    TextOrJson::Text(verdict.to_string())
+                })
+            });
         if agrees { status } else { status.max(FAILURE) }
     }
 }

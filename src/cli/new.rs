@@ -19,7 +19,7 @@ static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/examples");
   hornbeam new dishes              Write dishes.b, dishes.f and dishes.n
   hornbeam new --example trains    Write the folder examples/trains
   hornbeam new --example all       Write every example")]
-pub struct New {
+pub struct NewCommand {
     /// The stem of the task's files [default: starter], or the folder for examples [default: examples]
     #[arg(value_name = "NAME")]
     name: Option<PathBuf>,
@@ -37,7 +37,7 @@ fn files_in(folder: &'static Dir<'_>) -> Vec<&'static File<'static>> {
     folder.files().chain(folder.dirs().flat_map(files_in)).collect()
 }
 
-impl New {
+impl NewCommand {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         let (example, default) =
             self.example.as_deref().map_or(("starter", "starter"), |it| (it, "examples"));

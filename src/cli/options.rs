@@ -31,14 +31,14 @@ pub const TASK: &str =
 pub type CommandBody<'a> = dyn FnMut(&mut Machine) -> anyhow::Result<()> + 'a;
 
 #[derive(clap::Args, Clone)]
-pub struct Options {
+pub struct TaskOptions {
     /// Change a setting, whatever the task's files say; may be repeated
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     pub settings: Vec<(String, String)>,
 
     /// Derive negative examples from the positives, up to a million
     #[arg(long, value_name = "HOW")]
-    pub negatives: Option<Assumption>,
+    pub negatives: Option<NegativesSource>,
 
     /// Work on this many threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -70,7 +70,7 @@ pub struct Options {
 
 /// The values of the setting `derive_negatives`.
 #[derive(clap::ValueEnum, Clone, Copy)]
-pub enum Assumption {
+pub enum NegativesSource {
     /// Every atom of the head's types that is not a positive is false
     #[value(alias = "closed_world")]
     ClosedWorld,
@@ -136,7 +136,7 @@ impl LearnerOptions {
     }
 }
 
-impl Options {
+impl TaskOptions {
     /// Does a command's work under the time limit, reports its error, and gives the exit status.
     pub fn run(&self, m: &mut Machine, work: &mut CommandBody<'_>) -> i32 {
         let deadline = self.time_limit.map(|limit| Deadline::start(m.interrupt().clone(), limit));
@@ -174,8 +174,8 @@ impl Options {
         load: &mut dyn FnMut(&mut Machine) -> Result<(), Stop>,
     ) -> anyhow::Result<()> {
         let negatives = self.negatives.map(|assumption| match assumption {
-            Assumption::ClosedWorld => "closed_world".into(),
-            Assumption::OneAnswer => "one_answer".into(),
+            NegativesSource::ClosedWorld => "closed_world".into(),
+            NegativesSource::OneAnswer => "one_answer".into(),
         });
         let flags = [
             ("threads", self.threads.map(|it| it.to_string())),

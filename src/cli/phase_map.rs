@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail, ensure};
 use indexmap::IndexSet;
 
-use super::generate::Plane;
+use super::generate::PhasePlaneOptions;
 use super::options::{assignment, override_settings};
 use super::output::{print_result, save};
 use crate::api::Learner;
@@ -23,7 +23,7 @@ use crate::options::Parse;
 use crate::phase::{
     Competence, CoverStats, Difficulty, LearnerSetup, PhasePoint, RandomProblem, figures,
 };
-use journal::{Journal, Row};
+use journal::{CsvRow, ResumableCsv};
 
 /// The most points in one sweep.
 const MOST_POINTS: usize = 100_000;
@@ -34,24 +34,24 @@ const MOST_POINTS: usize = 100_000;
     Examples:\n  hornbeam phase-map maps -n 10 -m 10:50\n  \
     hornbeam phase-map maps -m 5:30:5 -L 13:40:3 --learner foil\n  \
     parallel hornbeam phase-map maps --shard {}/4 ::: 1 2 3 4 && hornbeam phase-map maps --merge")]
-pub struct PhaseMap {
+pub struct PhaseMapCommand {
     /// The folder for the CSV and SVG files
     folder: PathBuf,
 
     /// The literals of the concept: numbers and ranges FIRST:LAST[:STEP], with commas between
     #[arg(short = 'm', long, value_name = "LIST", default_value = "5:30", value_parser = list)]
-    literals: List,
+    literals: NumberList,
 
     /// The constants of an example, in the same form
     #[arg(short = 'L', long, value_name = "LIST", default_value = "11:40", value_parser = list)]
-    constants: List,
+    constants: NumberList,
 
     /// Take this point in place of the grid; may be repeated
     #[arg(long = "point", value_name = "m,L", value_parser = point, conflicts_with_all = ["literals", "constants"])]
     points: Vec<(usize, usize)>,
 
     #[command(flatten)]
-    plane: Plane,
+    plane: PhasePlaneOptions,
 
     /// The random covering tests at each point
     #[arg(long, value_name = "COUNT", default_value = "100")]
@@ -83,9 +83,9 @@ pub struct PhaseMap {
 }
 
 #[derive(Clone)]
-struct List(Vec<usize>);
+struct NumberList(Vec<usize>);
 
-fn list(text: &str) -> anyhow::Result<List> {
+fn list(text: &str) -> anyhow::Result<NumberList> {
     let range = |item: &str| {
         let numbers = item.split(':').map(|number| number.trim().parse::<u16>().map(usize::from));
         match numbers.collect::<Result<Vec<_>, _>>().as_deref() {
@@ -98,7 +98,7 @@ fn list(text: &str) -> anyhow::Result<List> {
         }
     };
     let ranges: Vec<_> = text.split(',').map(range).collect::<Result<_, _>>()?;
-    Ok(List(ranges.into_iter().flatten().collect()))
+    Ok(NumberList(ranges.into_iter().flatten().collect()))
 }
 
 fn point(text: &str) -> Result<(usize, usize), &'static str> {
@@ -107,7 +107,7 @@ fn point(text: &str) -> Result<(usize, usize), &'static str> {
     numbers.ok_or("expected m,L, such as 10,16")
 }
 
-impl PhaseMap {
+impl PhaseMapCommand {
     pub fn run(&self, m: &mut Machine) -> anyhow::Result<()> {
         let points = self.points()?.into_iter().enumerate();
         let own = points.filter(|&(at, _)| self.shard.is_none_or(|shard| shard.has(at)));
@@ -136,15 +136,15 @@ impl PhaseMap {
     }
 
     /// A journal, which under `--merge` takes its new rows from the shards' journals.
-    fn journal<R: Row>(&self, name: &str) -> anyhow::Result<Journal<R>> {
-        let mut journal = Journal::open(self.own_folder().join(name))?;
+    fn journal<R: CsvRow>(&self, name: &str) -> anyhow::Result<ResumableCsv<R>> {
+        let mut journal = ResumableCsv::open(self.own_folder().join(name))?;
         journal.shards = self.merge.then(|| shards::rows(&self.folder, name)).transpose()?;
         Ok(journal)
     }
 
     /// The points asked for, less those at which there is no concept or no example.
     fn points(&self) -> anyhow::Result<Vec<PhasePoint>> {
-        let (List(literals), List(constants)) = (&self.literals, &self.constants);
+        let (NumberList(literals), NumberList(constants)) = (&self.literals, &self.constants);
         ensure!(
             literals.len() * constants.len() <= MOST_POINTS,
             "a sweep has at most {MOST_POINTS} points"
@@ -223,7 +223,7 @@ impl PhaseMap {
         }
         // Earlier sweeps of this plane may place the transition more finely.
         let sizes_of = |row: &CoverStats| (row.n, row.pairs, row.seed, row.trials);
-        let mut plane = Journal::<CoverStats>::open(self.folder.join("cover.csv"))?.rows;
+        let mut plane = ResumableCsv::<CoverStats>::open(self.folder.join("cover.csv"))?.rows;
         plane.retain(|row| sizes_of(row) == sizes_of(&covers[0]));
         let sizes = self.plane.name();
         let write =
@@ -239,11 +239,11 @@ impl PhaseMap {
 }
 
 /// A row for each item, with a progress bar. The journal is saved however that ends.
-fn sweep<T, R: Row>(
+fn sweep<T, R: CsvRow>(
     name: &str,
     items: impl ExactSizeIterator<Item = T>,
-    journal: &mut Journal<R>,
-    mut row: impl FnMut(&mut Journal<R>, T) -> anyhow::Result<R>,
+    journal: &mut ResumableCsv<R>,
+    mut row: impl FnMut(&mut ResumableCsv<R>, T) -> anyhow::Result<R>,
 ) -> anyhow::Result<Vec<R>> {
     let template = "{spinner} {msg} [{bar:30}] {pos}/{len} points ({elapsed})";
     let bar = super::terminal::bar(template, items.len()).with_message(name.to_owned());

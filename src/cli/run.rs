@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::CommandFactory;
 
-use super::arguments::Arguments;
+use super::arguments::CommandLine;
 use super::{BAD_INPUT, FAILURE, INTERRUPTED, toplevel};
 use crate::builtins::{self, describe, printed_errors, report, typing_errors};
 use crate::commands::ace;
@@ -16,8 +16,8 @@ use crate::task::{TaskFormat, sources};
 use crate::term::{Atom, Cell};
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
-pub fn run(m: &mut Machine, arguments: &Arguments) -> i32 {
-    let Arguments { files, goals, file_options, .. } = arguments;
+pub fn run(m: &mut Machine, arguments: &CommandLine) -> i32 {
+    let CommandLine { files, goals, file_options, .. } = arguments;
     if let Some(message) = files.first().and_then(|file| mistaken_command(file)) {
         report(m, Diagnostic::error(None, message));
         return BAD_INPUT;
@@ -59,7 +59,7 @@ fn mistaken_command(file: &Path) -> Option<String> {
     if file.is_file() || is_stem_of(file, "pl") || is_stem_of(file, "yap") {
         return None;
     }
-    let (typed, command) = (file.to_str()?, Arguments::command());
+    let (typed, command) = (file.to_str()?, CommandLine::command());
     let mut names = command.get_subcommands().map(clap::Command::get_name);
     let advice = match names.find(|name| typing_errors(typed, name).is_some()) {
         _ if TaskFormat::of_stem(file).is_some() => {

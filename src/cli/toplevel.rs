@@ -5,7 +5,7 @@ use std::io::{IsTerminal, stdin, stdout};
 use console::Key;
 
 use super::answer;
-use super::editor::Editor;
+use super::editor::LineEditor;
 use crate::atom;
 use crate::builtins::{self, describe, flush_output, fresh_line, report, write_error};
 use crate::engine::{Limits, Machine, Query, Stop};
@@ -17,7 +17,7 @@ const SHOWN_DEPTH: usize = 200;
 
 /// Where the queries come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Input {
+enum QuerySource {
     Terminal,
     Pipe,
 }
@@ -25,20 +25,20 @@ enum Input {
 /// Answers queries until the input ends.
 pub fn run(m: &mut Machine) -> Result<(), Stop> {
     let is_terminal = stdin().is_terminal() && stdout().is_terminal();
-    match is_terminal.then(Editor::new) {
+    match is_terminal.then(LineEditor::new) {
         Some(Ok(editor)) => from_terminal(m, editor),
         _ => from_pipe(m),
     }
 }
 
-fn from_terminal(m: &mut Machine, mut editor: Editor) -> Result<(), Stop> {
+fn from_terminal(m: &mut Machine, mut editor: LineEditor) -> Result<(), Stop> {
     let version = env!("CARGO_PKG_VERSION");
     write_error(m, &format!("Hornbeam {version}. Type help. for help, and halt. to leave.\n\n"))?;
     while let Some(text) =
         editor.read(m.program(), if m.is_tracing() { "[trace] ?- " } else { "?- " })
     {
         m.interrupt().clear();
-        queries(m, Reader::new(text.as_bytes(), atom!("query")), Input::Terminal)?;
+        queries(m, Reader::new(text.as_bytes(), atom!("query")), QuerySource::Terminal)?;
     }
     Ok(())
 }
@@ -53,12 +53,12 @@ fn from_pipe(m: &mut Machine) -> Result<(), Stop> {
         }
         let mut reader = Reader::new(&text, atom!("stdin"));
         reader.start_at(line, 1);
-        queries(m, reader, Input::Pipe)?;
+        queries(m, reader, QuerySource::Pipe)?;
     }
 }
 
 /// Runs each query of a text.
-fn queries(m: &mut Machine, mut reader: Reader<'_>, input: Input) -> Result<(), Stop> {
+fn queries(m: &mut Machine, mut reader: Reader<'_>, input: QuerySource) -> Result<(), Stop> {
     loop {
         reader.set_double_quotes(builtins::double_quotes(m.program()));
         let ops = m.program().ops().clone();
@@ -78,7 +78,9 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: Input) -> Result<(), 
             }
             Some(Ok(())) => {}
             Some(Err(stop @ Stop::Halt(_))) => return Err(stop),
-            Some(Err(Stop::Interrupted)) if input == Input::Pipe => return Err(Stop::Interrupted),
+            Some(Err(Stop::Interrupted)) if input == QuerySource::Pipe => {
+                return Err(Stop::Interrupted);
+            }
             Some(Err(stop)) => {
                 m.interrupt().clear();
                 fresh_line(m)?;
@@ -92,7 +94,7 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: Input) -> Result<(), 
     }
 }
 
-fn ask(m: &mut Machine, goal: Cell, reader: &Reader<'_>, input: Input) -> Result<(), Stop> {
+fn ask(m: &mut Machine, goal: Cell, reader: &Reader<'_>, input: QuerySource) -> Result<(), Stop> {
     let variables: Vec<_> =
         reader.variables().map(|(name, variable)| (name, variable.cell)).collect();
     let goal = m.term(goal).matching(atom!("?-")).map_or(goal, |[goal]| goal.cell());
@@ -106,9 +108,9 @@ fn answers(
     m: &mut Machine,
     query: &mut Query,
     variables: &[(&str, Cell)],
-    input: Input,
+    input: QuerySource,
 ) -> Result<(), Stop> {
-    let depth = if input == Input::Terminal { SHOWN_DEPTH } else { usize::MAX };
+    let depth = if input == QuerySource::Terminal { SHOWN_DEPTH } else { usize::MAX };
     loop {
         let proved = m.next_answer(query)?;
         let text = if proved { answer::text(m, variables, depth) } else { "false".into() };
@@ -121,8 +123,8 @@ fn answers(
     }
 }
 
-fn wants_more(m: &mut Machine, input: Input) -> Result<bool, Stop> {
-    if input == Input::Pipe {
+fn wants_more(m: &mut Machine, input: QuerySource) -> Result<bool, Stop> {
+    if input == QuerySource::Pipe {
         return builtins::take_request(m, b';');
     }
     flush_output(m)?;

@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::ace_outputs::{self, Predicted};
+use super::ace_outputs::{self, SplitOutputs};
 use super::induce::conclude;
 use super::models::keep_model;
 use super::{algorithm, observed, session};
@@ -16,7 +16,7 @@ use crate::report;
 use crate::task::{Declarations, Subset, Task, ace, refusal};
 use crate::term::Cell;
 
-pub struct Trial {
+pub struct AceExperiment {
     pub task: Task,
     pub learner: Learner,
     pub data: Dataset,
@@ -24,27 +24,26 @@ pub struct Trial {
     pub kept: Subset,
 }
 
-impl Trial {
+impl AceExperiment {
     /// Without an algorithm, it is Tilde.
-    pub fn new(m: &mut Machine, algorithm: Option<Cell>) -> Result<Trial, Stop> {
+    pub fn new(m: &mut Machine, algorithm: Option<Cell>) -> Result<AceExperiment, Stop> {
         let mut task = session::task(m)?;
         let learner = algorithm.map(|it| algorithm::read(m, it, &mut task.settings)).transpose()?;
         let data = session::proving(m, &task, |_| tree::dataset(&task))?;
         let application = m.state::<Declarations>().application.clone();
         let left_out = match application.as_ref().and_then(|it| it.leave_out.as_ref()) {
-            Some((query, location)) => {
-                ace::subset(m, &task, ace::Subset::LeftOut(query)).map_err(|stop| match stop {
+            Some((query, location)) => ace::subset(m, &task, ace::HoldOutQuery::LeftOut(query))
+                .map_err(|stop| match stop {
                     Stop::Thrown(_) | Stop::Exhausted => refusal(format!(
                         "{location}: leave_out cannot be run: {}",
                         describe(m, &stop)
                     )),
                     _ => stop,
-                })?
-            }
+                })?,
             None => vec![false; data.keys.len()],
         };
         let kept = data.all().into_iter().filter(|&at| !left_out[at as usize]).collect();
-        Ok(Trial { task, learner: learner.unwrap_or(Learner::Tree), data, kept })
+        Ok(AceExperiment { task, learner: learner.unwrap_or(Learner::Tree), data, kept })
     }
 
     /// Learns a model and makes it the session's. If it is shown, it is also tested and written out.
@@ -66,7 +65,7 @@ impl Trial {
             ace_outputs::write(m, "out", &text);
             let predicted = session::proving(m, task, |proving| {
                 let predict =
-                    |it: &Task| Predicted::of(it, &learnt.model, [&trained, &held_out], proving);
+                    |it: &Task| SplitOutputs::of(it, &learnt.model, [&trained, &held_out], proving);
                 score_in_time(task, &mut learnt.interrupted, predict)
             })?;
             predicted.into_iter().for_each(|it| ace_outputs::predictions(m, task, &[it]));

@@ -5,7 +5,7 @@ use crate::builtins::{self, report};
 use crate::engine::Machine;
 use crate::model::{Error, Model, Outputs, Proving};
 use crate::syntax::{self, Diagnostic, Ops};
-use crate::task::ace::models::Models;
+use crate::task::ace::models::Interpretations;
 use crate::task::language::Notation;
 use crate::task::{Declarations, Subset, Task};
 use crate::term::{Atom, Cell, Stored};
@@ -34,15 +34,15 @@ pub(super) fn write(m: &mut Machine, extension: &str, text: &str) {
 const SETS: [&str; 2] = ["training", "testing"];
 
 /// What a model says of each of the [`SETS`] whose predictions the task wants.
-pub(super) struct Predicted([Option<(Subset, Outputs)>; 2]);
+pub(super) struct SplitOutputs([Option<(Subset, Outputs)>; 2]);
 
-impl Predicted {
+impl SplitOutputs {
     pub fn of(
         task: &Task,
         model: &Model,
         sets: [&Subset; 2],
         proving: &mut Proving,
-    ) -> Result<Predicted, Error> {
+    ) -> Result<SplitOutputs, Error> {
         let mut outputs = |at: usize| {
             let is_wanted = task.settings.write_predictions.contains(&Atom::new(SETS[at]));
             if !is_wanted || sets[at].is_empty() {
@@ -51,14 +51,15 @@ impl Predicted {
             let some = Task { examples: task.examples.select(sets[at]), ..task.fork() };
             model.outputs(&some, proving).map(|outputs| Some((sets[at].clone(), outputs)))
         };
-        Ok(Predicted([outputs(0)?, outputs(1)?]))
+        Ok(SplitOutputs([outputs(0)?, outputs(1)?]))
     }
 }
 
 /// Writes `prediction(Example, Predicted).` for each example in the sets that the task names.
-pub(super) fn predictions(m: &mut Machine, task: &Task, runs: &[Predicted]) {
+pub(super) fn predictions(m: &mut Machine, task: &Task, runs: &[SplitOutputs]) {
     let Some(language) = task.bias.language.as_ref().filter(|_| is_open(m)) else { return };
-    let (wanted, models) = (&task.settings.write_predictions, m.state::<Models>().names.clone());
+    let (wanted, models) =
+        (&task.settings.write_predictions, m.state::<Interpretations>().names.clone());
     let line = |outputs: &Outputs, at: usize, example: u32| {
         let fact = Stored::build(|heap| {
             let mut example = heap.put(&task.examples.positives[example as usize]);

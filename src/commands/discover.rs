@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::session::{self, Session};
+use super::session::{self, LearnerSession};
 use super::{hypothesis, show};
 use crate::atom;
 use crate::builtins::{report, warn, write_output};
@@ -57,7 +57,7 @@ fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         rules::InverseEntailment.learn(&task, proving, watcher)
     })?;
     let good = Arc::new(learnt.search.good.clone());
-    m.state::<Session>().good = good.clone();
+    m.state::<LearnerSession>().good = good.clone();
     let text = show::features(&Printer::new(&task), m.state());
     record::good_clauses(&task, &good);
     record::closing(&task, || text.clone());
@@ -79,7 +79,7 @@ pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> 
         record::good_clauses(&task, &Good { clauses: labelled.collect(), ..Good::default() });
     }
     let found = Arc::new(result.found);
-    m.state::<Session>().constraints = found.clone();
+    m.state::<LearnerSession>().constraints = found.clone();
     let text = show::constraints(m, &mut Printer::new(&task));
     let text = format!("{text}[total clauses constructed] [{}]\n", result.nodes);
     record::closing(&task, || text.clone());
@@ -117,12 +117,12 @@ fn induce_modes(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn good_clauses(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let good = m.state::<Session>().good.clone();
+    let good = m.state::<LearnerSession>().good.clone();
     Ok(session::give_clauses(m, args, good.clauses.keys()))
 }
 
 fn features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (session, heap) = m.state_and_heap::<Session>();
+    let (session, heap) = m.state_and_heap::<LearnerSession>();
     let pair = |(name, clause, _): (Stored, Clause, _)| {
         let goals = Clause::put_goals(heap, &clause.literals);
         let body = heap.conjunction(&goals[1..]);
@@ -136,7 +136,7 @@ fn feature(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let name = Stored::new(m.term(args[0]));
     let is_given = name.term().is_ground() && m.term(args[1]).matching::<2>(Atom::NECK).is_some();
     let clause = hypothesis::clause_of(m, args[1]).ok().filter(|_| is_given);
-    let session = m.state::<Session>();
+    let session = m.state::<LearnerSession>();
     match clause.filter(|_| session.all_features().iter().all(|known| known.0 != name)) {
         Some(clause) => Ok(session.features.insert(name, clause).is_none()),
         None => features(m, args),

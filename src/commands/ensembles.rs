@@ -1,6 +1,6 @@
 //! The builtins that learn forests, boosted trees and rule sets that tolerate noise.
 
-use super::ace_experiment::Trial;
+use super::ace_experiment::AceExperiment;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::term::{Atom, Cell};
 
@@ -33,5 +33,5 @@ fn named(m: &mut Machine, name: &str, args: &[Cell]) -> Result<bool, Stop> {
 
 /// `induce(Algorithm)`
 pub(super) fn induce(m: &mut Machine, algorithm: Cell) -> Result<bool, Stop> {
-    Trial::new(m, Some(algorithm))?.learn(m, true).map(|_| true)
+    AceExperiment::new(m, Some(algorithm))?.learn(m, true).map(|_| true)
 }

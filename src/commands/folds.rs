@@ -1,7 +1,7 @@
 //! ACE's commands for cross-validation.
 
-use super::ace_experiment::Trial;
-use super::ace_outputs::{self as files, Predicted};
+use super::ace_experiment::AceExperiment;
+use super::ace_outputs::{self as files, SplitOutputs};
 use super::{observed, session};
 use crate::api::watched;
 use crate::builtins::{args, brief, warn, write_output};
@@ -28,7 +28,8 @@ pub fn register(table: &mut Builtins) {
 }
 
 fn nfold(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (experiment, count) = (Trial::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
+    let (experiment, count) =
+        (AceExperiment::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
     let seed = args.get(2).map(|&seed| args::natural(m.term(seed))).transpose()?;
     let seed = seed.map_or(experiment.task.seed(), |it| it as u64);
     let cases = Cases::of(&experiment.task, experiment.learner.into())?;
@@ -44,9 +45,9 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             refusal("loofl needs a list of the constants that testid gives to examples")
         })?;
     let (experiment, mut folds, mut names) =
-        (Trial::new(m, Some(args[0]))?, Vec::new(), Vec::new());
+        (AceExperiment::new(m, Some(args[0]))?, Vec::new(), Vec::new());
     for constant in listed {
-        let fold = ace::subset(m, &experiment.task, ace::Subset::Fold(constant))?;
+        let fold = ace::subset(m, &experiment.task, ace::HoldOutQuery::Fold(constant))?;
         let name = brief(m.program(), constant.term());
         if !fold.contains(&true) {
             return Err(refusal(format!("no example has the testid {name}")));
@@ -62,7 +63,7 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 /// Prints a summary. The report on each fold goes in a file.
 fn cross_validate(
     m: &mut Machine,
-    Trial { task, learner, .. }: &Trial,
+    AceExperiment { task, learner, .. }: &AceExperiment,
     folds: &[Split],
     kind: &str,
     names: &[String],
@@ -70,7 +71,7 @@ fn cross_validate(
     let (algorithm, mut runs) = (learner.algorithm(), Vec::<Trained>::new());
     let (cases, mut user) = (Cases::of(task, algorithm)?, m.fork());
     warn(m, cases.repeats(task, folds));
-    let predicted: Vec<Predicted> = session::proving(m, task, |proving| {
+    let predicted: Vec<SplitOutputs> = session::proving(m, task, |proving| {
         observed(&mut user, |observer| {
             watched(task, algorithm, observer, |watcher| {
                 train_each(task, &cases, algorithm, folds, proving, watcher, &mut |run| {
@@ -79,7 +80,7 @@ fn cross_validate(
             })
         })?;
         let predicted = |(run, fold): (&Trained, &Split)| {
-            Predicted::of(task, &run.learnt.model, [&fold.train, &fold.test], proving)
+            SplitOutputs::of(task, &run.learnt.model, [&fold.train, &fold.test], proving)
         };
         runs.iter().zip(folds).map(predicted).collect()
     })?;

@@ -1,7 +1,7 @@
 //! The builtins that build a theory by hand, a clause at a time.
 
 use super::discover;
-use super::session::{self, Session};
+use super::session::{self, LearnerSession};
 use crate::builtins::{args, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
@@ -61,24 +61,25 @@ fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     })?;
     let (mut tracer, example) = (Tracer::new(&task), task.examples.positives[seed].clone());
     write_output(m, &tracer.seed(seed, &example))?;
-    let (start, mut bottom) = (m.state::<Session>().start(), None);
+    let (start, mut bottom) = (m.state::<LearnerSession>().start(), None);
     if task.settings.construct_bottom == ConstructBottom::Saturation {
         let built = session::proving(m, &task, |proving| {
             rules::bottom_clause(&task, seed, &start, proving, &mut |event| tracer.show(&event))
         })?;
         write_output(m, &tracer.bottom(bottom.insert(built)))?;
     }
-    m.state::<Session>().seed = Some(seed);
+    m.state::<LearnerSession>().seed = Some(seed);
     *m.state() = Some(Saturated { example, bottom });
     Ok(true)
 }
 
 fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Stop> {
-    let (task, start) = (session::task(m)?, m.state::<Session>().start());
+    let (task, start) = (session::task(m)?, m.state::<LearnerSession>().start());
     if task.settings.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
-    let seed = m.state::<Session>().seed.filter(|&seed| seed < task.examples.positives.len());
+    let seed =
+        m.state::<LearnerSession>().seed.filter(|&seed| seed < task.examples.positives.len());
     let seed =
         seed.ok_or_else(|| refusal("there is no bottom clause to reduce: call sat/1 first"))?;
     // The search is watched even if it is not traced, so that an interrupt leaves its best clause.
@@ -109,7 +110,7 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
     let reduced = session::proving(m, &task, |proving| {
         rules::reduce(&task, (seed, any_will_do), &start, proving, &mut watcher)
     });
-    (*m.state(), m.state::<Session>().lemmas) = (so_far, Vec::new());
+    (*m.state(), m.state::<LearnerSession>().lemmas) = (so_far, Vec::new());
     let rules::Reduced { best, lemmas, good } = reduced?;
     if !is_traced {
         write_output(m, &format!("[best clause]\n{}", tracer.printer.scored(&best)))?;
@@ -122,23 +123,24 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
     session::keep_good(m, &task, good);
     session::advance_random(m);
     let clause = best.clause.to_stored();
-    (*m.state(), m.state::<Session>().lemmas) = (Some(best), lemmas);
+    (*m.state(), m.state::<LearnerSession>().lemmas) = (Some(best), lemmas);
     Ok(args.first().is_none_or(|&result| m.unify_stored(result, &clause)))
 }
 
 fn addhyp(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
-    let (clause, lemmas) = (current(m)?.clause, std::mem::take(&mut m.state::<Session>().lemmas));
+    let (clause, lemmas) =
+        (current(m)?.clause, std::mem::take(&mut m.state::<LearnerSession>().lemmas));
     add_to_theory(m, [lemmas, vec![clause]].concat()).map(|()| true)
 }
 
 fn rmhyp(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
-    (*m.state::<Option<Hypothesis>>(), m.state::<Session>().lemmas) = (None, Vec::new());
+    (*m.state::<Option<Hypothesis>>(), m.state::<LearnerSession>().lemmas) = (None, Vec::new());
     Ok(true)
 }
 
 /// Adds the clauses that the theory does not have, and deals with the positives that it then covers.
 fn add_to_theory(m: &mut Machine, clauses: Vec<Clause>) -> Result<(), Stop> {
-    let (task, mut theory) = (session::declared(m)?, m.state::<Session>().theory.clone());
+    let (task, mut theory) = (session::declared(m)?, m.state::<LearnerSession>().theory.clone());
     for clause in clauses.into_iter().map(Clause::renumbered) {
         if theory.rules.iter().all(|rule| rule.clause.clone().renumbered() != clause) {
             let number = theory.rules.last().map_or(1, |rule| rule.number + 1);
@@ -150,25 +152,25 @@ fn add_to_theory(m: &mut Machine, clauses: Vec<Clause>) -> Result<(), Stop> {
     session::keep_theory(m, &task, theory)?;
     let mut covered = bits::range(0..task.examples.positives.len());
     bits::intersect(&mut covered, &training.covered);
-    let session = m.state::<Session>();
+    let session = m.state::<LearnerSession>();
     (session.covered, session.random) = (covered, None);
     write_output(m, &format!("[atoms left] [{}]\n", training.confusion.false_negatives))
 }
 
 fn sphyp(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
     let (clause, task, start) =
-        (current(m)?.clause, session::task(m)?, m.state::<Session>().theory.clone());
+        (current(m)?.clause, session::task(m)?, m.state::<LearnerSession>().theory.clone());
     // The rules that a loop ended with hold the hypothesis itself, which must not cover for it.
     let is_other = |rule: &Rule| rule.clause != clause;
     let theory = crate::model::Theory { rules: start.rules.into_iter().filter(is_other).collect() };
-    m.state::<Session>().gcws = session::searching(m, &task, |_, watcher| {
+    m.state::<LearnerSession>().gcws = session::searching(m, &task, |_, watcher| {
         rules::specialise(&task, &theory, &clause, watcher)
     })?;
     Ok(true)
 }
 
 fn addgcws(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let clauses = m.state::<Session>().gcws.clone();
+    let clauses = m.state::<LearnerSession>().gcws.clone();
     if clauses.is_empty() {
         return Err(refusal("there is nothing to add: call sphyp/0 first"));
     }
@@ -180,7 +182,7 @@ fn set_hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let clause = clause_of(m, args[0])?;
     write_output(m, "[hypothesis]\n")?;
     print_clause(m, args)?;
-    (*m.state(), m.state::<Session>().lemmas) =
+    (*m.state(), m.state::<LearnerSession>().lemmas) =
         (Some(Hypothesis { clause, label: None }), Vec::new());
     Ok(true)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::session::{self, Session};
+use super::session::{self, LearnerSession};
 use super::{discover, observed};
 use crate::api;
 use crate::builtins::{report, resolve_path, warn, write_output};
@@ -97,7 +97,7 @@ fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop>
     if !is_ace && m.state::<Declarations>().settings.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
-    let (mut task, start) = (session::task(m)?, m.state::<Session>().start());
+    let (mut task, start) = (session::task(m)?, m.state::<LearnerSession>().start());
     task.settings.cover_loop = kind;
     if is_ace {
         return super::tilde::induce_list(m, &task, args);
@@ -129,7 +129,7 @@ pub fn learn_theory(
     session::keep_theory(m, task, theory.clone())?;
     session::keep_good(m, task, search.good.clone());
     session::advance_random(m);
-    let session = m.state::<Session>();
+    let session = m.state::<LearnerSession>();
     (session.is_finished, session.random) = (!learnt.interrupted, search.random.clone());
     session.covered = bits::range(0..task.examples.positives.len());
     bits::intersect(&mut session.covered, &search.covered);

@@ -1,7 +1,7 @@
 //! The builtins that look at and test what has been declared and learnt.
 
 use super::induce::{output_name, paths};
-use super::session::{self, Session, counting_errors};
+use super::session::{self, LearnerSession, counting_errors};
 use super::{hypothesis, show};
 use crate::atom;
 use crate::builtins::{args, write_output};
@@ -41,7 +41,7 @@ pub fn register(table: &mut Builtins) {
         .help("example(?Number, ?Sign, ?Atom): A training example; Sign is pos or neg.");
     table.pure("$positives_left", 1, positives_left);
     table.pure("$theory", 1, |m, args| {
-        let theory = m.state::<Session>().theory.clone();
+        let theory = m.state::<LearnerSession>().theory.clone();
         Ok(session::give_clauses(m, args, theory.rules.iter().map(|rule| &rule.clause)))
     });
     table.pure("$modes", 1, |m, args| {
@@ -91,7 +91,7 @@ fn example(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 /// The numbers of the positives that the next search counts.
 fn positives_left(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut left = bits::range(0..m.state::<Declarations>().examples.positives.len());
-    bits::subtract(&mut left, &m.state::<Session>().start().covered);
+    bits::subtract(&mut left, &m.state::<LearnerSession>().start().covered);
     let numbers = bits::members(&left).map(|at| at as i64 + 1);
     Ok(m.unify_with(args[0], |heap| heap.list_of(numbers, Heap::int)))
 }
@@ -120,7 +120,7 @@ fn hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn covers(m: &mut Machine, args: &[Cell], sign: Sign) -> Result<bool, Stop> {
     let clause = hypothesis::current(m)?.clause;
-    let (task, mut theory) = (session::declared(m)?, m.state::<Session>().theory.clone());
+    let (task, mut theory) = (session::declared(m)?, m.state::<LearnerSession>().theory.clone());
     theory.rules.push(Rule { number: 0, clause });
     let examples = task.examples.signed(sign);
     let covered =
@@ -146,7 +146,7 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     if errors > 0 {
         return Err(refusal("the test examples cannot all be read"));
     }
-    let (task, theory) = (session::declared(m)?, m.state::<Session>().theory.clone());
+    let (task, theory) = (session::declared(m)?, m.state::<LearnerSession>().theory.clone());
     let covered =
         session::proving(m, &task, |proving| theory.assess(&task, &examples, proving))?.covered;
     if args::atom(m.term(args[1]))? == atom!("show") {
@@ -164,7 +164,7 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn rules_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let text = layout(m).rules(&m.state::<Session>().theory);
+    let text = layout(m).rules(&m.state::<LearnerSession>().theory);
     Ok(m.unify_with(args[0], |heap| heap.string(&text)))
 }
 

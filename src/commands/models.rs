@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::induce::{output_name, path, paths};
-use super::session::{self, Session};
+use super::session::{self, LearnerSession};
 use crate::atom;
 use crate::builtins::{report, save_text, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
@@ -43,7 +43,7 @@ pub fn register(table: &mut Builtins) {
 
 /// Makes a model the one that `save_model/1` saves.
 pub fn keep_model(m: &mut Machine, model: Model) {
-    m.state::<Session>().model = Some(model.into());
+    m.state::<LearnerSession>().model = Some(model.into());
 }
 
 fn save(m: &mut Machine, name: Cell, text: &str) -> Result<bool, Stop> {
@@ -53,7 +53,7 @@ fn save(m: &mut Machine, name: Cell, text: &str) -> Result<bool, Stop> {
 
 fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let task = session::declared(m)?;
-    let Session { model, theory, is_finished, .. } = m.state::<Session>().clone();
+    let LearnerSession { model, theory, is_finished, .. } = m.state::<LearnerSession>().clone();
     let model = match model {
         Some(model) => model,
         None if theory.rules.is_empty() && !is_finished => {

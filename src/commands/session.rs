@@ -17,7 +17,7 @@ use crate::task::{Examples, Task, aleph, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Value};
 
 #[derive(Clone, Default)]
-pub struct Session {
+pub struct LearnerSession {
     /// The positive that was saturated last, counted from 0.
     pub seed: Option<usize>,
     pub theory: Theory,
@@ -42,7 +42,7 @@ pub struct Session {
     pub example_errors: usize,
 }
 
-impl Session {
+impl LearnerSession {
     /// What the next search builds on.
     pub fn start(&self) -> Start {
         match self.is_finished {
@@ -69,10 +69,10 @@ pub fn read_task(
     load: &dyn Fn(&mut Machine) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
     forget_theory(m);
-    *m.state::<Session>() = Session::default();
+    *m.state::<LearnerSession>() = LearnerSession::default();
     let (ended, errors) = counting_errors(m, load);
     ended?;
-    m.state::<Session>().example_errors = errors.saturating_sub(load_errors(m));
+    m.state::<LearnerSession>().example_errors = errors.saturating_sub(load_errors(m));
     match errors {
         0 => Ok(()),
         _ => Err(refusal(format!("the task has {errors} error(s), listed above"))),
@@ -81,8 +81,8 @@ pub fn read_task(
 
 /// Takes the theory out of the program again.
 pub fn forget_theory(m: &mut Machine) {
-    m.state::<Session>().theory = Theory::default();
-    if let Some((before, changed)) = m.state::<Session>().before.take() {
+    m.state::<LearnerSession>().theory = Theory::default();
+    if let Some((before, changed)) = m.state::<LearnerSession>().before.take() {
         changed.into_iter().for_each(|predicate| m.program_mut().adopt(&before, predicate));
     }
 }
@@ -92,19 +92,19 @@ pub fn keep_theory(m: &mut Machine, task: &Task, theory: Theory) -> Result<(), S
     forget_theory(m);
     let mut changed = task.targets();
     changed.extend(theory.rules.iter().map(|rule| rule.clause.head().template.predicate));
-    m.state::<Session>().before = Some((m.program().clone(), changed.clone()));
+    m.state::<LearnerSession>().before = Some((m.program().clone(), changed.clone()));
     changed.into_iter().for_each(|target| m.program_mut().declare(target));
     if task.settings.updateback {
         theory.add_to(m.program_mut())?;
     }
-    m.state::<Session>().theory = theory;
-    m.state::<Session>().model = None;
+    m.state::<LearnerSession>().theory = theory;
+    m.state::<LearnerSession>().model = None;
     Ok(())
 }
 
 /// Adds a run's good clauses to the session's.
 pub fn keep_good(m: &mut Machine, task: &Task, good: Good) {
-    let kept = Arc::make_mut(&mut m.state::<Session>().good);
+    let kept = Arc::make_mut(&mut m.state::<LearnerSession>().good);
     if kept.clauses.is_empty() {
         return *kept = good;
     }
@@ -161,7 +161,7 @@ pub fn task(m: &mut Machine) -> Result<Task, Stop> {
 
 /// What has been declared, even if it is no whole task. Its background is without the theory.
 pub fn declared(m: &mut Machine) -> Result<Task, Stop> {
-    let errors = load_errors(m) + m.state::<Session>().example_errors;
+    let errors = load_errors(m) + m.state::<LearnerSession>().example_errors;
     if errors > 0 {
         return Err(refusal(format!(
             "loading gave {errors} error(s), so part of the task is missing; correct them and load it again"

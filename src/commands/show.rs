@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::session::{self, Session};
+use super::session::{self, LearnerSession};
 use crate::atom;
 use crate::builtins::{args, brief, write_output};
 use crate::cover::{Clause, bits};
@@ -54,8 +54,8 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             let best = m.state::<Option<Hypothesis>>().iter();
             format!("[hypothesis]\n{}", clauses(&mut best.map(|best| &best.clause)))
         }
-        "gcws" => titled("gcws hypothesis", clauses(&mut m.state::<Session>().gcws.iter())),
-        "good" => printer.good(&m.state::<Session>().good),
+        "gcws" => titled("gcws hypothesis", clauses(&mut m.state::<LearnerSession>().gcws.iter())),
+        "good" => printer.good(&m.state::<LearnerSession>().good),
         "features" => features(&printer, m.state()),
         "constraints" => constraints(m, &mut printer),
         "modes" => all_modes(&bias, &ops),
@@ -72,7 +72,7 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         "neg" => titled("negatives", listed(&printer.layout, examples.negatives.iter())),
         "posleft" => {
             let mut left = bits::range(0..examples.positives.len());
-            bits::subtract(&mut left, &m.state::<Session>().covered);
+            bits::subtract(&mut left, &m.state::<LearnerSession>().covered);
             let left = bits::members(&left).map(|at| &examples.positives[at]);
             titled("positives left", listed(&printer.layout, left))
         }
@@ -86,7 +86,7 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             listed(&printer.layout, set.signed(sign))
         }
         "rand" => {
-            let random = match m.state::<Session>().random.clone() {
+            let random = match m.state::<LearnerSession>().random.clone() {
                 Some(random) => random.examples,
                 None => {
                     let task = session::declared(m)?;
@@ -116,7 +116,7 @@ fn portray(m: &mut Machine, what: Cell) -> Result<bool, Stop> {
 
 fn theory(m: &mut Machine, printer: &mut Printer) -> Result<String, Stop> {
     let (task, test) = (session::declared(m)?, session::test_examples(m)?);
-    let Session { theory, random, .. } = m.state::<Session>().clone();
+    let LearnerSession { theory, random, .. } = m.state::<LearnerSession>().clone();
     session::proving(m, &task, |proving| {
         let training = theory.assess(&task, &task.examples, proving)?;
         let test = test.map(|examples| theory.assess(&task, &examples, proving)).transpose()?;
@@ -137,7 +137,7 @@ fn definition(m: &Machine, layout: &Layout, predicate: Functor) -> String {
 /// The constraints that were found, then the user's.
 pub fn constraints(m: &mut Machine, printer: &mut Printer) -> String {
     let found: String =
-        m.state::<Session>().constraints.iter().map(|found| printer.scored(found)).collect();
+        m.state::<LearnerSession>().constraints.iter().map(|found| printer.scored(found)).collect();
     let [_, _, plain, packed] = Proving::hooks();
     let heading = if found.is_empty() { "" } else { "\n[constraints]\n" };
     let more =
@@ -145,12 +145,12 @@ pub fn constraints(m: &mut Machine, printer: &mut Printer) -> String {
     format!("{heading}{found}{}{}", definition(m, &printer.layout, plain), more.unwrap_or_default())
 }
 
-pub fn features(printer: &Printer, session: &Session) -> String {
+pub fn features(printer: &Printer, session: &LearnerSession) -> String {
     format!("[features from good clauses]\n{}", feature_lines(printer, session, None))
 }
 
 /// Each feature as `feature(Name, Clause).`, after its covers or else a `prefix`.
-pub fn feature_lines(printer: &Printer, session: &Session, prefix: Option<&str>) -> String {
+pub fn feature_lines(printer: &Printer, session: &LearnerSession, prefix: Option<&str>) -> String {
     let line = |(name, clause, label): (Stored, Clause, Option<Label>)| {
         let counts = || label.map(|label| printer.counts(label)).unwrap_or_default();
         let name = writeq(name.term(), &printer.layout.ops);

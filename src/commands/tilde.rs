@@ -1,6 +1,6 @@
 //! The builtins that learn trees and lists of rules.
 
-use super::ace_experiment::Trial;
+use super::ace_experiment::AceExperiment;
 use super::induce::conclude;
 use super::models::keep_model;
 use super::observed;
@@ -38,6 +38,6 @@ pub(super) fn induce_list(m: &mut Machine, task: &Task, args: &[Cell]) -> Result
 
 /// Prints a tree or, given an argument, unifies that with it.
 fn tilde(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let model = Trial::new(m, None)?.learn(m, args.is_empty())?;
+    let model = AceExperiment::new(m, None)?.learn(m, args.is_empty())?;
     Ok(args.first().is_none_or(|&tree| m.unify_stored(tree, &model.trees()[0].to_term())))
 }

@@ -37,7 +37,7 @@ impl Contestant {
 }
 
 /// A compared learner whose examples and labels have been matched to the first learner's.
-pub(super) struct Entrant {
+pub(super) struct AlignedLearner {
     pub contestant: Contestant,
     pub cases: Cases,
     /// For each example, the first learner's number for it. Empty if they are numbered alike.
@@ -46,19 +46,19 @@ pub(super) struct Entrant {
     versus: Option<usize>,
 }
 
-impl Entrant {
-    pub fn new(mut contestant: Contestant) -> Result<Entrant, Error> {
+impl AlignedLearner {
+    pub fn new(mut contestant: Contestant) -> Result<AlignedLearner, Error> {
         // No trace is printed, and a search that is traced is slower.
         contestant.task.settings.verbosity = 0;
         if contestant.task.examples.positives.is_empty() {
             return Err(Error::Task("there are no positive examples to learn from".into()));
         }
         let cases = Cases::of(&contestant.task, contestant.algorithm)?;
-        Ok(Entrant { contestant, cases, origins: Vec::new(), versus: None })
+        Ok(AlignedLearner { contestant, cases, origins: Vec::new(), versus: None })
     }
 
     /// Finds this one's examples among those of the first, and takes on its units.
-    pub fn follow(&mut self, first: &Entrant) -> Result<(), Error> {
+    pub fn follow(&mut self, first: &AlignedLearner) -> Result<(), Error> {
         let (task, theirs) = (&self.contestant.task, &first.contestant.task);
         if self.cases.scored() == first.cases.scored()
             && task.examples.iter().eq(theirs.examples.iter())
@@ -159,7 +159,7 @@ impl Entrant {
         task.examples.iter().nth(at).map(|it| task.brief(it.term())).unwrap_or_default()
     }
 
-    fn names_with(&self, first: &Entrant) -> String {
+    fn names_with(&self, first: &AlignedLearner) -> String {
         format!("{} and {}", first.contestant.name, self.contestant.name)
     }
 }
@@ -168,14 +168,15 @@ impl Entrant {
 ///
 /// Gives the name of the positive class, if there is one.
 pub(super) fn agree(
-    learners: &mut [Entrant],
+    learners: &mut [AlignedLearner],
     named: Option<&str>,
 ) -> Result<Option<String>, Error> {
-    let usual = |learner: &Entrant| positive_class(learner.classes().0);
+    let usual = |learner: &AlignedLearner| positive_class(learner.classes().0);
     let mut all = learners.iter();
     let chosen = match named {
         Some(name) => {
-            let place = |it: &Entrant| it.class_names().iter().position(|class| class == name);
+            let place =
+                |it: &AlignedLearner| it.class_names().iter().position(|class| class == name);
             let classes = learners[0].class_names().iter().take(12).join(", ");
             let reason = match classes.is_empty() {
                 true => "there is no positive class, since the task is to predict numbers".into(),
@@ -195,7 +196,7 @@ pub(super) fn agree(
     learners
         .iter_mut()
         .for_each(|it| it.versus = witness.and_then(|at| it.labels().get(at).copied()));
-    let scored = |learner: &Entrant| {
+    let scored = |learner: &AlignedLearner| {
         let label = |class: usize| match learner.versus {
             Some(versus) => signs()[usize::from(class != versus)],
             None => learner.classes().0[class],

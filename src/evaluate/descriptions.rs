@@ -25,30 +25,30 @@ const SAMPLE: usize = 200;
 const ROUNDS: usize = 6;
 
 /// A hash of what one thing is for each example. An example that it does not name lacks the thing.
-pub type Attribute = HashMap<u32, u64>;
+pub type HashedAttribute = HashMap<u32, u64>;
 
 /// What the facts say of some distinct examples.
-pub struct Descriptions {
+pub struct ExampleHashes {
     /// A hash of all that is said of each.
     pub wholes: Vec<u64>,
     /// The same in parts, but for how its identifiers are linked.
-    pub attributes: Vec<Attribute>,
+    pub attributes: Vec<HashedAttribute>,
 }
 
 /// The ground facts of a predicate.
-struct Facts<'p> {
+struct FactColumns<'p> {
     predicate: Functor,
     columns: Vec<Cow<'p, [Value]>>,
 }
 
 /// Values that each belong to one example.
-struct Identifiers {
+struct IdentifierOwners {
     kind: Option<Value>,
     owners: HashMap<Value, u32>,
 }
 
 /// One of an example's many facts of a predicate.
-struct Link {
+struct LinkingFact {
     owner: u32,
     /// A hash of the fact without its identifiers.
     rest: u64,
@@ -56,17 +56,17 @@ struct Link {
 }
 
 #[derive(Default)]
-struct Describer {
+struct ExampleHasher {
     /// The declared type of each argument of a predicate.
     kinds: HashMap<(Functor, usize), Value>,
-    to_follow: VecDeque<Identifiers>,
-    attributes: Vec<Attribute>,
-    links: Vec<Link>,
+    to_follow: VecDeque<IdentifierOwners>,
+    attributes: Vec<HashedAttribute>,
+    links: Vec<LinkingFact>,
 }
 
 /// Describes some distinct examples by the facts that the bias can reach.
-pub fn describe(task: &Task, heads: &[Mode], examples: &[Cow<'_, Stored>]) -> Descriptions {
-    let mut describer = Describer::default();
+pub fn describe(task: &Task, heads: &[Mode], examples: &[Cow<'_, Stored>]) -> ExampleHashes {
+    let mut describer = ExampleHasher::default();
     for mode in heads.iter().chain(&task.bias.first_literals()).filter(|it| it.template.is_flat()) {
         let kinds = mode.typed().filter(|it| it.1 != Value::NIL);
         describer.kinds.extend(kinds.map(|(at, kind)| ((mode.template.predicate, at), kind)));
@@ -75,11 +75,11 @@ pub fn describe(task: &Task, heads: &[Mode], examples: &[Cow<'_, Stored>]) -> De
     for predicate in terms().filter_map(Term::functor).unique() {
         let is_its = |it: &Term<'_>| it.functor() == Some(predicate) && it.is_ground();
         let rows = (0..).zip(terms()).filter(|it| is_its(&it.1)).map(|it| Some(it.0)).collect_vec();
-        describer.add(&Facts::of_terms(predicate, terms().filter(is_its)), &rows, None);
+        describer.add(&FactColumns::of_terms(predicate, terms().filter(is_its)), &rows, None);
     }
     let program = task.background.program();
     let mut unread =
-        reachable(task).into_iter().filter_map(|it| Facts::of(program, it)).collect_vec();
+        reachable(task).into_iter().filter_map(|it| FactColumns::of(program, it)).collect_vec();
     while let Some(identifiers) = describer.to_follow.pop_front() {
         unread.retain(|facts| {
             let Some(key) = describer.referring(facts, &identifiers) else { return true };
@@ -88,25 +88,25 @@ pub fn describe(task: &Task, heads: &[Mode], examples: &[Cow<'_, Stored>]) -> De
             false
         });
     }
-    let Describer { attributes, links, .. } = describer;
+    let ExampleHasher { attributes, links, .. } = describer;
     let mut wholes = terms().map(|it| hash(it.functor())).collect_vec();
     for (at, attribute) in attributes.iter().enumerate() {
         attribute.iter().for_each(|(&owner, value)| wholes[owner as usize] ^= hash((at, value)));
     }
     refine(&mut wholes, links);
-    Descriptions { wholes, attributes }
+    ExampleHashes { wholes, attributes }
 }
 
 /// Tells apart examples whose parts are alike but are linked in other ways, as isomers are.
 ///
 /// This is colour refinement (Weisfeiler and Leman 1968).
-fn refine(wholes: &mut [u64], mut links: Vec<Link>) {
+fn refine(wholes: &mut [u64], mut links: Vec<LinkingFact>) {
     let tied: HashSet<u64> = wholes.iter().copied().duplicates().collect();
     links.retain(|link| tied.contains(&wholes[link.owner as usize]));
     let mut colours = HashMap::<(u32, Value), u64>::default();
     for _ in 0..ROUNDS {
         let last = std::mem::take(&mut colours);
-        for &Link { owner, rest, ref identifiers } in &links {
+        for &LinkingFact { owner, rest, ref identifiers } in &links {
             let fact =
                 identifiers.iter().fold(rest, |all, &it| hash((all, last.get(&(owner, it)))));
             wholes[owner as usize] = wholes[owner as usize].wrapping_add(fact);
@@ -130,33 +130,33 @@ fn reachable(task: &Task) -> impl IntoIterator<Item = Functor> {
     reach.predicates
 }
 
-impl<'p> Facts<'p> {
-    fn of(program: &'p Program, predicate: Functor) -> Option<Facts<'p>> {
+impl<'p> FactColumns<'p> {
+    fn of(program: &'p Program, predicate: Functor) -> Option<FactColumns<'p>> {
         match program.definition(predicate) {
             Definition::Table(table) => {
                 let columns = (0..table.arity()).map(|at| table.column(at).into()).collect();
-                Some(Facts { predicate, columns })
+                Some(FactColumns { predicate, columns })
             }
             Definition::Clauses(clauses) => {
                 let is_fact = |it: &Term<'_>| it.functor() == Some(predicate) && it.is_ground();
-                Some(Facts::of_terms(predicate, clauses.terms().filter(is_fact)))
+                Some(FactColumns::of_terms(predicate, clauses.terms().filter(is_fact)))
             }
             _ => None,
         }
     }
 
-    fn of_terms<'t>(predicate: Functor, facts: impl Iterator<Item = Term<'t>>) -> Facts<'p> {
+    fn of_terms<'t>(predicate: Functor, facts: impl Iterator<Item = Term<'t>>) -> FactColumns<'p> {
         let mut columns = vec![Vec::new(); predicate.arity as usize];
         for fact in facts {
             columns.iter_mut().zip(fact.args()).for_each(|(to, arg)| to.extend(Value::of(arg)));
         }
-        Facts { predicate, columns: columns.into_iter().map(Cow::Owned).collect() }
+        FactColumns { predicate, columns: columns.into_iter().map(Cow::Owned).collect() }
     }
 }
 
-impl Describer {
+impl ExampleHasher {
     /// The first column that has the type of the identifiers or, with no types, mostly holds them.
-    fn referring(&self, facts: &Facts<'_>, identifiers: &Identifiers) -> Option<usize> {
+    fn referring(&self, facts: &FactColumns<'_>, identifiers: &IdentifierOwners) -> Option<usize> {
         facts.columns.iter().enumerate().position(|(at, column)| {
             let is_owned = |value: &Value| identifiers.owners.contains_key(value);
             match self.kinds.get(&(facts.predicate, at)).zip(identifiers.kind) {
@@ -170,7 +170,7 @@ impl Describer {
     }
 
     /// Reads some facts, given the example that each is about, and the column that says so.
-    fn add(&mut self, facts: &Facts<'_>, owners: &[Option<u32>], key: Option<usize>) {
+    fn add(&mut self, facts: &FactColumns<'_>, owners: &[Option<u32>], key: Option<usize>) {
         let rows = || owners.iter().enumerate().filter_map(|(row, &owner)| Some((row, owner?)));
         let mut described = Vec::new();
         let mut naming = Vec::from_iter(key.map(|at| &facts.columns[at]));
@@ -182,7 +182,7 @@ impl Describer {
             };
             if rows().all(is_identifier) {
                 let kind = self.kinds.get(&(facts.predicate, at)).copied();
-                self.to_follow.push_back(Identifiers { kind, owners });
+                self.to_follow.push_back(IdentifierOwners { kind, owners });
                 naming.push(column);
             } else {
                 described.push(column);
@@ -196,13 +196,13 @@ impl Describer {
         let fact = |row: usize| {
             described.iter().fold(hash(facts.predicate), |all, it| hash((all, it[row])))
         };
-        let mut parts = vec![Attribute::default(); PARTS as usize];
+        let mut parts = vec![HashedAttribute::default(); PARTS as usize];
         for ((row, owner), number) in rows().zip(numbered(rows().map(|(row, _)| fact(row)))) {
             // A sum does not depend on the order of the facts.
             let sum = parts[(number % PARTS) as usize].entry(owner).or_default();
             *sum = sum.wrapping_add(fact(row));
             let identifiers = naming.iter().map(|column| column[row]).collect();
-            self.links.push(Link { owner, rest: fact(row), identifiers });
+            self.links.push(LinkingFact { owner, rest: fact(row), identifiers });
         }
         self.attributes.extend(parts.into_iter().filter(|part| !part.is_empty()));
     }

@@ -30,16 +30,16 @@ const FEWEST_LINKED: usize = 10;
 pub(super) const NOTABLE: f64 = 0.1;
 
 /// The entities of one example.
-type Mentions = SmallVec<[Value; 2]>;
+type EntityList = SmallVec<[Value; 2]>;
 
 /// A background literal with one input, and one of its other places.
-struct Link<'s> {
+struct EntityLink<'s> {
     mode: &'s Mode,
     from: (usize, Value),
     to: (usize, Value),
 }
 
-struct Finder<'a> {
+struct EntityFinder<'a> {
     task: &'a Task,
     cases: &'a Cases,
     machine: Machine,
@@ -53,14 +53,14 @@ impl Cases {
         if kind == "repeats" {
             return Ok(self.by_rows(task));
         }
-        let mentions = Finder::new(task, &self).named(kind.trim())?;
+        let mentions = EntityFinder::new(task, &self).named(kind.trim())?;
         let entities: IndexSet<Value, RandomState> = mentions.iter().flatten().copied().collect();
         if entities.len() < 2 {
             let count = entities.len();
             let reason = format!("cannot hold out {kind}: the examples mention {count} of them");
             return Err(Error::Task(reason));
         }
-        let units = |(mentions, own): (&Mentions, &Units)| match mentions.is_empty() {
+        let units = |(mentions, own): (&EntityList, &Units)| match mentions.is_empty() {
             true => own.iter().map(|unit| unit + entities.len() as u32).collect(),
             false => {
                 let places = mentions.iter().filter_map(|entity| entities.get_index_of(entity));
@@ -72,8 +72,8 @@ impl Cases {
 
     /// A warning, if a split tests on entities that it also learns from.
     pub(super) fn shared_entities(&self, task: &Task, split: &Split) -> Option<String> {
-        let (mut finder, bodies) = (Finder::new(task, self), task.bias.first_literals());
-        let warning = |kind: Value, mentions: Vec<Mentions>, fewest: usize| {
+        let (mut finder, bodies) = (EntityFinder::new(task, self), task.bias.first_literals());
+        let warning = |kind: Value, mentions: Vec<EntityList>, fewest: usize| {
             let of = |example: u32| mentions[example as usize].iter().filter(|it| is_name(**it));
             let known: HashSet<&Value> = split.train.iter().flat_map(of).collect();
             let shared = split.test.iter().filter(|&it| of(it).any(|it| known.contains(it)));
@@ -94,7 +94,7 @@ impl Cases {
         let is_described =
             |kind: Value| links(&bodies).any(|link| link.from.1 == kind && link.to.1 != kind);
         let kinds = finder.head_types();
-        let mut keys = links(&bodies).filter(|Link { mode, from, to }| {
+        let mut keys = links(&bodies).filter(|EntityLink { mode, from, to }| {
             // To hold out a type of the head is to hold out the head's arguments, and no link.
             kinds.contains(&from.1)
                 && !kinds.contains(&to.1)
@@ -111,21 +111,21 @@ fn is_name(value: Value) -> bool {
     value.term().as_compound().is_none() && !matches!(value.term().view(), View::Float(_))
 }
 
-fn links(bodies: &[Mode]) -> impl Iterator<Item = Link<'_>> {
+fn links(bodies: &[Mode]) -> impl Iterator<Item = EntityLink<'_>> {
     let single =
         bodies.iter().filter_map(|it| Some((it, it.marked(Role::Input).exactly_one().ok()?)));
     single.flat_map(|(mode, from)| {
         let others = mode.marked(Role::Output).chain(mode.marked(Role::Constant));
-        others.map(move |to| Link { mode, from, to })
+        others.map(move |to| EntityLink { mode, from, to })
     })
 }
 
-impl<'a> Finder<'a> {
-    fn new(task: &'a Task, cases: &'a Cases) -> Finder<'a> {
-        Finder { task, cases, machine: task.background.fork() }
+impl<'a> EntityFinder<'a> {
+    fn new(task: &'a Task, cases: &'a Cases) -> EntityFinder<'a> {
+        EntityFinder { task, cases, machine: task.background.fork() }
     }
 
-    fn named(&mut self, name: &str) -> Result<Vec<Mentions>, Error> {
+    fn named(&mut self, name: &str) -> Result<Vec<EntityList>, Error> {
         let numbers: Result<Vec<usize>, _> = name.split(',').map(|it| it.trim().parse()).collect();
         if let Ok(numbers) = numbers {
             return self.in_arguments(&numbers);
@@ -140,12 +140,12 @@ impl<'a> Finder<'a> {
         }
         let reachable = || links(&bodies).filter(|link| kinds.contains(&link.from.1));
         let leading = reachable().filter(|link| class_name(link.to.1) == name);
-        let mut all: Option<Vec<Mentions>> = None;
+        let mut all: Option<Vec<EntityList>> = None;
         for link in
             leading.unique_by(|link| (link.mode.template, &link.mode.places, link.from, link.to))
         {
             let found = self.linked(&link, usize::MAX)?.unwrap_or_default();
-            let all = all.get_or_insert_with(|| vec![Mentions::new(); found.len()]);
+            let all = all.get_or_insert_with(|| vec![EntityList::new(); found.len()]);
             all.iter_mut().zip(found).for_each(|(mentions, more)| mentions.extend(more));
         }
         all.ok_or_else(|| {
@@ -165,7 +165,7 @@ impl<'a> Finder<'a> {
         kinds.filter(|&kind| kind != Value::NIL).unique().collect()
     }
 
-    fn in_head(&self, kind: Value) -> Vec<Mentions> {
+    fn in_head(&self, kind: Value) -> Vec<EntityList> {
         let mentions = |example| {
             let (mode, places) = first_match(&self.cases.heads, example)?;
             let marked = mode.marked(Role::Input).chain(mode.marked(Role::Output));
@@ -176,7 +176,7 @@ impl<'a> Finder<'a> {
         self.task.examples.iter().map(|example| mentions(example).unwrap_or_default()).collect()
     }
 
-    fn in_arguments(&self, numbers: &[usize]) -> Result<Vec<Mentions>, Error> {
+    fn in_arguments(&self, numbers: &[usize]) -> Result<Vec<EntityList>, Error> {
         let mentions = |example: &Stored| {
             let argument = |&number: &usize| {
                 let found = number.checked_sub(1).and_then(|at| example.term().args().nth(at));
@@ -191,7 +191,7 @@ impl<'a> Finder<'a> {
     }
 
     /// The answers in the last argument, given an example's first arguments in the others.
-    fn by_predicate(&mut self, predicate: Functor) -> Result<Vec<Mentions>, Error> {
+    fn by_predicate(&mut self, predicate: Functor) -> Result<Vec<EntityList>, Error> {
         let is_model = self.cases.target.as_ref().is_some_and(|it| it.notation == Notation::Models);
         if predicate.arity == 0 || !self.machine.program().is_user_defined(predicate) {
             return Err(Error::Task(format!("cannot hold out {predicate}: it is not defined")));
@@ -214,7 +214,11 @@ impl<'a> Finder<'a> {
     }
 
     /// What a link leads to from each example. Nothing if it ever gives more than `most`.
-    fn linked(&mut self, link: &Link<'_>, most: usize) -> Result<Option<Vec<Mentions>>, Error> {
+    fn linked(
+        &mut self,
+        link: &EntityLink<'_>,
+        most: usize,
+    ) -> Result<Option<Vec<EntityList>>, Error> {
         let mut all = self.in_head(link.from.1);
         for mentions in &mut all {
             for from in std::mem::take(mentions) {
@@ -237,10 +241,10 @@ impl<'a> Finder<'a> {
         &mut self,
         most: usize,
         build: impl FnOnce(&mut Machine) -> (Cell, Cell),
-    ) -> Result<Mentions, Error> {
+    ) -> Result<EntityList, Error> {
         let limits = Limits { inferences: Some(self.task.settings.inferences as u64), depth: None };
         self.machine.scope(|machine| {
-            let ((goal, entity), mut found) = (build(machine), Mentions::new());
+            let ((goal, entity), mut found) = (build(machine), EntityList::new());
             let ended = machine.solve(goal, limits, |machine| {
                 found.extend(Value::of(machine.term(entity)));
                 if found.len() > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

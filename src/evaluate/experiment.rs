@@ -8,10 +8,10 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::alignment::{self, Entrant};
+use super::alignment::{self, AlignedLearner};
 use super::{
-    Contestant, Plan, Protocol, Resampling, Results, Run, Split, Trained, fold_files, shard,
-    train_each,
+    Contestant, ExperimentPlan, Protocol, Resampling, Results, Split, SplitResult, Trained,
+    fold_files, shard, train_each,
 };
 use crate::check;
 use crate::learn::Stopped;
@@ -67,7 +67,8 @@ pub fn compare(
         Resampling::Files(prefix) => read_folds(&mut contestants, prefix, observer)?,
         _ => Vec::new(),
     };
-    let mut learners: Vec<Entrant> = contestants.into_iter().map(Entrant::new).try_collect()?;
+    let mut learners: Vec<AlignedLearner> =
+        contestants.into_iter().map(AlignedLearner::new).try_collect()?;
     let (first, others) = learners.split_first_mut().expect("there is a contestant");
     let design = protocol.design(&first.contestant.task, &mut first.cases, &given)?;
     others.iter_mut().try_for_each(|learner| learner.follow(first))?;
@@ -77,7 +78,7 @@ pub fn compare(
     let warnings =
         faults.chain(design.warnings.iter().map(|it| Diagnostic::warning(None, it.clone())));
     warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(Notice::Message(it)));
-    let plan = Plan {
+    let plan = ExperimentPlan {
         is_comparison: true,
         names: learners.iter().map(|learner| learner.contestant.name.clone()).collect(),
         is_numeric: matches!(learners[0].cases.labels, Labels::Numbers { .. }),
@@ -85,7 +86,8 @@ pub fn compare(
         stages: design.stages,
         warnings: design.warnings,
     };
-    let part = protocol.shard.map(|shard| shard::Part::new(shard, &learners, &design.splits));
+    let part =
+        protocol.shard.map(|shard| shard::ShardFingerprint::new(shard, &learners, &design.splits));
     let (runs, cut_short) = Default::default();
     let mut results = Results { plan, part, runs, cut_short, stopped: Stopped::Finished };
     Experiment { learners: &learners, splits: &design.splits, results: &mut results, observer }
@@ -115,7 +117,7 @@ fn read_folds(
 }
 
 struct Experiment<'a, 'o> {
-    learners: &'a [Entrant],
+    learners: &'a [AlignedLearner],
     splits: &'a [Split],
     results: &'a mut Results,
     observer: &'a mut Observer<'o>,
@@ -200,7 +202,7 @@ impl Experiment<'_, '_> {
         let mut places = due.iter().zip(&splits);
         let mut take = |Trained { learnt, predictions, .. }| {
             let (&split, Split { train, .. }) = places.next().expect("a model for each split");
-            results.runs.push(Run {
+            results.runs.push(SplitResult {
                 contestant,
                 split,
                 train: train.iter().filter(|&example| learner.cases.is_scored(example)).count(),

@@ -14,7 +14,7 @@ use crate::engine::Machine;
 use crate::learn::Units;
 use crate::model::Error;
 use crate::syntax::Diagnostic;
-use crate::task::ace::models::Models;
+use crate::task::ace::models::Interpretations;
 use crate::task::language::Notation;
 use crate::task::{Declarations, Sign, Subset, Task, aleph};
 use crate::term::Stored;
@@ -22,14 +22,18 @@ use crate::term::Stored;
 const EXTENSIONS: [&str; 3] = ["f", "n", "kb"];
 
 /// A task whose examples are those of some folds.
-pub struct Folded {
+pub struct TaskWithFolds {
     pub task: Task,
     /// The fold of each example, counted from 0.
     pub folds: Vec<u32>,
 }
 
 /// Reads the folds in place of a task's own examples, and tells of problems in their files.
-pub fn read(task: &Task, prefix: &Path, tell: &mut dyn FnMut(Diagnostic)) -> Result<Folded, Error> {
+pub fn read(
+    task: &Task,
+    prefix: &Path,
+    tell: &mut dyn FnMut(Diagnostic),
+) -> Result<TaskWithFolds, Error> {
     let (stems, mut task) = (stems(prefix)?, task.fork());
     let mut machine = task.background.fork();
     let (signed, messages) = collect_diagnostics(&mut machine, |m| match task.bias.language {
@@ -49,7 +53,7 @@ pub fn read(task: &Task, prefix: &Path, tell: &mut dyn FnMut(Diagnostic)) -> Res
         signed.map(|examples| Vec::from_iter(examples.into_iter().map(|it| it.0)).into());
     machine.state::<Declarations>().examples = task.examples.clone();
     task.targets().into_iter().for_each(|target| machine.program_mut().declare(target));
-    Ok(Folded { task: Task { background: machine, ..task }, folds })
+    Ok(TaskWithFolds { task: Task { background: machine, ..task }, folds })
 }
 
 /// The folds' paths without extensions, in the order of their numbers.
@@ -99,7 +103,7 @@ fn atoms(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> [Vec<(Stored, u32)>
 /// The examples of an ACE task that its folds name, by their facts or by `begin(model(Name))`.
 fn named(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> Vec<(Stored, u32)> {
     let target = task.bias.language.as_ref().map(|language| &language.target).expect("it is ACE's");
-    let models = m.state::<Models>().names.clone();
+    let models = m.state::<Interpretations>().names.clone();
     let is_models = target.notation == Notation::Models;
     let by_name: HashMap<&Stored, &Stored> = task
         .examples

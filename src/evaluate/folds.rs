@@ -24,7 +24,7 @@ pub struct Split {
 }
 
 /// A unit, and the scored examples that belong to it.
-type Members = (usize, SmallVec<[u32; 2]>);
+type GroupMembers = (usize, SmallVec<[u32; 2]>);
 
 impl Cases {
     /// The most folds that some examples can be dealt into.
@@ -114,7 +114,7 @@ impl Cases {
     }
 
     /// In order, the units of the scored examples among some.
-    fn members(&self, within: &Subset) -> Vec<Members> {
+    fn members(&self, within: &Subset) -> Vec<GroupMembers> {
         let count = self.units.iter().flatten().max().map_or(0, |&last| last as usize + 1);
         let mut members = vec![SmallVec::new(); count];
         for example in within.iter().filter(|&example| self.is_scored(example)) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::{Cases, Shard, Split, Stage};
+use super::{Cases, Shard, Split, SplitGroup};
 use crate::model::Error;
 use crate::task::{Subset, Task};
 
@@ -63,9 +63,9 @@ impl Default for Resampling {
 }
 
 /// The splits of an experiment.
-pub(super) struct Design {
+pub(super) struct PlannedSplits {
     pub splits: Vec<Split>,
-    pub stages: Vec<Stage>,
+    pub stages: Vec<SplitGroup>,
     pub warnings: Vec<String>,
 }
 
@@ -78,9 +78,10 @@ impl Protocol {
         task: &Task,
         cases: &mut Cases,
         given: &[u32],
-    ) -> Result<Design, Error> {
+    ) -> Result<PlannedSplits, Error> {
         let (all, examples) = (Subset::all(task), cases.scored());
-        let mut design = Design { splits: Vec::new(), stages: Vec::new(), warnings: Vec::new() };
+        let mut design =
+            PlannedSplits { splits: Vec::new(), stages: Vec::new(), warnings: Vec::new() };
         match &self.resampling {
             Resampling::Folds { count, repeats, hold_out } => {
                 if let Some(kind) = hold_out {
@@ -146,7 +147,7 @@ fn doubling(examples: usize) -> Vec<usize> {
     std::iter::successors(Some(examples * 4 / 5), half).take(1 + HALVINGS).collect()
 }
 
-impl Design {
+impl PlannedSplits {
     fn add(&mut self, splits: Vec<Split>, round: usize, size: Option<usize>, description: String) {
         let trained: usize = splits.iter().map(|split| split.train.len()).sum();
         let tested: usize = splits.iter().map(|split| split.test.len()).sum();
@@ -154,6 +155,6 @@ impl Design {
         let overlap = (distinct < trained).then(|| tested as f64 / trained as f64);
         let numbers = self.splits.len()..self.splits.len() + splits.len();
         self.splits.extend(splits);
-        self.stages.push(Stage { description, size, splits: numbers, round, overlap });
+        self.stages.push(SplitGroup { description, size, splits: numbers, round, overlap });
     }
 }

@@ -14,7 +14,7 @@ use itertools::{Itertools, izip};
 use smallvec::smallvec;
 
 use super::cases::{numbered, unlabelled};
-use super::descriptions::{Attribute, Descriptions, describe};
+use super::descriptions::{ExampleHashes, HashedAttribute, describe};
 use super::entities::NOTABLE;
 use super::{Cases, Split};
 use crate::task::Task;
@@ -30,47 +30,47 @@ const FEWEST_ROWS: usize = 8;
 const MOST_ATTRIBUTES: usize = 64;
 
 /// A task's examples, as rows without their keys.
-struct Rows {
+struct DistinctRows {
     /// The row of each example. Equal rows have one number.
     of: Vec<u32>,
     /// For each row, the number that the attributes give to one of its examples.
     owners: Vec<u32>,
-    attributes: Vec<Attribute>,
+    attributes: Vec<HashedAttribute>,
 }
 
 #[derive(Clone)]
-struct Chance {
+struct RowProbability {
     /// The chance that another example would equal a row.
     of_repeat: f64,
     /// That of the whole row, under the Markov chain.
     log_likelihood: f64,
 }
 
-impl Rows {
-    fn new(task: &Task, cases: &Cases) -> Rows {
+impl DistinctRows {
+    fn new(task: &Task, cases: &Cases) -> DistinctRows {
         let keys =
             task.examples.iter().map(|example| unlabelled(&cases.heads, example)).collect_vec();
         let distinct: Vec<Cow<'_, Stored>> = keys.iter().unique().cloned().collect();
-        let Descriptions { wholes, attributes } = describe(task, &cases.heads, &distinct);
+        let ExampleHashes { wholes, attributes } = describe(task, &cases.heads, &distinct);
         let rows = numbered(wholes.iter()).collect_vec();
         let owners = (0..rows.len() as u32).unique_by(|&owner| rows[owner as usize]).collect();
         let of = numbered(keys.iter()).map(|owner| rows[owner as usize]).collect();
-        Rows { of, owners, attributes }
+        DistinctRows { of, owners, attributes }
     }
 
     /// How likely each row is.
-    fn chances(&self) -> Vec<Chance> {
+    fn chances(&self) -> Vec<RowProbability> {
         let count = self.owners.len();
-        let variety = |it: &&Attribute| Reverse((it.values().unique().count(), it.len()));
+        let variety = |it: &&HashedAttribute| Reverse((it.values().unique().count(), it.len()));
         let (mut chances, mut agreeing) = (
-            vec![Chance { of_repeat: 1.0, log_likelihood: 0.0 }; count],
-            Groups::of(vec![(); count]),
+            vec![RowProbability { of_repeat: 1.0, log_likelihood: 0.0 }; count],
+            GroupedRows::of(vec![(); count]),
         );
-        let mut previous = Groups::of(vec![(); count]);
+        let mut previous = GroupedRows::of(vec![(); count]);
         for attribute in self.attributes.iter().sorted_by_cached_key(variety).take(MOST_ATTRIBUTES)
         {
-            let values = Groups::of(self.owners.iter().map(|owner| attribute.get(owner)));
-            let pairs = Groups::of(izip!(&previous.of, &values.of));
+            let values = GroupedRows::of(self.owners.iter().map(|owner| attribute.get(owner)));
+            let pairs = GroupedRows::of(izip!(&previous.of, &values.of));
             for (row, chance) in chances.iter_mut().enumerate() {
                 let step = match previous.size(row) {
                     1.0 => values.size(row) / count as f64,
@@ -79,24 +79,24 @@ impl Rows {
                 chance.of_repeat *= if agreeing.size(row) == 1.0 { step } else { 1.0 };
                 chance.log_likelihood += step.ln();
             }
-            (agreeing, previous) = (Groups::of(izip!(&agreeing.of, &values.of)), values);
+            (agreeing, previous) = (GroupedRows::of(izip!(&agreeing.of, &values.of)), values);
         }
         chances
     }
 }
 
 /// Rows, grouped by a key.
-struct Groups {
+struct GroupedRows {
     of: Vec<u32>,
     sizes: Vec<u32>,
 }
 
-impl Groups {
-    fn of(keys: impl IntoIterator<Item: Hash + Eq>) -> Groups {
+impl GroupedRows {
+    fn of(keys: impl IntoIterator<Item: Hash + Eq>) -> GroupedRows {
         let of = numbered(keys.into_iter()).collect_vec();
         let mut sizes = vec![0; of.len()];
         of.iter().for_each(|&group| sizes[group as usize] += 1);
-        Groups { of, sizes }
+        GroupedRows { of, sizes }
     }
 
     /// That of a row's group.
@@ -109,14 +109,14 @@ impl Cases {
     /// The same cases, where a unit is the examples that are equal but for their keys.
     pub(super) fn by_rows(self, task: &Task) -> Cases {
         Cases {
-            units: Rows::new(task, &self).of.into_iter().map(|it| smallvec![it]).collect(),
+            units: DistinctRows::new(task, &self).of.into_iter().map(|it| smallvec![it]).collect(),
             ..self
         }
     }
 
     /// A warning, if test examples repeat training examples far more often than chance would.
     pub fn repeats(&self, task: &Task, splits: &[Split]) -> Option<String> {
-        let rows = Rows::new(task, self);
+        let rows = DistinctRows::new(task, self);
         let row = |example: u32| rows.of[example as usize] as usize;
         let (mut tested, mut repeated) = (Vec::new(), Vec::new());
         for split in splits.iter().filter(|_| rows.owners.len() < rows.of.len()) {

@@ -6,13 +6,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::serialized;
-use super::shard::Part;
+use super::shard::ShardFingerprint;
 use crate::learn::Stopped;
 use crate::model::{Error, Predictions};
 
 /// What was to be done.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
-pub struct Plan {
+pub struct ExperimentPlan {
     /// Whether it is reported as a comparison, and not as one learner's cross-validation.
     pub is_comparison: bool,
     /// The contestants.
@@ -22,14 +22,14 @@ pub struct Plan {
     /// The class that precision, recall, commission and omission are about, if there is one.
     pub positive: Option<String>,
     /// One for each size of sample, from the smallest up, or one for all the folds.
-    pub stages: Vec<Stage>,
+    pub stages: Vec<SplitGroup>,
     /// What the training and test sets have in common, which may flatter the figures.
     pub warnings: Vec<String>,
 }
 
 /// Splits whose results are summed up together.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
-pub struct Stage {
+pub struct SplitGroup {
     /// What they are, in words.
     pub description: String,
     /// The examples in each sample, unless they are folds.
@@ -42,9 +42,9 @@ pub struct Stage {
     pub overlap: Option<f64>,
 }
 
-impl Stage {
+impl SplitGroup {
     /// The repeat that one of its runs belongs to, and the fold or sample in that, from 1.
-    pub fn place(&self, run: &Run) -> (usize, usize) {
+    pub fn place(&self, run: &SplitResult) -> (usize, usize) {
         let at = run.split - self.splits.start;
         (at / self.round + 1, at % self.round + 1)
     }
@@ -52,7 +52,7 @@ impl Stage {
 
 /// One model, learnt and tested.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
-pub struct Run {
+pub struct SplitResult {
     /// Who learnt it, as a place among the plan's names.
     pub contestant: usize,
     /// On which split, counted from 0.
@@ -72,16 +72,16 @@ pub struct Run {
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Results {
     /// What was to be done.
-    pub plan: Plan,
+    pub plan: ExperimentPlan,
     /// Which shard it is, if it is one.
     #[serde(rename = "shard")]
-    pub(super) part: Option<Part>,
+    pub(super) part: Option<ShardFingerprint>,
     /// Why it ended.
     pub stopped: Stopped,
     /// The proofs that were cut short, as `learn --json` lists them.
     pub cut_short: Vec<serde_json::Value>,
     /// The models that were finished, by contestant and then by split.
-    pub runs: Vec<Run>,
+    pub runs: Vec<SplitResult>,
 }
 
 impl Results {

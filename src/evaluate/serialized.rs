@@ -9,7 +9,7 @@ use crate::syntax::{self, Ops};
 use crate::term::Value;
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
+struct SerializedPredictions {
     classes: Vec<String>,
     width: usize,
     actual: Vec<usize>,
@@ -25,11 +25,12 @@ pub fn serialize<S: Serializer>(given: &Predictions, to: S) -> Result<S::Ok, S::
         Labels::Numbers { values, .. } => (Vec::new(), values),
     };
     let classes = classes.iter().map(|it| syntax::writeq(it.term(), &Ops::default())).collect();
-    Saved { classes, width, actual, chosen, numbers, outputs: values }.serialize(to)
+    SerializedPredictions { classes, width, actual, chosen, numbers, outputs: values }.serialize(to)
 }
 
 pub fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<Predictions, D::Error> {
-    let Saved { classes, width, actual, chosen, numbers, outputs } = Saved::deserialize(from)?;
+    let SerializedPredictions { classes, width, actual, chosen, numbers, outputs } =
+        SerializedPredictions::deserialize(from)?;
     let class = |text: &String| Value::of(syntax::parse(text, &Ops::default()).ok()?.term());
     let names: Vec<Value> = classes.iter().filter_map(class).collect();
     let (examples, truth) = match classes.is_empty() {

@@ -8,9 +8,9 @@ use std::str::FromStr;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::alignment::Entrant;
+use super::alignment::AlignedLearner;
 use super::protocol::MOST_SPLITS;
-use super::{Contestant, Results, Run, Split, Stage};
+use super::{Contestant, Results, Split, SplitGroup, SplitResult};
 use crate::learn::Stopped;
 use crate::model::Error;
 use crate::syntax::{Ops, writeq};
@@ -91,14 +91,14 @@ impl fmt::Display for Shard {
 
 /// A shard, and what it must have in common with the others.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
-pub(super) struct Part {
+pub(super) struct ShardFingerprint {
     pub shard: Shard,
     /// A hash of each thing that results depend on.
     digests: BTreeMap<String, String>,
 }
 
-impl Part {
-    pub fn new(shard: Shard, learners: &[Entrant], splits: &[Split]) -> Part {
+impl ShardFingerprint {
+    pub fn new(shard: Shard, learners: &[AlignedLearner], splits: &[Split]) -> ShardFingerprint {
         let contestants = learners.iter().map(|learner| &learner.contestant);
         let ops = Ops::default();
         // A term's own hash depends on the order in which its atoms were first read.
@@ -119,7 +119,7 @@ impl Part {
             ("task's files", digest(files.unique().map(|path| std::fs::read(path).ok()))),
             ("splits", digest(splits)),
         ];
-        Part { shard, digests: digests.map(|(what, hash)| (what.into(), hash)).into() }
+        ShardFingerprint { shard, digests: digests.map(|(what, hash)| (what.into(), hash)).into() }
     }
 }
 
@@ -143,7 +143,8 @@ impl Results {
 
     /// The results that one run would have given, from all its shards in any order.
     pub fn merge(shards: Vec<Results>) -> Result<Results, Error> {
-        let parts: Option<Vec<&Part>> = shards.iter().map(|shard| shard.part.as_ref()).collect();
+        let parts: Option<Vec<&ShardFingerprint>> =
+            shards.iter().map(|shard| shard.part.as_ref()).collect();
         let parts = parts.ok_or_else(|| Error::Task("only shards can be merged".into()))?;
         for (shard, part) in shards.iter().zip(&parts) {
             let differ = |(what, hash): &(&String, &String)| part.digests.get(*what) != Some(hash);
@@ -175,8 +176,8 @@ impl Results {
     fn is_sound(&self) -> bool {
         let (plan, runs) = (&self.plan, self.runs.iter().map(|run| (run.contestant, run.split)));
         let mut due = self.due();
-        let is_valid = |stage: &Stage| stage.round > 0 && stage.splits.end <= MOST_SPLITS;
-        let is_numeric = |run: &Run| run.predictions.outputs.classes.is_empty();
+        let is_valid = |stage: &SplitGroup| stage.round > 0 && stage.splits.end <= MOST_SPLITS;
+        let is_numeric = |run: &SplitResult| run.predictions.outputs.classes.is_empty();
         !plan.names.is_empty()
             && !plan.stages.is_empty()
             && plan.stages.iter().all(is_valid)

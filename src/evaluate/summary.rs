@@ -5,15 +5,15 @@ use serde::Serialize;
 use statrs::statistics::Statistics;
 
 use super::significance::{mean, spread};
-use super::{PairedTest, Results, Run, Stage};
-use crate::model::{Confusion, Errors, Predictions, Score};
+use super::{PairedTest, Results, SplitGroup, SplitResult};
+use crate::model::{Confusion, Predictions, RegressionErrors, Score};
 
 /// How good some predictions are.
 ///
 /// With more than two classes, a rate is the mean of each class against the rest. With several
 /// numbers to predict, an error is the mean of theirs.
 #[derive(Clone, Copy, PartialEq, Debug, Default, Serialize)]
-pub struct Figures {
+pub struct Metrics {
     /// The share that are right.
     pub accuracy: Option<f64>,
     /// The share of the commonest class: the accuracy of always predicting that.
@@ -38,9 +38,9 @@ pub struct Figures {
     pub pearson: Option<f64>,
 }
 
-impl Figures {
+impl Metrics {
     /// Those of some predictions.
-    pub fn of(predictions: &Predictions) -> Figures {
+    pub fn of(predictions: &Predictions) -> Metrics {
         match predictions.score() {
             Score::Classes(matrix) => {
                 let classes = matrix.positive().map_or(0..matrix.classes.len(), |it| it..it + 1);
@@ -48,7 +48,7 @@ impl Figures {
                 let rate = |of: fn(Confusion) -> Option<f64>| {
                     mean(&tables.iter().copied().filter_map(of).collect_vec())
                 };
-                Figures {
+                Metrics {
                     accuracy: matrix.accuracy(),
                     majority: matrix.majority(),
                     precision: rate(Confusion::precision),
@@ -56,19 +56,19 @@ impl Figures {
                     auc: predictions.auc(),
                     commission: rate(Confusion::commission),
                     omission: rate(Confusion::omission),
-                    ..Figures::default()
+                    ..Metrics::default()
                 }
             }
             Score::Numbers(targets) => {
                 let each = |of: fn(&[[f64; 2]]) -> Option<f64>| {
                     mean(&targets.iter().map(|pairs| of(pairs)).collect::<Option<Vec<_>>>()?)
                 };
-                Figures {
-                    rmse: each(|pairs| Errors::of(pairs).rmse),
+                Metrics {
+                    rmse: each(|pairs| RegressionErrors::of(pairs).rmse),
                     baseline_rmse: each(|it| Some(it.iter().map(|it| it[0]).population_std_dev())),
-                    mae: each(|pairs| Errors::of(pairs).mae),
-                    pearson: each(|pairs| Errors::of(pairs).pearson),
-                    ..Figures::default()
+                    mae: each(|pairs| RegressionErrors::of(pairs).mae),
+                    pearson: each(|pairs| RegressionErrors::of(pairs).pearson),
+                    ..Metrics::default()
                 }
             }
         }
@@ -81,18 +81,18 @@ impl Figures {
 }
 
 /// How one contestant did in one stage.
-pub struct Summary<'r> {
+pub struct LearnerSummary<'r> {
     /// The contestant.
     pub name: &'r str,
     /// Its finished runs, each with its own figures.
-    pub runs: Vec<(&'r Run, Figures)>,
+    pub runs: Vec<(&'r SplitResult, Metrics)>,
     /// The predictions of all those.
     pub pooled: Option<Predictions>,
     /// Their figures. The AUC and the correlation compare only predictions of one run.
-    pub figures: Figures,
+    pub figures: Metrics,
 }
 
-impl Summary<'_> {
+impl LearnerSummary<'_> {
     /// The standard deviation of the runs' scores.
     pub fn spread(&self) -> Option<f64> {
         spread(&self.runs.iter().filter_map(|(_, figures)| figures.score()).collect_vec())
@@ -110,7 +110,7 @@ impl Summary<'_> {
     }
 
     /// Tests this one's scores less another's, on the splits that both have finished.
-    pub fn against(&self, other: &Summary<'_>, stage: &Stage) -> PairedTest {
+    pub fn against(&self, other: &LearnerSummary<'_>, stage: &SplitGroup) -> PairedTest {
         let pairs = self.runs.iter().merge_join_by(&other.runs, |a, b| a.0.split.cmp(&b.0.split));
         let differences = pairs
             .filter_map(|pair| pair.both().and_then(|(a, b)| Some(a.1.score()? - b.1.score()?)));
@@ -125,35 +125,37 @@ impl Summary<'_> {
 
 impl Results {
     /// How each contestant did in a stage.
-    pub fn summaries(&self, stage: &Stage) -> Vec<Summary<'_>> {
+    pub fn summaries(&self, stage: &SplitGroup) -> Vec<LearnerSummary<'_>> {
         let summary = |(contestant, name)| {
-            let is_its =
-                |run: &&Run| run.contestant == contestant && stage.splits.contains(&run.split);
+            let is_its = |run: &&SplitResult| {
+                run.contestant == contestant && stage.splits.contains(&run.split)
+            };
             let runs = self.runs.iter().filter(is_its);
-            let runs = runs.map(|run| (run, Figures::of(&run.predictions))).collect_vec();
+            let runs = runs.map(|run| (run, Metrics::of(&run.predictions))).collect_vec();
             let each = runs.iter().map(|(run, _)| run.predictions.clone());
             let pooled = each.tree_reduce(|all, more| all.pool(&more));
-            let mut figures = pooled.as_ref().map(Figures::of).unwrap_or_default();
+            let mut figures = pooled.as_ref().map(Metrics::of).unwrap_or_default();
             // Different models' predictions are not on one scale (Forman and Scholz 2010): the more
             // positives a fold tests, the fewer its model learnt from.
             figures.auc = mean(&runs.iter().filter_map(|(_, it)| it.auc).collect_vec());
             if figures.pearson.is_some() {
                 let scores = runs.iter().map(|(run, _)| run.predictions.score()).collect_vec();
-                let each = Errors::pooled(&scores).into_iter().map(|errors| errors.pearson);
+                let each =
+                    RegressionErrors::pooled(&scores).into_iter().map(|errors| errors.pearson);
                 figures.pearson = each.collect::<Option<Vec<_>>>().and_then(|each| mean(&each));
             }
-            Summary { name, runs, pooled, figures }
+            LearnerSummary { name, runs, pooled, figures }
         };
         self.plan.names.iter().map(String::as_str).enumerate().map(summary).collect()
     }
 
     /// The stage with the most training examples, which is the only one unless sizes vary.
-    pub fn last_stage(&self) -> &Stage {
+    pub fn last_stage(&self) -> &SplitGroup {
         self.plan.stages.last().expect("a plan has a stage")
     }
 
     /// The figures of the first contestant, in the last stage: all there is to a cross-validation.
-    pub fn figures(&self) -> Figures {
+    pub fn figures(&self) -> Metrics {
         self.summaries(self.last_stage())[0].figures
     }
 }

@@ -4,7 +4,7 @@
 
 use super::loss::Loss;
 use crate::cover::node::Goals;
-use crate::model::{Ensemble, Node, Query, Ranked, Split, Summary, Tree};
+use crate::model::{Ensemble, Node, NodeQuery, Ranked, Split, Summary, Tree};
 
 /// The root comes first, and every node comes before its branches.
 pub type RegressionTree<T> = Vec<RegressionNode<T>>;
@@ -44,7 +44,7 @@ pub fn add_scores<T>(tree: &[RegressionNode<T>], leaves: &[u32], scores: &mut [f
 pub struct EnsembleBuilder<'a> {
     loss: &'a Loss<'a>,
     pub ensemble: Ensemble,
-    gains: Vec<(Query, f64)>,
+    gains: Vec<(NodeQuery, f64)>,
 }
 
 impl<'a> EnsembleBuilder<'a> {

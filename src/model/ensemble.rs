@@ -5,8 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::router::Router;
-use super::{Outputs, Query, Tree};
+use super::router::EnsembleRouter;
+use super::{NodeQuery, Outputs, Tree};
 use crate::cover::node::Reader;
 use crate::cover::{Fault, bits};
 use crate::task::language::Target;
@@ -40,19 +40,19 @@ pub struct Ensemble {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Ranked {
     /// The test, as [`Tree::queries`] gives it.
-    pub test: Query,
+    pub test: NodeQuery,
     /// Its share of what all the tests gain.
     pub share: f64,
 }
 
 impl Ranked {
     /// The tests that gain most, in that order. A test's gains are added up.
-    pub fn by_gain(gains: impl IntoIterator<Item = (Query, f64)>) -> Vec<Ranked> {
-        let mut totals = IndexMap::<Query, f64>::new();
+    pub fn by_gain(gains: impl IntoIterator<Item = (NodeQuery, f64)>) -> Vec<Ranked> {
+        let mut totals = IndexMap::<NodeQuery, f64>::new();
         gains.into_iter().for_each(|(test, gain)| *totals.entry(test).or_default() += gain);
         let whole = totals.values().sum::<f64>().max(f64::MIN_POSITIVE);
         totals.sort_by(|_, a, _, b| b.total_cmp(a));
-        let ranked = |(test, gain): (Query, f64)| Ranked { test, share: gain / whole };
+        let ranked = |(test, gain): (NodeQuery, f64)| Ranked { test, share: gain / whole };
         totals.into_iter().take(MOST_RANKED).map(ranked).collect()
     }
 }
@@ -92,7 +92,8 @@ impl Ensemble {
         threads: usize,
     ) -> Result<Vec<f64>, Box<Fault>> {
         let members = self.members.iter().map(|tree| (tree, tree.queries())).collect_vec();
-        let (mut scores, mut router) = (self.base.repeat(total), Router::new(reader, total));
+        let (mut scores, mut router) =
+            (self.base.repeat(total), EnsembleRouter::new(reader, total));
         router.decide_aggregates(&members, threads);
         for member in &members {
             router.route(member, |leaf, examples| {

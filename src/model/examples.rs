@@ -12,7 +12,7 @@ use crate::atom;
 use crate::builtins::brief;
 use crate::engine::Definition;
 use crate::tables::Schema;
-use crate::task::ace::models::Models;
+use crate::task::ace::models::Interpretations;
 use crate::task::language::{Notation, Target};
 use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Heap, Stored, Term, Value};
@@ -98,7 +98,7 @@ impl Predictor {
     /// The examples that some terms name. Each may leave out the label, or be just the one input.
     pub(super) fn named(&self, terms: &[Stored]) -> Result<Vec<Stored>, Error> {
         let form = self.model.form(&self.task, true);
-        let models = self.task.background.fork().state::<Models>().names.clone();
+        let models = self.task.background.fork().state::<Interpretations>().names.clone();
         let models = models.iter().map(|(name, _)| name).zip(1..).collect();
         let examples = terms.iter().map(|term| self.example(term.term(), &form, &models));
         let examples: Vec<Stored> = examples.try_collect()?;
@@ -172,7 +172,7 @@ impl Predictor {
 /// Gives an example as the user would write it, without its label: a model is `model(Name)`.
 pub fn namer(target: Option<&Arc<Target>>, task: &Task) -> impl Fn(&Stored) -> Stored + use<> {
     let target = target.filter(|it| !it.predicted.is_empty()).cloned();
-    let models = task.background.fork().state::<Models>().names.clone();
+    let models = task.background.fork().state::<Interpretations>().names.clone();
     move |example| {
         let Some(target) = &target else { return example.clone() };
         Stored::build(|heap| {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::tree::{figure, name};
-use super::{Errors, Matrix, Score};
+use super::{ConfusionMatrix, RegressionErrors, Score};
 
 /// The figures for one set of examples, indented under its name.
 pub fn performance(set: &str, score: Option<&Score>) -> String {
@@ -19,8 +19,8 @@ pub fn pooled_performance(set: &str, scores: &[Score]) -> String {
     let body = match score {
         Score::Classes(matrix) => format!("\n{}\n{}", table(matrix), rates(matrix)),
         Score::Numbers(_) => {
-            let errors = Errors::pooled(scores);
-            let row = |name: &str, of: fn(&Errors) -> Option<f64>| {
+            let errors = RegressionErrors::pooled(scores);
+            let row = |name: &str, of: fn(&RegressionErrors) -> Option<f64>| {
                 let figures: Vec<String> = errors.iter().map(of).map(figure).collect();
                 format!("{name}: {}\n", figures.join(", "))
             };
@@ -36,7 +36,7 @@ pub fn pooled_performance(set: &str, scores: &[Score]) -> String {
     format!("{set}:\n    Number of examples: {}\n{}", score.examples(), lines.collect::<String>())
 }
 
-fn table(matrix: &Matrix) -> String {
+fn table(matrix: &ConfusionMatrix) -> String {
     let names: Vec<String> = matrix.classes.iter().map(|&class| name(class)).collect();
     let width = names.iter().map(|name| name.chars().count() + 1).max().unwrap_or(0).clamp(10, 200);
     let row = |label: &str, cells: Vec<String>| {
@@ -54,7 +54,7 @@ fn table(matrix: &Matrix) -> String {
     format!("{text}{rule}\n{}| {}\n", row("", counts(&predicted)), matrix.total())
 }
 
-fn rates(matrix: &Matrix) -> String {
+fn rates(matrix: &ConfusionMatrix) -> String {
     let error = matrix.accuracy().map(|it| (it * (1.0 - it) / matrix.total() as f64).sqrt());
     let [accuracy, error, majority, cramer] =
         [matrix.accuracy(), error, matrix.majority(), matrix.cramer()].map(figure);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Labels, Matrix, Score};
+use super::{ConfusionMatrix, Labels, Score};
 use crate::term::Value;
 
 /// What a model says of each of some examples.
@@ -92,7 +92,7 @@ impl Predictions {
             Labels::Classes { names, of } => {
                 let mut counts = vec![vec![0; names.len()]; names.len()];
                 of.iter().zip(chosen).for_each(|(&actual, &chosen)| counts[actual][chosen] += 1);
-                Score::Classes(Matrix { classes: names.clone(), counts })
+                Score::Classes(ConfusionMatrix { classes: names.clone(), counts })
             }
             Labels::Numbers { width, values } => {
                 let pairs = || values.iter().zip(predicted).map(|(&actual, &it)| [actual, it]);

@@ -7,38 +7,38 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Query, Tree};
+use super::{NodeQuery, Tree};
 use crate::cover::node::{Aggregate, Bindings, Function, LOCAL, Reader, columns, number};
 use crate::cover::{Arg, Fault, Literal, bits};
 use crate::task::ace;
 
 /// What is known of one test.
-struct Answers {
+struct TestOutcomes {
     decided: Vec<u64>,
     passed: Vec<u64>,
 }
 
 /// A tree, with its [`Tree::queries`].
-pub type Member<'a> = (&'a Tree, Vec<Query>);
+pub type TreeWithQueries<'a> = (&'a Tree, Vec<NodeQuery>);
 
 /// Routes the same examples down any number of trees with one target.
-pub struct Router<'a> {
+pub struct EnsembleRouter<'a> {
     reader: &'a mut Reader,
     /// The number of the reader's examples.
     total: usize,
-    answers: HashMap<&'a [Arc<Literal>], Answers>,
+    answers: HashMap<&'a [Arc<Literal>], TestOutcomes>,
 }
 
-impl<'a> Router<'a> {
+impl<'a> EnsembleRouter<'a> {
     /// A router for a reader's examples, which are this many.
-    pub fn new(reader: &'a mut Reader, total: usize) -> Router<'a> {
-        Router { reader, total, answers: HashMap::default() }
+    pub fn new(reader: &'a mut Reader, total: usize) -> EnsembleRouter<'a> {
+        EnsembleRouter { reader, total, answers: HashMap::default() }
     }
 
     /// Decides together, on every example, the aggregates of some trees, which share joins.
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
-    pub fn decide_aggregates(&mut self, members: &'a [Member<'a>], threads: usize) {
+    pub fn decide_aggregates(&mut self, members: &'a [TreeWithQueries<'a>], threads: usize) {
         let program = self.reader.prover().machine.program();
         let (is_ours, adds_alike) = (ace::has_our_aggregate(program), ace::has_our_sums(program));
         let nodes = members.iter().flat_map(|(tree, queries)| tree.nodes.iter().zip(queries));
@@ -46,7 +46,7 @@ impl<'a> Router<'a> {
         let whole = nodes.filter(|(node, query)| {
             node.split.as_ref().is_some_and(|it| it.test.len() == query.len()) && has_locals(query)
         });
-        let mut tests = IndexMap::<Aggregate, Vec<(&Query, Range<f64>)>>::new();
+        let mut tests = IndexMap::<Aggregate, Vec<(&NodeQuery, Range<f64>)>>::new();
         for query in whole.map(|(_, query)| query).unique() {
             let (aggregate, passing) = compared(query).filter(|_| is_ours).unwrap_or_else(|| {
                 let goals = query.iter().map(|goal| Literal::clone(goal)).collect();
@@ -65,7 +65,7 @@ impl<'a> Router<'a> {
             for (query, passing) in queries {
                 let decided = bits::range(0..self.total);
                 let passed = bits::collect(values.iter().map(|value| passing.contains(value)));
-                self.answers.insert(query, Answers { decided, passed });
+                self.answers.insert(query, TestOutcomes { decided, passed });
             }
         }
     }
@@ -73,7 +73,7 @@ impl<'a> Router<'a> {
     /// Gives `reached` each leaf that some examples reach, with those examples.
     pub fn route(
         &mut self,
-        (tree, queries): &'a Member<'a>,
+        (tree, queries): &'a TreeWithQueries<'a>,
         mut reached: impl FnMut(usize, &[u64]),
     ) -> Result<(), Box<Fault>> {
         let mut all = bits::range(0..self.total);
@@ -104,7 +104,7 @@ impl<'a> Router<'a> {
         self.reader.prover().check_interrupt()?;
         let none = || bits::empty(self.total);
         let answers = self.answers.entry(query);
-        let answers = answers.or_insert_with(|| Answers { decided: none(), passed: none() });
+        let answers = answers.or_insert_with(|| TestOutcomes { decided: none(), passed: none() });
         let mut open = within.to_vec();
         bits::subtract(&mut open, &answers.decided);
         if !bits::is_empty(&open) {
@@ -130,7 +130,7 @@ fn has_locals(query: &[Arc<Literal>]) -> bool {
 }
 
 /// The aggregate of a test that only compares one with a number, and the values that pass.
-fn compared(query: &Query) -> Option<(Aggregate, Range<f64>)> {
+fn compared(query: &NodeQuery) -> Option<(Aggregate, Range<f64>)> {
     let [first, second] = &query[..] else { return None };
     let (aggregate, result @ Arg::Var(_)) = Aggregate::of(first)? else { return None };
     let &[value, Arg::Const(threshold)] = &second.args[..] else { return None };

@@ -12,7 +12,7 @@ const POSITIVE: [&str; 4] = ["pos", "positive", "yes", "true"];
 #[derive(Clone, PartialEq, Debug)]
 pub enum Score {
     /// Of classes.
-    Classes(Matrix),
+    Classes(ConfusionMatrix),
     /// Of numbers: for each that is predicted, the true and the predicted value of each example.
     Numbers(Vec<Vec<[f64; 2]>>),
 }
@@ -56,7 +56,7 @@ impl Score {
 impl From<Confusion> for Score {
     fn from(confusion: Confusion) -> Score {
         let [tp, fp, fn_, tn] = confusion.counts();
-        Score::Classes(Matrix {
+        Score::Classes(ConfusionMatrix {
             classes: signs().into(),
             counts: vec![vec![tp, fn_], vec![fp, tn]],
         })
@@ -65,14 +65,14 @@ impl From<Confusion> for Score {
 
 /// A confusion matrix for any number of classes.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Matrix {
+pub struct ConfusionMatrix {
     /// The classes.
     pub classes: Vec<Value>,
     /// For each true class, the examples predicted to be of each.
     pub counts: Vec<Vec<usize>>,
 }
 
-impl Matrix {
+impl ConfusionMatrix {
     /// The examples that truly are of a class.
     pub fn actual(&self, class: usize) -> usize {
         self.counts[class].iter().sum()
@@ -148,7 +148,7 @@ pub fn positive_class(classes: &[Value]) -> Option<usize> {
 
 /// The errors in predictions of a number. A figure that is undefined is absent.
 #[derive(Clone, Copy, PartialEq, Debug, Serialize)]
-pub struct Errors {
+pub struct RegressionErrors {
     /// The squared error, over that of always predicting the mean.
     pub relative_error: Option<f64>,
     /// The correlation of predictions with the truth.
@@ -159,26 +159,26 @@ pub struct Errors {
     pub rmse: Option<f64>,
 }
 
-impl Errors {
+impl RegressionErrors {
     /// The errors in pairs of a true and a predicted value.
-    pub fn of(pairs: &[[f64; 2]]) -> Errors {
-        Errors::of_models(&[pairs])
+    pub fn of(pairs: &[[f64; 2]]) -> RegressionErrors {
+        RegressionErrors::of_models(&[pairs])
     }
 
     /// The errors in each number, over the predictions of several models.
-    pub fn pooled(scores: &[Score]) -> Vec<Errors> {
+    pub fn pooled(scores: &[Score]) -> Vec<RegressionErrors> {
         let models = scores.iter().filter_map(|score| match score {
             Score::Numbers(targets) => Some(targets),
             Score::Classes(_) => None,
         });
         let target = |at: usize| models.clone().map(|it| &it[at][..]).collect::<Vec<_>>();
         let width = models.clone().next().map_or(0, Vec::len);
-        (0..width).map(|at| Errors::of_models(&target(at))).collect()
+        (0..width).map(|at| RegressionErrors::of_models(&target(at))).collect()
     }
 
     /// The correlation is taken about each model's own means, since in cross-validation a model's
     /// level falls as that of its test set rises.
-    fn of_models(models: &[&[[f64; 2]]]) -> Errors {
+    fn of_models(models: &[&[[f64; 2]]]) -> RegressionErrors {
         let mean = |pairs: &[[f64; 2]], of: fn(f64, f64) -> f64| {
             pairs.iter().map(|&[actual, predicted]| of(actual, predicted)).sum::<f64>()
                 / pairs.len() as f64
@@ -188,7 +188,7 @@ impl Errors {
         let squared = mean(&all, |a, p| (a - p).powi(2));
         let scale = mean(&within, |a, _| a * a).sqrt() * mean(&within, |_, p| p * p).sqrt();
         let defined = |figure: f64| figure.is_finite().then_some(figure);
-        Errors {
+        RegressionErrors {
             relative_error: defined(squared / mean(&centred(&all), |a, _| a * a)),
             pearson: defined(mean(&within, |a, p| a * p) / scale),
             mae: defined(mean(&all, |a, p| (a - p).abs())),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Confusion, Errors, Predictions, Score};
+use super::{Confusion, Predictions, RegressionErrors, Score};
 use crate::syntax::{self, Ops, WriteOptions};
 use crate::term::Value;
 
@@ -34,9 +34,11 @@ impl Score {
                 figures["matrix"] = json!(matrix.counts);
                 figures
             }
-            Score::Numbers(targets) if targets.len() == 1 => json!(Errors::of(&targets[0])),
+            Score::Numbers(targets) if targets.len() == 1 => {
+                json!(RegressionErrors::of(&targets[0]))
+            }
             Score::Numbers(targets) => {
-                json!({"targets": targets.iter().map(|it| Errors::of(it)).collect::<Vec<_>>()})
+                json!({"targets": targets.iter().map(|it| RegressionErrors::of(it)).collect::<Vec<_>>()})
             }
         };
         figures["examples"] = json!(self.examples());

@@ -37,16 +37,16 @@ hornbeam_answers([Example|Examples], Limit, [Answer|Answers]) :-
 
 /// How two engines compare on some examples.
 #[derive(Clone, PartialEq, Debug, Serialize)]
-pub struct Verdict {
+pub struct VerifyReport {
     /// The number of examples.
     pub examples: usize,
     /// Those on which they differ.
-    pub differences: Vec<Difference>,
+    pub differences: Vec<EngineDisagreement>,
 }
 
 /// An example on which they differ.
 #[derive(Clone, PartialEq, Debug, Serialize)]
-pub struct Difference {
+pub struct EngineDisagreement {
     /// The example.
     pub example: String,
     /// Our prediction.
@@ -57,7 +57,7 @@ pub struct Difference {
 
 impl Predictor {
     /// Predicts each example on both engines.
-    pub fn verify(&mut self) -> Result<Verdict, Error> {
+    pub fn verify(&mut self) -> Result<VerifyReport, Error> {
         let mut machine = self.task.background.fork();
         if !machine.program().is_builtin(Functor::new(atom!("scryer"), 1)) {
             let why = "this Hornbeam was built without Scryer Prolog: install it with the default features";
@@ -82,10 +82,10 @@ impl Predictor {
             let ours = prediction(&outputs, at);
             if !agree(ours.term(), answer) {
                 let [hornbeam, scryer] = [ours.term(), answer].map(shown);
-                differences.push(Difference { example: example(), hornbeam, scryer });
+                differences.push(EngineDisagreement { example: example(), hornbeam, scryer });
             }
         }
-        Ok(Verdict { examples: examples.len(), differences })
+        Ok(VerifyReport { examples: examples.len(), differences })
     }
 
     /// Scryer's answers, up to the first that is `endless`.
@@ -213,7 +213,7 @@ fn shown(answer: Term<'_>) -> String {
     answer.one_or_many().into_iter().map(written).join(", ")
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for VerifyReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (examples, count) = (self.examples, self.differences.len());
         if count == 0 {
@@ -223,7 +223,9 @@ impl fmt::Display for Verdict {
             );
         }
         writeln!(f, "Scryer Prolog differs on {count} of {examples} examples:")?;
-        for Difference { example, hornbeam, scryer } in self.differences.iter().take(MOST_LISTED) {
+        for EngineDisagreement { example, hornbeam, scryer } in
+            self.differences.iter().take(MOST_LISTED)
+        {
             writeln!(f, "    {example}: {hornbeam} here, but {scryer} there")?;
         }
         if count > MOST_LISTED { writeln!(f, "    ...") } else { Ok(()) }

@@ -6,8 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::engine::Program;
 use crate::model::{
-    Ensemble, Error, Errors, Family, Layout, Leaves, Matrix, Model, Predictions, Predictor, Query,
-    Rules, Score, Tree, class_name, laplace, query_text,
+    ConfusionMatrix, Ensemble, Error, Family, Layout, Leaves, Model, NodeQuery, Predictions,
+    Predictor, RegressionErrors, Rules, Score, Tree, class_name, laplace, query_text,
 };
 use crate::syntax::Ops;
 use crate::tables::Legend;
@@ -124,8 +124,8 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
                 .collect()
         }
         Score::Numbers(targets) => {
-            let row = |of: fn(Errors) -> Option<f64>| {
-                targets.iter().map(|it| of(Errors::of(it))).collect()
+            let row = |of: fn(RegressionErrors) -> Option<f64>| {
+                targets.iter().map(|it| of(RegressionErrors::of(it))).collect()
             };
             vec![
                 ("Root mean squared error", row(|it| it.rmse)),
@@ -149,7 +149,7 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
     }
 }
 
-fn matrix(matrix: &Matrix) -> Markup {
+fn matrix(matrix: &ConfusionMatrix) -> Markup {
     let names = matrix.classes.iter().map(|&class| class_name(class)).collect_vec();
     html! {
         div.wide { table {
@@ -212,7 +212,7 @@ fn weighted(ensemble: &Ensemble) -> Markup {
 }
 
 fn tests(ensemble: &Ensemble) -> Markup {
-    let mut moved = IndexMap::<Query, (usize, f64)>::new();
+    let mut moved = IndexMap::<NodeQuery, (usize, f64)>::new();
     for member in &ensemble.members {
         for (node, query) in member.nodes.iter().zip(member.queries()) {
             let Some(split) = &node.split else { continue };

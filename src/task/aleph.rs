@@ -42,7 +42,7 @@ pub(super) fn register(table: &mut Builtins) {
 
 /// Where the task that is being declared began.
 #[derive(Clone, Copy, Default)]
-struct Start {
+struct TaskStart {
     /// Whether its main file is being read as a task, so that all that is declared is its own.
     is_reading: bool,
     directive: Option<Location>,
@@ -51,14 +51,14 @@ struct Start {
 /// Forgets the last task, but not what the file at hand has declared of this one.
 fn start(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
     let (here, before) = (loading_location(m), m.state::<Declarations>().clone());
-    let Start { is_reading, directive } = *m.state();
+    let TaskStart { is_reading, directive } = *m.state();
     let origins = &before.bias.origins;
     let places = origins.modes.values().chain(origins.determinations.values()).chain(&directive);
     // A place further down is from the last time that the file was loaded.
     let last = places.filter(|at| here.is_some_and(|here| here.file == at.file)).map(|at| at.line);
     let is_continued = last.max().zip(here).is_some_and(|(last, here)| last < here.line);
     sources::forget_declarations(m);
-    m.state::<Start>().directive = here;
+    m.state::<TaskStart>().directive = here;
     if is_reading || is_continued && before.examples.positives.is_empty() {
         *m.state() = before;
     } else if is_continued {
@@ -122,9 +122,9 @@ pub fn read_all(
 /// Consults a task's main file, in place of the last task.
 pub(super) fn consult(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     sources::begin(m, path);
-    m.state::<Start>().is_reading = true;
+    m.state::<TaskStart>().is_reading = true;
     let ended = sources::guarded(m, path, |m| sources::consult_part(m, path));
-    *m.state() = Start::default();
+    *m.state() = TaskStart::default();
     ended
 }
 

@@ -22,9 +22,9 @@ pub struct Bias {
     /// The target and the rmodes, if they are declared in place of modes.
     pub language: Option<Arc<Language>>,
     /// What else is declared of predicates.
-    pub traits: super::Traits,
+    pub traits: super::PredicateProperties,
     /// Where all that was read.
-    pub origins: super::Origins,
+    pub origins: super::SourceInfo,
 }
 
 impl Bias {

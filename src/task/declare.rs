@@ -23,7 +23,7 @@ pub struct Declarations {
     /// The training examples.
     pub examples: Examples,
     /// What else an ACE task has.
-    pub application: Option<Arc<super::ace::Application>>,
+    pub application: Option<Arc<super::ace::AceApplication>>,
     /// Settings that `set/2` cannot change.
     overrides: IndexMap<Atom, Stored>,
 }

@@ -138,7 +138,7 @@ impl From<Diagnostic> for Finding {
 
 /// What reading a task's files has shown, besides the task.
 #[derive(Clone, Default, Debug)]
-pub struct Origins {
+pub struct SourceInfo {
     /// Where each mode was first declared.
     pub modes: HashMap<Mode, Location>,
     /// Where each determination was, by its target and the predicate that it allows.

@@ -34,12 +34,12 @@ use itertools::Itertools;
 pub use bias::Bias;
 pub use declare::{Declarations, is_refusal, override_setting, refusal, register};
 pub use examples::{Examples, Sign};
-pub use finding::{Finding, Flaw, Origins};
+pub use finding::{Finding, Flaw, SourceInfo};
 pub use format::TaskFormat;
 pub use mode::{Mode, Place, Role, Signs, Type};
 pub use settings::Settings;
 pub use subset::Subset;
-pub use traits::Traits;
+pub use traits::PredicateProperties;
 
 use crate::engine::{Machine, Stop};
 use crate::term::{Functor, Term};

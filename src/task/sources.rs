@@ -18,7 +18,7 @@ pub const DIRECTIVE_BUDGET: u64 = 200_000_000;
 pub const DIRECTIVE_LIMITS: Limits = Limits { inferences: Some(DIRECTIVE_BUDGET), depth: None };
 
 #[derive(Clone, Default)]
-struct Sources {
+struct LoadedTaskFiles {
     /// The one that it was read from first.
     main: Option<PathBuf>,
     /// What names in settings are relative to.
@@ -31,12 +31,13 @@ struct Sources {
 
 /// Forgets the last task, to read the one whose main file this is.
 pub(super) fn begin(m: &mut Machine, path: &Path) {
-    let sources = Sources {
+    let sources = LoadedTaskFiles {
         main: std::path::absolute(path).ok(),
         folder: path.parent().unwrap_or(Path::new("")).to_owned(),
-        ..Sources::default()
+        ..LoadedTaskFiles::default()
     };
-    let Sources { consulted, defined, .. } = std::mem::replace(m.state::<Sources>(), sources);
+    let LoadedTaskFiles { consulted, defined, .. } =
+        std::mem::replace(m.state::<LoadedTaskFiles>(), sources);
     consulted.iter().for_each(|file| builtins::unload(m, file));
     m.program_mut().abolish_all(defined);
     forget_declarations(m);
@@ -67,18 +68,18 @@ pub(super) fn consult_part(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     let ended = builtins::consult(m, path);
     divert_clauses(m, None);
     let loaded = loaded_files(m).into_iter().filter(|file| !before.contains(file));
-    m.state::<Sources>().consulted.extend(loaded);
+    m.state::<LoadedTaskFiles>().consulted.extend(loaded);
     ended
 }
 
 /// Notes predicates that are to go when the task does.
 pub(super) fn note_defined(m: &mut Machine, predicates: impl IntoIterator<Item = Functor>) {
-    m.state::<Sources>().defined.extend(predicates);
+    m.state::<LoadedTaskFiles>().defined.extend(predicates);
 }
 
 /// Notes a file that examples are read from.
 pub(super) fn note_examples(m: &mut Machine, path: &Path) {
-    m.state::<Sources>().examples.push(path.to_owned());
+    m.state::<LoadedTaskFiles>().examples.push(path.to_owned());
 }
 
 /// The file that an atom or a string names.
@@ -88,17 +89,17 @@ pub fn file_name(term: Term<'_>) -> Result<String, Stop> {
 
 /// The files that a setting names.
 pub fn resolve(m: &mut Machine, names: &[String]) -> Vec<PathBuf> {
-    names.iter().map(|name| m.state::<Sources>().folder.join(name)).collect()
+    names.iter().map(|name| m.state::<LoadedTaskFiles>().folder.join(name)).collect()
 }
 
 /// Every file that the task has been read from.
 pub fn input_files(m: &mut Machine) -> Vec<PathBuf> {
-    [loaded_files(m), m.state::<Sources>().examples.clone()].concat()
+    [loaded_files(m), m.state::<LoadedTaskFiles>().examples.clone()].concat()
 }
 
 /// The `.b`, `.s` or `.pl` file of the task, if it was read from one.
 pub fn main_file(m: &mut Machine) -> Option<PathBuf> {
-    m.state::<Sources>().main.clone()
+    m.state::<LoadedTaskFiles>().main.clone()
 }
 
 /// Why a file must not be written over, if it is one of some inputs or holds a program's tables.

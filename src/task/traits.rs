@@ -11,7 +11,7 @@ use crate::term::{Atom, Cell, Functor, Stored};
 
 /// The predicates that have each trait.
 #[derive(Clone, Default, Debug)]
-pub struct Traits {
+pub struct PredicateProperties {
     /// Their constants are computed during the search, from all the examples covered so far.
     pub lazy: IndexSet<Functor>,
     /// Their lazy evaluation needs no negatives.
@@ -26,14 +26,14 @@ pub struct Traits {
     texts: Vec<Stored>,
 }
 
-type Set = fn(&mut Traits) -> &mut IndexSet<Functor>;
+type PropertyField = fn(&mut PredicateProperties) -> &mut IndexSet<Functor>;
 
 pub(super) fn register(table: &mut Builtins) {
     table
         .effect("text", 2, text)
         .help("text(+Literal, +Words): With portray_literals, the literal is shown as this list.");
     table.pure("$text", 2, find_text);
-    let mut declare = |name, sets: &'static [Set], help| {
+    let mut declare = |name, sets: &'static [PropertyField], help| {
         let builtin = table.effect(name, 1, move |m, args| {
             let predicate = args::indicator(m.term(args[0]))?;
             let traits = &mut Arc::make_mut(&mut m.state::<Declarations>().bias).traits;

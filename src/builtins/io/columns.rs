@@ -3,10 +3,10 @@
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, Sign};
 
-use super::stream::Position;
+use super::stream::StreamPosition;
 
 /// Text that is padded at its fill points whenever it reaches a column stop.
-pub struct Columns {
+pub struct ColumnedText {
     pub text: String,
     /// The byte where the last stop is, and the column there.
     stop: (usize, usize),
@@ -14,15 +14,15 @@ pub struct Columns {
     fills: Vec<(usize, char)>,
 }
 
-impl Columns {
+impl ColumnedText {
     /// Starts text that will be written at this column.
-    pub fn new(column: usize) -> Columns {
-        Columns { text: String::new(), stop: (0, column), fills: Vec::new() }
+    pub fn new(column: usize) -> ColumnedText {
+        ColumnedText { text: String::new(), stop: (0, column), fills: Vec::new() }
     }
 
     /// The column that the text has reached.
     pub fn column(&self) -> usize {
-        let mut position = Position { column: self.stop.1, ..Position::default() };
+        let mut position = StreamPosition { column: self.stop.1, ..StreamPosition::default() };
         position.advance(&self.text.as_bytes()[self.stop.0..]);
         position.column
     }

@@ -11,14 +11,14 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use parking_lot::Mutex;
 
-use super::outputs::{Entry, LIST, NOT_ITS_OWN, refusal};
+use super::outputs::{ChecksumLine, LIST, NOT_ITS_OWN, refusal};
 use crate::atom;
 use crate::builtins::loaded_files;
 use crate::engine::{Definition, Machine, Program, clause_parts};
 use crate::term::{Atom, Functor, Term};
 
 #[derive(Clone, Default)]
-struct Confinement {
+struct WritePermissions {
     /// The folder of the task that was loaded last.
     folder: Option<PathBuf>,
     /// Whether the code that is running is the task's.
@@ -33,26 +33,26 @@ struct Confinement {
 
 /// Lets tasks write wherever the user may.
 pub fn allow_writes(m: &mut Machine) {
-    m.state::<Confinement>().is_lifted = true;
+    m.state::<WritePermissions>().is_lifted = true;
 }
 
 /// Lets a task write one file, unless it is the task that asks.
 pub fn permit_file(m: &mut Machine, name: &str) {
-    let confinement = m.state::<Confinement>();
+    let confinement = m.state::<WritePermissions>();
     if !confinement.is_on {
         confinement.permitted.push(name.into());
     }
 }
 
 fn is_permitted(m: &mut Machine, name: &str) -> bool {
-    m.state::<Confinement>().permitted.iter().any(|permitted| permitted == name)
+    m.state::<WritePermissions>().permitted.iter().any(|permitted| permitted == name)
 }
 
 /// Confines all that the machine runs from now on to the folder of `file`, unless it is confined.
 ///
 /// Relative names are then taken from that folder, as if the program had been started there.
 pub fn confine_beside(m: &mut Machine, file: &Path) {
-    let confinement = m.state::<Confinement>();
+    let confinement = m.state::<WritePermissions>();
     if !std::mem::replace(&mut confinement.is_on, true) {
         confinement.folder = Some(Path::new(".").join(file.parent().unwrap_or(file)));
     }
@@ -60,18 +60,18 @@ pub fn confine_beside(m: &mut Machine, file: &Path) {
 
 /// Like [`confine_beside`], in place of the folder that it may be confined to already.
 pub fn confine_to(m: &mut Machine, file: &Path) {
-    m.state::<Confinement>().is_on = false;
+    m.state::<WritePermissions>().is_on = false;
     confine_beside(m, file);
 }
 
 /// Confines all that the machine runs from now on, if it has loaded a task.
 pub fn confine(m: &mut Machine) {
-    let confinement = m.state::<Confinement>();
+    let confinement = m.state::<WritePermissions>();
     confinement.is_on = confinement.folder.is_some();
 }
 
 pub(in crate::builtins) fn is_confined(m: &mut Machine) -> bool {
-    m.state::<Confinement>().is_on
+    m.state::<WritePermissions>().is_on
 }
 
 /// Runs the task's code. The machine stays confined if that leaves a trap for the user's goals.
@@ -96,7 +96,7 @@ fn confined_by<R>(
     start(m);
     let result = work(m);
     let is_trapped = has_trap(&before, m.program());
-    let confinement = m.state::<Confinement>();
+    let confinement = m.state::<WritePermissions>();
     confinement.is_on &= is_trapped && !confinement.is_lifted;
     result
 }
@@ -129,7 +129,7 @@ fn has_trap(before: &Program, after: &Program) -> bool {
 /// The path that `name` means to the code that is running.
 pub(super) fn resolve(m: &mut Machine, name: &str) -> PathBuf {
     let is_relative_to_task = is_confined(m) && !is_permitted(m, name);
-    let folder = m.state::<Confinement>().folder.as_ref().filter(|_| is_relative_to_task);
+    let folder = m.state::<WritePermissions>().folder.as_ref().filter(|_| is_relative_to_task);
     folder.map_or(name.into(), |folder| folder.join(name))
 }
 
@@ -151,21 +151,21 @@ pub(super) fn for_task<R>(m: &mut Machine, write: impl FnOnce(&mut Machine) -> R
     let was_on = is_confined(m);
     confine(m);
     let result = write(m);
-    m.state::<Confinement>().is_on = was_on;
+    m.state::<WritePermissions>().is_on = was_on;
     result
 }
 
 /// The line of a [`writable_path`] in the list of outputs, if the file is a task's own.
-pub(super) fn entry_for(m: &mut Machine, path: &Path) -> Option<Entry> {
-    let Confinement { folder, is_on, made, .. } = m.state();
+pub(super) fn entry_for(m: &mut Machine, path: &Path) -> Option<ChecksumLine> {
+    let WritePermissions { folder, is_on, made, .. } = m.state();
     let folder = folder.as_ref().filter(|_| *is_on && made.lock().contains(path))?;
-    Entry::find(&folder.canonicalize().ok()?, path, true)
+    ChecksumLine::find(&folder.canonicalize().ok()?, path, true)
 }
 
 fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<PathBuf> {
     let path = resolve(m, name);
-    let Confinement { folder: Some(folder), is_on: true, is_lifted: false, made, .. } =
-        m.state::<Confinement>().clone()
+    let WritePermissions { folder: Some(folder), is_on: true, is_lifted: false, made, .. } =
+        m.state::<WritePermissions>().clone()
     else {
         return Ok(path);
     };
@@ -179,7 +179,8 @@ fn checked_path(m: &mut Machine, name: &str, mark: Option<&str>) -> io::Result<P
     let is_hidden = |inner: &Path| inner.iter().any(|part| part.as_encoded_bytes()[0] == b'.');
     let is_marked = |mark| starts_with(&real, mark).unwrap_or(false);
     let folder = folder.canonicalize()?;
-    let is_listed = || Entry::find(&folder, &real, false).is_some_and(|it| it.is_unchanged());
+    let is_listed =
+        || ChecksumLine::find(&folder, &real, false).is_some_and(|it| it.is_unchanged());
     let is_output = || real.is_file() && (mark.is_some_and(is_marked) || is_listed());
     // Some file systems ignore case, and Windows ignores some endings.
     let file_name = real.file_name().unwrap_or_default().to_string_lossy().to_uppercase();

@@ -20,7 +20,7 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 #[derive(Clone, Default)]
-struct Conversions(IndexMap<char, char>);
+struct CharConversions(IndexMap<char, char>);
 
 /// Text as the reader should see it.
 pub(super) fn converted<'t>(m: &mut Machine, text: &'t [u8]) -> Cow<'t, [u8]> {
@@ -28,20 +28,20 @@ pub(super) fn converted<'t>(m: &mut Machine, text: &'t [u8]) -> Cow<'t, [u8]> {
     if !matches!(flag.map(Atom::as_str), Some("on" | "true")) {
         return text.into();
     }
-    let Conversions(conversions) = m.state();
+    let CharConversions(conversions) = m.state();
     convert_characters(text, |c| conversions.get(&c).copied().unwrap_or(c)).into()
 }
 
 fn char_conversion(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (from, to) = (character(m.term(args[0]))?, character(m.term(args[1]))?);
-    m.state::<Conversions>().0.insert(from, to);
+    m.state::<CharConversions>().0.insert(from, to);
     Ok(true)
 }
 
 fn current_char_conversion(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let given = |cell| Some(m.term(cell)).filter(|term| term.as_var().is_none()).map(character);
     let (from, _) = (given(args[0]).transpose()?, given(args[1]).transpose()?);
-    let Conversions(conversions) = m.state::<Conversions>().clone();
+    let CharConversions(conversions) = m.state::<CharConversions>().clone();
     // Unconverted characters beyond Latin-1 are too many to be worth listing.
     let wide = conversions.keys().copied().filter(|&c| c > '\u{ff}');
     let sources: Vec<char> =

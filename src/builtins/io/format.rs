@@ -4,8 +4,8 @@ use std::str::Chars;
 
 use dashu_int::IBig;
 
-use super::columns::{Columns, fixed_point, general, scientific};
-use super::table::{self, Direction, capture_output};
+use super::columns::{ColumnedText, fixed_point, general, scientific};
+use super::table::{self, StreamDirection, capture_output};
 use super::{text_of, write};
 use crate::atom;
 use crate::builtins::flags::text_kind_named;
@@ -47,7 +47,7 @@ fn format_to(
         let text = formatted(m, format, args, 0)?;
         return Ok(unify_text(m, target, kind, &text));
     }
-    let found = table::select(m, output, Direction::Output, Some(false))?;
+    let found = table::select(m, output, StreamDirection::Output, Some(false))?;
     let column = found.stream.lock().position.column;
     let text = formatted(m, format, args, column)?;
     found.write(m, text.as_bytes())
@@ -62,7 +62,7 @@ pub(in crate::builtins) fn formatted(
 ) -> Result<String, Stop> {
     let format = string_text(m.term(format))?;
     let args: Vec<Cell> = m.term(args).one_or_many().into_iter().map(Term::cell).collect();
-    let mut run = Run { m, args: args.into_iter(), out: Columns::new(column) };
+    let mut run = FormatInterpreter { m, args: args.into_iter(), out: ColumnedText::new(column) };
     let mut rest = format.chars();
     while let Some(c) = rest.next() {
         if c == '~' { run.directive(&mut rest)? } else { run.out.text.push(c) }
@@ -74,13 +74,13 @@ fn misuse(message: &str) -> Stop {
     Stop::error(|heap| heap.compound(atom!("format"), &[Atom::new(message).into()]))
 }
 
-struct Run<'m> {
+struct FormatInterpreter<'m> {
     m: &'m mut Machine,
     args: std::vec::IntoIter<Cell>,
-    out: Columns,
+    out: ColumnedText,
 }
 
-impl Run<'_> {
+impl FormatInterpreter<'_> {
     /// The most digits after a point that Rust's formatter takes.
     const MOST_DECIMALS: usize = u16::MAX as usize - 8;
 

@@ -48,16 +48,16 @@ pub(super) fn register(table: &mut Builtins) {
 
 /// One element of a list of options, written `name(Value)` or `name = Value`.
 #[derive(Clone, Copy)]
-struct Setting<'a> {
+struct OptionTerm<'a> {
     name: &'static str,
     value: Term<'a>,
     whole: Term<'a>,
     domain: &'static str,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> OptionTerm<'a> {
     /// The options in a list. One that is wrong is outside `domain`.
-    fn all(list: Term<'a>, domain: &'static str) -> Result<Vec<Setting<'a>>, Stop> {
+    fn all(list: Term<'a>, domain: &'static str) -> Result<Vec<OptionTerm<'a>>, Stop> {
         let one = |whole: Term<'a>| {
             let (name, value) =
                 match (whole.matching(crate::term::Atom::EQUALS), whole.as_compound()) {
@@ -66,7 +66,7 @@ impl<'a> Setting<'a> {
                     _ if whole.as_var().is_some() => return Err(Stop::instantiation_error()),
                     _ => return Err(Stop::domain_error(domain, whole)),
                 };
-            Ok(Setting { name: name.as_str(), value, whole, domain })
+            Ok(OptionTerm { name: name.as_str(), value, whole, domain })
         };
         args::list(list)?.into_iter().map(one).collect()
     }

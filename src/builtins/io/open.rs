@@ -5,9 +5,9 @@ use std::io::{self, BufWriter};
 
 use super::confinement::entry_for;
 use super::outputs::OutputFile;
-use super::stream::{Device, Position, Stream};
-use super::table::{self, Direction, Found, Streams, stream_id, stream_term};
-use super::{Setting, files};
+use super::stream::{Stream, StreamDevice, StreamPosition};
+use super::table::{self, OpenStream, StreamDirection, StreamTable, stream_id, stream_term};
+use super::{OptionTerm, files};
 use crate::atom;
 use crate::builtins::text::{atomic_text, string_text};
 use crate::engine::{Builtins, Machine, Stop};
@@ -28,7 +28,9 @@ pub(super) fn register(table: &mut Builtins) {
         .effect("close", 1, |m, args| close(m, &[args[0], Cell::NIL]))
         .help("close(+Stream): Closes it.");
     table.effect("close", 2, close).help("close(+Stream, +Options): force(true) ignores errors.");
-    for (direction, word) in [(Direction::Input, "input"), (Direction::Output, "output")] {
+    for (direction, word) in
+        [(StreamDirection::Input, "input"), (StreamDirection::Output, "output")]
+    {
         table
             .effect(&format!("current_{word}"), 1, move |m, args| current(m, args[0], direction))
             .help("current_input(?Stream), current_output(?Stream): The stream used by default.");
@@ -50,17 +52,17 @@ pub(super) fn register(table: &mut Builtins) {
 
 /// What the options of `open/4` ask for.
 #[derive(Default)]
-struct Options {
+struct StreamOptions {
     binary: Option<bool>,
     encoding: Option<Encoding>,
     eof_action: Option<&'static str>,
     aliases: Vec<Atom>,
 }
 
-impl Options {
-    fn read(list: Term<'_>) -> Result<Options, Stop> {
-        let mut options = Options::default();
-        for setting in Setting::all(list, "stream_option")? {
+impl StreamOptions {
+    fn read(list: Term<'_>) -> Result<StreamOptions, Stop> {
+        let mut options = StreamOptions::default();
+        for setting in OptionTerm::all(list, "stream_option")? {
             match setting.name {
                 "type" => options.binary = Some(setting.one_of(&["text", "binary"])? == "binary"),
                 "eof_action" => {
@@ -81,11 +83,11 @@ impl Options {
         Ok(options)
     }
 
-    fn apply(self, m: &mut Machine, found: &Found) {
+    fn apply(self, m: &mut Machine, found: &OpenStream) {
         let mut stream = found.stream.lock();
         stream.binary = self.binary.unwrap_or(stream.binary);
         stream.eof_action = self.eof_action.unwrap_or(stream.eof_action);
-        m.state::<Streams>()
+        m.state::<StreamTable>()
             .aliases
             .extend(self.aliases.into_iter().map(|alias| (alias, found.id)));
     }
@@ -106,7 +108,7 @@ fn open(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         return Err(Stop::instantiation_error());
     }
     let name = mode.as_atom().ok_or_else(|| Stop::expected("atom", mode))?.as_str();
-    let options = Options::read(options)?;
+    let options = StreamOptions::read(options)?;
     if result.as_var().is_none() {
         return Err(Stop::uninstantiation_error(result));
     }
@@ -117,7 +119,7 @@ fn open(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     if !matches!(name, "read" | "write" | "append") {
         return Err(Stop::domain_error("io_mode", mode));
     }
-    let (streams, heap) = m.state_and_heap::<Streams>();
+    let (streams, heap) = m.state_and_heap::<StreamTable>();
     if let Some(&alias) = options.aliases.iter().find(|alias| streams.aliases.contains_key(*alias))
     {
         let option = heap.compound(atom!("alias"), &[alias.into()]);
@@ -133,61 +135,61 @@ fn open_file(
     m: &mut Machine,
     file: &str,
     mode: &'static str,
-    options: &Options,
+    options: &StreamOptions,
 ) -> io::Result<Stream> {
     if mode != "read" {
         let path = super::writable_path(m, file)?;
         let file = OutputFile::open(&path, entry_for(m, &path), mode == "append")?;
-        return Ok(Stream::new(Device::Writing(BufWriter::new(file)), mode));
+        return Ok(Stream::new(StreamDevice::Writing(BufWriter::new(file)), mode));
     }
     let (path, binary) = (files::readable_path(m, file), options.binary == Some(true));
     let encoding = options.encoding.unwrap_or(*m.state());
     if !binary && encoding != Encoding::default() {
-        let mut stream = Stream::new(Device::Memory, mode);
+        let mut stream = Stream::new(StreamDevice::Memory, mode);
         stream.buffer = encoding.read(&path)?;
         return Ok(stream);
     }
-    let mut stream = Stream::new(Device::Reading(File::open(path)?), mode);
+    let mut stream = Stream::new(StreamDevice::Reading(File::open(path)?), mode);
     let mark = "\u{feff}".as_bytes();
     if stream.fetch()? && !binary && stream.pending().starts_with(mark) {
         stream.take(mark.len());
-        stream.position = Position { bytes: mark.len(), ..Position::default() };
+        stream.position = StreamPosition { bytes: mark.len(), ..StreamPosition::default() };
     }
     Ok(stream)
 }
 
-fn adopt(m: &mut Machine, stream: Stream, options: Options, result: Cell) -> bool {
-    let id = m.state::<Streams>().add(stream);
+fn adopt(m: &mut Machine, stream: Stream, options: StreamOptions, result: Cell) -> bool {
+    let id = m.state::<StreamTable>().add(stream);
     let found = table::numbered(m, id);
     options.apply(m, &found);
     m.unify_with(result, |heap| stream_term(heap, id))
 }
 
 fn open_string(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let mut stream = Stream::new(Device::Memory, "read");
+    let mut stream = Stream::new(StreamDevice::Memory, "read");
     stream.buffer = string_text(m.term(args[0]))?.into_owned().into();
-    Ok(adopt(m, stream, Options::default(), args[1]))
+    Ok(adopt(m, stream, StreamOptions::default(), args[1]))
 }
 
 fn set_stream(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (found, list) = (table::named(m, args[0])?, m.heap_mut().list(&args[1..]));
-    Options::read(m.term(list))?.apply(m, &found);
+    StreamOptions::read(m.term(list))?.apply(m, &found);
     Ok(true)
 }
 
 fn close(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut force = false;
-    for setting in Setting::all(m.term(args[1]), "close_option")? {
+    for setting in OptionTerm::all(m.term(args[1]), "close_option")? {
         force =
             if setting.name == "force" { setting.flag()? } else { return Err(setting.unknown()) };
     }
     let found = table::named(m, args[0])?;
-    m.state::<Streams>().remove(found.id);
+    m.state::<StreamTable>().remove(found.id);
     found.flush().or_else(|stop| if force { Ok(()) } else { Err(stop) }).map(|()| true)
 }
 
-fn current(m: &mut Machine, target: Cell, direction: Direction) -> Result<bool, Stop> {
-    let id = m.state::<Streams>().current[direction as usize];
+fn current(m: &mut Machine, target: Cell, direction: StreamDirection) -> Result<bool, Stop> {
+    let id = m.state::<StreamTable>().current[direction as usize];
     if m.term(target).as_var().is_some() {
         return Ok(m.unify_with(target, |heap| stream_term(heap, id)));
     }
@@ -196,14 +198,14 @@ fn current(m: &mut Machine, target: Cell, direction: Direction) -> Result<bool, 
     Ok(found.id == id)
 }
 
-fn set_current(m: &mut Machine, name: Cell, direction: Direction) -> Result<bool, Stop> {
+fn set_current(m: &mut Machine, name: Cell, direction: StreamDirection) -> Result<bool, Stop> {
     let id = table::select(m, Some(name), direction, None)?.id;
-    m.state::<Streams>().current[direction as usize] = id;
+    m.state::<StreamTable>().current[direction as usize] = id;
     Ok(true)
 }
 
 fn properties(stream: &mut Stream, aliases: &[Atom], heap: &mut Heap) -> Vec<Cell> {
-    let Position { chars, lines, column, bytes } = stream.position;
+    let StreamPosition { chars, lines, column, bytes } = stream.position;
     let counts = [chars, lines + 1, column, bytes].map(|count| heap.int(count as i64));
     let position = heap.compound(atom!("$stream_position"), &counts);
     let word = |text: &str| Cell::from(Atom::new(text));
@@ -218,7 +220,7 @@ fn properties(stream: &mut Stream, aliases: &[Atom], heap: &mut Heap) -> Vec<Cel
     named.extend(aliases.iter().map(|&alias| ("alias", alias.into())));
     if stream.is_input() {
         // Asking must not wait for a user to type.
-        let waits = matches!(stream.device, Device::Stdin(_));
+        let waits = matches!(stream.device, StreamDevice::Stdin(_));
         let at_end =
             !waits && stream.fetch_until(|bytes| !bytes.is_empty()).is_ok_and(<[u8]>::is_empty);
         let end = match at_end {
@@ -250,7 +252,7 @@ fn stream_property(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             table::named(m, args[0]).map_err(|_| Stop::domain_error("stream", m.term(args[0])))?.id,
         ),
     };
-    let (streams, heap) = m.state_and_heap::<Streams>();
+    let (streams, heap) = m.state_and_heap::<StreamTable>();
     let mut answers = Vec::new();
     for (&id, stream) in streams.open.iter().filter(|(id, _)| only.is_none_or(|only| only == **id))
     {
@@ -263,10 +265,15 @@ fn stream_property(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     m.unify_rows(args, &answers)
 }
 
-fn position(term: Term<'_>) -> Option<Position> {
+fn position(term: Term<'_>) -> Option<StreamPosition> {
     let count = |term: Term<'_>| usize::try_from(term.as_int()?).ok();
     let [chars, line, column, bytes] = term.matching(atom!("$stream_position"))?.map(count);
-    Some(Position { chars: chars?, lines: line?.checked_sub(1)?, column: column?, bytes: bytes? })
+    Some(StreamPosition {
+        chars: chars?,
+        lines: line?.checked_sub(1)?,
+        column: column?,
+        bytes: bytes?,
+    })
 }
 
 fn set_stream_position(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

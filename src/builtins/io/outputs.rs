@@ -51,17 +51,17 @@ fn checksum_of_file(path: &Path) -> io::Result<u64> {
 }
 
 /// One file's line in the list.
-pub struct Entry {
+pub struct ChecksumLine {
     list: File,
     start: u64,
     path: PathBuf,
 }
 
-impl Entry {
+impl ChecksumLine {
     /// The line of a file under `folder`. If it has none, one is added only if `may_add`.
     ///
     /// Where no list can be kept there is no line, and the file is only safer.
-    pub fn find(folder: &Path, path: &Path, may_add: bool) -> Option<Entry> {
+    pub fn find(folder: &Path, path: &Path, may_add: bool) -> Option<ChecksumLine> {
         let parts = path.strip_prefix(folder).ok()?.iter();
         let name = format!(" {}", serde_json::json!(parts.map(|it| it.display()).join("/")));
         let place = folder.join(LIST);
@@ -92,7 +92,7 @@ impl Entry {
             None => return None,
         };
         list.unlock().ok()?;
-        Some(Entry { list, start: start as u64, path: path.into() })
+        Some(ChecksumLine { list, start: start as u64, path: path.into() })
     }
 
     /// Whether the file is as a task left it.
@@ -158,12 +158,16 @@ impl Entry {
 /// A file whose line, if it has one, follows each write: it may never be closed.
 pub struct OutputFile {
     file: File,
-    entry: Option<Entry>,
+    entry: Option<ChecksumLine>,
     is_appending: bool,
 }
 
 impl OutputFile {
-    pub fn open(path: &Path, entry: Option<Entry>, is_appending: bool) -> io::Result<OutputFile> {
+    pub fn open(
+        path: &Path,
+        entry: Option<ChecksumLine>,
+        is_appending: bool,
+    ) -> io::Result<OutputFile> {
         let mut options = File::options();
         options.create(true).read(entry.is_some()).truncate(!is_appending).append(is_appending);
         let mut open = || super::open_to_write(path, &mut options);

@@ -2,11 +2,11 @@
 
 use std::io;
 
-use super::Setting;
+use super::OptionTerm;
 use super::characters::with_stream;
 use super::conversion::converted;
-use super::stream::{Device, Stream};
-use super::table::{self, Direction, Found, stream_term};
+use super::stream::{Stream, StreamDevice};
+use super::table::{self, OpenStream, StreamDirection, stream_term};
 use crate::atom;
 use crate::builtins::flags::{double_quotes, text_kind};
 use crate::builtins::text::{any_text, optional_int, unify_text};
@@ -47,14 +47,18 @@ pub(super) fn end_of_input() -> Cell {
 }
 
 /// A stream that is about to be read.
-pub(super) fn source(m: &mut Machine, name: Option<Cell>, binary: bool) -> Result<Found, Stop> {
-    let found = table::select(m, name, Direction::Input, Some(binary))?;
+pub(super) fn source(
+    m: &mut Machine,
+    name: Option<Cell>,
+    binary: bool,
+) -> Result<OpenStream, Stop> {
+    let found = table::select(m, name, StreamDirection::Input, Some(binary))?;
     let stream = found.stream.lock();
     if stream.past_end && stream.eof_action == "error" {
         let culprit = name.unwrap_or_else(|| stream_term(m.heap_mut(), found.id));
         return Err(Stop::permission_error("input", "past_end_of_stream", m.term(culprit)));
     }
-    if matches!(stream.device, Device::Stdin(_)) {
+    if matches!(stream.device, StreamDevice::Stdin(_)) {
         table::flush_user_output(m)?;
     }
     drop(stream);
@@ -62,7 +66,7 @@ pub(super) fn source(m: &mut Machine, name: Option<Cell>, binary: bool) -> Resul
 }
 
 /// What the options of `read_term/2` ask for.
-struct Request {
+struct ReadTermOptions {
     /// The name of each option that gives a result, and its argument.
     results: Vec<(&'static str, Cell)>,
     double_quotes: TextKind,
@@ -70,11 +74,11 @@ struct Request {
     raises: bool,
 }
 
-impl Request {
-    fn new(m: &Machine, options: Cell) -> Result<Request, Stop> {
+impl ReadTermOptions {
+    fn new(m: &Machine, options: Cell) -> Result<ReadTermOptions, Stop> {
         let double_quotes = double_quotes(m.program());
-        let mut request = Request { results: Vec::new(), double_quotes, raises: true };
-        for setting in Setting::all(m.term(options), "read_option")? {
+        let mut request = ReadTermOptions { results: Vec::new(), double_quotes, raises: true };
+        for setting in OptionTerm::all(m.term(options), "read_option")? {
             match setting.name {
                 "variables" | "variable_names" | "singletons" => {
                     request.results.push((setting.name, setting.value.cell()));
@@ -169,7 +173,7 @@ fn fetch_clause(stream: &mut Stream) -> io::Result<usize> {
 
 fn read_term(m: &mut Machine, name: Option<Cell>, args: &[Cell]) -> Result<bool, Stop> {
     let found = source(m, name, false)?;
-    let request = Request::new(m, args[1])?;
+    let request = ReadTermOptions::new(m, args[1])?;
     let mut stream = found.stream.lock();
     let length = fetch_clause(&mut stream).map_err(|error| found.failed("read", error))?;
     let start = stream.location();
@@ -185,7 +189,7 @@ fn read_term(m: &mut Machine, name: Option<Cell>, args: &[Cell]) -> Result<bool,
 }
 
 fn read_text(m: &mut Machine, text: Cell, target: Cell, options: Cell) -> Result<bool, Stop> {
-    let (text, request) = (any_text(m.term(text))?, Request::new(m, options)?);
+    let (text, request) = (any_text(m.term(text))?, ReadTermOptions::new(m, options)?);
     let text = converted(m, text.as_bytes());
     let (mut reader, ops) = (request.reader(&text, atom!("text")), m.program().ops().clone());
     let read = reader.read_only(m.heap_mut(), &ops);
@@ -200,7 +204,7 @@ fn term_to_text(m: &mut Machine, args: &[Cell], kind: TextKind) -> Result<bool, 
     Ok(unify_text(m, args[1], kind, &text))
 }
 
-fn next_line(found: &Found) -> Result<Option<String>, Stop> {
+fn next_line(found: &OpenStream) -> Result<Option<String>, Stop> {
     let mut stream = found.stream.lock();
     let pending = stream.fetch_until(|bytes| bytes.contains(&b'\n'));
     let pending = pending.map_err(|error| found.failed("read", error))?;

@@ -13,7 +13,7 @@ use crate::term::Atom;
 
 /// How far a stream has come.
 #[derive(Clone, Copy, Default)]
-pub struct Position {
+pub struct StreamPosition {
     pub chars: usize,
     /// The number of lines that have ended.
     pub lines: usize,
@@ -22,7 +22,7 @@ pub struct Position {
     pub bytes: usize,
 }
 
-impl Position {
+impl StreamPosition {
     pub fn advance(&mut self, bytes: &[u8]) {
         self.bytes += bytes.len();
         let begins_char = |byte: &&u8| !matches!(byte, 0x80..0xc0);
@@ -44,7 +44,7 @@ impl Position {
 }
 
 /// What a stream reads or writes.
-pub enum Device {
+pub enum StreamDevice {
     /// Standard input. Raising the interrupt ends a wait for a line.
     Stdin(Option<Interrupt>),
     Stdout,
@@ -104,14 +104,14 @@ fn wait_for_input(interrupt: &Interrupt) -> io::Result<()> {
 
 /// A source or a sink of bytes, which are UTF-8 unless it is binary.
 pub struct Stream {
-    pub device: Device,
+    pub device: StreamDevice,
     /// `read`, `write` or `append`.
     pub mode: &'static str,
     pub file: Option<Atom>,
     pub binary: bool,
     /// `error`, `eof_code` or `reset`.
     pub eof_action: &'static str,
-    pub position: Position,
+    pub position: StreamPosition,
     /// Whether the end of the input has been handed to a reader.
     pub past_end: bool,
     /// Whether a write has found that no one reads it any more.
@@ -127,8 +127,9 @@ impl Stream {
     /// The most that is read at once, or written to memory.
     const MOST_PENDING: usize = 1 << 29;
 
-    pub fn new(device: Device, mode: &'static str) -> Stream {
-        let eof_action = if matches!(device, Device::Stdin(_)) { "reset" } else { "eof_code" };
+    pub fn new(device: StreamDevice, mode: &'static str) -> Stream {
+        let eof_action =
+            if matches!(device, StreamDevice::Stdin(_)) { "reset" } else { "eof_code" };
         let (position, buffer) = Default::default();
         let (file, binary, past_end) = (None, false, false);
         Stream {
@@ -169,8 +170,8 @@ impl Stream {
         self.check_size()?;
         let wanted = self.buffer.len().max(Self::BLOCK) as u64;
         let count = match &mut self.device {
-            Device::Stdin(interrupt) => read_line(interrupt.as_ref(), &mut self.buffer)?,
-            Device::Reading(file) => file.take(wanted).read_to_end(&mut self.buffer)?,
+            StreamDevice::Stdin(interrupt) => read_line(interrupt.as_ref(), &mut self.buffer)?,
+            StreamDevice::Reading(file) => file.take(wanted).read_to_end(&mut self.buffer)?,
             _ => 0,
         };
         Ok(count > 0)
@@ -202,12 +203,12 @@ impl Stream {
 
     fn sink(&mut self, use_it: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         let written = match &mut self.device {
-            Device::Stdout => use_it(&mut io::stdout()),
-            Device::Buffered(sink) => use_it(sink),
-            Device::Stderr => use_it(&mut io::stderr()),
-            Device::Writing(sink) => use_it(sink),
-            Device::Memory => self.check_size().and_then(|()| use_it(&mut self.buffer)),
-            Device::Stdin(_) | Device::Reading(_) => Ok(()),
+            StreamDevice::Stdout => use_it(&mut io::stdout()),
+            StreamDevice::Buffered(sink) => use_it(sink),
+            StreamDevice::Stderr => use_it(&mut io::stderr()),
+            StreamDevice::Writing(sink) => use_it(sink),
+            StreamDevice::Memory => self.check_size().and_then(|()| use_it(&mut self.buffer)),
+            StreamDevice::Stdin(_) | StreamDevice::Reading(_) => Ok(()),
         };
         written.inspect_err(|error| self.is_broken |= error.kind() == io::ErrorKind::BrokenPipe)
     }
@@ -222,14 +223,15 @@ impl Stream {
     }
 
     pub fn can_reposition(&self) -> bool {
-        matches!(self.device, Device::Reading(_) | Device::Writing(_)) && self.mode != "append"
+        matches!(self.device, StreamDevice::Reading(_) | StreamDevice::Writing(_))
+            && self.mode != "append"
     }
 
-    pub fn reposition(&mut self, position: Position) -> io::Result<()> {
+    pub fn reposition(&mut self, position: StreamPosition) -> io::Result<()> {
         let place = SeekFrom::Start(position.bytes as u64);
         match &mut self.device {
-            Device::Reading(file) => file.seek(place)?,
-            Device::Writing(file) => file.seek(place)?,
+            StreamDevice::Reading(file) => file.seek(place)?,
+            StreamDevice::Writing(file) => file.seek(place)?,
             _ => return Err(io::ErrorKind::NotSeekable.into()),
         };
         self.buffer.clear();

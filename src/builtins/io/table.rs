@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use super::stream::{Device, Stream};
+use super::stream::{Stream, StreamDevice};
 use crate::atom;
 use crate::engine::{Machine, Stop};
 use crate::term::{Atom, Cell, Heap, Term};
 
-pub type Handle = Arc<Mutex<Stream>>;
+pub type SharedStream = Arc<Mutex<Stream>>;
 
 /// The names of the standard streams, which have the first numbers.
 pub const STANDARD: [&str; 3] = ["user_input", "user_output", "user_error"];
@@ -20,20 +20,24 @@ const USER_OUTPUT: i64 = 1;
 const USER_ERROR: i64 = 2;
 
 #[derive(Clone)]
-pub struct Streams {
-    pub open: IndexMap<i64, Handle, foldhash::fast::RandomState>,
+pub struct StreamTable {
+    pub open: IndexMap<i64, SharedStream, foldhash::fast::RandomState>,
     pub aliases: IndexMap<Atom, i64, foldhash::fast::RandomState>,
     /// The current input and output.
     pub current: [i64; 2],
     next: i64,
 }
 
-impl Default for Streams {
-    fn default() -> Streams {
+impl Default for StreamTable {
+    fn default() -> StreamTable {
         let (open, aliases) = Default::default();
-        let mut streams = Streams { open, aliases, current: [USER_INPUT, USER_OUTPUT], next: 0 };
-        let devices =
-            [(Device::Stdin(None), "read"), (Device::Stdout, "append"), (Device::Stderr, "append")];
+        let mut streams =
+            StreamTable { open, aliases, current: [USER_INPUT, USER_OUTPUT], next: 0 };
+        let devices = [
+            (StreamDevice::Stdin(None), "read"),
+            (StreamDevice::Stdout, "append"),
+            (StreamDevice::Stderr, "append"),
+        ];
         for (name, (device, mode)) in STANDARD.into_iter().zip(devices) {
             let id = streams.add(Stream::new(device, mode));
             streams.aliases.insert(Atom::new(name), id);
@@ -42,7 +46,7 @@ impl Default for Streams {
     }
 }
 
-impl Streams {
+impl StreamTable {
     pub fn add(&mut self, stream: Stream) -> i64 {
         self.open.insert(self.next, Arc::new(Mutex::new(stream)));
         self.next += 1;
@@ -61,17 +65,17 @@ impl Streams {
     }
 }
 
-/// Which way a stream goes. It indexes [`Streams::current`].
+/// Which way a stream goes. It indexes [`StreamTable::current`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
+pub enum StreamDirection {
     Input,
     Output,
 }
 
 /// An open stream and its number.
-pub struct Found {
+pub struct OpenStream {
     pub id: i64,
-    pub stream: Handle,
+    pub stream: SharedStream,
 }
 
 pub fn stream_term(heap: &mut Heap, id: i64) -> Cell {
@@ -83,20 +87,21 @@ pub fn stream_id(term: Term<'_>) -> Option<i64> {
     term.matching(atom!("$stream")).and_then(|[id]| id.as_int())
 }
 
-pub fn numbered(m: &mut Machine, id: i64) -> Found {
-    Found { id, stream: Arc::clone(&m.state::<Streams>().open[&id]) }
+pub fn numbered(m: &mut Machine, id: i64) -> OpenStream {
+    OpenStream { id, stream: Arc::clone(&m.state::<StreamTable>().open[&id]) }
 }
 
 /// The stream that a term or an alias names.
-pub fn named(m: &mut Machine, name: Cell) -> Result<Found, Stop> {
-    let (streams, heap) = m.state_and_heap::<Streams>();
+pub fn named(m: &mut Machine, name: Cell) -> Result<OpenStream, Stop> {
+    let (streams, heap) = m.state_and_heap::<StreamTable>();
     let term = heap.term(name);
     let id = match term.as_atom() {
         Some(alias) => streams.aliases.get(&alias).copied(),
         None if term.as_var().is_some() => return Err(Stop::instantiation_error()),
         None => Some(stream_id(term).ok_or_else(|| Stop::domain_error("stream_or_alias", term))?),
     };
-    let found = id.and_then(|id| Some(Found { id, stream: Arc::clone(streams.open.get(&id)?) }));
+    let found =
+        id.and_then(|id| Some(OpenStream { id, stream: Arc::clone(streams.open.get(&id)?) }));
     found.ok_or_else(|| Stop::existence_error("stream", term))
 }
 
@@ -104,10 +109,10 @@ pub fn named(m: &mut Machine, name: Cell) -> Result<Found, Stop> {
 pub fn select(
     m: &mut Machine,
     name: Option<Cell>,
-    direction: Direction,
+    direction: StreamDirection,
     binary: Option<bool>,
-) -> Result<Found, Stop> {
-    let current = m.state::<Streams>().current[direction as usize];
+) -> Result<OpenStream, Stop> {
+    let current = m.state::<StreamTable>().current[direction as usize];
     let found = match name {
         Some(name) if m.term(name).as_atom() == Some(atom!("user")) => {
             numbered(m, direction as i64)
@@ -117,7 +122,7 @@ pub fn select(
     };
     let stream = found.stream.lock();
     let kind = match binary {
-        _ if stream.is_input() != (direction == Direction::Input) => "stream",
+        _ if stream.is_input() != (direction == StreamDirection::Input) => "stream",
         Some(false) if stream.binary => "binary_stream",
         Some(true) if !stream.binary => "text_stream",
         _ => {
@@ -129,7 +134,7 @@ pub fn select(
     Err(Stop::permission_error(["input", "output"][direction as usize], kind, m.term(culprit)))
 }
 
-impl Found {
+impl OpenStream {
     /// The stop for a failed read or write. When no one reads our output, we end quietly.
     pub fn failed(&self, action: &str, error: io::Error) -> Stop {
         if error.kind() == io::ErrorKind::Interrupted {
@@ -167,7 +172,7 @@ pub fn flush_user_output(m: &mut Machine) -> Result<(), Stop> {
 
 /// Writes to the current output.
 pub fn write_output(m: &mut Machine, text: &str) -> Result<(), Stop> {
-    select(m, None, Direction::Output, None)?.write(m, text.as_bytes()).map(drop)
+    select(m, None, StreamDirection::Output, None)?.write(m, text.as_bytes()).map(drop)
 }
 
 /// Writes to standard error, after whatever was written to standard output.
@@ -188,7 +193,7 @@ pub fn fresh_line(m: &mut Machine) -> Result<(), Stop> {
 
 /// Flushes every open stream. A program that skips destructors calls this before it exits.
 pub fn flush_output(m: &mut Machine) -> Result<(), Stop> {
-    let ids: Vec<i64> = m.state::<Streams>().open.keys().rev().copied().collect();
+    let ids: Vec<i64> = m.state::<StreamTable>().open.keys().rev().copied().collect();
     ids.into_iter().map(|id| numbered(m, id).flush()).fold(Ok(()), Result::and)
 }
 
@@ -199,38 +204,38 @@ pub fn is_output_closed(m: &mut Machine) -> bool {
 
 /// Makes `user_output` go to standard error, in large blocks unless that is a terminal.
 pub fn send_output_to_stderr(m: &mut Machine) {
-    let device = buffered(io::stderr()).unwrap_or(Device::Stderr);
+    let device = buffered(io::stderr()).unwrap_or(StreamDevice::Stderr);
     numbered(m, USER_OUTPUT).stream.lock().device = device;
 }
 
 /// Writes `user_output` in large blocks rather than lines, unless it is a terminal.
 pub fn buffer_output(m: &mut Machine) {
-    let device = buffered(io::stdout()).unwrap_or(Device::Stdout);
+    let device = buffered(io::stdout()).unwrap_or(StreamDevice::Stdout);
     numbered(m, USER_OUTPUT).stream.lock().device = device;
 }
 
-fn buffered(sink: impl Write + IsTerminal + Send + 'static) -> Option<Device> {
+fn buffered(sink: impl Write + IsTerminal + Send + 'static) -> Option<StreamDevice> {
     let is_watched = sink.is_terminal();
-    (!is_watched).then(|| Device::Buffered(BufWriter::with_capacity(1 << 16, Box::new(sink))))
+    (!is_watched).then(|| StreamDevice::Buffered(BufWriter::with_capacity(1 << 16, Box::new(sink))))
 }
 
 /// Lets the machine's interrupt end a wait for standard input.
 pub fn watch_input(m: &mut Machine) {
     let interrupt = Some(m.interrupt().clone());
-    numbered(m, USER_INPUT).stream.lock().device = Device::Stdin(interrupt);
+    numbered(m, USER_INPUT).stream.lock().device = StreamDevice::Stdin(interrupt);
 }
 
 /// Runs `work`, and gives what it wrote to the current output instead of writing it.
 pub fn capture_output<R>(m: &mut Machine, work: impl FnOnce(&mut Machine) -> R) -> (R, String) {
-    let streams = m.state::<Streams>();
-    let id = streams.add(Stream::new(Device::Memory, "write"));
-    let outer = std::mem::replace(&mut streams.current[Direction::Output as usize], id);
+    let streams = m.state::<StreamTable>();
+    let id = streams.add(Stream::new(StreamDevice::Memory, "write"));
+    let outer = std::mem::replace(&mut streams.current[StreamDirection::Output as usize], id);
     let memory = numbered(m, id).stream;
     let result = work(m);
-    let streams = m.state::<Streams>();
+    let streams = m.state::<StreamTable>();
     streams.remove(id);
     if streams.open.contains_key(&outer) {
-        streams.current[Direction::Output as usize] = outer;
+        streams.current[StreamDirection::Output as usize] = outer;
     }
     (result, String::from_utf8_lossy(&memory.lock().buffer).into_owned())
 }

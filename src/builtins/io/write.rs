@@ -1,8 +1,8 @@
 //! Writing terms (ISO 8.14.2).
 
-use super::Setting;
+use super::OptionTerm;
 use super::characters::with_stream;
-use super::table::{self, Direction, capture_output};
+use super::table::{self, StreamDirection, capture_output};
 use crate::atom;
 use crate::builtins::args;
 use crate::engine::{Builtins, Definition, Limits, Machine, Stop};
@@ -10,8 +10,8 @@ use crate::syntax::{self, WriteOptions, chars};
 use crate::term::{Atom, Cell, Functor, Term};
 
 pub(super) fn register(table: &mut Builtins) {
-    type Style = fn(&mut Machine, Cell) -> Result<String, Stop>;
-    let styles: [(&str, Style, &str); 6] = [
+    type TermToText = fn(&mut Machine, Cell) -> Result<String, Stop>;
+    let styles: [(&str, TermToText, &str); 6] = [
         (
             "write",
             |m, term| Ok(text_of(m, term, &WriteOptions::plain())),
@@ -45,14 +45,14 @@ pub(super) fn register(table: &mut Builtins) {
     ];
     for (name, style, help) in styles {
         with_stream(table, name, 1, help, move |m, stream, args| {
-            let found = table::select(m, stream, Direction::Output, Some(false))?;
+            let found = table::select(m, stream, StreamDirection::Output, Some(false))?;
             let text = style(m, args[0])?;
             found.write(m, text.as_bytes())
         });
     }
     let help = "write_term([+Stream,] @Term, +Options): Takes quoted, ignore_ops, numbervars, max_depth...";
     with_stream(table, "write_term", 2, help, |m, stream, args| {
-        let found = table::select(m, stream, Direction::Output, Some(false))?;
+        let found = table::select(m, stream, StreamDirection::Output, Some(false))?;
         let text = with_options(m, args[0], args[1])?;
         found.write(m, text.as_bytes())
     });
@@ -83,7 +83,7 @@ pub(super) fn printed(m: &mut Machine, term: Cell) -> Result<String, Stop> {
 
 pub(super) fn with_options(m: &Machine, term: Cell, list: Cell) -> Result<String, Stop> {
     let (mut options, mut dot, mut newline) = (WriteOptions::default(), false, false);
-    for setting in Setting::all(m.term(list), "write_option")? {
+    for setting in OptionTerm::all(m.term(list), "write_option")? {
         let count = |most| {
             let count = setting.value.as_int().filter(|n| (0..=most).contains(n));
             count.ok_or_else(|| setting.invalid())
@@ -112,7 +112,7 @@ pub(super) fn with_options(m: &Machine, term: Cell, list: Cell) -> Result<String
     Ok(text)
 }
 
-fn name_variables(setting: Setting<'_>, options: &mut WriteOptions) -> Result<(), Stop> {
+fn name_variables(setting: OptionTerm<'_>, options: &mut WriteOptions) -> Result<(), Stop> {
     let is_unbound = |term: Term<'_>| term.as_var().is_some();
     for pair in args::list(setting.value)? {
         match pair.matching(Atom::EQUALS) {

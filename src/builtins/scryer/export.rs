@@ -12,20 +12,20 @@ use crate::term::{Atom, Functor, Term, Value};
 
 /// A user's predicate as Scryer gets it.
 #[derive(Clone, PartialEq)]
-pub struct Exported {
+pub struct ExportedPredicate {
     /// A head with a variable in each argument.
     pub head: String,
     pub clauses: Vec<String>,
 }
 
-pub struct Export<'p> {
+pub struct ClauseExporter<'p> {
     program: &'p Program,
     pub libraries: IndexSet<Atom>,
     reached: IndexSet<Functor>,
 }
 
 /// Something still to write.
-enum Step<'a> {
+enum PendingOutput<'a> {
     /// A goal, with the number of arguments that it will be given.
     Goal(Term<'a>, usize),
     Data(Term<'a>),
@@ -58,21 +58,21 @@ fn apply(name: Atom, args: Vec<String>) -> String {
     if args.is_empty() { name } else { format!("{name}({})", args.join(",")) }
 }
 
-impl<'p> Export<'p> {
-    pub fn new(program: &'p Program) -> Export<'p> {
-        Export { program, libraries: IndexSet::new(), reached: IndexSet::new() }
+impl<'p> ClauseExporter<'p> {
+    pub fn new(program: &'p Program) -> ClauseExporter<'p> {
+        ClauseExporter { program, libraries: IndexSet::new(), reached: IndexSet::new() }
     }
 
     pub fn goal(&mut self, goal: Term<'_>) -> Result<String, Stop> {
         data(goal)?;
-        let (mut text, mut steps) = (String::new(), vec![Step::Goal(goal, 0)]);
+        let (mut text, mut steps) = (String::new(), vec![PendingOutput::Goal(goal, 0)]);
         while let Some(step) = steps.pop() {
             match step {
-                Step::Goal(goal, extra) => {
+                PendingOutput::Goal(goal, extra) => {
                     text += &self.call(strip_module(goal), extra, &mut steps)?
                 }
-                Step::Data(term) => text += &format!("({})", canonical(term)),
-                Step::Text(part) => text += part,
+                PendingOutput::Data(term) => text += &format!("({})", canonical(term)),
+                PendingOutput::Text(part) => text += part,
             }
         }
         Ok(text)
@@ -83,7 +83,7 @@ impl<'p> Export<'p> {
         &mut self,
         goal: Term<'a>,
         extra: usize,
-        steps: &mut Vec<Step<'a>>,
+        steps: &mut Vec<PendingOutput<'a>>,
     ) -> Result<String, Stop> {
         let Functor { name, arity } =
             goal.functor().ok_or_else(|| Stop::expected("callable", goal))?;
@@ -92,9 +92,13 @@ impl<'p> Export<'p> {
             return Err(Stop::instantiation_error());
         }
         for (index, arg) in goal.args().enumerate().rev() {
-            steps.push(Step::Text(if index + 1 == arity as usize { ")" } else { "," }));
+            steps.push(PendingOutput::Text(if index + 1 == arity as usize { ")" } else { "," }));
             steps.push(
-                goals.get(index).copied().flatten().map_or(Step::Data(arg), |n| Step::Goal(arg, n)),
+                goals
+                    .get(index)
+                    .copied()
+                    .flatten()
+                    .map_or(PendingOutput::Data(arg), |n| PendingOutput::Goal(arg, n)),
             );
         }
         let name = canonical(Value::from(name).term());
@@ -122,7 +126,7 @@ impl<'p> Export<'p> {
     pub fn predicates(
         &mut self,
         mut is_loaded: impl FnMut(Functor) -> bool,
-    ) -> Result<IndexMap<Functor, Exported>, Stop> {
+    ) -> Result<IndexMap<Functor, ExportedPredicate>, Stop> {
         let (mut exported, mut done) = (IndexMap::new(), 0);
         while let Some(&functor) = self.reached.get_index(done) {
             done += 1;
@@ -132,7 +136,7 @@ impl<'p> Export<'p> {
                 let head = apply(own_name(functor.name), vec!["_".into(); functor.arity as usize]);
                 exported.insert(
                     functor,
-                    Exported { head, clauses: clauses.collect::<Result<_, _>>()? },
+                    ExportedPredicate { head, clauses: clauses.collect::<Result<_, _>>()? },
                 );
             }
         }

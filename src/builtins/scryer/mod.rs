@@ -15,9 +15,9 @@ use crate::atom;
 use crate::engine::{Builtins, Definition, Machine, Program, Stop, Table};
 use crate::syntax::{Ops, Reader, TextKind};
 use crate::term::{Atom, Cell, Functor, Stored};
-use export::{Export, Exported};
+use export::{ClauseExporter, ExportedPredicate};
 use offered::OFFERED;
-use worker::Worker;
+use worker::ScryerThread;
 
 /// The default of the flag `scryer_inferences`, which stops a goal that would never end.
 pub(super) const INFERENCES: i64 = 20_000_000;
@@ -62,29 +62,29 @@ pub(super) fn offers(functor: Functor) -> bool {
 }
 
 /// A running Scryer, and what it has been given.
-struct Session {
-    worker: Worker,
+struct ScryerSession {
+    worker: ScryerThread,
     libraries: HashSet<Atom>,
-    predicates: HashMap<Functor, Exported>,
+    predicates: HashMap<Functor, ExportedPredicate>,
     /// Tables are shared until they change, so a loaded one is known without reading it.
     tables: HashMap<Functor, Arc<Table>>,
 }
 
 /// Forked machines share one session, since starting another is slow.
 #[derive(Clone, Default)]
-struct Shared(Arc<Mutex<Option<Session>>>);
+struct SharedScryerSession(Arc<Mutex<Option<ScryerSession>>>);
 
 fn table(program: &Program, functor: Functor) -> Option<&Arc<Table>> {
     if let Definition::Table(table) = program.definition(functor) { Some(table) } else { None }
 }
 
-impl Session {
-    fn start(m: &mut Machine) -> Result<Session, Stop> {
-        let worker = Worker::start()?;
+impl ScryerSession {
+    fn start(m: &mut Machine) -> Result<ScryerSession, Stop> {
+        let worker = ScryerThread::start()?;
         worker.ask(m, PRELUDE)?;
         let (predicates, tables) = Default::default();
         let libraries = [atom!("builtins")].into_iter().collect();
-        Ok(Session { worker, libraries, predicates, tables })
+        Ok(ScryerSession { worker, libraries, predicates, tables })
     }
 
     fn load_library(&mut self, m: &mut Machine, library: Atom) -> Result<(), Stop> {
@@ -98,7 +98,7 @@ impl Session {
         &mut self,
         m: &mut Machine,
         functor: Functor,
-        new: Exported,
+        new: ExportedPredicate,
     ) -> Result<(), Stop> {
         if self.predicates.get(&functor) != Some(&new) {
             self.worker.ask(m, &format!("assertz({0}), retractall({0})", new.head))?;
@@ -117,11 +117,11 @@ impl Session {
 /// Scryer's reply to a goal, which lists the values of `template`.
 fn consult_scryer(
     m: &mut Machine,
-    slot: &mut Option<Session>,
+    slot: &mut Option<ScryerSession>,
     goal: Cell,
     template: Cell,
 ) -> Result<String, Stop> {
-    let mut export = Export::new(m.program());
+    let mut export = ClauseExporter::new(m.program());
     let (goal, template) = (export.goal(m.term(goal))?, export::data(m.term(template))?);
     let predicates = export.predicates(|functor| {
         let loaded = slot.as_ref().and_then(|session| session.tables.get(&functor));
@@ -130,7 +130,7 @@ fn consult_scryer(
     let libraries = export.libraries;
     let limit = m.program().flag(atom!("scryer_inferences")).and_then(|flag| flag.term().as_int());
     // The session is put back only if all goes well.
-    let mut session = slot.take().map_or_else(|| Session::start(m), Ok)?;
+    let mut session = slot.take().map_or_else(|| ScryerSession::start(m), Ok)?;
     libraries.into_iter().try_for_each(|library| session.load_library(m, library))?;
     predicates
         .into_iter()
@@ -144,7 +144,7 @@ fn consult_scryer(
 fn scryer(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let variables = super::terms::variables(m.term(args[0]));
     let template = m.heap_mut().list(&variables);
-    let Shared(session) = m.state::<Shared>().clone();
+    let SharedScryerSession(session) = m.state::<SharedScryerSession>().clone();
     let reply = consult_scryer(m, &mut session.lock(), args[0], template)?;
     let mut reader = Reader::new(reply.as_bytes(), atom!("scryer"));
     reader.set_double_quotes(TextKind::Chars);

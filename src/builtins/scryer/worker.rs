@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_millis(20);
 
 const THREAD: &str = "scryer";
 
-pub struct Worker {
+pub struct ScryerThread {
     queries: Sender<String>,
     replies: Receiver<Result<String, String>>,
 }
@@ -93,8 +93,8 @@ fn reply(machine: &mut scryer_prolog::Machine, query: String) -> Result<String, 
     }
 }
 
-impl Worker {
-    pub fn start() -> Result<Worker, Stop> {
+impl ScryerThread {
+    pub fn start() -> Result<ScryerThread, Stop> {
         static SILENCED: Once = Once::new();
         SILENCED.call_once(silence_panics);
         let ((queries, inbox), (outbox, replies)) = (mpsc::channel(), mpsc::channel());
@@ -104,7 +104,7 @@ impl Worker {
         };
         let thread = std::thread::Builder::new().name(THREAD.into()).stack_size(STACK_BYTES);
         thread.spawn(work).map_err(|error| failure(&error.to_string()))?;
-        Ok(Worker { queries, replies })
+        Ok(ScryerThread { queries, replies })
     }
 
     /// Proves a goal once, and gives the text in its variable `Reply`.

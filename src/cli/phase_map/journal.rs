@@ -15,12 +15,12 @@ use crate::phase::PhasePoint;
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
 /// What is measured at one point.
-pub trait Row: Serialize + DeserializeOwned + Clone {}
+pub trait CsvRow: Serialize + DeserializeOwned + Clone {}
 
-impl<R: Serialize + DeserializeOwned + Clone> Row for R {}
+impl<R: Serialize + DeserializeOwned + Clone> CsvRow for R {}
 
 /// The rows of a file, and those that have been added since it was read.
-pub struct Journal<R> {
+pub struct ResumableCsv<R> {
     path: PathBuf,
     pub rows: Vec<R>,
     /// The rows of the shards, if new rows are to come from those and not be measured.
@@ -29,8 +29,8 @@ pub struct Journal<R> {
     saved: (usize, Instant),
 }
 
-impl<R: Row> Journal<R> {
-    pub fn open(path: PathBuf) -> anyhow::Result<Journal<R>> {
+impl<R: CsvRow> ResumableCsv<R> {
+    pub fn open(path: PathBuf) -> anyhow::Result<ResumableCsv<R>> {
         let rows = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             text => {
@@ -41,7 +41,7 @@ impl<R: Row> Journal<R> {
             }
         };
         let rows = rows.with_context(|| format!("cannot resume from {}", path.display()))?;
-        Ok(Journal { path, saved: (rows.len(), Instant::now()), rows, shards: None })
+        Ok(ResumableCsv { path, saved: (rows.len(), Instant::now()), rows, shards: None })
     }
 
     /// The row that `is_it` accepts. If there is none, `measure` makes it.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 
-use super::journal::{Journal, Row};
+use super::journal::{CsvRow, ResumableCsv};
 use crate::evaluate::Shard;
 
 const PREFIX: &str = "shard-";
@@ -16,7 +16,7 @@ pub fn folder(sweep: &Path, shard: Shard) -> PathBuf {
 }
 
 /// The rows of every shard's journal with this name.
-pub fn rows<R: Row>(sweep: &Path, name: &str) -> anyhow::Result<Vec<R>> {
+pub fn rows<R: CsvRow>(sweep: &Path, name: &str) -> anyhow::Result<Vec<R>> {
     let failure = || format!("cannot merge {}", sweep.display());
     let shard = |entry: std::fs::DirEntry| {
         entry.file_name().to_str()?.strip_prefix(PREFIX)?.replace(BETWEEN, "/").parse().ok()
@@ -26,7 +26,7 @@ pub fn rows<R: Row>(sweep: &Path, name: &str) -> anyhow::Result<Vec<R>> {
     Shard::check_complete(&shards).map_err(|reason| anyhow!(reason)).with_context(failure)?;
     let mut rows = Vec::new();
     for shard in shards {
-        rows.extend(Journal::open(folder(sweep, shard).join(name))?.rows);
+        rows.extend(ResumableCsv::open(folder(sweep, shard).join(name))?.rows);
     }
     Ok(rows)
 }

@@ -13,15 +13,15 @@ use serde::Serialize;
 use super::rules::laplace;
 use super::tree::name;
 use super::{
-    Dataset, Ensemble, Error, Family, Layout, Link, Model, Predictor, Query, Rules, Table, Tree,
-    number, query_text,
+    Dataset, Ensemble, Error, Family, Layout, Link, Model, NodeQuery, Predictor, Rules, Table,
+    Tree, number, query_text,
 };
 use crate::cover::node::Reader;
 use crate::cover::{Fault, Literal, Prover};
 use crate::tables::Legend;
 use crate::term::{Stored, Term};
-pub use proof::Proof;
-use proof::{Attempt, attempt, proofs};
+pub use proof::ProofTree;
+use proof::{PartialProof, attempt, proofs};
 
 /// The most rules, or tests of an ensemble, that are given.
 const MOST_REASONS: usize = 10;
@@ -34,7 +34,7 @@ pub struct Explanation {
     /// A sentence that leads up to the reasons.
     pub summary: String,
     /// The rules or the tests on the path; of an ensemble, the tests that count most.
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<ExplainedTest>,
     /// The number of further rules or tests.
     pub omitted: usize,
     /// Of an ensemble, the score before any test, and what the omitted tests add.
@@ -43,24 +43,28 @@ pub struct Explanation {
 
 /// A rule or a test, and how the example fares on it.
 #[derive(Clone, PartialEq, Debug, Serialize)]
-pub struct Reason {
+pub struct ExplainedTest {
     /// The clause or the test.
     pub text: String,
     /// Whether it holds.
     pub holds: bool,
     /// Its goals as they were proved. If it fails, those before the one that does.
-    pub proof: Vec<Proof>,
+    pub proof: Vec<ProofTree>,
     /// The goal that fails, however those before it are proved.
     pub failed: Option<String>,
     /// What it adds to an ensemble's score.
     pub contribution: Option<Vec<f64>>,
 }
 
-impl Reason {
-    fn new(text: String, attempt: &Attempt, prover: &mut Prover) -> Result<Reason, Box<Fault>> {
+impl ExplainedTest {
+    fn new(
+        text: String,
+        attempt: &PartialProof,
+        prover: &mut Prover,
+    ) -> Result<ExplainedTest, Box<Fault>> {
         let failed = attempt.failed.as_ref().map(|goal| proof::text(prover, goal.term()));
         let proof = proofs(prover, &attempt.proved)?;
-        Ok(Reason { text, holds: failed.is_none(), proof, failed, contribution: None })
+        Ok(ExplainedTest { text, holds: failed.is_none(), proof, failed, contribution: None })
     }
 }
 
@@ -120,7 +124,7 @@ fn try_query(
     query: &[Arc<Literal>],
     example: &Stored,
     prover: &mut Prover,
-) -> Result<Attempt, Box<Fault>> {
+) -> Result<PartialProof, Box<Fault>> {
     let literals = [head].into_iter().chain(query.iter().map(Arc::as_ref)).collect_vec();
     Ok(attempt(prover, &literals, example)?.expect("the example has the target's form"))
 }
@@ -146,13 +150,13 @@ impl Explanation {
         self.omitted = tried.len().saturating_sub(MOST_REASONS);
         let layout = Layout { ops: prover.machine.program().ops().clone(), width: usize::MAX };
         for (rule, _, found) in tried.iter().take(MOST_REASONS) {
-            self.reasons.push(Reason::new(layout.line(&rule.clause), found, prover)?);
+            self.reasons.push(ExplainedTest::new(layout.line(&rule.clause), found, prover)?);
         }
         self.summary = match (is_positive, tried.len()) {
             (true, 0) => {
-                let whole = Attempt { proved: vec![example.clone()], failed: None };
+                let whole = PartialProof { proved: vec![example.clone()], failed: None };
                 let text = proof::text(prover, example.term());
-                self.reasons.push(Reason::new(text, &whole, prover)?);
+                self.reasons.push(ExplainedTest::new(text, &whole, prover)?);
                 "The background proves it, with no rule of the model.".into()
             }
             (true, 1) => "This rule covers it.".into(),
@@ -184,13 +188,13 @@ impl Explanation {
             try_query(head, &passed.collect_vec(), example, prover)?.proved.into_iter();
         for [at, next] in steps {
             let found = match next == at + 1 {
-                true => Attempt {
+                true => PartialProof {
                     proved: proved.by_ref().take(test(at).count()).collect(),
                     failed: None,
                 },
                 false => try_query(head, &queries[at], example, prover)?,
             };
-            self.reasons.push(Reason::new(labels[at].clone(), &found, prover)?);
+            self.reasons.push(ExplainedTest::new(labels[at].clone(), &found, prover)?);
         }
         let top = if top.is_empty() { top } else { format!(" from {top}") };
         let weight = tree.nodes[leaf].summary.weight;
@@ -209,7 +213,7 @@ impl Explanation {
         reader: &mut Reader,
     ) -> Result<Self, Box<Fault>> {
         let (mut start, mut added) =
-            (ensemble.base.clone(), IndexMap::<(Query, bool), Vec<f64>>::new());
+            (ensemble.base.clone(), IndexMap::<(NodeQuery, bool), Vec<f64>>::new());
         let is_weighted = ensemble.family == Family::Weighted;
         for member in &ensemble.members {
             let queries = member.queries();
@@ -246,9 +250,12 @@ impl Explanation {
                 continue;
             }
             let found = try_query(&ensemble.target.head, &query, example, reader.prover())?;
-            let reason =
-                Reason::new(query_text(&ensemble.target, &query).1, &found, reader.prover())?;
-            self.reasons.push(Reason { contribution: Some(sums), ..reason });
+            let reason = ExplainedTest::new(
+                query_text(&ensemble.target, &query).1,
+                &found,
+                reader.prover(),
+            )?;
+            self.reasons.push(ExplainedTest { contribution: Some(sums), ..reason });
         }
         self.summary = format!("These add up to {unit}, the largest first.");
         self.rest = Some([shown(&start), others]);

@@ -19,17 +19,17 @@ const MOST_ANSWERS: usize = 8;
 
 /// A goal that holds, and why.
 #[derive(Clone, PartialEq, Debug, Serialize)]
-pub struct Proof {
+pub struct ProofTree {
     /// The goal, as it was proved.
     pub goal: String,
     /// The goals in the body of its rule, or the answers of an aggregate. A fact has none.
-    pub because: Vec<Proof>,
+    pub because: Vec<ProofTree>,
     /// Whether there are more of those than are given.
     pub abridged: bool,
 }
 
 /// How far the proof of a conjunction gets.
-pub struct Attempt {
+pub struct PartialProof {
     /// The goals of the longest start of it that can be proved, as they were.
     pub proved: Vec<Stored>,
     /// The next goal, with the values that those give it. No other values help.
@@ -41,13 +41,13 @@ pub fn attempt(
     prover: &mut Prover,
     literals: &[&Literal],
     example: &Stored,
-) -> Result<Option<Attempt>, Box<Fault>> {
+) -> Result<Option<PartialProof>, Box<Fault>> {
     let mut prove = |length: usize| {
         let mut found = None;
         prover.each_proof(&literals[..length], [example], |machine, goals| {
             let proved = goals[1..].iter().map(|&goal| Stored::new(machine.term(goal))).collect();
             let failed = literals.get(length).map(|next| instance(machine, literals, goals, next));
-            found = Some(Attempt { proved, failed });
+            found = Some(PartialProof { proved, failed });
             true
         })?;
         Ok::<_, Box<Fault>>(found)
@@ -88,10 +88,10 @@ pub fn text(prover: &Prover, goal: Term<'_>) -> String {
 }
 
 /// The proofs of goals that are known to hold.
-pub fn proofs(prover: &mut Prover, goals: &[Stored]) -> Result<Vec<Proof>, Box<Fault>> {
+pub fn proofs(prover: &mut Prover, goals: &[Stored]) -> Result<Vec<ProofTree>, Box<Fault>> {
     let mut proofs = Vec::new();
     for goal in goals {
-        let mut opener = Opener { prover, above: Vec::new(), left: MOST_RULES };
+        let mut opener = ProofTreeBuilder { prover, above: Vec::new(), left: MOST_RULES };
         match opener.node(goal.term())? {
             Some(proof) => proofs.push(proof),
             None => proofs.extend(opener.body(goal.term())?),
@@ -100,7 +100,7 @@ pub fn proofs(prover: &mut Prover, goals: &[Stored]) -> Result<Vec<Proof>, Box<F
     Ok(proofs)
 }
 
-struct Opener<'p> {
+struct ProofTreeBuilder<'p> {
     prover: &'p mut Prover,
     /// The goals whose rules are open.
     above: Vec<Stored>,
@@ -116,7 +116,7 @@ fn is_bookkeeping(goal: Term<'_>) -> bool {
     }
 }
 
-impl Opener<'_> {
+impl ProofTreeBuilder<'_> {
     /// `build` gives a term and a goal. These are the term's instances in the goal's first answers.
     ///
     /// An explanation calls goals in ways that no proof did, so an error there is no answer.
@@ -147,7 +147,7 @@ impl Opener<'_> {
     }
 
     /// The proofs of the goals in a body, along the branches that were taken.
-    fn body(&mut self, body: Term<'_>) -> Result<Vec<Proof>, Box<Fault>> {
+    fn body(&mut self, body: Term<'_>) -> Result<Vec<ProofTree>, Box<Fault>> {
         let (mut proofs, mut waiting) = (Vec::new(), vec![Stored::new(body)]);
         while let Some(goal) = waiting.pop() {
             let (goal, args) = (goal.term(), goal.term().args().collect::<Vec<_>>());
@@ -167,9 +167,9 @@ impl Opener<'_> {
     }
 
     /// Nothing if the goal only joins others.
-    fn node(&mut self, goal: Term<'_>) -> Result<Option<Proof>, Box<Fault>> {
+    fn node(&mut self, goal: Term<'_>) -> Result<Option<ProofTree>, Box<Fault>> {
         let mut proof =
-            Proof { goal: text(self.prover, goal), because: Vec::new(), abridged: false };
+            ProofTree { goal: text(self.prover, goal), because: Vec::new(), abridged: false };
         let has_rules =
             |it| matches!(self.prover.machine.program().definition(it), Definition::Clauses(_));
         let twice = goal.matching(Atom::NEGATION).and_then(|[it]| it.matching(Atom::NEGATION));

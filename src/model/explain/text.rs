@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Explanation, Proof};
+use super::{Explanation, ProofTree};
 use crate::model::listing::weights;
 use crate::model::number;
 use crate::model::table::written;
@@ -25,8 +25,8 @@ impl Explanation {
     }
 }
 
-fn write_proofs(f: &mut fmt::Formatter<'_>, proofs: &[Proof], indent: usize) -> fmt::Result {
-    for Proof { goal, because, abridged } in proofs {
+fn write_proofs(f: &mut fmt::Formatter<'_>, proofs: &[ProofTree], indent: usize) -> fmt::Result {
+    for ProofTree { goal, because, abridged } in proofs {
         writeln!(f, "{:indent$}{goal}", "")?;
         write_proofs(f, because, indent + 2)?;
         if *abridged {

@@ -19,45 +19,45 @@ use crate::term::{Atom, Cell, Heap, Stored, Term, Value};
 
 /// A kind of model.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum ModelKind {
     Rules,
     Tree,
     List,
     Ensemble(Family),
 }
 
-const KINDS: [(&str, Kind); 6] = [
-    ("rules", Kind::Rules),
-    ("tree", Kind::Tree),
-    ("list", Kind::List),
-    ("forest", Kind::Ensemble(Family::Forest)),
-    ("boost", Kind::Ensemble(Family::Boost)),
-    ("weighted", Kind::Ensemble(Family::Weighted)),
+const KINDS: [(&str, ModelKind); 6] = [
+    ("rules", ModelKind::Rules),
+    ("tree", ModelKind::Tree),
+    ("list", ModelKind::List),
+    ("forest", ModelKind::Ensemble(Family::Forest)),
+    ("boost", ModelKind::Ensemble(Family::Boost)),
+    ("weighted", ModelKind::Ensemble(Family::Weighted)),
 ];
 const NOTATIONS: [(&str, Notation); 3] =
     [("bare", Notation::Bare), ("key", Notation::Key), ("models", Notation::Models)];
 const LINKS: [(&str, Link); 2] = [("identity", Link::Identity), ("softmax", Link::Softmax)];
 
-impl Kind {
-    pub fn of(model: &Model) -> Kind {
+impl ModelKind {
+    pub fn of(model: &Model) -> ModelKind {
         match model {
-            Model::Rules(_) => Kind::Rules,
-            Model::Tree(_) => Kind::Tree,
-            Model::List(_) => Kind::List,
-            Model::Ensemble(ensemble) => Kind::Ensemble(ensemble.family),
+            Model::Rules(_) => ModelKind::Rules,
+            Model::Tree(_) => ModelKind::Tree,
+            Model::List(_) => ModelKind::List,
+            Model::Ensemble(ensemble) => ModelKind::Ensemble(ensemble.family),
         }
     }
 
     /// Whether a clause has one test, however many goals that takes.
     pub fn is_flat(self) -> bool {
-        matches!(self, Kind::List | Kind::Ensemble(Family::Weighted))
+        matches!(self, ModelKind::List | ModelKind::Ensemble(Family::Weighted))
     }
 }
 
 impl Model {
     /// The name of its kind, as in its file.
     pub fn kind(&self) -> &'static str {
-        name_in(&KINDS, Kind::of(self)).as_str()
+        name_in(&KINDS, ModelKind::of(self)).as_str()
     }
 }
 
@@ -118,8 +118,8 @@ fn relative(file: &Path, folder: &Path) -> Option<String> {
 
 /// The options, as they are read.
 #[derive(Default)]
-pub struct Header {
-    kind: Option<Kind>,
+pub struct ModelHeader {
+    kind: Option<ModelKind>,
     pub task: Option<PathBuf>,
     pub encoding: Encoding,
     target: Option<(Template, Vec<usize>)>,
@@ -145,9 +145,9 @@ pub fn shown(term: Term<'_>) -> String {
     syntax::write(term, &Ops::default(), &options)
 }
 
-impl Header {
+impl ModelHeader {
     /// Reads the first term of a file, or says what is wrong with it.
-    pub fn read(fact: Term<'_>) -> Result<(Kind, Header), String> {
+    pub fn read(fact: Term<'_>) -> Result<(ModelKind, ModelHeader), String> {
         let options = fact.matching(atom!("hornbeam_model")).and_then(|[it]| it.as_list());
         let options = options.ok_or(
             "this is not a model that Hornbeam has saved: one begins with hornbeam_model([...])",
@@ -168,7 +168,7 @@ impl Header {
             return Err(format!("the header has {} twice", twice.name));
         }
         let settings = SETTINGS.map(|name| (Atom::new(name), None)).into();
-        let mut header = Header { settings, ..Header::default() };
+        let mut header = ModelHeader { settings, ..ModelHeader::default() };
         for option in options {
             let read = header.option(option);
             read.map_err(|it| format!("cannot understand {}: expected {it}", shown(option)))?;

@@ -19,7 +19,7 @@ use crate::task::language::{Notation, Target};
 use crate::term::{Atom, Functor, Term, Value, Var};
 
 /// What a clause says.
-pub struct Leaf {
+pub struct LeafClause {
     /// The tests that lead to it. Variables are numbered as they appear, so equal paths are equal.
     pub tests: Vec<Goals>,
     /// What it predicts, with no examples.
@@ -27,14 +27,14 @@ pub struct Leaf {
 }
 
 /// How the clauses of one model are read.
-pub struct Form<'a> {
+pub struct LeafReader<'a> {
     pub target: &'a Arc<Target>,
     pub classes: &'a [Value],
     /// Whether all the goals of a clause are one test.
     pub is_flat: bool,
 }
 
-impl Form<'_> {
+impl LeafReader<'_> {
     /// The predicate of the heads that say a prediction.
     pub fn predicate(&self) -> Functor {
         match self.target.notation {
@@ -44,7 +44,7 @@ impl Form<'_> {
     }
 
     /// A leaf of a lone tree.
-    pub fn leaf(&self, clause: Term<'_>) -> Result<Leaf, String> {
+    pub fn leaf(&self, clause: Term<'_>) -> Result<LeafClause, String> {
         let (target, (head, body)) = (self.target, clause_parts(clause));
         let (mut before, after) = around_cut(body);
         let mut after = after.unwrap_or_else(|| std::mem::take(&mut before)).into_iter();
@@ -78,11 +78,11 @@ impl Form<'_> {
             [] if labels.len() == target.predicted.len() => self.summary(&labels)?,
             _ => return Err(ENDING.into()),
         };
-        Ok(Leaf { tests: self.tests(&inputs, &before)?, summary })
+        Ok(LeafClause { tests: self.tests(&inputs, &before)?, summary })
     }
 
     /// A leaf of an ensemble whose scores are this many, and the number of its tree.
-    pub fn member(&self, clause: Term<'_>, width: usize) -> Result<(i64, Leaf), String> {
+    pub fn member(&self, clause: Term<'_>, width: usize) -> Result<(i64, LeafClause), String> {
         let (head, body) = clause_parts(clause);
         let is_keyed = self.target.notation != Notation::Models;
         let arity = if is_keyed { self.target.inputs().count() } else { 0 };
@@ -98,7 +98,7 @@ impl Form<'_> {
             return Err("the clause must end with a cut".into());
         }
         let summary = Summary { values, ..Summary::default() };
-        Ok((number, Leaf { tests: self.tests(&inputs, &before)?, summary }))
+        Ok((number, LeafClause { tests: self.tests(&inputs, &before)?, summary }))
     }
 
     /// A leaf that predicts a class, by its place.
@@ -120,7 +120,10 @@ impl Form<'_> {
     }
 
     fn tests(&self, inputs: &[Term<'_>], goals: &[Term<'_>]) -> Result<Vec<Goals>, String> {
-        let mut vars = Vars { known: HashMap::default(), next: self.target.head.args.len() as u32 };
+        let mut vars = VariableNumbering {
+            known: HashMap::default(),
+            next: self.target.head.args.len() as u32,
+        };
         let mut matches = Goals::new();
         for (place, &input) in self.target.inputs().zip(inputs) {
             let given = match input.as_var() {
@@ -143,7 +146,7 @@ impl Form<'_> {
     }
 
     /// The tree of some leaves, of which the last, and no other, has no tests.
-    pub fn tree(&self, leaves: &[Leaf]) -> Tree {
+    pub fn tree(&self, leaves: &[LeafClause]) -> Tree {
         let (target, classes) = (self.target.clone(), self.classes.to_vec());
         let mut tree = Tree { target, classes, nodes: Vec::new() };
         grow(&mut tree.nodes, leaves, 0);
@@ -169,8 +172,8 @@ fn joined(tests: &[Goals]) -> Option<Goals> {
 }
 
 /// Adds the subtree of leaves that share `depth` tests, the last of which has no others.
-fn grow(nodes: &mut Vec<Node>, mut leaves: &[Leaf], depth: usize) {
-    let leaf = |leaf: &Leaf| Node { summary: leaf.summary.clone(), split: None };
+fn grow(nodes: &mut Vec<Node>, mut leaves: &[LeafClause], depth: usize) {
+    let leaf = |leaf: &LeafClause| Node { summary: leaf.summary.clone(), split: None };
     let branch = |nodes: &mut Vec<Node>, test: Goals, yes: &dyn Fn(&mut Vec<Node>)| {
         let at = nodes.len();
         nodes.push(Node { summary: Summary::default(), split: None });
@@ -195,12 +198,12 @@ fn grow(nodes: &mut Vec<Node>, mut leaves: &[Leaf], depth: usize) {
 }
 
 /// The numbers of the variables that are bound so far.
-struct Vars {
+struct VariableNumbering {
     known: HashMap<Var, u32>,
     next: u32,
 }
 
-impl Vars {
+impl VariableNumbering {
     fn literal(&mut self, goal: Term<'_>) -> Result<Arc<Literal>, String> {
         if goal.subterms().any(|it| it.as_atom() == Some(Atom::CUT) && is_control(goal)) {
             return Err("a test cannot hold a cut".into());

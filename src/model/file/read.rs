@@ -6,8 +6,8 @@ use std::path::Path;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::header::{Header, Kind, numbers, shown};
-use super::leaves::{Form, Leaf};
+use super::header::{ModelHeader, ModelKind, numbers, shown};
+use super::leaves::{LeafClause, LeafReader};
 use super::{DRIVER, Saved, counts, fault, folder_of, write};
 use crate::atom;
 use crate::builtins::args;
@@ -21,19 +21,19 @@ use crate::term::{Atom, Functor, Heap, Stored, Term};
 /// The most goals in a clause. Each takes some of the Rust stack when it is proved.
 const MOST_GOALS: usize = 1000;
 
-type Read<T> = Result<T, Box<Diagnostic>>;
-type Placed = (Stored, Location);
+type ReadResult<T> = Result<T, Box<Diagnostic>>;
+type LocatedTerm = (Stored, Location);
 
 /// What follows the header.
 #[derive(Default)]
-struct Parts {
-    clauses: Vec<Placed>,
-    counts: Vec<Placed>,
+struct ModelFileBody {
+    clauses: Vec<LocatedTerm>,
+    counts: Vec<LocatedTerm>,
     checksum: Option<Atom>,
     declared: Vec<Functor>,
 }
 
-pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
+pub fn saved(text: &[u8], path: &Path) -> ReadResult<Saved> {
     let mut reader = Reader::new(text, Atom::new(&path.to_string_lossy()));
     let mut first = next(&mut reader)?;
     let directive = first.as_ref().and_then(|it| it.0.term().matching::<1>(Atom::NECK));
@@ -43,13 +43,13 @@ pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
     let Some((first, start)) = first else {
         return fault(reader.location(), "this is not a model: the file has no clauses");
     };
-    let (kind, header) = Header::read(first.term()).or_else(|why| fault(start, why))?;
-    let (mut parts, mut last) = (Parts::default(), start);
+    let (kind, header) = ModelHeader::read(first.term()).or_else(|why| fault(start, why))?;
+    let (mut parts, mut last) = (ModelFileBody::default(), start);
     while let Some((term, at)) = next(&mut reader)? {
         parts.add(term, at).or_else(|why| fault(at, why))?;
         last = at;
     }
-    let Parts { clauses, counts, checksum: Some(checksum), declared } = parts else {
+    let ModelFileBody { clauses, counts, checksum: Some(checksum), declared } = parts else {
         return fault(last, "the file is cut short after this: a model ends with hornbeam_end/1");
     };
     let terms = || clauses.iter().chain(&counts).map(|it| it.0.term());
@@ -59,14 +59,14 @@ pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
     let is_edited = counts::checksum(options.chain(terms())) != checksum.as_str()
         && counts::checksum(classes.chain(terms())) != checksum.as_str();
     let (mut model, helpers) = model(kind, &header, start, &clauses)?;
-    let rows = |(fact, _): &Placed| {
+    let rows = |(fact, _): &LocatedTerm| {
         fact.term().args().next()?.as_list()?.into_iter().map(numbers).collect()
     };
-    let rows: Option<Vec<counts::Rows>> = counts.iter().map(rows).collect();
+    let rows: Option<Vec<counts::CountRows>> = counts.iter().map(rows).collect();
     if !is_edited && !rows.is_some_and(|rows| counts::replace(&mut model, &rows)) {
         return fault(counts.first().map_or(last, |it| it.1), "the counts do not fit the model");
     }
-    let Header { task, encoding, settings, schema, .. } = header;
+    let ModelHeader { task, encoding, settings, schema, .. } = header;
     let task = task.map(|task| folder_of(path).join(task));
     let called: HashSet<Functor> = helpers.iter().map(|it| predicate(&it.0)).collect();
     let own = clauses.into_iter().map(|it| it.0).filter(|it| !called.contains(&predicate(it)));
@@ -86,7 +86,7 @@ pub fn saved(text: &[u8], path: &Path) -> Read<Saved> {
     })
 }
 
-fn next(reader: &mut Reader<'_>) -> Read<Option<Placed>> {
+fn next(reader: &mut Reader<'_>) -> ReadResult<Option<LocatedTerm>> {
     let mut heap = Heap::default();
     let read = reader.read(&mut heap, &Ops::default()).transpose().map_err(Diagnostic::from)?;
     let read = read.filter(|&term| term != atom!("end_of_file").into());
@@ -97,7 +97,7 @@ fn predicate(clause: &Stored) -> Functor {
     clause_parts(clause.term()).0.functor().expect("a head is checked to be callable")
 }
 
-impl Parts {
+impl ModelFileBody {
     fn add(&mut self, stored: Stored, at: Location) -> Result<(), String> {
         let (term, (head, body)) = (stored.term(), clause_parts(stored.term()));
         let joins = |it: &Term<'_>| {
@@ -143,26 +143,27 @@ impl Parts {
 
 /// The model that the clauses make, and the clauses that it only calls.
 fn model(
-    kind: Kind,
-    header: &Header,
+    kind: ModelKind,
+    header: &ModelHeader,
     start: Location,
-    clauses: &[Placed],
-) -> Read<(Model, Vec<Placed>)> {
-    if kind == Kind::Rules {
+    clauses: &[LocatedTerm],
+) -> ReadResult<(Model, Vec<LocatedTerm>)> {
+    if kind == ModelKind::Rules {
         let ours = ace::our_clauses(ace::AGGREGATE).iter().map(predicate).collect_vec();
         let (helpers, own) = split(clauses, |it| ours.contains(&it));
         return Ok((rules(&own)?, helpers));
     }
     let target = &header.target().or_else(|why| fault(start, why))?;
-    let form = Form { target, classes: &header.classes, is_flat: kind.is_flat() };
-    let Kind::Ensemble(family) = kind else {
+    let form = LeafReader { target, classes: &header.classes, is_flat: kind.is_flat() };
+    let ModelKind::Ensemble(family) = kind else {
         let (own, helpers) = split(clauses, |it| it == form.predicate());
-        let leaf =
-            |(it, at): &Placed| Ok((form.leaf(it.term()).or_else(|why| fault(*at, why))?, *at));
+        let leaf = |(it, at): &LocatedTerm| {
+            Ok((form.leaf(it.term()).or_else(|why| fault(*at, why))?, *at))
+        };
         // A goal that no clause answers is false.
         let otherwise = target.predicted.is_empty().then(|| form.of_class(1));
-        let tree = tree(&form, own.iter().map(leaf).collect::<Read<_>>()?, otherwise, start)?;
-        let model = if kind == Kind::List { Model::List(tree) } else { Model::Tree(tree) };
+        let tree = tree(&form, own.iter().map(leaf).collect::<ReadResult<_>>()?, otherwise, start)?;
+        let model = if kind == ModelKind::List { Model::List(tree) } else { Model::Tree(tree) };
         return Ok((model, helpers));
     };
     let driver = [vec![write::entry(target)], ace::our_clauses(DRIVER)].concat();
@@ -180,12 +181,15 @@ fn model(
 }
 
 /// The clauses of some predicates, and the others.
-fn split(clauses: &[Placed], is_wanted: impl Fn(Functor) -> bool) -> (Vec<Placed>, Vec<Placed>) {
+fn split(
+    clauses: &[LocatedTerm],
+    is_wanted: impl Fn(Functor) -> bool,
+) -> (Vec<LocatedTerm>, Vec<LocatedTerm>) {
     clauses.iter().cloned().partition(|it| is_wanted(predicate(&it.0)))
 }
 
-fn rules(clauses: &[Placed]) -> Read<Model> {
-    let rule = |((stored, at), number): (&Placed, usize)| match Clause::of(stored.term()) {
+fn rules(clauses: &[LocatedTerm]) -> ReadResult<Model> {
+    let rule = |((stored, at), number): (&LocatedTerm, usize)| match Clause::of(stored.term()) {
         Some(clause) if clause.literals.len() <= Clause::MOST_LITERALS => {
             Ok(Rule { number, clause })
         }
@@ -200,11 +204,11 @@ fn rules(clauses: &[Placed]) -> Read<Model> {
 
 /// `otherwise` is what is predicted if no clause holds, if that may happen.
 fn tree(
-    form: &Form<'_>,
-    leaves: Vec<(Leaf, Location)>,
+    form: &LeafReader<'_>,
+    leaves: Vec<(LeafClause, Location)>,
     otherwise: Option<Summary>,
     start: Location,
-) -> Read<Tree> {
+) -> ReadResult<Tree> {
     if let Some([(_, before), (_, at)]) =
         leaves.array_windows().find(|[it, _]| it.0.tests.is_empty())
     {
@@ -212,24 +216,24 @@ fn tree(
         let why = format!("this clause is never reached: the one on line {line} has no tests");
         return fault(*at, why);
     }
-    let (mut leaves, places): (Vec<Leaf>, Vec<Location>) = leaves.into_iter().unzip();
+    let (mut leaves, places): (Vec<LeafClause>, Vec<Location>) = leaves.into_iter().unzip();
     if leaves.last().is_none_or(|last| !last.tests.is_empty()) {
         let Some(summary) = otherwise else {
             let why = "the last clause must have no tests, so that every example gets a prediction";
             return fault(places.last().copied().unwrap_or(start), why);
         };
-        leaves.push(Leaf { tests: Vec::new(), summary });
+        leaves.push(LeafClause { tests: Vec::new(), summary });
     }
     Ok(form.tree(&leaves))
 }
 
 fn ensemble(
     family: Family,
-    form: &Form<'_>,
-    header: &Header,
+    form: &LeafReader<'_>,
+    header: &ModelHeader,
     start: Location,
-    clauses: &[Placed],
-) -> Read<Ensemble> {
+    clauses: &[LocatedTerm],
+) -> ReadResult<Ensemble> {
     let (classes, base, count) = (header.classes.clone(), header.base.clone(), header.trees);
     let width = if classes.is_empty() { form.target.predicted.len() } else { classes.len() };
     if base.len() != width {
@@ -240,7 +244,7 @@ fn ensemble(
             Some(class) if classes.len() == 2 => Ok((class, least)),
             _ => fault(start, "a cutoff must name one of two classes"),
         });
-    let mut trees = BTreeMap::<i64, Vec<(Leaf, Location)>>::new();
+    let mut trees = BTreeMap::<i64, Vec<(LeafClause, Location)>>::new();
     for &(ref clause, at) in clauses {
         let (number, leaf) = form.member(clause.term(), width).or_else(|why| fault(at, why))?;
         if !(1..=count as i64).contains(&number) {
@@ -253,7 +257,7 @@ fn ensemble(
         }
         leaves.push((leaf, at));
     }
-    let form = Form { classes: &[], ..*form };
+    let form = LeafReader { classes: &[], ..*form };
     let nothing = Summary { values: vec![0.0; width], ..Summary::default() };
     let members = trees.into_values().map(|it| tree(&form, it, Some(nothing.clone()), start));
     let (members, cutoff) = (members.try_collect()?, cutoff.transpose()?);

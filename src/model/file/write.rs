@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::header::{self, Kind};
+use super::header::{self, ModelKind};
 use super::{DRIVER, counts, folder_of};
 use crate::atom;
 use crate::cover::Clause;
@@ -16,7 +16,7 @@ use crate::model::layout::full_stop;
 use crate::model::tree::{conclusion, head};
 use crate::model::{Family, Model, Summary, Tree};
 use crate::syntax::{self, OpKind, Ops, WriteOptions};
-use crate::task::ace::models::{self, Models};
+use crate::task::ace::models::{self, Interpretations};
 use crate::task::language::{Notation, Target};
 use crate::task::{Task, ace};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
@@ -76,7 +76,7 @@ pub fn clause_lines(model: &Model, task: &Task) -> Vec<String> {
     own.map(|clause| laid_out(clause.term(), " ")).collect()
 }
 
-fn counts_fact(rows: &counts::Rows) -> Stored {
+fn counts_fact(rows: &counts::CountRows) -> Stored {
     Stored::build(|heap| {
         let is_whole = |count: f64| count.fract() == 0.0 && count < 1e15;
         let count = |heap: &mut Heap, &it: &f64| {
@@ -98,7 +98,7 @@ fn declarations(model: &Model, task: &Task, clauses: &[Stored]) -> String {
         _ => Vec::new(),
     };
     // A model need not have facts for every predicate that the others do.
-    let locals = task.background.fork().state::<Models>().predicates().collect_vec();
+    let locals = task.background.fork().state::<Interpretations>().predicates().collect_vec();
     let is_shared = |it: &Functor| task.background.program().clause_count(*it) > 0;
     let shared = defined.iter().copied().filter(|it| model.target().is_none() && is_shared(it));
     let declared = [
@@ -113,7 +113,7 @@ fn declarations(model: &Model, task: &Task, clauses: &[Stored]) -> String {
 }
 
 fn clauses(model: &Model, program: &Program) -> Vec<Stored> {
-    let kind = Kind::of(model);
+    let kind = ModelKind::of(model);
     let clauses: Vec<Stored> = match model {
         Model::Rules(rules) => rules.theory.rules.iter().map(|it| it.clause.to_stored()).collect(),
         Model::Tree(tree) | Model::List(tree) => leaves(tree, kind, None),
@@ -175,10 +175,10 @@ pub fn entry(target: &Target) -> Stored {
 /// A clause for each leaf of a tree, which has a number if it is one of an ensemble.
 ///
 /// Its goals are the tests whose yes branches lead there, each in brackets of its own.
-fn leaves(tree: &Tree, kind: Kind, number: Option<i64>) -> Vec<Stored> {
+fn leaves(tree: &Tree, kind: ModelKind, number: Option<i64>) -> Vec<Stored> {
     let (target, mut paths) = (&tree.target, tree.paths());
     let adds_nothing = |leaf: usize| tree.nodes[leaf].summary.values.iter().all(|&it| it == 0.0);
-    paths.pop_if(|(leaf, _)| kind == Kind::Ensemble(Family::Weighted) && adds_nothing(*leaf));
+    paths.pop_if(|(leaf, _)| kind == ModelKind::Ensemble(Family::Weighted) && adds_nothing(*leaf));
     let clause = |heap: &mut Heap, leaf: &Summary, path: &[usize]| {
         let places = target.head.args.iter().map(|_| heap.var()).collect_vec();
         let (mut vars, mut body) = ((0..).zip(places.iter().copied()).collect(), Vec::new());

@@ -12,24 +12,28 @@ use crate::model::{Error, Split, Tree};
 const MOST_NESTED: usize = 6;
 
 /// Gives the conditions for a node's query.
-pub type Test<'a> = &'a mut dyn FnMut(&[Arc<Literal>]) -> Result<Vec<String>, Error>;
+pub type TestToSql<'a> = &'a mut dyn FnMut(&[Arc<Literal>]) -> Result<Vec<String>, Error>;
 
 /// The expression whose value is `leaf` of the node that the example reaches.
-pub fn tree(tree: &Tree, leaf: &dyn Fn(usize) -> String, test: Test<'_>) -> Result<String, Error> {
+pub fn tree(
+    tree: &Tree,
+    leaf: &dyn Fn(usize) -> String,
+    test: TestToSql<'_>,
+) -> Result<String, Error> {
     let (nodes, mut conditions) = (tree.nodes.iter(), Vec::new());
     for (node, query) in nodes.zip(tree.queries()) {
         conditions.push(if node.split.is_some() { test(&query)? } else { Vec::new() });
     }
-    Ok(Cases { tree, leaf, conditions }.case(0, 1, &[]))
+    Ok(SqlCaseWriter { tree, leaf, conditions }.case(0, 1, &[]))
 }
 
-struct Cases<'a> {
+struct SqlCaseWriter<'a> {
     tree: &'a Tree,
     leaf: &'a dyn Fn(usize) -> String,
     conditions: Vec<Vec<String>>,
 }
 
-impl Cases<'_> {
+impl SqlCaseWriter<'_> {
     /// The conditions that are known, and then those of a node that are new.
     fn after(&self, known: &[String], at: usize) -> Vec<String> {
         known.iter().chain(&self.conditions[at]).unique().cloned().collect()

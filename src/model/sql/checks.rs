@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::cells::{Check, Reader};
-use super::sources::Sources;
+use super::cells::{SqlCellCheck, SqlCellReader};
+use super::sources::UsedColumns;
 use super::text;
 use crate::tables::{Columns, Join, Schema, sql_name};
 
@@ -14,7 +14,7 @@ const MOST_TERMS: usize = 500;
 /// A query that raises an error at the first fault in the tables, and otherwise gives -1.
 ///
 /// A bad JSON path is the one error that quotes a text, and that SQLite allows in a view too.
-pub fn query(schema: &Schema, sources: &mut Sources<'_>) -> String {
+pub fn query(schema: &Schema, sources: &mut UsedColumns<'_>) -> String {
     let (mut faults, table) = (cells(schema, sources), schema.target.table);
     let key = Columns { table, columns: schema.tables[table].key.clone() };
     let joins = schema.joins.iter().filter(|join| sources.is_followed(join)).collect_vec();
@@ -43,13 +43,13 @@ fn label(schema: &Schema, table: usize, columns: &[usize]) -> String {
 }
 
 /// Columns that are read alike share one check.
-fn cells(schema: &Schema, sources: &Sources<'_>) -> Vec<String> {
-    let mut shared = IndexMap::<Check, Vec<String>>::new();
+fn cells(schema: &Schema, sources: &UsedColumns<'_>) -> Vec<String> {
+    let mut shared = IndexMap::<SqlCellCheck, Vec<String>>::new();
     for (table, at, kind) in sources.columns() {
         let (entity, place) = (&schema.tables[table], label(schema, table, &[at]));
         let [name, column] = [&entity.name, &entity.fields[at].name].map(|it| sql_name(it));
         // The plus and the collation undo what the table declares.
-        shared.entry(Reader { kind, missing: &schema.missing }.check()).or_default().push(format!(
+        shared.entry(SqlCellReader { kind, missing: &schema.missing }.check()).or_default().push(format!(
             "\n        SELECT {place} AS place, +t.{column} COLLATE BINARY AS x FROM {name} AS t"
         ));
     }
@@ -60,7 +60,7 @@ fn cells(schema: &Schema, sources: &Sources<'_>) -> Vec<String> {
 }
 
 /// A row with nothing in it is a blank line of a file, and is left out.
-fn empty_keys(schema: &Schema, key: &Columns, sources: &mut Sources<'_>) -> String {
+fn empty_keys(schema: &Schema, key: &Columns, sources: &mut UsedColumns<'_>) -> String {
     let (parts, rows) = (sources.keys("r", key.table, &key.columns), sources.table(key.table));
     let filled = sources.read("r", key.table).map(|it| format!("WHEN {it} IS NOT NULL THEN 1"));
     format!(
@@ -72,7 +72,7 @@ fn empty_keys(schema: &Schema, key: &Columns, sources: &mut Sources<'_>) -> Stri
     )
 }
 
-fn repeated_keys(schema: &Schema, key: &Columns, sources: &mut Sources<'_>) -> String {
+fn repeated_keys(schema: &Schema, key: &Columns, sources: &mut UsedColumns<'_>) -> String {
     let parts = sources.keys("r", key.table, &key.columns);
     format!(
         "SELECT {} || ' is a key, but repeats \"' || {} || '\"' AS message FROM {} AS r\n      \
@@ -85,7 +85,7 @@ fn repeated_keys(schema: &Schema, key: &Columns, sources: &mut Sources<'_>) -> S
 }
 
 /// Rows that miss their parents only by leading zeros.
-fn unpadded_keys(schema: &Schema, join: &Join, sources: &mut Sources<'_>) -> Vec<String> {
+fn unpadded_keys(schema: &Schema, join: &Join, sources: &mut UsedColumns<'_>) -> Vec<String> {
     let Join { child, parent, .. } = join;
     let [children, parents] = [child, parent].map(|side| sources.table(side.table));
     let [own, theirs] = [child, parent].map(|side| sources.keys("r", side.table, &side.columns));

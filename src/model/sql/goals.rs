@@ -17,52 +17,54 @@ const MOST_LEVELS: usize = 60;
 
 /// An argument, or arithmetic.
 #[derive(Clone, Debug)]
-pub enum Expression {
+pub enum SqlTerm {
     Var(u32),
     Const(Value),
-    Apply(Functor, Vec<Expression>),
+    Apply(Functor, Vec<SqlTerm>),
 }
 
 #[derive(Clone, Debug)]
-pub enum Goal {
-    Fact(Relation, [Expression; 2]),
-    Unify([Expression; 2]),
+pub enum SqlGoal {
+    Fact(Relation, [SqlTerm; 2]),
+    Unify([SqlTerm; 2]),
     /// With SQL's operator.
-    Compare(&'static str, [Expression; 2]),
-    IsBound(Expression),
-    IsNumber(Expression),
-    Not(Vec<Goal>),
+    Compare(&'static str, [SqlTerm; 2]),
+    IsBound(SqlTerm),
+    IsNumber(SqlTerm),
+    Not(Vec<SqlGoal>),
     /// With no branches, it fails.
-    Or(Vec<Vec<Goal>>),
-    If([Vec<Goal>; 3]),
+    Or(Vec<Vec<SqlGoal>>),
+    If([Vec<SqlGoal>; 3]),
     /// The function, its query, what it is taken of, and its result.
-    Aggregate(Atom, Vec<Goal>, [Expression; 2]),
+    Aggregate(Atom, Vec<SqlGoal>, [SqlTerm; 2]),
 }
 
-impl Expression {
+impl SqlTerm {
     /// Its variables, at any depth.
     pub fn vars(&self) -> Vec<u32> {
         match self {
-            Expression::Var(var) => vec![*var],
-            Expression::Const(_) => Vec::new(),
-            Expression::Apply(_, args) => args.iter().flat_map(Expression::vars).collect(),
+            SqlTerm::Var(var) => vec![*var],
+            SqlTerm::Const(_) => Vec::new(),
+            SqlTerm::Apply(_, args) => args.iter().flat_map(SqlTerm::vars).collect(),
         }
     }
 }
 
-impl Goal {
+impl SqlGoal {
     /// Its variables, at any depth.
     pub fn vars(&self) -> Vec<u32> {
-        let (branches, args): (&[Vec<Goal>], &[Expression]) = match self {
-            Goal::Fact(_, args) | Goal::Unify(args) | Goal::Compare(_, args) => (&[], args),
-            Goal::IsBound(arg) | Goal::IsNumber(arg) => (&[], std::slice::from_ref(arg)),
-            Goal::Not(goals) => (std::slice::from_ref(goals), &[]),
-            Goal::Or(branches) => (branches, &[]),
-            Goal::If(branches) => (branches, &[]),
-            Goal::Aggregate(_, goals, args) => (std::slice::from_ref(goals), args),
+        let (branches, args): (&[Vec<SqlGoal>], &[SqlTerm]) = match self {
+            SqlGoal::Fact(_, args) | SqlGoal::Unify(args) | SqlGoal::Compare(_, args) => {
+                (&[], args)
+            }
+            SqlGoal::IsBound(arg) | SqlGoal::IsNumber(arg) => (&[], std::slice::from_ref(arg)),
+            SqlGoal::Not(goals) => (std::slice::from_ref(goals), &[]),
+            SqlGoal::Or(branches) => (branches, &[]),
+            SqlGoal::If(branches) => (branches, &[]),
+            SqlGoal::Aggregate(_, goals, args) => (std::slice::from_ref(goals), args),
         };
-        let inner = branches.iter().flatten().flat_map(Goal::vars);
-        inner.chain(args.iter().flat_map(Expression::vars)).collect()
+        let inner = branches.iter().flatten().flat_map(SqlGoal::vars);
+        inner.chain(args.iter().flat_map(SqlTerm::vars)).collect()
     }
 }
 
@@ -70,10 +72,10 @@ pub fn unwritable(what: impl std::fmt::Display) -> Error {
     Error::Task(format!("the model cannot be written in SQL, because of {what}"))
 }
 
-type Scope = HashMap<Var, Expression>;
+type VariableScope = HashMap<Var, SqlTerm>;
 
 /// Unfolds the literals of one test.
-pub struct Unfolder<'a> {
+pub struct GoalUnfolder<'a> {
     schema: &'a Schema,
     program: &'a Program,
     /// The model's variables, under their numbers here.
@@ -82,9 +84,9 @@ pub struct Unfolder<'a> {
     goals: usize,
 }
 
-impl<'a> Unfolder<'a> {
-    pub fn new(schema: &'a Schema, program: &'a Program) -> Unfolder<'a> {
-        Unfolder { schema, program, numbers: HashMap::default(), variables: 0, goals: 0 }
+impl<'a> GoalUnfolder<'a> {
+    pub fn new(schema: &'a Schema, program: &'a Program) -> GoalUnfolder<'a> {
+        GoalUnfolder { schema, program, numbers: HashMap::default(), variables: 0, goals: 0 }
     }
 
     pub fn fresh(&mut self) -> u32 {
@@ -93,17 +95,17 @@ impl<'a> Unfolder<'a> {
     }
 
     /// A variable or a constant of the model.
-    pub fn arg(&mut self, arg: Arg) -> Expression {
+    pub fn arg(&mut self, arg: Arg) -> SqlTerm {
         match arg {
-            Arg::Const(value) => Expression::Const(value),
+            Arg::Const(value) => SqlTerm::Const(value),
             Arg::Var(var) => {
                 let fresh = self.fresh();
-                Expression::Var(*self.numbers.entry(var).or_insert(fresh))
+                SqlTerm::Var(*self.numbers.entry(var).or_insert(fresh))
             }
         }
     }
 
-    pub fn literal(&mut self, literal: &Literal) -> Result<Vec<Goal>, Error> {
+    pub fn literal(&mut self, literal: &Literal) -> Result<Vec<SqlGoal>, Error> {
         let (mut heap, mut cells) = (Heap::default(), HashMap::default());
         let goal = literal.put(&mut heap, &mut cells);
         let var = |var| Some((heap.term(cells[&var]).as_var()?, self.arg(Arg::Var(var))));
@@ -119,17 +121,17 @@ impl<'a> Unfolder<'a> {
     fn expression(
         &mut self,
         term: Term<'_>,
-        scope: &mut Scope,
+        scope: &mut VariableScope,
         level: usize,
-    ) -> Result<Expression, Error> {
+    ) -> Result<SqlTerm, Error> {
         match (term.as_var(), term.as_compound()) {
             (Some(var), _) => {
-                Ok(scope.entry(var).or_insert_with(|| Expression::Var(self.fresh())).clone())
+                Ok(scope.entry(var).or_insert_with(|| SqlTerm::Var(self.fresh())).clone())
             }
-            _ if let Some(value) = Value::of(term) => Ok(Expression::Const(value)),
+            _ if let Some(value) = Value::of(term) => Ok(SqlTerm::Const(value)),
             (_, Some(compound)) if level < MOST_LEVELS => {
                 let args = compound.args().map(|arg| self.expression(arg, scope, level + 1));
-                Ok(Expression::Apply(compound.functor(), args.collect::<Result<_, _>>()?))
+                Ok(SqlTerm::Apply(compound.functor(), args.collect::<Result<_, _>>()?))
             }
             _ => Err(self.refuse(term, "which is too deep")),
         }
@@ -138,9 +140,9 @@ impl<'a> Unfolder<'a> {
     fn body(
         &mut self,
         body: Term<'_>,
-        scope: &mut Scope,
+        scope: &mut VariableScope,
         level: usize,
-    ) -> Result<Vec<Goal>, Error> {
+    ) -> Result<Vec<SqlGoal>, Error> {
         let mut goals = Vec::new();
         for goal in body.conjuncts() {
             self.goals += 1;
@@ -155,9 +157,9 @@ impl<'a> Unfolder<'a> {
     fn goal(
         &mut self,
         goal: Term<'_>,
-        scope: &mut Scope,
+        scope: &mut VariableScope,
         level: usize,
-    ) -> Result<Vec<Goal>, Error> {
+    ) -> Result<Vec<SqlGoal>, Error> {
         let predicate = goal.functor().ok_or_else(|| self.refuse(goal, "which is no goal"))?;
         let (name, args) = (predicate.name.as_str(), goal.args().collect::<Vec<_>>());
         let relation = self.schema.relations().find(|it| it.0 == predicate).map(|it| it.1);
@@ -173,29 +175,29 @@ impl<'a> Unfolder<'a> {
                 if let Some(function) = function.as_atom() =>
             {
                 let args = both(self, [of, result])?;
-                Goal::Aggregate(function, self.body(query, scope, level)?, args)
+                SqlGoal::Aggregate(function, self.body(query, scope, level)?, args)
             }
             _ if self.program.is_user_defined(predicate) => {
                 return self.call(goal, predicate, scope, level);
             }
             ("true", []) => return Ok(Vec::new()),
-            ("fail" | "false", []) => Goal::Or(Vec::new()),
-            ("=" | "==" | "is", &[a, b]) => Goal::Unify(both(self, [a, b])?),
-            ("\\=" | "\\==", &[a, b]) => Goal::Not(vec![Goal::Unify(both(self, [a, b])?)]),
+            ("fail" | "false", []) => SqlGoal::Or(Vec::new()),
+            ("=" | "==" | "is", &[a, b]) => SqlGoal::Unify(both(self, [a, b])?),
+            ("\\=" | "\\==", &[a, b]) => SqlGoal::Not(vec![SqlGoal::Unify(both(self, [a, b])?)]),
             (_, &[a, b]) if let Some(operator) = comparison(name) => {
-                Goal::Compare(operator, both(self, [a, b])?)
+                SqlGoal::Compare(operator, both(self, [a, b])?)
             }
-            ("nonvar", &[a]) => Goal::IsBound(self.expression(a, scope, 0)?),
-            ("var", &[a]) => Goal::Not(vec![Goal::IsBound(self.expression(a, scope, 0)?)]),
-            ("number", &[a]) => Goal::IsNumber(self.expression(a, scope, 0)?),
-            ("\\+" | "not", &[inner]) => Goal::Not(self.body(inner, scope, level)?),
+            ("nonvar", &[a]) => SqlGoal::IsBound(self.expression(a, scope, 0)?),
+            ("var", &[a]) => SqlGoal::Not(vec![SqlGoal::IsBound(self.expression(a, scope, 0)?)]),
+            ("number", &[a]) => SqlGoal::IsNumber(self.expression(a, scope, 0)?),
+            ("\\+" | "not", &[inner]) => SqlGoal::Not(self.body(inner, scope, level)?),
             (";", &[a, b]) => match a.matching(Atom::ARROW) {
                 Some([test, then]) => {
                     let [test, then, otherwise] =
                         [test, then, b].map(|it| self.body(it, scope, level));
-                    Goal::If([test?, then?, otherwise?])
+                    SqlGoal::If([test?, then?, otherwise?])
                 }
-                None => Goal::Or(vec![self.body(a, scope, level)?, self.body(b, scope, level)?]),
+                None => SqlGoal::Or(vec![self.body(a, scope, level)?, self.body(b, scope, level)?]),
             },
             _ => {
                 return Err(self.refuse(goal, "which is no column, join, comparison or plain rule"));
@@ -204,14 +206,14 @@ impl<'a> Unfolder<'a> {
     }
 
     /// A fact with a variable for each row. One that is named by its key is then compared with that.
-    fn fact(&mut self, relation: Relation, mut args: [Expression; 2]) -> Vec<Goal> {
+    fn fact(&mut self, relation: Relation, mut args: [SqlTerm; 2]) -> Vec<SqlGoal> {
         let rows = if let Relation::Parent(_) = relation { 2 } else { 1 };
         let mut named = Vec::new();
-        for arg in args[..rows].iter_mut().filter(|arg| !matches!(arg, Expression::Var(_))) {
-            let key = std::mem::replace(arg, Expression::Var(self.fresh()));
-            named.push(Goal::Unify([arg.clone(), key]));
+        for arg in args[..rows].iter_mut().filter(|arg| !matches!(arg, SqlTerm::Var(_))) {
+            let key = std::mem::replace(arg, SqlTerm::Var(self.fresh()));
+            named.push(SqlGoal::Unify([arg.clone(), key]));
         }
-        [vec![Goal::Fact(relation, args)], named].concat()
+        [vec![SqlGoal::Fact(relation, args)], named].concat()
     }
 
     /// The bodies of a predicate's clauses, with the call's arguments in place.
@@ -219,27 +221,26 @@ impl<'a> Unfolder<'a> {
         &mut self,
         goal: Term<'_>,
         predicate: Functor,
-        outer: &mut Scope,
+        outer: &mut VariableScope,
         level: usize,
-    ) -> Result<Vec<Goal>, Error> {
+    ) -> Result<Vec<SqlGoal>, Error> {
         let args =
             goal.args().map(|arg| self.expression(arg, outer, 0)).collect::<Result<Vec<_>, _>>()?;
         let mut branches = Vec::new();
         for clause in self.program.clauses(predicate) {
             let ((head, body), mut scope, mut goals) =
-                (clause_parts(clause.term()), Scope::default(), Vec::new());
+                (clause_parts(clause.term()), VariableScope::default(), Vec::new());
             for (parameter, arg) in head.args().zip(args.iter().cloned()) {
                 match parameter.as_var().filter(|var| !scope.contains_key(var)) {
                     Some(var) => _ = scope.insert(var, arg),
-                    None => {
-                        goals.push(Goal::Unify([self.expression(parameter, &mut scope, 0)?, arg]))
-                    }
+                    None => goals
+                        .push(SqlGoal::Unify([self.expression(parameter, &mut scope, 0)?, arg])),
                 }
             }
             goals.extend(self.body(body, &mut scope, level)?);
             branches.push(goals);
         }
-        Ok(if branches.len() == 1 { branches.concat() } else { vec![Goal::Or(branches)] })
+        Ok(if branches.len() == 1 { branches.concat() } else { vec![SqlGoal::Or(branches)] })
     }
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, Error::SqlInputError};
 
-use super::sources::Sources;
+use super::sources::UsedColumns;
 use crate::model::Error;
 use crate::tables::{Schema, sql_name};
 
@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 100_000_000;
 const OLD_LIMITS: [(Limit, i32); 2] =
     [(Limit::SQLITE_LIMIT_FUNCTION_ARG, 127), (Limit::SQLITE_LIMIT_PARSER_DEPTH, 97)];
 
-pub fn check(query: &str, schema: &Schema, sources: &Sources<'_>) -> Result<(), Error> {
+pub fn check(query: &str, schema: &Schema, sources: &UsedColumns<'_>) -> Result<(), Error> {
     let outcome = match sources.expanded_length(query) {
         ..=MOST_BYTES => compile(query, schema, sources).map_err(|error| match error {
             SqlInputError { msg, .. } => msg,
@@ -32,7 +32,7 @@ pub fn check(query: &str, schema: &Schema, sources: &Sources<'_>) -> Result<(), 
 }
 
 /// Compiles a query on empty tables.
-fn compile(query: &str, schema: &Schema, sources: &Sources<'_>) -> rusqlite::Result<()> {
+fn compile(query: &str, schema: &Schema, sources: &UsedColumns<'_>) -> rusqlite::Result<()> {
     let database = Connection::open_in_memory()?;
     let mut columns = sources.columns().into_group_map_by(|&(table, ..)| table);
     for (table, entity) in schema.tables.iter().enumerate() {

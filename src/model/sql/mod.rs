@@ -23,7 +23,7 @@ use super::{Error, Model, class_name, signs};
 use crate::tables::{Schema, sql_name};
 use crate::task::Task;
 use crate::term::{Value, View};
-use conditions::{EXAMPLE, Translator};
+use conditions::{EXAMPLE, SqlTranslator};
 use floats::float;
 
 /// Keeps SQLite from working a subquery out again for each use of its columns. `MATERIALIZED` does
@@ -45,7 +45,7 @@ pub const NOT_IMPORTED: &str =
 pub fn query(model: &Model, task: &Task) -> Result<String, Error> {
     let program = task.background.program();
     let schema = Schema::of(program)?.ok_or_else(|| Error::Task(NOT_IMPORTED.into()))?;
-    let (translator, mut steps) = (&mut Translator::new(&schema, program), Vec::new());
+    let (translator, mut steps) = (&mut SqlTranslator::new(&schema, program), Vec::new());
     let from = match model {
         Model::Rules(rules) => outcomes::of_rules(rules, translator, &mut steps)?,
         Model::Tree(tree) | Model::List(tree) => {

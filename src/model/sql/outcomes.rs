@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::conditions::{EXAMPLE, Translator, all};
+use super::conditions::{EXAMPLE, SqlTranslator, all};
 use super::goals::unwritable;
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
 use crate::model::{Error, Outputs, Rule, Rules, Tree};
@@ -13,7 +13,7 @@ use crate::task::settings::Smoothing;
 /// An example's leaf is the number of the surest rule that covers it, or 0.
 pub fn of_rules(
     rules: &Rules,
-    translator: &mut Translator<'_>,
+    translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let has_class = |rule: &Rule| rule.clause.head().args.len() != 1;
@@ -40,7 +40,7 @@ pub fn of_rules(
 pub fn of_tree(
     tree: &Tree,
     smoothing: &Smoothing,
-    translator: &mut Translator<'_>,
+    translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let leaves = tree.nodes.iter().positions(|node| node.split.is_none()).collect_vec();
@@ -54,7 +54,7 @@ pub fn of_tree(
 fn look_up(
     leaf: &str,
     outputs: &Outputs,
-    translator: &mut Translator<'_>,
+    translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> String {
     let (schema, sources) = (translator.schema, &mut translator.sources);

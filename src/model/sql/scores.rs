@@ -8,7 +8,7 @@ use std::f64::consts::LN_2;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::conditions::{EXAMPLE, Translator, all};
+use super::conditions::{EXAMPLE, SqlTranslator, all};
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
 use crate::model::{Ensemble, Error, Link, Tree};
 use crate::tables::Schema;
@@ -33,7 +33,7 @@ fn joinable(step: &str) -> String {
 fn leaves(
     members: &[Tree],
     stage: usize,
-    translator: &mut Translator<'_>,
+    translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let (mut tests, mut columns) = (IndexSet::new(), "t0.n".to_owned());
@@ -63,7 +63,7 @@ fn leaves(
 /// Adds the steps that work out the scores, and gives the name of the last.
 fn add_up(
     ensemble: &Ensemble,
-    translator: &mut Translator<'_>,
+    translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let (mut sums, mut last) = (ensemble.base.iter().map(|&it| float(it)).collect_vec(), None);
@@ -100,7 +100,7 @@ fn add_up(
 /// Adds the steps for an ensemble, and gives the tables that the result is selected from.
 pub fn outcomes(
     ensemble: &Ensemble,
-    translator: &mut Translator<'_>,
+    translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let mut last = add_up(ensemble, translator, steps)?;

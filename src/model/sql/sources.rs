@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::cells::Reader;
+use super::cells::SqlCellReader;
 use super::conditions::{EXAMPLE, equalities};
 use super::step;
 use crate::tables::{Columns, Entity, Join, Kind, Schema, sql_name};
@@ -17,29 +17,29 @@ const MOST_WHOLE: usize = 300;
 
 /// How a query uses a column.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Use {
+enum ColumnUse {
     Shown,
     Joined,
     Tested,
 }
 
-type Uses = BTreeSet<(usize, Use)>;
+type ColumnUses = BTreeSet<(usize, ColumnUse)>;
 
 /// The tables and columns that a query has used so far.
-pub struct Sources<'a> {
+pub struct UsedColumns<'a> {
     schema: &'a Schema,
-    used: BTreeMap<usize, Uses>,
+    used: BTreeMap<usize, ColumnUses>,
     /// The aggregates that are columns of the examples, each with its narrowed SQL.
     measures: IndexMap<String, String>,
     /// The steps that have only some columns of a table.
-    subsets: IndexSet<(usize, Uses)>,
+    subsets: IndexSet<(usize, ColumnUses)>,
     references: usize,
 }
 
-impl<'a> Sources<'a> {
-    pub fn new(schema: &'a Schema) -> Sources<'a> {
+impl<'a> UsedColumns<'a> {
+    pub fn new(schema: &'a Schema) -> UsedColumns<'a> {
         let (used, measures, subsets) = Default::default();
-        Sources { schema, used, measures, subsets, references: 0 }
+        UsedColumns { schema, used, measures, subsets, references: 0 }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -95,10 +95,10 @@ impl<'a> Sources<'a> {
                     continue;
                 }
                 let row = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-                let is_needed = |&(at, how): &(usize, Use)| {
+                let is_needed = |&(at, how): &(usize, ColumnUse)| {
                     sql.contains(&format!("{row}.{}", self.column_name(table, at, how)))
                 };
-                let needed: Uses = used.iter().copied().filter(is_needed).collect();
+                let needed: ColumnUses = used.iter().copied().filter(is_needed).collect();
                 let at = self.subsets.insert_full((table, needed)).0;
                 narrowed += &format!("{} AS {rest}", self.subset(at));
             }
@@ -115,7 +115,7 @@ impl<'a> Sources<'a> {
         let whole = self.used.iter().map(|(&table, used)| (self.name(table), table, used));
         let subsets =
             self.subsets.iter().enumerate().map(|(at, it)| (self.subset(at), it.0, &it.1));
-        let reader = |(name, table, used): (String, usize, &Uses)| {
+        let reader = |(name, table, used): (String, usize, &ColumnUses)| {
             let definition = self.definition(&name, table, used);
             (name, definition)
         };
@@ -141,16 +141,16 @@ impl<'a> Sources<'a> {
             + copies(&measured) * query.matches(&self.step("measures")).count().saturating_sub(2)
     }
 
-    fn kind(&self, table: usize, at: usize, how: Use) -> &'a Kind {
-        if how == Use::Tested {
+    fn kind(&self, table: usize, at: usize, how: ColumnUse) -> &'a Kind {
+        if how == ColumnUse::Tested {
             &self.schema.tables[table].fields[at].kind
         } else {
             &Kind::Identifier
         }
     }
 
-    fn uses(&self, table: usize) -> impl Iterator<Item = (usize, Use)> {
-        self.used.get(&table).into_iter().flatten().copied().filter(|it| it.1 != Use::Shown)
+    fn uses(&self, table: usize) -> impl Iterator<Item = (usize, ColumnUse)> {
+        self.used.get(&table).into_iter().flatten().copied().filter(|it| it.1 != ColumnUse::Shown)
     }
 
     /// The table and the place of each column that is read, and what it is read as.
@@ -168,31 +168,31 @@ impl<'a> Sources<'a> {
     /// Whether the keys on both sides of a join are read.
     pub fn is_followed(&self, join: &Join) -> bool {
         [&join.child, &join.parent].into_iter().all(|Columns { table, columns }| {
-            columns.iter().all(|&at| self.uses(*table).contains(&(at, Use::Joined)))
+            columns.iter().all(|&at| self.uses(*table).contains(&(at, ColumnUse::Joined)))
         })
     }
 
-    fn column_name(&self, table: usize, at: usize, how: Use) -> String {
+    fn column_name(&self, table: usize, at: usize, how: ColumnUse) -> String {
         match (how, self.schema.tables[table].fields[at].predicate) {
-            (Use::Tested, Some(predicate)) => sql_name(predicate.as_str()),
-            (Use::Shown, _) => format!("cell{at}"),
+            (ColumnUse::Tested, Some(predicate)) => sql_name(predicate.as_str()),
+            (ColumnUse::Shown, _) => format!("cell{at}"),
             _ => format!("key{at}"),
         }
     }
 
-    fn column(&mut self, row: &str, table: usize, at: usize, how: Use) -> String {
+    fn column(&mut self, row: &str, table: usize, at: usize, how: ColumnUse) -> String {
         self.used.entry(table).or_default().insert((at, how));
         format!("{row}.{}", self.column_name(table, at, how))
     }
 
     /// A row's value in a column that rules may test.
     pub fn value(&mut self, row: &str, table: usize, at: usize) -> String {
-        self.column(row, table, at, Use::Tested)
+        self.column(row, table, at, ColumnUse::Tested)
     }
 
     /// A row's texts in some columns, by which it is joined.
     pub fn keys(&mut self, row: &str, table: usize, columns: &[usize]) -> Vec<String> {
-        columns.iter().map(|&at| self.column(row, table, at, Use::Joined)).collect()
+        columns.iter().map(|&at| self.column(row, table, at, ColumnUse::Joined)).collect()
     }
 
     /// A row's number of children under a join.
@@ -214,7 +214,7 @@ impl<'a> Sources<'a> {
         };
         let shown = |&at: &usize| {
             let name = sql_name(&entity.fields[at].name);
-            format!("{} AS {name}", self.column(row, table, at, Use::Shown))
+            format!("{} AS {name}", self.column(row, table, at, ColumnUse::Shown))
         };
         (entity.key.iter().map(shown).join(", "), format!("\nWHERE {first} IS NOT NULL"))
     }
@@ -231,16 +231,17 @@ impl<'a> Sources<'a> {
         steps
     }
 
-    fn definition(&self, name: &str, table: usize, used: &Uses) -> String {
+    fn definition(&self, name: &str, table: usize, used: &ColumnUses) -> String {
         let (entity, mut cleaned, mut values) =
             (&self.schema.tables[table], String::new(), String::new());
         for &(at, how) in used {
             // With the table's name, a column that is not there is an error, and not a string.
             let cell = format!("t.{}", sql_name(&entity.fields[at].name));
-            let reader = Reader { kind: self.kind(table, at, how), missing: &self.schema.missing };
+            let reader =
+                SqlCellReader { kind: self.kind(table, at, how), missing: &self.schema.missing };
             let name = self.column_name(table, at, how);
             let [first, second] = match (how, format!("t.{name}")) {
-                (Use::Shown, inner) => [cell, inner],
+                (ColumnUse::Shown, inner) => [cell, inner],
                 (_, inner) => [reader.cleaned(&cell), reader.value(&inner)],
             };
             cleaned += &format!(",\n      {first} AS {name}");

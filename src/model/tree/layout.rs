@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::terms::{Terms, conclusion};
+use super::terms::{TreeTerms, conclusion};
 use super::{Summary, Tree};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 use crate::task::ace;
@@ -35,16 +35,16 @@ pub(in crate::model) fn name(class: Value) -> String {
 }
 
 /// Writes goals, and names their variables in the order that they appear.
-pub(super) struct Namer {
+pub(super) struct GoalWriter {
     ops: Ops,
     options: WriteOptions,
 }
 
-impl Namer {
+impl GoalWriter {
     /// Only standard operators are used, so that any Prolog can read the text.
-    pub fn new() -> Namer {
+    pub fn new() -> GoalWriter {
         let options = WriteOptions { priority: 999, numbervars: false, ..WriteOptions::quoted() };
-        Namer { ops: Ops::default(), options }
+        GoalWriter { ops: Ops::default(), options }
     }
 
     pub fn write(&mut self, heap: &Heap, goals: &[Cell]) -> String {
@@ -60,7 +60,7 @@ impl Namer {
         texts.join(",")
     }
 
-    /// Like [`Namer::write`], with `-` on each variable where it first appears.
+    /// Like [`GoalWriter::write`], with `-` on each variable where it first appears.
     fn write_marked(&mut self, heap: &mut Heap, goals: &[Cell]) -> String {
         let mut marked = HashSet::default();
         let goals: Vec<Cell> = goals.iter().map(|&it| self.mark(heap, it, &mut marked)).collect();
@@ -84,8 +84,8 @@ impl Namer {
 impl Tree {
     /// The text of the root, and of each node's test.
     pub(in crate::model) fn labels(&self) -> (String, Vec<String>) {
-        let (mut terms, mut namer) = (self.terms(), Namer::new());
-        let (top, Terms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
+        let (mut terms, mut namer) = (self.terms(), GoalWriter::new());
+        let (top, TreeTerms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
         let top = namer.write_marked(&mut heap, &top);
         (top, tests.iter().map(|test| namer.write_marked(&mut heap, test)).collect())
     }
@@ -137,7 +137,7 @@ impl Tree {
     pub fn clauses(&self, leaves: Leaves<'_>) -> Vec<String> {
         let mut terms = self.terms();
         let clause = |(leaf, path): (usize, Vec<usize>)| {
-            let Terms { heap, places, .. } = &mut terms;
+            let TreeTerms { heap, places, .. } = &mut terms;
             let mut prediction = self.predicted(heap, &self.nodes[leaf].summary, leaves);
             let is_distribution =
                 matches!(leaves, Leaves::Probabilities(_)) && !self.classes.is_empty();
@@ -148,7 +148,7 @@ impl Tree {
             let tests = path.iter().flat_map(|&node| &terms.tests[node]);
             let body: Vec<Cell> =
                 terms.root.iter().filter(|_| !path.is_empty()).chain(tests).copied().collect();
-            let mut namer = Namer::new();
+            let mut namer = GoalWriter::new();
             let [head, body, last] =
                 [&[head][..], &body, &last].map(|it| namer.write(&terms.heap, it));
             let body = if body.is_empty() { body } else { body + ", !" };

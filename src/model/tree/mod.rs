@@ -13,11 +13,11 @@ use std::sync::Arc;
 
 pub use layout::{Leaves, number};
 pub(super) use layout::{figure, name};
-pub use queries::{Query, query_text};
+pub use queries::{NodeQuery, query_text};
 pub use summary::Summary;
 pub(super) use terms::{conclusion, head};
 
-use super::{Labels, Matrix, Outputs, Score};
+use super::{ConfusionMatrix, Labels, Outputs, Score};
 use crate::cover::Fault;
 use crate::cover::node::{Bindings, Goals, Reader};
 use crate::task::language::Target;
@@ -138,7 +138,7 @@ impl Tree {
             Labels::Classes { names, of } => {
                 let mut counts = vec![vec![0; names.len()]; names.len()];
                 pairs.for_each(|(example, leaf)| counts[of[example]][leaf.class] += 1);
-                Score::Classes(Matrix { classes: names.clone(), counts })
+                Score::Classes(ConfusionMatrix { classes: names.clone(), counts })
             }
             Labels::Numbers { width, values } => {
                 let pair = |(example, leaf): (usize, &Summary), target: usize| {

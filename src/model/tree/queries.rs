@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::Tree;
-use super::layout::Namer;
+use super::layout::GoalWriter;
 use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal, connected};
 use crate::task::ace::models;
@@ -14,15 +14,15 @@ use crate::task::language::{Notation, Target};
 use crate::term::{Cell, Heap};
 
 /// A conjunction that shares only the head's variables with anything else.
-pub type Query = Vec<Arc<Literal>>;
+pub type NodeQuery = Vec<Arc<Literal>>;
 
 impl Tree {
     /// For each node, its test after the literals above that it depends on. A leaf's is empty.
     ///
     /// Variables are numbered as they appear, so equal tests in any trees of a target are equal.
-    pub fn queries(&self) -> Vec<Query> {
+    pub fn queries(&self) -> Vec<NodeQuery> {
         let of_head: Vec<u32> = self.target.head.vars().collect();
-        let mut queries = vec![Query::new(); self.nodes.len()];
+        let mut queries = vec![NodeQuery::new(); self.nodes.len()];
         let mut above = self.target.root.clone();
         let mut waiting = vec![(0, self.target.root.len())];
         while let Some((at, old)) = waiting.pop() {
@@ -40,7 +40,7 @@ impl Tree {
     }
 }
 
-fn renumbered<'a>(literals: impl Iterator<Item = &'a Literal>, in_head: u32) -> Query {
+fn renumbered<'a>(literals: impl Iterator<Item = &'a Literal>, in_head: u32) -> NodeQuery {
     let mut shared = IndexSet::new();
     let renumber = |literal: &Literal| {
         let mut local = IndexSet::new();
@@ -55,7 +55,7 @@ fn renumbered<'a>(literals: impl Iterator<Item = &'a Literal>, in_head: u32) -> 
 
 /// The head and a query as the user would write them. The models format has no head.
 pub fn query_text(target: &Target, query: &[Arc<Literal>]) -> (Option<String>, String) {
-    let (mut heap, mut namer) = (Heap::default(), Namer::new());
+    let (mut heap, mut namer) = (Heap::default(), GoalWriter::new());
     let (mut vars, mut goals) = (Default::default(), Vec::<Cell>::new());
     let head = target.head.put(&mut heap, &mut vars);
     for literal in query {

@@ -10,7 +10,7 @@ use crate::task::language::{Notation, Target};
 use crate::term::{Atom, Cell, Heap, Stored};
 
 /// The head, the root and the tests on one heap. Each variable belongs to one node.
-pub(super) struct Terms {
+pub(super) struct TreeTerms {
     pub heap: Heap,
     /// The head's places.
     pub places: Vec<Cell>,
@@ -53,7 +53,7 @@ pub fn conclusion(
 }
 
 impl Tree {
-    pub(super) fn terms(&self) -> Terms {
+    pub(super) fn terms(&self) -> TreeTerms {
         let (mut heap, mut vars) = (Heap::default(), HashMap::default());
         let places = self.target.head.vars().map(|var| *vars.entry(var).or_insert(heap.var()));
         let places: Vec<Cell> = places.collect();
@@ -73,7 +73,7 @@ impl Tree {
             open.extend(node.split.as_ref().map(|split| (split.branches[1], new.collect())));
             tests.push(test.map(|literal| put(literal, &mut vars)).collect());
         }
-        Terms { heap, places, root, tests }
+        TreeTerms { heap, places, root, tests }
     }
 
     /// For each leaf, its node and the nodes whose yes branches lead to it.
@@ -112,7 +112,7 @@ impl Tree {
     }
 
     /// The goals at the top: the head, unless the format has none, and the root.
-    pub(super) fn top(&self, terms: &mut Terms) -> Vec<Cell> {
+    pub(super) fn top(&self, terms: &mut TreeTerms) -> Vec<Cell> {
         let head = self.target.head.template.fill(&mut terms.heap, &terms.places);
         let head = (self.target.notation != Notation::Models).then_some(head);
         head.into_iter().chain(terms.root.iter().copied()).collect()
@@ -123,7 +123,7 @@ impl Tree {
     /// `Prediction` is a list. `Examples` is a list of `Class:Count`, or for numbers one count.
     pub fn to_term(&self) -> Stored {
         let mut terms = self.terms();
-        let (top, Terms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
+        let (top, TreeTerms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
         let mut built = vec![Cell::NIL; self.nodes.len()];
         for (at, node) in self.nodes.iter().enumerate().rev() {
             built[at] = if let Some(Split { branches: [yes, no], .. }) = node.split {

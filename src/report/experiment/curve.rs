@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::table;
-use crate::evaluate::{Results, Summary};
+use crate::evaluate::{LearnerSummary, Results};
 
 /// The accuracy that counts as good. Riguzzi asks how many examples it takes to reach it.
 const GOOD: f64 = 0.9;
@@ -29,14 +29,14 @@ const COLOURS: [RGBColor; 6] = [
 ];
 
 /// One learner's summary at each size of sample, from the smallest up.
-struct Curve<'r> {
+struct LearningCurve<'r> {
     name: &'r str,
-    points: Vec<(usize, Summary<'r>)>,
+    points: Vec<(usize, LearnerSummary<'r>)>,
 }
 
 /// A row of the CSV file.
 #[derive(Serialize)]
-struct Point<'r> {
+struct CurvePoint<'r> {
     learner: &'r str,
     examples: usize,
     samples: usize,
@@ -49,7 +49,7 @@ struct Point<'r> {
 
 /// The smallest samples that will do.
 #[derive(Serialize)]
-struct Enough<'r> {
+struct SufficientSampleSizes<'r> {
     learner: &'r str,
     /// The first size with a good accuracy.
     reaches_90: Option<usize>,
@@ -57,9 +57,9 @@ struct Enough<'r> {
     levels_off: Option<usize>,
 }
 
-impl<'r> Curve<'r> {
-    fn rows(&self) -> impl Iterator<Item = Point<'r>> {
-        self.points.iter().map(|(examples, summary)| Point {
+impl<'r> LearningCurve<'r> {
+    fn rows(&self) -> impl Iterator<Item = CurvePoint<'r>> {
+        self.points.iter().map(|(examples, summary)| CurvePoint {
             learner: self.name,
             examples: *examples,
             samples: summary.runs.len(),
@@ -71,16 +71,16 @@ impl<'r> Curve<'r> {
         })
     }
 
-    fn enough(&self) -> Enough<'r> {
+    fn enough(&self) -> SufficientSampleSizes<'r> {
         let scored = || self.points.iter().filter(|(_, summary)| !summary.runs.is_empty());
         let best = scored().map(|(_, summary)| summary.merit()).fold(f64::NEG_INFINITY, f64::max);
-        let is_near = |(_, summary): &&(usize, Summary<'_>)| {
+        let is_near = |(_, summary): &&(usize, LearnerSummary<'_>)| {
             let slack = summary.figures.accuracy.map_or(-best * NEAR_ERROR, |_| NEAR_ACCURACY);
             summary.merit() >= best - slack
         };
         let good = scored().find(|(_, summary)| summary.figures.accuracy >= Some(GOOD));
         let level = scored().dropping_back(1).find(is_near);
-        Enough {
+        SufficientSampleSizes {
             learner: self.name,
             reaches_90: good.map(|it| it.0),
             levels_off: level.map(|it| it.0),
@@ -89,7 +89,7 @@ impl<'r> Curve<'r> {
 
     /// Each size, with its score less a standard deviation, its score, and its score plus one.
     fn bars(&self, scale: f64) -> Vec<(f64, [f64; 3])> {
-        let bar = |(size, summary): &(usize, Summary<'_>)| {
+        let bar = |(size, summary): &(usize, LearnerSummary<'_>)| {
             let (score, spread) = (summary.figures.score()?, summary.spread().unwrap_or(0.0));
             Some((*size as f64, [score - spread, score, score + spread].map(|it| it * scale)))
         };
@@ -101,9 +101,13 @@ impl Results {
     /// What the text of [`Results::curve_svg`] starts with.
     pub const SVG_START: &str = "<!-- A learning curve from Hornbeam -->\n";
 
-    fn curves(&self) -> Vec<Curve<'_>> {
-        let mut curves =
-            self.plan.names.iter().map(|name| Curve { name, points: Vec::new() }).collect_vec();
+    fn curves(&self) -> Vec<LearningCurve<'_>> {
+        let mut curves = self
+            .plan
+            .names
+            .iter()
+            .map(|name| LearningCurve { name, points: Vec::new() })
+            .collect_vec();
         for (stage, size) in self.plan.stages.iter().filter_map(|it| Some((it, it.size?))) {
             let pairs = curves.iter_mut().zip(self.summaries(stage));
             pairs.for_each(|(curve, summary)| curve.points.push((size, summary)));
@@ -119,12 +123,12 @@ impl Results {
     pub(super) fn curve_report(&self) -> String {
         let curves = self.curves();
         let heading = ["Examples"].into_iter().chain(curves.iter().map(|curve| curve.name));
-        let row = |(at, (size, _)): (usize, &(usize, Summary<'_>))| {
+        let row = |(at, (size, _)): (usize, &(usize, LearnerSummary<'_>))| {
             let scores = curves.iter().map(|curve| self.score_and_spread(&curve.points[at].1));
             [size.to_string()].into_iter().chain(scores).collect()
         };
         let rows = curves[0].points.iter().enumerate().map(row);
-        let verdict = |Enough { learner, reaches_90, levels_off }| {
+        let verdict = |SufficientSampleSizes { learner, reaches_90, levels_off }| {
             let good = match reaches_90 {
                 _ if self.plan.is_numeric => String::new(),
                 Some(size) => format!("reaches 90% with {size} examples, and "),
@@ -137,21 +141,21 @@ impl Results {
             "{} by the size of the sample\n\n{}\n{}",
             self.measure(),
             table([heading.map(String::from).collect()].into_iter().chain(rows)),
-            curves.iter().map(Curve::enough).map(verdict).join("")
+            curves.iter().map(LearningCurve::enough).map(verdict).join("")
         )
     }
 
     /// The points, and what is enough for each learner.
     pub(super) fn curve_json(&self) -> (Json, Json) {
         let curves = self.curves();
-        let points = curves.iter().flat_map(Curve::rows).collect_vec();
-        (json!(points), json!(curves.iter().map(Curve::enough).collect_vec()))
+        let points = curves.iter().flat_map(LearningCurve::rows).collect_vec();
+        (json!(points), json!(curves.iter().map(LearningCurve::enough).collect_vec()))
     }
 
     /// The learning curve as CSV: a row for each learner and size.
     pub fn curve_csv(&self) -> String {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        for point in self.curves().iter().flat_map(Curve::rows) {
+        for point in self.curves().iter().flat_map(LearningCurve::rows) {
             writer.serialize(point).expect("a point is a flat record");
         }
         let bytes = writer.into_inner().expect("writing into memory cannot fail");

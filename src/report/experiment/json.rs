@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use crate::evaluate::{Figures, Results, Run, Stage, Summary};
+use crate::evaluate::{LearnerSummary, Metrics, Results, SplitGroup, SplitResult};
 
 impl Results {
     /// What `--json` prints. A figure that is undefined is `null`.
@@ -13,7 +13,7 @@ impl Results {
         }
         let (stage, summaries) = (self.last_stage(), self.summaries(self.last_stage()));
         let mut result = if self.plan.is_comparison {
-            let test = |[first, second]: [&Summary<'_>; 2]| {
+            let test = |[first, second]: [&LearnerSummary<'_>; 2]| {
                 let mut test = json!(first.against(second, stage));
                 (test["first"], test["second"]) = (json!(first.name), json!(second.name));
                 test
@@ -37,16 +37,16 @@ impl Results {
     }
 }
 
-fn summary_json(summary: &Summary<'_>, stage: &Stage) -> Json {
+fn summary_json(summary: &LearnerSummary<'_>, stage: &SplitGroup) -> Json {
     let joined = |parts: [Json; 2]| {
         let fields = parts
             .into_iter()
             .filter_map(|it| if let Json::Object(it) = it { Some(it) } else { None });
         Json::Object(fields.flatten().collect())
     };
-    let fold = |(run, figures): &(&Run, Figures)| {
+    let fold = |(run, figures): &(&SplitResult, Metrics)| {
         let ((repeat, fold), test) = (stage.place(run), run.predictions.outputs.examples());
-        let Run { train, size, seconds, .. } = run;
+        let SplitResult { train, size, seconds, .. } = run;
         let own = json!({"repeat": repeat, "fold": fold, "train": train, "test": test, "size": size, "seconds": seconds});
         joined([own, json!(figures)])
     };

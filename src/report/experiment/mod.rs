@@ -8,7 +8,7 @@ use std::fmt;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::evaluate::{Figures, PairedTest, Results, Run, Stage, Summary};
+use crate::evaluate::{LearnerSummary, Metrics, PairedTest, Results, SplitGroup, SplitResult};
 use crate::model::{Score, class_name};
 
 /// A cross-validation with more folds than this lists them only as JSON.
@@ -98,15 +98,15 @@ impl Results {
     }
 
     /// A score, with its standard deviation.
-    fn score_and_spread(&self, summary: &Summary<'_>) -> String {
+    fn score_and_spread(&self, summary: &LearnerSummary<'_>) -> String {
         format!("{} ({})", self.score(summary.figures.score()), self.score(summary.spread()))
     }
 
-    fn folds(&self, summary: &Summary<'_>, stage: &Stage) -> String {
+    fn folds(&self, summary: &LearnerSummary<'_>, stage: &SplitGroup) -> String {
         if !(1..=MOST_LISTED).contains(&summary.runs.len()) {
             return String::new();
         }
-        let row = |(run, figures): &(&Run, Figures)| {
+        let row = |(run, figures): &(&SplitResult, Metrics)| {
             let (repeat, fold) = stage.place(run);
             let is_repeated = stage.splits.len() > stage.round;
             vec![
@@ -122,7 +122,7 @@ impl Results {
         table([heading].into_iter().chain(summary.runs.iter().map(row)))
     }
 
-    fn totals(&self, summary: &Summary<'_>) -> String {
+    fn totals(&self, summary: &LearnerSummary<'_>) -> String {
         let it = summary.figures;
         let (score, spread) = (self.score(it.score()), self.score(summary.spread()));
         let mut lines = vec![(self.measure(), format!("{score} (standard deviation {spread})"))];
@@ -141,8 +141,8 @@ impl Results {
     }
 
     /// Each learner's time, score and size, as in Riguzzi's Table 5.
-    fn times(&self, summaries: &[Summary<'_>]) -> String {
-        let row = |summary: &Summary<'_>| {
+    fn times(&self, summaries: &[LearnerSummary<'_>]) -> String {
+        let row = |summary: &LearnerSummary<'_>| {
             let [mean, spread] = summary.seconds().map(number);
             let (score, size) = (self.score_and_spread(summary), fixed(summary.size(), 1));
             vec![summary.name.into(), format!("{mean} ({spread})"), score, size]
@@ -157,8 +157,11 @@ impl Results {
     }
 
     /// Each learner's error rates, as in Riguzzi's Table 6.
-    fn errors(&self, summaries: &[Summary<'_>]) -> String {
-        let row = |&Summary { name, figures: it, .. }: &Summary<'_>| match self.plan.is_numeric {
+    fn errors(&self, summaries: &[LearnerSummary<'_>]) -> String {
+        let row = |&LearnerSummary { name, figures: it, .. }: &LearnerSummary<'_>| match self
+            .plan
+            .is_numeric
+        {
             true => vec![name.into(), number(it.mae), fixed(it.pearson, 3)],
             false => {
                 let rates = [it.commission, it.omission, it.precision].map(|rate| percent(rate, 1));
@@ -177,7 +180,7 @@ impl Results {
         table([heading].into_iter().chain(summaries.iter().map(row))) + &note
     }
 
-    fn verdict(&self, [best, other]: [&Summary<'_>; 2], test: PairedTest) -> String {
+    fn verdict(&self, [best, other]: [&LearnerSummary<'_>; 2], test: PairedTest) -> String {
         let difference = match self.plan.is_numeric {
             true => format!("{} in RMSE", number(test.difference)),
             false => format!("{} points", fixed(test.difference.map(|it| 100.0 * it), 2)),
@@ -195,7 +198,7 @@ impl Results {
 }
 
 /// Each class's rates, if there are more than two.
-fn classes(summary: &Summary<'_>) -> String {
+fn classes(summary: &LearnerSummary<'_>) -> String {
     let score = summary.pooled.as_ref().map(|pooled| pooled.score());
     let Some(Score::Classes(matrix)) = score.filter(|score| score.confusion().is_none()) else {
         return String::new();

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::examples::Labelling;
-use super::facts::Facts;
+use super::examples::LabelSource;
+use super::facts::SettingsFacts;
 use super::rmode::{Compiler, signs};
-use super::source::{Keys, Written};
-use super::types::Types;
+use super::source::{GeneratorSpec, KeyFinder};
+use super::types::TypeDeclarations;
 use super::{define_aggregate, error, models, warn};
 use crate::atom;
 use crate::builtins::{brief, did_you_mean};
@@ -23,7 +23,7 @@ use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 struct Reader<'a> {
     m: &'a mut Machine,
-    types: Types,
+    types: TypeDeclarations,
     is_typed: bool,
     examples: &'a [Stored],
     /// The predicates that hold the label.
@@ -37,8 +37,8 @@ struct Reader<'a> {
 /// Reads every declaration of the bias. Problems are reported.
 pub fn language(
     m: &mut Machine,
-    facts: &Facts,
-    labelling: &Labelling,
+    facts: &SettingsFacts,
+    labelling: &LabelSource,
     examples: &[Stored],
 ) -> Language {
     let (types, is_typed) = types(m, facts);
@@ -75,8 +75,8 @@ pub fn language(
 }
 
 /// The declarations that are in force, and whether the language is typed.
-fn types(m: &mut Machine, facts: &Facts) -> (Types, bool) {
-    let (mut types, mut is_typed) = (Types::default(), false);
+fn types(m: &mut Machine, facts: &SettingsFacts) -> (TypeDeclarations, bool) {
+    let (mut types, mut is_typed) = (TypeDeclarations::default(), false);
     for (answer, location) in facts.arguments("typed_language") {
         let answer = brief(m.program(), answer);
         is_typed = answer == "yes";
@@ -220,7 +220,7 @@ impl Reader<'_> {
         while self.m.term(term).functor().is_some_and(|it| it.name == atom!("#") && it.arity > 1) {
             let args = self.args(term);
             for generator in self.list(args[0]).unwrap_or(vec![args[0]]) {
-                let written = Written::read(self.m.term(generator))?;
+                let written = GeneratorSpec::read(self.m.term(generator))?;
                 let (vars, source) = (written.vars.clone(), self.source(written));
                 compiler
                     .generate(&vars.iter().map(|&it| self.m.term(it)).collect::<Vec<_>>(), source);
@@ -249,9 +249,9 @@ impl Reader<'_> {
         Ok((undefined == 0).then_some(rmode))
     }
 
-    fn source(&mut self, written: Written) -> ConstantQuery {
+    fn source(&mut self, written: GeneratorSpec) -> ConstantQuery {
         let (target, types) = (&self.language.target, &self.types);
-        let keys = Keys { target, types, examples: self.examples };
+        let keys = KeyFinder { target, types, examples: self.examples };
         ConstantQuery { location: self.location, ..keys.source(self.m, written) }
     }
 
@@ -303,7 +303,7 @@ impl Reader<'_> {
         };
         let generated = self
             .matching::<2>(values, ":")
-            .map(|_| Written::read(self.m.term(values)))
+            .map(|_| GeneratorSpec::read(self.m.term(values)))
             .transpose()?;
         for function in functions {
             for test in self.list(tests)? {
@@ -372,7 +372,7 @@ impl Reader<'_> {
         }
         let name = self.m.heap_mut().compound(Atom::MINUS, &[goal, vars]);
         let name = Stored::new(self.m.term(name));
-        let source = Arc::new(self.source(Written::everywhere(listed, goal)));
+        let source = Arc::new(self.source(GeneratorSpec::everywhere(listed, goal)));
         self.language.discretized.push(Discretized { name, source, bounds });
         Ok(())
     }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::examples::{MOST_NAMED, key, report_each};
-use super::models::Models;
+use super::models::Interpretations;
 use super::{find_all, warn};
 use crate::atom;
 use crate::builtins::{brief, collect_diagnostics, read_terms};
@@ -58,7 +58,7 @@ pub fn repeats(m: &mut Machine, examples: &[Stored], target: &Target, file: &Pat
         let pairs = keys.enumerate().map(|(at, key)| [at, *first.entry(key).or_insert(at)]);
         pairs.filter(|[at, first]| at != first).collect()
     }
-    let models = m.state::<Models>().names.clone();
+    let models = m.state::<Interpretations>().names.clone();
     let is_models = target.notation == Notation::Models;
     let repeats = match is_models {
         true => pairs(models.iter().map(|(name, _)| name)),

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::facts::Facts;
-use super::models::{self, Models};
+use super::facts::SettingsFacts;
+use super::models::{self, Interpretations};
 use super::rmode::signs;
-use super::types::Types;
+use super::types::TypeDeclarations;
 use super::{error, find_all, warn};
 use crate::atom;
 use crate::builtins::{brief, did_you_mean, divert_clauses};
@@ -23,7 +23,7 @@ pub const MOST_NAMED: usize = 10;
 
 /// How the examples and their labels are found.
 #[derive(Clone)]
-pub enum Labelling {
+pub enum LabelSource {
     /// They are the answers of the `predict` atom, with its signs.
     Key(Stored, Location),
     /// Each model is one, labelled by the first answer of `Labels-Goal`.
@@ -53,9 +53,13 @@ fn is_output(arg: Term<'_>) -> bool {
     signs(arg).is_some_and(|(signs, _)| !signs.old)
 }
 
-impl Labelling {
+impl LabelSource {
     /// Nothing if the settings do not say, which is reported.
-    pub fn declared(m: &mut Machine, facts: &Facts, is_models: bool) -> Option<Labelling> {
+    pub fn declared(
+        m: &mut Machine,
+        facts: &SettingsFacts,
+        is_models: bool,
+    ) -> Option<LabelSource> {
         let predict = facts.arguments("predict").last();
         if let Some((_, location)) = predict.filter(|_| facts.arguments("predict").count() > 1) {
             let targets = facts.arguments("predict").filter_map(|(atom, _)| atom.functor());
@@ -79,7 +83,7 @@ impl Labelling {
                 return None;
             }
             if !is_models {
-                return Some(Labelling::Key(Stored::new(atom), location));
+                return Some(LabelSource::Key(Stored::new(atom), location));
             }
         } else if !is_models {
             let advice = match is_defined(m, Functor::new(atom!("begin"), 1)) {
@@ -91,11 +95,15 @@ impl Labelling {
         } else if euclid.is_empty() {
             let classes = m.state::<Declarations>().settings.classes.clone();
             let default = || vec![atom!("pos").into(), atom!("neg").into()];
-            return Some(Labelling::Classes(if classes.is_empty() { default() } else { classes }));
+            return Some(LabelSource::Classes(if classes.is_empty() {
+                default()
+            } else {
+                classes
+            }));
         } else if facts.location("tilde_mode").is_none() {
             declare::set(m, &[atom!("tilde_mode").into(), atom!("regression").into()]).ok()?;
         }
-        Some(Labelling::Answer(Stored::build(|heap| {
+        Some(LabelSource::Answer(Stored::build(|heap| {
             let (mut labels, mut goals) = (Vec::new(), Vec::new());
             if let Some((atom, _)) = predict {
                 goals.push(heap.skeleton(atom.functor().expect("it has arguments")));
@@ -116,11 +124,11 @@ impl Labelling {
     /// The predicates that say nothing but the label, so that no test may use them.
     pub fn predicates(&self) -> Vec<Functor> {
         match self {
-            Labelling::Key(atom, _) => atom.term().functor().into_iter().collect(),
-            Labelling::Classes(classes) => {
+            LabelSource::Key(atom, _) => atom.term().functor().into_iter().collect(),
+            LabelSource::Classes(classes) => {
                 classes.iter().filter_map(|it| it.term().functor()).collect()
             }
-            Labelling::Answer(pair) => {
+            LabelSource::Answer(pair) => {
                 let [labels, goals] = pair.term().matching(Atom::MINUS).expect("Labels-Goal");
                 let is_label =
                     |arg: Term<'_>| arg.as_var().is_some_and(|it| labels.variables().contains(&it));
@@ -131,7 +139,7 @@ impl Labelling {
     }
 
     /// The target, with no root yet.
-    pub fn target(&self, types: Option<&Types>) -> Target {
+    pub fn target(&self, types: Option<&TypeDeclarations>) -> Target {
         let target = |predicate: Functor, predicted, variables, notation| {
             let args = (0..predicate.arity).map(Arg::Var).collect();
             let head = Literal { template: Template::flat(predicate), args };
@@ -142,7 +150,7 @@ impl Labelling {
             target(predicate, (1..=width).collect(), Vec::new(), Notation::Models)
         };
         match self {
-            Labelling::Key(atom, _) => {
+            LabelSource::Key(atom, _) => {
                 let (atom, predicate) = (atom.term(), atom.term().functor().expect("an atom"));
                 let declared = types.and_then(|types| types.of(predicate).first());
                 let kind = |place: usize, arg| {
@@ -158,10 +166,10 @@ impl Labelling {
                 let predicted = outputs.into_iter().map(|it| it.0).collect();
                 target(predicate, predicted, inputs.collect(), Notation::Key)
             }
-            Labelling::Answer(pair) => {
+            LabelSource::Answer(pair) => {
                 of_models(pair.term().args().next().map_or(1, |it| it.skip_list().0))
             }
-            Labelling::Classes(_) => of_models(1),
+            LabelSource::Classes(_) => of_models(1),
         }
     }
 
@@ -175,7 +183,7 @@ impl Labelling {
         is_unlabelled: bool,
     ) -> Result<Vec<Stored>, Stop> {
         let (found, faults) = match self {
-            Labelling::Key(atom, location) => {
+            LabelSource::Key(atom, location) => {
                 self.answers(m, atom.term(), *location, is_unlabelled)?
             }
             _ if is_unlabelled => (self.unlabelled_models(m, skip), Vec::new()),
@@ -194,7 +202,7 @@ impl Labelling {
         atom: Term<'_>,
         location: Location,
         is_unlabelled: bool,
-    ) -> Result<Found, Stop> {
+    ) -> Result<ExamplesAndFaults, Stop> {
         let predicate = atom.functor().expect("it has arguments");
         if !is_defined(m, predicate) {
             let advice = did_you_mean(m.program(), predicate).map(|it| format!("; {it}"));
@@ -227,12 +235,12 @@ impl Labelling {
                 head.put(heap, &mut vars)
             })
         };
-        (skip + 1..=m.state::<Models>().names.len()).map(example).collect()
+        (skip + 1..=m.state::<Interpretations>().names.len()).map(example).collect()
     }
 
-    fn models(&self, m: &mut Machine, skip: usize) -> Result<Found, Stop> {
-        let names = m.state::<Models>().names.clone();
-        let (mut found, mut faults) = Found::default();
+    fn models(&self, m: &mut Machine, skip: usize) -> Result<ExamplesAndFaults, Stop> {
+        let names = m.state::<Interpretations>().names.clone();
+        let (mut found, mut faults) = ExamplesAndFaults::default();
         for (number, (name, location)) in (1..).zip(names.iter()).skip(skip) {
             let labels = m.scope(|m| self.labels(m, number, *location))?;
             let name = || brief(m.program(), name.term());
@@ -242,7 +250,7 @@ impl Labelling {
                     faults
                         .push((Some(*location), format!("model {} has no class{wanted}", name())));
                 }
-                [_, _, ..] if matches!(self, Labelling::Classes(_)) => {
+                [_, _, ..] if matches!(self, LabelSource::Classes(_)) => {
                     faults.push((Some(*location), format!("model {} has several classes", name())));
                 }
                 [first, ..] => found.push(first.clone()),
@@ -253,7 +261,7 @@ impl Labelling {
 
     /// The facts that would give a model its class, as the end of a message.
     fn wanted(&self, m: &Machine) -> Option<String> {
-        let Labelling::Classes(classes) = self else { return None };
+        let LabelSource::Classes(classes) = self else { return None };
         let listed = Stored::build(|heap| heap.list_of(classes.iter().copied(), Heap::value));
         Some(format!(": none of classes({}) is true in it", brief(m.program(), listed.term())))
     }
@@ -262,7 +270,7 @@ impl Labelling {
     fn labels(&self, m: &mut Machine, model: i64, location: Location) -> Result<Vec<Stored>, Stop> {
         let model = m.heap_mut().int(model);
         let asked: Vec<(Vec<Cell>, Cell)> = match self {
-            Labelling::Answer(pair) => {
+            LabelSource::Answer(pair) => {
                 let pair = m.heap_mut().put(pair);
                 let [labels, goal] = m.term(pair).matching(Atom::MINUS).expect("Labels-Goal");
                 vec![(
@@ -270,14 +278,14 @@ impl Labelling {
                     goal.cell(),
                 )]
             }
-            Labelling::Classes(classes) => {
+            LabelSource::Classes(classes) => {
                 let is_used = |it: &&Value| {
                     it.term().functor().is_some_and(|it| m.program().is_user_defined(it))
                 };
                 let used: Vec<Value> = classes.iter().filter(is_used).copied().collect();
                 used.into_iter().map(|it| m.heap_mut().value(it)).map(|it| (vec![it], it)).collect()
             }
-            Labelling::Key(..) => Vec::new(),
+            LabelSource::Key(..) => Vec::new(),
         };
         let mut found = Vec::new();
         for (labels, goal) in asked {
@@ -291,7 +299,7 @@ impl Labelling {
 }
 
 /// Examples, and messages about those that are faulty.
-type Found = (Vec<Stored>, Vec<(Option<Location>, String)>);
+type ExamplesAndFaults = (Vec<Stored>, Vec<(Option<Location>, String)>);
 
 /// Reports the first few messages, and how many more there are.
 pub fn report_each(

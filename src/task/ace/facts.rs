@@ -58,10 +58,10 @@ const IDLE: &[&str] = &[
 const OUTPUTS: &[&str] = &["c45", "c45_probab", "prolog", "prolog_probab"];
 
 #[derive(Clone, Default)]
-pub struct Facts(Vec<(Stored, Location)>);
+pub struct SettingsFacts(Vec<(Stored, Location)>);
 
 /// Runs a settings file's directives, and gives its clauses.
-pub fn read(m: &mut Machine, path: &Path) -> Result<Facts, Stop> {
+pub fn read(m: &mut Machine, path: &Path) -> Result<SettingsFacts, Stop> {
     let (colon, signs) = (Atom::new(":"), ["+-", "+\\", "-\\", "+-\\"].map(Atom::new));
     let ops = m.program_mut().ops_mut();
     let before = ops.get(colon, Fixity::Infix);
@@ -76,12 +76,12 @@ pub fn read(m: &mut Machine, path: &Path) -> Result<Facts, Stop> {
     let ops = m.program_mut().ops_mut();
     ops.add(before.map_or(0, |op| op.priority), OpKind::Xfy, colon);
     signs.into_iter().for_each(|sign| ops.add(0, OpKind::Fy, sign));
-    ended.map(|()| std::mem::take(m.state::<Facts>()))
+    ended.map(|()| std::mem::take(m.state::<SettingsFacts>()))
 }
 
 fn keep(m: &mut Machine, clause: Cell, location: Location) {
     let clause = Stored::new(m.term(clause));
-    m.state::<Facts>().0.push((clause, location));
+    m.state::<SettingsFacts>().0.push((clause, location));
 }
 
 fn name(term: Term<'_>) -> &'static str {
@@ -96,7 +96,7 @@ fn is_setting(term: Term<'_>) -> bool {
     term.args().len() == 1 && DECLARED.iter().any(|setting| setting.name == name(term))
 }
 
-impl Facts {
+impl SettingsFacts {
     /// The facts with any of these names, in order.
     pub fn named(&self, names: &[&str]) -> impl Iterator<Item = (Term<'_>, Location)> {
         let facts = self.0.iter().map(|(fact, location)| (fact.term(), *location));
@@ -126,7 +126,7 @@ impl Facts {
     }
 
     /// Applies the settings, and gives them and the declarations, those made by rules included.
-    pub fn understand(self, m: &mut Machine) -> Result<Facts, Stop> {
+    pub fn understand(self, m: &mut Machine) -> Result<SettingsFacts, Stop> {
         let (mut ours, mut warned) = (Vec::new(), HashSet::default());
         let called = self.called();
         for (clause, location) in self.0 {
@@ -170,7 +170,7 @@ impl Facts {
             fault.map(|message| error(m, *location, message)).is_none()
         });
         facts.iter().for_each(|(fact, location)| apply(m, fact.term(), *location, &mut warned));
-        Ok(Facts(facts))
+        Ok(SettingsFacts(facts))
     }
 
     /// The names inside the clauses. A fact with one of them is the user's helper, not a setting.

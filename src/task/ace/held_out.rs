@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::Application;
-use super::examples::{Labelling, consult, key};
-use super::models::{self, Models};
+use super::AceApplication;
+use super::examples::{LabelSource, consult, key};
+use super::models::{self, Interpretations};
 use crate::atom;
 use crate::engine::{Definition, Machine, Program, Stop, clause_parts};
 use crate::task::language::Notation;
@@ -23,11 +23,11 @@ pub fn test_task(m: &mut Machine, path: &Path, is_unlabelled: bool) -> Result<Op
 
 fn read_test_task(m: &mut Machine, path: &Path, is_unlabelled: bool) -> Result<Option<Task>, Stop> {
     let Some(application) = m.state::<Declarations>().application.clone() else { return Ok(None) };
-    let (Application { labelling, .. }, training) = (&*application, m.program().clone());
-    let found = if let Labelling::Key(..) = labelling {
+    let (AceApplication { labelling, .. }, training) = (&*application, m.program().clone());
+    let found = if let LabelSource::Key(..) = labelling {
         add_keyed(m, &application, path, is_unlabelled)?
     } else {
-        let skip = m.state::<Models>().names.len();
+        let skip = m.state::<Interpretations>().names.len();
         consult(m, path, true)?;
         labelling.examples(m, skip, path, is_unlabelled)?
     };
@@ -43,11 +43,11 @@ fn read_test_task(m: &mut Machine, path: &Path, is_unlabelled: bool) -> Result<O
 /// other examples: the training facts go, but for tables that it lacks and that hold no keys.
 fn add_keyed(
     m: &mut Machine,
-    application: &Application,
+    application: &AceApplication,
     path: &Path,
     is_unlabelled: bool,
 ) -> Result<Vec<Stored>, Stop> {
-    let Application { labelling, background, .. } = application;
+    let AceApplication { labelling, background, .. } = application;
     let target = labelling.target(None);
     let examples = m.state::<Declarations>().examples.positives.clone();
     let training = std::mem::replace(m.program_mut(), background.clone());
@@ -94,7 +94,7 @@ fn holds_keys(program: &Program, predicate: Functor, keys: &HashSet<Value>) -> b
 }
 
 /// A query that picks out some examples.
-pub enum Subset<'a> {
+pub enum HoldOutQuery<'a> {
     /// That of `leave_out/1`.
     LeftOut(&'a Stored),
     /// `testid/1`, or `testid/2` with the key first, for one constant.
@@ -102,7 +102,7 @@ pub enum Subset<'a> {
 }
 
 /// Whether each example is in a subset.
-pub fn subset(m: &mut Machine, task: &Task, subset: Subset<'_>) -> Result<Vec<bool>, Stop> {
+pub fn subset(m: &mut Machine, task: &Task, subset: HoldOutQuery<'_>) -> Result<Vec<bool>, Stop> {
     let Some(language) = task.bias.language.clone() else { return Ok(Vec::new()) };
     let target = &language.target;
     let is_member = |m: &mut Machine, example: &Stored| {
@@ -112,11 +112,11 @@ pub fn subset(m: &mut Machine, task: &Task, subset: Subset<'_>) -> Result<Vec<bo
         let keys: Vec<Cell> = target.inputs().map(|place| args[place]).collect();
         let written = if target.notation == Notation::Models { &[][..] } else { &keys[..] };
         let goal = match subset {
-            Subset::Fold(constant) => {
+            HoldOutQuery::Fold(constant) => {
                 let args = [written, &[heap.value(constant)]].concat();
                 heap.compound(atom!("testid"), &args)
             }
-            Subset::LeftOut(query) => {
+            HoldOutQuery::LeftOut(query) => {
                 let query = heap.put(query);
                 about(heap, query, example, written)
             }

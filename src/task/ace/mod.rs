@@ -17,7 +17,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use held_out::{Subset, subset, test_task};
+pub use held_out::{HoldOutQuery, subset, test_task};
 
 use super::{Declarations, sources};
 use crate::atom;
@@ -65,7 +65,7 @@ pub const MOST_ANSWERS: usize = 5_000_000;
 
 /// What an ACE task has besides its bias, settings and examples.
 #[derive(Clone)]
-pub struct Application {
+pub struct AceApplication {
     /// The path of its files, without their extensions.
     pub stem: PathBuf,
     /// The commands of its `execute/1` facts.
@@ -73,7 +73,7 @@ pub struct Application {
     /// The query of `leave_out/1`.
     pub leave_out: Option<(Stored, Location)>,
     /// How examples are found in a knowledge base.
-    labelling: examples::Labelling,
+    labelling: examples::LabelSource,
     /// The program before the knowledge base was loaded.
     background: Program,
 }
@@ -106,14 +106,14 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
         return Ok(());
     }
     let (background, is_models) = (m.program().clone(), facts.is_models(m));
-    *m.state::<models::Models>() = models::Models::default();
+    *m.state::<models::Interpretations>() = models::Interpretations::default();
     examples::consult(m, &examples, is_models)?;
     // That has been reported, and most declarations would seem to be at fault.
     if !examples.exists() {
         return Ok(());
     }
     let facts = facts.understand(m)?;
-    let Some(labelling) = examples::Labelling::declared(m, &facts, is_models) else {
+    let Some(labelling) = examples::LabelSource::declared(m, &facts, is_models) else {
         return Ok(());
     };
     let found = labelling.examples(m, 0, &examples, false)?;
@@ -121,7 +121,7 @@ fn read(m: &mut Machine, stem: &Path) -> Result<(), Stop> {
     let found = checks::rooted(m, found, &language.target)?;
     checks::repeats(m, &found, &language.target, &examples);
     checks::classes(m, &found, &language.target, facts.location("classes"));
-    let application = Application {
+    let application = AceApplication {
         stem: stem.to_owned(),
         commands: facts.arguments("execute").map(|(it, at)| (Stored::new(it), at)).collect(),
         leave_out: facts.arguments("leave_out").last().map(|(query, at)| (Stored::new(query), at)),

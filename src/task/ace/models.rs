@@ -23,16 +23,16 @@ const ENTERING: &str = "@inside";
 
 /// The models that have been read.
 #[derive(Clone, Default)]
-pub struct Models {
+pub struct Interpretations {
     /// The name of each, and where it begins.
     pub names: Arc<Vec<(Stored, Location)>>,
     is_open: bool,
     /// The predicates that models define.
-    locals: IndexMap<Functor, Local>,
+    locals: IndexMap<Functor, LocalPredicate>,
 }
 
 #[derive(Clone, Copy)]
-struct Local {
+struct LocalPredicate {
     stored: Atom,
     /// Whether it has facts in models and nothing else, so that no model need be entered.
     is_plain: bool,
@@ -40,20 +40,20 @@ struct Local {
 
 /// The model that the running goal is inside.
 #[derive(Clone, Default)]
-struct Inside(Option<Value>);
+struct CurrentModel(Option<Value>);
 
 pub(super) fn register(table: &mut Builtins) {
     // One proof is about one model, so the change is never seen as a side effect.
     table.pure("$enter_model", 1, |m, args| {
         let model = Value::of(m.term(args[0]));
         // A tabled predicate's answers are those of the model that it was called in.
-        if std::mem::replace(&mut m.state::<Inside>().0, model) != model {
+        if std::mem::replace(&mut m.state::<CurrentModel>().0, model) != model {
             m.abolish_tables();
         }
         Ok(true)
     });
     table.pure("$model", 1, |m, args| {
-        let model = m.state::<Inside>().0;
+        let model = m.state::<CurrentModel>().0;
         Ok(model.is_some_and(|model| m.unify_with(args[0], |heap| heap.value(model))))
     });
 }
@@ -86,12 +86,12 @@ pub(super) fn add(m: &mut Machine, clause: Cell, location: Location) {
     };
     if let Some(name) = name(m, atom!("begin")) {
         finish(m);
-        let models = m.state::<Models>();
+        let models = m.state::<Interpretations>();
         Arc::make_mut(&mut models.names).push((name, location));
         return models.is_open = true;
     }
     if let Some(name) = name(m, atom!("end")) {
-        let models = m.state::<Models>();
+        let models = m.state::<Interpretations>();
         let open = models.names.last().filter(|_| models.is_open).map(|(name, _)| name.clone());
         models.is_open = false;
         if open.as_ref() != Some(&name) {
@@ -103,7 +103,7 @@ pub(super) fn add(m: &mut Machine, clause: Cell, location: Location) {
     }
     let head = clause_parts(m.term(clause)).0;
     let (predicate, head) = (head.functor(), head.cell());
-    let clause = match predicate.filter(|_| m.state::<Models>().is_open) {
+    let clause = match predicate.filter(|_| m.state::<Interpretations>().is_open) {
         Some(predicate) => stored(m, predicate, head, clause),
         None => {
             sources::note_defined(m, predicate);
@@ -116,7 +116,7 @@ pub(super) fn add(m: &mut Machine, clause: Cell, location: Location) {
 
 /// Reports a model that has not been ended.
 pub(super) fn finish(m: &mut Machine) {
-    let models = m.state::<Models>();
+    let models = m.state::<Interpretations>();
     if let Some((name, location)) = models.names.last().filter(|_| models.is_open).cloned() {
         models.is_open = false;
         let name = brief(m.program(), name.term());
@@ -126,10 +126,10 @@ pub(super) fn finish(m: &mut Machine) {
 
 /// A clause of the open model, as it is stored.
 fn stored(m: &mut Machine, predicate: Functor, head: Cell, clause: Cell) -> Stored {
-    if !m.state::<Models>().locals.contains_key(&predicate) {
+    if !m.state::<Interpretations>().locals.contains_key(&predicate) {
         localise(m, predicate);
     }
-    let (models, heap) = m.state_and_heap::<Models>();
+    let (models, heap) = m.state_and_heap::<Interpretations>();
     let (number, local) = (heap.int(models.names.len() as i64), &mut models.locals[&predicate]);
     let mut keyed = with_key(heap, local.stored, number, head);
     if let Some(body) = heap.term(clause).matching(Atom::NECK).map(|[_, body]| body.cell()) {
@@ -142,8 +142,8 @@ fn stored(m: &mut Machine, predicate: Functor, head: Cell, clause: Cell) -> Stor
 /// Makes a predicate read the model that it is called inside.
 fn localise(m: &mut Machine, predicate: Functor) {
     let stored = suffixed(predicate.name, STORED);
-    let local = Local { stored, is_plain: !m.program().is_user_defined(predicate) };
-    m.state::<Models>().locals.insert(predicate, local);
+    let local = LocalPredicate { stored, is_plain: !m.program().is_user_defined(predicate) };
+    m.state::<Interpretations>().locals.insert(predicate, local);
     sources::note_defined(m, [predicate, Functor::new(stored, predicate.arity as usize + 1)]);
     let bridge = Stored::build(|heap| {
         let (head, model) = (heap.skeleton(predicate), heap.var());
@@ -152,7 +152,7 @@ fn localise(m: &mut Machine, predicate: Functor) {
         heap.compound(Atom::NECK, &[head, body])
     });
     let added = m.program_mut().add_clause(bridge.term(), None);
-    let location = m.state::<Models>().names.last().map(|&(_, location)| location);
+    let location = m.state::<Interpretations>().names.last().map(|&(_, location)| location);
     report_failure(m, location, added);
 }
 
@@ -160,7 +160,8 @@ fn localise(m: &mut Machine, predicate: Functor) {
 ///
 /// Without models it is the same conjunction. It is on the machine's heap, as the result is.
 pub fn keyed(m: &mut Machine, goal: Cell) -> Cell {
-    let Some(predicate) = m.term(goal).functor().filter(|_| !m.state::<Models>().names.is_empty())
+    let Some(predicate) =
+        m.term(goal).functor().filter(|_| !m.state::<Interpretations>().names.is_empty())
     else {
         return goal;
     };
@@ -180,7 +181,7 @@ pub fn keyed(m: &mut Machine, goal: Cell) -> Cell {
 fn keyed_name(m: &mut Machine, goal: Cell, predicate: Functor) -> Option<Atom> {
     let reach = m.program().reach(m.term(goal));
     let clauses = m.program().clause_count(predicate);
-    let locals = &m.state::<Models>().locals;
+    let locals = &m.state::<Interpretations>().locals;
     match locals.get(&predicate) {
         Some(local) if local.is_plain && clauses == 1 => return Some(local.stored),
         _ if reach.unknown_calls || reach.predicates.iter().any(|it| locals.contains_key(it)) => {}
@@ -223,7 +224,7 @@ pub fn unkeyed(heap: &mut Heap, goal: Cell) -> Cell {
     }
 }
 
-impl Models {
+impl Interpretations {
     /// The predicates that models define.
     pub fn predicates(&self) -> impl Iterator<Item = Functor> {
         self.locals.keys().copied()

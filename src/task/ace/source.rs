@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use foldhash::HashSet;
 
 use super::models;
-use super::types::Types;
+use super::types::TypeDeclarations;
 use crate::atom;
 use crate::engine::{Limits, Machine};
 use crate::task::kinds::count;
@@ -20,7 +20,7 @@ const SAMPLE: usize = 200;
 const SAMPLE_BUDGET: u64 = 1_000_000;
 
 /// A generator as it is written.
-pub struct Written {
+pub struct GeneratorSpec {
     pub vars: Vec<Cell>,
     pub goal: Cell,
     /// The most examples to run it in, unless it runs on the background alone.
@@ -29,18 +29,18 @@ pub struct Written {
     pub least: usize,
 }
 
-impl Written {
+impl GeneratorSpec {
     /// A goal that runs in every example, for all its answers.
-    pub fn everywhere(vars: Vec<Cell>, goal: Cell) -> Written {
-        Written { vars, goal, examples: Some(usize::MAX), answers: usize::MAX, least: 1 }
+    pub fn everywhere(vars: Vec<Cell>, goal: Cell) -> GeneratorSpec {
+        GeneratorSpec { vars, goal, examples: Some(usize::MAX), answers: usize::MAX, least: 1 }
     }
 
     /// Reads `V:Goal`, `N*M*V:Goal` or `Goal:Options`.
-    pub fn read(term: Term<'_>) -> Result<Written, String> {
+    pub fn read(term: Term<'_>) -> Result<GeneratorSpec, String> {
         const FORMS: &str = "a generator is V:Goal, N*M*V:Goal or Goal:[vars=[V],...]";
         let [left, right] = term.matching(Atom::new(":")).ok_or(FORMS)?;
         let mut written =
-            Written { examples: None, ..Written::everywhere(Vec::new(), right.cell()) };
+            GeneratorSpec { examples: None, ..GeneratorSpec::everywhere(Vec::new(), right.cell()) };
         let vars = if let Some(options) = right.as_list() {
             written.goal = left.cell();
             written.options(&options)?.ok_or(FORMS)?
@@ -81,15 +81,15 @@ impl Written {
 }
 
 /// What is needed to tie a goal to the examples.
-pub struct Keys<'a> {
+pub struct KeyFinder<'a> {
     pub target: &'a Target,
-    pub types: &'a Types,
+    pub types: &'a TypeDeclarations,
     pub examples: &'a [Stored],
 }
 
-impl Keys<'_> {
-    pub fn source(&self, m: &mut Machine, written: Written) -> ConstantQuery {
-        let Written { vars, mut goal, examples, answers, least } = written;
+impl KeyFinder<'_> {
+    pub fn source(&self, m: &mut Machine, written: GeneratorSpec) -> ConstantQuery {
+        let GeneratorSpec { vars, mut goal, examples, answers, least } = written;
         let mut inputs: Vec<Option<Cell>> = self.target.inputs().map(|_| None).collect();
         if examples.is_some() && self.target.notation == Notation::Models {
             let model = m.heap_mut().var();

@@ -12,9 +12,9 @@ const MOST_TYPINGS: usize = 256;
 
 /// The declarations of each predicate. An untyped language has none.
 #[derive(Default)]
-pub struct Types(HashMap<Functor, Vec<Stored>>);
+pub struct TypeDeclarations(HashMap<Functor, Vec<Stored>>);
 
-impl Types {
+impl TypeDeclarations {
     pub fn declare(&mut self, predicate: Functor, declaration: Stored) {
         let known = self.0.entry(predicate).or_default();
         if !known.contains(&declaration) {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::{Check, HAS_ONE_TEXT, list, whole};
+use super::{HAS_ONE_TEXT, SqlCellCheck, list, whole};
 use crate::model::sql::text;
 use crate::tables::{Categories, folded};
 
@@ -53,7 +53,7 @@ pub fn name(t: &str, categories: &Categories) -> String {
 }
 
 /// A text must be one that [`name`] knows, or surely a new category.
-pub fn check(categories: &Categories) -> Check {
+pub fn check(categories: &Categories) -> SqlCellCheck {
     let class = STABLE.iter().map(|it| format!("{}-{}", it.start(), it.end())).join("");
     let known = list(categories.0.iter().flatten());
     let mut is_new = format!("t NOT GLOB {}", text(&format!("*[^{class}]*")));
@@ -70,7 +70,7 @@ pub fn check(categories: &Categories) -> Check {
         let lowered = list(categories.names().map(str::to_ascii_lowercase));
         is_new += &format!("\n        OR lower(t) IN ({lowered})");
     }
-    Check {
+    SqlCellCheck {
         usual: format!("typeof(x) = 'text' AND x IN ({known})"),
         steps: Vec::new(),
         condition: format!("{HAS_ONE_TEXT} AND (t IN ({known})\n        OR {is_new})"),

@@ -2,7 +2,7 @@
 
 use chrono::Month;
 
-use super::{Check, chain, characters, is_unknown, list};
+use super::{SqlCellCheck, chain, characters, is_unknown, list};
 use crate::tables::dates::{PIVOT, SEPARATORS};
 use crate::tables::{DateOrder, Format};
 
@@ -75,7 +75,7 @@ pub fn value(t: &str, format: Format<DateOrder>) -> String {
     format!("({selected} WHERE a GLOB '[^#]*[0-9]*')")
 }
 
-pub fn check(format: Format<DateOrder>) -> Check {
+pub fn check(format: Format<DateOrder>) -> SqlCellCheck {
     let before = |x: &str, rest: &str| format!("substr({x}, 1, length({x}) - length({rest}))");
     let [year, month, day] = ["y", "m", "d"].map(|x| before(x, &rest(x)));
     let (clock, [y, m, d, h, i, s]) = (before("h", "ltrim(h, '0123456789:')"), numbers());
@@ -105,7 +105,7 @@ pub fn check(format: Format<DateOrder>) -> Check {
         Some(DateOrder::Ymd) => "24/01/31",
         None => "31 Jan 2024",
     };
-    Check {
+    SqlCellCheck {
         usual: "typeof(x) = 'text' AND x GLOB '[0-9]*' \
                 AND (x IS date(x, '+0 days') OR replace(x, 'T', ' ') IS datetime(x, '+0 days'))"
             .into(),

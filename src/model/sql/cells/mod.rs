@@ -1,7 +1,7 @@
 //! Cells as the importer reads them, and the cells that SQL cannot read so.
 //!
 //! SQLite copies a table's step wherever the query names it, so reading is short and trusts its
-//! input. A [`Check`], which is made once, stops the query at any cell that would be misread.
+//! input. A [`SqlCellCheck`], which is made once, stops the query at any cell that would be misread.
 
 mod categories;
 mod dates;
@@ -17,7 +17,7 @@ use crate::tables::{BLANKS, Kind, cleaned};
 
 /// What the cells of a column must be like. Its SQL calls a cell `x`, and its cleaned text `t`.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Check {
+pub struct SqlCellCheck {
     /// A quick condition on `x` that lets most cells pass.
     usual: String,
     /// Further columns, each of which may use those before it.
@@ -29,13 +29,13 @@ pub struct Check {
 
 /// How a column is read: as a kind that rules test, or else as a key.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct SqlCellReader<'a> {
     pub kind: &'a Kind,
     /// The texts that stand for an empty cell.
     pub missing: &'a [String],
 }
 
-impl Reader<'_> {
+impl SqlCellReader<'_> {
     /// The first half of reading a cell: NULL if it is empty, and without what adorns it.
     pub fn cleaned(&self, cell: &str) -> String {
         match self.kind {
@@ -54,12 +54,12 @@ impl Reader<'_> {
         }
     }
 
-    pub fn check(&self) -> Check {
+    pub fn check(&self) -> SqlCellCheck {
         match self.kind {
             &Kind::Number(format) => numbers::check(format),
             &Kind::Date(format) => dates::check(format),
             Kind::Category(categories) => categories::check(categories),
-            _ => Check {
+            _ => SqlCellCheck {
                 usual: "typeof(x) = 'integer' OR typeof(x) = 'text' AND x NOT GLOB '*[^ -~]*'"
                     .into(),
                 steps: Vec::new(),
@@ -94,11 +94,11 @@ const IS_BINARY: &str =
         WITH RECURSIVE rest(r) AS (SELECT x UNION ALL SELECT substr(r, 2) FROM rest WHERE r <> '')
         SELECT 1 FROM rest WHERE r <> '' AND char(unicode(r)) <> substr(r, 1, 1)) END";
 
-impl Check {
+impl SqlCellCheck {
     /// A query for the messages about `cells`, which gives each cell as `x` with its `place`.
     pub fn faults(&self, cells: &str, missing: &[String]) -> String {
-        let Check { usual, steps, condition, fault } = self;
-        let cleaned = whole(&Reader { kind: &Kind::Text, missing }.text("x"));
+        let SqlCellCheck { usual, steps, condition, fault } = self;
+        let cleaned = whole(&SqlCellReader { kind: &Kind::Text, missing }.text("x"));
         let unusual = format!(
             "SELECT DISTINCT place, x FROM ({cells})\n      \
              WHERE x IS NOT NULL AND (NOT ({usual}) OR typeof(x) = 'text' AND instr(x, char(0))) {FENCE}"

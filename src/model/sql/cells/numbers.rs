@@ -1,6 +1,6 @@
 //! Numbers, as `tables::numbers::parse` reads them.
 
-use super::{Check, characters, is_unknown, trimmed, whole};
+use super::{SqlCellCheck, characters, is_unknown, trimmed, whole};
 use crate::tables::numbers::{CURRENCIES, MINUSES, SPACERS};
 use crate::tables::{Decimal, Format};
 
@@ -62,7 +62,7 @@ pub fn value(u: &str) -> String {
     )
 }
 
-pub fn check(format: Format<Decimal>) -> Check {
+pub fn check(format: Format<Decimal>) -> SqlCellCheck {
     let ([mark, thousands], minuses) = (marks(format), String::from_iter(MINUSES));
     let around = characters(CURRENCIES.into_iter().chain(SPACERS.into_iter().take(3)));
     let grouped = replaced("unsigned".into(), SPACERS, &thousands.to_string());
@@ -82,7 +82,7 @@ pub fn check(format: Format<Decimal>) -> Check {
     } else {
         " AND (unsigned NOT GLOB '*,*' OR g GLOB '*_*[_.]*')"
     };
-    Check {
+    SqlCellCheck {
         usual: format!(
             "typeof(x) = 'integer' OR typeof(x) = 'real' AND abs(x) < 9e999 OR typeof(x) = 'text' \
              AND x NOT GLOB '*[^-0-9{mark}]*' AND length(x) < 99 AND CAST({plain} AS REAL) = {plain}"

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rusqlite::Connection;
 use rusqlite::types::Value;
 
-use super::Reader;
+use super::SqlCellReader;
 use crate::tables::{Categories, DateOrder, Decimal, Format, Kind, cleaned, dates, numbers};
 
 /// What the importer makes of a text, unless it refuses it.
@@ -23,7 +23,8 @@ fn imported(kind: &Kind, text: &str) -> Option<Value> {
 
 /// Checks every text, and gives those that are no faults.
 fn read(kind: &Kind, texts: impl IntoIterator<Item = String>) -> Vec<String> {
-    let (reader, database) = (Reader { kind, missing: &[] }, Connection::open_in_memory().unwrap());
+    let (reader, database) =
+        (SqlCellReader { kind, missing: &[] }, Connection::open_in_memory().unwrap());
     let faults = reader.check().faults("SELECT 'here' AS place, ?1 AS x", &[]);
     let value = format!("SELECT {} FROM (SELECT {} AS v)", reader.value("v"), reader.cleaned("?1"));
     let [mut faults, mut value] = [faults, value].map(|sql| database.prepare(&sql).unwrap());

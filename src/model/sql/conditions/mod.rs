@@ -14,8 +14,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::goals::{Expression, Goal, Unfolder, unwritable};
-use super::sources::Sources;
+use super::goals::{GoalUnfolder, SqlGoal, SqlTerm, unwritable};
+use super::sources::UsedColumns;
 use crate::cover::{Arg, Literal};
 use crate::engine::Program;
 use crate::model::Error;
@@ -31,7 +31,7 @@ const FALSE: &str = "0";
 const MOST_PARTS: usize = 2000;
 
 #[derive(Clone)]
-enum Binding {
+enum SqlBinding {
     /// A table, and the alias of a row in it.
     Row(usize, String),
     Text(String),
@@ -39,17 +39,17 @@ enum Binding {
     Const(Value),
 }
 
-type Bindings = HashMap<u32, Binding>;
+type SqlBindings = HashMap<u32, SqlBinding>;
 
 /// The parts of a conjunction so far.
 #[derive(Default)]
-struct Conjunction {
+struct SqlConjunction {
     conditions: Vec<String>,
     /// In an aggregate, where each combination of rows counts, the tables that it joins.
     tables: Option<Vec<String>>,
 }
 
-impl Conjunction {
+impl SqlConjunction {
     fn require(&mut self, value: &str) {
         self.conditions.push(format!("{value} IS NOT NULL"));
     }
@@ -86,17 +86,17 @@ fn is_number(value: Value) -> bool {
     matches!(value.term().view(), View::Int(_) | View::Float(_))
 }
 
-pub struct Translator<'a> {
+pub struct SqlTranslator<'a> {
     pub schema: &'a Schema,
     program: &'a Program,
-    pub sources: Sources<'a>,
+    pub sources: UsedColumns<'a>,
     /// The rows and branches of the condition that is being written.
     parts: usize,
 }
 
-impl<'a> Translator<'a> {
-    pub fn new(schema: &'a Schema, program: &'a Program) -> Translator<'a> {
-        Translator { schema, program, sources: Sources::new(schema), parts: 0 }
+impl<'a> SqlTranslator<'a> {
+    pub fn new(schema: &'a Schema, program: &'a Program) -> SqlTranslator<'a> {
+        SqlTranslator { schema, program, sources: UsedColumns::new(schema), parts: 0 }
     }
 
     /// The conditions under which a test of a tree holds of the example.
@@ -114,15 +114,15 @@ impl<'a> Translator<'a> {
         let key: Option<&Arg> = head.args.first().filter(|_| predicate.name == target.predicate);
         let key = *key
             .ok_or_else(|| unwritable(format!("{predicate}, which is not the imported target")))?;
-        let mut unfolder = Unfolder::new(self.schema, self.program);
+        let mut unfolder = GoalUnfolder::new(self.schema, self.program);
         let example = unfolder.fresh();
-        let mut goals = vec![Goal::Unify([unfolder.arg(key), Expression::Var(example)])];
+        let mut goals = vec![SqlGoal::Unify([unfolder.arg(key), SqlTerm::Var(example)])];
         for literal in body {
             goals.extend(unfolder.literal(literal)?);
         }
         self.parts = 0;
-        let (mut bindings, mut conjunction) = (Bindings::default(), Conjunction::default());
-        bindings.insert(example, Binding::Row(target.table, EXAMPLE.into()));
+        let (mut bindings, mut conjunction) = (SqlBindings::default(), SqlConjunction::default());
+        bindings.insert(example, SqlBinding::Row(target.table, EXAMPLE.into()));
         self.solve(goals.into(), &mut bindings, &mut conjunction)?;
         Ok(conjunction.conditions)
     }
@@ -134,73 +134,75 @@ impl<'a> Translator<'a> {
             .ok_or_else(|| unwritable("a test with too many branches"))
     }
 
-    fn holds(&mut self, goals: Vec<Goal>, bindings: &Bindings) -> Result<String, Error> {
-        let mut conjunction = Conjunction::default();
+    fn holds(&mut self, goals: Vec<SqlGoal>, bindings: &SqlBindings) -> Result<String, Error> {
+        let mut conjunction = SqlConjunction::default();
         self.solve(goals.into(), &mut bindings.clone(), &mut conjunction)?;
         Ok(conjunction.text())
     }
 
     fn solve(
         &mut self,
-        mut goals: VecDeque<Goal>,
-        bindings: &mut Bindings,
-        out: &mut Conjunction,
+        mut goals: VecDeque<SqlGoal>,
+        bindings: &mut SqlBindings,
+        out: &mut SqlConjunction,
     ) -> Result<(), Error> {
         while let Some(goal) =
             goals.pop_front().filter(|_| out.conditions.last().is_none_or(|it| it != FALSE))
         {
             match &goal {
-                Goal::Fact(relation, args) => {
+                SqlGoal::Fact(relation, args) => {
                     self.fact(*relation, args, &mut goals, bindings, out)?
                 }
-                Goal::Unify([a, b]) => {
+                SqlGoal::Unify([a, b]) => {
                     match (self.resolve(a, bindings)?, self.resolve(b, bindings)?) {
                         (_, Some(value)) => self.unify(a, value, bindings, out)?,
                         (Some(value), _) => self.unify(b, value, bindings, out)?,
                         _ => return Err(unwritable("an equality between two unknowns")),
                     }
                 }
-                Goal::Compare(operator, [a, b]) => {
+                SqlGoal::Compare(operator, [a, b]) => {
                     let [a, b] = [self.amount(a, bindings)?, self.amount(b, bindings)?];
                     out.compare([&a, &b], format!("{a} {operator} {b}"));
                 }
-                Goal::IsBound(arg) => {
+                SqlGoal::IsBound(arg) => {
                     out.conditions.push(truth(self.resolve(arg, bindings)?.is_some()))
                 }
-                Goal::IsNumber(arg) => out.conditions.push(match self.resolve(arg, bindings)? {
-                    Some(Binding::Row(..) | Binding::Text(_)) => {
-                        return Err(unwritable("number/1 on a name"));
-                    }
-                    Some(Binding::Const(value)) => truth(is_number(value)),
-                    known => truth(known.is_some()),
-                }),
-                Goal::Not(inner) if let [Goal::Not(twice)] = &inner[..] => {
+                SqlGoal::IsNumber(arg) => {
+                    out.conditions.push(match self.resolve(arg, bindings)? {
+                        Some(SqlBinding::Row(..) | SqlBinding::Text(_)) => {
+                            return Err(unwritable("number/1 on a name"));
+                        }
+                        Some(SqlBinding::Const(value)) => truth(is_number(value)),
+                        known => truth(known.is_some()),
+                    })
+                }
+                SqlGoal::Not(inner) if let [SqlGoal::Not(twice)] = &inner[..] => {
                     out.conditions.push(self.holds(twice.clone(), bindings)?)
                 }
-                Goal::Not(inner) => {
+                SqlGoal::Not(inner) => {
                     out.conditions.push(match self.holds(inner.clone(), bindings)? {
                         known if known == TRUE || known == FALSE => truth(known == FALSE),
                         inner => format!("NOT coalesce({inner}, 0)"),
                     })
                 }
-                Goal::If([test, then, otherwise]) => {
+                SqlGoal::If([test, then, otherwise]) => {
                     let holds = self.holds(test.clone(), bindings)?;
                     let first = [&test[..], then].concat();
-                    let second = [&[Goal::Not(test.clone())], &otherwise[..]].concat();
-                    let mut vars = test.iter().flat_map(Goal::vars);
+                    let second = [&[SqlGoal::Not(test.clone())], &otherwise[..]].concat();
+                    let mut vars = test.iter().flat_map(SqlGoal::vars);
                     let binds_nothing = vars.all(|var| bindings.contains_key(&var));
                     let next = match &*holds {
                         TRUE => first,
                         FALSE => second,
-                        _ if binds_nothing => vec![Goal::Or(vec![first, second])],
+                        _ if binds_nothing => vec![SqlGoal::Or(vec![first, second])],
                         _ => return Err(unwritable("a condition before -> that binds a variable")),
                     };
                     next.into_iter().rev().for_each(|goal| goals.push_front(goal));
                 }
-                Goal::Or(_) if out.tables.is_some() => {
+                SqlGoal::Or(_) if out.tables.is_some() => {
                     return Err(unwritable("alternatives inside an aggregate"));
                 }
-                Goal::Or(branches) => {
+                SqlGoal::Or(branches) => {
                     let rest = dependent(goal.vars(), &mut goals, bindings);
                     let mut any = Vec::new();
                     for branch in branches {
@@ -210,7 +212,7 @@ impl<'a> Translator<'a> {
                     let either = format!("({})", any.join(" OR "));
                     out.conditions.push(if any.is_empty() { truth(false) } else { either });
                 }
-                Goal::Aggregate(function, query, [of, result]) => {
+                SqlGoal::Aggregate(function, query, [of, result]) => {
                     let value = self.aggregate(*function, query, of, bindings, out)?;
                     self.unify(result, value, bindings, out)?;
                 }
@@ -221,8 +223,13 @@ impl<'a> Translator<'a> {
 }
 
 /// Takes out the goals that depend on these variables, through others that have no value yet.
-fn dependent(mut vars: Vec<u32>, goals: &mut VecDeque<Goal>, bindings: &Bindings) -> Vec<Goal> {
-    let (of, mut is_taken) = (goals.iter().map(Goal::vars).collect_vec(), vec![false; goals.len()]);
+fn dependent(
+    mut vars: Vec<u32>,
+    goals: &mut VecDeque<SqlGoal>,
+    bindings: &SqlBindings,
+) -> Vec<SqlGoal> {
+    let (of, mut is_taken) =
+        (goals.iter().map(SqlGoal::vars).collect_vec(), vec![false; goals.len()]);
     while let Some(var) = vars.pop() {
         for (at, others) in of.iter().enumerate().filter(|_| !bindings.contains_key(&var)) {
             if others.contains(&var) && !std::mem::replace(&mut is_taken[at], true) {

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::{
-    Binding, Bindings, Conjunction, EXAMPLE, FALSE, TRUE, Translator, all, dependent, equalities,
-    sums,
+    EXAMPLE, FALSE, SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, TRUE, all, dependent,
+    equalities, sums,
 };
 use crate::model::Error;
-use crate::model::sql::goals::{Expression, Goal, unwritable};
+use crate::model::sql::goals::{SqlGoal, SqlTerm, unwritable};
 use crate::tables::{Columns, Kind, Relation};
 use crate::term::Atom;
 
@@ -17,12 +17,12 @@ fn filter(condition: &str) -> String {
     if condition == TRUE { String::new() } else { format!(" WHERE {condition}") }
 }
 
-impl Translator<'_> {
+impl SqlTranslator<'_> {
     /// The alias of the row of a table that an argument stands for, if it has one yet.
-    fn row(arg: &Expression, table: usize, bindings: &Bindings) -> Result<Option<String>, Error> {
-        let Expression::Var(var) = arg else { unreachable!("each row has been given a variable") };
+    fn row(arg: &SqlTerm, table: usize, bindings: &SqlBindings) -> Result<Option<String>, Error> {
+        let SqlTerm::Var(var) = arg else { unreachable!("each row has been given a variable") };
         match bindings.get(var) {
-            Some(Binding::Row(known, row)) if *known == table => Ok(Some(row.clone())),
+            Some(SqlBinding::Row(known, row)) if *known == table => Ok(Some(row.clone())),
             None => Ok(None),
             _ => Err(unwritable("a variable that is used for a row and for something else")),
         }
@@ -31,10 +31,10 @@ impl Translator<'_> {
     pub(super) fn fact(
         &mut self,
         relation: Relation,
-        args: &[Expression; 2],
-        rest: &mut VecDeque<Goal>,
-        bindings: &mut Bindings,
-        out: &mut Conjunction,
+        args: &[SqlTerm; 2],
+        rest: &mut VecDeque<SqlGoal>,
+        bindings: &mut SqlBindings,
+        out: &mut SqlConjunction,
     ) -> Result<(), Error> {
         let (schema, [first, second]) = (self.schema, args);
         let table = schema.subject(relation);
@@ -66,13 +66,13 @@ impl Translator<'_> {
                 let sql = self.sources.value(&row, table, at);
                 out.require(&sql);
                 match schema.tables[table].fields[at].kind {
-                    Kind::Category(_) => Binding::Text(sql),
-                    _ => Binding::Number(sql),
+                    Kind::Category(_) => SqlBinding::Text(sql),
+                    _ => SqlBinding::Number(sql),
                 }
             }
-            (Relation::Count(at), Some(row)) => Binding::Number(self.sources.count(&row, at)),
+            (Relation::Count(at), Some(row)) => SqlBinding::Number(self.sources.count(&row, at)),
             _ => {
-                rest.push_front(Goal::Fact(relation, args.clone()));
+                rest.push_front(SqlGoal::Fact(relation, args.clone()));
                 let any_row = Columns { table, columns: Vec::new() };
                 return self.introduce(first, &any_row, &[], rest, bindings, out);
             }
@@ -83,17 +83,17 @@ impl Translator<'_> {
     /// Makes a variable stand for the rows that have these keys in some columns.
     fn introduce(
         &mut self,
-        arg: &Expression,
+        arg: &SqlTerm,
         side: &Columns,
         keys: &[String],
-        rest: &mut VecDeque<Goal>,
-        bindings: &mut Bindings,
-        out: &mut Conjunction,
+        rest: &mut VecDeque<SqlGoal>,
+        bindings: &mut SqlBindings,
+        out: &mut SqlConjunction,
     ) -> Result<(), Error> {
         let row = self.part()?;
         let source = format!("{} AS {row}", self.sources.table(side.table));
         let own = self.sources.keys(&row, side.table, &side.columns);
-        let binding = Binding::Row(side.table, row);
+        let binding = SqlBinding::Row(side.table, row);
         if let Some(tables) = &mut out.tables {
             tables.push(source);
             out.conditions.push(equalities(&own, keys));
@@ -101,7 +101,7 @@ impl Translator<'_> {
         }
         let goals = dependent(arg.vars(), rest, bindings);
         let is_correlated =
-            goals.iter().flat_map(Goal::vars).any(|var| bindings.contains_key(&var));
+            goals.iter().flat_map(SqlGoal::vars).any(|var| bindings.contains_key(&var));
         let mut inner = bindings.clone();
         self.unify(arg, binding, &mut inner, out)?;
         let condition = self.holds(goals, &inner)?;
@@ -130,24 +130,24 @@ impl Translator<'_> {
     pub(super) fn aggregate(
         &mut self,
         function: Atom,
-        query: &[Goal],
-        of: &Expression,
-        bindings: &Bindings,
-        out: &mut Conjunction,
-    ) -> Result<Binding, Error> {
+        query: &[SqlGoal],
+        of: &SqlTerm,
+        bindings: &SqlBindings,
+        out: &mut SqlConjunction,
+    ) -> Result<SqlBinding, Error> {
         let mut inner = bindings.clone();
-        let mut joined = Conjunction { tables: Some(Vec::new()), ..Conjunction::default() };
+        let mut joined = SqlConjunction { tables: Some(Vec::new()), ..SqlConjunction::default() };
         self.solve(query.iter().cloned().collect(), &mut inner, &mut joined)?;
         let (name, condition) = (function.as_str(), joined.text());
         let value = match (name, of) {
             _ if name == "count" || condition == FALSE => "1".into(),
-            ("count_dist", Expression::Var(var))
-                if let Some(Binding::Row(_, row)) = inner.get(var) =>
+            ("count_dist", SqlTerm::Var(var))
+                if let Some(SqlBinding::Row(_, row)) = inner.get(var) =>
             {
                 format!("{row}.n")
             }
-            ("count_dist", Expression::Var(var))
-                if let Some(Binding::Text(sql)) = inner.get(var) =>
+            ("count_dist", SqlTerm::Var(var))
+                if let Some(SqlBinding::Text(sql)) = inner.get(var) =>
             {
                 sql.clone()
             }
@@ -165,13 +165,13 @@ impl Translator<'_> {
             "mode" => format!("(SELECT v {values} GROUP BY v ORDER BY count(*) DESC, v LIMIT 1)"),
             _ => return Err(unwritable(format!("the aggregate {name}"))),
         };
-        let vars = query.iter().flat_map(Goal::vars).chain(of.vars());
-        let is_example = |it: &Binding| matches!(it, Binding::Row(_, row) if row == EXAMPLE);
+        let vars = query.iter().flat_map(SqlGoal::vars).chain(of.vars());
+        let is_example = |it: &SqlBinding| matches!(it, SqlBinding::Row(_, row) if row == EXAMPLE);
         let outer = vars.filter_map(|var| bindings.get(&var)).map(is_example);
         let sql = if outer.dedup().eq([true]) { self.sources.measure(sql) } else { sql };
         if !["count", "count_dist", "sum"].contains(&name) {
             out.require(&sql);
         }
-        Ok(Binding::Number(sql))
+        Ok(SqlBinding::Number(sql))
     }
 }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Binding, Bindings, Conjunction, Translator, equalities, is_number, truth};
+use super::{SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, equalities, is_number, truth};
 use crate::model::Error;
-use crate::model::sql::goals::{Expression, unwritable};
+use crate::model::sql::goals::{SqlTerm, unwritable};
 use crate::model::sql::{literal, text};
 use crate::term::{Value, View};
 
@@ -17,17 +17,17 @@ fn name(value: Value) -> Option<String> {
     }
 }
 
-impl Translator<'_> {
+impl SqlTranslator<'_> {
     /// What an argument stands for, unless it is a variable with no value yet.
     pub(super) fn resolve(
         &mut self,
-        arg: &Expression,
-        bindings: &Bindings,
-    ) -> Result<Option<Binding>, Error> {
+        arg: &SqlTerm,
+        bindings: &SqlBindings,
+    ) -> Result<Option<SqlBinding>, Error> {
         let (function, args) = match arg {
-            Expression::Var(var) => return Ok(bindings.get(var).cloned()),
-            Expression::Const(value) => return Ok(Some(Binding::Const(*value))),
-            Expression::Apply(function, args) => (function, args),
+            SqlTerm::Var(var) => return Ok(bindings.get(var).cloned()),
+            SqlTerm::Const(value) => return Ok(Some(SqlBinding::Const(*value))),
+            SqlTerm::Apply(function, args) => (function, args),
         };
         let amounts: Vec<_> = args.iter().map(|arg| self.amount(arg, bindings)).try_collect()?;
         let sql = match (function.name.as_str(), &amounts[..]) {
@@ -38,19 +38,21 @@ impl Translator<'_> {
             (name @ ("min" | "max"), [a, b]) => format!("{name}({a}, {b})"),
             _ => return Err(unwritable(format!("the function {function}"))),
         };
-        Ok(Some(Binding::Number(sql)))
+        Ok(Some(SqlBinding::Number(sql)))
     }
 
     /// A number's SQL.
     pub(super) fn amount(
         &mut self,
-        arg: &Expression,
-        bindings: &Bindings,
+        arg: &SqlTerm,
+        bindings: &SqlBindings,
     ) -> Result<String, Error> {
         match self.resolve(arg, bindings)? {
-            Some(Binding::Number(sql)) => Ok(sql),
-            Some(Binding::Row(table, row)) if let Some(sql) = self.numbered(table, &row) => Ok(sql),
-            Some(Binding::Const(value))
+            Some(SqlBinding::Number(sql)) => Ok(sql),
+            Some(SqlBinding::Row(table, row)) if let Some(sql) = self.numbered(table, &row) => {
+                Ok(sql)
+            }
+            Some(SqlBinding::Const(value))
                 if let Some(sql) = literal(value).filter(|_| is_number(value)) =>
             {
                 Ok(sql)
@@ -61,15 +63,15 @@ impl Translator<'_> {
 
     pub(super) fn unify(
         &mut self,
-        arg: &Expression,
-        value: Binding,
-        bindings: &mut Bindings,
-        out: &mut Conjunction,
+        arg: &SqlTerm,
+        value: SqlBinding,
+        bindings: &mut SqlBindings,
+        out: &mut SqlConjunction,
     ) -> Result<(), Error> {
-        use Binding::*;
+        use SqlBinding::*;
         let known = match (self.resolve(arg, bindings)?, arg) {
             (Some(known), _) => known,
-            (None, &Expression::Var(var)) => {
+            (None, &SqlTerm::Var(var)) => {
                 bindings.insert(var, value);
                 return Ok(());
             }
