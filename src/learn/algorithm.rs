@@ -31,13 +31,7 @@ pub trait Algorithm: Sync {
         proving: &mut Proving,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        each::independently(
-            task,
-            sets.subsets,
-            proving,
-            watcher,
-            &|task, subset, proving, watcher| self.learn(&task.narrowed(subset), proving, watcher),
-        )
+        each::learn_narrowed(self, task, sets.subsets, proving, watcher)
     }
 
     /// Whether it adds rules until the positives are covered.

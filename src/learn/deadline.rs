@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use crate::engine::Interrupt;
+use crate::cover::Fault;
+use crate::engine::{Interrupt, Stop};
 use crate::model::Error;
 use crate::task::Task;
 
@@ -97,4 +98,12 @@ pub fn score_in_time<T>(
 /// Whether an interrupt came so long ago that a learner must give its model as it is.
 pub(super) fn is_overdue(interrupt: &Interrupt) -> bool {
     interrupt.is_raised() && interrupt.since_raised() > LAST_FIT
+}
+
+/// Whether an interrupt ended some work. Any other fault is passed on.
+pub(super) fn was_interrupted(ended: Result<(), Box<Fault>>) -> Result<bool, Box<Fault>> {
+    match ended {
+        Err(fault) if matches!(fault.stop, Stop::Interrupted) => Ok(true),
+        ended => ended.map(|()| false),
+    }
 }

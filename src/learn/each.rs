@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::{Event, Learnt, Watcher};
+use super::{Algorithm, Event, Learnt, Watcher};
 use crate::cover::Lasting;
 use crate::model::{Error, Proving};
 use crate::task::{Subset, Task};
@@ -16,6 +16,19 @@ const STACK_BYTES: usize = 8 << 20;
 /// Learns from a subset as if there were no other examples.
 type LearnSubset<'a> =
     dyn Fn(&Task, &Subset, &mut Proving, &mut Watcher<'_>) -> Result<Learnt, Error> + Sync + 'a;
+
+/// Runs a learner [`independently`] on the task narrowed to each subset.
+pub fn learn_narrowed(
+    algorithm: &(impl Algorithm + ?Sized),
+    task: &Task,
+    subsets: &[Subset],
+    proving: &mut Proving,
+    watcher: &mut Watcher<'_>,
+) -> Result<Vec<Learnt>, Error> {
+    independently(task, subsets, proving, watcher, &|task, subset, proving, watcher| {
+        algorithm.learn(&task.narrowed(subset), proving, watcher)
+    })
+}
 
 /// Learns several models at once, which share only the answers of background rules.
 pub fn independently(
@@ -29,15 +42,15 @@ pub fn independently(
     if proving.is_parallel() {
         *task.background.state() = Lasting::new(task.settings.cache_bytes() / 2);
     }
-    let lanes = if proving.is_impure() { 1 } else { threads.min(subsets.len()) };
-    if lanes <= 1 {
+    let at_once = if proving.is_impure() { 1 } else { threads.min(subsets.len()) };
+    if at_once <= 1 {
         return in_turn(&task, subsets, watcher, |subset, watcher| {
             learn(&task, subset, proving, watcher)
         });
     }
-    task.settings.threads = Some(threads / lanes);
-    task.settings.cache_memory /= lanes;
-    side_by_side(&task, subsets, lanes, proving, watcher, learn)
+    task.settings.threads = Some(threads / at_once);
+    task.settings.cache_memory /= at_once;
+    in_parallel(&task, subsets, at_once, proving, watcher, learn)
 }
 
 /// Learns one model after another.
@@ -58,10 +71,10 @@ pub fn in_turn(
 }
 
 /// Learns on several threads, each of which takes the next subset when it is free.
-fn side_by_side(
+fn in_parallel(
     task: &Task,
     subsets: &[Subset],
-    lanes: usize,
+    at_once: usize,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
     learn: &LearnSubset<'_>,
@@ -89,7 +102,7 @@ fn side_by_side(
         }
     };
     std::thread::scope(|scope| {
-        for task in (1..lanes).map(|_| task.fork()) {
+        for task in (1..at_once).map(|_| task.fork()) {
             // If the system has no more threads to give, those that it gave do the work.
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
             _ = thread.spawn_scoped(scope, || work(task));

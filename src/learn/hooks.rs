@@ -1,5 +1,7 @@
 //! The user's say in a search: `prune/1`, `cost/3`, constraints, `redundant/2` and `prove/2`.
 
+use std::ops::ControlFlow;
+
 use foldhash::HashMap;
 
 use super::{Hypothesis, Score};
@@ -176,7 +178,7 @@ pub fn is_proved(
     Ok(ask(prover, None, prove)?.is_some())
 }
 
-pub fn put_clause(heap: &mut Heap, literals: &[&Literal]) -> Cell {
+fn put_clause(heap: &mut Heap, literals: &[&Literal]) -> Cell {
     let goals = Clause::put_goals(heap, literals.iter().copied());
     Clause::join(heap, &goals)
 }
@@ -195,6 +197,11 @@ fn ask(
         let (goal, result) = build(prover.machine.heap_mut());
         prover.ask(goal, |machine| Stored::new(machine.term(result)))
     })
+}
+
+/// Asks for the next answer to a goal, or for no more.
+pub fn continue_if(is_wanted: bool) -> ControlFlow<()> {
+    if is_wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }
 
 fn negated(machine: &mut Machine, cost: Stored) -> Result<Score, Box<Fault>> {

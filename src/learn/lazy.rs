@@ -1,13 +1,12 @@
 //! Lazy evaluation (Srinivasan and Camacho 1999): a literal's constants are computed by the user's
 //! own predicate, from the values that its variables take on the examples covered so far.
 
-use std::ops::ControlFlow;
-
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
+use super::hooks::continue_if;
 use super::{Draft, Id, Known, Pool, Problem, Step};
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, Template, bits};
 use crate::task::{Mode, Role};
@@ -59,9 +58,11 @@ impl Lazy {
     /// The literals that `next` becomes after a clause that covers these examples.
     pub fn evaluate(
         &mut self,
-        (problem, coverer): (&Problem<'_>, &mut Coverer),
+        problem: &Problem<'_>,
+        coverer: &mut Coverer,
         pool: &Pool,
-        (draft, next): (&[Id], Id),
+        draft: &[Id],
+        next: Id,
         mut examples: Vec<u64>,
     ) -> Result<SmallVec<[Id; 2]>, Box<Fault>> {
         let (step, predicate) = (&pool[next], pool[next].literal.template.predicate);
@@ -81,7 +82,7 @@ impl Lazy {
         let call = (open, rows);
         let answers = match self.answers.get(&call).filter(|_| !problem.impure) {
             Some(answers) => answers.clone(),
-            None => ask(coverer.prover(), &call, &listed, recall(problem, predicate))?,
+            None => ask(coverer.prover(), &call.0, &call.1, &listed, recall(problem, predicate))?,
         };
         let version = |values: &SmallVec<[Value; 2]>| {
             let mut literal = call.0.literal.clone();
@@ -167,7 +168,8 @@ fn rows(
 /// Calls the literal with `[Positives, Negatives]` for each variable, last found first.
 fn ask(
     prover: &mut Prover,
-    (open, rows): &(Open, Rows),
+    open: &Open,
+    rows: &Rows,
     listed: &IndexSet<u32>,
     recall: usize,
 ) -> Result<Answers, Box<Fault>> {
@@ -186,7 +188,7 @@ fn ask(
         prover.ask_each(goal, 1 + rows[0].len() + rows[1].len(), |machine| {
             let values = open.holes.iter().map(|hole| Value::of(machine.term(vars[hole])));
             answers.extend(values.collect::<Option<SmallVec<_>>>());
-            if answers.len() < recall { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            continue_if(answers.len() < recall)
         })
     })?;
     Ok(answers.into_iter().take(recall).collect())

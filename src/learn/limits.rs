@@ -113,7 +113,9 @@ impl Limit {
     pub fn needed(
         self,
         settings: &Settings,
-        (clause, label, node): (&Clause, Label, usize),
+        clause: &Clause,
+        label: Label,
+        node: usize,
     ) -> Option<Change> {
         let Label { positives, negatives, length, score } = label;
         let is_local = |&var: &u32| clause.head().vars().all(|other| other != var);

@@ -3,12 +3,11 @@
 //! Each argument place has the set of values seen in it. Predicates are taken one at a time. A
 //! place whose values are nearly all of a known type is an input, and any other outputs a new type.
 
-use std::ops::ControlFlow;
-
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use super::hooks::continue_if;
 use crate::atom;
 use crate::cover::{Fault, Prover};
 use crate::model::{Error, Proving};
@@ -40,12 +39,8 @@ pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<FoundModes, Er
         return Err(Error::Task("induce_modes needs determinations".into()));
     };
     let program = task.background.program();
-    let callees = || {
-        allowed
-            .iter()
-            .copied()
-            .filter(|&callee| callee != target && program.is_user_defined(callee))
-    };
+    let is_callee = |&callee: &Functor| callee != target && program.is_user_defined(callee);
+    let callees = || allowed.iter().copied().filter(is_callee);
     let mut places = vec![Values::default(); target.arity as usize];
     let examples = task.examples.positives.iter().chain(task.examples.negatives.iter());
     for example in examples.filter(|example| example.term().functor() == Some(target)) {
@@ -118,15 +113,12 @@ impl Typing {
     }
 
     /// The mode of a predicate, whose new types become known. A head takes those as inputs too.
-    fn pattern(&mut self, heap: &mut Heap, (predicate, places): &Shape, is_head: bool) -> Cell {
-        let before = self.types.len();
+    fn pattern(&mut self, heap: &mut Heap, shape: &Shape, is_head: bool) -> Cell {
+        let ((predicate, places), before) = (shape, self.types.len());
         let mut mark = |place| {
             let kind = self.type_of(place).unwrap_or_else(|| *self.types.push_mut(place));
-            marker(
-                heap,
-                if is_head || self.types[..before].contains(&kind) { "+" } else { "-" },
-                kind,
-            )
+            let is_input = is_head || self.types[..before].contains(&kind);
+            marker(heap, if is_input { "+" } else { "-" }, kind)
         };
         let args: Vec<Cell> = places.clone().map(&mut mark).collect();
         heap.compound(predicate.name, &args)
@@ -153,7 +145,7 @@ pub fn values_of(prover: &mut Prover, predicate: Functor) -> Result<Vec<Values>,
         prover.ask_each(goal, 1, |machine| {
             note(&mut places, machine.term(goal));
             answers += 1;
-            if answers < MOST_ANSWERS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            continue_if(answers < MOST_ANSWERS)
         })
     });
     match ended {

@@ -6,7 +6,7 @@ use indexmap::map::Entry;
 use smallvec::SmallVec;
 
 use crate::cover::{Clause, Literal};
-use crate::learn::{Event, Roles};
+use crate::learn::Roles;
 
 /// The position of the head among the literals.
 pub const HEAD: u32 = 0;
@@ -76,6 +76,7 @@ impl Builder {
 }
 
 /// The most specific clause for a seed.
+#[derive(Clone)]
 pub struct Bottom {
     pub clause: Clause,
     /// The roles of each literal.
@@ -100,14 +101,6 @@ impl Bottom {
             roles.inputs.iter().for_each(|&var| takers[var as usize].push(at));
         }
         Bottom { clause: Clause { literals }, roles, takers, scan, repeats: 0 }
-    }
-
-    /// Tells the trace of the repeats, if there were any.
-    pub fn tell_repeats(&self, mut tell: impl FnMut(Event<'_>)) {
-        if self.repeats > 0 {
-            let made = self.repeats + self.clause.literals.len();
-            tell(Event::Note("repeated literals", Some(&format_args!("{}/{made}", self.repeats))));
-        }
     }
 
     /// The number of variables.

@@ -98,7 +98,8 @@ impl Covers {
         &mut self,
         parents: [Built; 2],
         test: Test<'_, '_>,
-        (sign, most): (Sign, usize),
+        sign: Sign,
+        most: usize,
         coverer: &mut Coverer,
     ) -> Result<usize, Box<Fault>> {
         let (side, first_word) = self.side(sign);

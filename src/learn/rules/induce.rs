@@ -11,7 +11,7 @@ use super::ties::ties;
 use super::why_not::why_not;
 use super::worker::Worker;
 use crate::cover::{Clause, bits};
-use crate::engine::Stop;
+use crate::learn::deadline::was_interrupted;
 use crate::learn::{
     Algorithm, Learnt, Problem, Random, SearchFindings, Tie, TrainingSets, Watcher, classes, each,
     prune_rules,
@@ -51,15 +51,7 @@ impl Algorithm for InverseEntailment {
         let (subsets, all) = (sets.subsets, Subset::all(task).len());
         let pays = subsets.len() > 1 && subsets.iter().all(|subset| 3 * subset.len() >= all);
         if !pays || !Shared::suits(task, proving)? {
-            return each::independently(
-                task,
-                subsets,
-                proving,
-                watcher,
-                &|task, subset, proving, watcher| {
-                    self.learn(&task.narrowed(subset), proving, watcher)
-                },
-            );
+            return each::learn_narrowed(self, task, subsets, proving, watcher);
         }
         let mut shared = Shared::for_subsets(task);
         each::in_turn(task, subsets, watcher, |subset, watcher| {
@@ -140,8 +132,8 @@ fn cover(
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
-    let (mut problem, kind) = (Problem::among(task, subset, proving)?, task.settings.cover_loop);
-    if kind == CoverLoop::InduceFeatures {
+    let mut problem = Problem::among(task, subset, proving)?;
+    if task.settings.cover_loop == CoverLoop::InduceFeatures {
         problem.most_features = task.settings.max_features;
     }
     let is_parallel = proving.is_parallel() && !problem.is_traced();
@@ -158,16 +150,13 @@ fn cover(
         }
         let worker = |coverer| Worker::on(&problem, coverer, shared.bottoms.clone());
         let mut workers: Vec<_> = coverers.into_iter().map(worker).collect();
-        let mut ledger = Ledger::new(&problem, (kind, start), &mut *watcher);
+        let mut ledger = Ledger::new(&problem, start, &mut *watcher);
         let ended = if threads > 1 {
             speculate::run(&mut ledger, &mut workers)
         } else {
             ledger.run_in_order(&mut workers[0])
         };
-        let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
-        if !interrupted {
-            ended?;
-        }
+        let interrupted = was_interrupted(ended)?;
         let Ledger { theory: found, nodes, good, mut failed, succeeded, .. } = ledger;
         // The search's cache serves for the report too, unless the rules can call each other
         // or matches were sampled.
@@ -196,7 +185,7 @@ fn cover(
             let placed = |tie: Tie| Some(Tie { rule: kept.binary_search(&tie.rule).ok()?, ..tie });
             let tied = ties(&mut retrial, &succeeded).unwrap_or_default();
             search.ties = tied.into_iter().filter_map(placed).collect();
-            search.unexplained = why_not(&mut retrial, &failed, (nodes, started.elapsed()), true);
+            search.unexplained = why_not(&mut retrial, &failed, nodes, started.elapsed(), true);
             workers.push(retrial.into_worker());
         }
         shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();

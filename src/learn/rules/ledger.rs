@@ -9,7 +9,6 @@ use super::worker::{Outcome, Worker};
 use crate::cover::{Fault, bits};
 use crate::learn::{Event, Good, Problem, Watcher};
 use crate::model::{Rule, Theory};
-use crate::task::settings::CoverLoop;
 
 /// Rules that a run builds on.
 #[derive(Clone, Default)]
@@ -35,12 +34,8 @@ pub struct Ledger<'p, 'w> {
 }
 
 impl<'p, 'w> Ledger<'p, 'w> {
-    pub fn new(
-        problem: &'p Problem<'p>,
-        (kind, start): (CoverLoop, &Start),
-        watcher: &'p mut Watcher<'w>,
-    ) -> Self {
-        let mut progress = Progress::new(problem, kind);
+    pub fn new(problem: &'p Problem<'p>, start: &Start, watcher: &'p mut Watcher<'w>) -> Self {
+        let mut progress = Progress::new(problem);
         progress.skip(&start.covered);
         let numbered = start.theory.rules.last().map_or(0, |rule| rule.number);
         let (theory, (nodes, good, failed, succeeded)) = (start.theory.clone(), Default::default());

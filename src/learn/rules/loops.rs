@@ -77,7 +77,8 @@ pub struct Progress<'p> {
 struct Labels(Vec<Arc<[Option<Label>; Labels::PAGE]>>);
 
 impl<'p> Progress<'p> {
-    pub fn new(problem: &'p Problem<'p>, kind: CoverLoop) -> Progress<'p> {
+    pub fn new(problem: &'p Problem<'p>) -> Progress<'p> {
+        let kind = problem.settings.cover_loop;
         let (count, mut later) = (problem.positives.len(), HashMap::default());
         let mut twins: Vec<_> = problem
             .positives

@@ -1,6 +1,5 @@
 //! Learning from positives alone (Muggleton 1996): random atoms stand in for the negatives.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use rand::RngExt;
@@ -106,15 +105,13 @@ fn is_recursive(prover: &Prover, kind: Value) -> bool {
 fn derive(prover: &mut Prover, kind: Value, count: usize) -> Result<Vec<Value>, Box<Fault>> {
     let mut values = Vec::new();
     for _ in 0..count {
-        prover.scope(|prover| {
+        let member = prover.scope(|prover| {
             let heap = prover.machine.heap_mut();
             let args = [heap.value(kind), heap.var()];
             let goal = heap.compound(atom!("$random_member_of"), &args);
-            prover.ask_each(goal, 1, |machine| {
-                values.extend(Value::of(machine.term(args[1])));
-                ControlFlow::Break(())
-            })
+            prover.ask(goal, |machine| Value::of(machine.term(args[1])))
         })?;
+        values.extend(member.flatten());
     }
     Ok(values)
 }

@@ -4,8 +4,6 @@
 //! bound by the head or an earlier literal. The order of literals is Aleph's, because the order
 //! of the search follows from it.
 
-use std::ops::ControlFlow;
-
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use smallvec::SmallVec;
@@ -13,6 +11,7 @@ use smallvec::SmallVec;
 use super::bottom::{Bottom, Builder};
 use super::term_table::TermTable;
 use crate::cover::{Arg, Assumed, Coverer, Fault, Level, Literal, Need, Relation, Template};
+use crate::learn::hooks::continue_if;
 use crate::learn::{Known, Problem, Roles, Seed};
 use crate::task::{Mode, Place, Role, Type, refusal};
 use crate::term::{Cell, Stored, Value};
@@ -30,15 +29,6 @@ impl Witness for () {}
 
 /// The bottom clause of a seed. `None` if no mode matches it.
 pub fn saturate(
-    problem: &Problem<'_>,
-    coverer: &mut Coverer,
-    seed: Seed<'_>,
-) -> Result<Option<Bottom>, Box<Fault>> {
-    saturate_before(&mut (), problem, coverer, seed)
-}
-
-/// Like [`saturate`], before a witness.
-pub fn saturate_before(
     witness: &mut impl Witness,
     problem: &Problem<'_>,
     coverer: &mut Coverer,
@@ -238,11 +228,7 @@ impl<W: Witness> Saturation<'_, W> {
             let call = prover.call(mode.template, goal, Level::Alone, assumed);
             prover.solve(call, |machine| {
                 answers.push(Stored::new(machine.term(goal)));
-                if answers.len() < most {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                }
+                continue_if(answers.len() < most)
             })
         })?;
         let all = self.problem.most_steps;

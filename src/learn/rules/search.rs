@@ -19,7 +19,7 @@ use super::judge::{Candidate, Fate, Judge, Retained};
 use super::open_list::OpenList;
 use crate::cover::{Body, Extension, Fault, Prepared, bits};
 use crate::learn::Label;
-use crate::task::{Settings, settings};
+use crate::task::settings;
 use crate::term::{Atom, Functor};
 
 /// A clause that is retained or postponed, or was postponed and then discarded.
@@ -84,10 +84,9 @@ pub fn search(
     bottom: &Bottom,
     judge: &mut Judge<'_, '_>,
     in_play: &[u64],
-    settings: &Settings,
     cancelled: &AtomicBool,
 ) -> Result<(), Box<Fault>> {
-    let literals = bottom.clause.literals.len();
+    let (settings, literals) = (judge.settings, bottom.clause.literals.len());
     let uses: Vec<Uses<'_>> = std::iter::repeat_with(Uses::default).take(literals).collect();
     let marks = Marks {
         stamp: 0,
@@ -150,7 +149,7 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
         if self.judge.is_done() {
             return Ok(());
         }
-        let mut examples = match self.judge.ignores_examples() {
+        let mut examples = match self.judge.ignores_examples {
             true => bits::range(0..self.judge.coverer.examples().len()),
             false => self.judge.coverer.head_cover(&self.body)?,
         };
@@ -243,9 +242,8 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
         if self.judge.is_done() {
             return Ok(());
         }
-        let may_wait = |length| self.may_postpone && length > self.nodes[parent as usize].length;
         let length = self.length_with(parent, literal);
-        let may_wait = may_wait(length);
+        let may_wait = self.may_postpone && length > self.nodes[parent as usize].length;
         let fate =
             self.with_candidate(parent, literal, sibling, |judge, candidate| match may_wait {
                 true => judge.glance(&candidate),

@@ -75,7 +75,8 @@ impl Bottoms {
         if let Some(known) = self.of_seeds.get(&seed.number) {
             return Ok(Some(known.clone()));
         }
-        let Some(bottom) = saturate(problem, coverer, seed)?.map(Arc::new) else { return Ok(None) };
+        let Some(bottom) = saturate(&mut (), problem, coverer, seed)? else { return Ok(None) };
+        let bottom = Arc::new(bottom);
         let bytes = bottom.clause.literals.len() * LITERAL_BYTES;
         if self.room.try_update(Relaxed, Relaxed, |room| room.checked_sub(bytes)).is_ok() {
             self.of_seeds.insert(seed.number, bottom.clone());

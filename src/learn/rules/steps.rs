@@ -34,7 +34,7 @@ pub fn bottom_clause(
         worker.assume(&start.theory.rules)?;
         let (mut random, seed) = (problem.random(Purpose::Search { seed }), problem.seed(seed));
         let bottom = trim::bottom(&mut worker, seed, &mut random, watcher)?;
-        Ok(bottom.map_or_else(|| Clause::fact(seed.atom.term()), |trimmed| trimmed.bottom.clause))
+        Ok(bottom.map_or_else(|| Clause::fact(seed.atom.term()), |it| it.bottom.clause.clone()))
     })
 }
 

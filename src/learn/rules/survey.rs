@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::saturate::{Witness, saturate_before};
+use super::saturate::{Witness, saturate};
 use super::worker::Worker;
 use crate::cover::Fault;
 use crate::learn::{Problem, Seed};
@@ -183,15 +183,13 @@ pub fn survey(
         (surveyor.example, surveyor.last) = (example, None);
         worker.coverer.make_room();
         let seed = Seed { atom: &examples[example], number: example };
-        match saturate_before(&mut surveyor, &problem, &mut worker.coverer, seed) {
+        match saturate(&mut surveyor, &problem, &mut worker.coverer, seed) {
             Ok(bottom) => {
                 surveyor.end_call();
                 sample.extend((surveyor.keeps && bottom.is_some()).then_some(example));
                 tried += 1;
             }
-            Err(fault) if fault.ends_run() => {
-                return Err(fault);
-            }
+            Err(fault) if fault.ends_run() => return Err(fault),
             Err(fault) => {
                 surveyor.forget_example();
                 if let Some((mode, _)) = surveyor.last.filter(|_| !is_refusal(&fault.stop)) {

@@ -7,13 +7,13 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::operators::Space;
+use super::operators::{Space, Versions};
 use super::strategy::climb::{Height, Landscape, climb};
 use super::strategy::random::Lengths;
 use super::trim;
 use super::worker::Worker;
 use crate::cover::{Coverer, Fault, bits};
-use crate::engine::Stop;
+use crate::learn::deadline::was_interrupted;
 use crate::learn::{Algorithm, Draft, Event, Id, Lazy, Learnt, Pool, Problem, Purpose, Watcher};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::Task;
@@ -92,10 +92,7 @@ fn induce_theory(
             watcher: &mut *watcher,
         };
         let ended = climb(&mut theories, problem.settings, &mut problem.random(Purpose::Run));
-        let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
-        if !interrupted {
-            ended?;
-        }
+        let interrupted = was_interrupted(ended)?;
         let rule = |(&member, number): (&Member, _)| Rule {
             number,
             clause: pool.clause(&theories.members[member].draft),
@@ -118,7 +115,7 @@ fn cover(
     coverer.cover(&pool.clause(draft), &bits::range(0..problem.examples))
 }
 
-impl Theories<'_, '_, '_> {
+impl<'p> Theories<'_, 'p, '_> {
     fn member(&mut self, seed: usize, draft: Draft) -> Member {
         *self.numbers.entry(draft).or_insert_with_key(|draft| {
             self.members.push(Known { seed, draft: draft.clone(), verdict: None });
@@ -126,40 +123,34 @@ impl Theories<'_, '_, '_> {
         })
     }
 
+    /// The clauses for a seed, unless no mode matches it.
+    fn new_space(&mut self, seed: usize) -> Result<Option<(Space<'p>, Lengths)>, Box<Fault>> {
+        let Theories { worker, pool, .. } = self;
+        let (problem, settings) = (worker.problem, worker.problem.settings);
+        let (mut random, seed) = (problem.random(Purpose::Search { seed }), problem.seed(seed));
+        let mut bottom = None;
+        if settings.construct_bottom == ConstructBottom::Saturation {
+            let trimmed = trim::bottom(worker, seed, &mut random, &mut |_| {})?;
+            let Some(trimmed) = trimmed else { return Ok(None) };
+            bottom = Some(trimmed.bottom);
+        }
+        let mut space =
+            Space::new(problem, worker.coverer.prover(), pool, seed, bottom.as_deref())?;
+        let uniform = bottom.is_some() && settings.uniform_sample;
+        let lengths = Lengths::new(&mut space, settings, uniform, &mut random)?;
+        Ok(Some((space, lengths)))
+    }
+
     /// Runs `work` in a seed's space, unless no mode matches the seed.
     fn in_space<T>(
         &mut self,
         seed: usize,
-        work: impl FnOnce(
-            &mut Space<'_>,
-            &Lengths,
-            &mut super::operators::Versions<'_>,
-        ) -> Result<T, Box<Fault>>,
+        work: impl FnOnce(&mut Space<'_>, &Lengths, &mut Versions<'_>) -> Result<T, Box<Fault>>,
     ) -> Result<Option<T>, Box<Fault>> {
         let (problem, pool) = (self.worker.problem, self.pool);
         if !self.spaces.contains_key(&seed) {
-            let (settings, mut random) =
-                (problem.settings, problem.random(Purpose::Search { seed }));
-            let saturates = settings.construct_bottom == ConstructBottom::Saturation;
-            let trimmed = saturates.then(|| {
-                trim::bottom(&mut self.worker, problem.seed(seed), &mut random, &mut |_| {})
-            });
-            let (trimmed, mut made) = (trimmed.transpose()?.flatten(), None);
-            if trimmed.is_some() || !saturates {
-                let (setup, bottom) = (
-                    (problem, self.worker.coverer.prover()),
-                    trimmed.as_ref().map(|all| &all.bottom),
-                );
-                let mut space = Space::new(setup, pool, problem.seed(seed), bottom)?;
-                let lengths = Lengths::new(
-                    &mut space,
-                    settings,
-                    saturates && settings.uniform_sample,
-                    &mut random,
-                )?;
-                made = Some((space, lengths));
-            }
-            self.spaces.insert(seed, made);
+            let space = self.new_space(seed)?;
+            self.spaces.insert(seed, space);
         }
         let Some(Some((space, lengths))) = self.spaces.get_mut(&seed) else { return Ok(None) };
         let coverer = &mut self.worker.coverer;
@@ -168,7 +159,7 @@ impl Theories<'_, '_, '_> {
                 return Ok(SmallVec::from_slice(&[next]));
             }
             let examples = cover(problem, coverer, pool, draft)?;
-            self.lazy.evaluate((problem, coverer), pool, (draft, next), examples)
+            self.lazy.evaluate(problem, coverer, pool, draft, next, examples)
         };
         work(space, lengths, &mut versions).map(Some)
     }

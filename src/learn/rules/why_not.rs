@@ -44,7 +44,8 @@ struct Inquiry<'r, 'a, 'p> {
 pub fn why_not(
     retrial: &mut Retrial<'_, '_>,
     failed: &[Turn],
-    (nodes, time): (usize, Duration),
+    nodes: usize,
+    time: Duration,
     is_own: bool,
 ) -> Vec<Unexplained> {
     let effort = retrial.problem.settings.why_not;
@@ -106,7 +107,7 @@ pub fn why_not_covered(
     let found = proving.search(&task.background, |prover| {
         let mut worker = Worker::new(&problem, task, prover)?;
         worker.assume(rules)?;
-        Ok(why_not(&mut Retrial::new(task, rules, worker, None), &failed, (0, time), false))
+        Ok(why_not(&mut Retrial::new(task, rules, worker, None), &failed, 0, time, false))
     });
     found.unwrap_or_default()
 }
@@ -189,15 +190,14 @@ impl Inquiry<'_, '_, '_> {
         let nodes = settings.nodes.min(self.budget.nodes.max(FEWEST_NODES));
         let (best, mut changes) = floors.iter().find_map(|&floor| {
             let minacc = settings.minacc.max(floor);
-            self.search((turn, Aim::Best), Settings { minacc, nodes, ..settings.clone() }, limits)
+            self.search(turn, Aim::Best, Settings { minacc, nodes, ..settings.clone() }, limits)
         })?;
         // To reach so good a clause is to confirm it. A full inquiry goes on, for a better one.
         let is_full = given.why_not == Some(WhyNot::Full);
         let aim = if is_full { Aim::Best } else { Aim::Score(best.label.score) };
         let mut admitted = None;
         for _ in 0..MOST_ROUNDS {
-            let Some((rejected, needed)) =
-                self.search((turn, aim), changed(given, &changes), limits)
+            let Some((rejected, needed)) = self.search(turn, aim, changed(given, &changes), limits)
             else {
                 break;
             };
@@ -216,7 +216,8 @@ impl Inquiry<'_, '_, '_> {
     /// A goal that only this search reaches may raise an error, which is no fault of the run.
     fn search(
         &mut self,
-        (turn, aim): (&Turn, Aim),
+        turn: &Turn,
+        aim: Aim,
         settings: Settings,
         limits: &[Limit],
     ) -> Option<(Rejected, Vec<Change>)> {
@@ -233,7 +234,7 @@ impl Inquiry<'_, '_, '_> {
         let outcome = outcome?;
         let (found, node) = (outcome.found?, outcome.noted.iter().rfind(|it| it.is_best)?.node);
         let (clause, label, given) = (found.clause, found.label, self.retrial.problem.settings);
-        let needed = limits.iter().filter_map(|it| it.needed(given, (&clause, label, node)));
+        let needed = limits.iter().filter_map(|it| it.needed(given, &clause, label, node));
         let needed = needed.collect();
         Some((Rejected { clause, label, changes: Vec::new(), covered: found.covered }, needed))
     }

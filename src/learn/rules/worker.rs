@@ -1,15 +1,11 @@
-//! Runs one job of a cover loop: saturates its seed, and searches.
+//! The state with which one thread runs the jobs of a cover loop.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use super::judge::{Found, Judge};
-use super::loops::Job;
-use super::search::search;
 use super::shared::Bottoms;
-use super::strategy;
-use crate::cover::{Clause, Coverer, Fault, Prover, bits};
-use crate::learn::{Event, Hooks, Hypothesis, Noted, Problem, Seed, Watcher};
+use crate::cover::{Clause, Coverer, Fault, Prover};
+use crate::learn::{Hooks, Hypothesis, Noted, Problem, Seed};
 use crate::model::Rule;
 use crate::task::Task;
 
@@ -38,7 +34,7 @@ impl From<Judge<'_, '_>> for Outcome {
     }
 }
 
-/// One thread's means to run jobs.
+/// One thread's coverage cache and hooks. `strategy` runs its jobs.
 pub struct Worker<'p> {
     pub problem: &'p Problem<'p>,
     pub coverer: Coverer,
@@ -65,37 +61,5 @@ impl<'p> Worker<'p> {
     pub fn assume(&mut self, rules: &[Rule]) -> Result<(), Box<Fault>> {
         let mut rules = rules.iter().filter(|_| self.problem.settings.updateback);
         rules.try_for_each(|rule| self.coverer.prover().assume_clause(&rule.clause))
-    }
-
-    /// Saturates the seed and searches. The result of a cancelled job means nothing.
-    pub fn run(
-        &mut self,
-        job: &Job,
-        cancelled: &AtomicBool,
-        mut watcher: Option<&mut Watcher<'_>>,
-    ) -> Result<Outcome, Box<Fault>> {
-        if !strategy::is_standard(self.problem) {
-            return strategy::run(self, job, cancelled, watcher);
-        }
-        let Worker { problem, coverer, hooks, bottoms } = self;
-        coverer.make_room();
-        let (seed, mut outcome) = (problem.seed(job.seed), Outcome::default());
-        watcher.iter_mut().for_each(|watcher| watcher(Event::Seed(job.seed, seed.atom)));
-        hooks.show_seed(coverer.prover(), seed.atom, None);
-        if let Some(bottom) = bottoms.saturate(problem, coverer, seed)? {
-            hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));
-            watcher.iter_mut().for_each(|watcher| bottom.tell_repeats(watcher));
-            watcher.iter_mut().for_each(|watcher| watcher(Event::Saturated(&bottom.clause)));
-            let setup = (*problem, problem.settings);
-            let mut judge = Judge::new(setup, (coverer, hooks), job, watcher.as_deref_mut());
-            if bits::count(&job.in_play) >= problem.settings.minpos {
-                search(&bottom, &mut judge, &job.in_play, problem.settings, cancelled)?;
-            }
-            outcome = judge.into();
-        }
-        if let Some(watcher) = watcher {
-            watcher(Event::Searched("", &outcome.best(problem, seed), outcome.nodes));
-        }
-        Ok(outcome)
     }
 }

@@ -13,7 +13,7 @@ use super::judge::exceeds_language;
 use super::open_list::OpenList;
 use super::operators::Modes;
 use crate::cover::{Clause, Fault, Literal, Template};
-use crate::engine::Stop;
+use crate::learn::deadline::was_interrupted;
 use crate::learn::{
     Draft, Event, Hypothesis, Label, Noted, Pool, Problem, Score, Step, Watcher, with,
 };
@@ -54,13 +54,11 @@ pub fn induce_constraints(
         if let Some(best) = constraints.found.first().filter(|_| problem.is_traced()) {
             watcher(Event::Searched("", best, constraints.nodes));
         }
-        match ended {
-            Err(fault) if matches!(fault.stop, Stop::Interrupted) => {
-                task.background.interrupt().clear();
-                Ok(Constraints { interrupted: true, ..constraints })
-            }
-            ended => ended.map(|()| constraints),
+        constraints.interrupted = was_interrupted(ended)?;
+        if constraints.interrupted {
+            task.background.interrupt().clear();
         }
+        Ok(constraints)
     })
 }
 

@@ -49,7 +49,7 @@ impl Judge<'_, '_> {
         match counting {
             Counting::Known(cover) => Ok(self.covers.count(cover, sign, most, self.coverer)),
             Counting::Testing(parents, test) => {
-                self.covers.test(parents, test, (sign, most), self.coverer)
+                self.covers.test(parents, test, sign, most, self.coverer)
             }
         }
     }

@@ -9,7 +9,8 @@ pub use candidate::{Candidate, Fate, Found, Retained};
 pub use criteria::exceeds_language;
 
 use super::covers::{Cover, Covers};
-use super::loops::{Aim, Job};
+use super::loops::Aim;
+use super::worker::Worker;
 use crate::cover::{Coverer, Extension, Fault, bits};
 use crate::learn::{Event, Hooks, Hypothesis, Label, Noted, Problem, Score, Scorer, Watcher};
 use crate::task::settings::{Evalfn, Refine};
@@ -42,14 +43,15 @@ pub struct Judge<'a, 'w> {
     /// Whether a clause's language needs checking at all.
     is_restricted: bool,
     /// Whether no example is proved, because the user's cost ignores them.
-    ignores_examples: bool,
+    pub ignores_examples: bool,
 }
 
 impl<'a, 'w> Judge<'a, 'w> {
     pub fn new(
-        (problem, settings): (&'a Problem<'a>, &'a Settings),
-        (coverer, hooks): (&'a mut Coverer, &'a mut Hooks),
-        job: &Job,
+        Worker { problem, coverer, hooks, .. }: &'a mut Worker<'_>,
+        settings: &'a Settings,
+        aim: Aim,
+        to_beat: Option<Label>,
         watcher: Option<&'a mut Watcher<'w>>,
     ) -> Judge<'a, 'w> {
         let (scorer, is_traced) = (problem.scorer, watcher.is_some() && problem.is_traced());
@@ -70,7 +72,7 @@ impl<'a, 'w> Judge<'a, 'w> {
             nodes: 0,
             noted: Vec::new(),
             notes_good: settings.good || is_traced,
-            aim: job.aim,
+            aim,
             is_traced,
             floor: (settings.refine == Refine::User).then_some(f64::NEG_INFINITY),
             is_perfect: false,
@@ -81,11 +83,10 @@ impl<'a, 'w> Judge<'a, 'w> {
             watcher,
             scorer,
         };
-        if let Some(label) = job.to_beat.or(given) {
+        if let Some(label) = to_beat.or(given) {
             judge.set_best(label);
         }
-        let best = judge.best;
-        judge.tell(Event::Searching(best));
+        judge.tell(Event::Searching(judge.best));
         judge
     }
 
@@ -93,11 +94,6 @@ impl<'a, 'w> Judge<'a, 'w> {
     #[inline]
     pub fn is_done(&self) -> bool {
         self.nodes >= self.settings.nodes || self.is_perfect
-    }
-
-    /// Whether examples are never proved, so that every clause covers all of them.
-    pub fn ignores_examples(&self) -> bool {
-        self.ignores_examples
     }
 
     /// Counts a node and judges it.
@@ -124,7 +120,8 @@ impl<'a, 'w> Judge<'a, 'w> {
         } else {
             self.count_exactly(candidate, counting)?
         };
-        counts.map_or(Ok(None), |counts| self.weigh(candidate, (counting, extension), counts))
+        let Some((positives, negatives)) = counts else { return Ok(None) };
+        self.weigh(candidate, counting, extension, positives, negatives)
     }
 
     /// Whether no one is waiting for a candidate's counts, or for the side effects of its proof.
@@ -158,7 +155,7 @@ impl<'a, 'w> Judge<'a, 'w> {
         if self.is_discarded(candidate, positives) {
             return Ok(Fate::Discarded);
         }
-        self.weigh(candidate, (counting, extension), (positives, negatives)).map(fate)
+        self.weigh(candidate, counting, extension, positives, negatives).map(fate)
     }
 
     /// Whether a postponed candidate is retained, given the best label when it was made.
@@ -173,7 +170,8 @@ impl<'a, 'w> Judge<'a, 'w> {
         let now = std::mem::replace(&mut self.best, best);
         let counts = self.count_exactly(candidate, counting);
         self.best = now;
-        counts?.map_or(Ok(None), |counts| self.weigh(candidate, (counting, extension), counts))
+        let Some((positives, negatives)) = counts? else { return Ok(None) };
+        self.weigh(candidate, counting, extension, positives, negatives)
     }
 
     /// Scores a candidate that has been counted in full.
@@ -181,15 +179,18 @@ impl<'a, 'w> Judge<'a, 'w> {
     fn weigh(
         &mut self,
         candidate: &Candidate<'_, '_>,
-        (counting, extension): (Counting<'_, '_>, Extension),
-        (positives, negatives): (usize, usize),
+        counting: Counting<'_, '_>,
+        extension: Extension,
+        positives: usize,
+        negatives: usize,
     ) -> Result<Option<Retained>, Box<Fault>> {
         let is_last = self.is_last(candidate);
         if candidate.next.is_none() {
             self.scorer.head = Some((positives, negatives));
         }
         if self.is_traced {
-            self.tell_counts(candidate, (positives, negatives))?;
+            self.tell_violation(candidate)?;
+            self.tell(Event::Counted(positives, negatives));
         }
         let score = self.score(candidate, [positives, negatives, candidate.length])?;
         let label = Label { positives, negatives, length: candidate.length, score: score.value };
@@ -234,17 +235,12 @@ impl<'a, 'w> Judge<'a, 'w> {
         self.is_perfect |= matches!(self.aim, Aim::Score(enough) if label.score >= enough);
     }
 
-    fn tell_counts(
-        &mut self,
-        candidate: &Candidate<'_, '_>,
-        (positives, negatives): (usize, usize),
-    ) -> Result<(), Box<Fault>> {
+    fn tell_violation(&mut self, candidate: &Candidate<'_, '_>) -> Result<(), Box<Fault>> {
         if self.hooks.has_constraints()
             && self.hooks.breaks_constraint(self.coverer.prover(), &candidate.literals())?
         {
             self.tell(Event::Note("constraint violated", None));
         }
-        self.tell(Event::Counted(positives, negatives));
         Ok(())
     }
 

@@ -36,7 +36,7 @@ pub fn search(agenda: Agenda<'_, '_, '_, '_, '_>, trimmed: &Trimmed) -> Result<(
             let id = lattice.ids[literal as usize];
             taken[literal as usize] = Some(node);
             if !draft.contains(&id) && pool.feeds(&draft, id) {
-                lattice.extend(agenda, (&draft, node), literal, None)?;
+                lattice.extend(agenda, &draft, node, literal, None)?;
             }
         }
         for sibling in node + 1..agenda.nodes[node].batch_end {
@@ -44,7 +44,7 @@ pub fn search(agenda: Agenda<'_, '_, '_, '_, '_>, trimmed: &Trimmed) -> Result<(
             if taken[literal as usize] != Some(node)
                 && !draft.contains(&lattice.ids[literal as usize])
             {
-                lattice.extend(agenda, (&draft, node), literal, Some(sibling))?;
+                lattice.extend(agenda, &draft, node, literal, Some(sibling))?;
             }
         }
         Ok(())
@@ -59,7 +59,8 @@ impl Lattice<'_> {
     fn extend(
         &mut self,
         agenda: &mut Agenda<'_, '_, '_, '_, '_>,
-        (draft, parent): (&[Id], usize),
+        draft: &[Id],
+        parent: usize,
         literal: u32,
         sibling: Option<usize>,
     ) -> Result<(), Box<Fault>> {

@@ -30,7 +30,7 @@ pub fn search(
     seed: Seed<'_>,
     trimmed: Option<&Trimmed>,
 ) -> Result<(), Box<Fault>> {
-    let (settings, bottom) = (trial.judge.settings, trimmed.map(|trimmed| &trimmed.bottom));
+    let (settings, bottom) = (trial.judge.settings, trimmed.map(|trimmed| &*trimmed.bottom));
     let agenda = Agenda::new(trial);
     match (settings.refinement(), trimmed) {
         (Refine::Bottom, Some(trimmed)) => lattice::search(agenda, trimmed),

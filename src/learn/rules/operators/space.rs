@@ -33,7 +33,8 @@ enum Source<'p> {
 impl<'p> Space<'p> {
     /// The subsets of a seed's bottom clause or, if there is none, what the modes allow.
     pub fn new(
-        (problem, prover): (&'p Problem<'p>, &mut Prover),
+        problem: &'p Problem<'p>,
+        prover: &mut Prover,
         pool: &'p Pool,
         seed: Seed<'_>,
         bottom: Option<&Bottom>,

@@ -14,7 +14,7 @@ use crate::learn::rules::covers::{Built, Cover, Test};
 use crate::learn::rules::judge::{Candidate, Judge, Retained};
 use crate::learn::{Event, Id, Lazy, Pool, Quota};
 use crate::task::Sign;
-use crate::task::settings::ProofStrategy;
+use crate::task::settings::{Evalfn, ProofStrategy};
 
 /// The examples that a search scores clauses on.
 pub struct Scope {
@@ -150,8 +150,7 @@ impl<'t, 'p, 'j, 'w> Trial<'t, 'p, 'j, 'w> {
         let (built, _) = self.cover(draft)?;
         let examples = self.judge.covers.examples(built);
         let (problem, coverer) = (self.judge.problem, &mut *self.judge.coverer);
-        let versions =
-            self.lazy.evaluate((problem, coverer), self.pool, (draft, next), examples)?;
+        let versions = self.lazy.evaluate(problem, coverer, self.pool, draft, next, examples)?;
         self.judge.tell(Event::Note("completed", None));
         Ok(versions)
     }
@@ -184,7 +183,7 @@ impl<'t, 'p, 'j, 'w> Trial<'t, 'p, 'j, 'w> {
         if self.links.is_empty() {
             let body = self.judge.coverer.body(&self.pool[draft[0]].literal);
             let mut examples = self.scope.examples.clone();
-            if !self.judge.ignores_examples() {
+            if !self.judge.ignores_examples {
                 bits::intersect(&mut examples, &self.judge.coverer.head_cover(&body)?);
             }
             let built = self.judge.covers.add(&examples, &self.scope.positives);
@@ -198,10 +197,10 @@ impl<'t, 'p, 'j, 'w> Trial<'t, 'p, 'j, 'w> {
             let next = self.prepared[id as usize].as_ref().expect("it has just been prepared");
             let extension = judge.coverer.extend(body, next);
             let mut cover = self.links.last().and_then(|link| link.cover).filter(|_| needs_cover);
-            if let Some((before, _)) = cover.filter(|_| !judge.ignores_examples()) {
+            if let Some((before, _)) = cover.filter(|_| !judge.ignores_examples) {
                 let mut test = |sign| {
                     let test = Test { body, next, extension };
-                    judge.covers.test([before; 2], test, (sign, usize::MAX), judge.coverer)
+                    judge.covers.test([before; 2], test, sign, usize::MAX, judge.coverer)
                 };
                 let (positives, _) = (test(Sign::Positive)?, test(Sign::Negative)?);
                 cover = Some((judge.covers.keep_tested(), positives));
@@ -225,7 +224,7 @@ impl<'t, 'p, 'j, 'w> Trial<'t, 'p, 'j, 'w> {
     #[inline]
     fn know_head(&mut self) {
         let settings = self.judge.settings;
-        if settings.minposfrac > 0.0 || settings.evalfn == crate::task::settings::Evalfn::Wracc {
+        if settings.minposfrac > 0.0 || settings.evalfn == Evalfn::Wracc {
             let head = self.links[0].cover.filter(|_| !self.is_indirect());
             let (built, positives) = head.unwrap_or_else(|| self.counted(self.everything));
             self.judge.scorer.head = Some((positives, self.count(built.into(), Sign::Negative)));
@@ -277,10 +276,10 @@ impl<'t, 'p, 'j, 'w> Trial<'t, 'p, 'j, 'w> {
         let (mut negatives, mut covered) =
             (self.judge.covers.examples(parent), bits::empty(self.judge.problem.examples));
         let positives = self.judge.covers.positives(parent).to_vec();
-        let hits = proofs.add_cover(self.judge, &clause, (&positives, usize::MAX), &mut covered)?;
+        let hits = proofs.add_cover(self.judge, &clause, &positives, usize::MAX, &mut covered)?;
         if self.judge.floor.is_some() || !self.judge.is_hopeless(hits, length) {
             bits::subtract(&mut negatives, &positives);
-            proofs.add_cover(self.judge, &clause, (&negatives, most), &mut covered)?;
+            proofs.add_cover(self.judge, &clause, &negatives, most, &mut covered)?;
         }
         Ok(Some(self.judge.covers.add(&covered, &self.scope.positives)))
     }

@@ -1,7 +1,5 @@
 //! The user's refinement operator, `refine/2`.
 
-use std::ops::ControlFlow;
-
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
@@ -10,7 +8,7 @@ use super::subsume::Bound;
 use super::trial::Trial;
 use crate::atom;
 use crate::cover::{Fault, Literal, Template};
-use crate::learn::hooks::misuse;
+use crate::learn::hooks::{continue_if, misuse};
 use crate::learn::lazy::places_of;
 use crate::learn::{Draft, Id, Pool, Problem, Step, with};
 use crate::task::{Role, refusal};
@@ -79,10 +77,7 @@ fn refinements_of(
         let goal = heap.compound(atom!("refine"), &args);
         prover.ask_each(goal, 1, |machine| {
             refinements.push(Stored::new(machine.term(args[1])));
-            match refinements.len() > MOST_REFINEMENTS {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            }
+            continue_if(refinements.len() <= MOST_REFINEMENTS)
         })
     })?;
     if refinements.len() > MOST_REFINEMENTS {

@@ -28,7 +28,8 @@ impl Proofs {
         &self,
         judge: &mut Judge<'_, '_>,
         clause: &Clause,
-        (within, most): (&[u64], usize),
+        within: &[u64],
+        most: usize,
         cover: &mut [u64],
     ) -> Result<usize, Box<Fault>> {
         let clause = clause.without_cuts().unwrap_or_else(|| clause.clone()).renumbered();

@@ -3,14 +3,13 @@
 //! A seed is explained by assuming atoms of the abducible predicates. Those are generalised in
 //! turn, and their clauses are scored by the examples that then follow from the background.
 
-use std::ops::ControlFlow;
-
 use indexmap::IndexSet;
 
 use super::Inquiry;
 use crate::atom;
 use crate::cover::{Clause, Fault};
-use crate::engine::clause_parts;
+use crate::engine::{Definition, clause_parts};
+use crate::learn::hooks::continue_if;
 use crate::learn::rules::operators::Hints;
 use crate::learn::rules::worker::Outcome;
 use crate::learn::{Draft, Label, Seed, Step};
@@ -47,9 +46,7 @@ impl Inquiry<'_, '_, '_> {
         };
         let opened: Vec<Functor> = (program.predicates())
             .filter(|&known| !known.name.as_str().starts_with('$'))
-            .filter(|&known| {
-                !matches!(program.definition(known), crate::engine::Definition::Table(_))
-            })
+            .filter(|&known| !matches!(program.definition(known), Definition::Table(_)))
             .filter(|&known| program.clauses(known).iter().any(leads_on))
             .collect();
         let list = |heap: &mut Heap, predicates: &mut dyn Iterator<Item = &Functor>| {
@@ -69,10 +66,7 @@ impl Inquiry<'_, '_, '_> {
             let goal = heap.compound(atom!("$explanation"), &args);
             prover.ask_each(goal, 20, |machine| {
                 explanations.insert(Stored::new(machine.term(args[4])));
-                match explanations.len() > MOST_EXPLANATIONS {
-                    true => ControlFlow::Break(()),
-                    false => ControlFlow::Continue(()),
-                }
+                continue_if(explanations.len() <= MOST_EXPLANATIONS)
             })
         })?;
         if explanations.len() > MOST_EXPLANATIONS {

@@ -1,5 +1,7 @@
-//! Every way to run a job but the standard one: samples of seeds or examples, searches that
-//! repeat under looser limits, random searches, and abduction.
+//! Runs one job of a cover loop: saturates its seed, and searches as the settings say.
+//!
+//! Besides the standard search there are samples of seeds or examples, searches that repeat under
+//! looser limits, random searches, and abduction.
 
 mod abduce;
 pub mod climb;
@@ -79,38 +81,41 @@ impl Outcome {
     }
 }
 
-pub fn run(
-    worker: &mut Worker<'_>,
-    job: &Job,
-    cancelled: &AtomicBool,
-    watcher: Option<&mut Watcher<'_>>,
-) -> Result<Outcome, Box<Fault>> {
-    let (problem, settings) = (worker.problem, worker.problem.settings);
-    let mut random = problem.random(Purpose::Search { seed: job.seed });
-    let (whole, scope) = (examples_in_play(problem, job), sample(problem, job, &mut random));
-    let mut inquiry = Inquiry { worker, job, cancelled, watcher, random, scope };
-    let mut outcome = Outcome::default();
-    let seeds = std::iter::once(&job.seed).chain(&job.rivals);
-    for &seed in seeds.flat_map(|seed| std::iter::repeat_n(seed, settings.resample)) {
-        outcome.merge(inquiry.generalise(problem.seed(seed), settings)?);
-        if settings.abduce {
-            outcome.merge(inquiry.abduce(problem.seed(seed))?);
+impl Worker<'_> {
+    /// Saturates the seed and searches. The result of a cancelled job means nothing.
+    pub fn run(
+        &mut self,
+        job: &Job,
+        cancelled: &AtomicBool,
+        watcher: Option<&mut Watcher<'_>>,
+    ) -> Result<Outcome, Box<Fault>> {
+        let (problem, settings) = (self.problem, self.problem.settings);
+        let mut random = problem.random(Purpose::Search { seed: job.seed });
+        let scope = sample(problem, job, &mut random);
+        let mut inquiry = Inquiry { worker: self, job, cancelled, watcher, random, scope };
+        let mut outcome = Outcome::default();
+        let seeds = std::iter::once(&job.seed).chain(&job.rivals);
+        for &seed in seeds.flat_map(|seed| std::iter::repeat_n(seed, settings.resample)) {
+            outcome.merge(inquiry.generalise(problem.seed(seed), settings)?);
+            if settings.abduce {
+                outcome.merge(inquiry.abduce(problem.seed(seed))?);
+            }
+            inquiry.worker.coverer.prover().check_interrupt()?;
         }
-        inquiry.worker.coverer.prover().check_interrupt()?;
+        if !job.rivals.is_empty() || settings.resample > 1 || settings.abduce {
+            let best = outcome.best(problem, problem.seed(job.seed));
+            inquiry.tell(Event::Searched("sample", &best, outcome.nodes));
+        }
+        // The cover loop takes away all that the clause covers, whatever it was scored on.
+        let is_partial = settings.subsample || job.randoms.is_some();
+        if let Some(found) = outcome.found.as_mut().filter(|_| is_partial) {
+            let clause = found.clause.without_cuts().unwrap_or_else(|| found.clause.clone());
+            let mut covered = self.coverer.cover(&clause, &examples_in_play(problem, job))?;
+            bits::unite(&mut covered, &found.covered);
+            found.covered = covered;
+        }
+        Ok(outcome)
     }
-    if !job.rivals.is_empty() || settings.resample > 1 || settings.abduce {
-        let best = outcome.best(problem, problem.seed(job.seed));
-        inquiry.tell(Event::Searched("sample", &best, outcome.nodes));
-    }
-    // The cover loop takes away all that the clause covers, whatever it was scored on.
-    let is_partial = settings.subsample || job.randoms.is_some();
-    if let Some(found) = outcome.found.as_mut().filter(|_| is_partial) {
-        let clause = found.clause.without_cuts().unwrap_or_else(|| found.clause.clone());
-        let mut covered = inquiry.worker.coverer.cover(&clause, &whole)?;
-        bits::unite(&mut covered, &found.covered);
-        found.covered = covered;
-    }
-    Ok(outcome)
 }
 
 fn examples_in_play(problem: &Problem<'_>, job: &Job) -> Vec<u64> {
@@ -170,19 +175,19 @@ impl Inquiry<'_, '_, '_> {
     }
 
     fn reduce(&mut self, subject: Subject<'_>, given: &Settings) -> Result<Outcome, Box<Fault>> {
-        let mut settings = Settings { search: Search::BreadthFirst, ..given.clone() };
+        let breadth_first = || Settings { search: Search::BreadthFirst, ..given.clone() };
         match given.search {
-            Search::IterativeBeam => self.widen(subject, settings),
-            Search::IterativeLanguage => self.enrich(subject, settings),
-            Search::IterativeDeepening => self.deepen(subject, settings),
+            Search::IterativeBeam => self.widen(subject, breadth_first()),
+            Search::IterativeLanguage => self.enrich(subject, breadth_first()),
+            Search::IterativeDeepening => self.deepen(subject, breadth_first()),
             Search::AssociationRules => {
                 let share = given.pos_fraction * bits::count(&self.scope.positives) as f64;
-                settings.minpos = given.minpos.max(share.ceil() as usize);
-                (settings.explore, settings.good) = (true, true);
+                let minpos = given.minpos.max(share.ceil() as usize);
+                let settings = Settings { minpos, explore: true, good: true, ..breadth_first() };
                 self.round(subject, &settings, self.job.to_beat)
             }
             Search::Stochastic | Search::Local | Search::MarkovChain => self.wander(subject, given),
-            Search::Skipped => self.take_bottom(subject, settings),
+            Search::Skipped => self.take_bottom(subject, breadth_first()),
             _ => self.round(subject, given, self.job.to_beat),
         }
     }
@@ -199,7 +204,7 @@ impl Inquiry<'_, '_, '_> {
         let plain = trimmed.filter(|trimmed| is_plain && trimmed.distances.is_empty());
         let outcome = self.before_judge(settings, to_beat, |trial, _| match plain {
             _ if bits::count(&job.in_play) < settings.minpos => Ok(()),
-            Some(plain) => search(&plain.bottom, trial.judge, &job.in_play, settings, cancelled),
+            Some(plain) => search(&plain.bottom, trial.judge, &job.in_play, cancelled),
             None => operators::search(trial, seed, trimmed),
         })?;
         self.conclude("", seed, &outcome);
@@ -237,10 +242,8 @@ impl Inquiry<'_, '_, '_> {
         to_beat: Option<Label>,
         work: impl FnOnce(&mut Trial<'_, '_, '_, '_>, &mut ChaCha8Rng) -> Result<(), Box<Fault>>,
     ) -> Result<Outcome, Box<Fault>> {
-        let (Worker { problem, coverer, hooks, .. }, pool) = (&mut *self.worker, Pool::default());
-        let job = Job { to_beat, ..self.job.clone() };
-        let mut judge =
-            Judge::new((problem, settings), (coverer, hooks), &job, self.watcher.as_deref_mut());
+        let (pool, watcher) = (Pool::default(), self.watcher.as_deref_mut());
+        let mut judge = Judge::new(self.worker, settings, self.job.aim, to_beat, watcher);
         work(&mut Trial::new(&mut judge, &pool, &self.scope, self.cancelled), &mut self.random)?;
         Ok(judge.into())
     }

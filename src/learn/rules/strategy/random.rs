@@ -71,9 +71,9 @@ impl Inquiry<'_, '_, '_> {
         let (search, nodes, clauselength) = (Search::Local, usize::MAX, usize::MAX);
         let settings = Settings { search, nodes, clauselength, ..given.clone() };
         let outcome = self.before_judge(&settings, self.job.to_beat, |trial, random| {
-            let setup = (trial.judge.problem, trial.judge.coverer.prover());
-            let bottom = subject.trimmed.map(|trimmed| &trimmed.bottom);
-            let mut space = Space::new(setup, trial.pool, subject.seed, bottom)?;
+            let (problem, prover) = (trial.judge.problem, trial.judge.coverer.prover());
+            let bottom = subject.trimmed.map(|trimmed| &*trimmed.bottom);
+            let mut space = Space::new(problem, prover, trial.pool, subject.seed, bottom)?;
             let is_informed = is_scs && given.scs_type == ScsType::Informed;
             let uniform = bottom.is_some() && (given.uniform_sample || is_scs && !is_informed);
             let lengths = Lengths::new(&mut space, given, uniform, random)?;

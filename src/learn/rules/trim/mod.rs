@@ -4,20 +4,22 @@ mod negatives;
 mod split;
 mod useless;
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
 use super::bottom::Bottom;
-use super::saturate::saturate;
 use super::worker::Worker;
 use crate::cover::{Arg, Fault, Literal};
 use crate::learn::{Event, Problem, Roles, Seed, hooks};
+use crate::task::Role;
 
 /// A bottom clause that is ready to be searched.
 pub struct Trimmed {
-    pub bottom: Bottom,
+    pub bottom: Arc<Bottom>,
     /// For each literal, how many more it takes to reach an output of the head. Empty if unknown.
     pub distances: Vec<usize>,
 }
@@ -37,8 +39,7 @@ pub fn is_idle(problem: &Problem<'_>) -> bool {
     let settings = problem.settings;
     !(settings.splitvars
         || settings.check_redundant
-        || settings.check_useless
-            && problem.heads.iter().any(|mode| mode.has(crate::task::Role::Output))
+        || settings.check_useless && problem.heads.iter().any(|mode| mode.has(Role::Output))
         || settings.permute_bottom
         || settings.nreduce_bottom)
         && problem.bias.traits.commutative.is_empty()
@@ -46,20 +47,23 @@ pub fn is_idle(problem: &Problem<'_>) -> bool {
 
 /// Saturates a seed and runs the passes that the task asks for. `None` if no mode matches it.
 pub fn bottom(
-    Worker { problem, coverer, hooks, .. }: &mut Worker<'_>,
+    Worker { problem, coverer, hooks, bottoms }: &mut Worker<'_>,
     seed: Seed<'_>,
     random: &mut ChaCha8Rng,
     tell: &mut dyn FnMut(Event<'_>),
 ) -> Result<Option<Trimmed>, Box<Fault>> {
     hooks.show_seed(coverer.prover(), seed.atom, None);
-    let Some(bottom) = saturate(problem, coverer, seed)? else { return Ok(None) };
+    let Some(bottom) = bottoms.saturate(problem, coverer, seed)? else { return Ok(None) };
     hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));
-    bottom.tell_repeats(&mut *tell);
+    if bottom.repeats > 0 {
+        let made = bottom.repeats + bottom.clause.literals.len();
+        tell(Event::Note("repeated literals", Some(&format_args!("{}/{made}", bottom.repeats))));
+    }
     if is_idle(problem) {
         return Ok(Some(Trimmed { bottom, distances: Vec::new() }));
     }
     let (settings, mut vars, had_repeats) = (problem.settings, bottom.vars(), bottom.repeats > 0);
-    let mut entries = entries(bottom);
+    let mut entries = entries(Arc::unwrap_or_clone(bottom));
     if settings.splitvars {
         entries = split::split(entries, &mut vars, seed)?;
     }
@@ -108,7 +112,7 @@ fn finish(entries: Vec<Entry>, vars: usize, measured: bool) -> Trimmed {
     let distances = entries.iter().filter(|_| measured).map(|entry| entry.distance).collect();
     let scan = scan_order(&entries).into_iter().map(|at| at as u32).collect();
     let literals = entries.into_iter().map(|entry| (entry.literal, entry.roles));
-    Trimmed { bottom: Bottom::new(literals, scan, vars), distances }
+    Trimmed { bottom: Arc::new(Bottom::new(literals, scan, vars)), distances }
 }
 
 fn scan_order(entries: &[Entry]) -> Vec<usize> {

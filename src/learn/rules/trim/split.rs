@@ -36,7 +36,7 @@ pub fn split(
             inputs.iter().map(|&var| splitter.choices(var, layer)).collect();
         let mut shared = None;
         for chosen in choices.into_iter().multi_cartesian_product() {
-            splitter.add(&entry, (at == 0, layer), &chosen, &mut shared);
+            splitter.add(&entry, at == 0, layer, &chosen, &mut shared);
             if splitter.split.len() > MOST_LITERALS {
                 let stop = refusal("the bottom clause is too large (turn off splitvars)");
                 return Err(Box::new(Fault { goal: seed.atom.clone(), stop }));
@@ -57,7 +57,8 @@ impl Splitter {
     fn add(
         &mut self,
         entry: &Entry,
-        (is_head, layer): (bool, usize),
+        is_head: bool,
+        layer: usize,
         inputs: &[u32],
         outputs: &mut Option<SmallVec<[u32; 4]>>,
     ) {

@@ -70,9 +70,9 @@ impl<'p> Fitter<'p> {
             for args in ways.map(|way| way.iter().map(|it| it.arg().unwrap_or(open)).collect()) {
                 let literal = Literal { template: *template, args };
                 let next = pool.add(Step { awaits: true, ..Step::bare(literal) });
-                let setup = (problem, &mut self.coverer);
+                let (coverer, within) = (&mut self.coverer, within.clone());
                 for model in
-                    Lazy::default().evaluate(setup, &pool, (&draft, next), within.clone())?
+                    Lazy::default().evaluate(problem, coverer, &pool, &draft, next, within)?
                 {
                     let clause = [&pool.literals(&draft)[..], &[&pool[model].literal]].concat();
                     let error = self.error(&clause, examples)?;
