@@ -33,14 +33,14 @@ pub struct Hypothesis {
 
 /// A score, and whether Prolog's arithmetic would hold it as an integer, which breaks ties.
 #[derive(Clone, Copy)]
-pub struct Score {
+pub struct ClauseScore {
     pub value: f64,
     pub is_integer: bool,
 }
 
 /// Every score but the user's own.
 #[derive(Clone, Copy)]
-pub struct Scorer {
+pub struct ClauseScorer {
     pub evalfn: Evalfn,
     /// The share of positives among the examples.
     pub prior: f64,
@@ -51,7 +51,7 @@ pub struct Scorer {
     pub head: Option<(usize, usize)>,
 }
 
-impl Scorer {
+impl ClauseScorer {
     /// The label of the seed as a fact, which a clause must beat.
     pub fn fact(&self) -> Label {
         let score = match self.evalfn {
@@ -75,7 +75,7 @@ impl Scorer {
     }
 
     #[inline]
-    pub fn score(&self, positives: usize, negatives: usize, length: usize) -> Score {
+    pub fn score(&self, positives: usize, negatives: usize, length: usize) -> ClauseScore {
         let (p, n, prior) = (positives as f64, negatives as f64, self.prior);
         let estimate = |weight: f64| (p + weight * prior) / (p + n + weight);
         let accuracy = || p / (p + n);
@@ -103,15 +103,18 @@ impl Scorer {
             Evalfn::User | Evalfn::Spread => f64::NEG_INFINITY,
         };
         // A clause that covers nothing has no accuracy, and is the worst there is.
-        Score { value: if value.is_nan() { f64::NEG_INFINITY } else { value }, is_integer: false }
+        ClauseScore {
+            value: if value.is_nan() { f64::NEG_INFINITY } else { value },
+            is_integer: false,
+        }
     }
 
-    fn wracc(&self, positives: usize, negatives: usize) -> Score {
+    fn wracc(&self, positives: usize, negatives: usize) -> ClauseScore {
         let (head_positives, head_negatives) = self.head.unwrap_or((positives, negatives));
         let total = (head_positives + head_negatives).max(1);
         let shares = [positives, head_positives, positives + negatives];
         let [hits, prior, covered] = shares.map(|count| count as f64 / total as f64);
-        Score {
+        ClauseScore {
             value: hits - prior * covered,
             is_integer: shares.iter().all(|count| count % total == 0),
         }

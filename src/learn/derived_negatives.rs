@@ -20,7 +20,7 @@ use crate::term::{Stored, Value};
 const MOST_NEGATIVES: usize = 1_000_000;
 
 /// The positives of one head mode: the values in each one's places, and its position.
-type Rows = IndexMap<Vec<Value>, usize>;
+type PositiveRows = IndexMap<Vec<Value>, usize>;
 
 /// Adds to the task on a machine the negatives that its setting `derive_negatives` asks for.
 pub fn derive_negatives(m: &mut Machine) -> Result<(), Error> {
@@ -45,7 +45,7 @@ fn derived(task: &Task) -> Result<Vec<Stored>, Error> {
     let mut negatives = Vec::new();
     for mode in &task.bias.head_modes {
         let row = |(at, atom): (usize, &Stored)| Some((mode.values_in(atom.term())?, at));
-        let rows: Rows = positives.iter().enumerate().filter_map(row).collect();
+        let rows: PositiveRows = positives.iter().enumerate().filter_map(row).collect();
         if rows.is_empty() {
             continue;
         }
@@ -54,7 +54,7 @@ fn derived(task: &Task) -> Result<Vec<Stored>, Error> {
             _ => Proving::new(task).search(&task.background, |mut prover| {
                 let part = |at| {
                     let values = domain(task, mode, &rows, at, &mut prover)?;
-                    Ok(Part {
+                    Ok(PlaceDomain {
                         places: vec![at],
                         tuples: values.into_iter().map(|it| vec![it]).collect(),
                     })
@@ -85,12 +85,12 @@ fn derived(task: &Task) -> Result<Vec<Stored>, Error> {
 }
 
 /// Some places of a head, and the values that they may have together.
-struct Part {
+struct PlaceDomain {
     places: Vec<usize>,
     tuples: IndexSet<Vec<Value>>,
 }
 
-fn atom(mode: &Mode, parts: &[Part], tuples: &[&Vec<Value>]) -> Stored {
+fn atom(mode: &Mode, parts: &[PlaceDomain], tuples: &[&Vec<Value>]) -> Stored {
     let placed = parts.iter().zip(tuples).flat_map(|(part, &tuple)| part.places.iter().zip(tuple));
     Stored::build(|heap| {
         let sorted = placed.sorted_by_key(|&(&place, _)| place);
@@ -100,7 +100,11 @@ fn atom(mode: &Mode, parts: &[Part], tuples: &[&Vec<Value>]) -> Stored {
 }
 
 /// The inputs of the positives, and their answers. An input with two answers is an error.
-fn inputs_and_answers(task: &Task, mode: &Mode, rows: &Rows) -> Result<Vec<Part>, Error> {
+fn inputs_and_answers(
+    task: &Task,
+    mode: &Mode,
+    rows: &PositiveRows,
+) -> Result<Vec<PlaceDomain>, Error> {
     let (mut answers, all) = (mode.answers(&task.settings), 0..mode.places.len());
     if answers.is_empty() {
         answers.extend(all.clone().last());
@@ -127,7 +131,7 @@ fn inputs_and_answers(task: &Task, mode: &Mode, rows: &Rows) -> Result<Vec<Part>
             )));
         }
     }
-    let part = |places: Vec<usize>| Part {
+    let part = |places: Vec<usize>| PlaceDomain {
         tuples: rows.keys().map(|row| pick(row, &places)).collect(),
         places,
     };
@@ -138,7 +142,7 @@ fn inputs_and_answers(task: &Task, mode: &Mode, rows: &Rows) -> Result<Vec<Part>
 fn domain(
     task: &Task,
     head: &Mode,
-    rows: &Rows,
+    rows: &PositiveRows,
     place: usize,
     prover: &mut Prover,
 ) -> Result<IndexSet<Value>, Box<Fault>> {

@@ -19,7 +19,7 @@ pub enum Event<'a> {
     /// The positives and negatives that it covers.
     Counted(usize, usize),
     /// It is acceptable.
-    Acceptable(&'a Noted),
+    Acceptable(&'a AcceptableClause),
     /// A search has ended with this clause, after this many nodes. The name is that of a strategy
     /// that is made of several searches, and otherwise empty.
     Searched(&'a str, &'a Hypothesis, usize),
@@ -30,7 +30,7 @@ pub enum Event<'a> {
         /// The seed, counted from 0.
         seed: usize,
         /// The acceptable clauses that were kept.
-        noted: &'a [Noted],
+        noted: &'a [AcceptableClause],
         /// The result.
         best: &'a Hypothesis,
         /// The clauses that were tried.
@@ -49,7 +49,7 @@ pub enum Event<'a> {
 
 /// An acceptable clause, kept for `record` or `good`.
 #[derive(Clone)]
-pub struct Noted {
+pub struct AcceptableClause {
     /// The clause and its label.
     pub hypothesis: Hypothesis,
     /// The number of the node that it was.

@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Label, Noted, Problem};
+use super::{AcceptableClause, Label, Problem};
 use crate::cover::Clause;
 use crate::task::Settings;
 use crate::task::settings::Search;
@@ -29,9 +29,9 @@ impl Good {
         self.clauses.entry(clause.renumbered()).or_insert(label);
     }
 
-    pub(super) fn extend(&mut self, noted: Vec<Noted>, settings: &Settings) {
+    pub(super) fn extend(&mut self, noted: Vec<AcceptableClause>, settings: &Settings) {
         let is_wanted = settings.good || settings.search == Search::AssociationRules;
-        for Noted { hypothesis, .. } in noted.into_iter().filter(|_| is_wanted) {
+        for AcceptableClause { hypothesis, .. } in noted.into_iter().filter(|_| is_wanted) {
             let label = hypothesis.label.expect("an acceptable clause has been counted");
             self.add(hypothesis.clause, label, settings);
         }
@@ -40,13 +40,13 @@ impl Good {
 
 /// Counts the features that one search makes, so that it can stop at `max_features`.
 #[derive(Default)]
-pub struct Quota {
+pub struct FeatureQuota {
     seen: usize,
     features: IndexSet<Clause>,
 }
 
-impl Quota {
-    pub fn is_reached(&mut self, noted: &[Noted], problem: &Problem<'_>) -> bool {
+impl FeatureQuota {
+    pub fn is_reached(&mut self, noted: &[AcceptableClause], problem: &Problem<'_>) -> bool {
         if problem.most_features < usize::MAX {
             let new = noted[std::mem::replace(&mut self.seen, noted.len())..].iter();
             self.features

@@ -1,10 +1,11 @@
-//! The user's say in a search: `prune/1`, `cost/3`, constraints, `redundant/2` and `prove/2`.
+//! The user's predicates that steer a search: `prune/1`, `cost/3`, constraints, `redundant/2`
+//! and `prove/2`.
 
 use std::ops::ControlFlow;
 
 use foldhash::HashMap;
 
-use super::{Hypothesis, Score};
+use super::{ClauseScore, Hypothesis};
 use crate::atom;
 use crate::cover::{Clause, Fault, Literal, Prover};
 use crate::engine::arith::Number;
@@ -34,7 +35,7 @@ pub struct Hooks {
     /// Whether anything that a search calls can ask for the seed or its bottom clause.
     pub shows_seed: bool,
     /// Costs by counts, when nothing else can matter.
-    costs: HashMap<[usize; 3], Score>,
+    costs: HashMap<[usize; 3], ClauseScore>,
 }
 
 /// Whether any clause of a predicate does anything with one of its arguments.
@@ -118,7 +119,7 @@ impl Hooks {
 
     /// The score for these counts, if it is known and holds for any clause.
     #[inline]
-    pub fn known_score(&self, counts: [usize; 3]) -> Option<Score> {
+    pub fn known_score(&self, counts: [usize; 3]) -> Option<ClauseScore> {
         self.costs.get(&counts).copied()
     }
 
@@ -128,7 +129,7 @@ impl Hooks {
         prover: &mut Prover,
         literals: &[&Literal],
         counts: [usize; 3],
-    ) -> Result<Score, Box<Fault>> {
+    ) -> Result<ClauseScore, Box<Fault>> {
         let cost = |heap: &mut Heap| {
             let (clause, counts, cost) = (
                 put_clause(heap, literals),
@@ -140,7 +141,7 @@ impl Hooks {
         };
         let score = match ask(prover, self.shows_hypothesis.then_some(literals), cost)? {
             Some(cost) => negated(&mut prover.machine, cost)?,
-            None => Score { value: f64::NEG_INFINITY, is_integer: false },
+            None => ClauseScore { value: f64::NEG_INFINITY, is_integer: false },
         };
         if !self.cost_reads.0 {
             self.costs.insert(counts, score);
@@ -204,13 +205,13 @@ pub fn continue_if(is_wanted: bool) -> ControlFlow<()> {
     if is_wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }
 
-fn negated(machine: &mut Machine, cost: Stored) -> Result<Score, Box<Fault>> {
+fn negated(machine: &mut Machine, cost: Stored) -> Result<ClauseScore, Box<Fault>> {
     let number = machine.scope(|machine| {
         let cost = machine.heap_mut().put(&cost);
         machine.evaluate(cost)
     });
     let score = number.ok().and_then(|number| {
-        Some(Score {
+        Some(ClauseScore {
             value: -number.to_float().ok()?,
             is_integer: !matches!(number, Number::Float(_)),
         })

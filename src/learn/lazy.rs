@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::hooks::continue_if;
-use super::{Draft, Id, Known, Pool, Problem, Step};
+use super::{AnswerTerm, LiteralId, LiteralPool, PooledClause, PooledLiteral, Problem};
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, Template, bits};
 use crate::task::{Mode, Role};
 use crate::term::{Cell, Functor, Heap, Term, Value};
@@ -19,29 +19,29 @@ const ANY_RECALL: usize = 100;
 const MOST_HELD: usize = 4 << 20;
 
 /// The values of a literal's variables in one proof.
-type Row = SmallVec<[Known; 2]>;
+type BindingRow = SmallVec<[AnswerTerm; 2]>;
 
 /// The distinct rows of the positives and of the negatives, in the order found.
-type Rows = [Vec<Row>; 2];
+type BindingRows = [Vec<BindingRow>; 2];
 
 /// The values of the holes in each answer.
-type Answers = Vec<SmallVec<[Value; 2]>>;
+type LazyConstants = Vec<SmallVec<[Value; 2]>>;
 
 /// A literal with variables, its holes, where its constants are to go.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Open {
+struct LazyLiteral {
     literal: Literal,
     holes: SmallVec<[u32; 2]>,
 }
 
 /// What one search has evaluated. It is reused only if the background has no side effects.
 #[derive(Default)]
-pub struct Lazy {
-    opened: HashMap<Id, Open>,
+pub struct LazyEvaluator {
+    opened: HashMap<LiteralId, LazyLiteral>,
     /// By the literals that matter, the literal itself and the examples.
-    versions: HashMap<(Draft, Id, Vec<u64>), SmallVec<[Id; 2]>>,
+    versions: HashMap<(PooledClause, LiteralId, Vec<u64>), SmallVec<[LiteralId; 2]>>,
     /// By the call.
-    answers: HashMap<(Open, Rows), Answers>,
+    answers: HashMap<(LazyLiteral, BindingRows), LazyConstants>,
     /// About how many words those two hold.
     held: usize,
 }
@@ -54,25 +54,25 @@ pub fn places_of<'f, 'a>(
     problem.bias.lazy_modes().find_map(|mode| Some((mode, mode.template.match_places(goal)?)))
 }
 
-impl Lazy {
+impl LazyEvaluator {
     /// The literals that `next` becomes after a clause that covers these examples.
     pub fn evaluate(
         &mut self,
         problem: &Problem<'_>,
         coverer: &mut Coverer,
-        pool: &Pool,
-        draft: &[Id],
-        next: Id,
+        pool: &LiteralPool,
+        clause: &[LiteralId],
+        next: LiteralId,
         mut examples: Vec<u64>,
-    ) -> Result<SmallVec<[Id; 2]>, Box<Fault>> {
-        let (step, predicate) = (&pool[next], pool[next].literal.template.predicate);
+    ) -> Result<SmallVec<[LiteralId; 2]>, Box<Fault>> {
+        let (pooled, predicate) = (&pool[next], pool[next].literal.template.predicate);
         let open =
-            self.opened.entry(next).or_insert_with(|| open(problem, pool, draft, next)).clone();
+            self.opened.entry(next).or_insert_with(|| open(problem, pool, clause, next)).clone();
         if problem.bias.traits.positive_only.contains(&predicate) {
             bits::subtract(&mut examples, &bits::range(problem.positives.len()..problem.examples));
         }
-        let draft = if problem.impure { draft.into() } else { pool.bearing_on(draft, next) };
-        let key = (draft, next, examples);
+        let clause = if problem.impure { clause.into() } else { pool.bearing_on(clause, next) };
+        let key = (clause, next, examples);
         if let Some(versions) = self.versions.get(&key).filter(|_| !problem.impure) {
             return Ok(versions.clone());
         }
@@ -90,12 +90,12 @@ impl Lazy {
                 let hole = call.0.holes.iter().position(|&hole| Some(hole) == arg.var());
                 *arg = hole.map_or(*arg, |hole| Arg::Const(values[hole]));
             }
-            pool.add(Step { literal, awaits: false, ..step.clone() })
+            pool.add(PooledLiteral { literal, awaits: false, ..pooled.clone() })
         };
-        let versions: SmallVec<[Id; 2]> = answers.iter().rev().map(version).collect();
+        let versions: SmallVec<[LiteralId; 2]> = answers.iter().rev().map(version).collect();
         self.held += key.2.len() + 8 * (call.1[0].len() + call.1[1].len() + 4);
         if self.held > MOST_HELD {
-            *self = Lazy::default();
+            *self = LazyEvaluator::default();
         }
         self.answers.insert(call, answers);
         self.versions.insert(key, versions.clone());
@@ -109,16 +109,21 @@ fn recall(problem: &Problem<'_>, predicate: Functor) -> usize {
 }
 
 /// Makes a hole of each `#` place. Without a mode, the variables new to the clause are the holes.
-fn open(problem: &Problem<'_>, pool: &Pool, draft: &[Id], next: Id) -> Open {
+fn open(
+    problem: &Problem<'_>,
+    pool: &LiteralPool,
+    clause: &[LiteralId],
+    next: LiteralId,
+) -> LazyLiteral {
     let (literal, mut heap, mut vars) = (&pool[next].literal, Heap::default(), HashMap::default());
     let goal = literal.put(&mut heap, &mut vars);
     let found = places_of(problem, heap.term(goal));
     let found = found.map(|(mode, places)| (mode, places.iter().map(|term| term.cell()).collect()));
     let Some((mode, mut places)): Option<(_, Vec<Cell>)> = found else {
         let is_new =
-            |var: &u32| !pool.literals(draft).iter().any(|old| old.vars().any(|old| old == *var));
+            |var: &u32| !pool.literals(clause).iter().any(|old| old.vars().any(|old| old == *var));
         let holes: IndexSet<u32> = literal.vars().filter(is_new).collect();
-        return Open { literal: literal.clone(), holes: holes.into_iter().collect() };
+        return LazyLiteral { literal: literal.clone(), holes: holes.into_iter().collect() };
     };
     let mut holes = SmallVec::new();
     for ((place, _), hole) in mode.marked(Role::Constant).zip((0..=u32::MAX).rev()) {
@@ -129,7 +134,10 @@ fn open(problem: &Problem<'_>, pool: &Pool, draft: &[Id], next: Id) -> Open {
     let number = |var: Term<'_>| {
         *vars.iter().find(|(_, cell)| **cell == var.cell()).expect("no variable is new").0
     };
-    Open { literal: Literal::of(heap.term(goal), number).expect("a mode is callable"), holes }
+    LazyLiteral {
+        literal: Literal::of(heap.term(goal), number).expect("a mode is callable"),
+        holes,
+    }
 }
 
 fn rows(
@@ -138,24 +146,24 @@ fn rows(
     literals: &[&Literal],
     listed: &IndexSet<u32>,
     examples: &[u64],
-) -> Result<Rows, Box<Fault>> {
+) -> Result<BindingRows, Box<Fault>> {
     // Where each variable first occurs: a literal, and a place in it.
     let find = |&var: &u32| {
         let place = |literal: &Literal| literal.args.iter().position(|arg| arg.var() == Some(var));
         literals.iter().enumerate().find_map(|(at, literal)| Some((at, place(literal)?)))
     };
     let sources: SmallVec<[_; 4]> = listed.iter().map(find).collect();
-    let (atoms, unbound) = (coverer.examples().clone(), Known::unbound());
-    let mut rows = Rows::default();
+    let (atoms, unbound) = (coverer.examples().clone(), AnswerTerm::unbound());
+    let mut rows = BindingRows::default();
     for (rows, is_positive) in rows.iter_mut().zip([true, false]) {
         let chosen =
             bits::members(examples).filter(|&at| (at < problem.positives.len()) == is_positive);
-        let mut distinct = IndexSet::<Row, RandomState>::default();
+        let mut distinct = IndexSet::<BindingRow, RandomState>::default();
         coverer.prover().each_proof(literals, chosen.map(|at| &atoms[at]), |machine, goals| {
             let value = |source: &Option<(usize, usize)>| {
                 let Some((at, place)) = *source else { return unbound.clone() };
                 let places = literals[at].template.match_places(machine.term(goals[at]));
-                Known::of(places.expect("a goal fills its template")[place])
+                AnswerTerm::of(places.expect("a goal fills its template")[place])
             };
             distinct.insert(sources.iter().map(value).collect());
             false
@@ -168,11 +176,11 @@ fn rows(
 /// Calls the literal with `[Positives, Negatives]` for each variable, last found first.
 fn ask(
     prover: &mut Prover,
-    open: &Open,
-    rows: &Rows,
+    open: &LazyLiteral,
+    rows: &BindingRows,
     listed: &IndexSet<u32>,
     recall: usize,
-) -> Result<Answers, Box<Fault>> {
+) -> Result<LazyConstants, Box<Fault>> {
     let mut answers = IndexSet::<_, RandomState>::default();
     prover.scope(|prover| {
         let (heap, mut vars) = (prover.machine.heap_mut(), HashMap::default());

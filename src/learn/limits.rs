@@ -13,7 +13,7 @@ const DEEPER: f64 = 4.0;
 
 /// A setting that rules clauses out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Limit {
+pub enum SearchLimit {
     Noise,
     MinAcc,
     MinPos,
@@ -37,7 +37,7 @@ pub struct Change {
     /// The value that is needed.
     pub to: f64,
     #[serde(skip)]
-    limit: Limit,
+    limit: SearchLimit,
 }
 
 impl Change {
@@ -46,49 +46,57 @@ impl Change {
     }
 }
 
-impl Limit {
+impl SearchLimit {
     /// Those that judge a clause by what it covers.
-    pub const ON_COVER: [Limit; 5] =
-        [Limit::Noise, Limit::MinAcc, Limit::MinPos, Limit::MinPosFrac, Limit::MinScore];
+    pub const ON_COVER: [SearchLimit; 5] = [
+        SearchLimit::Noise,
+        SearchLimit::MinAcc,
+        SearchLimit::MinPos,
+        SearchLimit::MinPosFrac,
+        SearchLimit::MinScore,
+    ];
     /// Those that judge it by its form.
-    pub const ON_FORM: [Limit; 3] = [Limit::NewVars, Limit::Language, Limit::Length];
+    pub const ON_FORM: [SearchLimit; 3] =
+        [SearchLimit::NewVars, SearchLimit::Language, SearchLimit::Length];
 
     fn read(self, settings: &Settings) -> (&'static str, f64) {
         match self {
-            Limit::Noise => ("noise", settings.noise as f64),
-            Limit::MinAcc => ("minacc", settings.minacc),
-            Limit::MinPos => ("minpos", settings.minpos as f64),
-            Limit::MinPosFrac => ("minposfrac", settings.minposfrac),
-            Limit::MinScore => ("minscore", settings.minscore),
-            Limit::Length => ("clauselength", settings.clauselength as f64),
-            Limit::NewVars => ("newvars", settings.newvars as f64),
-            Limit::Language => ("language", settings.language as f64),
-            Limit::Nodes => ("nodes", settings.nodes as f64),
-            Limit::Depth => ("i", settings.i as f64),
-            Limit::ProofDepth => ("depth", settings.depth.unwrap_or(DEFAULT_DEPTH as usize) as f64),
+            SearchLimit::Noise => ("noise", settings.noise as f64),
+            SearchLimit::MinAcc => ("minacc", settings.minacc),
+            SearchLimit::MinPos => ("minpos", settings.minpos as f64),
+            SearchLimit::MinPosFrac => ("minposfrac", settings.minposfrac),
+            SearchLimit::MinScore => ("minscore", settings.minscore),
+            SearchLimit::Length => ("clauselength", settings.clauselength as f64),
+            SearchLimit::NewVars => ("newvars", settings.newvars as f64),
+            SearchLimit::Language => ("language", settings.language as f64),
+            SearchLimit::Nodes => ("nodes", settings.nodes as f64),
+            SearchLimit::Depth => ("i", settings.i as f64),
+            SearchLimit::ProofDepth => {
+                ("depth", settings.depth.unwrap_or(DEFAULT_DEPTH as usize) as f64)
+            }
         }
     }
 
     fn set(self, settings: &mut Settings, value: f64) {
         match self {
-            Limit::Noise => settings.noise = value as usize,
-            Limit::MinAcc => settings.minacc = value,
-            Limit::MinPos => settings.minpos = value as usize,
-            Limit::MinPosFrac => settings.minposfrac = value,
-            Limit::MinScore => settings.minscore = value,
-            Limit::Length => settings.clauselength = value as usize,
-            Limit::NewVars => settings.newvars = value as usize,
-            Limit::Language => settings.language = value as usize,
-            Limit::Nodes => settings.nodes = value as usize,
-            Limit::Depth => settings.i = value as usize,
-            Limit::ProofDepth => settings.depth = Some(value as usize),
+            SearchLimit::Noise => settings.noise = value as usize,
+            SearchLimit::MinAcc => settings.minacc = value,
+            SearchLimit::MinPos => settings.minpos = value as usize,
+            SearchLimit::MinPosFrac => settings.minposfrac = value,
+            SearchLimit::MinScore => settings.minscore = value,
+            SearchLimit::Length => settings.clauselength = value as usize,
+            SearchLimit::NewVars => settings.newvars = value as usize,
+            SearchLimit::Language => settings.language = value as usize,
+            SearchLimit::Nodes => settings.nodes = value as usize,
+            SearchLimit::Depth => settings.i = value as usize,
+            SearchLimit::ProofDepth => settings.depth = Some(value as usize),
         }
     }
 
     /// The change to a value, if that is looser than the setting is.
     fn change(self, settings: &Settings, to: f64) -> Option<Change> {
         let (setting, from) = self.read(settings);
-        let is_least = Limit::ON_COVER.contains(&self) && self != Limit::Noise;
+        let is_least = SearchLimit::ON_COVER.contains(&self) && self != SearchLimit::Noise;
         let is_looser = if is_least { to < from } else { to > from };
         is_looser.then_some(Change { setting, from, to, limit: self })
     }
@@ -96,15 +104,15 @@ impl Limit {
     /// The change that is tried first, if the setting rules anything out.
     pub fn loosened(self, settings: &Settings, most_nodes: usize) -> Option<Change> {
         let to = match self {
-            Limit::Noise | Limit::NewVars | Limit::Language => usize::MAX as f64,
-            Limit::MinAcc | Limit::MinPosFrac => 0.0,
+            SearchLimit::Noise | SearchLimit::NewVars | SearchLimit::Language => usize::MAX as f64,
+            SearchLimit::MinAcc | SearchLimit::MinPosFrac => 0.0,
             // A clause must cover two positives to beat its seed.
-            Limit::MinPos => 2.0,
-            Limit::MinScore => f64::NEG_INFINITY,
-            Limit::Length => settings.clauselength.saturating_add(LONGER) as f64,
-            Limit::Nodes => most_nodes as f64,
-            Limit::Depth => settings.i.saturating_add(1) as f64,
-            Limit::ProofDepth => DEEPER * self.read(settings).1,
+            SearchLimit::MinPos => 2.0,
+            SearchLimit::MinScore => f64::NEG_INFINITY,
+            SearchLimit::Length => settings.clauselength.saturating_add(LONGER) as f64,
+            SearchLimit::Nodes => most_nodes as f64,
+            SearchLimit::Depth => settings.i.saturating_add(1) as f64,
+            SearchLimit::ProofDepth => DEEPER * self.read(settings).1,
         };
         self.change(settings, to)
     }
@@ -120,21 +128,21 @@ impl Limit {
         let Label { positives, negatives, length, score } = label;
         let is_local = |&var: &u32| clause.head().vars().all(|other| other != var);
         let to = match self {
-            Limit::Noise => negatives as f64,
-            Limit::MinAcc => positives as f64 / (positives + negatives) as f64,
-            Limit::MinPos => positives as f64,
-            Limit::MinScore => score,
-            Limit::Length => length as f64,
-            Limit::NewVars => {
+            SearchLimit::Noise => negatives as f64,
+            SearchLimit::MinAcc => positives as f64 / (positives + negatives) as f64,
+            SearchLimit::MinPos => positives as f64,
+            SearchLimit::MinScore => score,
+            SearchLimit::Length => length as f64,
+            SearchLimit::NewVars => {
                 clause.body().iter().flat_map(Literal::vars).filter(is_local).unique().count()
                     as f64
             }
-            Limit::Language => {
+            SearchLimit::Language => {
                 let uses = clause.literals.iter().counts_by(|literal| literal.template.predicate);
                 uses.into_values().max()? as f64
             }
-            Limit::Nodes => node as f64,
-            Limit::MinPosFrac | Limit::Depth | Limit::ProofDepth => {
+            SearchLimit::Nodes => node as f64,
+            SearchLimit::MinPosFrac | SearchLimit::Depth | SearchLimit::ProofDepth => {
                 return self.loosened(settings, node);
             }
         };

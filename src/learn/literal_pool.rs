@@ -10,24 +10,24 @@ use super::Problem;
 use crate::cover::{Clause, Literal, connected};
 use crate::term::{Atom, Functor, Value};
 
-/// The number of a step.
-pub type Id = u32;
+/// The number of a literal in its pool.
+pub type LiteralId = u32;
 
 /// A clause: its head, then its body.
-pub type Draft = SmallVec<[Id; 8]>;
+pub type PooledClause = SmallVec<[LiteralId; 8]>;
 
 /// The variables that a literal needs and those that it binds. The head binds its inputs.
 #[derive(Default, Clone, PartialEq, Eq, Hash)]
-pub struct Roles {
+pub struct InOutVars {
     pub inputs: SmallVec<[u32; 4]>,
     pub outputs: SmallVec<[u32; 4]>,
 }
 
 /// A literal, with what a refinement operator knows of it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Step {
+pub struct PooledLiteral {
     pub literal: Literal,
-    pub roles: Roles,
+    pub roles: InOutVars,
     /// The types of its variables, if it came from a mode.
     pub kinds: SmallVec<[(u32, Value); 4]>,
     /// Whether its constants are still to come from lazy evaluation.
@@ -36,12 +36,12 @@ pub struct Step {
     pub is_impure: bool,
 }
 
-impl Step {
+impl PooledLiteral {
     /// A literal of which nothing else is known.
-    pub fn bare(literal: Literal) -> Step {
-        Step {
+    pub fn bare(literal: Literal) -> PooledLiteral {
+        PooledLiteral {
             literal,
-            roles: Roles::default(),
+            roles: InOutVars::default(),
             kinds: SmallVec::new(),
             awaits: false,
             is_impure: false,
@@ -53,77 +53,87 @@ impl Step {
     }
 }
 
-/// Steps never move, so they can be borrowed while more are added.
+/// Literals never move, so they can be borrowed while more are added.
 #[derive(Default)]
-pub struct Pool {
-    steps: boxcar::Vec<Step>,
-    ids: RefCell<HashMap<Step, Id>>,
+pub struct LiteralPool {
+    literals: boxcar::Vec<PooledLiteral>,
+    ids: RefCell<HashMap<PooledLiteral, LiteralId>>,
 }
 
-impl Index<Id> for Pool {
-    type Output = Step;
+impl Index<LiteralId> for LiteralPool {
+    type Output = PooledLiteral;
 
     #[inline]
-    fn index(&self, id: Id) -> &Step {
-        &self.steps[id as usize]
+    fn index(&self, id: LiteralId) -> &PooledLiteral {
+        &self.literals[id as usize]
     }
 }
 
-impl Pool {
-    pub fn add(&self, step: Step) -> Id {
+impl LiteralPool {
+    pub fn add(&self, pooled: PooledLiteral) -> LiteralId {
         let mut ids = self.ids.borrow_mut();
-        *ids.entry(step).or_insert_with_key(|step| self.steps.push(step.clone()) as Id)
+        *ids.entry(pooled)
+            .or_insert_with_key(|pooled| self.literals.push(pooled.clone()) as LiteralId)
     }
 
     /// Adds the literals of a clause, which are distinct, and gives their numbers.
-    pub fn add_clause(&self, problem: &Problem<'_>, clause: &Clause, roles: &[Roles]) -> Vec<Id> {
-        let add = |(literal, roles): (&Literal, &Roles)| {
+    pub fn add_clause(
+        &self,
+        problem: &Problem<'_>,
+        clause: &Clause,
+        roles: &[InOutVars],
+    ) -> Vec<LiteralId> {
+        let add = |(literal, roles): (&Literal, &InOutVars)| {
             let awaits = problem.bias.traits.lazy.contains(&literal.template.predicate);
-            let step = Step { roles: roles.clone(), awaits, ..Step::bare(literal.clone()) };
-            self.steps.push(step) as Id
+            let pooled = PooledLiteral {
+                roles: roles.clone(),
+                awaits,
+                ..PooledLiteral::bare(literal.clone())
+            };
+            self.literals.push(pooled) as LiteralId
         };
         clause.literals.iter().zip(roles).map(add).collect()
     }
 
-    pub fn literals(&self, draft: &[Id]) -> SmallVec<[&Literal; 8]> {
-        draft.iter().map(|&id| &self[id].literal).collect()
+    pub fn literals(&self, clause: &[LiteralId]) -> SmallVec<[&Literal; 8]> {
+        clause.iter().map(|&id| &self[id].literal).collect()
     }
 
-    pub fn clause(&self, draft: &[Id]) -> Clause {
-        Clause { literals: draft.iter().map(|&id| self[id].literal.clone()).collect() }
+    pub fn clause(&self, clause: &[LiteralId]) -> Clause {
+        Clause { literals: clause.iter().map(|&id| self[id].literal.clone()).collect() }
     }
 
     /// The head and the body literals other than `=`.
     #[inline]
-    pub fn length(&self, draft: &[Id]) -> usize {
-        1 + draft[1..].iter().filter(|&&id| !self[id].is_equality()).count()
+    pub fn length(&self, clause: &[LiteralId]) -> usize {
+        1 + clause[1..].iter().filter(|&&id| !self[id].is_equality()).count()
     }
 
     /// The head, and the literals that can affect the values of the next one's variables.
-    pub fn bearing_on(&self, draft: &[Id], next: Id) -> Draft {
-        let of_head: SmallVec<[u32; 4]> = self[draft[0]].literal.vars().collect();
-        let groups = connected(&with(draft, next)[1..], |id| self[id].literal.vars(), &of_head);
+    pub fn bearing_on(&self, clause: &[LiteralId], next: LiteralId) -> PooledClause {
+        let of_head: SmallVec<[u32; 4]> = self[clause[0]].literal.vars().collect();
+        let groups = connected(&with(clause, next)[1..], |id| self[id].literal.vars(), &of_head);
         let group = groups.into_iter().find(|group| group.contains(&next)).unwrap_or_default();
-        draft[..1].iter().chain(&group[..group.len() - 1]).copied().collect()
+        clause[..1].iter().chain(&group[..group.len() - 1]).copied().collect()
     }
 
-    /// Whether one of these steps binds a variable.
+    /// Whether one of these literals binds a variable.
     #[inline]
-    pub fn binds(&self, draft: &[Id], var: u32) -> bool {
-        draft.iter().any(|&id| self[id].roles.outputs.contains(&var))
+    pub fn binds(&self, clause: &[LiteralId], var: u32) -> bool {
+        clause.iter().any(|&id| self[id].roles.outputs.contains(&var))
     }
 
-    /// Whether these steps bind every input of another. The head's inputs are its outputs.
+    /// Whether these literals bind every input of another. The head's inputs are its outputs.
     #[inline]
-    pub fn feeds(&self, draft: &[Id], next: Id) -> bool {
-        self[next].roles.inputs.iter().all(|&var| self.binds(draft, var))
+    pub fn feeds(&self, clause: &[LiteralId], next: LiteralId) -> bool {
+        self[next].roles.inputs.iter().all(|&var| self.binds(clause, var))
     }
 }
 
 /// A clause with one more literal.
 #[inline]
-pub fn with(draft: &[Id], next: Id) -> Draft {
-    let mut longer = Draft::from_slice(draft);
+pub fn with(clause: &[LiteralId], next: LiteralId) -> PooledClause {
+    let mut longer = PooledClause::from_slice(clause);
     longer.push(next);
     longer
 }

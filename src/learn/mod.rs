@@ -1,6 +1,6 @@
 //! The learners. They know nothing of files or terminals: they take a task and return values.
 //!
-//! Each implements [`Algorithm`], and gives a [`Learnt`].
+//! Each implements [`Algorithm`], and gives a [`Learnt`]. The private modules are what they share.
 
 pub mod additive;
 pub mod beam;
@@ -45,22 +45,22 @@ pub(crate) use classes::as_modes;
 pub use clause_score::{Hypothesis, Label};
 pub use deadline::{Deadline, LAST_FIT, score_in_time};
 pub use derived_negatives::derive_negatives;
-pub use event::{Event, Noted, Watcher};
+pub use event::{AcceptableClause, Event, Watcher};
 pub use findings::{Random, Rejected, SearchFindings, Tie, Unexplained};
 pub use good_clauses::Good;
 pub use hooks::Saturated;
 pub use learnt::{Learnt, Note, Stopped};
 pub use limits::Change;
-pub use mode_induction::{FoundModes, induce_modes};
+pub use mode_induction::{InducedModes, induce_modes};
 pub(crate) use {mode_induction::values_of, problem::Problem};
 
 use crate::task::Task;
-use answer_term::Known;
-use clause_score::{Score, Scorer};
-use literal_pool::{Draft, Id, Pool, Roles, Step, with};
-use problem::{Purpose, Seed};
-use {error_estimate::error_rate, good_clauses::Quota, hooks::Hooks, lazy::Lazy};
-use {limits::Limit, prune_rules::needed, schedule::Stage};
+use answer_term::AnswerTerm;
+use clause_score::{ClauseScore, ClauseScorer};
+use literal_pool::{InOutVars, LiteralId, LiteralPool, PooledClause, PooledLiteral, with};
+use problem::{RandomStream, Seed};
+use {error_estimate::error_rate, good_clauses::FeatureQuota, hooks::Hooks, lazy::LazyEvaluator};
+use {limits::SearchLimit, prune_rules::needed, schedule::TargetPass};
 
 /// The learner that a task's files were written for.
 pub fn native_to(task: &Task) -> &'static dyn Algorithm {

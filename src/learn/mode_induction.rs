@@ -18,7 +18,7 @@ use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 const MOST_ANSWERS: usize = 1_000_000;
 
 /// The modes that fit a task.
-pub struct FoundModes {
+pub struct InducedModes {
     /// The mode of the target.
     pub head: Mode,
     /// Those of its determinations, of equalities, and of negations.
@@ -28,20 +28,20 @@ pub struct FoundModes {
 }
 
 /// The values of one place, in the order met.
-type Values = IndexSet<Value, RandomState>;
+type PlaceValues = IndexSet<Value, RandomState>;
 
 /// A predicate, and the numbers of its places.
-type Shape = (Functor, std::ops::Range<usize>);
+type PredicatePlaces = (Functor, std::ops::Range<usize>);
 
 /// Finds modes for the first target and its determinations.
-pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<FoundModes, Error> {
+pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<InducedModes, Error> {
     let Some((&target, allowed)) = task.bias.determinations.first() else {
         return Err(Error::Task("induce_modes needs determinations".into()));
     };
     let program = task.background.program();
     let is_callee = |&callee: &Functor| callee != target && program.is_user_defined(callee);
     let callees = || allowed.iter().copied().filter(is_callee);
-    let mut places = vec![Values::default(); target.arity as usize];
+    let mut places = vec![PlaceValues::default(); target.arity as usize];
     let examples = task.examples.positives.iter().chain(task.examples.negatives.iter());
     for example in examples.filter(|example| example.term().functor() == Some(target)) {
         note(&mut places, example.term());
@@ -51,7 +51,7 @@ pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<FoundModes, Er
     })?;
     let (head, mut waiting, mut skipped) = ((target, 0..places.len()), Vec::new(), Vec::new());
     for (callee, values) in callees().zip(seen) {
-        match values.iter().any(Values::is_empty) {
+        match values.iter().any(PlaceValues::is_empty) {
             true => skipped.push(callee),
             false => waiting.push((callee, places.len()..places.len() + values.len())),
         }
@@ -62,7 +62,7 @@ pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<FoundModes, Er
         let least = task.settings.typeoverlap * places[a].len() as f64;
         (0..places.len()).map(|b| shared(a, b) as f64 >= least.max(1.0)).collect()
     };
-    let mut typing = Typing { fits: (0..places.len()).map(fits).collect(), types: Vec::new() };
+    let mut typing = PlaceTypes { fits: (0..places.len()).map(fits).collect(), types: Vec::new() };
     let head = mode(None, |heap| typing.pattern(heap, &head, true));
     let (mut body, mut tests) = (Vec::new(), Vec::new());
     while let Some(at) = (0..waiting.len()).rev().max_by_key(|&at| typing.merit(&waiting, at)) {
@@ -85,23 +85,23 @@ pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<FoundModes, Er
             heap.compound(atom!("not"), &[goal])
         })
     }));
-    Ok(FoundModes { head, body, skipped })
+    Ok(InducedModes { head, body, skipped })
 }
 
-struct Typing {
+struct PlaceTypes {
     /// Whether the values of one place are nearly all among those of another.
     fits: Vec<Vec<bool>>,
     /// The places that have given their names to types.
     types: Vec<usize>,
 }
 
-impl Typing {
+impl PlaceTypes {
     fn type_of(&self, place: usize) -> Option<usize> {
         self.types.iter().copied().find(|&kind| self.fits[place][kind])
     }
 
     /// A predicate with no outputs comes first. Otherwise it is the inputs that it lets all have.
-    fn merit(&self, waiting: &[Shape], at: usize) -> (bool, usize) {
+    fn merit(&self, waiting: &[PredicatePlaces], at: usize) -> (bool, usize) {
         let new: Vec<usize> =
             waiting[at].1.clone().filter(|&place| self.type_of(place).is_none()).collect();
         let is_input = |&place: &usize| {
@@ -113,7 +113,7 @@ impl Typing {
     }
 
     /// The mode of a predicate, whose new types become known. A head takes those as inputs too.
-    fn pattern(&mut self, heap: &mut Heap, shape: &Shape, is_head: bool) -> Cell {
+    fn pattern(&mut self, heap: &mut Heap, shape: &PredicatePlaces, is_head: bool) -> Cell {
         let ((predicate, places), before) = (shape, self.types.len());
         let mut mark = |place| {
             let kind = self.type_of(place).unwrap_or_else(|| *self.types.push_mut(place));
@@ -133,13 +133,13 @@ fn mode(recall: Option<usize>, pattern: impl FnOnce(&mut Heap) -> Cell) -> Mode 
     Mode::new(recall, Stored::build(pattern))
 }
 
-fn note(places: &mut [Values], atom: Term<'_>) {
+fn note(places: &mut [PlaceValues], atom: Term<'_>) {
     places.iter_mut().zip(atom.args()).for_each(|(values, arg)| values.extend(Value::of(arg)));
 }
 
 /// The values in each place of a predicate's answers. One that needs inputs gives few or none.
-pub fn values_of(prover: &mut Prover, predicate: Functor) -> Result<Vec<Values>, Box<Fault>> {
-    let (mut places, mut answers) = (vec![Values::default(); predicate.arity as usize], 0);
+pub fn values_of(prover: &mut Prover, predicate: Functor) -> Result<Vec<PlaceValues>, Box<Fault>> {
+    let (mut places, mut answers) = (vec![PlaceValues::default(); predicate.arity as usize], 0);
     let ended = prover.scope(|prover| {
         let goal = prover.machine.heap_mut().skeleton(predicate);
         prover.ask_each(goal, 1, |machine| {

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::schedule::stages;
-use super::{Hooks, Scorer, Stage};
+use super::{ClauseScorer, Hooks, TargetPass};
 use crate::cover::bits;
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
@@ -26,7 +26,7 @@ pub struct Seed<'a> {
 }
 
 /// What random numbers are wanted for.
-pub enum Purpose {
+pub enum RandomStream {
     /// Something that is done once.
     Run,
     /// The searches of a job.
@@ -50,8 +50,8 @@ pub struct Problem<'t> {
     /// For each target, the modes of its body literals, in the order that they are tried.
     pub bodies: HashMap<Functor, Vec<&'t Mode>>,
     /// The order of the targets, if it matters.
-    pub stages: Arc<[Stage]>,
-    pub scorer: Scorer,
+    pub stages: Arc<[TargetPass]>,
+    pub scorer: ClauseScorer,
     pub hooks: Hooks,
     /// Whether every call must be made, in Aleph's order, for the sake of its side effects.
     pub impure: bool,
@@ -60,7 +60,7 @@ pub struct Problem<'t> {
     /// The most calls and answers in one saturation.
     pub most_steps: usize,
     /// What every random choice of the run follows from.
-    pub(super) chance: u64,
+    pub(super) random_seed: u64,
 }
 
 impl<'t> Problem<'t> {
@@ -107,7 +107,7 @@ impl<'t> Problem<'t> {
             heads,
             bodies: targets.iter().map(|&it| (it, task.body_modes(it))).collect(),
             stages: stages.into(),
-            scorer: Scorer {
+            scorer: ClauseScorer {
                 evalfn: settings.evalfn,
                 prior,
                 m: settings.m,
@@ -116,7 +116,7 @@ impl<'t> Problem<'t> {
             },
             hooks: Hooks::new(program, settings, proving.is_impure()),
             impure: proving.is_impure(),
-            chance: task.seed(),
+            random_seed: task.seed(),
             most_features: usize::MAX,
             most_steps: MOST_STEPS,
         })
@@ -128,12 +128,12 @@ impl<'t> Problem<'t> {
     }
 
     /// Random numbers that depend only on the run and on `purpose`, never on the thread.
-    pub fn random(&self, purpose: Purpose) -> ChaCha8Rng {
-        let mut random = ChaCha8Rng::seed_from_u64(self.chance);
+    pub fn random(&self, purpose: RandomStream) -> ChaCha8Rng {
+        let mut random = ChaCha8Rng::seed_from_u64(self.random_seed);
         random.set_stream(match purpose {
-            Purpose::Run => 0,
-            Purpose::Search { seed } => 2 * seed as u64 + 1,
-            Purpose::Seeds { left } => 2 * left as u64 + 2,
+            RandomStream::Run => 0,
+            RandomStream::Search { seed } => 2 * seed as u64 + 1,
+            RandomStream::Seeds { left } => 2 * left as u64 + 2,
         });
         random
     }

@@ -12,7 +12,7 @@ use crate::task::Task;
 use crate::term::Functor;
 
 /// One pass over the positives of a target.
-pub struct Stage {
+pub struct TargetPass {
     pub target: Functor,
     pub seeds: Vec<u64>,
     /// Whether a seed that gets no rule waits for a later stage.
@@ -22,7 +22,7 @@ pub struct Stage {
 }
 
 /// The stages. There are none unless one target calls another, and then seeds keep their order.
-pub fn stages(task: &Task) -> Vec<Stage> {
+pub fn stages(task: &Task) -> Vec<TargetPass> {
     let (targets, positives) = (task.example_predicates(), &task.examples.positives);
     if targets.len() < 2 || !task.settings.updateback {
         return Vec::new();
@@ -44,7 +44,7 @@ pub fn stages(task: &Task) -> Vec<Stage> {
         let cycle = needs[next].intersection(&waiting).copied();
         let cycle =
             cycle.sorted_by_key(|it| task.bias.determinations.get_index_of(it)).collect_vec();
-        let stage = |at: usize, is_tentative: bool| Stage {
+        let stage = |at: usize, is_tentative: bool| TargetPass {
             target: cycle[at],
             seeds: seeds(&cycle[at..=at]),
             is_tentative,

@@ -12,7 +12,7 @@ use crate::model::Layout;
 const MOST_GOALS: usize = 1 << 16;
 
 #[derive(Default)]
-pub struct Candidates {
+pub struct CandidateTexts {
     /// The last clause.
     text: String,
     /// Its variables, by first appearance.
@@ -23,10 +23,10 @@ pub struct Candidates {
     goals: HashMap<Literal, String>,
 }
 
-impl Candidates {
+impl CandidateTexts {
     /// What [`Layout::clause`] gives. The layout must be the same in every call.
     pub fn text(&mut self, layout: &Layout, literals: &[&Literal]) -> &str {
-        let Candidates { text, vars, prefix, goals } = self;
+        let CandidateTexts { text, vars, prefix, goals } = self;
         let shared = prefix.iter().zip(literals).take_while(|((old, _), new)| old == **new).count();
         prefix.truncate(shared);
         let [written, named] = prefix.last().map_or([0; 2], |&(_, lengths)| lengths);
@@ -72,7 +72,8 @@ mod tests {
         let layout = Layout { ops: Ops::default(), width: 2 };
         let pool = syntax::parse(&format!("h(A) :- {goals}"), &layout.ops).unwrap();
         let pool = Clause::of(pool.term()).unwrap().literals;
-        let (mut random, mut candidates) = (ChaCha8Rng::seed_from_u64(1), Candidates::default());
+        let (mut random, mut candidates) =
+            (ChaCha8Rng::seed_from_u64(1), CandidateTexts::default());
         let mut clause: Vec<&Literal> = Vec::new();
         for _ in 0..2000 {
             clause.truncate(random.random_range(0..=clause.len() + 2));

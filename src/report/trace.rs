@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use super::candidates::Candidates;
+use super::candidates::CandidateTexts;
 use super::printer::{Printer, label};
 use crate::builtins::write_output;
 use crate::cover::Clause;
 use crate::engine::Machine;
-use crate::learn::{Event, Noted};
+use crate::learn::{AcceptableClause, Event};
 use crate::syntax::{format_float, writeq};
 use crate::task::Task;
 use crate::term::Stored;
@@ -18,7 +18,7 @@ const RULE: &str = "[-------------------------------------]\n";
 pub struct Tracer {
     pub output: Machine,
     pub printer: Printer,
-    candidates: Candidates,
+    candidates: CandidateTexts,
     /// The last line of counts.
     counts: String,
     positives: usize,
@@ -38,7 +38,7 @@ impl Tracer {
         Tracer {
             output: task.background.fork(),
             printer: Printer::new(task),
-            candidates: Candidates::default(),
+            candidates: CandidateTexts::default(),
             counts: String::new(),
             positives,
             examples: positives + task.examples.negatives.len(),
@@ -121,7 +121,10 @@ impl Tracer {
         format!("\n[bottom clause]\n{text}[literals] [{count}]\n[saturation time] [{time}]\n")
     }
 
-    pub fn noted(&mut self, Noted { hypothesis, node, is_best }: &Noted) -> String {
+    pub fn noted(
+        &mut self,
+        AcceptableClause { hypothesis, node, is_best }: &AcceptableClause,
+    ) -> String {
         let (kind, clause) =
             (if *is_best { "found" } else { "good" }, self.printer.scored(hypothesis));
         let label = hypothesis.label.map(label).unwrap_or_default();

@@ -18,14 +18,14 @@ use crate::cover::node::{Bindings, Goals};
 use crate::model::{Dataset, Error, Labels, Model, Node, Proving, Split, Summary, Tree};
 use crate::task::language::Target;
 use crate::task::{Examples, Task};
-use modes::Modes;
-use order::List;
+use modes::TranslatedRmodes;
+use order::DecisionList;
 
 /// All the rounds together learn from at most this many times the examples of the first.
 const MOST_WORK: usize = 5;
 
 /// A rule for one class.
-struct Rule {
+struct ClassRule {
     class: usize,
     body: Goals,
     /// The examples that it holds of, among all.
@@ -48,36 +48,38 @@ pub fn rules_for(
             "rules predict classes; for regression use the learner tree".into(),
         ));
     };
-    let modes = proving.run(&task.background, |_| Modes::new(task, &language, &data))?;
+    let modes = proving.run(&task.background, |_| TranslatedRmodes::new(task, &language, &data))?;
     let (mut pool, mut nodes) = (Vec::new(), 0);
     // Adds the rules for a class, and says whether an interrupt cut them short.
-    let mut add_rules = |pool: &mut Vec<Rule>, class: usize, left: &[u64]| -> Result<bool, Error> {
-        let signed = |is_positive: bool| {
-            let examples = bits::members(left).filter(|&it| (of[it] == class) == is_positive);
-            Arc::new(examples.map(|it| data.keys[it].clone()).collect())
+    let mut add_rules =
+        |pool: &mut Vec<ClassRule>, class: usize, left: &[u64]| -> Result<bool, Error> {
+            let signed = |is_positive: bool| {
+                let examples = bits::members(left).filter(|&it| (of[it] == class) == is_positive);
+                Arc::new(examples.map(|it| data.keys[it].clone()).collect())
+            };
+            let mut examples = Examples::default();
+            (examples.positives, examples.negatives) = (signed(true), signed(false));
+            let learnt = learn(&modes.task(task, examples), proving)?;
+            nodes += learnt.nodes;
+            // A rule with no body only repeats one example.
+            let found = learnt.rules().into_iter().flat_map(|it| &it.theory.rules);
+            let found = found.filter(|rule| !rule.clause.body().is_empty());
+            let covered = |task: &Task| {
+                proving.run(&task.background, |prover| {
+                    let mut reader =
+                        data.reader(&language.target, prover, task.settings.cache_bytes());
+                    let all = Bindings::new(&reader, data.all());
+                    let covering = found.clone().map(|rule| modes.body(&rule.clause)).map(|body| {
+                        let cover = all.extend(&body, &mut reader)?.examples().to_vec();
+                        Ok(ClassRule { class, body, cover })
+                    });
+                    covering.collect::<Result<Vec<ClassRule>, _>>()
+                })
+            };
+            let mut is_interrupted = learnt.interrupted;
+            pool.extend(score_in_time(task, &mut is_interrupted, covered)?.into_iter().flatten());
+            Ok(is_interrupted)
         };
-        let mut examples = Examples::default();
-        (examples.positives, examples.negatives) = (signed(true), signed(false));
-        let learnt = learn(&modes.task(task, examples), proving)?;
-        nodes += learnt.nodes;
-        // A rule with no body only repeats one example.
-        let found = learnt.rules().into_iter().flat_map(|it| &it.theory.rules);
-        let found = found.filter(|rule| !rule.clause.body().is_empty());
-        let covered = |task: &Task| {
-            proving.run(&task.background, |prover| {
-                let mut reader = data.reader(&language.target, prover, task.settings.cache_bytes());
-                let all = Bindings::new(&reader, data.all());
-                let covering = found.clone().map(|rule| modes.body(&rule.clause)).map(|body| {
-                    let cover = all.extend(&body, &mut reader)?.examples().to_vec();
-                    Ok(Rule { class, body, cover })
-                });
-                covering.collect::<Result<Vec<Rule>, _>>()
-            })
-        };
-        let mut is_interrupted = learnt.interrupted;
-        pool.extend(score_in_time(task, &mut is_interrupted, covered)?.into_iter().flatten());
-        Ok(is_interrupted)
-    };
     let (mut left, mut interrupted) = (bits::range(0..of.len()), false);
     // The cost of the best list, and how much of the pool it was made from.
     let (mut least, mut used, mut work) = (usize::MAX, 0, 0);
@@ -98,7 +100,7 @@ pub fn rules_for(
                 break;
             }
         }
-        let cost = List::best(&pool, of).cost();
+        let cost = DecisionList::best(&pool, of).cost();
         if cost >= least {
             break;
         }
@@ -108,7 +110,7 @@ pub fn rules_for(
             break;
         }
     }
-    let list = List::best(&pool[..used], of);
+    let list = DecisionList::best(&pool[..used], of);
     let target = Arc::new(Target { root: Vec::new(), ..Target::clone(&language.target) });
     let mut tree = Tree { target, classes: names.clone(), nodes: chain(list.rules()) };
     let leaf = |at| list.decider(at).map_or(tree.nodes.len() - 1, |place| 2 * place + 1);
@@ -120,9 +122,9 @@ pub fn rules_for(
 
 /// Takes away the examples of each rule that gains half of its class, or a quarter as much as the
 /// best rule does. Smaller rules may be accidents. Says whether there was such a rule.
-fn set_aside(rules: &[Rule], labels: &[usize], left: &mut [u64]) -> bool {
+fn set_aside(rules: &[ClassRule], labels: &[usize], left: &mut [u64]) -> bool {
     let sizes = bits::members(left).counts_by(|it| labels[it]);
-    let gain = |rule: &Rule| {
+    let gain = |rule: &ClassRule| {
         let cover = rule.cover.iter().map(|&it| it as usize).filter(|&it| bits::contains(left, it));
         let gain: isize = cover.map(|it| if labels[it] == rule.class { 1 } else { -1 }).sum();
         gain.max(0) as usize
@@ -140,15 +142,16 @@ fn set_aside(rules: &[Rule], labels: &[usize], left: &mut [u64]) -> bool {
 /// The task with modes in place of its rmodes, and every example's key as a positive.
 pub fn as_modes(task: &Task) -> Result<Task, Error> {
     let (language, data) = (task.language().map_err(Error::Task)?, tree::dataset(task)?);
-    let modes = Proving::new(task).run(&task.background, |_| Modes::new(task, &language, &data))?;
+    let modes = Proving::new(task)
+        .run(&task.background, |_| TranslatedRmodes::new(task, &language, &data))?;
     let mut examples = Examples::default();
     examples.positives = Arc::new(data.keys.to_vec());
     Ok(modes.task(task, examples))
 }
 
-fn chain<'a>(rules: impl Iterator<Item = &'a Rule>) -> Vec<Node> {
+fn chain<'a>(rules: impl Iterator<Item = &'a ClassRule>) -> Vec<Node> {
     let leaf = |class| Node { summary: Summary { class, ..Summary::default() }, split: None };
-    let link = |(at, rule): (usize, &Rule)| {
+    let link = |(at, rule): (usize, &ClassRule)| {
         let split = Split { test: rule.body.clone(), branches: [2 * at + 1, 2 * at + 2] };
         [Node { split: Some(split), ..leaf(0) }, leaf(rule.class)]
     };

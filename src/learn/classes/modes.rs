@@ -30,7 +30,7 @@ struct ListedConstants {
     tuples: Vec<Vec<Value>>,
 }
 
-pub struct Modes {
+pub struct TranslatedRmodes {
     target: Arc<Target>,
     bias: Arc<Bias>,
     background: Machine,
@@ -38,8 +38,8 @@ pub struct Modes {
     conjunctions: HashMap<Template, Clause>,
 }
 
-struct Builder<'a> {
-    modes: Modes,
+struct RmodeTranslator<'a> {
+    modes: TranslatedRmodes,
     oracle: Oracle,
     examples: &'a [u32],
     /// Every type. An untyped variable is tried with each.
@@ -50,8 +50,12 @@ struct Builder<'a> {
     location: Option<Location>,
 }
 
-impl Modes {
-    pub fn new(task: &Task, language: &Language, data: &Dataset) -> Result<Modes, Box<Fault>> {
+impl TranslatedRmodes {
+    pub fn new(
+        task: &Task,
+        language: &Language,
+        data: &Dataset,
+    ) -> Result<TranslatedRmodes, Box<Fault>> {
         let (target, examples) = (&language.target, &data.all());
         let oracle = Oracle::new(task, language, data, examples)?;
         let places = language.all_rmodes().flat_map(|rmode| rmode.places.iter().flatten());
@@ -73,9 +77,9 @@ impl Modes {
         let head = Mode::of(&Literal { template, args: args.into() }, &places, None);
         let bias = Arc::new(Bias { head_modes: [head].into(), ..Bias::default() });
         let (background, conjunctions) = (task.background.fork(), HashMap::default());
-        let modes = Modes { target: target.clone(), bias, background, conjunctions };
+        let modes = TranslatedRmodes { target: target.clone(), bias, background, conjunctions };
         let key = places[0];
-        let mut builder = Builder { modes, oracle, examples, kinds, key, location: None };
+        let mut builder = RmodeTranslator { modes, oracle, examples, kinds, key, location: None };
         target.root.iter().for_each(|literal| builder.declare(literal, &places));
         for rmode in
             language.all_rmodes().filter(|it| !it.is_condition).unique_by(|it| Arc::as_ptr(it))
@@ -117,7 +121,7 @@ impl Modes {
     }
 }
 
-impl Builder<'_> {
+impl RmodeTranslator<'_> {
     fn declare(&mut self, literal: &Literal, places: &[Place]) {
         let bias = Arc::make_mut(&mut self.modes.bias);
         let (target, predicate) = (bias.head_modes[0].predicate(), literal.template.predicate);

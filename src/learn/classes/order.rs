@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::Rule;
+use super::ClassRule;
 
 /// A decision list.
-pub struct List<'a> {
-    pool: &'a [Rule],
+pub struct DecisionList<'a> {
+    pool: &'a [ClassRule],
     /// Each example's class, and the rules that cover it.
     labels: &'a [usize],
     covering: Vec<Vec<usize>>,
@@ -22,15 +22,15 @@ pub struct List<'a> {
     default: Option<usize>,
 }
 
-impl<'a> List<'a> {
+impl<'a> DecisionList<'a> {
     /// The best list that moving one rule at a time finds.
-    pub fn best(pool: &'a [Rule], labels: &'a [usize]) -> List<'a> {
+    pub fn best(pool: &'a [ClassRule], labels: &'a [usize]) -> DecisionList<'a> {
         let mut covering = vec![Vec::new(); labels.len()];
         for (at, rule) in pool.iter().enumerate() {
             rule.cover.iter().for_each(|&example| covering[example as usize].push(at));
         }
         let (order, places) = (Vec::new(), vec![None; pool.len()]);
-        let mut list = List { pool, labels, covering, order, places, default: None };
+        let mut list = DecisionList { pool, labels, covering, order, places, default: None };
         // A default from the start would keep out the rules of its class, which others may need above them.
         list.improve();
         let left = (0..labels.len()).filter(|&example| list.decider(example).is_none());
@@ -41,7 +41,7 @@ impl<'a> List<'a> {
     }
 
     /// Its rules, in order.
-    pub fn rules(&self) -> impl Iterator<Item = &'a Rule> {
+    pub fn rules(&self) -> impl Iterator<Item = &'a ClassRule> {
         self.order.iter().map(|&rule| &self.pool[rule])
     }
 
@@ -65,7 +65,7 @@ impl<'a> List<'a> {
     }
 
     fn improve(&mut self) {
-        let hits = |Rule { cover, class, .. }: &Rule| {
+        let hits = |ClassRule { cover, class, .. }: &ClassRule| {
             cover.iter().filter(|&&it| self.labels[it as usize] == *class).count()
         };
         let mut turns = Vec::from_iter(0..self.pool.len());
@@ -86,7 +86,7 @@ impl<'a> List<'a> {
             self.order.remove(place);
             self.renumber(place);
         }
-        let (Rule { class, cover, .. }, end) = (&self.pool[rule], self.order.len());
+        let (ClassRule { class, cover, .. }, end) = (&self.pool[rule], self.order.len());
         let mut gains = vec![0; end + 1];
         for example in cover.iter().map(|&it| it as usize) {
             let decider = self.decider(example);

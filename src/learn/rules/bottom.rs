@@ -6,13 +6,13 @@ use indexmap::map::Entry;
 use smallvec::SmallVec;
 
 use crate::cover::{Clause, Literal};
-use crate::learn::Roles;
+use crate::learn::InOutVars;
 
 /// The position of the head among the literals.
 pub const HEAD: u32 = 0;
 
-struct Link {
-    roles: Roles,
+struct GatheredLiteral {
+    roles: InOutVars,
     /// When it was made, among all literals, repeats included.
     made: usize,
     /// The last round that gave it.
@@ -21,21 +21,21 @@ struct Link {
 
 /// Gathers literals. Of identical ones only the oldest stays, with its own roles.
 #[derive(Default)]
-pub struct Builder {
-    literals: IndexMap<Literal, Link, RandomState>,
+pub struct BottomBuilder {
+    literals: IndexMap<Literal, GatheredLiteral, RandomState>,
     /// For each variable, the last literal to take it as input, and at which of its inputs.
     last_taken: Vec<Option<(usize, usize)>>,
     made: usize,
     round: usize,
 }
 
-impl Builder {
+impl BottomBuilder {
     /// Begins the answers of one mode in one layer, among which a repeat is not even made.
     pub fn start_round(&mut self) {
         self.round += 1;
     }
 
-    pub fn add(&mut self, literal: Literal, roles: Roles) {
+    pub fn add(&mut self, literal: Literal, roles: InOutVars) {
         let entry = self.literals.entry(literal);
         if matches!(&entry, Entry::Occupied(old) if old.get().round == self.round) {
             return;
@@ -44,7 +44,7 @@ impl Builder {
             self.last_taken.resize(self.last_taken.len().max(var as usize + 1), None);
             self.last_taken[var as usize] = Some((self.made, position));
         }
-        entry.or_insert(Link { roles, made: self.made, round: 0 }).round = self.round;
+        entry.or_insert(GatheredLiteral { roles, made: self.made, round: 0 }).round = self.round;
         self.made += 1;
     }
 
@@ -53,7 +53,7 @@ impl Builder {
     /// That list has each literal moved to its front whenever a later one takes its output.
     fn scan_order(&self, of_all: bool) -> Vec<u32> {
         let links = (0..).zip(self.literals.values()).skip(1);
-        let mut free: Vec<(u32, &Link)> =
+        let mut free: Vec<(u32, &GatheredLiteral)> =
             links.filter(|(_, link)| of_all || link.roles.inputs.is_empty()).collect();
         free.sort_by_cached_key(|&(at, link)| {
             let takings = link
@@ -68,19 +68,19 @@ impl Builder {
         free.into_iter().map(|(at, _)| at).collect()
     }
 
-    pub fn finish(self, vars: usize, scans_all: bool) -> Bottom {
+    pub fn finish(self, vars: usize, scans_all: bool) -> BottomClause {
         let (scan, repeats) = (self.scan_order(scans_all), self.made - self.literals.len());
         let literals = self.literals.into_iter().map(|(literal, link)| (literal, link.roles));
-        Bottom { repeats, ..Bottom::new(literals, scan, vars) }
+        BottomClause { repeats, ..BottomClause::new(literals, scan, vars) }
     }
 }
 
 /// The most specific clause for a seed.
 #[derive(Clone)]
-pub struct Bottom {
+pub struct BottomClause {
     pub clause: Clause,
     /// The roles of each literal.
-    pub roles: Vec<Roles>,
+    pub roles: Vec<InOutVars>,
     /// For each variable, the body literals that take it as input, oldest first.
     takers: Vec<SmallVec<[u32; 4]>>,
     /// Body literals in scan order: at least those without inputs.
@@ -89,18 +89,18 @@ pub struct Bottom {
     pub repeats: usize,
 }
 
-impl Bottom {
+impl BottomClause {
     pub fn new(
-        literals: impl Iterator<Item = (Literal, Roles)>,
+        literals: impl Iterator<Item = (Literal, InOutVars)>,
         scan: Vec<u32>,
         vars: usize,
-    ) -> Bottom {
-        let (literals, roles): (Vec<Literal>, Vec<Roles>) = literals.unzip();
+    ) -> BottomClause {
+        let (literals, roles): (Vec<Literal>, Vec<InOutVars>) = literals.unzip();
         let mut takers = vec![SmallVec::new(); vars];
         for (at, roles) in (0..).zip(&roles).skip(1) {
             roles.inputs.iter().for_each(|&var| takers[var as usize].push(at));
         }
-        Bottom { clause: Clause { literals }, roles, takers, scan, repeats: 0 }
+        BottomClause { clause: Clause { literals }, roles, takers, scan, repeats: 0 }
     }
 
     /// The number of variables.

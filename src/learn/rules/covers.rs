@@ -11,30 +11,30 @@ use crate::task::Sign;
 
 /// Where a cover begins in the store.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Built(usize);
+pub struct StoredCover(usize);
 
 /// The examples in two built covers that also pass a part, if one is given.
 #[derive(Clone, Copy)]
-pub struct Cover {
-    pub parents: [Built; 2],
+pub struct LazyCover {
+    pub parents: [StoredCover; 2],
     pub part: Option<Known>,
 }
 
-impl From<Built> for Cover {
-    fn from(built: Built) -> Cover {
-        Cover { parents: [built; 2], part: None }
+impl From<StoredCover> for LazyCover {
+    fn from(built: StoredCover) -> LazyCover {
+        LazyCover { parents: [built; 2], part: None }
     }
 }
 
 /// A literal to be tested at the end of a body.
 #[derive(Clone, Copy)]
-pub struct Test<'a, 'b> {
-    pub body: &'a Body<'b>,
-    pub next: &'a Prepared<'b>,
+pub struct LiteralTest<'a> {
+    pub body: &'a Body<'a>,
+    pub next: &'a Prepared<'a>,
     pub extension: Extension,
 }
 
-pub struct Covers {
+pub struct CoverStore {
     /// The examples are numbered with the positives first.
     positives: usize,
     total: usize,
@@ -43,9 +43,9 @@ pub struct Covers {
     scratch: Vec<u64>,
 }
 
-impl Covers {
-    pub fn new(positives: usize, total: usize) -> Covers {
-        let mut covers = Covers { positives, total, words: Vec::new(), scratch: Vec::new() };
+impl CoverStore {
+    pub fn new(positives: usize, total: usize) -> CoverStore {
+        let mut covers = CoverStore { positives, total, words: Vec::new(), scratch: Vec::new() };
         covers.scratch = vec![0; covers.side(Sign::Negative).0.end];
         covers
     }
@@ -64,19 +64,19 @@ impl Covers {
     }
 
     /// Stores the cover that has these examples, less the positives that are not in play.
-    pub fn add(&mut self, examples: &[u64], in_play: &[u64]) -> Built {
+    pub fn add(&mut self, examples: &[u64], in_play: &[u64]) -> StoredCover {
         let (start, first_negative) = (self.words.len(), self.side(Sign::Negative).1);
         let negatives = bits::range(self.positives..self.total);
         self.words.extend(examples.iter().zip(in_play).map(|(a, b)| a & b));
         self.words.extend(examples.iter().zip(&negatives).skip(first_negative).map(|(a, b)| a & b));
-        Built(start)
+        StoredCover(start)
     }
 
     /// Counts one sign, or gives any number above `most` if it is above.
     #[inline]
-    pub fn count(&self, cover: Cover, sign: Sign, most: usize, coverer: &Coverer) -> usize {
+    pub fn count(&self, cover: LazyCover, sign: Sign, most: usize, coverer: &Coverer) -> usize {
         let (side, first_word) = self.side(sign);
-        let words = |built: Built| &self.words[built.0..][side.clone()];
+        let words = |built: StoredCover| &self.words[built.0..][side.clone()];
         let (a, b) = (words(cover.parents[0]), words(cover.parents[1]));
         bits::count_common(
             a,
@@ -88,16 +88,16 @@ impl Covers {
 
     /// The negatives that two covers share.
     #[inline]
-    pub fn negatives(&self, [a, b]: [Built; 2]) -> Shared<'_> {
+    pub fn negatives(&self, [a, b]: [StoredCover; 2]) -> Shared<'_> {
         let (side, first_word) = self.side(Sign::Negative);
         Shared { first_word, sets: [&self.words[a.0..][side.clone()], &self.words[b.0..][side]] }
     }
 
-    /// Tests one sign of what two covers share, and counts as [`Covers::count`] does.
+    /// Tests one sign of what two covers share, and counts as [`CoverStore::count`] does.
     pub fn test(
         &mut self,
-        parents: [Built; 2],
-        test: Test<'_, '_>,
+        parents: [StoredCover; 2],
+        test: LiteralTest<'_>,
         sign: Sign,
         most: usize,
         coverer: &mut Coverer,
@@ -110,18 +110,18 @@ impl Covers {
     }
 
     /// Stores what the last test of each sign left.
-    pub fn keep_tested(&mut self) -> Built {
+    pub fn keep_tested(&mut self) -> StoredCover {
         self.words.extend_from_slice(&self.scratch);
-        Built(self.words.len() - self.scratch.len())
+        StoredCover(self.words.len() - self.scratch.len())
     }
 
     #[inline]
-    pub fn build(&mut self, cover: Cover, coverer: &Coverer) -> Built {
+    pub fn build(&mut self, cover: LazyCover, coverer: &Coverer) -> StoredCover {
         let [a, b] = cover.parents;
         if a == b && cover.part.is_none() { a } else { self.intersect(cover, coverer) }
     }
 
-    fn intersect(&mut self, cover: Cover, coverer: &Coverer) -> Built {
+    fn intersect(&mut self, cover: LazyCover, coverer: &Coverer) -> StoredCover {
         let [a, b] = cover.parents;
         let (start, len) = (self.words.len(), self.scratch.len());
         self.words.extend_from_within(a.0..a.0 + len);
@@ -133,11 +133,11 @@ impl Covers {
                 bits::intersect(&mut new[side], &coverer.passing(part)[first..])
             });
         }
-        Built(start)
+        StoredCover(start)
     }
 
     /// A cover as one set of all the examples.
-    pub fn examples(&self, built: Built) -> Vec<u64> {
+    pub fn examples(&self, built: StoredCover) -> Vec<u64> {
         let (mut examples, (side, first)) = (bits::empty(self.total), self.side(Sign::Negative));
         bits::unite(&mut examples, self.positives(built));
         bits::unite(&mut examples[first..], &self.words[built.0..][side]);
@@ -145,11 +145,11 @@ impl Covers {
     }
 
     /// Frees the covers that were stored after this one.
-    pub fn forget_after(&mut self, built: Built) {
+    pub fn forget_after(&mut self, built: StoredCover) {
         self.words.truncate(built.0 + self.scratch.len());
     }
 
-    pub fn positives(&self, built: Built) -> &[u64] {
+    pub fn positives(&self, built: StoredCover) -> &[u64] {
         &self.words[built.0..][self.side(Sign::Positive).0]
     }
 }

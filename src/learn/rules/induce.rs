@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use super::ledger::{Ledger, Start};
+use super::fold_cache::FoldCache;
 use super::posonly;
-use super::retrial::{Retrial, Turn};
-use super::shared::Shared;
+use super::replay::{PastSearch, SearchReplayer};
 use super::speculate;
+use super::theory_builder::{Start, TheoryBuilder};
 use super::ties::ties;
 use super::why_not::why_not;
 use super::worker::Worker;
@@ -50,10 +50,10 @@ impl Algorithm for InverseEntailment {
         // Work on all the examples would cost a small sample more than sharing saves.
         let (subsets, all) = (sets.subsets, Subset::all(task).len());
         let pays = subsets.len() > 1 && subsets.iter().all(|subset| 3 * subset.len() >= all);
-        if !pays || !Shared::suits(task, proving)? {
+        if !pays || !FoldCache::suits(task, proving)? {
             return each::learn_narrowed(self, task, subsets, proving, watcher);
         }
-        let mut shared = Shared::for_subsets(task);
+        let mut shared = FoldCache::for_subsets(task);
         each::in_turn(task, subsets, watcher, |subset, watcher| {
             cover(task, subset, &Start::default(), &mut shared, proving, watcher)
         })
@@ -104,15 +104,15 @@ fn resume(
         let reason = "search is ic, which finds constraints and no theory; run induce_constraints";
         return Err(Error::Task(reason.into()));
     }
-    let mut seeking;
+    let mut for_features;
     let mut task = task;
     if task.settings.cover_loop == CoverLoop::InduceFeatures {
-        seeking = task.fork();
-        (seeking.settings.good, seeking.settings.updateback) = (true, false);
-        task = &seeking;
+        for_features = task.fork();
+        (for_features.settings.good, for_features.settings.updateback) = (true, false);
+        task = &for_features;
     }
     let stand_in = posonly::stand_in(task, proving)?;
-    let (given, shared) = (stand_in.as_ref().unwrap_or(task), &mut Shared::default());
+    let (given, shared) = (stand_in.as_ref().unwrap_or(task), &mut FoldCache::default());
     let mut learnt = cover(given, &Subset::all(given), start, shared, proving, watcher)?;
     let Some(stand_in) = stand_in else { return Ok(learnt) };
     let covers =
@@ -128,7 +128,7 @@ fn cover(
     task: &Task,
     subset: &Subset,
     start: &Start,
-    shared: &mut Shared,
+    shared: &mut FoldCache,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
@@ -142,7 +142,7 @@ fn cover(
     let is_whole = bits::count(&problem.training[0]) == problem.examples;
     let is_retried = is_whole && (task.settings.ties || task.settings.why_not.is_some());
     let (mut learnt, training) = proving.search(&task.background, |prover| {
-        let pristine = (is_recursive && is_retried).then(|| prover.fork());
+        let without_theory = (is_recursive && is_retried).then(|| prover.fork());
         let mut coverers = std::mem::take(&mut shared.coverers);
         if coverers.is_empty() {
             coverers.push(Worker::new(&problem, task, prover)?.coverer);
@@ -150,14 +150,14 @@ fn cover(
         }
         let worker = |coverer| Worker::on(&problem, coverer, shared.bottoms.clone());
         let mut workers: Vec<_> = coverers.into_iter().map(worker).collect();
-        let mut ledger = Ledger::new(&problem, start, &mut *watcher);
+        let mut builder = TheoryBuilder::new(&problem, start, &mut *watcher);
         let ended = if threads > 1 {
-            speculate::run(&mut ledger, &mut workers)
+            speculate::run(&mut builder, &mut workers)
         } else {
-            ledger.run_in_order(&mut workers[0])
+            builder.run_in_order(&mut workers[0])
         };
         let interrupted = was_interrupted(ended)?;
-        let Ledger { theory: found, nodes, good, mut failed, succeeded, .. } = ledger;
+        let TheoryBuilder { theory: found, nodes, good, mut failed, succeeded, .. } = builder;
         // The search's cache serves for the report too, unless the rules can call each other
         // or matches were sampled.
         let is_cached = !is_recursive && !interrupted && task.settings.match_samples.is_none();
@@ -173,20 +173,21 @@ fn cover(
         let mut search = SearchFindings { good, background, ..Default::default() };
         if is_retried && !interrupted {
             // A seed that stayed out of the theory may have been covered by a later rule.
-            let is_covered = |turn: &Turn| {
-                let fact = Clause::fact(problem.positives[turn.job.seed].term());
-                let is_kept = kept.binary_search(&turn.rules).is_ok();
-                training.as_ref().is_some_and(|it| bits::contains(&it.covered, turn.job.seed))
-                    && !(is_kept && found.rules[turn.rules].clause == fact)
+            let is_covered = |past: &PastSearch| {
+                let fact = Clause::fact(problem.positives[past.job.seed].term());
+                let is_kept = kept.binary_search(&past.rules).is_ok();
+                training.as_ref().is_some_and(|it| bits::contains(&it.covered, past.job.seed))
+                    && !(is_kept && found.rules[past.rules].clause == fact)
             };
-            failed.retain(|turn| !is_covered(turn));
-            let mut retrial = Retrial::new(task, &found.rules, workers.swap_remove(0), pristine);
+            failed.retain(|past| !is_covered(past));
+            let mut replayer =
+                SearchReplayer::new(task, &found.rules, workers.swap_remove(0), without_theory);
             // The theory is complete, so nothing that goes wrong now is to lose it.
             let placed = |tie: Tie| Some(Tie { rule: kept.binary_search(&tie.rule).ok()?, ..tie });
-            let tied = ties(&mut retrial, &succeeded).unwrap_or_default();
+            let tied = ties(&mut replayer, &succeeded).unwrap_or_default();
             search.ties = tied.into_iter().filter_map(placed).collect();
-            search.unexplained = why_not(&mut retrial, &failed, nodes, started.elapsed(), true);
-            workers.push(retrial.into_worker());
+            search.unexplained = why_not(&mut replayer, &failed, nodes, started.elapsed(), true);
+            workers.push(replayer.into_worker());
         }
         shared.coverers = workers.into_iter().map(|worker| worker.coverer).collect();
         Ok((Learnt { nodes, interrupted, search, ..Learnt::of_theory(theory) }, training))
@@ -196,7 +197,7 @@ fn cover(
         learnt.set_assessment(training);
     } else {
         // This may change the rules under which goals run, which the caches depend on.
-        *shared = Shared::default();
+        *shared = FoldCache::default();
         learnt.assess(task, &task.examples.select(subset), proving)?;
     }
     Ok(learnt)

@@ -6,28 +6,28 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rand::seq::index;
 
-use super::judge::Found;
+use super::evaluator::BestClause;
 use crate::cover::{Clause, bits};
-use crate::learn::{Label, Problem, Purpose, Stage};
+use crate::learn::{Label, Problem, RandomStream, TargetPass};
 use crate::task::settings::{CoverLoop, Evalfn};
 
 /// Everything that one search's result depends on, other than the theory so far.
 #[derive(Clone, PartialEq)]
-pub struct Job {
+pub struct SearchJob {
     pub seed: usize,
     /// More seeds, whose best clauses compete with the first's.
-    pub rivals: Vec<usize>,
+    pub other_seeds: Vec<usize>,
     /// The positives that count in scores.
     pub in_play: Vec<u64>,
     /// Under `posonly`, the random examples that no rule covers yet.
     pub randoms: Option<Vec<u64>>,
     pub to_beat: Option<Label>,
-    pub aim: Aim,
+    pub aim: SearchGoal,
 }
 
 /// What a search is for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Aim {
+pub enum SearchGoal {
     /// The best clause.
     Best,
     /// The first clause with at least this score, or else the best.
@@ -36,15 +36,22 @@ pub enum Aim {
     AllWinners,
 }
 
-impl Job {
-    pub fn new(seed: usize, in_play: Vec<u64>) -> Job {
-        Job { seed, rivals: Vec::new(), in_play, randoms: None, to_beat: None, aim: Aim::Best }
+impl SearchJob {
+    pub fn new(seed: usize, in_play: Vec<u64>) -> SearchJob {
+        SearchJob {
+            seed,
+            other_seeds: Vec::new(),
+            in_play,
+            randoms: None,
+            to_beat: None,
+            aim: SearchGoal::Best,
+        }
     }
 }
 
 /// What a search's result adds to the theory.
 #[derive(PartialEq, Eq)]
-pub enum Verdict {
+pub enum TheoryUpdate {
     /// Nothing.
     Pass,
     /// A rule number, but no rule: the settings reject the clause.
@@ -55,48 +62,48 @@ pub enum Verdict {
     AcceptSeed,
 }
 
-/// A cover loop between two searches. Cheap to clone, so that its future can be guessed.
+/// A cover loop between two searches. It is cheap to clone, so that later jobs can be planned.
 #[derive(Clone)]
-pub struct Progress<'p> {
+pub struct CoverLoopState<'p> {
     problem: &'p Problem<'p>,
     kind: CoverLoop,
     /// The positives that are still to be seeds.
     remaining: Vec<u64>,
     /// The stages that have not ended, and the seeds that wait for a later one.
-    stages: &'p [Stage],
+    stages: &'p [TargetPass],
     deferred: Vec<u64>,
     randoms: Option<Vec<u64>>,
     /// For each positive, the next one that is identical to it.
-    twins: Arc<[Option<usize>]>,
+    duplicates: Arc<[Option<usize>]>,
     /// For each positive, the label of the best clause that covers it, in `induce_max`.
-    labels: Labels,
+    labels: BestLabels,
 }
 
 /// A label for each positive, in pages that clones share until they change them.
 #[derive(Clone)]
-struct Labels(Vec<Arc<[Option<Label>; Labels::PAGE]>>);
+struct BestLabels(Vec<Arc<[Option<Label>; BestLabels::PAGE]>>);
 
-impl<'p> Progress<'p> {
-    pub fn new(problem: &'p Problem<'p>) -> Progress<'p> {
+impl<'p> CoverLoopState<'p> {
+    pub fn new(problem: &'p Problem<'p>) -> CoverLoopState<'p> {
         let kind = problem.settings.cover_loop;
         let (count, mut later) = (problem.positives.len(), HashMap::default());
-        let mut twins: Vec<_> = problem
+        let mut duplicates: Vec<_> = problem
             .positives
             .iter()
             .enumerate()
             .rev()
             .map(|(at, atom)| later.insert(atom, at))
             .collect();
-        twins.reverse();
-        let labels = Labels::new(if kind == CoverLoop::InduceMax { count } else { 0 });
+        duplicates.reverse();
+        let labels = BestLabels::new(if kind == CoverLoop::InduceMax { count } else { 0 });
         let is_posonly = problem.settings.evalfn == Evalfn::PosOnly;
         let randoms = is_posonly.then(|| bits::range(count..problem.examples));
-        let (remaining, twins) = (problem.training[1].clone(), twins.into());
+        let (remaining, duplicates) = (problem.training[1].clone(), duplicates.into());
         let (stages, deferred) = (&problem.stages[..], bits::empty(count));
-        Progress { problem, kind, remaining, stages, deferred, randoms, twins, labels }
+        CoverLoopState { problem, kind, remaining, stages, deferred, randoms, duplicates, labels }
     }
 
-    /// Takes positives to be dealt with already.
+    /// Marks some positives as dealt with.
     pub fn skip(&mut self, positives: &[u64]) {
         bits::subtract(&mut self.remaining, positives);
         self.end_stages();
@@ -131,7 +138,7 @@ impl<'p> Progress<'p> {
         bits::count(&self.remaining)
     }
 
-    pub fn next_job(&self) -> Option<Job> {
+    pub fn next_job(&self) -> Option<SearchJob> {
         let seeds = self.seeds();
         let seed = bits::members(&seeds).next()?;
         let Problem { settings, bias, .. } = self.problem;
@@ -143,32 +150,33 @@ impl<'p> Progress<'p> {
             _ => self.problem.training[1].clone(),
         };
         let to_beat = self.labels.get(seed);
-        let mut job = Job { randoms: self.randoms.clone(), to_beat, ..Job::new(seed, in_play) };
+        let mut job =
+            SearchJob { randoms: self.randoms.clone(), to_beat, ..SearchJob::new(seed, in_play) };
         if settings.samplesize > 0 && self.kind != CoverLoop::InduceMax {
             let left = bits::count(&seeds);
-            let mut random = self.problem.random(Purpose::Seeds { left });
+            let mut random = self.problem.random(RandomStream::Seeds { left });
             let ranks = index::sample(&mut random, left, settings.samplesize.min(left));
-            job.rivals = ranks.iter().filter_map(|rank| bits::nth(&seeds, rank)).collect();
-            job.seed = job.rivals.remove(0);
+            job.other_seeds = ranks.iter().filter_map(|rank| bits::nth(&seeds, rank)).collect();
+            job.seed = job.other_seeds.remove(0);
         }
         Some(job)
     }
 
     /// Takes in the result of the next job.
-    pub fn advance(&mut self, seed: usize, found: Option<&Found>) -> Verdict {
-        let verdict = self.settle(seed, found);
+    pub fn advance(&mut self, seed: usize, found: Option<&BestClause>) -> TheoryUpdate {
+        let verdict = self.update(seed, found);
         self.end_stages();
         verdict
     }
 
-    fn settle(&mut self, seed: usize, found: Option<&Found>) -> Verdict {
+    fn update(&mut self, seed: usize, found: Option<&BestClause>) -> TheoryUpdate {
         // A recursive clause can miss its seed. One that covers nothing new would be found for ever.
-        let is_news = |found: &&Found| {
+        let covers_new = |found: &&BestClause| {
             bits::count_common(&self.remaining, &self.remaining, &found.covered, 0) > 0
         };
-        let found = found.filter(|found| self.kind == CoverLoop::InduceMax || is_news(found));
+        let found = found.filter(|found| self.kind == CoverLoop::InduceMax || covers_new(found));
         let fact = self.problem.scorer.fact();
-        let twins = std::iter::successors(Some(seed), |&at| self.twins[at]);
+        let duplicates = std::iter::successors(Some(seed), |&at| self.duplicates[at]);
         if self.kind == CoverLoop::InduceMax {
             bits::remove(&mut self.remaining, seed);
             let improved = match found {
@@ -177,29 +185,29 @@ impl<'p> Progress<'p> {
                     let positives = bits::members(&found.covered).take_while(|&at| at < count);
                     self.labels.remember(positives, found.label)
                 }
-                None => self.labels.get(seed).is_none() && self.labels.remember(twins, fact),
+                None => self.labels.get(seed).is_none() && self.labels.remember(duplicates, fact),
             };
             if !improved {
-                return Verdict::Pass;
+                return TheoryUpdate::Pass;
             }
         } else if let Some(found) = found {
             bits::subtract(&mut self.remaining, &found.covered);
             self.randoms.iter_mut().for_each(|randoms| bits::subtract(randoms, &found.covered));
         } else if self.stages.first().is_some_and(|stage| stage.is_tentative) {
-            twins.for_each(|twin| bits::insert(&mut self.deferred, twin));
-            return Verdict::Pass;
+            duplicates.for_each(|duplicate| bits::insert(&mut self.deferred, duplicate));
+            return TheoryUpdate::Pass;
         } else {
-            twins.for_each(|twin| bits::remove(&mut self.remaining, twin));
+            duplicates.for_each(|duplicate| bits::remove(&mut self.remaining, duplicate));
         }
         let settings = self.problem.settings;
         match found {
-            Some(_) => Verdict::AcceptClause,
+            Some(_) => TheoryUpdate::AcceptClause,
             None if settings.minpos <= 1
                 && self.problem.scorer.fact_score() >= settings.minscore =>
             {
-                Verdict::AcceptSeed
+                TheoryUpdate::AcceptSeed
             }
-            None => Verdict::Reject,
+            None => TheoryUpdate::Reject,
         }
     }
 
@@ -209,15 +217,20 @@ impl<'p> Progress<'p> {
     }
 }
 
-impl Labels {
+impl BestLabels {
     const PAGE: usize = 256;
 
-    fn new(count: usize) -> Labels {
-        Labels((0..count).step_by(Labels::PAGE).map(|_| Arc::new([None; Labels::PAGE])).collect())
+    fn new(count: usize) -> BestLabels {
+        BestLabels(
+            (0..count)
+                .step_by(BestLabels::PAGE)
+                .map(|_| Arc::new([None; BestLabels::PAGE]))
+                .collect(),
+        )
     }
 
     fn get(&self, positive: usize) -> Option<Label> {
-        self.0.get(positive / Labels::PAGE)?[positive % Labels::PAGE]
+        self.0.get(positive / BestLabels::PAGE)?[positive % BestLabels::PAGE]
     }
 
     /// Gives `label` to those of the positives that have no better one, and says if there were any.
@@ -225,8 +238,8 @@ impl Labels {
         let mut improved = false;
         for positive in positives {
             if self.get(positive).is_none_or(|old| old.score < label.score) {
-                let page = Arc::make_mut(&mut self.0[positive / Labels::PAGE]);
-                (page[positive % Labels::PAGE], improved) = (Some(label), true);
+                let page = Arc::make_mut(&mut self.0[positive / BestLabels::PAGE]);
+                (page[positive % BestLabels::PAGE], improved) = (Some(label), true);
             }
         }
         improved

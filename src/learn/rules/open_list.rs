@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::learn::Score;
+use crate::learn::ClauseScore;
 use crate::task::settings::Search;
 
 /// Nodes by priority, each packed with its keys into one integer. Ties go to the oldest.
@@ -12,7 +12,7 @@ pub struct OpenList {
 }
 
 /// Integers that sort as the scores do, an integer score above an equal float.
-pub fn rank(score: Score) -> u128 {
+pub fn rank(score: ClauseScore) -> u128 {
     let bits = (score.value + 0.0).to_bits();
     let ordered = if score.value < 0.0 { !bits } else { bits | 1 << 63 };
     u128::from(ordered) << 1 | u128::from(score.is_integer)
@@ -24,7 +24,7 @@ impl OpenList {
     }
 
     #[inline]
-    pub fn push(&mut self, node: u32, score: Score, length: usize) {
+    pub fn push(&mut self, node: u32, score: ClauseScore, length: usize) {
         let (longer, shorter) = (u128::from(length as u16), u128::from(!(length as u16)));
         let keys = match self.order {
             Search::BreadthFirst => shorter << 65 | rank(score),

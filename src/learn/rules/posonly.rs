@@ -9,7 +9,7 @@ use crate::atom;
 use crate::cover::{Fault, Prover};
 use crate::engine::clause_parts;
 use crate::learn::refine::{members_of, undefined_type};
-use crate::learn::{Problem, Purpose};
+use crate::learn::{Problem, RandomStream};
 use crate::model::{Error, Proving};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Place, Task, Type, refusal};
@@ -41,22 +41,25 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<F
     let modes: Vec<(&Mode, Vec<Vec<Value>>)> = modes
         .map(|mode| {
             let places = 0..mode.places.len();
-            Ok((mode, places.map(|at| urn(problem, prover, mode, at)).collect::<Result<_, _>>()?))
+            Ok((
+                mode,
+                places.map(|at| population(problem, prover, mode, at)).collect::<Result<_, _>>()?,
+            ))
         })
         .collect::<Result<_, Box<Fault>>>()?;
     if modes.is_empty() {
         let stop = refusal("posonly needs a modeh declaration that fits the positives");
         return Err(Box::new(Fault { goal: Stored::build(|_| atom!("modeh").into()), stop }));
     }
-    let mut random = problem.random(Purpose::Run);
+    let mut random = problem.random(RandomStream::Run);
     let example = |_| {
-        let (mode, urns) = &modes[random.random_range(0..modes.len())];
+        let (mode, populations) = &modes[random.random_range(0..modes.len())];
         Stored::build(|heap| {
-            let place = |urn: &Vec<Value>| match urn.choose(&mut random) {
+            let place = |population: &Vec<Value>| match population.choose(&mut random) {
                 Some(&value) => heap.value(value),
                 None => heap.var(),
             };
-            let places: Vec<_> = urns.iter().map(place).collect();
+            let places: Vec<_> = populations.iter().map(place).collect();
             mode.template.fill(heap, &places)
         })
     };
@@ -65,7 +68,7 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<F
 }
 
 /// The values that a place is drawn from, each as often as it is to be likely.
-fn urn(
+fn population(
     problem: &Problem<'_>,
     prover: &mut Prover,
     mode: &Mode,

@@ -8,16 +8,16 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::bottom::{Bottom, Builder};
+use super::bottom::{BottomBuilder, BottomClause};
 use super::term_table::TermTable;
 use crate::cover::{Arg, Assumed, Coverer, Fault, Level, Literal, Need, Relation, Template};
 use crate::learn::hooks::continue_if;
-use crate::learn::{Known, Problem, Roles, Seed};
+use crate::learn::{AnswerTerm, InOutVars, Problem, Seed};
 use crate::task::{Mode, Place, Role, Type, refusal};
 use crate::term::{Cell, Stored, Value};
 
-/// Is told what a saturation does. A mode is known by its position among the target's.
-pub trait Witness {
+/// Is told of the calls and answers of a saturation. A mode is known by its position among the target's.
+pub trait SaturationObserver {
     /// A mode is about to be called.
     fn called(&mut self, _mode: usize) {}
 
@@ -25,26 +25,26 @@ pub trait Witness {
     fn answered(&mut self, _mode: usize, _values: impl Iterator<Item = Option<Value>>) {}
 }
 
-impl Witness for () {}
+impl SaturationObserver for () {}
 
 /// The bottom clause of a seed. `None` if no mode matches it.
 pub fn saturate(
-    witness: &mut impl Witness,
+    observer: &mut impl SaturationObserver,
     problem: &Problem<'_>,
     coverer: &mut Coverer,
     seed: Seed<'_>,
-) -> Result<Option<Bottom>, Box<Fault>> {
+) -> Result<Option<BottomClause>, Box<Fault>> {
     let example = seed.atom.term();
     let Some((mode, values)) =
         problem.heads.iter().find_map(|mode| Some((mode, mode.values_in(example)?)))
     else {
         return Ok(None);
     };
-    let (terms, clause) = (TermTable::default(), Builder::default());
+    let (terms, clause) = (TermTable::default(), BottomBuilder::default());
     let mut saturation = Saturation {
         problem,
         coverer,
-        witness,
+        observer,
         seed,
         terms,
         clause,
@@ -56,7 +56,7 @@ pub fn saturate(
         if !saturation.terms.has_depth(depth - 1) {
             break;
         }
-        let layer = Layer { depth, usable: saturation.terms.usable() };
+        let layer = VariableLayer { depth, usable: saturation.terms.usable() };
         for (position, mode) in problem.bodies[&mode.template.predicate].iter().enumerate() {
             saturation.add_layer(position, mode, &layer)?;
         }
@@ -65,25 +65,25 @@ pub fn saturate(
     Ok(Some(saturation.clause.finish(saturation.terms.len(), scans_all)))
 }
 
-struct Layer {
+struct VariableLayer {
     depth: usize,
     /// For each type, the variables of earlier layers, newest first.
     usable: HashMap<Value, Vec<u32>>,
 }
 
 struct Saturation<'a, W> {
-    witness: &'a mut W,
+    observer: &'a mut W,
     problem: &'a Problem<'a>,
     coverer: &'a mut Coverer,
     seed: Seed<'a>,
     terms: TermTable,
-    clause: Builder,
+    clause: BottomBuilder,
     head_outputs: Vec<u32>,
     steps: usize,
 }
 
 /// The calls of one mode in one layer.
-struct Calls<'a> {
+struct ModeCalls<'a> {
     /// The mode's position among the target's.
     position: usize,
     mode: &'a Mode,
@@ -93,19 +93,19 @@ struct Calls<'a> {
     open_answers: HashSet<Stored>,
     key: Vec<Value>,
     /// The term in each place of the answer at hand. Inputs are not filled in.
-    answer: Vec<Known>,
+    answer: Vec<AnswerTerm>,
 }
 
-impl<W: Witness> Saturation<'_, W> {
+impl<W: SaturationObserver> Saturation<'_, W> {
     fn add_head(&mut self, mode: &Mode, values: &[Value]) {
         let mut args: SmallVec<[Arg; 4]> = values.iter().copied().map(Arg::Const).collect();
-        let mut roles = Roles::default();
+        let mut roles = InOutVars::default();
         for (role, depth) in
             [(Role::Output, None), (Role::Input, Some(0)), (Role::Constant, Some(0))]
         {
             for (place, kind) in mode.marked(role) {
                 let var = self.terms.enter(
-                    &Known::Ground(values[place]),
+                    &AnswerTerm::Ground(values[place]),
                     kind,
                     depth,
                     &mut self.coverer.prover().machine,
@@ -130,7 +130,12 @@ impl<W: Witness> Saturation<'_, W> {
     }
 
     /// Calls a mode on each tuple of inputs that has one from the last layer.
-    fn add_layer(&mut self, position: usize, mode: &Mode, layer: &Layer) -> Result<(), Box<Fault>> {
+    fn add_layer(
+        &mut self,
+        position: usize,
+        mode: &Mode,
+        layer: &VariableLayer,
+    ) -> Result<(), Box<Fault>> {
         let choices: SmallVec<[&[u32]; 4]> = mode
             .kinds(Role::Input)
             .map(|kind| layer.usable.get(&kind).map_or(&[][..], Vec::as_slice))
@@ -148,9 +153,12 @@ impl<W: Witness> Saturation<'_, W> {
             &given,
             mode.recall.map_or(Need::All, Need::First),
         );
-        let (answer, open_answers, key) =
-            (vec![Known::Ground(Value::NIL); mode.places.len()], HashSet::default(), Vec::new());
-        let mut calls = Calls {
+        let (answer, open_answers, key) = (
+            vec![AnswerTerm::Ground(Value::NIL); mode.places.len()],
+            HashSet::default(),
+            Vec::new(),
+        );
+        let mut calls = ModeCalls {
             position,
             mode,
             depth: layer.depth,
@@ -176,9 +184,9 @@ impl<W: Witness> Saturation<'_, W> {
         Ok(())
     }
 
-    fn call(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
+    fn call(&mut self, calls: &mut ModeCalls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
         self.step(1)?;
-        self.witness.called(calls.position);
+        self.observer.called(calls.position);
         let mut vars = inputs.iter();
         let mut ground = true;
         calls.key.clear();
@@ -206,14 +214,18 @@ impl<W: Witness> Saturation<'_, W> {
             let found = calls.mode.places.iter().zip(&mut calls.answer);
             let found = found.filter(|(place, _)| !place.is_given());
             for (output, (_, term)) in found.enumerate() {
-                *term = Known::Ground(answers.output(answer, output));
+                *term = AnswerTerm::Ground(answers.output(answer, output));
             }
             self.add_literal(calls, inputs);
         }
         Ok(())
     }
 
-    fn call_plainly(&mut self, calls: &mut Calls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
+    fn call_plainly(
+        &mut self,
+        calls: &mut ModeCalls<'_>,
+        inputs: &[u32],
+    ) -> Result<(), Box<Fault>> {
         let (mode, terms) = (calls.mode, &self.terms);
         let most = mode.recall.unwrap_or(usize::MAX).min(self.problem.most_steps / 10);
         let recurs = self.problem.determines_itself(self.seed.atom);
@@ -238,7 +250,7 @@ impl<W: Witness> Saturation<'_, W> {
                 .template
                 .match_places(answer.term())
                 .expect("an answer is an instance of its call");
-            calls.answer = places.into_iter().map(Known::of).collect();
+            calls.answer = places.into_iter().map(AnswerTerm::of).collect();
             if calls.open_answers.insert(answer) {
                 self.add_literal(calls, inputs);
             }
@@ -256,17 +268,17 @@ impl<W: Witness> Saturation<'_, W> {
         self.coverer.prover().check_interrupt()
     }
 
-    fn add_literal(&mut self, calls: &Calls<'_>, inputs: &[u32]) {
+    fn add_literal(&mut self, calls: &ModeCalls<'_>, inputs: &[u32]) {
         let (mode, machine) = (calls.mode, &mut self.coverer.prover().machine);
         let mut given = inputs.iter();
-        let value = |(place, term): (&Place, &Known)| match *place {
+        let value = |(place, term): (&Place, &AnswerTerm)| match *place {
             Place::Marked(Role::Input, _) => self.terms.term(*given.next()?).value(),
             Place::Fixed(value) => Some(value),
             _ => term.value(),
         };
-        self.witness.answered(calls.position, mode.places.iter().zip(&calls.answer).map(value));
+        self.observer.answered(calls.position, mode.places.iter().zip(&calls.answer).map(value));
         let (mut roles, mut vars) =
-            (Roles { inputs: inputs.into(), outputs: SmallVec::new() }, inputs.iter().copied());
+            (InOutVars { inputs: inputs.into(), outputs: SmallVec::new() }, inputs.iter().copied());
         let mut args: SmallVec<[Arg; 4]> = SmallVec::with_capacity(mode.places.len());
         for (place, term) in mode.places.iter().zip(&calls.answer) {
             args.push(match *place {
@@ -303,7 +315,7 @@ impl<W: Witness> Saturation<'_, W> {
     }
 
     /// Puts constants that hold variables into a literal, which gives it more places.
-    fn with_open_constants(&mut self, literal: Literal, calls: &Calls<'_>) -> Literal {
+    fn with_open_constants(&mut self, literal: Literal, calls: &ModeCalls<'_>) -> Literal {
         let (mut heap, mut vars) = Default::default();
         let goal = literal.put(&mut heap, &mut vars);
         let places =

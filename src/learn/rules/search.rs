@@ -5,7 +5,7 @@
 //!
 //! Breadth-first search usually runs out of nodes before it expands any of its longest clauses,
 //! which are most of them. So a clause that does not win is *postponed*: it is counted in full
-//! only when its length's turn comes.
+//! only when clauses of its length are about to be expanded.
 
 use std::cell::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,9 +13,9 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
-use super::bottom::{Bottom, HEAD};
-use super::covers::{Built, Cover};
-use super::judge::{Candidate, Fate, Judge, Retained};
+use super::bottom::{BottomClause, HEAD};
+use super::covers::{LazyCover, StoredCover};
+use super::evaluator::{CandidateClause, CandidateStatus, ClauseEvaluator, RetainedClause};
 use super::open_list::OpenList;
 use crate::cover::{Body, Extension, Fault, Prepared, bits};
 use crate::learn::Label;
@@ -23,7 +23,7 @@ use crate::task::settings;
 use crate::term::{Atom, Functor};
 
 /// A clause that is retained or postponed, or was postponed and then discarded.
-struct Node {
+struct SearchNode {
     parent: u32,
     literal: u32,
     extension: Extension,
@@ -32,11 +32,11 @@ struct Node {
     /// The node after the last one of its batch.
     batch_end: u32,
     /// Absent unless it is retained.
-    cover: Option<Cover>,
+    cover: Option<LazyCover>,
 }
 
 /// A node whose counts are not known.
-struct Postponed {
+struct PostponedNode {
     node: u32,
     sibling: Option<u32>,
     /// The best labels when its batch began and when it was made, as positions in `bests`.
@@ -45,13 +45,13 @@ struct Postponed {
 
 /// What is worked out for a bottom literal once it is first used.
 #[derive(Default)]
-struct Uses<'b> {
+struct LiteralCache<'b> {
     prepared: OnceCell<Prepared<'b>>,
     dependents: OnceCell<Box<[u32]>>,
 }
 
-/// Sets that are emptied for each expansion by moving on to a new stamp.
-struct Marks {
+/// The sets of one expansion. A member is marked with `stamp`, so a new stamp empties them all.
+struct ExpansionMarks {
     stamp: u32,
     /// The literals that cannot be siblings: those in the clause, and dependents of its last.
     taken: Vec<u32>,
@@ -61,50 +61,52 @@ struct Marks {
     bound: Vec<u32>,
 }
 
-struct Search<'s, 'b, 'j, 'w> {
-    bottom: &'b Bottom,
-    uses: &'s [Uses<'b>],
-    judge: &'s mut Judge<'j, 'w>,
-    nodes: Vec<Node>,
+struct BottomSearch<'s, 'b, 'j> {
+    bottom: &'b BottomClause,
+    uses: &'s [LiteralCache<'b>],
+    evaluator: &'s mut ClauseEvaluator<'j>,
+    nodes: Vec<SearchNode>,
     open: OpenList,
     body: Body<'b>,
-    marks: Marks,
+    marks: ExpansionMarks,
     /// The nodes whose literals are in the body.
     path: Vec<u32>,
     may_postpone: bool,
     /// Nodes of one length, in order.
-    postponed: Vec<Postponed>,
+    postponed: Vec<PostponedNode>,
     /// Each label that has been the best, and how many had been when this batch began.
     bests: Vec<Label>,
     batch_best: u32,
 }
 
-/// Searches until a stopping rule holds, and leaves the result with the judge.
+/// Searches until a stopping rule holds, and leaves the result with the evaluator.
 pub fn search(
-    bottom: &Bottom,
-    judge: &mut Judge<'_, '_>,
+    bottom: &BottomClause,
+    evaluator: &mut ClauseEvaluator<'_>,
     in_play: &[u64],
     cancelled: &AtomicBool,
 ) -> Result<(), Box<Fault>> {
-    let (settings, literals) = (judge.settings, bottom.clause.literals.len());
-    let uses: Vec<Uses<'_>> = std::iter::repeat_with(Uses::default).take(literals).collect();
-    let marks = Marks {
+    let (settings, literals) = (evaluator.settings, bottom.clause.literals.len());
+    let uses: Vec<LiteralCache<'_>> =
+        std::iter::repeat_with(LiteralCache::default).take(literals).collect();
+    let marks = ExpansionMarks {
         stamp: 0,
         taken: vec![0; literals],
         output: vec![0; bottom.vars()],
         bound: vec![0; bottom.vars()],
     };
-    let (body, open) = (judge.coverer.body(bottom.clause.head()), OpenList::new(settings.search));
-    let mut search = Search {
+    let (body, open) =
+        (evaluator.coverer.body(bottom.clause.head()), OpenList::new(settings.search));
+    let mut search = BottomSearch {
         bottom,
         uses: &uses,
-        may_postpone: judge.may_postpone()
+        may_postpone: evaluator.may_postpone()
             && settings.search == settings::Search::BreadthFirst
             && settings.openlist == usize::MAX,
         postponed: Vec::new(),
-        bests: vec![judge.best],
+        bests: vec![evaluator.best],
         batch_best: 0,
-        judge,
+        evaluator,
         nodes: Vec::new(),
         open,
         body,
@@ -112,30 +114,31 @@ pub fn search(
         path: Vec::new(),
     };
     let started = settings.searchtime.is_finite().then(Instant::now);
-    let mut best = search.judge.best;
+    let mut best = search.evaluator.best;
     search.try_head(in_play)?;
     loop {
         search.open.truncate(settings.openlist);
-        let Search { judge, nodes, open, postponed, .. } = &mut search;
-        if std::mem::replace(&mut best, judge.best) != judge.best {
-            let is_outdone =
-                |node: &Node| judge.is_outdone(node.positives as usize, node.length as usize);
+        let BottomSearch { evaluator, nodes, open, postponed, .. } = &mut search;
+        if std::mem::replace(&mut best, evaluator.best) != evaluator.best {
+            let is_outdone = |node: &SearchNode| {
+                evaluator.is_outdone(node.positives as usize, node.length as usize)
+            };
             open.retain(|node| !is_outdone(&nodes[node as usize]));
         }
-        judge.coverer.prover().check_interrupt()?;
+        evaluator.coverer.prover().check_interrupt()?;
         let timed_out =
             started.is_some_and(|started| started.elapsed().as_secs_f64() >= settings.searchtime);
-        if judge.is_done() || timed_out || cancelled.load(Relaxed) {
+        if evaluator.is_done() || timed_out || cancelled.load(Relaxed) {
             return Ok(());
         }
         let length = |node: u32| nodes[node as usize].length;
-        let is_due = |first: &Postponed| {
+        let is_due = |first: &PostponedNode| {
             open.peek().is_none_or(|next| {
                 length(next) >= length(first.node) || nodes[next as usize].batch_end > first.node
             })
         };
         if postponed.first().is_some_and(is_due) {
-            search.settle(cancelled)?;
+            search.evaluate_postponed(cancelled)?;
         } else if let Some(node) = open.pop() {
             search.expand(node)?;
         } else {
@@ -144,19 +147,19 @@ pub fn search(
     }
 }
 
-impl<'s, 'b> Search<'s, 'b, '_, '_> {
+impl<'s, 'b> BottomSearch<'s, 'b, '_> {
     fn try_head(&mut self, in_play: &[u64]) -> Result<(), Box<Fault>> {
-        if self.judge.is_done() {
+        if self.evaluator.is_done() {
             return Ok(());
         }
-        let mut examples = match self.judge.ignores_examples {
-            true => bits::range(0..self.judge.coverer.examples().len()),
-            false => self.judge.coverer.head_cover(&self.body)?,
+        let mut examples = match self.evaluator.ignores_examples {
+            true => bits::range(0..self.evaluator.coverer.examples().len()),
+            false => self.evaluator.coverer.head_cover(&self.body)?,
         };
-        bits::intersect(&mut examples, &self.judge.problem.training[0]);
+        bits::intersect(&mut examples, &self.evaluator.problem.training[0]);
         let (cover, roles) =
-            (self.judge.covers.add(&examples, in_play), &self.bottom.roles[HEAD as usize]);
-        let candidate = Candidate {
+            (self.evaluator.covers.add(&examples, in_play), &self.bottom.roles[HEAD as usize]);
+        let candidate = CandidateClause {
             body: &self.body,
             next: None,
             extension: Extension::PLAIN,
@@ -166,7 +169,7 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
             inherits_all: true,
             is_complete: roles.inputs.iter().all(|var| roles.outputs.contains(var)),
         };
-        if let Some(retained) = self.judge.judge(&candidate)? {
+        if let Some(retained) = self.evaluator.evaluate(&candidate)? {
             self.add(HEAD, HEAD, 1, retained.extension);
             self.retain(HEAD, retained, true);
         }
@@ -174,7 +177,7 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
     }
 
     fn expand(&mut self, node: u32) -> Result<(), Box<Fault>> {
-        let Node { literal: last, batch_end, .. } = self.nodes[node as usize];
+        let SearchNode { literal: last, batch_end, .. } = self.nodes[node as usize];
         let uses = &self.uses[last as usize];
         let dependents = uses.dependents.get_or_init(|| self.bottom.dependents(last));
         if dependents.is_empty() && batch_end <= node + 1 {
@@ -192,7 +195,7 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
             }
         }
         for sibling in node + 1..batch_end {
-            let Node { literal, cover, .. } = self.nodes[sibling as usize];
+            let SearchNode { literal, cover, .. } = self.nodes[sibling as usize];
             if cover.is_some() && self.marks.taken[literal as usize] != stamp {
                 self.try_literal(node, literal, Some(sibling))?;
             }
@@ -205,13 +208,13 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
     /// Makes the body and the marks those of a node's clause.
     fn enter(&mut self, mut node: u32) {
         self.marks.stamp += 1;
-        let Marks { stamp, taken, output, bound } = &mut self.marks;
+        let ExpansionMarks { stamp, taken, output, bound } = &mut self.marks;
         let roles = &self.bottom.roles;
         roles[HEAD as usize].outputs.iter().for_each(|&var| bound[var as usize] = *stamp);
         let mut path = SmallVec::<[u32; 16]>::new();
         while node != HEAD {
             path.push(node);
-            let Node { parent, literal, .. } = self.nodes[node as usize];
+            let SearchNode { parent, literal, .. } = self.nodes[node as usize];
             taken[literal as usize] = *stamp;
             for &var in &roles[literal as usize].outputs {
                 (output[var as usize], bound[var as usize]) = (*stamp, *stamp);
@@ -225,9 +228,9 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
             let next = self.prepared(self.nodes[node as usize].literal);
             let extension = &mut self.nodes[node as usize].extension;
             if *extension == Extension::UNSOUGHT {
-                *extension = self.judge.coverer.extend(&self.body, next);
+                *extension = self.evaluator.coverer.extend(&self.body, next);
             }
-            self.judge.coverer.push(&mut self.body, next, *extension);
+            self.evaluator.coverer.push(&mut self.body, next, *extension);
             self.path.push(node);
         }
     }
@@ -239,50 +242,53 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
         literal: u32,
         sibling: Option<u32>,
     ) -> Result<(), Box<Fault>> {
-        if self.judge.is_done() {
+        if self.evaluator.is_done() {
             return Ok(());
         }
         let length = self.length_with(parent, literal);
         let may_wait = self.may_postpone && length > self.nodes[parent as usize].length;
         let fate =
-            self.with_candidate(parent, literal, sibling, |judge, candidate| match may_wait {
-                true => judge.glance(&candidate),
-                false => Ok(judge.judge(&candidate)?.map_or(Fate::Discarded, Fate::Retained)),
+            self.with_candidate(parent, literal, sibling, |evaluator, candidate| match may_wait {
+                true => evaluator.evaluate_or_postpone(&candidate),
+                false => Ok(evaluator
+                    .evaluate(&candidate)?
+                    .map_or(CandidateStatus::Discarded, CandidateStatus::Retained)),
             })?;
         match fate {
-            Fate::Discarded => {}
-            Fate::Retained(retained) => {
+            CandidateStatus::Discarded => {}
+            CandidateStatus::Retained(retained) => {
                 let node = self.add(parent, literal, length, retained.extension);
                 self.retain(node, retained, true);
             }
-            Fate::Postponed(extension) => {
+            CandidateStatus::Postponed(extension) => {
                 let node = self.add(parent, literal, length, extension);
                 let bests = [self.batch_best, self.note_best()];
-                self.postponed.push(Postponed { node, sibling, bests });
+                self.postponed.push(PostponedNode { node, sibling, bests });
             }
         }
         Ok(())
     }
 
-    /// Does for each postponed node what would have been done when it was made, and since.
-    fn settle(&mut self, cancelled: &AtomicBool) -> Result<(), Box<Fault>> {
+    /// Counts each postponed node, and retains or prunes it as if it had never been postponed.
+    fn evaluate_postponed(&mut self, cancelled: &AtomicBool) -> Result<(), Box<Fault>> {
         let (mut entered, now) = (None, self.note_best());
-        for Postponed { node, sibling, bests } in std::mem::take(&mut self.postponed) {
-            let Node { parent, literal, extension, length, .. } = self.nodes[node as usize];
+        for PostponedNode { node, sibling, bests } in std::mem::take(&mut self.postponed) {
+            let SearchNode { parent, literal, extension, length, .. } = self.nodes[node as usize];
             if entered.replace(parent) != Some(parent) {
-                self.judge.coverer.prover().check_interrupt()?;
+                self.evaluator.coverer.prover().check_interrupt()?;
                 if cancelled.load(Relaxed) {
                     break;
                 }
                 self.enter(parent);
             }
             let best = self.bests[bests[1] as usize];
-            let retained = self.with_candidate(parent, literal, sibling, |judge, candidate| {
-                judge.settle(&Candidate { extension, ..candidate }, best)
-            })?;
+            let retained =
+                self.with_candidate(parent, literal, sibling, |evaluator, candidate| {
+                    evaluator.evaluate_postponed(&CandidateClause { extension, ..candidate }, best)
+                })?;
             if let Some(retained) = retained {
-                let is_pruned =
-                    bests[0] != now && self.judge.is_outdone(retained.positives, length as usize);
+                let is_pruned = bests[0] != now
+                    && self.evaluator.is_outdone(retained.positives, length as usize);
                 self.retain(node, retained, !is_pruned);
             }
         }
@@ -292,8 +298,8 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
     /// The position of the best label in `bests`.
     #[inline]
     fn note_best(&mut self) -> u32 {
-        if self.bests.last() != Some(&self.judge.best) {
-            self.bests.push(self.judge.best);
+        if self.bests.last() != Some(&self.evaluator.best) {
+            self.bests.push(self.evaluator.best);
         }
         self.bests.len() as u32 - 1
     }
@@ -304,23 +310,24 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
         self.nodes[parent as usize].length + u32::from(predicate != Functor::new(Atom::EQUALS, 2))
     }
 
-    /// Puts before the judge the candidate that adds a literal to the node last entered.
+    /// Calls `act` with the candidate that adds a literal to the node last entered.
     #[inline]
     fn with_candidate<T>(
         &mut self,
         parent: u32,
         literal: u32,
         sibling: Option<u32>,
-        act: impl FnOnce(&mut Judge<'_, '_>, Candidate<'_, 'b>) -> T,
+        act: impl FnOnce(&mut ClauseEvaluator<'_>, CandidateClause<'_>) -> T,
     ) -> T {
         let (next, other) = (self.prepared(literal), sibling.unwrap_or(parent));
         let inherits = [self.built_cover(parent), self.built_cover(other)];
-        let (Marks { stamp, output, bound, .. }, roles) = (&self.marks, &self.bottom.roles);
+        let (ExpansionMarks { stamp, output, bound, .. }, roles) =
+            (&self.marks, &self.bottom.roles);
         let will_be_bound = |var: &u32| {
             bound[*var as usize] == *stamp || roles[literal as usize].outputs.contains(var)
         };
         let positives = |node: u32| self.nodes[node as usize].positives as usize;
-        let candidate = Candidate {
+        let candidate = CandidateClause {
             body: &self.body,
             next: Some(next),
             extension: Extension::UNSOUGHT,
@@ -331,18 +338,26 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
                 && next.vars().iter().all(|&var| output[var as usize] != *stamp),
             is_complete: roles[HEAD as usize].inputs.iter().all(will_be_bound),
         };
-        act(self.judge, candidate)
+        act(self.evaluator, candidate)
     }
 
     #[inline]
     fn add(&mut self, parent: u32, literal: u32, length: u32, extension: Extension) -> u32 {
         let (positives, batch_end, cover) = (0, 0, None);
-        self.nodes.push(Node { parent, literal, extension, length, positives, batch_end, cover });
+        self.nodes.push(SearchNode {
+            parent,
+            literal,
+            extension,
+            length,
+            positives,
+            batch_end,
+            cover,
+        });
         self.nodes.len() as u32 - 1
     }
 
     #[inline]
-    fn retain(&mut self, number: u32, retained: Retained, is_open: bool) {
+    fn retain(&mut self, number: u32, retained: RetainedClause, is_open: bool) {
         let node = &mut self.nodes[number as usize];
         (node.positives, node.cover) = (retained.positives as u32, Some(retained.cover));
         node.extension = retained.extension;
@@ -353,16 +368,17 @@ impl<'s, 'b> Search<'s, 'b, '_, '_> {
 
     #[inline]
     fn prepared(&mut self, literal: u32) -> &'s Prepared<'b> {
-        let (uses, literals): (&'s [Uses<'b>], _) = (self.uses, &self.bottom.clause.literals);
+        let (uses, literals): (&'s [LiteralCache<'b>], _) =
+            (self.uses, &self.bottom.clause.literals);
         uses[literal as usize]
             .prepared
-            .get_or_init(|| self.judge.coverer.prepare(&literals[literal as usize]))
+            .get_or_init(|| self.evaluator.coverer.prepare(&literals[literal as usize]))
     }
 
     #[inline]
-    fn built_cover(&mut self, node: u32) -> Built {
+    fn built_cover(&mut self, node: u32) -> StoredCover {
         let cover = self.nodes[node as usize].cover.as_mut().expect("the node is retained");
-        let built = self.judge.covers.build(*cover, self.judge.coverer);
+        let built = self.evaluator.covers.build(*cover, self.evaluator.coverer);
         *cover = built.into();
         built
     }

@@ -12,25 +12,25 @@ use std::thread::ThreadId;
 use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::ledger::Ledger;
-use super::loops::Job;
-use super::worker::{Outcome, Worker};
+use super::loops::SearchJob;
+use super::theory_builder::TheoryBuilder;
+use super::worker::{JobResult, Worker};
 use crate::cover::Fault;
 
 /// How many jobs each thread may run ahead of the oldest unfinished one.
 const LOOKAHEAD: usize = 8;
 
-struct Slot {
-    job: Job,
+struct PlannedJob {
+    job: SearchJob,
     is_claimed: bool,
     cancelled: Arc<AtomicBool>,
-    result: Option<Result<Outcome, Box<Fault>>>,
+    result: Option<Result<JobResult, Box<Fault>>>,
 }
 
-struct Board<'l, 'p, 'w> {
-    ledger: &'l mut Ledger<'p, 'w>,
+struct JobQueue<'l, 'p, 'w> {
+    builder: &'l mut TheoryBuilder<'p, 'w>,
     /// The jobs that are running or waiting for their turn, in the order planned.
-    slots: Vec<Slot>,
+    slots: Vec<PlannedJob>,
     /// The thread that has searched for each seed that is still to come.
     owners: HashMap<usize, ThreadId>,
     window: usize,
@@ -38,9 +38,12 @@ struct Board<'l, 'p, 'w> {
 }
 
 /// Runs a cover loop to its end, with a thread for each worker.
-pub fn run(ledger: &mut Ledger<'_, '_>, workers: &mut [Worker<'_>]) -> Result<(), Box<Fault>> {
-    let board = Mutex::new(Board {
-        ledger,
+pub fn run(
+    builder: &mut TheoryBuilder<'_, '_>,
+    workers: &mut [Worker<'_>],
+) -> Result<(), Box<Fault>> {
+    let queue = Mutex::new(JobQueue {
+        builder,
         slots: Vec::new(),
         owners: HashMap::default(),
         window: LOOKAHEAD * workers.len(),
@@ -51,38 +54,38 @@ pub fn run(ledger: &mut Ledger<'_, '_>, workers: &mut [Worker<'_>]) -> Result<()
         let (own, others) = workers.split_first_mut().expect("there is a worker");
         for worker in others {
             // If the system has no more threads to give, those that it gave do the work.
-            _ = std::thread::Builder::new().spawn_scoped(scope, || work(worker, &board, &changed));
+            _ = std::thread::Builder::new().spawn_scoped(scope, || work(worker, &queue, &changed));
         }
-        work(own, &board, &changed);
+        work(own, &queue, &changed);
     });
-    board.into_inner().end.expect("workers stop only at the end")
+    queue.into_inner().end.expect("workers stop only at the end")
 }
 
-fn work(worker: &mut Worker<'_>, board: &Mutex<Board<'_, '_, '_>>, changed: &Condvar) {
-    let mut board = board.lock();
-    while board.end.is_none() {
-        let Some((job, cancelled)) = board.claim() else {
-            if board.end.is_none() {
-                changed.wait(&mut board);
+fn work(worker: &mut Worker<'_>, queue: &Mutex<JobQueue<'_, '_, '_>>, changed: &Condvar) {
+    let mut queue = queue.lock();
+    while queue.end.is_none() {
+        let Some((job, cancelled)) = queue.claim() else {
+            if queue.end.is_none() {
+                changed.wait(&mut queue);
             }
             continue;
         };
-        let result = MutexGuard::unlocked(&mut board, || worker.run(&job, &cancelled, None));
+        let result = MutexGuard::unlocked(&mut queue, || worker.run(&job, &cancelled, None));
         if let Some(slot) =
-            board.slots.iter_mut().find(|slot| Arc::ptr_eq(&slot.cancelled, &cancelled))
+            queue.slots.iter_mut().find(|slot| Arc::ptr_eq(&slot.cancelled, &cancelled))
         {
             slot.result = Some(result);
-            board.commit();
+            queue.commit();
         }
         changed.notify_all();
     }
     changed.notify_all();
 }
 
-impl Board<'_, '_, '_> {
+impl JobQueue<'_, '_, '_> {
     /// Takes in the results whose turn has come.
     fn commit(&mut self) {
-        while let Some(job) = self.ledger.progress.next_job() {
+        while let Some(job) = self.builder.progress.next_job() {
             let Some(at) =
                 self.slots.iter().position(|slot| slot.job == job && slot.result.is_some())
             else {
@@ -90,7 +93,7 @@ impl Board<'_, '_, '_> {
             };
             self.owners.remove(&job.seed);
             match self.slots.remove(at).result.expect("it has just been seen") {
-                Ok(outcome) => _ = self.ledger.record(&job, outcome),
+                Ok(outcome) => _ = self.builder.record(&job, outcome),
                 Err(fault) => return self.finish(Err(fault)),
             }
         }
@@ -98,15 +101,17 @@ impl Board<'_, '_, '_> {
     }
 
     /// Plans ahead, cancels the jobs that are no longer in the plan, and takes the first free one.
-    fn claim(&mut self) -> Option<(Job, Arc<AtomicBool>)> {
+    fn claim(&mut self) -> Option<(SearchJob, Arc<AtomicBool>)> {
         let (mut future, mut stale) =
-            (self.ledger.progress.clone(), std::mem::take(&mut self.slots));
+            (self.builder.progress.clone(), std::mem::take(&mut self.slots));
         let (mut claimed, own) = (None, std::thread::current().id());
         while let Some(job) = future.next_job().filter(|_| self.slots.len() < self.window) {
             let mut slot = match stale.iter().position(|slot| slot.job == job) {
                 Some(at) => stale.remove(at),
                 None if claimed.is_some() => break,
-                None => Slot { job, is_claimed: false, cancelled: Arc::default(), result: None },
+                None => {
+                    PlannedJob { job, is_claimed: false, cancelled: Arc::default(), result: None }
+                }
             };
             if claimed.is_none()
                 && !slot.is_claimed

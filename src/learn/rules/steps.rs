@@ -2,11 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::loops::Job;
+use super::loops::SearchJob;
 use super::worker::Worker;
 use super::{Start, posonly, trim};
 use crate::cover::{Clause, bits};
-use crate::learn::{Good, Hypothesis, Label, Problem, Purpose, Watcher};
+use crate::learn::{Good, Hypothesis, Label, Problem, RandomStream, Watcher};
 use crate::model::{Error, Proving};
 use crate::task::Task;
 
@@ -32,7 +32,8 @@ pub fn bottom_clause(
     proving.search(&task.background, |prover| {
         let mut worker = Worker::new(&problem, task, prover)?;
         worker.assume(&start.theory.rules)?;
-        let (mut random, seed) = (problem.random(Purpose::Search { seed }), problem.seed(seed));
+        let (mut random, seed) =
+            (problem.random(RandomStream::Search { seed }), problem.seed(seed));
         let bottom = trim::bottom(&mut worker, seed, &mut random, watcher)?;
         Ok(bottom.map_or_else(|| Clause::fact(seed.atom.term()), |it| it.bottom.clause.clone()))
     })
@@ -52,7 +53,7 @@ pub fn reduce(
     let stand_in = posonly::stand_in(task, proving)?;
     let task = stand_in.as_ref().unwrap_or(task);
     let problem = Problem::new(task, proving)?;
-    let mut job = Job::new(seed, bits::range(0..problem.positives.len()));
+    let mut job = SearchJob::new(seed, bits::range(0..problem.positives.len()));
     bits::subtract(&mut job.in_play, &start.covered);
     job.to_beat = any_will_do.then_some(Label::WORST);
     proving.search(&task.background, |prover| {

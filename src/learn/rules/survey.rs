@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::saturate::{Witness, saturate};
+use super::saturate::{SaturationObserver, saturate};
 use super::worker::Worker;
 use crate::cover::Fault;
 use crate::learn::{Problem, Seed};
@@ -62,7 +62,7 @@ pub struct Survey {
     pub oversized: Option<(Stored, usize)>,
 }
 
-struct Surveyor {
+struct ModeObserver {
     modes: Vec<Seen>,
     /// The modes that are being called.
     active: Vec<usize>,
@@ -73,7 +73,7 @@ struct Surveyor {
     steps: usize,
 }
 
-impl Witness for Surveyor {
+impl SaturationObserver for ModeObserver {
     fn called(&mut self, mode: usize) {
         self.end_call();
         let seen = &mut self.modes[self.active[mode]];
@@ -93,7 +93,7 @@ impl Witness for Surveyor {
     }
 }
 
-impl Surveyor {
+impl ModeObserver {
     fn end_call(&mut self) {
         if let Some((mode, false)) = self.last.take() {
             self.modes[mode].has_failed = true;
@@ -160,46 +160,46 @@ pub fn survey(
     };
     let called: Vec<&Mode> = problem.bodies[&target].iter().copied().filter(is_called).collect();
     let modes = called.iter().copied().map(seen).collect();
-    let mut surveyor =
-        Surveyor { modes, active: Vec::new(), example: 0, keeps: true, last: None, steps: 0 };
+    let mut observer =
+        ModeObserver { modes, active: Vec::new(), example: 0, keeps: true, last: None, steps: 0 };
     let (started, mut waiting) = (Instant::now(), order.iter().peekable());
     let (mut sample, mut tried, mut state, mut oversized) = (Vec::new(), 0, None, None);
     while let Some(&&example) = waiting.peek()
-        && surveyor.steps < MOST_STEPS
+        && observer.steps < MOST_STEPS
         && started.elapsed() < MOST_TIME
     {
-        let values: usize = surveyor.modes.iter().map(|seen| seen.values.len()).sum();
-        surveyor.keeps &= sample.len() < MOST_SAMPLED && values < MOST_VALUES;
-        let decided = surveyor.modes.iter().filter(|it| it.has_succeeded || it.fault.is_some());
-        let faults = surveyor.modes.iter().filter(|it| it.fault.is_some()).count();
-        let now = Some((surveyor.keeps, decided.count(), faults));
+        let values: usize = observer.modes.iter().map(|seen| seen.values.len()).sum();
+        observer.keeps &= sample.len() < MOST_SAMPLED && values < MOST_VALUES;
+        let decided = observer.modes.iter().filter(|it| it.has_succeeded || it.fault.is_some());
+        let faults = observer.modes.iter().filter(|it| it.fault.is_some()).count();
+        let now = Some((observer.keeps, decided.count(), faults));
         if std::mem::replace(&mut state, now) != now {
-            surveyor.active = surveyor.wanted();
-            problem.bodies.insert(target, surveyor.active.iter().map(|&at| called[at]).collect());
+            observer.active = observer.wanted();
+            problem.bodies.insert(target, observer.active.iter().map(|&at| called[at]).collect());
         }
-        if surveyor.active.is_empty() {
+        if observer.active.is_empty() {
             break;
         }
-        (surveyor.example, surveyor.last) = (example, None);
+        (observer.example, observer.last) = (example, None);
         worker.coverer.make_room();
         let seed = Seed { atom: &examples[example], number: example };
-        match saturate(&mut surveyor, &problem, &mut worker.coverer, seed) {
+        match saturate(&mut observer, &problem, &mut worker.coverer, seed) {
             Ok(bottom) => {
-                surveyor.end_call();
-                sample.extend((surveyor.keeps && bottom.is_some()).then_some(example));
+                observer.end_call();
+                sample.extend((observer.keeps && bottom.is_some()).then_some(example));
                 tried += 1;
             }
             Err(fault) if fault.ends_run() => return Err(fault),
             Err(fault) => {
-                surveyor.forget_example();
-                if let Some((mode, _)) = surveyor.last.filter(|_| !is_refusal(&fault.stop)) {
-                    surveyor.modes[mode].fault = Some(fault);
+                observer.forget_example();
+                if let Some((mode, _)) = observer.last.filter(|_| !is_refusal(&fault.stop)) {
+                    observer.modes[mode].fault = Some(fault);
                     continue;
                 }
-                oversized = oversized.or(surveyor.last.map(|(mode, _)| (seed.atom.clone(), mode)));
+                oversized = oversized.or(observer.last.map(|(mode, _)| (seed.atom.clone(), mode)));
             }
         }
         waiting.next();
     }
-    Ok(Survey { modes: surveyor.modes, sample, tried, oversized })
+    Ok(Survey { modes: observer.modes, sample, tried, oversized })
 }

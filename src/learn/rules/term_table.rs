@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 
 use crate::engine::Machine;
-use crate::learn::Known;
+use crate::learn::AnswerTerm;
 use crate::term::Value;
 
-struct Entry {
-    term: Known,
+struct TermEntry {
+    term: AnswerTerm,
     kind: Value,
     /// The layer that brought it. An output of the head has none until it is met again.
     depth: Option<usize>,
@@ -19,7 +19,7 @@ struct Entry {
 
 #[derive(Default)]
 pub struct TermTable {
-    entries: Vec<Entry>,
+    entries: Vec<TermEntry>,
     ground: HashMap<(Value, Value), u32>,
     /// The entries that are partly bound, which are matched by unification.
     open: Vec<u32>,
@@ -32,7 +32,7 @@ impl TermTable {
         self.entries.len()
     }
 
-    pub fn term(&self, var: u32) -> &Known {
+    pub fn term(&self, var: u32) -> &AnswerTerm {
         &self.entries[var as usize].term
     }
 
@@ -43,7 +43,7 @@ impl TermTable {
     /// The variable for a term, which is entered at `depth` if it has none yet.
     pub fn enter(
         &mut self,
-        term: &Known,
+        term: &AnswerTerm,
         kind: Value,
         depth: Option<usize>,
         machine: &mut Machine,
@@ -51,8 +51,8 @@ impl TermTable {
         let var = self.find(term, kind, machine).unwrap_or_else(|| {
             let var = self.add(term.clone(), kind);
             match term {
-                Known::Ground(value) => drop(self.ground.insert((*value, kind), var)),
-                Known::Open(_) => self.open.extend((!term.is_unbound()).then_some(var)),
+                AnswerTerm::Ground(value) => drop(self.ground.insert((*value, kind), var)),
+                AnswerTerm::Open(_) => self.open.extend((!term.is_unbound()).then_some(var)),
             }
             var
         });
@@ -64,7 +64,7 @@ impl TermTable {
 
     /// A variable that stands for no term of the table.
     pub fn anonymous(&mut self) -> u32 {
-        self.add(Known::Ground(Value::NIL), Value::NIL)
+        self.add(AnswerTerm::Ground(Value::NIL), Value::NIL)
     }
 
     /// Lets a variable be an input in the layers after `depth`.
@@ -93,8 +93,8 @@ impl TermTable {
         self.entries.iter().any(|entry| entry.depth == Some(depth))
     }
 
-    fn add(&mut self, term: Known, kind: Value) -> u32 {
-        self.entries.push(Entry { term, kind, depth: None, usable: false, recency: 0 });
+    fn add(&mut self, term: AnswerTerm, kind: Value) -> u32 {
+        self.entries.push(TermEntry { term, kind, depth: None, usable: false, recency: 0 });
         self.entries.len() as u32 - 1
     }
 
@@ -105,7 +105,7 @@ impl TermTable {
     }
 
     /// The newest entry of the type that the term unifies with.
-    fn find(&self, term: &Known, kind: Value, machine: &mut Machine) -> Option<u32> {
+    fn find(&self, term: &AnswerTerm, kind: Value, machine: &mut Machine) -> Option<u32> {
         let unifies = |&var: &u32| {
             let entry = &self.entries[var as usize];
             entry.kind == kind
@@ -118,12 +118,12 @@ impl TermTable {
         };
         let recency = |&var: &u32| self.entries[var as usize].recency;
         match term {
-            Known::Ground(value) => {
+            AnswerTerm::Ground(value) => {
                 let same = self.ground.get(&(*value, kind)).copied();
                 self.open.iter().copied().filter(unifies).chain(same).max_by_key(recency)
             }
-            Known::Open(_) if term.is_unbound() => None,
-            Known::Open(_) => (0..self.len() as u32).filter(unifies).max_by_key(recency),
+            AnswerTerm::Open(_) if term.is_unbound() => None,
+            AnswerTerm::Open(_) => (0..self.len() as u32).filter(unifies).max_by_key(recency),
         }
     }
 }

@@ -7,39 +7,42 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::operators::{Space, Versions};
-use super::strategy::climb::{Height, Landscape, climb};
-use super::strategy::random::Lengths;
+use super::operators::{ClauseSpace, LazyExpander};
+use super::strategy::climb::{LocalSearchSpace, PointScore, climb};
+use super::strategy::random::ClauseLengths;
 use super::trim;
 use super::worker::Worker;
 use crate::cover::{Coverer, Fault, bits};
 use crate::learn::deadline::was_interrupted;
-use crate::learn::{Algorithm, Draft, Event, Id, Lazy, Learnt, Pool, Problem, Purpose, Watcher};
+use crate::learn::{
+    Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralPool, PooledClause, Problem,
+    RandomStream, Watcher,
+};
 use crate::model::{Error, Proving, Rule, Theory};
 use crate::task::Task;
 use crate::task::settings::ConstructBottom;
 
 /// A clause, by its number among those met.
-type Member = usize;
+type MemberId = usize;
 
 /// A clause that has been met.
-struct Known {
+struct TheoryMember {
     /// The seed in whose space it lies.
     seed: usize,
-    draft: Draft,
+    clause: PooledClause,
     /// Once it is needed: its cover, and whether it may be part of the result.
     verdict: Option<(Vec<u64>, bool)>,
 }
 
-struct Theories<'a, 'p, 'w> {
+struct TheorySpace<'a, 'p, 'w> {
     worker: Worker<'p>,
-    pool: &'p Pool,
-    lazy: Lazy,
-    spaces: HashMap<usize, Option<(Space<'p>, Lengths)>>,
-    members: Vec<Known>,
-    numbers: HashMap<Draft, Member>,
+    pool: &'p LiteralPool,
+    lazy: LazyEvaluator,
+    spaces: HashMap<usize, Option<(ClauseSpace<'p>, ClauseLengths)>>,
+    members: Vec<TheoryMember>,
+    numbers: HashMap<PooledClause, MemberId>,
     /// The best theory, with its accuracy and its literals.
-    best: (Vec<Member>, f64, usize),
+    best: (Vec<MemberId>, f64, usize),
     nodes: usize,
     started: Instant,
     watcher: &'a mut Watcher<'w>,
@@ -59,7 +62,39 @@ impl Algorithm for TheorySearch {
         proving: &mut Proving,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
-        induce_theory(task, proving, watcher)
+        let problem = Problem::new(task, proving)?;
+        let accuracy_of_none =
+            task.examples.negatives.len() as f64 / problem.examples.max(1) as f64;
+        let mut learnt = proving.search(&task.background, |prover| {
+            let (pool, (lazy, spaces, members, numbers)) =
+                (LiteralPool::default(), Default::default());
+            let mut theories = TheorySpace {
+                worker: Worker::new(&problem, task, prover)?,
+                pool: &pool,
+                lazy,
+                spaces,
+                members,
+                numbers,
+                best: (Vec::new(), accuracy_of_none, 0),
+                nodes: 0,
+                started: Instant::now(),
+                watcher: &mut *watcher,
+            };
+            let ended =
+                climb(&mut theories, problem.settings, &mut problem.random(RandomStream::Run));
+            let interrupted = was_interrupted(ended)?;
+            let rule = |(&member, number): (&MemberId, _)| Rule {
+                number,
+                clause: pool.clause(&theories.members[member].clause),
+            };
+            let theory = Theory { rules: theories.best.0.iter().zip(1..).map(rule).collect() };
+            let nodes = theories.nodes;
+            let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
+            learnt.search.background =
+                Some(theories.worker.coverer.prover().machine.program().clone());
+            Ok(learnt)
+        })?;
+        learnt.assess(task, &task.examples, proving).map(|()| learnt)
     }
 
     fn saturates(&self) -> bool {
@@ -67,67 +102,32 @@ impl Algorithm for TheorySearch {
     }
 }
 
-fn induce_theory(
-    task: &Task,
-    proving: &mut Proving,
-    watcher: &mut Watcher<'_>,
-) -> Result<Learnt, Error> {
-    let problem = Problem::new(task, proving)?;
-    let mut learnt = proving.search(&task.background, |prover| {
-        let (pool, (lazy, spaces, members, numbers)) = (Pool::default(), Default::default());
-        let mut theories = Theories {
-            worker: Worker::new(&problem, task, prover)?,
-            pool: &pool,
-            lazy,
-            spaces,
-            members,
-            numbers,
-            best: (
-                Vec::new(),
-                task.examples.negatives.len() as f64 / problem.examples.max(1) as f64,
-                0,
-            ),
-            nodes: 0,
-            started: Instant::now(),
-            watcher: &mut *watcher,
-        };
-        let ended = climb(&mut theories, problem.settings, &mut problem.random(Purpose::Run));
-        let interrupted = was_interrupted(ended)?;
-        let rule = |(&member, number): (&Member, _)| Rule {
-            number,
-            clause: pool.clause(&theories.members[member].draft),
-        };
-        let theory = Theory { rules: theories.best.0.iter().zip(1..).map(rule).collect() };
-        let nodes = theories.nodes;
-        let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
-        learnt.search.background = Some(theories.worker.coverer.prover().machine.program().clone());
-        Ok(learnt)
-    })?;
-    learnt.assess(task, &task.examples, proving).map(|()| learnt)
-}
-
 fn cover(
     problem: &Problem<'_>,
     coverer: &mut Coverer,
-    pool: &Pool,
-    draft: &[Id],
+    pool: &LiteralPool,
+    clause: &[LiteralId],
 ) -> Result<Vec<u64>, Box<Fault>> {
-    coverer.cover(&pool.clause(draft), &bits::range(0..problem.examples))
+    coverer.cover(&pool.clause(clause), &bits::range(0..problem.examples))
 }
 
-impl<'p> Theories<'_, 'p, '_> {
-    fn member(&mut self, seed: usize, draft: Draft) -> Member {
-        *self.numbers.entry(draft).or_insert_with_key(|draft| {
-            self.members.push(Known { seed, draft: draft.clone(), verdict: None });
+impl<'p> TheorySpace<'_, 'p, '_> {
+    fn member(&mut self, seed: usize, clause: PooledClause) -> MemberId {
+        *self.numbers.entry(clause).or_insert_with_key(|clause| {
+            self.members.push(TheoryMember { seed, clause: clause.clone(), verdict: None });
             self.members.len() - 1
         })
     }
 
     /// The clauses for a seed, unless no mode matches it.
-    fn new_space(&mut self, seed: usize) -> Result<Option<(Space<'p>, Lengths)>, Box<Fault>> {
-        let Theories { worker, pool, .. } = self;
+    fn new_space(
+        &mut self,
+        seed: usize,
+    ) -> Result<Option<(ClauseSpace<'p>, ClauseLengths)>, Box<Fault>> {
+        let TheorySpace { worker, pool, .. } = self;
         let (problem, settings) = (worker.problem, worker.problem.settings);
-        let (mut random, seed) = (problem.random(Purpose::Search { seed }), problem.seed(seed));
+        let (mut random, seed) =
+            (problem.random(RandomStream::Search { seed }), problem.seed(seed));
         let mut bottom = None;
         if settings.construct_bottom == ConstructBottom::Saturation {
             let trimmed = trim::bottom(worker, seed, &mut random, &mut |_| {})?;
@@ -135,9 +135,9 @@ impl<'p> Theories<'_, 'p, '_> {
             bottom = Some(trimmed.bottom);
         }
         let mut space =
-            Space::new(problem, worker.coverer.prover(), pool, seed, bottom.as_deref())?;
+            ClauseSpace::new(problem, worker.coverer.prover(), pool, seed, bottom.as_deref())?;
         let uniform = bottom.is_some() && settings.uniform_sample;
-        let lengths = Lengths::new(&mut space, settings, uniform, &mut random)?;
+        let lengths = ClauseLengths::new(&mut space, settings, uniform, &mut random)?;
         Ok(Some((space, lengths)))
     }
 
@@ -145,7 +145,11 @@ impl<'p> Theories<'_, 'p, '_> {
     fn in_space<T>(
         &mut self,
         seed: usize,
-        work: impl FnOnce(&mut Space<'_>, &Lengths, &mut Versions<'_>) -> Result<T, Box<Fault>>,
+        work: impl FnOnce(
+            &mut ClauseSpace<'_>,
+            &ClauseLengths,
+            &mut LazyExpander<'_>,
+        ) -> Result<T, Box<Fault>>,
     ) -> Result<Option<T>, Box<Fault>> {
         let (problem, pool) = (self.worker.problem, self.pool);
         if !self.spaces.contains_key(&seed) {
@@ -154,40 +158,40 @@ impl<'p> Theories<'_, 'p, '_> {
         }
         let Some(Some((space, lengths))) = self.spaces.get_mut(&seed) else { return Ok(None) };
         let coverer = &mut self.worker.coverer;
-        let mut versions = |draft: &[Id], next: Id| {
+        let mut versions = |clause: &[LiteralId], next: LiteralId| {
             if !pool[next].awaits {
                 return Ok(SmallVec::from_slice(&[next]));
             }
-            let examples = cover(problem, coverer, pool, draft)?;
-            self.lazy.evaluate(problem, coverer, pool, draft, next, examples)
+            let examples = cover(problem, coverer, pool, clause)?;
+            self.lazy.evaluate(problem, coverer, pool, clause, next, examples)
         };
         work(space, lengths, &mut versions).map(Some)
     }
 
-    fn random_member(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Member>, Box<Fault>> {
+    fn random_member(&mut self, random: &mut ChaCha8Rng) -> Result<Option<MemberId>, Box<Fault>> {
         let count = self.worker.problem.positives.len();
         let Some(seed) = (count > 0).then(|| random.random_range(0..count)) else {
             return Ok(None);
         };
-        let draft = self.in_space(seed, |space, lengths, versions| {
+        let clause = self.in_space(seed, |space, lengths, versions| {
             space.draw(lengths.draw(random), random, versions)
         })?;
-        Ok(draft.filter(|draft| !draft.is_empty()).map(|draft| self.member(seed, draft)))
+        Ok(clause.filter(|clause| !clause.is_empty()).map(|clause| self.member(seed, clause)))
     }
 
-    fn verdict(&mut self, member: Member) -> Result<&(Vec<u64>, bool), Box<Fault>> {
+    fn verdict(&mut self, member: MemberId) -> Result<&(Vec<u64>, bool), Box<Fault>> {
         let (Worker { problem, coverer, hooks, .. }, known) =
             (&mut self.worker, &mut self.members[member]);
         if known.verdict.is_none() {
-            let literals = self.pool.literals(&known.draft);
+            let literals = self.pool.literals(&known.clause);
             let is_pruned = hooks.prunes && hooks.is_pruned(coverer.prover(), &literals)?;
             let is_legal = !is_pruned
-                && self.pool.feeds(&known.draft, known.draft[0])
+                && self.pool.feeds(&known.clause, known.clause[0])
                 && !hooks.breaks_constraint(coverer.prover(), &literals)?;
             let covered = if is_pruned {
                 Vec::new()
             } else {
-                cover(problem, coverer, self.pool, &known.draft)?
+                cover(problem, coverer, self.pool, &known.clause)?
             };
             known.verdict = Some((covered, is_legal));
         }
@@ -195,10 +199,10 @@ impl<'p> Theories<'_, 'p, '_> {
     }
 }
 
-impl Landscape for Theories<'_, '_, '_> {
-    type Point = Vec<Member>;
+impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
+    type Point = Vec<MemberId>;
 
-    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Vec<Member>>, Box<Fault>> {
+    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Vec<MemberId>>, Box<Fault>> {
         let problem = self.worker.problem;
         let size =
             random.random_range(1..=problem.settings.clauses.min(problem.positives.len().max(1)));
@@ -212,30 +216,30 @@ impl Landscape for Theories<'_, '_, '_> {
 
     fn neighbours(
         &mut self,
-        theory: &Vec<Member>,
+        theory: &Vec<MemberId>,
         random: &mut ChaCha8Rng,
-    ) -> Result<Vec<Vec<Member>>, Box<Fault>> {
+    ) -> Result<Vec<Vec<MemberId>>, Box<Fault>> {
         let replacing =
-            |at: usize, new: &[Member]| [&theory[..at], new, &theory[at + 1..]].concat();
+            |at: usize, new: &[MemberId]| [&theory[..at], new, &theory[at + 1..]].concat();
         let mut neighbours: Vec<_> = (0..theory.len()).map(|at| replacing(at, &[])).collect();
         if theory.len() < self.worker.problem.settings.clauses {
             let member = self.random_member(random)?.filter(|member| !theory.contains(member));
             neighbours.extend(member.map(|member| [theory, &[member][..]].concat()));
         }
         for (at, &member) in theory.iter().enumerate() {
-            let (seed, draft) = (self.members[member].seed, self.members[member].draft.clone());
-            for draft in self
-                .in_space(seed, |space, _, versions| space.neighbours(&draft, versions))?
+            let (seed, clause) = (self.members[member].seed, self.members[member].clause.clone());
+            for clause in self
+                .in_space(seed, |space, _, versions| space.neighbours(&clause, versions))?
                 .unwrap_or_default()
             {
-                let member = self.member(seed, draft);
+                let member = self.member(seed, clause);
                 neighbours.extend((!theory.contains(&member)).then(|| replacing(at, &[member])));
             }
         }
         Ok(neighbours)
     }
 
-    fn weigh(&mut self, theory: &Vec<Member>, _: f64) -> Result<Height, Box<Fault>> {
+    fn evaluate(&mut self, theory: &Vec<MemberId>, _: f64) -> Result<PointScore, Box<Fault>> {
         self.worker.coverer.prover().check_interrupt()?;
         let (problem, mut is_legal) = (self.worker.problem, true);
         let (positives, mut covered) =
@@ -251,14 +255,14 @@ impl Landscape for Theories<'_, '_, '_> {
         let share = |right: usize| right as f64 / problem.examples as f64;
         let (score, size) = (
             share(hits + negatives - wrong),
-            theory.iter().map(|&at| self.members[at].draft.len()).sum(),
+            theory.iter().map(|&at| self.members[at].clause.len()).sum(),
         );
         self.nodes += 1;
         if is_legal && (score > self.best.1 || score == self.best.1 && size < self.best.2) {
             self.best = (theory.clone(), score, size);
             self.tell(Event::Note("best accuracy", Some(&score)));
         }
-        Ok(Height { score, is_promising: share(hits + negatives) > self.best.1 })
+        Ok(PointScore { score, is_promising: share(hits + negatives) > self.best.1 })
     }
 
     fn is_satisfied(&self) -> bool {

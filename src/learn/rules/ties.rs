@@ -1,7 +1,7 @@
 //! The clauses that scored as well as those of the theory, and lost only by coming later.
 
-use super::loops::{Aim, Job};
-use super::retrial::{Retrial, Turn};
+use super::loops::{SearchGoal, SearchJob};
+use super::replay::{PastSearch, SearchReplayer};
 use crate::cover::Fault;
 use crate::cover::matcher::subsumes;
 use crate::learn::{Hypothesis, Label, Tie};
@@ -13,21 +13,24 @@ const MORE_NODES: usize = 4;
 /// The most ties of one rule.
 const MOST_TIES: usize = 100;
 
-/// The ties of the rule that each turn found.
-pub fn ties(retrial: &mut Retrial<'_, '_>, turns: &[Turn]) -> Result<Vec<Tie>, Box<Fault>> {
-    let given = retrial.problem.settings;
+/// The ties of the rule that each search found.
+pub fn ties(
+    replayer: &mut SearchReplayer<'_, '_>,
+    searches: &[PastSearch],
+) -> Result<Vec<Tie>, Box<Fault>> {
+    let given = replayer.problem.settings;
     let settings = Settings { nodes: given.nodes.saturating_mul(MORE_NODES), ..given.clone() };
     let mut ties = Vec::new();
-    for (turn, label) in turns.iter().filter_map(|turn| Some((turn, turn.label?))) {
+    for (past, label) in searches.iter().filter_map(|past| Some((past, past.label?))) {
         let to_beat = Some(Label { score: label.score.next_down(), ..Label::WORST });
-        let job = Job { to_beat, aim: Aim::AllWinners, ..turn.job.clone() };
-        let noted = retrial.search(&job, turn.rules, &settings)?.noted;
+        let job = SearchJob { to_beat, aim: SearchGoal::AllWinners, ..past.job.clone() };
+        let noted = replayer.search(&job, past.rules, &settings)?.noted;
         let mut tied: Vec<Hypothesis> = noted.into_iter().map(|it| it.hypothesis).collect();
         tied.retain(|it| it.label.is_some_and(|it| it.score == label.score));
         tied.sort_by_key(|it| it.clause.literals.len());
-        let interrupt = retrial.task.background.interrupt();
+        let interrupt = replayer.task.background.interrupt();
         let (mut listed, mut others) =
-            (vec![retrial.rules[turn.rules].clause.to_stored()], Vec::new());
+            (vec![replayer.rules[past.rules].clause.to_stored()], Vec::new());
         for other in tied {
             let clause = other.clause.to_stored();
             let is_variation =
@@ -37,7 +40,7 @@ pub fn ties(retrial: &mut Retrial<'_, '_>, turns: &[Turn]) -> Result<Vec<Tie>, B
                 others.push(other);
             }
         }
-        ties.extend((!others.is_empty()).then_some(Tie { rule: turn.rules, others }));
+        ties.extend((!others.is_empty()).then_some(Tie { rule: past.rules, others }));
     }
     Ok(ties)
 }

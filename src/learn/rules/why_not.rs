@@ -5,24 +5,24 @@
 
 use std::time::{Duration, Instant};
 
-use super::loops::{Aim, Job};
-use super::retrial::{Retrial, Turn};
+use super::loops::{SearchGoal, SearchJob};
+use super::replay::{PastSearch, SearchReplayer};
 use super::worker::Worker;
 use crate::cover::bits;
-use crate::learn::{Change, Learnt, Limit, Problem, Rejected, Unexplained};
+use crate::learn::{Change, Learnt, Problem, Rejected, SearchLimit, Unexplained};
 use crate::model::Proving;
 use crate::task::settings::{Evalfn, Search, WhyNot};
 use crate::task::{Settings, Task};
 
 /// The failed searches that a run keeps, of which later rules may explain many.
-pub const MOST_TURNS: usize = 256;
+pub const MOST_FAILED: usize = 256;
 /// A search under the changes that one clause needs can find another, which needs less.
 const MOST_ROUNDS: usize = 3;
 /// A search of the default size is never cut short for the sake of the budget.
 const FEWEST_NODES: usize = 5000;
 
-/// What may still be spent.
-struct Budget {
+/// The work that explaining may still take.
+struct WhyNotBudget {
     nodes: usize,
     /// The most nodes that are left once there is a clause to show.
     nodes_for_better: usize,
@@ -33,27 +33,27 @@ struct Budget {
     is_short: bool,
 }
 
-struct Inquiry<'r, 'a, 'p> {
-    retrial: &'r mut Retrial<'a, 'p>,
-    budget: Budget,
-    /// Whether the failed searches were of this kind, so that `nodes` means the same.
+struct WhyNotSearch<'r, 'a, 'p> {
+    replayer: &'r mut SearchReplayer<'a, 'p>,
+    budget: WhyNotBudget,
+    /// Whether it was this learner whose searches failed, so that `nodes` means the same.
     is_own: bool,
 }
 
 /// Looks into failed searches, at a cost in proportion to a run of these nodes and this time.
 pub fn why_not(
-    retrial: &mut Retrial<'_, '_>,
-    failed: &[Turn],
+    replayer: &mut SearchReplayer<'_, '_>,
+    failed: &[PastSearch],
     nodes: usize,
     time: Duration,
     is_own: bool,
 ) -> Vec<Unexplained> {
-    let effort = retrial.problem.settings.why_not;
+    let effort = replayer.problem.settings.why_not;
     let ([nodes, nodes_for_better], time, seeds) = match effort {
         Some(WhyNot::Full) => ([10_000_000; 2], Duration::from_secs(30), 10),
         // More searches would repeat the background's side effects.
-        Some(WhyNot::Brief) if !retrial.problem.impure => {
-            retrial.most_steps = 100_000;
+        Some(WhyNot::Brief) if !replayer.problem.impure => {
+            replayer.most_steps = 100_000;
             (
                 [(nodes / 20).max(20_000), (nodes / 100).max(3_000)],
                 (time / 10).max(Duration::from_secs(1)),
@@ -62,19 +62,25 @@ pub fn why_not(
         }
         _ => return Vec::new(),
     };
-    let budget =
-        Budget { nodes, nodes_for_better, ends: Instant::now() + time, seeds, is_short: false };
-    let (mut inquiry, mut found) = (Inquiry { retrial, budget, is_own }, Vec::<Unexplained>::new());
-    for turn in failed {
+    let budget = WhyNotBudget {
+        nodes,
+        nodes_for_better,
+        ends: Instant::now() + time,
+        seeds,
+        is_short: false,
+    };
+    let (mut search, mut found) =
+        (WhyNotSearch { replayer, budget, is_own }, Vec::<Unexplained>::new());
+    for past in failed {
         let mut shown = found.iter().filter_map(|it| it.rejected.first());
-        if shown.any(|it| bits::contains(&it.covered, turn.job.seed)) {
+        if shown.any(|it| bits::contains(&it.covered, past.job.seed)) {
             continue;
         }
-        let unexplained = inquiry.look_into(turn);
+        let unexplained = search.explain(past);
         let is_enough = effort != Some(WhyNot::Full) && !unexplained.rejected.is_empty();
         found.push(unexplained);
-        inquiry.budget.seeds -= 1;
-        if is_enough || inquiry.budget.seeds == 0 || inquiry.is_spent() {
+        search.budget.seeds -= 1;
+        if is_enough || search.budget.seeds == 0 || search.is_spent() {
             break;
         }
     }
@@ -97,81 +103,85 @@ pub fn why_not_covered(
         return Vec::new();
     };
     let rules = &learnt.rules().expect("it is a theory").theory.rules;
-    let turn = |seed| Turn {
-        job: Job::new(seed, left.clone()),
+    let past = |seed| PastSearch {
+        job: SearchJob::new(seed, left.clone()),
         rules: rules.len(),
         nodes: 0,
         label: None,
     };
-    let failed: Vec<Turn> = bits::members(&left).take(MOST_TURNS).map(turn).collect();
+    let failed: Vec<PastSearch> = bits::members(&left).take(MOST_FAILED).map(past).collect();
     let found = proving.search(&task.background, |prover| {
         let mut worker = Worker::new(&problem, task, prover)?;
         worker.assume(rules)?;
-        Ok(why_not(&mut Retrial::new(task, rules, worker, None), &failed, 0, time, false))
+        Ok(why_not(&mut SearchReplayer::new(task, rules, worker, None), &failed, 0, time, false))
     });
     found.unwrap_or_default()
 }
 
-impl Inquiry<'_, '_, '_> {
+impl WhyNotSearch<'_, '_, '_> {
     fn is_spent(&self) -> bool {
         self.budget.nodes == 0
             || Instant::now() >= self.budget.ends
-            || self.retrial.task.background.interrupt().is_raised()
+            || self.replayer.task.background.interrupt().is_raised()
     }
 
-    fn look_into(&mut self, turn: &Turn) -> Unexplained {
-        let given = self.retrial.problem.settings;
-        let searches = given.resample.saturating_mul(1 + turn.job.rivals.len());
-        let ran_out = turn.nodes >= given.nodes.saturating_mul(searches);
-        self.budget.is_short = !is_exhaustive(self.retrial.problem);
-        let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(turn, &[])).flatten());
+    fn explain(&mut self, past: &PastSearch) -> Unexplained {
+        let given = self.replayer.problem.settings;
+        let searches = given.resample.saturating_mul(1 + past.job.other_seeds.len());
+        let ran_out = past.nodes >= given.nodes.saturating_mul(searches);
+        self.budget.is_short = !is_exhaustive(self.replayer.problem);
+        let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(past, &[])).flatten());
         if rejected.is_empty() {
-            rejected = self.alone_or_together(turn, &Limit::ON_COVER, &[&Limit::ON_COVER]);
+            rejected =
+                self.alone_or_together(past, &SearchLimit::ON_COVER, &[&SearchLimit::ON_COVER]);
             if !rejected.is_empty() {
                 self.budget.nodes = self.budget.nodes.min(self.budget.nodes_for_better);
             }
-            let nodes = self.is_own.then_some(Limit::Nodes);
-            let wider: Vec<Limit> = Limit::ON_FORM.into_iter().chain(nodes).collect();
-            let deeper = [&wider[..], &[Limit::Depth]].concat();
+            let nodes = self.is_own.then_some(SearchLimit::Nodes);
+            let wider: Vec<SearchLimit> = SearchLimit::ON_FORM.into_iter().chain(nodes).collect();
+            let deeper = [&wider[..], &[SearchLimit::Depth]].concat();
             // Shortest first, a search that has run out gains nothing from more clauses to try.
-            let is_moot = |&limit: &Limit| match limit {
-                Limit::Nodes => !ran_out,
-                Limit::Length | Limit::Depth => ran_out && given.search == Search::BreadthFirst,
+            let is_useless = |&limit: &SearchLimit| match limit {
+                SearchLimit::Nodes => !ran_out,
+                SearchLimit::Length | SearchLimit::Depth => {
+                    ran_out && given.search == Search::BreadthFirst
+                }
                 _ => false,
             };
-            let alone: Vec<Limit> = deeper.iter().copied().filter(|it| !is_moot(it)).collect();
-            rejected.extend(self.alone_or_together(turn, &alone, &[&wider, &deeper]));
+            let alone: Vec<SearchLimit> =
+                deeper.iter().copied().filter(|it| !is_useless(it)).collect();
+            rejected.extend(self.alone_or_together(past, &alone, &[&wider, &deeper]));
         }
-        if rejected.is_empty() && self.retrial.is_recursive() {
-            rejected.extend(self.admit(turn, &[Limit::ProofDepth]));
+        if rejected.is_empty() && self.replayer.is_recursive() {
+            rejected.extend(self.admit(past, &[SearchLimit::ProofDepth]));
         }
         let merit = |it: &Rejected| (it.label.score, std::cmp::Reverse(it.label.negatives));
         rejected.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).expect("scores are numbers"));
-        let example = self.retrial.problem.positives[turn.job.seed].clone();
+        let example = self.replayer.problem.positives[past.job.seed].clone();
         Unexplained { example, rejected, ran_out, is_settled: !self.budget.is_short }
     }
 
     /// What each limit keeps out alone. If that is nothing, what the first of some groups does.
     fn alone_or_together(
         &mut self,
-        turn: &Turn,
-        limits: &[Limit],
-        groups: &[&[Limit]],
+        past: &PastSearch,
+        limits: &[SearchLimit],
+        groups: &[&[SearchLimit]],
     ) -> Vec<Rejected> {
-        let given = self.retrial.problem.settings;
-        let binds = |limit: &&Limit| limit.loosened(given, usize::MAX).is_some();
+        let given = self.replayer.problem.settings;
+        let binds = |limit: &&SearchLimit| limit.loosened(given, usize::MAX).is_some();
         let mut rejected: Vec<Rejected> =
-            limits.iter().filter(binds).filter_map(|&it| self.admit(turn, &[it])).collect();
+            limits.iter().filter(binds).filter_map(|&it| self.admit(past, &[it])).collect();
         if rejected.is_empty() {
             let mut groups = groups.iter().filter(|it| it.iter().filter(binds).count() > 1);
-            rejected.extend(groups.find_map(|group| self.admit(turn, group)));
+            rejected.extend(groups.find_map(|group| self.admit(past, group)));
         }
         rejected
     }
 
     /// The best clause once some limits are loosened, with the least changes that admit it.
-    fn admit(&mut self, turn: &Turn, limits: &[Limit]) -> Option<Rejected> {
-        let (problem, given) = (self.retrial.problem, self.retrial.problem.settings);
+    fn admit(&mut self, past: &PastSearch, limits: &[SearchLimit]) -> Option<Rejected> {
+        let (problem, given) = (self.replayer.problem, self.replayer.problem.settings);
         let most_nodes = self.budget.nodes / if self.budget.seeds > 3 { 10 } else { 1 };
         let loosened: Vec<Change> =
             limits.iter().filter_map(|limit| limit.loosened(given, most_nodes)).collect();
@@ -181,7 +191,7 @@ impl Inquiry<'_, '_, '_> {
         }
         let settings = changed(given, &loosened);
         // With errors allowed, the top score may go to a clause that is hardly better than none.
-        let left = bits::count(&turn.job.in_play) as f64;
+        let left = bits::count(&past.job.in_play) as f64;
         let prior = left / (left + (problem.examples - problem.positives.len()) as f64);
         let floors = match settings.noise > given.noise || settings.minacc < given.minacc {
             true => &[prior.midpoint(1.0), prior.next_up()][..],
@@ -190,14 +200,19 @@ impl Inquiry<'_, '_, '_> {
         let nodes = settings.nodes.min(self.budget.nodes.max(FEWEST_NODES));
         let (best, mut changes) = floors.iter().find_map(|&floor| {
             let minacc = settings.minacc.max(floor);
-            self.search(turn, Aim::Best, Settings { minacc, nodes, ..settings.clone() }, limits)
+            self.search(
+                past,
+                SearchGoal::Best,
+                Settings { minacc, nodes, ..settings.clone() },
+                limits,
+            )
         })?;
-        // To reach so good a clause is to confirm it. A full inquiry goes on, for a better one.
+        // Finding as good a clause confirms the changes. A full search goes on, for a better one.
         let is_full = given.why_not == Some(WhyNot::Full);
-        let aim = if is_full { Aim::Best } else { Aim::Score(best.label.score) };
+        let aim = if is_full { SearchGoal::Best } else { SearchGoal::Score(best.label.score) };
         let mut admitted = None;
         for _ in 0..MOST_ROUNDS {
-            let Some((rejected, needed)) = self.search(turn, aim, changed(given, &changes), limits)
+            let Some((rejected, needed)) = self.search(past, aim, changed(given, &changes), limits)
             else {
                 break;
             };
@@ -216,24 +231,24 @@ impl Inquiry<'_, '_, '_> {
     /// A goal that only this search reaches may raise an error, which is no fault of the run.
     fn search(
         &mut self,
-        turn: &Turn,
-        aim: Aim,
+        past: &PastSearch,
+        aim: SearchGoal,
         settings: Settings,
-        limits: &[Limit],
+        limits: &[SearchLimit],
     ) -> Option<(Rejected, Vec<Change>)> {
         let left = self.budget.ends.saturating_duration_since(Instant::now()).as_secs_f64();
         let settings =
             Settings { record: true, searchtime: settings.searchtime.min(left), ..settings };
-        // A rival's clause would say nothing about this seed.
-        let job = Job { aim, rivals: Vec::new(), ..turn.job.clone() };
-        let outcome = self.retrial.search(&job, turn.rules, &settings).ok();
+        // Another seed's clause would say nothing about this seed.
+        let job = SearchJob { aim, other_seeds: Vec::new(), ..past.job.clone() };
+        let outcome = self.replayer.search(&job, past.rules, &settings).ok();
         let nodes = outcome.as_ref().map_or(0, |it| it.nodes);
         self.budget.nodes = self.budget.nodes.saturating_sub(nodes);
         let is_late = Instant::now() >= self.budget.ends;
         self.budget.is_short |= outcome.is_none() || is_late || nodes >= settings.nodes;
         let outcome = outcome?;
         let (found, node) = (outcome.found?, outcome.noted.iter().rfind(|it| it.is_best)?.node);
-        let (clause, label, given) = (found.clause, found.label, self.retrial.problem.settings);
+        let (clause, label, given) = (found.clause, found.label, self.replayer.problem.settings);
         let needed = limits.iter().filter_map(|it| it.needed(given, &clause, label, node));
         let needed = needed.collect();
         Some((Rejected { clause, label, changes: Vec::new(), covered: found.covered }, needed))

@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
-use super::judge::{Found, Judge};
-use super::shared::Bottoms;
+use super::evaluator::{BestClause, ClauseEvaluator};
+use super::fold_cache::BottomCache;
 use crate::cover::{Clause, Coverer, Fault, Prover};
-use crate::learn::{Hooks, Hypothesis, Noted, Problem, Seed};
+use crate::learn::{AcceptableClause, Hooks, Hypothesis, Problem, Seed};
 use crate::model::Rule;
 use crate::task::Task;
 
 /// What one job gave.
 #[derive(Default)]
-pub struct Outcome {
-    pub found: Option<Found>,
+pub struct JobResult {
+    pub found: Option<BestClause>,
     pub nodes: usize,
-    pub noted: Vec<Noted>,
+    pub noted: Vec<AcceptableClause>,
 }
 
-impl Outcome {
+impl JobResult {
     /// The clause found, or else the seed as a fact.
     pub fn best(&self, problem: &Problem<'_>, seed: Seed<'_>) -> Hypothesis {
         let (clause, label) = match &self.found {
@@ -28,9 +28,9 @@ impl Outcome {
     }
 }
 
-impl From<Judge<'_, '_>> for Outcome {
-    fn from(Judge { found, nodes, noted, .. }: Judge<'_, '_>) -> Outcome {
-        Outcome { found, nodes, noted }
+impl From<ClauseEvaluator<'_>> for JobResult {
+    fn from(ClauseEvaluator { found, nodes, noted, .. }: ClauseEvaluator<'_>) -> JobResult {
+        JobResult { found, nodes, noted }
     }
 }
 
@@ -39,7 +39,7 @@ pub struct Worker<'p> {
     pub problem: &'p Problem<'p>,
     pub coverer: Coverer,
     pub hooks: Hooks,
-    pub(super) bottoms: Arc<Bottoms>,
+    pub(super) bottoms: Arc<BottomCache>,
 }
 
 impl<'p> Worker<'p> {
@@ -53,7 +53,11 @@ impl<'p> Worker<'p> {
         Ok(Worker::on(problem, coverer, Arc::default()))
     }
 
-    pub(super) fn on(problem: &'p Problem<'p>, coverer: Coverer, bottoms: Arc<Bottoms>) -> Self {
+    pub(super) fn on(
+        problem: &'p Problem<'p>,
+        coverer: Coverer,
+        bottoms: Arc<BottomCache>,
+    ) -> Self {
         Worker { problem, coverer, hooks: problem.hooks.clone(), bottoms }
     }
 

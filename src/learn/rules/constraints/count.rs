@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::cover::{Arg, Clause, Coverer, Fault, Literal, Need, Prover, Relation, connected};
 use crate::term::{Stored, Value};
 
-pub struct Counter {
+pub struct ProofCounter {
     pub coverer: Coverer,
     /// The head, which has no arguments.
     head: Stored,
@@ -20,16 +20,16 @@ pub struct Counter {
 }
 
 /// A literal, and the groups that those after it fall into.
-struct Plan {
+struct JoinTree {
     relation: Arc<Relation>,
     inputs: SmallVec<[Arg; 4]>,
     outputs: SmallVec<[u32; 4]>,
-    branches: Vec<Plan>,
+    branches: Vec<JoinTree>,
 }
 
-impl Counter {
-    pub fn new(prover: Prover, head: Stored, memory: usize) -> Counter {
-        Counter {
+impl ProofCounter {
+    pub fn new(prover: Prover, head: Stored, memory: usize) -> ProofCounter {
+        ProofCounter {
             coverer: Coverer::new(prover, [].into(), memory),
             head,
             known: HashMap::default(),
@@ -66,7 +66,7 @@ impl Counter {
     fn count(&mut self, clause: &[&Literal], most: usize) -> Result<usize, Box<Fault>> {
         self.coverer.make_room();
         let mut values = vec![Value::NIL; clause.iter().map(|literal| literal.args.len()).sum()];
-        let plan = Plan::new(&mut self.coverer, &clause[1..], &[]);
+        let plan = JoinTree::new(&mut self.coverer, &clause[1..], &[]);
         match plan.and_then(|plan| plan.count(&mut values, self.coverer.prover(), most)) {
             Some(count) => Ok(count),
             None => self.plainly(clause, most),
@@ -83,9 +83,9 @@ impl Counter {
     }
 }
 
-impl Plan {
+impl JoinTree {
     /// `None` if only plain proof will do.
-    fn new(coverer: &mut Coverer, literals: &[&Literal], bound: &[u32]) -> Option<Plan> {
+    fn new(coverer: &mut Coverer, literals: &[&Literal], bound: &[u32]) -> Option<JoinTree> {
         let is_input = |arg: &Arg| arg.var().is_none_or(|var| bound.contains(&var));
         let (first, mut outputs) = (literals[0], SmallVec::<[u32; 4]>::new());
         for var in first.vars().filter(|var| !bound.contains(var)) {
@@ -96,9 +96,9 @@ impl Plan {
             (coverer.relation(first.template, &given, Need::All)?, [bound, &outputs].concat());
         let branches = connected(&literals[1..], Literal::vars, &bound)
             .into_iter()
-            .map(|group| Plan::new(coverer, &group, &bound));
+            .map(|group| JoinTree::new(coverer, &group, &bound));
         let inputs = first.args.iter().copied().filter(is_input).collect();
-        Some(Plan { relation, inputs, outputs, branches: branches.collect::<Option<_>>()? })
+        Some(JoinTree { relation, inputs, outputs, branches: branches.collect::<Option<_>>()? })
     }
 
     fn count(&self, values: &mut [Value], prover: &mut Prover, most: usize) -> Option<usize> {

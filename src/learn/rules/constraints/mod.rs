@@ -9,23 +9,24 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::judge::exceeds_language;
+use super::evaluator::exceeds_language;
 use super::open_list::OpenList;
-use super::operators::Modes;
+use super::operators::ModeOperator;
 use crate::cover::{Clause, Fault, Literal, Template};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
-    Draft, Event, Hypothesis, Label, Noted, Pool, Problem, Score, Step, Watcher, with,
+    AcceptableClause, ClauseScore, Event, Hypothesis, Label, LiteralPool, PooledClause,
+    PooledLiteral, Problem, Watcher, with,
 };
 use crate::model::{Error, Proving};
 use crate::task::Task;
 use crate::task::settings::Search;
 use crate::term::{Functor, Stored};
-use count::Counter;
+use count::ProofCounter;
 
 /// What a search for constraints gave.
 #[derive(Default)]
-pub struct Constraints {
+pub struct InducedConstraints {
     /// The constraints. The negatives of a label are the proofs of its body.
     pub found: Vec<Hypothesis>,
     /// The bodies that were tried.
@@ -39,7 +40,7 @@ pub fn induce_constraints(
     task: &Task,
     proving: &mut Proving,
     watcher: &mut Watcher<'_>,
-) -> Result<Constraints, Error> {
+) -> Result<InducedConstraints, Error> {
     let [_, _, denials @ ..] = Proving::hooks();
     let Some(target) = denials.into_iter().find(|head| task.bias.determinations.contains_key(head))
     else {
@@ -48,8 +49,8 @@ pub fn induce_constraints(
     let problem = Problem::new(task, proving)?;
     proving.search(&task.background, |prover| {
         let head = Stored::build(|_| target.name.into());
-        let mut counter = Counter::new(prover, head, task.settings.cache_bytes());
-        let mut constraints = Constraints::default();
+        let mut counter = ProofCounter::new(prover, head, task.settings.cache_bytes());
+        let mut constraints = InducedConstraints::default();
         let ended = search(&problem, &mut counter, target, &mut constraints, watcher);
         if let Some(best) = constraints.found.first().filter(|_| problem.is_traced()) {
             watcher(Event::Searched("", best, constraints.nodes));
@@ -64,30 +65,32 @@ pub fn induce_constraints(
 
 fn search(
     problem: &Problem<'_>,
-    counter: &mut Counter,
+    counter: &mut ProofCounter,
     target: Functor,
-    result: &mut Constraints,
+    result: &mut InducedConstraints,
     watcher: &mut Watcher<'_>,
 ) -> Result<(), Box<Fault>> {
-    let (settings, pool, started) = (problem.settings, Pool::default(), Instant::now());
+    let (settings, pool, started) = (problem.settings, LiteralPool::default(), Instant::now());
     let mut tell = |event: Event<'_>| _ = problem.is_traced().then(|| watcher(event));
     tell(Event::Searching(Label::WORST));
-    let mut modes = Modes::new(problem, counter.coverer.prover(), &pool, target, None)?;
-    let head = pool
-        .add(Step::bare(Literal { template: Template::flat(target), args: Default::default() }));
-    let (mut drafts, mut open) =
-        (vec![Draft::from_slice(&[head])], OpenList::new(Search::BreadthFirst));
+    let mut modes = ModeOperator::new(problem, counter.coverer.prover(), &pool, target, None)?;
+    let head = pool.add(PooledLiteral::bare(Literal {
+        template: Template::flat(target),
+        args: Default::default(),
+    }));
+    let (mut clauses, mut open) =
+        (vec![PooledClause::from_slice(&[head])], OpenList::new(Search::BreadthFirst));
     let mut next_node = (settings.clauselength > 1).then_some(0);
     while let Some(node) =
         next_node.filter(|_| started.elapsed().as_secs_f64() < settings.searchtime)
     {
-        for next in modes.additions(&pool, &drafts[node])? {
+        for next in modes.additions(&pool, &clauses[node])? {
             if result.nodes >= settings.nodes {
                 return Ok(());
             }
             result.nodes += 1;
-            let draft = with(&drafts[node], next);
-            let (literals, length) = (pool.literals(&draft), pool.length(&draft));
+            let clause = with(&clauses[node], next);
+            let (literals, length) = (pool.literals(&clause), pool.length(&clause));
             tell(Event::Candidate(&literals));
             if exceeds_language(&literals, settings.language)
                 || settings.newvars < usize::MAX
@@ -98,7 +101,7 @@ fn search(
             {
                 continue;
             }
-            let is_last = length >= settings.clauselength || draft.len() >= Clause::MOST_LITERALS;
+            let is_last = length >= settings.clauselength || clause.len() >= Clause::MOST_LITERALS;
             let most = if is_last { settings.noise } else { usize::MAX };
             let negatives = counter.proofs(&literals, most)?;
             let score = 0.0 - negatives as f64;
@@ -107,15 +110,22 @@ fn search(
             }
             if negatives <= settings.noise {
                 let label = Some(Label { positives: 0, negatives, length, score });
-                let hypothesis = Hypothesis { clause: pool.clause(&draft), label };
-                let noted =
-                    Noted { hypothesis, node: result.nodes, is_best: result.found.is_empty() };
+                let hypothesis = Hypothesis { clause: pool.clause(&clause), label };
+                let noted = AcceptableClause {
+                    hypothesis,
+                    node: result.nodes,
+                    is_best: result.found.is_empty(),
+                };
                 tell(Event::Acceptable(&noted));
                 result.found.push(noted.hypothesis);
             }
             if !is_last {
-                open.push(drafts.len() as u32, Score { value: score, is_integer: true }, length);
-                drafts.push(draft.clone());
+                open.push(
+                    clauses.len() as u32,
+                    ClauseScore { value: score, is_integer: true },
+                    length,
+                );
+                clauses.push(clause.clone());
             }
         }
         counter.coverer.prover().check_interrupt()?;

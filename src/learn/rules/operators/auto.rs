@@ -6,22 +6,22 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::agenda::{Agenda, Origin};
-use super::subsume::Bound;
+use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
+use super::subsume::SeedBound;
 use crate::atom;
 use crate::cover::{Arg, Clause, Fault, Literal, Prover};
 use crate::learn::refine::{
     Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
 };
-use crate::learn::rules::bottom::Bottom;
-use crate::learn::{Id, Pool, Problem, Seed, Step, with};
+use crate::learn::rules::bottom::BottomClause;
+use crate::learn::{LiteralId, LiteralPool, PooledLiteral, Problem, Seed, with};
 use crate::task::language::TypedVar;
 use crate::task::{Mode, Place, Role, Type};
 use crate::term::{Atom, Functor, Heap, Value};
 
 /// The variables of a clause.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Variables {
+struct ClauseVariables {
     /// Each typed one, and whether a literal binds it.
     typed: SmallVec<[(TypedVar, bool); 8]>,
     /// The number of the next.
@@ -36,11 +36,11 @@ struct ModeConstants<'p> {
 }
 
 /// The literals that the modes allow for one target.
-pub struct Modes<'p> {
-    pub heads: Vec<Id>,
+pub struct ModeOperator<'p> {
+    pub heads: Vec<LiteralId>,
     bodies: Vec<ModeConstants<'p>>,
     /// What can follow any clause that has these variables.
-    known: HashMap<Variables, Rc<[Id]>>,
+    known: HashMap<ClauseVariables, Rc<[LiteralId]>>,
 }
 
 impl<'p> ModeConstants<'p> {
@@ -49,12 +49,12 @@ impl<'p> ModeConstants<'p> {
         problem: &Problem<'_>,
         prover: &mut Prover,
         mode: &'p Mode,
-        bottom: Option<&Bottom>,
+        bottom: Option<&BottomClause>,
     ) -> Result<ModeConstants<'p>, Box<Fault>> {
         let is_lazy = problem.bias.traits.lazy.contains(&mode.predicate());
         let mut constants = vec![Vec::new(); mode.places.len()];
         for (place, kind) in mode.marked(Role::Constant) {
-            let seen = |bottom: &Bottom| {
+            let seen = |bottom: &BottomClause| {
                 let literals =
                     bottom.clause.literals.iter().filter(|seen| seen.template == mode.template);
                 literals.filter_map(|seen| seen.args[place].constant()).unique().collect()
@@ -70,11 +70,11 @@ impl<'p> ModeConstants<'p> {
     /// Adds to `all` each literal that can follow a clause's variables or, with none, be its head.
     fn add_literals(
         &self,
-        after: Option<&Variables>,
-        pool: &Pool,
-        all: &mut Vec<Id>,
+        after: Option<&ClauseVariables>,
+        pool: &LiteralPool,
+        all: &mut Vec<LiteralId>,
     ) -> Result<(), Box<Fault>> {
-        let (is_head, none) = (after.is_none(), Variables::default());
+        let (is_head, none) = (after.is_none(), ClauseVariables::default());
         let (variables, mut places) = (after.unwrap_or(&none), self.mode.places.clone());
         if is_head {
             self.mode.marked(Role::Input).for_each(|(at, _)| places[at] = Place::Free);
@@ -85,40 +85,41 @@ impl<'p> ModeConstants<'p> {
         };
         let mut ways = Enumerator::new(Policy::ALEPH, &places, 0..places.len(), usable);
         (ways.next, ways.constants) = (variables.next, &self.constants);
-        let ids = ways.map(|way| pool.add(self.step(way, variables.next, is_head)));
+        let ids = ways.map(|way| pool.add(self.pooled(way, variables.next, is_head)));
         all.extend(ids.take(MOST_LITERALS + 1 - all.len()));
         if all.len() > MOST_LITERALS { Err(too_many(self.mode.predicate())) } else { Ok(()) }
     }
 
     /// The literal for one way. Its new variables are numbered from `next`, from left to right.
-    fn step(&self, way: &[Assignment], next: u32, is_head: bool) -> Step {
+    fn pooled(&self, way: &[Assignment], next: u32, is_head: bool) -> PooledLiteral {
         let mut args: SmallVec<[Arg; 4]> = smallvec::smallvec![Arg::Var(0); way.len()];
         way.iter().for_each(|it| args[it.place] = it.arg().expect("every constant is listed"));
         let mut fresh = next..;
         let mut number = |var| if var < next { var } else { fresh.next().expect("numbers last") };
         let literal = Literal { template: self.mode.template, args };
-        let mut step = Step::bare(literal.map_vars(|var| Arg::Var(number(var))));
-        for (place, arg) in self.mode.places.iter().zip(&step.literal.args) {
+        let mut pooled = PooledLiteral::bare(literal.map_vars(|var| Arg::Var(number(var))));
+        for (place, arg) in self.mode.places.iter().zip(&pooled.literal.args) {
             if let (&Place::Marked(role, Type::Named(kind)), &Arg::Var(number)) = (place, arg) {
                 // To the rest of the clause, the head gives its inputs and takes its outputs.
                 let is_taken = (role == Role::Input) != is_head;
-                let vars = if is_taken { &mut step.roles.inputs } else { &mut step.roles.outputs };
+                let vars =
+                    if is_taken { &mut pooled.roles.inputs } else { &mut pooled.roles.outputs };
                 vars.push(number);
-                step.kinds.push((number, kind));
+                pooled.kinds.push((number, kind));
             }
         }
-        Step { awaits: self.is_lazy, ..step }
+        PooledLiteral { awaits: self.is_lazy, ..pooled }
     }
 }
 
-impl<'p> Modes<'p> {
+impl<'p> ModeOperator<'p> {
     pub fn new(
         problem: &'p Problem<'p>,
         prover: &mut Prover,
-        pool: &Pool,
+        pool: &LiteralPool,
         target: Functor,
-        bottom: Option<&Bottom>,
-    ) -> Result<Modes<'p>, Box<Fault>> {
+        bottom: Option<&BottomClause>,
+    ) -> Result<ModeOperator<'p>, Box<Fault>> {
         let of_target = |mode: &&Mode| mode.predicate() == target;
         let mut modes = problem.bias.head_modes.iter().filter(of_target).collect_vec();
         if modes.is_empty() {
@@ -131,19 +132,23 @@ impl<'p> Modes<'p> {
         }
         let bodies = problem.bodies.get(&target).into_iter().flatten().copied().map(compile);
         let (heads, known) = (heads.into_iter().unique().collect(), HashMap::default());
-        Ok(Modes { heads, bodies: bodies.collect::<Result<_, _>>()?, known })
+        Ok(ModeOperator { heads, bodies: bodies.collect::<Result<_, _>>()?, known })
     }
 
     /// The literals that can follow a clause, less those that it has or has the negation of.
-    pub fn additions(&mut self, pool: &Pool, draft: &[Id]) -> Result<Vec<Id>, Box<Fault>> {
-        let literals = pool.literals(draft);
-        let typed = draft.iter().flat_map(|&id| &pool[id].kinds).unique();
+    pub fn additions(
+        &mut self,
+        pool: &LiteralPool,
+        clause: &[LiteralId],
+    ) -> Result<Vec<LiteralId>, Box<Fault>> {
+        let literals = pool.literals(clause);
+        let typed = clause.iter().flat_map(|&id| &pool[id].kinds).unique();
         let next =
             literals.iter().flat_map(|literal| literal.vars()).max().map_or(0, |var| var + 1);
         let typed = typed.map(|&(number, kind)| {
-            (TypedVar { number, kind: Some(kind) }, pool.binds(draft, number))
+            (TypedVar { number, kind: Some(kind) }, pool.binds(clause, number))
         });
-        let variables = Variables { typed: typed.collect(), next };
+        let variables = ClauseVariables { typed: typed.collect(), next };
         if !self.known.contains_key(&variables) {
             let mut all = Vec::new();
             self.bodies
@@ -151,7 +156,7 @@ impl<'p> Modes<'p> {
                 .try_for_each(|it| it.add_literals(Some(&variables), pool, &mut all))?;
             self.known.insert(variables.clone(), all.into());
         }
-        let is_new = |id: &Id| {
+        let is_new = |id: &LiteralId| {
             let new = &pool[*id].literal;
             !literals.iter().any(|old| *old == new || negates(old, new) || negates(new, old))
         };
@@ -171,49 +176,50 @@ fn negates(negation: &Literal, literal: &Literal) -> bool {
         }
 }
 
-pub fn search(
-    agenda: Agenda<'_, '_, '_, '_, '_>,
-    bound: &Bound<'_>,
+pub fn run(
+    search: BranchAndBound<'_, '_>,
+    bound: &SeedBound<'_>,
     seed: Seed<'_>,
-    bottom: Option<&Bottom>,
+    bottom: Option<&BottomClause>,
 ) -> Result<(), Box<Fault>> {
-    let (judge, pool) = (&mut *agenda.trial.judge, agenda.trial.pool);
+    let (evaluator, pool) = (&mut search.tester.evaluator, search.tester.pool);
     let target = seed.atom.term().functor().expect("an example is callable");
-    let lookahead = judge.settings.lookahead;
-    let mut modes = Modes::new(judge.problem, judge.coverer.prover(), pool, target, bottom)?;
-    agenda.run(|agenda, node| {
-        let draft = node.map(|node| agenda.nodes[node].draft.clone()).unwrap_or_default();
-        node.map_or(Ok(()), |node| agenda.resume(node))?;
-        let origin = Origin { parent: node, ..Origin::default() };
-        extend(agenda, &mut modes, bound, &draft, origin, lookahead)
+    let lookahead = evaluator.settings.lookahead;
+    let mut modes =
+        ModeOperator::new(evaluator.problem, evaluator.coverer.prover(), pool, target, bottom)?;
+    search.run(|search, node| {
+        let clause = node.map(|node| search.nodes[node].clause.clone()).unwrap_or_default();
+        node.map_or(Ok(()), |node| search.resume(node))?;
+        let origin = ClauseOrigin { parent: node, ..ClauseOrigin::default() };
+        extend(search, &mut modes, bound, &clause, origin, lookahead)
     })
 }
 
 /// Offers each clause that has from one to `more` literals after these.
 fn extend(
-    agenda: &mut Agenda<'_, '_, '_, '_, '_>,
-    modes: &mut Modes<'_>,
-    bound: &Bound<'_>,
-    draft: &[Id],
-    origin: Origin,
+    search: &mut BranchAndBound<'_, '_>,
+    modes: &mut ModeOperator<'_>,
+    bound: &SeedBound<'_>,
+    clause: &[LiteralId],
+    origin: ClauseOrigin,
     more: usize,
 ) -> Result<(), Box<Fault>> {
-    let (pool, longest) = (agenda.trial.pool, agenda.trial.judge.settings.clauselength);
+    let (pool, longest) = (search.tester.pool, search.tester.evaluator.settings.clauselength);
     let additions =
-        if draft.is_empty() { modes.heads.clone() } else { modes.additions(pool, draft)? };
+        if clause.is_empty() { modes.heads.clone() } else { modes.additions(pool, clause)? };
     for next in additions {
-        let longer = with(draft, next);
-        if agenda.trial.is_done() {
+        let longer = with(clause, next);
+        if search.tester.is_done() {
             break;
-        } else if pool.length(&longer) > longest || !bound.admits(agenda.trial, &longer)? {
+        } else if pool.length(&longer) > longest || !bound.admits(search.tester, &longer)? {
             continue;
         }
-        for version in agenda.trial.versions(draft, next)? {
-            let longer = with(draft, version);
-            agenda.offer(&longer, origin)?;
+        for version in search.tester.versions(clause, next)? {
+            let longer = with(clause, version);
+            search.offer(&longer, origin)?;
             let has_room = pool.length(&longer) < longest && longer.len() < Clause::MOST_LITERALS;
-            if more > 1 && has_room && !agenda.trial.is_over()? {
-                extend(agenda, modes, bound, &longer, origin, more - 1)?;
+            if more > 1 && has_room && !search.tester.is_over()? {
+                extend(search, modes, bound, &longer, origin, more - 1)?;
             }
         }
     }

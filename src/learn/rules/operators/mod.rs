@@ -1,40 +1,40 @@
 //! Refinement operators, and a search that takes any of them.
 //!
-//! Here a clause is a list of steps from a `pool`, and a `trial` puts it before the judge. The
-//! `agenda` searches what one of three operators gives: the `lattice` under a bottom clause, the
-//! modes (`auto`) or the `user`'s `refine/2`. A `space` also serves searches that move at random.
+//! Here a clause is a list of pooled literals, which a `tester` gives to the evaluator.
+//! `branch_and_bound` searches what one of three operators gives: the `lattice` under a bottom
+//! clause, the modes (`auto`) or the `user`'s `refine/2`. Random searches move in a `space`.
 
-mod agenda;
 mod auto;
+mod branch_and_bound;
 mod lattice;
 mod space;
 mod subsume;
-mod trial;
+mod tester;
 mod user;
 mod whole;
 
-pub use auto::Modes;
-pub use space::{Space, Versions};
-pub use trial::{Hints, Scope, Trial};
+pub use auto::ModeOperator;
+pub use space::{ClauseSpace, LazyExpander};
+pub use tester::{ClauseTester, KnownCovers, ScoredExamples};
 
-use super::trim::Trimmed;
+use super::trim::TrimmedBottom;
 use crate::cover::Fault;
 use crate::learn::Seed;
 use crate::task::settings::Refine;
-use agenda::Agenda;
-use subsume::Bound;
+use branch_and_bound::BranchAndBound;
+use subsume::SeedBound;
 
-/// Searches until a stopping rule holds, and leaves the result with the trial's judge.
+/// Searches until a stopping rule holds, and leaves the result with the tester's evaluator.
 pub fn search(
-    trial: &mut Trial<'_, '_, '_, '_>,
+    tester: &mut ClauseTester<'_>,
     seed: Seed<'_>,
-    trimmed: Option<&Trimmed>,
+    trimmed: Option<&TrimmedBottom>,
 ) -> Result<(), Box<Fault>> {
-    let (settings, bottom) = (trial.judge.settings, trimmed.map(|trimmed| &*trimmed.bottom));
-    let agenda = Agenda::new(trial);
+    let (settings, bottom) = (tester.evaluator.settings, trimmed.map(|trimmed| &*trimmed.bottom));
+    let search = BranchAndBound::new(tester);
     match (settings.refinement(), trimmed) {
-        (Refine::Bottom, Some(trimmed)) => lattice::search(agenda, trimmed),
-        (Refine::User, _) => user::search(agenda, &Bound::new(settings, seed, bottom)),
-        _ => auto::search(agenda, &Bound::new(settings, seed, bottom), seed, bottom),
+        (Refine::Bottom, Some(trimmed)) => lattice::run(search, trimmed),
+        (Refine::User, _) => user::run(search, &SeedBound::new(settings, seed, bottom)),
+        _ => auto::run(search, &SeedBound::new(settings, seed, bottom), seed, bottom),
     }
 }

@@ -3,42 +3,42 @@
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::auto::Modes;
+use super::auto::ModeOperator;
 use crate::cover::{Clause, Fault, Prover};
-use crate::learn::rules::bottom::Bottom;
-use crate::learn::{Draft, Id, Pool, Problem, Seed, with};
+use crate::learn::rules::bottom::BottomClause;
+use crate::learn::{LiteralId, LiteralPool, PooledClause, Problem, Seed, with};
 
-/// What a step becomes at the end of a clause, once lazy evaluation has had its say.
-pub type Versions<'v> =
-    dyn FnMut(&[Id], Id) -> Result<smallvec::SmallVec<[Id; 2]>, Box<Fault>> + 'v;
+/// Gives the literals that lazy evaluation makes of one at the end of a clause.
+pub type LazyExpander<'v> = dyn FnMut(&[LiteralId], LiteralId) -> Result<smallvec::SmallVec<[LiteralId; 2]>, Box<Fault>>
+    + 'v;
 
-pub struct Space<'p> {
-    pool: &'p Pool,
-    source: Source<'p>,
+pub struct ClauseSpace<'p> {
+    pool: &'p LiteralPool,
+    source: LiteralSource<'p>,
     /// The greatest length of a clause.
     pub longest: usize,
 }
 
-enum Source<'p> {
+enum LiteralSource<'p> {
     Bottom {
-        head: Id,
+        head: LiteralId,
         /// The literals that take no inputs.
-        free: Vec<Id>,
+        free: Vec<LiteralId>,
         /// For each variable, the literals whose newest input it is.
-        takers: Vec<Vec<Id>>,
+        takers: Vec<Vec<LiteralId>>,
     },
-    Modes(Modes<'p>),
+    Modes(ModeOperator<'p>),
 }
 
-impl<'p> Space<'p> {
+impl<'p> ClauseSpace<'p> {
     /// The subsets of a seed's bottom clause or, if there is none, what the modes allow.
     pub fn new(
         problem: &'p Problem<'p>,
         prover: &mut Prover,
-        pool: &'p Pool,
+        pool: &'p LiteralPool,
         seed: Seed<'_>,
-        bottom: Option<&Bottom>,
-    ) -> Result<Space<'p>, Box<Fault>> {
+        bottom: Option<&BottomClause>,
+    ) -> Result<ClauseSpace<'p>, Box<Fault>> {
         let source = match bottom {
             Some(bottom) => {
                 let (ids, mut free) =
@@ -48,37 +48,37 @@ impl<'p> Space<'p> {
                     let newest = pool[id].roles.inputs.iter().max();
                     newest.map_or(&mut free, |&var| &mut takers[var as usize]).push(id);
                 }
-                Source::Bottom { head: ids[0], free, takers }
+                LiteralSource::Bottom { head: ids[0], free, takers }
             }
             None => {
                 let target = seed.atom.term().functor().expect("an example is callable");
-                Source::Modes(Modes::new(problem, prover, pool, target, None)?)
+                LiteralSource::Modes(ModeOperator::new(problem, prover, pool, target, None)?)
             }
         };
-        Ok(Space {
+        Ok(ClauseSpace {
             pool,
             source,
             longest: problem.settings.clauselength.min(Clause::MOST_LITERALS),
         })
     }
 
-    /// The steps that can come next. The first step is a head.
-    pub fn additions(&mut self, draft: &[Id]) -> Result<Vec<Id>, Box<Fault>> {
+    /// The literals that can come next. The first is a head.
+    pub fn additions(&mut self, clause: &[LiteralId]) -> Result<Vec<LiteralId>, Box<Fault>> {
         let pool = self.pool;
         Ok(match &mut self.source {
-            Source::Bottom { head, .. } if draft.is_empty() => vec![*head],
-            Source::Modes(modes) if draft.is_empty() => modes.heads.clone(),
-            _ if pool.length(draft) >= self.longest || draft.len() >= Clause::MOST_LITERALS => {
+            LiteralSource::Bottom { head, .. } if clause.is_empty() => vec![*head],
+            LiteralSource::Modes(modes) if clause.is_empty() => modes.heads.clone(),
+            _ if pool.length(clause) >= self.longest || clause.len() >= Clause::MOST_LITERALS => {
                 Vec::new()
             }
-            Source::Modes(modes) => modes.additions(pool, draft)?,
-            Source::Bottom { free, takers, .. } => {
+            LiteralSource::Modes(modes) => modes.additions(pool, clause)?,
+            LiteralSource::Bottom { free, takers, .. } => {
                 let mut bound: Vec<u32> =
-                    draft.iter().flat_map(|&id| &pool[id].roles.outputs).copied().collect();
+                    clause.iter().flat_map(|&id| &pool[id].roles.outputs).copied().collect();
                 bound.sort();
                 bound.dedup();
-                let is_fed = |id: &&Id| {
-                    !draft.contains(id)
+                let is_fed = |id: &&LiteralId| {
+                    !clause.contains(id)
                         && pool[**id].roles.inputs.iter().all(|var| bound.contains(var))
                 };
                 let takers = bound.iter().flat_map(|&var| &takers[var as usize]);
@@ -90,52 +90,55 @@ impl<'p> Space<'p> {
     /// The legal clauses that have one literal less, then those that have one more.
     pub fn neighbours(
         &mut self,
-        draft: &[Id],
-        versions: &mut Versions<'_>,
-    ) -> Result<Vec<Draft>, Box<Fault>> {
-        let without =
-            |at: usize| draft[..at].iter().chain(&draft[at + 1..]).copied().collect::<Draft>();
-        let is_legal =
-            |draft: &Draft| (1..draft.len()).all(|at| self.pool.feeds(&draft[..at], draft[at]));
-        let mut neighbours: Vec<Draft> = (1..draft.len()).map(without).filter(is_legal).collect();
-        for next in self.additions(draft)? {
-            let new = versions(draft, next)?.into_iter().filter(|id| !draft.contains(id));
-            neighbours.extend(new.map(|id| with(draft, id)));
+        clause: &[LiteralId],
+        versions: &mut LazyExpander<'_>,
+    ) -> Result<Vec<PooledClause>, Box<Fault>> {
+        let without = |at: usize| {
+            clause[..at].iter().chain(&clause[at + 1..]).copied().collect::<PooledClause>()
+        };
+        let is_legal = |clause: &PooledClause| {
+            (1..clause.len()).all(|at| self.pool.feeds(&clause[..at], clause[at]))
+        };
+        let mut neighbours: Vec<PooledClause> =
+            (1..clause.len()).map(without).filter(is_legal).collect();
+        for next in self.additions(clause)? {
+            let new = versions(clause, next)?.into_iter().filter(|id| !clause.contains(id));
+            neighbours.extend(new.map(|id| with(clause, id)));
         }
         Ok(neighbours)
     }
 
-    /// A clause built by random steps up to this length, or as far as it will go.
+    /// A clause built from random literals up to this length, or as far as it will go.
     pub fn draw(
         &mut self,
         length: usize,
         random: &mut ChaCha8Rng,
-        versions: &mut Versions<'_>,
-    ) -> Result<Draft, Box<Fault>> {
-        let mut draft = Draft::new();
-        while draft.is_empty() || self.pool.length(&draft) < length {
-            let Some(&next) = self.additions(&draft)?.choose(random) else { break };
-            let Some(&version) = versions(&draft, next)?.choose(random) else { break };
-            draft.push(version);
+        versions: &mut LazyExpander<'_>,
+    ) -> Result<PooledClause, Box<Fault>> {
+        let mut clause = PooledClause::new();
+        while clause.is_empty() || self.pool.length(&clause) < length {
+            let Some(&next) = self.additions(&clause)?.choose(random) else { break };
+            let Some(&version) = versions(&clause, next)?.choose(random) else { break };
+            clause.push(version);
         }
-        Ok(draft)
+        Ok(clause)
     }
 
     /// An estimate of the number of clauses of each length from 1, by random probes (Knuth 1975).
-    pub fn census(
+    pub fn estimate_counts(
         &mut self,
         probes: usize,
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<f64>, Box<Fault>> {
         let mut counts = vec![0.0; self.longest];
         for _ in 0..probes {
-            let (mut draft, mut paths) = (Draft::new(), 1.0_f64);
+            let (mut clause, mut paths) = (PooledClause::new(), 1.0_f64);
             loop {
-                let additions = self.additions(&draft)?;
+                let additions = self.additions(&clause)?;
                 let Some(&next) = additions.choose(random) else { break };
-                draft.push(next);
+                clause.push(next);
                 paths = (paths * additions.len() as f64).min(1e290);
-                counts[self.pool.length(&draft) - 1] += paths / probes as f64;
+                counts[self.pool.length(&clause) - 1] += paths / probes as f64;
             }
         }
         Ok(counts)

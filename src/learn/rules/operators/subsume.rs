@@ -3,32 +3,32 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::trial::Trial;
+use super::tester::ClauseTester;
 use crate::cover::{Arg, Fault, Literal, Template};
 use crate::engine::Machine;
-use crate::learn::rules::bottom::Bottom;
-use crate::learn::{Id, Seed, Step};
+use crate::learn::rules::bottom::BottomClause;
+use crate::learn::{LiteralId, PooledLiteral, Seed};
 use crate::task::Settings;
 use crate::task::settings::ConstructBottom;
 use crate::term::{Atom, Cell, Functor, Heap, Stored};
 
 /// What a clause must satisfy to be counted as a node.
-pub enum Bound<'a> {
+pub enum SeedBound<'a> {
     None,
     /// It holds of the seed, with no two literals, or variables of one type, made the same.
     Seed(&'a Stored),
     /// It subsumes the bottom clause, with no two literals or variables made the same.
-    Bottom(Box<Target>),
+    Bottom(Box<IndexedBottom>),
 }
 
 /// A template, and perhaps a place with its argument.
-type Key = (Template, Option<(usize, Arg)>);
+type LiteralKey = (Template, Option<(usize, Arg)>);
 
 /// A bottom clause, indexed for matching.
-pub struct Target {
+pub struct IndexedBottom {
     literals: Vec<Literal>,
     /// The body literals that fit each key.
-    index: HashMap<Key, Vec<usize>>,
+    index: HashMap<LiteralKey, Vec<usize>>,
 }
 
 /// The same literal, split into template and places as it would be if read from a term.
@@ -46,37 +46,43 @@ fn is_control(predicate: Functor) -> bool {
     [Atom::TRUE, Atom::CUT].contains(&predicate.name) && predicate.arity == 0
 }
 
-impl<'a> Bound<'a> {
-    pub fn new(settings: &Settings, seed: Seed<'a>, bottom: Option<&Bottom>) -> Bound<'a> {
+impl<'a> SeedBound<'a> {
+    pub fn new(
+        settings: &Settings,
+        seed: Seed<'a>,
+        bottom: Option<&BottomClause>,
+    ) -> SeedBound<'a> {
         match (settings.construct_bottom, bottom) {
-            (ConstructBottom::Never, _) => Bound::None,
-            (_, None) => Bound::Seed(seed.atom),
-            (_, Some(bottom)) => Bound::Bottom(Box::new(Target::new(bottom))),
+            (ConstructBottom::Never, _) => SeedBound::None,
+            (_, None) => SeedBound::Seed(seed.atom),
+            (_, Some(bottom)) => SeedBound::Bottom(Box::new(IndexedBottom::new(bottom))),
         }
     }
 
     pub fn admits(
         &self,
-        trial: &mut Trial<'_, '_, '_, '_>,
-        draft: &[Id],
+        tester: &mut ClauseTester<'_>,
+        clause: &[LiteralId],
     ) -> Result<bool, Box<Fault>> {
-        let (pool, problem) = (trial.pool, trial.judge.problem);
+        let (pool, problem) = (tester.pool, tester.evaluator.problem);
         // The constants of a lazy literal need not be those that the seed would give it.
-        let is_lazy =
-            |step: &Step| problem.bias.traits.lazy.contains(&step.literal.template.predicate);
-        let steps = draft.iter().map(|&id| &pool[id]);
-        let steps = steps.filter(|step| !is_control(step.literal.template.predicate));
+        let is_lazy = |pooled: &PooledLiteral| {
+            problem.bias.traits.lazy.contains(&pooled.literal.template.predicate)
+        };
+        let steps = clause.iter().map(|&id| &pool[id]);
+        let steps = steps.filter(|pooled| !is_control(pooled.literal.template.predicate));
         match self {
-            Bound::None => Ok(true),
-            Bound::Seed(seed) => {
-                let steps: SmallVec<[_; 8]> = steps.take_while(|step| !step.awaits).collect();
-                let literals: SmallVec<[_; 8]> = steps.iter().map(|step| &step.literal).collect();
+            SeedBound::None => Ok(true),
+            SeedBound::Seed(seed) => {
+                let steps: SmallVec<[_; 8]> = steps.take_while(|pooled| !pooled.awaits).collect();
+                let literals: SmallVec<[_; 8]> =
+                    steps.iter().map(|pooled| &pooled.literal).collect();
                 let is_apart = |machine: &Machine, goals: &[Cell]| is_apart(&steps, machine, goals);
-                Ok(trial.judge.coverer.prover().each_proof(&literals, [*seed], is_apart)? > 0)
+                Ok(tester.evaluator.coverer.prover().each_proof(&literals, [*seed], is_apart)? > 0)
             }
-            Bound::Bottom(target) => {
+            SeedBound::Bottom(target) => {
                 let patterns: SmallVec<[_; 8]> =
-                    steps.map(|step| (normalised(&step.literal), is_lazy(step))).collect();
+                    steps.map(|pooled| (normalised(&pooled.literal), is_lazy(pooled))).collect();
                 Ok(target.embeds(&patterns, &mut SmallVec::new(), &mut SmallVec::new()))
             }
         }
@@ -84,10 +90,10 @@ impl<'a> Bound<'a> {
 }
 
 /// Whether a proof keeps the body's literals apart, and its variables of each type.
-fn is_apart(steps: &[&Step], machine: &Machine, goals: &[Cell]) -> bool {
+fn is_apart(steps: &[&PooledLiteral], machine: &Machine, goals: &[Cell]) -> bool {
     let mut seen: SmallVec<[_; 8]> = SmallVec::new();
-    steps.iter().zip(goals).enumerate().all(|(at, (step, &goal))| {
-        let (goal, literal) = (machine.term(goal), &step.literal);
+    steps.iter().zip(goals).enumerate().all(|(at, (pooled, &goal))| {
+        let (goal, literal) = (machine.term(goal), &pooled.literal);
         let places = literal.template.match_places(goal).expect("a goal fills its template");
         let mut is_new = |&(var, kind): &(u32, _)| {
             let place = literal.args.iter().position(|arg| arg.var() == Some(var));
@@ -97,13 +103,13 @@ fn is_apart(steps: &[&Step], machine: &Machine, goals: &[Cell]) -> bool {
                 || seen.iter().find(|(_, old)| *old == value).is_some_and(|(old, _)| *old == var)
                 || seen[..seen.len() - 1].iter().any(|(old, _)| *old == var)
         };
-        step.kinds.iter().all(&mut is_new)
+        pooled.kinds.iter().all(&mut is_new)
             && goals[..at].iter().skip(1).all(|&old| machine.term(old) != goal)
     })
 }
 
-impl Target {
-    fn new(bottom: &Bottom) -> Target {
+impl IndexedBottom {
+    fn new(bottom: &BottomClause) -> IndexedBottom {
         let literals: Vec<Literal> = bottom.clause.literals.iter().map(normalised).collect();
         let mut index = HashMap::<_, Vec<usize>>::default();
         for (at, literal) in literals.iter().enumerate().skip(1) {
@@ -111,7 +117,7 @@ impl Target {
                 index.entry((literal.template, key)).or_default().push(at);
             }
         }
-        Target { literals, index }
+        IndexedBottom { literals, index }
     }
 
     /// Whether each pattern from `used.len()` on matches a literal of its own, the head the head.

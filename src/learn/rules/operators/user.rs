@@ -3,59 +3,59 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::agenda::{Agenda, Origin};
-use super::subsume::Bound;
-use super::trial::Trial;
+use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
+use super::subsume::SeedBound;
+use super::tester::ClauseTester;
 use crate::atom;
 use crate::cover::{Fault, Literal, Template};
 use crate::learn::hooks::{continue_if, misuse};
 use crate::learn::lazy::places_of;
-use crate::learn::{Draft, Id, Pool, Problem, Step, with};
+use crate::learn::{LiteralId, LiteralPool, PooledClause, PooledLiteral, Problem, with};
 use crate::task::{Role, refusal};
 use crate::term::{Atom, Functor, Stored, Term};
 
 /// An operator that gives more refinements of one clause than this is taken not to end.
 const MOST_REFINEMENTS: usize = 1_000_000;
 
-pub fn search(agenda: Agenda<'_, '_, '_, '_, '_>, bound: &Bound<'_>) -> Result<(), Box<Fault>> {
+pub fn run(search: BranchAndBound<'_, '_>, bound: &SeedBound<'_>) -> Result<(), Box<Fault>> {
     // Each node's clause as the operator wrote it, which is how it expects it back.
     let mut written: Vec<Stored> = Vec::new();
     let mut impure = HashMap::default();
-    agenda.run(|agenda, node| {
+    search.run(|search, node| {
         let starts =
             || ["false", "aleph_false"].map(|name| Stored::build(|_| Atom::new(name).into()));
         let mut refinements = Vec::new();
-        for clause in node.map_or_else(|| starts().to_vec(), |node| vec![written[node].clone()]) {
+        for term in node.map_or_else(|| starts().to_vec(), |node| vec![written[node].clone()]) {
             if refinements.is_empty() {
-                refinements = refinements_of(agenda.trial, &clause)?;
+                refinements = refinements_of(search.tester, &term)?;
             }
         }
         if let Some(node) = node {
-            agenda.resume(node)?;
+            search.resume(node)?;
         }
-        for clause in refinements {
-            let (problem, pool) = (agenda.trial.judge.problem, agenda.trial.pool);
-            let program = agenda.trial.judge.coverer.prover().machine.program();
+        for term in refinements {
+            let (problem, pool) = (search.tester.evaluator.problem, search.tester.pool);
+            let program = search.tester.evaluator.coverer.prover().machine.program();
             let is_impure = |template: Template, goal: Term<'_>| {
                 *impure.entry(template).or_insert_with(|| {
                     template.predicate.name == Atom::CUT || program.reach(goal).effects
                 })
             };
-            let draft = draft_of(problem, pool, clause.term(), is_impure).ok_or_else(|| {
-                let machine = &agenda.trial.judge.coverer.prover().machine;
-                misuse(machine, Functor::new(atom!("refine"), 2), "a clause", clause.clone())
+            let clause = pooled(problem, pool, term.term(), is_impure).ok_or_else(|| {
+                let machine = &search.tester.evaluator.coverer.prover().machine;
+                misuse(machine, Functor::new(atom!("refine"), 2), "a clause", term.clone())
             })?;
-            if agenda.trial.is_done()
-                || pool.length(&draft) > agenda.trial.judge.settings.clauselength
-                || !bound.admits(agenda.trial, &draft)?
+            if search.tester.is_done()
+                || pool.length(&clause) > search.tester.evaluator.settings.clauselength
+                || !bound.admits(search.tester, &clause)?
             {
                 continue;
             }
-            for version in evaluated(agenda.trial, &draft)? {
-                if agenda.offer(&version, Origin::default())? {
-                    let is_same = version == draft;
+            for version in evaluated(search.tester, &clause)? {
+                if search.offer(&version, ClauseOrigin::default())? {
+                    let is_same = version == clause;
                     written.push(if is_same {
-                        clause.clone()
+                        term.clone()
                     } else {
                         pool.clause(&version).to_stored()
                     });
@@ -66,14 +66,11 @@ pub fn search(agenda: Agenda<'_, '_, '_, '_, '_>, bound: &Bound<'_>) -> Result<(
     })
 }
 
-fn refinements_of(
-    trial: &mut Trial<'_, '_, '_, '_>,
-    clause: &Stored,
-) -> Result<Vec<Stored>, Box<Fault>> {
+fn refinements_of(tester: &mut ClauseTester<'_>, term: &Stored) -> Result<Vec<Stored>, Box<Fault>> {
     let mut refinements = Vec::new();
-    trial.judge.coverer.prover().scope(|prover| {
+    tester.evaluator.coverer.prover().scope(|prover| {
         let heap = prover.machine.heap_mut();
-        let args = [heap.put(clause), heap.var()];
+        let args = [heap.put(term), heap.var()];
         let goal = heap.compound(atom!("refine"), &args);
         prover.ask_each(goal, 1, |machine| {
             refinements.push(Stored::new(machine.term(args[1])));
@@ -83,26 +80,26 @@ fn refinements_of(
     if refinements.len() > MOST_REFINEMENTS {
         let stop =
             refusal(format!("refine/2 gives over {MOST_REFINEMENTS} refinements of one clause"));
-        return Err(Box::new(Fault { goal: clause.clone(), stop }));
+        return Err(Box::new(Fault { goal: term.clone(), stop }));
     }
     Ok(refinements)
 }
 
 /// A `true` among other goals stays, and counts in the length.
-fn draft_of(
+fn pooled(
     problem: &Problem<'_>,
-    pool: &Pool,
-    clause: Term<'_>,
+    pool: &LiteralPool,
+    term: Term<'_>,
     mut is_impure: impl FnMut(Template, Term<'_>) -> bool,
-) -> Option<Draft> {
-    let goals = match clause.matching(Atom::NECK) {
-        _ if clause.is_cyclic() => return None,
+) -> Option<PooledClause> {
+    let goals = match term.matching(Atom::NECK) {
+        _ if term.is_cyclic() => return None,
         Some([head, body]) if body.as_atom() == Some(Atom::TRUE) => vec![head],
         Some([head, body]) => [vec![head], flattened(body)].concat(),
-        None => vec![clause],
+        None => vec![term],
     };
     let mut vars = IndexSet::new();
-    let step = |(at, goal): (usize, Term<'_>)| {
+    let pooled = |(at, goal): (usize, Term<'_>)| {
         let before = vars.len();
         let literal = Literal::of(goal, |var| vars.insert_full(var.cell()).0 as u32)?;
         let awaits = at > 0
@@ -111,9 +108,9 @@ fn draft_of(
                 mode.marked(Role::Constant).any(|(place, _)| !places[place].is_ground())
             });
         let is_impure = at > 0 && is_impure(literal.template, goal);
-        Some(pool.add(Step { awaits, is_impure, ..Step::bare(literal) }))
+        Some(pool.add(PooledLiteral { awaits, is_impure, ..PooledLiteral::bare(literal) }))
     };
-    goals.into_iter().enumerate().map(step).collect()
+    goals.into_iter().enumerate().map(pooled).collect()
 }
 
 /// The goals of a conjunction, however it is bracketed.
@@ -129,11 +126,15 @@ fn flattened(body: Term<'_>) -> Vec<Term<'_>> {
 }
 
 /// The clauses that come of evaluating a clause's lazy literals, from left to right.
-fn evaluated(trial: &mut Trial<'_, '_, '_, '_>, draft: &[Id]) -> Result<Vec<Draft>, Box<Fault>> {
-    let mut prefixes = vec![Draft::from_slice(&draft[..1])];
-    for &next in &draft[1..] {
+fn evaluated(
+    tester: &mut ClauseTester<'_>,
+    clause: &[LiteralId],
+) -> Result<Vec<PooledClause>, Box<Fault>> {
+    let mut prefixes = vec![PooledClause::from_slice(&clause[..1])];
+    for &next in &clause[1..] {
         for prefix in std::mem::take(&mut prefixes) {
-            prefixes.extend(trial.versions(&prefix, next)?.into_iter().map(|id| with(&prefix, id)));
+            prefixes
+                .extend(tester.versions(&prefix, next)?.into_iter().map(|id| with(&prefix, id)));
         }
     }
     Ok(prefixes)

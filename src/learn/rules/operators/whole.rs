@@ -6,37 +6,37 @@ use foldhash::HashMap;
 
 use crate::cover::{Clause, Fault, Prover, bits};
 use crate::learn::hooks;
-use crate::learn::rules::judge::Judge;
+use crate::learn::rules::evaluator::ClauseEvaluator;
 use crate::task::settings::ProofStrategy;
 use crate::term::Stored;
 
 /// The examples that have been tried, and those of them that are covered.
-type Tried = [Vec<u64>; 2];
+type ProvedExamples = [Vec<u64>; 2];
 
 /// What one job has proved by SLD, under the theory and the clause that it was proved with.
 #[derive(Default)]
-pub struct Proofs(RefCell<HashMap<(Vec<Stored>, Clause), Tried>>);
+pub struct SldProofCache(RefCell<HashMap<(Vec<Stored>, Clause), ProvedExamples>>);
 
 /// Abduction meets the same few clauses again and again, so a small memory will do.
 const MOST_REMEMBERED: usize = 1000;
 
-impl Proofs {
+impl SldProofCache {
     /// Adds the examples `within` that a clause covers to `cover`, and counts them.
     ///
     /// It may stop once the count is above `most`.
     pub fn add_cover(
         &self,
-        judge: &mut Judge<'_, '_>,
+        evaluator: &mut ClauseEvaluator<'_>,
         clause: &Clause,
         within: &[u64],
         most: usize,
         cover: &mut [u64],
     ) -> Result<usize, Box<Fault>> {
         let clause = clause.without_cuts().unwrap_or_else(|| clause.clone()).renumbered();
-        let (literals, problem) = (Vec::from_iter(&clause.literals), judge.problem);
-        let (atoms, prover) = (judge.coverer.examples().clone(), judge.coverer.prover());
+        let (literals, problem) = (Vec::from_iter(&clause.literals), evaluator.problem);
+        let (atoms, prover) = (evaluator.coverer.examples().clone(), evaluator.coverer.prover());
         let mut each =
-            |[tried, covered]: &mut Tried,
+            |[tried, covered]: &mut ProvedExamples,
              prove: &mut dyn FnMut(&Stored) -> Result<bool, Box<Fault>>| {
                 let mut count = 0;
                 for at in bits::members(within) {
@@ -55,7 +55,7 @@ impl Proofs {
                 Ok(count)
             };
         let mut fresh = [bits::empty(atoms.len()), bits::empty(atoms.len())];
-        match judge.settings.proof_strategy {
+        match evaluator.settings.proof_strategy {
             ProofStrategy::Restricted => {
                 each(&mut fresh, &mut |atom| prover.covers(&literals, atom))
             }

@@ -5,14 +5,14 @@
 
 use indexmap::IndexSet;
 
-use super::Inquiry;
+use super::RunningJob;
 use crate::atom;
 use crate::cover::{Clause, Fault};
 use crate::engine::{Definition, clause_parts};
 use crate::learn::hooks::continue_if;
-use crate::learn::rules::operators::Hints;
-use crate::learn::rules::worker::Outcome;
-use crate::learn::{Draft, Label, Seed, Step};
+use crate::learn::rules::operators::KnownCovers;
+use crate::learn::rules::worker::JobResult;
+use crate::learn::{Label, PooledClause, PooledLiteral, Seed};
 use crate::task::settings::ProofStrategy;
 use crate::task::{Settings, refusal};
 use crate::term::{Cell, Functor, Heap, Stored};
@@ -20,12 +20,12 @@ use crate::term::{Cell, Functor, Heap, Stored};
 /// Each explanation takes searches of its own, so more than this would never be got through.
 const MOST_EXPLANATIONS: usize = 100_000;
 
-impl Inquiry<'_, '_, '_> {
+impl RunningJob<'_, '_, '_> {
     /// The best clauses that come of any explanation of the seed.
-    pub(super) fn abduce(&mut self, seed: Seed<'_>) -> Result<Outcome, Box<Fault>> {
+    pub(super) fn abduce(&mut self, seed: Seed<'_>) -> Result<JobResult, Box<Fault>> {
         let given = self.worker.problem.settings;
         let settings = Settings { proof_strategy: ProofStrategy::Sld, ..given.clone() };
-        let (mut outcome, mut atoms) = (Outcome::default(), IndexSet::new());
+        let (mut outcome, mut atoms) = (JobResult::default(), IndexSet::new());
         for explanation in self.explanations(seed)? {
             let before = self.worker.coverer.prover().machine.program().clone();
             let result = self.generalise_all(&explanation, &mut atoms, &settings);
@@ -77,15 +77,15 @@ impl Inquiry<'_, '_, '_> {
         Ok(explanations)
     }
 
-    /// Generalises each atom that the earlier ones' clauses leave, and judges the clauses together.
+    /// Generalises each atom that the earlier ones' clauses leave, and scores the clauses together.
     fn generalise_all(
         &mut self,
         explanation: &Stored,
         numbered: &mut IndexSet<Stored>,
         settings: &Settings,
-    ) -> Result<Outcome, Box<Fault>> {
+    ) -> Result<JobResult, Box<Fault>> {
         let (problem, mut total, mut clauses) =
-            (self.worker.problem, Outcome::default(), Vec::<Clause>::new());
+            (self.worker.problem, JobResult::default(), Vec::<Clause>::new());
         'atoms: for atom in
             explanation.term().as_list().unwrap_or_default().into_iter().map(Stored::new)
         {
@@ -100,15 +100,17 @@ impl Inquiry<'_, '_, '_> {
             let seed = Seed { atom: &atom, number };
             let outcome = self.generalise(seed, settings)?;
             clauses.push(outcome.best(problem, seed).clause);
-            total.merge(Outcome { found: None, ..outcome });
+            total.merge(JobResult { found: None, ..outcome });
         }
         let last = clauses.pop().expect("an explanation has an atom");
         let (clauselength, watcher) = (last.literals.len(), self.watcher.take());
         let settings = Settings { clauselength, good: false, ..settings.clone() };
-        let judged = self.before_judge(&settings, self.job.to_beat, |trial, _| {
-            let steps =
-                last.literals.iter().map(|literal| trial.pool.add(Step::bare(literal.clone())));
-            trial.judge(&steps.collect::<Draft>(), Hints::default()).map(drop)
+        let judged = self.with_tester(&settings, self.job.to_beat, |tester, _| {
+            let literals = last
+                .literals
+                .iter()
+                .map(|literal| tester.pool.add(PooledLiteral::bare(literal.clone())));
+            tester.evaluate(&literals.collect::<PooledClause>(), KnownCovers::default()).map(drop)
         });
         self.watcher = watcher;
         total.found = judged?.found;

@@ -11,20 +11,20 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::cover::Fault;
 use crate::learn::rules::open_list::rank;
-use crate::learn::{Event, Score};
+use crate::learn::{ClauseScore, Event};
 use crate::task::Settings;
 use crate::task::settings::{RlsType, Search};
 
 /// How good a point is.
 #[derive(Clone, Copy)]
-pub struct Height {
+pub struct PointScore {
     pub score: f64,
     /// Whether it, or some specialisation of it, could beat the best so far.
     pub is_promising: bool,
 }
 
-/// What is searched. It keeps the best point that it is asked to weigh.
-pub trait Landscape {
+/// What is searched. It keeps the best point that it is asked to evaluate.
+pub trait LocalSearchSpace {
     type Point: Clone + Eq + Hash;
 
     fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Self::Point>, Box<Fault>>;
@@ -34,85 +34,86 @@ pub trait Landscape {
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Self::Point>, Box<Fault>>;
     /// A point that cannot rise above `floor` may be given any score that is not above it.
-    fn weigh(&mut self, point: &Self::Point, floor: f64) -> Result<Height, Box<Fault>>;
-    /// Whether a point has been weighed that is good enough for rapid restarts to stop at.
+    fn evaluate(&mut self, point: &Self::Point, floor: f64) -> Result<PointScore, Box<Fault>>;
+    /// Whether a point has been found that is good enough for rapid restarts to stop at.
     fn is_satisfied(&self) -> bool;
     fn is_over(&mut self) -> Result<bool, Box<Fault>>;
     fn tell(&mut self, event: Event<'_>);
 }
 
 /// One start, and the moves from it.
-struct Try<'a, L: Landscape> {
-    land: &'a mut L,
+struct LocalSearchRun<'a, L: LocalSearchSpace> {
+    space: &'a mut L,
     settings: &'a Settings,
     random: &'a mut ChaCha8Rng,
     visited: HashSet<L::Point>,
-    weighed: usize,
+    evaluated: usize,
 }
 
-/// Searches from each of `tries` random starts, and weighs at most `nodes` points from each.
+/// Searches from each of `tries` random starts, and evaluates at most `nodes` points from each.
 pub fn climb(
-    land: &mut impl Landscape,
+    space: &mut impl LocalSearchSpace,
     settings: &Settings,
     random: &mut ChaCha8Rng,
 ) -> Result<(), Box<Fault>> {
     let kind =
         if settings.search == Search::MarkovChain { RlsType::Anneal } else { settings.rls_type };
     for number in 1..=settings.tries {
-        if land.is_over()? || kind == RlsType::Rrr && land.is_satisfied() {
+        if space.is_over()? || kind == RlsType::Rrr && space.is_satisfied() {
             break;
         }
-        land.tell(Event::Note("restart", Some(&number)));
-        let Some(start) = land.start(random)? else { break };
-        let score = land.weigh(&start, f64::NEG_INFINITY)?.score;
-        let mut attempt = Try { land, settings, random, visited: HashSet::default(), weighed: 1 };
+        space.tell(Event::Note("restart", Some(&number)));
+        let Some(start) = space.start(random)? else { break };
+        let score = space.evaluate(&start, f64::NEG_INFINITY)?.score;
+        let mut attempt =
+            LocalSearchRun { space, settings, random, visited: HashSet::default(), evaluated: 1 };
         match kind {
             _ if settings.moves == 0 => {}
-            RlsType::Gsat => attempt.ascend(start, 0.0)?,
-            RlsType::Wsat => attempt.ascend(start, settings.walk)?,
+            RlsType::Gsat => attempt.hill_climb(start, 0.0)?,
+            RlsType::Wsat => attempt.hill_climb(start, settings.walk)?,
             RlsType::Anneal => attempt.anneal(start, score)?,
-            RlsType::Rrr => attempt.radiate(start)?,
+            RlsType::Rrr => attempt.best_first(start)?,
         }
     }
     Ok(())
 }
 
-impl<L: Landscape> Try<'_, L> {
+impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
     fn may_move(&mut self, number: usize) -> Result<bool, Box<Fault>> {
         let may = number <= self.settings.moves
-            && self.weighed < self.settings.nodes
-            && !self.land.is_over()?;
+            && self.evaluated < self.settings.nodes
+            && !self.space.is_over()?;
         if may {
-            self.land.tell(Event::Note("move", Some(&number)));
+            self.space.tell(Event::Note("move", Some(&number)));
         }
         Ok(may)
     }
 
-    /// The neighbours not yet visited, as many as may still be weighed.
+    /// The neighbours not yet visited, as many as may still be evaluated.
     fn ahead(&mut self, point: L::Point) -> Result<Vec<L::Point>, Box<Fault>> {
-        let mut neighbours = self.land.neighbours(&point, self.random)?;
+        let mut neighbours = self.space.neighbours(&point, self.random)?;
         self.visited.insert(point);
         neighbours.retain(|neighbour| !self.visited.contains(neighbour));
-        neighbours.truncate(self.settings.nodes - self.weighed);
-        self.weighed += neighbours.len();
+        neighbours.truncate(self.settings.nodes - self.evaluated);
+        self.evaluated += neighbours.len();
         Ok(neighbours)
     }
 
     /// Moves to the best neighbour or, with the chance `walk`, to any that is promising.
-    fn ascend(&mut self, mut point: L::Point, walk: f64) -> Result<(), Box<Fault>> {
+    fn hill_climb(&mut self, mut point: L::Point, walk: f64) -> Result<(), Box<Fault>> {
         let mut number = 1;
         while self.may_move(number)? {
             let (mut best, mut floor, mut promising) = (None, f64::NEG_INFINITY, Vec::new());
             let neighbours = self.ahead(point)?;
             for neighbour in &neighbours {
-                let height = self.land.weigh(neighbour, floor)?;
-                promising.extend(height.is_promising.then_some(neighbour));
-                if height.score > floor {
-                    (best, floor) = (Some(neighbour), height.score);
+                let scored = self.space.evaluate(neighbour, floor)?;
+                promising.extend(scored.is_promising.then_some(neighbour));
+                if scored.score > floor {
+                    (best, floor) = (Some(neighbour), scored.score);
                 }
             }
             if self.random.random_bool(walk) {
-                self.land.tell(Event::Note("random walk", None));
+                self.space.tell(Event::Note("random walk", None));
                 best = promising.choose(self.random).copied().or(best);
             }
             let Some(best) = best else { break };
@@ -125,17 +126,17 @@ impl<L: Landscape> Try<'_, L> {
     fn anneal(&mut self, mut point: L::Point, mut score: f64) -> Result<(), Box<Fault>> {
         let mut number = 1;
         while self.may_move(number)? {
-            let mut untried = self.land.neighbours(&point, self.random)?;
+            let mut untried = self.space.neighbours(&point, self.random)?;
             loop {
-                if untried.is_empty() || self.weighed >= self.settings.nodes {
+                if untried.is_empty() || self.evaluated >= self.settings.nodes {
                     return Ok(());
                 }
                 let next = untried.swap_remove(self.random.random_range(0..untried.len()));
                 let floor = score + self.settings.temperature * self.random.random::<f64>().ln();
-                let height = self.land.weigh(&next, floor)?;
-                self.weighed += 1;
-                if height.score > floor {
-                    (point, score, number) = (next, height.score, number + 1);
+                let scored = self.space.evaluate(&next, floor)?;
+                self.evaluated += 1;
+                if scored.score > floor {
+                    (point, score, number) = (next, scored.score, number + 1);
                     break;
                 }
             }
@@ -144,20 +145,20 @@ impl<L: Landscape> Try<'_, L> {
     }
 
     /// Expands the best point met so far, until one satisfies.
-    fn radiate(&mut self, start: L::Point) -> Result<(), Box<Fault>> {
+    fn best_first(&mut self, start: L::Point) -> Result<(), Box<Fault>> {
         let (mut points, mut number) = (vec![start], 1);
         let mut open = BinaryHeap::from([(0, std::cmp::Reverse(0))]);
         while let Some((_, std::cmp::Reverse(at))) = open.pop() {
-            if self.land.is_satisfied() || !self.may_move(number)? {
+            if self.space.is_satisfied() || !self.may_move(number)? {
                 break;
             }
             for neighbour in self.ahead(points[at].clone())? {
-                let value = self.land.weigh(&neighbour, f64::NEG_INFINITY)?.score;
-                if self.land.is_satisfied() {
+                let value = self.space.evaluate(&neighbour, f64::NEG_INFINITY)?.score;
+                if self.space.is_satisfied() {
                     break;
                 }
                 open.push((
-                    rank(Score { value, is_integer: false }),
+                    rank(ClauseScore { value, is_integer: false }),
                     std::cmp::Reverse(points.len()),
                 ));
                 self.visited.insert(neighbour.clone());

@@ -1,25 +1,25 @@
 //! The searches that repeat under a limit that loosens: `ibs`, `ils` and `id`.
 
-use super::{Inquiry, Subject};
+use super::{RunningJob, SeedAndBottom};
 use crate::cover::{Clause, Fault};
-use crate::learn::rules::worker::Outcome;
+use crate::learn::rules::worker::JobResult;
 use crate::learn::{Event, Label, error_rate};
 use crate::task::Settings;
 use crate::task::settings::Refine;
 
-impl Inquiry<'_, '_, '_> {
+impl RunningJob<'_, '_, '_> {
     /// Doubles the beam while that lowers the error to be expected of the best of so many clauses.
-    pub(super) fn widen(
+    pub(super) fn iterative_beam(
         &mut self,
-        subject: Subject<'_>,
+        subject: SeedAndBottom<'_>,
         given: Settings,
-    ) -> Result<Outcome, Box<Fault>> {
-        let (mut outcome, mut least) = (Outcome::default(), f64::INFINITY);
+    ) -> Result<JobResult, Box<Fault>> {
+        let (mut outcome, mut least) = (JobResult::default(), f64::INFINITY);
         let widths = std::iter::successors(Some(1_usize), |width| width.checked_mul(2));
         for openlist in widths.take_while(|&width| width <= given.openlist.max(1)) {
             self.tell(Event::Note("ibs beam width", Some(&openlist)));
             let settings = Settings { openlist, explore: true, ..given.clone() };
-            let mut next = self.round(subject, &settings, self.job.to_beat)?;
+            let mut next = self.search_once(subject, &settings, self.job.to_beat)?;
             let (found, tried) = (next.found.take(), next.nodes.max(1) as f64);
             let Label { positives, negatives, .. } =
                 found.as_ref().map_or(self.worker.problem.scorer.fact(), |found| found.label);
@@ -32,54 +32,54 @@ impl Inquiry<'_, '_, '_> {
             }
             (outcome.found, least) = (found, error);
         }
-        self.conclude("ibs", subject.seed, &outcome);
+        self.tell_result("ibs", subject.seed, &outcome);
         Ok(outcome)
     }
 
     /// Allows each predicate once more, while that gives a better clause.
-    pub(super) fn enrich(
+    pub(super) fn iterative_language(
         &mut self,
-        subject: Subject<'_>,
+        subject: SeedAndBottom<'_>,
         given: Settings,
-    ) -> Result<Outcome, Box<Fault>> {
-        let mut outcome = Outcome::default();
+    ) -> Result<JobResult, Box<Fault>> {
+        let mut outcome = JobResult::default();
         for language in 1..=given.language {
             self.tell(Event::Note("ils language setting", Some(&language)));
             if !self.improve(subject, &Settings { language, ..given.clone() }, &mut outcome)? {
                 break;
             }
         }
-        self.conclude("ils", subject.seed, &outcome);
+        self.tell_result("ils", subject.seed, &outcome);
         Ok(outcome)
     }
 
     /// Allows one literal more, up to `clauselength`.
-    pub(super) fn deepen(
+    pub(super) fn iterative_deepening(
         &mut self,
-        subject: Subject<'_>,
+        subject: SeedAndBottom<'_>,
         given: Settings,
-    ) -> Result<Outcome, Box<Fault>> {
+    ) -> Result<JobResult, Box<Fault>> {
         let trimmed = subject.trimmed.filter(|_| given.refinement() == Refine::Bottom);
         let literals =
             trimmed.map_or(Clause::MOST_LITERALS, |all| all.bottom.clause.literals.len());
-        let mut outcome = Outcome::default();
+        let mut outcome = JobResult::default();
         for clauselength in 1..=given.clauselength.min(literals.min(Clause::MOST_LITERALS) + 1) {
             self.tell(Event::Note("id clauselength setting", Some(&clauselength)));
             self.improve(subject, &Settings { clauselength, ..given.clone() }, &mut outcome)?;
         }
-        self.conclude("id", subject.seed, &outcome);
+        self.tell_result("id", subject.seed, &outcome);
         Ok(outcome)
     }
 
     /// Searches for a clause that beats the outcome's, and says whether there is one.
     fn improve(
         &mut self,
-        subject: Subject<'_>,
+        subject: SeedAndBottom<'_>,
         settings: &Settings,
-        outcome: &mut Outcome,
+        outcome: &mut JobResult,
     ) -> Result<bool, Box<Fault>> {
         let to_beat = outcome.found.as_ref().map(|found| found.label).or(self.job.to_beat);
-        let next = self.round(subject, settings, to_beat)?;
+        let next = self.search_once(subject, settings, to_beat)?;
         let is_better = next.found.is_some();
         outcome.merge(next);
         Ok(is_better)

@@ -4,12 +4,12 @@ use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rand_chacha::ChaCha8Rng;
 
-use super::climb::{Height, Landscape, climb};
-use super::{Inquiry, Subject};
+use super::climb::{LocalSearchSpace, PointScore, climb};
+use super::{RunningJob, SeedAndBottom};
 use crate::cover::Fault;
-use crate::learn::rules::operators::{Hints, Space, Trial};
-use crate::learn::rules::worker::Outcome;
-use crate::learn::{Draft, Event};
+use crate::learn::rules::operators::{ClauseSpace, ClauseTester, KnownCovers};
+use crate::learn::rules::worker::JobResult;
+use crate::learn::{Event, PooledClause};
 use crate::task::Settings;
 use crate::task::settings::{RlsType, ScsType, Search};
 
@@ -17,19 +17,19 @@ use crate::task::settings::{RlsType, ScsType, Search};
 const PROBES: usize = 100;
 
 /// The lengths that random clauses have.
-pub struct Lengths(Option<WeightedIndex<f64>>);
+pub struct ClauseLengths(Option<WeightedIndex<f64>>);
 
-impl Lengths {
+impl ClauseLengths {
     /// As the settings give them. Otherwise every length is as likely or, if `uniform`, every clause.
     pub fn new(
-        space: &mut Space<'_>,
+        space: &mut ClauseSpace<'_>,
         settings: &Settings,
         uniform: bool,
         random: &mut ChaCha8Rng,
-    ) -> Result<Lengths, Box<Fault>> {
+    ) -> Result<ClauseLengths, Box<Fault>> {
         let given = &settings.clauselength_distribution;
         let weights = if given.is_empty() && uniform {
-            space.census(PROBES, random)?
+            space.estimate_counts(PROBES, random)?
         } else {
             let mut weights = vec![f64::from(given.is_empty()); space.longest];
             given
@@ -37,11 +37,11 @@ impl Lengths {
                 .for_each(|&(weight, length)| weights[length.min(space.longest) - 1] += weight);
             weights
         };
-        Ok(Lengths::weighted(weights))
+        Ok(ClauseLengths::weighted(weights))
     }
 
-    fn weighted(weights: Vec<f64>) -> Lengths {
-        Lengths(WeightedIndex::new(weights).ok())
+    fn weighted(weights: Vec<f64>) -> ClauseLengths {
+        ClauseLengths(WeightedIndex::new(weights).ok())
     }
 
     pub fn draw(&self, random: &mut ChaCha8Rng) -> usize {
@@ -49,68 +49,73 @@ impl Lengths {
     }
 }
 
-struct Clauses<'a, 't, 'p, 'j, 'w, 's> {
-    trial: &'a mut Trial<'t, 'p, 'j, 'w>,
-    space: Space<'s>,
-    lengths: Lengths,
+struct RandomClauses<'a, 't> {
+    tester: &'a mut ClauseTester<'t>,
+    space: ClauseSpace<'t>,
+    lengths: ClauseLengths,
 }
 
-impl Inquiry<'_, '_, '_> {
-    pub(super) fn wander(
+impl RunningJob<'_, '_, '_> {
+    pub(super) fn random_search(
         &mut self,
-        subject: Subject<'_>,
+        subject: SeedAndBottom<'_>,
         given: &Settings,
-    ) -> Result<Outcome, Box<Fault>> {
+    ) -> Result<JobResult, Box<Fault>> {
         let (mut moves, is_scs) = (given.clone(), given.search == Search::Stochastic);
         if is_scs {
             let enough = (1.0 - given.scs_prob).ln() / (1.0 - given.scs_percentile / 100.0).ln();
             let tries = given.scs_sample.unwrap_or((enough.ceil() as usize).max(1));
             (moves.tries, moves.moves, moves.rls_type) = (tries, 0, RlsType::Gsat);
         }
-        // The space bounds a clause's length and the moves its number, so the judge need not.
+        // The space limits a clause's length, and the moves limit the nodes.
         let (search, nodes, clauselength) = (Search::Local, usize::MAX, usize::MAX);
         let settings = Settings { search, nodes, clauselength, ..given.clone() };
-        let outcome = self.before_judge(&settings, self.job.to_beat, |trial, random| {
-            let (problem, prover) = (trial.judge.problem, trial.judge.coverer.prover());
+        let outcome = self.with_tester(&settings, self.job.to_beat, |tester, random| {
+            let (problem, prover) = (tester.evaluator.problem, tester.evaluator.coverer.prover());
             let bottom = subject.trimmed.map(|trimmed| &*trimmed.bottom);
-            let mut space = Space::new(problem, prover, trial.pool, subject.seed, bottom)?;
+            let mut space = ClauseSpace::new(problem, prover, tester.pool, subject.seed, bottom)?;
             let is_informed = is_scs && given.scs_type == ScsType::Informed;
             let uniform = bottom.is_some() && (given.uniform_sample || is_scs && !is_informed);
-            let lengths = Lengths::new(&mut space, given, uniform, random)?;
-            let mut clauses = Clauses { trial, space, lengths };
+            let lengths = ClauseLengths::new(&mut space, given, uniform, random)?;
+            let mut clauses = RandomClauses { tester, space, lengths };
             if is_informed && given.clauselength_distribution.is_empty() {
-                clauses.lengths = clauses.survey(given.scs_percentile, random)?;
+                clauses.lengths = clauses.informed_lengths(given.scs_percentile, random)?;
             }
             climb(&mut clauses, &moves, random)
         })?;
-        self.conclude("rls", subject.seed, &outcome);
+        self.tell_result("rls", subject.seed, &outcome);
         Ok(outcome)
     }
 }
 
-impl Clauses<'_, '_, '_, '_, '_, '_> {
+impl RandomClauses<'_, '_> {
     fn draw(
         &mut self,
         length: usize,
         random: &mut ChaCha8Rng,
-    ) -> Result<Option<Draft>, Box<Fault>> {
-        self.trial.release();
-        let draft =
-            self.space.draw(length, random, &mut |draft, next| self.trial.versions(draft, next))?;
-        Ok((!draft.is_empty()).then_some(draft))
+    ) -> Result<Option<PooledClause>, Box<Fault>> {
+        self.tester.release();
+        let clause = self
+            .space
+            .draw(length, random, &mut |clause, next| self.tester.versions(clause, next))?;
+        Ok((!clause.is_empty()).then_some(clause))
     }
 
     /// Weighs each length by its share of the top `percentile` of a sample.
-    fn survey(&mut self, percentile: f64, random: &mut ChaCha8Rng) -> Result<Lengths, Box<Fault>> {
+    fn informed_lengths(
+        &mut self,
+        percentile: f64,
+        random: &mut ChaCha8Rng,
+    ) -> Result<ClauseLengths, Box<Fault>> {
         let mut scores = Vec::new();
         for length in (1..=self.space.longest).flat_map(|length| [length; PROBES]) {
-            let Some(draft) = self.draw(length, random)? else { break };
+            let Some(clause) = self.draw(length, random)? else { break };
             if self.is_over()? {
                 break;
             }
             scores.push((
-                self.weigh(&draft, f64::NEG_INFINITY)?.score,
-                self.trial.pool.length(&draft),
+                self.evaluate(&clause, f64::NEG_INFINITY)?.score,
+                self.tester.pool.length(&clause),
             ));
         }
         scores.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -121,43 +126,48 @@ impl Clauses<'_, '_, '_, '_, '_, '_> {
             .iter()
             .take_while(|(score, _)| *score >= least)
             .for_each(|&(_, length)| weights[length - 1] += 1.0);
-        Ok(Lengths::weighted(weights))
+        Ok(ClauseLengths::weighted(weights))
     }
 }
 
-impl Landscape for Clauses<'_, '_, '_, '_, '_, '_> {
-    type Point = Draft;
+impl LocalSearchSpace for RandomClauses<'_, '_> {
+    type Point = PooledClause;
 
-    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Draft>, Box<Fault>> {
+    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<PooledClause>, Box<Fault>> {
         self.draw(self.lengths.draw(random), random)
     }
 
-    fn neighbours(&mut self, draft: &Draft, _: &mut ChaCha8Rng) -> Result<Vec<Draft>, Box<Fault>> {
-        self.trial.release();
-        self.space.neighbours(draft, &mut |draft, next| self.trial.versions(draft, next))
+    fn neighbours(
+        &mut self,
+        clause: &PooledClause,
+        _: &mut ChaCha8Rng,
+    ) -> Result<Vec<PooledClause>, Box<Fault>> {
+        self.tester.release();
+        self.space.neighbours(clause, &mut |clause, next| self.tester.versions(clause, next))
     }
 
-    fn weigh(&mut self, draft: &Draft, floor: f64) -> Result<Height, Box<Fault>> {
-        self.trial.judge.floor =
-            Some(if self.trial.judge.settings.good { f64::NEG_INFINITY } else { floor });
+    fn evaluate(&mut self, clause: &PooledClause, floor: f64) -> Result<PointScore, Box<Fault>> {
+        self.tester.evaluator.floor =
+            Some(if self.tester.evaluator.settings.good { f64::NEG_INFINITY } else { floor });
         self.tell(Event::Note("new refinement", None));
-        let Some(retained) = self.trial.judge(draft, Hints::default())? else {
-            return Ok(Height { score: f64::NEG_INFINITY, is_promising: false });
+        let Some(retained) = self.tester.evaluate(clause, KnownCovers::default())? else {
+            return Ok(PointScore { score: f64::NEG_INFINITY, is_promising: false });
         };
-        let (judge, length) = (&self.trial.judge, self.trial.pool.length(draft));
-        let is_promising = judge.scorer.bound(retained.positives, length) > judge.best.score;
-        Ok(Height { score: retained.score.value, is_promising })
+        let (evaluator, length) = (&self.tester.evaluator, self.tester.pool.length(clause));
+        let is_promising =
+            evaluator.scorer.bound(retained.positives, length) > evaluator.best.score;
+        Ok(PointScore { score: retained.score.value, is_promising })
     }
 
     fn is_satisfied(&self) -> bool {
-        self.trial.judge.found.is_some()
+        self.tester.evaluator.found.is_some()
     }
 
     fn is_over(&mut self) -> Result<bool, Box<Fault>> {
-        self.trial.is_over()
+        self.tester.is_over()
     }
 
     fn tell(&mut self, event: Event<'_>) {
-        self.trial.judge.tell(event);
+        self.tester.evaluator.tell(event);
     }
 }

@@ -11,31 +11,31 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::bottom::Bottom;
+use super::bottom::BottomClause;
 use super::worker::Worker;
 use crate::cover::{Arg, Fault, Literal};
-use crate::learn::{Event, Problem, Roles, Seed, hooks};
+use crate::learn::{Event, InOutVars, Problem, Seed, hooks};
 use crate::task::Role;
 
 /// A bottom clause that is ready to be searched.
-pub struct Trimmed {
-    pub bottom: Arc<Bottom>,
+pub struct TrimmedBottom {
+    pub bottom: Arc<BottomClause>,
     /// For each literal, how many more it takes to reach an output of the head. Empty if unknown.
     pub distances: Vec<usize>,
 }
 
 /// A literal of the bottom clause.
 #[derive(Clone)]
-struct Entry {
+struct BottomLiteral {
     literal: Literal,
-    roles: Roles,
+    roles: InOutVars,
     /// Its place in scan order, if the bottom clause gave one.
     rank: Option<usize>,
     distance: usize,
 }
 
 /// Whether a bottom clause is searched just as saturation made it.
-pub fn is_idle(problem: &Problem<'_>) -> bool {
+pub fn is_untrimmed(problem: &Problem<'_>) -> bool {
     let settings = problem.settings;
     !(settings.splitvars
         || settings.check_redundant
@@ -51,7 +51,7 @@ pub fn bottom(
     seed: Seed<'_>,
     random: &mut ChaCha8Rng,
     tell: &mut dyn FnMut(Event<'_>),
-) -> Result<Option<Trimmed>, Box<Fault>> {
+) -> Result<Option<TrimmedBottom>, Box<Fault>> {
     hooks.show_seed(coverer.prover(), seed.atom, None);
     let Some(bottom) = bottoms.saturate(problem, coverer, seed)? else { return Ok(None) };
     hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));
@@ -59,17 +59,18 @@ pub fn bottom(
         let made = bottom.repeats + bottom.clause.literals.len();
         tell(Event::Note("repeated literals", Some(&format_args!("{}/{made}", bottom.repeats))));
     }
-    if is_idle(problem) {
-        return Ok(Some(Trimmed { bottom, distances: Vec::new() }));
+    if is_untrimmed(problem) {
+        return Ok(Some(TrimmedBottom { bottom, distances: Vec::new() }));
     }
     let (settings, mut vars, had_repeats) = (problem.settings, bottom.vars(), bottom.repeats > 0);
     let mut entries = entries(Arc::unwrap_or_clone(bottom));
     if settings.splitvars {
         entries = split::split(entries, &mut vars, seed)?;
     }
-    let mut remove = |name: &str, entries: &mut Vec<Entry>, kept: Vec<bool>| {
+    let mut remove = |name: &str, entries: &mut Vec<BottomLiteral>, kept: Vec<bool>| {
         let (before, mut kept) = (entries.len(), kept.into_iter().skip(1));
-        let body: Vec<Entry> = entries.drain(1..).filter(|_| kept.next() == Some(true)).collect();
+        let body: Vec<BottomLiteral> =
+            entries.drain(1..).filter(|_| kept.next() == Some(true)).collect();
         entries.extend(body);
         tell(Event::Note(name, Some(&format_args!("{}/{before}", before - entries.len()))));
     };
@@ -78,7 +79,7 @@ pub fn bottom(
         remove("commutative literals", &mut entries, kept);
     }
     if settings.check_redundant {
-        let is_kept = |entry: &Entry| {
+        let is_kept = |entry: &BottomLiteral| {
             Ok::<_, Box<Fault>>(!hooks::is_redundant(coverer.prover(), &[&entry.literal], true)?)
         };
         let kept = entries.iter().map(is_kept).collect::<Result<_, _>>()?;
@@ -101,21 +102,22 @@ pub fn bottom(
     Ok(Some(trimmed))
 }
 
-fn entries(Bottom { clause, roles, scan, .. }: Bottom) -> Vec<Entry> {
-    let entry = |(literal, roles)| Entry { literal, roles, rank: None, distance: 0 };
-    let mut entries: Vec<Entry> = clause.literals.into_iter().zip(roles).map(entry).collect();
+fn entries(BottomClause { clause, roles, scan, .. }: BottomClause) -> Vec<BottomLiteral> {
+    let entry = |(literal, roles)| BottomLiteral { literal, roles, rank: None, distance: 0 };
+    let mut entries: Vec<BottomLiteral> =
+        clause.literals.into_iter().zip(roles).map(entry).collect();
     scan.into_iter().zip(0..).for_each(|(at, rank)| entries[at as usize].rank = Some(rank));
     entries
 }
 
-fn finish(entries: Vec<Entry>, vars: usize, measured: bool) -> Trimmed {
+fn finish(entries: Vec<BottomLiteral>, vars: usize, measured: bool) -> TrimmedBottom {
     let distances = entries.iter().filter(|_| measured).map(|entry| entry.distance).collect();
     let scan = scan_order(&entries).into_iter().map(|at| at as u32).collect();
     let literals = entries.into_iter().map(|entry| (entry.literal, entry.roles));
-    Trimmed { bottom: Arc::new(Bottom::new(literals, scan, vars)), distances }
+    TrimmedBottom { bottom: Arc::new(BottomClause::new(literals, scan, vars)), distances }
 }
 
-fn scan_order(entries: &[Entry]) -> Vec<usize> {
+fn scan_order(entries: &[BottomLiteral]) -> Vec<usize> {
     let mut order: Vec<usize> =
         (0..entries.len()).filter(|&at| entries[at].rank.is_some()).collect();
     order.sort_by_key(|&at| entries[at].rank);
@@ -125,14 +127,18 @@ fn scan_order(entries: &[Entry]) -> Vec<usize> {
 /// Marks the literals to keep: of those that differ only in the order of their inputs, one.
 ///
 /// Aleph scans backwards if it has removed repeats, which decides the one.
-fn first_of_each_order(problem: &Problem<'_>, entries: &[Entry], backwards: bool) -> Vec<bool> {
+fn first_of_each_order(
+    problem: &Problem<'_>,
+    entries: &[BottomLiteral],
+    backwards: bool,
+) -> Vec<bool> {
     let (mut kept, mut seen) = (vec![true; entries.len()], HashSet::default());
     let mut order = scan_order(entries);
     if backwards {
         order.reverse();
     }
     for at in order {
-        let Entry { literal, roles, .. } = &entries[at];
+        let BottomLiteral { literal, roles, .. } = &entries[at];
         if problem.bias.traits.commutative.contains(&literal.template.predicate) {
             let mut inputs = roles.inputs.clone();
             inputs.sort();
@@ -146,7 +152,11 @@ fn first_of_each_order(problem: &Problem<'_>, entries: &[Entry], backwards: bool
 }
 
 /// The literals in a random order in which each comes after some source of each of its inputs.
-fn shuffled(entries: Vec<Entry>, vars: usize, random: &mut ChaCha8Rng) -> Vec<Entry> {
+fn shuffled(
+    entries: Vec<BottomLiteral>,
+    vars: usize,
+    random: &mut ChaCha8Rng,
+) -> Vec<BottomLiteral> {
     let (mut takers, mut missing) = (vec![Vec::new(); vars], vec![0; entries.len()]);
     for (at, entry) in entries.iter().enumerate().skip(1) {
         entry.roles.inputs.iter().for_each(|&var| takers[var as usize].push(at));

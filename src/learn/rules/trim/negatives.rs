@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::Entry;
+use super::BottomLiteral;
 use crate::cover::{Clause, Coverer, Fault, bits};
 use crate::learn::Problem;
 
@@ -10,7 +10,7 @@ use crate::learn::Problem;
 pub fn needed(
     problem: &Problem<'_>,
     coverer: &mut Coverer,
-    entries: &[Entry],
+    entries: &[BottomLiteral],
     vars: usize,
 ) -> Result<Vec<bool>, Box<Fault>> {
     let mut sources = vec![Vec::new(); vars];

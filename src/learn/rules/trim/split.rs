@@ -4,29 +4,29 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use super::Entry;
+use super::BottomLiteral;
 use crate::cover::{Arg, Fault, Literal};
-use crate::learn::{Roles, Seed};
+use crate::learn::{InOutVars, Seed};
 use crate::task::refusal;
 
 /// Each choice of copies is a literal, so a few repeats can make any number.
 const MOST_LITERALS: usize = 1_000_000;
 
-struct Splitter {
-    split: Vec<Entry>,
+struct VariableSplitter {
+    split: Vec<BottomLiteral>,
     vars: u32,
     /// For each variable, its copies, newest first, each with the layer that made it.
     copies: HashMap<u32, Vec<(u32, usize)>>,
 }
 
 pub fn split(
-    entries: Vec<Entry>,
+    entries: Vec<BottomLiteral>,
     vars: &mut usize,
     seed: Seed<'_>,
-) -> Result<Vec<Entry>, Box<Fault>> {
+) -> Result<Vec<BottomLiteral>, Box<Fault>> {
     let mut layers: Vec<Option<usize>> = vec![None; *vars];
     let mut splitter =
-        Splitter { split: Vec::new(), vars: *vars as u32, copies: HashMap::default() };
+        VariableSplitter { split: Vec::new(), vars: *vars as u32, copies: HashMap::default() };
     for (at, entry) in entries.into_iter().enumerate() {
         let inputs: &[u32] = if at == 0 { &[] } else { &entry.roles.inputs };
         let deepest = inputs.iter().filter_map(|&var| layers[var as usize]).max();
@@ -47,7 +47,7 @@ pub fn split(
     Ok(splitter.split)
 }
 
-impl Splitter {
+impl VariableSplitter {
     fn choices(&self, var: u32, layer: usize) -> Vec<u32> {
         let copies = self.copies.get(&var).into_iter().flatten();
         copies.filter(|(_, made)| *made < layer).map(|&(copy, _)| copy).chain([var]).collect()
@@ -56,7 +56,7 @@ impl Splitter {
     /// Adds a literal with these inputs. All its versions have the same `outputs`.
     fn add(
         &mut self,
-        entry: &Entry,
+        entry: &BottomLiteral,
         is_head: bool,
         layer: usize,
         inputs: &[u32],
@@ -102,9 +102,9 @@ impl Splitter {
     fn equate(&mut self, left: u32, right: u32, binds_right: bool) {
         let literal = Literal::builtin("=", [Arg::Var(left), Arg::Var(right)]);
         let roles = match binds_right {
-            true => Roles { inputs: smallvec![left], outputs: smallvec![right] },
-            false => Roles { inputs: smallvec![left, right], outputs: SmallVec::new() },
+            true => InOutVars { inputs: smallvec![left], outputs: smallvec![right] },
+            false => InOutVars { inputs: smallvec![left, right], outputs: SmallVec::new() },
         };
-        self.split.push(Entry { literal, roles, rank: None, distance: 0 });
+        self.split.push(BottomLiteral { literal, roles, rank: None, distance: 0 });
     }
 }

@@ -1,9 +1,9 @@
 //! `check_useless`: the literals that lead to an output of the head, and how soon.
 
-use super::Entry;
+use super::BottomLiteral;
 
 /// Sets the distance of each literal that has one, and marks those literals.
-pub fn measure(entries: &mut [Entry], vars: usize) -> Vec<bool> {
+pub fn measure(entries: &mut [BottomLiteral], vars: usize) -> Vec<bool> {
     let (mut sources, mut is_taken) = (vec![Vec::new(); vars], vec![false; vars]);
     for (at, entry) in entries.iter().enumerate() {
         entry.roles.outputs.iter().for_each(|&var| sources[var as usize].push(at));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::cover::node::number;
 use crate::cover::{Arg, Coverer, Fault, Literal, Prover, bits};
 use crate::learn::refine::{Enumerator, Policy};
-use crate::learn::{Draft, Lazy, Pool, Problem, Step};
+use crate::learn::{LazyEvaluator, LiteralPool, PooledClause, PooledLiteral, Problem};
 use crate::task::language::{Target, TypedVar};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Role, Task};
@@ -54,9 +54,10 @@ impl<'p> Fitter<'p> {
         query: &[Arc<Literal>],
         examples: &[u32],
     ) -> Result<Option<(Literal, f64)>, Box<Fault>> {
-        let (problem, pool, variables) = (self.problem, Pool::default(), self.typed(query));
+        let (problem, pool, variables) = (self.problem, LiteralPool::default(), self.typed(query));
         let literals = [&self.target.head].into_iter().chain(query.iter().map(Arc::as_ref));
-        let draft: Draft = literals.map(|literal| pool.add(Step::bare(literal.clone()))).collect();
+        let clause: PooledClause =
+            literals.map(|literal| pool.add(PooledLiteral::bare(literal.clone()))).collect();
         let (mut within, mut best) = (bits::empty(problem.examples), None::<(Literal, f64)>);
         examples.iter().for_each(|&at| bits::insert(&mut within, at as usize));
         let is_model = |mode: &&Mode| problem.bias.traits.models.contains(&mode.predicate());
@@ -69,12 +70,12 @@ impl<'p> Fitter<'p> {
             let open = Arg::Const(Value::NIL);
             for args in ways.map(|way| way.iter().map(|it| it.arg().unwrap_or(open)).collect()) {
                 let literal = Literal { template: *template, args };
-                let next = pool.add(Step { awaits: true, ..Step::bare(literal) });
+                let next = pool.add(PooledLiteral { awaits: true, ..PooledLiteral::bare(literal) });
                 let (coverer, within) = (&mut self.coverer, within.clone());
-                for model in
-                    Lazy::default().evaluate(problem, coverer, &pool, &draft, next, within)?
+                for model in LazyEvaluator::default()
+                    .evaluate(problem, coverer, &pool, &clause, next, within)?
                 {
-                    let clause = [&pool.literals(&draft)[..], &[&pool[model].literal]].concat();
+                    let clause = [&pool.literals(&clause)[..], &[&pool[model].literal]].concat();
                     let error = self.error(&clause, examples)?;
                     if error < best.as_ref().map_or(f64::INFINITY, |best| best.1) {
                         best = Some((pool[model].literal.clone(), error));

@@ -1,32 +1,35 @@
 //! Counts the examples that a candidate covers, from known sets where there are any.
 
-use super::{Candidate, Judge};
+use super::{CandidateClause, ClauseEvaluator};
 use crate::cover::{Extension, Fault};
-use crate::learn::rules::covers::{Built, Cover, Test};
+use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::task::Sign;
 
 /// How a candidate's cover is being found.
 #[derive(Clone, Copy)]
-pub enum Counting<'a, 'b> {
+pub enum CoverSource<'a> {
     /// From sets that are at hand.
-    Known(Cover),
-    Testing([Built; 2], Test<'a, 'b>),
+    Known(LazyCover),
+    Testing([StoredCover; 2], LiteralTest<'a>),
 }
 
-impl Judge<'_, '_> {
+impl ClauseEvaluator<'_> {
     /// How to count a candidate. Nothing if it is already seen to cover more than `most` negatives.
     #[inline]
-    pub(super) fn counting<'c, 'b>(
+    pub(super) fn counting<'c>(
         &mut self,
-        candidate: &Candidate<'c, 'b>,
+        candidate: &CandidateClause<'c>,
         most: usize,
-    ) -> Option<(Counting<'c, 'b>, Extension)> {
+    ) -> Option<(CoverSource<'c>, Extension)> {
         let (body, parents) = (candidate.body, candidate.inherits);
         let Some(next) = candidate.next else {
-            return Some((Counting::Known(Cover { parents, part: None }), Extension::PLAIN));
+            return Some((CoverSource::Known(LazyCover { parents, part: None }), Extension::PLAIN));
         };
         if candidate.inherits_all || self.ignores_examples {
-            return Some((Counting::Known(Cover { parents, part: None }), Extension::UNSOUGHT));
+            return Some((
+                CoverSource::Known(LazyCover { parents, part: None }),
+                Extension::UNSOUGHT,
+            ));
         }
         let negatives = || self.covers.negatives(parents);
         let extension = match candidate.extension {
@@ -34,21 +37,23 @@ impl Judge<'_, '_> {
             known => known,
         };
         Some(match self.coverer.known(body, next, extension) {
-            None => (Counting::Testing(parents, Test { body, next, extension }), extension),
-            part => (Counting::Known(Cover { parents, part }), extension),
+            None => {
+                (CoverSource::Testing(parents, LiteralTest { body, next, extension }), extension)
+            }
+            part => (CoverSource::Known(LazyCover { parents, part }), extension),
         })
     }
 
     #[inline]
     pub(super) fn count(
         &mut self,
-        counting: Counting<'_, '_>,
+        counting: CoverSource<'_>,
         sign: Sign,
         most: usize,
     ) -> Result<usize, Box<Fault>> {
         match counting {
-            Counting::Known(cover) => Ok(self.covers.count(cover, sign, most, self.coverer)),
-            Counting::Testing(parents, test) => {
+            CoverSource::Known(cover) => Ok(self.covers.count(cover, sign, most, self.coverer)),
+            CoverSource::Testing(parents, test) => {
                 self.covers.test(parents, test, sign, most, self.coverer)
             }
         }
@@ -58,8 +63,8 @@ impl Judge<'_, '_> {
     #[inline]
     pub(super) fn count_lazily(
         &mut self,
-        candidate: &Candidate<'_, '_>,
-        counting: Counting<'_, '_>,
+        candidate: &CandidateClause<'_>,
+        counting: CoverSource<'_>,
         most: usize,
     ) -> Result<Option<(usize, usize)>, Box<Fault>> {
         let negatives = self.count(counting, Sign::Negative, most)?;
@@ -73,8 +78,8 @@ impl Judge<'_, '_> {
     #[inline]
     pub(super) fn count_exactly(
         &mut self,
-        candidate: &Candidate<'_, '_>,
-        counting: Counting<'_, '_>,
+        candidate: &CandidateClause<'_>,
+        counting: CoverSource<'_>,
     ) -> Result<Option<(usize, usize)>, Box<Fault>> {
         let positives = self.count(counting, Sign::Positive, usize::MAX)?;
         if self.is_discarded(candidate, positives) {
@@ -83,21 +88,21 @@ impl Judge<'_, '_> {
         Ok(Some((positives, self.count(counting, Sign::Negative, usize::MAX)?)))
     }
 
-    pub(super) fn inherits_any(&self, candidate: &Candidate<'_, '_>, sign: Sign) -> bool {
-        let inherited = Cover { parents: candidate.inherits, part: None };
+    pub(super) fn inherits_any(&self, candidate: &CandidateClause<'_>, sign: Sign) -> bool {
+        let inherited = LazyCover { parents: candidate.inherits, part: None };
         candidate.next.is_none() && sign == Sign::Positive
             || self.covers.count(inherited, sign, 0, self.coverer) > 0
     }
 
     /// The cover of the candidate that has just been counted in full.
     #[inline]
-    pub(super) fn cover(&mut self, counting: Counting<'_, '_>) -> Cover {
+    pub(super) fn cover(&mut self, counting: CoverSource<'_>) -> LazyCover {
         match counting {
-            Counting::Known(cover) => cover,
-            Counting::Testing(parents, test) => {
+            CoverSource::Known(cover) => cover,
+            CoverSource::Testing(parents, test) => {
                 match self.coverer.known(test.body, test.next, test.extension) {
                     None => self.covers.keep_tested().into(),
-                    part => Cover { parents, part },
+                    part => LazyCover { parents, part },
                 }
             }
         }

@@ -2,16 +2,16 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::loops::Job;
-use super::worker::{Outcome, Worker};
+use super::loops::SearchJob;
+use super::worker::{JobResult, Worker};
 use crate::cover::{Fault, Prover, Tally};
 use crate::learn::{Label, Problem};
 use crate::model::{Proving, Rule};
 use crate::task::{Settings, Task};
 
-/// One search of a cover loop.
-pub struct Turn {
-    pub job: Job,
+/// A search that a cover loop has run.
+pub struct PastSearch {
+    pub job: SearchJob,
     /// The number of rules that the theory had then.
     pub rules: usize,
     /// The clauses that it tried.
@@ -20,7 +20,7 @@ pub struct Turn {
     pub label: Option<Label>,
 }
 
-pub struct Retrial<'a, 'p> {
+pub struct SearchReplayer<'a, 'p> {
     pub task: &'a Task,
     pub problem: &'p Problem<'p>,
     pub rules: &'a [Rule],
@@ -29,35 +29,35 @@ pub struct Retrial<'a, 'p> {
     /// The run's own worker, for the sake of its cache.
     worker: Option<Worker<'p>>,
     /// A prover that knows no rule yet, if clauses can call the theory.
-    pristine: Option<Prover>,
+    without_theory: Option<Prover>,
 }
 
-impl<'a, 'p> Retrial<'a, 'p> {
+impl<'a, 'p> SearchReplayer<'a, 'p> {
     pub fn new(
         task: &'a Task,
         rules: &'a [Rule],
         mut worker: Worker<'p>,
-        mut pristine: Option<Prover>,
+        mut without_theory: Option<Prover>,
     ) -> Self {
         // Proofs that are cut short from now on had no part in the theory.
-        for prover in pristine.iter_mut().chain([worker.coverer.prover()]) {
+        for prover in without_theory.iter_mut().chain([worker.coverer.prover()]) {
             *prover.machine.state() = Tally::default();
         }
         let problem = worker.problem;
         let (most_steps, worker) = (problem.most_steps, Some(worker));
-        Retrial { task, problem, rules, most_steps, worker, pristine }
+        SearchReplayer { task, problem, rules, most_steps, worker, without_theory }
     }
 
     /// Runs a job as it would have run after this many rules.
     pub fn search(
         &mut self,
-        job: &Job,
+        job: &SearchJob,
         rules: usize,
         settings: &Settings,
-    ) -> Result<Outcome, Box<Fault>> {
+    ) -> Result<JobResult, Box<Fault>> {
         let problem = Problem { settings, most_steps: self.most_steps, ..self.problem.clone() };
         let going_on = AtomicBool::new(false);
-        if let Some(prover) = &self.pristine {
+        if let Some(prover) = &self.without_theory {
             let deeper = (settings.depth != self.problem.settings.depth).then(|| {
                 let task = Task { settings: settings.clone(), ..self.task.fork() };
                 Proving::new(&task).search(&task.background, Ok).ok()
@@ -78,7 +78,7 @@ impl<'a, 'p> Retrial<'a, 'p> {
 
     /// Whether clauses can call the theory, and the run's own searches are being repeated.
     pub fn is_recursive(&self) -> bool {
-        self.pristine.is_some()
+        self.without_theory.is_some()
     }
 
     pub fn into_worker(self) -> Worker<'p> {

@@ -1,21 +1,21 @@
-//! What the judge is given, and what it gives back.
+//! What the evaluator is given, and what it gives back.
 
 use smallvec::SmallVec;
 
 use crate::cover::{Body, Clause, Extension, Literal, Prepared};
-use crate::learn::rules::covers::{Built, Cover};
-use crate::learn::{Label, Score};
+use crate::learn::rules::covers::{LazyCover, StoredCover};
+use crate::learn::{ClauseScore, Label};
 
-/// A clause to be judged.
-pub struct Candidate<'a, 'b> {
-    pub body: &'a Body<'b>,
+/// A clause to be evaluated.
+pub struct CandidateClause<'a> {
+    pub body: &'a Body<'a>,
     /// The literal that it adds to the body. The bare head has none.
-    pub next: Option<&'a Prepared<'b>>,
-    /// What that makes, if it has been looked up.
+    pub next: Option<&'a Prepared<'a>>,
+    /// The cache's entry for the body with that literal, if it has been looked up.
     pub extension: Extension,
     pub length: usize,
     /// It is tested on the examples that these share.
-    pub inherits: [Built; 2],
+    pub inherits: [StoredCover; 2],
     /// At least as many positives as they share.
     pub most_positives: usize,
     /// Whether it is taken to cover all of those, without proof.
@@ -24,9 +24,9 @@ pub struct Candidate<'a, 'b> {
     pub is_complete: bool,
 }
 
-impl<'b> Candidate<'_, 'b> {
+impl<'a> CandidateClause<'a> {
     /// The head, then the body.
-    pub(super) fn literals(&self) -> SmallVec<[&'b Literal; 16]> {
+    pub(super) fn literals(&self) -> SmallVec<[&'a Literal; 16]> {
         let mut literals = SmallVec::from_slice(self.body.literals());
         self.next.into_iter().for_each(|next| literals.push(next.literal));
         literals
@@ -38,24 +38,24 @@ impl<'b> Candidate<'_, 'b> {
 }
 
 /// A candidate that is worth refining.
-pub struct Retained {
+pub struct RetainedClause {
     pub positives: usize,
-    pub score: Score,
-    pub cover: Cover,
+    pub score: ClauseScore,
+    pub cover: LazyCover,
     pub extension: Extension,
 }
 
 /// What becomes of a candidate whose counts are not needed yet.
-pub enum Fate {
+pub enum CandidateStatus {
     Discarded,
-    Retained(Retained),
-    /// It is not the best. Whether it is retained is left to [`Judge::settle`](super::Judge::settle).
+    Retained(RetainedClause),
+    /// It is not the best. Whether it is retained is decided once it is counted in full.
     Postponed(Extension),
 }
 
 /// The best clause of a search.
 #[derive(Clone)]
-pub struct Found {
+pub struct BestClause {
     pub clause: Clause,
     pub label: Label,
     /// The positives in play that it covers, and under `posonly` the random examples too.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 
-use super::bottom::Bottom;
+use super::bottom::BottomClause;
 use super::saturate::saturate;
 use super::strategy;
 use crate::cover::{Coverer, Fault};
@@ -23,13 +23,13 @@ const LITERAL_BYTES: usize = 250;
 
 /// What one run leaves for the next.
 #[derive(Default)]
-pub struct Shared {
+pub struct FoldCache {
     /// One for each thread, unless a run is under way or the last one failed.
     pub(super) coverers: Vec<Coverer>,
-    pub(super) bottoms: Arc<Bottoms>,
+    pub(super) bottoms: Arc<BottomCache>,
 }
 
-impl Shared {
+impl FoldCache {
     /// Whether sharing gives each subset its own theory.
     ///
     /// Recursion reads the positives, and random choices follow from the examples' numbers.
@@ -42,13 +42,16 @@ impl Shared {
     }
 
     /// With room for bottom clauses, which a single run never needs twice.
-    pub fn for_subsets(task: &Task) -> Shared {
+    pub fn for_subsets(task: &Task) -> FoldCache {
         let room = AtomicUsize::new(task.settings.cache_bytes() / 4);
-        Shared { coverers: Vec::new(), bottoms: Arc::new(Bottoms { room, ..Bottoms::default() }) }
+        FoldCache {
+            coverers: Vec::new(),
+            bottoms: Arc::new(BottomCache { room, ..BottomCache::default() }),
+        }
     }
 }
 
-impl Drop for Shared {
+impl Drop for FoldCache {
     fn drop(&mut self) {
         // Freeing a large cache takes a while, and nothing waits for it.
         let caches = (std::mem::take(&mut self.coverers), std::mem::take(&mut self.bottoms));
@@ -58,20 +61,20 @@ impl Drop for Shared {
 
 /// The bottom clauses of earlier seeds, as far as there is room.
 #[derive(Default)]
-pub struct Bottoms {
-    of_seeds: DashMap<usize, Arc<Bottom>, RandomState>,
+pub struct BottomCache {
+    of_seeds: DashMap<usize, Arc<BottomClause>, RandomState>,
     /// In bytes.
     room: AtomicUsize,
 }
 
-impl Bottoms {
+impl BottomCache {
     /// The bottom clause of a seed. `None` if no mode matches it.
     pub fn saturate(
         &self,
         problem: &Problem<'_>,
         coverer: &mut Coverer,
         seed: Seed<'_>,
-    ) -> Result<Option<Arc<Bottom>>, Box<Fault>> {
+    ) -> Result<Option<Arc<BottomClause>>, Box<Fault>> {
         if let Some(known) = self.of_seeds.get(&seed.number) {
             return Ok(Some(known.clone()));
         }

@@ -1,26 +1,26 @@
 //! What the settings and the user's hooks ask of a clause, and when it can no longer win.
 
-use super::{Candidate, Judge};
+use super::{CandidateClause, ClauseEvaluator};
 use crate::cover::{Clause, Fault, Literal};
 use crate::learn::{Event, Label};
 use crate::task::settings::{Evalfn, Search};
 use crate::task::{Settings, Sign};
 
-impl Judge<'_, '_> {
+impl ClauseEvaluator<'_> {
     #[inline]
-    pub(super) fn is_last(&self, candidate: &Candidate<'_, '_>) -> bool {
+    pub(super) fn is_last(&self, candidate: &CandidateClause<'_>) -> bool {
         candidate.length >= self.settings.clauselength
             || candidate.body.literals().len() >= Clause::MOST_LITERALS
     }
 
     #[inline]
-    pub(super) fn cannot_win(&self, candidate: &Candidate<'_, '_>) -> bool {
+    pub(super) fn cannot_win(&self, candidate: &CandidateClause<'_>) -> bool {
         !candidate.is_complete || self.is_hopeless(candidate.most_positives, candidate.length)
     }
 
     /// At least as many negatives as the candidate can cover and still win.
     #[inline]
-    pub(super) fn tolerance(&self, candidate: &Candidate<'_, '_>) -> usize {
+    pub(super) fn tolerance(&self, candidate: &CandidateClause<'_>) -> usize {
         let Settings { noise, minacc, evalfn, .. } = *self.settings;
         let mut most = noise as f64;
         if noise > 0 && self.may_postpone() {
@@ -57,7 +57,7 @@ impl Judge<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn is_discarded(&self, candidate: &Candidate<'_, '_>, positives: usize) -> bool {
+    pub(super) fn is_discarded(&self, candidate: &CandidateClause<'_>, positives: usize) -> bool {
         let (best, length) = (self.best, candidate.length);
         if let Some(floor) = self.floor {
             return floor > f64::NEG_INFINITY
@@ -81,7 +81,7 @@ impl Judge<'_, '_> {
     /// Whether `prune/1`, `language` or `newvars` rules a clause out.
     pub(super) fn is_forbidden(
         &mut self,
-        candidate: &Candidate<'_, '_>,
+        candidate: &CandidateClause<'_>,
     ) -> Result<bool, Box<Fault>> {
         let literals = candidate.literals();
         let reason =
@@ -100,7 +100,7 @@ impl Judge<'_, '_> {
 
     pub(super) fn is_acceptable(
         &mut self,
-        candidate: &Candidate<'_, '_>,
+        candidate: &CandidateClause<'_>,
         label: Label,
     ) -> Result<bool, Box<Fault>> {
         let Label { positives, negatives, score, .. } = label;

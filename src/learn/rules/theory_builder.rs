@@ -2,10 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::loops::{Job, Progress, Verdict};
-use super::retrial::Turn;
-use super::why_not::MOST_TURNS;
-use super::worker::{Outcome, Worker};
+use super::loops::{CoverLoopState, SearchJob, TheoryUpdate};
+use super::replay::PastSearch;
+use super::why_not::MOST_FAILED;
+use super::worker::{JobResult, Worker};
 use crate::cover::{Fault, bits};
 use crate::learn::{Event, Good, Problem, Watcher};
 use crate::model::{Rule, Theory};
@@ -20,30 +20,40 @@ pub struct Start {
 }
 
 /// The theory so far.
-pub struct Ledger<'p, 'w> {
+pub struct TheoryBuilder<'p, 'w> {
     problem: &'p Problem<'p>,
-    pub progress: Progress<'p>,
+    pub progress: CoverLoopState<'p>,
     pub theory: Theory,
     numbered: usize,
     pub nodes: usize,
     pub good: Good,
     /// The first searches that found no clause, and under `ties` all that found one.
-    pub failed: Vec<Turn>,
-    pub succeeded: Vec<Turn>,
+    pub failed: Vec<PastSearch>,
+    pub succeeded: Vec<PastSearch>,
     watcher: &'p mut Watcher<'w>,
 }
 
-impl<'p, 'w> Ledger<'p, 'w> {
+impl<'p, 'w> TheoryBuilder<'p, 'w> {
     pub fn new(problem: &'p Problem<'p>, start: &Start, watcher: &'p mut Watcher<'w>) -> Self {
-        let mut progress = Progress::new(problem);
+        let mut progress = CoverLoopState::new(problem);
         progress.skip(&start.covered);
         let numbered = start.theory.rules.last().map_or(0, |rule| rule.number);
         let (theory, (nodes, good, failed, succeeded)) = (start.theory.clone(), Default::default());
-        Ledger { problem, progress, theory, numbered, nodes, good, failed, succeeded, watcher }
+        TheoryBuilder {
+            problem,
+            progress,
+            theory,
+            numbered,
+            nodes,
+            good,
+            failed,
+            succeeded,
+            watcher,
+        }
     }
 
     /// Takes in the result of the next job, and gives the rules that it adds to the theory.
-    pub fn record(&mut self, job: &Job, outcome: Outcome) -> &[Rule] {
+    pub fn record(&mut self, job: &SearchJob, outcome: JobResult) -> &[Rule] {
         let (problem, settings) = (self.problem, self.problem.settings);
         let verdict = self.progress.advance(job.seed, outcome.found.as_ref());
         self.nodes += outcome.nodes;
@@ -52,16 +62,18 @@ impl<'p, 'w> Ledger<'p, 'w> {
             let (seed, noted, nodes) = (job.seed, &outcome.noted[..], outcome.nodes);
             (self.watcher)(Event::Settled { seed, noted, best: &best, nodes });
         }
-        self.note_turn(job, &outcome, &verdict);
+        self.remember_search(job, &outcome, &verdict);
         self.good.extend(outcome.noted, settings);
         if self.good.features.len() >= problem.most_features {
             self.progress.skip(&bits::range(0..problem.positives.len()));
         }
         let clauses = match (verdict, outcome.found) {
-            (Verdict::AcceptClause, Some(found)) => [found.lemmas, vec![found.clause]].concat(),
-            (Verdict::AcceptSeed, _) => vec![self.progress.fact(job.seed)],
+            (TheoryUpdate::AcceptClause, Some(found)) => {
+                [found.lemmas, vec![found.clause]].concat()
+            }
+            (TheoryUpdate::AcceptSeed, _) => vec![self.progress.fact(job.seed)],
             (verdict, _) => {
-                self.numbered += usize::from(verdict == Verdict::Reject);
+                self.numbered += usize::from(verdict == TheoryUpdate::Reject);
                 Vec::new()
             }
         };
@@ -77,18 +89,18 @@ impl<'p, 'w> Ledger<'p, 'w> {
         &self.theory.rules[before..]
     }
 
-    fn note_turn(&mut self, job: &Job, outcome: &Outcome, verdict: &Verdict) {
+    fn remember_search(&mut self, job: &SearchJob, outcome: &JobResult, verdict: &TheoryUpdate) {
         let (settings, found) = (self.problem.settings, outcome.found.as_ref());
-        let turns = match verdict {
-            Verdict::AcceptClause if settings.ties => &mut self.succeeded,
-            Verdict::AcceptSeed | Verdict::Reject if self.failed.len() < MOST_TURNS => {
+        let searches = match verdict {
+            TheoryUpdate::AcceptClause if settings.ties => &mut self.succeeded,
+            TheoryUpdate::AcceptSeed | TheoryUpdate::Reject if self.failed.len() < MOST_FAILED => {
                 &mut self.failed
             }
             _ => return,
         };
         let rules = self.theory.rules.len() + found.map_or(0, |found| found.lemmas.len());
         let label = found.map(|found| found.label);
-        turns.push(Turn { job: job.clone(), rules, nodes: outcome.nodes, label });
+        searches.push(PastSearch { job: job.clone(), rules, nodes: outcome.nodes, label });
     }
 
     /// Runs the cover loop to its end on this thread alone, traced if the task asks.

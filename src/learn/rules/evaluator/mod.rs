@@ -1,40 +1,42 @@
-//! What becomes of one candidate clause: it is counted, scored, perhaps made the best, and kept
-//! for refinement or discarded.
+//! Evaluates one candidate clause: it is counted, scored, perhaps made the best, and kept for
+//! refinement or discarded.
 
 mod candidate;
 mod count;
 mod criteria;
 
-pub use candidate::{Candidate, Fate, Found, Retained};
+pub use candidate::{BestClause, CandidateClause, CandidateStatus, RetainedClause};
 pub use criteria::exceeds_language;
 
-use super::covers::{Cover, Covers};
-use super::loops::Aim;
+use super::covers::{CoverStore, LazyCover};
+use super::loops::SearchGoal;
 use super::worker::Worker;
 use crate::cover::{Coverer, Extension, Fault, bits};
-use crate::learn::{Event, Hooks, Hypothesis, Label, Noted, Problem, Score, Scorer, Watcher};
+use crate::learn::{
+    AcceptableClause, ClauseScore, ClauseScorer, Event, Hooks, Hypothesis, Label, Problem, Watcher,
+};
 use crate::task::settings::{Evalfn, Refine};
 use crate::task::{Settings, Sign};
-use count::Counting;
+use count::CoverSource;
 
-pub struct Judge<'a, 'w> {
+pub struct ClauseEvaluator<'a> {
     pub problem: &'a Problem<'a>,
     pub settings: &'a Settings,
     pub coverer: &'a mut Coverer,
     pub hooks: &'a mut Hooks,
-    watcher: Option<&'a mut Watcher<'w>>,
+    watcher: Option<&'a mut Watcher<'a>>,
     /// Whether the watcher is told of every candidate, and not only of each new best.
     is_traced: bool,
-    pub covers: Covers,
-    pub scorer: Scorer,
+    pub covers: CoverStore,
+    pub scorer: ClauseScorer,
     /// The label to beat, and the clause that has it if this search found one.
     pub best: Label,
-    pub found: Option<Found>,
+    pub found: Option<BestClause>,
     pub nodes: usize,
-    pub noted: Vec<Noted>,
+    pub noted: Vec<AcceptableClause>,
     /// Whether acceptable clauses that do not win are of interest.
     notes_good: bool,
-    aim: Aim,
+    aim: SearchGoal,
     /// Given if moves may generalise, so that a poor clause can lead to a good one. Then a clause
     /// is discarded only if it can rise neither above this score nor above the best.
     pub floor: Option<f64>,
@@ -46,14 +48,14 @@ pub struct Judge<'a, 'w> {
     pub ignores_examples: bool,
 }
 
-impl<'a, 'w> Judge<'a, 'w> {
+impl<'a> ClauseEvaluator<'a> {
     pub fn new(
         Worker { problem, coverer, hooks, .. }: &'a mut Worker<'_>,
         settings: &'a Settings,
-        aim: Aim,
+        aim: SearchGoal,
         to_beat: Option<Label>,
-        watcher: Option<&'a mut Watcher<'w>>,
-    ) -> Judge<'a, 'w> {
+        watcher: Option<&'a mut Watcher<'_>>,
+    ) -> ClauseEvaluator<'a> {
         let (scorer, is_traced) = (problem.scorer, watcher.is_some() && problem.is_traced());
         let given = settings.best.map(|[positives, negatives, length]| Label {
             positives,
@@ -61,12 +63,12 @@ impl<'a, 'w> Judge<'a, 'w> {
             length,
             score: scorer.score(positives, negatives, length).value,
         });
-        let mut judge = Judge {
+        let mut evaluator = ClauseEvaluator {
             is_restricted: hooks.prunes
                 || settings.language < usize::MAX
                 || settings.newvars < usize::MAX,
             ignores_examples: settings.evalfn == Evalfn::User && hooks.cost_ignores_counts(),
-            covers: Covers::new(problem.positives.len(), problem.examples),
+            covers: CoverStore::new(problem.positives.len(), problem.examples),
             best: scorer.fact(),
             found: None,
             nodes: 0,
@@ -80,14 +82,14 @@ impl<'a, 'w> Judge<'a, 'w> {
             settings,
             coverer,
             hooks,
-            watcher,
+            watcher: watcher.map(|watcher| watcher as &mut Watcher<'a>),
             scorer,
         };
         if let Some(label) = to_beat.or(given) {
-            judge.set_best(label);
+            evaluator.set_best(label);
         }
-        judge.tell(Event::Searching(judge.best));
-        judge
+        evaluator.tell(Event::Searching(evaluator.best));
+        evaluator
     }
 
     /// Whether the search must end.
@@ -96,9 +98,12 @@ impl<'a, 'w> Judge<'a, 'w> {
         self.nodes >= self.settings.nodes || self.is_perfect
     }
 
-    /// Counts a node and judges it.
+    /// Counts a node and evaluates it.
     #[inline]
-    pub fn judge(&mut self, candidate: &Candidate<'_, '_>) -> Result<Option<Retained>, Box<Fault>> {
+    pub fn evaluate(
+        &mut self,
+        candidate: &CandidateClause<'_>,
+    ) -> Result<Option<RetainedClause>, Box<Fault>> {
         self.nodes += 1;
         if self.is_traced {
             self.tell(Event::Candidate(&candidate.literals()));
@@ -121,49 +126,54 @@ impl<'a, 'w> Judge<'a, 'w> {
             self.count_exactly(candidate, counting)?
         };
         let Some((positives, negatives)) = counts else { return Ok(None) };
-        self.weigh(candidate, counting, extension, positives, negatives)
+        self.score_counted(candidate, counting, extension, positives, negatives)
     }
 
-    /// Whether no one is waiting for a candidate's counts, or for the side effects of its proof.
+    /// Whether nothing needs a candidate's counts, or for the side effects of its proof.
     pub fn may_postpone(&self) -> bool {
         !self.notes_good && !self.problem.impure
     }
 
-    /// Like [`Judge::judge`], but stops counting once the candidate is known not to win.
+    /// Like [`ClauseEvaluator::evaluate`], but stops counting once the candidate is known not to win.
     #[inline]
-    pub fn glance(&mut self, candidate: &Candidate<'_, '_>) -> Result<Fate, Box<Fault>> {
-        let fate = |retained: Option<Retained>| retained.map_or(Fate::Discarded, Fate::Retained);
+    pub fn evaluate_or_postpone(
+        &mut self,
+        candidate: &CandidateClause<'_>,
+    ) -> Result<CandidateStatus, Box<Fault>> {
+        let fate = |retained: Option<RetainedClause>| {
+            retained.map_or(CandidateStatus::Discarded, CandidateStatus::Retained)
+        };
         if self.is_last(candidate) {
-            return self.judge(candidate).map(fate);
+            return self.evaluate(candidate).map(fate);
         }
         self.nodes += 1;
         if self.is_restricted && self.is_forbidden(candidate)? {
-            return Ok(Fate::Discarded);
+            return Ok(CandidateStatus::Discarded);
         }
         if self.cannot_win(candidate) {
-            return Ok(Fate::Postponed(Extension::UNSOUGHT));
+            return Ok(CandidateStatus::Postponed(Extension::UNSOUGHT));
         }
         let most = self.tolerance(candidate);
         let Some((counting, extension)) = self.counting(candidate, most) else {
-            return Ok(Fate::Postponed(Extension::UNSOUGHT));
+            return Ok(CandidateStatus::Postponed(Extension::UNSOUGHT));
         };
         let negatives = self.count(counting, Sign::Negative, most)?;
         if negatives > most {
-            return Ok(Fate::Postponed(extension));
+            return Ok(CandidateStatus::Postponed(extension));
         }
         let positives = self.count(counting, Sign::Positive, usize::MAX)?;
         if self.is_discarded(candidate, positives) {
-            return Ok(Fate::Discarded);
+            return Ok(CandidateStatus::Discarded);
         }
-        self.weigh(candidate, counting, extension, positives, negatives).map(fate)
+        self.score_counted(candidate, counting, extension, positives, negatives).map(fate)
     }
 
     /// Whether a postponed candidate is retained, given the best label when it was made.
-    pub fn settle(
+    pub fn evaluate_postponed(
         &mut self,
-        candidate: &Candidate<'_, '_>,
+        candidate: &CandidateClause<'_>,
         best: Label,
-    ) -> Result<Option<Retained>, Box<Fault>> {
+    ) -> Result<Option<RetainedClause>, Box<Fault>> {
         let Some((counting, extension)) = self.counting(candidate, usize::MAX) else {
             return Ok(None);
         };
@@ -171,19 +181,19 @@ impl<'a, 'w> Judge<'a, 'w> {
         let counts = self.count_exactly(candidate, counting);
         self.best = now;
         let Some((positives, negatives)) = counts? else { return Ok(None) };
-        self.weigh(candidate, counting, extension, positives, negatives)
+        self.score_counted(candidate, counting, extension, positives, negatives)
     }
 
     /// Scores a candidate that has been counted in full.
     #[inline]
-    fn weigh(
+    fn score_counted(
         &mut self,
-        candidate: &Candidate<'_, '_>,
-        counting: Counting<'_, '_>,
+        candidate: &CandidateClause<'_>,
+        counting: CoverSource<'_>,
         extension: Extension,
         positives: usize,
         negatives: usize,
-    ) -> Result<Option<Retained>, Box<Fault>> {
+    ) -> Result<Option<RetainedClause>, Box<Fault>> {
         let is_last = self.is_last(candidate);
         if candidate.next.is_none() {
             self.scorer.head = Some((positives, negatives));
@@ -205,15 +215,15 @@ impl<'a, 'w> Judge<'a, 'w> {
         if wins {
             self.improve(candidate, label, cover);
         }
-        Ok((!is_last).then_some(Retained { positives, score, cover, extension }))
+        Ok((!is_last).then_some(RetainedClause { positives, score, cover, extension }))
     }
 
     #[inline]
     fn score(
         &mut self,
-        candidate: &Candidate<'_, '_>,
+        candidate: &CandidateClause<'_>,
         counts: [usize; 3],
-    ) -> Result<Score, Box<Fault>> {
+    ) -> Result<ClauseScore, Box<Fault>> {
         if self.settings.evalfn != Evalfn::User {
             return Ok(self.scorer.score(counts[0], counts[1], counts[2]));
         }
@@ -223,19 +233,20 @@ impl<'a, 'w> Judge<'a, 'w> {
         }
     }
 
-    fn improve(&mut self, candidate: &Candidate<'_, '_>, label: Label, cover: Cover) {
+    fn improve(&mut self, candidate: &CandidateClause<'_>, label: Label, cover: LazyCover) {
         self.note(candidate, label, true);
-        if self.aim == Aim::AllWinners {
+        if self.aim == SearchGoal::AllWinners {
             return;
         }
         let built = self.covers.build(cover, self.coverer);
         let covered = self.covers.positives(built).to_vec();
-        self.found = Some(Found { clause: candidate.clause(), label, covered, lemmas: Vec::new() });
+        self.found =
+            Some(BestClause { clause: candidate.clause(), label, covered, lemmas: Vec::new() });
         self.set_best(label);
-        self.is_perfect |= matches!(self.aim, Aim::Score(enough) if label.score >= enough);
+        self.is_perfect |= matches!(self.aim, SearchGoal::Score(enough) if label.score >= enough);
     }
 
-    fn tell_violation(&mut self, candidate: &Candidate<'_, '_>) -> Result<(), Box<Fault>> {
+    fn tell_violation(&mut self, candidate: &CandidateClause<'_>) -> Result<(), Box<Fault>> {
         if self.hooks.has_constraints()
             && self.hooks.breaks_constraint(self.coverer.prover(), &candidate.literals())?
         {
@@ -245,12 +256,12 @@ impl<'a, 'w> Judge<'a, 'w> {
     }
 
     #[cold]
-    fn note(&mut self, candidate: &Candidate<'_, '_>, label: Label, is_best: bool) {
-        let is_kept =
-            self.settings.good || is_best && (self.settings.record || self.aim == Aim::AllWinners);
+    fn note(&mut self, candidate: &CandidateClause<'_>, label: Label, is_best: bool) {
+        let is_kept = self.settings.good
+            || is_best && (self.settings.record || self.aim == SearchGoal::AllWinners);
         if is_kept || self.is_traced || is_best && self.watcher.is_some() {
             let hypothesis = Hypothesis { clause: candidate.clause(), label: Some(label) };
-            let noted = Noted { hypothesis, node: self.nodes, is_best };
+            let noted = AcceptableClause { hypothesis, node: self.nodes, is_best };
             self.tell(Event::Acceptable(&noted));
             self.noted.extend(is_kept.then_some(noted));
         }
