@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 use crate::engine::{Interrupt, Stop};
 use crate::model::Error;
 use crate::task::Task;
@@ -101,7 +101,7 @@ pub(super) fn is_overdue(interrupt: &Interrupt) -> bool {
 }
 
 /// Whether an interrupt ended some work. Any other fault is passed on.
-pub(super) fn was_interrupted(ended: Result<(), Box<Fault>>) -> Result<bool, Box<Fault>> {
+pub(super) fn was_interrupted(ended: ProofResult<()>) -> ProofResult<bool> {
     match ended {
         Err(fault) if matches!(fault.stop, Stop::Interrupted) => Ok(true),
         ended => ended.map(|()| false),

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::refine::members_of;
 use super::values_of;
 use crate::builtins::brief;
-use crate::cover::{Fault, Prover};
+use crate::cover::{ProofResult, Prover};
 use crate::engine::Machine;
 use crate::model::{Error, Proving};
 use crate::task::settings::Negatives;
@@ -145,7 +145,7 @@ fn domain(
     rows: &PositiveRows,
     place: usize,
     prover: &mut Prover,
-) -> Result<IndexSet<Value>, Box<Fault>> {
+) -> ProofResult<IndexSet<Value>> {
     let mut domain: IndexSet<Value> = rows.keys().map(|row| row[place]).collect();
     let Place::Marked(_, Type::Named(kind)) = head.places[place] else { return Ok(domain) };
     if let Some(members) = members_of(prover, kind)?.filter(|it| !it.is_empty()) {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{ClauseScore, Hypothesis};
 use crate::atom;
-use crate::cover::{Clause, Fault, Literal, Prover};
+use crate::cover::{Clause, Fault, Literal, ProofResult, Prover};
 use crate::engine::arith::Number;
 use crate::engine::{Machine, Program, clause_parts};
 use crate::model::Proving;
@@ -92,11 +92,7 @@ impl Hooks {
         }
     }
 
-    pub fn is_pruned(
-        &self,
-        prover: &mut Prover,
-        literals: &[&Literal],
-    ) -> Result<bool, Box<Fault>> {
+    pub fn is_pruned(&self, prover: &mut Prover, literals: &[&Literal]) -> ProofResult<bool> {
         let prune = |heap: &mut Heap| {
             let clause = put_clause(heap, literals);
             (heap.compound(atom!("prune"), &[clause]), Cell::NIL)
@@ -108,7 +104,7 @@ impl Hooks {
         &self,
         prover: &mut Prover,
         literals: &[&Literal],
-    ) -> Result<bool, Box<Fault>> {
+    ) -> ProofResult<bool> {
         for &constraint in &self.constraints {
             if ask(prover, Some(literals), |_| (constraint.into(), Cell::NIL))?.is_some() {
                 return Ok(true);
@@ -129,13 +125,10 @@ impl Hooks {
         prover: &mut Prover,
         literals: &[&Literal],
         counts: [usize; 3],
-    ) -> Result<ClauseScore, Box<Fault>> {
+    ) -> ProofResult<ClauseScore> {
         let cost = |heap: &mut Heap| {
-            let (clause, counts, cost) = (
-                put_clause(heap, literals),
-                counts.map(|count| heap.int(count as i64)),
-                heap.var(),
-            );
+            let clause = put_clause(heap, literals);
+            let (counts, cost) = (counts.map(|count| heap.int(count as i64)), heap.var());
             let counts = heap.list(&counts);
             (heap.compound(atom!("cost"), &[clause, counts, cost]), cost)
         };
@@ -155,7 +148,7 @@ pub fn is_redundant(
     prover: &mut Prover,
     literals: &[&Literal],
     in_bottom: bool,
-) -> Result<bool, Box<Fault>> {
+) -> ProofResult<bool> {
     let redundant = |heap: &mut Heap| {
         let goals = Clause::put_goals(heap, literals.iter().copied());
         let clause = if in_bottom { atom!("bottom").into() } else { Clause::join(heap, &goals) };
@@ -169,7 +162,7 @@ pub fn is_proved(
     prover: &mut Prover,
     literals: &[&Literal],
     example: &Stored,
-) -> Result<bool, Box<Fault>> {
+) -> ProofResult<bool> {
     let prove = |heap: &mut Heap| {
         let goals = Clause::put_goals(heap, literals.iter().copied());
         let body = heap.conjunction(&goals[1..]);
@@ -189,7 +182,7 @@ fn ask(
     prover: &mut Prover,
     hypothesis: Option<&[&Literal]>,
     build: impl FnOnce(&mut Heap) -> (Cell, Cell),
-) -> Result<Option<Stored>, Box<Fault>> {
+) -> ProofResult<Option<Stored>> {
     if let Some(literals) = hypothesis {
         let clause = Clause { literals: literals.iter().copied().cloned().collect() };
         *prover.machine.state::<Option<Hypothesis>>() = Some(Hypothesis { clause, label: None });
@@ -205,7 +198,7 @@ pub fn continue_if(is_wanted: bool) -> ControlFlow<()> {
     if is_wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }
 
-fn negated(machine: &mut Machine, cost: Stored) -> Result<ClauseScore, Box<Fault>> {
+fn negated(machine: &mut Machine, cost: Stored) -> ProofResult<ClauseScore> {
     let number = machine.scope(|machine| {
         let cost = machine.heap_mut().put(&cost);
         machine.evaluate(cost)

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::hooks::continue_if;
 use super::{AnswerTerm, LiteralId, LiteralPool, PooledClause, PooledLiteral, Problem};
-use crate::cover::{Arg, Coverer, Fault, Literal, Prover, Template, bits};
+use crate::cover::{Arg, Coverer, Literal, ProofResult, Prover, Template, bits};
 use crate::task::{Mode, Role};
 use crate::term::{Cell, Functor, Heap, Term, Value};
 
@@ -64,7 +64,7 @@ impl LazyEvaluator {
         clause: &[LiteralId],
         next: LiteralId,
         mut examples: Vec<u64>,
-    ) -> Result<SmallVec<[LiteralId; 2]>, Box<Fault>> {
+    ) -> ProofResult<SmallVec<[LiteralId; 2]>> {
         let (pooled, predicate) = (&pool[next], pool[next].literal.template.predicate);
         let open =
             self.opened.entry(next).or_insert_with(|| open(problem, pool, clause, next)).clone();
@@ -146,7 +146,7 @@ fn rows(
     literals: &[&Literal],
     listed: &IndexSet<u32>,
     examples: &[u64],
-) -> Result<BindingRows, Box<Fault>> {
+) -> ProofResult<BindingRows> {
     // Where each variable first occurs: a literal, and a place in it.
     let find = |&var: &u32| {
         let place = |literal: &Literal| literal.args.iter().position(|arg| arg.var() == Some(var));
@@ -180,7 +180,7 @@ fn ask(
     rows: &BindingRows,
     listed: &IndexSet<u32>,
     recall: usize,
-) -> Result<LazyConstants, Box<Fault>> {
+) -> ProofResult<LazyConstants> {
     let mut answers = IndexSet::<_, RandomState>::default();
     prover.scope(|prover| {
         let (heap, mut vars) = (prover.machine.heap_mut(), HashMap::default());

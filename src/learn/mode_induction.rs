@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::hooks::continue_if;
 use crate::atom;
-use crate::cover::{Fault, Prover};
+use crate::cover::{ProofResult, Prover};
 use crate::model::{Error, Proving};
 use crate::task::{Mode, Task};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
@@ -138,7 +138,7 @@ fn note(places: &mut [PlaceValues], atom: Term<'_>) {
 }
 
 /// The values in each place of a predicate's answers. One that needs inputs gives few or none.
-pub fn values_of(prover: &mut Prover, predicate: Functor) -> Result<Vec<PlaceValues>, Box<Fault>> {
+pub fn values_of(prover: &mut Prover, predicate: Functor) -> ProofResult<Vec<PlaceValues>> {
     let (mut places, mut answers) = (vec![PlaceValues::default(); predicate.arity as usize], 0);
     let ended = prover.scope(|prover| {
         let goal = prover.machine.heap_mut().skeleton(predicate);

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use crate::atom;
 use crate::cover::node::{Constants, Goals, LOCAL, List};
-use crate::cover::{Arg, Clause, Fault, Literal, Template};
+use crate::cover::{Arg, Clause, Fault, Literal, ProofResult, Template};
 use crate::engine::Machine;
 use crate::learn::tree::{Oracle, enclosed};
 use crate::model::Dataset;
@@ -51,11 +51,7 @@ struct RmodeTranslator<'a> {
 }
 
 impl TranslatedRmodes {
-    pub fn new(
-        task: &Task,
-        language: &Language,
-        data: &Dataset,
-    ) -> Result<TranslatedRmodes, Box<Fault>> {
+    pub fn new(task: &Task, language: &Language, data: &Dataset) -> ProofResult<TranslatedRmodes> {
         let (target, examples) = (&language.target, &data.all());
         let oracle = Oracle::new(task, language, data, examples)?;
         let places = language.all_rmodes().flat_map(|rmode| rmode.places.iter().flatten());
@@ -147,7 +143,7 @@ impl RmodeTranslator<'_> {
         }
     }
 
-    fn rmode(&mut self, rmode: &Rmode, mut places: Vec<Place>) -> Result<(), Box<Fault>> {
+    fn rmode(&mut self, rmode: &Rmode, mut places: Vec<Place>) -> ProofResult<()> {
         self.location = rmode.location;
         let (mut goals, mut open, mut choices) = (Vec::new(), Vec::new(), Vec::new());
         for step in &rmode.steps {
@@ -194,7 +190,7 @@ impl RmodeTranslator<'_> {
         vars: &[u32],
         generator: &Generator,
         goals: &[Literal],
-    ) -> Result<Vec<ListedConstants>, Box<Fault>> {
+    ) -> ProofResult<Vec<ListedConstants>> {
         let mut choices = Vec::new();
         let mut add =
             |vars: &[u32], tuples| choices.push(ListedConstants { vars: vars.into(), tuples });
@@ -219,7 +215,7 @@ impl RmodeTranslator<'_> {
     }
 
     /// The values of a variable in all the answers of a goal.
-    fn values(&mut self, goal: &Literal, var: u32) -> Result<Vec<Vec<Value>>, Box<Fault>> {
+    fn values(&mut self, goal: &Literal, var: u32) -> ProofResult<Vec<Vec<Value>>> {
         let term = Stored::build(|heap| {
             let mut cells = HashMap::default();
             let goal = goal.put(heap, &mut cells);

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::cover::{Body, Coverer, Extension, Fault, Known, Prepared, Shared, Span, bits};
+use crate::cover::{Body, Coverer, Extension, Known, Prepared, ProofResult, Shared, Span, bits};
 use crate::task::Sign;
 
 /// Where a cover begins in the store.
@@ -101,7 +101,7 @@ impl CoverStore {
         sign: Sign,
         most: usize,
         coverer: &mut Coverer,
-    ) -> Result<usize, Box<Fault>> {
+    ) -> ProofResult<usize> {
         let (side, first_word) = self.side(sign);
         let set = &mut self.scratch[side.clone()];
         set.copy_from_slice(&self.words[parents[0].0..][side.clone()]);

@@ -12,7 +12,7 @@ use foldhash::fast::RandomState;
 use super::bottom::BottomClause;
 use super::saturate::saturate;
 use super::strategy;
-use crate::cover::{Coverer, Fault};
+use crate::cover::{Coverer, ProofResult};
 use crate::learn::{Problem, Seed};
 use crate::model::{Error, Proving};
 use crate::task::Task;
@@ -74,7 +74,7 @@ impl BottomCache {
         problem: &Problem<'_>,
         coverer: &mut Coverer,
         seed: Seed<'_>,
-    ) -> Result<Option<Arc<BottomClause>>, Box<Fault>> {
+    ) -> ProofResult<Option<Arc<BottomClause>>> {
         if let Some(known) = self.of_seeds.get(&seed.number) {
             return Ok(Some(known.clone()));
         }

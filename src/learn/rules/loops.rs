@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rand::seq::index;
 
-use super::evaluator::BestClause;
+use super::evaluator::FoundClause;
 use crate::cover::{Clause, bits};
 use crate::learn::{Label, Problem, RandomStream, TargetPass};
 use crate::task::settings::{CoverLoop, Evalfn};
@@ -163,15 +163,15 @@ impl<'p> CoverLoopState<'p> {
     }
 
     /// Takes in the result of the next job.
-    pub fn advance(&mut self, seed: usize, found: Option<&BestClause>) -> TheoryUpdate {
+    pub fn advance(&mut self, seed: usize, found: Option<&FoundClause>) -> TheoryUpdate {
         let verdict = self.update(seed, found);
         self.end_stages();
         verdict
     }
 
-    fn update(&mut self, seed: usize, found: Option<&BestClause>) -> TheoryUpdate {
+    fn update(&mut self, seed: usize, found: Option<&FoundClause>) -> TheoryUpdate {
         // A recursive clause can miss its seed. One that covers nothing new would be found for ever.
-        let covers_new = |found: &&BestClause| {
+        let covers_new = |found: &&FoundClause| {
             bits::count_common(&self.remaining, &self.remaining, &found.covered, 0) > 0
         };
         let found = found.filter(|found| self.kind == CoverLoop::InduceMax || covers_new(found));

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use crate::atom;
-use crate::cover::{Fault, Prover};
+use crate::cover::{Fault, ProofResult, Prover};
 use crate::engine::clause_parts;
 use crate::learn::refine::{members_of, undefined_type};
 use crate::learn::{Problem, RandomStream};
@@ -33,7 +33,7 @@ pub fn random_examples(task: &Task, proving: &mut Proving) -> Result<Arc<Vec<Sto
     Ok(stand_in(task, proving)?.map(|task| task.examples.negatives).unwrap_or_default())
 }
 
-fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<Fault>> {
+fn draw(problem: &Problem<'_>, prover: &mut Prover) -> ProofResult<Vec<Stored>> {
     let fits = |mode: &&Mode| {
         problem.positives.iter().any(|positive| mode.values_in(positive.term()).is_some())
     };
@@ -46,7 +46,7 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> Result<Vec<Stored>, Box<F
                 places.map(|at| population(problem, prover, mode, at)).collect::<Result<_, _>>()?,
             ))
         })
-        .collect::<Result<_, Box<Fault>>>()?;
+        .collect::<ProofResult<_>>()?;
     if modes.is_empty() {
         let stop = refusal("posonly needs a modeh declaration that fits the positives");
         return Err(Box::new(Fault { goal: Stored::build(|_| atom!("modeh").into()), stop }));
@@ -73,7 +73,7 @@ fn population(
     prover: &mut Prover,
     mode: &Mode,
     place: usize,
-) -> Result<Vec<Value>, Box<Fault>> {
+) -> ProofResult<Vec<Value>> {
     let kind = match mode.places[place] {
         Place::Marked(_, Type::Named(kind)) => kind,
         Place::Fixed(value) => return Ok(vec![value]),
@@ -105,7 +105,7 @@ fn is_recursive(prover: &Prover, kind: Value) -> bool {
 }
 
 /// Members of a type, each from a proof that tries clauses in a random order.
-fn derive(prover: &mut Prover, kind: Value, count: usize) -> Result<Vec<Value>, Box<Fault>> {
+fn derive(prover: &mut Prover, kind: Value, count: usize) -> ProofResult<Vec<Value>> {
     let mut values = Vec::new();
     for _ in 0..count {
         let member = prover.scope(|prover| {

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::loops::SearchJob;
 use super::worker::{JobResult, Worker};
-use crate::cover::{Fault, Prover, Tally};
+use crate::cover::{ProofResult, Prover, Tally};
 use crate::learn::{Label, Problem};
 use crate::model::{Proving, Rule};
 use crate::task::{Settings, Task};
@@ -54,7 +54,7 @@ impl<'a, 'p> SearchReplayer<'a, 'p> {
         job: &SearchJob,
         rules: usize,
         settings: &Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let problem = Problem { settings, most_steps: self.most_steps, ..self.problem.clone() };
         let going_on = AtomicBool::new(false);
         if let Some(prover) = &self.without_theory {

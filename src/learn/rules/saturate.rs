@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 
 use super::bottom::{BottomBuilder, BottomClause};
 use super::term_table::TermTable;
-use crate::cover::{Arg, Assumed, Coverer, Fault, Level, Literal, Need, Relation, Template};
+use crate::cover::{
+    Arg, Assumed, Coverer, Fault, Level, Literal, Need, ProofResult, Relation, Template,
+};
 use crate::learn::hooks::continue_if;
 use crate::learn::{AnswerTerm, InOutVars, Problem, Seed};
 use crate::task::{Mode, Place, Role, Type, refusal};
@@ -33,7 +35,7 @@ pub fn saturate(
     problem: &Problem<'_>,
     coverer: &mut Coverer,
     seed: Seed<'_>,
-) -> Result<Option<BottomClause>, Box<Fault>> {
+) -> ProofResult<Option<BottomClause>> {
     let example = seed.atom.term();
     let Some((mode, values)) =
         problem.heads.iter().find_map(|mode| Some((mode, mode.values_in(example)?)))
@@ -135,7 +137,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         position: usize,
         mode: &Mode,
         layer: &VariableLayer,
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         let choices: SmallVec<[&[u32]; 4]> = mode
             .kinds(Role::Input)
             .map(|kind| layer.usable.get(&kind).map_or(&[][..], Vec::as_slice))
@@ -184,7 +186,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         Ok(())
     }
 
-    fn call(&mut self, calls: &mut ModeCalls<'_>, inputs: &[u32]) -> Result<(), Box<Fault>> {
+    fn call(&mut self, calls: &mut ModeCalls<'_>, inputs: &[u32]) -> ProofResult<()> {
         self.step(1)?;
         self.observer.called(calls.position);
         let mut vars = inputs.iter();
@@ -221,11 +223,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         Ok(())
     }
 
-    fn call_plainly(
-        &mut self,
-        calls: &mut ModeCalls<'_>,
-        inputs: &[u32],
-    ) -> Result<(), Box<Fault>> {
+    fn call_plainly(&mut self, calls: &mut ModeCalls<'_>, inputs: &[u32]) -> ProofResult<()> {
         let (mode, terms) = (calls.mode, &self.terms);
         let most = mode.recall.unwrap_or(usize::MAX).min(self.problem.most_steps / 10);
         let recurs = self.problem.determines_itself(self.seed.atom);
@@ -258,7 +256,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         Ok(())
     }
 
-    fn step(&mut self, steps: usize) -> Result<(), Box<Fault>> {
+    fn step(&mut self, steps: usize) -> ProofResult<()> {
         self.steps += steps;
         if self.steps > self.problem.most_steps {
             let advice = "lower `i`, or give a recall to modes with many answers";

@@ -17,7 +17,7 @@ use super::bottom::{BottomClause, HEAD};
 use super::covers::{LazyCover, StoredCover};
 use super::evaluator::{CandidateClause, CandidateStatus, ClauseEvaluator, RetainedClause};
 use super::open_list::OpenList;
-use crate::cover::{Body, Extension, Fault, Prepared, bits};
+use crate::cover::{Body, Extension, Prepared, ProofResult, bits};
 use crate::learn::Label;
 use crate::task::settings;
 use crate::term::{Atom, Functor};
@@ -85,7 +85,7 @@ pub fn search(
     evaluator: &mut ClauseEvaluator<'_>,
     in_play: &[u64],
     cancelled: &AtomicBool,
-) -> Result<(), Box<Fault>> {
+) -> ProofResult<()> {
     let (settings, literals) = (evaluator.settings, bottom.clause.literals.len());
     let uses: Vec<LiteralCache<'_>> =
         std::iter::repeat_with(LiteralCache::default).take(literals).collect();
@@ -148,7 +148,7 @@ pub fn search(
 }
 
 impl<'s, 'b> BottomSearch<'s, 'b, '_> {
-    fn try_head(&mut self, in_play: &[u64]) -> Result<(), Box<Fault>> {
+    fn try_head(&mut self, in_play: &[u64]) -> ProofResult<()> {
         if self.evaluator.is_done() {
             return Ok(());
         }
@@ -176,7 +176,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
         Ok(())
     }
 
-    fn expand(&mut self, node: u32) -> Result<(), Box<Fault>> {
+    fn expand(&mut self, node: u32) -> ProofResult<()> {
         let SearchNode { literal: last, batch_end, .. } = self.nodes[node as usize];
         let uses = &self.uses[last as usize];
         let dependents = uses.dependents.get_or_init(|| self.bottom.dependents(last));
@@ -236,12 +236,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
     }
 
     #[inline]
-    fn try_literal(
-        &mut self,
-        parent: u32,
-        literal: u32,
-        sibling: Option<u32>,
-    ) -> Result<(), Box<Fault>> {
+    fn try_literal(&mut self, parent: u32, literal: u32, sibling: Option<u32>) -> ProofResult<()> {
         if self.evaluator.is_done() {
             return Ok(());
         }
@@ -270,7 +265,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
     }
 
     /// Counts each postponed node, and retains or prunes it as if it had never been postponed.
-    fn evaluate_postponed(&mut self, cancelled: &AtomicBool) -> Result<(), Box<Fault>> {
+    fn evaluate_postponed(&mut self, cancelled: &AtomicBool) -> ProofResult<()> {
         let (mut entered, now) = (None, self.note_best());
         for PostponedNode { node, sibling, bests } in std::mem::take(&mut self.postponed) {
             let SearchNode { parent, literal, extension, length, .. } = self.nodes[node as usize];

@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::loops::SearchJob;
 use super::theory_builder::TheoryBuilder;
 use super::worker::{JobResult, Worker};
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 
 /// How many jobs each thread may run ahead of the oldest unfinished one.
 const LOOKAHEAD: usize = 8;
@@ -24,7 +24,7 @@ struct PlannedJob {
     job: SearchJob,
     is_claimed: bool,
     cancelled: Arc<AtomicBool>,
-    result: Option<Result<JobResult, Box<Fault>>>,
+    result: Option<ProofResult<JobResult>>,
 }
 
 struct JobQueue<'l, 'p, 'w> {
@@ -34,14 +34,11 @@ struct JobQueue<'l, 'p, 'w> {
     /// The thread that has searched for each seed that is still to come.
     owners: HashMap<usize, ThreadId>,
     window: usize,
-    end: Option<Result<(), Box<Fault>>>,
+    end: Option<ProofResult<()>>,
 }
 
 /// Runs a cover loop to its end, with a thread for each worker.
-pub fn run(
-    builder: &mut TheoryBuilder<'_, '_>,
-    workers: &mut [Worker<'_>],
-) -> Result<(), Box<Fault>> {
+pub fn run(builder: &mut TheoryBuilder<'_, '_>, workers: &mut [Worker<'_>]) -> ProofResult<()> {
     let queue = Mutex::new(JobQueue {
         builder,
         slots: Vec::new(),
@@ -134,7 +131,7 @@ impl JobQueue<'_, '_, '_> {
         claimed
     }
 
-    fn finish(&mut self, end: Result<(), Box<Fault>>) {
+    fn finish(&mut self, end: ProofResult<()>) {
         self.slots.drain(..).for_each(|slot| slot.cancelled.store(true, Relaxed));
         self.end = Some(end);
     }

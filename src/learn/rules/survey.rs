@@ -9,7 +9,7 @@ use foldhash::HashSet;
 
 use super::saturate::{SaturationObserver, saturate};
 use super::worker::Worker;
-use crate::cover::Fault;
+use crate::cover::{Fault, ProofResult};
 use crate::learn::{Problem, Seed};
 use crate::task::{Mode, Role, is_refusal};
 use crate::term::{Functor, Stored, Value};
@@ -138,7 +138,7 @@ pub fn survey(
     target: Functor,
     (examples, order): (&[Stored], &[usize]),
     is_saturated: bool,
-) -> Result<Survey, Box<Fault>> {
+) -> ProofResult<Survey> {
     let mut problem = Problem { most_steps: MOST_STEPS_EACH, ..worker.problem.clone() };
     // A lazy predicate must answer as the others do only if saturation is to call it.
     let is_called =

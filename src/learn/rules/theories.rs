@@ -12,7 +12,7 @@ use super::strategy::climb::{LocalSearchSpace, PointScore, climb};
 use super::strategy::random::ClauseLengths;
 use super::trim;
 use super::worker::Worker;
-use crate::cover::{Coverer, Fault, bits};
+use crate::cover::{Coverer, ProofResult, bits};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
     Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralPool, PooledClause, Problem,
@@ -107,7 +107,7 @@ fn cover(
     coverer: &mut Coverer,
     pool: &LiteralPool,
     clause: &[LiteralId],
-) -> Result<Vec<u64>, Box<Fault>> {
+) -> ProofResult<Vec<u64>> {
     coverer.cover(&pool.clause(clause), &bits::range(0..problem.examples))
 }
 
@@ -120,10 +120,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
     }
 
     /// The clauses for a seed, unless no mode matches it.
-    fn new_space(
-        &mut self,
-        seed: usize,
-    ) -> Result<Option<(ClauseSpace<'p>, ClauseLengths)>, Box<Fault>> {
+    fn new_space(&mut self, seed: usize) -> ProofResult<Option<(ClauseSpace<'p>, ClauseLengths)>> {
         let TheorySpace { worker, pool, .. } = self;
         let (problem, settings) = (worker.problem, worker.problem.settings);
         let (mut random, seed) =
@@ -145,12 +142,8 @@ impl<'p> TheorySpace<'_, 'p, '_> {
     fn in_space<T>(
         &mut self,
         seed: usize,
-        work: impl FnOnce(
-            &mut ClauseSpace<'_>,
-            &ClauseLengths,
-            &mut LazyExpander<'_>,
-        ) -> Result<T, Box<Fault>>,
-    ) -> Result<Option<T>, Box<Fault>> {
+        work: impl FnOnce(&mut ClauseSpace<'_>, &ClauseLengths, &mut LazyExpander<'_>) -> ProofResult<T>,
+    ) -> ProofResult<Option<T>> {
         let (problem, pool) = (self.worker.problem, self.pool);
         if !self.spaces.contains_key(&seed) {
             let space = self.new_space(seed)?;
@@ -168,7 +161,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
         work(space, lengths, &mut versions).map(Some)
     }
 
-    fn random_member(&mut self, random: &mut ChaCha8Rng) -> Result<Option<MemberId>, Box<Fault>> {
+    fn random_member(&mut self, random: &mut ChaCha8Rng) -> ProofResult<Option<MemberId>> {
         let count = self.worker.problem.positives.len();
         let Some(seed) = (count > 0).then(|| random.random_range(0..count)) else {
             return Ok(None);
@@ -179,7 +172,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
         Ok(clause.filter(|clause| !clause.is_empty()).map(|clause| self.member(seed, clause)))
     }
 
-    fn verdict(&mut self, member: MemberId) -> Result<&(Vec<u64>, bool), Box<Fault>> {
+    fn verdict(&mut self, member: MemberId) -> ProofResult<&(Vec<u64>, bool)> {
         let (Worker { problem, coverer, hooks, .. }, known) =
             (&mut self.worker, &mut self.members[member]);
         if known.verdict.is_none() {
@@ -202,7 +195,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
 impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
     type Point = Vec<MemberId>;
 
-    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Vec<MemberId>>, Box<Fault>> {
+    fn start(&mut self, random: &mut ChaCha8Rng) -> ProofResult<Option<Vec<MemberId>>> {
         let problem = self.worker.problem;
         let size =
             random.random_range(1..=problem.settings.clauses.min(problem.positives.len().max(1)));
@@ -218,7 +211,7 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
         &mut self,
         theory: &Vec<MemberId>,
         random: &mut ChaCha8Rng,
-    ) -> Result<Vec<Vec<MemberId>>, Box<Fault>> {
+    ) -> ProofResult<Vec<Vec<MemberId>>> {
         let replacing =
             |at: usize, new: &[MemberId]| [&theory[..at], new, &theory[at + 1..]].concat();
         let mut neighbours: Vec<_> = (0..theory.len()).map(|at| replacing(at, &[])).collect();
@@ -239,7 +232,7 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
         Ok(neighbours)
     }
 
-    fn evaluate(&mut self, theory: &Vec<MemberId>, _: f64) -> Result<PointScore, Box<Fault>> {
+    fn evaluate(&mut self, theory: &Vec<MemberId>, _: f64) -> ProofResult<PointScore> {
         self.worker.coverer.prover().check_interrupt()?;
         let (problem, mut is_legal) = (self.worker.problem, true);
         let (positives, mut covered) =
@@ -270,7 +263,7 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
         least > 0.0 && self.best.1 >= least
     }
 
-    fn is_over(&mut self) -> Result<bool, Box<Fault>> {
+    fn is_over(&mut self) -> ProofResult<bool> {
         self.worker.coverer.prover().check_interrupt()?;
         Ok(self.best.1 >= 1.0
             || self.started.elapsed().as_secs_f64() >= self.worker.problem.settings.searchtime)

@@ -6,7 +6,7 @@ use super::loops::{CoverLoopState, SearchJob, TheoryUpdate};
 use super::replay::PastSearch;
 use super::why_not::MOST_FAILED;
 use super::worker::{JobResult, Worker};
-use crate::cover::{Fault, bits};
+use crate::cover::{ProofResult, bits};
 use crate::learn::{Event, Good, Problem, Watcher};
 use crate::model::{Rule, Theory};
 
@@ -104,7 +104,7 @@ impl<'p, 'w> TheoryBuilder<'p, 'w> {
     }
 
     /// Runs the cover loop to its end on this thread alone, traced if the task asks.
-    pub fn run_in_order(&mut self, worker: &mut Worker<'_>) -> Result<(), Box<Fault>> {
+    pub fn run_in_order(&mut self, worker: &mut Worker<'_>) -> ProofResult<()> {
         worker.assume(&self.theory.rules)?;
         while let Some(job) = self.progress.next_job() {
             let watcher = self.problem.is_traced().then_some(&mut *self.watcher);

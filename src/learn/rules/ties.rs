@@ -2,7 +2,7 @@
 
 use super::loops::{SearchGoal, SearchJob};
 use super::replay::{PastSearch, SearchReplayer};
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 use crate::cover::matcher::subsumes;
 use crate::learn::{Hypothesis, Label, Tie};
 use crate::task::Settings;
@@ -17,7 +17,7 @@ const MOST_TIES: usize = 100;
 pub fn ties(
     replayer: &mut SearchReplayer<'_, '_>,
     searches: &[PastSearch],
-) -> Result<Vec<Tie>, Box<Fault>> {
+) -> ProofResult<Vec<Tie>> {
     let given = replayer.problem.settings;
     let settings = Settings { nodes: given.nodes.saturating_mul(MORE_NODES), ..given.clone() };
     let mut ties = Vec::new();

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::evaluator::{BestClause, ClauseEvaluator};
+use super::evaluator::{ClauseEvaluator, FoundClause};
 use super::fold_cache::BottomCache;
-use crate::cover::{Clause, Coverer, Fault, Prover};
+use crate::cover::{Clause, Coverer, ProofResult, Prover};
 use crate::learn::{AcceptableClause, Hooks, Hypothesis, Problem, Seed};
 use crate::model::Rule;
 use crate::task::Task;
@@ -12,7 +12,7 @@ use crate::task::Task;
 /// What one job gave.
 #[derive(Default)]
 pub struct JobResult {
-    pub found: Option<BestClause>,
+    pub found: Option<FoundClause>,
     pub nodes: usize,
     pub noted: Vec<AcceptableClause>,
 }
@@ -43,11 +43,7 @@ pub struct Worker<'p> {
 }
 
 impl<'p> Worker<'p> {
-    pub fn new(
-        problem: &'p Problem<'p>,
-        task: &Task,
-        prover: Prover,
-    ) -> Result<Worker<'p>, Box<Fault>> {
+    pub fn new(problem: &'p Problem<'p>, task: &Task, prover: Prover) -> ProofResult<Worker<'p>> {
         let mut coverer = Coverer::new(prover, task.examples.all(), task.settings.cache_bytes());
         coverer.prover().assume_examples(problem.positives)?;
         Ok(Worker::on(problem, coverer, Arc::default()))
@@ -62,7 +58,7 @@ impl<'p> Worker<'p> {
     }
 
     /// Lets later clauses call these rules, unless the task says not to.
-    pub fn assume(&mut self, rules: &[Rule]) -> Result<(), Box<Fault>> {
+    pub fn assume(&mut self, rules: &[Rule]) -> ProofResult<()> {
         let mut rules = rules.iter().filter(|_| self.problem.settings.updateback);
         rules.try_for_each(|rule| self.coverer.prover().assume_clause(&rule.clause))
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::cover::{Arg, Clause, Coverer, Fault, Literal, Need, Prover, Relation, connected};
+use crate::cover::{Arg, Clause, Coverer, Literal, Need, ProofResult, Prover, Relation, connected};
 use crate::term::{Stored, Value};
 
 pub struct ProofCounter {
@@ -37,7 +37,7 @@ impl ProofCounter {
     }
 
     /// The proofs of a clause's body, or any number above `most` if they are above.
-    pub fn proofs(&mut self, clause: &[&Literal], most: usize) -> Result<usize, Box<Fault>> {
+    pub fn proofs(&mut self, clause: &[&Literal], most: usize) -> ProofResult<usize> {
         let policy = self.coverer.prover().policy();
         if policy.impure || policy.depth.is_some() {
             return self.plainly(clause, most);
@@ -63,7 +63,7 @@ impl ProofCounter {
         Ok(product)
     }
 
-    fn count(&mut self, clause: &[&Literal], most: usize) -> Result<usize, Box<Fault>> {
+    fn count(&mut self, clause: &[&Literal], most: usize) -> ProofResult<usize> {
         self.coverer.make_room();
         let mut values = vec![Value::NIL; clause.iter().map(|literal| literal.args.len()).sum()];
         let plan = JoinTree::new(&mut self.coverer, &clause[1..], &[]);
@@ -73,7 +73,7 @@ impl ProofCounter {
         }
     }
 
-    fn plainly(&mut self, clause: &[&Literal], most: usize) -> Result<usize, Box<Fault>> {
+    fn plainly(&mut self, clause: &[&Literal], most: usize) -> ProofResult<usize> {
         let mut count = 0;
         self.coverer.prover().each_proof(clause, [&self.head], |_, _| {
             count += 1;

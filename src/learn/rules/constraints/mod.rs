@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::evaluator::exceeds_language;
 use super::open_list::OpenList;
 use super::operators::ModeOperator;
-use crate::cover::{Clause, Fault, Literal, Template};
+use crate::cover::{Clause, Literal, ProofResult, Template};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
     AcceptableClause, ClauseScore, Event, Hypothesis, Label, LiteralPool, PooledClause,
@@ -69,7 +69,7 @@ fn search(
     target: Functor,
     result: &mut InducedConstraints,
     watcher: &mut Watcher<'_>,
-) -> Result<(), Box<Fault>> {
+) -> ProofResult<()> {
     let (settings, pool, started) = (problem.settings, LiteralPool::default(), Instant::now());
     let mut tell = |event: Event<'_>| _ = problem.is_traced().then(|| watcher(event));
     tell(Event::Searching(Label::WORST));

@@ -55,7 +55,7 @@ pub enum CandidateStatus {
 
 /// The best clause of a search.
 #[derive(Clone)]
-pub struct BestClause {
+pub struct FoundClause {
     pub clause: Clause,
     pub label: Label,
     /// The positives in play that it covers, and under `posonly` the random examples too.

@@ -1,7 +1,7 @@
 //! Counts the examples that a candidate covers, from known sets where there are any.
 
 use super::{CandidateClause, ClauseEvaluator};
-use crate::cover::{Extension, Fault};
+use crate::cover::{Extension, ProofResult};
 use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::task::Sign;
 
@@ -50,7 +50,7 @@ impl ClauseEvaluator<'_> {
         counting: CoverSource<'_>,
         sign: Sign,
         most: usize,
-    ) -> Result<usize, Box<Fault>> {
+    ) -> ProofResult<usize> {
         match counting {
             CoverSource::Known(cover) => Ok(self.covers.count(cover, sign, most, self.coverer)),
             CoverSource::Testing(parents, test) => {
@@ -66,7 +66,7 @@ impl ClauseEvaluator<'_> {
         candidate: &CandidateClause<'_>,
         counting: CoverSource<'_>,
         most: usize,
-    ) -> Result<Option<(usize, usize)>, Box<Fault>> {
+    ) -> ProofResult<Option<(usize, usize)>> {
         let negatives = self.count(counting, Sign::Negative, most)?;
         if negatives > most {
             return Ok(None);
@@ -80,7 +80,7 @@ impl ClauseEvaluator<'_> {
         &mut self,
         candidate: &CandidateClause<'_>,
         counting: CoverSource<'_>,
-    ) -> Result<Option<(usize, usize)>, Box<Fault>> {
+    ) -> ProofResult<Option<(usize, usize)>> {
         let positives = self.count(counting, Sign::Positive, usize::MAX)?;
         if self.is_discarded(candidate, positives) {
             return Ok(None);

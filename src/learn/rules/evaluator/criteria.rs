@@ -1,7 +1,7 @@
 //! What the settings and the user's hooks ask of a clause, and when it can no longer win.
 
 use super::{CandidateClause, ClauseEvaluator};
-use crate::cover::{Clause, Fault, Literal};
+use crate::cover::{Clause, Literal, ProofResult};
 use crate::learn::{Event, Label};
 use crate::task::settings::{Evalfn, Search};
 use crate::task::{Settings, Sign};
@@ -79,10 +79,7 @@ impl ClauseEvaluator<'_> {
     }
 
     /// Whether `prune/1`, `language` or `newvars` rules a clause out.
-    pub(super) fn is_forbidden(
-        &mut self,
-        candidate: &CandidateClause<'_>,
-    ) -> Result<bool, Box<Fault>> {
+    pub(super) fn is_forbidden(&mut self, candidate: &CandidateClause<'_>) -> ProofResult<bool> {
         let literals = candidate.literals();
         let reason =
             if self.hooks.prunes && self.hooks.is_pruned(self.coverer.prover(), &literals)? {
@@ -102,7 +99,7 @@ impl ClauseEvaluator<'_> {
         &mut self,
         candidate: &CandidateClause<'_>,
         label: Label,
-    ) -> Result<bool, Box<Fault>> {
+    ) -> ProofResult<bool> {
         let Label { positives, negatives, score, .. } = label;
         // A clause that covers nothing has an accuracy of NaN, which fails here.
         let meets_settings = negatives <= self.settings.noise

@@ -5,13 +5,13 @@ mod candidate;
 mod count;
 mod criteria;
 
-pub use candidate::{BestClause, CandidateClause, CandidateStatus, RetainedClause};
+pub use candidate::{CandidateClause, CandidateStatus, FoundClause, RetainedClause};
 pub use criteria::exceeds_language;
 
 use super::covers::{CoverStore, LazyCover};
 use super::loops::SearchGoal;
 use super::worker::Worker;
-use crate::cover::{Coverer, Extension, Fault, bits};
+use crate::cover::{Coverer, Extension, ProofResult, bits};
 use crate::learn::{
     AcceptableClause, ClauseScore, ClauseScorer, Event, Hooks, Hypothesis, Label, Problem, Watcher,
 };
@@ -31,7 +31,7 @@ pub struct ClauseEvaluator<'a> {
     pub scorer: ClauseScorer,
     /// The label to beat, and the clause that has it if this search found one.
     pub best: Label,
-    pub found: Option<BestClause>,
+    pub found: Option<FoundClause>,
     pub nodes: usize,
     pub noted: Vec<AcceptableClause>,
     /// Whether acceptable clauses that do not win are of interest.
@@ -103,7 +103,7 @@ impl<'a> ClauseEvaluator<'a> {
     pub fn evaluate(
         &mut self,
         candidate: &CandidateClause<'_>,
-    ) -> Result<Option<RetainedClause>, Box<Fault>> {
+    ) -> ProofResult<Option<RetainedClause>> {
         self.nodes += 1;
         if self.is_traced {
             self.tell(Event::Candidate(&candidate.literals()));
@@ -139,7 +139,7 @@ impl<'a> ClauseEvaluator<'a> {
     pub fn evaluate_or_postpone(
         &mut self,
         candidate: &CandidateClause<'_>,
-    ) -> Result<CandidateStatus, Box<Fault>> {
+    ) -> ProofResult<CandidateStatus> {
         let fate = |retained: Option<RetainedClause>| {
             retained.map_or(CandidateStatus::Discarded, CandidateStatus::Retained)
         };
@@ -173,7 +173,7 @@ impl<'a> ClauseEvaluator<'a> {
         &mut self,
         candidate: &CandidateClause<'_>,
         best: Label,
-    ) -> Result<Option<RetainedClause>, Box<Fault>> {
+    ) -> ProofResult<Option<RetainedClause>> {
         let Some((counting, extension)) = self.counting(candidate, usize::MAX) else {
             return Ok(None);
         };
@@ -193,7 +193,7 @@ impl<'a> ClauseEvaluator<'a> {
         extension: Extension,
         positives: usize,
         negatives: usize,
-    ) -> Result<Option<RetainedClause>, Box<Fault>> {
+    ) -> ProofResult<Option<RetainedClause>> {
         let is_last = self.is_last(candidate);
         if candidate.next.is_none() {
             self.scorer.head = Some((positives, negatives));
@@ -223,7 +223,7 @@ impl<'a> ClauseEvaluator<'a> {
         &mut self,
         candidate: &CandidateClause<'_>,
         counts: [usize; 3],
-    ) -> Result<ClauseScore, Box<Fault>> {
+    ) -> ProofResult<ClauseScore> {
         if self.settings.evalfn != Evalfn::User {
             return Ok(self.scorer.score(counts[0], counts[1], counts[2]));
         }
@@ -241,12 +241,12 @@ impl<'a> ClauseEvaluator<'a> {
         let built = self.covers.build(cover, self.coverer);
         let covered = self.covers.positives(built).to_vec();
         self.found =
-            Some(BestClause { clause: candidate.clause(), label, covered, lemmas: Vec::new() });
+            Some(FoundClause { clause: candidate.clause(), label, covered, lemmas: Vec::new() });
         self.set_best(label);
         self.is_perfect |= matches!(self.aim, SearchGoal::Score(enough) if label.score >= enough);
     }
 
-    fn tell_violation(&mut self, candidate: &CandidateClause<'_>) -> Result<(), Box<Fault>> {
+    fn tell_violation(&mut self, candidate: &CandidateClause<'_>) -> ProofResult<()> {
         if self.hooks.has_constraints()
             && self.hooks.breaks_constraint(self.coverer.prover(), &candidate.literals())?
         {

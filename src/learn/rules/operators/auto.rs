@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
 use super::subsume::SeedBound;
 use crate::atom;
-use crate::cover::{Arg, Clause, Fault, Literal, Prover};
+use crate::cover::{Arg, Clause, Literal, ProofResult, Prover};
 use crate::learn::refine::{
     Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
 };
@@ -50,7 +50,7 @@ impl<'p> ModeConstants<'p> {
         prover: &mut Prover,
         mode: &'p Mode,
         bottom: Option<&BottomClause>,
-    ) -> Result<ModeConstants<'p>, Box<Fault>> {
+    ) -> ProofResult<ModeConstants<'p>> {
         let is_lazy = problem.bias.traits.lazy.contains(&mode.predicate());
         let mut constants = vec![Vec::new(); mode.places.len()];
         for (place, kind) in mode.marked(Role::Constant) {
@@ -73,7 +73,7 @@ impl<'p> ModeConstants<'p> {
         after: Option<&ClauseVariables>,
         pool: &LiteralPool,
         all: &mut Vec<LiteralId>,
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         let (is_head, none) = (after.is_none(), ClauseVariables::default());
         let (variables, mut places) = (after.unwrap_or(&none), self.mode.places.clone());
         if is_head {
@@ -119,7 +119,7 @@ impl<'p> ModeOperator<'p> {
         pool: &LiteralPool,
         target: Functor,
         bottom: Option<&BottomClause>,
-    ) -> Result<ModeOperator<'p>, Box<Fault>> {
+    ) -> ProofResult<ModeOperator<'p>> {
         let of_target = |mode: &&Mode| mode.predicate() == target;
         let mut modes = problem.bias.head_modes.iter().filter(of_target).collect_vec();
         if modes.is_empty() {
@@ -140,7 +140,7 @@ impl<'p> ModeOperator<'p> {
         &mut self,
         pool: &LiteralPool,
         clause: &[LiteralId],
-    ) -> Result<Vec<LiteralId>, Box<Fault>> {
+    ) -> ProofResult<Vec<LiteralId>> {
         let literals = pool.literals(clause);
         let typed = clause.iter().flat_map(|&id| &pool[id].kinds).unique();
         let next =
@@ -181,7 +181,7 @@ pub fn run(
     bound: &SeedBound<'_>,
     seed: Seed<'_>,
     bottom: Option<&BottomClause>,
-) -> Result<(), Box<Fault>> {
+) -> ProofResult<()> {
     let (evaluator, pool) = (&mut search.tester.evaluator, search.tester.pool);
     let target = seed.atom.term().functor().expect("an example is callable");
     let lookahead = evaluator.settings.lookahead;
@@ -203,7 +203,7 @@ fn extend(
     clause: &[LiteralId],
     origin: ClauseOrigin,
     more: usize,
-) -> Result<(), Box<Fault>> {
+) -> ProofResult<()> {
     let (pool, longest) = (search.tester.pool, search.tester.evaluator.settings.clauselength);
     let additions =
         if clause.is_empty() { modes.heads.clone() } else { modes.additions(pool, clause)? };

@@ -1,7 +1,7 @@
 //! Branch and bound over the clauses that a refinement operator offers.
 
-use super::tester::{ClauseTester, KnownCovers};
-use crate::cover::{Clause, Fault};
+use super::tester::{KnownCovers, RefinementTester};
+use crate::cover::{Clause, ProofResult};
 use crate::learn::rules::covers::{LazyCover, StoredCover};
 use crate::learn::rules::evaluator::RetainedClause;
 use crate::learn::rules::open_list::OpenList;
@@ -32,25 +32,22 @@ pub struct ClauseOrigin {
 }
 
 pub struct BranchAndBound<'a, 't> {
-    pub tester: &'a mut ClauseTester<'t>,
+    pub tester: &'a mut RefinementTester<'t>,
     pub nodes: Vec<RefinementNode>,
     open: OpenList,
 }
 
 impl<'a, 't> BranchAndBound<'a, 't> {
-    pub fn new(tester: &'a mut ClauseTester<'t>) -> Self {
-        BranchAndBound {
-            open: OpenList::new(tester.evaluator.settings.search),
-            tester,
-            nodes: Vec::new(),
-        }
+    pub fn new(tester: &'a mut RefinementTester<'t>) -> Self {
+        let open = OpenList::new(tester.evaluator.settings.search);
+        BranchAndBound { tester, nodes: Vec::new(), open }
     }
 
     /// Calls `expand` for the start, with no node, and then for each node in its turn.
     pub fn run(
         mut self,
-        mut expand: impl FnMut(&mut Self, Option<usize>) -> Result<(), Box<Fault>>,
-    ) -> Result<(), Box<Fault>> {
+        mut expand: impl FnMut(&mut Self, Option<usize>) -> ProofResult<()>,
+    ) -> ProofResult<()> {
         let (settings, pool, mut node) = (self.tester.evaluator.settings, self.tester.pool, None);
         loop {
             let (first, best) = (self.nodes.len(), self.tester.evaluator.best);
@@ -74,7 +71,7 @@ impl<'a, 't> BranchAndBound<'a, 't> {
     }
 
     /// Makes a node's clause the one at hand, so that its cover need not be found again.
-    pub fn resume(&mut self, node: usize) -> Result<(), Box<Fault>> {
+    pub fn resume(&mut self, node: usize) -> ProofResult<()> {
         if self.nodes[node].is_proved {
             let cover = self.cover(node);
             self.tester.resume(&self.nodes[node].clause, cover)?;
@@ -83,23 +80,17 @@ impl<'a, 't> BranchAndBound<'a, 't> {
     }
 
     /// Evaluates a clause, unless it is skipped uncounted. Says whether it became a node.
-    pub fn offer(
-        &mut self,
-        clause: &[LiteralId],
-        origin: ClauseOrigin,
-    ) -> Result<bool, Box<Fault>> {
+    pub fn offer(&mut self, clause: &[LiteralId], origin: ClauseOrigin) -> ProofResult<bool> {
         let (settings, pool) = (self.tester.evaluator.settings, self.tester.pool);
         let length = pool.length(clause);
         if self.tester.is_done()
             || length + origin.distance > settings.clauselength
             || clause.len() > Clause::MOST_LITERALS
-            || settings.check_redundant
-                && hooks::is_redundant(
-                    self.tester.evaluator.coverer.prover(),
-                    &pool.literals(clause),
-                    false,
-                )?
         {
+            return Ok(false);
+        }
+        let prover = self.tester.evaluator.coverer.prover();
+        if settings.check_redundant && hooks::is_redundant(prover, &pool.literals(clause), false)? {
             return Ok(false);
         }
         if settings.refinement() != Refine::Bottom {

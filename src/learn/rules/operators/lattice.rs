@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
-use crate::cover::{Arg, Fault};
+use crate::cover::{Arg, ProofResult};
 use crate::learn::rules::bottom::HEAD;
 use crate::learn::rules::trim::TrimmedBottom;
 use crate::learn::{LiteralId, LiteralPool, with};
@@ -16,7 +16,7 @@ struct BottomLattice<'b> {
     nodes: Vec<(u32, usize)>,
 }
 
-pub fn run(search: BranchAndBound<'_, '_>, trimmed: &TrimmedBottom) -> Result<(), Box<Fault>> {
+pub fn run(search: BranchAndBound<'_, '_>, trimmed: &TrimmedBottom) -> ProofResult<()> {
     let (pool, bottom) = (search.tester.pool, &trimmed.bottom);
     let ids = pool.add_clause(search.tester.evaluator.problem, &bottom.clause, &bottom.roles);
     let mut dependents = HashMap::default();
@@ -64,7 +64,7 @@ impl BottomLattice<'_> {
         parent: usize,
         literal: u32,
         sibling: Option<usize>,
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         let (pool, id) = (search.tester.pool, self.ids[literal as usize]);
         if search.tester.is_done()
             || search.tester.evaluator.settings.splitvars && is_implied(pool, clause, id)

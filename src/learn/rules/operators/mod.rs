@@ -15,10 +15,10 @@ mod whole;
 
 pub use auto::ModeOperator;
 pub use space::{ClauseSpace, LazyExpander};
-pub use tester::{ClauseTester, KnownCovers, ScoredExamples};
+pub use tester::{KnownCovers, RefinementTester, ScoredExamples};
 
 use super::trim::TrimmedBottom;
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 use crate::learn::Seed;
 use crate::task::settings::Refine;
 use branch_and_bound::BranchAndBound;
@@ -26,10 +26,10 @@ use subsume::SeedBound;
 
 /// Searches until a stopping rule holds, and leaves the result with the tester's evaluator.
 pub fn search(
-    tester: &mut ClauseTester<'_>,
+    tester: &mut RefinementTester<'_>,
     seed: Seed<'_>,
     trimmed: Option<&TrimmedBottom>,
-) -> Result<(), Box<Fault>> {
+) -> ProofResult<()> {
     let (settings, bottom) = (tester.evaluator.settings, trimmed.map(|trimmed| &*trimmed.bottom));
     let search = BranchAndBound::new(tester);
     match (settings.refinement(), trimmed) {

@@ -2,15 +2,16 @@
 
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
+use smallvec::SmallVec;
 
 use super::auto::ModeOperator;
-use crate::cover::{Clause, Fault, Prover};
+use crate::cover::{Clause, ProofResult, Prover};
 use crate::learn::rules::bottom::BottomClause;
 use crate::learn::{LiteralId, LiteralPool, PooledClause, Problem, Seed, with};
 
 /// Gives the literals that lazy evaluation makes of one at the end of a clause.
-pub type LazyExpander<'v> = dyn FnMut(&[LiteralId], LiteralId) -> Result<smallvec::SmallVec<[LiteralId; 2]>, Box<Fault>>
-    + 'v;
+pub type LazyExpander<'v> =
+    dyn FnMut(&[LiteralId], LiteralId) -> ProofResult<SmallVec<[LiteralId; 2]>> + 'v;
 
 pub struct ClauseSpace<'p> {
     pool: &'p LiteralPool,
@@ -38,7 +39,7 @@ impl<'p> ClauseSpace<'p> {
         pool: &'p LiteralPool,
         seed: Seed<'_>,
         bottom: Option<&BottomClause>,
-    ) -> Result<ClauseSpace<'p>, Box<Fault>> {
+    ) -> ProofResult<ClauseSpace<'p>> {
         let source = match bottom {
             Some(bottom) => {
                 let (ids, mut free) =
@@ -63,7 +64,7 @@ impl<'p> ClauseSpace<'p> {
     }
 
     /// The literals that can come next. The first is a head.
-    pub fn additions(&mut self, clause: &[LiteralId]) -> Result<Vec<LiteralId>, Box<Fault>> {
+    pub fn additions(&mut self, clause: &[LiteralId]) -> ProofResult<Vec<LiteralId>> {
         let pool = self.pool;
         Ok(match &mut self.source {
             LiteralSource::Bottom { head, .. } if clause.is_empty() => vec![*head],
@@ -92,7 +93,7 @@ impl<'p> ClauseSpace<'p> {
         &mut self,
         clause: &[LiteralId],
         versions: &mut LazyExpander<'_>,
-    ) -> Result<Vec<PooledClause>, Box<Fault>> {
+    ) -> ProofResult<Vec<PooledClause>> {
         let without = |at: usize| {
             clause[..at].iter().chain(&clause[at + 1..]).copied().collect::<PooledClause>()
         };
@@ -114,7 +115,7 @@ impl<'p> ClauseSpace<'p> {
         length: usize,
         random: &mut ChaCha8Rng,
         versions: &mut LazyExpander<'_>,
-    ) -> Result<PooledClause, Box<Fault>> {
+    ) -> ProofResult<PooledClause> {
         let mut clause = PooledClause::new();
         while clause.is_empty() || self.pool.length(&clause) < length {
             let Some(&next) = self.additions(&clause)?.choose(random) else { break };
@@ -129,7 +130,7 @@ impl<'p> ClauseSpace<'p> {
         &mut self,
         probes: usize,
         random: &mut ChaCha8Rng,
-    ) -> Result<Vec<f64>, Box<Fault>> {
+    ) -> ProofResult<Vec<f64>> {
         let mut counts = vec![0.0; self.longest];
         for _ in 0..probes {
             let (mut clause, mut paths) = (PooledClause::new(), 1.0_f64);

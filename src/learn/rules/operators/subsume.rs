@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::tester::ClauseTester;
-use crate::cover::{Arg, Fault, Literal, Template};
+use super::tester::RefinementTester;
+use crate::cover::{Arg, Literal, ProofResult, Template};
 use crate::engine::Machine;
 use crate::learn::rules::bottom::BottomClause;
 use crate::learn::{LiteralId, PooledLiteral, Seed};
@@ -61,9 +61,9 @@ impl<'a> SeedBound<'a> {
 
     pub fn admits(
         &self,
-        tester: &mut ClauseTester<'_>,
+        tester: &mut RefinementTester<'_>,
         clause: &[LiteralId],
-    ) -> Result<bool, Box<Fault>> {
+    ) -> ProofResult<bool> {
         let (pool, problem) = (tester.pool, tester.evaluator.problem);
         // The constants of a lazy literal need not be those that the seed would give it.
         let is_lazy = |pooled: &PooledLiteral| {

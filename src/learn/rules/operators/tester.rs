@@ -9,7 +9,7 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::whole::SldProofCache;
-use crate::cover::{Body, Extension, Fault, Prepared, bits};
+use crate::cover::{Body, Extension, Prepared, ProofResult, bits};
 use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::learn::rules::evaluator::{CandidateClause, ClauseEvaluator, RetainedClause};
 use crate::learn::{Event, FeatureQuota, LazyEvaluator, LiteralId, LiteralPool};
@@ -41,7 +41,7 @@ pub struct KnownCovers {
     pub sibling: Option<(StoredCover, usize)>,
 }
 
-pub struct ClauseTester<'t> {
+pub struct RefinementTester<'t> {
     pub evaluator: ClauseEvaluator<'t>,
     pub pool: &'t LiteralPool,
     scope: &'t ScoredExamples,
@@ -56,7 +56,7 @@ pub struct ClauseTester<'t> {
     lazy: LazyEvaluator,
 }
 
-impl<'t> ClauseTester<'t> {
+impl<'t> RefinementTester<'t> {
     pub fn new(
         mut evaluator: ClauseEvaluator<'t>,
         pool: &'t LiteralPool,
@@ -66,7 +66,7 @@ impl<'t> ClauseTester<'t> {
         let everything = evaluator.covers.add(&scope.examples, &scope.positives);
         let (quota, prepared, links, lazy) = Default::default();
         let (started, body) = (Instant::now(), None);
-        ClauseTester {
+        RefinementTester {
             evaluator,
             pool,
             scope,
@@ -88,8 +88,8 @@ impl<'t> ClauseTester<'t> {
             || self.quota.is_reached(&self.evaluator.noted, self.evaluator.problem)
     }
 
-    /// Like [`ClauseTester::is_done`], but also looks at the clock and at other threads.
-    pub fn is_over(&mut self) -> Result<bool, Box<Fault>> {
+    /// Like [`RefinementTester::is_done`], but also looks at the clock and at other threads.
+    pub fn is_over(&mut self) -> ProofResult<bool> {
         self.evaluator.coverer.prover().check_interrupt()?;
         let limit = self.evaluator.settings.searchtime;
         let is_late = limit.is_finite() && self.started.elapsed().as_secs_f64() >= limit;
@@ -109,7 +109,7 @@ impl<'t> ClauseTester<'t> {
         &mut self,
         clause: &[LiteralId],
         hints: KnownCovers,
-    ) -> Result<Option<RetainedClause>, Box<Fault>> {
+    ) -> ProofResult<Option<RetainedClause>> {
         let (pool, split) = (self.pool, (clause.len() - 1).max(1));
         let (prefix, last) = (&clause[..split], clause.get(split).copied());
         let whole = self.whole_cover(clause, hints.parent)?;
@@ -138,11 +138,7 @@ impl<'t> ClauseTester<'t> {
     }
 
     /// Makes a clause the one at hand, given its cover.
-    pub fn resume(
-        &mut self,
-        clause: &[LiteralId],
-        cover: (StoredCover, usize),
-    ) -> Result<(), Box<Fault>> {
+    pub fn resume(&mut self, clause: &[LiteralId], cover: (StoredCover, usize)) -> ProofResult<()> {
         self.enter(clause, false)?;
         self.links[clause.len() - 1].cover = Some(cover);
         Ok(())
@@ -154,7 +150,7 @@ impl<'t> ClauseTester<'t> {
         &mut self,
         clause: &[LiteralId],
         next: LiteralId,
-    ) -> Result<SmallVec<[LiteralId; 2]>, Box<Fault>> {
+    ) -> ProofResult<SmallVec<[LiteralId; 2]>> {
         if !self.pool[next].awaits {
             return Ok(smallvec::smallvec![next]);
         }
@@ -170,14 +166,14 @@ impl<'t> ClauseTester<'t> {
 
     /// The cover of a clause, and the number of its positives.
     #[inline]
-    fn cover(&mut self, clause: &[LiteralId]) -> Result<(StoredCover, usize), Box<Fault>> {
+    fn cover(&mut self, clause: &[LiteralId]) -> ProofResult<(StoredCover, usize)> {
         self.enter(clause, true)?;
         Ok(self.links[clause.len() - 1].cover.expect("it has just been found"))
     }
 
     /// Makes the body and the links those of a clause.
     #[inline]
-    fn enter(&mut self, clause: &[LiteralId], needs_cover: bool) -> Result<(), Box<Fault>> {
+    fn enter(&mut self, clause: &[LiteralId], needs_cover: bool) -> ProofResult<()> {
         let same = |(link, id): &(&PrefixLiteral, &LiteralId)| link.id == **id;
         let mut common = self.links.iter().zip(clause).take_while(same).count();
         let is_same = common == clause.len() && common == self.links.len();
@@ -191,7 +187,7 @@ impl<'t> ClauseTester<'t> {
         self.rebuild(clause, needs_cover)
     }
 
-    fn rebuild(&mut self, clause: &[LiteralId], needs_cover: bool) -> Result<(), Box<Fault>> {
+    fn rebuild(&mut self, clause: &[LiteralId], needs_cover: bool) -> ProofResult<()> {
         clause[1..].iter().for_each(|&id| self.prepare(id));
         if self.links.is_empty() {
             let body = self.evaluator.coverer.body(&self.pool[clause[0]].literal);
@@ -260,7 +256,7 @@ impl<'t> ClauseTester<'t> {
     }
 
     /// Whether a clause is taken to cover what its parent does, because it breaks a constraint.
-    pub fn skips_proof(&mut self, clause: &[LiteralId]) -> Result<bool, Box<Fault>> {
+    pub fn skips_proof(&mut self, clause: &[LiteralId]) -> ProofResult<bool> {
         let ClauseEvaluator { settings, hooks, coverer, .. } = &mut self.evaluator;
         Ok(settings.lazy_on_contradiction
             && hooks.breaks_constraint(coverer.prover(), &self.pool.literals(clause))?)
@@ -272,7 +268,7 @@ impl<'t> ClauseTester<'t> {
         &mut self,
         clause: &[LiteralId],
         parent: Option<StoredCover>,
-    ) -> Result<Option<StoredCover>, Box<Fault>> {
+    ) -> ProofResult<Option<StoredCover>> {
         let parent = parent.unwrap_or(self.everything);
         if self.skips_proof(clause)? {
             return Ok(Some(parent));

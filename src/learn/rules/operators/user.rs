@@ -5,9 +5,9 @@ use indexmap::IndexSet;
 
 use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
 use super::subsume::SeedBound;
-use super::tester::ClauseTester;
+use super::tester::RefinementTester;
 use crate::atom;
-use crate::cover::{Fault, Literal, Template};
+use crate::cover::{Fault, Literal, ProofResult, Template};
 use crate::learn::hooks::{continue_if, misuse};
 use crate::learn::lazy::places_of;
 use crate::learn::{LiteralId, LiteralPool, PooledClause, PooledLiteral, Problem, with};
@@ -17,7 +17,7 @@ use crate::term::{Atom, Functor, Stored, Term};
 /// An operator that gives more refinements of one clause than this is taken not to end.
 const MOST_REFINEMENTS: usize = 1_000_000;
 
-pub fn run(search: BranchAndBound<'_, '_>, bound: &SeedBound<'_>) -> Result<(), Box<Fault>> {
+pub fn run(search: BranchAndBound<'_, '_>, bound: &SeedBound<'_>) -> ProofResult<()> {
     // Each node's clause as the operator wrote it, which is how it expects it back.
     let mut written: Vec<Stored> = Vec::new();
     let mut impure = HashMap::default();
@@ -66,7 +66,7 @@ pub fn run(search: BranchAndBound<'_, '_>, bound: &SeedBound<'_>) -> Result<(), 
     })
 }
 
-fn refinements_of(tester: &mut ClauseTester<'_>, term: &Stored) -> Result<Vec<Stored>, Box<Fault>> {
+fn refinements_of(tester: &mut RefinementTester<'_>, term: &Stored) -> ProofResult<Vec<Stored>> {
     let mut refinements = Vec::new();
     tester.evaluator.coverer.prover().scope(|prover| {
         let heap = prover.machine.heap_mut();
@@ -127,9 +127,9 @@ fn flattened(body: Term<'_>) -> Vec<Term<'_>> {
 
 /// The clauses that come of evaluating a clause's lazy literals, from left to right.
 fn evaluated(
-    tester: &mut ClauseTester<'_>,
+    tester: &mut RefinementTester<'_>,
     clause: &[LiteralId],
-) -> Result<Vec<PooledClause>, Box<Fault>> {
+) -> ProofResult<Vec<PooledClause>> {
     let mut prefixes = vec![PooledClause::from_slice(&clause[..1])];
     for &next in &clause[1..] {
         for prefix in std::mem::take(&mut prefixes) {

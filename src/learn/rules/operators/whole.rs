@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
-use crate::cover::{Clause, Fault, Prover, bits};
+use crate::cover::{Clause, ProofResult, Prover, bits};
 use crate::learn::hooks;
 use crate::learn::rules::evaluator::ClauseEvaluator;
 use crate::task::settings::ProofStrategy;
@@ -31,13 +31,13 @@ impl SldProofCache {
         within: &[u64],
         most: usize,
         cover: &mut [u64],
-    ) -> Result<usize, Box<Fault>> {
+    ) -> ProofResult<usize> {
         let clause = clause.without_cuts().unwrap_or_else(|| clause.clone()).renumbered();
         let (literals, problem) = (Vec::from_iter(&clause.literals), evaluator.problem);
         let (atoms, prover) = (evaluator.coverer.examples().clone(), evaluator.coverer.prover());
         let mut each =
             |[tried, covered]: &mut ProvedExamples,
-             prove: &mut dyn FnMut(&Stored) -> Result<bool, Box<Fault>>| {
+             prove: &mut dyn FnMut(&Stored) -> ProofResult<bool>| {
                 let mut count = 0;
                 for at in bits::members(within) {
                     if !bits::contains(tried, at) && prove(&atoms[at])? {

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::RunningJob;
 use crate::atom;
-use crate::cover::{Clause, Fault};
+use crate::cover::{Clause, Fault, ProofResult};
 use crate::engine::{Definition, clause_parts};
 use crate::learn::hooks::continue_if;
 use crate::learn::rules::operators::KnownCovers;
@@ -22,7 +22,7 @@ const MOST_EXPLANATIONS: usize = 100_000;
 
 impl RunningJob<'_, '_, '_> {
     /// The best clauses that come of any explanation of the seed.
-    pub(super) fn abduce(&mut self, seed: Seed<'_>) -> Result<JobResult, Box<Fault>> {
+    pub(super) fn abduce(&mut self, seed: Seed<'_>) -> ProofResult<JobResult> {
         let given = self.worker.problem.settings;
         let settings = Settings { proof_strategy: ProofStrategy::Sld, ..given.clone() };
         let (mut outcome, mut atoms) = (JobResult::default(), IndexSet::new());
@@ -37,7 +37,7 @@ impl RunningJob<'_, '_, '_> {
     }
 
     /// Each explanation, as a list of atoms.
-    fn explanations(&mut self, seed: Seed<'_>) -> Result<IndexSet<Stored>, Box<Fault>> {
+    fn explanations(&mut self, seed: Seed<'_>) -> ProofResult<IndexSet<Stored>> {
         let (problem, prover) = (self.worker.problem, self.worker.coverer.prover());
         let (abducible, program) = (&problem.bias.traits.abducible, prover.machine.program());
         let leads_on = |clause: &Stored| {
@@ -83,7 +83,7 @@ impl RunningJob<'_, '_, '_> {
         explanation: &Stored,
         numbered: &mut IndexSet<Stored>,
         settings: &Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let (problem, mut total, mut clauses) =
             (self.worker.problem, JobResult::default(), Vec::<Clause>::new());
         'atoms: for atom in

@@ -1,6 +1,7 @@
 //! Randomised local search, over clauses or over theories: GSAT, Walksat (Selman, Kautz and Cohen
 //! 1994), Metropolis, and rapid restarts.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::Hash;
 
@@ -9,7 +10,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 use crate::learn::rules::open_list::rank;
 use crate::learn::{ClauseScore, Event};
 use crate::task::Settings;
@@ -27,17 +28,17 @@ pub struct PointScore {
 pub trait LocalSearchSpace {
     type Point: Clone + Eq + Hash;
 
-    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<Self::Point>, Box<Fault>>;
+    fn start(&mut self, random: &mut ChaCha8Rng) -> ProofResult<Option<Self::Point>>;
     fn neighbours(
         &mut self,
         point: &Self::Point,
         random: &mut ChaCha8Rng,
-    ) -> Result<Vec<Self::Point>, Box<Fault>>;
+    ) -> ProofResult<Vec<Self::Point>>;
     /// A point that cannot rise above `floor` may be given any score that is not above it.
-    fn evaluate(&mut self, point: &Self::Point, floor: f64) -> Result<PointScore, Box<Fault>>;
+    fn evaluate(&mut self, point: &Self::Point, floor: f64) -> ProofResult<PointScore>;
     /// Whether a point has been found that is good enough for rapid restarts to stop at.
     fn is_satisfied(&self) -> bool;
-    fn is_over(&mut self) -> Result<bool, Box<Fault>>;
+    fn is_over(&mut self) -> ProofResult<bool>;
     fn tell(&mut self, event: Event<'_>);
 }
 
@@ -55,7 +56,7 @@ pub fn climb(
     space: &mut impl LocalSearchSpace,
     settings: &Settings,
     random: &mut ChaCha8Rng,
-) -> Result<(), Box<Fault>> {
+) -> ProofResult<()> {
     let kind =
         if settings.search == Search::MarkovChain { RlsType::Anneal } else { settings.rls_type };
     for number in 1..=settings.tries {
@@ -79,7 +80,7 @@ pub fn climb(
 }
 
 impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
-    fn may_move(&mut self, number: usize) -> Result<bool, Box<Fault>> {
+    fn may_move(&mut self, number: usize) -> ProofResult<bool> {
         let may = number <= self.settings.moves
             && self.evaluated < self.settings.nodes
             && !self.space.is_over()?;
@@ -90,7 +91,7 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
     }
 
     /// The neighbours not yet visited, as many as may still be evaluated.
-    fn ahead(&mut self, point: L::Point) -> Result<Vec<L::Point>, Box<Fault>> {
+    fn ahead(&mut self, point: L::Point) -> ProofResult<Vec<L::Point>> {
         let mut neighbours = self.space.neighbours(&point, self.random)?;
         self.visited.insert(point);
         neighbours.retain(|neighbour| !self.visited.contains(neighbour));
@@ -100,7 +101,7 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
     }
 
     /// Moves to the best neighbour or, with the chance `walk`, to any that is promising.
-    fn hill_climb(&mut self, mut point: L::Point, walk: f64) -> Result<(), Box<Fault>> {
+    fn hill_climb(&mut self, mut point: L::Point, walk: f64) -> ProofResult<()> {
         let mut number = 1;
         while self.may_move(number)? {
             let (mut best, mut floor, mut promising) = (None, f64::NEG_INFINITY, Vec::new());
@@ -123,7 +124,7 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
     }
 
     /// Tries one neighbour at a time, and moves down with a chance that decays with the drop.
-    fn anneal(&mut self, mut point: L::Point, mut score: f64) -> Result<(), Box<Fault>> {
+    fn anneal(&mut self, mut point: L::Point, mut score: f64) -> ProofResult<()> {
         let mut number = 1;
         while self.may_move(number)? {
             let mut untried = self.space.neighbours(&point, self.random)?;
@@ -145,10 +146,10 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
     }
 
     /// Expands the best point met so far, until one satisfies.
-    fn best_first(&mut self, start: L::Point) -> Result<(), Box<Fault>> {
+    fn best_first(&mut self, start: L::Point) -> ProofResult<()> {
         let (mut points, mut number) = (vec![start], 1);
-        let mut open = BinaryHeap::from([(0, std::cmp::Reverse(0))]);
-        while let Some((_, std::cmp::Reverse(at))) = open.pop() {
+        let mut open = BinaryHeap::from([(0, Reverse(0))]);
+        while let Some((_, Reverse(at))) = open.pop() {
             if self.space.is_satisfied() || !self.may_move(number)? {
                 break;
             }
@@ -157,10 +158,7 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
                 if self.space.is_satisfied() {
                     break;
                 }
-                open.push((
-                    rank(ClauseScore { value, is_integer: false }),
-                    std::cmp::Reverse(points.len()),
-                ));
+                open.push((rank(ClauseScore { value, is_integer: false }), Reverse(points.len())));
                 self.visited.insert(neighbour.clone());
                 points.push(neighbour);
             }

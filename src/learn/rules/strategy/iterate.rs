@@ -1,7 +1,7 @@
 //! The searches that repeat under a limit that loosens: `ibs`, `ils` and `id`.
 
 use super::{RunningJob, SeedAndBottom};
-use crate::cover::{Clause, Fault};
+use crate::cover::{Clause, ProofResult};
 use crate::learn::rules::worker::JobResult;
 use crate::learn::{Event, Label, error_rate};
 use crate::task::Settings;
@@ -13,7 +13,7 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         subject: SeedAndBottom<'_>,
         given: Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let (mut outcome, mut least) = (JobResult::default(), f64::INFINITY);
         let widths = std::iter::successors(Some(1_usize), |width| width.checked_mul(2));
         for openlist in widths.take_while(|&width| width <= given.openlist.max(1)) {
@@ -41,7 +41,7 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         subject: SeedAndBottom<'_>,
         given: Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let mut outcome = JobResult::default();
         for language in 1..=given.language {
             self.tell(Event::Note("ils language setting", Some(&language)));
@@ -58,7 +58,7 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         subject: SeedAndBottom<'_>,
         given: Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let trimmed = subject.trimmed.filter(|_| given.refinement() == Refine::Bottom);
         let literals =
             trimmed.map_or(Clause::MOST_LITERALS, |all| all.bottom.clause.literals.len());
@@ -77,7 +77,7 @@ impl RunningJob<'_, '_, '_> {
         subject: SeedAndBottom<'_>,
         settings: &Settings,
         outcome: &mut JobResult,
-    ) -> Result<bool, Box<Fault>> {
+    ) -> ProofResult<bool> {
         let to_beat = outcome.found.as_ref().map(|found| found.label).or(self.job.to_beat);
         let next = self.search_once(subject, settings, to_beat)?;
         let is_better = next.found.is_some();

@@ -13,13 +13,13 @@ use std::sync::atomic::AtomicBool;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::evaluator::{BestClause, ClauseEvaluator};
+use super::evaluator::{ClauseEvaluator, FoundClause};
 use super::loops::SearchJob;
-use super::operators::{self, ClauseTester, KnownCovers, ScoredExamples};
+use super::operators::{self, KnownCovers, RefinementTester, ScoredExamples};
 use super::search::search;
 use super::trim::{self, TrimmedBottom};
 use super::worker::{JobResult, Worker};
-use crate::cover::{Clause, Fault, bits};
+use crate::cover::{Clause, Fault, ProofResult, bits};
 use crate::learn::{Event, Label, LiteralPool, Problem, RandomStream, Seed, Watcher};
 use crate::task::settings::{ConstructBottom, Evalfn, ProofStrategy, Refine, Search};
 use crate::task::{Settings, refusal};
@@ -73,7 +73,7 @@ impl JobResult {
     fn merge(&mut self, other: JobResult) {
         self.nodes += other.nodes;
         self.noted.extend(other.noted);
-        let wins = |new: &BestClause| {
+        let wins = |new: &FoundClause| {
             self.found.as_ref().is_none_or(|old| is_better(new.label, old.label))
         };
         if let Some(found) = other.found.filter(wins) {
@@ -89,7 +89,7 @@ impl Worker<'_> {
         job: &SearchJob,
         cancelled: &AtomicBool,
         watcher: Option<&mut Watcher<'_>>,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let (problem, settings) = (self.problem, self.problem.settings);
         let mut random = problem.random(RandomStream::Search { seed: job.seed });
         let scope = sample(problem, job, &mut random);
@@ -154,7 +154,7 @@ impl RunningJob<'_, '_, '_> {
     }
 
     /// Saturates an atom, and searches as the settings say.
-    fn generalise(&mut self, seed: Seed<'_>, settings: &Settings) -> Result<JobResult, Box<Fault>> {
+    fn generalise(&mut self, seed: Seed<'_>, settings: &Settings) -> ProofResult<JobResult> {
         self.worker.coverer.make_room();
         self.tell(Event::Seed(seed.number, seed.atom));
         let RunningJob { worker, random, watcher, .. } = self;
@@ -175,11 +175,7 @@ impl RunningJob<'_, '_, '_> {
         self.reduce(SeedAndBottom { seed, trimmed: trimmed.as_ref() }, settings)
     }
 
-    fn reduce(
-        &mut self,
-        subject: SeedAndBottom<'_>,
-        given: &Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    fn reduce(&mut self, subject: SeedAndBottom<'_>, given: &Settings) -> ProofResult<JobResult> {
         let breadth_first = || Settings { search: Search::BreadthFirst, ..given.clone() };
         match given.search {
             Search::IterativeBeam => self.iterative_beam(subject, breadth_first()),
@@ -205,7 +201,7 @@ impl RunningJob<'_, '_, '_> {
         SeedAndBottom { seed, trimmed }: SeedAndBottom<'_>,
         settings: &Settings,
         to_beat: Option<Label>,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let (job, cancelled) = (self.job, self.cancelled);
         let is_plain = suits_standard_search(self.worker.problem, settings);
         let plain = trimmed.filter(|trimmed| is_plain && trimmed.distances.is_empty());
@@ -223,7 +219,7 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         subject: SeedAndBottom<'_>,
         settings: Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let bottom = &subject.trimmed.expect("it is built for this search").bottom;
         if bottom.clause.literals.len() > Clause::MOST_LITERALS {
             let stop = refusal(format!(
@@ -248,11 +244,11 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         settings: &Settings,
         to_beat: Option<Label>,
-        work: impl FnOnce(&mut ClauseTester<'_>, &mut ChaCha8Rng) -> Result<(), Box<Fault>>,
-    ) -> Result<JobResult, Box<Fault>> {
+        work: impl FnOnce(&mut RefinementTester<'_>, &mut ChaCha8Rng) -> ProofResult<()>,
+    ) -> ProofResult<JobResult> {
         let (pool, watcher) = (LiteralPool::default(), self.watcher.as_deref_mut());
         let evaluator = ClauseEvaluator::new(self.worker, settings, self.job.aim, to_beat, watcher);
-        let mut tester = ClauseTester::new(evaluator, &pool, &self.scope, self.cancelled);
+        let mut tester = RefinementTester::new(evaluator, &pool, &self.scope, self.cancelled);
         work(&mut tester, &mut self.random)?;
         Ok(tester.evaluator.into())
     }

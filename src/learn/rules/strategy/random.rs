@@ -6,8 +6,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::climb::{LocalSearchSpace, PointScore, climb};
 use super::{RunningJob, SeedAndBottom};
-use crate::cover::Fault;
-use crate::learn::rules::operators::{ClauseSpace, ClauseTester, KnownCovers};
+use crate::cover::ProofResult;
+use crate::learn::rules::operators::{ClauseSpace, KnownCovers, RefinementTester};
 use crate::learn::rules::worker::JobResult;
 use crate::learn::{Event, PooledClause};
 use crate::task::Settings;
@@ -26,7 +26,7 @@ impl ClauseLengths {
         settings: &Settings,
         uniform: bool,
         random: &mut ChaCha8Rng,
-    ) -> Result<ClauseLengths, Box<Fault>> {
+    ) -> ProofResult<ClauseLengths> {
         let given = &settings.clauselength_distribution;
         let weights = if given.is_empty() && uniform {
             space.estimate_counts(PROBES, random)?
@@ -50,7 +50,7 @@ impl ClauseLengths {
 }
 
 struct RandomClauses<'a, 't> {
-    tester: &'a mut ClauseTester<'t>,
+    tester: &'a mut RefinementTester<'t>,
     space: ClauseSpace<'t>,
     lengths: ClauseLengths,
 }
@@ -60,7 +60,7 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         subject: SeedAndBottom<'_>,
         given: &Settings,
-    ) -> Result<JobResult, Box<Fault>> {
+    ) -> ProofResult<JobResult> {
         let (mut moves, is_scs) = (given.clone(), given.search == Search::Stochastic);
         if is_scs {
             let enough = (1.0 - given.scs_prob).ln() / (1.0 - given.scs_percentile / 100.0).ln();
@@ -93,7 +93,7 @@ impl RandomClauses<'_, '_> {
         &mut self,
         length: usize,
         random: &mut ChaCha8Rng,
-    ) -> Result<Option<PooledClause>, Box<Fault>> {
+    ) -> ProofResult<Option<PooledClause>> {
         self.tester.release();
         let clause = self
             .space
@@ -106,26 +106,23 @@ impl RandomClauses<'_, '_> {
         &mut self,
         percentile: f64,
         random: &mut ChaCha8Rng,
-    ) -> Result<ClauseLengths, Box<Fault>> {
+    ) -> ProofResult<ClauseLengths> {
         let mut scores = Vec::new();
         for length in (1..=self.space.longest).flat_map(|length| [length; PROBES]) {
             let Some(clause) = self.draw(length, random)? else { break };
             if self.is_over()? {
                 break;
             }
-            scores.push((
-                self.evaluate(&clause, f64::NEG_INFINITY)?.score,
-                self.tester.pool.length(&clause),
-            ));
+            let score = self.evaluate(&clause, f64::NEG_INFINITY)?.score;
+            scores.push((score, self.tester.pool.length(&clause)));
         }
         scores.sort_by(|a, b| b.0.total_cmp(&a.0));
         let top = (scores.len() as f64 * percentile / 100.0).ceil() as usize;
         let least = scores.get(top.saturating_sub(1)).map_or(f64::INFINITY, |&(score, _)| score);
         let mut weights = vec![0.0; self.space.longest];
-        scores
-            .iter()
-            .take_while(|(score, _)| *score >= least)
-            .for_each(|&(_, length)| weights[length - 1] += 1.0);
+        for &(_, length) in scores.iter().take_while(|(score, _)| *score >= least) {
+            weights[length - 1] += 1.0;
+        }
         Ok(ClauseLengths::weighted(weights))
     }
 }
@@ -133,7 +130,7 @@ impl RandomClauses<'_, '_> {
 impl LocalSearchSpace for RandomClauses<'_, '_> {
     type Point = PooledClause;
 
-    fn start(&mut self, random: &mut ChaCha8Rng) -> Result<Option<PooledClause>, Box<Fault>> {
+    fn start(&mut self, random: &mut ChaCha8Rng) -> ProofResult<Option<PooledClause>> {
         self.draw(self.lengths.draw(random), random)
     }
 
@@ -141,12 +138,12 @@ impl LocalSearchSpace for RandomClauses<'_, '_> {
         &mut self,
         clause: &PooledClause,
         _: &mut ChaCha8Rng,
-    ) -> Result<Vec<PooledClause>, Box<Fault>> {
+    ) -> ProofResult<Vec<PooledClause>> {
         self.tester.release();
         self.space.neighbours(clause, &mut |clause, next| self.tester.versions(clause, next))
     }
 
-    fn evaluate(&mut self, clause: &PooledClause, floor: f64) -> Result<PointScore, Box<Fault>> {
+    fn evaluate(&mut self, clause: &PooledClause, floor: f64) -> ProofResult<PointScore> {
         self.tester.evaluator.floor =
             Some(if self.tester.evaluator.settings.good { f64::NEG_INFINITY } else { floor });
         self.tell(Event::Note("new refinement", None));
@@ -163,7 +160,7 @@ impl LocalSearchSpace for RandomClauses<'_, '_> {
         self.tester.evaluator.found.is_some()
     }
 
-    fn is_over(&mut self) -> Result<bool, Box<Fault>> {
+    fn is_over(&mut self) -> ProofResult<bool> {
         self.tester.is_over()
     }
 

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::bottom::BottomClause;
 use super::worker::Worker;
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Arg, Fault, Literal, ProofResult};
 use crate::learn::{Event, InOutVars, Problem, Seed, hooks};
 use crate::task::Role;
 
@@ -51,7 +51,7 @@ pub fn bottom(
     seed: Seed<'_>,
     random: &mut ChaCha8Rng,
     tell: &mut dyn FnMut(Event<'_>),
-) -> Result<Option<TrimmedBottom>, Box<Fault>> {
+) -> ProofResult<Option<TrimmedBottom>> {
     hooks.show_seed(coverer.prover(), seed.atom, None);
     let Some(bottom) = bottoms.saturate(problem, coverer, seed)? else { return Ok(None) };
     hooks.show_seed(coverer.prover(), seed.atom, Some(&bottom.clause));

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::BottomLiteral;
-use crate::cover::{Clause, Coverer, Fault, bits};
+use crate::cover::{Clause, Coverer, ProofResult, bits};
 use crate::learn::Problem;
 
 /// Marks the literals that are needed to keep the negatives within `noise`.
@@ -12,7 +12,7 @@ pub fn needed(
     coverer: &mut Coverer,
     entries: &[BottomLiteral],
     vars: usize,
-) -> Result<Vec<bool>, Box<Fault>> {
+) -> ProofResult<Vec<bool>> {
     let mut sources = vec![Vec::new(); vars];
     for (at, entry) in entries.iter().enumerate() {
         entry.roles.outputs.iter().for_each(|&var| sources[var as usize].push(at));

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::BottomLiteral;
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Arg, Fault, Literal, ProofResult};
 use crate::learn::{InOutVars, Seed};
 use crate::task::refusal;
 
@@ -23,7 +23,7 @@ pub fn split(
     entries: Vec<BottomLiteral>,
     vars: &mut usize,
     seed: Seed<'_>,
-) -> Result<Vec<BottomLiteral>, Box<Fault>> {
+) -> ProofResult<Vec<BottomLiteral>> {
     let mut layers: Vec<Option<usize>> = vec![None; *vars];
     let mut splitter =
         VariableSplitter { split: Vec::new(), vars: *vars as u32, copies: HashMap::default() };
