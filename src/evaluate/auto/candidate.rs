@@ -29,14 +29,14 @@ pub enum SettingOverride {
 
 /// The candidates for a task. There are none on a table that has no features.
 pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> Vec<AutoCandidate> {
-    use {AutoCandidate::Relational, SettingOverride::*};
+    use {AutoCandidate::*, FeatureSubset::*, SettingOverride::*};
     let boost = |subset, depth, rate, ridge| {
         TableLearner::Boost(subset, BoostSettings { depth, rate, ridge })
     };
     let mut all = match task.settings.readable {
         true => vec![
             Relational(&Mdl, None),
-            AutoCandidate::OnTable(TableLearner::Lasso),
+            OnTable(TableLearner::Lasso),
             Relational(&Tilde, Some(Confidence(0.01))),
             Relational(&Weighted, None),
             Relational(&Tilde, Some(Confidence(0.25))),
@@ -44,13 +44,13 @@ pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> 
             Relational(&InverseEntailment, None),
         ],
         false => vec![
-            AutoCandidate::OnTable(boost(FeatureSubset::Few, 4, 0.06, 1.0)),
-            AutoCandidate::OnTable(boost(FeatureSubset::Apart, 4, 0.5, 0.1)),
-            AutoCandidate::OnTable(TableLearner::Ridge(FeatureSubset::All)),
-            AutoCandidate::OnTable(boost(FeatureSubset::Simple, 3, 0.08, 1.0)),
+            OnTable(boost(Few, 4, 0.06, 1.0)),
+            OnTable(boost(Apart, 4, 0.5, 0.1)),
+            OnTable(TableLearner::Ridge(All)),
+            OnTable(boost(Simple, 3, 0.08, 1.0)),
             Relational(&Boost, None),
-            AutoCandidate::OnTable(TableLearner::Ridge(FeatureSubset::Apart)),
-            AutoCandidate::OnTable(boost(FeatureSubset::All, 5, 0.06, 1.0)),
+            OnTable(TableLearner::Ridge(Apart)),
+            OnTable(boost(All, 5, 0.06, 1.0)),
             Relational(&Mdl, None),
             Relational(&Tilde, None),
             Relational(&InverseEntailment, None),
@@ -58,11 +58,10 @@ pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> 
     };
     let are_classes = matches!(labels, Labels::Classes { .. });
     all.retain(|candidate| match *candidate {
-        AutoCandidate::OnTable(
-            TableLearner::Boost(FeatureSubset::Apart, _)
-            | TableLearner::Ridge(FeatureSubset::Apart),
-        ) => table.is_some_and(BinnedTable::has_argument_features),
-        AutoCandidate::OnTable(_) => table.is_some_and(|table| table.width() > 0),
+        OnTable(TableLearner::Boost(Apart, _) | TableLearner::Ridge(Apart)) => {
+            table.is_some_and(BinnedTable::has_argument_features)
+        }
+        OnTable(_) => table.is_some_and(|table| table.width() > 0),
         Relational(learner, _) if learner.is(&Mdl) => are_classes,
         Relational(learner, _) if learner.saturates() => are_classes && needs_rules(task, table),
         Relational(..) => true,

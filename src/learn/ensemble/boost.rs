@@ -98,11 +98,8 @@ impl<'g> CatalogueGrower<'g> {
 }
 
 /// A short run, which leaves its candidates with the tests that matter, and says how it ended.
-pub fn pilot_run<'g>(
-    train: &'g TrainingSet<'g>,
-    candidates: &CandidateTests<'g>,
-) -> (CatalogueBooster<'g>, FaultResult) {
-    let ((trees, rate), candidates) = (PILOT_RUN, candidates.clone());
+pub fn pilot_run<'g>(train: &'g TrainingSet<'g>) -> (CatalogueBooster<'g>, FaultResult) {
+    let ((trees, rate), candidates) = (PILOT_RUN, train.candidates.clone());
     let grower = CatalogueGrower { train, candidates, leaves: LEAVES, rate, spending_trees: trees };
     let mut booster = grower.booster(&[], 0);
     let ended = (0..trees).try_for_each(|_| booster.add_tree());
@@ -132,22 +129,16 @@ fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
 }
 
 /// Boosts until the held-out loss stops falling, or for as many trees as are set.
-pub fn learn<'b>(
-    train: &'b TrainingSet<'b>,
-    candidates: &CandidateTests<'b>,
-) -> (Learnt, FaultResult) {
+pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
     let TrainingSet { loss, settings, .. } = train;
     let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(train));
     let (leaves, rate) = (settings.tree_leaves.unwrap_or(LEAVES), settings.learning_rate);
-    let grower = || CatalogueGrower {
-        train,
-        candidates: candidates.clone(),
-        leaves,
-        rate,
-        spending_trees: SPENDING_TREES,
+    let booster = |(held_out, stream): (&Vec<u32>, u64)| {
+        let (candidates, spending_trees) = (train.candidates.clone(), SPENDING_TREES);
+        CatalogueGrower { train, candidates, leaves, rate, spending_trees }
+            .booster(held_out, stream)
     };
-    let mut boosters: Vec<_> =
-        held_out.iter().zip(0..).map(|(it, stream)| grower().booster(it, stream)).collect();
+    let mut boosters: Vec<_> = held_out.iter().zip(0..).map(booster).collect();
     let held_out_loss = |boosters: &[CatalogueBooster<'_>]| -> f64 {
         boosters.iter().zip(&held_out).map(|(it, examples)| loss.total(examples, &it.scores)).sum()
     };
@@ -170,7 +161,7 @@ pub fn learn<'b>(
     }
     let mut builder = train.builder(Family::Boost, &boosters[0].model.base);
     for tree in boosters[0].model.trees.iter().take(best.1) {
-        builder.add(tree, |it, next| it.test.conjunction.standing_alone(train.target, next));
+        train.add_tree(&mut builder, tree);
     }
     let scored = boosters.iter().map(|it| it.grower.candidates.scored).sum();
     (train.learnt(builder, &scores, scored), ended)

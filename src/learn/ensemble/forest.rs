@@ -27,11 +27,8 @@ const SHARE: Share = Share::SquareRoot;
 /// The trees that each thread grows before they are gathered, and their covers freed.
 const BATCH: usize = 4;
 
-pub fn learn<'f>(
-    train: &'f TrainingSet<'f>,
-    candidates: &CandidateTests<'f>,
-) -> (Learnt, FaultResult) {
-    let (booster, mut ended) = pilot_run(train, candidates);
+pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
+    let (booster, mut ended) = pilot_run(train);
     let (mut candidates, total) = (booster.grower.candidates, train.loss.examples());
     candidates.allow(0.0);
     let usual = (TREES_TIMES_EXAMPLES / train.examples.len()).clamp(TREES.0, TREES.1);
@@ -49,9 +46,7 @@ pub fn learn<'f>(
         for tree in numbers.map(tree).collect::<Vec<FaultResult<_>>>() {
             match tree {
                 Ok((tree, more)) => {
-                    builder.add(&tree, |it, next| {
-                        it.test.conjunction.standing_alone(train.target, next)
-                    });
+                    train.add_tree(&mut builder, &tree);
                     add_scores(&tree, &route(&tree, total), &mut scores);
                     (scored, grown) = (scored + more, grown + 1);
                 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use super::TrainingSet;
-
 use super::list::{DecisionList, InsertionPoint, WeightedClasses, decided};
 use super::pool::RulePool;
 use crate::cover::{Clause, bits};
@@ -11,8 +9,8 @@ use crate::learn::Learnt;
 use crate::model::{Model, Node, Rule, Split, Summary, Theory, Tree};
 
 /// The rules as clauses, those that cover most first.
-pub fn theory(train: &TrainingSet<'_>, pool: &RulePool<'_>, mut list: DecisionList) -> Theory {
-    let target = train.target;
+pub fn theory(pool: &RulePool<'_>, mut list: DecisionList) -> Theory {
+    let (train, target) = (pool.train, pool.train.target);
     list.sort_by_key(|&(rule, _)| std::cmp::Reverse(bits::count(pool.cover(rule))));
     let rule = |((rule, _), number): ((usize, usize), usize)| {
         let body = train.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
@@ -24,13 +22,9 @@ pub fn theory(train: &TrainingSet<'_>, pool: &RulePool<'_>, mut list: DecisionLi
 }
 
 /// The rules as a tree in which every yes branch is a leaf.
-pub fn chain(
-    train: &TrainingSet<'_>,
-    pool: &RulePool<'_>,
-    classes: &WeightedClasses<'_>,
-    list: &DecisionList,
-) -> Learnt {
-    let (TrainingSet { target, loss, .. }, decided) = (train, decided(pool, list));
+pub fn chain(pool: &RulePool<'_>, classes: &WeightedClasses<'_>, list: &DecisionList) -> Learnt {
+    let (train, decided) = (pool.train, decided(pool, list));
+    let (target, loss) = (train.target, train.loss);
     let summary = |sets: &[Vec<u64>], class: usize| {
         let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();
         Summary { class, ..Summary::of(&examples, loss.labels, |_| 1.0) }

@@ -3,7 +3,6 @@
 //! Local search drops, swaps and adds rules while that saves bits. Then each rule is revised given
 //! the others, new ones are sought for the errors that are left, and the choice is made again.
 
-use super::candidates::CandidateTests;
 use super::gain::{SplitCriterion, SplitTargets};
 use super::list::{DecisionList, InsertionPoint, RuleEffect, TIE, WeightedClasses};
 use super::pool::RulePool;
@@ -34,17 +33,14 @@ struct ListSearch<'c> {
 }
 
 /// A theory is left without its score, which comes from running it with its background.
-pub fn learn<'m>(
-    train: &'m TrainingSet<'m>,
-    candidates: &CandidateTests<'m>,
-) -> FaultResult<Learnt> {
-    let (mut pool, piloted) = RulePool::new(train, candidates);
+pub fn learn(train: &TrainingSet<'_>) -> FaultResult<Learnt> {
+    let (mut pool, piloted) = RulePool::new(train);
     let was_interrupted = is_interrupted(piloted)?;
     let classes = WeightedClasses::new(train).expect("the labels have been checked");
-    let (list, ended) = best_list(train, &mut pool, &classes);
+    let (list, ended) = best_list(&mut pool, &classes);
     let learnt = match train.is_theory {
-        true => Learnt::of_theory(listed::theory(train, &pool, list)),
-        false => listed::chain(train, &pool, &classes, &list),
+        true => Learnt::of_theory(listed::theory(&pool, list)),
+        false => listed::chain(&pool, &classes, &list),
     };
     let interrupted = is_interrupted(ended)? || was_interrupted;
     Ok(Learnt { nodes: pool.candidates.scored, interrupted, ..learnt })
@@ -52,14 +48,13 @@ pub fn learn<'m>(
 
 /// The best list, and how the search for it ended. The pool is left with all that was tried.
 pub fn best_list(
-    train: &TrainingSet<'_>,
     pool: &mut RulePool<'_>,
     classes: &WeightedClasses<'_>,
 ) -> (DecisionList, FaultResult) {
-    let (mut list, mut bits, most) =
-        (DecisionList::new(), f64::INFINITY, train.objective.most_rules);
+    let (train, most) = (pool.train, pool.train.objective.most_rules);
+    let (mut list, mut bits) = (DecisionList::new(), f64::INFINITY);
     for round in 0..MOST_ROUNDS {
-        let extended = extend(pool, classes, &list, train.settings.minimal_cases);
+        let extended = extend(pool, classes, &list);
         let (now, best) = ListSearch { pool, classes, most, interrupt: train.interrupt }
             .choose(list, round < FRESH_ROUNDS);
         let ended = extended.and_then(|()| pool.candidates.catalogue.check_interrupt());
@@ -77,8 +72,8 @@ fn extend(
     pool: &mut RulePool<'_>,
     classes: &WeightedClasses<'_>,
     list: &DecisionList,
-    fewest: usize,
 ) -> FaultResult {
+    let fewest = pool.train.settings.minimal_cases;
     let criterion = SplitCriterion { fewest, ridge: 0.0, is_upward: true };
     let targets = |class: usize, stakes: Vec<u64>| {
         SplitTargets::new(stakes, 1, criterion, |example, targets| {
@@ -91,8 +86,8 @@ fn extend(
         let stakes = InsertionPoint::new(pool, classes, &without(list, at), at).stakes(class);
         pool.revise(&targets(class, stakes), rule)?;
     }
-    let (gap, share) =
-        (InsertionPoint::new(pool, classes, list, 0), NEW_RULES.div_ceil(classes.of_rules().len()));
+    let gap = InsertionPoint::new(pool, classes, list, 0);
+    let share = NEW_RULES.div_ceil(classes.of_rules().len());
     for class in classes.of_rules() {
         let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
         for _ in 0..share.min(MOST_FOR_A_CLASS.0) {

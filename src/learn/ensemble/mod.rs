@@ -98,22 +98,36 @@ fn induce_from(
         watcher.lock()(Event::Progress { left, rules });
     };
     let objective = &Objective::new(task, &data.labels, examples)?;
-    let train = TrainingSet {
-        objective,
-        loss: &objective.loss,
-        examples,
-        settings: &task.settings,
-        target: &language.target,
-        is_theory: task.bias.language.is_none() && language.target.predicted.is_empty(),
-        seed: task.seed(),
-        progress: &progress,
-        interrupt: task.background.interrupt(),
+    let (settings, seed, interrupt) = (&task.settings, task.seed(), task.background.interrupt());
+    let is_theory = task.bias.language.is_none() && language.target.predicted.is_empty();
+    let run = |catalogue: &TestCatalogue<'_>| {
+        // After an interrupt here, the learner stops as soon as it asks for a test.
+        let mut candidates = CandidateTests::new(catalogue);
+        is_interrupted(candidates.open_root())?;
+        let train = &TrainingSet {
+            objective,
+            loss: &objective.loss,
+            examples,
+            candidates,
+            settings,
+            target: &language.target,
+            is_theory,
+            seed,
+            progress: &progress,
+            interrupt,
+        };
+        let (learnt, ended) = match learner {
+            EnsembleLearner::Forest => forest::learn(train),
+            EnsembleLearner::Boost => boost::learn(train),
+            EnsembleLearner::Weighted => weighted::learn(train),
+            EnsembleLearner::Mdl => return mdl::learn(train),
+        };
+        Ok(Learnt { interrupted: is_interrupted(ended)?, ..learnt })
     };
     let mut learnt = proving.run(&task.background, |prover| {
-        let mut grower = TildeGrower::new(task, &language, data, prover)?;
-        grower.with_catalogue(examples, |catalogue| run(learner, &train, catalogue))?
+        TildeGrower::new(task, &language, data, prover)?.with_catalogue(examples, run)?
     })?;
-    learnt.interrupted |= task.background.interrupt().take();
+    learnt.interrupted |= interrupt.take();
     if learnt.rules().is_some() {
         learnt.assess(task, &task.examples.select(subset), proving)?;
     }
@@ -139,23 +153,6 @@ fn is_interrupted(ended: FaultResult) -> FaultResult<bool> {
         Err(fault) if !matches!(fault.stop, Stop::Interrupted) => Err(fault),
         ended => Ok(ended.is_err()),
     }
-}
-
-fn run(
-    learner: EnsembleLearner,
-    train: &TrainingSet<'_>,
-    catalogue: &TestCatalogue<'_>,
-) -> FaultResult<Learnt> {
-    // After an interrupt here, the learner stops as soon as it asks for a test.
-    let mut candidates = CandidateTests::new(catalogue);
-    is_interrupted(candidates.open_root())?;
-    let (learnt, ended) = match learner {
-        EnsembleLearner::Forest => forest::learn(train, &candidates),
-        EnsembleLearner::Boost => boost::learn(train, &candidates),
-        EnsembleLearner::Weighted => weighted::learn(train, &candidates),
-        EnsembleLearner::Mdl => return mdl::learn(train, &candidates),
-    };
-    Ok(Learnt { interrupted: is_interrupted(ended)?, ..learnt })
 }
 
 /// A list without one of its items.

@@ -38,7 +38,7 @@ pub struct PooledRule {
 }
 
 pub struct RulePool<'p> {
-    train: &'p TrainingSet<'p>,
+    pub train: &'p TrainingSet<'p>,
     pub candidates: CandidateTests<'p>,
     pub training: Vec<u64>,
     /// What a bit of a rule costs, in bits of labels.
@@ -49,11 +49,8 @@ pub struct RulePool<'p> {
 
 impl<'p> RulePool<'p> {
     /// The rules from a short run of boosting, and how that ended.
-    pub fn new(
-        train: &'p TrainingSet<'p>,
-        candidates: &CandidateTests<'p>,
-    ) -> (RulePool<'p>, FaultResult) {
-        let (booster, ended) = pilot_run(train, candidates);
+    pub fn new(train: &'p TrainingSet<'p>) -> (RulePool<'p>, FaultResult) {
+        let (booster, ended) = pilot_run(train);
         let mut candidates = booster.grower.candidates;
         // The searches get as much again as the trees had.
         candidates.allow(2.0 * train.settings.refinement_effort);
@@ -79,15 +76,11 @@ impl<'p> RulePool<'p> {
     fn add_paths(&mut self, tree: &[RegressionNode<ScoredTest>]) {
         let mut waiting = vec![(0, Vec::new())];
         while let Some((at, held)) = waiting.pop() {
-            let RegressionNode::Split {
-                test: ScoredTest { test, .. }, branches: [yes, no], ..
-            } = &tree[at]
-            else {
-                continue;
-            };
-            self.add(vec![test.clone()]);
-            let longer = self.add_with_parts([&held[..], std::slice::from_ref(test)].concat());
-            waiting.extend([(*yes, longer), (*no, held)]);
+            let RegressionNode::Split { test, branches, .. } = &tree[at] else { continue };
+            let test = vec![test.test.clone()];
+            self.add(test.clone());
+            let longer = self.add_with_parts([&held[..], &test].concat());
+            waiting.extend([(branches[0], longer), (branches[1], held)]);
         }
     }
 
@@ -158,9 +151,8 @@ impl<'p> RulePool<'p> {
         let follow = |path, test| self.candidates.follow(&path, test, true);
         let path = tests.iter().try_fold(TestPath::default(), follow)?;
         let mut first = None;
-        for (rank, choice) in
-            self.candidates.best(&scorer, &path, KEPT, None)?.into_iter().enumerate()
-        {
+        let best = self.candidates.best(&scorer, &path, KEPT, None)?;
+        for (rank, choice) in best.into_iter().enumerate() {
             let longer = self.add_with_parts([&tests[..], &[choice.test]].concat());
             if rank < branches && choice.is_convincing {
                 let ended = self.specialise(targets, longer, 1, depth - 1)?;

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::candidates::{CandidateTests, ScoredTest};
 use crate::cover::node::Goals;
 use crate::engine::Interrupt;
 use crate::learn::Learnt;
-use crate::learn::additive::EnsembleBuilder;
+use crate::learn::additive::{EnsembleBuilder, RegressionNode};
 use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
 use crate::learn::tree::catalogue::CoveredTest;
@@ -19,6 +20,8 @@ pub struct TrainingSet<'l> {
     pub loss: &'l Loss<'l>,
     /// The training examples, in order.
     pub examples: &'l [u32],
+    /// The tests that every run starts with.
+    pub candidates: CandidateTests<'l>,
     pub settings: &'l Settings,
 
     pub target: &'l Target,
@@ -38,6 +41,10 @@ impl<'l> TrainingSet<'l> {
 
     pub fn builder(&self, family: Family, base: &[f64]) -> EnsembleBuilder<'l> {
         EnsembleBuilder::new(self.loss, self.objective.empty_ensemble(family, self.target), base)
+    }
+
+    pub fn add_tree(&self, builder: &mut EnsembleBuilder<'_>, tree: &[RegressionNode<ScoredTest>]) {
+        builder.add(tree, |it, next| it.test.conjunction.standing_alone(self.target, next));
     }
 
     /// The finished ensemble, given its scores for every example and the number of tests scored.

@@ -9,7 +9,6 @@ use std::f64::consts::LN_2;
 
 use itertools::Itertools;
 
-use super::candidates::CandidateTests;
 use super::gain::{SplitCriterion, SplitTargets};
 use super::list::WeightedClasses;
 use super::pool::RulePool;
@@ -50,14 +49,11 @@ struct StepwiseSearch<'c> {
     work: &'c Cell<usize>,
 }
 
-pub fn learn<'w>(
-    train: &'w TrainingSet<'w>,
-    candidates: &CandidateTests<'w>,
-) -> (Learnt, FaultResult) {
-    let (mut pool, mut ended) = RulePool::new(train, candidates);
+pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
+    let (mut pool, mut ended) = RulePool::new(train);
     let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
     if let Some(classes) = WeightedClasses::new(train) {
-        let (list, listed) = mdl::best_list(train, &mut pool, &classes);
+        let (list, listed) = mdl::best_list(&mut pool, &classes);
         ended = ended.and(listed);
         rules =
             list.into_iter().map(|(rule, _)| rule).filter(|&it| pool.rules[it].steps > 0).collect();
@@ -81,7 +77,7 @@ pub fn learn<'w>(
         let weights = fit.rules.iter().map(|&rule| fit.solver.weights(rule)).collect_vec();
         let scores = fit.solver.scores().to_vec();
         (rules, bits, round) = (fit.rules, fit.bits, round + 1);
-        ended = extend(train, &mut pool, rules.iter().copied().zip(weights), &scores);
+        ended = extend(&mut pool, rules.iter().copied().zip(weights), &scores);
         if ended.is_err() {
             return (learnt, ended);
         }
@@ -91,12 +87,11 @@ pub fn learn<'w>(
 
 /// Adds to the pool the rules that might improve a fit, which has these weights and scores.
 fn extend(
-    train: &TrainingSet<'_>,
     pool: &mut RulePool<'_>,
     weights: impl Iterator<Item = (usize, Vec<f64>)>,
     scores: &[f64],
 ) -> FaultResult {
-    let TrainingSet { loss, examples, settings, .. } = train;
+    let TrainingSet { loss, examples, settings, .. } = pool.train;
     let criterion =
         SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
     let errors = |scores: &[f64]| {
@@ -120,10 +115,8 @@ fn add_rule(scores: &mut [f64], cover: &[u64], weights: &[f64], sign: f64) {
 
 /// A longer rule must gain more to get a weight.
 fn columns<'p>(pool: &'p RulePool<'_>) -> Vec<BinaryFeature<'p>> {
-    pool.rules
-        .iter()
-        .map(|(cover, rule)| BinaryFeature { cover, cost: (rule.steps.max(1) as f64).sqrt() })
-        .collect()
+    let cost = |steps: usize| (steps.max(1) as f64).sqrt();
+    pool.rules.iter().map(|(cover, rule)| BinaryFeature { cover, cost: cost(rule.steps) }).collect()
 }
 
 impl StepwiseSearch<'_> {
