@@ -23,14 +23,8 @@ pub(super) struct Backtracker {
 
 impl Backtracker {
     pub fn new(prover: Prover) -> Backtracker {
-        Backtracker {
-            prover,
-            work: 0,
-            matched: 0,
-            limit: usize::MAX,
-            stack: Vec::new(),
-            key: Vec::new(),
-        }
+        let (stack, key) = Default::default();
+        Backtracker { prover, work: 0, matched: 0, limit: usize::MAX, stack, key }
     }
 
     pub fn decide(

@@ -254,9 +254,8 @@ impl<'a> Body<'a> {
     /// The parts, in the order of their last literals.
     pub(super) fn parts(&self) -> impl Iterator<Item = u32> {
         let entries = self.entries.iter().zip(self.members()).enumerate();
-        entries
-            .filter(|(at, (_, member))| usize::from(member.part) == *at)
-            .flat_map(|it| it.1.0.part_id)
+        let lasts = entries.filter(|(at, (_, member))| usize::from(member.part) == *at);
+        lasts.filter_map(|(_, (entry, _))| entry.part_id)
     }
 
     /// The part of a one-literal body, if `next` would leave it apart.

@@ -95,10 +95,8 @@ impl Lasting {
 
 impl CoverCache {
     pub fn new(cap: usize) -> CoverCache {
-        CoverCache {
-            meter: Arc::new(MemoryMeter { used: AtomicUsize::new(0), cap }),
-            ..CoverCache::default()
-        }
+        let meter = Arc::new(MemoryMeter { used: AtomicUsize::new(0), cap });
+        CoverCache { meter, ..CoverCache::default() }
     }
 
     fn once<K: Hash + Eq, V>(
@@ -160,9 +158,8 @@ impl CoverCache {
     }
 
     pub fn join(&self, projection: &Arc<Projection>, step: &QueryCall) -> Arc<DeferredJoin> {
-        self.once(&self.joins, (ByAddress(projection.clone()), step.clone()), |_| {
-            DeferredJoin::default()
-        })
+        let key = (ByAddress(projection.clone()), step.clone());
+        self.once(&self.joins, key, |_| DeferredJoin::default())
     }
 
     pub fn part(&self, frame: &Arc<JoinFrame>, branch: &Subquery) -> Arc<Part> {

@@ -72,22 +72,22 @@ pub struct Coverer {
 
 impl Coverer {
     /// A coverer whose caches take about `memory` bytes at most.
-    pub fn new(prover: Prover, examples: Arc<[Stored]>, memory: usize) -> Coverer {
-        Coverer::sharing(prover, examples, Arc::new(Mutex::new(Arc::new(CoverCache::new(memory)))))
+    pub fn new(prover: Prover, examples: Arc<[Stored]>, memory: usize) -> Self {
+        Self::sharing(prover, examples, Arc::new(Mutex::new(Arc::new(CoverCache::new(memory)))))
     }
 
     /// A coverer for another thread, on the same cache.
-    pub fn fork(&self) -> Coverer {
-        Coverer::sharing(self.backtracker.prover.fork(), self.examples.clone(), self.newest.clone())
+    pub fn fork(&self) -> Self {
+        Self::sharing(self.backtracker.prover.fork(), self.examples.clone(), self.newest.clone())
     }
 
     fn sharing(
         prover: Prover,
         examples: Arc<[Stored]>,
         newest: Arc<Mutex<Arc<CoverCache>>>,
-    ) -> Coverer {
+    ) -> Self {
         let cache = newest.lock().clone();
-        Coverer {
+        Self {
             examples,
             newest,
             registry: PartRegistry::new(cache),
@@ -192,10 +192,8 @@ impl Coverer {
         let Some(shape) = next.shape.filter(|_| !is_plain) else {
             return Some(Extension::PLAIN);
         };
-        let prover = &mut self.backtracker.prover;
-        self.registry
-            .part_id(LastLiteral { body, next, shape }, examples, most, prover)
-            .map(Extension)
+        let (last, prover) = (LastLiteral { body, next, shape }, &mut self.backtracker.prover);
+        self.registry.part_id(last, examples, most, prover).map(Extension)
     }
 
     /// Appends a literal to a body, with the extension that was found for it there.

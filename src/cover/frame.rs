@@ -77,8 +77,8 @@ impl KeyGroups {
 
 impl JoinFrame {
     /// A frame with a row for each example, and no column yet.
-    pub fn of_examples(len: usize) -> JoinFrame {
-        JoinFrame { outputs: FrameOutputs::Examples(len, Box::default()), groups: None }
+    pub fn of_examples(len: usize) -> Self {
+        Self { outputs: FrameOutputs::Examples(len, Box::default()), groups: None }
     }
 
     /// Adds a column to the frame of examples, and gives its number.
@@ -105,7 +105,7 @@ impl JoinFrame {
         step: &QueryCall,
         most: usize,
         prover: &mut Prover,
-    ) -> Option<JoinFrame> {
+    ) -> Option<Self> {
         let (relation, len) = (&step.relation, keys.rows.len);
         let (mut counts, mut doubts, mut inputs) =
             (Vec::with_capacity(len), bits::empty(len), Vec::new());
@@ -129,7 +129,7 @@ impl JoinFrame {
                 FrameOutputs::Values(Tuples { len, width: relation.width, values })
             }
         };
-        Some(JoinFrame { outputs, groups: Some(KeyGroups::new(keys.clone(), &counts, doubts)) })
+        Some(Self { outputs, groups: Some(KeyGroups::new(keys.clone(), &counts, doubts)) })
     }
 
     pub fn len(&self) -> usize {

@@ -27,8 +27,8 @@ pub(super) struct LocalPart {
 }
 
 impl LocalPart {
-    pub fn new(part: Arc<Part>, root: &ExampleTable) -> LocalPart {
-        LocalPart { known: beyond_doubt(&part, root), part, tried: Box::default(), work: 0 }
+    pub fn new(part: Arc<Part>, root: &ExampleTable) -> Self {
+        Self { known: beyond_doubt(&part, root), part, tried: Box::default(), work: 0 }
     }
 
     /// The examples in a word that are decided, and those of them that pass.
@@ -76,9 +76,9 @@ impl<'a> ClauseTester<'a> {
         examples: &'a [Stored],
         root: &'a ExampleTable,
         clause: &'a [&'a Literal],
-    ) -> ClauseTester<'a> {
+    ) -> Self {
         let heap_mark = backtracker.prover.machine.heap_mut().len();
-        ClauseTester { cache, backtracker, examples, root, clause, loaded: None, heap_mark }
+        Self { cache, backtracker, examples, root, clause, loaded: None, heap_mark }
     }
 
     /// Keeps the examples that the whole clause covers, by plain proof, and counts them.

@@ -200,10 +200,8 @@ impl Part {
             return None;
         }
         let (mut holds, mut doubts) = (bits::empty(len), None);
-        let decide = |key: usize| match bulk
-            .backtracker
-            .decide(&self.query, keys.rows.row(key).iter().copied())
-        {
+        let free = |key: usize| keys.rows.row(key).iter().copied();
+        let decide = |key: usize| match bulk.backtracker.decide(&self.query, free(key)) {
             Ok(true) => bits::insert(&mut holds, key),
             Ok(false) => {}
             Err(_) => bits::insert(doubts.get_or_insert_with(|| bits::empty(len)), key),

@@ -63,7 +63,7 @@ impl QueryPlanner<'_> {
         }
         (0..part.len()).flat_map(vars).for_each(|(var, at)| spans[var][1] = at);
         let mut given = Vars::new();
-        let mut node = |&shaped: &ShapedLiteral<'_>| {
+        let nodes = part.iter().map(|&shaped| {
             let mut links = SmallVec::new();
             for (position, &var) in (0..).zip(&shaped.literal.distinct_vars()) {
                 let [first, last] = spans[var as usize];
@@ -72,12 +72,9 @@ impl QueryPlanner<'_> {
                     links.push((var, position));
                 }
             }
-            links
-        };
-        let nodes: SmallVec<[PlanLiteral<'_>; 8]> = part
-            .iter()
-            .map(|shaped| PlanLiteral { shaped: *shaped, links: node(shaped) })
-            .collect();
+            PlanLiteral { shaped, links }
+        });
+        let nodes: SmallVec<[PlanLiteral<'_>; 8]> = nodes.collect();
         let (number, free) = self.query(&nodes.iter().collect::<SmallVec<[_; 8]>>(), &given);
         Subquery {
             query: ByAddress(self.plans.queries[number as usize].clone()),

@@ -64,12 +64,8 @@ pub(super) struct WitnessSearch<'a> {
 }
 
 impl<'a> WitnessSearch<'a> {
-    pub fn new(
-        prover: &'a mut Prover,
-        examples: &'a JoinFrame,
-        credit: usize,
-    ) -> WitnessSearch<'a> {
-        WitnessSearch { prover, examples, credit, tried: SmallVec::new() }
+    pub fn new(prover: &'a mut Prover, examples: &'a JoinFrame, credit: usize) -> Self {
+        Self { prover, examples, credit, tried: SmallVec::new() }
     }
 
     /// The examples that the goals hold for, as many as the credit is enough to find.

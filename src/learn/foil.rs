@@ -158,12 +158,10 @@ fn steps(
             candidate,
             choices,
         };
-        expansion.children.into_iter().map(step).filter(
-            |Specialisation { candidate, choices, .. }| {
-                clause_bits(*choices, candidate.draft.goals.len())
-                    <= listing_bits(candidate.tally.positives, examples)
-            },
-        )
+        expansion.children.into_iter().map(step).filter(|step| {
+            let ScoredClause { draft, tally, .. } = &step.candidate;
+            clause_bits(step.choices, draft.goals.len()) <= listing_bits(tally.positives, examples)
+        })
     };
     let mut steps: Vec<Specialisation> = affordable(expansion, choices).collect();
     let opens = |step: &Specialisation| step.candidate.draft.ends_with_new_variables(vocabulary);

@@ -27,10 +27,8 @@ pub struct RankedColumn {
 
 impl RankedTable {
     pub fn new(table: Arc<Table>) -> Arc<RankedTable> {
-        Arc::new(RankedTable {
-            ranked: (0..table.arity()).map(|_| OnceLock::new()).collect(),
-            table,
-        })
+        let ranked = (0..table.arity()).map(|_| OnceLock::new()).collect();
+        Arc::new(RankedTable { table, ranked })
     }
 
     pub fn ranked(&self, column: usize) -> &RankedColumn {

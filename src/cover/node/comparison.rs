@@ -65,7 +65,7 @@ impl Comparison {
         place: usize,
         values: ValueKinds,
         constants: ValueKinds,
-    ) -> Option<Comparison> {
+    ) -> Option<Self> {
         use Comparison::*;
         let (values, constants) = (values.specimens()?, constants.specimens()?);
         let agrees = |comparison: &Comparison| {

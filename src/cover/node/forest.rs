@@ -26,18 +26,15 @@ pub struct JoinForest {
 }
 
 impl JoinForest {
-    pub fn new(head: Rows) -> JoinForest {
-        JoinForest { head: Arc::new(head), vertices: Vec::new() }
+    pub fn new(head: Rows) -> Self {
+        Self { head: Arc::new(head), vertices: Vec::new() }
     }
 
     /// The rows of these examples, which are in order.
-    pub fn select(&self, examples: &[u32]) -> JoinForest {
+    pub fn select(&self, examples: &[u32]) -> Self {
         let select = |table: &Rows| Arc::new(table.select(examples));
-        let vertices = self
-            .vertices
-            .iter()
-            .map(|vertex| JoinTreeNode { table: select(&vertex.table), ..*vertex });
-        JoinForest { head: select(&self.head), vertices: vertices.collect() }
+        let vertex = |it: &JoinTreeNode| JoinTreeNode { table: select(&it.table), ..*it };
+        Self { head: select(&self.head), vertices: self.vertices.iter().map(vertex).collect() }
     }
 
     fn root(&self, mut at: usize) -> usize {
@@ -147,7 +144,7 @@ impl JoinForest {
     }
 
     /// The examples that have fewer rows in a later forest, if it has the same tables for `vars`.
-    pub fn changed(&self, later: &JoinForest, vars: &HashSet<u32>) -> Option<Vec<u32>> {
+    pub fn changed(&self, later: &Self, vars: &HashSet<u32>) -> Option<Vec<u32>> {
         let (mut changed, mut found) = (Vec::new(), HashSet::default());
         for (JoinTreeNode { table: before, .. }, JoinTreeNode { table: after, .. }) in
             self.vertices.iter().zip(&later.vertices)
@@ -176,10 +173,8 @@ impl JoinForest {
         let kept: Vec<usize> = (0..self.vertices.len()).filter(is_kept).collect();
         let moved = |&at: &usize| {
             let JoinTreeNode { table, parent } = self.vertices[at].clone();
-            JoinTreeNode {
-                table,
-                parent: parent.map(|parent| kept.partition_point(|&at| at < parent)),
-            }
+            let parent = parent.map(|parent| kept.partition_point(|&at| at < parent));
+            JoinTreeNode { table, parent }
         };
         self.vertices = kept.iter().map(moved).collect();
     }

@@ -165,8 +165,7 @@ impl JoinCache {
             return Ok(Some(ValueProfile::total(amounts.sums(&examples))));
         };
         let Ok(table) = self.column(bindings, &key.goals, var, reader) else { return Ok(None) };
-        Ok(table
-            .ranked(var)
-            .map(|column| ValueProfile::of(column, reading, amounts, &mut reader.scratch)))
+        let profile = |column| ValueProfile::of(column, reading, amounts, &mut reader.scratch);
+        Ok(table.ranked(var).map(profile))
     }
 }

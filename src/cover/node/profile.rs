@@ -99,8 +99,8 @@ struct ProfileBin {
 }
 
 impl ValueProfile {
-    pub fn total(sums: Vec<f64>) -> ValueProfile {
-        ValueProfile { sums, ..ValueProfile::default() }
+    pub fn total(sums: Vec<f64>) -> Self {
+        Self { sums, ..Self::default() }
     }
 
     /// The profile of a variable.
@@ -109,7 +109,7 @@ impl ValueProfile {
         reading: CountedValue,
         amounts: &impl Summands,
         scratch: &mut ProfileBuilder,
-    ) -> ValueProfile {
+    ) -> Self {
         match reading {
             CountedValue::Each => scratch.count(column, column.by_row(), amounts),
             CountedValue::Least => scratch.count(column, column.extremes(u32::min), amounts),
@@ -123,7 +123,7 @@ impl ValueProfile {
     }
 
     /// Takes away the profile of some of the examples.
-    pub fn subtract(&mut self, part: &ValueProfile, width: usize) {
+    pub fn subtract(&mut self, part: &Self, width: usize) {
         let take = |sums: &mut [f64], part: &[f64]| {
             sums.iter_mut().zip(part).for_each(|(sum, part)| *sum -= part);
         };
@@ -146,17 +146,15 @@ impl ValueProfile {
     }
 
     /// Adds the profile of other examples.
-    pub fn add(&mut self, part: &ValueProfile, width: usize) {
+    pub fn add(&mut self, part: &Self, width: usize) {
         let give = |sums: &mut [f64], part: &[f64]| {
             sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
         };
         if part.values.is_empty() {
             return give(&mut self.sums, &part.sums);
         }
-        let (old, mut from) = (
-            std::mem::replace(self, ValueProfile { kinds: self.kinds, ..ValueProfile::default() }),
-            0,
-        );
+        let (old, mut from) = (std::mem::take(self), 0);
+        self.kinds = old.kinds;
         for ((value, sums), &count) in part.rows(width).zip(&part.counts) {
             let end = from + old.values[from..].partition_point(|&it| order(it, value).is_le());
             self.append(&old, from..end, width);
@@ -172,7 +170,7 @@ impl ValueProfile {
         self.append(&old, from..old.values.len(), width);
     }
 
-    fn append(&mut self, other: &ValueProfile, rows: Range<usize>, width: usize) {
+    fn append(&mut self, other: &Self, rows: Range<usize>, width: usize) {
         self.values.extend_from_slice(&other.values[rows.clone()]);
         self.counts.extend_from_slice(&other.counts[rows.clone()]);
         self.sums.extend_from_slice(&other.sums[rows.start * width..rows.end * width]);

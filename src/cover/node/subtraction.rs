@@ -49,8 +49,8 @@ pub struct ParentProfiles {
 }
 
 impl ParentProfiles {
-    pub fn new(profiles: Profiles, difference: Arc<Difference>) -> ParentProfiles {
-        ParentProfiles { profiles, difference, joins: Default::default() }
+    pub fn new(profiles: Profiles, difference: Arc<Difference>) -> Self {
+        Self { profiles, difference, joins: Default::default() }
     }
 
     /// The child's profile, if it follows from the parent's.

@@ -29,15 +29,8 @@ pub struct BeamRanking {
 }
 
 impl BeamRanking {
-    pub fn new(width: usize, fewest: usize, floor: f32) -> BeamRanking {
-        BeamRanking {
-            width: width as f64,
-            fewest,
-            entries: Vec::new(),
-            kept: 0,
-            floor,
-            is_full: false,
-        }
+    pub fn new(width: usize, fewest: usize, floor: f32) -> Self {
+        Self { width: width as f64, fewest, entries: Vec::new(), kept: 0, floor, is_full: false }
     }
 
     pub fn offer(&mut self, candidate: &ScoredClause, score: f32, cost: f32, handicap: f32) {

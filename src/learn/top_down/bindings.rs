@@ -22,8 +22,8 @@ pub struct FactoredBindings {
 
 impl FactoredBindings {
     /// Those of the empty body.
-    pub fn new(examples: Arc<[u32]>) -> FactoredBindings {
-        FactoredBindings { examples, parts: Vec::new() }
+    pub fn new(examples: Arc<[u32]>) -> Self {
+        Self { examples, parts: Vec::new() }
     }
 
     /// The rows of all the parts.
@@ -38,7 +38,7 @@ impl FactoredBindings {
         goal: &DraftLiteral,
         lookup: &mut AnswerLookup<'_>,
         coverer: &mut Coverer,
-    ) -> ProofResult<Option<FactoredBindings>> {
+    ) -> ProofResult<Option<Self>> {
         let (shape, slots) = (&vocabulary.shapes[goal.shape], goal.slots(vocabulary));
         let is_touched = |part: &Arc<CodeTable>| part.vars.iter().any(|var| slots.contains(var));
         let (mut touched, mut parts): (Vec<_>, Vec<_>) =
@@ -74,7 +74,7 @@ impl FactoredBindings {
             extended.ends.retain(|&end| end > 0);
         }
         parts.extend((!extended.vars.is_empty()).then(|| Arc::new(extended)));
-        Ok(Some(FactoredBindings { examples, parts }))
+        Ok(Some(Self { examples, parts }))
     }
 
     /// Each row of a table beside each answer of a goal on it.

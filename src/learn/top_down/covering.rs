@@ -128,14 +128,11 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
             let scope = self.scope(head, pool.refiner())?;
             let (mut best, rules) = (BestClause::default(), self.theory.rules.len());
             if scope.totals[0] >= self.task.settings.minpos.max(1) {
-                let (root, tally) = (
-                    ClauseDraft::root(pool.vocabulary()),
-                    ClauseStats::of_cover(scope.totals, scope.totals),
-                );
+                let tally = ClauseStats::of_cover(scope.totals, scope.totals);
                 if tally.coverage() > 0 {
-                    ScoredClause::new(pool.refiner(), &scope, root, tally)?
-                        .iter()
-                        .for_each(|root| best.offer(root));
+                    let root = ClauseDraft::root(pool.vocabulary());
+                    let root = ScoredClause::new(pool.refiner(), &scope, root, tally)?;
+                    root.iter().for_each(|root| best.offer(root));
                 }
                 let searched = self.strategy.search(pool, &scope, &mut best);
                 let best = best.0.map(|best| best.draft);
@@ -144,18 +141,15 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
                     self.theory.rules.push(Rule { number: rules + 1, clause });
                 }
                 let others = searched?;
-                best.into_iter()
-                    .chain(others)
-                    .try_for_each(|draft| self.add(head, draft, pool.refiner()))?;
+                let mut drafts = best.into_iter().chain(others);
+                drafts.try_for_each(|draft| self.add(head, draft, pool.refiner()))?;
             }
             let has_failed = self.theory.rules.len() == rules;
             if has_failed {
                 bits::subtract(&mut self.remaining, &scope.set);
             }
-            (self.watcher)(Event::Progress {
-                left: bits::count(&self.remaining),
-                rules: self.theory.rules.len(),
-            });
+            let (left, rules) = (bits::count(&self.remaining), self.theory.rules.len());
+            (self.watcher)(Event::Progress { left, rules });
             if has_failed {
                 return Ok(());
             }

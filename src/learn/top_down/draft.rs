@@ -41,17 +41,12 @@ pub struct ClauseDraft {
 
 impl ClauseDraft {
     /// The empty body.
-    pub fn root(vocabulary: &Vocabulary<'_>) -> ClauseDraft {
-        ClauseDraft {
-            goals: Vec::new(),
-            variables: vocabulary.head[..].into(),
-            length: 0,
-            spare: 0,
-        }
+    pub fn root(vocabulary: &Vocabulary<'_>) -> Self {
+        Self { goals: Vec::new(), variables: vocabulary.head[..].into(), length: 0, spare: 0 }
     }
 
     /// The body with a shape appended, on these old variables.
-    pub fn with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> ClauseDraft {
+    pub fn with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> Self {
         let (family, mut variables) = (vocabulary.family_of(shape), self.variables.clone());
         let inputs = slots.iter().zip(&family.slots).filter(|(_, slot)| slot.is_given());
         let deepest = inputs.filter_map(|(&var, _)| variables[usize::from(var)].depth).max();
@@ -65,14 +60,10 @@ impl ClauseDraft {
                 variables.len() as Var - 1
             }
         });
-        let goals = self
-            .goals
-            .iter()
-            .cloned()
-            .chain([DraftLiteral { shape, vars: vars.collect() }])
-            .collect();
+        let last = DraftLiteral { shape, vars: vars.collect() };
+        let goals = self.goals.iter().cloned().chain([last]).collect();
         let length = self.length + usize::from(!family.is_equality);
-        ClauseDraft { goals, variables, length, spare: self.spare }
+        Self { goals, variables, length, spare: self.spare }
     }
 
     /// Whether the settings leave room for a literal of this family.
@@ -185,7 +176,7 @@ impl ClauseDraft {
         self,
         vocabulary: &Vocabulary<'_>,
         goals: impl Iterator<Item = &'g DraftLiteral>,
-    ) -> ClauseDraft {
+    ) -> Self {
         let (mut draft, mut waiting) = (self, Vec::from_iter(goals));
         // The old number of each of the draft's variables.
         let mut names: Vec<Var> = (0..vocabulary.head.len() as Var).collect();
@@ -233,8 +224,8 @@ impl ClauseDraft {
     }
 
     /// The body without one literal, and without any that cannot do without it.
-    pub fn without(&self, vocabulary: &Vocabulary<'_>, dropped: usize) -> ClauseDraft {
-        let root = ClauseDraft { spare: self.spare, ..ClauseDraft::root(vocabulary) };
+    pub fn without(&self, vocabulary: &Vocabulary<'_>, dropped: usize) -> Self {
+        let root = Self { spare: self.spare, ..Self::root(vocabulary) };
         root.fill(vocabulary, self.goals[..dropped].iter().chain(&self.goals[dropped + 1..]))
     }
 

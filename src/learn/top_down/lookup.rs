@@ -184,14 +184,11 @@ impl<'v> AnswerLookup<'v> {
             None => {
                 let key = families[vocabulary.shapes[shape].family].keys.tuples.row(row as usize);
                 let (answers, start) = (caller.call(shape, key, coverer)?, outputs.len());
+                let (dictionary, fresh) =
+                    (&mut dictionaries[example as usize], vocabulary.family_of(shape).fresh);
                 for answer in 0..answers.count() {
-                    let values =
-                        (0..vocabulary.family_of(shape).fresh).map(|at| answers.output(answer, at));
-                    outputs.extend(
-                        values.map(|value| {
-                            dictionaries[example as usize].insert_full(value).0 as u32
-                        }),
-                    );
+                    let values = (0..fresh).map(|at| answers.output(answer, at));
+                    outputs.extend(values.map(|value| dictionary.insert_full(value).0 as u32));
                 }
                 *bytes += 40 + 8 * (outputs.len() - start);
                 let found = start as u32..outputs.len() as u32;

@@ -32,13 +32,13 @@ impl ScoredClause {
         scope: &ActiveExamples,
         draft: ClauseDraft,
         tally: ClauseStats,
-    ) -> ProofResult<Option<ScoredClause>> {
+    ) -> ProofResult<Option<Self>> {
         if refiner.is_pruned(scope, &draft)? {
             return Ok(None);
         }
         let (key, is_acceptable) =
             (draft.key(refiner.vocabulary), refiner.accepts(scope, &draft, &tally)?);
-        Ok(Some(ScoredClause { draft, tally, key, is_acceptable }))
+        Ok(Some(Self { draft, tally, key, is_acceptable }))
     }
 }
 

@@ -187,9 +187,7 @@ impl<'v> Refiner<'v> {
             }
         };
         let grid_counter = self.grid_counter.as_mut();
-        let own = match grid_counter
-            .and_then(|grid_counter| grid_counter.count(vocabulary, scope, draft, measure))
-        {
+        let own = match grid_counter.and_then(|it| it.count(vocabulary, scope, draft, measure)) {
             Some(grid_counter) => {
                 for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
                     for slots in draft.fillings(vocabulary, family) {
@@ -229,10 +227,8 @@ impl<'v> Refiner<'v> {
                     None => (0..shapes.len()).collect(),
                 };
                 tallies.resize(shapes.len(), ClauseStats::default());
-                for lane in doubtful
-                    .into_iter()
-                    .filter(|&lane| draft.may_add(vocabulary, shapes[lane], &slots))
-                {
+                let is_allowed = |&lane: &usize| draft.may_add(vocabulary, shapes[lane], &slots);
+                for lane in doubtful.into_iter().filter(is_allowed) {
                     let within = match &covered {
                         Some(within) => within,
                         None => covered.insert(self.cover(scope, draft)?),
@@ -311,16 +307,12 @@ struct ModelCounter {
 }
 
 impl ModelCounter {
-    fn new(
-        bindings: FactoredBindings,
-        scope: &ActiveExamples,
-        lookup: &AnswerLookup<'_>,
-    ) -> ModelCounter {
+    fn new(bindings: FactoredBindings, scope: &ActiveExamples, lookup: &AnswerLookup<'_>) -> Self {
         let positives =
             bindings.examples.partition_point(|&example| (example as usize) < scope.positives);
         let bits = bindings.examples.iter().map(|&example| lookup.bits(example)).collect();
         let classes = ClassSizes { positives, totals: scope.totals };
-        ModelCounter { bindings, classes, bits, marginals: HashMap::default() }
+        Self { bindings, classes, bits, marginals: HashMap::default() }
     }
 
     /// Tallies a family on these slots, and gives the lanes that it could not.
@@ -356,13 +348,7 @@ impl ModelCounter {
     fn own(&self, refiner: &mut Refiner<'_>) -> ClauseStats {
         let marginal = self.bindings.marginal(&[], &self.bits, &mut refiner.scratch.0);
         let weights = marginal.map_or_else(Vec::new, |marginal| marginal.weights);
-        let (positives, negatives) = weights.split_at(self.classes.positives);
-        ClauseStats {
-            positives: positives.len(),
-            negatives: negatives.len(),
-            models: [positives, negatives].map(|weights| weights.iter().sum()),
-            is_listed: true,
-            ..ClauseStats::default()
-        }
+        let by_class: [_; 2] = weights.split_at(self.classes.positives).into();
+        ClauseStats::of_models(by_class.map(<[f32]>::len), by_class.map(|it| it.iter().sum()))
     }
 }

@@ -20,23 +20,18 @@ pub struct ActiveExamples {
 }
 
 impl ActiveExamples {
-    pub(super) fn new(
-        head: Literal,
-        set: Vec<u64>,
-        positives: usize,
-        is_ground: bool,
-    ) -> ActiveExamples {
+    pub(super) fn new(head: Literal, set: Vec<u64>, positives: usize, is_ground: bool) -> Self {
         let listed = is_ground.then(|| bits::list(&set).into());
-        let mut scope = ActiveExamples { head, set, totals: [0; 2], positives, listed };
+        let mut scope = Self { head, set, totals: [0; 2], positives, listed };
         scope.totals = scope.classes(&scope.set);
         scope
     }
 
     /// The scope of one positive.
-    pub fn only(&self, example: usize) -> ActiveExamples {
+    pub fn only(&self, example: usize) -> Self {
         let mut set = vec![0; self.set.len()];
         bits::insert(&mut set, example);
-        ActiveExamples::new(self.head.clone(), set, self.positives, true)
+        Self::new(self.head.clone(), set, self.positives, true)
     }
 
     /// The positives among some examples.

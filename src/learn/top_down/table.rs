@@ -59,8 +59,8 @@ fn gather<T: Copy>(items: &[T], positions: &[u32]) -> Vec<T> {
 
 impl CodeTable {
     /// No variables, and one row for each example.
-    pub fn unit(examples: usize) -> CodeTable {
-        CodeTable { ends: (1..=examples as u32).collect(), ..CodeTable::default() }
+    pub fn unit(examples: usize) -> Self {
+        Self { ends: (1..=examples as u32).collect(), ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -73,13 +73,13 @@ impl CodeTable {
     }
 
     /// The table of these rows, which end for each example at `ends`.
-    pub fn select(&self, rows: &[u32], ends: Vec<u32>) -> CodeTable {
+    pub fn select(&self, rows: &[u32], ends: Vec<u32>) -> Self {
         let columns = self.columns.iter().map(|column| gather(column, rows)).collect();
-        CodeTable { vars: self.vars.clone(), columns, ends }
+        Self { vars: self.vars.clone(), columns, ends }
     }
 
     /// The table for only some of the examples.
-    pub fn retain(&self, is_kept: &[bool]) -> CodeTable {
+    pub fn retain(&self, is_kept: &[bool]) -> Self {
         let (mut rows, mut ends) = (Vec::new(), Vec::new());
         for (span, _) in spans(&self.ends).zip(is_kept).filter(|(_, is_kept)| **is_kept) {
             rows.extend(span.start as u32..span.end as u32);
@@ -90,7 +90,7 @@ impl CodeTable {
 
     /// Each row of one table beside each of the other's, and the row of each that it came from.
     /// `None` if that is more than `most` values.
-    pub fn product(&self, other: &CodeTable, most: usize) -> Option<(CodeTable, [Vec<u32>; 2])> {
+    pub fn product(&self, other: &Self, most: usize) -> Option<(Self, [Vec<u32>; 2])> {
         let pairs = || spans(&self.ends).zip(spans(&other.ends));
         let len: usize = pairs().map(|(a, b)| a.len() * b.len()).sum();
         if len.saturating_mul(self.vars.len() + other.vars.len()) > most {
@@ -147,7 +147,7 @@ impl CodeTable {
         }
         let columns =
             columns.iter().map(|column| gather(column, &firsts[..weights.len()])).collect();
-        Marginal { table: CodeTable { vars, columns, ends }, weights }
+        Marginal { table: Self { vars, columns, ends }, weights }
     }
 }
 

@@ -201,13 +201,13 @@ fn trends<const W: usize>(
 
 impl ClauseStats {
     /// The tally of a clause of which only the cover is known.
-    pub fn of_cover([positives, negatives]: [usize; 2], totals: [usize; 2]) -> ClauseStats {
+    pub fn of_cover([positives, negatives]: [usize; 2], totals: [usize; 2]) -> Self {
         let [p, n, all_p, all_n] =
             [positives, negatives, totals[0].max(1), totals[1].max(1)].map(|count| count as f32);
         let (all, mean) = (all_p + all_n, (p / all_p + n / all_n) / 2.0);
         // The step in the regressor of `trends` from no model to one.
         let (step, share) = (4.0 / (1.0 + mean), all_p / all);
-        ClauseStats {
+        Self {
             positives,
             negatives,
             models: [p, n],
@@ -217,6 +217,11 @@ impl ClauseStats {
             chance: None,
             is_listed: false,
         }
+    }
+
+    /// The tally, with no extra statistics, of a clause whose models have been listed.
+    pub(super) fn of_models([positives, negatives]: [usize; 2], models: [f32; 2]) -> Self {
+        Self { positives, negatives, models, is_listed: true, ..Self::default() }
     }
 
     /// Positives less negatives: what the best clause has most of.

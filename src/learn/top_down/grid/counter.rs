@@ -42,9 +42,9 @@ pub struct GridCounter<'g> {
 }
 
 impl<'g> GridCounter<'g> {
-    pub fn new(grid: &'g AdjacencyGrid) -> GridCounter<'g> {
+    pub fn new(grid: &'g AdjacencyGrid) -> Self {
         let (lists, line, blocks, tallies, own) = Default::default();
-        GridCounter {
+        Self {
             grid,
             lists,
             line,
@@ -147,13 +147,7 @@ fn count(
         }
     }
     let ([positives, negatives], tallies) = (covered, &mut counter.tallies);
-    counter.own = ClauseStats {
-        positives,
-        negatives,
-        models: totals,
-        is_listed: true,
-        ..ClauseStats::default()
-    };
+    counter.own = ClauseStats::of_models(covered, totals);
     tallies.clear();
     for block in 0..blocks {
         let models = &counter.blocks[block * examples.len()..][..positives + negatives];

@@ -64,7 +64,7 @@ impl AdjacencyGrid {
         vocabulary: &Vocabulary<'_>,
         heads: &HeadValues,
         coverer: &mut Coverer,
-    ) -> Option<AdjacencyGrid> {
+    ) -> Option<Self> {
         let agreed = |shapes: &Vec<usize>| {
             let mut all = shapes.iter().map(|&shape| keys(vocabulary, &vocabulary.shapes[shape]));
             all.next()?.filter(|first| all.all(|other| other.as_ref() == Some(first)))
@@ -77,7 +77,7 @@ impl AdjacencyGrid {
             lanes
         };
         let lanes = vocabulary.families.iter().map(place).collect();
-        let mut grid = AdjacencyGrid {
+        let mut grid = Self {
             partners: vec![Vec::new(); 2 * keys.len()],
             keys,
             lanes,
