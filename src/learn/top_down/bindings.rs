@@ -1,4 +1,8 @@
 //! The models of a body on the examples that it covers, with independent parts kept apart.
+//!
+//! A tree's node keeps bindings too (`cover::node`), but those are sets of values. Here models are
+//! counted, repeats included, and each example numbers its own values, so that a row finds its
+//! answers in a small array. Joining as a node does takes about three times the instructions.
 
 use std::sync::Arc;
 
