@@ -8,11 +8,11 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::TrainingSet;
 use super::candidates::{CandidateTests, ScoredTest};
 use super::gain::{SplitCriterion, SplitTargets};
 use super::grow::{TreeLimits, grow, route};
-use super::{FaultResult, TrainingSet};
-use crate::cover::Fault;
+use crate::cover::{Fault, ProofResult};
 use crate::learn::Learnt;
 use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
 use crate::learn::loss::GradientPair;
@@ -62,7 +62,7 @@ impl TreeGrower for CatalogueGrower<'_> {
         sample: &[u32],
         slopes: &[GradientPair],
         random: &mut ChaCha8Rng,
-    ) -> FaultResult<RoutedTree<ScoredTest>> {
+    ) -> ProofResult<RoutedTree<ScoredTest>> {
         let (TrainingSet { loss, settings, .. }, width) = (self.train, self.train.loss.width());
         let released = (4 + round) as f64 / self.spending_trees as f64;
         self.candidates.allow(settings.refinement_effort * released.min(1.0));
@@ -98,7 +98,7 @@ impl<'g> CatalogueGrower<'g> {
 }
 
 /// A short run, which leaves its candidates with the tests that matter, and says how it ended.
-pub fn pilot_run<'g>(train: &'g TrainingSet<'g>) -> (CatalogueBooster<'g>, FaultResult) {
+pub fn pilot_run<'g>(train: &'g TrainingSet<'g>) -> (CatalogueBooster<'g>, ProofResult<()>) {
     let ((trees, rate), candidates) = (PILOT_RUN, train.candidates.clone());
     let grower = CatalogueGrower { train, candidates, leaves: LEAVES, rate, spending_trees: trees };
     let mut booster = grower.booster(&[], 0);
@@ -129,7 +129,7 @@ fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
 }
 
 /// Boosts until the held-out loss stops falling, or for as many trees as are set.
-pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
+pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     let TrainingSet { loss, settings, .. } = train;
     let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(train));
     let (leaves, rate) = (settings.tree_leaves.unwrap_or(LEAVES), settings.learning_rate);

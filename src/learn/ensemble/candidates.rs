@@ -15,9 +15,8 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::FaultResult;
 use super::gain::SplitScorer;
-use crate::cover::bits;
+use crate::cover::{ProofResult, bits};
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::Conjunction;
 use crate::learn::tree::catalogue::{CoveredTest, Refinements, TestCatalogue, TestGroup};
@@ -93,7 +92,7 @@ impl<'c> CandidateTests<'c> {
     }
 
     /// Takes in the refinements of the empty query.
-    pub fn open_root(&mut self) -> FaultResult {
+    pub fn open_root(&mut self) -> ProofResult<()> {
         self.root = self.catalogue.refinements(&[])?;
         Ok(())
     }
@@ -111,7 +110,7 @@ impl<'c> CandidateTests<'c> {
         path: &TestPath,
         test: &Arc<CoveredTest>,
         is_convincing: bool,
-    ) -> FaultResult<TestPath> {
+    ) -> ProofResult<TestPath> {
         let is_apart = |earlier: &&Arc<CoveredTest>| !is_within(&test.cover, &earlier.cover);
         let joins = self.joins;
         let pairs =
@@ -136,7 +135,7 @@ impl<'c> CandidateTests<'c> {
     ///
     /// A test is reached only through shorter ones that gain, so it may have a step that it is better
     /// without. When a convincing one is first chosen, those that lack a step get half its credit.
-    pub fn credit(&mut self, tree: &[RegressionNode<ScoredTest>]) -> FaultResult {
+    pub fn credit(&mut self, tree: &[RegressionNode<ScoredTest>]) -> ProofResult<()> {
         for node in tree {
             let RegressionNode::Split { test: ScoredTest { test, gain, is_convincing }, .. } = node
             else {
@@ -166,7 +165,7 @@ impl<'c> CandidateTests<'c> {
         path: &TestPath,
         count: usize,
         mut draw: Option<(Share, &mut ChaCha8Rng)>,
-    ) -> FaultResult<Vec<ScoredTest>> {
+    ) -> ProofResult<Vec<ScoredTest>> {
         self.catalogue.check_interrupt()?;
         let lists = [&self.root].into_iter().chain(&path.lists);
         let lists = lists.map(|list| list.groups.iter().map(CandidateGroup::Group).collect_vec());

@@ -8,12 +8,12 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::TrainingSet;
 use super::boost::pilot_run;
 use super::candidates::{CandidateTests, ScoredTest};
 use super::gain::{SplitCriterion, SplitTargets};
 use super::grow::{TreeLimits, grow, route};
-use super::{FaultResult, TrainingSet};
-use crate::cover::bits;
+use crate::cover::{ProofResult, bits};
 use crate::learn::Learnt;
 use crate::learn::additive::{RegressionTree, add_scores};
 use crate::model::{Family, Labels, Summary};
@@ -27,7 +27,7 @@ const SHARE: Share = Share::SquareRoot;
 /// The trees that each thread grows before they are gathered, and their covers freed.
 const BATCH: usize = 4;
 
-pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
+pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     let (booster, mut ended) = pilot_run(train);
     let (mut candidates, total) = (booster.grower.candidates, train.loss.examples());
     candidates.allow(0.0);
@@ -43,7 +43,7 @@ pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
             let mut candidates = candidates.clone();
             Ok((tree(train, &mut candidates, &prior, number)?, candidates.scored))
         };
-        for tree in numbers.map(tree).collect::<Vec<FaultResult<_>>>() {
+        for tree in numbers.map(tree).collect::<Vec<ProofResult<_>>>() {
             match tree {
                 Ok((tree, more)) => {
                     train.add_tree(&mut builder, &tree);
@@ -70,7 +70,7 @@ fn tree(
     candidates: &mut CandidateTests<'_>,
     prior: &[f64],
     number: usize,
-) -> FaultResult<RegressionTree<ScoredTest>> {
+) -> ProofResult<RegressionTree<ScoredTest>> {
     let TrainingSet { loss, settings, examples, .. } = train;
     let mut random = ChaCha8Rng::seed_from_u64(train.seed);
     random.set_stream(u64::MAX - number as u64);

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 use rand_chacha::ChaCha8Rng;
 
-use super::FaultResult;
 use super::candidates::{CandidateTests, ScoredTest, TestPath};
 use super::gain::{SplitScorer, SplitTargets};
-use crate::cover::{Clause, bits};
+use crate::cover::{Clause, ProofResult, bits};
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::tree::ROOM_FOR_A_TEST;
 use crate::task::settings::Share;
@@ -37,7 +36,7 @@ pub fn grow(
     limits: TreeLimits,
     random: &mut ChaCha8Rng,
     values: impl Fn(&[u32]) -> Vec<f64>,
-) -> FaultResult<RegressionTree<ScoredTest>> {
+) -> ProofResult<RegressionTree<ScoredTest>> {
     candidates.catalogue.check_interrupt()?;
     let (reach, path) = (targets.sample.clone(), TestPath::default());
     let mut fresh = vec![(OpenLeaf { node: 0, depth: 0, reach, path }, None::<ScoredTest>)];

@@ -6,8 +6,8 @@
 use super::gain::{SplitCriterion, SplitTargets};
 use super::list::{DecisionList, InsertionPoint, RuleEffect, TIE, WeightedClasses};
 use super::pool::RulePool;
-use super::{FaultResult, TrainingSet, is_interrupted, listed, without};
-use crate::cover::bits;
+use super::{TrainingSet, is_interrupted, listed, without};
+use crate::cover::{ProofResult, bits};
 use crate::engine::Interrupt;
 use crate::learn::Learnt;
 use crate::learn::deadline::is_overdue;
@@ -33,7 +33,7 @@ struct ListSearch<'c> {
 }
 
 /// A theory is left without its score, which comes from running it with its background.
-pub fn learn(train: &TrainingSet<'_>) -> FaultResult<Learnt> {
+pub fn learn(train: &TrainingSet<'_>) -> ProofResult<Learnt> {
     let (mut pool, piloted) = RulePool::new(train);
     let was_interrupted = is_interrupted(piloted)?;
     let classes = WeightedClasses::new(train).expect("the labels have been checked");
@@ -50,7 +50,7 @@ pub fn learn(train: &TrainingSet<'_>) -> FaultResult<Learnt> {
 pub fn best_list(
     pool: &mut RulePool<'_>,
     classes: &WeightedClasses<'_>,
-) -> (DecisionList, FaultResult) {
+) -> (DecisionList, ProofResult<()>) {
     let (train, most) = (pool.train, pool.train.objective.most_rules);
     let (mut list, mut bits) = (DecisionList::new(), f64::INFINITY);
     for round in 0..MOST_ROUNDS {
@@ -72,7 +72,7 @@ fn extend(
     pool: &mut RulePool<'_>,
     classes: &WeightedClasses<'_>,
     list: &DecisionList,
-) -> FaultResult {
+) -> ProofResult<()> {
     let fewest = pool.train.settings.minimal_cases;
     let criterion = SplitCriterion { fewest, ridge: 0.0, is_upward: true };
     let targets = |class: usize, stakes: Vec<u64>| {

@@ -21,9 +21,10 @@ use parking_lot::Mutex;
 
 use super::objective::Objective;
 use super::tree::catalogue::TestCatalogue;
-use super::tree::{self, FaultResult, TildeGrower};
+use super::tree::{self, TildeGrower};
 use super::{Algorithm, Event, Learnt, TrainingSets, Watcher, each};
 
+use crate::cover::ProofResult;
 use crate::engine::Stop;
 use crate::model::{Error, Labels, Proving};
 use crate::task::{Settings, Subset, Task};
@@ -148,7 +149,7 @@ fn check(learner: EnsembleLearner, settings: &Settings, labels: &Labels) -> Resu
 }
 
 /// Whether a run was interrupted, unless it met another fault.
-fn is_interrupted(ended: FaultResult) -> FaultResult<bool> {
+fn is_interrupted(ended: ProofResult<()>) -> ProofResult<bool> {
     match ended {
         Err(fault) if !matches!(fault.stop, Stop::Interrupted) => Err(fault),
         ended => Ok(ended.is_err()),

@@ -11,8 +11,8 @@ use indexmap::IndexMap;
 use super::boost::pilot_run;
 use super::candidates::{CandidateTests, ScoredTest, TestPath};
 use super::gain::{SplitScorer, SplitTargets};
-use super::{FaultResult, TrainingSet, without};
-use crate::cover::bits;
+use super::{TrainingSet, without};
+use crate::cover::{ProofResult, bits};
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::catalogue::CoveredTest;
 
@@ -49,7 +49,7 @@ pub struct RulePool<'p> {
 
 impl<'p> RulePool<'p> {
     /// The rules from a short run of boosting, and how that ended.
-    pub fn new(train: &'p TrainingSet<'p>) -> (RulePool<'p>, FaultResult) {
+    pub fn new(train: &'p TrainingSet<'p>) -> (RulePool<'p>, ProofResult<()>) {
         let (booster, ended) = pilot_run(train);
         let mut candidates = booster.grower.candidates;
         // The searches get as much again as the trees had.
@@ -116,13 +116,13 @@ impl<'p> RulePool<'p> {
     }
 
     /// Searches for new rules from so many first tests. Gives the cover of the first that it ends with.
-    pub fn search(&mut self, targets: &SplitTargets, starts: usize) -> FaultResult<Vec<u64>> {
+    pub fn search(&mut self, targets: &SplitTargets, starts: usize) -> ProofResult<Vec<u64>> {
         let tests = self.specialise(targets, Vec::new(), starts, DEPTHS[0])?;
         Ok(self.cover_of(&tests))
     }
 
     /// Searches from a rule, and from each rule that lacks one of its steps.
-    pub fn revise(&mut self, targets: &SplitTargets, rule: usize) -> FaultResult {
+    pub fn revise(&mut self, targets: &SplitTargets, rule: usize) -> ProofResult<()> {
         let tests = self.rules[rule].tests.clone();
         let mut starts = vec![tests.clone()];
         for (at, test) in tests.iter().enumerate() {
@@ -145,7 +145,7 @@ impl<'p> RulePool<'p> {
         tests: Vec<Arc<CoveredTest>>,
         branches: usize,
         depth: usize,
-    ) -> FaultResult<Vec<Arc<CoveredTest>>> {
+    ) -> ProofResult<Vec<Arc<CoveredTest>>> {
         let scorer = (depth > 0).then(|| SplitScorer::new(targets, &self.cover_of(&tests)));
         let Some(scorer) = scorer.flatten() else { return Ok(tests) };
         let follow = |path, test| self.candidates.follow(&path, test, true);

@@ -12,8 +12,8 @@ use itertools::Itertools;
 use super::gain::{SplitCriterion, SplitTargets};
 use super::list::WeightedClasses;
 use super::pool::RulePool;
-use super::{FaultResult, TrainingSet, mdl};
-use crate::cover::bits;
+use super::{TrainingSet, mdl};
+use crate::cover::{ProofResult, bits};
 use crate::learn::Learnt;
 use crate::learn::additive::stump;
 use crate::learn::linear::{BinaryFeature, ElasticNet, Penalty};
@@ -49,7 +49,7 @@ struct StepwiseSearch<'c> {
     work: &'c Cell<usize>,
 }
 
-pub fn learn(train: &TrainingSet<'_>) -> (Learnt, FaultResult) {
+pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     let (mut pool, mut ended) = RulePool::new(train);
     let (mut rules, mut bits, mut round) = (Vec::new(), f64::INFINITY, 1);
     if let Some(classes) = WeightedClasses::new(train) {
@@ -90,7 +90,7 @@ fn extend(
     pool: &mut RulePool<'_>,
     weights: impl Iterator<Item = (usize, Vec<f64>)>,
     scores: &[f64],
-) -> FaultResult {
+) -> ProofResult<()> {
     let TrainingSet { loss, examples, settings, .. } = pool.train;
     let criterion =
         SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::{FaultResult, Oracle};
+use super::Oracle;
+use crate::cover::ProofResult;
 use crate::learn::entropy::label_bits;
 use crate::model::Labels;
 use crate::task::Settings;
@@ -26,7 +27,7 @@ pub fn thresholds(
     settings: &Settings,
     labels: &Labels,
     examples: &[u32],
-) -> FaultResult<Vec<f64>> {
+) -> ProofResult<Vec<f64>> {
     let (source, mut points) = (&declared.source, Vec::new());
     let examples: Vec<Option<u32>> =
         if source.is_keyed { examples.iter().copied().map(Some).collect() } else { vec![None] };

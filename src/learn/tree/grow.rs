@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::FaultResult;
 use super::catalogue::TestCatalogue;
 use super::draft::QueryState;
 use super::lanes::SearchWorkers;
@@ -19,7 +18,7 @@ use super::score::{NodeScorer, TreeOptions, XLogXTable, amounts};
 use super::search::TestSearch;
 use super::shortlist::too_much;
 use crate::cover::node::{Amounts, Bindings, Counts, Difference, Goals, Reader};
-use crate::cover::{Clause, Fault, Prover};
+use crate::cover::{Clause, Fault, ProofResult, Prover};
 use crate::engine::Stop;
 use crate::learn::Deadline;
 use crate::model::{Dataset, Labels, Node, Split, Summary, Tree};
@@ -63,7 +62,7 @@ pub(super) trait SplitChooser: Sync {
         &self,
         refiner: &mut NodeRefiner<'_, '_>,
         failures: usize,
-    ) -> FaultResult<ChosenSplit>;
+    ) -> ProofResult<ChosenSplit>;
 }
 
 /// Grows any number of trees on one data set. What does not depend on labels is found once.
@@ -83,7 +82,7 @@ impl<'t> TildeGrower<'t> {
         language: &'t Language,
         data: &'t Dataset,
         prover: Prover,
-    ) -> FaultResult<Self> {
+    ) -> ProofResult<Self> {
         let threads = if prover.policy().impure { 1 } else { task.settings.thread_count() };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
         let failure =
@@ -102,7 +101,7 @@ impl<'t> TildeGrower<'t> {
         chooser: Option<&dyn SplitChooser>,
         sample: &GrowingSet,
         progress: OnProgress<'_>,
-    ) -> FaultResult<GrownTree> {
+    ) -> ProofResult<GrownTree> {
         let (settings, options) = (&self.task.settings, TreeOptions::of(self.task));
         let (language, labels) = (self.operator.language, &self.data.labels);
         let oracle = Oracle::new(self.task, language, self.data, &sample.examples)?;
@@ -145,7 +144,7 @@ impl<'t> TildeGrower<'t> {
         &mut self,
         training: &[u32],
         work: impl FnOnce(&TestCatalogue<'_>) -> T + Send,
-    ) -> FaultResult<T> {
+    ) -> ProofResult<T> {
         let oracle = Oracle::new(self.task, self.operator.language, self.data, training)?;
         let nothing = Amounts { width: 1, each: 0, entries: Vec::new() };
         let workers = SearchWorkers::new(&self.operator, nothing, &self.readers, &oracle);
@@ -161,7 +160,7 @@ impl<'t> TildeGrower<'t> {
         tree: &Tree,
         examples: &[u32],
         is_interrupted: &mut bool,
-    ) -> FaultResult<Vec<(u32, usize)>> {
+    ) -> ProofResult<Vec<(u32, usize)>> {
         if examples.is_empty() {
             return Ok(Vec::new());
         }
@@ -257,7 +256,7 @@ impl TreeGrowth<'_> {
         summary: &Summary,
         path: &[bool],
         counts: &mut Vec<Counts>,
-    ) -> FaultResult<Option<ChosenTest>> {
+    ) -> ProofResult<Option<ChosenTest>> {
         let (choice, scored) = if let Some(chooser) = self.chooser {
             counts.resize_with(1, Counts::default);
             let noes = path.iter().filter(|&&no| no).count();
@@ -279,7 +278,7 @@ impl TreeGrowth<'_> {
     }
 
     /// Gives a node its test, unless it is a leaf. The branch with fewer examples comes first.
-    fn split(&self, job: &mut PendingNode) -> FaultResult<Option<[PendingNode; 2]>> {
+    fn split(&self, job: &mut PendingNode) -> ProofResult<Option<[PendingNode; 2]>> {
         let PendingNode { bindings, summary, query, path, counts, .. } = job;
         let is_full = bindings.query().len() > Clause::MOST_LITERALS - ROOM_FOR_A_TEST;
         if is_full || self.chooser.is_none() && self.options.stops_at(summary, path.len()) {

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::FaultResult;
 use super::draft::{FRESH, RESERVED, TestDraft};
 use super::operator::{DraftVisitor, NodeRefiner};
 use super::oracle::ConstantTuples;
 use crate::atom;
 use crate::cover::node::{Constants, LOCAL, List};
-use crate::cover::{Arg, Literal};
+use crate::cover::{Arg, Literal, ProofResult};
 use crate::learn::refine::{Assignment, Enumerator, Filler, Policy};
 use crate::task::Place;
 use crate::task::language::{Generator, Rmode, RmodeStep, TypedVar};
@@ -86,7 +85,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         rmode: &Rmode,
         given: PresetArgs,
         then: DraftVisitor<'_, 'a, 'c>,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         self.census.reader.prover().check_interrupt()?;
         let drafts = std::iter::repeat_n(draft, rmode.places.len());
         for (places, draft) in rmode.places.iter().zip(drafts) {
@@ -109,7 +108,11 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         Ok(())
     }
 
-    fn run(&mut self, mut run: Instantiation<'_>, then: DraftVisitor<'_, 'a, 'c>) -> FaultResult {
+    fn run(
+        &mut self,
+        mut run: Instantiation<'_>,
+        then: DraftVisitor<'_, 'a, 'c>,
+    ) -> ProofResult<()> {
         while let Some((step, rest)) = run.steps.split_first() {
             run.steps = rest;
             match *step {
@@ -133,7 +136,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         run: &Instantiation<'_>,
         vars: &[usize],
         then: DraftVisitor<'_, 'a, 'c>,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let (query, draft) = (self.query, &run.draft);
         let wanted = vars.iter().copied().filter(|&var| run.args[var].is_none());
         let usable = |_| query.variables_with(draft);
@@ -166,7 +169,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         mut run: Instantiation<'_>,
         step: &RmodeStep,
         then: DraftVisitor<'_, 'a, 'c>,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let RmodeStep::Generate(vars, generator) = step else {
             return self.enclose(run, step, then);
         };
@@ -200,7 +203,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         run: &Instantiation<'_>,
         places: &[u32],
         parts: &[(u32, Option<Arc<List>>)],
-    ) -> FaultResult<Vec<Vec<Value>>> {
+    ) -> ProofResult<Vec<Vec<Value>>> {
         let sources: Vec<Arg> = parts.iter().map(|part| run.arg(Arg::Var(part.0))).collect();
         let vars: Vec<u32> = sources.iter().filter_map(|source| source.var()).collect();
         let goals = &run.draft.goals;
@@ -228,7 +231,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         mut run: Instantiation<'_>,
         step: &RmodeStep,
         then: DraftVisitor<'_, 'a, 'c>,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let (start, first) = *run.open.last().expect("goals are opened before they are enclosed");
         let (&RmodeStep::Aggregate { function, .. }, [goal]) = (step, &run.draft.goals[start..])
         else {

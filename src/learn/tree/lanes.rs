@@ -10,15 +10,14 @@ use foldhash::fast::FixedState;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::FaultResult;
 use super::draft::{QueryState, TestDraft};
 use super::operator::{NodeRefiner, RefinementOperator};
 use super::oracle::{Oracle, blamed};
 use super::score::NodeScorer;
 use super::search::{LookaheadPrefix, TestSearch, examine};
 use super::shortlist::Shortlist;
-use crate::cover::Fault;
 use crate::cover::node::{Amounts, Bindings, Census, Counts, Reader};
+use crate::cover::{Fault, ProofResult};
 
 /// Each lane repeats the joins that its drafts share with those of others.
 const MOST_LANES: usize = 8;
@@ -73,7 +72,7 @@ impl<'g> SearchWorkers<'g> {
         scorer: &NodeScorer<'_>,
         lanes: &mut Vec<Counts>,
         draw: impl FnOnce(usize) -> Option<Vec<bool>>,
-    ) -> FaultResult<TestSearch> {
+    ) -> ProofResult<TestSearch> {
         let (count, RefinementOperator { settings, is_implied, .. }) =
             (self.readers.len().min(MOST_LANES), self.operator);
         let most = if *is_implied { settings.max_tests } else { usize::MAX };

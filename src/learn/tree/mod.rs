@@ -31,14 +31,11 @@ pub(super) use instance::enclosed;
 pub(super) use oracle::Oracle;
 
 use super::{Algorithm, Event, Learnt, TrainingSets, Watcher};
-use crate::cover::Fault;
+use crate::cover::ProofResult;
 use crate::engine::Stop;
 use crate::model::{Dataset, Error, Model, Proving};
 use crate::task::settings::Pruning;
 use crate::task::{Subset, Task};
-
-/// A result, unless a proof raised an error, ran out of its budget or was interrupted.
-pub(super) type FaultResult<T = ()> = Result<T, Box<Fault>>;
 
 /// The learner.
 pub struct Tilde;
@@ -94,7 +91,7 @@ fn induce_each(
     proving.run(&task.background, |prover| {
         let (mut grower, mut learnt) =
             (TildeGrower::new(task, &language, data, prover)?, Vec::new());
-        let mut grow = |sample: &GrowingSet, held_out: &[u32]| -> FaultResult<Learnt> {
+        let mut grow = |sample: &GrowingSet, held_out: &[u32]| -> ProofResult<Learnt> {
             let (started, positives) = (Instant::now(), task.examples.positives.len());
             let mut progress = |left: usize, rules: usize| {
                 let left = left * positives / sample.examples.len();

@@ -8,12 +8,11 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::FaultResult;
 use super::draft::{ConstantSlot, QueryState, SlotConstant, TestDraft, is_new};
 use super::instance::PresetArgs;
 use super::oracle::Oracle;
 use crate::cover::node::{Census, Counts, Goals};
-use crate::cover::{Arg, Literal, Template};
+use crate::cover::{Arg, Literal, ProofResult, Template};
 use crate::task::language::{Language, Lookahead};
 use crate::task::{Settings, Task};
 
@@ -60,11 +59,11 @@ pub struct NodeRefiner<'a, 'c> {
 
 /// What is done with each draft.
 pub type DraftVisitor<'t, 'a, 'c> =
-    &'t mut dyn FnMut(&mut NodeRefiner<'a, 'c>, TestDraft) -> FaultResult;
+    &'t mut dyn FnMut(&mut NodeRefiner<'a, 'c>, TestDraft) -> ProofResult<()>;
 
 impl<'a, 'c> NodeRefiner<'a, 'c> {
     /// Gives each refinement to `then`, depth first, so that those with the same first goals are adjacent.
-    pub fn each(&mut self, then: DraftVisitor<'_, 'a, 'c>) -> FaultResult {
+    pub fn each(&mut self, then: DraftVisitor<'_, 'a, 'c>) -> ProofResult<()> {
         let (&RefinementOperator { language, depth, .. }, uses) = (self.operator, &self.query.uses);
         for (at, rmode) in language.rmodes.iter().enumerate() {
             if !rmode.is_condition && uses[at] < rmode.limit {
@@ -98,7 +97,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         &mut self,
         draft: &TestDraft,
         mut visit: impl FnMut(SlotConstant, &[f64]),
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         match &draft.slot {
             None => self.census.count(&draft.goals, |sums| visit(None, sums)),
             Some(ConstantSlot { var, constants }) => {
@@ -112,8 +111,8 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
     pub fn under(
         &mut self,
         draft: &TestDraft,
-        work: impl FnOnce(&mut NodeRefiner<'_, '_>, Goals) -> FaultResult,
-    ) -> FaultResult {
+        work: impl FnOnce(&mut NodeRefiner<'_, '_>, Goals) -> ProofResult<()>,
+    ) -> ProofResult<()> {
         let (test, query) = self.query.accept(draft);
         let (amounts, reader) = (self.census.amounts, &mut *self.census.reader);
         let bindings = &self.census.bindings.extend(&test, reader)?;
@@ -122,7 +121,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
     }
 
     /// Gives `then` the draft once for each constant of its open slot, or as it is with none.
-    pub fn close(&mut self, draft: TestDraft, then: DraftVisitor<'_, 'a, 'c>) -> FaultResult {
+    pub fn close(&mut self, draft: TestDraft, then: DraftVisitor<'_, 'a, 'c>) -> ProofResult<()> {
         let Some(ConstantSlot { var, constants }) = &draft.slot else { return then(self, draft) };
         let constants = self.census.constants(&draft.goals, *var, constants)?;
         let mut filled =
@@ -137,7 +136,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         added: usize,
         depth: usize,
         then: DraftVisitor<'_, 'a, 'c>,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let RefinementOperator { language, lookaheads, .. } = self.operator;
         if self.compares_identifier(&draft.goals[added..]) {
             return Ok(());
@@ -165,7 +164,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         added: usize,
         depth: usize,
         then: DraftVisitor<'_, 'a, 'c>,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let RefinementOperator { language, lookaheads, is_implied, .. } = self.operator;
         let length = draft.goals.len();
         for last in added..length {
@@ -197,7 +196,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         Ok(())
     }
 
-    fn is_allowed(&mut self, draft: &TestDraft, added: usize) -> FaultResult<bool> {
+    fn is_allowed(&mut self, draft: &TestDraft, added: usize) -> ProofResult<bool> {
         for constraint in &self.operator.language.constraints {
             let ends = added..draft.goals.len();
             for found in ends.filter_map(|last| matched(&constraint.pattern, &draft.goals[..=last]))

@@ -9,12 +9,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::FaultResult;
 use super::discretize::thresholds;
 use crate::atom;
 use crate::builtins::describe;
 use crate::cover::node::List;
-use crate::cover::{Arg, Fault, Literal};
+use crate::cover::{Arg, Fault, Literal, ProofResult};
 use crate::engine::{Machine, Stop};
 use crate::model::Dataset;
 use crate::syntax::Location;
@@ -59,7 +58,7 @@ impl Oracle {
         language: &Language,
         data: &Dataset,
         examples: &[u32],
-    ) -> FaultResult<Oracle> {
+    ) -> ProofResult<Oracle> {
         let (machine, (fixed, answers)) = (task.background.fork(), Default::default());
         let mut oracle = Oracle { machine, keys: data.keys.clone(), fixed, answers };
         let sources: Vec<&Arc<ConstantQuery>> = language.constant_queries().collect();
@@ -98,7 +97,7 @@ impl Oracle {
         &mut self,
         source: &Arc<ConstantQuery>,
         examples: &[u32],
-    ) -> FaultResult<Arc<ConstantTuples>> {
+    ) -> ProofResult<Arc<ConstantTuples>> {
         if let Some(fixed) = self.fixed.get(&ByAddress(source.clone())) {
             return Ok(fixed.clone());
         }
@@ -128,7 +127,7 @@ impl Oracle {
         source: &ConstantQuery,
         example: Option<u32>,
         most: usize,
-    ) -> FaultResult<Vec<Vec<Value>>> {
+    ) -> ProofResult<Vec<Vec<Value>>> {
         let (keys, mut found) = (&self.keys, Vec::new());
         self.machine.scope(|machine| {
             let term = machine.heap_mut().put(&source.term);
@@ -165,7 +164,7 @@ impl Oracle {
         constraint: &Constraint,
         args: &[Option<Arg>],
         query: &[Arc<Literal>],
-    ) -> FaultResult<bool> {
+    ) -> ProofResult<bool> {
         self.machine.scope(|machine| {
             let heap = machine.heap_mut();
             let literal = |literal: &Arc<Literal>| {

@@ -1,9 +1,9 @@
 //! The best test at one node: the highest score, then the fewest literals, then the first generated.
 
-use super::FaultResult;
 use super::draft::{GenerationOrder, QueryState, SlotConstant, TestDraft};
 use super::operator::NodeRefiner;
 use super::score::NodeScorer;
+use crate::cover::ProofResult;
 use crate::cover::node::Goals;
 
 /// Scores this close are equal.
@@ -69,7 +69,7 @@ pub fn examine(
     scorer: &NodeScorer<'_>,
     draft: &TestDraft,
     prefix: &LookaheadPrefix,
-) -> FaultResult<DraftScore> {
+) -> ProofResult<DraftScore> {
     let (mut own, mut scored, rank) = (None, 0, |filling: SlotConstant| filling.map(|it| it.1));
     refiner.sums(draft, |filling, sums| {
         let Some(score) = scorer.score(sums) else { return };
@@ -133,7 +133,7 @@ impl TestSearch {
         scorer: &NodeScorer<'_>,
         draft: TestDraft,
         prefix: &LookaheadPrefix,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let mut is_enough = false;
         refiner.census.count(&draft.goals, |sums| is_enough = scorer.is_enough(sums))?;
         if !is_enough {

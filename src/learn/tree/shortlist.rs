@@ -5,11 +5,10 @@
 
 use std::sync::Arc;
 
-use super::FaultResult;
 use super::draft::TestDraft;
 use super::operator::{LOOKAHEAD, NodeRefiner};
 use crate::cover::node::{Constants, List, number};
-use crate::cover::{Fault, Literal};
+use crate::cover::{Fault, Literal, ProofResult};
 use crate::task::refusal;
 use crate::term::{Atom, Stored};
 
@@ -31,7 +30,7 @@ impl Shortlist {
         refiner: &mut NodeRefiner<'_, '_>,
         most: usize,
         is_wanted: impl Fn(&TestDraft) -> bool,
-    ) -> FaultResult<Shortlist> {
+    ) -> ProofResult<Shortlist> {
         let (mut list, mut room) = (Shortlist { drafts: Vec::new(), met: 0 }, most);
         refiner.each(&mut |refiner, draft| {
             list.met += 1;
@@ -67,7 +66,7 @@ impl Shortlist {
 /// Keeps `constants` evenly spread thresholds for a rule that must be called with each in turn.
 ///
 /// With all of them, its cost would be the square of the examples.
-fn thin(refiner: &mut NodeRefiner<'_, '_>, draft: &mut TestDraft) -> FaultResult {
+fn thin(refiner: &mut NodeRefiner<'_, '_>, draft: &mut TestDraft) -> ProofResult<()> {
     let (Some(slot), Some(goal)) = (&mut draft.slot, draft.goals.last()) else { return Ok(()) };
     let (census, most) = (&mut *refiner.census, refiner.operator.settings.constants);
     if census.reader.table(goal.template).is_some() || census.reader.only_compares(goal.template) {
@@ -87,7 +86,7 @@ fn thin(refiner: &mut NodeRefiner<'_, '_>, draft: &mut TestDraft) -> FaultResult
 }
 
 /// Refuses a node with so many drafts that they would fill the memory.
-pub fn check_room(drafts: usize) -> FaultResult {
+pub fn check_room(drafts: usize) -> ProofResult<()> {
     if drafts <= MOST_DRAFTS {
         return Ok(());
     }

@@ -6,9 +6,8 @@ use parking_lot::Mutex;
 
 use super::Adviser;
 use super::fitter::Fitter;
-use crate::cover::Literal;
 use crate::cover::node::{Bindings, Goals};
-use crate::learn::tree::FaultResult;
+use crate::cover::{Literal, ProofResult};
 use crate::learn::tree::draft::{QueryState, TestDraft};
 use crate::learn::tree::grow::{ChosenSplit, ROOM_FOR_A_TEST, SplitChooser};
 use crate::learn::tree::operator::NodeRefiner;
@@ -127,7 +126,7 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
         &self,
         refiner: &mut NodeRefiner<'_, '_>,
         failures: usize,
-    ) -> FaultResult<ChosenSplit> {
+    ) -> ProofResult<ChosenSplit> {
         let (bindings, settings) = (refiner.census.bindings, self.settings);
         let mut search = SplitSearch {
             settings,
@@ -210,7 +209,7 @@ impl SplitSearch<'_> {
         prefix: &Goals,
         steps: usize,
         room: usize,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         refiner.each(&mut |refiner, draft| {
             let Some(room) = room.checked_sub(length(&draft.goals)) else { return Ok(()) };
             self.consider(refiner, &draft, prefix)?;
@@ -234,7 +233,7 @@ impl SplitSearch<'_> {
         refiner: &mut NodeRefiner<'_, '_>,
         draft: &TestDraft,
         prefix: &Goals,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let (mut found, mut rest) = (Vec::new(), Vec::new());
         refiner.sums(draft, |filling, sums| {
             found.extend(self.gain(sums, &mut rest).map(|gain| (filling, gain, self.count(sums))));

@@ -10,10 +10,9 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::fitter::Fitter;
 use crate::atom;
-use crate::cover::{Clause, Literal, bits, connected};
+use crate::cover::{Clause, Literal, ProofResult, bits, connected};
 use crate::engine::Stop;
 use crate::learn::error_rate;
-use crate::learn::tree::FaultResult;
 use crate::model::{Labels, Rule, Summary, Theory, Tree};
 use crate::task::Settings;
 use crate::task::settings::TreeType;
@@ -39,7 +38,7 @@ pub fn theory(
     labels: &Labels,
     settings: &Settings,
     fitter: &mut Fitter<'_>,
-) -> FaultResult<Theory> {
+) -> ProofResult<Theory> {
     let (mut leaves, kind) =
         (LeafRules { tree, labels, settings, fitter }, settings.tree_type.unwrap_or_default());
     let mut rules = Vec::new();
@@ -125,7 +124,7 @@ impl LeafRules<'_, '_> {
         Clause::of(clause.term()).expect("its goals are callable")
     }
 
-    fn examples(&mut self, path: &[PathCondition]) -> FaultResult<Vec<u32>> {
+    fn examples(&mut self, path: &[PathCondition]) -> ProofResult<Vec<u32>> {
         let (clause, coverer) = (self.clause(path, |_, _| None), &mut self.fitter.coverer);
         coverer.prover().check_interrupt()?;
         let all = bits::range(0..coverer.examples().len());
@@ -133,7 +132,7 @@ impl LeafRules<'_, '_> {
     }
 
     /// Drops conditions while that does not raise the estimated error (Quinlan 1993), and gives it.
-    fn prune(&mut self, path: &mut Vec<PathCondition>) -> FaultResult<f64> {
+    fn prune(&mut self, path: &mut Vec<PathCondition>) -> ProofResult<f64> {
         let examples = self.examples(path)?;
         let class = Summary::of(&examples, self.labels, |_| 1.0).class;
         let mut least = self.estimate(&examples, class);
@@ -184,7 +183,7 @@ impl LeafRules<'_, '_> {
         &mut self,
         mut path: Vec<PathCondition>,
         kind: TreeType,
-    ) -> FaultResult<Option<(f64, Clause)>> {
+    ) -> ProofResult<Option<(f64, Clause)>> {
         let is_pruned = self.settings.prune_tree
             && matches!(kind, TreeType::Classification | TreeType::Regression);
         let error = if is_pruned { self.prune(&mut path)? } else { 0.0 };

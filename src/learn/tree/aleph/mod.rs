@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 
 pub use choose::{CandidateSplit, Question};
 
-use super::{FaultResult, GrowingSet, GrownTree, TildeGrower};
-use crate::cover::Prover;
+use super::{GrowingSet, GrownTree, TildeGrower};
 use crate::cover::node::{Constants, List};
+use crate::cover::{ProofResult, Prover};
 use crate::learn::refine::members_of;
 use crate::learn::{Algorithm, Deadline, Event, Learnt, Problem, Watcher};
 use crate::model::{Dataset, Error, Proving};
@@ -133,7 +133,7 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
 }
 
 /// The tests that the modes allow, with the constants of their types where those are defined.
-fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> FaultResult<Language> {
+fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> ProofResult<Language> {
     let is_test = |rmode: &&Arc<Rmode>| {
         rmode
             .literals()

@@ -10,11 +10,12 @@ use rayon::prelude::*;
 
 use super::group::thinned;
 use super::{CompactCover, GroupCovers, Refinements, TestCatalogue, TestGroup};
+use crate::cover::ProofResult;
 use crate::cover::node::{Bindings, Census, Counts, Covers};
+use crate::learn::tree::Conjunction;
 use crate::learn::tree::draft::{ConstantSlot, TestDraft};
 use crate::learn::tree::operator::NodeRefiner;
 use crate::learn::tree::shortlist::{Shortlist, check_room};
-use crate::learn::tree::{Conjunction, FaultResult};
 use crate::term::Value;
 
 /// Drafts that come together share joins, so a thread takes at least this many at once.
@@ -49,7 +50,7 @@ impl TestCatalogue<'_> {
         &self,
         conjunction: Conjunction,
         wanted: &[Vec<u32>],
-    ) -> FaultResult<Refinements> {
+    ) -> ProofResult<Refinements> {
         let (mut distinct, bindings) = (DistinctTests::default(), self.bindings(&conjunction)?);
         let rounds = self.workers.operator.settings.exhaustive_lookahead;
         self.add_drafts(Arc::new(conjunction), &bindings, wanted, rounds, &mut distinct)?;
@@ -63,7 +64,7 @@ impl TestCatalogue<'_> {
         wanted: &[Vec<u32>],
         rounds: usize,
         distinct: &mut DistinctTests,
-    ) -> FaultResult {
+    ) -> ProofResult<()> {
         let (query, operator) = (&after.query, self.workers.operator);
         let is_first = wanted.is_empty() && !operator.is_implied;
         let most = if is_first { usize::MAX } else { operator.settings.max_tests };
@@ -116,7 +117,7 @@ impl TestCatalogue<'_> {
         if vars.dedup().count() > 1 { (after.goals().count() / GOALS_A_PASS).max(1) } else { 1 }
     }
 
-    fn found(&self, census: &mut Census<'_>, draft: &TestDraft) -> FaultResult<DraftCovers> {
+    fn found(&self, census: &mut Census<'_>, draft: &TestDraft) -> ProofResult<DraftCovers> {
         let mut each: Vec<(Option<Value>, Vec<u32>)> = match &draft.slot {
             None => vec![(None, census.cover(&draft.goals)?)],
             Some(ConstantSlot { var, constants }) => {

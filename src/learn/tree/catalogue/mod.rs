@@ -15,10 +15,10 @@ use parking_lot::Mutex;
 
 pub use group::{CompactCover, GroupCovers, TestGroup};
 
+use super::Conjunction;
 use super::lanes::SearchWorkers;
-use super::{Conjunction, FaultResult};
-use crate::cover::bits;
 use crate::cover::node::{Bindings, Counts, Goals};
+use crate::cover::{ProofResult, bits};
 use crate::engine::Stop;
 use crate::task::language::Language;
 
@@ -55,7 +55,7 @@ pub struct TestCatalogue<'g> {
 }
 
 impl<'g> TestCatalogue<'g> {
-    pub(super) fn new(workers: SearchWorkers<'g>, total: usize) -> FaultResult<TestCatalogue<'g>> {
+    pub(super) fn new(workers: SearchWorkers<'g>, total: usize) -> ProofResult<TestCatalogue<'g>> {
         let language = workers.operator.language;
         let rooted = workers.with(|reader, _| {
             Bindings::new(reader, (0..total as u32).collect()).extend(&language.target.root, reader)
@@ -73,12 +73,12 @@ impl<'g> TestCatalogue<'g> {
         self.workers.operator.is_implied
     }
 
-    pub fn check_interrupt(&self) -> FaultResult {
+    pub fn check_interrupt(&self) -> ProofResult<()> {
         self.workers.with(|reader, _| reader.prover().check_interrupt())
     }
 
     /// The tests that add to some conjunctions, and use a variable of each.
-    pub fn refinements(&self, parts: &[Conjunction]) -> FaultResult<Arc<Refinements>> {
+    pub fn refinements(&self, parts: &[Conjunction]) -> ProofResult<Arc<Refinements>> {
         if let Some(known) = self.cache.lock().lists.get(parts) {
             return Ok(known.clone());
         }
@@ -107,7 +107,7 @@ impl<'g> TestCatalogue<'g> {
     /// The tests that lack one of a conjunction's steps.
     ///
     /// A step may be what satisfies a constraint, or what keeps a later goal from an error.
-    pub fn generalisations(&self, conjunction: &Conjunction) -> FaultResult<Vec<CoveredTest>> {
+    pub fn generalisations(&self, conjunction: &Conjunction) -> ProofResult<Vec<CoveredTest>> {
         let constrained = self.language().constraints.iter().filter_map(|it| it.pattern.last());
         let is_free = |conjunction: &Conjunction| {
             let mut pairs =
@@ -129,7 +129,7 @@ impl<'g> TestCatalogue<'g> {
         Ok(tests)
     }
 
-    fn bindings(&self, conjunction: &Conjunction) -> FaultResult<Bindings> {
+    fn bindings(&self, conjunction: &Conjunction) -> ProofResult<Bindings> {
         let goals: Goals = conjunction.goals().cloned().collect();
         self.workers.with(|reader, _| self.rooted.extend(&goals, reader))
     }
