@@ -41,7 +41,7 @@ struct AnswerColumn<'e> {
     rows: Vec<(usize, &'e [Value])>,
 }
 
-/// A sorting of the examples into cells.
+/// The cells into which one test divides the examples.
 struct ExamplePartition {
     /// Its column.
     column: usize,
@@ -49,7 +49,7 @@ struct ExamplePartition {
     place: Option<usize>,
     /// The examples of each class in each cell, but for the one of those with no answer.
     cells: Vec<Vec<usize>>,
-    /// What it takes to say which test it is.
+    /// The bits needed to pick this test from others like it.
     bits: f64,
 }
 

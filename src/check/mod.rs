@@ -109,7 +109,7 @@ impl Findings {
         self.kinds.values().flat_map(|(listed, _)| listed).filter(|it| it.is_error)
     }
 
-    /// Whether a declaration is known to be at fault, so that what follows from it is no news.
+    /// Whether a declaration is known to be at fault, so that its consequences are not reported too.
     fn blames(&self, location: Option<Location>) -> bool {
         location.is_some() && self.errors().any(|it| it.location == location)
     }

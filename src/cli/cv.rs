@@ -75,7 +75,7 @@ pub struct EvaluationOptions {
 }
 
 impl EvaluationOptions {
-    /// Loads the contestants, tests them and reports, or merges shards. Gives the exit status.
+    /// Loads the learners, tests them and reports, or merges shards. Gives the exit status.
     pub fn run(
         &self,
         m: &mut Machine,

@@ -12,7 +12,6 @@ use super::output::{print_result, save};
 use crate::engine::Machine;
 use crate::model::Predictor;
 use crate::syntax;
-use crate::tables::Legend;
 
 /// Score a saved model on labelled examples
 #[derive(clap::Args)]
@@ -104,15 +103,10 @@ impl TestCommand {
     pub fn run(&self, m: &mut Machine) -> i32 {
         self.model.run(m, ModelInputs::labelled(&self.files), &mut |predictor, is_json| {
             let predictions = predictor.test()?;
-            if !is_json {
-                return Ok(TextOrJson::Text(predictor.performance(&predictions)));
-            }
-            let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
-            let mut result = json!({"accuracy": accuracy, "set": predictor.set(), "test": figures});
-            if let Some(legend) = Legend::of(predictor.task.background.program()) {
-                result["positive"] = json!(legend.positive);
-            }
-            Ok(TextOrJson::Json(result))
+            Ok(match is_json {
+                true => TextOrJson::Json(predictor.performance_json(&predictions)),
+                false => TextOrJson::Text(predictor.performance(&predictions)),
+            })
         })
     }
 }

@@ -105,7 +105,7 @@ fn prove(m: &mut Machine, goal: Cell) -> Result<bool, Stop> {
     let proved = m.succeeds(resolved, Limits::default())?;
     if !proved {
         let message = format!("the goal {} failed", builtins::brief(m.program(), m.term(goal)));
-        report(m, Diagnostic::warning(None, message));
+        builtins::warn(m, [message]);
     }
     Ok(proved)
 }

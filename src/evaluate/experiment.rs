@@ -90,13 +90,18 @@ pub fn compare(
         protocol.shard.map(|shard| shard::ShardFingerprint::new(shard, &learners, &design.splits));
     let (runs, cut_short) = Default::default();
     let mut results = Results { plan, part, runs, cut_short, stopped: Stopped::Finished };
-    Experiment { learners: &learners, splits: &design.splits, results: &mut results, observer }
-        .run(ends)?;
+    ExperimentRunner {
+        learners: &learners,
+        splits: &design.splits,
+        results: &mut results,
+        observer,
+    }
+    .run(ends)?;
     results.runs.sort_by_key(|run| (run.contestant, run.split));
     Ok(results)
 }
 
-/// Gives the folds' examples to the first contestant, and to those whose files are of its kind.
+/// Gives the folds' examples to the first learner, and to those whose files are of its kind.
 fn read_folds(
     contestants: &mut [Contestant],
     prefix: &Path,
@@ -116,14 +121,14 @@ fn read_folds(
     Ok(first.unwrap_or_default())
 }
 
-struct Experiment<'a, 'o> {
+struct ExperimentRunner<'a, 'o> {
     learners: &'a [AlignedLearner],
     splits: &'a [Split],
     results: &'a mut Results,
     observer: &'a mut Observer<'o>,
 }
 
-impl Experiment<'_, '_> {
+impl ExperimentRunner<'_, '_> {
     /// Gives each learner its turn. Under a time limit a turn lasts an equal share of what is
     /// left, and one that needed longer goes on in the time that the others did not use.
     fn run(&mut self, ends: Option<Instant>) -> Result<(), Error> {

@@ -1,9 +1,9 @@
 //! Examples that repeat others under new keys, so that a model is tested on what it learnt from.
 //!
 //! Equal rows also arise by chance, where there are few attributes. So each distinct row is followed
-//! through its attributes, the most varied first, until no other row agrees with it. Up to there,
-//! chance plainly does make rows agree, however the attributes depend on each other. The chance that
-//! the rest agree too is that of a Markov chain over them.
+//! through its attributes, the most varied first, until no other row agrees with it. Agreement
+//! up to that attribute is put down to chance, since distinct rows show it. The probability that the
+//! other attributes agree too comes from a Markov chain over them.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;

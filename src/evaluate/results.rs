@@ -15,7 +15,7 @@ use crate::model::{Error, Predictions};
 pub struct ExperimentPlan {
     /// Whether it is reported as a comparison, and not as one learner's cross-validation.
     pub is_comparison: bool,
-    /// The contestants.
+    /// The learners.
     pub names: Vec<String>,
     /// Whether numbers are predicted.
     pub is_numeric: bool,
@@ -53,7 +53,7 @@ impl SplitGroup {
 /// One model, learnt and tested.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct SplitResult {
-    /// Who learnt it, as a place among the plan's names.
+    /// Its learner, as a place among the plan's names.
     pub contestant: usize,
     /// On which split, counted from 0.
     pub split: usize,
@@ -80,12 +80,12 @@ pub struct Results {
     pub stopped: Stopped,
     /// The proofs that were cut short, as `learn --json` lists them.
     pub cut_short: Vec<serde_json::Value>,
-    /// The models that were finished, by contestant and then by split.
+    /// The models that were finished, by learner and then by split.
     pub runs: Vec<SplitResult>,
 }
 
 impl Results {
-    /// The contestant and the split of each run that was to be made, in order.
+    /// The learner and the split of each run that was to be made, in order.
     pub(super) fn due(&self) -> impl Iterator<Item = (usize, usize)> {
         let splits = self.plan.stages.last().map_or(0, |stage| stage.splits.end);
         let all = (0..self.plan.names.len()).cartesian_product(0..splits).enumerate();

@@ -80,9 +80,9 @@ impl Metrics {
     }
 }
 
-/// How one contestant did in one stage.
+/// How one learner did in one stage.
 pub struct LearnerSummary<'r> {
-    /// The contestant.
+    /// The learner.
     pub name: &'r str,
     /// Its finished runs, each with its own figures.
     pub runs: Vec<(&'r SplitResult, Metrics)>,
@@ -124,7 +124,7 @@ impl LearnerSummary<'_> {
 }
 
 impl Results {
-    /// How each contestant did in a stage.
+    /// How each learner did in a stage.
     pub fn summaries(&self, stage: &SplitGroup) -> Vec<LearnerSummary<'_>> {
         let summary = |(contestant, name)| {
             let is_its = |run: &&SplitResult| {
@@ -152,10 +152,5 @@ impl Results {
     /// The stage with the most training examples, which is the only one unless sizes vary.
     pub fn last_stage(&self) -> &SplitGroup {
         self.plan.stages.last().expect("a plan has a stage")
-    }
-
-    /// The figures of the first contestant, in the last stage: all there is to a cross-validation.
-    pub fn figures(&self) -> Metrics {
-        self.summaries(self.last_stage())[0].figures
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{ConfusionMatrix, Labels, Score};
+use super::{Labels, Score};
 use crate::term::Value;
 
 /// What a model says of each of some examples.
@@ -87,19 +87,9 @@ impl Predictions {
 
     /// The confusion matrix, or the pairs of true and predicted numbers.
     pub fn score(&self) -> Score {
-        let Outputs { chosen, values: predicted, .. } = &self.outputs;
-        match &self.truth {
-            Labels::Classes { names, of } => {
-                let mut counts = vec![vec![0; names.len()]; names.len()];
-                of.iter().zip(chosen).for_each(|(&actual, &chosen)| counts[actual][chosen] += 1);
-                Score::Classes(ConfusionMatrix { classes: names.clone(), counts })
-            }
-            Labels::Numbers { width, values } => {
-                let pairs = || values.iter().zip(predicted).map(|(&actual, &it)| [actual, it]);
-                let target = |target| pairs().skip(target).step_by(*width).collect();
-                Score::Numbers((0..*width).map(target).collect())
-            }
-        }
+        let class = |at: usize| self.outputs.chosen.get(at).copied().unwrap_or(0);
+        let all = 0..self.outputs.examples();
+        Score::new(&self.truth, all.map(|at| (at, class(at), self.outputs.row(at))))
     }
 
     /// The area under the ROC curve. Of more than two classes, the mean of each against the rest.

@@ -20,7 +20,7 @@ pub fn laplace((positives, negatives): (usize, usize)) -> f64 {
     (positives as f64 + 1.0) / (positives as f64 + negatives as f64 + 2.0)
 }
 
-/// With no examples to go by, the theory is taken at its word.
+/// The probability of being positive. With no training counts it is `stated`, which is 0 or 1.
 fn chance(covers: (usize, usize), stated: f64) -> f64 {
     if covers == (0, 0) { stated } else { laplace(covers) }
 }

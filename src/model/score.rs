@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Confusion, signs};
+use super::{Confusion, Labels, signs};
 use crate::term::Value;
 
 /// The names by which a class is known to be the one of interest.
@@ -18,6 +18,29 @@ pub enum Score {
 }
 
 impl Score {
+    /// Compares predictions with labels. Each is an example's number, its class if the labels are
+    /// classes, and its numbers if they are numbers.
+    pub(super) fn new<'a>(
+        labels: &Labels,
+        predictions: impl Iterator<Item = (usize, usize, &'a [f64])> + Clone,
+    ) -> Score {
+        match labels {
+            Labels::Classes { names, of } => {
+                let mut counts = vec![vec![0; names.len()]; names.len()];
+                predictions.for_each(|(example, class, _)| counts[of[example]][class] += 1);
+                Score::Classes(ConfusionMatrix { classes: names.clone(), counts })
+            }
+            Labels::Numbers { width, values } => {
+                let pairs = |target: usize| {
+                    predictions
+                        .clone()
+                        .map(move |(at, _, row)| [values[at * width + target], row[target]])
+                };
+                Score::Numbers((0..*width).map(|target| pairs(target).collect()).collect())
+            }
+        }
+    }
+
     /// The number of examples.
     pub fn examples(&self) -> usize {
         match self {

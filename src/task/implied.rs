@@ -35,7 +35,7 @@ pub fn language(task: &Task) -> Result<Language, String> {
     rmodes.extend(head.kinds(Role::Constant).map(|kind| equality(kind, Role::Constant)));
     let repeated = target.variables.iter().filter_map(|var| var.kind).duplicates();
     rmodes.extend(repeated.map(|kind| equality(kind, Role::Input)));
-    let mut next = Followers::default();
+    let mut next = LookaheadsByTemplate::default();
     lookaheads
         .iter()
         .for_each(|it| next.entry(it.pattern[0].template).or_default().push(&it.rmode));
@@ -91,10 +91,15 @@ fn refinements(modes: &[&Mode]) -> (Vec<Arc<Rmode>>, Vec<Lookahead>) {
 }
 
 /// The rmodes that may follow a literal of each template.
-type Followers<'l> = HashMap<Template, Vec<&'l Rmode>>;
+type LookaheadsByTemplate<'l> = HashMap<Template, Vec<&'l Rmode>>;
 
 /// Roughly the rows that an rmode and the lookaheads after it read, on one binding of its inputs.
-fn rows_read(rmode: &Rmode, depth: usize, next: &Followers<'_>, program: &Program) -> f64 {
+fn rows_read(
+    rmode: &Rmode,
+    depth: usize,
+    next: &LookaheadsByTemplate<'_>,
+    program: &Program,
+) -> f64 {
     let Some(literal) = rmode.literals().next().filter(|_| rmode.looks_ahead && depth > 0) else {
         return 1.0;
     };

@@ -1,4 +1,4 @@
-//! A sweep's results as a CSV file, which a later sweep picks up from.
+//! A sweep's results as a CSV file, from which a later sweep resumes.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;

@@ -107,7 +107,7 @@ struct ProofTreeBuilder<'p> {
     left: usize,
 }
 
-/// Whether a goal says nothing about the data.
+/// Whether a goal says nothing about the data, and so is left out of an explanation.
 fn is_bookkeeping(goal: Term<'_>) -> bool {
     match goal.name_and_arity() {
         ("\\+" | "not", 1) => goal.args().all(|it| it.name_and_arity().0 == "var"),

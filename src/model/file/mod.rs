@@ -3,7 +3,7 @@
 //! The header and the clauses decide what is predicted. The training counts stand apart, under a
 //! checksum of all three, so that counts which an edit has outdated are never used.
 //!
-//! Files of format 1 must open for ever: `tests/models` holds a sample of each kind.
+//! Files of format 1 must always open: `tests/models` holds a sample of each kind.
 
 mod counts;
 mod header;

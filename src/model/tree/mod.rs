@@ -17,7 +17,7 @@ pub use queries::{NodeQuery, query_text};
 pub use summary::Summary;
 pub(super) use terms::{conclusion, head};
 
-use super::{ConfusionMatrix, Labels, Outputs, Score};
+use super::{Labels, Outputs, Score};
 use crate::cover::Fault;
 use crate::cover::node::{Bindings, Goals, Reader};
 use crate::task::language::Target;
@@ -133,20 +133,8 @@ impl Tree {
 
     /// How the predictions for routed examples compare with their labels.
     pub fn score(&self, routed: &[(u32, usize)], labels: &Labels) -> Score {
-        let pairs = routed.iter().map(|&(example, at)| (example as usize, &self.nodes[at].summary));
-        match labels {
-            Labels::Classes { names, of } => {
-                let mut counts = vec![vec![0; names.len()]; names.len()];
-                pairs.for_each(|(example, leaf)| counts[of[example]][leaf.class] += 1);
-                Score::Classes(ConfusionMatrix { classes: names.clone(), counts })
-            }
-            Labels::Numbers { width, values } => {
-                let pair = |(example, leaf): (usize, &Summary), target: usize| {
-                    [values[example * width + target], leaf.values[target]]
-                };
-                let target = |target| pairs.clone().map(|it| pair(it, target)).collect();
-                Score::Numbers((0..*width).map(target).collect())
-            }
-        }
+        let leaves =
+            routed.iter().map(|&(example, at)| (example as usize, &self.nodes[at].summary));
+        Score::new(labels, leaves.map(|(example, leaf)| (example, leaf.class, &leaf.values[..])))
     }
 }

@@ -19,7 +19,7 @@ const DEVIATES: [(f64, f64); 9] = [
     (1.0, 0.0),
 ];
 
-/// Some weighted examples, summed up.
+/// The statistics of some weighted examples, such as those that reach a node.
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Summary {
     /// Their weight, which is their number unless they were given weights.

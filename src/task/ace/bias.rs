@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::examples::LabelSource;
 use super::facts::SettingsFacts;
-use super::rmode::{Compiler, signs};
+use super::rmode::{RmodeCompiler, signs};
 use super::source::{GeneratorSpec, KeyFinder};
 use super::types::TypeDeclarations;
 use super::{define_aggregate, error, models, warn};
@@ -21,7 +21,7 @@ use crate::task::language::*;
 use crate::task::{Finding, Flaw, Place, Role, Type, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
-struct Reader<'a> {
+struct BiasReader<'a> {
     m: &'a mut Machine,
     types: TypeDeclarations,
     is_typed: bool,
@@ -47,7 +47,7 @@ pub fn language(
     let language = Language { target, rmodes, lookaheads, depth: 1, constraints, discretized };
     let (mentioned, labels) = (HashSet::default(), labelling.predicates());
     let mut reader =
-        Reader { m, types, is_typed, examples, labels, language, mentioned, location: None };
+        BiasReader { m, types, is_typed, examples, labels, language, mentioned, location: None };
     let rounds: [&[&str]; 3] = [
         &["root"],
         &["rmode", "warmode", "aggcondition"],
@@ -63,7 +63,7 @@ pub fn language(
         }
         reader.m.heap_mut().truncate(mark);
     }
-    let Reader { m, language, .. } = reader;
+    let BiasReader { m, language, .. } = reader;
     if language.all_rmodes().any(|rmode| rmode.aggregates()) {
         let defined = define_aggregate(m.program_mut());
         sources::note_defined(m, defined);
@@ -105,7 +105,7 @@ fn types(m: &mut Machine, facts: &SettingsFacts) -> (TypeDeclarations, bool) {
     (types, is_typed)
 }
 
-impl Reader<'_> {
+impl BiasReader<'_> {
     fn args(&self, term: Cell) -> Vec<Cell> {
         self.m.term(term).arg_cells()
     }
@@ -145,7 +145,7 @@ impl Reader<'_> {
     }
 
     fn root(&mut self, conjunction: Cell) -> Result<(), String> {
-        let mut compiler = Compiler::default();
+        let mut compiler = RmodeCompiler::default();
         let mut target = Target::clone(&self.language.target);
         let mut literals = self.pattern(&mut compiler, conjunction)?;
         let mut numbers: Vec<Option<u32>> = vec![None; compiler.types.len()];
@@ -180,7 +180,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn pattern(&mut self, compiler: &mut Compiler, pattern: Cell) -> Result<Vec<Literal>, String> {
+    fn pattern(
+        &mut self,
+        compiler: &mut RmodeCompiler,
+        pattern: Cell,
+    ) -> Result<Vec<Literal>, String> {
         let pattern = models::keyed(self.m, pattern);
         let literals = compiler.pattern(self.m.term(pattern))?;
         // A pattern with a misspelt predicate would match nothing, and nobody would know.
@@ -207,7 +211,7 @@ impl Reader<'_> {
             goals[0] = rest;
             conjunction = self.m.heap_mut().conjunction(&goals);
         }
-        let mut compiler = Compiler::default();
+        let mut compiler = RmodeCompiler::default();
         compiler.names_types = names_types;
         let rmode = self.compile(compiler, conjunction)?;
         let limited = |rmode| Arc::new(Rmode { limit, is_condition, ..rmode });
@@ -216,7 +220,11 @@ impl Reader<'_> {
     }
 
     /// Nothing if it calls a predicate that is not defined.
-    fn compile(&mut self, mut compiler: Compiler, mut term: Cell) -> Result<Option<Rmode>, String> {
+    fn compile(
+        &mut self,
+        mut compiler: RmodeCompiler,
+        mut term: Cell,
+    ) -> Result<Option<Rmode>, String> {
         while self.m.term(term).functor().is_some_and(|it| it.name == atom!("#") && it.arity > 1) {
             let args = self.args(term);
             for generator in self.list(args[0]).unwrap_or(vec![args[0]]) {
@@ -229,7 +237,7 @@ impl Reader<'_> {
         }
         let term = models::keyed(self.m, term);
         compiler.finish(self.m.term(term))?;
-        let Compiler { steps, mut types, roles, names_types, .. } = compiler;
+        let RmodeCompiler { steps, mut types, roles, names_types, .. } = compiler;
         for step in steps.iter().filter(|_| self.is_typed) {
             if let RmodeStep::Aggregate { result: Arg::Var(result), .. } = *step {
                 let declared = self.types.of(super::aggregate()).first();
@@ -326,7 +334,7 @@ impl Reader<'_> {
     }
 
     fn lookahead(&mut self, pattern: Cell, conjunction: Cell) -> Result<(), String> {
-        let mut compiler = Compiler::default();
+        let mut compiler = RmodeCompiler::default();
         let pattern = self.pattern(&mut compiler, pattern)?.into();
         let links = (0..compiler.types.len() as u32).map(|var| (var, var)).collect();
         let rmode = self.compile(compiler, conjunction)?.map(Arc::new);
@@ -335,7 +343,7 @@ impl Reader<'_> {
     }
 
     fn auto_lookahead(&mut self, pattern: Cell, vars: Cell) -> Result<(), String> {
-        let mut compiler = Compiler::default();
+        let mut compiler = RmodeCompiler::default();
         let pattern: Arc<[Literal]> = self.pattern(&mut compiler, pattern)?.into();
         let types = self.types.typings(&*pattern, compiler.types.clone()).swap_remove(0);
         for var in self.list(vars)? {
@@ -349,7 +357,7 @@ impl Reader<'_> {
     }
 
     fn constraint(&mut self, written: Cell, test: Cell) -> Result<(), String> {
-        let mut compiler = Compiler::default();
+        let mut compiler = RmodeCompiler::default();
         let pattern = self.pattern(&mut compiler, written)?;
         let mut vars: Vec<Cell> = compiler.types.iter().map(|_| self.m.heap_mut().var()).collect();
         for var in self.m.term(written).variables() {

@@ -33,14 +33,14 @@ fn is_marker(term: Term<'_>) -> bool {
 }
 
 /// Constants that are generated together, and so wait for the last goal that has any of them.
-struct Pending {
+struct PendingConstants {
     vars: Vec<u32>,
     generator: Generator,
 }
 
-/// The steps so far.
+/// Compiles an rmode into its steps.
 #[derive(Default)]
-pub struct Compiler {
+pub struct RmodeCompiler {
     pub steps: Vec<RmodeStep>,
     /// The type of each variable, as far as a `warmode` gives it.
     pub types: Vec<Type>,
@@ -52,12 +52,12 @@ pub struct Compiler {
     /// The variables that the goal at hand is the first to have.
     unfilled: Vec<usize>,
     /// By group, or for `#Y` alone by the variable that it fills.
-    groups: IndexMap<Result<i64, u32>, Pending>,
-    sources: Vec<Pending>,
+    groups: IndexMap<Result<i64, u32>, PendingConstants>,
+    sources: Vec<PendingConstants>,
     goals: usize,
 }
 
-impl Compiler {
+impl RmodeCompiler {
     fn fresh(&mut self) -> u32 {
         self.types.push(Type::Any);
         self.roles.push(None);
@@ -106,14 +106,16 @@ impl Compiler {
     /// Says that the answers of a goal fill these variables.
     pub fn generate(&mut self, vars: &[Term<'_>], source: ConstantQuery) {
         let vars = vars.iter().map(|&var| self.number(var)).collect();
-        self.sources.push(Pending { vars, generator: Generator::Answers(Arc::new(source)) });
+        self.sources
+            .push(PendingConstants { vars, generator: Generator::Answers(Arc::new(source)) });
     }
 
     /// Adds the steps of a whole conjunction.
     pub fn finish(&mut self, conjunction: Term<'_>) -> Result<(), String> {
         self.conjunction(conjunction)?;
         let pending = std::mem::take(&mut self.groups).into_values();
-        for Pending { vars, generator } in pending.chain(std::mem::take(&mut self.sources)) {
+        for PendingConstants { vars, generator } in pending.chain(std::mem::take(&mut self.sources))
+        {
             let mut needed = vars.clone();
             if let Generator::Together(parts) = &generator {
                 needed.extend(parts.iter().map(|&(var, _)| var));
@@ -233,7 +235,8 @@ impl Compiler {
             afterwards.push(RmodeStep::Generate(vec![var], Generator::Each(constants)));
             return Ok(var);
         }
-        let empty = || Pending { vars: Vec::new(), generator: Generator::Together(Vec::new()) };
+        let empty =
+            || PendingConstants { vars: Vec::new(), generator: Generator::Together(Vec::new()) };
         let pending = self.groups.entry(group.ok_or(var)).or_insert_with(empty);
         pending.vars.push(var);
         if let Generator::Together(parts) = &mut pending.generator {
