@@ -12,7 +12,7 @@ use cpu_time::ThreadTime;
 use hornbeam::internals::cover::{Clause, Coverer, bits};
 use hornbeam::internals::engine::Interrupt;
 use hornbeam::internals::learn::Deadline;
-use hornbeam::internals::model::Proving;
+use hornbeam::internals::model::ProofContext;
 use hornbeam::internals::phase::{Concept, CoverStats, PhasePoint, RandomProblem};
 use hornbeam::internals::task::Task;
 use hornbeam::internals::{commands, syntax};
@@ -53,7 +53,7 @@ impl Timing {
         let clause =
             Clause::of(text.map_err(|_| anyhow!("unreadable"))?.term()).context("no clause")?;
         let (examples, literals) = (task.examples.all(), Vec::from_iter(&clause.literals));
-        let tested = Proving::new(task).run(&task.background, |prover| {
+        let tested = ProofContext::new(task).run(&task.background, |prover| {
             let mut coverer = Coverer::new(prover, examples.clone(), task.settings.cache_bytes());
             let (_deadline, started) =
                 (Deadline::start(task.background.interrupt().clone(), PATIENCE), ThreadTime::now());

@@ -3,9 +3,9 @@
 //! None of it is stable, and safe code can misuse it: a [`Machine`] trusts the cells that it is given.
 
 use crate::engine::Machine;
-use crate::learn::Learnt;
-use crate::model::{Saved, Table};
-use crate::{Engine, Model, Predictions};
+use crate::learn::{Algorithm, Learnt};
+use crate::model::{PredictionTable, SavedModel};
+use crate::{Engine, Learner, Model, Predictions};
 
 macro_rules! modules {
     ($($name:ident),+) => {$(
@@ -28,6 +28,13 @@ impl From<Machine> for Engine {
 }
 
 #[doc(hidden)]
+impl From<Learner> for &'static dyn Algorithm {
+    fn from(learner: Learner) -> Self {
+        learner.algorithm()
+    }
+}
+
+#[doc(hidden)]
 impl Engine {
     pub fn machine(&mut self) -> &mut Machine {
         &mut self.machine
@@ -40,14 +47,14 @@ impl Model {
         self.as_learnt().expect("it was learnt")
     }
 
-    pub fn saved(&self) -> &Saved {
+    pub fn saved(&self) -> &SavedModel {
         self.as_saved().expect("it reads back")
     }
 }
 
 #[doc(hidden)]
 impl Predictions {
-    pub fn into_table(self) -> Table {
+    pub fn into_table(self) -> PredictionTable {
         self.table
     }
 }

@@ -11,7 +11,7 @@ use hornbeam::internals::engine::Interrupt;
 use hornbeam::internals::learn::linear::{BinaryFeature, ElasticNet, Penalty};
 use hornbeam::internals::learn::loss::Loss;
 use hornbeam::internals::learn::{Algorithm, Learnt};
-use hornbeam::internals::model::{Error, Labels, Proving};
+use hornbeam::internals::model::{Error, Labels, ProofContext};
 use hornbeam::internals::task::Task;
 use hornbeam::{Datum, Engine, Learner, Sign};
 use rand::{RngExt, SeedableRng};
@@ -83,7 +83,7 @@ fn task(classes: i64, settings: &str) -> Task {
 
 /// What comes of a run that is interrupted after so much work, and all the work that it took.
 fn run(task: &Task, method: &dyn Algorithm, moment: usize) -> (Result<Learnt, Error>, usize) {
-    let mut proving = Proving::new(task);
+    let mut proving = ProofContext::new(task);
     WORK.store(0, SeqCst);
     MOMENT.store(moment, SeqCst);
     let learnt = method.learn(task, &mut proving, &mut |_| {});
@@ -117,7 +117,7 @@ fn check(task: &Task, learner: Learner, share: f64, name: &str) {
         // One that comes after the last look is left for the caller.
         assert!(learnt.interrupted != is_pending, "{when}, mislaid the interrupt");
         assert!(!is_pending || after < whole / 100, "{when}, is not marked");
-        let predicted = learnt.model.predict(task, &mut Proving::new(task)).unwrap().score();
+        let predicted = learnt.model.predict(task, &mut ProofContext::new(task)).unwrap().score();
         let training = learnt.training.clone();
         if training.examples() == predicted.examples() {
             assert_eq!(training.accuracy(), predicted.accuracy(), "{when}");

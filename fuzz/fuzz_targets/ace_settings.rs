@@ -4,7 +4,7 @@
 
 use hornbeam::internals::builtins::collect_diagnostics;
 use hornbeam::internals::learn::{Algorithm, tree::Tilde};
-use hornbeam::internals::model::Proving;
+use hornbeam::internals::model::ProofContext;
 use hornbeam::internals::task::{self, Task};
 use hornbeam_fuzz::{run, write};
 
@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         task.settings.threads = Some(1);
         let is_faulty = loaded.is_err() || diagnostics.iter().any(|it| it.is_error());
         if !is_faulty && !task.examples.positives.is_empty() {
-            _ = Tilde.learn(&task, &mut Proving::new(&task), &mut |_| {});
+            _ = Tilde.learn(&task, &mut ProofContext::new(&task), &mut |_| {});
         }
     });
 });

@@ -5,13 +5,13 @@
 use std::path::Path;
 
 use hornbeam::Engine;
-use hornbeam::internals::model::Saved;
+use hornbeam::internals::model::SavedModel;
 use hornbeam_fuzz::{run, write};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/models");
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    if let Err(problem) = Saved::parse(text, Path::new("model.pl")) {
+    if let Err(problem) = SavedModel::parse(text, Path::new("model.pl")) {
         return drop(problem.to_string());
     }
     let is_named = |task: &&str| text.windows(task.len()).any(|word| word == task.as_bytes());

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use hornbeam::internals::syntax::{self, Diagnostic, Ops, Reader, WriteOptions};
+use hornbeam::internals::syntax::{self, Ops, Reader, WriteOptions};
 use hornbeam::internals::term::{Atom, Heap, Stored};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
                 assert!(again == Ok(Stored::new(heap.term(term))), "{written}");
                 reader.variables().for_each(drop);
             }
-            Err(error) => drop(Diagnostic::from(error).to_string()),
+            Err(error) => drop(error.diagnostic().to_string()),
         }
     }
     // A loader takes runs of facts by a path of their own.

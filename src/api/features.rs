@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::stem::{self, Kind, Rendering};
+use super::stem::{self, OutputFileKind, RenderFn};
 use crate::builtins::{self, report};
 use crate::engine::Machine;
-use crate::learn::features::{Definitions, Sheet};
-use crate::model::data::{self, Form};
-use crate::model::{Error, Proving};
+use crate::learn::features::{FeatureDefinitions, FeatureMatrix};
+use crate::model::data::{self, ExampleFormat};
+use crate::model::{Error, ProofContext};
 use crate::options::options;
 use crate::syntax::Diagnostic;
 use crate::task::Task;
@@ -30,22 +30,26 @@ options! {
 
 impl FeatureOptions {
     /// The table that the options ask for. Problems in the files are reported, as are warnings.
-    pub(crate) fn sheet(&self, m: &mut Machine, mut task: Task) -> Result<Sheet, Error> {
+    pub(crate) fn sheet(&self, m: &mut Machine, mut task: Task) -> Result<FeatureMatrix, Error> {
         if self.unlabelled && self.examples.is_empty() {
             return Err(Error::Task(
                 "unlabelled is said of other examples, and none are named".into(),
             ));
         }
-        let (mut proving, errors) = (Proving::new(&task), builtins::printed_errors(m));
+        let (mut proving, errors) = (ProofContext::new(&task), builtins::printed_errors(m));
         let definitions = match &self.using {
             Some(path) => read(m, path, &mut task)?,
-            None => Definitions::find(&task, self.rules.unwrap_or(0), &mut proving)?,
+            None => FeatureDefinitions::find(&task, self.rules.unwrap_or(0), &mut proving)?,
         };
         if !self.examples.is_empty() {
             let (target, is_unlabelled) = (&definitions.target, self.unlabelled);
             let predicates = [target.head.template.predicate].into();
-            let form =
-                Form { predicates, labels: target.predicted.clone(), is_unlabelled, called: None };
+            let form = ExampleFormat {
+                predicates,
+                labels: target.predicted.clone(),
+                is_unlabelled,
+                called: None,
+            };
             let read = |m: &mut Machine| data::read(m, &self.examples, &form);
             let (other, problems) = builtins::collect_diagnostics(&mut task.background, read);
             problems.into_iter().for_each(|problem| report(m, problem));
@@ -54,24 +58,27 @@ impl FeatureOptions {
         if builtins::printed_errors(m) > errors {
             return Err(Error::Task("no table was made, because of the errors above".into()));
         }
-        let sheet = Sheet::new(definitions, (&task, !self.unlabelled), &mut proving);
+        let sheet = FeatureMatrix::new(definitions, &task, !self.unlabelled, &mut proving);
         proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
         sheet
     }
 
     /// The files for a stem: the table, and the definitions unless they were given.
-    pub(crate) fn files(&self, stem: &Path) -> Result<Vec<(PathBuf, Rendering<Sheet>)>, Error> {
-        let kinds: [Kind<Sheet>; 2] = [
-            ("csv", "example,", Sheet::to_csv),
-            ("pl", Definitions::HEADER, |sheet| sheet.definitions.to_prolog()),
+    pub(crate) fn files(
+        &self,
+        stem: &Path,
+    ) -> Result<Vec<(PathBuf, RenderFn<FeatureMatrix>)>, Error> {
+        let kinds: [OutputFileKind<FeatureMatrix>; 2] = [
+            ("csv", "example,", FeatureMatrix::to_csv),
+            ("pl", FeatureDefinitions::HEADER, |sheet| sheet.definitions.to_prolog()),
         ];
         stem::files(stem, &kinds[..if self.using.is_some() { 1 } else { 2 }])
     }
 }
 
 /// Reads definitions as data. The file's clauses for new predicates join the task's background.
-fn read(m: &mut Machine, path: &Path, task: &mut Task) -> Result<Definitions, Error> {
-    let (mut definitions, mut terms) = (Definitions::empty(task)?, Vec::new());
+fn read(m: &mut Machine, path: &Path, task: &mut Task) -> Result<FeatureDefinitions, Error> {
+    let (mut definitions, mut terms) = (FeatureDefinitions::empty(task)?, Vec::new());
     builtins::read_terms(m, path, |term, location| terms.push((Stored::new(term), location)))
         .map_err(|error| Error::Task(format!("cannot read {}: {error}", path.display())))?;
     let before = task.background.program().clone();

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::watched;
 use crate::check;
-use crate::evaluate::{Notice, Observer};
+use crate::evaluate::{JobNotice, Observer};
 use crate::learn::{Algorithm, Learnt, Stopped, score_in_time};
-use crate::model::{Error, Model, Proving};
+use crate::model::{Error, Model, ProofContext};
 use crate::report::{self, record};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
@@ -23,14 +23,14 @@ pub fn fit(
     if task.examples.positives.is_empty() {
         return Err(Error::Task("there are no positive examples to learn from".into()));
     }
-    check::warnings(task, algorithm).into_iter().for_each(|it| observer(Notice::Message(it)));
-    let (mut proving, started) = (Proving::new(task), Instant::now());
+    check::warnings(task, algorithm).into_iter().for_each(|it| observer(JobNotice::Message(it)));
+    let (mut proving, started) = (ProofContext::new(task), Instant::now());
     let hardest = task.settings.hardest.map(|count| proving.note_hardest(count));
     let learnt = watched(task, algorithm, observer, |it| algorithm.learn(task, &mut proving, it));
     let tested = learnt.and_then(|mut learnt| {
         learnt.time = started.elapsed();
         if let Some(test) = test {
-            learnt.model.drift(test).into_iter().for_each(|it| observer(Notice::Message(it)));
+            learnt.model.drift(test).into_iter().for_each(|it| observer(JobNotice::Message(it)));
             // A model that is finished stays so, even if its test is interrupted.
             let (mut interrupted, model) = (learnt.interrupted, &learnt.model);
             learnt.test =
@@ -39,7 +39,7 @@ pub fn fit(
         }
         Ok(Learnt { cut_short: proving.cut_short(), ..learnt })
     });
-    proving.into_warnings().into_iter().for_each(|it| observer(Notice::Message(it)));
+    proving.into_warnings().into_iter().for_each(|it| observer(JobNotice::Message(it)));
     let mut learnt = tested?;
     let unfinished = learnt.interrupted || learnt.timed_out;
     let is_late = task.background.interrupt().time_left() == Some(Duration::ZERO);

@@ -16,9 +16,9 @@ macro_rules! learners {
             Learner { $(#[doc = $help] $variant = $name,)+ }
         }
 
-        impl From<Learner> for &'static dyn Algorithm {
-            fn from(learner: Learner) -> Self {
-                match learner {
+        impl Learner {
+            pub(crate) fn algorithm(self) -> &'static dyn Algorithm {
+                match self {
                     $(Learner::$variant => &$algorithm,)+
                 }
             }
@@ -29,9 +29,9 @@ macro_rules! learners {
 learners! {
     Rules = "rules": rules::InverseEntailment, "Rules by inverse entailment, as Aleph learns them";
     Tree = "tree": tree::Tilde, "A first-order decision tree, as Tilde learns it";
-    Foil = "foil": foil::Foil, "Rules by greedy information gain, as FOIL learns them";
-    Beam = "beam": beam::BeamSearch, "Rules by beam search, which also finds long clauses whose parts cover every example";
-    Genetic = "genetic": genetic::GeneticSearch, "Rules by a genetic search with niches";
+    Foil = "foil": foil::LEARNER, "Rules by greedy information gain, as FOIL learns them";
+    Beam = "beam": beam::LEARNER, "Rules by beam search, which also finds long clauses whose parts cover every example";
+    Genetic = "genetic": genetic::LEARNER, "Rules by a genetic search with niches";
     AlephTree = "aleph-tree": tree::aleph::AlephTree::UNADVISED, "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
     Forest = "forest": EnsembleLearner::Forest, "A random forest of first-order trees";
     Boost = "boost": EnsembleLearner::Boost, "Gradient-boosted first-order trees";
@@ -50,10 +50,6 @@ impl Learner {
     pub(crate) fn usual_for(task: &Task) -> Learner {
         let native = || Learner::named(learn::native_to(task).name()).expect("it is listed above");
         if task.settings.readable { Learner::Auto } else { native() }
-    }
-
-    pub(crate) fn algorithm(self) -> &'static dyn Algorithm {
-        self.into()
     }
 }
 

@@ -8,18 +8,21 @@ use crate::builtins::is_stream;
 use crate::model::Error;
 
 /// What makes the text of a file from a result.
-pub type Rendering<T> = fn(&T) -> String;
+pub type RenderFn<T> = fn(&T) -> String;
 
 /// A kind of file: its extension, what its text always starts with, and what makes that text.
-pub type Kind<T> = (&'static str, &'static str, Rendering<T>);
+pub type OutputFileKind<T> = (&'static str, &'static str, RenderFn<T>);
 
 /// The file of each kind. The stem may have one of their extensions.
 ///
 /// The user has not named the files, so only one that was written in the same way may be replaced.
-pub fn files<T>(stem: &Path, kinds: &[Kind<T>]) -> Result<Vec<(PathBuf, Rendering<T>)>, Error> {
+pub fn files<T>(
+    stem: &Path,
+    kinds: &[OutputFileKind<T>],
+) -> Result<Vec<(PathBuf, RenderFn<T>)>, Error> {
     let is_whole = kinds.iter().any(|kind| stem.extension().is_some_and(|it| it == kind.0));
     let stem = if is_whole { stem.with_extension("") } else { stem.into() };
-    let file = |&(extension, start, rendering): &Kind<T>| {
+    let file = |&(extension, start, rendering): &OutputFileKind<T>| {
         let (path, mut found) = (stem.with_added_extension(extension), Vec::new());
         let mut read = || File::open(&path)?.take(start.len() as u64).read_to_end(&mut found);
         if !is_stream(&path) && read().is_ok() && !found.is_empty() && found != start.as_bytes() {

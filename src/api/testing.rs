@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::stem::{self, Kind, Rendering};
+use super::stem::{self, OutputFileKind, RenderFn};
 use crate::builtins::warn;
 use crate::engine::Machine;
-use crate::evaluate::{Protocol, Resampling, Results, Shard};
+use crate::evaluate::{CvResults, Protocol, Resampling, Shard};
 use crate::model::Error;
 use crate::options::options;
 
@@ -68,10 +68,10 @@ impl TestingOptions {
     }
 
     /// The files of the learning curve. A shard has only a part of it, and writes none.
-    pub(crate) fn curve_files(&self) -> Result<Vec<(PathBuf, Rendering<Results>)>, Error> {
-        let kinds: [Kind<Results>; 2] = [
-            ("csv", "learner,examples,", Results::curve_csv),
-            ("svg", Results::SVG_START, Results::curve_svg),
+    pub(crate) fn curve_files(&self) -> Result<Vec<(PathBuf, RenderFn<CvResults>)>, Error> {
+        let kinds: [OutputFileKind<CvResults>; 2] = [
+            ("csv", "learner,examples,", CvResults::curve_csv),
+            ("svg", CvResults::SVG_START, CvResults::curve_svg),
         ];
         let stem = self.curve.as_ref().filter(|_| self.shard.is_none());
         stem.map_or(Ok(Vec::new()), |stem| stem::files(stem, &kinds))
@@ -79,7 +79,7 @@ impl TestingOptions {
 }
 
 /// Merges the shards in some files, where `-` is the standard input, and repeats their warnings.
-pub fn merge_files(m: &mut Machine, files: &[PathBuf]) -> Result<Results, Error> {
+pub fn merge_files(m: &mut Machine, files: &[PathBuf]) -> Result<CvResults, Error> {
     let mut shards = Vec::new();
     for file in files {
         let text = match file.as_os_str() == "-" {
@@ -89,7 +89,7 @@ pub fn merge_files(m: &mut Machine, files: &[PathBuf]) -> Result<Results, Error>
         let unread =
             |reason: String| Error::Task(format!("cannot merge {}: {reason}", file.display()));
         let text = text.map_err(|error| unread(error.to_string()))?;
-        shards.extend(Results::read(&text).map_err(|error| unread(error.to_string()))?);
+        shards.extend(CvResults::read(&text).map_err(|error| unread(error.to_string()))?);
     }
-    Results::merge(shards).inspect(|results| warn(m, results.plan.warnings.clone()))
+    CvResults::merge(shards).inspect(|results| warn(m, results.plan.warnings.clone()))
 }

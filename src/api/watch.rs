@@ -1,6 +1,6 @@
 //! Where a learner's events go: to the trace, the record and the observer.
 
-use crate::evaluate::{Notice, Observer};
+use crate::evaluate::{JobNotice, Observer};
 use crate::learn::tree::{Tilde, aleph::AlephTree};
 use crate::learn::{Algorithm, Event, Watcher};
 use crate::report::{Tracer, record::Recorder};
@@ -23,7 +23,7 @@ pub fn watched<T>(
             false if is_tree => format_args!("{share}%, leaves: {size}"),
             false => format_args!("{share}%"),
         };
-        observer(Notice::Progress { text, done, total });
+        observer(JobNotice::Progress { text, done, total });
     };
     let mut tracer = (task.settings.verbosity > 0).then(|| Tracer::new(task));
     let mut recorder = Recorder::new(task);

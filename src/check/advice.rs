@@ -9,8 +9,10 @@ use super::depth::too_deep;
 use super::{Flaw, check, counted, quick};
 use crate::cover::Clause;
 use crate::learn::rules::InverseEntailment;
-use crate::learn::{Change, Label, Learnt, Note, Rejected, Tie, Unexplained};
-use crate::model::{Layout, Proving, Rule, Rules};
+use crate::learn::{
+    ClauseLabel, Learnt, RejectedClause, ReportNote, SettingChange, TiedClauses, UncoveredPositive,
+};
+use crate::model::{ClauseLayout, ProofContext, Rule, RuleSet};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 use crate::task::settings::WhyNot;
@@ -36,7 +38,7 @@ pub fn advice(task: &Task, learnt: &Learnt) -> Vec<Diagnostic> {
 }
 
 /// Why a theory memorises, if that shows without a search: the bound on depth, or a fault in the task.
-fn cause(task: &Task, Rules { theory, .. }: &Rules, learnt: &Learnt) -> Option<Diagnostic> {
+fn cause(task: &Task, RuleSet { theory, .. }: &RuleSet, learnt: &Learnt) -> Option<Diagnostic> {
     let has_rule = theory.rules.iter().any(|rule| !is_fact(&rule.clause));
     let has_rejected = learnt.search.unexplained.iter().any(|it| !it.rejected.is_empty());
     match has_rule {
@@ -56,7 +58,7 @@ fn fault_in_task(task: &Task) -> Option<Diagnostic> {
     }
     // To run the modes again would repeat the background's side effects.
     let findings =
-        (!Proving::new(task).is_impure()).then(|| check(task, &InverseEntailment))?.ok()?;
+        (!ProofContext::new(task).is_impure()).then(|| check(task, &InverseEntailment))?.ok()?;
     let finding = findings.iter().find(|it| DISABLING.contains(&it.flaw))?.as_warning();
     let message = format!("{lead}; the likely cause is that {}", finding.message);
     Some(Diagnostic::warning(finding.location, message))
@@ -66,7 +68,7 @@ pub(super) fn is_fact(clause: &Clause) -> bool {
     clause.body().is_empty() && clause.head().vars().next().is_none()
 }
 
-fn memorised(task: &Task, Rules { theory, covers, .. }: &Rules) -> Option<String> {
+fn memorised(task: &Task, RuleSet { theory, covers, .. }: &RuleSet) -> Option<String> {
     let (rules, positives) = (&theory.rules, task.examples.positives.len());
     let covers = rules.iter().zip(covers);
     let singles = covers.filter(|&(rule, &(hits, _))| hits == 1 || is_fact(&rule.clause)).count();
@@ -85,7 +87,7 @@ fn memorised(task: &Task, Rules { theory, covers, .. }: &Rules) -> Option<String
     })
 }
 
-fn why_not(task: &Task, rules: &Rules, learnt: &Learnt) -> Option<String> {
+fn why_not(task: &Task, rules: &RuleSet, learnt: &Learnt) -> Option<String> {
     let covers = rules.theory.rules.iter().zip(&rules.covers);
     let facts: usize = covers.filter(|(rule, _)| is_fact(&rule.clause)).map(|(_, it)| it.0).sum();
     let left = facts + rules.uncovered.0;
@@ -104,17 +106,20 @@ fn why_not(task: &Task, rules: &Rules, learnt: &Learnt) -> Option<String> {
     Some(format!("{text}\n  {further}`hornbeam check` looks for slips in the modes"))
 }
 
-fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
+fn explanation(task: &Task, unexplained: &UncoveredPositive, most: usize) -> String {
     let example = task.brief(unexplained.example.term());
     let mut text = String::new();
     for (rank, rejected) in unexplained.rejected.iter().take(most).enumerate() {
-        let Rejected { clause, label: Label { positives, negatives, .. }, changes, .. } = rejected;
+        let RejectedClause {
+            clause, label: ClauseLabel { positives, negatives, .. }, changes, ..
+        } = rejected;
         let lead = if rank == 0 {
             format!("the best rejected clause for {example}")
         } else {
             "another".into()
         };
-        let (covers, clause) = (counted(*negatives, "negative"), Layout::of(task).line(clause));
+        let (covers, clause) =
+            (counted(*negatives, "negative"), ClauseLayout::of(task).line(clause));
         _ = write!(
             text,
             "\n  {lead} covers {} and {covers}:\n    {clause}\n    ",
@@ -124,12 +129,14 @@ fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
     }
     let mut shown = unexplained.rejected.iter().take(most).flat_map(|it| &it.changes);
     let ending = match unexplained {
-        Unexplained { ran_out: true, .. } if shown.all(|it| it.setting != "nodes") => format!(
-            "the search for {example} stopped at nodes={}, before it had tried every clause",
-            task.settings.nodes
-        ),
+        UncoveredPositive { ran_out: true, .. } if shown.all(|it| it.setting != "nodes") => {
+            format!(
+                "the search for {example} stopped at nodes={}, before it had tried every clause",
+                task.settings.nodes
+            )
+        }
         _ if !text.is_empty() => return text,
-        Unexplained { is_settled: true, .. } => format!(
+        UncoveredPositive { is_settled: true, .. } => format!(
             "looser settings give no clause that beats {example} as a fact, so the modes may lack what it needs"
         ),
         _ => format!("the looser settings that were tried give no clause for {example}"),
@@ -137,7 +144,7 @@ fn explanation(task: &Task, unexplained: &Unexplained, most: usize) -> String {
     format!("{text}\n  {ending}")
 }
 
-fn blockers(changes: &[Change]) -> String {
+fn blockers(changes: &[SettingChange]) -> String {
     if changes.is_empty() {
         return "no setting blocks it: this learner's search missed it, and the learner rules finds it".into();
     }
@@ -146,23 +153,23 @@ fn blockers(changes: &[Change]) -> String {
     format!("blocked by {now}; {needed} admits it")
 }
 
-fn scored(task: &Task, clause: &Clause, label: Option<Label>) -> Json {
+fn scored(task: &Task, clause: &Clause, label: Option<ClauseLabel>) -> Json {
     let (positives, negatives) = label.map(|it| (it.positives, it.negatives)).unzip();
-    json!({"text": Layout::of(task).line(clause), "positives": positives, "negatives": negatives})
+    json!({"text": ClauseLayout::of(task).line(clause), "positives": positives, "negatives": negatives})
 }
 
 /// Each positive that was looked into, with its rejected clauses and what admits them.
 pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
-    let rejected = |it: &Rejected| {
+    let rejected = |it: &RejectedClause| {
         let mut clause = scored(task, &it.clause, Some(it.label));
-        let change = |it: &Change| {
+        let change = |it: &SettingChange| {
             let value = if it.to.fract() == 0.0 { json!(it.to as i64) } else { json!(it.to) };
             (it.setting.to_owned(), value)
         };
         clause["needs"] = Json::Object(it.changes.iter().map(change).collect());
         clause
     };
-    let each = |it: &Unexplained| {
+    let each = |it: &UncoveredPositive| {
         json!({
             "example": task.brief(it.example.term()),
             "ran_out_of_nodes": it.ran_out,
@@ -173,33 +180,33 @@ pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
 }
 
 /// The clauses that tied with each rule of a theory, if the task asks for them.
-pub fn ties(task: &Task, learnt: &Learnt) -> Option<Note> {
+pub fn ties(task: &Task, learnt: &Learnt) -> Option<ReportNote> {
     let rules = &learnt.rules().filter(|_| task.settings.ties)?.theory.rules;
     let ties = &learnt.search.ties;
-    Some(Note {
+    Some(ReportNote {
         text: ties_text(task, rules, ties),
         key: "ties",
         json: ties_json(task, rules, ties),
     })
 }
 
-fn ties_json(task: &Task, rules: &[Rule], ties: &[Tie]) -> Json {
-    let each = |tie: &Tie| {
+fn ties_json(task: &Task, rules: &[Rule], ties: &[TiedClauses]) -> Json {
+    let each = |tie: &TiedClauses| {
         let others = tie.others.iter().map(|it| scored(task, &it.clause, it.label));
         json!({"rule": rules[tie.rule].number, "clauses": others.collect::<Json>()})
     };
     ties.iter().map(each).collect()
 }
 
-fn ties_text(task: &Task, rules: &[Rule], ties: &[Tie]) -> String {
+fn ties_text(task: &Task, rules: &[Rule], ties: &[TiedClauses]) -> String {
     let mut text = String::from("[ties]\n");
-    for Tie { rule, others } in ties {
+    for TiedClauses { rule, others } in ties {
         let number = rules[*rule].number;
         _ = writeln!(text, "rule {number} tied with {}:", counted(others.len(), "clause"));
         others
             .iter()
             .take(MOST_TIES)
-            .for_each(|it| _ = writeln!(text, "  {}", Layout::of(task).line(&it.clause)));
+            .for_each(|it| _ = writeln!(text, "  {}", ClauseLayout::of(task).line(&it.clause)));
         if others.len() > MOST_TIES {
             _ = writeln!(text, "  and {} more, which --json lists", others.len() - MOST_TIES);
         }

@@ -8,10 +8,10 @@ use itertools::Itertools;
 use super::mode_answers::{CheckResult, ModeAnswers};
 use super::{Finding, Findings, Flaw, counted};
 use crate::builtins::{brief, describe};
-use crate::cover::Fault;
-use crate::learn::rules::survey::{Seen, Survey};
+use crate::cover::ProofError;
+use crate::learn::rules::survey::{ModeBehaviour, ModeSurvey};
 use crate::learn::values_of;
-use crate::task::{Mode, Place, Role};
+use crate::task::{Mode, Place, PlaceRole};
 use crate::term::Value;
 
 /// Where not every example could be tried, this many must have been.
@@ -52,7 +52,7 @@ pub fn check(evidence: &ModeAnswers<'_>, findings: &mut Findings) -> CheckResult
 
 /// Rmodes make no bottom clause for a tree, so theirs may be as large as they like.
 fn oversized(evidence: &ModeAnswers<'_>) -> Option<Finding> {
-    let Survey { oversized, modes, .. } = &evidence.survey;
+    let ModeSurvey { oversized, modes, .. } = &evidence.survey;
     let (example, mode) = oversized.as_ref().filter(|_| evidence.with_rmodes.is_none())?;
     let message = format!(
         "{} makes the bottom clause of {} so large that it was not checked, and rules will be \
@@ -65,19 +65,19 @@ fn oversized(evidence: &ModeAnswers<'_>) -> Option<Finding> {
 }
 
 /// Whether a mode calls a target, whose clauses are still to come.
-fn is_learnt(evidence: &ModeAnswers<'_>, seen: &Seen) -> bool {
+fn is_learnt(evidence: &ModeAnswers<'_>, seen: &ModeBehaviour) -> bool {
     let (program, targets) = (evidence.task.background.program(), evidence.task.targets());
     program.reach_of(seen.mode.template.predicate).predicates.iter().any(|it| targets.contains(it))
 }
 
 /// Whether a mode takes a type that another would have output, had it not gone wrong.
-fn lacks_input(evidence: &ModeAnswers<'_>, seen: &Seen) -> bool {
+fn lacks_input(evidence: &ModeAnswers<'_>, seen: &ModeBehaviour) -> bool {
     let faulty = evidence.survey.modes.iter().filter(|it| it.fault.is_some());
-    let mut missed = faulty.flat_map(|it| it.mode.marked(Role::Output));
-    missed.any(|(_, kind)| seen.mode.marked(Role::Input).any(|input| input.1 == kind))
+    let mut missed = faulty.flat_map(|it| it.mode.marked(PlaceRole::Output));
+    missed.any(|(_, kind)| seen.mode.marked(PlaceRole::Input).any(|input| input.1 == kind))
 }
 
-fn raised(evidence: &ModeAnswers<'_>, seen: &Seen, fault: &Fault) -> Finding {
+fn raised(evidence: &ModeAnswers<'_>, seen: &ModeBehaviour, fault: &ProofError) -> Finding {
     let (machine, location) = (&evidence.task.background, evidence.location(seen));
     let goal = brief(machine.program(), fault.goal.term());
     let subject = evidence.subject(seen);
@@ -96,7 +96,7 @@ fn raised(evidence: &ModeAnswers<'_>, seen: &Seen, fault: &Fault) -> Finding {
 
 fn never_succeeds(
     evidence: &ModeAnswers<'_>,
-    seen: &Seen,
+    seen: &ModeBehaviour,
     members: &ValuesByType,
 ) -> CheckResult<Finding> {
     let (tried, all) = (evidence.survey.tried, evidence.examples);
@@ -144,7 +144,7 @@ fn mismatch(
     let members = members.get_or_init(|| members_of(evidence));
     let name = |kind| evidence.text(kind);
     let hidden = usize::from(crate::task::ace::models::written(mode.template.predicate).is_some());
-    for (place, kind) in mode.marked(Role::Input).filter(|&(place, _)| place >= hidden) {
+    for (place, kind) in mode.marked(PlaceRole::Input).filter(|&(place, _)| place >= hidden) {
         let shared_at = |at: usize, values: &HashSet<Value>| {
             held[at].iter().filter(|it| values.contains(it)).count()
         };
@@ -192,10 +192,11 @@ fn mismatch(
 
 /// The values that heads and outputs have given each type.
 fn members_of(evidence: &ModeAnswers<'_>) -> HashMap<Value, HashSet<Value>> {
-    let heads = evidence.heads.values().map(|(mode, values)| (*mode, Role::Input, &values[..]));
+    let heads =
+        evidence.heads.values().map(|(mode, values)| (*mode, PlaceRole::Input, &values[..]));
     let bodies = evidence.survey.modes.iter();
     let bodies =
-        bodies.flat_map(|seen| seen.answers().map(|(_, it)| (&seen.mode, Role::Output, it)));
+        bodies.flat_map(|seen| seen.answers().map(|(_, it)| (&seen.mode, PlaceRole::Output, it)));
     let mut members = HashMap::<Value, HashSet<Value>>::default();
     for (mode, role, values) in heads.chain(bodies) {
         mode.marked(role)
@@ -205,9 +206,9 @@ fn members_of(evidence: &ModeAnswers<'_>) -> HashMap<Value, HashSet<Value>> {
 }
 
 /// A mode that tests nothing: it always succeeds, and no other has the types that it outputs.
-fn idle(evidence: &ModeAnswers<'_>, seen: &Seen) -> Option<Finding> {
+fn idle(evidence: &ModeAnswers<'_>, seen: &ModeBehaviour) -> Option<Finding> {
     let mode = &seen.mode;
-    let (_, kind) = mode.marked(Role::Output).next()?;
+    let (_, kind) = mode.marked(PlaceRole::Output).next()?;
     let is_alone = |(_, kind): (usize, Value)| {
         let places = evidence.task.bias.modes().flat_map(Mode::typed);
         places.filter(|it| it.1 == kind).count() == 1
@@ -215,8 +216,8 @@ fn idle(evidence: &ModeAnswers<'_>, seen: &Seen) -> Option<Finding> {
     // Two literals of a mode with a choice of inputs can share an output, which is a test.
     let is_idle = !seen.has_failed
         && !seen.has_choice
-        && !mode.has(Role::Constant)
-        && mode.marked(Role::Output).all(is_alone);
+        && !mode.has(PlaceRole::Constant)
+        && mode.marked(PlaceRole::Output).all(is_alone);
     is_idle.then(|| {
         let (subject, name) = (evidence.subject(seen), evidence.text(kind));
         let message =
@@ -227,16 +228,16 @@ fn idle(evidence: &ModeAnswers<'_>, seen: &Seen) -> Option<Finding> {
 }
 
 /// A mode with a recall of 1 that has more answers on most calls.
-fn cut_off(evidence: &ModeAnswers<'_>, seen: &Seen) -> CheckResult<Option<Finding>> {
+fn cut_off(evidence: &ModeAnswers<'_>, seen: &ModeBehaviour) -> CheckResult<Option<Finding>> {
     let mode = &seen.mode;
     // It matters for a literal that leads to other things, which further literals describe.
     let is_described = |(_, kind): (usize, Value)| {
-        let takes = |mode: &Mode| mode.marked(Role::Input).any(|it| it.1 == kind);
+        let takes = |mode: &Mode| mode.marked(PlaceRole::Input).any(|it| it.1 == kind);
         !takes(mode) && evidence.survey.modes.iter().any(|it| takes(&it.mode))
     };
     if mode.recall != Some(1)
         || !mode.template.is_flat()
-        || !mode.marked(Role::Output).any(is_described)
+        || !mode.marked(PlaceRole::Output).any(is_described)
     {
         return Ok(None);
     }

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::mode_answers::{CheckResult, ModeAnswers};
 use super::{Findings, Flaw};
-use crate::learn::rules::survey::Seen;
+use crate::learn::rules::survey::ModeBehaviour;
 use crate::task::identifiers::seldom_repeat;
-use crate::task::{Place, Role};
+use crate::task::{Place, PlaceRole};
 use crate::term::Value;
 
 /// The constants that are tried on other examples, to see if they are thresholds.
@@ -18,13 +18,13 @@ const TRIED: usize = 20;
 pub fn check<'e>(
     evidence: &'e ModeAnswers<'_>,
     findings: &mut Findings,
-) -> CheckResult<Vec<&'e Seen>> {
+) -> CheckResult<Vec<&'e ModeBehaviour>> {
     let mut found = Vec::new();
     for modes in evidence.declarations() {
         let first = modes[0];
         // An rmode with a generator has become a mode for each constant.
         let is_constant = |place: &Place| match place {
-            Place::Marked(role, _) => *role == Role::Constant,
+            Place::Marked(role, _) => *role == PlaceRole::Constant,
             Place::Fixed(_) => modes.len() > 1,
             Place::Free => false,
         };
@@ -56,14 +56,18 @@ pub fn check<'e>(
 /// What an example is about. A positive shares that with the negatives of other answers.
 fn entity(evidence: &ModeAnswers<'_>, example: usize) -> Vec<Value> {
     let (mode, values) = &evidence.heads[&example];
-    mode.marked(Role::Input).map(|(place, _)| values[place]).collect()
+    mode.marked(PlaceRole::Input).map(|(place, _)| values[place]).collect()
 }
 
 /// Whether a constant also holds of inputs that gave another, as a bound on a number does.
-fn is_threshold(evidence: &ModeAnswers<'_>, seen: &Seen, place: usize) -> CheckResult<bool> {
+fn is_threshold(
+    evidence: &ModeAnswers<'_>,
+    seen: &ModeBehaviour,
+    place: usize,
+) -> CheckResult<bool> {
     let inputs = |values: &[Value]| {
         let given = |(kind, &value): (&Place, &Value)| {
-            matches!(kind, Place::Marked(Role::Input, _)).then_some(value)
+            matches!(kind, Place::Marked(PlaceRole::Input, _)).then_some(value)
         };
         seen.mode.places.iter().zip(values).map(given).collect_vec()
     };

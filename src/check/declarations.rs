@@ -8,10 +8,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::{Findings, Flaw};
 use crate::builtins::{brief, did_you_mean, indicator, typing_errors};
 use crate::engine::{Definition, Program, clause_parts, is_control};
-use crate::model::Proving;
+use crate::model::ProofContext;
 use crate::syntax::Location;
 use crate::task::settings::{DECLARED, Refine};
-use crate::task::{Mode, Place, PredicateProperties, Role, Task};
+use crate::task::{Mode, Place, PlaceRole, PredicateProperties, Task};
 use crate::term::{Atom, Functor, Stored, Term};
 
 /// More facts than this are data, whatever their name.
@@ -284,9 +284,9 @@ impl DeclarationChecker<'_> {
     fn may_recur(&self, target: Functor) -> bool {
         let bias = &self.task.bias;
         let heads = bias.head_modes.iter().filter(|mode| mode.predicate() == target);
-        let mut inputs = heads.flat_map(|mode| mode.kinds(Role::Input));
+        let mut inputs = heads.flat_map(|mode| mode.kinds(PlaceRole::Input));
         inputs.any(|input| {
-            bias.body_modes.iter().any(|it| it.kinds(Role::Output).any(|it| it == input))
+            bias.body_modes.iter().any(|it| it.kinds(PlaceRole::Output).any(|it| it == input))
         })
     }
 
@@ -354,7 +354,7 @@ pub fn reached(task: &Task) -> Vec<Functor> {
     let literals = bias.language.iter().flat_map(|language| language.literals());
     let modes = bias.body_modes.iter().flat_map(|mode| goals(mode.pattern.term()));
     let used = modes.filter_map(Term::functor).chain(literals.map(|it| it.template.predicate));
-    let used = used.chain(Proving::hooks().into_iter().filter(|_| bias.language.is_none()));
+    let used = used.chain(ProofContext::hooks().into_iter().filter(|_| bias.language.is_none()));
     let used: IndexSet<Functor> = used.filter(|&it| program.is_user_defined(it)).collect();
     let reach = program.reach_from(|heap| used.iter().map(|&it| heap.skeleton(it)).collect());
     reach.predicates.into_iter().collect()

@@ -1,7 +1,7 @@
 //! Positives that were memorised only because the bound on depth kept a rule from proving them.
 
-use crate::cover::{DEFAULT_DEPTH, Fault, Prover};
-use crate::model::{Proving, Rule, Theory};
+use crate::cover::{DEFAULT_DEPTH, ProofResult, Prover};
+use crate::model::{ProofContext, Rule, Theory};
 use crate::task::Task;
 
 /// The facts that are looked into, how often the bound is doubled, and the budget of one proof.
@@ -15,7 +15,7 @@ pub fn too_deep(task: &Task, theory: &Theory) -> Option<String> {
     let first = rules.iter().position(|rule| !rule.clause.body().is_empty())?;
     let facts = (first..rules.len()).filter(|&at| super::advice::is_fact(&rules[at].clause));
     let mut facts: Vec<usize> = facts.take(MOST_FACTS).collect();
-    let proving = (!facts.is_empty()).then(|| Proving::new(task));
+    let proving = (!facts.is_empty()).then(|| ProofContext::new(task));
     proving.filter(|it| it.is_recursive() && !it.is_impure() && task.settings.updateback)?;
     let (given, mut found) = (task.settings.depth.unwrap_or(DEFAULT_DEPTH as usize), None);
     let mut deeper = task.fork();
@@ -23,7 +23,9 @@ pub fn too_deep(task: &Task, theory: &Theory) -> Option<String> {
     for depth in (1..=MOST_DOUBLINGS).map(|times| given.saturating_mul(1 << times)) {
         deeper.settings.depth = Some(depth);
         let search = |prover| proved(prover, rules, &facts);
-        let Ok(proved) = Proving::new(&deeper).search(&deeper.background, search) else { break };
+        let Ok(proved) = ProofContext::new(&deeper).search(&deeper.background, search) else {
+            break;
+        };
         found = proved.first().map(|&fact| (fact, depth)).or(found);
         facts.retain(|fact| !proved.contains(fact));
     }
@@ -36,7 +38,7 @@ pub fn too_deep(task: &Task, theory: &Theory) -> Option<String> {
 }
 
 /// Those of the facts that a rule before them covers, when it is tried as the search tried it.
-fn proved(mut prover: Prover, rules: &[Rule], facts: &[usize]) -> Result<Vec<usize>, Box<Fault>> {
+fn proved(mut prover: Prover, rules: &[Rule], facts: &[usize]) -> ProofResult<Vec<usize>> {
     let mut proved = Vec::new();
     for (at, Rule { clause, .. }) in rules.iter().enumerate() {
         if clause.body().iter().any(|literal| prover.is_recursive(literal.template)) {

@@ -9,10 +9,10 @@ use super::{Finding, Findings, Flaw, seen_from};
 use crate::builtins::{brief, indicator};
 use crate::cover::bits;
 use crate::learn::{Algorithm, tree};
-use crate::model::{Error, Labels, Proving, Theory};
+use crate::model::{Error, Labels, ProofContext, Theory};
 use crate::task::identifiers::{are_measurements, is_identifier};
 use crate::task::settings::{Evalfn, Refine, Search};
-use crate::task::{Mode, Role, Sign, Task};
+use crate::task::{Mode, PlaceRole, Sign, Task};
 use crate::term::{Atom, Functor, Stored, Term, Value};
 
 /// Examples of the `explained` predicates are known to fit no head mode.
@@ -90,7 +90,7 @@ pub fn proved_negatives(task: &Task, findings: &mut Findings) -> Result<(), Erro
     if task.example_predicates().iter().all(|&it| program.clause_count(it) == 0) {
         return Ok(());
     }
-    let covered = match Theory::default().assess(task, examples, &mut Proving::new(task)) {
+    let covered = match Theory::default().assess(task, examples, &mut ProofContext::new(task)) {
         // Such a rule may need the theory to end, or to be defined.
         Err(Error::Task(_)) => return Ok(()),
         assessment => assessment?.covered,
@@ -159,7 +159,7 @@ fn classes(task: &Task, head: &Mode, findings: &mut Findings) {
 
 fn head_constants(task: &Task, head: &Mode, findings: &mut Findings) {
     let program = task.background.program();
-    for (place, _) in head.marked(Role::Constant) {
+    for (place, _) in head.marked(PlaceRole::Constant) {
         let value = |atom: &Stored| Value::of(head.template.match_places(atom.term())?[place]);
         if is_identifier(&Vec::from_iter(task.examples.positives.iter().filter_map(value))) {
             let message = format!(

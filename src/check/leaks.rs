@@ -10,10 +10,10 @@ use statrs::statistics::Statistics;
 use super::mode_answers::ModeAnswers;
 use super::{Findings, Flaw};
 use crate::cover::node::number;
-use crate::learn::rules::survey::Seen;
+use crate::learn::rules::survey::ModeBehaviour;
 use crate::tables::leak::ClassTotals;
 use crate::task::settings::{TildeMode, TreeType};
-use crate::task::{Place, Role, Task};
+use crate::task::{Place, PlaceRole, Task};
 use crate::term::Value;
 
 /// The least correlation of a number that leaks a numeric label.
@@ -36,7 +36,7 @@ struct SampleLabels {
 
 /// The answers of a mode with some inputs, each a place of the head or an attribute.
 struct AnswerColumn<'e> {
-    seen: &'e Seen,
+    seen: &'e ModeBehaviour,
     is_direct: bool,
     rows: Vec<(usize, &'e [Value])>,
 }
@@ -54,7 +54,7 @@ struct ExamplePartition {
 }
 
 /// Modes whose constants are `identifiers` decide any label, and have been reported for that.
-pub fn check(evidence: &ModeAnswers<'_>, identifiers: &[&Seen], findings: &mut Findings) {
+pub fn check(evidence: &ModeAnswers<'_>, identifiers: &[&ModeBehaviour], findings: &mut Findings) {
     let mut columns = columns(evidence);
     columns.retain(|column| !identifiers.iter().any(|&it| std::ptr::eq(it, column.seen)));
     let settings = &evidence.task.settings;
@@ -84,9 +84,11 @@ pub fn check(evidence: &ModeAnswers<'_>, identifiers: &[&Seen], findings: &mut F
     for (column, place, what) in leaks {
         let AnswerColumn { seen, is_direct, .. } = columns[column];
         let mode = &seen.mode;
-        let is_echo = !is_direct && mode.marked(Role::Input).any(|it| leaking.contains(&it.1));
+        let is_echo = !is_direct && mode.marked(PlaceRole::Input).any(|it| leaking.contains(&it.1));
         leaking.extend(
-            mode.marked(Role::Output).filter(|it| place.is_none_or(|at| at == it.0)).map(|it| it.1),
+            mode.marked(PlaceRole::Output)
+                .filter(|it| place.is_none_or(|at| at == it.0))
+                .map(|it| it.1),
         );
         let subject = evidence.predicate(seen).unwrap_or_else(|| evidence.subject(seen));
         if is_echo || !reported.insert(subject.clone()) {
@@ -126,7 +128,7 @@ fn labellings(evidence: &ModeAnswers<'_>) -> Vec<SampleLabels> {
 fn in_head(evidence: &ModeAnswers<'_>, example: usize, kind: Value, value: Value) -> Option<usize> {
     let (mode, values) = &evidence.heads[&example];
     let is_variable =
-        |place: &Place| place.kind() == Some(kind) && place.role() != Some(Role::Constant);
+        |place: &Place| place.kind() == Some(kind) && place.role() != Some(PlaceRole::Constant);
     mode.places.iter().zip(values).position(|(place, &it)| it == value && is_variable(place))
 }
 
@@ -137,7 +139,7 @@ fn columns<'e>(evidence: &'e ModeAnswers<'_>) -> Vec<AnswerColumn<'e>> {
     for seen in modes.filter(|seen| !targets.contains(&seen.mode.template.predicate)) {
         let mut by_inputs = IndexMap::<Vec<Option<usize>>, Vec<_>>::new();
         for (example, values) in seen.answers() {
-            let inputs = seen.mode.marked(Role::Input);
+            let inputs = seen.mode.marked(PlaceRole::Input);
             let inputs = inputs.map(|(at, kind)| in_head(evidence, example, kind, values[at]));
             if !seen.has_choice {
                 by_inputs.entry(Vec::new()).or_default().push((example, values));
@@ -147,7 +149,7 @@ fn columns<'e>(evidence: &'e ModeAnswers<'_>) -> Vec<AnswerColumn<'e>> {
         }
         for rows in by_inputs.into_values() {
             let (example, values) = rows[0];
-            let mut inputs = seen.mode.marked(Role::Input);
+            let mut inputs = seen.mode.marked(PlaceRole::Input);
             let is_direct =
                 inputs.all(|(at, kind)| in_head(evidence, example, kind, values[at]).is_some());
             columns.push(AnswerColumn { seen, is_direct, rows });
@@ -158,9 +160,9 @@ fn columns<'e>(evidence: &'e ModeAnswers<'_>) -> Vec<AnswerColumn<'e>> {
 
 impl AnswerColumn<'_> {
     /// The places that a rule can test.
-    fn tested(&self) -> impl Iterator<Item = (usize, Role, Value)> {
+    fn tested(&self) -> impl Iterator<Item = (usize, PlaceRole, Value)> {
         let marked = |role| self.seen.mode.marked(role).map(move |(at, kind)| (at, role, kind));
-        marked(Role::Constant).chain(marked(Role::Output))
+        marked(PlaceRole::Constant).chain(marked(PlaceRole::Output))
     }
 
     /// Each labelled example's value in a place, unless one has several.
@@ -227,8 +229,8 @@ impl SampleLabels {
         let is_taken = |kind: Value| {
             let mut modes = evidence.survey.modes.iter().map(|seen| &seen.mode);
             let mut heads = evidence.problem.heads.iter();
-            modes.any(|mode| mode.marked(Role::Input).any(|it| it.1 == kind))
-                || heads.any(|mode| mode.marked(Role::Output).any(|it| it.1 == kind))
+            modes.any(|mode| mode.marked(PlaceRole::Input).any(|it| it.1 == kind))
+                || heads.any(|mode| mode.marked(PlaceRole::Output).any(|it| it.1 == kind))
         };
         for (place, role, kind) in column.tested() {
             let cells = |key: &dyn Fn(usize, Value) -> Option<Result<Value, usize>>| {
@@ -238,7 +240,7 @@ impl SampleLabels {
             };
             let joined = cells(&|at, value| in_head(evidence, at, kind, value).map(Err));
             tests.extend(joined.into_iter().map(|cell| test(None, vec![cell], 0.0)));
-            if role == Role::Output && !is_taken(kind) {
+            if role == PlaceRole::Output && !is_taken(kind) {
                 continue;
             }
             let by_value = || cells(&|_, value| Some(Ok(value)));
@@ -248,7 +250,7 @@ impl SampleLabels {
                     let bits = (values.len() as f64).log2();
                     tests.extend(self.threshold(&values).map(|it| test(Some(place), it, bits)));
                 }
-                None if role == Role::Constant => {
+                None if role == PlaceRole::Constant => {
                     let cells = by_value();
                     let bits = (cells.len() as f64).log2();
                     let best = cells

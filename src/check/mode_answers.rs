@@ -10,11 +10,11 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Finding, Findings, Flaw};
 use crate::builtins::indicator;
-use crate::cover::{Fault, Prover};
-use crate::learn::rules::Worker;
-use crate::learn::rules::survey::{Seen, Survey, survey};
-use crate::learn::{Problem, as_modes};
-use crate::model::{Error, Proving};
+use crate::cover::{ProofError, Prover};
+use crate::learn::rules::SearchWorker;
+use crate::learn::rules::survey::{ModeBehaviour, ModeSurvey, survey};
+use crate::learn::{RuleProblem, as_modes};
+use crate::model::{Error, ProofContext};
 use crate::syntax::Location;
 use crate::task::settings::{ConstructBottom, Refine};
 use crate::task::{Mode, Settings, Task, ace};
@@ -29,8 +29,8 @@ pub struct ModeAnswers<'a> {
     pub task: &'a Task,
     /// The task as it was given, if that has rmodes. Its examples are in the same order.
     pub with_rmodes: Option<&'a Task>,
-    pub problem: &'a Problem<'a>,
-    pub survey: Survey,
+    pub problem: &'a RuleProblem<'a>,
+    pub survey: ModeSurvey,
     /// The number of the target's examples.
     pub examples: usize,
     /// The head mode of each example in the sample, and the values in its places.
@@ -38,7 +38,7 @@ pub struct ModeAnswers<'a> {
     pub prover: std::cell::RefCell<Prover>,
 }
 
-pub type CheckResult<T = ()> = Result<T, Box<Fault>>;
+pub type CheckResult<T = ()> = Result<T, Box<ProofError>>;
 
 /// Gives each target's evidence to `judge`.
 pub fn gather(
@@ -58,10 +58,10 @@ pub fn gather(
         let is_saturated = construct_bottom == ConstructBottom::Saturation
             && refine == Refine::Bottom
             && tree_type.is_none();
-        let mut proving = Proving::new(task);
-        let (problem, all) = (Problem::new(task, &proving)?, task.examples.all());
+        let mut proving = ProofContext::new(task);
+        let (problem, all) = (RuleProblem::new(task, &proving)?, task.examples.all());
         proving.search(&task.background, |prover| {
-            let mut worker = Worker::new(&problem, task, prover)?;
+            let mut worker = SearchWorker::new(&problem, task, prover)?;
             for target in task.example_predicates() {
                 let order = stratified_order(&all, target, |at| match with_rmodes {
                     Some(given) => super::leaks::class(given, at),
@@ -70,7 +70,7 @@ pub fn gather(
                 if !problem.bodies.contains_key(&target) {
                     continue;
                 }
-                let survey = survey(&mut worker, target, (&all, &order), is_saturated)?;
+                let survey = survey(&mut worker, target, &all, &order, is_saturated)?;
                 let problem = &problem;
                 let head = |&at: &usize| {
                     let mut modes = problem.heads.iter().copied();
@@ -116,13 +116,13 @@ fn stratified_order(
 }
 
 impl ModeAnswers<'_> {
-    pub fn location(&self, seen: &Seen) -> Option<Location> {
+    pub fn location(&self, seen: &ModeBehaviour) -> Option<Location> {
         self.task.bias.location(&seen.mode)
     }
 
     /// The modes that each declaration has become. The root of an ACE task is none.
-    pub fn declarations(&self) -> Vec<Vec<&Seen>> {
-        let mut groups = IndexMap::<_, Vec<&Seen>>::new();
+    pub fn declarations(&self) -> Vec<Vec<&ModeBehaviour>> {
+        let mut groups = IndexMap::<_, Vec<&ModeBehaviour>>::new();
         for (at, seen) in self.survey.modes.iter().enumerate() {
             let key = match (self.with_rmodes, self.location(seen)) {
                 (Some(_), None) => continue,
@@ -135,7 +135,7 @@ impl ModeAnswers<'_> {
     }
 
     /// The predicate of a mode as the user wrote it, unless it stands for a conjunction.
-    pub fn predicate(&self, seen: &Seen) -> Option<String> {
+    pub fn predicate(&self, seen: &ModeBehaviour) -> Option<String> {
         let predicate = seen.mode.template.predicate;
         let written = ace::models::written(predicate).unwrap_or(predicate);
         (!written.name.as_str().starts_with('$'))
@@ -143,7 +143,7 @@ impl ModeAnswers<'_> {
     }
 
     /// How a message names a declaration.
-    pub fn subject(&self, seen: &Seen) -> String {
+    pub fn subject(&self, seen: &ModeBehaviour) -> String {
         match (self.with_rmodes, self.predicate(seen)) {
             (None, _) => format!("the mode {}", self.task.brief(seen.mode.pattern.term())),
             (_, Some(predicate)) => format!("this rmode of {predicate}"),

@@ -9,7 +9,7 @@ use crate::learn::Algorithm;
 use crate::syntax::Location;
 use crate::task::language::{Language, Rmode, RmodeStep};
 use crate::task::settings::Refine;
-use crate::task::{Mode, Place, Role, Task, Type, ace};
+use crate::task::{Mode, Place, PlaceRole, PlaceType, Task, ace};
 use crate::term::{Functor, Value};
 
 /// A declaration, as the types that go in and come out.
@@ -24,7 +24,8 @@ struct TypeSignature {
 impl TypeSignature {
     fn of_mode(task: &Task, mode: &Mode) -> TypeSignature {
         let [inputs, outputs, constants] =
-            [Role::Input, Role::Output, Role::Constant].map(|role| mode.kinds(role).collect());
+            [PlaceRole::Input, PlaceRole::Output, PlaceRole::Constant]
+                .map(|role| mode.kinds(role).collect());
         let location = task.bias.location(mode);
         TypeSignature { predicate: mode.predicate(), location, inputs, outputs, constants }
     }
@@ -101,9 +102,9 @@ pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
         let predicate = rmode.literals().next()?.template.predicate;
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         let filled = rmode.filled().filter_map(|(var, role)| match role {
-            Role::Input => Some((var, false)),
-            Role::Output | Role::Signed(_) => Some((var, true)),
-            Role::Constant | Role::Key => None,
+            PlaceRole::Input => Some((var, false)),
+            PlaceRole::Output | PlaceRole::Signed(_) => Some((var, true)),
+            PlaceRole::Constant | PlaceRole::Key => None,
         });
         let results = rmode.steps.iter().filter_map(|step| match *step {
             RmodeStep::Aggregate { result, .. } => Some((result.var()? as usize, true)),
@@ -113,7 +114,10 @@ pub fn check_rmodes(task: &Task, language: &Language, findings: &mut Findings) {
             let kinds: IndexSet<_> = rmode.places.iter().map(|it| it[var].kind()).collect();
             // An untyped variable fits any input.
             is_open |= is_new
-                && rmode.places.iter().any(|it| matches!(it[var], Place::Marked(_, Type::Any)));
+                && rmode
+                    .places
+                    .iter()
+                    .any(|it| matches!(it[var], Place::Marked(_, PlaceType::Any)));
             match is_new {
                 true => outputs.extend(kinds.iter().flatten()),
                 false => inputs.extend(kinds[0].filter(|_| kinds.len() == 1)),

@@ -67,7 +67,7 @@ impl CheckCommand {
         let found = if is_broken {
             check::noticed(&task)
         } else {
-            check::check(&task, Learner::usual_for(&task).into())?
+            check::check(&task, Learner::usual_for(&task).algorithm())?
         };
         Ok(diagnostics.into_iter().map(Finding::from).chain(found).collect())
     }

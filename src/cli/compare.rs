@@ -9,7 +9,7 @@ use super::cv::EvaluationOptions;
 use super::options::{assignment, override_settings};
 use crate::api::Learner;
 use crate::engine::Machine;
-use crate::evaluate::{self, Contestant};
+use crate::evaluate::{self, ComparedLearner};
 use crate::options::Parse;
 use crate::task::Task;
 use crate::task::settings::{DECLARED, TildeMode};
@@ -80,7 +80,7 @@ impl CompareCommand {
     }
 
     /// Each learner with each choice of the settings that vary, on one task.
-    fn contestants(&self, mut m: Machine, path: &Path) -> anyhow::Result<Vec<Contestant>> {
+    fn contestants(&self, mut m: Machine, path: &Path) -> anyhow::Result<Vec<ComparedLearner>> {
         let values = |(name, values): &(String, String)| {
             items(values).map(|value| (name.clone(), value.to_owned())).collect_vec()
         };
@@ -101,7 +101,11 @@ impl CompareCommand {
                 override_settings(&mut m, settings.iter().cloned())?;
                 let marks = settings.iter().map(|(name, value)| format!("{name}={value}"));
                 let task = (self.task.len() > 1).then(|| format!("on {}", path.display()));
-                Ok(Contestant::new(Task::declared_on(&mut m), learner.into(), marks.chain(task)))
+                Ok(ComparedLearner::new(
+                    Task::declared_on(&mut m),
+                    learner.algorithm(),
+                    marks.chain(task),
+                ))
             };
         all.into_iter().map(contestant).collect()
     }

@@ -12,7 +12,7 @@ use crate::api::{Learner, TestingOptions, merge_files};
 use crate::builtins::warn;
 use crate::commands::observed;
 use crate::engine::Machine;
-use crate::evaluate::{self, Contestant, Observer, Protocol, Results};
+use crate::evaluate::{self, ComparedLearner, CvResults, Observer, Protocol};
 use crate::model::Error;
 use crate::task::{Task, sources};
 
@@ -45,10 +45,10 @@ impl CvCommand {
             options.load(m, self.task.as_ref().expect("it is required"))?;
             let task = Task::declared_on(m);
             let learner = choice.learner(self.learner, &task)?;
-            Ok(vec![Contestant::new(task, learner.into(), [])])
+            Ok(vec![ComparedLearner::new(task, learner.algorithm(), [])])
         };
         self.evaluation.run(m, &load, |mut only, protocol, observer| {
-            let Contestant { task, algorithm, .. } = only.swap_remove(0);
+            let ComparedLearner { task, algorithm, .. } = only.swap_remove(0);
             evaluate::cross_validate(task, algorithm, protocol, observer)
         })
     }
@@ -79,8 +79,8 @@ impl EvaluationOptions {
     pub fn run(
         &self,
         m: &mut Machine,
-        load: &dyn Fn(&mut Machine) -> anyhow::Result<Vec<Contestant>>,
-        test: fn(Vec<Contestant>, &Protocol, &mut Observer<'_>) -> Result<Results, Error>,
+        load: &dyn Fn(&mut Machine) -> anyhow::Result<Vec<ComparedLearner>>,
+        test: fn(Vec<ComparedLearner>, &Protocol, &mut Observer<'_>) -> Result<CvResults, Error>,
     ) -> i32 {
         let (started, mut contestants) = (Instant::now(), Vec::new());
         // What a task writes must not mix with a shard's JSON.
@@ -113,7 +113,7 @@ impl EvaluationOptions {
         })
     }
 
-    fn report(&self, m: &mut Machine, results: &Results) -> anyhow::Result<()> {
+    fn report(&self, m: &mut Machine, results: &CvResults) -> anyhow::Result<()> {
         let files = self.testing.curve_files()?;
         ensure!(
             files.is_empty() || results.has_curve(),

@@ -42,7 +42,7 @@ impl FeaturesCommand {
             check_outputs(files.iter().map(|it| &it.0), &inputs, m.program())?;
             let task = Task::declared_on(m);
             if flattening.using.is_none() {
-                let warnings = check::warnings(&task, Learner::Boost.into());
+                let warnings = check::warnings(&task, Learner::Boost.algorithm());
                 warnings.into_iter().for_each(|it| report(m, it));
             }
             let sheet = flattening.sheet(m, task)?;

@@ -24,10 +24,10 @@ pub struct ImportCommand {
     output: PathBuf,
 
     #[command(flatten)]
-    options: Flags<tables::Options>,
+    options: Flags<tables::ImportOptions>,
 
     #[command(flatten)]
-    reading: Flags<tables::Reading>,
+    reading: Flags<tables::ReadOptions>,
 
     #[command(flatten)]
     text: FileOptions,
@@ -42,7 +42,7 @@ impl ImportCommand {
         self.text.apply(m);
         let _watchdog = Watchdog::prompt(m);
         let options =
-            tables::Options { reading: (*self.reading).clone(), ..(*self.options).clone() };
+            tables::ImportOptions { reading: (*self.reading).clone(), ..(*self.options).clone() };
         let report = import(m, &self.files, &self.output, &options)?;
         let text = if self.json { format!("{:#}\n", report.to_json()) } else { report.to_string() };
         print_result(m, &text)

@@ -77,7 +77,7 @@ impl LearnCommand {
         }
         self.ask_why(&mut task, learner)?;
         let learnt =
-            observed(m, |observer| api::fit(&task, learner.into(), test.as_ref(), observer))?;
+            observed(m, |observer| api::fit(&task, learner.algorithm(), test.as_ref(), observer))?;
         let text = if self.options.json {
             let mut result = crate::report::json(&learnt, &task);
             result["seconds"] = json!(started.elapsed().as_secs_f64());
@@ -148,7 +148,10 @@ impl LearnCommand {
             let examples = aleph::test_examples(m);
             return Ok(examples.map(|examples| Task { examples, ..Task::declared_on(m) }));
         }
-        let form = data::Form { predicates: Task::declared_on(m).targets(), ..Default::default() };
+        let form = data::ExampleFormat {
+            predicates: Task::declared_on(m).targets(),
+            ..Default::default()
+        };
         data::read(m, &self.test, &form).map(Some)
     }
 }

@@ -9,7 +9,7 @@ use super::options::TaskOptions;
 use super::output::check_outputs;
 use crate::builtins::report;
 use crate::engine::Machine;
-use crate::model::{Predictor, Saved, Source, data};
+use crate::model::{ExampleSource, Predictor, SavedModel, data};
 use crate::syntax::Encoding;
 use crate::tables;
 use crate::task::{Task, format, import, sources};
@@ -38,7 +38,7 @@ pub struct ModelOptions {
     pub options: TaskOptions,
 
     #[command(flatten)]
-    reading: Flags<tables::Reading>,
+    reading: Flags<tables::ReadOptions>,
 }
 
 /// What a command runs a model on.
@@ -68,8 +68,8 @@ impl<'a> ModelInputs<'a> {
 
 impl ModelOptions {
     /// Reads the model's file.
-    pub fn saved(&self, m: &mut Machine) -> anyhow::Result<Saved> {
-        Saved::open(&self.model).or_else(|problem| {
+    pub fn saved(&self, m: &mut Machine) -> anyhow::Result<SavedModel> {
+        SavedModel::open(&self.model).or_else(|problem| {
             if problem.location.is_none() {
                 bail!(problem.message);
             }
@@ -87,7 +87,7 @@ impl ModelOptions {
     pub fn using(
         &self,
         m: &mut Machine,
-        mut saved: Saved,
+        mut saved: SavedModel,
         job: ModelInputs<'_>,
         work: &mut dyn FnMut(&mut Predictor) -> anyhow::Result<String>,
     ) -> anyhow::Result<String> {
@@ -112,10 +112,10 @@ impl ModelOptions {
             }
         }
         let encoding = Some(self.options.files.encoding);
-        *m.state() = tables::Reading { encoding, ..(*self.reading).clone() };
+        *m.state() = tables::ReadOptions { encoding, ..(*self.reading).clone() };
         let own: Vec<PathBuf> = saved.task.iter().flat_map(|it| import::outputs(it)).collect();
         let (training, ModelInputs { is_unlabelled, output, .. }) = (Task::declared_on(m), job);
-        let source = Source { paths: &paths, is_unlabelled, keep_going: options.keep_going };
+        let source = ExampleSource { paths: &paths, is_unlabelled, keep_going: options.keep_going };
         let checked = |predictor: &mut Predictor| {
             let read = sources::input_files(&mut predictor.task.background);
             let inputs = [read, own, paths.clone(), vec![self.model.clone()]].concat();
@@ -127,7 +127,7 @@ impl ModelOptions {
 }
 
 /// A stem may have an Aleph task and an ACE one: it means that of the model's kind.
-fn like_own(task: PathBuf, saved: &Saved) -> PathBuf {
+fn like_own(task: PathBuf, saved: &SavedModel) -> PathBuf {
     let extension = saved.task.as_deref().and_then(Path::extension);
     extension.map(|it| task.with_added_extension(it)).filter(|it| it.is_file()).unwrap_or(task)
 }

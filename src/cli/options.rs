@@ -155,7 +155,8 @@ impl TaskOptions {
             }
             Some(Error::Interrupted) => return INTERRUPTED,
             Some(Error::Halt(0)) if builtins::is_output_closed(m) => return CLOSED_PIPE,
-            _ => (format!("{error:#}"), BAD_INPUT),
+            // The library names a learner, and here a flag chooses it.
+            _ => (format!("{error:#}").replace("use the learner ", "use --learner "), BAD_INPUT),
         };
         report(m, Diagnostic::error(None, message));
         status

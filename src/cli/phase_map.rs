@@ -211,7 +211,8 @@ impl PhaseMapCommand {
         let settings =
             self.settings.iter().map(|(name, value)| format!(" {name}={}", value.trim()));
         let options = format!("time-limit={limit}{}", String::from_iter(settings));
-        let setup = LearnerSetup { learner: learner.into(), time_limit: self.time_limit, options };
+        let setup =
+            LearnerSetup { learner: learner.algorithm(), time_limit: self.time_limit, options };
         let mut journal = self.journal::<Competence>(&format!("{name}.csv"))?;
         let results = sweep(&name, covers.iter(), &mut journal, |journal, cover| {
             let wanted = (cover.point(), cover.seed, &setup.options);

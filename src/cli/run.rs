@@ -88,7 +88,7 @@ fn run_goals(m: &mut Machine, goals: &[String]) -> Result<bool, Stop> {
         let proved = match reader.read_only(m.heap_mut(), &ops) {
             Ok(goal) => prove(m, goal)?,
             Err(error) => {
-                report(m, error.into());
+                report(m, error.diagnostic());
                 false
             }
         };

@@ -66,7 +66,7 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: QuerySource) -> Resul
             Some(match reader.read(m.heap_mut(), &ops)? {
                 Ok(goal) => ask(m, goal, &reader, input),
                 Err(error) => {
-                    report(m, error.into());
+                    report(m, error.diagnostic());
                     Ok(())
                 }
             })

@@ -13,7 +13,7 @@ use crate::engine::{Machine, Stop};
 use crate::learn::{score_in_time, tree};
 use crate::model::{Dataset, Model};
 use crate::report;
-use crate::task::{Declarations, Subset, Task, ace, refusal};
+use crate::task::{Declarations, ExampleSubset, Task, ace, refusal};
 use crate::term::Cell;
 
 pub struct AceExperiment {
@@ -21,7 +21,7 @@ pub struct AceExperiment {
     pub learner: Learner,
     pub data: Dataset,
     /// The examples that are not left out.
-    pub kept: Subset,
+    pub kept: ExampleSubset,
 }
 
 impl AceExperiment {
@@ -52,9 +52,9 @@ impl AceExperiment {
         let examples =
             session::test_examples(m)?.unwrap_or_else(|| task.examples.select(&held_out));
         let (training, test) = (task.narrowed(&trained), Task { examples, ..task.fork() });
-        let test = Some(&test).filter(|test| is_shown && !Subset::all(test).is_empty());
+        let test = Some(&test).filter(|test| is_shown && !ExampleSubset::all(test).is_empty());
         let mut learnt =
-            observed(m, |observer| api::fit(&training, self.learner.into(), test, observer))?;
+            observed(m, |observer| api::fit(&training, self.learner.algorithm(), test, observer))?;
         match learnt.rules() {
             Some(rules) => session::keep_theory(m, task, rules.theory.clone())?,
             None => keep_model(m, learnt.model.clone()),
@@ -74,7 +74,7 @@ impl AceExperiment {
     }
 
     /// The examples to learn from, and those that are left out or in the `random_test_set`.
-    fn random_split(&self) -> (Subset, Subset) {
+    fn random_split(&self) -> (ExampleSubset, ExampleSubset) {
         let mut random = ChaCha8Rng::seed_from_u64(!self.task.seed());
         let share = self.task.settings.random_test_set;
         let is_trained = |&at: &u32| !random.random_bool(share) && self.kept.contains(at);

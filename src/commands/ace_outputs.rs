@@ -3,11 +3,11 @@
 use crate::atom;
 use crate::builtins::{self, report};
 use crate::engine::Machine;
-use crate::model::{Error, Model, Outputs, Proving};
+use crate::model::{Error, Model, ModelOutputs, ProofContext};
 use crate::syntax::{self, Diagnostic, Ops};
 use crate::task::ace::models::Interpretations;
-use crate::task::language::Notation;
-use crate::task::{Declarations, Subset, Task};
+use crate::task::language::HeadNotation;
+use crate::task::{Declarations, ExampleSubset, Task};
 use crate::term::{Atom, Cell, Stored};
 
 /// Whether the task is an application.
@@ -34,14 +34,14 @@ pub(super) fn write(m: &mut Machine, extension: &str, text: &str) {
 const SETS: [&str; 2] = ["training", "testing"];
 
 /// What a model says of each of the [`SETS`] whose predictions the task wants.
-pub(super) struct SplitOutputs([Option<(Subset, Outputs)>; 2]);
+pub(super) struct SplitOutputs([Option<(ExampleSubset, ModelOutputs)>; 2]);
 
 impl SplitOutputs {
     pub fn of(
         task: &Task,
         model: &Model,
-        sets: [&Subset; 2],
-        proving: &mut Proving,
+        sets: [&ExampleSubset; 2],
+        proving: &mut ProofContext,
     ) -> Result<SplitOutputs, Error> {
         let mut outputs = |at: usize| {
             let is_wanted = task.settings.write_predictions.contains(&Atom::new(SETS[at]));
@@ -60,10 +60,10 @@ pub(super) fn predictions(m: &mut Machine, task: &Task, runs: &[SplitOutputs]) {
     let Some(language) = task.bias.language.as_ref().filter(|_| is_open(m)) else { return };
     let (wanted, models) =
         (&task.settings.write_predictions, m.state::<Interpretations>().names.clone());
-    let line = |outputs: &Outputs, at: usize, example: u32| {
+    let line = |outputs: &ModelOutputs, at: usize, example: u32| {
         let fact = Stored::build(|heap| {
             let mut example = heap.put(&task.examples.positives[example as usize]);
-            if language.target.notation == Notation::Models {
+            if language.target.notation == HeadNotation::Models {
                 let mut args = heap.term(example).arg_cells();
                 let number = args[0].as_small_int().expect("models are numbered");
                 args[0] = heap.put(&models[number as usize - 1].0);

@@ -9,8 +9,8 @@ use super::session;
 use crate::atom;
 use crate::builtins::write_output;
 use crate::engine::{Builtins, Limits, Machine, Stop};
-use crate::learn::tree::aleph::{Adviser, AlephTree, Question};
-use crate::model::Layout;
+use crate::learn::tree::aleph::{AlephTree, SplitAdviser, SplitQuestion};
+use crate::model::ClauseLayout;
 use crate::syntax::format_float;
 use crate::term::Cell;
 
@@ -27,13 +27,13 @@ fn induce_tree(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let task = session::task(m)?;
     let user = Mutex::new(task.background.fork());
     // If the user cannot be asked, the node is a leaf.
-    let adviser = |question: &Question<'_>| ask(&mut user.lock(), question).ok().flatten();
-    let adviser = task.settings.interactive.then_some(&adviser as Adviser<'_>);
+    let adviser = |question: &SplitQuestion<'_>| ask(&mut user.lock(), question).ok().flatten();
+    let adviser = task.settings.interactive.then_some(&adviser as SplitAdviser<'_>);
     learn_theory(m, &task, &AlephTree { adviser }, args)
 }
 
-fn ask(m: &mut Machine, question: &Question<'_>) -> Result<Option<usize>, Stop> {
-    let layout = Layout { ops: m.program().ops().clone(), width: 4 };
+fn ask(m: &mut Machine, question: &SplitQuestion<'_>) -> Result<Option<usize>, Stop> {
+    let layout = ClauseLayout { ops: m.program().ops().clone(), width: 4 };
     let path = || [question.head].into_iter().chain(question.query.iter().map(AsRef::as_ref));
     let mut text = format!("\nExtending path: \n---------------\n{}", layout.clause(path()));
     text += "    Split Information\n    -----------------\n\n    No.    Split\n    ---    -----\n";

@@ -5,7 +5,7 @@ use crate::atom;
 use crate::builtins::brief;
 use crate::engine::{Machine, Stop};
 use crate::options::Choice;
-use crate::task::settings::{Rejected, Share};
+use crate::task::settings::{SettingError, TestSampleSize};
 use crate::task::{Settings, refusal};
 use crate::term::{Cell, Term};
 
@@ -29,7 +29,7 @@ pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Lea
         }
         ("bagging", &[base, trees]) if is_tilde(base) => {
             // Bagging alone tries every test.
-            settings.query_sample_probability.get_or_insert(Share::Fraction(1.0));
+            settings.query_sample_probability.get_or_insert(TestSampleSize::Fraction(1.0));
             (Learner::Forest, trees)
         }
         ("boosting", &[base, trees]) if is_tilde(base) => (Learner::Boost, trees),
@@ -41,7 +41,7 @@ pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Lea
         }
     };
     match settings.set(atom!("trees"), trees) {
-        Err(Rejected::Expected(kind)) => {
+        Err(SettingError::Expected(kind)) => {
             Err(refusal(format!("the trees in {text} must be {kind}")))
         }
         _ => Ok(learner),

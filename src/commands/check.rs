@@ -28,7 +28,7 @@ fn findings(m: &mut Machine) -> Result<Vec<Finding>, Stop> {
     let task = session::declared(m)?;
     // Modes can be checked before there are examples.
     let task = if task.bias.head_modes.is_empty() { session::task(m)? } else { task };
-    Ok(check::check(&task, Learner::usual_for(&task).into())?)
+    Ok(check::check(&task, Learner::usual_for(&task).algorithm())?)
 }
 
 fn put(heap: &mut Heap, finding: &Finding) -> Cell {

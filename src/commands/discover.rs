@@ -8,8 +8,8 @@ use crate::atom;
 use crate::builtins::{report, warn, write_output};
 use crate::cover::Clause;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::{self, Algorithm, Good, rules};
-use crate::report::{printer::Printer, record};
+use crate::learn::{self, Algorithm, GoodClauses, rules};
+use crate::report::{printer::TheoryPrinter, record};
 use crate::syntax::Diagnostic;
 use crate::task::settings::CoverLoop;
 use crate::task::{Declarations, Mode};
@@ -58,7 +58,7 @@ fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     })?;
     let good = Arc::new(learnt.search.good.clone());
     m.state::<LearnerSession>().good = good.clone();
-    let text = show::features(&Printer::new(&task), m.state());
+    let text = show::features(&TheoryPrinter::new(&task), m.state());
     record::good_clauses(&task, &good);
     record::closing(&task, || text.clone());
     session::advance_random(m);
@@ -76,11 +76,14 @@ pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> 
     })?;
     if task.settings.goodfile.is_some() {
         let labelled = result.found.iter().filter_map(|it| Some((it.clause.clone(), it.label?)));
-        record::good_clauses(&task, &Good { clauses: labelled.collect(), ..Good::default() });
+        record::good_clauses(
+            &task,
+            &GoodClauses { clauses: labelled.collect(), ..GoodClauses::default() },
+        );
     }
     let found = Arc::new(result.found);
     m.state::<LearnerSession>().constraints = found.clone();
-    let text = show::constraints(m, &mut Printer::new(&task));
+    let text = show::constraints(m, &mut TheoryPrinter::new(&task));
     let text = format!("{text}[total clauses constructed] [{}]\n", result.nodes);
     record::closing(&task, || text.clone());
     write_output(m, &text)?;

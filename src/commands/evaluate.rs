@@ -10,7 +10,7 @@ use super::{observed, options, session};
 use crate::api::{Learner, TestingOptions, merge_files};
 use crate::builtins::{args, brief, resolve_path, save_text, warn, write_output};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::evaluate::{self, Contestant, Protocol, Results};
+use crate::evaluate::{self, ComparedLearner, CvResults, Protocol};
 use crate::learn::Stopped;
 use crate::options::{Choice, options};
 use crate::task::settings::CoverLoop;
@@ -80,7 +80,7 @@ impl CvOptions {
     fn conclude(
         &self,
         m: &mut Machine,
-        results: &Results,
+        results: &CvResults,
         to: Option<&Cell>,
     ) -> Result<bool, Stop> {
         if results.stopped == Stopped::Interrupted && results.runs.is_empty() {
@@ -117,7 +117,7 @@ fn compare(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 /// `Learner` or `Learner(Name=Value, ...)`
-fn contestant(mut m: Machine, entry: Term<'_>) -> Result<Contestant, Stop> {
+fn contestant(mut m: Machine, entry: Term<'_>) -> Result<ComparedLearner, Stop> {
     let name = entry.functor().ok_or_else(|| Stop::expected("callable", entry))?.name;
     let learner = Learner::named(&name.as_str().replace('_', "-"))
         .map_err(|_| refusal(format!("{name} is not a learner")))?;
@@ -129,7 +129,7 @@ fn contestant(mut m: Machine, entry: Term<'_>) -> Result<Contestant, Stop> {
         })?;
         task::override_setting(&mut m, args::atom(name)?, value)?;
     }
-    Ok(Contestant::new(session::task(&mut m)?, learner.into(), marks))
+    Ok(ComparedLearner::new(session::task(&mut m)?, learner.algorithm(), marks))
 }
 
 fn merge(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
@@ -140,7 +140,7 @@ fn merge(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 /// Unifies results with an argument, or prints them if there is none.
-fn give(m: &mut Machine, results: &Results, to: Option<&Cell>) -> Result<bool, Stop> {
+fn give(m: &mut Machine, results: &CvResults, to: Option<&Cell>) -> Result<bool, Stop> {
     warn(m, results.shortfall()?);
     match to {
         Some(&result) => Ok(m.unify_with(result, |heap| put_json(heap, &results.to_json()))),

@@ -6,9 +6,9 @@ use super::{observed, session};
 use crate::api::watched;
 use crate::builtins::{args, brief, warn, write_output};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::evaluate::{Cases, Split, Trained, train_each};
+use crate::evaluate::{EvaluationSet, TestedModel, TrainTestSplit, train_each};
 use crate::learn::Learnt;
-use crate::model::{Model, Score, number, pooled_performance};
+use crate::model::{Model, PredictionScore, number, pooled_performance};
 use crate::report;
 use crate::task::{ace, refusal};
 use crate::term::{Cell, Value};
@@ -32,7 +32,7 @@ fn nfold(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         (AceExperiment::new(m, Some(args[0]))?, args::natural(m.term(args[1]))?);
     let seed = args.get(2).map(|&seed| args::natural(m.term(seed))).transpose()?;
     let seed = seed.map_or(experiment.task.seed(), |it| it as u64);
-    let cases = Cases::of(&experiment.task, experiment.learner.into())?;
+    let cases = EvaluationSet::of(&experiment.task, experiment.learner.algorithm())?;
     let folds = cases.folds(&experiment.kept, count, seed)?;
     let names: Vec<String> = (1..=count).map(|fold| fold.to_string()).collect();
     cross_validate(m, &experiment, &folds, "uB", &names)
@@ -54,7 +54,7 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         }
         let [train, test] =
             [false, true].map(|is_in| experiment.kept.filter(|at| fold[at as usize] == is_in));
-        folds.push(Split { train, test });
+        folds.push(TrainTestSplit { train, test });
         names.push(name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"));
     }
     cross_validate(m, &experiment, &folds, "uL", &names)
@@ -64,12 +64,12 @@ fn loofl(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 fn cross_validate(
     m: &mut Machine,
     AceExperiment { task, learner, .. }: &AceExperiment,
-    folds: &[Split],
+    folds: &[TrainTestSplit],
     kind: &str,
     names: &[String],
 ) -> Result<bool, Stop> {
-    let (algorithm, mut runs) = (learner.algorithm(), Vec::<Trained>::new());
-    let (cases, mut user) = (Cases::of(task, algorithm)?, m.fork());
+    let (algorithm, mut runs) = (learner.algorithm(), Vec::<TestedModel>::new());
+    let (cases, mut user) = (EvaluationSet::of(task, algorithm)?, m.fork());
     warn(m, cases.repeats(task, folds));
     let predicted: Vec<SplitOutputs> = session::proving(m, task, |proving| {
         observed(&mut user, |observer| {
@@ -79,14 +79,14 @@ fn cross_validate(
                 })
             })
         })?;
-        let predicted = |(run, fold): (&Trained, &Split)| {
+        let predicted = |(run, fold): (&TestedModel, &TrainTestSplit)| {
             SplitOutputs::of(task, &run.learnt.model, [&fold.train, &fold.test], proving)
         };
         runs.iter().zip(folds).map(predicted).collect()
     })?;
     let mean =
-        |of: fn(&Trained) -> f64| number(runs.iter().map(of).sum::<f64>() / runs.len() as f64);
-    let pooled = |set, of: fn(&Trained) -> Score| {
+        |of: fn(&TestedModel) -> f64| number(runs.iter().map(of).sum::<f64>() / runs.len() as f64);
+    let pooled = |set, of: fn(&TestedModel) -> PredictionScore| {
         pooled_performance(set, &Vec::from_iter(runs.iter().map(of)))
     };
     let text = format!(
@@ -97,7 +97,7 @@ fn cross_validate(
         pooled("Training", |run| run.learnt.training.clone()),
         pooled("Testing", |run| run.predictions.score()),
     );
-    for (Trained { learnt, predictions, .. }, name) in runs.into_iter().zip(names) {
+    for (TestedModel { learnt, predictions, .. }, name) in runs.into_iter().zip(names) {
         if files::is_open(m) {
             let text = report::text(&Learnt { test: Some(predictions), ..learnt }, task);
             files::write(m, &format!("{kind}{name}"), &text);

@@ -6,9 +6,9 @@ use crate::builtins::{args, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules;
-use crate::learn::{Event, Hypothesis, Saturated};
+use crate::learn::{Event, Hypothesis, SaturatedSeed};
 use crate::model::Rule;
-use crate::report::printer::Printer;
+use crate::report::printer::TheoryPrinter;
 use crate::report::{Tracer, record};
 use crate::task::settings::{ConstructBottom, Search};
 use crate::task::{Declarations, Sign, aleph, refusal};
@@ -69,7 +69,7 @@ fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         write_output(m, &tracer.bottom(bottom.insert(built)))?;
     }
     m.state::<LearnerSession>().seed = Some(seed);
-    *m.state() = Some(Saturated { example, bottom });
+    *m.state() = Some(SaturatedSeed { example, bottom });
     Ok(true)
 }
 
@@ -108,10 +108,10 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
         }
     };
     let reduced = session::proving(m, &task, |proving| {
-        rules::reduce(&task, (seed, any_will_do), &start, proving, &mut watcher)
+        rules::reduce(&task, seed, any_will_do, &start, proving, &mut watcher)
     });
     (*m.state(), m.state::<LearnerSession>().lemmas) = (so_far, Vec::new());
-    let rules::Reduced { best, lemmas, good } = reduced?;
+    let rules::ReducedClause { best, lemmas, good } = reduced?;
     if !is_traced {
         write_output(m, &format!("[best clause]\n{}", tracer.printer.scored(&best)))?;
     }
@@ -189,7 +189,7 @@ fn set_hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn print_clause(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (clause, settings) = (clause_of(m, args[0])?, m.state::<Declarations>().settings.clone());
-    write_output(m, &Printer::on(m, &settings).clause(&clause.literals)).map(|()| true)
+    write_output(m, &TheoryPrinter::on(m, &settings).clause(&clause.literals)).map(|()| true)
 }
 
 /// The clause that a user has given.

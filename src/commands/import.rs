@@ -8,7 +8,7 @@ use crate::builtins::{args, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::options::options;
 use crate::syntax::Encoding;
-use crate::tables::{Options, Reading};
+use crate::tables::{ImportOptions, ReadOptions};
 use crate::task::import::outputs;
 use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell};
@@ -36,9 +36,10 @@ fn builtin(m: &mut Machine, given: &[Cell]) -> Result<bool, Stop> {
     rest.into_iter().try_for_each(|path| path.map(drop))?;
     let target = m.heap_mut().compound(Atom::new("target"), &given[1..2]);
     let listed = [vec![m.term(target)], args::list(m.term(listed))?].concat();
-    let (mut options, mut reading, mut own) = <(Options, Reading, EncodingOption)>::default();
+    let (mut options, mut reading, mut own) =
+        <(ImportOptions, ReadOptions, EncodingOption)>::default();
     super::options::read(m, &listed, &mut [&mut options, &mut reading, &mut own])?;
-    options.reading = Reading { encoding: own.encoding, ..reading };
+    options.reading = ReadOptions { encoding: own.encoding, ..reading };
     let imported = import(m, &files, &stem, &options).map_err(|error| refusal(error.0))?;
     write_output(m, &imported.to_string()).map(|()| true)
 }

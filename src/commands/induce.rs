@@ -9,7 +9,7 @@ use crate::builtins::{report, resolve_path, warn, write_output};
 use crate::cover::bits;
 use crate::engine::{Builtins, Machine, Program, Stop};
 use crate::learn::rules::{Resumed, TheorySearch};
-use crate::learn::{Algorithm, Hypothesis, Learnt, Saturated};
+use crate::learn::{Algorithm, Hypothesis, Learnt, SaturatedSeed};
 use crate::task::settings::{CoverLoop, Search};
 use crate::task::{Declarations, Task, TaskFormat, aleph, refusal, sources};
 use crate::term::{Cell, Term};
@@ -84,7 +84,7 @@ fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         [0, 1, 2].map(|at: usize| path(m, args[at.min(args.len() - 1)]));
     let stems = [background?, positives?, negatives?].map(|it| TaskFormat::Aleph.stem(it));
     *m.state::<Option<Hypothesis>>() = None;
-    *m.state::<Option<Saturated>>() = None;
+    *m.state::<Option<SaturatedSeed>>() = None;
     session::read_task(m, &|m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]])).map(|()| true)
 }
 

@@ -7,9 +7,9 @@ use crate::atom;
 use crate::builtins::{args, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::{Hypothesis, Saturated};
-use crate::model::{Layout, Rule};
-use crate::report::printer::Printer;
+use crate::learn::{Hypothesis, SaturatedSeed};
+use crate::model::{ClauseLayout, Rule};
+use crate::report::printer::TheoryPrinter;
 use crate::syntax::writeq;
 use crate::task::{Declarations, Examples, Sign, aleph, refusal};
 use crate::term::{Atom, Cell, Heap};
@@ -55,18 +55,18 @@ pub fn register(table: &mut Builtins) {
     table.effect("$not_an_input", 1, |m, args| output_name(m, args[0]).map(|_| true));
 }
 
-fn layout(m: &mut Machine) -> Layout {
-    Layout { ops: m.program().ops().clone(), width: m.state::<Declarations>().settings.print }
+fn layout(m: &mut Machine) -> ClauseLayout {
+    ClauseLayout { ops: m.program().ops().clone(), width: m.state::<Declarations>().settings.print }
 }
 
 fn bottom(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let saturated = m.state::<Option<Saturated>>().as_ref();
+    let saturated = m.state::<Option<SaturatedSeed>>().as_ref();
     let bottom = saturated.and_then(|seed| seed.bottom.as_ref()).map(Clause::to_stored);
     Ok(bottom.is_some_and(|bottom| m.unify_stored(args[0], &bottom)))
 }
 
 fn example_saturated(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let example = m.state::<Option<Saturated>>().as_ref().map(|seed| seed.example.clone());
+    let example = m.state::<Option<SaturatedSeed>>().as_ref().map(|seed| seed.example.clone());
     Ok(example.is_some_and(|example| m.unify_stored(args[0], &example)))
 }
 
@@ -170,6 +170,6 @@ fn rules_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn features_text(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let settings = m.state::<Declarations>().settings.clone();
-    let text = show::feature_lines(&Printer::on(m, &settings), m.state(), Some(":- "));
+    let text = show::feature_lines(&TheoryPrinter::on(m, &settings), m.state(), Some(":- "));
     Ok(m.unify_with(args[0], |heap| heap.string(&text)))
 }

@@ -7,7 +7,9 @@ use super::session::{self, LearnerSession};
 use crate::atom;
 use crate::builtins::{report, save_text, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::model::{Error, Model, Predictor, Rules, Saved, Source, Table, model_file};
+use crate::model::{
+    Error, ExampleSource, Model, PredictionTable, Predictor, RuleSet, SavedModel, model_file,
+};
 use crate::tables::{Schema, holds_tables};
 use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell, Heap, Stored, Term};
@@ -62,7 +64,7 @@ fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         None => {
             let training =
                 session::proving(m, &task, |it| theory.assess(&task, &task.examples, it))?;
-            Model::Rules(Rules::new(theory, &training)).into()
+            Model::Rules(RuleSet::new(theory, &training)).into()
         }
     };
     let name = sources::file_name(m.term(args[0]))?;
@@ -70,8 +72,8 @@ fn save_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     save(m, args[0], &model_file(&model, &task, Some(&file)))
 }
 
-fn open(path: &Path) -> Result<Saved, Stop> {
-    Saved::open(path).map_err(|problem| {
+fn open(path: &Path) -> Result<SavedModel, Stop> {
+    SavedModel::open(path).map_err(|problem| {
         let place = problem.location.map(|at| format!("{at}: ")).unwrap_or_default();
         refusal(place + &problem.message)
     })
@@ -91,7 +93,7 @@ fn using<T>(
     if !saved.schema.is_empty() && m.program().clause_count(Schema::functor()) == 0 {
         saved.load_alone(&mut task.background)?;
     }
-    let source = Source { paths: &paths, is_unlabelled, keep_going: false };
+    let source = ExampleSource { paths: &paths, is_unlabelled, keep_going: false };
     Ok(Predictor::using(saved, &task, source, &mut |problem| report(m, problem), work)?)
 }
 
@@ -122,7 +124,11 @@ fn predict_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 /// A label of several numbers is a list of them.
-fn row(heap: &mut Heap, Table { examples, outputs, .. }: &Table, at: usize) -> Cell {
+fn row(
+    heap: &mut Heap,
+    PredictionTable { examples, outputs, .. }: &PredictionTable,
+    at: usize,
+) -> Cell {
     let values: Vec<Cell> = outputs.row(at).iter().copied().map(Cell::float).collect();
     let label = match (outputs.chosen.get(at), &values[..]) {
         (Some(&class), _) => heap.value(outputs.classes[class]),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::builtins::report;
 use crate::engine::Machine;
-use crate::evaluate::{Notice, Observer};
+use crate::evaluate::{JobNotice, Observer};
 
 /// A display of how far a job has come. It goes away when it is dropped.
 pub trait ProgressBar: Send {
@@ -23,9 +23,9 @@ pub struct ProgressBars(pub Option<fn() -> Box<dyn ProgressBar>>);
 pub fn observed<T>(m: &mut Machine, job: impl FnOnce(&mut Observer<'_>) -> T) -> T {
     let (new_bar, mut bar) = (m.state::<ProgressBars>().0, None::<Box<dyn ProgressBar>>);
     job(&mut |notice| match (notice, &bar) {
-        (Notice::Message(message), Some(bar)) => bar.hidden(&mut || report(m, message.clone())),
-        (Notice::Message(message), None) => report(m, message),
-        (Notice::Progress { text, done, total }, _) => {
+        (JobNotice::Message(message), Some(bar)) => bar.hidden(&mut || report(m, message.clone())),
+        (JobNotice::Message(message), None) => report(m, message),
+        (JobNotice::Progress { text, done, total }, _) => {
             if let Some(new_bar) = new_bar {
                 bar.get_or_insert_with(new_bar).show(text, done, total);
             }

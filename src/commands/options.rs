@@ -35,7 +35,7 @@ pub(super) fn read(
         let stored = values(m, declared, option).and_then(|values| {
             values.iter().try_for_each(|value| sets[at].store(declared.name, value))
         });
-        stored.map_err(|why| refusal(format!("the option {shown} is not valid: {why}")))?;
+        stored.map_err(|why| refusal(format!("{shown} is no valid --{name}: {why}")))?;
     }
     Ok(())
 }

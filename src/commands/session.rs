@@ -10,9 +10,11 @@ use crate::api::watched;
 use crate::builtins::{brief, collect_diagnostics, load_errors, report};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
-use crate::learn::rules::{InverseEntailment, Start};
-use crate::learn::{Good, Hypothesis, Label, Random, Watcher, derive_negatives};
-use crate::model::{Error, Model, Proving, Theory};
+use crate::learn::rules::{InitialTheory, InverseEntailment};
+use crate::learn::{
+    ClauseLabel, GoodClauses, Hypothesis, PosOnlySample, Watcher, derive_negatives,
+};
+use crate::model::{Error, Model, ProofContext, Theory};
 use crate::task::{Examples, Task, aleph, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Value};
 
@@ -31,11 +33,11 @@ pub struct LearnerSession {
     pub lemmas: Vec<Clause>,
     /// What `sphyp/0` made of the hypothesis.
     pub gcws: Vec<Clause>,
-    pub good: Arc<Good>,
+    pub good: Arc<GoodClauses>,
     /// The features that `feature/2` declared, by their names.
     pub features: IndexMap<Stored, Clause>,
     pub constraints: Arc<Vec<Hypothesis>>,
-    pub random: Option<Random>,
+    pub random: Option<PosOnlySample>,
     /// The program before the theory joined it, and the predicates that this changed.
     before: Option<(Program, IndexSet<Functor>)>,
     /// The errors in the examples that were read last.
@@ -44,15 +46,15 @@ pub struct LearnerSession {
 
 impl LearnerSession {
     /// What the next search builds on.
-    pub fn start(&self) -> Start {
+    pub fn start(&self) -> InitialTheory {
         match self.is_finished {
-            true => Start::default(),
-            false => Start { theory: self.theory.clone(), covered: self.covered.clone() },
+            true => InitialTheory::default(),
+            false => InitialTheory { theory: self.theory.clone(), covered: self.covered.clone() },
         }
     }
 
     /// Each feature with its name. Those that were found are numbered around those declared.
-    pub fn all_features(&self) -> Vec<(Stored, Clause, Option<Label>)> {
+    pub fn all_features(&self) -> Vec<(Stored, Clause, Option<ClauseLabel>)> {
         let declared =
             self.features.iter().map(|(name, clause)| (name.clone(), clause.clone(), None));
         let numbers = (1..).map(|number| Stored::build(|heap| heap.int(number)));
@@ -103,7 +105,7 @@ pub fn keep_theory(m: &mut Machine, task: &Task, theory: Theory) -> Result<(), S
 }
 
 /// Adds a run's good clauses to the session's.
-pub fn keep_good(m: &mut Machine, task: &Task, good: Good) {
+pub fn keep_good(m: &mut Machine, task: &Task, good: GoodClauses) {
     let kept = Arc::make_mut(&mut m.state::<LearnerSession>().good);
     if kept.clauses.is_empty() {
         return *kept = good;
@@ -177,9 +179,9 @@ pub fn declared(m: &mut Machine) -> Result<Task, Stop> {
 pub fn proving<T>(
     m: &mut Machine,
     task: &Task,
-    work: impl FnOnce(&mut Proving) -> Result<T, Error>,
+    work: impl FnOnce(&mut ProofContext) -> Result<T, Error>,
 ) -> Result<T, Stop> {
-    let mut proving = Proving::new(task);
+    let mut proving = ProofContext::new(task);
     let result = work(&mut proving);
     proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
     Ok(result?)
@@ -189,7 +191,7 @@ pub fn proving<T>(
 pub fn searching<T>(
     m: &mut Machine,
     task: &Task,
-    work: impl FnOnce(&mut Proving, &mut Watcher<'_>) -> Result<T, Error>,
+    work: impl FnOnce(&mut ProofContext, &mut Watcher<'_>) -> Result<T, Error>,
 ) -> Result<T, Stop> {
     let mut user = m.fork();
     proving(m, task, |proving| {

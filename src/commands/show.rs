@@ -8,9 +8,9 @@ use crate::builtins::{args, brief, write_output};
 use crate::cover::{Clause, bits};
 use crate::engine::{Builtins, Limits, Machine, Stop};
 use crate::learn::rules;
-use crate::learn::{Hypothesis, Label, Saturated};
-use crate::model::{Layout, Proving};
-use crate::report::{self, printer::Printer};
+use crate::learn::{ClauseLabel, Hypothesis, SaturatedSeed};
+use crate::model::{ClauseLayout, ProofContext};
+use crate::report::{self, printer::TheoryPrinter};
 use crate::syntax::{Ops, portray_clause, writeq};
 use crate::task::{Bias, Declarations, Mode, Sign, refusal};
 use crate::term::{Atom, Cell, Functor, Stored};
@@ -27,7 +27,7 @@ pub fn register(table: &mut Builtins) {
 
 fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let Declarations { bias, settings, examples, .. } = m.state::<Declarations>().clone();
-    let (mut printer, ops) = (Printer::on(m, &settings), m.program().ops().clone());
+    let (mut printer, ops) = (TheoryPrinter::on(m, &settings), m.program().ops().clone());
     let what = match m.term(args[0]).matching::<2>(Atom::SLASH) {
         Some(_) => "/",
         None => args::atom(m.term(args[0]))?.as_str(),
@@ -47,7 +47,7 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         }
         "/" => definition(m, &printer.layout, args::indicator(m.term(args[0]))?),
         "bottom" => {
-            let bottom = m.state::<Option<Saturated>>().iter().flat_map(|seed| &seed.bottom);
+            let bottom = m.state::<Option<SaturatedSeed>>().iter().flat_map(|seed| &seed.bottom);
             titled("bottom clause", bottom.map(|bottom| printer.bottom(bottom)).collect())
         }
         "hypothesis" => {
@@ -114,7 +114,7 @@ fn portray(m: &mut Machine, what: Cell) -> Result<bool, Stop> {
     m.succeeds(goal, Limits::default()).map(|_| true)
 }
 
-fn theory(m: &mut Machine, printer: &mut Printer) -> Result<String, Stop> {
+fn theory(m: &mut Machine, printer: &mut TheoryPrinter) -> Result<String, Stop> {
     let (task, test) = (session::declared(m)?, session::test_examples(m)?);
     let LearnerSession { theory, random, .. } = m.state::<LearnerSession>().clone();
     session::proving(m, &task, |proving| {
@@ -125,7 +125,7 @@ fn theory(m: &mut Machine, printer: &mut Printer) -> Result<String, Stop> {
     })
 }
 
-fn definition(m: &Machine, layout: &Layout, predicate: Functor) -> String {
+fn definition(m: &Machine, layout: &ClauseLayout, predicate: Functor) -> String {
     let text = |clause: &Stored| match Clause::of(clause.term()) {
         Some(clause) => layout.clause(&clause.literals),
         None => portray_clause(clause.term(), &layout.ops),
@@ -135,23 +135,27 @@ fn definition(m: &Machine, layout: &Layout, predicate: Functor) -> String {
 }
 
 /// The constraints that were found, then the user's.
-pub fn constraints(m: &mut Machine, printer: &mut Printer) -> String {
+pub fn constraints(m: &mut Machine, printer: &mut TheoryPrinter) -> String {
     let found: String =
         m.state::<LearnerSession>().constraints.iter().map(|found| printer.scored(found)).collect();
-    let [_, _, plain, packed] = Proving::hooks();
+    let [_, _, plain, packed] = ProofContext::hooks();
     let heading = if found.is_empty() { "" } else { "\n[constraints]\n" };
     let more =
         (m.program().clause_count(packed) > 0).then(|| definition(m, &printer.layout, packed));
     format!("{heading}{found}{}{}", definition(m, &printer.layout, plain), more.unwrap_or_default())
 }
 
-pub fn features(printer: &Printer, session: &LearnerSession) -> String {
+pub fn features(printer: &TheoryPrinter, session: &LearnerSession) -> String {
     format!("[features from good clauses]\n{}", feature_lines(printer, session, None))
 }
 
 /// Each feature as `feature(Name, Clause).`, after its covers or else a `prefix`.
-pub fn feature_lines(printer: &Printer, session: &LearnerSession, prefix: Option<&str>) -> String {
-    let line = |(name, clause, label): (Stored, Clause, Option<Label>)| {
+pub fn feature_lines(
+    printer: &TheoryPrinter,
+    session: &LearnerSession,
+    prefix: Option<&str>,
+) -> String {
+    let line = |(name, clause, label): (Stored, Clause, Option<ClauseLabel>)| {
         let counts = || label.map(|label| printer.counts(label)).unwrap_or_default();
         let name = writeq(name.term(), &printer.layout.ops);
         format!(
@@ -176,6 +180,6 @@ pub fn modes<'a>(name: &str, modes: impl IntoIterator<Item = &'a Mode>, ops: &Op
     modes.into_iter().map(line).collect()
 }
 
-pub fn listed<'a>(layout: &Layout, atoms: impl IntoIterator<Item = &'a Stored>) -> String {
+pub fn listed<'a>(layout: &ClauseLayout, atoms: impl IntoIterator<Item = &'a Stored>) -> String {
     atoms.into_iter().map(|atom| layout.line(&Clause::fact(atom.term())) + "\n").collect()
 }

@@ -7,7 +7,7 @@ use super::observed;
 use crate::builtins::write_output;
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules::InverseEntailment;
-use crate::model::Leaves;
+use crate::model::LeafDisplay;
 use crate::syntax::{self, Ops};
 use crate::task::Task;
 use crate::term::Cell;
@@ -28,10 +28,11 @@ pub(super) fn induce_list(m: &mut Machine, task: &Task, args: &[Cell]) -> Result
     keep_model(m, learnt.model.clone());
     write_output(m, &report::text(&learnt, task))?;
     conclude(m, &learnt)?;
-    let clauses = learnt.model.trees()[0].clauses(Leaves::Predictions).into_iter().map(|text| {
-        let clause = syntax::parse(&text, &Ops::default()).expect("a program can be read");
-        m.heap_mut().put(&clause)
-    });
+    let clauses =
+        learnt.model.trees()[0].clauses(LeafDisplay::Predictions).into_iter().map(|text| {
+            let clause = syntax::parse(&text, &Ops::default()).expect("a program can be read");
+            m.heap_mut().put(&clause)
+        });
     let clauses: Vec<Cell> = clauses.collect();
     Ok(args.first().is_none_or(|&list| m.unify_with(list, |heap| heap.list(&clauses))))
 }

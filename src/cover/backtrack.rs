@@ -4,7 +4,7 @@
 //! Prolog's order, and the first doubt ends the attempt.
 
 use super::query::Query;
-use super::relation::Doubt;
+use super::relation::Undecided;
 use super::{Prover, matcher};
 use crate::term::Value;
 
@@ -31,7 +31,7 @@ impl Backtracker {
         &mut self,
         query: &Query,
         free: impl IntoIterator<Item = Value>,
-    ) -> Result<bool, Doubt> {
+    ) -> Result<bool, Undecided> {
         if query.is_hard {
             return matcher::decide(self, query, &smallvec::SmallVec::<[_; 8]>::from_iter(free));
         }
@@ -46,7 +46,7 @@ impl Backtracker {
         query: &Query,
         free: &[Value],
         work: usize,
-    ) -> Result<Option<bool>, Doubt> {
+    ) -> Result<Option<bool>, Undecided> {
         free.clone_into(&mut self.stack);
         self.limit = self.work.saturating_add(work);
         let (holds, limit) = (self.prove(query), std::mem::replace(&mut self.limit, usize::MAX));
@@ -54,7 +54,7 @@ impl Backtracker {
     }
 
     /// The free variables are on top of the stack.
-    fn prove(&mut self, query: &Query) -> Result<bool, Doubt> {
+    fn prove(&mut self, query: &Query) -> Result<bool, Undecided> {
         let top = self.stack.len();
         let base = top - query.free;
         query.step.key(&self.stack[base..], &mut self.key);
@@ -64,7 +64,7 @@ impl Backtracker {
             return Ok(answers.count() > 0);
         }
         if self.work > self.limit || self.prover.machine.interrupt().is_raised() {
-            return Err(Doubt);
+            return Err(Undecided);
         }
         'answers: for answer in 0..answers.count() {
             for branch in &query.branches {

@@ -12,10 +12,10 @@ use super::examples::ExampleTable;
 use super::literal::{ShapedLiteral, ShapedLiterals};
 use super::plan::QueryPlanner;
 use super::witness::{BodyCall, CallInput};
-use super::{Arg, Extension, Literal, Need};
+use super::{AnswersNeeded, Arg, Literal, PartId};
 
 /// A literal with what a [`Coverer`](super::Coverer) needs to know of it in any body.
-pub struct Prepared<'a> {
+pub struct PreparedLiteral<'a> {
     /// The literal.
     pub literal: &'a Literal,
     /// Stands for the literal up to the names of its variables. Absent if only plain proof will do.
@@ -24,7 +24,7 @@ pub struct Prepared<'a> {
     pub(super) vars: SmallVec<[u32; 6]>,
 }
 
-impl Prepared<'_> {
+impl PreparedLiteral<'_> {
     /// The literal's distinct variables.
     pub fn vars(&self) -> &[u32] {
         &self.vars
@@ -61,7 +61,7 @@ struct PartMember {
 }
 
 /// A head, and the literals after it.
-pub struct Body<'a> {
+pub struct SplitBody<'a> {
     pub(super) root: Arc<ExampleTable>,
     root_number: u32,
     /// The head, then the body.
@@ -74,11 +74,15 @@ pub struct Body<'a> {
     vars: Vec<u32>,
 }
 
-impl<'a> Body<'a> {
-    pub(super) fn new(head: &'a Literal, root: Arc<ExampleTable>, root_number: u32) -> Body<'a> {
+impl<'a> SplitBody<'a> {
+    pub(super) fn new(
+        head: &'a Literal,
+        root: Arc<ExampleTable>,
+        root_number: u32,
+    ) -> SplitBody<'a> {
         let (entries, members, origins, vars) = Default::default();
         let mut body =
-            Body { root, root_number, literals: vec![head], entries, members, origins, vars };
+            SplitBody { root, root_number, literals: vec![head], entries, members, origins, vars };
         for (place, arg) in head.args.iter().enumerate().rev() {
             if let Some(var) = arg.var() {
                 body.set_origin(var, VarOrigin::Example(place as u32));
@@ -93,7 +97,7 @@ impl<'a> Body<'a> {
     }
 
     /// The number of variables that are not in the head, once `next` is appended.
-    pub fn local_vars_with(&self, next: Option<&Prepared<'_>>) -> usize {
+    pub fn local_vars_with(&self, next: Option<&PreparedLiteral<'_>>) -> usize {
         let vars = next.iter().flat_map(|next| &next.vars);
         self.vars.len() + vars.filter(|&&var| self.origin(var) == VarOrigin::Nowhere).count()
     }
@@ -117,7 +121,7 @@ impl<'a> Body<'a> {
     }
 
     /// Appends a literal. If it is determinate, `columns` has the column of each output.
-    pub(super) fn push(&mut self, next: &Prepared<'a>, extension: Extension, columns: &[u32]) {
+    pub(super) fn push(&mut self, next: &PreparedLiteral<'a>, extension: PartId, columns: &[u32]) {
         let (part, mut size) = (self.entries.len() as u8, 0);
         let part_id = extension.part_id().filter(|_| !self.is_opaque());
         let touched = part_id.map(|_| self.touched(next)).unwrap_or_default();
@@ -151,7 +155,7 @@ impl<'a> Body<'a> {
 
     /// Whether `next` would be a part on its own, with outputs.
     #[inline]
-    pub(super) fn begins_part(&self, next: &Prepared<'_>) -> bool {
+    pub(super) fn begins_part(&self, next: &PreparedLiteral<'_>) -> bool {
         let origins = || next.vars.iter().map(|&var| self.origin(var));
         origins().any(|origin| origin == VarOrigin::Nowhere)
             && !origins().any(|origin| matches!(origin, VarOrigin::Literal(..)))
@@ -159,7 +163,7 @@ impl<'a> Body<'a> {
 
     /// Names the part that `next` would make: its shape, then where each old variable comes from.
     #[inline]
-    pub(super) fn name(&self, next: &Prepared<'_>, shape: u32, name: &mut Vec<u64>) {
+    pub(super) fn name(&self, next: &PreparedLiteral<'_>, shape: u32, name: &mut Vec<u64>) {
         const IN_EXAMPLE: u64 = 1 << 63;
         const NEW_PART: u64 = 1 << 62;
         let (members, mut touched) = (self.members(), SmallVec::<[u8; 16]>::new());
@@ -187,7 +191,7 @@ impl<'a> Body<'a> {
     }
 
     /// The literals of the part that `next` would make, in an order that keeps every call's inputs.
-    pub(super) fn part_with(&self, next: &Prepared<'a>, shape: u32) -> ShapedLiterals<'a> {
+    pub(super) fn part_with(&self, next: &PreparedLiteral<'a>, shape: u32) -> ShapedLiterals<'a> {
         let (last, mut part) =
             (ShapedLiteral { literal: next.literal, shape }, ShapedLiterals::new());
         for old in self.touched(next) {
@@ -207,7 +211,7 @@ impl<'a> Body<'a> {
     /// The earlier literals of the part that `next` would make, as goals.
     pub(super) fn goals_before(
         &self,
-        next: &Prepared<'_>,
+        next: &PreparedLiteral<'_>,
         planner: &mut QueryPlanner<'_>,
     ) -> SmallVec<[&BodyCall; 8]> {
         let touched = self.touched(next);
@@ -216,7 +220,7 @@ impl<'a> Body<'a> {
         goals
             .map(|(at, (entry, _))| {
                 let shaped = ShapedLiteral { literal: self.literals[at + 1], shape: entry.shape };
-                entry.goal.get_or_init(|| self.goal(shaped, at, Need::Distinct, planner))
+                entry.goal.get_or_init(|| self.goal(shaped, at, AnswersNeeded::Distinct, planner))
             })
             .collect()
     }
@@ -226,7 +230,7 @@ impl<'a> Body<'a> {
         &self,
         shaped: ShapedLiteral<'_>,
         at: usize,
-        need: Need,
+        need: AnswersNeeded,
         planner: &mut QueryPlanner<'_>,
     ) -> BodyCall {
         let input = |var| match self.origin(var) {
@@ -259,7 +263,7 @@ impl<'a> Body<'a> {
     }
 
     /// The part of a one-literal body, if `next` would leave it apart.
-    pub(super) fn lone_part_beside(&self, next: &Prepared<'_>) -> Option<u32> {
+    pub(super) fn lone_part_beside(&self, next: &PreparedLiteral<'_>) -> Option<u32> {
         (self.entries.len() == 1 && self.touched(next).is_empty())
             .then(|| self.entries[0].part_id)?
     }
@@ -275,7 +279,7 @@ impl<'a> Body<'a> {
     }
 
     #[inline]
-    fn touched(&self, next: &Prepared<'_>) -> SmallVec<[u8; 16]> {
+    fn touched(&self, next: &PreparedLiteral<'_>) -> SmallVec<[u8; 16]> {
         let mut touched = SmallVec::new();
         for &var in &next.vars {
             if let VarOrigin::Literal(literal, _) = self.origin(var) {

@@ -13,7 +13,7 @@ use super::frame::JoinFrame;
 use super::part::{Deferred, DeferredJoin, Part, Projection};
 use super::query::{ColumnIds, Query, QueryCall, Subquery};
 use super::relation::CallSignature;
-use super::{Level, Need, Policy, Prover, Relation, Template, view};
+use super::{AnswersNeeded, CallLevel, ProofPolicy, Prover, Relation, Template, view};
 use crate::engine::{Definition, Table};
 use crate::term::{Functor, Stored, Value};
 
@@ -61,7 +61,7 @@ pub(super) struct CoverCache {
     pub meter: Arc<MemoryMeter>,
     roots: SharedMap<Template, ExampleTable>,
     relations: SharedMap<CallSignature, Relation>,
-    views: SharedMap<(Functor, Level), Option<Arc<Table>>>,
+    views: SharedMap<(Functor, CallLevel), Option<Arc<Table>>>,
     queries: DashMap<Arc<Query>, (), RandomState>,
     projections: SharedMap<(ByPointer<JoinFrame>, ColumnIds), Projection>,
     joins: SharedMap<(ByPointer<Projection>, QueryCall), DeferredJoin>,
@@ -72,21 +72,21 @@ pub(super) struct CoverCache {
 ///
 /// It is a state of the machine, which forks share. Their rules must be pure and stay the same.
 #[derive(Clone, Default)]
-pub struct Lasting(Option<(usize, Arc<SharedMap<LoopRemedies, CoverCache>>)>);
+pub struct AnswerCache(Option<(usize, Arc<SharedMap<LoopRemedies, CoverCache>>)>);
 
 /// A policy's `patient`, `tabled` and `shallow`, which make goals end and so change their answers.
 type LoopRemedies = (bool, Vec<Functor>, Vec<Functor>);
 
-impl Lasting {
+impl AnswerCache {
     /// One that takes about `cap` bytes at most.
-    pub fn new(cap: usize) -> Lasting {
-        Lasting(Some((cap, Arc::default())))
+    pub fn new(cap: usize) -> AnswerCache {
+        AnswerCache(Some((cap, Arc::default())))
     }
 
     fn cache_for(prover: &mut Prover) -> Option<Arc<CoverCache>> {
-        let Policy { patient, tabled, shallow, .. } = &prover.policy;
+        let ProofPolicy { patient, tabled, shallow, .. } = &prover.policy;
         let remedies = (*patient, tabled.clone(), shallow.clone());
-        let (cap, caches) = prover.machine.state::<Lasting>().0.as_ref()?;
+        let (cap, caches) = prover.machine.state::<AnswerCache>().0.as_ref()?;
         let cache =
             caches.entry(remedies).or_insert_with(|| Arc::new(CoverCache::new(*cap))).clone();
         (!cache.meter.is_crowded()).then_some(cache)
@@ -121,23 +121,29 @@ impl CoverCache {
 
     pub fn relation(&self, mut signature: CallSignature, prover: &mut Prover) -> Arc<Relation> {
         if prover.policy.depth.is_none() {
-            signature.level = Level::Alone;
+            signature.level = CallLevel::Alone;
         }
         if let Some(known) = self.relations.get(&signature) {
             return known.clone();
         }
-        let across_runs = Lasting::cache_for(prover);
+        let across_runs = AnswerCache::cache_for(prover);
         let owner = across_runs.as_deref().unwrap_or(self);
         let relation = owner.once(&owner.relations, signature.clone(), |signature| {
             let CallSignature { template, need, level, .. } = *signature;
-            let is_set = matches!(need, Need::Existence | Need::Distinct) && template.is_flat();
+            let is_set = matches!(need, AnswersNeeded::Existence | AnswersNeeded::Distinct)
+                && template.is_flat();
             let view = is_set.then(|| owner.view(template.predicate, level, prover)).flatten();
             Relation::new(signature.clone(), view, prover, &owner.meter)
         });
         self.relations.entry(signature).or_insert(relation).clone()
     }
 
-    fn view(&self, predicate: Functor, level: Level, prover: &mut Prover) -> Option<Arc<Table>> {
+    fn view(
+        &self,
+        predicate: Functor,
+        level: CallLevel,
+        prover: &mut Prover,
+    ) -> Option<Arc<Table>> {
         let is_table =
             matches!(prover.machine.program().definition(predicate), Definition::Table(_));
         if is_table || self.meter.is_full() {

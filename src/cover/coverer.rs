@@ -14,8 +14,8 @@ use super::purity::Purity;
 use super::registry::{LastLiteral, PartRegistry};
 use super::relation::CallSignature;
 use super::{
-    Body, Clause, Level, Literal, Need, Prepared, ProofResult, Prover, Relation, Shared, Template,
-    bits,
+    AnswersNeeded, CallLevel, Clause, Intersection, Literal, PreparedLiteral, ProofResult, Prover,
+    Relation, SplitBody, Template, bits,
 };
 use crate::term::Stored;
 
@@ -24,26 +24,26 @@ const MOST_PLACES: usize = 1 << 10;
 
 /// The id of the part that appending one literal to a body makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Extension(u32);
+pub struct PartId(u32);
 
-impl Extension {
+impl PartId {
     /// An extension that only plain proof decides.
-    pub const PLAIN: Extension = Extension(u32::MAX);
+    pub const PLAIN: PartId = PartId(u32::MAX);
 
     /// Stands for one that has not been looked up. Used as it is, it too means plain proof.
-    pub const UNSOUGHT: Extension = Extension(u32::MAX - 1);
+    pub const UNSOUGHT: PartId = PartId(u32::MAX - 1);
 
     pub(super) fn part_id(self) -> Option<u32> {
-        (self.0 < Extension::UNSOUGHT.0).then_some(self.0)
+        (self.0 < PartId::UNSOUGHT.0).then_some(self.0)
     }
 }
 
 /// A part that has been decided for every example.
 #[derive(Clone, Copy)]
-pub struct Known(u32);
+pub struct DecidedPart(u32);
 
 /// Some of the examples: a set that begins at one of the words of the whole set.
-pub struct Span<'a> {
+pub struct ExampleSlice<'a> {
     /// The word of the whole set that `set` begins at.
     pub first_word: usize,
     /// The examples.
@@ -52,10 +52,10 @@ pub struct Span<'a> {
     pub most: usize,
 }
 
-impl<'a> Span<'a> {
+impl<'a> ExampleSlice<'a> {
     /// A whole set, all to be tested.
-    pub fn whole(set: &'a mut [u64]) -> Span<'a> {
-        Span { first_word: 0, set, most: usize::MAX }
+    pub fn whole(set: &'a mut [u64]) -> ExampleSlice<'a> {
+        ExampleSlice { first_word: 0, set, most: usize::MAX }
     }
 }
 
@@ -132,12 +132,12 @@ impl Coverer {
         &mut self,
         template: Template,
         inputs: &[bool],
-        need: Need,
+        need: AnswersNeeded,
     ) -> Option<Arc<Relation>> {
         let mut outputs = 0..;
         let pattern =
             inputs.iter().map(|&input| if input { None } else { outputs.next() }).collect();
-        self.relation_for(CallSignature { template, pattern, need, level: Level::Alone })
+        self.relation_for(CallSignature { template, pattern, need, level: CallLevel::Alone })
     }
 
     pub(super) fn relation_for(&mut self, signature: CallSignature) -> Option<Arc<Relation>> {
@@ -146,13 +146,13 @@ impl Coverer {
     }
 
     /// A clause with no body yet.
-    pub fn body<'a>(&mut self, head: &'a Literal) -> Body<'a> {
+    pub fn body<'a>(&mut self, head: &'a Literal) -> SplitBody<'a> {
         let number = self.heads.insert_full(head.template).0 as u32;
-        Body::new(head, self.registry.cache.root(&self.examples, head.template), number)
+        SplitBody::new(head, self.registry.cache.root(&self.examples, head.template), number)
     }
 
     /// The examples that a body's head covers.
-    pub fn head_cover(&mut self, body: &Body<'_>) -> ProofResult<Vec<u64>> {
+    pub fn head_cover(&mut self, body: &SplitBody<'_>) -> ProofResult<Vec<u64>> {
         let mut cover = body.root.matched_by(body.literals[0]);
         for example in body.root.open.iter().flat_map(|open| bits::members(open)) {
             if self.backtracker.prover.covers(&body.literals[..1], &self.examples[example])? {
@@ -163,16 +163,20 @@ impl Coverer {
     }
 
     /// Looks at a literal once, for use in any number of bodies.
-    pub fn prepare<'a>(&mut self, literal: &'a Literal) -> Prepared<'a> {
+    pub fn prepare<'a>(&mut self, literal: &'a Literal) -> PreparedLiteral<'a> {
         let vars = literal.distinct_vars();
         let opaque = self.is_opaque(literal.template) || literal.args.len() > MOST_PLACES;
-        Prepared { literal, shape: (!opaque).then(|| self.registry.shape(literal, &vars)), vars }
+        PreparedLiteral {
+            literal,
+            shape: (!opaque).then(|| self.registry.shape(literal, &vars)),
+            vars,
+        }
     }
 
     /// Finds the part that appending `next` makes.
     #[inline]
-    pub fn extend<'a>(&mut self, body: &Body<'a>, next: &Prepared<'a>) -> Extension {
-        let extension = self.extend_unless(body, next, Shared::default, usize::MAX);
+    pub fn extend<'a>(&mut self, body: &SplitBody<'a>, next: &PreparedLiteral<'a>) -> PartId {
+        let extension = self.extend_unless(body, next, Intersection::default, usize::MAX);
         extension.expect("no clause covers more than every example")
     }
 
@@ -181,23 +185,28 @@ impl Coverer {
     #[inline]
     pub fn extend_unless<'a, 's>(
         &mut self,
-        body: &Body<'a>,
-        next: &Prepared<'a>,
-        examples: impl FnOnce() -> Shared<'s>,
+        body: &SplitBody<'a>,
+        next: &PreparedLiteral<'a>,
+        examples: impl FnOnce() -> Intersection<'s>,
         most: usize,
-    ) -> Option<Extension> {
+    ) -> Option<PartId> {
         let is_plain = body.is_opaque()
             || body.literals.len() > Clause::MOST_LITERALS
             || self.purity.is_void(&self.backtracker.prover);
         let Some(shape) = next.shape.filter(|_| !is_plain) else {
-            return Some(Extension::PLAIN);
+            return Some(PartId::PLAIN);
         };
         let (last, prover) = (LastLiteral { body, next, shape }, &mut self.backtracker.prover);
-        self.registry.part_id(last, examples, most, prover).map(Extension)
+        self.registry.part_id(last, examples, most, prover).map(PartId)
     }
 
     /// Appends a literal to a body, with the extension that was found for it there.
-    pub fn push<'a>(&mut self, body: &mut Body<'a>, next: &Prepared<'a>, extension: Extension) {
+    pub fn push<'a>(
+        &mut self,
+        body: &mut SplitBody<'a>,
+        next: &PreparedLiteral<'a>,
+        extension: PartId,
+    ) {
         let prover = &mut self.backtracker.prover;
         let part_id = extension.part_id().filter(|_| body.begins_part(next));
         let columns = part_id.map(|part_id| self.registry.columns(part_id, &body.root, prover));
@@ -208,8 +217,8 @@ impl Coverer {
     #[inline]
     fn parts_to_pass(
         &self,
-        body: &Body<'_>,
-        next: &Prepared<'_>,
+        body: &SplitBody<'_>,
+        next: &PreparedLiteral<'_>,
         part_id: u32,
     ) -> (u32, Option<u32>) {
         match body.literals.len() {
@@ -221,7 +230,7 @@ impl Coverer {
 
     /// The examples that pass a known part.
     #[inline]
-    pub fn passing(&self, part: Known) -> &[u64] {
+    pub fn passing(&self, part: DecidedPart) -> &[u64] {
         self.registry.parts[part.0 as usize].known.as_deref().expect("a known part stays known")
     }
 
@@ -229,14 +238,15 @@ impl Coverer {
     #[inline]
     pub fn known(
         &self,
-        body: &Body<'_>,
-        next: &Prepared<'_>,
-        extension: Extension,
-    ) -> Option<Known> {
+        body: &SplitBody<'_>,
+        next: &PreparedLiteral<'_>,
+        extension: PartId,
+    ) -> Option<DecidedPart> {
         match self.parts_to_pass(body, next, extension.part_id()?) {
-            (part_id, None) => {
-                self.registry.parts[part_id as usize].known.is_some().then_some(Known(part_id))
-            }
+            (part_id, None) => self.registry.parts[part_id as usize]
+                .known
+                .is_some()
+                .then_some(DecidedPart(part_id)),
             _ => None,
         }
     }
@@ -246,10 +256,10 @@ impl Coverer {
     /// If the count is above `span.most`, the set is left unfinished.
     pub fn restrict<'a>(
         &mut self,
-        body: &Body<'a>,
-        next: &Prepared<'a>,
-        extension: Extension,
-        span: Span<'_>,
+        body: &SplitBody<'a>,
+        next: &PreparedLiteral<'a>,
+        extension: PartId,
+        span: ExampleSlice<'_>,
     ) -> ProofResult<usize> {
         let parts = extension.part_id().map(|part_id| self.parts_to_pass(body, next, part_id));
         let clause: SmallVec<[&Literal; 8]> =
@@ -262,7 +272,8 @@ impl Coverer {
             return tester.prove_each(span);
         };
         if let Some(earlier) = earlier {
-            let whole = Span { first_word: span.first_word, set: span.set, most: usize::MAX };
+            let whole =
+                ExampleSlice { first_word: span.first_word, set: span.set, most: usize::MAX };
             tester.restrict(&mut all[earlier as usize], whole)?;
         }
         tester.restrict(&mut all[part_id as usize], span)
@@ -275,7 +286,7 @@ impl Coverer {
         let mut cover = self.head_cover(&body)?;
         cover.truncate(within.len());
         bits::intersect(&mut cover, within);
-        let prepared: Vec<Prepared<'_>> =
+        let prepared: Vec<PreparedLiteral<'_>> =
             clause.body().iter().map(|literal| self.prepare(literal)).collect();
         let whole: Vec<&Literal> = clause.literals.iter().collect();
         let mut parts: Vec<u32> = Vec::new();
@@ -291,11 +302,11 @@ impl Coverer {
         let mut tester =
             ClauseTester::new(cache, &mut self.backtracker, examples, &body.root, &whole);
         if body.is_opaque() {
-            tester.prove_each(Span::whole(&mut cover))?;
+            tester.prove_each(ExampleSlice::whole(&mut cover))?;
             return Ok(cover);
         }
         for part_id in if parts.is_empty() { body.parts().collect() } else { parts } {
-            tester.restrict(&mut all[part_id as usize], Span::whole(&mut cover))?;
+            tester.restrict(&mut all[part_id as usize], ExampleSlice::whole(&mut cover))?;
         }
         Ok(cover)
     }

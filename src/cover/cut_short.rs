@@ -11,7 +11,7 @@ use crate::term::{Cell, Functor, Stored, Term};
 /// What ended a proof.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Cause {
+pub enum CutoffCause {
     /// It spent its budget, and was taken to fail.
     Budget,
     /// Its calls nested as deeply as they may.
@@ -24,19 +24,19 @@ pub enum Cause {
 ///
 /// A machine keeps it as a state, which its forks share.
 #[derive(Clone, Default)]
-pub struct Tally(Arc<Mutex<HashMap<(Functor, Cause), GoalCount>>>);
+pub struct CutoffCounts(Arc<Mutex<HashMap<(Functor, CutoffCause), GoalCount>>>);
 
 type GoalCount = (Stored, u64);
 
-impl Tally {
+impl CutoffCounts {
     #[cold]
-    pub(super) fn note(machine: &mut Machine, goal: Cell, cause: Cause) {
-        let (tally, heap) = machine.state_and_heap::<Tally>();
+    pub(super) fn note(machine: &mut Machine, goal: Cell, cause: CutoffCause) {
+        let (tally, heap) = machine.state_and_heap::<CutoffCounts>();
         tally.add(heap.term(goal), cause);
     }
 
     /// Counts a goal whose proof was ended.
-    pub fn add(&self, goal: Term<'_>, cause: Cause) {
+    pub fn add(&self, goal: Term<'_>, cause: CutoffCause) {
         let Some(predicate) = goal.functor() else { return };
         let mut tally = self.0.lock();
         let (least, times) =
@@ -49,7 +49,7 @@ impl Tally {
     }
 
     /// Each goal that stands for a predicate, with the cause and the count.
-    pub fn entries(&self) -> Vec<(Stored, Cause, u64)> {
+    pub fn entries(&self) -> Vec<(Stored, CutoffCause, u64)> {
         let tally = self.0.lock();
         tally.iter().map(|(&(_, cause), (goal, times))| (goal.clone(), cause, *times)).collect()
     }

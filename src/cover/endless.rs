@@ -8,12 +8,12 @@ use std::ops::ControlFlow;
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::Policy;
+use super::ProofPolicy;
 use super::plain::SLOW_BUDGETS;
 use crate::engine::{Definition, Limits, Machine, Program, clause_parts};
 use crate::term::{Atom, Functor, Stored, Term};
 
-impl Policy {
+impl ProofPolicy {
     /// Tables more predicates, if that makes `goal` end, and gives them.
     pub fn table_for(&mut self, background: &Machine, goal: &Stored) -> Vec<Functor> {
         let program = background.program();

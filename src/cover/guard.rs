@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use foldhash::HashMap;
 
 use super::plain::general_goal;
-use super::{Level, Prover, Template};
+use super::{CallLevel, Prover, Template};
 use crate::engine::{Definition, Program};
 use crate::term::{Atom, Functor, Term, Value, Var, View};
 
@@ -52,7 +52,7 @@ pub(super) enum Guard {
 
 impl Guard {
     /// The condition under which a ground call succeeds, if it is one within the depth bound.
-    pub fn inline(prover: &Prover, template: Template, level: Level) -> Option<Guard> {
+    pub fn inline(prover: &Prover, template: Template, level: CallLevel) -> Option<Guard> {
         let (program, goal) = (prover.machine.program(), general_goal(template));
         let levels = prover.policy.depth_at(level).unwrap_or(u32::MAX);
         let places = goal.term().variables().into_iter().enumerate();

@@ -8,15 +8,15 @@ use super::Clause;
 
 /// Keeps so many clauses.
 #[derive(Debug)]
-pub struct Hardest {
+pub struct HardestClauses {
     most: usize,
     clauses: Mutex<Vec<(usize, Clause)>>,
 }
 
-impl Hardest {
+impl HardestClauses {
     /// A list with no clause yet.
-    pub fn new(most: usize) -> Hardest {
-        Hardest { most, clauses: Mutex::default() }
+    pub fn new(most: usize) -> HardestClauses {
+        HardestClauses { most, clauses: Mutex::default() }
     }
 
     /// Notes that so many tests of a clause took this work: roughly nanoseconds, without a clock.

@@ -201,7 +201,7 @@ impl Clause {
     /// The most literals in a clause that is to be proved: each takes some of the Rust stack.
     pub const MOST_LITERALS: usize = 250;
 
-    /// The clause for `Head :- Body` or `Head`. `None` if a part of it is not callable.
+    /// The clause for `Head :- SplitBody` or `Head`. `None` if a part of it is not callable.
     pub fn of(term: Term<'_>) -> Option<Clause> {
         let (head, mut body) = match term.matching(Atom::NECK) {
             Some([head, body]) => (head, body.conjuncts()),
@@ -240,7 +240,7 @@ impl Clause {
         literals.into_iter().map(|literal| literal.put(heap, &mut vars)).collect()
     }
 
-    /// Builds `Head :- Body` from the head and the body's goals, or `Head` if there are none.
+    /// Builds `Head :- SplitBody` from the head and the body's goals, or `Head` if there are none.
     pub fn join(heap: &mut Heap, goals: &[Cell]) -> Cell {
         if let [head] = goals {
             return *head;

@@ -7,7 +7,7 @@ use super::cache::CoverCache;
 use super::examples::ExampleTable;
 use super::part::{BulkEvaluator, Part};
 use super::plain::LoadedClause;
-use super::{Literal, ProofResult, Span, bits};
+use super::{ExampleSlice, Literal, ProofResult, bits};
 use crate::term::Stored;
 
 /// A whole cover is used again, so it is credited with this many times the backtracking done.
@@ -82,7 +82,7 @@ impl<'a> ClauseTester<'a> {
     }
 
     /// Keeps the examples that the whole clause covers, by plain proof, and counts them.
-    pub fn prove_each(&mut self, span: Span<'_>) -> ProofResult<usize> {
+    pub fn prove_each(&mut self, span: ExampleSlice<'_>) -> ProofResult<usize> {
         let mut count = 0;
         for (word, set) in (span.first_word..).zip(span.set) {
             for bit in bits::ones(*set) {
@@ -108,7 +108,11 @@ impl<'a> ClauseTester<'a> {
     ///
     /// Examples go in order and stop at the same one whatever is cached, so that any error that
     /// plain proof meets here is met in every run.
-    pub fn restrict(&mut self, local: &mut LocalPart, span: Span<'_>) -> ProofResult<usize> {
+    pub fn restrict(
+        &mut self,
+        local: &mut LocalPart,
+        span: ExampleSlice<'_>,
+    ) -> ProofResult<usize> {
         let (mut count, mut spent) = (0, WorkSpent { examples: 0, work: 0, credited: 0 });
         for at in 0..span.set.len() {
             let word = span.first_word + at;

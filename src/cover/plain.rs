@@ -7,9 +7,9 @@ use std::ops::ControlFlow;
 
 use foldhash::HashMap;
 
-use super::matcher::Sampling;
-use super::recursion::{self, Assumed};
-use super::{Cause, Clause, Literal, Tally, Template, view};
+use super::matcher::SampledMatching;
+use super::recursion::{self, CallAssumption};
+use super::{Clause, CutoffCause, CutoffCounts, Literal, Template, view};
 use crate::atom;
 use crate::engine::{Limits, Machine, Stop};
 use crate::term::{Cell, Functor, Stored, Term};
@@ -25,7 +25,7 @@ const SLOW: u64 = 100_000;
 
 /// The rules under which goals run.
 #[derive(Clone, Debug)]
-pub struct Policy {
+pub struct ProofPolicy {
     /// A bound on the nesting of every call, if the task sets one.
     pub depth: Option<u32>,
     /// The inferences that one background call may take.
@@ -43,42 +43,42 @@ pub struct Policy {
     /// Whether the background has side effects, which only plain proof keeps in order.
     pub impure: bool,
     /// Whether hard parts are matched by sampling, and how.
-    pub sampling: Option<Sampling>,
+    pub sampling: Option<SampledMatching>,
     /// Where to note the clauses that are hardest to match, if anywhere.
-    pub hardest: Option<std::sync::Arc<super::Hardest>>,
+    pub hardest: Option<std::sync::Arc<super::HardestClauses>>,
 }
 
-impl Policy {
+impl ProofPolicy {
     /// The levels left for a literal, its own included, if depth is bounded.
-    pub(super) fn depth_at(&self, level: Level) -> Option<u32> {
+    pub(super) fn depth_at(&self, level: CallLevel) -> Option<u32> {
         self.depth.map(|depth| level.left_of(depth))
     }
 }
 
 /// Where a literal stands, which decides how deep its proof may go.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Level {
+pub enum CallLevel {
     /// Called on its own, or as a whole body.
     Alone,
     /// One of several in a body, a level lower.
     InBody,
 }
 
-impl Level {
+impl CallLevel {
     /// The level of each literal in a body of this length.
-    pub fn of_body(length: usize) -> Level {
-        if length > 1 { Level::InBody } else { Level::Alone }
+    pub fn of_body(length: usize) -> CallLevel {
+        if length > 1 { CallLevel::InBody } else { CallLevel::Alone }
     }
 
     /// The levels left for a literal here, its own included.
     pub fn left_of(self, depth: u32) -> u32 {
-        depth.saturating_sub(u32::from(self == Level::InBody))
+        depth.saturating_sub(u32::from(self == CallLevel::InBody))
     }
 }
 
 /// A goal that ended neither in success nor in failure.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct ProofError {
     /// The goal, as it was called.
     pub goal: Stored,
     /// How it ended.
@@ -86,9 +86,9 @@ pub struct Fault {
 }
 
 /// A result, unless a goal raised an error or the run was interrupted.
-pub type ProofResult<T> = Result<T, Box<Fault>>;
+pub type ProofResult<T> = Result<T, Box<ProofError>>;
 
-impl Fault {
+impl ProofError {
     /// Whether the whole run is to end: an interrupt, or `halt/1`.
     pub fn ends_run(&self) -> bool {
         matches!(self.stop, Stop::Interrupted | Stop::Halt(_))
@@ -106,14 +106,14 @@ impl Fault {
 pub struct Prover {
     /// The machine, with the background.
     pub machine: Machine,
-    pub(super) policy: Policy,
+    pub(super) policy: ProofPolicy,
     recursive: HashMap<Template, bool>,
     relational: HashMap<Template, bool>,
 }
 
 impl Prover {
     /// A prover on a machine of its own, whose program it adapts to the policy.
-    pub fn new(mut machine: Machine, policy: Policy) -> Result<Prover, Stop> {
+    pub fn new(mut machine: Machine, policy: ProofPolicy) -> Result<Prover, Stop> {
         recursion::install(machine.program_mut(), &policy)?;
         Ok(Prover {
             machine,
@@ -130,7 +130,7 @@ impl Prover {
     }
 
     /// The rules under which goals run.
-    pub fn policy(&self) -> &Policy {
+    pub fn policy(&self) -> &ProofPolicy {
         &self.policy
     }
 
@@ -145,7 +145,7 @@ impl Prover {
     /// Fails if the machine's interrupt has been raised.
     #[inline]
     pub fn check_interrupt(&self) -> ProofResult<()> {
-        let fault = || Fault { goal: Stored::build(|_| Cell::NIL), stop: Stop::Interrupted };
+        let fault = || ProofError { goal: Stored::build(|_| Cell::NIL), stop: Stop::Interrupted };
         if self.machine.interrupt().is_raised() { Err(Box::new(fault())) } else { Ok(()) }
     }
 
@@ -170,18 +170,18 @@ impl Prover {
         &mut self,
         template: Template,
         goal: Cell,
-        level: Level,
-        assumed: Assumed<'_>,
+        level: CallLevel,
+        assumed: CallAssumption<'_>,
     ) -> LimitedCall {
         let (is_recursive, policy) = (self.is_recursive(template), &self.policy);
-        let Policy { budget, spent_fails, impure, .. } = *policy;
+        let ProofPolicy { budget, spent_fails, impure, .. } = *policy;
         let limits = Limits { inferences: Some(budget), depth: None };
         let mut call =
             LimitedCall { goal, run: goal, limits, spent_fails, is_bounded: false, impure };
         if is_recursive {
             call.run = recursion::assuming(self.machine.heap_mut(), policy, assumed, level, goal);
             // A candidate that loops is a poor clause, not a fault in the task.
-            call.spent_fails |= matches!(assumed, Assumed::Clause(_));
+            call.spent_fails |= matches!(assumed, CallAssumption::Clause(_));
             return call;
         }
         let is_shallow = policy.depth.is_some() || policy.shallow.contains(&template.predicate);
@@ -221,7 +221,8 @@ impl Prover {
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
     ) -> ProofResult<()> {
         let predicate = self.machine.term(goal).functor().expect("hooks are callable");
-        let mut call = self.call(Template::flat(predicate), goal, Level::Alone, Assumed::Hook);
+        let mut call =
+            self.call(Template::flat(predicate), goal, CallLevel::Alone, CallAssumption::Hook);
         let inferences = call.limits.inferences.map(|budget| budget.saturating_mul(calls as u64));
         call.limits = Limits { inferences, depth: None };
         self.solve(call, answer)
@@ -252,10 +253,10 @@ impl Prover {
     /// Builds a clause on the heap, to be proved on any number of examples.
     pub(super) fn load(&mut self, literals: &[&Literal]) -> LoadedClause {
         let goals = Clause::put_goals(self.machine.heap_mut(), literals.iter().copied());
-        let level = Level::of_body(goals.len() - 1);
+        let level = CallLevel::of_body(goals.len() - 1);
         let body = literals.iter().zip(&goals).skip(1);
         let calls = body.map(|(literal, &goal)| {
-            self.call(literal.template, goal, level, Assumed::Clause(literals))
+            self.call(literal.template, goal, level, CallAssumption::Clause(literals))
         });
         LoadedClause { body: calls.collect(), goals }
     }
@@ -322,25 +323,27 @@ impl LimitedCall {
                 let outer = self.is_bounded.then(|| machine.replace_fewest_levels(i64::MAX));
                 let ended = machine.solve(self.run, self.limits, answer);
                 if outer.is_some_and(|outer| machine.replace_fewest_levels(outer) < 1) {
-                    Tally::note(machine, self.goal, Cause::Depth);
+                    CutoffCounts::note(machine, self.goal, CutoffCause::Depth);
                 }
                 if matches!(ended, Err(Stop::Interrupted))
                     && (self.impure || machine.inferences() - start > SLOW)
                 {
-                    Tally::note(machine, self.goal, Cause::Interrupt);
+                    CutoffCounts::note(machine, self.goal, CutoffCause::Interrupt);
                 }
                 ended
             }
         };
-        ended.map_err(|stop| Box::new(Fault { goal: Stored::new(machine.term(self.goal)), stop }))
+        ended.map_err(|stop| {
+            Box::new(ProofError { goal: Stored::new(machine.term(self.goal)), stop })
+        })
     }
 
     /// Turns a spent budget into failure where that is the rule, and notes the goal.
-    fn fail_if_spent(self, fault: Box<Fault>, machine: &mut Machine) -> ProofResult<()> {
+    fn fail_if_spent(self, fault: Box<ProofError>, machine: &mut Machine) -> ProofResult<()> {
         if !(self.spent_fails && fault.is_endless()) {
             return Err(fault);
         }
-        Tally::note(machine, self.goal, Cause::Budget);
+        CutoffCounts::note(machine, self.goal, CutoffCause::Budget);
         Ok(())
     }
 }

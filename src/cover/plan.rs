@@ -13,7 +13,7 @@ use super::cache::{CoverCache, ENTRY_BYTES};
 use super::literal::ShapedLiteral;
 use super::query::{ColumnIds, Query, QueryCall, Subquery};
 use super::relation::{CallSignature, pattern};
-use super::{Arg, Level, Need, Prover};
+use super::{AnswersNeeded, Arg, CallLevel, Prover};
 
 type PlanKey = SmallVec<[u32; 12]>;
 type Vars = SmallVec<[u32; 8]>;
@@ -45,7 +45,7 @@ pub(super) struct QueryPlanner<'a> {
     pub plans: &'a mut PlanCache,
     pub cache: &'a CoverCache,
     pub prover: &'a mut Prover,
-    pub level: Level,
+    pub level: CallLevel,
 }
 
 impl QueryPlanner<'_> {
@@ -90,8 +90,10 @@ impl QueryPlanner<'_> {
                 free.push(var);
             }
         }
-        let (first, need) =
-            (nodes[0], if nodes.len() == 1 { Need::Existence } else { Need::Distinct });
+        let (first, need) = (
+            nodes[0],
+            if nodes.len() == 1 { AnswersNeeded::Existence } else { AnswersNeeded::Distinct },
+        );
         let mut name: PlanKey = smallvec::smallvec![first.shaped.shape, self.level as u32];
         let (mut bound, mut columns) = (free.clone(), (0..free.len() as u32).collect::<Vars>());
         let mut inputs = 0;
@@ -135,8 +137,13 @@ impl QueryPlanner<'_> {
     }
 
     /// The step for a literal whose distinct variables at these positions are its free ones.
-    pub fn step(&mut self, shaped: ShapedLiteral<'_>, positions: &[u32], need: Need) -> &QueryCall {
-        let kind = u32::from(need == Need::Existence) | (self.level as u32) << 1;
+    pub fn step(
+        &mut self,
+        shaped: ShapedLiteral<'_>,
+        positions: &[u32],
+        need: AnswersNeeded,
+    ) -> &QueryCall {
+        let kind = u32::from(need == AnswersNeeded::Existence) | (self.level as u32) << 1;
         let mut name: PlanKey = smallvec::smallvec![shaped.shape, kind];
         name.extend_from_slice(positions);
         self.plans.steps.entry(name).or_insert_with(|| {

@@ -3,7 +3,9 @@
 //! Both are handled by a clause added to the prover's copy of the program, so that they behave
 //! alike however a call reaches them. `prolog/recursion.pl` holds the rest.
 
-use super::{Clause, DEFAULT_DEPTH, Fault, Level, Literal, Policy, ProofResult, Prover};
+use super::{
+    CallLevel, Clause, DEFAULT_DEPTH, Literal, ProofError, ProofPolicy, ProofResult, Prover,
+};
 use crate::atom;
 use crate::engine::{Builtins, Program, Stop};
 use crate::term::{Atom, Cell, Functor, Heap, Stored};
@@ -15,7 +17,7 @@ pub fn register(table: &mut Builtins) {
 
 /// What a call to the target tries after the background's own clauses, before the theory.
 #[derive(Clone, Copy)]
-pub enum Assumed<'a> {
+pub enum CallAssumption<'a> {
     /// The clause under test: its head, then its body.
     Clause(&'a [&'a Literal]),
     /// The examples given to [`Prover::assume_examples`], less the one with this number.
@@ -29,15 +31,15 @@ pub enum Assumed<'a> {
 /// Wraps `goal` so that its calls to the target see what is assumed.
 pub(super) fn assuming(
     heap: &mut Heap,
-    policy: &Policy,
-    assumed: Assumed<'_>,
-    level: Level,
+    policy: &ProofPolicy,
+    assumed: CallAssumption<'_>,
+    level: CallLevel,
     goal: Cell,
 ) -> Cell {
     let mut counted =
         Cell::atom(if policy.depth.is_some() { atom!("calls") } else { atom!("literals") });
     let assumed = match assumed {
-        Assumed::Clause(literals) => {
+        CallAssumption::Clause(literals) => {
             let clause = put_rule(heap, atom!("clause"), literals.iter().copied());
             let is_target = |it: &&Literal| it.template.predicate == literals[0].template.predicate;
             if !policy.impure && literals[1..].iter().any(is_target) {
@@ -48,12 +50,12 @@ pub(super) fn assuming(
                 clause
             }
         }
-        Assumed::ExamplesBut(seed) => {
+        CallAssumption::ExamplesBut(seed) => {
             let seed = heap.int(seed as i64);
             heap.compound(atom!("examples_but"), &[seed])
         }
-        Assumed::Nothing => Cell::NIL,
-        Assumed::Hook => {
+        CallAssumption::Nothing => Cell::NIL,
+        CallAssumption::Hook => {
             counted = Cell::atom(atom!("literals"));
             Cell::NIL
         }
@@ -106,7 +108,7 @@ fn target_hook(predicate: Functor) -> Stored {
 }
 
 /// Adds the clauses that the policy needs.
-pub(super) fn install(program: &mut Program, policy: &Policy) -> Result<(), Stop> {
+pub(super) fn install(program: &mut Program, policy: &ProofPolicy) -> Result<(), Stop> {
     policy.tabled.iter().for_each(|&predicate| program.declare_tabled(predicate));
     for &predicate in &policy.shallow {
         let (clauses, location) = (program.clauses(predicate), program.location(predicate));
@@ -129,7 +131,7 @@ impl Prover {
         self.assume(|heap| put_rule(heap, atom!("$learnt"), &clause.literals))
     }
 
-    /// Lets calls under [`Assumed::ExamplesBut`] use the positive examples.
+    /// Lets calls under [`CallAssumption::ExamplesBut`] use the positive examples.
     pub fn assume_examples(&mut self, examples: &[Stored]) -> ProofResult<()> {
         examples.iter().zip(0..).try_for_each(|(example, number)| {
             self.assume(|heap| {
@@ -147,6 +149,6 @@ impl Prover {
         self.machine
             .program_mut()
             .add_clause(goal.term(), None)
-            .map_err(|stop| Box::new(Fault { goal, stop }))
+            .map_err(|stop| Box::new(ProofError { goal, stop }))
     }
 }

@@ -1,4 +1,4 @@
-//! The parts that one thread has met, found by the names that a [`Body`] gives them.
+//! The parts that one thread has met, found by the names that a [`SplitBody`] gives them.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -17,8 +17,8 @@ use super::part::Part;
 use super::plan::{PlanCache, QueryPlanner};
 use super::query::{ColumnIds, QueryCall};
 use super::relation::CallSignature;
-use super::witness::{Shared, WitnessSearch};
-use super::{Arg, Body, Level, Literal, Need, Prepared, Prover};
+use super::witness::{Intersection, WitnessSearch};
+use super::{AnswersNeeded, Arg, CallLevel, Literal, PreparedLiteral, Prover, SplitBody};
 use crate::engine::Definition;
 use crate::term::Value;
 
@@ -48,8 +48,8 @@ struct Witnesses {
 /// A literal that is not opaque, at the end of a body.
 #[derive(Clone, Copy)]
 pub(super) struct LastLiteral<'e, 'a> {
-    pub body: &'e Body<'a>,
-    pub next: &'e Prepared<'a>,
+    pub body: &'e SplitBody<'a>,
+    pub next: &'e PreparedLiteral<'a>,
     pub shape: u32,
 }
 
@@ -90,7 +90,7 @@ impl PartRegistry {
     pub fn part_id<'s>(
         &mut self,
         last: LastLiteral<'_, '_>,
-        examples: impl FnOnce() -> Shared<'s>,
+        examples: impl FnOnce() -> Intersection<'s>,
         most: usize,
         prover: &mut Prover,
     ) -> Option<u32> {
@@ -120,7 +120,7 @@ impl PartRegistry {
     fn find_witnesses(
         &mut self,
         LastLiteral { body, next, shape }: LastLiteral<'_, '_>,
-        examples: Shared<'_>,
+        examples: Intersection<'_>,
         most: usize,
         credit: usize,
         prover: &mut Prover,
@@ -132,11 +132,11 @@ impl PartRegistry {
             return None;
         }
         let PartRegistry { plans, cache, .. } = self;
-        let mut planner = QueryPlanner { plans, cache, prover, level: Level::InBody };
+        let mut planner = QueryPlanner { plans, cache, prover, level: CallLevel::InBody };
         let goals = Some(body.goals_before(next, &mut planner)).filter(|it| !it.is_empty())?;
         let (last, place) =
             (ShapedLiteral { literal: next.literal, shape }, body.literals.len() - 1);
-        let last = body.goal(last, place, Need::Existence, &mut planner);
+        let last = body.goal(last, place, AnswersNeeded::Existence, &mut planner);
         let goals: SmallVec<[_; 8]> = goals.into_iter().chain([&last]).collect();
         let mut search = WitnessSearch::new(prover, &body.root.frame, credit);
         let found: SmallVec<[u32; 8]> = search.witnesses(&goals, examples).take(most + 1).collect();
@@ -154,7 +154,9 @@ impl PartRegistry {
         let is_relation = |literal: &Literal| prover.is_relational(literal.template);
         let literals = core(literals, |var| body.column(var).is_some(), is_relation);
         let number = self.parts.len() as u32;
-        for level in [Level::InBody, Level::Alone].into_iter().take(1 + usize::from(has_twin)) {
+        for level in
+            [CallLevel::InBody, CallLevel::Alone].into_iter().take(1 + usize::from(has_twin))
+        {
             let mut planner =
                 QueryPlanner { plans: &mut self.plans, cache: &self.cache, prover, level };
             let branch = planner.branch(&literals, |var| body.column(var));
@@ -184,7 +186,7 @@ impl PartRegistry {
             return None;
         }
         let is_set = prover.is_relational(template);
-        let need = if is_set { Need::Distinct } else { Need::First(2) };
+        let need = if is_set { AnswersNeeded::Distinct } else { AnswersNeeded::First(2) };
         let relation =
             self.cache.relation(CallSignature { need, ..relation.signature.clone() }, prover);
         let step = QueryCall { relation: relation.into(), inputs: inputs.clone() };

@@ -14,7 +14,7 @@ use super::cache::MemoryMeter;
 use super::facts::{IndexedFacts, MatchingRows};
 use super::guard::Guard;
 
-use super::{Assumed, Level, Literal, Prover, Template};
+use super::{CallAssumption, CallLevel, Literal, Prover, Template};
 use crate::engine::{Definition, Machine, Table};
 use crate::term::{Cell, Value};
 
@@ -23,11 +23,11 @@ const MOST_ANSWERS: usize = 1 << 20;
 
 /// The fast path cannot tell, so plain proof must.
 #[derive(Clone, Copy, Debug)]
-pub struct Doubt;
+pub struct Undecided;
 
 /// How many of a call's answers matter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Need {
+pub enum AnswersNeeded {
     /// Only whether there is one.
     Existence,
     /// The first few.
@@ -54,8 +54,8 @@ pub(super) fn pattern(literal: &Literal, outputs: &[u32]) -> IoPattern {
 pub(super) struct CallSignature {
     pub template: Template,
     pub pattern: IoPattern,
-    pub need: Need,
-    pub level: Level,
+    pub need: AnswersNeeded,
+    pub level: CallLevel,
 }
 
 /// A predicate under one pattern of inputs.
@@ -74,7 +74,7 @@ enum AnswerSource {
 struct MemoTable {
     /// What the rules amount to, if they only compare their inputs.
     guard: Option<Guard>,
-    answers: DashMap<SmallVec<[Value; 3]>, Result<RuleAnswers, Doubt>, RandomState>,
+    answers: DashMap<SmallVec<[Value; 3]>, Result<RuleAnswers, Undecided>, RandomState>,
     /// Set once a call has not ended, so that no other call spends a budget too.
     endless: AtomicBool,
     meter: Arc<MemoryMeter>,
@@ -87,7 +87,7 @@ struct RuleAnswers {
 }
 
 /// The answers to one call, in Prolog's order, repeats included.
-pub struct Answers<'a>(AnswerRows<'a>);
+pub struct CallAnswers<'a>(AnswerRows<'a>);
 
 enum AnswerRows<'a> {
     Rows(&'a IndexedFacts, MatchingRows<'a>),
@@ -103,7 +103,7 @@ pub(super) struct JoinedAnswers {
     pub values: Vec<Value>,
 }
 
-impl Answers<'_> {
+impl CallAnswers<'_> {
     /// The number of answers.
     #[inline]
     pub fn count(&self) -> usize {
@@ -161,8 +161,12 @@ impl Relation {
 
     /// The answers for these inputs.
     #[inline]
-    pub fn call(&self, inputs: &[Value], prover: &mut Prover) -> Result<Answers<'_>, Doubt> {
-        Ok(Answers(match &self.source {
+    pub fn call(
+        &self,
+        inputs: &[Value],
+        prover: &mut Prover,
+    ) -> Result<CallAnswers<'_>, Undecided> {
+        Ok(CallAnswers(match &self.source {
             AnswerSource::Facts(facts) => AnswerRows::Rows(facts, facts.rows(inputs, self.most())),
             AnswerSource::Rules(memo) => {
                 AnswerRows::Computed(self.read(), self.run(memo, inputs, prover)?)
@@ -177,7 +181,7 @@ impl Relation {
         inputs: &[Value],
         prover: &mut Prover,
         joined: &mut JoinedAnswers,
-    ) -> Result<usize, Doubt> {
+    ) -> Result<usize, Undecided> {
         Ok(match &self.source {
             AnswerSource::Facts(facts) => {
                 let rows = facts.rows(inputs, self.most());
@@ -210,9 +214,9 @@ impl Relation {
     #[inline]
     fn most(&self) -> usize {
         match self.signature.need {
-            Need::Existence => 1,
-            Need::First(count) => count,
-            Need::All | Need::Distinct | Need::Leading(_) => usize::MAX,
+            AnswersNeeded::Existence => 1,
+            AnswersNeeded::First(count) => count,
+            AnswersNeeded::All | AnswersNeeded::Distinct | AnswersNeeded::Leading(_) => usize::MAX,
         }
     }
 
@@ -220,8 +224,8 @@ impl Relation {
     #[inline]
     fn read(&self) -> usize {
         match self.signature.need {
-            Need::Existence => 0,
-            Need::Leading(count) => count,
+            AnswersNeeded::Existence => 0,
+            AnswersNeeded::Leading(count) => count,
             _ => self.width,
         }
     }
@@ -232,7 +236,7 @@ impl Relation {
         memo: &MemoTable,
         inputs: &[Value],
         prover: &mut Prover,
-    ) -> Result<RuleAnswers, Doubt> {
+    ) -> Result<RuleAnswers, Undecided> {
         // A guard does not say how many times a call succeeds, and no caller minds.
         match memo.guard.as_ref().and_then(|guard| guard.test(inputs)) {
             Some(holds) => Ok(RuleAnswers { len: holds.into(), values: None }),
@@ -245,12 +249,12 @@ impl Relation {
         memo: &MemoTable,
         inputs: &[Value],
         prover: &mut Prover,
-    ) -> Result<RuleAnswers, Doubt> {
+    ) -> Result<RuleAnswers, Undecided> {
         if let Some(known) = memo.answers.get(inputs) {
             return known.clone();
         }
         if memo.endless.load(Relaxed) {
-            return Err(Doubt);
+            return Err(Undecided);
         }
         let computed = prover.scope(|prover| self.compute(memo, inputs, prover));
         if !memo.meter.is_full() {
@@ -266,7 +270,7 @@ impl Relation {
         memo: &MemoTable,
         inputs: &[Value],
         prover: &mut Prover,
-    ) -> Result<RuleAnswers, Doubt> {
+    ) -> Result<RuleAnswers, Undecided> {
         let CallSignature { template, ref pattern, level, .. } = self.signature;
         let heap = prover.machine.heap_mut();
         let outputs: SmallVec<[Cell; 8]> = (0..self.width).map(|_| heap.var()).collect();
@@ -288,13 +292,13 @@ impl Relation {
             if more { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let ended = prover
-            .call(template, goal, level, Assumed::Nothing)
+            .call(template, goal, level, CallAssumption::Nothing)
             .solve(&mut prover.machine, collect);
         if len == MOST_ANSWERS || ended.as_ref().is_err_and(|fault| fault.is_endless()) {
             memo.endless.store(true, Relaxed);
         }
         let sure = ended.is_ok() && ground && len < MOST_ANSWERS;
         sure.then(|| RuleAnswers { len, values: (!values.is_empty()).then(|| values.into()) })
-            .ok_or(Doubt)
+            .ok_or(Undecided)
     }
 }

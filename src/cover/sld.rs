@@ -3,7 +3,9 @@
 
 use std::ops::ControlFlow;
 
-use super::{Assumed, Clause, Fault, Level, Literal, ProofResult, Prover, Template};
+use super::{
+    CallAssumption, CallLevel, Clause, Literal, ProofError, ProofResult, Prover, Template,
+};
 use crate::atom;
 use crate::engine::{Program, Stop};
 use crate::term::{Functor, Stored};
@@ -16,7 +18,7 @@ impl Prover {
     pub fn supposing<T>(
         &mut self,
         clause: &Clause,
-        work: impl FnOnce(&mut Prover, Assumed<'_>) -> ProofResult<T>,
+        work: impl FnOnce(&mut Prover, CallAssumption<'_>) -> ProofResult<T>,
     ) -> ProofResult<T> {
         let literals: Vec<&Literal> = clause.literals.iter().collect();
         let (before, targets) = (self.machine.program().clone(), self.policy.open.clone());
@@ -26,10 +28,10 @@ impl Prover {
             reach.unknown_calls || targets.iter().any(|target| reach.predicates.contains(target))
         };
         let result = match clauses.iter().any(is_recursive) {
-            true => return work(self, Assumed::Clause(&literals)),
+            true => return work(self, CallAssumption::Clause(&literals)),
             false => compile(self.machine.program_mut(), &targets, &clauses)
-                .map_err(|stop| Box::new(Fault { goal: clause.to_stored(), stop }))
-                .and_then(|()| work(self, Assumed::Clause(&literals[..1]))),
+                .map_err(|stop| Box::new(ProofError { goal: clause.to_stored(), stop }))
+                .and_then(|()| work(self, CallAssumption::Clause(&literals[..1]))),
         };
         targets.into_iter().for_each(|target| self.machine.program_mut().adopt(&before, target));
         result
@@ -46,11 +48,11 @@ impl Prover {
     }
 
     /// Whether an atom can be proved.
-    pub fn follows(&mut self, atom: &Stored, assumed: Assumed<'_>) -> ProofResult<bool> {
+    pub fn follows(&mut self, atom: &Stored, assumed: CallAssumption<'_>) -> ProofResult<bool> {
         let template = Template::flat(atom.term().functor().expect("an example is callable"));
         self.scope(|prover| {
             let (goal, mut is_proved) = (prover.machine.heap_mut().put(atom), false);
-            let call = prover.call(template, goal, Level::Alone, assumed);
+            let call = prover.call(template, goal, CallLevel::Alone, assumed);
             prover.solve(call, |_| {
                 is_proved = true;
                 ControlFlow::Break(())

@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::{Assumed, Level, Prover, Template};
+use super::{CallAssumption, CallLevel, Prover, Template};
 use crate::engine::{Definition, Program, Table};
 use crate::term::{Atom, Cell, Functor, Term, Value, Var};
 
@@ -28,14 +28,18 @@ pub(super) fn extent(program: &Program, predicate: Functor) -> Option<usize> {
 }
 
 /// A view's distinct answers, unless there are too many or one is in doubt.
-pub(super) fn materialise(prover: &mut Prover, predicate: Functor, level: Level) -> Option<Table> {
+pub(super) fn materialise(
+    prover: &mut Prover,
+    predicate: Functor,
+    level: CallLevel,
+) -> Option<Table> {
     let most = extent(prover.machine.program(), predicate)? * MOST_GROWTH;
     let template = Template::flat(predicate);
     let mut rows = IndexSet::<SmallVec<[Value; 6]>, RandomState>::default();
     let mut sure = true;
     let ended = prover.scope(|prover| {
         let (head, goal) = query(prover, predicate);
-        let call = prover.call(template, goal, level, Assumed::Nothing);
+        let call = prover.call(template, goal, level, CallAssumption::Nothing);
         let mut answers = 0;
         call.within(most as u64 * INFERENCES_AN_ANSWER).solve(&mut prover.machine, |machine| {
             let row: Option<_> = machine.term(head).args().map(Value::of).collect();

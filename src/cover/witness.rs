@@ -9,20 +9,20 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::frame::JoinFrame;
-use super::relation::Doubt;
-use super::{Answers, Prover, Relation, bits};
+use super::relation::Undecided;
+use super::{CallAnswers, Prover, Relation, bits};
 use crate::term::Value;
 
 /// The examples that two sets share. Both begin at one of the words of the whole set.
 #[derive(Clone, Copy, Default)]
-pub struct Shared<'a> {
+pub struct Intersection<'a> {
     /// That word.
     pub first_word: usize,
     /// The sets.
     pub sets: [&'a [u64]; 2],
 }
 
-impl Shared<'_> {
+impl Intersection<'_> {
     #[inline]
     pub(super) fn contains(self, example: u32) -> bool {
         let member = (example as usize).wrapping_sub(self.first_word * bits::WORD);
@@ -60,7 +60,7 @@ pub(super) struct WitnessSearch<'a> {
     /// Roughly the nanoseconds that may still be spent.
     pub credit: usize,
     /// For each place in the body, its answers and the one that is being tried.
-    tried: SmallVec<[Option<(Answers<'a>, usize)>; 8]>,
+    tried: SmallVec<[Option<(CallAnswers<'a>, usize)>; 8]>,
 }
 
 impl<'a> WitnessSearch<'a> {
@@ -72,23 +72,24 @@ impl<'a> WitnessSearch<'a> {
     pub fn witnesses(
         &mut self,
         goals: &[&'a BodyCall],
-        examples: Shared<'_>,
+        examples: Intersection<'_>,
     ) -> impl Iterator<Item = u32> {
         self.tried.resize_with(goals.last().map_or(0, |last| last.at), || None);
         let verdicts = examples.members().map_while(|at| Some((at, self.prove(goals, at).ok()?)));
         verdicts.filter_map(|(example, holds)| holds.then_some(example as u32))
     }
 
-    fn prove(&mut self, goals: &[&'a BodyCall], example: usize) -> Result<bool, Doubt> {
+    fn prove(&mut self, goals: &[&'a BodyCall], example: usize) -> Result<bool, Undecided> {
         let (goal, rest) = goals.split_first().expect("a part has a literal");
-        self.credit = self.credit.checked_sub(goal.relation.cost()).ok_or(Doubt)?;
+        self.credit = self.credit.checked_sub(goal.relation.cost()).ok_or(Undecided)?;
         let mut key = SmallVec::<[Value; 8]>::new();
         for input in &goal.inputs {
             key.push(match *input {
                 CallInput::Const(value) => value,
                 CallInput::Example(column) => self.examples.example_column(column).values[example],
                 CallInput::Output(at, output) => {
-                    let (answers, answer) = self.tried[usize::from(at)].as_ref().ok_or(Doubt)?;
+                    let (answers, answer) =
+                        self.tried[usize::from(at)].as_ref().ok_or(Undecided)?;
                     answers.output(*answer, usize::from(output))
                 }
             });

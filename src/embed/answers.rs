@@ -51,7 +51,7 @@ fn read(machine: &Machine, text: &str) -> Result<(Stored, Arc<[String]>), Error>
     reader.set_double_quotes(double_quotes(machine.program()));
     let mut heap = Heap::default();
     let goal = reader.read_only(&mut heap, machine.program().ops());
-    let mut parts = vec![goal.map_err(|error| Error::Source(vec![error.into()]))?];
+    let mut parts = vec![goal.map_err(|error| Error::Source(vec![error.diagnostic()]))?];
     parts.extend(reader.variables().map(|(_, variable)| variable.cell));
     let parts = heap.list(&parts);
     Ok((Stored::new(heap.term(parts)), reader.variables().map(|(name, _)| name.into()).collect()))

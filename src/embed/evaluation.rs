@@ -4,12 +4,12 @@ use itertools::Itertools;
 
 use super::{Engine, Error, Report, error};
 use crate::api::Learner;
-use crate::evaluate::{self, Notice, Observer, Protocol, Results};
+use crate::evaluate::{self, CvResults, JobNotice, Observer, Protocol};
 use crate::model;
 use crate::syntax::Diagnostic;
 
 /// A learner with its task and its settings, for [`Engine::compare`].
-pub struct Contestant(evaluate::Contestant);
+pub struct Contestant(evaluate::ComparedLearner);
 
 impl Engine {
     /// Tests a learner on examples that it is not shown, as `hornbeam cv` does. The engine does
@@ -36,7 +36,7 @@ impl Engine {
     /// A learner with this engine's task and settings as they are now.
     pub fn contestant(&mut self, name: &str, learner: Learner) -> Result<Contestant, Error> {
         let (name, task) = (name.into(), self.task()?);
-        Ok(Contestant(evaluate::Contestant { name, task, algorithm: learner.algorithm() }))
+        Ok(Contestant(evaluate::ComparedLearner { name, task, algorithm: learner.algorithm() }))
     }
 
     /// Tests several learners on the same splits, as `hornbeam compare` does. They may come from
@@ -56,14 +56,14 @@ impl Engine {
 impl Report {
     /// The report on a whole experiment, from the JSON of its shards, one after another.
     pub fn merge(shards: &str) -> Result<Report, Error> {
-        let results = Results::read(shards).and_then(Results::merge).map_err(Error::of_job)?;
+        let results = CvResults::read(shards).and_then(CvResults::merge).map_err(Error::of_job)?;
         let warnings =
             results.plan.warnings.iter().map(|it| Diagnostic::warning(None, it)).collect();
         report(&results, warnings)
     }
 }
 
-fn report(results: &Results, mut warnings: Vec<Diagnostic>) -> Result<Report, Error> {
+fn report(results: &CvResults, mut warnings: Vec<Diagnostic>) -> Result<Report, Error> {
     warnings.extend(
         results.shortfall().map_err(Error::of_job)?.map(|it| Diagnostic::warning(None, it)),
     );
@@ -76,7 +76,7 @@ pub(super) fn observed<T>(
 ) -> Result<(T, Vec<Diagnostic>), Error> {
     let mut messages = Vec::new();
     let result = run(&mut |notice| {
-        if let Notice::Message(message) = notice {
+        if let JobNotice::Message(message) = notice {
             messages.push(message);
         }
     });

@@ -3,14 +3,14 @@
 use super::{Engine, Error, error};
 use crate::api::FeatureOptions;
 use crate::builtins::collect_diagnostics;
-use crate::learn::features::Sheet;
+use crate::learn::features::FeatureMatrix;
 use crate::syntax::Diagnostic;
 
 /// A table with a row for each example and a column for each feature.
 pub struct Features {
     /// What was noticed on the way.
     pub warnings: Vec<Diagnostic>,
-    sheet: Sheet,
+    sheet: FeatureMatrix,
 }
 
 impl Engine {

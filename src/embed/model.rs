@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::{Engine, Error, Report};
 use crate::engine::Interrupt;
 use crate::learn::Learnt;
-use crate::model::{Saved, model_file};
+use crate::model::{SavedModel, model_file};
 use crate::syntax::Diagnostic;
 use crate::tables::ReadOptions;
 use crate::task::{Task, sources};
@@ -24,7 +24,7 @@ pub struct Model {
     pub warnings: Vec<Diagnostic>,
     origin: ModelOrigin,
     /// What its file would hold. A learnt model is written and parsed only when it is first used.
-    saved: OnceLock<Result<Saved, Error>>,
+    saved: OnceLock<Result<SavedModel, Error>>,
     /// A machine belongs to one thread, so each use takes a fork.
     task: Mutex<Task>,
 }
@@ -46,7 +46,7 @@ impl Engine {
     }
 
     /// Loads the task that a model names. One over tables can do without that.
-    fn load_own_task(&mut self, saved: &Saved) -> Result<Vec<Diagnostic>, Error> {
+    fn load_own_task(&mut self, saved: &SavedModel) -> Result<Vec<Diagnostic>, Error> {
         *self.machine.state() = saved.encoding;
         match saved.own_task() {
             Err(_) if saved.stands_alone() => self.load(|m| saved.load_alone(m)),
@@ -59,8 +59,8 @@ fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(Error::io(path))
 }
 
-fn parse(text: &[u8], path: &Path) -> Result<Saved, Error> {
-    Saved::parse(text, path).map_err(Error::ModelFile)
+fn parse(text: &[u8], path: &Path) -> Result<SavedModel, Error> {
+    SavedModel::parse(text, path).map_err(Error::ModelFile)
 }
 
 impl Model {
@@ -92,7 +92,7 @@ impl Model {
         self.task.lock().fork()
     }
 
-    pub(crate) fn as_saved(&self) -> Result<&Saved, Error> {
+    pub(crate) fn as_saved(&self) -> Result<&SavedModel, Error> {
         let saved = self.saved.get_or_init(|| parse(self.text(None).as_bytes(), Path::new("")));
         saved.as_ref().map_err(Error::clone)
     }

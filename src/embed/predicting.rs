@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{Datum, Error, Model, Predictions, Report, error};
-use crate::model::{self, OpenError, Predictor, Source, TableOptions};
+use crate::model::{self, ExampleSource, OpenError, Predictor, TableOptions};
 use crate::syntax::Diagnostic;
 use crate::tables::Tables;
 use crate::term::Stored;
@@ -55,7 +55,7 @@ impl Model {
             ExampleSet::Files(files) => (files.iter().map(PathBuf::from).collect_vec(), None),
             ExampleSet::Tables(tables) => (Vec::new(), Some(tables)),
         };
-        let source = Source {
+        let source = ExampleSource {
             paths: &paths,
             is_unlabelled: needs != ExampleNeeds::Labels,
             keep_going: false,

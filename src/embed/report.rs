@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value as Json;
 
-use crate::model::Table;
+use crate::model::PredictionTable;
 use crate::syntax::Diagnostic;
 
 /// What a job found. It prints as the job's command does.
@@ -38,7 +38,7 @@ impl fmt::Display for Report {
 pub struct Predictions {
     /// What was noticed on the way, such as a category that the training tables did not have.
     pub warnings: Vec<Diagnostic>,
-    pub(crate) table: Table,
+    pub(crate) table: PredictionTable,
 }
 
 impl Predictions {

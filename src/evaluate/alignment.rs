@@ -7,15 +7,15 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Cases, Split};
+use super::{EvaluationSet, TrainTestSplit};
 use crate::learn::Algorithm;
-use crate::model::{Error, Labels, Outputs, Predictions, class_name, positive_class, signs};
+use crate::model::{Error, Labels, ModelOutputs, Predictions, class_name, positive_class, signs};
 use crate::tables::Schema;
-use crate::task::{Subset, Task};
+use crate::task::{ExampleSubset, Task};
 use crate::term::{Stored, Value};
 
 /// A learner with its settings and its task.
-pub struct Contestant {
+pub struct ComparedLearner {
     /// What it is called in the results.
     pub name: String,
     /// What it learns from.
@@ -24,22 +24,22 @@ pub struct Contestant {
     pub algorithm: &'static dyn Algorithm,
 }
 
-impl Contestant {
+impl ComparedLearner {
     /// One that is called by its learner's name, and then by whatever else tells it apart.
     pub fn new(
         task: Task,
         algorithm: &'static dyn Algorithm,
         marks: impl IntoIterator<Item = String>,
-    ) -> Contestant {
+    ) -> ComparedLearner {
         let name = [algorithm.to_string()].into_iter().chain(marks).join(" ");
-        Contestant { name, task, algorithm }
+        ComparedLearner { name, task, algorithm }
     }
 }
 
 /// A compared learner whose examples and labels have been matched to the first learner's.
 pub(super) struct AlignedLearner {
-    pub contestant: Contestant,
-    pub cases: Cases,
+    pub contestant: ComparedLearner,
+    pub cases: EvaluationSet,
     /// For each example, the first learner's number for it. Empty if they are numbered alike.
     origins: Vec<Option<u32>>,
     /// The class that is scored against the rest, if one is.
@@ -47,13 +47,13 @@ pub(super) struct AlignedLearner {
 }
 
 impl AlignedLearner {
-    pub fn new(mut contestant: Contestant) -> Result<AlignedLearner, Error> {
+    pub fn new(mut contestant: ComparedLearner) -> Result<AlignedLearner, Error> {
         // No trace is printed, and a search that is traced is slower.
         contestant.task.settings.verbosity = 0;
         if contestant.task.examples.positives.is_empty() {
             return Err(Error::Task("there are no positive examples to learn from".into()));
         }
-        let cases = Cases::of(&contestant.task, contestant.algorithm)?;
+        let cases = EvaluationSet::of(&contestant.task, contestant.algorithm)?;
         Ok(AlignedLearner { contestant, cases, origins: Vec::new(), versus: None })
     }
 
@@ -93,17 +93,17 @@ impl AlignedLearner {
     }
 
     /// A split of the first learner's examples, in this one's numbers.
-    pub fn translate(&self, split: &Split) -> Split {
+    pub fn translate(&self, split: &TrainTestSplit) -> TrainTestSplit {
         if self.origins.is_empty() {
             return split.clone();
         }
-        let among = |theirs: &Subset| -> Subset {
+        let among = |theirs: &ExampleSubset| -> ExampleSubset {
             let is_in =
                 |(_, origin): &(u32, &Option<u32>)| origin.is_some_and(|it| theirs.contains(it));
             (0..).zip(&self.origins).filter(is_in).map(|(at, _)| at).collect()
         };
         let test = among(&split.test).filter(|example| self.cases.is_scored(example));
-        Split { train: among(&split.train), test }
+        TrainTestSplit { train: among(&split.train), test }
     }
 
     /// Some predictions as they are scored.
@@ -113,7 +113,7 @@ impl AlignedLearner {
         };
         let signed = |all: &[usize]| all.iter().map(|&it| usize::from(it != class)).collect();
         let chances = (0..of.len()).map(|example| predictions.outputs.row(example)[class]);
-        let outputs = Outputs {
+        let outputs = ModelOutputs {
             classes: signs().into(),
             chosen: signed(&predictions.outputs.chosen),
             width: 2,

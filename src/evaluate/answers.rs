@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::cases::relabelled;
 use crate::atom;
 use crate::cover::Clause;
-use crate::model::{Error, Labels, Outputs, Proving, Summary, Theory};
+use crate::model::{Error, Labels, ModelOutputs, NodeStatistics, ProofContext, Theory};
 use crate::task::Task;
 use crate::task::language::Target;
 use crate::term::{Atom, Functor, Heap, Stored, Term, Value, View};
@@ -20,14 +20,14 @@ pub fn outputs(
     target: &Target,
     labels: &Labels,
     training: &[u32],
-    proving: &mut Proving,
-) -> Result<(Outputs, Vec<usize>), Error> {
+    proving: &mut ProofContext,
+) -> Result<(ModelOutputs, Vec<usize>), Error> {
     let (mut theory, template, place) = (theory.clone(), target.head.template, target.predicted[0]);
     theory.rules.iter_mut().for_each(|rule| keep_distribution(&mut rule.clause));
     let goal = |example: &Stored| relabelled(example, target, Heap::var);
     let goals: Vec<Stored> = task.examples.positives.iter().map(goal).collect();
     let answers = theory.answers(task, &goals, proving)?;
-    let default = Summary::of(training, labels, |_| 1.0);
+    let default = NodeStatistics::of(training, labels, |_| 1.0);
     let answers = answers.iter().map(|it| Some(template.match_places(it.as_ref()?.term())?[place]));
     let (classes, prior) = match labels {
         Labels::Classes { names, .. } => {
@@ -45,7 +45,7 @@ pub fn outputs(
     let chosen = filled().filter(|_| !classes.is_empty()).filter_map(likeliest).collect();
     let (width, values) = (prior.len(), filled().flatten().copied().collect());
     let unanswered = rows.iter().positions(Option::is_none).collect();
-    Ok((Outputs { classes, chosen, width, values }, unanswered))
+    Ok((ModelOutputs { classes, chosen, width, values }, unanswered))
 }
 
 /// Makes a leaf of Aleph's tree answer with its distribution, and not with a draw from it.

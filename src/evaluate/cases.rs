@@ -8,30 +8,30 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::learn::{Algorithm, Units, tree};
+use crate::learn::{Algorithm, HoldOutUnits, tree};
 use crate::model::{Error, Labels};
 use crate::task::language::Target;
 use crate::task::settings::Evalfn;
-use crate::task::{Mode, Role, Task};
+use crate::task::{Mode, PlaceRole, Task};
 use crate::term::{Cell, Heap, Stored, Term};
 
 /// A task's examples, as they are dealt out and scored.
 ///
 /// A *unit* is held out whole: an example with its repeats, an entity, or a given fold.
 #[derive(Clone)]
-pub struct Cases {
+pub struct EvaluationSet {
     /// The labels of the examples that are scored: all, or the positives if labels are arguments.
     pub labels: Labels,
     /// What is predicted, if the label is an argument and not the sign.
     pub(super) target: Option<Arc<Target>>,
     pub(super) heads: Vec<Mode>,
     /// Those of every example, scored or not.
-    pub(super) units: Vec<Units>,
+    pub(super) units: Vec<HoldOutUnits>,
 }
 
-impl Cases {
+impl EvaluationSet {
     /// The cases of a task, where a unit is the examples that differ only in their labels.
-    pub fn of(task: &Task, algorithm: &dyn Algorithm) -> Result<Cases, Error> {
+    pub fn of(task: &Task, algorithm: &dyn Algorithm) -> Result<EvaluationSet, Error> {
         let (target, labels) = match labelled_by_argument(task, algorithm)? {
             Some((target, labels)) => (Some(target), labels),
             None => (None, Labels::of_signs(&task.examples)),
@@ -42,7 +42,7 @@ impl Cases {
         };
         let keys = numbered(task.examples.iter().map(|example| unlabelled(&heads, example)));
         let units = keys.map(|key| smallvec![key]).collect();
-        Ok(Cases { labels, target, heads, units })
+        Ok(EvaluationSet { labels, target, heads, units })
     }
 
     /// The number of examples that are scored. They come first.
@@ -95,13 +95,14 @@ pub(super) fn first_match<'m, 'e>(
 
 /// An example with a blank for each constant: `colour(a, red)` would give away `colour(a, blue)`.
 pub(super) fn unlabelled<'e>(heads: &[Mode], example: &'e Stored) -> Cow<'e, Stored> {
-    let has_both = |(mode, _): &(&Mode, _)| mode.has(Role::Input) && mode.has(Role::Constant);
+    let has_both =
+        |(mode, _): &(&Mode, _)| mode.has(PlaceRole::Input) && mode.has(PlaceRole::Constant);
     let Some((mode, places)) = first_match(heads, example).filter(has_both) else {
         return Cow::Borrowed(example);
     };
     Cow::Owned(Stored::build(|heap| {
         let mut cells: Vec<Cell> = places.iter().map(|&place| heap.copy(place)).collect();
-        mode.marked(Role::Constant).for_each(|(place, _)| cells[place] = Cell::NIL);
+        mode.marked(PlaceRole::Constant).for_each(|(place, _)| cells[place] = Cell::NIL);
         mode.template.fill(heap, &cells)
     }))
 }

@@ -12,14 +12,14 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::cases::first_match;
-use super::{Cases, Split};
+use super::{EvaluationSet, TrainTestSplit};
 use crate::builtins::brief;
 use crate::engine::{Limits, Machine};
-use crate::learn::Units;
+use crate::learn::HoldOutUnits;
 use crate::model::{Error, class_name};
 use crate::task::ace::models;
-use crate::task::language::Notation;
-use crate::task::{Mode, Role, Task};
+use crate::task::language::HeadNotation;
+use crate::task::{Mode, PlaceRole, Task};
 use crate::term::{Atom, Cell, Functor, Stored, Value, View};
 
 /// With fewer values than this, a type is a category and not a kind of entity.
@@ -41,15 +41,15 @@ struct EntityLink<'s> {
 
 struct EntityFinder<'a> {
     task: &'a Task,
-    cases: &'a Cases,
+    cases: &'a EvaluationSet,
     machine: Machine,
 }
 
-impl Cases {
+impl EvaluationSet {
     /// The same cases, with entities as the units. An example that mentions none is its own.
     ///
     /// `kind` is a type, some numbers of arguments, the indicator of a predicate, or `repeats`.
-    pub fn by_entities(self, task: &Task, kind: &str) -> Result<Cases, Error> {
+    pub fn by_entities(self, task: &Task, kind: &str) -> Result<EvaluationSet, Error> {
         if kind == "repeats" {
             return Ok(self.by_rows(task));
         }
@@ -60,18 +60,18 @@ impl Cases {
             let reason = format!("cannot hold out {kind}: the examples mention {count} of them");
             return Err(Error::Task(reason));
         }
-        let units = |(mentions, own): (&EntityList, &Units)| match mentions.is_empty() {
+        let units = |(mentions, own): (&EntityList, &HoldOutUnits)| match mentions.is_empty() {
             true => own.iter().map(|unit| unit + entities.len() as u32).collect(),
             false => {
                 let places = mentions.iter().filter_map(|entity| entities.get_index_of(entity));
                 places.map(|place| place as u32).sorted_unstable().dedup().collect()
             }
         };
-        Ok(Cases { units: mentions.iter().zip(&self.units).map(units).collect(), ..self })
+        Ok(EvaluationSet { units: mentions.iter().zip(&self.units).map(units).collect(), ..self })
     }
 
     /// A warning, if a split tests on entities that it also learns from.
-    pub(super) fn shared_entities(&self, task: &Task, split: &Split) -> Option<String> {
+    pub(super) fn shared_entities(&self, task: &Task, split: &TrainTestSplit) -> Option<String> {
         let (mut finder, bodies) = (EntityFinder::new(task, self), task.bias.first_literals());
         let warning = |kind: Value, mentions: Vec<EntityList>, fewest: usize| {
             let of = |example: u32| mentions[example as usize].iter().filter(|it| is_name(**it));
@@ -98,7 +98,7 @@ impl Cases {
             // To hold out a type of the head is to hold out the head's arguments, and no link.
             kinds.contains(&from.1)
                 && !kinds.contains(&to.1)
-                && mode.marked(Role::Output).contains(to)
+                && mode.marked(PlaceRole::Output).contains(to)
                 && is_described(to.1)
                 && !task.background.program().reach_of(mode.template.predicate).effects
         });
@@ -113,15 +113,15 @@ fn is_name(value: Value) -> bool {
 
 fn links(bodies: &[Mode]) -> impl Iterator<Item = EntityLink<'_>> {
     let single =
-        bodies.iter().filter_map(|it| Some((it, it.marked(Role::Input).exactly_one().ok()?)));
+        bodies.iter().filter_map(|it| Some((it, it.marked(PlaceRole::Input).exactly_one().ok()?)));
     single.flat_map(|(mode, from)| {
-        let others = mode.marked(Role::Output).chain(mode.marked(Role::Constant));
+        let others = mode.marked(PlaceRole::Output).chain(mode.marked(PlaceRole::Constant));
         others.map(move |to| EntityLink { mode, from, to })
     })
 }
 
 impl<'a> EntityFinder<'a> {
-    fn new(task: &'a Task, cases: &'a Cases) -> EntityFinder<'a> {
+    fn new(task: &'a Task, cases: &'a EvaluationSet) -> EntityFinder<'a> {
         EntityFinder { task, cases, machine: task.background.fork() }
     }
 
@@ -161,14 +161,15 @@ impl<'a> EntityFinder<'a> {
     /// The types of what the examples are about.
     fn head_types(&self) -> Vec<Value> {
         let heads = self.cases.heads.iter();
-        let kinds = heads.flat_map(|head| head.kinds(Role::Input).chain(head.kinds(Role::Output)));
+        let kinds = heads
+            .flat_map(|head| head.kinds(PlaceRole::Input).chain(head.kinds(PlaceRole::Output)));
         kinds.filter(|&kind| kind != Value::NIL).unique().collect()
     }
 
     fn in_head(&self, kind: Value) -> Vec<EntityList> {
         let mentions = |example| {
             let (mode, places) = first_match(&self.cases.heads, example)?;
-            let marked = mode.marked(Role::Input).chain(mode.marked(Role::Output));
+            let marked = mode.marked(PlaceRole::Input).chain(mode.marked(PlaceRole::Output));
             Some(
                 marked.filter(|it| it.1 == kind).filter_map(|it| Value::of(places[it.0])).collect(),
             )
@@ -192,7 +193,8 @@ impl<'a> EntityFinder<'a> {
 
     /// The answers in the last argument, given an example's first arguments in the others.
     fn by_predicate(&mut self, predicate: Functor) -> Result<Vec<EntityList>, Error> {
-        let is_model = self.cases.target.as_ref().is_some_and(|it| it.notation == Notation::Models);
+        let is_model =
+            self.cases.target.as_ref().is_some_and(|it| it.notation == HeadNotation::Models);
         if predicate.arity == 0 || !self.machine.program().is_user_defined(predicate) {
             return Err(Error::Task(format!("cannot hold out {predicate}: it is not defined")));
         }

@@ -10,18 +10,18 @@ use serde_json::json;
 
 use super::alignment::{self, AlignedLearner};
 use super::{
-    Contestant, ExperimentPlan, Protocol, Resampling, Results, Split, SplitResult, Trained,
-    fold_files, shard, train_each,
+    ComparedLearner, CvResults, ExperimentPlan, Protocol, Resampling, SplitResult, TestedModel,
+    TrainTestSplit, fold_files, shard, train_each,
 };
 use crate::check;
 use crate::learn::Stopped;
 use crate::learn::{Algorithm, Deadline, Event};
-use crate::model::{Error, Labels, Proving};
+use crate::model::{Error, Labels, ProofContext};
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 
 /// What a job has to say while it runs.
-pub enum Notice<'a> {
+pub enum JobNotice<'a> {
     /// A warning, or an error in a fold's file.
     Message(Diagnostic),
     /// How far it has come.
@@ -36,7 +36,7 @@ pub enum Notice<'a> {
 }
 
 /// Receives notices, on any of a learner's threads.
-pub type Observer<'o> = dyn FnMut(Notice<'_>) + Send + 'o;
+pub type Observer<'o> = dyn FnMut(JobNotice<'_>) + Send + 'o;
 
 /// Tests one learner. Raising the background machine's interrupt gives the folds that are finished.
 pub fn cross_validate(
@@ -44,18 +44,18 @@ pub fn cross_validate(
     algorithm: &'static dyn Algorithm,
     protocol: &Protocol,
     observer: &mut Observer<'_>,
-) -> Result<Results, Error> {
-    let mut results = compare(vec![Contestant::new(task, algorithm, [])], protocol, observer)?;
+) -> Result<CvResults, Error> {
+    let mut results = compare(vec![ComparedLearner::new(task, algorithm, [])], protocol, observer)?;
     results.plan.is_comparison = false;
     Ok(results)
 }
 
 /// Tests several learners on the same splits. Their tasks' machines should share one interrupt.
 pub fn compare(
-    mut contestants: Vec<Contestant>,
+    mut contestants: Vec<ComparedLearner>,
     protocol: &Protocol,
     observer: &mut Observer<'_>,
-) -> Result<Results, Error> {
+) -> Result<CvResults, Error> {
     let ends = protocol.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     if let Some(name) = contestants.iter().map(|it| &it.name).duplicates().next() {
         return Err(Error::Task(format!("{name} is to be compared with itself")));
@@ -77,7 +77,7 @@ pub fn compare(
     let faults = each.flat_map(|it| check::warnings(&it.task, it.algorithm));
     let warnings =
         faults.chain(design.warnings.iter().map(|it| Diagnostic::warning(None, it.clone())));
-    warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(Notice::Message(it)));
+    warnings.unique_by(Diagnostic::to_string).for_each(|it| observer(JobNotice::Message(it)));
     let plan = ExperimentPlan {
         is_comparison: true,
         names: learners.iter().map(|learner| learner.contestant.name.clone()).collect(),
@@ -89,7 +89,7 @@ pub fn compare(
     let part =
         protocol.shard.map(|shard| shard::ShardFingerprint::new(shard, &learners, &design.splits));
     let (runs, cut_short) = Default::default();
-    let mut results = Results { plan, part, runs, cut_short, stopped: Stopped::Finished };
+    let mut results = CvResults { plan, part, runs, cut_short, stopped: Stopped::Finished };
     ExperimentRunner {
         learners: &learners,
         splits: &design.splits,
@@ -103,16 +103,16 @@ pub fn compare(
 
 /// Gives the folds' examples to the first learner, and to those whose files are of its kind.
 fn read_folds(
-    contestants: &mut [Contestant],
+    contestants: &mut [ComparedLearner],
     prefix: &Path,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<u32>, Error> {
-    let is_ace = |contestant: &Contestant| contestant.task.bias.language.is_some();
+    let is_ace = |contestant: &ComparedLearner| contestant.task.bias.language.is_some();
     let (kind, mut told, mut first) = (is_ace(&contestants[0]), IndexSet::new(), None);
     for contestant in contestants.iter_mut().filter(|it| is_ace(it) == kind) {
         let folded = fold_files::read(&contestant.task, prefix, &mut |message| {
             if told.insert(message.to_string()) {
-                observer(Notice::Message(message));
+                observer(JobNotice::Message(message));
             }
         })?;
         contestant.task = folded.task;
@@ -123,8 +123,8 @@ fn read_folds(
 
 struct ExperimentRunner<'a, 'o> {
     learners: &'a [AlignedLearner],
-    splits: &'a [Split],
-    results: &'a mut Results,
+    splits: &'a [TrainTestSplit],
+    results: &'a mut CvResults,
     observer: &'a mut Observer<'o>,
 }
 
@@ -135,7 +135,7 @@ impl ExperimentRunner<'_, '_> {
         let count = self.learners.len();
         let mut turns: VecDeque<(usize, bool)> = (0..count).map(|at| (at, count > 1)).collect();
         let mut provings =
-            self.learners.iter().map(|it| Proving::new(&it.contestant.task)).collect_vec();
+            self.learners.iter().map(|it| ProofContext::new(&it.contestant.task)).collect_vec();
         let mut ended = Ok(());
         while let Some((at, may_resume)) = turns.pop_front() {
             let sharing = 1 + turns.iter().filter(|turn| turn.1 == may_resume).count() as u32;
@@ -161,11 +161,11 @@ impl ExperimentRunner<'_, '_> {
         }
         self.results
             .cut_short
-            .extend(provings.iter().flat_map(Proving::cut_short).map(|it| json!(it)));
-        let warnings = provings.into_iter().flat_map(Proving::into_warnings);
+            .extend(provings.iter().flat_map(ProofContext::cut_short).map(|it| json!(it)));
+        let warnings = provings.into_iter().flat_map(ProofContext::into_warnings);
         warnings
             .unique_by(Diagnostic::to_string)
-            .for_each(|it| (self.observer)(Notice::Message(it)));
+            .for_each(|it| (self.observer)(JobNotice::Message(it)));
         ended
     }
 
@@ -174,10 +174,10 @@ impl ExperimentRunner<'_, '_> {
         &mut self,
         contestant: usize,
         limit: Option<Duration>,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<Stopped, Error> {
         let (learner, results) = (&self.learners[contestant], &mut *self.results);
-        let Contestant { name, task, algorithm } = &learner.contestant;
+        let ComparedLearner { name, task, algorithm } = &learner.contestant;
         let total = results.due().count();
         let finished = results.runs.iter().filter(|run| run.contestant == contestant).count();
         let due = results.due().filter(|due| due.0 == contestant).map(|due| due.1);
@@ -185,7 +185,7 @@ impl ExperimentRunner<'_, '_> {
         let splits = due.iter().map(|&at| learner.translate(&self.splits[at])).collect_vec();
         let (mut done, observer) = (results.runs.len(), &mut *self.observer);
         let mut progress = |done: usize| {
-            observer(Notice::Progress {
+            observer(JobNotice::Progress {
                 text: format_args!("{done}/{total} models, {name}"),
                 done,
                 total,
@@ -205,8 +205,9 @@ impl ExperimentRunner<'_, '_> {
             }
         };
         let mut places = due.iter().zip(&splits);
-        let mut take = |Trained { learnt, predictions, .. }| {
-            let (&split, Split { train, .. }) = places.next().expect("a model for each split");
+        let mut take = |TestedModel { learnt, predictions, .. }| {
+            let (&split, TrainTestSplit { train, .. }) =
+                places.next().expect("a model for each split");
             results.runs.push(SplitResult {
                 contestant,
                 split,

@@ -7,16 +7,16 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::cases::numbered;
-use super::{Cases, Split};
+use super::{EvaluationSet, TrainTestSplit};
 use crate::atom;
 use crate::builtins::{brief, collect_diagnostics, read_terms, report};
 use crate::engine::Machine;
-use crate::learn::Units;
+use crate::learn::HoldOutUnits;
 use crate::model::Error;
 use crate::syntax::Diagnostic;
 use crate::task::ace::models::Interpretations;
-use crate::task::language::Notation;
-use crate::task::{Declarations, Sign, Subset, Task, aleph};
+use crate::task::language::HeadNotation;
+use crate::task::{Declarations, ExampleSubset, Sign, Task, aleph};
 use crate::term::Stored;
 
 const EXTENSIONS: [&str; 3] = ["f", "n", "kb"];
@@ -85,7 +85,7 @@ fn stems(prefix: &Path) -> Result<Vec<PathBuf>, Error> {
 
 /// The positives and the negatives in an Aleph task's folds.
 fn atoms(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> [Vec<(Stored, u32)>; 2] {
-    let mut examples = task.examples.select(&Subset::default());
+    let mut examples = task.examples.select(&ExampleSubset::default());
     [(Sign::Positive, "f"), (Sign::Negative, "n")].map(|(sign, extension)| {
         let paths = stems.iter().map(|stem| stem.with_added_extension(extension)).collect_vec();
         let is_expected = sign == Sign::Positive
@@ -104,7 +104,7 @@ fn atoms(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> [Vec<(Stored, u32)>
 fn named(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> Vec<(Stored, u32)> {
     let target = task.bias.language.as_ref().map(|language| &language.target).expect("it is ACE's");
     let models = m.state::<Interpretations>().names.clone();
-    let is_models = target.notation == Notation::Models;
+    let is_models = target.notation == HeadNotation::Models;
     let by_name: HashMap<&Stored, &Stored> = task
         .examples
         .iter()
@@ -141,7 +141,7 @@ fn named(m: &mut Machine, task: &Task, stems: &[PathBuf]) -> Vec<(Stored, u32)> 
     examples
 }
 
-impl Cases {
+impl EvaluationSet {
     /// Makes the given folds the units. Gives their splits, and how many examples are in several.
     ///
     /// Such an example is never learnt from in a fold that tests it.
@@ -149,16 +149,16 @@ impl Cases {
         &mut self,
         task: &Task,
         folds: &[u32],
-    ) -> Result<(Vec<Split>, usize), Error> {
+    ) -> Result<(Vec<TrainTestSplit>, usize), Error> {
         let identities =
             numbered(task.examples.iter().map(|example| self.identity(example))).collect_vec();
-        let mut folds_of = vec![Units::new(); folds.len()];
+        let mut folds_of = vec![HoldOutUnits::new(); folds.len()];
         for (&identity, fold) in identities.iter().zip(folds) {
             let its = &mut folds_of[identity as usize];
             its.extend((!its.contains(fold)).then_some(*fold));
         }
         self.units = identities.iter().map(|&it| folds_of[it as usize].clone()).collect();
-        let all = Subset::all(task);
+        let all = ExampleSubset::all(task);
         let split = |fold: u32| {
             let train = all.filter(|it| !self.units[it as usize].contains(&fold));
             self.split(train, all.filter(|it| self.is_scored(it) && folds[it as usize] == fold))

@@ -7,28 +7,28 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::Cases;
+use super::EvaluationSet;
 use crate::model::{Error, Labels};
-use crate::task::Subset;
+use crate::task::ExampleSubset;
 
 /// Numbers are stratified by this many quantiles.
 const QUANTILES: usize = 10;
 
 /// Examples to learn from, and others to test on.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Split {
+pub struct TrainTestSplit {
     /// Those to learn from.
-    pub train: Subset,
+    pub train: ExampleSubset,
     /// Those to test on.
-    pub test: Subset,
+    pub test: ExampleSubset,
 }
 
 /// A unit, and the scored examples that belong to it.
 type GroupMembers = (usize, SmallVec<[u32; 2]>);
 
-impl Cases {
+impl EvaluationSet {
     /// The most folds that some examples can be dealt into.
-    pub fn most_folds(&self, within: &Subset) -> usize {
+    pub fn most_folds(&self, within: &ExampleSubset) -> usize {
         self.members(within).len()
     }
 
@@ -36,7 +36,12 @@ impl Cases {
     ///
     /// Each unit goes to one fold. An example is tested in the fold of each of its units, and is
     /// learnt from in the others.
-    pub fn folds(&self, within: &Subset, count: usize, seed: u64) -> Result<Vec<Split>, Error> {
+    pub fn folds(
+        &self,
+        within: &ExampleSubset,
+        count: usize,
+        seed: u64,
+    ) -> Result<Vec<TrainTestSplit>, Error> {
         let mut units = self.members(within);
         if !(2..=units.len()).contains(&count) {
             return Err(Error::Task(match units.len() {
@@ -78,8 +83,8 @@ impl Cases {
         count: usize,
         size: usize,
         seed: u64,
-    ) -> Result<Vec<Split>, Error> {
-        let (all, scored) = (Subset::from_iter(0..self.units.len() as u32), self.scored());
+    ) -> Result<Vec<TrainTestSplit>, Error> {
+        let (all, scored) = (ExampleSubset::from_iter(0..self.units.len() as u32), self.scored());
         if !(1..scored).contains(&size) {
             let most = scored.saturating_sub(1);
             let reason = format!("a sample cannot have {size} examples: expected from 1 to {most}");
@@ -93,7 +98,7 @@ impl Cases {
                 units.shuffle(&mut random);
                 left = units.iter().flat_map(|(_, examples)| examples).copied().collect();
             }
-            let drawn = Subset::from_iter(left.drain(left.len() - size..));
+            let drawn = ExampleSubset::from_iter(left.drain(left.len() - size..));
             let units_of = |example: u32| self.units[example as usize].iter();
             let seen: HashSet<&u32> = drawn.iter().flat_map(units_of).collect();
             let is_seen = |example: u32| units_of(example).any(|unit| seen.contains(unit));
@@ -104,17 +109,21 @@ impl Cases {
     }
 
     /// A split, if both of its sides have examples.
-    pub(super) fn split(&self, train: Subset, test: Subset) -> Result<Split, Error> {
+    pub(super) fn split(
+        &self,
+        train: ExampleSubset,
+        test: ExampleSubset,
+    ) -> Result<TrainTestSplit, Error> {
         let can_learn = train.iter().next().is_some_and(|first| self.is_scored(first));
         match (can_learn, test.is_empty()) {
             (false, _) => Err(Error::Task("a fold leaves no examples to learn from".into())),
             (_, true) => Err(Error::Task("there are no other examples to test on".into())),
-            _ => Ok(Split { train, test }),
+            _ => Ok(TrainTestSplit { train, test }),
         }
     }
 
     /// In order, the units of the scored examples among some.
-    fn members(&self, within: &Subset) -> Vec<GroupMembers> {
+    fn members(&self, within: &ExampleSubset) -> Vec<GroupMembers> {
         let count = self.units.iter().flatten().max().map_or(0, |&last| last as usize + 1);
         let mut members = vec![SmallVec::new(); count];
         for example in within.iter().filter(|&example| self.is_scored(example)) {
@@ -124,7 +133,7 @@ impl Cases {
     }
 
     /// Each scored example's class, or the quantile of its first number among those `within`.
-    fn strata(&self, within: &Subset) -> Vec<usize> {
+    fn strata(&self, within: &ExampleSubset) -> Vec<usize> {
         let (width, values) = match &self.labels {
             Labels::Classes { of, .. } => return of.clone(),
             Labels::Numbers { width, values } => (width, values),

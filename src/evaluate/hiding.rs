@@ -8,13 +8,13 @@ use foldhash::HashSet;
 use super::cases::relabelled;
 use crate::atom;
 use crate::engine::Program;
-use crate::model::{Labels, Proving};
-use crate::task::language::Notation;
-use crate::task::{Subset, Task};
+use crate::model::{Labels, ProofContext};
+use crate::task::language::HeadNotation;
+use crate::task::{ExampleSubset, Task};
 use crate::term::{Cell, Functor, Heap, Stored};
 
 /// Whether learning or prediction could find an example's label in the background.
-pub fn can_leak(task: &Task, proving: &Proving) -> bool {
+pub fn can_leak(task: &Task, proving: &ProofContext) -> bool {
     let program = task.background.program();
     let reaches = |wanted: Functor, goals: &dyn Fn(&mut Heap) -> Vec<Cell>| {
         program.reach_from(goals).predicates.contains(&wanted)
@@ -39,16 +39,16 @@ pub fn can_leak(task: &Task, proving: &Proving) -> bool {
             sources.map(|it| &it.term).chain(tests).filter_map(|it| it.term().args().last());
         goals.map(|goal| heap.copy(goal)).collect()
     };
-    language.target.notation == Notation::Key
+    language.target.notation == HeadNotation::Key
         && (proving.is_recursive() || reaches(language.target.head.template.predicate, &in_bias))
 }
 
 /// The task with all its examples, on a background that has the labels of only some.
-pub fn hide(task: &Task, labels: &Labels, known: &Subset) -> Task {
+pub fn hide(task: &Task, labels: &Labels, known: &ExampleSubset) -> Task {
     let mut background = task.narrowed(known).background;
     let (program, examples) = (background.program_mut(), (0..).zip(task.examples.iter()));
     match task.bias.language.as_ref().map(|language| &language.target) {
-        Some(target) if target.notation == Notation::Key => {
+        Some(target) if target.notation == HeadNotation::Key => {
             // Rules may still need the fact, for its key or its other arguments.
             let blank = match labels {
                 Labels::Classes { .. } => atom!("$held_out").into(),

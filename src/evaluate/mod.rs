@@ -1,7 +1,7 @@
 //! How well learners do on examples that they have not seen.
 //!
-//! A [`Protocol`] splits a task's [`Cases`] into training and test sets. [`train_each`] learns and
-//! tests a model on each split. The [`Results`] hold every prediction, so those of shards merge
+//! A [`Protocol`] splits a task's [`EvaluationSet`] into training and test sets. [`train_each`] learns and
+//! tests a model on each split. The [`CvResults`] hold every prediction, so those of shards merge
 //! into exactly those of one run, and all figures are worked out from them.
 
 mod alignment;
@@ -23,14 +23,14 @@ mod significance;
 mod summary;
 mod train;
 
-pub use alignment::Contestant;
+pub use alignment::ComparedLearner;
 pub use auto::Auto;
-pub use cases::Cases;
-pub use experiment::{Notice, Observer, compare, cross_validate};
-pub use folds::Split;
+pub use cases::EvaluationSet;
+pub use experiment::{JobNotice, Observer, compare, cross_validate};
+pub use folds::TrainTestSplit;
 pub use protocol::{Protocol, Resampling};
-pub use results::{ExperimentPlan, Results, SplitGroup, SplitResult};
+pub use results::{CvResults, ExperimentPlan, SplitGroup, SplitResult};
 pub use shard::Shard;
 pub use significance::PairedTest;
 pub use summary::{LearnerSummary, Metrics};
-pub use train::{Trained, train_each};
+pub use train::{TestedModel, train_each};

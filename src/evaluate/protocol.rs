@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::{Cases, Shard, Split, SplitGroup};
+use super::{EvaluationSet, Shard, SplitGroup, TrainTestSplit};
 use crate::model::Error;
-use crate::task::{Subset, Task};
+use crate::task::{ExampleSubset, Task};
 
 const USUAL_FOLDS: usize = 10;
 /// The most splits in one experiment.
@@ -64,7 +64,7 @@ impl Default for Resampling {
 
 /// The splits of an experiment.
 pub(super) struct PlannedSplits {
-    pub splits: Vec<Split>,
+    pub splits: Vec<TrainTestSplit>,
     pub stages: Vec<SplitGroup>,
     pub warnings: Vec<String>,
 }
@@ -76,10 +76,10 @@ impl Protocol {
     pub(super) fn design(
         &self,
         task: &Task,
-        cases: &mut Cases,
+        cases: &mut EvaluationSet,
         given: &[u32],
     ) -> Result<PlannedSplits, Error> {
-        let (all, examples) = (Subset::all(task), cases.scored());
+        let (all, examples) = (ExampleSubset::all(task), cases.scored());
         let mut design =
             PlannedSplits { splits: Vec::new(), stages: Vec::new(), warnings: Vec::new() };
         match &self.resampling {
@@ -148,10 +148,17 @@ fn doubling(examples: usize) -> Vec<usize> {
 }
 
 impl PlannedSplits {
-    fn add(&mut self, splits: Vec<Split>, round: usize, size: Option<usize>, description: String) {
+    fn add(
+        &mut self,
+        splits: Vec<TrainTestSplit>,
+        round: usize,
+        size: Option<usize>,
+        description: String,
+    ) {
         let trained: usize = splits.iter().map(|split| split.train.len()).sum();
         let tested: usize = splits.iter().map(|split| split.test.len()).sum();
-        let distinct = Subset::from_iter(splits.iter().flat_map(|split| split.train.iter())).len();
+        let distinct =
+            ExampleSubset::from_iter(splits.iter().flat_map(|split| split.train.iter())).len();
         let overlap = (distinct < trained).then(|| tested as f64 / trained as f64);
         let numbers = self.splits.len()..self.splits.len() + splits.len();
         self.splits.extend(splits);

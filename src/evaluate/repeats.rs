@@ -16,7 +16,7 @@ use smallvec::smallvec;
 use super::cases::{numbered, unlabelled};
 use super::descriptions::{ExampleHashes, HashedAttribute, describe};
 use super::entities::NOTABLE;
-use super::{Cases, Split};
+use super::{EvaluationSet, TrainTestSplit};
 use crate::task::Task;
 use crate::term::Stored;
 
@@ -47,7 +47,7 @@ struct RowProbability {
 }
 
 impl DistinctRows {
-    fn new(task: &Task, cases: &Cases) -> DistinctRows {
+    fn new(task: &Task, cases: &EvaluationSet) -> DistinctRows {
         let keys =
             task.examples.iter().map(|example| unlabelled(&cases.heads, example)).collect_vec();
         let distinct: Vec<Cow<'_, Stored>> = keys.iter().unique().cloned().collect();
@@ -105,17 +105,17 @@ impl GroupedRows {
     }
 }
 
-impl Cases {
+impl EvaluationSet {
     /// The same cases, where a unit is the examples that are equal but for their keys.
-    pub(super) fn by_rows(self, task: &Task) -> Cases {
-        Cases {
+    pub(super) fn by_rows(self, task: &Task) -> EvaluationSet {
+        EvaluationSet {
             units: DistinctRows::new(task, &self).of.into_iter().map(|it| smallvec![it]).collect(),
             ..self
         }
     }
 
     /// A warning, if test examples repeat training examples far more often than chance would.
-    pub fn repeats(&self, task: &Task, splits: &[Split]) -> Option<String> {
+    pub fn repeats(&self, task: &Task, splits: &[TrainTestSplit]) -> Option<String> {
         let rows = DistinctRows::new(task, self);
         let row = |example: u32| rows.of[example as usize] as usize;
         let (mut tested, mut repeated) = (Vec::new(), Vec::new());

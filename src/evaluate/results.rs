@@ -70,7 +70,7 @@ pub struct SplitResult {
 
 /// The outcome of an experiment, or of one shard. It prints as the commands do.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
-pub struct Results {
+pub struct CvResults {
     /// What was to be done.
     pub plan: ExperimentPlan,
     /// Which shard it is, if it is one.
@@ -84,7 +84,7 @@ pub struct Results {
     pub runs: Vec<SplitResult>,
 }
 
-impl Results {
+impl CvResults {
     /// The learner and the split of each run that was to be made, in order.
     pub(super) fn due(&self) -> impl Iterator<Item = (usize, usize)> {
         let splits = self.plan.stages.last().map_or(0, |stage| stage.splits.end);

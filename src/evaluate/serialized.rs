@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::model::{Labels, Outputs, Predictions};
+use crate::model::{Labels, ModelOutputs, Predictions};
 use crate::syntax::{self, Ops};
 use crate::term::Value;
 
@@ -19,7 +19,8 @@ struct SerializedPredictions {
 }
 
 pub fn serialize<S: Serializer>(given: &Predictions, to: S) -> Result<S::Ok, S::Error> {
-    let Predictions { outputs: Outputs { classes, chosen, width, values }, truth } = given.clone();
+    let Predictions { outputs: ModelOutputs { classes, chosen, width, values }, truth } =
+        given.clone();
     let (actual, numbers) = match truth {
         Labels::Classes { of, .. } => (of, Vec::new()),
         Labels::Numbers { values, .. } => (Vec::new(), values),
@@ -49,5 +50,5 @@ pub fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<Predictions, D::E
     if outputs.is_empty() || examples * width != outputs.len() {
         return Err(D::Error::custom("the predictions do not match the labels"));
     }
-    Ok(Predictions::new(Outputs { classes: names, chosen, width, values: outputs }, truth))
+    Ok(Predictions::new(ModelOutputs { classes: names, chosen, width, values: outputs }, truth))
 }

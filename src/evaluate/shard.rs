@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::alignment::AlignedLearner;
 use super::protocol::MOST_SPLITS;
-use super::{Contestant, Results, Split, SplitGroup, SplitResult};
+use super::{ComparedLearner, CvResults, SplitGroup, SplitResult, TrainTestSplit};
 use crate::learn::Stopped;
 use crate::model::Error;
 use crate::syntax::{Ops, writeq};
@@ -98,12 +98,16 @@ pub(super) struct ShardFingerprint {
 }
 
 impl ShardFingerprint {
-    pub fn new(shard: Shard, learners: &[AlignedLearner], splits: &[Split]) -> ShardFingerprint {
+    pub fn new(
+        shard: Shard,
+        learners: &[AlignedLearner],
+        splits: &[TrainTestSplit],
+    ) -> ShardFingerprint {
         let contestants = learners.iter().map(|learner| &learner.contestant);
         let ops = Ops::default();
         // A term's own hash depends on the order in which its atoms were first read.
         let text = |term: &Stored| writeq(term.term(), &ops);
-        let settings = |Contestant { task, .. }: &Contestant| {
+        let settings = |ComparedLearner { task, .. }: &ComparedLearner| {
             let shared =
                 task.settings.values().filter(|it| !LOCAL_SETTINGS.contains(&it.0.as_str()));
             shared.map(|(name, value)| (name.as_str(), text(value))).sorted().collect_vec()
@@ -129,20 +133,20 @@ fn digest(items: impl IntoIterator<Item: Hash>) -> String {
     format!("{:016x}", hasher.finish())
 }
 
-impl Results {
-    /// Whether these are the results of one shard, which print as JSON for [`Results::read`].
+impl CvResults {
+    /// Whether these are the results of one shard, which print as JSON for [`CvResults::read`].
     pub fn is_shard(&self) -> bool {
         self.part.is_some()
     }
 
     /// The shards in a text, which follow each other as they were printed.
-    pub fn read(text: &str) -> Result<Vec<Results>, Error> {
+    pub fn read(text: &str) -> Result<Vec<CvResults>, Error> {
         let shards = serde_json::Deserializer::from_str(text).into_iter().try_collect();
         shards.map_err(|error| Error::Task(format!("expected what --shard prints: {error}")))
     }
 
     /// The results that one run would have given, from all its shards in any order.
-    pub fn merge(shards: Vec<Results>) -> Result<Results, Error> {
+    pub fn merge(shards: Vec<CvResults>) -> Result<CvResults, Error> {
         let parts: Option<Vec<&ShardFingerprint>> =
             shards.iter().map(|shard| shard.part.as_ref()).collect();
         let parts = parts.ok_or_else(|| Error::Task("only shards can be merged".into()))?;
@@ -169,7 +173,7 @@ impl Results {
         if plan.is_numeric && !runs.iter().map(|run| run.predictions.outputs.width).all_equal() {
             return Err(Error::Task("the shards predict different things".into()));
         }
-        Ok(Results { plan, part: None, stopped, cut_short, runs })
+        Ok(CvResults { plan, part: None, stopped, cut_short, runs })
     }
 
     /// Whether it has the runs that its plan says, or some of them if it stopped early.

@@ -5,8 +5,8 @@ use serde::Serialize;
 use statrs::statistics::Statistics;
 
 use super::significance::{mean, spread};
-use super::{PairedTest, Results, SplitGroup, SplitResult};
-use crate::model::{Confusion, Predictions, RegressionErrors, Score};
+use super::{CvResults, PairedTest, SplitGroup, SplitResult};
+use crate::model::{BinaryConfusion, PredictionScore, Predictions, RegressionErrors};
 
 /// How good some predictions are.
 ///
@@ -42,24 +42,24 @@ impl Metrics {
     /// Those of some predictions.
     pub fn of(predictions: &Predictions) -> Metrics {
         match predictions.score() {
-            Score::Classes(matrix) => {
+            PredictionScore::Classes(matrix) => {
                 let classes = matrix.positive().map_or(0..matrix.classes.len(), |it| it..it + 1);
                 let tables = classes.map(|class| matrix.against_rest(class)).collect_vec();
-                let rate = |of: fn(Confusion) -> Option<f64>| {
+                let rate = |of: fn(BinaryConfusion) -> Option<f64>| {
                     mean(&tables.iter().copied().filter_map(of).collect_vec())
                 };
                 Metrics {
                     accuracy: matrix.accuracy(),
                     majority: matrix.majority(),
-                    precision: rate(Confusion::precision),
-                    recall: rate(Confusion::recall),
+                    precision: rate(BinaryConfusion::precision),
+                    recall: rate(BinaryConfusion::recall),
                     auc: predictions.auc(),
-                    commission: rate(Confusion::commission),
-                    omission: rate(Confusion::omission),
+                    commission: rate(BinaryConfusion::commission),
+                    omission: rate(BinaryConfusion::omission),
                     ..Metrics::default()
                 }
             }
-            Score::Numbers(targets) => {
+            PredictionScore::Numbers(targets) => {
                 let each = |of: fn(&[[f64; 2]]) -> Option<f64>| {
                     mean(&targets.iter().map(|pairs| of(pairs)).collect::<Option<Vec<_>>>()?)
                 };
@@ -123,7 +123,7 @@ impl LearnerSummary<'_> {
     }
 }
 
-impl Results {
+impl CvResults {
     /// How each learner did in a stage.
     pub fn summaries(&self, stage: &SplitGroup) -> Vec<LearnerSummary<'_>> {
         let summary = |(contestant, name)| {

@@ -1,15 +1,15 @@
 //! Learns a model on each split, and tests it.
 
-use super::{Cases, Split, answers, hiding};
-use crate::learn::{Algorithm, Learnt, TrainingSets, Watcher, score_in_time};
-use crate::model::{Error, Model, Outputs, Predictions, Proving};
-use crate::task::{Subset, Task};
+use super::{EvaluationSet, TrainTestSplit, answers, hiding};
+use crate::learn::{Algorithm, Folds, Learnt, Watcher, score_in_time};
+use crate::model::{Error, Model, ModelOutputs, Predictions, ProofContext};
+use crate::task::{ExampleSubset, Task};
 
 /// The most models that share caches, and so are in memory together.
 const BATCH: usize = 100;
 
 /// A model, and what it makes of the examples that it is tested on.
-pub struct Trained {
+pub struct TestedModel {
     /// The model.
     pub learnt: Learnt,
     /// Those of the test set, in its order, over the classes of the whole task.
@@ -24,20 +24,20 @@ pub struct Trained {
 /// [`Error::Interrupted`] once the models that were finished have been taken.
 pub fn train_each(
     task: &Task,
-    cases: &Cases,
+    cases: &EvaluationSet,
     algorithm: &dyn Algorithm,
-    splits: &[Split],
-    proving: &mut Proving,
+    splits: &[TrainTestSplit],
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
-    take: &mut dyn FnMut(Trained),
+    take: &mut dyn FnMut(TestedModel),
 ) -> Result<(), Error> {
     let (can_leak, interrupt) = (hiding::can_leak(task, proving), task.background.interrupt());
     let mut to_come = splits.len();
-    let mut train = |batch: &[Split]| {
+    let mut train = |batch: &[TrainTestSplit]| {
         let hidden = can_leak.then(|| hiding::hide(task, &cases.labels, &batch[0].train));
         let task = hidden.as_ref().unwrap_or(task);
-        let subsets: Vec<Subset> = batch.iter().map(|split| split.train.clone()).collect();
-        let sets = TrainingSets { subsets: &subsets, units: Some(&cases.units), to_come };
+        let subsets: Vec<ExampleSubset> = batch.iter().map(|split| split.train.clone()).collect();
+        let sets = Folds { subsets: &subsets, units: Some(&cases.units), to_come };
         let mut models = algorithm.learn_each(task, sets, proving, watcher)?;
         models.pop_if(|learnt| learnt.interrupted);
         let mut is_interrupted = models.len() < batch.len();
@@ -46,7 +46,7 @@ pub fn train_each(
             let outputs = score_in_time(task, &mut is_interrupted, test)?;
             let (outputs, unanswered) = outputs.ok_or(Error::Interrupted)?;
             let truth = cases.labels.select(&Vec::from_iter(split.test.iter()));
-            take(Trained { learnt, predictions: Predictions::new(outputs, truth), unanswered });
+            take(TestedModel { learnt, predictions: Predictions::new(outputs, truth), unanswered });
         }
         to_come -= batch.len();
         if is_interrupted { Err(Error::Interrupted) } else { Ok(()) }
@@ -62,10 +62,10 @@ pub fn train_each(
 fn test(
     learnt: &Learnt,
     task: &Task,
-    cases: &Cases,
-    split: &Split,
-    proving: &mut Proving,
-) -> Result<(Outputs, Vec<usize>), Error> {
+    cases: &EvaluationSet,
+    split: &TrainTestSplit,
+    proving: &mut ProofContext,
+) -> Result<(ModelOutputs, Vec<usize>), Error> {
     let tested = || Task { examples: task.examples.select(&split.test), ..task.fork() };
     let model = &learnt.model;
     let is_by_sign = model.predicts_sign();

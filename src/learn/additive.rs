@@ -4,7 +4,9 @@
 
 use super::loss::Loss;
 use crate::cover::node::Goals;
-use crate::model::{Ensemble, Node, NodeQuery, Ranked, Split, Summary, Tree};
+use crate::model::{
+    Ensemble, NodeQuery, NodeStatistics, TestImportance, Tree, TreeNode, TreeSplit,
+};
 
 /// The root comes first, and every node comes before its branches.
 pub type RegressionTree<T> = Vec<RegressionNode<T>>;
@@ -63,21 +65,27 @@ impl<'a> EnsembleBuilder<'a> {
         let node = |(at, node): (usize, &RegressionNode<T>)| match *node {
             RegressionNode::Leaf { examples: weight, ref values } => {
                 let values = self.loss.widen(values);
-                Node { summary: Summary { weight, values, ..Summary::default() }, split: None }
+                TreeNode {
+                    summary: NodeStatistics { weight, values, ..NodeStatistics::default() },
+                    split: None,
+                }
             }
             RegressionNode::Split { ref test, gain, branches: branches @ [yes, no] } => {
                 self.gains.push((goals(test, &mut { first }).into_vec(), gain));
                 (free[yes], free[no]) = (free[at], free[at]);
                 let test = goals(test, &mut free[yes]);
-                Node { summary: Summary::default(), split: Some(Split { test, branches }) }
+                TreeNode {
+                    summary: NodeStatistics::default(),
+                    split: Some(TreeSplit { test, branches }),
+                }
             }
         };
-        let nodes: Vec<Node> = tree.iter().enumerate().map(node).collect();
+        let nodes: Vec<TreeNode> = tree.iter().enumerate().map(node).collect();
         self.ensemble.members.push(Tree::new(target, Vec::new(), &nodes));
     }
 
     /// The ensemble, and its tests in order of gain.
-    pub fn finish(self) -> (Ensemble, Vec<Ranked>) {
-        (self.ensemble, Ranked::by_gain(self.gains))
+    pub fn finish(self) -> (Ensemble, Vec<TestImportance>) {
+        (self.ensemble, TestImportance::by_gain(self.gains))
     }
 }

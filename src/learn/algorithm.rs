@@ -5,8 +5,8 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::{Learnt, Watcher, each};
-use crate::model::{Error, Proving};
-use crate::task::{Subset, Task};
+use crate::model::{Error, ProofContext};
+use crate::task::{ExampleSubset, Task};
 
 /// A way to learn a model from a task. `api/learners.rs` lists those that users can name.
 pub trait Algorithm: Sync {
@@ -17,7 +17,7 @@ pub trait Algorithm: Sync {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error>;
 
@@ -27,8 +27,8 @@ pub trait Algorithm: Sync {
     fn learn_each(
         &self,
         task: &Task,
-        sets: TrainingSets<'_>,
-        proving: &mut Proving,
+        sets: Folds<'_>,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
         each::learn_narrowed(self, task, sets.subsets, proving, watcher)
@@ -64,22 +64,22 @@ impl fmt::Display for dyn Algorithm + '_ {
 }
 
 /// The units that one example belongs to. A unit is held out whole.
-pub type Units = SmallVec<[u32; 2]>;
+pub type HoldOutUnits = SmallVec<[u32; 2]>;
 
 /// Several subsets of one task's examples, such as the folds of a cross-validation.
 #[derive(Clone, Copy)]
-pub struct TrainingSets<'a> {
+pub struct Folds<'a> {
     /// The examples of each.
-    pub subsets: &'a [Subset],
+    pub subsets: &'a [ExampleSubset],
     /// The units of each example. A learner's inner folds should hold out the same.
-    pub units: Option<&'a [Units]>,
+    pub units: Option<&'a [HoldOutUnits]>,
     /// The models that are still to be learnt within the time limit, these included.
     pub to_come: usize,
 }
 
-impl<'a> TrainingSets<'a> {
+impl<'a> Folds<'a> {
     /// One set, after which no other comes.
-    pub fn only(subset: &'a Subset) -> TrainingSets<'a> {
-        TrainingSets { subsets: std::slice::from_ref(subset), units: None, to_come: 1 }
+    pub fn only(subset: &'a ExampleSubset) -> Folds<'a> {
+        Folds { subsets: std::slice::from_ref(subset), units: None, to_come: 1 }
     }
 }

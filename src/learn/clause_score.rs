@@ -5,7 +5,7 @@ use crate::task::settings::Evalfn;
 
 /// A clause's counts and its score.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Label {
+pub struct ClauseLabel {
     /// The positives that it covers.
     pub positives: usize,
     /// The negatives that it covers.
@@ -16,10 +16,10 @@ pub struct Label {
     pub score: f64,
 }
 
-impl Label {
+impl ClauseLabel {
     /// What any acceptable clause beats.
-    pub const WORST: Label =
-        Label { positives: 0, negatives: 0, length: 0, score: f64::NEG_INFINITY };
+    pub const WORST: ClauseLabel =
+        ClauseLabel { positives: 0, negatives: 0, length: 0, score: f64::NEG_INFINITY };
 }
 
 /// A clause with its label. As machine state, an `Option` of it is what `hypothesis/3` gives.
@@ -28,7 +28,7 @@ pub struct Hypothesis {
     /// The clause.
     pub clause: Clause,
     /// Its label, unless its cover has not been counted yet.
-    pub label: Option<Label>,
+    pub label: Option<ClauseLabel>,
 }
 
 /// A score, and whether Prolog's arithmetic would hold it as an integer, which breaks ties.
@@ -53,7 +53,7 @@ pub struct ClauseScorer {
 
 impl ClauseScorer {
     /// The label of the seed as a fact, which a clause must beat.
-    pub fn fact(&self) -> Label {
+    pub fn fact(&self) -> ClauseLabel {
         let score = match self.evalfn {
             Evalfn::Entropy | Evalfn::Gini => -0.5,
             Evalfn::Wracc => -0.25,
@@ -62,7 +62,7 @@ impl ClauseScorer {
             Evalfn::PosOnly => self.score(1, 0, 3).value,
             _ => self.score(1, 0, 2).value,
         };
-        Label { positives: 1, negatives: 0, length: 2, score }
+        ClauseLabel { positives: 1, negatives: 0, length: 2, score }
     }
 
     /// The score that `minscore` holds the seed's fact to.

@@ -11,9 +11,9 @@ use super::values_of;
 use crate::builtins::brief;
 use crate::cover::{ProofResult, Prover};
 use crate::engine::Machine;
-use crate::model::{Error, Proving};
+use crate::model::{Error, ProofContext};
 use crate::task::settings::Negatives;
-use crate::task::{Declarations, Mode, Place, Role, Sign, Task, Type};
+use crate::task::{Declarations, Mode, Place, PlaceRole, PlaceType, Sign, Task};
 use crate::term::{Stored, Value};
 
 /// The most negatives that are derived.
@@ -51,7 +51,7 @@ fn derived(task: &Task) -> Result<Vec<Stored>, Error> {
         }
         let parts = match task.settings.derive_negatives {
             Negatives::OneAnswer => inputs_and_answers(task, mode, &rows)?,
-            _ => Proving::new(task).search(&task.background, |mut prover| {
+            _ => ProofContext::new(task).search(&task.background, |mut prover| {
                 let part = |at| {
                     let values = domain(task, mode, &rows, at, &mut prover)?;
                     Ok(PlaceDomain {
@@ -147,7 +147,7 @@ fn domain(
     prover: &mut Prover,
 ) -> ProofResult<IndexSet<Value>> {
     let mut domain: IndexSet<Value> = rows.keys().map(|row| row[place]).collect();
-    let Place::Marked(_, Type::Named(kind)) = head.places[place] else { return Ok(domain) };
+    let Place::Marked(_, PlaceType::Named(kind)) = head.places[place] else { return Ok(domain) };
     if let Some(members) = members_of(prover, kind)?.filter(|it| !it.is_empty()) {
         domain.extend(members);
         return Ok(domain);
@@ -167,6 +167,6 @@ fn domain(
 }
 
 fn places_of(mode: &Mode, kind: Value) -> impl Iterator<Item = usize> {
-    let marked = [Role::Input, Role::Output, Role::Constant].into_iter();
+    let marked = [PlaceRole::Input, PlaceRole::Output, PlaceRole::Constant].into_iter();
     marked.flat_map(|role| mode.marked(role)).filter(move |it| it.1 == kind).map(|it| it.0)
 }

@@ -6,23 +6,24 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::{Algorithm, Event, Learnt, Watcher};
-use crate::cover::Lasting;
-use crate::model::{Error, Proving};
-use crate::task::{Subset, Task};
+use crate::cover::AnswerCache;
+use crate::model::{Error, ProofContext};
+use crate::task::{ExampleSubset, Task};
 
 /// A thread that runs a whole learner needs as much stack as the main one has.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Learns from a subset as if there were no other examples.
-type LearnSubset<'a> =
-    dyn Fn(&Task, &Subset, &mut Proving, &mut Watcher<'_>) -> Result<Learnt, Error> + Sync + 'a;
+type LearnSubset<'a> = dyn Fn(&Task, &ExampleSubset, &mut ProofContext, &mut Watcher<'_>) -> Result<Learnt, Error>
+    + Sync
+    + 'a;
 
 /// Runs a learner [`independently`] on the task narrowed to each subset.
 pub fn learn_narrowed(
     algorithm: &(impl Algorithm + ?Sized),
     task: &Task,
-    subsets: &[Subset],
-    proving: &mut Proving,
+    subsets: &[ExampleSubset],
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Vec<Learnt>, Error> {
     independently(task, subsets, proving, watcher, &|task, subset, proving, watcher| {
@@ -33,14 +34,14 @@ pub fn learn_narrowed(
 /// Learns several models at once, which share only the answers of background rules.
 pub fn independently(
     task: &Task,
-    subsets: &[Subset],
-    proving: &mut Proving,
+    subsets: &[ExampleSubset],
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
     learn: &LearnSubset<'_>,
 ) -> Result<Vec<Learnt>, Error> {
     let (mut task, threads) = (task.fork(), task.settings.thread_count());
     if proving.is_parallel() {
-        *task.background.state() = Lasting::new(task.settings.cache_bytes() / 2);
+        *task.background.state() = AnswerCache::new(task.settings.cache_bytes() / 2);
     }
     let at_once = if proving.is_impure() { 1 } else { threads.min(subsets.len()) };
     if at_once <= 1 {
@@ -56,9 +57,9 @@ pub fn independently(
 /// Learns one model after another.
 pub fn in_turn(
     task: &Task,
-    subsets: &[Subset],
+    subsets: &[ExampleSubset],
     watcher: &mut Watcher<'_>,
-    mut learn: impl FnMut(&Subset, &mut Watcher<'_>) -> Result<Learnt, Error>,
+    mut learn: impl FnMut(&ExampleSubset, &mut Watcher<'_>) -> Result<Learnt, Error>,
 ) -> Result<Vec<Learnt>, Error> {
     let each = subsets.iter().map(|subset| {
         let (started, learnt) = (Instant::now(), learn(subset, watcher)?);
@@ -73,9 +74,9 @@ pub fn in_turn(
 /// Learns on several threads, each of which takes the next subset when it is free.
 fn in_parallel(
     task: &Task,
-    subsets: &[Subset],
+    subsets: &[ExampleSubset],
     at_once: usize,
-    proving: &mut Proving,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
     learn: &LearnSubset<'_>,
 ) -> Result<Vec<Learnt>, Error> {

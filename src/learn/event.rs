@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Hypothesis, Label};
+use super::{ClauseLabel, Hypothesis};
 use crate::cover::{Clause, Literal};
 use crate::term::Stored;
 
@@ -13,7 +13,7 @@ pub enum Event<'a> {
     /// Its bottom clause.
     Saturated(&'a Clause),
     /// A search begins, with this label to beat.
-    Searching(Label),
+    Searching(ClauseLabel),
     /// A clause is counted as a node. The head comes first.
     Candidate(&'a [&'a Literal]),
     /// The positives and negatives that it covers.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Change, Good, Hypothesis, Label};
+use super::{ClauseLabel, GoodClauses, Hypothesis, SettingChange};
 use crate::cover::Clause;
 use crate::engine::Program;
 use crate::term::Stored;
@@ -15,18 +15,18 @@ pub struct SearchFindings {
     /// The background as its own side effects have left it.
     pub background: Option<Program>,
     /// Every acceptable clause, if the setting `good` asks for them.
-    pub good: Good,
+    pub good: GoodClauses,
     /// Under `posonly`, the random examples and how many each rule covers.
-    pub random: Option<Random>,
+    pub random: Option<PosOnlySample>,
     /// Some of the positives that got no rule, if the setting `why_not` asks why.
-    pub unexplained: Vec<Unexplained>,
+    pub unexplained: Vec<UncoveredPositive>,
     /// The clauses that scored as well as the rules, if the setting `ties` asks for them.
-    pub ties: Vec<Tie>,
+    pub ties: Vec<TiedClauses>,
 }
 
 /// The random examples of a run.
 #[derive(Clone)]
-pub struct Random {
+pub struct PosOnlySample {
     /// The examples.
     pub examples: Arc<Vec<Stored>>,
     /// How many of them each rule covers.
@@ -35,11 +35,11 @@ pub struct Random {
 
 /// A positive for which no rule was found.
 #[derive(Clone, Debug)]
-pub struct Unexplained {
+pub struct UncoveredPositive {
     /// The example.
     pub example: Stored,
     /// The best clause for it under each change of settings that gives one, the best first.
-    pub rejected: Vec<Rejected>,
+    pub rejected: Vec<RejectedClause>,
     /// Whether its search ran out of `nodes`.
     pub ran_out: bool,
     /// Whether every setting was tried, with no search cut short.
@@ -48,19 +48,19 @@ pub struct Unexplained {
 
 /// A clause that the settings keep out.
 #[derive(Clone, Debug)]
-pub struct Rejected {
+pub struct RejectedClause {
     /// The clause.
     pub clause: Clause,
     /// Its cover, of the positives that were left and all the negatives.
-    pub label: Label,
+    pub label: ClauseLabel,
     /// What admits it. Nothing, if only another learner's search has missed it.
-    pub changes: Vec<Change>,
+    pub changes: Vec<SettingChange>,
     pub(super) covered: Vec<u64>,
 }
 
 /// The clauses that tie with one rule.
 #[derive(Clone, Debug)]
-pub struct Tie {
+pub struct TiedClauses {
     /// The rule's position in the theory.
     pub rule: usize,
     /// The others, shortest first. Neither the rule nor an earlier one subsumes any.

@@ -6,12 +6,9 @@
 
 use super::top_down::{
     ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ClauseStats, Expansion, ExtraStats,
-    Refiner, RefinerPool, ScoredClause, clause_bits, listing_bits,
+    Refiner, RefinerPool, ScoredClause, TopDownLearner, clause_bits, listing_bits,
 };
 use crate::cover::ProofResult;
-use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
-use crate::model::{Error, Proving};
-use crate::task::Task;
 
 /// A literal with this share of the best gain is worth coming back to, and one with this share of
 /// the greatest possible gain is taken without looking past determinate literals.
@@ -20,28 +17,10 @@ const NEARLY: f32 = 0.8;
 const MOST_ALTERNATIVES: usize = 4;
 
 /// The learner.
+pub const LEARNER: TopDownLearner<Foil> = TopDownLearner { name: "foil", start: |_| Foil };
+
+/// One run of it.
 pub struct Foil;
-
-impl Algorithm for Foil {
-    fn name(&self) -> &'static str {
-        "foil"
-    }
-
-    fn learn(
-        &self,
-        task: &Task,
-        proving: &mut Proving,
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Learnt, Error> {
-        classes::rules_for(task, proving, |task, proving| {
-            top_down::induce(task, || Foil, proving, watcher)
-        })
-    }
-
-    fn covers_positives(&self) -> bool {
-        true
-    }
-}
 
 /// A clause, and how it was reached.
 struct Specialisation {

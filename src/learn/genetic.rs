@@ -12,12 +12,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::top_down::{
     ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ExtraStats, Refiner, RefinerPool,
-    ScoredClause,
+    ScoredClause, TopDownLearner,
 };
 use crate::cover::{ProofResult, bits};
-use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
-use crate::model::{Error, Proving};
-use crate::task::Task;
 
 /// The clauses in a niche.
 const NICHE: usize = 8;
@@ -29,36 +26,13 @@ const CYCLE: usize = 20;
 const LITERAL_COST: f32 = 0.5;
 
 /// The learner, whose every choice follows from the seed.
-pub struct GeneticSearch;
-
-impl Algorithm for GeneticSearch {
-    fn name(&self) -> &'static str {
-        "genetic"
-    }
-
-    fn learn(
-        &self,
-        task: &Task,
-        proving: &mut Proving,
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Learnt, Error> {
-        classes::rules_for(task, proving, |task, proving| {
-            top_down::induce(
-                task,
-                || Genetic(ChaCha8Rng::seed_from_u64(task.seed())),
-                proving,
-                watcher,
-            )
-        })
-    }
-
-    fn covers_positives(&self) -> bool {
-        true
-    }
-}
+pub const LEARNER: TopDownLearner<Genetic> = TopDownLearner {
+    name: "genetic",
+    start: |task| Genetic(ChaCha8Rng::seed_from_u64(task.seed())),
+};
 
 /// One run of it.
-struct Genetic(ChaCha8Rng);
+pub struct Genetic(ChaCha8Rng);
 
 #[derive(Clone)]
 struct Individual {

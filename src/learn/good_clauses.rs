@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::{AcceptableClause, Label, Problem};
+use super::{AcceptableClause, ClauseLabel, RuleProblem};
 use crate::cover::Clause;
 use crate::task::Settings;
 use crate::task::settings::Search;
@@ -11,16 +11,16 @@ use crate::term::Stored;
 
 /// Clauses in the order found, each once, with the label that it had then.
 #[derive(Clone, Default)]
-pub struct Good {
+pub struct GoodClauses {
     /// The clauses.
-    pub clauses: IndexMap<Clause, Label, RandomState>,
+    pub clauses: IndexMap<Clause, ClauseLabel, RandomState>,
     /// Those with a body, without the `dependent` argument, up to `max_features` of them.
-    pub features: IndexMap<Clause, Label, RandomState>,
+    pub features: IndexMap<Clause, ClauseLabel, RandomState>,
 }
 
-impl Good {
+impl GoodClauses {
     /// Takes in a clause.
-    pub fn add(&mut self, clause: Clause, label: Label, settings: &Settings) {
+    pub fn add(&mut self, clause: Clause, label: ClauseLabel, settings: &Settings) {
         if let Some(feature) =
             feature(&clause, settings).filter(|_| self.features.len() < settings.max_features)
         {
@@ -46,7 +46,7 @@ pub struct FeatureQuota {
 }
 
 impl FeatureQuota {
-    pub fn is_reached(&mut self, noted: &[AcceptableClause], problem: &Problem<'_>) -> bool {
+    pub fn is_reached(&mut self, noted: &[AcceptableClause], problem: &RuleProblem<'_>) -> bool {
         if problem.most_features < usize::MAX {
             let new = noted[std::mem::replace(&mut self.seen, noted.len())..].iter();
             self.features

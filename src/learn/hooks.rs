@@ -7,16 +7,16 @@ use foldhash::HashMap;
 
 use super::{ClauseScore, Hypothesis};
 use crate::atom;
-use crate::cover::{Clause, Fault, Literal, ProofResult, Prover};
+use crate::cover::{Clause, Literal, ProofError, ProofResult, Prover};
 use crate::engine::arith::Number;
 use crate::engine::{Machine, Program, clause_parts};
-use crate::model::Proving;
+use crate::model::ProofContext;
 use crate::task::{Settings, refusal};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
 
 /// As machine state, an `Option` of it is what `example_saturated/1` and `bottom/1` give.
 #[derive(Clone)]
-pub struct Saturated {
+pub struct SaturatedSeed {
     /// The seed.
     pub example: Stored,
     /// Its bottom clause, if one was built.
@@ -25,7 +25,7 @@ pub struct Saturated {
 
 /// Which hooks a task defines.
 #[derive(Clone)]
-pub struct Hooks {
+pub struct UserHooks {
     pub prunes: bool,
     constraints: Vec<Atom>,
     /// Whether `cost/3` looks at the clause, and whether at the counts.
@@ -46,9 +46,9 @@ fn reads_argument(program: &Program, predicate: Functor, position: usize) -> boo
     })
 }
 
-impl Hooks {
-    pub fn new(program: &Program, settings: &Settings, impure: bool) -> Hooks {
-        let [prune, cost, constraints @ ..] = Proving::hooks();
+impl UserHooks {
+    pub fn new(program: &Program, settings: &Settings, impure: bool) -> UserHooks {
+        let [prune, cost, constraints @ ..] = ProofContext::hooks();
         let defined = |hook: &Functor| program.clause_count(*hook) > 0;
         let calls = |hook: Functor, name: Atom, arity: usize| {
             let calls = |clause: &Stored| {
@@ -60,9 +60,10 @@ impl Hooks {
         let asks = |hook| impure || calls(hook, atom!("hypothesis"), 3);
         let asks_for_seed =
             |hook| calls(hook, atom!("bottom"), 1) || calls(hook, atom!("example_saturated"), 1);
-        let chosen = Proving::chosen_hooks(settings).map(|(hook, _)| hook);
-        let shows_seed = impure || Proving::hooks().into_iter().chain(chosen).any(asks_for_seed);
-        Hooks {
+        let chosen = ProofContext::chosen_hooks(settings).map(|(hook, _)| hook);
+        let shows_seed =
+            impure || ProofContext::hooks().into_iter().chain(chosen).any(asks_for_seed);
+        UserHooks {
             prunes: defined(&prune),
             constraints: constraints.into_iter().filter(defined).map(|hook| hook.name).collect(),
             cost_reads: (
@@ -87,7 +88,7 @@ impl Hooks {
     /// Tells the hooks of a new seed, if they can ask.
     pub fn show_seed(&self, prover: &mut Prover, example: &Stored, bottom: Option<&Clause>) {
         if self.shows_seed {
-            let saturated = Saturated { example: example.clone(), bottom: bottom.cloned() };
+            let saturated = SaturatedSeed { example: example.clone(), bottom: bottom.cloned() };
             *prover.machine.state() = Some(saturated);
         }
     }
@@ -215,13 +216,13 @@ fn negated(machine: &mut Machine, cost: Stored) -> ProofResult<ClauseScore> {
 }
 
 /// The fault of a hook that has given `result` in place of what is `wanted`.
-pub fn misuse(machine: &Machine, hook: Functor, wanted: &str, result: Stored) -> Box<Fault> {
+pub fn misuse(machine: &Machine, hook: Functor, wanted: &str, result: Stored) -> Box<ProofError> {
     let place = machine
         .program()
         .location(hook)
         .map(|at| format!(" (defined at {at})"))
         .unwrap_or_default();
-    Box::new(Fault {
+    Box::new(ProofError {
         goal: result,
         stop: refusal(format!("{hook}{place} must give {wanted}, but gave")),
     })

@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::hooks::continue_if;
-use super::{AnswerTerm, LiteralId, LiteralPool, PooledClause, PooledLiteral, Problem};
+use super::{AnswerTerm, LiteralId, LiteralPool, PooledClause, PooledLiteral, RuleProblem};
 use crate::cover::{Arg, Coverer, Literal, ProofResult, Prover, Template, bits};
-use crate::task::{Mode, Role};
+use crate::task::{Mode, PlaceRole};
 use crate::term::{Cell, Functor, Heap, Term, Value};
 
 /// How many answers a recall of `*` takes.
@@ -48,7 +48,7 @@ pub struct LazyEvaluator {
 
 /// The mode of a lazy literal's goal, and the terms in its places.
 pub fn places_of<'f, 'a>(
-    problem: &'f Problem<'_>,
+    problem: &'f RuleProblem<'_>,
     goal: Term<'a>,
 ) -> Option<(&'f Mode, SmallVec<[Term<'a>; 4]>)> {
     problem.bias.lazy_modes().find_map(|mode| Some((mode, mode.template.match_places(goal)?)))
@@ -58,7 +58,7 @@ impl LazyEvaluator {
     /// The literals that `next` becomes after a clause that covers these examples.
     pub fn evaluate(
         &mut self,
-        problem: &Problem<'_>,
+        problem: &RuleProblem<'_>,
         coverer: &mut Coverer,
         pool: &LiteralPool,
         clause: &[LiteralId],
@@ -103,14 +103,14 @@ impl LazyEvaluator {
     }
 }
 
-fn recall(problem: &Problem<'_>, predicate: Functor) -> usize {
+fn recall(problem: &RuleProblem<'_>, predicate: Functor) -> usize {
     let modes = problem.bias.lazy_modes().filter(|mode| mode.template.predicate == predicate);
     modes.map(|mode| mode.recall.unwrap_or(ANY_RECALL)).max().unwrap_or(1)
 }
 
 /// Makes a hole of each `#` place. Without a mode, the variables new to the clause are the holes.
 fn open(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     pool: &LiteralPool,
     clause: &[LiteralId],
     next: LiteralId,
@@ -126,7 +126,7 @@ fn open(
         return LazyLiteral { literal: literal.clone(), holes: holes.into_iter().collect() };
     };
     let mut holes = SmallVec::new();
-    for ((place, _), hole) in mode.marked(Role::Constant).zip((0..=u32::MAX).rev()) {
+    for ((place, _), hole) in mode.marked(PlaceRole::Constant).zip((0..=u32::MAX).rev()) {
         places[place] = *vars.entry(hole).or_insert_with(|| heap.var());
         holes.push(hole);
     }
@@ -141,7 +141,7 @@ fn open(
 }
 
 fn rows(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     coverer: &mut Coverer,
     literals: &[&Literal],
     listed: &IndexSet<u32>,

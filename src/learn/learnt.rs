@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{SearchFindings, score_in_time};
 use crate::model::{
-    Assessment, CutShort, Error, Model, Predictions, Proving, Ranked, Rules, Score, Theory,
+    CutShortProofs, Error, Model, PredictionScore, Predictions, ProofContext, RuleSet,
+    TestImportance, Theory, TheoryCoverage,
 };
 use crate::syntax::Diagnostic;
 use crate::task::{Examples, Task};
@@ -16,7 +17,7 @@ pub struct Learnt {
     /// The model.
     pub model: Model,
     /// How it does on the examples that it was learnt from. After an interrupt it may count none.
-    pub training: Score,
+    pub training: PredictionScore,
     /// The clauses or the tests that were scored.
     pub nodes: usize,
     /// Whether the machine's interrupt ended learning early. It has been cleared.
@@ -26,26 +27,26 @@ pub struct Learnt {
     /// How long learning took.
     pub time: Duration,
     /// An ensemble's tests that matter most, in that order.
-    pub ranking: Vec<Ranked>,
+    pub ranking: Vec<TestImportance>,
     /// The examples outside its training set, each with its leaf, if a tree's learner has routed them.
     pub held_out: Vec<(u32, usize)>,
     /// What the searches for a theory found besides its rules.
     pub search: SearchFindings,
     /// Additions to its report.
-    pub notes: Vec<Note>,
+    pub notes: Vec<ReportNote>,
     /// Its predictions for test examples. This and the rest are filled in by `api::fit`.
     pub test: Option<Predictions>,
     /// Whether an interrupt left no time for those predictions.
     pub is_untested: bool,
     /// The proofs that were cut short.
-    pub cut_short: Vec<CutShort>,
+    pub cut_short: Vec<CutShortProofs>,
     /// Warnings about the model, which belong after its report.
     pub advice: Vec<Diagnostic>,
 }
 
 impl Learnt {
     /// A finished model, of which nothing else is known.
-    pub fn new(model: Model, training: Score) -> Learnt {
+    pub fn new(model: Model, training: PredictionScore) -> Learnt {
         Learnt {
             model: match model {
                 Model::Ensemble(ensemble) => Model::Ensemble(ensemble.rounded()),
@@ -69,8 +70,8 @@ impl Learnt {
 
     /// A theory, which has no scores until it is assessed.
     pub fn of_theory(theory: Theory) -> Learnt {
-        let blank = Assessment::unknown(&theory);
-        Learnt::new(Model::Rules(Rules::new(theory, &blank)), blank.confusion.into())
+        let blank = TheoryCoverage::unknown(&theory);
+        Learnt::new(Model::Rules(RuleSet::new(theory, &blank)), blank.confusion.into())
     }
 
     /// Scores a theory on its training examples. An interrupt leaves that only a little time.
@@ -78,26 +79,26 @@ impl Learnt {
         &mut self,
         task: &Task,
         examples: &Examples,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<(), Error> {
-        let Model::Rules(Rules { theory, .. }) = &self.model else { return Ok(()) };
+        let Model::Rules(RuleSet { theory, .. }) = &self.model else { return Ok(()) };
         let assess = |task: &Task| theory.assess(task, examples, proving);
         let training = score_in_time(task, &mut self.interrupted, assess)?;
-        let training = training.unwrap_or_else(|| Assessment::unknown(theory));
+        let training = training.unwrap_or_else(|| TheoryCoverage::unknown(theory));
         self.set_assessment(training);
         Ok(())
     }
 
     /// Records what a theory makes of its training examples.
-    pub(super) fn set_assessment(&mut self, training: Assessment) {
+    pub(super) fn set_assessment(&mut self, training: TheoryCoverage) {
         if let Model::Rules(rules) = &mut self.model {
-            *rules = Rules::new(std::mem::take(&mut rules.theory), &training);
+            *rules = RuleSet::new(std::mem::take(&mut rules.theory), &training);
         }
         (self.training, self.search.covered) = (training.confusion.into(), training.covered);
     }
 
     /// The model, if it is a theory.
-    pub fn rules(&self) -> Option<&Rules> {
+    pub fn rules(&self) -> Option<&RuleSet> {
         if let Model::Rules(rules) = &self.model { Some(rules) } else { None }
     }
 
@@ -141,7 +142,7 @@ impl Stopped {
 
 /// An addition to the report on a model.
 #[derive(Clone, Debug)]
-pub struct Note {
+pub struct ReportNote {
     /// Whole lines, which end the report.
     pub text: String,
     /// The key that it has in the report as JSON.

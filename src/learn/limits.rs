@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Label;
+use super::ClauseLabel;
 use crate::cover::{Clause, DEFAULT_DEPTH, Literal};
 use crate::task::Settings;
 
@@ -29,7 +29,7 @@ pub enum SearchLimit {
 
 /// A setting, and a value for it that admits more clauses than it did.
 #[derive(Clone, Copy, PartialEq, Debug, serde::Serialize)]
-pub struct Change {
+pub struct SettingChange {
     /// Its name.
     pub setting: &'static str,
     /// The value that it had.
@@ -40,7 +40,7 @@ pub struct Change {
     limit: SearchLimit,
 }
 
-impl Change {
+impl SettingChange {
     pub(super) fn apply(&self, settings: &mut Settings) {
         self.limit.set(settings, self.to);
     }
@@ -94,15 +94,15 @@ impl SearchLimit {
     }
 
     /// The change to a value, if that is looser than the setting is.
-    fn change(self, settings: &Settings, to: f64) -> Option<Change> {
+    fn change(self, settings: &Settings, to: f64) -> Option<SettingChange> {
         let (setting, from) = self.read(settings);
         let is_least = SearchLimit::ON_COVER.contains(&self) && self != SearchLimit::Noise;
         let is_looser = if is_least { to < from } else { to > from };
-        is_looser.then_some(Change { setting, from, to, limit: self })
+        is_looser.then_some(SettingChange { setting, from, to, limit: self })
     }
 
     /// The change that is tried first, if the setting rules anything out.
-    pub fn loosened(self, settings: &Settings, most_nodes: usize) -> Option<Change> {
+    pub fn loosened(self, settings: &Settings, most_nodes: usize) -> Option<SettingChange> {
         let to = match self {
             SearchLimit::Noise | SearchLimit::NewVars | SearchLimit::Language => usize::MAX as f64,
             SearchLimit::MinAcc | SearchLimit::MinPosFrac => 0.0,
@@ -122,10 +122,10 @@ impl SearchLimit {
         self,
         settings: &Settings,
         clause: &Clause,
-        label: Label,
+        label: ClauseLabel,
         node: usize,
-    ) -> Option<Change> {
-        let Label { positives, negatives, length, score } = label;
+    ) -> Option<SettingChange> {
+        let ClauseLabel { positives, negatives, length, score } = label;
         let is_local = |&var: &u32| clause.head().vars().all(|other| other != var);
         let to = match self {
             SearchLimit::Noise => negatives as f64,
@@ -148,6 +148,6 @@ impl SearchLimit {
         };
         let change = self.change(settings, to)?;
         // Two decimals can be typed.
-        Some(Change { to: (to * 100.0).floor() / 100.0, ..change })
+        Some(SettingChange { to: (to * 100.0).floor() / 100.0, ..change })
     }
 }

@@ -11,7 +11,7 @@ use super::deadline::is_overdue;
 use super::loss::{GradientPair, Loss};
 use crate::cover::bits::{self, WORD};
 use crate::engine::Interrupt;
-use crate::model::Link;
+use crate::model::LinkFunction;
 
 /// A step that gains less than this share of the loss without any column ends the descent.
 const TOLERANCE: f64 = 1e-6;
@@ -186,7 +186,7 @@ impl<'s> ElasticNet<'s> {
         let (mut quadratics, mut slopes) =
             (vec![flat; width], vec![GradientPair::default(); width]);
         // The scores of many classes move at once. Twice the diagonal bounds their whole hessian.
-        let bound = if width > 1 && self.loss.link() == Link::Softmax { 2.0 } else { 1.0 };
+        let bound = if width > 1 && self.loss.link() == LinkFunction::Softmax { 2.0 } else { 1.0 };
         for example in self.examples.iter().map(|&example| example as usize) {
             self.loss.slopes(example, &self.scores[example * width..][..width], &mut slopes);
             for (QuadraticLoss { residuals, hessians }, slope) in quadratics.iter_mut().zip(&slopes)

@@ -6,7 +6,7 @@ use std::ops::Index;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::Problem;
+use super::RuleProblem;
 use crate::cover::{Clause, Literal, connected};
 use crate::term::{Atom, Functor, Value};
 
@@ -79,7 +79,7 @@ impl LiteralPool {
     /// Adds the literals of a clause, which are distinct, and gives their numbers.
     pub fn add_clause(
         &self,
-        problem: &Problem<'_>,
+        problem: &RuleProblem<'_>,
         clause: &Clause,
         roles: &[InOutVars],
     ) -> Vec<LiteralId> {

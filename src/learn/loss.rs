@@ -3,7 +3,7 @@
 //! An example has one score for two classes, the log-odds of the first. Otherwise it has one for
 //! each class or number. The scores of all examples lie in one slice, an example after another.
 
-use crate::model::{Labels, Link};
+use crate::model::{Labels, LinkFunction};
 
 /// Without a floor, a Newton step from a confident mistake would be endless.
 const LEAST_CURVATURE: f64 = 1e-6;
@@ -141,10 +141,10 @@ impl Loss<'_> {
     }
 
     /// What turns [widened](Loss::widen) scores into predictions.
-    pub fn link(&self) -> Link {
+    pub fn link(&self) -> LinkFunction {
         match self.labels {
-            Labels::Classes { .. } => Link::Softmax,
-            Labels::Numbers { .. } => Link::Identity,
+            Labels::Classes { .. } => LinkFunction::Softmax,
+            Labels::Numbers { .. } => LinkFunction::Identity,
         }
     }
 

@@ -40,26 +40,28 @@ mod refine;
 mod schedule;
 mod top_down;
 
-pub use algorithm::{Algorithm, TrainingSets, Units};
+pub use algorithm::{Algorithm, Folds, HoldOutUnits};
 pub(crate) use classes::as_modes;
-pub use clause_score::{Hypothesis, Label};
+pub use clause_score::{ClauseLabel, Hypothesis};
 pub use deadline::{Deadline, LAST_FIT, score_in_time};
 pub use derived_negatives::derive_negatives;
 pub use event::{AcceptableClause, Event, Watcher};
-pub use findings::{Random, Rejected, SearchFindings, Tie, Unexplained};
-pub use good_clauses::Good;
-pub use hooks::Saturated;
-pub use learnt::{Learnt, Note, Stopped};
-pub use limits::Change;
+pub use findings::{PosOnlySample, RejectedClause, SearchFindings, TiedClauses, UncoveredPositive};
+pub use good_clauses::GoodClauses;
+pub use hooks::SaturatedSeed;
+pub use learnt::{Learnt, ReportNote, Stopped};
+pub use limits::SettingChange;
 pub use mode_induction::{InducedModes, induce_modes};
-pub(crate) use {mode_induction::values_of, problem::Problem};
+pub(crate) use {mode_induction::values_of, problem::RuleProblem};
 
 use crate::task::Task;
 use answer_term::AnswerTerm;
 use clause_score::{ClauseScore, ClauseScorer};
 use literal_pool::{InOutVars, LiteralId, LiteralPool, PooledClause, PooledLiteral, with};
 use problem::{RandomStream, Seed};
-use {error_estimate::error_rate, good_clauses::FeatureQuota, hooks::Hooks, lazy::LazyEvaluator};
+use {
+    error_estimate::error_rate, good_clauses::FeatureQuota, hooks::UserHooks, lazy::LazyEvaluator,
+};
 use {limits::SearchLimit, prune_rules::needed, schedule::TargetPass};
 
 /// The learner that a task's files were written for.

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::hooks::continue_if;
 use crate::atom;
 use crate::cover::{ProofResult, Prover};
-use crate::model::{Error, Proving};
+use crate::model::{Error, ProofContext};
 use crate::task::{Mode, Task};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
@@ -34,7 +34,7 @@ type PlaceValues = IndexSet<Value, RandomState>;
 type PredicatePlaces = (Functor, std::ops::Range<usize>);
 
 /// Finds modes for the first target and its determinations.
-pub fn induce_modes(task: &Task, proving: &mut Proving) -> Result<InducedModes, Error> {
+pub fn induce_modes(task: &Task, proving: &mut ProofContext) -> Result<InducedModes, Error> {
     let Some((&target, allowed)) = task.bias.determinations.first() else {
         return Err(Error::Task("induce_modes needs determinations".into()));
     };

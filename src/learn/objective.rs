@@ -2,7 +2,7 @@
 
 use super::loss::{Loss, balanced};
 use crate::builtins::brief;
-use crate::model::{Ensemble, Error, Family, Labels, Link, positive_class};
+use crate::model::{Ensemble, EnsembleKind, Error, Labels, LinkFunction, positive_class};
 use crate::task::Task;
 use crate::task::language::Target;
 use crate::task::settings::ClassWeights;
@@ -35,7 +35,7 @@ impl<'l> Objective<'l> {
     }
 
     /// An ensemble without members. Each of its tests is to have its own root.
-    pub fn empty_ensemble(&self, family: Family, target: &Target) -> Ensemble {
+    pub fn empty_ensemble(&self, family: EnsembleKind, target: &Target) -> Ensemble {
         let loss = &self.loss;
         Ensemble {
             family,
@@ -43,7 +43,7 @@ impl<'l> Objective<'l> {
             classes: loss.labels.classes().to_vec(),
             base: loss.widen(&vec![0.0; loss.width()]),
             members: Vec::new(),
-            link: if family == Family::Forest { Link::Identity } else { loss.link() },
+            link: if family == EnsembleKind::Forest { LinkFunction::Identity } else { loss.link() },
             cutoff: self.cutoff,
         }
     }

@@ -7,11 +7,11 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::schedule::stages;
-use super::{ClauseScorer, Hooks, TargetPass};
+use super::{ClauseScorer, TargetPass, UserHooks};
 use crate::cover::bits;
-use crate::model::{Error, Proving};
+use crate::model::{Error, ProofContext};
 use crate::task::settings::Evalfn;
-use crate::task::{Bias, Mode, Settings, Subset, Task};
+use crate::task::{Bias, ExampleSubset, Mode, Settings, Task};
 use crate::term::{Functor, Stored};
 
 /// The most calls and answers in one saturation. Bottom clauses of real tasks take thousands.
@@ -36,7 +36,7 @@ pub enum RandomStream {
 }
 
 #[derive(Clone)]
-pub struct Problem<'t> {
+pub struct RuleProblem<'t> {
     pub settings: &'t Settings,
     pub bias: &'t Bias,
     pub positives: &'t [Stored],
@@ -52,7 +52,7 @@ pub struct Problem<'t> {
     /// The order of the targets, if it matters.
     pub stages: Arc<[TargetPass]>,
     pub scorer: ClauseScorer,
-    pub hooks: Hooks,
+    pub hooks: UserHooks,
     /// Whether every call must be made, in Aleph's order, for the sake of its side effects.
     pub impure: bool,
     /// The number of features at which learning stops.
@@ -63,23 +63,27 @@ pub struct Problem<'t> {
     pub(super) random_seed: u64,
 }
 
-impl<'t> Problem<'t> {
-    pub fn new(task: &'t Task, proving: &Proving) -> Result<Problem<'t>, Error> {
-        Problem::among(task, &Subset::all(task), proving)
+impl<'t> RuleProblem<'t> {
+    pub fn new(task: &'t Task, proving: &ProofContext) -> Result<RuleProblem<'t>, Error> {
+        RuleProblem::among(task, &ExampleSubset::all(task), proving)
     }
 
     /// The problem of learning from some of a task's examples.
-    pub fn among(task: &'t Task, subset: &Subset, proving: &Proving) -> Result<Problem<'t>, Error> {
+    pub fn among(
+        task: &'t Task,
+        subset: &ExampleSubset,
+        proving: &ProofContext,
+    ) -> Result<RuleProblem<'t>, Error> {
         let (settings, program, positives) =
             (&task.settings, task.background.program(), &task.examples.positives[..]);
-        let [_, cost, ..] = Proving::hooks();
+        let [_, cost, ..] = ProofContext::hooks();
         if settings.evalfn == Evalfn::User && program.clause_count(cost) == 0 {
             return Err(Error::Task(
                 "evalfn is user, but the background does not define cost/3".into(),
             ));
         }
         let is_missing = |&(hook, _): &(Functor, _)| program.clause_count(hook) == 0;
-        if let Some((hook, why)) = Proving::chosen_hooks(settings).find(is_missing) {
+        if let Some((hook, why)) = ProofContext::chosen_hooks(settings).find(is_missing) {
             return Err(Error::Task(format!("{why}, but the background does not define {hook}")));
         }
         let targets = task.targets();
@@ -98,7 +102,7 @@ impl<'t> Problem<'t> {
             task.bias.head_modes.iter().filter(|it| targets.contains(&it.predicate())).count();
         heads[..declared]
             .sort_by_key(|head| stages.iter().position(|it| it.target == head.predicate()));
-        Ok(Problem {
+        Ok(RuleProblem {
             settings,
             bias: &task.bias,
             positives,
@@ -114,7 +118,7 @@ impl<'t> Problem<'t> {
                 sample: all - positive,
                 head: None,
             },
-            hooks: Hooks::new(program, settings, proving.is_impure()),
+            hooks: UserHooks::new(program, settings, proving.is_impure()),
             impure: proving.is_impure(),
             random_seed: task.seed(),
             most_features: usize::MAX,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 /// The four counts of a two-class confusion matrix.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Serialize)]
-pub struct Confusion {
+pub struct BinaryConfusion {
     /// Positives that are covered.
     pub true_positives: usize,
     /// Negatives that are covered.
@@ -15,7 +15,7 @@ pub struct Confusion {
     pub true_negatives: usize,
 }
 
-impl Confusion {
+impl BinaryConfusion {
     /// The counts in the order of the fields.
     pub fn counts(self) -> [usize; 4] {
         [self.true_positives, self.false_positives, self.false_negatives, self.true_negatives]

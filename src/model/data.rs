@@ -10,12 +10,13 @@ use crate::builtins::{self, brief, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
 use crate::tables::{self, Tables};
+use crate::task::format::{has_extension, is_stem_of};
 use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
 #[derive(Clone, Default)]
-pub struct Form {
+pub struct ExampleFormat {
     /// Their predicates.
     pub predicates: IndexSet<Functor>,
     /// The arguments that hold a label, if it is not the sign.
@@ -27,7 +28,7 @@ pub struct Form {
     pub called: Option<IndexSet<Functor>>,
 }
 
-impl Form {
+impl ExampleFormat {
     /// An example with a variable for each label that it leaves out.
     pub fn completed(&self, example: Term<'_>) -> Option<Stored> {
         let given = example.functor()?;
@@ -49,25 +50,10 @@ impl Form {
     }
 }
 
-/// Whether a path names a whole task, and not just examples.
-pub fn is_task(path: &Path) -> bool {
-    let has = |extension| path.with_added_extension(extension).is_file();
-    let is_one_file = |path: &Path| {
-        let text = path.is_file().then(|| std::fs::read(path).unwrap_or_default());
-        text.is_some_and(|text| memchr::memmem::find(&text, b"begin_in_pos").is_some())
-    };
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("b" | "s") => true,
-        Some("pl") => is_one_file(path),
-        _ if tables::holds_tables(path) => false,
-        _ => has("b") || has("s") || !has("f") && is_one_file(&path.with_added_extension("pl")),
-    }
-}
-
 /// Whether a path names tables. For an imported task, so does any file not named as Prolog's are.
 pub fn is_tables(path: &Path, is_imported: bool) -> bool {
-    let is_prolog = ["pl", "f", "n"].iter().any(|it| has_extension(path, it))
-        || path.with_added_extension("f").is_file();
+    let is_prolog =
+        ["pl", "f", "n"].iter().any(|it| has_extension(path, it)) || is_stem_of(path, "f");
     tables::holds_tables(path) || is_imported && is_there(path) && !is_prolog
 }
 
@@ -86,7 +72,7 @@ fn is_there(path: &Path) -> bool {
 /// For an ACE task that is one knowledge base. For an Aleph task each is the stem of a `.f` and a
 /// `.n` file, one of those, or a Prolog file whose clauses are examples or else join the background.
 /// For an imported task they may be CSV files or databases, whose facts replace the task's.
-pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Stop> {
+pub fn read(m: &mut Machine, paths: &[PathBuf], form: &ExampleFormat) -> Result<Task, Stop> {
     let is_imported = m.program().clause_count(tables::Schema::functor()) > 0;
     if let Some(given) = named_tables(paths, is_imported) {
         return super::imported::read(m, &given, form, None).map_err(|error| refusal(error.0));
@@ -108,11 +94,12 @@ pub fn read(m: &mut Machine, paths: &[PathBuf], form: &Form) -> Result<Task, Sto
     ended.map(|()| task)
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it == extension)
-}
-
-fn add(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -> Result<(), Stop> {
+fn add(
+    m: &mut Machine,
+    path: &Path,
+    form: &ExampleFormat,
+    examples: &mut Examples,
+) -> Result<(), Stop> {
     let [positives, negatives] = ["f", "n"].map(|it| path.with_added_extension(it));
     let is_stem = positives.is_file() || !is_there(path) && !has_extension(path, "f");
     if is_stem && !positives.is_file() && path.is_dir() {
@@ -142,7 +129,12 @@ fn add(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -> Re
 }
 
 /// Loads a file, and takes its clauses for the examples' predicates back out of the program.
-fn consult(m: &mut Machine, path: &Path, form: &Form, examples: &mut Examples) -> Result<(), Stop> {
+fn consult(
+    m: &mut Machine,
+    path: &Path,
+    form: &ExampleFormat,
+    examples: &mut Examples,
+) -> Result<(), Stop> {
     let before = m.program().clone();
     let shortened = form.predicates.iter().filter_map(|&it| form.shortened(it));
     let shortened = shortened.filter(|&it| !before.is_user_defined(it));

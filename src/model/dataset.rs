@@ -6,9 +6,9 @@ use indexmap::IndexSet;
 
 use super::Error;
 use crate::atom;
-use crate::cover::node::Reader;
+use crate::cover::node::NodeJoiner;
 use crate::cover::{Arg, Literal, Prover, Template};
-use crate::task::language::{Notation, Target};
+use crate::task::language::{HeadNotation, Target};
 use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Stored, Term, Value, View};
 
@@ -122,7 +122,7 @@ impl Dataset {
     }
 
     /// A reader of these examples, in which the target's inputs are bound.
-    pub fn reader(&self, target: &Target, prover: Prover, memory: usize) -> Reader {
+    pub fn reader(&self, target: &Target, prover: Prover, memory: usize) -> NodeJoiner {
         reader(&self.keys, target, prover, memory)
     }
 
@@ -138,10 +138,10 @@ pub fn signs() -> [Value; 2] {
 }
 
 /// A reader of the examples with these keys, in which the target's inputs are bound.
-pub fn reader(keys: &Arc<[Stored]>, target: &Target, prover: Prover, memory: usize) -> Reader {
+pub fn reader(keys: &Arc<[Stored]>, target: &Target, prover: Prover, memory: usize) -> NodeJoiner {
     let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
     let template = Template::flat(Functor::new(atom!("$example"), args.len()));
-    Reader::new(prover, Literal { template, args: args.into() }, keys.clone(), memory)
+    NodeJoiner::new(prover, Literal { template, args: args.into() }, keys.clone(), memory)
 }
 
 /// Negatives say nothing of a label that is an argument.
@@ -151,7 +151,7 @@ fn examples<'a>(task: &'a Task, target: &Target) -> impl Iterator<Item = &'a Sto
 }
 
 fn fault(task: &Task, target: &Target, example: &Stored, what: &str) -> Error {
-    let model = (target.notation == Notation::Models)
+    let model = (target.notation == HeadNotation::Models)
         .then(|| super::namer(Some(&target.clone().into()), task)(example));
     let name = task.brief(model.as_ref().unwrap_or(example).term());
     Error::Task(format!("the example {name} {what}"))

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::router::EnsembleRouter;
-use super::{NodeQuery, Outputs, Tree};
-use crate::cover::node::Reader;
-use crate::cover::{Fault, bits};
+use super::{ModelOutputs, NodeQuery, Tree};
+use crate::cover::node::NodeJoiner;
+use crate::cover::{ProofResult, bits};
 use crate::task::language::Target;
 use crate::term::Value;
 
@@ -21,7 +21,7 @@ const SCORE_UNIT: f64 = 1.0 / (1u64 << 40) as f64;
 #[derive(Clone, PartialEq, Debug)]
 pub struct Ensemble {
     /// How it was learnt, which decides how it is shown.
-    pub family: Family,
+    pub family: EnsembleKind,
     /// What it predicts.
     pub target: Arc<Target>,
     /// The classes, unless it predicts numbers.
@@ -31,28 +31,28 @@ pub struct Ensemble {
     /// Trees without classes, whose nodes each hold as many values as the base.
     pub members: Vec<Tree>,
     /// What turns scores into predictions.
-    pub link: Link,
+    pub link: LinkFunction,
     /// Of two classes, one and the probability from which it is predicted. Else the likeliest is.
     pub cutoff: Option<(usize, f64)>,
 }
 
 /// A test, and how much it matters to an ensemble.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Ranked {
+pub struct TestImportance {
     /// The test, as [`Tree::queries`] gives it.
     pub test: NodeQuery,
     /// Its share of what all the tests gain.
     pub share: f64,
 }
 
-impl Ranked {
+impl TestImportance {
     /// The tests that gain most, in that order. A test's gains are added up.
-    pub fn by_gain(gains: impl IntoIterator<Item = (NodeQuery, f64)>) -> Vec<Ranked> {
+    pub fn by_gain(gains: impl IntoIterator<Item = (NodeQuery, f64)>) -> Vec<TestImportance> {
         let mut totals = IndexMap::<NodeQuery, f64>::new();
         gains.into_iter().for_each(|(test, gain)| *totals.entry(test).or_default() += gain);
         let whole = totals.values().sum::<f64>().max(f64::MIN_POSITIVE);
         totals.sort_by(|_, a, _, b| b.total_cmp(a));
-        let ranked = |(test, gain): (NodeQuery, f64)| Ranked { test, share: gain / whole };
+        let ranked = |(test, gain): (NodeQuery, f64)| TestImportance { test, share: gain / whole };
         totals.into_iter().take(MOST_RANKED).map(ranked).collect()
     }
 }
@@ -67,7 +67,7 @@ impl Ensemble {
     ///
     /// Else the last bit of `exp` could choose the class, and that differs between Prolog and SQL.
     pub fn rounded(mut self) -> Ensemble {
-        if self.link == Link::Softmax {
+        if self.link == LinkFunction::Softmax {
             self.values_mut().for_each(|it| *it = (*it / SCORE_UNIT).round() * SCORE_UNIT + 0.0);
         }
         self
@@ -87,10 +87,10 @@ impl Ensemble {
     /// The scores of each of a reader's examples in turn, which are this many.
     pub fn scores(
         &self,
-        reader: &mut Reader,
+        reader: &mut NodeJoiner,
         total: usize,
         threads: usize,
-    ) -> Result<Vec<f64>, Box<Fault>> {
+    ) -> ProofResult<Vec<f64>> {
         let members = self.members.iter().map(|tree| (tree, tree.queries())).collect_vec();
         let (mut scores, mut router) =
             (self.base.repeat(total), EnsembleRouter::new(reader, total));
@@ -108,12 +108,12 @@ impl Ensemble {
     }
 
     /// The predictions that the scores of each example in turn make.
-    pub fn outputs(&self, mut scores: Vec<f64>) -> Outputs {
+    pub fn outputs(&self, mut scores: Vec<f64>) -> ModelOutputs {
         let width = self.base.len();
         scores.chunks_mut(width).for_each(|row| self.link.apply(row));
         let classed = scores.chunks(width).filter(|_| !self.classes.is_empty());
         let chosen = classed.map(|row| self.choose(row)).collect();
-        Outputs { classes: self.classes.clone(), chosen, width, values: scores }
+        ModelOutputs { classes: self.classes.clone(), chosen, width, values: scores }
     }
 
     /// Of classes that tie, the later one wins.
@@ -129,7 +129,7 @@ impl Ensemble {
 
 /// A kind of ensemble.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Family {
+pub enum EnsembleKind {
     /// Trees grown apart, and averaged.
     Forest,
     /// Trees grown in turn, each on the errors that are left.
@@ -140,17 +140,17 @@ pub enum Family {
 
 /// How scores become predictions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Link {
+pub enum LinkFunction {
     /// They are the numbers, or the probabilities.
     Identity,
     /// They are the logarithms of the probabilities, up to a constant.
     Softmax,
 }
 
-impl Link {
+impl LinkFunction {
     /// Turns one example's scores into its probabilities or numbers.
     pub fn apply(self, scores: &mut [f64]) {
-        if self == Link::Softmax {
+        if self == LinkFunction::Softmax {
             let most = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
             scores.iter_mut().for_each(|score| *score = (*score - most).exp());
             let total: f64 = scores.iter().sum();

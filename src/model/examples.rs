@@ -6,14 +6,14 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::data::Form;
+use super::data::ExampleFormat;
 use super::{Error, Model, Predictor};
 use crate::atom;
 use crate::builtins::brief;
 use crate::engine::Definition;
 use crate::tables::Schema;
 use crate::task::ace::models::Interpretations;
-use crate::task::language::{Notation, Target};
+use crate::task::language::{HeadNotation, Target};
 use crate::task::{Examples, Task};
 use crate::term::{Cell, Functor, Heap, Stored, Term, Value};
 
@@ -26,7 +26,7 @@ impl Model {
     }
 
     /// What its examples look like in the files that go with a task.
-    pub fn form(&self, task: &Task, is_unlabelled: bool) -> Form {
+    pub fn form(&self, task: &Task, is_unlabelled: bool) -> ExampleFormat {
         let (mut predicates, mut labels) = (self.predicates(), Vec::new());
         match self.target() {
             Some(target) if target.head.template.is_flat() => labels = target.predicted.clone(),
@@ -40,7 +40,7 @@ impl Model {
             }
         }
         labels.retain(|&at| predicates.iter().all(|it| at < it.arity as usize));
-        Form { predicates, labels, is_unlabelled, called: None }
+        ExampleFormat { predicates, labels, is_unlabelled, called: None }
     }
 
     /// Refuses a task, or other examples for it, that are about something else.
@@ -129,7 +129,7 @@ impl Predictor {
     fn example(
         &self,
         term: Term<'_>,
-        form: &Form,
+        form: &ExampleFormat,
         models: &HashMap<&Stored, i64>,
     ) -> Result<Stored, Error> {
         let program = self.task.background.program();
@@ -144,7 +144,7 @@ impl Predictor {
             });
             form.completed(short.term())
         };
-        let example = if self.model.target().is_some_and(|it| it.notation == Notation::Models) {
+        let example = if self.model.target().is_some_and(|it| it.notation == HeadNotation::Models) {
             let name = Stored::new(term.matching(atom!("model")).map_or(term, |[name]| name));
             let Some(&number) = models.get(&name) else {
                 return fault("is not the name of any model in the knowledge base".into());
@@ -177,7 +177,8 @@ pub fn namer(target: Option<&Arc<Target>>, task: &Task) -> impl Fn(&Stored) -> S
         let Some(target) = &target else { return example.clone() };
         Stored::build(|heap| {
             let places = unlabelled(target, heap, example.term());
-            let number = places[0].as_small_int().filter(|_| target.notation == Notation::Models);
+            let number =
+                places[0].as_small_int().filter(|_| target.notation == HeadNotation::Models);
             let Some(number) = number else { return target.head.template.fill(heap, &places) };
             let name = heap.put(&models[number as usize - 1].0);
             heap.compound(atom!("model"), &[name])

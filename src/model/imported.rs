@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::data::{Form, subject};
-use super::{Error, Model, Predictor, Saved, Source, sql};
+use super::data::{ExampleFormat, subject};
+use super::{Error, ExampleSource, Model, Predictor, SavedModel, sql};
 use crate::builtins::{brief, warn};
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
@@ -52,8 +52,8 @@ impl Model {
     }
 }
 
-impl Saved {
-    /// Whether, given tables, it needs no more of its task than [`Saved::load_alone`] gives.
+impl SavedModel {
+    /// Whether, given tables, it needs no more of its task than [`SavedModel::load_alone`] gives.
     pub fn stands_alone(&self) -> bool {
         let is_plain = |task: &Path| !self.is_edited && import::is_untouched(task);
         !self.schema.is_empty() && self.own_task().map_or(true, is_plain)
@@ -84,7 +84,7 @@ impl Saved {
     pub(super) fn fitted(
         &self,
         task: &Task,
-        source: Source<'_>,
+        source: ExampleSource<'_>,
         has_tables: bool,
         called: Option<&IndexSet<Functor>>,
     ) -> Result<Task, Error> {
@@ -122,7 +122,7 @@ impl Saved {
 pub(super) fn read(
     m: &mut Machine,
     given: &Tables,
-    form: &Form,
+    form: &ExampleFormat,
     kept: Option<&Constants>,
 ) -> tables::Result<Task> {
     let unfit =

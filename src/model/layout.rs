@@ -2,24 +2,24 @@
 
 use std::fmt::Write;
 
-use super::{Confusion, Rule, Theory};
+use super::{BinaryConfusion, Rule, Theory};
 use crate::cover::{Clause, Literal};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 use crate::task::Task;
 
 /// How to write clauses.
 #[derive(Clone)]
-pub struct Layout {
+pub struct ClauseLayout {
     /// The operators.
     pub ops: Ops,
     /// The body literals on each line.
     pub width: usize,
 }
 
-impl Layout {
+impl ClauseLayout {
     /// With a task's operators, and the literals on a line that it sets.
-    pub fn of(task: &Task) -> Layout {
-        Layout { ops: task.background.program().ops().clone(), width: task.settings.print }
+    pub fn of(task: &Task) -> ClauseLayout {
+        ClauseLayout { ops: task.background.program().ops().clone(), width: task.settings.print }
     }
 
     /// Each literal's text, with variables named by first appearance.
@@ -92,7 +92,8 @@ impl Layout {
     /// `name` is that of the second of each pair of covers, and `clause` writes a clause.
     pub fn theory(
         theory: &Theory,
-        (name, covers): (&str, &[(usize, usize)]),
+        name: &str,
+        covers: &[(usize, usize)],
         mut clause: impl FnMut(&Clause) -> String,
     ) -> String {
         let mut text = String::from("\n[theory]\n");
@@ -107,7 +108,7 @@ impl Layout {
     }
 
     /// The confusion matrix, accuracy and summary for the `Training` or `Test` set.
-    pub fn performance(set: &str, confusion: Confusion) -> String {
+    pub fn performance(set: &str, confusion: BinaryConfusion) -> String {
         let Some(accuracy) = confusion.accuracy() else {
             return String::new();
         };
@@ -139,6 +140,6 @@ impl Layout {
 }
 
 pub(super) fn full_stop(text: String) -> String {
-    let stop = Layout::stop(&text);
+    let stop = ClauseLayout::stop(&text);
     text + stop
 }

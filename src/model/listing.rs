@@ -5,7 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::tree::name;
-use super::{Ensemble, Family, Link, Ranked, query_text};
+use super::{Ensemble, EnsembleKind, LinkFunction, TestImportance, query_text};
 
 /// The tests that a ranking shows.
 const MOST_RANKED: usize = 20;
@@ -23,7 +23,7 @@ pub struct WeightedRule {
 impl Ensemble {
     /// Its members as rules, if it is of that family.
     pub fn weighted_rules(&self) -> Vec<WeightedRule> {
-        let members = self.members.iter().filter(|_| self.family == Family::Weighted);
+        let members = self.members.iter().filter(|_| self.family == EnsembleKind::Weighted);
         let rule = |member: &super::Tree| {
             let split = member.nodes[0].split.as_ref()?;
             let leaf = &member.nodes[split.branches[0]].summary;
@@ -35,7 +35,7 @@ impl Ensemble {
 
     /// Of two classes under the softmax, the one whose log odds sum up both scores.
     pub(super) fn favoured(&self) -> Option<usize> {
-        super::positive_class(&self.classes).filter(|_| self.link == Link::Softmax)
+        super::positive_class(&self.classes).filter(|_| self.link == LinkFunction::Softmax)
     }
 
     /// Scores as they are shown.
@@ -49,20 +49,24 @@ impl Ensemble {
         match (self.favoured(), self.link) {
             (Some(class), _) => format!("the log odds of {}", name(self.classes[class])),
             _ if self.classes.is_empty() => "the prediction".into(),
-            (_, Link::Softmax) => format!("the log probabilities of {classes}, up to a constant"),
-            (_, Link::Identity) => format!("the probabilities of {classes}"),
+            (_, LinkFunction::Softmax) => {
+                format!("the log probabilities of {classes}, up to a constant")
+            }
+            (_, LinkFunction::Identity) => format!("the probabilities of {classes}"),
         }
     }
 
     /// Weighted rules in full, or else a summary; then the tests that matter.
-    pub fn listing(&self, ranking: &[Ranked]) -> String {
+    pub fn listing(&self, ranking: &[TestImportance]) -> String {
         let head = query_text(&self.target, &[]).0.map(|head| format!(" for {head}"));
         let (head, count) = (head.unwrap_or_default(), self.members.len());
         let leaves: usize = self.members.iter().map(|member| member.leaves().count()).sum();
         let mut text = match self.family {
-            Family::Forest => format!("A forest of {count} trees{head}, with {leaves} leaves.\n"),
-            Family::Boost => format!("{count} boosted trees{head}, with {leaves} leaves.\n"),
-            Family::Weighted => {
+            EnsembleKind::Forest => {
+                format!("A forest of {count} trees{head}, with {leaves} leaves.\n")
+            }
+            EnsembleKind::Boost => format!("{count} boosted trees{head}, with {leaves} leaves.\n"),
+            EnsembleKind::Weighted => {
                 let unit = self.unit();
                 let mut text =
                     format!("{count} weighted rules{head}. Those that hold add up to {unit}:\n\n");
@@ -80,7 +84,7 @@ impl Ensemble {
         if !ranking.is_empty() {
             text += "\nThe tests that matter most:\n\n";
         }
-        for Ranked { test, share } in ranking.iter().take(MOST_RANKED) {
+        for TestImportance { test, share } in ranking.iter().take(MOST_RANKED) {
             _ = writeln!(text, "{:7.1}%  {}", 100.0 * share, query_text(&self.target, test).1);
         }
         text

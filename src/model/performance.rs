@@ -3,22 +3,22 @@
 use std::fmt::Write;
 
 use super::tree::{figure, name};
-use super::{ConfusionMatrix, RegressionErrors, Score};
+use super::{ConfusionMatrix, PredictionScore, RegressionErrors};
 
 /// The figures for one set of examples, indented under its name.
-pub fn performance(set: &str, score: Option<&Score>) -> String {
+pub fn performance(set: &str, score: Option<&PredictionScore>) -> String {
     pooled_performance(set, score.map_or(&[], std::slice::from_ref))
 }
 
 /// The same, over the predictions of several models.
-pub fn pooled_performance(set: &str, scores: &[Score]) -> String {
-    let pooled = scores.iter().cloned().reduce(Score::pool);
+pub fn pooled_performance(set: &str, scores: &[PredictionScore]) -> String {
+    let pooled = scores.iter().cloned().reduce(PredictionScore::pool);
     let Some(score) = pooled.as_ref().filter(|score| score.examples() > 0) else {
         return format!("{set}:\n    No examples available.\n");
     };
     let body = match score {
-        Score::Classes(matrix) => format!("\n{}\n{}", table(matrix), rates(matrix)),
-        Score::Numbers(_) => {
+        PredictionScore::Classes(matrix) => format!("\n{}\n{}", table(matrix), rates(matrix)),
+        PredictionScore::Numbers(_) => {
             let errors = RegressionErrors::pooled(scores);
             let row = |name: &str, of: fn(&RegressionErrors) -> Option<f64>| {
                 let figures: Vec<String> = errors.iter().map(of).map(figure).collect();

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Dataset, Ensemble, Error, Labels, Outputs, Predictions, Proving, Rules, Tree, signs};
+use super::{
+    Dataset, Ensemble, Error, Labels, ModelOutputs, Predictions, ProofContext, RuleSet, Tree, signs,
+};
 use crate::cover::Literal;
 use crate::engine::Machine;
 use crate::task::language::Target;
@@ -13,7 +15,7 @@ use crate::term::Value;
 #[derive(Clone, PartialEq, Debug)]
 pub enum Model {
     /// A theory: an example is positive if any rule covers it.
-    Rules(Rules),
+    Rules(RuleSet),
     /// A tree.
     Tree(Tree),
     /// Rules of which the first that holds decides, as a tree whose yes branches are all leaves.
@@ -62,7 +64,7 @@ impl Model {
     pub fn size(&self) -> usize {
         match self {
             Model::Rules(rules) => rules.theory.rules.len(),
-            Model::Ensemble(it) if it.family == super::Family::Weighted => it.members.len(),
+            Model::Ensemble(it) if it.family == super::EnsembleKind::Weighted => it.members.len(),
             _ => self.trees().iter().map(|tree| tree.leaves().count()).sum(),
         }
     }
@@ -95,7 +97,7 @@ impl Model {
     }
 
     /// What it says of the task's examples, positives and then negatives, beside their labels.
-    pub fn predict(&self, task: &Task, proving: &mut Proving) -> Result<Predictions, Error> {
+    pub fn predict(&self, task: &Task, proving: &mut ProofContext) -> Result<Predictions, Error> {
         let truth = match self.target() {
             Some(target) => Dataset::new(task, target, &self.classes())?.labels,
             None => Labels::of_signs(&task.examples),
@@ -104,7 +106,7 @@ impl Model {
     }
 
     /// What it says of the task's examples, whose labels it does not read: they may be variables.
-    pub fn outputs(&self, task: &Task, proving: &mut Proving) -> Result<Outputs, Error> {
+    pub fn outputs(&self, task: &Task, proving: &mut ProofContext) -> Result<ModelOutputs, Error> {
         let target = match self {
             Model::Rules(rules) => {
                 let task = Task { background: self.background(task), ..task.fork() };

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Labels, Score};
+use super::{Labels, PredictionScore};
 use crate::term::Value;
 
 /// What a model says of each of some examples.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Outputs {
+pub struct ModelOutputs {
     /// The classes, unless it predicts numbers.
     pub classes: Vec<Value>,
     /// The place among them of the class that is chosen for each example. Empty for numbers.
@@ -18,7 +18,7 @@ pub struct Outputs {
     pub values: Vec<f64>,
 }
 
-impl Outputs {
+impl ModelOutputs {
     /// The number of examples.
     pub fn examples(&self) -> usize {
         self.values.len() / self.width.max(1)
@@ -30,14 +30,14 @@ impl Outputs {
     }
 
     /// The same outputs over other classes, which include these.
-    fn over(&self, classes: &[Value]) -> Outputs {
+    fn over(&self, classes: &[Value]) -> ModelOutputs {
         let (width, places) = (classes.len(), places(&self.classes, classes));
         let mut values = vec![0.0; self.examples() * width];
         for (example, row) in values.chunks_mut(width.max(1)).enumerate() {
             places.iter().zip(self.row(example)).for_each(|(&at, &value)| row[at] = value);
         }
         let chosen = self.chosen.iter().map(|&class| places[class]).collect();
-        Outputs { classes: classes.to_vec(), chosen, width, values }
+        ModelOutputs { classes: classes.to_vec(), chosen, width, values }
     }
 }
 
@@ -49,14 +49,14 @@ fn places(some: &[Value], all: &[Value]) -> Vec<usize> {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Predictions {
     /// What the model says. Its classes are those of the labels, in their order.
-    pub outputs: Outputs,
+    pub outputs: ModelOutputs,
     /// The labels.
     pub truth: Labels,
 }
 
 impl Predictions {
     /// The labels' classes must include those of the outputs.
-    pub fn new(outputs: Outputs, truth: Labels) -> Predictions {
+    pub fn new(outputs: ModelOutputs, truth: Labels) -> Predictions {
         match &truth {
             Labels::Classes { names, .. } if *names != outputs.classes => {
                 Predictions { outputs: outputs.over(names), truth }
@@ -86,10 +86,10 @@ impl Predictions {
     }
 
     /// The confusion matrix, or the pairs of true and predicted numbers.
-    pub fn score(&self) -> Score {
+    pub fn score(&self) -> PredictionScore {
         let class = |at: usize| self.outputs.chosen.get(at).copied().unwrap_or(0);
         let all = 0..self.outputs.examples();
-        Score::new(&self.truth, all.map(|at| (at, class(at), self.outputs.row(at))))
+        PredictionScore::new(&self.truth, all.map(|at| (at, class(at), self.outputs.row(at))))
     }
 
     /// The area under the ROC curve. Of more than two classes, the mean of each against the rest.

@@ -8,15 +8,16 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::{
-    Error, Layout, Model, Predictions, Proving, Saved, data, imported, number, performance,
+    ClauseLayout, Error, Model, Predictions, ProofContext, SavedModel, data, imported, number,
+    performance,
 };
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
 use crate::cover::Literal;
 use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
-use crate::tables::{self, Legend, Tables};
+use crate::tables::{self, SignLabels, Tables};
 use crate::task::ace::models;
-use crate::task::language::Notation;
+use crate::task::language::HeadNotation;
 use crate::task::{Task, aleph, sources};
 use crate::term::{Atom, Heap, Stored, Value};
 
@@ -27,14 +28,14 @@ pub struct Predictor {
     /// The examples, and a background with all that the model calls.
     pub task: Task,
     /// How goals are proved, and the warnings about those that did not end.
-    pub proving: Proving,
+    pub proving: ProofContext,
     /// Whether the examples are the task's training examples.
     pub is_training: bool,
     /// The clauses of its file that are not in that background.
     pub(super) program: Vec<Stored>,
 }
 
-impl Saved {
+impl SavedModel {
     /// If it has been edited, counts the examples again where the task is its own, and says so.
     ///
     /// Another task's labels may be what it is about to be tested on.
@@ -57,7 +58,7 @@ impl Saved {
 
 /// The examples that a model is to run on.
 #[derive(Clone, Copy, Default)]
-pub struct Source<'a> {
+pub struct ExampleSource<'a> {
     /// Their files, as [`data::read`] takes them. With none they are the task's own: its test
     /// examples if it names any and labels are wanted, and else its training examples.
     pub paths: &'a [PathBuf],
@@ -67,9 +68,9 @@ pub struct Source<'a> {
     pub keep_going: bool,
 }
 
-impl Source<'_> {
+impl ExampleSource<'_> {
     /// The machine's task on these examples, unless they are its training examples.
-    fn read(&self, m: &mut Machine, form: &data::Form) -> Result<Option<Task>, Error> {
+    fn read(&self, m: &mut Machine, form: &data::ExampleFormat) -> Result<Option<Task>, Error> {
         match self.paths {
             [] if self.is_unlabelled => Ok(None),
             [] => {
@@ -104,9 +105,9 @@ impl Predictor {
     /// Gives `work` a model on a task's background and a source's examples. `report` is given the
     /// problems in the files, and then the warnings about proofs.
     pub fn using<T>(
-        saved: Saved,
+        saved: SavedModel,
         training: &Task,
-        source: Source<'_>,
+        source: ExampleSource<'_>,
         report: &mut dyn FnMut(Diagnostic),
         work: impl FnOnce(&mut Predictor) -> Result<T, Error>,
     ) -> Result<T, Error> {
@@ -136,9 +137,9 @@ impl Predictor {
 
     /// Joins a model to a task's background and a source's examples, and reports their problems.
     pub fn open(
-        mut saved: Saved,
+        mut saved: SavedModel,
         training: &Task,
-        source: Source<'_>,
+        source: ExampleSource<'_>,
         options: TableOptions<'_>,
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Predictor, OpenError> {
@@ -155,7 +156,8 @@ impl Predictor {
         let given = options.given.or(named.as_ref());
         let training = &saved.fitted(training, source, given.is_some(), called.as_ref())?;
         saved.refresh(training)?.into_iter().for_each(&mut *report);
-        let form = data::Form { called, ..saved.model.form(training, source.is_unlabelled) };
+        let form =
+            data::ExampleFormat { called, ..saved.model.form(training, source.is_unlabelled) };
         let mut machine = training.background.fork();
         saved.impose_schema(machine.program_mut());
         let (other, problems) = collect_diagnostics(&mut machine, |m| match given {
@@ -178,9 +180,9 @@ impl Predictor {
     }
 
     /// The model's settings replace the task's.
-    pub(super) fn new(saved: Saved, mut task: Task) -> Result<Predictor, Error> {
+    pub(super) fn new(saved: SavedModel, mut task: Task) -> Result<Predictor, Error> {
         complete(&mut task.background, &saved)?;
-        let Saved { mut model, settings, program, .. } = saved;
+        let SavedModel { mut model, settings, program, .. } = saved;
         check_defined(&model, task.background.program())?;
         let mode = Atom::new(if model.classes().is_empty() { "regression" } else { "classify" });
         let mode = (Atom::new("tilde_mode"), Some(Stored::new(Value::from(mode).term())));
@@ -191,7 +193,7 @@ impl Predictor {
                 None => task.settings.reset(name),
             }
         }
-        if model.target().is_some_and(|target| target.notation == Notation::Models) {
+        if model.target().is_some_and(|target| target.notation == HeadNotation::Models) {
             let (nodes, mut known) =
                 (model.trees_mut().iter_mut().flat_map(|it| &mut it.nodes), HashMap::default());
             for literal in nodes.flat_map(|it| &mut it.split).flat_map(|it| &mut it.test) {
@@ -199,7 +201,7 @@ impl Predictor {
                 *literal = known.or_insert_with(|| keyed(&mut task.background, literal)).clone();
             }
         }
-        let proving = Proving::calling(&task, model.literals());
+        let proving = ProofContext::calling(&task, model.literals());
         Ok(Predictor { model, task, proving, is_training: true, program })
     }
 
@@ -222,7 +224,7 @@ impl Predictor {
             (Model::Rules(_), Some(confusion)) => {
                 let set = if self.is_training { "Training" } else { "Test" };
                 let auc = auc.map(|auc| format!("AUC = {auc}\n"));
-                Layout::performance(set, confusion) + &auc.unwrap_or_default()
+                ClauseLayout::performance(set, confusion) + &auc.unwrap_or_default()
             }
             _ => {
                 let set = if self.is_training { "Training" } else { "Testing" };
@@ -230,14 +232,14 @@ impl Predictor {
                 performance(set, Some(&score)) + &auc.unwrap_or_default()
             }
         };
-        Legend::above(report, self.task.background.program())
+        SignLabels::above(report, self.task.background.program())
     }
 
     /// The same as JSON.
     pub fn performance_json(&self, predictions: &Predictions) -> Json {
         let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
         let mut result = json!({"accuracy": accuracy, "set": self.set(), "test": figures});
-        if let Some(legend) = Legend::of(self.task.background.program()) {
+        if let Some(legend) = SignLabels::of(self.task.background.program()) {
             result["positive"] = json!(legend.positive);
         }
         result
@@ -245,7 +247,7 @@ impl Predictor {
 }
 
 /// Adds to a background what a model's file defines besides the model.
-fn complete(m: &mut Machine, saved: &Saved) -> Result<(), Error> {
+fn complete(m: &mut Machine, saved: &SavedModel) -> Result<(), Error> {
     if saved.path.file_name().is_some() {
         // It is the model that names its task, so it must not gain that task's folder.
         builtins::confine_to(m, &saved.path);
@@ -267,7 +269,7 @@ fn complete(m: &mut Machine, saved: &Saved) -> Result<(), Error> {
 
 fn check_format(model: &Model, task: &Task) -> Result<(), Error> {
     let notations = [model.target(), task.bias.language.as_ref().map(|it| &it.target)];
-    match notations.map(|target| target.is_some_and(|it| it.notation == Notation::Models)) {
+    match notations.map(|target| target.is_some_and(|it| it.notation == HeadNotation::Models)) {
         [true, false] => Err(Error::Task("the model needs a task in ACE's models format".into())),
         [false, true] => Err(Error::Task("the model cannot run on ACE's models format".into())),
         _ if model.target().is_none() && task.bias.language.is_some() => {

@@ -3,10 +3,13 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::CutShort;
+use super::CutShortProofs;
 use crate::builtins::{brief, describe};
-use crate::cover::matcher::Sampling;
-use crate::cover::{Cause, Clause, DEFAULT_DEPTH, Fault, Hardest, Literal, Policy, Prover, Tally};
+use crate::cover::matcher::SampledMatching;
+use crate::cover::{
+    Clause, CutoffCause, CutoffCounts, DEFAULT_DEPTH, HardestClauses, Literal, ProofError,
+    ProofPolicy, ProofResult, Prover,
+};
 use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
@@ -39,17 +42,17 @@ impl Error {
 }
 
 /// How one task's goals are proved. Those that turn out not to end are tabled or bounded from then on.
-pub struct Proving {
-    policy: Policy,
+pub struct ProofContext {
+    policy: ProofPolicy,
     /// Whether some mode or hook can call a target.
     recursive: bool,
     warnings: IndexMap<Functor, Diagnostic>,
-    tally: Tally,
+    tally: CutoffCounts,
     /// The background, which says where each predicate is.
     program: Program,
 }
 
-impl Proving {
+impl ProofContext {
     /// The user's predicates that the search itself calls.
     pub fn hooks() -> [Functor; 4] {
         [("prune", 1), ("cost", 3), ("false", 0), ("aleph_false", 0)]
@@ -68,12 +71,15 @@ impl Proving {
     }
 
     /// Looks at everything that the task's modes and hooks can call.
-    pub fn new(task: &Task) -> Proving {
-        Proving::calling(task, [])
+    pub fn new(task: &Task) -> ProofContext {
+        ProofContext::calling(task, [])
     }
 
     /// Likewise, and at what some literals call, which no mode need allow.
-    pub fn calling<'a>(task: &Task, literals: impl IntoIterator<Item = &'a Literal>) -> Proving {
+    pub fn calling<'a>(
+        task: &Task,
+        literals: impl IntoIterator<Item = &'a Literal>,
+    ) -> ProofContext {
         let (program, settings, targets) =
             (task.background.program(), &task.settings, task.targets());
         let is_sld = settings.abduce || settings.proof_strategy == ProofStrategy::Sld;
@@ -90,9 +96,9 @@ impl Proving {
             goals.extend(Clause::put_goals(heap, literals.iter().copied()));
             goals
         };
-        let chosen = Proving::chosen_hooks(settings).map(|(hook, _)| hook);
+        let chosen = ProofContext::chosen_hooks(settings).map(|(hook, _)| hook);
         let proved = targets.iter().copied().filter(|_| is_sld);
-        let hooks = Proving::hooks().into_iter().chain(chosen).chain(proved);
+        let hooks = ProofContext::hooks().into_iter().chain(chosen).chain(proved);
         let hooks = hooks.filter(|&hook| program.is_user_defined(hook));
         let reach = program.reach_from(|heap| {
             bodies(heap).into_iter().chain(hooks.map(|it| heap.skeleton(it))).collect()
@@ -108,7 +114,7 @@ impl Proving {
         };
         let varies = program.reach_from(bodies).predicates.iter().any(reads_search);
         let timed = settings.prooftime.is_finite();
-        let policy = Policy {
+        let policy = ProofPolicy {
             depth: settings.depth.map(|depth| depth.min(i32::MAX as usize / 2) as u32),
             budget: if timed {
                 (settings.prooftime * INFERENCES_PER_SECOND) as u64
@@ -121,35 +127,43 @@ impl Proving {
             shallow: Vec::new(),
             open: if recursive { targets.into_iter().collect() } else { Vec::new() },
             hardest: None,
-            sampling: settings.match_samples.map(|samples| Sampling { samples, seed: task.seed() }),
+            sampling: settings
+                .match_samples
+                .map(|samples| SampledMatching { samples, seed: task.seed() }),
             impure: reach.effects || reach.unknown_calls || varies,
         };
         let (warnings, tally) = Default::default();
-        Proving { policy, recursive, warnings, tally, program: program.clone() }
+        ProofContext { policy, recursive, warnings, tally, program: program.clone() }
     }
 
     /// Notes the clauses that are hardest to match from now on. Threads would change their costs.
-    pub fn note_hardest(&mut self, most: usize) -> std::sync::Arc<Hardest> {
-        self.policy.hardest.insert(Hardest::new(most).into()).clone()
+    pub fn note_hardest(&mut self, most: usize) -> std::sync::Arc<HardestClauses> {
+        self.policy.hardest.insert(HardestClauses::new(most).into()).clone()
     }
 
     /// One for a run on another thread, whose proofs that are cut short count here too.
-    pub fn fork(&self) -> Proving {
+    pub fn fork(&self) -> ProofContext {
         let (policy, tally, program) =
             (self.policy.clone(), self.tally.clone(), self.program.clone());
-        Proving { policy, recursive: self.recursive, warnings: IndexMap::new(), tally, program }
+        ProofContext {
+            policy,
+            recursive: self.recursive,
+            warnings: IndexMap::new(),
+            tally,
+            program,
+        }
     }
 
     /// One for a task with the same background, which need not find again how to make goals end.
-    pub fn afresh(&self, task: &Task) -> Proving {
-        let mut fresh = Proving::new(task);
-        let Policy { tabled, patient, shallow, .. } = self.policy.clone();
-        fresh.policy = Policy { tabled, patient, shallow, ..fresh.policy };
+    pub fn afresh(&self, task: &Task) -> ProofContext {
+        let mut fresh = ProofContext::new(task);
+        let ProofPolicy { tabled, patient, shallow, .. } = self.policy.clone();
+        fresh.policy = ProofPolicy { tabled, patient, shallow, ..fresh.policy };
         fresh
     }
 
     /// Takes in the warnings of a fork.
-    pub fn join(&mut self, fork: Proving) {
+    pub fn join(&mut self, fork: ProofContext) {
         self.warnings.extend(fork.warnings);
     }
 
@@ -175,7 +189,7 @@ impl Proving {
     pub fn search<T>(
         &mut self,
         background: &Machine,
-        mut work: impl FnMut(Prover) -> Result<T, Box<Fault>>,
+        mut work: impl FnMut(Prover) -> ProofResult<T>,
     ) -> Result<T, Error> {
         loop {
             let mut machine = background.fork();
@@ -188,12 +202,12 @@ impl Proving {
         }
     }
 
-    /// Like [`Proving::search`], but on a program that holds its theory as ordinary clauses, and
+    /// Like [`ProofContext::search`], but on a program that holds its theory as ordinary clauses, and
     /// with no sampling.
     pub fn run<T>(
         &mut self,
         program: &Machine,
-        work: impl FnMut(Prover) -> Result<T, Box<Fault>>,
+        work: impl FnMut(Prover) -> ProofResult<T>,
     ) -> Result<T, Error> {
         let open = std::mem::take(&mut self.policy.open);
         let sampling = self.policy.sampling.take();
@@ -202,7 +216,7 @@ impl Proving {
         result
     }
 
-    fn recover(&mut self, machine: &Machine, fault: &Fault) -> Result<(), Error> {
+    fn recover(&mut self, machine: &Machine, fault: &ProofError) -> Result<(), Error> {
         let (program, goal) = (machine.program(), brief(machine.program(), fault.goal.term()));
         let reason = || describe(machine, &fault.stop);
         match fault.stop {
@@ -265,14 +279,14 @@ impl Proving {
         }
         let ends = !tabled.is_empty() || self.policy.wait_for(machine, goal);
         if !ends && machine.interrupt().is_raised() {
-            self.tally.add(goal.term(), Cause::Interrupt);
+            self.tally.add(goal.term(), CutoffCause::Interrupt);
         }
         ends
     }
 
     /// The proofs that have been cut short, by predicate and cause.
-    pub fn cut_short(&self) -> Vec<CutShort> {
-        CutShort::list(&self.tally, &self.program)
+    pub fn cut_short(&self) -> Vec<CutShortProofs> {
+        CutShortProofs::list(&self.tally, &self.program)
     }
 
     /// Notes something about a predicate, unless it has a warning already.
@@ -283,6 +297,6 @@ impl Proving {
     /// What was noted, and a warning for each predicate whose proofs were cut short.
     pub fn into_warnings(self) -> Vec<Diagnostic> {
         let cut_short = self.cut_short();
-        self.warnings.into_values().chain(cut_short.iter().map(CutShort::warning)).collect()
+        self.warnings.into_values().chain(cut_short.iter().map(CutShortProofs::warning)).collect()
     }
 }

@@ -8,8 +8,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{NodeQuery, Tree};
-use crate::cover::node::{Aggregate, Bindings, Function, LOCAL, Reader, columns, number};
-use crate::cover::{Arg, Fault, Literal, bits};
+use crate::cover::node::{
+    Aggregate, AggregateFn, LOCAL, NodeBindings, NodeJoiner, columns, number,
+};
+use crate::cover::{Arg, Literal, ProofResult, bits};
 use crate::task::ace;
 
 /// What is known of one test.
@@ -23,7 +25,7 @@ pub type TreeWithQueries<'a> = (&'a Tree, Vec<NodeQuery>);
 
 /// Routes the same examples down any number of trees with one target.
 pub struct EnsembleRouter<'a> {
-    reader: &'a mut Reader,
+    reader: &'a mut NodeJoiner,
     /// The number of the reader's examples.
     total: usize,
     answers: HashMap<&'a [Arc<Literal>], TestOutcomes>,
@@ -31,7 +33,7 @@ pub struct EnsembleRouter<'a> {
 
 impl<'a> EnsembleRouter<'a> {
     /// A router for a reader's examples, which are this many.
-    pub fn new(reader: &'a mut Reader, total: usize) -> EnsembleRouter<'a> {
+    pub fn new(reader: &'a mut NodeJoiner, total: usize) -> EnsembleRouter<'a> {
         EnsembleRouter { reader, total, answers: HashMap::default() }
     }
 
@@ -50,7 +52,7 @@ impl<'a> EnsembleRouter<'a> {
         for query in whole.map(|(_, query)| query).unique() {
             let (aggregate, passing) = compared(query).filter(|_| is_ours).unwrap_or_else(|| {
                 let goals = query.iter().map(|goal| Literal::clone(goal)).collect();
-                (Aggregate { function: Function::Count, goals, over: None }, 1.0..f64::INFINITY)
+                (Aggregate { function: AggregateFn::Count, goals, over: None }, 1.0..f64::INFINITY)
             });
             if adds_alike || !aggregate.function.adds() {
                 tests.entry(aggregate).or_default().push((query, passing));
@@ -58,7 +60,7 @@ impl<'a> EnsembleRouter<'a> {
         }
         let aggregates = Vec::from_iter(tests.keys().cloned());
         let all = Vec::from_iter(0..self.total as u32);
-        let columns = columns(&aggregates, &all, (self.reader, threads));
+        let columns = columns(&aggregates, &all, self.reader, threads);
         for ((aggregate, queries), column) in tests.into_iter().zip(columns) {
             let Some(column) = column else { continue };
             let values = column.spread(&all, aggregate.function.of_nothing()).collect_vec();
@@ -75,7 +77,7 @@ impl<'a> EnsembleRouter<'a> {
         &mut self,
         (tree, queries): &'a TreeWithQueries<'a>,
         mut reached: impl FnMut(usize, &[u64]),
-    ) -> Result<(), Box<Fault>> {
+    ) -> ProofResult<()> {
         let mut all = bits::range(0..self.total);
         let rooted = self.passing(&tree.target.root, &all)?;
         bits::subtract(&mut all, &rooted);
@@ -96,11 +98,7 @@ impl<'a> EnsembleRouter<'a> {
     }
 
     /// Only the examples that reach a test are tried on it, as in plain proof.
-    fn passing(
-        &mut self,
-        query: &'a [Arc<Literal>],
-        within: &[u64],
-    ) -> Result<Vec<u64>, Box<Fault>> {
+    fn passing(&mut self, query: &'a [Arc<Literal>], within: &[u64]) -> ProofResult<Vec<u64>> {
         self.reader.prover().check_interrupt()?;
         let none = || bits::empty(self.total);
         let answers = self.answers.entry(query);
@@ -109,7 +107,7 @@ impl<'a> EnsembleRouter<'a> {
         bits::subtract(&mut open, &answers.decided);
         if !bits::is_empty(&open) {
             let examples = bits::members(&open).map(|example| example as u32).collect();
-            let bindings = Bindings::new(self.reader, examples);
+            let bindings = NodeBindings::new(self.reader, examples);
             // The coverer keeps the joins that tests share, but would prove an aggregate each time.
             let passed = match has_locals(query) {
                 true => bindings.extend(query, self.reader)?.examples().to_vec(),

@@ -1,12 +1,12 @@
 //! A theory with its training counts, which give its predictions their probabilities.
 
-use super::{Assessment, Error, Outputs, Proving, Theory, signs};
+use super::{Error, ModelOutputs, ProofContext, Theory, TheoryCoverage, signs};
 use crate::cover::bits;
 use crate::task::Task;
 
 /// Rules for the positives.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Rules {
+pub struct RuleSet {
     /// The rules.
     pub theory: Theory,
     /// The training positives and negatives that each covers.
@@ -25,11 +25,11 @@ fn chance(covers: (usize, usize), stated: f64) -> f64 {
     if covers == (0, 0) { stated } else { laplace(covers) }
 }
 
-impl Rules {
+impl RuleSet {
     /// A theory, and what it makes of its training examples.
-    pub fn new(theory: Theory, training: &Assessment) -> Rules {
+    pub fn new(theory: Theory, training: &TheoryCoverage) -> RuleSet {
         let uncovered = (training.confusion.false_negatives, training.confusion.true_negatives);
-        Rules { theory, covers: training.covers.clone(), uncovered }
+        RuleSet { theory, covers: training.covers.clone(), uncovered }
     }
 
     /// The probability that an example which a rule covers is positive.
@@ -38,18 +38,22 @@ impl Rules {
     }
 
     /// What it says of examples, given the confidence of each that is covered.
-    pub(super) fn outputs_at(&self, covered: impl Iterator<Item = Option<f64>>) -> Outputs {
+    pub(super) fn outputs_at(&self, covered: impl Iterator<Item = Option<f64>>) -> ModelOutputs {
         let (mut chosen, mut values) = (Vec::new(), Vec::new());
         for confidence in covered {
             let positive = confidence.unwrap_or(chance(self.uncovered, 0.0));
             chosen.push(usize::from(confidence.is_none()));
             values.extend([positive, 1.0 - positive]);
         }
-        Outputs { classes: signs().into(), chosen, width: 2, values }
+        ModelOutputs { classes: signs().into(), chosen, width: 2, values }
     }
 
     /// An example is positive if it can be proved, and as surely as the best rule that covers it.
-    pub(super) fn outputs(&self, task: &Task, proving: &mut Proving) -> Result<Outputs, Error> {
+    pub(super) fn outputs(
+        &self,
+        task: &Task,
+        proving: &mut ProofContext,
+    ) -> Result<ModelOutputs, Error> {
         let examples = task.examples.all();
         let mut best = vec![None::<f64>; examples.len()];
         let covered = self.theory.with_coverer(task, examples, proving, |coverer| {

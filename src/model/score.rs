@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Confusion, Labels, signs};
+use super::{BinaryConfusion, Labels, signs};
 use crate::term::Value;
 
 /// The names by which a class is known to be the one of interest.
@@ -10,25 +10,25 @@ const POSITIVE: [&str; 4] = ["pos", "positive", "yes", "true"];
 
 /// Predictions beside the truth.
 #[derive(Clone, PartialEq, Debug)]
-pub enum Score {
+pub enum PredictionScore {
     /// Of classes.
     Classes(ConfusionMatrix),
     /// Of numbers: for each that is predicted, the true and the predicted value of each example.
     Numbers(Vec<Vec<[f64; 2]>>),
 }
 
-impl Score {
+impl PredictionScore {
     /// Compares predictions with labels. Each is an example's number, its class if the labels are
     /// classes, and its numbers if they are numbers.
     pub(super) fn new<'a>(
         labels: &Labels,
         predictions: impl Iterator<Item = (usize, usize, &'a [f64])> + Clone,
-    ) -> Score {
+    ) -> PredictionScore {
         match labels {
             Labels::Classes { names, of } => {
                 let mut counts = vec![vec![0; names.len()]; names.len()];
                 predictions.for_each(|(example, class, _)| counts[of[example]][class] += 1);
-                Score::Classes(ConfusionMatrix { classes: names.clone(), counts })
+                PredictionScore::Classes(ConfusionMatrix { classes: names.clone(), counts })
             }
             Labels::Numbers { width, values } => {
                 let pairs = |target: usize| {
@@ -36,7 +36,9 @@ impl Score {
                         .clone()
                         .map(move |(at, _, row)| [values[at * width + target], row[target]])
                 };
-                Score::Numbers((0..*width).map(|target| pairs(target).collect()).collect())
+                PredictionScore::Numbers(
+                    (0..*width).map(|target| pairs(target).collect()).collect(),
+                )
             }
         }
     }
@@ -44,30 +46,30 @@ impl Score {
     /// The number of examples.
     pub fn examples(&self) -> usize {
         match self {
-            Score::Classes(matrix) => matrix.total(),
-            Score::Numbers(targets) => targets[0].len(),
+            PredictionScore::Classes(matrix) => matrix.total(),
+            PredictionScore::Numbers(targets) => targets[0].len(),
         }
     }
 
     /// The share of examples that are classified rightly, unless there are none or it is of numbers.
     pub fn accuracy(&self) -> Option<f64> {
-        if let Score::Classes(matrix) = self { matrix.accuracy() } else { None }
+        if let PredictionScore::Classes(matrix) = self { matrix.accuracy() } else { None }
     }
 
     /// Of two classes, the positive one against the other.
-    pub fn confusion(&self) -> Option<Confusion> {
-        let Score::Classes(matrix) = self else { return None };
+    pub fn confusion(&self) -> Option<BinaryConfusion> {
+        let PredictionScore::Classes(matrix) = self else { return None };
         matrix.positive().map(|class| matrix.against_rest(class))
     }
 
     /// Adds the predictions on other examples of the same data set.
-    pub fn pool(mut self, other: Score) -> Score {
+    pub fn pool(mut self, other: PredictionScore) -> PredictionScore {
         match (&mut self, other) {
-            (Score::Classes(ours), Score::Classes(theirs)) => {
+            (PredictionScore::Classes(ours), PredictionScore::Classes(theirs)) => {
                 let pairs = ours.counts.iter_mut().flatten().zip(theirs.counts.iter().flatten());
                 pairs.for_each(|(count, more)| *count += more);
             }
-            (Score::Numbers(ours), Score::Numbers(theirs)) => {
+            (PredictionScore::Numbers(ours), PredictionScore::Numbers(theirs)) => {
                 ours.iter_mut().zip(theirs).for_each(|(pairs, more)| pairs.extend(more));
             }
             _ => unreachable!("a data set has one kind of label"),
@@ -76,10 +78,10 @@ impl Score {
     }
 }
 
-impl From<Confusion> for Score {
-    fn from(confusion: Confusion) -> Score {
+impl From<BinaryConfusion> for PredictionScore {
+    fn from(confusion: BinaryConfusion) -> PredictionScore {
         let [tp, fp, fn_, tn] = confusion.counts();
-        Score::Classes(ConfusionMatrix {
+        PredictionScore::Classes(ConfusionMatrix {
             classes: signs().into(),
             counts: vec![vec![tp, fn_], vec![fp, tn]],
         })
@@ -142,12 +144,12 @@ impl ConfusionMatrix {
     }
 
     /// One class against the rest.
-    pub fn against_rest(&self, class: usize) -> Confusion {
+    pub fn against_rest(&self, class: usize) -> BinaryConfusion {
         let true_positives = self.counts[class][class];
         let false_positives = self.predicted(class) - true_positives;
         let false_negatives = self.actual(class) - true_positives;
         let true_negatives = self.total() - self.actual(class) - false_positives;
-        Confusion { true_positives, false_positives, false_negatives, true_negatives }
+        BinaryConfusion { true_positives, false_positives, false_negatives, true_negatives }
     }
 
     /// The place of its [`positive_class`].
@@ -189,10 +191,10 @@ impl RegressionErrors {
     }
 
     /// The errors in each number, over the predictions of several models.
-    pub fn pooled(scores: &[Score]) -> Vec<RegressionErrors> {
+    pub fn pooled(scores: &[PredictionScore]) -> Vec<RegressionErrors> {
         let models = scores.iter().filter_map(|score| match score {
-            Score::Numbers(targets) => Some(targets),
-            Score::Classes(_) => None,
+            PredictionScore::Numbers(targets) => Some(targets),
+            PredictionScore::Classes(_) => None,
         });
         let target = |at: usize| models.clone().map(|it| &it[at][..]).collect::<Vec<_>>();
         let width = models.clone().next().map_or(0, Vec::len);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Confusion, Predictions, RegressionErrors, Score};
+use super::{BinaryConfusion, PredictionScore, Predictions, RegressionErrors};
 use crate::syntax::{self, Ops, WriteOptions};
 use crate::term::Value;
 
@@ -11,7 +11,7 @@ pub fn class_name(class: Value) -> String {
     syntax::write(class.term(), &Ops::default(), &WriteOptions::plain())
 }
 
-impl Confusion {
+impl BinaryConfusion {
     /// The counts and the rates.
     pub fn to_json(self) -> Json {
         let mut scores = json!(self);
@@ -22,22 +22,22 @@ impl Confusion {
     }
 }
 
-impl Score {
+impl PredictionScore {
     /// The matrix and the rates, or the errors. A figure that is undefined is `null`.
     pub fn to_json(&self) -> Json {
         let mut figures = match self {
-            Score::Classes(matrix) => {
-                let positive = self.confusion().map(Confusion::to_json);
+            PredictionScore::Classes(matrix) => {
+                let positive = self.confusion().map(BinaryConfusion::to_json);
                 let mut figures =
                     positive.unwrap_or_else(|| json!({"accuracy": matrix.accuracy()}));
                 figures["classes"] = matrix.classes.iter().map(|&it| class_name(it)).collect();
                 figures["matrix"] = json!(matrix.counts);
                 figures
             }
-            Score::Numbers(targets) if targets.len() == 1 => {
+            PredictionScore::Numbers(targets) if targets.len() == 1 => {
                 json!(RegressionErrors::of(&targets[0]))
             }
-            Score::Numbers(targets) => {
+            PredictionScore::Numbers(targets) => {
                 json!({"targets": targets.iter().map(|it| RegressionErrors::of(it)).collect::<Vec<_>>()})
             }
         };

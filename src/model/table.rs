@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::{Error, Model, Outputs, Predictor, signs};
+use super::{Error, Model, ModelOutputs, Predictor, signs};
 use crate::syntax::{self, Ops, WriteOptions, format_float};
 use crate::tables::{Schema, StandIns};
 use crate::task::Place;
@@ -13,28 +13,28 @@ use crate::term::{Stored, Term, View};
 
 /// What a cell holds.
 #[derive(Clone, PartialEq, Debug)]
-pub enum Field {
+pub enum OutputCell {
     /// A number, as it is written.
     Number(String),
     /// Anything else. An atom has no quotes.
     Text(String),
 }
 
-impl Field {
+impl OutputCell {
     /// A term as a cell.
-    pub fn of(term: Term<'_>) -> Field {
+    pub fn of(term: Term<'_>) -> OutputCell {
         match term.view() {
-            View::Int(_) | View::Big(_) | View::Float(_) => Field::Number(written(term)),
-            View::Atom(name) => Field::Text(name.as_str().into()),
-            View::String(text) => Field::Text(text.into()),
-            View::Var(_) => Field::Text(String::new()),
-            View::Compound(_) => Field::Text(written(term)),
+            View::Int(_) | View::Big(_) | View::Float(_) => OutputCell::Number(written(term)),
+            View::Atom(name) => OutputCell::Text(name.as_str().into()),
+            View::String(text) => OutputCell::Text(text.into()),
+            View::Var(_) => OutputCell::Text(String::new()),
+            View::Compound(_) => OutputCell::Text(written(term)),
         }
     }
 
     /// What it says.
     pub fn text(&self) -> &str {
-        let (Field::Number(text) | Field::Text(text)) = self;
+        let (OutputCell::Number(text) | OutputCell::Text(text)) = self;
         text
     }
 
@@ -48,7 +48,7 @@ impl Field {
         let is_number =
             |text: &str| text.parse::<f64>().is_ok() && !text.ends_with(char::is_alphabetic);
         match self {
-            Field::Text(text) if is_formula(text) && !is_number(text) => format!("'{text}"),
+            OutputCell::Text(text) if is_formula(text) && !is_number(text) => format!("'{text}"),
             _ => self.text().into(),
         }
     }
@@ -63,13 +63,13 @@ pub(super) fn written(term: Term<'_>) -> String {
 
 /// What a model says of some examples.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Table {
+pub struct PredictionTable {
     /// The examples without their labels. A theory's first answer fills in any other variables.
     pub examples: Vec<Stored>,
     /// What tells them apart. With none, the whole example does.
     columns: Vec<ArgumentColumn>,
     /// The predictions. The classes of an imported task are as its table has them.
-    pub outputs: Outputs,
+    pub outputs: ModelOutputs,
     /// The real names of any stand-ins in the examples.
     stand_ins: Arc<StandIns>,
 }
@@ -85,7 +85,7 @@ struct ArgumentColumn {
 
 impl Predictor {
     /// Predicts the examples. Their labels are not read.
-    pub fn predict(&mut self) -> Result<Table, Error> {
+    pub fn predict(&mut self) -> Result<PredictionTable, Error> {
         self.check_examples()?;
         let mut outputs = self.model.outputs(&self.task, &mut self.proving)?;
         let mut examples: Vec<Stored> = self.examples().map(self.namer()).collect();
@@ -99,14 +99,24 @@ impl Predictor {
         }
         let stand_ins = self.stand_ins();
         let Some(schema) = self.schema()? else {
-            return Ok(Table { columns: self.columns(&examples), examples, outputs, stand_ins });
+            return Ok(PredictionTable {
+                columns: self.columns(&examples),
+                examples,
+                outputs,
+                stand_ins,
+            });
         };
         outputs.classes.iter_mut().for_each(|class| *class = schema.class(*class, signs()));
-        Ok(Table { columns: self.imported_columns(&schema), examples, outputs, stand_ins })
+        Ok(PredictionTable {
+            columns: self.imported_columns(&schema),
+            examples,
+            outputs,
+            stand_ins,
+        })
     }
 
     /// Predicts these examples in their place, each as [`Predictor::explain`] takes one.
-    pub fn predict_each(&mut self, examples: &[Stored]) -> Result<Table, Error> {
+    pub fn predict_each(&mut self, examples: &[Stored]) -> Result<PredictionTable, Error> {
         let examples = self.named(examples)?;
         let others = self.replace_examples(examples);
         let table = self.predict();
@@ -143,7 +153,7 @@ impl Predictor {
                 mode.and_then(|mode| Place::marked_by(mode.pattern.term().args().nth(at)?)?.kind());
             let kind = marked.or_else(|| bias.language.as_ref()?.target.kind(at as u32));
             kind.map_or(predicate.name.as_str().into(), |kind| {
-                Field::of(kind.term()).text().to_owned()
+                OutputCell::of(kind.term()).text().to_owned()
             })
         };
         let is_input = |at: &usize| is_flat && labels.is_none_or(|labels| !labels.contains(at));
@@ -160,26 +170,29 @@ impl Predictor {
     }
 }
 
-impl Table {
+impl PredictionTable {
     /// The name of each class.
     pub fn classes(&self) -> Vec<String> {
-        self.outputs.classes.iter().map(|it| Field::of(it.term()).text().into()).collect()
+        self.outputs.classes.iter().map(|it| OutputCell::of(it.term()).text().into()).collect()
     }
 
     /// The class that is predicted for an example, unless the model predicts numbers.
-    pub fn class(&self, example: usize) -> Option<Field> {
-        self.outputs.chosen.get(example).map(|&at| Field::of(self.outputs.classes[at].term()))
+    pub fn class(&self, example: usize) -> Option<OutputCell> {
+        self.outputs.chosen.get(example).map(|&at| OutputCell::of(self.outputs.classes[at].term()))
     }
 
     /// What an example has in each column.
-    pub fn arguments(&self, at: usize) -> impl Iterator<Item = Field> {
+    pub fn arguments(&self, at: usize) -> impl Iterator<Item = OutputCell> {
         self.columns.iter().map(move |column| {
             let argument = self.examples[at].term().args().nth(column.argument);
             if let Some(parts) = argument.and_then(|it| self.stand_ins.original(it)) {
-                return Field::Text(parts[column.part.unwrap_or(0)].clone());
+                return OutputCell::Text(parts[column.part.unwrap_or(0)].clone());
             }
             let part = |at: usize| argument?.as_list()?.get(at).copied();
-            column.part.map_or(argument, part).map_or(Field::Text(String::new()), Field::of)
+            column
+                .part
+                .map_or(argument, part)
+                .map_or(OutputCell::Text(String::new()), OutputCell::of)
         })
     }
 
@@ -194,13 +207,14 @@ impl Table {
         }
         names.extend(self.classes().iter().map(|class| format!("p_{class}")));
         let row = |at: usize| {
-            let whole = self.columns.is_empty().then(|| Field::of(self.examples[at].term()));
-            let values = self.outputs.row(at).iter().map(|&it| Field::Number(format_float(it)));
+            let whole = self.columns.is_empty().then(|| OutputCell::of(self.examples[at].term()));
+            let values =
+                self.outputs.row(at).iter().map(|&it| OutputCell::Number(format_float(it)));
             self.arguments(at).chain(whole).chain(self.class(at)).chain(values).collect_vec()
         };
-        let names = names.into_iter().map(Field::Text).collect_vec();
+        let names = names.into_iter().map(OutputCell::Text).collect_vec();
         for row in [names].into_iter().chain((0..self.examples.len()).map(row)) {
-            csv.write_record(row.iter().map(Field::for_csv)).expect("the rows are alike");
+            csv.write_record(row.iter().map(OutputCell::for_csv)).expect("the rows are alike");
         }
         String::from_utf8(csv.into_inner().expect("memory takes any text")).expect("it was text")
     }

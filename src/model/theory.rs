@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Confusion, Error, Proving};
+use super::{BinaryConfusion, Error, ProofContext};
 use crate::builtins::describe;
-use crate::cover::{Arg, Assumed, Clause, Coverer, Fault, Level, Literal, Prover, Template, bits};
+use crate::cover::{
+    Arg, CallAssumption, CallLevel, Clause, Coverer, Literal, ProofResult, Prover, Template, bits,
+};
 use crate::engine::{Machine, Program, Stop};
-use crate::task::{Examples, Subset, Task};
+use crate::task::{ExampleSubset, Examples, Task};
 use crate::term::{Stored, Term};
 
 /// A clause of a theory.
@@ -22,7 +24,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    fn cover(&self, coverer: &mut Coverer, within: &[u64]) -> Result<Vec<u64>, Box<Fault>> {
+    fn cover(&self, coverer: &mut Coverer, within: &[u64]) -> ProofResult<Vec<u64>> {
         coverer.cover(self.clause.without_cuts().as_ref().unwrap_or(&self.clause), within)
     }
 }
@@ -36,19 +38,19 @@ pub struct Theory {
 
 /// What a theory, with its background, makes of some examples.
 #[derive(Clone, Default, PartialEq, Debug)]
-pub struct Assessment {
+pub struct TheoryCoverage {
     /// The positives and negatives that each rule covers.
     pub covers: Vec<(usize, usize)>,
     /// The examples that any rule or the background covers: positives first, then negatives.
     pub covered: Vec<u64>,
     /// Those, counted.
-    pub confusion: Confusion,
+    pub confusion: BinaryConfusion,
 }
 
-impl Assessment {
+impl TheoryCoverage {
     /// Stands for one that there was no time to work out. All its counts are 0.
-    pub fn unknown(theory: &Theory) -> Assessment {
-        Assessment { covers: vec![(0, 0); theory.rules.len()], ..Assessment::default() }
+    pub fn unknown(theory: &Theory) -> TheoryCoverage {
+        TheoryCoverage { covers: vec![(0, 0); theory.rules.len()], ..TheoryCoverage::default() }
     }
 }
 
@@ -65,12 +67,12 @@ impl Theory {
         &self,
         task: &Task,
         examples: &Examples,
-        proving: &mut Proving,
-    ) -> Result<Assessment, Error> {
+        proving: &mut ProofContext,
+    ) -> Result<TheoryCoverage, Error> {
         let (background, positives) = (task.background.program(), examples.positives.len());
         self.with_coverer(task, examples.all(), proving, |coverer| {
-            let all = Subset::from_iter(0..coverer.examples().len() as u32);
-            self.assess_with(background, coverer, (&all, positives))
+            let all = ExampleSubset::from_iter(0..coverer.examples().len() as u32);
+            self.assess_with(background, coverer, &all, positives)
         })
     }
 
@@ -79,7 +81,7 @@ impl Theory {
         &self,
         task: &Task,
         examples: &[Stored],
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<Vec<u64>, Error> {
         let all = bits::range(0..examples.len());
         let cover = |coverer: &mut Coverer| {
@@ -94,7 +96,7 @@ impl Theory {
         &self,
         task: &Task,
         goals: &[Stored],
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<Vec<Option<Stored>>, Error> {
         proving.run(&self.machine(task)?, |mut prover| {
             goals.iter().map(|goal| first_answer(&mut prover, goal.term())).collect()
@@ -118,8 +120,8 @@ impl Theory {
         &self,
         task: &Task,
         examples: Arc<[Stored]>,
-        proving: &mut Proving,
-        mut work: impl FnMut(&mut Coverer) -> Result<T, Box<Fault>>,
+        proving: &mut ProofContext,
+        mut work: impl FnMut(&mut Coverer) -> ProofResult<T>,
     ) -> Result<T, Error> {
         let is_called = proving.is_recursive() || self.has_helpers(task);
         let machine = if is_called { self.machine(task)? } else { task.background.fork() };
@@ -135,8 +137,9 @@ impl Theory {
         &self,
         background: &Program,
         coverer: &mut Coverer,
-        (subset, positives): (&Subset, usize),
-    ) -> Result<Assessment, Box<Fault>> {
+        subset: &ExampleSubset,
+        positives: usize,
+    ) -> ProofResult<TheoryCoverage> {
         let [all, positive] = [coverer.examples().len(), positives].map(|end| subset.bits(end));
         let mut covers = Vec::new();
         let split = |cover: &[u64]| {
@@ -152,8 +155,8 @@ impl Theory {
         let flags: Vec<bool> = bits::members(&all).map(|at| bits::contains(&covered, at)).collect();
         let covered = bits::collect(flags.into_iter());
         let confusion =
-            Confusion { true_positives, false_positives, false_negatives, true_negatives };
-        Ok(Assessment { covers, covered, confusion })
+            BinaryConfusion { true_positives, false_positives, false_negatives, true_negatives };
+        Ok(TheoryCoverage { covers, covered, confusion })
     }
 
     /// The coverer's examples that can be proved. `each` is given every rule's place and cover.
@@ -162,7 +165,7 @@ impl Theory {
         background: &Program,
         coverer: &mut Coverer,
         mut each: impl FnMut(usize, &[u64]),
-    ) -> Result<Vec<u64>, Box<Fault>> {
+    ) -> ProofResult<Vec<u64>> {
         let total = coverer.examples().len();
         let (everything, mut covered) = (bits::range(0..total), bits::empty(total));
         for (at, rule) in self.rules.iter().enumerate() {
@@ -186,15 +189,13 @@ impl Theory {
 }
 
 /// The instance of a goal that is proved first.
-pub(super) fn first_answer(
-    prover: &mut Prover,
-    goal: Term<'_>,
-) -> Result<Option<Stored>, Box<Fault>> {
+pub(super) fn first_answer(prover: &mut Prover, goal: Term<'_>) -> ProofResult<Option<Stored>> {
     let Some(predicate) = goal.functor() else { return Ok(None) };
     let mut answer = None;
     prover.scope(|prover| {
         let goal = prover.machine.heap_mut().copy(goal);
-        let call = prover.call(Template::flat(predicate), goal, Level::Alone, Assumed::Nothing);
+        let call =
+            prover.call(Template::flat(predicate), goal, CallLevel::Alone, CallAssumption::Nothing);
         prover.solve(call, |machine| {
             answer = Some(Stored::new(machine.term(goal)));
             ControlFlow::Break(())

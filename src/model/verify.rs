@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::examples::unlabelled;
 use super::table::written;
-use super::{Error, Outputs, Predictor, dataset, tree};
+use super::{Error, ModelOutputs, Predictor, dataset, tree};
 use crate::atom;
 use crate::builtins::describe;
 use crate::engine::{Limits, Machine, Stop, clause_parts, is_control};
 use crate::task::ace::{self, models};
-use crate::task::language::Notation;
+use crate::task::language::HeadNotation;
 use crate::task::refusal;
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value, View};
 
@@ -138,7 +138,7 @@ impl Predictor {
                     let labels = target.predicted.iter().map(|_| heap.var()).collect_vec();
                     example = target.head.template.fill(heap, &places);
                     let mut goal = tree::head(target, heap, &places, &labels);
-                    if target.notation == Notation::Models {
+                    if target.notation == HeadNotation::Models {
                         goal = models::inside(heap, places[0], goal);
                     }
                     (goal, [heap.list(&labels), atom!("none").into()])
@@ -181,7 +181,7 @@ fn unfolded(heap: &mut Heap, goal: Cell, m: &Machine) -> Cell {
 }
 
 /// A list of one example's class, or of its numbers.
-fn prediction(outputs: &Outputs, at: usize) -> Stored {
+fn prediction(outputs: &ModelOutputs, at: usize) -> Stored {
     Stored::build(|heap| {
         let items = match outputs.chosen.get(at) {
             Some(&class) => vec![heap.value(outputs.classes[class])],

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Concept, PhasePoint, RandomExample, RandomProblem};
-use crate::cover::matcher::{Search, subsumes};
+use crate::cover::matcher::{CspSolver, subsumes};
 use crate::engine::{Interrupt, Machine, Stop};
 use crate::learn::{Algorithm, Deadline};
-use crate::model::{Error, Proving, Rules, Theory};
+use crate::model::{Error, ProofContext, RuleSet, Theory};
 use crate::syntax::{self, Ops};
 
 /// Declares a row of a CSV file that begins with a point and a seed. `csv` cannot flatten a struct.
@@ -78,7 +78,7 @@ impl CoverStats {
             let mut rng = point.rng(seed, !(number as u64));
             let network =
                 Concept::random(point, &mut rng).network(&RandomExample::random(point, &mut rng));
-            let mut search = Search::new(&network, stop);
+            let mut search = CspSolver::new(&network, stop);
             let holds = search.holds()?;
             match stop.is_raised() {
                 true => Err(Stop::Interrupted),
@@ -182,11 +182,11 @@ impl Competence {
         let problem = RandomProblem::new(cover.point(), RandomProblem::EACH_CLASS, seed, stop)
             .map_err(interrupted)?;
         let (task, test) = problem.load(&mut machine.fork()).map_err(interrupted)?;
-        let (mut proving, started) = (Proving::new(&task), Instant::now());
+        let (mut proving, started) = (ProofContext::new(&task), Instant::now());
         let deadline = contestant.time_limit.map(|limit| Deadline::start(stop.clone(), limit));
         let learnt = contestant.learner.learn(&task, &mut proving, &mut |_| {})?;
         let (seconds, timed_out) = (started.elapsed(), deadline.is_some_and(|it| it.has_passed()));
-        let Some(Rules { theory, .. }) = learnt.rules() else {
+        let Some(RuleSet { theory, .. }) = learnt.rules() else {
             return Err(Error::Task("a tree has no clauses to place on the plane".into()));
         };
         match (timed_out, learnt.interrupted) {

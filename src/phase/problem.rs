@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Concept, PhasePoint, RandomExample};
 use crate::builtins::consult_text;
-use crate::cover::matcher::Search;
+use crate::cover::matcher::CspSolver;
 use crate::engine::{Interrupt, Machine, Stop};
 use crate::task::{Examples, Sign, Task};
 use crate::term::{Atom, Stored};
@@ -63,7 +63,7 @@ impl RandomProblem {
             let draw = |number: usize| {
                 let mut rng = point.rng(seed, number as u64);
                 let example = RandomExample::random(point, &mut rng);
-                let is_covered = Search::new(&concept.network(&example), stop).holds()?;
+                let is_covered = CspSolver::new(&concept.network(&example), stop).holds()?;
                 Ok((is_covered, example, rng))
             };
             let numbers = (first..first + 2 * each).into_par_iter();

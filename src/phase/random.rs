@@ -6,7 +6,7 @@ use rand::seq::{SliceRandom, index};
 use rand_chacha::ChaCha8Rng;
 
 use crate::cover::Clause;
-use crate::cover::matcher::{Network, Search};
+use crate::cover::matcher::{ConstraintNetwork, CspSolver};
 use crate::engine::{Interrupt, Stop};
 
 /// The sizes that place a covering test on the plane.
@@ -103,7 +103,7 @@ impl Concept {
     }
 
     /// The covering test as a constraint problem.
-    pub fn network(&self, example: &RandomExample) -> Network<u16> {
+    pub fn network(&self, example: &RandomExample) -> ConstraintNetwork<u16> {
         self.network_of(self.links.iter(), example)
     }
 
@@ -111,9 +111,9 @@ impl Concept {
         &self,
         links: impl Iterator<Item = &'a BinaryLiteral>,
         example: &RandomExample,
-    ) -> Network<u16> {
+    ) -> ConstraintNetwork<u16> {
         let constants: Vec<u16> = (0..self.point.constants as u16).collect();
-        let mut network = Network::default();
+        let mut network = ConstraintNetwork::default();
         for var in 0..self.point.variables {
             network.constrain(&[var], &constants, constants.len());
         }
@@ -131,7 +131,7 @@ impl Concept {
         rng: &mut ChaCha8Rng,
         interrupt: &Interrupt,
     ) -> Result<Option<Vec<u16>>, Stop> {
-        Search::new(&self.network(example), interrupt).random_model(rng)
+        CspSolver::new(&self.network(example), interrupt).random_model(rng)
     }
 
     /// Forces a random model into an example, each missing pair in place of a random one.
@@ -167,7 +167,7 @@ impl Concept {
             let others =
                 self.network_of(self.links.iter().filter(|&&other| other != link), example);
             let (mut search, pairs) =
-                (Search::new(&others, interrupt), &mut example.0[link.relation]);
+                (CspSolver::new(&others, interrupt), &mut example.0[link.relation]);
             let mut tried: HashSet<ConstantPair> = pairs.iter().copied().collect();
             while pairs.len() < size && tried.len() < constants.pow(2) {
                 let pair = [(); 2].map(|()| rng.random_range(0..constants) as u16);

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use crate::cover::{Arg, Literal};
-use crate::model::Layout;
+use crate::model::ClauseLayout;
 
 /// The literals whose texts are remembered at a time.
 const MOST_GOALS: usize = 1 << 16;
@@ -24,8 +24,8 @@ pub struct CandidateTexts {
 }
 
 impl CandidateTexts {
-    /// What [`Layout::clause`] gives. The layout must be the same in every call.
-    pub fn text(&mut self, layout: &Layout, literals: &[&Literal]) -> &str {
+    /// What [`ClauseLayout::clause`] gives. The layout must be the same in every call.
+    pub fn text(&mut self, layout: &ClauseLayout, literals: &[&Literal]) -> &str {
         let CandidateTexts { text, vars, prefix, goals } = self;
         let shared = prefix.iter().zip(literals).take_while(|((old, _), new)| old == **new).count();
         prefix.truncate(shared);
@@ -49,7 +49,7 @@ impl CandidateTexts {
                 prefix.push((literal.clone(), [text.len(), vars.len()]));
             }
         }
-        text.push_str(Layout::stop(text));
+        text.push_str(ClauseLayout::stop(text));
         text.push('\n');
         text
     }
@@ -69,7 +69,7 @@ mod tests {
     fn each_text_is_that_of_the_layout() {
         let goals = "t(A), p(A,B), p(B,A), p(C,C), B = 'a b', C is D + -1, \\+ q([B|E]), E = (+), \
                      w(F,G,H,I,J,K,L,M,N,O,P,Q,R,S,T,U,V,W,X,Y,Z,A1,B1,C1), go, D = *&";
-        let layout = Layout { ops: Ops::default(), width: 2 };
+        let layout = ClauseLayout { ops: Ops::default(), width: 2 };
         let pool = syntax::parse(&format!("h(A) :- {goals}"), &layout.ops).unwrap();
         let pool = Clause::of(pool.term()).unwrap().literals;
         let (mut random, mut candidates) =

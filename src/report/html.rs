@@ -6,11 +6,12 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::engine::Program;
 use crate::model::{
-    ConfusionMatrix, Ensemble, Error, Family, Layout, Leaves, Model, NodeQuery, Predictions,
-    Predictor, RegressionErrors, Rules, Score, Tree, class_name, laplace, query_text,
+    ClauseLayout, ConfusionMatrix, Ensemble, EnsembleKind, Error, LeafDisplay, Model, NodeQuery,
+    PredictionScore, Predictions, Predictor, RegressionErrors, RuleSet, Tree, class_name, laplace,
+    query_text,
 };
 use crate::syntax::Ops;
-use crate::tables::Legend;
+use crate::tables::SignLabels;
 
 /// The tests of an ensemble that are listed.
 const MOST_TESTS: usize = 30;
@@ -48,7 +49,7 @@ pub fn html_report(
             body {
                 h1 { (title) }
                 p { (summary(model)) }
-                @if let Some(legend) = Legend::of(program) { p { (legend.to_string()) } }
+                @if let Some(legend) = SignLabels::of(program) { p { (legend.to_string()) } }
                 @if let Some((set, predictions)) = tested { (scores(set, predictions)) }
                 @match model {
                     Model::Rules(it) => (rules(it)),
@@ -58,7 +59,7 @@ pub fn html_report(
                         (leaves(tree))
                     }
                     Model::List(tree) => (leaves(tree)),
-                    Model::Ensemble(it) if it.family == Family::Weighted => (weighted(it)),
+                    Model::Ensemble(it) if it.family == EnsembleKind::Weighted => (weighted(it)),
                     Model::Ensemble(it) => (tests(it)),
                 }
             }
@@ -74,9 +75,9 @@ fn summary(model: &Model) -> String {
         Model::Tree(_) => format!("A decision tree with {size} leaves"),
         Model::List(_) => format!("A list of {size} rule(s)"),
         Model::Ensemble(ensemble) => match ensemble.family {
-            Family::Forest => format!("A forest of {trees} trees with {size} leaves"),
-            Family::Boost => format!("{trees} boosted trees with {size} leaves"),
-            Family::Weighted => format!("{size} weighted rule(s)"),
+            EnsembleKind::Forest => format!("A forest of {trees} trees with {size} leaves"),
+            EnsembleKind::Boost => format!("{trees} boosted trees with {size} leaves"),
+            EnsembleKind::Weighted => format!("{size} weighted rule(s)"),
         },
     };
     let head = model.target().and_then(|target| query_text(target, &[]).0);
@@ -112,7 +113,7 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
         .confusion()
         .map(|it| [("Commission rate", it.commission()), ("Omission rate", it.omission())]);
     let rows: Vec<(&str, Vec<Option<f64>>)> = match &score {
-        Score::Classes(matrix) => {
+        PredictionScore::Classes(matrix) => {
             let all = [
                 ("Accuracy", matrix.accuracy()),
                 ("Commonest class", matrix.majority()),
@@ -123,7 +124,7 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
                 .map(|(name, it)| (name, vec![it]))
                 .collect()
         }
-        Score::Numbers(targets) => {
+        PredictionScore::Numbers(targets) => {
             let row = |of: fn(RegressionErrors) -> Option<f64>| {
                 targets.iter().map(|it| of(RegressionErrors::of(it))).collect()
             };
@@ -145,7 +146,7 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
                 }
             }
         }
-        @if let Score::Classes(it) = &score { @if it.classes.len() <= MOST_CLASSES { (matrix(it)) } }
+        @if let PredictionScore::Classes(it) = &score { @if it.classes.len() <= MOST_CLASSES { (matrix(it)) } }
     }
 }
 
@@ -166,8 +167,8 @@ fn matrix(matrix: &ConfusionMatrix) -> Markup {
     }
 }
 
-fn rules(rules: &Rules) -> Markup {
-    let layout = Layout { ops: Ops::default(), width: usize::MAX };
+fn rules(rules: &RuleSet) -> Markup {
+    let layout = ClauseLayout { ops: Ops::default(), width: usize::MAX };
     let clauses = rules.theory.rules.iter().map(|rule| layout.line(&rule.clause));
     let all =
         clauses.chain(["(no rule)".into()]).zip(rules.covers.iter().chain([&rules.uncovered]));
@@ -183,15 +184,16 @@ fn rules(rules: &Rules) -> Markup {
 }
 
 fn leaves(tree: &Tree) -> Markup {
-    let rows =
-        tree.clauses(Leaves::Predictions).into_iter().zip(tree.leaves()).map(|(text, leaf)| {
+    let rows = tree.clauses(LeafDisplay::Predictions).into_iter().zip(tree.leaves()).map(
+        |(text, leaf)| {
             let last = match tree.classes.is_empty() {
                 true => figures(&leaf.values),
                 false if leaf.weight > 0.0 => figure(leaf.values[leaf.class] / leaf.weight),
                 false => String::new(),
             };
             vec![text, leaf.weight.to_string(), last]
-        });
+        },
+    );
     let last = if tree.classes.is_empty() { "Prediction" } else { "Share of its class" };
     html! {
         h2 { "Clauses" }

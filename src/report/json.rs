@@ -5,10 +5,10 @@ use serde_json::{Value as Json, json};
 use crate::check;
 use crate::learn::Learnt;
 use crate::model::{
-    Ensemble, Layout, Leaves, Model, Predictions, Rules, Summary, Tree, class_name, clause_lines,
-    query_text,
+    ClauseLayout, Ensemble, LeafDisplay, Model, NodeStatistics, Predictions, RuleSet, Tree,
+    class_name, clause_lines, query_text,
 };
-use crate::tables::Legend;
+use crate::tables::SignLabels;
 use crate::task::Task;
 use crate::task::settings::WhyNot;
 use crate::term::Value;
@@ -28,15 +28,15 @@ pub fn json(learnt: &Learnt, task: &Task) -> Json {
     result["cut_short"] = json!(learnt.cut_short);
     result["stopped"] = json!(learnt.stopped());
     result["seconds"] = json!(learnt.time.as_secs_f64());
-    if let Some(legend) = Legend::of(task.background.program()) {
+    if let Some(legend) = SignLabels::of(task.background.program()) {
         result["positive"] = json!(legend.positive);
     }
     learnt.notes.iter().for_each(|note| result[note.key] = note.json.clone());
     result
 }
 
-fn theory(Rules { theory, covers, .. }: &Rules, learnt: &Learnt, task: &Task) -> Json {
-    let layout = Layout::of(task);
+fn theory(RuleSet { theory, covers, .. }: &RuleSet, learnt: &Learnt, task: &Task) -> Json {
+    let layout = ClauseLayout::of(task);
     let clauses = theory.rules.iter().zip(covers).map(|(rule, (positives, negatives))| {
         let [positives, negatives] = [positives, negatives].map(|it| learnt.is_scored().then_some(it));
         json!({"number": rule.number, "text": layout.line(&rule.clause), "positives": positives, "negatives": negatives})
@@ -50,7 +50,7 @@ fn theory(Rules { theory, covers, .. }: &Rules, learnt: &Learnt, task: &Task) ->
 }
 
 fn tree(tree: &Tree, learnt: &Learnt, task: &Task) -> Json {
-    let clauses = tree.clauses(Leaves::Predictions).into_iter().zip(tree.leaves());
+    let clauses = tree.clauses(LeafDisplay::Predictions).into_iter().zip(tree.leaves());
     json!({
         "clauses": clauses.map(|(text, it)| leaf(tree, text, it, task)).collect::<Json>(),
         "classes": names(&tree.classes),
@@ -83,7 +83,7 @@ fn names(classes: &[Value]) -> Vec<String> {
     classes.iter().map(|&class| class_name(class)).collect()
 }
 
-fn leaf(tree: &Tree, text: String, leaf: &Summary, task: &Task) -> Json {
+fn leaf(tree: &Tree, text: String, leaf: &NodeStatistics, task: &Task) -> Json {
     let mut clause = json!({"text": text, "examples": leaf.weight});
     if tree.classes.is_empty() {
         clause["prediction"] = json!(leaf.values);

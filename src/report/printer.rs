@@ -4,28 +4,29 @@ use crate::atom;
 use crate::builtins::{capture_output, describe, report};
 use crate::cover::{Clause, Literal};
 use crate::engine::{Limits, Machine};
-use crate::learn::{Good, Hypothesis, Label, Random};
-use crate::model::{Layout, Theory};
+use crate::learn::{ClauseLabel, GoodClauses, Hypothesis, PosOnlySample};
+use crate::model::{ClauseLayout, Theory};
 use crate::syntax::{Diagnostic, Ops, format_float, writeq};
 use crate::task::settings::Evalfn;
 use crate::task::{Settings, Task};
 use crate::term::{Atom, Stored};
 
-pub struct Printer {
-    pub layout: Layout,
+/// Writes clauses in the layout that a task asks for.
+pub struct TheoryPrinter {
+    pub layout: ClauseLayout,
     settings: Settings,
     /// Runs the user's portrayal, if the task asks for it and it has not gone wrong.
     portrayer: Option<Machine>,
 }
 
-impl Printer {
-    pub fn new(task: &Task) -> Printer {
-        Printer::on(&task.background, &task.settings)
+impl TheoryPrinter {
+    pub fn new(task: &Task) -> TheoryPrinter {
+        TheoryPrinter::on(&task.background, &task.settings)
     }
 
-    pub fn on(m: &Machine, settings: &Settings) -> Printer {
-        let layout = Layout { ops: m.program().ops().clone(), width: settings.print };
-        Printer {
+    pub fn on(m: &Machine, settings: &Settings) -> TheoryPrinter {
+        let layout = ClauseLayout { ops: m.program().ops().clone(), width: settings.print };
+        TheoryPrinter {
             layout,
             settings: settings.clone(),
             portrayer: settings.portray_literals.then(|| m.fork()),
@@ -45,7 +46,7 @@ impl Printer {
         self.portrayer.is_some()
     }
 
-    /// Like [`Printer::clause`], but with commas even if it is portrayed.
+    /// Like [`TheoryPrinter::clause`], but with commas even if it is portrayed.
     pub fn bottom(&mut self, bottom: &Clause) -> String {
         self.joined(&bottom.literals, ", ")
     }
@@ -78,13 +79,13 @@ impl Printer {
         &mut self,
         theory: &Theory,
         covers: &[(usize, usize)],
-        random: Option<&Random>,
+        random: Option<&PosOnlySample>,
     ) -> String {
         let mut covers = covers.to_vec();
         let counts = random.iter().flat_map(|random| &random.covers);
         covers.iter_mut().zip(counts).for_each(|(cover, &count)| cover.1 = count);
         let name = if random.is_some() { "Rand" } else { "Neg" };
-        Layout::theory(theory, (name, &covers), |clause| self.clause(&clause.literals))
+        ClauseLayout::theory(theory, name, &covers, |clause| self.clause(&clause.literals))
     }
 
     /// A clause, then its covers and its score.
@@ -93,7 +94,7 @@ impl Printer {
             + &best.label.map(|label| self.counts(label)).unwrap_or_default()
     }
 
-    pub fn good(&mut self, good: &Good) -> String {
+    pub fn good(&mut self, good: &GoodClauses) -> String {
         let mut text =
             String::from(if good.clauses.is_empty() { "" } else { "\n[good clauses]\n" });
         for (clause, &label) in &good.clauses {
@@ -105,7 +106,7 @@ impl Printer {
         text
     }
 
-    pub fn counts(&self, Label { positives, negatives, score, .. }: Label) -> String {
+    pub fn counts(&self, ClauseLabel { positives, negatives, score, .. }: ClauseLabel) -> String {
         let (name, sign) = match self.settings.evalfn {
             Evalfn::Coverage => ("pos-neg", 1.0),
             Evalfn::Compression => ("compression", 1.0),
@@ -137,7 +138,7 @@ pub fn settings(settings: &Settings, ops: &Ops) -> String {
 }
 
 /// `[P,N,L,Score]`
-pub fn label(Label { positives, negatives, length, score }: Label) -> String {
+pub fn label(ClauseLabel { positives, negatives, length, score }: ClauseLabel) -> String {
     format!("[{positives},{negatives},{length},{}]", number(score))
 }
 

@@ -9,8 +9,8 @@ use super::printer::{label, settings};
 use super::trace::Tracer;
 use crate::builtins::{open_to_write, output_path, report};
 use crate::engine::Machine;
-use crate::learn::{Event, Good};
-use crate::model::Layout;
+use crate::learn::{Event, GoodClauses};
+use crate::model::ClauseLayout;
 use crate::syntax::Diagnostic;
 use crate::task::Task;
 
@@ -65,9 +65,9 @@ pub fn closing(task: &Task, text: impl FnOnce() -> String) {
 }
 
 /// Appends good clauses to their file, as `'$aleph_good'(Number, Label, Clause).`
-pub fn good_clauses(task: &Task, good: &Good) {
+pub fn good_clauses(task: &Task, good: &GoodClauses) {
     if let Some(file) = task.settings.goodfile.as_ref().filter(|_| !good.clauses.is_empty()) {
-        let layout = Layout::of(task);
+        let layout = ClauseLayout::of(task);
         let lines = good.clauses.iter().zip(1..).map(|((clause, &counts), number)| {
             format!("{GOOD}{number},{},({})).\n", label(counts), layout.term(clause))
         });

@@ -5,15 +5,16 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::printer::Printer;
+use super::printer::TheoryPrinter;
 use crate::atom;
-use crate::cover::Hardest;
-use crate::learn::{Learnt, Note};
+use crate::cover::HardestClauses;
+use crate::learn::{Learnt, ReportNote};
 use crate::model::{
-    Confusion, Layout, Leaves, Model, Predictions, Rules, Tree, number, performance,
+    BinaryConfusion, ClauseLayout, LeafDisplay, Model, Predictions, RuleSet, Tree, number,
+    performance,
 };
 use crate::syntax::format_float;
-use crate::tables::Legend;
+use crate::tables::SignLabels;
 use crate::task::settings::{Evalfn, Search, TreeType};
 use crate::task::{Settings, Task};
 
@@ -23,7 +24,7 @@ pub fn text(learnt: &Learnt, task: &Task) -> String {
         Model::Rules(rules) => theory(rules, learnt, task),
         Model::Tree(it) => tree(it, learnt, &task.settings),
         Model::List(list) => {
-            let program = list.program(Leaves::Predictions);
+            let program = list.program(LeafDisplay::Predictions);
             format!(
                 "Rules, of which the first that holds decides:\n\n{program}\n{}",
                 scores(learnt)
@@ -31,7 +32,7 @@ pub fn text(learnt: &Learnt, task: &Task) -> String {
         }
         Model::Ensemble(it) => format!("{}\n{}", it.listing(&learnt.ranking), scores(learnt)),
     };
-    let report = Legend::above(report, task.background.program());
+    let report = SignLabels::above(report, task.background.program());
     let notes = learnt.notes.iter().map(|note| &note.text);
     [&report].into_iter().chain(notes).join("\n") + &learnt.cut_short.iter().join("")
 }
@@ -45,8 +46,8 @@ fn scores(learnt: &Learnt) -> String {
     training + &performance("Testing", test.as_ref())
 }
 
-fn theory(rules: &Rules, learnt: &Learnt, task: &Task) -> String {
-    let (mut printer, search) = (Printer::new(task), &learnt.search);
+fn theory(rules: &RuleSet, learnt: &Learnt, task: &Task) -> String {
+    let (mut printer, search) = (TheoryPrinter::new(task), &learnt.search);
     let is_listing = task.settings.search == Search::AssociationRules;
     let covers = if learnt.is_scored() { &rules.covers[..] } else { &[] };
     let training = learnt.training.confusion().expect("a theory has two classes");
@@ -63,14 +64,15 @@ fn theory(rules: &Rules, learnt: &Learnt, task: &Task) -> String {
 }
 
 /// The matrices that follow a theory, unless it predicts numbers.
-pub fn matrices(task: &Task, training: Confusion, test: Option<Confusion>) -> String {
+pub fn matrices(task: &Task, training: BinaryConfusion, test: Option<BinaryConfusion>) -> String {
     if task.settings.evalfn == Evalfn::Spread
         || task.settings.tree_type == Some(TreeType::Regression)
     {
         return "\n".into();
     }
-    let test = test.map(|confusion| Layout::performance("Test", confusion)).unwrap_or_default();
-    format!("\n{}{test}", Layout::performance("Training", training))
+    let test =
+        test.map(|confusion| ClauseLayout::performance("Test", confusion)).unwrap_or_default();
+    format!("\n{}{test}", ClauseLayout::performance("Training", training))
 }
 
 /// A tree's size and scores, its outline and its program.
@@ -84,8 +86,8 @@ fn tree(tree: &Tree, learnt: &Learnt, settings: &Settings) -> String {
         _ = writeln!(text, "    C4.5 error estimate: {}, relative: {relative}", number(errors));
     }
     let leaves = |option| match settings.output_options.contains(&option) {
-        true => Leaves::Probabilities(&settings.m_estimate),
-        false => Leaves::Predictions,
+        true => LeafDisplay::Probabilities(&settings.m_estimate),
+        false => LeafDisplay::Predictions,
     };
     format!(
         "{text}{}\n\nCompact notation of tree:\n\n{}\nEquivalent prolog program:\n\n{}",
@@ -96,13 +98,13 @@ fn tree(tree: &Tree, learnt: &Learnt, settings: &Settings) -> String {
 }
 
 /// The clauses that were hardest to match, each with the work of its mean covering test.
-pub fn hardest(hardest: &Hardest, task: &Task) -> Note {
-    let (layout, mut listed) = (Layout::of(task), Vec::new());
+pub fn hardest(hardest: &HardestClauses, task: &Task) -> ReportNote {
+    let (layout, mut listed) = (ClauseLayout::of(task), Vec::new());
     let mut text = String::from("[hardest clauses to match] [work in one covering test]\n");
     for (work, clause) in hardest.clauses() {
         let line = layout.line(&clause);
         _ = writeln!(text, "{work:>10}  {line}");
         listed.push(json!({"work": work, "text": line}));
     }
-    Note { text, key: "hardest", json: listed.into() }
+    ReportNote { text, key: "hardest", json: listed.into() }
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::candidates::CandidateTexts;
-use super::printer::{Printer, label};
+use super::printer::{TheoryPrinter, label};
 use crate::builtins::write_output;
 use crate::cover::Clause;
 use crate::engine::Machine;
@@ -17,7 +17,7 @@ const RULE: &str = "[-------------------------------------]\n";
 /// Writes events to the current output.
 pub struct Tracer {
     pub output: Machine,
-    pub printer: Printer,
+    pub printer: TheoryPrinter,
     candidates: CandidateTexts,
     /// The last line of counts.
     counts: String,
@@ -37,7 +37,7 @@ impl Tracer {
         let positives = task.examples.positives.len();
         Tracer {
             output: task.background.fork(),
-            printer: Printer::new(task),
+            printer: TheoryPrinter::new(task),
             candidates: CandidateTexts::default(),
             counts: String::new(),
             positives,

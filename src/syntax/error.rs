@@ -88,10 +88,11 @@ pub struct SyntaxError {
     pub(super) excerpt: SourceExcerpt,
 }
 
-impl From<SyntaxError> for Diagnostic {
-    fn from(error: SyntaxError) -> Diagnostic {
-        let message = format!("syntax error: {}", error.problem);
-        let excerpt = Some(error.excerpt);
-        Diagnostic { excerpt, ..Diagnostic::error(Some(error.location), message) }
+impl SyntaxError {
+    /// The error as it is shown.
+    pub fn diagnostic(self) -> Diagnostic {
+        let message = format!("syntax error: {}", self.problem);
+        let excerpt = Some(self.excerpt);
+        Diagnostic { excerpt, ..Diagnostic::error(Some(self.location), message) }
     }
 }

@@ -160,7 +160,7 @@ fn an_error_shows_its_place_and_a_short_line() {
     let mut reader = Reader::new(text.as_bytes(), Atom::new("test.pl"));
     let mut read = || reader.read(&mut Heap::default(), &Ops::default()).unwrap();
     read().unwrap();
-    let shown = Diagnostic::from(read().unwrap_err()).to_string();
+    let shown = read().unwrap_err().diagnostic().to_string();
     assert!(shown.starts_with("error: test.pl:2:10005: syntax error"), "{shown}");
     assert!(shown.contains("x,b c).") && shown.len() < 400, "{shown}");
 }

@@ -4,11 +4,11 @@ use foldhash::HashSet;
 
 use super::categories::Categories;
 use super::names;
-use super::schema::{Columns, Format, Kind, Relation, Schema};
+use super::schema::{ColumnKind, ColumnSet, Relation, Schema, ValueFormat};
 use crate::term::Functor;
 
-impl<T: PartialEq> Format<T> {
-    fn contradicts(&self, other: &Format<T>) -> bool {
+impl<T: PartialEq> ValueFormat<T> {
+    fn contradicts(&self, other: &ValueFormat<T>) -> bool {
         self.choice.is_some() && other.choice.is_some() && self.choice != other.choice
     }
 }
@@ -26,17 +26,17 @@ impl Categories {
     }
 }
 
-impl Kind {
+impl ColumnKind {
     /// How another kind reads the same column differently.
-    fn conflict(&self, other: &Kind) -> Option<String> {
+    fn conflict(&self, other: &ColumnKind) -> Option<String> {
         match (self, other) {
-            (Kind::Category(own), Kind::Category(others)) => own
+            (ColumnKind::Category(own), ColumnKind::Category(others)) => own
                 .renamed(others)
                 .map(|spelling| format!("has {} under another name", names::quoted(spelling))),
-            (Kind::Number(own), Kind::Number(other)) => {
+            (ColumnKind::Number(own), ColumnKind::Number(other)) => {
                 own.contradicts(other).then(|| "has the other decimal mark".into())
             }
-            (Kind::Date(own), Kind::Date(other)) => {
+            (ColumnKind::Date(own), ColumnKind::Date(other)) => {
                 (own.contradicts(other) && !other.is_plain).then(|| "has another date order".into())
             }
             _ => Some(format!("has the type {}, not {}", other.word(), self.word())),
@@ -52,7 +52,7 @@ impl Schema {
     /// What a relation stands for, in words that do not depend on the order of tables and columns.
     pub(super) fn meaning(&self, relation: Relation) -> String {
         match relation {
-            Relation::Value(table, at) => self.label(&Columns { table, columns: vec![at] }),
+            Relation::Value(table, at) => self.label(&ColumnSet { table, columns: vec![at] }),
             Relation::Parent(at) | Relation::Count(at) => {
                 let join = &self.joins[at];
                 format!("the join {} = {}", self.label(&join.child), self.label(&join.parent))

@@ -10,7 +10,7 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::facts::Database;
 use super::routes::{self, JoinStep};
-use super::schema::{Kind, Relation, Schema};
+use super::schema::{ColumnKind, Relation, Schema};
 use super::table::Table;
 use crate::cover::node::number;
 use crate::term::{Atom, Functor};
@@ -173,7 +173,7 @@ impl Database {
             match relation {
                 Relation::Count(_) => filled = sizes.len(),
                 Relation::Value(table, at)
-                    if matches!(schema.tables[table].fields[at].kind, Kind::Number(_)) => {}
+                    if matches!(schema.tables[table].fields[at].kind, ColumnKind::Number(_)) => {}
                 _ => sizes.clear(),
             }
             let places = (!sizes.is_empty()).then(|| [1, 2, 3].map(|it| it * sizes.len() / 4));

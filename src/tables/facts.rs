@@ -5,7 +5,7 @@
 use rayon::prelude::*;
 
 use super::formats::Convention;
-use super::schema::{Entity, Format, Kind, Relation, Schema};
+use super::schema::{ColumnKind, Relation, Schema, TableSchema, ValueFormat};
 use super::table::{Column, Links, Table};
 use super::{DateOrder, Decimal, numbers};
 use crate::term::{Atom, Cell, Heap, Value};
@@ -30,7 +30,11 @@ pub fn number(value: f64) -> Value {
     Value::of_immediate(whole.unwrap_or(Cell::float(value)))
 }
 
-fn amounts<T: Convention>(column: &Column, format: Format<T>, default: T) -> Vec<Option<Value>> {
+fn amounts<T: Convention>(
+    column: &Column,
+    format: ValueFormat<T>,
+    default: T,
+) -> Vec<Option<Value>> {
     let convention = format.choice.unwrap_or(default);
     let value = |(code, text)| {
         convention.at(column, code).parse(text).filter(|_| !numbers::is_unknown(text)).map(number)
@@ -39,11 +43,11 @@ fn amounts<T: Convention>(column: &Column, format: Format<T>, default: T) -> Vec
 }
 
 /// The term for each code of a column.
-pub fn values(column: &Column, kind: &Kind) -> Vec<Option<Value>> {
+pub fn values(column: &Column, kind: &ColumnKind) -> Vec<Option<Value>> {
     match *kind {
-        Kind::Number(format) => amounts(column, format, Decimal::Point),
-        Kind::Date(format) => amounts(column, format, DateOrder::Dmy),
-        Kind::Category(ref categories) => {
+        ColumnKind::Number(format) => amounts(column, format, Decimal::Point),
+        ColumnKind::Date(format) => amounts(column, format, DateOrder::Dmy),
+        ColumnKind::Category(ref categories) => {
             let name = categories.namer();
             column.distinct().map(|text| Some(constant(&name(text)))).collect()
         }
@@ -52,7 +56,7 @@ pub fn values(column: &Column, kind: &Kind) -> Vec<Option<Value>> {
 }
 
 /// The term for each row of a column.
-pub fn cells(table: &Table, at: usize, kind: &Kind) -> Vec<Option<Value>> {
+pub fn cells(table: &Table, at: usize, kind: &ColumnKind) -> Vec<Option<Value>> {
     let (column, values) = (&table.columns[at], values(&table.columns[at], kind));
     (0..table.rows()).map(|row| values[column.code(row)?]).collect()
 }
@@ -94,9 +98,12 @@ impl Schema {
     }
 }
 
-fn keys(table: &Table, Entity { key, .. }: &Entity, is_keyed: bool) -> Vec<Value> {
-    let parts: Vec<_> =
-        key.iter().filter(|_| is_keyed).map(|&at| cells(table, at, &Kind::Identifier)).collect();
+fn keys(table: &Table, TableSchema { key, .. }: &TableSchema, is_keyed: bool) -> Vec<Value> {
+    let parts: Vec<_> = key
+        .iter()
+        .filter(|_| is_keyed)
+        .map(|&at| cells(table, at, &ColumnKind::Identifier))
+        .collect();
     let mut heap = Heap::default();
     let name = |row: usize| match &parts[..] {
         [] => Some(number(row as f64 + 1.0)),

@@ -4,7 +4,7 @@
 use crate::options::Choice;
 use itertools::{Either, Itertools};
 
-use super::schema::{Format, Kind};
+use super::schema::{ColumnKind, ValueFormat};
 use super::table::{Column, Table, TableOrigin};
 use super::{DateOrder, Decimal, ReadOptions, Result, dates, names, numbers};
 
@@ -93,7 +93,7 @@ struct ConventionHints<T> {
 
 /// The option that states a convention.
 fn option<T: Convention>(choice: T) -> String {
-    let word = Format { choice: Some(choice), is_plain: true }.word();
+    let word = ValueFormat { choice: Some(choice), is_plain: true }.word();
     format!("{} {}", T::OPTION, word.unwrap_or_default())
 }
 
@@ -171,7 +171,7 @@ impl<T: Convention> ConventionSurvey<T> {
         at: usize,
         hints: ConventionHints<T>,
         advice: &str,
-    ) -> Result<Format<T>> {
+    ) -> Result<ValueFormat<T>> {
         table.check_text(at)?;
         let (column, noun) = (&table.columns[at], T::NOUN);
         if let Some(code) = self.stray {
@@ -190,7 +190,7 @@ impl<T: Convention> ConventionSurvey<T> {
         let used = choice.unwrap_or(self.rivals[0]);
         let is_plain =
             |(code, text)| used.at(column, code).is_plain(text) || numbers::is_unknown(text);
-        Ok(Format { choice, is_plain: column.distinct().enumerate().all(is_plain) })
+        Ok(ValueFormat { choice, is_plain: column.distinct().enumerate().all(is_plain) })
     }
 
     /// Only an option changes what a text meant in the training tables, and never the other rows.
@@ -234,7 +234,7 @@ pub fn settle(
     columns: &[(usize, SurveyedColumn)],
     reading: &ReadOptions,
     can_retype: bool,
-) -> Result<Vec<(usize, Kind)>> {
+) -> Result<Vec<(usize, ColumnKind)>> {
     let (marks, orders): (Vec<_>, Vec<_>) = columns.iter().partition_map(|(_, it)| match it {
         SurveyedColumn::Number(survey, recorded) => Either::Left(survey.departure(*recorded)),
         SurveyedColumn::Date(survey, recorded) => Either::Right(survey.departure(*recorded)),
@@ -247,11 +247,11 @@ pub fn settle(
         let kind = match *surveyed {
             SurveyedColumn::Number(ref survey, recorded) => {
                 let hints = ConventionHints { stated: reading.decimal, recorded, nearby: mark };
-                Kind::Number(survey.format(table, at, hints, &advice)?)
+                ColumnKind::Number(survey.format(table, at, hints, &advice)?)
             }
             SurveyedColumn::Date(ref survey, recorded) => {
                 let hints = ConventionHints { stated: reading.date_order, recorded, nearby: order };
-                Kind::Date(survey.format(table, at, hints, &advice)?)
+                ColumnKind::Date(survey.format(table, at, hints, &advice)?)
             }
         };
         Ok((at, kind))

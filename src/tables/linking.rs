@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::schema::Columns;
+use super::schema::ColumnSet;
 use super::table::{Links, Table};
 use super::{Error, Result, names, numbers};
 
@@ -14,8 +14,8 @@ fn unpadded(text: &str) -> Option<&str> {
 /// Each child's parent. It is an error if rows miss their parents only by leading zeros.
 pub fn links(
     tables: &[Table],
-    child: &Columns,
-    parent: &Columns,
+    child: &ColumnSet,
+    parent: &ColumnSet,
     notes: &mut Vec<String>,
 ) -> Result<Links> {
     let (from, to) = (&tables[child.table], &tables[parent.table]);

@@ -33,14 +33,13 @@ pub use dates::DateOrder;
 pub use drift::StatsByPredicate;
 pub use facts::{Database, TargetRow, constant};
 pub use input::{TableValue, Tables};
-pub use legend::Legend;
+pub use legend::SignLabels;
 pub use new_tables::NewTables;
 pub use numbers::Decimal;
 pub use options::{ColumnType, Delimiter, ImportOptions, ReadOptions};
-pub(crate) use options::{ImportOptions as Options, ReadOptions as Reading};
 pub use read::{holds_tables, is_source};
 pub use report::ImportReport;
-pub use schema::{Columns, Entity, Format, Join, Kind, Relation, Schema};
+pub use schema::{ColumnKind, ColumnSet, Join, Relation, Schema, TableSchema, ValueFormat};
 pub use stand_ins::{Constants, StandIns};
 pub(crate) use table::{BLANKS, cleaned};
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::facts::{self, Database};
 use super::formats::{self, ConventionSurvey, SurveyedColumn};
-use super::schema::{ColumnSchema, Entity, Format, Kind, Relation, Schema};
+use super::schema::{ColumnKind, ColumnSchema, Relation, Schema, TableSchema, ValueFormat};
 use super::stand_ins::{Constants, StandIns};
 use super::table::{Column, Table};
 use super::{Error, ReadOptions, Result, StatsByPredicate, Tables, linking, names, read};
@@ -50,7 +50,7 @@ fn needs(schema: &Schema, relations: &[(Functor, Relation)], is_labelled: bool) 
 
 /// For each table of the schema, the one with its name, or else the one with most of its columns.
 fn matched(schema: &Schema, tables: Vec<Table>, notes: &mut Vec<String>) -> Vec<Option<Table>> {
-    let by_name = |it: &Entity| names::find(&it.name, tables.iter().map(|table| &*table.name));
+    let by_name = |it: &TableSchema| names::find(&it.name, tables.iter().map(|table| &*table.name));
     let mut places: Vec<Option<usize>> = schema.tables.iter().map(by_name).collect();
     let likeness = |(entity, table): (usize, usize)| {
         let fields = &schema.tables[entity].fields;
@@ -76,7 +76,7 @@ fn matched(schema: &Schema, tables: Vec<Table>, notes: &mut Vec<String>) -> Vec<
 }
 
 /// A table with the schema's columns in the schema's order. Those that are not needed are blank.
-fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Result<Table> {
+fn aligned(entity: &TableSchema, needs: &[bool], mut table: Table) -> Result<Table> {
     let places = entity.fields.iter().map(|field| table.find(&field.name)).collect_vec();
     if let Some(at) = (0..needs.len()).find(|&at| needs[at] && places[at].is_none()) {
         return Err(Error(format!(
@@ -102,18 +102,18 @@ fn aligned(entity: &Entity, needs: &[bool], mut table: Table) -> Result<Table> {
 }
 
 /// Finds how this table writes the numbers and the dates that the schema says it has.
-fn settle(entity: &mut Entity, table: &Table, reading: &ReadOptions) -> Result<()> {
+fn settle(entity: &mut TableSchema, table: &Table, reading: &ReadOptions) -> Result<()> {
     let surveyed =
         entity.fields.iter().zip(&table.columns).enumerate().filter_map(|(at, (field, column))| {
             match field.kind {
-                Kind::Number(Format { choice, .. }) => Some((
+                ColumnKind::Number(ValueFormat { choice, .. }) => Some((
                     at,
                     SurveyedColumn::Number(
                         ConventionSurvey::of(column, reading.decimal.or(choice)),
                         choice,
                     ),
                 )),
-                Kind::Date(Format { choice, .. }) => Some((
+                ColumnKind::Date(ValueFormat { choice, .. }) => Some((
                     at,
                     SurveyedColumn::Date(
                         ConventionSurvey::of(column, reading.date_order.or(choice)),
@@ -146,7 +146,7 @@ fn check_labels(schema: &Schema, table: &Table) -> Result<()> {
 
 /// Says which categories are new, since a model would take them for none that it tests.
 fn unseen_categories(field: &ColumnSchema, table: &Table, at: usize) -> Option<String> {
-    let (Kind::Category(categories), column) = (&field.kind, &table.columns[at]) else {
+    let (ColumnKind::Category(categories), column) = (&field.kind, &table.columns[at]) else {
         return None;
     };
     let (name, known) = (categories.namer(), categories.names().collect::<HashSet<_>>());

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::categories::Categories;
 use super::drift::{ColumnStats, StatsByPredicate};
-use super::schema::{ColumnSchema, Columns, Entity, Format, Join, Kind, Schema, TargetColumn};
+use super::schema::{
+    ColumnKind, ColumnSchema, ColumnSet, Join, Schema, TableSchema, TargetColumn, ValueFormat,
+};
 use super::{Error, Result, atom_text, facts, value_text};
 use crate::atom;
 use crate::builtins::brief;
@@ -29,51 +31,59 @@ fn parts(term: Term<'_>) -> Option<(&'static str, Vec<Term<'_>>)> {
     Some((term.functor()?.name.as_str(), term.args().collect()))
 }
 
-impl<T: Choice> Format<T> {
+impl<T: Choice> ValueFormat<T> {
     fn text(&self) -> String {
         let form = if self.is_plain { "plain" } else { "formatted" };
         format!("{}, {form}", self.word().unwrap_or("any".into()))
     }
 
-    fn read(choice: Term<'_>, form: Term<'_>) -> Option<Format<T>> {
+    fn read(choice: Term<'_>, form: Term<'_>) -> Option<ValueFormat<T>> {
         let choice = match name(choice)? {
             "any" => None,
             word => Some(T::named(word).ok()?),
         };
-        Some(Format { choice, is_plain: name(form)? == "plain" })
+        Some(ValueFormat { choice, is_plain: name(form)? == "plain" })
     }
 }
 
-impl Kind {
+impl ColumnKind {
     fn text(&self) -> String {
         let category = |spellings: &Vec<String>| match &spellings[..] {
             [only] => atom_text(only),
             _ => list(spellings.iter().map(String::as_str)),
         };
         match self {
-            Kind::Category(all) => format!("category([{}])", all.0.iter().map(category).join(", ")),
-            Kind::Number(format) => format!("number({})", format.text()),
-            Kind::Date(format) => format!("date({})", format.text()),
+            ColumnKind::Category(all) => {
+                format!("category([{}])", all.0.iter().map(category).join(", "))
+            }
+            ColumnKind::Number(format) => format!("number({})", format.text()),
+            ColumnKind::Date(format) => format!("date({})", format.text()),
             _ => self.word().into(),
         }
     }
 
-    fn read(term: Term<'_>) -> Option<Kind> {
+    fn read(term: Term<'_>) -> Option<ColumnKind> {
         let category =
             |term| name(term).map(|it| vec![it.into()]).or(names(term).filter(|it| !it.is_empty()));
         Some(match parts(term)? {
-            ("category", args) if let [all] = args[..] => Kind::Category(Categories(
+            ("category", args) if let [all] = args[..] => ColumnKind::Category(Categories(
                 all.as_list()?.into_iter().map(category).collect::<Option<_>>()?,
             )),
             ("number", args) if let [mark, form] = args[..] => {
-                Kind::Number(Format::read(mark, form)?)
+                ColumnKind::Number(ValueFormat::read(mark, form)?)
             }
             ("date", args) if let [order, form] = args[..] => {
-                Kind::Date(Format::read(order, form)?)
+                ColumnKind::Date(ValueFormat::read(order, form)?)
             }
-            (word, _) => [Kind::Identifier, Kind::Text, Kind::Copy, Kind::Leak, Kind::Ignored]
-                .into_iter()
-                .find(|kind| kind.word() == word)?,
+            (word, _) => [
+                ColumnKind::Identifier,
+                ColumnKind::Text,
+                ColumnKind::Copy,
+                ColumnKind::Leak,
+                ColumnKind::Ignored,
+            ]
+            .into_iter()
+            .find(|kind| kind.word() == word)?,
         })
     }
 }
@@ -101,19 +111,19 @@ impl Schema {
 
     /// The facts that [`Schema::of`] reads.
     pub(crate) fn text(&self) -> String {
-        let side = |Columns { table, columns }: &Columns| {
+        let side = |ColumnSet { table, columns }: &ColumnSet| {
             let table = &self.tables[*table];
             format!("{}, {}", atom_text(&table.name), list(table.names(columns)))
         };
         let mut entries = Vec::new();
-        for (at, Entity { name, key, fields }) in self.tables.iter().enumerate() {
+        for (at, TableSchema { name, key, fields }) in self.tables.iter().enumerate() {
             entries.extend(fields.iter().map(|field| {
                 let predicate = field.predicate.map(|it| format!(", {}", atom_text(it.as_str())));
                 let ([table, column], kind) =
                     ([name, &field.name].map(|it| atom_text(it)), field.kind.text());
                 format!("column({table}, {column}, {kind}{})", predicate.unwrap_or_default())
             }));
-            entries.push(format!("key({})", side(&Columns { table: at, columns: key.clone() })));
+            entries.push(format!("key({})", side(&ColumnSet { table: at, columns: key.clone() })));
         }
         entries.extend(self.joins.iter().map(|Join { child, parent, predicate, count }| {
             let [predicate, count] = [predicate, count].map(|it| atom_text(it.as_str()));
@@ -137,7 +147,7 @@ impl Schema {
 /// A schema that is being read.
 #[derive(Default)]
 struct SchemaBuilder {
-    tables: Vec<Entity>,
+    tables: Vec<TableSchema>,
     joins: Vec<Join>,
     target: Option<TargetColumn>,
     missing: Vec<String>,
@@ -145,12 +155,12 @@ struct SchemaBuilder {
 }
 
 impl SchemaBuilder {
-    fn columns(&self, table: Term<'_>, columns: Vec<Term<'_>>) -> Option<Columns> {
+    fn columns(&self, table: Term<'_>, columns: Vec<Term<'_>>) -> Option<ColumnSet> {
         let table = self.tables.iter().position(|it| Some(&*it.name) == name(table))?;
         let place = |column| {
             self.tables[table].fields.iter().position(|it| Some(&*it.name) == name(column))
         };
-        Some(Columns { table, columns: columns.into_iter().map(place).collect::<Option<_>>()? })
+        Some(ColumnSet { table, columns: columns.into_iter().map(place).collect::<Option<_>>()? })
     }
 
     fn add(&mut self, entry: Term<'_>) -> Option<()> {
@@ -158,13 +168,13 @@ impl SchemaBuilder {
         match (word, &args[..]) {
             ("column", &[table, column, kind, ref predicate @ ..]) => {
                 if self.columns(table, Vec::new()).is_none() {
-                    self.tables.push(Entity {
+                    self.tables.push(TableSchema {
                         name: name(table)?.into(),
                         key: Vec::new(),
                         fields: Vec::new(),
                     });
                 }
-                let (at, kind) = (self.columns(table, Vec::new())?.table, Kind::read(kind)?);
+                let (at, kind) = (self.columns(table, Vec::new())?.table, ColumnKind::read(kind)?);
                 let predicate =
                     predicate.first().and_then(|it| it.as_atom()).filter(|_| kind.is_tested());
                 self.tables[at].fields.push(ColumnSchema {
@@ -174,7 +184,7 @@ impl SchemaBuilder {
                 });
             }
             ("key", &[table, key]) => {
-                let Columns { table, columns } = self.columns(table, key.as_list()?)?;
+                let ColumnSet { table, columns } = self.columns(table, key.as_list()?)?;
                 self.tables[table].key = columns;
             }
             ("join", &[child, columns, parent, key, predicate, count]) => {
@@ -191,7 +201,7 @@ impl SchemaBuilder {
                 });
             }
             ("target", &[table, column, predicate, signs]) => {
-                let Columns { table, columns } = self.columns(table, vec![column])?;
+                let ColumnSet { table, columns } = self.columns(table, vec![column])?;
                 let (predicate, signs) = (predicate.as_atom()?, names(signs)?.try_into().ok());
                 self.target = Some(TargetColumn { table, column: columns[0], predicate, signs });
             }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::facts::{self, Database, TargetRow};
 use super::infer::JoinReason;
-use super::schema::{ColumnSchema, Columns, Entity, Kind, Schema};
+use super::schema::{ColumnKind, ColumnSchema, ColumnSet, Schema, TableSchema};
 use super::table::{Column, Table};
 use super::{names, numbers};
 
@@ -40,8 +40,8 @@ fn shown(text: &str) -> String {
 }
 
 /// The cells that have a value. Among numbers and dates, `NA` and its like are none.
-fn filled(column: &Column, kind: &Kind) -> usize {
-    let is_amount = matches!(kind, Kind::Number(_) | Kind::Date(_));
+fn filled(column: &Column, kind: &ColumnKind) -> usize {
+    let is_amount = matches!(kind, ColumnKind::Number(_) | ColumnKind::Date(_));
     let counted = column.distinct().zip(&column.counts);
     counted.filter(|it| !is_amount || !numbers::is_unknown(it.0)).map(|it| *it.1 as usize).sum()
 }
@@ -56,13 +56,13 @@ impl ImportReport {
         let Database { schema, tables, .. } = database;
         let labels = rows.iter().filter_map(|row| row.label);
         let classes = match &schema.predicted().kind {
-            Kind::Category(classes) => {
+            ColumnKind::Category(classes) => {
                 let counts = labels.clone().counts();
                 classes.names().map(|name| (name.into(), counts[&facts::constant(name)])).collect()
             }
             _ => Vec::new(),
         };
-        let empty_cells = |(table, entity): (&Table, &Entity)| {
+        let empty_cells = |(table, entity): (&Table, &TableSchema)| {
             let fields = table.columns.iter().zip(&entity.fields);
             fields.map(|(column, field)| table.rows() - filled(column, &field.kind)).collect()
         };
@@ -80,14 +80,14 @@ impl ImportReport {
         }
     }
 
-    fn label(&self, columns: &Columns) -> String {
+    fn label(&self, columns: &ColumnSet) -> String {
         shown(&self.schema.label(columns))
     }
 
     /// The same as one JSON object.
     pub fn to_json(&self) -> serde_json::Value {
         let Schema { tables, joins, target, .. } = &self.schema;
-        let table = |(at, table): (usize, &Entity)| {
+        let table = |(at, table): (usize, &TableSchema)| {
             let column = |(field, empty): (&ColumnSchema, &usize)| {
                 let predicate = field.predicate.map(|name| name.as_str());
                 json!({"name": field.name, "type": field.kind.word(), "predicate": predicate, "empty": empty})
@@ -122,7 +122,7 @@ impl ImportReport {
         let mut details = Vec::new();
         details.extend(((table, at) == (target.table, target.column)).then(|| "the target".into()));
         match &tables[table].fields[at].kind {
-            Kind::Category(all) => {
+            ColumnKind::Category(all) => {
                 let more = Some(all.0.len().saturating_sub(SHOWN))
                     .filter(|&it| it > 0)
                     .map(|it| format!(" and {it} more"));
@@ -136,13 +136,13 @@ impl ImportReport {
                     respelt.take(SHOWN).map(|[other, name]| format!("{other} is read as {name}")),
                 );
             }
-            Kind::Number(format) => details
+            ColumnKind::Number(format) => details
                 .extend(format.word().filter(|it| it == "comma").map(|_| "decimal comma".into())),
-            Kind::Date(format) => details.extend(format.word().filter(|_| !format.is_plain)),
-            Kind::Copy => {
+            ColumnKind::Date(format) => details.extend(format.word().filter(|_| !format.is_plain)),
+            ColumnKind::Copy => {
                 details.push("left out, as it repeats the target; --type keeps it".into())
             }
-            Kind::Leak => {
+            ColumnKind::Leak => {
                 details.push("left out, as it may give the target away; --type keeps it".into())
             }
             _ if self.schema.is_linked(table, at) => {}
@@ -195,7 +195,7 @@ impl fmt::Display for ImportReport {
             count if count > 2 * SHOWN => format!("in {count} classes"),
             _ => self.classes.iter().map(class).join(", "),
         };
-        let column = self.label(&Columns { table: target.table, columns: vec![target.column] });
+        let column = self.label(&ColumnSet { table: target.table, columns: vec![target.column] });
         writeln!(f, "Target {column}: {} examples, {classes}", self.examples)?;
         match self.rows[target.table] - self.examples {
             0 => {}

@@ -1,6 +1,6 @@
 //! The ways to go from the target's table along joins.
 
-use super::schema::Columns;
+use super::schema::ColumnSet;
 
 /// A join, followed one way.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -17,7 +17,7 @@ pub struct JoinStep {
 }
 
 /// The steps that routes from a table can take, nearest first. No route doubles straight back.
-pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a Columns; 2]>) -> Vec<JoinStep> {
+pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a ColumnSet; 2]>) -> Vec<JoinStep> {
     steps_avoiding(start, joins, |_| false)
 }
 
@@ -25,10 +25,10 @@ pub fn steps<'a>(start: usize, joins: impl Iterator<Item = [&'a Columns; 2]>) ->
 /// that a shorter route reaches. Such rows are shared by many examples, and say little of each.
 pub fn steps_avoiding<'a>(
     start: usize,
-    joins: impl Iterator<Item = [&'a Columns; 2]>,
+    joins: impl Iterator<Item = [&'a ColumnSet; 2]>,
     is_crowded: impl Fn(usize) -> bool,
 ) -> Vec<JoinStep> {
-    let both_ways = |(join, [child, parent]): (usize, [&Columns; 2])| {
+    let both_ways = |(join, [child, parent]): (usize, [&ColumnSet; 2])| {
         let up = JoinStep {
             join,
             is_down: false,

@@ -10,7 +10,7 @@ use crate::term::{Atom, Functor};
 
 /// How the numbers or the dates of a column are written.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Format<T> {
+pub struct ValueFormat<T> {
     /// The decimal mark or the order of a date's parts, if anything has shown it.
     pub choice: Option<T>,
     /// Whether numbers are bare, or dates are as in ISO 8601.
@@ -19,13 +19,13 @@ pub struct Format<T> {
 
 /// What a column holds.
 #[derive(Clone, PartialEq, Debug)]
-pub enum Kind {
+pub enum ColumnKind {
     /// Values that are tested for equality.
     Category(Categories),
     /// Amounts.
-    Number(Format<Decimal>),
+    Number(ValueFormat<Decimal>),
     /// Dates, perhaps with times.
-    Date(Format<DateOrder>),
+    Date(ValueFormat<DateOrder>),
     /// Names of things.
     Identifier,
     /// Free text.
@@ -44,14 +44,14 @@ pub struct ColumnSchema {
     /// Its name in its table.
     pub name: String,
     /// What it holds.
-    pub kind: Kind,
+    pub kind: ColumnKind,
     /// The predicate from a row to its value, if rules may test that.
     pub predicate: Option<Atom>,
 }
 
 /// A table.
 #[derive(Clone, PartialEq, Debug)]
-pub struct Entity {
+pub struct TableSchema {
     /// Its name in its database, or that of its file.
     pub name: String,
     /// The columns that name a row. With none, rows are numbered from 1.
@@ -62,7 +62,7 @@ pub struct Entity {
 
 /// Some columns of a table.
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Columns {
+pub struct ColumnSet {
     /// The table's place in the schema.
     pub table: usize,
     /// The places of the columns in it.
@@ -73,9 +73,9 @@ pub struct Columns {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Join {
     /// The columns that refer.
-    pub child: Columns,
+    pub child: ColumnSet,
     /// Those that they refer to.
-    pub parent: Columns,
+    pub parent: ColumnSet,
     /// The predicate from a child's row to its parent's.
     pub predicate: Atom,
     /// The predicate from a parent's row to its number of children.
@@ -99,7 +99,7 @@ pub struct TargetColumn {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Schema {
     /// The target's table, and those that joins lead to.
-    pub tables: Vec<Entity>,
+    pub tables: Vec<TableSchema>,
     /// The joins.
     pub joins: Vec<Join>,
     /// What is predicted.
@@ -121,35 +121,35 @@ pub enum Relation {
     Count(usize),
 }
 
-impl<T: Choice> Format<T> {
+impl<T: Choice> ValueFormat<T> {
     /// The choice as its option spells it.
     pub fn word(&self) -> Option<String> {
         Some(self.choice?.name().into())
     }
 }
 
-impl Kind {
+impl ColumnKind {
     /// The kind, in a word.
     pub fn word(&self) -> &'static str {
         match self {
-            Kind::Category(_) => "category",
-            Kind::Number(_) => "number",
-            Kind::Date(_) => "date",
-            Kind::Identifier => "identifier",
-            Kind::Text => "text",
-            Kind::Copy => "copy",
-            Kind::Leak => "leak",
-            Kind::Ignored => "ignored",
+            ColumnKind::Category(_) => "category",
+            ColumnKind::Number(_) => "number",
+            ColumnKind::Date(_) => "date",
+            ColumnKind::Identifier => "identifier",
+            ColumnKind::Text => "text",
+            ColumnKind::Copy => "copy",
+            ColumnKind::Leak => "leak",
+            ColumnKind::Ignored => "ignored",
         }
     }
 
     /// Whether rules may test its values.
     pub fn is_tested(&self) -> bool {
-        matches!(self, Kind::Category(_) | Kind::Number(_) | Kind::Date(_))
+        matches!(self, ColumnKind::Category(_) | ColumnKind::Number(_) | ColumnKind::Date(_))
     }
 }
 
-impl Entity {
+impl TableSchema {
     /// The names of some columns.
     pub fn names(&self, columns: &[usize]) -> impl Iterator<Item = &str> {
         columns.iter().map(|&at| &*self.fields[at].name)
@@ -160,7 +160,7 @@ impl Schema {
     /// The predicates whose values are dates. Each is also the type of its values.
     pub fn dates(&self) -> impl Iterator<Item = Atom> {
         let fields = self.tables.iter().flat_map(|table| &table.fields);
-        fields.filter(|it| matches!(it.kind, Kind::Date(_))).filter_map(|it| it.predicate)
+        fields.filter(|it| matches!(it.kind, ColumnKind::Date(_))).filter_map(|it| it.predicate)
     }
 
     /// The target's column.
@@ -169,7 +169,7 @@ impl Schema {
     }
 
     /// `table.column`, or `table.first,second`, as options name them.
-    pub fn label(&self, Columns { table, columns }: &Columns) -> String {
+    pub fn label(&self, ColumnSet { table, columns }: &ColumnSet) -> String {
         let table = &self.tables[*table];
         format!("{}.{}", table.name, table.names(columns).join(","))
     }

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::facts::integer;
-use super::schema::{Kind, Schema};
+use super::schema::{ColumnKind, Schema};
 use super::table::{Column, Table};
 use crate::syntax::atom_text;
 use crate::term::Term;
@@ -46,7 +46,8 @@ impl StandIns {
                 table.columns.push(keys);
             }
             for (field, column) in entity.fields.iter().zip(&mut table.columns) {
-                if let (Kind::Category(categories), Some(_)) = (&field.kind, field.predicate) {
+                if let (ColumnKind::Category(categories), Some(_)) = (&field.kind, field.predicate)
+                {
                     let category = categories.namer();
                     let names = column.distinct().map(|text| all.name(vec![category(text)], kept));
                     *column = column.rewritten(&names.collect_vec(), &[]);

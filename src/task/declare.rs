@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::kinds::count;
-use super::settings::{DECLARED, Rejected};
+use super::settings::{DECLARED, SettingError};
 use super::{Bias, Examples, Finding, Flaw, Mode, Settings};
 use crate::atom;
 use crate::builtins::{args, brief, loading_location, permit_file, report, typing_errors};
@@ -96,7 +96,7 @@ pub fn override_setting(m: &mut Machine, name: Atom, value: Term<'_>) -> Result<
 pub(super) fn set(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (name, value) = (args::atom(m.term(args[0]))?, Stored::new(m.term(args[1])));
     let mut outcome = store(m, name, value.term());
-    if let (Err(Rejected::Expected(_)), Some(_)) = (&outcome, value.term().as_compound())
+    if let (Err(SettingError::Expected(_)), Some(_)) = (&outcome, value.term().as_compound())
         && let Ok(number) = m.evaluate(args[1])
     {
         let number = Stored::build(|heap| number.put(heap));
@@ -107,12 +107,12 @@ pub(super) fn set(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             super::kinds::file(value.term()).iter().for_each(|file| permit_file(m, file));
         }
         Ok(()) => {}
-        Err(Rejected::Unknown) => {
+        Err(SettingError::Unknown) => {
             let message = format!("there is no setting {name} that Hornbeam acts on");
             let finding = unknown_setting(name.as_str(), &[], loading_location(m), message);
             notice(m, finding);
         }
-        Err(Rejected::Expected(kind)) => {
+        Err(SettingError::Expected(kind)) => {
             return Err(refusal(format!(
                 "{name} cannot be {}: expected {kind}",
                 brief(m.program(), value.term())
@@ -152,7 +152,7 @@ pub(super) fn unknown_setting(
     }
 }
 
-fn store(m: &mut Machine, name: Atom, value: Term<'_>) -> Result<(), Rejected> {
+fn store(m: &mut Machine, name: Atom, value: Term<'_>) -> Result<(), SettingError> {
     let declared = m.state::<Declarations>();
     if declared.overrides.contains_key(&name) { Ok(()) } else { declared.settings.set(name, value) }
 }

@@ -1,38 +1,40 @@
 //! The kinds of value that the settings of ensembles take.
 
-use super::kinds::{Read, fraction, positive};
+use super::kinds::{SettingResult, fraction, positive};
 use crate::atom;
 use crate::term::{Atom, Term, Value};
 
 /// How many of a node's tests are drawn.
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Share {
+pub enum TestSampleSize {
     /// This share of them.
     Fraction(f64),
     /// The square root of their number.
     SquareRoot,
 }
 
-impl Share {
+impl TestSampleSize {
     /// That many of so many, rounded up.
     pub fn of(self, all: usize) -> usize {
         match self {
-            Share::Fraction(share) => (share * all as f64).ceil() as usize,
-            Share::SquareRoot => (all as f64).sqrt().ceil() as usize,
+            TestSampleSize::Fraction(share) => (share * all as f64).ceil() as usize,
+            TestSampleSize::SquareRoot => (all as f64).sqrt().ceil() as usize,
         }
     }
 }
 
 /// A fraction that is not 0.
-pub fn portion(term: Term<'_>) -> Read<f64> {
+pub fn portion(term: Term<'_>) -> SettingResult<f64> {
     let portion = fraction(term).ok().filter(|&value| value > 0.0);
     portion.ok_or_else(|| "a number above 0, up to 1".into())
 }
 
-pub fn share(term: Term<'_>) -> Read<Share> {
+pub fn share(term: Term<'_>) -> SettingResult<TestSampleSize> {
     match term.as_atom() == Some(atom!("sqrt")) {
-        true => Ok(Share::SquareRoot),
-        false => portion(term).map(Share::Fraction).map_err(|kind| format!("sqrt, or {kind}")),
+        true => Ok(TestSampleSize::SquareRoot),
+        false => {
+            portion(term).map(TestSampleSize::Fraction).map_err(|kind| format!("sqrt, or {kind}"))
+        }
     }
 }
 
@@ -46,12 +48,12 @@ pub enum ClassWeights {
 }
 
 /// `Class-Number`
-fn pair(term: Term<'_>, read: fn(Term<'_>) -> Read<f64>) -> Option<(Value, f64)> {
+fn pair(term: Term<'_>, read: fn(Term<'_>) -> SettingResult<f64>) -> Option<(Value, f64)> {
     let [class, number] = term.matching(Atom::MINUS)?;
     Some((Value::of(class)?, read(number).ok()?))
 }
 
-pub fn class_weights(term: Term<'_>) -> Read<ClassWeights> {
+pub fn class_weights(term: Term<'_>) -> SettingResult<ClassWeights> {
     let weight = |item| pair(item, positive).filter(|&(_, weight)| (1e-6..=1e6).contains(&weight));
     let listed = term.as_list().and_then(|list| list.into_iter().map(weight).collect());
     let balanced = (term.as_atom() == Some(atom!("balanced"))).then_some(ClassWeights::Balanced);
@@ -61,7 +63,7 @@ pub fn class_weights(term: Term<'_>) -> Read<ClassWeights> {
 }
 
 /// A probability, and the class that it is of if that is named.
-pub fn cutoff(term: Term<'_>) -> Read<(Option<Value>, f64)> {
+pub fn cutoff(term: Term<'_>) -> SettingResult<(Option<Value>, f64)> {
     let named = pair(term, fraction).map(|(class, least)| (Some(class), least));
     let cutoff = named.or(fraction(term).ok().map(|least| (None, least)));
     cutoff.ok_or_else(|| "a number from 0 to 1, or Class-Number".into())

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::language::{Language, Lookahead, Notation, Rmode, Target, TypedVar};
+use super::language::{HeadNotation, Language, Lookahead, Rmode, Target, TypedVar};
 use super::mode::{joined, literal, marked};
-use super::{Mode, Place, Role, Task, Type};
+use super::{Mode, Place, PlaceRole, PlaceType, Task};
 use crate::builtins::brief;
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::{Definition, Program};
@@ -32,9 +32,9 @@ pub fn language(task: &Task) -> Result<Language, String> {
         |mode: &Mode| !matches!(program.definition(mode.predicate()), Definition::Undefined);
     let modes = task.bias.modes_for(predicate).filter(|mode| is_defined(mode) && !recurs(mode));
     let (mut rmodes, lookaheads) = refinements(&modes.collect_vec());
-    rmodes.extend(head.kinds(Role::Constant).map(|kind| equality(kind, Role::Constant)));
+    rmodes.extend(head.kinds(PlaceRole::Constant).map(|kind| equality(kind, PlaceRole::Constant)));
     let repeated = target.variables.iter().filter_map(|var| var.kind).duplicates();
-    rmodes.extend(repeated.map(|kind| equality(kind, Role::Input)));
+    rmodes.extend(repeated.map(|kind| equality(kind, PlaceRole::Input)));
     let mut next = LookaheadsByTemplate::default();
     lookaheads
         .iter()
@@ -54,30 +54,31 @@ fn refinements(modes: &[&Mode]) -> (Vec<Arc<Rmode>>, Vec<Lookahead>) {
     // A type that is compared with constants is an attribute, which no join is made on.
     let mut compared = HashSet::default();
     for mode in modes {
-        compared
-            .extend(mode.kinds(Role::Input).filter(|it| mode.kinds(Role::Constant).contains(it)));
+        compared.extend(
+            mode.kinds(PlaceRole::Input).filter(|it| mode.kinds(PlaceRole::Constant).contains(it)),
+        );
     }
     let is_joinable = |place: &Place| match place {
-        Place::Marked(Role::Output, Type::Named(kind)) => !compared.contains(kind),
+        Place::Marked(PlaceRole::Output, PlaceType::Named(kind)) => !compared.contains(kind),
         _ => false,
     };
     let variants = modes.iter().flat_map(|mode| {
-        let most = if mode.has(Role::Input) { 1 } else { 2 };
+        let most = if mode.has(PlaceRole::Input) { 1 } else { 2 };
         joined(&mode.places, most, is_joinable).map(|places| (mode.template, places))
     });
-    let introducers = || modes.iter().filter(|mode| !mode.has(Role::Constant));
+    let introducers = || modes.iter().filter(|mode| !mode.has(PlaceRole::Constant));
     let introducing: HashSet<_> = introducers().map(|it| (it.template, &it.places)).collect();
     let (mut rmodes, mut takers) = (Vec::new(), HashMap::<Value, Vec<_>>::default());
     // Modes of one predicate often differ only in which places are inputs.
     for (template, places) in variants.unique() {
         let looks_ahead = introducing.contains(&(template, &places));
         let rmode = rmodes.push_mut(Arc::new(Rmode { looks_ahead, ..Rmode::of(template, places) }));
-        let kinds = marked(&rmode.places[0], Role::Input).map(|(_, kind)| kind).unique();
+        let kinds = marked(&rmode.places[0], PlaceRole::Input).map(|(_, kind)| kind).unique();
         kinds.for_each(|kind| takers.entry(kind).or_default().push(rmode.clone()));
     }
     let outputs = introducers().flat_map(|mode| {
         let literal = literal(mode.template, &mode.places);
-        mode.marked(Role::Output).map(move |(place, kind)| (literal.clone(), place, kind))
+        mode.marked(PlaceRole::Output).map(move |(place, kind)| (literal.clone(), place, kind))
     });
     let lookaheads = outputs.unique().flat_map(|(literal, place, kind)| {
         let var = TypedVar { number: place as u32, kind: Some(kind) };
@@ -113,8 +114,8 @@ fn rows_read(
 }
 
 /// `+type = #type`, which stands for a constant in the head, or `+type = +type` for a repeated variable.
-fn equality(kind: Value, other: Role) -> Arc<Rmode> {
-    let places = [Role::Input, other].map(|role| Place::new(role, Some(kind)));
+fn equality(kind: Value, other: PlaceRole) -> Arc<Rmode> {
+    let places = [PlaceRole::Input, other].map(|role| Place::new(role, Some(kind)));
     let rmode = Rmode::of(Template::flat(Functor::new(Atom::EQUALS, 2)), places.into());
     Arc::new(Rmode { looks_ahead: false, ..rmode })
 }
@@ -147,7 +148,7 @@ fn target(task: &Task) -> Result<(&Mode, Target), String> {
             .collect(),
         predicted,
         root: Vec::new(),
-        notation: Notation::Bare,
+        notation: HeadNotation::Bare,
     };
     Ok((mode, target))
 }

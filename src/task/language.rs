@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use super::mode::{fits, literal, marked};
-use super::{Mode, Place, Role, Signs};
-use crate::cover::node::{Constants, List};
+use super::{Mode, Place, PlaceRole, VariableSigns};
+use crate::cover::node::{ConstantList, ConstantSource};
 use crate::cover::{Arg, Literal, Template};
 use crate::syntax::Location;
 use crate::term::{Stored, Value};
@@ -23,9 +23,9 @@ pub struct Language {
     /// How many lookaheads may follow each other, unless a setting says.
     pub depth: usize,
     /// The refinements that are ruled out.
-    pub constraints: Vec<Constraint>,
+    pub constraints: Vec<RefinementConstraint>,
     /// The numbers that get thresholds before learning.
-    pub discretized: Vec<Discretized>,
+    pub discretized: Vec<DiscretizedVariable>,
 }
 
 /// The atom at the top of a tree.
@@ -40,12 +40,12 @@ pub struct Target {
     /// The variables of the head and the root that tests may use, oldest first.
     pub variables: Vec<TypedVar>,
     /// How a prediction is written.
-    pub notation: Notation,
+    pub notation: HeadNotation,
 }
 
 /// How a clause's head holds its prediction.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Notation {
+pub enum HeadNotation {
     /// `machine(A,fix)`, as in Aleph.
     Bare,
     /// `machine(A,[fix])`, as in ACE's key format.
@@ -100,7 +100,7 @@ pub enum RmodeStep {
     /// Adds a literal.
     Add(Literal),
     /// Fills reserved variables.
-    Generate(Vec<u32>, Generator),
+    Generate(Vec<u32>, ConstantGenerator),
     /// Begins goals whose new variables are local to them.
     Open,
     /// Makes those goals a negation.
@@ -118,11 +118,11 @@ pub enum RmodeStep {
 
 /// Where constants come from.
 #[derive(Clone, Debug)]
-pub enum Generator {
+pub enum ConstantGenerator {
     /// A list or the data, for one variable.
-    Each(Constants),
+    Each(ConstantSource),
     /// The values that these variables take together in the data, each perhaps kept to a list.
-    Together(Vec<(u32, Option<Arc<List>>)>),
+    Together(Vec<(u32, Option<Arc<ConstantList>>)>),
     /// The answers of a goal.
     Answers(Arc<ConstantQuery>),
 }
@@ -157,7 +157,7 @@ pub struct Lookahead {
 
 /// A goal that must hold of any refinement in which a pattern occurs.
 #[derive(Clone, Debug)]
-pub struct Constraint {
+pub struct RefinementConstraint {
     /// Consecutive literals.
     pub pattern: Vec<Literal>,
     /// `Variables-Goal`, with a list of the pattern's variables in order.
@@ -168,7 +168,7 @@ pub struct Constraint {
 
 /// A number whose range is to be cut.
 #[derive(Clone, Debug)]
-pub struct Discretized {
+pub struct DiscretizedVariable {
     /// `Goal-Variables`, by which `threshold/3` asks for it.
     pub name: Stored,
     /// Its values.
@@ -195,8 +195,11 @@ impl Rmode {
         let literal = literal(template, &places);
         let vars = literal.vars().map(|var| var as usize).collect();
         let mut steps = vec![RmodeStep::Fill(vars), RmodeStep::Add(literal)];
-        for (var, _) in marked(&places, Role::Constant) {
-            steps.push(RmodeStep::Generate(vec![var as u32], Generator::Each(Constants::Observed)));
+        for (var, _) in marked(&places, PlaceRole::Constant) {
+            steps.push(RmodeStep::Generate(
+                vec![var as u32],
+                ConstantGenerator::Each(ConstantSource::Observed),
+            ));
         }
         Rmode::new(steps, vec![places])
     }
@@ -209,7 +212,7 @@ impl Rmode {
     }
 
     /// The variables that its steps fill, in order, each with its role.
-    pub fn filled(&self) -> impl Iterator<Item = (usize, Role)> {
+    pub fn filled(&self) -> impl Iterator<Item = (usize, PlaceRole)> {
         let vars = self.steps.iter().flat_map(|step| match step {
             RmodeStep::Fill(vars) => &vars[..],
             _ => &[],
@@ -219,7 +222,9 @@ impl Rmode {
 
     /// The variables that may be old ones.
     pub fn inputs(&self) -> impl Iterator<Item = usize> {
-        let may_be_old = |role| matches!(role, Role::Input | Role::Signed(Signs { old: true, .. }));
+        let may_be_old = |role| {
+            matches!(role, PlaceRole::Input | PlaceRole::Signed(VariableSigns { old: true, .. }))
+        };
         self.filled().filter(move |&(_, role)| may_be_old(role)).map(|(var, _)| var)
     }
 
@@ -259,7 +264,7 @@ impl Language {
     /// The goals that give constants to rmodes.
     pub fn constant_queries(&self) -> impl Iterator<Item = &Arc<ConstantQuery>> {
         self.all_rmodes().flat_map(|rmode| &rmode.steps).filter_map(|step| match step {
-            RmodeStep::Generate(_, Generator::Answers(query)) => Some(query),
+            RmodeStep::Generate(_, ConstantGenerator::Answers(query)) => Some(query),
             _ => None,
         })
     }
@@ -292,9 +297,9 @@ impl Target {
     /// Each variable of the head and the root, as a place. A label is a constant.
     pub fn places(&self) -> Vec<Place> {
         let role = |var: u32| match self.is_in_head(var) {
-            true if self.predicted.contains(&(var as usize)) => Role::Constant,
-            true => Role::Input,
-            false => Role::Output,
+            true if self.predicted.contains(&(var as usize)) => PlaceRole::Constant,
+            true => PlaceRole::Input,
+            false => PlaceRole::Output,
         };
         let vars = self.root.iter().flat_map(|literal| literal.vars()).chain(self.head.vars());
         let count = vars.max().map_or(0, |last| last + 1);

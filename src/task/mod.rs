@@ -36,9 +36,9 @@ pub use declare::{Declarations, is_refusal, override_setting, refusal, register}
 pub use examples::{Examples, Sign};
 pub use finding::{Finding, Flaw, SourceInfo};
 pub use format::TaskFormat;
-pub use mode::{Mode, Place, Role, Signs, Type};
+pub use mode::{Mode, Place, PlaceRole, PlaceType, VariableSigns};
 pub use settings::Settings;
-pub use subset::Subset;
+pub use subset::ExampleSubset;
 pub use traits::PredicateProperties;
 
 use crate::engine::{Machine, Stop};

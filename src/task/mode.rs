@@ -11,7 +11,7 @@ use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
 /// What a place holds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Role {
+pub enum PlaceRole {
     /// `+`: a variable that is already bound.
     Input,
     /// `-`: a variable that the literal binds.
@@ -19,14 +19,14 @@ pub enum Role {
     /// `#`: a constant.
     Constant,
     /// Any other signs of an rmode, such as `+-`.
-    Signed(Signs),
+    Signed(VariableSigns),
     /// The head's first variable, which names the model in ACE's models format.
     Key,
 }
 
 /// The variables that a place may take.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Signs {
+pub struct VariableSigns {
     /// `+`: one that is already there.
     pub old: bool,
     /// `-`: a new one.
@@ -35,16 +35,16 @@ pub struct Signs {
     pub distinct: bool,
 }
 
-impl Signs {
+impl VariableSigns {
     /// `+`
-    pub const OLD: Signs = Signs { old: true, new: false, distinct: false };
+    pub const OLD: VariableSigns = VariableSigns { old: true, new: false, distinct: false };
     /// `-`
-    pub const NEW: Signs = Signs { old: false, new: true, distinct: false };
+    pub const NEW: VariableSigns = VariableSigns { old: false, new: true, distinct: false };
 }
 
 /// The type of a place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Type {
+pub enum PlaceType {
     /// It fits any variable.
     Any,
     /// A name, which is only a label.
@@ -53,10 +53,10 @@ pub enum Type {
     Like(u32),
 }
 
-impl Type {
+impl PlaceType {
     /// Its name, if it has one.
     pub fn name(self) -> Option<Value> {
-        if let Type::Named(name) = self { Some(name) } else { None }
+        if let PlaceType::Named(name) = self { Some(name) } else { None }
     }
 }
 
@@ -64,7 +64,7 @@ impl Type {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Place {
     /// A place with a sign, such as `+car`.
-    Marked(Role, Type),
+    Marked(PlaceRole, PlaceType),
     /// A ground term that the mode spells out.
     Fixed(Value),
     /// A variable that no other literal uses.
@@ -73,27 +73,27 @@ pub enum Place {
 
 impl Place {
     /// A marked place. With no type it fits any variable.
-    pub fn new(role: Role, kind: Option<Value>) -> Place {
-        Place::Marked(role, kind.map_or(Type::Any, Type::Named))
+    pub fn new(role: PlaceRole, kind: Option<Value>) -> Place {
+        Place::Marked(role, kind.map_or(PlaceType::Any, PlaceType::Named))
     }
 
     /// The place that a term such as `+car` marks.
     pub fn marked_by(term: Term<'_>) -> Option<Place> {
         let compound = term.as_compound().filter(|compound| compound.arity() == 1)?;
         let role = match compound.name().as_str() {
-            "+" => Role::Input,
-            "-" => Role::Output,
-            "#" => Role::Constant,
+            "+" => PlaceRole::Input,
+            "-" => PlaceRole::Output,
+            "#" => PlaceRole::Constant,
             _ => return None,
         };
-        Some(Place::Marked(role, Type::Named(Value::of(compound.arg(0))?)))
+        Some(Place::Marked(role, PlaceType::Named(Value::of(compound.arg(0))?)))
     }
 
     /// Its role, unless it is fixed. A free place is an output.
-    pub fn role(self) -> Option<Role> {
+    pub fn role(self) -> Option<PlaceRole> {
         match self {
             Place::Marked(role, _) => Some(role),
-            Place::Free => Some(Role::Output),
+            Place::Free => Some(PlaceRole::Output),
             Place::Fixed(_) => None,
         }
     }
@@ -108,13 +108,13 @@ impl Place {
     }
 
     /// A place of the same type with another role.
-    pub fn with_role(self, role: Role) -> Place {
+    pub fn with_role(self, role: PlaceRole) -> Place {
         Place::new(role, self.kind())
     }
 
     /// Whether it has a value before its literal is called.
     pub fn is_given(self) -> bool {
-        matches!(self, Place::Marked(Role::Input, _) | Place::Fixed(_))
+        matches!(self, Place::Marked(PlaceRole::Input, _) | Place::Fixed(_))
     }
 }
 
@@ -124,9 +124,9 @@ pub fn fits(a: Option<Value>, b: Option<Value>) -> bool {
 }
 
 /// The position and type of each typed place that has a role.
-pub fn marked(places: &[Place], role: Role) -> impl Iterator<Item = (usize, Value)> {
+pub fn marked(places: &[Place], role: PlaceRole) -> impl Iterator<Item = (usize, Value)> {
     places.iter().enumerate().filter_map(move |(at, place)| match *place {
-        Place::Marked(its_role, Type::Named(kind)) if its_role == role => Some((at, kind)),
+        Place::Marked(its_role, PlaceType::Named(kind)) if its_role == role => Some((at, kind)),
         _ => None,
     })
 }
@@ -149,7 +149,7 @@ pub fn joined(
     let sets = places.iter().positions(is_joinable).powerset();
     sets.take_while(move |set| set.len() <= most).map(|set| {
         let mut places = places.to_vec();
-        set.into_iter().for_each(|at| places[at] = places[at].with_role(Role::Input));
+        set.into_iter().for_each(|at| places[at] = places[at].with_role(PlaceRole::Input));
         places
     })
 }
@@ -187,8 +187,8 @@ impl Mode {
         let typed = |place: Place| {
             let Place::Marked(role, _) = place else { return place };
             let role = match role {
-                Role::Signed(_) => Role::Output,
-                Role::Key => Role::Input,
+                PlaceRole::Signed(_) => PlaceRole::Output,
+                PlaceRole::Key => PlaceRole::Input,
                 role => role,
             };
             place.kind().or(untyped).map_or(Place::Free, |kind| Place::new(role, Some(kind)))
@@ -211,7 +211,7 @@ impl Mode {
     }
 
     /// The position and type of each place that has a role.
-    pub fn marked(&self, role: Role) -> impl Iterator<Item = (usize, Value)> {
+    pub fn marked(&self, role: PlaceRole) -> impl Iterator<Item = (usize, Value)> {
         marked(&self.places, role)
     }
 
@@ -222,18 +222,18 @@ impl Mode {
     }
 
     /// The types of the places that have a role.
-    pub fn kinds(&self, role: Role) -> impl Iterator<Item = Value> {
+    pub fn kinds(&self, role: PlaceRole) -> impl Iterator<Item = Value> {
         self.marked(role).map(|(_, kind)| kind)
     }
 
     /// Whether some place has a role.
-    pub fn has(&self, role: Role) -> bool {
+    pub fn has(&self, role: PlaceRole) -> bool {
         self.marked(role).next().is_some()
     }
 
     /// The places of a head that hold its answer: the `dependent` one, or all but its inputs.
     pub fn answers(&self, settings: &Settings) -> Vec<usize> {
-        let outputs = self.marked(Role::Output).chain(self.marked(Role::Constant));
+        let outputs = self.marked(PlaceRole::Output).chain(self.marked(PlaceRole::Constant));
         match settings.dependent.filter(|&it| it <= self.places.len() && self.template.is_flat()) {
             Some(argument) => vec![argument - 1],
             None => outputs.map(|(place, _)| place).collect(),
@@ -267,7 +267,7 @@ impl Mode {
     ) -> Vec<Cell> {
         let argument = |place: &Place| match *place {
             Place::Fixed(value) => heap.value(value),
-            Place::Marked(Role::Input, _) => input(heap),
+            Place::Marked(PlaceRole::Input, _) => input(heap),
             _ => heap.var(),
         };
         self.places.iter().map(argument).collect()
@@ -276,9 +276,9 @@ impl Mode {
 
 fn written(heap: &mut Heap, place: Place) -> Cell {
     let (sign, kind) = match place {
-        Place::Marked(Role::Input, Type::Named(kind)) => ("+", kind),
-        Place::Marked(Role::Constant, Type::Named(kind)) => ("#", kind),
-        Place::Marked(_, Type::Named(kind)) => ("-", kind),
+        Place::Marked(PlaceRole::Input, PlaceType::Named(kind)) => ("+", kind),
+        Place::Marked(PlaceRole::Constant, PlaceType::Named(kind)) => ("#", kind),
+        Place::Marked(_, PlaceType::Named(kind)) => ("-", kind),
         Place::Fixed(value) => return heap.value(value),
         _ => return heap.var(),
     };

@@ -4,17 +4,17 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::settings::{DECLARED, Declared, WITHOUT_EFFECT};
+use super::settings::{DECLARED, SettingSpec, WITHOUT_EFFECT};
 
 const NO_EFFECT: &str = "Accepted, with no effect: it tuned or reported Aleph's internals.";
 
-fn in_order() -> impl Iterator<Item = &'static Declared> {
+fn in_order() -> impl Iterator<Item = &'static SettingSpec> {
     DECLARED.iter().sorted_by_key(|setting| setting.name)
 }
 
 /// The name of each setting, with its text for `help/1`.
 pub(super) fn topics() -> Vec<(String, String)> {
-    let declared = DECLARED.iter().map(|setting @ Declared { name, default, help, .. }| {
+    let declared = DECLARED.iter().map(|setting @ SettingSpec { name, default, help, .. }| {
         let default =
             default.map_or("It starts unset".into(), |value| format!("The default is {value}"));
         (*name, format!("{help} Value is {}. {default}.", setting.kind()))
@@ -42,7 +42,7 @@ pub fn page() -> String {
          This page is made from `src/task/settings.rs`: `UPDATE=1 cargo test --test suite settings_page`.\n\n\
          | Setting | Values | Default | Meaning |\n|---|---|---|---|\n",
     );
-    for setting @ Declared { name, default, help, .. } in in_order() {
+    for setting @ SettingSpec { name, default, help, .. } in in_order() {
         let default = default.map_or("unset".into(), |value| format!("`{value}`"));
         _ = writeln!(page, "| `{name}` | {} | {default} | {help} |", setting.kind());
     }

@@ -9,7 +9,7 @@ pub use super::choices::{
     TreeType, WhyNot,
 };
 use super::ensembles::*;
-pub use super::ensembles::{ClassWeights, Share};
+pub use super::ensembles::{ClassWeights, TestSampleSize};
 use super::kinds::*;
 use super::tilde::*;
 pub use super::tilde::{Discretize, Heuristic, Pruning, Smoothing, Stopping, TildeMode};
@@ -17,17 +17,17 @@ use crate::syntax::{self, Ops};
 use crate::term::{Atom, Stored, Term, Value};
 
 /// What is declared of a setting.
-pub struct Declared {
+pub struct SettingSpec {
     /// Its name.
     pub name: &'static str,
     /// Its default, as Prolog text, unless it starts unset.
     pub default: Option<&'static str>,
     /// What it does.
     pub help: &'static str,
-    store: fn(&mut Settings, Term<'_>) -> Read<()>,
+    store: fn(&mut Settings, Term<'_>) -> SettingResult<()>,
 }
 
-impl Declared {
+impl SettingSpec {
     /// The values that it takes, in words.
     pub fn kind(&self) -> String {
         let unbound = Stored::build(|heap| heap.var());
@@ -52,7 +52,7 @@ macro_rules! settings {
         }
 
         /// The settings that have an effect.
-        pub const DECLARED: &[Declared] = &[$(Declared {
+        pub const DECLARED: &[SettingSpec] = &[$(SettingSpec {
             name: stringify!($name),
             default: [$(Some($default),)? None][0],
             help: concat!($($help),+).trim_ascii(),
@@ -241,7 +241,7 @@ settings! {
     /// How a Tilde tree is cut back. Only `vsb` prunes a regression tree.
     pruning: Pruning = named::<Pruning>, "c45";
     /// The share of its tests that a node of a tree draws at random. Unset, it is all for `tree`, `sqrt` for `forest` and 0.3 for `boost`.
-    query_sample_probability: Option<Share> = share;
+    query_sample_probability: Option<TestSampleSize> = share;
     /// The share of examples that `tilde/0` holds out for testing.
     random_test_set: f64 = fraction, "0";
     /// The share of training examples that `vsb` pruning is validated on.
@@ -347,7 +347,7 @@ pub const WITHOUT_EFFECT: &[&str] = &[
 
 /// Why [`Settings::set`] had no effect.
 #[derive(Debug, PartialEq)]
-pub enum Rejected {
+pub enum SettingError {
     /// The value is not of the kind described.
     Expected(String),
     /// There is no such setting. The value is kept for `setting/2`.
@@ -384,14 +384,14 @@ impl Settings {
     }
 
     /// Changes one setting.
-    pub fn set(&mut self, name: Atom, value: Term<'_>) -> Result<(), Rejected> {
+    pub fn set(&mut self, name: Atom, value: Term<'_>) -> Result<(), SettingError> {
         let declared = DECLARED.iter().find(|declared| declared.name == name.as_str());
         if let Some(declared) = declared {
-            (declared.store)(self, value).map_err(Rejected::Expected)?;
+            (declared.store)(self, value).map_err(SettingError::Expected)?;
         }
         Arc::make_mut(&mut self.written).insert(name, Stored::new(value));
         let known = declared.is_some() || WITHOUT_EFFECT.contains(&name.as_str());
-        if known { Ok(()) } else { Err(Rejected::Unknown) }
+        if known { Ok(()) } else { Err(SettingError::Unknown) }
     }
 
     /// Gives a setting its default again.

@@ -8,12 +8,12 @@ use crate::term::Stored;
 
 /// A set of examples' numbers.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
-pub struct Subset(Vec<u64>);
+pub struct ExampleSubset(Vec<u64>);
 
-impl Subset {
+impl ExampleSubset {
     /// Every example of a task.
-    pub fn all(task: &Task) -> Subset {
-        Subset(bits::range(0..task.examples.positives.len() + task.examples.negatives.len()))
+    pub fn all(task: &Task) -> ExampleSubset {
+        ExampleSubset(bits::range(0..task.examples.positives.len() + task.examples.negatives.len()))
     }
 
     /// The numbers, in order.
@@ -37,7 +37,7 @@ impl Subset {
     }
 
     /// Those that pass a test.
-    pub fn filter(&self, mut test: impl FnMut(u32) -> bool) -> Subset {
+    pub fn filter(&self, mut test: impl FnMut(u32) -> bool) -> ExampleSubset {
         self.iter().filter(|&example| test(example)).collect()
     }
 
@@ -47,20 +47,20 @@ impl Subset {
     }
 }
 
-impl FromIterator<u32> for Subset {
-    fn from_iter<I: IntoIterator<Item = u32>>(examples: I) -> Subset {
+impl FromIterator<u32> for ExampleSubset {
+    fn from_iter<I: IntoIterator<Item = u32>>(examples: I) -> ExampleSubset {
         let mut set = Vec::new();
         for example in examples.into_iter().map(|example| example as usize) {
             set.resize(set.len().max(example / bits::WORD + 1), 0);
             bits::insert(&mut set, example);
         }
-        Subset(set)
+        ExampleSubset(set)
     }
 }
 
 impl Examples {
     /// Those in a subset, in the same order.
-    pub fn select(&self, subset: &Subset) -> Examples {
+    pub fn select(&self, subset: &ExampleSubset) -> Examples {
         let among = |examples: &[Stored], first: usize| {
             let places = subset.iter().filter_map(|at| (at as usize).checked_sub(first));
             Arc::new(places.map_while(|at| examples.get(at)).cloned().collect())
@@ -74,7 +74,7 @@ impl Examples {
 
 impl Task {
     /// The task with only some of its examples, which are also all that `example/3` gives.
-    pub fn narrowed(&self, subset: &Subset) -> Task {
+    pub fn narrowed(&self, subset: &ExampleSubset) -> Task {
         let mut task = Task { examples: self.examples.select(subset), ..self.fork() };
         task.background.state::<Declarations>().examples = task.examples.clone();
         task

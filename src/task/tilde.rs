@@ -1,6 +1,6 @@
 //! The kinds of value that Tilde's settings take.
 
-use super::kinds::{Read, choice, count, fraction, not_negative};
+use super::kinds::{SettingResult, choice, count, fraction, not_negative};
 use crate::atom;
 use crate::options::choices;
 use crate::term::{Atom, Term, Value};
@@ -61,12 +61,12 @@ choices! {
     }
 }
 
-pub fn bounds(term: Term<'_>) -> Read<usize> {
+pub fn bounds(term: Term<'_>) -> SettingResult<usize> {
     let most = term.matching(atom!("bounds")).and_then(|[most]| count::<1>(most).ok());
     most.ok_or_else(|| "bounds(N), with a whole number from 1 up".into())
 }
 
-pub fn yes_or_no(term: Term<'_>) -> Read<bool> {
+pub fn yes_or_no(term: Term<'_>) -> SettingResult<bool> {
     choice(term, &[("yes", true), ("no", false)])
 }
 
@@ -82,7 +82,7 @@ pub enum Smoothing {
     M(f64, Vec<(Value, f64)>),
 }
 
-pub fn smoothing(term: Term<'_>) -> Read<Smoothing> {
+pub fn smoothing(term: Term<'_>) -> SettingResult<Smoothing> {
     let share = |pair: Term<'_>| {
         let [class, share] = pair.matching(Atom::new(":"))?;
         Some((Value::of(class)?, fraction(share).ok()?))
@@ -100,7 +100,7 @@ pub fn smoothing(term: Term<'_>) -> Read<Smoothing> {
     read.ok_or_else(|| "none, laplace, m(M) or m(M,[Class:Share,...])".into())
 }
 
-pub fn names(term: Term<'_>) -> Read<Vec<Atom>> {
+pub fn names(term: Term<'_>) -> SettingResult<Vec<Atom>> {
     let names = term.as_list().and_then(|list| list.into_iter().map(Term::as_atom).collect());
     names.ok_or_else(|| "a list of names".into())
 }

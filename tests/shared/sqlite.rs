@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use hornbeam::internals::cover::Clause;
-use hornbeam::internals::model::{Model, Rule, Rules, Theory, sql};
+use hornbeam::internals::model::{Model, Rule, RuleSet, Theory, sql};
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -164,7 +164,8 @@ fn the_deepest_test_that_is_exported_runs() {
             let clause = format!("t_y(A) :- t_a(A, X{depth}), {body}");
             let term = hornbeam::internals::syntax::parse(&clause, &Default::default()).unwrap();
             let rules = vec![Rule { number: 0, clause: Clause::of(term.term()).unwrap() }];
-            let rules = Rules { theory: Theory { rules }, covers: vec![(1, 0)], uncovered: (0, 1) };
+            let rules =
+                RuleSet { theory: Theory { rules }, covers: vec![(1, 0)], uncovered: (0, 1) };
             sql::query(&Model::Rules(rules), &task)
         };
         let queries = (1..).map_while(|depth| query(depth).ok()).collect_vec();

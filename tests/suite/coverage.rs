@@ -5,7 +5,9 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use hornbeam::internals::cover::{Clause, Coverer, Literal, Policy, Prover, Shared, Span, bits};
+use hornbeam::internals::cover::{
+    Clause, Coverer, ExampleSlice, Intersection, Literal, ProofPolicy, Prover, bits,
+};
 use hornbeam::internals::engine::{Machine, Program};
 use hornbeam::internals::term::Stored;
 use hornbeam::internals::{builtins, syntax};
@@ -135,7 +137,7 @@ fn every_strategy_covers_what_plain_proof_covers() {
             [seed as usize % 8])
             .map(|_| parse(&world.example(seed % 7 == 3)))
             .collect();
-        let policy = Policy {
+        let policy = ProofPolicy {
             hardest: None,
             depth: [None, None, None, Some(2), Some(3)][seed as usize % 5],
             budget: 100_000,
@@ -169,7 +171,7 @@ fn every_strategy_covers_what_plain_proof_covers() {
                 for _ in 0..2 {
                     let most = world.rng.random_range(0..3);
                     let some: Vec<u64> = cover.iter().map(|_| world.rng.random()).collect();
-                    let shared = || Shared { first_word: 0, sets: [&cover, &some] };
+                    let shared = || Intersection { first_word: 0, sets: [&cover, &some] };
                     if coverer.extend_unless(&body, &next, shared, most).is_none() {
                         let count = bits::count_common(&covers, &some, &some, usize::MAX);
                         assert!(count > most, "seed {seed}, probing {text}");
@@ -177,7 +179,8 @@ fn every_strategy_covers_what_plain_proof_covers() {
                     }
                 }
                 let extension = coverer.extend(&body, &next);
-                let count = coverer.restrict(&body, &next, extension, Span::whole(&mut cover));
+                let count =
+                    coverer.restrict(&body, &next, extension, ExampleSlice::whole(&mut cover));
                 assert_eq!(cover, covers, "seed {seed}, {length} literals of {text}");
                 assert_eq!(count.unwrap(), bits::count(&covers));
                 covered += usize::from(length > 2 && !bits::is_empty(&cover));

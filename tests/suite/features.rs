@@ -5,7 +5,7 @@ use std::fmt::Write;
 use hornbeam::Engine;
 use hornbeam::internals::learn::features::discover;
 use hornbeam::internals::learn::tree;
-use hornbeam::internals::model::Proving;
+use hornbeam::internals::model::ProofContext;
 use hornbeam::internals::task::{self, Task};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -94,7 +94,7 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
         let mut task = Task::declared_on(&mut machine);
         task.settings.max_features = 400;
         let (language, data) = (task.language().unwrap(), tree::dataset(&task).unwrap());
-        let found = discover(&task, &language, &data.all(), &mut Proving::new(&task)).unwrap();
+        let found = discover(&task, &language, &data.all(), &mut ProofContext::new(&task)).unwrap();
         let mut engine = Engine::new();
         engine.load_task(folder.path().join("t")).unwrap();
         engine.set("max_features", 400).unwrap();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use hornbeam::internals::learn::{Algorithm, Event};
-use hornbeam::internals::model::Proving;
+use hornbeam::internals::model::ProofContext;
 use hornbeam::{Datum, Engine, Learner, Sign};
 use serde_json::Value;
 
@@ -45,7 +45,7 @@ fn stops_scoring(learner: Learner, head: &str) {
         }
     };
     let learnt =
-        <&dyn Algorithm>::from(learner).learn(&task, &mut Proving::new(&task), &mut watcher);
+        <&dyn Algorithm>::from(learner).learn(&task, &mut ProofContext::new(&task), &mut watcher);
     let (learnt, calls) = (learnt.unwrap(), calls.load(SeqCst));
     assert!(calls <= 200, "{learner} made {calls} calls");
     assert!(learnt.interrupted && learnt.model.literals().next().is_some(), "{learner}");

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use hornbeam::internals::commands;
-use hornbeam::internals::cover::matcher::{Network, Search};
+use hornbeam::internals::cover::matcher::{ConstraintNetwork, CspSolver};
 use hornbeam::internals::cover::{Clause, Coverer, Literal, bits};
 use hornbeam::internals::engine::Interrupt;
-use hornbeam::internals::model::Proving;
+use hornbeam::internals::model::ProofContext;
 use hornbeam::internals::phase::{PhasePoint, RandomProblem};
 use hornbeam::internals::syntax::{self, Ops};
 use hornbeam::internals::task::Task;
@@ -42,7 +42,7 @@ fn counts_and_models_agree_with_enumeration() {
         }
         scopes.shuffle(&mut rng);
         let (mut network, mut models) =
-            (Network::default(), Vec::from_iter(assignments(vars, values)));
+            (ConstraintNetwork::default(), Vec::from_iter(assignments(vars, values)));
         for scope in scopes {
             let density = [0.8, 0.8, if values > 4 { 0.002 } else { 0.4 }][rng.random_range(0..3)];
             let mut tuples = Vec::from_iter(assignments(scope.len(), values));
@@ -53,7 +53,7 @@ fn counts_and_models_agree_with_enumeration() {
                 tuples.binary_search(&scope.iter().map(|&var| model[var]).collect()).is_ok()
             });
         }
-        let mut search = Search::new(&network, &interrupt);
+        let mut search = CspSolver::new(&network, &interrupt);
         assert_eq!(search.count(u64::MAX).unwrap(), models.len() as u64);
         assert_eq!(search.count(3).unwrap(), models.len().min(3) as u64);
         let even = models.iter().any(|model| model[0] % 2 == 0);
@@ -70,7 +70,7 @@ fn counts_and_models_agree_with_enumeration() {
 fn covers(task: &Task, clause: &str) -> [Vec<u64>; 2] {
     let (clause, examples) = (Clause::of(parse(clause).term()).unwrap(), task.examples.all());
     let literals: Vec<&Literal> = clause.literals.iter().collect();
-    let both = Proving::new(task).search(&task.background, |prover| {
+    let both = ProofContext::new(task).search(&task.background, |prover| {
         let mut coverer = Coverer::new(prover, Arc::clone(&examples), 1 << 26);
         let fast = coverer.cover(&clause, &bits::range(0..examples.len()))?;
         let plain = examples.iter().map(|example| coverer.prover().covers(&literals, example));
@@ -143,7 +143,7 @@ fn sampling_only_misses_matches() {
         let cover = |prover| {
             Coverer::new(prover, task.examples.all(), 1 << 26).cover(&clause, &bits::range(0..60))
         };
-        let mut proving = Proving::new(&task);
+        let mut proving = ProofContext::new(&task);
         let exact = proving.run(&task.background, cover).unwrap();
         assert_eq!(exact, bits::range(0..30));
         Vec::from_iter(bits::members(&proving.search(&task.background, cover).unwrap()))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hornbeam::internals::cover::matcher::Search;
+use hornbeam::internals::cover::matcher::CspSolver;
 use hornbeam::internals::engine::Interrupt;
 use hornbeam::internals::phase::{CoverStats, PhasePoint, RandomProblem};
 use hornbeam::internals::task::Sign;
@@ -47,7 +47,7 @@ fn nothing_but_the_concept_tells_the_classes_apart() {
         assert_eq!(sizes[0], sizes[1]);
         assert!(constants < 9 || sizes[0] == BTreeSet::from([vec![20; 6]]));
         for (_, sign, example) in &problem.examples {
-            let holds = Search::new(&problem.concept.network(example), &stop).holds().unwrap();
+            let holds = CspSolver::new(&problem.concept.network(example), &stop).holds().unwrap();
             assert_eq!(holds, *sign == Sign::Positive);
             assert!(example.0.iter().all(|pairs| pairs.is_sorted_by(|a, b| a < b)));
         }

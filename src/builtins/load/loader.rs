@@ -191,7 +191,7 @@ impl Loader<'_> {
                     self.check_singletons(&mut reader);
                     self.term(term, reader.location())?;
                 }
-                Err(error) => report(self.m, error.into()),
+                Err(error) => report(self.m, error.diagnostic()),
             }
             if self.m.interrupt().is_raised() {
                 return Err(Stop::Interrupted);

@@ -140,7 +140,7 @@ pub fn read_terms(
         match read {
             Ok(term) if term == Cell::atom(atom!("end_of_file")) => break,
             Ok(term) => each(heap.term(term), reader.location()),
-            Err(error) => report(m, error.into()),
+            Err(error) => report(m, error.diagnostic()),
         }
         heap.truncate(0);
     }

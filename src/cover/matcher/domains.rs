@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::network::{Network, TableConstraint};
+use super::network::{ConstraintNetwork, TableConstraint};
 use crate::cover::bits::{self, WORD};
 
 /// A table on two variables becomes bit matrices, unless they take more words a tuple than this.
@@ -45,7 +45,7 @@ pub(super) struct Domains<'n> {
 
 impl<'n> Domains<'n> {
     /// The domains of a network, not yet propagated.
-    pub fn new<T>(network: &'n Network<T>) -> Domains<'n> {
+    pub fn new<T>(network: &'n ConstraintNetwork<T>) -> Domains<'n> {
         let (variables, count) = (&network.variables, network.variables.len());
         let (mut starts, mut words) = (vec![0], Vec::new());
         for variable in variables {

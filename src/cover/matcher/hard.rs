@@ -7,10 +7,10 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::{Network, Search};
+use super::{ConstraintNetwork, CspSolver};
 use crate::cover::backtrack::Backtracker;
 use crate::cover::query::{Query, QueryCall};
-use crate::cover::relation::Doubt;
+use crate::cover::relation::Undecided;
 use crate::cover::{Arg, Prover};
 use crate::term::Value;
 
@@ -26,7 +26,7 @@ const MOST_TUPLES: usize = 1 << 23;
 
 /// Stochastic matching (Sebag and Rouveirol 1997): the matcher samples, and may miss a match.
 #[derive(Clone, Copy, Debug)]
-pub struct Sampling {
+pub struct SampledMatching {
     /// The substitutions that one covering test tries.
     pub samples: usize,
     /// Every test draws from this seed afresh, so none depends on those before it.
@@ -34,7 +34,11 @@ pub struct Sampling {
 }
 
 /// Decides a hard query for these values of its free variables.
-pub fn decide(backtracker: &mut Backtracker, query: &Query, free: &[Value]) -> Result<bool, Doubt> {
+pub fn decide(
+    backtracker: &mut Backtracker,
+    query: &Query,
+    free: &[Value],
+) -> Result<bool, Undecided> {
     let mut allowance = FIRST_ALLOWANCE * query.size;
     loop {
         if let Some(holds) = backtracker.decide_within(query, free, allowance)? {
@@ -42,8 +46,12 @@ pub fn decide(backtracker: &mut Backtracker, query: &Query, free: &[Value]) -> R
         }
         let tuples = allowance / WORK_PER_TUPLE;
         let prover = &mut backtracker.prover;
-        let mut tabulator =
-            NetworkBuilder { prover, network: Network::default(), vars: 0, tuples_left: tuples };
+        let mut tabulator = NetworkBuilder {
+            prover,
+            network: ConstraintNetwork::default(),
+            vars: 0,
+            tuples_left: tuples,
+        };
         let scope: ColumnArgs = free.iter().copied().map(Arg::Const).collect();
         let stated = tabulator.add(query, scope);
         let NetworkBuilder { network, tuples_left, .. } = tabulator;
@@ -51,26 +59,29 @@ pub fn decide(backtracker: &mut Backtracker, query: &Query, free: &[Value]) -> R
         match stated {
             Ok(()) => return solve(&network, backtracker),
             Err(EarlyExit::Refuted) => return Ok(false),
-            Err(EarlyExit::Doubt) => return Err(Doubt),
+            Err(EarlyExit::Doubt) => return Err(Undecided),
             Err(EarlyExit::TooLarge) if tuples < MOST_TUPLES / 4 => allowance *= 4,
             Err(EarlyExit::TooLarge) => {
-                return backtracker.decide_within(query, free, usize::MAX)?.ok_or(Doubt);
+                return backtracker.decide_within(query, free, usize::MAX)?.ok_or(Undecided);
             }
         }
     }
 }
 
-fn solve(network: &Network<Value>, backtracker: &mut Backtracker) -> Result<bool, Doubt> {
+fn solve(
+    network: &ConstraintNetwork<Value>,
+    backtracker: &mut Backtracker,
+) -> Result<bool, Undecided> {
     let prover = &backtracker.prover;
-    let mut search = Search::new(network, prover.machine.interrupt());
+    let mut search = CspSolver::new(network, prover.machine.interrupt());
     let holds = match prover.policy.sampling {
-        Some(Sampling { samples, seed }) => {
+        Some(SampledMatching { samples, seed }) => {
             search.sample(samples, &mut ChaCha8Rng::seed_from_u64(seed))
         }
         None => search.holds(),
     };
     backtracker.matched += search.checks() * CHECK_WORK;
-    holds.map_err(|_| Doubt)
+    holds.map_err(|_| Undecided)
 }
 
 /// Why a network was left unfinished.
@@ -87,7 +98,7 @@ type ColumnArgs = SmallVec<[Arg; 8]>;
 /// each is called on every input that those before it allow.
 struct NetworkBuilder<'a> {
     prover: &'a mut Prover,
-    network: Network<Value>,
+    network: ConstraintNetwork<Value>,
     vars: u32,
     tuples_left: usize,
 }

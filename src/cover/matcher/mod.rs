@@ -11,8 +11,8 @@ mod network;
 mod search;
 mod subsume;
 
-pub use hard::Sampling;
+pub use hard::SampledMatching;
 pub(super) use hard::decide;
-pub use network::Network;
-pub use search::Search;
+pub use network::ConstraintNetwork;
+pub use search::CspSolver;
 pub use subsume::{register, subsumes};

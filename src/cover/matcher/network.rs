@@ -24,19 +24,19 @@ pub(super) struct CspVariable<T> {
 /// Variables that range over values of type `T`, and the constraints on them.
 ///
 /// Variables are numbered from 0, and each must be in some constraint.
-pub struct Network<T> {
+pub struct ConstraintNetwork<T> {
     pub(super) variables: Vec<CspVariable<T>>,
     pub(super) tables: Vec<TableConstraint>,
     pub(super) is_refuted: bool,
 }
 
-impl<T> Default for Network<T> {
+impl<T> Default for ConstraintNetwork<T> {
     fn default() -> Self {
-        Network { variables: Vec::new(), tables: Vec::new(), is_refuted: false }
+        ConstraintNetwork { variables: Vec::new(), tables: Vec::new(), is_refuted: false }
     }
 }
 
-impl<T: Copy + Eq + Hash> Network<T> {
+impl<T: Copy + Eq + Hash> ConstraintNetwork<T> {
     /// Allows distinct variables only these `count` tuples. False once there can be no model.
     pub fn constrain(&mut self, vars: &[usize], tuples: &[T], count: usize) -> bool {
         let known = vars.iter().map(|var| var + 1).fold(self.variables.len(), usize::max);

@@ -11,7 +11,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::Network;
+use super::ConstraintNetwork;
 use super::domains::Domains;
 use crate::cover::bits;
 use crate::engine::{Interrupt, Stop};
@@ -37,8 +37,8 @@ struct VariableChoice {
 }
 
 /// Searches one network, any number of times.
-pub struct Search<'n, T> {
-    network: &'n Network<T>,
+pub struct CspSolver<'n, T> {
+    network: &'n ConstraintNetwork<T>,
     interrupt: &'n Interrupt,
     domains: Domains<'n>,
     is_consistent: bool,
@@ -50,11 +50,11 @@ pub struct Search<'n, T> {
     placed: Vec<usize>,
 }
 
-impl<'n, T: Copy + Eq + Hash> Search<'n, T> {
+impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
     /// A search that ends with [`Stop::Interrupted`] once `interrupt` is raised.
-    pub fn new(network: &'n Network<T>, interrupt: &'n Interrupt) -> Search<'n, T> {
+    pub fn new(network: &'n ConstraintNetwork<T>, interrupt: &'n Interrupt) -> CspSolver<'n, T> {
         let (mut domains, count) = (Domains::new(network), network.variables.len());
-        Search {
+        CspSolver {
             network,
             interrupt,
             is_consistent: !network.is_refuted && domains.propagate(),
@@ -126,7 +126,7 @@ impl<'n, T: Copy + Eq + Hash> Search<'n, T> {
         Ok(holds)
     }
 
-    /// Like [`Search::holds_with`], but if so, later searches too use only those values.
+    /// Like [`CspSolver::holds_with`], but if so, later searches too use only those values.
     pub fn try_keeping(&mut self, allows: impl Fn(usize, T) -> bool) -> Result<bool, Stop> {
         let mark = self.domains.mark();
         let mut allowed = Vec::new();
@@ -194,7 +194,7 @@ impl<'n, T: Copy + Eq + Hash> Search<'n, T> {
 
     /// Makes the parts of a range wait, and counts the models of its unconstrained variables.
     fn split(&mut self, range: Range<usize>) -> u64 {
-        let Search { domains, order, waiting, is_unplaced, placed, .. } = self;
+        let CspSolver { domains, order, waiting, is_unplaced, placed, .. } = self;
         placed.clear();
         for &var in &order[range.clone()] {
             is_unplaced[var] = domains.size(var) > 1;

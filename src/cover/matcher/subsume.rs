@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Network, Search};
+use super::{ConstraintNetwork, CspSolver};
 use crate::builtins::args;
 use crate::engine::{Builtins, Interrupt, Machine, Stop};
 use crate::term::{Atom, Cell, Functor, Term, Var};
@@ -27,9 +27,9 @@ pub fn register(table: &mut Builtins) {
 /// How literals were written.
 #[derive(Clone, Copy, PartialEq)]
 enum ClauseSyntax {
-    /// `Head :- Body`, or a fact.
+    /// `Head :- SplitBody`, or a fact.
     Clause,
-    /// `:- Body`
+    /// `:- SplitBody`
     Denial,
     List,
     Conjunction,
@@ -79,7 +79,7 @@ impl<'a> LiteralSet<'a> {
 
 /// The ways to map one clause into another. Values are numbers in `terms`.
 struct SubsumptionCsp<'a> {
-    network: Network<u32>,
+    network: ConstraintNetwork<u32>,
     /// The variables of the general clause, in order.
     vars: IndexSet<Var>,
     terms: BTreeMap<Term<'a>, u32>,
@@ -95,7 +95,7 @@ impl<'a> SubsumptionCsp<'a> {
         let mut targets: HashMap<_, Vec<Term<'a>>> = HashMap::default();
         specific.keyed(signed).for_each(|(key, term)| targets.entry(key).or_default().push(term));
         let (mut network, mut vars, mut terms) =
-            (Network::default(), IndexSet::new(), BTreeMap::new());
+            (ConstraintNetwork::default(), IndexSet::new(), BTreeMap::new());
         // Finding a subterm by its cell is much quicker than by comparison.
         let mut numbers: HashMap<Cell, u32> = HashMap::default();
         let mut number = |term: Term<'a>| {
@@ -164,7 +164,7 @@ pub fn subsumes<'a>(
 ) -> Result<bool, Stop> {
     let mapping =
         SubsumptionCsp::new(&LiteralSet::read(general)?, &LiteralSet::read(specific)?, interrupt)?;
-    Search::new(&mapping.network, interrupt).holds()
+    CspSolver::new(&mapping.network, interrupt).holds()
 }
 
 /// `theta_subsumes(+General, +Specific)` is semidet. It binds nothing.
@@ -196,7 +196,7 @@ fn essential<'a>(clause: &LiteralSet<'a>, interrupt: &Interrupt) -> Result<Vec<C
             .into_iter()
             .for_each(|var| _ = holders.entry(var).or_default().insert(number));
     }
-    let (mut search, mut dropped) = (Search::new(&network, interrupt), IndexSet::new());
+    let (mut search, mut dropped) = (CspSolver::new(&network, interrupt), IndexSet::new());
     for var in vars.iter().rev() {
         if search.try_keeping(|_, value| !holders[var].contains(&value))? {
             dropped.insert(*var);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{LOCAL, Reader, number};
+use super::{LOCAL, NodeJoiner, number};
 use crate::atom;
 use crate::cover::{Arg, Literal, ProofResult};
 use crate::term::{Cell, Functor, Heap, Term, Value};
@@ -13,7 +13,7 @@ use crate::term::{Cell, Functor, Heap, Term, Value};
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Aggregate {
     /// How the answers are summed up.
-    pub function: Function,
+    pub function: AggregateFn,
     /// The goals, on the variables of the examples' head and others of their own.
     pub goals: Vec<Literal>,
     /// The variable that the function reads, unless it only counts.
@@ -22,7 +22,7 @@ pub struct Aggregate {
 
 /// A function of `aggregate/4`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Function {
+pub enum AggregateFn {
     /// The number of answers.
     Count,
     /// The number of distinct values.
@@ -39,14 +39,14 @@ pub enum Function {
 
 /// An aggregate's values on the examples on which it has answers.
 #[derive(Clone, Default, PartialEq, Debug)]
-pub struct Column {
+pub struct AggregateValues {
     /// Those examples, in order.
     pub examples: Vec<u32>,
     /// The value on each.
     pub values: Vec<f64>,
 }
 
-impl Column {
+impl AggregateValues {
     /// The value on each of some examples, which are in order and include its own.
     pub fn spread(&self, examples: &[u32], absent: f64) -> impl Iterator<Item = f64> {
         let mut present = self.examples.iter().zip(&self.values).peekable();
@@ -54,9 +54,9 @@ impl Column {
     }
 }
 
-impl Function {
-    const ALL: [Function; 6] = {
-        use Function::*;
+impl AggregateFn {
+    const ALL: [AggregateFn; 6] = {
+        use AggregateFn::*;
         [Count, Distinct, Min, Max, Mean, Sum]
     };
 
@@ -68,14 +68,14 @@ impl Function {
     /// Its value on no answers, which is NaN if it has none.
     pub fn of_nothing(self) -> f64 {
         match self {
-            Function::Count | Function::Distinct | Function::Sum => 0.0,
-            Function::Min | Function::Max | Function::Mean => f64::NAN,
+            AggregateFn::Count | AggregateFn::Distinct | AggregateFn::Sum => 0.0,
+            AggregateFn::Min | AggregateFn::Max | AggregateFn::Mean => f64::NAN,
         }
     }
 
     /// Sums up answers, each an example and a value. `None` if arithmetic meets what is no number.
-    pub fn column(self, answers: &[(u32, Value)]) -> Option<Column> {
-        let mut column = Column::default();
+    pub fn column(self, answers: &[(u32, Value)]) -> Option<AggregateValues> {
+        let mut column = AggregateValues::default();
         for run in answers.chunk_by(|a, b| a.0 == b.0) {
             let values = run.iter().map(|answer| answer.1);
             let fold = |first: f64, merge: fn(f64, f64) -> f64| {
@@ -83,12 +83,12 @@ impl Function {
             };
             column.examples.push(run[0].0);
             column.values.push(match self {
-                Function::Count => run.len() as f64,
-                Function::Distinct => values.collect::<HashSet<Value>>().len() as f64,
-                Function::Min => fold(f64::INFINITY, f64::min)?,
-                Function::Max => fold(f64::NEG_INFINITY, f64::max)?,
-                Function::Mean => sum_over(values, run.len() as f64)?,
-                Function::Sum => sum_over(values, 1.0)?,
+                AggregateFn::Count => run.len() as f64,
+                AggregateFn::Distinct => values.collect::<HashSet<Value>>().len() as f64,
+                AggregateFn::Min => fold(f64::INFINITY, f64::min)?,
+                AggregateFn::Max => fold(f64::NEG_INFINITY, f64::max)?,
+                AggregateFn::Mean => sum_over(values, run.len() as f64)?,
+                AggregateFn::Sum => sum_over(values, 1.0)?,
             });
         }
         Some(column)
@@ -96,7 +96,7 @@ impl Function {
 
     /// Whether it adds values up, and so may round them.
     pub fn adds(self) -> bool {
-        matches!(self, Function::Mean | Function::Sum)
+        matches!(self, AggregateFn::Mean | AggregateFn::Sum)
     }
 }
 
@@ -136,19 +136,23 @@ impl Aggregate {
             cells.into_iter().map(|(var, cell)| (cell, var)).collect();
         let [name, goals, over, result] = heap.term(goal).matching(atom!("aggregate"))?;
         let name = name.as_atom()?.as_str();
-        let function = Function::ALL.into_iter().find(|function| function.name() == name)?;
+        let function = AggregateFn::ALL.into_iter().find(|function| function.name() == name)?;
         let var = |term: Term<'_>| term.as_var().map(|_| numbers[&term.cell()]);
         let goals = goals.conjuncts().into_iter();
         let goals = goals.map(|goal| Literal::of(goal, |var| numbers[&var.cell()]));
         let goals: Vec<Literal> = goals.collect::<Option<_>>()?;
-        let over = if function == Function::Count { None } else { Some(var(over)?) };
+        let over = if function == AggregateFn::Count { None } else { Some(var(over)?) };
         let is_bound = |over| goals.iter().any(|goal| goal.args.contains(&Arg::Var(over)));
         let result = var(result).map(Arg::Var).or_else(|| Value::of(result).map(Arg::Const))?;
         over.is_none_or(is_bound).then_some((Aggregate { function, goals, over }, result))
     }
 
     /// Its column on some of a reader's examples, by plain proof. `None` if a value is unfit.
-    pub fn prove(&self, examples: &[u32], reader: &mut Reader) -> ProofResult<Option<Column>> {
+    pub fn prove(
+        &self,
+        examples: &[u32],
+        reader: &mut NodeJoiner,
+    ) -> ProofResult<Option<AggregateValues>> {
         let (head, all) = (reader.head.clone(), reader.coverer.examples().clone());
         let read = Literal::builtin("=", [Arg::Var(self.over.unwrap_or(LOCAL - 1)); 2]);
         let literals: Vec<&Literal> =

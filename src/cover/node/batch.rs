@@ -9,8 +9,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Aggregate, Column, LOCAL, Reader, Rows};
-use crate::cover::{Arg, Literal, Need};
+use super::{Aggregate, AggregateValues, BindingTable, LOCAL, NodeJoiner};
+use crate::cover::{AnswersNeeded, Arg, Literal};
 use crate::term::Value;
 
 /// The examples whose rows are in memory together.
@@ -22,7 +22,7 @@ const TESTS: [&str; 9] = ["\\+", "==", "\\==", "number", "<", "=<", ">", ">=", "
 
 #[derive(PartialEq, Eq, Hash)]
 enum BatchStep {
-    Join(Literal, Need),
+    Join(Literal, AnswersNeeded),
     Keep(u32, Value),
 }
 
@@ -33,24 +33,27 @@ type JoinPlan = (Vec<usize>, Option<u32>);
 pub fn columns(
     aggregates: &[Aggregate],
     examples: &[u32],
-    (reader, threads): (&mut Reader, usize),
-) -> Vec<Option<Column>> {
+    reader: &mut NodeJoiner,
+    threads: usize,
+) -> Vec<Option<AggregateValues>> {
     let mut steps = IndexSet::<BatchStep, RandomState>::default();
     let plans = aggregates.iter().enumerate();
     let plans = plans.filter_map(|(at, it)| Some((plan(it, &mut steps, reader)?, at)));
     let plans = plans.sorted_unstable().collect_vec();
-    let run = |(examples, mut reader): (&[u32], Reader)| {
+    let run = |(examples, mut reader): (&[u32], NodeJoiner)| {
         let mut columns = vec![None; aggregates.len()];
-        plans.iter().for_each(|&(_, at)| columns[at] = Some(Column::default()));
+        plans.iter().for_each(|&(_, at)| columns[at] = Some(AggregateValues::default()));
         for examples in examples.chunks(CHUNK) {
-            let (mut stack, mut taken) = (vec![Rows::new(&reader, examples.to_vec())], &[][..]);
+            let (mut stack, mut taken) =
+                (vec![BindingTable::new(&reader, examples.to_vec())], &[][..]);
             for ((plan, over), at) in &plans {
                 stack.truncate(1 + plan.iter().zip(taken).take_while(|(a, b)| a == b).count());
                 for &step in &plan[stack.len() - 1..] {
                     let rows = stack[stack.len() - 1].as_ref();
                     stack.push(rows.and_then(|it| take(&steps[step], it, examples, &mut reader)));
                 }
-                let read = |rows: &Rows| aggregates[*at].function.column(&rows.answers(*over));
+                let read =
+                    |rows: &BindingTable| aggregates[*at].function.column(&rows.answers(*over));
                 append(&mut columns[*at], stack[plan.len()].as_ref().and_then(read));
                 taken = plan;
             }
@@ -60,14 +63,14 @@ pub fn columns(
     // Whole chunks, so that what is too large does not depend on the threads.
     let share = examples.len().div_ceil(threads).next_multiple_of(CHUNK).max(CHUNK);
     let shares = examples.chunks(share).map(|examples| (examples, reader.fork())).collect_vec();
-    let mut whole = vec![Some(Column::default()); aggregates.len()];
+    let mut whole = vec![Some(AggregateValues::default()); aggregates.len()];
     for part in shares.into_par_iter().map(run).collect::<Vec<_>>() {
         whole.iter_mut().zip(part).for_each(|(whole, part)| append(whole, part));
     }
     whole
 }
 
-fn append(column: &mut Option<Column>, more: Option<Column>) {
+fn append(column: &mut Option<AggregateValues>, more: Option<AggregateValues>) {
     *column = column.take().zip(more).map(|(mut column, more)| {
         column.examples.extend(more.examples);
         column.values.extend(more.values);
@@ -75,7 +78,12 @@ fn append(column: &mut Option<Column>, more: Option<Column>) {
     });
 }
 
-fn take(step: &BatchStep, rows: &Rows, examples: &[u32], reader: &mut Reader) -> Option<Rows> {
+fn take(
+    step: &BatchStep,
+    rows: &BindingTable,
+    examples: &[u32],
+    reader: &mut NodeJoiner,
+) -> Option<BindingTable> {
     reader.prover().check_interrupt().ok()?;
     match *step {
         BatchStep::Join(ref literal, need) => {
@@ -92,7 +100,7 @@ fn take(step: &BatchStep, rows: &Rows, examples: &[u32], reader: &mut Reader) ->
 fn plan(
     aggregate: &Aggregate,
     steps: &mut IndexSet<BatchStep, RandomState>,
-    reader: &mut Reader,
+    reader: &mut NodeJoiner,
 ) -> Option<JoinPlan> {
     let mut bound: HashMap<u32, u32> = reader.head.vars().map(|var| (var, var)).collect();
     let (mut fresh, mut plan) = (bound.keys().max().map_or(0, |last| last + 1).., Vec::new());
@@ -125,7 +133,10 @@ fn plan(
         }
         let step = match (predicate.name.as_str(), &literal.args[..]) {
             ("==", &[Arg::Var(var @ ..LOCAL), Arg::Const(value)]) => BatchStep::Keep(var, value),
-            _ => BatchStep::Join(literal, if is_test { Need::Existence } else { Need::All }),
+            _ => BatchStep::Join(
+                literal,
+                if is_test { AnswersNeeded::Existence } else { AnswersNeeded::All },
+            ),
         };
         plan.extend([step].into_iter().chain(kept).map(|step| steps.insert_full(step).0));
     }

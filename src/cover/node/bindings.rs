@@ -8,12 +8,12 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::Reader;
+use super::NodeJoiner;
 use super::forest::JoinForest;
 use super::joins::ROWS_FOR_A_COLUMN;
-use super::table::Rows;
-use crate::cover::relation::Doubt;
-use crate::cover::{Arg, Assumed, Clause, Level, Literal, ProofResult, Template, bits};
+use super::table::BindingTable;
+use crate::cover::relation::Undecided;
+use crate::cover::{Arg, CallAssumption, CallLevel, Clause, Literal, ProofResult, Template, bits};
 use crate::term::{Atom, Functor, Value};
 
 /// Variables from this number up are bound only inside one literal, as those of a negation are.
@@ -27,7 +27,7 @@ pub(super) type Vars = SmallVec<[u32; 4]>;
 
 /// The examples at a node, with the answers of its query.
 #[derive(Clone)]
-pub struct Bindings {
+pub struct NodeBindings {
     head: Arc<Literal>,
     query: Arc<Vec<Arc<Literal>>>,
     /// The variables that the query binds and the head does not, sorted.
@@ -37,12 +37,12 @@ pub struct Bindings {
     forest: Option<JoinForest>,
 }
 
-impl Bindings {
+impl NodeBindings {
     /// Some of a reader's examples, in order, under the empty query.
-    pub fn new(reader: &Reader, examples: Vec<u32>) -> Bindings {
-        let forest = Rows::new(reader, examples.clone()).map(JoinForest::new);
+    pub fn new(reader: &NodeJoiner, examples: Vec<u32>) -> NodeBindings {
+        let forest = BindingTable::new(reader, examples.clone()).map(JoinForest::new);
         let (query, bound) = Default::default();
-        Bindings { head: reader.head.clone(), query, bound, examples, forest }
+        NodeBindings { head: reader.head.clone(), query, bound, examples, forest }
     }
 
     /// The examples, in order.
@@ -55,8 +55,8 @@ impl Bindings {
         &self.query
     }
 
-    pub(super) fn forest(&self) -> Result<&JoinForest, Doubt> {
-        self.forest.as_ref().ok_or(Doubt)
+    pub(super) fn forest(&self) -> Result<&JoinForest, Undecided> {
+        self.forest.as_ref().ok_or(Undecided)
     }
 
     pub(super) fn binds(&self, var: u32) -> bool {
@@ -72,21 +72,21 @@ impl Bindings {
     }
 
     /// The same query on some of the examples, which are in order.
-    pub fn select(&self, examples: Vec<u32>) -> Bindings {
+    pub fn select(&self, examples: Vec<u32>) -> NodeBindings {
         let forest = self.forest.as_ref().map(|forest| forest.select(&examples));
         let (head, query, bound) = (self.head.clone(), self.query.clone(), self.bound.clone());
-        Bindings { head, query, bound, examples, forest }
+        NodeBindings { head, query, bound, examples, forest }
     }
 
     /// The same query on the examples that `part` lacks.
-    pub fn without(&self, part: &Bindings) -> Bindings {
+    pub fn without(&self, part: &NodeBindings) -> NodeBindings {
         let mut gone = part.examples.iter().peekable();
         let kept = self.examples.iter().filter(|example| gone.next_if_eq(example).is_none());
         self.select(kept.copied().collect())
     }
 
     /// The examples that still satisfy the query once a test is added, under that longer query.
-    pub fn extend(&self, test: &[Arc<Literal>], reader: &mut Reader) -> ProofResult<Self> {
+    pub fn extend(&self, test: &[Arc<Literal>], reader: &mut NodeJoiner) -> ProofResult<Self> {
         let mut next = self.clone();
         if test.iter().try_for_each(|literal| next.join(literal, reader)).is_ok() {
             return Ok(next);
@@ -99,10 +99,10 @@ impl Bindings {
         Ok(next)
     }
 
-    fn join(&mut self, literal: &Arc<Literal>, reader: &mut Reader) -> Result<(), Doubt> {
+    fn join(&mut self, literal: &Arc<Literal>, reader: &mut NodeJoiner) -> Result<(), Undecided> {
         let (inputs, most) =
             (self.inputs(literal.vars()), reader.most_rows(self.examples.len(), ROWS_FOR_A_COLUMN));
-        let forest = self.forest.as_mut().ok_or(Doubt)?;
+        let forest = self.forest.as_mut().ok_or(Undecided)?;
         forest.extend(&inputs, most, |table| reader.join(table, literal, most))?;
         self.examples = forest.head.examples().to_vec();
         self.push(literal);
@@ -140,7 +140,7 @@ impl Bindings {
     }
 
     /// The examples on which `goals` succeed after the query, found without the bindings.
-    pub fn cover(&self, goals: &[Arc<Literal>], reader: &mut Reader) -> ProofResult<Vec<u32>> {
+    pub fn cover(&self, goals: &[Arc<Literal>], reader: &mut NodeJoiner) -> ProofResult<Vec<u32>> {
         let (clause, _) = self.clause(goals, &[], reader.prover().policy.impure);
         let within = bits::of(&self.examples, reader.coverer.examples().len());
         Ok(bits::list(&reader.coverer.cover(&clause, &within)?))
@@ -151,7 +151,7 @@ impl Bindings {
         &self,
         goals: &[Arc<Literal>],
         vars: &[u32],
-        reader: &mut Reader,
+        reader: &mut NodeJoiner,
     ) -> ProofResult<HashSet<Vec<Value>>> {
         let ((clause, vars), mut found) = (self.clause(goals, vars, false), HashSet::default());
         let examples = reader.coverer.examples().clone();
@@ -163,7 +163,12 @@ impl Bindings {
                 let example = heap.put(&examples[example as usize]);
                 goals[0] = heap.compound(Atom::new("="), &[goals[0], example]);
                 let (goal, and) = (heap.conjunction(&goals), Functor::new(Atom::COMMA, 2));
-                let call = prover.call(Template::flat(and), goal, Level::Alone, Assumed::Nothing);
+                let call = prover.call(
+                    Template::flat(and),
+                    goal,
+                    CallLevel::Alone,
+                    CallAssumption::Nothing,
+                );
                 prover.solve(call, |machine| {
                     let value = |var| Value::of(machine.term(*cells.get(var)?));
                     found.extend(vars.iter().map(value).collect::<Option<Vec<_>>>());

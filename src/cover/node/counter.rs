@@ -7,7 +7,7 @@ use super::column::order;
 use super::joins::{JoinCache, ProfileKey, ROWS_FOR_A_COLUMN};
 use super::profile::{CountedValue, ValueProfile};
 use super::subtraction::{ParentProfiles, Profiles};
-use super::{Amounts, Bindings, Difference, Reader};
+use super::{ChildDifference, ExampleStats, NodeBindings, NodeJoiner};
 use crate::cover::{Literal, ProofResult};
 use crate::term::Value;
 
@@ -16,40 +16,40 @@ const MOST_PROFILES: usize = 200_000;
 
 /// What has been counted at one node.
 #[derive(Default)]
-pub struct Counts {
+pub struct NodeCache {
     pub(super) joins: JoinCache,
     profiles: Profiles,
     parent: Option<ParentProfiles>,
 }
 
-impl Counts {
+impl NodeCache {
     /// The counts that a child begins with.
-    pub fn bequeath(self, difference: Arc<Difference>) -> Counts {
+    pub fn for_child(self, difference: Arc<ChildDifference>) -> NodeCache {
         let profiles = Profiles::with_capacity_and_hasher(self.profiles.len(), Default::default());
         let parent = Some(ParentProfiles::new(self.profiles, difference));
-        Counts { joins: JoinCache::default(), profiles, parent }
+        NodeCache { joins: JoinCache::default(), profiles, parent }
     }
 }
 
 /// Counts for the refinements of one node.
-pub struct Census<'a> {
+pub struct TestCounter<'a> {
     /// The node.
-    pub bindings: &'a Bindings,
+    pub bindings: &'a NodeBindings,
     /// What is summed.
-    pub amounts: &'a Amounts,
+    pub amounts: &'a ExampleStats,
     /// What has been counted there so far.
-    pub counts: &'a mut Counts,
+    pub counts: &'a mut NodeCache,
     /// The reader to count with.
-    pub reader: &'a mut Reader,
+    pub reader: &'a mut NodeJoiner,
 }
 
-impl Census<'_> {
+impl TestCounter<'_> {
     pub(super) fn profile(
         &mut self,
         goals: &[Arc<Literal>],
         column: Option<(u32, CountedValue)>,
     ) -> ProofResult<Option<Arc<ValueProfile>>> {
-        let (key, Counts { joins, profiles, parent }) =
+        let (key, NodeCache { joins, profiles, parent }) =
             (ProfileKey { goals: goals.into(), column }, &mut *self.counts);
         if let Some(known) = profiles.get(&key) {
             return Ok(known.clone());

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::column::{number, order};
 use super::comparison::Comparison;
-use super::table::Values;
-use super::{Census, Constants, Counts};
+use super::table::RankedValues;
+use super::{ConstantSource, NodeCache, TestCounter};
 use crate::cover::{Literal, ProofResult};
 use crate::term::Value;
 
@@ -14,7 +14,7 @@ const NONE: u32 = u32::MAX;
 /// What each constant covers. One may be left out if it covers nothing, or the same as an earlier one.
 ///
 /// The form depends on the covers alone, and not on how they were found.
-pub enum Covers {
+pub enum ConstantCovers {
     /// Each constant with its examples, all in order.
     Apart(Vec<(Value, Vec<u32>)>),
     /// Numbers, each of which covers all that those before it do. Some two differ in that.
@@ -26,8 +26,8 @@ pub enum Covers {
     },
 }
 
-impl Covers {
-    fn of(mut each: Vec<(Value, Vec<u32>)>) -> Covers {
+impl ConstantCovers {
+    fn of(mut each: Vec<(Value, Vec<u32>)>) -> ConstantCovers {
         each.retain(|(_, examples)| !examples.is_empty());
         each.sort_by(|a, b| order(a.0, b.0));
         let sizes = [each.first(), each.last()].map(|end| end.map_or(0, |it| it.1.len()));
@@ -43,17 +43,17 @@ impl Covers {
             || !chain.windows(2).all(|pair| is_within(&pair[0].1, &pair[1].1))
             || chain.iter().any(|it| number(it.0).is_none())
         {
-            return Covers::Apart(each);
+            return ConstantCovers::Apart(each);
         }
         let first = |&example: &u32| {
             (example, chain.partition_point(|it| it.1.binary_search(&example).is_err()) as u32)
         };
         let firsts = chain[chain.len() - 1].1.iter().map(first).collect();
-        Covers::Nested { constants: chain.iter().map(|it| it.0).collect(), firsts }
+        ConstantCovers::Nested { constants: chain.iter().map(|it| it.0).collect(), firsts }
     }
 }
 
-impl Census<'_> {
+impl TestCounter<'_> {
     /// The examples on which `goals` succeed after the query, in order.
     pub fn cover(&mut self, goals: &[Arc<Literal>]) -> ProofResult<Vec<u32>> {
         self.reader.prover().check_interrupt()?;
@@ -65,26 +65,30 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,
-        constants: &Constants,
-    ) -> ProofResult<Covers> {
+        constants: &ConstantSource,
+    ) -> ProofResult<ConstantCovers> {
         let (vars, total) =
             (goals.iter().flat_map(|goal| goal.vars()), self.reader.coverer.examples().len());
         let Some(groups) = self.counts.joins.groupings.of(self.bindings, vars, self.reader) else {
             return self.covers_each(goals, slot, constants);
         };
-        let mut counts = Counts::default();
+        let mut counts = NodeCache::default();
         std::mem::swap(&mut counts.joins, &mut groups.joins);
         let (bindings, reader) = (&groups.firsts, &mut *self.reader);
-        let mut counter = Census { bindings, amounts: self.amounts, counts: &mut counts, reader };
+        let mut counter =
+            TestCounter { bindings, amounts: self.amounts, counts: &mut counts, reader };
         let covers = counter.covers_each(goals, slot, constants)?;
         groups.joins = counts.joins;
         Ok(match covers {
-            Covers::Apart(each) => Covers::Apart(
+            ConstantCovers::Apart(each) => ConstantCovers::Apart(
                 each.into_iter().map(|it| (it.0, groups.spread(&it.1, total))).collect(),
             ),
-            Covers::Nested { constants, firsts } => {
+            ConstantCovers::Nested { constants, firsts } => {
                 let spread = |(first, at)| groups.group(first).iter().map(move |&it| (it, at));
-                Covers::Nested { constants, firsts: firsts.into_iter().flat_map(spread).collect() }
+                ConstantCovers::Nested {
+                    constants,
+                    firsts: firsts.into_iter().flat_map(spread).collect(),
+                }
             }
         })
     }
@@ -93,15 +97,15 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,
-        constants: &Constants,
-    ) -> ProofResult<Covers> {
+        constants: &ConstantSource,
+    ) -> ProofResult<ConstantCovers> {
         self.reader.prover().check_interrupt()?;
         if let Some(covers) = self.column_covers(goals, slot, constants) {
             return Ok(covers);
         }
         let each = self.constants(goals, slot, constants)?.into_iter();
         let each = each.map(|it| Ok((it, self.cover(&Literal::fill_all(goals, slot, it))?)));
-        each.collect::<Result<_, _>>().map(Covers::of)
+        each.collect::<Result<_, _>>().map(ConstantCovers::of)
     }
 
     /// Nothing if no column tells the covers.
@@ -109,8 +113,8 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,
-        constants: &Constants,
-    ) -> Option<Covers> {
+        constants: &ConstantSource,
+    ) -> Option<ConstantCovers> {
         let (first, var) = self.deciding_column(goals, slot)?;
         let table = self.counts.joins.column(self.bindings, first, var, self.reader).ok()?;
         let (column, list) = (table.ranked(var)?, constants.list());
@@ -120,7 +124,7 @@ impl Census<'_> {
             Comparison::Identical => {
                 let mut each = column.each();
                 each.retain(|(value, _)| list.is_none_or(|list| list.contains(*value)));
-                Some(Covers::of(each))
+                Some(ConstantCovers::of(each))
             }
             Comparison::Equal => column.equal(list.map(|list| list.ascending())),
             _ => {
@@ -131,7 +135,7 @@ impl Census<'_> {
     }
 }
 
-impl Values<'_> {
+impl RankedValues<'_> {
     /// Each value, in order, with the examples that have it.
     fn each(&self) -> Vec<(Value, Vec<u32>)> {
         let (mut places, mut met) = (vec![NONE; self.sorted.len()], Vec::new());
@@ -159,7 +163,7 @@ impl Values<'_> {
     }
 
     /// Nothing if the column has both `1` and `1.0`, whose covers would have to be merged.
-    fn equal(&self, listed: Option<Vec<(f64, Value)>>) -> Option<Covers> {
+    fn equal(&self, listed: Option<Vec<(f64, Value)>>) -> Option<ConstantCovers> {
         let sized = |(value, examples)| Some((number(value)?, value, examples));
         let each: Vec<_> = self.each().into_iter().map_while(sized).collect();
         if each.windows(2).any(|pair| pair[0].0 == pair[1].0) {
@@ -170,10 +174,10 @@ impl Values<'_> {
             let next = listed.get(listed.partition_point(|it| it.0 < size));
             Some((next.filter(|it| it.0 == size)?.1, examples))
         };
-        Some(Covers::of(each.into_iter().filter_map(named).collect()))
+        Some(ConstantCovers::of(each.into_iter().filter_map(named).collect()))
     }
 
-    fn nested(&self, comparison: Comparison, mut bounds: Vec<(f64, Value)>) -> Covers {
+    fn nested(&self, comparison: Comparison, mut bounds: Vec<(f64, Value)>) -> ConstantCovers {
         let is_upper = matches!(comparison, Comparison::Below | Comparison::AtMost);
         if !is_upper {
             bounds.reverse();
@@ -192,8 +196,8 @@ impl Values<'_> {
                 .first()
                 .and_then(|it| if is_upper { bounds.get(it.1 as usize) } else { bounds.last() });
             let examples = || firsts.iter().map(|it| it.0).collect();
-            return Covers::Apart(Vec::from_iter(least.map(|it| (it.1, examples()))));
+            return ConstantCovers::Apart(Vec::from_iter(least.map(|it| (it.1, examples()))));
         }
-        Covers::Nested { constants: bounds.into_iter().map(|it| it.1).collect(), firsts }
+        ConstantCovers::Nested { constants: bounds.into_iter().map(|it| it.1).collect(), firsts }
     }
 }

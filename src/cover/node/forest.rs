@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::table::Rows;
-use crate::cover::relation::Doubt;
+use super::table::BindingTable;
+use crate::cover::relation::Undecided;
 
 #[derive(Clone)]
 struct JoinTreeNode {
-    table: Arc<Rows>,
+    table: Arc<BindingTable>,
     /// An earlier vertex.
     parent: Option<usize>,
 }
@@ -21,18 +21,18 @@ struct JoinTreeNode {
 #[derive(Clone)]
 pub struct JoinForest {
     /// A row for each example.
-    pub head: Arc<Rows>,
+    pub head: Arc<BindingTable>,
     vertices: Vec<JoinTreeNode>,
 }
 
 impl JoinForest {
-    pub fn new(head: Rows) -> Self {
+    pub fn new(head: BindingTable) -> Self {
         Self { head: Arc::new(head), vertices: Vec::new() }
     }
 
     /// The rows of these examples, which are in order.
     pub fn select(&self, examples: &[u32]) -> Self {
-        let select = |table: &Rows| Arc::new(table.select(examples));
+        let select = |table: &BindingTable| Arc::new(table.select(examples));
         let vertex = |it: &JoinTreeNode| JoinTreeNode { table: select(&it.table), ..*it };
         Self { head: select(&self.head), vertices: self.vertices.iter().map(vertex).collect() }
     }
@@ -50,7 +50,7 @@ impl JoinForest {
     }
 
     /// A table that has `vars`, and perhaps others.
-    pub fn table_with(&self, vars: &[u32], most: usize) -> Result<Arc<Rows>, Doubt> {
+    pub fn table_with(&self, vars: &[u32], most: usize) -> Result<Arc<BindingTable>, Undecided> {
         match self.home(vars) {
             _ if vars.is_empty() => Ok(self.head.clone()),
             Some(at) => Ok(self.vertices[at].table.clone()),
@@ -63,12 +63,12 @@ impl JoinForest {
     }
 
     /// Carries `vars` up their trees, linked if need be, until one table has them all.
-    fn gather(&mut self, vars: &[u32], most: usize) -> Result<usize, Doubt> {
+    fn gather(&mut self, vars: &[u32], most: usize) -> Result<usize, Undecided> {
         if let Some(at) = self.home(vars) {
             return Ok(at);
         }
         let homes: Vec<usize> =
-            vars.iter().map(|&var| self.home(&[var])).collect::<Option<_>>().ok_or(Doubt)?;
+            vars.iter().map(|&var| self.home(&[var])).collect::<Option<_>>().ok_or(Undecided)?;
         let roots: Vec<usize> = homes.iter().map(|&home| self.root(home)).collect();
         let first = *roots.iter().min().expect("some variable is wanted");
         for &root in roots.iter().filter(|&&root| root != first) {
@@ -100,8 +100,8 @@ impl JoinForest {
         &mut self,
         inputs: &[u32],
         most: usize,
-        apply: impl FnOnce(&Rows) -> Result<Rows, Doubt>,
-    ) -> Result<(), Doubt> {
+        apply: impl FnOnce(&BindingTable) -> Result<BindingTable, Undecided>,
+    ) -> Result<(), Undecided> {
         let parent = if inputs.is_empty() { None } else { Some(self.gather(inputs, most)?) };
         let table = match parent {
             Some(parent) => apply(&self.vertices[parent].table.project(inputs))?,

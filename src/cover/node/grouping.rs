@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::joins::JoinCache;
 use super::profile::Summands;
-use super::{Amounts, Bindings, Reader};
+use super::{ExampleStats, NodeBindings, NodeJoiner};
 use crate::cover::bits;
 
 /// Among fewer examples, grouping them costs more than it saves.
@@ -22,7 +22,7 @@ type ArgumentSet = u64;
 /// A node's examples in groups.
 pub struct ExampleGroups {
     /// The first example of each group.
-    pub firsts: Bindings,
+    pub firsts: NodeBindings,
     pub joins: JoinCache,
     groups: Vec<Vec<u32>>,
     /// The sums over each group, once they have been asked for.
@@ -42,9 +42,9 @@ impl Groupings {
     /// The groups that goals with these variables cannot split, if they are few enough to help.
     pub fn of(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         vars: impl Iterator<Item = u32>,
-        reader: &Reader,
+        reader: &NodeJoiner,
     ) -> Option<&mut ExampleGroups> {
         let (keys, arity) = (reader.keys.as_ref()?, reader.head.args.len());
         if bindings.examples().len() < FEWEST_EXAMPLES || arity >= ArgumentSet::BITS as usize {
@@ -82,7 +82,7 @@ impl Groupings {
     }
 }
 
-fn place(firsts: &Bindings, first: u32) -> usize {
+fn place(firsts: &NodeBindings, first: u32) -> usize {
     firsts.examples().binary_search(&first).expect("only first examples are looked at")
 }
 
@@ -102,7 +102,10 @@ impl ExampleGroups {
     }
 
     /// The first examples, their joins, and what each adds for its whole group.
-    pub fn with_sums(&mut self, amounts: &Amounts) -> (&Bindings, &mut JoinCache, impl Summands) {
+    pub fn with_sums(
+        &mut self,
+        amounts: &ExampleStats,
+    ) -> (&NodeBindings, &mut JoinCache, impl Summands) {
         if self.sums.is_empty() {
             self.sums = self.groups.iter().flat_map(|group| amounts.total(group)).collect();
         }
@@ -112,7 +115,7 @@ impl ExampleGroups {
 }
 
 struct GroupSums<'a> {
-    firsts: &'a Bindings,
+    firsts: &'a NodeBindings,
     groups: &'a [Vec<u32>],
     sums: &'a [f64],
     width: usize,

@@ -12,12 +12,12 @@ use smallvec::SmallVec;
 use super::column::RankedTable;
 use super::comparison::{Comparison, ValueKinds, is_relative};
 use super::profile::ProfileBuilder;
-use super::table::{Rows, SourceRows, VarValues};
+use super::table::{BindingTable, SourceRows, VarValues};
 use super::test_cache::TestCache;
-use super::{Constants, LOCAL};
+use super::{ConstantSource, LOCAL};
 use crate::cover::guard::Guard;
-use crate::cover::relation::{CallSignature, Doubt, JoinedAnswers, pattern};
-use crate::cover::{Arg, Coverer, Level, Literal, Need, Prover, Relation, Template};
+use crate::cover::relation::{CallSignature, JoinedAnswers, Undecided, pattern};
+use crate::cover::{AnswersNeeded, Arg, CallLevel, Coverer, Literal, Prover, Relation, Template};
 use crate::engine::{Definition, Table};
 use crate::term::{Cell, Stored, Value};
 
@@ -25,7 +25,7 @@ use crate::term::{Cell, Stored, Value};
 const ROW_BYTES: usize = 64;
 
 /// Reads the background for the nodes of trees. What it caches does not depend on any label.
-pub struct Reader {
+pub struct NodeJoiner {
     pub(super) coverer: Coverer,
     /// A variable for each argument of the examples.
     pub(super) head: Arc<Literal>,
@@ -56,13 +56,18 @@ impl RowCall<'_> {
     }
 }
 
-impl Reader {
+impl NodeJoiner {
     /// A reader of examples that all match `head`, whose arguments are distinct variables.
-    pub fn new(prover: Prover, head: Literal, examples: Arc<[Stored]>, memory: usize) -> Reader {
+    pub fn new(
+        prover: Prover,
+        head: Literal,
+        examples: Arc<[Stored]>,
+        memory: usize,
+    ) -> NodeJoiner {
         let values = |example: &Stored| example.term().args().map(Value::of).collect();
         let rows: Option<Vec<SmallVec<[Value; 2]>>> = examples.iter().map(values).collect();
         let rows = rows.filter(|_| !prover.policy.impure);
-        Reader {
+        NodeJoiner {
             keys: rows.map(|rows| RankedTable::new(Arc::new(Table::of(head.args.len(), &rows)))),
             coverer: Coverer::new(prover, examples, memory),
             head: Arc::new(head),
@@ -77,8 +82,8 @@ impl Reader {
     }
 
     /// A reader for another thread, on the same caches.
-    pub fn fork(&self) -> Reader {
-        Reader {
+    pub fn fork(&self) -> NodeJoiner {
+        NodeJoiner {
             coverer: self.coverer.fork(),
             head: self.head.clone(),
             keys: self.keys.clone(),
@@ -108,7 +113,7 @@ impl Reader {
         let prover = self.coverer.prover();
         let inline = || {
             let binary = Some(template).filter(|it| it.places() == 2)?;
-            Guard::inline(prover, binary, Level::InBody).filter(is_relative)
+            Guard::inline(prover, binary, CallLevel::InBody).filter(is_relative)
         };
         self.guards.entry(template).or_insert_with(inline).is_some()
     }
@@ -133,7 +138,7 @@ impl Reader {
         test: Option<&Arc<Literal>>,
         slot: u32,
         values: ValueKinds,
-        constants: &Constants,
+        constants: &ConstantSource,
     ) -> Option<Comparison> {
         let Some(test) = test else { return Some(Comparison::Identical) };
         let guard = self.guards.get(&test.template)?.as_ref()?;
@@ -145,7 +150,8 @@ impl Reader {
 
     /// Whether a literal reads a table, so that binding an argument only filters its answers.
     pub fn is_tabular(&mut self, literal: &Literal) -> bool {
-        let relation = self.relation(literal, &unbound(literal, |_| false), Need::Distinct);
+        let relation =
+            self.relation(literal, &unbound(literal, |_| false), AnswersNeeded::Distinct);
         relation.is_ok_and(|relation| relation.facts().is_some())
     }
 
@@ -170,19 +176,19 @@ impl Reader {
         &mut self,
         literal: &Literal,
         outputs: &[u32],
-        need: Need,
-    ) -> Result<Arc<Relation>, Doubt> {
+        need: AnswersNeeded,
+    ) -> Result<Arc<Relation>, Undecided> {
         let (template, pattern) = (literal.template, pattern(literal, outputs));
-        let signature = CallSignature { template, pattern, need, level: Level::InBody };
-        self.coverer.relation_for(signature).ok_or(Doubt)
+        let signature = CallSignature { template, pattern, need, level: CallLevel::InBody };
+        self.coverer.relation_for(signature).ok_or(Undecided)
     }
 
     fn call<'a>(
         &mut self,
-        table: &'a Rows,
+        table: &'a BindingTable,
         literal: &Literal,
-        need: Need,
-    ) -> Result<RowCall<'a>, Doubt> {
+        need: AnswersNeeded,
+    ) -> Result<RowCall<'a>, Undecided> {
         let unbound = unbound(literal, |var| table.has(var));
         let outputs: SmallVec<_> = unbound.iter().copied().filter(|&var| var < LOCAL).collect();
         let (mut key, mut varying) = (Vec::new(), SmallVec::new());
@@ -192,9 +198,9 @@ impl Reader {
             key.push(arg.constant().unwrap_or(Value::NIL));
         }
         let need = match need {
-            Need::Distinct if outputs.is_empty() => Need::Existence,
-            Need::Distinct if literal.vars().any(|var| var >= LOCAL) => {
-                Need::Leading(outputs.len())
+            AnswersNeeded::Distinct if outputs.is_empty() => AnswersNeeded::Existence,
+            AnswersNeeded::Distinct if literal.vars().any(|var| var >= LOCAL) => {
+                AnswersNeeded::Leading(outputs.len())
             }
             need => need,
         };
@@ -202,9 +208,13 @@ impl Reader {
     }
 
     /// The examples that have a row on which a literal succeeds.
-    pub(super) fn witnesses(&mut self, table: &Rows, literal: &Literal) -> Result<Vec<u32>, Doubt> {
-        let mut call = self.call(table, literal, Need::Existence)?;
-        let (varying, Reader { coverer, tests, .. }) = (call.varying.clone(), self);
+    pub(super) fn witnesses(
+        &mut self,
+        table: &BindingTable,
+        literal: &Literal,
+    ) -> Result<Vec<u32>, Undecided> {
+        let mut call = self.call(table, literal, AnswersNeeded::Existence)?;
+        let (varying, NodeJoiner { coverer, tests, .. }) = (call.varying.clone(), self);
         let mut holds = |row: usize| {
             call.load(row);
             Ok(call.relation.call(&call.key, coverer.prover())?.count() > 0)
@@ -221,24 +231,24 @@ impl Reader {
     /// A row for each answer of a literal on each row of a table, unless there are over `most`.
     pub(super) fn join(
         &mut self,
-        table: &Rows,
+        table: &BindingTable,
         literal: &Literal,
         most: usize,
-    ) -> Result<Rows, Doubt> {
-        table.join(literal, Need::Distinct, most, self)?.ok_or(Doubt)
+    ) -> Result<BindingTable, Undecided> {
+        table.join(literal, AnswersNeeded::Distinct, most, self)?.ok_or(Undecided)
     }
 }
 
-impl Rows {
+impl BindingTable {
     /// The rows once a literal is added, with those of its answers that are needed. `None` if there
     /// are more than `most`, and a doubt if a call goes wrong or leaves a variable unbound.
     pub fn join(
         &self,
         literal: &Literal,
-        need: Need,
+        need: AnswersNeeded,
         most: usize,
-        reader: &mut Reader,
-    ) -> Result<Option<Rows>, Doubt> {
+        reader: &mut NodeJoiner,
+    ) -> Result<Option<BindingTable>, Undecided> {
         let mut call = reader.call(self, literal, need)?;
         let (mut parents, mut answers) = (Vec::new(), JoinedAnswers::default());
         for row in 0..self.len() {

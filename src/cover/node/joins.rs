@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::bindings::Vars;
 use super::grouping::Groupings;
 use super::profile::{CountedValue, Summands, ValueProfile};
-use super::table::Rows;
-use super::{Amounts, Bindings, Goals, Reader};
-use crate::cover::relation::Doubt;
+use super::table::BindingTable;
+use super::{ExampleStats, Goals, NodeBindings, NodeJoiner};
+use crate::cover::relation::Undecided;
 use crate::cover::{Literal, ProofResult};
 
 /// With more rows than this for each example, a search for one proof is quicker than a join.
@@ -31,18 +31,18 @@ impl ProfileKey {
 }
 
 /// A table, or the bound on rows under which making it failed.
-type JoinAttempt = Result<Arc<Rows>, usize>;
+type JoinAttempt = Result<Arc<BindingTable>, usize>;
 
 /// Makes a table, unless that has been done or has failed under as high a bound.
 fn attempt(
     known: &mut JoinAttempt,
     most: usize,
-    make: impl FnOnce() -> Result<Rows, Doubt>,
-) -> Result<Arc<Rows>, Doubt> {
+    make: impl FnOnce() -> Result<BindingTable, Undecided>,
+) -> Result<Arc<BindingTable>, Undecided> {
     if known.as_ref().is_err_and(|&bound| bound < most) {
-        *known = make().map(Arc::new).map_err(|Doubt| most);
+        *known = make().map(Arc::new).map_err(|Undecided| most);
     }
-    known.clone().ok().filter(|table| table.len() <= most).ok_or(Doubt)
+    known.clone().ok().filter(|table| table.len() <= most).ok_or(Undecided)
 }
 
 #[derive(Default)]
@@ -60,12 +60,12 @@ impl JoinCache {
     /// The answers of `goals`, with the query's `inputs` beside them.
     pub fn rows(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         inputs: Vars,
         goals: &[Arc<Literal>],
         rows_an_example: usize,
-        reader: &mut Reader,
-    ) -> Result<Arc<Rows>, Doubt> {
+        reader: &mut NodeJoiner,
+    ) -> Result<Arc<BindingTable>, Undecided> {
         let (forest, examples) = (bindings.forest()?, bindings.examples().len());
         let most = reader.most_rows(examples, rows_an_example);
         if self.held > reader.most_rows(examples, ROWS_FOR_A_COLUMN) {
@@ -74,7 +74,8 @@ impl JoinCache {
         let mut table =
             attempt(self.projections.entry(inputs.clone()).or_insert(Err(0)), most, || {
                 let whole = forest.table_with(&inputs, most)?;
-                let table = (whole.len() <= most).then(|| whole.project(&inputs)).ok_or(Doubt)?;
+                let table =
+                    (whole.len() <= most).then(|| whole.project(&inputs)).ok_or(Undecided)?;
                 self.held += table.len();
                 Ok(table)
             })?;
@@ -94,11 +95,11 @@ impl JoinCache {
     /// The answers of `goals`, with those of a variable that they or the query bind.
     pub fn column(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         goals: &[Arc<Literal>],
         var: u32,
-        reader: &mut Reader,
-    ) -> Result<Arc<Rows>, Doubt> {
+        reader: &mut NodeJoiner,
+    ) -> Result<Arc<BindingTable>, Undecided> {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()).chain([var]));
         match goals.is_empty() {
             true => bindings.forest()?.table_with(&inputs, 0),
@@ -109,9 +110,9 @@ impl JoinCache {
     /// The examples on which `goals` succeed after the query, in order.
     pub fn cover(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         goals: &[Arc<Literal>],
-        reader: &mut Reader,
+        reader: &mut NodeJoiner,
     ) -> ProofResult<Vec<u32>> {
         let Some(groups) =
             self.groupings.of(bindings, goals.iter().flat_map(|goal| goal.vars()), reader)
@@ -127,24 +128,24 @@ impl JoinCache {
 
     fn cover_each(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         goals: &[Arc<Literal>],
-        reader: &mut Reader,
+        reader: &mut NodeJoiner,
     ) -> ProofResult<Vec<u32>> {
         let inputs = bindings.inputs(goals.iter().flat_map(|goal| goal.vars()));
         let (last, first) = goals.split_last().expect("a refinement has a literal");
         let found = self.rows(bindings, inputs, first, ROWS_FOR_A_COUNT, reader);
         let found = found.and_then(|table| reader.witnesses(&table, last));
-        found.or_else(|Doubt| bindings.cover(goals, reader))
+        found.or_else(|Undecided| bindings.cover(goals, reader))
     }
 
     /// `None` if the key has a column, and that is in doubt.
     pub fn profile(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         key: &ProfileKey,
-        amounts: &Amounts,
-        reader: &mut Reader,
+        amounts: &ExampleStats,
+        reader: &mut NodeJoiner,
     ) -> ProofResult<Option<ValueProfile>> {
         let Some(groups) = self.groupings.of(bindings, key.vars(), reader) else {
             return self.profile_each(bindings, key, amounts, reader);
@@ -155,10 +156,10 @@ impl JoinCache {
 
     fn profile_each(
         &mut self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         key: &ProfileKey,
         amounts: &impl Summands,
-        reader: &mut Reader,
+        reader: &mut NodeJoiner,
     ) -> ProofResult<Option<ValueProfile>> {
         let Some((var, reading)) = key.column else {
             let examples = self.cover_each(bindings, &key.goals, reader)?;

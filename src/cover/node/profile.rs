@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::column::order;
 use super::comparison::ValueKinds;
-use super::table::Values;
+use super::table::RankedValues;
 use crate::term::Value;
 
 const NONE: u32 = u32::MAX;
@@ -12,7 +12,7 @@ const NONE: u32 = u32::MAX;
 /// What each example adds to a row of sums, such as its weight to the sum for its class.
 ///
 /// Every sum must be exact, so that it depends neither on order nor on subtraction.
-pub struct Amounts {
+pub struct ExampleStats {
     /// The number of sums.
     pub width: usize,
     /// How many of them one example adds to.
@@ -35,7 +35,7 @@ pub trait Summands {
     }
 }
 
-impl Summands for Amounts {
+impl Summands for ExampleStats {
     fn width(&self) -> usize {
         self.width
     }
@@ -53,7 +53,7 @@ impl Summands for Amounts {
     }
 }
 
-impl Amounts {
+impl ExampleStats {
     /// The sums over these examples.
     pub fn total(&self, examples: &[u32]) -> Vec<f64> {
         self.sums(examples)
@@ -105,7 +105,7 @@ impl ValueProfile {
 
     /// The profile of a variable.
     pub fn of(
-        column: Values<'_>,
+        column: RankedValues<'_>,
         reading: CountedValue,
         amounts: &impl Summands,
         scratch: &mut ProfileBuilder,
@@ -194,7 +194,7 @@ impl ProfileBuilder {
     #[inline]
     fn count(
         &mut self,
-        column: Values<'_>,
+        column: RankedValues<'_>,
         cells: impl Iterator<Item = (u32, u32)>,
         amounts: &impl Summands,
     ) -> ValueProfile {

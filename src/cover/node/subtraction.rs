@@ -10,25 +10,25 @@ use foldhash::{HashMap, HashSet};
 
 use super::joins::{JoinCache, ProfileKey};
 use super::profile::ValueProfile;
-use super::{Amounts, Bindings, Reader};
+use super::{ExampleStats, NodeBindings, NodeJoiner};
 use crate::cover::ProofResult;
 
 /// A column that only plain proof can decide has `None`.
 pub type Profiles = HashMap<ProfileKey, Option<Arc<ValueProfile>>>;
 
 /// How a child differs from its parent.
-pub struct Difference {
+pub struct ChildDifference {
     /// The examples that it lacks, under the parent's query.
-    departed: Bindings,
+    departed: NodeBindings,
     /// The variables whose bindings its test may have narrowed.
     narrowed: HashSet<u32>,
     /// The examples where it did, under the parent's query and the child's, if they are few.
-    changed: Option<[Bindings; 2]>,
+    changed: Option<[NodeBindings; 2]>,
 }
 
-impl Difference {
+impl ChildDifference {
     /// The difference of a child, whose query is its parent's and perhaps more.
-    pub fn new(parent: &Bindings, child: &Bindings) -> Arc<Difference> {
+    pub fn new(parent: &NodeBindings, child: &NodeBindings) -> Arc<ChildDifference> {
         let test = &child.query()[parent.query().len()..];
         let narrowed = parent.linked(test.iter().flat_map(|literal| literal.vars()));
         let forests =
@@ -36,20 +36,20 @@ impl Difference {
         let changed = forests.and_then(|(before, after)| before.changed(after, &narrowed));
         let changed = changed.filter(|changed| 4 * changed.len() < child.examples().len());
         let changed = changed.map(|changed| [parent, child].map(|it| it.select(changed.clone())));
-        Arc::new(Difference { departed: parent.without(child), narrowed, changed })
+        Arc::new(ChildDifference { departed: parent.without(child), narrowed, changed })
     }
 }
 
 /// The parent's profiles that a child has not yet asked for.
 pub struct ParentProfiles {
     profiles: Profiles,
-    difference: Arc<Difference>,
+    difference: Arc<ChildDifference>,
     /// Those on the departed examples, and on the changed ones before and after.
     joins: [JoinCache; 3],
 }
 
 impl ParentProfiles {
-    pub fn new(profiles: Profiles, difference: Arc<Difference>) -> Self {
+    pub fn new(profiles: Profiles, difference: Arc<ChildDifference>) -> Self {
         Self { profiles, difference, joins: Default::default() }
     }
 
@@ -57,10 +57,10 @@ impl ParentProfiles {
     pub fn inherit(
         &mut self,
         key: &ProfileKey,
-        amounts: &Amounts,
-        reader: &mut Reader,
+        amounts: &ExampleStats,
+        reader: &mut NodeJoiner,
     ) -> ProofResult<Option<Arc<ValueProfile>>> {
-        let Difference { departed, narrowed, changed } = &*self.difference;
+        let ChildDifference { departed, narrowed, changed } = &*self.difference;
         let is_narrowed = !narrowed.is_empty() && key.vars().any(|var| narrowed.contains(&var));
         let whole = self.profiles.remove(key).flatten();
         let Some(mut whole) = whole.filter(|_| !is_narrowed || changed.is_some()) else {

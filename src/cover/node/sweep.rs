@@ -10,14 +10,14 @@ use itertools::Itertools;
 use super::column::{number, order};
 use super::comparison::{Comparison, ValueKinds};
 use super::profile::{CountedValue, ValueProfile};
-use super::{Census, Goals};
+use super::{Goals, TestCounter};
 use crate::cover::{Arg, Literal, ProofResult};
 use crate::engine::Stop;
 use crate::term::Value;
 
 /// Constants, in the order that they are to be tried.
 #[derive(Debug)]
-pub struct List {
+pub struct ConstantList {
     pub(super) values: IndexSet<Value, RandomState>,
     /// The numbers among them, ascending.
     numbers: Vec<Threshold>,
@@ -30,14 +30,14 @@ struct Threshold {
     rank: usize,
 }
 
-impl List {
+impl ConstantList {
     /// The list of these, without repeats.
-    pub fn new(values: &[Value]) -> List {
+    pub fn new(values: &[Value]) -> ConstantList {
         let (kinds, values) =
             (ValueKinds::of(values), values.iter().copied().collect::<IndexSet<_, RandomState>>());
         let mut numbers: Vec<Threshold> = thresholds(values.iter().copied().enumerate()).collect();
         numbers.sort_by(|a, b| order(values[a.rank], values[b.rank]));
-        List { values, numbers, kinds }
+        ConstantList { values, numbers, kinds }
     }
 
     /// The constants.
@@ -64,16 +64,16 @@ fn thresholds(
 
 /// The constants for a place.
 #[derive(Clone, Debug)]
-pub enum Constants {
+pub enum ConstantSource {
     /// These.
-    Listed(Arc<List>),
+    Listed(Arc<ConstantList>),
     /// The values that the place takes at the node, or those that it is compared with.
     Observed,
 }
 
-impl Constants {
-    pub(super) fn list(&self) -> Option<&List> {
-        if let Constants::Listed(list) = self { Some(list) } else { None }
+impl ConstantSource {
+    pub(super) fn list(&self) -> Option<&ConstantList> {
+        if let ConstantSource::Listed(list) = self { Some(list) } else { None }
     }
 }
 
@@ -82,7 +82,7 @@ pub trait SweepVisitor: FnMut(Value, usize, &[f64]) {}
 
 impl<F: FnMut(Value, usize, &[f64])> SweepVisitor for F {}
 
-impl Census<'_> {
+impl TestCounter<'_> {
     /// Counts `goals` with each constant in place of the variable `slot`.
     ///
     /// A constant may be left out if it covers nothing, or the same as an earlier one.
@@ -90,7 +90,7 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,
-        constants: &Constants,
+        constants: &ConstantSource,
         mut visit: impl SweepVisitor,
     ) -> ProofResult<()> {
         if self.sweep_column(goals, slot, constants, &mut visit)? {
@@ -109,9 +109,9 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,
-        constants: &Constants,
+        constants: &ConstantSource,
     ) -> ProofResult<Vec<Value>> {
-        if let Constants::Listed(list) = constants {
+        if let ConstantSource::Listed(list) = constants {
             return Ok(list.iter().collect());
         }
         let at = position(goals, slot);
@@ -160,7 +160,7 @@ impl Census<'_> {
         &mut self,
         goals: &[Arc<Literal>],
         slot: u32,
-        constants: &Constants,
+        constants: &ConstantSource,
         visit: &mut impl SweepVisitor,
     ) -> ProofResult<bool> {
         let Some((first, var)) = self.deciding_column(goals, slot) else { return Ok(false) };
@@ -184,12 +184,14 @@ impl Census<'_> {
         };
         let (rows, width) = (extremes.rows(self.amounts.width), self.amounts.width);
         let bounds: Cow<'_, [Threshold]> = match constants {
-            Constants::Listed(list) => (&list.numbers).into(),
-            Constants::Observed => thresholds(each.values.iter().copied().enumerate()).collect(),
+            ConstantSource::Listed(list) => (&list.numbers).into(),
+            ConstantSource::Observed => {
+                thresholds(each.values.iter().copied().enumerate()).collect()
+            }
         };
         let show = |rank: usize, sums: &[f64]| match constants {
-            Constants::Listed(list) => visit(list.values[rank], rank, sums),
-            Constants::Observed => visit(each.values[rank], rank, sums),
+            ConstantSource::Listed(list) => visit(list.values[rank], rank, sums),
+            ConstantSource::Observed => visit(each.values[rank], rank, sums),
         };
         match reading {
             CountedValue::Least => accumulate(comparison, rows, bounds.iter(), width, show),
@@ -198,7 +200,12 @@ impl Census<'_> {
         Ok(true)
     }
 
-    fn identical(&self, each: &ValueProfile, constants: &Constants, visit: &mut impl SweepVisitor) {
+    fn identical(
+        &self,
+        each: &ValueProfile,
+        constants: &ConstantSource,
+        visit: &mut impl SweepVisitor,
+    ) {
         for (at, (value, sums)) in each.rows(self.amounts.width).enumerate() {
             let rank = constants.list().map_or(Some(at), |list| list.values.get_index_of(&value));
             rank.into_iter().for_each(|rank| visit(value, rank, sums));
@@ -209,7 +216,7 @@ impl Census<'_> {
     fn equal(
         &self,
         each: &ValueProfile,
-        constants: &Constants,
+        constants: &ConstantSource,
         visit: &mut impl SweepVisitor,
     ) -> bool {
         let sizes = || each.values.iter().map_while(|&value| number(value));
@@ -218,7 +225,7 @@ impl Census<'_> {
         }
         let mut from = 0;
         for (at, (size, (value, sums))) in sizes().zip(each.rows(self.amounts.width)).enumerate() {
-            let Constants::Listed(list) = constants else {
+            let ConstantSource::Listed(list) = constants else {
                 visit(value, at, sums);
                 continue;
             };

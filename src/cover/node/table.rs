@@ -8,10 +8,10 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Reader;
+use super::NodeJoiner;
 use super::column::{RankedColumn, RankedTable};
 use super::comparison::ValueKinds;
-use crate::cover::relation::Doubt;
+use crate::cover::relation::Undecided;
 use crate::term::Value;
 
 /// Some variables, and the row of their source table that each row of bindings takes them from.
@@ -25,7 +25,7 @@ pub struct SourceRows {
 /// A row for each answer of a conjunction on each example.
 ///
 /// The first source is the head's, so its rows are the examples, in order.
-pub struct Rows(pub(super) Vec<SourceRows>);
+pub struct BindingTable(pub(super) Vec<SourceRows>);
 
 /// One variable's value in each row of a table.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl VarValues<'_> {
 
 /// The same, as ranks among the distinct values of the variable's column.
 #[derive(Clone, Copy)]
-pub struct Values<'a> {
+pub struct RankedValues<'a> {
     /// Every value that a row may have: numbers by size, then the rest in the standard order.
     pub sorted: &'a [Value],
     /// How many of those are numbers.
@@ -51,10 +51,10 @@ pub struct Values<'a> {
     pub(super) kinds: ValueKinds,
     ranks: &'a [u32],
     rows: &'a [u32],
-    table: &'a Rows,
+    table: &'a BindingTable,
 }
 
-impl Values<'_> {
+impl RankedValues<'_> {
     /// The place of a row's value in `sorted`.
     #[inline]
     pub fn rank(&self, row: usize) -> u32 {
@@ -116,11 +116,11 @@ impl SourceRows {
     }
 }
 
-impl Rows {
+impl BindingTable {
     /// A row for each of some examples, which are in order. `None` if only plain proof will do.
-    pub fn new(reader: &Reader, examples: Vec<u32>) -> Option<Rows> {
+    pub fn new(reader: &NodeJoiner, examples: Vec<u32>) -> Option<BindingTable> {
         let (store, columns) = (reader.keys.clone()?, reader.head.vars().zip(0..).collect());
-        Some(Rows(vec![SourceRows { store, columns, rows: examples }]))
+        Some(BindingTable(vec![SourceRows { store, columns, rows: examples }]))
     }
 
     /// The example of each row.
@@ -145,8 +145,8 @@ impl Rows {
     #[inline]
     pub(super) fn witnesses(
         &self,
-        mut test: impl FnMut(usize) -> Result<bool, Doubt>,
-    ) -> Result<Vec<u32>, Doubt> {
+        mut test: impl FnMut(usize) -> Result<bool, Undecided>,
+    ) -> Result<Vec<u32>, Undecided> {
         let (mut found, mut count, mut last) = (vec![0; self.len()], 0, u32::MAX);
         for (row, &example) in self.examples().iter().enumerate() {
             if example != last {
@@ -180,14 +180,21 @@ impl Rows {
         Some(VarValues { values: source.store.table.column(column), rows: &source.rows })
     }
 
-    pub(super) fn ranked(&self, var: u32) -> Option<Values<'_>> {
+    pub(super) fn ranked(&self, var: u32) -> Option<RankedValues<'_>> {
         let (SourceRows { store, rows, .. }, column) = self.find(var)?;
         let RankedColumn { values, numbers, kinds, ranks } = store.ranked(column);
-        Some(Values { sorted: values, numbers: *numbers, kinds: *kinds, ranks, rows, table: self })
+        Some(RankedValues {
+            sorted: values,
+            numbers: *numbers,
+            kinds: *kinds,
+            ranks,
+            rows,
+            table: self,
+        })
     }
 
     /// The values of a variable that the conjunction or the head has.
-    pub fn values(&self, var: u32) -> Values<'_> {
+    pub fn values(&self, var: u32) -> RankedValues<'_> {
         self.ranked(var).expect("the variable is bound")
     }
 
@@ -199,7 +206,7 @@ impl Rows {
     }
 
     /// The rows that pass a test.
-    pub fn filter(&self, passes: impl Fn(usize) -> bool) -> Rows {
+    pub fn filter(&self, passes: impl Fn(usize) -> bool) -> BindingTable {
         self.pick(&Vec::from_iter((0..self.len() as u32).filter(|&row| passes(row as usize))))
     }
 
@@ -208,12 +215,12 @@ impl Rows {
     }
 
     /// These rows, which must stay grouped by example.
-    pub(super) fn pick(&self, rows: &[u32]) -> Rows {
-        Rows(self.0.iter().map(|source| source.pick(rows)).collect())
+    pub(super) fn pick(&self, rows: &[u32]) -> BindingTable {
+        BindingTable(self.0.iter().map(|source| source.pick(rows)).collect())
     }
 
     /// The rows of these examples, which are in order.
-    pub(super) fn select(&self, examples: &[u32]) -> Rows {
+    pub(super) fn select(&self, examples: &[u32]) -> BindingTable {
         let (all, mut rows, mut at) = (self.examples(), Vec::new(), 0);
         let is_sparse = examples.len() * 16 < all.len();
         for &example in examples {
@@ -230,7 +237,7 @@ impl Rows {
     }
 
     /// Each example's distinct values of those of `vars` that the table has.
-    pub(super) fn project(&self, vars: &[u32]) -> Rows {
+    pub(super) fn project(&self, vars: &[u32]) -> BindingTable {
         let (key, mut sorted, mut rows) = (self.key(vars), Vec::new(), Vec::new());
         for (_, run) in self.runs() {
             sort_run(&key, run, &mut sorted);
@@ -238,11 +245,11 @@ impl Rows {
             rows.extend_from_slice(&sorted);
         }
         let kept = self.0[1..].iter().filter_map(|s| s.narrow(&rows, |var| vars.contains(&var)));
-        Rows([self.0[0].pick(&rows)].into_iter().chain(kept).collect())
+        BindingTable([self.0[0].pick(&rows)].into_iter().chain(kept).collect())
     }
 
     /// Gives `each` every row of an example that `other` has too, and the rows there that agree.
-    fn matches(&self, other: &Rows, mut each: impl FnMut(u32, &[u32])) {
+    fn matches(&self, other: &BindingTable, mut each: impl FnMut(u32, &[u32])) {
         let shared: Vec<u32> = self.vars().filter(|&var| other.has(var)).collect();
         let (ours, theirs) = (self.key(&shared), other.key(&shared));
         let (mut runs, mut sorted) = (other.runs().peekable(), Vec::new());
@@ -261,14 +268,18 @@ impl Rows {
     }
 
     /// The rows that agree with some row of `other`, unless all do.
-    pub(super) fn semijoin(&self, other: &Rows) -> Option<Rows> {
+    pub(super) fn semijoin(&self, other: &BindingTable) -> Option<BindingTable> {
         let mut rows = Vec::new();
         self.matches(other, |row, theirs| rows.extend((!theirs.is_empty()).then_some(row)));
         (rows.len() < self.len()).then(|| self.pick(&rows))
     }
 
     /// The natural join, unless it has more than `most` rows.
-    pub(super) fn natural_join(&self, other: &Rows, most: usize) -> Result<Rows, Doubt> {
+    pub(super) fn natural_join(
+        &self,
+        other: &BindingTable,
+        most: usize,
+    ) -> Result<BindingTable, Undecided> {
         let (mut ours, mut theirs, mut total) = (Vec::new(), Vec::new(), 0);
         self.matches(other, |row, rows| {
             total += rows.len();
@@ -278,7 +289,7 @@ impl Rows {
             }
         });
         if total > most {
-            return Err(Doubt);
+            return Err(Undecided);
         }
         let mut joined = self.pick(&ours);
         joined.0.extend(other.0[1..].iter().filter_map(|s| s.narrow(&theirs, |v| !self.has(v))));

@@ -8,7 +8,7 @@ use crate::learn::flat::{BinnedTable, BoostSettings, FeatureSubset, STAGE, Table
 use crate::learn::{Algorithm, Deadline};
 use crate::learn::{rules::InverseEntailment, tree::Tilde};
 use crate::model::Labels;
-use crate::task::{Role, Task};
+use crate::task::{PlaceRole, Task};
 use crate::term::Value;
 
 /// A learner with its settings.
@@ -72,11 +72,11 @@ pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> 
 /// Whether Aleph's search can find what the others cannot, without naming an example.
 fn needs_rules(task: &Task, table: Option<&BinnedTable>) -> bool {
     let (heads, bodies) = (&task.bias.head_modes, &task.bias.body_modes);
-    let inputs: Vec<Value> = heads.iter().flat_map(|it| it.kinds(Role::Input)).collect();
-    let mut constants = heads.iter().chain(bodies).flat_map(|it| it.kinds(Role::Constant));
+    let inputs: Vec<Value> = heads.iter().flat_map(|it| it.kinds(PlaceRole::Input)).collect();
+    let mut constants = heads.iter().chain(bodies).flat_map(|it| it.kinds(PlaceRole::Constant));
     let targets = task.targets();
     let recurs = bodies.iter().any(|mode| targets.contains(&mode.predicate()));
-    let builds = heads.iter().any(|mode| mode.has(Role::Output));
+    let builds = heads.iter().any(|mode| mode.has(PlaceRole::Output));
     (recurs || builds || table.is_none_or(|table| table.width() == 0))
         && !constants.any(|kind| inputs.contains(&kind))
 }

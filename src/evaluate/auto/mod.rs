@@ -14,17 +14,17 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::{Cases, Split};
+use super::{EvaluationSet, TrainTestSplit};
 
 use crate::learn::flat::BinnedTable;
 use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
 use crate::learn::{
-    Algorithm, Deadline, Event, LAST_FIT, Learnt, TrainingSets, Watcher, features, native_to,
+    Algorithm, Deadline, Event, Folds, LAST_FIT, Learnt, Watcher, features, native_to,
 };
-use crate::model::{Ensemble, Error, Family, Labels, Model, Proving};
+use crate::model::{Ensemble, EnsembleKind, Error, Labels, Model, ProofContext};
 use crate::task::language::Language;
-use crate::task::{Subset, Task};
+use crate::task::{ExampleSubset, Task};
 use candidate::{AutoCandidate, candidates};
 
 use trial::CandidateTrial;
@@ -45,11 +45,11 @@ const FOREVER: Duration = Duration::from_secs(1 << 30);
 /// The cross-validation within one set of training examples, which all candidates share.
 struct InnerCv<'s> {
     task: &'s Task,
-    cases: &'s Cases,
-    subset: &'s Subset,
+    cases: &'s EvaluationSet,
+    subset: &'s ExampleSubset,
     /// Those of the subset that have labels. The table and the loss number them by their places here.
     examples: Vec<u32>,
-    splits: Vec<Split>,
+    splits: Vec<TrainTestSplit>,
     /// The fold and the place of each example that is held out, a fold after another.
     entries: Vec<(usize, u32)>,
     table: Option<BinnedTable>,
@@ -72,21 +72,21 @@ impl Algorithm for Auto {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
-        let all = Subset::all(task);
-        Ok(self.learn_each(task, TrainingSets::only(&all), proving, watcher)?.swap_remove(0))
+        let all = ExampleSubset::all(task);
+        Ok(self.learn_each(task, Folds::only(&all), proving, watcher)?.swap_remove(0))
     }
 
     fn learn_each(
         &self,
         task: &Task,
-        sets: TrainingSets<'_>,
-        proving: &mut Proving,
+        sets: Folds<'_>,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        let (cases, mut models) = (&mut Cases::of(task, &Auto)?, Vec::new());
+        let (cases, mut models) = (&mut EvaluationSet::of(task, &Auto)?, Vec::new());
         if let Some(units) = sets.units {
             cases.units = units.to_vec();
         }
@@ -110,10 +110,10 @@ impl Algorithm for Auto {
 
 fn model(
     task: &Task,
-    cases: &Cases,
-    subset: &Subset,
+    cases: &EvaluationSet,
+    subset: &ExampleSubset,
     budget: Duration,
-    proving: &mut Proving,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let started = Instant::now();
@@ -131,7 +131,7 @@ fn model(
     let objective = &Objective::new(task, &labels, &all)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(task.settings.thread_count()).build();
     let mut cv = InnerCv {
-        empty: objective.empty_ensemble(Family::Boost, &language.target),
+        empty: objective.empty_ensemble(EnsembleKind::Boost, &language.target),
         pool: pool.expect("threads start"),
         entries: Vec::new(),
         table: None,
@@ -206,10 +206,10 @@ fn limited(task: &Task, limit: Duration) -> (Task, Deadline) {
 /// The bias as tests and the inner folds, or why learners cannot be compared.
 fn prepare(
     task: &Task,
-    cases: &Cases,
-    subset: &Subset,
+    cases: &EvaluationSet,
+    subset: &ExampleSubset,
     labels: &Labels,
-) -> Result<(Arc<Language>, Vec<Split>), String> {
+) -> Result<(Arc<Language>, Vec<TrainTestSplit>), String> {
     let (language, most) = (task.language()?, cases.most_folds(subset));
     if matches!(labels, Labels::Classes { of, .. } if of.iter().all_equal()) {
         return Err("all the examples are of one class".into());
@@ -225,11 +225,11 @@ fn prepare(
 /// that of a trial's first fold, or else the model so far.
 fn unchosen(
     task: &Task,
-    subset: &Subset,
+    subset: &ExampleSubset,
     reason: &str,
     trials: &mut [CandidateTrial],
     limit: Duration,
-    proving: &mut Proving,
+    proving: &mut ProofContext,
 ) -> Result<Learnt, Error> {
     let native = AutoCandidate::Relational(native_to(task), None);
     let (limited, _deadline) = native.task(task, limit.max(GRACE));
@@ -253,13 +253,13 @@ fn unchosen(
 fn learn_from(
     task: &Task,
     learner: &dyn Algorithm,
-    subset: &Subset,
-    proving: &mut Proving,
+    subset: &ExampleSubset,
+    proving: &mut ProofContext,
 ) -> Result<Option<Learnt>, Error> {
-    let learnt = match *subset == Subset::all(task) {
+    let learnt = match *subset == ExampleSubset::all(task) {
         true => learner.learn(task, proving, &mut |_| {}).map(Some),
         false => learner
-            .learn_each(task, TrainingSets::only(subset), proving, &mut |_| {})
+            .learn_each(task, Folds::only(subset), proving, &mut |_| {})
             .map(|mut it| it.pop()),
     };
     if matches!(learnt, Err(Error::Interrupted)) { Ok(None) } else { learnt }
@@ -267,7 +267,7 @@ fn learn_from(
 
 impl InnerCv<'_> {
     /// The places of those of some examples that have labels.
-    fn places(&self, examples: &Subset) -> Vec<u32> {
+    fn places(&self, examples: &ExampleSubset) -> Vec<u32> {
         let place = |example| self.examples.binary_search(&example).ok();
         examples.iter().filter_map(place).map(|place| place as u32).collect()
     }
@@ -277,7 +277,7 @@ impl InnerCv<'_> {
         &self,
         task: &Task,
         language: &Language,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<Option<BinnedTable>, Error> {
         if let Some(reason) = features::obstacle(task, language, proving) {
             proving.warn(features::predicate(), || format!("auto has no features: {reason}"));

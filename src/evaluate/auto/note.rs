@@ -7,21 +7,21 @@ use super::InnerCv;
 use super::candidate::AutoCandidate;
 use super::choice::{Selection, summed};
 use super::trial::CandidateTrial;
-use crate::learn::{Learnt, Note};
+use crate::learn::{Learnt, ReportNote};
 use crate::model::{Labels, class_name};
 
 const KEY: &str = "auto";
 
 /// The note on a learner that was not chosen among others.
-pub fn unchosen(candidate: AutoCandidate, reason: &str) -> Note {
+pub fn unchosen(candidate: AutoCandidate, reason: &str) -> ReportNote {
     let name = candidate.to_string();
     let text = format!("\nauto used {name}, and has no estimate: {reason}.\n");
     let json = json!({"chosen": [{"name": name, "share": 1.0}], "estimate": null});
-    Note { text, key: KEY, json }
+    ReportNote { text, key: KEY, json }
 }
 
 /// A model with its note, which ends by saying what the lack of time has cost, if anything.
-pub fn attached(learnt: Learnt, mut note: Note, shortfall: Option<&str>) -> Learnt {
+pub fn attached(learnt: Learnt, mut note: ReportNote, shortfall: Option<&str>) -> Learnt {
     note.text.extend(shortfall.map(|it| format!("{it}\n")));
     note.json["cut_short"] = json!(shortfall.is_some());
     Learnt { timed_out: shortfall.is_some(), notes: vec![note], ..learnt }
@@ -66,7 +66,7 @@ impl InnerCv<'_> {
         &self,
         trials: &[CandidateTrial],
         Selection { parts, never_predicted, .. }: &Selection,
-    ) -> Note {
+    ) -> ReportNote {
         let ((measure, key), all) = (self.measure(), (0..self.entries.len()).collect_vec());
         let features = self.table.as_ref().map_or(0, |table| table.width());
         let mut text = format!(
@@ -108,6 +108,6 @@ impl InnerCv<'_> {
             "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": never_predicted,
             "folds": self.splits.len(), "features": features,
         });
-        Note { text, key: KEY, json }
+        ReportNote { text, key: KEY, json }
     }
 }

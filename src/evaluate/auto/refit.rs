@@ -11,11 +11,13 @@ use super::trial::CandidateTrial;
 use super::{InnerCv, learn_from, limited};
 use crate::learn::flat::{TableLearner, TableModel};
 use crate::learn::{Learnt, score_in_time};
-use crate::model::{Ensemble, Error, Family, Model, Predictions, Proving, Ranked};
+use crate::model::{
+    Ensemble, EnsembleKind, Error, Model, Predictions, ProofContext, TestImportance,
+};
 use crate::task::Task;
 
 /// An ensemble, and the tests that matter in it.
-type RankedEnsemble = (Ensemble, Vec<Ranked>);
+type RankedEnsemble = (Ensemble, Vec<TestImportance>);
 
 impl InnerCv<'_> {
     /// Learns the parts, each for at most this long, and adds them up. Also says whether there was
@@ -27,7 +29,7 @@ impl InnerCv<'_> {
         parts: &[BlendPart],
         trials: &mut [CandidateTrial],
         limit: Duration,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<(Learnt, bool), Error> {
         let (mut members, mut is_cut_short) = (Vec::new(), false);
         for (part, sum) in parts.iter().zip(self.fit_on_table(parts, trials, limit)) {
@@ -38,8 +40,11 @@ impl InnerCv<'_> {
             };
             is_cut_short |= sum.is_none();
             let Some(sum) = sum.or(trial.table_model.take()) else { continue };
-            let family =
-                if learner == TableLearner::Lasso { Family::Weighted } else { Family::Boost };
+            let family = if learner == TableLearner::Lasso {
+                EnsembleKind::Weighted
+            } else {
+                EnsembleKind::Boost
+            };
             let empty = Ensemble { family, ..self.empty.clone() };
             members.push((part.share, table.ensemble(&sum, empty, self.loss)));
         }
@@ -81,7 +86,7 @@ impl InnerCv<'_> {
     fn add_up(
         &self,
         members: Vec<(f64, RankedEnsemble)>,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
     ) -> Result<Learnt, Error> {
         let (mut ensemble, mut gains) = (self.empty.clone(), Vec::new());
         for (share, (mut member, ranking)) in members {
@@ -95,7 +100,7 @@ impl InnerCv<'_> {
         let predictions = score_in_time(&task, &mut interrupted, |it| model.predict(it, proving))?;
         let none = || Predictions::new(ensemble.outputs(Vec::new()), self.loss.labels.select(&[]));
         let (training, ranking) =
-            (predictions.unwrap_or_else(none).score(), Ranked::by_gain(gains));
+            (predictions.unwrap_or_else(none).score(), TestImportance::by_gain(gains));
         let nodes = self.table.as_ref().map_or(0, |table| table.width());
         Ok(Learnt { ranking, nodes, interrupted, ..Learnt::new(model, training) })
     }

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::InnerCv;
 use super::candidate::AutoCandidate;
 use crate::engine::Interrupt;
-use crate::evaluate::{Trained, train_each};
+use crate::evaluate::{TestedModel, train_each};
 use crate::learn::Learnt;
 use crate::learn::flat::{BinnedTable, TableLearner, TableModel};
-use crate::model::{Error, Labels, Outputs, Proving};
+use crate::model::{Error, Labels, ModelOutputs, ProofContext};
 
 /// The most stages of a series.
 const MOST_STAGES: usize = 50;
@@ -53,7 +53,7 @@ impl InnerCv<'_> {
         &self,
         candidate: AutoCandidate,
         limit: Duration,
-        proving: &Proving,
+        proving: &ProofContext,
     ) -> Result<CandidateTrial, Error> {
         let started = Instant::now();
         let (task, deadline) = candidate.task(self.task, limit);
@@ -137,7 +137,7 @@ impl InnerCv<'_> {
     }
 
     /// The errors in the outputs for the entries from `first` on.
-    fn errors(&self, outputs: &Outputs, first: usize) -> Vec<f64> {
+    fn errors(&self, outputs: &ModelOutputs, first: usize) -> Vec<f64> {
         let error = |entry: usize| {
             let at = self.entries[first + entry].1 as usize;
             match self.loss.labels {
@@ -150,13 +150,13 @@ impl InnerCv<'_> {
         (0..outputs.examples()).map(error).collect()
     }
 
-    fn judge(&self, candidate: AutoCandidate, models: &[Trained]) -> StageResult {
+    fn judge(&self, candidate: AutoCandidate, models: &[TestedModel]) -> StageResult {
         let each = || models.iter().map(|trained| &trained.predictions.outputs);
         let size = models.iter().map(|it| it.learnt.model.size()).sum::<usize>() as f64;
         let size = size / models.len() as f64;
         if candidate.is_additive() {
             let log = |probability: &f64| probability.max(LEAST_PROBABILITY).ln();
-            let scores = |outputs: &Outputs| match outputs.classes.len() {
+            let scores = |outputs: &ModelOutputs| match outputs.classes.len() {
                 0 => outputs.values.clone(),
                 2 => outputs.values.chunks(2).map(|pair| log(&pair[0]) - log(&pair[1])).collect(),
                 _ => outputs.values.iter().map(log).collect(),
@@ -164,7 +164,7 @@ impl InnerCv<'_> {
             return StageResult { size, ..self.stage(each().flat_map(scores).collect()) };
         }
         let mut errors = Vec::new();
-        for Trained { predictions, unanswered, .. } in models {
+        for TestedModel { predictions, unanswered, .. } in models {
             let first = errors.len();
             errors.extend(self.errors(&predictions.outputs, first));
             // The saved theory will not have the guess that stands in for a missing answer.

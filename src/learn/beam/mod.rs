@@ -13,12 +13,9 @@ mod ranking;
 
 use super::top_down::{
     ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ClauseStats, RefinerPool, ScoredClause,
-    clause_bits, saved_bits,
+    TopDownLearner, clause_bits, saved_bits,
 };
 use crate::cover::ProofResult;
-use crate::learn::{Algorithm, Learnt, Watcher, classes, top_down};
-use crate::model::{Error, Proving};
-use crate::task::Task;
 use pass::BeamPass;
 
 /// How much wider each search is than the last.
@@ -30,32 +27,12 @@ const WORK_PER_WIDTH: usize = 1_250_000;
 const NOT_BLIND_DIVISORS: [usize; 2] = [1024, 64];
 
 /// The learner.
-pub struct BeamSearch;
-
-impl Algorithm for BeamSearch {
-    fn name(&self) -> &'static str {
-        "beam"
-    }
-
-    fn learn(
-        &self,
-        task: &Task,
-        proving: &mut Proving,
-        watcher: &mut Watcher<'_>,
-    ) -> Result<Learnt, Error> {
-        classes::rules_for(task, proving, |task, proving| {
-            top_down::induce(task, Beam::default, proving, watcher)
-        })
-    }
-
-    fn covers_positives(&self) -> bool {
-        true
-    }
-}
+pub const LEARNER: TopDownLearner<Beam> =
+    TopDownLearner { name: "beam", start: |_| Beam::default() };
 
 /// One run of it, which remembers between clauses whether widening has been in vain.
 #[derive(Default)]
-struct Beam {
+pub struct Beam {
     has_given_up: bool,
 }
 

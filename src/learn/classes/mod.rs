@@ -14,8 +14,10 @@ use itertools::Itertools;
 
 use super::{Learnt, score_in_time, tree};
 use crate::cover::bits;
-use crate::cover::node::{Bindings, Goals};
-use crate::model::{Dataset, Error, Labels, Model, Node, Proving, Split, Summary, Tree};
+use crate::cover::node::{Goals, NodeBindings};
+use crate::model::{
+    Dataset, Error, Labels, Model, NodeStatistics, ProofContext, Tree, TreeNode, TreeSplit,
+};
 use crate::task::language::Target;
 use crate::task::{Examples, Task};
 use modes::TranslatedRmodes;
@@ -35,8 +37,8 @@ struct ClassRule {
 /// Learns a theory or, if the examples have classes, a list. `learn` gives the theory for two signs.
 pub fn rules_for(
     task: &Task,
-    proving: &mut Proving,
-    mut learn: impl FnMut(&Task, &mut Proving) -> Result<Learnt, Error>,
+    proving: &mut ProofContext,
+    mut learn: impl FnMut(&Task, &mut ProofContext) -> Result<Learnt, Error>,
 ) -> Result<Learnt, Error> {
     if !task.is_labelled() {
         return learn(task, proving);
@@ -68,7 +70,7 @@ pub fn rules_for(
                 proving.run(&task.background, |prover| {
                     let mut reader =
                         data.reader(&language.target, prover, task.settings.cache_bytes());
-                    let all = Bindings::new(&reader, data.all());
+                    let all = NodeBindings::new(&reader, data.all());
                     let covering = found.clone().map(|rule| modes.body(&rule.clause)).map(|body| {
                         let cover = all.extend(&body, &mut reader)?.examples().to_vec();
                         Ok(ClassRule { class, body, cover })
@@ -142,34 +144,38 @@ fn set_aside(rules: &[ClassRule], labels: &[usize], left: &mut [u64]) -> bool {
 /// The task with modes in place of its rmodes, and every example's key as a positive.
 pub fn as_modes(task: &Task) -> Result<Task, Error> {
     let (language, data) = (task.language().map_err(Error::Task)?, tree::dataset(task)?);
-    let modes = Proving::new(task)
+    let modes = ProofContext::new(task)
         .run(&task.background, |_| TranslatedRmodes::new(task, &language, &data))?;
     let mut examples = Examples::default();
     examples.positives = Arc::new(data.keys.to_vec());
     Ok(modes.task(task, examples))
 }
 
-fn chain<'a>(rules: impl Iterator<Item = &'a ClassRule>) -> Vec<Node> {
-    let leaf = |class| Node { summary: Summary { class, ..Summary::default() }, split: None };
+fn chain<'a>(rules: impl Iterator<Item = &'a ClassRule>) -> Vec<TreeNode> {
+    let leaf = |class| TreeNode {
+        summary: NodeStatistics { class, ..NodeStatistics::default() },
+        split: None,
+    };
     let link = |(at, rule): (usize, &ClassRule)| {
-        let split = Split { test: rule.body.clone(), branches: [2 * at + 1, 2 * at + 2] };
-        [Node { split: Some(split), ..leaf(0) }, leaf(rule.class)]
+        let split = TreeSplit { test: rule.body.clone(), branches: [2 * at + 1, 2 * at + 2] };
+        [TreeNode { split: Some(split), ..leaf(0) }, leaf(rule.class)]
     };
     rules.enumerate().flat_map(link).chain([leaf(0)]).collect()
 }
 
 /// Counts the examples at each node. The default is the commonest class of those that reach it.
 fn summarise(tree: &mut Tree, routed: &[(u32, usize)], data: &Dataset) {
-    let (last, overall) = (tree.nodes.len() - 1, Summary::of(&data.all(), &data.labels, |_| 1.0));
+    let (last, overall) =
+        (tree.nodes.len() - 1, NodeStatistics::of(&data.all(), &data.labels, |_| 1.0));
     for (at, node) in tree.nodes.iter_mut().enumerate() {
         let reaches = |leaf: usize| if node.split.is_some() { leaf > at } else { leaf == at };
         let examples: Vec<u32> = routed.iter().filter(|it| reaches(it.1)).map(|it| it.0).collect();
-        let summary = Summary::of(&examples, &data.labels, |_| 1.0);
+        let summary = NodeStatistics::of(&examples, &data.labels, |_| 1.0);
         let class = match at == last {
             true if examples.is_empty() => overall.class,
             true => summary.class,
             false => node.summary.class,
         };
-        node.summary = Summary { class, ..summary };
+        node.summary = NodeStatistics { class, ..summary };
     }
 }

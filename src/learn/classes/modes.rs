@@ -11,14 +11,14 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::atom;
-use crate::cover::node::{Constants, Goals, LOCAL, List};
-use crate::cover::{Arg, Clause, Fault, Literal, ProofResult, Template};
+use crate::cover::node::{ConstantList, ConstantSource, Goals, LOCAL};
+use crate::cover::{Arg, Clause, Literal, ProofError, ProofResult, Template};
 use crate::engine::Machine;
-use crate::learn::tree::{Oracle, enclosed};
+use crate::learn::tree::{BiasProver, enclosed};
 use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::language::*;
-use crate::task::{Bias, Examples, Mode, Place, Role, Signs, Task, refusal};
+use crate::task::{Bias, Examples, Mode, Place, PlaceRole, Task, VariableSigns, refusal};
 use crate::term::{Atom, Cell, Functor, Stored, Value};
 
 /// The most modes that one rmode's constants may multiply out to.
@@ -40,7 +40,7 @@ pub struct TranslatedRmodes {
 
 struct RmodeTranslator<'a> {
     modes: TranslatedRmodes,
-    oracle: Oracle,
+    oracle: BiasProver,
     examples: &'a [u32],
     /// Every type. An untyped variable is tried with each.
     kinds: IndexSet<Value>,
@@ -53,7 +53,7 @@ struct RmodeTranslator<'a> {
 impl TranslatedRmodes {
     pub fn new(task: &Task, language: &Language, data: &Dataset) -> ProofResult<TranslatedRmodes> {
         let (target, examples) = (&language.target, &data.all());
-        let oracle = Oracle::new(task, language, data, examples)?;
+        let oracle = BiasProver::new(task, language, data, examples)?;
         let places = language.all_rmodes().flat_map(|rmode| rmode.places.iter().flatten());
         let mut kinds: IndexSet<Value> = places.filter_map(|place| place.kind()).collect();
         kinds.extend(target.variables.iter().filter_map(|var| var.kind));
@@ -65,7 +65,10 @@ impl TranslatedRmodes {
                 true => place.kind().unwrap_or(kinds[0]),
                 false => atom!("$model").into(),
             };
-            Place::new(if target.is_in_head(var) { Role::Input } else { Role::Output }, Some(kind))
+            Place::new(
+                if target.is_in_head(var) { PlaceRole::Input } else { PlaceRole::Output },
+                Some(kind),
+            )
         };
         let places: Vec<Place> = (0..).zip(target.places()).map(typed).collect();
         let args: Vec<Arg> = target.inputs().map(|place| Arg::Var(place as u32)).collect();
@@ -134,11 +137,15 @@ impl RmodeTranslator<'_> {
     /// What a variable becomes in a mode. A new one inside a negation or an aggregate is local.
     fn place(&self, place: Place, is_enclosed: bool) -> Place {
         match place.role() {
-            Some(Role::Key) => self.key,
-            Some(Role::Constant) => Place::new(Role::Constant, Some(atom!("$constant").into())),
-            Some(Role::Input) => place,
-            _ if !is_enclosed => place.with_role(Role::Output),
-            Some(Role::Signed(Signs { old: true, .. })) => place.with_role(Role::Input),
+            Some(PlaceRole::Key) => self.key,
+            Some(PlaceRole::Constant) => {
+                Place::new(PlaceRole::Constant, Some(atom!("$constant").into()))
+            }
+            Some(PlaceRole::Input) => place,
+            _ if !is_enclosed => place.with_role(PlaceRole::Output),
+            Some(PlaceRole::Signed(VariableSigns { old: true, .. })) => {
+                place.with_role(PlaceRole::Input)
+            }
             _ => Place::Free,
         }
     }
@@ -160,9 +167,9 @@ impl RmodeTranslator<'_> {
                     let inner = goals.split_off(open.pop().expect("goals are opened first"));
                     goals.push(enclosed(&inner, step, |arg| arg));
                     if let RmodeStep::Aggregate { result: Arg::Var(var), .. } = *step
-                        && let Place::Marked(role @ Role::Input, _) = &mut places[var as usize]
+                        && let Place::Marked(role @ PlaceRole::Input, _) = &mut places[var as usize]
                     {
-                        *role = Role::Output;
+                        *role = PlaceRole::Output;
                     }
                 }
             }
@@ -174,7 +181,7 @@ impl RmodeTranslator<'_> {
                 "its constants make {count} modes for rules, and the limit is {MOST_MODES}"
             ));
             let goal = Mode::of(&literal, &places, Some(self.kinds[0])).pattern;
-            return Err(Box::new(Fault { goal, stop }));
+            return Err(Box::new(ProofError { goal, stop }));
         }
         for tuples in choices.iter().map(|it| &it.tuples).multi_cartesian_product() {
             let pairs = choices.iter().flat_map(|it| &it.vars).zip(tuples.into_iter().flatten());
@@ -188,20 +195,20 @@ impl RmodeTranslator<'_> {
     fn choices(
         &mut self,
         vars: &[u32],
-        generator: &Generator,
+        generator: &ConstantGenerator,
         goals: &[Literal],
     ) -> ProofResult<Vec<ListedConstants>> {
         let mut choices = Vec::new();
         let mut add =
             |vars: &[u32], tuples| choices.push(ListedConstants { vars: vars.into(), tuples });
-        let singles = |list: &List| list.iter().map(|it| vec![it]).collect();
+        let singles = |list: &ConstantList| list.iter().map(|it| vec![it]).collect();
         match generator {
-            Generator::Each(Constants::Observed) => {}
-            Generator::Each(Constants::Listed(list)) => add(vars, singles(list)),
-            Generator::Answers(source) => {
+            ConstantGenerator::Each(ConstantSource::Observed) => {}
+            ConstantGenerator::Each(ConstantSource::Listed(list)) => add(vars, singles(list)),
+            ConstantGenerator::Answers(source) => {
                 add(vars, self.oracle.constants(source, self.examples)?.all.clone())
             }
-            Generator::Together(parts) => {
+            ConstantGenerator::Together(parts) => {
                 for (&var, (from, list)) in vars.iter().zip(parts) {
                     match (list, goals.iter().find(|goal| goal.vars().contains(from))) {
                         (Some(list), _) => add(&[var], singles(list)),

@@ -12,15 +12,15 @@ use super::TrainingSet;
 use super::candidates::{CandidateTests, ScoredTest};
 use super::gain::{SplitCriterion, SplitTargets};
 use super::grow::{TreeLimits, grow, route};
-use crate::cover::{Fault, ProofResult};
+use crate::cover::{ProofError, ProofResult};
 use crate::learn::Learnt;
 use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
 use crate::learn::loss::GradientPair;
-use crate::model::{Family, Labels, Link};
-use crate::task::settings::Share;
+use crate::model::{EnsembleKind, Labels, LinkFunction};
+use crate::task::settings::TestSampleSize;
 
 const LEAVES: usize = 12;
-const SHARE: Share = Share::Fraction(0.3);
+const SHARE: TestSampleSize = TestSampleSize::Fraction(0.3);
 const RIDGE: f64 = 3.0;
 /// The most that a leaf's Newton step may add to log odds.
 const LONGEST_STEP: f64 = 10.0;
@@ -54,7 +54,7 @@ pub type CatalogueBooster<'g> = Booster<'g, CatalogueGrower<'g>>;
 
 impl TreeGrower for CatalogueGrower<'_> {
     type Test = ScoredTest;
-    type Error = Box<Fault>;
+    type Error = Box<ProofError>;
 
     fn grow(
         &mut self,
@@ -69,7 +69,8 @@ impl TreeGrower for CatalogueGrower<'_> {
         let criterion =
             SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
         let targets = SplitTargets::of_slopes(sample, loss, slopes, criterion);
-        let longest = if loss.link() == Link::Softmax { LONGEST_STEP } else { f64::INFINITY };
+        let longest =
+            if loss.link() == LinkFunction::Softmax { LONGEST_STEP } else { f64::INFINITY };
         let step = |examples: &[u32], at: usize| {
             let slopes = examples.iter().map(|&example| slopes[example as usize * width + at]);
             let sums =
@@ -159,7 +160,7 @@ pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
         }
         (train.progress)(grown, most);
     }
-    let mut builder = train.builder(Family::Boost, &boosters[0].model.base);
+    let mut builder = train.builder(EnsembleKind::Boost, &boosters[0].model.base);
     for tree in boosters[0].model.trees.iter().take(best.1) {
         train.add_tree(&mut builder, tree);
     }

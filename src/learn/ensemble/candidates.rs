@@ -18,9 +18,9 @@ use rayon::prelude::*;
 use super::gain::SplitScorer;
 use crate::cover::{ProofResult, bits};
 use crate::learn::additive::RegressionNode;
-use crate::learn::tree::Conjunction;
+use crate::learn::tree::RefinementChain;
 use crate::learn::tree::catalogue::{CoveredTest, Refinements, TestCatalogue, TestGroup};
-use crate::task::settings::Share;
+use crate::task::settings::TestSampleSize;
 
 /// So many of the tests that have gained most are candidates at every node.
 const KEPT_TESTS: usize = 64;
@@ -56,13 +56,13 @@ pub struct ScoredTest {
 pub struct CandidateTests<'c> {
     pub catalogue: &'c TestCatalogue<'c>,
     root: Arc<Refinements>,
-    opened: HashMap<Vec<Conjunction>, Arc<Refinements>>,
+    opened: HashMap<Vec<RefinementChain>, Arc<Refinements>>,
     /// Whether some tests can be reached only by joining the variables of two others.
     joins: bool,
     /// What each test has gained, in the order that they were first chosen.
-    gains: IndexMap<Conjunction, (Arc<CoveredTest>, f64), RandomState>,
+    gains: IndexMap<RefinementChain, (Arc<CoveredTest>, f64), RandomState>,
     kept: Vec<Arc<CoveredTest>>,
-    generalised: HashSet<Conjunction>,
+    generalised: HashSet<RefinementChain>,
     spent: usize,
     allowed: f64,
     /// The tests that have been scored.
@@ -117,7 +117,8 @@ impl<'c> CandidateTests<'c> {
             path.tests.iter().rev().filter(|_| joins).filter(is_apart).map(|it| vec![it, test]);
         let mut longer = path.clone();
         for parts in [vec![test]].into_iter().chain(pairs) {
-            let parts: Vec<Conjunction> = parts.iter().map(|it| it.conjunction.clone()).collect();
+            let parts: Vec<RefinementChain> =
+                parts.iter().map(|it| it.conjunction.clone()).collect();
             if let Some(list) = self.opened.get(&parts) {
                 longer.lists.push(list.clone());
             } else if is_convincing && (self.spent as f64) < self.allowed {
@@ -164,7 +165,7 @@ impl<'c> CandidateTests<'c> {
         scorer: &SplitScorer<'_>,
         path: &TestPath,
         count: usize,
-        mut draw: Option<(Share, &mut ChaCha8Rng)>,
+        mut draw: Option<(TestSampleSize, &mut ChaCha8Rng)>,
     ) -> ProofResult<Vec<ScoredTest>> {
         self.catalogue.check_interrupt()?;
         let lists = [&self.root].into_iter().chain(&path.lists);

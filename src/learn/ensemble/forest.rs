@@ -16,14 +16,14 @@ use super::grow::{TreeLimits, grow, route};
 use crate::cover::{ProofResult, bits};
 use crate::learn::Learnt;
 use crate::learn::additive::{RegressionTree, add_scores};
-use crate::model::{Family, Labels, Summary};
-use crate::task::settings::Share;
+use crate::model::{EnsembleKind, Labels, NodeStatistics};
+use crate::task::settings::TestSampleSize;
 
 /// There are more trees the fewer examples there are, within these bounds.
 const TREES: (usize, usize) = (100, 300);
 const TREES_TIMES_EXAMPLES: usize = 300_000;
 const LEAVES: usize = 512;
-const SHARE: Share = Share::SquareRoot;
+const SHARE: TestSampleSize = TestSampleSize::SquareRoot;
 /// The trees that each thread grows before they are gathered, and their covers freed.
 const BATCH: usize = 4;
 
@@ -33,7 +33,7 @@ pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     candidates.allow(0.0);
     let usual = (TREES_TIMES_EXAMPLES / train.examples.len()).clamp(TREES.0, TREES.1);
     let (count, prior) = (train.settings.trees.unwrap_or(usual), prior(train));
-    let mut builder = train.builder(Family::Forest, &vec![0.0; prior.len()]);
+    let mut builder = train.builder(EnsembleKind::Forest, &vec![0.0; prior.len()]);
     let (mut scores, mut scored) =
         (vec![0.0; prior.len() * total], std::mem::take(&mut candidates.scored));
     let (mut grown, batch) = (0, BATCH * rayon::current_num_threads());
@@ -96,16 +96,17 @@ fn tree(
 
         share: settings.query_sample_probability.unwrap_or(SHARE),
     };
-    let values = |examples: &[u32]| means(Summary::of(examples, loss.labels, |it| weights[it]));
+    let values =
+        |examples: &[u32]| means(NodeStatistics::of(examples, loss.labels, |it| weights[it]));
     grow(candidates, &targets, limits, &mut random, values)
 }
 
 /// What is predicted without any tree.
 fn prior(TrainingSet { loss, examples, .. }: &TrainingSet<'_>) -> Vec<f64> {
-    means(Summary::of(examples, loss.labels, |example| loss.weight(example)))
+    means(NodeStatistics::of(examples, loss.labels, |example| loss.weight(example)))
 }
 
 /// The share of each class, or the mean of each number.
-fn means(Summary { weight, values, squares, .. }: Summary) -> Vec<f64> {
+fn means(NodeStatistics { weight, values, squares, .. }: NodeStatistics) -> Vec<f64> {
     if squares.is_empty() { values.into_iter().map(|it| it / weight).collect() } else { values }
 }

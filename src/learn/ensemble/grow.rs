@@ -8,7 +8,7 @@ use super::gain::{SplitScorer, SplitTargets};
 use crate::cover::{Clause, ProofResult, bits};
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::tree::ROOM_FOR_A_TEST;
-use crate::task::settings::Share;
+use crate::task::settings::TestSampleSize;
 
 /// The limits on a tree.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub struct TreeLimits {
     pub depth: usize,
 
     /// The tests that a node draws.
-    pub share: Share,
+    pub share: TestSampleSize,
 }
 
 /// A leaf that may yet be split.

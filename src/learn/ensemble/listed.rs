@@ -6,7 +6,7 @@ use super::list::{DecisionList, InsertionPoint, WeightedClasses, decided};
 use super::pool::RulePool;
 use crate::cover::{Clause, bits};
 use crate::learn::Learnt;
-use crate::model::{Model, Node, Rule, Split, Summary, Theory, Tree};
+use crate::model::{Model, NodeStatistics, Rule, Theory, Tree, TreeNode, TreeSplit};
 
 /// The rules as clauses, those that cover most first.
 pub fn theory(pool: &RulePool<'_>, mut list: DecisionList) -> Theory {
@@ -27,19 +27,19 @@ pub fn chain(pool: &RulePool<'_>, classes: &WeightedClasses<'_>, list: &Decision
     let (target, loss) = (train.target, train.loss);
     let summary = |sets: &[Vec<u64>], class: usize| {
         let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();
-        Summary { class, ..Summary::of(&examples, loss.labels, |_| 1.0) }
+        NodeStatistics { class, ..NodeStatistics::of(&examples, loss.labels, |_| 1.0) }
     };
     let (default, mut nodes, mut trained) =
         (InsertionPoint::new(pool, classes, list, 0).default, vec![], vec![]);
     for (at, examples) in decided.iter().enumerate() {
         if let Some(&(rule, _)) = list.get(at) {
             let test = train.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
-            let split = Split { test, branches: [nodes.len() + 1, nodes.len() + 2] };
-            nodes.push(Node { summary: summary(&decided[at..], default), split: Some(split) });
+            let split = TreeSplit { test, branches: [nodes.len() + 1, nodes.len() + 2] };
+            nodes.push(TreeNode { summary: summary(&decided[at..], default), split: Some(split) });
         }
         trained.extend(bits::members(examples).map(|example| (example as u32, nodes.len())));
         let class = list.get(at).map_or(default, |rule| rule.1);
-        nodes.push(Node { summary: summary(&decided[at..=at], class), split: None });
+        nodes.push(TreeNode { summary: summary(&decided[at..=at], class), split: None });
     }
     trained.sort_unstable();
     let tree = Tree { target: target.rootless(), classes: loss.labels.classes().to_vec(), nodes };

@@ -22,12 +22,12 @@ use parking_lot::Mutex;
 use super::objective::Objective;
 use super::tree::catalogue::TestCatalogue;
 use super::tree::{self, TildeGrower};
-use super::{Algorithm, Event, Learnt, TrainingSets, Watcher, each};
+use super::{Algorithm, Event, Folds, Learnt, Watcher, each};
 
 use crate::cover::ProofResult;
 use crate::engine::Stop;
-use crate::model::{Error, Labels, Proving};
-use crate::task::{Settings, Subset, Task};
+use crate::model::{Error, Labels, ProofContext};
+use crate::task::{ExampleSubset, Settings, Task};
 use candidates::CandidateTests;
 use training::TrainingSet;
 
@@ -52,29 +52,30 @@ impl Algorithm for EnsembleLearner {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
-        induce_from(task, *self, &Subset::all(task), proving, watcher)
+        induce_from(task, *self, &ExampleSubset::all(task), proving, watcher)
     }
 
     fn learn_each(
         &self,
         task: &Task,
-        sets: TrainingSets<'_>,
-        proving: &mut Proving,
+        sets: Folds<'_>,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        let learn =
-            |task: &Task, subset: &Subset, proving: &mut Proving, watcher: &mut Watcher<'_>| {
-                let narrowed = task.narrowed(subset);
-                // Only the other examples show that the label is the sign.
-                match narrowed.examples.negatives.is_empty() && !task.examples.negatives.is_empty()
-                {
-                    true => induce_from(task, *self, subset, proving, watcher),
-                    false => self.learn(&narrowed, proving, watcher),
-                }
-            };
+        let learn = |task: &Task,
+                     subset: &ExampleSubset,
+                     proving: &mut ProofContext,
+                     watcher: &mut Watcher<'_>| {
+            let narrowed = task.narrowed(subset);
+            // Only the other examples show that the label is the sign.
+            match narrowed.examples.negatives.is_empty() && !task.examples.negatives.is_empty() {
+                true => induce_from(task, *self, subset, proving, watcher),
+                false => self.learn(&narrowed, proving, watcher),
+            }
+        };
         each::independently(task, sets.subsets, proving, watcher, &learn)
     }
 }
@@ -86,8 +87,8 @@ impl Algorithm for EnsembleLearner {
 fn induce_from(
     task: &Task,
     learner: EnsembleLearner,
-    subset: &Subset,
-    proving: &mut Proving,
+    subset: &ExampleSubset,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let (data, examples) = (&tree::dataset(task)?, &Vec::from_iter(subset.iter()));

@@ -10,7 +10,7 @@ use crate::learn::additive::{EnsembleBuilder, RegressionNode};
 use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
 use crate::learn::tree::catalogue::CoveredTest;
-use crate::model::{Family, Model, Predictions};
+use crate::model::{EnsembleKind, Model, Predictions};
 use crate::task::Settings;
 use crate::task::language::Target;
 
@@ -39,7 +39,7 @@ impl<'l> TrainingSet<'l> {
         tests.iter().flat_map(|test| test.conjunction.standing_alone(self.target, next)).collect()
     }
 
-    pub fn builder(&self, family: Family, base: &[f64]) -> EnsembleBuilder<'l> {
+    pub fn builder(&self, family: EnsembleKind, base: &[f64]) -> EnsembleBuilder<'l> {
         EnsembleBuilder::new(self.loss, self.objective.empty_ensemble(family, self.target), base)
     }
 

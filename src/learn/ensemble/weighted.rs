@@ -17,7 +17,7 @@ use crate::cover::{ProofResult, bits};
 use crate::learn::Learnt;
 use crate::learn::additive::stump;
 use crate::learn::linear::{BinaryFeature, ElasticNet, Penalty};
-use crate::model::{Family, Link};
+use crate::model::{EnsembleKind, LinkFunction};
 
 const RIDGE: f64 = 0.5;
 const MOST_ROUNDS: usize = 4;
@@ -134,7 +134,7 @@ impl StepwiseSearch<'_> {
     fn label_bits(&self, scores: &[f64]) -> (f64, f64) {
         let TrainingSet { loss, examples, .. } = self.train;
         let total = loss.total(examples, scores);
-        if loss.link() == Link::Softmax {
+        if loss.link() == LinkFunction::Softmax {
             return (1.0 / LN_2, total / LN_2);
         }
         // Normal errors, whose variance is estimated.
@@ -215,7 +215,7 @@ impl StepwiseSearch<'_> {
             let size: f64 = solver.weights(rule).iter().map(|weight| weight * weight).sum();
             (size * share * (1.0 - share)).sqrt()
         };
-        let mut builder = train.builder(Family::Weighted, solver.intercept());
+        let mut builder = train.builder(EnsembleKind::Weighted, solver.intercept());
         let mut scores = solver.intercept().repeat(train.loss.examples());
         for &rule in rules.iter().sorted_by(|&&a, &&b| spread(b).total_cmp(&spread(a))) {
             let (cover, weights) = (pool.cover(rule), solver.weights(rule));

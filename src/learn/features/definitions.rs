@@ -8,10 +8,10 @@ use itertools::Itertools;
 use super::goals::{definition, holds};
 use super::{discover, obstacle, predicate};
 use crate::atom;
-use crate::cover::node::{Aggregate, Column, Function, columns};
+use crate::cover::node::{Aggregate, AggregateFn, AggregateValues, columns};
 use crate::cover::{Arg, Clause, Literal};
 use crate::learn::{Algorithm, ensemble, tree};
-use crate::model::{Error, Field, Layout, Proving};
+use crate::model::{ClauseLayout, Error, OutputCell, ProofContext};
 use crate::syntax::Ops;
 use crate::task::language::Target;
 use crate::task::{Task, ace};
@@ -21,35 +21,39 @@ use crate::term::{Stored, Term};
 const LONGEST_NAME: usize = 60;
 
 /// Features by name.
-pub struct Definitions {
+pub struct FeatureDefinitions {
     /// What the examples look like.
     pub target: Arc<Target>,
     /// The features, in the order of their columns.
     pub named: IndexMap<String, Aggregate>,
     /// The examples that were searched, and the columns on them of the features that follow the rules.
-    searched: Option<(Arc<Vec<Stored>>, Vec<Column>)>,
+    searched: Option<(Arc<Vec<Stored>>, Vec<AggregateValues>)>,
 }
 
-impl Definitions {
+impl FeatureDefinitions {
     /// The first line of their file.
     pub const HEADER: &str = "% feature(Name, Example, Value). It fails where a value is missing.";
 
     /// None yet, for a task's examples.
-    pub fn empty(task: &Task) -> Result<Definitions, Error> {
+    pub fn empty(task: &Task) -> Result<FeatureDefinitions, Error> {
         let target = task.language().map_err(Error::Task)?.target.clone();
-        Ok(Definitions { target, named: IndexMap::new(), searched: None })
+        Ok(FeatureDefinitions { target, named: IndexMap::new(), searched: None })
     }
 
     /// The features of a task, after at most this many rules that predict its labels.
     ///
     /// Only those rules depend on the labels. An interrupt is cleared, and gives the features so
     /// far, with a warning.
-    pub fn find(task: &Task, rules: usize, proving: &mut Proving) -> Result<Definitions, Error> {
+    pub fn find(
+        task: &Task,
+        rules: usize,
+        proving: &mut ProofContext,
+    ) -> Result<FeatureDefinitions, Error> {
         let language = task.language().map_err(Error::Task)?;
         if let Some(reason) = obstacle(task, &language, proving) {
             return Err(Error::Task(reason));
         }
-        let mut found = Definitions::empty(task)?;
+        let mut found = FeatureDefinitions::empty(task)?;
         let mut is_interrupted = false;
         if rules > 0 {
             let mut task = task.fork();
@@ -109,7 +113,7 @@ impl Definitions {
                 it
             }
             (Some(_), goals @ [_, ..]) => {
-                Aggregate { function: Function::Max, goals: goals.into(), over: value }
+                Aggregate { function: AggregateFn::Max, goals: goals.into(), over: value }
             }
             _ => return Err(format!("{name} needs a body that gives its value")),
         };
@@ -121,7 +125,7 @@ impl Definitions {
 
     /// Each name, with its clause.
     pub fn clauses(&self) -> impl Iterator<Item = (&str, String)> {
-        let layout = Layout { ops: Ops::default(), width: 1 };
+        let layout = ClauseLayout { ops: Ops::default(), width: 1 };
         let each = self.named.iter();
         each.map(move |(name, it)| {
             (name.as_str(), layout.line(&definition(it, name, &self.target)))
@@ -131,7 +135,7 @@ impl Definitions {
     /// The file, which any Prolog can load after the background.
     pub fn to_prolog(&self) -> String {
         let clauses: String = self.clauses().map(|(_, clause)| clause + "\n").collect();
-        format!("{}\n{clauses}\n{}", Definitions::HEADER, ace::AGGREGATE)
+        format!("{}\n{clauses}\n{}", FeatureDefinitions::HEADER, ace::AGGREGATE)
     }
 
     /// The column of each on a task's examples, which have these keys.
@@ -139,8 +143,8 @@ impl Definitions {
         &mut self,
         task: &Task,
         keys: &Arc<[Stored]>,
-        proving: &mut Proving,
-    ) -> Result<Vec<Column>, Error> {
+        proving: &mut ProofContext,
+    ) -> Result<Vec<AggregateValues>, Error> {
         let mut background = task.background.fork();
         ace::define(background.program_mut(), ace::AGGREGATE);
         let known = self.searched.take().filter(|it| Arc::ptr_eq(&it.0, &task.examples.positives));
@@ -150,8 +154,8 @@ impl Definitions {
         let found = proving.run(&background, |prover| {
             let reader =
                 &mut crate::model::reader(keys, &self.target, prover, task.settings.cache_bytes());
-            let quick = columns(&features, &all, (reader, task.settings.thread_count()));
-            let sure = |(column, feature): (Option<Column>, &Aggregate)| match column {
+            let quick = columns(&features, &all, reader, task.settings.thread_count());
+            let sure = |(column, feature): (Option<AggregateValues>, &Aggregate)| match column {
                 None => feature.prove(&all, reader),
                 column => Ok(column),
             };
@@ -184,7 +188,7 @@ fn words(goals: &[Literal]) -> String {
             name => name,
         };
         parts.push(name.to_owned());
-        parts.extend(constants.map(|constant| Field::of(constant.term()).text().to_owned()));
+        parts.extend(constants.map(|constant| OutputCell::of(constant.term()).text().to_owned()));
     }
     let words = parts.iter().flat_map(|part| part.split(|it: char| !it.is_alphanumeric()));
     words.filter(|word| !word.is_empty()).join("_").chars().take(LONGEST_NAME).collect()

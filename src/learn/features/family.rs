@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::path::{JoinPath, PathVariable};
-use crate::cover::node::{Aggregate, Column, Function, Values};
+use crate::cover::node::{Aggregate, AggregateFn, AggregateValues, RankedValues};
 use crate::cover::{Arg, Literal};
 use crate::term::Value;
 
@@ -17,7 +17,8 @@ const MOST_TUPLES: usize = 400;
 /// Rows are counted above the thresholds that cut them into this many parts.
 const PARTS: usize = 4;
 /// A path with one row for each example uses only the first of these, and dates the first two.
-const MEASURES: [Function; 4] = [Function::Max, Function::Min, Function::Mean, Function::Sum];
+const MEASURES: [AggregateFn; 4] =
+    [AggregateFn::Max, AggregateFn::Min, AggregateFn::Mean, AggregateFn::Sum];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct FeatureFamily {
@@ -88,12 +89,12 @@ pub fn families(path: &JoinPath) -> IndexMap<FeatureFamily, u8> {
 
 impl FeatureFamily {
     /// Its features that have answers on at least `fewest` examples.
-    pub fn features(&self, path: &JoinPath, fewest: usize) -> Vec<(Aggregate, Column)> {
+    pub fn features(&self, path: &JoinPath, fewest: usize) -> Vec<(Aggregate, AggregateValues)> {
         let (examples, groups, mut found) =
             (path.rows.examples(), self.groups(path, fewest), Vec::new());
         // The functions of a variable, on the rows where its rank is in a range.
         let mut read =
-            |functions: &[Function], var: Option<u32>, ranks: Range<u32>, more: &[Literal]| {
+            |functions: &[AggregateFn], var: Option<u32>, ranks: Range<u32>, more: &[Literal]| {
                 let values = var.map(|var| path.rows.values(var));
                 let answer = |&row: &u32| {
                     let (row, example) = (row as usize, examples[row as usize]);
@@ -106,7 +107,7 @@ impl FeatureFamily {
                         let column =
                             function.column(&answers).filter(|it| it.examples.len() >= fewest);
                         found.extend(column.map(|column| {
-                            let over = var.filter(|_| function != Function::Count);
+                            let over = var.filter(|_| function != AggregateFn::Count);
                             let goals = self.goals(path, rows[0] as usize, more);
                             (Aggregate { function, goals, over }, column)
                         }));
@@ -114,8 +115,8 @@ impl FeatureFamily {
                 }
             };
         match self.statistic {
-            Statistic::Count => read(&[Function::Count], None, 0..0, &[]),
-            Statistic::Distinct(var) => read(&[Function::Distinct], Some(var), 0..u32::MAX, &[]),
+            Statistic::Count => read(&[AggregateFn::Count], None, 0..0, &[]),
+            Statistic::Distinct(var) => read(&[AggregateFn::Distinct], Some(var), 0..u32::MAX, &[]),
             Statistic::Measures(var) => {
                 let values = path.rows.values(var);
                 let is_amount =
@@ -135,7 +136,7 @@ impl FeatureFamily {
                     let threshold = Arg::Const(values.sorted[least as usize]);
                     let mut more = guard(var, values);
                     more.push(Literal::builtin(">=", [Arg::Var(var), threshold]));
-                    read(&[Function::Count], Some(var), least..values.numbers, &more);
+                    read(&[AggregateFn::Count], Some(var), least..values.numbers, &more);
                 }
             }
         }
@@ -181,7 +182,7 @@ impl FeatureFamily {
 }
 
 /// The test that keeps arithmetic from values that are not numbers, if the column has any.
-fn guard(var: u32, values: Values<'_>) -> Vec<Literal> {
+fn guard(var: u32, values: RankedValues<'_>) -> Vec<Literal> {
     let is_mixed = (values.numbers as usize) < values.sorted.len();
     is_mixed.then(|| Literal::builtin("number", [Arg::Var(var)])).into_iter().collect()
 }

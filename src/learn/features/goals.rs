@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::atom;
-use crate::cover::node::{Aggregate, Function, Goals, LOCAL};
+use crate::cover::node::{Aggregate, AggregateFn, Goals, LOCAL};
 use crate::cover::{Arg, Clause, Literal};
 use crate::learn::tree::{enclosed, renumbered};
 use crate::task::language::{RmodeStep, Target};
@@ -34,7 +34,7 @@ fn constant(number: f64) -> Arg {
 
 /// The feature that is 1 where some goals succeed, and 0 elsewhere.
 pub fn holds(goals: &[Literal]) -> Aggregate {
-    Aggregate { function: Function::Count, goals: vec![once(goals)], over: None }
+    Aggregate { function: AggregateFn::Count, goals: vec![once(goals)], over: None }
 }
 
 /// The goal that gives a feature as variable `head`. Its own, from there up, become local to it.
@@ -81,10 +81,10 @@ pub fn test(
     let symbol = if side == Inequality::AtLeast { ">=" } else { "<" };
     let compared = |var: Arg| Literal::builtin(symbol, [var, constant(threshold)]);
     let goals = match (feature.function, side) {
-        (Function::Count, Inequality::AtLeast) if 0.0 < threshold && threshold <= 1.0 => {
+        (AggregateFn::Count, Inequality::AtLeast) if 0.0 < threshold && threshold <= 1.0 => {
             feature.goals.clone()
         }
-        (Function::Max, Inequality::AtLeast) | (Function::Min, Inequality::Below) => {
+        (AggregateFn::Max, Inequality::AtLeast) | (AggregateFn::Min, Inequality::Below) => {
             feature.goals.iter().cloned().chain(feature.over.map(Arg::Var).map(compared)).collect()
         }
         _ => vec![call(feature, head), compared(Arg::Var(head))],

@@ -14,15 +14,15 @@ mod sheet;
 mod table;
 mod usage;
 
-pub use definitions::Definitions;
+pub use definitions::FeatureDefinitions;
 pub use goals::{Inequality, test};
 pub use search::discover;
-pub use sheet::Sheet;
+pub use sheet::FeatureMatrix;
 pub use table::FeatureTable;
 
 use crate::atom;
 use crate::builtins::brief;
-use crate::model::Proving;
+use crate::model::ProofContext;
 use crate::task::language::Language;
 use crate::task::{Task, ace};
 use crate::term::{Functor, Stored};
@@ -33,7 +33,7 @@ pub fn predicate() -> Functor {
 }
 
 /// Why a task can have no features, if it cannot.
-pub fn obstacle(task: &Task, language: &Language, proving: &Proving) -> Option<String> {
+pub fn obstacle(task: &Task, language: &Language, proving: &ProofContext) -> Option<String> {
     let program = task.background.program();
     if proving.is_impure() {
         let is_impure = |&predicate: &Functor| {

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use super::goals::once;
 use super::schema::{JoinSchema, SchemaJoin};
 use super::usage::{HeadKeys, VariableUsage};
-use crate::cover::node::{Reader, Rows};
-use crate::cover::{Arg, Doubt, Literal, Need, Prover};
+use crate::cover::node::{BindingTable, NodeJoiner};
+use crate::cover::{AnswersNeeded, Arg, Literal, Prover, Undecided};
 use crate::learn::refine::{Assignment, Enumerator, Policy};
 use crate::task::language::{Target, TypedVar};
 use crate::task::mode::fits;
-use crate::task::{Place, Role};
+use crate::task::{Place, PlaceRole};
 use crate::term::{Stored, Value};
 
 /// The most ways to give one join its inputs on one path.
@@ -32,7 +32,7 @@ pub struct PathVariable {
 
 pub struct JoinPath {
     pub goals: Vec<Literal>,
-    pub rows: Rows,
+    pub rows: BindingTable,
     /// Those that are not copies of others, oldest first.
     pub variables: Vec<PathVariable>,
     /// For each join, the sets of its variables that the bias fills with constants.
@@ -61,7 +61,7 @@ impl JoinPath {
     pub const MOST_EXTRA_COST: u8 = 3;
 
     /// The path with no join, and which of the head's variables are identifiers.
-    pub fn start(target: &Target, rows: Rows, schema: &JoinSchema) -> (JoinPath, HeadKeys) {
+    pub fn start(target: &Target, rows: BindingTable, schema: &JoinSchema) -> (JoinPath, HeadKeys) {
         let is_attribute = |var: &TypedVar| {
             var.kind.is_some_and(|kind| {
                 (schema.equated.contains(&kind) || schema.ordered.contains(&kind))
@@ -140,7 +140,7 @@ impl JoinPath {
     fn literal(&self, extension: &PathJoin, join: &SchemaJoin) -> (Literal, Vec<u32>, u32) {
         let (mut inputs, mut fresh) = (extension.inputs.iter().copied(), self.next..);
         let number = |place: &Place| match place.role() {
-            Some(Role::Output) => fresh.next(),
+            Some(PlaceRole::Output) => fresh.next(),
             _ => inputs.next(),
         };
         let numbers: Vec<u32> = join.call.places.iter().filter_map(number).collect();
@@ -177,16 +177,16 @@ impl JoinPath {
         schema: &JoinSchema,
         head: &HeadKeys,
         most: usize,
-        reader: &mut Reader,
-    ) -> Result<Option<Arc<JoinPath>>, Doubt> {
+        reader: &mut NodeJoiner,
+    ) -> Result<Option<Arc<JoinPath>>, Undecided> {
         let join = &schema.joins[extension.join];
         let (literal, numbers, next) = self.literal(extension, join);
         let (count, is_sibling) = (self.rows.examples().len(), extension.layer < self.length());
         // A test's repeated proofs are an accident of how its rules are written.
         let is_test = next == self.next && !join.is_tabular;
         let (need, goal) = match is_test {
-            true => (Need::Existence, once(std::slice::from_ref(&literal))),
-            false => (Need::All, literal.clone()),
+            true => (AnswersNeeded::Existence, once(std::slice::from_ref(&literal))),
+            false => (AnswersNeeded::All, literal.clone()),
         };
         let most = if is_sibling { count } else { most };
         let Some(rows) = self.rows.join(&literal, need, most, reader)? else { return Ok(None) };

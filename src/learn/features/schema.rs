@@ -4,11 +4,11 @@ use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use crate::cover::node::Reader;
+use crate::cover::node::NodeJoiner;
 use crate::cover::{Arg, Literal};
 use crate::task::language::{Language, TypedVar};
 use crate::task::mode::joined;
-use crate::task::{Place, Role};
+use crate::task::{Place, PlaceRole};
 use crate::term::Value;
 
 /// A literal with some variables given. Its variables are numbered from 0.
@@ -47,7 +47,8 @@ pub struct JoinSchema {
 impl ModedLiteral {
     fn variables(&self, are_outputs: bool) -> impl Iterator<Item = TypedVar> {
         let places = (0..).zip(&self.places);
-        let wanted = places.filter(move |(_, it)| (it.role() == Some(Role::Output)) == are_outputs);
+        let wanted =
+            places.filter(move |(_, it)| (it.role() == Some(PlaceRole::Output)) == are_outputs);
         wanted.map(|(number, place)| TypedVar { number, kind: place.kind() })
     }
 
@@ -62,13 +63,13 @@ impl ModedLiteral {
     /// Whether it needs more inputs than another call of its literal.
     fn narrows(&self, wider: &ModedLiteral) -> bool {
         let is_input =
-            |var: TypedVar| self.places[var.number as usize].role() != Some(Role::Output);
+            |var: TypedVar| self.places[var.number as usize].role() != Some(PlaceRole::Output);
         self.inputs().count() > wider.inputs().count() && wider.inputs().all(is_input)
     }
 }
 
 impl JoinSchema {
-    pub fn new(language: &Language, dates: HashSet<Value>, reader: &mut Reader) -> JoinSchema {
+    pub fn new(language: &Language, dates: HashSet<Value>, reader: &mut NodeJoiner) -> JoinSchema {
         let (equated, ordered, keys, local) = Default::default();
         let mut schema = JoinSchema { joins: Vec::new(), equated, ordered, keys, local, dates };
         let mut calls = IndexMap::<ModedLiteral, IndexSet<Vec<u32>>>::new();
@@ -103,7 +104,7 @@ impl JoinSchema {
             if describes || call.inputs().count() == 1 {
                 schema.keys.extend(kinds());
             }
-            let is_in_model = call.places.iter().any(|it| it.role() == Some(Role::Key));
+            let is_in_model = call.places.iter().any(|it| it.role() == Some(PlaceRole::Key));
             if describes && (is_in_model || kinds().any(|kind| heads.contains(&Some(kind)))) {
                 schema.local.extend(kinds().filter(|&kind| !heads.contains(&Some(kind))));
             }
@@ -119,10 +120,10 @@ fn calls_of<'l>(
     literals: impl Iterator<Item = &'l Literal>,
     mut places: Vec<Place>,
 ) -> Vec<(ModedLiteral, Option<Vec<u32>>)> {
-    let is_either = |it: &Place| matches!(it.role(), Some(Role::Signed(signs)) if signs.old);
+    let is_either = |it: &Place| matches!(it.role(), Some(PlaceRole::Signed(signs)) if signs.old);
     let plain = |place: Place| match place.role() {
-        Some(role @ (Role::Input | Role::Key)) => place.with_role(role),
-        _ => place.with_role(Role::Output),
+        Some(role @ (PlaceRole::Input | PlaceRole::Key)) => place.with_role(role),
+        _ => place.with_role(PlaceRole::Output),
     };
     let mut calls = Vec::new();
     for literal in literals {
@@ -130,7 +131,7 @@ fn calls_of<'l>(
         let position = |var| vars.iter().position(|&it| it == var).expect("it is the literal's");
         let literal = literal.map_vars(|var| Arg::Var(position(var) as u32));
         let own = vars.iter().map(|&var| places[var as usize]).collect_vec();
-        let constants = own.iter().positions(|it| it.role() == Some(Role::Constant));
+        let constants = own.iter().positions(|it| it.role() == Some(PlaceRole::Constant));
         let constants =
             Some(constants.map(|at| at as u32).collect_vec()).filter(|it| !it.is_empty());
         for variant in joined(&own, 1, is_either) {
@@ -138,8 +139,8 @@ fn calls_of<'l>(
             calls.push((ModedLiteral { literal: literal.clone(), places }, constants.clone()));
         }
         // To the later literals, these variables are inputs.
-        for (&var, place) in vars.iter().zip(own).filter(|it| it.1.role() != Some(Role::Key)) {
-            places[var as usize] = place.with_role(Role::Input);
+        for (&var, place) in vars.iter().zip(own).filter(|it| it.1.role() != Some(PlaceRole::Key)) {
+            places[var as usize] = place.with_role(PlaceRole::Input);
         }
     }
     calls

@@ -9,8 +9,8 @@ use super::FeatureTable;
 use super::family::{FeatureFamily, families};
 use super::path::{JoinPath, PathJoin};
 use super::schema::JoinSchema;
-use crate::cover::node::{Reader, Rows};
-use crate::model::{self, Dataset, Error, Proving};
+use crate::cover::node::{BindingTable, NodeJoiner};
+use crate::model::{self, Dataset, Error, ProofContext};
 use crate::tables;
 use crate::task::ace::models;
 use crate::task::language::{Language, Target};
@@ -67,7 +67,7 @@ pub fn discover(
     task: &Task,
     language: &Language,
     examples: &[u32],
-    proving: &mut Proving,
+    proving: &mut ProofContext,
 ) -> Result<FeatureTable, Error> {
     let (Task { background, settings, .. }, target) = (task, &language.target);
     let (keys, mut hopeless) = (Dataset::keys(task, target)?, Vec::new());
@@ -108,11 +108,11 @@ fn search(
     schema: &JoinSchema,
     settings: &Settings,
     examples: &[u32],
-    reader: &mut Reader,
+    reader: &mut NodeJoiner,
 ) -> (FeatureTable, IndexMap<Functor, Option<Stored>>) {
     let (mut table, mut agenda, mut faulty) =
         (FeatureTable::default(), FeatureAgenda::default(), IndexMap::new());
-    let Some(rows) = Rows::new(reader, examples.to_vec()) else { return (table, faulty) };
+    let Some(rows) = BindingTable::new(reader, examples.to_vec()) else { return (table, faulty) };
     let (start, head) = JoinPath::start(target, rows, schema);
     agenda.push(&Arc::new(start), 0, settings.feature_joins);
     let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);

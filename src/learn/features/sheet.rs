@@ -3,32 +3,33 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::Definitions;
-use crate::cover::node::Column;
+use super::FeatureDefinitions;
+use crate::cover::node::AggregateValues;
 use crate::model::data::subject;
-use crate::model::{Dataset, Error, Field, Labels, Proving, namer, signs};
+use crate::model::{Dataset, Error, Labels, OutputCell, ProofContext, namer, signs};
 use crate::tables::Schema;
 use crate::task::Task;
 use crate::term::Stored;
 
 /// A row for each example.
-pub struct Sheet {
+pub struct FeatureMatrix {
     /// The features.
-    pub definitions: Definitions,
+    pub definitions: FeatureDefinitions,
     /// The examples, without their labels. Those of an imported task are their rows' keys.
     pub examples: Vec<Stored>,
     /// Their labels, if they have any.
     pub labels: Option<Labels>,
-    columns: Vec<Column>,
+    columns: Vec<AggregateValues>,
 }
 
-impl Sheet {
+impl FeatureMatrix {
     /// The features of a task's examples.
     pub fn new(
-        mut definitions: Definitions,
-        (task, is_labelled): (&Task, bool),
-        proving: &mut Proving,
-    ) -> Result<Sheet, Error> {
+        mut definitions: FeatureDefinitions,
+        task: &Task,
+        is_labelled: bool,
+        proving: &mut ProofContext,
+    ) -> Result<FeatureMatrix, Error> {
         let target = &definitions.target.clone();
         let data = is_labelled.then(|| Dataset::new(task, target, &[])).transpose()?;
         let keys =
@@ -43,7 +44,7 @@ impl Sheet {
                 names.iter_mut().for_each(|name| *name = schema.class(*name, signs()));
             }
         }
-        Ok(Sheet { definitions, examples, labels, columns })
+        Ok(FeatureMatrix { definitions, examples, labels, columns })
     }
 
     /// Each example's features. A missing value is NaN.
@@ -51,7 +52,7 @@ impl Sheet {
         let features = self.definitions.named.values();
         let mut cursors = features.map(|it| (0, it.function.of_nothing())).collect_vec();
         (0..self.examples.len() as u32).map(move |example| {
-            let value = |(column, (at, absent)): (&Column, &mut (usize, f64))| {
+            let value = |(column, (at, absent)): (&AggregateValues, &mut (usize, f64))| {
                 let is_here = column.examples.get(*at) == Some(&example);
                 *at += usize::from(is_here);
                 if is_here { column.values[*at - 1] } else { *absent }
@@ -61,12 +62,12 @@ impl Sheet {
     }
 
     /// One example's class, or its numbers.
-    fn label(&self, example: usize) -> Vec<Field> {
+    fn label(&self, example: usize) -> Vec<OutputCell> {
         match &self.labels {
-            Some(Labels::Classes { names, of }) => vec![Field::of(names[of[example]].term())],
+            Some(Labels::Classes { names, of }) => vec![OutputCell::of(names[of[example]].term())],
             Some(Labels::Numbers { width, values }) => {
                 let numbers = values[example * width..][..*width].iter();
-                numbers.map(|number| Field::Number(number.to_string())).collect()
+                numbers.map(|number| OutputCell::Number(number.to_string())).collect()
             }
             None => Vec::new(),
         }
@@ -82,10 +83,10 @@ impl Sheet {
         let names = ["example".into()].into_iter().chain(self.definitions.named.keys().cloned());
         let mut write = || -> csv::Result<()> {
             csv.write_record(
-                names.clone().chain(labels.clone()).map(|it| Field::Text(it).for_csv()),
+                names.clone().chain(labels.clone()).map(|it| OutputCell::Text(it).for_csv()),
             )?;
             for (at, (example, row)) in self.examples.iter().zip(self.rows()).enumerate() {
-                csv.write_field(Field::of(example.term()).for_csv())?;
+                csv.write_field(OutputCell::of(example.term()).for_csv())?;
                 for value in row {
                     match value as i64 {
                         _ if value.is_nan() => csv.write_field(""),
@@ -93,7 +94,7 @@ impl Sheet {
                         _ => csv.write_field(value.to_string()),
                     }?;
                 }
-                csv.write_record(self.label(at).iter().map(Field::for_csv))?;
+                csv.write_record(self.label(at).iter().map(OutputCell::for_csv))?;
             }
             Ok(())
         };
@@ -108,7 +109,7 @@ impl Sheet {
         let mut result = json!({"examples": self.examples.len(), "features": features});
         let row = |(at, (example, values)): (usize, (&Stored, Vec<f64>))| {
             let label = self.label(at).iter().map(|field| field.text().to_owned()).collect_vec();
-            json!({"example": Field::of(example.term()).text(), "values": values, "label": label})
+            json!({"example": OutputCell::of(example.term()).text(), "values": values, "label": label})
         };
         if has_rows {
             result["rows"] = self.examples.iter().zip(self.rows()).enumerate().map(row).collect();

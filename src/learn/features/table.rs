@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-use crate::cover::node::{Aggregate, Column};
+use crate::cover::node::{Aggregate, AggregateValues};
 
 /// Features, no two of which have the same values.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub struct FeatureTable {
     /// The features, simplest first.
     pub features: Vec<Aggregate>,
     /// Their values.
-    pub columns: Vec<Column>,
+    pub columns: Vec<AggregateValues>,
     /// How complex each is. It never falls.
     pub costs: Vec<u8>,
     seen: HashSet<u64>,
@@ -21,7 +21,7 @@ pub struct FeatureTable {
 
 impl FeatureTable {
     /// Adds a feature, unless it is the same on all of this many examples, or repeats another.
-    pub fn add(&mut self, feature: Aggregate, column: Column, cost: u8, examples: usize) {
+    pub fn add(&mut self, feature: Aggregate, column: AggregateValues, cost: u8, examples: usize) {
         let Some(&first) = column.values.first() else { return };
         let is_even = column.values.iter().all(|&value| value == first);
         let is_constant = is_even

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::schema::JoinSchema;
 use crate::cover::bits;
-use crate::cover::node::{Rows, Values};
+use crate::cover::node::{BindingTable, RankedValues};
 use crate::task::identifiers::{is_identifier, seldom_repeat};
 use crate::task::language::TypedVar;
 use crate::term::{Value, View};
@@ -49,7 +49,7 @@ struct ValueSpread {
 
 impl HeadKeys {
     /// The head whose identifiers are these variables.
-    pub fn new(identifiers: &[TypedVar], rows: &Rows) -> HeadKeys {
+    pub fn new(identifiers: &[TypedVar], rows: &BindingTable) -> HeadKeys {
         let mut names = HashSet::default();
         for values in identifiers.iter().map(|var| rows.values(var.number)) {
             let rows = (0..rows.examples().len()).filter(|&it| values.rank(it) >= values.numbers);
@@ -63,7 +63,7 @@ impl HeadKeys {
         &self,
         TypedVar { number: var, kind }: TypedVar,
         is_constant: bool,
-        rows: &Rows,
+        rows: &BindingTable,
         owners: &[u32],
         schema: &JoinSchema,
     ) -> VariableUsage {
@@ -93,7 +93,7 @@ impl HeadKeys {
         VariableUsage { category, is_measure, is_amount: is_measure && !is(&schema.dates), is_link }
     }
 
-    fn spread(&self, rows: &Rows, var: u32) -> ValueSpread {
+    fn spread(&self, rows: &BindingTable, var: u32) -> ValueSpread {
         let (values, count) = (rows.values(var), rows.examples().len());
         let mut seen = bits::empty(values.sorted.len());
         (0..count).for_each(|row| bits::insert(&mut seen, values.rank(row) as usize));
@@ -110,7 +110,7 @@ impl HeadKeys {
 }
 
 /// The values in the first rows, each once for each owner, if there are enough owners to judge by.
-fn owned(values: Values<'_>, owners: Values<'_>, rows: usize) -> Vec<Value> {
+fn owned(values: RankedValues<'_>, owners: RankedValues<'_>, rows: usize) -> Vec<Value> {
     let rows = 0..rows.min(SAMPLE);
     let owners_seen = rows.clone().map(|row| owners.at(row)).unique().count();
     let pairs = rows.map(|row| (owners.rank(row), values.at(row))).unique();

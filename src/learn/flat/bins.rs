@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::cover::bits;
-use crate::cover::node::Column;
+use crate::cover::node::AggregateValues;
 use crate::learn::features::Inequality;
 
 /// The most ranges for one feature.
@@ -46,7 +46,7 @@ impl BinThreshold {
 
 impl BinnedColumn {
     /// The bins of a column on the examples that it was found for, which are renumbered.
-    pub fn new(column: &Column, absent: f64, examples: &[u32]) -> BinnedColumn {
+    pub fn new(column: &AggregateValues, absent: f64, examples: &[u32]) -> BinnedColumn {
         let values: Vec<f64> = column.spread(examples, absent).collect();
         let once = (column.values.len() < values.len() && !absent.is_nan()).then_some(absent);
         let cuts = cuts(column.values.iter().copied().chain(once).collect());
@@ -171,7 +171,7 @@ mod tests {
             let present = (0..).zip(&values).filter_map(|(at, it)| Some((at, (*it)?)));
             let (examples, found) = present.unzip();
             let all = (0..values.len() as u32).collect_vec();
-            let bins = BinnedColumn::new(&Column { examples, values: found }, absent, &all);
+            let bins = BinnedColumn::new(&AggregateValues { examples, values: found }, absent, &all);
             for BinThreshold { bin, .. } in bins.some_cuts(usize::MAX) {
                 for side in [Inequality::AtLeast, Inequality::Below] {
                     let (cut, threshold) = (BinThreshold { side, bin }, bins.threshold(BinThreshold { side, bin }));

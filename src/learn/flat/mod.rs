@@ -19,7 +19,7 @@ use super::features::{self, FeatureTable};
 use super::loss::Loss;
 use crate::cover::node::Aggregate;
 use crate::engine::Interrupt;
-use crate::model::{Ensemble, Ranked};
+use crate::model::{Ensemble, TestImportance};
 use crate::task::language::Target;
 use bins::{BinThreshold, BinnedColumn};
 use lasso::{LassoPath, ThresholdIndicators};
@@ -168,7 +168,7 @@ impl BinnedTable {
         model: &TableModel,
         empty: Ensemble,
         loss: &Loss<'_>,
-    ) -> (Ensemble, Vec<Ranked>) {
+    ) -> (Ensemble, Vec<TestImportance>) {
         let target = empty.target.clone();
         let goals = |&FeatureTest { feature, cut }: &FeatureTest, next: &mut u32| {
             let threshold = self.columns[feature as usize].threshold(cut);
@@ -190,11 +190,11 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
-    use crate::cover::node::{Column, Function};
+    use crate::cover::node::{AggregateFn, AggregateValues};
     use crate::cover::{Arg, Literal, bits};
     use crate::learn::additive::{RegressionNode, RegressionTree};
     use crate::model::Labels;
-    use crate::task::language::Notation;
+    use crate::task::language::HeadNotation;
 
     /// Each series keeps its scores apart from its trees, and faster.
     #[test]
@@ -202,16 +202,16 @@ mod tests {
         let (mut random, all) = (ChaCha8Rng::seed_from_u64(0), Vec::from_iter(0..60));
         let (head, mut table) = (Literal::builtin("p", [Arg::Var(0)]), FeatureTable::default());
         for (at, function) in
-            [Function::Count, Function::Max].into_iter().cycle().take(14).enumerate()
+            [AggregateFn::Count, AggregateFn::Max].into_iter().cycle().take(14).enumerate()
         {
             let examples = Vec::from_iter(all.iter().copied().filter(|_| random.random_bool(0.7)));
             let values =
                 examples.iter().map(|_| random.random_range(1..2 + at / 2) as f64).collect();
             let feature = Aggregate { function, goals: vec![head.clone()], over: None };
-            table.add(feature, Column { examples, values }, 2, all.len());
+            table.add(feature, AggregateValues { examples, values }, 2, all.len());
         }
         let (predicted, root, variables) = Default::default();
-        let target = Target { head, predicted, root, variables, notation: Notation::Bare };
+        let target = Target { head, predicted, root, variables, notation: HeadNotation::Bare };
         let table = BinnedTable::new(table, &target, &all);
         let values = (0..120).map(|_| random.random_range(0.0..9.0)).collect();
         let labels = Labels::Numbers { width: 2, values };

@@ -14,7 +14,7 @@ use crate::engine::Interrupt;
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::features::Inequality;
 use crate::learn::loss::Loss;
-use crate::model::Link;
+use crate::model::LinkFunction;
 
 /// Each stage divides the penalty by this.
 const FALL: f64 = 2.5;
@@ -176,7 +176,7 @@ impl<'a> RidgePath<'a> {
         let coefficients = vec![vec![0.0; design.size]; loss.width()];
         let scores = loss.base(training).repeat(loss.examples());
         // Scores of classes vary by more than their noise, and numbers need not.
-        let penalty = if loss.link() == Link::Softmax { 1.0 } else { 16.0 };
+        let penalty = if loss.link() == LinkFunction::Softmax { 1.0 } else { 16.0 };
         RidgePath { design, loss, training, coefficients, scores, penalty }
     }
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use indexmap::IndexSet;
 
-use crate::cover::{Fault, Prover};
+use crate::cover::{ProofError, ProofResult, Prover};
 use crate::task::refusal;
 use crate::term::{Functor, Stored, Value};
 
@@ -12,7 +12,7 @@ use crate::term::{Functor, Stored, Value};
 pub const MOST_LITERALS: usize = 1_000_000;
 
 /// The answers of the predicate that is named as a type, if there is one.
-pub fn members_of(prover: &mut Prover, kind: Value) -> Result<Option<Vec<Value>>, Box<Fault>> {
+pub fn members_of(prover: &mut Prover, kind: Value) -> ProofResult<Option<Vec<Value>>> {
     let predicate = kind.term().as_atom().map(|name| Functor::new(name, 1));
     let Some(predicate) =
         predicate.filter(|&known| prover.machine.program().is_user_defined(known))
@@ -39,19 +39,19 @@ pub fn members_of(prover: &mut Prover, kind: Value) -> Result<Option<Vec<Value>>
 }
 
 /// The refusal of a type that has no such predicate. `need` says why it must.
-pub fn undefined_type(kind: Value, need: &str) -> Box<Fault> {
+pub fn undefined_type(kind: Value, need: &str) -> Box<ProofError> {
     let goal = Stored::build(|heap| match kind.term().as_atom() {
         Some(name) => heap.skeleton(Functor::new(name, 1)),
         None => heap.value(kind),
     });
     let reason =
         format!("a type needs a predicate of its name that gives its members, because {need}");
-    Box::new(Fault { goal, stop: refusal(reason) })
+    Box::new(ProofError { goal, stop: refusal(reason) })
 }
 
 /// The refusal of a type or a mode that gives over [`MOST_LITERALS`].
-pub fn too_many(predicate: Functor) -> Box<Fault> {
+pub fn too_many(predicate: Functor) -> Box<ProofError> {
     let goal = Stored::build(|heap| heap.skeleton(predicate));
     let reason = format!("the modes and types allow over {MOST_LITERALS} literals at one step");
-    Box::new(Fault { goal, stop: refusal(reason) })
+    Box::new(ProofError { goal, stop: refusal(reason) })
 }

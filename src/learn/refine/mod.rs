@@ -14,7 +14,7 @@ pub use members::{MOST_LITERALS, members_of, too_many, undefined_type};
 
 use crate::cover::Arg;
 use crate::task::language::TypedVar;
-use crate::task::{Place, Role, Signs, Type};
+use crate::task::{Place, PlaceRole, PlaceType, VariableSigns};
 use crate::term::Value;
 
 /// The order in which an operator fills places, and what it puts in outputs.
@@ -28,7 +28,7 @@ pub struct Policy {
     /// Whether a place sees the variables and the types that earlier places have brought.
     is_sequential: bool,
     /// The variables that an output may take.
-    outputs: Signs,
+    outputs: VariableSigns,
 }
 
 impl Policy {
@@ -37,13 +37,17 @@ impl Policy {
         is_newest_first: false,
         is_by_role: false,
         is_sequential: false,
-        outputs: Signs::OLD,
+        outputs: VariableSigns::OLD,
     };
     /// Aleph's, when `refine` is `auto`.
-    pub const ALEPH: Policy =
-        Policy { is_by_role: true, outputs: Signs { new: true, ..Signs::OLD }, ..Policy::FOIL };
+    pub const ALEPH: Policy = Policy {
+        is_by_role: true,
+        outputs: VariableSigns { new: true, ..VariableSigns::OLD },
+        ..Policy::FOIL
+    };
     /// That of the paths of joins which features aggregate over.
-    pub const PATHS: Policy = Policy { is_newest_first: true, outputs: Signs::NEW, ..Policy::FOIL };
+    pub const PATHS: Policy =
+        Policy { is_newest_first: true, outputs: VariableSigns::NEW, ..Policy::FOIL };
     /// Tilde's.
     pub const TILDE: Policy = Policy { is_sequential: true, ..Policy::PATHS };
 }
@@ -121,7 +125,7 @@ pub struct Enumerator<'a, V> {
     is_started: bool,
 }
 
-impl<'a, V: Fn(Role) -> I, I: Iterator<Item = TypedVar>> Enumerator<'a, V> {
+impl<'a, V: Fn(PlaceRole) -> I, I: Iterator<Item = TypedVar>> Enumerator<'a, V> {
     /// The ways to fill the `wanted` places from the variables that each role may take.
     pub fn new(
         policy: Policy,
@@ -133,7 +137,7 @@ impl<'a, V: Fn(Role) -> I, I: Iterator<Item = TypedVar>> Enumerator<'a, V> {
         if policy.is_by_role {
             let is_not = |at: usize, role| places[at].role() != Some(role);
             order.sort_by_key(|&at| {
-                (is_not(at, Role::Constant), is_not(at, Role::Input), Reverse(at))
+                (is_not(at, PlaceRole::Constant), is_not(at, PlaceRole::Input), Reverse(at))
             });
         }
         Enumerator {
@@ -193,13 +197,15 @@ impl<'a, V: Fn(Role) -> I, I: Iterator<Item = TypedVar>> Enumerator<'a, V> {
     /// Lists the fillers of a place in order, and says whether its signs allow several.
     fn alternatives(&self, at: usize, next: u32, fillers: &mut SmallVec<[Filler; 8]>) -> bool {
         let (role, signs) = match self.places[at] {
-            Place::Marked(Role::Input, _) => (Role::Input, Signs::OLD),
-            Place::Marked(Role::Output, _) | Place::Free => (Role::Output, self.policy.outputs),
-            Place::Marked(role @ Role::Signed(signs), _) => (role, signs),
+            Place::Marked(PlaceRole::Input, _) => (PlaceRole::Input, VariableSigns::OLD),
+            Place::Marked(PlaceRole::Output, _) | Place::Free => {
+                (PlaceRole::Output, self.policy.outputs)
+            }
+            Place::Marked(role @ PlaceRole::Signed(signs), _) => (role, signs),
             place => {
                 match (place, self.constants.get(at)) {
                     (Place::Fixed(value), _) => fillers.push(Filler::Constant(value)),
-                    (Place::Marked(Role::Key, _), _) => fillers.push(Filler::Old(0)),
+                    (Place::Marked(PlaceRole::Key, _), _) => fillers.push(Filler::Old(0)),
                     (_, Some(list)) => fillers.extend(list.iter().copied().map(Filler::Constant)),
                     (_, None) => fillers.push(Filler::Open),
                 }
@@ -223,23 +229,25 @@ impl<'a, V: Fn(Role) -> I, I: Iterator<Item = TypedVar>> Enumerator<'a, V> {
         if signs.distinct {
             fillers.push(Filler::Distinct(TypedVar { number: next, kind }));
         }
-        signs != Signs::NEW
+        signs != VariableSigns::NEW
     }
 
     /// The type that a place asks for, unless any will do.
     fn wanted_type(&self, at: usize) -> Option<Value> {
-        let Place::Marked(_, Type::Like(other)) = self.places[at] else {
+        let Place::Marked(_, PlaceType::Like(other)) = self.places[at] else {
             return self.places[at].kind();
         };
         let chosen = self.chosen.iter().find(|it| it.place == other as usize);
         let var = chosen.map_or(*self.given.get(other as usize)?, Assignment::arg)?.var()?;
         let mut kind = None;
-        self.each_variable(Role::Input, |it| kind = if it.number == var { it.kind } else { kind });
+        self.each_variable(PlaceRole::Input, |it| {
+            kind = if it.number == var { it.kind } else { kind }
+        });
         kind
     }
 
     /// Visits the variables that the place being filled can see, oldest first.
-    fn each_variable(&self, role: Role, visit: impl FnMut(TypedVar)) {
+    fn each_variable(&self, role: PlaceRole, visit: impl FnMut(TypedVar)) {
         let earlier = if self.policy.is_sequential { &self.chosen[..] } else { &[] };
         let new = earlier.iter().filter_map(|it| match it.filler {
             Filler::New(var) | Filler::Distinct(var) => Some(var),

@@ -6,7 +6,10 @@
 
 use std::ops::Range;
 
-use crate::cover::{Body, Coverer, Extension, Known, Prepared, ProofResult, Shared, Span, bits};
+use crate::cover::{
+    Coverer, DecidedPart, ExampleSlice, Intersection, PartId, PreparedLiteral, ProofResult,
+    SplitBody, bits,
+};
 use crate::task::Sign;
 
 /// Where a cover begins in the store.
@@ -17,7 +20,7 @@ pub struct StoredCover(usize);
 #[derive(Clone, Copy)]
 pub struct LazyCover {
     pub parents: [StoredCover; 2],
-    pub part: Option<Known>,
+    pub part: Option<DecidedPart>,
 }
 
 impl From<StoredCover> for LazyCover {
@@ -29,9 +32,9 @@ impl From<StoredCover> for LazyCover {
 /// A literal to be tested at the end of a body.
 #[derive(Clone, Copy)]
 pub struct LiteralTest<'a> {
-    pub body: &'a Body<'a>,
-    pub next: &'a Prepared<'a>,
-    pub extension: Extension,
+    pub body: &'a SplitBody<'a>,
+    pub next: &'a PreparedLiteral<'a>,
+    pub extension: PartId,
 }
 
 pub struct CoverStore {
@@ -88,9 +91,12 @@ impl CoverStore {
 
     /// The negatives that two covers share.
     #[inline]
-    pub fn negatives(&self, [a, b]: [StoredCover; 2]) -> Shared<'_> {
+    pub fn negatives(&self, [a, b]: [StoredCover; 2]) -> Intersection<'_> {
         let (side, first_word) = self.side(Sign::Negative);
-        Shared { first_word, sets: [&self.words[a.0..][side.clone()], &self.words[b.0..][side]] }
+        Intersection {
+            first_word,
+            sets: [&self.words[a.0..][side.clone()], &self.words[b.0..][side]],
+        }
     }
 
     /// Tests one sign of what two covers share, and counts as [`CoverStore::count`] does.
@@ -106,7 +112,12 @@ impl CoverStore {
         let set = &mut self.scratch[side.clone()];
         set.copy_from_slice(&self.words[parents[0].0..][side.clone()]);
         bits::intersect(set, &self.words[parents[1].0..][side]);
-        coverer.restrict(test.body, test.next, test.extension, Span { first_word, set, most })
+        coverer.restrict(
+            test.body,
+            test.next,
+            test.extension,
+            ExampleSlice { first_word, set, most },
+        )
     }
 
     /// Stores what the last test of each sign left.

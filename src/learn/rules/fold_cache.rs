@@ -13,8 +13,8 @@ use super::bottom::BottomClause;
 use super::saturate::saturate;
 use super::strategy;
 use crate::cover::{Coverer, ProofResult};
-use crate::learn::{Problem, Seed};
-use crate::model::{Error, Proving};
+use crate::learn::{RuleProblem, Seed};
+use crate::model::{Error, ProofContext};
 use crate::task::Task;
 use crate::task::settings::CoverLoop;
 
@@ -33,12 +33,12 @@ impl FoldCache {
     /// Whether sharing gives each subset its own theory.
     ///
     /// Recursion reads the positives, and random choices follow from the examples' numbers.
-    pub fn suits(task: &Task, proving: &Proving) -> Result<bool, Error> {
+    pub fn suits(task: &Task, proving: &ProofContext) -> Result<bool, Error> {
         Ok(!task.is_labelled()
             && task.settings.cover_loop != CoverLoop::InduceFeatures
             && proving.is_parallel()
             && task.settings.match_samples.is_none()
-            && strategy::is_standard(&Problem::new(task, proving)?))
+            && strategy::is_standard(&RuleProblem::new(task, proving)?))
     }
 
     /// With room for bottom clauses, which a single run never needs twice.
@@ -71,7 +71,7 @@ impl BottomCache {
     /// The bottom clause of a seed. `None` if no mode matches it.
     pub fn saturate(
         &self,
-        problem: &Problem<'_>,
+        problem: &RuleProblem<'_>,
         coverer: &mut Coverer,
         seed: Seed<'_>,
     ) -> ProofResult<Option<Arc<BottomClause>>> {

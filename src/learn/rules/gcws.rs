@@ -11,7 +11,7 @@ use crate::atom;
 use crate::cover::{Clause, bits};
 use crate::engine::Definition;
 use crate::learn::{Algorithm, Watcher};
-use crate::model::{Error, Proving, Rule, Theory};
+use crate::model::{Error, ProofContext, Rule, Theory};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Task};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
@@ -45,7 +45,7 @@ pub fn specialise(
             exceptions(&task, clause.head().template.predicate, name, [wrong, covered]);
         clauses.push(unless(&clause, name.name));
         let learnt =
-            InverseEntailment.learn(&exceptions, &mut Proving::new(&exceptions), watcher)?;
+            InverseEntailment.learn(&exceptions, &mut ProofContext::new(&exceptions), watcher)?;
         if learnt.interrupted {
             return Err(Error::Interrupted);
         }
@@ -59,7 +59,7 @@ pub fn specialise(
 fn covered(task: &Task, clause: &Clause) -> Result<(Vec<Stored>, Vec<Stored>), Error> {
     let alone = Theory { rules: vec![Rule { number: 1, clause: clause.clone() }] };
     let among = |examples: &[Stored]| {
-        let cover = alone.last_rule_covers(task, examples, &mut Proving::new(task))?;
+        let cover = alone.last_rule_covers(task, examples, &mut ProofContext::new(task))?;
         Ok::<_, Error>(bits::members(&cover).map(|at| examples[at].clone()).collect())
     };
     Ok((among(&task.examples.positives)?, among(&task.examples.negatives)?))

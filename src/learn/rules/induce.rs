@@ -6,20 +6,20 @@ use super::fold_cache::FoldCache;
 use super::posonly;
 use super::replay::{PastSearch, SearchReplayer};
 use super::speculate;
-use super::theory_builder::{Start, TheoryBuilder};
+use super::theory_builder::{InitialTheory, TheoryBuilder};
 use super::ties::ties;
 use super::why_not::why_not;
-use super::worker::Worker;
+use super::worker::SearchWorker;
 use crate::cover::{Clause, bits};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
-    Algorithm, Learnt, Problem, Random, SearchFindings, Tie, TrainingSets, Watcher, classes, each,
-    prune_rules,
+    Algorithm, Folds, Learnt, PosOnlySample, RuleProblem, SearchFindings, TiedClauses, Watcher,
+    classes, each, prune_rules,
 };
-use crate::model::{Error, Proving, Theory};
+use crate::model::{Error, ProofContext, Theory};
 use crate::task::settings::CoverLoop;
 use crate::task::settings::Search;
-use crate::task::{Subset, Task};
+use crate::task::{ExampleSubset, Task};
 
 /// Aleph's learner: a cover loop, whose searches are bounded by the bottom clauses of seeds.
 pub struct InverseEntailment;
@@ -32,30 +32,30 @@ impl Algorithm for InverseEntailment {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         classes::rules_for(task, proving, |task, proving| {
-            resume(task, &Start::default(), proving, watcher)
+            resume(task, &InitialTheory::default(), proving, watcher)
         })
     }
 
     fn learn_each(
         &self,
         task: &Task,
-        sets: TrainingSets<'_>,
-        proving: &mut Proving,
+        sets: Folds<'_>,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
         // Work on all the examples would cost a small sample more than sharing saves.
-        let (subsets, all) = (sets.subsets, Subset::all(task).len());
+        let (subsets, all) = (sets.subsets, ExampleSubset::all(task).len());
         let pays = subsets.len() > 1 && subsets.iter().all(|subset| 3 * subset.len() >= all);
         if !pays || !FoldCache::suits(task, proving)? {
             return each::learn_narrowed(self, task, subsets, proving, watcher);
         }
         let mut shared = FoldCache::for_subsets(task);
         each::in_turn(task, subsets, watcher, |subset, watcher| {
-            cover(task, subset, &Start::default(), &mut shared, proving, watcher)
+            cover(task, subset, &InitialTheory::default(), &mut shared, proving, watcher)
         })
     }
 
@@ -69,7 +69,7 @@ impl Algorithm for InverseEntailment {
 }
 
 /// Aleph's learner, adding to rules that are already there.
-pub struct Resumed(pub Start);
+pub struct Resumed(pub InitialTheory);
 
 impl Algorithm for Resumed {
     fn name(&self) -> &'static str {
@@ -79,7 +79,7 @@ impl Algorithm for Resumed {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         resume(task, &self.0, proving, watcher)
@@ -96,8 +96,8 @@ impl Algorithm for Resumed {
 
 fn resume(
     task: &Task,
-    start: &Start,
-    proving: &mut Proving,
+    start: &InitialTheory,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     if task.settings.search == Search::Constraints {
@@ -113,11 +113,11 @@ fn resume(
     }
     let stand_in = posonly::stand_in(task, proving)?;
     let (given, shared) = (stand_in.as_ref().unwrap_or(task), &mut FoldCache::default());
-    let mut learnt = cover(given, &Subset::all(given), start, shared, proving, watcher)?;
+    let mut learnt = cover(given, &ExampleSubset::all(given), start, shared, proving, watcher)?;
     let Some(stand_in) = stand_in else { return Ok(learnt) };
     let covers =
         learnt.rules().into_iter().flat_map(|it| &it.covers).map(|&(_, random)| random).collect();
-    learnt.search.random = Some(Random { examples: stand_in.examples.negatives, covers });
+    learnt.search.random = Some(PosOnlySample { examples: stand_in.examples.negatives, covers });
     if learnt.is_scored() {
         learnt.assess(task, &task.examples, proving)?;
     }
@@ -126,13 +126,13 @@ fn resume(
 
 fn cover(
     task: &Task,
-    subset: &Subset,
-    start: &Start,
+    subset: &ExampleSubset,
+    start: &InitialTheory,
     shared: &mut FoldCache,
-    proving: &mut Proving,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
-    let mut problem = Problem::among(task, subset, proving)?;
+    let mut problem = RuleProblem::among(task, subset, proving)?;
     if task.settings.cover_loop == CoverLoop::InduceFeatures {
         problem.most_features = task.settings.max_features;
     }
@@ -145,10 +145,10 @@ fn cover(
         let without_theory = (is_recursive && is_retried).then(|| prover.fork());
         let mut coverers = std::mem::take(&mut shared.coverers);
         if coverers.is_empty() {
-            coverers.push(Worker::new(&problem, task, prover)?.coverer);
+            coverers.push(SearchWorker::new(&problem, task, prover)?.coverer);
             (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
         }
-        let worker = |coverer| Worker::on(&problem, coverer, shared.bottoms.clone());
+        let worker = |coverer| SearchWorker::on(&problem, coverer, shared.bottoms.clone());
         let mut workers: Vec<_> = coverers.into_iter().map(worker).collect();
         let mut builder = TheoryBuilder::new(&problem, start, &mut *watcher);
         let ended = if threads > 1 {
@@ -167,7 +167,7 @@ fn cover(
         let kept = kept.unwrap_or_else(|| (0..found.rules.len()).collect());
         let theory = Theory { rules: kept.iter().map(|&at| found.rules[at].clone()).collect() };
         let (program, positives) = (task.background.program(), problem.positives.len());
-        let assess = || theory.assess_with(program, coverer, (subset, positives)).ok();
+        let assess = || theory.assess_with(program, coverer, subset, positives).ok();
         let training = is_cached.then(assess).flatten();
         let background = Some(coverer.prover().machine.program().clone());
         let mut search = SearchFindings { good, background, ..Default::default() };
@@ -183,7 +183,9 @@ fn cover(
             let mut replayer =
                 SearchReplayer::new(task, &found.rules, workers.swap_remove(0), without_theory);
             // The theory is complete, so nothing that goes wrong now is to lose it.
-            let placed = |tie: Tie| Some(Tie { rule: kept.binary_search(&tie.rule).ok()?, ..tie });
+            let placed = |tie: TiedClauses| {
+                Some(TiedClauses { rule: kept.binary_search(&tie.rule).ok()?, ..tie })
+            };
             let tied = ties(&mut replayer, &succeeded).unwrap_or_default();
             search.ties = tied.into_iter().filter_map(placed).collect();
             search.unexplained = why_not(&mut replayer, &failed, nodes, started.elapsed(), true);

@@ -8,7 +8,7 @@ use rand::seq::index;
 
 use super::evaluator::FoundClause;
 use crate::cover::{Clause, bits};
-use crate::learn::{Label, Problem, RandomStream, TargetPass};
+use crate::learn::{ClauseLabel, RandomStream, RuleProblem, TargetPass};
 use crate::task::settings::{CoverLoop, Evalfn};
 
 /// Everything that one search's result depends on, other than the theory so far.
@@ -21,7 +21,7 @@ pub struct SearchJob {
     pub in_play: Vec<u64>,
     /// Under `posonly`, the random examples that no rule covers yet.
     pub randoms: Option<Vec<u64>>,
-    pub to_beat: Option<Label>,
+    pub to_beat: Option<ClauseLabel>,
     pub aim: SearchGoal,
 }
 
@@ -65,7 +65,7 @@ pub enum TheoryUpdate {
 /// A cover loop between two searches. It is cheap to clone, so that later jobs can be planned.
 #[derive(Clone)]
 pub struct CoverLoopState<'p> {
-    problem: &'p Problem<'p>,
+    problem: &'p RuleProblem<'p>,
     kind: CoverLoop,
     /// The positives that are still to be seeds.
     remaining: Vec<u64>,
@@ -81,10 +81,10 @@ pub struct CoverLoopState<'p> {
 
 /// A label for each positive, in pages that clones share until they change them.
 #[derive(Clone)]
-struct BestLabels(Vec<Arc<[Option<Label>; BestLabels::PAGE]>>);
+struct BestLabels(Vec<Arc<[Option<ClauseLabel>; BestLabels::PAGE]>>);
 
 impl<'p> CoverLoopState<'p> {
-    pub fn new(problem: &'p Problem<'p>) -> CoverLoopState<'p> {
+    pub fn new(problem: &'p RuleProblem<'p>) -> CoverLoopState<'p> {
         let kind = problem.settings.cover_loop;
         let (count, mut later) = (problem.positives.len(), HashMap::default());
         let mut duplicates: Vec<_> = problem
@@ -141,7 +141,7 @@ impl<'p> CoverLoopState<'p> {
     pub fn next_job(&self) -> Option<SearchJob> {
         let seeds = self.seeds();
         let seed = bits::members(&seeds).next()?;
-        let Problem { settings, bias, .. } = self.problem;
+        let RuleProblem { settings, bias, .. } = self.problem;
         let in_play = match self.kind {
             CoverLoop::Induce => self.remaining.clone(),
             CoverLoop::InduceCover | CoverLoop::InduceFeatures if !bias.traits.lazy.is_empty() => {
@@ -229,12 +229,12 @@ impl BestLabels {
         )
     }
 
-    fn get(&self, positive: usize) -> Option<Label> {
+    fn get(&self, positive: usize) -> Option<ClauseLabel> {
         self.0.get(positive / BestLabels::PAGE)?[positive % BestLabels::PAGE]
     }
 
     /// Gives `label` to those of the positives that have no better one, and says if there were any.
-    fn remember(&mut self, positives: impl Iterator<Item = usize>, label: Label) -> bool {
+    fn remember(&mut self, positives: impl Iterator<Item = usize>, label: ClauseLabel) -> bool {
         let mut improved = false;
         for positive in positives {
             if self.get(positive).is_none_or(|old| old.score < label.score) {

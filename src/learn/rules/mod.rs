@@ -40,11 +40,11 @@ pub use constraints::{InducedConstraints, induce_constraints};
 pub use gcws::specialise;
 pub use induce::{InverseEntailment, Resumed};
 pub use posonly::random_examples;
-pub use steps::{Reduced, bottom_clause, reduce};
+pub use steps::{ReducedClause, bottom_clause, reduce};
 pub use theories::TheorySearch;
-pub use theory_builder::Start;
+pub use theory_builder::InitialTheory;
 pub(super) use why_not::why_not_covered;
-pub(crate) use worker::Worker;
+pub(crate) use worker::SearchWorker;
 
 use crate::engine::Builtins;
 

@@ -6,21 +6,21 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use crate::atom;
-use crate::cover::{Fault, ProofResult, Prover};
+use crate::cover::{ProofError, ProofResult, Prover};
 use crate::engine::clause_parts;
 use crate::learn::refine::{members_of, undefined_type};
-use crate::learn::{Problem, RandomStream};
-use crate::model::{Error, Proving};
+use crate::learn::{RandomStream, RuleProblem};
+use crate::model::{Error, ProofContext};
 use crate::task::settings::Evalfn;
-use crate::task::{Mode, Place, Task, Type, refusal};
+use crate::task::{Mode, Place, PlaceType, Task, refusal};
 use crate::term::{Functor, Stored, Value};
 
 /// The task with random examples for negatives, if it is scored by `posonly`.
-pub fn stand_in(task: &Task, proving: &mut Proving) -> Result<Option<Task>, Error> {
+pub fn stand_in(task: &Task, proving: &mut ProofContext) -> Result<Option<Task>, Error> {
     if task.settings.evalfn != Evalfn::PosOnly {
         return Ok(None);
     }
-    let problem = Problem::new(task, proving)?;
+    let problem = RuleProblem::new(task, proving)?;
     let examples = proving.search(&task.background, |mut prover| draw(&problem, &mut prover))?;
     let mut task = task.fork();
     task.examples.negatives = Arc::new(examples);
@@ -29,11 +29,11 @@ pub fn stand_in(task: &Task, proving: &mut Proving) -> Result<Option<Task>, Erro
 }
 
 /// The random examples that a run of this task would have now.
-pub fn random_examples(task: &Task, proving: &mut Proving) -> Result<Arc<Vec<Stored>>, Error> {
+pub fn random_examples(task: &Task, proving: &mut ProofContext) -> Result<Arc<Vec<Stored>>, Error> {
     Ok(stand_in(task, proving)?.map(|task| task.examples.negatives).unwrap_or_default())
 }
 
-fn draw(problem: &Problem<'_>, prover: &mut Prover) -> ProofResult<Vec<Stored>> {
+fn draw(problem: &RuleProblem<'_>, prover: &mut Prover) -> ProofResult<Vec<Stored>> {
     let fits = |mode: &&Mode| {
         problem.positives.iter().any(|positive| mode.values_in(positive.term()).is_some())
     };
@@ -49,7 +49,7 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> ProofResult<Vec<Stored>> 
         .collect::<ProofResult<_>>()?;
     if modes.is_empty() {
         let stop = refusal("posonly needs a modeh declaration that fits the positives");
-        return Err(Box::new(Fault { goal: Stored::build(|_| atom!("modeh").into()), stop }));
+        return Err(Box::new(ProofError { goal: Stored::build(|_| atom!("modeh").into()), stop }));
     }
     let mut random = problem.random(RandomStream::Run);
     let example = |_| {
@@ -69,13 +69,13 @@ fn draw(problem: &Problem<'_>, prover: &mut Prover) -> ProofResult<Vec<Stored>> 
 
 /// The values that a place is drawn from, each as often as it is to be likely.
 fn population(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     prover: &mut Prover,
     mode: &Mode,
     place: usize,
 ) -> ProofResult<Vec<Value>> {
     let kind = match mode.places[place] {
-        Place::Marked(_, Type::Named(kind)) => kind,
+        Place::Marked(_, PlaceType::Named(kind)) => kind,
         Place::Fixed(value) => return Ok(vec![value]),
         _ => return Ok(Vec::new()),
     };

@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicBool;
 
 use super::loops::SearchJob;
-use super::worker::{JobResult, Worker};
-use crate::cover::{ProofResult, Prover, Tally};
-use crate::learn::{Label, Problem};
-use crate::model::{Proving, Rule};
+use super::worker::{JobResult, SearchWorker};
+use crate::cover::{CutoffCounts, ProofResult, Prover};
+use crate::learn::{ClauseLabel, RuleProblem};
+use crate::model::{ProofContext, Rule};
 use crate::task::{Settings, Task};
 
 /// A search that a cover loop has run.
@@ -17,17 +17,17 @@ pub struct PastSearch {
     /// The clauses that it tried.
     pub nodes: usize,
     /// The label of the clause that it found.
-    pub label: Option<Label>,
+    pub label: Option<ClauseLabel>,
 }
 
 pub struct SearchReplayer<'a, 'p> {
     pub task: &'a Task,
-    pub problem: &'p Problem<'p>,
+    pub problem: &'p RuleProblem<'p>,
     pub rules: &'a [Rule],
     /// The most calls and answers in one saturation.
     pub most_steps: usize,
     /// The run's own worker, for the sake of its cache.
-    worker: Option<Worker<'p>>,
+    worker: Option<SearchWorker<'p>>,
     /// A prover that knows no rule yet, if clauses can call the theory.
     without_theory: Option<Prover>,
 }
@@ -36,12 +36,12 @@ impl<'a, 'p> SearchReplayer<'a, 'p> {
     pub fn new(
         task: &'a Task,
         rules: &'a [Rule],
-        mut worker: Worker<'p>,
+        mut worker: SearchWorker<'p>,
         mut without_theory: Option<Prover>,
     ) -> Self {
         // Proofs that are cut short from now on had no part in the theory.
         for prover in without_theory.iter_mut().chain([worker.coverer.prover()]) {
-            *prover.machine.state() = Tally::default();
+            *prover.machine.state() = CutoffCounts::default();
         }
         let problem = worker.problem;
         let (most_steps, worker) = (problem.most_steps, Some(worker));
@@ -55,24 +55,26 @@ impl<'a, 'p> SearchReplayer<'a, 'p> {
         rules: usize,
         settings: &Settings,
     ) -> ProofResult<JobResult> {
-        let problem = Problem { settings, most_steps: self.most_steps, ..self.problem.clone() };
+        let problem = RuleProblem { settings, most_steps: self.most_steps, ..self.problem.clone() };
         let going_on = AtomicBool::new(false);
         if let Some(prover) = &self.without_theory {
             let deeper = (settings.depth != self.problem.settings.depth).then(|| {
                 let task = Task { settings: settings.clone(), ..self.task.fork() };
-                Proving::new(&task).search(&task.background, Ok).ok()
+                ProofContext::new(&task).search(&task.background, Ok).ok()
             });
             let prover = deeper.flatten().unwrap_or_else(|| prover.fork());
-            let mut worker = Worker::new(&problem, self.task, prover)?;
+            let mut worker = SearchWorker::new(&problem, self.task, prover)?;
             worker.assume(&self.rules[..rules])?;
             return worker.run(job, &going_on, None);
         }
-        let Worker { coverer, hooks, .. } = self.worker.take().expect("it is always put back");
+        let SearchWorker { coverer, hooks, .. } =
+            self.worker.take().expect("it is always put back");
         // Another `i` gives another bottom clause, so none is reused.
-        let mut worker = Worker { problem: &problem, coverer, hooks, bottoms: Default::default() };
+        let mut worker =
+            SearchWorker { problem: &problem, coverer, hooks, bottoms: Default::default() };
         let outcome = worker.run(job, &going_on, None);
-        let Worker { coverer, hooks, bottoms, .. } = worker;
-        self.worker = Some(Worker { problem: self.problem, coverer, hooks, bottoms });
+        let SearchWorker { coverer, hooks, bottoms, .. } = worker;
+        self.worker = Some(SearchWorker { problem: self.problem, coverer, hooks, bottoms });
         outcome
     }
 
@@ -81,7 +83,7 @@ impl<'a, 'p> SearchReplayer<'a, 'p> {
         self.without_theory.is_some()
     }
 
-    pub fn into_worker(self) -> Worker<'p> {
+    pub fn into_worker(self) -> SearchWorker<'p> {
         self.worker.expect("it is always put back")
     }
 }

@@ -11,11 +11,12 @@ use smallvec::SmallVec;
 use super::bottom::{BottomBuilder, BottomClause};
 use super::term_table::TermTable;
 use crate::cover::{
-    Arg, Assumed, Coverer, Fault, Level, Literal, Need, ProofResult, Relation, Template,
+    AnswersNeeded, Arg, CallAssumption, CallLevel, Coverer, Literal, ProofError, ProofResult,
+    Relation, Template,
 };
 use crate::learn::hooks::continue_if;
-use crate::learn::{AnswerTerm, InOutVars, Problem, Seed};
-use crate::task::{Mode, Place, Role, Type, refusal};
+use crate::learn::{AnswerTerm, InOutVars, RuleProblem, Seed};
+use crate::task::{Mode, Place, PlaceRole, PlaceType, refusal};
 use crate::term::{Cell, Stored, Value};
 
 /// Is told of the calls and answers of a saturation. A mode is known by its position among the target's.
@@ -32,7 +33,7 @@ impl SaturationObserver for () {}
 /// The bottom clause of a seed. `None` if no mode matches it.
 pub fn saturate(
     observer: &mut impl SaturationObserver,
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     coverer: &mut Coverer,
     seed: Seed<'_>,
 ) -> ProofResult<Option<BottomClause>> {
@@ -75,7 +76,7 @@ struct VariableLayer {
 
 struct Saturation<'a, W> {
     observer: &'a mut W,
-    problem: &'a Problem<'a>,
+    problem: &'a RuleProblem<'a>,
     coverer: &'a mut Coverer,
     seed: Seed<'a>,
     terms: TermTable,
@@ -103,7 +104,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let mut args: SmallVec<[Arg; 4]> = values.iter().copied().map(Arg::Const).collect();
         let mut roles = InOutVars::default();
         for (role, depth) in
-            [(Role::Output, None), (Role::Input, Some(0)), (Role::Constant, Some(0))]
+            [(PlaceRole::Output, None), (PlaceRole::Input, Some(0)), (PlaceRole::Constant, Some(0))]
         {
             for (place, kind) in mode.marked(role) {
                 let var = self.terms.enter(
@@ -114,8 +115,8 @@ impl<W: SaturationObserver> Saturation<'_, W> {
                 );
                 // To the rest of the clause, the head gives its inputs and takes its outputs.
                 match role {
-                    Role::Input => roles.outputs.push(var),
-                    Role::Output => roles.inputs.push(var),
+                    PlaceRole::Input => roles.outputs.push(var),
+                    PlaceRole::Output => roles.inputs.push(var),
                     _ => continue,
                 }
                 args[place] = Arg::Var(var);
@@ -139,7 +140,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         layer: &VariableLayer,
     ) -> ProofResult<()> {
         let choices: SmallVec<[&[u32]; 4]> = mode
-            .kinds(Role::Input)
+            .kinds(PlaceRole::Input)
             .map(|kind| layer.usable.get(&kind).map_or(&[][..], Vec::as_slice))
             .collect();
         let is_fresh = |var: u32| self.terms.depth(var) == Some(layer.depth - 1);
@@ -153,7 +154,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let relation = self.coverer.relation(
             mode.template,
             &given,
-            mode.recall.map_or(Need::All, Need::First),
+            mode.recall.map_or(AnswersNeeded::All, AnswersNeeded::First),
         );
         let (answer, open_answers, key) = (
             vec![AnswerTerm::Ground(Value::NIL); mode.places.len()],
@@ -195,7 +196,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         for place in &calls.mode.places {
             match *place {
                 Place::Fixed(value) => calls.key.push(value),
-                Place::Marked(Role::Input, _) => {
+                Place::Marked(PlaceRole::Input, _) => {
                     match vars.next().and_then(|&var| self.terms.term(var).value()) {
                         Some(value) => calls.key.push(value),
                         None => ground = false,
@@ -227,15 +228,18 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let (mode, terms) = (calls.mode, &self.terms);
         let most = mode.recall.unwrap_or(usize::MAX).min(self.problem.most_steps / 10);
         let recurs = self.problem.determines_itself(self.seed.atom);
-        let assumed =
-            if recurs { Assumed::ExamplesBut(self.seed.number) } else { Assumed::Nothing };
+        let assumed = if recurs {
+            CallAssumption::ExamplesBut(self.seed.number)
+        } else {
+            CallAssumption::Nothing
+        };
         let mut answers = Vec::new();
         self.coverer.prover().scope(|prover| {
             let (heap, mut vars) = (prover.machine.heap_mut(), inputs.iter());
             let places = mode
                 .arguments(heap, |heap| terms.term(*vars.next().expect("an input each")).put(heap));
             let goal = mode.template.fill(heap, &places);
-            let call = prover.call(mode.template, goal, Level::Alone, assumed);
+            let call = prover.call(mode.template, goal, CallLevel::Alone, assumed);
             prover.solve(call, |machine| {
                 answers.push(Stored::new(machine.term(goal)));
                 continue_if(answers.len() < most)
@@ -261,7 +265,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         if self.steps > self.problem.most_steps {
             let advice = "lower `i`, or give a recall to modes with many answers";
             let stop = refusal(format!("the bottom clause is too large ({advice})"));
-            return Err(Box::new(Fault { goal: self.seed.atom.clone(), stop }));
+            return Err(Box::new(ProofError { goal: self.seed.atom.clone(), stop }));
         }
         self.coverer.prover().check_interrupt()
     }
@@ -270,7 +274,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let (mode, machine) = (calls.mode, &mut self.coverer.prover().machine);
         let mut given = inputs.iter();
         let value = |(place, term): (&Place, &AnswerTerm)| match *place {
-            Place::Marked(Role::Input, _) => self.terms.term(*given.next()?).value(),
+            Place::Marked(PlaceRole::Input, _) => self.terms.term(*given.next()?).value(),
             Place::Fixed(value) => Some(value),
             _ => term.value(),
         };
@@ -280,21 +284,23 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let mut args: SmallVec<[Arg; 4]> = SmallVec::with_capacity(mode.places.len());
         for (place, term) in mode.places.iter().zip(&calls.answer) {
             args.push(match *place {
-                Place::Marked(Role::Input, _) => {
+                Place::Marked(PlaceRole::Input, _) => {
                     Arg::Var(vars.next().expect("a variable for each input"))
                 }
-                Place::Marked(Role::Output, Type::Named(kind)) => {
+                Place::Marked(PlaceRole::Output, PlaceType::Named(kind)) => {
                     let var = self.terms.enter(term, kind, Some(calls.depth), machine);
                     roles.outputs.push(var);
                     Arg::Var(var)
                 }
-                Place::Marked(Role::Constant, _) => Arg::Const(term.value().unwrap_or(Value::NIL)),
+                Place::Marked(PlaceRole::Constant, _) => {
+                    Arg::Const(term.value().unwrap_or(Value::NIL))
+                }
                 Place::Fixed(value) => Arg::Const(value),
                 _ => Arg::Var(self.terms.anonymous()),
             });
         }
         let mut open_constants = false;
-        for (place, kind) in mode.marked(Role::Constant) {
+        for (place, kind) in mode.marked(PlaceRole::Constant) {
             self.terms.enter(&calls.answer[place], kind, Some(calls.depth), machine);
             open_constants |= calls.answer[place].value().is_none();
         }
@@ -321,7 +327,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let mut places: Vec<Cell> = places.into_iter().map(|term| term.cell()).collect();
         calls
             .mode
-            .marked(Role::Constant)
+            .marked(PlaceRole::Constant)
             .for_each(|(place, _)| places[place] = calls.answer[place].put(&mut heap));
         let goal = Template::fill(literal.template, &mut heap, &places);
         let mut numbers: IndexMap<Cell, u32> =

@@ -17,8 +17,8 @@ use super::bottom::{BottomClause, HEAD};
 use super::covers::{LazyCover, StoredCover};
 use super::evaluator::{CandidateClause, CandidateStatus, ClauseEvaluator, RetainedClause};
 use super::open_list::OpenList;
-use crate::cover::{Body, Extension, Prepared, ProofResult, bits};
-use crate::learn::Label;
+use crate::cover::{PartId, PreparedLiteral, ProofResult, SplitBody, bits};
+use crate::learn::ClauseLabel;
 use crate::task::settings;
 use crate::term::{Atom, Functor};
 
@@ -26,7 +26,7 @@ use crate::term::{Atom, Functor};
 struct SearchNode {
     parent: u32,
     literal: u32,
-    extension: Extension,
+    extension: PartId,
     length: u32,
     positives: u32,
     /// The node after the last one of its batch.
@@ -46,7 +46,7 @@ struct PostponedNode {
 /// What is worked out for a bottom literal once it is first used.
 #[derive(Default)]
 struct LiteralCache<'b> {
-    prepared: OnceCell<Prepared<'b>>,
+    prepared: OnceCell<PreparedLiteral<'b>>,
     dependents: OnceCell<Box<[u32]>>,
 }
 
@@ -67,7 +67,7 @@ struct BottomSearch<'s, 'b, 'j> {
     evaluator: &'s mut ClauseEvaluator<'j>,
     nodes: Vec<SearchNode>,
     open: OpenList,
-    body: Body<'b>,
+    body: SplitBody<'b>,
     marks: ExpansionMarks,
     /// The nodes whose literals are in the body.
     path: Vec<u32>,
@@ -75,7 +75,7 @@ struct BottomSearch<'s, 'b, 'j> {
     /// Nodes of one length, in order.
     postponed: Vec<PostponedNode>,
     /// Each label that has been the best, and how many had been when this batch began.
-    bests: Vec<Label>,
+    bests: Vec<ClauseLabel>,
     batch_best: u32,
 }
 
@@ -162,7 +162,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
         let candidate = CandidateClause {
             body: &self.body,
             next: None,
-            extension: Extension::PLAIN,
+            extension: PartId::PLAIN,
             length: 1,
             inherits: [cover; 2],
             most_positives: bits::count(in_play),
@@ -227,7 +227,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
         for &node in path.iter().rev().skip(shared) {
             let next = self.prepared(self.nodes[node as usize].literal);
             let extension = &mut self.nodes[node as usize].extension;
-            if *extension == Extension::UNSOUGHT {
+            if *extension == PartId::UNSOUGHT {
                 *extension = self.evaluator.coverer.extend(&self.body, next);
             }
             self.evaluator.coverer.push(&mut self.body, next, *extension);
@@ -325,7 +325,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
         let candidate = CandidateClause {
             body: &self.body,
             next: Some(next),
-            extension: Extension::UNSOUGHT,
+            extension: PartId::UNSOUGHT,
             length: self.length_with(parent, literal) as usize,
             inherits,
             most_positives: positives(parent).min(positives(other)),
@@ -337,7 +337,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
     }
 
     #[inline]
-    fn add(&mut self, parent: u32, literal: u32, length: u32, extension: Extension) -> u32 {
+    fn add(&mut self, parent: u32, literal: u32, length: u32, extension: PartId) -> u32 {
         let (positives, batch_end, cover) = (0, 0, None);
         self.nodes.push(SearchNode {
             parent,
@@ -362,7 +362,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
     }
 
     #[inline]
-    fn prepared(&mut self, literal: u32) -> &'s Prepared<'b> {
+    fn prepared(&mut self, literal: u32) -> &'s PreparedLiteral<'b> {
         let (uses, literals): (&'s [LiteralCache<'b>], _) =
             (self.uses, &self.bottom.clause.literals);
         uses[literal as usize]

@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::loops::SearchJob;
 use super::theory_builder::TheoryBuilder;
-use super::worker::{JobResult, Worker};
+use super::worker::{JobResult, SearchWorker};
 use crate::cover::ProofResult;
 
 /// How many jobs each thread may run ahead of the oldest unfinished one.
@@ -38,7 +38,10 @@ struct JobQueue<'l, 'p, 'w> {
 }
 
 /// Runs a cover loop to its end, with a thread for each worker.
-pub fn run(builder: &mut TheoryBuilder<'_, '_>, workers: &mut [Worker<'_>]) -> ProofResult<()> {
+pub fn run(
+    builder: &mut TheoryBuilder<'_, '_>,
+    workers: &mut [SearchWorker<'_>],
+) -> ProofResult<()> {
     let queue = Mutex::new(JobQueue {
         builder,
         slots: Vec::new(),
@@ -58,7 +61,7 @@ pub fn run(builder: &mut TheoryBuilder<'_, '_>, workers: &mut [Worker<'_>]) -> P
     queue.into_inner().end.expect("workers stop only at the end")
 }
 
-fn work(worker: &mut Worker<'_>, queue: &Mutex<JobQueue<'_, '_, '_>>, changed: &Condvar) {
+fn work(worker: &mut SearchWorker<'_>, queue: &Mutex<JobQueue<'_, '_, '_>>, changed: &Condvar) {
     let mut queue = queue.lock();
     while queue.end.is_none() {
         let Some((job, cancelled)) = queue.claim() else {

@@ -3,34 +3,34 @@
 use std::sync::atomic::AtomicBool;
 
 use super::loops::SearchJob;
-use super::worker::Worker;
-use super::{Start, posonly, trim};
+use super::worker::SearchWorker;
+use super::{InitialTheory, posonly, trim};
 use crate::cover::{Clause, bits};
-use crate::learn::{Good, Hypothesis, Label, Problem, RandomStream, Watcher};
-use crate::model::{Error, Proving};
+use crate::learn::{ClauseLabel, GoodClauses, Hypothesis, RandomStream, RuleProblem, Watcher};
+use crate::model::{Error, ProofContext};
 use crate::task::Task;
 
 /// What one search gave.
-pub struct Reduced {
+pub struct ReducedClause {
     /// The best clause.
     pub best: Hypothesis,
     /// The clauses that abduction adds with it.
     pub lemmas: Vec<Clause>,
     /// Every acceptable clause, if the settings ask for them.
-    pub good: Good,
+    pub good: GoodClauses,
 }
 
 /// The bottom clause of a positive, counted from 0. It is the bare example if no mode matches.
 pub fn bottom_clause(
     task: &Task,
     seed: usize,
-    start: &Start,
-    proving: &mut Proving,
+    start: &InitialTheory,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Clause, Error> {
-    let problem = Problem::new(task, proving)?;
+    let problem = RuleProblem::new(task, proving)?;
     proving.search(&task.background, |prover| {
-        let mut worker = Worker::new(&problem, task, prover)?;
+        let mut worker = SearchWorker::new(&problem, task, prover)?;
         worker.assume(&start.theory.rules)?;
         let (mut random, seed) =
             (problem.random(RandomStream::Search { seed }), problem.seed(seed));
@@ -45,25 +45,26 @@ pub fn bottom_clause(
 /// clause and of the search's end, even if the task asks for no trace.
 pub fn reduce(
     task: &Task,
-    (seed, any_will_do): (usize, bool),
-    start: &Start,
-    proving: &mut Proving,
+    seed: usize,
+    any_will_do: bool,
+    start: &InitialTheory,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
-) -> Result<Reduced, Error> {
+) -> Result<ReducedClause, Error> {
     let stand_in = posonly::stand_in(task, proving)?;
     let task = stand_in.as_ref().unwrap_or(task);
-    let problem = Problem::new(task, proving)?;
+    let problem = RuleProblem::new(task, proving)?;
     let mut job = SearchJob::new(seed, bits::range(0..problem.positives.len()));
     bits::subtract(&mut job.in_play, &start.covered);
-    job.to_beat = any_will_do.then_some(Label::WORST);
+    job.to_beat = any_will_do.then_some(ClauseLabel::WORST);
     proving.search(&task.background, |prover| {
-        let mut worker = Worker::new(&problem, task, prover)?;
+        let mut worker = SearchWorker::new(&problem, task, prover)?;
         worker.assume(&start.theory.rules)?;
         let (outcome, mut good) =
-            (worker.run(&job, &AtomicBool::new(false), Some(watcher))?, Good::default());
+            (worker.run(&job, &AtomicBool::new(false), Some(watcher))?, GoodClauses::default());
         let best = outcome.best(&problem, problem.seed(seed));
         good.extend(outcome.noted, problem.settings);
         let lemmas = outcome.found.map(|found| found.lemmas).unwrap_or_default();
-        Ok(Reduced { best, lemmas, good })
+        Ok(ReducedClause { best, lemmas, good })
     })
 }

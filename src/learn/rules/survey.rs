@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 
 use super::saturate::{SaturationObserver, saturate};
-use super::worker::Worker;
-use crate::cover::{Fault, ProofResult};
-use crate::learn::{Problem, Seed};
-use crate::task::{Mode, Role, is_refusal};
+use super::worker::SearchWorker;
+use crate::cover::{ProofError, ProofResult};
+use crate::learn::{RuleProblem, Seed};
+use crate::task::{Mode, PlaceRole, is_refusal};
 use crate::term::{Functor, Stored, Value};
 
 /// The sample ends at this many examples, or this many values in their answers.
@@ -25,7 +25,7 @@ const MOST_STEPS: usize = 30_000_000;
 const MOST_TIME: Duration = Duration::from_secs(10);
 
 /// What one mode did.
-pub struct Seen {
+pub struct ModeBehaviour {
     pub mode: Mode,
     /// Whether any example gave it inputs.
     pub is_called: bool,
@@ -34,7 +34,7 @@ pub struct Seen {
     pub has_failed: bool,
     pub has_succeeded: bool,
     /// The call that raised an error or did not end, after which it was left alone.
-    pub fault: Option<Box<Fault>>,
+    pub fault: Option<Box<ProofError>>,
     /// The example of each answer that is kept.
     owners: Vec<usize>,
     /// The places of each in turn. One that holds a variable is `[]`.
@@ -42,7 +42,7 @@ pub struct Seen {
     last_example: Option<usize>,
 }
 
-impl Seen {
+impl ModeBehaviour {
     /// Its answers on the sample: the example, and the value in each place.
     pub fn answers(&self) -> impl Iterator<Item = (usize, &[Value])> + Clone {
         let width = self.mode.places.len();
@@ -52,8 +52,8 @@ impl Seen {
 }
 
 /// What the modes of one target did.
-pub struct Survey {
-    pub modes: Vec<Seen>,
+pub struct ModeSurvey {
+    pub modes: Vec<ModeBehaviour>,
     /// The examples whose answers are kept.
     pub sample: Vec<usize>,
     /// The number of examples on which the modes that never succeed were tried.
@@ -63,7 +63,7 @@ pub struct Survey {
 }
 
 struct ModeObserver {
-    modes: Vec<Seen>,
+    modes: Vec<ModeBehaviour>,
     /// The modes that are being called.
     active: Vec<usize>,
     example: usize,
@@ -109,10 +109,10 @@ impl ModeObserver {
             let is_wanted = |&at: &usize| {
                 self.keeps
                     || !self.modes[at].has_succeeded
-                    || types(at, Role::Output).any(|kind| needed.contains(&kind))
+                    || types(at, PlaceRole::Output).any(|kind| needed.contains(&kind))
             };
             let (wanted, before) = (Vec::from_iter(sound().filter(is_wanted)), needed.len());
-            needed.extend(wanted.iter().flat_map(|&at| types(at, Role::Input)));
+            needed.extend(wanted.iter().flat_map(|&at| types(at, PlaceRole::Input)));
             if needed.len() == before {
                 return wanted;
             }
@@ -134,19 +134,20 @@ impl ModeObserver {
 /// Saturates some of the examples of a target, in the order given. `is_saturated` says whether
 /// the task's own learner would.
 pub fn survey(
-    worker: &mut Worker<'_>,
+    worker: &mut SearchWorker<'_>,
     target: Functor,
-    (examples, order): (&[Stored], &[usize]),
+    examples: &[Stored],
+    order: &[usize],
     is_saturated: bool,
-) -> ProofResult<Survey> {
-    let mut problem = Problem { most_steps: MOST_STEPS_EACH, ..worker.problem.clone() };
+) -> ProofResult<ModeSurvey> {
+    let mut problem = RuleProblem { most_steps: MOST_STEPS_EACH, ..worker.problem.clone() };
     // A lazy predicate must answer as the others do only if saturation is to call it.
     let is_called =
         |mode: &&Mode| is_saturated || !problem.bias.traits.lazy.contains(&mode.template.predicate);
     let seen = |mode: &Mode| {
         let (is_called, has_choice, has_failed, has_succeeded) = Default::default();
         let (mode, (fault, owners, values, last_example)) = (mode.clone(), Default::default());
-        Seen {
+        ModeBehaviour {
             mode,
             is_called,
             has_choice,
@@ -201,5 +202,5 @@ pub fn survey(
         }
         waiting.next();
     }
-    Ok(Survey { modes: observer.modes, sample, tried, oversized })
+    Ok(ModeSurvey { modes: observer.modes, sample, tried, oversized })
 }

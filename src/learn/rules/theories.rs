@@ -11,14 +11,14 @@ use super::operators::{ClauseSpace, LazyExpander};
 use super::strategy::climb::{LocalSearchSpace, PointScore, climb};
 use super::strategy::random::ClauseLengths;
 use super::trim;
-use super::worker::Worker;
+use super::worker::SearchWorker;
 use crate::cover::{Coverer, ProofResult, bits};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
-    Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralPool, PooledClause, Problem,
-    RandomStream, Watcher,
+    Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralPool, PooledClause, RandomStream,
+    RuleProblem, Watcher,
 };
-use crate::model::{Error, Proving, Rule, Theory};
+use crate::model::{Error, ProofContext, Rule, Theory};
 use crate::task::Task;
 use crate::task::settings::ConstructBottom;
 
@@ -35,7 +35,7 @@ struct TheoryMember {
 }
 
 struct TheorySpace<'a, 'p, 'w> {
-    worker: Worker<'p>,
+    worker: SearchWorker<'p>,
     pool: &'p LiteralPool,
     lazy: LazyEvaluator,
     spaces: HashMap<usize, Option<(ClauseSpace<'p>, ClauseLengths)>>,
@@ -59,17 +59,17 @@ impl Algorithm for TheorySearch {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
-        let problem = Problem::new(task, proving)?;
+        let problem = RuleProblem::new(task, proving)?;
         let accuracy_of_none =
             task.examples.negatives.len() as f64 / problem.examples.max(1) as f64;
         let mut learnt = proving.search(&task.background, |prover| {
             let (pool, (lazy, spaces, members, numbers)) =
                 (LiteralPool::default(), Default::default());
             let mut theories = TheorySpace {
-                worker: Worker::new(&problem, task, prover)?,
+                worker: SearchWorker::new(&problem, task, prover)?,
                 pool: &pool,
                 lazy,
                 spaces,
@@ -103,7 +103,7 @@ impl Algorithm for TheorySearch {
 }
 
 fn cover(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     coverer: &mut Coverer,
     pool: &LiteralPool,
     clause: &[LiteralId],
@@ -173,7 +173,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
     }
 
     fn verdict(&mut self, member: MemberId) -> ProofResult<&(Vec<u64>, bool)> {
-        let (Worker { problem, coverer, hooks, .. }, known) =
+        let (SearchWorker { problem, coverer, hooks, .. }, known) =
             (&mut self.worker, &mut self.members[member]);
         if known.verdict.is_none() {
             let literals = self.pool.literals(&known.clause);

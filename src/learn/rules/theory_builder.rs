@@ -5,14 +5,14 @@ use std::sync::atomic::AtomicBool;
 use super::loops::{CoverLoopState, SearchJob, TheoryUpdate};
 use super::replay::PastSearch;
 use super::why_not::MOST_FAILED;
-use super::worker::{JobResult, Worker};
+use super::worker::{JobResult, SearchWorker};
 use crate::cover::{ProofResult, bits};
-use crate::learn::{Event, Good, Problem, Watcher};
+use crate::learn::{Event, GoodClauses, RuleProblem, Watcher};
 use crate::model::{Rule, Theory};
 
 /// Rules that a run builds on.
 #[derive(Clone, Default)]
-pub struct Start {
+pub struct InitialTheory {
     /// The rules.
     pub theory: Theory,
     /// The positives that they have dealt with.
@@ -21,12 +21,12 @@ pub struct Start {
 
 /// The theory so far.
 pub struct TheoryBuilder<'p, 'w> {
-    problem: &'p Problem<'p>,
+    problem: &'p RuleProblem<'p>,
     pub progress: CoverLoopState<'p>,
     pub theory: Theory,
     numbered: usize,
     pub nodes: usize,
-    pub good: Good,
+    pub good: GoodClauses,
     /// The first searches that found no clause, and under `ties` all that found one.
     pub failed: Vec<PastSearch>,
     pub succeeded: Vec<PastSearch>,
@@ -34,7 +34,11 @@ pub struct TheoryBuilder<'p, 'w> {
 }
 
 impl<'p, 'w> TheoryBuilder<'p, 'w> {
-    pub fn new(problem: &'p Problem<'p>, start: &Start, watcher: &'p mut Watcher<'w>) -> Self {
+    pub fn new(
+        problem: &'p RuleProblem<'p>,
+        start: &InitialTheory,
+        watcher: &'p mut Watcher<'w>,
+    ) -> Self {
         let mut progress = CoverLoopState::new(problem);
         progress.skip(&start.covered);
         let numbered = start.theory.rules.last().map_or(0, |rule| rule.number);
@@ -104,13 +108,14 @@ impl<'p, 'w> TheoryBuilder<'p, 'w> {
     }
 
     /// Runs the cover loop to its end on this thread alone, traced if the task asks.
-    pub fn run_in_order(&mut self, worker: &mut Worker<'_>) -> ProofResult<()> {
+    pub fn run_in_order(&mut self, worker: &mut SearchWorker<'_>) -> ProofResult<()> {
         worker.assume(&self.theory.rules)?;
         while let Some(job) = self.progress.next_job() {
             let watcher = self.problem.is_traced().then_some(&mut *self.watcher);
             let mut assuming = None;
             for fact in self.progress.assumed() {
-                let fork = || Worker::on(worker.problem, worker.coverer.fork(), Default::default());
+                let fork =
+                    || SearchWorker::on(worker.problem, worker.coverer.fork(), Default::default());
                 assuming.get_or_insert_with(fork).coverer.prover().assume_clause(&fact)?;
             }
             let searcher = assuming.as_mut().unwrap_or(worker);

@@ -4,7 +4,7 @@ use super::loops::{SearchGoal, SearchJob};
 use super::replay::{PastSearch, SearchReplayer};
 use crate::cover::ProofResult;
 use crate::cover::matcher::subsumes;
-use crate::learn::{Hypothesis, Label, Tie};
+use crate::learn::{ClauseLabel, Hypothesis, TiedClauses};
 use crate::task::Settings;
 use crate::term::Stored;
 
@@ -17,12 +17,12 @@ const MOST_TIES: usize = 100;
 pub fn ties(
     replayer: &mut SearchReplayer<'_, '_>,
     searches: &[PastSearch],
-) -> ProofResult<Vec<Tie>> {
+) -> ProofResult<Vec<TiedClauses>> {
     let given = replayer.problem.settings;
     let settings = Settings { nodes: given.nodes.saturating_mul(MORE_NODES), ..given.clone() };
     let mut ties = Vec::new();
     for (past, label) in searches.iter().filter_map(|past| Some((past, past.label?))) {
-        let to_beat = Some(Label { score: label.score.next_down(), ..Label::WORST });
+        let to_beat = Some(ClauseLabel { score: label.score.next_down(), ..ClauseLabel::WORST });
         let job = SearchJob { to_beat, aim: SearchGoal::AllWinners, ..past.job.clone() };
         let noted = replayer.search(&job, past.rules, &settings)?.noted;
         let mut tied: Vec<Hypothesis> = noted.into_iter().map(|it| it.hypothesis).collect();
@@ -40,7 +40,7 @@ pub fn ties(
                 others.push(other);
             }
         }
-        ties.extend((!others.is_empty()).then_some(Tie { rule: past.rules, others }));
+        ties.extend((!others.is_empty()).then_some(TiedClauses { rule: past.rules, others }));
     }
     Ok(ties)
 }

@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 
 use super::loops::{SearchGoal, SearchJob};
 use super::replay::{PastSearch, SearchReplayer};
-use super::worker::Worker;
+use super::worker::SearchWorker;
 use crate::cover::bits;
-use crate::learn::{Change, Learnt, Problem, Rejected, SearchLimit, Unexplained};
-use crate::model::Proving;
+use crate::learn::{
+    Learnt, RejectedClause, RuleProblem, SearchLimit, SettingChange, UncoveredPositive,
+};
+use crate::model::ProofContext;
 use crate::task::settings::{Evalfn, Search, WhyNot};
 use crate::task::{Settings, Task};
 
@@ -47,7 +49,7 @@ pub fn why_not(
     nodes: usize,
     time: Duration,
     is_own: bool,
-) -> Vec<Unexplained> {
+) -> Vec<UncoveredPositive> {
     let effort = replayer.problem.settings.why_not;
     let ([nodes, nodes_for_better], time, seeds) = match effort {
         Some(WhyNot::Full) => ([10_000_000; 2], Duration::from_secs(30), 10),
@@ -70,7 +72,7 @@ pub fn why_not(
         is_short: false,
     };
     let (mut search, mut found) =
-        (WhyNotSearch { replayer, budget, is_own }, Vec::<Unexplained>::new());
+        (WhyNotSearch { replayer, budget, is_own }, Vec::<UncoveredPositive>::new());
     for past in failed {
         let mut shown = found.iter().filter_map(|it| it.rejected.first());
         if shown.any(|it| bits::contains(&it.covered, past.job.seed)) {
@@ -92,14 +94,14 @@ pub fn why_not_covered(
     task: &Task,
     learnt: &Learnt,
     time: Duration,
-    proving: &mut Proving,
-) -> Vec<Unexplained> {
+    proving: &mut ProofContext,
+) -> Vec<UncoveredPositive> {
     let mut left = bits::range(0..task.examples.positives.len());
     bits::subtract(&mut left, &learnt.search.covered);
     let is_wanted = task.settings.why_not.is_some_and(|it| it != WhyNot::Off)
         && !learnt.interrupted
         && !bits::is_empty(&left);
-    let Some(problem) = is_wanted.then(|| Problem::new(task, proving).ok()).flatten() else {
+    let Some(problem) = is_wanted.then(|| RuleProblem::new(task, proving).ok()).flatten() else {
         return Vec::new();
     };
     let rules = &learnt.rules().expect("it is a theory").theory.rules;
@@ -111,7 +113,7 @@ pub fn why_not_covered(
     };
     let failed: Vec<PastSearch> = bits::members(&left).take(MOST_FAILED).map(past).collect();
     let found = proving.search(&task.background, |prover| {
-        let mut worker = Worker::new(&problem, task, prover)?;
+        let mut worker = SearchWorker::new(&problem, task, prover)?;
         worker.assume(rules)?;
         Ok(why_not(&mut SearchReplayer::new(task, rules, worker, None), &failed, 0, time, false))
     });
@@ -125,7 +127,7 @@ impl WhyNotSearch<'_, '_, '_> {
             || self.replayer.task.background.interrupt().is_raised()
     }
 
-    fn explain(&mut self, past: &PastSearch) -> Unexplained {
+    fn explain(&mut self, past: &PastSearch) -> UncoveredPositive {
         let given = self.replayer.problem.settings;
         let searches = given.resample.saturating_mul(1 + past.job.other_seeds.len());
         let ran_out = past.nodes >= given.nodes.saturating_mul(searches);
@@ -155,10 +157,10 @@ impl WhyNotSearch<'_, '_, '_> {
         if rejected.is_empty() && self.replayer.is_recursive() {
             rejected.extend(self.admit(past, &[SearchLimit::ProofDepth]));
         }
-        let merit = |it: &Rejected| (it.label.score, std::cmp::Reverse(it.label.negatives));
+        let merit = |it: &RejectedClause| (it.label.score, std::cmp::Reverse(it.label.negatives));
         rejected.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).expect("scores are numbers"));
         let example = self.replayer.problem.positives[past.job.seed].clone();
-        Unexplained { example, rejected, ran_out, is_settled: !self.budget.is_short }
+        UncoveredPositive { example, rejected, ran_out, is_settled: !self.budget.is_short }
     }
 
     /// What each limit keeps out alone. If that is nothing, what the first of some groups does.
@@ -167,10 +169,10 @@ impl WhyNotSearch<'_, '_, '_> {
         past: &PastSearch,
         limits: &[SearchLimit],
         groups: &[&[SearchLimit]],
-    ) -> Vec<Rejected> {
+    ) -> Vec<RejectedClause> {
         let given = self.replayer.problem.settings;
         let binds = |limit: &&SearchLimit| limit.loosened(given, usize::MAX).is_some();
-        let mut rejected: Vec<Rejected> =
+        let mut rejected: Vec<RejectedClause> =
             limits.iter().filter(binds).filter_map(|&it| self.admit(past, &[it])).collect();
         if rejected.is_empty() {
             let mut groups = groups.iter().filter(|it| it.iter().filter(binds).count() > 1);
@@ -180,10 +182,10 @@ impl WhyNotSearch<'_, '_, '_> {
     }
 
     /// The best clause once some limits are loosened, with the least changes that admit it.
-    fn admit(&mut self, past: &PastSearch, limits: &[SearchLimit]) -> Option<Rejected> {
+    fn admit(&mut self, past: &PastSearch, limits: &[SearchLimit]) -> Option<RejectedClause> {
         let (problem, given) = (self.replayer.problem, self.replayer.problem.settings);
         let most_nodes = self.budget.nodes / if self.budget.seeds > 3 { 10 } else { 1 };
-        let loosened: Vec<Change> =
+        let loosened: Vec<SettingChange> =
             limits.iter().filter_map(|limit| limit.loosened(given, most_nodes)).collect();
         if self.is_spent() || loosened.is_empty() && !limits.is_empty() {
             self.budget.is_short = true;
@@ -217,8 +219,10 @@ impl WhyNotSearch<'_, '_, '_> {
                 break;
             };
             let is_least = needed == changes;
-            admitted =
-                Some(Rejected { changes: std::mem::replace(&mut changes, needed), ..rejected });
+            admitted = Some(RejectedClause {
+                changes: std::mem::replace(&mut changes, needed),
+                ..rejected
+            });
             if is_least {
                 break;
             }
@@ -235,7 +239,7 @@ impl WhyNotSearch<'_, '_, '_> {
         aim: SearchGoal,
         settings: Settings,
         limits: &[SearchLimit],
-    ) -> Option<(Rejected, Vec<Change>)> {
+    ) -> Option<(RejectedClause, Vec<SettingChange>)> {
         let left = self.budget.ends.saturating_duration_since(Instant::now()).as_secs_f64();
         let settings =
             Settings { record: true, searchtime: settings.searchtime.min(left), ..settings };
@@ -251,12 +255,15 @@ impl WhyNotSearch<'_, '_, '_> {
         let (clause, label, given) = (found.clause, found.label, self.replayer.problem.settings);
         let needed = limits.iter().filter_map(|it| it.needed(given, &clause, label, node));
         let needed = needed.collect();
-        Some((Rejected { clause, label, changes: Vec::new(), covered: found.covered }, needed))
+        Some((
+            RejectedClause { clause, label, changes: Vec::new(), covered: found.covered },
+            needed,
+        ))
     }
 }
 
 /// Whether only the limits that can be loosened keep a search from trying every clause.
-fn is_exhaustive(Problem { settings, hooks, .. }: &Problem<'_>) -> bool {
+fn is_exhaustive(RuleProblem { settings, hooks, .. }: &RuleProblem<'_>) -> bool {
     use Search::*;
     matches!(settings.search, BreadthFirst | DepthFirst | Heuristic | IterativeDeepening)
         && settings.openlist == usize::MAX
@@ -267,7 +274,7 @@ fn is_exhaustive(Problem { settings, hooks, .. }: &Problem<'_>) -> bool {
         && !matches!(settings.evalfn, Evalfn::User | Evalfn::Spread)
 }
 
-fn changed(given: &Settings, changes: &[Change]) -> Settings {
+fn changed(given: &Settings, changes: &[SettingChange]) -> Settings {
     let mut settings = given.clone();
     changes.iter().for_each(|change| change.apply(&mut settings));
     settings

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::evaluator::{ClauseEvaluator, FoundClause};
 use super::fold_cache::BottomCache;
 use crate::cover::{Clause, Coverer, ProofResult, Prover};
-use crate::learn::{AcceptableClause, Hooks, Hypothesis, Problem, Seed};
+use crate::learn::{AcceptableClause, Hypothesis, RuleProblem, Seed, UserHooks};
 use crate::model::Rule;
 use crate::task::Task;
 
@@ -19,7 +19,7 @@ pub struct JobResult {
 
 impl JobResult {
     /// The clause found, or else the seed as a fact.
-    pub fn best(&self, problem: &Problem<'_>, seed: Seed<'_>) -> Hypothesis {
+    pub fn best(&self, problem: &RuleProblem<'_>, seed: Seed<'_>) -> Hypothesis {
         let (clause, label) = match &self.found {
             Some(found) => (found.clause.clone(), found.label),
             None => (Clause::fact(seed.atom.term()), problem.scorer.fact()),
@@ -35,26 +35,30 @@ impl From<ClauseEvaluator<'_>> for JobResult {
 }
 
 /// One thread's coverage cache and hooks. `strategy` runs its jobs.
-pub struct Worker<'p> {
-    pub problem: &'p Problem<'p>,
+pub struct SearchWorker<'p> {
+    pub problem: &'p RuleProblem<'p>,
     pub coverer: Coverer,
-    pub hooks: Hooks,
+    pub hooks: UserHooks,
     pub(super) bottoms: Arc<BottomCache>,
 }
 
-impl<'p> Worker<'p> {
-    pub fn new(problem: &'p Problem<'p>, task: &Task, prover: Prover) -> ProofResult<Worker<'p>> {
+impl<'p> SearchWorker<'p> {
+    pub fn new(
+        problem: &'p RuleProblem<'p>,
+        task: &Task,
+        prover: Prover,
+    ) -> ProofResult<SearchWorker<'p>> {
         let mut coverer = Coverer::new(prover, task.examples.all(), task.settings.cache_bytes());
         coverer.prover().assume_examples(problem.positives)?;
-        Ok(Worker::on(problem, coverer, Arc::default()))
+        Ok(SearchWorker::on(problem, coverer, Arc::default()))
     }
 
     pub(super) fn on(
-        problem: &'p Problem<'p>,
+        problem: &'p RuleProblem<'p>,
         coverer: Coverer,
         bottoms: Arc<BottomCache>,
     ) -> Self {
-        Worker { problem, coverer, hooks: problem.hooks.clone(), bottoms }
+        SearchWorker { problem, coverer, hooks: problem.hooks.clone(), bottoms }
     }
 
     /// Lets later clauses call these rules, unless the task says not to.

@@ -6,11 +6,11 @@ use std::ops::ControlFlow;
 use indexmap::{IndexMap, IndexSet};
 use smallvec::SmallVec;
 
-use crate::cover::{Assumed, Level, ProofResult, Prover};
+use crate::cover::{CallAssumption, CallLevel, ProofResult, Prover};
 use crate::engine::Machine;
 use crate::learn::refine::{Enumerator, Policy};
 use crate::task::language::TypedVar;
-use crate::task::{Mode, Role, Settings};
+use crate::task::{Mode, PlaceRole, Settings};
 use crate::term::{Stored, Value, View};
 
 /// The positives that are looked at, evenly spaced.
@@ -35,7 +35,7 @@ pub fn collect(
     prover: &mut Prover,
 ) -> ProofResult<Vec<ModeConstants>> {
     let mut found = vec![Frequencies::new(); body.len()];
-    if body.iter().any(|mode| mode.has(Role::Constant)) {
+    if body.iter().any(|mode| mode.has(PlaceRole::Constant)) {
         let matching = positives.iter().map(|example| head.values_in(example.term())).enumerate();
         let matching: Vec<_> = matching.filter_map(|(at, values)| Some((at, values?))).collect();
         let mut collector =
@@ -43,11 +43,11 @@ pub fn collect(
         for (example, values) in
             matching.iter().step_by(matching.len().div_ceil(MOST_EXAMPLES).max(1))
         {
-            let inputs = head.marked(Role::Input).map(|(place, kind)| (kind, values[place]));
+            let inputs = head.marked(PlaceRole::Input).map(|(place, kind)| (kind, values[place]));
             collector.visit(body, *example, inputs.collect(), settings.i)?;
         }
     }
-    let choose = |(mode, found): (&&Mode, _)| match mode.has(Role::Constant) {
+    let choose = |(mode, found): (&&Mode, _)| match mode.has(PlaceRole::Constant) {
         true => choose(found, settings.constants),
         false => vec![ConstantTuple::new()],
     };
@@ -89,14 +89,17 @@ impl ConstantCollector<'_> {
         for layer in 1..=layers {
             let known = terms.len();
             for (position, mode) in body.iter().enumerate() {
-                if !(mode.has(Role::Constant) || mode.has(Role::Output) && layer < layers) {
+                if !(mode.has(PlaceRole::Constant) || mode.has(PlaceRole::Output) && layer < layers)
+                {
                     continue;
                 }
                 for inputs in input_tuples(mode, &terms, known, earlier) {
                     for answer in self.answers(position, mode, &inputs, example)? {
-                        terms
-                            .extend(mode.marked(Role::Output).map(|(at, kind)| (kind, answer[at])));
-                        let tuple = mode.marked(Role::Constant).map(|(at, _)| answer[at]).collect();
+                        terms.extend(
+                            mode.marked(PlaceRole::Output).map(|(at, kind)| (kind, answer[at])),
+                        );
+                        let tuple =
+                            mode.marked(PlaceRole::Constant).map(|(at, _)| answer[at]).collect();
                         let (count, last) = self.found[position].entry(tuple).or_default();
                         *count += usize::from(last.replace(example) != Some(example));
                     }
@@ -127,8 +130,12 @@ impl ConstantCollector<'_> {
             let places =
                 mode.arguments(heap, |heap| heap.value(*inputs.next().expect("an input each")));
             let goal = mode.template.fill(heap, &places);
-            let call =
-                prover.call(mode.template, goal, Level::Alone, Assumed::ExamplesBut(example));
+            let call = prover.call(
+                mode.template,
+                goal,
+                CallLevel::Alone,
+                CallAssumption::ExamplesBut(example),
+            );
             prover.solve(call, |machine: &mut Machine| {
                 let values = places.iter().map(|&place| Value::of(machine.term(place)));
                 answers.extend(values.collect::<Option<Vec<_>>>());
@@ -156,7 +163,7 @@ fn input_tuples(
 ) -> Vec<ConstantTuple> {
     let typed = |(number, &(kind, _))| TypedVar { number, kind: Some(kind) };
     let variables = |_| (0..).zip(&terms[..known]).map(typed);
-    let inputs = mode.marked(Role::Input).map(|(place, _)| place);
+    let inputs = mode.marked(PlaceRole::Input).map(|(place, _)| place);
     let tuples = Enumerator::new(Policy::FOIL, &mode.places, inputs, variables).map(|way| {
         let chosen = way.iter().filter_map(|it| Some(it.var()? as usize));
         let is_new = earlier.is_none_or(|earlier| chosen.clone().any(|at| at >= earlier));

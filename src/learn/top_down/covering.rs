@@ -12,11 +12,11 @@ use super::{
     constants,
 };
 use crate::cover::{Clause, Coverer, Literal, ProofResult, bits};
-use crate::engine::Stop;
+use crate::learn::deadline::was_interrupted;
 use crate::learn::rules::why_not_covered;
-use crate::learn::{Event, Hooks, Learnt, Problem, Watcher, needed};
-use crate::model::{Error, Proving, Rule, Theory};
-use crate::task::{Mode, Role, Task};
+use crate::learn::{Algorithm, Event, Learnt, RuleProblem, UserHooks, Watcher, classes, needed};
+use crate::model::{Error, ProofContext, Rule, Theory};
+use crate::task::{Mode, PlaceRole, Task};
 use crate::term::Stored;
 
 /// A way to search for clauses with one head.
@@ -34,15 +34,43 @@ pub trait ClauseSearch {
     ) -> ProofResult<Vec<ClauseDraft>>;
 }
 
+/// A learner that covers the positives with the clauses of one kind of search.
+pub struct TopDownLearner<S> {
+    pub name: &'static str,
+    /// Makes the state of one run.
+    pub start: fn(&Task) -> S,
+}
+
+impl<S: ClauseSearch> Algorithm for TopDownLearner<S> {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn learn(
+        &self,
+        task: &Task,
+        proving: &mut ProofContext,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Learnt, Error> {
+        classes::rules_for(task, proving, |task, proving| {
+            induce(task, self.start, proving, watcher)
+        })
+    }
+
+    fn covers_positives(&self) -> bool {
+        true
+    }
+}
+
 /// Learns a theory. Raising the background machine's interrupt gives the theory so far.
-pub fn induce<S: ClauseSearch>(
+pub(super) fn induce<S: ClauseSearch>(
     task: &Task,
-    strategy: impl Fn() -> S,
-    proving: &mut Proving,
+    start: impl Fn(&Task) -> S,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let started = Instant::now();
-    let Problem { heads, bodies, hooks, .. } = Problem::new(task, proving)?;
+    let RuleProblem { heads, bodies, hooks, .. } = RuleProblem::new(task, proving)?;
     let threads = if proving.is_parallel() { task.settings.thread_count() } else { 1 };
     let mut learnt = proving.search(&task.background, |prover| {
         let mut coverers =
@@ -52,7 +80,7 @@ pub fn induce<S: ClauseSearch>(
         let remaining = bits::range(0..task.examples.positives.len());
         let mut covering = CoveringLoop {
             task,
-            strategy: strategy(),
+            strategy: start(task),
             theory: Theory::default(),
             remaining,
             nodes: 0,
@@ -62,10 +90,7 @@ pub fn induce<S: ClauseSearch>(
             covering.learn_mode(head, &bodies[&head.predicate()], &mut coverers, &hooks)
         });
         let ended = ended.and_then(|()| covering.drop_redundant(&mut coverers[0]));
-        let interrupted = matches!(&ended, Err(fault) if matches!(fault.stop, Stop::Interrupted));
-        if !interrupted {
-            ended?;
-        }
+        let interrupted = was_interrupted(ended)?;
         let (CoveringLoop { theory, nodes, .. }, background) =
             (covering, coverers[0].prover().machine.program().clone());
         let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
@@ -99,7 +124,7 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
         mode: &Mode,
         body: &[&Mode],
         coverers: &mut [Coverer],
-        hooks: &Hooks,
+        hooks: &UserHooks,
     ) -> ProofResult<()> {
         let task = self.task;
         let matching = bits::members(&self.remaining)
@@ -212,7 +237,7 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
 /// The head that a mode gives an example: its constants, and a variable in each other place.
 fn head_for(mode: &Mode, example: &Stored) -> Option<Literal> {
     let values = mode.values_in(example.term())?;
-    let constants = mode.marked(Role::Constant).map(|(place, _)| values[place]);
+    let constants = mode.marked(PlaceRole::Constant).map(|(place, _)| values[place]);
     Some(stem_of(mode, constants).literal(0..Var::MAX))
 }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::vocabulary::{LayeredVar, LiteralFamily, Var, Vars, Vocabulary};
 use crate::cover::{Clause, Literal};
 use crate::learn::refine::{Enumerator, Policy};
-use crate::task::Role;
+use crate::task::PlaceRole;
 use crate::task::language::TypedVar;
 
 /// A body literal.
@@ -82,12 +82,13 @@ impl ClauseDraft {
         &self,
         vocabulary: &Vocabulary<'_>,
         family: &LiteralFamily,
-        role: Role,
+        role: PlaceRole,
         var: usize,
     ) -> bool {
         let is_bound =
             self.variables[var].depth.is_some_and(|it| usize::from(it) < vocabulary.settings.i);
-        (is_bound || role != Role::Input) && (!family.joins_head || var < vocabulary.head.len())
+        (is_bound || role != PlaceRole::Input)
+            && (!family.joins_head || var < vocabulary.head.len())
     }
 
     /// Each way to fill the slots of a family.

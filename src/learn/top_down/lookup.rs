@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::counts::AnswerCounts;
 use super::table::{CodeTable, each_code, spans};
 use super::vocabulary::{LiteralFamily, Var, Vars, Vocabulary};
-use crate::cover::{Answers, Coverer, Need, ProofResult, Relation, TupleSet};
+use crate::cover::{AnswersNeeded, CallAnswers, Coverer, ProofResult, Relation, TupleSet};
 use crate::term::Value;
 
 const UNKNOWN: u32 = u32::MAX;
@@ -50,7 +50,12 @@ struct ShapeCaller<'v> {
 
 impl ShapeCaller<'_> {
     /// `None` if only plain proof can tell.
-    fn call(&mut self, shape: usize, key: &[Value], coverer: &mut Coverer) -> Option<Answers<'_>> {
+    fn call(
+        &mut self,
+        shape: usize,
+        key: &[Value],
+        coverer: &mut Coverer,
+    ) -> Option<CallAnswers<'_>> {
         let (stem, news) = (self.vocabulary.stem_of(shape), &self.vocabulary.shapes[shape].news);
         let (mut news, mut key) = (news.iter(), key.iter().copied());
         let mut slot = || news.next().filter(|new| new.is_none()).and_then(|_| key.next());
@@ -60,7 +65,8 @@ impl ShapeCaller<'_> {
         self.inputs.extend(places.iter().flatten());
         if self.relations[shape].is_none() {
             let given: Vec<bool> = places.iter().map(Option::is_some).collect();
-            let need = if given.contains(&false) { Need::All } else { Need::Existence };
+            let need =
+                if given.contains(&false) { AnswersNeeded::All } else { AnswersNeeded::Existence };
             self.relations[shape] = coverer.relation(stem.template, &given, need);
         }
         self.relations[shape].as_ref()?.call(&self.inputs, coverer.prover()).ok()

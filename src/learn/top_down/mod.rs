@@ -26,7 +26,7 @@ mod tally;
 mod tests;
 mod vocabulary;
 
-pub use covering::{ClauseSearch, induce};
+pub use covering::{ClauseSearch, TopDownLearner};
 pub use draft::ClauseDraft;
 pub use length::{clause_bits, listing_bits, saved_bits};
 pub use pool::{BestClause, Expansion, RefinerPool, ScoredClause};

@@ -14,7 +14,7 @@ use super::vocabulary::{Var, Vars, Vocabulary};
 use super::{ActiveExamples, ClauseDraft, ClauseStats, ExtraStats};
 use crate::atom;
 use crate::cover::{Clause, Coverer, ProofResult, bits};
-use crate::learn::Hooks;
+use crate::learn::UserHooks;
 use crate::term::Term;
 
 /// Roughly the nanoseconds that listing or summing one binding takes.
@@ -28,7 +28,7 @@ pub struct Refiner<'v> {
     /// The literals.
     pub vocabulary: &'v Vocabulary<'v>,
     pub(super) coverer: &'v mut Coverer,
-    hooks: &'v Hooks,
+    hooks: &'v UserHooks,
     /// The quick way to tally, if the task has a grid.
     pub(super) grid_counter: Option<GridCounter<'v>>,
     lookup: AnswerLookup<'v>,
@@ -50,7 +50,7 @@ impl<'v> Refiner<'v> {
         heads: &'v HeadValues,
         grid: Option<&'v AdjacencyGrid>,
         coverer: &'v mut Coverer,
-        hooks: &'v Hooks,
+        hooks: &'v UserHooks,
         memory: usize,
     ) -> Refiner<'v> {
         Refiner {

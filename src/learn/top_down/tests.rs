@@ -13,7 +13,7 @@ use super::*;
 use crate::builtins::consult_text;
 use crate::cover::{Clause, ProofResult, bits};
 use crate::engine::Limits;
-use crate::model::Proving;
+use crate::model::ProofContext;
 use crate::task::Task;
 
 const BIAS: &str = "
@@ -171,8 +171,8 @@ fn tallies_agree_with_proving_each_refinement() {
     for seed in 0..45 {
         let bias = if seed < 30 { BIAS } else { GRID_BIAS };
         let task = random_task(&mut rng, bias, if seed % 3 == 0 { 0 } else { 100 });
-        let walk = || Walk(&task, ChaCha8Rng::seed_from_u64(seed), &checked);
-        induce(&task, walk, &mut Proving::new(&task), &mut |_| {}).unwrap();
+        let walk = |_: &Task| Walk(&task, ChaCha8Rng::seed_from_u64(seed), &checked);
+        covering::induce(&task, walk, &mut ProofContext::new(&task), &mut |_| {}).unwrap();
     }
     assert!(checked.iter().all(|count| count.load(Relaxed) > 200), "{checked:?}");
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::constants::ModeConstants;
 use crate::cover::{Arg, Coverer, Literal, Template};
 use crate::task::mode::joined;
-use crate::task::{Mode, Place, Role, Settings};
+use crate::task::{Mode, Place, PlaceRole, Settings};
 use crate::term::{Atom, Functor, Value};
 
 /// A mode with more outputs than this gives an old variable to at most one of them.
@@ -163,7 +163,8 @@ impl<'t> Vocabulary<'t> {
         {
             let (template, constants) = (Template::flat(equality()), smallvec::smallvec![None; 2]);
             let stem = self.stem(LiteralStem { template, constants });
-            let slots = [Role::Input, Role::Output].map(|role| Place::new(role, Some(kind)));
+            let slots =
+                [PlaceRole::Input, PlaceRole::Output].map(|role| Place::new(role, Some(kind)));
             self.add(stem, smallvec::smallvec![None; 2], slots[..].into(), true, coverer);
         }
     }
@@ -185,7 +186,7 @@ fn equality() -> Functor {
 pub fn stem_of(mode: &Mode, mut constants: impl Iterator<Item = Value>) -> LiteralStem {
     let constant = |place: &Place| match *place {
         Place::Fixed(value) => Some(value),
-        Place::Marked(Role::Constant, _) => constants.next(),
+        Place::Marked(PlaceRole::Constant, _) => constants.next(),
         _ => None,
     };
     LiteralStem { template: mode.template, constants: mode.places.iter().map(constant).collect() }
@@ -193,7 +194,10 @@ pub fn stem_of(mode: &Mode, mut constants: impl Iterator<Item = Value>) -> Liter
 
 /// The places of a mode that hold variables.
 fn variables(mode: &Mode) -> impl Iterator<Item = Place> {
-    mode.places.iter().copied().filter(|it| matches!(it.role(), Some(Role::Input | Role::Output)))
+    mode.places
+        .iter()
+        .copied()
+        .filter(|it| matches!(it.role(), Some(PlaceRole::Input | PlaceRole::Output)))
 }
 
 /// The type of such a place.
@@ -203,14 +207,14 @@ pub fn kind(place: Place) -> Value {
 
 /// The ways to give a mode's outputs new or old variables, old ones first.
 fn splits(mode: &Mode) -> Vec<(NewVarTypes, Slots)> {
-    let most = if mode.marked(Role::Output).count() <= FEW_OUTPUTS { FEW_OUTPUTS } else { 1 };
+    let most = if mode.marked(PlaceRole::Output).count() <= FEW_OUTPUTS { FEW_OUTPUTS } else { 1 };
     let declared = variables(mode).collect_vec();
     let split = |places: Vec<Place>| -> (NewVarTypes, Slots) {
         let news = places.iter().map(|place| place.kind().filter(|_| !place.is_given()));
         let slots = declared.iter().zip(&places).filter(|(_, place)| place.is_given());
         (news.collect(), slots.map(|(&slot, _)| slot).collect())
     };
-    let splits = joined(&declared, most, |it| matches!(it, Place::Marked(Role::Output, _)));
+    let splits = joined(&declared, most, |it| matches!(it, Place::Marked(PlaceRole::Output, _)));
     splits
         .map(split)
         .sorted_by_cached_key(|(news, _)| news.iter().map(Option::is_some).collect_vec())

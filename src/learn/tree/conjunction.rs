@@ -20,14 +20,14 @@ struct Refinement {
 
 /// Goals that follow the target's root, and that the bias can refine further.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Conjunction {
+pub struct RefinementChain {
     steps: Vec<Refinement>,
     pub(super) query: QueryState,
 }
 
-impl Conjunction {
-    pub(super) fn empty(language: &Language) -> Conjunction {
-        Conjunction { steps: Vec::new(), query: QueryState::new(language) }
+impl RefinementChain {
+    pub(super) fn empty(language: &Language) -> RefinementChain {
+        RefinementChain { steps: Vec::new(), query: QueryState::new(language) }
     }
 
     pub fn goals(&self) -> impl Iterator<Item = &Arc<Literal>> {
@@ -40,18 +40,21 @@ impl Conjunction {
     }
 
     /// With a draft added that has no open slot.
-    pub(super) fn refined(&self, draft: &TestDraft) -> Conjunction {
+    pub(super) fn refined(&self, draft: &TestDraft) -> RefinementChain {
         let (goals, query) = self.query.accept(draft);
         let starts = draft.lookaheads.iter().map(|&at| usize::from(at));
         let edges = [0].into_iter().chain(starts).chain([goals.len()]).tuple_windows();
         let step =
             |(from, to)| Refinement { goals: goals[from..to].into(), is_lookahead: from > 0 };
-        Conjunction { steps: self.steps.iter().cloned().chain(edges.map(step)).collect(), query }
+        RefinementChain {
+            steps: self.steps.iter().cloned().chain(edges.map(step)).collect(),
+            query,
+        }
     }
 
     /// The two conjunctions joined, and the other with its variables as they are numbered there.
     /// In both, the variables that the target lacks begin at `first`.
-    pub(super) fn and(&self, other: &Conjunction, first: u32) -> [Conjunction; 2] {
+    pub(super) fn and(&self, other: &RefinementChain, first: u32) -> [RefinementChain; 2] {
         let shift = |var: u32| if var >= first { var + self.query.next - first } else { var };
         let (mut both, mut other) = (self.clone(), other.clone());
         for goal in other.steps.iter_mut().flat_map(|step| &mut step.goals) {
@@ -84,7 +87,7 @@ impl Conjunction {
 
     /// Each conjunction that lacks one step on which no other depends. Its variables are numbered
     /// from `first`.
-    pub(super) fn generalisations(&self, first: u32) -> impl Iterator<Item = Conjunction> {
+    pub(super) fn generalisations(&self, first: u32) -> impl Iterator<Item = RefinementChain> {
         let without = move |at: usize| {
             let vars = self.steps[at].goals.iter().flat_map(|goal| goal.vars());
             let new: Vec<u32> =

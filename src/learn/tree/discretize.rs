@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use super::Oracle;
+use super::BiasProver;
 use crate::cover::ProofResult;
 use crate::learn::entropy::label_bits;
 use crate::model::Labels;
 use crate::task::Settings;
-use crate::task::language::Discretized;
+use crate::task::language::DiscretizedVariable;
 use crate::task::settings::Discretize;
 use crate::term::{Value, View};
 
@@ -22,8 +22,8 @@ struct WeightedValue {
 }
 
 pub fn thresholds(
-    oracle: &mut Oracle,
-    declared: &Discretized,
+    oracle: &mut BiasProver,
+    declared: &DiscretizedVariable,
     settings: &Settings,
     labels: &Labels,
     examples: &[u32],

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::cover::node::{Constants, Goals, LOCAL};
+use crate::cover::node::{ConstantSource, Goals, LOCAL};
 use crate::cover::{Arg, Literal};
 use crate::task::language::{Language, TypedVar};
 use crate::term::Value;
@@ -43,7 +43,7 @@ pub struct QueryState {
 #[derive(Clone)]
 pub struct ConstantSlot {
     pub var: u32,
-    pub constants: Constants,
+    pub constants: ConstantSource,
 }
 
 /// A candidate test, whose last constant may still be open.
@@ -135,9 +135,9 @@ impl TestDraft {
         place.and_then(|place| place.1).map_or(arg, Arg::Const)
     }
 
-    pub fn open(&mut self, var: u32, constants: Constants) {
+    pub fn open(&mut self, var: u32, constants: ConstantSource) {
         // The ranks of observed values cannot be compared between drafts, so they break ties last.
-        if let Constants::Observed = constants {
+        if let ConstantSource::Observed = constants {
             self.reserved[(var - RESERVED) as usize].0 = self.rank.len();
             self.rank.push(0);
         }

@@ -12,16 +12,18 @@ use super::catalogue::TestCatalogue;
 use super::draft::QueryState;
 use super::lanes::SearchWorkers;
 use super::operator::{NodeRefiner, RefinementOperator};
-use super::oracle::Oracle;
+use super::oracle::BiasProver;
 use super::prune::prune;
 use super::score::{NodeScorer, TreeOptions, XLogXTable, amounts};
 use super::search::TestSearch;
 use super::shortlist::too_much;
-use crate::cover::node::{Amounts, Bindings, Counts, Difference, Goals, Reader};
-use crate::cover::{Clause, Fault, ProofResult, Prover};
+use crate::cover::node::{
+    ChildDifference, ExampleStats, Goals, NodeBindings, NodeCache, NodeJoiner,
+};
+use crate::cover::{Clause, ProofError, ProofResult, Prover};
 use crate::engine::Stop;
 use crate::learn::Deadline;
-use crate::model::{Dataset, Labels, Node, Split, Summary, Tree};
+use crate::model::{Dataset, Labels, NodeStatistics, Tree, TreeNode, TreeSplit};
 use crate::task::Task;
 use crate::task::language::Language;
 use crate::task::settings::Pruning;
@@ -71,7 +73,7 @@ pub(in crate::learn) struct TildeGrower<'t> {
     operator: RefinementOperator<'t>,
     data: &'t Dataset,
     /// One for each thread.
-    readers: Vec<Mutex<Reader>>,
+    readers: Vec<Mutex<NodeJoiner>>,
     pool: rayon::ThreadPool,
 }
 
@@ -104,9 +106,9 @@ impl<'t> TildeGrower<'t> {
     ) -> ProofResult<GrownTree> {
         let (settings, options) = (&self.task.settings, TreeOptions::of(self.task));
         let (language, labels) = (self.operator.language, &self.data.labels);
-        let oracle = Oracle::new(self.task, language, self.data, &sample.examples)?;
+        let oracle = BiasProver::new(self.task, language, self.data, &sample.examples)?;
         let amounts = amounts(labels, &sample.examples);
-        let examples = Bindings::new(self.readers[0].get_mut(), sample.examples.clone());
+        let examples = NodeBindings::new(self.readers[0].get_mut(), sample.examples.clone());
         let bindings = examples.extend(&language.target.root, self.readers[0].get_mut())?;
         let partial = PartialTree { left: bindings.examples().len(), ..PartialTree::default() };
         let growth = TreeGrowth {
@@ -145,8 +147,8 @@ impl<'t> TildeGrower<'t> {
         training: &[u32],
         work: impl FnOnce(&TestCatalogue<'_>) -> T + Send,
     ) -> ProofResult<T> {
-        let oracle = Oracle::new(self.task, self.operator.language, self.data, training)?;
-        let nothing = Amounts { width: 1, each: 0, entries: Vec::new() };
+        let oracle = BiasProver::new(self.task, self.operator.language, self.data, training)?;
+        let nothing = ExampleStats { width: 1, each: 0, entries: Vec::new() };
         let workers = SearchWorkers::new(&self.operator, nothing, &self.readers, &oracle);
         let total = self.data.keys.len();
         self.pool.install(|| Ok(work(&TestCatalogue::new(workers, total)?)))
@@ -180,25 +182,25 @@ impl<'t> TildeGrower<'t> {
 /// A node that is a leaf until it has been searched.
 struct PendingNode {
     node: usize,
-    summary: Summary,
-    bindings: Bindings,
+    summary: NodeStatistics,
+    bindings: NodeBindings,
     query: Arc<QueryState>,
     /// The branches that lead to it.
     path: Vec<bool>,
     /// The counts that each lane has cached.
-    counts: Vec<Counts>,
+    counts: Vec<NodeCache>,
 }
 
 /// The tree so far.
 #[derive(Default)]
 struct PartialTree {
-    nodes: Vec<Node>,
+    nodes: Vec<TreeNode>,
     scored: usize,
     leaves: usize,
     /// The examples that have not reached a leaf.
     left: usize,
     /// Each with its node's path, so that the same one is reported in every run.
-    faults: Vec<(Vec<bool>, Box<Fault>)>,
+    faults: Vec<(Vec<bool>, Box<ProofError>)>,
 }
 
 /// A test and its yes branch's query. With Tilde's search, also its score and how many drafts it beat.
@@ -216,19 +218,19 @@ struct TreeGrowth<'g> {
 }
 
 impl TreeGrowth<'_> {
-    fn summary(&self, bindings: &Bindings) -> Summary {
-        Summary::of(bindings.examples(), self.labels, |_| 1.0)
+    fn summary(&self, bindings: &NodeBindings) -> NodeStatistics {
+        NodeStatistics::of(bindings.examples(), self.labels, |_| 1.0)
     }
 
     fn job(
         &self,
-        bindings: Bindings,
-        summary: Summary,
+        bindings: NodeBindings,
+        summary: NodeStatistics,
         query: Arc<QueryState>,
         path: Vec<bool>,
     ) -> PendingNode {
         let nodes = &mut self.partial.lock().nodes;
-        nodes.push(Node { summary: summary.clone(), split: None });
+        nodes.push(TreeNode { summary: summary.clone(), split: None });
         PendingNode { node: nodes.len() - 1, summary, bindings, query, path, counts: Vec::new() }
     }
 
@@ -251,14 +253,14 @@ impl TreeGrowth<'_> {
 
     fn choose(
         &self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         query: &QueryState,
-        summary: &Summary,
+        summary: &NodeStatistics,
         path: &[bool],
-        counts: &mut Vec<Counts>,
+        counts: &mut Vec<NodeCache>,
     ) -> ProofResult<Option<ChosenTest>> {
         let (choice, scored) = if let Some(chooser) = self.chooser {
-            counts.resize_with(1, Counts::default);
+            counts.resize_with(1, NodeCache::default);
             let noes = path.iter().filter(|&&no| no).count();
             let (chosen, scored) =
                 self.workers
@@ -302,12 +304,12 @@ impl TreeGrowth<'_> {
         let [if_yes, if_no] = summaries;
         let yes = self.job(passed, if_yes, Arc::new(longer), [path, &[false][..]].concat());
         let no = self.job(failed, if_no, query.clone(), [path, &[true][..]].concat());
-        let split = Split { test, branches: [yes.node, no.node] };
+        let split = TreeSplit { test, branches: [yes.node, no.node] };
         self.partial.lock().nodes[job.node].split = Some(split);
         let mut jobs = [yes, no];
         jobs.sort_by_key(|job| job.bindings.examples().len());
-        let difference = Difference::new(bindings, &jobs[1].bindings);
-        jobs[1].counts = counts.drain(..).map(|it| it.bequeath(difference.clone())).collect();
+        let difference = ChildDifference::new(bindings, &jobs[1].bindings);
+        jobs[1].counts = counts.drain(..).map(|it| it.for_child(difference.clone())).collect();
         Ok(Some(jobs))
     }
 }

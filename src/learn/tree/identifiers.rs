@@ -10,7 +10,7 @@ use super::operator::{NodeRefiner, RefinementOperator};
 use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
 use crate::task::mode::marked;
-use crate::task::{Place, Role};
+use crate::task::{Place, PlaceRole};
 
 impl RefinementOperator<'_> {
     /// Whether an rmode is forbidden because it has a constant of a head argument's type.
@@ -18,7 +18,7 @@ impl RefinementOperator<'_> {
         let target = &self.language.target;
         let is_identifier = |kind| target.head.vars().any(|var| target.kind(var) == Some(kind));
         !self.settings.head_constants
-            && marked(places, Role::Constant).any(|(_, kind)| is_identifier(kind))
+            && marked(places, PlaceRole::Constant).any(|(_, kind)| is_identifier(kind))
     }
 }
 

@@ -9,11 +9,11 @@ use super::draft::{FRESH, RESERVED, TestDraft};
 use super::operator::{DraftVisitor, NodeRefiner};
 use super::oracle::ConstantTuples;
 use crate::atom;
-use crate::cover::node::{Constants, LOCAL, List};
+use crate::cover::node::{ConstantList, ConstantSource, LOCAL};
 use crate::cover::{Arg, Literal, ProofResult};
 use crate::learn::refine::{Assignment, Enumerator, Filler, Policy};
 use crate::task::Place;
-use crate::task::language::{Generator, Rmode, RmodeStep, TypedVar};
+use crate::task::language::{ConstantGenerator, Rmode, RmodeStep, TypedVar};
 use crate::task::mode::fits;
 use crate::term::{Atom, Cell, Heap, Value};
 
@@ -175,19 +175,19 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         };
         let places: SmallVec<[u32; 4]> = vars.iter().map(|&var| run.reserved(var)).collect();
         let tuples = match generator {
-            Generator::Each(constants) => {
+            ConstantGenerator::Each(constants) => {
                 run.draft.open(places[0], constants.clone());
                 return self.run(run, then);
             }
-            Generator::Together(parts) => {
+            ConstantGenerator::Together(parts) => {
                 Arc::new(ConstantTuples::new(self.together(&run, &places, parts)?))
             }
-            Generator::Answers(source) => {
+            ConstantGenerator::Answers(source) => {
                 self.oracle.constants(source, self.census.bindings.examples())?
             }
         };
         if let Some(list) = &tuples.list {
-            run.draft.open(places[0], Constants::Listed(list.clone()));
+            run.draft.open(places[0], ConstantSource::Listed(list.clone()));
             return self.run(run, then);
         }
         for (rank, tuple) in tuples.all.iter().enumerate() {
@@ -202,7 +202,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         &mut self,
         run: &Instantiation<'_>,
         places: &[u32],
-        parts: &[(u32, Option<Arc<List>>)],
+        parts: &[(u32, Option<Arc<ConstantList>>)],
     ) -> ProofResult<Vec<Vec<Value>>> {
         let sources: Vec<Arg> = parts.iter().map(|part| run.arg(Arg::Var(part.0))).collect();
         let vars: Vec<u32> = sources.iter().filter_map(|source| source.var()).collect();
@@ -216,7 +216,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         let ready: Vec<_> = ready.map(|at| goals[at].clone()).collect();
         let tuple = |values: Vec<Value>| {
             let mut values = values.into_iter();
-            let value = |(source, (_, list)): (&Arg, &(u32, Option<Arc<List>>))| {
+            let value = |(source, (_, list)): (&Arg, &(u32, Option<Arc<ConstantList>>))| {
                 let value = if let Arg::Const(value) = *source { value } else { values.next()? };
                 list.as_ref().is_none_or(|list| list.contains(value)).then_some(value)
             };

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 
 use super::draft::{QueryState, TestDraft};
 use super::operator::{NodeRefiner, RefinementOperator};
-use super::oracle::{Oracle, blamed};
+use super::oracle::{BiasProver, blamed};
 use super::score::NodeScorer;
 use super::search::{LookaheadPrefix, TestSearch, examine};
 use super::shortlist::Shortlist;
-use crate::cover::node::{Amounts, Bindings, Census, Counts, Reader};
-use crate::cover::{Fault, ProofResult};
+use crate::cover::node::{ExampleStats, NodeBindings, NodeCache, NodeJoiner, TestCounter};
+use crate::cover::{ProofError, ProofResult};
 
 /// Each lane repeats the joins that its drafts share with those of others.
 const MOST_LANES: usize = 8;
@@ -25,24 +25,24 @@ const MOST_LANES: usize = 8;
 /// A reader and an oracle for each thread of the pool.
 pub struct SearchWorkers<'g> {
     pub operator: &'g RefinementOperator<'g>,
-    pub amounts: Amounts,
-    readers: &'g [Mutex<Reader>],
-    oracles: Vec<Mutex<Oracle>>,
+    pub amounts: ExampleStats,
+    readers: &'g [Mutex<NodeJoiner>],
+    oracles: Vec<Mutex<BiasProver>>,
 }
 
 impl<'g> SearchWorkers<'g> {
     pub fn new(
         operator: &'g RefinementOperator<'g>,
-        amounts: Amounts,
-        readers: &'g [Mutex<Reader>],
-        oracle: &Oracle,
+        amounts: ExampleStats,
+        readers: &'g [Mutex<NodeJoiner>],
+        oracle: &BiasProver,
     ) -> SearchWorkers<'g> {
         let oracles = readers.iter().map(|_| Mutex::new(oracle.fork())).collect();
         SearchWorkers { operator, amounts, readers, oracles }
     }
 
     /// Runs `work` with this thread's reader and oracle. It must not wait for other work in the pool.
-    pub fn with<T>(&self, work: impl FnOnce(&mut Reader, &mut Oracle) -> T) -> T {
+    pub fn with<T>(&self, work: impl FnOnce(&mut NodeJoiner, &mut BiasProver) -> T) -> T {
         let thread = rayon::current_thread_index().expect("nodes are split in the pool");
         work(&mut self.readers[thread].lock(), &mut self.oracles[thread].lock())
     }
@@ -50,13 +50,13 @@ impl<'g> SearchWorkers<'g> {
     /// Like [`SearchWorkers::with`], on the operator at a node.
     pub fn refining<T>(
         &self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         query: &QueryState,
-        counts: &mut Counts,
+        counts: &mut NodeCache,
         work: impl FnOnce(&mut NodeRefiner<'_, '_>) -> T,
     ) -> T {
         self.with(|reader, oracle| {
-            let census = &mut Census { bindings, amounts: &self.amounts, counts, reader };
+            let census = &mut TestCounter { bindings, amounts: &self.amounts, counts, reader };
             let (operator, broadest) = (self.operator, usize::MAX);
             work(&mut NodeRefiner { operator, query, census, oracle, broadest })
         })
@@ -67,16 +67,16 @@ impl<'g> SearchWorkers<'g> {
     /// `draw` says which of so many drafts are tried, unless all are.
     pub fn search(
         &self,
-        bindings: &Bindings,
+        bindings: &NodeBindings,
         query: &QueryState,
         scorer: &NodeScorer<'_>,
-        lanes: &mut Vec<Counts>,
+        lanes: &mut Vec<NodeCache>,
         draw: impl FnOnce(usize) -> Option<Vec<bool>>,
     ) -> ProofResult<TestSearch> {
         let (count, RefinementOperator { settings, is_implied, .. }) =
             (self.readers.len().min(MOST_LANES), self.operator);
         let most = if *is_implied { settings.max_tests } else { usize::MAX };
-        lanes.resize_with(count, Counts::default);
+        lanes.resize_with(count, NodeCache::default);
         let list =
             self.refining(bindings, query, &mut lanes[0], |it| Shortlist::new(it, most, |_| true))?;
         let mut drafts = Vec::from_iter(list.drafts.into_iter().map(|it| (lane(&it) % count, it)));
@@ -84,7 +84,7 @@ impl<'g> SearchWorkers<'g> {
             drafts.retain(|_| drawn.next() == Some(true));
         }
         let prefix = LookaheadPrefix::default();
-        let run = |(lane, counts): (usize, &mut Counts)| {
+        let run = |(lane, counts): (usize, &mut NodeCache)| {
             self.refining(bindings, query, counts, |refiner| {
                 let mut results = Vec::new();
                 for (_, draft) in drafts.iter().filter(|it| it.0 == lane) {
@@ -107,7 +107,7 @@ impl<'g> SearchWorkers<'g> {
     }
 
     /// An error in a test names its rmode. A goal that does not end is left to be bounded.
-    pub fn blame(&self, draft: &TestDraft, fault: Box<Fault>) -> Box<Fault> {
+    pub fn blame(&self, draft: &TestDraft, fault: Box<ProofError>) -> Box<ProofError> {
         let location =
             self.operator.language.rmodes[draft.rmode].location.filter(|_| !fault.is_endless());
         let what = "a test from this rmode or its lookaheads (types keep other variables out of a test, \

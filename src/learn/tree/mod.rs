@@ -24,18 +24,18 @@ use std::time::Instant;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-pub(super) use conjunction::{Conjunction, renumbered};
+pub(super) use conjunction::{RefinementChain, renumbered};
 use grow::{GrowingSet, GrownTree};
 pub(super) use grow::{ROOM_FOR_A_TEST, TildeGrower};
 pub(super) use instance::enclosed;
-pub(super) use oracle::Oracle;
+pub(super) use oracle::BiasProver;
 
-use super::{Algorithm, Event, Learnt, TrainingSets, Watcher};
+use super::{Algorithm, Event, Folds, Learnt, Watcher};
 use crate::cover::ProofResult;
 use crate::engine::Stop;
-use crate::model::{Dataset, Error, Model, Proving};
+use crate::model::{Dataset, Error, Model, ProofContext};
 use crate::task::settings::Pruning;
-use crate::task::{Subset, Task};
+use crate::task::{ExampleSubset, Task};
 
 /// The learner.
 pub struct Tilde;
@@ -48,17 +48,17 @@ impl Algorithm for Tilde {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
-        Ok(induce_each(task, &[Subset::all(task)], proving, watcher)?.swap_remove(0))
+        Ok(induce_each(task, &[ExampleSubset::all(task)], proving, watcher)?.swap_remove(0))
     }
 
     fn learn_each(
         &self,
         task: &Task,
-        sets: TrainingSets<'_>,
-        proving: &mut Proving,
+        sets: Folds<'_>,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
         induce_each(task, sets.subsets, proving, watcher)
@@ -77,12 +77,12 @@ pub fn dataset(task: &Task) -> Result<Dataset, Error> {
 /// The trees share every cache. An interrupt leaves out those that have not been begun.
 fn induce_each(
     task: &Task,
-    subsets: &[Subset],
-    proving: &mut Proving,
+    subsets: &[ExampleSubset],
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Vec<Learnt>, Error> {
     let (language, data) = (task.language().map_err(Error::Task)?, &dataset(task)?);
-    let split = |subset: &Subset| {
+    let split = |subset: &ExampleSubset| {
         let (kept, held_out) = data.all().into_iter().partition(|&it| subset.contains(it));
         Ok((sample(task, kept)?, held_out))
     };

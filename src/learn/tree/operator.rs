@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::draft::{ConstantSlot, QueryState, SlotConstant, TestDraft, is_new};
 use super::instance::PresetArgs;
-use super::oracle::Oracle;
-use crate::cover::node::{Census, Counts, Goals};
+use super::oracle::BiasProver;
+use crate::cover::node::{Goals, NodeCache, TestCounter};
 use crate::cover::{Arg, Literal, ProofResult, Template};
 use crate::task::language::{Language, Lookahead};
 use crate::task::{Settings, Task};
@@ -51,8 +51,8 @@ impl<'t> RefinementOperator<'t> {
 pub struct NodeRefiner<'a, 'c> {
     pub operator: &'a RefinementOperator<'a>,
     pub query: &'a QueryState,
-    pub census: &'a mut Census<'c>,
-    pub oracle: &'a mut Oracle,
+    pub census: &'a mut TestCounter<'c>,
+    pub oracle: &'a mut BiasProver,
     /// No draft of more breadth is made.
     pub broadest: usize,
 }
@@ -116,7 +116,8 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         let (test, query) = self.query.accept(draft);
         let (amounts, reader) = (self.census.amounts, &mut *self.census.reader);
         let bindings = &self.census.bindings.extend(&test, reader)?;
-        let census = &mut Census { bindings, amounts, counts: &mut Counts::default(), reader };
+        let census =
+            &mut TestCounter { bindings, amounts, counts: &mut NodeCache::default(), reader };
         work(&mut NodeRefiner { query: &query, census, oracle: self.oracle, ..*self }, test)
     }
 

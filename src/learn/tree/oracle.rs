@@ -12,13 +12,13 @@ use itertools::Itertools;
 use super::discretize::thresholds;
 use crate::atom;
 use crate::builtins::describe;
-use crate::cover::node::List;
-use crate::cover::{Arg, Fault, Literal, ProofResult};
+use crate::cover::node::ConstantList;
+use crate::cover::{Arg, Literal, ProofError, ProofResult};
 use crate::engine::{Machine, Stop};
 use crate::model::Dataset;
 use crate::syntax::Location;
 use crate::task::ace::{self, models};
-use crate::task::language::{ConstantQuery, Constraint, Language};
+use crate::task::language::{ConstantQuery, Language, RefinementConstraint};
 use crate::task::{Task, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
@@ -29,13 +29,13 @@ pub struct ConstantTuples {
     /// Each tuple.
     pub all: Vec<Vec<Value>>,
     /// The same, if they are for one place.
-    pub list: Option<Arc<List>>,
+    pub list: Option<Arc<ConstantList>>,
 }
 
 impl ConstantTuples {
     pub fn new(all: Vec<Vec<Value>>) -> ConstantTuples {
         let is_single = all.first().is_some_and(|tuple| tuple.len() == 1);
-        ConstantTuples { list: is_single.then(|| Arc::new(List::new(&all.concat()))), all }
+        ConstantTuples { list: is_single.then(|| Arc::new(ConstantList::new(&all.concat()))), all }
     }
 }
 
@@ -43,7 +43,7 @@ impl ConstantTuples {
 type QueryId = ByAddress<Arc<ConstantQuery>>;
 
 /// Per-thread state for running the Prolog goals of a bias.
-pub struct Oracle {
+pub struct BiasProver {
     machine: Machine,
     keys: Arc<[Stored]>,
     /// The constants of each source that reads no example.
@@ -51,16 +51,16 @@ pub struct Oracle {
     answers: HashMap<(QueryId, u32), Arc<[Vec<Value>]>>,
 }
 
-impl Oracle {
+impl BiasProver {
     /// An oracle whose thresholds come from some of a data set's examples.
     pub fn new(
         task: &Task,
         language: &Language,
         data: &Dataset,
         examples: &[u32],
-    ) -> ProofResult<Oracle> {
+    ) -> ProofResult<BiasProver> {
         let (machine, (fixed, answers)) = (task.background.fork(), Default::default());
-        let mut oracle = Oracle { machine, keys: data.keys.clone(), fixed, answers };
+        let mut oracle = BiasProver { machine, keys: data.keys.clone(), fixed, answers };
         let sources: Vec<&Arc<ConstantQuery>> = language.constant_queries().collect();
         if sources.is_empty() && language.constraints.is_empty() {
             return Ok(oracle);
@@ -87,9 +87,9 @@ impl Oracle {
     }
 
     /// An oracle for another thread.
-    pub fn fork(&self) -> Oracle {
+    pub fn fork(&self) -> BiasProver {
         let (fixed, answers) = (self.fixed.clone(), HashMap::default());
-        Oracle { machine: self.machine.fork(), keys: self.keys.clone(), fixed, answers }
+        BiasProver { machine: self.machine.fork(), keys: self.keys.clone(), fixed, answers }
     }
 
     /// The constants that a source gives in these examples.
@@ -161,7 +161,7 @@ impl Oracle {
     /// The query's variables are ground terms to it, so that it cannot bind them.
     pub fn allows(
         &mut self,
-        constraint: &Constraint,
+        constraint: &RefinementConstraint,
         args: &[Option<Arg>],
         query: &[Arc<Literal>],
     ) -> ProofResult<bool> {
@@ -204,8 +204,8 @@ fn frozen(heap: &mut Heap, arg: Arg) -> Cell {
     }
 }
 
-fn fault(machine: &Machine, goal: Cell, stop: Stop) -> Box<Fault> {
-    Box::new(Fault { goal: Stored::new(machine.term(goal)), stop })
+fn fault(machine: &Machine, goal: Cell, stop: Stop) -> Box<ProofError> {
+    Box::new(ProofError { goal: Stored::new(machine.term(goal)), stop })
 }
 
 /// An error or a spent budget, as the fault of a declaration.
@@ -213,8 +213,8 @@ pub fn blamed(
     machine: &Machine,
     what: &str,
     location: Option<Location>,
-    mut fault: Box<Fault>,
-) -> Box<Fault> {
+    mut fault: Box<ProofError>,
+) -> Box<ProofError> {
     if let (Some(location), Stop::Thrown(_) | Stop::Exhausted) = (location, &fault.stop) {
         fault.stop = refusal(format!(
             "{location}: {what} cannot be run: {}",

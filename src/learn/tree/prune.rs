@@ -1,6 +1,6 @@
 //! Cuts a tree back, from its leaves up.
 
-use crate::model::{Labels, Summary, Tree};
+use crate::model::{Labels, NodeStatistics, Tree};
 use crate::task::Settings;
 use crate::task::settings::Pruning;
 
@@ -56,7 +56,7 @@ fn cut(tree: &mut Tree, mut errors: Vec<f64>, is_better: impl Fn(f64, f64) -> bo
 
 /// The errors that each node would make as a leaf, on the examples that reach it.
 fn validation_errors(tree: &Tree, labels: &Labels, routed: &[(u32, usize)]) -> Vec<f64> {
-    let error = |node: &Summary, example: usize| match labels {
+    let error = |node: &NodeStatistics, example: usize| match labels {
         Labels::Classes { of, .. } => f64::from(of[example] != node.class),
         Labels::Numbers { width, values } => {
             let pairs = values[example * width..].iter().zip(&node.values);

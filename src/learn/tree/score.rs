@@ -5,9 +5,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::function::beta::beta_reg;
 
-use crate::cover::node::Amounts;
+use crate::cover::node::ExampleStats;
 use crate::learn::entropy::{label_bits, x_log_x};
-use crate::model::{Labels, Summary};
+use crate::model::{Labels, NodeStatistics};
 use crate::task::settings::{Heuristic, Stopping};
 use crate::task::{Settings, Task};
 
@@ -55,7 +55,7 @@ impl TreeOptions<'_> {
     }
 
     /// Whether a node is a leaf whatever tests there are.
-    pub(super) fn stops_at(&self, node: &Summary, depth: usize) -> bool {
+    pub(super) fn stops_at(&self, node: &NodeStatistics, depth: usize) -> bool {
         let (settings, fewest) = (self.settings, self.settings.minimal_cases as f64);
         let is_pure = match node.squares[..] {
             [] => {
@@ -70,8 +70,8 @@ impl TreeOptions<'_> {
     /// Whether a split with this score, the best of some drafts, is unlikely to be chance.
     pub(super) fn is_significant(
         &self,
-        node: &Summary,
-        branches: &[Summary; 2],
+        node: &NodeStatistics,
+        branches: &[NodeStatistics; 2],
         score: f64,
         drafts: usize,
     ) -> bool {
@@ -81,7 +81,7 @@ impl TreeOptions<'_> {
             let chance = || beta_reg(freedom / 2.0, 0.5, (1.0 - score).clamp(0.0, 1.0));
             return level >= 1.0 || freedom > 0.0 && chance() < level;
         }
-        let bits = |it: &Summary| label_bits(&it.values);
+        let bits = |it: &NodeStatistics| label_bits(&it.values);
         let saved = bits(node) - bits(&branches[0]) - bits(&branches[1]);
         // It takes this many bits to name a draft, and one of about as many constants as examples.
         let spent = (drafts as f64 * node.weight).log2();
@@ -95,26 +95,27 @@ impl TreeOptions<'_> {
 /// What each example adds to the sums that a split is scored by.
 ///
 /// Those are the count of each class; or the count, and the sum of each number less its mean.
-pub fn amounts(labels: &Labels, examples: &[u32]) -> Amounts {
+pub fn amounts(labels: &Labels, examples: &[u32]) -> ExampleStats {
     let (width, values) = match labels {
         Labels::Classes { names, of } => {
             let entries = of.iter().map(|&class| (class, 1.0)).collect();
-            return Amounts { width: names.len(), each: 1, entries };
+            return ExampleStats { width: names.len(), each: 1, entries };
         }
         Labels::Numbers { width, values } => (*width, values),
     };
-    let means = Summary::of(examples, labels, |_| 1.0).values;
+    let means = NodeStatistics::of(examples, labels, |_| 1.0).values;
     let entries = values.chunks(width).flat_map(|numbers| {
         let deviations = numbers.iter().zip(&means).map(|(number, mean)| number - mean);
         [1.0].into_iter().chain(deviations).enumerate()
     });
-    let mut amounts = Amounts { width: width + 1, each: width + 1, entries: entries.collect() };
+    let mut amounts =
+        ExampleStats { width: width + 1, each: width + 1, entries: entries.collect() };
     (1..=width).for_each(|entry| make_exact(&mut amounts, entry, examples));
     amounts
 }
 
 /// Rounds one entry of each example to the last digit of their sum, so that no sum rounds again.
-fn make_exact(amounts: &mut Amounts, entry: usize, examples: &[u32]) {
+fn make_exact(amounts: &mut ExampleStats, entry: usize, examples: &[u32]) {
     let place = |&example: &u32| example as usize * amounts.each + entry;
     let size: f64 = examples.iter().map(|it| amounts.entries[place(it)].1.abs()).sum();
     let unit = (size.log2().ceil() - 52.0).exp2();
@@ -156,7 +157,7 @@ impl<'a> NodeScorer<'a> {
     pub fn new(
         options: &TreeOptions<'_>,
         logs: &'a XLogXTable,
-        node: &Summary,
+        node: &NodeStatistics,
         total: Vec<f64>,
     ) -> Self {
         let is_numeric = !node.squares.is_empty();

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::draft::TestDraft;
 use super::operator::{LOOKAHEAD, NodeRefiner};
-use crate::cover::node::{Constants, List, number};
-use crate::cover::{Fault, Literal, ProofResult};
+use crate::cover::node::{ConstantList, ConstantSource, number};
+use crate::cover::{Literal, ProofError, ProofResult};
 use crate::task::refusal;
 use crate::term::{Atom, Stored};
 
@@ -80,7 +80,7 @@ fn thin(refiner: &mut NodeRefiner<'_, '_>, draft: &mut TestDraft) -> ProofResult
     let middle = Literal::fill_all(&draft.goals, slot.var, all[all.len() / 2]);
     if 4 * census.cover(&middle)?.len() >= census.bindings.examples().len() {
         let kept = (0..most).map(|at| all[(2 * at + 1) * all.len() / (2 * most)]);
-        slot.constants = Constants::Listed(Arc::new(List::new(&Vec::from_iter(kept))));
+        slot.constants = ConstantSource::Listed(Arc::new(ConstantList::new(&Vec::from_iter(kept))));
     }
     Ok(())
 }
@@ -95,7 +95,7 @@ pub fn check_room(drafts: usize) -> ProofResult<()> {
 }
 
 /// A refusal that ends by naming the setting to lower.
-pub fn too_much(reason: String, setting: &str) -> Box<Fault> {
+pub fn too_much(reason: String, setting: &str) -> Box<ProofError> {
     let goal = Stored::build(|_| Atom::new(setting).into());
-    Box::new(Fault { goal, stop: refusal(format!("{reason}; try a lower setting")) })
+    Box::new(ProofError { goal, stop: refusal(format!("{reason}; try a lower setting")) })
 }

@@ -13,12 +13,12 @@ use serde::Serialize;
 use super::rules::laplace;
 use super::tree::name;
 use super::{
-    Dataset, Ensemble, Error, Family, Layout, Link, Model, NodeQuery, Predictor, Rules, Table,
-    Tree, number, query_text,
+    ClauseLayout, Dataset, Ensemble, EnsembleKind, Error, LinkFunction, Model, NodeQuery,
+    PredictionTable, Predictor, RuleSet, Tree, number, query_text,
 };
-use crate::cover::node::Reader;
-use crate::cover::{Fault, Literal, Prover};
-use crate::tables::Legend;
+use crate::cover::node::NodeJoiner;
+use crate::cover::{Literal, ProofResult, Prover};
+use crate::tables::SignLabels;
 use crate::term::{Stored, Term};
 pub use proof::ProofTree;
 use proof::{PartialProof, attempt, proofs};
@@ -30,7 +30,7 @@ const MOST_REASONS: usize = 10;
 #[derive(Clone, PartialEq, Debug)]
 pub struct Explanation {
     /// The example and what is predicted of it, as the one row of a table.
-    pub prediction: Table,
+    pub prediction: PredictionTable,
     /// A sentence that leads up to the reasons.
     pub summary: String,
     /// The rules or the tests on the path; of an ensemble, the tests that count most.
@@ -61,7 +61,7 @@ impl ExplainedTest {
         text: String,
         attempt: &PartialProof,
         prover: &mut Prover,
-    ) -> Result<ExplainedTest, Box<Fault>> {
+    ) -> ProofResult<ExplainedTest> {
         let failed = attempt.failed.as_ref().map(|goal| proof::text(prover, goal.term()));
         let proof = proofs(prover, &attempt.proved)?;
         Ok(ExplainedTest { text, holds: failed.is_none(), proof, failed, contribution: None })
@@ -78,7 +78,7 @@ impl Predictor {
         self.task.examples = others;
         let mut explained = explained?;
         if let Model::Ensemble(_) = self.model
-            && let Some(legend) = Legend::of(self.task.background.program())
+            && let Some(legend) = SignLabels::of(self.task.background.program())
         {
             explained.summary = format!("{legend} {}", explained.summary);
         }
@@ -111,7 +111,7 @@ impl Predictor {
 }
 
 /// The nodes from the root to the leaf that a reader's one example reaches, each with the next.
-fn path(tree: &Tree, reader: &mut Reader) -> Result<(Vec<[usize; 2]>, usize), Box<Fault>> {
+fn path(tree: &Tree, reader: &mut NodeJoiner) -> ProofResult<(Vec<[usize; 2]>, usize)> {
     let (leaf, mut steps, mut at) = (tree.route(&[0], reader)?[0].1, Vec::new(), 0);
     while let Some([yes, no]) = tree.nodes[at].split.as_ref().map(|split| split.branches) {
         at = steps.push_mut([at, if leaf < no { yes } else { no }])[1];
@@ -124,7 +124,7 @@ fn try_query(
     query: &[Arc<Literal>],
     example: &Stored,
     prover: &mut Prover,
-) -> Result<PartialProof, Box<Fault>> {
+) -> ProofResult<PartialProof> {
     let literals = [head].into_iter().chain(query.iter().map(Arc::as_ref)).collect_vec();
     Ok(attempt(prover, &literals, example)?.expect("the example has the target's form"))
 }
@@ -133,10 +133,10 @@ impl Explanation {
     /// The rules that cover it, the surest first; or else those that come nearest.
     fn by_rules(
         mut self,
-        rules: &Rules,
+        rules: &RuleSet,
         example: &Stored,
         prover: &mut Prover,
-    ) -> Result<Self, Box<Fault>> {
+    ) -> ProofResult<Self> {
         let (is_positive, mut tried) = (self.prediction.outputs.chosen[0] == 0, Vec::new());
         for (rule, &covers) in rules.theory.rules.iter().zip(&rules.covers) {
             let found = attempt(prover, &rule.clause.literals.iter().collect_vec(), example)?;
@@ -148,7 +148,8 @@ impl Explanation {
             false => tried.sort_by_key(|it| Reverse(it.2.proved.len())),
         }
         self.omitted = tried.len().saturating_sub(MOST_REASONS);
-        let layout = Layout { ops: prover.machine.program().ops().clone(), width: usize::MAX };
+        let layout =
+            ClauseLayout { ops: prover.machine.program().ops().clone(), width: usize::MAX };
         for (rule, _, found) in tried.iter().take(MOST_REASONS) {
             self.reasons.push(ExplainedTest::new(layout.line(&rule.clause), found, prover)?);
         }
@@ -175,8 +176,8 @@ impl Explanation {
         mut self,
         tree: &Tree,
         example: &Stored,
-        reader: &mut Reader,
-    ) -> Result<Self, Box<Fault>> {
+        reader: &mut NodeJoiner,
+    ) -> ProofResult<Self> {
         let ((steps, leaf), (top, labels), queries) =
             (path(tree, reader)?, tree.labels(), tree.queries());
         let (head, prover) = (&tree.target.head, reader.prover());
@@ -210,11 +211,11 @@ impl Explanation {
         mut self,
         ensemble: &Ensemble,
         example: &Stored,
-        reader: &mut Reader,
-    ) -> Result<Self, Box<Fault>> {
+        reader: &mut NodeJoiner,
+    ) -> ProofResult<Self> {
         let (mut start, mut added) =
             (ensemble.base.clone(), IndexMap::<(NodeQuery, bool), Vec<f64>>::new());
-        let is_weighted = ensemble.family == Family::Weighted;
+        let is_weighted = ensemble.family == EnsembleKind::Weighted;
         for member in &ensemble.members {
             let queries = member.queries();
             let values = |at: usize| {
@@ -232,8 +233,8 @@ impl Explanation {
         let (class, unit) = self.focus(ensemble);
         let shown = |scores: &[f64]| match (class, ensemble.link) {
             (None, _) => ensemble.shown(scores),
-            (Some(class), Link::Identity) => vec![scores[class]],
-            (Some(class), Link::Softmax) => {
+            (Some(class), LinkFunction::Identity) => vec![scores[class]],
+            (Some(class), LinkFunction::Softmax) => {
                 vec![scores[class] - scores.iter().sum::<f64>() / scores.len() as f64]
             }
         };
@@ -267,8 +268,8 @@ impl Explanation {
         let class =
             self.prediction.outputs.chosen.first().filter(|_| ensemble.favoured().is_none());
         let unit = class.map(|&class| match (ensemble.link, name(ensemble.classes[class])) {
-            (Link::Identity, class) => format!("the probability of {class}"),
-            (Link::Softmax, class) => {
+            (LinkFunction::Identity, class) => format!("the probability of {class}"),
+            (LinkFunction::Softmax, class) => {
                 format!("the log probability of {class}, less the mean of all")
             }
         });

@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use crate::atom;
 use crate::builtins::brief;
-use crate::cover::{Arg, Assumed, Fault, Level, Literal, Prover, Template};
+use crate::cover::{
+    Arg, CallAssumption, CallLevel, Literal, ProofError, ProofResult, Prover, Template,
+};
 use crate::engine::{Definition, Machine, Stop};
 use crate::task::ace::models;
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
@@ -41,7 +43,7 @@ pub fn attempt(
     prover: &mut Prover,
     literals: &[&Literal],
     example: &Stored,
-) -> Result<Option<PartialProof>, Box<Fault>> {
+) -> ProofResult<Option<PartialProof>> {
     let mut prove = |length: usize| {
         let mut found = None;
         prover.each_proof(&literals[..length], [example], |machine, goals| {
@@ -50,7 +52,7 @@ pub fn attempt(
             found = Some(PartialProof { proved, failed });
             true
         })?;
-        Ok::<_, Box<Fault>>(found)
+        Ok::<_, Box<ProofError>>(found)
     };
     if let Some(whole) = prove(literals.len())? {
         return Ok(Some(whole));
@@ -88,7 +90,7 @@ pub fn text(prover: &Prover, goal: Term<'_>) -> String {
 }
 
 /// The proofs of goals that are known to hold.
-pub fn proofs(prover: &mut Prover, goals: &[Stored]) -> Result<Vec<ProofTree>, Box<Fault>> {
+pub fn proofs(prover: &mut Prover, goals: &[Stored]) -> ProofResult<Vec<ProofTree>> {
     let mut proofs = Vec::new();
     for goal in goals {
         let mut opener = ProofTreeBuilder { prover, above: Vec::new(), left: MOST_RULES };
@@ -124,13 +126,13 @@ impl ProofTreeBuilder<'_> {
         &mut self,
         build: impl FnOnce(&mut Heap) -> [Cell; 2],
         most: usize,
-    ) -> Result<Vec<Stored>, Box<Fault>> {
+    ) -> ProofResult<Vec<Stored>> {
         let mut found = Vec::new();
         let ended = self.prover.scope(|prover| {
             let [shown, goal] = build(prover.machine.heap_mut());
             let goal = prover.machine.heap_mut().compound(Atom::CALL, &[goal]);
             let template = Template::flat(Functor::new(Atom::CALL, 1));
-            let call = prover.call(template, goal, Level::Alone, Assumed::Nothing);
+            let call = prover.call(template, goal, CallLevel::Alone, CallAssumption::Nothing);
             prover.solve(call, |machine| {
                 found.push(Stored::new(machine.term(shown)));
                 if found.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -142,12 +144,12 @@ impl ProofTreeBuilder<'_> {
         }
     }
 
-    fn instances(&mut self, goal: Term<'_>, most: usize) -> Result<Vec<Stored>, Box<Fault>> {
+    fn instances(&mut self, goal: Term<'_>, most: usize) -> ProofResult<Vec<Stored>> {
         self.answers(|heap| [heap.copy(goal); 2], most)
     }
 
     /// The proofs of the goals in a body, along the branches that were taken.
-    fn body(&mut self, body: Term<'_>) -> Result<Vec<ProofTree>, Box<Fault>> {
+    fn body(&mut self, body: Term<'_>) -> ProofResult<Vec<ProofTree>> {
         let (mut proofs, mut waiting) = (Vec::new(), vec![Stored::new(body)]);
         while let Some(goal) = waiting.pop() {
             let (goal, args) = (goal.term(), goal.term().args().collect::<Vec<_>>());
@@ -167,7 +169,7 @@ impl ProofTreeBuilder<'_> {
     }
 
     /// Nothing if the goal only joins others.
-    fn node(&mut self, goal: Term<'_>) -> Result<Option<ProofTree>, Box<Fault>> {
+    fn node(&mut self, goal: Term<'_>) -> ProofResult<Option<ProofTree>> {
         let mut proof =
             ProofTree { goal: text(self.prover, goal), because: Vec::new(), abridged: false };
         let has_rules =
@@ -203,7 +205,7 @@ impl ProofTreeBuilder<'_> {
     }
 
     /// The body of the clause that proves a goal, as it is proved.
-    fn rule(&mut self, goal: Term<'_>) -> Result<Option<Stored>, Box<Fault>> {
+    fn rule(&mut self, goal: Term<'_>) -> ProofResult<Option<Stored>> {
         let build = |heap: &mut Heap| {
             let (head, body) = (heap.copy(goal), heap.var());
             let goals =

@@ -5,8 +5,8 @@ use std::hash::Hasher;
 use fnv::FnvHasher;
 use indexmap::IndexSet;
 
-use super::Saved;
-use crate::model::{Dataset, Error, Model, Predictor, Proving, Rules, Summary, Tree};
+use super::SavedModel;
+use crate::model::{Dataset, Error, Model, NodeStatistics, Predictor, ProofContext, RuleSet, Tree};
 use crate::task::Task;
 use crate::term::{Term, View};
 
@@ -26,7 +26,7 @@ pub fn of(model: &Model) -> Vec<CountRows> {
     vec![pairs.map(|&(positives, negatives)| vec![positives as f64, negatives as f64]).collect()]
 }
 
-fn row(model: &Model, leaf: &Summary) -> Vec<f64> {
+fn row(model: &Model, leaf: &NodeStatistics) -> Vec<f64> {
     let rest = match model {
         Model::Tree(tree) | Model::List(tree) if tree.classes.is_empty() => &leaf.squares[..],
         Model::Tree(tree) | Model::List(tree) => &leaf.values[..tree.classes.len()],
@@ -59,14 +59,14 @@ pub fn replace(model: &mut Model, counts: &[CountRows]) -> bool {
     true
 }
 
-impl Saved {
+impl SavedModel {
     /// Counts a task's examples in each rule or leaf, in place of the counts that it has.
     pub fn recount(&mut self, task: Task) -> Result<(), Error> {
         let Predictor { model, task, mut proving, .. } = Predictor::new(self.clone(), task)?;
         let counts = match (&model, model.target()) {
-            (Model::Rules(Rules { theory, .. }), _) => {
+            (Model::Rules(RuleSet { theory, .. }), _) => {
                 let training = theory.assess(&task, &task.examples, &mut proving)?;
-                of(&Model::Rules(Rules::new(theory.clone(), &training)))
+                of(&Model::Rules(RuleSet::new(theory.clone(), &training)))
             }
             (_, target) => {
                 let target = target.expect("only a theory has no target");
@@ -83,7 +83,7 @@ fn leaves(
     model: &Model,
     data: &Dataset,
     task: &Task,
-    proving: &mut Proving,
+    proving: &mut ProofContext,
 ) -> Result<Vec<CountRows>, Error> {
     let Some(Tree { target, .. }) = model.trees().first() else { return Ok(Vec::new()) };
     proving.run(&task.background, |prover| {
@@ -93,7 +93,9 @@ fn leaves(
             let routed = tree.route(&data.all(), &mut reader)?;
             routed.into_iter().for_each(|(example, leaf)| reaching[leaf].push(example));
             let leaves = tree.nodes.iter().zip(reaching).filter(|(node, _)| node.split.is_none());
-            Ok(leaves.map(|(_, it)| row(model, &Summary::of(&it, &data.labels, |_| 1.0))).collect())
+            Ok(leaves
+                .map(|(_, it)| row(model, &NodeStatistics::of(&it, &data.labels, |_| 1.0)))
+                .collect())
         };
         model.trees().iter().map(rows).collect()
     })

@@ -9,11 +9,11 @@ use super::{FORMAT, SETTINGS};
 use crate::atom;
 use crate::cover::{Arg, Literal, Template};
 use crate::model::dataset::{MOST_CLASSES, number};
-use crate::model::{Family, Link, Model, signs};
+use crate::model::{EnsembleKind, LinkFunction, Model, signs};
 use crate::syntax::{self, Encoding, Ops, WriteOptions};
 use crate::tables::Schema;
-use crate::task::language::{Notation, Target};
-use crate::task::settings::Rejected;
+use crate::task::language::{HeadNotation, Target};
+use crate::task::settings::SettingError;
 use crate::task::{Settings, Task, sources};
 use crate::term::{Atom, Cell, Heap, Stored, Term, Value};
 
@@ -23,20 +23,21 @@ pub enum ModelKind {
     Rules,
     Tree,
     List,
-    Ensemble(Family),
+    Ensemble(EnsembleKind),
 }
 
 const KINDS: [(&str, ModelKind); 6] = [
     ("rules", ModelKind::Rules),
     ("tree", ModelKind::Tree),
     ("list", ModelKind::List),
-    ("forest", ModelKind::Ensemble(Family::Forest)),
-    ("boost", ModelKind::Ensemble(Family::Boost)),
-    ("weighted", ModelKind::Ensemble(Family::Weighted)),
+    ("forest", ModelKind::Ensemble(EnsembleKind::Forest)),
+    ("boost", ModelKind::Ensemble(EnsembleKind::Boost)),
+    ("weighted", ModelKind::Ensemble(EnsembleKind::Weighted)),
 ];
-const NOTATIONS: [(&str, Notation); 3] =
-    [("bare", Notation::Bare), ("key", Notation::Key), ("models", Notation::Models)];
-const LINKS: [(&str, Link); 2] = [("identity", Link::Identity), ("softmax", Link::Softmax)];
+const NOTATIONS: [(&str, HeadNotation); 3] =
+    [("bare", HeadNotation::Bare), ("key", HeadNotation::Key), ("models", HeadNotation::Models)];
+const LINKS: [(&str, LinkFunction); 2] =
+    [("identity", LinkFunction::Identity), ("softmax", LinkFunction::Softmax)];
 
 impl ModelKind {
     pub fn of(model: &Model) -> ModelKind {
@@ -50,7 +51,7 @@ impl ModelKind {
 
     /// Whether a clause has one test, however many goals that takes.
     pub fn is_flat(self) -> bool {
-        matches!(self, ModelKind::List | ModelKind::Ensemble(Family::Weighted))
+        matches!(self, ModelKind::List | ModelKind::Ensemble(EnsembleKind::Weighted))
     }
 }
 
@@ -123,11 +124,11 @@ pub struct ModelHeader {
     pub task: Option<PathBuf>,
     pub encoding: Encoding,
     target: Option<(Template, Vec<usize>)>,
-    notation: Option<Notation>,
+    notation: Option<HeadNotation>,
     pub classes: Vec<Value>,
     pub trees: usize,
     pub base: Vec<f64>,
-    pub link: Option<Link>,
+    pub link: Option<LinkFunction>,
     pub cutoff: Option<(Value, f64)>,
     pub settings: Vec<(Atom, Option<Stored>)>,
     pub schema: Vec<Stored>,
@@ -219,7 +220,7 @@ impl ModelHeader {
                 heap.compound(Schema::functor().name, &[it])
             })),
             (_, &[value]) if let Some(at) = SETTINGS.iter().position(|&it| it == name) => {
-                if let Err(Rejected::Expected(kind)) =
+                if let Err(SettingError::Expected(kind)) =
                     Settings::default().set(Atom::new(name), value)
                 {
                     return Err(kind);
@@ -234,13 +235,13 @@ impl ModelHeader {
     /// What a model of trees predicts.
     pub fn target(&self) -> Result<Arc<Target>, String> {
         let (template, predicted) = self.target.clone().ok_or("the header has no target")?;
-        let (notation, places) = (self.notation.unwrap_or(Notation::Bare), template.places());
+        let (notation, places) = (self.notation.unwrap_or(HeadNotation::Bare), template.places());
         let fits = match predicted.len() {
-            0 => notation == Notation::Bare && self.classes == signs(),
+            0 => notation == HeadNotation::Bare && self.classes == signs(),
             1 => true,
             _ => self.classes.is_empty(),
         };
-        if !fits || notation == Notation::Models && !predicted.iter().copied().eq(1..places) {
+        if !fits || notation == HeadNotation::Models && !predicted.iter().copied().eq(1..places) {
             return Err("the target, the notation and the classes do not fit together".into());
         }
         let head = Literal { template, args: (0..places as u32).map(Arg::Var).collect() };

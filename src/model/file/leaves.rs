@@ -14,8 +14,8 @@ use crate::cover::node::{Goals, LOCAL};
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::clause_parts;
 use crate::model::dataset::number;
-use crate::model::{Node, Split, Summary, Tree};
-use crate::task::language::{Notation, Target};
+use crate::model::{NodeStatistics, Tree, TreeNode, TreeSplit};
+use crate::task::language::{HeadNotation, Target};
 use crate::term::{Atom, Functor, Term, Value, Var};
 
 /// What a clause says.
@@ -23,7 +23,7 @@ pub struct LeafClause {
     /// The tests that lead to it. Variables are numbered as they appear, so equal paths are equal.
     pub tests: Vec<Goals>,
     /// What it predicts, with no examples.
-    pub summary: Summary,
+    pub summary: NodeStatistics,
 }
 
 /// How the clauses of one model are read.
@@ -38,7 +38,7 @@ impl LeafReader<'_> {
     /// The predicate of the heads that say a prediction.
     pub fn predicate(&self) -> Functor {
         match self.target.notation {
-            Notation::Models => Functor::new(atom!("class"), 1),
+            HeadNotation::Models => Functor::new(atom!("class"), 1),
             _ => self.target.head.template.predicate,
         }
     }
@@ -50,7 +50,7 @@ impl LeafReader<'_> {
         let mut after = after.unwrap_or_else(|| std::mem::take(&mut before)).into_iter();
         let unfit = || format!("{} does not have the form of the model's target", shown(head));
         let (inputs, mut labels) = match target.notation {
-            Notation::Models => {
+            HeadNotation::Models => {
                 (Vec::new(), head.args().next().and_then(Term::as_list).ok_or_else(unfit)?)
             }
             _ => {
@@ -61,7 +61,7 @@ impl LeafReader<'_> {
         };
         let in_tests = before.iter().chain(&inputs).flat_map(|it| it.variables()).collect_vec();
         for label in &mut labels {
-            if target.notation == Notation::Key {
+            if target.notation == HeadNotation::Key {
                 let list = label.as_list().and_then(|list| list.into_iter().exactly_one().ok());
                 *label = list.ok_or_else(unfit)?;
             } else if let Some(var) = label.as_var().filter(|var| !in_tests.contains(var)) {
@@ -84,7 +84,7 @@ impl LeafReader<'_> {
     /// A leaf of an ensemble whose scores are this many, and the number of its tree.
     pub fn member(&self, clause: Term<'_>, width: usize) -> Result<(i64, LeafClause), String> {
         let (head, body) = clause_parts(clause);
-        let is_keyed = self.target.notation != Notation::Models;
+        let is_keyed = self.target.notation != HeadNotation::Models;
         let arity = if is_keyed { self.target.inputs().count() } else { 0 };
         let read = head.matching(atom!("hornbeam_tree")).and_then(|[number, inputs, values]| {
             let inputs = inputs.as_list().filter(|it| it.len() == arity)?;
@@ -97,22 +97,22 @@ impl LeafReader<'_> {
         if !after.as_ref().unwrap_or(&before).is_empty() {
             return Err("the clause must end with a cut".into());
         }
-        let summary = Summary { values, ..Summary::default() };
+        let summary = NodeStatistics { values, ..NodeStatistics::default() };
         Ok((number, LeafClause { tests: self.tests(&inputs, &before)?, summary }))
     }
 
     /// A leaf that predicts a class, by its place.
-    pub fn of_class(&self, class: usize) -> Summary {
-        Summary { class, values: vec![0.0; self.classes.len()], ..Summary::default() }
+    pub fn of_class(&self, class: usize) -> NodeStatistics {
+        NodeStatistics { class, values: vec![0.0; self.classes.len()], ..NodeStatistics::default() }
     }
 
-    fn summary(&self, labels: &[Term<'_>]) -> Result<Summary, String> {
+    fn summary(&self, labels: &[Term<'_>]) -> Result<NodeStatistics, String> {
         if self.classes.is_empty() {
             let read =
                 |&it: &Term<'_>| number(it).ok_or_else(|| format!("{} is no number", shown(it)));
             let (values, squares) =
                 (labels.iter().map(read).try_collect()?, vec![0.0; labels.len()]);
-            return Ok(Summary { values, squares, ..Summary::default() });
+            return Ok(NodeStatistics { values, squares, ..NodeStatistics::default() });
         }
         let class = self.classes.iter().position(|&it| Some(it) == Value::of(labels[0]));
         let unknown = || format!("{} is not one of the classes in the header", shown(labels[0]));
@@ -172,13 +172,13 @@ fn joined(tests: &[Goals]) -> Option<Goals> {
 }
 
 /// Adds the subtree of leaves that share `depth` tests, the last of which has no others.
-fn grow(nodes: &mut Vec<Node>, mut leaves: &[LeafClause], depth: usize) {
-    let leaf = |leaf: &LeafClause| Node { summary: leaf.summary.clone(), split: None };
-    let branch = |nodes: &mut Vec<Node>, test: Goals, yes: &dyn Fn(&mut Vec<Node>)| {
+fn grow(nodes: &mut Vec<TreeNode>, mut leaves: &[LeafClause], depth: usize) {
+    let leaf = |leaf: &LeafClause| TreeNode { summary: leaf.summary.clone(), split: None };
+    let branch = |nodes: &mut Vec<TreeNode>, test: Goals, yes: &dyn Fn(&mut Vec<TreeNode>)| {
         let at = nodes.len();
-        nodes.push(Node { summary: Summary::default(), split: None });
+        nodes.push(TreeNode { summary: NodeStatistics::default(), split: None });
         yes(nodes);
-        nodes[at].split = Some(Split { test, branches: [at + 1, nodes.len()] });
+        nodes[at].split = Some(TreeSplit { test, branches: [at + 1, nodes.len()] });
     };
     while let Some(test) = leaves[0].tests.get(depth) {
         let run = leaves.iter().take_while(|it| it.tests.get(depth) == Some(test));

@@ -30,7 +30,7 @@ const SETTINGS: [&str; 4] = ["depth", "inferences", "m_estimate", "prooftime"];
 
 /// What a model's file holds.
 #[derive(Clone, Debug)]
-pub struct Saved {
+pub struct SavedModel {
     /// The model. In ACE's models format, its tests do not name their model yet.
     pub model: Model,
     /// The file.
@@ -53,17 +53,17 @@ pub struct Saved {
     pub(super) declared: Vec<Functor>,
 }
 
-impl Saved {
+impl SavedModel {
     /// Reads a model's file. Nothing in it is run.
-    pub fn open(path: &Path) -> Result<Saved, Box<Diagnostic>> {
+    pub fn open(path: &Path) -> Result<SavedModel, Box<Diagnostic>> {
         let text = std::fs::read(path).map_err(|error| {
             Diagnostic::error(None, format!("cannot read the model {}: {error}", path.display()))
         })?;
-        Saved::parse(&text, path)
+        SavedModel::parse(&text, path)
     }
 
     /// Reads a text as if it were the file at `path`.
-    pub fn parse(text: &[u8], path: &Path) -> Result<Saved, Box<Diagnostic>> {
+    pub fn parse(text: &[u8], path: &Path) -> Result<SavedModel, Box<Diagnostic>> {
         read::saved(text, path)
     }
 

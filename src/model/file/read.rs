@@ -8,12 +8,14 @@ use itertools::Itertools;
 
 use super::header::{ModelHeader, ModelKind, numbers, shown};
 use super::leaves::{LeafClause, LeafReader};
-use super::{DRIVER, Saved, counts, fault, folder_of, write};
+use super::{DRIVER, SavedModel, counts, fault, folder_of, write};
 use crate::atom;
 use crate::builtins::args;
 use crate::cover::Clause;
 use crate::engine::clause_parts;
-use crate::model::{Ensemble, Family, Link, Model, Rule, Rules, Summary, Theory, Tree};
+use crate::model::{
+    Ensemble, EnsembleKind, LinkFunction, Model, NodeStatistics, Rule, RuleSet, Theory, Tree,
+};
 use crate::syntax::{Diagnostic, Location, Ops, Reader};
 use crate::task::ace;
 use crate::term::{Atom, Functor, Heap, Stored, Term};
@@ -33,14 +35,9 @@ struct ModelFileBody {
     declared: Vec<Functor>,
 }
 
-pub fn saved(text: &[u8], path: &Path) -> ReadResult<Saved> {
+pub fn saved(text: &[u8], path: &Path) -> ReadResult<SavedModel> {
     let mut reader = Reader::new(text, Atom::new(&path.to_string_lossy()));
-    let mut first = next(&mut reader)?;
-    let directive = first.as_ref().and_then(|it| it.0.term().matching::<1>(Atom::NECK));
-    if directive.is_some_and(|[goal]| goal.matching::<1>(Atom::new("encoding")).is_some()) {
-        first = next(&mut reader)?;
-    }
-    let Some((first, start)) = first else {
+    let Some((first, start)) = next(&mut reader)? else {
         return fault(reader.location(), "this is not a model: the file has no clauses");
     };
     let (kind, header) = ModelHeader::read(first.term()).or_else(|why| fault(start, why))?;
@@ -72,7 +69,7 @@ pub fn saved(text: &[u8], path: &Path) -> ReadResult<Saved> {
     let own = clauses.into_iter().map(|it| it.0).filter(|it| !called.contains(&predicate(it)));
     let program = [first].into_iter().chain(own).collect();
     let path = path.to_owned();
-    Ok(Saved {
+    Ok(SavedModel {
         model,
         path,
         task,
@@ -88,7 +85,7 @@ pub fn saved(text: &[u8], path: &Path) -> ReadResult<Saved> {
 
 fn next(reader: &mut Reader<'_>) -> ReadResult<Option<LocatedTerm>> {
     let mut heap = Heap::default();
-    let read = reader.read(&mut heap, &Ops::default()).transpose().map_err(Diagnostic::from)?;
+    let read = reader.read(&mut heap, &Ops::default()).transpose().map_err(|it| it.diagnostic())?;
     let read = read.filter(|&term| term != atom!("end_of_file").into());
     Ok(read.map(|term| (Stored::new(heap.term(term)), reader.location())))
 }
@@ -199,14 +196,14 @@ fn rules(clauses: &[LocatedTerm]) -> ReadResult<Model> {
         None => fault(*at, "a part of this clause is no goal"),
     };
     let theory = Theory { rules: clauses.iter().zip(1..).map(rule).try_collect()? };
-    Ok(Model::Rules(Rules { covers: vec![(0, 0); clauses.len()], uncovered: (0, 0), theory }))
+    Ok(Model::Rules(RuleSet { covers: vec![(0, 0); clauses.len()], uncovered: (0, 0), theory }))
 }
 
 /// `otherwise` is what is predicted if no clause holds, if that may happen.
 fn tree(
     form: &LeafReader<'_>,
     leaves: Vec<(LeafClause, Location)>,
-    otherwise: Option<Summary>,
+    otherwise: Option<NodeStatistics>,
     start: Location,
 ) -> ReadResult<Tree> {
     if let Some([(_, before), (_, at)]) =
@@ -228,7 +225,7 @@ fn tree(
 }
 
 fn ensemble(
-    family: Family,
+    family: EnsembleKind,
     form: &LeafReader<'_>,
     header: &ModelHeader,
     start: Location,
@@ -252,15 +249,15 @@ fn ensemble(
             return fault(at, why);
         }
         let leaves = trees.entry(number).or_default();
-        if family == Family::Weighted && (!leaves.is_empty() || leaf.tests.is_empty()) {
+        if family == EnsembleKind::Weighted && (!leaves.is_empty() || leaf.tests.is_empty()) {
             return fault(at, "a weighted rule has conditions, and a number of its own");
         }
         leaves.push((leaf, at));
     }
     let form = LeafReader { classes: &[], ..*form };
-    let nothing = Summary { values: vec![0.0; width], ..Summary::default() };
+    let nothing = NodeStatistics { values: vec![0.0; width], ..NodeStatistics::default() };
     let members = trees.into_values().map(|it| tree(&form, it, Some(nothing.clone()), start));
     let (members, cutoff) = (members.try_collect()?, cutoff.transpose()?);
-    let (target, link) = (form.target.clone(), header.link.unwrap_or(Link::Identity));
+    let (target, link) = (form.target.clone(), header.link.unwrap_or(LinkFunction::Identity));
     Ok(Ensemble { family, target, classes, base, members, link, cutoff })
 }

@@ -14,10 +14,10 @@ use crate::cover::node::LOCAL;
 use crate::engine::{Program, clause_parts};
 use crate::model::layout::full_stop;
 use crate::model::tree::{conclusion, head};
-use crate::model::{Family, Model, Summary, Tree};
+use crate::model::{EnsembleKind, Model, NodeStatistics, Tree};
 use crate::syntax::{self, OpKind, Ops, WriteOptions};
 use crate::task::ace::models::{self, Interpretations};
-use crate::task::language::{Notation, Target};
+use crate::task::language::{HeadNotation, Target};
 use crate::task::{Task, ace};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
@@ -63,9 +63,7 @@ pub fn model_file(model: &Model, task: &Task, path: Option<&Path>) -> String {
             + &counts.iter().map(|fact| plain(fact.term()) + ".\n").join("")
             + &format!("hornbeam_end('{checksum}').\n"),
     ];
-    let text = parts.into_iter().filter(|part| !part.is_empty()).join("\n");
-    // SWI-Prolog would read the file in the locale's encoding.
-    if text.is_ascii() { text } else { format!(":- encoding(utf8).\n{text}") }
+    parts.into_iter().filter(|part| !part.is_empty()).join("\n")
 }
 
 /// The clause of each rule or leaf as the model's file has it, each on one line.
@@ -153,7 +151,7 @@ fn standard(clause: Stored) -> Stored {
 
 /// The list of an example's inputs. A model has none: the goals run inside it.
 fn inputs(target: &Target, heap: &mut Heap, places: &[Cell]) -> Cell {
-    let inputs = target.inputs().filter(|_| target.notation != Notation::Models);
+    let inputs = target.inputs().filter(|_| target.notation != HeadNotation::Models);
     heap.list(&inputs.map(|at| places[at]).collect_vec())
 }
 
@@ -178,8 +176,10 @@ pub fn entry(target: &Target) -> Stored {
 fn leaves(tree: &Tree, kind: ModelKind, number: Option<i64>) -> Vec<Stored> {
     let (target, mut paths) = (&tree.target, tree.paths());
     let adds_nothing = |leaf: usize| tree.nodes[leaf].summary.values.iter().all(|&it| it == 0.0);
-    paths.pop_if(|(leaf, _)| kind == ModelKind::Ensemble(Family::Weighted) && adds_nothing(*leaf));
-    let clause = |heap: &mut Heap, leaf: &Summary, path: &[usize]| {
+    paths.pop_if(|(leaf, _)| {
+        kind == ModelKind::Ensemble(EnsembleKind::Weighted) && adds_nothing(*leaf)
+    });
+    let clause = |heap: &mut Heap, leaf: &NodeStatistics, path: &[usize]| {
         let places = target.head.args.iter().map(|_| heap.var()).collect_vec();
         let (mut vars, mut body) = ((0..).zip(places.iter().copied()).collect(), Vec::new());
         for (depth, split) in path.iter().flat_map(|&at| &tree.nodes[at].split).enumerate() {

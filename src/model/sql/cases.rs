@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::conditions::all;
 use crate::cover::Literal;
-use crate::model::{Error, Split, Tree};
+use crate::model::{Error, Tree, TreeSplit};
 
 /// Older versions of SQLite parse only so deep. Below this, each leaf repeats its path instead.
 const MOST_NESTED: usize = 6;
@@ -45,12 +45,12 @@ impl SqlCaseWriter<'_> {
             let new = all(passed[known.len()..].iter().cloned());
             whens += &format!("\n{indent}  WHEN {new} THEN {then}");
         };
-        while let Some(Split { branches: [yes, no], .. }) = self.tree.nodes[at].split {
+        while let Some(TreeSplit { branches: [yes, no], .. }) = self.tree.nodes[at].split {
             let mut waiting = vec![(yes, self.after(known, at))];
             // Of the leaves that repeat their paths, the first that holds decides.
             while let Some((at, passed)) = waiting.pop() {
                 match self.tree.nodes[at].split {
-                    Some(Split { branches: [yes, no], .. }) if depth >= MOST_NESTED => {
+                    Some(TreeSplit { branches: [yes, no], .. }) if depth >= MOST_NESTED => {
                         let further = self.after(&passed, at);
                         waiting.extend([(no, passed), (yes, further)]);
                     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::cells::{SqlCellCheck, SqlCellReader};
 use super::sources::UsedColumns;
 use super::text;
-use crate::tables::{Columns, Join, Schema, sql_name};
+use crate::tables::{ColumnSet, Join, Schema, sql_name};
 
 /// The terms that a compound query may have.
 const MOST_TERMS: usize = 500;
@@ -16,7 +16,7 @@ const MOST_TERMS: usize = 500;
 /// A bad JSON path is the one error that quotes a text, and that SQLite allows in a view too.
 pub fn query(schema: &Schema, sources: &mut UsedColumns<'_>) -> String {
     let (mut faults, table) = (cells(schema, sources), schema.target.table);
-    let key = Columns { table, columns: schema.tables[table].key.clone() };
+    let key = ColumnSet { table, columns: schema.tables[table].key.clone() };
     let joins = schema.joins.iter().filter(|join| sources.is_followed(join)).collect_vec();
     let keyed = (!key.columns.is_empty()).then_some(&key);
     faults.extend(keyed.map(|key| empty_keys(schema, key, sources)));
@@ -60,7 +60,7 @@ fn cells(schema: &Schema, sources: &UsedColumns<'_>) -> Vec<String> {
 }
 
 /// A row with nothing in it is a blank line of a file, and is left out.
-fn empty_keys(schema: &Schema, key: &Columns, sources: &mut UsedColumns<'_>) -> String {
+fn empty_keys(schema: &Schema, key: &ColumnSet, sources: &mut UsedColumns<'_>) -> String {
     let (parts, rows) = (sources.keys("r", key.table, &key.columns), sources.table(key.table));
     let filled = sources.read("r", key.table).map(|it| format!("WHEN {it} IS NOT NULL THEN 1"));
     format!(
@@ -72,7 +72,7 @@ fn empty_keys(schema: &Schema, key: &Columns, sources: &mut UsedColumns<'_>) -> 
     )
 }
 
-fn repeated_keys(schema: &Schema, key: &Columns, sources: &mut UsedColumns<'_>) -> String {
+fn repeated_keys(schema: &Schema, key: &ColumnSet, sources: &mut UsedColumns<'_>) -> String {
     let parts = sources.keys("r", key.table, &key.columns);
     format!(
         "SELECT {} || ' is a key, but repeats \"' || {} || '\"' AS message FROM {} AS r\n      \

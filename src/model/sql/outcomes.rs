@@ -5,14 +5,14 @@ use itertools::Itertools;
 use super::conditions::{EXAMPLE, SqlTranslator, all};
 use super::goals::unwritable;
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
-use crate::model::{Error, Outputs, Rule, Rules, Tree};
+use crate::model::{Error, ModelOutputs, Rule, RuleSet, Tree};
 use crate::task::settings::Smoothing;
 
 /// Adds the steps for a theory, and gives the tables that the result is selected from.
 ///
 /// An example's leaf is the number of the surest rule that covers it, or 0.
 pub fn of_rules(
-    rules: &Rules,
+    rules: &RuleSet,
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
@@ -53,7 +53,7 @@ pub fn of_tree(
 /// `leaf` is an expression for the place of an example's row in `outputs`.
 fn look_up(
     leaf: &str,
-    outputs: &Outputs,
+    outputs: &ModelOutputs,
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> String {

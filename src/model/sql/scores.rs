@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::conditions::{EXAMPLE, SqlTranslator, all};
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
-use crate::model::{Ensemble, Error, Link, Tree};
+use crate::model::{Ensemble, Error, LinkFunction, Tree};
 use crate::tables::Schema;
 
 /// The members in a stage, and the tests in one of its steps.
@@ -115,7 +115,7 @@ pub fn outcomes(
     let scores = (0..ensemble.base.len()).map(|class| format!("score{class}")).collect_vec();
     add("greatest", format!("*, {} AS most", greatest(&scores)));
     let predicted = format!("n, {} AS prediction", prediction(ensemble, translator.schema));
-    if ensemble.link == Link::Softmax {
+    if ensemble.link == LinkFunction::Softmax {
         let weight = |at| format!(",\n    {} AS w{at}", decay(&format!("(most - score{at})")));
         add("weights", predicted + &each(&weight));
         add("totals", format!("*, 0{} AS total", each(&|at| format!(" + w{at}"))));
@@ -155,13 +155,15 @@ fn prediction(ensemble: &Ensemble, schema: &Schema) -> String {
     let (at, condition) = match (ensemble.cutoff, ensemble.link) {
         _ if ensemble.classes.is_empty() => return "score0".into(),
         (None, link) => {
-            let slack = if link == Link::Softmax { SAME_PROBABILITY } else { "0" };
+            let slack = if link == LinkFunction::Softmax { SAME_PROBABILITY } else { "0" };
             let when = |at| format!("\n    WHEN most - score{at} <= {slack} THEN {}", class(at));
             let whens = (0..ensemble.classes.len()).rev().map(when);
             return format!("CASE{}\n  END", whens.format(""));
         }
-        (Some((at, least)), Link::Identity) => (at, format!("score{at} >= {}", float(least))),
-        (Some((at, least)), Link::Softmax) => {
+        (Some((at, least)), LinkFunction::Identity) => {
+            (at, format!("score{at} >= {}", float(least)))
+        }
+        (Some((at, least)), LinkFunction::Softmax) => {
             let odds = (least / (1.0 - least)).ln().clamp(-1e300, 1e300);
             (at, format!("score{at} - score{} >= {}", 1 - at, float(odds)))
         }

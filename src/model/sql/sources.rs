@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::cells::SqlCellReader;
 use super::conditions::{EXAMPLE, equalities};
 use super::step;
-use crate::tables::{Columns, Entity, Join, Kind, Schema, sql_name};
+use crate::tables::{ColumnKind, ColumnSet, Join, Schema, TableSchema, sql_name};
 
 /// The columns that a step may have, less those for a row's number and its leaf.
 const MOST_COLUMNS: usize = 1998;
@@ -64,7 +64,7 @@ impl<'a> UsedColumns<'a> {
     /// An aggregate that depends on the example alone, as a column that all its tests share.
     pub fn measure(&mut self, sql: String) -> String {
         let (column, known) = (format!("{EXAMPLE}.measure"), self.measures.get_index_of(&sql));
-        let Entity { fields, key, .. } = &self.schema.tables[self.schema.target.table];
+        let TableSchema { fields, key, .. } = &self.schema.tables[self.schema.target.table];
         let joined = self.schema.joins.iter().map(|join| 2 * join.child.columns.len());
         let width = fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len();
         // One column of a step cannot read another.
@@ -141,11 +141,11 @@ impl<'a> UsedColumns<'a> {
             + copies(&measured) * query.matches(&self.step("measures")).count().saturating_sub(2)
     }
 
-    fn kind(&self, table: usize, at: usize, how: ColumnUse) -> &'a Kind {
+    fn kind(&self, table: usize, at: usize, how: ColumnUse) -> &'a ColumnKind {
         if how == ColumnUse::Tested {
             &self.schema.tables[table].fields[at].kind
         } else {
-            &Kind::Identifier
+            &ColumnKind::Identifier
         }
     }
 
@@ -154,7 +154,7 @@ impl<'a> UsedColumns<'a> {
     }
 
     /// The table and the place of each column that is read, and what it is read as.
-    pub fn columns(&self) -> impl Iterator<Item = (usize, usize, &'a Kind)> {
+    pub fn columns(&self) -> impl Iterator<Item = (usize, usize, &'a ColumnKind)> {
         self.used.keys().flat_map(move |&table| {
             self.uses(table).map(move |(at, how)| (table, at, self.kind(table, at, how)))
         })
@@ -167,7 +167,7 @@ impl<'a> UsedColumns<'a> {
 
     /// Whether the keys on both sides of a join are read.
     pub fn is_followed(&self, join: &Join) -> bool {
-        [&join.child, &join.parent].into_iter().all(|Columns { table, columns }| {
+        [&join.child, &join.parent].into_iter().all(|ColumnSet { table, columns }| {
             columns.iter().all(|&at| self.uses(*table).contains(&(at, ColumnUse::Joined)))
         })
     }

@@ -3,8 +3,8 @@
 use svg::Document;
 use svg::node::element::{Group, Path, Rectangle, Text};
 
-use super::layout::{Leaves, name};
-use super::{Summary, Tree};
+use super::layout::{LeafDisplay, name};
+use super::{NodeStatistics, Tree};
 
 const ROW: f64 = 34.0;
 const BOX_HEIGHT: f64 = 24.0;
@@ -54,7 +54,7 @@ impl Tree {
             let x = MARGIN + depths[at] * INDENT;
             let (label, fill) = match node.split {
                 Some(_) => (format!("{} ?", tests[at]), "#eef1f5"),
-                None => (self.leaf_text(&node.summary, Leaves::Predictions), "white"),
+                None => (self.leaf_text(&node.summary, LeafDisplay::Predictions), "white"),
             };
             let frame = rectangle([x, y(at)], [width(&label), BOX_HEIGHT], fill);
             picture = picture.add(frame.set("rx", 4).set("stroke", "#556"));
@@ -83,7 +83,7 @@ impl Tree {
     }
 
     /// The shares of the classes in a leaf.
-    fn bar(&self, [mut x, y]: [f64; 2], leaf: &Summary) -> Group {
+    fn bar(&self, [mut x, y]: [f64; 2], leaf: &NodeStatistics) -> Group {
         let mut bar = Group::new();
         for class in (0..self.classes.len()).filter(|&class| leaf.values[class] > 0.0) {
             let length = (100.0 * BAR * leaf.values[class] / leaf.weight).round() / 100.0;

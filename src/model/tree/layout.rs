@@ -5,16 +5,16 @@ use std::fmt::Write;
 use foldhash::HashSet;
 
 use super::terms::{TreeTerms, conclusion};
-use super::{Summary, Tree};
+use super::{NodeStatistics, Tree};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 use crate::task::ace;
-use crate::task::language::Notation;
+use crate::task::language::HeadNotation;
 use crate::task::settings::Smoothing;
 use crate::term::{Atom, Cell, Heap, Value};
 
 /// What leaves show.
 #[derive(Clone, Copy)]
-pub enum Leaves<'a> {
+pub enum LeafDisplay<'a> {
     /// Their predictions.
     Predictions,
     /// The probability of each class.
@@ -90,7 +90,7 @@ impl Tree {
         (top, tests.iter().map(|test| namer.write_marked(&mut heap, test)).collect())
     }
 
-    pub(super) fn leaf_text(&self, leaf: &Summary, leaves: Leaves<'_>) -> String {
+    pub(super) fn leaf_text(&self, leaf: &NodeStatistics, leaves: LeafDisplay<'_>) -> String {
         let list = |items: Vec<String>| format!("[{}]", items.join(","));
         let weight = number(leaf.weight);
         let Some(&class) = self.classes.get(leaf.class) else {
@@ -101,8 +101,8 @@ impl Tree {
             return format!("{} {weight} {}", list(means), list(errors));
         };
         let shown = match leaves {
-            Leaves::Predictions => leaf.values.clone(),
-            Leaves::Probabilities(smoothing) => self.probabilities(leaf, smoothing),
+            LeafDisplay::Predictions => leaf.values.clone(),
+            LeafDisplay::Probabilities(smoothing) => self.probabilities(leaf, smoothing),
         };
         let pair = |(&class, value)| format!("{}:{}", name(class), number(value));
         format!(
@@ -113,7 +113,7 @@ impl Tree {
     }
 
     /// The tree, a node to a line.
-    pub fn outline(&self, leaves: Leaves<'_>) -> String {
+    pub fn outline(&self, leaves: LeafDisplay<'_>) -> String {
         let (top, tests) = self.labels();
         let mut text = if top.is_empty() { top } else { top + "\n" };
         let (mut margin, mut waiting) = (String::new(), vec![(0, 0, ["", ""])]);
@@ -134,14 +134,14 @@ impl Tree {
     }
 
     /// A clause for each leaf. The first that holds decides.
-    pub fn clauses(&self, leaves: Leaves<'_>) -> Vec<String> {
+    pub fn clauses(&self, leaves: LeafDisplay<'_>) -> Vec<String> {
         let mut terms = self.terms();
         let clause = |(leaf, path): (usize, Vec<usize>)| {
             let TreeTerms { heap, places, .. } = &mut terms;
             let mut prediction = self.predicted(heap, &self.nodes[leaf].summary, leaves);
             let is_distribution =
-                matches!(leaves, Leaves::Probabilities(_)) && !self.classes.is_empty();
-            if is_distribution && self.target.notation == Notation::Bare {
+                matches!(leaves, LeafDisplay::Probabilities(_)) && !self.classes.is_empty();
+            if is_distribution && self.target.notation == HeadNotation::Bare {
                 prediction = vec![heap.list(&prediction)];
             }
             let (head, last) = conclusion(&self.target, heap, places, &prediction);
@@ -160,9 +160,10 @@ impl Tree {
     }
 
     /// The clauses, each with its examples, and whatever they need that the background lacks.
-    pub fn program(&self, leaves: Leaves<'_>) -> String {
+    pub fn program(&self, leaves: LeafDisplay<'_>) -> String {
         // A sign has no place for probabilities.
-        let leaves = if self.target.predicted.is_empty() { Leaves::Predictions } else { leaves };
+        let leaves =
+            if self.target.predicted.is_empty() { LeafDisplay::Predictions } else { leaves };
         let mut text = String::new();
         for (clause, leaf) in self.clauses(leaves).iter().zip(self.leaves()) {
             let note = match leaf.values.get(leaf.class).filter(|_| !self.classes.is_empty()) {

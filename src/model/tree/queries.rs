@@ -10,7 +10,7 @@ use super::layout::GoalWriter;
 use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal, connected};
 use crate::task::ace::models;
-use crate::task::language::{Notation, Target};
+use crate::task::language::{HeadNotation, Target};
 use crate::term::{Cell, Heap};
 
 /// A conjunction that shares only the head's variables with anything else.
@@ -63,6 +63,6 @@ pub fn query_text(target: &Target, query: &[Arc<Literal>]) -> (Option<String>, S
         vars.retain(|&var, _| var < LOCAL);
         goals.push(models::unkeyed(&mut heap, goal));
     }
-    let head = (target.notation != Notation::Models).then(|| namer.write(&heap, &[head]));
+    let head = (target.notation != HeadNotation::Models).then(|| namer.write(&heap, &[head]));
     (head, goals.iter().map(|&goal| namer.write(&heap, &[goal])).join(", "))
 }

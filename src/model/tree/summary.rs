@@ -21,7 +21,7 @@ const DEVIATES: [(f64, f64); 9] = [
 
 /// The statistics of some weighted examples, such as those that reach a node.
 #[derive(Clone, PartialEq, Debug, Default)]
-pub struct Summary {
+pub struct NodeStatistics {
     /// Their weight, which is their number unless they were given weights.
     pub weight: f64,
     /// The weight of each class, or the mean of each number.
@@ -32,9 +32,9 @@ pub struct Summary {
     pub squares: Vec<f64>,
 }
 
-impl Summary {
+impl NodeStatistics {
     /// The summary of some examples, with the commonest class, or the last of those that tie.
-    pub fn of(examples: &[u32], labels: &Labels, weight: impl Fn(usize) -> f64) -> Summary {
+    pub fn of(examples: &[u32], labels: &Labels, weight: impl Fn(usize) -> f64) -> NodeStatistics {
         let each = examples.iter().map(|&at| (at as usize, weight(at as usize)));
         let weight: f64 = each.clone().fold(0.0, |sum, (_, weight)| sum + weight);
         match labels {
@@ -42,7 +42,7 @@ impl Summary {
                 let mut values = vec![0.0; names.len()];
                 each.for_each(|(example, weight)| values[of[example]] += weight);
                 let class = values.iter().position_max_by(|a, b| a.total_cmp(b));
-                Summary { weight, class: class.unwrap_or(0), values, squares: Vec::new() }
+                NodeStatistics { weight, class: class.unwrap_or(0), values, squares: Vec::new() }
             }
             Labels::Numbers { width, values: numbers } => {
                 let moments = |target: usize| {
@@ -54,7 +54,7 @@ impl Summary {
                     (mean, each.map(|(number, it)| it * (number - mean).powi(2)).sum::<f64>())
                 };
                 let (values, squares) = (0..*width).map(moments).unzip();
-                Summary { weight, values, class: 0, squares }
+                NodeStatistics { weight, values, class: 0, squares }
             }
         }
     }
@@ -77,19 +77,19 @@ impl Summary {
     }
 
     /// The summary of two sets of examples together.
-    fn joined(&self, other: &Summary, has_classes: bool) -> Summary {
+    fn joined(&self, other: &NodeStatistics, has_classes: bool) -> NodeStatistics {
         let (weight, pairs) = (self.weight + other.weight, self.values.iter().zip(&other.values));
         if has_classes {
             let values: Vec<f64> = pairs.map(|(a, b)| a + b).collect();
             let class = values.iter().position_max_by(|a, b| a.total_cmp(b)).unwrap_or(0);
-            return Summary { weight, values, class, squares: Vec::new() };
+            return NodeStatistics { weight, values, class, squares: Vec::new() };
         }
         let share = if weight > 0.0 { other.weight / weight } else { 0.5 };
         let between = pairs.clone().map(|(a, b)| (b - a).powi(2) * self.weight * share);
         let squares = self.squares.iter().zip(&other.squares).zip(between);
         let squares = squares.map(|((a, b), between)| a + b + between).collect();
         let values = pairs.map(|(a, b)| a + share * (b - a)).collect();
-        Summary { weight, values, class: 0, squares }
+        NodeStatistics { weight, values, class: 0, squares }
     }
 }
 
@@ -111,7 +111,7 @@ impl Tree {
     }
 
     /// The probability of each class at a node.
-    pub fn probabilities(&self, node: &Summary, smoothing: &Smoothing) -> Vec<f64> {
+    pub fn probabilities(&self, node: &NodeStatistics, smoothing: &Smoothing) -> Vec<f64> {
         let root = &self.nodes[0].summary;
         let extra = |class: usize| match smoothing {
             Smoothing::Off => 0.0,

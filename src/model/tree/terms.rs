@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::{Leaves, Split, Summary, Tree};
+use super::{LeafDisplay, NodeStatistics, Tree, TreeSplit};
 use crate::atom;
 use crate::cover::Literal;
 use crate::task::ace::models;
-use crate::task::language::{Notation, Target};
+use crate::task::language::{HeadNotation, Target};
 use crate::term::{Atom, Cell, Heap, Stored};
 
 /// The head, the root and the tests on one heap. Each variable belongs to one node.
@@ -23,13 +23,13 @@ pub(super) struct TreeTerms {
 ///
 /// In ACE's notations, one label may have a cell for each class.
 pub fn head(target: &Target, heap: &mut Heap, places: &[Cell], prediction: &[Cell]) -> Cell {
-    if target.notation == Notation::Models {
+    if target.notation == HeadNotation::Models {
         let labels = heap.list(prediction);
         return heap.compound(atom!("class"), &[labels]);
     }
     let (mut places, width) = (places.to_vec(), prediction.len() / target.predicted.len().max(1));
     for (&at, label) in target.predicted.iter().zip(prediction.chunks(width.max(1))) {
-        places[at] = if target.notation == Notation::Key { heap.list(label) } else { label[0] };
+        places[at] = if target.notation == HeadNotation::Key { heap.list(label) } else { label[0] };
     }
     target.head.template.fill(heap, &places)
 }
@@ -41,7 +41,7 @@ pub fn conclusion(
     places: &[Cell],
     prediction: &[Cell],
 ) -> (Cell, Vec<Cell>) {
-    if target.notation != Notation::Bare {
+    if target.notation != HeadNotation::Bare {
         return (head(target, heap, places, prediction), Vec::new());
     }
     // After the cut, so that a wrong label cannot fall through to a later clause.
@@ -82,7 +82,7 @@ impl Tree {
         for (at, node) in self.nodes.iter().enumerate() {
             open.pop_if(|&mut (_, no)| no == at);
             match node.split {
-                Some(Split { branches: [_, no], .. }) => open.push((at, no)),
+                Some(TreeSplit { branches: [_, no], .. }) => open.push((at, no)),
                 None => paths.push((at, open.iter().map(|&(node, _)| node).collect())),
             }
         }
@@ -93,13 +93,15 @@ impl Tree {
     pub(super) fn predicted(
         &self,
         heap: &mut Heap,
-        leaf: &Summary,
-        leaves: Leaves<'_>,
+        leaf: &NodeStatistics,
+        leaves: LeafDisplay<'_>,
     ) -> Vec<Cell> {
         match (self.classes.get(leaf.class), leaves) {
             (None, _) => leaf.values.iter().map(|&mean| Cell::float(mean)).collect(),
-            (Some(&class), Leaves::Predictions) => vec![heap.value(class)],
-            (_, Leaves::Probabilities(it)) => self.by_class(heap, &self.probabilities(leaf, it)),
+            (Some(&class), LeafDisplay::Predictions) => vec![heap.value(class)],
+            (_, LeafDisplay::Probabilities(it)) => {
+                self.by_class(heap, &self.probabilities(leaf, it))
+            }
         }
     }
 
@@ -114,7 +116,7 @@ impl Tree {
     /// The goals at the top: the head, unless the format has none, and the root.
     pub(super) fn top(&self, terms: &mut TreeTerms) -> Vec<Cell> {
         let head = self.target.head.template.fill(&mut terms.heap, &terms.places);
-        let head = (self.target.notation != Notation::Models).then_some(head);
+        let head = (self.target.notation != HeadNotation::Models).then_some(head);
         head.into_iter().chain(terms.root.iter().copied()).collect()
     }
 
@@ -126,11 +128,11 @@ impl Tree {
         let (top, TreeTerms { mut heap, tests, .. }) = (self.top(&mut terms), terms);
         let mut built = vec![Cell::NIL; self.nodes.len()];
         for (at, node) in self.nodes.iter().enumerate().rev() {
-            built[at] = if let Some(Split { branches: [yes, no], .. }) = node.split {
+            built[at] = if let Some(TreeSplit { branches: [yes, no], .. }) = node.split {
                 let test = heap.conjunction(&tests[at]);
                 heap.compound(atom!("inode"), &[test, built[yes], built[no]])
             } else {
-                let prediction = self.predicted(&mut heap, &node.summary, Leaves::Predictions);
+                let prediction = self.predicted(&mut heap, &node.summary, LeafDisplay::Predictions);
                 let counts = self.by_class(&mut heap, &node.summary.values);
                 let examples = if counts.is_empty() {
                     Cell::float(node.summary.weight)

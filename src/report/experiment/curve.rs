@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::table;
-use crate::evaluate::{LearnerSummary, Results};
+use crate::evaluate::{CvResults, LearnerSummary};
 
 /// The accuracy that counts as good. Riguzzi asks how many examples it takes to reach it.
 const GOOD: f64 = 0.9;
@@ -97,8 +97,8 @@ impl<'r> LearningCurve<'r> {
     }
 }
 
-impl Results {
-    /// What the text of [`Results::curve_svg`] starts with.
+impl CvResults {
+    /// What the text of [`CvResults::curve_svg`] starts with.
     pub const SVG_START: &str = "<!-- A learning curve from Hornbeam -->\n";
 
     fn curves(&self) -> Vec<LearningCurve<'_>> {
@@ -206,6 +206,6 @@ impl Results {
             page.present()
         };
         drawn().expect("drawing into a string cannot fail");
-        Results::SVG_START.to_owned() + &text
+        CvResults::SVG_START.to_owned() + &text
     }
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use crate::evaluate::{LearnerSummary, Metrics, Results, SplitGroup, SplitResult};
+use crate::evaluate::{CvResults, LearnerSummary, Metrics, SplitGroup, SplitResult};
 
-impl Results {
+impl CvResults {
     /// What `--json` prints. A figure that is undefined is `null`.
     pub fn to_json(&self) -> Json {
         if self.is_shard() {

@@ -8,8 +8,8 @@ use std::fmt;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::evaluate::{LearnerSummary, Metrics, PairedTest, Results, SplitGroup, SplitResult};
-use crate::model::{Score, class_name};
+use crate::evaluate::{CvResults, LearnerSummary, Metrics, PairedTest, SplitGroup, SplitResult};
+use crate::model::{PredictionScore, class_name};
 
 /// A cross-validation with more folds than this lists them only as JSON.
 const MOST_LISTED: usize = 30;
@@ -54,7 +54,7 @@ fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(String::from).into()
 }
 
-impl fmt::Display for Results {
+impl fmt::Display for CvResults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_shard() {
             return writeln!(f, "{}", self.to_json());
@@ -86,7 +86,7 @@ impl fmt::Display for Results {
     }
 }
 
-impl Results {
+impl CvResults {
     /// The name of what learners are compared by.
     fn measure(&self) -> &'static str {
         if self.plan.is_numeric { "RMSE" } else { "Accuracy" }
@@ -200,7 +200,8 @@ impl Results {
 /// Each class's rates, if there are more than two.
 fn classes(summary: &LearnerSummary<'_>) -> String {
     let score = summary.pooled.as_ref().map(|pooled| pooled.score());
-    let Some(Score::Classes(matrix)) = score.filter(|score| score.confusion().is_none()) else {
+    let Some(PredictionScore::Classes(matrix)) = score.filter(|score| score.confusion().is_none())
+    else {
         return String::new();
     };
     let row = |(class, &name)| {

@@ -10,7 +10,7 @@ use super::overrides::ColumnId;
 use crate::cover::node::number;
 use crate::tables::facts;
 use crate::tables::routes::JoinStep;
-use crate::tables::schema::Kind;
+use crate::tables::schema::ColumnKind;
 use crate::tables::table::{Links, Table};
 use crate::term::Value;
 
@@ -100,7 +100,7 @@ fn is_copy(labels: &[ReachingLabels], values: Vec<Option<Value>>, is_amount: boo
 /// The columns that copy the target. `kinds` is empty for a table that is left out.
 pub fn find(
     tables: &[Table],
-    kinds: &[Vec<Kind>],
+    kinds: &[Vec<ColumnKind>],
     target: ColumnId,
     steps: &[JoinStep],
     links: &[Links],
@@ -114,14 +114,15 @@ pub fn find(
         let before = &reached[step.after.map_or(0, |at| at + 1)].1;
         reached.push((step.to, follow(before, step, &links[step.join], tables[step.to].rows())));
     }
-    let classes = if let Kind::Category(classes) = kind { Some(classes.0.len()) } else { None };
+    let classes =
+        if let ColumnKind::Category(classes) = kind { Some(classes.0.len()) } else { None };
     let is_suspect = |&(table, at): &ColumnId| {
         // A column with far more values than there are classes cannot stand for them.
         let is_few = classes.map(|classes| tables[table].columns[at].texts.len() <= 4 * classes);
         let kind = &kinds[table][at];
         (table, at) != target
-            && *kind != Kind::Ignored
-            && is_few.unwrap_or(matches!(kind, Kind::Number(_) | Kind::Category(_)))
+            && *kind != ColumnKind::Ignored
+            && is_few.unwrap_or(matches!(kind, ColumnKind::Number(_) | ColumnKind::Category(_)))
     };
     let copies = |(table, labels): &(usize, Vec<ReachingLabels>)| {
         let places = (0..kinds[*table].len()).map(|at| (*table, at)).filter(is_suspect);

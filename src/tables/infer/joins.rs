@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::keys::{self, WIDEST};
 use super::overrides::{ColumnId, SchemaOverrides};
-use crate::tables::schema::Columns;
+use crate::tables::schema::ColumnSet;
 use crate::tables::table::{Column, ForeignKey, Table};
 use crate::tables::{ColumnType, names, numbers, routes};
 
@@ -85,8 +85,8 @@ struct ColumnProfile<'a> {
 }
 
 impl ColumnProfile<'_> {
-    fn side(&self) -> Columns {
-        Columns { table: self.place.0, columns: vec![self.place.1] }
+    fn side(&self) -> ColumnSet {
+        ColumnSet { table: self.place.0, columns: vec![self.place.1] }
     }
 }
 
@@ -185,7 +185,7 @@ fn weigh(
 struct JoinFinder<'a> {
     tables: &'a [Table],
     overrides: &'a SchemaOverrides,
-    found: Vec<([Columns; 2], JoinReason)>,
+    found: Vec<([ColumnSet; 2], JoinReason)>,
 }
 
 /// Each join as its child and its parent. `stated` has the keys that are not in doubt.
@@ -193,7 +193,7 @@ pub fn find(
     tables: &[Table],
     stated: &[Option<Vec<usize>>],
     overrides: &SchemaOverrides,
-) -> Vec<([Columns; 2], JoinReason)> {
+) -> Vec<([ColumnSet; 2], JoinReason)> {
     let found = overrides.joins.iter().map(|join| (join.clone(), JoinReason::Given)).collect();
     let mut finder = JoinFinder { tables, overrides, found };
     for (at, table) in tables.iter().enumerate() {
@@ -221,22 +221,22 @@ pub fn find(
     finder.found
 }
 
-fn declared(tables: &[Table], at: usize, reference: &ForeignKey) -> Option<[Columns; 2]> {
+fn declared(tables: &[Table], at: usize, reference: &ForeignKey) -> Option<[ColumnSet; 2]> {
     let places = |table: usize, names: &[String]| -> Option<Vec<usize>> {
         names.iter().map(|name| tables[table].find(name)).collect()
     };
     let table = names::find(&reference.table, tables.iter().map(|table| &*table.name))?;
     let named = places(table, &reference.targets)?;
     let columns = if named.is_empty() { tables[table].primary.clone() } else { named };
-    let child = Columns { table: at, columns: places(at, &reference.columns)? };
-    (child.columns.len() == columns.len()).then_some([child, Columns { table, columns }])
+    let child = ColumnSet { table: at, columns: places(at, &reference.columns)? };
+    (child.columns.len() == columns.len()).then_some([child, ColumnSet { table, columns }])
 }
 
 impl JoinFinder<'_> {
     /// Takes a join, unless it is barred, or the child has a better one, or it closes a circle.
-    fn offer(&mut self, [child, parent]: [Columns; 2], reason: JoinReason) {
+    fn offer(&mut self, [child, parent]: [ColumnSet; 2], reason: JoinReason) {
         let parent_of =
-            |side: &Columns| self.found.iter().find(|it| it.0[0] == *side).map(|it| &it.0[1]);
+            |side: &ColumnSet| self.found.iter().find(|it| it.0[0] == *side).map(|it| &it.0[1]);
         let above = std::iter::successors(Some(&parent), |side| parent_of(side));
         let is_barred =
             child.columns.iter().any(|&at| self.overrides.unjoined.contains(&(child.table, at)))
@@ -252,7 +252,7 @@ impl JoinFinder<'_> {
     }
 
     /// The joins on one column that there is a reason for, best first.
-    fn single(&self, stated: &[Option<Vec<usize>>]) -> Vec<([Columns; 2], JoinReason)> {
+    fn single(&self, stated: &[Option<Vec<usize>>]) -> Vec<([ColumnSet; 2], JoinReason)> {
         let mut profiles = Vec::new();
         for (at, table) in self.tables.iter().enumerate() {
             let likely = || keys::likely(self.tables, at, self.overrides).into_iter().collect();
@@ -309,8 +309,8 @@ impl JoinFinder<'_> {
         child: usize,
         parent: usize,
         key: Option<&[usize]>,
-    ) -> Option<[Columns; 2]> {
-        let are_joined = |([a, b], _): &([Columns; 2], JoinReason)| {
+    ) -> Option<[ColumnSet; 2]> {
+        let are_joined = |([a, b], _): &([ColumnSet; 2], JoinReason)| {
             [[a.table, b.table], [b.table, a.table]].contains(&[child, parent])
         };
         if child == parent || self.found.iter().any(are_joined) {
@@ -331,7 +331,8 @@ impl JoinFinder<'_> {
             let columns: Vec<usize> = key.iter().map(counterpart).collect::<Option<_>>()?;
             to.check_key(&key).ok()?;
             let linked = from.links(&columns, to, &key).ok()?.into_iter().flatten().count();
-            let join = [Columns { table: child, columns }, Columns { table: parent, columns: key }];
+            let join =
+                [ColumnSet { table: child, columns }, ColumnSet { table: parent, columns: key }];
             (linked > 0 && 10 * linked >= 8 * from.rows()).then_some(join)
         })
     }

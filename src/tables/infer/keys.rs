@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::overrides::SchemaOverrides;
-use crate::tables::schema::Columns;
+use crate::tables::schema::ColumnSet;
 use crate::tables::table::{Column, Table};
 use crate::tables::{DateOrder, Decimal, Error, Result, dates, names, numbers};
 
@@ -112,7 +112,7 @@ pub fn likely(tables: &[Table], at: usize, overrides: &SchemaOverrides) -> Optio
 pub fn inferred(
     tables: &[Table],
     at: usize,
-    joins: &[[Columns; 2]],
+    joins: &[[ColumnSet; 2]],
     overrides: &SchemaOverrides,
 ) -> Vec<usize> {
     let table = &tables[at];

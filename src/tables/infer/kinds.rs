@@ -7,7 +7,7 @@ use super::keys;
 use super::overrides::SchemaOverrides;
 use crate::tables::categories::Categories;
 use crate::tables::formats::{self, ConventionSurvey, SurveyedColumn};
-use crate::tables::schema::{Columns, Kind};
+use crate::tables::schema::{ColumnKind, ColumnSet};
 use crate::tables::table::{Column, Table};
 use crate::tables::{ColumnType, Error, ReadOptions, Result, names, numbers};
 
@@ -23,13 +23,13 @@ pub struct TypeInference<'a> {
     pub tables: &'a [Table],
     pub at: usize,
     pub key: &'a [usize],
-    pub joins: &'a [[Columns; 2]],
+    pub joins: &'a [[ColumnSet; 2]],
     pub overrides: &'a SchemaOverrides,
     pub reading: &'a ReadOptions,
 }
 
 enum TypeGuess {
-    Is(Kind),
+    Is(ColumnKind),
     Amounts(SurveyedColumn),
 }
 
@@ -60,7 +60,7 @@ fn is_prose(column: &Column) -> bool {
 }
 
 impl TypeInference<'_> {
-    pub fn kinds(&self) -> Result<Vec<Kind>> {
+    pub fn kinds(&self) -> Result<Vec<ColumnKind>> {
         let table = &self.tables[self.at];
         let verdicts: Vec<TypeGuess> =
             (0..table.columns.len()).into_par_iter().map(|at| self.verdict(at)).collect();
@@ -70,7 +70,7 @@ impl TypeInference<'_> {
                 TypeGuess::Is(kind) => kind,
                 TypeGuess::Amounts(surveyed) => {
                     amounts.push((at, surveyed));
-                    Kind::Ignored
+                    ColumnKind::Ignored
                 }
             });
         }
@@ -94,31 +94,31 @@ impl TypeInference<'_> {
     }
 
     /// The names of a lookup table's rows are a category, unless another tells them apart already.
-    fn name_lookup(&self, kinds: &mut [Kind]) {
+    fn name_lookup(&self, kinds: &mut [ColumnKind]) {
         let columns = &self.tables[self.at].columns;
-        let names_rows = |(kind, column): (&Kind, &Column)| {
-            matches!(kind, Kind::Category(_)) && column.is_unique()
+        let names_rows = |(kind, column): (&ColumnKind, &Column)| {
+            matches!(kind, ColumnKind::Category(_)) && column.is_unique()
         };
         if !self.is_lookup(self.at) || kinds.iter().zip(columns).any(names_rows) {
             return;
         }
         let is_name = |&at: &usize| {
-            let is_free =
-                kinds[at] == Kind::Identifier && !self.overrides.types.contains_key(&(self.at, at));
+            let is_free = kinds[at] == ColumnKind::Identifier
+                && !self.overrides.types.contains_key(&(self.at, at));
             let is_word = |text: &str| !text.contains(|c: char| c.is_ascii_digit() || c == '@');
             is_free
                 && names::identified(&columns[at].name).is_none()
                 && columns[at].distinct().all(is_word)
         };
         if let Some(at) = (0..kinds.len()).find(is_name) {
-            kinds[at] = Kind::Category(Categories::of(&columns[at], false));
+            kinds[at] = ColumnKind::Category(Categories::of(&columns[at], false));
         }
     }
 
     fn verdict(&self, at: usize) -> TypeGuess {
         let (place, column) = ((self.at, at), &self.tables[self.at].columns[at]);
         let is_target = place == self.overrides.target;
-        let category = || TypeGuess::Is(Kind::Category(Categories::of(column, is_target)));
+        let category = || TypeGuess::Is(ColumnKind::Category(Categories::of(column, is_target)));
         let number = |survey| TypeGuess::Amounts(SurveyedColumn::Number(survey, None));
         let date = |survey| TypeGuess::Amounts(SurveyedColumn::Date(survey, None));
         let is_linked = self.key == [at]
@@ -131,21 +131,21 @@ impl TypeInference<'_> {
         let is_named_id =
             names::identified(&column.name).is_some() && (is_linked || column.texts.len() > 2);
         match self.overrides.types.get(&place) {
-            _ if self.overrides.ignored.contains(&place) => TypeGuess::Is(Kind::Ignored),
+            _ if self.overrides.ignored.contains(&place) => TypeGuess::Is(ColumnKind::Ignored),
             Some(ColumnType::Category) => category(),
             Some(ColumnType::Number) => number(ConventionSurvey::of(column, self.reading.decimal)),
             Some(ColumnType::Date) => date(ConventionSurvey::of(column, self.reading.date_order)),
-            Some(ColumnType::Identifier) => TypeGuess::Is(Kind::Identifier),
-            Some(ColumnType::Text) => TypeGuess::Is(Kind::Text),
-            None if column.texts.is_empty() && !is_linked => TypeGuess::Is(Kind::Ignored),
-            None if column.is_binary() && !is_linked => TypeGuess::Is(Kind::Ignored),
-            None if is_named_id && !is_target => TypeGuess::Is(Kind::Identifier),
+            Some(ColumnType::Identifier) => TypeGuess::Is(ColumnKind::Identifier),
+            Some(ColumnType::Text) => TypeGuess::Is(ColumnKind::Text),
+            None if column.texts.is_empty() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
+            None if column.is_binary() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
+            None if is_named_id && !is_target => TypeGuess::Is(ColumnKind::Identifier),
             None if let dates = ConventionSurvey::of(column, self.reading.date_order)
                 && dates.fits(column) =>
             {
                 date(dates)
             }
-            None if is_linked => TypeGuess::Is(Kind::Identifier),
+            None if is_linked => TypeGuess::Is(ColumnKind::Identifier),
             None if !self.is_labels(column, is_target)
                 && let numbers = ConventionSurvey::of(column, self.reading.decimal)
                 && numbers.fits(column) =>
@@ -158,15 +158,15 @@ impl TypeInference<'_> {
             {
                 category()
             }
-            None if is_prose(column) => TypeGuess::Is(Kind::Text),
+            None if is_prose(column) => TypeGuess::Is(ColumnKind::Text),
             None if is_varied(column) && !(is_target && column.texts.len() <= 10) => {
-                TypeGuess::Is(Kind::Identifier)
+                TypeGuess::Is(ColumnKind::Identifier)
             }
             None if names::may_identify(&column.name)
                 && has_digits(column)
                 && column.texts.len() > LOOKUP_ROWS =>
             {
-                TypeGuess::Is(Kind::Identifier)
+                TypeGuess::Is(ColumnKind::Identifier)
             }
             None => category(),
         }
@@ -191,7 +191,7 @@ impl TypeInference<'_> {
         is_named || known.clone().any(numbers::is_label)
     }
 
-    fn check_target(&self, kind: &Kind) -> Result<()> {
+    fn check_target(&self, kind: &ColumnKind) -> Result<()> {
         let (table, at) = (&self.tables[self.at], self.overrides.target.1);
         table.check_text(at)?;
         let (label, column) = (table.label(&[at]), &table.columns[at]);
@@ -202,21 +202,21 @@ impl TypeInference<'_> {
         });
         let what = match kind {
             _ if column.texts.is_empty() => "is empty, so there is nothing to learn from".into(),
-            Kind::Number(_) => return Ok(()),
-            Kind::Category(_) if let Some(code) = unknown.next().filter(|_| !is_given) => {
+            ColumnKind::Number(_) => return Ok(()),
+            ColumnKind::Category(_) if let Some(code) = unknown.next().filter(|_| !is_given) => {
                 let missing = names::for_shell(&column.texts[code]);
                 let what = format!(
                     "may mean unknown; give --missing {missing} if so, or --type {retyped} if it is a class"
                 );
                 return Err(table.fault(at, code, &what));
             }
-            Kind::Category(classes) if let Ok(only) = classes.names().exactly_one() => {
+            ColumnKind::Category(classes) if let Ok(only) = classes.names().exactly_one() => {
                 format!(
                     "is always {}, so there is nothing to learn; fill in the other class",
                     names::quoted(only)
                 )
             }
-            Kind::Category(_) => return Ok(()),
+            ColumnKind::Category(_) => return Ok(()),
             _ => format!(
                 "has {} values of type {}, and a target must hold classes or numbers; give --type {retyped} if they are classes",
                 column.texts.len(),

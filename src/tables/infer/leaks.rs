@@ -15,7 +15,7 @@ use super::{gives_away, keys};
 use crate::cover::node::number;
 use crate::tables::leak::ClassTotals;
 use crate::tables::routes::JoinStep;
-use crate::tables::schema::{Columns, Kind};
+use crate::tables::schema::{ColumnKind, ColumnSet};
 use crate::tables::table::{Column, Links, Table};
 use crate::tables::{facts, names, numbers};
 
@@ -25,8 +25,8 @@ const EXPECTED_REPEATS: f64 = 6.0;
 /// Tables with their joins. `kinds` is empty for a table that is left out.
 pub struct JoinedTables<'a> {
     pub tables: &'a [Table],
-    pub kinds: &'a [Vec<Kind>],
-    pub joins: &'a [[Columns; 2]],
+    pub kinds: &'a [Vec<ColumnKind>],
+    pub joins: &'a [[ColumnSet; 2]],
     pub links: &'a [Links],
     pub steps: &'a [JoinStep],
 }
@@ -166,7 +166,7 @@ impl JoinedTables<'_> {
             let (label, kind) =
                 (self.tables[place.0].label(&[place.1]), &self.kinds[place.0][place.1]);
             let option = names::for_shell(&format!("{label}={}", kind.word()));
-            let is_free = !overrides.types.contains_key(&place) && *kind != Kind::Copy;
+            let is_free = !overrides.types.contains_key(&place) && *kind != ColumnKind::Copy;
             is_free.then(|| {
                 (place, format!("{label} is left out, as {reason}; --type {option} keeps it"))
             })
@@ -177,7 +177,7 @@ impl JoinedTables<'_> {
     fn labels(&self, (table, at): ColumnId) -> (Vec<LabelledRow>, LabelStats) {
         let kind = &self.kinds[table][at];
         let cells = facts::cells(&self.tables[table], at, kind);
-        let amount = |label| number(label).filter(|_| matches!(kind, Kind::Number(_)));
+        let amount = |label| number(label).filter(|_| matches!(kind, ColumnKind::Number(_)));
         let amounts = cells.iter().flatten().filter_map(|&it| amount(it));
         let amounts = amounts.sorted_by(f64::total_cmp).collect_vec();
         let (median, mut classes) = (amounts.get(amounts.len() / 2).copied(), IndexSet::new());
@@ -223,10 +223,11 @@ impl JoinedTables<'_> {
         let (table, kind) = (&self.tables[place], &self.kinds[place][at]);
         let column = &table.columns[at];
         let refers =
-            |[child, _]: &[Columns; 2]| child.table == place && child.columns.contains(&at);
-        let is_read = kind.is_tested() || *kind != Kind::Copy && self.joins.iter().any(refers);
+            |[child, _]: &[ColumnSet; 2]| child.table == place && child.columns.contains(&at);
+        let is_read =
+            kind.is_tested() || *kind != ColumnKind::Copy && self.joins.iter().any(refers);
         let has_gaps = column.filled() < table.rows() || column.distinct().any(numbers::is_unknown);
-        let is_whole = matches!(kind, Kind::Number(_)) && keys::is_whole(column);
+        let is_whole = matches!(kind, ColumnKind::Number(_)) && keys::is_whole(column);
         let values = || {
             let cells = facts::cells(table, at, kind).into_iter();
             cells.map(|cell| Some(number(cell?).unwrap_or(0.0))).collect_vec()

@@ -13,7 +13,7 @@ use itertools::Itertools;
 pub use joins::JoinReason;
 
 use super::facts::{self, Database};
-use super::schema::{ColumnSchema, Columns, Entity, Join, Kind, Schema, TargetColumn};
+use super::schema::{ColumnKind, ColumnSchema, ColumnSet, Join, Schema, TableSchema, TargetColumn};
 use super::table::{Links, Table, cleaned};
 use super::{Error, ImportOptions, Result, linking, names, routes};
 use crate::engine::Program;
@@ -27,7 +27,7 @@ const POSITIVE: [&str; 9] = ["yes", "true", "1", "pos", "positive", "y", "t", "j
 
 /// A join that has been found.
 struct InferredJoin {
-    sides: [Columns; 2],
+    sides: [ColumnSet; 2],
     reason: JoinReason,
 }
 
@@ -46,7 +46,7 @@ pub fn database(
     let mut found: Vec<InferredJoin> =
         found.map(|(sides, reason)| InferredJoin { sides, reason }).collect();
     let reached = keep_reached(start, &mut found, tables.len());
-    let sides: Vec<[Columns; 2]> = found.iter().map(|it| it.sides.clone()).collect();
+    let sides: Vec<[ColumnSet; 2]> = found.iter().map(|it| it.sides.clone()).collect();
     let links: Vec<Links> = sides
         .iter()
         .map(|[child, parent]| linking::links(&tables, child, parent, notes))
@@ -69,7 +69,7 @@ pub fn database(
     let steps = routes::steps(start, sides.iter().map(<[_; 2]>::each_ref));
     let mut copies = copies::find(&tables, &kinds, overrides.target, &steps, &links);
     copies.retain(|place| !overrides.types.contains_key(place));
-    copies.iter().for_each(|&(table, at)| kinds[table][at] = Kind::Copy);
+    copies.iter().for_each(|&(table, at)| kinds[table][at] = ColumnKind::Copy);
     let joined = JoinedTables {
         tables: &tables,
         kinds: &kinds,
@@ -78,13 +78,13 @@ pub fn database(
         steps: &steps,
     };
     for ((table, at), note) in joined.leaks(&overrides) {
-        kinds[table][at] = Kind::Leak;
+        kinds[table][at] = ColumnKind::Leak;
         notes.push(note);
     }
-    let is_barred = |side: &Columns| gives_away(&kinds[side.table], &side.columns);
+    let is_barred = |side: &ColumnSet| gives_away(&kinds[side.table], &side.columns);
     found.retain(|it| !it.sides.iter().any(is_barred));
     let reached = keep_reached(start, &mut found, tables.len());
-    let is_kept = |(join, _): &(&[Columns; 2], Links)| found.iter().any(|it| it.sides == **join);
+    let is_kept = |(join, _): &(&[ColumnSet; 2], Links)| found.iter().any(|it| it.sides == **join);
     let links = sides.iter().zip(links).filter(is_kept).map(|(_, links)| links).collect();
     for at in all.filter(|&at| !reached[at] && !overrides.ignored.contains(&(at, 0))) {
         let [name, target] = [at, start].map(|at| &tables[at].name);
@@ -107,8 +107,8 @@ pub fn database(
 }
 
 /// Whether one of some columns gives the target away.
-fn gives_away(kinds: &[Kind], columns: &[usize]) -> bool {
-    columns.iter().any(|&at| matches!(kinds[at], Kind::Copy | Kind::Leak))
+fn gives_away(kinds: &[ColumnKind], columns: &[usize]) -> bool {
+    columns.iter().any(|&at| matches!(kinds[at], ColumnKind::Copy | ColumnKind::Leak))
 }
 
 /// Refuses bytes that are no text in the columns that are used, and names the others that have BLOBs.
@@ -138,12 +138,14 @@ fn keep_reached(start: usize, found: &mut Vec<InferredJoin>, tables: usize) -> V
 fn signs(
     table: &Table,
     at: usize,
-    kind: &Kind,
+    kind: &ColumnKind,
     wanted: Option<&str>,
 ) -> Result<Option<[String; 2]>> {
     let fault = |what| Error(format!("--positive {}: the target {what}", wanted.unwrap_or("")));
     let Some((classes, [first, second])) = (match kind {
-        Kind::Category(classes) => classes.names().collect_array().map(|names| (classes, names)),
+        ColumnKind::Category(classes) => {
+            classes.names().collect_array().map(|names| (classes, names))
+        }
         _ => None,
     }) else {
         return wanted.map_or(Ok(None), |_| Err(fault("does not have two classes".into())));
@@ -202,7 +204,7 @@ impl PredicateNamer<'_> {
         &mut self,
         tables: &[Table],
         keys: Vec<Vec<usize>>,
-        kinds: Vec<Vec<Kind>>,
+        kinds: Vec<Vec<ColumnKind>>,
         reached: &[bool],
         found: &[InferredJoin],
         overrides: &SchemaOverrides,
@@ -223,7 +225,7 @@ impl PredicateNamer<'_> {
             if gives_away(&kinds, &key) {
                 key.clear();
             }
-            let field = |(place, kind): (usize, Kind)| {
+            let field = |(place, kind): (usize, ColumnKind)| {
                 let (name, is_tested) =
                     (&columns[place].name, kind.is_tested() && (at, place) != overrides.target);
                 ColumnSchema {
@@ -232,7 +234,7 @@ impl PredicateNamer<'_> {
                     predicate: is_tested.then(|| self.name(&[table, name])),
                 }
             };
-            entities.push(Entity {
+            entities.push(TableSchema {
                 name: table.clone(),
                 key,
                 fields: kinds.into_iter().enumerate().map(field).collect(),
@@ -255,7 +257,7 @@ impl PredicateNamer<'_> {
             let count =
                 self.name(&[&to.name, &from.name, if is_plain { "" } else { &role }, "count"]);
             let [child, parent] =
-                sides.clone().map(|side| Columns { table: renumbered(side.table), ..side });
+                sides.clone().map(|side| ColumnSet { table: renumbered(side.table), ..side });
             Join { child, parent, predicate: self.name(&[&from.name, &role]), count }
         };
         let joins = found.iter().map(join).collect();

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::tables::schema::Columns;
+use crate::tables::schema::ColumnSet;
 use crate::tables::table::Table;
 use crate::tables::{ColumnType, Error, ImportOptions, Result, names};
 
@@ -13,7 +13,7 @@ pub type ColumnId = (usize, usize);
 pub struct SchemaOverrides {
     pub target: ColumnId,
     pub keys: HashMap<usize, Vec<usize>>,
-    pub joins: Vec<[Columns; 2]>,
+    pub joins: Vec<[ColumnSet; 2]>,
     pub unjoined: HashSet<ColumnId>,
     pub types: HashMap<ColumnId, ColumnType>,
     pub ignored: HashSet<ColumnId>,
@@ -31,13 +31,13 @@ fn find_columns(table: &Table, names: &str) -> Option<Vec<usize>> {
 }
 
 /// What `TABLE.COLUMN,...` or `TABLE` names, or a `COLUMN` that only one table has.
-fn lookup(tables: &[Table], option: &str, text: &str) -> Result<Columns> {
+fn lookup(tables: &[Table], option: &str, text: &str) -> Result<ColumnSet> {
     let splits = text.match_indices('.').map(|(at, _)| (&text[..at], &text[at + 1..]));
     let mut splits = splits.filter_map(|(table, rest)| Some((find_table(tables, table)?, rest)));
     let within = |(table, names): (usize, &str)| {
-        Some(Columns { table, columns: find_columns(&tables[table], names)? })
+        Some(ColumnSet { table, columns: find_columns(&tables[table], names)? })
     };
-    let whole = || Some(Columns { table: find_table(tables, text)?, columns: Vec::new() });
+    let whole = || Some(ColumnSet { table: find_table(tables, text)?, columns: Vec::new() });
     let holders = || (0..tables.len()).filter_map(|table| within((table, text)));
     let bare = || holders().exactly_one().ok();
     splits.clone().find_map(within).or_else(whole).or_else(bare).ok_or_else(|| {
@@ -62,12 +62,12 @@ fn lookup(tables: &[Table], option: &str, text: &str) -> Result<Columns> {
 impl SchemaOverrides {
     pub fn new(tables: &[Table], options: &ImportOptions) -> Result<SchemaOverrides> {
         let one = |option: &str, text: &str| match lookup(tables, option, text)? {
-            Columns { table, columns } if columns.len() == 1 => Ok((table, columns[0])),
+            ColumnSet { table, columns } if columns.len() == 1 => Ok((table, columns[0])),
             _ => Err(Error(format!("--{option} {text}: expected one column, as TABLE.COLUMN"))),
         };
         let places = |option, texts: &[String]| -> Result<HashSet<ColumnId>> {
             let each = |text: &String| {
-                let Columns { table, mut columns } = lookup(tables, option, text)?;
+                let ColumnSet { table, mut columns } = lookup(tables, option, text)?;
                 if columns.is_empty() {
                     columns.extend(0..tables[table].columns.len());
                 }
@@ -110,7 +110,7 @@ impl SchemaOverrides {
 }
 
 /// The child and the parent of `A.X=B.Y`. The parent is the side whose values are not repeated.
-fn join(tables: &[Table], text: &str) -> Result<[Columns; 2]> {
+fn join(tables: &[Table], text: &str) -> Result<[ColumnSet; 2]> {
     let fault = |what: &str| Error(format!("--join {text}: {what}"));
     let (left, right) =
         text.split_once('=').ok_or_else(|| fault("expected TABLE.COLUMN=TABLE.KEY"))?;
@@ -119,7 +119,7 @@ fn join(tables: &[Table], text: &str) -> Result<[Columns; 2]> {
     if left.columns.is_empty() || left.columns.len() != right.columns.len() || left == right {
         return Err(fault("expected other columns on each side, and as many"));
     }
-    let check = |side: &Columns| tables[side.table].check_distinct(&side.columns);
+    let check = |side: &ColumnSet| tables[side.table].check_distinct(&side.columns);
     match check(&right) {
         Ok(()) => Ok([left, right]),
         Err(_) if check(&left).is_ok() => Ok([right, left]),

@@ -18,7 +18,7 @@ use crate::syntax::Location;
 use crate::task::declare::notice;
 use crate::task::kinds::count;
 use crate::task::language::*;
-use crate::task::{Finding, Flaw, Place, Role, Type, sources};
+use crate::task::{Finding, Flaw, Place, PlaceRole, PlaceType, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
 struct BiasReader<'a> {
@@ -149,7 +149,7 @@ impl BiasReader<'_> {
         let mut target = Target::clone(&self.language.target);
         let mut literals = self.pattern(&mut compiler, conjunction)?;
         let mut numbers: Vec<Option<u32>> = vec![None; compiler.types.len()];
-        if target.notation == Notation::Key {
+        if target.notation == HeadNotation::Key {
             let at = literals.iter().position(|it| it.template == target.head.template);
             let head = literals.remove(at.ok_or("it must include the predicted atom")?);
             for (place, arg) in (0..).zip(&head.args) {
@@ -242,14 +242,16 @@ impl BiasReader<'_> {
             if let RmodeStep::Aggregate { result: Arg::Var(result), .. } = *step {
                 let declared = self.types.of(super::aggregate()).first();
                 let kind = declared.and_then(|it| Value::of(it.term().args().last()?));
-                types[result as usize] = Type::Named(kind.unwrap_or(atom!("aggresult").into()));
+                types[result as usize] =
+                    PlaceType::Named(kind.unwrap_or(atom!("aggresult").into()));
             }
         }
         let mut rmode = Rmode { location: self.location, ..Rmode::new(steps, Vec::new()) };
         let typings =
             if names_types { vec![types] } else { self.types.typings(rmode.literals(), types) };
-        let place =
-            |(role, kind): (&Option<Role>, Type)| Place::Marked(role.unwrap_or(Role::Input), kind);
+        let place = |(role, kind): (&Option<PlaceRole>, PlaceType)| {
+            Place::Marked(role.unwrap_or(PlaceRole::Input), kind)
+        };
         rmode.places =
             typings.into_iter().map(|it| roles.iter().zip(it).map(place).collect()).collect();
         let undefined =
@@ -365,7 +367,7 @@ impl BiasReader<'_> {
         }
         let vars = self.m.heap_mut().list(&vars);
         let test = self.m.heap_mut().compound(Atom::MINUS, &[vars, test]);
-        self.language.constraints.push(Constraint {
+        self.language.constraints.push(RefinementConstraint {
             pattern,
             test: Stored::new(self.m.term(test)),
             location: self.location,
@@ -381,7 +383,7 @@ impl BiasReader<'_> {
         let name = self.m.heap_mut().compound(Atom::MINUS, &[goal, vars]);
         let name = Stored::new(self.m.term(name));
         let source = Arc::new(self.source(GeneratorSpec::everywhere(listed, goal)));
-        self.language.discretized.push(Discretized { name, source, bounds });
+        self.language.discretized.push(DiscretizedVariable { name, source, bounds });
         Ok(())
     }
 }

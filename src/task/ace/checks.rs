@@ -17,7 +17,7 @@ use crate::engine::{Machine, Stop};
 use crate::syntax::Location;
 use crate::task::declare::notice;
 use crate::task::identifiers::are_measurements;
-use crate::task::language::{Notation, Target};
+use crate::task::language::{HeadNotation, Target};
 use crate::task::settings::TildeMode;
 use crate::task::{Declarations, Finding, Flaw};
 use crate::term::{Atom, Stored, Value};
@@ -59,7 +59,7 @@ pub fn repeats(m: &mut Machine, examples: &[Stored], target: &Target, file: &Pat
         pairs.filter(|[at, first]| at != first).collect()
     }
     let models = m.state::<Interpretations>().names.clone();
-    let is_models = target.notation == Notation::Models;
+    let is_models = target.notation == HeadNotation::Models;
     let repeats = match is_models {
         true => pairs(models.iter().map(|(name, _)| name)),
         false => pairs(examples.iter().map(|example| key(example, target))),

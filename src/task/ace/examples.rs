@@ -14,7 +14,7 @@ use crate::builtins::{brief, did_you_mean, divert_clauses};
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::{Definition, Machine, Stop};
 use crate::syntax::Location;
-use crate::task::language::{Notation, Target, TypedVar};
+use crate::task::language::{HeadNotation, Target, TypedVar};
 use crate::task::{Declarations, declare, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term, Value};
 
@@ -147,7 +147,7 @@ impl LabelSource {
         };
         let of_models = |width: usize| {
             let predicate = Functor::new(atom!("$example"), width + 1);
-            target(predicate, (1..=width).collect(), Vec::new(), Notation::Models)
+            target(predicate, (1..=width).collect(), Vec::new(), HeadNotation::Models)
         };
         match self {
             LabelSource::Key(atom, _) => {
@@ -164,7 +164,7 @@ impl LabelSource {
                     .into_iter()
                     .map(|(at, arg)| TypedVar { number: at as u32, kind: kind(at, arg) });
                 let predicted = outputs.into_iter().map(|it| it.0).collect();
-                target(predicate, predicted, inputs.collect(), Notation::Key)
+                target(predicate, predicted, inputs.collect(), HeadNotation::Key)
             }
             LabelSource::Answer(pair) => {
                 of_models(pair.term().args().next().map_or(1, |it| it.skip_list().0))

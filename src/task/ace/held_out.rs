@@ -10,7 +10,7 @@ use super::examples::{LabelSource, consult, key};
 use super::models::{self, Interpretations};
 use crate::atom;
 use crate::engine::{Definition, Machine, Program, Stop, clause_parts};
-use crate::task::language::Notation;
+use crate::task::language::HeadNotation;
 use crate::task::{Declarations, Task, sources};
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Value};
 
@@ -110,7 +110,7 @@ pub fn subset(m: &mut Machine, task: &Task, subset: HoldOutQuery<'_>) -> Result<
         let example = heap.put(example);
         let args = heap.term(example).arg_cells();
         let keys: Vec<Cell> = target.inputs().map(|place| args[place]).collect();
-        let written = if target.notation == Notation::Models { &[][..] } else { &keys[..] };
+        let written = if target.notation == HeadNotation::Models { &[][..] } else { &keys[..] };
         let goal = match subset {
             HoldOutQuery::Fold(constant) => {
                 let args = [written, &[heap.value(constant)]].concat();

@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 
 use super::models;
 use crate::atom;
-use crate::cover::node::{Constants, List};
+use crate::cover::node::{ConstantList, ConstantSource};
 use crate::cover::{Arg, Literal, Template};
-use crate::task::language::{ConstantQuery, Generator, RmodeStep};
-use crate::task::{Role, Signs, Type};
+use crate::task::language::{ConstantGenerator, ConstantQuery, RmodeStep};
+use crate::task::{PlaceRole, PlaceType, VariableSigns};
 use crate::term::{Atom, Cell, Term, Value};
 
 const FUNCTIONS: [&str; 7] = ["count", "count_dist", "min", "max", "avg", "sum", "mode"];
@@ -19,12 +19,15 @@ const FUNCTIONS: [&str; 7] = ["count", "count_dist", "min", "max", "avg", "sum",
 const MOST_GOALS: usize = 50;
 
 /// The signs on a place, and what they are written on.
-pub fn signs(term: Term<'_>) -> Option<(Signs, Option<Term<'_>>)> {
+pub fn signs(term: Term<'_>) -> Option<(VariableSigns, Option<Term<'_>>)> {
     let (name, on) = (term.functor()?.name.as_str(), term.args().next());
     let is_sign = ["+", "-", "\\", "+-", "+\\", "-\\", "+-\\"].contains(&name);
     let is_name = |on: Term<'_>| on.as_var().is_some() || on.as_atom().is_some();
-    let signs =
-        Signs { old: name.contains('+'), new: name.contains('-'), distinct: name.contains('\\') };
+    let signs = VariableSigns {
+        old: name.contains('+'),
+        new: name.contains('-'),
+        distinct: name.contains('\\'),
+    };
     (is_sign && term.args().len() <= 1 && on.is_none_or(is_name)).then_some((signs, on))
 }
 
@@ -35,7 +38,7 @@ fn is_marker(term: Term<'_>) -> bool {
 /// Constants that are generated together, and so wait for the last goal that has any of them.
 struct PendingConstants {
     vars: Vec<u32>,
-    generator: Generator,
+    generator: ConstantGenerator,
 }
 
 /// Compiles an rmode into its steps.
@@ -43,9 +46,9 @@ struct PendingConstants {
 pub struct RmodeCompiler {
     pub steps: Vec<RmodeStep>,
     /// The type of each variable, as far as a `warmode` gives it.
-    pub types: Vec<Type>,
+    pub types: Vec<PlaceType>,
     /// The role of each variable that has been met in a place.
-    pub roles: Vec<Option<Role>>,
+    pub roles: Vec<Option<PlaceRole>>,
     /// Whether `+name` gives a type, as it does in a `warmode`.
     pub names_types: bool,
     numbers: HashMap<Cell, u32>,
@@ -59,12 +62,12 @@ pub struct RmodeCompiler {
 
 impl RmodeCompiler {
     fn fresh(&mut self) -> u32 {
-        self.types.push(Type::Any);
+        self.types.push(PlaceType::Any);
         self.roles.push(None);
         self.types.len() as u32 - 1
     }
 
-    fn assign(&mut self, var: u32, role: Role) {
+    fn assign(&mut self, var: u32, role: PlaceRole) {
         self.roles[var as usize] = Some(role);
         self.unfilled.push(var as usize);
     }
@@ -97,7 +100,7 @@ impl RmodeCompiler {
                 _ => return Err("a pattern holds only plain literals".into()),
             }
         }
-        self.roles.fill(Some(Role::Input));
+        self.roles.fill(Some(PlaceRole::Input));
         // A later goal takes the model from the query, as any other does.
         self.numbers.remove(&models::key().into());
         Ok(literals)
@@ -106,8 +109,10 @@ impl RmodeCompiler {
     /// Says that the answers of a goal fill these variables.
     pub fn generate(&mut self, vars: &[Term<'_>], source: ConstantQuery) {
         let vars = vars.iter().map(|&var| self.number(var)).collect();
-        self.sources
-            .push(PendingConstants { vars, generator: Generator::Answers(Arc::new(source)) });
+        self.sources.push(PendingConstants {
+            vars,
+            generator: ConstantGenerator::Answers(Arc::new(source)),
+        });
     }
 
     /// Adds the steps of a whole conjunction.
@@ -117,7 +122,7 @@ impl RmodeCompiler {
         for PendingConstants { vars, generator } in pending.chain(std::mem::take(&mut self.sources))
         {
             let mut needed = vars.clone();
-            if let Generator::Together(parts) = &generator {
+            if let ConstantGenerator::Together(parts) = &generator {
                 needed.extend(parts.iter().map(|&(var, _)| var));
             }
             if !needed.iter().all(|&var| self.roles[var as usize].is_some()) {
@@ -159,9 +164,9 @@ impl RmodeCompiler {
             let result = self.place(result, &mut afterwards)?;
             // A new variable for the result belongs outside, so the aggregate's own step makes it.
             if let [var] = self.unfilled[before..]
-                && self.roles[var] != Some(Role::Constant)
+                && self.roles[var] != Some(PlaceRole::Constant)
             {
-                self.roles[var] = Some(Role::Input);
+                self.roles[var] = Some(PlaceRole::Input);
                 self.unfilled.pop();
             }
             self.push_goal(RmodeStep::Aggregate { function, over, result });
@@ -189,22 +194,22 @@ impl RmodeCompiler {
             Some((signs, on)) => {
                 let var = self.fresh();
                 let name = on.and_then(Value::of).filter(|_| self.names_types);
-                self.types[var as usize] = name.map_or(Type::Any, Type::Named);
+                self.types[var as usize] = name.map_or(PlaceType::Any, PlaceType::Named);
                 (var, signs)
             }
             None if is_marker(term) => return self.constant(term, afterwards).map(Arg::Var),
             None => match Value::of(term).filter(|_| term.as_atom() != Some(models::key())) {
                 Some(value) => return Ok(Arg::Const(value)),
-                None => (self.number(term), Signs::NEW),
+                None => (self.number(term), VariableSigns::NEW),
             },
         };
         if self.roles[var as usize].is_none() {
             let role = match signs {
-                _ if self.sources.iter().any(|it| it.vars.contains(&var)) => Role::Constant,
-                _ if term.as_atom() == Some(models::key()) => Role::Key,
-                Signs::OLD => Role::Input,
-                Signs::NEW => Role::Output,
-                _ => Role::Signed(signs),
+                _ if self.sources.iter().any(|it| it.vars.contains(&var)) => PlaceRole::Constant,
+                _ if term.as_atom() == Some(models::key()) => PlaceRole::Key,
+                VariableSigns::OLD => PlaceRole::Input,
+                VariableSigns::NEW => PlaceRole::Output,
+                _ => PlaceRole::Signed(signs),
             };
             self.assign(var, role);
         }
@@ -222,7 +227,7 @@ impl RmodeCompiler {
             _ => return Err(FORMS.into()),
         };
         let var = self.fresh();
-        self.assign(var, Role::Constant);
+        self.assign(var, PlaceRole::Constant);
         let (source, list) = match from {
             Some(from) if from.as_var().is_some() => (self.number(from), None),
             // A warmode may name the type of its constant.
@@ -231,22 +236,24 @@ impl RmodeCompiler {
             None => (var, None),
         };
         if group.is_none() && source == var {
-            let constants = list.map_or(Constants::Observed, Constants::Listed);
-            afterwards.push(RmodeStep::Generate(vec![var], Generator::Each(constants)));
+            let constants = list.map_or(ConstantSource::Observed, ConstantSource::Listed);
+            afterwards.push(RmodeStep::Generate(vec![var], ConstantGenerator::Each(constants)));
             return Ok(var);
         }
-        let empty =
-            || PendingConstants { vars: Vec::new(), generator: Generator::Together(Vec::new()) };
+        let empty = || PendingConstants {
+            vars: Vec::new(),
+            generator: ConstantGenerator::Together(Vec::new()),
+        };
         let pending = self.groups.entry(group.ok_or(var)).or_insert_with(empty);
         pending.vars.push(var);
-        if let Generator::Together(parts) = &mut pending.generator {
+        if let ConstantGenerator::Together(parts) = &mut pending.generator {
             parts.push((source, list));
         }
         Ok(var)
     }
 }
 
-fn list(term: Term<'_>) -> Option<Arc<List>> {
+fn list(term: Term<'_>) -> Option<Arc<ConstantList>> {
     let values: Option<Vec<Value>> = term.as_list()?.into_iter().map(Value::of).collect();
-    Some(Arc::new(List::new(&values?)))
+    Some(Arc::new(ConstantList::new(&values?)))
 }

@@ -12,7 +12,7 @@ use super::types::TypeDeclarations;
 use crate::atom;
 use crate::engine::{Limits, Machine};
 use crate::task::kinds::count;
-use crate::task::language::{ConstantQuery, Notation, Target};
+use crate::task::language::{ConstantQuery, HeadNotation, Target};
 use crate::term::{Atom, Cell, Stored, Term, Value};
 
 /// The answers that are looked at to see which variable holds keys.
@@ -91,7 +91,7 @@ impl KeyFinder<'_> {
     pub fn source(&self, m: &mut Machine, written: GeneratorSpec) -> ConstantQuery {
         let GeneratorSpec { vars, mut goal, examples, answers, least } = written;
         let mut inputs: Vec<Option<Cell>> = self.target.inputs().map(|_| None).collect();
-        if examples.is_some() && self.target.notation == Notation::Models {
+        if examples.is_some() && self.target.notation == HeadNotation::Models {
             let model = m.heap_mut().var();
             (inputs[0], goal) = (Some(model), models::inside(m.heap_mut(), model, goal));
         } else if examples.is_some() {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::models;
 use crate::cover::Literal;
-use crate::task::Type;
+use crate::task::PlaceType;
 use crate::term::{Cell, Functor, Heap, Stored, Term, Value};
 
 /// A conjunction is tried under at most this many combinations of its predicates' declarations.
@@ -30,8 +30,8 @@ impl TypeDeclarations {
     pub fn typings<'a>(
         &self,
         literals: impl IntoIterator<Item = &'a Literal>,
-        given: Vec<Type>,
-    ) -> Vec<Vec<Type>> {
+        given: Vec<PlaceType>,
+    ) -> Vec<Vec<PlaceType>> {
         let mut typings = vec![given];
         for literal in literals {
             let args = arguments(literal);
@@ -52,18 +52,22 @@ impl TypeDeclarations {
 }
 
 /// The types with one more declaration applied, unless it contradicts them.
-fn apply(declaration: Term<'_>, args: &[Option<u32>], mut types: Vec<Type>) -> Option<Vec<Type>> {
+fn apply(
+    declaration: Term<'_>,
+    args: &[Option<u32>],
+    mut types: Vec<PlaceType>,
+) -> Option<Vec<PlaceType>> {
     let places: Vec<(Term<'_>, u32)> =
         declaration.args().zip(args).filter_map(|(kind, var)| Some((kind, (*var)?))).collect();
     for &(kind, var) in &places {
         let first = places.iter().find(|place| place.0.cell() == kind.cell()).map(|place| place.1);
         let wanted = match Value::of(kind) {
-            Some(name) => Type::Named(name),
-            None => first.filter(|&first| first != var).map_or(Type::Any, Type::Like),
+            Some(name) => PlaceType::Named(name),
+            None => first.filter(|&first| first != var).map_or(PlaceType::Any, PlaceType::Like),
         };
         match (types[var as usize], wanted) {
-            (Type::Named(a), Type::Named(b)) if a != b => return None,
-            (Type::Named(_), _) | (_, Type::Any) => {}
+            (PlaceType::Named(a), PlaceType::Named(b)) if a != b => return None,
+            (PlaceType::Named(_), _) | (_, PlaceType::Any) => {}
             _ => types[var as usize] = wanted,
         }
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::syntax::atom_text;
 use crate::tables::facts::{self, Database, TargetRow};
 use crate::tables::routes::{self, JoinStep};
-use crate::tables::{Kind, Relation, names, value_text};
+use crate::tables::{ColumnKind, Relation, names, value_text};
 use crate::term::Atom;
 
 /// Rules and trees reach through at most this many joins, unless the user edits the settings.
@@ -81,7 +81,7 @@ fn settings(database: &Database, rows: &[TargetRow], hops: usize) -> String {
     let mut described = labels.values().copied().min().unwrap_or(0);
     match (&schema.target.signs, &schema.predicted().kind) {
         (Some([positive, _]), _) => described = labels[&facts::constant(positive)],
-        (None, Kind::Category(classes)) => {
+        (None, ColumnKind::Category(classes)) => {
             let classes = classes.names().map(|name| value_text(facts::constant(name))).join(", ");
             set("dependent", "2".into(), "the argument of the examples that is predicted");
             set("classes", format!("[{classes}]"), "what it may be");
@@ -93,7 +93,7 @@ fn settings(database: &Database, rows: &[TargetRow], hops: usize) -> String {
         }
     }
     let mut leaf = (examples / 200).clamp((examples / 40).clamp(2, 5), 50);
-    if matches!(schema.predicted().kind, Kind::Category(_)) {
+    if matches!(schema.predicted().kind, ColumnKind::Category(_)) {
         // A rare class must be able to fill a few leaves, unless it is too rare to learn.
         let learnable = labels.values().filter(|&&count| count >= FEWEST_LEARNT);
         leaf = learnable.fold(leaf, |leaf, count| leaf.min(count / 5));
@@ -104,7 +104,7 @@ fn settings(database: &Database, rows: &[TargetRow], hops: usize) -> String {
         (hops + 1).to_string(),
         "a test may follow this many literals with one more",
     );
-    if matches!(schema.predicted().kind, Kind::Category(_)) {
+    if matches!(schema.predicted().kind, ColumnKind::Category(_)) {
         let confidence = if examples < 100 { "0.25" } else { "0.05" };
         set("confidence_level", confidence.into(), "the lower, the more a tree is pruned");
         set("noise", "inf".into(), "a rule may cover negatives...");
@@ -145,7 +145,7 @@ fn modes(database: &Database, steps: &[JoinStep]) -> String {
             let name = &atom_text(predicate.name.as_str());
             let is_ordered = match relation {
                 Relation::Value(table, place) if table == at => {
-                    !matches!(schema.tables[at].fields[place].kind, Kind::Category(_))
+                    !matches!(schema.tables[at].fields[place].kind, ColumnKind::Category(_))
                 }
                 Relation::Count(join)
                     if counted

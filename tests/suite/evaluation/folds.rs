@@ -1,8 +1,8 @@
 //! How examples are dealt out.
 
 use hornbeam::Learner;
-use hornbeam::internals::evaluate::Cases;
-use hornbeam::internals::task::Subset;
+use hornbeam::internals::evaluate::EvaluationSet;
+use hornbeam::internals::task::ExampleSubset;
 use itertools::Itertools;
 
 use super::{assert_refused, column, engine, examples, json, lines, pairs, remainders, run, task};
@@ -11,7 +11,8 @@ use crate::folder::Folder;
 #[test]
 fn folds_are_stratified_and_test_each_example_once() {
     let task = task(&mut engine(&remainders(), "classes"));
-    let (cases, all) = (Cases::of(&task, Learner::Tree.into()).unwrap(), Subset::all(&task));
+    let (cases, all) =
+        (EvaluationSet::of(&task, Learner::Tree.into()).unwrap(), ExampleSubset::all(&task));
     for (count, seed) in (2..=13).zip(0..) {
         let within = all.filter(|example| seed % 2 == 0 || example % 7 > 0);
         let folds = cases.folds(&within, count, seed).unwrap();
@@ -32,8 +33,10 @@ fn numbers_are_stratified_by_quantile() {
     let facts = |it| format!("t({it}, {}).", it * it);
     let folder = crate::trees::task("predict(t(+n, -y)). tilde_mode(regression).", "", 100, facts);
     let task = task(&mut engine(&folder, "t"));
-    for fold in
-        Cases::of(&task, Learner::Tree.into()).unwrap().folds(&Subset::all(&task), 10, 0).unwrap()
+    for fold in EvaluationSet::of(&task, Learner::Tree.into())
+        .unwrap()
+        .folds(&ExampleSubset::all(&task), 10, 0)
+        .unwrap()
     {
         assert!(fold.test.iter().map(|example| example / 10).eq(0..10), "{fold:?}");
     }

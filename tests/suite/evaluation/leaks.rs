@@ -1,7 +1,7 @@
 //! Nothing of a test fold reaches its training.
 
 use hornbeam::Learner;
-use hornbeam::internals::evaluate::Split;
+use hornbeam::internals::evaluate::TrainTestSplit;
 use hornbeam::internals::model::Model;
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ fn recall(folder: &Folder, options: &str) -> Value {
 /// The model from the examples with these numbers, counted from 0.
 fn model(folder: &Folder, learner: Learner, training: &[u32], all: u32) -> Model {
     let test = (0..all).filter(|example| !training.contains(example)).collect();
-    let split = Split { train: training.iter().copied().collect(), test };
+    let split = TrainTestSplit { train: training.iter().copied().collect(), test };
     train(&task(&mut engine(folder, "t")), learner, &[split.clone(), split])[1].learnt.model.clone()
 }
 
@@ -39,7 +39,7 @@ fn thresholds_come_from_the_training_examples() {
         // The classes meet at 45, but the sizes from 40 to 80 are held out.
         let model = model(&folder, learner, &[0, 1, 2, 8, 9, 10, 11], 12);
         let clauses =
-            model.trees()[0].clauses(hornbeam::internals::model::Leaves::Predictions).concat();
+            model.trees()[0].clauses(hornbeam::internals::model::LeafDisplay::Predictions).concat();
         assert!(clauses.contains("60.0") && !clauses.contains("45.0"), "{clauses}");
     }
 }

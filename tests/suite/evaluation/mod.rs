@@ -8,8 +8,8 @@ mod repeats;
 mod shards;
 mod sharing;
 
-use hornbeam::internals::evaluate::{Cases, Split, Trained, train_each};
-use hornbeam::internals::model::Proving;
+use hornbeam::internals::evaluate::{EvaluationSet, TestedModel, TrainTestSplit, train_each};
+use hornbeam::internals::model::ProofContext;
 use hornbeam::internals::task::Task;
 use hornbeam::{Engine, Learner};
 use serde_json::Value;
@@ -122,9 +122,9 @@ fn task(engine: &mut Engine) -> Task {
     hornbeam::internals::commands::task(engine.machine()).unwrap()
 }
 
-fn train(task: &Task, learner: Learner, splits: &[Split]) -> Vec<Trained> {
-    let (cases, mut all) = (Cases::of(task, learner.into()).unwrap(), Vec::new());
-    let (proving, take) = (&mut Proving::new(task), &mut |trained| all.push(trained));
+fn train(task: &Task, learner: Learner, splits: &[TrainTestSplit]) -> Vec<TestedModel> {
+    let (cases, mut all) = (EvaluationSet::of(task, learner.into()).unwrap(), Vec::new());
+    let (proving, take) = (&mut ProofContext::new(task), &mut |trained| all.push(trained));
     train_each(task, &cases, learner.into(), splits, proving, &mut |_| {}, take).unwrap();
     all
 }

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use hornbeam::internals::evaluate::Cases;
+use hornbeam::internals::evaluate::EvaluationSet;
 use hornbeam::internals::learn::Learnt;
-use hornbeam::internals::model::Proving;
-use hornbeam::internals::task::Subset;
+use hornbeam::internals::model::ProofContext;
+use hornbeam::internals::task::ExampleSubset;
 use hornbeam::{Datum, Engine, Learner, Sign};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -72,18 +72,20 @@ fn check(seed: u64, learner: Learner) {
     let cover_loop = *["induce", "induce_cover", "induce_max"].choose(random).unwrap();
     let looping =
         |mut engine: Engine| engine.set("cover_loop", cover_loop).map(|()| engine).unwrap();
-    let among = |subset: &Subset| {
+    let among = |subset: &ExampleSubset| {
         looping(engine(&background, subset.iter().map(|example| all[example as usize]), 1))
     };
     let whole =
         task(&mut looping(engine(&background, all.iter().copied(), random.random_range(1..=3))));
-    let folds =
-        Cases::of(&whole, learner.into()).unwrap().folds(&Subset::all(&whole), 3, seed).unwrap();
+    let folds = EvaluationSet::of(&whole, learner.into())
+        .unwrap()
+        .folds(&ExampleSubset::all(&whole), 3, seed)
+        .unwrap();
     for (fold, shared) in folds.iter().zip(train(&whole, learner, &folds)) {
         let model = among(&fold.train).learn(learner).unwrap();
         let (alone, tested) = (model.learnt(), task(&mut among(&fold.test)));
         assert_eq!(shared.learnt.model, alone.model, "seed {seed}");
-        let predictions = alone.model.predict(&tested, &mut Proving::new(&tested)).unwrap();
+        let predictions = alone.model.predict(&tested, &mut ProofContext::new(&tested)).unwrap();
         assert_eq!(shared.predictions, predictions, "seed {seed}");
         if alone.rules().is_some() {
             let work = |it: &Learnt| (it.nodes, it.training.clone(), it.search.covered.clone());

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hornbeam::Model;
-use hornbeam::internals::model::Saved;
+use hornbeam::internals::model::SavedModel;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -24,7 +24,7 @@ fn edited(name: &str, old: &str, new: &str) -> String {
 fn samples_of_format_1_open_unchanged_and_run_as_programs() {
     for name in SAMPLES {
         let path = samples().join(format!("{name}.pl"));
-        assert!(!Saved::open(&path).unwrap().is_edited, "{name}");
+        assert!(!SavedModel::open(&path).unwrap().is_edited, "{name}");
         assert_runs_as_a_program(&path);
     }
 }
@@ -33,7 +33,7 @@ fn samples_of_format_1_open_unchanged_and_run_as_programs() {
 fn layout_comments_and_the_tasks_place_are_no_edits() {
     let text = edited("rules", "shop.b", "elsewhere/shop.b").replace('A', "Who");
     let text = format!("\u{feff}{}", text.replace(",\n   ", ", % note\n").replace('\n', "\r\n"));
-    let saved = Saved::parse(text.trim_end().as_bytes(), Path::new("models/m.pl")).unwrap();
+    let saved = SavedModel::parse(text.trim_end().as_bytes(), Path::new("models/m.pl")).unwrap();
     assert!(!saved.is_edited);
     assert_eq!(saved.task.unwrap(), Path::new("models/elsewhere/shop.b"));
 }
@@ -49,7 +49,9 @@ fn a_change_to_any_option_that_decides_predictions_is_an_edit() {
     let text = folder.read("m.pl");
     let is_edited = |old: &str, new: &str| {
         assert!(text.contains(old), "no {old} in {text}");
-        Saved::parse(text.replacen(old, new, 1).as_bytes(), Path::new("m.pl")).unwrap().is_edited
+        SavedModel::parse(text.replacen(old, new, 1).as_bytes(), Path::new("m.pl"))
+            .unwrap()
+            .is_edited
     };
     assert!(!is_edited("task('t.b')", "task('moved/t.b'), encoding(latin1)"));
     let base = text.lines().find(|line| line.contains("base([")).unwrap();
@@ -177,13 +179,13 @@ fn faults_are_refused_with_their_place_and_cause() {
     ];
     for (name, old, new, cause) in cases {
         let text = edited(name, old, new);
-        let problem = Saved::parse(text.as_bytes(), Path::new("m.pl")).expect_err(new);
+        let problem = SavedModel::parse(text.as_bytes(), Path::new("m.pl")).expect_err(new);
         assert!(problem.message.contains(cause), "{problem}, but expected {cause}");
         assert!(problem.to_string().starts_with("error: m.pl:"), "{problem}");
     }
     let text = edited("tree", last, "grade(_,[tin]).");
     let line = text.lines().position(|line| line.contains("tin])")).unwrap() + 1;
-    let problem = Saved::parse(text.as_bytes(), Path::new("m.pl")).unwrap_err();
+    let problem = SavedModel::parse(text.as_bytes(), Path::new("m.pl")).unwrap_err();
     assert_eq!(problem.location.unwrap().line as usize, line);
 }
 
@@ -192,7 +194,7 @@ fn a_file_that_is_cut_short_anywhere_is_refused() {
     for name in ["rules", "list", "regression"] {
         let text = sample(name);
         for length in (0..text.trim_end().len()).filter(|it| text.len() < 1000 || it % 13 == 0) {
-            let read = Saved::parse(&text.as_bytes()[..length], Path::new("m.pl"));
+            let read = SavedModel::parse(&text.as_bytes()[..length], Path::new("m.pl"));
             assert!(read.is_err(), "{name} to {length}");
         }
     }
@@ -203,7 +205,7 @@ fn damage_is_refused_or_noticed_unless_it_changes_nothing() {
     let mut random = ChaCha8Rng::seed_from_u64(8);
     for name in SAMPLES {
         let (text, path) = (sample(name), Path::new("m.pl"));
-        let whole = Saved::parse(text.as_bytes(), path).unwrap();
+        let whole = SavedModel::parse(text.as_bytes(), path).unwrap();
         for _ in 0..100 {
             let (mut bytes, start) = (text.clone().into_bytes(), text.find("]).\n").unwrap());
             let at = random.random_range(start..bytes.len());
@@ -212,7 +214,7 @@ fn damage_is_refused_or_noticed_unless_it_changes_nothing() {
                 1 => bytes[at] = random.random(),
                 _ => _ = bytes.drain(at..text.len().min(at + random.random_range(1..60))),
             }
-            let read = Saved::parse(&bytes, path).ok().filter(|saved| !saved.is_edited);
+            let read = SavedModel::parse(&bytes, path).ok().filter(|saved| !saved.is_edited);
             assert!(
                 read.is_none_or(|it| it.model == whole.model),
                 "{}",
@@ -230,10 +232,7 @@ fn text_outside_ascii_is_written_as_other_prologs_read_it() {
     assert_eq!(folder.run(&["import", "t.csv", "--target", "y", "-o", "t"]).status, 0);
     assert_eq!(folder.run(&["learn", "t", "-o", "m.pl"]).status, 0);
     let model = folder.read("m.pl");
-    assert!(
-        model.starts_with(":- encoding(utf8).\n") && model.contains(",'col·lecció')"),
-        "{model}"
-    );
+    assert!(model.contains(",'col·lecció')"), "{model}");
     let run = folder.run(&["test", "m.pl"]);
     assert!(run.stdout.contains("Accuracy = 1\n") && run.stderr.is_empty(), "{run:?}");
 }

@@ -1,6 +1,6 @@
 //! Saved models from Prolog and from Rust, and the figures that they give.
 
-use hornbeam::internals::model::{Labels, Outputs, Predictions, signs};
+use hornbeam::internals::model::{Labels, ModelOutputs, Predictions, signs};
 use hornbeam::{Engine, Learner, Model};
 
 use super::folder;
@@ -56,7 +56,7 @@ fn predictions(scored: &[(f64, usize)]) -> Predictions {
     let chosen = scored.iter().map(|it| usize::from(it.0 < 0.5)).collect();
     let truth =
         Labels::Classes { names: signs().into(), of: scored.iter().map(|it| it.1).collect() };
-    Predictions::new(Outputs { classes: signs().into(), chosen, width: 2, values }, truth)
+    Predictions::new(ModelOutputs { classes: signs().into(), chosen, width: 2, values }, truth)
 }
 
 #[test]

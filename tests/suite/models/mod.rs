@@ -7,7 +7,7 @@ mod random;
 
 use std::path::{Path, PathBuf};
 
-use hornbeam::internals::model::{Outputs, Table};
+use hornbeam::internals::model::{ModelOutputs, PredictionTable};
 use hornbeam::internals::syntax::{self, Ops};
 use hornbeam::{Engine, Model};
 
@@ -31,7 +31,13 @@ fn folder() -> Folder {
 
 /// Checks that one example's goal, whose label is `L`, gives what was predicted.
 #[track_caller]
-fn assert_proves(engine: &mut Engine, goal: &str, outputs: &Outputs, at: usize, context: &str) {
+fn assert_proves(
+    engine: &mut Engine,
+    goal: &str,
+    outputs: &ModelOutputs,
+    at: usize,
+    context: &str,
+) {
     let answer = engine.query(goal).unwrap().next().map(Result::unwrap);
     let label = match answer {
         Some(answer) if goal.contains('L') => answer["L"].to_string(),
@@ -48,7 +54,7 @@ fn assert_proves(engine: &mut Engine, goal: &str, outputs: &Outputs, at: usize, 
 
 /// Checks a sample's predictions against those of its file, consulted after a background.
 #[track_caller]
-fn assert_runs_as_a_program(path: &Path) -> Table {
+fn assert_runs_as_a_program(path: &Path) -> PredictionTable {
     let (table, text) = (
         Model::open(path).unwrap().predict(&[]).unwrap().into_table(),
         std::fs::read_to_string(path).unwrap(),

@@ -7,12 +7,12 @@ use hornbeam::internals::commands;
 use hornbeam::internals::cover::node::{Goals, LOCAL};
 use hornbeam::internals::cover::{Clause, Literal};
 use hornbeam::internals::model::{
-    Ensemble, Family, Link, Model, Node, Predictor, Proving, Rule, Rules, Saved, Source, Split,
-    Summary, Theory, Tree, model_file,
+    Ensemble, EnsembleKind, ExampleSource, LinkFunction, Model, NodeStatistics, Predictor,
+    ProofContext, Rule, RuleSet, SavedModel, Theory, Tree, TreeNode, TreeSplit, model_file,
 };
 use hornbeam::internals::syntax::{self, Ops, Reader};
 use hornbeam::internals::task::Task;
-use hornbeam::internals::task::language::{Notation, Target};
+use hornbeam::internals::task::language::{HeadNotation, Target};
 use hornbeam::internals::term::{Atom, Heap, Value};
 use hornbeam::{Engine, Sign};
 use itertools::Itertools;
@@ -73,7 +73,7 @@ impl Maker {
             _ => ("t(V0,V1)", vec![1], classes),
         };
         let is_key = !predicted.is_empty() && random.random();
-        let notation = if is_key { Notation::Key } else { Notation::Bare };
+        let notation = if is_key { HeadNotation::Key } else { HeadNotation::Bare };
         let root = Vec::from_iter(random.random_bool(0.2).then(|| literal("part(V0,V2)")));
         let head = Literal::clone(&literal(head));
         let target = Arc::new(Target { head, predicted, root, variables: Vec::new(), notation });
@@ -127,17 +127,17 @@ impl Maker {
     }
 
     /// `classes` are empty for a member, whose leaves hold `width` values.
-    fn leaf(&mut self, classes: usize, width: usize) -> Node {
+    fn leaf(&mut self, classes: usize, width: usize) -> TreeNode {
         let summary = if classes == 0 {
             let squares = vec![1.5; width];
-            Summary { weight: 3.0, values: self.numbers(width), class: 0, squares }
+            NodeStatistics { weight: 3.0, values: self.numbers(width), class: 0, squares }
         } else {
             let values =
                 (0..classes).map(|_| self.random.random_range(0..9) as f64 / 2.0).collect_vec();
             let class = self.random.random_range(0..classes);
-            Summary { weight: values.iter().sum(), values, class, squares: Vec::new() }
+            NodeStatistics { weight: values.iter().sum(), values, class, squares: Vec::new() }
         };
-        Node { summary, split: None }
+        TreeNode { summary, split: None }
     }
 
     /// Yes branches have at most `depth` tests, and the chain of no branches `length`.
@@ -150,8 +150,10 @@ impl Maker {
                 continue;
             }
             let (mut more, mut later, yes) = (parts.clone(), next, nodes.len());
-            nodes[at].split =
-                Some(Split { test: self.test(&mut more, &mut later), branches: [yes, yes + 1] });
+            nodes[at].split = Some(TreeSplit {
+                test: self.test(&mut more, &mut later),
+                branches: [yes, yes + 1],
+            });
             nodes.extend([(); 2].map(|()| self.leaf(classes.len(), width)));
             waiting.extend([
                 (yes, more, later, depth - 1, length - 1),
@@ -161,17 +163,17 @@ impl Maker {
         Tree::new(self.target.clone(), classes, &nodes)
     }
 
-    fn ensemble(&mut self, family: Family) -> Model {
+    fn ensemble(&mut self, family: EnsembleKind) -> Model {
         let (classes, width) = (self.classes.clone(), self.classes.len().max(1));
-        let shape = if family == Family::Weighted { [1, 1] } else { [3, 3] };
+        let shape = if family == EnsembleKind::Weighted { [1, 1] } else { [3, 3] };
         let count = self.random.random_range(0..6);
         let mut members = (0..count).map(|_| self.tree(Vec::new(), width, shape)).collect_vec();
-        let weighted = members.iter_mut().filter(|_| family == Family::Weighted);
+        let weighted = members.iter_mut().filter(|_| family == EnsembleKind::Weighted);
         weighted.for_each(|member| member.nodes[2].summary.values.fill(0.0));
-        let link = if classes.is_empty() || family == Family::Forest {
-            Link::Identity
+        let link = if classes.is_empty() || family == EnsembleKind::Forest {
+            LinkFunction::Identity
         } else {
-            Link::Softmax
+            LinkFunction::Softmax
         };
         let cutoff = (classes.len() == 2 && self.random.random())
             .then(|| (self.random.random_range(0..2), 0.4));
@@ -186,7 +188,7 @@ impl Maker {
             Rule { number, clause: Clause { literals: literals.collect() }.renumbered() }
         };
         let theory = Theory { rules: (1..4).map(&mut rule).collect() };
-        Model::Rules(Rules { theory, covers: vec![(3, 1), (5, 0), (2, 2)], uncovered: (1, 7) })
+        Model::Rules(RuleSet { theory, covers: vec![(3, 1), (5, 0), (2, 2)], uncovered: (1, 7) })
     }
 
     fn model(&mut self, kind: u64) -> Model {
@@ -194,9 +196,10 @@ impl Maker {
             0 => self.rules(),
             1 => Model::Tree(self.tree(self.classes.clone(), 1, [3, 4])),
             2 => Model::List(self.tree(self.classes.clone(), 1, [1, 5])),
-            _ => {
-                self.ensemble([Family::Forest, Family::Boost, Family::Weighted][kind as usize - 3])
-            }
+            _ => self.ensemble(
+                [EnsembleKind::Forest, EnsembleKind::Boost, EnsembleKind::Weighted]
+                    [kind as usize - 3],
+            ),
         }
     }
 }
@@ -206,7 +209,7 @@ fn task(engine: &mut Engine, model: &Model) -> (Task, Vec<String>) {
     let target = model.target().filter(|target| !target.predicted.is_empty());
     let goal = |key| match target.map(|target| target.notation) {
         None => format!("t({key})"),
-        Some(Notation::Key) => format!("t({key},[L])"),
+        Some(HeadNotation::Key) => format!("t({key},[L])"),
         Some(_) => format!("t({key},L)"),
     };
     for key in 0..EXAMPLES {
@@ -224,9 +227,9 @@ fn a_model_is_read_back_whole_and_predicts_as_its_program_does() {
         let (task, goals) = task(&mut engine, &model);
         let (text, outputs) = (
             model_file(&model, &task, None),
-            model.outputs(&task, &mut Proving::new(&task)).unwrap(),
+            model.outputs(&task, &mut ProofContext::new(&task)).unwrap(),
         );
-        let saved = Saved::parse(text.as_bytes(), Path::new(""))
+        let saved = SavedModel::parse(text.as_bytes(), Path::new(""))
             .unwrap_or_else(|it| panic!("{it}\n{text}"));
         assert!(!saved.is_edited, "{text}");
         assert_eq!(model_file(&saved.model, &task, None), text);
@@ -235,7 +238,7 @@ fn a_model_is_read_back_whole_and_predicts_as_its_program_does() {
             saved.model.trees().iter().map(shape).eq(model.trees().iter().map(shape)),
             "{text}"
         );
-        let source = Source { is_unlabelled: true, ..Source::default() };
+        let source = ExampleSource { is_unlabelled: true, ..ExampleSource::default() };
         let check = |predictor: &mut Predictor| {
             assert_eq!(predictor.predict()?.outputs, outputs, "{text}");
             let explanation = predictor.explain(task.examples.positives[0].term())?;
@@ -271,10 +274,10 @@ fn a_tree_with_clauses_moved_or_deleted_predicts_as_its_program_does() {
         }
         clauses.remove(gone);
         let text = clauses.concat();
-        let saved = Saved::parse(text.as_bytes(), Path::new(""))
+        let saved = SavedModel::parse(text.as_bytes(), Path::new(""))
             .unwrap_or_else(|it| panic!("{it}\n{text}"));
         assert!(saved.is_edited);
-        let source = Source { is_unlabelled: true, ..Source::default() };
+        let source = ExampleSource { is_unlabelled: true, ..ExampleSource::default() };
         let table = Predictor::using(saved, &task, source, &mut drop, Predictor::predict).unwrap();
         engine.consult_text(&text).unwrap();
         goals
@@ -294,7 +297,7 @@ fn scryer_reads_the_file_and_predicts_the_same() {
         engine.consult_text(&facts).unwrap();
         let model = maker.model(seed / 2 % 6);
         let (task, goals) = task(&mut engine, &model);
-        let outputs = model.outputs(&task, &mut Proving::new(&task)).unwrap();
+        let outputs = model.outputs(&task, &mut ProofContext::new(&task)).unwrap();
         // Each model's predicates replace those of the last, but an empty one would not.
         if model.size() == 0 {
             continue;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use hornbeam::internals::cover::Clause;
 use hornbeam::internals::model::{
-    self, Ensemble, Family, Link, Model, Node, Proving, Rule, Rules, Split, Summary, Theory, Tree,
+    self, Ensemble, EnsembleKind, LinkFunction, Model, NodeStatistics, ProofContext, Rule, RuleSet,
+    Theory, Tree, TreeNode, TreeSplit,
 };
 use hornbeam::internals::syntax;
 use hornbeam::internals::tables::{ImportOptions, NewTables, ReadOptions, Schema};
@@ -229,7 +230,7 @@ impl World {
             .unwrap();
             import::add_facts(&fresh.database, |_| true, task.background.program_mut());
             task.examples = import::examples(&fresh.database, false);
-            let outputs = model.outputs(&task, &mut Proving::new(&task)).unwrap();
+            let outputs = model.outputs(&task, &mut ProofContext::new(&task)).unwrap();
             let expected = (0..outputs.examples()).map(|at| match outputs.chosen.get(at) {
                 Some(&class) => syntax::write(
                     schema.class(outputs.classes[class], model::signs()).term(),
@@ -388,7 +389,7 @@ fn rules(clauses: &[&str]) -> Model {
     let theory = Theory { rules: clauses.iter().enumerate().map(rule).collect() };
     // A later rule is surer.
     let covers = (1..=clauses.len()).map(|positives| (positives, 0)).collect();
-    Model::Rules(Rules { theory, covers, uncovered: (0, 1) })
+    Model::Rules(RuleSet { theory, covers, uncovered: (0, 1) })
 }
 
 #[test]
@@ -430,11 +431,11 @@ fn trees_and_lists() {
 #[test]
 fn ensembles() {
     let kinds = [
-        (3, Link::Identity, None, 4),
-        (3, Link::Softmax, None, 405),
-        (2, Link::Softmax, Some((1, 0.3)), 5),
-        (2, Link::Identity, Some((0, 0.5)), 3),
-        (0, Link::Identity, None, 9),
+        (3, LinkFunction::Identity, None, 4),
+        (3, LinkFunction::Softmax, None, 405),
+        (2, LinkFunction::Softmax, Some((1, 0.3)), 5),
+        (2, LinkFunction::Identity, Some((0, 0.5)), 3),
+        (0, LinkFunction::Identity, None, 9),
     ];
     for (seed, (labels, link, cutoff, members)) in (0..).zip(kinds) {
         let mut world = World::new(seed, labels);
@@ -451,7 +452,7 @@ fn ensembles() {
             let members = trees.iter().cycle().take(members).cloned().map(member).collect();
             let Tree { target, classes, .. } = trees[0].clone();
             let ensemble = Ensemble {
-                family: Family::Boost,
+                family: EnsembleKind::Boost,
                 target,
                 classes,
                 base: vec![0.5; width],
@@ -470,8 +471,8 @@ fn ensembles() {
 fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
     let mut world = World::new(0, 0);
     let target = world.tree(20).target;
-    let leaf = |value| Node {
-        summary: Summary { values: vec![value], ..Summary::default() },
+    let leaf = |value| TreeNode {
+        summary: NodeStatistics { values: vec![value], ..NodeStatistics::default() },
         split: None,
     };
     let step = |member: usize, at: usize| {
@@ -480,7 +481,10 @@ fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
         let clause = Clause::of(syntax::parse(&text, &Default::default()).unwrap().term()).unwrap();
         let test = clause.body().iter().cloned().map(Into::into).collect();
         [
-            Node { split: Some(Split { test, branches: [2 * at + 1, 2 * at + 2] }), ..leaf(0.0) },
+            TreeNode {
+                split: Some(TreeSplit { test, branches: [2 * at + 1, 2 * at + 2] }),
+                ..leaf(0.0)
+            },
             leaf(1.0),
         ]
     };
@@ -490,7 +494,7 @@ fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
         nodes: (0..7).flat_map(|at| step(member, at)).chain([leaf(0.0)]).collect(),
     };
     let (members, classes, base) = ((0..300).map(member).collect(), Vec::new(), vec![0.0]);
-    let (family, link) = (Family::Forest, Link::Identity);
+    let (family, link) = (EnsembleKind::Forest, LinkFunction::Identity);
     let ensemble = Ensemble { family, target, classes, base, members, link, cutoff: None };
     assert!(world.check(&Model::Ensemble(ensemble)) > 20);
 }
@@ -499,7 +503,7 @@ fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
 fn scores_that_round_to_one_probability_tie() {
     let mut world = World::new(0, 3);
     let (Tree { target, classes, .. }, base) = (world.tree(20), vec![2e-17, 1e-17, 0.0]);
-    let (family, link) = (Family::Boost, Link::Softmax);
+    let (family, link) = (EnsembleKind::Boost, LinkFunction::Softmax);
     let ensemble = Ensemble { family, target, classes, base, members: vec![], link, cutoff: None };
     assert_eq!(world.check(&Model::Ensemble(ensemble)), 1);
 }

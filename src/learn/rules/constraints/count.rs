@@ -8,7 +8,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::cover::{Arg, Clause, Coverer, Literal, Need, ProofResult, Prover, Relation, connected};
+use crate::cover::{
+    AnswersNeeded, Arg, Clause, Coverer, Literal, ProofResult, Prover, Relation, connected,
+};
 use crate::term::{Stored, Value};
 
 pub struct ProofCounter {
@@ -92,8 +94,10 @@ impl JoinTree {
             outputs.push((!outputs.contains(&var)).then_some(var)?);
         }
         let given: SmallVec<[bool; 8]> = first.args.iter().map(is_input).collect();
-        let (relation, bound) =
-            (coverer.relation(first.template, &given, Need::All)?, [bound, &outputs].concat());
+        let (relation, bound) = (
+            coverer.relation(first.template, &given, AnswersNeeded::All)?,
+            [bound, &outputs].concat(),
+        );
         let branches = connected(&literals[1..], Literal::vars, &bound)
             .into_iter()
             .map(|group| JoinTree::new(coverer, &group, &bound));

@@ -15,10 +15,10 @@ use super::operators::ModeOperator;
 use crate::cover::{Clause, Literal, ProofResult, Template};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
-    AcceptableClause, ClauseScore, Event, Hypothesis, Label, LiteralPool, PooledClause,
-    PooledLiteral, Problem, Watcher, with,
+    AcceptableClause, ClauseLabel, ClauseScore, Event, Hypothesis, LiteralPool, PooledClause,
+    PooledLiteral, RuleProblem, Watcher, with,
 };
-use crate::model::{Error, Proving};
+use crate::model::{Error, ProofContext};
 use crate::task::Task;
 use crate::task::settings::Search;
 use crate::term::{Functor, Stored};
@@ -38,15 +38,15 @@ pub struct InducedConstraints {
 /// Finds every constraint that the modes allow, within `clauselength` and `nodes`.
 pub fn induce_constraints(
     task: &Task,
-    proving: &mut Proving,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<InducedConstraints, Error> {
-    let [_, _, denials @ ..] = Proving::hooks();
+    let [_, _, denials @ ..] = ProofContext::hooks();
     let Some(target) = denials.into_iter().find(|head| task.bias.determinations.contains_key(head))
     else {
         return Err(Error::Task("induce_constraints needs determinations for false/0".into()));
     };
-    let problem = Problem::new(task, proving)?;
+    let problem = RuleProblem::new(task, proving)?;
     proving.search(&task.background, |prover| {
         let head = Stored::build(|_| target.name.into());
         let mut counter = ProofCounter::new(prover, head, task.settings.cache_bytes());
@@ -64,7 +64,7 @@ pub fn induce_constraints(
 }
 
 fn search(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     counter: &mut ProofCounter,
     target: Functor,
     result: &mut InducedConstraints,
@@ -72,7 +72,7 @@ fn search(
 ) -> ProofResult<()> {
     let (settings, pool, started) = (problem.settings, LiteralPool::default(), Instant::now());
     let mut tell = |event: Event<'_>| _ = problem.is_traced().then(|| watcher(event));
-    tell(Event::Searching(Label::WORST));
+    tell(Event::Searching(ClauseLabel::WORST));
     let mut modes = ModeOperator::new(problem, counter.coverer.prover(), &pool, target, None)?;
     let head = pool.add(PooledLiteral::bare(Literal {
         template: Template::flat(target),
@@ -109,7 +109,7 @@ fn search(
                 tell(Event::Counted(0, negatives));
             }
             if negatives <= settings.noise {
-                let label = Some(Label { positives: 0, negatives, length, score });
+                let label = Some(ClauseLabel { positives: 0, negatives, length, score });
                 let hypothesis = Hypothesis { clause: pool.clause(&clause), label };
                 let noted = AcceptableClause {
                     hypothesis,

@@ -2,17 +2,17 @@
 
 use smallvec::SmallVec;
 
-use crate::cover::{Body, Clause, Extension, Literal, Prepared};
+use crate::cover::{Clause, Literal, PartId, PreparedLiteral, SplitBody};
 use crate::learn::rules::covers::{LazyCover, StoredCover};
-use crate::learn::{ClauseScore, Label};
+use crate::learn::{ClauseLabel, ClauseScore};
 
 /// A clause to be evaluated.
 pub struct CandidateClause<'a> {
-    pub body: &'a Body<'a>,
+    pub body: &'a SplitBody<'a>,
     /// The literal that it adds to the body. The bare head has none.
-    pub next: Option<&'a Prepared<'a>>,
+    pub next: Option<&'a PreparedLiteral<'a>>,
     /// The cache's entry for the body with that literal, if it has been looked up.
-    pub extension: Extension,
+    pub extension: PartId,
     pub length: usize,
     /// It is tested on the examples that these share.
     pub inherits: [StoredCover; 2],
@@ -42,7 +42,7 @@ pub struct RetainedClause {
     pub positives: usize,
     pub score: ClauseScore,
     pub cover: LazyCover,
-    pub extension: Extension,
+    pub extension: PartId,
 }
 
 /// What becomes of a candidate whose counts are not needed yet.
@@ -50,14 +50,14 @@ pub enum CandidateStatus {
     Discarded,
     Retained(RetainedClause),
     /// It is not the best. Whether it is retained is decided once it is counted in full.
-    Postponed(Extension),
+    Postponed(PartId),
 }
 
 /// The best clause of a search.
 #[derive(Clone)]
 pub struct FoundClause {
     pub clause: Clause,
-    pub label: Label,
+    pub label: ClauseLabel,
     /// The positives in play that it covers, and under `posonly` the random examples too.
     pub covered: Vec<u64>,
     /// Clauses that join the theory before it, because it was scored with their help.

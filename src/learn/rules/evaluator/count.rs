@@ -1,7 +1,7 @@
 //! Counts the examples that a candidate covers, from known sets where there are any.
 
 use super::{CandidateClause, ClauseEvaluator};
-use crate::cover::{Extension, ProofResult};
+use crate::cover::{PartId, ProofResult};
 use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::task::Sign;
 
@@ -20,20 +20,17 @@ impl ClauseEvaluator<'_> {
         &mut self,
         candidate: &CandidateClause<'c>,
         most: usize,
-    ) -> Option<(CoverSource<'c>, Extension)> {
+    ) -> Option<(CoverSource<'c>, PartId)> {
         let (body, parents) = (candidate.body, candidate.inherits);
         let Some(next) = candidate.next else {
-            return Some((CoverSource::Known(LazyCover { parents, part: None }), Extension::PLAIN));
+            return Some((CoverSource::Known(LazyCover { parents, part: None }), PartId::PLAIN));
         };
         if candidate.inherits_all || self.ignores_examples {
-            return Some((
-                CoverSource::Known(LazyCover { parents, part: None }),
-                Extension::UNSOUGHT,
-            ));
+            return Some((CoverSource::Known(LazyCover { parents, part: None }), PartId::UNSOUGHT));
         }
         let negatives = || self.covers.negatives(parents);
         let extension = match candidate.extension {
-            Extension::UNSOUGHT => self.coverer.extend_unless(body, next, negatives, most)?,
+            PartId::UNSOUGHT => self.coverer.extend_unless(body, next, negatives, most)?,
             known => known,
         };
         Some(match self.coverer.known(body, next, extension) {

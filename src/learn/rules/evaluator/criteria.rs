@@ -2,7 +2,7 @@
 
 use super::{CandidateClause, ClauseEvaluator};
 use crate::cover::{Clause, Literal, ProofResult};
-use crate::learn::{Event, Label};
+use crate::learn::{ClauseLabel, Event};
 use crate::task::settings::{Evalfn, Search};
 use crate::task::{Settings, Sign};
 
@@ -98,9 +98,9 @@ impl ClauseEvaluator<'_> {
     pub(super) fn is_acceptable(
         &mut self,
         candidate: &CandidateClause<'_>,
-        label: Label,
+        label: ClauseLabel,
     ) -> ProofResult<bool> {
-        let Label { positives, negatives, score, .. } = label;
+        let ClauseLabel { positives, negatives, score, .. } = label;
         // A clause that covers nothing has an accuracy of NaN, which fails here.
         let meets_settings = negatives <= self.settings.noise
             && self.has_support(positives)

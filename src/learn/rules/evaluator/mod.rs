@@ -10,27 +10,28 @@ pub use criteria::exceeds_language;
 
 use super::covers::{CoverStore, LazyCover};
 use super::loops::SearchGoal;
-use super::worker::Worker;
-use crate::cover::{Coverer, Extension, ProofResult, bits};
+use super::worker::SearchWorker;
+use crate::cover::{Coverer, PartId, ProofResult, bits};
 use crate::learn::{
-    AcceptableClause, ClauseScore, ClauseScorer, Event, Hooks, Hypothesis, Label, Problem, Watcher,
+    AcceptableClause, ClauseLabel, ClauseScore, ClauseScorer, Event, Hypothesis, RuleProblem,
+    UserHooks, Watcher,
 };
 use crate::task::settings::{Evalfn, Refine};
 use crate::task::{Settings, Sign};
 use count::CoverSource;
 
 pub struct ClauseEvaluator<'a> {
-    pub problem: &'a Problem<'a>,
+    pub problem: &'a RuleProblem<'a>,
     pub settings: &'a Settings,
     pub coverer: &'a mut Coverer,
-    pub hooks: &'a mut Hooks,
+    pub hooks: &'a mut UserHooks,
     watcher: Option<&'a mut Watcher<'a>>,
     /// Whether the watcher is told of every candidate, and not only of each new best.
     is_traced: bool,
     pub covers: CoverStore,
     pub scorer: ClauseScorer,
     /// The label to beat, and the clause that has it if this search found one.
-    pub best: Label,
+    pub best: ClauseLabel,
     pub found: Option<FoundClause>,
     pub nodes: usize,
     pub noted: Vec<AcceptableClause>,
@@ -50,14 +51,14 @@ pub struct ClauseEvaluator<'a> {
 
 impl<'a> ClauseEvaluator<'a> {
     pub fn new(
-        Worker { problem, coverer, hooks, .. }: &'a mut Worker<'_>,
+        SearchWorker { problem, coverer, hooks, .. }: &'a mut SearchWorker<'_>,
         settings: &'a Settings,
         aim: SearchGoal,
-        to_beat: Option<Label>,
+        to_beat: Option<ClauseLabel>,
         watcher: Option<&'a mut Watcher<'_>>,
     ) -> ClauseEvaluator<'a> {
         let (scorer, is_traced) = (problem.scorer, watcher.is_some() && problem.is_traced());
-        let given = settings.best.map(|[positives, negatives, length]| Label {
+        let given = settings.best.map(|[positives, negatives, length]| ClauseLabel {
             positives,
             negatives,
             length,
@@ -151,11 +152,11 @@ impl<'a> ClauseEvaluator<'a> {
             return Ok(CandidateStatus::Discarded);
         }
         if self.cannot_win(candidate) {
-            return Ok(CandidateStatus::Postponed(Extension::UNSOUGHT));
+            return Ok(CandidateStatus::Postponed(PartId::UNSOUGHT));
         }
         let most = self.tolerance(candidate);
         let Some((counting, extension)) = self.counting(candidate, most) else {
-            return Ok(CandidateStatus::Postponed(Extension::UNSOUGHT));
+            return Ok(CandidateStatus::Postponed(PartId::UNSOUGHT));
         };
         let negatives = self.count(counting, Sign::Negative, most)?;
         if negatives > most {
@@ -172,7 +173,7 @@ impl<'a> ClauseEvaluator<'a> {
     pub fn evaluate_postponed(
         &mut self,
         candidate: &CandidateClause<'_>,
-        best: Label,
+        best: ClauseLabel,
     ) -> ProofResult<Option<RetainedClause>> {
         let Some((counting, extension)) = self.counting(candidate, usize::MAX) else {
             return Ok(None);
@@ -190,7 +191,7 @@ impl<'a> ClauseEvaluator<'a> {
         &mut self,
         candidate: &CandidateClause<'_>,
         counting: CoverSource<'_>,
-        extension: Extension,
+        extension: PartId,
         positives: usize,
         negatives: usize,
     ) -> ProofResult<Option<RetainedClause>> {
@@ -203,7 +204,8 @@ impl<'a> ClauseEvaluator<'a> {
             self.tell(Event::Counted(positives, negatives));
         }
         let score = self.score(candidate, [positives, negatives, candidate.length])?;
-        let label = Label { positives, negatives, length: candidate.length, score: score.value };
+        let label =
+            ClauseLabel { positives, negatives, length: candidate.length, score: score.value };
         let wins = label.score > self.best.score && self.is_acceptable(candidate, label)?;
         if self.notes_good && !wins && self.is_acceptable(candidate, label)? {
             self.note(candidate, label, false);
@@ -233,7 +235,7 @@ impl<'a> ClauseEvaluator<'a> {
         }
     }
 
-    fn improve(&mut self, candidate: &CandidateClause<'_>, label: Label, cover: LazyCover) {
+    fn improve(&mut self, candidate: &CandidateClause<'_>, label: ClauseLabel, cover: LazyCover) {
         self.note(candidate, label, true);
         if self.aim == SearchGoal::AllWinners {
             return;
@@ -256,7 +258,7 @@ impl<'a> ClauseEvaluator<'a> {
     }
 
     #[cold]
-    fn note(&mut self, candidate: &CandidateClause<'_>, label: Label, is_best: bool) {
+    fn note(&mut self, candidate: &CandidateClause<'_>, label: ClauseLabel, is_best: bool) {
         let is_kept = self.settings.good
             || is_best && (self.settings.record || self.aim == SearchGoal::AllWinners);
         if is_kept || self.is_traced || is_best && self.watcher.is_some() {
@@ -267,7 +269,7 @@ impl<'a> ClauseEvaluator<'a> {
         }
     }
 
-    fn set_best(&mut self, label: Label) {
+    fn set_best(&mut self, label: ClauseLabel) {
         let may_stop = !self.settings.explore
             && !matches!(self.settings.evalfn, Evalfn::User | Evalfn::PosOnly);
         self.is_perfect = may_stop

@@ -14,9 +14,9 @@ use crate::learn::refine::{
     Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
 };
 use crate::learn::rules::bottom::BottomClause;
-use crate::learn::{LiteralId, LiteralPool, PooledLiteral, Problem, Seed, with};
+use crate::learn::{LiteralId, LiteralPool, PooledLiteral, RuleProblem, Seed, with};
 use crate::task::language::TypedVar;
-use crate::task::{Mode, Place, Role, Type};
+use crate::task::{Mode, Place, PlaceRole, PlaceType};
 use crate::term::{Atom, Functor, Heap, Value};
 
 /// The variables of a clause.
@@ -46,14 +46,14 @@ pub struct ModeOperator<'p> {
 impl<'p> ModeConstants<'p> {
     /// A type with no predicate has the constants that the bottom clause has, if there is one.
     fn new(
-        problem: &Problem<'_>,
+        problem: &RuleProblem<'_>,
         prover: &mut Prover,
         mode: &'p Mode,
         bottom: Option<&BottomClause>,
     ) -> ProofResult<ModeConstants<'p>> {
         let is_lazy = problem.bias.traits.lazy.contains(&mode.predicate());
         let mut constants = vec![Vec::new(); mode.places.len()];
-        for (place, kind) in mode.marked(Role::Constant) {
+        for (place, kind) in mode.marked(PlaceRole::Constant) {
             let seen = |bottom: &BottomClause| {
                 let literals =
                     bottom.clause.literals.iter().filter(|seen| seen.template == mode.template);
@@ -77,11 +77,13 @@ impl<'p> ModeConstants<'p> {
         let (is_head, none) = (after.is_none(), ClauseVariables::default());
         let (variables, mut places) = (after.unwrap_or(&none), self.mode.places.clone());
         if is_head {
-            self.mode.marked(Role::Input).for_each(|(at, _)| places[at] = Place::Free);
+            self.mode.marked(PlaceRole::Input).for_each(|(at, _)| places[at] = Place::Free);
         }
         let usable = |role| {
             let typed = variables.typed.iter();
-            typed.filter(move |&&(_, is_bound)| is_bound || role == Role::Output).map(|it| it.0)
+            typed
+                .filter(move |&&(_, is_bound)| is_bound || role == PlaceRole::Output)
+                .map(|it| it.0)
         };
         let mut ways = Enumerator::new(Policy::ALEPH, &places, 0..places.len(), usable);
         (ways.next, ways.constants) = (variables.next, &self.constants);
@@ -99,9 +101,10 @@ impl<'p> ModeConstants<'p> {
         let literal = Literal { template: self.mode.template, args };
         let mut pooled = PooledLiteral::bare(literal.map_vars(|var| Arg::Var(number(var))));
         for (place, arg) in self.mode.places.iter().zip(&pooled.literal.args) {
-            if let (&Place::Marked(role, Type::Named(kind)), &Arg::Var(number)) = (place, arg) {
+            if let (&Place::Marked(role, PlaceType::Named(kind)), &Arg::Var(number)) = (place, arg)
+            {
                 // To the rest of the clause, the head gives its inputs and takes its outputs.
-                let is_taken = (role == Role::Input) != is_head;
+                let is_taken = (role == PlaceRole::Input) != is_head;
                 let vars =
                     if is_taken { &mut pooled.roles.inputs } else { &mut pooled.roles.outputs };
                 vars.push(number);
@@ -114,7 +117,7 @@ impl<'p> ModeConstants<'p> {
 
 impl<'p> ModeOperator<'p> {
     pub fn new(
-        problem: &'p Problem<'p>,
+        problem: &'p RuleProblem<'p>,
         prover: &mut Prover,
         pool: &LiteralPool,
         target: Functor,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::auto::ModeOperator;
 use crate::cover::{Clause, ProofResult, Prover};
 use crate::learn::rules::bottom::BottomClause;
-use crate::learn::{LiteralId, LiteralPool, PooledClause, Problem, Seed, with};
+use crate::learn::{LiteralId, LiteralPool, PooledClause, RuleProblem, Seed, with};
 
 /// Gives the literals that lazy evaluation makes of one at the end of a clause.
 pub type LazyExpander<'v> =
@@ -34,7 +34,7 @@ enum LiteralSource<'p> {
 impl<'p> ClauseSpace<'p> {
     /// The subsets of a seed's bottom clause or, if there is none, what the modes allow.
     pub fn new(
-        problem: &'p Problem<'p>,
+        problem: &'p RuleProblem<'p>,
         prover: &mut Prover,
         pool: &'p LiteralPool,
         seed: Seed<'_>,

@@ -9,7 +9,7 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::whole::SldProofCache;
-use crate::cover::{Body, Extension, Prepared, ProofResult, bits};
+use crate::cover::{PartId, PreparedLiteral, ProofResult, SplitBody, bits};
 use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::learn::rules::evaluator::{CandidateClause, ClauseEvaluator, RetainedClause};
 use crate::learn::{Event, FeatureQuota, LazyEvaluator, LiteralId, LiteralPool};
@@ -48,8 +48,8 @@ pub struct RefinementTester<'t> {
     cancelled: &'t AtomicBool,
     started: Instant,
     quota: FeatureQuota,
-    prepared: Vec<Option<Prepared<'t>>>,
-    body: Option<Body<'t>>,
+    prepared: Vec<Option<PreparedLiteral<'t>>>,
+    body: Option<SplitBody<'t>>,
     links: Vec<PrefixLiteral>,
     /// Every example in scope.
     everything: StoredCover,
@@ -125,7 +125,7 @@ impl<'t> RefinementTester<'t> {
         let candidate = CandidateClause {
             body: self.body.as_ref().expect("a clause has been entered"),
             next: last.and_then(|last| self.prepared[last as usize].as_ref()),
-            extension: Extension::UNSOUGHT,
+            extension: PartId::UNSOUGHT,
             length: pool.length(clause),
             inherits: [own, other],
             most_positives: positives.min(most),

@@ -7,11 +7,11 @@ use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
 use super::subsume::SeedBound;
 use super::tester::RefinementTester;
 use crate::atom;
-use crate::cover::{Fault, Literal, ProofResult, Template};
+use crate::cover::{Literal, ProofError, ProofResult, Template};
 use crate::learn::hooks::{continue_if, misuse};
 use crate::learn::lazy::places_of;
-use crate::learn::{LiteralId, LiteralPool, PooledClause, PooledLiteral, Problem, with};
-use crate::task::{Role, refusal};
+use crate::learn::{LiteralId, LiteralPool, PooledClause, PooledLiteral, RuleProblem, with};
+use crate::task::{PlaceRole, refusal};
 use crate::term::{Atom, Functor, Stored, Term};
 
 /// An operator that gives more refinements of one clause than this is taken not to end.
@@ -80,14 +80,14 @@ fn refinements_of(tester: &mut RefinementTester<'_>, term: &Stored) -> ProofResu
     if refinements.len() > MOST_REFINEMENTS {
         let stop =
             refusal(format!("refine/2 gives over {MOST_REFINEMENTS} refinements of one clause"));
-        return Err(Box::new(Fault { goal: term.clone(), stop }));
+        return Err(Box::new(ProofError { goal: term.clone(), stop }));
     }
     Ok(refinements)
 }
 
 /// A `true` among other goals stays, and counts in the length.
 fn pooled(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     pool: &LiteralPool,
     term: Term<'_>,
     mut is_impure: impl FnMut(Template, Term<'_>) -> bool,
@@ -105,7 +105,7 @@ fn pooled(
         let awaits = at > 0
             && problem.bias.traits.lazy.contains(&literal.template.predicate)
             && places_of(problem, goal).map_or(vars.len() > before, |(mode, places)| {
-                mode.marked(Role::Constant).any(|(place, _)| !places[place].is_ground())
+                mode.marked(PlaceRole::Constant).any(|(place, _)| !places[place].is_ground())
             });
         let is_impure = at > 0 && is_impure(literal.template, goal);
         Some(pool.add(PooledLiteral { awaits, is_impure, ..PooledLiteral::bare(literal) }))

@@ -7,12 +7,12 @@ use indexmap::IndexSet;
 
 use super::RunningJob;
 use crate::atom;
-use crate::cover::{Clause, Fault, ProofResult};
+use crate::cover::{Clause, ProofError, ProofResult};
 use crate::engine::{Definition, clause_parts};
 use crate::learn::hooks::continue_if;
 use crate::learn::rules::operators::KnownCovers;
 use crate::learn::rules::worker::JobResult;
-use crate::learn::{Label, PooledClause, PooledLiteral, Seed};
+use crate::learn::{ClauseLabel, PooledClause, PooledLiteral, Seed};
 use crate::task::settings::ProofStrategy;
 use crate::task::{Settings, refusal};
 use crate::term::{Cell, Functor, Heap, Stored};
@@ -72,7 +72,7 @@ impl RunningJob<'_, '_, '_> {
         if explanations.len() > MOST_EXPLANATIONS {
             let reason =
                 format!("it has over {MOST_EXPLANATIONS} explanations (lower max_abducibles)");
-            return Err(Box::new(Fault { goal: seed.atom.clone(), stop: refusal(reason) }));
+            return Err(Box::new(ProofError { goal: seed.atom.clone(), stop: refusal(reason) }));
         }
         Ok(explanations)
     }
@@ -116,7 +116,7 @@ impl RunningJob<'_, '_, '_> {
         total.found = judged?.found;
         if let Some(found) = &mut total.found {
             let more: usize = clauses.iter().map(|clause| clause.literals.len()).sum();
-            found.label = Label { length: found.label.length + more, ..found.label };
+            found.label = ClauseLabel { length: found.label.length + more, ..found.label };
             found.lemmas = clauses;
         }
         Ok(total)

@@ -3,7 +3,7 @@
 use super::{RunningJob, SeedAndBottom};
 use crate::cover::{Clause, ProofResult};
 use crate::learn::rules::worker::JobResult;
-use crate::learn::{Event, Label, error_rate};
+use crate::learn::{ClauseLabel, Event, error_rate};
 use crate::task::Settings;
 use crate::task::settings::Refine;
 
@@ -21,7 +21,7 @@ impl RunningJob<'_, '_, '_> {
             let settings = Settings { openlist, explore: true, ..given.clone() };
             let mut next = self.search_once(subject, &settings, self.job.to_beat)?;
             let (found, tried) = (next.found.take(), next.nodes.max(1) as f64);
-            let Label { positives, negatives, .. } =
+            let ClauseLabel { positives, negatives, .. } =
                 found.as_ref().map_or(self.worker.problem.scorer.fact(), |found| found.label);
             let error =
                 error_rate(negatives, positives + negatives, 1.0 - 0.5_f64.powf(1.0 / tried));

@@ -18,14 +18,14 @@ use super::loops::SearchJob;
 use super::operators::{self, KnownCovers, RefinementTester, ScoredExamples};
 use super::search::search;
 use super::trim::{self, TrimmedBottom};
-use super::worker::{JobResult, Worker};
-use crate::cover::{Clause, Fault, ProofResult, bits};
-use crate::learn::{Event, Label, LiteralPool, Problem, RandomStream, Seed, Watcher};
+use super::worker::{JobResult, SearchWorker};
+use crate::cover::{Clause, ProofError, ProofResult, bits};
+use crate::learn::{ClauseLabel, Event, LiteralPool, RandomStream, RuleProblem, Seed, Watcher};
 use crate::task::settings::{ConstructBottom, Evalfn, ProofStrategy, Refine, Search};
 use crate::task::{Settings, refusal};
 
 /// Whether a job is one saturation and one standard search.
-pub fn is_standard(problem: &Problem<'_>) -> bool {
+pub fn is_standard(problem: &RuleProblem<'_>) -> bool {
     let settings = problem.settings;
     matches!(settings.search, Search::BreadthFirst | Search::DepthFirst | Search::Heuristic)
         && (settings.samplesize, settings.resample, settings.abduce) == (0, 1, false)
@@ -33,7 +33,7 @@ pub fn is_standard(problem: &Problem<'_>) -> bool {
         && suits_standard_search(problem, settings)
 }
 
-fn suits_standard_search(problem: &Problem<'_>, settings: &Settings) -> bool {
+fn suits_standard_search(problem: &RuleProblem<'_>, settings: &Settings) -> bool {
     settings.refinement() == Refine::Bottom
         && settings.proof_strategy == ProofStrategy::Restricted
         && settings.evalfn != Evalfn::PosOnly
@@ -48,7 +48,7 @@ fn suits_standard_search(problem: &Problem<'_>, settings: &Settings) -> bool {
 
 /// A job that is being run.
 struct RunningJob<'a, 'p, 'w> {
-    worker: &'a mut Worker<'p>,
+    worker: &'a mut SearchWorker<'p>,
     job: &'a SearchJob,
     cancelled: &'a AtomicBool,
     watcher: Option<&'a mut Watcher<'w>>,
@@ -64,7 +64,7 @@ struct SeedAndBottom<'a> {
 }
 
 /// Whether a label has a higher score than another, or the same and fewer literals.
-fn is_better(label: Label, other: Label) -> bool {
+fn is_better(label: ClauseLabel, other: ClauseLabel) -> bool {
     label.score > other.score || label.score == other.score && label.length < other.length
 }
 
@@ -82,7 +82,7 @@ impl JobResult {
     }
 }
 
-impl Worker<'_> {
+impl SearchWorker<'_> {
     /// Saturates the seed and searches. The result of a cancelled job means nothing.
     pub fn run(
         &mut self,
@@ -119,7 +119,7 @@ impl Worker<'_> {
     }
 }
 
-fn examples_in_play(problem: &Problem<'_>, job: &SearchJob) -> Vec<u64> {
+fn examples_in_play(problem: &RuleProblem<'_>, job: &SearchJob) -> Vec<u64> {
     let mut examples = match (&job.randoms, problem.settings.search) {
         (_, Search::AssociationRules) => bits::empty(problem.examples),
         (Some(randoms), _) => randoms.clone(),
@@ -130,7 +130,7 @@ fn examples_in_play(problem: &Problem<'_>, job: &SearchJob) -> Vec<u64> {
 }
 
 /// The examples in play or, under `subsample`, a random few of them and the seeds.
-fn sample(problem: &Problem<'_>, job: &SearchJob, random: &mut ChaCha8Rng) -> ScoredExamples {
+fn sample(problem: &RuleProblem<'_>, job: &SearchJob, random: &mut ChaCha8Rng) -> ScoredExamples {
     let mut examples = examples_in_play(problem, job);
     if problem.settings.subsample {
         let seeds = [&[job.seed], &job.other_seeds[..]].concat();
@@ -200,7 +200,7 @@ impl RunningJob<'_, '_, '_> {
         &mut self,
         SeedAndBottom { seed, trimmed }: SeedAndBottom<'_>,
         settings: &Settings,
-        to_beat: Option<Label>,
+        to_beat: Option<ClauseLabel>,
     ) -> ProofResult<JobResult> {
         let (job, cancelled) = (self.job, self.cancelled);
         let is_plain = suits_standard_search(self.worker.problem, settings);
@@ -226,9 +226,9 @@ impl RunningJob<'_, '_, '_> {
                 "search is false, but the bottom clause has over {} literals (set nreduce_bottom)",
                 Clause::MOST_LITERALS
             ));
-            return Err(Box::new(Fault { goal: subject.seed.atom.clone(), stop }));
+            return Err(Box::new(ProofError { goal: subject.seed.atom.clone(), stop }));
         }
-        let to_beat = self.job.to_beat.unwrap_or(Label::WORST);
+        let to_beat = self.job.to_beat.unwrap_or(ClauseLabel::WORST);
         let settings = Settings { clauselength: usize::MAX, explore: true, ..settings };
         let outcome = self.with_tester(&settings, Some(to_beat), |tester, _| {
             let clause =
@@ -243,7 +243,7 @@ impl RunningJob<'_, '_, '_> {
     fn with_tester(
         &mut self,
         settings: &Settings,
-        to_beat: Option<Label>,
+        to_beat: Option<ClauseLabel>,
         work: impl FnOnce(&mut RefinementTester<'_>, &mut ChaCha8Rng) -> ProofResult<()>,
     ) -> ProofResult<JobResult> {
         let (pool, watcher) = (LiteralPool::default(), self.watcher.as_deref_mut());

@@ -12,10 +12,10 @@ use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
 use super::bottom::BottomClause;
-use super::worker::Worker;
-use crate::cover::{Arg, Fault, Literal, ProofResult};
-use crate::learn::{Event, InOutVars, Problem, Seed, hooks};
-use crate::task::Role;
+use super::worker::SearchWorker;
+use crate::cover::{Arg, Literal, ProofError, ProofResult};
+use crate::learn::{Event, InOutVars, RuleProblem, Seed, hooks};
+use crate::task::PlaceRole;
 
 /// A bottom clause that is ready to be searched.
 pub struct TrimmedBottom {
@@ -35,11 +35,11 @@ struct BottomLiteral {
 }
 
 /// Whether a bottom clause is searched just as saturation made it.
-pub fn is_untrimmed(problem: &Problem<'_>) -> bool {
+pub fn is_untrimmed(problem: &RuleProblem<'_>) -> bool {
     let settings = problem.settings;
     !(settings.splitvars
         || settings.check_redundant
-        || settings.check_useless && problem.heads.iter().any(|mode| mode.has(Role::Output))
+        || settings.check_useless && problem.heads.iter().any(|mode| mode.has(PlaceRole::Output))
         || settings.permute_bottom
         || settings.nreduce_bottom)
         && problem.bias.traits.commutative.is_empty()
@@ -47,7 +47,7 @@ pub fn is_untrimmed(problem: &Problem<'_>) -> bool {
 
 /// Saturates a seed and runs the passes that the task asks for. `None` if no mode matches it.
 pub fn bottom(
-    Worker { problem, coverer, hooks, bottoms }: &mut Worker<'_>,
+    SearchWorker { problem, coverer, hooks, bottoms }: &mut SearchWorker<'_>,
     seed: Seed<'_>,
     random: &mut ChaCha8Rng,
     tell: &mut dyn FnMut(Event<'_>),
@@ -80,7 +80,11 @@ pub fn bottom(
     }
     if settings.check_redundant {
         let is_kept = |entry: &BottomLiteral| {
-            Ok::<_, Box<Fault>>(!hooks::is_redundant(coverer.prover(), &[&entry.literal], true)?)
+            Ok::<_, Box<ProofError>>(!hooks::is_redundant(
+                coverer.prover(),
+                &[&entry.literal],
+                true,
+            )?)
         };
         let kept = entries.iter().map(is_kept).collect::<Result<_, _>>()?;
         remove("redundant literals", &mut entries, kept);
@@ -128,7 +132,7 @@ fn scan_order(entries: &[BottomLiteral]) -> Vec<usize> {
 ///
 /// Aleph scans backwards if it has removed repeats, which decides the one.
 fn first_of_each_order(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     entries: &[BottomLiteral],
     backwards: bool,
 ) -> Vec<bool> {

@@ -4,11 +4,11 @@ use indexmap::IndexSet;
 
 use super::BottomLiteral;
 use crate::cover::{Clause, Coverer, ProofResult, bits};
-use crate::learn::Problem;
+use crate::learn::RuleProblem;
 
 /// Marks the literals that are needed to keep the negatives within `noise`.
 pub fn needed(
-    problem: &Problem<'_>,
+    problem: &RuleProblem<'_>,
     coverer: &mut Coverer,
     entries: &[BottomLiteral],
     vars: usize,

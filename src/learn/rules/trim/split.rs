@@ -5,7 +5,7 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::BottomLiteral;
-use crate::cover::{Arg, Fault, Literal, ProofResult};
+use crate::cover::{Arg, Literal, ProofError, ProofResult};
 use crate::learn::{InOutVars, Seed};
 use crate::task::refusal;
 
@@ -39,7 +39,7 @@ pub fn split(
             splitter.add(&entry, at == 0, layer, &chosen, &mut shared);
             if splitter.split.len() > MOST_LITERALS {
                 let stop = refusal("the bottom clause is too large (turn off splitvars)");
-                return Err(Box::new(Fault { goal: seed.atom.clone(), stop }));
+                return Err(Box::new(ProofError { goal: seed.atom.clone(), stop }));
             }
         }
     }

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::lookup::HeadValues;
 use super::vocabulary::{LiteralFamily, LiteralShape, Vocabulary, kind};
-use crate::cover::{Coverer, Need, bits};
+use crate::cover::{AnswersNeeded, Coverer, bits};
 use crate::engine::Definition;
 use crate::term::Value;
 pub use counter::GridCounter;
@@ -111,7 +111,8 @@ impl AdjacencyGrid {
             let given = stem.constants.iter().map(|constant| {
                 constant.is_some() || keys.next().expect("a key for each variable").is_some()
             });
-            let relation = coverer.relation(stem.template, &Vec::from_iter(given), Need::All);
+            let relation =
+                coverer.relation(stem.template, &Vec::from_iter(given), AnswersNeeded::All);
             tables.push(relation.filter(|_| is_table && stem.template.is_flat())?);
         }
         let (mut start, mut words) = (0, 0);

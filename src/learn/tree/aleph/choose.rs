@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Adviser;
-use super::fitter::Fitter;
-use crate::cover::node::{Bindings, Goals};
+use super::SplitAdviser;
+use super::fitter::LeafModelFitter;
+use crate::cover::node::{Goals, NodeBindings};
 use crate::cover::{Literal, ProofResult};
 use crate::learn::tree::draft::{QueryState, TestDraft};
 use crate::learn::tree::grow::{ChosenSplit, ROOM_FOR_A_TEST, SplitChooser};
@@ -82,7 +82,7 @@ pub struct CandidateSplit {
 }
 
 /// A node, and the tests that the user may choose from, best first.
-pub struct Question<'a> {
+pub struct SplitQuestion<'a> {
     /// The head.
     pub head: &'a Literal,
     /// The tests that its examples have passed.
@@ -98,8 +98,8 @@ pub struct AlephChooser<'c, 'p, 'a> {
     pub settings: &'c Settings,
     pub impurity: Impurity,
     pub head: &'c Literal,
-    pub fitter: &'c Mutex<Fitter<'p>>,
-    pub adviser: Option<Adviser<'a>>,
+    pub fitter: &'c Mutex<LeafModelFitter<'p>>,
+    pub adviser: Option<SplitAdviser<'a>>,
 }
 
 /// The tests of one node, as they are scored.
@@ -137,7 +137,7 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
             offers: Vec::new(),
             scored: 0,
         };
-        let (count, error) = (bindings.examples().len(), |bindings: &Bindings| {
+        let (count, error) = (bindings.examples().len(), |bindings: &NodeBindings| {
             let fitted = self.fitter.lock().fit(bindings.query(), bindings.examples());
             fitted.map(|model| {
                 model.map_or(f64::INFINITY, |(_, error)| error) * bindings.examples().len() as f64
@@ -162,7 +162,7 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
         let chosen = match self.adviser {
             Some(adviser) if !offers.is_empty() => {
                 offers.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-                let question = Question {
+                let question = SplitQuestion {
                     head: self.head,
                     query: bindings.query(),
                     examples: count,

@@ -5,32 +5,32 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::cover::node::number;
-use crate::cover::{Arg, Coverer, Fault, Literal, Prover, bits};
+use crate::cover::{Arg, Coverer, Literal, ProofResult, Prover, bits};
 use crate::learn::refine::{Enumerator, Policy};
-use crate::learn::{LazyEvaluator, LiteralPool, PooledClause, PooledLiteral, Problem};
+use crate::learn::{LazyEvaluator, LiteralPool, PooledClause, PooledLiteral, RuleProblem};
 use crate::task::language::{Target, TypedVar};
 use crate::task::settings::Evalfn;
-use crate::task::{Mode, Role, Task};
+use crate::task::{Mode, PlaceRole, Task};
 use crate::term::{Stored, Term, Value};
 
 /// Fits models to sets of a task's positives.
-pub struct Fitter<'p> {
-    problem: &'p Problem<'p>,
+pub struct LeafModelFitter<'p> {
+    problem: &'p RuleProblem<'p>,
     target: Arc<Target>,
     /// On the positives.
     pub coverer: Coverer,
 }
 
-impl<'p> Fitter<'p> {
+impl<'p> LeafModelFitter<'p> {
     /// A fitter of models that give the target's predicted argument.
     pub fn new(
-        problem: &'p Problem<'p>,
+        problem: &'p RuleProblem<'p>,
         task: &Task,
         prover: Prover,
         target: &Arc<Target>,
     ) -> Self {
         let coverer = Coverer::new(prover, task.examples.all(), task.settings.cache_bytes());
-        Fitter { problem, target: target.clone(), coverer }
+        LeafModelFitter { problem, target: target.clone(), coverer }
     }
 
     /// The variables of the head and of a query that a model may take, with their types.
@@ -43,7 +43,7 @@ impl<'p> Fitter<'p> {
             let typed = |(at, kind): (usize, _)| {
                 Some(TypedVar { number: literal.args[at].var()?, kind: Some(kind) })
             };
-            mode.marked(Role::Output).filter_map(typed)
+            mode.marked(PlaceRole::Output).filter_map(typed)
         });
         self.target.variables.iter().copied().chain(outputs).unique().collect()
     }
@@ -53,7 +53,7 @@ impl<'p> Fitter<'p> {
         &mut self,
         query: &[Arc<Literal>],
         examples: &[u32],
-    ) -> Result<Option<(Literal, f64)>, Box<Fault>> {
+    ) -> ProofResult<Option<(Literal, f64)>> {
         let (problem, pool, variables) = (self.problem, LiteralPool::default(), self.typed(query));
         let literals = [&self.target.head].into_iter().chain(query.iter().map(Arc::as_ref));
         let clause: PooledClause =
@@ -64,7 +64,7 @@ impl<'p> Fitter<'p> {
         // A model's output is the argument that is predicted.
         let label = [TypedVar { number: self.target.predicted[0] as u32, kind: None }];
         let usable =
-            |role| if role == Role::Input { &variables[..] } else { &label }.iter().copied();
+            |role| if role == PlaceRole::Input { &variables[..] } else { &label }.iter().copied();
         for Mode { template, places, .. } in problem.bias.lazy_modes().filter(is_model) {
             let ways = Enumerator::new(Policy::FOIL, places, 0..places.len(), usable);
             let open = Arg::Const(Value::NIL);
@@ -87,7 +87,7 @@ impl<'p> Fitter<'p> {
     }
 
     /// The mean squared error of a clause's first predictions or, by accuracy, the share that are wrong.
-    fn error(&mut self, clause: &[&Literal], examples: &[u32]) -> Result<f64, Box<Fault>> {
+    fn error(&mut self, clause: &[&Literal], examples: &[u32]) -> ProofResult<f64> {
         let (template, place, mut sum) = (self.target.head.template, self.target.predicted[0], 0.0);
         let label = |atom: Term<'_>| Value::of(template.match_places(atom)?[place]);
         for example in examples.iter().map(|&at| &self.problem.positives[at as usize]) {

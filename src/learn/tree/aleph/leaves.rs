@@ -8,12 +8,12 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use super::fitter::Fitter;
+use super::fitter::LeafModelFitter;
 use crate::atom;
 use crate::cover::{Clause, Literal, ProofResult, bits, connected};
 use crate::engine::Stop;
 use crate::learn::error_rate;
-use crate::model::{Labels, Rule, Summary, Theory, Tree};
+use crate::model::{Labels, NodeStatistics, Rule, Theory, Tree};
 use crate::task::Settings;
 use crate::task::settings::TreeType;
 use crate::term::{Atom, Cell, Heap, Stored};
@@ -30,14 +30,14 @@ struct LeafRules<'a, 'p> {
     tree: &'a Tree,
     labels: &'a Labels,
     settings: &'a Settings,
-    fitter: &'a mut Fitter<'p>,
+    fitter: &'a mut LeafModelFitter<'p>,
 }
 
 pub fn theory(
     tree: &Tree,
     labels: &Labels,
     settings: &Settings,
-    fitter: &mut Fitter<'_>,
+    fitter: &mut LeafModelFitter<'_>,
 ) -> ProofResult<Theory> {
     let (mut leaves, kind) =
         (LeafRules { tree, labels, settings, fitter }, settings.tree_type.unwrap_or_default());
@@ -134,7 +134,7 @@ impl LeafRules<'_, '_> {
     /// Drops conditions while that does not raise the estimated error (Quinlan 1993), and gives it.
     fn prune(&mut self, path: &mut Vec<PathCondition>) -> ProofResult<f64> {
         let examples = self.examples(path)?;
-        let class = Summary::of(&examples, self.labels, |_| 1.0).class;
+        let class = NodeStatistics::of(&examples, self.labels, |_| 1.0).class;
         let mut least = self.estimate(&examples, class);
         loop {
             let mut best = None;
@@ -166,7 +166,7 @@ impl LeafRules<'_, '_> {
     /// An upper estimate of the share of examples that are not of a class, or of their deviation.
     fn estimate(&self, examples: &[u32], class: usize) -> f64 {
         let (summary, confidence) =
-            (Summary::of(examples, self.labels, |_| 1.0), self.settings.confidence);
+            (NodeStatistics::of(examples, self.labels, |_| 1.0), self.settings.confidence);
         match (&summary.squares[..], ChiSquared::new(summary.weight - 1.0)) {
             ([], _) => error_rate(
                 examples.len() - summary.values[class] as usize,
@@ -193,12 +193,12 @@ impl LeafRules<'_, '_> {
                 .fitter
                 .fit(&query(&path), &examples)?
                 .map(|(model, _)| self.clause(&path, |heap, vars| Some(model.put(heap, vars)))),
-            _ => Some(self.rule(&path, &Summary::of(&examples, self.labels, |_| 1.0), kind)),
+            _ => Some(self.rule(&path, &NodeStatistics::of(&examples, self.labels, |_| 1.0), kind)),
         };
         Ok(clause.map(|clause| (error, clause)))
     }
 
-    fn rule(&self, path: &[PathCondition], summary: &Summary, kind: TreeType) -> Clause {
+    fn rule(&self, path: &[PathCondition], summary: &NodeStatistics, kind: TreeType) -> Clause {
         let classes = &self.tree.classes;
         self.clause(path, |heap, vars| {
             let predicted = vars[&(self.tree.target.predicted[0] as u32)];

@@ -10,27 +10,27 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use choose::{CandidateSplit, Question};
+pub use choose::{CandidateSplit, SplitQuestion};
 
 use super::{GrowingSet, GrownTree, TildeGrower};
-use crate::cover::node::{Constants, List};
+use crate::cover::node::{ConstantList, ConstantSource};
 use crate::cover::{ProofResult, Prover};
 use crate::learn::refine::members_of;
-use crate::learn::{Algorithm, Deadline, Event, Learnt, Problem, Watcher};
-use crate::model::{Dataset, Error, Proving};
-use crate::task::language::{Generator, Language, Rmode, RmodeStep};
+use crate::learn::{Algorithm, Deadline, Event, Learnt, RuleProblem, Watcher};
+use crate::model::{Dataset, Error, ProofContext};
+use crate::task::language::{ConstantGenerator, Language, Rmode, RmodeStep};
 use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
 use crate::task::{Settings, Task};
 use choose::{AlephChooser, Impurity};
-use fitter::Fitter;
+use fitter::LeafModelFitter;
 
 /// Asks the user which of a node's tests to take, if any.
-pub type Adviser<'a> = &'a (dyn Fn(&Question<'_>) -> Option<usize> + Sync);
+pub type SplitAdviser<'a> = &'a (dyn Fn(&SplitQuestion<'_>) -> Option<usize> + Sync);
 
 /// The learner.
 pub struct AlephTree<'a> {
     /// Chooses each node's test, in place of the score.
-    pub adviser: Option<Adviser<'a>>,
+    pub adviser: Option<SplitAdviser<'a>>,
 }
 
 impl AlephTree<'_> {
@@ -46,7 +46,7 @@ impl Algorithm for AlephTree<'_> {
     fn learn(
         &self,
         task: &Task,
-        proving: &mut Proving,
+        proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
         if task.bias.language.is_some() {
@@ -63,14 +63,14 @@ impl Algorithm for AlephTree<'_> {
 /// Learns a tree from the positives. An interrupt makes leaves of the nodes that are left.
 fn induce(
     given: &Task,
-    adviser: Option<Adviser<'_>>,
-    proving: &mut Proving,
+    adviser: Option<SplitAdviser<'_>>,
+    proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let (task, impurity) = adapted(given, adviser.is_some())?;
     let (implied, settings) = (task.language().map_err(Error::Task)?, &task.settings);
     let mut data = Dataset::new(&task, &implied.target, &settings.classes)?;
-    let (labels, problem) = (data.labels.clone(), Problem::new(&task, proving)?);
+    let (labels, problem) = (data.labels.clone(), RuleProblem::new(&task, proving)?);
     let impurity = impurity.fitted_to(&mut data.labels);
 
     let sample = GrowingSet { examples: data.all(), ..GrowingSet::default() };
@@ -79,7 +79,8 @@ fn induce(
     }
     let mut learnt = proving.run(&task.background, |mut prover| {
         let language = narrowed(&task, &implied, &mut prover)?;
-        let fitter = Mutex::new(Fitter::new(&problem, &task, prover.fork(), &language.target));
+        let fitter =
+            Mutex::new(LeafModelFitter::new(&problem, &task, prover.fork(), &language.target));
         let head = &language.target.head;
         let choice = AlephChooser { settings, impurity, fitter: &fitter, adviser, head };
         let mut progress = |left, rules| watcher(Event::Progress { left, rules });
@@ -148,7 +149,9 @@ fn narrowed(task: &Task, implied: &Language, prover: &mut Prover) -> ProofResult
                 && let Some(members) =
                     members_of(prover, kind)?.filter(|members| !members.is_empty())
             {
-                *generator = Generator::Each(Constants::Listed(Arc::new(List::new(&members))));
+                *generator = ConstantGenerator::Each(ConstantSource::Listed(Arc::new(
+                    ConstantList::new(&members),
+                )));
             }
         }
         rmodes.push(Arc::new(rmode));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::CoveredTest;
 use crate::cover::bits::{self, WORD};
-use crate::learn::tree::Conjunction;
+use crate::learn::tree::RefinementChain;
 use crate::learn::tree::draft::TestDraft;
 use crate::term::Value;
 
@@ -40,7 +40,7 @@ pub enum GroupCovers {
     Nested(Vec<u8>),
 }
 
-/// Bounds and each example's first, from [`Covers::Nested`](crate::cover::node::Covers::Nested).
+/// Bounds and each example's first, from [`ConstantCovers::Nested`](crate::cover::node::Covers::Nested).
 ///
 /// If too many bounds differ in their covers, those that are kept are about evenly spread.
 pub(super) fn thinned(
@@ -68,7 +68,7 @@ pub(super) fn thinned(
 
 /// One refinement of a conjunction, with each of its constants.
 pub struct TestGroup {
-    pub(super) after: Arc<Conjunction>,
+    pub(super) after: Arc<RefinementChain>,
     pub(super) draft: TestDraft,
     /// One for each test, unless the draft has no open slot.
     pub(super) constants: Vec<Value>,

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use super::group::thinned;
 use super::{CompactCover, GroupCovers, Refinements, TestCatalogue, TestGroup};
 use crate::cover::ProofResult;
-use crate::cover::node::{Bindings, Census, Counts, Covers};
-use crate::learn::tree::Conjunction;
+use crate::cover::node::{ConstantCovers, NodeBindings, NodeCache, TestCounter};
+use crate::learn::tree::RefinementChain;
 use crate::learn::tree::draft::{ConstantSlot, TestDraft};
 use crate::learn::tree::operator::NodeRefiner;
 use crate::learn::tree::shortlist::{Shortlist, check_room};
@@ -38,7 +38,7 @@ enum DraftCovers {
 /// The best test so far for each cover.
 #[derive(Default)]
 struct DistinctTests {
-    drafts: Vec<(Arc<Conjunction>, TestDraft)>,
+    drafts: Vec<(Arc<RefinementChain>, TestDraft)>,
     apart: HashMap<CompactCover, (TestOrder, Option<Value>)>,
     nested: HashMap<Vec<u8>, (TestOrder, Vec<Value>)>,
     effort: usize,
@@ -48,7 +48,7 @@ impl TestCatalogue<'_> {
     /// The refinements that use a variable from each of some lists.
     pub(super) fn list(
         &self,
-        conjunction: Conjunction,
+        conjunction: RefinementChain,
         wanted: &[Vec<u32>],
     ) -> ProofResult<Refinements> {
         let (mut distinct, bindings) = (DistinctTests::default(), self.bindings(&conjunction)?);
@@ -59,8 +59,8 @@ impl TestCatalogue<'_> {
 
     fn add_drafts(
         &self,
-        after: Arc<Conjunction>,
-        bindings: &Bindings,
+        after: Arc<RefinementChain>,
+        bindings: &NodeBindings,
         wanted: &[Vec<u32>],
         rounds: usize,
         distinct: &mut DistinctTests,
@@ -74,15 +74,17 @@ impl TestCatalogue<'_> {
         };
         let shortlist = |it: &mut NodeRefiner<'_, '_>| Shortlist::new(it, most, is_wanted);
         let Shortlist { drafts, met } =
-            self.workers.refining(bindings, query, &mut Counts::default(), shortlist)?;
+            self.workers.refining(bindings, query, &mut NodeCache::default(), shortlist)?;
         check_room(distinct.drafts.len() + drafts.len())?;
         let passes: usize = drafts.iter().map(|draft| self.passes(&after, draft)).sum();
         distinct.effort += (met + drafts.len()) * OVERHEAD + passes * bindings.examples().len();
         let run = |drafts: &[TestDraft]| {
-            let found = self.workers.refining(bindings, query, &mut Counts::default(), |refiner| {
-                let found = |(at, draft)| self.found(refiner.census, draft).map_err(|it| (at, it));
-                drafts.iter().enumerate().map(found).collect::<Result<Vec<_>, _>>()
-            });
+            let found =
+                self.workers.refining(bindings, query, &mut NodeCache::default(), |refiner| {
+                    let found =
+                        |(at, draft)| self.found(refiner.census, draft).map_err(|it| (at, it));
+                    drafts.iter().enumerate().map(found).collect::<Result<Vec<_>, _>>()
+                });
             found.map_err(|(at, fault)| self.workers.blame(&drafts[at], fault))
         };
         for drafts in drafts.chunks(SHORTEST_RUN * RUNS_AT_ONCE) {
@@ -93,7 +95,7 @@ impl TestCatalogue<'_> {
             }
         }
         let mut closed = Vec::new();
-        self.workers.refining(bindings, query, &mut Counts::default(), |refiner| {
+        self.workers.refining(bindings, query, &mut NodeCache::default(), |refiner| {
             drafts.into_iter().filter(|_| rounds > 0).try_for_each(|draft| {
                 refiner.close(draft, &mut |_, draft| {
                     closed.push(after.refined(&draft));
@@ -111,19 +113,21 @@ impl TestCatalogue<'_> {
 
     /// Roughly the passes over the examples that a draft takes. To join two of a conjunction's own
     /// variables, one must be carried along its goals to the other.
-    fn passes(&self, after: &Conjunction, draft: &TestDraft) -> usize {
+    fn passes(&self, after: &RefinementChain, draft: &TestDraft) -> usize {
         let own = self.empty.query.next..after.query.next;
         let vars = draft.goals.iter().flat_map(|goal| goal.vars()).filter(|var| own.contains(var));
         if vars.dedup().count() > 1 { (after.goals().count() / GOALS_A_PASS).max(1) } else { 1 }
     }
 
-    fn found(&self, census: &mut Census<'_>, draft: &TestDraft) -> ProofResult<DraftCovers> {
+    fn found(&self, census: &mut TestCounter<'_>, draft: &TestDraft) -> ProofResult<DraftCovers> {
         let mut each: Vec<(Option<Value>, Vec<u32>)> = match &draft.slot {
             None => vec![(None, census.cover(&draft.goals)?)],
             Some(ConstantSlot { var, constants }) => {
                 match census.covers(&draft.goals, *var, constants)? {
-                    Covers::Apart(each) => each.into_iter().map(|it| (Some(it.0), it.1)).collect(),
-                    Covers::Nested { constants, firsts } => {
+                    ConstantCovers::Apart(each) => {
+                        each.into_iter().map(|it| (Some(it.0), it.1)).collect()
+                    }
+                    ConstantCovers::Nested { constants, firsts } => {
                         let (bounds, places) = thinned(&constants, &firsts, self.total);
                         return Ok(DraftCovers::Nested(bounds, places));
                     }
@@ -148,7 +152,7 @@ fn keep_best<K: Eq + Hash, V>(best: &mut HashMap<K, (TestOrder, V)>, key: K, new
 }
 
 impl DistinctTests {
-    fn add(&mut self, after: &Arc<Conjunction>, draft: &TestDraft, found: DraftCovers) {
+    fn add(&mut self, after: &Arc<RefinementChain>, draft: &TestDraft, found: DraftCovers) {
         let (length, number) = (after.goals().count() + draft.goals.len(), self.drafts.len());
         self.drafts.push((after.clone(), draft.clone()));
         match found {

@@ -1,7 +1,7 @@
 //! The tests that the bias allows, each with the examples that it covers.
 //!
 //! Under a tree's node, a test covers those of the node's examples that it would cover after just
-//! the literals that it shares variables with. So the refinements of a [`Conjunction`] are listed
+//! the literals that it shares variables with. So the refinements of a [`RefinementChain`] are listed
 //! once, on all the examples and with no label in sight, for every node of every tree of every model.
 
 mod group;
@@ -15,16 +15,16 @@ use parking_lot::Mutex;
 
 pub use group::{CompactCover, GroupCovers, TestGroup};
 
-use super::Conjunction;
+use super::RefinementChain;
 use super::lanes::SearchWorkers;
-use crate::cover::node::{Bindings, Counts, Goals};
+use crate::cover::node::{Goals, NodeBindings, NodeCache};
 use crate::cover::{ProofResult, bits};
 use crate::engine::Stop;
 use crate::task::language::Language;
 
 /// A conjunction, and the examples that it holds of.
 pub struct CoveredTest {
-    pub conjunction: Conjunction,
+    pub conjunction: RefinementChain,
     pub cover: Vec<u64>,
 }
 
@@ -39,7 +39,7 @@ pub struct Refinements {
 /// Lists, and the bytes that they take.
 #[derive(Default)]
 struct RefinementCache {
-    lists: HashMap<Vec<Conjunction>, Arc<Refinements>>,
+    lists: HashMap<Vec<RefinementChain>, Arc<Refinements>>,
     bytes: usize,
 }
 
@@ -49,8 +49,8 @@ pub struct TestCatalogue<'g> {
     /// The number of examples.
     pub total: usize,
     /// The examples under the target's root.
-    rooted: Bindings,
-    empty: Conjunction,
+    rooted: NodeBindings,
+    empty: RefinementChain,
     cache: Mutex<RefinementCache>,
 }
 
@@ -58,9 +58,10 @@ impl<'g> TestCatalogue<'g> {
     pub(super) fn new(workers: SearchWorkers<'g>, total: usize) -> ProofResult<TestCatalogue<'g>> {
         let language = workers.operator.language;
         let rooted = workers.with(|reader, _| {
-            Bindings::new(reader, (0..total as u32).collect()).extend(&language.target.root, reader)
+            NodeBindings::new(reader, (0..total as u32).collect())
+                .extend(&language.target.root, reader)
         })?;
-        let (empty, cache) = (Conjunction::empty(language), Mutex::default());
+        let (empty, cache) = (RefinementChain::empty(language), Mutex::default());
         Ok(TestCatalogue { workers, total, rooted, empty, cache })
     }
 
@@ -78,7 +79,7 @@ impl<'g> TestCatalogue<'g> {
     }
 
     /// The tests that add to some conjunctions, and use a variable of each.
-    pub fn refinements(&self, parts: &[Conjunction]) -> ProofResult<Arc<Refinements>> {
+    pub fn refinements(&self, parts: &[RefinementChain]) -> ProofResult<Arc<Refinements>> {
         if let Some(known) = self.cache.lock().lists.get(parts) {
             return Ok(known.clone());
         }
@@ -107,9 +108,9 @@ impl<'g> TestCatalogue<'g> {
     /// The tests that lack one of a conjunction's steps.
     ///
     /// A step may be what satisfies a constraint, or what keeps a later goal from an error.
-    pub fn generalisations(&self, conjunction: &Conjunction) -> ProofResult<Vec<CoveredTest>> {
+    pub fn generalisations(&self, conjunction: &RefinementChain) -> ProofResult<Vec<CoveredTest>> {
         let constrained = self.language().constraints.iter().filter_map(|it| it.pattern.last());
-        let is_free = |conjunction: &Conjunction| {
+        let is_free = |conjunction: &RefinementChain| {
             let mut pairs =
                 constrained.clone().cartesian_product(conjunction.goals().collect_vec());
             pairs.all(|(last, goal)| last.template != goal.template)
@@ -117,7 +118,7 @@ impl<'g> TestCatalogue<'g> {
         let (root, query, mut tests) = (&self.rooted, &self.empty.query, Vec::new());
         for conjunction in conjunction.generalisations(self.empty.query.next).filter(is_free) {
             let goals: Goals = conjunction.goals().cloned().collect();
-            let counts = &mut Counts::default();
+            let counts = &mut NodeCache::default();
             match self.workers.refining(root, query, counts, |it| it.census.cover(&goals)) {
                 Ok(cover) => {
                     tests.push(CoveredTest { conjunction, cover: bits::of(&cover, self.total) })
@@ -129,7 +130,7 @@ impl<'g> TestCatalogue<'g> {
         Ok(tests)
     }
 
-    fn bindings(&self, conjunction: &Conjunction) -> ProofResult<Bindings> {
+    fn bindings(&self, conjunction: &RefinementChain) -> ProofResult<NodeBindings> {
         let goals: Goals = conjunction.goals().cloned().collect();
         self.workers.with(|reader, _| self.rooted.extend(&goals, reader))
     }

@@ -4,7 +4,7 @@ use chrono::Month;
 
 use super::{SqlCellCheck, chain, characters, is_unknown, list};
 use crate::tables::dates::{PIVOT, SEPARATORS};
-use crate::tables::{DateOrder, Format};
+use crate::tables::{DateOrder, ValueFormat};
 
 const DIGITS: &str = "'0123456789'";
 
@@ -19,7 +19,7 @@ fn rest(x: &str) -> String {
 
 /// From a text `a` in lower case, the text from each part on: `b`, `c` and `r` in the order in
 /// which they are written, and `y`, `m`, `d`, `h`, `i` and `s` from the year down to the second.
-fn parts(format: Format<DateOrder>) -> Vec<String> {
+fn parts(format: ValueFormat<DateOrder>) -> Vec<String> {
     let after = |x| format!("ltrim({}, {})", rest(x), characters(SEPARATORS));
     let order = format.word().map_or("NULL".into(), |word| format!("'{word}'"));
     vec![
@@ -67,7 +67,7 @@ fn of_iso(t: &str) -> String {
     format!("CAST(strftime('%Y%m%d%H%M%S', substr({t}, 1, 19)) AS INTEGER) / 1e6")
 }
 
-pub fn value(t: &str, format: Format<DateOrder>) -> String {
+pub fn value(t: &str, format: ValueFormat<DateOrder>) -> String {
     if format.is_plain {
         return of_iso(t);
     }
@@ -75,7 +75,7 @@ pub fn value(t: &str, format: Format<DateOrder>) -> String {
     format!("({selected} WHERE a GLOB '[^#]*[0-9]*')")
 }
 
-pub fn check(format: Format<DateOrder>) -> SqlCellCheck {
+pub fn check(format: ValueFormat<DateOrder>) -> SqlCellCheck {
     let before = |x: &str, rest: &str| format!("substr({x}, 1, length({x}) - length({rest}))");
     let [year, month, day] = ["y", "m", "d"].map(|x| before(x, &rest(x)));
     let (clock, [y, m, d, h, i, s]) = (before("h", "ltrim(h, '0123456789:')"), numbers());

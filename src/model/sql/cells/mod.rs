@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::{FENCE, text};
 use crate::tables::numbers::UNKNOWN;
-use crate::tables::{BLANKS, Kind, cleaned};
+use crate::tables::{BLANKS, ColumnKind, cleaned};
 
 /// What the cells of a column must be like. Its SQL calls a cell `x`, and its cleaned text `t`.
 #[derive(PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ pub struct SqlCellCheck {
 /// How a column is read: as a kind that rules test, or else as a key.
 #[derive(Clone, Copy)]
 pub struct SqlCellReader<'a> {
-    pub kind: &'a Kind,
+    pub kind: &'a ColumnKind,
     /// The texts that stand for an empty cell.
     pub missing: &'a [String],
 }
@@ -39,7 +39,7 @@ impl SqlCellReader<'_> {
     /// The first half of reading a cell: NULL if it is empty, and without what adorns it.
     pub fn cleaned(&self, cell: &str) -> String {
         match self.kind {
-            &Kind::Number(format) => self.unless_missing(cell, numbers::bare(cell, format)),
+            &ColumnKind::Number(format) => self.unless_missing(cell, numbers::bare(cell, format)),
             _ => self.text(cell),
         }
     }
@@ -47,18 +47,18 @@ impl SqlCellReader<'_> {
     /// The second half, which names its argument many times.
     pub fn value(&self, cleaned: &str) -> String {
         match self.kind {
-            &Kind::Number(_) => numbers::value(cleaned),
-            &Kind::Date(format) => dates::value(cleaned, format),
-            Kind::Category(categories) => categories::name(cleaned, categories),
+            &ColumnKind::Number(_) => numbers::value(cleaned),
+            &ColumnKind::Date(format) => dates::value(cleaned, format),
+            ColumnKind::Category(categories) => categories::name(cleaned, categories),
             _ => whole(cleaned),
         }
     }
 
     pub fn check(&self) -> SqlCellCheck {
         match self.kind {
-            &Kind::Number(format) => numbers::check(format),
-            &Kind::Date(format) => dates::check(format),
-            Kind::Category(categories) => categories::check(categories),
+            &ColumnKind::Number(format) => numbers::check(format),
+            &ColumnKind::Date(format) => dates::check(format),
+            ColumnKind::Category(categories) => categories::check(categories),
             _ => SqlCellCheck {
                 usual: "typeof(x) = 'integer' OR typeof(x) = 'text' AND x NOT GLOB '*[^ -~]*'"
                     .into(),
@@ -98,7 +98,7 @@ impl SqlCellCheck {
     /// A query for the messages about `cells`, which gives each cell as `x` with its `place`.
     pub fn faults(&self, cells: &str, missing: &[String]) -> String {
         let SqlCellCheck { usual, steps, condition, fault } = self;
-        let cleaned = whole(&SqlCellReader { kind: &Kind::Text, missing }.text("x"));
+        let cleaned = whole(&SqlCellReader { kind: &ColumnKind::Text, missing }.text("x"));
         let unusual = format!(
             "SELECT DISTINCT place, x FROM ({cells})\n      \
              WHERE x IS NOT NULL AND (NOT ({usual}) OR typeof(x) = 'text' AND instr(x, char(0))) {FENCE}"

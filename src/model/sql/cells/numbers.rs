@@ -2,14 +2,14 @@
 
 use super::{SqlCellCheck, characters, is_unknown, trimmed, whole};
 use crate::tables::numbers::{CURRENCIES, MINUSES, SPACERS};
-use crate::tables::{Decimal, Format};
+use crate::tables::{Decimal, ValueFormat};
 
 /// The digits that always fit an integer of SQLite's.
 const INTEGER_DIGITS: usize = 18;
 /// The greatest power of ten that is read, well short of where rounding errors would underflow.
 const MOST_EXPONENT: usize = 290;
 
-fn marks(format: Format<Decimal>) -> [char; 2] {
+fn marks(format: ValueFormat<Decimal>) -> [char; 2] {
     format.choice.unwrap_or(Decimal::Point).marks()
 }
 
@@ -22,7 +22,7 @@ fn pointed(t: String, mark: char) -> String {
 }
 
 /// A cell as a float, or as a text such as `-1234.5e6%`, or NULL if it has no number.
-pub fn bare(cell: &str, format: Format<Decimal>) -> String {
+pub fn bare(cell: &str, format: ValueFormat<Decimal>) -> String {
     let ([mark, thousands], t) = (marks(format), trimmed(cell));
     let around = CURRENCIES.into_iter().chain(SPACERS).chain(MINUSES).chain("+()%".chars());
     let digits = if mark == '.' { t } else { whole(&t) };
@@ -62,7 +62,7 @@ pub fn value(u: &str) -> String {
     )
 }
 
-pub fn check(format: Format<Decimal>) -> SqlCellCheck {
+pub fn check(format: ValueFormat<Decimal>) -> SqlCellCheck {
     let ([mark, thousands], minuses) = (marks(format), String::from_iter(MINUSES));
     let around = characters(CURRENCIES.into_iter().chain(SPACERS.into_iter().take(3)));
     let grouped = replaced("unsigned".into(), SPACERS, &thousands.to_string());

@@ -7,22 +7,24 @@ use rusqlite::Connection;
 use rusqlite::types::Value;
 
 use super::SqlCellReader;
-use crate::tables::{Categories, DateOrder, Decimal, Format, Kind, cleaned, dates, numbers};
+use crate::tables::{
+    Categories, ColumnKind, DateOrder, Decimal, ValueFormat, cleaned, dates, numbers,
+};
 
 /// What the importer makes of a text, unless it refuses it.
-fn imported(kind: &Kind, text: &str) -> Option<Value> {
+fn imported(kind: &ColumnKind, text: &str) -> Option<Value> {
     match (kind, cleaned(text)) {
         (_, "") => Some(Value::Null),
-        (Kind::Category(categories), text) => Some(categories.namer()(text).into()),
+        (ColumnKind::Category(categories), text) => Some(categories.namer()(text).into()),
         (_, text) if numbers::is_unknown(text) => Some(Value::Null),
-        (Kind::Number(format), text) => numbers::parse(text, format.choice?).map(Value::Real),
-        (Kind::Date(format), text) => dates::parse(text, format.choice?).map(Value::Real),
+        (ColumnKind::Number(format), text) => numbers::parse(text, format.choice?).map(Value::Real),
+        (ColumnKind::Date(format), text) => dates::parse(text, format.choice?).map(Value::Real),
         _ => unreachable!("rules test no other kind"),
     }
 }
 
 /// Checks every text, and gives those that are no faults.
-fn read(kind: &Kind, texts: impl IntoIterator<Item = String>) -> Vec<String> {
+fn read(kind: &ColumnKind, texts: impl IntoIterator<Item = String>) -> Vec<String> {
     let (reader, database) =
         (SqlCellReader { kind, missing: &[] }, Connection::open_in_memory().unwrap());
     let faults = reader.check().faults("SELECT 'here' AS place, ?1 AS x", &[]);
@@ -38,7 +40,7 @@ fn read(kind: &Kind, texts: impl IntoIterator<Item = String>) -> Vec<String> {
 }
 
 /// The texts between bars are read, and so are some that are a few edits away from them.
-fn check(kind: &Kind, ordinary: &str, edits: &str) {
+fn check(kind: &ColumnKind, ordinary: &str, edits: &str) {
     let ordinary: Vec<String> = ordinary.split('|').map(String::from).collect();
     assert_eq!(read(kind, ordinary.clone()), ordinary);
     let (mut random, edits) = (ChaCha8Rng::seed_from_u64(0), Vec::from_iter(edits.chars()));
@@ -62,7 +64,7 @@ fn numbers_as_people_write_them() {
     let ordinary = "1,250.00|-7|17.0| 3.5\t|$1,234,567|(12.50)|5-|−4 €|+.5|5.|12.5%|-1.5E-7|1e+30|\
                     1'250.75|1\u{202f}000|£ (3)|N/A|#DIV/0!|-||0.484486|0.000|007";
     let edits = "0019.,,eE-−+()%$ '’\u{a0}\u{2003}\t#_x\0";
-    let kind = |choice| Kind::Number(Format { choice: Some(choice), is_plain: true });
+    let kind = |choice| ColumnKind::Number(ValueFormat { choice: Some(choice), is_plain: true });
     check(&kind(Decimal::Point), ordinary, edits);
     let swapped = ordinary.replace(',', ";").replace('.', ",").replace(';', ".");
     check(&kind(Decimal::Comma), &(swapped + "|17.0"), edits);
@@ -79,7 +81,7 @@ fn a_decimal_becomes_the_nearest_float() {
             _ => format!("{size:.places$}e{}", random.random_range(-280..280)),
         }
     };
-    let kind = Kind::Number(Format { choice: Some(Decimal::Point), is_plain: true });
+    let kind = ColumnKind::Number(ValueFormat { choice: Some(Decimal::Point), is_plain: true });
     assert_eq!(read(&kind, (0..3000).map(decimal)).len(), 3000);
 }
 
@@ -89,9 +91,17 @@ fn dates_as_people_write_them() {
         "2024-02-29|1999-12-31 23:59|2024-01-05T07:08:09.25+01:00|2024-01-05 07:08:09 UTC|NaT|#N/A";
     let others = "|10/11/12|01.02.03 7:05 pm|3 Sept 2024|March 1, 24 12:30:01AM|2024/1/5|5-jan-69";
     let edits = "00123369-/., :TtZamp+#\u{a0}é";
-    check(&Kind::Date(Format { choice: Some(DateOrder::Dmy), is_plain: true }), iso, edits);
+    check(
+        &ColumnKind::Date(ValueFormat { choice: Some(DateOrder::Dmy), is_plain: true }),
+        iso,
+        edits,
+    );
     for choice in [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd].map(Some) {
-        check(&Kind::Date(Format { choice, is_plain: false }), &[iso, others].concat(), edits);
+        check(
+            &ColumnKind::Date(ValueFormat { choice, is_plain: false }),
+            &[iso, others].concat(),
+            edits,
+        );
     }
 }
 
@@ -99,7 +109,7 @@ fn dates_as_people_write_them() {
 fn categories_in_other_spellings() {
     let kind = |names: &[&str]| {
         let spellings = |all: &&str| all.split('=').map(String::from).collect();
-        Kind::Category(Categories(names.iter().map(spellings).collect()))
+        ColumnKind::Category(Categories(names.iter().map(spellings).collect()))
     };
     let edits = "éÉeE\u{301}.0 \u{a0}|ｂBΣσςİ";
     let caseless = kind(&["Big.", "école=ÉCOLE", "a b", "17", "ος", "x|y"]);

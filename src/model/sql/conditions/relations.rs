@@ -10,7 +10,7 @@ use super::{
 };
 use crate::model::Error;
 use crate::model::sql::goals::{SqlGoal, SqlTerm, unwritable};
-use crate::tables::{Columns, Kind, Relation};
+use crate::tables::{ColumnKind, ColumnSet, Relation};
 use crate::term::Atom;
 
 fn filter(condition: &str) -> String {
@@ -66,14 +66,14 @@ impl SqlTranslator<'_> {
                 let sql = self.sources.value(&row, table, at);
                 out.require(&sql);
                 match schema.tables[table].fields[at].kind {
-                    Kind::Category(_) => SqlBinding::Text(sql),
+                    ColumnKind::Category(_) => SqlBinding::Text(sql),
                     _ => SqlBinding::Number(sql),
                 }
             }
             (Relation::Count(at), Some(row)) => SqlBinding::Number(self.sources.count(&row, at)),
             _ => {
                 rest.push_front(SqlGoal::Fact(relation, args.clone()));
-                let any_row = Columns { table, columns: Vec::new() };
+                let any_row = ColumnSet { table, columns: Vec::new() };
                 return self.introduce(first, &any_row, &[], rest, bindings, out);
             }
         };
@@ -84,7 +84,7 @@ impl SqlTranslator<'_> {
     fn introduce(
         &mut self,
         arg: &SqlTerm,
-        side: &Columns,
+        side: &ColumnSet,
         keys: &[String],
         rest: &mut VecDeque<SqlGoal>,
         bindings: &mut SqlBindings,

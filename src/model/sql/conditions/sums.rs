@@ -32,12 +32,12 @@ mod tests {
     use rusqlite::{Connection, params_from_iter};
 
     use super::*;
-    use crate::cover::node::Function;
+    use crate::cover::node::AggregateFn;
     use crate::term::{Cell, Value};
     use crate::{Engine, task};
 
     /// What the learners, Prolog and SQL give, each in another order.
-    fn results(function: Function, values: &[f64], mut engine: Engine) -> [f64; 3] {
+    fn results(function: AggregateFn, values: &[f64], mut engine: Engine) -> [f64; 3] {
         let answers = values.iter().map(|&it| (0, Value::of_immediate(Cell::float(it))));
         let quick = function.column(&answers.collect_vec()).unwrap().values[0];
         let goal =
@@ -47,8 +47,10 @@ mod tests {
             "FROM (SELECT column1 AS v FROM (VALUES {}))",
             vec!["(?)"; values.len()].join(", ")
         );
-        let sql =
-            format!("SELECT {}", if function == Function::Sum { sum(&rows) } else { mean(&rows) });
+        let sql = format!(
+            "SELECT {}",
+            if function == AggregateFn::Sum { sum(&rows) } else { mean(&rows) }
+        );
         let database = Connection::open_in_memory().unwrap();
         let found =
             database.query_row(&sql, params_from_iter(values.iter().rev()), |row| row.get(0));
@@ -60,7 +62,7 @@ mod tests {
         let mut engine = Engine::new();
         engine.consult_text(task::ace::AGGREGATE).unwrap();
         let both = |values: &[f64]| {
-            [Function::Sum, Function::Mean].map(|it| results(it, values, engine.clone()))
+            [AggregateFn::Sum, AggregateFn::Mean].map(|it| results(it, values, engine.clone()))
         };
         assert_eq!(both(&[0.1, 0.2, -0.3]), [[0.0; 3]; 2]);
         assert_eq!(both(&[9.9; 10_000]), [[99_000.0; 3], [9.9; 3]]);
