@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cpu_time::ThreadTime;
-use hornbeam::internals::cover::{Clause, Coverer, bits};
+use hornbeam::internals::cover::{BitSet, Clause, Coverer};
 use hornbeam::internals::engine::Interrupt;
 use hornbeam::internals::learn::Deadline;
 use hornbeam::internals::model::ProofContext;
@@ -68,9 +68,9 @@ impl Timing {
                     is_right &= holds == (example < EACH_CLASS);
                 }
             } else {
-                let cover = coverer.cover(&clause, &bits::range(0..examples.len()))?;
+                let cover = coverer.cover(&clause, &BitSet::range(0..examples.len()))?;
                 self.tests += examples.len();
-                is_right = bits::members(&cover).eq(0..EACH_CLASS);
+                is_right = cover.members().eq(0..EACH_CLASS);
             }
             self.seconds += started.elapsed().as_secs_f64();
             Ok(is_right)

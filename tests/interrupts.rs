@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use hornbeam::internals::cover::bits;
+use hornbeam::internals::cover::BitSet;
 use hornbeam::internals::engine::Interrupt;
 use hornbeam::internals::learn::linear::{BinaryFeature, ElasticNet, Penalty};
 use hornbeam::internals::learn::loss::Loss;
@@ -131,7 +131,7 @@ fn check_linear_fit() {
         (0..30).map(|it| hornbeam::internals::term::Atom::new(&format!("c{it}")).into()).collect();
     let labels = Labels::Classes { names, of: (0..120).map(|it| it % 30).collect() };
     let (loss, examples) = (Loss { labels: &labels, class_weights: None }, Vec::from_iter(0..120));
-    let cover = |class: usize| bits::collect((0..120).map(|it| it % 30 <= class));
+    let cover = |class: usize| BitSet::from_flags((0..120).map(|it| it % 30 <= class));
     let covers = Vec::from_iter((0..30).map(cover));
     let columns = Vec::from_iter(covers.iter().map(|cover| BinaryFeature { cover, cost: 1.0 }));
     let [whole, after] = [false, true].map(|is_raised| {

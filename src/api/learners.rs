@@ -49,7 +49,7 @@ impl Learner {
     /// The learner for a task when none is named.
     pub(crate) fn usual_for(task: &Task) -> Learner {
         let native = || Learner::named(learn::native_to(task).name()).expect("it is listed above");
-        if task.settings.readable { Learner::Auto } else { native() }
+        if task.settings.auto.readable { Learner::Auto } else { native() }
     }
 }
 

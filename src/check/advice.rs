@@ -91,8 +91,11 @@ fn why_not(task: &Task, rules: &RuleSet, learnt: &Learnt) -> Option<String> {
     let covers = rules.theory.rules.iter().zip(&rules.covers);
     let facts: usize = covers.filter(|(rule, _)| is_fact(&rule.clause)).map(|(_, it)| it.0).sum();
     let left = facts + rules.uncovered.0;
-    let is_full = task.settings.why_not == Some(WhyNot::Full);
-    if left == 0 || learnt.interrupted || task.settings.why_not.is_none_or(|it| it == WhyNot::Off) {
+    let is_full = task.settings.rules.why_not == Some(WhyNot::Full);
+    if left == 0
+        || learnt.interrupted
+        || task.settings.rules.why_not.is_none_or(|it| it == WhyNot::Off)
+    {
         return None;
     }
     let all = task.examples.positives.len();
@@ -132,7 +135,7 @@ fn explanation(task: &Task, unexplained: &UncoveredPositive, most: usize) -> Str
         UncoveredPositive { ran_out: true, .. } if shown.all(|it| it.setting != "nodes") => {
             format!(
                 "the search for {example} stopped at nodes={}, before it had tried every clause",
-                task.settings.nodes
+                task.settings.rules.nodes
             )
         }
         _ if !text.is_empty() => return text,
@@ -181,7 +184,7 @@ pub fn why_not_json(task: &Task, learnt: &Learnt) -> Json {
 
 /// The clauses that tied with each rule of a theory, if the task asks for them.
 pub fn ties(task: &Task, learnt: &Learnt) -> Option<ReportNote> {
-    let rules = &learnt.rules().filter(|_| task.settings.ties)?.theory.rules;
+    let rules = &learnt.rules().filter(|_| task.settings.rules.ties)?.theory.rules;
     let ties = &learnt.search.ties;
     Some(ReportNote {
         text: ties_text(task, rules, ties),

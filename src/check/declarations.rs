@@ -10,7 +10,7 @@ use crate::builtins::{brief, did_you_mean, indicator, typing_errors};
 use crate::engine::{Definition, Program, clause_parts, is_control};
 use crate::model::ProofContext;
 use crate::syntax::Location;
-use crate::task::settings::{DECLARED, Refine};
+use crate::task::settings::{Refine, declared};
 use crate::task::{Mode, Place, PlaceRole, PredicateProperties, Task};
 use crate::term::{Atom, Functor, Stored, Term};
 
@@ -46,7 +46,7 @@ pub fn check(task: &Task, hyphenated: Vec<Functor>, findings: &mut Findings) -> 
     bias.body_modes.iter().for_each(|mode| checker.definition(mode));
     checker.traits();
     // A refinement operator of the user's needs neither.
-    if task.settings.refine != Refine::User {
+    if task.settings.rules.refine != Refine::User {
         let determined = checker.determinations();
         checker.undetermined(&determined);
     }
@@ -56,8 +56,8 @@ pub fn check(task: &Task, hyphenated: Vec<Functor>, findings: &mut Findings) -> 
 /// The targets whose rules can have no body, unless an error has shown why.
 pub fn bodiless(task: &Task, findings: &mut Findings) {
     if findings.errors().next().is_some()
-        || task.settings.refine == Refine::User
-        || task.settings.abduce
+        || task.settings.rules.refine == Refine::User
+        || task.settings.rules.abduce
     {
         return;
     }
@@ -128,7 +128,7 @@ impl DeclarationChecker<'_> {
             // The data may have a relation of such a name.
             let declares = |fact: &Stored| match fact.term().matching(predicate.name) {
                 Some([setting, _]) if name.ends_with("set") => {
-                    DECLARED.iter().any(|it| setting.as_atom() == Some(Atom::new(it.name)))
+                    declared().any(|it| setting.as_atom() == Some(Atom::new(it.name)))
                 }
                 Some([_, last]) => last.subterms().any(|term| {
                     Place::marked_by(term).is_some() || term.matching::<2>(Atom::SLASH).is_some()

@@ -16,7 +16,7 @@ pub fn too_deep(task: &Task, theory: &Theory) -> Option<String> {
     let facts = (first..rules.len()).filter(|&at| super::advice::is_fact(&rules[at].clause));
     let mut facts: Vec<usize> = facts.take(MOST_FACTS).collect();
     let proving = (!facts.is_empty()).then(|| ProofContext::new(task));
-    proving.filter(|it| it.is_recursive() && !it.is_impure() && task.settings.updateback)?;
+    proving.filter(|it| it.is_recursive() && !it.is_impure() && task.settings.rules.updateback)?;
     let (given, mut found) = (task.settings.depth.unwrap_or(DEFAULT_DEPTH as usize), None);
     let mut deeper = task.fork();
     deeper.settings.inferences = task.settings.inferences.min(MOST_INFERENCES);

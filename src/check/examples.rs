@@ -7,7 +7,6 @@ use foldhash::{HashMap, HashMapExt};
 use super::declarations::{is_label, nearest};
 use super::{Finding, Findings, Flaw, seen_from};
 use crate::builtins::{brief, indicator};
-use crate::cover::bits;
 use crate::learn::{Algorithm, tree};
 use crate::model::{Error, Labels, ProofContext, Theory};
 use crate::task::identifiers::{are_measurements, is_identifier};
@@ -42,7 +41,7 @@ pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findin
                         format!("{text} is both a negative example and a positive one{there}");
                     let finding = Finding::error(Flaw::BothClasses, location, message);
                     let fix = "remove the wrong one, or raise the setting noise";
-                    Finding { is_error: task.settings.noise == 0, ..finding }.fixed_by(fix)
+                    Finding { is_error: task.settings.rules.noise == 0, ..finding }.fixed_by(fix)
                 }),
                 Entry::Vacant(entry) => _ = entry.insert((sign, at)),
             }
@@ -58,7 +57,7 @@ pub fn check(task: &Task, learner: &dyn Algorithm, explained: &[Functor], findin
                 });
             }
             let predicate = example.term().functor().expect("an example is callable");
-            if task.settings.refine != Refine::User
+            if task.settings.rules.refine != Refine::User
                 && !heads.iter().any(|mode| mode.fits(example.term()))
                 && !explained.contains(&predicate)
             {
@@ -95,7 +94,7 @@ pub fn proved_negatives(task: &Task, findings: &mut Findings) -> Result<(), Erro
         Err(Error::Task(_)) => return Ok(()),
         assessment => assessment?.covered,
     };
-    for at in bits::members(&covered).filter_map(|at| at.checked_sub(examples.positives.len())) {
+    for at in covered.members().filter_map(|at| at.checked_sub(examples.positives.len())) {
         findings.add_with(Flaw::BothClasses, || {
             let example = brief(program, examples.negatives[at].term());
             let message = format!("{example} is a negative example, but the background proves it");
@@ -176,7 +175,7 @@ fn head_constants(task: &Task, head: &Mode, findings: &mut Findings) {
 fn missing(task: &Task, learner: &dyn Algorithm, heads: &[&Mode], findings: &mut Findings) {
     let (examples, settings) = (&task.examples, &task.settings);
     let denies = |it: &Functor| it.arity == 0 && it.name.as_str().ends_with("false");
-    if settings.search == Search::Constraints || task.bias.determinations.keys().any(denies) {
+    if settings.rules.search == Search::Constraints || task.bias.determinations.keys().any(denies) {
         return;
     }
     if examples.positives.is_empty() {
@@ -187,8 +186,8 @@ fn missing(task: &Task, learner: &dyn Algorithm, heads: &[&Mode], findings: &mut
     let needs_none = match learner {
         _ if task.is_labelled() => true,
         _ if learner.saturates() => {
-            matches!(settings.evalfn, Evalfn::PosOnly | Evalfn::User)
-                || settings.search == Search::AssociationRules
+            matches!(settings.rules.evalfn, Evalfn::PosOnly | Evalfn::User)
+                || settings.rules.search == Search::AssociationRules
         }
         _ => has_answer && !learner.covers_positives(),
     };

@@ -16,8 +16,8 @@ use crate::learn::rules::survey::{ModeBehaviour, ModeSurvey, survey};
 use crate::learn::{RuleProblem, as_modes};
 use crate::model::{Error, ProofContext};
 use crate::syntax::Location;
-use crate::task::settings::{ConstructBottom, Refine};
-use crate::task::{Mode, Settings, Task, ace};
+use crate::task::settings::{ConstructBottom, Refine, RuleSettings};
+use crate::task::{Mode, Task, ace};
 use crate::term::{Functor, Stored, Value};
 
 /// The layers of new variables for rmodes, which have no such limit of their own.
@@ -51,13 +51,13 @@ pub fn gather(
     }
     let mut run = || {
         let mut converted = given.bias.language.is_some().then(|| as_modes(given)).transpose()?;
-        converted.iter_mut().for_each(|task| task.settings.i = RMODE_LAYERS);
+        converted.iter_mut().for_each(|task| task.settings.rules.i = RMODE_LAYERS);
         let task = converted.as_ref().unwrap_or(given);
         let with_rmodes = converted.as_ref().and(Some(given));
-        let Settings { construct_bottom, refine, tree_type, .. } = task.settings;
+        let RuleSettings { construct_bottom, refine, .. } = task.settings.rules;
         let is_saturated = construct_bottom == ConstructBottom::Saturation
             && refine == Refine::Bottom
-            && tree_type.is_none();
+            && task.settings.tree_type.is_none();
         let mut proving = ProofContext::new(task);
         let (problem, all) = (RuleProblem::new(task, &proving)?, task.examples.all());
         proving.search(&task.background, |prover| {

@@ -62,7 +62,7 @@ pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings
     let flows: Vec<TypeSignature> =
         bias.body_modes.iter().map(|mode| TypeSignature::of_mode(task, mode)).collect();
     let is_malformed = findings.kinds.contains_key(&Flaw::MalformedMode);
-    if heads.is_empty() || settings.refine == Refine::User || is_malformed {
+    if heads.is_empty() || settings.rules.refine == Refine::User || is_malformed {
         return;
     }
     let given: Vec<Value> = heads.iter().flat_map(|head| head.inputs.iter().copied()).collect();
@@ -77,9 +77,10 @@ pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings
     }
     let is_layered = !learner.saturates() || settings.refinement() == Refine::Bottom;
     let layers = flows.iter().filter_map(|flow| Some((flow.layer(&depths)?, flow)));
-    let deep: Vec<_> = layers.filter(|&(layer, _)| is_layered && layer > settings.i).collect();
+    let deep: Vec<_> =
+        layers.filter(|&(layer, _)| is_layered && layer > settings.rules.i).collect();
     let Some(most) = deep.iter().map(|it| it.0).max() else { return };
-    let ((layer, flow), i) = (deep[0], settings.i);
+    let ((layer, flow), i) = (deep[0], settings.rules.i);
     let others: IndexSet<String> = deep[1..].iter().map(|it| types.name(it.1)).collect();
     let others = match others.len() {
         0 => String::new(),

@@ -12,7 +12,7 @@ use crate::engine::Machine;
 use crate::evaluate::{self, ComparedLearner};
 use crate::options::Parse;
 use crate::task::Task;
-use crate::task::settings::{DECLARED, TildeMode};
+use crate::task::settings::{TildeMode, declared};
 
 /// The most learners and settings in one comparison.
 const MOST_LEARNERS: usize = 200;
@@ -95,7 +95,7 @@ impl CompareCommand {
             |((learner, own), varied): ((Learner, SettingOverrides), SettingOverrides)| {
                 let (mut m, settings) = (m.fork(), [own, varied].concat());
                 for (name, _) in &settings {
-                    let is_known = DECLARED.iter().any(|setting| setting.name == name);
+                    let is_known = declared().any(|setting| setting.name == name);
                     ensure!(is_known, "there is no setting {name} to compare by");
                 }
                 override_settings(&mut m, settings.iter().cloned())?;

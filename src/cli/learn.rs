@@ -116,11 +116,12 @@ impl LearnCommand {
             bail!("--ties is for rules learnt from positives and negatives, by --learner rules");
         }
         let settings = &mut task.settings;
-        settings.ties |= self.ties;
+        settings.rules.ties |= self.ties;
         settings.hardest = self.hardest.map(usize::from).or(settings.hardest);
         // More searches would add to the hardest clauses.
         let usual = (has_theory && settings.hardest.is_none()).then_some(WhyNot::Brief);
-        settings.why_not = self.why_not.then_some(WhyNot::Full).or(settings.why_not).or(usual);
+        settings.rules.why_not =
+            self.why_not.then_some(WhyNot::Full).or(settings.rules.why_not).or(usual);
         Ok(())
     }
 

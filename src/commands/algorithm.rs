@@ -29,7 +29,7 @@ pub fn read(m: &Machine, algorithm: Cell, settings: &mut Settings) -> Result<Lea
         }
         ("bagging", &[base, trees]) if is_tilde(base) => {
             // Bagging alone tries every test.
-            settings.query_sample_probability.get_or_insert(TestSampleSize::Fraction(1.0));
+            settings.tree.query_sample_probability.get_or_insert(TestSampleSize::Fraction(1.0));
             (Learner::Forest, trees)
         }
         ("boosting", &[base, trees]) if is_tilde(base) => (Learner::Boost, trees),

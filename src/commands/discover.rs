@@ -52,7 +52,7 @@ fn interrupted(m: &mut Machine) -> Stop {
 
 fn induce_features(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let mut task = session::task(m)?;
-    task.settings.cover_loop = CoverLoop::InduceFeatures;
+    task.settings.rules.cover_loop = CoverLoop::InduceFeatures;
     let learnt = session::searching(m, &task, |proving, watcher| {
         rules::InverseEntailment.learn(&task, proving, watcher)
     })?;
@@ -74,7 +74,7 @@ pub fn induce_constraints(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> 
     let result = session::searching(m, &task, |proving, watcher| {
         rules::induce_constraints(&task, proving, watcher)
     })?;
-    if task.settings.goodfile.is_some() {
+    if task.settings.rules.goodfile.is_some() {
         let labelled = result.found.iter().filter_map(|it| Some((it.clause.clone(), it.label?)));
         record::good_clauses(
             &task,

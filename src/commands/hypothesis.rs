@@ -3,7 +3,7 @@
 use super::discover;
 use super::session::{self, LearnerSession};
 use crate::builtins::{args, write_output};
-use crate::cover::{Clause, bits};
+use crate::cover::{BitSet, Clause};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::rules;
 use crate::learn::{Event, Hypothesis, SaturatedSeed};
@@ -62,7 +62,7 @@ fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (mut tracer, example) = (Tracer::new(&task), task.examples.positives[seed].clone());
     write_output(m, &tracer.seed(seed, &example))?;
     let (start, mut bottom) = (m.state::<LearnerSession>().start(), None);
-    if task.settings.construct_bottom == ConstructBottom::Saturation {
+    if task.settings.rules.construct_bottom == ConstructBottom::Saturation {
         let built = session::proving(m, &task, |proving| {
             rules::bottom_clause(&task, seed, &start, proving, &mut |event| tracer.show(&event))
         })?;
@@ -75,7 +75,7 @@ fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Stop> {
     let (task, start) = (session::task(m)?, m.state::<LearnerSession>().start());
-    if task.settings.search == Search::Constraints {
+    if task.settings.rules.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
     let seed =
@@ -86,7 +86,7 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
     let is_traced = task.settings.verbosity > 0;
     let (mut tracer, mut so_far, mut is_searching) = (Tracer::new(&task), None, false);
     let (mut recorder, mut noted) = (record::Recorder::new(&task), Vec::new());
-    let saturates = task.settings.construct_bottom == ConstructBottom::Saturation;
+    let saturates = task.settings.rules.construct_bottom == ConstructBottom::Saturation;
     let mut watcher = |event: Event<'_>| {
         // sat/1 has shown the seed and its bottom clause.
         let is_shown = is_traced && is_searching;
@@ -115,7 +115,7 @@ fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Sto
     if !is_traced {
         write_output(m, &format!("[best clause]\n{}", tracer.printer.scored(&best)))?;
     }
-    if task.settings.search == Search::AssociationRules {
+    if task.settings.rules.search == Search::AssociationRules {
         write_output(m, &tracer.printer.good(&good))?;
     }
     record::good_clauses(&task, &good);
@@ -150,8 +150,8 @@ fn add_to_theory(m: &mut Machine, clauses: Vec<Clause>) -> Result<(), Stop> {
     let training =
         session::proving(m, &task, |proving| theory.assess(&task, &task.examples, proving))?;
     session::keep_theory(m, &task, theory)?;
-    let mut covered = bits::range(0..task.examples.positives.len());
-    bits::intersect(&mut covered, &training.covered);
+    let mut covered = BitSet::range(0..task.examples.positives.len());
+    covered.intersect(&training.covered);
     let session = m.state::<LearnerSession>();
     (session.covered, session.random) = (covered, None);
     write_output(m, &format!("[atoms left] [{}]\n", training.confusion.false_negatives))

@@ -6,7 +6,7 @@ use super::session::{self, LearnerSession};
 use super::{discover, observed};
 use crate::api;
 use crate::builtins::{report, resolve_path, warn, write_output};
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::engine::{Builtins, Machine, Program, Stop};
 use crate::learn::rules::{Resumed, TheorySearch};
 use crate::learn::{Algorithm, Hypothesis, Learnt, SaturatedSeed};
@@ -94,11 +94,11 @@ fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop>
         return super::ensembles::induce(m, algorithm);
     }
     let is_ace = m.state::<Declarations>().application.is_some();
-    if !is_ace && m.state::<Declarations>().settings.search == Search::Constraints {
+    if !is_ace && m.state::<Declarations>().settings.rules.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
     let (mut task, start) = (session::task(m)?, m.state::<LearnerSession>().start());
-    task.settings.cover_loop = kind;
+    task.settings.rules.cover_loop = kind;
     if is_ace {
         return super::tilde::induce_list(m, &task, args);
     }
@@ -131,8 +131,8 @@ pub fn learn_theory(
     session::advance_random(m);
     let session = m.state::<LearnerSession>();
     (session.is_finished, session.random) = (!learnt.interrupted, search.random.clone());
-    session.covered = bits::range(0..task.examples.positives.len());
-    bits::intersect(&mut session.covered, &search.covered);
+    session.covered = BitSet::range(0..task.examples.positives.len());
+    session.covered.intersect(&search.covered);
     *m.state::<Option<Hypothesis>>() =
         theory.rules.last().map(|rule| Hypothesis { clause: rule.clause.clone(), label: None });
     write_output(m, &crate::report::text(&learnt, task))?;

@@ -5,7 +5,7 @@ use super::session::{self, LearnerSession, counting_errors};
 use super::{hypothesis, show};
 use crate::atom;
 use crate::builtins::{args, write_output};
-use crate::cover::{Clause, bits};
+use crate::cover::{BitSet, Clause};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::learn::{Hypothesis, SaturatedSeed};
 use crate::model::{ClauseLayout, Rule};
@@ -90,9 +90,9 @@ fn example(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 /// The numbers of the positives that the next search counts.
 fn positives_left(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let mut left = bits::range(0..m.state::<Declarations>().examples.positives.len());
-    bits::subtract(&mut left, &m.state::<LearnerSession>().start().covered);
-    let numbers = bits::members(&left).map(|at| at as i64 + 1);
+    let mut left = BitSet::range(0..m.state::<Declarations>().examples.positives.len());
+    left.subtract(&m.state::<LearnerSession>().start().covered);
+    let numbers = left.members().map(|at| at as i64 + 1);
     Ok(m.unify_with(args[0], |heap| heap.list_of(numbers, Heap::int)))
 }
 
@@ -125,11 +125,11 @@ fn covers(m: &mut Machine, args: &[Cell], sign: Sign) -> Result<bool, Stop> {
     let examples = task.examples.signed(sign);
     let covered =
         session::proving(m, &task, |proving| theory.last_rule_covers(&task, examples, proving))?;
-    let count = bits::count(&covered);
+    let count = covered.count();
     if let [result] = args {
         return Ok(m.unify_with(*result, |heap| heap.int(count as i64)));
     }
-    let atoms = show::listed(&layout(m), bits::members(&covered).map(|at| &examples[at]));
+    let atoms = show::listed(&layout(m), covered.members().map(|at| &examples[at]));
     write_output(m, &format!("{atoms}[examples covered] [{count}]\n")).map(|()| true)
 }
 
@@ -151,15 +151,15 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         session::proving(m, &task, |proving| theory.assess(&task, &examples, proving))?.covered;
     if args::atom(m.term(args[1]))? == atom!("show") {
         let ops = m.program().ops().clone();
-        let verdict = |at| if bits::contains(&covered, at) { "covered" } else { "not covered" };
+        let verdict = |at| if covered.contains(at) { "covered" } else { "not covered" };
         let lines = examples
             .iter()
             .enumerate()
             .map(|(at, atom)| format!("[{}] {}\n", verdict(at), writeq(atom.term(), &ops)));
         write_output(m, &lines.collect::<String>())?;
     }
-    let [covered, total] = [bits::count(&covered), examples.negatives.len()]
-        .map(|count| m.heap_mut().int(count as i64));
+    let [covered, total] =
+        [covered.count(), examples.negatives.len()].map(|count| m.heap_mut().int(count as i64));
     Ok(m.unify(args[2], covered) && m.unify(args[3], total))
 }
 

@@ -8,6 +8,7 @@ use rand::Rng;
 use super::observed;
 use crate::api::watched;
 use crate::builtins::{brief, collect_diagnostics, load_errors, report};
+use crate::cover::BitSet;
 use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::learn::rules::{InitialTheory, InverseEntailment};
@@ -26,7 +27,7 @@ pub struct LearnerSession {
     /// The tree or the ensemble that was learnt after it, if any was.
     pub model: Option<Arc<Model>>,
     /// The positives that the theory has dealt with.
-    pub covered: Vec<u64>,
+    pub covered: BitSet,
     /// Whether a loop has run to its end, so that the next starts afresh.
     pub is_finished: bool,
     /// The clauses that join the theory along with the hypothesis.
@@ -96,7 +97,7 @@ pub fn keep_theory(m: &mut Machine, task: &Task, theory: Theory) -> Result<(), S
     changed.extend(theory.rules.iter().map(|rule| rule.clause.head().template.predicate));
     m.state::<LearnerSession>().before = Some((m.program().clone(), changed.clone()));
     changed.into_iter().for_each(|target| m.program_mut().declare(target));
-    if task.settings.updateback {
+    if task.settings.rules.updateback {
         theory.add_to(m.program_mut())?;
     }
     m.state::<LearnerSession>().theory = theory;

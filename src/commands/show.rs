@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::session::{self, LearnerSession};
 use crate::atom;
 use crate::builtins::{args, brief, write_output};
-use crate::cover::{Clause, bits};
+use crate::cover::{BitSet, Clause};
 use crate::engine::{Builtins, Limits, Machine, Stop};
 use crate::learn::rules;
 use crate::learn::{ClauseLabel, Hypothesis, SaturatedSeed};
@@ -71,9 +71,9 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         "pos" => titled("positives", listed(&printer.layout, examples.positives.iter())),
         "neg" => titled("negatives", listed(&printer.layout, examples.negatives.iter())),
         "posleft" => {
-            let mut left = bits::range(0..examples.positives.len());
-            bits::subtract(&mut left, &m.state::<LearnerSession>().covered);
-            let left = bits::members(&left).map(|at| &examples.positives[at]);
+            let mut left = BitSet::range(0..examples.positives.len());
+            left.subtract(&m.state::<LearnerSession>().covered);
+            let left = left.members().map(|at| &examples.positives[at]);
             titled("positives left", listed(&printer.layout, left))
         }
         "train_pos" | "train_neg" | "test_pos" | "test_neg" => {

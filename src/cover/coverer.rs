@@ -14,8 +14,8 @@ use super::purity::Purity;
 use super::registry::{LastLiteral, PartRegistry};
 use super::relation::CallSignature;
 use super::{
-    AnswersNeeded, CallLevel, Clause, Intersection, Literal, PreparedLiteral, ProofResult, Prover,
-    Relation, SplitBody, Template, bits,
+    AnswersNeeded, BitSet, Bits, CallLevel, Clause, Intersection, Literal, PreparedLiteral,
+    ProofResult, Prover, Relation, SplitBody, Template,
 };
 use crate::term::Stored;
 
@@ -47,14 +47,14 @@ pub struct ExampleSlice<'a> {
     /// The word of the whole set that `set` begins at.
     pub first_word: usize,
     /// The examples.
-    pub set: &'a mut [u64],
+    pub set: &'a mut Bits,
     /// Once more than this many are known to be covered, the rest need no testing.
     pub most: usize,
 }
 
 impl<'a> ExampleSlice<'a> {
     /// A whole set, all to be tested.
-    pub fn whole(set: &'a mut [u64]) -> ExampleSlice<'a> {
+    pub fn whole(set: &'a mut Bits) -> ExampleSlice<'a> {
         ExampleSlice { first_word: 0, set, most: usize::MAX }
     }
 }
@@ -152,11 +152,11 @@ impl Coverer {
     }
 
     /// The examples that a body's head covers.
-    pub fn head_cover(&mut self, body: &SplitBody<'_>) -> ProofResult<Vec<u64>> {
+    pub fn head_cover(&mut self, body: &SplitBody<'_>) -> ProofResult<BitSet> {
         let mut cover = body.root.matched_by(body.literals[0]);
-        for example in body.root.open.iter().flat_map(|open| bits::members(open)) {
+        for example in body.root.open.iter().flat_map(|open| open.members()) {
             if self.backtracker.prover.covers(&body.literals[..1], &self.examples[example])? {
-                bits::insert(&mut cover, example);
+                cover.insert(example);
             }
         }
         Ok(cover)
@@ -230,7 +230,7 @@ impl Coverer {
 
     /// The examples that pass a known part.
     #[inline]
-    pub fn passing(&self, part: DecidedPart) -> &[u64] {
+    pub fn passing(&self, part: DecidedPart) -> &Bits {
         self.registry.parts[part.0 as usize].known.as_deref().expect("a known part stays known")
     }
 
@@ -280,12 +280,12 @@ impl Coverer {
     }
 
     /// The examples among `within` that a clause covers.
-    pub fn cover(&mut self, clause: &Clause, within: &[u64]) -> ProofResult<Vec<u64>> {
+    pub fn cover(&mut self, clause: &Clause, within: &Bits) -> ProofResult<BitSet> {
         self.make_room();
         let mut body = self.body(clause.head());
         let mut cover = self.head_cover(&body)?;
-        cover.truncate(within.len());
-        bits::intersect(&mut cover, within);
+        cover.resize(within.capacity());
+        cover.intersect(within);
         let prepared: Vec<PreparedLiteral<'_>> =
             clause.body().iter().map(|literal| self.prepare(literal)).collect();
         let whole: Vec<&Literal> = clause.literals.iter().collect();

@@ -12,7 +12,7 @@ use super::frame::{ExampleColumn, JoinFrame};
 use super::keys::DistinctKeys;
 use super::query::{ColumnIds, QueryCall};
 use super::relation::pattern;
-use super::{Literal, Prover, Template, bits};
+use super::{BitSet, Literal, Prover, Template};
 use crate::engine::Table;
 use crate::term::{Stored, Value};
 
@@ -22,15 +22,16 @@ pub(super) struct ExampleTable {
     /// The same rows, to be found by their values.
     places: Arc<Table>,
     /// The ground examples that have the template's structure.
-    matching: Arc<[u64]>,
+    matching: Arc<BitSet>,
     /// The examples that hold variables, which only plain proof can decide.
-    pub open: Option<Box<[u64]>>,
+    pub open: Option<BitSet>,
 }
 
 impl ExampleTable {
     pub fn new(examples: &[Stored], template: Template) -> ExampleTable {
         let mut columns = vec![vec![Value::NIL; examples.len()]; template.places()];
-        let (mut matching, mut open) = (bits::empty(examples.len()), bits::empty(examples.len()));
+        let (mut matching, mut open) =
+            (BitSet::empty(examples.len()), BitSet::empty(examples.len()));
         for (row, example) in examples.iter().enumerate() {
             let fill = |(column, &place): (&mut Vec<Value>, _)| {
                 Value::of(place).map(|value| column[row] = value)
@@ -38,9 +39,9 @@ impl ExampleTable {
             if let Some(places) = &template.match_places(example.term())
                 && columns.iter_mut().zip(places).try_for_each(fill).is_some()
             {
-                bits::insert(&mut matching, row);
+                matching.insert(row);
             } else if !example.term().is_ground() {
-                bits::insert(&mut open, row);
+                open.insert(row);
             }
         }
         let row = |row| columns.iter().map(|column| column[row]).collect::<SmallVec<[_; 4]>>();
@@ -48,23 +49,23 @@ impl ExampleTable {
             places: Arc::new(Table::of(columns.len(), (0..examples.len()).map(row))),
             frame: Arc::new(JoinFrame::of_examples(examples.len())),
             matching: matching.into(),
-            open: (!bits::is_empty(&open)).then(|| open.into()),
+            open: (!open.is_clear()).then(|| open.into()),
         };
         root.add_columns(columns, root.matching.clone());
         root
     }
 
     /// The ground examples that a head with this template matches.
-    pub fn matched_by(&self, head: &Literal) -> Vec<u64> {
+    pub fn matched_by(&self, head: &Literal) -> BitSet {
         let vars = head.distinct_vars();
         if vars.len() == head.args.len() {
-            return self.matching.to_vec();
+            return BitSet::clone(&self.matching);
         }
         let pattern = pattern(head, &vars);
         let constants: Vec<Value> = head.args.iter().filter_map(|arg| arg.constant()).collect();
         let facts = IndexedFacts::new(self.places.clone(), &pattern);
-        let mut matched = bits::of(&*facts.rows(&constants, usize::MAX), self.frame.len());
-        bits::intersect(&mut matched, &self.matching);
+        let mut matched = BitSet::of(&*facts.rows(&constants, usize::MAX), self.frame.len());
+        matched.intersect(&self.matching);
         matched
     }
 
@@ -78,14 +79,15 @@ impl ExampleTable {
         keys: &DistinctKeys,
         prover: &mut Prover,
     ) -> Option<ColumnIds> {
-        let mut live = self.matching.to_vec();
-        free.iter().for_each(|&at| bits::intersect(&mut live, &self.frame.example_column(at).live));
+        let mut live = BitSet::clone(&self.matching);
+        free.iter().for_each(|&at| live.intersect(&self.frame.example_column(at).live));
         let key_of = |row: usize| keys.links.as_ref().map_or(row, |links| links[row] as usize);
-        let (mut called, mut answered) = (bits::empty(keys.rows.len), bits::empty(keys.rows.len));
+        let (mut called, mut answered) =
+            (BitSet::empty(keys.rows.len), BitSet::empty(keys.rows.len));
         let (mut found, mut inputs) = (Vec::new(), Vec::new());
-        for key in bits::members(&live).map(key_of) {
-            if !bits::contains(&called, key) {
-                bits::insert(&mut called, key);
+        for key in live.members().map(key_of) {
+            if !called.contains(key) {
+                called.insert(key);
                 step.key(keys.rows.row(key), &mut inputs);
                 let answers = step.relation.call(&inputs, prover).ok()?;
                 match answers.count() {
@@ -93,10 +95,10 @@ impl ExampleTable {
                     1 => found.push((key, answers)),
                     _ => return None,
                 }
-                bits::insert(&mut answered, key);
+                answered.insert(key);
             }
         }
-        bits::intersect(&mut live, &keys.rows_with(answered));
+        live.intersect(&keys.rows_with(answered));
         let column = |output| {
             let mut by_key = vec![Value::NIL; keys.rows.len];
             found.iter().for_each(|(key, answers)| by_key[*key] = answers.output(0, output));
@@ -113,13 +115,13 @@ impl ExampleTable {
     fn add_columns(
         &self,
         columns: impl IntoIterator<Item = Vec<Value>>,
-        live: Arc<[u64]>,
+        live: Arc<BitSet>,
     ) -> ColumnIds {
-        let mut dead = bits::range(0..self.frame.len());
-        bits::subtract(&mut dead, &live);
+        let mut dead = BitSet::range(0..self.frame.len());
+        dead.subtract(&live);
         let add = |mut values: Vec<Value>| {
-            let filler = bits::members(&live).next().map_or(Value::NIL, |row| values[row]);
-            bits::members(&dead).for_each(|row| values[row] = filler);
+            let filler = live.members().next().map_or(Value::NIL, |row| values[row]);
+            dead.members().for_each(|row| values[row] = filler);
             self.frame
                 .add_example_column(ExampleColumn { values: values.into(), live: live.clone() })
         };

@@ -10,7 +10,7 @@ use super::keys::DistinctKeys;
 use super::query::QueryCall;
 use super::relation::JoinedAnswers;
 use super::tuples::Tuples;
-use super::{Prover, bits};
+use super::{BitSet, Bits, Prover};
 use crate::engine::Table;
 use crate::term::Value;
 
@@ -33,45 +33,45 @@ enum FrameOutputs {
 pub(super) struct ExampleColumn {
     pub values: Box<[Value]>,
     /// The examples whose value means something.
-    pub live: Arc<[u64]>,
+    pub live: Arc<BitSet>,
 }
 
 /// Which rows belong to which key: they lie in runs, in the order of the keys.
 pub(super) struct KeyGroups {
     pub keys: Arc<DistinctKeys>,
     /// The last row of each run.
-    ends: Vec<u64>,
+    ends: BitSet,
     /// The keys that have rows, and how many of them there are.
-    inhabited: (Vec<u64>, usize),
+    inhabited: (BitSet, usize),
     /// The keys whose answers are not known.
-    pub doubts: Option<Vec<u64>>,
+    pub doubts: Option<BitSet>,
 }
 
 impl KeyGroups {
-    fn new(keys: Arc<DistinctKeys>, counts: &[u32], doubts: Vec<u64>) -> KeyGroups {
-        let mut ends = bits::empty(counts.iter().map(|&count| count as usize).sum());
+    fn new(keys: Arc<DistinctKeys>, counts: &[u32], doubts: BitSet) -> KeyGroups {
+        let mut ends = BitSet::empty(counts.iter().map(|&count| count as usize).sum());
         let mut end = 0;
         for &count in counts.iter().filter(|&&count| count > 0) {
             end += count as usize;
-            bits::insert(&mut ends, end - 1);
+            ends.insert(end - 1);
         }
-        let inhabited = (bits::collect(counts.iter().map(|&count| count > 0)), bits::count(&ends));
-        KeyGroups { keys, ends, inhabited, doubts: (!bits::is_empty(&doubts)).then_some(doubts) }
+        let inhabited = (BitSet::from_flags(counts.iter().map(|&count| count > 0)), ends.count());
+        KeyGroups { keys, ends, inhabited, doubts: (!doubts.is_clear()).then_some(doubts) }
     }
 
     /// The keys that have a row in `rows`.
-    pub fn keys_with(&self, rows: &[u64]) -> Vec<u64> {
+    pub fn keys_with(&self, rows: &Bits) -> BitSet {
         let (inhabited, runs) = &self.inhabited;
-        let found = bits::any_in_runs(rows, &self.ends, *runs);
-        if *runs == self.keys.rows.len { found } else { bits::spread(&found, inhabited) }
+        let found = rows.any_in_runs(&self.ends, *runs);
+        if *runs == self.keys.rows.len { found } else { found.spread(inhabited) }
     }
 
     /// Each key that has rows, with its rows.
     pub fn runs(&self) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
         let mut start = 0;
-        let runs = bits::members(&self.ends)
-            .map(move |last| std::mem::replace(&mut start, last + 1)..last + 1);
-        bits::members(&self.inhabited.0).zip(runs)
+        let runs =
+            self.ends.members().map(move |last| std::mem::replace(&mut start, last + 1)..last + 1);
+        self.inhabited.0.members().zip(runs)
     }
 }
 
@@ -108,12 +108,12 @@ impl JoinFrame {
     ) -> Option<Self> {
         let (relation, len) = (&step.relation, keys.rows.len);
         let (mut counts, mut doubts, mut inputs) =
-            (Vec::with_capacity(len), bits::empty(len), Vec::new());
+            (Vec::with_capacity(len), BitSet::empty(len), Vec::new());
         let mut joined = JoinedAnswers::default();
         for key in 0..len {
             step.key(keys.rows.row(key), &mut inputs);
             let count = relation.join(&inputs, prover, &mut joined);
-            counts.push(count.inspect_err(|_| bits::insert(&mut doubts, key)).unwrap_or(0) as u32);
+            counts.push(count.inspect_err(|_| doubts.insert(key)).unwrap_or(0) as u32);
             if joined.rows.len() + joined.values.len() > most {
                 return None;
             }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use super::bits;
+use super::BitSet;
 use super::guard::number;
 use super::tuples::{TupleSet, Tuples, encode, sort_dictionary};
 use crate::engine::{Index, Table};
@@ -18,7 +18,7 @@ pub(super) struct DistinctKeys {
     /// The key of each of the frame's rows, unless every row has its own.
     pub links: Option<Box<[u32]>>,
     /// For each bit of a link, the rows that have it set. Made once runs have been asked for often.
-    planes: OnceLock<Box<[Vec<u64>]>>,
+    planes: OnceLock<Box<[BitSet]>>,
     runs_asked: AtomicU32,
     index: OnceLock<Arc<Index>>,
 }
@@ -59,28 +59,28 @@ impl DistinctKeys {
     }
 
     /// The frame's rows whose key is in `keys`.
-    pub fn rows_with(&self, keys: Vec<u64>) -> Vec<u64> {
+    pub fn rows_with(&self, keys: BitSet) -> BitSet {
         let Some(links) = &self.links else {
             return keys;
         };
-        let edges: Vec<usize> = bits::edges(&keys).take(2 * MOST_RUNS + 1).collect();
+        let edges: Vec<usize> = keys.edges().take(2 * MOST_RUNS + 1).collect();
         match edges[..] {
-            [] => bits::empty(links.len()),
-            [0, end] if end == self.rows.len => bits::range(0..links.len()),
+            [] => BitSet::empty(links.len()),
+            [0, end] if end == self.rows.len => BitSet::range(0..links.len()),
             _ if edges.len() <= 2 * MOST_RUNS
                 && let Some(planes) = self.planes(links) =>
             {
-                let mut rows = bits::empty(links.len());
+                let mut rows = BitSet::empty(links.len());
                 for run in edges.chunks_exact(2) {
                     let mut within = at_least(planes, links.len(), run[0]);
                     if run[1] < self.rows.len {
-                        bits::subtract(&mut within, &at_least(planes, links.len(), run[1]));
+                        within.subtract(&at_least(planes, links.len(), run[1]));
                     }
-                    bits::unite(&mut rows, &within);
+                    rows.unite(&within);
                 }
                 rows
             }
-            _ => bits::gather(&keys, links),
+            _ => keys.gather(links),
         }
     }
 
@@ -91,9 +91,9 @@ impl DistinctKeys {
     }
 
     /// Making a plane costs about as much as gathering once.
-    fn planes(&self, links: &[u32]) -> Option<&[Vec<u64>]> {
+    fn planes(&self, links: &[u32]) -> Option<&[BitSet]> {
         let count = self.rows.len.ilog2() + 1;
-        let plane = |bit| bits::plane(links, bit);
+        let plane = |bit| BitSet::plane(links, bit);
         (self.planes.get().is_some() || self.runs_asked.fetch_add(1, Relaxed) >= count / 2)
             .then(|| &self.planes.get_or_init(|| (0..count).map(plane).collect())[..])
     }
@@ -104,13 +104,13 @@ impl DistinctKeys {
 }
 
 /// The rows whose link is at least `bound`: a comparison from the lowest bit to the highest.
-fn at_least(planes: &[Vec<u64>], len: usize, bound: usize) -> Vec<u64> {
+fn at_least(planes: &[BitSet], len: usize, bound: usize) -> BitSet {
     let lowest = bound.trailing_zeros() as usize;
-    let mut rows = planes.get(lowest).cloned().unwrap_or_else(|| bits::range(0..len));
+    let mut rows = planes.get(lowest).cloned().unwrap_or_else(|| BitSet::range(0..len));
     for (bit, plane) in planes.iter().enumerate().skip(lowest + 1) {
         match bound >> bit & 1 {
-            1 => bits::intersect(&mut rows, plane),
-            _ => bits::unite(&mut rows, plane),
+            1 => rows.intersect(plane),
+            _ => rows.unite(plane),
         }
     }
     rows
@@ -156,8 +156,8 @@ mod tests {
                     let value = value.term().as_int().unwrap();
                     edges.iter().filter(|&&edge| edge <= value).count() % 2 == 1
                 };
-                let rows = keys.rows_with(bits::collect(keys.rows.column(0).map(passes)));
-                assert_eq!(rows, bits::collect(column.iter().copied().map(passes)));
+                let rows = keys.rows_with(BitSet::from_flags(keys.rows.column(0).map(passes)));
+                assert_eq!(rows, BitSet::from_flags(column.iter().copied().map(passes)));
             }
             assert!(distinct == 1 || keys.planes.get().is_some());
         }

@@ -7,7 +7,7 @@ use super::cache::CoverCache;
 use super::examples::ExampleTable;
 use super::part::{BulkEvaluator, Part};
 use super::plain::LoadedClause;
-use super::{ExampleSlice, Literal, ProofResult, bits};
+use super::{BitSet, Bits, ExampleSlice, Literal, ProofResult, bits};
 use crate::term::Stored;
 
 /// A whole cover is used again, so it is credited with this many times the backtracking done.
@@ -19,7 +19,7 @@ const FIRST_BULK_WORK: usize = 150;
 pub(super) struct LocalPart {
     pub part: Arc<Part>,
     /// The examples that pass, once that is known for all beyond doubt.
-    pub known: Option<Arc<[u64]>>,
+    pub known: Option<Arc<BitSet>>,
     /// Until then, for each word of examples, those tried and those that passed.
     tried: Box<[[u64; 2]]>,
     /// The backtracking done for it so far.
@@ -32,18 +32,18 @@ impl LocalPart {
     }
 
     /// The examples in a word that are decided, and those of them that pass.
-    fn decided(&self, word: usize, open: Option<&[u64]>) -> [u64; 2] {
-        let within = |set: Option<&[u64]>| set.map_or(0, |set| set[word]);
+    fn decided(&self, word: usize, open: Option<&Bits>) -> [u64; 2] {
+        let within = |set: Option<&Bits>| set.map_or(0, |set| set.words()[word]);
         let [tried, passed] = self.tried.get(word).copied().unwrap_or_default();
         let Some(cover) = self.part.cover.get() else {
             return [tried, passed];
         };
         let sure = !within(cover.doubts.as_deref()) & !within(open);
-        [tried | sure, passed | cover.holds[word] & sure]
+        [tried | sure, passed | cover.holds.words()[word] & sure]
     }
 }
 
-fn beyond_doubt(part: &Part, root: &ExampleTable) -> Option<Arc<[u64]>> {
+fn beyond_doubt(part: &Part, root: &ExampleTable) -> Option<Arc<BitSet>> {
     let cover = part.cover.get().filter(|cover| cover.doubts.is_none() && root.open.is_none())?;
     Some(cover.holds.clone())
 }
@@ -84,7 +84,7 @@ impl<'a> ClauseTester<'a> {
     /// Keeps the examples that the whole clause covers, by plain proof, and counts them.
     pub fn prove_each(&mut self, span: ExampleSlice<'_>) -> ProofResult<usize> {
         let mut count = 0;
-        for (word, set) in (span.first_word..).zip(span.set) {
+        for (word, set) in (span.first_word..).zip(span.set.words_mut()) {
             for bit in bits::ones(*set) {
                 if !self.prove(word * bits::WORD + bit)? {
                     *set &= !(1 << bit);
@@ -114,16 +114,16 @@ impl<'a> ClauseTester<'a> {
         span: ExampleSlice<'_>,
     ) -> ProofResult<usize> {
         let (mut count, mut spent) = (0, WorkSpent { examples: 0, work: 0, credited: 0 });
-        for at in 0..span.set.len() {
+        for at in 0..span.set.words().len() {
             let word = span.first_word + at;
             // The examples of this word that have been passed over.
             let mut done = 0;
             while count <= span.most {
                 let [decided, passed] = local.decided(word, self.root.open.as_deref());
-                span.set[at] &= !decided | passed;
-                let next = span.set[at] & !decided & !done;
+                span.set.words_mut()[at] &= !decided | passed;
+                let next = span.set.words()[at] & !decided & !done;
                 let before = next.wrapping_sub(1) & !next;
-                count += (span.set[at] & before & !done).count_ones() as usize;
+                count += (span.set.words()[at] & before & !done).count_ones() as usize;
                 if next == 0 || count > span.most {
                     break;
                 }
@@ -132,11 +132,11 @@ impl<'a> ClauseTester<'a> {
                 if self.decide(local, word * bits::WORD + bit, &mut spent)? {
                     count += 1;
                 } else {
-                    span.set[at] &= !(1 << bit);
+                    span.set.words_mut()[at] &= !(1 << bit);
                 }
                 if spent.work >= FIRST_BULK_WORK.max(2 * spent.credited) {
                     let to_come =
-                        if span.most == usize::MAX { bits::count(&span.set[at..]) } else { 0 };
+                        if span.most == usize::MAX { span.set.tail(at).count() } else { 0 };
                     self.try_in_bulk(local, &mut spent, to_come);
                 }
             }
@@ -154,7 +154,7 @@ impl<'a> ClauseTester<'a> {
         example: usize,
         spent: &mut WorkSpent,
     ) -> ProofResult<bool> {
-        if self.root.open.as_ref().is_some_and(|open| bits::contains(open, example)) {
+        if self.root.open.as_ref().is_some_and(|open| open.contains(example)) {
             return self.prove(example);
         }
         let (frame, start) = (&self.root.frame, self.backtracker.work);

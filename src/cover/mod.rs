@@ -51,6 +51,7 @@ mod tuples;
 mod view;
 mod witness;
 
+pub use bits::{BitSet, Bits};
 pub use body::{PreparedLiteral, SplitBody};
 pub use cache::AnswerCache;
 pub use coverer::{Coverer, DecidedPart, ExampleSlice, PartId};

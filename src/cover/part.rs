@@ -11,8 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
+use super::BitSet;
 use super::backtrack::Backtracker;
-use super::bits;
 use super::cache::{CoverCache, MemoryMeter};
 use super::frame::JoinFrame;
 use super::keys::DistinctKeys;
@@ -100,9 +100,9 @@ pub(super) type DeferredJoin = Deferred<Option<Arc<JoinFrame>>>;
 /// The rows of a frame for which a query holds.
 #[derive(Clone)]
 pub(super) struct RowCover {
-    pub holds: Arc<[u64]>,
+    pub holds: Arc<BitSet>,
     /// Rows for which `holds` means nothing.
-    pub doubts: Option<Box<[u64]>>,
+    pub doubts: Option<BitSet>,
 }
 
 /// A query whose free variables are a projection.
@@ -128,7 +128,7 @@ pub(super) struct BulkEvaluator<'a> {
 }
 
 /// The keys for which a query holds, and those that are in doubt.
-type KeyCover = (Vec<u64>, Option<Vec<u64>>);
+type KeyCover = (BitSet, Option<BitSet>);
 
 impl Part {
     pub fn new(query: Arc<Query>, projection: Arc<Projection>) -> Part {
@@ -160,7 +160,7 @@ impl Part {
         if !is_on_examples && frame.is_some() && !self.was_found.swap(true, Relaxed) {
             return Some(Cow::Owned(cover));
         }
-        bulk.cache.meter.charge(size_of_val(&*cover.holds));
+        bulk.cache.meter.charge(size_of_val(cover.holds.words()));
         Some(Cow::Borrowed(self.cover.item.get_or_init(|| cover)))
     }
 
@@ -199,12 +199,12 @@ impl Part {
         if !self.cover.charge(&mut bulk.credit, each * tries + keys.rows_with_cost()) {
             return None;
         }
-        let (mut holds, mut doubts) = (bits::empty(len), None);
+        let (mut holds, mut doubts) = (BitSet::empty(len), None);
         let free = |key: usize| keys.rows.row(key).iter().copied();
         let decide = |key: usize| match bulk.backtracker.decide(&self.query, free(key)) {
-            Ok(true) => bits::insert(&mut holds, key),
+            Ok(true) => holds.insert(key),
             Ok(false) => {}
-            Err(_) => bits::insert(doubts.get_or_insert_with(|| bits::empty(len)), key),
+            Err(_) => doubts.get_or_insert_with(|| BitSet::empty(len)).insert(key),
         };
         match facts {
             Some(facts) => facts.iter().filter_map(|values| keys.find(values)).for_each(decide),
@@ -231,11 +231,11 @@ impl Part {
         let covers: Vec<Cow<'_, RowCover>> =
             branches.iter().map(|branch| branch.advance(bulk)).collect::<Option<_>>()?;
         let mut rows = Cow::Borrowed(&*covers[0].holds);
-        covers[1..].iter().for_each(|cover| bits::intersect(rows.to_mut(), &cover.holds));
+        covers[1..].iter().for_each(|cover| rows.to_mut().intersect(&cover.holds));
         let doubtful = covers.iter().filter_map(|cover| cover.doubts.as_ref());
         let doubtful = doubtful.map(|rows| groups.keys_with(rows)).chain(groups.doubts.clone());
         let doubts = doubtful.reduce(|mut all, more| {
-            bits::unite(&mut all, &more);
+            all.unite(&more);
             all
         });
         Some((&groups.keys, (groups.keys_with(&rows), doubts)))

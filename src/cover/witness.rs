@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::frame::JoinFrame;
 use super::relation::Undecided;
-use super::{CallAnswers, Prover, Relation, bits};
+use super::{Bits, CallAnswers, Prover, Relation, bits};
 use crate::term::Value;
 
 /// The examples that two sets share. Both begin at one of the words of the whole set.
@@ -19,19 +19,19 @@ pub struct Intersection<'a> {
     /// That word.
     pub first_word: usize,
     /// The sets.
-    pub sets: [&'a [u64]; 2],
+    pub sets: [&'a Bits; 2],
 }
 
 impl Intersection<'_> {
     #[inline]
     pub(super) fn contains(self, example: u32) -> bool {
         let member = (example as usize).wrapping_sub(self.first_word * bits::WORD);
-        let has = |set: &[u64]| member / bits::WORD < set.len() && bits::contains(set, member);
+        let has = |set: &Bits| member / bits::WORD < set.words().len() && set.contains(member);
         has(self.sets[0]) && has(self.sets[1])
     }
 
     fn members(self) -> impl Iterator<Item = usize> {
-        let words = (self.first_word..).zip(self.sets[0].iter().zip(self.sets[1]));
+        let words = (self.first_word..).zip(self.sets[0].words().iter().zip(self.sets[1].words()));
         words.flat_map(|(at, (a, b))| bits::ones(a & b).map(move |bit| at * bits::WORD + bit))
     }
 }

@@ -120,7 +120,9 @@ fn labelled_by_argument(
     match algorithm.relabelled(task)? {
         Some(task) => found(&task),
         _ if is_declared => found(task),
-        _ if !task.examples.negatives.is_empty() || task.settings.evalfn == Evalfn::PosOnly => {
+        _ if !task.examples.negatives.is_empty()
+            || task.settings.rules.evalfn == Evalfn::PosOnly =>
+        {
             Ok(None)
         }
         // With positives alone, a theory that covers everything must not score 100%.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{ClauseLabel, GoodClauses, Hypothesis, SettingChange};
+use crate::cover::BitSet;
 use crate::cover::Clause;
 use crate::engine::Program;
 use crate::term::Stored;
@@ -11,7 +12,7 @@ use crate::term::Stored;
 #[derive(Default)]
 pub struct SearchFindings {
     /// The training examples that the theory or the background covers.
-    pub covered: Vec<u64>,
+    pub covered: BitSet,
     /// The background as its own side effects have left it.
     pub background: Option<Program>,
     /// Every acceptable clause, if the setting `good` asks for them.
@@ -55,7 +56,7 @@ pub struct RejectedClause {
     pub label: ClauseLabel,
     /// What admits it. Nothing, if only another learner's search has missed it.
     pub changes: Vec<SettingChange>,
-    pub(super) covered: Vec<u64>,
+    pub(super) covered: BitSet,
 }
 
 /// The clauses that tie with one rule.

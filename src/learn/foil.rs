@@ -74,7 +74,7 @@ impl ClauseSearch for Foil {
         let (mut draft, mut choices) = (ClauseDraft::root(vocabulary), 0.0);
         // Each with its gain as a share of that of the literal that was taken.
         let mut passed_over: Vec<(f32, Specialisation)> = Vec::new();
-        let mut backtracks = 0..settings.foil_backtracks;
+        let mut backtracks = 0..settings.top_down.foil_backtracks;
         while best.coverage() < scope.totals[0] as isize {
             let mut steps = steps(pool, scope, &draft, choices, best)?;
             // Gain may say nothing of the first literal, so each search begins with another.
@@ -95,8 +95,9 @@ impl ClauseSearch for Foil {
                     .find(|step| step.candidate.draft.ends_with_new_variables(vocabulary));
                 passed_over.extend(opener.map(|step| (1.0, step)));
             }
-            let is_open =
-                |step: &Specialisation| best.may_lose_to(&step.candidate.tally, settings.minpos);
+            let is_open = |step: &Specialisation| {
+                best.may_lose_to(&step.candidate.tally, settings.rules.minpos)
+            };
             next = next.filter(is_open);
             if next.is_none() && best.0.is_none() && backtracks.next().is_some() {
                 passed_over
@@ -107,7 +108,7 @@ impl ClauseSearch for Foil {
             (draft, choices) = (next.candidate.draft, next.choices);
             let is_promising =
                 best.0.is_none() && 2 * next.candidate.tally.positives > scope.totals[0];
-            draft.spare = if is_promising { settings.clauselength } else { 0 };
+            draft.spare = if is_promising { settings.rules.clauselength } else { 0 };
         }
         Ok(Vec::new())
     }
@@ -124,7 +125,7 @@ fn steps(
     let (vocabulary, examples) = (pool.vocabulary(), scope.totals[0] + scope.totals[1]);
     let mut expand = |drafts: &[ClauseDraft]| {
         let is_wanted = |tally: &ClauseStats, _: &dyn Fn() -> usize| {
-            tally.positives >= vocabulary.settings.minpos
+            tally.positives >= vocabulary.settings.rules.minpos
         };
         pool.expand(scope, drafts, ExtraStats::Extended, &BestClause::default(), is_wanted)
     };
@@ -178,7 +179,7 @@ fn offer(
     candidate: &ScoredClause,
     best: &mut BestClause,
 ) -> ProofResult<()> {
-    let clauselength = refiner.vocabulary.settings.clauselength;
+    let clauselength = refiner.vocabulary.settings.rules.clauselength;
     if candidate.draft.length < clauselength {
         best.offer(candidate);
     } else if candidate.is_acceptable && candidate.tally.coverage() > best.coverage() {

@@ -14,7 +14,7 @@ use super::top_down::{
     ActiveExamples, BestClause, ClauseDraft, ClauseSearch, ExtraStats, Refiner, RefinerPool,
     ScoredClause, TopDownLearner,
 };
-use crate::cover::{ProofResult, bits};
+use crate::cover::{BitSet, ProofResult};
 
 /// The clauses in a niche.
 const NICHE: usize = 8;
@@ -37,7 +37,7 @@ pub struct Genetic(ChaCha8Rng);
 #[derive(Clone)]
 struct Individual {
     candidate: ScoredClause,
-    cover: Vec<u64>,
+    cover: BitSet,
     fitness: f32,
 }
 
@@ -51,7 +51,7 @@ impl Niche {
     /// Takes in a clause that covers the seed, in place of the least fit.
     fn admit(&mut self, child: &Individual) {
         let is_new = self.members.iter().all(|member| member.candidate.key != child.candidate.key);
-        if is_new && bits::contains(&child.cover, self.seed) {
+        if is_new && child.cover.contains(self.seed) {
             let at = self.members.partition_point(|member| member.fitness > child.fitness);
             self.members.insert(at, child.clone());
             self.members.truncate(NICHE);
@@ -77,12 +77,13 @@ impl ClauseSearch for Genetic {
         let (settings, rng) = (pool.vocabulary().settings, &mut self.0);
         let mut seeds: Vec<usize> = scope.positives_in(&scope.set).collect();
         seeds.shuffle(rng);
-        let seeds = seeds.into_iter().cycle().take(settings.genetic_niches.min(MOST_NICHES));
+        let seeds =
+            seeds.into_iter().cycle().take(settings.top_down.genetic_niches.min(MOST_NICHES));
         let mut niches: Vec<Niche> =
             seeds.map(|seed| Niche { seed, members: Vec::new() }).collect();
         let mut acceptable: IndexMap<u64, Individual> = IndexMap::new();
         let mut improved = 0;
-        for generation in 1..=settings.genetic_generations {
+        for generation in 1..=settings.top_down.genetic_generations {
             let before = best.coverage();
             let jobs: Vec<(&Niche, u64)> =
                 niches.iter().map(|niche| (niche, rng.random())).collect();
@@ -102,13 +103,11 @@ impl ClauseSearch for Genetic {
                 return Ok(Vec::new());
             }
             improved = if best.coverage() > before { generation } else { improved };
-            if improved > 0 && generation - improved > settings.genetic_generations / 3 {
+            if improved > 0 && generation - improved > settings.top_down.genetic_generations / 3 {
                 break;
             }
             if generation % CYCLE == 0 {
-                acceptable.retain(|_, it| {
-                    niches.iter().any(|niche| bits::contains(&it.cover, niche.seed))
-                });
+                acceptable.retain(|_, it| niches.iter().any(|niche| it.cover.contains(niche.seed)));
                 supervise(&mut niches, scope, &acceptable, best, rng);
             }
         }
@@ -122,14 +121,14 @@ fn assemble<'a>(
     scope: &ActiveExamples,
     acceptable: &'a IndexMap<u64, Individual>,
     best: &BestClause,
-) -> (Vec<&'a Individual>, Vec<u64>) {
+) -> (Vec<&'a Individual>, BitSet) {
     let (mut chosen, mut left) = (Vec::new(), scope.set.clone());
     let mut next = best.0.as_ref().and_then(|best| acceptable.get(&best.key));
     while let Some(individual) = next {
-        bits::subtract(&mut left, &individual.cover);
+        left.subtract(&individual.cover);
         let added = |individual: &Individual| {
             let mut new = individual.cover.clone();
-            bits::intersect(&mut new, &left);
+            new.intersect(&left);
             scope.classes(&new)[0] as isize - individual.candidate.tally.negatives as isize
         };
         // A clause that adds much less than the first is left to a search of its own.
@@ -149,8 +148,7 @@ fn supervise(
     rng: &mut ChaCha8Rng,
 ) {
     let left = assemble(scope, acceptable, best).1;
-    let served =
-        (0..niches.len()).filter(|&at| !bits::contains(&left, niches[at].seed)).choose(rng);
+    let served = (0..niches.len()).filter(|&at| !left.contains(niches[at].seed)).choose(rng);
     if let (Some(at), Some(seed)) = (served, scope.positives_in(&left).choose(rng)) {
         let mut niche = Niche { seed, members: Vec::new() };
         niches.iter().flat_map(|niche| &niche.members).for_each(|member| niche.admit(member));

@@ -22,7 +22,7 @@ impl GoodClauses {
     /// Takes in a clause.
     pub fn add(&mut self, clause: Clause, label: ClauseLabel, settings: &Settings) {
         if let Some(feature) =
-            feature(&clause, settings).filter(|_| self.features.len() < settings.max_features)
+            feature(&clause, settings).filter(|_| self.features.len() < settings.auto.max_features)
         {
             self.features.entry(feature).or_insert(label);
         }
@@ -30,7 +30,7 @@ impl GoodClauses {
     }
 
     pub(super) fn extend(&mut self, noted: Vec<AcceptableClause>, settings: &Settings) {
-        let is_wanted = settings.good || settings.search == Search::AssociationRules;
+        let is_wanted = settings.rules.good || settings.rules.search == Search::AssociationRules;
         for AcceptableClause { hypothesis, .. } in noted.into_iter().filter(|_| is_wanted) {
             let label = hypothesis.label.expect("an acceptable clause has been counted");
             self.add(hypothesis.clause, label, settings);

@@ -68,7 +68,7 @@ impl UserHooks {
             constraints: constraints.into_iter().filter(defined).map(|hook| hook.name).collect(),
             cost_reads: (
                 reads_argument(program, cost, 0) || asks(cost) || asks_for_seed(cost),
-                reads_argument(program, cost, 1) && !settings.lazy_on_cost,
+                reads_argument(program, cost, 1) && !settings.rules.lazy_on_cost,
             ),
             shows_hypothesis: asks(prune) || asks(cost),
             shows_seed,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::hooks::continue_if;
 use super::{AnswerTerm, LiteralId, LiteralPool, PooledClause, PooledLiteral, RuleProblem};
-use crate::cover::{Arg, Coverer, Literal, ProofResult, Prover, Template, bits};
+use crate::cover::{Arg, BitSet, Bits, Coverer, Literal, ProofResult, Prover, Template};
 use crate::task::{Mode, PlaceRole};
 use crate::term::{Cell, Functor, Heap, Term, Value};
 
@@ -39,7 +39,7 @@ struct LazyLiteral {
 pub struct LazyEvaluator {
     opened: HashMap<LiteralId, LazyLiteral>,
     /// By the literals that matter, the literal itself and the examples.
-    versions: HashMap<(PooledClause, LiteralId, Vec<u64>), SmallVec<[LiteralId; 2]>>,
+    versions: HashMap<(PooledClause, LiteralId, BitSet), SmallVec<[LiteralId; 2]>>,
     /// By the call.
     answers: HashMap<(LazyLiteral, BindingRows), LazyConstants>,
     /// About how many words those two hold.
@@ -63,13 +63,13 @@ impl LazyEvaluator {
         pool: &LiteralPool,
         clause: &[LiteralId],
         next: LiteralId,
-        mut examples: Vec<u64>,
+        mut examples: BitSet,
     ) -> ProofResult<SmallVec<[LiteralId; 2]>> {
         let (pooled, predicate) = (&pool[next], pool[next].literal.template.predicate);
         let open =
             self.opened.entry(next).or_insert_with(|| open(problem, pool, clause, next)).clone();
         if problem.bias.traits.positive_only.contains(&predicate) {
-            bits::subtract(&mut examples, &bits::range(problem.positives.len()..problem.examples));
+            examples.subtract(&BitSet::range(problem.positives.len()..problem.examples));
         }
         let clause = if problem.impure { clause.into() } else { pool.bearing_on(clause, next) };
         let key = (clause, next, examples);
@@ -93,7 +93,7 @@ impl LazyEvaluator {
             pool.add(PooledLiteral { literal, awaits: false, ..pooled.clone() })
         };
         let versions: SmallVec<[LiteralId; 2]> = answers.iter().rev().map(version).collect();
-        self.held += key.2.len() + 8 * (call.1[0].len() + call.1[1].len() + 4);
+        self.held += key.2.words().len() + 8 * (call.1[0].len() + call.1[1].len() + 4);
         if self.held > MOST_HELD {
             *self = LazyEvaluator::default();
         }
@@ -145,7 +145,7 @@ fn rows(
     coverer: &mut Coverer,
     literals: &[&Literal],
     listed: &IndexSet<u32>,
-    examples: &[u64],
+    examples: &Bits,
 ) -> ProofResult<BindingRows> {
     // Where each variable first occurs: a literal, and a place in it.
     let find = |&var: &u32| {
@@ -156,8 +156,7 @@ fn rows(
     let (atoms, unbound) = (coverer.examples().clone(), AnswerTerm::unbound());
     let mut rows = BindingRows::default();
     for (rows, is_positive) in rows.iter_mut().zip([true, false]) {
-        let chosen =
-            bits::members(examples).filter(|&at| (at < problem.positives.len()) == is_positive);
+        let chosen = examples.members().filter(|&at| (at < problem.positives.len()) == is_positive);
         let mut distinct = IndexSet::<BindingRow, RandomState>::default();
         coverer.prover().each_proof(literals, chosen.map(|at| &atoms[at]), |machine, goals| {
             let value = |source: &Option<(usize, usize)>| {

@@ -61,16 +61,16 @@ impl SearchLimit {
 
     fn read(self, settings: &Settings) -> (&'static str, f64) {
         match self {
-            SearchLimit::Noise => ("noise", settings.noise as f64),
-            SearchLimit::MinAcc => ("minacc", settings.minacc),
-            SearchLimit::MinPos => ("minpos", settings.minpos as f64),
-            SearchLimit::MinPosFrac => ("minposfrac", settings.minposfrac),
-            SearchLimit::MinScore => ("minscore", settings.minscore),
-            SearchLimit::Length => ("clauselength", settings.clauselength as f64),
-            SearchLimit::NewVars => ("newvars", settings.newvars as f64),
-            SearchLimit::Language => ("language", settings.language as f64),
-            SearchLimit::Nodes => ("nodes", settings.nodes as f64),
-            SearchLimit::Depth => ("i", settings.i as f64),
+            SearchLimit::Noise => ("noise", settings.rules.noise as f64),
+            SearchLimit::MinAcc => ("minacc", settings.rules.minacc),
+            SearchLimit::MinPos => ("minpos", settings.rules.minpos as f64),
+            SearchLimit::MinPosFrac => ("minposfrac", settings.rules.minposfrac),
+            SearchLimit::MinScore => ("minscore", settings.rules.minscore),
+            SearchLimit::Length => ("clauselength", settings.rules.clauselength as f64),
+            SearchLimit::NewVars => ("newvars", settings.rules.newvars as f64),
+            SearchLimit::Language => ("language", settings.rules.language as f64),
+            SearchLimit::Nodes => ("nodes", settings.rules.nodes as f64),
+            SearchLimit::Depth => ("i", settings.rules.i as f64),
             SearchLimit::ProofDepth => {
                 ("depth", settings.depth.unwrap_or(DEFAULT_DEPTH as usize) as f64)
             }
@@ -79,16 +79,16 @@ impl SearchLimit {
 
     fn set(self, settings: &mut Settings, value: f64) {
         match self {
-            SearchLimit::Noise => settings.noise = value as usize,
-            SearchLimit::MinAcc => settings.minacc = value,
-            SearchLimit::MinPos => settings.minpos = value as usize,
-            SearchLimit::MinPosFrac => settings.minposfrac = value,
-            SearchLimit::MinScore => settings.minscore = value,
-            SearchLimit::Length => settings.clauselength = value as usize,
-            SearchLimit::NewVars => settings.newvars = value as usize,
-            SearchLimit::Language => settings.language = value as usize,
-            SearchLimit::Nodes => settings.nodes = value as usize,
-            SearchLimit::Depth => settings.i = value as usize,
+            SearchLimit::Noise => settings.rules.noise = value as usize,
+            SearchLimit::MinAcc => settings.rules.minacc = value,
+            SearchLimit::MinPos => settings.rules.minpos = value as usize,
+            SearchLimit::MinPosFrac => settings.rules.minposfrac = value,
+            SearchLimit::MinScore => settings.rules.minscore = value,
+            SearchLimit::Length => settings.rules.clauselength = value as usize,
+            SearchLimit::NewVars => settings.rules.newvars = value as usize,
+            SearchLimit::Language => settings.rules.language = value as usize,
+            SearchLimit::Nodes => settings.rules.nodes = value as usize,
+            SearchLimit::Depth => settings.rules.i = value as usize,
             SearchLimit::ProofDepth => settings.depth = Some(value as usize),
         }
     }
@@ -109,9 +109,9 @@ impl SearchLimit {
             // A clause must cover two positives to beat its seed.
             SearchLimit::MinPos => 2.0,
             SearchLimit::MinScore => f64::NEG_INFINITY,
-            SearchLimit::Length => settings.clauselength.saturating_add(LONGER) as f64,
+            SearchLimit::Length => settings.rules.clauselength.saturating_add(LONGER) as f64,
             SearchLimit::Nodes => most_nodes as f64,
-            SearchLimit::Depth => settings.i.saturating_add(1) as f64,
+            SearchLimit::Depth => settings.rules.i.saturating_add(1) as f64,
             SearchLimit::ProofDepth => DEEPER * self.read(settings).1,
         };
         self.change(settings, to)

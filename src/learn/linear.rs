@@ -9,7 +9,7 @@ use multiversion::multiversion;
 
 use super::deadline::is_overdue;
 use super::loss::{GradientPair, Loss};
-use crate::cover::bits::{self, WORD};
+use crate::cover::bits::{BitSet, Bits, WORD};
 use crate::engine::Interrupt;
 use crate::model::LinkFunction;
 
@@ -37,7 +37,7 @@ pub struct Penalty {
 #[derive(Clone, Copy)]
 pub struct BinaryFeature<'c> {
     /// Those examples, with room for all of the loss's.
-    pub cover: &'c [u64],
+    pub cover: &'c Bits,
     /// What its penalty is multiplied by. It is above zero.
     pub cost: f64,
 }
@@ -55,7 +55,7 @@ pub struct ElasticNet<'s> {
     /// For each score, the columns whose weights may move.
     active: Vec<Vec<usize>>,
     /// The columns that may become active.
-    eligible: Vec<u64>,
+    eligible: BitSet,
     negligible: f64,
     /// Once it is raised, a fit is only rough, and no more columns are judged.
     pub interrupt: Interrupt,
@@ -80,7 +80,7 @@ impl<'s> ElasticNet<'s> {
         let scores = intercept.repeat(loss.examples());
         let negligible = TOLERANCE * loss.total(examples, &scores);
         let (weights, active) = (vec![vec![0.0; columns.len()]; width], vec![Vec::new(); width]);
-        let eligible = bits::range(0..columns.len());
+        let eligible = BitSet::range(0..columns.len());
         let interrupt = Interrupt::default();
         ElasticNet {
             columns,
@@ -98,13 +98,13 @@ impl<'s> ElasticNet<'s> {
 
     /// From now on, lets only these columns have weights.
     pub fn restrict(&mut self, columns: &[usize]) {
-        self.eligible.fill(0);
-        columns.iter().for_each(|&column| bits::insert(&mut self.eligible, column));
+        self.eligible.clear();
+        columns.iter().for_each(|&column| self.eligible.insert(column));
         let width = self.loss.width();
         for (at, (active, weights)) in self.active.iter_mut().zip(&mut self.weights).enumerate() {
-            for column in active.extract_if(.., |it| !bits::contains(&self.eligible, *it)) {
+            for column in active.extract_if(.., |it| !self.eligible.contains(*it)) {
                 let weight = std::mem::take(&mut weights[column]);
-                let holders = bits::members(self.columns[column].cover);
+                let holders = self.columns[column].cover.members();
                 holders.for_each(|example| self.scores[example * width + at] -= weight);
             }
         }
@@ -200,10 +200,10 @@ impl<'s> ElasticNet<'s> {
     /// For each column that is not active, the `l1` below which its weight would move, and its place.
     fn gradients(&self, at: usize, quadratic: &QuadraticLoss) -> Vec<(f64, usize)> {
         let mut idle = self.eligible.clone();
-        self.active[at].iter().for_each(|&column| bits::remove(&mut idle, column));
+        self.active[at].iter().for_each(|&column| idle.remove(column));
         let gradient =
             |BinaryFeature { cover, cost }| sum_over(cover, &quadratic.residuals).abs() / cost;
-        bits::members(&idle).map(|column| (gradient(self.columns[column]), column)).collect()
+        idle.members().map(|column| (gradient(self.columns[column]), column)).collect()
     }
 
     /// Makes active the columns whose gradients are steepest, and counts them.
@@ -273,7 +273,7 @@ impl<'s> ElasticNet<'s> {
         let changes: Vec<(usize, usize, f64)> = changes.filter(|it| it.2 != 0.0).collect();
         let mut moves = shifts.repeat(self.loss.examples());
         for &(at, column, change) in &changes {
-            let holders = bits::members(self.columns[column].cover);
+            let holders = self.columns[column].cover.members();
             holders.for_each(|example| moves[example * shifts.len() + at] += change);
         }
         let objective = |scores: &[f64], share: f64| {
@@ -315,9 +315,9 @@ fn masked(value: f64, flags: u64) -> f64 {
 
 /// The sum of the values at a set's members. There is a value for every bit of its words.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
-pub fn sum_over(set: &[u64], values: &[f64]) -> f64 {
+pub fn sum_over(set: &Bits, values: &[f64]) -> f64 {
     let mut sums = [0.0; LANES];
-    for (&word, values) in set.iter().zip(values.as_chunks::<WORD>().0) {
+    for (&word, values) in set.words().iter().zip(values.as_chunks::<WORD>().0) {
         if word == 0 {
             continue;
         }
@@ -333,9 +333,9 @@ pub fn sum_over(set: &[u64], values: &[f64]) -> f64 {
 
 /// Adds `factor` times each value to its total, at a set's members.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
-fn add_over(set: &[u64], factor: f64, values: &[f64], totals: &mut [f64]) {
+fn add_over(set: &Bits, factor: f64, values: &[f64], totals: &mut [f64]) {
     let (values, totals) = (values.as_chunks::<WORD>().0, totals.as_chunks_mut::<WORD>().0);
-    for ((&word, values), totals) in set.iter().zip(values).zip(totals) {
+    for ((&word, values), totals) in set.words().iter().zip(values).zip(totals) {
         if word == 0 {
             continue;
         }

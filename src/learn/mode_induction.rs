@@ -59,7 +59,7 @@ pub fn induce_modes(task: &Task, proving: &mut ProofContext) -> Result<InducedMo
     }
     let shared = |a: usize, b: usize| places[a].intersection(&places[b]).count();
     let fits = |a: usize| -> Vec<bool> {
-        let least = task.settings.typeoverlap * places[a].len() as f64;
+        let least = task.settings.rules.typeoverlap * places[a].len() as f64;
         (0..places.len()).map(|b| shared(a, b) as f64 >= least.max(1.0)).collect()
     };
     let mut typing = PlaceTypes { fits: (0..places.len()).map(fits).collect(), types: Vec::new() };

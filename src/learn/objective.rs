@@ -30,7 +30,11 @@ impl<'l> Objective<'l> {
         Ok(Objective {
             loss: Loss { labels, class_weights: class_weights(task, labels, examples)? },
             cutoff: cutoff(task, classes)?,
-            most_rules: task.settings.max_rules.unwrap_or(MOST_RULES.max(2 * classes.len())),
+            most_rules: task
+                .settings
+                .ensemble
+                .max_rules
+                .unwrap_or(MOST_RULES.max(2 * classes.len())),
         })
     }
 
@@ -66,7 +70,7 @@ fn class_weights(
     labels: &Labels,
     examples: &[u32],
 ) -> Result<Option<Vec<f64>>, Error> {
-    let (listed, names, of) = match (&task.settings.class_weights, labels) {
+    let (listed, names, of) = match (&task.settings.ensemble.class_weights, labels) {
         (None, _) => return Ok(None),
         (_, Labels::Numbers { .. }) => {
             return Err(Error::Task("class_weights is set, but numbers are predicted".into()));
@@ -83,7 +87,7 @@ fn class_weights(
 }
 
 fn cutoff(task: &Task, classes: &[Value]) -> Result<Option<(usize, f64)>, Error> {
-    let Some((class, least)) = task.settings.cutoff else { return Ok(None) };
+    let Some((class, least)) = task.settings.ensemble.cutoff else { return Ok(None) };
     let positive = positive_class(classes).ok_or_else(|| {
         let (count, advice) = (classes.len(), "class_weights favours one of many");
         Error::Task(format!("cutoff needs two classes, and there are {count}; {advice}"))

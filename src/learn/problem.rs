@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::schedule::stages;
 use super::{ClauseScorer, TargetPass, UserHooks};
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::model::{Error, ProofContext};
 use crate::task::settings::Evalfn;
 use crate::task::{Bias, ExampleSubset, Mode, Settings, Task};
@@ -44,7 +44,7 @@ pub struct RuleProblem<'t> {
     pub examples: usize,
     /// The examples that are learnt from, and the positives among them. Only the standard search
     /// can do with less than all.
-    pub training: [Vec<u64>; 2],
+    pub training: [BitSet; 2],
     /// The modes that a seed may have.
     pub heads: Vec<&'t Mode>,
     /// For each target, the modes of its body literals, in the order that they are tried.
@@ -77,7 +77,7 @@ impl<'t> RuleProblem<'t> {
         let (settings, program, positives) =
             (&task.settings, task.background.program(), &task.examples.positives[..]);
         let [_, cost, ..] = ProofContext::hooks();
-        if settings.evalfn == Evalfn::User && program.clause_count(cost) == 0 {
+        if settings.rules.evalfn == Evalfn::User && program.clause_count(cost) == 0 {
             return Err(Error::Task(
                 "evalfn is user, but the background does not define cost/3".into(),
             ));
@@ -94,8 +94,8 @@ impl<'t> RuleProblem<'t> {
         }
         let examples = positives.len() + task.examples.negatives.len();
         let training = [examples, positives.len()].map(|end| subset.bits(end));
-        let [all, positive] = training.each_ref().map(|set| bits::count(set));
-        let prior = settings.prior.unwrap_or(positive as f64 / all.max(1) as f64);
+        let [all, positive] = training.each_ref().map(|set| set.count());
+        let prior = settings.rules.prior.unwrap_or(positive as f64 / all.max(1) as f64);
         let (stages, mut heads) = (stages(task), task.example_modes());
         // The learners that have no seeds take the heads in turn.
         let declared =
@@ -112,9 +112,9 @@ impl<'t> RuleProblem<'t> {
             bodies: targets.iter().map(|&it| (it, task.body_modes(it))).collect(),
             stages: stages.into(),
             scorer: ClauseScorer {
-                evalfn: settings.evalfn,
+                evalfn: settings.rules.evalfn,
                 prior,
-                m: settings.m,
+                m: settings.rules.m,
                 sample: all - positive,
                 head: None,
             },

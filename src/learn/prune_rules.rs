@@ -3,7 +3,7 @@
 //! A cover loop never looks back, so a rule with a threshold is often followed by the same rule
 //! with a better one. Dropping it loses no positive, and can only lose negatives.
 
-use crate::cover::{Coverer, ProofResult, bits};
+use crate::cover::{Bits, Coverer, ProofResult};
 use crate::model::Rule;
 
 /// The positions of the rules to keep, in order. The smallest go first, and the first `given` stay.
@@ -11,11 +11,11 @@ pub fn needed(
     rules: &[Rule],
     given: usize,
     coverer: &mut Coverer,
-    positives: &[u64],
+    positives: &Bits,
 ) -> ProofResult<Vec<usize>> {
-    let cover = |rule: &Rule| Ok(bits::list(&coverer.cover(&rule.clause, positives)?));
+    let cover = |rule: &Rule| Ok(coverer.cover(&rule.clause, positives)?.list());
     let covers: Vec<Vec<u32>> = rules.iter().map(cover).collect::<ProofResult<_>>()?;
-    let mut times = vec![0; positives.len() * bits::WORD];
+    let mut times = vec![0; positives.capacity()];
     covers.iter().flatten().for_each(|&positive| times[positive as usize] += 1);
     let mut own: Vec<usize> = (given..rules.len()).collect();
     own.sort_by_key(|&at| covers[at].len());

@@ -7,29 +7,29 @@
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::task::Task;
 use crate::term::Functor;
 
 /// One pass over the positives of a target.
 pub struct TargetPass {
     pub target: Functor,
-    pub seeds: Vec<u64>,
+    pub seeds: BitSet,
     /// Whether a seed that gets no rule waits for a later stage.
     pub is_tentative: bool,
     /// The positives of other targets that count as facts meanwhile.
-    pub assumed: Vec<u64>,
+    pub assumed: BitSet,
 }
 
 /// The stages. There are none unless one target calls another, and then seeds keep their order.
 pub fn stages(task: &Task) -> Vec<TargetPass> {
     let (targets, positives) = (task.example_predicates(), &task.examples.positives);
-    if targets.len() < 2 || !task.settings.updateback {
+    if targets.len() < 2 || !task.settings.rules.updateback {
         return Vec::new();
     }
     let seeds = |of: &[Functor]| {
         let predicates = positives.iter().map(|it| it.term().functor());
-        bits::collect(predicates.map(|it| it.is_some_and(|it| of.contains(&it))))
+        BitSet::from_flags(predicates.map(|it| it.is_some_and(|it| of.contains(&it))))
     };
     let needs: IndexMap<_, _> =
         targets.iter().map(|&it| (it, needed(task, it, &targets))).collect();

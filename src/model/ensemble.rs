@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::router::EnsembleRouter;
 use super::{ModelOutputs, NodeQuery, Tree};
+use crate::cover::ProofResult;
 use crate::cover::node::NodeJoiner;
-use crate::cover::{ProofResult, bits};
 use crate::task::language::Target;
 use crate::term::Value;
 
@@ -98,7 +98,7 @@ impl Ensemble {
         for member in &members {
             router.route(member, |leaf, examples| {
                 let values = &member.0.nodes[leaf].summary.values;
-                for example in bits::members(examples) {
+                for example in examples.members() {
                     let scores = &mut scores[example * self.base.len()..];
                     scores.iter_mut().zip(values).for_each(|(score, value)| *score += value);
                 }

@@ -62,9 +62,13 @@ impl ProofContext {
     /// The user's predicates that the search calls because a setting, named beside each, says so.
     pub fn chosen_hooks(settings: &Settings) -> impl Iterator<Item = (Functor, &'static str)> {
         let hooks = [
-            ("refine", "refine is user", settings.refine == Refine::User),
-            ("redundant", "check_redundant is true", settings.check_redundant),
-            ("prove", "proof_strategy is user", settings.proof_strategy == ProofStrategy::User),
+            ("refine", "refine is user", settings.rules.refine == Refine::User),
+            ("redundant", "check_redundant is true", settings.rules.check_redundant),
+            (
+                "prove",
+                "proof_strategy is user",
+                settings.rules.proof_strategy == ProofStrategy::User,
+            ),
         ];
         let chosen = hooks.into_iter().filter(|&(.., is_chosen)| is_chosen);
         chosen.map(|(name, why, _)| (Functor::new(Atom::new(name), 2), why))
@@ -82,7 +86,7 @@ impl ProofContext {
     ) -> ProofContext {
         let (program, settings, targets) =
             (task.background.program(), &task.settings, task.targets());
-        let is_sld = settings.abduce || settings.proof_strategy == ProofStrategy::Sld;
+        let is_sld = settings.rules.abduce || settings.rules.proof_strategy == ProofStrategy::Sld;
         let tests = task.bias.language.iter().flat_map(|language| language.literals());
         let (tests, literals) = (tests.collect_vec(), literals.into_iter().unique().collect_vec());
         let bodies = |heap: &mut Heap| {
@@ -105,7 +109,7 @@ impl ProofContext {
         });
         // The literals that `refine/2` may bring are not known until it runs.
         let recursive = reach.unknown_calls
-            || settings.refine == Refine::User
+            || settings.rules.refine == Refine::User
             || targets.iter().any(|target| reach.predicates.contains(target));
         let reads_search = |&predicate: &Functor| {
             program.is_builtin(predicate)

@@ -11,13 +11,13 @@ use super::{NodeQuery, Tree};
 use crate::cover::node::{
     Aggregate, AggregateFn, LOCAL, NodeBindings, NodeJoiner, columns, number,
 };
-use crate::cover::{Arg, Literal, ProofResult, bits};
+use crate::cover::{Arg, BitSet, Bits, Literal, ProofResult};
 use crate::task::ace;
 
 /// What is known of one test.
 struct TestOutcomes {
-    decided: Vec<u64>,
-    passed: Vec<u64>,
+    decided: BitSet,
+    passed: BitSet,
 }
 
 /// A tree, with its [`Tree::queries`].
@@ -65,8 +65,8 @@ impl<'a> EnsembleRouter<'a> {
             let Some(column) = column else { continue };
             let values = column.spread(&all, aggregate.function.of_nothing()).collect_vec();
             for (query, passing) in queries {
-                let decided = bits::range(0..self.total);
-                let passed = bits::collect(values.iter().map(|value| passing.contains(value)));
+                let decided = BitSet::range(0..self.total);
+                let passed = BitSet::from_flags(values.iter().map(|value| passing.contains(value)));
                 self.answers.insert(query, TestOutcomes { decided, passed });
             }
         }
@@ -76,19 +76,19 @@ impl<'a> EnsembleRouter<'a> {
     pub fn route(
         &mut self,
         (tree, queries): &'a TreeWithQueries<'a>,
-        mut reached: impl FnMut(usize, &[u64]),
+        mut reached: impl FnMut(usize, &Bits),
     ) -> ProofResult<()> {
-        let mut all = bits::range(0..self.total);
+        let mut all = BitSet::range(0..self.total);
         let rooted = self.passing(&tree.target.root, &all)?;
-        bits::subtract(&mut all, &rooted);
+        all.subtract(&rooted);
         // No test holds of an example that the root does not.
         let mut waiting = vec![(tree.nodes.len() - 1, all), (0, rooted)];
         while let Some((at, mut examples)) = waiting.pop() {
             match &tree.nodes[at].split {
-                _ if bits::is_empty(&examples) => {}
+                _ if examples.is_clear() => {}
                 Some(split) => {
                     let passed = self.passing(&queries[at], &examples)?;
-                    bits::subtract(&mut examples, &passed);
+                    examples.subtract(&passed);
                     waiting.extend([(split.branches[1], examples), (split.branches[0], passed)]);
                 }
                 None => reached(at, &examples),
@@ -98,26 +98,26 @@ impl<'a> EnsembleRouter<'a> {
     }
 
     /// Only the examples that reach a test are tried on it, as in plain proof.
-    fn passing(&mut self, query: &'a [Arc<Literal>], within: &[u64]) -> ProofResult<Vec<u64>> {
+    fn passing(&mut self, query: &'a [Arc<Literal>], within: &Bits) -> ProofResult<BitSet> {
         self.reader.prover().check_interrupt()?;
-        let none = || bits::empty(self.total);
+        let none = || BitSet::empty(self.total);
         let answers = self.answers.entry(query);
         let answers = answers.or_insert_with(|| TestOutcomes { decided: none(), passed: none() });
-        let mut open = within.to_vec();
-        bits::subtract(&mut open, &answers.decided);
-        if !bits::is_empty(&open) {
-            let examples = bits::members(&open).map(|example| example as u32).collect();
+        let mut open = within.to_owned();
+        open.subtract(&answers.decided);
+        if !open.is_clear() {
+            let examples = open.members().map(|example| example as u32).collect();
             let bindings = NodeBindings::new(self.reader, examples);
             // The coverer keeps the joins that tests share, but would prove an aggregate each time.
             let passed = match has_locals(query) {
                 true => bindings.extend(query, self.reader)?.examples().to_vec(),
                 false => bindings.cover(query, self.reader)?,
             };
-            passed.into_iter().for_each(|it| bits::insert(&mut answers.passed, it as usize));
-            bits::unite(&mut answers.decided, &open);
+            passed.into_iter().for_each(|it| answers.passed.insert(it as usize));
+            answers.decided.unite(&open);
         }
-        let mut passed = within.to_vec();
-        bits::intersect(&mut passed, &answers.passed);
+        let mut passed = within.to_owned();
+        passed.intersect(&answers.passed);
         Ok(passed)
     }
 }

@@ -1,7 +1,6 @@
 //! A theory with its training counts, which give its predictions their probabilities.
 
 use super::{Error, ModelOutputs, ProofContext, Theory, TheoryCoverage, signs};
-use crate::cover::bits;
 use crate::task::Task;
 
 /// Rules for the positives.
@@ -60,13 +59,13 @@ impl RuleSet {
             best.fill(None);
             self.theory.covered(task.background.program(), coverer, |rule, cover| {
                 let confidence = self.confidence(rule);
-                for example in bits::members(cover) {
+                for example in cover.members() {
                     best[example] = Some(best[example].map_or(confidence, |it| it.max(confidence)));
                 }
             })
         })?;
         // With no rule, it is the background that says so.
-        let confidence = |at: usize| bits::contains(&covered, at).then(|| best[at].unwrap_or(1.0));
+        let confidence = |at: usize| covered.contains(at).then(|| best[at].unwrap_or(1.0));
         Ok(self.outputs_at((0..best.len()).map(confidence)))
     }
 }

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use super::{BinaryConfusion, Error, ProofContext};
 use crate::builtins::describe;
 use crate::cover::{
-    Arg, CallAssumption, CallLevel, Clause, Coverer, Literal, ProofResult, Prover, Template, bits,
+    Arg, BitSet, Bits, CallAssumption, CallLevel, Clause, Coverer, Literal, ProofResult, Prover,
+    Template,
 };
 use crate::engine::{Machine, Program, Stop};
 use crate::task::{ExampleSubset, Examples, Task};
@@ -24,7 +25,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    fn cover(&self, coverer: &mut Coverer, within: &[u64]) -> ProofResult<Vec<u64>> {
+    fn cover(&self, coverer: &mut Coverer, within: &Bits) -> ProofResult<BitSet> {
         coverer.cover(self.clause.without_cuts().as_ref().unwrap_or(&self.clause), within)
     }
 }
@@ -42,7 +43,7 @@ pub struct TheoryCoverage {
     /// The positives and negatives that each rule covers.
     pub covers: Vec<(usize, usize)>,
     /// The examples that any rule or the background covers: positives first, then negatives.
-    pub covered: Vec<u64>,
+    pub covered: BitSet,
     /// Those, counted.
     pub confusion: BinaryConfusion,
 }
@@ -82,13 +83,13 @@ impl Theory {
         task: &Task,
         examples: &[Stored],
         proving: &mut ProofContext,
-    ) -> Result<Vec<u64>, Error> {
-        let all = bits::range(0..examples.len());
+    ) -> Result<BitSet, Error> {
+        let all = BitSet::range(0..examples.len());
         let cover = |coverer: &mut Coverer| {
             self.rules.last().map(|rule| rule.cover(coverer, &all)).transpose()
         };
         let covered = self.with_coverer(task, examples.into(), proving, cover)?;
-        Ok(covered.unwrap_or_else(|| bits::empty(examples.len())))
+        Ok(covered.unwrap_or_else(|| BitSet::empty(examples.len())))
     }
 
     /// The first answer to each of some goals, such as examples whose label is a variable.
@@ -142,9 +143,8 @@ impl Theory {
     ) -> ProofResult<TheoryCoverage> {
         let [all, positive] = [coverer.examples().len(), positives].map(|end| subset.bits(end));
         let mut covers = Vec::new();
-        let split = |cover: &[u64]| {
-            let [total, hits] =
-                [&all, &positive].map(|it| bits::count_common(it, it, cover, usize::MAX));
+        let split = |cover: &Bits| {
+            let [total, hits] = [&all, &positive].map(|it| it.count_common(it, cover, usize::MAX));
             (hits, total - hits)
         };
         let covered = self.covered(background, coverer, |_, cover| covers.push(split(cover)))?;
@@ -152,8 +152,8 @@ impl Theory {
         let (positives, negatives) = split(&all);
         let false_negatives = positives - true_positives;
         let true_negatives = negatives - false_positives;
-        let flags: Vec<bool> = bits::members(&all).map(|at| bits::contains(&covered, at)).collect();
-        let covered = bits::collect(flags.into_iter());
+        let flags: Vec<bool> = all.members().map(|at| covered.contains(at)).collect();
+        let covered = BitSet::from_flags(flags.into_iter());
         let confusion =
             BinaryConfusion { true_positives, false_positives, false_negatives, true_negatives };
         Ok(TheoryCoverage { covers, covered, confusion })
@@ -164,25 +164,25 @@ impl Theory {
         &self,
         background: &Program,
         coverer: &mut Coverer,
-        mut each: impl FnMut(usize, &[u64]),
-    ) -> ProofResult<Vec<u64>> {
+        mut each: impl FnMut(usize, &Bits),
+    ) -> ProofResult<BitSet> {
         let total = coverer.examples().len();
-        let (everything, mut covered) = (bits::range(0..total), bits::empty(total));
+        let (everything, mut covered) = (BitSet::range(0..total), BitSet::empty(total));
         for (at, rule) in self.rules.iter().enumerate() {
             let cover = rule.cover(coverer, &everything)?;
             each(at, &cover);
-            bits::unite(&mut covered, &cover);
+            covered.unite(&cover);
         }
         // A cut in one rule can keep the later ones from an example.
         let has_cuts = self.rules.iter().any(|rule| rule.clause.without_cuts().is_some());
         let whole = has_cuts.then(|| coverer.prover().machine.program().clone());
         if has_cuts {
-            covered.fill(0);
+            covered.clear();
         }
         for clause in background_calls(whole.as_ref().unwrap_or(background), coverer) {
             let mut rest = everything.clone();
-            bits::subtract(&mut rest, &covered);
-            bits::unite(&mut covered, &coverer.cover(&clause, &rest)?);
+            rest.subtract(&covered);
+            covered.unite(&coverer.cover(&clause, &rest)?);
         }
         Ok(covered)
     }

@@ -43,7 +43,7 @@ fn theory(RuleSet { theory, covers, .. }: &RuleSet, learnt: &Learnt, task: &Task
     });
     let training = learnt.training.confusion().map(|confusion| confusion.to_json());
     let mut result = json!({"clauses": clauses.collect::<Json>(), "train": training});
-    if task.settings.why_not == Some(WhyNot::Full) {
+    if task.settings.rules.why_not == Some(WhyNot::Full) {
         result["why_not"] = check::why_not_json(task, learnt);
     }
     result
@@ -54,7 +54,7 @@ fn tree(tree: &Tree, learnt: &Learnt, task: &Task) -> Json {
     json!({
         "clauses": clauses.map(|(text, it)| leaf(tree, text, it, task)).collect::<Json>(),
         "classes": names(&tree.classes),
-        "error_estimate": tree.estimated_errors(task.settings.confidence_level),
+        "error_estimate": tree.estimated_errors(task.settings.tree.confidence_level),
         "train": learnt.training.to_json(),
     })
 }

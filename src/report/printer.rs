@@ -100,14 +100,14 @@ impl TheoryPrinter {
         for (clause, &label) in &good.clauses {
             let mut parts = [self.clause(&clause.literals), self.counts(label)];
             // Aleph lists a file of good clauses the other way round.
-            parts.rotate_left(usize::from(self.settings.goodfile.is_some()));
+            parts.rotate_left(usize::from(self.settings.rules.goodfile.is_some()));
             text += &parts.concat();
         }
         text
     }
 
     pub fn counts(&self, ClauseLabel { positives, negatives, score, .. }: ClauseLabel) -> String {
-        let (name, sign) = match self.settings.evalfn {
+        let (name, sign) = match self.settings.rules.evalfn {
             Evalfn::Coverage => ("pos-neg", 1.0),
             Evalfn::Compression => ("compression", 1.0),
             Evalfn::Accuracy => ("accuracy", 1.0),

@@ -66,7 +66,7 @@ pub fn closing(task: &Task, text: impl FnOnce() -> String) {
 
 /// Appends good clauses to their file, as `'$aleph_good'(Number, Label, Clause).`
 pub fn good_clauses(task: &Task, good: &GoodClauses) {
-    if let Some(file) = task.settings.goodfile.as_ref().filter(|_| !good.clauses.is_empty()) {
+    if let Some(file) = task.settings.rules.goodfile.as_ref().filter(|_| !good.clauses.is_empty()) {
         let layout = ClauseLayout::of(task);
         let lines = good.clauses.iter().zip(1..).map(|((clause, &counts), number)| {
             format!("{GOOD}{number},{},({})).\n", label(counts), layout.term(clause))

@@ -48,7 +48,7 @@ fn scores(learnt: &Learnt) -> String {
 
 fn theory(rules: &RuleSet, learnt: &Learnt, task: &Task) -> String {
     let (mut printer, search) = (TheoryPrinter::new(task), &learnt.search);
-    let is_listing = task.settings.search == Search::AssociationRules;
+    let is_listing = task.settings.rules.search == Search::AssociationRules;
     let covers = if learnt.is_scored() { &rules.covers[..] } else { &[] };
     let training = learnt.training.confusion().expect("a theory has two classes");
     let test = learnt.test.as_ref().and_then(|it| it.score().confusion());
@@ -65,7 +65,7 @@ fn theory(rules: &RuleSet, learnt: &Learnt, task: &Task) -> String {
 
 /// The matrices that follow a theory, unless it predicts numbers.
 pub fn matrices(task: &Task, training: BinaryConfusion, test: Option<BinaryConfusion>) -> String {
-    if task.settings.evalfn == Evalfn::Spread
+    if task.settings.rules.evalfn == Evalfn::Spread
         || task.settings.tree_type == Some(TreeType::Regression)
     {
         return "\n".into();
@@ -81,11 +81,11 @@ fn tree(tree: &Tree, learnt: &Learnt, settings: &Settings) -> String {
     let seconds = number(learnt.time.as_millis() as f64 / 1e3);
     let mut text = format!("Average induction time: {seconds}\n\nModel:\n");
     _ = writeln!(text, "    Complexity: {}.0 nodes, {literals}.0 literals", tree.splits().count());
-    if let Some(errors) = tree.estimated_errors(settings.confidence_level) {
+    if let Some(errors) = tree.estimated_errors(settings.tree.confidence_level) {
         let relative = number(errors / tree.nodes[0].summary.weight);
         _ = writeln!(text, "    C4.5 error estimate: {}, relative: {relative}", number(errors));
     }
-    let leaves = |option| match settings.output_options.contains(&option) {
+    let leaves = |option| match settings.tree.output_options.contains(&option) {
         true => LeafDisplay::Probabilities(&settings.m_estimate),
         false => LeafDisplay::Predictions,
     };

@@ -42,7 +42,7 @@ impl Tracer {
             counts: String::new(),
             positives,
             examples: positives + task.examples.negatives.len(),
-            most_nodes: task.settings.nodes,
+            most_nodes: task.settings.rules.nodes,
             started: [Instant::now(); 3],
         }
     }

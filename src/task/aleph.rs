@@ -134,7 +134,7 @@ pub fn read(m: &mut Machine, examples: &mut Examples, path: &Path, sign: Sign, r
     let kind = if sign == Sign::Positive { "positive" } else { "negative" };
     let settings = &m.state::<Declarations>().settings;
     let needs_none = settings.derive_negatives != Negatives::Given
-        || settings.evalfn == Evalfn::PosOnly
+        || settings.rules.evalfn == Evalfn::PosOnly
         || settings.tree_type.is_some();
 
     let Err(error) = examples.read(m, path, sign) else { return };

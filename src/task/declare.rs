@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::kinds::count;
-use super::settings::{DECLARED, SettingError};
+use super::settings::{SettingError, declared};
 use super::{Bias, Examples, Finding, Flaw, Mode, Settings};
 use crate::atom;
 use crate::builtins::{args, brief, loading_location, permit_file, report, typing_errors};
@@ -140,7 +140,7 @@ pub(super) fn unknown_setting(
     location: Option<Location>,
     message: String,
 ) -> Finding {
-    let known = DECLARED.iter().map(|setting| setting.name).chain(others.iter().copied());
+    let known = declared().map(|setting| setting.name).chain(others.iter().copied());
     let close = known.filter_map(|known| Some((typing_errors(name, known)?, known)));
     let finding = Finding::warning(Flaw::UnknownSetting, location, message);
     match close.min() {

@@ -143,7 +143,7 @@ impl Task {
     /// The predicates to be learnt: those with determinations or positives, and any abducibles.
     pub fn targets(&self) -> IndexSet<Functor> {
         let of_examples = self.example_predicates();
-        let abducibles = self.bias.traits.abducible.iter().filter(|_| self.settings.abduce);
+        let abducibles = self.bias.traits.abducible.iter().filter(|_| self.settings.rules.abduce);
         self.bias.determinations.keys().chain(&of_examples).chain(abducibles).copied().collect()
     }
 }

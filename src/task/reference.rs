@@ -4,17 +4,17 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::settings::{DECLARED, SettingSpec, WITHOUT_EFFECT};
+use super::settings::{GROUPS, SettingGroup, SettingSpec, WITHOUT_EFFECT, declared};
 
 const NO_EFFECT: &str = "Accepted, with no effect: it tuned or reported Aleph's internals.";
 
 fn in_order() -> impl Iterator<Item = &'static SettingSpec> {
-    DECLARED.iter().sorted_by_key(|setting| setting.name)
+    declared().sorted_by_key(|setting| setting.name)
 }
 
 /// The name of each setting, with its text for `help/1`.
 pub(super) fn topics() -> Vec<(String, String)> {
-    let declared = DECLARED.iter().map(|setting @ SettingSpec { name, default, help, .. }| {
+    let declared = declared().map(|setting @ SettingSpec { name, default, help, .. }| {
         let default =
             default.map_or("It starts unset".into(), |value| format!("The default is {value}"));
         (*name, format!("{help} Value is {}. {default}.", setting.kind()))
@@ -39,12 +39,17 @@ pub fn page() -> String {
          Change a setting with `:- set(Name, Value).` in a task, or with `--set NAME=VALUE`, which wins.\n\
          `help(Name)` shows its entry. An illegal value is an error. An unknown name gives a warning,\n\
          and `setting/2` still returns its value.\n\n\
-         This page is made from `src/task/settings.rs`: `UPDATE=1 cargo test --test suite settings_page`.\n\n\
-         | Setting | Values | Default | Meaning |\n|---|---|---|---|\n",
+         This page is made from `src/task/settings.rs`: `UPDATE=1 cargo test --test suite settings_page`.\n",
     );
-    for setting @ SettingSpec { name, default, help, .. } in in_order() {
-        let default = default.map_or("unset".into(), |value| format!("`{value}`"));
-        _ = writeln!(page, "| `{name}` | {} | {default} | {help} |", setting.kind());
+    for SettingGroup { title, readers, settings } in GROUPS {
+        _ = write!(
+            page,
+            "\n## {title}\n\n{readers}\n\n| Setting | Values | Default | Meaning |\n|---|---|---|---|\n"
+        );
+        for setting @ SettingSpec { name, default, help, .. } in *settings {
+            let default = default.map_or("unset".into(), |value| format!("`{value}`"));
+            _ = writeln!(page, "| `{name}` | {} | {default} | {help} |", setting.kind());
+        }
     }
     let names: Vec<String> = WITHOUT_EFFECT.iter().map(|name| format!("`{name}`")).collect();
     page + "\n## Without effect\n\nThese tuned or reported Aleph's internals. They take any value, and change nothing:\n\n"

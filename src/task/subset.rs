@@ -3,37 +3,39 @@
 use std::sync::Arc;
 
 use super::{Declarations, Examples, Task};
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::term::Stored;
 
 /// A set of examples' numbers.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
-pub struct ExampleSubset(Vec<u64>);
+pub struct ExampleSubset(BitSet);
 
 impl ExampleSubset {
     /// Every example of a task.
     pub fn all(task: &Task) -> ExampleSubset {
-        ExampleSubset(bits::range(0..task.examples.positives.len() + task.examples.negatives.len()))
+        ExampleSubset(BitSet::range(
+            0..task.examples.positives.len() + task.examples.negatives.len(),
+        ))
     }
 
     /// The numbers, in order.
     pub fn iter(&self) -> impl Iterator<Item = u32> {
-        bits::members(&self.0).map(|example| example as u32)
+        self.0.members().map(|example| example as u32)
     }
 
     /// Whether it has an example.
     pub fn contains(&self, example: u32) -> bool {
-        (example as usize) < self.0.len() * bits::WORD && bits::contains(&self.0, example as usize)
+        (example as usize) < self.0.capacity() && self.0.contains(example as usize)
     }
 
     /// How many it has.
     pub fn len(&self) -> usize {
-        bits::count(&self.0)
+        self.0.count()
     }
 
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_clear()
     }
 
     /// Those that pass a test.
@@ -42,17 +44,17 @@ impl ExampleSubset {
     }
 
     /// Those below `end` as a bit set, with room for exactly that many.
-    pub fn bits(&self, end: usize) -> Vec<u64> {
-        bits::collect((0..end as u32).map(|example| self.contains(example)))
+    pub fn bits(&self, end: usize) -> BitSet {
+        BitSet::from_flags((0..end as u32).map(|example| self.contains(example)))
     }
 }
 
 impl FromIterator<u32> for ExampleSubset {
     fn from_iter<I: IntoIterator<Item = u32>>(examples: I) -> ExampleSubset {
-        let mut set = Vec::new();
+        let mut set = BitSet::default();
         for example in examples.into_iter().map(|example| example as usize) {
-            set.resize(set.len().max(example / bits::WORD + 1), 0);
-            bits::insert(&mut set, example);
+            set.resize(set.capacity().max(example + 1));
+            set.insert(example);
         }
         ExampleSubset(set)
     }

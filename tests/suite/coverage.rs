@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use hornbeam::internals::cover::{
-    Clause, Coverer, ExampleSlice, Intersection, Literal, ProofPolicy, Prover, bits,
+    BitSet, Clause, Coverer, ExampleSlice, Intersection, Literal, ProofPolicy, Prover,
 };
 use hornbeam::internals::engine::{Machine, Program};
 use hornbeam::internals::term::Stored;
@@ -163,17 +163,18 @@ fn every_strategy_covers_what_plain_proof_covers() {
             let mut cover = coverer.head_cover(&body).unwrap();
             for length in 1..literals.len() {
                 let expected = plainly(&mut plain, &literals[..=length], &examples);
-                let set = |wanted| bits::collect(expected.iter().map(|&found| found == wanted));
-                bits::subtract(&mut cover, &set(None));
+                let set =
+                    |wanted| BitSet::from_flags(expected.iter().map(|&found| found == wanted));
+                cover.subtract(&set(None));
                 let mut covers = set(Some(true));
-                bits::intersect(&mut covers, &cover);
+                covers.intersect(&cover);
                 let next = coverer.prepare(literals[length]);
                 for _ in 0..2 {
                     let most = world.rng.random_range(0..3);
-                    let some: Vec<u64> = cover.iter().map(|_| world.rng.random()).collect();
+                    let some = BitSet::from_words(cover.words().iter().map(|_| world.rng.random()));
                     let shared = || Intersection { first_word: 0, sets: [&cover, &some] };
                     if coverer.extend_unless(&body, &next, shared, most).is_none() {
-                        let count = bits::count_common(&covers, &some, &some, usize::MAX);
+                        let count = covers.count_common(&some, &some, usize::MAX);
                         assert!(count > most, "seed {seed}, probing {text}");
                         probed += 1;
                     }
@@ -182,15 +183,15 @@ fn every_strategy_covers_what_plain_proof_covers() {
                 let count =
                     coverer.restrict(&body, &next, extension, ExampleSlice::whole(&mut cover));
                 assert_eq!(cover, covers, "seed {seed}, {length} literals of {text}");
-                assert_eq!(count.unwrap(), bits::count(&covers));
-                covered += usize::from(length > 2 && !bits::is_empty(&cover));
+                assert_eq!(count.unwrap(), covers.count());
+                covered += usize::from(length > 2 && !cover.is_clear());
                 in_bulk += usize::from(coverer.known(&body, &next, extension).is_some());
                 coverer.push(&mut body, &next, extension);
             }
 
             let expected = plainly(&mut plain, &literals, &examples);
-            let sound = bits::collect(expected.iter().map(Option::is_some));
-            let covers = bits::collect(expected.iter().map(|&found| found == Some(true)));
+            let sound = BitSet::from_flags(expected.iter().map(Option::is_some));
+            let covers = BitSet::from_flags(expected.iter().map(|&found| found == Some(true)));
             assert_eq!(coverer.cover(&clause, &sound).unwrap(), covers, "seed {seed}, {text}");
         }
     }

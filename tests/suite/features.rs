@@ -92,7 +92,7 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
         let mut machine = hornbeam::internals::commands::machine();
         task::load(&mut machine, &folder.path().join("t")).unwrap();
         let mut task = Task::declared_on(&mut machine);
-        task.settings.max_features = 400;
+        task.settings.auto.max_features = 400;
         let (language, data) = (task.language().unwrap(), tree::dataset(&task).unwrap());
         let found = discover(&task, &language, &data.all(), &mut ProofContext::new(&task)).unwrap();
         let mut engine = Engine::new();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hornbeam::internals::commands;
 use hornbeam::internals::cover::matcher::{ConstraintNetwork, CspSolver};
-use hornbeam::internals::cover::{Clause, Coverer, Literal, bits};
+use hornbeam::internals::cover::{BitSet, Clause, Coverer, Literal};
 use hornbeam::internals::engine::Interrupt;
 use hornbeam::internals::model::ProofContext;
 use hornbeam::internals::phase::{PhasePoint, RandomProblem};
@@ -67,14 +67,14 @@ fn counts_and_models_agree_with_enumeration() {
 }
 
 /// What the engine finds that a clause covers, and what plain proof does.
-fn covers(task: &Task, clause: &str) -> [Vec<u64>; 2] {
+fn covers(task: &Task, clause: &str) -> [BitSet; 2] {
     let (clause, examples) = (Clause::of(parse(clause).term()).unwrap(), task.examples.all());
     let literals: Vec<&Literal> = clause.literals.iter().collect();
     let both = ProofContext::new(task).search(&task.background, |prover| {
         let mut coverer = Coverer::new(prover, Arc::clone(&examples), 1 << 26);
-        let fast = coverer.cover(&clause, &bits::range(0..examples.len()))?;
+        let fast = coverer.cover(&clause, &BitSet::range(0..examples.len()))?;
         let plain = examples.iter().map(|example| coverer.prover().covers(&literals, example));
-        Ok([fast, bits::collect(plain.collect::<Result<Vec<_>, _>>()?.into_iter())])
+        Ok([fast, BitSet::from_flags(plain.collect::<Result<Vec<_>, _>>()?.into_iter())])
     });
     both.unwrap()
 }
@@ -98,7 +98,7 @@ fn long_clauses_cover_what_plain_proof_covers() {
         let point = PhasePoint { variables: 6, literals: 11, constants: 8, pairs: 22 };
         let (problem, task) = generated(point, seed, rules);
         let concept = problem.concept.text();
-        assert_eq!(covers(&task, &concept), [(); 2].map(|()| bits::range(0..6)), "{concept}");
+        assert_eq!(covers(&task, &concept), [(); 2].map(|()| BitSet::range(0..6)), "{concept}");
         for _ in 0..4 {
             let mut body: Vec<&str> = concept.trim_end_matches(").").split("), ").collect();
             body.truncate(rng.random_range(7..11));
@@ -114,7 +114,7 @@ fn long_clauses_cover_what_plain_proof_covers() {
             let clause = format!("{}), {}", body.join("), "), extras.join(", "));
             let [fast, plain] = covers(&task, &clause);
             assert_eq!(fast, plain, "{clause}");
-            covered += bits::count(&plain);
+            covered += plain.count();
         }
     }
     assert!((50..500).contains(&covered), "{covered} of 576 tests succeed");
@@ -129,7 +129,7 @@ fn an_error_that_plain_proof_never_meets_is_no_result() {
     // The matcher calls the last literal on pairs of values that no model of the rest has.
     let [fast, plain] = covers(&task, &concept.replace(").", "), X1 @=< X7, risky(X1, X7)"));
     assert_eq!(fast, plain);
-    assert!(!bits::is_empty(&plain));
+    assert!(!plain.is_clear());
 }
 
 #[test]
@@ -141,12 +141,12 @@ fn sampling_only_misses_matches() {
     let mut found = |samples| {
         task.settings.match_samples = samples;
         let cover = |prover| {
-            Coverer::new(prover, task.examples.all(), 1 << 26).cover(&clause, &bits::range(0..60))
+            Coverer::new(prover, task.examples.all(), 1 << 26).cover(&clause, &BitSet::range(0..60))
         };
         let mut proving = ProofContext::new(&task);
         let exact = proving.run(&task.background, cover).unwrap();
-        assert_eq!(exact, bits::range(0..30));
-        Vec::from_iter(bits::members(&proving.search(&task.background, cover).unwrap()))
+        assert_eq!(exact, BitSet::range(0..30));
+        Vec::from_iter(proving.search(&task.background, cover).unwrap().members())
     };
     let (few, again, many) = (found(Some(1)), found(Some(1)), found(Some(3000)));
     assert!(few == again && few.len() < 30 && few.iter().all(|&example| example < 30), "{few:?}");

@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::network::{ConstraintNetwork, TableConstraint};
-use crate::cover::bits::{self, WORD};
+use crate::cover::bits::{self, Bits, WORD};
 
 /// A table on two variables becomes bit matrices, unless they take more words a tuple than this.
 const SPARSEST: usize = 4;
@@ -49,7 +49,7 @@ impl<'n> Domains<'n> {
         let (variables, count) = (&network.variables, network.variables.len());
         let (mut starts, mut words) = (vec![0], Vec::new());
         for variable in variables {
-            words.extend(&variable.domain);
+            words.extend(variable.domain.words());
             starts.push(words.len());
         }
         let arcs = (0..count).map(|_| SmallVec::new()).collect();
@@ -119,7 +119,7 @@ impl<'n> Domains<'n> {
     pub fn assign(&mut self, var: usize, value: usize) -> bool {
         let only = &mut self.supported[self.sets.span(var)];
         only.fill(0);
-        bits::insert(only, value);
+        Bits::of_words_mut(only).insert(value);
         self.sets.narrow(var, only) && self.propagate()
     }
 
@@ -144,11 +144,12 @@ impl ConstraintGraph<'_> {
         let width = sizes[1].div_ceil(WORD);
         let mut rows = vec![0; sizes[0] * width];
         for tuple in table.tuples.chunks_exact(2) {
-            bits::insert(&mut rows[tuple[from] as usize * width..], tuple[1 - from] as usize);
+            Bits::of_words_mut(&mut rows[tuple[from] as usize * width..])
+                .insert(tuple[1 - from] as usize);
         }
         let (arcs, to) = (&mut self.arcs[table.vars[from]], table.vars[1 - from]);
         match arcs.iter_mut().find(|arc| arc.to == to) {
-            Some(arc) => bits::intersect(&mut arc.rows, &rows),
+            Some(arc) => Bits::of_words_mut(&mut arc.rows).intersect(Bits::of_words(&rows)),
             None => arcs.push(BinaryArc { to, rows }),
         }
     }
@@ -187,7 +188,7 @@ impl DomainBits {
         }
         let union = &mut supported[target];
         union.fill(0);
-        for value in bits::members(source) {
+        for value in Bits::of_words(source).members() {
             self.checks += 1;
             let row = &arc.rows[value * union.len()..];
             union.iter_mut().zip(row).for_each(|(word, row)| *word |= row);
@@ -202,8 +203,8 @@ impl DomainBits {
         self.checks += table.tuples.len();
         for tuple in table.tuples.chunks_exact(firsts.len()) {
             let members = || firsts.iter().zip(tuple).map(|(first, &value)| first + value as usize);
-            if members().all(|member| bits::contains(&self.words, member)) {
-                members().for_each(|member| bits::insert(supported, member));
+            if members().all(|member| Bits::of_words(&self.words).contains(member)) {
+                members().for_each(|member| Bits::of_words_mut(supported).insert(member));
             }
         }
         table.vars.iter().all(|&var| self.narrow(var, &supported[self.span(var)]))

@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use crate::cover::bits;
+use crate::cover::BitSet;
 
 /// The tuples that two or more variables may take, end to end. Values are known by number.
 pub(super) struct TableConstraint {
@@ -18,7 +18,7 @@ pub(super) struct TableConstraint {
 pub(super) struct CspVariable<T> {
     pub values: IndexSet<T, RandomState>,
     /// The values that every constraint so far has a tuple for.
-    pub domain: Vec<u64>,
+    pub domain: BitSet,
 }
 
 /// Variables that range over values of type `T`, and the constraints on them.
@@ -40,7 +40,7 @@ impl<T: Copy + Eq + Hash> ConstraintNetwork<T> {
     /// Allows distinct variables only these `count` tuples. False once there can be no model.
     pub fn constrain(&mut self, vars: &[usize], tuples: &[T], count: usize) -> bool {
         let known = vars.iter().map(|var| var + 1).fold(self.variables.len(), usize::max);
-        let unused = || CspVariable { values: IndexSet::default(), domain: Vec::new() };
+        let unused = || CspVariable { values: IndexSet::default(), domain: BitSet::default() };
         self.variables.resize_with(known, unused);
         let is_new: SmallVec<[bool; 4]> =
             vars.iter().map(|&var| self.variables[var].values.is_empty()).collect();
@@ -51,7 +51,7 @@ impl<T: Copy + Eq + Hash> ConstraintNetwork<T> {
                 let CspVariable { values, domain } = &mut self.variables[var];
                 let number = match is_new {
                     true => Some(values.insert_full(value).0),
-                    false => values.get_index_of(&value).filter(|&at| bits::contains(domain, at)),
+                    false => values.get_index_of(&value).filter(|&at| domain.contains(at)),
                 };
                 let Some(number) = number else {
                     kept.truncate(start);
@@ -62,9 +62,9 @@ impl<T: Copy + Eq + Hash> ConstraintNetwork<T> {
         }
         for (place, &var) in vars.iter().enumerate() {
             let CspVariable { values, domain } = &mut self.variables[var];
-            *domain = bits::empty(values.len());
+            *domain = BitSet::empty(values.len());
             for tuple in kept.chunks_exact(vars.len()) {
-                bits::insert(domain, tuple[place] as usize);
+                domain.insert(tuple[place] as usize);
             }
         }
         self.is_refuted |= if vars.is_empty() { count == 0 } else { kept.is_empty() };
@@ -78,6 +78,6 @@ impl<T: Copy + Eq + Hash> ConstraintNetwork<T> {
     /// The values that a variable may still take.
     pub fn domain(&self, var: usize) -> impl Iterator<Item = T> {
         let CspVariable { values, domain } = &self.variables[var];
-        bits::members(domain).map(|number| values[number])
+        domain.members().map(|number| values[number])
     }
 }

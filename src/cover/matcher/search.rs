@@ -13,13 +13,13 @@ use smallvec::SmallVec;
 
 use super::ConstraintNetwork;
 use super::domains::Domains;
-use crate::cover::bits;
+use crate::cover::Bits;
 use crate::engine::{Interrupt, Stop};
 
 /// Removes a member of a set at random.
-fn draw(set: &mut [u64], rng: &mut ChaCha8Rng) -> Option<usize> {
-    let member = bits::members(set).nth(rng.random_range(0..bits::count(set).max(1)))?;
-    bits::remove(set, member);
+fn draw(set: &mut Bits, rng: &mut ChaCha8Rng) -> Option<usize> {
+    let member = set.members().nth(rng.random_range(0..set.count().max(1)))?;
+    set.remove(member);
     Some(member)
 }
 
@@ -79,8 +79,8 @@ impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
     /// The number of models, or `most` if there are more.
     pub fn count(&mut self, most: u64) -> Result<u64, Stop> {
         self.run(most, |untried| {
-            let value = bits::members(untried).next()?;
-            bits::remove(untried, value);
+            let value = untried.members().next()?;
+            untried.remove(value);
             Some(value)
         })
     }
@@ -89,7 +89,7 @@ impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
     pub fn sample(&mut self, samples: usize, rng: &mut ChaCha8Rng) -> Result<bool, Stop> {
         for _ in 0..samples {
             let before = self.checks();
-            let only_one = |untried: &mut [u64]| draw(untried, rng).inspect(|_| untried.fill(0));
+            let only_one = |untried: &mut Bits| draw(untried, rng).inspect(|_| untried.clear());
             let found = self.run(1, only_one)? > 0;
             if found || self.checks() == before {
                 return Ok(found);
@@ -106,7 +106,7 @@ impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
         let (mark, mut model) = (self.domains.mark(), Vec::new());
         for (var, variable) in self.network.variables.iter().enumerate() {
             let (mut untried, before) = (self.domains.of(var).to_vec(), self.domains.mark());
-            while let Some(value) = draw(&mut untried, rng) {
+            while let Some(value) = draw(Bits::of_words_mut(&mut untried), rng) {
                 if self.domains.assign(var, value) && self.holds()? {
                     model.push(variable.values[value]);
                     break;
@@ -132,9 +132,10 @@ impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
         let mut allowed = Vec::new();
         let narrowed = self.network.variables.iter().enumerate().all(|(var, variable)| {
             self.domains.of(var).clone_into(&mut allowed);
-            bits::members(self.domains.of(var))
+            Bits::of_words(self.domains.of(var))
+                .members()
                 .filter(|&value| !allows(var, variable.values[value]))
-                .for_each(|value| bits::remove(&mut allowed, value));
+                .for_each(|value| Bits::of_words_mut(&mut allowed).remove(value));
             self.domains.narrow(var, &allowed)
         });
         let holds = narrowed && self.domains.propagate() && self.holds()?;
@@ -148,7 +149,7 @@ impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
     fn run(
         &mut self,
         most: u64,
-        mut take: impl FnMut(&mut [u64]) -> Option<usize>,
+        mut take: impl FnMut(&mut Bits) -> Option<usize>,
     ) -> Result<u64, Stop> {
         if !self.is_consistent {
             return Ok(0);
@@ -171,7 +172,9 @@ impl<'n, T: Copy + Eq + Hash> CspSolver<'n, T> {
             choice.models = choice.models.saturating_add(product);
             self.domains.undo(choice.marks.0);
             self.waiting.truncate(choice.marks.1);
-            let next = (choice.models < most).then(|| take(&mut choice.untried)).flatten();
+            let next = (choice.models < most)
+                .then(|| take(Bits::of_words_mut(&mut choice.untried)))
+                .flatten();
             if let Some(value) = next {
                 let consistent = self.domains.assign(choice.var, value);
                 product = if consistent { self.split(choice.part.clone()) } else { 0 };

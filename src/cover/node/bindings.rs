@@ -13,7 +13,9 @@ use super::forest::JoinForest;
 use super::joins::ROWS_FOR_A_COLUMN;
 use super::table::BindingTable;
 use crate::cover::relation::Undecided;
-use crate::cover::{Arg, CallAssumption, CallLevel, Clause, Literal, ProofResult, Template, bits};
+use crate::cover::{
+    Arg, BitSet, CallAssumption, CallLevel, Clause, Literal, ProofResult, Template,
+};
 use crate::term::{Atom, Functor, Value};
 
 /// Variables from this number up are bound only inside one literal, as those of a negation are.
@@ -142,8 +144,8 @@ impl NodeBindings {
     /// The examples on which `goals` succeed after the query, found without the bindings.
     pub fn cover(&self, goals: &[Arc<Literal>], reader: &mut NodeJoiner) -> ProofResult<Vec<u32>> {
         let (clause, _) = self.clause(goals, &[], reader.prover().policy.impure);
-        let within = bits::of(&self.examples, reader.coverer.examples().len());
-        Ok(bits::list(&reader.coverer.cover(&clause, &within)?))
+        let within = BitSet::of(&self.examples, reader.coverer.examples().len());
+        Ok(reader.coverer.cover(&clause, &within)?.list())
     }
 
     /// The ground values that `vars` take in the answers of `goals`, by plain proof.

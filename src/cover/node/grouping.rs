@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::joins::JoinCache;
 use super::profile::Summands;
 use super::{ExampleStats, NodeBindings, NodeJoiner};
-use crate::cover::bits;
+use crate::cover::{BitSet, bits};
 
 /// Among fewer examples, grouping them costs more than it saves.
 const FEWEST_EXAMPLES: usize = 16;
@@ -97,7 +97,7 @@ impl ExampleGroups {
         match firsts {
             [] => Vec::new(),
             &[only] => self.group(only).to_vec(),
-            _ => bits::list(&bits::of(firsts.iter().flat_map(|&it| self.group(it)), total)),
+            _ => BitSet::of(firsts.iter().flat_map(|&it| self.group(it)), total).list(),
         }
     }
 

@@ -33,7 +33,7 @@ pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> 
     let boost = |subset, depth, rate, ridge| {
         TableLearner::Boost(subset, BoostSettings { depth, rate, ridge })
     };
-    let mut all = match task.settings.readable {
+    let mut all = match task.settings.auto.readable {
         true => vec![
             Relational(&Mdl, None),
             OnTable(TableLearner::Lasso),
@@ -88,13 +88,13 @@ impl AutoCandidate {
         let settings = &mut task.settings;
         (settings.head_constants, settings.verbosity) = (false, 0);
         // A rule for one example is a test of its identifier.
-        settings.minpos = settings.minpos.max(2);
+        settings.rules.minpos = settings.rules.minpos.max(2);
         match self {
             AutoCandidate::Relational(_, Some(SettingOverride::Confidence(it))) => {
-                settings.confidence_level = it
+                settings.tree.confidence_level = it
             }
             AutoCandidate::Relational(_, Some(SettingOverride::RuleCost(it))) => {
-                settings.rule_cost = it
+                settings.ensemble.rule_cost = it
             }
             _ => {}
         }

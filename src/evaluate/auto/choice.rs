@@ -84,7 +84,7 @@ impl InnerCv<'_> {
             never_predicted: None,
         };
         let by_error = |(_, stage): &(BlendPart, &StageResult)| total(&stage.errors, entries);
-        if self.task.settings.readable {
+        if self.task.settings.auto.readable {
             // The smallest that is within a standard error of the best (Breiman and others 1984).
             let (_, best) = least(stages.clone(), by_error)?;
             let are_classes = matches!(self.loss.labels, Labels::Classes { .. });

@@ -93,7 +93,8 @@ impl Algorithm for Auto {
         let interrupt = task.background.interrupt();
         for (done, subset) in sets.subsets.iter().enumerate() {
             let share = |left: Duration| left.mul_f64(PLANNED / (sets.to_come - done) as f64);
-            let usual = Duration::try_from_secs_f64(task.settings.auto_time).unwrap_or(FOREVER);
+            let usual =
+                Duration::try_from_secs_f64(task.settings.auto.auto_time).unwrap_or(FOREVER);
             let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
             let budget = budget.min(FOREVER);
             let learnt = model(task, cases, subset, budget, proving, watcher)?;

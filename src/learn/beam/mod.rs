@@ -46,10 +46,10 @@ impl ClauseSearch for Beam {
         best: &mut BestClause,
     ) -> ProofResult<Vec<ClauseDraft>> {
         let settings = pool.vocabulary().settings;
-        let (mut width, mut is_blind) = (settings.beam_width, None);
+        let (mut width, mut is_blind) = (settings.top_down.beam_width, None);
         loop {
             let (coverage, work) = (best.coverage(), pool.work());
-            let by_gain = if is_blind == Some(true) { settings.beam_width } else { width };
+            let by_gain = if is_blind == Some(true) { settings.top_down.beam_width } else { width };
             let mut pass = BeamPass::new(pool, scope, best, width);
             pass.run(by_gain)?;
             // A pass that dropped no clause has nothing to gain from width.
@@ -63,7 +63,7 @@ impl ClauseSearch for Beam {
                 return Ok(Vec::new());
             }
             let shares = if is_blind { [1; 2] } else { NOT_BLIND_DIVISORS };
-            let [widest, budget] = shares.map(|share| settings.beam_widest / share);
+            let [widest, budget] = shares.map(|share| settings.top_down.beam_widest / share);
             if width >= widest
                 || pool.work() - work > budget.saturating_mul(WORK_PER_WIDTH / WIDENING)
             {

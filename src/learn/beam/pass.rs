@@ -82,7 +82,8 @@ impl<'a, 'v> BeamPass<'a, 'v> {
                 self.width = narrowest.max(self.width - self.width / 4);
             }
             let all = level.by_gain.into_entries().chain(level.by_evidence.into_entries());
-            let open = all.filter(|it| self.best.may_lose_to(&it.candidate.tally, settings.minpos));
+            let open =
+                all.filter(|it| self.best.may_lose_to(&it.candidate.tally, settings.rules.minpos));
             let fresh = open.filter(|it| self.refined.insert(it.candidate.key));
             beam = fresh.map(|it| (it.candidate.draft, it.handicap)).collect();
         }
@@ -155,7 +156,7 @@ impl<'a, 'v> BeamPass<'a, 'v> {
             self.best.offer(child);
             level.met[0] += 1;
             level.met[1] += usize::from([tally.positives, tally.negatives] == totals);
-            if self.best.may_lose_to(tally, vocabulary.settings.minpos) {
+            if self.best.may_lose_to(tally, vocabulary.settings.rules.minpos) {
                 level.by_gain.offer(child, tally.gain(totals), 1.0, 0.0);
             }
             let (floor, repeats) =

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Learnt, score_in_time, tree};
-use crate::cover::bits;
 use crate::cover::node::{Goals, NodeBindings};
+use crate::cover::{BitSet, Bits};
 use crate::model::{
     Dataset, Error, Labels, Model, NodeStatistics, ProofContext, Tree, TreeNode, TreeSplit,
 };
@@ -54,9 +54,9 @@ pub fn rules_for(
     let (mut pool, mut nodes) = (Vec::new(), 0);
     // Adds the rules for a class, and says whether an interrupt cut them short.
     let mut add_rules =
-        |pool: &mut Vec<ClassRule>, class: usize, left: &[u64]| -> Result<bool, Error> {
+        |pool: &mut Vec<ClassRule>, class: usize, left: &Bits| -> Result<bool, Error> {
             let signed = |is_positive: bool| {
-                let examples = bits::members(left).filter(|&it| (of[it] == class) == is_positive);
+                let examples = left.members().filter(|&it| (of[it] == class) == is_positive);
                 Arc::new(examples.map(|it| data.keys[it].clone()).collect())
             };
             let mut examples = Examples::default();
@@ -82,13 +82,13 @@ pub fn rules_for(
             pool.extend(score_in_time(task, &mut is_interrupted, covered)?.into_iter().flatten());
             Ok(is_interrupted)
         };
-    let (mut left, mut interrupted) = (bits::range(0..of.len()), false);
+    let (mut left, mut interrupted) = (BitSet::range(0..of.len()), false);
     // The cost of the best list, and how much of the pool it was made from.
     let (mut least, mut used, mut work) = (usize::MAX, 0, 0);
     let most_work = MOST_WORK * of.len() * of.iter().unique().count();
     while !interrupted {
-        let classes = bits::members(&left).map(|it| of[it]).unique().sorted().collect_vec();
-        work += classes.len() * bits::count(&left);
+        let classes = left.members().map(|it| of[it]).unique().sorted().collect_vec();
+        work += classes.len() * left.count();
         if classes.len() < 2 || work > most_work {
             break;
         }
@@ -124,10 +124,10 @@ pub fn rules_for(
 
 /// Takes away the examples of each rule that gains half of its class, or a quarter as much as the
 /// best rule does. Smaller rules may be accidents. Says whether there was such a rule.
-fn set_aside(rules: &[ClassRule], labels: &[usize], left: &mut [u64]) -> bool {
-    let sizes = bits::members(left).counts_by(|it| labels[it]);
+fn set_aside(rules: &[ClassRule], labels: &[usize], left: &mut Bits) -> bool {
+    let sizes = left.members().counts_by(|it| labels[it]);
     let gain = |rule: &ClassRule| {
-        let cover = rule.cover.iter().map(|&it| it as usize).filter(|&it| bits::contains(left, it));
+        let cover = rule.cover.iter().map(|&it| it as usize).filter(|&it| left.contains(it));
         let gain: isize = cover.map(|it| if labels[it] == rule.class { 1 } else { -1 }).sum();
         gain.max(0) as usize
     };
@@ -135,7 +135,7 @@ fn set_aside(rules: &[ClassRule], labels: &[usize], left: &mut [u64]) -> bool {
     let best = gains.iter().copied().max().unwrap_or(0);
     for (rule, gain) in rules.iter().zip(gains) {
         if 4 * gain >= best || 2 * gain >= sizes[&rule.class] {
-            rule.cover.iter().for_each(|&it| bits::remove(left, it as usize));
+            rule.cover.iter().for_each(|&it| left.remove(it as usize));
         }
     }
     best > 0

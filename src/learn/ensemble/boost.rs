@@ -65,9 +65,9 @@ impl TreeGrower for CatalogueGrower<'_> {
     ) -> ProofResult<RoutedTree<ScoredTest>> {
         let (TrainingSet { loss, settings, .. }, width) = (self.train, self.train.loss.width());
         let released = (4 + round) as f64 / self.spending_trees as f64;
-        self.candidates.allow(settings.refinement_effort * released.min(1.0));
+        self.candidates.allow(settings.ensemble.refinement_effort * released.min(1.0));
         let criterion =
-            SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
+            SplitCriterion { fewest: settings.tree.minimal_cases, ridge: RIDGE, is_upward: false };
         let targets = SplitTargets::of_slopes(sample, loss, slopes, criterion);
         let longest =
             if loss.link() == LinkFunction::Softmax { LONGEST_STEP } else { f64::INFINITY };
@@ -78,8 +78,8 @@ impl TreeGrower for CatalogueGrower<'_> {
             self.rate * (sums[0] / sums[1]).clamp(-longest, longest)
         };
         let values = |examples: &[u32]| (0..width).map(|at| step(examples, at)).collect();
-        let share = settings.query_sample_probability.unwrap_or(SHARE);
-        let limits = TreeLimits { leaves: self.leaves, depth: settings.tilde_maxdepth, share };
+        let share = settings.tree.query_sample_probability.unwrap_or(SHARE);
+        let limits = TreeLimits { leaves: self.leaves, depth: settings.tree.tilde_maxdepth, share };
         let tree = grow(&mut self.candidates, &targets, limits, random, values)?;
         self.candidates.credit(&tree)?;
         let leaves = route(&tree, loss.examples());
@@ -94,7 +94,7 @@ impl<'g> CatalogueGrower<'g> {
         let kept = examples.iter().copied().filter(|it| held_out.binary_search(it).is_err());
         let mut random = ChaCha8Rng::seed_from_u64(*seed);
         random.set_stream(stream);
-        Booster::new(self, loss, kept.collect(), settings.bag_fraction, random)
+        Booster::new(self, loss, kept.collect(), settings.ensemble.bag_fraction, random)
     }
 }
 
@@ -119,7 +119,7 @@ fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
         fold.sort_unstable();
         fold
     };
-    match train.settings.trees {
+    match train.settings.ensemble.trees {
         Some(_) => vec![Vec::new()],
         None if count >= PLENTY => vec![fold(0, 2 * FOLDS)],
         None => {
@@ -132,8 +132,9 @@ fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
 /// Boosts until the held-out loss stops falling, or for as many trees as are set.
 pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     let TrainingSet { loss, settings, .. } = train;
-    let (most, held_out) = (settings.trees.unwrap_or(MOST_TREES), held_out(train));
-    let (leaves, rate) = (settings.tree_leaves.unwrap_or(LEAVES), settings.learning_rate);
+    let (most, held_out) = (settings.ensemble.trees.unwrap_or(MOST_TREES), held_out(train));
+    let (leaves, rate) =
+        (settings.ensemble.tree_leaves.unwrap_or(LEAVES), settings.ensemble.learning_rate);
     let booster = |(held_out, stream): (&Vec<u32>, u64)| {
         let (candidates, spending_trees) = (train.candidates.clone(), SPENDING_TREES);
         CatalogueGrower { train, candidates, leaves, rate, spending_trees }
@@ -154,7 +155,7 @@ pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
         grown += trees;
         let now = held_out_loss(&boosters);
         let is_best = if ended.is_ok() { now < best.0 - least_gain } else { is_gaining };
-        if is_best || settings.trees.is_some() {
+        if is_best || settings.ensemble.trees.is_some() {
             best = (now, grown);
             scores.clone_from(&boosters[0].scores);
         }

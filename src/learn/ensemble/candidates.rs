@@ -16,7 +16,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::gain::SplitScorer;
-use crate::cover::{ProofResult, bits};
+use crate::cover::{Bits, ProofResult};
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::RefinementChain;
 use crate::learn::tree::catalogue::{CoveredTest, Refinements, TestCatalogue, TestGroup};
@@ -232,6 +232,6 @@ impl CandidateGroup<'_> {
 }
 
 /// Whether every member of a set is in another.
-fn is_within(set: &[u64], other: &[u64]) -> bool {
-    bits::count_common(set, other, other, usize::MAX) == bits::count(set)
+fn is_within(set: &Bits, other: &Bits) -> bool {
+    set.count_common(other, other, usize::MAX) == set.count()
 }

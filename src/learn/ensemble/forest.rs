@@ -13,7 +13,7 @@ use super::boost::pilot_run;
 use super::candidates::{CandidateTests, ScoredTest};
 use super::gain::{SplitCriterion, SplitTargets};
 use super::grow::{TreeLimits, grow, route};
-use crate::cover::{ProofResult, bits};
+use crate::cover::{BitSet, ProofResult};
 use crate::learn::Learnt;
 use crate::learn::additive::{RegressionTree, add_scores};
 use crate::model::{EnsembleKind, Labels, NodeStatistics};
@@ -32,7 +32,7 @@ pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     let (mut candidates, total) = (booster.grower.candidates, train.loss.examples());
     candidates.allow(0.0);
     let usual = (TREES_TIMES_EXAMPLES / train.examples.len()).clamp(TREES.0, TREES.1);
-    let (count, prior) = (train.settings.trees.unwrap_or(usual), prior(train));
+    let (count, prior) = (train.settings.ensemble.trees.unwrap_or(usual), prior(train));
     let mut builder = train.builder(EnsembleKind::Forest, &vec![0.0; prior.len()]);
     let (mut scores, mut scored) =
         (vec![0.0; prior.len() * total], std::mem::take(&mut candidates.scored));
@@ -78,8 +78,9 @@ fn tree(
     for &example in examples.choose_iter(&mut random).into_iter().flatten().take(examples.len()) {
         weights[example as usize] += loss.weight(example as usize);
     }
-    let sample = bits::collect(weights.iter().map(|&weight| weight > 0.0));
-    let criterion = SplitCriterion { fewest: settings.minimal_cases, ridge: 0.0, is_upward: false };
+    let sample = BitSet::from_flags(weights.iter().map(|&weight| weight > 0.0));
+    let criterion =
+        SplitCriterion { fewest: settings.tree.minimal_cases, ridge: 0.0, is_upward: false };
     let targets = SplitTargets::new(sample, loss.width(), criterion, |example, targets| {
         for (at, weighted) in targets.iter_mut().enumerate() {
             let target = match loss.labels {
@@ -91,10 +92,10 @@ fn tree(
         weights[example]
     });
     let limits = TreeLimits {
-        leaves: settings.tree_leaves.unwrap_or(LEAVES),
-        depth: settings.tilde_maxdepth,
+        leaves: settings.ensemble.tree_leaves.unwrap_or(LEAVES),
+        depth: settings.tree.tilde_maxdepth,
 
-        share: settings.query_sample_probability.unwrap_or(SHARE),
+        share: settings.tree.query_sample_probability.unwrap_or(SHARE),
     };
     let values =
         |examples: &[u32]| means(NodeStatistics::of(examples, loss.labels, |it| weights[it]));

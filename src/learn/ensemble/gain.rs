@@ -4,7 +4,7 @@
 //! and Guestrin 2016). With a target for each class, it is the fall in the Gini index. Amounts are
 //! whole numbers, so sums are exact and tests that split alike tie exactly.
 
-use crate::cover::bits::{self, WORD};
+use crate::cover::bits::{self, BitSet, Bits, WORD};
 use crate::learn::loss::{GradientPair, Loss};
 use crate::learn::tree::catalogue::{CompactCover, GroupCovers, TestGroup};
 
@@ -24,7 +24,7 @@ type SumLanes = [i32; LANES];
 
 /// What splits are to explain: a weight and some weighted targets for each example in a sample.
 pub struct SplitTargets {
-    pub sample: Vec<u64>,
+    pub sample: BitSet,
     width: usize,
     criterion: SplitCriterion,
     /// The same number for each example.
@@ -36,20 +36,19 @@ pub struct SplitTargets {
 impl SplitTargets {
     /// `each` writes an example's `width` weighted targets, and gives its weight.
     pub fn new(
-        sample: Vec<u64>,
+        sample: BitSet,
         width: usize,
         criterion: SplitCriterion,
         mut each: impl FnMut(usize, &mut [f64]) -> f64,
     ) -> Self {
-        let mut targets = vec![0.0; bits::count(&sample) * width];
-        let rows = bits::members(&sample).zip(targets.chunks_mut(width));
+        let mut targets = vec![0.0; sample.count() * width];
+        let rows = sample.members().zip(targets.chunks_mut(width));
         let weights: Vec<f64> = rows.map(|(example, targets)| each(example, targets)).collect();
         let unit = |all: &[f64]| (all.iter().map(|it| it.abs()).sum::<f64>() / SCALE).max(1e-150);
         let (weight_unit, target_unit) = (unit(&weights), unit(&targets));
         let per_example = (BEFORE_TARGETS + width).div_ceil(LANES);
-        let mut blocks = vec![SumLanes::default(); sample.len() * WORD * per_example];
-        for ((example, weight), targets) in
-            bits::members(&sample).zip(weights).zip(targets.chunks(width))
+        let mut blocks = vec![SumLanes::default(); sample.capacity() * per_example];
+        for ((example, weight), targets) in sample.members().zip(weights).zip(targets.chunks(width))
         {
             let amounts = blocks[example * per_example..].as_flattened_mut();
             (amounts[0], amounts[1]) = (1, ((weight / weight_unit) as i32).max(1));
@@ -70,7 +69,7 @@ impl SplitTargets {
     ) -> Self {
         let width = loss.width();
         SplitTargets::new(
-            bits::of(sample, loss.examples()),
+            BitSet::of(sample, loss.examples()),
             width,
             criterion,
             |example, targets| {
@@ -111,7 +110,7 @@ pub struct SplitCriterion {
 /// Scores splits of the sampled examples at one node.
 pub struct SplitScorer<'p> {
     targets: &'p SplitTargets,
-    set: Vec<u64>,
+    set: BitSet,
     /// The words of the set that have members.
     words: Vec<u32>,
     pub examples: Vec<u32>,
@@ -124,11 +123,12 @@ pub struct SplitScorer<'p> {
 
 impl<'p> SplitScorer<'p> {
     /// The node that some examples reach, unless no test can gain there.
-    pub fn new(targets: &'p SplitTargets, reach: &[u64]) -> Option<SplitScorer<'p>> {
+    pub fn new(targets: &'p SplitTargets, reach: &Bits) -> Option<SplitScorer<'p>> {
         let (mut set, criterion) = (targets.sample.clone(), targets.criterion);
-        bits::intersect(&mut set, reach);
-        let examples = bits::list(&set);
-        let words = (0..set.len() as u32).filter(|&at| set[at as usize] != 0).collect();
+        set.intersect(reach);
+        let examples = set.list();
+        let words =
+            (0..set.words().len() as u32).filter(|&at| set.words()[at as usize] != 0).collect();
         let blocks = (BEFORE_TARGETS + targets.width).div_ceil(LANES);
         let fit = |sums: &[SumLanes], ridge: f64| {
             let (sums, size) = (sums.as_flattened(), |it: &i32| f64::from(*it).powi(2));
@@ -177,7 +177,7 @@ impl<'p> SplitScorer<'p> {
     }
 
     /// The gain of the test with this cover, if it splits the node.
-    pub fn gain(&self, cover: &[u64]) -> Option<f64> {
+    pub fn gain(&self, cover: &Bits) -> Option<f64> {
         let mut sums = vec![SumLanes::default(); self.totals.len()];
         match &mut sums[..] {
             [one] => self.sum(cover, std::array::from_mut(one)),
@@ -187,9 +187,9 @@ impl<'p> SplitScorer<'p> {
     }
 
     #[inline(always)]
-    fn sum(&self, cover: &[u64], sums: &mut [SumLanes]) {
+    fn sum(&self, cover: &Bits, sums: &mut [SumLanes]) {
         for at in self.words.iter().map(|&at| at as usize) {
-            for bit in bits::ones(cover[at] & self.set[at]) {
+            for bit in bits::ones(cover.words()[at] & self.set.words()[at]) {
                 add(sums, self.targets.of(at * WORD + bit, sums.len()));
             }
         }
@@ -209,16 +209,18 @@ impl<'p> SplitScorer<'p> {
                     match cover {
                         CompactCover::Set(cover) => self.sum(cover, sums),
                         // At a small node the branch is well predicted, and saves reading amounts.
-                        CompactCover::Few(examples) if self.examples.len() < 8 * self.set.len() => {
+                        CompactCover::Few(examples)
+                            if self.examples.len() < 8 * self.set.words().len() =>
+                        {
                             for example in examples.iter().map(|&example| example as usize) {
-                                if bits::contains(&self.set, example) {
+                                if self.set.contains(example) {
                                     add(sums, self.targets.of(example, blocks));
                                 }
                             }
                         }
                         CompactCover::Few(examples) => {
                             for example in examples.iter().map(|&example| example as usize) {
-                                let mask = -i32::from(bits::contains(&self.set, example));
+                                let mask = -i32::from(self.set.contains(example));
                                 let amounts = self.targets.of(example, blocks);
                                 for (sum, more) in sums.iter_mut().zip(amounts) {
                                     add(std::slice::from_mut(sum), &[more.map(|it| it & mask)]);

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::candidates::{CandidateTests, ScoredTest, TestPath};
 use super::gain::{SplitScorer, SplitTargets};
-use crate::cover::{Clause, ProofResult, bits};
+use crate::cover::{BitSet, Bits, Clause, ProofResult};
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::tree::ROOM_FOR_A_TEST;
 use crate::task::settings::TestSampleSize;
@@ -25,7 +25,7 @@ struct OpenLeaf {
     node: usize,
     depth: usize,
     /// The sampled examples that reach it.
-    reach: Vec<u64>,
+    reach: BitSet,
     path: TestPath,
 }
 
@@ -73,7 +73,7 @@ pub fn grow(
         fresh.push((OpenLeaf { node: yes + 1, depth, reach, path }, None));
     }
     for OpenLeaf { node, reach, .. } in leaves.into_iter().chain(open.into_iter().map(|it| it.0)) {
-        let examples = bits::list(&reach);
+        let examples = reach.list();
         nodes[node] =
             RegressionNode::Leaf { values: values(&examples), examples: examples.len() as f64 };
     }
@@ -90,22 +90,22 @@ fn has_room(candidates: &CandidateTests<'_>, path: &TestPath, choice: &ScoredTes
 
 /// The leaf that each of so many examples reaches.
 pub fn route(tree: &[RegressionNode<ScoredTest>], examples: usize) -> Vec<u32> {
-    let (mut leaves, mut waiting) = (vec![0; examples], vec![(0, bits::range(0..examples))]);
+    let (mut leaves, mut waiting) = (vec![0; examples], vec![(0, BitSet::range(0..examples))]);
     while let Some((at, mut reach)) = waiting.pop() {
         if let RegressionNode::Split { test, branches: [yes, no], .. } = &tree[at] {
             let passed = take_passing(&mut reach, test);
             waiting.extend([(*yes, passed), (*no, reach)]);
         } else {
-            bits::members(&reach).for_each(|example| leaves[example] = at as u32);
+            reach.members().for_each(|example| leaves[example] = at as u32);
         }
     }
     leaves
 }
 
 /// Removes from a set the examples that pass a test, and gives them.
-fn take_passing(examples: &mut [u64], choice: &ScoredTest) -> Vec<u64> {
-    let mut passed = examples.to_vec();
-    bits::intersect(&mut passed, &choice.test.cover);
-    bits::subtract(examples, &passed);
+fn take_passing(examples: &mut Bits, choice: &ScoredTest) -> BitSet {
+    let mut passed = examples.to_owned();
+    passed.intersect(&choice.test.cover);
+    examples.subtract(&passed);
     passed
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::TrainingSet;
 use super::pool::RulePool;
-use crate::cover::bits;
+use crate::cover::{BitSet, Bits, bits};
 use crate::learn::entropy::x_log_x;
 use crate::model::Labels;
 
@@ -50,7 +50,7 @@ pub struct InsertionPoint<'g> {
     cells: Vec<ConfusionCell>,
     rows: Vec<ConfusionRow>,
     /// The examples that no rule before the gap covers.
-    open: Vec<u64>,
+    open: BitSet,
     /// The cell of each training example.
     places: Vec<u32>,
     pub default: usize,
@@ -104,9 +104,9 @@ impl<'c> WeightedClasses<'c> {
     }
 
     /// The weight of each class among some examples.
-    fn among(&self, examples: &[u64]) -> Vec<f64> {
+    fn among(&self, examples: &Bits) -> Vec<f64> {
         let mut counts = vec![0; self.weights.len()];
-        bits::members(examples).for_each(|example| counts[self.of[example]] += 1);
+        examples.members().for_each(|example| counts[self.of[example]] += 1);
         counts.into_iter().zip(&self.weights).map(|(count, it)| f64::from(count) * it).collect()
     }
 
@@ -124,15 +124,15 @@ fn heaviest(weights: &[f64]) -> usize {
 }
 
 /// The training examples that each rule decides, and then those that are left to the default.
-pub fn decided(pool: &RulePool<'_>, list: &[(usize, usize)]) -> Vec<Vec<u64>> {
+pub fn decided(pool: &RulePool<'_>, list: &[(usize, usize)]) -> Vec<BitSet> {
     let mut left = pool.training.clone();
     let decide = |&(rule, _): &(usize, usize)| {
-        let mut own = pool.cover(rule).to_vec();
-        bits::intersect(&mut own, &left);
-        bits::subtract(&mut left, &own);
+        let mut own = pool.cover(rule).to_owned();
+        own.intersect(&left);
+        left.subtract(&own);
         own
     };
-    let mut decided: Vec<Vec<u64>> = list.iter().map(decide).collect();
+    let mut decided: Vec<BitSet> = list.iter().map(decide).collect();
     decided.push(left);
     decided
 }
@@ -148,14 +148,14 @@ impl<'g> InsertionPoint<'g> {
         let decided = decided(pool, list);
         let default = match &decided[list.len()] {
             _ if classes.is_theory => 1,
-            left if bits::is_empty(left) => heaviest(&classes.among(&pool.training)),
+            left if left.is_clear() => heaviest(&classes.among(&pool.training)),
             left => heaviest(&classes.among(left)),
         };
         let mut open = pool.training.clone();
-        decided[..at].iter().for_each(|earlier| bits::subtract(&mut open, earlier));
+        decided[..at].iter().for_each(|earlier| open.subtract(earlier));
         let predictions = list.iter().map(|&(_, class)| class).chain([default]).zip(decided);
         let groups = predictions.into_grouping_map().reduce(|mut all, _, more| {
-            bits::unite(&mut all, &more);
+            all.unite(&more);
             all
         });
         let (mut cells, mut rows) =
@@ -169,7 +169,7 @@ impl<'g> InsertionPoint<'g> {
                 cells.push(ConfusionCell { predicted, actual, weight });
                 rows[predicted].change(0.0, weight, actual == predicted);
             }
-            bits::members(&examples).for_each(|example| places[example] = own[classes.of[example]]);
+            examples.members().for_each(|example| places[example] = own[classes.of[example]]);
         }
         let labels: f64 = rows.iter().map(|&row| classes.bits(row)).sum();
         let bits = labels + list.iter().map(|&(rule, _)| pool.rules[rule].bits).sum::<f64>();
@@ -178,14 +178,14 @@ impl<'g> InsertionPoint<'g> {
     }
 
     /// The open examples whose cell passes a test.
-    fn select(&self, test: impl Fn(usize) -> bool) -> Vec<u64> {
-        let mut chosen = bits::collect(self.places.iter().map(|&cell| test(cell as usize)));
-        bits::intersect(&mut chosen, &self.open);
+    fn select(&self, test: impl Fn(usize) -> bool) -> BitSet {
+        let mut chosen = BitSet::from_flags(self.places.iter().map(|&cell| test(cell as usize)));
+        chosen.intersect(&self.open);
         chosen
     }
 
     /// The examples that a rule for a class could change the prediction of.
-    pub fn stakes(&self, class: usize) -> Vec<u64> {
+    pub fn stakes(&self, class: usize) -> BitSet {
         self.select(|cell| self.cells[cell].predicted != class)
     }
 
@@ -200,7 +200,7 @@ impl<'g> InsertionPoint<'g> {
         merit: impl Fn(&RuleEffect) -> Option<f64> + Sync,
     ) -> Option<RuleEffect> {
         let few = (0..self.cells.len()).filter(|_| self.cells.len() <= FEW_CELLS);
-        let sets: Vec<Vec<u64>> = few.map(|cell| self.select(|other| other == cell)).collect();
+        let sets: Vec<BitSet> = few.map(|cell| self.select(|other| other == cell)).collect();
         let rules = (0..pool.rules.len()).into_par_iter().with_min_len(512);
         let trials = rules.map_init(EffectBuffers::default, |scratch, rule| {
             self.take(pool.cover(rule), &sets, scratch);
@@ -216,17 +216,15 @@ impl<'g> InsertionPoint<'g> {
     /// Finds what a cover takes from each cell. `sets` has the open examples of each, if they are few.
     fn take(
         &self,
-        cover: &[u64],
-        sets: &[Vec<u64>],
+        cover: &Bits,
+        sets: &[BitSet],
         EffectBuffers { counts, taken, .. }: &mut EffectBuffers,
     ) {
         counts.clear();
-        counts.extend(
-            sets.iter().map(|set| bits::count_common(set, cover, cover, usize::MAX) as u32),
-        );
+        counts.extend(sets.iter().map(|set| set.count_common(cover, cover, usize::MAX) as u32));
         if sets.is_empty() {
             counts.resize(self.cells.len(), 0);
-            for (at, (cover, open)) in cover.iter().zip(&self.open).enumerate() {
+            for (at, (cover, open)) in cover.words().iter().zip(self.open.words()).enumerate() {
                 let places = &self.places[at * bits::WORD..];
                 bits::ones(cover & open).for_each(|bit| counts[places[bit] as usize] += 1);
             }

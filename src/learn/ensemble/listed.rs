@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::list::{DecisionList, InsertionPoint, WeightedClasses, decided};
 use super::pool::RulePool;
-use crate::cover::{Clause, bits};
+use crate::cover::{BitSet, Clause};
 use crate::learn::Learnt;
 use crate::model::{Model, NodeStatistics, Rule, Theory, Tree, TreeNode, TreeSplit};
 
 /// The rules as clauses, those that cover most first.
 pub fn theory(pool: &RulePool<'_>, mut list: DecisionList) -> Theory {
     let (train, target) = (pool.train, pool.train.target);
-    list.sort_by_key(|&(rule, _)| std::cmp::Reverse(bits::count(pool.cover(rule))));
+    list.sort_by_key(|&(rule, _)| std::cmp::Reverse(pool.cover(rule).count()));
     let rule = |((rule, _), number): ((usize, usize), usize)| {
         let body = train.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));
         let literals =
@@ -25,8 +25,8 @@ pub fn theory(pool: &RulePool<'_>, mut list: DecisionList) -> Theory {
 pub fn chain(pool: &RulePool<'_>, classes: &WeightedClasses<'_>, list: &DecisionList) -> Learnt {
     let (train, decided) = (pool.train, decided(pool, list));
     let (target, loss) = (train.target, train.loss);
-    let summary = |sets: &[Vec<u64>], class: usize| {
-        let examples: Vec<u32> = sets.iter().flat_map(|it| bits::list(it)).collect();
+    let summary = |sets: &[BitSet], class: usize| {
+        let examples: Vec<u32> = sets.iter().flat_map(|it| it.list()).collect();
         NodeStatistics { class, ..NodeStatistics::of(&examples, loss.labels, |_| 1.0) }
     };
     let (default, mut nodes, mut trained) =
@@ -37,7 +37,7 @@ pub fn chain(pool: &RulePool<'_>, classes: &WeightedClasses<'_>, list: &Decision
             let split = TreeSplit { test, branches: [nodes.len() + 1, nodes.len() + 2] };
             nodes.push(TreeNode { summary: summary(&decided[at..], default), split: Some(split) });
         }
-        trained.extend(bits::members(examples).map(|example| (example as u32, nodes.len())));
+        trained.extend(examples.members().map(|example| (example as u32, nodes.len())));
         let class = list.get(at).map_or(default, |rule| rule.1);
         nodes.push(TreeNode { summary: summary(&decided[at..=at], class), split: None });
     }

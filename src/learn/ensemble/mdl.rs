@@ -7,7 +7,7 @@ use super::gain::{SplitCriterion, SplitTargets};
 use super::list::{DecisionList, InsertionPoint, RuleEffect, TIE, WeightedClasses};
 use super::pool::RulePool;
 use super::{TrainingSet, is_interrupted, listed, without};
-use crate::cover::{ProofResult, bits};
+use crate::cover::{BitSet, ProofResult};
 use crate::engine::Interrupt;
 use crate::learn::Learnt;
 use crate::learn::deadline::is_overdue;
@@ -73,9 +73,9 @@ fn extend(
     classes: &WeightedClasses<'_>,
     list: &DecisionList,
 ) -> ProofResult<()> {
-    let fewest = pool.train.settings.minimal_cases;
+    let fewest = pool.train.settings.tree.minimal_cases;
     let criterion = SplitCriterion { fewest, ridge: 0.0, is_upward: true };
-    let targets = |class: usize, stakes: Vec<u64>| {
+    let targets = |class: usize, stakes: BitSet| {
         SplitTargets::new(stakes, 1, criterion, |example, targets| {
             let weight = classes.weights[classes.of[example]];
             targets[0] = weight * f64::from(classes.of[example] == class);
@@ -92,7 +92,7 @@ fn extend(
         let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
         for _ in 0..share.min(MOST_FOR_A_CLASS.0) {
             let targets = targets(class, stakes.clone());
-            bits::subtract(&mut stakes, &pool.search(&targets, share.min(MOST_FOR_A_CLASS.1))?);
+            stakes.subtract(&pool.search(&targets, share.min(MOST_FOR_A_CLASS.1))?);
         }
     }
     Ok(())
@@ -116,7 +116,7 @@ impl ListSearch<'_> {
     /// One broad rule often saves more than any one of the narrow rules that would together do
     /// better, so the fresh lists prefer accurate rules to different degrees.
     fn choose(&self, list: DecisionList, is_afresh: bool) -> (f64, DecisionList) {
-        let examples = bits::count(&self.pool.training) as f64;
+        let examples = self.pool.training.count() as f64;
         let priors = [examples.sqrt(), 2.0, examples / 4.0].into_iter().enumerate();
         let priors = priors.take_while(|&(at, _)| is_afresh && (at == 0 || !self.is_interrupted()));
         let lists = [list].into_iter().chain(priors.map(|(_, prior)| self.cover(prior)));

@@ -141,7 +141,7 @@ fn check(learner: EnsembleLearner, settings: &Settings, labels: &Labels) -> Resu
         (EnsembleLearner::Mdl, Labels::Numbers { .. }) => {
             "mdl predicts classes; for numbers use the learner weighted"
         }
-        (EnsembleLearner::Mdl, _) if settings.cutoff.is_some() => {
+        (EnsembleLearner::Mdl, _) if settings.ensemble.cutoff.is_some() => {
             "cutoff is set, but mdl's rules hold or fail; class_weights favours a class"
         }
         _ => return Ok(()),

@@ -12,7 +12,7 @@ use super::boost::pilot_run;
 use super::candidates::{CandidateTests, ScoredTest, TestPath};
 use super::gain::{SplitScorer, SplitTargets};
 use super::{TrainingSet, without};
-use crate::cover::{ProofResult, bits};
+use crate::cover::{BitSet, Bits, ProofResult};
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::catalogue::CoveredTest;
 
@@ -40,11 +40,11 @@ pub struct PooledRule {
 pub struct RulePool<'p> {
     pub train: &'p TrainingSet<'p>,
     pub candidates: CandidateTests<'p>,
-    pub training: Vec<u64>,
+    pub training: BitSet,
     /// What a bit of a rule costs, in bits of labels.
     price: f64,
     /// The shortest rule for each cover. A rule keeps its place.
-    pub rules: IndexMap<Vec<u64>, PooledRule, RandomState>,
+    pub rules: IndexMap<BitSet, PooledRule, RandomState>,
 }
 
 impl<'p> RulePool<'p> {
@@ -53,9 +53,9 @@ impl<'p> RulePool<'p> {
         let (booster, ended) = pilot_run(train);
         let mut candidates = booster.grower.candidates;
         // The searches get as much again as the trees had.
-        candidates.allow(2.0 * train.settings.refinement_effort);
-        let training = bits::of(train.examples, train.loss.examples());
-        let price = train.settings.rule_cost * (train.examples.len() as f64).log2() / PAR;
+        candidates.allow(2.0 * train.settings.ensemble.refinement_effort);
+        let training = BitSet::of(train.examples, train.loss.examples());
+        let price = train.settings.ensemble.rule_cost * (train.examples.len() as f64).log2() / PAR;
         let mut pool = RulePool { train, candidates, training, price, rules: IndexMap::default() };
         // A theory can make positive its default only by a clause without a body.
         pool.add(Vec::new());
@@ -63,13 +63,13 @@ impl<'p> RulePool<'p> {
         (pool, ended)
     }
 
-    pub fn cover(&self, rule: usize) -> &[u64] {
+    pub fn cover(&self, rule: usize) -> &Bits {
         self.rules.get_index(rule).expect("a rule keeps its place").0
     }
 
-    fn cover_of<'t>(&self, tests: impl IntoIterator<Item = &'t Arc<CoveredTest>>) -> Vec<u64> {
+    fn cover_of<'t>(&self, tests: impl IntoIterator<Item = &'t Arc<CoveredTest>>) -> BitSet {
         let mut cover = self.training.clone();
-        tests.into_iter().for_each(|test| bits::intersect(&mut cover, &test.cover));
+        tests.into_iter().for_each(|test| cover.intersect(&test.cover));
         cover
     }
 
@@ -101,7 +101,7 @@ impl<'p> RulePool<'p> {
         let goals = || tests.iter().flat_map(|test| test.conjunction.goals());
         let settings = self.train.settings;
         if (usize::from(!self.train.is_theory)..=MOST_LITERALS).contains(&goals().count())
-            && bits::count(&cover) >= settings.minimal_cases
+            && cover.count() >= settings.tree.minimal_cases
         {
             let steps: usize = tests.iter().map(|test| test.conjunction.steps()).sum();
             let constants = goals().flat_map(|goal| &goal.args).filter_map(|arg| arg.constant());
@@ -116,7 +116,7 @@ impl<'p> RulePool<'p> {
     }
 
     /// Searches for new rules from so many first tests. Gives the cover of the first that it ends with.
-    pub fn search(&mut self, targets: &SplitTargets, starts: usize) -> ProofResult<Vec<u64>> {
+    pub fn search(&mut self, targets: &SplitTargets, starts: usize) -> ProofResult<BitSet> {
         let tests = self.specialise(targets, Vec::new(), starts, DEPTHS[0])?;
         Ok(self.cover_of(&tests))
     }

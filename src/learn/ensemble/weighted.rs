@@ -13,7 +13,7 @@ use super::gain::{SplitCriterion, SplitTargets};
 use super::list::WeightedClasses;
 use super::pool::RulePool;
 use super::{TrainingSet, mdl};
-use crate::cover::{ProofResult, bits};
+use crate::cover::{Bits, ProofResult};
 use crate::learn::Learnt;
 use crate::learn::additive::stump;
 use crate::learn::linear::{BinaryFeature, ElasticNet, Penalty};
@@ -93,7 +93,7 @@ fn extend(
 ) -> ProofResult<()> {
     let TrainingSet { loss, examples, settings, .. } = pool.train;
     let criterion =
-        SplitCriterion { fewest: settings.minimal_cases, ridge: RIDGE, is_upward: false };
+        SplitCriterion { fewest: settings.tree.minimal_cases, ridge: RIDGE, is_upward: false };
     let errors = |scores: &[f64]| {
         SplitTargets::of_slopes(examples, loss, &loss.all_slopes(examples, scores), criterion)
     };
@@ -106,8 +106,8 @@ fn extend(
 }
 
 /// Adds a rule's weights, times a sign, to the scores of the examples that it covers.
-fn add_rule(scores: &mut [f64], cover: &[u64], weights: &[f64], sign: f64) {
-    for example in bits::members(cover) {
+fn add_rule(scores: &mut [f64], cover: &Bits, weights: &[f64], sign: f64) {
+    for example in cover.members() {
         let own = scores[example * weights.len()..].iter_mut();
         own.zip(weights).for_each(|(score, weight)| *score += sign * weight);
     }
@@ -211,7 +211,7 @@ impl StepwiseSearch<'_> {
     fn learnt(&self, FittedRules { rules, solver, .. }: &FittedRules<'_>) -> Learnt {
         let (StepwiseSearch { train, pool, .. }, all) = (self, self.train.examples.len() as f64);
         let spread = |rule: usize| {
-            let share = bits::count(pool.cover(rule)) as f64 / all;
+            let share = pool.cover(rule).count() as f64 / all;
             let size: f64 = solver.weights(rule).iter().map(|weight| weight * weight).sum();
             (size * share * (1.0 - share)).sqrt()
         };
@@ -220,7 +220,7 @@ impl StepwiseSearch<'_> {
         for &rule in rules.iter().sorted_by(|&&a, &&b| spread(b).total_cmp(&spread(a))) {
             let (cover, weights) = (pool.cover(rule), solver.weights(rule));
             add_rule(&mut scores, cover, &weights, 1.0);
-            let tree = stump(rule, 0.0, weights, bits::count(cover) as f64, all);
+            let tree = stump(rule, 0.0, weights, cover.count() as f64, all);
             builder.add(&tree, |&rule, next| train.goals(&pool.rules[rule].tests, next));
         }
         // The order of the rules takes the place of a ranking.

@@ -58,8 +58,8 @@ impl FeatureDefinitions {
         if rules > 0 {
             let mut task = task.fork();
             let settings = &mut task.settings;
-            (settings.head_constants, settings.max_rules) = (false, Some(rules));
-            settings.rule_cost /= 10.0;
+            (settings.head_constants, settings.ensemble.max_rules) = (false, Some(rules));
+            settings.ensemble.rule_cost /= 10.0;
             let learnt = ensemble::EnsembleLearner::Weighted.learn(&task, proving, &mut |_| {})?;
             is_interrupted = learnt.interrupted;
             for split in learnt.model.trees().iter().flat_map(|tree| tree.splits()) {

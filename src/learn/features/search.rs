@@ -114,8 +114,8 @@ fn search(
         (FeatureTable::default(), FeatureAgenda::default(), IndexMap::new());
     let Some(rows) = BindingTable::new(reader, examples.to_vec()) else { return (table, faulty) };
     let (start, head) = JoinPath::start(target, rows, schema);
-    agenda.push(&Arc::new(start), 0, settings.feature_joins);
-    let most = Some(settings.max_features).filter(|&it| it < u32::MAX as usize);
+    agenda.push(&Arc::new(start), 0, settings.auto.feature_joins);
+    let most = Some(settings.auto.max_features).filter(|&it| it < u32::MAX as usize);
     let most = most.unwrap_or(USUAL_FEATURES).min(MOST_FEATURES);
     let most_rows = (MOST_ROWS[0] * examples.len()).min(MOST_ROWS[1]);
     let (fewest, mut read, mut held) = ((examples.len() / RAREST).max(2), 0, 0);
@@ -141,7 +141,7 @@ fn search(
                 match path.extend(&extension, schema, &head, most_rows, reader) {
                     Ok(Some(path)) => {
                         read += path.rows.examples().len() * path.variables.len();
-                        agenda.push(&path, cost, settings.feature_joins);
+                        agenda.push(&path, cost, settings.auto.feature_joins);
                     }
                     Err(_) if reader.prover().check_interrupt().is_ok() => {
                         let join = &schema.joins[extension.join];

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::schema::JoinSchema;
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::cover::node::{BindingTable, RankedValues};
 use crate::task::identifiers::{is_identifier, seldom_repeat};
 use crate::task::language::TypedVar;
@@ -95,11 +95,11 @@ impl HeadKeys {
 
     fn spread(&self, rows: &BindingTable, var: u32) -> ValueSpread {
         let (values, count) = (rows.values(var), rows.examples().len());
-        let mut seen = bits::empty(values.sorted.len());
-        (0..count).for_each(|row| bits::insert(&mut seen, values.rank(row) as usize));
-        let found = || bits::members(&seen).map(|rank| values.sorted[rank]);
-        let numbers = bits::members(&seen).take_while(|&it| it < values.numbers as usize).count();
-        let distinct = bits::count(&seen);
+        let mut seen = BitSet::empty(values.sorted.len());
+        (0..count).for_each(|row| seen.insert(values.rank(row) as usize));
+        let found = || seen.members().map(|rank| values.sorted[rank]);
+        let numbers = seen.members().take_while(|&it| it < values.numbers as usize).count();
+        let distinct = seen.count();
         ValueSpread {
             distinct,
             numbers,

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::cover::bits;
 use crate::cover::node::AggregateValues;
+use crate::cover::{BitSet, Bits};
 use crate::learn::features::Inequality;
 
 /// The most ranges for one feature.
@@ -102,12 +102,12 @@ impl BinnedColumn {
     }
 
     /// The examples that pass a test.
-    pub fn cover(&self, cut: BinThreshold) -> Vec<u64> {
+    pub fn cover(&self, cut: BinThreshold) -> BitSet {
         let total = self.sizes.iter().sum::<u32>() as usize;
         let mut cover =
-            if cut.passes(self.usual) { bits::range(0..total) } else { bits::empty(total) };
+            if cut.passes(self.usual) { BitSet::range(0..total) } else { BitSet::empty(total) };
         for (&example, &bin) in self.others.iter().zip(&self.bins) {
-            let set = if cut.passes(bin) { bits::insert } else { bits::remove };
+            let set = if cut.passes(bin) { Bits::insert } else { Bits::remove };
             set(&mut cover, example as usize);
         }
         cover
@@ -180,7 +180,7 @@ mod tests {
                         Inequality::Below => value.unwrap_or(absent) < threshold,
                     };
                     let expected = values.iter().positions(passes).collect_vec();
-                    prop_assert_eq!(bits::members(&bins.cover(cut)).collect_vec(), expected);
+                    prop_assert_eq!(bins.cover(cut).members().collect_vec(), expected);
                 }
             }
         }

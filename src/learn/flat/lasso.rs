@@ -1,7 +1,7 @@
 //! Weighted rules from a table: a sparse linear model on thresholds of its features.
 
 use super::{BinnedTable, FeatureTest, StagedFit, TableModel};
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::engine::Interrupt;
 use crate::learn::additive::stump;
 use crate::learn::linear::{BinaryFeature, ElasticNet, Penalty};
@@ -21,7 +21,7 @@ const LEAST_RIDGE: f64 = 0.1;
 /// Tests on the simplest features, each with the examples that pass it.
 pub struct ThresholdIndicators {
     tests: Vec<FeatureTest>,
-    covers: Vec<Vec<u64>>,
+    covers: Vec<BitSet>,
     /// The share of the examples that pass each.
     shares: Vec<f64>,
 }
@@ -36,9 +36,8 @@ impl ThresholdIndicators {
         let most = MOST_INDICATORS[0].min(MOST_INDICATORS[1] / table.examples);
         let tests: Vec<_> = (0..table.width() as u32).flat_map(cuts).take(most).collect();
         let cover = |it: &FeatureTest| table.columns[it.feature as usize].cover(it.cut);
-        let covers: Vec<Vec<u64>> = tests.iter().map(cover).collect();
-        let shares =
-            covers.iter().map(|it| bits::count(it) as f64 / table.examples as f64).collect();
+        let covers: Vec<BitSet> = tests.iter().map(cover).collect();
+        let shares = covers.iter().map(|it| it.count() as f64 / table.examples as f64).collect();
         ThresholdIndicators { tests, covers, shares }
     }
 

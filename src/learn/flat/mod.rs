@@ -191,7 +191,7 @@ mod tests {
 
     use super::*;
     use crate::cover::node::{AggregateFn, AggregateValues};
-    use crate::cover::{Arg, Literal, bits};
+    use crate::cover::{Arg, Literal};
     use crate::learn::additive::{RegressionNode, RegressionTree};
     use crate::model::Labels;
     use crate::task::language::HeadNotation;
@@ -237,7 +237,7 @@ mod tests {
                             RegressionNode::Leaf { values, .. } => return values[1],
                             RegressionNode::Split { test, branches, .. } => {
                                 let cover = table.columns[test.feature as usize].cover(test.cut);
-                                at = branches[usize::from(!bits::contains(&cover, example))];
+                                at = branches[usize::from(!cover.contains(example))];
                             }
                         }
                     }

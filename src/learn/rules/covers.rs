@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use crate::cover::{
-    Coverer, DecidedPart, ExampleSlice, Intersection, PartId, PreparedLiteral, ProofResult,
-    SplitBody, bits,
+    BitSet, Bits, Coverer, DecidedPart, ExampleSlice, Intersection, PartId, PreparedLiteral,
+    ProofResult, SplitBody, bits,
 };
 use crate::task::Sign;
 
@@ -67,11 +67,14 @@ impl CoverStore {
     }
 
     /// Stores the cover that has these examples, less the positives that are not in play.
-    pub fn add(&mut self, examples: &[u64], in_play: &[u64]) -> StoredCover {
+    pub fn add(&mut self, examples: &Bits, in_play: &Bits) -> StoredCover {
         let (start, first_negative) = (self.words.len(), self.side(Sign::Negative).1);
-        let negatives = bits::range(self.positives..self.total);
-        self.words.extend(examples.iter().zip(in_play).map(|(a, b)| a & b));
-        self.words.extend(examples.iter().zip(&negatives).skip(first_negative).map(|(a, b)| a & b));
+        let negatives = BitSet::range(self.positives..self.total);
+        let examples = examples.words();
+        self.words.extend(examples.iter().zip(in_play.words()).map(|(a, b)| a & b));
+        self.words.extend(
+            examples.iter().zip(negatives.words()).skip(first_negative).map(|(a, b)| a & b),
+        );
         StoredCover(start)
     }
 
@@ -79,24 +82,16 @@ impl CoverStore {
     #[inline]
     pub fn count(&self, cover: LazyCover, sign: Sign, most: usize, coverer: &Coverer) -> usize {
         let (side, first_word) = self.side(sign);
-        let words = |built: StoredCover| &self.words[built.0..][side.clone()];
+        let words = |built| self.part_of(built, side.clone());
         let (a, b) = (words(cover.parents[0]), words(cover.parents[1]));
-        bits::count_common(
-            a,
-            b,
-            cover.part.map_or(b, |part| &coverer.passing(part)[first_word..]),
-            most,
-        )
+        a.count_common(b, cover.part.map_or(b, |part| coverer.passing(part).tail(first_word)), most)
     }
 
     /// The negatives that two covers share.
     #[inline]
     pub fn negatives(&self, [a, b]: [StoredCover; 2]) -> Intersection<'_> {
         let (side, first_word) = self.side(Sign::Negative);
-        Intersection {
-            first_word,
-            sets: [&self.words[a.0..][side.clone()], &self.words[b.0..][side]],
-        }
+        Intersection { first_word, sets: [self.part_of(a, side.clone()), self.part_of(b, side)] }
     }
 
     /// Tests one sign of what two covers share, and counts as [`CoverStore::count`] does.
@@ -111,7 +106,8 @@ impl CoverStore {
         let (side, first_word) = self.side(sign);
         let set = &mut self.scratch[side.clone()];
         set.copy_from_slice(&self.words[parents[0].0..][side.clone()]);
-        bits::intersect(set, &self.words[parents[1].0..][side]);
+        let set = Bits::of_words_mut(set);
+        set.intersect(Bits::of_words(&self.words[parents[1].0..][side]));
         coverer.restrict(
             test.body,
             test.next,
@@ -138,20 +134,20 @@ impl CoverStore {
         self.words.extend_from_within(a.0..a.0 + len);
         let sides = [self.side(Sign::Positive), self.side(Sign::Negative)];
         let (older, new) = self.words.split_at_mut(start);
-        bits::intersect(new, &older[b.0..]);
+        Bits::of_words_mut(new).intersect(Bits::of_words(&older[b.0..]));
         if let Some(part) = cover.part {
             sides.into_iter().for_each(|(side, first)| {
-                bits::intersect(&mut new[side], &coverer.passing(part)[first..])
+                Bits::of_words_mut(&mut new[side]).intersect(coverer.passing(part).tail(first))
             });
         }
         StoredCover(start)
     }
 
     /// A cover as one set of all the examples.
-    pub fn examples(&self, built: StoredCover) -> Vec<u64> {
-        let (mut examples, (side, first)) = (bits::empty(self.total), self.side(Sign::Negative));
-        bits::unite(&mut examples, self.positives(built));
-        bits::unite(&mut examples[first..], &self.words[built.0..][side]);
+    pub fn examples(&self, built: StoredCover) -> BitSet {
+        let (mut examples, (side, first)) = (BitSet::empty(self.total), self.side(Sign::Negative));
+        examples.unite(self.positives(built));
+        Bits::of_words_mut(&mut examples.words_mut()[first..]).unite(self.part_of(built, side));
         examples
     }
 
@@ -160,7 +156,12 @@ impl CoverStore {
         self.words.truncate(built.0 + self.scratch.len());
     }
 
-    pub fn positives(&self, built: StoredCover) -> &[u64] {
-        &self.words[built.0..][self.side(Sign::Positive).0]
+    pub fn positives(&self, built: StoredCover) -> &Bits {
+        self.part_of(built, self.side(Sign::Positive).0)
+    }
+
+    #[inline]
+    fn part_of(&self, built: StoredCover, side: Range<usize>) -> &Bits {
+        Bits::of_words(&self.words[built.0..][side])
     }
 }

@@ -35,7 +35,7 @@ impl FoldCache {
     /// Recursion reads the positives, and random choices follow from the examples' numbers.
     pub fn suits(task: &Task, proving: &ProofContext) -> Result<bool, Error> {
         Ok(!task.is_labelled()
-            && task.settings.cover_loop != CoverLoop::InduceFeatures
+            && task.settings.rules.cover_loop != CoverLoop::InduceFeatures
             && proving.is_parallel()
             && task.settings.match_samples.is_none()
             && strategy::is_standard(&RuleProblem::new(task, proving)?))

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::InverseEntailment;
 use crate::atom;
-use crate::cover::{Clause, bits};
+use crate::cover::Clause;
 use crate::engine::Definition;
 use crate::learn::{Algorithm, Watcher};
 use crate::model::{Error, ProofContext, Rule, Theory};
@@ -60,7 +60,7 @@ fn covered(task: &Task, clause: &Clause) -> Result<(Vec<Stored>, Vec<Stored>), E
     let alone = Theory { rules: vec![Rule { number: 1, clause: clause.clone() }] };
     let among = |examples: &[Stored]| {
         let cover = alone.last_rule_covers(task, examples, &mut ProofContext::new(task))?;
-        Ok::<_, Error>(bits::members(&cover).map(|at| examples[at].clone()).collect())
+        Ok::<_, Error>(cover.members().map(|at| examples[at].clone()).collect())
     };
     Ok((among(&task.examples.positives)?, among(&task.examples.negatives)?))
 }
@@ -87,11 +87,13 @@ fn exceptions(task: &Task, target: Functor, name: Functor, examples: [Vec<Stored
     new.background.program_mut().declare(name);
     // Each clause then covers more positives than negatives, so the exceptions get fewer.
     let settings = &mut new.settings;
-    (settings.evalfn, settings.noise, settings.minacc) = (Evalfn::Coverage, usize::MAX, 0.0);
-    (settings.minpos, settings.minposfrac, settings.minscore) = (1, 0.0, f64::NEG_INFINITY);
-    (settings.best, settings.abduce, settings.subsample) = (None, false, false);
-    if settings.search == crate::task::settings::Search::Skipped {
-        settings.search = Default::default();
+    (settings.rules.evalfn, settings.rules.noise, settings.rules.minacc) =
+        (Evalfn::Coverage, usize::MAX, 0.0);
+    (settings.rules.minpos, settings.rules.minposfrac, settings.rules.minscore) =
+        (1, 0.0, f64::NEG_INFINITY);
+    (settings.rules.best, settings.rules.abduce, settings.rules.subsample) = (None, false, false);
+    if settings.rules.search == crate::task::settings::Search::Skipped {
+        settings.rules.search = Default::default();
     }
     new
 }

@@ -10,7 +10,7 @@ use super::theory_builder::{InitialTheory, TheoryBuilder};
 use super::ties::ties;
 use super::why_not::why_not;
 use super::worker::SearchWorker;
-use crate::cover::{Clause, bits};
+use crate::cover::Clause;
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
     Algorithm, Folds, Learnt, PosOnlySample, RuleProblem, SearchFindings, TiedClauses, Watcher,
@@ -100,15 +100,15 @@ fn resume(
     proving: &mut ProofContext,
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
-    if task.settings.search == Search::Constraints {
+    if task.settings.rules.search == Search::Constraints {
         let reason = "search is ic, which finds constraints and no theory; run induce_constraints";
         return Err(Error::Task(reason.into()));
     }
     let mut for_features;
     let mut task = task;
-    if task.settings.cover_loop == CoverLoop::InduceFeatures {
+    if task.settings.rules.cover_loop == CoverLoop::InduceFeatures {
         for_features = task.fork();
-        (for_features.settings.good, for_features.settings.updateback) = (true, false);
+        (for_features.settings.rules.good, for_features.settings.rules.updateback) = (true, false);
         task = &for_features;
     }
     let stand_in = posonly::stand_in(task, proving)?;
@@ -133,14 +133,15 @@ fn cover(
     watcher: &mut Watcher<'_>,
 ) -> Result<Learnt, Error> {
     let mut problem = RuleProblem::among(task, subset, proving)?;
-    if task.settings.cover_loop == CoverLoop::InduceFeatures {
-        problem.most_features = task.settings.max_features;
+    if task.settings.rules.cover_loop == CoverLoop::InduceFeatures {
+        problem.most_features = task.settings.auto.max_features;
     }
     let is_parallel = proving.is_parallel() && !problem.is_traced();
     let threads = if is_parallel { task.settings.thread_count() } else { 1 };
     let (is_recursive, started) = (proving.is_recursive(), Instant::now());
-    let is_whole = bits::count(&problem.training[0]) == problem.examples;
-    let is_retried = is_whole && (task.settings.ties || task.settings.why_not.is_some());
+    let is_whole = problem.training[0].count() == problem.examples;
+    let is_retried =
+        is_whole && (task.settings.rules.ties || task.settings.rules.why_not.is_some());
     let (mut learnt, training) = proving.search(&task.background, |prover| {
         let without_theory = (is_recursive && is_retried).then(|| prover.fork());
         let mut coverers = std::mem::take(&mut shared.coverers);
@@ -163,7 +164,7 @@ fn cover(
         let is_cached = !is_recursive && !interrupted && task.settings.match_samples.is_none();
         let (coverer, given) = (&mut workers[0].coverer, start.theory.rules.len());
         let prune = || prune_rules::needed(&found.rules, given, coverer, &problem.training[1]).ok();
-        let kept = (is_cached && task.settings.prune_rules).then(prune).flatten();
+        let kept = (is_cached && task.settings.rules.prune_rules).then(prune).flatten();
         let kept = kept.unwrap_or_else(|| (0..found.rules.len()).collect());
         let theory = Theory { rules: kept.iter().map(|&at| found.rules[at].clone()).collect() };
         let (program, positives) = (task.background.program(), problem.positives.len());
@@ -176,7 +177,7 @@ fn cover(
             let is_covered = |past: &PastSearch| {
                 let fact = Clause::fact(problem.positives[past.job.seed].term());
                 let is_kept = kept.binary_search(&past.rules).is_ok();
-                training.as_ref().is_some_and(|it| bits::contains(&it.covered, past.job.seed))
+                training.as_ref().is_some_and(|it| it.covered.contains(past.job.seed))
                     && !(is_kept && found.rules[past.rules].clause == fact)
             };
             failed.retain(|past| !is_covered(past));

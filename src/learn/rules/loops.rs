@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rand::seq::index;
 
 use super::evaluator::FoundClause;
-use crate::cover::{Clause, bits};
+use crate::cover::{BitSet, Bits, Clause};
 use crate::learn::{ClauseLabel, RandomStream, RuleProblem, TargetPass};
 use crate::task::settings::{CoverLoop, Evalfn};
 
@@ -18,9 +18,9 @@ pub struct SearchJob {
     /// More seeds, whose best clauses compete with the first's.
     pub other_seeds: Vec<usize>,
     /// The positives that count in scores.
-    pub in_play: Vec<u64>,
+    pub in_play: BitSet,
     /// Under `posonly`, the random examples that no rule covers yet.
-    pub randoms: Option<Vec<u64>>,
+    pub randoms: Option<BitSet>,
     pub to_beat: Option<ClauseLabel>,
     pub aim: SearchGoal,
 }
@@ -37,7 +37,7 @@ pub enum SearchGoal {
 }
 
 impl SearchJob {
-    pub fn new(seed: usize, in_play: Vec<u64>) -> SearchJob {
+    pub fn new(seed: usize, in_play: BitSet) -> SearchJob {
         SearchJob {
             seed,
             other_seeds: Vec::new(),
@@ -68,11 +68,11 @@ pub struct CoverLoopState<'p> {
     problem: &'p RuleProblem<'p>,
     kind: CoverLoop,
     /// The positives that are still to be seeds.
-    remaining: Vec<u64>,
+    remaining: BitSet,
     /// The stages that have not ended, and the seeds that wait for a later one.
     stages: &'p [TargetPass],
-    deferred: Vec<u64>,
-    randoms: Option<Vec<u64>>,
+    deferred: BitSet,
+    randoms: Option<BitSet>,
     /// For each positive, the next one that is identical to it.
     duplicates: Arc<[Option<usize>]>,
     /// For each positive, the label of the best clause that covers it, in `induce_max`.
@@ -85,7 +85,7 @@ struct BestLabels(Vec<Arc<[Option<ClauseLabel>; BestLabels::PAGE]>>);
 
 impl<'p> CoverLoopState<'p> {
     pub fn new(problem: &'p RuleProblem<'p>) -> CoverLoopState<'p> {
-        let kind = problem.settings.cover_loop;
+        let kind = problem.settings.rules.cover_loop;
         let (count, mut later) = (problem.positives.len(), HashMap::default());
         let mut duplicates: Vec<_> = problem
             .positives
@@ -96,51 +96,51 @@ impl<'p> CoverLoopState<'p> {
             .collect();
         duplicates.reverse();
         let labels = BestLabels::new(if kind == CoverLoop::InduceMax { count } else { 0 });
-        let is_posonly = problem.settings.evalfn == Evalfn::PosOnly;
-        let randoms = is_posonly.then(|| bits::range(count..problem.examples));
+        let is_posonly = problem.settings.rules.evalfn == Evalfn::PosOnly;
+        let randoms = is_posonly.then(|| BitSet::range(count..problem.examples));
         let (remaining, duplicates) = (problem.training[1].clone(), duplicates.into());
-        let (stages, deferred) = (&problem.stages[..], bits::empty(count));
+        let (stages, deferred) = (&problem.stages[..], BitSet::empty(count));
         CoverLoopState { problem, kind, remaining, stages, deferred, randoms, duplicates, labels }
     }
 
     /// Marks some positives as dealt with.
-    pub fn skip(&mut self, positives: &[u64]) {
-        bits::subtract(&mut self.remaining, positives);
+    pub fn skip(&mut self, positives: &Bits) {
+        self.remaining.subtract(positives);
         self.end_stages();
     }
 
     /// The positives that may be the next seed.
-    fn seeds(&self) -> Cow<'_, [u64]> {
+    fn seeds(&self) -> Cow<'_, Bits> {
         let Some(stage) = self.stages.first() else { return Cow::Borrowed(&self.remaining) };
         let mut seeds = self.remaining.clone();
-        bits::intersect(&mut seeds, &stage.seeds);
-        bits::subtract(&mut seeds, &self.deferred);
+        seeds.intersect(&stage.seeds);
+        seeds.subtract(&self.deferred);
         Cow::Owned(seeds)
     }
 
     fn end_stages(&mut self) {
         while let [stage, later @ ..] = self.stages
             // `induce_max` has each seed once.
-            && (bits::is_empty(&self.seeds()) || stage.is_tentative && self.kind == CoverLoop::InduceMax)
+            && (self.seeds().is_clear() || stage.is_tentative && self.kind == CoverLoop::InduceMax)
         {
             self.stages = later;
-            self.deferred.fill(0);
+            self.deferred.clear();
         }
     }
 
     /// The positives that count as facts in the next job.
     pub fn assumed(&self) -> impl Iterator<Item = Clause> {
-        let assumed = self.stages.first().into_iter().flat_map(|it| bits::members(&it.assumed));
-        assumed.filter(|&at| bits::contains(&self.remaining, at)).map(|at| self.fact(at))
+        let assumed = self.stages.first().into_iter().flat_map(|it| it.assumed.members());
+        assumed.filter(|&at| self.remaining.contains(at)).map(|at| self.fact(at))
     }
 
     pub fn left(&self) -> usize {
-        bits::count(&self.remaining)
+        self.remaining.count()
     }
 
     pub fn next_job(&self) -> Option<SearchJob> {
         let seeds = self.seeds();
-        let seed = bits::members(&seeds).next()?;
+        let seed = seeds.members().next()?;
         let RuleProblem { settings, bias, .. } = self.problem;
         let in_play = match self.kind {
             CoverLoop::Induce => self.remaining.clone(),
@@ -152,11 +152,11 @@ impl<'p> CoverLoopState<'p> {
         let to_beat = self.labels.get(seed);
         let mut job =
             SearchJob { randoms: self.randoms.clone(), to_beat, ..SearchJob::new(seed, in_play) };
-        if settings.samplesize > 0 && self.kind != CoverLoop::InduceMax {
-            let left = bits::count(&seeds);
+        if settings.rules.samplesize > 0 && self.kind != CoverLoop::InduceMax {
+            let left = seeds.count();
             let mut random = self.problem.random(RandomStream::Seeds { left });
-            let ranks = index::sample(&mut random, left, settings.samplesize.min(left));
-            job.other_seeds = ranks.iter().filter_map(|rank| bits::nth(&seeds, rank)).collect();
+            let ranks = index::sample(&mut random, left, settings.rules.samplesize.min(left));
+            job.other_seeds = ranks.iter().filter_map(|rank| seeds.nth(rank)).collect();
             job.seed = job.other_seeds.remove(0);
         }
         Some(job)
@@ -172,17 +172,17 @@ impl<'p> CoverLoopState<'p> {
     fn update(&mut self, seed: usize, found: Option<&FoundClause>) -> TheoryUpdate {
         // A recursive clause can miss its seed. One that covers nothing new would be found for ever.
         let covers_new = |found: &&FoundClause| {
-            bits::count_common(&self.remaining, &self.remaining, &found.covered, 0) > 0
+            self.remaining.count_common(&self.remaining, &found.covered, 0) > 0
         };
         let found = found.filter(|found| self.kind == CoverLoop::InduceMax || covers_new(found));
         let fact = self.problem.scorer.fact();
         let duplicates = std::iter::successors(Some(seed), |&at| self.duplicates[at]);
         if self.kind == CoverLoop::InduceMax {
-            bits::remove(&mut self.remaining, seed);
+            self.remaining.remove(seed);
             let improved = match found {
                 Some(found) => {
                     let count = self.problem.positives.len();
-                    let positives = bits::members(&found.covered).take_while(|&at| at < count);
+                    let positives = found.covered.members().take_while(|&at| at < count);
                     self.labels.remember(positives, found.label)
                 }
                 None => self.labels.get(seed).is_none() && self.labels.remember(duplicates, fact),
@@ -191,19 +191,19 @@ impl<'p> CoverLoopState<'p> {
                 return TheoryUpdate::Pass;
             }
         } else if let Some(found) = found {
-            bits::subtract(&mut self.remaining, &found.covered);
-            self.randoms.iter_mut().for_each(|randoms| bits::subtract(randoms, &found.covered));
+            self.remaining.subtract(&found.covered);
+            self.randoms.iter_mut().for_each(|randoms| randoms.subtract(&found.covered));
         } else if self.stages.first().is_some_and(|stage| stage.is_tentative) {
-            duplicates.for_each(|duplicate| bits::insert(&mut self.deferred, duplicate));
+            duplicates.for_each(|duplicate| self.deferred.insert(duplicate));
             return TheoryUpdate::Pass;
         } else {
-            duplicates.for_each(|duplicate| bits::remove(&mut self.remaining, duplicate));
+            duplicates.for_each(|duplicate| self.remaining.remove(duplicate));
         }
         let settings = self.problem.settings;
         match found {
             Some(_) => TheoryUpdate::AcceptClause,
-            None if settings.minpos <= 1
-                && self.problem.scorer.fact_score() >= settings.minscore =>
+            None if settings.rules.minpos <= 1
+                && self.problem.scorer.fact_score() >= settings.rules.minscore =>
             {
                 TheoryUpdate::AcceptSeed
             }

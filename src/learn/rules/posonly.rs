@@ -17,14 +17,14 @@ use crate::term::{Functor, Stored, Value};
 
 /// The task with random examples for negatives, if it is scored by `posonly`.
 pub fn stand_in(task: &Task, proving: &mut ProofContext) -> Result<Option<Task>, Error> {
-    if task.settings.evalfn != Evalfn::PosOnly {
+    if task.settings.rules.evalfn != Evalfn::PosOnly {
         return Ok(None);
     }
     let problem = RuleProblem::new(task, proving)?;
     let examples = proving.search(&task.background, |mut prover| draw(&problem, &mut prover))?;
     let mut task = task.fork();
     task.examples.negatives = Arc::new(examples);
-    (task.settings.noise, task.settings.minacc) = (usize::MAX, 0.0);
+    (task.settings.rules.noise, task.settings.rules.minacc) = (usize::MAX, 0.0);
     Ok(Some(task))
 }
 
@@ -63,7 +63,7 @@ fn draw(problem: &RuleProblem<'_>, prover: &mut Prover) -> ProofResult<Vec<Store
             mode.template.fill(heap, &places)
         })
     };
-    let drawn = (0..problem.settings.gsamplesize).map(example);
+    let drawn = (0..problem.settings.rules.gsamplesize).map(example);
     drawn.map(|example| prover.check_interrupt().map(|()| example)).collect()
 }
 
@@ -80,13 +80,13 @@ fn population(
         _ => return Ok(Vec::new()),
     };
     let mut values = match is_recursive(prover, kind) {
-        true => derive(prover, kind, problem.settings.gsamplesize)?,
+        true => derive(prover, kind, problem.settings.rules.gsamplesize)?,
         false => members_of(prover, kind)?.unwrap_or_default(),
     };
     if values.is_empty() {
         return Err(undefined_type(kind, "posonly draws random examples from it"));
     }
-    if problem.settings.condition {
+    if problem.settings.rules.condition {
         let seen = problem.positives.iter().filter_map(|positive| mode.values_in(positive.term()));
         values.extend(seen.map(|values| values[place]));
     }

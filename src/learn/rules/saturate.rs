@@ -55,7 +55,7 @@ pub fn saturate(
         steps: 0,
     };
     saturation.add_head(mode, &values);
-    for depth in 1..=problem.settings.i {
+    for depth in 1..=problem.settings.rules.i {
         if !saturation.terms.has_depth(depth - 1) {
             break;
         }
@@ -304,7 +304,8 @@ impl<W: SaturationObserver> Saturation<'_, W> {
             self.terms.enter(&calls.answer[place], kind, Some(calls.depth), machine);
             open_constants |= calls.answer[place].value().is_none();
         }
-        let is_last_layer = calls.depth == self.problem.settings.i && !self.head_outputs.is_empty();
+        let is_last_layer =
+            calls.depth == self.problem.settings.rules.i && !self.head_outputs.is_empty();
         if is_last_layer
             && !roles.outputs.is_empty()
             && !roles.outputs.iter().any(|var| self.head_outputs.contains(var))

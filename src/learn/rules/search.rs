@@ -17,7 +17,7 @@ use super::bottom::{BottomClause, HEAD};
 use super::covers::{LazyCover, StoredCover};
 use super::evaluator::{CandidateClause, CandidateStatus, ClauseEvaluator, RetainedClause};
 use super::open_list::OpenList;
-use crate::cover::{PartId, PreparedLiteral, ProofResult, SplitBody, bits};
+use crate::cover::{BitSet, Bits, PartId, PreparedLiteral, ProofResult, SplitBody};
 use crate::learn::ClauseLabel;
 use crate::task::settings;
 use crate::term::{Atom, Functor};
@@ -83,7 +83,7 @@ struct BottomSearch<'s, 'b, 'j> {
 pub fn search(
     bottom: &BottomClause,
     evaluator: &mut ClauseEvaluator<'_>,
-    in_play: &[u64],
+    in_play: &Bits,
     cancelled: &AtomicBool,
 ) -> ProofResult<()> {
     let (settings, literals) = (evaluator.settings, bottom.clause.literals.len());
@@ -96,13 +96,13 @@ pub fn search(
         bound: vec![0; bottom.vars()],
     };
     let (body, open) =
-        (evaluator.coverer.body(bottom.clause.head()), OpenList::new(settings.search));
+        (evaluator.coverer.body(bottom.clause.head()), OpenList::new(settings.rules.search));
     let mut search = BottomSearch {
         bottom,
         uses: &uses,
         may_postpone: evaluator.may_postpone()
-            && settings.search == settings::Search::BreadthFirst
-            && settings.openlist == usize::MAX,
+            && settings.rules.search == settings::Search::BreadthFirst
+            && settings.rules.openlist == usize::MAX,
         postponed: Vec::new(),
         bests: vec![evaluator.best],
         batch_best: 0,
@@ -113,11 +113,11 @@ pub fn search(
         marks,
         path: Vec::new(),
     };
-    let started = settings.searchtime.is_finite().then(Instant::now);
+    let started = settings.rules.searchtime.is_finite().then(Instant::now);
     let mut best = search.evaluator.best;
     search.try_head(in_play)?;
     loop {
-        search.open.truncate(settings.openlist);
+        search.open.truncate(settings.rules.openlist);
         let BottomSearch { evaluator, nodes, open, postponed, .. } = &mut search;
         if std::mem::replace(&mut best, evaluator.best) != evaluator.best {
             let is_outdone = |node: &SearchNode| {
@@ -126,8 +126,8 @@ pub fn search(
             open.retain(|node| !is_outdone(&nodes[node as usize]));
         }
         evaluator.coverer.prover().check_interrupt()?;
-        let timed_out =
-            started.is_some_and(|started| started.elapsed().as_secs_f64() >= settings.searchtime);
+        let timed_out = started
+            .is_some_and(|started| started.elapsed().as_secs_f64() >= settings.rules.searchtime);
         if evaluator.is_done() || timed_out || cancelled.load(Relaxed) {
             return Ok(());
         }
@@ -148,15 +148,15 @@ pub fn search(
 }
 
 impl<'s, 'b> BottomSearch<'s, 'b, '_> {
-    fn try_head(&mut self, in_play: &[u64]) -> ProofResult<()> {
+    fn try_head(&mut self, in_play: &Bits) -> ProofResult<()> {
         if self.evaluator.is_done() {
             return Ok(());
         }
         let mut examples = match self.evaluator.ignores_examples {
-            true => bits::range(0..self.evaluator.coverer.examples().len()),
+            true => BitSet::range(0..self.evaluator.coverer.examples().len()),
             false => self.evaluator.coverer.head_cover(&self.body)?,
         };
-        bits::intersect(&mut examples, &self.evaluator.problem.training[0]);
+        examples.intersect(&self.evaluator.problem.training[0]);
         let (cover, roles) =
             (self.evaluator.covers.add(&examples, in_play), &self.bottom.roles[HEAD as usize]);
         let candidate = CandidateClause {
@@ -165,7 +165,7 @@ impl<'s, 'b> BottomSearch<'s, 'b, '_> {
             extension: PartId::PLAIN,
             length: 1,
             inherits: [cover; 2],
-            most_positives: bits::count(in_play),
+            most_positives: in_play.count(),
             inherits_all: true,
             is_complete: roles.inputs.iter().all(|var| roles.outputs.contains(var)),
         };

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use super::loops::SearchJob;
 use super::worker::SearchWorker;
 use super::{InitialTheory, posonly, trim};
-use crate::cover::{Clause, bits};
+use crate::cover::{BitSet, Clause};
 use crate::learn::{ClauseLabel, GoodClauses, Hypothesis, RandomStream, RuleProblem, Watcher};
 use crate::model::{Error, ProofContext};
 use crate::task::Task;
@@ -54,8 +54,8 @@ pub fn reduce(
     let stand_in = posonly::stand_in(task, proving)?;
     let task = stand_in.as_ref().unwrap_or(task);
     let problem = RuleProblem::new(task, proving)?;
-    let mut job = SearchJob::new(seed, bits::range(0..problem.positives.len()));
-    bits::subtract(&mut job.in_play, &start.covered);
+    let mut job = SearchJob::new(seed, BitSet::range(0..problem.positives.len()));
+    job.in_play.subtract(&start.covered);
     job.to_beat = any_will_do.then_some(ClauseLabel::WORST);
     proving.search(&task.background, |prover| {
         let mut worker = SearchWorker::new(&problem, task, prover)?;

@@ -12,7 +12,7 @@ use super::strategy::climb::{LocalSearchSpace, PointScore, climb};
 use super::strategy::random::ClauseLengths;
 use super::trim;
 use super::worker::SearchWorker;
-use crate::cover::{Coverer, ProofResult, bits};
+use crate::cover::{BitSet, Coverer, ProofResult};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
     Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralPool, PooledClause, RandomStream,
@@ -31,7 +31,7 @@ struct TheoryMember {
     seed: usize,
     clause: PooledClause,
     /// Once it is needed: its cover, and whether it may be part of the result.
-    verdict: Option<(Vec<u64>, bool)>,
+    verdict: Option<(BitSet, bool)>,
 }
 
 struct TheorySpace<'a, 'p, 'w> {
@@ -107,8 +107,8 @@ fn cover(
     coverer: &mut Coverer,
     pool: &LiteralPool,
     clause: &[LiteralId],
-) -> ProofResult<Vec<u64>> {
-    coverer.cover(&pool.clause(clause), &bits::range(0..problem.examples))
+) -> ProofResult<BitSet> {
+    coverer.cover(&pool.clause(clause), &BitSet::range(0..problem.examples))
 }
 
 impl<'p> TheorySpace<'_, 'p, '_> {
@@ -126,14 +126,14 @@ impl<'p> TheorySpace<'_, 'p, '_> {
         let (mut random, seed) =
             (problem.random(RandomStream::Search { seed }), problem.seed(seed));
         let mut bottom = None;
-        if settings.construct_bottom == ConstructBottom::Saturation {
+        if settings.rules.construct_bottom == ConstructBottom::Saturation {
             let trimmed = trim::bottom(worker, seed, &mut random, &mut |_| {})?;
             let Some(trimmed) = trimmed else { return Ok(None) };
             bottom = Some(trimmed.bottom);
         }
         let mut space =
             ClauseSpace::new(problem, worker.coverer.prover(), pool, seed, bottom.as_deref())?;
-        let uniform = bottom.is_some() && settings.uniform_sample;
+        let uniform = bottom.is_some() && settings.rules.uniform_sample;
         let lengths = ClauseLengths::new(&mut space, settings, uniform, &mut random)?;
         Ok(Some((space, lengths)))
     }
@@ -172,7 +172,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
         Ok(clause.filter(|clause| !clause.is_empty()).map(|clause| self.member(seed, clause)))
     }
 
-    fn verdict(&mut self, member: MemberId) -> ProofResult<&(Vec<u64>, bool)> {
+    fn verdict(&mut self, member: MemberId) -> ProofResult<&(BitSet, bool)> {
         let (SearchWorker { problem, coverer, hooks, .. }, known) =
             (&mut self.worker, &mut self.members[member]);
         if known.verdict.is_none() {
@@ -182,7 +182,7 @@ impl<'p> TheorySpace<'_, 'p, '_> {
                 && self.pool.feeds(&known.clause, known.clause[0])
                 && !hooks.breaks_constraint(coverer.prover(), &literals)?;
             let covered = if is_pruned {
-                Vec::new()
+                BitSet::default()
             } else {
                 cover(problem, coverer, self.pool, &known.clause)?
             };
@@ -197,8 +197,8 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
 
     fn start(&mut self, random: &mut ChaCha8Rng) -> ProofResult<Option<Vec<MemberId>>> {
         let problem = self.worker.problem;
-        let size =
-            random.random_range(1..=problem.settings.clauses.min(problem.positives.len().max(1)));
+        let size = random
+            .random_range(1..=problem.settings.rules.clauses.min(problem.positives.len().max(1)));
         let mut theory = Vec::new();
         for _ in 0..size {
             let member = self.random_member(random)?.filter(|member| !theory.contains(member));
@@ -215,7 +215,7 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
         let replacing =
             |at: usize, new: &[MemberId]| [&theory[..at], new, &theory[at + 1..]].concat();
         let mut neighbours: Vec<_> = (0..theory.len()).map(|at| replacing(at, &[])).collect();
-        if theory.len() < self.worker.problem.settings.clauses {
+        if theory.len() < self.worker.problem.settings.rules.clauses {
             let member = self.random_member(random)?.filter(|member| !theory.contains(member));
             neighbours.extend(member.map(|member| [theory, &[member][..]].concat()));
         }
@@ -236,15 +236,15 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
         self.worker.coverer.prover().check_interrupt()?;
         let (problem, mut is_legal) = (self.worker.problem, true);
         let (positives, mut covered) =
-            (bits::range(0..problem.positives.len()), bits::empty(problem.examples));
+            (BitSet::range(0..problem.positives.len()), BitSet::empty(problem.examples));
         for &member in theory {
             let verdict = self.verdict(member)?;
-            bits::unite(&mut covered, &verdict.0);
+            covered.unite(&verdict.0);
             is_legal &= verdict.1;
         }
-        let hits = bits::count_common(&positives, &positives, &covered, usize::MAX);
+        let hits = positives.count_common(&positives, &covered, usize::MAX);
         let (negatives, wrong) =
-            (problem.examples - problem.positives.len(), bits::count(&covered) - hits);
+            (problem.examples - problem.positives.len(), covered.count() - hits);
         let share = |right: usize| right as f64 / problem.examples as f64;
         let (score, size) = (
             share(hits + negatives - wrong),
@@ -259,14 +259,15 @@ impl LocalSearchSpace for TheorySpace<'_, '_, '_> {
     }
 
     fn is_satisfied(&self) -> bool {
-        let least = self.worker.problem.settings.minacc;
+        let least = self.worker.problem.settings.rules.minacc;
         least > 0.0 && self.best.1 >= least
     }
 
     fn is_over(&mut self) -> ProofResult<bool> {
         self.worker.coverer.prover().check_interrupt()?;
         Ok(self.best.1 >= 1.0
-            || self.started.elapsed().as_secs_f64() >= self.worker.problem.settings.searchtime)
+            || self.started.elapsed().as_secs_f64()
+                >= self.worker.problem.settings.rules.searchtime)
     }
 
     fn tell(&mut self, event: Event<'_>) {

@@ -6,7 +6,7 @@ use super::loops::{CoverLoopState, SearchJob, TheoryUpdate};
 use super::replay::PastSearch;
 use super::why_not::MOST_FAILED;
 use super::worker::{JobResult, SearchWorker};
-use crate::cover::{ProofResult, bits};
+use crate::cover::{BitSet, ProofResult};
 use crate::learn::{Event, GoodClauses, RuleProblem, Watcher};
 use crate::model::{Rule, Theory};
 
@@ -16,7 +16,7 @@ pub struct InitialTheory {
     /// The rules.
     pub theory: Theory,
     /// The positives that they have dealt with.
-    pub covered: Vec<u64>,
+    pub covered: BitSet,
 }
 
 /// The theory so far.
@@ -69,7 +69,7 @@ impl<'p, 'w> TheoryBuilder<'p, 'w> {
         self.remember_search(job, &outcome, &verdict);
         self.good.extend(outcome.noted, settings);
         if self.good.features.len() >= problem.most_features {
-            self.progress.skip(&bits::range(0..problem.positives.len()));
+            self.progress.skip(&BitSet::range(0..problem.positives.len()));
         }
         let clauses = match (verdict, outcome.found) {
             (TheoryUpdate::AcceptClause, Some(found)) => {
@@ -96,7 +96,7 @@ impl<'p, 'w> TheoryBuilder<'p, 'w> {
     fn remember_search(&mut self, job: &SearchJob, outcome: &JobResult, verdict: &TheoryUpdate) {
         let (settings, found) = (self.problem.settings, outcome.found.as_ref());
         let searches = match verdict {
-            TheoryUpdate::AcceptClause if settings.ties => &mut self.succeeded,
+            TheoryUpdate::AcceptClause if settings.rules.ties => &mut self.succeeded,
             TheoryUpdate::AcceptSeed | TheoryUpdate::Reject if self.failed.len() < MOST_FAILED => {
                 &mut self.failed
             }

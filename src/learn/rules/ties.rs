@@ -5,7 +5,6 @@ use super::replay::{PastSearch, SearchReplayer};
 use crate::cover::ProofResult;
 use crate::cover::matcher::subsumes;
 use crate::learn::{ClauseLabel, Hypothesis, TiedClauses};
-use crate::task::Settings;
 use crate::term::Stored;
 
 /// Tied clauses are refined too, which the first search did not do, so it takes more nodes.
@@ -19,7 +18,7 @@ pub fn ties(
     searches: &[PastSearch],
 ) -> ProofResult<Vec<TiedClauses>> {
     let given = replayer.problem.settings;
-    let settings = Settings { nodes: given.nodes.saturating_mul(MORE_NODES), ..given.clone() };
+    let settings = given.with(|it| it.nodes = given.rules.nodes.saturating_mul(MORE_NODES));
     let mut ties = Vec::new();
     for (past, label) in searches.iter().filter_map(|past| Some((past, past.label?))) {
         let to_beat = Some(ClauseLabel { score: label.score.next_down(), ..ClauseLabel::WORST });

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::loops::{SearchGoal, SearchJob};
 use super::replay::{PastSearch, SearchReplayer};
 use super::worker::SearchWorker;
-use crate::cover::bits;
+use crate::cover::BitSet;
 use crate::learn::{
     Learnt, RejectedClause, RuleProblem, SearchLimit, SettingChange, UncoveredPositive,
 };
@@ -50,7 +50,7 @@ pub fn why_not(
     time: Duration,
     is_own: bool,
 ) -> Vec<UncoveredPositive> {
-    let effort = replayer.problem.settings.why_not;
+    let effort = replayer.problem.settings.rules.why_not;
     let ([nodes, nodes_for_better], time, seeds) = match effort {
         Some(WhyNot::Full) => ([10_000_000; 2], Duration::from_secs(30), 10),
         // More searches would repeat the background's side effects.
@@ -75,7 +75,7 @@ pub fn why_not(
         (WhyNotSearch { replayer, budget, is_own }, Vec::<UncoveredPositive>::new());
     for past in failed {
         let mut shown = found.iter().filter_map(|it| it.rejected.first());
-        if shown.any(|it| bits::contains(&it.covered, past.job.seed)) {
+        if shown.any(|it| it.covered.contains(past.job.seed)) {
             continue;
         }
         let unexplained = search.explain(past);
@@ -96,11 +96,11 @@ pub fn why_not_covered(
     time: Duration,
     proving: &mut ProofContext,
 ) -> Vec<UncoveredPositive> {
-    let mut left = bits::range(0..task.examples.positives.len());
-    bits::subtract(&mut left, &learnt.search.covered);
-    let is_wanted = task.settings.why_not.is_some_and(|it| it != WhyNot::Off)
+    let mut left = BitSet::range(0..task.examples.positives.len());
+    left.subtract(&learnt.search.covered);
+    let is_wanted = task.settings.rules.why_not.is_some_and(|it| it != WhyNot::Off)
         && !learnt.interrupted
-        && !bits::is_empty(&left);
+        && !left.is_clear();
     let Some(problem) = is_wanted.then(|| RuleProblem::new(task, proving).ok()).flatten() else {
         return Vec::new();
     };
@@ -111,7 +111,7 @@ pub fn why_not_covered(
         nodes: 0,
         label: None,
     };
-    let failed: Vec<PastSearch> = bits::members(&left).take(MOST_FAILED).map(past).collect();
+    let failed: Vec<PastSearch> = left.members().take(MOST_FAILED).map(past).collect();
     let found = proving.search(&task.background, |prover| {
         let mut worker = SearchWorker::new(&problem, task, prover)?;
         worker.assume(rules)?;
@@ -129,8 +129,8 @@ impl WhyNotSearch<'_, '_, '_> {
 
     fn explain(&mut self, past: &PastSearch) -> UncoveredPositive {
         let given = self.replayer.problem.settings;
-        let searches = given.resample.saturating_mul(1 + past.job.other_seeds.len());
-        let ran_out = past.nodes >= given.nodes.saturating_mul(searches);
+        let searches = given.rules.resample.saturating_mul(1 + past.job.other_seeds.len());
+        let ran_out = past.nodes >= given.rules.nodes.saturating_mul(searches);
         self.budget.is_short = !is_exhaustive(self.replayer.problem);
         let mut rejected = Vec::from_iter((!self.is_own).then(|| self.admit(past, &[])).flatten());
         if rejected.is_empty() {
@@ -146,7 +146,7 @@ impl WhyNotSearch<'_, '_, '_> {
             let is_useless = |&limit: &SearchLimit| match limit {
                 SearchLimit::Nodes => !ran_out,
                 SearchLimit::Length | SearchLimit::Depth => {
-                    ran_out && given.search == Search::BreadthFirst
+                    ran_out && given.rules.search == Search::BreadthFirst
                 }
                 _ => false,
             };
@@ -193,24 +193,26 @@ impl WhyNotSearch<'_, '_, '_> {
         }
         let settings = changed(given, &loosened);
         // With errors allowed, the top score may go to a clause that is hardly better than none.
-        let left = bits::count(&past.job.in_play) as f64;
+        let left = past.job.in_play.count() as f64;
         let prior = left / (left + (problem.examples - problem.positives.len()) as f64);
-        let floors = match settings.noise > given.noise || settings.minacc < given.minacc {
+        let floors = match settings.rules.noise > given.rules.noise
+            || settings.rules.minacc < given.rules.minacc
+        {
             true => &[prior.midpoint(1.0), prior.next_up()][..],
             false => &[0.0],
         };
-        let nodes = settings.nodes.min(self.budget.nodes.max(FEWEST_NODES));
+        let nodes = settings.rules.nodes.min(self.budget.nodes.max(FEWEST_NODES));
         let (best, mut changes) = floors.iter().find_map(|&floor| {
-            let minacc = settings.minacc.max(floor);
+            let minacc = settings.rules.minacc.max(floor);
             self.search(
                 past,
                 SearchGoal::Best,
-                Settings { minacc, nodes, ..settings.clone() },
+                settings.with(|it| (it.minacc, it.nodes) = (minacc, nodes)),
                 limits,
             )
         })?;
         // Finding as good a clause confirms the changes. A full search goes on, for a better one.
-        let is_full = given.why_not == Some(WhyNot::Full);
+        let is_full = given.rules.why_not == Some(WhyNot::Full);
         let aim = if is_full { SearchGoal::Best } else { SearchGoal::Score(best.label.score) };
         let mut admitted = None;
         for _ in 0..MOST_ROUNDS {
@@ -241,15 +243,17 @@ impl WhyNotSearch<'_, '_, '_> {
         limits: &[SearchLimit],
     ) -> Option<(RejectedClause, Vec<SettingChange>)> {
         let left = self.budget.ends.saturating_duration_since(Instant::now()).as_secs_f64();
-        let settings =
-            Settings { record: true, searchtime: settings.searchtime.min(left), ..settings };
+        let settings = Settings {
+            record: true,
+            ..settings.with(|it| it.searchtime = it.searchtime.min(left))
+        };
         // Another seed's clause would say nothing about this seed.
         let job = SearchJob { aim, other_seeds: Vec::new(), ..past.job.clone() };
         let outcome = self.replayer.search(&job, past.rules, &settings).ok();
         let nodes = outcome.as_ref().map_or(0, |it| it.nodes);
         self.budget.nodes = self.budget.nodes.saturating_sub(nodes);
         let is_late = Instant::now() >= self.budget.ends;
-        self.budget.is_short |= outcome.is_none() || is_late || nodes >= settings.nodes;
+        self.budget.is_short |= outcome.is_none() || is_late || nodes >= settings.rules.nodes;
         let outcome = outcome?;
         let (found, node) = (outcome.found?, outcome.noted.iter().rfind(|it| it.is_best)?.node);
         let (clause, label, given) = (found.clause, found.label, self.replayer.problem.settings);
@@ -265,13 +269,13 @@ impl WhyNotSearch<'_, '_, '_> {
 /// Whether only the limits that can be loosened keep a search from trying every clause.
 fn is_exhaustive(RuleProblem { settings, hooks, .. }: &RuleProblem<'_>) -> bool {
     use Search::*;
-    matches!(settings.search, BreadthFirst | DepthFirst | Heuristic | IterativeDeepening)
-        && settings.openlist == usize::MAX
+    matches!(settings.rules.search, BreadthFirst | DepthFirst | Heuristic | IterativeDeepening)
+        && settings.rules.openlist == usize::MAX
         && settings.depth.is_none()
-        && settings.searchtime.is_infinite()
+        && settings.rules.searchtime.is_infinite()
         && settings.prooftime.is_infinite()
-        && !(settings.subsample || hooks.prunes || hooks.has_constraints())
-        && !matches!(settings.evalfn, Evalfn::User | Evalfn::Spread)
+        && !(settings.rules.subsample || hooks.prunes || hooks.has_constraints())
+        && !matches!(settings.rules.evalfn, Evalfn::User | Evalfn::Spread)
 }
 
 fn changed(given: &Settings, changes: &[SettingChange]) -> Settings {

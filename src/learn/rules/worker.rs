@@ -63,7 +63,7 @@ impl<'p> SearchWorker<'p> {
 
     /// Lets later clauses call these rules, unless the task says not to.
     pub fn assume(&mut self, rules: &[Rule]) -> ProofResult<()> {
-        let mut rules = rules.iter().filter(|_| self.problem.settings.updateback);
+        let mut rules = rules.iter().filter(|_| self.problem.settings.rules.updateback);
         rules.try_for_each(|rule| self.coverer.prover().assume_clause(&rule.clause))
     }
 }

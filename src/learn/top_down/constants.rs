@@ -44,7 +44,7 @@ pub fn collect(
             matching.iter().step_by(matching.len().div_ceil(MOST_EXAMPLES).max(1))
         {
             let inputs = head.marked(PlaceRole::Input).map(|(place, kind)| (kind, values[place]));
-            collector.visit(body, *example, inputs.collect(), settings.i)?;
+            collector.visit(body, *example, inputs.collect(), settings.rules.i)?;
         }
     }
     let choose = |(mode, found): (&&Mode, _)| match mode.has(PlaceRole::Constant) {

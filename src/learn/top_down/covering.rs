@@ -11,7 +11,7 @@ use super::{
     ActiveExamples, BestClause, ClauseDraft, ClauseStats, Refiner, RefinerPool, ScoredClause,
     constants,
 };
-use crate::cover::{Clause, Coverer, Literal, ProofResult, bits};
+use crate::cover::{BitSet, Clause, Coverer, Literal, ProofResult};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::rules::why_not_covered;
 use crate::learn::{Algorithm, Event, Learnt, RuleProblem, UserHooks, Watcher, classes, needed};
@@ -77,7 +77,7 @@ pub(super) fn induce<S: ClauseSearch>(
             vec![Coverer::new(prover, task.examples.all(), task.settings.cache_bytes() / 2)];
         coverers[0].prover().assume_examples(&task.examples.positives)?;
         (1..threads).for_each(|_| coverers.push(coverers[0].fork()));
-        let remaining = bits::range(0..task.examples.positives.len());
+        let remaining = BitSet::range(0..task.examples.positives.len());
         let mut covering = CoveringLoop {
             task,
             strategy: start(task),
@@ -112,7 +112,7 @@ struct CoveringLoop<'a, 'w, S> {
     strategy: S,
     theory: Theory,
     /// The positives that no clause covers, and that no search has failed on.
-    remaining: Vec<u64>,
+    remaining: BitSet,
     nodes: usize,
     watcher: &'a mut Watcher<'w>,
 }
@@ -127,7 +127,9 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
         hooks: &UserHooks,
     ) -> ProofResult<()> {
         let task = self.task;
-        let matching = bits::members(&self.remaining)
+        let matching = self
+            .remaining
+            .members()
             .filter_map(|example| head_for(mode, &task.examples.positives[example]));
         let heads: IndexSet<Literal> = matching.collect();
         let Some(first) = heads.first() else {
@@ -152,7 +154,7 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
         loop {
             let scope = self.scope(head, pool.refiner())?;
             let (mut best, rules) = (BestClause::default(), self.theory.rules.len());
-            if scope.totals[0] >= self.task.settings.minpos.max(1) {
+            if scope.totals[0] >= self.task.settings.rules.minpos.max(1) {
                 let tally = ClauseStats::of_cover(scope.totals, scope.totals);
                 if tally.coverage() > 0 {
                     let root = ClauseDraft::root(pool.vocabulary());
@@ -171,9 +173,9 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
             }
             let has_failed = self.theory.rules.len() == rules;
             if has_failed {
-                bits::subtract(&mut self.remaining, &scope.set);
+                self.remaining.subtract(&scope.set);
             }
-            let (left, rules) = (bits::count(&self.remaining), self.theory.rules.len());
+            let (left, rules) = (self.remaining.count(), self.theory.rules.len());
             (self.watcher)(Event::Progress { left, rules });
             if has_failed {
                 return Ok(());
@@ -190,7 +192,7 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
         if rules.len() < 2 || literals.any(|literal| coverer.is_opaque(literal.template)) {
             return Ok(());
         }
-        let kept = needed(rules, 0, coverer, &bits::range(0..positives))?;
+        let kept = needed(rules, 0, coverer, &BitSet::range(0..positives))?;
         let renumbered = |(at, number): (usize, _)| Rule { number, ..rules[at].clone() };
         *rules = kept.into_iter().zip(1..).map(renumbered).collect();
         Ok(())
@@ -199,11 +201,10 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
     /// The remaining positives and the negatives, as far as a head covers them.
     fn scope(&self, head: &Literal, refiner: &mut Refiner<'_>) -> ProofResult<ActiveExamples> {
         let (coverer, examples) = (&mut *refiner.coverer, &self.task.examples);
-        let mut in_play = bits::range(examples.positives.len()..coverer.examples().len());
-        bits::unite(&mut in_play, &self.remaining);
+        let mut in_play = BitSet::range(examples.positives.len()..coverer.examples().len());
+        in_play.unite(&self.remaining);
         let set = coverer.cover(&Clause { literals: vec![head.clone()] }, &in_play)?;
-        let is_ground =
-            bits::members(&set).all(|example| coverer.examples()[example].term().is_ground());
+        let is_ground = set.members().all(|example| coverer.examples()[example].term().is_ground());
         Ok(ActiveExamples::new(head.clone(), set, examples.positives.len(), is_ground))
     }
 
@@ -226,8 +227,8 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
             self.theory.rules.push_mut(Rule { number, clause: draft.clause(vocabulary, head) });
         let keep = |shorter: &ClauseDraft| rule.clause = shorter.clause(vocabulary, head);
         let (_, cover) = refiner.simplify(&scope, draft, cover, keep)?;
-        bits::subtract(&mut self.remaining, &cover);
-        match self.task.settings.updateback {
+        self.remaining.subtract(&cover);
+        match self.task.settings.rules.updateback {
             true => refiner.coverer.prover().assume_clause(&rule.clause),
             false => Ok(()),
         }

@@ -70,10 +70,10 @@ impl ClauseDraft {
     fn has_room(&self, vocabulary: &Vocabulary<'_>, family: &LiteralFamily) -> bool {
         let (settings, variables) = (vocabulary.settings, self.variables.len() + family.fresh);
         self.length + usize::from(!family.is_equality)
-            < settings.clauselength.saturating_add(self.spare)
-            && (!family.is_equality || self.goals.len() - self.length < settings.clauselength)
+            < settings.rules.clauselength.saturating_add(self.spare)
+            && (!family.is_equality || self.goals.len() - self.length < settings.rules.clauselength)
             && self.goals.len() + 1 < Clause::MOST_LITERALS
-            && variables - vocabulary.head.len() <= settings.newvars
+            && variables - vocabulary.head.len() <= settings.rules.newvars
             && variables <= Var::MAX.into()
     }
 
@@ -85,8 +85,9 @@ impl ClauseDraft {
         role: PlaceRole,
         var: usize,
     ) -> bool {
-        let is_bound =
-            self.variables[var].depth.is_some_and(|it| usize::from(it) < vocabulary.settings.i);
+        let is_bound = self.variables[var]
+            .depth
+            .is_some_and(|it| usize::from(it) < vocabulary.settings.rules.i);
         (is_bound || role != PlaceRole::Input)
             && (!family.joins_head || var < vocabulary.head.len())
     }
@@ -145,7 +146,7 @@ impl ClauseDraft {
 
     /// Whether a shape on these slots is a new literal that the setting `language` allows.
     pub fn may_add(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> bool {
-        let most = vocabulary.settings.language;
+        let most = vocabulary.settings.rules.language;
         !self.has(vocabulary, vocabulary.shapes[shape].stem, slots)
             && (most > self.goals.len() || self.uses(vocabulary, shape) < most)
     }

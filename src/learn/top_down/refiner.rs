@@ -13,7 +13,7 @@ use super::tally::{ClassSizes, LaneInputs, tally};
 use super::vocabulary::{Var, Vars, Vocabulary};
 use super::{ActiveExamples, ClauseDraft, ClauseStats, ExtraStats};
 use crate::atom;
-use crate::cover::{Clause, Coverer, ProofResult, bits};
+use crate::cover::{BitSet, Bits, Clause, Coverer, ProofResult};
 use crate::learn::UserHooks;
 use crate::term::Term;
 
@@ -69,12 +69,12 @@ impl<'v> Refiner<'v> {
     }
 
     /// The examples in scope that a draft covers, as the coverage engine finds them.
-    pub fn cover(&mut self, scope: &ActiveExamples, draft: &ClauseDraft) -> ProofResult<Vec<u64>> {
+    pub fn cover(&mut self, scope: &ActiveExamples, draft: &ClauseDraft) -> ProofResult<BitSet> {
         self.coverer.prover().check_interrupt()?;
         self.nodes += 1;
         let clause = draft.clause(self.vocabulary, &scope.head);
         let cover = self.coverer.cover(&clause, &scope.set);
-        Ok(unless_unbound(&clause, cover)?.unwrap_or_else(|| vec![0; scope.set.len()]))
+        Ok(unless_unbound(&clause, cover)?.unwrap_or_else(|| BitSet::empty(scope.set.capacity())))
     }
 
     /// Whether the task's `prune/1` rules a draft out.
@@ -106,9 +106,9 @@ impl<'v> Refiner<'v> {
         &mut self,
         scope: &ActiveExamples,
         mut draft: ClauseDraft,
-        mut cover: Vec<u64>,
+        mut cover: BitSet,
         mut watch: impl FnMut(&ClauseDraft),
-    ) -> ProofResult<(ClauseDraft, Vec<u64>)> {
+    ) -> ProofResult<(ClauseDraft, BitSet)> {
         let mut untried = draft.goals.len();
         while let Some(at) = untried.checked_sub(1) {
             let shorter = draft.without(self.vocabulary, at);
@@ -251,23 +251,23 @@ impl<'v> Refiner<'v> {
         &mut self,
         scope: &ActiveExamples,
         draft: &ClauseDraft,
-        within: &[u64],
+        within: &Bits,
     ) -> ProofResult<ClauseStats> {
         self.coverer.prover().check_interrupt()?;
         let clause = draft.clause(self.vocabulary, &scope.head);
         if clause.body().last() == Some(clause.head()) || self.is_pruned(scope, draft)? {
             return Ok(ClauseStats::default());
         }
-        self.work += TEST_WORK * bits::count(within);
+        self.work += TEST_WORK * within.count();
         // Plain proof is slow, and most literals are true of no positive.
-        let mut positives = bits::range(0..scope.positives);
-        bits::intersect(&mut positives, within);
-        positives.resize(within.len(), 0);
+        let mut positives = BitSet::range(0..scope.positives);
+        positives.intersect(within);
+        positives.resize(within.capacity());
         let cover = self.coverer.cover(&clause, &positives).and_then(|mut cover| {
-            if !bits::is_empty(&cover) {
-                let mut negatives = within.to_vec();
-                bits::subtract(&mut negatives, &positives);
-                bits::unite(&mut cover, &self.coverer.cover(&clause, &negatives)?);
+            if !cover.is_clear() {
+                let mut negatives = within.to_owned();
+                negatives.subtract(&positives);
+                cover.unite(&self.coverer.cover(&clause, &negatives)?);
             }
             Ok(cover)
         });
@@ -278,7 +278,7 @@ impl<'v> Refiner<'v> {
 /// A clause's cover, unless it is recursive and called a goal without a value that the goal needs.
 ///
 /// An earlier clause may leave an output of the target unbound, so the background is not at fault.
-fn unless_unbound(clause: &Clause, cover: ProofResult<Vec<u64>>) -> ProofResult<Option<Vec<u64>>> {
+fn unless_unbound(clause: &Clause, cover: ProofResult<BitSet>) -> ProofResult<Option<BitSet>> {
     cover.map(Some).or_else(|fault| {
         let target = clause.head().template.predicate;
         let is_recursive = clause.body().iter().any(|it| it.template.predicate == target);
@@ -292,10 +292,10 @@ fn unless_unbound(clause: &Clause, cover: ProofResult<Vec<u64>>) -> ProofResult<
 #[inline]
 pub fn is_enough(vocabulary: &Vocabulary<'_>, scope: &ActiveExamples, tally: &ClauseStats) -> bool {
     let (settings, positives) = (vocabulary.settings, tally.positives as f64);
-    tally.negatives <= settings.noise
-        && tally.positives >= settings.minpos.max(1)
-        && positives >= settings.minposfrac * scope.totals[0] as f64
-        && positives / (positives + tally.negatives as f64) >= settings.minacc
+    tally.negatives <= settings.rules.noise
+        && tally.positives >= settings.rules.minpos.max(1)
+        && positives >= settings.rules.minposfrac * scope.totals[0] as f64
+        && positives / (positives + tally.negatives as f64) >= settings.rules.minacc
 }
 
 /// Counts the models of the refinements of one draft whose own are listed.

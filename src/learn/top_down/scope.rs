@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::ClauseStats;
-use crate::cover::{Literal, bits};
+use crate::cover::{BitSet, Bits, Literal};
 
 /// A head, and the examples in play that it covers.
 pub struct ActiveExamples {
     /// The head.
     pub head: Literal,
     /// The examples, positives first.
-    pub set: Vec<u64>,
+    pub set: BitSet,
     /// How many are positive, and how many negative.
     pub totals: [usize; 2],
     /// The task's positives, in play or not. The negatives are numbered after them.
@@ -20,8 +20,8 @@ pub struct ActiveExamples {
 }
 
 impl ActiveExamples {
-    pub(super) fn new(head: Literal, set: Vec<u64>, positives: usize, is_ground: bool) -> Self {
-        let listed = is_ground.then(|| bits::list(&set).into());
+    pub(super) fn new(head: Literal, set: BitSet, positives: usize, is_ground: bool) -> Self {
+        let listed = is_ground.then(|| set.list().into());
         let mut scope = Self { head, set, totals: [0; 2], positives, listed };
         scope.totals = scope.classes(&scope.set);
         scope
@@ -29,25 +29,25 @@ impl ActiveExamples {
 
     /// The scope of one positive.
     pub fn only(&self, example: usize) -> Self {
-        let mut set = vec![0; self.set.len()];
-        bits::insert(&mut set, example);
+        let mut set = BitSet::empty(self.set.capacity());
+        set.insert(example);
         Self::new(self.head.clone(), set, self.positives, true)
     }
 
     /// The positives among some examples.
-    pub fn positives_in(&self, examples: &[u64]) -> impl Iterator<Item = usize> {
-        bits::members(examples).take_while(|&example| example < self.positives)
+    pub fn positives_in(&self, examples: &Bits) -> impl Iterator<Item = usize> {
+        examples.members().take_while(|&example| example < self.positives)
     }
 
     /// The tally of a clause that covers some examples.
-    pub fn tally(&self, cover: &[u64]) -> ClauseStats {
+    pub fn tally(&self, cover: &Bits) -> ClauseStats {
         ClauseStats::of_cover(self.classes(cover), self.totals)
     }
 
     /// How many of some examples are positive, and how many negative.
-    pub fn classes(&self, examples: &[u64]) -> [usize; 2] {
-        let positive = bits::range(0..self.positives);
-        let positives = bits::count_common(&positive, &positive, examples, usize::MAX);
-        [positives, bits::count(examples) - positives]
+    pub fn classes(&self, examples: &Bits) -> [usize; 2] {
+        let positive = BitSet::range(0..self.positives);
+        let positives = positive.count_common(&positive, examples, usize::MAX);
+        [positives, examples.count() - positives]
     }
 }

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::builtins::consult_text;
-use crate::cover::{Clause, ProofResult, bits};
+use crate::cover::{Clause, ProofResult};
 use crate::engine::Limits;
 use crate::model::ProofContext;
 use crate::task::Task;
@@ -95,7 +95,7 @@ fn proofs(task: &Task, scope: &ActiveExamples, clause: &Clause, is_ground: bool)
             count
         })
     };
-    bits::members(&scope.set).map(count).collect()
+    scope.set.members().map(count).collect()
 }
 
 /// The score test, from its definition.

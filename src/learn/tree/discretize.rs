@@ -42,8 +42,8 @@ pub fn thresholds(
         points.extend(values.into_iter().map(|value| WeightedValue { value, class, weight }));
     }
     points.sort_by(|a, b| a.value.total_cmp(&b.value));
-    let most = declared.bounds.unwrap_or(settings.discretization).min(points.len());
-    let mut cuts = match (labels, settings.discretize) {
+    let most = declared.bounds.unwrap_or(settings.tree.discretization).min(points.len());
+    let mut cuts = match (labels, settings.tree.discretize) {
         (Labels::Classes { names, .. }, Discretize::Entropy) if source.is_keyed => {
             by_entropy(&points, names.len(), most)
         }

@@ -133,7 +133,7 @@ impl<'t> TildeGrower<'t> {
         let mut interrupted = self.task.background.interrupt().take() || !interrupts.is_empty();
         let mut tree = Tree::new(language.target.clone(), labels.classes().to_vec(), &nodes);
         let validation = self.route(&tree, &sample.validation, &mut interrupted)?;
-        if settings.pruning != Pruning::Validation || !validation.is_empty() {
+        if settings.tree.pruning != Pruning::Validation || !validation.is_empty() {
             tree = prune(tree, settings, labels, &validation);
         }
         Ok(GrownTree { tree, nodes: scored, interrupted })

@@ -239,12 +239,13 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         };
         let shape = (function, goal.map_vars(|var| Arg::Var(var.min(FRESH))));
         let (language, settings) = (self.operator.language, self.operator.settings);
-        let is_refinable = settings.aggregate_refinement && self.query.aggregates.contains(&shape);
-        if !run.is_nested && (settings.aggregate_lookahead || is_refinable) {
+        let is_refinable =
+            settings.tree.aggregate_refinement && self.query.aggregates.contains(&shape);
+        if !run.is_nested && (settings.tree.aggregate_lookahead || is_refinable) {
             let locals = first..FRESH + run.draft.fresh;
             for (at, rmode) in language.rmodes.iter().enumerate() {
-                if rmode.is_condition != settings.aggregate_refiners
-                    || rmode.aggregates() && !settings.aggregate_recursion
+                if rmode.is_condition != settings.tree.aggregate_refiners
+                    || rmode.aggregates() && !settings.tree.aggregate_recursion
                 {
                     continue;
                 }

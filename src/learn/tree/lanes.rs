@@ -75,7 +75,7 @@ impl<'g> SearchWorkers<'g> {
     ) -> ProofResult<TestSearch> {
         let (count, RefinementOperator { settings, is_implied, .. }) =
             (self.readers.len().min(MOST_LANES), self.operator);
-        let most = if *is_implied { settings.max_tests } else { usize::MAX };
+        let most = if *is_implied { settings.tree.max_tests } else { usize::MAX };
         lanes.resize_with(count, NodeCache::default);
         let list =
             self.refining(bindings, query, &mut lanes[0], |it| Shortlist::new(it, most, |_| true))?;

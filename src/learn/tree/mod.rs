@@ -125,8 +125,8 @@ fn induce_each(
 /// Sets some of the training examples aside, if pruning needs that.
 fn sample(task: &Task, kept: Vec<u32>) -> Result<GrowingSet, Error> {
     let (settings, mut random) = (&task.settings, ChaCha8Rng::seed_from_u64(task.seed()));
-    let is_validated = settings.pruning == Pruning::Validation;
-    let share = if is_validated { settings.random_validation_set } else { 0.0 };
+    let is_validated = settings.tree.pruning == Pruning::Validation;
+    let share = if is_validated { settings.tree.random_validation_set } else { 0.0 };
     let (validation, examples): (Vec<u32>, Vec<u32>) =
         kept.into_iter().partition(|_| random.random_bool(share));
     if examples.is_empty() {

@@ -34,7 +34,7 @@ pub struct RefinementOperator<'t> {
 impl<'t> RefinementOperator<'t> {
     pub fn new(task: &'t Task, language: &'t Language) -> RefinementOperator<'t> {
         let (settings, is_implied) = (&task.settings, task.bias.language.is_none());
-        let depth = settings.max_lookahead.unwrap_or(language.depth);
+        let depth = settings.tree.max_lookahead.unwrap_or(language.depth);
         let family = |it: &Lookahead| {
             (it.pattern.last().expect("a pattern has a literal").template, Arc::as_ptr(&it.rmode))
         };

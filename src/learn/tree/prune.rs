@@ -11,17 +11,19 @@ pub fn prune(
     labels: &Labels,
     validation: &[(u32, usize)],
 ) -> Tree {
-    match settings.pruning {
+    match settings.tree.pruning {
         Pruning::Validation => {
             let errors = validation_errors(&tree, labels, validation);
             cut(&mut tree, errors, |as_leaf, below| as_leaf <= below);
         }
         Pruning::C45 | Pruning::ErrorBased if !tree.classes.is_empty() => {
-            if settings.pruning == Pruning::C45 {
+            if settings.tree.pruning == Pruning::C45 {
                 collapse(&mut tree);
             }
-            let errors =
-                tree.nodes.iter().map(|it| it.summary.estimated_errors(settings.confidence_level));
+            let errors = tree
+                .nodes
+                .iter()
+                .map(|it| it.summary.estimated_errors(settings.tree.confidence_level));
             let errors = errors.collect();
             cut(&mut tree, errors, |as_leaf, below| as_leaf < below);
         }

@@ -38,8 +38,8 @@ impl TreeOptions<'_> {
         };
         let settings = &task.settings;
         TreeOptions {
-            heuristic: settings.heuristic.unwrap_or(heuristic),
-            stopping: settings.stopping_criterion.unwrap_or(stopping),
+            heuristic: settings.tree.heuristic.unwrap_or(heuristic),
+            stopping: settings.tree.stopping_criterion.unwrap_or(stopping),
             settings,
             seed: task.seed(),
         }
@@ -47,7 +47,7 @@ impl TreeOptions<'_> {
 
     /// Which of so many drafts are tried at the node that some branches lead to, unless all are.
     pub(super) fn draw(&self, drafts: usize, path: &[bool]) -> Option<Vec<bool>> {
-        let share = self.settings.query_sample_probability?;
+        let share = self.settings.tree.query_sample_probability?;
         let branch = |seed, &no: &bool| ChaCha8Rng::seed_from_u64(seed ^ u64::from(no)).random();
         let mut drawn: Vec<bool> = (0..drafts).map(|at| at < share.of(drafts)).collect();
         drawn.shuffle(&mut ChaCha8Rng::seed_from_u64(path.iter().fold(self.seed, branch)));
@@ -56,15 +56,15 @@ impl TreeOptions<'_> {
 
     /// Whether a node is a leaf whatever tests there are.
     pub(super) fn stops_at(&self, node: &NodeStatistics, depth: usize) -> bool {
-        let (settings, fewest) = (self.settings, self.settings.minimal_cases as f64);
+        let (settings, fewest) = (self.settings, self.settings.tree.minimal_cases as f64);
         let is_pure = match node.squares[..] {
             [] => {
                 node.errors() <= fewest / 2.0
-                    || node.values[node.class] / node.weight >= settings.accuracy
+                    || node.values[node.class] / node.weight >= settings.tree.accuracy
             }
             _ => node.squares.iter().all(|&squares| squares == 0.0),
         };
-        is_pure || depth >= settings.tilde_maxdepth || node.weight < 2.0 * fewest
+        is_pure || depth >= settings.tree.tilde_maxdepth || node.weight < 2.0 * fewest
     }
 
     /// Whether a split with this score, the best of some drafts, is unlikely to be chance.
@@ -77,7 +77,7 @@ impl TreeOptions<'_> {
     ) -> bool {
         if !node.squares.is_empty() {
             // The F-test, on the share of variance that is left.
-            let (freedom, level) = (node.weight - 2.0, self.settings.ftest);
+            let (freedom, level) = (node.weight - 2.0, self.settings.tree.ftest);
             let chance = || beta_reg(freedom / 2.0, 0.5, (1.0 - score).clamp(0.0, 1.0));
             return level >= 1.0 || freedom > 0.0 && chance() < level;
         }
@@ -161,7 +161,7 @@ impl<'a> NodeScorer<'a> {
         total: Vec<f64>,
     ) -> Self {
         let is_numeric = !node.squares.is_empty();
-        let fewest = (options.settings.minimal_cases as f64).max(f64::MIN_POSITIVE);
+        let fewest = (options.settings.tree.minimal_cases as f64).max(f64::MIN_POSITIVE);
         let heuristic = options.heuristic;
         let mut scorer =
             NodeScorer { heuristic, fewest, logs, total, weight: 0.0, impurity: 0.0, is_numeric };

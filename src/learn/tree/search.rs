@@ -80,7 +80,7 @@ pub fn examine(
             own = Some((score, filling));
         }
     })?;
-    let goes_on = prefix.round < refiner.operator.settings.exhaustive_lookahead;
+    let goes_on = prefix.round < refiner.operator.settings.tree.exhaustive_lookahead;
     let mut further = goes_on.then(Box::<TestSearch>::default);
     if let Some(search) = &mut further {
         refiner.close(draft.clone(), &mut |refiner, it| {

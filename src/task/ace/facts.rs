@@ -9,7 +9,7 @@ use crate::atom;
 use crate::builtins::{brief, describe, divert_clauses, warn_of_singletons};
 use crate::engine::{Machine, Stop, clause_parts};
 use crate::syntax::{Fixity, Location, OpKind};
-use crate::task::settings::DECLARED;
+use crate::task::settings::declared;
 use crate::task::{Finding, Flaw, declare, sources};
 use crate::term::{Atom, Cell, Stored, Term};
 
@@ -93,7 +93,7 @@ fn name(term: Term<'_>) -> &'static str {
 }
 
 fn is_setting(term: Term<'_>) -> bool {
-    term.args().len() == 1 && DECLARED.iter().any(|setting| setting.name == name(term))
+    term.args().len() == 1 && declared().any(|setting| setting.name == name(term))
 }
 
 impl SettingsFacts {

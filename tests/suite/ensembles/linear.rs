@@ -1,6 +1,6 @@
 //! The losses and the penalised solver, against the conditions that define their answers.
 
-use hornbeam::internals::cover::bits;
+use hornbeam::internals::cover::{BitSet, Bits};
 use hornbeam::internals::learn::linear::{BinaryFeature, ElasticNet, Penalty};
 use hornbeam::internals::learn::loss::{GradientPair, Loss, balanced};
 use hornbeam::internals::model::Labels;
@@ -11,8 +11,8 @@ use rand_chacha::ChaCha8Rng;
 const EXAMPLES: usize = 150;
 
 /// Labels that lean on the first cover: of so many classes, or two numbers for none.
-fn labels(classes: usize, cover: &[u64], random: &mut ChaCha8Rng) -> Labels {
-    let signals = (0..EXAMPLES).map(|example| bits::contains(cover, example));
+fn labels(classes: usize, cover: &Bits, random: &mut ChaCha8Rng) -> Labels {
+    let signals = (0..EXAMPLES).map(|example| cover.contains(example));
     if classes == 0 {
         let pair = |signal| [3.0 * f64::from(signal) + random.random::<f64>(), random.random()];
         return Labels::Numbers { width: 2, values: signals.flat_map(pair).collect() };
@@ -25,8 +25,9 @@ fn labels(classes: usize, cover: &[u64], random: &mut ChaCha8Rng) -> Labels {
     Labels::Classes { names: (0..classes).map(name).collect(), of: signals.map(class).collect() }
 }
 
-fn covers(random: &mut ChaCha8Rng) -> Vec<Vec<u64>> {
-    let cover = |at| bits::collect((0..EXAMPLES).map(|_| random.random_bool(0.5 / (1.0 + at))));
+fn covers(random: &mut ChaCha8Rng) -> Vec<BitSet> {
+    let cover =
+        |at| BitSet::from_flags((0..EXAMPLES).map(|_| random.random_bool(0.5 / (1.0 + at))));
     (0..30).map(|at| f64::from(at % 5)).map(cover).collect()
 }
 
@@ -74,8 +75,7 @@ fn solutions_along_a_path_are_optimal() {
             assert_eq!(solver.support().contains(&0), share < 1.0);
             let mut gradients = vec![vec![0.0; width]; columns.len()];
             for example in 0..EXAMPLES {
-                let holders =
-                    || (0..covers.len()).filter(|&it| bits::contains(&covers[it], example));
+                let holders = || (0..covers.len()).filter(|&it| covers[it].contains(example));
                 let score = |at: usize| {
                     solver.intercept()[at] + holders().map(|it| solver.weights(it)[at]).sum::<f64>()
                 };

@@ -80,35 +80,36 @@ fn search(
     }));
     let (mut clauses, mut open) =
         (vec![PooledClause::from_slice(&[head])], OpenList::new(Search::BreadthFirst));
-    let mut next_node = (settings.clauselength > 1).then_some(0);
+    let mut next_node = (settings.rules.clauselength > 1).then_some(0);
     while let Some(node) =
-        next_node.filter(|_| started.elapsed().as_secs_f64() < settings.searchtime)
+        next_node.filter(|_| started.elapsed().as_secs_f64() < settings.rules.searchtime)
     {
         for next in modes.additions(&pool, &clauses[node])? {
-            if result.nodes >= settings.nodes {
+            if result.nodes >= settings.rules.nodes {
                 return Ok(());
             }
             result.nodes += 1;
             let clause = with(&clauses[node], next);
             let (literals, length) = (pool.literals(&clause), pool.length(&clause));
             tell(Event::Candidate(&literals));
-            if exceeds_language(&literals, settings.language)
-                || settings.newvars < usize::MAX
+            if exceeds_language(&literals, settings.rules.language)
+                || settings.rules.newvars < usize::MAX
                     && literals.iter().flat_map(|literal| literal.vars()).unique().count()
-                        > settings.newvars
+                        > settings.rules.newvars
                 || problem.hooks.prunes
                     && problem.hooks.is_pruned(counter.coverer.prover(), &literals)?
             {
                 continue;
             }
-            let is_last = length >= settings.clauselength || clause.len() >= Clause::MOST_LITERALS;
-            let most = if is_last { settings.noise } else { usize::MAX };
+            let is_last =
+                length >= settings.rules.clauselength || clause.len() >= Clause::MOST_LITERALS;
+            let most = if is_last { settings.rules.noise } else { usize::MAX };
             let negatives = counter.proofs(&literals, most)?;
             let score = 0.0 - negatives as f64;
             if negatives <= most {
                 tell(Event::Counted(0, negatives));
             }
-            if negatives <= settings.noise {
+            if negatives <= settings.rules.noise {
                 let label = Some(ClauseLabel { positives: 0, negatives, length, score });
                 let hypothesis = Hypothesis { clause: pool.clause(&clause), label };
                 let noted = AcceptableClause {
@@ -129,7 +130,7 @@ fn search(
             }
         }
         counter.coverer.prover().check_interrupt()?;
-        open.truncate(settings.openlist);
+        open.truncate(settings.rules.openlist);
         next_node = open.pop().map(|node| node as usize);
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::cover::BitSet;
 use crate::cover::{Clause, Literal, PartId, PreparedLiteral, SplitBody};
 use crate::learn::rules::covers::{LazyCover, StoredCover};
 use crate::learn::{ClauseLabel, ClauseScore};
@@ -59,7 +60,7 @@ pub struct FoundClause {
     pub clause: Clause,
     pub label: ClauseLabel,
     /// The positives in play that it covers, and under `posonly` the random examples too.
-    pub covered: Vec<u64>,
+    pub covered: BitSet,
     /// Clauses that join the theory before it, because it was scored with their help.
     pub lemmas: Vec<Clause>,
 }

@@ -3,13 +3,14 @@
 use super::{CandidateClause, ClauseEvaluator};
 use crate::cover::{Clause, Literal, ProofResult};
 use crate::learn::{ClauseLabel, Event};
+use crate::task::Sign;
+use crate::task::settings::RuleSettings;
 use crate::task::settings::{Evalfn, Search};
-use crate::task::{Settings, Sign};
 
 impl ClauseEvaluator<'_> {
     #[inline]
     pub(super) fn is_last(&self, candidate: &CandidateClause<'_>) -> bool {
-        candidate.length >= self.settings.clauselength
+        candidate.length >= self.settings.rules.clauselength
             || candidate.body.literals().len() >= Clause::MOST_LITERALS
     }
 
@@ -21,7 +22,7 @@ impl ClauseEvaluator<'_> {
     /// At least as many negatives as the candidate can cover and still win.
     #[inline]
     pub(super) fn tolerance(&self, candidate: &CandidateClause<'_>) -> usize {
-        let Settings { noise, minacc, evalfn, .. } = *self.settings;
+        let RuleSettings { noise, minacc, evalfn, .. } = self.settings.rules;
         let mut most = noise as f64;
         if noise > 0 && self.may_postpone() {
             let positives = candidate.most_positives as f64;
@@ -37,13 +38,14 @@ impl ClauseEvaluator<'_> {
     #[inline]
     pub fn is_hopeless(&self, positives: usize, length: usize) -> bool {
         !self.has_support(positives)
-            || !self.settings.explore && self.scorer.bound(positives, length) <= self.best.score
+            || !self.settings.rules.explore
+                && self.scorer.bound(positives, length) <= self.best.score
     }
 
     /// Whether a clause on the open list is to leave it, once there is a new best.
     #[inline]
     pub fn is_outdone(&self, positives: usize, length: usize) -> bool {
-        !self.settings.explore
+        !self.settings.rules.explore
             && self.scorer.prunes_open_list()
             && self.scorer.bound(positives, length) <= self.best.score
     }
@@ -51,9 +53,9 @@ impl ClauseEvaluator<'_> {
     #[inline]
     fn has_support(&self, positives: usize) -> bool {
         let share = |(head, _): (usize, usize)| positives as f64 / head as f64;
-        let too_few = self.settings.minposfrac > 0.0
-            && self.scorer.head.is_some_and(|head| share(head) < self.settings.minposfrac);
-        positives >= self.settings.minpos && !too_few
+        let too_few = self.settings.rules.minposfrac > 0.0
+            && self.scorer.head.is_some_and(|head| share(head) < self.settings.rules.minposfrac);
+        positives >= self.settings.rules.minpos && !too_few
     }
 
     #[inline]
@@ -68,7 +70,7 @@ impl ClauseEvaluator<'_> {
         {
             return true;
         }
-        match (self.settings.evalfn, self.settings.search) {
+        match (self.settings.rules.evalfn, self.settings.rules.search) {
             (Evalfn::Compression, _) => positives < length,
             (Evalfn::Coverage, Search::BreadthFirst) => {
                 (best.positives, best.negatives, best.length) == (positives, 0, length + 1)
@@ -84,9 +86,9 @@ impl ClauseEvaluator<'_> {
         let reason =
             if self.hooks.prunes && self.hooks.is_pruned(self.coverer.prover(), &literals)? {
                 "pruned"
-            } else if exceeds_language(&literals, self.settings.language) {
+            } else if exceeds_language(&literals, self.settings.rules.language) {
                 "outside language bound"
-            } else if candidate.body.local_vars_with(candidate.next) > self.settings.newvars {
+            } else if candidate.body.local_vars_with(candidate.next) > self.settings.rules.newvars {
                 "outside newvars bound"
             } else {
                 return Ok(false);
@@ -102,10 +104,10 @@ impl ClauseEvaluator<'_> {
     ) -> ProofResult<bool> {
         let ClauseLabel { positives, negatives, score, .. } = label;
         // A clause that covers nothing has an accuracy of NaN, which fails here.
-        let meets_settings = negatives <= self.settings.noise
+        let meets_settings = negatives <= self.settings.rules.noise
             && self.has_support(positives)
-            && score >= self.settings.minscore
-            && positives as f64 / (positives + negatives) as f64 >= self.settings.minacc;
+            && score >= self.settings.rules.minscore
+            && positives as f64 / (positives + negatives) as f64 >= self.settings.rules.minacc;
         Ok(meets_settings
             && candidate.is_complete
             && !self.hooks.breaks_constraint(self.coverer.prover(), &candidate.literals())?)

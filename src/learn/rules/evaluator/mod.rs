@@ -11,7 +11,7 @@ pub use criteria::exceeds_language;
 use super::covers::{CoverStore, LazyCover};
 use super::loops::SearchGoal;
 use super::worker::SearchWorker;
-use crate::cover::{Coverer, PartId, ProofResult, bits};
+use crate::cover::{Coverer, PartId, ProofResult};
 use crate::learn::{
     AcceptableClause, ClauseLabel, ClauseScore, ClauseScorer, Event, Hypothesis, RuleProblem,
     UserHooks, Watcher,
@@ -58,7 +58,7 @@ impl<'a> ClauseEvaluator<'a> {
         watcher: Option<&'a mut Watcher<'_>>,
     ) -> ClauseEvaluator<'a> {
         let (scorer, is_traced) = (problem.scorer, watcher.is_some() && problem.is_traced());
-        let given = settings.best.map(|[positives, negatives, length]| ClauseLabel {
+        let given = settings.rules.best.map(|[positives, negatives, length]| ClauseLabel {
             positives,
             negatives,
             length,
@@ -66,18 +66,18 @@ impl<'a> ClauseEvaluator<'a> {
         });
         let mut evaluator = ClauseEvaluator {
             is_restricted: hooks.prunes
-                || settings.language < usize::MAX
-                || settings.newvars < usize::MAX,
-            ignores_examples: settings.evalfn == Evalfn::User && hooks.cost_ignores_counts(),
+                || settings.rules.language < usize::MAX
+                || settings.rules.newvars < usize::MAX,
+            ignores_examples: settings.rules.evalfn == Evalfn::User && hooks.cost_ignores_counts(),
             covers: CoverStore::new(problem.positives.len(), problem.examples),
             best: scorer.fact(),
             found: None,
             nodes: 0,
             noted: Vec::new(),
-            notes_good: settings.good || is_traced,
+            notes_good: settings.rules.good || is_traced,
             aim,
             is_traced,
-            floor: (settings.refine == Refine::User).then_some(f64::NEG_INFINITY),
+            floor: (settings.rules.refine == Refine::User).then_some(f64::NEG_INFINITY),
             is_perfect: false,
             problem,
             settings,
@@ -96,7 +96,7 @@ impl<'a> ClauseEvaluator<'a> {
     /// Whether the search must end.
     #[inline]
     pub fn is_done(&self) -> bool {
-        self.nodes >= self.settings.nodes || self.is_perfect
+        self.nodes >= self.settings.rules.nodes || self.is_perfect
     }
 
     /// Counts a node and evaluates it.
@@ -226,7 +226,7 @@ impl<'a> ClauseEvaluator<'a> {
         candidate: &CandidateClause<'_>,
         counts: [usize; 3],
     ) -> ProofResult<ClauseScore> {
-        if self.settings.evalfn != Evalfn::User {
+        if self.settings.rules.evalfn != Evalfn::User {
             return Ok(self.scorer.score(counts[0], counts[1], counts[2]));
         }
         match self.hooks.known_score(counts) {
@@ -241,7 +241,7 @@ impl<'a> ClauseEvaluator<'a> {
             return;
         }
         let built = self.covers.build(cover, self.coverer);
-        let covered = self.covers.positives(built).to_vec();
+        let covered = self.covers.positives(built).to_owned();
         self.found =
             Some(FoundClause { clause: candidate.clause(), label, covered, lemmas: Vec::new() });
         self.set_best(label);
@@ -259,7 +259,7 @@ impl<'a> ClauseEvaluator<'a> {
 
     #[cold]
     fn note(&mut self, candidate: &CandidateClause<'_>, label: ClauseLabel, is_best: bool) {
-        let is_kept = self.settings.good
+        let is_kept = self.settings.rules.good
             || is_best && (self.settings.record || self.aim == SearchGoal::AllWinners);
         if is_kept || self.is_traced || is_best && self.watcher.is_some() {
             let hypothesis = Hypothesis { clause: candidate.clause(), label: Some(label) };
@@ -270,11 +270,10 @@ impl<'a> ClauseEvaluator<'a> {
     }
 
     fn set_best(&mut self, label: ClauseLabel) {
-        let may_stop = !self.settings.explore
-            && !matches!(self.settings.evalfn, Evalfn::User | Evalfn::PosOnly);
-        self.is_perfect = may_stop
-            && label.negatives == 0
-            && label.positives == bits::count(&self.problem.training[1]);
+        let may_stop = !self.settings.rules.explore
+            && !matches!(self.settings.rules.evalfn, Evalfn::User | Evalfn::PosOnly);
+        self.is_perfect =
+            may_stop && label.negatives == 0 && label.positives == self.problem.training[1].count();
         self.best = label;
     }
 

@@ -207,7 +207,7 @@ fn extend(
     origin: ClauseOrigin,
     more: usize,
 ) -> ProofResult<()> {
-    let (pool, longest) = (search.tester.pool, search.tester.evaluator.settings.clauselength);
+    let (pool, longest) = (search.tester.pool, search.tester.evaluator.settings.rules.clauselength);
     let additions =
         if clause.is_empty() { modes.heads.clone() } else { modes.additions(pool, clause)? };
     for next in additions {

@@ -39,7 +39,7 @@ pub struct BranchAndBound<'a, 't> {
 
 impl<'a, 't> BranchAndBound<'a, 't> {
     pub fn new(tester: &'a mut RefinementTester<'t>) -> Self {
-        let open = OpenList::new(tester.evaluator.settings.search);
+        let open = OpenList::new(tester.evaluator.settings.rules.search);
         BranchAndBound { tester, nodes: Vec::new(), open }
     }
 
@@ -55,8 +55,9 @@ impl<'a, 't> BranchAndBound<'a, 't> {
             let BranchAndBound { tester, nodes, open } = &mut self;
             let batch_end = nodes.len();
             nodes[first..].iter_mut().for_each(|node| node.batch_end = batch_end);
-            open.truncate(settings.openlist);
-            let (evaluator, specialises) = (&tester.evaluator, settings.refine != Refine::User);
+            open.truncate(settings.rules.openlist);
+            let (evaluator, specialises) =
+                (&tester.evaluator, settings.rules.refine != Refine::User);
             if evaluator.best != best && specialises {
                 let is_outdone = |node: &RefinementNode| {
                     evaluator.is_outdone(node.positives, pool.length(&node.clause))
@@ -84,13 +85,15 @@ impl<'a, 't> BranchAndBound<'a, 't> {
         let (settings, pool) = (self.tester.evaluator.settings, self.tester.pool);
         let length = pool.length(clause);
         if self.tester.is_done()
-            || length + origin.distance > settings.clauselength
+            || length + origin.distance > settings.rules.clauselength
             || clause.len() > Clause::MOST_LITERALS
         {
             return Ok(false);
         }
         let prover = self.tester.evaluator.coverer.prover();
-        if settings.check_redundant && hooks::is_redundant(prover, &pool.literals(clause), false)? {
+        if settings.rules.check_redundant
+            && hooks::is_redundant(prover, &pool.literals(clause), false)?
+        {
             return Ok(false);
         }
         if settings.refinement() != Refine::Bottom {
@@ -103,13 +106,13 @@ impl<'a, 't> BranchAndBound<'a, 't> {
         let Some(retained) = self.tester.evaluate(clause, hints)? else { return Ok(false) };
         let (positives, evaluator) = (retained.positives, &self.tester.evaluator);
         if origin.distance > 0
-            && !settings.explore
+            && !settings.rules.explore
             && evaluator.scorer.bound(positives, length + origin.distance) <= evaluator.best.score
         {
             return Ok(false);
         }
         self.open.push(self.nodes.len() as u32, self.priority(&retained, length), length);
-        let is_proved = settings.proof_strategy == ProofStrategy::Restricted
+        let is_proved = settings.rules.proof_strategy == ProofStrategy::Restricted
             && !self.tester.skips_proof(clause)?;
         let (clause, cover) = (PooledClause::from_slice(clause), retained.cover);
         self.nodes.push(RefinementNode { clause, positives, cover, is_proved, batch_end: 0 });
@@ -120,18 +123,19 @@ impl<'a, 't> BranchAndBound<'a, 't> {
     fn priority(&self, retained: &RetainedClause, length: usize) -> ClauseScore {
         let (evaluator, positives) = (&self.tester.evaluator, retained.positives);
         let (settings, best) = (evaluator.settings, evaluator.best);
-        if !settings.lazy_negs || settings.evalfn == Evalfn::User {
+        if !settings.rules.lazy_negs || settings.rules.evalfn == Evalfn::User {
             return retained.score;
         }
-        let allowed = match (settings.search, settings.evalfn) {
+        let allowed = match (settings.rules.search, settings.rules.evalfn) {
             (Search::BreadthFirst, Evalfn::Coverage) if positives == best.positives => {
                 best.negatives
             }
-            _ if settings.minacc > 0.0 => {
-                let accurate = positives as f64 * (1.0 - settings.minacc) / settings.minacc;
-                settings.noise.min(accurate.round() as usize)
+            _ if settings.rules.minacc > 0.0 => {
+                let accurate =
+                    positives as f64 * (1.0 - settings.rules.minacc) / settings.rules.minacc;
+                settings.rules.noise.min(accurate.round() as usize)
             }
-            _ => settings.noise,
+            _ => settings.rules.noise,
         };
         let negatives = self.tester.count(retained.cover, Sign::Negative);
         evaluator.scorer.score(positives, negatives.min(allowed.saturating_add(1)), length)

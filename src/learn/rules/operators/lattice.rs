@@ -67,7 +67,7 @@ impl BottomLattice<'_> {
     ) -> ProofResult<()> {
         let (pool, id) = (search.tester.pool, self.ids[literal as usize]);
         if search.tester.is_done()
-            || search.tester.evaluator.settings.splitvars && is_implied(pool, clause, id)
+            || search.tester.evaluator.settings.rules.splitvars && is_implied(pool, clause, id)
         {
             return Ok(());
         }

@@ -59,7 +59,7 @@ impl<'p> ClauseSpace<'p> {
         Ok(ClauseSpace {
             pool,
             source,
-            longest: problem.settings.clauselength.min(Clause::MOST_LITERALS),
+            longest: problem.settings.rules.clauselength.min(Clause::MOST_LITERALS),
         })
     }
 

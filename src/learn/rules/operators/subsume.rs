@@ -52,7 +52,7 @@ impl<'a> SeedBound<'a> {
         seed: Seed<'a>,
         bottom: Option<&BottomClause>,
     ) -> SeedBound<'a> {
-        match (settings.construct_bottom, bottom) {
+        match (settings.rules.construct_bottom, bottom) {
             (ConstructBottom::Never, _) => SeedBound::None,
             (_, None) => SeedBound::Seed(seed.atom),
             (_, Some(bottom)) => SeedBound::Bottom(Box::new(IndexedBottom::new(bottom))),

@@ -9,7 +9,7 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::whole::SldProofCache;
-use crate::cover::{PartId, PreparedLiteral, ProofResult, SplitBody, bits};
+use crate::cover::{BitSet, PartId, PreparedLiteral, ProofResult, SplitBody};
 use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::learn::rules::evaluator::{CandidateClause, ClauseEvaluator, RetainedClause};
 use crate::learn::{Event, FeatureQuota, LazyEvaluator, LiteralId, LiteralPool};
@@ -18,9 +18,9 @@ use crate::task::settings::{Evalfn, ProofStrategy};
 
 /// The examples that a search scores clauses on.
 pub struct ScoredExamples {
-    pub examples: Vec<u64>,
+    pub examples: BitSet,
     /// The positives among them.
-    pub positives: Vec<u64>,
+    pub positives: BitSet,
     pub proofs: SldProofCache,
 }
 
@@ -91,7 +91,7 @@ impl<'t> RefinementTester<'t> {
     /// Like [`RefinementTester::is_done`], but also looks at the clock and at other threads.
     pub fn is_over(&mut self) -> ProofResult<bool> {
         self.evaluator.coverer.prover().check_interrupt()?;
-        let limit = self.evaluator.settings.searchtime;
+        let limit = self.evaluator.settings.rules.searchtime;
         let is_late = limit.is_finite() && self.started.elapsed().as_secs_f64() >= limit;
         Ok(self.is_done() || is_late || self.cancelled.load(Relaxed))
     }
@@ -193,7 +193,7 @@ impl<'t> RefinementTester<'t> {
             let body = self.evaluator.coverer.body(&self.pool[clause[0]].literal);
             let mut examples = self.scope.examples.clone();
             if !self.evaluator.ignores_examples {
-                bits::intersect(&mut examples, &self.evaluator.coverer.head_cover(&body)?);
+                examples.intersect(&self.evaluator.coverer.head_cover(&body)?);
             }
             let built = self.evaluator.covers.add(&examples, &self.scope.positives);
             let cover = Some(self.counted(built));
@@ -234,7 +234,7 @@ impl<'t> RefinementTester<'t> {
     #[inline]
     fn know_head(&mut self) {
         let settings = self.evaluator.settings;
-        if settings.minposfrac > 0.0 || settings.evalfn == Evalfn::Wracc {
+        if settings.rules.minposfrac > 0.0 || settings.rules.evalfn == Evalfn::Wracc {
             let head = self.links[0].cover.filter(|_| !self.is_indirect());
             let (built, positives) = head.unwrap_or_else(|| self.counted(self.everything));
             self.evaluator.scorer.head =
@@ -252,13 +252,13 @@ impl<'t> RefinementTester<'t> {
 
     /// Whether a clause can cover an example that its head does not match.
     fn is_indirect(&self) -> bool {
-        self.evaluator.settings.proof_strategy != ProofStrategy::Restricted
+        self.evaluator.settings.rules.proof_strategy != ProofStrategy::Restricted
     }
 
     /// Whether a clause is taken to cover what its parent does, because it breaks a constraint.
     pub fn skips_proof(&mut self, clause: &[LiteralId]) -> ProofResult<bool> {
         let ClauseEvaluator { settings, hooks, coverer, .. } = &mut self.evaluator;
-        Ok(settings.lazy_on_contradiction
+        Ok(settings.rules.lazy_on_contradiction
             && hooks.breaks_constraint(coverer.prover(), &self.pool.literals(clause))?)
     }
 
@@ -282,15 +282,18 @@ impl<'t> RefinementTester<'t> {
             return Ok(Some(parent));
         }
         let length = self.pool.length(clause);
-        let most = if length >= settings.clauselength { settings.noise } else { usize::MAX };
+        let most =
+            if length >= settings.rules.clauselength { settings.rules.noise } else { usize::MAX };
         let (clause, proofs) = (self.pool.clause(clause), &self.scope.proofs);
-        let (mut negatives, mut covered) =
-            (self.evaluator.covers.examples(parent), bits::empty(self.evaluator.problem.examples));
-        let positives = self.evaluator.covers.positives(parent).to_vec();
+        let (mut negatives, mut covered) = (
+            self.evaluator.covers.examples(parent),
+            BitSet::empty(self.evaluator.problem.examples),
+        );
+        let positives = self.evaluator.covers.positives(parent).to_owned();
         let hits =
             proofs.add_cover(&mut self.evaluator, &clause, &positives, usize::MAX, &mut covered)?;
         if self.evaluator.floor.is_some() || !self.evaluator.is_hopeless(hits, length) {
-            bits::subtract(&mut negatives, &positives);
+            negatives.subtract(&positives);
             proofs.add_cover(&mut self.evaluator, &clause, &negatives, most, &mut covered)?;
         }
         Ok(Some(self.evaluator.covers.add(&covered, &self.scope.positives)))

@@ -46,7 +46,7 @@ pub fn run(search: BranchAndBound<'_, '_>, bound: &SeedBound<'_>) -> ProofResult
                 misuse(machine, Functor::new(atom!("refine"), 2), "a clause", term.clone())
             })?;
             if search.tester.is_done()
-                || pool.length(&clause) > search.tester.evaluator.settings.clauselength
+                || pool.length(&clause) > search.tester.evaluator.settings.rules.clauselength
                 || !bound.admits(search.tester, &clause)?
             {
                 continue;

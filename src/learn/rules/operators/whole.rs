@@ -4,14 +4,14 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
-use crate::cover::{Clause, ProofResult, Prover, bits};
+use crate::cover::{BitSet, Bits, Clause, ProofResult, Prover};
 use crate::learn::hooks;
 use crate::learn::rules::evaluator::ClauseEvaluator;
 use crate::task::settings::ProofStrategy;
 use crate::term::Stored;
 
 /// The examples that have been tried, and those of them that are covered.
-type ProvedExamples = [Vec<u64>; 2];
+type ProvedExamples = [BitSet; 2];
 
 /// What one job has proved by SLD, under the theory and the clause that it was proved with.
 #[derive(Default)]
@@ -28,9 +28,9 @@ impl SldProofCache {
         &self,
         evaluator: &mut ClauseEvaluator<'_>,
         clause: &Clause,
-        within: &[u64],
+        within: &Bits,
         most: usize,
-        cover: &mut [u64],
+        cover: &mut Bits,
     ) -> ProofResult<usize> {
         let clause = clause.without_cuts().unwrap_or_else(|| clause.clone()).renumbered();
         let (literals, problem) = (Vec::from_iter(&clause.literals), evaluator.problem);
@@ -39,13 +39,13 @@ impl SldProofCache {
             |[tried, covered]: &mut ProvedExamples,
              prove: &mut dyn FnMut(&Stored) -> ProofResult<bool>| {
                 let mut count = 0;
-                for at in bits::members(within) {
-                    if !bits::contains(tried, at) && prove(&atoms[at])? {
-                        bits::insert(covered, at);
+                for at in within.members() {
+                    if !tried.contains(at) && prove(&atoms[at])? {
+                        covered.insert(at);
                     }
-                    bits::insert(tried, at);
-                    if bits::contains(covered, at) {
-                        bits::insert(cover, at);
+                    tried.insert(at);
+                    if covered.contains(at) {
+                        cover.insert(at);
                         count += 1;
                     }
                     if count > most {
@@ -54,8 +54,8 @@ impl SldProofCache {
                 }
                 Ok(count)
             };
-        let mut fresh = [bits::empty(atoms.len()), bits::empty(atoms.len())];
-        match evaluator.settings.proof_strategy {
+        let mut fresh = [BitSet::empty(atoms.len()), BitSet::empty(atoms.len())];
+        match evaluator.settings.rules.proof_strategy {
             ProofStrategy::Restricted => {
                 each(&mut fresh, &mut |atom| prover.covers(&literals, atom))
             }

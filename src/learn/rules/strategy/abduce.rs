@@ -24,7 +24,7 @@ impl RunningJob<'_, '_, '_> {
     /// The best clauses that come of any explanation of the seed.
     pub(super) fn abduce(&mut self, seed: Seed<'_>) -> ProofResult<JobResult> {
         let given = self.worker.problem.settings;
-        let settings = Settings { proof_strategy: ProofStrategy::Sld, ..given.clone() };
+        let settings = given.with(|it| it.proof_strategy = ProofStrategy::Sld);
         let (mut outcome, mut atoms) = (JobResult::default(), IndexSet::new());
         for explanation in self.explanations(seed)? {
             let before = self.worker.coverer.prover().machine.program().clone();
@@ -60,7 +60,7 @@ impl RunningJob<'_, '_, '_> {
                 heap.put(seed.atom),
                 list(heap, &mut abducible.iter()),
                 list(heap, &mut opened.iter()),
-                heap.int(problem.settings.max_abducibles.min(Clause::MOST_LITERALS) as i64),
+                heap.int(problem.settings.rules.max_abducibles.min(Clause::MOST_LITERALS) as i64),
                 heap.var(),
             ];
             let goal = heap.compound(atom!("$explanation"), &args);
@@ -104,7 +104,7 @@ impl RunningJob<'_, '_, '_> {
         }
         let last = clauses.pop().expect("an explanation has an atom");
         let (clauselength, watcher) = (last.literals.len(), self.watcher.take());
-        let settings = Settings { clauselength, good: false, ..settings.clone() };
+        let settings = settings.with(|it| (it.clauselength, it.good) = (clauselength, false));
         let judged = self.with_tester(&settings, self.job.to_beat, |tester, _| {
             let literals = last
                 .literals

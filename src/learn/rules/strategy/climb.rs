@@ -57,9 +57,12 @@ pub fn climb(
     settings: &Settings,
     random: &mut ChaCha8Rng,
 ) -> ProofResult<()> {
-    let kind =
-        if settings.search == Search::MarkovChain { RlsType::Anneal } else { settings.rls_type };
-    for number in 1..=settings.tries {
+    let kind = if settings.rules.search == Search::MarkovChain {
+        RlsType::Anneal
+    } else {
+        settings.rules.rls_type
+    };
+    for number in 1..=settings.rules.tries {
         if space.is_over()? || kind == RlsType::Rrr && space.is_satisfied() {
             break;
         }
@@ -69,9 +72,9 @@ pub fn climb(
         let mut attempt =
             LocalSearchRun { space, settings, random, visited: HashSet::default(), evaluated: 1 };
         match kind {
-            _ if settings.moves == 0 => {}
+            _ if settings.rules.moves == 0 => {}
             RlsType::Gsat => attempt.hill_climb(start, 0.0)?,
-            RlsType::Wsat => attempt.hill_climb(start, settings.walk)?,
+            RlsType::Wsat => attempt.hill_climb(start, settings.rules.walk)?,
             RlsType::Anneal => attempt.anneal(start, score)?,
             RlsType::Rrr => attempt.best_first(start)?,
         }
@@ -81,8 +84,8 @@ pub fn climb(
 
 impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
     fn may_move(&mut self, number: usize) -> ProofResult<bool> {
-        let may = number <= self.settings.moves
-            && self.evaluated < self.settings.nodes
+        let may = number <= self.settings.rules.moves
+            && self.evaluated < self.settings.rules.nodes
             && !self.space.is_over()?;
         if may {
             self.space.tell(Event::Note("move", Some(&number)));
@@ -95,7 +98,7 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
         let mut neighbours = self.space.neighbours(&point, self.random)?;
         self.visited.insert(point);
         neighbours.retain(|neighbour| !self.visited.contains(neighbour));
-        neighbours.truncate(self.settings.nodes - self.evaluated);
+        neighbours.truncate(self.settings.rules.nodes - self.evaluated);
         self.evaluated += neighbours.len();
         Ok(neighbours)
     }
@@ -129,11 +132,12 @@ impl<L: LocalSearchSpace> LocalSearchRun<'_, L> {
         while self.may_move(number)? {
             let mut untried = self.space.neighbours(&point, self.random)?;
             loop {
-                if untried.is_empty() || self.evaluated >= self.settings.nodes {
+                if untried.is_empty() || self.evaluated >= self.settings.rules.nodes {
                     return Ok(());
                 }
                 let next = untried.swap_remove(self.random.random_range(0..untried.len()));
-                let floor = score + self.settings.temperature * self.random.random::<f64>().ln();
+                let floor =
+                    score + self.settings.rules.temperature * self.random.random::<f64>().ln();
                 let scored = self.space.evaluate(&next, floor)?;
                 self.evaluated += 1;
                 if scored.score > floor {

@@ -16,9 +16,9 @@ impl RunningJob<'_, '_, '_> {
     ) -> ProofResult<JobResult> {
         let (mut outcome, mut least) = (JobResult::default(), f64::INFINITY);
         let widths = std::iter::successors(Some(1_usize), |width| width.checked_mul(2));
-        for openlist in widths.take_while(|&width| width <= given.openlist.max(1)) {
+        for openlist in widths.take_while(|&width| width <= given.rules.openlist.max(1)) {
             self.tell(Event::Note("ibs beam width", Some(&openlist)));
-            let settings = Settings { openlist, explore: true, ..given.clone() };
+            let settings = given.with(|it| (it.openlist, it.explore) = (openlist, true));
             let mut next = self.search_once(subject, &settings, self.job.to_beat)?;
             let (found, tried) = (next.found.take(), next.nodes.max(1) as f64);
             let ClauseLabel { positives, negatives, .. } =
@@ -43,9 +43,9 @@ impl RunningJob<'_, '_, '_> {
         given: Settings,
     ) -> ProofResult<JobResult> {
         let mut outcome = JobResult::default();
-        for language in 1..=given.language {
+        for language in 1..=given.rules.language {
             self.tell(Event::Note("ils language setting", Some(&language)));
-            if !self.improve(subject, &Settings { language, ..given.clone() }, &mut outcome)? {
+            if !self.improve(subject, &given.with(|it| it.language = language), &mut outcome)? {
                 break;
             }
         }
@@ -63,9 +63,11 @@ impl RunningJob<'_, '_, '_> {
         let literals =
             trimmed.map_or(Clause::MOST_LITERALS, |all| all.bottom.clause.literals.len());
         let mut outcome = JobResult::default();
-        for clauselength in 1..=given.clauselength.min(literals.min(Clause::MOST_LITERALS) + 1) {
+        for clauselength in
+            1..=given.rules.clauselength.min(literals.min(Clause::MOST_LITERALS) + 1)
+        {
             self.tell(Event::Note("id clauselength setting", Some(&clauselength)));
-            self.improve(subject, &Settings { clauselength, ..given.clone() }, &mut outcome)?;
+            self.improve(subject, &given.with(|it| it.clauselength = clauselength), &mut outcome)?;
         }
         self.tell_result("id", subject.seed, &outcome);
         Ok(outcome)

@@ -19,7 +19,7 @@ use super::operators::{self, KnownCovers, RefinementTester, ScoredExamples};
 use super::search::search;
 use super::trim::{self, TrimmedBottom};
 use super::worker::{JobResult, SearchWorker};
-use crate::cover::{Clause, ProofError, ProofResult, bits};
+use crate::cover::{BitSet, Clause, ProofError, ProofResult};
 use crate::learn::{ClauseLabel, Event, LiteralPool, RandomStream, RuleProblem, Seed, Watcher};
 use crate::task::settings::{ConstructBottom, Evalfn, ProofStrategy, Refine, Search};
 use crate::task::{Settings, refusal};
@@ -27,23 +27,24 @@ use crate::task::{Settings, refusal};
 /// Whether a job is one saturation and one standard search.
 pub fn is_standard(problem: &RuleProblem<'_>) -> bool {
     let settings = problem.settings;
-    matches!(settings.search, Search::BreadthFirst | Search::DepthFirst | Search::Heuristic)
-        && (settings.samplesize, settings.resample, settings.abduce) == (0, 1, false)
+    matches!(settings.rules.search, Search::BreadthFirst | Search::DepthFirst | Search::Heuristic)
+        && (settings.rules.samplesize, settings.rules.resample, settings.rules.abduce)
+            == (0, 1, false)
         && trim::is_untrimmed(problem)
         && suits_standard_search(problem, settings)
 }
 
 fn suits_standard_search(problem: &RuleProblem<'_>, settings: &Settings) -> bool {
     settings.refinement() == Refine::Bottom
-        && settings.proof_strategy == ProofStrategy::Restricted
-        && settings.evalfn != Evalfn::PosOnly
+        && settings.rules.proof_strategy == ProofStrategy::Restricted
+        && settings.rules.evalfn != Evalfn::PosOnly
         && problem.bias.traits.lazy.is_empty()
-        && !(settings.good
-            || settings.subsample
-            || settings.lazy_negs
-            || settings.splitvars
-            || settings.check_redundant
-            || settings.lazy_on_contradiction && problem.hooks.has_constraints())
+        && !(settings.rules.good
+            || settings.rules.subsample
+            || settings.rules.lazy_negs
+            || settings.rules.splitvars
+            || settings.rules.check_redundant
+            || settings.rules.lazy_on_contradiction && problem.hooks.has_constraints())
 }
 
 /// A job that is being run.
@@ -96,53 +97,52 @@ impl SearchWorker<'_> {
         let mut running = RunningJob { worker: self, job, cancelled, watcher, random, scope };
         let mut outcome = JobResult::default();
         let seeds = std::iter::once(&job.seed).chain(&job.other_seeds);
-        for &seed in seeds.flat_map(|seed| std::iter::repeat_n(seed, settings.resample)) {
+        for &seed in seeds.flat_map(|seed| std::iter::repeat_n(seed, settings.rules.resample)) {
             outcome.merge(running.generalise(problem.seed(seed), settings)?);
-            if settings.abduce {
+            if settings.rules.abduce {
                 outcome.merge(running.abduce(problem.seed(seed))?);
             }
             running.worker.coverer.prover().check_interrupt()?;
         }
-        if !job.other_seeds.is_empty() || settings.resample > 1 || settings.abduce {
+        if !job.other_seeds.is_empty() || settings.rules.resample > 1 || settings.rules.abduce {
             let best = outcome.best(problem, problem.seed(job.seed));
             running.tell(Event::Searched("sample", &best, outcome.nodes));
         }
         // The cover loop takes away all that the clause covers, whatever it was scored on.
-        let is_partial = settings.subsample || job.randoms.is_some();
+        let is_partial = settings.rules.subsample || job.randoms.is_some();
         if let Some(found) = outcome.found.as_mut().filter(|_| is_partial) {
             let clause = found.clause.without_cuts().unwrap_or_else(|| found.clause.clone());
             let mut covered = self.coverer.cover(&clause, &examples_in_play(problem, job))?;
-            bits::unite(&mut covered, &found.covered);
+            covered.unite(&found.covered);
             found.covered = covered;
         }
         Ok(outcome)
     }
 }
 
-fn examples_in_play(problem: &RuleProblem<'_>, job: &SearchJob) -> Vec<u64> {
-    let mut examples = match (&job.randoms, problem.settings.search) {
-        (_, Search::AssociationRules) => bits::empty(problem.examples),
+fn examples_in_play(problem: &RuleProblem<'_>, job: &SearchJob) -> BitSet {
+    let mut examples = match (&job.randoms, problem.settings.rules.search) {
+        (_, Search::AssociationRules) => BitSet::empty(problem.examples),
         (Some(randoms), _) => randoms.clone(),
-        (None, _) => bits::range(problem.positives.len()..problem.examples),
+        (None, _) => BitSet::range(problem.positives.len()..problem.examples),
     };
-    bits::unite(&mut examples, &job.in_play);
+    examples.unite(&job.in_play);
     examples
 }
 
 /// The examples in play or, under `subsample`, a random few of them and the seeds.
 fn sample(problem: &RuleProblem<'_>, job: &SearchJob, random: &mut ChaCha8Rng) -> ScoredExamples {
     let mut examples = examples_in_play(problem, job);
-    if problem.settings.subsample {
+    if problem.settings.rules.subsample {
         let seeds = [&[job.seed], &job.other_seeds[..]].concat();
-        let others: Vec<usize> =
-            bits::members(&examples).filter(|at| !seeds.contains(at)).collect();
+        let others: Vec<usize> = examples.members().filter(|at| !seeds.contains(at)).collect();
         let drawn =
-            others.sample(random, problem.settings.subsamplesize.saturating_sub(seeds.len()));
-        examples.fill(0);
-        drawn.chain(&seeds).for_each(|&at| bits::insert(&mut examples, at));
+            others.sample(random, problem.settings.rules.subsamplesize.saturating_sub(seeds.len()));
+        examples.clear();
+        drawn.chain(&seeds).for_each(|&at| examples.insert(at));
     }
     let mut positives = job.in_play.clone();
-    bits::intersect(&mut positives, &examples);
+    positives.intersect(&examples);
     ScoredExamples { examples, positives, proofs: Default::default() }
 }
 
@@ -158,8 +158,8 @@ impl RunningJob<'_, '_, '_> {
         self.worker.coverer.make_room();
         self.tell(Event::Seed(seed.number, seed.atom));
         let RunningJob { worker, random, watcher, .. } = self;
-        let saturates = settings.construct_bottom == ConstructBottom::Saturation;
-        let trimmed = if saturates || settings.search == Search::Skipped {
+        let saturates = settings.rules.construct_bottom == ConstructBottom::Saturation;
+        let trimmed = if saturates || settings.rules.search == Search::Skipped {
             let tell = &mut |event: Event<'_>| _ = watcher.as_mut().map(|watcher| watcher(event));
             let Some(trimmed) = trim::bottom(worker, seed, random, tell)? else {
                 let outcome = JobResult::default();
@@ -176,15 +176,16 @@ impl RunningJob<'_, '_, '_> {
     }
 
     fn reduce(&mut self, subject: SeedAndBottom<'_>, given: &Settings) -> ProofResult<JobResult> {
-        let breadth_first = || Settings { search: Search::BreadthFirst, ..given.clone() };
-        match given.search {
+        let breadth_first = || given.with(|it| it.search = Search::BreadthFirst);
+        match given.rules.search {
             Search::IterativeBeam => self.iterative_beam(subject, breadth_first()),
             Search::IterativeLanguage => self.iterative_language(subject, breadth_first()),
             Search::IterativeDeepening => self.iterative_deepening(subject, breadth_first()),
             Search::AssociationRules => {
-                let share = given.pos_fraction * bits::count(&self.scope.positives) as f64;
-                let minpos = given.minpos.max(share.ceil() as usize);
-                let settings = Settings { minpos, explore: true, good: true, ..breadth_first() };
+                let share = given.rules.pos_fraction * self.scope.positives.count() as f64;
+                let minpos = given.rules.minpos.max(share.ceil() as usize);
+                let settings = breadth_first()
+                    .with(|it| (it.minpos, it.explore, it.good) = (minpos, true, true));
                 self.search_once(subject, &settings, self.job.to_beat)
             }
             Search::Stochastic | Search::Local | Search::MarkovChain => {
@@ -206,7 +207,7 @@ impl RunningJob<'_, '_, '_> {
         let is_plain = suits_standard_search(self.worker.problem, settings);
         let plain = trimmed.filter(|trimmed| is_plain && trimmed.distances.is_empty());
         let outcome = self.with_tester(settings, to_beat, |tester, _| match plain {
-            _ if bits::count(&job.in_play) < settings.minpos => Ok(()),
+            _ if job.in_play.count() < settings.rules.minpos => Ok(()),
             Some(plain) => search(&plain.bottom, &mut tester.evaluator, &job.in_play, cancelled),
             None => operators::search(tester, seed, trimmed),
         })?;
@@ -229,7 +230,7 @@ impl RunningJob<'_, '_, '_> {
             return Err(Box::new(ProofError { goal: subject.seed.atom.clone(), stop }));
         }
         let to_beat = self.job.to_beat.unwrap_or(ClauseLabel::WORST);
-        let settings = Settings { clauselength: usize::MAX, explore: true, ..settings };
+        let settings = settings.with(|it| (it.clauselength, it.explore) = (usize::MAX, true));
         let outcome = self.with_tester(&settings, Some(to_beat), |tester, _| {
             let clause =
                 tester.pool.add_clause(tester.evaluator.problem, &bottom.clause, &bottom.roles);

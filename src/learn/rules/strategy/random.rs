@@ -27,7 +27,7 @@ impl ClauseLengths {
         uniform: bool,
         random: &mut ChaCha8Rng,
     ) -> ProofResult<ClauseLengths> {
-        let given = &settings.clauselength_distribution;
+        let given = &settings.rules.clauselength_distribution;
         let weights = if given.is_empty() && uniform {
             space.estimate_counts(PROBES, random)?
         } else {
@@ -61,25 +61,29 @@ impl RunningJob<'_, '_, '_> {
         subject: SeedAndBottom<'_>,
         given: &Settings,
     ) -> ProofResult<JobResult> {
-        let (mut moves, is_scs) = (given.clone(), given.search == Search::Stochastic);
+        let (mut moves, is_scs) = (given.clone(), given.rules.search == Search::Stochastic);
         if is_scs {
-            let enough = (1.0 - given.scs_prob).ln() / (1.0 - given.scs_percentile / 100.0).ln();
-            let tries = given.scs_sample.unwrap_or((enough.ceil() as usize).max(1));
-            (moves.tries, moves.moves, moves.rls_type) = (tries, 0, RlsType::Gsat);
+            let enough =
+                (1.0 - given.rules.scs_prob).ln() / (1.0 - given.rules.scs_percentile / 100.0).ln();
+            let tries = given.rules.scs_sample.unwrap_or((enough.ceil() as usize).max(1));
+            (moves.rules.tries, moves.rules.moves, moves.rules.rls_type) =
+                (tries, 0, RlsType::Gsat);
         }
         // The space limits a clause's length, and the moves limit the nodes.
         let (search, nodes, clauselength) = (Search::Local, usize::MAX, usize::MAX);
-        let settings = Settings { search, nodes, clauselength, ..given.clone() };
+        let settings =
+            given.with(|it| (it.search, it.nodes, it.clauselength) = (search, nodes, clauselength));
         let outcome = self.with_tester(&settings, self.job.to_beat, |tester, random| {
             let (problem, prover) = (tester.evaluator.problem, tester.evaluator.coverer.prover());
             let bottom = subject.trimmed.map(|trimmed| &*trimmed.bottom);
             let mut space = ClauseSpace::new(problem, prover, tester.pool, subject.seed, bottom)?;
-            let is_informed = is_scs && given.scs_type == ScsType::Informed;
-            let uniform = bottom.is_some() && (given.uniform_sample || is_scs && !is_informed);
+            let is_informed = is_scs && given.rules.scs_type == ScsType::Informed;
+            let uniform =
+                bottom.is_some() && (given.rules.uniform_sample || is_scs && !is_informed);
             let lengths = ClauseLengths::new(&mut space, given, uniform, random)?;
             let mut clauses = RandomClauses { tester, space, lengths };
-            if is_informed && given.clauselength_distribution.is_empty() {
-                clauses.lengths = clauses.informed_lengths(given.scs_percentile, random)?;
+            if is_informed && given.rules.clauselength_distribution.is_empty() {
+                clauses.lengths = clauses.informed_lengths(given.rules.scs_percentile, random)?;
             }
             climb(&mut clauses, &moves, random)
         })?;
@@ -145,7 +149,7 @@ impl LocalSearchSpace for RandomClauses<'_, '_> {
 
     fn evaluate(&mut self, clause: &PooledClause, floor: f64) -> ProofResult<PointScore> {
         self.tester.evaluator.floor =
-            Some(if self.tester.evaluator.settings.good { f64::NEG_INFINITY } else { floor });
+            Some(if self.tester.evaluator.settings.rules.good { f64::NEG_INFINITY } else { floor });
         self.tell(Event::Note("new refinement", None));
         let Some(retained) = self.tester.evaluate(clause, KnownCovers::default())? else {
             return Ok(PointScore { score: f64::NEG_INFINITY, is_promising: false });

@@ -37,11 +37,12 @@ struct BottomLiteral {
 /// Whether a bottom clause is searched just as saturation made it.
 pub fn is_untrimmed(problem: &RuleProblem<'_>) -> bool {
     let settings = problem.settings;
-    !(settings.splitvars
-        || settings.check_redundant
-        || settings.check_useless && problem.heads.iter().any(|mode| mode.has(PlaceRole::Output))
-        || settings.permute_bottom
-        || settings.nreduce_bottom)
+    !(settings.rules.splitvars
+        || settings.rules.check_redundant
+        || settings.rules.check_useless
+            && problem.heads.iter().any(|mode| mode.has(PlaceRole::Output))
+        || settings.rules.permute_bottom
+        || settings.rules.nreduce_bottom)
         && problem.bias.traits.commutative.is_empty()
 }
 
@@ -64,7 +65,7 @@ pub fn bottom(
     }
     let (settings, mut vars, had_repeats) = (problem.settings, bottom.vars(), bottom.repeats > 0);
     let mut entries = entries(Arc::unwrap_or_clone(bottom));
-    if settings.splitvars {
+    if settings.rules.splitvars {
         entries = split::split(entries, &mut vars, seed)?;
     }
     let mut remove = |name: &str, entries: &mut Vec<BottomLiteral>, kept: Vec<bool>| {
@@ -78,7 +79,7 @@ pub fn bottom(
         let kept = first_of_each_order(problem, &entries, had_repeats);
         remove("commutative literals", &mut entries, kept);
     }
-    if settings.check_redundant {
+    if settings.rules.check_redundant {
         let is_kept = |entry: &BottomLiteral| {
             Ok::<_, Box<ProofError>>(!hooks::is_redundant(
                 coverer.prover(),
@@ -89,15 +90,15 @@ pub fn bottom(
         let kept = entries.iter().map(is_kept).collect::<Result<_, _>>()?;
         remove("redundant literals", &mut entries, kept);
     }
-    let measures = settings.check_useless && !entries[0].roles.inputs.is_empty();
+    let measures = settings.rules.check_useless && !entries[0].roles.inputs.is_empty();
     if measures {
         let kept = useless::measure(&mut entries, vars);
         remove("useless literals", &mut entries, kept);
     }
-    if settings.permute_bottom {
+    if settings.rules.permute_bottom {
         entries = shuffled(entries, vars, random);
     }
-    if settings.nreduce_bottom {
+    if settings.rules.nreduce_bottom {
         let kept = negatives::needed(problem, coverer, &entries, vars)?;
         remove("negative-based removal", &mut entries, kept);
     }

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::BottomLiteral;
-use crate::cover::{Clause, Coverer, ProofResult, bits};
+use crate::cover::{BitSet, Clause, Coverer, ProofResult};
 use crate::learn::RuleProblem;
 
 /// Marks the literals that are needed to keep the negatives within `noise`.
@@ -30,7 +30,7 @@ pub fn needed(
         found
     };
     let mut order: IndexSet<usize> = (0..entries.len()).collect();
-    let negatives = bits::range(problem.positives.len()..problem.examples);
+    let negatives = BitSet::range(problem.positives.len()..problem.examples);
     let givers: Vec<usize> = entries[0]
         .roles
         .inputs
@@ -52,11 +52,11 @@ pub fn needed(
             let literals = prefix.iter().map(|&at| entries[at].literal.clone()).collect();
             let covered = coverer.cover(&Clause { literals }, &left)?;
             telling.extend((std::mem::replace(&mut left, covered) != left).then_some(at));
-            if bits::count(&left) <= problem.settings.noise {
+            if left.count() <= problem.settings.rules.noise {
                 break;
             }
         }
-        if bits::count(&left) > problem.settings.noise {
+        if left.count() > problem.settings.rules.noise {
             break;
         }
         let before = order.len();

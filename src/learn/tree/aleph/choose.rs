@@ -147,8 +147,9 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
             Impurity::Model => error(bindings)?,
             impurity => impurity.weighted(&search.total, count as f64),
         };
-        let room = settings.clauselength.saturating_sub(1 + length(bindings.query()) + failures);
-        if before <= 0.0 || before / (count as f64) < settings.mingain || room == 0 {
+        let room =
+            settings.rules.clauselength.saturating_sub(1 + length(bindings.query()) + failures);
+        if before <= 0.0 || before / (count as f64) < settings.tree.mingain || room == 0 {
             return Ok((None, 0));
         }
         search.explore(refiner, &Goals::default(), settings.lookahead, room)?;
@@ -172,7 +173,7 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
             }
             _ => (0..offers.len())
                 .reduce(|best, at| if offers[at].beats(&offers[best]) { at } else { best })
-                .filter(|&best| offers[best].gain >= settings.mingain),
+                .filter(|&best| offers[best].gain >= settings.tree.mingain),
         };
         Ok((chosen.map(|at| offers.swap_remove(at)).map(|offer| (offer.test, offer.query)), scored))
     }
@@ -193,7 +194,7 @@ impl SplitSearch<'_> {
     /// The gain of the test whose yes branch has these sums, if both branches are large enough.
     fn gain(&self, sums: &[f64], rest: &mut Vec<f64>) -> Option<f64> {
         let (count, yes) = (self.count(&self.total), self.count(sums));
-        if yes.min(count - yes) < self.settings.minpos.max(1) as f64 {
+        if yes.min(count - yes) < self.settings.rules.minpos.max(1) as f64 {
             return None;
         }
         rest.clear();
@@ -218,7 +219,8 @@ impl SplitSearch<'_> {
             }
             refiner.close(draft, &mut |refiner, draft| {
                 refiner.under(&draft, |refiner, test| {
-                    if refiner.census.bindings.examples().len() < self.settings.minpos.max(1) {
+                    if refiner.census.bindings.examples().len() < self.settings.rules.minpos.max(1)
+                    {
                         return Ok(());
                     }
                     let longer = prefix.iter().cloned().chain(test).collect();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::cover::node::number;
-use crate::cover::{Arg, Coverer, Literal, ProofResult, Prover, bits};
+use crate::cover::{Arg, BitSet, Coverer, Literal, ProofResult, Prover};
 use crate::learn::refine::{Enumerator, Policy};
 use crate::learn::{LazyEvaluator, LiteralPool, PooledClause, PooledLiteral, RuleProblem};
 use crate::task::language::{Target, TypedVar};
@@ -58,8 +58,8 @@ impl<'p> LeafModelFitter<'p> {
         let literals = [&self.target.head].into_iter().chain(query.iter().map(Arc::as_ref));
         let clause: PooledClause =
             literals.map(|literal| pool.add(PooledLiteral::bare(literal.clone()))).collect();
-        let (mut within, mut best) = (bits::empty(problem.examples), None::<(Literal, f64)>);
-        examples.iter().for_each(|&at| bits::insert(&mut within, at as usize));
+        let (mut within, mut best) = (BitSet::empty(problem.examples), None::<(Literal, f64)>);
+        examples.iter().for_each(|&at| within.insert(at as usize));
         let is_model = |mode: &&Mode| problem.bias.traits.models.contains(&mode.predicate());
         // A model's output is the argument that is predicted.
         let label = [TypedVar { number: self.target.predicted[0] as u32, kind: None }];
@@ -104,7 +104,7 @@ impl<'p> LeafModelFitter<'p> {
             })?;
             let actual = label(example.term());
             sum += match (predicted.and_then(number), actual.and_then(number)) {
-                _ if self.problem.settings.evalfn == Evalfn::Accuracy => {
+                _ if self.problem.settings.rules.evalfn == Evalfn::Accuracy => {
                     f64::from(predicted != actual)
                 }
                 (Some(predicted), Some(actual)) => (predicted - actual).powi(2),

@@ -10,7 +10,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::fitter::LeafModelFitter;
 use crate::atom;
-use crate::cover::{Clause, Literal, ProofResult, bits, connected};
+use crate::cover::{BitSet, Clause, Literal, ProofResult, connected};
 use crate::engine::Stop;
 use crate::learn::error_rate;
 use crate::model::{Labels, NodeStatistics, Rule, Theory, Tree};
@@ -127,8 +127,8 @@ impl LeafRules<'_, '_> {
     fn examples(&mut self, path: &[PathCondition]) -> ProofResult<Vec<u32>> {
         let (clause, coverer) = (self.clause(path, |_, _| None), &mut self.fitter.coverer);
         coverer.prover().check_interrupt()?;
-        let all = bits::range(0..coverer.examples().len());
-        Ok(bits::members(&coverer.cover(&clause, &all)?).map(|at| at as u32).collect())
+        let all = BitSet::range(0..coverer.examples().len());
+        Ok(coverer.cover(&clause, &all)?.members().map(|at| at as u32).collect())
     }
 
     /// Drops conditions while that does not raise the estimated error (Quinlan 1993), and gives it.
@@ -166,7 +166,7 @@ impl LeafRules<'_, '_> {
     /// An upper estimate of the share of examples that are not of a class, or of their deviation.
     fn estimate(&self, examples: &[u32], class: usize) -> f64 {
         let (summary, confidence) =
-            (NodeStatistics::of(examples, self.labels, |_| 1.0), self.settings.confidence);
+            (NodeStatistics::of(examples, self.labels, |_| 1.0), self.settings.tree.confidence);
         match (&summary.squares[..], ChiSquared::new(summary.weight - 1.0)) {
             ([], _) => error_rate(
                 examples.len() - summary.values[class] as usize,
@@ -184,7 +184,7 @@ impl LeafRules<'_, '_> {
         mut path: Vec<PathCondition>,
         kind: TreeType,
     ) -> ProofResult<Option<(f64, Clause)>> {
-        let is_pruned = self.settings.prune_tree
+        let is_pruned = self.settings.tree.prune_tree
             && matches!(kind, TreeType::Classification | TreeType::Regression);
         let error = if is_pruned { self.prune(&mut path)? } else { 0.0 };
         let examples = self.examples(&path)?;

@@ -18,9 +18,9 @@ use crate::cover::{ProofResult, Prover};
 use crate::learn::refine::members_of;
 use crate::learn::{Algorithm, Deadline, Event, Learnt, RuleProblem, Watcher};
 use crate::model::{Dataset, Error, ProofContext};
+use crate::task::Task;
 use crate::task::language::{ConstantGenerator, Language, Rmode, RmodeStep};
 use crate::task::settings::{Evalfn, Pruning, TildeMode, TreeType};
-use crate::task::{Settings, Task};
 use choose::{AlephChooser, Impurity};
 use fitter::LeafModelFitter;
 
@@ -102,7 +102,7 @@ fn induce(
 
 /// The task with an argument to predict and no negatives, and how its leaves are judged.
 fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error> {
-    let Settings { tree_type, evalfn, .. } = given.settings;
+    let (tree_type, evalfn) = (given.settings.tree_type, given.settings.rules.evalfn);
     let (kind, unfit) =
         (tree_type.unwrap_or_default(), |reason: &str| Err(Error::Task(reason.into())));
     let impurity = match (kind, evalfn) {
@@ -120,7 +120,7 @@ fn adapted(given: &Task, is_interactive: bool) -> Result<(Task, Impurity), Error
     task.examples.negatives = Arc::default();
     // Here `tree_type` alone says whether labels are numbers.
     task.settings.tilde_mode = TildeMode::Classify;
-    task.settings.pruning = Pruning::Off;
+    task.settings.tree.pruning = Pruning::Off;
     if task.language().is_err() && given.language().is_ok() {
         return unfit(
             "aleph-tree predicts an argument of the positives, and the head has no one output: \

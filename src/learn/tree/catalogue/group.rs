@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::CoveredTest;
-use crate::cover::bits::{self, WORD};
+use crate::cover::bits::{BitSet, WORD};
 use crate::learn::tree::RefinementChain;
 use crate::learn::tree::draft::TestDraft;
 use crate::term::Value;
@@ -14,7 +14,7 @@ const MOST_BOUNDS: usize = u8::MAX as usize;
 /// Some examples, in whichever form is smaller.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum CompactCover {
-    Set(Vec<u64>),
+    Set(BitSet),
     Few(Vec<u32>),
 }
 
@@ -22,12 +22,12 @@ impl CompactCover {
     /// Some of so many examples, which are in order.
     pub(super) fn new(examples: Vec<u32>, total: usize) -> CompactCover {
         let is_few = examples.len() * (u32::BITS as usize) < total;
-        if is_few { Self::Few(examples) } else { Self::Set(bits::of(&examples, total)) }
+        if is_few { Self::Few(examples) } else { Self::Set(BitSet::of(&examples, total)) }
     }
 
     fn bytes(&self) -> usize {
         match self {
-            CompactCover::Set(set) => size_of_val(&set[..]),
+            CompactCover::Set(set) => size_of_val(set.words()),
             CompactCover::Few(examples) => size_of_val(&examples[..]),
         }
     }
@@ -89,11 +89,11 @@ impl TestGroup {
         let cover = match &self.tests {
             GroupCovers::Apart(covers) => match &covers[at] {
                 CompactCover::Set(set) => set.clone(),
-                CompactCover::Few(examples) => bits::of(examples, total),
+                CompactCover::Few(examples) => BitSet::of(examples, total),
             },
             GroupCovers::Nested(places) => {
                 let flag = |word: u64, &place: &u8| word << 1 | u64::from(place <= at as u8);
-                places.chunks(WORD).map(|places| places.iter().rfold(0, flag)).collect()
+                BitSet::from_words(places.chunks(WORD).map(|places| places.iter().rfold(0, flag)))
             }
         };
         CoveredTest { conjunction: self.after.refined(&draft), cover }

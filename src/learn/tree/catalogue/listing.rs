@@ -52,7 +52,7 @@ impl TestCatalogue<'_> {
         wanted: &[Vec<u32>],
     ) -> ProofResult<Refinements> {
         let (mut distinct, bindings) = (DistinctTests::default(), self.bindings(&conjunction)?);
-        let rounds = self.workers.operator.settings.exhaustive_lookahead;
+        let rounds = self.workers.operator.settings.tree.exhaustive_lookahead;
         self.add_drafts(Arc::new(conjunction), &bindings, wanted, rounds, &mut distinct)?;
         Ok(distinct.finish())
     }
@@ -67,7 +67,7 @@ impl TestCatalogue<'_> {
     ) -> ProofResult<()> {
         let (query, operator) = (&after.query, self.workers.operator);
         let is_first = wanted.is_empty() && !operator.is_implied;
-        let most = if is_first { usize::MAX } else { operator.settings.max_tests };
+        let most = if is_first { usize::MAX } else { operator.settings.tree.max_tests };
         let is_wanted = |draft: &TestDraft| {
             let vars = || draft.goals.iter().flat_map(|goal| goal.vars());
             wanted.iter().all(|some| vars().any(|var| some.contains(&var)))
@@ -135,7 +135,7 @@ impl TestCatalogue<'_> {
             }
         };
         let (settings, all) = (self.workers.operator.settings, census.bindings.examples().len());
-        each.retain(|(_, examples)| (settings.minimal_cases..all).contains(&examples.len()));
+        each.retain(|(_, examples)| (settings.tree.minimal_cases..all).contains(&examples.len()));
         if each.len() > settings.constants {
             each.sort_by_key(|(_, examples)| Reverse(examples.len()));
             each.truncate(settings.constants);

@@ -18,14 +18,14 @@ pub use group::{CompactCover, GroupCovers, TestGroup};
 use super::RefinementChain;
 use super::lanes::SearchWorkers;
 use crate::cover::node::{Goals, NodeBindings, NodeCache};
-use crate::cover::{ProofResult, bits};
+use crate::cover::{BitSet, ProofResult};
 use crate::engine::Stop;
 use crate::task::language::Language;
 
 /// A conjunction, and the examples that it holds of.
 pub struct CoveredTest {
     pub conjunction: RefinementChain,
-    pub cover: Vec<u64>,
+    pub cover: BitSet,
 }
 
 /// The tests that refine one conjunction. Of those that cover the same, the shortest is kept.
@@ -121,7 +121,7 @@ impl<'g> TestCatalogue<'g> {
             let counts = &mut NodeCache::default();
             match self.workers.refining(root, query, counts, |it| it.census.cover(&goals)) {
                 Ok(cover) => {
-                    tests.push(CoveredTest { conjunction, cover: bits::of(&cover, self.total) })
+                    tests.push(CoveredTest { conjunction, cover: BitSet::of(&cover, self.total) })
                 }
                 Err(fault) if matches!(fault.stop, Stop::Thrown(_)) => {}
                 Err(fault) => return Err(fault),

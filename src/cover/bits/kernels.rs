@@ -1,12 +1,9 @@
-//! Sets as slices of words. The loops are compiled for several processors, and chosen at run time.
-
-use std::ops::Range;
+//! The loops over a set's words. Each is compiled for several processors, and chosen at run time.
 
 use multiversion::multiversion;
 use multiversion::target::match_target;
 
-/// The members that one word holds.
-pub const WORD: usize = u64::BITS as usize;
+use super::{WORD, ones};
 
 // Kernels use plain loops: an iterator's `fold` is compiled apart, for the oldest processor.
 macro_rules! kernel {
@@ -19,112 +16,7 @@ macro_rules! kernel {
     )*};
 }
 
-/// The empty set, with room for `len` members.
-pub fn empty(len: usize) -> Vec<u64> {
-    vec![0; len.div_ceil(WORD)]
-}
-
-/// The set of some members, with room for `len`.
-pub fn of<'m>(members: impl IntoIterator<Item = &'m u32>, len: usize) -> Vec<u64> {
-    let mut set = empty(len);
-    members.into_iter().for_each(|&member| insert(&mut set, member as usize));
-    set
-}
-
-/// The members, in order, as examples are numbered.
-pub fn list(set: &[u64]) -> Vec<u32> {
-    members(set).map(|member| member as u32).collect()
-}
-
-/// The set of `range`, with room for `range.end` members.
-pub fn range(range: Range<usize>) -> Vec<u64> {
-    let mut set = empty(range.end);
-    if !range.is_empty() {
-        let (first, last) = (range.start / WORD, (range.end - 1) / WORD);
-        set[first..].fill(u64::MAX);
-        set[first] &= !low_bits((range.start % WORD) as u32);
-        set[last] &= low_bits((range.end - last * WORD) as u32);
-    }
-    set
-}
-
-/// The set of the positions at which `flags` is true.
-#[inline]
-pub fn collect(mut flags: impl ExactSizeIterator<Item = bool>) -> Vec<u64> {
-    let mut set = empty(flags.len());
-    for word in &mut set {
-        for (at, flag) in (0..WORD).zip(&mut flags) {
-            *word |= u64::from(flag) << at;
-        }
-    }
-    set
-}
-
-/// Whether `member` is in the set.
-#[inline]
-pub fn contains(set: &[u64], member: usize) -> bool {
-    set[member / WORD] >> (member % WORD) & 1 == 1
-}
-
-/// Adds a member.
-#[inline]
-pub fn insert(set: &mut [u64], member: usize) {
-    set[member / WORD] |= 1 << (member % WORD);
-}
-
-/// Removes a member.
-#[inline]
-pub fn remove(set: &mut [u64], member: usize) {
-    set[member / WORD] &= !(1 << (member % WORD));
-}
-
-/// Whether the set has no member.
-pub fn is_empty(set: &[u64]) -> bool {
-    set.iter().all(|&word| word == 0)
-}
-
-/// The members, in order.
-pub fn members(set: &[u64]) -> impl Iterator<Item = usize> {
-    set.iter().enumerate().flat_map(|(at, &word)| ones(word).map(move |bit| at * WORD + bit))
-}
-
-/// The member that has `rank` members before it.
-pub fn nth(set: &[u64], mut rank: usize) -> Option<usize> {
-    for (at, &word) in set.iter().enumerate() {
-        match rank.checked_sub(word.count_ones() as usize) {
-            Some(rest) => rank = rest,
-            None => return ones(word).nth(rank).map(|bit| at * WORD + bit),
-        }
-    }
-    None
-}
-
-/// Where each run of members starts, and where it stops.
-pub(super) fn edges(set: &[u64]) -> impl Iterator<Item = usize> {
-    let mut carry = 0;
-    set.iter().chain(&[0]).enumerate().flat_map(move |(at, &word)| {
-        let before = word << 1 | std::mem::replace(&mut carry, word >> (WORD - 1));
-        ones(word ^ before).map(move |bit| at * WORD + bit)
-    })
-}
-
-/// The positions of a word's set bits, in order.
-#[inline]
-pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
-}
-
-#[inline]
-fn low_bits(count: u32) -> u64 {
-    !u64::MAX.unbounded_shl(count)
-}
-
 kernel! {
-    /// The number of members.
     pub fn count(set: &[u64]) -> usize {
         let mut total = 0;
         for word in set {
@@ -133,7 +25,6 @@ kernel! {
         total
     }
 
-    /// The number of members that three sets share, or any number above `most` if it is above.
     pub fn count_common(a: &[u64], b: &[u64], c: &[u64], most: usize) -> usize {
         let (b, c) = (&b[..a.len()], &c[..a.len()]);
         let (mut total, mut start) = (0, 0);
@@ -149,42 +40,36 @@ kernel! {
         total
     }
 
-    /// Keeps the members that are also in `other`.
     pub fn intersect(set: &mut [u64], other: &[u64]) {
         for (word, other) in set.iter_mut().zip(other) {
             *word &= other;
         }
     }
 
-    /// Adds the members of `other`.
     pub fn unite(set: &mut [u64], other: &[u64]) {
         for (word, other) in set.iter_mut().zip(other) {
             *word |= other;
         }
     }
 
-    /// Removes the members of `other`.
     pub fn subtract(set: &mut [u64], other: &[u64]) {
         for (word, other) in set.iter_mut().zip(other) {
             *word &= !other;
         }
     }
 
-    /// The positions in `links` that hold a member of `set`, which must not be without words.
-    pub(super) fn gather(set: &[u64], links: &[u32]) -> Vec<u64> {
+    pub fn gather(set: &[u64], links: &[u32]) -> Vec<u64> {
         let last = set.len().checked_sub(1).expect("links point somewhere");
         // The clamp stands for a bounds check, which would stop vectorisation.
         pack(links, |link| set[(link as usize / WORD).min(last)] >> (link as usize % WORD) & 1)
     }
 
-    /// The positions in `links` that have this bit set.
-    pub(super) fn plane(links: &[u32], bit: u32) -> Vec<u64> {
+    pub fn plane(links: &[u32], bit: u32) -> Vec<u64> {
         pack(links, |link| u64::from(link >> bit & 1))
     }
 
-    /// Which runs hold a member of `set`, where each run stops at a member of `ends`.
-    pub(super) fn any_in_runs(set: &[u64], ends: &[u64], runs: usize) -> Vec<u64> {
-        let mut found = empty(runs + 2 * WORD);
+    pub fn any_in_runs(set: &[u64], ends: &[u64], runs: usize) -> Vec<u64> {
+        let mut found = vec![0; runs.div_ceil(WORD) + 2];
         let (mut carry, mut at) = (false, 0);
         for (&word, &ends) in set.iter().zip(ends) {
             // Adding ones to a run carries into its last bit exactly when an earlier one is set.
@@ -202,8 +87,7 @@ kernel! {
         found
     }
 
-    /// The members of `places` whose rank among them is in `set`.
-    pub(super) fn spread(set: &[u64], places: &[u64]) -> Vec<u64> {
+    pub fn spread(set: &[u64], places: &[u64]) -> Vec<u64> {
         let word = |at: usize| set.get(at).copied().unwrap_or(0);
         let mut spread = places.to_vec();
         let mut at = 0;
@@ -222,7 +106,7 @@ kernel! {
 /// The positions in `links` whose flag is 1.
 #[inline(always)]
 fn pack(links: &[u32], flag: impl Fn(u32) -> u64) -> Vec<u64> {
-    let mut found = empty(links.len());
+    let mut found = vec![0; links.len().div_ceil(WORD)];
     let (whole, rest) = links.as_chunks::<WORD>();
     for (word, links) in found.iter_mut().zip(whole) {
         let mut flags = 0;
@@ -252,6 +136,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
+    use super::super::BitSet;
     use super::*;
 
     fn flags(rng: &mut ChaCha8Rng, len: usize) -> Vec<bool> {
@@ -259,8 +144,8 @@ mod tests {
         (0..len).map(|_| rng.random_bool(density)).collect()
     }
 
-    fn set(flags: &[bool]) -> Vec<u64> {
-        collect(flags.iter().copied())
+    fn set(flags: &[bool]) -> BitSet {
+        BitSet::from_flags(flags.iter().copied())
     }
 
     #[test]
@@ -269,27 +154,27 @@ mod tests {
         for _ in 0..500 {
             let len = rng.random_range(1..1500);
             let (a, b) = (flags(&mut rng, len), flags(&mut rng, len));
-            let ends: Vec<usize> = members(&set(&b)).collect();
+            let ends: Vec<usize> = set(&b).members().collect();
 
             let starts = std::iter::once(0).chain(ends.iter().map(|end| end + 1));
             let any: Vec<bool> =
                 starts.zip(&ends).map(|(start, &end)| a[start..=end].contains(&true)).collect();
-            assert_eq!(any_in_runs(&set(&a), &set(&b), ends.len()), set(&any));
+            assert_eq!(set(&a).any_in_runs(&set(&b), ends.len()), set(&any));
 
             let ranked: Vec<usize> =
                 ends.iter().zip(&a).filter(|pair| *pair.1).map(|pair| *pair.0).collect();
-            assert_eq!(members(&spread(&set(&a), &set(&b))).collect::<Vec<_>>(), ranked);
+            assert_eq!(set(&a).spread(&set(&b)).members().collect::<Vec<_>>(), ranked);
 
             let links: Vec<u32> = (0..200).map(|_| rng.random_range(0..len as u32)).collect();
             assert_eq!(
-                gather(&set(&a), &links),
-                collect(links.iter().map(|&link| a[link as usize]))
+                set(&a).gather(&links),
+                BitSet::from_flags(links.iter().map(|&link| a[link as usize]))
             );
 
             let (from, most) = (rng.random_range(0..len), rng.random_range(0..len));
             let common = (from..len).filter(|&at| a[at] && b[at]).count();
             assert_eq!(
-                count_common(&set(&a), &set(&b), &range(from..len), most).min(most + 1),
+                set(&a).count_common(&set(&b), &BitSet::range(from..len), most).min(most + 1),
                 common.min(most + 1)
             );
         }
