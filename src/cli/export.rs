@@ -83,7 +83,7 @@ impl ExportCommand {
         let saved = self.model.saved(m)?;
         ensure!(!saved.schema.is_empty(), sql::NOT_IMPORTED);
         let job = ModelInputs { has_examples: false, output, ..ModelInputs::unlabelled(&[]) };
-        self.model.using(m, saved, job, &mut |predictor| Ok(predictor.to_sql()?))
+        self.model.using(m, saved, job, &mut |predictor| Ok(predictor.sql()?))
     }
 
     fn page(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {
@@ -98,7 +98,7 @@ impl ExportCommand {
                 warn(m, [format!("{why}, so the report has no scores")]);
                 Ok(html_report(&saved.model, &title, m.program(), None))
             }
-            _ => self.model.using(m, saved, job, &mut |predictor| Ok(predictor.to_html(&title)?)),
+            _ => self.model.using(m, saved, job, &mut |predictor| Ok(predictor.html(&title)?)),
         }
     }
 }

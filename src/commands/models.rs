@@ -156,7 +156,7 @@ fn verify_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn model_sql(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let query = using(m, args[0], None, true, Predictor::to_sql)?;
+    let query = using(m, args[0], None, true, Predictor::sql)?;
     Ok(m.unify_with(args[1], |heap| heap.string(&query)))
 }
 
@@ -166,6 +166,6 @@ fn export_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         return Err(refusal("the model and its report need a file each"));
     }
     let title = open(&file)?.title();
-    let text = using(m, args[0], None, false, |it| it.to_html(&title))?;
+    let text = using(m, args[0], None, false, |it| it.html(&title))?;
     save(m, args[1], &text)
 }

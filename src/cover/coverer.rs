@@ -176,7 +176,7 @@ impl Coverer {
     /// Finds the part that appending `next` makes.
     #[inline]
     pub fn extend<'a>(&mut self, body: &SplitBody<'a>, next: &PreparedLiteral<'a>) -> PartId {
-        let extension = self.extend_unless(body, next, Intersection::default, usize::MAX);
+        let extension = self.extend_unless(body, next, Intersection::empty, usize::MAX);
         extension.expect("no clause covers more than every example")
     }
 

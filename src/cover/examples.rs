@@ -49,7 +49,7 @@ impl ExampleTable {
             places: Arc::new(Table::of(columns.len(), (0..examples.len()).map(row))),
             frame: Arc::new(JoinFrame::of_examples(examples.len())),
             matching: matching.into(),
-            open: (!open.is_clear()).then(|| open.into()),
+            open: (!open.is_clear()).then_some(open),
         };
         root.add_columns(columns, root.matching.clone());
         root

@@ -154,7 +154,7 @@ impl Part {
             Some(frame) => self.combine(frame, bulk)?,
             None => (&**keys, self.decide_each(keys, bulk)?),
         };
-        let doubts = doubts.map(|doubts| keys.rows_with(doubts).into());
+        let doubts = doubts.map(|doubts| keys.rows_with(doubts));
         let cover = RowCover { holds: keys.rows_with(holds).into(), doubts };
         let is_on_examples = self.projection.frame.groups.is_none();
         if !is_on_examples && frame.is_some() && !self.was_found.swap(true, Relaxed) {

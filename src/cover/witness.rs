@@ -14,7 +14,7 @@ use super::{Bits, CallAnswers, Prover, Relation, bits};
 use crate::term::Value;
 
 /// The examples that two sets share. Both begin at one of the words of the whole set.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Intersection<'a> {
     /// That word.
     pub first_word: usize,
@@ -23,6 +23,12 @@ pub struct Intersection<'a> {
 }
 
 impl Intersection<'_> {
+    /// That of no examples.
+    #[inline]
+    pub fn empty() -> Self {
+        Intersection { first_word: 0, sets: [Bits::of_words(&[]); 2] }
+    }
+
     #[inline]
     pub(super) fn contains(self, example: u32) -> bool {
         let member = (example as usize).wrapping_sub(self.first_word * bits::WORD);

@@ -116,15 +116,14 @@ impl Model {
     /// The SQLite query that makes its predictions, if it is over tables.
     pub fn to_sql(&self) -> Result<Report, Error> {
         let (query, warnings) =
-            self.run(ExampleSet::Files(&[]), ExampleNeeds::Names, Predictor::to_sql)?;
+            self.run(ExampleSet::Files(&[]), ExampleNeeds::Names, Predictor::sql)?;
         Ok(Report::new(&query, json!({"sql": query}), warnings))
     }
 
     /// A page that shows it, with its scores on labelled examples.
     pub fn to_html<'a>(&self, data: impl Into<ExampleSet<'a>>) -> Result<Report, Error> {
         let title = self.as_saved()?.title();
-        let (page, warnings) =
-            self.run(data.into(), ExampleNeeds::Labels, |it| it.to_html(&title))?;
+        let (page, warnings) = self.run(data.into(), ExampleNeeds::Labels, |it| it.html(&title))?;
         Ok(Report::new(&page, json!({"html": page}), warnings))
     }
 }

@@ -20,6 +20,7 @@ pub use goal::{clause_parts, is_control, strip_module};
 pub use machine::{INFERENCES_PER_SECOND, Interrupt, Limits, Machine, Query};
 pub(crate) use machine::{grow, grow_sparingly};
 pub use program::{Definition, Program};
+#[cfg(feature = "internals")]
 pub use reach::Reach;
 pub use registry::{Builtin, Builtins, HelpTopics, Native};
 pub use store::{Clauses, End, Index, Table};

@@ -51,7 +51,7 @@ pub use good_clauses::GoodClauses;
 pub use hooks::SaturatedSeed;
 pub use learnt::{Learnt, ReportNote, Stopped};
 pub use limits::SettingChange;
-pub use mode_induction::{InducedModes, induce_modes};
+pub use mode_induction::induce_modes;
 pub(crate) use {mode_induction::values_of, problem::RuleProblem};
 
 use crate::task::Task;

@@ -153,7 +153,7 @@ impl Predictor {
     }
 
     /// The query that makes the model's predictions in SQLite.
-    pub fn to_sql(&mut self) -> Result<String, Error> {
+    pub fn sql(&mut self) -> Result<String, Error> {
         sql::query(&self.model, &self.task)
     }
 

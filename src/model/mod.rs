@@ -32,10 +32,8 @@ pub use cut_short::CutShortProofs;
 pub use dataset::{Dataset, Labels, reader, signs};
 pub use ensemble::{Ensemble, EnsembleKind, LinkFunction, TestImportance};
 pub use examples::namer;
-pub use explain::{ExplainedTest, Explanation, ProofTree};
 pub use file::{SavedModel, clause_lines, model_file};
 pub use layout::ClauseLayout;
-pub use listing::WeightedRule;
 pub use performance::{performance, pooled_performance};
 pub use predict::Model;
 pub use predictions::{ModelOutputs, Predictions};
@@ -49,4 +47,3 @@ pub use theory::{Rule, Theory, TheoryCoverage};
 pub use tree::{
     LeafDisplay, NodeQuery, NodeStatistics, Tree, TreeNode, TreeSplit, number, query_text,
 };
-pub use verify::{EngineDisagreement, VerifyReport};

@@ -20,7 +20,7 @@ const MOST_CLASSES: usize = 50;
 
 impl Predictor {
     /// The page for the model, with its scores if there are any examples.
-    pub fn to_html(&mut self, title: &str) -> Result<String, Error> {
+    pub fn html(&mut self, title: &str) -> Result<String, Error> {
         let has_examples = !self.is_training || self.examples().next().is_some();
         let tested = has_examples.then(|| self.test()).transpose()?;
         let program = self.task.background.program();

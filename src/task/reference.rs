@@ -1,16 +1,10 @@
 //! The settings' help and their reference page, from their declarations.
 
-use std::fmt::Write;
-
 use itertools::Itertools;
 
 use super::settings::{GROUPS, SettingGroup, SettingSpec, WITHOUT_EFFECT, declared};
 
 const NO_EFFECT: &str = "Accepted, with no effect: it tuned or reported Aleph's internals.";
-
-fn in_order() -> impl Iterator<Item = &'static SettingSpec> {
-    declared().sorted_by_key(|setting| setting.name)
-}
 
 /// The name of each setting, with its text for `help/1`.
 pub(super) fn topics() -> Vec<(String, String)> {
@@ -21,19 +15,23 @@ pub(super) fn topics() -> Vec<(String, String)> {
     });
     let others = WITHOUT_EFFECT.iter().map(|&name| (name, NO_EFFECT.into()));
     let topic = |(name, text): (&str, String)| (name.into(), format!("set({name}, Value): {text}"));
-    let names: Vec<&str> = in_order().map(|setting| setting.name).collect();
-    let lines: Vec<String> =
-        names.chunks(6).map(|line| format!("\n  {}", line.join(", "))).collect();
+    let group = |SettingGroup { title, readers, settings }: &SettingGroup| {
+        let lines = settings.chunks(6).map(|line| line.iter().map(|it| it.name).join(", "));
+        format!("\n{title}. {readers}\n  {}", lines.format(",\n  "))
+    };
     let overview = "settings: set(Name, Value) changes one, and help(Name) explains it.".to_owned();
     declared
         .chain(others)
         .map(topic)
-        .chain([("settings".into(), overview + &lines.join(","))])
+        .chain([("settings".into(), overview + &GROUPS.iter().map(group).join(""))])
         .collect()
 }
 
 /// The reference page, in Markdown.
+#[cfg(feature = "internals")]
 pub fn page() -> String {
+    use std::fmt::Write;
+
     let mut page = String::from(
         "# Settings\n\n\
          Change a setting with `:- set(Name, Value).` in a task, or with `--set NAME=VALUE`, which wins.\n\

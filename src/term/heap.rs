@@ -14,13 +14,9 @@ pub struct Heap {
 impl Heap {
     /// The number of cells in use.
     #[inline]
+    #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
         self.cells.len()
-    }
-
-    /// Whether no cell is in use.
-    pub fn is_empty(&self) -> bool {
-        self.cells.is_empty()
     }
 
     /// Forgets everything built since the heap had this length.

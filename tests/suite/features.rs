@@ -99,8 +99,8 @@ fn found_columns_and_shared_joins_agree_with_plain_prolog() {
         engine.load_task(folder.path().join("t")).unwrap();
         engine.set("max_features", 400).unwrap();
         // Examples that are named are read anew, so their columns come from the shared joins.
-        let mut options = hornbeam::FeatureOptions::default();
-        options.examples = vec![folder.path().join("t")];
+        let examples = vec![folder.path().join("t")];
+        let options = hornbeam::FeatureOptions { examples, ..Default::default() };
         let sheet = engine.features(&options).unwrap();
         let rows: Vec<Vec<f64>> = sheet.rows().collect();
         assert!(found.features.len() > 200, "{}", found.features.len());

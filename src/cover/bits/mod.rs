@@ -105,12 +105,6 @@ impl ToOwned for Bits {
     }
 }
 
-impl Default for &Bits {
-    fn default() -> Self {
-        Bits::of_words(&[])
-    }
-}
-
 impl Bits {
     /// Some words as a set.
     #[inline]

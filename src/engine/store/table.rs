@@ -41,13 +41,9 @@ impl Table {
 
     /// The number of rows.
     #[inline]
+    #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
         self.len
-    }
-
-    /// Whether there is no row.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
     }
 
     /// The number of columns.

@@ -36,7 +36,7 @@ mod trim;
 mod why_not;
 mod worker;
 
-pub use constraints::{InducedConstraints, induce_constraints};
+pub use constraints::induce_constraints;
 pub use gcws::specialise;
 pub use induce::{InverseEntailment, Resumed};
 pub use posonly::random_examples;

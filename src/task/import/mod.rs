@@ -55,7 +55,10 @@ pub fn add_facts(database: &Database, called: impl Fn(Functor) -> bool, program:
     program.abolish_all(database.schema.relations().map(|(predicate, _)| predicate));
     for (predicate, relation) in database.schema.relations() {
         program.declare(predicate);
-        for fact in called(predicate).then(|| database.facts(relation)).unwrap_or_default() {
+        if !called(predicate) {
+            continue;
+        }
+        for fact in database.facts(relation) {
             heap.truncate(0);
             let args = fact.map(|value| heap.value(value));
             let fact = heap.compound(predicate.name, &args);

@@ -9,7 +9,7 @@ const PEOPLE: usize = 300;
 const WARNING: &str = "in the training tables, so predictions may be wrong";
 
 fn person(at: usize) -> String {
-    let is_gone = at % 7 > 4 || at % 4 == 3 || at % 5 == 0;
+    let is_gone = at % 7 > 4 || at % 4 == 3 || at.is_multiple_of(5);
     format!("{at},{},{},{},{is_gone}", 20 + at % 7, at % 5 + 101, 1 + at % 2)
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use choose::{CandidateSplit, SplitQuestion};
+pub use choose::SplitQuestion;
 
 use super::{GrowingSet, GrownTree, TildeGrower};
 use crate::cover::node::{ConstantList, ConstantSource};
