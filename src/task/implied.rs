@@ -128,7 +128,7 @@ fn target(task: &Task) -> Result<(&Mode, Target), String> {
         let [first, other] = [first, other.term()].map(|it| it.functor().expect("an example"));
         return Err(format!(
             "{SUBJECT} has one target, but the examples are of {first} and {other}; \
-             give each a task of its own, or use --learner rules"
+             give each a task of its own, or use the learner rules"
         ));
     }
     let fits =
