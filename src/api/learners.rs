@@ -59,3 +59,8 @@ impl fmt::Display for Learner {
         f.write_str(self.name())
     }
 }
+
+#[test]
+fn each_learner_is_listed_under_its_own_name() {
+    Learner::all().for_each(|learner| assert_eq!(learner.name(), learner.algorithm().name()));
+}

@@ -8,13 +8,13 @@ use console::{Key, Term};
 use indicatif::{ProgressFinish, ProgressStyle};
 
 use crate::builtins::KeyReader;
-use crate::commands::{ProgressBar, ProgressBars};
+use crate::commands::{ProgressBar, ProgressBarFactory};
 use crate::engine::Machine;
 
 /// Lets a machine use the terminal, if there is one.
 pub fn attach(m: &mut Machine) {
     if stderr().is_terminal() {
-        *m.state() = ProgressBars(Some(progress_bar));
+        *m.state() = ProgressBarFactory(Some(progress_bar));
         *m.state() = KeyReader(stdin().is_terminal().then_some(read_key));
     }
 }

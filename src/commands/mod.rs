@@ -22,7 +22,7 @@ mod session;
 mod show;
 mod tilde;
 
-pub use observer::{ProgressBar, ProgressBars, observed};
+pub use observer::{ProgressBar, ProgressBarFactory, observed};
 pub use session::declared as task;
 
 use crate::atom;

@@ -17,11 +17,11 @@ pub trait ProgressBar: Send {
 
 /// Makes progress bars. Only a front with a terminal has any.
 #[derive(Clone, Default)]
-pub struct ProgressBars(pub Option<fn() -> Box<dyn ProgressBar>>);
+pub struct ProgressBarFactory(pub Option<fn() -> Box<dyn ProgressBar>>);
 
 /// Runs a job with a progress bar, and reports its messages.
 pub fn observed<T>(m: &mut Machine, job: impl FnOnce(&mut Observer<'_>) -> T) -> T {
-    let (new_bar, mut bar) = (m.state::<ProgressBars>().0, None::<Box<dyn ProgressBar>>);
+    let (new_bar, mut bar) = (m.state::<ProgressBarFactory>().0, None::<Box<dyn ProgressBar>>);
     job(&mut |notice| match (notice, &bar) {
         (JobNotice::Message(message), Some(bar)) => bar.hidden(&mut || report(m, message.clone())),
         (JobNotice::Message(message), None) => report(m, message),

@@ -16,7 +16,7 @@ use super::relation::{CallSignature, pattern};
 use super::{AnswersNeeded, Arg, CallLevel, Prover};
 
 type PlanKey = SmallVec<[u32; 12]>;
-type Vars = SmallVec<[u32; 8]>;
+type PlanVars = SmallVec<[u32; 8]>;
 
 /// What one thread has planned on one cache.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl QueryPlanner<'_> {
             spans[var][0] = at;
         }
         (0..part.len()).flat_map(vars).for_each(|(var, at)| spans[var][1] = at);
-        let mut given = Vars::new();
+        let mut given = PlanVars::new();
         let nodes = part.iter().map(|&shaped| {
             let mut links = SmallVec::new();
             for (position, &var) in (0..).zip(&shaped.literal.distinct_vars()) {
@@ -83,8 +83,8 @@ impl QueryPlanner<'_> {
     }
 
     /// The number of the query for these literals, and its free variables, which are in `given`.
-    fn query(&mut self, nodes: &[&PlanLiteral<'_>], given: &[u32]) -> (u32, Vars) {
-        let mut free = Vars::new();
+    fn query(&mut self, nodes: &[&PlanLiteral<'_>], given: &[u32]) -> (u32, PlanVars) {
+        let mut free = PlanVars::new();
         for var in nodes.iter().flat_map(|node| node.vars()) {
             if given.contains(&var) && !free.contains(&var) {
                 free.push(var);
@@ -95,7 +95,7 @@ impl QueryPlanner<'_> {
             if nodes.len() == 1 { AnswersNeeded::Existence } else { AnswersNeeded::Distinct },
         );
         let mut name: PlanKey = smallvec::smallvec![first.shaped.shape, self.level as u32];
-        let (mut bound, mut columns) = (free.clone(), (0..free.len() as u32).collect::<Vars>());
+        let (mut bound, mut columns) = (free.clone(), (0..free.len() as u32).collect::<PlanVars>());
         let mut inputs = 0;
         for &(var, position) in &first.links {
             if free.contains(&var) {
@@ -148,7 +148,7 @@ impl QueryPlanner<'_> {
         name.extend_from_slice(positions);
         self.plans.steps.entry(name).or_insert_with(|| {
             let mut vars = shaped.distinct_vars();
-            let free: Vars = positions.iter().map(|&at| vars[at as usize]).collect();
+            let free: PlanVars = positions.iter().map(|&at| vars[at as usize]).collect();
             vars.retain(|var| !free.contains(var));
             let input = |&arg: &Arg| match arg {
                 Arg::Var(var) => position(&free, var).map(|at| Arg::Var(at as u32)),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::{Datum, Error, Model, Predictions, Report, error};
-use crate::model::{self, ExampleSource, OpenError, Predictor, TableOptions};
+use crate::model::{self, ExampleSource, Predictor, PredictorOpenError, TableOptions};
 use crate::syntax::Diagnostic;
 use crate::tables::Tables;
 use crate::term::Stored;
@@ -65,8 +65,8 @@ impl Model {
         let report = &mut |problem: Diagnostic| problems.push(problem);
         let result = match Predictor::open(saved, &self.task(), source, options, report) {
             Ok(predictor) => predictor.run(report, work).map_err(Error::of_job),
-            Err(OpenError::Job(error)) => Err(Error::of_job(error)),
-            Err(OpenError::Tables(error)) => Err(Error::of_tables(error)),
+            Err(PredictorOpenError::Job(error)) => Err(Error::of_job(error)),
+            Err(PredictorOpenError::Tables(error)) => Err(Error::of_tables(error)),
         };
         let warnings = error::warnings(problems)?;
         Ok((result?, warnings))

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::hooks::continue_if;
-use super::{AnswerTerm, LiteralId, LiteralPool, PooledClause, PooledLiteral, RuleProblem};
+use super::{AnswerTerm, LiteralId, LiteralInterner, PooledClause, PooledLiteral, RuleProblem};
 use crate::cover::{Arg, BitSet, Bits, Coverer, Literal, ProofResult, Prover, Template};
 use crate::task::{Mode, PlaceRole};
 use crate::term::{Cell, Functor, Heap, Term, Value};
@@ -60,7 +60,7 @@ impl LazyEvaluator {
         &mut self,
         problem: &RuleProblem<'_>,
         coverer: &mut Coverer,
-        pool: &LiteralPool,
+        pool: &LiteralInterner,
         clause: &[LiteralId],
         next: LiteralId,
         mut examples: BitSet,
@@ -111,7 +111,7 @@ fn recall(problem: &RuleProblem<'_>, predicate: Functor) -> usize {
 /// Makes a hole of each `#` place. Without a mode, the variables new to the clause are the holes.
 fn open(
     problem: &RuleProblem<'_>,
-    pool: &LiteralPool,
+    pool: &LiteralInterner,
     clause: &[LiteralId],
     next: LiteralId,
 ) -> LazyLiteral {

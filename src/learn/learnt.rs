@@ -75,13 +75,15 @@ impl Learnt {
     }
 
     /// Scores a theory on its training examples. An interrupt leaves that only a little time.
-    pub(super) fn assess(
+    pub(super) fn assess_theory(
         &mut self,
         task: &Task,
         examples: &Examples,
         proving: &mut ProofContext,
     ) -> Result<(), Error> {
-        let Model::Rules(RuleSet { theory, .. }) = &self.model else { return Ok(()) };
+        let Model::Rules(RuleSet { theory, .. }) = &self.model else {
+            unreachable!("the learner of any other model scores it");
+        };
         let assess = |task: &Task| theory.assess(task, examples, proving);
         let training = score_in_time(task, &mut self.interrupted, assess)?;
         let training = training.unwrap_or_else(|| TheoryCoverage::unknown(theory));

@@ -55,12 +55,12 @@ impl PooledLiteral {
 
 /// Literals never move, so they can be borrowed while more are added.
 #[derive(Default)]
-pub struct LiteralPool {
+pub struct LiteralInterner {
     literals: boxcar::Vec<PooledLiteral>,
     ids: RefCell<HashMap<PooledLiteral, LiteralId>>,
 }
 
-impl Index<LiteralId> for LiteralPool {
+impl Index<LiteralId> for LiteralInterner {
     type Output = PooledLiteral;
 
     #[inline]
@@ -69,7 +69,7 @@ impl Index<LiteralId> for LiteralPool {
     }
 }
 
-impl LiteralPool {
+impl LiteralInterner {
     pub fn add(&self, pooled: PooledLiteral) -> LiteralId {
         let mut ids = self.ids.borrow_mut();
         *ids.entry(pooled)

@@ -57,7 +57,7 @@ pub(crate) use {mode_induction::values_of, problem::RuleProblem};
 use crate::task::Task;
 use answer_term::AnswerTerm;
 use clause_score::{ClauseScore, ClauseScorer};
-use literal_pool::{InOutVars, LiteralId, LiteralPool, PooledClause, PooledLiteral, with};
+use literal_pool::{InOutVars, LiteralId, LiteralInterner, PooledClause, PooledLiteral, with};
 use problem::{RandomStream, Seed};
 use {
     error_estimate::error_rate, good_clauses::FeatureQuota, hooks::UserHooks, lazy::LazyEvaluator,

@@ -37,7 +37,7 @@ pub use layout::ClauseLayout;
 pub use performance::{performance, pooled_performance};
 pub use predict::Model;
 pub use predictions::{ModelOutputs, Predictions};
-pub use predictor::{ExampleSource, OpenError, Predictor, TableOptions};
+pub use predictor::{ExampleSource, Predictor, PredictorOpenError, TableOptions};
 pub use proving::{Error, ProofContext};
 pub use rules::{RuleSet, laplace};
 pub use score::{ConfusionMatrix, PredictionScore, RegressionErrors, positive_class};

@@ -83,7 +83,7 @@ impl ExampleSource<'_> {
 
 /// Why a model could not be joined to some examples.
 #[derive(Debug, thiserror::Error)]
-pub enum OpenError {
+pub enum PredictorOpenError {
     /// New tables are at fault.
     #[error(transparent)]
     Tables(#[from] tables::Error),
@@ -113,8 +113,8 @@ impl Predictor {
     ) -> Result<T, Error> {
         match Predictor::open(saved, training, source, TableOptions::default(), report) {
             Ok(predictor) => predictor.run(report, work),
-            Err(OpenError::Job(error)) => Err(error),
-            Err(OpenError::Tables(error)) => Err(error.into()),
+            Err(PredictorOpenError::Job(error)) => Err(error),
+            Err(PredictorOpenError::Tables(error)) => Err(error.into()),
         }
     }
 
@@ -142,7 +142,7 @@ impl Predictor {
         source: ExampleSource<'_>,
         options: TableOptions<'_>,
         report: &mut dyn FnMut(Diagnostic),
-    ) -> Result<Predictor, OpenError> {
+    ) -> Result<Predictor, PredictorOpenError> {
         check_format(&saved.model, training)?;
         let (is_imported, mut called, mut kept) = (!saved.schema.is_empty(), None, None);
         if is_imported {
@@ -161,10 +161,10 @@ impl Predictor {
         let mut machine = training.background.fork();
         saved.impose_schema(machine.program_mut());
         let (other, problems) = collect_diagnostics(&mut machine, |m| match given {
-            Some(given) => {
-                imported::read(m, given, &form, kept.as_ref()).map(Some).map_err(OpenError::from)
-            }
-            None => source.read(m, &form).map_err(OpenError::from),
+            Some(given) => imported::read(m, given, &form, kept.as_ref())
+                .map(Some)
+                .map_err(PredictorOpenError::from),
+            None => source.read(m, &form).map_err(PredictorOpenError::from),
         });
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
         problems.into_iter().for_each(&mut *report);

@@ -18,7 +18,7 @@ const RED: RGBColor = RGBColor(213, 94, 0);
 const PURPLE: RGBColor = RGBColor(204, 121, 167);
 const ORANGE: RGBColor = RGBColor(230, 159, 0);
 
-type DrawResult = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+type PlotResult = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 /// A place on the plane.
 type Coordinates = (f64, f64);
@@ -56,9 +56,9 @@ impl Figure {
         Figure { title, axes, legend: Vec::new() }
     }
 
-    fn draw(&self, series: &dyn Fn(&mut Chart<'_, '_>) -> DrawResult) -> String {
+    fn draw(&self, series: &dyn Fn(&mut Chart<'_, '_>) -> PlotResult) -> String {
         let mut text = String::new();
-        let mut drawn = || -> DrawResult {
+        let mut drawn = || -> PlotResult {
             let page = SVGBackend::with_string(&mut text, SIZE).into_drawing_area();
             page.fill(&WHITE)?;
             let page = page.titled(&self.title, (FONT, 20))?;
@@ -104,7 +104,7 @@ fn draw_crossover(
     chart: &mut Chart<'_, '_>,
     covers: &[CoverStats],
     colour: RGBColor,
-) -> DrawResult {
+) -> PlotResult {
     chart.draw_series([PathElement::new(crossover(covers), colour.stroke_width(2))]).map(drop)
 }
 

@@ -20,7 +20,7 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 #[derive(Clone, Copy)]
-enum CharClass {
+enum CharTypeTest {
     Plain(fn(char) -> bool),
     /// A class whose argument is a weight.
     Weighted(fn(char) -> Option<u32>),
@@ -36,52 +36,53 @@ fn upper(c: char) -> Option<char> {
     c.to_uppercase().next()
 }
 
-const CLASSES: &[(&str, CharClass)] = &[
-    ("alnum", CharClass::Plain(char::is_alphanumeric)),
-    ("alpha", CharClass::Plain(chars::is_alphanumeric)),
-    ("csym", CharClass::Plain(chars::is_alphanumeric)),
-    ("csymf", CharClass::Plain(|c| c.is_alphabetic() || c == '_')),
-    ("ascii", CharClass::Plain(|c| c.is_ascii())),
-    ("white", CharClass::Plain(|c| c == ' ' || c == '\t')),
-    ("cntrl", CharClass::Plain(char::is_control)),
-    ("digit", CharClass::Plain(|c| c.is_ascii_digit())),
-    ("space", CharClass::Plain(char::is_whitespace)),
-    ("print", CharClass::Plain(|c| !c.is_control())),
-    ("graph", CharClass::Plain(|c| !c.is_control() && !c.is_whitespace())),
-    ("lower", CharClass::Plain(char::is_lowercase)),
-    ("upper", CharClass::Plain(char::is_uppercase)),
-    ("punct", CharClass::Plain(|c| c.is_ascii_punctuation())),
-    ("end_of_line", CharClass::Plain(|c| c == '\n' || c == '\r')),
-    ("newline", CharClass::Plain(|c| c == '\n')),
-    ("period", CharClass::Plain(|c| ".!?".contains(c))),
-    ("quote", CharClass::Plain(|c| "'\"`".contains(c))),
-    ("paren", CharClass::Plain(|c| "()[]{}".contains(c))),
-    ("digit", CharClass::Weighted(|c| c.to_digit(10))),
-    ("xdigit", CharClass::Weighted(|c| c.to_digit(16))),
-    ("code", CharClass::Weighted(|c| Some(c as u32))),
-    ("lower", CharClass::Paired(|c| upper(c).filter(|_| c.is_lowercase()))),
-    ("upper", CharClass::Paired(|c| lower(c).filter(|_| c.is_uppercase()))),
-    ("to_lower", CharClass::Paired(upper)),
-    ("to_upper", CharClass::Paired(lower)),
+const CLASSES: &[(&str, CharTypeTest)] = &[
+    ("alnum", CharTypeTest::Plain(char::is_alphanumeric)),
+    ("alpha", CharTypeTest::Plain(chars::is_alphanumeric)),
+    ("csym", CharTypeTest::Plain(chars::is_alphanumeric)),
+    ("csymf", CharTypeTest::Plain(|c| c.is_alphabetic() || c == '_')),
+    ("ascii", CharTypeTest::Plain(|c| c.is_ascii())),
+    ("white", CharTypeTest::Plain(|c| c == ' ' || c == '\t')),
+    ("cntrl", CharTypeTest::Plain(char::is_control)),
+    ("digit", CharTypeTest::Plain(|c| c.is_ascii_digit())),
+    ("space", CharTypeTest::Plain(char::is_whitespace)),
+    ("print", CharTypeTest::Plain(|c| !c.is_control())),
+    ("graph", CharTypeTest::Plain(|c| !c.is_control() && !c.is_whitespace())),
+    ("lower", CharTypeTest::Plain(char::is_lowercase)),
+    ("upper", CharTypeTest::Plain(char::is_uppercase)),
+    ("punct", CharTypeTest::Plain(|c| c.is_ascii_punctuation())),
+    ("end_of_line", CharTypeTest::Plain(|c| c == '\n' || c == '\r')),
+    ("newline", CharTypeTest::Plain(|c| c == '\n')),
+    ("period", CharTypeTest::Plain(|c| ".!?".contains(c))),
+    ("quote", CharTypeTest::Plain(|c| "'\"`".contains(c))),
+    ("paren", CharTypeTest::Plain(|c| "()[]{}".contains(c))),
+    ("digit", CharTypeTest::Weighted(|c| c.to_digit(10))),
+    ("xdigit", CharTypeTest::Weighted(|c| c.to_digit(16))),
+    ("code", CharTypeTest::Weighted(|c| Some(c as u32))),
+    ("lower", CharTypeTest::Paired(|c| upper(c).filter(|_| c.is_lowercase()))),
+    ("upper", CharTypeTest::Paired(|c| lower(c).filter(|_| c.is_uppercase()))),
+    ("to_lower", CharTypeTest::Paired(upper)),
+    ("to_upper", CharTypeTest::Paired(lower)),
 ];
 
 static INDEXES: LazyLock<HashMap<Functor, usize>> = LazyLock::new(|| {
-    let functor = |&(name, class): &(&str, CharClass)| Functor::new(Atom::new(name), class.arity());
+    let functor =
+        |&(name, class): &(&str, CharTypeTest)| Functor::new(Atom::new(name), class.arity());
     CLASSES.iter().map(functor).zip(0..).collect()
 });
 
-impl CharClass {
+impl CharTypeTest {
     /// The class's argument for `c`, or 0 if it has none, provided that `c` belongs.
     fn value(self, c: char) -> Option<u32> {
         match self {
-            CharClass::Plain(test) => test(c).then_some(0),
-            CharClass::Weighted(weight) => weight(c),
-            CharClass::Paired(other) => other(c).map(u32::from),
+            CharTypeTest::Plain(test) => test(c).then_some(0),
+            CharTypeTest::Weighted(weight) => weight(c),
+            CharTypeTest::Paired(other) => other(c).map(u32::from),
         }
     }
 
     fn arity(self) -> usize {
-        usize::from(!matches!(self, CharClass::Plain(_)))
+        usize::from(!matches!(self, CharTypeTest::Plain(_)))
     }
 }
 
@@ -113,8 +114,8 @@ fn classify(
     let c = given(subject)?;
     let argument = kind.args().next();
     let wanted = match (classes, argument) {
-        ([(_, CharClass::Plain(test))], _) if let Some(c) = c => return Ok(test(c)),
-        ([(_, CharClass::Weighted(weigh))], Some(weight)) if let Some(c) = c => {
+        ([(_, CharTypeTest::Plain(test))], _) if let Some(c) = c => return Ok(test(c)),
+        ([(_, CharTypeTest::Weighted(weigh))], Some(weight)) if let Some(c) = c => {
             let weight = weight.cell();
             return Ok(weigh(c).is_some_and(|found| m.unify(weight, Cell::word(found as usize))));
         }
@@ -124,12 +125,13 @@ fn classify(
             let converted = if *name == "to_lower" { lower(other) } else { upper(other) };
             return Ok(m.unify_with(args[0], |heap| put(heap, converted.unwrap_or(other))));
         }
-        ([(_, CharClass::Paired(_))], Some(other)) => given(other)?.map(u32::from),
+        ([(_, CharTypeTest::Paired(_))], Some(other)) => given(other)?.map(u32::from),
         (_, Some(weight)) => weight.as_int().map(|weight| weight as u32),
         _ => None,
     };
     let answers = c.map_or('\0'..=char::MAX, |c| c..=c).flat_map(move |c| {
-        let answer = move |&(name, class): &(_, CharClass)| Some((c, name, class, class.value(c)?));
+        let answer =
+            move |&(name, class): &(_, CharTypeTest)| Some((c, name, class, class.value(c)?));
         classes.iter().filter_map(answer).filter(move |answer| wanted.is_none_or(|v| v == answer.3))
     });
     // What was given has been checked, and may be in the other form, so it is not unified.
@@ -140,7 +142,7 @@ fn classify(
     let target = heap.compound(Atom::MINUS, &target);
     m.unify_lazily(target, answers, move |heap, (c, name, class, value)| {
         let argument = match char::from_u32(value) {
-            Some(other) if matches!(class, CharClass::Paired(_)) => put(heap, other),
+            Some(other) if matches!(class, CharTypeTest::Paired(_)) => put(heap, other),
             _ => heap.int(value.into()),
         };
         let answer = [put(heap, c), heap.compound(Atom::new(name), &[argument][..class.arity()])];

@@ -25,7 +25,7 @@ pub const LOCAL: u32 = 1 << 30;
 pub type Goals = SmallVec<[Arc<Literal>; 3]>;
 
 /// Variables, sorted.
-pub(super) type Vars = SmallVec<[u32; 4]>;
+pub(super) type BindingVars = SmallVec<[u32; 4]>;
 
 /// The examples at a node, with the answers of its query.
 #[derive(Clone)]
@@ -66,8 +66,9 @@ impl NodeBindings {
     }
 
     /// Those of `vars` that the query binds and the head does not.
-    pub(super) fn inputs(&self, vars: impl Iterator<Item = u32>) -> Vars {
-        let mut inputs: Vars = vars.filter(|var| self.bound.binary_search(var).is_ok()).collect();
+    pub(super) fn inputs(&self, vars: impl Iterator<Item = u32>) -> BindingVars {
+        let mut inputs: BindingVars =
+            vars.filter(|var| self.bound.binary_search(var).is_ok()).collect();
         inputs.sort_unstable();
         inputs.dedup();
         inputs
@@ -112,7 +113,8 @@ impl NodeBindings {
     }
 
     fn push(&mut self, literal: &Arc<Literal>) {
-        let new: Vars = literal.vars().filter(|&var| var < LOCAL && !self.binds(var)).collect();
+        let new: BindingVars =
+            literal.vars().filter(|&var| var < LOCAL && !self.binds(var)).collect();
         let bound = Arc::make_mut(&mut self.bound);
         bound.extend(new);
         bound.sort_unstable();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::bindings::Vars;
+use super::bindings::BindingVars;
 use super::grouping::Groupings;
 use super::profile::{CountedValue, Summands, ValueProfile};
 use super::table::BindingTable;
@@ -47,12 +47,12 @@ fn attempt(
 
 #[derive(Default)]
 pub struct JoinCache {
-    projections: HashMap<Vars, JoinAttempt>,
+    projections: HashMap<BindingVars, JoinAttempt>,
     /// The rows in those.
     held: usize,
     /// The last goals that were joined, and the projection that they began from.
     chain: Vec<(Arc<Literal>, JoinAttempt)>,
-    inputs: Vars,
+    inputs: BindingVars,
     pub groupings: Groupings,
 }
 
@@ -61,7 +61,7 @@ impl JoinCache {
     pub fn rows(
         &mut self,
         bindings: &NodeBindings,
-        inputs: Vars,
+        inputs: BindingVars,
         goals: &[Arc<Literal>],
         rows_an_example: usize,
         reader: &mut NodeJoiner,

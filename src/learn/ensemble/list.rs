@@ -44,7 +44,7 @@ struct ConfusionRow {
 }
 
 /// A list, with a place for one more rule.
-pub struct InsertionPoint<'g> {
+pub struct RuleListGap<'g> {
     classes: &'g WeightedClasses<'g>,
     /// In order, and only those that have examples.
     cells: Vec<ConfusionCell>,
@@ -137,7 +137,7 @@ pub fn decided(pool: &RulePool<'_>, list: &[(usize, usize)]) -> Vec<BitSet> {
     decided
 }
 
-impl<'g> InsertionPoint<'g> {
+impl<'g> RuleListGap<'g> {
     /// The gap before one of a list's rules, or at its end.
     pub fn new(
         pool: &RulePool<'_>,
@@ -174,7 +174,7 @@ impl<'g> InsertionPoint<'g> {
         let labels: f64 = rows.iter().map(|&row| classes.bits(row)).sum();
         let bits = labels + list.iter().map(|&(rule, _)| pool.rules[rule].bits).sum::<f64>();
         let right = rows.iter().map(|row| row.right).sum();
-        InsertionPoint { classes, cells, rows, open, places, default, bits, right }
+        RuleListGap { classes, cells, rows, open, places, default, bits, right }
     }
 
     /// The open examples whose cell passes a test.
@@ -241,7 +241,7 @@ impl<'g> InsertionPoint<'g> {
         is_apart: bool,
         scratch: &mut EffectBuffers,
     ) -> Option<RuleEffect> {
-        let (EffectBuffers { taken, by_class, .. }, InsertionPoint { classes, cells, rows, .. }) =
+        let (EffectBuffers { taken, by_class, .. }, RuleListGap { classes, cells, rows, .. }) =
             (scratch, self);
         by_class.clear();
         by_class.resize(rows.len(), 0.0);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::list::{DecisionList, InsertionPoint, WeightedClasses, decided};
+use super::list::{DecisionList, RuleListGap, WeightedClasses, decided};
 use super::pool::RulePool;
 use crate::cover::{BitSet, Clause};
 use crate::learn::Learnt;
@@ -30,7 +30,7 @@ pub fn chain(pool: &RulePool<'_>, classes: &WeightedClasses<'_>, list: &Decision
         NodeStatistics { class, ..NodeStatistics::of(&examples, loss.labels, |_| 1.0) }
     };
     let (default, mut nodes, mut trained) =
-        (InsertionPoint::new(pool, classes, list, 0).default, vec![], vec![]);
+        (RuleListGap::new(pool, classes, list, 0).default, vec![], vec![]);
     for (at, examples) in decided.iter().enumerate() {
         if let Some(&(rule, _)) = list.get(at) {
             let test = train.goals(&pool.rules[rule].tests, &mut (target.head.args.len() as u32));

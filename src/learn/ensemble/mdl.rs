@@ -4,7 +4,7 @@
 //! the others, new ones are sought for the errors that are left, and the choice is made again.
 
 use super::gain::{SplitCriterion, SplitTargets};
-use super::list::{DecisionList, InsertionPoint, RuleEffect, TIE, WeightedClasses};
+use super::list::{DecisionList, RuleEffect, RuleListGap, TIE, WeightedClasses};
 use super::pool::RulePool;
 use super::{TrainingSet, is_interrupted, listed, without};
 use crate::cover::{BitSet, ProofResult};
@@ -83,10 +83,10 @@ fn extend(
         })
     };
     for (at, &(rule, class)) in list.iter().enumerate() {
-        let stakes = InsertionPoint::new(pool, classes, &without(list, at), at).stakes(class);
+        let stakes = RuleListGap::new(pool, classes, &without(list, at), at).stakes(class);
         pool.revise(&targets(class, stakes), rule)?;
     }
-    let gap = InsertionPoint::new(pool, classes, list, 0);
+    let gap = RuleListGap::new(pool, classes, list, 0);
     let share = NEW_RULES.div_ceil(classes.of_rules().len());
     for class in classes.of_rules() {
         let mut stakes = if list.is_empty() { pool.training.clone() } else { gap.stakes(class) };
@@ -103,8 +103,8 @@ fn gains(bits: f64, before: f64) -> bool {
 }
 
 impl ListSearch<'_> {
-    fn gap(&self, list: &DecisionList, at: usize) -> InsertionPoint<'_> {
-        InsertionPoint::new(self.pool, self.classes, list, at)
+    fn gap(&self, list: &DecisionList, at: usize) -> RuleListGap<'_> {
+        RuleListGap::new(self.pool, self.classes, list, at)
     }
 
     fn is_interrupted(&self) -> bool {

@@ -131,7 +131,7 @@ fn induce_from(
     })?;
     learnt.interrupted |= interrupt.take();
     if learnt.rules().is_some() {
-        learnt.assess(task, &task.examples.select(subset), proving)?;
+        learnt.assess_theory(task, &task.examples.select(subset), proving)?;
     }
     Ok(learnt)
 }

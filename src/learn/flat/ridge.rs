@@ -29,7 +29,7 @@ const MOST_HALVINGS: usize = 10;
 const TOLERANCE: f64 = 1e-3;
 
 /// One feature's part of the design. Each function is centred, and scaled by its expected size.
-struct FeatureBasis<'a> {
+struct StepFunctionBasis<'a> {
     feature: u32,
     bins: &'a BinnedColumn,
     /// The places of its coefficients, one for each bin. The first, in the place of the bin of
@@ -43,8 +43,8 @@ struct FeatureBasis<'a> {
     levels: Vec<f64>,
 }
 
-impl<'a> FeatureBasis<'a> {
-    fn new(table: &'a BinnedTable, feature: u32, first: usize) -> FeatureBasis<'a> {
+impl<'a> StepFunctionBasis<'a> {
+    fn new(table: &'a BinnedTable, feature: u32, first: usize) -> StepFunctionBasis<'a> {
         let bins = &table.columns[feature as usize];
         let shares = bins.shares();
         let mut scales = vec![table.chance(feature, FeatureSubset::Simple).sqrt()];
@@ -54,7 +54,7 @@ impl<'a> FeatureBasis<'a> {
             let spread = (below * (1.0 - below)).max(0.0).sqrt();
             scales.push(if spread > 1e-6 { (crowding / spread).sqrt() } else { 0.0 });
         }
-        FeatureBasis {
+        StepFunctionBasis {
             feature,
             bins,
             places: first..first + bins.count(),
@@ -92,7 +92,7 @@ impl<'a> FeatureBasis<'a> {
 
 /// The functions of all the features. The last coefficient is the intercept.
 pub struct DesignMatrix<'a> {
-    terms: Vec<FeatureBasis<'a>>,
+    terms: Vec<StepFunctionBasis<'a>>,
     size: usize,
 }
 
@@ -100,7 +100,7 @@ impl<'a> DesignMatrix<'a> {
     pub fn new(table: &'a BinnedTable, subset: FeatureSubset) -> DesignMatrix<'a> {
         let (mut terms, mut size) = (Vec::new(), 0);
         for feature in table.groups(subset).concat() {
-            size = terms.push_mut(FeatureBasis::new(table, feature, size)).places.end;
+            size = terms.push_mut(StepFunctionBasis::new(table, feature, size)).places.end;
         }
         // Slopes and steps are expected to matter alike, and the scores to vary by about 1.
         let totals = [0, 1].map(|part| terms.iter().map(|it| it.variances()[part]).sum::<f64>());
@@ -236,7 +236,7 @@ impl<'a> RidgePath<'a> {
     }
 
     /// One feature's function, as a tree that halves its bins.
-    fn tree(&self, term: &FeatureBasis<'_>, base: &mut [f64]) -> RegressionTree<FeatureTest> {
+    fn tree(&self, term: &StepFunctionBasis<'_>, base: &mut [f64]) -> RegressionTree<FeatureTest> {
         let mut tables = vec![Vec::new(); self.coefficients.len()];
         tables.iter_mut().zip(&self.coefficients).for_each(|(it, own)| term.evaluate(own, it));
         let squares = tables.iter().flat_map(|it| it.iter().zip(&term.shares));

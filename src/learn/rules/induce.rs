@@ -119,7 +119,7 @@ fn resume(
         learnt.rules().into_iter().flat_map(|it| &it.covers).map(|&(_, random)| random).collect();
     learnt.search.random = Some(PosOnlySample { examples: stand_in.examples.negatives, covers });
     if learnt.is_scored() {
-        learnt.assess(task, &task.examples, proving)?;
+        learnt.assess_theory(task, &task.examples, proving)?;
     }
     Ok(learnt)
 }
@@ -201,7 +201,7 @@ fn cover(
     } else {
         // This may change the rules under which goals run, which the caches depend on.
         *shared = FoldCache::default();
-        learnt.assess(task, &task.examples.select(subset), proving)?;
+        learnt.assess_theory(task, &task.examples.select(subset), proving)?;
     }
     Ok(learnt)
 }

@@ -20,7 +20,7 @@ use crate::cover::ProofResult;
 /// How many jobs each thread may run ahead of the oldest unfinished one.
 const LOOKAHEAD: usize = 8;
 
-struct PlannedJob {
+struct PlannedSeedSearch {
     job: SearchJob,
     is_claimed: bool,
     cancelled: Arc<AtomicBool>,
@@ -30,7 +30,7 @@ struct PlannedJob {
 struct JobQueue<'l, 'p, 'w> {
     builder: &'l mut TheoryBuilder<'p, 'w>,
     /// The jobs that are running or waiting for their turn, in the order planned.
-    slots: Vec<PlannedJob>,
+    slots: Vec<PlannedSeedSearch>,
     /// The thread that has searched for each seed that is still to come.
     owners: HashMap<usize, ThreadId>,
     window: usize,
@@ -109,9 +109,12 @@ impl JobQueue<'_, '_, '_> {
             let mut slot = match stale.iter().position(|slot| slot.job == job) {
                 Some(at) => stale.remove(at),
                 None if claimed.is_some() => break,
-                None => {
-                    PlannedJob { job, is_claimed: false, cancelled: Arc::default(), result: None }
-                }
+                None => PlannedSeedSearch {
+                    job,
+                    is_claimed: false,
+                    cancelled: Arc::default(),
+                    result: None,
+                },
             };
             if claimed.is_none()
                 && !slot.is_claimed

@@ -15,8 +15,8 @@ use super::worker::SearchWorker;
 use crate::cover::{BitSet, Coverer, ProofResult};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
-    Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralPool, PooledClause, RandomStream,
-    RuleProblem, Watcher,
+    Algorithm, Event, LazyEvaluator, Learnt, LiteralId, LiteralInterner, PooledClause,
+    RandomStream, RuleProblem, Watcher,
 };
 use crate::model::{Error, ProofContext, Rule, Theory};
 use crate::task::Task;
@@ -36,7 +36,7 @@ struct TheoryMember {
 
 struct TheorySpace<'a, 'p, 'w> {
     worker: SearchWorker<'p>,
-    pool: &'p LiteralPool,
+    pool: &'p LiteralInterner,
     lazy: LazyEvaluator,
     spaces: HashMap<usize, Option<(ClauseSpace<'p>, ClauseLengths)>>,
     members: Vec<TheoryMember>,
@@ -67,7 +67,7 @@ impl Algorithm for TheorySearch {
             task.examples.negatives.len() as f64 / problem.examples.max(1) as f64;
         let mut learnt = proving.search(&task.background, |prover| {
             let (pool, (lazy, spaces, members, numbers)) =
-                (LiteralPool::default(), Default::default());
+                (LiteralInterner::default(), Default::default());
             let mut theories = TheorySpace {
                 worker: SearchWorker::new(&problem, task, prover)?,
                 pool: &pool,
@@ -94,7 +94,7 @@ impl Algorithm for TheorySearch {
                 Some(theories.worker.coverer.prover().machine.program().clone());
             Ok(learnt)
         })?;
-        learnt.assess(task, &task.examples, proving).map(|()| learnt)
+        learnt.assess_theory(task, &task.examples, proving).map(|()| learnt)
     }
 
     fn saturates(&self) -> bool {
@@ -105,7 +105,7 @@ impl Algorithm for TheorySearch {
 fn cover(
     problem: &RuleProblem<'_>,
     coverer: &mut Coverer,
-    pool: &LiteralPool,
+    pool: &LiteralInterner,
     clause: &[LiteralId],
 ) -> ProofResult<BitSet> {
     coverer.cover(&pool.clause(clause), &BitSet::range(0..problem.examples))

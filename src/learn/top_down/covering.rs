@@ -101,7 +101,7 @@ pub(super) fn induce<S: ClauseSearch>(
     if let Some(&target) = task.targets().first().filter(|_| is_empty) {
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
     }
-    learnt.assess(task, &task.examples, proving)?;
+    learnt.assess_theory(task, &task.examples, proving)?;
     learnt.search.unexplained = why_not_covered(task, &learnt, started.elapsed(), proving);
     learnt.interrupted |= task.background.interrupt().take();
     Ok(learnt)

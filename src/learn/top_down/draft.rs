@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::vocabulary::{LayeredVar, LiteralFamily, Var, Vars, Vocabulary};
+use super::vocabulary::{ClauseVars, LayeredVar, LiteralFamily, Var, Vocabulary};
 use crate::cover::{Clause, Literal};
 use crate::learn::refine::{Enumerator, Policy};
 use crate::task::PlaceRole;
@@ -16,12 +16,12 @@ use crate::task::language::TypedVar;
 pub struct DraftLiteral {
     pub(super) shape: usize,
     /// Its variables, old and new, in the order of its places.
-    pub(super) vars: Vars,
+    pub(super) vars: ClauseVars,
 }
 
 impl DraftLiteral {
     /// The variables that were there before it.
-    pub(super) fn slots(&self, vocabulary: &Vocabulary<'_>) -> Vars {
+    pub(super) fn slots(&self, vocabulary: &Vocabulary<'_>) -> ClauseVars {
         let places = self.vars.iter().zip(&vocabulary.shapes[self.shape].news);
         places.filter(|(_, new)| new.is_none()).map(|(&var, _)| var).collect()
     }
@@ -97,7 +97,7 @@ impl ClauseDraft {
         &self,
         vocabulary: &Vocabulary<'_>,
         family: &LiteralFamily,
-    ) -> Vec<Vars> {
+    ) -> Vec<ClauseVars> {
         if !self.has_room(vocabulary, family) {
             return Vec::new();
         }
@@ -108,7 +108,7 @@ impl ClauseDraft {
         };
         Enumerator::new(Policy::FOIL, &family.slots, 0..family.slots.len(), usable)
             .map(|way| way.iter().filter_map(|it| Some(it.var()? as Var)).collect())
-            .filter(|slots: &Vars| !(family.joins_head && slots[0] == slots[1]))
+            .filter(|slots: &ClauseVars| !(family.joins_head && slots[0] == slots[1]))
             .collect()
     }
 
@@ -186,7 +186,8 @@ impl ClauseDraft {
             let placed = waiting.iter().enumerate().filter_map(|(at, goal)| {
                 draft.place(vocabulary, goal, &names).map(|(shape, slots)| (at, shape, slots))
             });
-            let fresh = |&(_, shape, _): &(usize, usize, Vars)| vocabulary.family_of(shape).fresh;
+            let fresh =
+                |&(_, shape, _): &(usize, usize, ClauseVars)| vocabulary.family_of(shape).fresh;
             let Some((at, shape, slots)) = placed.min_by_key(fresh) else {
                 return draft;
             };
@@ -202,9 +203,9 @@ impl ClauseDraft {
         vocabulary: &Vocabulary<'_>,
         goal: &DraftLiteral,
         names: &[Var],
-    ) -> Option<(usize, Vars)> {
+    ) -> Option<(usize, ClauseVars)> {
         let old = |var: &Var| names.iter().position(|name| name == var).map(|at| at as Var);
-        let slots: Vars = goal.vars.iter().filter_map(old).collect();
+        let slots: ClauseVars = goal.vars.iter().filter_map(old).collect();
         let is_repeat = |at: usize| goal.vars[..at].contains(&goal.vars[at]);
         if (0..goal.vars.len()).any(|at| is_repeat(at) && old(&goal.vars[at]).is_none()) {
             return None;

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::counts::AnswerCounts;
 use super::table::{CodeTable, each_code, spans};
-use super::vocabulary::{LiteralFamily, Var, Vars, Vocabulary};
+use super::vocabulary::{ClauseVars, LiteralFamily, Var, Vocabulary};
 use crate::cover::{AnswersNeeded, CallAnswers, Coverer, ProofResult, Relation, TupleSet};
 use crate::term::Value;
 
@@ -81,7 +81,7 @@ pub struct AnswerLookup<'v> {
     dictionaries: Vec<IndexSet<Value, RandomState>>,
     pub families: Vec<FamilyAnswers>,
     /// By family and slots, with the body's variables renumbered in order.
-    indexes: HashMap<(usize, Vars), RowIndex>,
+    indexes: HashMap<(usize, ClauseVars), RowIndex>,
     /// For each shape, by example and row: where the answers lie in `outputs`.
     joins: Vec<HashMap<[u32; 2], Range<u32>>>,
     outputs: Vec<u32>,
@@ -135,7 +135,7 @@ impl<'v> AnswerLookup<'v> {
             true => var,
             false => (named + locals.insert_full(var).0) as Var,
         };
-        let slots: Vars = slots.iter().map(renumber).collect();
+        let slots: ClauseVars = slots.iter().map(renumber).collect();
         let columns: SmallVec<[&[u32]; 4]> = locals.iter().map(|&var| table.column(var)).collect();
         let index = indexes.entry((family, slots.clone())).or_insert_with(|| {
             *bytes += size_of::<(usize, u32)>() * heads.len();

@@ -10,7 +10,7 @@ use super::grid::{AdjacencyGrid, GridCounter};
 use super::lookup::{AnswerLookup, HeadValues};
 use super::table::Marginal;
 use super::tally::{ClassSizes, LaneInputs, tally};
-use super::vocabulary::{Var, Vars, Vocabulary};
+use super::vocabulary::{ClauseVars, Var, Vocabulary};
 use super::{ActiveExamples, ClauseDraft, ClauseStats, ExtraStats};
 use crate::atom;
 use crate::cover::{BitSet, Bits, Clause, Coverer, ProofResult};
@@ -303,7 +303,7 @@ struct ModelCounter {
     bindings: FactoredBindings,
     classes: ClassSizes,
     bits: Vec<u32>,
-    marginals: HashMap<Vars, Option<Marginal>>,
+    marginals: HashMap<ClauseVars, Option<Marginal>>,
 }
 
 impl ModelCounter {
@@ -327,7 +327,7 @@ impl ModelCounter {
         let Refiner { vocabulary, lookup, coverer, scratch, work, .. } = refiner;
         let shapes = vocabulary.families[family].len();
         let is_local = |var: &Var| usize::from(*var) >= vocabulary.head.len();
-        let mut vars: Vars = slots.iter().copied().filter(is_local).collect();
+        let mut vars: ClauseVars = slots.iter().copied().filter(is_local).collect();
         vars.sort_unstable();
         vars.dedup();
         let marginal = self

@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::vocabulary::{Var, Vars};
+use super::vocabulary::{ClauseVars, Var};
 
 /// Rows are told apart in an array, without hashing, if their codes have at most this many bits.
 const DENSE_BITS: usize = 16;
@@ -13,7 +13,7 @@ const DENSE_BITS: usize = 16;
 /// Rows for each of a list of examples. A value is known by its number within its example.
 #[derive(Clone, Default)]
 pub struct CodeTable {
-    pub vars: Vars,
+    pub vars: ClauseVars,
     pub columns: Vec<Vec<u32>>,
     /// Where the rows of each example end.
     pub ends: Vec<u32>,
@@ -113,7 +113,7 @@ impl CodeTable {
 
     /// Cuts the table down to some of its variables. `bits` holds any value of each example, and
     /// `scratch` is all zeros before and after.
-    pub fn marginal(&self, vars: Vars, bits: &[u32], scratch: &mut Vec<u32>) -> Marginal {
+    pub fn marginal(&self, vars: ClauseVars, bits: &[u32], scratch: &mut Vec<u32>) -> Marginal {
         let columns: SmallVec<[&[u32]; 4]> = vars.iter().map(|&var| self.column(var)).collect();
         if vars.len() == self.vars.len() {
             return Marginal { table: self.clone(), weights: vec![1.0; self.len()] };

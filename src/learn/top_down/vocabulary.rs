@@ -15,7 +15,7 @@ const FEW_OUTPUTS: usize = 3;
 
 /// A variable, by its number in the clause. The head's come first.
 pub type Var = u16;
-pub type Vars = SmallVec<[Var; 8]>;
+pub type ClauseVars = SmallVec<[Var; 8]>;
 
 /// For each variable of a stem, its type if it is new.
 type NewVarTypes = SmallVec<[Option<Value>; 4]>;

@@ -32,7 +32,7 @@ impl NodeRefiner<'_, '_> {
             && goals.iter().any(|goal| {
                 goal.args.iter().any(is_in_head)
                     && goal.args.iter().any(is_constant)
-                    && self.census.reader.only_compares(goal.template)
+                    && self.counter.reader.only_compares(goal.template)
             })
     }
 }

@@ -86,7 +86,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         given: PresetArgs,
         then: DraftVisitor<'_, 'a, 'c>,
     ) -> ProofResult<()> {
-        self.census.reader.prover().check_interrupt()?;
+        self.counter.reader.prover().check_interrupt()?;
         let drafts = std::iter::repeat_n(draft, rmode.places.len());
         for (places, draft) in rmode.places.iter().zip(drafts) {
             let fits = |&(var, arg): &(u32, Arg)| {
@@ -183,7 +183,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
                 Arc::new(ConstantTuples::new(self.together(&run, &places, parts)?))
             }
             ConstantGenerator::Answers(source) => {
-                self.oracle.constants(source, self.census.bindings.examples())?
+                self.oracle.constants(source, self.counter.bindings.examples())?
             }
         };
         if let Some(list) = &tuples.list {
@@ -222,7 +222,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
             };
             sources.iter().zip(parts).map(value).collect()
         };
-        Ok(self.census.values(&ready, &vars)?.into_iter().filter_map(tuple).collect())
+        Ok(self.counter.values(&ready, &vars)?.into_iter().filter_map(tuple).collect())
     }
 
     /// Ends a negation or an aggregate. An aggregate is also tried with a condition added.

@@ -56,9 +56,9 @@ impl<'g> SearchWorkers<'g> {
         work: impl FnOnce(&mut NodeRefiner<'_, '_>) -> T,
     ) -> T {
         self.with(|reader, oracle| {
-            let census = &mut TestCounter { bindings, amounts: &self.amounts, counts, reader };
+            let counter = &mut TestCounter { bindings, amounts: &self.amounts, counts, reader };
             let (operator, broadest) = (self.operator, usize::MAX);
-            work(&mut NodeRefiner { operator, query, census, oracle, broadest })
+            work(&mut NodeRefiner { operator, query, counter, oracle, broadest })
         })
     }
 

@@ -51,7 +51,7 @@ impl<'t> RefinementOperator<'t> {
 pub struct NodeRefiner<'a, 'c> {
     pub operator: &'a RefinementOperator<'a>,
     pub query: &'a QueryState,
-    pub census: &'a mut TestCounter<'c>,
+    pub counter: &'a mut TestCounter<'c>,
     pub oracle: &'a mut BiasProver,
     /// No draft of more breadth is made.
     pub broadest: usize,
@@ -88,8 +88,8 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
             earlier.template == goal.template && earlier.args.iter().zip(&goal.args).all(agrees)
         };
         let inputs = || goal.args.iter().positions(|&arg| !is_new(arg)).collect();
-        self.census.bindings.query().iter().any(is_same)
-            && self.census.reader.is_function(goal.template, inputs())
+        self.counter.bindings.query().iter().any(is_same)
+            && self.counter.reader.is_function(goal.template, inputs())
     }
 
     /// Shows `visit` the sums over the examples that a draft covers, for each of its constants.
@@ -99,10 +99,10 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         mut visit: impl FnMut(SlotConstant, &[f64]),
     ) -> ProofResult<()> {
         match &draft.slot {
-            None => self.census.count(&draft.goals, |sums| visit(None, sums)),
+            None => self.counter.count(&draft.goals, |sums| visit(None, sums)),
             Some(ConstantSlot { var, constants }) => {
                 let visit = |constant, rank, sums: &[f64]| visit(Some((constant, rank)), sums);
-                self.census.sweep(&draft.goals, *var, constants, visit)
+                self.counter.sweep(&draft.goals, *var, constants, visit)
             }
         }
     }
@@ -114,17 +114,17 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
         work: impl FnOnce(&mut NodeRefiner<'_, '_>, Goals) -> ProofResult<()>,
     ) -> ProofResult<()> {
         let (test, query) = self.query.accept(draft);
-        let (amounts, reader) = (self.census.amounts, &mut *self.census.reader);
-        let bindings = &self.census.bindings.extend(&test, reader)?;
-        let census =
+        let (amounts, reader) = (self.counter.amounts, &mut *self.counter.reader);
+        let bindings = &self.counter.bindings.extend(&test, reader)?;
+        let counter =
             &mut TestCounter { bindings, amounts, counts: &mut NodeCache::default(), reader };
-        work(&mut NodeRefiner { query: &query, census, oracle: self.oracle, ..*self }, test)
+        work(&mut NodeRefiner { query: &query, counter, oracle: self.oracle, ..*self }, test)
     }
 
     /// Gives `then` the draft once for each constant of its open slot, or as it is with none.
     pub fn close(&mut self, draft: TestDraft, then: DraftVisitor<'_, 'a, 'c>) -> ProofResult<()> {
         let Some(ConstantSlot { var, constants }) = &draft.slot else { return then(self, draft) };
-        let constants = self.census.constants(&draft.goals, *var, constants)?;
+        let constants = self.counter.constants(&draft.goals, *var, constants)?;
         let mut filled =
             constants.into_iter().enumerate().map(|(at, it)| draft.filled(*var, it, at));
         filled.try_for_each(|draft| then(self, draft))
@@ -202,7 +202,7 @@ impl<'a, 'c> NodeRefiner<'a, 'c> {
             let ends = added..draft.goals.len();
             for found in ends.filter_map(|last| matched(&constraint.pattern, &draft.goals[..=last]))
             {
-                if !self.oracle.allows(constraint, &found, self.census.bindings.query())? {
+                if !self.oracle.allows(constraint, &found, self.counter.bindings.query())? {
                     return Ok(false);
                 }
             }

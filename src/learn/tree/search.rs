@@ -135,7 +135,7 @@ impl TestSearch {
         prefix: &LookaheadPrefix,
     ) -> ProofResult<()> {
         let mut is_enough = false;
-        refiner.census.count(&draft.goals, |sums| is_enough = scorer.is_enough(sums))?;
+        refiner.counter.count(&draft.goals, |sums| is_enough = scorer.is_enough(sums))?;
         if !is_enough {
             return Ok(());
         }

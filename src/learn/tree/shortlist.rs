@@ -68,17 +68,18 @@ impl Shortlist {
 /// With all of them, its cost would be the square of the examples.
 fn thin(refiner: &mut NodeRefiner<'_, '_>, draft: &mut TestDraft) -> ProofResult<()> {
     let (Some(slot), Some(goal)) = (&mut draft.slot, draft.goals.last()) else { return Ok(()) };
-    let (census, most) = (&mut *refiner.census, refiner.operator.settings.constants);
-    if census.reader.table(goal.template).is_some() || census.reader.only_compares(goal.template) {
+    let (counter, most) = (&mut *refiner.counter, refiner.operator.settings.constants);
+    if counter.reader.table(goal.template).is_some() || counter.reader.only_compares(goal.template)
+    {
         return Ok(());
     }
-    let all = census.constants(&draft.goals, slot.var, &slot.constants)?;
+    let all = counter.constants(&draft.goals, slot.var, &slot.constants)?;
     if all.len() <= most || all.iter().any(|&constant| number(constant).is_none()) {
         return Ok(());
     }
     // The middle threshold holds of about half the examples. A test of equality holds of few.
     let middle = Literal::fill_all(&draft.goals, slot.var, all[all.len() / 2]);
-    if 4 * census.cover(&middle)?.len() >= census.bindings.examples().len() {
+    if 4 * counter.cover(&middle)?.len() >= counter.bindings.examples().len() {
         let kept = (0..most).map(|at| all[(2 * at + 1) * all.len() / (2 * most)]);
         slot.constants = ConstantSource::Listed(Arc::new(ConstantList::new(&Vec::from_iter(kept))));
     }

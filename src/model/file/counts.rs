@@ -14,10 +14,10 @@ use crate::term::{Term, View};
 ///
 /// A rule's row is its positives and negatives, and a last row has those of no rule. A leaf's is
 /// its weight; then in a lone tree the weight of each class, or each number's squared deviations.
-pub type CountRows = Vec<Vec<f64>>;
+pub type RuleOrLeafCounts = Vec<Vec<f64>>;
 
 /// The counts that a model holds.
-pub fn of(model: &Model) -> Vec<CountRows> {
+pub fn of(model: &Model) -> Vec<RuleOrLeafCounts> {
     let Model::Rules(rules) = model else {
         let row = |leaf| row(model, leaf);
         return model.trees().iter().map(|tree| tree.leaves().map(row).collect()).collect();
@@ -36,8 +36,8 @@ fn row(model: &Model, leaf: &NodeStatistics) -> Vec<f64> {
 }
 
 /// Gives a model other counts, and says whether they fit it.
-pub fn replace(model: &mut Model, counts: &[CountRows]) -> bool {
-    let shape = |all: &[CountRows]| -> Vec<Vec<usize>> {
+pub fn replace(model: &mut Model, counts: &[RuleOrLeafCounts]) -> bool {
+    let shape = |all: &[RuleOrLeafCounts]| -> Vec<Vec<usize>> {
         all.iter().map(|rows| rows.iter().map(Vec::len).collect()).collect()
     };
     if shape(counts) != shape(&of(model)) || counts.iter().flatten().flatten().any(|&it| it < 0.0) {
@@ -84,7 +84,7 @@ fn leaves(
     data: &Dataset,
     task: &Task,
     proving: &mut ProofContext,
-) -> Result<Vec<CountRows>, Error> {
+) -> Result<Vec<RuleOrLeafCounts>, Error> {
     let Some(Tree { target, .. }) = model.trees().first() else { return Ok(Vec::new()) };
     proving.run(&task.background, |prover| {
         let mut reader = data.reader(target, prover, task.settings.cache_bytes());

@@ -59,7 +59,7 @@ pub fn saved(text: &[u8], path: &Path) -> ReadResult<SavedModel> {
     let rows = |(fact, _): &LocatedTerm| {
         fact.term().args().next()?.as_list()?.into_iter().map(numbers).collect()
     };
-    let rows: Option<Vec<counts::CountRows>> = counts.iter().map(rows).collect();
+    let rows: Option<Vec<counts::RuleOrLeafCounts>> = counts.iter().map(rows).collect();
     if !is_edited && !rows.is_some_and(|rows| counts::replace(&mut model, &rows)) {
         return fault(counts.first().map_or(last, |it| it.1), "the counts do not fit the model");
     }

@@ -74,7 +74,7 @@ pub fn clause_lines(model: &Model, task: &Task) -> Vec<String> {
     own.map(|clause| laid_out(clause.term(), " ")).collect()
 }
 
-fn counts_fact(rows: &counts::CountRows) -> Stored {
+fn counts_fact(rows: &counts::RuleOrLeafCounts) -> Stored {
     Stored::build(|heap| {
         let is_whole = |count: f64| count.fract() == 0.0 && count < 1e15;
         let count = |heap: &mut Heap, &it: &f64| {

@@ -15,7 +15,7 @@ use super::operators::ModeOperator;
 use crate::cover::{Clause, Literal, ProofResult, Template};
 use crate::learn::deadline::was_interrupted;
 use crate::learn::{
-    AcceptableClause, ClauseLabel, ClauseScore, Event, Hypothesis, LiteralPool, PooledClause,
+    AcceptableClause, ClauseLabel, ClauseScore, Event, Hypothesis, LiteralInterner, PooledClause,
     PooledLiteral, RuleProblem, Watcher, with,
 };
 use crate::model::{Error, ProofContext};
@@ -70,7 +70,7 @@ fn search(
     result: &mut InducedConstraints,
     watcher: &mut Watcher<'_>,
 ) -> ProofResult<()> {
-    let (settings, pool, started) = (problem.settings, LiteralPool::default(), Instant::now());
+    let (settings, pool, started) = (problem.settings, LiteralInterner::default(), Instant::now());
     let mut tell = |event: Event<'_>| _ = problem.is_traced().then(|| watcher(event));
     tell(Event::Searching(ClauseLabel::WORST));
     let mut modes = ModeOperator::new(problem, counter.coverer.prover(), &pool, target, None)?;

@@ -14,7 +14,7 @@ use crate::learn::refine::{
     Assignment, Enumerator, MOST_LITERALS, Policy, members_of, too_many, undefined_type,
 };
 use crate::learn::rules::bottom::BottomClause;
-use crate::learn::{LiteralId, LiteralPool, PooledLiteral, RuleProblem, Seed, with};
+use crate::learn::{LiteralId, LiteralInterner, PooledLiteral, RuleProblem, Seed, with};
 use crate::task::language::TypedVar;
 use crate::task::{Mode, Place, PlaceRole, PlaceType};
 use crate::term::{Atom, Functor, Heap, Value};
@@ -71,7 +71,7 @@ impl<'p> ModeConstants<'p> {
     fn add_literals(
         &self,
         after: Option<&ClauseVariables>,
-        pool: &LiteralPool,
+        pool: &LiteralInterner,
         all: &mut Vec<LiteralId>,
     ) -> ProofResult<()> {
         let (is_head, none) = (after.is_none(), ClauseVariables::default());
@@ -119,7 +119,7 @@ impl<'p> ModeOperator<'p> {
     pub fn new(
         problem: &'p RuleProblem<'p>,
         prover: &mut Prover,
-        pool: &LiteralPool,
+        pool: &LiteralInterner,
         target: Functor,
         bottom: Option<&BottomClause>,
     ) -> ProofResult<ModeOperator<'p>> {
@@ -141,7 +141,7 @@ impl<'p> ModeOperator<'p> {
     /// The literals that can follow a clause, less those that it has or has the negation of.
     pub fn additions(
         &mut self,
-        pool: &LiteralPool,
+        pool: &LiteralInterner,
         clause: &[LiteralId],
     ) -> ProofResult<Vec<LiteralId>> {
         let literals = pool.literals(clause);

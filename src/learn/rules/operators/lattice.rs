@@ -7,7 +7,7 @@ use super::branch_and_bound::{BranchAndBound, ClauseOrigin};
 use crate::cover::{Arg, ProofResult};
 use crate::learn::rules::bottom::HEAD;
 use crate::learn::rules::trim::TrimmedBottom;
-use crate::learn::{LiteralId, LiteralPool, with};
+use crate::learn::{LiteralId, LiteralInterner, with};
 
 struct BottomLattice<'b> {
     trimmed: &'b TrimmedBottom,
@@ -89,7 +89,7 @@ impl BottomLattice<'_> {
 }
 
 /// Whether the equalities of a clause make a literal the same as one that it has.
-fn is_implied(pool: &LiteralPool, clause: &[LiteralId], next: LiteralId) -> bool {
+fn is_implied(pool: &LiteralInterner, clause: &[LiteralId], next: LiteralId) -> bool {
     let mut merged: HashMap<u32, u32> = HashMap::default();
     let root = |merged: &HashMap<u32, u32>, var| {
         std::iter::successors(Some(var), |var| merged.get(var).copied()).last().unwrap_or(var)

@@ -7,14 +7,14 @@ use smallvec::SmallVec;
 use super::auto::ModeOperator;
 use crate::cover::{Clause, ProofResult, Prover};
 use crate::learn::rules::bottom::BottomClause;
-use crate::learn::{LiteralId, LiteralPool, PooledClause, RuleProblem, Seed, with};
+use crate::learn::{LiteralId, LiteralInterner, PooledClause, RuleProblem, Seed, with};
 
 /// Gives the literals that lazy evaluation makes of one at the end of a clause.
 pub type LazyExpander<'v> =
     dyn FnMut(&[LiteralId], LiteralId) -> ProofResult<SmallVec<[LiteralId; 2]>> + 'v;
 
 pub struct ClauseSpace<'p> {
-    pool: &'p LiteralPool,
+    pool: &'p LiteralInterner,
     source: LiteralSource<'p>,
     /// The greatest length of a clause.
     pub longest: usize,
@@ -36,7 +36,7 @@ impl<'p> ClauseSpace<'p> {
     pub fn new(
         problem: &'p RuleProblem<'p>,
         prover: &mut Prover,
-        pool: &'p LiteralPool,
+        pool: &'p LiteralInterner,
         seed: Seed<'_>,
         bottom: Option<&BottomClause>,
     ) -> ProofResult<ClauseSpace<'p>> {

@@ -12,7 +12,7 @@ use super::whole::SldProofCache;
 use crate::cover::{BitSet, PartId, PreparedLiteral, ProofResult, SplitBody};
 use crate::learn::rules::covers::{LazyCover, LiteralTest, StoredCover};
 use crate::learn::rules::evaluator::{CandidateClause, ClauseEvaluator, RetainedClause};
-use crate::learn::{Event, FeatureQuota, LazyEvaluator, LiteralId, LiteralPool};
+use crate::learn::{Event, FeatureQuota, LazyEvaluator, LiteralId, LiteralInterner};
 use crate::task::Sign;
 use crate::task::settings::{Evalfn, ProofStrategy};
 
@@ -43,7 +43,7 @@ pub struct KnownCovers {
 
 pub struct RefinementTester<'t> {
     pub evaluator: ClauseEvaluator<'t>,
-    pub pool: &'t LiteralPool,
+    pub pool: &'t LiteralInterner,
     scope: &'t ScoredExamples,
     cancelled: &'t AtomicBool,
     started: Instant,
@@ -59,7 +59,7 @@ pub struct RefinementTester<'t> {
 impl<'t> RefinementTester<'t> {
     pub fn new(
         mut evaluator: ClauseEvaluator<'t>,
-        pool: &'t LiteralPool,
+        pool: &'t LiteralInterner,
         scope: &'t ScoredExamples,
         cancelled: &'t AtomicBool,
     ) -> Self {

@@ -10,7 +10,7 @@ use crate::atom;
 use crate::cover::{Literal, ProofError, ProofResult, Template};
 use crate::learn::hooks::{continue_if, misuse};
 use crate::learn::lazy::places_of;
-use crate::learn::{LiteralId, LiteralPool, PooledClause, PooledLiteral, RuleProblem, with};
+use crate::learn::{LiteralId, LiteralInterner, PooledClause, PooledLiteral, RuleProblem, with};
 use crate::task::{PlaceRole, refusal};
 use crate::term::{Atom, Functor, Stored, Term};
 
@@ -88,7 +88,7 @@ fn refinements_of(tester: &mut RefinementTester<'_>, term: &Stored) -> ProofResu
 /// A `true` among other goals stays, and counts in the length.
 fn pooled(
     problem: &RuleProblem<'_>,
-    pool: &LiteralPool,
+    pool: &LiteralInterner,
     term: Term<'_>,
     mut is_impure: impl FnMut(Template, Term<'_>) -> bool,
 ) -> Option<PooledClause> {

@@ -20,7 +20,7 @@ use super::search::search;
 use super::trim::{self, TrimmedBottom};
 use super::worker::{JobResult, SearchWorker};
 use crate::cover::{BitSet, Clause, ProofError, ProofResult};
-use crate::learn::{ClauseLabel, Event, LiteralPool, RandomStream, RuleProblem, Seed, Watcher};
+use crate::learn::{ClauseLabel, Event, LiteralInterner, RandomStream, RuleProblem, Seed, Watcher};
 use crate::task::settings::{ConstructBottom, Evalfn, ProofStrategy, Refine, Search};
 use crate::task::{Settings, refusal};
 
@@ -247,7 +247,7 @@ impl RunningJob<'_, '_, '_> {
         to_beat: Option<ClauseLabel>,
         work: impl FnOnce(&mut RefinementTester<'_>, &mut ChaCha8Rng) -> ProofResult<()>,
     ) -> ProofResult<JobResult> {
-        let (pool, watcher) = (LiteralPool::default(), self.watcher.as_deref_mut());
+        let (pool, watcher) = (LiteralInterner::default(), self.watcher.as_deref_mut());
         let evaluator = ClauseEvaluator::new(self.worker, settings, self.job.aim, to_beat, watcher);
         let mut tester = RefinementTester::new(evaluator, &pool, &self.scope, self.cancelled);
         work(&mut tester, &mut self.random)?;

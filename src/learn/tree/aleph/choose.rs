@@ -127,12 +127,12 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
         refiner: &mut NodeRefiner<'_, '_>,
         failures: usize,
     ) -> ProofResult<ChosenSplit> {
-        let (bindings, settings) = (refiner.census.bindings, self.settings);
+        let (bindings, settings) = (refiner.counter.bindings, self.settings);
         let mut search = SplitSearch {
             settings,
             impurity: self.impurity,
             is_numeric: settings.predicts_numbers(),
-            total: refiner.census.amounts.total(bindings.examples()),
+            total: refiner.counter.amounts.total(bindings.examples()),
             keeps_all: self.adviser.is_some() || self.impurity == Impurity::Model,
             offers: Vec::new(),
             scored: 0,
@@ -155,7 +155,7 @@ impl SplitChooser for AlephChooser<'_, '_, '_> {
         search.explore(refiner, &Goals::default(), settings.lookahead, room)?;
         let SplitSearch { mut offers, scored, .. } = search;
         for offer in offers.iter_mut().filter(|_| self.impurity == Impurity::Model) {
-            let passed = bindings.extend(&offer.test, refiner.census.reader)?;
+            let passed = bindings.extend(&offer.test, refiner.counter.reader)?;
             let after = error(&passed)? + error(&bindings.without(&passed))?;
             offer.gain =
                 if after.is_finite() { (before - after) / count as f64 } else { f64::NEG_INFINITY };
@@ -219,7 +219,7 @@ impl SplitSearch<'_> {
             }
             refiner.close(draft, &mut |refiner, draft| {
                 refiner.under(&draft, |refiner, test| {
-                    if refiner.census.bindings.examples().len() < self.settings.rules.minpos.max(1)
+                    if refiner.counter.bindings.examples().len() < self.settings.rules.minpos.max(1)
                     {
                         return Ok(());
                     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::cover::node::number;
 use crate::cover::{Arg, BitSet, Coverer, Literal, ProofResult, Prover};
 use crate::learn::refine::{Enumerator, Policy};
-use crate::learn::{LazyEvaluator, LiteralPool, PooledClause, PooledLiteral, RuleProblem};
+use crate::learn::{LazyEvaluator, LiteralInterner, PooledClause, PooledLiteral, RuleProblem};
 use crate::task::language::{Target, TypedVar};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, PlaceRole, Task};
@@ -54,7 +54,8 @@ impl<'p> LeafModelFitter<'p> {
         query: &[Arc<Literal>],
         examples: &[u32],
     ) -> ProofResult<Option<(Literal, f64)>> {
-        let (problem, pool, variables) = (self.problem, LiteralPool::default(), self.typed(query));
+        let (problem, pool, variables) =
+            (self.problem, LiteralInterner::default(), self.typed(query));
         let literals = [&self.target.head].into_iter().chain(query.iter().map(Arc::as_ref));
         let clause: PooledClause =
             literals.map(|literal| pool.add(PooledLiteral::bare(literal.clone()))).collect();

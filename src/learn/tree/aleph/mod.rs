@@ -96,7 +96,7 @@ fn induce(
         learnt.search.background = Some(fitter.coverer.prover().machine.program().clone());
         Ok(learnt)
     })?;
-    learnt.assess(given, &given.examples, proving)?;
+    learnt.assess_theory(given, &given.examples, proving)?;
     Ok(learnt)
 }
 

@@ -82,7 +82,7 @@ impl TestCatalogue<'_> {
             let found =
                 self.workers.refining(bindings, query, &mut NodeCache::default(), |refiner| {
                     let found =
-                        |(at, draft)| self.found(refiner.census, draft).map_err(|it| (at, it));
+                        |(at, draft)| self.found(refiner.counter, draft).map_err(|it| (at, it));
                     drafts.iter().enumerate().map(found).collect::<Result<Vec<_>, _>>()
                 });
             found.map_err(|(at, fault)| self.workers.blame(&drafts[at], fault))
@@ -119,11 +119,11 @@ impl TestCatalogue<'_> {
         if vars.dedup().count() > 1 { (after.goals().count() / GOALS_A_PASS).max(1) } else { 1 }
     }
 
-    fn found(&self, census: &mut TestCounter<'_>, draft: &TestDraft) -> ProofResult<DraftCovers> {
+    fn found(&self, counter: &mut TestCounter<'_>, draft: &TestDraft) -> ProofResult<DraftCovers> {
         let mut each: Vec<(Option<Value>, Vec<u32>)> = match &draft.slot {
-            None => vec![(None, census.cover(&draft.goals)?)],
+            None => vec![(None, counter.cover(&draft.goals)?)],
             Some(ConstantSlot { var, constants }) => {
-                match census.covers(&draft.goals, *var, constants)? {
+                match counter.covers(&draft.goals, *var, constants)? {
                     ConstantCovers::Apart(each) => {
                         each.into_iter().map(|it| (Some(it.0), it.1)).collect()
                     }
@@ -134,7 +134,7 @@ impl TestCatalogue<'_> {
                 }
             }
         };
-        let (settings, all) = (self.workers.operator.settings, census.bindings.examples().len());
+        let (settings, all) = (self.workers.operator.settings, counter.bindings.examples().len());
         each.retain(|(_, examples)| (settings.tree.minimal_cases..all).contains(&examples.len()));
         if each.len() > settings.constants {
             each.sort_by_key(|(_, examples)| Reverse(examples.len()));

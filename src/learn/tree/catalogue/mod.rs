@@ -119,7 +119,7 @@ impl<'g> TestCatalogue<'g> {
         for conjunction in conjunction.generalisations(self.empty.query.next).filter(is_free) {
             let goals: Goals = conjunction.goals().cloned().collect();
             let counts = &mut NodeCache::default();
-            match self.workers.refining(root, query, counts, |it| it.census.cover(&goals)) {
+            match self.workers.refining(root, query, counts, |it| it.counter.cover(&goals)) {
                 Ok(cover) => {
                     tests.push(CoveredTest { conjunction, cover: BitSet::of(&cover, self.total) })
                 }
