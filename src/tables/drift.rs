@@ -23,6 +23,9 @@ const STEADY_ROWS: usize = 100;
 const FAR: f64 = 3.0;
 /// How unlikely a fall in a share must be.
 const CHANCE: f64 = 1e-6;
+/// The same two limits where a joined table has no rows at all, which is itself a sign.
+const FEWEST_IF_EMPTY: usize = 3;
+const CHANCE_IF_EMPTY: f64 = 0.01;
 
 /// What a predicate says of the rows that the examples reach.
 #[derive(Clone, PartialEq, Debug)]
@@ -33,6 +36,8 @@ pub struct ColumnStats {
     pub share: f64,
     /// The quartiles of the sizes of the numbers or counts that are not zero.
     pub quartiles: Option<[f64; 3]>,
+    /// Whether it joins a table that has no rows at all. A schema does not record this.
+    pub joins_empty_table: bool,
 }
 
 /// The summary of each predicate.
@@ -111,7 +116,10 @@ impl Schema {
                 (format!("rows in {child}"), median)
             }
         };
-        if has_changed && rows >= FEWEST_ROWS {
+        let is_emptied = found.joins_empty_table
+            && rows >= FEWEST_IF_EMPTY
+            && (1.0 - usual.share).powf(rows as f64) < CHANCE_IF_EMPTY;
+        if is_emptied || has_changed && rows >= FEWEST_ROWS {
             let [usual, found] = [usual, found].map(|it| 100.0 * it.share);
             return Some(format!(
                 "{found:.0}% of the rows of {table} have {having}, against {usual:.0}%"
@@ -180,7 +188,12 @@ impl Database {
             let quartiles =
                 places.map(|it| it.map(|at| *sizes.select_nth_unstable_by(at, f64::total_cmp).1));
             let share = (1e4 * filled as f64 / values.len().max(1) as f64).round() / 1e4;
-            (predicate.name, ColumnStats { rows: reach.count, share, quartiles })
+            let joins_empty_table = match relation {
+                Relation::Value(..) => false,
+                Relation::Parent(at) => self.tables[schema.joins[at].parent.table].rows() == 0,
+                Relation::Count(at) => self.tables[schema.joins[at].child.table].rows() == 0,
+            };
+            (predicate.name, ColumnStats { rows: reach.count, share, quartiles, joins_empty_table })
         };
         let is_wanted = |&(predicate, relation): &(Functor, Relation)| {
             called(predicate)

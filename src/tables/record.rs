@@ -210,6 +210,7 @@ impl SchemaBuilder {
                 let quartiles: Vec<f64> =
                     quartiles.as_list()?.into_iter().map(figure).collect::<Option<_>>()?;
                 let summary = ColumnStats {
+                    joins_empty_table: false,
                     rows: figure(rows)? as usize,
                     share: figure(share).filter(|it| (0.0..=1.0).contains(it))?,
                     quartiles: quartiles.try_into().ok(),

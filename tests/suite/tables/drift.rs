@@ -79,6 +79,16 @@ fn small_batches_and_unused_columns_raise_no_alarm() {
 }
 
 #[test]
+fn a_table_with_no_rows_is_noticed_in_a_small_batch() {
+    let folder = learnt();
+    folder.write("orders.csv", orders(0));
+    for rows in [1, 2, 5, 19] {
+        let said = warnings(&folder, "people.csv", &people(rows, person));
+        assert_eq!(said.contains("have rows in orders"), rows > 2, "{rows}: {said}");
+    }
+}
+
+#[test]
 fn every_front_warns_and_a_model_with_no_summaries_still_runs() {
     let folder = learnt();
     folder.write("new/orders.csv", orders(0));
