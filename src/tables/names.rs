@@ -77,6 +77,25 @@ pub fn is_measure(name: &str) -> bool {
     ends_in(name, &["age", "amount", "count", "price", "qty", "quantity", "score", "total", "year"])
 }
 
+/// Whether any word of a name is of a measure, a unit or a time.
+pub fn is_quantity(name: &str) -> bool {
+    const WORDS: &str = "time timestamp date second sec ms minute min hour hr day week month quarter \
+        year yr period epoch cycle step duration tenure age dose size length width height depth \
+        distance area volume weight mass speed rpm temp temperature degree angle pressure load \
+        voltage frequency level rank rate percent percentile pct cost income salary point \
+        mm cm km mg kg ml kmh mph hz sqft celsius fahrenheit";
+    let is_listed =
+        |word: &str| WORDS.split(' ').any(|it| word.strip_suffix('s') == Some(it) || word == it);
+    is_measure(name) || words(name).iter().any(|word| is_listed(word))
+}
+
+/// Whether a column is called what serial numbers are. `week_no` is a time.
+pub fn is_serial(name: &str) -> bool {
+    let endings = ["seq", "sequence", "ticket", "record", "case", "invoice", "receipt", "rownum"];
+    let is_numbered = may_identify(name) || is_index(name) || ends_in(name, &endings);
+    identified(name).is_some() || is_numbered && !is_quantity(name)
+}
+
 /// Whether a column's digits are labels, and no amounts.
 pub fn is_code(name: &str) -> bool {
     ends_in(name, &["code", "zip", "zipcode", "postcode", "phone", "sku", "isbn", "ssn"])

@@ -136,7 +136,7 @@ fn a_decimal_on_a_threshold_is_read_exactly() {
 
 #[test]
 fn a_cell_that_cannot_be_read_stops_the_query() {
-    let row = |at: usize| format!("r{at},{at},{}", ["no", "yes"][at / 30]);
+    let row = |at: usize| format!("r{at},{},{}", 5 * at, ["no", "yes"][at / 30]);
     let output = oldest(
         imported("id,a", (0..60).map(row)).path(),
         "hornbeam learn task -o model.pl >/dev/null; hornbeam export model.pl -o model.sql
@@ -149,7 +149,7 @@ fn a_cell_that_cannot_be_read_stops_the_query() {
 #[test]
 fn the_deepest_test_that_is_exported_runs() {
     let folder =
-        imported("id,a", (0..60).map(|at| format!("r{at},{at},{}", ["no", "yes"][at / 30])));
+        imported("id,a", (0..60).map(|at| format!("r{at},{},{}", 5 * at, ["no", "yes"][at / 30])));
     let mut engine = hornbeam::Engine::new();
     engine.load_task(folder.path().join("task")).unwrap();
     let task = hornbeam::internals::task::Task::declared_on(engine.machine());

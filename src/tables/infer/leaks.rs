@@ -31,6 +31,15 @@ pub struct JoinedTables<'a> {
     pub steps: &'a [JoinStep],
 }
 
+/// What is found against a column.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    /// It is left out, for this reason.
+    Leak(&'static str),
+    /// Its numbers follow the target as a serial number's would, but they may be measurements.
+    Doubt,
+}
+
 /// A row of the target's table that has a label.
 #[derive(Clone, Copy)]
 struct LabelledRow {
@@ -82,32 +91,61 @@ impl LabelStats {
         self.decide(examples, values).then_some("the target decides whether it is filled in")
     }
 
-    fn numbering(&self, examples: &[LabelledRow], values: &[Option<f64>]) -> Option<&'static str> {
+    /// Whether a column's `values` number the examples in a way that tells their labels.
+    fn numbering(
+        &self,
+        column: &Column,
+        examples: &[LabelledRow],
+        values: &[Option<f64>],
+    ) -> Option<Verdict> {
         let numbered = examples.iter().filter_map(|it| Some((values[it.row]?, *it)));
         let numbered = numbered.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
         let mut last = vec![None; self.classes];
         let gap = |&(value, it): &(f64, LabelledRow)| Some(value - last[it.class].replace(value)?);
-        if !is_serial(numbered.iter().filter_map(gap).collect()) {
+        let gaps = numbered.iter().filter_map(gap).sorted_by(f64::total_cmp).collect_vec();
+        if !is_serial(&gaps) {
             return None;
         }
+        // A sweep of speeds is as evenly spaced as tickets are, so the spacing is not enough.
+        let verdict = |reason, counts_rows: bool| {
+            let name = &column.name;
+            let is_sure = names::is_serial(name) || counts_rows && !names::is_quantity(name);
+            if is_sure { Verdict::Leak(reason) } else { Verdict::Doubt }
+        };
         let (totals, all) = (self.totals(numbered.iter().map(|it| &it.1)), numbered.len());
         let neighbours = || numbered.iter().tuple_windows();
         let repeats = neighbours().filter(|(a, b)| a.0 == b.0).count();
         if 2 * repeats > all - totals.iter().max()? {
-            return Some("it numbers the rows of each class afresh");
+            return Some(verdict(
+                "it numbers the rows of each class afresh",
+                gaps[gaps.len() / 2] == 1.0,
+            ));
         }
         // The runs test of Wald and Wolfowitz, on the classes in the order of the numbers.
         let changes = neighbours().filter(|(a, b)| a.1.class != b.1.class).count() as f64;
         let expected: f64 =
             totals.iter().map(|&it| it as f64 * (all - it) as f64 / all as f64).sum();
         (changes < (expected / 2.0).min(expected - 2.5 * expected.sqrt()))
-            .then_some("it is a serial number that follows the target")
+            .then(|| verdict("it is a serial number that follows the target", counts_up(column)))
     }
 }
 
-/// Whether sorted numbers with these gaps lie too close together to have so few repeats by chance.
-fn is_serial(mut gaps: Vec<f64>) -> bool {
-    gaps.sort_by(f64::total_cmp);
+/// Whether whole numbers nearly always rise from a row to the next, and mostly by 1.
+fn counts_up(column: &Column) -> bool {
+    let values = (0..column.rows()).filter_map(|row| column.text(row)?.parse::<i64>().ok());
+    let steps = values.tuple_windows().map(|(a, b)| b.saturating_sub(a)).collect_vec();
+    let rises = steps.iter().filter(|&&step| step > 0).count();
+    let ones = steps.iter().filter(|&&step| step == 1).count();
+    10 * rises >= 9 * steps.len() && 2 * ones > steps.len()
+}
+
+/// Whether a category stands for an empty cell. `none` is as often an answer.
+fn is_gap(text: &str) -> bool {
+    numbers::is_unknown(text) && !text.eq_ignore_ascii_case("none")
+}
+
+/// Whether numbers with these sorted gaps lie too close together to have so few repeats by chance.
+fn is_serial(gaps: &[f64]) -> bool {
     let (repeats, steps) = gaps.split_at(gaps.partition_point(|&gap| gap == 0.0));
     // Among measurements, about a third would be repeats if the median gap were the least one.
     steps.first().is_some_and(|least| {
@@ -130,8 +168,8 @@ fn is_index(column: &Column, place: usize, values: impl Fn() -> Vec<Option<f64>>
 }
 
 impl JoinedTables<'_> {
-    /// The columns that leak, each with the note that says why, but for those that have a `--type`.
-    pub fn leaks(&self, overrides: &SchemaOverrides) -> Vec<(ColumnId, String)> {
+    /// The columns that leak, but for those that have a `--type`. Each gets a note, as do doubtful ones.
+    pub fn leaks(&self, overrides: &SchemaOverrides, notes: &mut Vec<String>) -> Vec<ColumnId> {
         let (examples, labels) = self.labels(overrides.target);
         let along = |step: Option<&JoinStep>| {
             let table = step.map_or(overrides.target.0, |step| step.to);
@@ -139,7 +177,7 @@ impl JoinedTables<'_> {
             let reaching =
                 examples.iter().copied().filter(|it| rows[it.row].is_some()).collect_vec();
             let columns = (0..self.kinds[table].len()).into_par_iter().map(|at| (table, at));
-            let leak = |place| Some((place, self.reason(place, step, &reaching, &labels)?));
+            let leak = |place| Some((place, self.verdict(place, step, &reaching, &labels)?));
             let leaks: Vec<_> =
                 columns.filter(|&it| it != overrides.target).filter_map(leak).collect();
             (leaks, labels.decide(&examples, &rows))
@@ -152,26 +190,40 @@ impl JoinedTables<'_> {
             let [from, to] = if step.is_down { [parent, child] } else { [child, parent] };
             let is_explained = step.after.is_some_and(|before| is_decided[before])
                 || gives_away(&self.kinds[from.table], &from.columns)
-                || leaks.iter().any(|(it, _)| it.0 == from.table && from.columns.contains(&it.1));
+                || leaks.iter().any(|&((table, at), verdict)| {
+                    verdict != Verdict::Doubt && table == from.table && from.columns.contains(&at)
+                });
             if decides && !is_explained {
                 leaks.push((
                     (to.table, to.columns[0]),
-                    "the target decides which examples it joins",
+                    Verdict::Leak("the target decides which examples it joins"),
                 ));
             }
             is_decided.push(decides);
             leaks.extend(columns);
         }
-        let note = |(place, reason): (ColumnId, &str)| {
-            let (label, kind) =
-                (self.tables[place.0].label(&[place.1]), &self.kinds[place.0][place.1]);
-            let option = names::for_shell(&format!("{label}={}", kind.word()));
-            let is_free = !overrides.types.contains_key(&place) && *kind != ColumnKind::Copy;
-            is_free.then(|| {
-                (place, format!("{label} is left out, as {reason}; --type {option} keeps it"))
-            })
-        };
-        leaks.into_iter().unique_by(|it| it.0).filter_map(note).collect()
+        leaks.retain(|(it, _)| {
+            !overrides.types.contains_key(it) && self.kinds[it.0][it.1] != ColumnKind::Copy
+        });
+        leaks.sort_by_key(|it| it.1 == Verdict::Doubt);
+        let leaks = leaks.into_iter().unique_by(|it| it.0).collect_vec();
+        notes.extend(leaks.iter().map(|&(place, verdict)| self.note(place, verdict)));
+        leaks.into_iter().filter(|it| it.1 != Verdict::Doubt).map(|it| it.0).collect()
+    }
+
+    fn note(&self, (table, at): ColumnId, verdict: Verdict) -> String {
+        let label = self.tables[table].label(&[at]);
+        match verdict {
+            Verdict::Leak(reason) => {
+                let option = names::for_shell(&format!("{label}={}", self.kinds[table][at].word()));
+                format!("{label} is left out, as {reason}; --type {option} keeps it")
+            }
+            Verdict::Doubt => format!(
+                "{label} is kept as a measurement; if it only numbers the rows, it gives the target \
+                 away, and --ignore {} leaves it out",
+                names::for_shell(&label)
+            ),
+        }
     }
 
     fn labels(&self, (table, at): ColumnId) -> (Vec<LabelledRow>, LabelStats) {
@@ -212,14 +264,14 @@ impl JoinedTables<'_> {
         })
     }
 
-    /// Why a column leaks at the end of a route, which these examples reach.
-    fn reason(
+    /// What is found against a column at the end of a route, which these examples reach.
+    fn verdict(
         &self,
         (place, at): ColumnId,
         step: Option<&JoinStep>,
         examples: &[LabelledRow],
         labels: &LabelStats,
-    ) -> Option<&'static str> {
+    ) -> Option<Verdict> {
         let (table, kind) = (&self.tables[place], &self.kinds[place][at]);
         let column = &table.columns[at];
         let refers =
@@ -233,17 +285,22 @@ impl JoinedTables<'_> {
             cells.map(|cell| Some(number(cell?).unwrap_or(0.0))).collect_vec()
         };
         if is_whole && is_index(column, at, values) {
-            return Some("it is a data frame's index, which tells where a row was in its file");
+            let reason = "it is a data frame's index, which tells where a row was in its file";
+            return Some(Verdict::Leak(reason));
         }
-        let may_number = is_whole
-            && !names::is_measure(&column.name)
-            && 2 * labels.classes * column.texts.len() >= column.filled();
+        let may_number = is_whole && 2 * labels.classes * column.texts.len() >= column.filled();
         if !is_read || !has_gaps && !may_number {
             return None;
         }
         let values = self.by_example(step, values());
-        labels
-            .filling(examples, &values)
-            .or_else(|| labels.numbering(examples, &values).filter(|_| may_number))
+        let filling_but_for_marks = || {
+            let filled = (0..table.rows()).map(|row| (!is_gap(column.text(row)?)).then_some(0.0));
+            labels.filling(examples, &self.by_example(step, filled.collect()))
+        };
+        let filling = labels.filling(examples, &values);
+        let filling = filling.or_else(|| has_gaps.then(filling_but_for_marks)?);
+        filling
+            .map(Verdict::Leak)
+            .or_else(|| may_number.then(|| labels.numbering(column, examples, &values))?)
     }
 }

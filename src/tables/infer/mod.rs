@@ -77,9 +77,8 @@ pub fn database(
         links: &links,
         steps: &steps,
     };
-    for ((table, at), note) in joined.leaks(&overrides) {
+    for (table, at) in joined.leaks(&overrides, notes) {
         kinds[table][at] = ColumnKind::Leak;
-        notes.push(note);
     }
     let is_barred = |side: &ColumnSet| gives_away(&kinds[side.table], &side.columns);
     found.retain(|it| !it.sides.iter().any(is_barred));

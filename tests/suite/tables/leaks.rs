@@ -53,6 +53,41 @@ fn a_serial_number_is_left_out_if_it_follows_the_label() {
 }
 
 #[test]
+fn evenly_spaced_measurements_are_kept_with_a_note() {
+    // The name, the step between values, and that between rows, which shuffles them unless it is 1.
+    for (name, step, stride, is_kept) in [
+        ("x", 50, 1, true),
+        ("x", 10, 73, true),
+        ("x", 1, 73, true),
+        ("class_rank", 1, 73, true),
+        ("day", 1, 1, true),
+        ("week", 1, 1, true),
+        ("dose_mg", 1, 1, true),
+        ("x", 1, 1, false),
+        ("seq", 10, 73, false),
+    ] {
+        let row = |at: usize| {
+            let place = (at - 1) * stride % ROWS;
+            format!("{at},{},{}", 1000 + step * place, place > 120)
+        };
+        let folder = Folder::new(&[("t.csv", &table(&format!("id,{name},y"), ROWS, row))]);
+        let notes = run(&folder, "import t.csv --target y -o task").stderr;
+        assert_eq!(notes.contains(&format!("--ignore t.{name} ")), is_kept, "{name}: {notes}");
+        assert_eq!(leaks(&folder, "t.csv").is_empty(), is_kept, "{name} by {step}");
+    }
+}
+
+#[test]
+fn marks_for_empty_cells_count_as_empty_in_a_category() {
+    for mark in ["NA", "NULL", "N/A", "none"] {
+        let reason = |at: usize| ["price", "service", "moved", mark][(at % 7).min(3)];
+        let row = |at: usize| format!("{},{}", reason(at), at % 7 < 3);
+        assert_eq!(is_leak("reason", row), mark != "none", "{mark}");
+        assert!(!is_leak("reason", |at| format!("{},{}", reason(at), at % 2 == 0)), "{mark}");
+    }
+}
+
+#[test]
 fn a_column_filled_for_one_class_is_left_out() {
     assert!(is_leak("x", |at| format!("{},{}", when(label(at) == "yes", at), label(at))));
     assert!(is_leak("x", |at| format!(
