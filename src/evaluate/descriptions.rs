@@ -13,6 +13,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::cases::numbered;
+use crate::cover::node::number;
 use crate::engine::{Definition, Program};
 use crate::task::{Mode, Task};
 use crate::term::{Functor, Stored, Term, Value, View};
@@ -33,6 +34,14 @@ pub struct ExampleHashes {
     pub wholes: Vec<u64>,
     /// The same in parts, but for how its identifiers are linked.
     pub attributes: Vec<HashedAttribute>,
+    pub numeric: Vec<NumericAttribute>,
+}
+
+/// An attribute whose values are numbers.
+pub struct NumericAttribute {
+    /// Its place among the attributes.
+    pub at: usize,
+    pub has_floats: bool,
 }
 
 /// The ground facts of a predicate.
@@ -61,6 +70,7 @@ struct ExampleHasher {
     kinds: HashMap<(Functor, usize), Value>,
     to_follow: VecDeque<IdentifierOwners>,
     attributes: Vec<HashedAttribute>,
+    numeric: Vec<NumericAttribute>,
     links: Vec<LinkingFact>,
 }
 
@@ -88,13 +98,13 @@ pub fn describe(task: &Task, heads: &[Mode], examples: &[Cow<'_, Stored>]) -> Ex
             false
         });
     }
-    let ExampleHasher { attributes, links, .. } = describer;
+    let ExampleHasher { attributes, numeric, links, .. } = describer;
     let mut wholes = terms().map(|it| hash(it.functor())).collect_vec();
     for (at, attribute) in attributes.iter().enumerate() {
         attribute.iter().for_each(|(&owner, value)| wholes[owner as usize] ^= hash((at, value)));
     }
     refine(&mut wholes, links);
-    ExampleHashes { wholes, attributes }
+    ExampleHashes { wholes, attributes, numeric }
 }
 
 /// Tells apart examples whose parts are alike but are linked in other ways, as isomers are.
@@ -189,6 +199,13 @@ impl ExampleHasher {
             }
         }
         if !described.is_empty() && rows().map(|(_, owner)| owner).all_unique() {
+            for (at, column) in (self.attributes.len()..).zip(&described) {
+                if column.iter().all(|&it| number(it).is_some()) {
+                    let has_floats =
+                        column.iter().any(|it| matches!(it.term().view(), View::Float(_)));
+                    self.numeric.push(NumericAttribute { at, has_floats });
+                }
+            }
             let attribute =
                 |column: &[Value]| rows().map(|(row, it)| (it, hash(column[row]))).collect();
             return self.attributes.extend(described.iter().map(|column| attribute(column)));

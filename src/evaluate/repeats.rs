@@ -14,7 +14,7 @@ use itertools::{Itertools, izip};
 use smallvec::smallvec;
 
 use super::cases::{numbered, unlabelled};
-use super::descriptions::{ExampleHashes, HashedAttribute, describe};
+use super::descriptions::{ExampleHashes, HashedAttribute, NumericAttribute, describe};
 use super::entities::NOTABLE;
 use super::{EvaluationSet, TrainTestSplit};
 use crate::task::Task;
@@ -36,6 +36,7 @@ struct DistinctRows {
     /// For each row, the number that the attributes give to one of its examples.
     owners: Vec<u32>,
     attributes: Vec<HashedAttribute>,
+    numeric: Vec<NumericAttribute>,
 }
 
 #[derive(Clone)]
@@ -51,11 +52,20 @@ impl DistinctRows {
         let keys =
             task.examples.iter().map(|example| unlabelled(&cases.heads, example)).collect_vec();
         let distinct: Vec<Cow<'_, Stored>> = keys.iter().unique().cloned().collect();
-        let ExampleHashes { wholes, attributes } = describe(task, &cases.heads, &distinct);
+        let ExampleHashes { wholes, attributes, numeric } = describe(task, &cases.heads, &distinct);
         let rows = numbered(wholes.iter()).collect_vec();
         let owners = (0..rows.len() as u32).unique_by(|&owner| rows[owner as usize]).collect();
         let of = numbered(keys.iter()).map(|owner| rows[owner as usize]).collect();
-        DistinctRows { of, owners, attributes }
+        DistinctRows { of, owners, attributes, numeric }
+    }
+
+    /// Whether measurements tell most rows apart. One column of whole numbers may be a category's code.
+    fn are_measured(&self) -> bool {
+        let is_varied = |it: &&NumericAttribute| {
+            2 * self.attributes[it.at].values().unique().count() > self.owners.len()
+        };
+        let varied = self.numeric.iter().filter(is_varied).collect_vec();
+        varied.len() > 1 || varied.iter().any(|it| it.has_floats)
     }
 
     /// How likely each row is.
@@ -116,6 +126,16 @@ impl EvaluationSet {
 
     /// A warning, if test examples repeat training examples far more often than chance would.
     pub fn repeats(&self, task: &Task, splits: &[TrainTestSplit]) -> Option<String> {
+        let advice = "For the accuracy on new examples, remove the duplicate rows, or use --hold-out repeats";
+        Some(format!("{}. {advice}", self.describe_repeats(task, splits)?))
+    }
+
+    /// That warning, without its advice.
+    pub(super) fn describe_repeats(
+        &self,
+        task: &Task,
+        splits: &[TrainTestSplit],
+    ) -> Option<String> {
         let rows = DistinctRows::new(task, self);
         let row = |example: u32| rows.of[example as usize] as usize;
         let (mut tested, mut repeated) = (Vec::new(), Vec::new());
@@ -133,8 +153,9 @@ impl EvaluationSet {
             tested.iter().map(|&it| chances[row(it)].of_repeat).filter(|&it| it < UNLIKELY).sum();
         let examples: HashSet<u32> = unexpected.iter().map(|it| it[0]).collect();
         let distinct = examples.iter().map(|&it| row(it)).unique().count();
-        // A few rows, each of which recurs very often, are the values of a category.
-        let is_category = distinct < FEWEST_ROWS || distinct * distinct < examples.len();
+        // A few rows, each of which recurs very often, are the values of a category, unless measured.
+        let is_category =
+            distinct < FEWEST_ROWS || distinct * distinct < examples.len() && !rows.are_measured();
         // Chance repeats the likeliest rows, such as small structures. Copying repeats any.
         let mut likelihoods = chances.iter().map(|it| it.log_likelihood).collect_vec();
         let rare = *likelihoods.select_nth_unstable_by(chances.len() / 3, f64::total_cmp).1;
@@ -153,8 +174,7 @@ impl EvaluationSet {
             format!(
                 "{:.0}% of the test examples repeat a training example but for their keys, far \
                  more than chance would give: {copy} has the same facts as {original}. A model \
-                 can score well by remembering them. For the accuracy on new examples, remove the \
-                 duplicate rows, or use --hold-out repeats",
+                 can score well by remembering them",
                 100.0 * share
             )
         })

@@ -25,6 +25,7 @@ use crate::learn::{
 use crate::model::{Ensemble, EnsembleKind, Error, Labels, Model, ProofContext};
 use crate::task::language::Language;
 use crate::task::{ExampleSubset, Task};
+use crate::term::{Atom, Functor};
 use candidate::{AutoCandidate, candidates};
 
 use trial::CandidateTrial;
@@ -86,10 +87,12 @@ impl Algorithm for Auto {
         proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        let (cases, mut models) = (&mut EvaluationSet::of(task, &Auto)?, Vec::new());
-        if let Some(units) = sets.units {
-            cases.units = units.to_vec();
-        }
+        let (cases, mut models) = (EvaluationSet::of(task, &Auto)?, Vec::new());
+        let cases = &match sets.units {
+            // Whoever gives the units has looked for repeats.
+            Some(units) => EvaluationSet { units: units.to_vec(), ..cases },
+            None => with_repeats_together(task, cases, proving),
+        };
         let interrupt = task.background.interrupt();
         for (done, subset) in sets.subsets.iter().enumerate() {
             let share = |left: Duration| left.mul_f64(PLANNED / (sets.to_come - done) as f64);
@@ -107,6 +110,22 @@ impl Algorithm for Auto {
         }
         Ok(models)
     }
+}
+
+/// If examples repeat others far more than chance would, warns and makes a unit of equal ones.
+fn with_repeats_together(
+    task: &Task,
+    cases: EvaluationSet,
+    proving: &mut ProofContext,
+) -> EvaluationSet {
+    let splits = cases.folds(&ExampleSubset::all(task), FOLDS.0, task.seed());
+    let Some(repeats) = splits.ok().and_then(|it| cases.describe_repeats(task, &it)) else {
+        return cases;
+    };
+    proving.warn(Functor::new(Atom::new("$repeats"), 0), || {
+        format!("in auto's inner folds, {repeats}, so auto keeps equal examples in one fold")
+    });
+    cases.by_rows(task)
 }
 
 fn model(

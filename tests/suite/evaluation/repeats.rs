@@ -63,6 +63,33 @@ fn every_front_warns_of_repeated_rows_and_holding_them_out_ends_the_gain() {
 }
 
 #[test]
+fn auto_warns_once_and_its_estimate_gains_nothing_from_repeats() {
+    let folder = imported(&rows(1, 60, 3, measurements));
+    for line in [
+        "learn t --learner auto --set auto_time=2",
+        "cv t --learner auto --set auto_time=2 --folds 2",
+    ] {
+        let said = run(&folder, line).stderr;
+        assert_eq!(said.matches("repeat a training example").count(), 1, "{line}: {said}");
+    }
+    let report = json(&folder, "learn t --learner auto --set auto_time=2");
+    assert!(report["auto"]["estimate"]["accuracy"].as_f64().unwrap() < 0.7, "{report}");
+}
+
+#[test]
+fn a_few_measured_rows_that_recur_often_are_no_category() {
+    let whole = |draw: Draw<'_>| format!("{},{},k{}", draw(80), draw(9000), draw(3));
+    let coded = |draw: Draw<'_>| {
+        let shop = draw(20);
+        format!("{},s{shop},r{},c{}", 100 + 7 * shop, shop / 3, shop % 7)
+    };
+    let line = "cv t --learner tree";
+    assert!(warns(&imported(&rows(1, 20, 25, measurements)), line));
+    assert!(warns(&imported(&rows(1, 20, 25, whole)), line));
+    assert!(!warns(&imported(&rows(1, 500, 1, coded)), line));
+}
+
+#[test]
 fn repeats_are_found_among_categories_and_in_part_of_a_table() {
     let categories = |draw: Draw<'_>| (0..8).map(|_| format!("k{}", draw(5))).join(",");
     let bits = |draw: Draw<'_>| (0..20).map(|_| format!("k{}", draw(2))).join(",");
