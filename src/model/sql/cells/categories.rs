@@ -1,7 +1,5 @@
 //! Categories, as `Categories::namer` names them.
 
-use std::ops::RangeInclusive;
-
 use itertools::Itertools;
 
 use super::{HAS_ONE_TEXT, SqlCellCheck, list, whole};
@@ -9,24 +7,15 @@ use crate::model::sql::text;
 use crate::tables::{Categories, folded};
 
 /// Common characters that no normal form of Unicode changes or joins to another.
-const STABLE: [RangeInclusive<char>; 16] = [
-    '\u{1}'..='\u{7f}',
-    '¡'..='§',
-    'À'..='į',
-    'Ĵ'..='ľ',
-    'Ł'..='ň',
-    'Ŋ'..='ž',
-    'Α'..='ώ',
-    'Ѐ'..='ҁ',
-    'א'..='ת',
-    'ء'..='ي',
-    '–'..='—',
-    '‘'..='”',
-    'ぁ'..='ゖ',
-    'ァ'..='ヾ',
-    '一'..='鿿',
-    '가'..='힣',
-];
+///
+/// They are ranges, as GLOB takes them: the main scripts, punctuation, currencies, symbols and emoji.
+const STABLE: &str = "\
+    \u{1}-\u{7f}¡-§©-©«-®°-±¶-·»-»¿-įı-ıĴ-ľŁ-ňŊ-žƀ-ǃǍ-ǰǴ-ʯʹ-˗Ά-ΆΈ-ώЀ-҂\u{488}-Ֆա-ֆ֏-֏\
+    \u{5d0}-\u{5f4}،-؏\u{61b}-\u{64a}\u{660}-\u{66f}\u{671}-\u{674}\u{679}-\u{6d5}\
+    ۰-\u{6ff}\u{900}-\u{93b}ऽ-\u{94c}\u{94e}-ॐ\u{955}-\u{957}ॠ-হঽ-ঽ\u{9bf}-\u{9cc}ৎ-ৎৠ-৽\
+    \u{b82}-ஹก-า\u{e34}-\u{e37}฿-\u{e47}\u{e4c}-๛Ⴀ-ჺሀ-ፚ፠-፼Ḁ-ẙẜ-ẝẟ-ỿ\u{200c}-\u{200d}‐-‐\
+    ‒-‖‘-‣‧-‧‰-′‵-‵‸-※‽-‽‿-⁆₠-₧₩-⃀℗-℗←-∫∮-∮∱-⌨⌫-⑊⓫-⟿⬀-⯿、-〩〰-〵〷-〷〻-ゖゝ-ゞ゠-ヾ㐀-鿿가-힣\
+    \u{fe0f}-\u{fe0f}\u{1f1e6}-\u{1f1ff}\u{1f300}-\u{1faf6}";
 
 /// The name of a text's category. It minds the known spellings, and the case of ASCII letters.
 pub fn name(t: &str, categories: &Categories) -> String {
@@ -54,9 +43,8 @@ pub fn name(t: &str, categories: &Categories) -> String {
 
 /// A text must be one that [`name`] knows, or surely a new category.
 pub fn check(categories: &Categories) -> SqlCellCheck {
-    let class = STABLE.iter().map(|it| format!("{}-{}", it.start(), it.end())).join("");
     let known = list(categories.0.iter().flatten());
-    let mut is_new = format!("t NOT GLOB {}", text(&format!("*[^{class}]*")));
+    let mut is_new = format!("t NOT GLOB {}", text(&format!("*[^{STABLE}]*")));
     if categories.ignore_case() {
         let folds = categories.names().map(folded).collect_vec();
         // SQLite knows the case of no other letters than ASCII's.
@@ -80,15 +68,17 @@ pub fn check(categories: &Categories) -> SqlCellCheck {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use unicode_normalization::char::canonical_combining_class;
     use unicode_normalization::{IsNormalized, is_nfkc_quick};
 
     #[test]
     fn stable_characters_are_normal_and_have_one_capital() {
-        for c in super::STABLE.into_iter().flatten() {
+        for c in super::STABLE.chars().tuples().flat_map(|(first, _, last)| first..=last) {
             assert_eq!(is_nfkc_quick([c].into_iter()), IsNormalized::Yes, "{c}");
             assert_eq!(canonical_combining_class(c), 0, "{c}");
-            assert!(!c.is_uppercase() || c.to_lowercase().flat_map(char::to_uppercase).eq([c]));
+            let small = c.to_lowercase();
+            assert!(small.clone().eq([c]) || small.flat_map(char::to_uppercase).eq([c]), "{c}");
         }
     }
 }

@@ -114,5 +114,8 @@ fn categories_in_other_spellings() {
     let edits = "éÉeE\u{301}.0 \u{a0}|ｂBΣσςİ";
     let caseless = kind(&["Big.", "école=ÉCOLE", "a b", "17", "ος", "x|y"]);
     check(&caseless, "Big.|BIG.|éCOLE|ÉCOLE|A B|17.0|ος|x|Zürich|東京", edits);
+    let new =
+        "Ploiești|Việt|Pro €10|Pro®|20°|«x»|Bakı|Gəncə|Қазақ|Գյումրի|تهران|भारत|ไทย|a → b|★|👍";
+    check(&kind(&["Iași", "Huế", "Pro"]), &format!("Iași|Huế|{new}"), "șȘếẾ\u{326}\u{301}™.");
     check(&kind(&["s", "S", "é", "a b"]), "s|S|É|é|a b|A B", edits);
 }
