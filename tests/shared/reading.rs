@@ -40,7 +40,9 @@ fn errors(path: &Path) -> Vec<SyntaxError> {
 
 #[test]
 fn only_the_truncated_task_has_syntax_errors() {
-    let files = prolog_files(Path::new("../shared/corpus"));
+    // Popper's tasks are partly in ASP, and partly use the operators of library(clpfd).
+    let mut files = prolog_files(Path::new("../shared/corpus"));
+    files.retain(|path| !path.starts_with("../shared/corpus/popper"));
     let (truncated, others): (Vec<_>, Vec<_>) = files
         .iter()
         .flat_map(|path| errors(path))
