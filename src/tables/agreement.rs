@@ -3,13 +3,23 @@
 use foldhash::HashSet;
 
 use super::categories::Categories;
-use super::names;
 use super::schema::{ColumnKind, ColumnSet, Relation, Schema, ValueFormat};
+use super::{DateFormat, names};
 use crate::term::Functor;
 
 impl<T: PartialEq> ValueFormat<T> {
     fn contradicts(&self, other: &ValueFormat<T>) -> bool {
         self.choice.is_some() && other.choice.is_some() && self.choice != other.choice
+    }
+}
+
+impl DateFormat {
+    fn conflict(&self, other: &DateFormat) -> Option<&'static str> {
+        if self.scale != other.scale {
+            return Some("has its dates on another scale");
+        }
+        let is_plain = other.written.is_plain;
+        (self.written.contradicts(&other.written) && !is_plain).then_some("has another date order")
     }
 }
 
@@ -37,7 +47,7 @@ impl ColumnKind {
                 own.contradicts(other).then(|| "has the other decimal mark".into())
             }
             (ColumnKind::Date(own), ColumnKind::Date(other)) => {
-                (own.contradicts(other) && !other.is_plain).then(|| "has another date order".into())
+                own.conflict(other).map(String::from)
             }
             _ => Some(format!("has the type {}, not {}", other.word(), self.word())),
         }

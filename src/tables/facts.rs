@@ -5,9 +5,9 @@
 use rayon::prelude::*;
 
 use super::formats::Convention;
-use super::schema::{ColumnKind, Relation, Schema, TableSchema, ValueFormat};
+use super::schema::{ColumnKind, Relation, Schema, TableSchema};
 use super::table::{Column, Links, Table};
-use super::{DateOrder, Decimal, numbers};
+use super::{Decimal, numbers};
 use crate::term::{Atom, Cell, Heap, Value};
 
 /// A whole number below this fits a cell, and a float holds it exactly.
@@ -30,23 +30,22 @@ pub fn number(value: f64) -> Value {
     Value::of_immediate(whole.unwrap_or(Cell::float(value)))
 }
 
-fn amounts<T: Convention>(
+/// The term for each code, given what reads a code's text.
+fn amounts(
     column: &Column,
-    format: ValueFormat<T>,
-    default: T,
+    read: impl Fn(usize, &str) -> Option<f64> + Sync,
 ) -> Vec<Option<Value>> {
-    let convention = format.choice.unwrap_or(default);
-    let value = |(code, text)| {
-        convention.at(column, code).parse(text).filter(|_| !numbers::is_unknown(text)).map(number)
-    };
-    column.distinct().enumerate().map(value).collect()
+    let value = |code| read(code, &column.texts[code]).map(number);
+    (0..column.texts.len()).into_par_iter().with_min_len(1 << 12).map(value).collect()
 }
 
 /// The term for each code of a column.
 pub fn values(column: &Column, kind: &ColumnKind) -> Vec<Option<Value>> {
     match *kind {
-        ColumnKind::Number(format) => amounts(column, format, Decimal::Point),
-        ColumnKind::Date(format) => amounts(column, format, DateOrder::Dmy),
+        ColumnKind::Number(format) => amounts(column, |code, text| {
+            numbers::parse(text, format.choice.unwrap_or(Decimal::Point).at(column, code))
+        }),
+        ColumnKind::Date(format) => amounts(column, |_, text| format.value(text)),
         ColumnKind::Category(ref categories) => {
             let name = categories.namer();
             column.distinct().map(|text| Some(constant(&name(text)))).collect()

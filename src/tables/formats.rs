@@ -6,7 +6,7 @@ use itertools::{Either, Itertools};
 
 use super::schema::{ColumnKind, ValueFormat};
 use super::table::{Column, Table, TableOrigin};
-use super::{DateOrder, Decimal, ReadOptions, Result, dates, names, numbers};
+use super::{DateFormat, DateOrder, Decimal, ReadOptions, Result, dates, names, numbers};
 
 /// A column with more texts than this that cannot be read, in over one cell in fifty, is of words.
 const MOST_STRAYS: usize = 5;
@@ -17,11 +17,8 @@ pub trait Convention: Copy + PartialEq + Choice {
     /// The option that settles it.
     const OPTION: &str;
 
-    /// The two that a column may follow, given the one that is expected.
-    fn rivals(column: &Column, expected: Option<Self>) -> [Self; 2];
     /// What such a file means by a text, if nothing else tells.
     fn usual(source: TableOrigin, text: &str) -> Option<Self>;
-    fn parse(self, text: &str) -> Option<f64>;
     fn is_plain(self, text: &str) -> bool;
 
     /// The convention for one text of a column that follows this one.
@@ -34,16 +31,8 @@ impl Convention for Decimal {
     const NOUN: &str = "number";
     const OPTION: &str = "--decimal";
 
-    fn rivals(_: &Column, _: Option<Decimal>) -> [Decimal; 2] {
-        [Decimal::Point, Decimal::Comma]
-    }
-
     fn usual(source: TableOrigin, text: &str) -> Option<Decimal> {
         (source != TableOrigin::Delimited(b';') && text.contains('.')).then_some(Decimal::Point)
-    }
-
-    fn parse(self, text: &str) -> Option<f64> {
-        numbers::parse(text, self)
     }
 
     fn is_plain(self, text: &str) -> bool {
@@ -60,22 +49,8 @@ impl Convention for DateOrder {
     const NOUN: &str = "date";
     const OPTION: &str = "--date-order";
 
-    fn rivals(column: &Column, expected: Option<DateOrder>) -> [DateOrder; 2] {
-        use DateOrder::{Dmy, Mdy, Ymd};
-        let needs_ymd = |text| {
-            let [ymd, dmy, mdy] = [Ymd, Dmy, Mdy].map(|order| order.parse(text));
-            ymd.is_some() && (ymd != dmy || ymd != mdy)
-        };
-        let is_ymd = expected == Some(Ymd) && column.distinct().any(needs_ymd);
-        [Dmy, if is_ymd { Ymd } else { Mdy }]
-    }
-
     fn usual(_: TableOrigin, _: &str) -> Option<DateOrder> {
         None
-    }
-
-    fn parse(self, text: &str) -> Option<f64> {
-        dates::parse(text, self)
     }
 
     fn is_plain(self, text: &str) -> bool {
@@ -114,13 +89,16 @@ pub struct ConventionSurvey<T> {
 
 impl<T: Convention> ConventionSurvey<T> {
     /// Surveys a column, and stops once it is plain that the column holds something else.
-    pub fn of(column: &Column, expected: Option<T>) -> ConventionSurvey<T> {
-        let (rivals, filled, mut strays) = (T::rivals(column, expected), column.filled(), 0);
+    fn of(column: &Column, rivals: [T; 2], parse: impl Fn(T, &str) -> Option<f64>) -> Self {
+        let (filled, mut strays) = (column.filled(), 0);
         let (stray, own, disputed, values, stray_cells) = Default::default();
         let mut it =
             ConventionSurvey { rivals, stray, own, disputed, values, stray_cells, is_whole: true };
         for (code, text) in column.distinct().enumerate() {
-            let [first, second] = rivals.map(|rival| rival.at(column, code).parse(text));
+            let read = |rival: T| parse(rival.at(column, code), text);
+            let first = read(rivals[0]);
+            let is_same = rivals[0] == rivals[1] || rivals.iter().all(|it| it.is_plain(text));
+            let second = if is_same { first } else { read(rivals[1]) };
             let Some(value) = first.or(second) else {
                 if !numbers::is_unknown(text) {
                     it.stray.get_or_insert(code);
@@ -144,7 +122,7 @@ impl<T: Convention> ConventionSurvey<T> {
     }
 
     /// Whether the column is meant to hold such values. A scale such as 0, 1, 2, `3+` is not.
-    pub fn fits(&self, column: &Column) -> bool {
+    fn fits(&self, column: &Column) -> bool {
         let is_scale =
             T::NOUN == Decimal::NOUN && self.is_whole && self.values <= 10 && self.stray_cells > 1;
         self.values > 0 && 3 * self.stray_cells <= column.filled() && !is_scale
@@ -225,7 +203,41 @@ impl<T: Convention> ConventionSurvey<T> {
 /// A column that is to be read as numbers or as dates, with any choice that a schema recorded.
 pub enum SurveyedColumn {
     Number(ConventionSurvey<Decimal>, Option<Decimal>),
-    Date(ConventionSurvey<DateOrder>, Option<DateOrder>),
+    Date(ConventionSurvey<DateOrder>, DateFormat),
+}
+
+impl SurveyedColumn {
+    pub fn numbers(column: &Column, recorded: Option<Decimal>) -> SurveyedColumn {
+        let parse = |mark, text: &str| numbers::parse(text, mark);
+        let survey = ConventionSurvey::of(column, [Decimal::Point, Decimal::Comma], parse);
+        SurveyedColumn::Number(survey, recorded)
+    }
+
+    /// `known` has what a schema recorded, or what the column's digits are.
+    pub fn dates(column: &Column, known: DateFormat, stated: Option<DateOrder>) -> SurveyedColumn {
+        use DateOrder::{Dmy, Mdy, Ymd};
+        let parse = |order, text: &str| known.ordered(order).value(text);
+        let needs_ymd = |text| {
+            let [ymd, dmy, mdy] = [Ymd, Dmy, Mdy].map(|order| parse(order, text));
+            ymd.is_some() && (ymd != dmy || ymd != mdy)
+        };
+        let rivals = match known.written.choice {
+            Some(order) if known.digits.is_some() => [order; 2],
+            recorded if stated.or(recorded) == Some(Ymd) && column.distinct().any(needs_ymd) => {
+                [Dmy, Ymd]
+            }
+            _ => [Dmy, Mdy],
+        };
+        SurveyedColumn::Date(ConventionSurvey::of(column, rivals, parse), known)
+    }
+
+    /// Whether the column is meant to hold such values.
+    pub fn fits(&self, column: &Column) -> bool {
+        match self {
+            SurveyedColumn::Number(survey, _) => survey.fits(column),
+            SurveyedColumn::Date(survey, _) => survey.fits(column),
+        }
+    }
 }
 
 /// The kinds of some columns of one table. `can_retype` says whether `--type` is on offer.
@@ -237,7 +249,9 @@ pub fn settle(
 ) -> Result<Vec<(usize, ColumnKind)>> {
     let (marks, orders): (Vec<_>, Vec<_>) = columns.iter().partition_map(|(_, it)| match it {
         SurveyedColumn::Number(survey, recorded) => Either::Left(survey.departure(*recorded)),
-        SurveyedColumn::Date(survey, recorded) => Either::Right(survey.departure(*recorded)),
+        SurveyedColumn::Date(survey, known) => {
+            Either::Right(survey.departure(known.written.choice))
+        }
     });
     let mark = marks.into_iter().flatten().all_equal_value().ok();
     let order = orders.into_iter().flatten().all_equal_value().ok();
@@ -249,9 +263,13 @@ pub fn settle(
                 let hints = ConventionHints { stated: reading.decimal, recorded, nearby: mark };
                 ColumnKind::Number(survey.format(table, at, hints, &advice)?)
             }
-            SurveyedColumn::Date(ref survey, recorded) => {
-                let hints = ConventionHints { stated: reading.date_order, recorded, nearby: order };
-                ColumnKind::Date(survey.format(table, at, hints, &advice)?)
+            SurveyedColumn::Date(ref survey, known) => {
+                let (stated, recorded) = (reading.date_order, known.written.choice);
+                let hints = ConventionHints { stated, recorded, nearby: order };
+                let written = survey.format(table, at, hints, &advice)?;
+                // The order of bare digits was settled when they were found to be dates.
+                let written = if known.digits.is_some() { known.written } else { written };
+                ColumnKind::Date(DateFormat { written, ..known })
             }
         };
         Ok((at, kind))

@@ -29,7 +29,7 @@ mod table;
 use std::sync::LazyLock;
 
 pub use categories::{Categories, folded};
-pub use dates::DateOrder;
+pub use dates::{DateDigits, DateFormat, DateOrder, DateScale};
 pub use drift::StatsByPredicate;
 pub use facts::{Database, TargetRow, constant};
 pub use input::{TableValue, Tables};

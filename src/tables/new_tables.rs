@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::facts::{self, Database};
-use super::formats::{self, ConventionSurvey, SurveyedColumn};
-use super::schema::{ColumnKind, ColumnSchema, Relation, Schema, TableSchema, ValueFormat};
+use super::formats::{self, SurveyedColumn};
+use super::schema::{ColumnKind, ColumnSchema, Relation, Schema, TableSchema};
 use super::stand_ins::{Constants, StandIns};
 use super::table::{Column, Table};
 use super::{Error, ReadOptions, Result, StatsByPredicate, Tables, linking, names, read};
@@ -106,20 +106,12 @@ fn settle(entity: &mut TableSchema, table: &Table, reading: &ReadOptions) -> Res
     let surveyed =
         entity.fields.iter().zip(&table.columns).enumerate().filter_map(|(at, (field, column))| {
             match field.kind {
-                ColumnKind::Number(ValueFormat { choice, .. }) => Some((
-                    at,
-                    SurveyedColumn::Number(
-                        ConventionSurvey::of(column, reading.decimal.or(choice)),
-                        choice,
-                    ),
-                )),
-                ColumnKind::Date(ValueFormat { choice, .. }) => Some((
-                    at,
-                    SurveyedColumn::Date(
-                        ConventionSurvey::of(column, reading.date_order.or(choice)),
-                        choice,
-                    ),
-                )),
+                ColumnKind::Number(format) => {
+                    Some((at, SurveyedColumn::numbers(column, format.choice)))
+                }
+                ColumnKind::Date(format) => {
+                    Some((at, SurveyedColumn::dates(column, format, reading.date_order)))
+                }
                 _ => None,
             }
         });

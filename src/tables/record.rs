@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::categories::Categories;
+use super::dates::released;
 use super::drift::{ColumnStats, StatsByPredicate};
 use super::schema::{
     ColumnKind, ColumnSchema, ColumnSet, Join, Schema, TableSchema, TargetColumn, ValueFormat,
 };
-use super::{Error, Result, atom_text, facts, value_text};
+use super::{DateDigits, DateFormat, DateScale, Error, Result, atom_text, facts, value_text};
 use crate::atom;
 use crate::builtins::brief;
 use crate::cover::node::number;
@@ -46,6 +47,28 @@ impl<T: Choice> ValueFormat<T> {
     }
 }
 
+impl DateFormat {
+    fn text(&self) -> String {
+        let DateFormat { written, digits, first_year, scale } = self;
+        let digits = digits.map_or("separated", |it| it.name());
+        match *self == released::format(*written) {
+            true => format!("date({})", written.text()),
+            false => format!("date({}, {digits}, {first_year}, {})", written.text(), scale.name()),
+        }
+    }
+
+    fn read(args: &[Term<'_>]) -> Option<DateFormat> {
+        let &[order, form, digits, first_year, scale] = args else { return None };
+        let digits = Some(name(digits)?).filter(|&it| it != "separated").map(DateDigits::named);
+        Some(DateFormat {
+            written: ValueFormat::read(order, form)?,
+            digits: digits.transpose().ok()?,
+            first_year: first_year.as_int().filter(|it| (0..=9900).contains(it))? as i32,
+            scale: DateScale::named(name(scale)?).ok()?,
+        })
+    }
+}
+
 impl ColumnKind {
     fn text(&self) -> String {
         let category = |spellings: &Vec<String>| match &spellings[..] {
@@ -57,7 +80,7 @@ impl ColumnKind {
                 format!("category([{}])", all.0.iter().map(category).join(", "))
             }
             ColumnKind::Number(format) => format!("number({})", format.text()),
-            ColumnKind::Date(format) => format!("date({})", format.text()),
+            ColumnKind::Date(format) => format.text(),
             _ => self.word().into(),
         }
     }
@@ -73,8 +96,9 @@ impl ColumnKind {
                 ColumnKind::Number(ValueFormat::read(mark, form)?)
             }
             ("date", args) if let [order, form] = args[..] => {
-                ColumnKind::Date(ValueFormat::read(order, form)?)
+                ColumnKind::Date(released::format(ValueFormat::read(order, form)?))
             }
+            ("date", args) => ColumnKind::Date(DateFormat::read(&args)?),
             (word, _) => [
                 ColumnKind::Identifier,
                 ColumnKind::Text,

@@ -138,7 +138,7 @@ impl ImportReport {
             }
             ColumnKind::Number(format) => details
                 .extend(format.word().filter(|it| it == "comma").map(|_| "decimal comma".into())),
-            ColumnKind::Date(format) => details.extend(format.word().filter(|_| !format.is_plain)),
+            ColumnKind::Date(format) => details.extend(format.details()),
             ColumnKind::Copy => {
                 details.push("left out, as it repeats the target; --type keeps it".into())
             }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::categories::Categories;
 use super::drift::StatsByPredicate;
-use super::{DateOrder, Decimal};
+use super::{DateFormat, DateScale, Decimal};
 use crate::options::Choice;
 use crate::term::{Atom, Functor};
 
@@ -25,7 +25,7 @@ pub enum ColumnKind {
     /// Amounts.
     Number(ValueFormat<Decimal>),
     /// Dates, perhaps with times.
-    Date(ValueFormat<DateOrder>),
+    Date(DateFormat),
     /// Names of things.
     Identifier,
     /// Free text.
@@ -143,6 +143,18 @@ impl ColumnKind {
         }
     }
 
+    /// The scale of its numbers, if it holds dates.
+    pub fn date_scale(&self) -> Option<DateScale> {
+        if let ColumnKind::Date(format) = self { Some(format.scale) } else { None }
+    }
+
+    /// Puts its numbers on a scale, if it holds dates.
+    pub fn set_date_scale(&mut self, scale: DateScale) {
+        if let ColumnKind::Date(format) = self {
+            format.scale = scale;
+        }
+    }
+
     /// Whether rules may test its values.
     pub fn is_tested(&self) -> bool {
         matches!(self, ColumnKind::Category(_) | ColumnKind::Number(_) | ColumnKind::Date(_))
@@ -161,6 +173,11 @@ impl Schema {
     pub fn dates(&self) -> impl Iterator<Item = Atom> {
         let fields = self.tables.iter().flat_map(|table| &table.fields);
         fields.filter(|it| matches!(it.kind, ColumnKind::Date(_))).filter_map(|it| it.predicate)
+    }
+
+    /// The scale that all the dates are on, if there are any.
+    pub fn date_scale(&self) -> Option<DateScale> {
+        self.tables.iter().flat_map(|table| &table.fields).find_map(|it| it.kind.date_scale())
     }
 
     /// The target's column.

@@ -7,7 +7,7 @@ use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
 use crate::engine::{Program, clause_parts};
 use crate::model::Error;
-use crate::tables::{Relation, Schema};
+use crate::tables::{DateScale, Relation, Schema, facts};
 use crate::term::{Atom, Functor, Heap, Term, Value, Var};
 
 /// The most goals that one test may unfold to.
@@ -177,6 +177,15 @@ impl<'a> GoalUnfolder<'a> {
                 let args = both(self, [of, result])?;
                 SqlGoal::Aggregate(function, self.body(query, scope, level)?, args)
             }
+            (DateScale::RULE, &[date, number])
+                if let Some(scale) = self.schema.date_scale()
+                    && scale != DateScale::Released =>
+            {
+                let [date, number] = both(self, [date, number])?;
+                let value = day_number(&date, scale)
+                    .ok_or_else(|| self.refuse(goal, "which needs a date such as 2024-01-31"))?;
+                SqlGoal::Unify([number, SqlTerm::Const(value)])
+            }
             _ if self.program.is_user_defined(predicate) => {
                 return self.call(goal, predicate, scope, level);
             }
@@ -242,6 +251,15 @@ impl<'a> GoalUnfolder<'a> {
         }
         Ok(if branches.len() == 1 { branches.concat() } else { vec![SqlGoal::Or(branches)] })
     }
+}
+
+/// What the rule of that name, which an import writes, makes of a constant such as `2024-01-31`.
+fn day_number(date: &SqlTerm, scale: DateScale) -> Option<Value> {
+    let SqlTerm::Const(date) = date else { return None };
+    let [start, day] = date.term().matching(Atom::MINUS)?;
+    let [year, month] = start.matching(Atom::MINUS)?;
+    let text = format!("{:04}-{:02}-{:02}", year.as_int()?, month.as_int()?, day.as_int()?);
+    scale.parse(&text).map(facts::number)
 }
 
 fn comparison(name: &str) -> Option<&'static str> {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::overrides::SchemaOverrides;
 use crate::tables::schema::ColumnSet;
 use crate::tables::table::{Column, Table};
-use crate::tables::{DateOrder, Decimal, Error, Result, dates, names, numbers};
+use crate::tables::{Decimal, Error, Result, dates, names, numbers};
 
 /// The most columns in a key that is not declared.
 pub const WIDEST: usize = 3;
@@ -19,9 +19,7 @@ pub fn is_whole(column: &Column) -> bool {
 }
 
 pub fn is_dated(column: &Column) -> bool {
-    let is_date =
-        |text| [DateOrder::Dmy, DateOrder::Mdy].iter().any(|&it| dates::parse(text, it).is_some());
-    column.distinct().next().is_some_and(is_date)
+    column.distinct().next().is_some_and(dates::is_date)
 }
 
 /// Whether a column holds short texts that are no amounts.

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use super::keys;
 use super::overrides::SchemaOverrides;
 use crate::tables::categories::Categories;
-use crate::tables::formats::{self, ConventionSurvey, SurveyedColumn};
+use crate::tables::formats::{self, SurveyedColumn};
 use crate::tables::schema::{ColumnKind, ColumnSet};
 use crate::tables::table::{Column, Table};
-use crate::tables::{ColumnType, Error, ReadOptions, Result, names, numbers};
+use crate::tables::{ColumnType, DateFormat, Error, ReadOptions, Result, names, numbers};
 
 /// A column with more values than this is no category, unless the user says so.
 const MOST_CATEGORIES: usize = 1000;
@@ -119,8 +119,9 @@ impl TypeInference<'_> {
         let (place, column) = ((self.at, at), &self.tables[self.at].columns[at]);
         let is_target = place == self.overrides.target;
         let category = || TypeGuess::Is(ColumnKind::Category(Categories::of(column, is_target)));
-        let number = |survey| TypeGuess::Amounts(SurveyedColumn::Number(survey, None));
-        let date = |survey| TypeGuess::Amounts(SurveyedColumn::Date(survey, None));
+        let numbers = || SurveyedColumn::numbers(column, None);
+        let dates =
+            || SurveyedColumn::dates(column, DateFormat::default(), self.reading.date_order);
         let is_linked = self.key == [at]
             || self
                 .joins
@@ -133,24 +134,24 @@ impl TypeInference<'_> {
         match self.overrides.types.get(&place) {
             _ if self.overrides.ignored.contains(&place) => TypeGuess::Is(ColumnKind::Ignored),
             Some(ColumnType::Category) => category(),
-            Some(ColumnType::Number) => number(ConventionSurvey::of(column, self.reading.decimal)),
-            Some(ColumnType::Date) => date(ConventionSurvey::of(column, self.reading.date_order)),
+            Some(ColumnType::Number) => TypeGuess::Amounts(numbers()),
+            Some(ColumnType::Date) => TypeGuess::Amounts(dates()),
             Some(ColumnType::Identifier) => TypeGuess::Is(ColumnKind::Identifier),
             Some(ColumnType::Text) => TypeGuess::Is(ColumnKind::Text),
             None if column.texts.is_empty() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
             None if column.is_binary() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
             None if is_named_id && !is_target => TypeGuess::Is(ColumnKind::Identifier),
-            None if let dates = ConventionSurvey::of(column, self.reading.date_order)
+            None if let dates = dates()
                 && dates.fits(column) =>
             {
-                date(dates)
+                TypeGuess::Amounts(dates)
             }
             None if is_linked => TypeGuess::Is(ColumnKind::Identifier),
             None if !self.is_labels(column, is_target)
-                && let numbers = ConventionSurvey::of(column, self.reading.decimal)
+                && let numbers = numbers()
                 && numbers.fits(column) =>
             {
-                number(numbers)
+                TypeGuess::Amounts(numbers)
             }
             None if is_target
                 && column.texts.len() <= 2 * MOST_CATEGORIES

@@ -15,7 +15,7 @@ pub use joins::JoinReason;
 use super::facts::{self, Database};
 use super::schema::{ColumnKind, ColumnSchema, ColumnSet, Join, Schema, TableSchema, TargetColumn};
 use super::table::{Links, Table, cleaned};
-use super::{Error, ImportOptions, Result, linking, names, routes};
+use super::{DateScale, Error, ImportOptions, Result, linking, names, routes};
 use crate::engine::Program;
 use crate::term::{Atom, Functor};
 use kinds::TypeInference;
@@ -190,6 +190,7 @@ impl PredicateNamer<'_> {
         let is_free = |&name: &Atom| {
             let is_builtin = |arity| self.program.is_builtin(Functor::new(name, arity));
             name != Schema::functor().name
+                && name.as_str() != DateScale::RULE
                 && !is_builtin(1)
                 && !is_builtin(2)
                 && self.taken.insert(name)

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::tables::numbers::{self, Decimal};
 use crate::tables::table::{BLANKS, Column, Table, TableOrigin};
-use crate::tables::{DateOrder, Error, ReadOptions, Result, dates, names};
+use crate::tables::{Error, ReadOptions, Result, dates, names};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// The rows that decide the delimiter and the header.
@@ -64,7 +64,7 @@ fn filled(record: &StringRecord) -> impl Iterator<Item = &str> {
 
 fn is_amount(cell: &str) -> bool {
     [Decimal::Point, Decimal::Comma].iter().any(|&mark| numbers::parse(cell, mark).is_some())
-        || [DateOrder::Dmy, DateOrder::Mdy].iter().any(|&it| dates::parse(cell, it).is_some())
+        || dates::is_date(cell)
 }
 
 /// The first rows that are not blank.

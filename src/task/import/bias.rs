@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::syntax::atom_text;
 use crate::tables::facts::{self, Database, TargetRow};
 use crate::tables::routes::{self, JoinStep};
-use crate::tables::{ColumnKind, Relation, names, value_text};
+use crate::tables::{ColumnKind, DateScale, Relation, names, value_text};
 use crate::term::Atom;
 
 /// Rules and trees reach through at most this many joins, unless the user edits the settings.
@@ -24,6 +24,27 @@ const RECALLS: [&str; 2] = ["20", "5"];
 pub const COMPARISONS: &str = "\
 lteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value =< Limit ).
 gteq(Value, Limit) :- ( var(Limit) -> Limit = Value ; Value >= Limit ).
+";
+
+/// What `STEM.b` says of dates on the scale of days, and the rule by which users write one.
+const DAYS: &str = "\
+% A date is its days since the start of 1970 in UTC, so subtracting two gives days. A time is a fraction.
+% Write one in a rule as in: day_number(2024-01-31, Limit), Date >= Limit.
+day_number(Y-M-D, Days) :-
+    Year is Y - (14 - M) // 12,
+    Leaps is Year // 4 - Year // 100 + Year // 400,
+    Days is 365 * Year + Leaps + (153 * ((M + 9) mod 12) + 2) // 5 + D - 719469.
+
+";
+
+/// The same on the scale of years.
+const YEARS: &str = "\
+% A date is its year in UTC, with the days before it in that year as a fraction of 366.
+% Write one in a rule as in: day_number(2024-01-31, Limit), Date >= Limit.
+day_number(Y-M-D, Years) :-
+    ( Y mod 4 =:= 0, ( Y mod 100 =\\= 0 -> true ; Y mod 400 =:= 0 ) -> Short = 1 ; Short = 2 ),
+    Years is Y + (275 * M // 9 - Short * ((M + 9) // 12) + D - 31) / 366.0.
+
 ";
 
 /// The steps that rules may take. One more leads from an example's parent to its other children.
@@ -198,11 +219,16 @@ pub fn text(database: &Database, rows: &[TargetRow], facts: Option<&str>) -> Str
         steps.iter().filter(|step| step.to != database.schema.target.table || step.hops <= 2);
     let hops =
         nearest.unique_by(|step| step.to).map(|step| step.hops).max().unwrap_or(0).min(MOST_HOPS);
+    let dates = match database.schema.date_scale() {
+        Some(DateScale::Days) => DAYS,
+        Some(DateScale::Years) => YEARS,
+        _ => "",
+    };
     format!(
         "% Settings\n\n{}\n\
          % Modes: +type is a row or a value that a rule already has, -type a new one, #type a constant.\n\n{}\n\
-         % Background. The date 2024-01-31 is the number 20240131, and at 14:30 it is 20240131.143.\n\n\
-         {COMPARISONS}\n{}\n\n\
+         % Background\n\n\
+         {COMPARISONS}\n{dates}{}\n\n\
          % The schema, by which new tables are read and SQL is written. To change it, import again.\n\n{}",
         settings(database, rows, hops),
         modes(database, &steps),

@@ -10,8 +10,8 @@ const CLEAN: &str = "id,city,joined,spend,left
 010,Oslo,2024-02-03,300,yes
 ";
 const FACTS: &str = "t_city('007', 'Liège').\nt_city('008', 'Oslo').\nt_city('009', 'Liège').
-t_city('010', 'Oslo').\nt_joined('007', 20240125).\nt_joined('008', 20240203).
-t_joined('009', 20231130).\nt_joined('010', 20240203).\nt_spend('007', 1234.5).
+t_city('010', 'Oslo').\nt_joined('007', 19747).\nt_joined('008', 19756).
+t_joined('009', 19691).\nt_joined('010', 19756).\nt_spend('007', 1234.5).
 t_spend('008', -20.25).\nt_spend('010', 300).\n";
 const IMPORT: &str = "import t.csv --target t.left -o task";
 
@@ -63,7 +63,7 @@ fn spreadsheet_forms_give_the_same_facts() {
     ];
     forms.iter().for_each(|form| assert_eq!(facts(form, ""), FACTS, "{form}"));
     let timed = facts(dated(["2024-01-25 14:30:05", "3 Feb 2024 2:30 pm", "2023-11-30"]), "");
-    assert!(timed.contains("20240125.143005).\nt_joined('008', 20240203.143)"), "{timed}");
+    assert!(timed.contains("19747.604224537037).\nt_joined('008', 19756.604166666668)"), "{timed}");
 }
 
 #[test]
@@ -92,8 +92,8 @@ fn what_is_ambiguous_or_broken_is_named_with_its_line_and_remedy() {
     for (text, pieces) in cases {
         refused(&Folder::new(&[("t.csv", &text)]), IMPORT, pieces);
     }
-    assert!(facts(&unsure, "--date-order dmy").contains("t_joined('007', 20240201)"));
-    assert!(facts(&unsure, "--date-order mdy").contains("t_joined('007', 20240102)"));
+    assert!(facts(&unsure, "--date-order dmy").contains("t_joined('007', 19754)"));
+    assert!(facts(&unsure, "--date-order mdy").contains("t_joined('007', 19724)"));
     assert!(facts(&grouped, "--decimal comma").contains("t_spend('007', 1234)"));
     assert!(facts(&grouped, "--decimal point").contains("t_spend('007', 1.234)"));
 }

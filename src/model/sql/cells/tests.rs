@@ -8,7 +8,8 @@ use rusqlite::types::Value;
 
 use super::SqlCellReader;
 use crate::tables::{
-    Categories, ColumnKind, DateOrder, Decimal, ValueFormat, cleaned, dates, numbers,
+    Categories, ColumnKind, DateDigits, DateFormat, DateOrder, DateScale, Decimal, ValueFormat,
+    cleaned, numbers,
 };
 
 /// What the importer makes of a text, unless it refuses it.
@@ -18,7 +19,7 @@ fn imported(kind: &ColumnKind, text: &str) -> Option<Value> {
         (ColumnKind::Category(categories), text) => Some(categories.namer()(text).into()),
         (_, text) if numbers::is_unknown(text) => Some(Value::Null),
         (ColumnKind::Number(format), text) => numbers::parse(text, format.choice?).map(Value::Real),
-        (ColumnKind::Date(format), text) => dates::parse(text, format.choice?).map(Value::Real),
+        (ColumnKind::Date(format), text) => format.value(text).map(Value::Real),
         _ => unreachable!("rules test no other kind"),
     }
 }
@@ -91,17 +92,45 @@ fn dates_as_people_write_them() {
         "2024-02-29|1999-12-31 23:59|2024-01-05T07:08:09.25+01:00|2024-01-05 07:08:09 UTC|NaT|#N/A";
     let others = "|10/11/12|01.02.03 7:05 pm|3 Sept 2024|March 1, 24 12:30:01AM|2024/1/5|5-jan-69";
     let edits = "00123369-/., :TtZamp+#\u{a0}é";
-    check(
-        &ColumnKind::Date(ValueFormat { choice: Some(DateOrder::Dmy), is_plain: true }),
-        iso,
-        edits,
-    );
-    for choice in [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd].map(Some) {
-        check(
-            &ColumnKind::Date(ValueFormat { choice, is_plain: false }),
-            &[iso, others].concat(),
-            edits,
-        );
+    let zoned = "|2024-01-01 01:30:00-0530|2023-12-31T23:59:59.9999-01|1969-01-05 07:08:09 +01:00";
+    let worded = "|1/2/24 6:30 PM -05:00|2024-01-01 01:30 GMT+2|2024-01-01 01:30+2:30";
+    let kind = |order, is_plain, first_year, scale| {
+        let written = ValueFormat { choice: Some(order), is_plain };
+        ColumnKind::Date(DateFormat { written, digits: None, first_year, scale })
+    };
+    for scale in [DateScale::Days, DateScale::Years, DateScale::Released] {
+        check(&kind(DateOrder::Dmy, true, 1969, scale), &[iso, zoned].concat(), edits);
+    }
+    let all = [iso, others, zoned, worded].concat();
+    check(&kind(DateOrder::Dmy, false, 1900, DateScale::Days), &all, edits);
+    check(&kind(DateOrder::Mdy, false, 1927, DateScale::Years), &all, edits);
+    for order in [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd] {
+        check(&kind(order, false, 1969, DateScale::Released), &[iso, others].concat(), edits);
+    }
+}
+
+#[test]
+fn dates_with_no_separators() {
+    use DateDigits::*;
+    use DateOrder::*;
+    for (digits, order, scale, ordinary) in [
+        (
+            Long,
+            Ymd,
+            DateScale::Days,
+            "20240229|20230104.0|20230104123059|202301041230|20230104T123000Z|19691231T2359-0130|20230104 123000.5+02:00",
+        ),
+        (Long, Mdy, DateScale::Years, "02292024|1042023"),
+        (Short, Ymd, DateScale::Days, "230104|110820|10104|104"),
+        (Short, Dmy, DateScale::Days, "311299|10104"),
+        (Seconds, Ymd, DateScale::Years, "1672835400|1672835400.75|-86401|0"),
+        (Milliseconds, Ymd, DateScale::Days, "1672835400999|-1|1672835400000.0"),
+        (Nanoseconds, Ymd, DateScale::Days, "1672835400999999999|-1000000000"),
+    ] {
+        let format =
+            DateFormat { digits: Some(digits), first_year: 1911, scale, ..Default::default() };
+        let kind = ColumnKind::Date(format.ordered(order));
+        check(&kind, &format!("{ordinary}|NA|#N/A|-"), "00123369-. :TtZ+#é");
     }
 }
 
