@@ -12,14 +12,14 @@ use crate::task::ace;
 use crate::term::{Functor, Stored, Term};
 
 /// The builtins that neither read the text of an atom nor put atoms in order.
-const SPELLING_BLIND: &str = r"true fail false ! var nonvar number integer float is = \= == \== < > =< >= =:= =\= once not forall findall member memberchk length";
+const SPELLING_BLIND: &str = r"true fail false ! var nonvar number integer float is = \= == \== < > =< >= =:= =\= once not forall findall member memberchk length throw";
 
 impl Model {
     /// The constants that it can meet outside its tables, if it only ever compares names for
     /// equality. Then it predicts the same whatever the other names are.
     pub(super) fn constants(&self, program: &Program) -> Option<Constants> {
         let (schema, mut program) = (Schema::of(program).ok()??, program.clone());
-        program.abolish_all(schema.relations().map(|(predicate, _)| predicate));
+        program.abolish_all(schema.stored_relations().map(|(predicate, _)| predicate));
         if ace::has_our_aggregate(&program) {
             // It sorts only to count distinct values, except for `mode`, which is refused below.
             let rule = syntax::parse("aggregate(_, Query, _, _) :- Query", &Default::default());

@@ -64,7 +64,7 @@ impl SavedModel {
         self.impose_schema(m.program_mut());
         // A faulty schema is reported where it is used.
         if let Ok(Some(schema)) = Schema::of(m.program()) {
-            schema.relations().for_each(|(predicate, _)| m.program_mut().declare(predicate));
+            import::declare_relations(&schema, m.program_mut());
         }
         import::background(m)
     }
@@ -136,6 +136,7 @@ pub(super) fn read(
     let examples = import::examples(&new.database, !form.is_unlabelled);
     let mut task = Task { examples, ..Task::declared_on(m) };
     import::add_facts(&new.database, called, task.background.program_mut());
+    tables::confine_to_examples(task.background.program_mut());
     *task.background.state() = FoundStats(new.summaries);
     *task.background.state() = Arc::new(new.stand_ins);
     Ok(task)
@@ -186,7 +187,8 @@ impl Predictor {
         let mut unseen: HashSet<Stored> = examples.iter().filter_map(subject).collect();
         self.examples().filter_map(subject).for_each(|key| _ = unseen.remove(&key));
         // A row with no label is among the facts alone.
-        let own = schema.relations().filter(|it| schema.subject(it.1) == schema.target.table);
+        let own =
+            schema.stored_relations().filter(|it| schema.subject(it.1) == schema.target.table);
         for (predicate, _) in own {
             if !unseen.is_empty() {
                 let facts = program.clauses(predicate);

@@ -62,7 +62,9 @@ impl Schema {
     /// What a relation stands for, in words that do not depend on the order of tables and columns.
     pub(super) fn meaning(&self, relation: Relation) -> String {
         match relation {
-            Relation::Value(table, at) => self.label(&ColumnSet { table, columns: vec![at] }),
+            Relation::Value(table, at) | Relation::Age(table, at) => {
+                self.label(&ColumnSet { table, columns: vec![at] })
+            }
             Relation::Parent(at) | Relation::Count(at) => {
                 let join = &self.joins[at];
                 format!("the join {} = {}", self.label(&join.child), self.label(&join.parent))
@@ -94,6 +96,20 @@ impl Schema {
         }
         if let Some(text) = self.missing.iter().find(|text| !other.missing.contains(text)) {
             return Some(format!("it lacks --missing {}", names::for_shell(text)));
+        }
+        if self.knows_labels() != other.knows_labels()
+            || self.target.horizon != other.target.horizon
+        {
+            return Some("it has other --known-labels or another --horizon".into());
+        }
+        let time = |schema: &Schema, name: &str| {
+            schema.time_label(names::find(name, schema.tables.iter().map(|it| &*it.name))?)
+        };
+        let is_shared =
+            |name: &&str| names::find(name, other.tables.iter().map(|it| &*it.name)).is_some();
+        let mut shared = self.tables.iter().map(|it| &*it.name).filter(is_shared);
+        if let Some(name) = shared.find(|name| time(self, name) != time(other, name)) {
+            return Some(format!("{name} has another time or as-of"));
         }
         self.relations().filter(|it| called(it.0)).find_map(|(predicate, relation)| {
             let meaning = self.meaning(relation);

@@ -80,6 +80,7 @@ impl Schema {
             |join, is_down| steps.iter().any(|it| (it.join, it.is_down) == (join, is_down));
         let is_read = |&(predicate, relation): &(Functor, Relation)| match relation {
             Relation::Value(..) => called(predicate),
+            Relation::Age(..) => false,
             Relation::Parent(join) => is_taken(join, false),
             Relation::Count(join) => called(predicate) || is_taken(join, true),
         };
@@ -99,7 +100,7 @@ impl Schema {
         let (rows, table) = (usual.rows.min(found.rows), &self.tables[self.subject(relation)].name);
         let mut has_changed = has_fallen(usual.share, found.share, rows);
         let (having, median) = match relation {
-            Relation::Value(..) => {
+            Relation::Value(..) | Relation::Age(..) => {
                 let column = self.meaning(relation);
                 (format!("a value in {column}"), format!("the median size of {column}"))
             }
@@ -189,15 +190,18 @@ impl Database {
                 places.map(|it| it.map(|at| *sizes.select_nth_unstable_by(at, f64::total_cmp).1));
             let share = (1e4 * filled as f64 / values.len().max(1) as f64).round() / 1e4;
             let joins_empty_table = match relation {
-                Relation::Value(..) => false,
+                Relation::Value(..) | Relation::Age(..) => false,
                 Relation::Parent(at) => self.tables[schema.joins[at].parent.table].rows() == 0,
                 Relation::Count(at) => self.tables[schema.joins[at].child.table].rows() == 0,
             };
             (predicate.name, ColumnStats { rows: reach.count, share, quartiles, joins_empty_table })
         };
-        let is_wanted = |&(predicate, relation): &(Functor, Relation)| {
-            called(predicate)
-                || matches!(relation, Relation::Count(at) if called(Functor::new(schema.joins[at].predicate, 2)))
+        let is_wanted = |&(predicate, relation): &(Functor, Relation)| match relation {
+            Relation::Age(..) => false,
+            // The rows that are to be predicted have no labels yet.
+            Relation::Value(table, at) if schema.is_target(table, at) => false,
+            Relation::Count(at) if called(Functor::new(schema.joins[at].predicate, 2)) => true,
+            _ => called(predicate),
         };
         let relations = schema.relations().filter(is_wanted).collect_vec();
         relations.into_par_iter().map(summary).collect::<Vec<_>>().into_iter().collect()

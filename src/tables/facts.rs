@@ -130,6 +130,7 @@ impl Database {
             Relation::Value(table, at) => {
                 cells(&self.tables[table], at, &self.schema.tables[table].fields[at].kind)
             }
+            Relation::Age(..) => unreachable!("an age depends on the example"),
             Relation::Parent(at) => {
                 let keys = &self.keys[self.schema.joins[at].parent.table];
                 self.links[at].iter().map(|link| link.map(|row| keys[row as usize])).collect()

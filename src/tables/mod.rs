@@ -25,6 +25,8 @@ pub(crate) mod routes;
 mod schema;
 mod stand_ins;
 mod table;
+mod time;
+mod visibility;
 
 use std::sync::LazyLock;
 
@@ -42,6 +44,8 @@ pub use report::ImportReport;
 pub use schema::{ColumnKind, ColumnSet, Join, Relation, Schema, TableSchema, ValueFormat};
 pub use stand_ins::{Constants, StandIns};
 pub(crate) use table::{BLANKS, cleaned};
+pub use time::{RowTime, TimeUnit};
+pub use visibility::confine_to_examples;
 
 use crate::engine::Program;
 use crate::syntax::{self, Ops, atom_text};

@@ -34,7 +34,7 @@ fn needs(schema: &Schema, relations: &[(Functor, Relation)], is_labelled: bool) 
     }
     for &(_, relation) in relations {
         match relation {
-            Relation::Value(table, at) => need(table, &[at]),
+            Relation::Value(table, at) | Relation::Age(table, at) => need(table, &[at]),
             Relation::Parent(at) | Relation::Count(at) => {
                 let join = &schema.joins[at];
                 [&join.child, &join.parent].iter().for_each(|side| need(side.table, &side.columns));
@@ -169,7 +169,7 @@ impl NewTables {
             missing: [&schema.missing[..], &reading.missing].concat(),
             ..reading.clone()
         };
-        let relations = schema.relations().filter(|it| called(it.0)).collect_vec();
+        let relations = schema.stored_relations().filter(|it| called(it.0)).collect_vec();
         let (given, mut notes) = read::tables(given, reading)?;
         let (needs, given) =
             (needs(schema, &relations, is_labelled), matched(schema, given, &mut notes));
@@ -198,7 +198,7 @@ impl NewTables {
         }
         check_labels(&schema, &tables[schema.target.table])?;
         notes.extend(relations.iter().filter_map(|it| match it.1 {
-            Relation::Value(table, at) => {
+            Relation::Value(table, at) if !schema.is_target(table, at) => {
                 unseen_categories(&schema.tables[table].fields[at], &tables[table], at)
             }
             _ => None,

@@ -68,6 +68,14 @@ options! {
         types: Vec<(String, ColumnType)> = "type"("TABLE.COLUMN=TYPE");
         /// Leave out a column, or a whole table
         ignored: Vec<String> = "ignore"("TABLE[.COLUMN]");
+        /// The column that holds each example's moment, or none; it sees only earlier rows [default: inferred]
+        as_of: Option<String> = "as-of"("TABLE.COLUMN");
+        /// When a table's rows became known, or TABLE=none if they always were [default: inferred]
+        times: Vec<String> = "time"("TABLE.COLUMN");
+        /// Let tests read the known targets of other rows
+        known_labels: bool = "known-labels";
+        /// How long after its as-of a label is known, such as 30d
+        horizon: Option<String> = "horizon"("DURATION");
         /// Write over a task that has been edited
         force: bool = "force";
         ..

@@ -8,6 +8,7 @@ use super::drift::{ColumnStats, StatsByPredicate};
 use super::schema::{
     ColumnKind, ColumnSchema, ColumnSet, Join, Schema, TableSchema, TargetColumn, ValueFormat,
 };
+use super::time::RowTime;
 use super::{DateDigits, DateFormat, DateScale, Error, Result, atom_text, facts, value_text};
 use crate::atom;
 use crate::builtins::brief;
@@ -140,7 +141,7 @@ impl Schema {
             format!("{}, {}", atom_text(&table.name), list(table.names(columns)))
         };
         let mut entries = Vec::new();
-        for (at, TableSchema { name, key, fields }) in self.tables.iter().enumerate() {
+        for (at, TableSchema { name, key, fields, .. }) in self.tables.iter().enumerate() {
             entries.extend(fields.iter().map(|field| {
                 let predicate = field.predicate.map(|it| format!(", {}", atom_text(it.as_str())));
                 let ([table, column], kind) =
@@ -157,6 +158,7 @@ impl Schema {
         let names = [&self.tables[*table].name, &self.predicted().name, predicate.as_str()];
         let signs = list(signs.iter().flatten().map(String::as_str));
         entries.push(format!("target({}, {signs})", names.map(atom_text).join(", ")));
+        entries.extend(self.time_entries());
         entries.extend(self.missing.iter().map(|text| format!("missing({})", atom_text(text))));
         entries.extend(self.summaries.iter().map(|(predicate, summary)| {
             let figure = |&it: &f64| value_text(facts::number(it));
@@ -165,6 +167,37 @@ impl Schema {
             format!("summary({predicate}, {}, {share}, [{quartiles}])", summary.rows)
         }));
         entries.iter().map(|entry| format!("{}({entry}).\n", Schema::functor().name)).collect()
+    }
+
+    /// Parents come first, so a reader can tell that no table takes its time from itself.
+    fn time_entries(&self) -> Vec<String> {
+        fn depth(schema: &Schema, table: usize) -> usize {
+            let RowTime::Parents(joins) = &schema.tables[table].time else { return 0 };
+            joins
+                .iter()
+                .map(|&it| 1 + depth(schema, schema.joins[it].parent.table))
+                .max()
+                .unwrap_or(0)
+        }
+        let entry = |table: usize| {
+            let TableSchema { name, fields, time, .. } = &self.tables[table];
+            let time = match time {
+                RowTime::Always => return None,
+                &RowTime::Column(at) => format!("column({})", atom_text(&fields[at].name)),
+                RowTime::Parents(joins) => {
+                    let predicates = joins.iter().map(|&at| self.joins[at].predicate.as_str());
+                    format!("parents({})", list(predicates))
+                }
+            };
+            Some(format!("time({}, {time})", atom_text(name)))
+        };
+        let times = (0..self.tables.len()).sorted_by_key(|&it| depth(self, it)).filter_map(entry);
+        let horizon =
+            self.target.horizon.map(|it| format!("horizon({})", value_text(facts::number(it))));
+        times
+            .chain(self.target.counts_years.then(|| "time_unit(years)".into()))
+            .chain(horizon)
+            .collect()
     }
 }
 
@@ -187,6 +220,34 @@ impl SchemaBuilder {
         Some(ColumnSet { table, columns: columns.into_iter().map(place).collect::<Option<_>>()? })
     }
 
+    fn row_time(&self, table: Term<'_>, time: Term<'_>) -> Option<RowTime> {
+        let own = self.columns(table, Vec::new())?.table;
+        let target = self.target.as_ref()?.table;
+        let is_dated = |table: usize| self.tables[table].time != RowTime::Always;
+        match parts(time)? {
+            ("column", column) => {
+                let at = self.columns(table, column)?.columns.into_iter().exactly_one().ok()?;
+                self.tables[own].fields[at].predicate.map(|_| RowTime::Column(at))
+            }
+            ("parents", args)
+                if let [all] = args[..]
+                    && own != target =>
+            {
+                let join = |name: Term<'_>| {
+                    self.joins.iter().position(|it| {
+                        Some(it.predicate) == name.as_atom()
+                            && it.child.table == own
+                            && is_dated(it.parent.table)
+                    })
+                };
+                let joins: Vec<usize> =
+                    all.as_list()?.into_iter().map(join).collect::<Option<_>>()?;
+                (!joins.is_empty()).then_some(RowTime::Parents(joins))
+            }
+            _ => None,
+        }
+    }
+
     fn add(&mut self, entry: Term<'_>) -> Option<()> {
         let (word, args) = parts(entry)?;
         match (word, &args[..]) {
@@ -196,6 +257,7 @@ impl SchemaBuilder {
                         name: name(table)?.into(),
                         key: Vec::new(),
                         fields: Vec::new(),
+                        time: RowTime::Always,
                     });
                 }
                 let (at, kind) = (self.columns(table, Vec::new())?.table, ColumnKind::read(kind)?);
@@ -227,7 +289,9 @@ impl SchemaBuilder {
             ("target", &[table, column, predicate, signs]) => {
                 let ColumnSet { table, columns } = self.columns(table, vec![column])?;
                 let (predicate, signs) = (predicate.as_atom()?, names(signs)?.try_into().ok());
-                self.target = Some(TargetColumn { table, column: columns[0], predicate, signs });
+                let (column, horizon, counts_years) = (columns[0], None, false);
+                self.target =
+                    Some(TargetColumn { table, column, predicate, signs, horizon, counts_years });
             }
             ("summary", &[predicate, rows, share, quartiles]) => {
                 let figure = |term| number(Value::of(term)?);
@@ -240,6 +304,15 @@ impl SchemaBuilder {
                     quartiles: quartiles.try_into().ok(),
                 };
                 self.summaries.insert(predicate.as_atom()?, summary);
+            }
+            ("time", &[table, time]) => {
+                let at = self.columns(table, Vec::new())?.table;
+                let is_new = self.tables[at].time == RowTime::Always;
+                self.tables[at].time = self.row_time(table, time).filter(|_| is_new)?;
+            }
+            ("time_unit", &[unit]) => self.target.as_mut()?.counts_years = name(unit)? == "years",
+            ("horizon", &[length]) => {
+                self.target.as_mut()?.horizon = Some(number(Value::of(length)?)?)
             }
             ("missing", &[text]) => self.missing.push(name(text)?.into()),
             _ => return None,

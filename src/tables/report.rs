@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::facts::{self, Database, TargetRow};
-use super::infer::JoinReason;
+use super::infer::{HiddenRows, JoinReason, hidden_rows};
 use super::schema::{ColumnKind, ColumnSchema, ColumnSet, Schema, TableSchema};
 use super::table::{Column, Table};
 use super::{names, numbers};
@@ -32,6 +32,7 @@ pub struct ImportReport {
     pub classes: Vec<(String, usize)>,
     empty_cells: Vec<Vec<usize>>,
     reasons: Vec<JoinReason>,
+    hidden: Vec<HiddenRows>,
 }
 
 /// A user's text with nothing in it that a terminal acts on.
@@ -77,6 +78,7 @@ impl ImportReport {
             classes,
             empty_cells,
             reasons,
+            hidden: hidden_rows(database),
         }
     }
 
@@ -93,7 +95,7 @@ impl ImportReport {
                 json!({"name": field.name, "type": field.kind.word(), "predicate": predicate, "empty": empty})
             };
             let columns = table.fields.iter().zip(&self.empty_cells[at]).map(column).collect_vec();
-            json!({"name": table.name, "rows": self.rows[at], "key": table.names(&table.key).collect_vec(), "columns": columns})
+            json!({"name": table.name, "rows": self.rows[at], "key": table.names(&table.key).collect_vec(), "columns": columns, "time": self.schema.time_label(at), "hidden": self.hidden[at].hidden})
         };
         let joins = joins.iter().zip(&self.reasons).map(|(join, reason)| {
             json!({"from": self.label(&join.child), "to": self.label(&join.parent), "reason": reason.words(), "predicate": join.predicate.as_str()})
@@ -109,12 +111,31 @@ impl ImportReport {
                 "predicate": target.predicate.as_str(),
                 "classes": (!classes.is_empty()).then_some(classes),
                 "positive": target.signs.as_ref().map(|[positive, _]| positive),
+                "as_of": self.schema.time_label(target.table),
+                "horizon": target.horizon,
+                "known_labels": self.schema.knows_labels(),
                 "examples": self.examples,
                 "unlabelled": self.rows[target.table] - self.examples,
             },
             "files": self.files.iter().map(|path| path.to_string_lossy()).collect_vec(),
             "notes": self.notes,
         })
+    }
+
+    fn write_times(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Schema { tables, target, .. } = &self.schema;
+        let Some(as_of) = self.schema.time_label(target.table) else { return Ok(()) };
+        writeln!(f, "As-of {}: each example sees only what was known before then", shown(&as_of))?;
+        let width = tables.iter().map(|it| it.name.chars().count()).max().unwrap_or(0).min(40);
+        for (at, table) in tables.iter().enumerate().filter(|it| it.0 != target.table) {
+            let time = self.schema.time_label(at);
+            let time = time.map_or("always known".into(), |it| format!("time {}", shown(&it)));
+            let HiddenRows { reached, hidden } = self.hidden[at];
+            let hiding = (hidden > 0)
+                .then(|| format!("; hides {hidden} of the {reached} rows that examples reach"));
+            writeln!(f, "  {:width$}  {time}{}", shown(&table.name), hiding.unwrap_or_default())?;
+        }
+        Ok(())
     }
 
     fn details(&self, table: usize, at: usize) -> String {
@@ -185,6 +206,7 @@ impl fmt::Display for ImportReport {
                 reason.words()
             )?;
         }
+        self.write_times(f)?;
         let class = |(name, count): &(String, usize)| {
             let is_positive = target.signs.as_ref().is_some_and(|[positive, _]| positive == name);
             let of = if name.starts_with(|c: char| c.is_ascii_digit()) { "of class " } else { "" };
@@ -200,6 +222,14 @@ impl fmt::Display for ImportReport {
         match self.rows[target.table] - self.examples {
             0 => {}
             count => writeln!(f, "  {count} row(s) with no target are background only")?,
+        }
+        if self.schema.knows_labels() {
+            let horizon = target.horizon.map(|it| format!(", once their as-of is over {it} back"));
+            writeln!(
+                f,
+                "  Tests may read the targets of other rows{}",
+                horizon.unwrap_or_default()
+            )?;
         }
         match self.files.iter().map(|path| path.display()).join(", ") {
             files if files.is_empty() => Ok(()),

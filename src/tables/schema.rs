@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::categories::Categories;
 use super::drift::StatsByPredicate;
+use super::time::RowTime;
 use super::{DateFormat, DateScale, Decimal};
 use crate::options::Choice;
 use crate::term::{Atom, Functor};
@@ -58,6 +59,8 @@ pub struct TableSchema {
     pub key: Vec<usize>,
     /// Its columns.
     pub fields: Vec<ColumnSchema>,
+    /// When its rows became known.
+    pub time: RowTime,
 }
 
 /// Some columns of a table.
@@ -93,6 +96,10 @@ pub struct TargetColumn {
     pub predicate: Atom,
     /// Of two classes, that of the positive examples and that of the negative ones.
     pub signs: Option<[String; 2]>,
+    /// How long after its as-of a label is known.
+    pub horizon: Option<f64>,
+    /// Whether the as-of is a year.
+    pub counts_years: bool,
 }
 
 /// The tables of a task.
@@ -111,7 +118,7 @@ pub struct Schema {
 }
 
 /// What a predicate of the background says of a row.
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Relation {
     /// Its value in a column, given as a table and a place in that.
     Value(usize, usize),
@@ -119,6 +126,8 @@ pub enum Relation {
     Parent(usize),
     /// Its number of children under a join.
     Count(usize),
+    /// The time from its value in a column to the as-of.
+    Age(usize, usize),
 }
 
 impl<T: Choice> ValueFormat<T> {
@@ -201,7 +210,7 @@ impl Schema {
     /// The table whose rows a relation is about.
     pub fn subject(&self, relation: Relation) -> usize {
         match relation {
-            Relation::Value(table, _) => table,
+            Relation::Value(table, _) | Relation::Age(table, _) => table,
             Relation::Parent(at) => self.joins[at].child.table,
             Relation::Count(at) => self.joins[at].parent.table,
         }
@@ -210,13 +219,11 @@ impl Schema {
     /// The predicates of the background, all of which have two arguments.
     pub fn relations(&self) -> impl Iterator<Item = (Functor, Relation)> {
         let values = self.tables.iter().enumerate().flat_map(|(table, entity)| {
-            let fields = entity.fields.iter().enumerate();
-            fields
-                .filter_map(move |(at, field)| Some((field.predicate?, Relation::Value(table, at))))
+            let places = 0..entity.fields.len();
+            places.flat_map(move |at| [Relation::Value(table, at), Relation::Age(table, at)])
         });
-        let joins = self.joins.iter().enumerate().flat_map(|(at, join)| {
-            [(join.predicate, Relation::Parent(at)), (join.count, Relation::Count(at))]
-        });
-        values.chain(joins).map(|(name, relation)| (Functor::new(name, 2), relation))
+        let joins =
+            (0..self.joins.len()).flat_map(|at| [Relation::Parent(at), Relation::Count(at)]);
+        values.chain(joins).filter_map(|it| Some((Functor::new(self.predicate(it)?, 2), it)))
     }
 }

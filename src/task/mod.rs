@@ -82,6 +82,7 @@ impl Task {
         let Declarations { bias, settings, examples, .. } = machine.state::<Declarations>().clone();
         let mut task = Task { background: machine.fork(), bias, settings, examples };
         crate::builtins::confine(&mut task.background);
+        crate::tables::confine_to_examples(task.background.program_mut());
         // A target is the user's own, even if it is named like a library predicate.
         for target in task.targets() {
             task.background.program_mut().declare(target);

@@ -167,6 +167,9 @@ impl<'a> GoalUnfolder<'a> {
             Ok([it.expression(a, scope, 0)?, it.expression(b, scope, 0)?])
         };
         Ok(vec![match (name, &args[..]) {
+            _ if relation.is_some() && self.schema.hides_rows() => {
+                return Err(self.refuse(goal, "which depends on the as-of"));
+            }
             (_, &[a, b]) if let Some(relation) = relation => {
                 let args = both(self, [a, b])?;
                 return Ok(self.fact(relation, args));

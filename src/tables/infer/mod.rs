@@ -6,14 +6,18 @@ mod keys;
 mod kinds;
 mod leaks;
 mod overrides;
+mod times;
 
 use foldhash::HashSet;
 use itertools::Itertools;
 
 pub use joins::JoinReason;
+pub use times::{HiddenRows, hidden_rows};
 
 use super::facts::{self, Database};
-use super::schema::{ColumnKind, ColumnSchema, ColumnSet, Join, Schema, TableSchema, TargetColumn};
+use super::schema::{
+    ColumnKind, ColumnSchema, ColumnSet, Join, Relation, Schema, TableSchema, TargetColumn,
+};
 use super::table::{Links, Table, cleaned};
 use super::{DateScale, Error, ImportOptions, Result, linking, names, routes};
 use crate::engine::Program;
@@ -38,7 +42,8 @@ pub fn database(
     program: &Program,
     notes: &mut Vec<String>,
 ) -> Result<(Database, Vec<JoinReason>)> {
-    let overrides = SchemaOverrides::new(&tables, options)?;
+    let mut overrides = SchemaOverrides::new(&tables, options)?;
+    times::type_stated_times(&tables, &mut overrides);
     let (start, all) = (overrides.target.0, 0..tables.len());
     let stated: Vec<_> =
         all.clone().map(|at| keys::stated(&tables, at, &overrides)).try_collect()?;
@@ -96,13 +101,24 @@ pub fn database(
     let (column, positive) = (schema.target.column, options.positive.as_deref());
     schema.target.signs = signs(&tables[start], column, &schema.predicted().kind, positive)?;
     schema.missing = options.reading.missing.iter().map(|text| cleaned(text).into()).collect();
+    if options.known_labels {
+        let table = &mut schema.tables[schema.target.table];
+        table.fields[column].predicate =
+            Some(namer.name(&[&table.name, "known", &table.fields[column].name]));
+    }
+    let stated_times =
+        reached.iter().positions(|&it| it).map(|at| overrides.times.get(&at).copied()).collect();
     let tables = tables
         .into_iter()
         .zip(reached)
         .filter_map(|(table, is_reached)| is_reached.then_some(table));
     let tables = tables.collect_vec();
     check_bytes(&schema, &tables, notes)?;
-    Ok((Database::new(schema, tables, links), found.iter().map(|it| it.reason).collect()))
+    let mut database = Database::new(schema, tables, links);
+    times::set_times(&mut database, overrides.as_of, stated_times, notes)?;
+    times::set_horizon(&mut database.schema, options)?;
+    namer.make_room(&mut database.schema);
+    Ok((database, found.iter().map(|it| it.reason).collect()))
 }
 
 /// Whether one of some columns gives the target away.
@@ -199,6 +215,19 @@ impl PredicateNamer<'_> {
         names.find(is_free).expect("numbers do not run out")
     }
 
+    /// Renames the predicates whose names are needed for the ages and the facts of others.
+    fn make_room(&mut self, schema: &mut Schema) {
+        let ages = schema.relations().filter(|it| matches!(it.1, Relation::Age(..)));
+        let facts = schema.stored_relations().filter(|_| schema.hides_rows());
+        let needed: HashSet<Atom> = ages.chain(facts).map(|it| it.0.name).collect();
+        let fields = schema.tables.iter_mut().flat_map(|table| &mut table.fields);
+        let joins = schema.joins.iter_mut().flat_map(|it| [&mut it.predicate, &mut it.count]);
+        let names = fields.flat_map(|it| &mut it.predicate).chain(joins);
+        for name in names.chain([&mut schema.target.predicate]).filter(|it| needed.contains(it)) {
+            *name = self.name(&[name.as_str()]);
+        }
+    }
+
     /// The schema of the tables that are `reached`, with no signs or missing texts yet.
     fn schema(
         &mut self,
@@ -216,6 +245,8 @@ impl PredicateNamer<'_> {
             column,
             predicate: self.name(&[&tables[table].name, &tables[table].columns[column].name]),
             signs: None,
+            horizon: None,
+            counts_years: false,
         };
         let mut entities = Vec::new();
         for (at, (mut key, kinds)) in
@@ -238,6 +269,7 @@ impl PredicateNamer<'_> {
                 name: table.clone(),
                 key,
                 fields: kinds.into_iter().enumerate().map(field).collect(),
+                time: Default::default(),
             });
         }
         let join = |InferredJoin { sides, .. }: &InferredJoin| {

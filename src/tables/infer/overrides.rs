@@ -17,6 +17,10 @@ pub struct SchemaOverrides {
     pub unjoined: HashSet<ColumnId>,
     pub types: HashMap<ColumnId, ColumnType>,
     pub ignored: HashSet<ColumnId>,
+    /// The as-of, or that there is none.
+    pub as_of: Option<Option<ColumnId>>,
+    /// The column of each table's time, or that it has none.
+    pub times: HashMap<usize, Option<usize>>,
 }
 
 fn find_table(tables: &[Table], name: &str) -> Option<usize> {
@@ -77,7 +81,14 @@ impl SchemaOverrides {
         };
         let key = |text: &String| lookup(tables, "key", text).map(|it| (it.table, it.columns));
         let typed = |(text, kind): &(String, ColumnType)| Ok((one("type", text)?, *kind));
+        let as_of = |text: &String| (text.trim() != "none").then(|| one("as-of", text)).transpose();
+        let time = |text: &String| match text.rsplit_once('=').filter(|it| it.1.trim() == "none") {
+            Some((table, _)) => Ok((lookup(tables, "time", table.trim())?.table, None)),
+            None => one("time", text).map(|(table, at)| (table, Some(at))),
+        };
         let overrides = SchemaOverrides {
+            as_of: options.as_of.as_ref().map(as_of).transpose()?,
+            times: options.times.iter().map(time).collect::<Result<_>>()?,
             target: one("target", &options.target)?,
             keys: options.keys.iter().map(key).try_collect()?,
             joins: options.joins.iter().map(|text| join(tables, text)).try_collect()?,
@@ -95,12 +106,37 @@ impl SchemaOverrides {
             _ if self.ignored.contains(&self.target) => {
                 ("is the target, so it cannot be ignored", self.target.0, &vec![self.target.1])
             }
+            _ if let Some((table, at)) = self.as_of.flatten()
+                && table != self.target.0 =>
+            {
+                ("cannot be the as-of, as it is not in the target's table", table, &vec![at])
+            }
+            _ if let Some(&Some(at)) = self.times.get(&self.target.0)
+                && self.as_of.flatten() != Some((self.target.0, at)) =>
+            {
+                (
+                    "is in the target's table, whose time is the as-of; give it with --as-of",
+                    self.target.0,
+                    &vec![at],
+                )
+            }
+            _ if let Some((table, at)) =
+                self.stated_times().find(|it| !self.may_link(it.0, &[it.1])) =>
+            {
+                ("cannot be a time, as it is the target or is ignored", table, &vec![at])
+            }
             Some((table, columns)) => {
                 ("cannot be a key or be joined, as it is the target or is ignored", table, columns)
             }
             None => return Ok(()),
         };
         Err(Error(format!("{} {what}", tables[table].label(columns))))
+    }
+
+    /// The columns that are given as the as-of or as times.
+    pub fn stated_times(&self) -> impl Iterator<Item = ColumnId> {
+        let times = self.times.iter().filter_map(|(&table, &at)| Some((table, at?)));
+        self.as_of.flatten().into_iter().chain(times.sorted())
     }
 
     /// Whether some columns may be a key, or a side of a join.

@@ -154,6 +154,8 @@ fn modes(database: &Database, steps: &[JoinStep]) -> String {
     let joins = schema.joins.iter().map(|it| [&it.child, &it.parent]);
     let counted = [steps, &routes::steps(schema.target.table, joins)].concat();
     let (head, kind) = (atom_text(schema.target.predicate.as_str()), &types[schema.target.table]);
+    let as_of = (schema.target.table, schema.as_of());
+    let has_siblings = steps.iter().any(|step| step.to == schema.target.table);
     let label = schema.target.signs.is_none().then(|| format!(", -{head}"));
     _ = writeln!(text, ":- modeh(1, {head}(+{kind}{})).", label.as_deref().unwrap_or(""));
     let mut mode = |text: &mut String, recall: &str, name: &str, args: String| {
@@ -165,6 +167,17 @@ fn modes(database: &Database, steps: &[JoinStep]) -> String {
         for (predicate, relation) in schema.relations() {
             let name = &atom_text(predicate.name.as_str());
             let is_ordered = match relation {
+                // A date's age says what a threshold on the date would not, next year.
+                Relation::Value(table, place)
+                    if schema.is_time(table, place) && (table, Some(place)) != as_of =>
+                {
+                    continue;
+                }
+                Relation::Age(table, place)
+                    if table == at && ((table, Some(place)) != as_of || has_siblings) =>
+                {
+                    true
+                }
                 Relation::Value(table, place) if table == at => {
                     !matches!(schema.tables[at].fields[place].kind, ColumnKind::Category(_))
                 }

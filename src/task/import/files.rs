@@ -168,7 +168,8 @@ impl TaskFiles {
             output.facts(schema.target.predicate, &signed)
         };
         let background = |output: &mut PendingFile| {
-            schema.relations().try_for_each(|(predicate, relation)| {
+            output.write(&schema.visibility_rules())?;
+            schema.stored_relations().try_for_each(|(predicate, relation)| {
                 match &database.facts(relation)[..] {
                     [] => output
                         .write(&format!(":- dynamic({}/2).\n", atom_text(predicate.name.as_str()))),

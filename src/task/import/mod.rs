@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 
 pub use files::{is_untouched, outputs};
 
-use super::{Declarations, Examples, Sign, sources};
+use super::{Declarations, Examples, Sign, ace, sources};
 use crate::builtins::consult_text;
-use crate::engine::{Machine, Program, Stop};
+use crate::engine::{Machine, Program, Stop, clause_parts};
 use crate::tables::{self, Database, ImportOptions, ImportReport, Schema, Tables, constant};
 use crate::term::{Cell, Functor, Heap, Stored, Value};
 use files::TaskFiles;
@@ -49,12 +49,23 @@ pub fn background(m: &mut Machine) -> Result<(), Stop> {
     consult_text(m, Path::new("import"), bias::COMPARISONS.as_bytes())
 }
 
+/// Gives a program a schema's relations with no rows, in place of all that it has under their names.
+pub fn declare_relations(schema: &Schema, program: &mut Program) {
+    let rules = ace::our_clauses(&schema.visibility_rules());
+    let heads = rules.iter().filter_map(|it| clause_parts(it.term()).0.functor());
+    let stored = || schema.stored_relations().map(|(predicate, _)| predicate);
+    program.abolish_all(heads.chain(stored()));
+    stored().for_each(|predicate| program.declare(predicate));
+    for rule in &rules {
+        program.add_clause(rule.term(), None).expect("no builtin has the name");
+    }
+}
+
 /// Puts the facts that are `called` in a program, in place of all that it has under the schema.
 pub fn add_facts(database: &Database, called: impl Fn(Functor) -> bool, program: &mut Program) {
     let mut heap = Heap::default();
-    program.abolish_all(database.schema.relations().map(|(predicate, _)| predicate));
-    for (predicate, relation) in database.schema.relations() {
-        program.declare(predicate);
+    declare_relations(&database.schema, program);
+    for (predicate, relation) in database.schema.stored_relations() {
         if !called(predicate) {
             continue;
         }
