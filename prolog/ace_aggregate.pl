@@ -16,6 +16,10 @@ aggregate_values(avg, [First|Rest], Mean) :-
     aggregate_units([First|Rest], Units, Scale),
     aggregate_count(Rest, 1, Count),
     Mean is float(Units) / (float(Count) * Scale).
+aggregate_values(least(Count), Values, Limit) :-
+    aggregate_pairs(Values, Pairs),
+    keysort(Pairs, [First-_|Sorted]),
+    aggregate_nth(Sorted, Count, First, Limit).
 aggregate_values(mode, Values, Commonest) :-
     aggregate_pairs(Values, Pairs),
     keysort(Pairs, [First-_|Sorted]),
@@ -56,6 +60,13 @@ aggregate_min([Next|Rest], Before, Least) :- After is min(Before, Next), aggrega
 
 aggregate_max([], Greatest, Greatest).
 aggregate_max([Next|Rest], Before, Greatest) :- After is max(Before, Next), aggregate_max(Rest, After, Greatest).
+
+% The greatest of the least Count values, however few there are.
+aggregate_nth(Rest, Count, Value, Limit) :-
+    (   Count > 1, Rest = [Next-_|Later]
+    ->  Left is Count - 1, aggregate_nth(Later, Left, Next, Limit)
+    ;   Limit = Value
+    ).
 
 aggregate_pairs([], []).
 aggregate_pairs([Value|Values], [Value-1|Pairs]) :- aggregate_pairs(Values, Pairs).

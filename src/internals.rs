@@ -16,8 +16,8 @@ macro_rules! modules {
 }
 
 modules!(
-    builtins, check, commands, cover, engine, evaluate, learn, model, phase, syntax, tables, task,
-    term
+    builtins, check, commands, cover, engine, evaluate, learn, measure, model, phase, syntax,
+    tables, task, term
 );
 
 #[doc(hidden)]

@@ -19,6 +19,7 @@ mod evaluate;
 #[doc(hidden)]
 pub mod internals;
 mod learn;
+mod measure;
 mod model;
 mod options;
 mod phase;

@@ -47,6 +47,7 @@ impl<'l> Objective<'l> {
             classes: loss.labels.classes().to_vec(),
             base: loss.widen(&vec![0.0; loss.width()]),
             members: Vec::new(),
+            terms: Vec::new(),
             link: if family == EnsembleKind::Forest { LinkFunction::Identity } else { loss.link() },
             cutoff: self.cutoff,
         }

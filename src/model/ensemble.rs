@@ -6,9 +6,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::router::EnsembleRouter;
-use super::{ModelOutputs, NodeQuery, Tree};
-use crate::cover::ProofResult;
-use crate::cover::node::NodeJoiner;
+use super::{DecidedGoals, ModelOutputs, NodeQuery, Tree};
+use crate::cover::node::{Goals, NodeJoiner, number};
+use crate::cover::{BitSet, ProofResult};
+use crate::measure::{self, ColumnStore, ParsedGoals};
+use crate::tables::Schema;
 use crate::task::language::Target;
 use crate::term::Value;
 
@@ -30,10 +32,40 @@ pub struct Ensemble {
     pub base: Vec<f64>,
     /// Trees without classes, whose nodes each hold as many values as the base.
     pub members: Vec<Tree>,
+    /// Numbers of the example that are added too, each times its weights.
+    pub terms: Vec<LinearTerm>,
     /// What turns scores into predictions.
     pub link: LinkFunction,
     /// Of two classes, one and the probability from which it is predicted. Else the likeliest is.
     pub cutoff: Option<(usize, f64)>,
+}
+
+/// A number of the example, and what each unit of it adds to the scores. If it is missing, nothing is added.
+#[derive(Clone, PartialEq, Debug)]
+pub struct LinearTerm {
+    /// The goals whose first answer gives the number. Their variables are numbered as in a test.
+    pub goals: Goals,
+    /// The variable that holds it.
+    pub value: u32,
+    /// As many as the base has scores.
+    pub weights: Vec<f64>,
+}
+
+impl LinearTerm {
+    /// Its number on each of a reader's examples, which are this many, by plain proof.
+    pub fn prove(&self, reader: &mut NodeJoiner, total: usize) -> ProofResult<DecidedGoals> {
+        let (goals, all) = (self.goals.iter().map(Arc::as_ref), Vec::from_iter(0..total as u32));
+        let mut values = vec![f64::NAN; total];
+        for (example, value) in reader.answers(goals, Some(self.value), &all, true)? {
+            values[example as usize] = value.and_then(number).unwrap_or(f64::NAN);
+        }
+        Ok(DecidedGoals { holds: BitSet::from_flags(values.iter().map(|it| !it.is_nan())), values })
+    }
+
+    /// What it says as a table's measure, if it is one.
+    pub fn parsed(&self, schema: &Schema) -> Option<ParsedGoals> {
+        measure::parse(schema, self.goals.iter().map(Arc::as_ref), Some(self.value))
+    }
 }
 
 /// A test, and how much it matters to an ensemble.
@@ -61,6 +93,7 @@ impl Ensemble {
     /// Multiplies every score by a factor.
     pub fn scale(&mut self, factor: f64) {
         self.values_mut().for_each(|value| *value *= factor);
+        self.terms.iter_mut().flat_map(|it| &mut it.weights).for_each(|weight| *weight *= factor);
     }
 
     /// The same, but under a softmax its scores either tie exactly or differ clearly.
@@ -82,18 +115,22 @@ impl Ensemble {
     pub fn add(&mut self, other: Ensemble) {
         self.base.iter_mut().zip(other.base).for_each(|(score, more)| *score += more);
         self.members.extend(other.members);
+        self.terms.extend(other.terms);
     }
 
     /// The scores of each of a reader's examples in turn, which are this many.
     pub fn scores(
         &self,
         reader: &mut NodeJoiner,
+        store: Option<&ColumnStore>,
         total: usize,
         threads: usize,
     ) -> ProofResult<Vec<f64>> {
         let members = self.members.iter().map(|tree| (tree, tree.queries())).collect_vec();
         let (mut scores, mut router) =
             (self.base.repeat(total), EnsembleRouter::new(reader, total));
+        let queries = members.iter().flat_map(|member| &member.1);
+        let terms = router.decide_on_index(store, queries, &self.terms);
         router.decide_aggregates(&members, threads);
         for member in &members {
             router.route(member, |leaf, examples| {
@@ -103,6 +140,14 @@ impl Ensemble {
                     scores.iter_mut().zip(values).for_each(|(score, value)| *score += value);
                 }
             })?;
+        }
+        for (term, decided) in self.terms.iter().zip(terms) {
+            let DecidedGoals { holds, values } =
+                decided.map_or_else(|| term.prove(reader, total), Ok)?;
+            for example in holds.members() {
+                let scores = scores[example * self.base.len()..].iter_mut().zip(&term.weights);
+                scores.for_each(|(score, weight)| *score += weight * values[example]);
+            }
         }
         Ok(scores)
     }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::{
-    Dataset, Ensemble, Error, Labels, ModelOutputs, Predictions, ProofContext, RuleSet, Tree, signs,
+    Dataset, Ensemble, Error, Labels, LinearTerm, ModelOutputs, Predictions, ProofContext, RuleSet,
+    Tree, signs,
 };
 use crate::cover::Literal;
 use crate::engine::Machine;
+use crate::tables::Schema;
 use crate::task::language::Target;
 use crate::task::{Task, ace};
 use crate::term::Value;
@@ -60,11 +62,18 @@ impl Model {
         }
     }
 
+    /// Its linear terms.
+    pub fn terms(&self) -> &[LinearTerm] {
+        if let Model::Ensemble(ensemble) = self { &ensemble.terms } else { &[] }
+    }
+
     /// The number of its rules or leaves. A weighted rule counts once.
     pub fn size(&self) -> usize {
         match self {
             Model::Rules(rules) => rules.theory.rules.len(),
-            Model::Ensemble(it) if it.family == super::EnsembleKind::Weighted => it.members.len(),
+            Model::Ensemble(it) if it.family == super::EnsembleKind::Weighted => {
+                it.members.len() + it.terms.len()
+            }
             _ => self.trees().iter().map(|tree| tree.leaves().count()).sum(),
         }
     }
@@ -74,6 +83,7 @@ impl Model {
         let rules = if let Model::Rules(it) = self { &it.theory.rules[..] } else { &[] };
         let root = self.target().into_iter().flat_map(|target| &target.root);
         let tests = self.trees().iter().flat_map(Tree::splits).flat_map(|split| &split.test);
+        let tests = tests.chain(self.terms().iter().flat_map(|term| &term.goals));
         rules.iter().flat_map(|rule| rule.clause.body()).chain(root.chain(tests).map(Arc::as_ref))
     }
 
@@ -116,14 +126,22 @@ impl Model {
             Model::Ensemble(ensemble) => &ensemble.target,
         };
         let keys = Dataset::keys(task, target)?;
+        // A tree of plain joins is quicker to route with the bindings of each node.
+        let is_indexed = matches!(self, Model::Ensemble(_))
+            || self.aggregates()
+            || Schema::of(task.background.program())?.is_some_and(|it| it.hides_rows());
+        let store = is_indexed.then(|| self.column_store(task)).flatten();
         proving.run(&self.background(task), |prover| {
             let memory = task.settings.cache_bytes();
             let reader = &mut super::dataset::reader(&keys, target, prover, memory);
-            match self {
-                Model::Ensemble(it) => {
-                    Ok(it.outputs(it.scores(reader, keys.len(), task.settings.thread_count())?))
+            let (threads, smoothing) = (task.settings.thread_count(), &task.settings.m_estimate);
+            match (self, store.as_ref()) {
+                (Model::Ensemble(it), store) => {
+                    Ok(it.outputs(it.scores(reader, store, keys.len(), threads)?))
                 }
-                _ => self.trees()[0].outputs(reader, keys.len(), &task.settings.m_estimate),
+                (_, Some(store)) => Ok(self.trees()[0]
+                    .outputs_at(&self.trees()[0].route_on_index(reader, store)?, smoothing)),
+                _ => self.trees()[0].outputs(reader, keys.len(), smoothing),
             }
         })
     }

@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{NodeQuery, Tree};
+use super::{DecidedGoals, LinearTerm, NodeQuery, Tree, decide};
 use crate::cover::node::{
     Aggregate, AggregateFn, LOCAL, NodeBindings, NodeJoiner, columns, number,
 };
 use crate::cover::{Arg, BitSet, Bits, Literal, ProofResult};
+use crate::measure::{self, ColumnStore};
 use crate::task::ace;
 
 /// What is known of one test.
@@ -37,6 +38,28 @@ impl<'a> EnsembleRouter<'a> {
         EnsembleRouter { reader, total, answers: HashMap::default() }
     }
 
+    /// Decides the queries that are table tests on every example, and gives what it can of some terms.
+    pub fn decide_on_index(
+        &mut self,
+        store: Option<&ColumnStore>,
+        queries: impl Iterator<Item = &'a NodeQuery>,
+        terms: &[LinearTerm],
+    ) -> Vec<Option<DecidedGoals>> {
+        let Some(store) = store else { return terms.iter().map(|_| None).collect() };
+        let queries = queries.filter(|it| !it.is_empty()).unique().collect_vec();
+        let tests = queries
+            .iter()
+            .map(|it| measure::parse(&store.schema, it.iter().map(Arc::as_ref), None));
+        let parsed = tests.chain(terms.iter().map(|it| it.parsed(&store.schema))).collect_vec();
+        let mut decided = decide(store, &parsed, self.reader.prover().machine.interrupt());
+        for (query, found) in queries.iter().zip(decided.drain(..queries.len())) {
+            let outcomes = found
+                .map(|it| TestOutcomes { decided: BitSet::range(0..self.total), passed: it.holds });
+            self.answers.extend(outcomes.map(|it| (&query[..], it)));
+        }
+        decided
+    }
+
     /// Decides together, on every example, the aggregates of some trees, which share joins.
     ///
     /// A test that is in doubt on any example is left to be decided when it is reached.
@@ -49,7 +72,9 @@ impl<'a> EnsembleRouter<'a> {
             node.split.as_ref().is_some_and(|it| it.test.len() == query.len()) && has_locals(query)
         });
         let mut tests = IndexMap::<Aggregate, Vec<(&NodeQuery, Range<f64>)>>::new();
-        for query in whole.map(|(_, query)| query).unique() {
+        for query in
+            whole.map(|(_, query)| query).unique().filter(|it| !self.answers.contains_key(&it[..]))
+        {
             let (aggregate, passing) = compared(query).filter(|_| is_ours).unwrap_or_else(|| {
                 let goals = query.iter().map(|goal| Literal::clone(goal)).collect();
                 (Aggregate { function: AggregateFn::Count, goals, over: None }, 1.0..f64::INFINITY)
@@ -139,4 +164,21 @@ fn compared(query: &NodeQuery) -> Option<(Aggregate, Range<f64>)> {
         _ => return None,
     };
     Some((aggregate, passing))
+}
+
+impl Tree {
+    /// Each of a reader's examples with the leaf that it reaches, where the tests are over these tables.
+    pub(super) fn route_on_index(
+        &self,
+        reader: &mut NodeJoiner,
+        store: &ColumnStore,
+    ) -> ProofResult<Vec<(u32, usize)>> {
+        let (member, total) = ((self, self.queries()), store.examples.len());
+        let (mut router, mut routed) = (EnsembleRouter::new(reader, total), vec![(0, 0); total]);
+        router.decide_on_index(Some(store), member.1.iter(), &[]);
+        router.route(&member, |leaf, examples| {
+            examples.members().for_each(|it| routed[it] = (it as u32, leaf))
+        })?;
+        Ok(routed)
+    }
 }

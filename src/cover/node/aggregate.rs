@@ -65,6 +65,11 @@ impl AggregateFn {
         ["count", "count_dist", "min", "max", "avg", "sum"][self as usize]
     }
 
+    /// The one that has a name in Prolog.
+    pub fn named(name: &str) -> Option<AggregateFn> {
+        AggregateFn::ALL.into_iter().find(|function| function.name() == name)
+    }
+
     /// Its value on no answers, which is NaN if it has none.
     pub fn of_nothing(self) -> f64 {
         match self {
@@ -81,14 +86,15 @@ impl AggregateFn {
             let fold = |first: f64, merge: fn(f64, f64) -> f64| {
                 values.clone().try_fold(first, |so_far, it| Some(merge(so_far, number(it)?)))
             };
+            let numbers = values.clone().map(|it| number(it).unwrap_or(f64::NAN));
             column.examples.push(run[0].0);
             column.values.push(match self {
                 AggregateFn::Count => run.len() as f64,
                 AggregateFn::Distinct => values.collect::<HashSet<Value>>().len() as f64,
                 AggregateFn::Min => fold(f64::INFINITY, f64::min)?,
                 AggregateFn::Max => fold(f64::NEG_INFINITY, f64::max)?,
-                AggregateFn::Mean => sum_over(values, run.len() as f64)?,
-                AggregateFn::Sum => sum_over(values, 1.0)?,
+                AggregateFn::Mean => exact_sum(numbers, run.len() as f64)?,
+                AggregateFn::Sum => exact_sum(numbers, 1.0)?,
             });
         }
         Some(column)
@@ -104,14 +110,14 @@ impl AggregateFn {
 ///
 /// Each is rounded to whole units of the 15th digit of the largest, which add up exactly. So their
 /// order does not matter, and decimals of everyday size give the float nearest to their decimal sum.
-fn sum_over(values: impl Iterator<Item = Value> + Clone, divisor: f64) -> Option<f64> {
+pub fn exact_sum(values: impl Iterator<Item = f64> + Clone, divisor: f64) -> Option<f64> {
     // These are read as SQL and Prolog read them, since `powf` misses 1e23.
     static SCALES: LazyLock<Vec<f64>> = LazyLock::new(|| {
         (-300..=308).map(|digits| format!("1e{}", 14 - digits).parse().expect("a float")).collect()
     });
     let (mut largest, mut is_whole) = (1e-280, true);
     for value in values.clone() {
-        let size = number(value).filter(|it| it.is_finite())?.abs();
+        let size = Some(value).filter(|it| it.is_finite())?.abs();
         (largest, is_whole) = (size.max(largest), is_whole && size as i64 as f64 == size);
     }
     // Logarithms differ between systems, so the scale changes a little below each power of ten.
@@ -121,7 +127,7 @@ fn sum_over(values: impl Iterator<Item = Value> + Clone, divisor: f64) -> Option
         false => SCALES[(digits() + 300.0) as usize],
     };
     let units = |it: f64| i128::from((it * scale + 0.5f64.copysign(it)) as i64);
-    Some(values.filter_map(number).map(units).sum::<i128>() as f64 / (divisor * scale))
+    Some(values.map(units).sum::<i128>() as f64 / (divisor * scale))
 }
 
 impl Aggregate {
@@ -135,8 +141,7 @@ impl Aggregate {
         let numbers: HashMap<Cell, u32> =
             cells.into_iter().map(|(var, cell)| (cell, var)).collect();
         let [name, goals, over, result] = heap.term(goal).matching(atom!("aggregate"))?;
-        let name = name.as_atom()?.as_str();
-        let function = AggregateFn::ALL.into_iter().find(|function| function.name() == name)?;
+        let function = AggregateFn::named(name.as_atom()?.as_str())?;
         let var = |term: Term<'_>| term.as_var().map(|_| numbers[&term.cell()]);
         let goals = goals.conjuncts().into_iter();
         let goals = goals.map(|goal| Literal::of(goal, |var| numbers[&var.cell()]));
@@ -153,19 +158,36 @@ impl Aggregate {
         examples: &[u32],
         reader: &mut NodeJoiner,
     ) -> ProofResult<Option<AggregateValues>> {
-        let (head, all) = (reader.head.clone(), reader.coverer.examples().clone());
-        let read = Literal::builtin("=", [Arg::Var(self.over.unwrap_or(LOCAL - 1)); 2]);
-        let literals: Vec<&Literal> =
-            [&*head].into_iter().chain(&self.goals).chain([&read]).collect();
-        let (mut answers, mut is_ground) = (Vec::new(), true);
+        let answers = reader.answers(self.goals.iter(), self.over, examples, false)?;
+        let value = |(example, value): (u32, Option<Value>)| {
+            Some((example, value.or(self.over.is_none().then_some(Value::NIL))?))
+        };
+        let answers: Option<Vec<_>> = answers.into_iter().map(value).collect();
+        Ok(answers.and_then(|it| self.function.column(&it)))
+    }
+}
+
+impl NodeJoiner {
+    /// Each proof of some goals on some examples, or only the first, with a variable's value if that is ground.
+    pub fn answers<'g>(
+        &mut self,
+        goals: impl Iterator<Item = &'g Literal>,
+        var: Option<u32>,
+        examples: &[u32],
+        only_first: bool,
+    ) -> ProofResult<Vec<(u32, Option<Value>)>> {
+        let (head, all) = (self.head.clone(), self.coverer.examples().clone());
+        let read = Literal::builtin("=", [Arg::Var(var.unwrap_or(LOCAL - 1)); 2]);
+        let (mut literals, mut answers) = (vec![&*head], Vec::new());
+        goals.for_each(|goal| literals.push(goal));
+        literals.push(&read);
         for &example in examples {
-            reader.prover().each_proof(&literals, [&all[example as usize]], |machine, goals| {
+            self.prover().each_proof(&literals, [&all[example as usize]], |machine, goals| {
                 let value = machine.term(goals[goals.len() - 1]).args().next().and_then(Value::of);
-                is_ground &= value.is_some() || self.over.is_none();
-                answers.push((example, value.unwrap_or(Value::NIL)));
-                false
+                answers.push((example, value));
+                only_first
             })?;
         }
-        Ok(self.function.column(&answers).filter(|_| is_ground))
+        Ok(answers)
     }
 }

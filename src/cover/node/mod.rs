@@ -26,7 +26,7 @@ mod sweep;
 mod table;
 mod test_cache;
 
-pub use aggregate::{Aggregate, AggregateFn, AggregateValues};
+pub use aggregate::{Aggregate, AggregateFn, AggregateValues, exact_sum};
 pub use batch::columns;
 pub use bindings::{Goals, LOCAL, NodeBindings};
 pub use column::number;

@@ -73,7 +73,8 @@ fn named_in<T: Copy>(table: &[(&str, T)], term: Term<'_>) -> Result<T, String> {
 
 /// The options that describe a model whose file is in `folder`.
 pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Heap) -> Vec<Cell> {
-    let mut options = vec![("format", vec![heap.int(FORMAT)])];
+    let mut options =
+        vec![("format", vec![heap.int(if model.terms().is_empty() { 1 } else { FORMAT })])];
     options.push(("kind", vec![Atom::new(model.kind()).into()]));
     let machine = &mut task.background.fork();
     let relative =
@@ -91,7 +92,10 @@ pub fn options(model: &Model, task: &Task, folder: Option<&Path>, heap: &mut Hea
     }
     if let Model::Ensemble(ensemble) = model {
         let base = ensemble.base.iter().copied().map(Cell::float).collect_vec();
-        options.push(("trees", vec![heap.int(ensemble.members.len() as i64)]));
+        options.push((
+            "trees",
+            vec![heap.int((ensemble.members.len() + ensemble.terms.len()) as i64)],
+        ));
         options.push(("base", vec![heap.list(&base)]));
         options.push(("link", vec![name_in(&LINKS, ensemble.link).into()]));
         options.extend(ensemble.cutoff.map(|(class, least)| {
@@ -155,14 +159,14 @@ impl ModelHeader {
         )?;
         let format = options.iter().find_map(|it| it.matching(atom!("format")));
         match format.and_then(|[format]| format.as_int()) {
-            Some(FORMAT) => {}
+            Some(1..=FORMAT) => {}
             Some(newer) if newer > FORMAT => {
                 return Err(format!(
                     "this model has format {newer}, and this Hornbeam reads only up to {FORMAT}: \
                      it needs a newer version"
                 ));
             }
-            _ => return Err(format!("the header has no format({FORMAT})")),
+            _ => return Err("the header has no format(1)".into()),
         }
         let names = options.iter().filter_map(|option| option.functor());
         if let Some(twice) = names.filter(|it| it.name != atom!("schema")).duplicates().next() {
@@ -227,7 +231,7 @@ impl ModelHeader {
                 }
                 self.settings[at].1 = Some(Stored::new(value));
             }
-            _ => return Err(format!("one of the options of format {FORMAT}")),
+            _ => return Err("one of the options of format 1".into()),
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use crate::cover::node::{Goals, LOCAL};
 use crate::cover::{Arg, Literal, Template};
 use crate::engine::clause_parts;
 use crate::model::dataset::number;
-use crate::model::{NodeStatistics, Tree, TreeNode, TreeSplit};
+use crate::model::{LinearTerm, NodeStatistics, Tree, TreeNode, TreeSplit};
 use crate::task::language::{HeadNotation, Target};
 use crate::term::{Atom, Functor, Term, Value, Var};
 
@@ -101,6 +101,37 @@ impl LeafReader<'_> {
         Ok((number, LeafClause { tests: self.tests(&inputs, &before)?, summary }))
     }
 
+    /// The linear term of an ensemble whose scores are this many, if a clause works its scores out.
+    pub fn term(&self, clause: Term<'_>, width: usize) -> Option<Result<LinearTerm, String>> {
+        let (head, body) = clause_parts(clause);
+        let [_, inputs, scores] = head.matching(atom!("hornbeam_tree"))?;
+        let scores =
+            scores.as_list().filter(|it| it.iter().any(|score| score.as_var().is_some()))?;
+        let (before, after) = around_cut(body);
+        let (mut products, mut factors) = (after.into_iter().flatten(), Vec::new());
+        let weight = |score: &Term<'_>| {
+            if score.as_var().is_none() {
+                return number(*score).filter(|&it| it == 0.0);
+            }
+            let [result, product] = products.next()?.matching(atom!("is"))?;
+            let [weight, factor] = product.matching(atom!("*"))?;
+            factors.push(factor.as_var()?);
+            number(weight).filter(|_| result.as_var() == score.as_var())
+        };
+        let weights: Option<Vec<f64>> = scores.iter().map(weight).collect();
+        let term = || {
+            let weights = weights.filter(|it| it.len() == width && products.next().is_none())?;
+            let (tests, vars) = self.numbered_tests(&inputs.as_list()?, &before).ok()?;
+            let value = *vars.known.get(factors.iter().all_equal_value().ok()?)?;
+            Some(LinearTerm { goals: joined(&tests)?, value, weights })
+        };
+        Some(term().ok_or_else(|| {
+            format!(
+                "expected {width} score(s), each 0 or given after the cut by Score is Weight*Value"
+            )
+        }))
+    }
+
     /// A leaf that predicts a class, by its place.
     pub fn of_class(&self, class: usize) -> NodeStatistics {
         NodeStatistics { class, values: vec![0.0; self.classes.len()], ..NodeStatistics::default() }
@@ -120,6 +151,15 @@ impl LeafReader<'_> {
     }
 
     fn tests(&self, inputs: &[Term<'_>], goals: &[Term<'_>]) -> Result<Vec<Goals>, String> {
+        let (tests, _) = self.numbered_tests(inputs, goals)?;
+        Ok(if self.is_flat { joined(&tests).into_iter().collect() } else { tests })
+    }
+
+    fn numbered_tests(
+        &self,
+        inputs: &[Term<'_>],
+        goals: &[Term<'_>],
+    ) -> Result<(Vec<Goals>, VariableNumbering), String> {
         let mut vars = VariableNumbering {
             known: HashMap::default(),
             next: self.target.head.args.len() as u32,
@@ -142,7 +182,7 @@ impl LeafReader<'_> {
         for test in goals {
             tests.push(test.conjuncts().into_iter().map(|goal| vars.literal(goal)).try_collect()?);
         }
-        Ok(if self.is_flat { joined(&tests).into_iter().collect() } else { tests })
+        Ok((tests, vars))
     }
 
     /// The tree of some leaves, of which the last, and no other, has no tests.

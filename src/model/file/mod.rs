@@ -19,8 +19,8 @@ use crate::syntax::{Diagnostic, Encoding, Location};
 use crate::term::{Atom, Functor, Stored};
 pub use write::{clause_lines, model_file};
 
-/// The newest format that can be read, and the one that is written.
-const FORMAT: i64 = 1;
+/// The newest format that can be read. It adds linear terms, and is written only for a model with some.
+const FORMAT: i64 = 2;
 
 /// The clauses that add up an ensemble. They are part of the format, so they never change.
 const DRIVER: &str = include_str!("../../../prolog/model_format_1.pl");

@@ -242,12 +242,26 @@ fn ensemble(
             _ => fault(start, "a cutoff must name one of two classes"),
         });
     let mut trees = BTreeMap::<i64, Vec<(LeafClause, Location)>>::new();
+    let (mut terms, mut term_numbers) = (Vec::new(), HashSet::default());
     for &(ref clause, at) in clauses {
-        let (number, leaf) = form.member(clause.term(), width).or_else(|why| fault(at, why))?;
-        if !(1..=count as i64).contains(&number) {
+        let number = clause_parts(clause.term()).0.args().next().and_then(Term::as_int);
+        if let Some(number) = number.filter(|it| !(1..=count as i64).contains(it)) {
             let why = format!("the header says trees({count}), so there is no tree {number}");
             return fault(at, why);
         }
+        let term = number.and_then(|_| form.term(clause.term(), width));
+        let is_shared = number.is_some_and(|it| {
+            term_numbers.contains(&it) || term.is_some() && trees.contains_key(&it)
+        });
+        if is_shared {
+            return fault(at, "a linear term has a number of its own");
+        }
+        if let Some(term) = term {
+            terms.push(term.or_else(|why| fault(at, why))?);
+            term_numbers.extend(number);
+            continue;
+        }
+        let (number, leaf) = form.member(clause.term(), width).or_else(|why| fault(at, why))?;
         let leaves = trees.entry(number).or_default();
         if family == EnsembleKind::Weighted && (!leaves.is_empty() || leaf.tests.is_empty()) {
             return fault(at, "a weighted rule has conditions, and a number of its own");
@@ -259,5 +273,5 @@ fn ensemble(
     let members = trees.into_values().map(|it| tree(&form, it, Some(nothing.clone()), start));
     let (members, cutoff) = (members.try_collect()?, cutoff.transpose()?);
     let (target, link) = (form.target.clone(), header.link.unwrap_or(LinkFunction::Identity));
-    Ok(Ensemble { family, target, classes, base, members, link, cutoff })
+    Ok(Ensemble { family, target, classes, base, members, terms, link, cutoff })
 }

@@ -14,7 +14,7 @@ use crate::cover::node::LOCAL;
 use crate::engine::{Program, clause_parts};
 use crate::model::layout::full_stop;
 use crate::model::tree::{conclusion, head};
-use crate::model::{EnsembleKind, Model, NodeStatistics, Tree};
+use crate::model::{EnsembleKind, LinearTerm, Model, NodeStatistics, Tree};
 use crate::syntax::{self, OpKind, Ops, WriteOptions};
 use crate::task::ace::models::{self, Interpretations};
 use crate::task::language::{HeadNotation, Target};
@@ -118,7 +118,9 @@ fn clauses(model: &Model, program: &Program) -> Vec<Stored> {
         Model::Ensemble(ensemble) => {
             let members = ensemble.members.iter().zip(1..);
             let members = members.flat_map(|(tree, number)| leaves(tree, kind, Some(number)));
-            [entry(&ensemble.target)].into_iter().chain(members).collect()
+            let terms = ensemble.terms.iter().zip(ensemble.members.len() as i64 + 1..);
+            let terms = terms.map(|(term, number)| linear(term, &ensemble.target, number));
+            [entry(&ensemble.target)].into_iter().chain(members).chain(terms).collect()
         }
     };
     match program.is_user_defined(Functor::new(atom!("not"), 1)) {
@@ -211,6 +213,33 @@ fn leaves(tree: &Tree, kind: ModelKind, number: Option<i64>) -> Vec<Stored> {
         Stored::build(|heap| clause(heap, &tree.nodes[*leaf].summary, path))
     };
     paths.iter().map(built).collect()
+}
+
+/// The clause of a linear term, which works its scores out after the cut.
+fn linear(term: &LinearTerm, target: &Target, number: i64) -> Stored {
+    Stored::build(|heap| {
+        let places = target.head.args.iter().map(|_| heap.var()).collect_vec();
+        let (mut vars, mut body) = ((0..).zip(places.iter().copied()).collect(), Vec::new());
+        for literal in &term.goals {
+            let goal = literal.put(heap, &mut vars);
+            vars.retain(|&var, _| var < LOCAL);
+            body.push(models::unkeyed(heap, goal));
+        }
+        body.push(Atom::CUT.into());
+        let score = |&weight: &f64| {
+            if weight == 0.0 {
+                return Cell::float(0.0);
+            }
+            let args =
+                [heap.var(), heap.compound(atom!("*"), &[Cell::float(weight), vars[&term.value]])];
+            body.push(heap.compound(atom!("is"), &args));
+            args[0]
+        };
+        let scores = term.weights.iter().map(score).collect_vec();
+        let args = [heap.int(number), inputs(target, heap, &places), heap.list(&scores)];
+        let head = heap.compound(atom!("hornbeam_tree"), &args);
+        Clause::join(heap, &[vec![head], body].concat())
+    })
 }
 
 fn options(term: Term<'_>) -> WriteOptions {

@@ -103,6 +103,9 @@ pub fn outcomes(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
+    if !ensemble.terms.is_empty() {
+        return Err(super::goals::unwritable("a linear term"));
+    }
     let mut last = add_up(ensemble, translator, steps)?;
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);

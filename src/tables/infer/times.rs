@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::overrides::{ColumnId, SchemaOverrides};
 use crate::cover::node::number;
 use crate::tables::facts::{self, Database};
-use crate::tables::formats::ConventionSurvey;
+use crate::tables::formats::SurveyedColumn;
 use crate::tables::routes::{self, JoinStep};
 use crate::tables::schema::{ColumnKind, ColumnSet, Relation, Schema};
 use crate::tables::table::Table;
 use crate::tables::time::{RowTime, TimeUnit};
-use crate::tables::{ColumnType, DateOrder, Decimal, Error, ImportOptions, Result, names};
+use crate::tables::{ColumnType, DateScale, Error, ImportOptions, Result, names};
 
 /// A date is the as-of if one in this many of the dated rows that join it come before it.
 const EARLIER_ONE_IN: usize = 10;
@@ -37,9 +37,9 @@ pub fn type_stated_times(tables: &[Table], overrides: &mut SchemaOverrides) {
     let namesakes = tables.iter().enumerate().filter_map(namesake);
     for (table, at) in overrides.stated_times().chain(namesakes).collect_vec() {
         let column = &tables[table].columns[at];
-        let kind = if ConventionSurvey::<DateOrder>::of(column, None).fits(column) {
+        let kind = if SurveyedColumn::dates(column, Default::default(), None).fits(column) {
             ColumnType::Date
-        } else if ConventionSurvey::<Decimal>::of(column, None).fits(column) {
+        } else if SurveyedColumn::numbers(column, None).fits(column) {
             ColumnType::Number
         } else {
             continue;
@@ -351,6 +351,9 @@ pub fn set_times(
     database.schema.target.counts_years = unit == TimeUnit::Years;
     for (table, time) in database.schema.tables.iter_mut().zip(times) {
         table.time = time;
+        if unit == TimeUnit::Years {
+            table.fields.iter_mut().for_each(|field| field.kind.set_date_scale(DateScale::Years));
+        }
     }
     Ok(())
 }

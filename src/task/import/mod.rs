@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 pub use files::{is_untouched, outputs};
 
 use super::{Declarations, Examples, Sign, ace, sources};
+use crate::atom;
 use crate::builtins::consult_text;
 use crate::engine::{Machine, Program, Stop, clause_parts};
 use crate::tables::{self, Database, ImportOptions, ImportReport, Schema, Tables, constant};
@@ -47,6 +48,16 @@ pub fn load(m: &mut Machine, database: &Database) -> Result<(), Stop> {
 /// Loads the rules that every imported task has.
 pub fn background(m: &mut Machine) -> Result<(), Stop> {
     consult_text(m, Path::new("import"), bias::COMPARISONS.as_bytes())
+}
+
+/// Whether `lteq/2` and `gteq/2` are as an import wrote them, if they are defined.
+pub fn has_our_comparisons(program: &Program) -> bool {
+    let ours = ace::our_clauses(bias::COMPARISONS);
+    let names = [atom!("lteq"), atom!("gteq")];
+    names
+        .into_iter()
+        .flat_map(|it| program.clauses(Functor::new(it, 2)))
+        .all(|it| ours.contains(&it))
 }
 
 /// Gives a program a schema's relations with no rows, in place of all that it has under their names.

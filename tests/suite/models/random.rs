@@ -178,7 +178,16 @@ impl Maker {
         let cutoff = (classes.len() == 2 && self.random.random())
             .then(|| (self.random.random_range(0..2), 0.4));
         let (target, base) = (self.target.clone(), self.numbers(width));
-        Model::Ensemble(Ensemble { family, target, classes, base, members, link, cutoff })
+        Model::Ensemble(Ensemble {
+            terms: Vec::new(),
+            family,
+            target,
+            classes,
+            base,
+            members,
+            link,
+            cutoff,
+        })
     }
 
     fn rules(&mut self) -> Model {

@@ -1,11 +1,13 @@
 //! Tables as tasks: importing them, reading new ones, and models over them as SQL.
 
+mod dated;
 mod drift;
 mod forms;
 mod inference;
 mod leaks;
 mod learning;
 mod made_up;
+mod measures;
 mod memory;
 mod predicting;
 mod reading;

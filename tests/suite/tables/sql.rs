@@ -452,6 +452,7 @@ fn ensembles() {
             let members = trees.iter().cycle().take(members).cloned().map(member).collect();
             let Tree { target, classes, .. } = trees[0].clone();
             let ensemble = Ensemble {
+                terms: Vec::new(),
                 family: EnsembleKind::Boost,
                 target,
                 classes,
@@ -495,7 +496,8 @@ fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
     };
     let (members, classes, base) = ((0..300).map(member).collect(), Vec::new(), vec![0.0]);
     let (family, link) = (EnsembleKind::Forest, LinkFunction::Identity);
-    let ensemble = Ensemble { family, target, classes, base, members, link, cutoff: None };
+    let ensemble =
+        Ensemble { terms: Vec::new(), family, target, classes, base, members, link, cutoff: None };
     assert!(world.check(&Model::Ensemble(ensemble)) > 20);
 }
 
@@ -504,7 +506,16 @@ fn scores_that_round_to_one_probability_tie() {
     let mut world = World::new(0, 3);
     let (Tree { target, classes, .. }, base) = (world.tree(20), vec![2e-17, 1e-17, 0.0]);
     let (family, link) = (EnsembleKind::Boost, LinkFunction::Softmax);
-    let ensemble = Ensemble { family, target, classes, base, members: vec![], link, cutoff: None };
+    let ensemble = Ensemble {
+        terms: Vec::new(),
+        family,
+        target,
+        classes,
+        base,
+        members: vec![],
+        link,
+        cutoff: None,
+    };
     assert_eq!(world.check(&Model::Ensemble(ensemble)), 1);
 }
 
