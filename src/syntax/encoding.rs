@@ -40,7 +40,11 @@ impl Encoding {
     /// A file that is meant to be UTF-8 already is given as it is: its reader checks it, and
     /// skips a byte-order mark.
     pub fn read(self, path: &Path) -> io::Result<Vec<u8>> {
-        let bytes = read_bytes(path)?;
+        self.decode(read_bytes(path)?)
+    }
+
+    /// The same for bytes that have been read.
+    pub fn decode(self, bytes: Vec<u8>) -> io::Result<Vec<u8>> {
         if self == Encoding::default() {
             return Ok(bytes);
         }

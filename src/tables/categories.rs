@@ -18,12 +18,16 @@ pub struct Categories(pub Vec<Vec<String>>);
 
 /// A text as it looks: with its accents joined to their letters, and its spaces plain.
 fn tidied(text: &str) -> String {
+    if text.is_ascii() {
+        return text.into();
+    }
     text.nfc().collect::<String>().replace('\u{a0}', " ")
 }
 
 /// What is left of a text without its case, its width and a final full stop.
 pub fn folded(text: &str) -> String {
-    text.nfkc().collect::<String>().to_lowercase().trim_end_matches('.').into()
+    let plain = if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>() };
+    plain.to_lowercase().trim_end_matches('.').into()
 }
 
 impl Categories {

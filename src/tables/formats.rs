@@ -6,7 +6,7 @@ use itertools::{Either, Itertools};
 
 use super::schema::{ColumnKind, ValueFormat};
 use super::table::{Column, Table, TableOrigin};
-use super::{DateFormat, DateOrder, Decimal, ReadOptions, Result, dates, names, numbers};
+use super::{DateFormat, DateOrder, Decimal, Error, ReadOptions, Result, dates, names, numbers};
 
 /// A column with more texts than this that cannot be read, in over one cell in fifty, is of words.
 const MOST_STRAYS: usize = 5;
@@ -75,8 +75,8 @@ fn option<T: Convention>(choice: T) -> String {
 /// What two rival conventions make of a column. Texts are given by their codes.
 pub struct ConventionSurvey<T> {
     rivals: [T; 2],
-    /// The first text that neither reads.
-    stray: Option<usize>,
+    /// The texts that neither reads.
+    strays: Vec<usize>,
     /// For each, the first text that it alone reads.
     own: [Option<usize>; 2],
     /// The first text to which they give different values.
@@ -90,10 +90,10 @@ pub struct ConventionSurvey<T> {
 impl<T: Convention> ConventionSurvey<T> {
     /// Surveys a column, and stops once it is plain that the column holds something else.
     fn of(column: &Column, rivals: [T; 2], parse: impl Fn(T, &str) -> Option<f64>) -> Self {
-        let (filled, mut strays) = (column.filled(), 0);
-        let (stray, own, disputed, values, stray_cells) = Default::default();
+        let filled = column.filled();
+        let (strays, own, disputed, values, stray_cells) = Default::default();
         let mut it =
-            ConventionSurvey { rivals, stray, own, disputed, values, stray_cells, is_whole: true };
+            ConventionSurvey { rivals, strays, own, disputed, values, stray_cells, is_whole: true };
         for (code, text) in column.distinct().enumerate() {
             let read = |rival: T| parse(rival.at(column, code), text);
             let first = read(rivals[0]);
@@ -101,11 +101,10 @@ impl<T: Convention> ConventionSurvey<T> {
             let second = if is_same { first } else { read(rivals[1]) };
             let Some(value) = first.or(second) else {
                 if !numbers::is_unknown(text) {
-                    it.stray.get_or_insert(code);
-                    (strays, it.stray_cells) =
-                        (strays + 1, it.stray_cells + column.counts[code] as usize);
+                    it.strays.push(code);
+                    it.stray_cells += column.counts[code] as usize;
                 }
-                if strays > MOST_STRAYS && it.stray_cells * 50 > filled {
+                if it.strays.len() > MOST_STRAYS && it.stray_cells * 50 > filled {
                     return ConventionSurvey { values: 0, ..it };
                 }
                 continue;
@@ -152,11 +151,15 @@ impl<T: Convention> ConventionSurvey<T> {
     ) -> Result<ValueFormat<T>> {
         table.check_text(at)?;
         let (column, noun) = (&table.columns[at], T::NOUN);
-        if let Some(code) = self.stray {
+        let stray = |&code: &usize| {
             let missing = names::for_shell(&column.texts[code]);
-            let what = format!("is not a {noun}; correct it, or give --missing {missing}{advice}");
-            return Err(table.fault(at, code, &what));
-        }
+            table.fault(
+                at,
+                code,
+                &format!("is not a {noun}; correct it, or give --missing {missing}{advice}"),
+            )
+        };
+        Error::of_all(self.strays.iter().take(MOST_STRAYS).map(stray).collect())?;
         if let [Some(first), Some(second)] = self.own {
             let [earlier, later] = [first.min(second), first.max(second)];
             let (text, place) =
@@ -274,5 +277,5 @@ pub fn settle(
         };
         Ok((at, kind))
     };
-    columns.iter().map(kind).collect()
+    Error::gather(columns.iter().map(kind))
 }

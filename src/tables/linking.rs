@@ -22,7 +22,9 @@ pub fn links(
     let [source, key] = [from.label(&child.columns), to.label(&parent.columns)];
     let links = (from.links(&child.columns, to, &parent.columns))
         .map_err(|error| Error(format!("{error}, so {source} cannot refer to it")))?;
-    let mut orphans = from.orphans(&child.columns, &links).peekable();
+    let is_known =
+        |&row: &usize| !from.columns[child.columns[0]].text(row).is_some_and(numbers::is_unknown);
+    let mut orphans = from.orphans(&child.columns, &links).filter(is_known).peekable();
     let Some(&first) = orphans.peek() else {
         drop(orphans);
         return Ok(links);

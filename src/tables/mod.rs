@@ -30,6 +30,8 @@ mod visibility;
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
 pub use categories::{Categories, folded};
 pub use dates::{DateDigits, DateFormat, DateOrder, DateScale};
 pub use drift::StatsByPredicate;
@@ -51,10 +53,30 @@ use crate::engine::Program;
 use crate::syntax::{self, Ops, atom_text};
 use crate::term::Value;
 
+/// How MySQL and PostgreSQL write an empty cell. It is recorded with the `--missing` texts.
+const DUMPED_NULL: &str = "\\N";
+
 /// Why tables could not be read: the place, the cause and what to do about it.
 #[derive(Clone, PartialEq, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub String);
+
+impl Error {
+    /// The values, or else all the errors as one, a line each, so that one run finds every fault.
+    fn gather<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+        let (values, errors): (Vec<T>, Vec<Error>) = results.into_iter().partition_result();
+        Error::of_all(errors).map(|()| values)
+    }
+
+    /// Some faults as one error, if there are any.
+    fn of_all(faults: Vec<Error>) -> Result<()> {
+        let lines = faults.iter().flat_map(|it| it.0.lines()).unique().collect_vec();
+        match lines[..] {
+            [] => Ok(()),
+            _ => Err(Error(lines.join("\n"))),
+        }
+    }
+}
 
 /// What a job on tables gives.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -65,8 +87,12 @@ pub fn infer(
     options: &ImportOptions,
     program: &Program,
 ) -> Result<(Database, ImportReport)> {
-    let (tables, mut notes) = read::tables(given, &options.reading)?;
-    let (mut database, reasons) = infer::database(tables, options, program, &mut notes)?;
+    let mut options = options.clone();
+    options.reading.missing.push(DUMPED_NULL.into());
+    options.reading.missing = options.reading.missing.into_iter().unique().collect();
+    let read::ReadTables { tables, mut notes, faults } = read::readable(given, &options.reading);
+    let inferred = infer::database(tables, &options, program, faults, &mut notes);
+    let (mut database, reasons) = inferred?;
     let rows = database.rows();
     let is_example = rows.iter().map(|row| row.label.is_some()).collect();
     database.schema.summaries = database.summaries(is_example, &|_| true);

@@ -61,6 +61,14 @@ pub fn identified(name: &str) -> Option<String> {
     }
 }
 
+/// The words of a name, but for `id`.
+pub fn without_id(name: &str) -> String {
+    match &words(name)[..] {
+        [word] => identified(name).unwrap_or(word.clone()),
+        words => words.iter().filter(|it| !["id", "key", "fk"].contains(&&***it)).join(" "),
+    }
+}
+
 /// The name without its `id`, `nr`, `code` or the like.
 pub fn keyed(name: &str) -> Option<String> {
     let is_numbered = ends_in(name, &["no", "nr", "num", "number", "code", "ref"]);
@@ -69,7 +77,7 @@ pub fn keyed(name: &str) -> Option<String> {
 
 /// Whether a column's whole numbers stand for kinds of thing.
 pub fn is_classifying(name: &str) -> bool {
-    ends_in(name, &["type", "kind", "category", "status"])
+    ends_in(name, &["kind", "category", "status", "reason"]) || compact(name).ends_with("type")
 }
 
 /// Whether a column's numbers are amounts, even if they happen to be among the values of a key.
@@ -83,17 +91,85 @@ pub fn is_quantity(name: &str) -> bool {
         year yr period epoch cycle step duration tenure age dose size length width height depth \
         distance area volume weight mass speed rpm temp temperature degree angle pressure load \
         voltage frequency level rank rate percent percentile pct cost income salary point \
-        mm cm km mg kg ml kmh mph hz sqft celsius fahrenheit";
+        mm cm km mg kg ml kmh mph hz sqft celsius fahrenheit balance revenue sale value population \
+        gdp cap byte limit fee bill charge";
     let is_listed =
         |word: &str| WORDS.split(' ').any(|it| word.strip_suffix('s') == Some(it) || word == it);
     is_measure(name) || words(name).iter().any(|word| is_listed(word))
+}
+
+/// Whether a name says that a column holds dates or moments.
+pub fn is_time(name: &str) -> bool {
+    const WORDS: &str = "ts dt day epoch unix unixtime utc when since until datum fecha created updated \
+        modified deleted issued placed opened closed started ended joined registered expires expiry due";
+    let is_listed = |word: &String| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_inside = |part| word.starts_with(part) || word.ends_with(part);
+        WORDS.split(' ').contains(&word) || ["date", "time", "stamp"].into_iter().any(is_inside)
+    };
+    is_birth(name) || ends_in(name, &["at", "on"]) || words(name).iter().any(is_listed)
+}
+
+/// Whether a column's numbers are years, days or other periods.
+pub fn is_period(name: &str) -> bool {
+    ends_in(name, &["year", "season", "quarter", "month", "week", "period", "hour"])
+        || is_time(name)
+}
+
+/// Whether a column is called what one with a word in each cell is.
+pub fn is_vocabulary(name: &str) -> bool {
+    ends_in(name, &["word", "term", "token", "tag", "keyword", "lemma", "hashtag"])
+}
+
+pub fn is_birth(name: &str) -> bool {
+    const STEMS: [&str; 5] = ["birth", "geburt", "naissance", "nacimiento", "nascita"];
+    let is_listed = |word: &String| ["dob", "born", "bday", "bdate"].contains(&&**word);
+    words(name).iter().any(is_listed) || STEMS.iter().any(|stem| compact(name).contains(stem))
+}
+
+/// Whether a column's long numbers are those of accounts, cards or telephones.
+pub fn is_account(name: &str) -> bool {
+    const WORDS: &str = "account acct acc iban card pan konto routing passport barcode ean upc imei \
+        phone telephone tel mobile cell fax msisdn contact caller callee";
+    let is_listed = |word: &String| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let stem = ["number", "num", "no", "nr"].iter().find_map(|it| word.strip_suffix(it));
+        WORDS.split(' ').any(|it| it == word || Some(it) == stem) || word.ends_with("phone")
+    };
+    let is_idle = |word: &&String| {
+        ["number", "num", "no", "nr", "to", "from"].contains(&&***word)
+            || word.parse::<u8>().is_ok()
+    };
+    words(name).iter().rfind(|word| !is_idle(word)).is_some_and(is_listed)
+}
+
+/// Whether a name ends in `number` or the like, after what is numbered.
+pub fn is_numbered(name: &str) -> bool {
+    words(name).len() > 1 && ends_in(name, &["number", "no", "nr", "ref"])
+}
+
+/// Whether a column's whole numbers name things, as those of flights and shirts do.
+pub fn is_tag(name: &str) -> bool {
+    const THINGS: [&str; 12] = [
+        "flight", "route", "store", "shop", "branch", "shirt", "jersey", "car", "room", "part",
+        "model", "product",
+    ];
+    compact(name) == "flight"
+        || is_numbered(name) && keyed(name).is_some_and(|it| THINGS.contains(&&*it))
+}
+
+/// Whether a column is named after people or their visits, whom a model should not learn by heart.
+pub fn is_individual(name: &str) -> bool {
+    const WORDS: &str = "user customer cust client member person patient subject participant student \
+        employee player visitor session account device";
+    words(name).last().is_some_and(|last| WORDS.split(' ').contains(&&**last))
 }
 
 /// Whether a column is called what serial numbers are. `week_no` is a time.
 pub fn is_serial(name: &str) -> bool {
     let endings = ["seq", "sequence", "ticket", "record", "case", "invoice", "receipt", "rownum"];
     let is_numbered = may_identify(name) || is_index(name) || ends_in(name, &endings);
-    identified(name).is_some() || is_numbered && !is_quantity(name)
+    (identified(name).is_some() || is_numbered) && !is_quantity(name)
 }
 
 /// Whether a column's digits are labels, and no amounts.
@@ -129,9 +205,40 @@ pub fn is_relative(name: &str) -> bool {
     words(name).iter().any(|word| STEMS.iter().any(|stem| word.starts_with(stem)))
 }
 
+/// Whether a column names the member of staff, or the user, who had some part in a row.
+pub fn is_role(name: &str) -> bool {
+    const ROLES: [&str; 12] = [
+        "rep",
+        "agent",
+        "salesperson",
+        "clerk",
+        "manager",
+        "supervisor",
+        "approver",
+        "assignee",
+        "owner",
+        "author",
+        "creator",
+        "editor",
+    ];
+    let role = without_id(name);
+    ends_in(&role, &ROLES)
+        || ends_in(name, &["by"])
+        || ["reportsto", "assignedto"].contains(&&*compact(&role))
+}
+
+/// Whether a table's rows, in the singular, are those who have such parts.
+pub fn is_staff(row: &str) -> bool {
+    ["employee", "staff", "user"].contains(&row)
+}
+
 /// Whether a column says who someone is.
 pub fn is_personal(name: &str) -> bool {
-    ends_in(name, &["name", "surname", "firstname", "lastname", "username", "email", "address"])
+    words(name).first().is_some_and(|first| first == "name")
+        || ends_in(
+            name,
+            &["name", "surname", "firstname", "lastname", "username", "email", "address"],
+        )
 }
 
 /// Whether a column is for what people write.

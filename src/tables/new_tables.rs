@@ -98,6 +98,11 @@ fn aligned(entity: &TableSchema, needs: &[bool], mut table: Table) -> Result<Tab
             None => Column::blank(rows),
         }
     }));
+    table
+        .columns
+        .iter_mut()
+        .zip(&entity.fields)
+        .for_each(|it| it.0.ignores_case = it.1.ignores_case);
     Ok(table)
 }
 

@@ -18,8 +18,26 @@ pub const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 pub const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 pub const MINUSES: [char; 2] = ['-', '−'];
 /// What programs write for an unknown amount, in any case, besides a spreadsheet's errors.
-pub const UNKNOWN: [&str; 14] =
-    ["na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n", "?", "-", "--", "–", "."];
+pub const UNKNOWN: [&str; 18] = [
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "nan",
+    "nat",
+    "inf",
+    "-inf",
+    "infinity",
+    "-infinity",
+    "null",
+    "none",
+    "\\n",
+    "?",
+    "-",
+    "--",
+    "–",
+    ".",
+];
 
 /// A float holds no more digits than this.
 const MOST_DIGITS: usize = 15;

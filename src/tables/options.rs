@@ -56,7 +56,7 @@ options! {
     pub struct ImportOptions {
         /// The column to predict
         target: String = "target"("TABLE.COLUMN");
-        /// Of two classes, the one that rules are to describe [default: yes, true or 1, else the rarer]
+        /// The class that rules are to describe, with commas between several values [default: of two, yes, true or 1, else the rarer]
         positive: Option<String> = "positive"("CLASS");
         /// A table's key, with commas between several columns; TABLE alone numbers the rows
         keys: Vec<String> = "key"("TABLE.COLUMN");

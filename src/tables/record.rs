@@ -148,6 +148,10 @@ impl Schema {
                     ([name, &field.name].map(|it| atom_text(it)), field.kind.text());
                 format!("column({table}, {column}, {kind}{})", predicate.unwrap_or_default())
             }));
+            let caseless = fields.iter().filter(|field| field.ignores_case);
+            entries.extend(
+                caseless.map(|it| format!("nocase({}, {})", atom_text(name), atom_text(&it.name))),
+            );
             entries.push(format!("key({})", side(&ColumnSet { table: at, columns: key.clone() })));
         }
         entries.extend(self.joins.iter().map(|Join { child, parent, predicate, count }| {
@@ -267,7 +271,12 @@ impl SchemaBuilder {
                     name: name(column)?.into(),
                     kind,
                     predicate,
+                    ignores_case: false,
                 });
+            }
+            ("nocase", &[table, column]) => {
+                let ColumnSet { table, columns } = self.columns(table, vec![column])?;
+                self.tables[table].fields[columns[0]].ignores_case = true;
             }
             ("key", &[table, key]) => {
                 let ColumnSet { table, columns } = self.columns(table, key.as_list()?)?;

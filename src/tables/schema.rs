@@ -48,6 +48,8 @@ pub struct ColumnSchema {
     pub kind: ColumnKind,
     /// The predicate from a row to its value, if rules may test that.
     pub predicate: Option<Atom>,
+    /// Whether a join to it ignores the case of ASCII letters.
+    pub ignores_case: bool,
 }
 
 /// A table.
@@ -205,6 +207,16 @@ impl Schema {
         let mut sides = self.joins.iter().flat_map(|it| [&it.child, &it.parent]);
         self.tables[table].key.contains(&at)
             || sides.any(|it| it.table == table && it.columns.contains(&at))
+    }
+
+    /// Whether a column is on either side of a join that ignores case.
+    pub fn ignores_case(&self, table: usize, at: usize) -> bool {
+        self.joins.iter().any(|Join { child, parent, .. }| {
+            child.columns.iter().zip(&parent.columns).any(|(&own, &key)| {
+                self.tables[parent.table].fields[key].ignores_case
+                    && [(child.table, own), (parent.table, key)].contains(&(table, at))
+            })
+        })
     }
 
     /// The table whose rows a relation is about.

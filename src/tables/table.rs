@@ -8,10 +8,13 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Error, Result, names};
+use super::{Error, Result, names, numbers};
 
 /// What is trimmed from a cell, here and in exported SQL.
 pub const BLANKS: [char; 5] = [' ', '\t', '\n', '\r', '\u{a0}'];
+
+/// How many of a column's texts show what it is like.
+const SAMPLE: usize = 500;
 
 /// The code of an empty cell.
 const EMPTY: u32 = u32::MAX;
@@ -40,6 +43,8 @@ pub struct Column {
     pub undecoded: Option<usize>,
     /// The number of BLOBs.
     pub blobs: usize,
+    /// Whether a join to it ignores the case of ASCII letters, as SQLite's `NOCASE` does.
+    pub ignores_case: bool,
 }
 
 impl Column {
@@ -110,6 +115,12 @@ impl Column {
     /// The distinct texts, in the order of their codes.
     pub fn distinct(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.texts.iter().map(|text| &**text)
+    }
+
+    /// Some of the distinct texts, evenly spread, without `NA` and its like.
+    pub fn sample(&self) -> Vec<&str> {
+        let codes = (0..self.texts.len()).step_by(self.texts.len().div_ceil(SAMPLE).max(1));
+        codes.map(|code| &*self.texts[code]).filter(|text| !numbers::is_unknown(text)).collect()
     }
 
     /// The number of cells that are not empty.
@@ -247,6 +258,23 @@ impl Table {
 
     /// Follows some columns to the rows of `parent` that have the same texts in `targets`.
     pub fn links(&self, columns: &[usize], parent: &Table, targets: &[usize]) -> Result<Links> {
+        if targets.iter().any(|&at| parent.columns[at].ignores_case) {
+            let lowered = |table: &Table, columns: &[usize]| {
+                let column = |(&at, &target): (&usize, &usize)| {
+                    let (column, is_lowered) =
+                        (&table.columns[at], parent.columns[target].ignores_case);
+                    let text =
+                        |it: &str| if is_lowered { it.to_ascii_lowercase() } else { it.into() };
+                    column.rewritten(&column.distinct().map(text).collect_vec(), &[])
+                };
+                let Table { name, path, source, lines, .. } = table;
+                let (name, path, lines) = (name.clone(), path.clone(), lines.clone());
+                let columns = columns.iter().zip(targets).map(column).collect();
+                Table { name, path, source: *source, lines, columns, ..Table::default() }
+            };
+            let all = (0..targets.len()).collect_vec();
+            return lowered(self, columns).links(&all, &lowered(parent, targets), &all);
+        }
         let translate = |(&own, &theirs): (&usize, &usize)| -> Links {
             let known = &parent.columns[theirs].texts;
             let code = |text| known.get_index_of(text).map(|code| code as u32);

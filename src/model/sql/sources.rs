@@ -192,7 +192,12 @@ impl<'a> UsedColumns<'a> {
 
     /// A row's texts in some columns, by which it is joined.
     pub fn keys(&mut self, row: &str, table: usize, columns: &[usize]) -> Vec<String> {
-        columns.iter().map(|&at| self.column(row, table, at, ColumnUse::Joined)).collect()
+        let key = |&at: &usize| {
+            let collation =
+                if self.schema.ignores_case(table, at) { " COLLATE NOCASE" } else { "" };
+            self.column(row, table, at, ColumnUse::Joined) + collation
+        };
+        columns.iter().map(key).collect()
     }
 
     /// A row's number of children under a join.

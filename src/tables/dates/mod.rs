@@ -62,8 +62,12 @@ impl DateFormat {
 
     /// The whole seconds from the start of 1970 in UTC to a date.
     pub fn seconds(&self, text: &str) -> Option<i64> {
-        let bare = self.digits.and_then(|digits| digits.seconds(text, self));
-        bare.or_else(|| self.separated(text)?.seconds())
+        self.bare_seconds(text).or_else(|| self.separated(text)?.seconds())
+    }
+
+    /// The same, if the date has no separators.
+    pub fn bare_seconds(&self, text: &str) -> Option<i64> {
+        self.digits?.seconds(text, self)
     }
 
     /// Whether a cell is a date with two digits for its year.

@@ -10,7 +10,7 @@ use crate::tables::schema::ColumnSet;
 use crate::tables::table::{Column, ForeignKey, Table};
 use crate::tables::{ColumnType, names, numbers, routes};
 
-/// How many of a column's texts are looked for in a key.
+/// How many of a column's texts show what they are like.
 const SAMPLE: usize = 500;
 
 /// Why a join is made, the best reason first.
@@ -49,12 +49,6 @@ struct ValueOverlap {
     span: [f64; 2],
 }
 
-/// Some of a column's texts, evenly spread.
-fn sample(column: &Column) -> Vec<&str> {
-    let sample = column.distinct().step_by(column.texts.len().div_ceil(SAMPLE).max(1));
-    sample.filter(|text| !numbers::is_unknown(text)).collect()
-}
-
 fn overlap(ColumnProfile { column, sample, .. }: &ColumnProfile<'_>, key: &Column) -> ValueOverlap {
     let found: Vec<usize> =
         sample.iter().filter_map(|&text| key.texts.get_index_of(text)).collect();
@@ -70,16 +64,19 @@ struct ColumnProfile<'a> {
     column: &'a Column,
     sample: Vec<&'a str>,
     compact: String,
-    /// The name without `id`, if it has that.
+    /// The name without `id`, if it has that, and without the digit of `team1_id`.
     stem: Option<String>,
     is_whole: bool,
     is_worded: bool,
     /// Whether it is, or looks like, its table's key.
     is_primary: bool,
     is_own_id: bool,
+    /// Whether it is such a key, and only counts the rows.
+    is_counter: bool,
     /// Whether its name says that it may hold identifiers.
     is_named_id: bool,
     is_relative: bool,
+    is_role: bool,
     /// Whether it is called just `id` or `nr`.
     is_bare: bool,
 }
@@ -113,10 +110,11 @@ fn by_name(
     if rows.iter().any(is_after) {
         return Some(JoinReason::Named);
     }
-    let is_alike = is_keylike
-        && !key.is_bare
-        && (*name == key.compact || key.is_named_id && name.ends_with(&key.compact))
-        || key.is_primary && !is_own && rows.iter().any(is_short_for)
+    let is_alike = key.is_primary && from.is_role && rows.iter().any(|row| names::is_staff(row))
+        || is_keylike
+            && !key.is_bare
+            && (*name == key.compact || key.is_named_id && name.ends_with(&key.compact))
+        || key.is_primary && !is_own && !from.is_counter && rows.iter().any(is_short_for)
         || key.is_primary && is_own && from.is_relative && from.is_named_id;
     is_alike.then_some(JoinReason::Alike)
 }
@@ -158,7 +156,7 @@ fn weigh(
         }
         _ if !key.is_primary || inside < 0.9 || distinct < 2 => return None,
         // Two tables that both count their rows have the same keys by chance.
-        _ if from.is_own_id && from.is_primary => {
+        _ if from.is_own_id && from.is_primary || from.is_counter => {
             (key.is_worded || covered >= 0.9).then_some(JoinReason::LastResort)?
         }
         _ if key.is_worded && (key.is_named_id || key.column.texts.len() >= 10) => {
@@ -202,7 +200,15 @@ pub fn find(
     }
     let (weak, strong): (Vec<_>, Vec<_>) =
         finder.single(stated).into_iter().partition(|it| it.1 == JoinReason::LastResort);
-    strong.into_iter().for_each(|(join, reason)| finder.offer(join, reason));
+    for (join, reason) in strong {
+        // A child may repeat its parent's date or name, which is then no second join.
+        let key = &tables[join[1].table].columns[join[1].columns[0]].name;
+        let is_plain = names::keyed(key).is_none()
+            && stated[join[1].table].as_ref().is_some_and(|it| *it != join[1].columns);
+        if !is_plain || !finder.are_joined(join[0].table, join[1].table) {
+            finder.offer(join, reason);
+        }
+    }
     for (child, parent) in (0..tables.len()).cartesian_product(0..tables.len()) {
         if let Some(join) = finder.composite(child, parent, stated[parent].as_deref()) {
             finder.offer(join, JoinReason::Alike);
@@ -213,7 +219,16 @@ pub fn find(
         |table| table == overrides.target.0 || steps.iter().any(|step| step.to == table);
     let children: Vec<usize> = finder.found.iter().map(|([child, _], _)| child.table).collect();
     let needed = weak.into_iter().filter(|([child, parent], _)| match is_reached(child.table) {
-        true => !is_reached(parent.table) && tables[parent.table].rows() >= 10,
+        true => {
+            // `ship_via` leads to `shippers`, however few they are.
+            let (to, words) = (
+                &tables[parent.table],
+                names::words(&tables[child.table].columns[child.columns[0]].name),
+            );
+            let is_hinted =
+                words.iter().any(|it| it.len() > 3 && names::compact(&to.name).starts_with(it));
+            !is_reached(parent.table) && (to.rows() >= 10 || is_hinted)
+        }
         false => !children.contains(&child.table),
     });
     needed.for_each(|(join, reason)| finder.offer(join, reason));
@@ -233,6 +248,11 @@ fn declared(tables: &[Table], at: usize, reference: &ForeignKey) -> Option<[Colu
 }
 
 impl JoinFinder<'_> {
+    fn are_joined(&self, first: usize, second: usize) -> bool {
+        let mut tables = self.found.iter().map(|([child, parent], _)| [child.table, parent.table]);
+        tables.any(|it| it == [first, second] || it == [second, first])
+    }
+
     /// Takes a join, unless it is barred, or the child has a better one, or it closes a circle.
     fn offer(&mut self, [child, parent]: [ColumnSet; 2], reason: JoinReason) {
         let parent_of =
@@ -261,15 +281,18 @@ impl JoinFinder<'_> {
                 ColumnProfile {
                     place: (at, place),
                     column,
-                    sample: sample(column),
+                    sample: column.sample(),
                     compact: names::compact(&column.name),
-                    stem: names::identified(&column.name),
+                    stem: names::identified(&column.name)
+                        .map(|it| it.trim_end_matches(char::is_numeric).into()),
                     is_whole: keys::is_whole(column),
                     is_worded: keys::is_worded(column),
                     is_primary: primary == [place],
-                    is_own_id: keys::is_own_id(table, place),
+                    is_counter: primary == [place] && keys::is_dense(column),
+                    is_own_id: keys::is_own_id(self.tables, at, place),
                     is_named_id: names::identified(&column.name).is_some()
                         || names::may_identify(&column.name),
+                    is_role: names::is_role(&column.name),
                     is_relative: names::is_relative(&column.name),
                     is_bare: names::keyed(&column.name).is_some_and(|stem| stem.is_empty()),
                 }
@@ -280,15 +303,20 @@ impl JoinFinder<'_> {
                 self.overrides.types.get(&it.place),
                 Some(ColumnType::Number | ColumnType::Text)
             );
-            (it.is_whole || it.is_worded) && !it.column.texts.is_empty() && !is_amount
+            (it.is_whole || it.is_worded || it.stem.is_some())
+                && !it.column.texts.is_empty()
+                && !is_amount
         });
         let mut weighed = Vec::new();
         for key in profiles.iter().filter(|it| it.column.is_unique()) {
-            let rows = names::singulars(&self.tables[key.place.0].name);
+            let mut rows = names::singulars(&self.tables[key.place.0].name);
+            rows.retain(|row| !keys::names_another(self.tables, key.place.0, row));
             for from in profiles.iter().filter(|from| from.place != key.place) {
                 // `customers.customer_id` is what the others refer to.
                 let is_origin = from.is_primary && from.is_own_id && !from.is_bare;
-                if let Some((reason, weight)) = weigh(from, key, &rows).filter(|_| !is_origin) {
+                if let Some((reason, weight)) = weigh(from, key, &rows).filter(|_| !is_origin)
+                    && (reason < JoinReason::Values || self.may_join_by_values(from, key))
+                {
                     let order = (
                         reason,
                         !key.is_own_id,
@@ -303,6 +331,16 @@ impl JoinFinder<'_> {
         weighed.into_iter().map(|(order, join)| (join, order.0)).collect()
     }
 
+    /// Whether a column is not named after a third table, and does not just repeat its row's key.
+    fn may_join_by_values(&self, from: &ColumnProfile<'_>, key: &ColumnProfile<'_>) -> bool {
+        let rows = from.column.rows().min(SAMPLE);
+        let repeats = (0..rows).filter(|&row| from.column.text(row) == key.column.text(row));
+        let is_elsewhere =
+            |stem: &String| !from.is_own_id && keys::names_another(self.tables, key.place.0, stem);
+        !from.stem.as_ref().is_some_and(is_elsewhere)
+            && (from.place.0 != key.place.0 || 2 * repeats.count() < rows)
+    }
+
     /// A join on several columns that two tables both have, and that name the parent's rows.
     fn composite(
         &self,
@@ -310,21 +348,45 @@ impl JoinFinder<'_> {
         parent: usize,
         key: Option<&[usize]>,
     ) -> Option<[ColumnSet; 2]> {
-        let are_joined = |([a, b], _): &([ColumnSet; 2], JoinReason)| {
-            [[a.table, b.table], [b.table, a.table]].contains(&[child, parent])
-        };
-        if child == parent || self.found.iter().any(are_joined) {
+        if child == parent || self.are_joined(child, parent) {
             return None;
         }
         let (from, to) = (&self.tables[child], &self.tables[parent]);
-        let counterpart = |&at: &usize| from.find(&to.columns[at].name);
+        let stems = from.columns.iter().map(|it| names::identified(&it.name)).collect_vec();
+        let counterpart = |&at: &usize| {
+            let stem = || names::identified(&to.columns[at].name).filter(|it| !it.is_empty());
+            from.find(&to.columns[at].name)
+                .or_else(|| stems.iter().position(|it| it.is_some() && *it == stem()))
+        };
         let is_shared = |at: &usize| {
             let column = &to.columns[*at];
             let is_part =
                 || !column.is_unique() && (keys::is_whole(column) || keys::is_worded(column));
             counterpart(at).is_some() && is_part() && self.overrides.may_link(parent, &[*at])
         };
-        let shared: Vec<usize> = (0..to.columns.len()).filter(is_shared).take(WIDEST + 2).collect();
+        let shared = (0..to.columns.len()).filter(is_shared).collect_vec();
+        let refers = |&at: &usize| {
+            self.found.iter().any(|it| it.0[0] == ColumnSet { table: parent, columns: vec![at] })
+        };
+        let references = shared.iter().copied().filter(refers).collect_vec();
+        // A table with a key of its own, and a row for each pair of the same parents, is a sibling.
+        if key.is_some_and(|key| key.len() == 1)
+            && references.len() > 1
+            && to.check_key(&references).is_ok()
+        {
+            return None;
+        }
+        // Two tables may well share some amounts, and a few of those tell any rows apart.
+        let is_amount = |at: &usize| {
+            let column = &to.columns[*at];
+            let is_named = names::keyed(&column.name).is_some() || names::is_period(&column.name);
+            keys::is_whole(column) && !is_named && !references.contains(at)
+        };
+        let (amounts, others): (Vec<_>, Vec<_>) = shared.into_iter().partition(is_amount);
+        let finest = others
+            .into_iter()
+            .sorted_by_key(|at| (!references.contains(at), Reverse(to.columns[*at].texts.len())));
+        let shared = finest.chain(amounts.first().copied()).take(WIDEST + 2).sorted().collect_vec();
         let subsets = (2..=WIDEST).flat_map(|size| shared.iter().copied().combinations(size));
         let stated = key.filter(|key| key.len() > 1).map(<[usize]>::to_vec);
         stated.into_iter().chain(subsets).find_map(|key| {

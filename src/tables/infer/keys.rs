@@ -33,24 +33,46 @@ pub fn is_worded(column: &Column) -> bool {
         && 2 * glance().filter(|text| is_amount(text)).count() < glance().len()
 }
 
+/// Whether a word is the whole name of another table's rows, and not of this one's. Beside `teams`,
+/// a `team_id` does not lead to `team_names`.
+pub fn names_another(tables: &[Table], at: usize, word: &str) -> bool {
+    let is_named =
+        |table: &Table| names::singulars(&names::compact(&table.name)).iter().any(|it| it == word);
+    !is_named(&tables[at]) && tables.iter().any(is_named)
+}
+
 /// Whether a column is called `id`, or after its own table.
-pub fn is_own_id(table: &Table, at: usize) -> bool {
-    let column = &table.columns[at];
+pub fn is_own_id(tables: &[Table], place: usize, at: usize) -> bool {
+    let (table, column) = (&tables[place], &tables[place].columns[at]);
     // Unlike an `id`, a `number` or a `code` that recurs is no key gone wrong.
     let stem = if column.is_unique() { names::keyed } else { names::identified }(&column.name);
     let own = |stem: &String| {
         // In `order_items`, `order_id` is another table's.
         let last = names::words(&table.name).pop().unwrap_or_default();
         let is_last = names::singulars(&last).contains(stem);
-        is_last || names::singulars(&names::compact(&table.name)).contains(stem)
+        let (whole, is_first) = (names::compact(&table.name), at == 0 && column.is_unique());
+        // So are `driver_standing_id` in `standings`, and `qualify_id` in `qualifying`.
+        let is_near = |row: &String| {
+            stem.ends_with(row)
+                || stem.len() > 3 && row.strip_prefix(stem).is_some_and(|it| it.len() <= 3)
+        };
+        is_last
+            || names::singulars(&whole).iter().any(|row| row == stem || is_first && is_near(row))
     };
-    stem.is_some_and(|stem| stem.is_empty() || own(&stem))
+    stem.is_some_and(|stem| stem.is_empty() || own(&stem) && !names_another(tables, place, &stem))
 }
 
 /// Whether a column counts the rows.
 fn is_counter(column: &Column) -> bool {
     let numbers = column.distinct().map(|text| text.parse::<i64>().ok());
     numbers.tuple_windows().all(|(a, b)| a.is_some() && a.and_then(|it| it.checked_add(1)) == b)
+}
+
+/// Whether a column's whole numbers leave few gaps, so that they would lie among any other such.
+pub fn is_dense(column: &Column) -> bool {
+    let numbers = column.sample().into_iter().map(|text| text.parse::<i64>().ok());
+    let range = numbers.minmax().into_option().and_then(|(least, most)| most?.checked_sub(least?));
+    range.is_some_and(|range| range as f64 <= 1.2 * column.texts.len() as f64)
 }
 
 /// The key that is given, declared or named as one. It is an error if that is no key.
@@ -65,7 +87,7 @@ pub fn stated(
         repeats <= (table.rows() / 10).max(1) && !column.texts.is_empty()
     };
     let named = (0..table.columns.len())
-        .filter(|&it| is_own_id(table, it) && overrides.may_link(at, &[it]))
+        .filter(|&it| is_own_id(tables, at, it) && overrides.may_link(at, &[it]))
         .filter(|&it| {
             is_nearly_unique(&table.columns[it]) && !overrides.types.contains_key(&(at, it))
         })

@@ -3,16 +3,16 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::dates::{self, DateHint};
 use super::keys;
+use super::labels::{self, MOST_CATEGORIES, is_varied};
 use super::overrides::SchemaOverrides;
 use crate::tables::categories::Categories;
 use crate::tables::formats::{self, SurveyedColumn};
 use crate::tables::schema::{ColumnKind, ColumnSet};
 use crate::tables::table::{Column, Table};
-use crate::tables::{ColumnType, DateFormat, Error, ReadOptions, Result, names, numbers};
+use crate::tables::{ColumnType, Error, ReadOptions, Result, names, numbers};
 
-/// A column with more values than this is no category, unless the user says so.
-const MOST_CATEGORIES: usize = 1000;
 /// A target of whole numbers with more values than this is an amount.
 const MOST_NUMBERED_CLASSES: usize = 10;
 /// A table that only spells out a category has at most this many rows.
@@ -26,37 +26,31 @@ pub struct TypeInference<'a> {
     pub joins: &'a [[ColumnSet; 2]],
     pub overrides: &'a SchemaOverrides,
     pub reading: &'a ReadOptions,
+    /// Whether some of the target's values are named as the positive class.
+    pub is_split: bool,
 }
 
 enum TypeGuess {
     Is(ColumnKind),
     Amounts(SurveyedColumn),
+    Unclear(Error),
 }
 
 fn has_digits(column: &Column) -> bool {
     column.distinct().all(|text| text.contains(|c: char| c.is_ascii_digit()))
 }
 
-/// Whether a column has so many values that they name things, and do not sort them into kinds.
-fn is_varied(column: &Column) -> bool {
-    if column.texts.len() > MOST_CATEGORIES {
-        return true;
-    }
-    let (distinct, filled) = (Categories::of(column, false).0.len(), column.filled());
-    let least_repeats = match distinct {
-        0..=2 => 0,
-        3..=10 => 1,
-        21.. if names::is_personal(&column.name) => 50,
-        11..=50 => 2,
-        _ => 10,
-    };
-    filled <= least_repeats * distinct
+/// Whether all of a column's cells are empty, or all say `NULL` or the like.
+fn is_blank(column: &Column) -> bool {
+    column.texts.is_empty() || column.counts == [column.rows() as u32] && column.sample().is_empty()
 }
 
 fn is_prose(column: &Column) -> bool {
     let sample = column.distinct().take(MOST_CATEGORIES);
     let words: usize = sample.clone().map(|text| text.split_whitespace().count()).sum();
-    words >= sample.len() * if names::is_remark(&column.name) { 2 } else { 5 }
+    // A picture in hexadecimal is one long word.
+    sample.clone().map(str::len).sum::<usize>() > 100 * sample.len()
+        || words >= sample.len() * if names::is_remark(&column.name) { 2 } else { 5 }
 }
 
 impl TypeInference<'_> {
@@ -64,7 +58,7 @@ impl TypeInference<'_> {
         let table = &self.tables[self.at];
         let verdicts: Vec<TypeGuess> =
             (0..table.columns.len()).into_par_iter().map(|at| self.verdict(at)).collect();
-        let (mut kinds, mut amounts) = (Vec::new(), Vec::new());
+        let (mut kinds, mut amounts, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         for (at, verdict) in verdicts.into_iter().enumerate() {
             kinds.push(match verdict {
                 TypeGuess::Is(kind) => kind,
@@ -72,16 +66,25 @@ impl TypeInference<'_> {
                     amounts.push((at, surveyed));
                     ColumnKind::Ignored
                 }
+                TypeGuess::Unclear(fault) => {
+                    faults.push(fault);
+                    ColumnKind::Ignored
+                }
             });
         }
-        for (at, kind) in formats::settle(table, &amounts, self.reading, true)? {
-            kinds[at] = kind;
+        match formats::settle(table, &amounts, self.reading, true) {
+            Ok(settled) => settled.into_iter().for_each(|(at, kind)| kinds[at] = kind),
+            Err(fault) => faults.push(fault),
         }
         self.name_lookup(&mut kinds);
-        if self.at == self.overrides.target.0 {
-            self.check_target(&kinds[self.overrides.target.1])?;
+        let (target, at) = self.overrides.target;
+        let is_settled = faults.is_empty() || kinds.get(at) != Some(&ColumnKind::Ignored);
+        if self.at == target && is_settled {
+            faults.extend(self.check_target(&kinds[at]).err());
         }
-        Ok(kinds)
+        let used = (0..kinds.len()).filter(|&at| kinds[at].is_tested());
+        faults.extend(used.filter_map(|at| table.check_text(at).err()));
+        Error::of_all(faults).map(|()| kinds)
     }
 
     /// Whether a table is a short list that many rows refer to, such as one of regions.
@@ -90,7 +93,7 @@ impl TypeInference<'_> {
         let mut children = self.joins.iter().filter(|[_, parent]| parent.table == table);
         table != self.overrides.target.0
             && rows <= LOOKUP_ROWS
-            && children.any(|[child, _]| self.tables[child.table].rows() >= 10 * rows)
+            && children.any(|[child, _]| self.tables[child.table].rows() >= 5 * rows)
     }
 
     /// The names of a lookup table's rows are a category, unless another tells them apart already.
@@ -105,10 +108,12 @@ impl TypeInference<'_> {
         let is_name = |&at: &usize| {
             let is_free = kinds[at] == ColumnKind::Identifier
                 && !self.overrides.types.contains_key(&(self.at, at));
-            let is_word = |text: &str| !text.contains(|c: char| c.is_ascii_digit() || c == '@');
+            let coded = columns[at]
+                .distinct()
+                .filter(|text| text.contains(|c: char| c.is_ascii_digit() || c == '@'));
             is_free
                 && names::identified(&columns[at].name).is_none()
-                && columns[at].distinct().all(is_word)
+                && 3 * coded.count() <= columns[at].texts.len()
         };
         if let Some(at) = (0..kinds.len()).find(is_name) {
             kinds[at] = ColumnKind::Category(Categories::of(&columns[at], false));
@@ -120,33 +125,56 @@ impl TypeInference<'_> {
         let is_target = place == self.overrides.target;
         let category = || TypeGuess::Is(ColumnKind::Category(Categories::of(column, is_target)));
         let numbers = || SurveyedColumn::numbers(column, None);
-        let dates =
-            || SurveyedColumn::dates(column, DateFormat::default(), self.reading.date_order);
         let is_linked = self.key == [at]
             || self
                 .joins
                 .iter()
                 .flatten()
                 .any(|side| side.table == self.at && side.columns == [at]);
-        // With two values, `has_id` or `comorbid` is a flag.
-        let is_named_id =
-            names::identified(&column.name).is_some() && (is_linked || column.texts.len() > 2);
+        let is_named_id = names::identified(&column.name).is_some();
+        let (identifier, is_whole) =
+            (TypeGuess::Is(ColumnKind::Identifier), keys::is_whole(column));
+        let parents = self.joins.iter().filter(|it| it[0].table == self.at);
+        let parents = parents.map(|it| &self.tables[self.at].columns[it[0].columns[0]]);
+        let hint = if names::is_time(&column.name) { DateHint::Name } else { DateHint::None };
+        // Serial numbers may start with the day on which they were given out.
+        let is_serial = is_named_id || is_linked || names::may_identify(&column.name);
+        let hint = Some(hint).filter(|&it| !is_target && (it == DateHint::Name || !is_serial));
         match self.overrides.types.get(&place) {
             _ if self.overrides.ignored.contains(&place) => TypeGuess::Is(ColumnKind::Ignored),
             Some(ColumnType::Category) => category(),
             Some(ColumnType::Number) => TypeGuess::Amounts(numbers()),
-            Some(ColumnType::Date) => TypeGuess::Amounts(dates()),
-            Some(ColumnType::Identifier) => TypeGuess::Is(ColumnKind::Identifier),
-            Some(ColumnType::Text) => TypeGuess::Is(ColumnKind::Text),
-            None if column.texts.is_empty() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
-            None if column.is_binary() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
-            None if is_named_id && !is_target => TypeGuess::Is(ColumnKind::Identifier),
-            None if let dates = dates()
-                && dates.fits(column) =>
-            {
-                TypeGuess::Amounts(dates)
+            Some(ColumnType::Date) => {
+                self.dates(at, Some(DateHint::Option)).unwrap_or_else(TypeGuess::Amounts)
             }
-            None if is_linked => TypeGuess::Is(ColumnKind::Identifier),
+            Some(ColumnType::Identifier) => identifier,
+            Some(ColumnType::Text) => TypeGuess::Is(ColumnKind::Text),
+            None if is_blank(column) && !is_linked && !is_target => {
+                TypeGuess::Is(ColumnKind::Ignored)
+            }
+            None if column.is_binary() && !is_linked => TypeGuess::Is(ColumnKind::Ignored),
+            None if is_target && self.is_split && column.texts.len() <= MOST_CATEGORIES => {
+                category()
+            }
+            None if (!is_named_id || is_target || hint.is_some())
+                && let Ok(dates) = self.dates(at, hint) =>
+            {
+                dates
+            }
+            None if (is_named_id || is_linked) && !is_target => {
+                match is_whole && labels::are_measured(column) {
+                    true if !labels::has_padded_or_long(column) => TypeGuess::Amounts(numbers()),
+                    _ if !is_linked && labels::are_kinds(column) => category(),
+                    _ => identifier,
+                }
+            }
+            None if !is_target
+                && !names::is_code(&column.name)
+                && labels::are_serial_numbers(column) =>
+            {
+                identifier
+            }
+            None if !is_target && labels::are_worn(column, parents) => category(),
             None if !self.is_labels(column, is_target)
                 && let numbers = numbers()
                 && numbers.fits(column) =>
@@ -173,6 +201,25 @@ impl TypeInference<'_> {
         }
     }
 
+    /// A column as dates, or else the survey which shows that it has none. With no hint at all,
+    /// bare digits are no dates.
+    fn dates(&self, at: usize, hint: Option<DateHint>) -> Result<TypeGuess, SurveyedColumn> {
+        let (table, stated) = (&self.tables[self.at], self.reading.date_order);
+        let column = &table.columns[at];
+        let formats = hint.map(|hint| dates::of_digits(column, hint, stated)).unwrap_or_default();
+        if let [first, second, ..] = formats[..] {
+            let code = column.distinct().position(|text| first.value(text) != second.value(text));
+            let what =
+                "is a date that can be read in two ways; give --date-order dmy or --date-order mdy";
+            if let Some(code) = code {
+                return Ok(TypeGuess::Unclear(table.fault(at, code, what)));
+            }
+        }
+        let survey =
+            SurveyedColumn::dates(column, formats.first().copied().unwrap_or_default(), stated);
+        if survey.fits(column) { Ok(TypeGuess::Amounts(survey)) } else { Err(survey) }
+    }
+
     /// Whether a column's digits, if that is what it has, are labels and no amounts.
     fn is_labels(&self, column: &Column, is_target: bool) -> bool {
         let known = column.distinct().filter(|text| !numbers::is_unknown(text));
@@ -185,11 +232,16 @@ impl TypeInference<'_> {
                 _ => false,
             },
             false if names::may_identify(&column.name) && keys::is_whole(column) => {
-                names::is_code(&column.name) || 10 * column.texts.len() >= 9 * column.filled()
+                names::is_code(&column.name)
+                    || names::is_tag(&column.name)
+                    || 10 * column.texts.len() >= 9 * column.filled()
             }
-            false => names::is_classifying(&column.name) && keys::is_whole(column),
+            false => {
+                (names::is_classifying(&column.name) || names::is_tag(&column.name))
+                    && keys::is_whole(column)
+            }
         };
-        is_named || known.clone().any(numbers::is_label)
+        is_named || labels::has_padded_or_long(column)
     }
 
     fn check_target(&self, kind: &ColumnKind) -> Result<()> {
@@ -199,7 +251,8 @@ impl TypeInference<'_> {
         let retyped = names::for_shell(&format!("{label}=category"));
         let is_given = self.overrides.types.contains_key(&self.overrides.target);
         let mut unknown = column.distinct().positions(|text| {
-            numbers::is_unknown(text) && !text.eq_ignore_ascii_case("none") && text != "-"
+            numbers::is_unknown(text)
+                && !["none", "inf", "-"].iter().any(|it| it.eq_ignore_ascii_case(text))
         });
         let what = match kind {
             _ if column.texts.is_empty() => "is empty, so there is nothing to learn from".into(),

@@ -1,11 +1,14 @@
 //! Finding the schema of some tables.
 
 mod copies;
+mod dates;
 mod joins;
 mod keys;
 mod kinds;
+mod labels;
 mod leaks;
 mod overrides;
+mod signs;
 mod times;
 
 use foldhash::HashSet;
@@ -14,7 +17,7 @@ use itertools::Itertools;
 pub use joins::JoinReason;
 pub use times::{HiddenRows, hidden_rows};
 
-use super::facts::{self, Database};
+use super::facts::Database;
 use super::schema::{
     ColumnKind, ColumnSchema, ColumnSet, Join, Relation, Schema, TableSchema, TargetColumn,
 };
@@ -26,9 +29,6 @@ use kinds::TypeInference;
 use leaks::JoinedTables;
 use overrides::SchemaOverrides;
 
-/// The words for the class that rules describe, in lower case.
-const POSITIVE: [&str; 9] = ["yes", "true", "1", "pos", "positive", "y", "t", "ja", "oui"];
-
 /// A join that has been found.
 struct InferredJoin {
     sides: [ColumnSet; 2],
@@ -36,17 +36,26 @@ struct InferredJoin {
 }
 
 /// Tables under the schema that fits them, and the reason for each join.
+///
+/// `faults` are those of reading. They are reported with all that are found in what could be read.
 pub fn database(
     tables: Vec<Table>,
     options: &ImportOptions,
     program: &Program,
+    mut faults: Vec<Error>,
     notes: &mut Vec<String>,
 ) -> Result<(Database, Vec<JoinReason>)> {
-    let mut overrides = SchemaOverrides::new(&tables, options)?;
+    let mut overrides = match SchemaOverrides::new(&tables, options) {
+        // An option may name a table that could not be read.
+        Err(error) => return Err(Error::of_all(faults).err().unwrap_or(error)),
+        Ok(overrides) => overrides,
+    };
     times::type_stated_times(&tables, &mut overrides);
     let (start, all) = (overrides.target.0, 0..tables.len());
-    let stated: Vec<_> =
-        all.clone().map(|at| keys::stated(&tables, at, &overrides)).try_collect()?;
+    let stated: Vec<_> = all
+        .clone()
+        .map(|at| or_fault(keys::stated(&tables, at, &overrides), &mut faults))
+        .collect();
     let found = joins::find(&tables, &stated, &overrides).into_iter();
     let mut found: Vec<InferredJoin> =
         found.map(|(sides, reason)| InferredJoin { sides, reason }).collect();
@@ -54,36 +63,30 @@ pub fn database(
     let sides: Vec<[ColumnSet; 2]> = found.iter().map(|it| it.sides.clone()).collect();
     let links: Vec<Links> = sides
         .iter()
-        .map(|[child, parent]| linking::links(&tables, child, parent, notes))
-        .try_collect()?;
+        .map(|[child, parent]| or_fault(linking::links(&tables, child, parent, notes), &mut faults))
+        .collect();
     let (mut keys, mut kinds) = (vec![Vec::new(); tables.len()], vec![Vec::new(); tables.len()]);
     for at in all.clone().filter(|&at| reached[at]) {
         keys[at] =
             stated[at].clone().unwrap_or_else(|| keys::inferred(&tables, at, &sides, &overrides));
         let (key, reading) = (&keys[at], &options.reading);
-        kinds[at] = TypeInference {
-            tables: &tables,
-            at,
-            key,
-            joins: &sides,
-            overrides: &overrides,
-            reading,
-        }
-        .kinds()?;
+        let (tables, joins, overrides) = (&tables, &sides, &overrides);
+        let is_split = options.positive.is_some();
+        let inference = TypeInference { tables, at, key, joins, overrides, reading, is_split };
+        kinds[at] = or_fault(inference.kinds(), &mut faults);
     }
-    let steps = routes::steps(start, sides.iter().map(<[_; 2]>::each_ref));
-    let mut copies = copies::find(&tables, &kinds, overrides.target, &steps, &links);
-    copies.retain(|place| !overrides.types.contains_key(place));
-    copies.iter().for_each(|&(table, at)| kinds[table][at] = ColumnKind::Copy);
-    let joined = JoinedTables {
-        tables: &tables,
-        kinds: &kinds,
-        joins: &sides,
-        links: &links,
-        steps: &steps,
-    };
-    for (table, at) in joined.leaks(&overrides, notes) {
-        kinds[table][at] = ColumnKind::Leak;
+    let split = options.positive.as_deref().zip(kinds[start].get(overrides.target.1));
+    let split =
+        or_fault(split.map(|(list, kind)| signs::split(kind, list)).transpose(), &mut faults);
+    Error::of_all(faults)?;
+    dates::choose_centuries(&tables, &mut kinds);
+    leave_out_leaks(&tables, &mut kinds, &sides, &links, &overrides, notes);
+    let (merged, positive) = split.unzip();
+    // A column may give away the target's own values, or only the two classes that they make.
+    if let Some(merged) = merged.filter(|it| *it != kinds[start][overrides.target.1]) {
+        kinds[start][overrides.target.1] = merged;
+        leave_out_leaks(&tables, &mut kinds, &sides, &links, &overrides, notes);
+        *notes = notes.drain(..).unique().collect();
     }
     let is_barred = |side: &ColumnSet| gives_away(&kinds[side.table], &side.columns);
     found.retain(|it| !it.sides.iter().any(is_barred));
@@ -98,8 +101,8 @@ pub fn database(
     }
     let mut namer = PredicateNamer { program, taken: HashSet::default() };
     let mut schema = namer.schema(&tables, keys, kinds, &reached, &found, &overrides);
-    let (column, positive) = (schema.target.column, options.positive.as_deref());
-    schema.target.signs = signs(&tables[start], column, &schema.predicted().kind, positive)?;
+    let column = schema.target.column;
+    schema.target.signs = signs::of(&tables[start], column, &schema.predicted().kind, positive);
     schema.missing = options.reading.missing.iter().map(|text| cleaned(text).into()).collect();
     if options.known_labels {
         let table = &mut schema.tables[schema.target.table];
@@ -119,6 +122,30 @@ pub fn database(
     times::set_horizon(&mut database.schema, options)?;
     namer.make_room(&mut database.schema);
     Ok((database, found.iter().map(|it| it.reason).collect()))
+}
+
+/// A result's value. An error is added to the others, and the work goes on with an empty value.
+fn or_fault<T: Default>(result: Result<T>, faults: &mut Vec<Error>) -> T {
+    result.map_err(|error| faults.push(error)).unwrap_or_default()
+}
+
+/// Marks the columns that copy the target, or give it away in another way.
+fn leave_out_leaks(
+    tables: &[Table],
+    kinds: &mut [Vec<ColumnKind>],
+    joins: &[[ColumnSet; 2]],
+    links: &[Links],
+    overrides: &SchemaOverrides,
+    notes: &mut Vec<String>,
+) {
+    let steps = &routes::steps(overrides.target.0, joins.iter().map(<[_; 2]>::each_ref));
+    let mut copies = copies::find(tables, kinds, overrides.target, steps, links);
+    copies.retain(|place| !overrides.types.contains_key(place));
+    copies.iter().for_each(|&(table, at)| kinds[table][at] = ColumnKind::Copy);
+    for (table, at) in (JoinedTables { tables, kinds, joins, links, steps }).leaks(overrides, notes)
+    {
+        kinds[table][at] = ColumnKind::Leak;
+    }
 }
 
 /// Whether one of some columns gives the target away.
@@ -147,47 +174,6 @@ fn keep_reached(start: usize, found: &mut Vec<InferredJoin>, tables: usize) -> V
         (0..tables).map(|at| at == start || steps.iter().any(|it| it.to == at)).collect();
     found.retain(|it| reached[it.sides[0].table]);
     reached
-}
-
-/// Of a target's two classes, the positive one and the other.
-fn signs(
-    table: &Table,
-    at: usize,
-    kind: &ColumnKind,
-    wanted: Option<&str>,
-) -> Result<Option<[String; 2]>> {
-    let fault = |what| Error(format!("--positive {}: the target {what}", wanted.unwrap_or("")));
-    let Some((classes, [first, second])) = (match kind {
-        ColumnKind::Category(classes) => {
-            classes.names().collect_array().map(|names| (classes, names))
-        }
-        _ => None,
-    }) else {
-        return wanted.map_or(Ok(None), |_| Err(fault("does not have two classes".into())));
-    };
-    let positive = match wanted.map(|text| classes.namer()(cleaned(text))) {
-        Some(wanted) => {
-            [first, second].into_iter().find(|&name| name == wanted).ok_or_else(|| {
-                fault(format!(
-                    "has the classes {} and {}",
-                    names::quoted(first),
-                    names::quoted(second)
-                ))
-            })?
-        }
-        None => {
-            let labels = facts::cells(table, at, kind);
-            let rank = |name: &str| {
-                let class = Some(facts::constant(name));
-                (
-                    !POSITIVE.contains(&&*name.to_lowercase()),
-                    labels.iter().filter(|&&it| it == class).count(),
-                )
-            };
-            std::cmp::min_by_key(first, second, |name| rank(name))
-        }
-    };
-    Ok(Some([positive, if positive == first { second } else { first }].map(String::from)))
 }
 
 /// Gives each predicate a name of its own, which no builtin has.
@@ -262,6 +248,7 @@ impl PredicateNamer<'_> {
                 ColumnSchema {
                     name: name.clone(),
                     kind,
+                    ignores_case: columns[place].ignores_case,
                     predicate: is_tested.then(|| self.name(&[table, name])),
                 }
             };

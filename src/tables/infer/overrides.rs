@@ -77,7 +77,7 @@ impl SchemaOverrides {
                 }
                 Ok(columns.into_iter().map(move |column| (table, column)))
             };
-            texts.iter().map(each).flatten_ok().collect()
+            Ok(Error::gather(texts.iter().map(each))?.into_iter().flatten().collect())
         };
         let key = |text: &String| lookup(tables, "key", text).map(|it| (it.table, it.columns));
         let typed = |(text, kind): &(String, ColumnType)| Ok((one("type", text)?, *kind));
@@ -86,15 +86,30 @@ impl SchemaOverrides {
             Some((table, _)) => Ok((lookup(tables, "time", table.trim())?.table, None)),
             None => one("time", text).map(|(table, at)| (table, Some(at))),
         };
+        let (target, unjoined) =
+            (one("target", &options.target), places("no-join", &options.no_joins));
+        let keys = Error::gather(options.keys.iter().map(key));
+        let joins = Error::gather(options.joins.iter().map(|text| join(tables, text)));
+        let (types, ignored) =
+            (Error::gather(options.types.iter().map(typed)), places("ignore", &options.ignored));
+        let faults = [
+            target.as_ref().err(),
+            keys.as_ref().err(),
+            joins.as_ref().err(),
+            unjoined.as_ref().err(),
+            types.as_ref().err(),
+            ignored.as_ref().err(),
+        ];
+        Error::of_all(faults.into_iter().flatten().cloned().collect())?;
         let overrides = SchemaOverrides {
             as_of: options.as_of.as_ref().map(as_of).transpose()?,
             times: options.times.iter().map(time).collect::<Result<_>>()?,
-            target: one("target", &options.target)?,
-            keys: options.keys.iter().map(key).try_collect()?,
-            joins: options.joins.iter().map(|text| join(tables, text)).try_collect()?,
-            unjoined: places("no-join", &options.no_joins)?,
-            types: options.types.iter().map(typed).collect::<Result<_>>()?,
-            ignored: places("ignore", &options.ignored)?,
+            target: target?,
+            keys: keys?.into_iter().collect(),
+            joins: joins?,
+            unjoined: unjoined?,
+            types: types?.into_iter().collect(),
+            ignored: ignored?,
         };
         overrides.check(tables).map(|()| overrides)
     }

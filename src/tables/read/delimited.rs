@@ -1,7 +1,6 @@
 //! CSV files as spreadsheets save them: any delimiter, with titles, blank rows and totals.
 
 use std::cmp::Reverse;
-use std::fs::File;
 use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -10,6 +9,7 @@ use csv::{ReaderBuilder, StringRecord};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::{ReadTables, file};
 use crate::tables::numbers::{self, Decimal};
 use crate::tables::table::{BLANKS, Column, Table, TableOrigin};
 use crate::tables::{Error, ReadOptions, Result, dates, names};
@@ -21,6 +21,8 @@ const SAMPLE: usize = 60;
 const MOST_TITLES: usize = 20;
 /// About how many cells are read before their columns take them in, each on its own thread.
 const BATCH_CELLS: usize = 1 << 16;
+/// How many more lines an error about a row of the wrong length names.
+const MOST_MISFITS: usize = 10;
 const TOTALS: [&str; 6] = ["total", "totals", "grandtotal", "sum", "summe", "gesamt"];
 
 /// A file's text, and how far its lines have been counted.
@@ -81,9 +83,13 @@ fn regularity(rows: &[StringRecord]) -> (usize, usize) {
 
 /// The place of the header: the fullest early row of names that are not among the data below.
 fn header(rows: &[StringRecord]) -> Option<usize> {
-    let width = |at: usize| filled(&rows[at]).count();
-    let most = rows.iter().take(MOST_TITLES).map(|row| filled(row).count()).max()?;
     let usual = regularity(rows).1;
+    let width = |at: usize| match filled(&rows[at]).count() {
+        // A data frame's index has no name.
+        count if count + 1 == usual && cells(&rows[at]).next() == Some("") => usual,
+        count => count,
+    };
+    let most = (0..rows.len().min(MOST_TITLES)).map(width).max()?;
     let wide = (0..rows.len().min(MOST_TITLES))
         .filter(|&at| 2 * width(at) > most.min(usual) || width(at) > 1 && rows[at].len() == usual);
     let is_data = |at: usize| {
@@ -113,8 +119,18 @@ fn is_unclosed(text: &[u8], delimiter: u8) -> bool {
     reader(&[text, b"\nend"].concat(), delimiter).into_byte_records().count() == 1
 }
 
-pub fn table(path: &Path, reading: &ReadOptions, notes: &mut Vec<String>) -> Result<Table> {
-    let bytes = (reading.encoding.unwrap_or_default().read(path))
+/// Whether some lines, were it not for their quotes, have numbers and dates in the same places.
+fn are_rows(text: &str, delimiter: u8) -> bool {
+    let amounts = |line: &str| {
+        let cells = line.split(char::from(delimiter)).map(|cell| cell.trim_matches('"').trim());
+        cells.map(is_amount).collect_vec()
+    };
+    let shape = text.lines().filter(|line| !line.is_empty()).map(amounts).all_equal_value();
+    shape.is_ok_and(|it| it.contains(&true))
+}
+
+pub fn table(path: &Path, reading: &ReadOptions, found: &mut ReadTables) -> Result<Table> {
+    let bytes = file::text(path, reading.encoding.unwrap_or_default())
         .map_err(|error| Error(format!("cannot read {}: {error}", path.display())))?;
     let mut text = CsvText { path, bytes: &bytes, counted: 0, line: 1 };
     if let Err(error) = str::from_utf8(&bytes) {
@@ -134,13 +150,16 @@ pub fn table(path: &Path, reading: &ReadOptions, notes: &mut Vec<String>) -> Res
         text,
     };
     let mut table = Table {
-        name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        name: file::table_name(path),
         path: path.into(),
         source: TableOrigin::Delimited(delimiter),
         ..Table::default()
     };
-    let read = rows.fill(&mut table, reading, notes);
+    let read = rows.fill(&mut table, reading, found);
     if is_unclosed(&bytes[rows.last..], delimiter) {
+        // What the quote swallowed was a row of the wrong length, too.
+        let place = rows.text.fault(rows.text.line, "").0;
+        found.faults.retain(|it| !it.0.starts_with(&place));
         return Err(rows.text.fault(rows.text.line, "a quote opens here and is never closed"));
     }
     read.map(|()| table)
@@ -149,7 +168,7 @@ pub fn table(path: &Path, reading: &ReadOptions, notes: &mut Vec<String>) -> Res
 /// The names of a file's columns, as far as its start shows them with no options.
 pub fn glance(path: &Path) -> Vec<String> {
     let mut start = Vec::new();
-    _ = File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+    _ = file::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
     let (delimiter, at) = layout(start.as_bytes(), &ReadOptions::default()).unwrap_or((b',', 0));
     let rows = sample(&start.as_bytes()[at..], delimiter);
@@ -207,7 +226,17 @@ impl RowReader<'_> {
             let count = |byte| memchr::memchr_iter(byte, cell.as_bytes()).count();
             width > 3 && count(b'\n') > 0 && count(self.delimiter) == count(b'\n') * (width - 1)
         };
-        (row.as_slice().contains('\n') && row.iter().any(has_rows))
+        let text = || {
+            let end = self.start + self.reader.position().byte() as usize;
+            String::from_utf8_lossy(&self.text.bytes[self.last..end])
+        };
+        // An address of two lines may have as many commas by chance, but is quoted as it should be,
+        // and its lines are not like each other.
+        let is_stray = |cell: &str| {
+            !text().contains(&format!("\"{}\"", cell.replace('"', "\"\"")))
+                || are_rows(&text(), self.delimiter)
+        };
+        (row.as_slice().contains('\n') && row.iter().any(|cell| has_rows(cell) && is_stray(cell)))
             .then(|| "a quote opens here and is closed only in a later row".into())
     }
 
@@ -215,7 +244,7 @@ impl RowReader<'_> {
         &mut self,
         table: &mut Table,
         reading: &ReadOptions,
-        notes: &mut Vec<String>,
+        ReadTables { notes, faults, .. }: &mut ReadTables,
     ) -> Result<()> {
         let mut header = StringRecord::new();
         let first = self.next(&mut header).expect("the header is not blank");
@@ -223,19 +252,17 @@ impl RowReader<'_> {
         let needed = cells(&header).positions(|name| !name.is_empty()).last().unwrap_or(0) + 1;
         let path = self.text.path.display();
         let mut batch = vec![StringRecord::new(); (BATCH_CELLS / header.len()).max(2)];
-        let (mut held, mut footer) = (0, None);
+        let (mut held, mut footer, mut misfits) = (0, None, Vec::new());
         while let Some(line) = self.next(&mut batch[held]) {
             if batch[held].len() == 1 && needed > 1 {
                 footer = footer.or(Some(line));
                 continue;
             }
-            let misfit = match footer {
-                Some(line) => Some((line, miscount(1, first, needed))),
-                None => {
-                    self.misfit(&batch[held], first, needed..=header.len()).map(|it| (line, it))
-                }
-            };
-            misfit.map_or(Ok(()), |(line, what)| Err(self.text.fault(line, &what)))?;
+            misfits.extend(footer.take().map(|line| (line, miscount(1, first, needed))));
+            if let Some(what) = self.misfit(&batch[held], first, needed..=header.len()) {
+                misfits.push((line, if misfits.is_empty() { what } else { String::new() }));
+                continue;
+            }
             table.lines.push(line);
             held += 1;
             // The last row is held back, as it may be one of totals.
@@ -244,6 +271,20 @@ impl RowReader<'_> {
                 batch.swap(0, held - 1);
                 held = 1;
             }
+        }
+        if let Some(((line, what), others)) = misfits.split_first() {
+            let lines = others.iter().take(MOST_MISFITS).map(|it| it.0).join(", ");
+            let others = match others.len() {
+                0 => String::new(),
+                ..=MOST_MISFITS => format!("; look at line(s) {lines} too"),
+                count => format!("; look at lines {lines} and {} more too", count - MOST_MISFITS),
+            };
+            let fault = self.text.fault(*line, &format!("{what}{others}"));
+            // With so many rows gone, what the rest are like says little.
+            if misfits.len() > table.lines.len() {
+                return Err(fault);
+            }
+            faults.push(fault);
         }
         if let Some((last, others)) = batch[..held].split_last() {
             append(&mut table.columns, others, reading);

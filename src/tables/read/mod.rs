@@ -1,6 +1,7 @@
 //! Reading tables from files and from memory.
 
 mod delimited;
+mod file;
 mod sqlite;
 
 use std::fs::File;
@@ -15,6 +16,8 @@ use super::input::{TableInput, Tables};
 use super::table::{Column, Table, cleaned};
 use super::{Error, ReadOptions, Result, Schema, names};
 use crate::engine::Program;
+
+const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
 /// What a file holds, as far as its first bytes tell.
 #[derive(PartialEq)]
@@ -32,7 +35,7 @@ fn content(path: &Path) -> FileType {
         _ = File::open(path).and_then(|file| file.take(16).read_to_end(&mut start));
     }
     match &start[..] {
-        b"SQLite format 3\0" => FileType::Database,
+        SQLITE_HEADER => FileType::Database,
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => FileType::Workbook,
         _ if path.is_dir() => FileType::Folder,
         _ => FileType::Text,
@@ -41,7 +44,7 @@ fn content(path: &Path) -> FileType {
 
 /// Whether a file is a SQLite database, or is named as CSV files are.
 pub fn holds_tables(path: &Path) -> bool {
-    let is_named = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    let is_named = |name| file::has_extension(file::unzipped_name(path), name);
     is_named("csv") || is_named("tsv") || content(path) == FileType::Database
 }
 
@@ -57,9 +60,9 @@ pub fn is_source(path: &Path, program: &Program) -> bool {
         return true;
     }
     let Ok(Some(schema)) = Schema::of(program) else { return false };
-    let (name, header) = (path.file_stem().unwrap_or_default(), delimited::glance(path));
+    let (name, header) = (file::table_name(path), delimited::glance(path));
     schema.tables.iter().any(|table| {
-        let is_named = names::compact(&table.name) == names::compact(&name.to_string_lossy());
+        let is_named = names::compact(&table.name) == names::compact(&name);
         let fields: HashMap<_, _> =
             table.fields.iter().map(|it| names::compact(&it.name)).zip(0..).collect();
         let shared = header.iter().filter_map(|it| fields.get(&names::compact(it))).collect_vec();
@@ -85,42 +88,79 @@ fn checked(table: &Table, missing: &[String]) -> Result<Table> {
         let [first, odd] = [&columns[0], odd].map(|it| format!("{} has {}", it.name, it.rows()));
         return Err(Error(format!("the columns of {name} need as many rows each: {first}, {odd}")));
     }
-    let emptied = |column: &Column| column.rewritten(&column.distinct().collect_vec(), missing);
-    match missing {
-        [] => Ok(table.clone()),
-        _ => Ok(Table { columns: columns.iter().map(emptied).collect(), ..table.clone() }),
-    }
+    let emptied = |column: &Column| match missing.iter().any(|it| column.texts.contains(&**it)) {
+        true => column.rewritten(&column.distinct().collect_vec(), missing),
+        false => column.clone(),
+    };
+    let Table { path, lines, .. } = table;
+    let (name, path, lines) = (name.clone(), path.clone(), lines.clone());
+    Ok(Table {
+        name,
+        path,
+        lines,
+        columns: columns.iter().map(emptied).collect(),
+        ..Table::default()
+    })
+}
+
+/// Tables, with what is worth saying about them, and the faults that have kept tables or rows out.
+#[derive(Default)]
+pub struct ReadTables {
+    pub tables: Vec<Table>,
+    pub notes: Vec<String>,
+    pub faults: Vec<Error>,
 }
 
 /// The tables that are given, and what is worth saying about them.
 pub fn tables(given: &Tables, reading: &ReadOptions) -> Result<(Vec<Table>, Vec<String>)> {
+    let ReadTables { tables, notes, faults } = readable(given, reading);
+    Error::of_all(faults).map(|()| (tables, notes))
+}
+
+/// As much of them as can be read.
+pub fn readable(given: &Tables, reading: &ReadOptions) -> ReadTables {
     let missing = reading.missing.iter().map(|text| cleaned(text).into()).collect();
     let reading = &ReadOptions { missing, ..reading.clone() };
     let read = |input: &TableInput| {
-        let mut notes = Vec::new();
-        let path = match input {
-            TableInput::File(path) => path,
-            TableInput::Memory(table) => {
-                return Ok((vec![checked(table, &reading.missing)?], notes));
-            }
-        };
-        let refuse = |what: &str| Err(Error(format!("{} is {what}", path.display())));
-        let tables = match content(path) {
-            FileType::Database => sqlite::tables(path, reading)?,
-            FileType::Text => vec![delimited::table(path, reading, &mut notes)?],
-            FileType::Workbook => return refuse("a workbook or an archive; save it as CSV"),
-            FileType::Folder => return refuse("a folder; name the files in it"),
-        };
-        Ok((tables, notes))
+        let mut read = ReadTables::default();
+        match tables_in(input, reading, &mut read) {
+            Ok(tables) => read.tables = tables,
+            Err(error) => read.faults.push(error),
+        }
+        read
     };
-    let read: Vec<Result<_>> = given.0.par_iter().map(read).collect();
-    let (tables, notes): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
-    let tables: Vec<Table> = tables.into_iter().flatten().collect();
-    match tables.iter().duplicates_by(|table| table.name.to_lowercase()).next() {
-        Some(Table { name, path, .. }) => Err(Error(format!(
-            "{} holds a second table named {name}; rename a file, or make them one",
-            path.display()
-        ))),
-        None => Ok((tables, notes.concat())),
+    let mut all = ReadTables::default();
+    for ReadTables { tables, notes, faults } in given.0.par_iter().map(read).collect::<Vec<_>>() {
+        all.notes.extend(notes);
+        all.faults.extend(faults);
+        for table in tables {
+            let Table { name, path, .. } = &table;
+            match all.tables.iter().any(|it| it.name.to_lowercase() == name.to_lowercase()) {
+                true => all.faults.push(Error(format!(
+                    "{} holds a second table named {name}; rename a file, or make them one",
+                    path.display()
+                ))),
+                false => all.tables.push(table),
+            }
+        }
+    }
+    all
+}
+
+fn tables_in(
+    input: &TableInput,
+    reading: &ReadOptions,
+    read: &mut ReadTables,
+) -> Result<Vec<Table>> {
+    let path = match input {
+        TableInput::File(path) => path,
+        TableInput::Memory(table) => return Ok(vec![checked(table, &reading.missing)?]),
+    };
+    let refuse = |what: &str| Err(Error(format!("{} is {what}", path.display())));
+    match content(path) {
+        FileType::Database => sqlite::tables(path, reading),
+        FileType::Text => Ok(vec![delimited::table(path, reading, read)?]),
+        FileType::Workbook => refuse("a workbook or an archive; save it as CSV"),
+        FileType::Folder => refuse("a folder; name the files in it"),
     }
 }

@@ -53,6 +53,12 @@ fn table(database: &Connection, path: &Path, name: String, reading: &ReadOptions
     let mut keyed =
         database.prepare("SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk")?;
     let keyed: Vec<String> = keyed.query_map([&name], |row| row.get(0))?.try_collect()?;
+    let mut caseless = database.prepare(
+        r#"SELECT part.name FROM pragma_index_list(?) AS list, pragma_index_xinfo(list.name) AS part
+           WHERE list."unique" AND NOT list.partial AND part.key AND part.cid >= 0 AND upper(part.coll) = 'NOCASE'"#,
+    )?;
+    let caseless: Vec<String> = caseless.query_map([&name], |row| row.get(0))?.try_collect()?;
+    columns.iter_mut().for_each(|column| column.ignores_case = caseless.contains(&column.name));
     let place = |name: &String| columns.iter().position(|column| column.name == *name);
     Ok(Table {
         primary: keyed.iter().filter_map(place).collect(),

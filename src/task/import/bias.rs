@@ -11,14 +11,15 @@ use crate::tables::routes::{self, JoinStep};
 use crate::tables::{ColumnKind, DateScale, Relation, names, value_text};
 use crate::term::Atom;
 
-/// Rules and trees reach through at most this many joins, unless the user edits the settings.
+/// A tree's test reaches through at most this many joins, unless the user edits the settings.
 const MOST_HOPS: usize = 4;
 /// An example's siblings are offered to rules only if it has no more than this many, on average.
 const MOST_SIBLINGS: usize = 30;
 /// A class with fewer examples than this does not make a tree's leaves smaller.
 const FEWEST_LEARNT: usize = 10;
-/// How many of an example's children, and of theirs, a bottom clause holds. Rules cover them all.
-const RECALLS: [&str; 2] = ["20", "5"];
+/// How many of an example's children, and of theirs at each further join, a bottom clause holds.
+/// Rules cover them all.
+const RECALLS: [&str; 5] = ["20", "5", "5", "5", "2"];
 
 /// With no constant yet, a comparison offers the value itself, which is how saturation finds one.
 pub const COMPARISONS: &str = "\
@@ -122,7 +123,7 @@ fn settings(database: &Database, rows: &[TargetRow], hops: usize) -> String {
     set("minimal_cases", leaf.to_string(), "the fewest examples in a leaf");
     set(
         "max_lookahead",
-        (hops + 1).to_string(),
+        (hops.min(MOST_HOPS) + 1).to_string(),
         "a test may follow this many literals with one more",
     );
     if matches!(schema.predicted().kind, ColumnKind::Category(_)) {
@@ -193,7 +194,7 @@ fn modes(database: &Database, steps: &[JoinStep]) -> String {
                         match (step.is_down, &types[step.to]) {
                             (true, child) => mode(
                                 &mut text,
-                                RECALLS[usize::from(step.hops > 1)],
+                                RECALLS[step.hops.min(RECALLS.len()) - 1],
                                 name,
                                 format!("-{child}, +{row}"),
                             ),
@@ -230,8 +231,7 @@ pub fn text(database: &Database, rows: &[TargetRow], facts: Option<&str>) -> Str
     let steps = steps(database);
     let nearest =
         steps.iter().filter(|step| step.to != database.schema.target.table || step.hops <= 2);
-    let hops =
-        nearest.unique_by(|step| step.to).map(|step| step.hops).max().unwrap_or(0).min(MOST_HOPS);
+    let hops = nearest.unique_by(|step| step.to).map(|step| step.hops).max().unwrap_or(0);
     let dates = match database.schema.date_scale() {
         Some(DateScale::Days) => DAYS,
         Some(DateScale::Years) => YEARS,

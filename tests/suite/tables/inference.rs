@@ -174,14 +174,16 @@ fn identifiers_and_free_text_are_not_tested() {
     };
     let folder = Folder::new(&[("t.csv", &table(header, 60, row))]);
     let report = json(&folder, "import t.csv --target left -o task");
-    let expected = "identifier identifier identifier identifier identifier category text number category category";
+    let expected = "identifier identifier identifier category identifier category text number category category";
     assert_eq!(types(&report, 0), expected);
     assert!(folder.read("task.facts.pl").starts_with("t_zip('001', '0100').\n"));
-    let report =
-        json(&folder, "import t.csv --target left -o task --type shop_id=category --ignore t.zip");
+    let report = json(
+        &folder,
+        "import t.csv --target left -o task --type shop_id=identifier --ignore t.zip",
+    );
     assert!(
         types(&report, 0)
-            .starts_with("identifier identifier identifier category identifier ignored")
+            .starts_with("identifier identifier identifier identifier identifier ignored")
     );
 }
 

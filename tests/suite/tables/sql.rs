@@ -593,9 +593,9 @@ fn what_predict_refuses_or_reads_otherwise_stops_the_query() {
             .query_one("SELECT count(*) FROM scored WHERE prediction = 'yes'", [], |row| row.get(0))
     };
     assert_eq!(run("INSERT INTO sale(id, city) VALUES ('', NULL), (2, 'Zürich')"), Ok(1));
+    assert_eq!(run("UPDATE sale SET price = 9e999"), Ok(0), "infinity is an empty cell");
     let faults = [
         ("UPDATE sale SET price = '1.250,00'", "sale.price has \"1.250,00\", which is not"),
-        ("UPDATE sale SET price = 9e999", "sale.price has \"Inf\""),
         ("UPDATE sale SET price = x'3132'", "sale.price has the bytes 3132"),
         ("UPDATE sale SET price = '1' || char(0) || '2'", "sale.price has the bytes"),
         ("UPDATE sale SET day = '2023-02-29'", "sale.day has \"2023-02-29\""),

@@ -17,6 +17,9 @@ const STABLE: &str = "\
     ‒-‖‘-‣‧-‧‰-′‵-‵‸-※‽-‽‿-⁆₠-₧₩-⃀℗-℗←-∫∮-∮∱-⌨⌫-⑊⓫-⟿⬀-⯿、-〩〰-〵〷-〷〻-ゖゝ-ゞ゠-ヾ㐀-鿿가-힣\
     \u{fe0f}-\u{fe0f}\u{1f1e6}-\u{1f1ff}\u{1f300}-\u{1faf6}";
 
+/// The most categories among which every cell is searched for.
+const MOST_SEARCHED: usize = 200;
+
 /// The name of a text's category. It minds the known spellings, and the case of ASCII letters.
 pub fn name(t: &str, categories: &Categories) -> String {
     let respelt = categories.0.iter().flat_map(|spellings| {
@@ -34,6 +37,11 @@ pub fn name(t: &str, categories: &Categories) -> String {
             text(&format!("{bar}{}{bar}", names.to_ascii_lowercase())),
             whole(t)
         ),
+    };
+    // The search goes through all the names, so among many it is only for the unusual cells.
+    let recased = match categories.0.len() {
+        ..=MOST_SEARCHED => recased,
+        _ => format!("iif({t} IN ({}), {t}, {recased})", list(categories.names())),
     };
     match respelt.format("").to_string() {
         respelt if respelt.is_empty() => recased,

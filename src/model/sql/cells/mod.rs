@@ -39,7 +39,12 @@ impl SqlCellReader<'_> {
     /// The first half of reading a cell: NULL if it is empty, and without what adorns it.
     pub fn cleaned(&self, cell: &str) -> String {
         match self.kind {
-            &ColumnKind::Number(format) => self.unless_missing(cell, numbers::bare(cell, format)),
+            &ColumnKind::Number(format) => {
+                // A text with no digits is no number anyway.
+                let marks =
+                    self.missing.iter().filter(|it| it.contains(|c: char| c.is_ascii_digit()));
+                unless_missing(cell, numbers::bare(cell, format), marks)
+            }
             _ => self.text(cell),
         }
     }
@@ -70,17 +75,27 @@ impl SqlCellReader<'_> {
     }
 
     fn text(&self, cell: &str) -> String {
-        self.unless_missing(cell, format!("nullif({}, '')", trimmed(cell)))
-    }
-
-    fn unless_missing(&self, cell: &str, value: String) -> String {
-        let spellings = self.missing.iter().flat_map(|it| {
-            [it.clone(), format!("{it}.0")].into_iter().filter(move |text| cleaned(text) == it)
-        });
-        match list(spellings) {
-            missing if missing.is_empty() => value,
-            missing => format!("CASE WHEN {} NOT IN ({missing}) THEN {value} END", trimmed(cell)),
+        let text = format!("nullif({}, '')", trimmed(cell));
+        match self.missing {
+            [only] if !only.contains(|c: char| c.is_ascii_digit()) => {
+                format!("nullif({text}, {})", list([only]))
+            }
+            missing => unless_missing(cell, text, missing.iter()),
         }
+    }
+}
+
+fn unless_missing<'a>(
+    cell: &str,
+    value: String,
+    missing: impl Iterator<Item = &'a String>,
+) -> String {
+    let spellings = missing.flat_map(|it| {
+        [it.clone(), format!("{it}.0")].into_iter().filter(move |text| cleaned(text) == it)
+    });
+    match list(spellings) {
+        missing if missing.is_empty() => value,
+        missing => format!("CASE WHEN {} NOT IN ({missing}) THEN {value} END", trimmed(cell)),
     }
 }
 

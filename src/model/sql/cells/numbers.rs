@@ -21,7 +21,8 @@ fn pointed(t: String, mark: char) -> String {
     replaced(t, (mark != '.').then_some(mark), ".")
 }
 
-/// A cell as a float, or as a text such as `-1234.5e6%`, or NULL if it has no number.
+/// A cell as a float, or as a text such as `-1234.5e6%`, or NULL if it has no number. Zero times
+/// infinity is NULL.
 pub fn bare(cell: &str, format: ValueFormat<Decimal>) -> String {
     let ([mark, thousands], t) = (marks(format), trimmed(cell));
     let around = CURRENCIES.into_iter().chain(SPACERS).chain(MINUSES).chain("+()%".chars());
@@ -30,7 +31,7 @@ pub fn bare(cell: &str, format: ValueFormat<Decimal>) -> String {
     let digits = replaced(digits, SPACERS.into_iter().chain([thousands]), "");
     let [digits, plain] = [digits, cell.into()].map(|t| pointed(t, mark));
     format!(
-        "CASE WHEN typeof({cell}) <> 'text' THEN {cell} + 0.0 WHEN {cell} NOT GLOB '*[0-9]*' THEN NULL\n        \
+        "CASE WHEN typeof({cell}) <> 'text' THEN {cell} + 0.0 * {cell} WHEN {cell} NOT GLOB '*[0-9]*' THEN NULL\n        \
          WHEN {cell} NOT GLOB '*[^-0-9{mark}]*' AND {cell} NOT GLOB '*-' THEN {plain}\n        \
          WHEN NOT instr({cell}, '#') THEN iif(replace(lower({cell}), 'e-', '') GLOB '*[{}(]*', '-', '')\n        \
          || {digits}\n        || iif(instr({cell}, '%'), '%', '') END",
