@@ -16,7 +16,7 @@ const USUAL_SAMPLES: usize = 5;
 options! {
     /// How learners are tested.
     pub struct TestingOptions {
-        /// Deal the examples into this many stratified folds [default: 10]
+        /// Deal the examples into this many stratified folds, or split a dated task this many times [default: 10]
         folds: Option<usize> = "folds"("K") excludes NOT_FOLDS;
         /// Deal the folds this many times [default: 1]
         repeats: Option<NonZeroUsize> = "repeats"("N") excludes NOT_FOLDS;
@@ -31,6 +31,12 @@ options! {
         sample_size: Vec<usize> = "sample-size"("N,...");
         /// Write the learning curve to STEM.csv and STEM.svg
         curve: Option<PathBuf> = "curve"("STEM");
+        /// In a dated task, test the examples from this date on, and learn from earlier ones
+        split_at: Option<String> = "split-at"("DATE") excludes ["shuffle", "fold-files"];
+        /// In a dated task, how long after its as-of a label is known, such as 30d [default: the task's]
+        horizon: Option<String> = "horizon"("DURATION");
+        /// Split a dated task at random, although models then learn from the future
+        shuffle: bool = "shuffle";
         /// Score this class against all the others
         positive: Option<String> = "positive"("CLASS");
         /// Do only the Ith of N parts of the work, and print it as JSON for --merge
@@ -51,6 +57,9 @@ impl TestingOptions {
             sample_size: sizes,
             positive,
             shard,
+            horizon,
+            split_at,
+            shuffle,
             ..
         } = self.clone();
         let resampling = match &self.fold_files {
@@ -64,7 +73,7 @@ impl TestingOptions {
                 hold_out,
             },
         };
-        Protocol { resampling, positive, seed, shard, time_limit }
+        Protocol { resampling, horizon, split_at, shuffle, positive, seed, shard, time_limit }
     }
 
     /// The files of the learning curve. A shard has only a part of it, and writes none.

@@ -60,7 +60,7 @@ pub struct EvaluationOptions {
     /// Report on what every --shard printed into these files, or into - for the standard input
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = [
         "task", "folds", "fold-files", "repeats", "hold-out", "samples", "sample-size", "positive", "shard",
-        "cover_loop", "settings", "seed",
+        "split-at", "horizon", "shuffle", "cover_loop", "settings", "seed",
     ])]
     merge: Vec<PathBuf>,
 

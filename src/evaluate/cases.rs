@@ -12,7 +12,7 @@ use crate::learn::{Algorithm, HoldOutUnits, tree};
 use crate::model::{Error, Labels};
 use crate::task::language::Target;
 use crate::task::settings::Evalfn;
-use crate::task::{Mode, PlaceRole, Task};
+use crate::task::{Mode, PlaceRole, Task, Timeline};
 use crate::term::{Cell, Heap, Stored, Term};
 
 /// A task's examples, as they are dealt out and scored.
@@ -27,6 +27,8 @@ pub struct EvaluationSet {
     pub(super) heads: Vec<Mode>,
     /// Those of every example, scored or not.
     pub(super) units: Vec<HoldOutUnits>,
+    /// That of a dated task.
+    pub(super) timeline: Option<Arc<Timeline>>,
 }
 
 impl EvaluationSet {
@@ -42,7 +44,13 @@ impl EvaluationSet {
         };
         let keys = numbered(task.examples.iter().map(|example| unlabelled(&heads, example)));
         let units = keys.map(|key| smallvec![key]).collect();
-        Ok(EvaluationSet { labels, target, heads, units })
+        Ok(EvaluationSet {
+            labels,
+            target,
+            heads,
+            units,
+            timeline: Timeline::of(task).map(Arc::new),
+        })
     }
 
     /// The number of examples that are scored. They come first.

@@ -17,6 +17,7 @@ use crate::builtins::brief;
 use crate::engine::{Limits, Machine};
 use crate::learn::HoldOutUnits;
 use crate::model::{Error, class_name};
+use crate::tables::{Schema, row_key};
 use crate::task::ace::models;
 use crate::task::language::HeadNotation;
 use crate::task::{Mode, PlaceRole, Task};
@@ -43,6 +44,8 @@ struct EntityFinder<'a> {
     task: &'a Task,
     cases: &'a EvaluationSet,
     machine: Machine,
+    /// Whether a row's term also names the example that it was reached from.
+    hides_rows: bool,
 }
 
 impl EvaluationSet {
@@ -122,7 +125,9 @@ fn links(bodies: &[Mode]) -> impl Iterator<Item = EntityLink<'_>> {
 
 impl<'a> EntityFinder<'a> {
     fn new(task: &'a Task, cases: &'a EvaluationSet) -> EntityFinder<'a> {
-        EntityFinder { task, cases, machine: task.background.fork() }
+        let schema = Schema::of(task.background.program()).ok().flatten();
+        let hides_rows = schema.is_some_and(|it| it.hides_rows());
+        EntityFinder { task, cases, machine: task.background.fork(), hides_rows }
     }
 
     fn named(&mut self, name: &str) -> Result<Vec<EntityList>, Error> {
@@ -245,10 +250,12 @@ impl<'a> EntityFinder<'a> {
         build: impl FnOnce(&mut Machine) -> (Cell, Cell),
     ) -> Result<EntityList, Error> {
         let limits = Limits { inferences: Some(self.task.settings.inferences as u64), depth: None };
+        let hides_rows = self.hides_rows;
         self.machine.scope(|machine| {
             let ((goal, entity), mut found) = (build(machine), EntityList::new());
             let ended = machine.solve(goal, limits, |machine| {
-                found.extend(Value::of(machine.term(entity)));
+                let entity = machine.term(entity);
+                found.extend(Value::of(if hides_rows { row_key(entity) } else { entity }));
                 if found.len() > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
             ended.map(|()| found).map_err(|stop| match Error::of(machine, stop) {

@@ -60,6 +60,12 @@ pub fn compare(
     if let Some(name) = contestants.iter().map(|it| &it.name).duplicates().next() {
         return Err(Error::Task(format!("{name} is to be compared with itself")));
     }
+    if let Some(horizon) = &protocol.horizon {
+        contestants
+            .iter_mut()
+            .try_for_each(|it| it.task.set_horizon(horizon))
+            .map_err(Error::Task)?;
+    }
     let given = match &protocol.resampling {
         _ if contestants.is_empty() => {
             return Err(Error::Task("there is nothing to compare".into()));

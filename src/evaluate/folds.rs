@@ -1,4 +1,4 @@
-//! Random folds and samples. Each follows from its seed and the order of the examples alone.
+//! Folds and samples. Each follows from its seed and the order of the examples alone.
 
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -8,20 +8,12 @@ use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
 use super::EvaluationSet;
+use super::dated::start_of_latest;
 use crate::model::{Error, Labels};
-use crate::task::ExampleSubset;
+use crate::task::{ExampleSubset, Timeline, TrainTestSplit};
 
 /// Numbers are stratified by this many quantiles.
 const QUANTILES: usize = 10;
-
-/// Examples to learn from, and others to test on.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct TrainTestSplit {
-    /// Those to learn from.
-    pub train: ExampleSubset,
-    /// Those to test on.
-    pub test: ExampleSubset,
-}
 
 /// A unit, and the scored examples that belong to it.
 type GroupMembers = (usize, SmallVec<[u32; 2]>);
@@ -32,16 +24,36 @@ impl EvaluationSet {
         self.members(within).len()
     }
 
-    /// Stratified folds of some examples.
-    ///
-    /// Each unit goes to one fold. An example is tested in the fold of each of its units, and is
-    /// learnt from in the others.
+    /// The timeline, if it puts some examples in an order.
+    pub fn timeline_of(&self, within: &ExampleSubset) -> Option<&Timeline> {
+        self.timeline.as_deref().filter(|it| it.orders(within))
+    }
+
+    /// Stratified folds of some examples. If they have an order in time, there are up to `count`
+    /// splits that test their later half, and the last is the latest.
     pub fn folds(
         &self,
         within: &ExampleSubset,
         count: usize,
         seed: u64,
     ) -> Result<Vec<TrainTestSplit>, Error> {
+        match self.timeline_of(within) {
+            Some(it) => self.splits_from(it, within, start_of_latest(it, within, 0.5)?, count),
+            None => self.dealt(&TrainTestSplit::within(within), count, seed),
+        }
+    }
+
+    /// Stratified folds, which learn from and test on only what `allowed` does.
+    ///
+    /// Each unit goes to one fold. An example is tested in the fold of each of its units, and is
+    /// learnt from in the others.
+    pub(super) fn dealt(
+        &self,
+        allowed: &TrainTestSplit,
+        count: usize,
+        seed: u64,
+    ) -> Result<Vec<TrainTestSplit>, Error> {
+        let within = &allowed.test;
         let mut units = self.members(within);
         if !(2..=units.len()).contains(&count) {
             return Err(Error::Task(match units.len() {
@@ -72,25 +84,28 @@ impl EvaluationSet {
             let is_in = |&unit: &u32| fold_of.get(unit as usize) == Some(&fold);
             let is_out = |example: u32| self.units[example as usize].iter().any(is_in);
             let test = within.filter(|example| self.is_scored(example) && is_out(example));
-            self.split(within.filter(|example| !is_out(example)), test)
+            self.split(allowed.train.filter(|example| !is_out(example)), test)
         };
         (0..count).map(split).collect()
     }
 
-    /// Random samples of one size, each tested on the rest. If they fit, they do not overlap.
+    /// Random samples of one size, each tested on the rest of what is `allowed`. If they fit, they do
+    /// not overlap.
     pub(super) fn samples(
         &self,
+        allowed: &TrainTestSplit,
         count: usize,
         size: usize,
         seed: u64,
     ) -> Result<Vec<TrainTestSplit>, Error> {
-        let (all, scored) = (ExampleSubset::from_iter(0..self.units.len() as u32), self.scored());
-        if !(1..scored).contains(&size) {
-            let most = scored.saturating_sub(1);
+        let all = &allowed.train;
+        let scored = all.iter().filter(|&it| self.is_scored(it)).count();
+        let most = scored.saturating_sub(usize::from(*all == allowed.test));
+        if !(1..=most).contains(&size) {
             let reason = format!("a sample cannot have {size} examples: expected from 1 to {most}");
             return Err(Error::Task(reason));
         }
-        let (mut units, mut random) = (self.members(&all), ChaCha8Rng::seed_from_u64(seed));
+        let (mut units, mut random) = (self.members(all), ChaCha8Rng::seed_from_u64(seed));
         random.set_stream(size as u64);
         let mut left: Vec<u32> = Vec::new();
         let sample = |_| {
@@ -103,7 +118,7 @@ impl EvaluationSet {
             let seen: HashSet<&u32> = drawn.iter().flat_map(units_of).collect();
             let is_seen = |example: u32| units_of(example).any(|unit| seen.contains(unit));
             let train = all.filter(|it| drawn.contains(it) || !self.is_scored(it) && is_seen(it));
-            self.split(train, all.filter(|it| self.is_scored(it) && !is_seen(it)))
+            self.split(train, allowed.test.filter(|it| self.is_scored(it) && !is_seen(it)))
         };
         (0..count).map(sample).collect()
     }

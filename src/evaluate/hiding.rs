@@ -1,7 +1,8 @@
 //! Keeps the labels of held-out examples out of the background.
 //!
 //! A background can hold labels: an ACE knowledge base always does, an Aleph task may load its own
-//! examples, and `example/3` gives them to any rule that asks.
+//! examples, tables may have been imported with known labels, and `example/3` gives them to any rule
+//! that asks.
 
 use foldhash::HashSet;
 
@@ -9,13 +10,17 @@ use super::cases::relabelled;
 use crate::atom;
 use crate::engine::Program;
 use crate::model::{Labels, ProofContext};
+use crate::tables::Schema;
 use crate::task::language::HeadNotation;
 use crate::task::{ExampleSubset, Task};
-use crate::term::{Cell, Functor, Heap, Stored};
+use crate::term::{Cell, Functor, Heap, Stored, Value};
 
 /// Whether learning or prediction could find an example's label in the background.
 pub fn can_leak(task: &Task, proving: &ProofContext) -> bool {
     let program = task.background.program();
+    if known_labels(program).is_some() {
+        return true;
+    }
     let reaches = |wanted: Functor, goals: &dyn Fn(&mut Heap) -> Vec<Cell>| {
         program.reach_from(goals).predicates.contains(&wanted)
     };
@@ -47,6 +52,14 @@ pub fn can_leak(task: &Task, proving: &ProofContext) -> bool {
 pub fn hide(task: &Task, labels: &Labels, known: &ExampleSubset) -> Task {
     let mut background = task.narrowed(known).background;
     let (program, examples) = (background.program_mut(), (0..).zip(task.examples.iter()));
+    if let Some(predicate) = known_labels(program) {
+        let key = |term: &Stored| term.term().args().next().and_then(Value::of);
+        let hidden = (0..).zip(task.examples.iter()).filter(|&(at, _)| !known.contains(at));
+        let hidden: HashSet<_> = hidden.map(|(_, example)| key(example)).collect();
+        let mut facts = program.clauses(predicate);
+        facts.retain(|fact| !hidden.contains(&key(fact)));
+        redefine(program, predicate, facts);
+    }
     match task.bias.language.as_ref().map(|language| &language.target) {
         Some(target) if target.notation == HeadNotation::Key => {
             // Rules may still need the fact, for its key or its other arguments.
@@ -72,6 +85,11 @@ pub fn hide(task: &Task, labels: &Labels, known: &ExampleSubset) -> Task {
         }
     }
     Task { background, ..task.fork() }
+}
+
+/// The predicate whose facts are the labels of an imported task's rows, if tests may read them.
+fn known_labels(program: &Program) -> Option<Functor> {
+    Schema::of(program).ok()??.label_facts()
 }
 
 fn redefine(program: &mut Program, predicate: Functor, clauses: Vec<Stored>) {

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::{EvaluationSet, Shard, SplitGroup, TrainTestSplit};
+use super::{EvaluationSet, Shard, SplitGroup, TrainTestSplit, dated};
 use crate::model::Error;
 use crate::task::{ExampleSubset, Task};
 
-const USUAL_FOLDS: usize = 10;
+pub(super) const USUAL_FOLDS: usize = 10;
 /// The most splits in one experiment.
 pub(super) const MOST_SPLITS: usize = 100_000;
 /// The most splits times examples, each of which takes two bits.
@@ -18,11 +18,17 @@ const MOST_PLACES: usize = 2_000_000_000;
 const HALVINGS: usize = 7;
 const SMALLEST_SIZE: usize = 10;
 
-/// How learners are tested. The default is ten stratified folds.
+/// How learners are tested. The default is ten stratified folds, or ten splits in time for a dated task.
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Protocol {
     /// How the examples are split.
     pub resampling: Resampling,
+    /// For a dated task, the time after which a label is known, such as `30d`, in place of its own.
+    pub horizon: Option<String>,
+    /// For a dated task, the moment from which examples are tested, such as `2024-01-31`.
+    pub split_at: Option<String>,
+    /// Whether a dated task is split at random, so that models learn from the future.
+    pub shuffle: bool,
     /// A class to score against all the others.
     pub positive: Option<String>,
     /// What random splits follow from.
@@ -36,7 +42,7 @@ pub struct Protocol {
 /// How examples are split into training and test sets.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Resampling {
-    /// Stratified folds.
+    /// Stratified folds, or splits in time.
     Folds {
         /// How many. Unset, there are ten, or as many as there can be.
         count: Option<usize>,
@@ -82,20 +88,35 @@ impl Protocol {
         let (all, examples) = (ExampleSubset::all(task), cases.scored());
         let mut design =
             PlannedSplits { splits: Vec::new(), stages: Vec::new(), warnings: Vec::new() };
+        if let Resampling::Folds { hold_out: Some(kind), .. } = &self.resampling {
+            *cases = cases.clone().by_entities(task, kind)?;
+        }
+        let timeline = cases.timeline_of(&all).cloned();
+        let is_in_time = !self.shuffle && !matches!(self.resampling, Resampling::Files(_));
+        if let Some(timeline) = timeline.as_ref().filter(|_| is_in_time) {
+            return self.design_in_time(timeline, cases, &all, &mut design).map(|()| design);
+        }
+        if let Some(moment) = &self.split_at {
+            let reason = match (&cases.timeline, timeline) {
+                (None, _) => "the task has no as-of",
+                (_, None) => "all the examples have the same as-of",
+                _ => "shuffled or given folds are not in time order",
+            };
+            return Err(Error::Task(format!("--split-at {moment}: {reason}")));
+        }
+        let (any, ignoring) =
+            (TrainTestSplit::within(&all), timeline.as_ref().map(|_| ", ignoring time"));
         match &self.resampling {
             Resampling::Folds { count, repeats, hold_out } => {
-                if let Some(kind) = hold_out {
-                    *cases = cases.clone().by_entities(task, kind)?;
-                }
                 let count = count.unwrap_or_else(|| USUAL_FOLDS.min(cases.most_folds(&all)));
                 check_count(count.clamp(1, examples.max(1)).saturating_mul(*repeats), examples)?;
-                // Neighbouring seeds must not share repeats.
-                let seeds = (0..*repeats as u64).map(|it| self.seed.wrapping_add(it << 40));
-                let splits = seeds.map(|seed| cases.folds(&all, count, seed)).flatten_ok();
+                let splits =
+                    self.seeds(*repeats).map(|seed| cases.dealt(&any, count, seed)).flatten_ok();
                 let kind = if hold_out.is_some() { "" } else { "stratified " };
                 let mut text = format!("{count} {kind}folds of {examples} examples");
                 text.extend(hold_out.iter().map(|kind| format!(", holding out {kind}")));
                 text.extend((*repeats > 1).then(|| format!(", {repeats} times")));
+                text.extend(ignoring);
                 design.add(splits.try_collect()?, count, None, text);
             }
             Resampling::Files(_) => {
@@ -106,18 +127,26 @@ impl Protocol {
                          a fold that tests one does not learn from its copies"
                     )
                 }));
+                let late = timeline.and_then(|it| dated::learns_from_the_future(&it, &splits));
+                design.warnings.extend(late);
                 let count = splits.len();
                 let text = format!("{count} given folds of {examples} examples");
                 design.add(splits, count, None, text);
             }
             Resampling::Samples { count, sizes } => {
-                let sizes = if sizes.is_empty() { doubling(examples) } else { sizes.clone() };
+                let sizes =
+                    if sizes.is_empty() { doubling(examples * 4 / 5) } else { sizes.clone() };
                 check_count(count.saturating_mul(sizes.len()), examples)?;
                 for size in sizes.into_iter().sorted().dedup() {
                     let text = format!(
                         "{count} sample(s) of {size} of the {examples} examples, each tested on the rest"
+                    ) + ignoring.unwrap_or_default();
+                    design.add(
+                        cases.samples(&any, *count, size, self.seed)?,
+                        *count,
+                        Some(size),
+                        text,
                     );
-                    design.add(cases.samples(*count, size, self.seed)?, *count, Some(size), text);
                 }
             }
         }
@@ -130,9 +159,14 @@ impl Protocol {
         design.warnings.extend(cases.repeats(task, round));
         Ok(design)
     }
+
+    /// One for each repeat. Neighbouring seeds must not share any.
+    pub(super) fn seeds(&self, repeats: usize) -> impl Iterator<Item = u64> {
+        (0..repeats as u64).map(|it| self.seed.wrapping_add(it << 40))
+    }
 }
 
-fn check_count(splits: usize, examples: usize) -> Result<(), Error> {
+pub(super) fn check_count(splits: usize, examples: usize) -> Result<(), Error> {
     let most = MOST_SPLITS.min(MOST_PLACES / examples.max(1));
     match (1..=most).contains(&splits) {
         true => Ok(()),
@@ -142,13 +176,13 @@ fn check_count(splits: usize, examples: usize) -> Result<(), Error> {
     }
 }
 
-fn doubling(examples: usize) -> Vec<usize> {
+pub(super) fn doubling(largest: usize) -> Vec<usize> {
     let half = |size: &usize| Some(size / 2).filter(|&half| half >= SMALLEST_SIZE);
-    std::iter::successors(Some(examples * 4 / 5), half).take(1 + HALVINGS).collect()
+    std::iter::successors(Some(largest), half).take(1 + HALVINGS).collect()
 }
 
 impl PlannedSplits {
-    fn add(
+    pub(super) fn add(
         &mut self,
         splits: Vec<TrainTestSplit>,
         round: usize,

@@ -16,8 +16,8 @@ use smallvec::smallvec;
 use super::cases::{numbered, unlabelled};
 use super::descriptions::{ExampleHashes, HashedAttribute, NumericAttribute, describe};
 use super::entities::NOTABLE;
-use super::{EvaluationSet, TrainTestSplit};
-use crate::task::Task;
+use super::{EvaluationSet, TrainTestSplit, dated};
+use crate::task::{Task, Timeline};
 use crate::term::Stored;
 
 /// A repeat is unexpected if its chance is below this.
@@ -136,6 +136,11 @@ impl EvaluationSet {
         task: &Task,
         splits: &[TrainTestSplit],
     ) -> Option<String> {
+        // Later examples that repeat earlier ones will do so when the model is used, too.
+        let is_forward = |it: &Timeline| dated::learns_from_the_future(it, splits).is_none();
+        if self.timeline.as_deref().is_some_and(is_forward) {
+            return None;
+        }
         let rows = DistinctRows::new(task, self);
         let row = |example: u32| rows.of[example as usize] as usize;
         let (mut tested, mut repeated) = (Vec::new(), Vec::new());

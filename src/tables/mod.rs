@@ -47,7 +47,7 @@ pub use schema::{ColumnKind, ColumnSet, Join, Relation, Schema, TableSchema, Val
 pub use stand_ins::{Constants, StandIns};
 pub(crate) use table::{BLANKS, cleaned};
 pub use time::{RowTime, TimeUnit};
-pub use visibility::confine_to_examples;
+pub use visibility::{confine_to_examples, row_key};
 
 use crate::engine::Program;
 use crate::syntax::{self, Ops, atom_text};

@@ -68,6 +68,12 @@ impl Schema {
         self.predicted().predicate.is_some()
     }
 
+    /// The predicate whose facts are the known labels, if tests may read them.
+    pub fn label_facts(&self) -> Option<Functor> {
+        let relation = Relation::Value(self.target.table, self.target.column);
+        self.stored(self.predicted().predicate?, relation)
+    }
+
     /// Whether what a row shows depends on the example that it is reached from.
     pub fn hides_rows(&self) -> bool {
         self.as_of().is_some() || self.knows_labels()

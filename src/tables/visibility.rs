@@ -14,7 +14,7 @@ use super::{facts, value_text};
 use crate::atom;
 use crate::engine::Program;
 use crate::syntax::{self, atom_text};
-use crate::term::Functor;
+use crate::term::{Functor, Term};
 
 const SHARED: &str = include_str!("../../prolog/visibility.pl");
 
@@ -29,6 +29,11 @@ pub fn confine_to_examples(program: &mut Program) {
         program.abolish(guard);
         program.add_clause(clause.term(), None).expect("it is no builtin");
     }
+}
+
+/// The key of a row, without the example that it was reached from.
+pub fn row_key(row: Term<'_>) -> Term<'_> {
+    row.matching(atom!("seen")).map_or(row, |[key, _]| key)
 }
 
 impl Schema {

@@ -23,6 +23,7 @@ pub mod settings;
 pub mod sources;
 mod subset;
 mod tilde;
+mod timeline;
 mod traits;
 
 use std::path::Path;
@@ -38,7 +39,8 @@ pub use finding::{Finding, Flaw, SourceInfo};
 pub use format::TaskFormat;
 pub use mode::{Mode, Place, PlaceRole, PlaceType, VariableSigns};
 pub use settings::Settings;
-pub use subset::ExampleSubset;
+pub use subset::{ExampleSubset, TrainTestSplit};
+pub use timeline::Timeline;
 pub use traits::PredicateProperties;
 
 use crate::engine::{Machine, Stop};

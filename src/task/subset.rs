@@ -10,6 +10,22 @@ use crate::term::Stored;
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
 pub struct ExampleSubset(BitSet);
 
+/// Examples to learn from, and others to test on.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct TrainTestSplit {
+    /// Those to learn from.
+    pub train: ExampleSubset,
+    /// Those to test on.
+    pub test: ExampleSubset,
+}
+
+impl TrainTestSplit {
+    /// Where some examples may be on either side.
+    pub fn within(examples: &ExampleSubset) -> TrainTestSplit {
+        TrainTestSplit { train: examples.clone(), test: examples.clone() }
+    }
+}
+
 impl ExampleSubset {
     /// Every example of a task.
     pub fn all(task: &Task) -> ExampleSubset {

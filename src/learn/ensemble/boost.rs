@@ -18,6 +18,7 @@ use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
 use crate::learn::loss::GradientPair;
 use crate::model::{EnsembleKind, Labels, LinkFunction};
 use crate::task::settings::TestSampleSize;
+use crate::task::{ExampleSubset, TrainTestSplit};
 
 const LEAVES: usize = 12;
 const SHARE: TestSampleSize = TestSampleSize::Fraction(0.3);
@@ -34,6 +35,8 @@ const LEAST_GAIN: f64 = 1e-3;
 /// A fifth of the examples is held out, and more fifths in turn until there are this many.
 const ENOUGH_HELD_OUT: usize = 1000;
 const FOLDS: usize = 5;
+/// In a dated task, the later half is held out in this many blocks, from the latest back.
+const BLOCKS: usize = 3;
 /// From this many examples, a tenth is held out for good: learning from it too would gain little.
 const PLENTY: usize = 10_000;
 /// The trees over which the budget for refinements is released, so that later ones have a share.
@@ -88,13 +91,12 @@ impl TreeGrower for CatalogueGrower<'_> {
 }
 
 impl<'g> CatalogueGrower<'g> {
-    /// A booster that does without some examples, and has its own stream of random numbers.
-    fn booster(self, held_out: &[u32], stream: u64) -> CatalogueBooster<'g> {
-        let TrainingSet { loss, examples, settings, seed, .. } = self.train;
-        let kept = examples.iter().copied().filter(|it| held_out.binary_search(it).is_err());
+    /// A booster that learns from some examples, and has its own stream of random numbers.
+    fn booster(self, kept: Vec<u32>, stream: u64) -> CatalogueBooster<'g> {
+        let TrainingSet { loss, settings, seed, .. } = self.train;
         let mut random = ChaCha8Rng::seed_from_u64(*seed);
         random.set_stream(stream);
-        Booster::new(self, loss, kept.collect(), settings.ensemble.bag_fraction, random)
+        Booster::new(self, loss, kept, settings.ensemble.bag_fraction, random)
     }
 }
 
@@ -102,45 +104,49 @@ impl<'g> CatalogueGrower<'g> {
 pub fn pilot_run<'g>(train: &'g TrainingSet<'g>) -> (CatalogueBooster<'g>, ProofResult<()>) {
     let ((trees, rate), candidates) = (PILOT_RUN, train.candidates.clone());
     let grower = CatalogueGrower { train, candidates, leaves: LEAVES, rate, spending_trees: trees };
-    let mut booster = grower.booster(&[], 0);
+    let mut booster = grower.booster(train.examples.to_vec(), 0);
     let ended = (0..trees).try_for_each(|_| booster.add_tree());
     (booster, ended)
 }
 
-/// The examples that each booster does without. The first booster's trees make the model.
-fn held_out(train: &TrainingSet<'_>) -> Vec<Vec<u32>> {
+/// What each booster learns from and is tested on. The first booster's trees make the model.
+fn splits(train: &TrainingSet<'_>) -> Vec<TrainTestSplit> {
     let (mut examples, count) = (train.examples.to_vec(), train.examples.len());
+    let all = ExampleSubset::from_iter(examples.iter().copied());
+    let whole = TrainTestSplit { train: all.clone(), test: ExampleSubset::default() };
     examples.shuffle(&mut ChaCha8Rng::seed_from_u64(!train.seed));
     if let Labels::Classes { of, .. } = train.loss.labels {
         examples.sort_by_key(|&example| of[example as usize]);
     }
     let fold = |first: usize, folds: usize| {
-        let mut fold: Vec<u32> = examples.iter().copied().skip(first).step_by(folds).collect();
-        fold.sort_unstable();
-        fold
+        let test: ExampleSubset = examples.iter().copied().skip(first).step_by(folds).collect();
+        TrainTestSplit { train: all.filter(|it| !test.contains(it)), test }
     };
+    let folds = (ENOUGH_HELD_OUT * FOLDS).div_ceil(count).min(FOLDS);
+    let blocks = train.timeline.iter().flat_map(|it| it.splits(&all, BLOCKS)).collect::<Vec<_>>();
     match train.settings.ensemble.trees {
-        Some(_) => vec![Vec::new()],
-        None if count >= PLENTY => vec![fold(0, 2 * FOLDS)],
-        None => {
-            let folds = (ENOUGH_HELD_OUT * FOLDS).div_ceil(count).min(FOLDS);
-            [Vec::new()].into_iter().chain((0..folds).map(|first| fold(first, FOLDS))).collect()
+        Some(_) => vec![whole],
+        None if !blocks.is_empty() => {
+            [whole].into_iter().chain(blocks.into_iter().rev().take(folds)).collect()
         }
+        None if count >= PLENTY => vec![fold(0, 2 * FOLDS)],
+        None => [whole].into_iter().chain((0..folds).map(|first| fold(first, FOLDS))).collect(),
     }
 }
 
 /// Boosts until the held-out loss stops falling, or for as many trees as are set.
 pub fn learn(train: &TrainingSet<'_>) -> (Learnt, ProofResult<()>) {
     let TrainingSet { loss, settings, .. } = train;
-    let (most, held_out) = (settings.ensemble.trees.unwrap_or(MOST_TREES), held_out(train));
+    let (most, splits) = (settings.ensemble.trees.unwrap_or(MOST_TREES), splits(train));
+    let held_out: Vec<Vec<u32>> = splits.iter().map(|it| it.test.iter().collect()).collect();
     let (leaves, rate) =
         (settings.ensemble.tree_leaves.unwrap_or(LEAVES), settings.ensemble.learning_rate);
-    let booster = |(held_out, stream): (&Vec<u32>, u64)| {
+    let booster = |(split, stream): (&TrainTestSplit, u64)| {
         let (candidates, spending_trees) = (train.candidates.clone(), SPENDING_TREES);
         CatalogueGrower { train, candidates, leaves, rate, spending_trees }
-            .booster(held_out, stream)
+            .booster(split.train.iter().collect(), stream)
     };
-    let mut boosters: Vec<_> = held_out.iter().zip(0..).map(booster).collect();
+    let mut boosters: Vec<_> = splits.iter().zip(0..).map(booster).collect();
     let held_out_loss = |boosters: &[CatalogueBooster<'_>]| -> f64 {
         boosters.iter().zip(&held_out).map(|(it, examples)| loss.total(examples, &it.scores)).sum()
     };

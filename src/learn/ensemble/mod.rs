@@ -27,7 +27,7 @@ use super::{Algorithm, Event, Folds, Learnt, Watcher, each};
 use crate::cover::ProofResult;
 use crate::engine::Stop;
 use crate::model::{Error, Labels, ProofContext};
-use crate::task::{ExampleSubset, Settings, Task};
+use crate::task::{ExampleSubset, Settings, Task, Timeline};
 use candidates::CandidateTests;
 use training::TrainingSet;
 
@@ -102,6 +102,7 @@ fn induce_from(
     let objective = &Objective::new(task, &data.labels, examples)?;
     let (settings, seed, interrupt) = (&task.settings, task.seed(), task.background.interrupt());
     let is_theory = task.bias.language.is_none() && language.target.predicted.is_empty();
+    let timeline = Timeline::of(task);
     let run = |catalogue: &TestCatalogue<'_>| {
         // After an interrupt here, the learner stops as soon as it asks for a test.
         let mut candidates = CandidateTests::new(catalogue);
@@ -110,6 +111,7 @@ fn induce_from(
             objective,
             loss: &objective.loss,
             examples,
+            timeline: timeline.as_ref(),
             candidates,
             settings,
             target: &language.target,

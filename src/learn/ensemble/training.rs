@@ -11,8 +11,8 @@ use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
 use crate::learn::tree::catalogue::CoveredTest;
 use crate::model::{EnsembleKind, Model, Predictions};
-use crate::task::Settings;
 use crate::task::language::Target;
+use crate::task::{Settings, Timeline};
 
 pub struct TrainingSet<'l> {
     pub objective: &'l Objective<'l>,
@@ -20,6 +20,8 @@ pub struct TrainingSet<'l> {
     pub loss: &'l Loss<'l>,
     /// The training examples, in order.
     pub examples: &'l [u32],
+    /// That of a dated task.
+    pub timeline: Option<&'l Timeline>,
     /// The tests that every run starts with.
     pub candidates: CandidateTests<'l>,
     pub settings: &'l Settings,

@@ -35,7 +35,7 @@ use crate::cover::ProofResult;
 use crate::engine::Stop;
 use crate::model::{Dataset, Error, Model, ProofContext};
 use crate::task::settings::Pruning;
-use crate::task::{ExampleSubset, Task};
+use crate::task::{ExampleSubset, Task, Timeline};
 
 /// The learner.
 pub struct Tilde;
@@ -127,8 +127,12 @@ fn sample(task: &Task, kept: Vec<u32>) -> Result<GrowingSet, Error> {
     let (settings, mut random) = (&task.settings, ChaCha8Rng::seed_from_u64(task.seed()));
     let is_validated = settings.tree.pruning == Pruning::Validation;
     let share = if is_validated { settings.tree.random_validation_set } else { 0.0 };
+    let timeline = if share > 0.0 { Timeline::of(task) } else { None };
     let (validation, examples): (Vec<u32>, Vec<u32>) =
-        kept.into_iter().partition(|_| random.random_bool(share));
+        match timeline.and_then(|it| it.latest(&kept.iter().copied().collect(), share)) {
+            Some(split) => (split.test.iter().collect(), split.train.iter().collect()),
+            None => kept.into_iter().partition(|_| random.random_bool(share)),
+        };
     if examples.is_empty() {
         return Err(Error::Task("no examples are left to learn from".into()));
     }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod comparing;
+mod dated;
 mod folds;
 mod leaks;
 mod repeats;
