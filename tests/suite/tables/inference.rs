@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use super::{json, label, output, refused, table};
 use crate::folder::Folder;
 
-fn joins(report: &Value) -> Vec<String> {
+pub fn joins(report: &Value) -> Vec<String> {
     let join =
         |it: &Value| format!("{}={}", it["from"].as_str().unwrap(), it["to"].as_str().unwrap());
     report["joins"].as_array().unwrap().iter().map(join).collect()
 }
 
-fn types(report: &Value, table: usize) -> String {
+pub fn types(report: &Value, table: usize) -> String {
     let columns = report["tables"][table]["columns"].as_array().unwrap();
     columns.iter().map(|column| column["type"].as_str().unwrap()).join(" ")
 }

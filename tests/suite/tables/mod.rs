@@ -11,7 +11,9 @@ mod measures;
 mod memory;
 mod predicting;
 mod reading;
+mod real_tables;
 mod reimporting;
+mod released;
 mod safety;
 mod shuffling;
 mod sql;
@@ -52,6 +54,26 @@ fn refused(folder: &Folder, line: &str, pieces: &[&str]) {
 /// Makes a SQLite database.
 fn database(folder: &Folder, name: &str, script: &str) {
     rusqlite::Connection::open(folder.path().join(name)).unwrap().execute_batch(script).unwrap();
+}
+
+/// The predictions of a model's SQL on some CSV files that have no quotes, each a table of texts.
+fn by_sql(folder: &Folder, model: &str, files: &[&str]) -> Vec<String> {
+    let database = rusqlite::Connection::open_in_memory().unwrap();
+    for file in files {
+        let (name, text) =
+            (file.rsplit('/').next().unwrap().trim_end_matches(".csv"), folder.read(file));
+        let (header, rows) = text.trim_end().split_once('\n').unwrap();
+        let rows = rows.replace(',', "','").replace('\n', "'),('");
+        let script = format!("CREATE TABLE {name}({header}); INSERT INTO {name} VALUES ('{rows}')");
+        database.execute_batch(&script).unwrap();
+    }
+    let mut select = database.prepare(&output(folder, &format!("export {model} --sql"))).unwrap();
+    select.query_map([], |row| row.get("prediction")).unwrap().map(Result::unwrap).collect()
+}
+
+/// The second column of a CSV text, which is where `predict` puts its predictions.
+fn predictions(table: &str) -> Vec<String> {
+    table.lines().skip(1).map(|line| line.split(',').nth(1).unwrap().into()).collect()
 }
 
 /// A CSV file with a row for each number from 1 on.

@@ -1,0 +1,13 @@
+members_stays(2).
+members_stays(7).
+members_stays(10).
+members_stays(12).
+members_stays(14).
+members_stays(16).
+members_stays(21).
+members_stays(22).
+members_stays(30).
+members_stays(34).
+members_stays(35).
+members_stays(36).
+members_stays(39).
