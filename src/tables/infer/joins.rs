@@ -315,7 +315,7 @@ impl JoinFinder<'_> {
                 // `customers.customer_id` is what the others refer to.
                 let is_origin = from.is_primary && from.is_own_id && !from.is_bare;
                 if let Some((reason, weight)) = weigh(from, key, &rows).filter(|_| !is_origin)
-                    && (reason < JoinReason::Values || self.may_join_by_values(from, key))
+                    && (reason == JoinReason::Named || self.may_join(from, key))
                 {
                     let order = (
                         reason,
@@ -332,7 +332,7 @@ impl JoinFinder<'_> {
     }
 
     /// Whether a column is not named after a third table, and does not just repeat its row's key.
-    fn may_join_by_values(&self, from: &ColumnProfile<'_>, key: &ColumnProfile<'_>) -> bool {
+    fn may_join(&self, from: &ColumnProfile<'_>, key: &ColumnProfile<'_>) -> bool {
         let rows = from.column.rows().min(SAMPLE);
         let repeats = (0..rows).filter(|&row| from.column.text(row) == key.column.text(row));
         let is_elsewhere =

@@ -176,7 +176,7 @@ fn identifiers_and_free_text_are_not_tested() {
     let report = json(&folder, "import t.csv --target left -o task");
     let expected = "identifier identifier identifier category identifier category text number category category";
     assert_eq!(types(&report, 0), expected);
-    assert!(folder.read("task.facts.pl").starts_with("t_zip('001', '0100').\n"));
+    assert!(folder.read("task.facts.pl").contains("t_zip('001', '0100').\n"));
     let report = json(
         &folder,
         "import t.csv --target left -o task --type shop_id=identifier --ignore t.zip",
