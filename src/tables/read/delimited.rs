@@ -276,7 +276,7 @@ impl RowReader<'_> {
             let lines = others.iter().take(MOST_MISFITS).map(|it| it.0).join(", ");
             let others = match others.len() {
                 0 => String::new(),
-                ..=MOST_MISFITS => format!("; look at line(s) {lines} too"),
+                1..=MOST_MISFITS => format!("; look at line(s) {lines} too"),
                 count => format!("; look at lines {lines} and {} more too", count - MOST_MISFITS),
             };
             let fault = self.text.fault(*line, &format!("{what}{others}"));
