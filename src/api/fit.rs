@@ -53,7 +53,7 @@ pub fn fit(
     learnt.advice.extend(learnt.is_untested.then(|| Diagnostic::warning(None, untested)));
     learnt.advice.extend(so_far(&learnt).filter(|_| unfinished));
     record::good_clauses(task, &learnt.search.good);
-    record::closing(task, || report::text(&learnt, task));
+    record::closing(task, || report::prolog(&learnt, task));
     Ok(learnt)
 }
 

@@ -31,6 +31,10 @@ pub struct LearnCommand {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
 
+    /// Show a model over tables as clauses, and not in the tables' words
+    #[arg(long)]
+    prolog: bool,
+
     /// Draw the tree in this SVG file
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
@@ -82,6 +86,8 @@ impl LearnCommand {
             let mut result = crate::report::json(&learnt, &task);
             result["seconds"] = json!(started.elapsed().as_secs_f64());
             format!("{result:#}\n")
+        } else if self.prolog {
+            crate::report::prolog(&learnt, &task)
         } else {
             crate::report::text(&learnt, &task)
         };

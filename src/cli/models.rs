@@ -22,6 +22,10 @@ pub struct TestCommand {
 
     #[arg(value_name = "EXAMPLES", help = LABELLED)]
     files: Vec<PathBuf>,
+
+    /// Score a model over tables in Aleph's or Tilde's layout, and not in the tables' words
+    #[arg(long)]
+    prolog: bool,
 }
 
 /// Label examples with a saved model, as CSV with probabilities
@@ -105,7 +109,10 @@ impl TestCommand {
             let predictions = predictor.test()?;
             Ok(match is_json {
                 true => TextOrJson::Json(predictor.performance_json(&predictions)),
-                false => TextOrJson::Text(predictor.performance(&predictions)),
+                false if self.prolog => {
+                    TextOrJson::Text(predictor.prolog_performance(&predictions))
+                }
+                false => TextOrJson::Text(predictor.performance(&predictions)?),
             })
         })
     }

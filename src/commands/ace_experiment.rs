@@ -60,7 +60,7 @@ impl AceExperiment {
             None => keep_model(m, learnt.model.clone()),
         }
         if is_shown {
-            let text = report::text(&learnt, task);
+            let text = report::prolog(&learnt, task);
             write_output(m, &text)?;
             ace_outputs::write(m, "out", &text);
             let predicted = session::proving(m, task, |proving| {

@@ -99,7 +99,7 @@ fn cross_validate(
     );
     for (TestedModel { learnt, predictions, .. }, name) in runs.into_iter().zip(names) {
         if files::is_open(m) {
-            let text = report::text(&Learnt { test: Some(predictions), ..learnt }, task);
+            let text = report::prolog(&Learnt { test: Some(predictions), ..learnt }, task);
             files::write(m, &format!("{kind}{name}"), &text);
         }
     }

@@ -135,7 +135,7 @@ pub fn learn_theory(
     session.covered.intersect(&search.covered);
     *m.state::<Option<Hypothesis>>() =
         theory.rules.last().map(|rule| Hypothesis { clause: rule.clause.clone(), label: None });
-    write_output(m, &crate::report::text(&learnt, task))?;
+    write_output(m, &crate::report::prolog(&learnt, task))?;
     conclude(m, &learnt)?;
     Ok(session::give_clauses(m, args, theory.rules.iter().map(|rule| &rule.clause)))
 }

@@ -99,7 +99,7 @@ fn using<T>(
 
 fn test_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let text =
-        using(m, args[0], args.get(1), false, |it| it.test().map(|all| it.performance(&all)))?;
+        using(m, args[0], args.get(1), false, |it| it.test().and_then(|all| it.performance(&all)))?;
     write_output(m, &text).map(|()| true)
 }
 

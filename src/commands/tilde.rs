@@ -26,7 +26,7 @@ pub fn register(table: &mut Builtins) {
 pub(super) fn induce_list(m: &mut Machine, task: &Task, args: &[Cell]) -> Result<bool, Stop> {
     let learnt = observed(m, |observer| api::fit(task, &InverseEntailment, None, observer))?;
     keep_model(m, learnt.model.clone());
-    write_output(m, &report::text(&learnt, task))?;
+    write_output(m, &report::prolog(&learnt, task))?;
     conclude(m, &learnt)?;
     let clauses =
         learnt.model.trees()[0].clauses(LeafDisplay::Predictions).into_iter().map(|text| {

@@ -91,7 +91,7 @@ impl Model {
         let ((text, json), warnings) =
             self.run(data.into(), ExampleNeeds::Labels, |predictor| {
                 let predictions = predictor.test()?;
-                Ok((predictor.performance(&predictions), predictor.performance_json(&predictions)))
+                Ok((predictor.performance(&predictions)?, predictor.performance_json(&predictions)))
             })?;
         Ok(Report::new(text, json, warnings))
     }

@@ -24,6 +24,8 @@ pub struct Metrics {
     pub recall: Option<f64>,
     /// The area under the ROC curve.
     pub auc: Option<f64>,
+    /// Of two classes, the mean of the precision at each positive.
+    pub average_precision: Option<f64>,
     /// The share of negatives that are predicted to be positive.
     pub commission: Option<f64>,
     /// The share of positives that are predicted to be negative.
@@ -32,6 +34,8 @@ pub struct Metrics {
     pub rmse: Option<f64>,
     /// The same, for always predicting the mean.
     pub baseline_rmse: Option<f64>,
+    /// The share of the variance that is explained.
+    pub r2: Option<f64>,
     /// The mean absolute error.
     pub mae: Option<f64>,
     /// The correlation of predictions with the truth.
@@ -54,6 +58,7 @@ impl Metrics {
                     precision: rate(BinaryConfusion::precision),
                     recall: rate(BinaryConfusion::recall),
                     auc: predictions.auc(),
+                    average_precision: matrix.ranking.map(|it| it.average_precision),
                     commission: rate(BinaryConfusion::commission),
                     omission: rate(BinaryConfusion::omission),
                     ..Metrics::default()
@@ -66,6 +71,7 @@ impl Metrics {
                 Metrics {
                     rmse: each(|pairs| RegressionErrors::of(pairs).rmse),
                     baseline_rmse: each(|it| Some(it.iter().map(|it| it[0]).population_std_dev())),
+                    r2: each(|pairs| RegressionErrors::of(pairs).r2),
                     mae: each(|pairs| RegressionErrors::of(pairs).mae),
                     pearson: each(|pairs| RegressionErrors::of(pairs).pearson),
                     ..Metrics::default()
@@ -88,7 +94,7 @@ pub struct LearnerSummary<'r> {
     pub runs: Vec<(&'r SplitResult, Metrics)>,
     /// The predictions of all those.
     pub pooled: Option<Predictions>,
-    /// Their figures. The AUC and the correlation compare only predictions of one run.
+    /// Their figures. The AUC, the average precision and the correlation compare only predictions of one run.
     pub figures: Metrics,
 }
 
@@ -138,6 +144,8 @@ impl CvResults {
             // Different models' predictions are not on one scale (Forman and Scholz 2010): the more
             // positives a fold tests, the fewer its model learnt from.
             figures.auc = mean(&runs.iter().filter_map(|(_, it)| it.auc).collect_vec());
+            figures.average_precision =
+                mean(&runs.iter().filter_map(|(_, it)| it.average_precision).collect_vec());
             if figures.pearson.is_some() {
                 let scores = runs.iter().map(|(run, _)| run.predictions.score()).collect_vec();
                 let each =

@@ -11,6 +11,7 @@ mod parse;
 mod reader;
 mod selection;
 mod store;
+pub mod words;
 
 use smallvec::SmallVec;
 

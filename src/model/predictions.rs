@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Labels, PredictionScore};
+use super::{Labels, PredictionScore, RankingScore};
 use crate::term::Value;
 
 /// What a model says of each of some examples.
@@ -89,32 +89,29 @@ impl Predictions {
     pub fn score(&self) -> PredictionScore {
         let class = |at: usize| self.outputs.chosen.get(at).copied().unwrap_or(0);
         let all = 0..self.outputs.examples();
-        PredictionScore::new(&self.truth, all.map(|at| (at, class(at), self.outputs.row(at))))
+        let mut score =
+            PredictionScore::new(&self.truth, all.map(|at| (at, class(at), self.outputs.row(at))));
+        if let PredictionScore::Classes(matrix) = &mut score {
+            matrix.ranking = matrix.positive().and_then(|class| self.ranking(class));
+        }
+        score
+    }
+
+    /// How well the probability of a class ranks its examples above the rest.
+    fn ranking(&self, class: usize) -> Option<RankingScore> {
+        let Labels::Classes { of, .. } = &self.truth else { return None };
+        let scored = of.iter().enumerate();
+        RankingScore::of(
+            scored.map(|(at, &it)| (self.outputs.row(at)[class], it == class)).collect(),
+        )
     }
 
     /// The area under the ROC curve. Of more than two classes, the mean of each against the rest.
     ///
     /// It is undefined for numbers, and unless the examples are of two classes or more.
     pub fn auc(&self) -> Option<f64> {
-        let Labels::Classes { names, of } = &self.truth else { return None };
-        let against_rest = |class: usize| {
-            let scored = of.iter().enumerate();
-            auc(scored.map(|(at, &it)| (self.outputs.row(at)[class], it == class)).collect())
-        };
-        let areas: Vec<f64> = (0..names.len()).filter_map(against_rest).collect();
+        let classes = 0..self.truth.classes().len();
+        let areas = classes.filter_map(|class| Some(self.ranking(class)?.auc)).collect_vec();
         (!areas.is_empty()).then(|| areas.iter().sum::<f64>() / areas.len() as f64)
     }
-}
-
-/// The chance that a positive scores above a negative, a tie counting as half.
-fn auc(mut scored: Vec<(f64, bool)>) -> Option<f64> {
-    scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut wins, mut positives, mut negatives) = (0.0, 0.0, 0.0);
-    for tied in scored.chunk_by(|a, b| a.0 == b.0) {
-        let hits = tied.iter().filter(|it| it.1).count() as f64;
-        let misses = tied.len() as f64 - hits;
-        wins += hits * (negatives + misses / 2.0);
-        (positives, negatives) = (positives + hits, negatives + misses);
-    }
-    (positives * negatives > 0.0).then(|| wins / (positives * negatives))
 }

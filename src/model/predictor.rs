@@ -5,17 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use serde_json::{Value as Json, json};
 
-use super::{
-    ClauseLayout, Error, Model, Predictions, ProofContext, SavedModel, data, imported, number,
-    performance,
-};
+use super::{Error, Model, Predictions, ProofContext, SavedModel, data, imported};
 use crate::builtins::{self, collect_diagnostics, describe, did_you_mean};
 use crate::cover::Literal;
 use crate::engine::{Definition, Machine, Program, clause_parts, is_control};
 use crate::syntax::Diagnostic;
-use crate::tables::{self, SignLabels, Tables};
+use crate::tables::{self, Tables};
 use crate::task::ace::models;
 use crate::task::language::HeadNotation;
 use crate::task::{Task, aleph, sources};
@@ -214,35 +210,6 @@ impl Predictor {
     /// The name of the set that the examples are.
     pub fn set(&self) -> &'static str {
         if self.is_training { "training" } else { "test" }
-    }
-
-    /// The report on its predictions, laid out as that of its learner is.
-    pub fn performance(&self, predictions: &Predictions) -> String {
-        let score = predictions.score();
-        let auc = predictions.auc().map(number);
-        let report = match (&self.model, score.confusion()) {
-            (Model::Rules(_), Some(confusion)) => {
-                let set = if self.is_training { "Training" } else { "Test" };
-                let auc = auc.map(|auc| format!("AUC = {auc}\n"));
-                ClauseLayout::performance(set, confusion) + &auc.unwrap_or_default()
-            }
-            _ => {
-                let set = if self.is_training { "Training" } else { "Testing" };
-                let auc = auc.map(|auc| format!("    AUC: {auc}\n"));
-                performance(set, Some(&score)) + &auc.unwrap_or_default()
-            }
-        };
-        SignLabels::above(report, self.task.background.program())
-    }
-
-    /// The same as JSON.
-    pub fn performance_json(&self, predictions: &Predictions) -> Json {
-        let (accuracy, figures) = (predictions.score().accuracy(), predictions.figures());
-        let mut result = json!({"accuracy": accuracy, "set": self.set(), "test": figures});
-        if let Some(legend) = SignLabels::of(self.task.background.program()) {
-            result["positive"] = json!(legend.positive);
-        }
-        result
     }
 }
 

@@ -1,8 +1,10 @@
 //! How predictions of classes or of numbers compare with the truth.
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::{BinaryConfusion, Labels, signs};
+use super::{BinaryConfusion, Labels, NodeStatistics, signs};
+use crate::measure::words::rounded;
 use crate::term::Value;
 
 /// The names by which a class is known to be the one of interest.
@@ -28,7 +30,11 @@ impl PredictionScore {
             Labels::Classes { names, of } => {
                 let mut counts = vec![vec![0; names.len()]; names.len()];
                 predictions.for_each(|(example, class, _)| counts[of[example]][class] += 1);
-                PredictionScore::Classes(ConfusionMatrix { classes: names.clone(), counts })
+                PredictionScore::Classes(ConfusionMatrix {
+                    classes: names.clone(),
+                    counts,
+                    ranking: None,
+                })
             }
             Labels::Numbers { width, values } => {
                 let pairs = |target: usize| {
@@ -62,12 +68,58 @@ impl PredictionScore {
         matrix.positive().map(|class| matrix.against_rest(class))
     }
 
+    /// What the true labels are like.
+    pub fn labels(&self) -> NodeStatistics {
+        let weight = self.examples() as f64;
+        let values = match self {
+            PredictionScore::Classes(it) => {
+                (0..it.classes.len()).map(|at| it.actual(at) as f64).collect()
+            }
+            PredictionScore::Numbers(targets) => targets
+                .iter()
+                .map(|pairs| pairs.iter().map(|it| it[0]).sum::<f64>() / weight)
+                .collect(),
+        };
+        NodeStatistics { weight, values, ..NodeStatistics::default() }
+    }
+
+    /// The figures that suit the target, such as `R² 0.731, mean absolute error 2.45`.
+    pub fn summary(&self) -> String {
+        let figures = match self {
+            PredictionScore::Classes(matrix) => {
+                let accuracy = matrix.accuracy().zip(matrix.majority()).map(|(own, usual)| {
+                    format!(
+                        "accuracy {:.1}% ({:.1}% for the commonest class)",
+                        100.0 * own,
+                        100.0 * usual
+                    )
+                });
+                let ranking = matrix.ranking.map(|it| {
+                    format!("AUC {:.3}, average precision {:.3}", it.auc, it.average_precision)
+                });
+                vec![ranking, accuracy]
+            }
+            PredictionScore::Numbers(targets) => {
+                let errors = targets.iter().map(|it| RegressionErrors::of(it));
+                let said = |it: RegressionErrors| {
+                    [
+                        it.r2.map(|it| format!("R² {it:.3}")),
+                        it.mae.map(|it| format!("mean absolute error {}", rounded(it, 3))),
+                    ]
+                };
+                errors.flat_map(said).collect()
+            }
+        };
+        figures.into_iter().flatten().join(", ")
+    }
+
     /// Adds the predictions on other examples of the same data set.
     pub fn pool(mut self, other: PredictionScore) -> PredictionScore {
         match (&mut self, other) {
             (PredictionScore::Classes(ours), PredictionScore::Classes(theirs)) => {
                 let pairs = ours.counts.iter_mut().flatten().zip(theirs.counts.iter().flatten());
                 pairs.for_each(|(count, more)| *count += more);
+                ours.ranking = None;
             }
             (PredictionScore::Numbers(ours), PredictionScore::Numbers(theirs)) => {
                 ours.iter_mut().zip(theirs).for_each(|(pairs, more)| pairs.extend(more));
@@ -84,17 +136,55 @@ impl From<BinaryConfusion> for PredictionScore {
         PredictionScore::Classes(ConfusionMatrix {
             classes: signs().into(),
             counts: vec![vec![tp, fn_], vec![fp, tn]],
+            ranking: None,
         })
     }
 }
 
 /// A confusion matrix for any number of classes.
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, Debug)]
 pub struct ConfusionMatrix {
     /// The classes.
     pub classes: Vec<Value>,
     /// For each true class, the examples predicted to be of each.
     pub counts: Vec<Vec<usize>>,
+    /// Of two classes, how well the examples were ranked, if their probabilities were at hand.
+    pub ranking: Option<RankingScore>,
+}
+
+/// Two matrices are the same if their counts are, whether or not either has a ranking.
+impl PartialEq for ConfusionMatrix {
+    fn eq(&self, other: &ConfusionMatrix) -> bool {
+        (&self.classes, &self.counts) == (&other.classes, &other.counts)
+    }
+}
+
+/// How far positives score above negatives.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct RankingScore {
+    /// The chance that a positive scores above a negative, a tie counting as half.
+    pub auc: f64,
+    /// The mean, over the positives, of the share of positives among what scores as high.
+    pub average_precision: f64,
+}
+
+impl RankingScore {
+    /// That of some scores, each with whether it is a positive's, if both kinds are among them.
+    pub fn of(mut scored: Vec<(f64, bool)>) -> Option<RankingScore> {
+        scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut wins, mut precisions, mut positives, mut negatives) = (0.0, 0.0, 0.0, 0.0);
+        for tied in scored.chunk_by(|a, b| a.0 == b.0) {
+            let hits = tied.iter().filter(|it| it.1).count() as f64;
+            let misses = tied.len() as f64 - hits;
+            wins += misses * (positives + hits / 2.0);
+            (positives, negatives) = (positives + hits, negatives + misses);
+            precisions += hits * positives / (positives + negatives);
+        }
+        (positives * negatives > 0.0).then(|| RankingScore {
+            auc: wins / (positives * negatives),
+            average_precision: precisions / positives,
+        })
+    }
 }
 
 impl ConfusionMatrix {
@@ -176,6 +266,8 @@ pub fn positive_class(classes: &[Value]) -> Option<usize> {
 pub struct RegressionErrors {
     /// The squared error, over that of always predicting the mean.
     pub relative_error: Option<f64>,
+    /// One less that: the share of the variance that is explained.
+    pub r2: Option<f64>,
     /// The correlation of predictions with the truth.
     pub pearson: Option<f64>,
     /// The mean absolute error.
@@ -213,8 +305,10 @@ impl RegressionErrors {
         let squared = mean(&all, |a, p| (a - p).powi(2));
         let scale = mean(&within, |a, _| a * a).sqrt() * mean(&within, |_, p| p * p).sqrt();
         let defined = |figure: f64| figure.is_finite().then_some(figure);
+        let relative_error = defined(squared / mean(&centred(&all), |a, _| a * a));
         RegressionErrors {
-            relative_error: defined(squared / mean(&centred(&all), |a, _| a * a)),
+            relative_error,
+            r2: relative_error.map(|it| 1.0 - it),
             pearson: defined(mean(&within, |a, p| a * p) / scale),
             mae: defined(mean(&all, |a, p| (a - p).abs())),
             rmse: defined(squared.sqrt()),

@@ -32,6 +32,10 @@ impl PredictionScore {
                     positive.unwrap_or_else(|| json!({"accuracy": matrix.accuracy()}));
                 figures["classes"] = matrix.classes.iter().map(|&it| class_name(it)).collect();
                 figures["matrix"] = json!(matrix.counts);
+                if let Some(ranking) = matrix.ranking {
+                    figures["auc"] = json!(ranking.auc);
+                    figures["average_precision"] = json!(ranking.average_precision);
+                }
                 figures
             }
             PredictionScore::Numbers(targets) if targets.len() == 1 => {

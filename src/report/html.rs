@@ -205,11 +205,20 @@ fn leaves(tree: &Tree) -> Markup {
 fn weighted(ensemble: &Ensemble) -> Markup {
     let base = vec!["(always)".into(), figures(&ensemble.shown(&ensemble.base)), String::new()];
     let rules = ensemble.weighted_rules().into_iter();
-    let rows = rules.map(|it| vec![it.body, figures(&it.weights), it.examples.to_string()]);
+    let rows = rules.map(|it| {
+        vec![
+            query_text(&ensemble.target, &it.query).1,
+            figures(&it.weights),
+            it.examples.to_string(),
+        ]
+    });
+    let terms = ensemble.terms.iter().map(|it| {
+        vec![ensemble.term_text(it), figures(&ensemble.shown(&it.weights)), String::new()]
+    });
     html! {
         h2 { "Rules" }
         p { "The weights of those that hold add up to " (ensemble.unit()) "." }
-        (table(&["Conditions", "Weight", "Training examples"], [base].into_iter().chain(rows)))
+        (table(&["Conditions", "Weight", "Training examples"], [base].into_iter().chain(rows).chain(terms)))
     }
 }
 

@@ -1,12 +1,13 @@
 //! The report on a model as JSON.
 
+use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use crate::check;
 use crate::learn::Learnt;
 use crate::model::{
-    ClauseLayout, Ensemble, LeafDisplay, Model, NodeStatistics, Predictions, RuleSet, Tree,
-    class_name, clause_lines, query_text,
+    ClauseLayout, Ensemble, LeafDisplay, Model, ModelWords, NodeStatistics, Predictions, RuleSet,
+    Tree, class_name, clause_lines, query_text, sentence, signs,
 };
 use crate::tables::SignLabels;
 use crate::task::Task;
@@ -31,8 +32,37 @@ pub fn json(learnt: &Learnt, task: &Task) -> Json {
     if let Some(legend) = SignLabels::of(task.background.program()) {
         result["positive"] = json!(legend.positive);
     }
+    if let Some(words) = ModelWords::of(&learnt.model, task.background.program()) {
+        let said = |list: &mut Json, all: Vec<String>| {
+            let items = list.as_array_mut().into_iter().flatten();
+            items.zip(all).for_each(|(item, says)| item["says"] = json!(says));
+        };
+        said(&mut result["clauses"], words.clauses(&learnt.model));
+        if let Model::Ensemble(Ensemble { target, .. }) = &learnt.model {
+            let tests = learnt.ranking.iter().map(|it| sentence(&words.query(target, &it.test)));
+            said(&mut result["ranking"], tests.collect());
+        }
+        name_classes(&mut result, &words);
+    }
     learnt.notes.iter().for_each(|note| result[note.key] = note.json.clone());
     result
+}
+
+/// Puts the target's own values in place of the signs, wherever a report names a class.
+pub(super) fn name_classes(report: &mut Json, words: &ModelWords) {
+    for (key, value) in report.as_object_mut().into_iter().flatten() {
+        let is_named = matches!(key.as_str(), "class" | "classes");
+        let items = match value {
+            Json::Array(items) => &mut items[..],
+            value => std::slice::from_mut(value),
+        };
+        for item in items {
+            match signs().into_iter().find(|&sign| is_named && *item == class_name(sign)) {
+                Some(sign) => *item = json!(words.class(sign)),
+                None => name_classes(item, words),
+            }
+        }
+    }
 }
 
 fn theory(RuleSet { theory, covers, .. }: &RuleSet, learnt: &Learnt, task: &Task) -> Json {
@@ -60,18 +90,30 @@ fn tree(tree: &Tree, learnt: &Learnt, task: &Task) -> Json {
 }
 
 fn ensemble(ensemble: &Ensemble, learnt: &Learnt, task: &Task) -> Json {
-    let mut rules = ensemble.weighted_rules().into_iter();
-    let clause = |text| match rules.next() {
-        Some(it) => {
-            json!({"text": text, "body": it.body, "weights": it.weights, "examples": it.examples})
-        }
-        None => json!({"text": text}),
-    };
+    let rules = ensemble.weighted_rules().into_iter().map(|it| {
+        json!({"body": query_text(&ensemble.target, &it.query).1, "weights": it.weights, "examples": it.examples})
+    });
+    let mut clauses = clause_lines(&learnt.model, task)
+        .into_iter()
+        .map(|text| json!({"text": text}))
+        .collect_vec();
+    let words = ModelWords::of(&learnt.model, task.background.program());
+    let terms = ensemble.terms.iter().map(|term| {
+        let weights = ensemble.shown(&term.weights);
+        let step = words.as_ref().map_or(1.0, |it| it.line(ensemble, term).step);
+        json!({"linear": true, "points": weights.iter().map(|it| it * step).collect_vec(), "weights": weights})
+    });
+    let (leaves, lines) =
+        clauses.split_at_mut(ensemble.members.iter().map(|it| ensemble.written_leaves(it)).sum());
+    for (clause, mut more) in leaves.iter_mut().zip(rules).chain(lines.iter_mut().zip(terms)) {
+        more["text"] = clause["text"].take();
+        *clause = more;
+    }
     let ranked = learnt.ranking.iter();
     let ranked = ranked
         .map(|it| json!({"test": query_text(&ensemble.target, &it.test).1, "share": it.share}));
     json!({
-        "clauses": clause_lines(&learnt.model, task).into_iter().map(clause).collect::<Json>(),
+        "clauses": clauses,
         "members": ensemble.members.len(),
         "classes": names(&ensemble.classes),
         "ranking": ranked.collect::<Json>(),

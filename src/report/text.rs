@@ -10,16 +10,24 @@ use crate::atom;
 use crate::cover::HardestClauses;
 use crate::learn::{Learnt, ReportNote};
 use crate::model::{
-    BinaryConfusion, ClauseLayout, LeafDisplay, Model, Predictions, RuleSet, Tree, number,
-    performance,
+    BinaryConfusion, ClauseLayout, LeafDisplay, Model, ModelWords, Predictions, RuleSet, Tree,
+    number, performance,
 };
 use crate::syntax::format_float;
 use crate::tables::SignLabels;
 use crate::task::settings::{Evalfn, Search, TreeType};
 use crate::task::{Settings, Task};
 
-/// The model, its scores and its notes.
+/// The model, its scores and its notes. A model over tables is in their words.
 pub fn text(learnt: &Learnt, task: &Task) -> String {
+    match ModelWords::of(&learnt.model, task.background.program()) {
+        Some(words) => with_notes(super::words::learnt(learnt, task, &words), learnt),
+        None => prolog(learnt, task),
+    }
+}
+
+/// The same, with any model as clauses.
+pub fn prolog(learnt: &Learnt, task: &Task) -> String {
     let report = match &learnt.model {
         Model::Rules(rules) => theory(rules, learnt, task),
         Model::Tree(it) => tree(it, learnt, &task.settings),
@@ -32,7 +40,10 @@ pub fn text(learnt: &Learnt, task: &Task) -> String {
         }
         Model::Ensemble(it) => format!("{}\n{}", it.listing(&learnt.ranking), scores(learnt)),
     };
-    let report = SignLabels::above(report, task.background.program());
+    with_notes(SignLabels::above(report, task.background.program()), learnt)
+}
+
+fn with_notes(report: String, learnt: &Learnt) -> String {
     let notes = learnt.notes.iter().map(|note| &note.text);
     [&report].into_iter().chain(notes).join("\n") + &learnt.cut_short.iter().join("")
 }

@@ -14,7 +14,7 @@ use crate::cover::node::LOCAL;
 use crate::engine::{Program, clause_parts};
 use crate::model::layout::full_stop;
 use crate::model::tree::{conclusion, head};
-use crate::model::{EnsembleKind, LinearTerm, Model, NodeStatistics, Tree};
+use crate::model::{LinearTerm, Model, NodeStatistics, Tree};
 use crate::syntax::{self, OpKind, Ops, WriteOptions};
 use crate::task::ace::models::{self, Interpretations};
 use crate::task::language::{HeadNotation, Target};
@@ -117,7 +117,9 @@ fn clauses(model: &Model, program: &Program) -> Vec<Stored> {
         Model::Tree(tree) | Model::List(tree) => leaves(tree, kind, None),
         Model::Ensemble(ensemble) => {
             let members = ensemble.members.iter().zip(1..);
-            let members = members.flat_map(|(tree, number)| leaves(tree, kind, Some(number)));
+            let members = members.flat_map(|(tree, number)| {
+                leaves(tree, kind, Some(number)).into_iter().take(ensemble.written_leaves(tree))
+            });
             let terms = ensemble.terms.iter().zip(ensemble.members.len() as i64 + 1..);
             let terms = terms.map(|(term, number)| linear(term, &ensemble.target, number));
             [entry(&ensemble.target)].into_iter().chain(members).chain(terms).collect()
@@ -176,11 +178,7 @@ pub fn entry(target: &Target) -> Stored {
 ///
 /// Its goals are the tests whose yes branches lead there, each in brackets of its own.
 fn leaves(tree: &Tree, kind: ModelKind, number: Option<i64>) -> Vec<Stored> {
-    let (target, mut paths) = (&tree.target, tree.paths());
-    let adds_nothing = |leaf: usize| tree.nodes[leaf].summary.values.iter().all(|&it| it == 0.0);
-    paths.pop_if(|(leaf, _)| {
-        kind == ModelKind::Ensemble(EnsembleKind::Weighted) && adds_nothing(*leaf)
-    });
+    let (target, paths) = (&tree.target, tree.paths());
     let clause = |heap: &mut Heap, leaf: &NodeStatistics, path: &[usize]| {
         let places = target.head.args.iter().map(|_| heap.var()).collect_vec();
         let (mut vars, mut body) = ((0..).zip(places.iter().copied()).collect(), Vec::new());

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use foldhash::HashSet;
 
 use super::terms::{TreeTerms, conclusion};
-use super::{NodeStatistics, Tree};
+use super::{NodeStatistics, Tree, TreeNode};
 use crate::syntax::{self, Ops, WriteOptions, format_float, variable_name};
 use crate::task::ace;
 use crate::task::language::HeadNotation;
@@ -115,15 +115,21 @@ impl Tree {
     /// The tree, a node to a line.
     pub fn outline(&self, leaves: LeafDisplay<'_>) -> String {
         let (top, tests) = self.labels();
-        let mut text = if top.is_empty() { top } else { top + "\n" };
+        let line = |(node, test): (&TreeNode, String)| match node.split {
+            Some(_) => format!("{test} ? "),
+            None => self.leaf_text(&node.summary, leaves),
+        };
+        let lines: Vec<String> = self.nodes.iter().zip(tests).map(line).collect();
+        (if top.is_empty() { top } else { top + "\n" }) + &self.branches(&lines)
+    }
+
+    /// A line for each node, joined by the tree's branches.
+    pub fn branches(&self, lines: &[String]) -> String {
+        let mut text = String::new();
         let (mut margin, mut waiting) = (String::new(), vec![(0, 0, ["", ""])]);
         while let Some((at, depth, [branch, below])) = waiting.pop() {
             margin.truncate(depth);
-            let line = match &self.nodes[at].split {
-                Some(_) => format!("{} ? ", tests[at]),
-                None => self.leaf_text(&self.nodes[at].summary, leaves),
-            };
-            _ = writeln!(text, "{margin}{branch}{line}");
+            _ = writeln!(text, "{margin}{branch}{}", lines[at]);
             margin += below;
             if let Some([yes, no]) = self.nodes[at].split.as_ref().map(|split| split.branches) {
                 waiting.push((no, margin.len(), ["+--no:  ", "        "]));

@@ -6,8 +6,8 @@ mod json;
 use std::fmt;
 
 use itertools::Itertools;
-use unicode_width::UnicodeWidthStr;
 
+use super::columns::table;
 use crate::evaluate::{CvResults, LearnerSummary, Metrics, PairedTest, SplitGroup, SplitResult};
 use crate::model::{PredictionScore, class_name};
 
@@ -15,19 +15,6 @@ use crate::model::{PredictionScore, class_name};
 const MOST_LISTED: usize = 30;
 /// The p-value below which a difference is called significant.
 const SIGNIFICANCE: f64 = 0.05;
-
-/// Rows of cells in columns: the first to the left, and the others to the right.
-fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let rows = rows.into_iter().collect_vec();
-    let width =
-        |column| rows.iter().filter_map(|row| row.get(column)).map(|it: &String| it.width()).max();
-    let widths = (0..).map_while(width).collect_vec();
-    let cell = |(column, text): (usize, &String)| {
-        let gap = " ".repeat(widths[column] - text.width());
-        if column == 0 { format!("{text}{gap}") } else { gap + text }
-    };
-    rows.iter().map(|row| row.iter().enumerate().map(cell).join("  ") + "\n").collect()
-}
 
 fn percent(share: Option<f64>, decimals: usize) -> String {
     share.map_or("-".into(), |share| format!("{:.decimals$}%", 100.0 * share))
@@ -128,9 +115,12 @@ impl CvResults {
         let mut lines = vec![(self.measure(), format!("{score} (standard deviation {spread})"))];
         if self.plan.is_numeric {
             lines.push(("Baseline", format!("{} (always the mean)", number(it.baseline_rmse))));
-            lines.extend([("MAE", number(it.mae)), ("Pearson", fixed(it.pearson, 3))]);
+            lines.extend([("MAE", number(it.mae)), ("R²", fixed(it.r2, 3))]);
+            lines.push(("Pearson", fixed(it.pearson, 3)));
         } else {
             lines.extend([("Majority", percent(it.majority, 2)), ("AUC", fixed(it.auc, 3))]);
+            let precision = it.average_precision.map(|it| format!("{it:.3} (average precision)"));
+            lines.extend(precision.map(|it| ("AP", it)));
             let about = self.plan.positive.as_ref().map(|class| format!("for the class {class}"));
             lines.push(("Rates", about.unwrap_or_else(|| "the mean of the classes'".into())));
             let rates = [it.precision, it.recall, it.commission, it.omission];

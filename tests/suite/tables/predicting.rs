@@ -60,7 +60,7 @@ fn the_rules_of_an_edited_task_run_on_new_tables() {
     let rule = "keen(P) :- people_city(P, 'Oslo'), visits_person(V, P), visits_size(V, S), S > 9.
         :- modeb(1, keen(+people)), determination(people_left/1, keen/1).\n";
     folder.write("task.b", folder.read("task.b") + rule);
-    assert!(output(&folder, "learn task --learner tree -o model.pl").contains("keen(A) ?"));
+    assert!(output(&folder, "learn task --learner tree -o model.pl").contains("keen(A)?"));
     assert_eq!(predictions(&output(&folder, &format!("predict model.pl {NEW}"))), EXPECTED);
     let query = output(&folder, "-g \"read_all(task), model_sql('model.pl', Q), write(Q)\"");
     assert!(query.contains("> 9") && query == output(&folder, "export model.pl --sql"));
@@ -200,8 +200,12 @@ fn learn_tests_on_tables_or_says_which_is_missing() {
 #[test]
 fn reports_say_which_value_is_positive() {
     let (folder, legend) = (learnt("weighted"), r#"pos (+) is "gone", and neg (-) is "here""#);
-    for line in ["learn task", "learn task --learner tree", "test model.pl", "explain model.pl 002"]
-    {
+    for line in [
+        "learn task --prolog",
+        "learn task --learner tree --prolog",
+        "test model.pl --prolog",
+        "explain model.pl 002",
+    ] {
         assert!(output(&folder, line).contains(legend), "{line}");
     }
     assert!(output(&folder, "export model.pl").contains(&legend.replace('"', "&quot;")));
