@@ -36,6 +36,7 @@ impl FeatureOptions {
                 "unlabelled is said of other examples, and none are named".into(),
             ));
         }
+        crate::check::refuse_hidden_reads(&task)?;
         let (mut proving, errors) = (ProofContext::new(&task), builtins::printed_errors(m));
         let definitions = match &self.using {
             Some(path) => read(m, path, &mut task)?,

@@ -23,6 +23,7 @@ pub fn fit(
     if task.examples.positives.is_empty() {
         return Err(Error::Task("there are no positive examples to learn from".into()));
     }
+    check::refuse_hidden_reads(task)?;
     check::warnings(task, algorithm).into_iter().for_each(|it| observer(JobNotice::Message(it)));
     let (mut proving, started) = (ProofContext::new(task), Instant::now());
     let hardest = task.settings.hardest.map(|count| proving.note_hardest(count));

@@ -11,6 +11,7 @@ mod declarations;
 mod depth;
 mod examples;
 mod facts;
+mod hidden;
 mod hyphens;
 mod leaks;
 mod mode_answers;
@@ -19,6 +20,7 @@ mod types;
 use indexmap::IndexMap;
 
 pub use advice::{advice, ties, why_not_json};
+pub use hidden::refuse_hidden_reads;
 
 use crate::learn::Algorithm;
 use crate::model::Error;
@@ -35,6 +37,7 @@ pub fn check(task: &Task, learner: &dyn Algorithm) -> Result<Vec<Finding>, Error
     let mut findings = quick(task, learner, MOST_LISTED);
     let (program, reached) = (task.background.program(), declarations::reached(task));
     declarations::undefined_callees(program, &reached, &mut findings);
+    hidden::findings(task).into_iter().for_each(|it| findings.add(it));
     facts::check(task, &reached, &mut findings);
     if !task.examples.negatives.is_empty() {
         examples::proved_negatives(task, &mut findings)?;

@@ -101,9 +101,10 @@ impl ModelOptions {
             options.files.encoding = saved.encoding;
         }
         saved.settings.retain(|(name, _)| options.settings.iter().all(|it| it.0 != name.as_str()));
+        let needs_labels = !job.is_unlabelled && saved.reads_training_labels(m.program());
         match named {
             Some(task) => options.load(m, &like_own(task, &saved))?,
-            None if (has_tables || !job.has_examples) && saved.stands_alone() => {
+            None if (has_tables || !job.has_examples) && saved.stands_alone() && !needs_labels => {
                 options.load_with(m, &self.model, &mut |m| saved.load_alone(m))?
             }
             None => {

@@ -60,6 +60,7 @@ pub fn compare(
     if let Some(name) = contestants.iter().map(|it| &it.name).duplicates().next() {
         return Err(Error::Task(format!("{name} is to be compared with itself")));
     }
+    contestants.iter().try_for_each(|it| check::refuse_hidden_reads(&it.task))?;
     if let Some(horizon) = &protocol.horizon {
         contestants
             .iter_mut()

@@ -59,6 +59,14 @@ impl SavedModel {
         !self.schema.is_empty() && self.own_task().map_or(true, is_plain)
     }
 
+    /// Whether a test of it should have its task's labels, which are the only ones that are known.
+    pub fn reads_training_labels(&self, program: &Program) -> bool {
+        let mut program = program.clone();
+        self.impose_schema(&mut program);
+        let schema = Schema::of(&program).ok().flatten();
+        self.own_task().is_ok() && schema.is_some_and(|it| it.knows_labels())
+    }
+
     /// Loads what stands in for its task: the comparisons, and its tables with no rows.
     pub fn load_alone(&self, m: &mut Machine) -> Result<(), Stop> {
         self.impose_schema(m.program_mut());
@@ -136,10 +144,28 @@ pub(super) fn read(
     let examples = import::examples(&new.database, !form.is_unlabelled);
     let mut task = Task { examples, ..Task::declared_on(m) };
     import::add_facts(&new.database, called, task.background.program_mut());
+    if let Some(labels) = schema.label_facts().filter(|&it| called(it) && !form.is_unlabelled) {
+        keep_training_labels(m, &schema, labels, task.background.program_mut());
+    }
     tables::confine_to_examples(task.background.program_mut());
     *task.background.state() = FoundStats(new.summaries);
     *task.background.state() = Arc::new(new.stand_ins);
     Ok(task)
+}
+
+/// Leaves only the task's own labels known, since those of tables that are scored are held out.
+fn keep_training_labels(m: &mut Machine, schema: &Schema, labels: Functor, program: &mut Program) {
+    // The number of a row says nothing of which row it was in other tables.
+    let is_keyed = schema.is_keyed(schema.target.table);
+    let known = if is_keyed { m.program().clauses(labels) } else { Vec::new() };
+    if known.is_empty() {
+        warn(m, ["no label is known: those of these tables are held out, and the training rows are missing or have no key".to_owned()]);
+    }
+    program.abolish(labels);
+    program.declare(labels);
+    for fact in known {
+        program.add_clause(fact.term(), None).expect("a fact is a clause");
+    }
 }
 
 impl Predictor {

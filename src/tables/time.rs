@@ -44,6 +44,20 @@ pub enum TimeUnit {
     Steps,
 }
 
+impl TimeUnit {
+    /// A length of time with its unit, such as `30 days`.
+    pub fn length_text(self, length: f64) -> String {
+        let length = format!("{length:.5}");
+        let length = length.trim_end_matches('0').trim_end_matches('.');
+        let plural = if length == "1" { "" } else { "s" };
+        match self {
+            TimeUnit::Days => format!("{length} day{plural}"),
+            TimeUnit::Years => format!("{length} year{plural}"),
+            TimeUnit::Steps => length.into(),
+        }
+    }
+}
+
 impl Schema {
     /// The column of the target's table that holds each example's moment, if the task is dated.
     pub fn as_of(&self) -> Option<usize> {
@@ -106,6 +120,11 @@ impl Schema {
             Relation::Count(_) | Relation::Age(..) => return None,
         };
         Some(Functor::new(name, 2))
+    }
+
+    /// The predicates whose facts ignore the as-of, and so are only for the rules that hide rows.
+    pub fn hidden_facts(&self) -> impl Iterator<Item = Functor> {
+        self.hides_rows().then(|| self.stored_relations()).into_iter().flatten().map(|it| it.0)
     }
 
     /// The predicates that have facts.

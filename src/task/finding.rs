@@ -67,6 +67,8 @@ pub enum Flaw {
     IdentifierConstant,
     /// A predicate that gives the label away.
     LabelLeak,
+    /// A mode or a rule that reads the facts behind an as-of or known labels.
+    ReadsHiddenRows,
 }
 
 impl Flaw {

@@ -121,14 +121,7 @@ impl Timeline {
 
     /// The horizon, with its unit.
     pub fn horizon_text(&self) -> String {
-        let length = format!("{:.5}", self.horizon);
-        let length = length.trim_end_matches('0').trim_end_matches('.');
-        let plural = if length == "1" { "" } else { "s" };
-        match self.unit {
-            TimeUnit::Days => format!("{length} day{plural}"),
-            TimeUnit::Years => format!("{length} year{plural}"),
-            TimeUnit::Steps => length.into(),
-        }
+        self.unit.length_text(self.horizon)
     }
 }
 

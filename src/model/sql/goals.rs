@@ -36,7 +36,7 @@ pub enum SqlGoal {
     Or(Vec<Vec<SqlGoal>>),
     If([Vec<SqlGoal>; 3]),
     /// The function, its query, what it is taken of, and its result.
-    Aggregate(Atom, Vec<SqlGoal>, [SqlTerm; 2]),
+    Aggregate(Value, Vec<SqlGoal>, [SqlTerm; 2]),
 }
 
 impl SqlTerm {
@@ -167,15 +167,23 @@ impl<'a> GoalUnfolder<'a> {
             Ok([it.expression(a, scope, 0)?, it.expression(b, scope, 0)?])
         };
         Ok(vec![match (name, &args[..]) {
-            _ if relation.is_some() && self.schema.hides_rows() => {
-                return Err(self.refuse(goal, "which depends on the as-of"));
+            (_, &[row, count])
+                if let Some(Relation::Count(join)) = relation
+                    && self.schema.hides_rows() =>
+            {
+                let ([row, count], child) = (both(self, [row, count])?, SqlTerm::Var(self.fresh()));
+                let children = self.fact(Relation::Parent(join), [child.clone(), row]);
+                SqlGoal::Aggregate(Atom::new("count").into(), children, [child, count])
+            }
+            _ if self.schema.hidden_facts().any(|it| it == predicate) => {
+                return Err(self.refuse(goal, "which reads rows that the example may not see"));
             }
             (_, &[a, b]) if let Some(relation) = relation => {
                 let args = both(self, [a, b])?;
                 return Ok(self.fact(relation, args));
             }
             ("aggregate", &[function, query, of, result])
-                if let Some(function) = function.as_atom() =>
+                if let Some(function) = Value::of(function) =>
             {
                 let args = both(self, [of, result])?;
                 SqlGoal::Aggregate(function, self.body(query, scope, level)?, args)

@@ -2,7 +2,8 @@
 //!
 //! `sources` and `cells` read each table as the importer does, and `checks` stops the query where
 //! they cannot. `goals` unfolds a test into relations and comparisons,
-//! which `conditions` writes as SQL, and `cases` puts the conditions together.
+//! which `conditions` writes as SQL, and `cases` puts the conditions together. Table tests need no
+//! unfolding, and those of one path share a join (`groups`).
 //! `outcomes` then gives what a rule or a leaf predicts, and `scores` what an ensemble does.
 //! `limits` refuses a query that SQLite would.
 
@@ -12,10 +13,12 @@ mod checks;
 mod conditions;
 mod floats;
 mod goals;
+mod groups;
 mod limits;
 mod outcomes;
 mod scores;
 mod sources;
+mod sums;
 
 use itertools::Itertools;
 

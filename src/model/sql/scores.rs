@@ -1,7 +1,8 @@
 //! Ensembles, in stages that keep within SQLite's limits on columns and on sums.
 //!
 //! A stage decides each distinct test once, finds each member's leaf, and adds the leaves' values
-//! to the scores in the order that [`Ensemble::scores`] does, so that ties come out the same.
+//! to the scores in the order that [`Ensemble::scores`] does, so that ties come out the same. The last
+//! stages add the linear terms.
 
 use std::f64::consts::LN_2;
 
@@ -10,10 +11,10 @@ use itertools::Itertools;
 
 use super::conditions::{EXAMPLE, SqlTranslator, all};
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
-use crate::model::{Ensemble, Error, LinkFunction, Tree};
+use crate::model::{Ensemble, Error, LinearTerm, LinkFunction, Tree};
 use crate::tables::Schema;
 
-/// The members in a stage, and the tests in one of its steps.
+/// The members or the linear terms in a stage, and the tests in one of its steps.
 const MEMBERS: usize = 400;
 const TESTS: usize = 1500;
 /// The arguments that a function may have.
@@ -60,6 +61,24 @@ fn leaves(
     Ok(name)
 }
 
+/// The step of a stage that has `n` and the numbers of some linear terms, and its name.
+fn values(
+    ensemble: &Ensemble,
+    terms: &[LinearTerm],
+    stage: usize,
+    translator: &mut SqlTranslator<'_>,
+    steps: &mut Vec<String>,
+) -> Result<String, Error> {
+    let mut columns = "n".to_owned();
+    for (at, term) in terms.iter().enumerate() {
+        let value = translator.term(&ensemble.target, term)?;
+        columns += &format!(",\n    {} AS value{at}", translator.sources.narrowed(&value));
+    }
+    let name = translator.sources.step(&format!("terms {stage}"));
+    steps.push(step(&name, &columns, &translator.sources.examples()));
+    Ok(name)
+}
+
 /// Adds the steps that work out the scores, and gives the name of the last.
 fn add_up(
     ensemble: &Ensemble,
@@ -67,15 +86,22 @@ fn add_up(
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let (mut sums, mut last) = (ensemble.base.iter().map(|&it| float(it)).collect_vec(), None);
-    for stage in 0..ensemble.members.len().div_ceil(MEMBERS).max(1) {
+    let routing =
+        ensemble.members.len().div_ceil(MEMBERS).max(usize::from(ensemble.terms.is_empty()));
+    for stage in 0..routing + ensemble.terms.len().div_ceil(MEMBERS) {
         let members = ensemble.members.chunks(MEMBERS).nth(stage).unwrap_or_default();
-        let own = leaves(members, stage, translator, steps)?;
+        let terms =
+            stage.checked_sub(routing).and_then(|at| ensemble.terms.chunks(MEMBERS).nth(at));
+        let own = match terms {
+            Some(terms) => values(ensemble, terms, stage, translator, steps)?,
+            None => leaves(members, stage, translator, steps)?,
+        };
         let from = match last.as_deref().map(joinable) {
             Some(earlier) => format!("{} JOIN {earlier} AS earlier USING (n)", joinable(&own)),
             None => own,
         };
         let sum = |(class, start): (usize, &String)| {
-            let terms = members.iter().enumerate().map(|(at, member)| {
+            let routed = members.iter().enumerate().map(|(at, member)| {
                 let leaves =
                     member.nodes.iter().enumerate().filter(|(_, node)| node.split.is_none());
                 let values = leaves.map(|(leaf, node)| {
@@ -83,7 +109,10 @@ fn add_up(
                 });
                 format!("\n    + CASE leaf{at} {} END", values.format(" "))
             });
-            format!(",\n    {start}{} AS score{class}", terms.format(""))
+            let linear = terms.into_iter().flatten().enumerate().map(|(at, term)| {
+                format!("\n    + coalesce({} * value{at}, 0)", float(term.weights[class]))
+            });
+            format!(",\n    {start}{} AS score{class}", routed.chain(linear).format(""))
         };
         let name = translator.sources.step(&format!("scores {stage}"));
         steps.push(step(
@@ -103,9 +132,6 @@ pub fn outcomes(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
-    if !ensemble.terms.is_empty() {
-        return Err(super::goals::unwritable("a linear term"));
-    }
     let mut last = add_up(ensemble, translator, steps)?;
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);

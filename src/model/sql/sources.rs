@@ -7,11 +7,15 @@ use itertools::Itertools;
 
 use super::cells::SqlCellReader;
 use super::conditions::{EXAMPLE, equalities};
+use super::groups::{MOST_AGGREGATES, PathGroup};
 use super::step;
+use crate::measure::Path;
 use crate::tables::{ColumnKind, ColumnSet, Join, Schema, TableSchema, sql_name};
 
 /// The columns that a step may have, less those for a row's number and its leaf.
 const MOST_COLUMNS: usize = 1998;
+/// The tables that a join may have, less the examples.
+const MOST_GROUPS: usize = 63;
 /// The references to tables that get all their columns. Later ones get only those that they use.
 const MOST_WHOLE: usize = 300;
 
@@ -31,6 +35,8 @@ pub struct UsedColumns<'a> {
     used: BTreeMap<usize, ColumnUses>,
     /// The aggregates that are columns of the examples, each with its narrowed SQL.
     measures: IndexMap<String, String>,
+    /// The groups that measures read, each under the alias `g` and its place.
+    pub groups: Vec<PathGroup>,
     /// The steps that have only some columns of a table.
     subsets: IndexSet<(usize, ColumnUses)>,
     references: usize,
@@ -38,8 +44,8 @@ pub struct UsedColumns<'a> {
 
 impl<'a> UsedColumns<'a> {
     pub fn new(schema: &'a Schema) -> UsedColumns<'a> {
-        let (used, measures, subsets) = Default::default();
-        UsedColumns { schema, used, measures, subsets, references: 0 }
+        let (used, measures, groups, subsets) = Default::default();
+        UsedColumns { schema, used, measures, groups, subsets, references: 0 }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -61,14 +67,28 @@ impl<'a> UsedColumns<'a> {
         self.name(table)
     }
 
+    /// The most columns that the examples can have so far.
+    fn width(&self) -> usize {
+        let TableSchema { fields, key, .. } = &self.schema.tables[self.schema.target.table];
+        let joined = self.schema.joins.iter().map(|join| 2 * join.child.columns.len());
+        fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len()
+    }
+
+    /// Whether so many more measures can be columns of the examples, each from a new group.
+    pub fn has_room_for(&self, count: usize) -> bool {
+        self.width() + count <= MOST_COLUMNS && self.groups.len() + count <= MOST_GROUPS
+    }
+
+    /// The place of a path's group, if it has one that is not full.
+    pub fn open_group(&self, path: &Path) -> Option<usize> {
+        self.groups.iter().position(|it| it.path == *path && it.len() < MOST_AGGREGATES)
+    }
+
     /// An aggregate that depends on the example alone, as a column that all its tests share.
     pub fn measure(&mut self, sql: String) -> String {
         let (column, known) = (format!("{EXAMPLE}.measure"), self.measures.get_index_of(&sql));
-        let TableSchema { fields, key, .. } = &self.schema.tables[self.schema.target.table];
-        let joined = self.schema.joins.iter().map(|join| 2 * join.child.columns.len());
-        let width = fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len();
         // One column of a step cannot read another.
-        if sql.contains(&column) || known.is_none() && width >= MOST_COLUMNS {
+        if sql.contains(&column) || known.is_none() && self.width() >= MOST_COLUMNS {
             return sql;
         }
         let at = known.unwrap_or_else(|| {
@@ -131,7 +151,7 @@ impl<'a> UsedColumns<'a> {
 
     /// About how long a query is once SQLite has copied each step to wherever it is named.
     pub fn expanded_length(&self, query: &str) -> usize {
-        let (readers, measured) = (self.readers(), self.measures.values().join(""));
+        let (readers, measured) = (self.readers(), self.measuring().join(""));
         let copies = |sql: &str| -> usize {
             let lengths =
                 readers.iter().map(|(name, step)| sql.matches(name.as_str()).count() * step.len());
@@ -206,8 +226,7 @@ impl<'a> UsedColumns<'a> {
         let own = self.keys("c", child.table, &child.columns);
         let theirs = self.keys(row, parent.table, &parent.columns);
         let (children, joined) = (self.table(child.table), equalities(&own, &theirs));
-        let count = format!("(SELECT count(*) FROM {children} AS c WHERE {joined})");
-        if row == EXAMPLE { self.measure(count) } else { count }
+        format!("(SELECT count(*) FROM {children} AS c WHERE {joined})")
     }
 
     /// The result's columns that name an example, and a clause that drops blank rows.
@@ -224,14 +243,23 @@ impl<'a> UsedColumns<'a> {
         (entity.key.iter().map(shown).join(", "), format!("\nWHERE {first} IS NOT NULL"))
     }
 
-    /// The step that defines each table's rows, and that of the measures.
+    /// The step that defines each table's rows, and those of the measures.
     pub fn definitions(&self) -> Vec<String> {
-        let mut steps = self.readers().into_iter().map(|it| it.1).collect_vec();
+        self.readers().into_iter().map(|it| it.1).chain(self.measuring()).collect()
+    }
+
+    fn measuring(&self) -> Vec<String> {
+        let mut steps = Vec::new();
+        let mut from = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
+        for (at, group) in self.groups.iter().enumerate() {
+            let names = ["path", "scales", "group"].map(|it| self.step(&format!("{it} {at}")));
+            steps.extend(group.steps(&names));
+            from += &format!("\n    LEFT JOIN {} AS g{at} ON g{at}.n = {EXAMPLE}.n", names[2]);
+        }
         if !self.measures.is_empty() {
             let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");
-            let columns = format!("*{}", self.measures.values().enumerate().map(column).format(""));
-            let rows = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
-            steps.push(step(&self.step("measures"), &columns, &rows));
+            let columns = self.measures.values().enumerate().map(column).format("");
+            steps.push(step(&self.step("measures"), &format!("{EXAMPLE}.*{columns}"), &from));
         }
         steps
     }

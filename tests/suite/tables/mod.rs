@@ -1,6 +1,7 @@
 //! Tables as tasks: importing them, reading new ones, and models over them as SQL.
 
 mod dated;
+mod dated_models;
 mod drift;
 mod forms;
 mod inference;

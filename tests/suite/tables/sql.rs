@@ -528,7 +528,7 @@ fn an_aggregate_is_worked_out_once_for_all_its_thresholds() {
     };
     let (model, mut world) = (rules(&[&rule(30), &rule(60)]), World::new(0, 2));
     let sql = model::sql::query(&model, &Task::declared_on(world.engine.machine())).unwrap();
-    assert_eq!((sql.matches("max(v)").count(), world.check(&model)), (1, 2));
+    assert_eq!((sql.matches(" AS measure").count(), world.check(&model)), (1, 2));
 }
 
 #[test]

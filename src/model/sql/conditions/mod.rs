@@ -4,9 +4,10 @@
 //! which SQLite runs only once if it shares nothing with the rest but the join. A condition that
 //! is NULL does not hold.
 
+mod measures;
 mod relations;
-mod sums;
 mod values;
+mod visibility;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -18,8 +19,10 @@ use super::goals::{GoalUnfolder, SqlGoal, SqlTerm, unwritable};
 use super::sources::UsedColumns;
 use crate::cover::{Arg, Literal};
 use crate::engine::Program;
-use crate::model::Error;
+use crate::measure;
+use crate::model::{Error, LinearTerm};
 use crate::tables::Schema;
+use crate::task::import::has_our_comparisons;
 use crate::task::language::Target;
 use crate::term::{Value, View};
 
@@ -45,8 +48,8 @@ type SqlBindings = HashMap<u32, SqlBinding>;
 #[derive(Default)]
 struct SqlConjunction {
     conditions: Vec<String>,
-    /// In an aggregate, where each combination of rows counts, the tables that it joins.
-    tables: Option<Vec<String>>,
+    /// In an aggregate, where each combination of rows counts, the tables that it joins, and their aliases.
+    tables: Option<Vec<[String; 2]>>,
 }
 
 impl SqlConjunction {
@@ -59,6 +62,14 @@ impl SqlConjunction {
         self.conditions
             .retain(|it| it.strip_suffix(" IS NOT NULL").is_none_or(|it| !operands.contains(&it)));
         self.conditions.push(condition);
+    }
+
+    /// Its `FROM` and `WHERE` clauses, if it needs them.
+    fn clauses(&self) -> String {
+        let tables = self.tables.iter().flatten().map(|[table, row]| format!("{table} AS {row}"));
+        let tables = tables.format(" CROSS JOIN ").to_string();
+        let from = if tables.is_empty() { tables } else { format!(" FROM {tables}") };
+        from + &relations::filter(&self.text())
     }
 
     fn text(&self) -> String {
@@ -90,13 +101,17 @@ pub struct SqlTranslator<'a> {
     pub schema: &'a Schema,
     program: &'a Program,
     pub sources: UsedColumns<'a>,
+    /// Whether `lteq/2` and `gteq/2` compare, as table tests take them to.
+    has_our_comparisons: bool,
     /// The rows and branches of the condition that is being written.
     parts: usize,
 }
 
 impl<'a> SqlTranslator<'a> {
     pub fn new(schema: &'a Schema, program: &'a Program) -> SqlTranslator<'a> {
-        SqlTranslator { schema, program, sources: UsedColumns::new(schema), parts: 0 }
+        let (sources, has_our_comparisons) =
+            (UsedColumns::new(schema), has_our_comparisons(program));
+        SqlTranslator { schema, program, sources, has_our_comparisons, parts: 0 }
     }
 
     /// The conditions under which a test of a tree holds of the example.
@@ -110,10 +125,37 @@ impl<'a> SqlTranslator<'a> {
         head: &Literal,
         body: impl Iterator<Item = &'l Literal>,
     ) -> Result<Vec<String>, Error> {
+        Ok(self.conjunction(head, &body.collect_vec(), None)?.0)
+    }
+
+    /// A linear term's number, which is NULL if the example has none.
+    pub fn term(&mut self, target: &Target, term: &LinearTerm) -> Result<String, Error> {
+        let body = target.root.iter().chain(&term.goals).map(Arc::as_ref).collect_vec();
+        let (conditions, value) = self.conjunction(&target.head, &body, Some(term.value))?;
+        Ok(match (all(conditions), value.expect("a value was asked for")) {
+            (always, value) if always == TRUE => value,
+            (condition, value) => format!("CASE WHEN {condition} THEN {value} END"),
+        })
+    }
+
+    /// The conditions under which a body holds, and the number that it first gives to a variable.
+    fn conjunction(
+        &mut self,
+        head: &Literal,
+        body: &[&Literal],
+        value: Option<u32>,
+    ) -> Result<(Vec<String>, Option<String>), Error> {
         let (target, predicate) = (&self.schema.target, head.template.predicate);
         let key: Option<&Arg> = head.args.first().filter(|_| predicate.name == target.predicate);
         let key = *key
             .ok_or_else(|| unwritable(format!("{predicate}, which is not the imported target")))?;
+        if key == Arg::Var(0)
+            && self.has_our_comparisons
+            && let Some(parsed) = measure::parse(self.schema, body.iter().copied(), value)
+            && let Some(grouped) = self.grouped(&parsed)
+        {
+            return Ok(grouped);
+        }
         let mut unfolder = GoalUnfolder::new(self.schema, self.program);
         let example = unfolder.fresh();
         let mut goals = vec![SqlGoal::Unify([unfolder.arg(key), SqlTerm::Var(example)])];
@@ -123,8 +165,12 @@ impl<'a> SqlTranslator<'a> {
         self.parts = 0;
         let (mut bindings, mut conjunction) = (SqlBindings::default(), SqlConjunction::default());
         bindings.insert(example, SqlBinding::Row(target.table, EXAMPLE.into()));
+        if let Some(value) = value {
+            let first = self.first_answer(&goals, &unfolder.arg(Arg::Var(value)), &bindings)?;
+            return Ok((Vec::new(), Some(first)));
+        }
         self.solve(goals.into(), &mut bindings, &mut conjunction)?;
-        Ok(conjunction.conditions)
+        Ok((conjunction.conditions, None))
     }
 
     fn part(&mut self) -> Result<String, Error> {
@@ -200,7 +246,7 @@ impl<'a> SqlTranslator<'a> {
                     next.into_iter().rev().for_each(|goal| goals.push_front(goal));
                 }
                 SqlGoal::Or(_) if out.tables.is_some() => {
-                    return Err(unwritable("alternatives inside an aggregate"));
+                    return Err(unwritable("alternatives inside an aggregate or a linear term"));
                 }
                 SqlGoal::Or(branches) => {
                     let rest = dependent(goal.vars(), &mut goals, bindings);

@@ -6,14 +6,17 @@ use itertools::Itertools;
 
 use super::{
     EXAMPLE, FALSE, SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, TRUE, all, dependent,
-    equalities, sums,
+    equalities,
 };
+use crate::atom;
+use crate::measure::Hop;
 use crate::model::Error;
 use crate::model::sql::goals::{SqlGoal, SqlTerm, unwritable};
-use crate::tables::{ColumnKind, ColumnSet, Relation};
-use crate::term::Atom;
+use crate::model::sql::sums;
+use crate::tables::{ColumnKind, Relation, RowTime};
+use crate::term::{Atom, Value};
 
-fn filter(condition: &str) -> String {
+pub fn filter(condition: &str) -> String {
     if condition == TRUE { String::new() } else { format!(" WHERE {condition}") }
 }
 
@@ -38,6 +41,7 @@ impl SqlTranslator<'_> {
     ) -> Result<(), Error> {
         let (schema, [first, second]) = (self.schema, args);
         let table = schema.subject(relation);
+        let is_dated = schema.tables[table].time != RowTime::Always;
         let value = match (relation, Self::row(first, table, bindings)?) {
             (Relation::Parent(at), from)
                 if let (join, to) = (
@@ -53,58 +57,92 @@ impl SqlTranslator<'_> {
                         out.conditions.push(equalities(&from, &to));
                         Ok(())
                     }
-                    (Some(keys), _) => {
-                        self.introduce(second, &join.parent, &keys, rest, bindings, out)
-                    }
+                    (Some(keys), _) => self.introduce(
+                        second,
+                        Ok(Hop { join: at, is_down: false }),
+                        &keys,
+                        rest,
+                        bindings,
+                        out,
+                    ),
                     (_, keys) => {
                         let keys = keys.unwrap_or_default();
-                        self.introduce(first, &join.child, &keys, rest, bindings, out)
+                        self.introduce(
+                            first,
+                            Ok(Hop { join: at, is_down: true }),
+                            &keys,
+                            rest,
+                            bindings,
+                            out,
+                        )
                     }
                 };
             }
             (Relation::Value(_, at), Some(row)) => {
-                let sql = self.sources.value(&row, table, at);
+                let sql = self.cell(&row, table, at);
                 out.require(&sql);
                 match schema.tables[table].fields[at].kind {
                     ColumnKind::Category(_) => SqlBinding::Text(sql),
                     _ => SqlBinding::Number(sql),
                 }
             }
-            (Relation::Count(at), Some(row)) => SqlBinding::Number(self.sources.count(&row, at)),
+            (Relation::Age(_, at), Some(row)) => {
+                let sql = self.age(&row, table, at);
+                out.require(&sql);
+                SqlBinding::Number(sql)
+            }
+            (Relation::Count(at), Some(row)) => {
+                let count = self.sources.count(&row, at);
+                SqlBinding::Number(if row == EXAMPLE { self.sources.measure(count) } else { count })
+            }
+            _ if schema.hides_rows() && (table == schema.target.table || is_dated) => {
+                let name = schema.predicate(relation).expect("a goal calls it");
+                return Err(unwritable(format!(
+                    "{name}/2, which is called on a row that is not joined to the example"
+                )));
+            }
             _ => {
                 rest.push_front(SqlGoal::Fact(relation, args.clone()));
-                let any_row = ColumnSet { table, columns: Vec::new() };
-                return self.introduce(first, &any_row, &[], rest, bindings, out);
+                return self.introduce(first, Err(table), &[], rest, bindings, out);
             }
         };
         self.unify(second, value, bindings, out)
     }
 
-    /// Makes a variable stand for the rows that have these keys in some columns.
+    /// Makes a variable stand for the rows that a hop leads to from these keys, or else for all
+    /// those of a table.
     fn introduce(
         &mut self,
         arg: &SqlTerm,
-        side: &ColumnSet,
+        hop: Result<Hop, usize>,
         keys: &[String],
         rest: &mut VecDeque<SqlGoal>,
         bindings: &mut SqlBindings,
         out: &mut SqlConjunction,
     ) -> Result<(), Error> {
         let row = self.part()?;
-        let source = format!("{} AS {row}", self.sources.table(side.table));
-        let own = self.sources.keys(&row, side.table, &side.columns);
-        let binding = SqlBinding::Row(side.table, row);
+        let (table, columns) = hop.map_or_else(
+            |table| (table, &[][..]),
+            |Hop { join, is_down }| {
+                let join = &self.schema.joins[join];
+                let side = if is_down { &join.child } else { &join.parent };
+                (side.table, &side.columns[..])
+            },
+        );
+        let (rows, own) = (self.sources.table(table), self.sources.keys(&row, table, columns));
+        let seen = self.sees(&row, table, hop.ok().filter(|it| it.is_down).map(|it| it.join));
+        let (source, binding) = (format!("{rows} AS {row}"), SqlBinding::Row(table, row.clone()));
         if let Some(tables) = &mut out.tables {
-            tables.push(source);
-            out.conditions.push(equalities(&own, keys));
+            tables.push([rows, row]);
+            out.conditions.extend([equalities(&own, keys), seen]);
             return self.unify(arg, binding, bindings, out);
         }
         let goals = dependent(arg.vars(), rest, bindings);
-        let is_correlated =
-            goals.iter().flat_map(SqlGoal::vars).any(|var| bindings.contains_key(&var));
+        let is_correlated = self.schema.hides_rows()
+            || goals.iter().flat_map(SqlGoal::vars).any(|var| bindings.contains_key(&var));
         let mut inner = bindings.clone();
         self.unify(arg, binding, &mut inner, out)?;
-        let condition = self.holds(goals, &inner)?;
+        let condition = all([seen, self.holds(goals, &inner)?]);
         out.conditions.push(match keys {
             _ if is_correlated || keys.is_empty() => {
                 let filter = filter(&all([equalities(&own, keys), condition]));
@@ -126,19 +164,45 @@ impl SqlTranslator<'_> {
         Ok(())
     }
 
+    /// The rows that a query's answers come from, and what its variables then stand for.
+    fn answers(
+        &mut self,
+        query: &[SqlGoal],
+        bindings: &SqlBindings,
+    ) -> Result<(SqlConjunction, SqlBindings), Error> {
+        let mut inner = bindings.clone();
+        let mut joined = SqlConjunction { tables: Some(Vec::new()), ..SqlConjunction::default() };
+        self.solve(query.iter().cloned().collect(), &mut inner, &mut joined)?;
+        Ok((joined, inner))
+    }
+
+    /// The number in a query's first answer. Facts are in the order of their rows.
+    pub(super) fn first_answer(
+        &mut self,
+        query: &[SqlGoal],
+        of: &SqlTerm,
+        bindings: &SqlBindings,
+    ) -> Result<String, Error> {
+        let (joined, inner) = self.answers(query, bindings)?;
+        let value = if joined.text() == FALSE { "NULL".into() } else { self.amount(of, &inner)? };
+        let order = joined.tables.iter().flatten().map(|[_, row]| format!("{row}.n")).join(", ");
+        let order = if order.is_empty() { order } else { format!(" ORDER BY {order} LIMIT 1") };
+        Ok(format!("(SELECT {value}{}{order})", joined.clauses()))
+    }
+
     /// The value of `aggregate/4`. Of no answers, only counts and sums have one.
     pub(super) fn aggregate(
         &mut self,
-        function: Atom,
+        function: Value,
         query: &[SqlGoal],
         of: &SqlTerm,
         bindings: &SqlBindings,
         out: &mut SqlConjunction,
     ) -> Result<SqlBinding, Error> {
-        let mut inner = bindings.clone();
-        let mut joined = SqlConjunction { tables: Some(Vec::new()), ..SqlConjunction::default() };
-        self.solve(query.iter().cloned().collect(), &mut inner, &mut joined)?;
-        let (name, condition) = (function.as_str(), joined.text());
+        let (joined, inner) = self.answers(query, bindings)?;
+        let (function, condition) = (function.term(), joined.text());
+        let name = function.as_atom().map_or("", Atom::as_str);
+        let least = function.matching(atom!("least")).and_then(|[count]| count.as_int());
         let value = match (name, of) {
             _ if name == "count" || condition == FALSE => "1".into(),
             ("count_dist", SqlTerm::Var(var))
@@ -153,9 +217,7 @@ impl SqlTranslator<'_> {
             }
             _ => self.amount(of, &inner)?,
         };
-        let tables = joined.tables.into_iter().flatten().join(" CROSS JOIN ");
-        let tables = if tables.is_empty() { tables } else { format!(" FROM {tables}") };
-        let values = format!("FROM (SELECT {value} AS v{tables}{})", filter(&condition));
+        let values = format!("FROM (SELECT {value} AS v{})", joined.clauses());
         let sql = match name {
             "count" => format!("(SELECT count(*) {values})"),
             "count_dist" => format!("(SELECT count(DISTINCT v) {values})"),
@@ -163,7 +225,16 @@ impl SqlTranslator<'_> {
             "avg" => sums::mean(&values),
             "min" | "max" => format!("(SELECT {name}(v) {values})"),
             "mode" => format!("(SELECT v {values} GROUP BY v ORDER BY count(*) DESC, v LIMIT 1)"),
-            _ => return Err(unwritable(format!("the aggregate {name}"))),
+            _ if let Some(count) = least => {
+                format!(
+                    "(SELECT max(v) FROM (SELECT v {values} ORDER BY v LIMIT {}))",
+                    count.max(1)
+                )
+            }
+            _ => {
+                let name = crate::builtins::brief(self.program, function);
+                return Err(unwritable(format!("the aggregate {name}")));
+            }
         };
         let vars = query.iter().flat_map(SqlGoal::vars).chain(of.vars());
         let is_example = |it: &SqlBinding| matches!(it, SqlBinding::Row(_, row) if row == EXAMPLE);

@@ -9,7 +9,7 @@ use crate::model::sql::{literal, text};
 use crate::term::{Value, View};
 
 /// A key's part or a category, as the text that its column has.
-fn name(value: Value) -> Option<String> {
+pub fn name(value: Value) -> Option<String> {
     match value.term().view() {
         View::Int(whole) => Some(text(&whole.to_string())),
         View::Atom(_) => literal(value),
@@ -115,7 +115,7 @@ impl SqlTranslator<'_> {
     }
 
     /// The condition that a row has this key in the task's facts, if any row can.
-    fn is_named(&mut self, table: usize, row: &str, key: Value) -> Option<String> {
+    pub(super) fn is_named(&mut self, table: usize, row: &str, key: Value) -> Option<String> {
         if !self.schema.is_keyed(table) {
             return Some(format!("{row}.n = {}", key.term().as_int()?));
         }

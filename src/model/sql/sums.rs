@@ -3,24 +3,36 @@
 
 /// The sum of the column `v`. `values` is a `FROM` clause.
 pub fn sum(values: &str) -> String {
-    format!("coalesce({}, 0.0)", sum_over(values, "s"))
+    format!("coalesce({}, 0.0)", total_of(values, false))
 }
 
 /// Its mean, which is NULL if it is empty.
 pub fn mean(values: &str) -> String {
-    sum_over(values, "(count(*) * s)")
+    total_of(values, true)
 }
 
-/// The sum of each `v` in whole units, of which `s` make 1, over a divisor.
+fn total_of(values: &str, is_mean: bool) -> String {
+    let (total, scale) = (total("v", "s", "", is_mean), scale("v", " OVER ()"));
+    format!("(SELECT {total}\n      FROM (SELECT v, {scale} AS s\n      {values}))")
+}
+
+/// How many units make 1 in a sum of `v`. `rows` follows each call of an aggregate function.
+pub fn scale(v: &str, rows: &str) -> String {
+    let digits = format!("substr(printf('%.11e', max(max(abs({v})){rows}, 1e-280)), 15)");
+    let most_places = format!("iif(min({v} = CAST({v} AS INTEGER)){rows}, 0, 300)");
+    format!("CAST('1e' || min(14 - {digits}, {most_places}) AS REAL)")
+}
+
+/// The sum or the mean of `v`, by way of whole units of which `s` make 1.
 ///
 /// The units' high and low bits are added apart, so that neither total is rounded or overflows.
-fn sum_over(values: &str, divisor: &str) -> String {
-    let units = "CAST(v * s + iif(v < 0, -0.5, 0.5) AS INTEGER)";
-    let digits = "substr(printf('%.11e', max(max(abs(v)) OVER (), 1e-280)), 15)";
-    let most_places = "iif(min(v = CAST(v AS INTEGER)) OVER (), 0, 300)";
+pub fn total(v: &str, s: &str, rows: &str, is_mean: bool) -> String {
+    let units = format!("CAST({v} * {s} + iif({v} < 0, -0.5, 0.5) AS INTEGER)");
+    let divisor = if is_mean { format!("(count({v}){rows} * {s})") } else { s.into() };
     format!(
-        "(SELECT (total({units} >> 26) * (1 << 26) + total({units} & ((1 << 26) - 1))) / {divisor}\n      \
-         FROM (SELECT v, CAST('1e' || min(14 - {digits}, {most_places}) AS REAL) AS s\n      {values}))"
+        "(total({units} >> 26){rows} * {0} + total({units} & {1}){rows}) / {divisor}",
+        1 << 26,
+        (1 << 26) - 1
     )
 }
 

@@ -1,0 +1,178 @@
+//! Table tests, whose summaries are columns of the examples. Those of one path share a [`PathGroup`].
+
+use itertools::Itertools;
+
+use super::values::name;
+use super::{EXAMPLE, FALSE, SqlTranslator, all};
+use crate::cover::node::AggregateFn;
+use crate::measure::{
+    Attribute, Comparison, Condition, Constraint, Hop, Measure, ParsedGoals, Path, Ramp, Reading,
+    Summary, Threshold, Window,
+};
+use crate::model::sql::float;
+use crate::model::sql::groups::PathGroup;
+
+fn compared(value: &str, comparison: Comparison, threshold: Threshold) -> String {
+    format!("{value} {} {}", comparison.symbol().replace("=<", "<="), float(threshold.get()))
+}
+
+fn ramped(mut value: String, Ramp { low, high, centre }: Ramp) -> String {
+    for (function, bound) in [("min", high), ("max", low)] {
+        value = bound.map_or(value.clone(), |it| format!("{function}({value}, {})", float(it)));
+    }
+    format!("({value} - {})", float(centre))
+}
+
+/// The alias of the row that some hops of a path lead to.
+fn row_at(depth: usize) -> String {
+    if depth == 0 { EXAMPLE.into() } else { format!("r{depth}") }
+}
+
+impl SqlTranslator<'_> {
+    /// The conditions of some table tests, and any number that they give.
+    ///
+    /// There are none where subqueries do better, or where the groups are full.
+    pub(super) fn grouped(&mut self, goals: &ParsedGoals) -> Option<(Vec<String>, Option<String>)> {
+        let measures =
+            goals.tests.iter().map(|it| &it.measure).chain(goals.value.iter().map(|it| &it.0));
+        let summaries = measures.flat_map(Measure::summaries).collect_vec();
+        // Where all examples see the same rows, one pass over a table finds who has such a row.
+        let is_one_pass = !self.schema.hides_rows()
+            && goals.value.is_none()
+            && goals.tests.iter().all(|it| {
+                it.as_existence().is_some()
+                    || it.measure.summaries().iter().all(|it| it.path.0.is_empty())
+            });
+        let is_own = |it: &&Summary| {
+            let mut read = it.conditions.iter().map(|it| &it.attribute).chain(&it.over);
+            it.path.0.is_empty() && read.all(|it| it.ups.is_empty())
+        };
+        if is_one_pass
+            || summaries.iter().all(is_own)
+            || !self.sources.has_room_for(summaries.len())
+        {
+            return None;
+        }
+        let tests = goals.tests.iter();
+        let conditions =
+            tests.map(|it| compared(&self.measure(&it.measure), it.comparison, it.threshold));
+        let conditions = conditions.collect();
+        Some((conditions, goals.value.as_ref().map(|(it, ramp)| ramped(self.measure(it), *ramp))))
+    }
+
+    fn measure(&mut self, measure: &Measure) -> String {
+        let values = measure.summaries().into_iter().map(|it| self.summary(it)).collect_vec();
+        match measure {
+            Measure::Of(_) => values[0].clone(),
+            Measure::Ratio(..) => {
+                format!("CASE WHEN {1} > 0 THEN 1.0 * {0} / {1} END", values[0], values[1])
+            }
+            Measure::Difference(..) => format!("({} - {})", values[0], values[1]),
+        }
+    }
+
+    fn summary(&mut self, summary: &Summary) -> String {
+        let Summary { path, window, function, .. } = summary;
+        let at = self.sources.open_group(path).unwrap_or_else(|| {
+            let hops = path.0.iter().enumerate();
+            let joins = hops
+                .map(|(depth, &hop)| self.hop("CROSS", &row_at(depth), hop, &row_at(depth + 1)));
+            let joins = joins.collect::<String>();
+            let from =
+                format!("{} AS {EXAMPLE}{joins}", self.sources.table(self.schema.target.table));
+            self.sources.groups.push(PathGroup::new(path.clone(), from));
+            self.sources.groups.len() - 1
+        });
+        let group = &mut std::mem::take(&mut self.sources.groups[at]);
+        let clock = path.clock(self.schema).filter(|_| *window != Window::All);
+        let age = clock.map(|clock| self.attribute(group, &clock));
+        let (mut conditions, mut oldest, mut any) = (Vec::new(), f64::INFINITY, None);
+        match (age.clone(), *window) {
+            (Some(age), Window::Within(length)) => {
+                conditions.push(compared(&group.column(age), Comparison::AtMost, length));
+                oldest = length.get();
+            }
+            (Some(age), Window::Last(count)) => {
+                let rank =
+                    format!("rank() OVER (PARTITION BY {EXAMPLE}.n ORDER BY {age} NULLS LAST)");
+                conditions.push(format!("{} <= {}", group.column(rank), count.max(1)));
+                let age = group.column(age);
+                conditions.push(format!("{age} IS NOT NULL"));
+                any = Some(group.aggregate(AggregateFn::Count, &age, Vec::new()));
+            }
+            _ => {}
+        }
+        let so_far = group.oldest.as_ref().map_or(f64::NEG_INFINITY, |it| it.1);
+        group.oldest = Some((age.unwrap_or_default(), so_far.max(oldest)));
+        conditions.extend(summary.conditions.iter().map(|it| self.condition(group, it)));
+        let over = summary.over.as_ref().map(|it| self.attribute(group, it));
+        let over = over.map_or("*".into(), |it| group.column(it));
+        let mut value = format!("g{at}.{}", group.aggregate(*function, &over, conditions));
+        if function.of_nothing() == 0.0 {
+            value = format!("coalesce({value}, 0)");
+        }
+        if let Some(any) = any {
+            value = format!("CASE WHEN g{at}.{any} > 0 THEN {value} END");
+        }
+        self.sources.groups[at] = std::mem::take(group);
+        self.sources.measure(value)
+    }
+
+    /// A join to the rows that a hop leads to, which the example can see and which are not itself.
+    fn hop(&mut self, kind: &str, from: &str, hop: Hop, to: &str) -> String {
+        let (table, [below, above]) =
+            (hop.end(self.schema), if hop.is_down { [to, from] } else { [from, to] });
+        let other = (table == self.schema.target.table).then(|| format!("{to}.n <> {EXAMPLE}.n"));
+        let seen = self.sees(to, table, hop.is_down.then_some(hop.join));
+        let on = all([self.joins(hop.join, below, above), seen].into_iter().chain(other));
+        format!("\n    {kind} JOIN {} AS {to} ON {on}", self.sources.table(table))
+    }
+
+    /// The alias and the table of the row that an attribute reads, which may be all NULL.
+    fn reached(&mut self, group: &mut PathGroup, attribute: &Attribute) -> (String, usize) {
+        let path: &Path = &group.path;
+        let (mut row, table) = (row_at(attribute.depth), attribute.table(path, self.schema));
+        for &join in &attribute.ups {
+            let above = format!("{row}u{join}");
+            group.parents.insert(self.hop("LEFT", &row, Hop { join, is_down: false }, &above));
+            row = above;
+        }
+        (row, table)
+    }
+
+    fn attribute(&mut self, group: &mut PathGroup, attribute: &Attribute) -> String {
+        let (row, table) = self.reached(group, attribute);
+        match attribute.reading {
+            Reading::Value(at) => self.cell(&row, table, at),
+            Reading::Age(at) => self.age(&row, table, at),
+            Reading::Gap(first, second) => {
+                format!("({} - {})", self.cell(&row, table, first), self.cell(&row, table, second))
+            }
+            Reading::Children(join) => {
+                format!("CASE WHEN {row}.n IS NOT NULL THEN {} END", self.sources.count(&row, join))
+            }
+            Reading::Key => format!("{row}.n"),
+        }
+    }
+
+    fn condition(&mut self, group: &mut PathGroup, condition: &Condition) -> String {
+        let Condition { attribute, constraint } = condition;
+        if let (&Constraint::Is(key), Reading::Key) = (constraint, attribute.reading) {
+            let (row, table) = self.reached(group, attribute);
+            return self.is_named(table, &row, key).map_or(FALSE.into(), |it| group.column(it));
+        }
+        let value = self.attribute(group, attribute);
+        let value = group.column(value);
+        match *constraint {
+            Constraint::Present => format!("{value} IS NOT NULL"),
+            Constraint::Compare(comparison, threshold) => compared(&value, comparison, threshold),
+            Constraint::Is(constant) => {
+                let written = match attribute.is_category(&group.path, self.schema) {
+                    true => name(constant),
+                    false => crate::cover::node::number(constant).map(float),
+                };
+                written.map_or(FALSE.into(), |it| format!("{value} = {it}"))
+            }
+        }
+    }
+}
