@@ -241,6 +241,18 @@ impl SurveyedColumn {
             SurveyedColumn::Date(survey, _) => survey.fits(column),
         }
     }
+
+    /// Its kind by its own values alone, for when it cannot be [settled](settle).
+    pub fn likely_kind(&self) -> ColumnKind {
+        match self {
+            SurveyedColumn::Number(survey, _) => {
+                ColumnKind::Number(ValueFormat { choice: survey.shown(), is_plain: false })
+            }
+            SurveyedColumn::Date(survey, known) => {
+                ColumnKind::Date(survey.shown().map_or(*known, |order| known.ordered(order)))
+            }
+        }
+    }
 }
 
 /// The kinds of some columns of one table. `can_retype` says whether `--type` is on offer.

@@ -224,7 +224,9 @@ impl fmt::Display for ImportReport {
             count => writeln!(f, "  {count} row(s) with no target are background only")?,
         }
         if self.schema.knows_labels() {
-            let horizon = target.horizon.map(|it| format!(", once their as-of is over {it} back"));
+            let horizon = self.schema.time_unit().zip(target.horizon);
+            let horizon = horizon
+                .map(|(unit, it)| format!(" whose as-of is over {} earlier", unit.length_text(it)));
             writeln!(
                 f,
                 "  Tests may read the targets of other rows{}",

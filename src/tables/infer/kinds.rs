@@ -11,7 +11,7 @@ use crate::tables::categories::Categories;
 use crate::tables::formats::{self, SurveyedColumn};
 use crate::tables::schema::{ColumnKind, ColumnSet};
 use crate::tables::table::{Column, Table};
-use crate::tables::{ColumnType, Error, ReadOptions, Result, names, numbers};
+use crate::tables::{ColumnType, DateFormat, Error, ReadOptions, Result, names, numbers};
 
 /// A target of whole numbers with more values than this is an amount.
 const MOST_NUMBERED_CLASSES: usize = 10;
@@ -33,7 +33,8 @@ pub struct TypeInference<'a> {
 enum TypeGuess {
     Is(ColumnKind),
     Amounts(SurveyedColumn),
-    Unclear(Error),
+    /// Dates that can be read in two ways, of which this is one.
+    Unclear(DateFormat, Error),
 }
 
 fn has_digits(column: &Column) -> bool {
@@ -54,21 +55,23 @@ fn is_prose(column: &Column) -> bool {
 }
 
 impl TypeInference<'_> {
-    pub fn kinds(&self) -> Result<Vec<ColumnKind>> {
+    /// The kind of each column. One that has a fault gets the kind that it would have without.
+    pub fn kinds(&self, faults: &mut Vec<Error>) -> Vec<ColumnKind> {
         let table = &self.tables[self.at];
         let verdicts: Vec<TypeGuess> =
             (0..table.columns.len()).into_par_iter().map(|at| self.verdict(at)).collect();
-        let (mut kinds, mut amounts, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut kinds, mut amounts) = (Vec::new(), Vec::new());
         for (at, verdict) in verdicts.into_iter().enumerate() {
             kinds.push(match verdict {
                 TypeGuess::Is(kind) => kind,
                 TypeGuess::Amounts(surveyed) => {
+                    let kind = surveyed.likely_kind();
                     amounts.push((at, surveyed));
-                    ColumnKind::Ignored
+                    kind
                 }
-                TypeGuess::Unclear(fault) => {
+                TypeGuess::Unclear(format, fault) => {
                     faults.push(fault);
-                    ColumnKind::Ignored
+                    ColumnKind::Date(format)
                 }
             });
         }
@@ -78,13 +81,12 @@ impl TypeInference<'_> {
         }
         self.name_lookup(&mut kinds);
         let (target, at) = self.overrides.target;
-        let is_settled = faults.is_empty() || kinds.get(at) != Some(&ColumnKind::Ignored);
-        if self.at == target && is_settled {
+        if self.at == target {
             faults.extend(self.check_target(&kinds[at]).err());
         }
         let used = (0..kinds.len()).filter(|&at| kinds[at].is_tested());
         faults.extend(used.filter_map(|at| table.check_text(at).err()));
-        Error::of_all(faults).map(|()| kinds)
+        kinds
     }
 
     /// Whether a table is a short list that many rows refer to, such as one of regions.
@@ -212,7 +214,7 @@ impl TypeInference<'_> {
             let what =
                 "is a date that can be read in two ways; give --date-order dmy or --date-order mdy";
             if let Some(code) = code {
-                return Ok(TypeGuess::Unclear(table.fault(at, code, what)));
+                return Ok(TypeGuess::Unclear(first, table.fault(at, code, what)));
             }
         }
         let survey =

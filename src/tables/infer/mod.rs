@@ -50,7 +50,7 @@ pub fn database(
         Err(error) => return Err(Error::of_all(faults).err().unwrap_or(error)),
         Ok(overrides) => overrides,
     };
-    times::type_stated_times(&tables, &mut overrides);
+    times::type_stated_times(&tables, &options.reading, &mut overrides);
     let (start, all) = (overrides.target.0, 0..tables.len());
     let stated: Vec<_> = all
         .clone()
@@ -63,7 +63,11 @@ pub fn database(
     let sides: Vec<[ColumnSet; 2]> = found.iter().map(|it| it.sides.clone()).collect();
     let links: Vec<Links> = sides
         .iter()
-        .map(|[child, parent]| or_fault(linking::links(&tables, child, parent, notes), &mut faults))
+        .map(|[child, parent]| {
+            let mut links = or_fault(linking::links(&tables, child, parent, notes), &mut faults);
+            links.resize(tables[child.table].rows(), None);
+            links
+        })
         .collect();
     let (mut keys, mut kinds) = (vec![Vec::new(); tables.len()], vec![Vec::new(); tables.len()]);
     for at in all.clone().filter(|&at| reached[at]) {
@@ -73,12 +77,20 @@ pub fn database(
         let (tables, joins, overrides) = (&tables, &sides, &overrides);
         let is_split = options.positive.is_some();
         let inference = TypeInference { tables, at, key, joins, overrides, reading, is_split };
-        kinds[at] = or_fault(inference.kinds(), &mut faults);
+        kinds[at] = inference.kinds(&mut faults);
     }
-    let split = options.positive.as_deref().zip(kinds[start].get(overrides.target.1));
-    let split =
-        or_fault(split.map(|(list, kind)| signs::split(kind, list)).transpose(), &mut faults);
-    Error::of_all(faults)?;
+    let predicted = &kinds[start][overrides.target.1];
+    let is_constant = matches!(predicted, ColumnKind::Category(classes) if classes.0.len() < 2);
+    // The rest needs labels. After any other fault it goes on, to find those in the times.
+    if is_constant || !matches!(predicted, ColumnKind::Category(_) | ColumnKind::Number(_)) {
+        Error::of_all(std::mem::take(&mut faults))?;
+    }
+    let split = options.positive.as_deref().map(|list| signs::split(predicted, list));
+    let split = or_fault(split.transpose(), &mut faults);
+    if !faults.is_empty() {
+        // A key may then have gaps.
+        keys.iter_mut().for_each(Vec::clear);
+    }
     dates::choose_centuries(&tables, &mut kinds);
     leave_out_leaks(&tables, &mut kinds, &sides, &links, &overrides, notes);
     let (merged, positive) = split.unzip();
@@ -116,10 +128,11 @@ pub fn database(
         .zip(reached)
         .filter_map(|(table, is_reached)| is_reached.then_some(table));
     let tables = tables.collect_vec();
-    check_bytes(&schema, &tables, notes)?;
+    check_bytes(&schema, &tables, &mut faults, notes);
     let mut database = Database::new(schema, tables, links);
-    times::set_times(&mut database, overrides.as_of, stated_times, notes)?;
-    times::set_horizon(&mut database.schema, options)?;
+    times::set_times(&mut database, overrides.as_of, stated_times, &mut faults, notes);
+    faults.extend(times::set_horizon(&mut database.schema, options).err());
+    Error::of_all(faults)?;
     namer.make_room(&mut database.schema);
     Ok((database, found.iter().map(|it| it.reason).collect()))
 }
@@ -154,17 +167,21 @@ fn gives_away(kinds: &[ColumnKind], columns: &[usize]) -> bool {
 }
 
 /// Refuses bytes that are no text in the columns that are used, and names the others that have BLOBs.
-fn check_bytes(schema: &Schema, tables: &[Table], notes: &mut Vec<String>) -> Result<()> {
+fn check_bytes(
+    schema: &Schema,
+    tables: &[Table],
+    faults: &mut Vec<Error>,
+    notes: &mut Vec<String>,
+) {
     for (place, (entity, table)) in schema.tables.iter().zip(tables).enumerate() {
         for (at, field) in entity.fields.iter().enumerate() {
             if field.kind.is_tested() || schema.is_linked(place, at) {
-                table.check_text(at)?;
+                faults.extend(table.check_text(at).err());
             } else if table.columns[at].blobs > 0 {
                 notes.push(format!("{} is left out, as it holds BLOBs", table.label(&[at])));
             }
         }
     }
-    Ok(())
 }
 
 /// Which tables joins lead to. The other joins are dropped.

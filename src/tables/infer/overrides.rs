@@ -92,6 +92,8 @@ impl SchemaOverrides {
         let joins = Error::gather(options.joins.iter().map(|text| join(tables, text)));
         let (types, ignored) =
             (Error::gather(options.types.iter().map(typed)), places("ignore", &options.ignored));
+        let as_of = options.as_of.as_ref().map(as_of).transpose();
+        let times = Error::gather(options.times.iter().map(time));
         let faults = [
             target.as_ref().err(),
             keys.as_ref().err(),
@@ -99,11 +101,13 @@ impl SchemaOverrides {
             unjoined.as_ref().err(),
             types.as_ref().err(),
             ignored.as_ref().err(),
+            as_of.as_ref().err(),
+            times.as_ref().err(),
         ];
         Error::of_all(faults.into_iter().flatten().cloned().collect())?;
         let overrides = SchemaOverrides {
-            as_of: options.as_of.as_ref().map(as_of).transpose()?,
-            times: options.times.iter().map(time).collect::<Result<_>>()?,
+            as_of: as_of?,
+            times: times?.into_iter().collect(),
             target: target?,
             keys: keys?.into_iter().collect(),
             joins: joins?,
@@ -114,38 +118,37 @@ impl SchemaOverrides {
         overrides.check(tables).map(|()| overrides)
     }
 
+    /// Refuses the options that contradict each other.
     fn check(&self, tables: &[Table]) -> Result<()> {
-        let keys = self.keys.iter().sorted().map(|(&table, columns)| (table, columns));
-        let mut used = keys.chain(self.joins.iter().flatten().map(|it| (it.table, &it.columns)));
-        let (what, table, columns) = match used.find(|it| !self.may_link(it.0, it.1)) {
-            _ if self.ignored.contains(&self.target) => {
-                ("is the target, so it cannot be ignored", self.target.0, &vec![self.target.1])
-            }
-            _ if let Some((table, at)) = self.as_of.flatten()
-                && table != self.target.0 =>
-            {
-                ("cannot be the as-of, as it is not in the target's table", table, &vec![at])
-            }
-            _ if let Some(&Some(at)) = self.times.get(&self.target.0)
-                && self.as_of.flatten() != Some((self.target.0, at)) =>
-            {
-                (
-                    "is in the target's table, whose time is the as-of; give it with --as-of",
-                    self.target.0,
-                    &vec![at],
-                )
-            }
-            _ if let Some((table, at)) =
-                self.stated_times().find(|it| !self.may_link(it.0, &[it.1])) =>
-            {
-                ("cannot be a time, as it is the target or is ignored", table, &vec![at])
-            }
-            Some((table, columns)) => {
-                ("cannot be a key or be joined, as it is the target or is ignored", table, columns)
-            }
-            None => return Ok(()),
+        let (mut faults, (start, target)) = (Vec::new(), self.target);
+        let mut refuse = |table: usize, columns: &[usize], what: &str| {
+            faults.push(Error(format!("{} {what}", tables[table].label(columns))));
         };
-        Err(Error(format!("{} {what}", tables[table].label(columns))))
+        if self.ignored.contains(&self.target) {
+            refuse(start, &[target], "is the target, so it cannot be ignored");
+        }
+        if let Some((table, at)) = self.as_of.flatten().filter(|it| it.0 != start) {
+            refuse(table, &[at], "cannot be the as-of, as it is not in the target's table");
+        }
+        if let Some(&Some(at)) = self.times.get(&start)
+            && self.as_of.flatten() != Some((start, at))
+        {
+            let what = "is in the target's table, whose time is the as-of; give it with --as-of";
+            refuse(start, &[at], what);
+        }
+        for (table, at) in self.stated_times().filter(|it| !self.may_link(it.0, &[it.1])) {
+            refuse(table, &[at], "cannot be a time, as it is the target or is ignored");
+        }
+        let keys = self.keys.iter().sorted().map(|(&table, columns)| (table, columns));
+        let used = keys.chain(self.joins.iter().flatten().map(|it| (it.table, &it.columns)));
+        for (table, columns) in used.filter(|it| !self.may_link(it.0, it.1)) {
+            refuse(
+                table,
+                columns,
+                "cannot be a key or be joined, as it is the target or is ignored",
+            );
+        }
+        Error::of_all(faults)
     }
 
     /// The columns that are given as the as-of or as times.

@@ -2,15 +2,16 @@
 
 use itertools::Itertools;
 
+use super::dates::{self, DateHint};
 use super::overrides::{ColumnId, SchemaOverrides};
 use crate::cover::node::number;
 use crate::tables::facts::{self, Database};
 use crate::tables::formats::SurveyedColumn;
 use crate::tables::routes::{self, JoinStep};
-use crate::tables::schema::{ColumnKind, ColumnSet, Relation, Schema};
+use crate::tables::schema::{ColumnKind, ColumnSet, Relation, Schema, TableSchema};
 use crate::tables::table::Table;
 use crate::tables::time::{RowTime, TimeUnit};
-use crate::tables::{ColumnType, DateScale, Error, ImportOptions, Result, names};
+use crate::tables::{ColumnType, DateScale, Error, ImportOptions, ReadOptions, Result, names};
 
 /// A date is the as-of if one in this many of the dated rows that join it come before it.
 const EARLIER_ONE_IN: usize = 10;
@@ -28,7 +29,7 @@ pub struct HiddenRows {
 }
 
 /// Makes the columns that the options name as times hold dates or numbers, whatever else they are.
-pub fn type_stated_times(tables: &[Table], overrides: &mut SchemaOverrides) {
+pub fn type_stated_times(tables: &[Table], reading: &ReadOptions, overrides: &mut SchemaOverrides) {
     let as_of = overrides.as_of.flatten();
     let namesake = |(table, it): (usize, &Table)| {
         let (own, at) = as_of?;
@@ -37,7 +38,10 @@ pub fn type_stated_times(tables: &[Table], overrides: &mut SchemaOverrides) {
     let namesakes = tables.iter().enumerate().filter_map(namesake);
     for (table, at) in overrides.stated_times().chain(namesakes).collect_vec() {
         let column = &tables[table].columns[at];
-        let kind = if SurveyedColumn::dates(column, Default::default(), None).fits(column) {
+        // Being a time says as much of bare digits as a name such as `date` does.
+        let digits = dates::of_digits(column, DateHint::Name, reading.date_order);
+        let format = digits.first().copied().unwrap_or_default();
+        let kind = if SurveyedColumn::dates(column, format, reading.date_order).fits(column) {
             ColumnType::Date
         } else if SurveyedColumn::numbers(column, None).fits(column) {
             ColumnType::Number
@@ -46,11 +50,6 @@ pub fn type_stated_times(tables: &[Table], overrides: &mut SchemaOverrides) {
         };
         overrides.types.entry((table, at)).or_insert(kind);
     }
-}
-
-fn is_birth(name: &str) -> bool {
-    let stems = ["birth", "dob", "born", "bday", "geburt", "naissance", "nacimiento"];
-    names::words(name).iter().any(|word| stems.iter().any(|stem| word.starts_with(stem)))
 }
 
 /// Tables under a schema that has no times yet.
@@ -89,7 +88,7 @@ impl TimeInference<'_> {
     /// The columns of a table that hold dates or years, as the as-of does. A birth is no event.
     fn moments(&self, table: usize, are_years: bool) -> Vec<usize> {
         let fields = self.schema().tables[table].fields.iter().enumerate();
-        let tested = fields.filter(|(_, it)| it.predicate.is_some() && !is_birth(&it.name));
+        let tested = fields.filter(|(_, it)| it.predicate.is_some() && !names::is_birth(&it.name));
         let holds =
             |&at: &usize| if are_years { self.is_year(table, at) } else { self.is_date(table, at) };
         tested.map(|it| it.0).filter(holds).collect()
@@ -100,17 +99,18 @@ impl TimeInference<'_> {
         table.rows() - table.columns[at].filled()
     }
 
-    /// The as-of: the one that is given, or else the one date that many joined rows come before.
-    fn as_of(&self) -> Result<Option<usize>> {
+    /// The as-of that is given, or else the dates that many joined rows come before.
+    fn as_ofs(&self) -> Vec<usize> {
         let start = self.schema().target.table;
         if let Some(stated) = self.as_of {
-            return Ok(stated.map(|it| it.1));
+            return stated.map(|it| it.1).into_iter().collect();
         }
         let steps = nearest_steps(self.schema());
         let qualifies = |&(at, are_years): &(usize, bool)| {
             let latest = latest_as_ofs(self.database, at, &steps);
             let (mut earlier, mut all) = (0, 0);
-            for step in steps.iter().filter(|it| it.is_down || !has_descended(it, &steps)) {
+            let counted = steps.iter().filter(|it| it.is_down || !has_descended(it, &steps));
+            for step in counted.unique_by(|it| it.to) {
                 let name = &self.schema().tables[start].fields[at].name;
                 let (moments, namesake) =
                     (self.moments(step.to, are_years), self.database.tables[step.to].find(name));
@@ -134,17 +134,33 @@ impl TimeInference<'_> {
             moments.filter(qualifies).map(|it| it.0).collect_vec()
         };
         let dates = found(false);
-        match &if dates.is_empty() { found(true) } else { dates }[..] {
-            [] => Ok(None),
-            &[only] => Ok(Some(only)),
-            several => {
-                let option =
-                    |&at: &usize| format!("--as-of {}", names::for_shell(&self.label(start, at)));
-                Err(Error(format!(
-                    "several dates could be the moment at which each row of {} is predicted; give {}, or --as-of none",
-                    self.schema().tables[start].name,
-                    several.iter().map(option).join(" or ")
-                )))
+        if dates.is_empty() { found(true) } else { dates }
+    }
+
+    /// What is wrong with the candidates for the as-of, and with the rows' times whichever is chosen.
+    fn faults(&self, as_ofs: &[usize]) -> Vec<String> {
+        let start = self.schema().target.table;
+        let TableSchema { name, fields, .. } = &self.schema().tables[start];
+        let option = |&at: &usize| format!("--as-of {}", names::for_shell(&self.label(start, at)));
+        match *as_ofs {
+            [] if self.stated.iter().all(|it| it.flatten().is_none()) => Vec::new(),
+            [] => vec!["--time has nothing to be compared with; give --as-of".into()],
+            [only] => match &fields[only].kind {
+                ColumnKind::Date(_) | ColumnKind::Number(_) => self.row_times(only).1,
+                kind => vec![format!(
+                    "the as-of {} has the type {}; it needs dates or numbers",
+                    self.label(start, only),
+                    kind.word()
+                )],
+            },
+            _ => {
+                let ambiguity = format!(
+                    "several dates could be the moment at which each row of {name} is predicted; give {}, or --as-of none",
+                    as_ofs.iter().map(option).join(" or ")
+                );
+                let each = as_ofs.iter().map(|&it| self.row_times(it).1).collect_vec();
+                let common = each[0].iter().filter(|it| each.iter().all(|all| all.contains(it)));
+                [ambiguity].into_iter().chain(common.cloned()).collect()
             }
         }
     }
@@ -159,23 +175,28 @@ impl TimeInference<'_> {
         }
     }
 
-    /// The time of each table, or all the reasons why some are unclear.
-    fn row_times(&self, as_of: usize) -> Result<Vec<RowTime>> {
+    /// The time of each table, and the reasons why any are unclear.
+    fn row_times(&self, as_of: usize) -> (Vec<RowTime>, Vec<String>) {
         let (schema, start) = (self.schema(), self.schema().target.table);
         let steps = routes::steps(start, schema.joins.iter().map(|it| [&it.child, &it.parent]));
         let is_child = |table: usize| steps.iter().any(|it| it.is_down && it.to == table);
         let choices = (0..schema.tables.len()).map(|it| self.choices(it, as_of)).collect_vec();
         let (mut times, mut faults) = (Vec::new(), Vec::new());
+        let parents = |child: usize| {
+            schema.joins.iter().filter(move |it| it.child.table == child).map(|it| it.parent.table)
+        };
+        // Lines have their invoice's time, so they do not need their product's.
+        let lacks_time = |&table: &usize| {
+            let is_dated = |it: usize| it != start && is_child(it) && !choices[it].is_empty();
+            is_child(table)
+                && choices[table].is_empty()
+                && self.stated[table].is_none()
+                && !parents(table).any(is_dated)
+        };
+        let lenders = (0..choices.len()).filter(lacks_time).flat_map(parents).collect_vec();
         for (table, own) in choices.iter().enumerate() {
-            // Rows with no time of their own would take this table's.
-            let lends = schema.joins.iter().any(|it| {
-                let child = it.child.table;
-                it.parent.table == table
-                    && is_child(child)
-                    && choices[child].is_empty()
-                    && self.stated[child].is_none()
-            });
-            let is_needed = is_child(table) || lends || self.stated[table].is_some();
+            let is_needed =
+                is_child(table) || lenders.contains(&table) || self.stated[table].is_some();
             let has_gaps =
                 |at| GAPS_ONE_IN * self.gaps(table, at) > self.database.tables[table].rows();
             times.push(match own[..] {
@@ -195,7 +216,7 @@ impl TimeInference<'_> {
         }
         let mut is_settled = times.iter().map(|it| *it != RowTime::Always).collect_vec();
         (0..times.len()).for_each(|table| self.inherit(table, &mut times, &mut is_settled));
-        if faults.is_empty() { Ok(times) } else { Err(Error(faults.join("\n"))) }
+        (times, faults)
     }
 
     /// The columns that could say when a table's rows became known.
@@ -262,11 +283,13 @@ impl TimeInference<'_> {
     }
 }
 
-/// The first step to each table but the target's.
+/// The last steps of the shortest routes to each table but the target's.
 fn nearest_steps(schema: &Schema) -> Vec<JoinStep> {
     let start = schema.target.table;
     let steps = routes::steps(start, schema.joins.iter().map(|it| [&it.child, &it.parent]));
-    steps.into_iter().filter(|it| it.to != start).unique_by(|it| it.to).collect()
+    let is_nearest =
+        |step: &&JoinStep| steps.iter().all(|it| it.to != step.to || it.hops >= step.hops);
+    steps.iter().filter(is_nearest).filter(|it| it.to != start).copied().collect()
 }
 
 fn has_descended(step: &JoinStep, steps: &[JoinStep]) -> bool {
@@ -298,7 +321,7 @@ pub fn hidden_rows(database: &Database) -> Vec<HiddenRows> {
     let (schema, mut all) = (&database.schema, vec![HiddenRows::default(); database.tables.len()]);
     let (Some(as_of), steps) = (schema.as_of(), nearest_steps(schema)) else { return all };
     let latest = latest_as_ofs(database, as_of, &steps);
-    for table in steps.iter().map(|step| step.to) {
+    for table in steps.iter().map(|step| step.to).unique() {
         let RowTime::Column(at) = schema.tables[table].time else { continue };
         for (time, as_of) in times(database, table, at).into_iter().zip(&latest[table]) {
             all[table].reached += usize::from(!as_of.is_nan());
@@ -321,30 +344,22 @@ pub fn set_horizon(schema: &mut Schema, options: &ImportOptions) -> Result<()> {
 }
 
 /// Gives a database its as-of and its rows' times. `stated` has those of the options, by table.
+///
+/// Of several as-ofs, which are a fault, it takes the first, so that the horizon can be checked too.
 pub fn set_times(
     database: &mut Database,
     as_of: Option<Option<ColumnId>>,
     stated: Vec<Option<Option<usize>>>,
+    faults: &mut Vec<Error>,
     notes: &mut Vec<String>,
-) -> Result<()> {
+) {
     let (start, inference) =
         (database.schema.target.table, TimeInference { database, as_of, stated });
-    let Some(as_of) = inference.as_of()? else {
-        return match inference.stated.iter().any(|it| it.flatten().is_some()) {
-            true => Err(Error("--time has nothing to be compared with; give --as-of".into())),
-            false => Ok(()),
-        };
-    };
-    let (kind, label) =
-        (&database.schema.tables[start].fields[as_of].kind, inference.label(start, as_of));
-    if !matches!(kind, ColumnKind::Date(_) | ColumnKind::Number(_)) {
-        return Err(Error(format!(
-            "the as-of {label} has the type {}; it needs dates or numbers",
-            kind.word()
-        )));
-    }
-    let (times, unit, gaps) =
-        (inference.row_times(as_of)?, inference.unit(as_of), inference.gaps(start, as_of));
+    let as_ofs = inference.as_ofs();
+    faults.extend(inference.faults(&as_ofs).into_iter().map(Error));
+    let Some(&as_of) = as_ofs.first() else { return };
+    let (label, gaps) = (inference.label(start, as_of), inference.gaps(start, as_of));
+    let (times, unit) = (inference.row_times(as_of).0, inference.unit(as_of));
     notes.extend(
         (gaps > 0).then(|| format!("{label} is empty in {gaps} row(s), which see no dated rows")),
     );
@@ -355,5 +370,4 @@ pub fn set_times(
             table.fields.iter_mut().for_each(|field| field.kind.set_date_scale(DateScale::Years));
         }
     }
-    Ok(())
 }

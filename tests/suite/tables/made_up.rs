@@ -18,8 +18,8 @@ pub fn tables(clients: usize, noise: f64, seed: u64) -> [(&'static str, String);
     let mut policies = String::from("policy_id,client_id,kind,premium\n");
     let mut claims = String::from("policy_id,filed,amount\n");
     let mut policy = 0;
-    let date = |random: &mut ChaCha8Rng| {
-        let [year, month, day] = [2015..2025, 1..13, 1..29].map(|range| random.random_range(range));
+    let date = |random: &mut ChaCha8Rng, years| {
+        let [year, month, day] = [years, 1..13, 1..29].map(|range| random.random_range(range));
         format!("{year}-{month:02}-{day:02}")
     };
     for client in 1..=clients {
@@ -34,11 +34,12 @@ pub fn tables(clients: usize, noise: f64, seed: u64) -> [(&'static str, String);
             for _ in 0..random.random_range(0..=3) {
                 let amount = f64::from(random.random_range(100..200_000)) / 100.0;
                 left |= kind == "car" && amount >= 700.0;
-                _ = writeln!(claims, "{policy},{},{amount:.2}", date(&mut random));
+                _ = writeln!(claims, "{policy},{},{amount:.2}", date(&mut random, 2015..2025));
             }
         }
         let left = if left != random.random_bool(noise) { "yes" } else { "no" };
-        let (age, since) = (age.map(|age| age.to_string()).unwrap_or_default(), date(&mut random));
+        let (age, since) =
+            (age.map(|age| age.to_string()).unwrap_or_default(), date(&mut random, 2005..2015));
         _ = writeln!(people, "C{client:06},Client {client},{region},{age},{since},{left}");
     }
     [("clients.csv", people), ("policies.csv", policies), ("claims.csv", claims)]

@@ -18,6 +18,7 @@ mod released;
 mod safety;
 mod shuffling;
 mod sql;
+mod times;
 
 use serde_json::Value;
 
