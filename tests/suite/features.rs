@@ -188,7 +188,7 @@ fn dates_are_not_added_up() {
     folder.run(&["new", "--example", "shop"]);
     let tables =
         ["customers", "orders", "products"].map(|it| format!("examples/shop/{it}.csv")).join(" ");
-    json(&folder, &format!("import {tables} --target customers.churned -o t"));
+    json(&folder, &format!("import {tables} --target customers.churned --as-of none -o t"));
     let features = json(&folder, "features t --set max_features=100")["features"].to_string();
     let has =
         |function| features.contains(&format!("\"{function}_orders_customer_orders_placed\""));
