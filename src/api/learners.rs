@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use crate::evaluate::Auto;
+use crate::evaluate::{Auto, ScorecardLearner};
 use crate::learn::ensemble::EnsembleLearner;
 use crate::learn::{self, Algorithm, beam, foil, genetic, rules, tree};
 use crate::options::{Choice, choices};
+use crate::tables::Schema;
 use crate::task::Task;
 
 macro_rules! learners {
@@ -37,6 +38,7 @@ learners! {
     Boost = "boost": EnsembleLearner::Boost, "Gradient-boosted first-order trees";
     Mdl = "mdl": EnsembleLearner::Mdl, "A few rules that tolerate noise, chosen from a large pool by description length";
     Weighted = "weighted": EnsembleLearner::Weighted, "Weighted rules: a sparse linear model over such a pool";
+    Scorecard = "scorecard": ScorecardLearner, "About ten rules, plain or with points that add up; made for tables";
     Auto = "auto": Auto, "The learner and the settings that do best in cross-validation within the training examples";
 }
 
@@ -49,7 +51,11 @@ impl Learner {
     /// The learner for a task when none is named.
     pub(crate) fn usual_for(task: &Task) -> Learner {
         let native = || Learner::named(learn::native_to(task).name()).expect("it is listed above");
-        if task.settings.auto.readable { Learner::Auto } else { native() }
+        match task.background.program().clause_count(Schema::functor()) {
+            1.. if task.settings.tree_type.is_none() => Learner::Scorecard,
+            _ if task.settings.auto.readable => Learner::Auto,
+            _ => native(),
+        }
     }
 }
 

@@ -129,7 +129,7 @@ impl LearnerOptions {
     /// The learner that is named, or else the task's usual one.
     pub fn learner(&self, named: Option<Learner>, task: &Task) -> anyhow::Result<Learner> {
         let learner = named.unwrap_or_else(|| Learner::usual_for(task));
-        if self.readable && learner != Learner::Auto {
+        if self.readable && !matches!(learner, Learner::Auto | Learner::Scorecard) {
             bail!("--readable restricts auto's choice, so it goes with no other --learner");
         }
         Ok(learner)

@@ -11,8 +11,10 @@ pub mod foil;
 pub mod genetic;
 pub mod linear;
 pub mod loss;
+pub mod measures;
 pub mod objective;
 pub mod rules;
+pub mod scorecard;
 pub mod tree;
 
 mod algorithm;

@@ -164,6 +164,9 @@ pub struct Ramp {
 }
 
 impl Ramp {
+    /// The ramp that leaves every value as it is.
+    pub const UNCHANGED: Ramp = Ramp { low: None, high: None, centre: 0.0 };
+
     /// What it makes of a value. One that is missing stays so.
     #[inline]
     pub fn at(&self, value: f64) -> f64 {
@@ -261,6 +264,15 @@ impl Attribute {
     pub fn table(&self, path: &Path, schema: &Schema) -> usize {
         let above = self.ups.last().map(|&join| schema.joins[join].parent.table);
         above.unwrap_or_else(|| path.table_at(self.depth, schema))
+    }
+
+    /// Whether its values are amounts, and neither names nor times.
+    pub fn is_amount(&self, path: &Path, schema: &Schema) -> bool {
+        let (Reading::Value(at), table) = (self.reading, self.table(path, schema)) else {
+            return false;
+        };
+        matches!(schema.tables[table].fields[at].kind, ColumnKind::Number(_))
+            && !schema.is_time(table, at)
     }
 
     /// Whether its values are names, which have no order.

@@ -88,7 +88,7 @@ enum Meaning {
     Limit(Path, u32),
 }
 
-const UNCHANGED: Ramp = Ramp { low: None, high: None, centre: 0.0 };
+const UNCHANGED: Ramp = Ramp::UNCHANGED;
 
 /// A row that a variable ranges over. The first is the example.
 struct ParsedRow {

@@ -74,7 +74,8 @@ impl<'s> MeasureReader<'s> {
         self.work.load(Ordering::Relaxed)
     }
 
-    fn charge(&self, work: usize) {
+    /// Counts work that was done on its values.
+    pub fn charge(&self, work: usize) {
         self.work.fetch_add(work, Ordering::Relaxed);
     }
 
@@ -100,6 +101,17 @@ impl<'s> MeasureReader<'s> {
     pub fn ranges(&self, path: &Path, window: Window) -> Option<Arc<Vec<RowRange>>> {
         let index = self.index(path)?;
         self.windows.get((path.clone(), window), || Some(index.ranges(window)))
+    }
+
+    /// The number of codes that an attribute has, if its values are categories or keys.
+    pub fn names(&self, path: &Path, attribute: &Attribute) -> usize {
+        let table = attribute.table(path, &self.store.schema);
+        match attribute.reading {
+            Reading::Value(at) => {
+                self.store.column(Relation::Value(table, at)).map_or(0, |it| it.names.len())
+            }
+            _ => self.store.keys(table).len(),
+        }
     }
 
     /// The category or the key that a code of an attribute stands for.

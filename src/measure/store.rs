@@ -69,6 +69,14 @@ pub struct StoredJoin {
 }
 
 impl StoredJoin {
+    /// The number of children that a child's parent has, on average.
+    pub fn siblings(&self) -> f64 {
+        let counts = (0..self.parent_rows as u32).map(|parent| self.children(parent).len() as f64);
+        let (squares, sum) =
+            counts.fold((0.0, 0.0), |(squares, sum), it| (squares + it * it, sum + it));
+        squares / f64::max(sum, 1.0)
+    }
+
     /// The children of a row.
     pub fn children(&self, parent: u32) -> &[u32] {
         let (starts, children) = self.children.get_or_init(|| {
@@ -187,6 +195,21 @@ impl ColumnStore {
         }
         let known = schema.tables.iter().map(|_| OnceLock::new()).collect();
         ColumnStore { schema, examples, keys, columns, joins, known }
+    }
+
+    /// The rows of all the tables.
+    pub fn rows(&self) -> usize {
+        self.keys.iter().map(|it| it.keys.len()).sum()
+    }
+
+    /// Whether it can tell what a relation says.
+    pub fn has(&self, relation: Relation) -> bool {
+        match relation {
+            Relation::Age(table, at) => self.has(Relation::Value(table, at)),
+            Relation::Count(join) if self.schema.hides_rows() => self.join(join).is_some(),
+            Relation::Parent(join) => self.join(join).is_some(),
+            _ => self.column(relation).is_some(),
+        }
     }
 
     /// The keys of a table's rows.

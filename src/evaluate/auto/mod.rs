@@ -14,8 +14,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::{EvaluationSet, TrainTestSplit};
-
+use super::{EvaluationSet, TrainTestSplit, inner};
 use crate::learn::flat::BinnedTable;
 use crate::learn::loss::Loss;
 use crate::learn::objective::Objective;
@@ -25,7 +24,6 @@ use crate::learn::{
 use crate::model::{Ensemble, EnsembleKind, Error, Labels, Model, ProofContext};
 use crate::task::language::Language;
 use crate::task::{ExampleSubset, Task};
-use crate::term::{Atom, Functor};
 use candidate::{AutoCandidate, candidates};
 
 use trial::CandidateTrial;
@@ -87,45 +85,22 @@ impl Algorithm for Auto {
         proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
-        let (cases, mut models) = (EvaluationSet::of(task, &Auto)?, Vec::new());
-        let cases = &match sets.units {
-            // Whoever gives the units has looked for repeats.
-            Some(units) => EvaluationSet { units: units.to_vec(), ..cases },
-            None => with_repeats_together(task, cases, proving),
-        };
-        let interrupt = task.background.interrupt();
-        for (done, subset) in sets.subsets.iter().enumerate() {
-            let share = |left: Duration| left.mul_f64(PLANNED / (sets.to_come - done) as f64);
-            let usual =
-                Duration::try_from_secs_f64(task.settings.auto.auto_time).unwrap_or(FOREVER);
-            let (started, budget) = (Instant::now(), interrupt.time_left().map_or(usual, share));
-            let budget = budget.min(FOREVER);
-            let learnt = model(task, cases, subset, budget, proving, watcher)?;
-            let is_interrupted = interrupt.take() || learnt.interrupted;
-            models.push(Learnt { interrupted: is_interrupted, time: started.elapsed(), ..learnt });
-            if is_interrupted {
-                break;
-            }
-            watcher(Event::Finished);
-        }
-        Ok(models)
+        inner::learn_each(
+            self,
+            task,
+            sets,
+            proving,
+            watcher,
+            &mut |cases, subset, to_come, proving, watcher| {
+                let share = |left: Duration| left.mul_f64(PLANNED / to_come as f64);
+                let usual =
+                    Duration::try_from_secs_f64(task.settings.auto.auto_time).unwrap_or(FOREVER);
+                let budget =
+                    task.background.interrupt().time_left().map_or(usual, share).min(FOREVER);
+                model(task, cases, subset, budget, proving, watcher)
+            },
+        )
     }
-}
-
-/// If examples repeat others far more than chance would, warns and makes a unit of equal ones.
-fn with_repeats_together(
-    task: &Task,
-    cases: EvaluationSet,
-    proving: &mut ProofContext,
-) -> EvaluationSet {
-    let splits = cases.folds(&ExampleSubset::all(task), FOLDS.0, task.seed());
-    let Some(repeats) = splits.ok().and_then(|it| cases.describe_repeats(task, &it)) else {
-        return cases;
-    };
-    proving.warn(Functor::new(Atom::new("$repeats"), 0), || {
-        format!("in auto's inner folds, {repeats}, so auto keeps equal examples in one fold")
-    });
-    cases.by_rows(task)
 }
 
 fn model(

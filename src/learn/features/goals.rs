@@ -1,13 +1,13 @@
 //! The Prolog goals that define a feature, and that test it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::atom;
 use crate::cover::node::{Aggregate, AggregateFn, Goals, LOCAL};
 use crate::cover::{Arg, Clause, Literal};
 use crate::learn::tree::{enclosed, renumbered};
 use crate::task::language::{RmodeStep, Target};
-use crate::term::{Atom, Cell, Stored, Value};
+use crate::term::{Atom, Cell, Functor, Stored, Value};
 
 /// Which side of a threshold passes a test. A missing value is on neither.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -38,7 +38,7 @@ pub fn holds(goals: &[Literal]) -> Aggregate {
 }
 
 /// The goal that gives a feature as variable `head`. Its own, from there up, become local to it.
-fn call(feature: &Aggregate, head: u32) -> Literal {
+pub fn call(feature: &Aggregate, head: u32) -> Literal {
     let mut locals = HashMap::default();
     let mut local = |var: u32| {
         let next = LOCAL + locals.len() as u32;
@@ -51,6 +51,14 @@ fn call(feature: &Aggregate, head: u32) -> Literal {
         result: Arg::Var(head),
     };
     enclosed(&goals, &step, |arg| arg)
+}
+
+/// Whether a feature calls one of some predicates, at any depth.
+pub fn calls(feature: &Aggregate, predicates: &HashSet<Functor>) -> bool {
+    feature.goals.iter().any(|goal| {
+        let goal = Stored::build(|heap| goal.put(heap, &mut HashMap::default()));
+        goal.term().subterms().filter_map(|it| it.functor()).any(|it| predicates.contains(&it))
+    })
 }
 
 /// `feature(Name, Example, Value) :- aggregate(...)`.

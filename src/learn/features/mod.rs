@@ -15,7 +15,7 @@ mod table;
 mod usage;
 
 pub use definitions::FeatureDefinitions;
-pub use goals::{Inequality, test};
+pub use goals::{Inequality, call, calls, test};
 pub use search::discover;
 pub use sheet::FeatureMatrix;
 pub use table::FeatureTable;

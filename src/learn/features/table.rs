@@ -20,6 +20,13 @@ pub struct FeatureTable {
 }
 
 impl FeatureTable {
+    /// Keeps only the features that are wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Aggregate) -> bool) {
+        let FeatureTable { features, columns, costs, .. } = std::mem::take(self);
+        let all = itertools::multizip((features, columns, costs)).filter(|it| is_wanted(&it.0));
+        (self.features, self.columns, self.costs) = itertools::multiunzip(all);
+    }
+
     /// Adds a feature, unless it is the same on all of this many examples, or repeats another.
     pub fn add(&mut self, feature: Aggregate, column: AggregateValues, cost: u8, examples: usize) {
         let Some(&first) = column.values.first() else { return };

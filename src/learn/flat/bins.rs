@@ -7,7 +7,7 @@ use crate::cover::{BitSet, Bits};
 use crate::learn::features::Inequality;
 
 /// The most ranges for one feature.
-const MOST_BINS: usize = 48;
+pub const MOST_BINS: usize = 48;
 /// Numbers within this share of each other differ only by rounding. A sum keeps 15 digits.
 const ROUNDING: f64 = 3e-14;
 /// The bin of a missing value. Those of numbers follow in order.
@@ -136,12 +136,23 @@ fn cuts(mut values: Vec<f64>) -> Vec<f64> {
 }
 
 /// The number with fewest digits near the middle of a gap. It is above `low` and not above `high`.
-fn between(low: f64, high: f64) -> f64 {
+pub fn between(low: f64, high: f64) -> f64 {
     let middle = low / 2.0 + high / 2.0;
     if low.fract() == 0.0 && high == low + 1.0 {
         return high;
     }
-    let rounded = |digits| format!("{middle:.digits$e}").parse::<f64>().ok();
+    let first = middle.abs().log10().floor().max(-400.0) as i32;
+    // Powers of ten up to the 22nd are exact, so these are the floats that the digits stand for.
+    let rounded = |digits: usize| match digits as i32 - first {
+        _ if middle == 0.0 => Some(0.0),
+        places @ 0..=22 => {
+            Some((middle * 10f64.powi(places)).round_ties_even() / 10f64.powi(places))
+        }
+        places @ -22..0 => {
+            Some((middle / 10f64.powi(-places)).round_ties_even() * 10f64.powi(-places))
+        }
+        _ => format!("{middle:.digits$e}").parse::<f64>().ok(),
+    };
     let is_central = |it: &f64| (it - middle).abs() <= (high - low) / 4.0 && *it > low;
     (0..16).filter_map(rounded).find(is_central).unwrap_or(high)
 }

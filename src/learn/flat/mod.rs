@@ -4,7 +4,7 @@
 
 mod bins;
 mod boost;
-
+mod dense;
 mod lasso;
 mod ridge;
 
@@ -12,7 +12,9 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+pub use bins::between;
 pub use boost::{BoostSettings, STAGE};
+pub use dense::DenseColumn;
 
 use super::additive::{AdditiveModel, EnsembleBuilder};
 use super::features::{self, FeatureTable};

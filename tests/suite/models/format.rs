@@ -155,7 +155,7 @@ fn faults_are_refused_with_their_place_and_cause() {
     let last = "grade(_,[plain]).";
     let long = format!("grade(A,[gold]) :- {}!.\n{last}", "large(A), ".repeat(1000));
     let cases = [
-        ("rules", "format(1)", "format(2), novelty(x)", "needs a newer version"),
+        ("rules", "format(1)", "format(3), novelty(x)", "needs a newer version"),
         ("rules", "kind(rules)", "kind(net)", "expected one of rules, tree"),
         ("rules", "depth(12)", "depth(none)", "expected a whole number"),
         ("rules", "depth(12)", "dept(12)", "cannot understand dept(12)"),

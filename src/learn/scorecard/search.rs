@@ -1,0 +1,272 @@
+//! The shapes that best explain some residuals, from histograms of a pool's features.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::histogram::{FeatureScore, Residuals, score};
+use super::shape::{Cut, Shape};
+use crate::engine::Interrupt;
+use crate::learn::measures::{Feature, FeaturePool, table_test};
+use crate::measure::{Measure, Ramp, Reading};
+
+/// What any term costs besides its features, in nats. It makes a false one about as rare as 1 in 20.
+const TERM_COST: f64 = 2.0;
+/// Shapes are ranked by their gain less this share of their cost.
+pub const RANKING: f64 = 0.7;
+/// The features that are refined at a time, and the times in a row that their refinements may be.
+const PARENTS: usize = 3;
+const GENERATIONS: usize = 3;
+/// The features whose shapes are put forward, and those whose rules are made longer.
+const SHORTLIST: usize = 6;
+const EXTENDED: usize = 3;
+/// The features that a rule may be made longer with.
+const PARTNERS: usize = 120;
+/// The most cuts in a rule with points.
+const MOST_CUTS: usize = 3;
+/// The values that one thread reads at least.
+const CHUNK: usize = 1 << 17;
+
+/// A search for the terms of one model, which sees no refinement that another's examples led to.
+pub struct ShapeSearch<'p, 's> {
+    pool: &'p mut FeaturePool<'s>,
+    features: IndexSet<u32>,
+    /// The features that have been refined, each with the score that this was for.
+    refined: HashSet<(u32, usize)>,
+    most_work: usize,
+    pub interrupt: &'p Interrupt,
+}
+
+impl<'p, 's> ShapeSearch<'p, 's> {
+    pub fn new(
+        pool: &'p mut FeaturePool<'s>,
+        work: usize,
+        interrupt: &'p Interrupt,
+    ) -> ShapeSearch<'p, 's> {
+        let (features, most_work) = ((0..pool.seeds as u32).collect(), pool.work() + work);
+        ShapeSearch { pool, features, refined: HashSet::default(), most_work, interrupt }
+    }
+
+    pub fn into_features(self) -> Vec<u32> {
+        self.features.into_iter().collect()
+    }
+
+    pub fn values(&mut self, feature: u32) -> Arc<[f64]> {
+        self.pool.values_of(feature)
+    }
+
+    fn measure(&self, feature: u32) -> Option<&Measure> {
+        let Feature::Table(measure) = &self.pool.features[feature as usize].feature else {
+            return None;
+        };
+        Some(measure)
+    }
+
+    /// What it takes to name a cut. One that says "some row is so" is the likeliest to be meant.
+    pub fn cut_cost(&self, cut: Cut) -> f64 {
+        let feature = &self.pool.features[cut.feature as usize];
+        let test = self
+            .measure(cut.feature)
+            .map(|it| table_test(it, cut.side, cut.threshold).simplified());
+        let is_plain = test.is_some_and(|it| it.as_existence().is_some());
+        feature.cost
+            + (feature.column.cuts.len().min(6) as f64).ln()
+            + if is_plain { 0.0 } else { 0.5 }
+    }
+
+    /// What it takes to name a shape among its rivals, in nats.
+    pub fn cost(&self, shape: &Shape) -> f64 {
+        TERM_COST
+            + match shape {
+                Shape::Rule(cuts) => {
+                    cuts.iter().map(|&it| self.cut_cost(it) + 1.0).sum::<f64>() - 1.0
+                }
+                Shape::Line(feature, ramp) => {
+                    let knots = ramp.low.iter().chain(&ramp.high).count();
+                    self.pool.features[*feature as usize].cost + 0.5 + 0.8 * knots as f64
+                }
+            }
+    }
+
+    fn merit(&self, score: &FeatureScore) -> f64 {
+        score.gain() - RANKING * self.pool.features[score.feature as usize].cost
+    }
+
+    /// The scores of some features, the best first.
+    fn scan(&self, features: &[u32], residuals: &Residuals) -> Vec<FeatureScore> {
+        let each = features.par_iter().with_min_len(1 + CHUNK / (200 + residuals.len()));
+        let mut scores: Vec<_> =
+            each.map(|&it| score(it, &self.pool.features[it as usize].column, residuals)).collect();
+        self.rank(&mut scores);
+        scores
+    }
+
+    fn rank(&self, scores: &mut [FeatureScore]) {
+        scores.sort_by(|a, b| self.merit(b).total_cmp(&self.merit(a)));
+    }
+
+    /// The scores of all features, after refining the best for the residuals of one `output`.
+    pub fn scores(&mut self, residuals: &Residuals, output: Option<usize>) -> Vec<FeatureScore> {
+        let mut scores = self.scan(&Vec::from_iter(self.features.iter().copied()), residuals);
+        let Some(output) = output else { return scores };
+        let spread = residuals.spread(self.pool.examples());
+        for generation in 0..GENERATIONS {
+            if self.pool.work() > self.most_work || self.interrupt.is_raised() {
+                break;
+            }
+            let mut found = Vec::new();
+            if generation == 0 {
+                let is_first = self.refined.insert((u32::MAX, output));
+                found.extend(self.pool.condition_paths(&spread, !is_first));
+                found.extend(self.ratios(&scores));
+            }
+            let parents = scores.iter().take(if generation == 0 { PARENTS } else { 1 });
+            parents.for_each(|parent| found.extend(self.refine(parent, output, &spread)));
+            found.retain(|&it| self.features.insert(it));
+            scores.extend(self.scan(&found, residuals));
+            self.rank(&mut scores);
+        }
+        scores
+    }
+
+    fn refine(&mut self, score: &FeatureScore, output: usize, residuals: &[f64]) -> Vec<u32> {
+        let (Some(measure), cost) =
+            (self.measure(score.feature).cloned(), self.pool.features[score.feature as usize].cost)
+        else {
+            return Vec::new();
+        };
+        if !self.refined.insert((score.feature, output)) {
+            return Vec::new();
+        }
+        let mut found = self.pool.vary(&measure, cost);
+        let mut parents = vec![measure.summaries()[0].clone()];
+        // "The greatest is over 5" is "some row is over 5", of which more may be said.
+        for (_, cut) in score.steps.iter().flatten() {
+            let Measure::Of(count) =
+                table_test(&measure, cut.side, cut.threshold).simplified().measure
+            else {
+                continue;
+            };
+            if !parents.contains(&count)
+                && count
+                    .conditions
+                    .last()
+                    .is_some_and(|it| !matches!(it.attribute.reading, Reading::Age(_)))
+            {
+                found.extend(self.pool.vary(&Measure::Of(count.clone()), cost + 1.0));
+                parents.push(count);
+            }
+        }
+        let parents = parents.iter().filter(|it| !it.path.0.is_empty());
+        parents.for_each(|it| found.extend(self.pool.condition(it, cost, residuals)));
+        found
+    }
+
+    /// The best amounts of the example's own over the best others, as of a payment to a balance.
+    fn ratios(&mut self, scores: &[FeatureScore]) -> Vec<u32> {
+        let schema = self.pool.source.store.as_ref().map(|it| &it.schema);
+        let amount = |score: &FeatureScore| {
+            let (Measure::Of(summary), feature) =
+                (self.measure(score.feature)?, &self.pool.features[score.feature as usize])
+            else {
+                return None;
+            };
+            let over = summary
+                .over
+                .as_ref()
+                .filter(|it| it.is_amount(&summary.path, schema.expect("it is a measure")));
+            (over.is_some() && feature.column.cuts.len() > 8 && feature.column.cuts[2] > 0.0)
+                .then(|| (summary.clone(), feature.cost))
+        };
+        let best = scores.iter().filter_map(amount).collect_vec();
+        let own = best.iter().filter(|it| it.0.as_own().is_some()).take(2);
+        let pairs = own.cartesian_product(best.iter().take(3)).filter(|(a, b)| a != b);
+        self.pool.add(
+            pairs.map(|(a, b)| (Measure::Ratio(a.0.clone(), b.0.clone()), a.1 + b.1)).collect(),
+        )
+    }
+
+    /// A few shapes for the residuals of one score, which has these rules already.
+    pub fn shortlist(
+        &mut self,
+        residuals: &Residuals,
+        output: Option<usize>,
+        rules: &[Vec<Cut>],
+    ) -> Vec<Shape> {
+        let (scores, mut shapes) = (self.scores(residuals, output), Vec::new());
+        for (at, score) in scores.iter().take(SHORTLIST).enumerate() {
+            let step = score.best_step().filter(|it| at < 2 || it.0 > 0.9 * score.gain());
+            shapes.extend(step.map(|it| Shape::Rule(vec![it.1])));
+            for ramp in score
+                .ramp
+                .iter()
+                .map(|it| it.1)
+                .chain(score.ramp.map(|_| Ramp::UNCHANGED).filter(|_| at < 3))
+            {
+                shapes.push(Shape::Line(score.feature, self.bounded(score.feature, ramp)));
+            }
+        }
+        let partners = scores.iter().take(PARTNERS).map(|it| it.feature).collect_vec();
+        let firsts = scores
+            .iter()
+            .take(EXTENDED)
+            .flat_map(|it| it.steps.iter().flatten().map(|it| vec![it.1]));
+        let mut longer = firsts.chain(rules.iter().rev().take(2).cloned()).collect_vec();
+        while !longer.is_empty() && !self.interrupt.is_raised() {
+            let least = 0.7 * scores.first().map_or(0.0, |it| self.merit(it));
+            let extended = longer
+                .iter()
+                .filter(|it| it.len() < MOST_CUTS)
+                .filter_map(|it| self.extended(it, &partners, residuals));
+            let best = extended
+                .collect_vec()
+                .into_iter()
+                .filter(|it| it.0 > least)
+                .sorted_by(|a, b| b.0.total_cmp(&a.0));
+            longer = best.take(2).map(|it| it.1).collect();
+            shapes.extend(longer.iter().cloned().map(Shape::Rule));
+            longer.truncate(1);
+        }
+        shapes.dedup();
+        shapes
+    }
+
+    /// A line in the as-of must not run on into the future.
+    fn bounded(&mut self, feature: u32, ramp: Ramp) -> Ramp {
+        let schema = self.pool.source.store.as_ref().map(|it| &it.schema);
+        let own = self.measure(feature).and_then(|it| it.summaries()[0].as_own());
+        let is_as_of = own
+            .zip(schema.and_then(|it| it.as_of()))
+            .is_some_and(|(own, at)| own.ups.is_empty() && own.reading == Reading::Value(at));
+        let latest =
+            is_as_of.then(|| self.values(feature).iter().copied().fold(f64::NAN, f64::max));
+        Ramp { high: ramp.high.or(latest), ..ramp }
+    }
+
+    /// A rule with the best cut added, and its merit.
+    fn extended(
+        &mut self,
+        rule: &[Cut],
+        partners: &[u32],
+        residuals: &Residuals,
+    ) -> Option<(f64, Vec<Cut>)> {
+        let mut within = residuals.clone();
+        for cut in rule {
+            let values = self.values(cut.feature);
+            within = within.part(|example| cut.passes(values[example as usize]));
+        }
+        let steps =
+            self.scan(partners, &within).into_iter().take(3).flat_map(|it| it.steps).flatten();
+        let is_new = |(_, cut): &(f64, Cut)| {
+            !rule.iter().any(|it| (it.feature, it.side) == (cut.feature, cut.side))
+        };
+        let longer = |(gain, cut): (f64, Cut)| {
+            let cuts = [rule, &[cut]].concat();
+            (gain - RANKING * (self.cost(&Shape::Rule(cuts.clone())) - TERM_COST), cuts)
+        };
+        steps.filter(is_new).map(longer).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+}
