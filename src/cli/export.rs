@@ -96,7 +96,7 @@ impl ExportCommand {
                 let inputs = std::slice::from_ref(&saved.path);
                 check_outputs(output, inputs, m.program())?;
                 warn(m, [format!("{why}, so the report has no scores")]);
-                Ok(html_report(&saved.model, &title, m.program(), None))
+                Ok(html_report(&saved.model, &title, m.program()))
             }
             _ => self.model.using(m, saved, job, &mut |predictor| Ok(predictor.html(&title)?)),
         }

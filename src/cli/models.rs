@@ -43,7 +43,7 @@ pub struct PredictCommand {
     output: Option<PathBuf>,
 }
 
-/// Show the rules or the path, and the facts, behind one prediction
+/// Show the reasons for one prediction, and the facts behind them
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hornbeam explain model.pl 'eastbound(east1)'")]
 pub struct ExplainCommand {
@@ -57,6 +57,10 @@ pub struct ExplainCommand {
     /// Another task, or files with the example's facts
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    /// Explain a model over tables by goals and their proofs, and not in the tables' words
+    #[arg(long)]
+    prolog: bool,
 }
 
 /// Check that Scryer Prolog gets the same predictions from a saved model
@@ -142,7 +146,9 @@ impl ExplainCommand {
             let example = example.map_err(|it| {
                 anyhow!("the example {} is no Prolog term: {}", self.example, it.problem)
             })?;
-            let why = predictor.explain(example.term())?;
+            let explain =
+                if self.prolog { Predictor::explain_in_prolog } else { Predictor::explain };
+            let why = explain(predictor, example.term())?;
             Ok(if is_json {
                 TextOrJson::Json(why.to_json())
             } else {

@@ -1,5 +1,7 @@
 //! Deciding a model's goals on the sorted index of an imported task, where they are table tests.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -10,12 +12,12 @@ use crate::measure::{ColumnStore, Measure, MeasureReader, ParsedGoals, Precision
 use crate::tables::{Relation, Schema};
 use crate::task::language::Target;
 use crate::task::{Task, ace, import};
-use crate::term::Value;
+use crate::term::{Atom, Stored, Value};
 
 /// The measures whose values are in memory together.
 const BATCH: usize = 32;
 /// Beyond this many tuples in a path, plain proof is left to its budget.
-const MOST_TUPLES: usize = 200_000_000;
+pub(super) const MOST_TUPLES: usize = 200_000_000;
 
 /// The tables of an imported task with its examples, unless the user has changed what goals mean.
 pub fn column_store(
@@ -23,16 +25,25 @@ pub fn column_store(
     target: &Target,
     wanted: impl Fn(&Schema, Relation) -> bool,
 ) -> Option<ColumnStore> {
+    let is_keyed = target.inputs().eq([0]) && target.root.is_empty();
+    let keys = || Dataset::keys(task, target).ok().filter(|_| is_keyed);
+    store_for(task, target.head.template.predicate.name, keys, wanted)
+}
+
+/// The same for some examples of a predicate, whose first arguments are their keys.
+fn store_for(
+    task: &Task,
+    predicate: Atom,
+    examples: impl FnOnce() -> Option<Arc<[Stored]>>,
+    wanted: impl Fn(&Schema, Relation) -> bool,
+) -> Option<ColumnStore> {
     let program = task.background.program();
     let schema = Schema::of(program).ok()??;
-    let is_target =
-        target.head.template.predicate.name == schema.target.predicate && target.inputs().eq([0]);
-    if !is_target || !target.root.is_empty() || !has_usual_goals(program) {
+    if predicate != schema.target.predicate || !has_usual_goals(program) {
         return None;
     }
-    let keys = Dataset::keys(task, target).ok()?;
     let keys: Vec<Value> =
-        keys.iter().map(|it| Value::of(it.term().args().next()?)).collect::<Option<_>>()?;
+        examples()?.iter().map(|it| Value::of(it.term().args().next()?)).collect::<Option<_>>()?;
     Some(ColumnStore::new(program, schema.clone(), keys.into_iter(), |it| wanted(&schema, it)))
 }
 
@@ -50,7 +61,14 @@ impl Model {
             let stored = schema.predicate(relation).and_then(|it| schema.stored(it, relation));
             stored.is_some_and(|it| called.contains(&it))
         };
-        column_store(task, self.target()?, is_called)
+        match self.target() {
+            Some(target) => column_store(task, target, is_called),
+            None => {
+                let examples = task.examples.all();
+                let predicate = examples.first()?.term().functor()?.name;
+                store_for(task, predicate, || Some(examples), is_called)
+            }
+        }
     }
 }
 

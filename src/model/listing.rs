@@ -110,9 +110,12 @@ impl Ensemble {
                 );
             }
             for term in &self.terms {
-                let shown =
-                    self.shown(&term.weights).into_iter().map(|it| format!("{:>8}", signed(it)));
-                _ = writeln!(text, "{}  {}", { shown }.join(" "), self.term_text(term));
+                _ = writeln!(
+                    text,
+                    "{}  {}",
+                    weights(&self.shown(&term.weights)),
+                    self.term_text(term)
+                );
             }
         } else {
             text += "\n";
@@ -133,7 +136,11 @@ impl Ensemble {
 
 /// Signed numbers, in columns.
 pub(super) fn weights(weights: &[f64]) -> String {
-    weights.iter().map(|weight| format!("{weight:+8.3}")).join(" ")
+    let shown = |&weight: &f64| match weight.abs() {
+        0.0 | 0.001.. => format!("{weight:+8.3}"),
+        _ => format!("{weight:+8.1e}"),
+    };
+    weights.iter().map(shown).join(" ")
 }
 
 /// Points with their sign, and with two decimals unless they are very large or very small.

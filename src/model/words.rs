@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::{
     ClauseLayout, Ensemble, LinearTerm, Model, NodeQuery, Tree, class_name, query_text, signs,
@@ -64,13 +64,12 @@ impl ModelWords {
     ) -> Vec<String> {
         let shared = |at: usize| goals[at].vars().filter(|&var| var < LOCAL);
         let parts = connected(&Vec::from_iter(0..goals.len()), shared, &[0]);
-        let said = |part: NodeQuery| match self.tests(&part) {
-            Some(tests) => tests.iter().map(|it| words::test(it, &self.schema)).collect(),
-            None => vec![prolog(&part)],
-        };
-        let parts =
-            parts.iter().map(|part| part.iter().sorted().map(|&at| goals[at].clone()).collect());
-        parts.flat_map(said).collect()
+        let (tests, others): (Vec<_>, Vec<_>) = parts.iter().partition_map(|part| {
+            let part: NodeQuery = part.iter().sorted().map(|&at| goals[at].clone()).collect();
+            self.tests(&part).map_or_else(|| Either::Right(prolog(&part)), Either::Left)
+        });
+        let ranges = words::by_measure(tests.into_iter().flatten());
+        ranges.iter().map(|it| words::range(it, &self.schema)).chain(others).collect()
     }
 
     /// The phrases of a query of a tree.

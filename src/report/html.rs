@@ -4,11 +4,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::words::{ModelListing, RuleTable};
 use crate::engine::Program;
 use crate::model::{
-    ClauseLayout, ConfusionMatrix, Ensemble, EnsembleKind, Error, LeafDisplay, Model, NodeQuery,
-    PredictionScore, Predictions, Predictor, RegressionErrors, RuleSet, Tree, class_name, laplace,
-    query_text,
+    ClauseLayout, ConfusionMatrix, Ensemble, EnsembleKind, Error, LeafDisplay, Model, ModelWords,
+    NodeQuery, PredictionScore, Predictions, Predictor, RegressionErrors, RuleCovers, RuleSet,
+    Tree, class_name, laplace, query_text, sentence,
 };
 use crate::syntax::Ops;
 use crate::tables::SignLabels;
@@ -24,19 +25,28 @@ impl Predictor {
         let has_examples = !self.is_training || self.examples().next().is_some();
         let tested = has_examples.then(|| self.test()).transpose()?;
         let program = self.task.background.program();
-        Ok(html_report(&self.model, title, program, tested.as_ref().map(|it| (self.set(), it))))
+        let is_counted = has_examples && ModelWords::of(&self.model, program).is_some();
+        let covers =
+            is_counted.then(|| self.model.covers(&self.task, &mut self.proving)).transpose()?;
+        Ok(page(&self.model, title, program, tested.as_ref().map(|it| (self.set(), it)), covers))
     }
 }
 
-/// The page for a model, with its predictions for a set of examples that has a name.
-///
-/// The program's schema, if it has one, names the classes.
-pub fn html_report(
+/// The page for a model alone. If the program has a schema, it is in the words of those tables.
+pub fn html_report(model: &Model, title: &str, program: &Program) -> String {
+    page(model, title, program, None, None)
+}
+
+/// The same, with its predictions for a set of examples that has a name, and with their covers.
+fn page(
     model: &Model,
     title: &str,
     program: &Program,
     tested: Option<(&str, &Predictions)>,
+    covers: Option<RuleCovers>,
 ) -> String {
+    let words = ModelWords::of(model, program);
+    let scores = tested.map(|(set, predictions)| scores(set, predictions, words.as_ref()));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -48,24 +58,67 @@ pub fn html_report(
             }
             body {
                 h1 { (title) }
-                p { (summary(model)) }
-                @if let Some(legend) = SignLabels::of(program) { p { (legend.to_string()) } }
-                @if let Some((set, predictions)) = tested { (scores(set, predictions)) }
-                @match model {
-                    Model::Rules(it) => (rules(it)),
-                    Model::Tree(tree) => {
-                        h2 { "Tree" }
-                        div.wide { (PreEscaped(tree.to_svg())) }
-                        (leaves(tree))
-                    }
-                    Model::List(tree) => (leaves(tree)),
-                    Model::Ensemble(it) if it.family == EnsembleKind::Weighted => (weighted(it)),
-                    Model::Ensemble(it) => (tests(it)),
+                @if let Some(words) = &words {
+                    (in_words(model, &covers.unwrap_or_else(|| model.training_covers()), words))
+                    (scores.unwrap_or_default())
+                    details { summary { "The model in Prolog" } (introduction(model, program)) (in_prolog(model)) }
+                } @else {
+                    (introduction(model, program))
+                    (scores.unwrap_or_default())
+                    (in_prolog(model))
                 }
             }
         }
     };
     page.into_string() + "\n"
+}
+
+fn introduction(model: &Model, program: &Program) -> Markup {
+    html! {
+        p { (summary(model)) }
+        @if let Some(legend) = SignLabels::of(program) { p { (legend.to_string()) } }
+    }
+}
+
+fn in_prolog(model: &Model) -> Markup {
+    match model {
+        Model::Rules(it) => rules(it),
+        Model::Tree(tree) => html! {
+            h2 { "Tree" }
+            div.wide { (PreEscaped(tree.to_svg())) }
+            (leaves(tree))
+        },
+        Model::List(tree) => leaves(tree),
+        Model::Ensemble(it) if it.family == EnsembleKind::Weighted => weighted(it),
+        Model::Ensemble(it) => {
+            tests(it, |query| html! { code { (query_text(&it.target, query).1) } })
+        }
+    }
+}
+
+fn in_words(model: &Model, covers: &RuleCovers, words: &ModelWords) -> Markup {
+    let ModelListing { introduction, tables, outline } = ModelListing::new(model, covers, words);
+    html! {
+        p { (introduction.join(" ")) }
+        @if let Some(outline) = outline {
+            pre.wide { (outline) }
+        } @else {
+            @for RuleTable { title, heading, rows } in tables {
+                @if let Some(title) = title { h2 { (title.trim_end_matches(':')) } }
+                table {
+                    tr { @for (at, name) in heading.iter().enumerate() { th.number[at + 1 < heading.len()] { (name) } } }
+                    @for (figures, phrases) in rows {
+                        tr { @for figure in figures { td.number { (figure) } } td { (sentence(&phrases)) } }
+                    }
+                }
+            }
+        }
+        @if let Model::Ensemble(it) = model {
+            @if it.family != EnsembleKind::Weighted {
+                (tests(it, |query| html! { (sentence(&words.query(&it.target, query))) }))
+            }
+        }
+    }
 }
 
 fn summary(model: &Model) -> String {
@@ -97,17 +150,22 @@ fn figures(values: &[f64]) -> String {
 
 /// A table whose first column is code, and whose others are figures.
 fn table(names: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+    let coded = |mut row: Vec<String>| (html! { code { (row.remove(0)) } }, row);
+    labelled_table(names, rows.into_iter().map(coded))
+}
+
+fn labelled_table(names: &[&str], rows: impl Iterator<Item = (Markup, Vec<String>)>) -> Markup {
     html! {
         table {
             tr { th { (names[0]) } @for name in &names[1..] { th.number { (name) } } }
-            @for row in rows {
-                tr { td { code { (row[0]) } } @for cell in &row[1..] { td.number { (cell) } } }
+            @for (label, cells) in rows {
+                tr { td { (label) } @for cell in cells { td.number { (cell) } } }
             }
         }
     }
 }
 
-fn scores(set: &str, predictions: &Predictions) -> Markup {
+fn scores(set: &str, predictions: &Predictions, words: Option<&ModelWords>) -> Markup {
     let score = predictions.score();
     let rates = score
         .confusion()
@@ -120,6 +178,7 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
                 ("AUC", predictions.auc()),
             ];
             all.into_iter()
+                .chain(matrix.ranking.map(|it| ("Average precision", Some(it.average_precision))))
                 .chain(rates.into_iter().flatten())
                 .map(|(name, it)| (name, vec![it]))
                 .collect()
@@ -129,6 +188,7 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
                 targets.iter().map(|it| of(RegressionErrors::of(it))).collect()
             };
             vec![
+                ("R²", row(|it| it.r2)),
                 ("Root mean squared error", row(|it| it.rmse)),
                 ("Mean absolute error", row(|it| it.mae)),
                 ("Relative error", row(|it| it.relative_error)),
@@ -146,12 +206,16 @@ fn scores(set: &str, predictions: &Predictions) -> Markup {
                 }
             }
         }
-        @if let PredictionScore::Classes(it) = &score { @if it.classes.len() <= MOST_CLASSES { (matrix(it)) } }
+        @if let PredictionScore::Classes(it) = &score { @if it.classes.len() <= MOST_CLASSES { (matrix(it, words)) } }
     }
 }
 
-fn matrix(matrix: &ConfusionMatrix) -> Markup {
-    let names = matrix.classes.iter().map(|&class| class_name(class)).collect_vec();
+fn matrix(matrix: &ConfusionMatrix, words: Option<&ModelWords>) -> Markup {
+    let names = matrix
+        .classes
+        .iter()
+        .map(|&class| words.map_or_else(|| class_name(class), |it| it.class(class)))
+        .collect_vec();
     html! {
         div.wide { table {
             tr { th { "True class" } @for name in &names { th.number { "Predicted " (name) } } }
@@ -222,7 +286,7 @@ fn weighted(ensemble: &Ensemble) -> Markup {
     }
 }
 
-fn tests(ensemble: &Ensemble) -> Markup {
+fn tests(ensemble: &Ensemble, shown: impl Fn(&NodeQuery) -> Markup) -> Markup {
     let mut moved = IndexMap::<NodeQuery, (usize, f64)>::new();
     for member in &ensemble.members {
         for (node, query) in member.nodes.iter().zip(member.queries()) {
@@ -239,15 +303,11 @@ fn tests(ensemble: &Ensemble) -> Markup {
     let total: f64 = moved.values().map(|it| it.1).sum::<f64>().max(f64::MIN_POSITIVE);
     moved.sort_by(|_, a, _, b| b.1.total_cmp(&a.1));
     let rows = moved.iter().take(MOST_TESTS).map(|(query, (uses, sum))| {
-        vec![
-            query_text(&ensemble.target, query).1,
-            format!("{:.1}%", 100.0 * sum / total),
-            uses.to_string(),
-        ]
+        (shown(query), vec![format!("{:.1}%", 100.0 * sum / total), uses.to_string()])
     });
     html! {
         h2 { "The tests that move the scores most" }
         p { "Each has a share of all that the tests add to or take from the training examples' scores." }
-        (table(&["Test", "Share", "Times used"], rows))
+        (labelled_table(&["Test", "Share", "Times used"], rows))
     }
 }

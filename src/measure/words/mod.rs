@@ -7,17 +7,20 @@ mod quantity;
 mod rows;
 mod units;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 pub use units::rounded;
 
-use super::{Comparison, Measure, Ramp, Summary, TableTest, Window};
+use super::{Attribute, Comparison, Measure, Ramp, Reading, Summary, TableTest, Window};
 use crate::cover::node::AggregateFn;
-use crate::tables::Schema;
+use crate::tables::{Relation, Schema};
 use quantity::Quantity;
 use rows::PathWords;
-use units::{Unit, significant};
+use units::Unit;
 
+/// The significant digits of a value that is not a threshold.
+const DIGITS: usize = 3;
 /// The words that a column's name can do without.
 const FILLERS: [&str; 9] = ["the", "of", "with", "in", "that", "have", "are", "is", "rows"];
 
@@ -65,31 +68,60 @@ pub fn test(test: &TableTest, schema: &Schema) -> String {
     format!("{subject} is {}", unit.compared(comparison, threshold))
 }
 
-/// What is so of an example that has a value for a test's measure, or NaN.
-pub fn outcome(of: &TableTest, value: f64, schema: &Schema) -> String {
+/// Some tests, with those of one measure together.
+pub fn by_measure(tests: impl IntoIterator<Item = TableTest>) -> Vec<Vec<TableTest>> {
+    let mut groups = IndexMap::<Measure, Vec<TableTest>>::new();
+    tests.into_iter().for_each(|it| groups.entry(it.measure.clone()).or_default().push(it));
+    groups.into_values().collect()
+}
+
+/// What one or more tests of a measure say together, such as `loan.amount is above 5 and below 9`.
+pub fn range(tests: &[TableTest], schema: &Schema) -> String {
+    let unit = Quantity::of(&tests[0].measure, schema).unit;
+    let further = |it: &TableTest| match counted(&it.measure) {
+        Some(_) => {
+            let (is_least, limit) = units::whole(it.comparison, it.threshold.get());
+            format!(", but {}", units::how_many(is_least, limit))
+        }
+        None => format!(" and {}", unit.compared(it.comparison, it.threshold.get())),
+    };
+    test(&tests[0], schema) + &tests[1..].iter().map(further).join("")
+}
+
+/// What is so of an example that has a value for a test's measure, or NaN; and that value in words,
+/// unless it goes without saying.
+pub fn outcome(of: &TableTest, value: f64, schema: &Schema) -> (String, Option<String>) {
     use Comparison::*;
+    let holds = |value: f64| of.comparison.holds(value, of.threshold.get());
     let comparison = match of.comparison {
-        _ if value.is_nan() => return self::value(&of.measure, value, None, schema),
-        same if same.holds(value, of.threshold.get()) => same,
+        _ if value.is_nan() => {
+            return (format!("{} is missing", Quantity::of(&of.measure, schema).subject), None);
+        }
+        same if holds(value) => same,
         Below => AtLeast,
         AtMost => Above,
         AtLeast => Below,
         Above => AtMost,
     };
-    test(&TableTest { comparison, ..of.clone() }, schema)
+    // Rounding must not take the value to the other side of the threshold.
+    let unit = Quantity::of(&of.measure, schema).unit;
+    let shown = (DIGITS..17)
+        .map(|digits| unit.rounded(value, digits))
+        .find(|&it| holds(it) == holds(value));
+    let verb = if counted(&of.measure).is_some() { "there are" } else { "it is" };
+    let verb = if value == 1.0 { verb.replace("are", "is") } else { verb.into() };
+    let detail = of
+        .as_existence()
+        .is_none()
+        .then(|| format!("{verb} {}", unit.point(shown.unwrap_or(value))));
+    (test(&TableTest { comparison, ..of.clone() }, schema), detail)
 }
 
-/// That a measure has a value, or NaN. It keeps enough digits to be on the right side of a test.
-pub fn value(measure: &Measure, value: f64, test: Option<&TableTest>, schema: &Schema) -> String {
+/// That a linear term's measure has a value, and what its usual value is.
+pub fn position(measure: &Measure, value: f64, ramp: &Ramp, schema: &Schema) -> [String; 2] {
     let Quantity { subject, unit } = Quantity::of(measure, schema);
-    let holds = |value: f64| test.map(|it| it.comparison.holds(value, it.threshold.get()));
-    let mut shown = (3..17).map(|digits| significant(value, digits));
-    let amount = match unit {
-        _ if value.is_nan() => "missing".into(),
-        Unit::Date(_) => unit.amount(value),
-        _ => unit.point(shown.find(|&it| holds(it) == holds(value)).unwrap_or(value)),
-    };
-    format!("{subject} is {amount}")
+    let [own, usual] = [value, ramp.centre].map(|it| unit.point(unit.rounded(it, DIGITS)));
+    [format!("{subject} is {own}"), format!("on average {usual}")]
 }
 
 fn counted(measure: &Measure) -> Option<&Summary> {
@@ -117,19 +149,17 @@ pub fn line(measure: &Measure, ramp: &Ramp, schema: &Schema) -> LineWords {
     let origin = ramp.low.unwrap_or(if is_date { ramp.centre } else { 0.0 });
     let origin = ramp.high.map_or(origin, |high| if origin < high { origin } else { high });
     let reach = [ramp.low, ramp.high].into_iter().flatten().map(|it| (it - ramp.centre).abs());
-    let step = unit.step(reach.reduce(f64::max).or((!is_date).then_some(ramp.centre.abs())));
+    let step = unit.step(reach.reduce(f64::max).or((!is_date).then_some(2.0 * ramp.centre.abs())));
     let steps = unit.steps(step);
-    let count = counted(measure).filter(|it| !it.path.0.is_empty());
-    let mut says = match (count, unit) {
-        (Some(count), _) => {
-            let rows = PathWords::new(&count.path, schema).rows(count);
-            if step == 1.0 {
-                format!("for each of the {rows}")
-            } else {
-                format!("for each {steps} {rows}")
-            }
+    let opens = |words: &str| subject.strip_prefix(words);
+    let mut says = match unit {
+        Unit::Age(_) => format!("for each {steps} since {subject}"),
+        Unit::Span(_) if let Some(ends) = opens("the time ") => format!("for each {steps} {ends}"),
+        Unit::Share if let Some(part) = opens("the share ") => format!("for each {steps} {part}"),
+        Unit::Whole if let Some(rows) = opens("the number of ") => {
+            let each = if step > 1.0 { &steps } else { "" };
+            rows::spaced(["for each", each, "of the", rows.strip_prefix("the ").unwrap_or(rows)])
         }
-        (_, Unit::Age(_)) => format!("for each {steps} since {subject}"),
         _ => format!("for each {steps} of {subject}"),
     };
     let is_from_high = ramp.high == Some(origin);
@@ -145,15 +175,25 @@ pub fn line(measure: &Measure, ramp: &Ramp, schema: &Schema) -> LineWords {
     if bounds.iter().any(Option::is_some) {
         says += &format!(", {}", bounds.iter().flatten().join(" "));
     }
-    if may_be_missing(measure) {
-        let usual = if is_date { ramp.centre } else { significant(ramp.centre, 4) };
+    if may_be_missing(measure, schema) {
+        let usual = unit.rounded(ramp.centre, DIGITS + 1);
         says += &format!(" (if missing, take {})", unit.amount(usual));
     }
     LineWords { says, step: if is_from_high { -step } else { step }, offset: origin - ramp.centre }
 }
 
-fn may_be_missing(measure: &Measure) -> bool {
-    let may_lack =
-        |it: &&Summary| it.function.of_nothing().is_nan() || matches!(it.window, Window::Last(_));
+/// A column of the example's own that has never been empty is taken not to be.
+fn may_be_missing(measure: &Measure, schema: &Schema) -> bool {
+    let is_full = |attribute: &Attribute| {
+        let (Reading::Value(at), []) = (attribute.reading, &attribute.ups[..]) else {
+            return false;
+        };
+        let predicate = schema.predicate(Relation::Value(schema.target.table, at));
+        predicate.and_then(|it| schema.summaries.get(&it)).is_some_and(|it| it.share == 1.0)
+    };
+    let may_lack = |it: &&Summary| {
+        let needs_rows = it.function.of_nothing().is_nan() || matches!(it.window, Window::Last(_));
+        needs_rows && !it.as_own().is_some_and(is_full)
+    };
     matches!(measure, Measure::Ratio(..)) || measure.summaries().iter().any(may_lack)
 }

@@ -3,7 +3,7 @@
 //! A table that has one shortest route goes by its name alone when that route is taken. Any other
 //! route is spelt out, so that no two paths read alike.
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::units::{self, Unit};
 use crate::measure::{Attribute, Condition, Constraint, Hop, Path, Reading, Summary, Window};
@@ -32,6 +32,11 @@ pub fn spaced<const N: usize>(words: [&str; N]) -> String {
     words.into_iter().filter(|it| !it.is_empty()).join(" ")
 }
 
+/// A text after a word, unless it is empty.
+fn after(word: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{word} {text}") }
+}
+
 impl<'a> PathWords<'a> {
     pub fn new(path: &'a Path, schema: &'a Schema) -> PathWords<'a> {
         PathWords { path, schema }
@@ -46,15 +51,21 @@ impl<'a> PathWords<'a> {
         self.schema.tables[child.table].names(&child.columns).join(",")
     }
 
+    fn ends(&self, join: usize) -> [usize; 2] {
+        let join = &self.schema.joins[join];
+        [join.child.table, join.parent.table]
+    }
+
+    /// The other joins between the two tables of a hop.
+    fn twins(&self, hop: Hop) -> impl Iterator<Item = usize> {
+        let [child, parent] = self.ends(hop.join);
+        let others = (0..self.schema.joins.len()).filter(move |&it| it != hop.join);
+        others.filter(move |&it| [[child, parent], [parent, child]].contains(&self.ends(it)))
+    }
+
     /// Whether the names of its two tables do not tell which join it is, or which way it is followed.
     fn has_twin(&self, hop: Hop) -> bool {
-        let ends = |join: usize| {
-            let join = &self.schema.joins[join];
-            [join.child.table, join.parent.table]
-        };
-        let [child, parent] = ends(hop.join);
-        let is_twin = |other| [[child, parent], [parent, child]].contains(&ends(other));
-        child == parent || (0..self.schema.joins.len()).filter(|&it| is_twin(it)).count() > 1
+        self.ends(hop.join).iter().all_equal() || self.twins(hop).next().is_some()
     }
 
     /// Whether the table at the end of some hops says all that there is to say of those before the last.
@@ -79,73 +90,83 @@ impl<'a> PathWords<'a> {
         routes[last.end(self.schema)] == 1 && !before.iter().any(|&it| self.has_twin(it))
     }
 
-    /// One parent under a join. Its column often has the singular of its table's name.
-    fn parent(&self, hop: Hop) -> String {
-        let (columns, table) = (self.columns(hop.join), self.table(hop.end(self.schema)));
-        let is_singular = table.to_lowercase().starts_with(&stem(&columns).to_lowercase());
-        if is_singular || self.has_twin(hop) { stem(&columns).into() } else { table.into() }
-    }
-
     /// The rows of a table. Only a name that looks like a plural can be counted as it is.
     fn plural(&self, table: usize) -> String {
         let name = self.table(table);
         if name.ends_with(['s', 'S']) { name.into() } else { format!("{name} rows") }
     }
 
-    /// The rows at the end of some hops from the example, and what tells them from others of their table.
-    fn reached(&self, hops: &[Hop]) -> [String; 2] {
-        let target = self.schema.target.table;
-        let Some((&last, before)) = hops.split_last() else {
-            return [self.table(target).into(), String::new()];
-        };
-        let end = last.end(self.schema);
-        let noun = match last.is_down {
-            true if end == target && self.schema.as_of().is_some() => {
-                format!("earlier {}", self.plural(end))
+    /// The rows on some hops from a table, with full stops between them and without what is implied.
+    fn chain(&self, from: usize, hops: &[Hop]) -> String {
+        let first = (0..hops.len()).rfind(|&at| self.is_implied(from, &hops[..=at])).unwrap_or(0);
+        let step = |at: usize| {
+            let (hop, table) = (hops[at], self.table(hops[at].end(self.schema)));
+            // A table of links is left by the one column that it was not entered by.
+            let is_crossed = |next: &Hop| !next.is_down && self.twins(hop).eq([next.join]);
+            match hop.is_down {
+                _ if !self.has_twin(hop) => table.into(),
+                false => stem(&self.columns(hop.join)).into(),
+                true if hops.get(at + 1).is_some_and(is_crossed) => table.into(),
+                true => format!("{table}[{}]", self.columns(hop.join)),
             }
-            true if end == target => format!("other {}", self.plural(end)),
-            true => self.plural(end),
-            false => self.parent(last),
         };
-        let by = (last.is_down && self.has_twin(last))
-            .then(|| format!("by {}", self.columns(last.join)));
-        let owner = before.last().filter(|_| !self.is_implied(target, hops)).map(|came| {
-            let [noun, route] = self.reached(before);
-            let article =
-                if came.join == last.join && !came.is_down { "of the same" } else { "of the" };
-            spaced([article, &noun, &route])
-        });
-        [noun, by.into_iter().chain(owner).join(" ")]
+        (first..hops.len()).map(step).join(".")
+    }
+
+    /// The row above the example that a path comes down from.
+    fn owner(&self, ascent: &[Hop], next: Hop) -> String {
+        let (chain, last) =
+            (self.chain(self.schema.target.table, ascent), ascent[ascent.len() - 1]);
+        // A column that refers to a row often has the singular of its table's name.
+        let columns = self.columns(last.join);
+        let is_singular = chain.to_lowercase().starts_with(&stem(&columns).to_lowercase())
+            && !chain.contains('.');
+        let same = if last.join == next.join { "same" } else { "" };
+        spaced(["of the", same, if is_singular { stem(&columns) } else { &chain }])
+    }
+
+    /// What tells the path's rows from others of their table, if anything has to.
+    fn way(&self) -> String {
+        let (target, hops) = (self.schema.target.table, &self.path.0);
+        let Some((&last, before)) = hops.split_last() else { return String::new() };
+        let by = self.has_twin(last).then(|| format!("by {}", self.columns(last.join)));
+        let (owner, via) = match self.path.ascent() == before.len() {
+            _ if self.is_implied(target, hops) => (None, None),
+            true => (Some(self.owner(before, last)), None),
+            false => (None, Some(format!("via {}", self.chain(target, before)))),
+        };
+        let aside = by.into_iter().chain(via).join(", ");
+        owner.into_iter().chain((!aside.is_empty()).then(|| format!("({aside})"))).join(" ")
     }
 
     /// The path's rows, as a plural.
     pub fn noun(&self) -> String {
-        let [noun, route] = self.reached(&self.path.0);
-        // Else what follows would seem to be about the rows on the way.
-        let is_aside = route.starts_with("by ") || self.path.ascent() + 1 < self.path.0.len();
-        if is_aside && !route.is_empty() {
-            format!("{noun} ({route})")
-        } else {
-            spaced([&noun, &route])
-        }
+        let table = self.path.table(self.schema);
+        let which = match self.schema.as_of() {
+            _ if table != self.schema.target.table || self.path.0.is_empty() => "",
+            Some(_) => "earlier",
+            None => "other",
+        };
+        spaced([which, &self.plural(table), &self.way()])
     }
 
     /// Whether the name of its table is all that the path needs.
     pub fn is_plain(&self) -> bool {
-        self.reached(&self.path.0)[1].is_empty()
+        self.way().is_empty()
     }
 
     /// The rows that lead from the path's last to that of an attribute, each with a full stop after it.
     fn route(&self, depth: usize, ups: &[usize]) -> String {
         let back = self.path.0[depth..].iter().rev().map(|&it| Hop { is_down: !it.is_down, ..it });
         let hops = back.chain(ups.iter().map(|&join| Hop { join, is_down: false })).collect_vec();
-        let from = self.path.table(self.schema);
-        let first = (0..hops.len()).rfind(|&at| self.is_implied(from, &hops[..=at])).unwrap_or(0);
-        let step = |&hop: &Hop| match !hop.is_down && self.has_twin(hop) {
-            true => format!("{}.", self.parent(hop)),
-            false => format!("{}.", self.table(hop.end(self.schema))),
-        };
-        hops[first..].iter().map(step).collect()
+        self.chain(self.path.table(self.schema), &hops) + if hops.is_empty() { "" } else { "." }
+    }
+
+    /// A row's children under a join.
+    fn children(&self, join: usize) -> String {
+        let hop = Hop { join, is_down: true };
+        let by = self.has_twin(hop).then(|| format!("(by {})", self.columns(join)));
+        spaced([&self.plural(hop.end(self.schema)), &by.unwrap_or_default()])
     }
 
     /// An attribute. With `is_dotted`, even a column of the path's last row has its table's name.
@@ -168,11 +189,11 @@ impl<'a> PathWords<'a> {
                 Unit::Span(_) => format!("time from {} to {}", field(earlier), field(later)),
                 _ => format!("{} less {}", field(later), field(earlier)),
             },
+            (Reading::Children(join), _) if self.path.0.is_empty() && attribute.ups.is_empty() => {
+                format!("number of {}", self.children(join))
+            }
             (Reading::Children(join), _) => {
-                let hop = Hop { join, is_down: true };
-                let by = self.has_twin(hop).then(|| format!("(by {})", self.columns(join)));
-                let children = self.plural(hop.end(self.schema));
-                spaced(["number of", &children, &by.unwrap_or_default(), "per", &row()])
+                format!("number of {} per {}", self.children(join), row())
             }
             (Reading::Key, Some((&join, before))) => column(before, &self.columns(join)),
             (Reading::Key, None) => row(),
@@ -202,6 +223,18 @@ impl<'a> PathWords<'a> {
         let said = |Condition { attribute, constraint }: &Condition| {
             let name = self.attribute(attribute, false);
             match *constraint {
+                Constraint::Compare(comparison, threshold)
+                    if let Reading::Children(join) = attribute.reading =>
+                {
+                    let (is_least, limit) = units::whole(comparison, threshold.get());
+                    let route = self.route(attribute.depth, &attribute.ups);
+                    let owner = route.strip_suffix('.').map(|it| format!("of its {it}"));
+                    spaced([
+                        &units::how_many(is_least, limit),
+                        &self.children(join),
+                        &owner.unwrap_or_default(),
+                    ])
+                }
                 Constraint::Present => format!("a known {name}"),
                 Constraint::Is(value) => format!("{name} {}", constant(value)),
                 Constraint::Compare(comparison, threshold) => {
@@ -240,25 +273,46 @@ impl<'a> PathWords<'a> {
             Window::Within(length) => {
                 format!("in the last {}", units::period(length.get(), self.time_unit()))
             }
-            Window::Last(1) => "among the latest".into(),
-            Window::Last(count) => format!("among the last {count}"),
+            Window::Last(1) => format!("among the latest{}", self.ties()),
+            Window::Last(count) => format!("among the last {count}{}", self.ties()),
         }
+    }
+
+    /// Rows that have a parent's time tie as a rule, so the last few may be many more.
+    fn ties(&self) -> &'static str {
+        let is_own = |clock: Attribute| clock.depth == self.path.0.len() && clock.ups.is_empty();
+        if self.path.clock(self.schema).is_none_or(is_own) { "" } else { " (with ties)" }
+    }
+
+    /// The conditions on other things than the time of the rows, and those on that as `dated ...`.
+    fn split(&self, conditions: &[Condition]) -> [String; 2] {
+        let clock = self.path.clock(self.schema);
+        let (others, dates): (Vec<Condition>, Vec<String>) =
+            conditions.iter().partition_map(|it| match it.constraint {
+                Constraint::Compare(comparison, threshold)
+                    if Some(&it.attribute) == clock.as_ref() =>
+                {
+                    Either::Right(self.unit(&it.attribute).compared(comparison, threshold.get()))
+                }
+                _ => Either::Left(it.clone()),
+            });
+        [self.conditions(&others), after("dated", &dates.join(" and "))]
     }
 
     /// A summary's conditions and its window, as they follow its rows.
     pub fn narrowing(&self, summary: &Summary) -> String {
-        let with = if summary.conditions.is_empty() { "" } else { "with" };
-        spaced([with, &self.conditions(&summary.conditions), &self.window(summary.window)])
+        let [conditions, dated] = self.split(&summary.conditions);
+        spaced([&after("with", &conditions), &dated, &self.window(summary.window)])
     }
 
     /// The rows that a summary sums up.
     pub fn rows(&self, summary: &Summary) -> String {
         match summary.window {
             Window::Last(1) if summary.conditions.is_empty() => {
-                format!("the latest of the {}", self.noun())
+                format!("the latest of the {}{}", self.noun(), self.ties())
             }
             Window::Last(count) if summary.conditions.is_empty() => {
-                format!("the last {count} {}", self.noun())
+                format!("the last {count} {}{}", self.noun(), self.ties())
             }
             _ => spaced([&self.noun(), &self.narrowing(summary)]),
         }
@@ -269,13 +323,16 @@ impl<'a> PathWords<'a> {
         let (is_one, many) = (limit == 1.0, units::how_many(is_least, limit));
         if matches!(count.window, Window::Last(_)) && !count.conditions.is_empty() {
             let all = self.rows(&Summary { conditions: Vec::new(), ..count.clone() });
-            let conditions = self.conditions(&count.conditions);
+            let ([has, lacks, have], what) = match self.split(&count.conditions) {
+                [others, dated] if others.is_empty() => (["is", "is not", "are"], dated),
+                _ => (["has", "does not have", "have"], self.conditions(&count.conditions)),
+            };
             return match (is_one, is_least, count.window == Window::Last(1)) {
-                (true, true, true) => format!("{all} has {conditions}"),
-                (true, false, true) => format!("{all} does not have {conditions}"),
-                (true, true, _) => format!("at least one of {all} has {conditions}"),
-                (true, false, _) => format!("none of {all} has {conditions}"),
-                _ => format!("{many} of {all} have {conditions}"),
+                (true, true, true) => format!("{all} {has} {what}"),
+                (true, false, true) => format!("{all} {lacks} {what}"),
+                (true, true, _) => format!("at least one of {all} {has} {what}"),
+                (true, false, _) => format!("none of {all} {has} {what}"),
+                _ => format!("{many} of {all} {have} {what}"),
             };
         }
         let many = if !is_one {

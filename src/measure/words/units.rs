@@ -24,7 +24,7 @@ pub enum Unit {
 }
 
 /// A number to so many significant digits, but never to less than its whole part.
-pub fn significant(number: f64, digits: usize) -> f64 {
+fn significant(number: f64, digits: usize) -> f64 {
     let whole = number.abs().log10().floor().clamp(0.0, 16.0) as usize;
     format!("{number:.*e}", whole.max(digits - 1)).parse().unwrap_or(number)
 }
@@ -104,6 +104,11 @@ impl Unit {
         }
     }
 
+    /// A value to so many significant digits. A date has all that it needs.
+    pub fn rounded(self, value: f64, digits: usize) -> f64 {
+        if matches!(self, Unit::Date(_)) { value } else { significant(value, digits) }
+    }
+
     /// A value as it follows `is`.
     pub fn point(self, value: f64) -> String {
         let ago = if matches!(self, Unit::Age(_)) { " ago" } else { "" };
@@ -145,6 +150,7 @@ impl Unit {
         let power = reach.filter(|it| it.is_normal()).map(|it| (it / 2.0).log10().floor() as i32);
         let step = 10f64.powi(power.unwrap_or(0));
         match self {
+            Unit::Share if reach.is_some_and(|it| it < 0.05) => 0.01,
             Unit::Share => 0.1,
             Unit::Plain => step,
             _ => step.max(1.0),

@@ -10,6 +10,7 @@ pub use listing::{ModelListing, RuleTable};
 
 use super::columns::{left_aligned_last, table};
 use crate::learn::{Learnt, score_in_time};
+use crate::measure::words::rounded;
 use crate::model::{
     EnsembleKind, Model, ModelWords, PredictionScore, Predictions, ProofContext, RuleCovers,
     sentence,
@@ -55,7 +56,11 @@ fn training_covers(learnt: &Learnt, task: &Task) -> RuleCovers {
 
 /// The figures that suit the target, and the confusion matrix.
 pub fn scores(set: &str, score: &PredictionScore, words: &ModelWords) -> String {
-    let text = format!("On {} {set} examples: {}.\n", score.examples(), score.summary());
+    let text = format!(
+        "On {} {set} examples: {}.\n",
+        rounded(score.examples() as f64, 1),
+        score.summary()
+    );
     let PredictionScore::Classes(matrix) = score else { return text };
     if matrix.classes.len() > MOST_CLASSES {
         return text;

@@ -19,6 +19,7 @@ mod safety;
 mod shuffling;
 mod sql;
 mod times;
+mod words;
 
 use serde_json::Value;
 

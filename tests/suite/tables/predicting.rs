@@ -45,7 +45,8 @@ fn new_tables_replace_the_facts_and_need_no_task() {
         assert_eq!(predictions(&output(&folder, &format!("predict model.pl {NEW}"))), EXPECTED);
         assert_eq!(json(&folder, "test model.pl people.csv visits.csv")["accuracy"], 1.0);
         let why = output(&folder, &format!("explain model.pl 007 {NEW}"));
-        assert!(why.contains("'007'): gone") && why.contains("10.5"), "{why}");
+        assert!(why.contains("people.left for id 007: gone"), "{why}");
+        assert!(output(&folder, &format!("explain model.pl 007 {NEW} --prolog")).contains("10.5"));
         let query = output(&folder, "export model.pl --sql");
         assert_eq!(
             Model::open(folder.path().join("model.pl")).unwrap().to_sql().unwrap().to_string(),
@@ -146,7 +147,7 @@ fn a_composite_key_has_a_column_for_each_part() {
     );
     for key in ["0,2", "[0,2]"] {
         let why = output(&folder, &format!("explain model.pl {key} t.csv"));
-        assert!(why.starts_with("t_kind([0,2],_): c"), "{why}");
+        assert!(why.starts_with("t.kind for shop_id,till_id 0,2: c"), "{why}");
     }
 }
 
@@ -204,7 +205,7 @@ fn reports_say_which_value_is_positive() {
         "learn task --prolog",
         "learn task --learner tree --prolog",
         "test model.pl --prolog",
-        "explain model.pl 002",
+        "explain model.pl 002 --prolog",
     ] {
         assert!(output(&folder, line).contains(legend), "{line}");
     }
