@@ -5,11 +5,8 @@ use itertools::Itertools;
 
 use super::cells::{SqlCellCheck, SqlCellReader};
 use super::sources::UsedColumns;
-use super::text;
+use super::{MOST_TERMS, text};
 use crate::tables::{ColumnSet, Join, Schema, sql_name};
-
-/// The terms that a compound query may have.
-const MOST_TERMS: usize = 500;
 
 /// A query that raises an error at the first fault in the tables, and otherwise gives -1.
 ///

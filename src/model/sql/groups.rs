@@ -5,36 +5,56 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::conditions::{EXAMPLE, TRUE, all};
+use super::conditions::{EXAMPLE, TRUE, all, filter};
 use super::{float, step, sums};
 use crate::cover::node::AggregateFn;
-use crate::measure::Path;
 
 /// The aggregates in a group. A query may have 2,000 calls of aggregate functions.
-pub const MOST_AGGREGATES: usize = 400;
+const MOST_AGGREGATES: usize = 400;
+/// A group is also full with this many columns, of the 2,000 that its rows may have.
+const MOST_COLUMNS: usize = 1500;
+
+/// One table of a `FROM` clause, after the first.
+pub fn join(kind: &str, table: &str, alias: &str, on: &str) -> String {
+    format!("\n    {kind} JOIN {table} AS {alias} ON {on}")
+}
 
 /// The rows that a path leads to from each example, and what is taken of them.
 #[derive(Default)]
 pub struct PathGroup {
-    pub path: Path,
-    /// The examples and the rows on the path, as a `FROM` clause.
-    pub from: String,
+    /// The name under which the measures read its aggregates.
+    pub alias: String,
+    /// The joins from the example to the rows.
+    pub joins: String,
     /// The `LEFT JOIN`s of the rows above those.
     pub parents: IndexSet<String>,
-    /// The age of a row, and the greatest that any aggregate wants.
-    pub oldest: Option<(String, f64)>,
+    /// The age of a row, and the greatest that any aggregate wants, if all have a limit.
+    oldest: Option<(String, f64)>,
+    /// The conditions that all its aggregates have.
+    shared: Option<Vec<String>>,
     columns: IndexSet<String>,
     scales: IndexSet<String>,
     aggregates: IndexSet<String>,
 }
 
 impl PathGroup {
-    pub fn new(path: Path, from: String) -> PathGroup {
-        PathGroup { path, from, ..PathGroup::default() }
+    pub fn new(number: usize, joins: String) -> PathGroup {
+        PathGroup { alias: format!("g{number}"), joins, ..PathGroup::default() }
     }
 
-    pub fn len(&self) -> usize {
-        self.aggregates.len()
+    pub fn has_room_for(&self, aggregates: usize) -> bool {
+        self.aggregates.len() + aggregates <= MOST_AGGREGATES && self.columns.len() < MOST_COLUMNS
+    }
+
+    /// Says which rows the next aggregate needs: those that pass some conditions, and whose age is
+    /// within any limit. Rows that no aggregate needs are left out early.
+    pub fn keep_rows(&mut self, conditions: &[String], oldest: Option<(String, f64)>) {
+        let Some(shared) = &mut self.shared else {
+            (self.shared, self.oldest) = (Some(conditions.to_vec()), oldest);
+            return;
+        };
+        shared.retain(|it| conditions.contains(it));
+        self.oldest = self.oldest.take().zip(oldest).map(|(old, new)| (old.0, old.1.max(new.1)));
     }
 
     /// The name under which aggregates read something of a row.
@@ -42,37 +62,37 @@ impl PathGroup {
         format!("a{}", self.columns.insert_full(sql).0)
     }
 
-    /// The name of an aggregate of a column, over the rows that pass some conditions.
+    /// An aggregate of a column, over the rows that pass some conditions.
     pub fn aggregate(
         &mut self,
         function: AggregateFn,
         of: &str,
         conditions: Vec<String>,
     ) -> String {
-        let filter = match all(conditions) {
+        let rows = match all(conditions) {
             always if always == TRUE => String::new(),
             condition => format!(" FILTER (WHERE {condition})"),
         };
         let sql = match function {
-            AggregateFn::Distinct => format!("count(DISTINCT {of}){filter}"),
+            AggregateFn::Distinct => format!("count(DISTINCT {of}){rows}"),
             AggregateFn::Sum | AggregateFn::Mean => {
-                let scale = format!("s{}", self.scales.insert_full(sums::scale(of, &filter)).0);
-                sums::total(of, &scale, &filter, function == AggregateFn::Mean)
+                let scale = format!("s{}", self.scales.insert_full(sums::scale(of, &rows)).0);
+                sums::total(of, &scale, &rows, function == AggregateFn::Mean)
             }
-            _ => format!("{}({of}){filter}", function.name()),
+            _ => format!("{}({of}){rows}", function.name()),
         };
-        format!("v{}", self.aggregates.insert_full(sql).0)
+        let value = format!("{}.v{}", self.alias, self.aggregates.insert_full(sql).0);
+        if function.of_nothing() == 0.0 { format!("coalesce({value}, 0)") } else { value }
     }
 
     /// Its steps, given the names of its rows, of the scales of its sums, and of its aggregates.
-    pub fn steps(&self, [rows, scales, aggregates]: &[String; 3]) -> Vec<String> {
+    pub fn steps(&self, examples: &str, [rows, scales, aggregates]: &[String; 3]) -> Vec<String> {
         let named = |prefix: &str, all: &IndexSet<String>| {
             all.iter().enumerate().map(|(at, sql)| format!(",\n    {sql} AS {prefix}{at}")).join("")
         };
-        let recent = self.oldest.as_ref().filter(|it| it.1.is_finite());
-        let recent = recent.map(|(age, most)| format!("\n  WHERE {age} <= {}", float(*most)));
-        let from =
-            format!("{}{}{}", self.from, self.parents.iter().format(""), recent.iter().format(""));
+        let recent = self.oldest.iter().map(|(age, most)| format!("{age} <= {}", float(*most)));
+        let wanted = filter(&all(self.shared.iter().flatten().cloned().chain(recent)));
+        let from = format!("{examples}{}{}{wanted}", self.joins, self.parents.iter().format(""));
         let mut steps =
             vec![step(rows, &format!("{EXAMPLE}.n AS n{}", named("a", &self.columns)), &from)];
         let mut from = rows.clone();

@@ -3,7 +3,7 @@
 //! `sources` and `cells` read each table as the importer does, and `checks` stops the query where
 //! they cannot. `goals` unfolds a test into relations and comparisons,
 //! which `conditions` writes as SQL, and `cases` puts the conditions together. Table tests need no
-//! unfolding, and those of one path share a join (`groups`).
+//! unfolding, and all the aggregates over one path share a join (`groups`).
 //! `outcomes` then gives what a rule or a leaf predicts, and `scores` what an ensemble does.
 //! `limits` refuses a query that SQLite would.
 
@@ -34,6 +34,8 @@ use floats::float;
 const FENCE: &str = "LIMIT -1 OFFSET 0";
 /// A result may have 2,000 columns and a sum 1,000 terms, so more classes get no probabilities.
 const MOST_CLASSES: usize = 500;
+/// The terms that a compound query may have.
+const MOST_TERMS: usize = 500;
 /// The alias of the step that has each example's `prediction`, and its probabilities from `p0` on.
 const OUTCOME: &str = "o";
 

@@ -59,7 +59,7 @@ fn look_up(
 ) -> String {
     let (schema, sources) = (translator.schema, &mut translator.sources);
     let [leaves, outcomes] = ["leaves", "outcomes"].map(|name| sources.step(name));
-    steps.push(step(&leaves, &format!("*, {leaf} AS leaf"), &sources.examples()));
+    steps.push(step(&leaves, &format!("*, {leaf} AS leaf"), &sources.examples(leaf)));
     let classes = with_probabilities(&outputs.classes);
     let row = |at: usize| {
         let values = outputs.row(at);

@@ -1,6 +1,6 @@
 //! Ensembles, in stages that keep within SQLite's limits on columns and on sums.
 //!
-//! A stage decides each distinct test once, finds each member's leaf, and adds the leaves' values
+//! A stage decides each distinct subquery once, finds each member's leaf, and adds the leaves' values
 //! to the scores in the order that [`Ensemble::scores`] does, so that ties come out the same. The last
 //! stages add the linear terms.
 
@@ -9,7 +9,7 @@ use std::f64::consts::LN_2;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::conditions::{EXAMPLE, SqlTranslator, all};
+use super::conditions::{EXAMPLE, SqlTranslator};
 use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
 use crate::model::{Ensemble, Error, LinearTerm, LinkFunction, Tree};
 use crate::tables::Schema;
@@ -37,27 +37,33 @@ fn leaves(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
-    let (mut tests, mut columns) = (IndexSet::new(), "t0.n".to_owned());
+    let (mut tests, mut columns) = (IndexSet::new(), format!("{EXAMPLE}.n"));
+    let mut shared = |condition: String| {
+        if !condition.contains("SELECT") {
+            return condition;
+        }
+        let number = tests.insert_full(condition).0;
+        format!("t{}.test{number}", number / TESTS)
+    };
     for (at, member) in members.iter().enumerate() {
         let leaf = cases::tree(member, &|leaf| leaf.to_string(), &mut |query| {
-            let number = tests.insert_full(all(translator.test(&member.target, query)?)).0;
-            Ok(vec![format!("t{}.test{number}", number / TESTS)])
+            Ok(translator.test(&member.target, query)?.into_iter().map(&mut shared).collect())
         })?;
         columns += &format!(",\n  {leaf} AS leaf{at}");
     }
-    let mut from = Vec::new();
-    for chunk in 0..tests.len().div_ceil(TESTS).max(1) {
-        let name = translator.sources.step(&format!("tests {stage}.{chunk}"));
-        let decided = tests.iter().enumerate().skip(chunk * TESTS).take(TESTS);
+    let (sources, mut joins) = (&mut translator.sources, String::new());
+    for (chunk, tests) in tests.iter().enumerate().chunks(TESTS).into_iter().enumerate() {
         let column = |(number, test): (usize, &String)| {
-            format!(",\n    {} AS test{number}", translator.sources.narrowed(test))
+            format!(",\n    {} AS test{number}", sources.narrowed(test))
         };
-        let decided = decided.map(column).join("");
-        steps.push(step(&name, &format!("n{decided}"), &translator.sources.examples()));
-        from.push(format!("{name} AS t{chunk}{}", if chunk > 0 { " USING (n)" } else { "" }));
+        let decided = format!("n{}", tests.map(column).join(""));
+        let name = sources.step(&format!("tests {stage}.{chunk}"));
+        steps.push(step(&name, &decided, &sources.examples(&decided)));
+        joins += &format!(" JOIN {name} AS t{chunk} USING (n)");
     }
+    let from = sources.examples(&columns) + &joins;
     let name = translator.sources.step(&format!("leaves {stage}"));
-    steps.push(step(&name, &columns, &from.join(" JOIN ")));
+    steps.push(step(&name, &columns, &from));
     Ok(name)
 }
 
@@ -75,7 +81,7 @@ fn values(
         columns += &format!(",\n    {} AS value{at}", translator.sources.narrowed(&value));
     }
     let name = translator.sources.step(&format!("terms {stage}"));
-    steps.push(step(&name, &columns, &translator.sources.examples()));
+    steps.push(step(&name, &columns, &translator.sources.examples(&columns)));
     Ok(name)
 }
 
@@ -133,6 +139,11 @@ pub fn outcomes(
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let mut last = add_up(ensemble, translator, steps)?;
+    // SQLite compiles a table's step where it first meets it, and counts the sums around that
+    // place towards its limit on the depth of an expression.
+    if ensemble.members.len() + ensemble.terms.len() > 2 * MEMBERS {
+        last = format!("{} CROSS JOIN {last}", translator.sources.every_table());
+    }
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);
         steps.push(step(&name, &columns, &last));

@@ -7,9 +7,8 @@ use itertools::Itertools;
 
 use super::cells::SqlCellReader;
 use super::conditions::{EXAMPLE, equalities};
-use super::groups::{MOST_AGGREGATES, PathGroup};
-use super::step;
-use crate::measure::Path;
+use super::groups::PathGroup;
+use super::{MOST_TERMS, step};
 use crate::tables::{ColumnKind, ColumnSet, Join, Schema, TableSchema, sql_name};
 
 /// The columns that a step may have, less those for a row's number and its leaf.
@@ -29,13 +28,18 @@ enum ColumnUse {
 
 type ColumnUses = BTreeSet<(usize, ColumnUse)>;
 
+/// Whether some SQL reads a measure. It cannot then be part of one, as they are columns of one step.
+pub fn reads_measure(sql: &str) -> bool {
+    sql.contains(&format!("{EXAMPLE}.measure"))
+}
+
 /// The tables and columns that a query has used so far.
 pub struct UsedColumns<'a> {
     schema: &'a Schema,
     used: BTreeMap<usize, ColumnUses>,
     /// The aggregates that are columns of the examples, each with its narrowed SQL.
     measures: IndexMap<String, String>,
-    /// The groups that measures read, each under the alias `g` and its place.
+    /// The groups that measures read.
     pub groups: Vec<PathGroup>,
     /// The steps that have only some columns of a table.
     subsets: IndexSet<(usize, ColumnUses)>,
@@ -74,28 +78,36 @@ impl<'a> UsedColumns<'a> {
         fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len()
     }
 
-    /// Whether so many more measures can be columns of the examples, each from a new group.
-    pub fn has_room_for(&self, count: usize) -> bool {
-        self.width() + count <= MOST_COLUMNS && self.groups.len() + count <= MOST_GROUPS
+    /// Whether the examples can have another column for an aggregate over each of some joins.
+    pub fn has_room_for<'j>(&self, joins: impl IntoIterator<Item = &'j String>) -> bool {
+        let joins = joins.into_iter().collect_vec();
+        let new = joins.iter().filter(|it| self.open_group(it, joins.len()).is_none());
+        self.width() + joins.len() <= MOST_COLUMNS && self.groups.len() + new.count() <= MOST_GROUPS
     }
 
-    /// The place of a path's group, if it has one that is not full.
-    pub fn open_group(&self, path: &Path) -> Option<usize> {
-        self.groups.iter().position(|it| it.path == *path && it.len() < MOST_AGGREGATES)
+    fn open_group(&self, joins: &str, wanted: usize) -> Option<usize> {
+        self.groups.iter().position(|it| it.joins == joins && it.has_room_for(wanted))
+    }
+
+    /// The place of a group for an aggregate over the rows that some joins lead to.
+    pub fn group(&mut self, joins: String) -> usize {
+        self.open_group(&joins, 1).unwrap_or_else(|| {
+            self.groups.push(PathGroup::new(self.groups.len(), joins));
+            self.groups.len() - 1
+        })
     }
 
     /// An aggregate that depends on the example alone, as a column that all its tests share.
     pub fn measure(&mut self, sql: String) -> String {
-        let (column, known) = (format!("{EXAMPLE}.measure"), self.measures.get_index_of(&sql));
-        // One column of a step cannot read another.
-        if sql.contains(&column) || known.is_none() && self.width() >= MOST_COLUMNS {
+        let known = self.measures.get_index_of(&sql);
+        if reads_measure(&sql) || known.is_none() && self.width() >= MOST_COLUMNS {
             return sql;
         }
         let at = known.unwrap_or_else(|| {
             let narrowed = self.narrowed(&sql);
             self.measures.insert_full(sql, narrowed).0
         });
-        format!("{column}{at}")
+        format!("{EXAMPLE}.measure{at}")
     }
 
     /// A test or a measure that reads tables through steps with just the columns that it needs.
@@ -142,11 +154,21 @@ impl<'a> UsedColumns<'a> {
         whole.chain(subsets).map(reader).collect()
     }
 
-    /// The rows of the target's table under their alias, with the measures that there are so far.
-    pub fn examples(&mut self) -> String {
+    /// The rows of the target's table under their alias, with the measures if some SQL reads any.
+    pub fn examples(&mut self, sql: &str) -> String {
         let rows = self.table(self.schema.target.table);
-        let name = if self.measures.is_empty() { rows } else { self.step("measures") };
+        let name = if reads_measure(sql) { self.step("measures") } else { rows };
         format!("{name} AS {EXAMPLE}")
+    }
+
+    /// A `FROM` clause of one row, which names each step that reads a table.
+    pub fn every_table(&self) -> String {
+        let selects =
+            self.readers().iter().map(|it| format!("SELECT n FROM {}", it.0)).collect_vec();
+        let counted = |selects: &[String]| {
+            format!("(SELECT count(*) FROM ({} LIMIT 0))", selects.join(" UNION ALL "))
+        };
+        selects.chunks(MOST_TERMS).map(counted).join(" CROSS JOIN ")
     }
 
     /// About how long a query is once SQLite has copied each step to wherever it is named.
@@ -250,11 +272,13 @@ impl<'a> UsedColumns<'a> {
 
     fn measuring(&self) -> Vec<String> {
         let mut steps = Vec::new();
-        let mut from = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
+        let examples = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
+        let mut from = examples.clone();
         for (at, group) in self.groups.iter().enumerate() {
             let names = ["path", "scales", "group"].map(|it| self.step(&format!("{it} {at}")));
-            steps.extend(group.steps(&names));
-            from += &format!("\n    LEFT JOIN {} AS g{at} ON g{at}.n = {EXAMPLE}.n", names[2]);
+            steps.extend(group.steps(&examples, &names));
+            from +=
+                &format!("\n    LEFT JOIN {} AS {1} ON {1}.n = {EXAMPLE}.n", names[2], group.alias);
         }
         if !self.measures.is_empty() {
             let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");

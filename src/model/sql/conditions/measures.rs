@@ -10,7 +10,7 @@ use crate::measure::{
     Summary, Threshold, Window,
 };
 use crate::model::sql::float;
-use crate::model::sql::groups::PathGroup;
+use crate::model::sql::groups::{self, PathGroup};
 
 fn compared(value: &str, comparison: Comparison, threshold: Threshold) -> String {
     format!("{value} {} {}", comparison.symbol().replace("=<", "<="), float(threshold.get()))
@@ -47,10 +47,11 @@ impl SqlTranslator<'_> {
             let mut read = it.conditions.iter().map(|it| &it.attribute).chain(&it.over);
             it.path.0.is_empty() && read.all(|it| it.ups.is_empty())
         };
-        if is_one_pass
-            || summaries.iter().all(is_own)
-            || !self.sources.has_room_for(summaries.len())
-        {
+        if is_one_pass || summaries.iter().all(is_own) {
+            return None;
+        }
+        let joins = summaries.iter().map(|it| self.joins_of(&it.path)).collect_vec();
+        if !self.sources.has_room_for(&joins) {
             return None;
         }
         let tests = goals.tests.iter();
@@ -71,26 +72,23 @@ impl SqlTranslator<'_> {
         }
     }
 
+    fn joins_of(&mut self, path: &Path) -> String {
+        let join = |(depth, &hop)| self.hop("CROSS", &row_at(depth), hop, &row_at(depth + 1));
+        path.0.iter().enumerate().map(join).collect()
+    }
+
     fn summary(&mut self, summary: &Summary) -> String {
         let Summary { path, window, function, .. } = summary;
-        let at = self.sources.open_group(path).unwrap_or_else(|| {
-            let hops = path.0.iter().enumerate();
-            let joins = hops
-                .map(|(depth, &hop)| self.hop("CROSS", &row_at(depth), hop, &row_at(depth + 1)));
-            let joins = joins.collect::<String>();
-            let from =
-                format!("{} AS {EXAMPLE}{joins}", self.sources.table(self.schema.target.table));
-            self.sources.groups.push(PathGroup::new(path.clone(), from));
-            self.sources.groups.len() - 1
-        });
+        let joins = self.joins_of(path);
+        let at = self.sources.group(joins);
         let group = &mut std::mem::take(&mut self.sources.groups[at]);
         let clock = path.clock(self.schema).filter(|_| *window != Window::All);
-        let age = clock.map(|clock| self.attribute(group, &clock));
-        let (mut conditions, mut oldest, mut any) = (Vec::new(), f64::INFINITY, None);
-        match (age.clone(), *window) {
+        let age = clock.map(|clock| self.attribute(group, path, &clock));
+        let (mut conditions, mut oldest, mut any) = (Vec::new(), None, None);
+        match (age, *window) {
             (Some(age), Window::Within(length)) => {
-                conditions.push(compared(&group.column(age), Comparison::AtMost, length));
-                oldest = length.get();
+                conditions.push(compared(&group.column(age.clone()), Comparison::AtMost, length));
+                oldest = Some((age, length.get()));
             }
             (Some(age), Window::Last(count)) => {
                 let rank =
@@ -102,17 +100,13 @@ impl SqlTranslator<'_> {
             }
             _ => {}
         }
-        let so_far = group.oldest.as_ref().map_or(f64::NEG_INFINITY, |it| it.1);
-        group.oldest = Some((age.unwrap_or_default(), so_far.max(oldest)));
-        conditions.extend(summary.conditions.iter().map(|it| self.condition(group, it)));
-        let over = summary.over.as_ref().map(|it| self.attribute(group, it));
+        group.keep_rows(&[], oldest);
+        conditions.extend(summary.conditions.iter().map(|it| self.condition(group, path, it)));
+        let over = summary.over.as_ref().map(|it| self.attribute(group, path, it));
         let over = over.map_or("*".into(), |it| group.column(it));
-        let mut value = format!("g{at}.{}", group.aggregate(*function, &over, conditions));
-        if function.of_nothing() == 0.0 {
-            value = format!("coalesce({value}, 0)");
-        }
+        let mut value = group.aggregate(*function, &over, conditions);
         if let Some(any) = any {
-            value = format!("CASE WHEN g{at}.{any} > 0 THEN {value} END");
+            value = format!("CASE WHEN {any} > 0 THEN {value} END");
         }
         self.sources.groups[at] = std::mem::take(group);
         self.sources.measure(value)
@@ -125,12 +119,16 @@ impl SqlTranslator<'_> {
         let other = (table == self.schema.target.table).then(|| format!("{to}.n <> {EXAMPLE}.n"));
         let seen = self.sees(to, table, hop.is_down.then_some(hop.join));
         let on = all([self.joins(hop.join, below, above), seen].into_iter().chain(other));
-        format!("\n    {kind} JOIN {} AS {to} ON {on}", self.sources.table(table))
+        groups::join(kind, &self.sources.table(table), to, &on)
     }
 
     /// The alias and the table of the row that an attribute reads, which may be all NULL.
-    fn reached(&mut self, group: &mut PathGroup, attribute: &Attribute) -> (String, usize) {
-        let path: &Path = &group.path;
+    fn reached(
+        &mut self,
+        group: &mut PathGroup,
+        path: &Path,
+        attribute: &Attribute,
+    ) -> (String, usize) {
         let (mut row, table) = (row_at(attribute.depth), attribute.table(path, self.schema));
         for &join in &attribute.ups {
             let above = format!("{row}u{join}");
@@ -140,8 +138,8 @@ impl SqlTranslator<'_> {
         (row, table)
     }
 
-    fn attribute(&mut self, group: &mut PathGroup, attribute: &Attribute) -> String {
-        let (row, table) = self.reached(group, attribute);
+    fn attribute(&mut self, group: &mut PathGroup, path: &Path, attribute: &Attribute) -> String {
+        let (row, table) = self.reached(group, path, attribute);
         match attribute.reading {
             Reading::Value(at) => self.cell(&row, table, at),
             Reading::Age(at) => self.age(&row, table, at),
@@ -155,19 +153,19 @@ impl SqlTranslator<'_> {
         }
     }
 
-    fn condition(&mut self, group: &mut PathGroup, condition: &Condition) -> String {
+    fn condition(&mut self, group: &mut PathGroup, path: &Path, condition: &Condition) -> String {
         let Condition { attribute, constraint } = condition;
         if let (&Constraint::Is(key), Reading::Key) = (constraint, attribute.reading) {
-            let (row, table) = self.reached(group, attribute);
+            let (row, table) = self.reached(group, path, attribute);
             return self.is_named(table, &row, key).map_or(FALSE.into(), |it| group.column(it));
         }
-        let value = self.attribute(group, attribute);
+        let value = self.attribute(group, path, attribute);
         let value = group.column(value);
         match *constraint {
             Constraint::Present => format!("{value} IS NOT NULL"),
             Constraint::Compare(comparison, threshold) => compared(&value, comparison, threshold),
             Constraint::Is(constant) => {
-                let written = match attribute.is_category(&group.path, self.schema) {
+                let written = match attribute.is_category(path, self.schema) {
                     true => name(constant),
                     false => crate::cover::node::number(constant).map(float),
                 };

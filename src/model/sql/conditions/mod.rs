@@ -17,6 +17,7 @@ use itertools::Itertools;
 
 use super::goals::{GoalUnfolder, SqlGoal, SqlTerm, unwritable};
 use super::sources::UsedColumns;
+use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
 use crate::engine::Program;
 use crate::measure;
@@ -25,6 +26,8 @@ use crate::tables::Schema;
 use crate::task::import::has_our_comparisons;
 use crate::task::language::Target;
 use crate::term::{Value, View};
+
+pub use relations::filter;
 
 /// The row that is being predicted.
 pub const EXAMPLE: &str = "e";
@@ -48,8 +51,15 @@ type SqlBindings = HashMap<u32, SqlBinding>;
 #[derive(Default)]
 struct SqlConjunction {
     conditions: Vec<String>,
-    /// In an aggregate, where each combination of rows counts, the tables that it joins, and their aliases.
-    tables: Option<Vec<[String; 2]>>,
+    /// In an aggregate, where each combination of rows counts, the tables that it joins.
+    tables: Option<Vec<JoinedTable>>,
+}
+
+struct JoinedTable {
+    name: String,
+    alias: String,
+    /// The condition that its row is joined to an earlier one, and can be seen.
+    on: String,
 }
 
 impl SqlConjunction {
@@ -66,10 +76,11 @@ impl SqlConjunction {
 
     /// Its `FROM` and `WHERE` clauses, if it needs them.
     fn clauses(&self) -> String {
-        let tables = self.tables.iter().flatten().map(|[table, row]| format!("{table} AS {row}"));
+        let tables = self.tables.iter().flatten().map(|it| format!("{} AS {}", it.name, it.alias));
         let tables = tables.format(" CROSS JOIN ").to_string();
         let from = if tables.is_empty() { tables } else { format!(" FROM {tables}") };
-        from + &relations::filter(&self.text())
+        let joins = self.tables.iter().flatten().map(|it| it.on.clone());
+        from + &filter(&all(joins.chain([self.text()])))
     }
 
     fn text(&self) -> String {
@@ -125,7 +136,8 @@ impl<'a> SqlTranslator<'a> {
         head: &Literal,
         body: impl Iterator<Item = &'l Literal>,
     ) -> Result<Vec<String>, Error> {
-        Ok(self.conjunction(head, &body.collect_vec(), None)?.0)
+        let parts = independent_parts(head, &body.collect_vec());
+        parts.iter().map(|it| Ok(self.conjunction(head, it, None)?.0)).flatten_ok().collect()
     }
 
     /// A linear term's number, which is NULL if the example has none.
@@ -266,6 +278,23 @@ impl<'a> SqlTranslator<'a> {
         }
         Ok(())
     }
+}
+
+/// The parts of a body that share no variable but the example, so that equal ones get equal SQL.
+fn independent_parts<'l>(head: &Literal, body: &[&'l Literal]) -> Vec<Vec<&'l Literal>> {
+    let (mut part_of, mut first_use) = (Vec::from_iter(0..body.len()), HashMap::default());
+    for (at, literal) in body.iter().enumerate() {
+        let is_shared = |&var: &u32| var < LOCAL && head.args.first() != Some(&Arg::Var(var));
+        for var in literal.vars().filter(is_shared) {
+            let parts = [part_of[at], part_of[*first_use.entry(var).or_insert(at)]];
+            let joined = part_of[..=at].iter_mut().filter(|it| parts.contains(it));
+            joined.for_each(|it| *it = parts[0].min(parts[1]));
+        }
+    }
+    let members =
+        |part| body.iter().zip(&part_of).filter(|it| it.1 == part).map(|it| *it.0).collect();
+    let parts = part_of.iter().unique().map(members);
+    parts.pad_using(1, |_| Vec::new()).collect()
 }
 
 /// Takes out the goals that depend on these variables, through others that have no value yet.

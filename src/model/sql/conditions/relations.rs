@@ -5,14 +5,16 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::{
-    EXAMPLE, FALSE, SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, TRUE, all, dependent,
-    equalities,
+    EXAMPLE, FALSE, JoinedTable, SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, TRUE, all,
+    dependent, equalities,
 };
 use crate::atom;
+use crate::cover::node::AggregateFn;
 use crate::measure::Hop;
 use crate::model::Error;
 use crate::model::sql::goals::{SqlGoal, SqlTerm, unwritable};
-use crate::model::sql::sums;
+use crate::model::sql::sources::reads_measure;
+use crate::model::sql::{groups, sums};
 use crate::tables::{ColumnKind, Relation, RowTime};
 use crate::term::{Atom, Value};
 
@@ -133,8 +135,8 @@ impl SqlTranslator<'_> {
         let seen = self.sees(&row, table, hop.ok().filter(|it| it.is_down).map(|it| it.join));
         let (source, binding) = (format!("{rows} AS {row}"), SqlBinding::Row(table, row.clone()));
         if let Some(tables) = &mut out.tables {
-            tables.push([rows, row]);
-            out.conditions.extend([equalities(&own, keys), seen]);
+            let on = all([equalities(&own, keys), seen]);
+            tables.push(JoinedTable { name: rows, alias: row, on });
             return self.unify(arg, binding, bindings, out);
         }
         let goals = dependent(arg.vars(), rest, bindings);
@@ -185,9 +187,30 @@ impl SqlTranslator<'_> {
     ) -> Result<String, Error> {
         let (joined, inner) = self.answers(query, bindings)?;
         let value = if joined.text() == FALSE { "NULL".into() } else { self.amount(of, &inner)? };
-        let order = joined.tables.iter().flatten().map(|[_, row]| format!("{row}.n")).join(", ");
+        let order = joined.tables.iter().flatten().map(|it| format!("{}.n", it.alias)).join(", ");
         let order = if order.is_empty() { order } else { format!(" ORDER BY {order} LIMIT 1") };
         Ok(format!("(SELECT {value}{}{order})", joined.clauses()))
+    }
+
+    /// An aggregate of rows that are all joined to the example, in the group of those joins.
+    fn in_group(
+        &mut self,
+        function: AggregateFn,
+        value: &str,
+        query: &SqlConjunction,
+    ) -> Option<String> {
+        let tables = query.tables.as_ref().filter(|it| !it.is_empty())?;
+        if tables.iter().any(|it| it.on == TRUE) || reads_measure(&(query.clauses() + value)) {
+            return None;
+        }
+        let join = |it: &JoinedTable| groups::join("CROSS", &it.name, &it.alias, &it.on);
+        let joins = tables.iter().map(join).collect::<String>();
+        let at = self.sources.has_room_for([&joins]).then(|| self.sources.group(joins))?;
+        let group = &mut self.sources.groups[at];
+        group.keep_rows(&query.conditions, None);
+        let value = group.column(value.into());
+        let conditions = query.conditions.iter().map(|it| group.column(it.clone())).collect();
+        Some(group.aggregate(function, &value, conditions))
     }
 
     /// The value of `aggregate/4`. Of no answers, only counts and sums have one.
@@ -199,7 +222,14 @@ impl SqlTranslator<'_> {
         bindings: &SqlBindings,
         out: &mut SqlConjunction,
     ) -> Result<SqlBinding, Error> {
+        let vars = query.iter().flat_map(SqlGoal::vars).chain(of.vars());
+        let is_example = |it: &SqlBinding| matches!(it, SqlBinding::Row(_, row) if row == EXAMPLE);
+        let is_measure =
+            vars.filter_map(|var| bindings.get(&var)).map(is_example).dedup().eq([true]);
+        // A measure reads no outer row, so its aliases start afresh, and equal ones get equal SQL.
+        let outer_parts = if is_measure { std::mem::take(&mut self.parts) } else { 0 };
         let (joined, inner) = self.answers(query, bindings)?;
+        self.parts += outer_parts;
         let (function, condition) = (function.term(), joined.text());
         let name = function.as_atom().map_or("", Atom::as_str);
         let least = function.matching(atom!("least")).and_then(|[count]| count.as_int());
@@ -218,7 +248,9 @@ impl SqlTranslator<'_> {
             _ => self.amount(of, &inner)?,
         };
         let values = format!("FROM (SELECT {value} AS v{})", joined.clauses());
+        let grouped = AggregateFn::named(name).filter(|_| is_measure);
         let sql = match name {
+            _ if let Some(sql) = grouped.and_then(|it| self.in_group(it, &value, &joined)) => sql,
             "count" => format!("(SELECT count(*) {values})"),
             "count_dist" => format!("(SELECT count(DISTINCT v) {values})"),
             "sum" => sums::sum(&values),
@@ -236,10 +268,7 @@ impl SqlTranslator<'_> {
                 return Err(unwritable(format!("the aggregate {name}")));
             }
         };
-        let vars = query.iter().flat_map(SqlGoal::vars).chain(of.vars());
-        let is_example = |it: &SqlBinding| matches!(it, SqlBinding::Row(_, row) if row == EXAMPLE);
-        let outer = vars.filter_map(|var| bindings.get(&var)).map(is_example);
-        let sql = if outer.dedup().eq([true]) { self.sources.measure(sql) } else { sql };
+        let sql = if is_measure { self.sources.measure(sql) } else { sql };
         if !["count", "count_dist", "sum"].contains(&name) {
             out.require(&sql);
         }
