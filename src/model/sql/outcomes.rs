@@ -58,6 +58,7 @@ fn look_up(
     steps: &mut Vec<String>,
 ) -> String {
     let (schema, sources) = (translator.schema, &mut translator.sources);
+    sources.finish_measures();
     let [leaves, outcomes] = ["leaves", "outcomes"].map(|name| sources.step(name));
     steps.push(step(&leaves, &format!("*, {leaf} AS leaf"), &sources.examples(leaf)));
     let classes = with_probabilities(&outputs.classes);

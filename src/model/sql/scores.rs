@@ -139,6 +139,7 @@ pub fn outcomes(
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let mut last = add_up(ensemble, translator, steps)?;
+    translator.sources.finish_measures();
     // SQLite compiles a table's step where it first meets it, and counts the sums around that
     // place towards its limit on the depth of an expression.
     if ensemble.members.len() + ensemble.terms.len() > 2 * MEMBERS {

@@ -41,6 +41,8 @@ pub struct UsedColumns<'a> {
     measures: IndexMap<String, String>,
     /// The groups that measures read.
     pub groups: Vec<PathGroup>,
+    /// The steps of the groups and of the measures, once no more can be added.
+    measuring: Vec<String>,
     /// The steps that have only some columns of a table.
     subsets: IndexSet<(usize, ColumnUses)>,
     references: usize,
@@ -48,8 +50,8 @@ pub struct UsedColumns<'a> {
 
 impl<'a> UsedColumns<'a> {
     pub fn new(schema: &'a Schema) -> UsedColumns<'a> {
-        let (used, measures, groups, subsets) = Default::default();
-        UsedColumns { schema, used, measures, groups, subsets, references: 0 }
+        let (used, measures, groups, measuring, subsets) = Default::default();
+        UsedColumns { schema, used, measures, groups, measuring, subsets, references: 0 }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -173,7 +175,7 @@ impl<'a> UsedColumns<'a> {
 
     /// About how long a query is once SQLite has copied each step to wherever it is named.
     pub fn expanded_length(&self, query: &str) -> usize {
-        let (readers, measured) = (self.readers(), self.measuring().join(""));
+        let (readers, measured) = (self.readers(), self.measuring.join(""));
         let copies = |sql: &str| -> usize {
             let lengths =
                 readers.iter().map(|(name, step)| sql.matches(name.as_str()).count() * step.len());
@@ -267,16 +269,17 @@ impl<'a> UsedColumns<'a> {
 
     /// The step that defines each table's rows, and those of the measures.
     pub fn definitions(&self) -> Vec<String> {
-        self.readers().into_iter().map(|it| it.1).chain(self.measuring()).collect()
+        self.readers().into_iter().map(|it| it.1).chain(self.measuring.clone()).collect()
     }
 
-    fn measuring(&self) -> Vec<String> {
+    /// Writes the steps of the measures, once all the tests have been translated.
+    pub fn finish_measures(&mut self) {
         let mut steps = Vec::new();
         let examples = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
         let mut from = examples.clone();
-        for (at, group) in self.groups.iter().enumerate() {
+        for (at, group) in std::mem::take(&mut self.groups).iter().enumerate() {
             let names = ["path", "scales", "group"].map(|it| self.step(&format!("{it} {at}")));
-            steps.extend(group.steps(&examples, &names));
+            steps.extend(group.steps(&examples, &names).iter().map(|it| self.narrowed(it)));
             from +=
                 &format!("\n    LEFT JOIN {} AS {1} ON {1}.n = {EXAMPLE}.n", names[2], group.alias);
         }
@@ -285,7 +288,7 @@ impl<'a> UsedColumns<'a> {
             let columns = self.measures.values().enumerate().map(column).format("");
             steps.push(step(&self.step("measures"), &format!("{EXAMPLE}.*{columns}"), &from));
         }
-        steps
+        self.measuring = steps;
     }
 
     fn definition(&self, name: &str, table: usize, used: &ColumnUses) -> String {

@@ -7,10 +7,11 @@ use super::{EXAMPLE, FALSE, SqlTranslator, all};
 use crate::cover::node::AggregateFn;
 use crate::measure::{
     Attribute, Comparison, Condition, Constraint, Hop, Measure, ParsedGoals, Path, Ramp, Reading,
-    Summary, Threshold, Window,
+    Summary, TableTest, Threshold, Window,
 };
 use crate::model::sql::float;
 use crate::model::sql::groups::{self, PathGroup};
+use crate::tables::Schema;
 
 fn compared(value: &str, comparison: Comparison, threshold: Threshold) -> String {
     format!("{value} {} {}", comparison.symbol().replace("=<", "<="), float(threshold.get()))
@@ -21,6 +22,26 @@ fn ramped(mut value: String, Ramp { low, high, centre }: Ramp) -> String {
         value = bound.map_or(value.clone(), |it| format!("{function}({value}, {})", float(it)));
     }
     format!("({value} - {})", float(centre))
+}
+
+/// A test that some row passes a threshold, as one on the least or the greatest value, which all
+/// its thresholds then share.
+fn on_extreme(test: &TableTest, schema: &Schema) -> Option<TableTest> {
+    let mut summary = test.as_existence().filter(|it| it.1)?.0.clone();
+    let (over, comparison, threshold) = match (summary.conditions.last(), summary.window) {
+        (Some(&Condition { constraint: Constraint::Compare(comparison, threshold), .. }), _) => {
+            (summary.conditions.pop()?.attribute, comparison, threshold)
+        }
+        (_, Window::Within(length)) => {
+            summary.window = Window::All;
+            (summary.path.clock(schema)?, Comparison::AtMost, length)
+        }
+        _ => return None,
+    };
+    let is_floor = matches!(comparison, Comparison::AtLeast | Comparison::Above);
+    let function = if is_floor { AggregateFn::Max } else { AggregateFn::Min };
+    let measure = Measure::Of(Summary { function, over: Some(over), ..summary });
+    Some(TableTest { measure, comparison, threshold })
 }
 
 /// The alias of the row that some hops of a path lead to.
@@ -54,7 +75,8 @@ impl SqlTranslator<'_> {
         if !self.sources.has_room_for(&joins) {
             return None;
         }
-        let tests = goals.tests.iter();
+        let schema = self.schema;
+        let tests = goals.tests.iter().map(|it| on_extreme(it, schema).unwrap_or(it.clone()));
         let conditions =
             tests.map(|it| compared(&self.measure(&it.measure), it.comparison, it.threshold));
         let conditions = conditions.collect();
