@@ -58,9 +58,9 @@ fn look_up(
     steps: &mut Vec<String>,
 ) -> String {
     let (schema, sources) = (translator.schema, &mut translator.sources);
-    sources.finish_measures();
     let [leaves, outcomes] = ["leaves", "outcomes"].map(|name| sources.step(name));
     steps.push(step(&leaves, &format!("*, {leaf} AS leaf"), &sources.examples(leaf)));
+    sources.finish_measures();
     let classes = with_probabilities(&outputs.classes);
     let row = |at: usize| {
         let values = outputs.row(at);

@@ -31,8 +31,10 @@ fn joinable(step: &str) -> String {
 }
 
 /// The steps of one stage, and the name of the last, which has `n` and the members' leaves.
+///
+/// The stage ends early if the measures get crowded, and `members` is cut short to match.
 fn leaves(
-    members: &[Tree],
+    members: &mut &[Tree],
     stage: usize,
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
@@ -50,6 +52,10 @@ fn leaves(
             Ok(translator.test(&member.target, query)?.into_iter().map(&mut shared).collect())
         })?;
         columns += &format!(",\n  {leaf} AS leaf{at}");
+        if translator.sources.is_crowded() {
+            *members = &members[..=at];
+            break;
+        }
     }
     let (sources, mut joins) = (&mut translator.sources, String::new());
     for (chunk, tests) in tests.iter().enumerate().chunks(TESTS).into_iter().enumerate() {
@@ -92,16 +98,20 @@ fn add_up(
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
     let (mut sums, mut last) = (ensemble.base.iter().map(|&it| float(it)).collect_vec(), None);
-    let routing =
-        ensemble.members.len().div_ceil(MEMBERS).max(usize::from(ensemble.terms.is_empty()));
-    for stage in 0..routing + ensemble.terms.len().div_ceil(MEMBERS) {
-        let members = ensemble.members.chunks(MEMBERS).nth(stage).unwrap_or_default();
-        let terms =
-            stage.checked_sub(routing).and_then(|at| ensemble.terms.chunks(MEMBERS).nth(at));
+    let (mut members_left, mut terms_left) =
+        (&ensemble.members[..], ensemble.terms.chunks(MEMBERS));
+    for stage in 0.. {
+        if translator.sources.is_crowded() {
+            translator.sources.finish_measures();
+        }
+        let mut members = &members_left[..members_left.len().min(MEMBERS)];
+        let terms = members.is_empty().then(|| terms_left.next()).flatten();
         let own = match terms {
             Some(terms) => values(ensemble, terms, stage, translator, steps)?,
-            None => leaves(members, stage, translator, steps)?,
+            None if members.is_empty() && stage > 0 => break,
+            None => leaves(&mut members, stage, translator, steps)?,
         };
+        members_left = &members_left[members.len()..];
         let from = match last.as_deref().map(joinable) {
             Some(earlier) => format!("{} JOIN {earlier} AS earlier USING (n)", joinable(&own)),
             None => own,
@@ -140,10 +150,10 @@ pub fn outcomes(
 ) -> Result<String, Error> {
     let mut last = add_up(ensemble, translator, steps)?;
     translator.sources.finish_measures();
-    // SQLite compiles a table's step where it first meets it, and counts the sums around that
+    // SQLite compiles a step where it first meets it, and counts the sums around that
     // place towards its limit on the depth of an expression.
     if ensemble.members.len() + ensemble.terms.len() > 2 * MEMBERS {
-        last = format!("{} CROSS JOIN {last}", translator.sources.every_table());
+        last = format!("{} CROSS JOIN {last}", translator.sources.every_step());
     }
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);

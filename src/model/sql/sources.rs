@@ -1,13 +1,14 @@
 //! The columns that a query uses, and a step for each table that reads them as the importer does.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::cells::SqlCellReader;
 use super::conditions::{EXAMPLE, equalities};
-use super::groups::PathGroup;
+use super::groups::{self, PathGroup};
 use super::{MOST_TERMS, step};
 use crate::tables::{ColumnKind, ColumnSet, Join, Schema, TableSchema, sql_name};
 
@@ -41,8 +42,8 @@ pub struct UsedColumns<'a> {
     measures: IndexMap<String, String>,
     /// The groups that measures read.
     pub groups: Vec<PathGroup>,
-    /// The steps of the groups and of the measures, once no more can be added.
-    measuring: Vec<String>,
+    /// The steps of each finished batch of measures, and of their groups.
+    batches: Vec<Vec<String>>,
     /// The steps that have only some columns of a table.
     subsets: IndexSet<(usize, ColumnUses)>,
     references: usize,
@@ -50,8 +51,8 @@ pub struct UsedColumns<'a> {
 
 impl<'a> UsedColumns<'a> {
     pub fn new(schema: &'a Schema) -> UsedColumns<'a> {
-        let (used, measures, groups, measuring, subsets) = Default::default();
-        UsedColumns { schema, used, measures, groups, measuring, subsets, references: 0 }
+        let (used, measures, groups, batches, subsets) = Default::default();
+        UsedColumns { schema, used, measures, groups, batches, subsets, references: 0 }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -85,6 +86,12 @@ impl<'a> UsedColumns<'a> {
         let joins = joins.into_iter().collect_vec();
         let new = joins.iter().filter(|it| self.open_group(it, joins.len()).is_none());
         self.width() + joins.len() <= MOST_COLUMNS && self.groups.len() + new.count() <= MOST_GROUPS
+    }
+
+    /// Whether the measures have used most of their room, so that later ones need a new batch.
+    pub fn is_crowded(&self) -> bool {
+        let room = MOST_COLUMNS.saturating_sub(self.width()).max(MOST_COLUMNS / 10);
+        self.measures.len() > 2 * room || 3 * self.groups.len() > 2 * MOST_GROUPS
     }
 
     fn open_group(&self, joins: &str, wanted: usize) -> Option<usize> {
@@ -144,6 +151,10 @@ impl<'a> UsedColumns<'a> {
         self.step(&format!("columns {at}"))
     }
 
+    fn batch(&self, at: usize) -> String {
+        self.step(&format!("measures {at}"))
+    }
+
     /// The name and the definition of each step that reads a table.
     fn readers(&self) -> Vec<(String, String)> {
         let whole = self.used.iter().map(|(&table, used)| (self.name(table), table, used));
@@ -159,14 +170,15 @@ impl<'a> UsedColumns<'a> {
     /// The rows of the target's table under their alias, with the measures if some SQL reads any.
     pub fn examples(&mut self, sql: &str) -> String {
         let rows = self.table(self.schema.target.table);
-        let name = if reads_measure(sql) { self.step("measures") } else { rows };
+        let name = if reads_measure(sql) { self.batch(self.batches.len()) } else { rows };
         format!("{name} AS {EXAMPLE}")
     }
 
-    /// A `FROM` clause of one row, which names each step that reads a table.
-    pub fn every_table(&self) -> String {
-        let selects =
-            self.readers().iter().map(|it| format!("SELECT n FROM {}", it.0)).collect_vec();
+    /// A `FROM` clause of one row, which names each step that reads a table or has measures.
+    pub fn every_step(&self) -> String {
+        let batches = (0..self.batches.len()).map(|at| self.batch(at));
+        let names = self.readers().into_iter().map(|it| it.0).chain(batches);
+        let selects = names.map(|name| format!("SELECT n FROM {name}")).collect_vec();
         let counted = |selects: &[String]| {
             format!("(SELECT count(*) FROM ({} LIMIT 0))", selects.join(" UNION ALL "))
         };
@@ -175,14 +187,16 @@ impl<'a> UsedColumns<'a> {
 
     /// About how long a query is once SQLite has copied each step to wherever it is named.
     pub fn expanded_length(&self, query: &str) -> usize {
-        let (readers, measured) = (self.readers(), self.measuring.join(""));
+        let readers = self.readers();
         let copies = |sql: &str| -> usize {
             let lengths =
                 readers.iter().map(|(name, step)| sql.matches(name.as_str()).count() * step.len());
             sql.len() + lengths.sum::<usize>()
         };
-        copies(query)
-            + copies(&measured) * query.matches(&self.step("measures")).count().saturating_sub(2)
+        let again = |(at, steps): (usize, &Vec<String>)| {
+            copies(&steps.concat()) * query.matches(&self.batch(at)).count().saturating_sub(2)
+        };
+        copies(query) + self.batches.iter().enumerate().map(again).sum::<usize>()
     }
 
     fn kind(&self, table: usize, at: usize, how: ColumnUse) -> &'a ColumnKind {
@@ -269,26 +283,28 @@ impl<'a> UsedColumns<'a> {
 
     /// The step that defines each table's rows, and those of the measures.
     pub fn definitions(&self) -> Vec<String> {
-        self.readers().into_iter().map(|it| it.1).chain(self.measuring.clone()).collect()
+        self.readers().into_iter().map(|it| it.1).chain(self.batches.concat()).collect()
     }
 
-    /// Writes the steps of the measures, once all the tests have been translated.
+    /// Writes the steps of the measures so far, if there are any. Later tests start a new batch.
     pub fn finish_measures(&mut self) {
-        let mut steps = Vec::new();
+        let (measures, groups) = (take(&mut self.measures), take(&mut self.groups));
+        if measures.is_empty() {
+            return;
+        }
         let examples = format!("{} AS {EXAMPLE}", self.name(self.schema.target.table));
-        let mut from = examples.clone();
-        for (at, group) in std::mem::take(&mut self.groups).iter().enumerate() {
-            let names = ["path", "scales", "group"].map(|it| self.step(&format!("{it} {at}")));
+        let (batch, mut from, mut steps) = (self.batches.len(), examples.clone(), Vec::new());
+        for (at, group) in groups.iter().enumerate() {
+            let names =
+                ["path", "scales", "group"].map(|it| self.step(&format!("{it} {batch}.{at}")));
             steps.extend(group.steps(&examples, &names).iter().map(|it| self.narrowed(it)));
-            from +=
-                &format!("\n    LEFT JOIN {} AS {1} ON {1}.n = {EXAMPLE}.n", names[2], group.alias);
+            let on = format!("{}.n = {EXAMPLE}.n", group.alias);
+            from += &groups::join("LEFT", &names[2], &group.alias, &on);
         }
-        if !self.measures.is_empty() {
-            let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");
-            let columns = self.measures.values().enumerate().map(column).format("");
-            steps.push(step(&self.step("measures"), &format!("{EXAMPLE}.*{columns}"), &from));
-        }
-        self.measuring = steps;
+        let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");
+        let columns = measures.values().enumerate().map(column).format("");
+        steps.push(step(&self.batch(batch), &format!("{EXAMPLE}.*{columns}"), &from));
+        self.batches.push(steps);
     }
 
     fn definition(&self, name: &str, table: usize, used: &ColumnUses) -> String {
