@@ -59,7 +59,9 @@ fn each_kind_of_model_of_the_tutorial() {
         folder.path(),
         &format!("cp '{shop}'/*.csv .; hornbeam import *.csv --target churned -o task"),
     );
-    for learner in ["foil", "tree", "forest", "boost", "weighted", "auto --time-limit 20"] {
+    for learner in
+        ["scorecard", "foil", "tree", "forest", "boost", "weighted", "auto --time-limit 20"]
+    {
         check(folder.path(), ',', &format!("--learner {learner}"));
     }
 }

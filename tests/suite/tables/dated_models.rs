@@ -32,7 +32,10 @@ const RULES: &str = "
     :- modeb(1, refunded(+cases)), determination(cases_y/1, refunded/1).\n";
 
 /// Bodies that are no table tests. A linear term is the first answer for the last variable.
-const OWN_TESTS: [&str; 4] = [
+const OWN_TESTS: [&str; 7] = [
+    "aggregate(sum, (bill(A, I), invoices_kind(I, K), K == sale, invoices_total(I, T)), T, S), S > 3",
+    "aggregate(count_dist, (bill(A, I), invoices_kind(I, K), K \\== sale), I, N), N > 1, refunded(A)",
+    "aggregate(max, bought(A, W), W, M), aggregate(avg, (bought(A, V), V < M), V, L), L > 0.2",
     "refunded(A)",
     "busy(A, N), N > 3",
     "cases_score(A, S), bought(A, W), W > S",
@@ -41,6 +44,7 @@ const OWN_TESTS: [&str; 4] = [
 const OWN_TERMS: [&str; 2] = ["busy(A, N), V is max(N, 2) * 2", "bought(A, V)"];
 const ON_LABELS: &str = "cases_score(A, S), cases_customer(A, C), cases_customer(B, C), \
     cases_known_y(B, yes), cases_score(B, T), T >= S";
+const ON_ANY_ROW: &str = "products_sort(P, tea), products_weight(P, W), cases_score(A, S), W > S";
 const ON_AGES: &str = "bill(A, I), invoices_paid_age(I, P), invoices_placed_age(I, Q), Q > P + 2";
 
 fn imported(tables: &DatedTables, options: &str) -> Folder {
@@ -69,7 +73,8 @@ fn save_random_model(folder: &Folder, seed: u64, count: usize) -> Model {
     let schema = &Schema::of(task.background.program()).unwrap().unwrap();
     let target = task.language().unwrap().target.clone();
     let own = OWN_TESTS.into_iter().chain(schema.knows_labels().then_some(ON_LABELS));
-    let mut tests = own.chain(schema.as_of().map(|_| ON_AGES)).map(goals).collect_vec();
+    let other = if schema.as_of().is_some() { ON_AGES } else { ON_ANY_ROW };
+    let mut tests = own.chain([other]).map(goals).collect_vec();
     let last = |goals: &Goals| goals.iter().flat_map(|it| it.vars()).max().unwrap();
     let mut terms = OWN_TERMS.map(goals).map(|it| (last(&it), it)).to_vec();
     for _ in 0..count {
@@ -138,20 +143,39 @@ fn predicted(folder: &Folder, model: &str) -> Vec<(String, f64)> {
     rows.map(|row| (row[0].to_owned(), row[at].parse().unwrap())).collect()
 }
 
+/// Holds the SQL of a random model to `predict`, and gives it.
+#[track_caller]
+fn check_random_sql(seed: u64, options: &str, count: usize) -> String {
+    let tables = dated::tables(seed, 40);
+    let folder = imported(&tables, options);
+    save_random_model(&folder, seed, count);
+    let sql = output(&folder, "export random.pl --sql");
+    let expected = predicted(&folder, "random.pl");
+    assert!(expected.iter().unique_by(|it| it.1.to_bits()).count() > 30);
+    for (found, expected) in queried(&sql, &tables).iter().zip_eq(&expected) {
+        let is_same = found.0 == expected.0 && (found.1 - expected.1).abs() < 1e-12;
+        assert!(is_same, "{options}, seed {seed}: {found:?} for {expected:?}");
+    }
+    std::process::Command::new("cp")
+        .arg("-r")
+        .arg(folder.path())
+        .arg(format!("/tmp/sqlw/rnd{seed}"))
+        .status()
+        .unwrap(); //DUMP
+    sql
+}
+
 #[test]
 fn sql_predicts_as_the_model_does() {
     for (seed, options) in (0..8).zip(IMPORTS.iter().cycle()) {
-        let tables = dated::tables(seed, 40);
-        let folder = imported(&tables, options);
-        save_random_model(&folder, seed, 40);
-        let found = queried(&output(&folder, "export random.pl --sql"), &tables);
-        let expected = predicted(&folder, "random.pl");
-        assert!(expected.iter().unique_by(|it| it.1.to_bits()).count() > 30);
-        for (found, expected) in found.iter().zip_eq(&expected) {
-            let is_same = found.0 == expected.0 && (found.1 - expected.1).abs() < 1e-12;
-            assert!(is_same, "{options}, seed {seed}: {found:?} for {expected:?}");
-        }
+        check_random_sql(seed, options, 40);
     }
+}
+
+#[test]
+fn a_model_with_more_measures_than_a_step_has_columns_is_written_in_batches() {
+    let sql = check_random_sql(8, IMPORTS[1], 1300);
+    assert!(sql.matches(" AS measure").count() > 2000 && sql.contains("\"measures 1\""));
 }
 
 /// The tables with another future from a case's as-of on. The case's own row keeps all but its label
