@@ -118,6 +118,7 @@ impl Schema {
             Relation::Age(_, at) => {
                 let date = format!("{}(Row, Time)", name(Relation::Value(table, at)));
                 let age = "hornbeam_as_of(View, Now), Value is Now - Time";
+                let [apart, _] = self.row(table, ["Row", "_", "View"]);
                 vec![Some(date), apart, Some(age.into())]
             }
             Relation::Count(join) => {

@@ -120,3 +120,32 @@ fn programs_give_the_same_predictions_in_swi_prolog() {
         "fact(taska(Key, Class)), (taska(Key) -> Class == 1 ; Class \\== 1)",
     );
 }
+
+#[test]
+fn a_dated_model_with_linear_terms_gives_the_same_numbers_in_swi_prolog() {
+    let (folder, as_of) = (tempfile::tempdir().unwrap(), |case: usize| 10 + case % 9);
+    let (mut cases, mut events) =
+        ("id,date,size,y\n".to_owned(), "case_id,date,amount\n".to_owned());
+    let mut expected = Vec::new();
+    for case in 1..=200 {
+        let (size, mut earlier) = (case * 37 % 41, 0);
+        for day in (1..28).step_by(2 + case % 5) {
+            let amount = (case * 7 + day * day) % 13;
+            events += &format!("k{case},2024-01-{day:02},{amount}\n");
+            earlier += if day < as_of(case) { amount } else { 0 };
+        }
+        expected.push((3 * size + 2 * earlier).to_string());
+        cases += &format!("k{case},2024-01-{},{size},{}\n", as_of(case), expected[case - 1]);
+    }
+    fs::write(folder.path().join("cases.csv"), cases).unwrap();
+    fs::write(folder.path().join("events.csv"), events).unwrap();
+    let found = super::evaluation::shell(
+        folder.path(),
+        r#"hornbeam import cases.csv events.csv --target y -o t >/dev/null
+           hornbeam learn t -o model.pl >/dev/null
+           grep -v '^:- \(mode\|set\|determination\)' t.b > background.pl
+           swipl --on-warning=status -g "consult([background, model]), forall(between(1, 200, N), \
+               (atom_concat(k, N, Case), cases_y(Case, Y), format('~0f~n', [Y])))" -t halt"#,
+    );
+    assert_eq!(found.lines().collect::<Vec<_>>(), expected);
+}

@@ -150,10 +150,10 @@ pub fn outcomes(
 ) -> Result<String, Error> {
     let mut last = add_up(ensemble, translator, steps)?;
     translator.sources.finish_measures();
-    // SQLite compiles a step where it first meets it, and counts the sums around that
-    // place towards its limit on the depth of an expression.
+    // SQLite compiles a step where it first meets it. If the step has a window function, the sums
+    // around that place count towards the limit on the depth of an expression.
     if ensemble.members.len() + ensemble.terms.len() > 2 * MEMBERS {
-        last = format!("{} CROSS JOIN {last}", translator.sources.every_step());
+        last = format!("{} CROSS JOIN {last}", translator.sources.windowed_steps(steps));
     }
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);

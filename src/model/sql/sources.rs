@@ -174,10 +174,13 @@ impl<'a> UsedColumns<'a> {
         format!("{name} AS {EXAMPLE}")
     }
 
-    /// A `FROM` clause of one row, which names each step that reads a table or has measures.
-    pub fn every_step(&self) -> String {
-        let batches = (0..self.batches.len()).map(|at| self.batch(at));
-        let names = self.readers().into_iter().map(|it| it.0).chain(batches);
+    /// A `FROM` clause of one row, which names each of its steps and of some others that call a
+    /// window function.
+    pub fn windowed_steps(&self, others: &[String]) -> String {
+        let windowed =
+            self.batches.iter().flatten().chain(others).filter(|it| it.contains(" OVER ("));
+        let names = windowed.filter_map(|it| Some(it.split_once(" AS ")?.0.to_owned()));
+        let names = self.readers().into_iter().map(|it| it.0).chain(names);
         let selects = names.map(|name| format!("SELECT n FROM {name}")).collect_vec();
         let counted = |selects: &[String]| {
             format!("(SELECT count(*) FROM ({} LIMIT 0))", selects.join(" UNION ALL "))

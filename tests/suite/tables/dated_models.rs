@@ -156,12 +156,6 @@ fn check_random_sql(seed: u64, options: &str, count: usize) -> String {
         let is_same = found.0 == expected.0 && (found.1 - expected.1).abs() < 1e-12;
         assert!(is_same, "{options}, seed {seed}: {found:?} for {expected:?}");
     }
-    std::process::Command::new("cp")
-        .arg("-r")
-        .arg(folder.path())
-        .arg(format!("/tmp/sqlw/rnd{seed}"))
-        .status()
-        .unwrap(); //DUMP
     sql
 }
 
