@@ -68,10 +68,21 @@ pub fn test(test: &TableTest, schema: &Schema) -> String {
     format!("{subject} is {}", unit.compared(comparison, threshold))
 }
 
-/// Some tests, with those of one measure together.
+/// Some tests, with those of one measure together, and without any that another implies.
 pub fn by_measure(tests: impl IntoIterator<Item = TableTest>) -> Vec<Vec<TableTest>> {
     let mut groups = IndexMap::<Measure, Vec<TableTest>>::new();
-    tests.into_iter().for_each(|it| groups.entry(it.measure.clone()).or_default().push(it));
+    let implies = |a: &TableTest, b: &TableTest| {
+        let is_lower = |it: &TableTest| it.comparison.holds(f64::INFINITY, 0.0);
+        let is_within = b.comparison.holds(a.threshold.get(), b.threshold.get());
+        a == b || is_lower(a) == is_lower(b) && is_within
+    };
+    for test in tests {
+        let group = groups.entry(test.measure.clone()).or_default();
+        if !group.iter().any(|old| implies(old, &test)) {
+            group.retain(|old| !implies(&test, old));
+            group.push(test);
+        }
+    }
     groups.into_values().collect()
 }
 

@@ -335,13 +335,7 @@ impl<'a> PathWords<'a> {
                 _ => format!("{many} of {all} {have} {what}"),
             };
         }
-        let many = if !is_one {
-            &many
-        } else if is_least {
-            ""
-        } else {
-            "no"
-        };
+        let many = if is_one && is_least { "" } else { &many };
         spaced(["has", many, &self.noun(), &self.narrowing(count)])
     }
 }

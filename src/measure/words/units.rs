@@ -86,10 +86,10 @@ pub fn whole(comparison: Comparison, threshold: f64) -> (bool, f64) {
 
 /// Such a comparison, as it comes before what is counted.
 pub fn how_many(is_least: bool, limit: f64) -> String {
-    if is_least {
-        format!("{} or more", exact(limit))
-    } else {
-        format!("fewer than {}", exact(limit))
+    match is_least {
+        true => format!("{} or more", exact(limit)),
+        false if limit == 1.0 => "no".into(),
+        false => format!("fewer than {}", exact(limit)),
     }
 }
 

@@ -234,5 +234,5 @@ fn text_outside_ascii_is_written_as_other_prologs_read_it() {
     let model = folder.read("m.pl");
     assert!(model.contains(",'col·lecció')"), "{model}");
     let run = folder.run(&["test", "m.pl"]);
-    assert!(run.stdout.contains("Accuracy = 1\n") && run.stderr.is_empty(), "{run:?}");
+    assert!(run.stdout.contains("accuracy 100.0%") && run.stderr.is_empty(), "{run:?}");
 }

@@ -82,6 +82,8 @@ fn tests_read_as_english() {
         cases.date is on or after 2024-03-01 and before 2024-03-08 12:00
         \+ (cases_customer(A,C), customers_region(C,north)), \+ cases_score(A,S)
         customers.region is not "north", and cases.score is missing
+        cases_score(A,S), S =< 7, S > 1, S < 7, S >= 0
+        cases.score is above 1 and below 7
         keen(A), cases_score(A,S), lteq(S,2.5)
         cases.score is at most 2.5, and keen(A)
         "#
