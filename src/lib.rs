@@ -39,6 +39,7 @@ pub use embed::{
 };
 pub use engine::{Interrupt, Limits};
 pub use evaluate::{Protocol, Resampling, Shard};
+pub use model::sql::Dialect;
 pub use syntax::{Diagnostic, Encoding, Location, Severity};
 pub use tables::{
     ColumnType, DateOrder, Decimal, Delimiter, ImportOptions, ReadOptions, TableValue, Tables,

@@ -6,17 +6,18 @@ use anyhow::{anyhow, ensure};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::flags::choice;
 use super::model_options::{LABELLED, ModelInputs, ModelOptions};
 use super::output::{check_outputs, print_result, save};
 use crate::builtins::warn;
 use crate::engine::Machine;
-use crate::model::sql;
+use crate::model::sql::{self, Dialect};
 use crate::report::html_report;
 
 /// Write a saved model as an HTML report, or as SQL
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  hornbeam export model.pl --html report.html\n  hornbeam export model.pl --sql"
+    after_help = "Examples:\n  hornbeam export model.pl --html report.html\n  hornbeam export model.pl --sql\n  hornbeam export model.pl --dialect postgresql -o model.sql"
 )]
 pub struct ExportCommand {
     #[command(flatten)]
@@ -29,9 +30,13 @@ pub struct ExportCommand {
     #[arg(long, value_name = "FILE", value_parser = destination)]
     html: Option<Option<PathBuf>>,
 
-    /// Write a SQLite query that makes the predictions of a model over imported tables
+    /// Write a query that makes the predictions of a model over imported tables
     #[arg(long, value_name = "FILE", value_parser = destination, conflicts_with_all = ["html", "files"])]
     sql: Option<Option<PathBuf>>,
+
+    /// The database that the query is for; implies --sql [default: sqlite]
+    #[arg(long, value_parser = choice::<Dialect>(), conflicts_with_all = ["html", "files"])]
+    dialect: Option<Dialect>,
 
     /// Write in this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -62,7 +67,7 @@ impl ExportCommand {
                 .map(PathBuf::as_path);
             let is_implied =
                 self.html.is_none() && output.is_some_and(|it| has_extension(it, "sql"));
-            let (format, text) = match self.sql.is_some() || is_implied {
+            let (format, text) = match self.sql.is_some() || self.dialect.is_some() || is_implied {
                 true => ("sql", self.query(m, output)?),
                 false => ("html", self.page(m, output)?),
             };
@@ -83,7 +88,8 @@ impl ExportCommand {
         let saved = self.model.saved(m)?;
         ensure!(!saved.schema.is_empty(), sql::NOT_IMPORTED);
         let job = ModelInputs { has_examples: false, output, ..ModelInputs::unlabelled(&[]) };
-        self.model.using(m, saved, job, &mut |predictor| Ok(predictor.sql()?))
+        let dialect = self.dialect.unwrap_or_default();
+        self.model.using(m, saved, job, &mut |predictor| Ok(predictor.sql(dialect)?))
     }
 
     fn page(&self, m: &mut Machine, output: Option<&Path>) -> anyhow::Result<String> {

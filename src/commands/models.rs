@@ -7,9 +7,11 @@ use super::session::{self, LearnerSession};
 use crate::atom;
 use crate::builtins::{report, save_text, writable_path, write_output};
 use crate::engine::{Builtins, Machine, Stop};
+use crate::model::sql::Dialect;
 use crate::model::{
     Error, ExampleSource, Model, PredictionTable, Predictor, RuleSet, SavedModel, model_file,
 };
+use crate::options::Parse;
 use crate::tables::{Schema, holds_tables};
 use crate::task::{refusal, sources};
 use crate::term::{Atom, Cell, Heap, Stored, Term};
@@ -25,6 +27,9 @@ pub fn register(table: &mut Builtins) {
         table.effect("verify_model", arity, verify_model).help(
             "verify_model(+File), verify_model(+File, +Files): Scryer Prolog gets the same predictions from a saved model.",
         );
+        table.effect("model_sql", arity + 1, model_sql).help(
+            "model_sql(+File, -Query), model_sql(+File, +Dialect, -Query): The query for a saved model over imported tables, as a string. Dialect is sqlite, which is the default, postgresql or duckdb.",
+        );
     }
     table.effect("model_accuracy", 3, model_accuracy).help(
         "model_accuracy(+File, +Files, -Accuracy): A saved model's accuracy on the examples in Files; with [], on the task's.",
@@ -35,9 +40,6 @@ pub fn register(table: &mut Builtins) {
     table
         .effect("explain_model", 2, explain_model)
         .help("explain_model(+File, +Example): Prints the reasons for a saved model's prediction.");
-    table.effect("model_sql", 2, model_sql).help(
-        "model_sql(+File, -Query): The SQLite query for a saved model over imported tables, as a string.",
-    );
     table
         .effect("export_model", 2, export_model)
         .help("export_model(+File, +Page): Writes an HTML report on a saved model.");
@@ -156,8 +158,17 @@ fn verify_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn model_sql(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let query = using(m, args[0], None, true, Predictor::sql)?;
-    Ok(m.unify_with(args[1], |heap| heap.string(&query)))
+    let dialect = match *args {
+        [_, name, _] => {
+            let name = m.term(name);
+            let name = name.as_atom().ok_or_else(|| Stop::expected("atom", name))?;
+            Dialect::parse(name.as_str())
+                .map_err(|why| refusal(format!("{name} is no dialect: {why}")))?
+        }
+        _ => Dialect::Sqlite,
+    };
+    let query = using(m, args[0], None, true, |it| it.sql(dialect))?;
+    Ok(m.unify_with(args[args.len() - 1], |heap| heap.string(&query)))
 }
 
 fn export_model(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

@@ -1,12 +1,15 @@
 //! Running a model on examples.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use itertools::Itertools;
 use serde_json::json;
 
 use super::{Datum, Error, Model, Predictions, Report, error};
+use crate::model::sql::Dialect;
 use crate::model::{self, ExampleSource, Predictor, PredictorOpenError, TableOptions};
+use crate::options::Parse;
 use crate::syntax::Diagnostic;
 use crate::tables::Tables;
 use crate::term::Stored;
@@ -115,8 +118,13 @@ impl Model {
 
     /// The SQLite query that makes its predictions, if it is over tables.
     pub fn to_sql(&self) -> Result<Report, Error> {
+        self.to_sql_for(Dialect::Sqlite)
+    }
+
+    /// The same for any of the databases that are supported.
+    pub fn to_sql_for(&self, dialect: Dialect) -> Result<Report, Error> {
         let (query, warnings) =
-            self.run(ExampleSet::Files(&[]), ExampleNeeds::Names, Predictor::sql)?;
+            self.run(ExampleSet::Files(&[]), ExampleNeeds::Names, |it| it.sql(dialect))?;
         Ok(Report::new(&query, json!({"sql": query}), warnings))
     }
 
@@ -125,5 +133,14 @@ impl Model {
         let title = self.as_saved()?.title();
         let (page, warnings) = self.run(data.into(), ExampleNeeds::Labels, |it| it.html(&title))?;
         Ok(Report::new(&page, json!({"html": page}), warnings))
+    }
+}
+
+/// Reads a name that `hornbeam export --dialect` takes.
+impl FromStr for Dialect {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Dialect, Error> {
+        Dialect::parse(name).map_err(|why| Error::Argument(format!("{name} is no dialect: {why}")))
     }
 }

@@ -179,9 +179,9 @@ impl Predictor {
         Ok(Schema::of(self.task.background.program())?)
     }
 
-    /// The query that makes the model's predictions in SQLite.
-    pub fn sql(&mut self) -> Result<String, Error> {
-        sql::query(&self.model, &self.task)
+    /// The query that makes the model's predictions in a database.
+    pub fn sql(&mut self, dialect: sql::Dialect) -> Result<String, Error> {
+        sql::query(&self.model, &self.task, dialect)
     }
 
     /// The term for a row's key as its table has it, such as `007`, unless the text is a whole example.

@@ -5,6 +5,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use hornbeam::Dialect;
 use hornbeam::internals::cover::Clause;
 use hornbeam::internals::model::{Model, Rule, RuleSet, Theory, sql};
 use itertools::Itertools;
@@ -168,7 +169,7 @@ fn the_deepest_test_that_is_exported_runs() {
             let rules = vec![Rule { number: 0, clause: Clause::of(term.term()).unwrap() }];
             let rules =
                 RuleSet { theory: Theory { rules }, covers: vec![(1, 0)], uncovered: (0, 1) };
-            sql::query(&Model::Rules(rules), &task)
+            sql::query(&Model::Rules(rules), &task, Dialect::Sqlite)
         };
         let queries = (1..).map_while(|depth| query(depth).ok()).collect_vec();
         let refusal = query(queries.len() + 1).unwrap_err().to_string();

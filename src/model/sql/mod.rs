@@ -11,6 +11,7 @@ mod cases;
 mod cells;
 mod checks;
 mod conditions;
+mod dialect;
 mod floats;
 mod goals;
 mod groups;
@@ -27,6 +28,7 @@ use crate::tables::{Schema, sql_name};
 use crate::task::Task;
 use crate::term::{Value, View};
 use conditions::{EXAMPLE, SqlTranslator};
+pub use dialect::Dialect;
 use floats::float;
 
 /// Keeps SQLite from working a subquery out again for each use of its columns. `MATERIALIZED` does
@@ -47,7 +49,10 @@ pub const NOT_IMPORTED: &str =
 /// for each class.
 ///
 /// The task's background holds the schema, and any rules that the model calls.
-pub fn query(model: &Model, task: &Task) -> Result<String, Error> {
+pub fn query(model: &Model, task: &Task, dialect: Dialect) -> Result<String, Error> {
+    if dialect != Dialect::Sqlite {
+        return Err(Error::Task("only SQLite's queries can be written".into()));
+    }
     let program = task.background.program();
     let schema = Schema::of(program)?.ok_or_else(|| Error::Task(NOT_IMPORTED.into()))?;
     let (translator, mut steps) = (&mut SqlTranslator::new(&schema, program), Vec::new());

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use hornbeam::Engine;
 use hornbeam::internals::cover::Clause;
 use hornbeam::internals::cover::node::Goals;
 use hornbeam::internals::measure::{GoalBuilder, Ramp};
@@ -13,6 +12,7 @@ use hornbeam::internals::model::{
 use hornbeam::internals::syntax;
 use hornbeam::internals::tables::Schema;
 use hornbeam::internals::task::{self, Task};
+use hornbeam::{Dialect, Engine};
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -363,7 +363,8 @@ fn check_passes_an_import_and_names_a_rule_that_reads_too_much() {
     {
         folder.write("m.pl", folder.read("random.pl").replace("refunded(A)", goal));
         let edited = SavedModel::open(&folder.path().join("m.pl")).unwrap().model;
-        let error = model::sql::query(&edited, &loaded(&folder)).unwrap_err().to_string();
+        let error =
+            model::sql::query(&edited, &loaded(&folder), Dialect::Sqlite).unwrap_err().to_string();
         assert!(error.contains(why), "{error}");
     }
 }

@@ -10,7 +10,7 @@ use hornbeam::internals::model::{
 use hornbeam::internals::syntax;
 use hornbeam::internals::tables::{ImportOptions, NewTables, ReadOptions, Schema};
 use hornbeam::internals::task::{Task, import};
-use hornbeam::{Engine, Learner, Tables};
+use hornbeam::{Dialect, Engine, Learner, Tables};
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -217,7 +217,8 @@ impl World {
     fn check(&mut self, model: &Model) -> usize {
         let mut task = Task::declared_on(self.engine.machine());
         let schema = Schema::of(task.background.program()).unwrap().unwrap();
-        let (sql, mut all) = (model::sql::query(model, &task).unwrap(), Vec::new());
+        let (sql, mut all) =
+            (model::sql::query(model, &task, Dialect::Sqlite).unwrap(), Vec::new());
         for (files, database) in &self.data {
             let fresh = NewTables::read(
                 &schema,
@@ -527,7 +528,9 @@ fn an_aggregate_is_worked_out_once_for_all_its_thresholds() {
         )
     };
     let (model, mut world) = (rules(&[&rule(30), &rule(60)]), World::new(0, 2));
-    let sql = model::sql::query(&model, &Task::declared_on(world.engine.machine())).unwrap();
+    let sql =
+        model::sql::query(&model, &Task::declared_on(world.engine.machine()), Dialect::Sqlite)
+            .unwrap();
     assert_eq!((sql.matches(" AS measure").count(), world.check(&model)), (1, 2));
 }
 
@@ -540,7 +543,8 @@ fn what_sql_cannot_say_is_refused() {
     {
         let model = rules(&[&format!("my_people_select(A) :- {body}")]);
         let error =
-            model::sql::query(&model, &Task::declared_on(world.engine.machine())).unwrap_err();
+            model::sql::query(&model, &Task::declared_on(world.engine.machine()), Dialect::Sqlite)
+                .unwrap_err();
         assert!(error.to_string().contains(why), "{error}");
     }
 }
@@ -556,7 +560,8 @@ fn a_key_that_is_a_whole_number_can_be_compared() {
     let mut engine = Engine::new();
     engine.load_task(folder.path().join("task")).unwrap();
     let model = rules(&["sale_back(A) :- sale_store(A, S), S >= 9"]);
-    let sql = model::sql::query(&model, &Task::declared_on(engine.machine())).unwrap();
+    let sql =
+        model::sql::query(&model, &Task::declared_on(engine.machine()), Dialect::Sqlite).unwrap();
     let database = Connection::open_in_memory().unwrap();
     let tables = "CREATE TABLE store(id); INSERT INTO store VALUES (8), ('9'), (10), ('12b');
         CREATE TABLE sale(id, store_id); INSERT INTO sale SELECT rowid, id FROM store";
@@ -581,7 +586,8 @@ fn what_predict_refuses_or_reads_otherwise_stops_the_query() {
     engine.load_task(folder.path().join("task")).unwrap();
     let model = rules(&["sale_back(A) :- sale_store(A, _), sale_day(A, _), \
                          sale_city(A, 'Paris'), sale_price(A, P), P > 1000"]);
-    let sql = model::sql::query(&model, &Task::declared_on(engine.machine())).unwrap();
+    let sql =
+        model::sql::query(&model, &Task::declared_on(engine.machine()), Dialect::Sqlite).unwrap();
     let run = |change: &str| {
         let database = Connection::open_in_memory().unwrap();
         database.execute_batch(&format!(
