@@ -198,11 +198,26 @@ fn scores(set: &str, predictions: &Predictions, words: Option<&ModelWords>) -> M
     };
     html! {
         h2 { "On " (score.examples()) " " (set) " examples" }
+        @if set == "training" {
+            p {
+                "The model was learnt from these examples, so it may do worse on new ones. "
+                code { "hornbeam cv" } " estimates how well, and " code { "hornbeam export" } " takes test examples."
+            }
+        }
         table {
             @for (name, values) in rows {
                 tr {
                     th { (name) }
                     @for value in values { td.number { (value.map_or("undefined".into(), figure)) } }
+                }
+            }
+        }
+        @if rates.is_some() {
+            p {
+                "The commission rate is the share of the negative examples that are predicted positive, "
+                "and the omission rate the share of the positive ones that are missed."
+                @if let Some([positive, _]) = words.and_then(|it| it.schema.target.signs.as_ref()) {
+                    " The positive class is \"" (positive) "\"."
                 }
             }
         }

@@ -128,11 +128,28 @@ pub fn outcome(of: &TableTest, value: f64, schema: &Schema) -> (String, Option<S
     (test(&TableTest { comparison, ..of.clone() }, schema), detail)
 }
 
-/// That a linear term's measure has a value, and what its usual value is.
-pub fn position(measure: &Measure, value: f64, ramp: &Ramp, schema: &Schema) -> [String; 2] {
+/// That the measure of some linear terms has a value, and what that is set against.
+///
+/// A ramp's centre is the mean of what its bounds leave, so only without them is it the average.
+pub fn position(
+    measure: &Measure,
+    value: f64,
+    ramps: &[Ramp],
+    schema: &Schema,
+) -> (String, Option<String>) {
     let Quantity { subject, unit } = Quantity::of(measure, schema);
-    let [own, usual] = [value, ramp.centre].map(|it| unit.point(unit.rounded(it, DIGITS)));
-    [format!("{subject} is {own}"), format!("on average {usual}")]
+    let shown = |it| unit.point(unit.rounded(it, DIGITS));
+    let detail = match (ramps.iter().find(|it| it.low.is_none() && it.high.is_none()), ramps) {
+        (Some(line), _) => Some(format!("on average {}", shown(line.centre))),
+        (_, [ramp]) => {
+            let bound =
+                ramp.low.filter(|&low| value < low).or(ramp.high.filter(|&high| value > high));
+            let counted = bound.map(|it| format!("counted as {}; ", shown(it))).unwrap_or_default();
+            Some(format!("{counted}{} would be neutral", shown(ramp.centre)))
+        }
+        _ => None,
+    };
+    (format!("{subject} is {}", shown(value)), detail)
 }
 
 fn counted(measure: &Measure) -> Option<&Summary> {

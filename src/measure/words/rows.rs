@@ -273,7 +273,7 @@ impl<'a> PathWords<'a> {
             Window::Within(length) => {
                 format!("in the last {}", units::period(length.get(), self.time_unit()))
             }
-            Window::Last(1) => format!("among the latest{}", self.ties()),
+            Window::Last(1) => "among those with the latest date".into(),
             Window::Last(count) => format!("among the last {count}{}", self.ties()),
         }
     }

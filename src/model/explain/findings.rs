@@ -14,7 +14,7 @@ use crate::measure::{
 };
 use crate::model::indexed::MOST_TUPLES;
 use crate::model::{ModelWords, OutputCell};
-use crate::tables::{Join, Relation, RowTime, Schema, StandIns};
+use crate::tables::{ColumnSet, Join, Relation, RowTime, Schema, StandIns};
 use crate::term::Value;
 
 /// The most rows that are cited for a finding.
@@ -129,11 +129,11 @@ impl<'a> FindingReader<'a> {
         self.finding(says, detail, &test.measure, value)
     }
 
-    /// The finding for a linear term. If its measure is missing, it adds nothing and is never shown.
-    pub fn line(&self, measure: &Measure, ramp: &Ramp) -> Option<Finding> {
+    /// The finding for the linear terms of a measure. If that is missing, they add nothing and are never shown.
+    pub fn line(&self, measure: &Measure, ramps: &[Ramp]) -> Option<Finding> {
         let value = self.value(measure)?;
-        let [says, detail] = words::position(measure, value, ramp, self.schema());
-        Some(self.finding(says, Some(detail), measure, value))
+        let (says, detail) = words::position(measure, value, ramps, self.schema());
+        Some(self.finding(says, detail, measure, value))
     }
 
     /// The category that the example has, where a test asks it for another.
@@ -193,19 +193,30 @@ impl<'a> FindingReader<'a> {
     fn cited(&self, summary: &Summary, key: Value) -> CitedRow {
         let (schema, at) = (self.schema(), summary.path.table(self.schema()));
         let columns = |it: &Attribute| match it.reading {
-            _ if it.depth < summary.path.0.len() || !it.ups.is_empty() => vec![],
             Reading::Value(column) | Reading::Age(column) => vec![column],
             Reading::Gap(later, earlier) => vec![earlier, later],
             Reading::Children(_) | Reading::Key => vec![],
         };
         let open =
             summary.conditions.iter().filter(|it| !matches!(it.constraint, Constraint::Is(_)));
-        let read = open.map(|it| &it.attribute).chain(&summary.over).flat_map(columns);
+        let read = open.map(|it| &it.attribute).chain(&summary.over);
+        let read = read
+            .filter(|it| it.depth == summary.path.0.len())
+            .flat_map(|it| columns(it).into_iter().map(|column| (&it.ups[..], column)));
         let (table, row) =
             (&schema.tables[at], self.reader.store.keys(at).iter().position(|&it| it == key));
         let time = if let RowTime::Column(column) = table.time { Some(column) } else { None };
-        let cell =
-            |column: usize| Some((table.fields[column].name.clone(), self.cell(at, column, row?)?));
+        let cell = |(ups, column): (&[usize], usize)| {
+            let (above, row) = ups.iter().try_fold((at, row?), |(_, row), &join| {
+                let &parent = self.reader.store.join(join)?.parents.get(row)?;
+                Some((schema.joins[join].parent.table, parent as usize))
+            })?;
+            let name = match ups {
+                [] => table.fields[column].name.clone(),
+                _ => schema.label(&ColumnSet { table: above, columns: vec![column] }),
+            };
+            Some((name, self.cell(above, column, row)?))
+        };
         // The parents that were read say what a row of links is about, and when a row with no time was.
         let clock = summary.path.clock(schema);
         let attributes =
@@ -222,7 +233,8 @@ impl<'a> FindingReader<'a> {
                 schema.is_keyed(parent.table) && parent.columns == schema.tables[parent.table].key;
             is_key.then(|| (table.names(&child.columns).join(","), key_text(key, self.stand_ins)))
         };
-        let cells = time.into_iter().chain(read).unique().filter_map(cell);
+        let cells =
+            time.map(|column| (&[][..], column)).into_iter().chain(read).unique().filter_map(cell);
         CitedRow {
             table: table.name.clone(),
             key: key_text(key, self.stand_ins),

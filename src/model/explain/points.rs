@@ -49,10 +49,16 @@ impl Explainer<'_> {
                 );
             }
         }
-        let lines = ensemble.terms.iter().map(|term| {
-            let parsed = term.parsed(&self.words?.schema).filter(|it| it.tests.is_empty());
-            let (measure, ramp) = parsed?.value?;
-            Some((self.findings.as_ref()?.line(&measure, &ramp)?, measure, ramp))
+        let parsed = ensemble
+            .terms
+            .iter()
+            .map(|term| term.parsed(&self.words?.schema).filter(|it| it.tests.is_empty())?.value);
+        let parsed = parsed.collect_vec();
+        let ramps =
+            parsed.iter().flatten().map(|(measure, ramp)| (measure, *ramp)).into_group_map();
+        let lines = parsed.iter().map(|it| {
+            let (measure, ramp) = it.as_ref()?;
+            Some((self.findings.as_ref()?.line(measure, &ramps[measure])?, measure, ramp))
         });
         let (lines, mut firsts) = (lines.collect_vec(), IndexMap::<&Measure, usize>::new());
         for (at, (term, line)) in ensemble.terms.iter().zip(&lines).enumerate() {
@@ -110,7 +116,9 @@ impl Explainer<'_> {
             true => {
                 format!("Nothing sets it apart from the average example. The points are {unit}.")
             }
-            false => format!("These set it apart from the average example. They add up to {unit}."),
+            false => format!(
+                "These set it apart from the average example. With its points, they add up to {unit}."
+            ),
         };
         why.rest = Some([shown(&start), others]);
         Ok(why)
@@ -123,7 +131,9 @@ impl Explainer<'_> {
             None => name(ensemble.classes[class]),
         };
         match (ensemble.favoured(), self.blank.prediction.outputs.chosen.first(), ensemble.link) {
-            (Some(class), ..) => (None, format!("the log odds of {}", named(class))),
+            (Some(class), ..) => {
+                (None, format!("the log odds of {0}, so a plus counts towards {0}", named(class)))
+            }
             (_, None, _) => (None, ensemble.unit()),
             (_, Some(&class), LinkFunction::Identity) => {
                 (Some(class), format!("the probability of {}", named(class)))

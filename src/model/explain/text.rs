@@ -68,7 +68,12 @@ impl fmt::Display for Explanation {
         let (table, values) = (&self.prediction, self.prediction.outputs.row(0));
         let prediction = match table.class(0) {
             Some(class) => {
-                format!("{}, with probability {:.3}", class.text(), values[table.outputs.chosen[0]])
+                // Rounding must not make it look certain.
+                let probability = match values[table.outputs.chosen[0]] {
+                    0.9995..1.0 => "over 0.999".into(),
+                    probability => format!("{probability:.3}"),
+                };
+                format!("{}, with probability {probability}", class.text())
             }
             None if self.subject.is_some() => values.iter().map(|&it| rounded(it, 4)).join(", "),
             None => values.iter().copied().map(number).join(", "),

@@ -125,6 +125,12 @@ fn a_linear_term_counts_steps_from_an_origin() {
     let count = measure("aggregate(count,(INVOICE, invoices_kind(I,sale)),1,M)");
     let score = measure("cases_customer(A,C), customers_income(C,M)");
     let ramp = |low, high, centre| Ramp { low, high, centre };
+    // The centre of a ramp with bounds is not the measure's average.
+    let detail = |value, ramps: &[Ramp]| words::position(&count, value, ramps, &words.schema).1;
+    let [line, bounded] = [None, Some(8.0)].map(|high| ramp(None, high, 2.5));
+    assert_eq!(detail(9.0, &[bounded, line]).unwrap(), "on average 2.5");
+    assert_eq!(detail(9.0, &[bounded]).unwrap(), "counted as 8; 2.5 would be neutral");
+    assert_eq!(detail(3.0, &[bounded]).unwrap(), "2.5 would be neutral");
     for (measure, ramp, origin, says) in [
         (
             &recency,
@@ -304,6 +310,21 @@ fn a_number_gets_a_line_that_explains_it() {
         items(&why["reasons"]).map(|it| &it["contribution"]).chain([&why["start"], &why["others"]]);
     let sum: f64 = parts.map(|it| it[0].as_f64().unwrap()).sum();
     assert!((sum - why["prediction"].as_f64().unwrap()).abs() < 1e-9, "{why}");
+}
+
+#[test]
+fn a_row_is_cited_with_what_was_read_of_its_parent() {
+    let (size, shop) = (|at: usize| at % 40 * 5, |at: usize| at * 7 % 40);
+    let spend = |at| format!("{at},{}", 3 * size(shop(at)).min(60) + at % 2);
+    let folder = Folder::new(&[
+        ("people.csv", &table("id,spend", 400, spend)),
+        ("visits.csv", &table("people_id,shop_id", 400, |at| format!("{at},s{}", shop(at)))),
+        ("shop.csv", &table("id,size", 40, |at| format!("s{},{}", at % 40, size(at)))),
+    ]);
+    output(&folder, "import people.csv visits.csv shop.csv --target spend -o t");
+    output(&folder, "learn t -o m.pl");
+    let text = output(&folder, "explain m.pl 5");
+    assert!(text.contains("shop_id s35, shop.size 175"), "{text}");
 }
 
 #[test]
