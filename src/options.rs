@@ -63,8 +63,8 @@ macro_rules! choices {
     };
 }
 
-/// The name and the meaning of each value that an option may have.
-pub type Vocabulary = Vec<(&'static str, &'static str)>;
+/// The names and the meaning of each value that an option may have. The first name is the usual one.
+pub type Vocabulary = Vec<(&'static [&'static str], &'static str)>;
 
 /// The value of an option.
 pub trait Parse: Sized {
@@ -83,7 +83,7 @@ impl<T: Choice> Parse for T {
     }
 
     fn vocabulary() -> Vocabulary {
-        T::ALL.iter().filter_map(|it| Some((*it.names.first()?, it.help))).collect()
+        T::ALL.iter().filter(|it| !it.names.is_empty()).map(|it| (it.names, it.help)).collect()
     }
 }
 

@@ -26,7 +26,9 @@ pub fn choice<T: Parse + Clone + Send + Sync + 'static>() -> impl TypedValuePars
 
 fn names(vocabulary: Vocabulary) -> PossibleValuesParser {
     PossibleValuesParser::new(
-        vocabulary.iter().map(|&(name, help)| PossibleValue::new(name).help(help)),
+        vocabulary
+            .iter()
+            .map(|&(names, help)| PossibleValue::new(names[0]).aliases(&names[1..]).help(help)),
     )
 }
 

@@ -209,16 +209,6 @@ impl Schema {
             || sides.any(|it| it.table == table && it.columns.contains(&at))
     }
 
-    /// Whether a column is on either side of a join that ignores case.
-    pub fn ignores_case(&self, table: usize, at: usize) -> bool {
-        self.joins.iter().any(|Join { child, parent, .. }| {
-            child.columns.iter().zip(&parent.columns).any(|(&own, &key)| {
-                self.tables[parent.table].fields[key].ignores_case
-                    && [(child.table, own), (parent.table, key)].contains(&(table, at))
-            })
-        })
-    }
-
     /// The table whose rows a relation is about.
     pub fn subject(&self, relation: Relation) -> usize {
         match relation {

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::Dialect;
 use crate::builtins::brief;
 use crate::cover::node::LOCAL;
 use crate::cover::{Arg, Literal};
@@ -78,6 +79,8 @@ type VariableScope = HashMap<Var, SqlTerm>;
 pub struct GoalUnfolder<'a> {
     schema: &'a Schema,
     program: &'a Program,
+    /// Whether a number of children is an aggregate, which can leave rows out or share a join.
+    aggregates_counts: bool,
     /// The model's variables, under their numbers here.
     numbers: HashMap<u32, u32>,
     variables: u32,
@@ -85,8 +88,16 @@ pub struct GoalUnfolder<'a> {
 }
 
 impl<'a> GoalUnfolder<'a> {
-    pub fn new(schema: &'a Schema, program: &'a Program) -> GoalUnfolder<'a> {
-        GoalUnfolder { schema, program, numbers: HashMap::default(), variables: 0, goals: 0 }
+    pub fn new(schema: &'a Schema, program: &'a Program, dialect: Dialect) -> GoalUnfolder<'a> {
+        let aggregates_counts = schema.hides_rows() || dialect != Dialect::Sqlite;
+        GoalUnfolder {
+            schema,
+            program,
+            aggregates_counts,
+            numbers: HashMap::default(),
+            variables: 0,
+            goals: 0,
+        }
     }
 
     pub fn fresh(&mut self) -> u32 {
@@ -169,7 +180,7 @@ impl<'a> GoalUnfolder<'a> {
         Ok(vec![match (name, &args[..]) {
             (_, &[row, count])
                 if let Some(Relation::Count(join)) = relation
-                    && self.schema.hides_rows() =>
+                    && self.aggregates_counts =>
             {
                 let ([row, count], child) = (both(self, [row, count])?, SqlTerm::Var(self.fresh()));
                 let children = self.fact(Relation::Parent(join), [child.clone(), row]);

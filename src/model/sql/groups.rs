@@ -6,22 +6,23 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::conditions::{EXAMPLE, TRUE, all, filter};
-use super::{float, step, sums};
+use super::{Dialect, sums};
 use crate::cover::node::AggregateFn;
 
 /// The aggregates in a group. A query may have 2,000 calls of aggregate functions.
 const MOST_AGGREGATES: usize = 400;
-/// A group is also full with this many columns, of the 2,000 that its rows may have.
-const MOST_COLUMNS: usize = 1500;
+/// A group is also full when its rows have only this many columns left, for the scales of its sums.
+const SPARE_COLUMNS: usize = 500;
 
 /// One table of a `FROM` clause, after the first.
-pub fn join(kind: &str, table: &str, alias: &str, on: &str) -> String {
-    format!("\n    {kind} JOIN {table} AS {alias} ON {on}")
+pub fn join(kind: &str, table: &str, on: &str) -> String {
+    format!("\n    {kind} {table} ON {on}")
 }
 
 /// The rows that a path leads to from each example, and what is taken of them.
 #[derive(Default)]
 pub struct PathGroup {
+    dialect: Dialect,
     /// The name under which the measures read its aggregates.
     pub alias: String,
     /// The joins from the example to the rows.
@@ -38,12 +39,13 @@ pub struct PathGroup {
 }
 
 impl PathGroup {
-    pub fn new(number: usize, joins: String) -> PathGroup {
-        PathGroup { alias: format!("g{number}"), joins, ..PathGroup::default() }
+    pub fn new(dialect: Dialect, number: usize, joins: String) -> PathGroup {
+        PathGroup { dialect, alias: format!("g{number}"), joins, ..PathGroup::default() }
     }
 
     pub fn has_room_for(&self, aggregates: usize) -> bool {
-        self.aggregates.len() + aggregates <= MOST_AGGREGATES && self.columns.len() < MOST_COLUMNS
+        self.aggregates.len() + aggregates <= MOST_AGGREGATES
+            && self.columns.len() + SPARE_COLUMNS < self.dialect.most_columns()
     }
 
     /// Says which rows the next aggregate needs: those that pass some conditions, and whose age is
@@ -76,8 +78,9 @@ impl PathGroup {
         let sql = match function {
             AggregateFn::Distinct => format!("count(DISTINCT {of}){rows}"),
             AggregateFn::Sum | AggregateFn::Mean => {
-                let scale = format!("s{}", self.scales.insert_full(sums::scale(of, &rows)).0);
-                sums::total(of, &scale, &rows, function == AggregateFn::Mean)
+                let scale =
+                    format!("s{}", self.scales.insert_full(sums::scale(self.dialect, of, &rows)).0);
+                sums::total(self.dialect, of, &scale, &rows, function == AggregateFn::Mean)
             }
             _ => format!("{}({of}){rows}", function.name()),
         };
@@ -90,19 +93,30 @@ impl PathGroup {
         let named = |prefix: &str, all: &IndexSet<String>| {
             all.iter().enumerate().map(|(at, sql)| format!(",\n    {sql} AS {prefix}{at}")).join("")
         };
-        let recent = self.oldest.iter().map(|(age, most)| format!("{age} <= {}", float(*most)));
+        let recent = self.oldest.iter().map(|(age, most)| {
+            let recent = format!("{age} <= {}", self.dialect.float(*most));
+            // A plain comparison would let PostgreSQL reorder the outer joins.
+            if self.dialect == Dialect::Postgresql {
+                format!("coalesce({recent}, FALSE)")
+            } else {
+                recent
+            }
+        });
         let wanted = filter(&all(self.shared.iter().flatten().cloned().chain(recent)));
         let from = format!("{examples}{}{}{wanted}", self.joins, self.parents.iter().format(""));
-        let mut steps =
-            vec![step(rows, &format!("{EXAMPLE}.n AS n{}", named("a", &self.columns)), &from)];
+        let mut steps = vec![self.dialect.step(
+            rows,
+            &format!("{EXAMPLE}.n AS n{}", named("a", &self.columns)),
+            &from,
+        )];
         let mut from = rows.clone();
         if !self.scales.is_empty() {
             let columns = format!("n{}", named("s", &self.scales));
-            steps.push(step(scales, &columns, &format!("{rows} GROUP BY n")));
-            from += &format!(" CROSS JOIN {scales} USING (n)");
+            steps.push(self.dialect.step(scales, &columns, &format!("{rows} GROUP BY n")));
+            from += &format!(" {} {scales} USING (n)", self.dialect.join());
         }
         let columns = format!("n{}", named("v", &self.aggregates));
-        steps.push(step(aggregates, &columns, &format!("{from} GROUP BY n")));
+        steps.push(self.dialect.step(aggregates, &columns, &format!("{from} GROUP BY n")));
         steps
     }
 }

@@ -1,9 +1,12 @@
-//! Whether SQLite would take a query, under the default limits of any version from 3.35 on.
+//! Whether a database would take a query. SQLite is asked, under the default limits of any version
+//! from 3.35 on.
 
 use itertools::Itertools;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, Error::SqlInputError};
 
+use super::Dialect;
+use super::goals::unwritable;
 use super::sources::UsedColumns;
 use crate::model::Error;
 use crate::tables::{Schema, sql_name};
@@ -15,7 +18,32 @@ const MOST_BYTES: usize = 100_000_000;
 const OLD_LIMITS: [(Limit, i32); 2] =
     [(Limit::SQLITE_LIMIT_FUNCTION_ARG, 127), (Limit::SQLITE_LIMIT_PARSER_DEPTH, 97)];
 
+/// The bytes of a name that PostgreSQL keeps.
+pub const MOST_NAME: usize = 63;
+
+/// Checks the number of classes, and the names of the columns of their probabilities.
+pub fn check_result(dialect: Dialect, names: &[String], classes: usize) -> Result<(), Error> {
+    if dialect != Dialect::Postgresql {
+        return Ok(());
+    }
+    if classes + 2 > dialect.most_columns() {
+        return Err(unwritable(format!(
+            "its {classes} classes, which are too many for PostgreSQL"
+        )));
+    }
+    match names.iter().duplicates_by(|name| &name[..name.floor_char_boundary(MOST_NAME)]).next() {
+        Some(name) => Err(unwritable(format!(
+            "the column {name}, whose first {MOST_NAME} bytes are all that PostgreSQL keeps and \
+             are another's too; shorten the names of the classes"
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub fn check(query: &str, schema: &Schema, sources: &UsedColumns<'_>) -> Result<(), Error> {
+    if sources.dialect != Dialect::Sqlite {
+        return Ok(());
+    }
     let outcome = match sources.expanded_length(query) {
         ..=MOST_BYTES => compile(query, schema, sources).map_err(|error| match error {
             SqlInputError { msg, .. } => msg,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::conditions::{EXAMPLE, SqlTranslator, all};
 use super::goals::unwritable;
-use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
+use super::{OUTCOME, cases, class_literals, with_probabilities};
 use crate::model::{Error, ModelOutputs, Rule, RuleSet, Tree};
 use crate::task::settings::Smoothing;
 
@@ -58,13 +58,15 @@ fn look_up(
     steps: &mut Vec<String>,
 ) -> String {
     let (schema, sources) = (translator.schema, &mut translator.sources);
+    let (dialect, float) = (translator.dialect, |value| translator.dialect.float(value));
     let [leaves, outcomes] = ["leaves", "outcomes"].map(|name| sources.step(name));
-    steps.push(step(&leaves, &format!("*, {leaf} AS leaf"), &sources.examples(leaf)));
+    steps.push(dialect.step(&leaves, &format!("*, {leaf} AS leaf"), &sources.examples(leaf)));
     sources.finish_measures();
     let classes = with_probabilities(&outputs.classes);
+    let literals = class_literals(dialect, schema, &outputs.classes);
     let row = |at: usize| {
         let values = outputs.row(at);
-        let class = outputs.chosen.get(at).map(|&it| class_literal(schema, outputs.classes[it]));
+        let class = outputs.chosen.get(at).map(|&it| literals[it].clone());
         let probabilities = classes.clone().map(|class| format!(", {}", float(values[class])));
         format!("\n  ({at}, {}{})", class.unwrap_or(float(values[0])), probabilities.format(""))
     };
@@ -73,5 +75,5 @@ fn look_up(
         classes.clone().map(|class| format!(", p{class}")).format(""),
         (0..outputs.examples()).map(row).format(",")
     ));
-    format!("{leaves} AS {EXAMPLE} CROSS JOIN {outcomes} AS {OUTCOME} USING (leaf)")
+    format!("{leaves} AS {EXAMPLE} {} {outcomes} AS {OUTCOME} USING (leaf)", dialect.join())
 }

@@ -1,4 +1,4 @@
-//! Ensembles, in stages that keep within SQLite's limits on columns and on sums.
+//! Ensembles, in stages that keep within the databases' limits on columns and on sums.
 //!
 //! A stage decides each distinct subquery once, finds each member's leaf, and adds the leaves' values
 //! to the scores in the order that [`Ensemble::scores`] does, so that ties come out the same. The last
@@ -10,15 +10,13 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::conditions::{EXAMPLE, SqlTranslator};
-use super::{OUTCOME, cases, class_literal, float, step, with_probabilities};
+use super::{Dialect, OUTCOME, cases, class_literals, with_probabilities};
 use crate::model::{Ensemble, Error, LinearTerm, LinkFunction, Tree};
 use crate::tables::Schema;
 
 /// The members or the linear terms in a stage, and the tests in one of its steps.
 const MEMBERS: usize = 400;
 const TESTS: usize = 1500;
-/// The arguments that a function may have.
-const ARGUMENTS: usize = 100;
 /// The softmax rounds scores that are this close to one probability, so they tie.
 const SAME_PROBABILITY: &str = "5.6e-17";
 
@@ -26,8 +24,12 @@ const SAME_PROBABILITY: &str = "5.6e-17";
 ///
 /// SQLite expects fewer rows of each step than of the last, and would soon join them with no index.
 /// A grouping that changes nothing ends that.
-fn joinable(step: &str) -> String {
-    format!("(SELECT * FROM {step} GROUP BY n)")
+fn joinable(dialect: Dialect, step: &str) -> String {
+    if dialect == Dialect::Sqlite {
+        format!("(SELECT * FROM {step} GROUP BY n)")
+    } else {
+        step.into()
+    }
 }
 
 /// The steps of one stage, and the name of the last, which has `n` and the members' leaves.
@@ -39,6 +41,7 @@ fn leaves(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
+    let dialect = translator.dialect;
     let (mut tests, mut columns) = (IndexSet::new(), format!("{EXAMPLE}.n"));
     let mut shared = |condition: String| {
         if !condition.contains("SELECT") {
@@ -64,12 +67,12 @@ fn leaves(
         };
         let decided = format!("n{}", tests.map(column).join(""));
         let name = sources.step(&format!("tests {stage}.{chunk}"));
-        steps.push(step(&name, &decided, &sources.examples(&decided)));
+        steps.push(dialect.step(&name, &decided, &sources.examples(&decided)));
         joins += &format!(" JOIN {name} AS t{chunk} USING (n)");
     }
     let from = sources.examples(&columns) + &joins;
     let name = translator.sources.step(&format!("leaves {stage}"));
-    steps.push(step(&name, &columns, &from));
+    steps.push(dialect.step(&name, &columns, &from));
     Ok(name)
 }
 
@@ -81,13 +84,13 @@ fn values(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
-    let mut columns = "n".to_owned();
+    let (dialect, mut columns) = (translator.dialect, "n".to_owned());
     for (at, term) in terms.iter().enumerate() {
         let value = translator.term(&ensemble.target, term)?;
         columns += &format!(",\n    {} AS value{at}", translator.sources.narrowed(&value));
     }
     let name = translator.sources.step(&format!("terms {stage}"));
-    steps.push(step(&name, &columns, &translator.sources.examples(&columns)));
+    steps.push(dialect.step(&name, &columns, &translator.sources.examples(&columns)));
     Ok(name)
 }
 
@@ -97,6 +100,8 @@ fn add_up(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
+    let dialect = translator.dialect;
+    let float = |value| dialect.float(value);
     let (mut sums, mut last) = (ensemble.base.iter().map(|&it| float(it)).collect_vec(), None);
     let (mut members_left, mut terms_left) =
         (&ensemble.members[..], ensemble.terms.chunks(MEMBERS));
@@ -112,8 +117,10 @@ fn add_up(
             None => leaves(&mut members, stage, translator, steps)?,
         };
         members_left = &members_left[members.len()..];
-        let from = match last.as_deref().map(joinable) {
-            Some(earlier) => format!("{} JOIN {earlier} AS earlier USING (n)", joinable(&own)),
+        let from = match last.as_deref().map(|it| joinable(dialect, it)) {
+            Some(earlier) => {
+                format!("{} JOIN {earlier} AS earlier USING (n)", joinable(dialect, &own))
+            }
             None => own,
         };
         let sum = |(class, start): (usize, &String)| {
@@ -131,7 +138,7 @@ fn add_up(
             format!(",\n    {start}{} AS score{class}", routed.chain(linear).format(""))
         };
         let name = translator.sources.step(&format!("scores {stage}"));
-        steps.push(step(
+        steps.push(dialect.step(
             &name,
             &format!("n{}", sums.iter().enumerate().map(sum).format("")),
             &from,
@@ -148,26 +155,28 @@ pub fn outcomes(
     translator: &mut SqlTranslator<'_>,
     steps: &mut Vec<String>,
 ) -> Result<String, Error> {
-    let mut last = add_up(ensemble, translator, steps)?;
+    let (dialect, mut last) = (translator.dialect, add_up(ensemble, translator, steps)?);
     translator.sources.finish_measures();
     // SQLite compiles a step where it first meets it. If the step has a window function, the sums
     // around that place count towards the limit on the depth of an expression.
-    if ensemble.members.len() + ensemble.terms.len() > 2 * MEMBERS {
+    if dialect == Dialect::Sqlite && ensemble.members.len() + ensemble.terms.len() > 2 * MEMBERS {
         last = format!("{} CROSS JOIN {last}", translator.sources.windowed_steps(steps));
     }
     let mut add = |name: &str, columns: String| {
         let name = translator.sources.step(name);
-        steps.push(step(&name, &columns, &last));
+        steps.push(dialect.step(&name, &columns, &last));
         last = name;
     };
     let each = |column: &dyn Fn(usize) -> String| -> String {
         with_probabilities(&ensemble.classes).map(column).collect()
     };
     let scores = (0..ensemble.base.len()).map(|class| format!("score{class}")).collect_vec();
-    add("greatest", format!("*, {} AS most", greatest(&scores)));
-    let predicted = format!("n, {} AS prediction", prediction(ensemble, translator.schema));
+    add("greatest", format!("*, {} AS most", dialect.extreme("max", &scores)));
+    let predicted =
+        format!("n, {} AS prediction", prediction(dialect, ensemble, translator.schema));
     if ensemble.link == LinkFunction::Softmax {
-        let weight = |at| format!(",\n    {} AS w{at}", decay(&format!("(most - score{at})")));
+        let weight =
+            |at| format!(",\n    {} AS w{at}", decay(dialect, &format!("(most - score{at})")));
         add("weights", predicted + &each(&weight));
         add("totals", format!("*, 0{} AS total", each(&|at| format!(" + w{at}"))));
         add(
@@ -178,21 +187,17 @@ pub fn outcomes(
         add("outcomes", predicted + &each(&|at| format!(", score{at} AS p{at}")));
     }
     let rows = translator.sources.table(translator.schema.target.table);
-    Ok(format!("{rows} AS {EXAMPLE} JOIN {} AS {OUTCOME} USING (n)", joinable(&last)))
+    Ok(format!("{rows} AS {EXAMPLE} JOIN {} AS {OUTCOME} USING (n)", joinable(dialect, &last)))
 }
 
-fn greatest(values: &[String]) -> String {
-    match values.len() {
-        1 => values[0].clone(),
-        ..=ARGUMENTS => format!("max({})", values.join(", ")),
-        _ => greatest(&values.chunks(ARGUMENTS).map(greatest).collect_vec()),
-    }
-}
-
-/// `exp(-x)` of an `x` from 0 up, since SQLite may be built without that function.
+/// `exp(-x)` of an `x` from 0 up. PostgreSQL takes an underflow for an error.
 ///
-/// `k` halvings leave an `f` below ln 2, on which 15 terms of Taylor's series fill a float.
-fn decay(x: &str) -> String {
+/// SQLite may be built without that function. There, `k` halvings leave an `f` below ln 2, on which
+/// 15 terms of Taylor's series fill a float.
+fn decay(dialect: Dialect, x: &str) -> String {
+    if dialect != Dialect::Sqlite {
+        return format!("exp(-least({x}, 700))");
+    }
     let series = (1..=15).rev().fold("1".into(), |sum, term| format!("({sum} * f / {term} + 1)"));
     format!(
         "(SELECT 1 / ((1 << k) * {series})\n      \
@@ -201,8 +206,9 @@ fn decay(x: &str) -> String {
 }
 
 /// The number or the class that the scores give. Of classes that tie, the later one wins.
-fn prediction(ensemble: &Ensemble, schema: &Schema) -> String {
-    let class = |at: usize| class_literal(schema, ensemble.classes[at]);
+fn prediction(dialect: Dialect, ensemble: &Ensemble, schema: &Schema) -> String {
+    let literals = class_literals(dialect, schema, &ensemble.classes);
+    let (class, float) = (|at: usize| &literals[at], |value| dialect.float(value));
     let (at, condition) = match (ensemble.cutoff, ensemble.link) {
         _ if ensemble.classes.is_empty() => return "score0".into(),
         (None, link) => {

@@ -9,11 +9,10 @@ use itertools::Itertools;
 use super::cells::SqlCellReader;
 use super::conditions::{EXAMPLE, equalities};
 use super::groups::{self, PathGroup};
-use super::{MOST_TERMS, step};
+use super::limits::MOST_NAME;
+use super::{Dialect, MOST_TERMS};
 use crate::tables::{ColumnKind, ColumnSet, Join, Schema, TableSchema, sql_name};
 
-/// The columns that a step may have, less those for a row's number and its leaf.
-const MOST_COLUMNS: usize = 1998;
 /// The tables that a join may have, less the examples.
 const MOST_GROUPS: usize = 63;
 /// The references to tables that get all their columns. Later ones get only those that they use.
@@ -37,6 +36,7 @@ pub fn reads_measure(sql: &str) -> bool {
 /// The tables and columns that a query has used so far.
 pub struct UsedColumns<'a> {
     schema: &'a Schema,
+    pub dialect: Dialect,
     used: BTreeMap<usize, ColumnUses>,
     /// The aggregates that are columns of the examples, each with its narrowed SQL.
     measures: IndexMap<String, String>,
@@ -50,9 +50,9 @@ pub struct UsedColumns<'a> {
 }
 
 impl<'a> UsedColumns<'a> {
-    pub fn new(schema: &'a Schema) -> UsedColumns<'a> {
+    pub fn new(schema: &'a Schema, dialect: Dialect) -> UsedColumns<'a> {
         let (used, measures, groups, batches, subsets) = Default::default();
-        UsedColumns { schema, used, measures, groups, batches, subsets, references: 0 }
+        UsedColumns { schema, dialect, used, measures, groups, batches, subsets, references: 0 }
     }
 
     /// A name for a step of the query, which hides none of the user's tables.
@@ -65,7 +65,10 @@ impl<'a> UsedColumns<'a> {
     }
 
     fn name(&self, table: usize) -> String {
-        self.step(&format!("{} rows", self.schema.tables[table].name))
+        match self.step(&format!("{} rows", self.schema.tables[table].name)) {
+            name if name.len() <= MOST_NAME => name,
+            _ => self.step(&format!("rows {table}")),
+        }
     }
 
     /// The name of a table's rows, each of which has its number in `n`.
@@ -74,23 +77,24 @@ impl<'a> UsedColumns<'a> {
         self.name(table)
     }
 
-    /// The most columns that the examples can have so far.
-    fn width(&self) -> usize {
+    /// How many more measures the examples can have. Two columns are for a row's number and its leaf.
+    fn room(&self) -> usize {
         let TableSchema { fields, key, .. } = &self.schema.tables[self.schema.target.table];
         let joined = self.schema.joins.iter().map(|join| 2 * join.child.columns.len());
-        fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len()
+        let width = 2 + fields.len() + 2 * key.len() + joined.sum::<usize>() + self.measures.len();
+        self.dialect.most_columns().saturating_sub(width)
     }
 
     /// Whether the examples can have another column for an aggregate over each of some joins.
     pub fn has_room_for<'j>(&self, joins: impl IntoIterator<Item = &'j String>) -> bool {
         let joins = joins.into_iter().collect_vec();
         let new = joins.iter().filter(|it| self.open_group(it, joins.len()).is_none());
-        self.width() + joins.len() <= MOST_COLUMNS && self.groups.len() + new.count() <= MOST_GROUPS
+        joins.len() <= self.room() && self.groups.len() + new.count() <= MOST_GROUPS
     }
 
     /// Whether the measures have used most of their room, so that later ones need a new batch.
     pub fn is_crowded(&self) -> bool {
-        let room = MOST_COLUMNS.saturating_sub(self.width()).max(MOST_COLUMNS / 10);
+        let room = self.room().max(self.dialect.most_columns() / 10);
         self.measures.len() > 2 * room || 3 * self.groups.len() > 2 * MOST_GROUPS
     }
 
@@ -101,7 +105,7 @@ impl<'a> UsedColumns<'a> {
     /// The place of a group for an aggregate over the rows that some joins lead to.
     pub fn group(&mut self, joins: String) -> usize {
         self.open_group(&joins, 1).unwrap_or_else(|| {
-            self.groups.push(PathGroup::new(self.groups.len(), joins));
+            self.groups.push(PathGroup::new(self.dialect, self.groups.len(), joins));
             self.groups.len() - 1
         })
     }
@@ -109,7 +113,7 @@ impl<'a> UsedColumns<'a> {
     /// An aggregate that depends on the example alone, as a column that all its tests share.
     pub fn measure(&mut self, sql: String) -> String {
         let known = self.measures.get_index_of(&sql);
-        if reads_measure(&sql) || known.is_none() && self.width() >= MOST_COLUMNS {
+        if reads_measure(&sql) || known.is_none() && self.room() == 0 {
             return sql;
         }
         let at = known.unwrap_or_else(|| {
@@ -125,6 +129,9 @@ impl<'a> UsedColumns<'a> {
     /// But each step reads its table again, so the first references share the whole one.
     pub fn narrowed(&mut self, sql: &str) -> String {
         let mut narrowed = sql.to_owned();
+        if self.dialect != Dialect::Sqlite {
+            return narrowed;
+        }
         for (&table, used) in &self.used {
             let (whole, before) = (format!("{} AS ", self.name(table)), narrowed);
             let mut parts = before.split(&whole);
@@ -235,7 +242,10 @@ impl<'a> UsedColumns<'a> {
 
     fn column_name(&self, table: usize, at: usize, how: ColumnUse) -> String {
         match (how, self.schema.tables[table].fields[at].predicate) {
-            (ColumnUse::Tested, Some(predicate)) => sql_name(predicate.as_str()),
+            (ColumnUse::Tested, Some(name)) if name.as_str().len() <= MOST_NAME => {
+                sql_name(name.as_str())
+            }
+            (ColumnUse::Tested, _) => format!("tested{at}"),
             (ColumnUse::Shown, _) => format!("cell{at}"),
             _ => format!("key{at}"),
         }
@@ -251,23 +261,50 @@ impl<'a> UsedColumns<'a> {
         self.column(row, table, at, ColumnUse::Tested)
     }
 
-    /// A row's texts in some columns, by which it is joined.
+    /// A row's texts in the columns of a key.
     pub fn keys(&mut self, row: &str, table: usize, columns: &[usize]) -> Vec<String> {
-        let key = |&at: &usize| {
-            let collation =
-                if self.schema.ignores_case(table, at) { " COLLATE NOCASE" } else { "" };
-            self.column(row, table, at, ColumnUse::Joined) + collation
+        let key = ColumnSet { table, columns: columns.into() };
+        self.joined(row, &key, &key)
+    }
+
+    /// A row's texts on one side of a join, which are compared as those of its parent's `key` are.
+    pub fn joined(&mut self, row: &str, side: &ColumnSet, key: &ColumnSet) -> Vec<String> {
+        let text = |(&at, &part)| {
+            let text = self.column(row, side.table, at, ColumnUse::Joined);
+            self.compared_as(&text, key.table, part)
         };
-        columns.iter().map(key).collect()
+        side.columns.iter().zip(&key.columns).map(text).collect()
+    }
+
+    /// A text that is to be compared as the keys in a column are.
+    pub fn compared_as(&self, text: &str, table: usize, at: usize) -> String {
+        match self.dialect {
+            _ if !self.schema.tables[table].fields[at].ignores_case => text.into(),
+            Dialect::Sqlite => format!("{text} COLLATE NOCASE"),
+            _ => self.dialect.lower(text),
+        }
     }
 
     /// A row's number of children under a join.
     pub fn count(&mut self, row: &str, join: usize) -> String {
         let Join { child, parent, .. } = &self.schema.joins[join];
-        let own = self.keys("c", child.table, &child.columns);
-        let theirs = self.keys(row, parent.table, &parent.columns);
+        let own = self.joined("c", child, parent);
+        let theirs = self.joined(row, parent, parent);
         let (children, joined) = (self.table(child.table), equalities(&own, &theirs));
         format!("(SELECT count(*) FROM {children} AS c WHERE {joined})")
+    }
+
+    /// Each parent's number of children under a join, as `children`, and what joins that to a row.
+    pub fn counts(&mut self, row: &str, join: usize, alias: &str) -> String {
+        let Join { child, parent, .. } = &self.schema.joins[join];
+        let own = self.joined("c", child, parent);
+        let named = (0..).zip(&own).map(|(at, key)| format!("{key} AS k{at}")).join(", ");
+        let (children, groups) = (self.table(child.table), own.join(", "));
+        let counts = format!(
+            "(SELECT {named}, count(*) AS children FROM {children} AS c GROUP BY {groups}) AS {alias}"
+        );
+        let own = (0..own.len()).map(|at| format!("{alias}.k{at}")).collect_vec();
+        groups::join("LEFT JOIN", &counts, &equalities(&own, &self.joined(row, parent, parent)))
     }
 
     /// The result's columns that name an example, and a clause that drops blank rows.
@@ -302,11 +339,11 @@ impl<'a> UsedColumns<'a> {
                 ["path", "scales", "group"].map(|it| self.step(&format!("{it} {batch}.{at}")));
             steps.extend(group.steps(&examples, &names).iter().map(|it| self.narrowed(it)));
             let on = format!("{}.n = {EXAMPLE}.n", group.alias);
-            from += &groups::join("LEFT", &names[2], &group.alias, &on);
+            from += &groups::join("LEFT JOIN", &format!("{} AS {}", names[2], group.alias), &on);
         }
         let column = |(at, sql)| format!(",\n    {sql} AS measure{at}");
         let columns = measures.values().enumerate().map(column).format("");
-        steps.push(step(&self.batch(batch), &format!("{EXAMPLE}.*{columns}"), &from));
+        steps.push(self.dialect.step(&self.batch(batch), &format!("{EXAMPLE}.*{columns}"), &from));
         self.batches.push(steps);
     }
 
@@ -321,15 +358,19 @@ impl<'a> UsedColumns<'a> {
             let name = self.column_name(table, at, how);
             let [first, second] = match (how, format!("t.{name}")) {
                 (ColumnUse::Shown, inner) => [cell, inner],
-                (_, inner) => [reader.cleaned(&cell), reader.value(&inner)],
+                (_, inner) => {
+                    let place = self.schema.label(&ColumnSet { table, columns: vec![at] });
+                    reader.read(self.dialect, &place, &cell, &inner)
+                }
             };
             cleaned += &format!(",\n      {first} AS {name}");
             values += &format!(",\n    {second} AS {name}");
         }
         let from = format!(
-            "(\n    SELECT row_number() OVER () AS n{cleaned}\n    FROM {} AS t NOT INDEXED) AS t",
-            sql_name(&entity.name)
+            "(\n    SELECT row_number() OVER () AS n{cleaned}\n    FROM {} AS t{}) AS t",
+            sql_name(&entity.name),
+            if self.dialect == Dialect::Sqlite { " NOT INDEXED" } else { "" }
         );
-        step(name, &format!("n{values}"), &from)
+        self.dialect.step(name, &format!("n{values}"), &from)
     }
 }

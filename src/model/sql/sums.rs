@@ -1,23 +1,34 @@
-//! Sums and means, to the last bit as `aggregate/4` has them. SQLite's own depend on its version
-//! and on the order of the rows.
+//! Sums and means, to the last bit as `aggregate/4` has them. A database's own depend on its
+//! version and on the order of the rows.
+
+use super::Dialect;
 
 /// The sum of the column `v`. `values` is a `FROM` clause.
-pub fn sum(values: &str) -> String {
-    format!("coalesce({}, 0.0)", total_of(values, false))
+pub fn sum(dialect: Dialect, values: &str) -> String {
+    format!("coalesce({}, 0.0)", total_of(dialect, values, false))
 }
 
 /// Its mean, which is NULL if it is empty.
-pub fn mean(values: &str) -> String {
-    total_of(values, true)
+pub fn mean(dialect: Dialect, values: &str) -> String {
+    total_of(dialect, values, true)
 }
 
-fn total_of(values: &str, is_mean: bool) -> String {
-    let (total, scale) = (total("v", "s", "", is_mean), scale("v", " OVER ()"));
-    format!("(SELECT {total}\n      FROM (SELECT v, {scale} AS s\n      {values}))")
+fn total_of(dialect: Dialect, values: &str, is_mean: bool) -> String {
+    let (total, scale) = (total(dialect, "v", "s", "", is_mean), scale(dialect, "v", " OVER ()"));
+    format!("(SELECT {total}\n      FROM (SELECT v, {scale} AS s\n      {values}) AS scaled)")
 }
 
 /// How many units make 1 in a sum of `v`. `rows` follows each call of an aggregate function.
-pub fn scale(v: &str, rows: &str) -> String {
+pub fn scale(dialect: Dialect, v: &str, rows: &str) -> String {
+    if dialect != Dialect::Sqlite {
+        let [least, almost_one, ten] = [1e-280, 0.9999999999995, 10.0].map(|it| dialect.float(it));
+        let largest = format!("greatest(max(abs({v})){rows}, {least})");
+        let digits = format!("floor((ln({largest}) - ln({almost_one})) / ln({ten}))");
+        let most_places = format!("CASE WHEN bool_and({v} = trunc({v})){rows} THEN 0 ELSE 300 END");
+        return format!(
+            "CAST('1e' || CAST(least(14 - {digits}, {most_places}) AS integer) AS float8)"
+        );
+    }
     let digits = format!("substr(printf('%.11e', max(max(abs({v})){rows}, 1e-280)), 15)");
     let most_places = format!("iif(min({v} = CAST({v} AS INTEGER)){rows}, 0, 300)");
     format!("CAST('1e' || min(14 - {digits}, {most_places}) AS REAL)")
@@ -25,10 +36,18 @@ pub fn scale(v: &str, rows: &str) -> String {
 
 /// The sum or the mean of `v`, by way of whole units of which `s` make 1.
 ///
-/// The units' high and low bits are added apart, so that neither total is rounded or overflows.
-pub fn total(v: &str, s: &str, rows: &str, is_mean: bool) -> String {
+/// SQLite adds the units' high and low bits apart, so that neither total is rounded or overflows.
+pub fn total(dialect: Dialect, v: &str, s: &str, rows: &str, is_mean: bool) -> String {
+    let divisor =
+        if is_mean { format!("(count({v}){rows} * max({s}))") } else { format!("max({s})") };
+    if dialect != Dialect::Sqlite {
+        // DuckDB casts the rows that a filter leaves out too, and rounds a long integer twice.
+        let cast = if dialect == Dialect::Duckdb { "TRY_CAST" } else { "CAST" };
+        let units =
+            format!("{cast}(trunc({v} * {s} + sign({v}) * {}) AS bigint)", dialect.float(0.5));
+        return format!("CAST(CAST(sum({units}){rows} AS text) AS float8) / {divisor}");
+    }
     let units = format!("CAST({v} * {s} + iif({v} < 0, -0.5, 0.5) AS INTEGER)");
-    let divisor = if is_mean { format!("(count({v}){rows} * {s})") } else { s.into() };
     format!(
         "(total({units} >> 26){rows} * {0} + total({units} & {1}){rows}) / {divisor}",
         1 << 26,
@@ -61,7 +80,11 @@ mod tests {
         );
         let sql = format!(
             "SELECT {}",
-            if function == AggregateFn::Sum { sum(&rows) } else { mean(&rows) }
+            if function == AggregateFn::Sum {
+                sum(Dialect::Sqlite, &rows)
+            } else {
+                mean(Dialect::Sqlite, &rows)
+            }
         );
         let database = Connection::open_in_memory().unwrap();
         let found =

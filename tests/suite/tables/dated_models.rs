@@ -1,5 +1,6 @@
 //! Models over dated tables and known labels: their SQL, their files, and what they cannot see.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use hornbeam::internals::cover::Clause;
@@ -17,11 +18,17 @@ use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rusqlite::Connection;
 
+use super::databases::{self, TypedTable, in_each_dialect};
 use super::dated::{self, DatedTables, FILES, IMPORTS};
 use super::{json, output, refused, run};
 use crate::folder::Folder;
+
+in_each_dialect!(
+    sql_predicts_as_the_model_does,
+    a_model_with_more_measures_than_a_step_has_columns_is_written_in_batches,
+    nothing_from_its_as_of_on_changes_what_a_query_gives_an_example
+);
 
 /// Rules such as a user adds, with modes.
 const RULES: &str = "
@@ -123,16 +130,23 @@ fn save_random_model(folder: &Folder, seed: u64, count: usize) -> Model {
 }
 
 /// Each case's key, and its probability of `yes`, by a query.
-fn queried(sql: &str, tables: &DatedTables) -> Vec<(String, f64)> {
-    let database = Connection::open_in_memory().unwrap();
-    for (name, header, rows) in tables {
-        let rows = rows.iter().map(|row| format!("('{}')", row.join("','"))).join(",");
-        let script = format!("CREATE TABLE {name}({header}); INSERT INTO {name} VALUES {rows}");
-        database.execute_batch(&script).unwrap();
-    }
-    let mut select = database.prepare(sql).unwrap_or_else(|error| panic!("{error}"));
-    let rows = select.query_map([], |row| Ok((row.get("id")?, row.get("p_yes")?)));
-    rows.unwrap().try_collect().unwrap()
+fn queried(dialect: Dialect, sql: &str, tables: &DatedTables) -> Vec<(String, f64)> {
+    let kind = |name| match name {
+        "date" | "joined" | "launched" => "date",
+        "placed" => "timestamptz",
+        "closed" | "paid" => "timestamp",
+        "score" | "total" | "price" => "numeric(9, 2)",
+        "income" | "weight" | "size" => "float8",
+        _ => "text",
+    };
+    let typed = tables.iter().map(|(name, header, rows)| TypedTable {
+        name: name.to_string(),
+        columns: header.split(',').map(|name| (name.into(), kind(name))).collect(),
+        rows: rows.clone(),
+    });
+    let rows =
+        databases::run(dialect, &typed.collect_vec(), sql).unwrap_or_else(|it| panic!("{it}"));
+    rows.iter().map(|row| (row["id"].clone(), row["p_yes"].parse().unwrap())).collect()
 }
 
 /// The same by `predict`.
@@ -145,30 +159,28 @@ fn predicted(folder: &Folder, model: &str) -> Vec<(String, f64)> {
 
 /// Holds the SQL of a random model to `predict`, and gives it.
 #[track_caller]
-fn check_random_sql(seed: u64, options: &str, count: usize) -> String {
+fn check_random_sql(dialect: Dialect, seed: u64, options: &str, count: usize) -> String {
     let tables = dated::tables(seed, 40);
     let folder = imported(&tables, options);
     save_random_model(&folder, seed, count);
-    let sql = output(&folder, "export random.pl --sql");
+    let sql = databases::export(&folder, "random.pl", dialect);
     let expected = predicted(&folder, "random.pl");
     assert!(expected.iter().unique_by(|it| it.1.to_bits()).count() > 30);
-    for (found, expected) in queried(&sql, &tables).iter().zip_eq(&expected) {
+    for (found, expected) in queried(dialect, &sql, &tables).iter().zip_eq(&expected) {
         let is_same = found.0 == expected.0 && (found.1 - expected.1).abs() < 1e-12;
         assert!(is_same, "{options}, seed {seed}: {found:?} for {expected:?}");
     }
     sql
 }
 
-#[test]
-fn sql_predicts_as_the_model_does() {
+fn sql_predicts_as_the_model_does(dialect: Dialect) {
     for (seed, options) in (0..8).zip(IMPORTS.iter().cycle()) {
-        check_random_sql(seed, options, 40);
+        check_random_sql(dialect, seed, options, 40);
     }
 }
 
-#[test]
-fn a_model_with_more_measures_than_a_step_has_columns_is_written_in_batches() {
-    let sql = check_random_sql(8, IMPORTS[1], 1300);
+fn a_model_with_more_measures_than_a_step_has_columns_is_written_in_batches(dialect: Dialect) {
+    let sql = check_random_sql(dialect, 8, IMPORTS[1], 1300);
     assert!(sql.matches(" AS measure").count() > 2000 && sql.contains("\"measures 1\""));
 }
 
@@ -222,6 +234,32 @@ fn with_another_future(tables: &DatedTables, case: usize, seed: u64) -> DatedTab
     tables
 }
 
+/// Checks what is `said` of two cases, given a key, under other futures. That has two parts.
+///
+/// The second may give the numbers of rows with no key, which only the changed tables share.
+#[track_caller]
+fn check_futures<A: PartialEq + Debug, B: PartialEq + Debug>(
+    tables: &DatedTables,
+    seed: u64,
+    said: impl Fn(&DatedTables, &str) -> (A, B),
+) {
+    let is_midway = |row: &Vec<String>| row[2].starts_with("2024-03-1") && !row[1].is_empty();
+    for case in tables[0].2.iter().positions(is_midway).next_array::<2>().unwrap() {
+        let key = &tables[0].2[case][0];
+        let [first, second] = [seed, !seed].map(|seed| {
+            let other = with_another_future(tables, case, seed);
+            assert!(tables.iter().zip(&other).filter(|(old, new)| old != new).count() >= 4);
+            said(&other, key)
+        });
+        assert_eq!(first, second, "seed {seed}: {key}");
+        assert_eq!(first.0, said(tables, key).0, "seed {seed}: {key}");
+    }
+}
+
+fn own(rows: Vec<(String, f64)>, key: &str) -> f64 {
+    rows.into_iter().find(|it| it.0 == key).unwrap().1
+}
+
 #[test]
 fn nothing_from_its_as_of_on_changes_what_is_said_of_an_example() {
     for (seed, options) in (0..).zip(&IMPORTS[..2]) {
@@ -229,6 +267,7 @@ fn nothing_from_its_as_of_on_changes_what_is_said_of_an_example() {
         let folder = imported(&tables, options);
         save_random_model(&folder, seed, 25);
         let learners = [
+            ("scorecard", ""),
             ("rules", "--set noise=3"),
             ("tree", "--set pruning=none"),
             ("boost", "--set trees=5"),
@@ -237,34 +276,32 @@ fn nothing_from_its_as_of_on_changes_what_is_said_of_an_example() {
             output(&folder, &format!("learn t --learner {learner} {settings} -o {learner}.pl"));
         }
         output(&folder, "features t -o sheet");
-        let models = ["random.pl", "rules.pl", "tree.pl", "boost.pl"];
-        let queries = models.map(|it| output(&folder, &format!("export {it} --sql")));
-        let said = |tables: &DatedTables, key: &str| {
+        let models = ["random.pl", "scorecard.pl", "rules.pl", "tree.pl", "boost.pl"];
+        let queries = models.map(|it| databases::export(&folder, it, Dialect::Sqlite));
+        check_futures(&tables, seed, |tables, key| {
             dated::write(&folder, "", tables);
-            let own = |rows: Vec<(String, f64)>| rows.into_iter().find(|it| it.0 == key).unwrap().1;
             let sheet = output(
                 &folder,
                 &format!("features t --using sheet.pl --unlabelled --examples {FILES}"),
             );
             let features = sheet.lines().find(|row| row.starts_with(&format!("{key},"))).unwrap();
-            let explained = ["rules.pl", "tree.pl"]
+            let explained = models[..4]
+                .iter()
                 .map(|it| output(&folder, &format!("explain {it} {key} {FILES}")));
-            let by_sql = queries.each_ref().map(|sql| own(queried(sql, tables)));
-            ((models.map(|it| own(predicted(&folder, it))), by_sql, features.to_owned()), explained)
-        };
-        let is_midway = |row: &Vec<String>| row[2].starts_with("2024-03-1") && !row[1].is_empty();
-        for case in tables[0].2.iter().positions(is_midway).take(2) {
-            let key = &tables[0].2[case][0];
-            let [first, second] = [seed, !seed].map(|seed| {
-                let other = with_another_future(&tables, case, seed);
-                assert!(tables.iter().zip(&other).filter(|(old, new)| old != new).count() >= 4);
-                said(&other, key)
-            });
-            assert_eq!(first, second, "{options}: {key}");
-            // An explanation gives the numbers of rows with no key, which only those two share.
-            assert_eq!(first.0, said(&tables, key).0, "{options}: {key}");
-        }
+            let by_sql =
+                queries.each_ref().map(|sql| own(queried(Dialect::Sqlite, sql, tables), key));
+            let by_predict = models.map(|it| own(predicted(&folder, it), key));
+            ((by_predict, by_sql, features.to_owned()), explained.collect_vec())
+        });
     }
+}
+
+fn nothing_from_its_as_of_on_changes_what_a_query_gives_an_example(dialect: Dialect) {
+    let tables = dated::tables(2, 60);
+    let folder = imported(&tables, IMPORTS[1]);
+    save_random_model(&folder, 2, 25);
+    let sql = databases::export(&folder, "random.pl", dialect);
+    check_futures(&tables, 2, |tables, key| (own(queried(dialect, &sql, tables), key), ()));
 }
 
 #[test]

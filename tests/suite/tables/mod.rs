@@ -1,5 +1,6 @@
 //! Tables as tasks: importing them, reading new ones, and models over them as SQL.
 
+mod databases;
 mod dated;
 mod dated_models;
 mod drift;
@@ -19,6 +20,7 @@ mod safety;
 mod shuffling;
 mod sql;
 mod times;
+mod typed_columns;
 mod words;
 
 use serde_json::Value;

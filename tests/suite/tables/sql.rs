@@ -18,7 +18,18 @@ use rand_chacha::ChaCha8Rng;
 use rusqlite::Connection;
 use rusqlite::types::Value as Cell;
 
+use super::databases::{self, CASELESS, TypedTable, as_text, in_each_dialect, quoted};
 use crate::folder::Folder;
+
+in_each_dialect!(
+    rules_with_negation_and_aggregates,
+    trees_and_lists,
+    ensembles,
+    an_ensemble_may_have_more_tests_than_a_table_has_columns,
+    scores_that_round_to_one_probability_tie,
+    an_aggregate_is_worked_out_once_for_all_its_thresholds,
+    a_key_that_is_a_whole_number_can_be_compared
+);
 
 const COLOURS: [&str; 10] = [
     "O'Hara",
@@ -117,12 +128,24 @@ fn tables(random: &mut ChaCha8Rng, style: u64, labels: usize) -> [Table; 3] {
     ]
 }
 
-fn as_text(cell: &Cell) -> String {
-    match cell {
-        Cell::Integer(whole) => whole.to_string(),
-        Cell::Real(real) => format!("{real:?}"),
-        Cell::Text(text) => text.clone(),
+/// A table for a database with types. Where a column has one, a text of another is an empty cell.
+fn with_types(Table { name, columns, rows }: &Table, is_typed: bool) -> TypedTable {
+    let kind = |name| match name {
+        _ if !is_typed => "text",
+        "n" | "sum" => "float8",
+        "of" => "numeric(5, 2)",
+        "line" | "weight" => "integer",
+        "born on" => "timestamptz",
+        _ => CASELESS,
+    };
+    let cell = |(cell, &name)| match as_text(cell) {
+        text if kind(name).starts_with("text") || text.contains(char::is_numeric) => text,
         _ => String::new(),
+    };
+    TypedTable {
+        name: name.to_string(),
+        columns: columns.iter().map(|&name| (name.into(), kind(name))).collect(),
+        rows: rows.iter().map(|row| row.iter().zip(*columns).map(cell).collect()).collect(),
     }
 }
 
@@ -135,8 +158,7 @@ fn store(
     is_typed: bool,
 ) -> (Vec<PathBuf>, Connection) {
     folder.write(&format!("{name}/data.db"), "");
-    let (place, quoted) =
-        (folder.path().join(name), |name: &str| format!("\"{}\"", name.replace('"', "\"\"")));
+    let place = folder.path().join(name);
     let (database, mut files) = (Connection::open(place.join("data.db")).unwrap(), Vec::new());
     database.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
     for Table { name, columns, rows } in tables {
@@ -169,17 +191,22 @@ fn store(
 struct World {
     engine: Engine,
     random: ChaCha8Rng,
-    data: [(Vec<PathBuf>, Connection); 2],
+    dialect: Dialect,
+    data: [(Vec<PathBuf>, Connection, [TypedTable; 3]); 2],
     _folder: Folder,
 }
 
 impl World {
     /// The target has this many classes, or with none is a number.
-    fn new(seed: u64, labels: usize) -> World {
+    fn new(dialect: Dialect, seed: u64, labels: usize) -> World {
         let (folder, mut random, mut engine) =
             (Folder::new(&[]), ChaCha8Rng::seed_from_u64(seed), Engine::new());
         let data = [("old", 0), ("new", 1)].map(|(name, parity)| {
-            store(&folder, name, &tables(&mut random, seed, labels), seed % 2 == parity)
+            // Only SQLite reads numbers and dates in every style.
+            let style = if dialect == Dialect::Sqlite { seed } else { 0 };
+            let (tables, is_typed) = (tables(&mut random, style, labels), seed % 2 == parity);
+            let (files, database) = store(&folder, name, &tables, is_typed);
+            (files, database, tables.each_ref().map(|it| with_types(it, is_typed)))
         });
         let joins = [
             "my people.boss=my people.id",
@@ -197,7 +224,7 @@ impl World {
         engine.import(&data[0].0, &stem, &options).unwrap();
         engine.load_task(&stem).unwrap();
         engine.consult_text(RULES).unwrap();
-        World { engine, random, data, _folder: folder }
+        World { engine, random, dialect, data, _folder: folder }
     }
 
     /// A tree that follows the noise, and so has many kinds of test.
@@ -217,9 +244,8 @@ impl World {
     fn check(&mut self, model: &Model) -> usize {
         let mut task = Task::declared_on(self.engine.machine());
         let schema = Schema::of(task.background.program()).unwrap().unwrap();
-        let (sql, mut all) =
-            (model::sql::query(model, &task, Dialect::Sqlite).unwrap(), Vec::new());
-        for (files, database) in &self.data {
+        let (sql, mut all) = (model::sql::query(model, &task, self.dialect).unwrap(), Vec::new());
+        for (files, database, typed) in &self.data {
             let fresh = NewTables::read(
                 &schema,
                 &Tables::from_files(files),
@@ -240,21 +266,22 @@ impl World {
                 ),
                 None => format!("{:.9}", outputs.values[at]),
             });
-            let mut select =
-                database.prepare(&sql).unwrap_or_else(|error| panic!("{error}\n{sql}"));
-            let found = select.query_map([], |row| row.get("prediction")).unwrap().map(|cell| {
-                match cell.unwrap() {
-                    Cell::Real(real) => format!("{real:.9}"),
-                    cell => as_text(&cell),
-                }
+            let rows = match self.dialect {
+                Dialect::Sqlite => databases::in_sqlite(database, &sql),
+                dialect => databases::run(dialect, typed, &sql),
+            };
+            let rows = rows.unwrap_or_else(|error| panic!("{error}\n{sql}"));
+            let found = rows.iter().map(|row| match outputs.classes.is_empty() {
+                true => format!("{:.9}", row["prediction"].parse::<f64>().unwrap()),
+                false => row["prediction"].clone(),
             });
             let (found, expected) = (found.collect_vec(), expected.collect_vec());
             assert_eq!(found, expected, "{sql}");
             all.extend(found);
             for (at, &class) in outputs.classes.iter().enumerate() {
                 let name = format!("p_{}", model::class_name(schema.class(class, model::signs())));
-                let found = select.query_map([], |row| row.get::<_, f64>(&*name)).unwrap();
-                for (example, found) in found.map(Result::unwrap).enumerate() {
+                let found = rows.iter().map(|row| row[&name].parse::<f64>().unwrap());
+                for (example, found) in found.enumerate() {
                     let expected = outputs.row(example)[at];
                     assert!((found - expected).abs() < 1e-14, "{found} for {expected} in {sql}");
                 }
@@ -382,7 +409,7 @@ impl Goals<'_> {
     }
 }
 
-fn rules(clauses: &[&str]) -> Model {
+pub fn rules(clauses: &[&str]) -> Model {
     let rule = |(number, text): (usize, &&str)| {
         let term = syntax::parse(text, &Default::default()).unwrap();
         Rule { number, clause: Clause::of(term.term()).unwrap() }
@@ -393,11 +420,11 @@ fn rules(clauses: &[&str]) -> Model {
     Model::Rules(RuleSet { theory, covers, uncovered: (0, 1) })
 }
 
-#[test]
-fn rules_with_negation_and_aggregates() {
-    let mut telling = 0;
-    for seed in 0..6 {
-        let mut world = World::new(seed, 2);
+fn rules_with_negation_and_aggregates(dialect: Dialect) {
+    // The other databases take long to start, and have one style of tables.
+    let (mut telling, seeds) = (0, if dialect == Dialect::Sqlite { 6 } else { 2 });
+    for seed in 0..seeds as u64 {
+        let mut world = World::new(dialect, seed, 2);
         world.engine.consult_text(include_str!("../../../prolog/ace_aggregate.pl")).unwrap();
         for _ in 0..15 {
             let body = Goals { world: &mut world, variables: 0 }.about("A", 0, 3);
@@ -412,13 +439,12 @@ fn rules_with_negation_and_aggregates() {
         let own = ["my_people_select('004')", "my_people_select(A) :- dull(A), value(A, X), X > 2"];
         assert_eq!([world.check(&rules(&own)), world.check(&rules(&[]))], [2, 1]);
     }
-    assert!(telling > 55, "only {telling} rules told examples apart");
+    assert!(6 * telling > 55 * seeds, "only {telling} rules told examples apart");
 }
 
-#[test]
-fn trees_and_lists() {
+fn trees_and_lists(dialect: Dialect) {
     for (seed, labels) in (0..6).zip([2, 3, 0].into_iter().cycle()) {
-        let mut world = World::new(seed, labels);
+        let mut world = World::new(dialect, seed, labels);
         let tree = world.tree(1);
         assert!(tree.leaves().count() > 5 && world.check(&Model::Tree(tree)) > 1);
         if labels == 3 {
@@ -429,8 +455,7 @@ fn trees_and_lists() {
     }
 }
 
-#[test]
-fn ensembles() {
+fn ensembles(dialect: Dialect) {
     let kinds = [
         (3, LinkFunction::Identity, None, 4),
         (3, LinkFunction::Softmax, None, 405),
@@ -439,7 +464,7 @@ fn ensembles() {
         (0, LinkFunction::Identity, None, 9),
     ];
     for (seed, (labels, link, cutoff, members)) in (0..).zip(kinds) {
-        let mut world = World::new(seed, labels);
+        let mut world = World::new(dialect, seed, labels);
         let (trees, width) = ([4, 12, 20].map(|cases| world.tree(cases)), labels.max(1));
         let mut draw = || {
             let member = |mut tree: Tree| {
@@ -469,9 +494,8 @@ fn ensembles() {
     }
 }
 
-#[test]
-fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
-    let mut world = World::new(0, 0);
+fn an_ensemble_may_have_more_tests_than_a_table_has_columns(dialect: Dialect) {
+    let mut world = World::new(dialect, 0, 0);
     let target = world.tree(20).target;
     let leaf = |value| TreeNode {
         summary: NodeStatistics { values: vec![value], ..NodeStatistics::default() },
@@ -502,9 +526,8 @@ fn an_ensemble_may_have_more_tests_than_a_table_has_columns() {
     assert!(world.check(&Model::Ensemble(ensemble)) > 20);
 }
 
-#[test]
-fn scores_that_round_to_one_probability_tie() {
-    let mut world = World::new(0, 3);
+fn scores_that_round_to_one_probability_tie(dialect: Dialect) {
+    let mut world = World::new(dialect, 0, 3);
     let (Tree { target, classes, .. }, base) = (world.tree(20), vec![2e-17, 1e-17, 0.0]);
     let (family, link) = (EnsembleKind::Boost, LinkFunction::Softmax);
     let ensemble = Ensemble {
@@ -520,23 +543,21 @@ fn scores_that_round_to_one_probability_tie() {
     assert_eq!(world.check(&Model::Ensemble(ensemble)), 1);
 }
 
-#[test]
-fn an_aggregate_is_worked_out_once_for_all_its_thresholds() {
+fn an_aggregate_is_worked_out_once_for_all_its_thresholds(dialect: Dialect) {
     let rule = |least| {
         format!(
             "my_people_select(A) :- aggregate(max, (order_who(O, A), order_sum(O, S)), S, M), M > {least}"
         )
     };
-    let (model, mut world) = (rules(&[&rule(30), &rule(60)]), World::new(0, 2));
+    let (model, mut world) = (rules(&[&rule(30), &rule(60)]), World::new(dialect, 0, 2));
     let sql =
-        model::sql::query(&model, &Task::declared_on(world.engine.machine()), Dialect::Sqlite)
-            .unwrap();
+        model::sql::query(&model, &Task::declared_on(world.engine.machine()), dialect).unwrap();
     assert_eq!((sql.matches(" AS measure").count(), world.check(&model)), (1, 2));
 }
 
 #[test]
 fn what_sql_cannot_say_is_refused() {
-    let mut world = World::new(0, 2);
+    let mut world = World::new(Dialect::Sqlite, 0, 2);
     world.engine.consult_text("above(P) :- my_people_boss(P, B), above(B).").unwrap();
     for (body, why) in
         [("above(A)", "recursive"), ("my_people_size(A, S), atom_length(S, 1)", "atom_length")]
@@ -549,8 +570,7 @@ fn what_sql_cannot_say_is_refused() {
     }
 }
 
-#[test]
-fn a_key_that_is_a_whole_number_can_be_compared() {
+fn a_key_that_is_a_whole_number_can_be_compared(dialect: Dialect) {
     let row = |at: usize| format!("{at},{},{}", at % 12 + 1, ["no", "yes"][at % 12 / 8]);
     let folder = Folder::new(&[
         ("sale.csv", &super::table("id,store_id,back", 48, row)),
@@ -560,19 +580,22 @@ fn a_key_that_is_a_whole_number_can_be_compared() {
     let mut engine = Engine::new();
     engine.load_task(folder.path().join("task")).unwrap();
     let model = rules(&["sale_back(A) :- sale_store(A, S), S >= 9"]);
-    let sql =
-        model::sql::query(&model, &Task::declared_on(engine.machine()), Dialect::Sqlite).unwrap();
-    let database = Connection::open_in_memory().unwrap();
-    let tables = "CREATE TABLE store(id); INSERT INTO store VALUES (8), ('9'), (10), ('12b');
-        CREATE TABLE sale(id, store_id); INSERT INTO sale SELECT rowid, id FROM store";
-    database.execute_batch(tables).unwrap();
-    let mut select = database.prepare(&sql).unwrap();
-    let found = select.query_map([], |row| row.get::<_, String>("prediction")).unwrap();
-    assert_eq!(found.map(Result::unwrap).collect_vec(), ["no", "yes", "yes", "no"]);
+    let sql = model::sql::query(&model, &Task::declared_on(engine.machine()), dialect).unwrap();
+    let table = |name: &str, columns: &[&str]| TypedTable {
+        name: name.into(),
+        columns: columns.iter().map(|&it| (it.into(), "text")).collect(),
+        rows: ["8", "9", "10", "12b"].map(|key| vec![key.into(); columns.len()]).into(),
+    };
+    let tables = [table("store", &["id"]), table("sale", &["id", "store_id"])];
+    let found = databases::run(dialect, &tables, &sql).unwrap();
+    assert_eq!(found.iter().map(|it| &it["prediction"]).collect_vec(), ["no", "yes", "yes", "no"]);
 }
 
-#[test]
-fn what_predict_refuses_or_reads_otherwise_stops_the_query() {
+/// A rule that reads every column of [`imported_sales`].
+pub const ON_SALES: &str = "sale_back(A) :- sale_store(A, _), sale_day(A, _), \
+                            sale_city(A, 'Paris'), sale_price(A, P), P > 1000";
+
+pub fn imported_sales() -> Folder {
     let row = |at: usize| {
         let (city, back) = (["Évry", "Paris"][at % 2], ["no", "yes"][at % 12 / 8]);
         format!("{at},{},{}.5,2024-01-{:02},{city},{back}", at % 12 + 1, at * 7 % 13, at % 5 + 1)
@@ -582,10 +605,13 @@ fn what_predict_refuses_or_reads_otherwise_stops_the_query() {
         ("store.csv", &super::table("id,size", 12, |at| format!("{at},1"))),
     ]);
     super::output(&folder, "import sale.csv store.csv --target back -o task");
-    let mut engine = Engine::new();
+    folder
+}
+
+#[test]
+fn what_predict_refuses_or_reads_otherwise_stops_the_query() {
+    let (folder, mut engine, model) = (imported_sales(), Engine::new(), rules(&[ON_SALES]));
     engine.load_task(folder.path().join("task")).unwrap();
-    let model = rules(&["sale_back(A) :- sale_store(A, _), sale_day(A, _), \
-                         sale_city(A, 'Paris'), sale_price(A, P), P > 1000"]);
     let sql =
         model::sql::query(&model, &Task::declared_on(engine.machine()), Dialect::Sqlite).unwrap();
     let run = |change: &str| {

@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{HAS_ONE_TEXT, SqlCellCheck, list, whole};
-use crate::model::sql::text;
+use crate::model::sql::Dialect;
 use crate::tables::{Categories, folded};
 
 /// Common characters that no normal form of Unicode changes or joins to another.
 ///
-/// They are ranges, as GLOB takes them: the main scripts, punctuation, currencies, symbols and emoji.
+/// They are ranges, as a class of characters has them: the main scripts, punctuation, currencies, symbols and emoji.
 const STABLE: &str = "\
     \u{1}-\u{7f}¡-§©-©«-®°-±¶-·»-»¿-įı-ıĴ-ľŁ-ňŊ-žƀ-ǃǍ-ǰǴ-ʯʹ-˗Ά-ΆΈ-ώЀ-҂\u{488}-Ֆա-ֆ֏-֏\
     \u{5d0}-\u{5f4}،-؏\u{61b}-\u{64a}\u{660}-\u{66f}\u{671}-\u{674}\u{679}-\u{6d5}\
@@ -21,7 +20,10 @@ const STABLE: &str = "\
 const MOST_SEARCHED: usize = 200;
 
 /// The name of a text's category. It minds the known spellings, and the case of ASCII letters.
-pub fn name(t: &str, categories: &Categories) -> String {
+///
+/// `whole` is the text `t` without the `.0` of a whole number.
+pub fn name(dialect: Dialect, t: &str, whole: &str, categories: &Categories) -> String {
+    let text = |text: &str| dialect.text(text);
     let respelt = categories.0.iter().flat_map(|spellings| {
         let when = |other: &String| format!(" WHEN {} THEN {}", text(other), text(&spellings[0]));
         spellings[1..].iter().map(when)
@@ -30,48 +32,50 @@ pub fn name(t: &str, categories: &Categories) -> String {
     let is_free = |&bar: &char| !worded.clone().any(|name| name.contains(bar));
     let bar = ('|'..).find(is_free).expect("the names lack some character");
     let recased = match worded.clone().join(&bar.to_string()) {
-        names if names.is_empty() || !categories.ignore_case() => whole(t),
-        names => format!(
-            "coalesce(substr({}, nullif(instr({}, '{bar}' || lower({t}) || '{bar}'), 0), length({t})), {})",
-            text(&names),
-            text(&format!("{bar}{}{bar}", names.to_ascii_lowercase())),
-            whole(t)
-        ),
+        names if names.is_empty() || !categories.ignore_case() => whole.into(),
+        names => {
+            let lowered = text(&format!("{bar}{}{bar}", names.to_ascii_lowercase()));
+            let at =
+                dialect.position(&lowered, &format!("'{bar}' || {} || '{bar}'", dialect.lower(t)));
+            format!("coalesce(substr({}, nullif({at}, 0), length({t})), {whole})", text(&names))
+        }
     };
     // The search goes through all the names, so among many it is only for the unusual cells.
     let recased = match categories.0.len() {
         ..=MOST_SEARCHED => recased,
-        _ => format!("iif({t} IN ({}), {t}, {recased})", list(categories.names())),
+        _ => format!(
+            "CASE WHEN {t} IN ({}) THEN {t} ELSE {recased} END",
+            dialect.list(categories.names())
+        ),
     };
     match respelt.format("").to_string() {
         respelt if respelt.is_empty() => recased,
-        respelt => format!("CASE {}{respelt} ELSE {recased} END", whole(t)),
+        respelt => format!("CASE {whole}{respelt} ELSE {recased} END"),
     }
 }
 
-/// A text must be one that [`name`] knows, or surely a new category.
-pub fn check(categories: &Categories) -> SqlCellCheck {
-    let known = list(categories.0.iter().flatten());
-    let mut is_new = format!("t NOT GLOB {}", text(&format!("*[^{STABLE}]*")));
+/// What is wrong with a text that is not clear.
+pub const FAULT: &str = "may be another spelling of a category; write it as the training tables do";
+
+/// Whether a text is one that [`name`] knows, or surely a new category.
+pub fn is_clear(dialect: Dialect, t: &str, categories: &Categories) -> String {
+    // Only SQLite takes an empty list, and no cell's text is empty.
+    let list = |texts: Vec<String>| dialect.list(texts.into_iter().pad_using(1, |_| String::new()));
+    let (mut is_new, lower) = (dialect.lacks(t, &format!("^{STABLE}")), dialect.lower(t));
     if categories.ignore_case() {
         let folds = categories.names().map(folded).collect_vec();
-        // SQLite knows the case of no other letters than ASCII's.
+        // The databases agree on the case of no other letters than ASCII's.
         let letters = folds.iter().flat_map(|it| it.chars()).filter(|c| c.is_lowercase());
         let capitals = letters.flat_map(char::to_uppercase).filter(|c| !c.is_ascii());
-        is_new += &format!(" AND rtrim(lower(t), '.') NOT IN ({})", list(&folds));
         let capitals = String::from_iter(capitals.unique());
+        is_new += &format!(" AND rtrim({lower}, '.') NOT IN ({})", list(folds));
         if !capitals.is_empty() {
-            is_new += &format!(" AND t NOT GLOB '*[{capitals}]*'");
+            is_new += &format!(" AND {}", dialect.lacks(t, &capitals));
         }
-        let lowered = list(categories.names().map(str::to_ascii_lowercase));
-        is_new += &format!("\n        OR lower(t) IN ({lowered})");
+        let lowered = list(categories.names().map(str::to_ascii_lowercase).collect());
+        is_new += &format!("\n        OR {lower} IN ({lowered})");
     }
-    SqlCellCheck {
-        usual: format!("typeof(x) = 'text' AND x IN ({known})"),
-        steps: Vec::new(),
-        condition: format!("{HAS_ONE_TEXT} AND (t IN ({known})\n        OR {is_new})"),
-        fault: "may be another spelling of a category; write it as the training tables do".into(),
-    }
+    format!("{t} IN ({})\n        OR {is_new}", list(categories.0.concat()))
 }
 
 #[cfg(test)]

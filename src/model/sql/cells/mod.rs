@@ -1,31 +1,14 @@
 //! Cells as the importer reads them, and the cells that SQL cannot read so.
 //!
-//! SQLite copies a table's step wherever the query names it, so reading is short and trusts its
-//! input. A [`SqlCellCheck`], which is made once, stops the query at any cell that would be misread.
+//! A column of SQLite's may hold anything, so `sqlite` reads all that people write. The other
+//! databases have types, and `typed` reads those.
 
 mod categories;
-mod dates;
-mod numbers;
-#[cfg(test)]
-mod tests;
+pub mod sqlite;
+mod typed;
 
-use itertools::Itertools;
-
-use super::{FENCE, text};
-use crate::tables::numbers::UNKNOWN;
-use crate::tables::{BLANKS, ColumnKind, cleaned};
-
-/// What the cells of a column must be like. Its SQL calls a cell `x`, and its cleaned text `t`.
-#[derive(PartialEq, Eq, Hash)]
-pub struct SqlCellCheck {
-    /// A quick condition on `x` that lets most cells pass.
-    usual: String,
-    /// Further columns, each of which may use those before it.
-    steps: Vec<String>,
-    condition: String,
-    /// What is wrong with any other cell.
-    fault: String,
-}
+use super::Dialect;
+use crate::tables::{ColumnKind, DateFormat, cleaned};
 
 /// How a column is read: as a kind that rules test, or else as a key.
 #[derive(Clone, Copy)]
@@ -36,131 +19,28 @@ pub struct SqlCellReader<'a> {
 }
 
 impl SqlCellReader<'_> {
-    /// The first half of reading a cell: NULL if it is empty, and without what adorns it.
-    pub fn cleaned(&self, cell: &str) -> String {
-        match self.kind {
-            &ColumnKind::Number(format) => {
-                // A text with no digits is no number anyway.
-                let marks =
-                    self.missing.iter().filter(|it| it.contains(|c: char| c.is_ascii_digit()));
-                unless_missing(cell, numbers::bare(cell, format), marks)
-            }
-            _ => self.text(cell),
-        }
-    }
-
-    /// The second half, which names its argument many times.
-    pub fn value(&self, cleaned: &str) -> String {
-        match self.kind {
-            &ColumnKind::Number(_) => numbers::value(cleaned),
-            &ColumnKind::Date(format) => dates::value(cleaned, format),
-            ColumnKind::Category(categories) => categories::name(cleaned, categories),
-            _ => whole(cleaned),
-        }
-    }
-
-    pub fn check(&self) -> SqlCellCheck {
-        match self.kind {
-            &ColumnKind::Number(format) => numbers::check(format),
-            &ColumnKind::Date(format) => dates::check(format),
-            ColumnKind::Category(categories) => categories::check(categories),
-            _ => SqlCellCheck {
-                usual: "typeof(x) = 'integer' OR typeof(x) = 'text' AND x NOT GLOB '*[^ -~]*'"
-                    .into(),
-                steps: Vec::new(),
-                condition: HAS_ONE_TEXT.into(),
-                fault: "is a float with no short text; store it as text".into(),
-            },
-        }
-    }
-
-    fn text(&self, cell: &str) -> String {
-        let text = format!("nullif({}, '')", trimmed(cell));
-        match self.missing {
-            [only] if !only.contains(|c: char| c.is_ascii_digit()) => {
-                format!("nullif({text}, {})", list([only]))
-            }
-            missing => unless_missing(cell, text, missing.iter()),
+    /// The two halves of reading a cell. The second finds the first under the name `cleaned`.
+    ///
+    /// `place` names the column in errors.
+    pub fn read(self, dialect: Dialect, place: &str, cell: &str, cleaned: &str) -> [String; 2] {
+        match dialect {
+            Dialect::Sqlite => [self.cleaned(cell), self.value(cleaned)],
+            _ => typed::TypedReader { dialect, place, missing: self.missing }
+                .read(self.kind, cell, cleaned),
         }
     }
 }
 
-fn unless_missing<'a>(
-    cell: &str,
-    value: String,
+/// The texts that are cleaned to those that stand for an empty cell.
+fn missing_spellings<'a>(
     missing: impl Iterator<Item = &'a String>,
-) -> String {
-    let spellings = missing.flat_map(|it| {
+) -> impl Iterator<Item = String> {
+    missing.flat_map(|it| {
         [it.clone(), format!("{it}.0")].into_iter().filter(move |text| cleaned(text) == it)
-    });
-    match list(spellings) {
-        missing if missing.is_empty() => value,
-        missing => format!("CASE WHEN {} NOT IN ({missing}) THEN {value} END", trimmed(cell)),
-    }
+    })
 }
 
-/// SQLite writes a float as the importer does if it needs at most 15 digits and no exponent.
-const HAS_ONE_TEXT: &str =
-    "(typeof(x) <> 'real' OR t NOT GLOB '*[^-0-9.]*' AND length(t) <= 16 AND CAST(t AS REAL) = x)";
-
-/// Whether `x` is anything but UTF-8. SQLite cannot write back a character that it has misread.
-const IS_BINARY: &str =
-    "typeof(x) = 'blob' OR instr(x, char(0)) OR CASE WHEN x GLOB '*[^ -~]*' THEN EXISTS (
-        WITH RECURSIVE rest(r) AS (SELECT x UNION ALL SELECT substr(r, 2) FROM rest WHERE r <> '')
-        SELECT 1 FROM rest WHERE r <> '' AND char(unicode(r)) <> substr(r, 1, 1)) END";
-
-impl SqlCellCheck {
-    /// A query for the messages about `cells`, which gives each cell as `x` with its `place`.
-    pub fn faults(&self, cells: &str, missing: &[String]) -> String {
-        let SqlCellCheck { usual, steps, condition, fault } = self;
-        let cleaned = whole(&SqlCellReader { kind: &ColumnKind::Text, missing }.text("x"));
-        let unusual = format!(
-            "SELECT DISTINCT place, x FROM ({cells})\n      \
-             WHERE x IS NOT NULL AND (NOT ({usual}) OR typeof(x) = 'text' AND instr(x, char(0))) {FENCE}"
-        );
-        let first = format!("{cleaned} AS t, {IS_BINARY} AS is_binary");
-        let message = format!(
-            "place || ' has ' || iif(is_binary, 'the bytes ' || hex(substr(x, 1, 40)) || ', which are a BLOB or not UTF-8',\n        \
-             '\"' || substr(x, 1, 80) || '\", which {fault}') AS message"
-        );
-        let selected = chain(&unusual, &[&[first], &steps[..]].concat(), &message);
-        format!(
-            "{selected}\n      WHERE is_binary OR t IS NOT NULL AND NOT coalesce({condition}, 0)"
-        )
-    }
-}
-
-/// Selects `result` from the rows of `first`, to which each step has added columns.
-///
-/// The steps have odd names, so as to hide none of the tables that `first` reads.
-fn chain(first: &str, steps: &[String], result: &str) -> String {
-    let step = |(at, columns)| {
-        format!(",\n      \"#{}\" AS (SELECT *, {columns} FROM \"#{at}\" {FENCE})", at + 1)
-    };
-    let (last, steps) = (steps.len(), steps.iter().enumerate().map(step).format(""));
-    format!("WITH \"#0\" AS ({first}){steps}\n      SELECT {result} FROM \"#{last}\"")
-}
-
-fn characters(characters: impl IntoIterator<Item = char>) -> String {
-    text(&String::from_iter(characters))
-}
-
-fn list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    texts.into_iter().map(|it| text(it.as_ref())).join(", ")
-}
-
-fn trimmed(cell: &str) -> String {
-    format!("trim({cell}, char({}))", BLANKS.map(u32::from).iter().join(", "))
-}
-
-/// A text without the `.0` of a whole number.
-fn whole(t: &str) -> String {
-    format!(
-        "iif({t} GLOB '*[0-9].0' AND ltrim({t}, '-0123456789') = '.0', substr({t}, 1, length({t}) - 2), {t})"
-    )
-}
-
-/// Whether `t` says that a number or a date is unknown.
-fn is_unknown() -> String {
-    format!("lower(t) IN ({}) OR t GLOB '#*[!?]'", list(UNKNOWN))
+/// The year that some digits stand for, given as a number.
+fn full_year(digits: &str, DateFormat { first_year, .. }: DateFormat) -> String {
+    format!("({digits} + {}) % 100 + {first_year}", 100 - first_year % 100)
 }

@@ -9,19 +9,26 @@ use crate::measure::{
     Attribute, Comparison, Condition, Constraint, Hop, Measure, ParsedGoals, Path, Ramp, Reading,
     Summary, TableTest, Threshold, Window,
 };
-use crate::model::sql::float;
+use crate::model::sql::Dialect;
 use crate::model::sql::groups::{self, PathGroup};
 use crate::tables::Schema;
 
-fn compared(value: &str, comparison: Comparison, threshold: Threshold) -> String {
-    format!("{value} {} {}", comparison.symbol().replace("=<", "<="), float(threshold.get()))
+fn compared(dialect: Dialect, value: &str, comparison: Comparison, threshold: Threshold) -> String {
+    format!(
+        "{value} {} {}",
+        comparison.symbol().replace("=<", "<="),
+        dialect.float(threshold.get())
+    )
 }
 
-fn ramped(mut value: String, Ramp { low, high, centre }: Ramp) -> String {
+fn ramped(dialect: Dialect, value: &str, Ramp { low, high, centre }: Ramp) -> String {
+    let mut bounded = value.to_owned();
     for (function, bound) in [("min", high), ("max", low)] {
-        value = bound.map_or(value.clone(), |it| format!("{function}({value}, {})", float(it)));
+        if let Some(bound) = bound {
+            bounded = dialect.extreme(function, &[bounded, dialect.float(bound)]);
+        }
     }
-    format!("({value} - {})", float(centre))
+    format!("CASE WHEN {value} IS NOT NULL THEN {bounded} - {} END", dialect.float(centre))
 }
 
 /// A test that some row passes a threshold, as one on the least or the greatest value, which all
@@ -57,8 +64,9 @@ impl SqlTranslator<'_> {
         let measures =
             goals.tests.iter().map(|it| &it.measure).chain(goals.value.iter().map(|it| &it.0));
         let summaries = measures.flat_map(Measure::summaries).collect_vec();
-        // Where all examples see the same rows, one pass over a table finds who has such a row.
-        let is_one_pass = !self.schema.hides_rows()
+        // Where all examples see the same rows, one pass of SQLite's finds who has such a row.
+        let is_one_pass = self.dialect == Dialect::Sqlite
+            && !self.schema.hides_rows()
             && goals.value.is_none()
             && goals.tests.iter().all(|it| {
                 it.as_existence().is_some()
@@ -77,10 +85,14 @@ impl SqlTranslator<'_> {
         }
         let schema = self.schema;
         let tests = goals.tests.iter().map(|it| on_extreme(it, schema).unwrap_or(it.clone()));
-        let conditions =
-            tests.map(|it| compared(&self.measure(&it.measure), it.comparison, it.threshold));
+        let conditions = tests.map(|it| {
+            compared(self.dialect, &self.measure(&it.measure), it.comparison, it.threshold)
+        });
         let conditions = conditions.collect();
-        Some((conditions, goals.value.as_ref().map(|(it, ramp)| ramped(self.measure(it), *ramp))))
+        Some((
+            conditions,
+            goals.value.as_ref().map(|(it, ramp)| ramped(self.dialect, &self.measure(it), *ramp)),
+        ))
     }
 
     fn measure(&mut self, measure: &Measure) -> String {
@@ -88,15 +100,29 @@ impl SqlTranslator<'_> {
         match measure {
             Measure::Of(_) => values[0].clone(),
             Measure::Ratio(..) => {
-                format!("CASE WHEN {1} > 0 THEN 1.0 * {0} / {1} END", values[0], values[1])
+                format!(
+                    "CASE WHEN {} > 0 THEN {} END",
+                    values[1],
+                    self.dialect.quotient(&values[0], &values[1])
+                )
             }
             Measure::Difference(..) => format!("({} - {})", values[0], values[1]),
         }
     }
 
+    /// With no statistics on steps, PostgreSQL may reorder inner joins so that the examples are
+    /// paired with a whole table. So there they are outer joins, and [`Self::reaches_end`] filters.
     fn joins_of(&mut self, path: &Path) -> String {
-        let join = |(depth, &hop)| self.hop("CROSS", &row_at(depth), hop, &row_at(depth + 1));
+        let kind =
+            if self.dialect == Dialect::Postgresql { "LEFT JOIN" } else { self.dialect.join() };
+        let join = |(depth, &hop)| self.hop(kind, &row_at(depth), hop, &row_at(depth + 1));
         path.0.iter().enumerate().map(join).collect()
+    }
+
+    /// The condition that those joins have found a row. It hides that they could be inner ones.
+    fn reaches_end(&self, path: &Path) -> Option<String> {
+        (self.dialect == Dialect::Postgresql)
+            .then(|| format!("coalesce({}.n, 0) > 0", row_at(path.0.len())))
     }
 
     fn summary(&mut self, summary: &Summary) -> String {
@@ -109,7 +135,12 @@ impl SqlTranslator<'_> {
         let (mut conditions, mut oldest, mut any) = (Vec::new(), None, None);
         match (age, *window) {
             (Some(age), Window::Within(length)) => {
-                conditions.push(compared(&group.column(age.clone()), Comparison::AtMost, length));
+                conditions.push(compared(
+                    self.dialect,
+                    &group.column(age.clone()),
+                    Comparison::AtMost,
+                    length,
+                ));
                 oldest = Some((age, length.get()));
             }
             (Some(age), Window::Last(count)) => {
@@ -122,7 +153,7 @@ impl SqlTranslator<'_> {
             }
             _ => {}
         }
-        group.keep_rows(&[], oldest);
+        group.keep_rows(self.reaches_end(path).as_slice(), oldest);
         conditions.extend(summary.conditions.iter().map(|it| self.condition(group, path, it)));
         let over = summary.over.as_ref().map(|it| self.attribute(group, path, it));
         let over = over.map_or("*".into(), |it| group.column(it));
@@ -139,9 +170,16 @@ impl SqlTranslator<'_> {
         let (table, [below, above]) =
             (hop.end(self.schema), if hop.is_down { [to, from] } else { [from, to] });
         let other = (table == self.schema.target.table).then(|| format!("{to}.n <> {EXAMPLE}.n"));
-        let seen = self.sees(to, table, hop.is_down.then_some(hop.join));
+        // PostgreSQL would scan a table for each row, were there a subquery in an outer join.
+        let (mut rows, mut parents) =
+            (format!("{} AS {to}", self.sources.table(table)), String::new());
+        let joins = (self.dialect != Dialect::Sqlite).then_some(&mut parents);
+        let seen = self.sees_through(to, table, hop.is_down.then_some(hop.join), joins);
+        if !parents.is_empty() {
+            rows = format!("({rows}{parents})");
+        }
         let on = all([self.joins(hop.join, below, above), seen].into_iter().chain(other));
-        groups::join(kind, &self.sources.table(table), to, &on)
+        groups::join(kind, &rows, &on)
     }
 
     /// The alias and the table of the row that an attribute reads, which may be all NULL.
@@ -154,7 +192,7 @@ impl SqlTranslator<'_> {
         let (mut row, table) = (row_at(attribute.depth), attribute.table(path, self.schema));
         for &join in &attribute.ups {
             let above = format!("{row}u{join}");
-            group.parents.insert(self.hop("LEFT", &row, Hop { join, is_down: false }, &above));
+            group.parents.insert(self.hop("LEFT JOIN", &row, Hop { join, is_down: false }, &above));
             row = above;
         }
         (row, table)
@@ -169,7 +207,9 @@ impl SqlTranslator<'_> {
                 format!("({} - {})", self.cell(&row, table, first), self.cell(&row, table, second))
             }
             Reading::Children(join) => {
-                format!("CASE WHEN {row}.n IS NOT NULL THEN {} END", self.sources.count(&row, join))
+                let counts = format!("{row}c{join}");
+                group.parents.insert(self.sources.counts(&row, join, &counts));
+                format!("CASE WHEN {row}.n IS NOT NULL THEN coalesce({counts}.children, 0) END")
             }
             Reading::Key => format!("{row}.n"),
         }
@@ -185,11 +225,13 @@ impl SqlTranslator<'_> {
         let value = group.column(value);
         match *constraint {
             Constraint::Present => format!("{value} IS NOT NULL"),
-            Constraint::Compare(comparison, threshold) => compared(&value, comparison, threshold),
+            Constraint::Compare(comparison, threshold) => {
+                compared(self.dialect, &value, comparison, threshold)
+            }
             Constraint::Is(constant) => {
                 let written = match attribute.is_category(path, self.schema) {
-                    true => name(constant),
-                    false => crate::cover::node::number(constant).map(float),
+                    true => name(self.dialect, constant),
+                    false => crate::cover::node::number(constant).map(|it| self.dialect.float(it)),
                 };
                 written.map_or(FALSE.into(), |it| format!("{value} = {it}"))
             }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::Dialect;
 use super::goals::{GoalUnfolder, SqlGoal, SqlTerm, unwritable};
 use super::sources::UsedColumns;
 use crate::cover::node::LOCAL;
@@ -31,8 +32,8 @@ pub use relations::filter;
 
 /// The row that is being predicted.
 pub const EXAMPLE: &str = "e";
-pub const TRUE: &str = "1";
-const FALSE: &str = "0";
+pub const TRUE: &str = "TRUE";
+const FALSE: &str = "FALSE";
 /// The most subqueries and branches in one condition.
 const MOST_PARTS: usize = 2000;
 
@@ -56,7 +57,8 @@ struct SqlConjunction {
 }
 
 struct JoinedTable {
-    name: String,
+    /// The table under its alias.
+    source: String,
     alias: String,
     /// The condition that its row is joined to an earlier one, and can be seen.
     on: String,
@@ -76,7 +78,7 @@ impl SqlConjunction {
 
     /// Its `FROM` and `WHERE` clauses, if it needs them.
     fn clauses(&self) -> String {
-        let tables = self.tables.iter().flatten().map(|it| format!("{} AS {}", it.name, it.alias));
+        let tables = self.tables.iter().flatten().map(|it| &it.source);
         let tables = tables.format(" CROSS JOIN ").to_string();
         let from = if tables.is_empty() { tables } else { format!(" FROM {tables}") };
         let joins = self.tables.iter().flatten().map(|it| it.on.clone());
@@ -111,6 +113,7 @@ fn is_number(value: Value) -> bool {
 pub struct SqlTranslator<'a> {
     pub schema: &'a Schema,
     program: &'a Program,
+    pub dialect: Dialect,
     pub sources: UsedColumns<'a>,
     /// Whether `lteq/2` and `gteq/2` compare, as table tests take them to.
     has_our_comparisons: bool,
@@ -119,10 +122,10 @@ pub struct SqlTranslator<'a> {
 }
 
 impl<'a> SqlTranslator<'a> {
-    pub fn new(schema: &'a Schema, program: &'a Program) -> SqlTranslator<'a> {
+    pub fn new(schema: &'a Schema, program: &'a Program, dialect: Dialect) -> SqlTranslator<'a> {
         let (sources, has_our_comparisons) =
-            (UsedColumns::new(schema), has_our_comparisons(program));
-        SqlTranslator { schema, program, sources, has_our_comparisons, parts: 0 }
+            (UsedColumns::new(schema, dialect), has_our_comparisons(program));
+        SqlTranslator { schema, program, dialect, sources, has_our_comparisons, parts: 0 }
     }
 
     /// The conditions under which a test of a tree holds of the example.
@@ -168,7 +171,7 @@ impl<'a> SqlTranslator<'a> {
         {
             return Ok(grouped);
         }
-        let mut unfolder = GoalUnfolder::new(self.schema, self.program);
+        let mut unfolder = GoalUnfolder::new(self.schema, self.program, self.dialect);
         let example = unfolder.fresh();
         let mut goals = vec![SqlGoal::Unify([unfolder.arg(key), SqlTerm::Var(example)])];
         for literal in body {
@@ -240,7 +243,7 @@ impl<'a> SqlTranslator<'a> {
                 SqlGoal::Not(inner) => {
                     out.conditions.push(match self.holds(inner.clone(), bindings)? {
                         known if known == TRUE || known == FALSE => truth(known == FALSE),
-                        inner => format!("NOT coalesce({inner}, 0)"),
+                        inner => format!("NOT coalesce({inner}, FALSE)"),
                     })
                 }
                 SqlGoal::If([test, then, otherwise]) => {

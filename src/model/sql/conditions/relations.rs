@@ -14,7 +14,7 @@ use crate::measure::Hop;
 use crate::model::Error;
 use crate::model::sql::goals::{SqlGoal, SqlTerm, unwritable};
 use crate::model::sql::sources::reads_measure;
-use crate::model::sql::{groups, sums};
+use crate::model::sql::{Dialect, groups, sums};
 use crate::tables::{ColumnKind, Relation, RowTime};
 use crate::term::{Atom, Value};
 
@@ -52,7 +52,7 @@ impl SqlTranslator<'_> {
                 ) && (from.is_some() || to.is_some()) =>
             {
                 let [from, to] = [(from, &join.child), (to, &join.parent)].map(|(row, side)| {
-                    row.map(|row| self.sources.keys(&row, side.table, &side.columns))
+                    row.map(|row| self.sources.joined(&row, side, &join.parent))
                 });
                 return match (from, to) {
                     (Some(from), Some(to)) => {
@@ -123,20 +123,20 @@ impl SqlTranslator<'_> {
         out: &mut SqlConjunction,
     ) -> Result<(), Error> {
         let row = self.part()?;
-        let (table, columns) = hop.map_or_else(
-            |table| (table, &[][..]),
-            |Hop { join, is_down }| {
+        let (table, own) = match hop {
+            Ok(Hop { join, is_down }) => {
                 let join = &self.schema.joins[join];
                 let side = if is_down { &join.child } else { &join.parent };
-                (side.table, &side.columns[..])
-            },
-        );
-        let (rows, own) = (self.sources.table(table), self.sources.keys(&row, table, columns));
+                (side.table, self.sources.joined(&row, side, &join.parent))
+            }
+            Err(table) => (table, Vec::new()),
+        };
+        let rows = self.sources.table(table);
         let seen = self.sees(&row, table, hop.ok().filter(|it| it.is_down).map(|it| it.join));
         let (source, binding) = (format!("{rows} AS {row}"), SqlBinding::Row(table, row.clone()));
         if let Some(tables) = &mut out.tables {
             let on = all([equalities(&own, keys), seen]);
-            tables.push(JoinedTable { name: rows, alias: row, on });
+            tables.push(JoinedTable { source, alias: row, on });
             return self.unify(arg, binding, bindings, out);
         }
         let goals = dependent(arg.vars(), rest, bindings);
@@ -145,7 +145,7 @@ impl SqlTranslator<'_> {
         let mut inner = bindings.clone();
         self.unify(arg, binding, &mut inner, out)?;
         let condition = all([seen, self.holds(goals, &inner)?]);
-        out.conditions.push(match keys {
+        let mut exists = match keys {
             _ if is_correlated || keys.is_empty() => {
                 let filter = filter(&all([equalities(&own, keys), condition]));
                 format!("EXISTS (SELECT 1 FROM {source}{filter})")
@@ -162,7 +162,21 @@ impl SqlTranslator<'_> {
                     keys.join(", ")
                 )
             }
-        });
+        };
+        // PostgreSQL makes a join of a subquery that filters rows, but runs any other for each row.
+        let is_outer = |it: &SqlBinding| matches!(it, SqlBinding::Row(_, row) if row != EXAMPLE);
+        if self.dialect == Dialect::Postgresql && !bindings.values().any(is_outer) {
+            let one = JoinedTable {
+                source: "(SELECT 1) AS one".into(),
+                alias: "one".into(),
+                on: exists.clone(),
+            };
+            let passing = SqlConjunction { conditions: Vec::new(), tables: Some(vec![one]) };
+            if let Some(count) = self.in_group(AggregateFn::Count, "1", &passing) {
+                exists = format!("{} > 0", self.sources.measure(count));
+            }
+        }
+        out.conditions.push(exists);
         Ok(())
     }
 
@@ -186,7 +200,11 @@ impl SqlTranslator<'_> {
         bindings: &SqlBindings,
     ) -> Result<String, Error> {
         let (joined, inner) = self.answers(query, bindings)?;
-        let value = if joined.text() == FALSE { "NULL".into() } else { self.amount(of, &inner)? };
+        let value = if joined.text() == FALSE {
+            "CAST(NULL AS float8)".into()
+        } else {
+            self.amount(of, &inner)?
+        };
         let order = joined.tables.iter().flatten().map(|it| format!("{}.n", it.alias)).join(", ");
         let order = if order.is_empty() { order } else { format!(" ORDER BY {order} LIMIT 1") };
         Ok(format!("(SELECT {value}{}{order})", joined.clauses()))
@@ -203,7 +221,7 @@ impl SqlTranslator<'_> {
         if tables.iter().any(|it| it.on == TRUE) || reads_measure(&(query.clauses() + value)) {
             return None;
         }
-        let join = |it: &JoinedTable| groups::join("CROSS", &it.name, &it.alias, &it.on);
+        let join = |it: &JoinedTable| groups::join(self.dialect.join(), &it.source, &it.on);
         let joins = tables.iter().map(join).collect::<String>();
         let at = self.sources.has_room_for([&joins]).then(|| self.sources.group(joins))?;
         let group = &mut self.sources.groups[at];
@@ -247,19 +265,19 @@ impl SqlTranslator<'_> {
             }
             _ => self.amount(of, &inner)?,
         };
-        let values = format!("FROM (SELECT {value} AS v{})", joined.clauses());
+        let values = format!("FROM (SELECT {value} AS v{}) AS answers", joined.clauses());
         let grouped = AggregateFn::named(name).filter(|_| is_measure);
         let sql = match name {
             _ if let Some(sql) = grouped.and_then(|it| self.in_group(it, &value, &joined)) => sql,
             "count" => format!("(SELECT count(*) {values})"),
             "count_dist" => format!("(SELECT count(DISTINCT v) {values})"),
-            "sum" => sums::sum(&values),
-            "avg" => sums::mean(&values),
+            "sum" => sums::sum(self.dialect, &values),
+            "avg" => sums::mean(self.dialect, &values),
             "min" | "max" => format!("(SELECT {name}(v) {values})"),
             "mode" => format!("(SELECT v {values} GROUP BY v ORDER BY count(*) DESC, v LIMIT 1)"),
             _ if let Some(count) = least => {
                 format!(
-                    "(SELECT max(v) FROM (SELECT v {values} ORDER BY v LIMIT {}))",
+                    "(SELECT max(v) FROM (SELECT v {values} ORDER BY v LIMIT {}) AS lowest)",
                     count.max(1)
                 )
             }

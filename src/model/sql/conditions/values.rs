@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, equalities, is_number, truth};
+use super::{SqlBinding, SqlBindings, SqlConjunction, SqlTranslator, equalities, truth};
 use crate::model::Error;
+use crate::model::sql::Dialect;
 use crate::model::sql::goals::{SqlTerm, unwritable};
-use crate::model::sql::{literal, text};
 use crate::term::{Value, View};
 
 /// A key's part or a category, as the text that its column has.
-pub fn name(value: Value) -> Option<String> {
+pub fn name(dialect: Dialect, value: Value) -> Option<String> {
     match value.term().view() {
-        View::Int(whole) => Some(text(&whole.to_string())),
-        View::Atom(_) => literal(value),
+        View::Int(whole) => Some(dialect.text(&whole.to_string())),
+        View::Atom(name) => Some(dialect.text(name.as_str())),
         _ => None,
     }
 }
@@ -32,10 +32,10 @@ impl SqlTranslator<'_> {
         let amounts: Vec<_> = args.iter().map(|arg| self.amount(arg, bindings)).try_collect()?;
         let sql = match (function.name.as_str(), &amounts[..]) {
             (sign @ ("+" | "-" | "*"), [a, b]) => format!("({a} {sign} {b})"),
-            ("/", [a, b]) => format!("(1.0 * {a} / {b})"),
+            ("/", [a, b]) => self.dialect.quotient(a, b),
             ("-", [a]) => format!("(- {a})"),
             ("abs", [a]) => format!("abs({a})"),
-            (name @ ("min" | "max"), [a, b]) => format!("{name}({a}, {b})"),
+            (name @ ("min" | "max"), [_, _]) => self.dialect.extreme(name, &amounts),
             _ => return Err(unwritable(format!("the function {function}"))),
         };
         Ok(Some(SqlBinding::Number(sql)))
@@ -52,11 +52,7 @@ impl SqlTranslator<'_> {
             Some(SqlBinding::Row(table, row)) if let Some(sql) = self.numbered(table, &row) => {
                 Ok(sql)
             }
-            Some(SqlBinding::Const(value))
-                if let Some(sql) = literal(value).filter(|_| is_number(value)) =>
-            {
-                Ok(sql)
-            }
+            Some(SqlBinding::Const(value)) if let Some(sql) = self.dialect.number(value) => Ok(sql),
             _ => Err(unwritable("arithmetic on what is neither a column of numbers nor a number")),
         }
     }
@@ -90,10 +86,12 @@ impl SqlTranslator<'_> {
             (Row(first, a), Row(second, b)) if first == second => {
                 (format!("{a}.n"), Some(format!("{b}.n")))
             }
-            (Text(a), Const(b)) => (a, name(b)),
-            (Number(sql), Const(b)) => (sql, literal(b).filter(|_| is_number(b))),
-            (Number(a), Number(b)) => (a, Some(b)),
-            (Text(a), Text(b)) => (a, Some(format!("{b} COLLATE BINARY"))),
+            (Text(a), Const(b)) => (a, name(self.dialect, b)),
+            (Number(sql), Const(b)) => (sql, self.dialect.number(b)),
+            (Text(a), Text(b)) if self.dialect == Dialect::Sqlite => {
+                (a, Some(format!("{b} COLLATE BINARY")))
+            }
+            (Number(a), Number(b)) | (Text(a), Text(b)) => (a, Some(b)),
             _ => return Err(unwritable("an equality between values of different types")),
         };
         match b {
@@ -110,6 +108,10 @@ impl SqlTranslator<'_> {
         }
         let keys = self.sources.keys(row, table, &self.schema.tables[table].key);
         let key = keys.into_iter().exactly_one().ok()?;
+        if self.dialect != Dialect::Sqlite {
+            let is_whole = self.dialect.matches(&key, "^(0|-?[1-9][0-9]{0,17})$");
+            return Some(format!("CASE WHEN {is_whole} THEN CAST({key} AS bigint) END"));
+        }
         let whole = format!("CAST({key} AS INTEGER)");
         Some(format!("CASE WHEN CAST({whole} AS TEXT) = {key} THEN {whole} END"))
     }
@@ -121,8 +123,11 @@ impl SqlTranslator<'_> {
         }
         let columns = self.sources.keys(row, table, &self.schema.tables[table].key);
         let parts = if columns.len() == 1 { vec![key.term()] } else { key.term().as_list()? };
-        let parts: Vec<String> =
-            parts.into_iter().map(|it| name(Value::of(it)?)).collect::<Option<_>>()?;
-        (parts.len() == columns.len()).then(|| equalities(&columns, &parts))
+        let key = &self.schema.tables[table].key;
+        let part = |(&part, &at)| {
+            Some(self.sources.compared_as(&name(self.dialect, Value::of(part)?)?, table, at))
+        };
+        let written: Vec<String> = parts.iter().zip(key).map(part).collect::<Option<_>>()?;
+        (parts.len() == columns.len()).then(|| equalities(&columns, &written))
     }
 }

@@ -1,6 +1,7 @@
 //! What the example can see of other rows, as the rules of `tables::visibility` have it.
 
 use super::{EXAMPLE, SqlTranslator, TRUE, all, equalities};
+use crate::model::sql::groups;
 use crate::tables::{Join, RowTime};
 
 impl SqlTranslator<'_> {
@@ -14,6 +15,17 @@ impl SqlTranslator<'_> {
 
     /// The condition that the example can see a row. Its parent under the join `below` is known to be seen.
     pub(super) fn sees(&mut self, row: &str, table: usize, below: Option<usize>) -> String {
+        self.sees_through(row, table, below, None)
+    }
+
+    /// The same, but the parents that give the row its time may be added to some `joins`.
+    pub(super) fn sees_through(
+        &mut self,
+        row: &str,
+        table: usize,
+        below: Option<usize>,
+        mut joins: Option<&mut String>,
+    ) -> String {
         let schema = self.schema;
         match &schema.tables[table].time {
             RowTime::Always => TRUE.into(),
@@ -24,12 +36,17 @@ impl SqlTranslator<'_> {
                     before => format!("({before} OR {row}.n = {EXAMPLE}.n)"),
                 }
             }
-            RowTime::Parents(joins) => {
-                all(joins.iter().filter(|&&join| Some(join) != below).map(|&join| {
+            RowTime::Parents(parents) => {
+                all(parents.iter().filter(|&&join| Some(join) != below).map(|&join| {
                     let (above, table) = (format!("{row}p{join}"), schema.joins[join].parent.table);
-                    let seen = all([self.joins(join, row, &above), self.sees(&above, table, None)]);
-                    let rows = self.sources.table(table);
-                    format!("EXISTS (SELECT 1 FROM {rows} AS {above} WHERE {seen})")
+                    let rows = format!("{} AS {above}", self.sources.table(table));
+                    let on = self.joins(join, row, &above);
+                    if let Some(joins) = &mut joins {
+                        joins.push_str(&groups::join("JOIN", &rows, &on));
+                        return self.sees_through(&above, table, None, Some(joins));
+                    }
+                    let seen = all([on, self.sees(&above, table, None)]);
+                    format!("EXISTS (SELECT 1 FROM {rows} WHERE {seen})")
                 }))
             }
         }
@@ -38,15 +55,15 @@ impl SqlTranslator<'_> {
     /// The condition that one row is another's child under a join.
     pub(super) fn joins(&mut self, join: usize, below: &str, above: &str) -> String {
         let Join { child, parent, .. } = &self.schema.joins[join];
-        let own = self.sources.keys(below, child.table, &child.columns);
-        equalities(&own, &self.sources.keys(above, parent.table, &parent.columns))
+        let own = self.sources.joined(below, child, parent);
+        equalities(&own, &self.sources.joined(above, parent, parent))
     }
 
     /// A cell of a row that the example can see. It is NULL if it is empty or hidden.
     pub(super) fn cell(&mut self, row: &str, table: usize, at: usize) -> String {
         let (schema, value) = (self.schema, self.sources.value(row, table, at));
         let shown = if schema.is_target(table, at) {
-            let horizon = crate::model::sql::float(schema.target.horizon.unwrap_or(0.0));
+            let horizon = self.dialect.float(schema.target.horizon.unwrap_or(0.0));
             let known = self.as_of(row).map(|it| self.is_before(&format!("{it} + {horizon}")));
             all([format!("{row}.n <> {EXAMPLE}.n")].into_iter().chain(known))
         } else if schema.is_time(table, at) && schema.tables[table].time != RowTime::Column(at) {

@@ -3,6 +3,7 @@
 use chrono::Month;
 
 use super::{HAS_ONE_TEXT, SqlCellCheck, chain, characters, is_unknown, list, whole};
+use crate::model::sql::cells::full_year;
 use crate::options::Choice;
 use crate::tables::dates::{SEPARATORS, ZONE_WORDS, released};
 use crate::tables::{DateDigits, DateFormat, DateOrder, DateScale, ValueFormat};
@@ -38,11 +39,6 @@ fn parts(format: ValueFormat<DateOrder>) -> Vec<String> {
         ),
         format!("ltrim(i, {DIGITS}) AS s"),
     ]
-}
-
-/// The year that some digits stand for, given as a number.
-fn full_year(digits: &str, DateFormat { first_year, .. }: DateFormat) -> String {
-    format!("({digits} + {}) % 100 + {first_year}", 100 - first_year % 100)
 }
 
 /// The year, the month, the day, the hour, the minute and the second, from the [`parts`].

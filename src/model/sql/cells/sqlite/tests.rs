@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rusqlite::Connection;
 use rusqlite::types::Value;
 
-use super::SqlCellReader;
+use crate::model::sql::cells::SqlCellReader;
 use crate::tables::{
     Categories, ColumnKind, DateDigits, DateFormat, DateOrder, DateScale, Decimal, ValueFormat,
     cleaned, numbers,
