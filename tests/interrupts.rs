@@ -130,7 +130,7 @@ fn check_linear_fit() {
     let names =
         (0..30).map(|it| hornbeam::internals::term::Atom::new(&format!("c{it}")).into()).collect();
     let labels = Labels::Classes { names, of: (0..120).map(|it| it % 30).collect() };
-    let (loss, examples) = (Loss { labels: &labels, class_weights: None }, Vec::from_iter(0..120));
+    let (loss, examples) = (Loss::plain(&labels), Vec::from_iter(0..120));
     let cover = |class: usize| BitSet::from_flags((0..120).map(|it| it % 30 <= class));
     let covers = Vec::from_iter((0..30).map(cover));
     let columns = Vec::from_iter(covers.iter().map(|cover| BinaryFeature { cover, cost: 1.0 }));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::stem::{self, OutputFileKind, RenderFn};
 use crate::builtins::{self, report};
 use crate::engine::Machine;
-use crate::learn::features::{FeatureDefinitions, FeatureMatrix};
+use crate::learn::matrix::{FeatureDefinitions, FeatureMatrix};
 use crate::model::data::{self, ExampleFormat};
 use crate::model::{Error, ProofContext};
 use crate::options::options;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::evaluate::{Auto, ScorecardLearner};
 use crate::learn::ensemble::EnsembleLearner;
-use crate::learn::{self, Algorithm, beam, foil, genetic, rules, tree};
+use crate::learn::{self, Algorithm, OnMeasures, beam, foil, genetic, rules, tree};
 use crate::options::{Choice, choices};
 use crate::tables::Schema;
 use crate::task::Task;
@@ -28,16 +28,16 @@ macro_rules! learners {
 }
 
 learners! {
-    Rules = "rules": rules::InverseEntailment, "Rules by inverse entailment, as Aleph learns them";
-    Tree = "tree": tree::Tilde, "A first-order decision tree, as Tilde learns it";
-    Foil = "foil": foil::LEARNER, "Rules by greedy information gain, as FOIL learns them";
-    Beam = "beam": beam::LEARNER, "Rules by beam search, which also finds long clauses whose parts cover every example";
-    Genetic = "genetic": genetic::LEARNER, "Rules by a genetic search with niches";
-    AlephTree = "aleph-tree": tree::aleph::AlephTree::UNADVISED, "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
-    Forest = "forest": EnsembleLearner::Forest, "A random forest of first-order trees";
-    Boost = "boost": EnsembleLearner::Boost, "Gradient-boosted first-order trees";
-    Mdl = "mdl": EnsembleLearner::Mdl, "A few rules that tolerate noise, chosen from a large pool by description length";
-    Weighted = "weighted": EnsembleLearner::Weighted, "Weighted rules: a sparse linear model over such a pool";
+    Rules = "rules": OnMeasures(rules::InverseEntailment), "Rules by inverse entailment, as Aleph learns them";
+    Tree = "tree": OnMeasures(tree::Tilde), "A first-order decision tree, as Tilde learns it";
+    Foil = "foil": OnMeasures(foil::LEARNER), "Rules by greedy information gain, as FOIL learns them";
+    Beam = "beam": OnMeasures(beam::LEARNER), "Rules by beam search, which also finds long clauses whose parts cover every example";
+    Genetic = "genetic": OnMeasures(genetic::LEARNER), "Rules by a genetic search with niches";
+    AlephTree = "aleph-tree": OnMeasures(tree::aleph::AlephTree::UNADVISED), "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
+    Forest = "forest": OnMeasures(EnsembleLearner::Forest), "A random forest of first-order trees";
+    Boost = "boost": OnMeasures(EnsembleLearner::Boost), "Gradient-boosted first-order trees";
+    Mdl = "mdl": OnMeasures(EnsembleLearner::Mdl), "A few rules that tolerate noise, chosen from a large pool by description length";
+    Weighted = "weighted": OnMeasures(EnsembleLearner::Weighted), "Weighted rules: a sparse linear model over such a pool";
     Scorecard = "scorecard": ScorecardLearner, "About ten rules, plain or with points that add up; made for tables";
     Auto = "auto": Auto, "The learner and the settings that do best in cross-validation within the training examples";
 }

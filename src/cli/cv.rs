@@ -28,7 +28,7 @@ pub struct CvCommand {
     #[arg(help = TASK, required_unless_present = "merge")]
     task: Option<PathBuf>,
 
-    /// The learner [default: tree for an ACE task or a table of many classes or numbers, else rules]
+    /// The learner [default: scorecard for imported tables, tree for an ACE task, else rules]
     #[arg(long, conflicts_with = "merge", value_parser = choice::<Learner>())]
     learner: Option<Learner>,
 

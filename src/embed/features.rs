@@ -3,7 +3,7 @@
 use super::{Engine, Error, error};
 use crate::api::FeatureOptions;
 use crate::builtins::collect_diagnostics;
-use crate::learn::features::FeatureMatrix;
+use crate::learn::matrix::FeatureMatrix;
 use crate::syntax::Diagnostic;
 
 /// A table with a row for each example and a column for each feature.

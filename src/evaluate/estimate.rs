@@ -1,16 +1,31 @@
 //! What to expect of a model on new examples, from the scores of inner folds.
 
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::Value as Json;
 
 use crate::learn::ReportNote;
 use crate::learn::loss::Loss;
-use crate::model::{Ensemble, Labels, Predictions};
+use crate::model::{Ensemble, Labels, PredictionScore, Predictions, RegressionErrors, number};
 
-/// The figure that suits the target.
-pub struct Estimate {
-    key: &'static str,
-    figure: f64,
+/// The figures that suit the target.
+pub enum Estimate {
+    /// Of two classes. Precision is unknown if a sample has changed their shares.
+    Ranking {
+        auc: f64,
+        average_precision: Option<f64>,
+    },
+    Accuracy(f64),
+    Errors {
+        r2: f64,
+        mae: f64,
+    },
+}
+
+/// The mean of some numbers, each with its weight.
+fn mean(weighted: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let (sum, whole) =
+        weighted.fold((0.0, 0.0), |(sum, whole), (it, weight)| (sum + it * weight, whole + weight));
+    (whole > 0.0).then(|| sum / whole)
 }
 
 impl Estimate {
@@ -21,60 +36,82 @@ impl Estimate {
         empty: &Ensemble,
         rates: Option<&[f64]>,
     ) -> Option<Estimate> {
-        let predicted = |(examples, scores): &(&[u32], Vec<f64>)| {
+        let scored = |(examples, scores): &(&[u32], Vec<f64>)| {
             let mut scores =
                 scores.chunks(loss.width()).flat_map(|it| loss.widen(it)).collect_vec();
-            scores
-                .iter_mut()
-                .zip(rates.into_iter().flatten().cycle())
-                .for_each(|(score, rate)| *score -= rate.ln());
-            (empty.outputs(scores), loss.labels.select(examples))
+            let shifts = rates.into_iter().flatten().cycle();
+            scores.iter_mut().zip(shifts).for_each(|(score, rate)| *score -= rate.ln());
+            Predictions::new(empty.outputs(scores), loss.labels.select(examples)).score()
         };
-        let each = folds.iter().map(predicted);
-        let (key, parts): (_, Vec<[f64; 2]>) = match loss.labels {
+        let scores = folds.iter().map(scored).collect_vec();
+        let matrices = scores
+            .iter()
+            .filter_map(|it| if let PredictionScore::Classes(it) = it { Some(it) } else { None });
+        Some(match loss.labels {
             // Each fold's scores start from its own base rate, so they are ranked apart.
             Labels::Classes { names, .. } if names.len() == 2 => {
-                let auc = |(outputs, truth): (_, Labels)| {
-                    let count = truth.examples() as f64;
-                    Some([count * Predictions::new(outputs, truth).auc()?, count])
-                };
-                ("auc", each.filter_map(auc).collect())
+                let rankings = matrices.filter_map(|it| Some((it.ranking?, it.total() as f64)));
+                let is_fair = rates.is_none_or(|it| (it[0] / it[1] - 1.0).abs() < 0.05);
+                Estimate::Ranking {
+                    auc: mean(rankings.clone().map(|(it, count)| (it.auc, count)))?,
+                    average_precision: mean(
+                        rankings.map(|(it, count)| (it.average_precision, count)),
+                    )
+                    .filter(|_| is_fair),
+                }
             }
-            Labels::Classes { .. } => {
-                let hits = each.flat_map(|(outputs, truth)| {
-                    let Labels::Classes { of, .. } = truth else {
-                        unreachable!("they are classes")
-                    };
-                    let weight = |class: usize| rates.map_or(1.0, |it| it[class].recip());
-                    of.into_iter()
-                        .zip(outputs.chosen)
-                        .map(move |(a, b)| [weight(a) * f64::from(a == b), weight(a)])
+            Labels::Classes { names, .. } => {
+                let recalls = matrices.cartesian_product(0..names.len()).map(|(matrix, class)| {
+                    let actual = matrix.actual(class) as f64;
+                    (
+                        matrix.counts[class][class] as f64 / actual.max(1.0),
+                        actual / rates.map_or(1.0, |it| it[class]),
+                    )
                 });
-                ("accuracy", hits.collect())
+                Estimate::Accuracy(mean(recalls)?)
             }
             Labels::Numbers { .. } => {
-                let examples = folds.iter().flat_map(|it| it.0).copied().collect_vec();
-                let (mean, width) = (loss.base(&examples), loss.width());
-                let rows = folds
-                    .iter()
-                    .flat_map(|(examples, scores)| examples.iter().zip(scores.chunks(width)));
-                let losses =
-                    rows.map(|(&at, scores)| [scores, &mean].map(|it| loss.of(at as usize, it)));
-                ("r2", losses.map(|[left, whole]| [whole - left, whole]).collect())
+                let errors = RegressionErrors::pooled(&scores);
+                let over_targets = |figure: fn(&RegressionErrors) -> Option<f64>| {
+                    mean(errors.iter().filter_map(|it| Some((figure(it)?, 1.0))))
+                };
+                Estimate::Errors { r2: over_targets(|it| it.r2)?, mae: over_targets(|it| it.mae)? }
             }
-        };
-        let [sum, whole] = [0, 1].map(|at| parts.iter().map(|it| it[at]).sum::<f64>());
-        (whole > 0.0).then(|| Estimate { key, figure: sum / whole })
+        })
     }
 
-    /// It as a sentence of a report, and under the key `estimate`.
-    pub fn note(&self) -> ReportNote {
-        let figure = match self.key {
-            "auc" => format!("an AUC of {:.2}", self.figure),
-            "r2" => format!("an R² of {:.2}", self.figure),
-            _ => format!("an accuracy of {:.0}%", 100.0 * self.figure),
+    /// Each figure, with its key in JSON.
+    pub fn figures(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let (first, second) = match *self {
+            Estimate::Ranking { auc, average_precision } => {
+                (("auc", auc), average_precision.map(|it| ("average_precision", it)))
+            }
+            Estimate::Accuracy(share) => (("accuracy", share), None),
+            Estimate::Errors { r2, mae } => (("r2", r2), Some(("mae", mae))),
         };
-        let text = format!("Expect {figure} on new examples.\n");
-        ReportNote { text, key: "estimate", json: json!({self.key: self.figure}) }
+        [first].into_iter().chain(second)
+    }
+
+    /// It as a line of a report.
+    pub fn sentence(&self) -> String {
+        let figures = match *self {
+            Estimate::Ranking { auc, average_precision: None } => format!("an AUC of {auc:.2}"),
+            Estimate::Ranking { auc, average_precision: Some(precision) } => {
+                format!("an AUC of {auc:.2} and an average precision of {precision:.2}")
+            }
+            Estimate::Accuracy(share) => format!("an accuracy of {:.0}%", 100.0 * share),
+            Estimate::Errors { r2, mae } => {
+                format!(
+                    "an R² of {r2:.2} and a mean error of {}",
+                    number(format!("{mae:.2e}").parse().unwrap_or(mae))
+                )
+            }
+        };
+        format!("Expect {figures} on new examples.\n")
+    }
+
+    /// That line, and the figures under the key `estimate`.
+    pub fn note(&self) -> ReportNote {
+        ReportNote { text: self.sentence(), key: "estimate", json: Json::from_iter(self.figures()) }
     }
 }

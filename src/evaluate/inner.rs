@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
-use super::EvaluationSet;
+use itertools::Itertools;
+
+use super::{EvaluationSet, TrainTestSplit};
 use crate::learn::{Algorithm, Event, Folds, Learnt, Watcher};
 use crate::model::{Error, ProofContext};
 use crate::task::{ExampleSubset, Task};
@@ -78,28 +80,21 @@ pub fn splits(
     let places = |part: &ExampleSubset| {
         (0..).zip(examples).filter(|it| part.contains(*it.1)).map(|it| it.0).collect::<Vec<u32>>()
     };
-    let (mut all, mut held_out) =
-        (cases.folds(&within, FOLDS.min(cases.most_folds(&within)), seed)?, 0);
-    all.reverse();
-    let mut splits = Vec::new();
-    for split in all {
-        if held_out < wanted {
-            held_out += split.test.len();
-            splits.push([&split.train, &split.test].map(places));
-        }
-    }
-    Ok(splits)
+    let all = cases.folds(&within, FOLDS.min(cases.most_folds(&within)), seed)?;
+    Ok(latest(all, wanted).iter().map(|it| [&it.train, &it.test].map(places)).collect())
+}
+
+/// The last of some folds, and as many before it as it takes to hold out `wanted` examples.
+pub fn latest(splits: Vec<TrainTestSplit>, wanted: usize) -> Vec<TrainTestSplit> {
+    let mut held_out = 0;
+    let lacks = |split: &TrainTestSplit| {
+        held_out += split.test.len();
+        held_out < wanted
+    };
+    splits.into_iter().rev().take_while_inclusive(lacks).collect()
 }
 
 /// The rows of some examples in a table of scores.
 pub fn rows(scores: &[f64], examples: &[u32], width: usize) -> Vec<f64> {
     examples.iter().flat_map(|&it| &scores[it as usize * width..][..width]).copied().collect()
-}
-
-/// As many threads as the settings ask for.
-pub fn threads(task: &Task) -> rayon::ThreadPool {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(task.settings.thread_count())
-        .build()
-        .expect("threads start")
 }

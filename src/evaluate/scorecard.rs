@@ -7,28 +7,20 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use rand::SeedableRng;
-use rand::seq::IteratorRandom;
-use rand_chacha::ChaCha8Rng;
 
 use super::estimate::Estimate;
 use super::{EvaluationSet, inner};
 use crate::learn::loss::Loss;
 use crate::learn::measures::{Budget, FeaturePool, FeatureSource};
 use crate::learn::objective::Objective;
-use crate::learn::scorecard::{self, STRICTNESS, ScorecardLimits, ScorecardPath};
+use crate::learn::scorecard::{self, STRICTNESS, ScorecardLimits, SearchSample};
 use crate::learn::{Algorithm, Event, Folds, Learnt, Watcher};
 use crate::measure::Precision;
-use crate::model::{EnsembleKind, Error, Labels, Predictions, ProofContext};
+use crate::model::{EnsembleKind, Error, Predictions, ProofContext};
 use crate::task::{ExampleSubset, Task};
 
-/// The terms of a model for two classes or a number, and for each of many classes.
-const SIZE: usize = 10;
-const SIZE_A_CLASS: usize = 4;
-const BUDGET: Budget = Budget { seeds: 500, seed_work: 100_000_000, refinement_work: 300_000_000 };
-/// The search sees at least and at most this many examples, and as many as have this many rows.
-const SEARCHED: [usize; 2] = [3000, 20_000];
-const SEARCHED_ROWS: usize = 2_000_000;
+/// With this many examples, the search loses little by leaving out those that are held out.
+const MANY: usize = 5000;
 /// The examples that are held out in all, at most, unless one fold has more.
 const HELD_OUT: usize = 1500;
 /// What a fuller model must gain on them, in nats.
@@ -70,51 +62,6 @@ impl Algorithm for ScorecardLearner {
     }
 }
 
-/// What the settings allow a scorecard.
-pub(super) fn limits(task: &Task, objective: &Objective<'_>) -> ScorecardLimits {
-    let usual = match objective.loss.labels.classes().len() {
-        0..=2 => SIZE * objective.loss.width(),
-        many => SIZE_A_CLASS * many,
-    };
-    ScorecardLimits {
-        size: task.settings.ensemble.max_rules.unwrap_or(usual),
-        // A list predicts the commonest class of each rule.
-        may_be_plain: objective.cutoff.is_none() && objective.loss.class_weights.is_none(),
-        work: BUDGET.refinement_work,
-    }
-}
-
-/// The examples that are searched: all, or a sample that keeps what it can of rare classes.
-fn searched(
-    examples: &[u32],
-    labels: &Labels,
-    source: &FeatureSource,
-    seed: u64,
-) -> (Vec<u32>, Option<Vec<f64>>) {
-    let rows = source.store.as_ref().map_or(1, |it| it.rows().max(1));
-    let most = (SEARCHED_ROWS as f64 * examples.len() as f64 / rows as f64) as usize;
-    let (most, random) =
-        (most.clamp(SEARCHED[0], SEARCHED[1]), &mut ChaCha8Rng::seed_from_u64(seed));
-    if examples.len() <= most {
-        return (examples.into(), None);
-    }
-    let Labels::Classes { names, of } = labels else {
-        return (
-            examples.iter().copied().sample(random, most).into_iter().sorted().collect(),
-            None,
-        );
-    };
-    let (mut sample, mut rates) = (Vec::new(), Vec::new());
-    for class in 0..names.len() {
-        let own = examples.iter().copied().filter(|&it| of[it as usize] == class).collect_vec();
-        let count =
-            (own.len() * most / examples.len()).max(most / (5 * names.len())).min(own.len());
-        rates.push(count.max(1) as f64 / own.len().max(1) as f64);
-        sample.extend(own.into_iter().sample(random, count));
-    }
-    (sample.into_iter().sorted().collect(), Some(rates))
-}
-
 fn model(
     task: &Task,
     cases: &EvaluationSet,
@@ -127,34 +74,56 @@ fn model(
     let (objective, interrupt) =
         (Objective::new(task, &labels, &all)?, task.background.interrupt());
     let source = FeatureSource::new(task, &examples, proving)?;
-    let (empty, limits) = (
+    let (empty, usual) = (
         objective.empty_ensemble(EnsembleKind::Weighted, &source.target),
-        limits(task, &objective),
+        ScorecardLimits::usual(&objective),
     );
-    let (sample, rates) = searched(&examples, &cases.labels, &source, task.seed());
-    let sampled = cases.labels.select(&sample);
-    let loss = Loss { labels: &sampled, ..objective.loss.clone() };
-    let splits = inner::splits(cases, &sample, HELD_OUT, task.seed()).unwrap_or_default();
-    let threads = inner::threads(task);
-    let mut pool = threads.install(|| FeaturePool::seeded(&source, &sample, BUDGET, interrupt));
-    let mut learn = |training: &[u32], pool: &mut FeaturePool<'_>, done: usize| {
-        let left = task.examples.positives.len() * (splits.len() + 1 - done) / (splits.len() + 1);
+    let mut limits =
+        ScorecardLimits { size: task.settings.ensemble.max_rules.unwrap_or(usual.size), ..usual };
+    let weighted = scorecard::recent(&objective.loss, cases.timeline.as_deref(), &examples);
+    let sample = SearchSample::new(&labels, &source, task.seed());
+    let (searched, loss) = (sample.select(&examples), sample.loss(&weighted));
+    let is_many = searched.len() >= MANY;
+    let splits = inner::splits(cases, &searched, if is_many { 1 } else { HELD_OUT }, task.seed())
+        .unwrap_or_default();
+    let threads = task.settings.thread_pool();
+    let mut pool =
+        threads.install(|| FeaturePool::seeded(&source, &searched, Budget::READABLE, interrupt));
+    let whole = Some(&all[..searched.len()]).filter(|_| !is_many || splits.is_empty());
+    let trainings = whole
+        .map(|it| (it, &[][..]))
+        .into_iter()
+        .chain(splits.iter().map(|[train, test]| (&train[..], &test[..])))
+        .collect_vec();
+    let (mut cards, mut held_out) = (Vec::new(), vec![Vec::new(); STRICTNESS.len()]);
+    for (done, &(training, test)) in trainings.iter().enumerate() {
+        let left = task.examples.positives.len() * (trainings.len() - done) / trainings.len();
         watcher(Event::Progress { left, rules: 0 });
-        threads.install(|| scorecard::learn(pool, &loss, training, limits, interrupt))
-    };
-    let ScorecardPath { mut cards, features } = learn(&all[..sample.len()], &mut pool, 0);
-    let mut held_out = vec![Vec::new(); STRICTNESS.len()];
-    for (done, [training, test]) in splits.iter().enumerate().take_while(|_| !interrupt.is_raised())
-    {
-        for (card, folds) in learn(training, &mut pool, done + 1).cards.iter().zip(&mut held_out) {
-            let scores = card.scores(sample.len(), &mut |it| pool.values_of(it));
-            folds.push((&test[..], inner::rows(&scores, test, loss.width())));
+        let found = threads
+            .install(|| scorecard::learn(&mut pool, &loss, training, limits, interrupt))
+            .cards;
+        for (card, folds) in found.iter().zip(&mut held_out).filter(|_| !test.is_empty()) {
+            let read = &mut |it| pool.values_of(it);
+            let scores = card.clone().bounded(&source, training, read).scores(searched.len(), read);
+            folds.push((test, inner::rows(&scores, test, loss.width())));
+        }
+        if done == 0 {
+            limits.may_be_plain = found[0].is_plain();
+            cards = found;
+        }
+        if interrupt.is_raised() {
+            break;
         }
     }
     let interrupted = interrupt.is_raised();
     let chosen = if interrupted { 0 } else { choose(&held_out, &loss) };
-    let estimate =
-        Estimate::of(&held_out[chosen], &loss, &empty, rates.as_deref()).filter(|_| !interrupted);
+    let estimate = Estimate::of(
+        &held_out[chosen],
+        &sample.loss(&objective.loss),
+        &empty,
+        sample.rates.as_deref(),
+    )
+    .filter(|_| !interrupted);
 
     let (whole, mut exact) =
         (FeaturePool::empty(&source, &examples), HashMap::<u32, Arc<[f64]>>::default());
@@ -166,14 +135,15 @@ fn model(
         };
         exact.entry(number).or_insert_with(read).clone()
     };
-    let card = cards.swap_remove(chosen).finished(&objective.loss, &all, read);
+    let card =
+        cards.swap_remove(chosen).bounded(&source, &all, read).finished(&weighted, &all, read);
     let scores = card.scores(all.len(), read);
     let outputs =
         empty.outputs(scores.chunks(loss.width()).flat_map(|it| loss.widen(it)).collect());
     let model = card.model(&pool, empty, &objective.loss, read);
     let training = Predictions::new(outputs, labels.clone()).score();
     let notes = estimate.iter().map(Estimate::note).collect();
-    Ok(Learnt { nodes: features.len(), interrupted, notes, ..Learnt::new(model, training) })
+    Ok(Learnt { nodes: pool.features.len(), interrupted, notes, ..Learnt::new(model, training) })
 }
 
 /// The surest model, unless a fuller one does clearly better on the held-out examples.

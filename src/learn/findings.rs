@@ -25,6 +25,22 @@ pub struct SearchFindings {
     pub ties: Vec<TiedClauses>,
 }
 
+impl SearchFindings {
+    /// Changes each of its clauses.
+    pub fn clauses_mut(&mut self, change: impl Fn(&mut Clause)) {
+        let rejected = self.unexplained.iter_mut().flat_map(|it| &mut it.rejected);
+        let tied = self.ties.iter_mut().flat_map(|it| &mut it.others);
+        rejected.map(|it| &mut it.clause).chain(tied.map(|it| &mut it.clause)).for_each(&change);
+        for good in [&mut self.good.clauses, &mut self.good.features] {
+            let changed = |(mut clause, label)| {
+                change(&mut clause);
+                (clause, label)
+            };
+            *good = good.drain(..).map(changed).collect();
+        }
+    }
+}
+
 /// The random examples of a run.
 #[derive(Clone)]
 pub struct PosOnlySample {

@@ -26,6 +26,8 @@ pub struct Loss<'l> {
     pub labels: &'l Labels,
     /// What an example of each class weighs. Without, each weighs 1.
     pub class_weights: Option<Vec<f64>>,
+    /// What each example's weight is multiplied by, if anything.
+    pub example_weights: Option<Vec<f64>>,
 }
 
 /// The class weights under which each class among some examples weighs the same, and an example 1
@@ -39,6 +41,11 @@ pub fn balanced(labels: &Labels, examples: &[u32]) -> Option<Vec<f64>> {
 }
 
 impl Loss<'_> {
+    /// The loss under which every example weighs 1.
+    pub fn plain(labels: &Labels) -> Loss<'_> {
+        Loss { labels, class_weights: None, example_weights: None }
+    }
+
     /// The number of scores that an example has.
     pub fn width(&self) -> usize {
         match self.labels {
@@ -56,9 +63,10 @@ impl Loss<'_> {
     /// What an example weighs.
     #[inline]
     pub fn weight(&self, example: usize) -> f64 {
+        let own = self.example_weights.as_ref().map_or(1.0, |it| it[example]);
         match (self.labels, &self.class_weights) {
-            (Labels::Classes { of, .. }, Some(weights)) => weights[of[example]],
-            _ => 1.0,
+            (Labels::Classes { of, .. }, Some(weights)) => own * weights[of[example]],
+            _ => own,
         }
     }
 
@@ -73,8 +81,10 @@ impl Loss<'_> {
                 weights[..self.width()].iter().map(|weight| (weight / last).ln()).collect()
             }
             Labels::Numbers { width, values } => {
-                let sum = |at| examples.clone().map(|it| values[it * width + at]).sum::<f64>();
-                (0..*width).map(|at| sum(at) / examples.len().max(1) as f64).collect()
+                let weighted = |it: usize, at: usize| self.weight(it) * values[it * width + at];
+                let all: f64 = examples.clone().map(|it| self.weight(it)).sum();
+                let sum = |at| examples.clone().map(|it| weighted(it, at)).sum::<f64>();
+                (0..*width).map(|at| sum(at) / all.max(f64::MIN_POSITIVE)).collect()
             }
         }
     }
@@ -100,7 +110,7 @@ impl Loss<'_> {
             Labels::Numbers { width, values } => {
                 let actual = &values[example * width..];
                 for ((slope, score), actual) in slopes.iter_mut().zip(scores).zip(actual) {
-                    *slope = GradientPair { gradient: score - actual, hessian: 1.0 };
+                    *slope = GradientPair { gradient: weight * (score - actual), hessian: weight };
                 }
             }
         }

@@ -11,8 +11,10 @@ pub mod foil;
 pub mod genetic;
 pub mod linear;
 pub mod loss;
+pub mod matrix;
 pub mod measures;
 pub mod objective;
+mod on_measures;
 pub mod rules;
 pub mod scorecard;
 pub mod tree;
@@ -54,6 +56,7 @@ pub use hooks::SaturatedSeed;
 pub use learnt::{Learnt, ReportNote, Stopped};
 pub use limits::SettingChange;
 pub use mode_induction::induce_modes;
+pub use on_measures::OnMeasures;
 pub(crate) use {mode_induction::values_of, problem::RuleProblem};
 
 use crate::task::Task;

@@ -28,7 +28,10 @@ impl<'l> Objective<'l> {
         }
         let classes = labels.classes();
         Ok(Objective {
-            loss: Loss { labels, class_weights: class_weights(task, labels, examples)? },
+            loss: Loss {
+                class_weights: class_weights(task, labels, examples)?,
+                ..Loss::plain(labels)
+            },
             cutoff: cutoff(task, classes)?,
             most_rules: task
                 .settings

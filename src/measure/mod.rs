@@ -16,7 +16,6 @@ pub mod words;
 use smallvec::SmallVec;
 
 pub use goals::GoalBuilder;
-pub use index::{PathIndex, RowRange, TupleColumn};
 pub use parse::{ParsedGoals, parse};
 pub use reader::{MeasureReader, Precision};
 pub use store::ColumnStore;
@@ -295,6 +294,24 @@ impl Summary {
         Summary { path, window, conditions, function: AggregateFn::Count, over: None }
     }
 
+    /// Its conditions and one more. Of two like bounds on one attribute, only the tighter is kept.
+    pub fn conditions_and(&self, added: Condition) -> Vec<Condition> {
+        let implies =
+            |tight: &Condition, loose: &Condition| match (tight.constraint, loose.constraint) {
+                _ if tight.attribute != loose.attribute => false,
+                (Constraint::Compare(one, bound), Constraint::Compare(other, limit)) => {
+                    one == other && one.holds(bound.get(), limit.get())
+                }
+                (one, other) => one == other || other == Constraint::Present,
+            };
+        let mut conditions = self.conditions.clone();
+        if !conditions.iter().any(|it| *it == added || implies(it, &added)) {
+            conditions.retain(|it| !implies(&added, it));
+            conditions.push(added);
+        }
+        conditions
+    }
+
     /// A number that the example has itself, or through its parents.
     pub fn own(attribute: Attribute) -> Summary {
         let empty = Summary::count(Path::default(), Window::All, Vec::new());
@@ -355,7 +372,7 @@ impl TableTest {
             return self;
         };
         let constraint = Constraint::Compare(comparison, self.threshold);
-        let conditions = [&summary.conditions[..], &[Condition { attribute, constraint }]].concat();
+        let conditions = summary.conditions_and(Condition { attribute, constraint });
         TableTest::exists(Summary::count(summary.path.clone(), summary.window, conditions), true)
     }
 }

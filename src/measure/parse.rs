@@ -80,6 +80,7 @@ fn own_test(condition: Condition) -> TableTest {
 
 /// What a variable stands for. Rows are given by their places among the parser's.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a conjunction has few variables")]
 enum Meaning {
     Row(usize),
     Cell(usize, Reading),

@@ -29,7 +29,8 @@ pub enum Precision {
 }
 
 /// Values that are each worked out once, by whichever thread first asks.
-struct OnceMap<K, V>(Mutex<HashMap<K, Arc<OnceLock<Option<Arc<V>>>>>>);
+struct OnceMap<K, V>(Mutex<HashMap<K, Arc<OnceValue<V>>>>);
+type OnceValue<V> = OnceLock<Option<Arc<V>>>;
 
 impl<K, V> Default for OnceMap<K, V> {
     fn default() -> Self {
@@ -57,16 +58,14 @@ pub struct MeasureReader<'s> {
 }
 
 impl<'s> MeasureReader<'s> {
+    /// Beyond this many tuples in a path, plain proof is left to its budget.
+    pub const MOST_TUPLES: usize = 200_000_000;
+
     /// A reader of the examples with these numbers. It gives up on a path with more than `most_tuples`.
     pub fn new(store: &'s ColumnStore, examples: &[u32], most_tuples: usize) -> MeasureReader<'s> {
         let rows = examples.iter().map(|&example| store.examples[example as usize]).collect();
         let (indexes, attributes, windows, work) = Default::default();
         MeasureReader { store, rows, most_tuples, indexes, attributes, windows, work }
-    }
-
-    /// The number of its examples.
-    pub fn examples(&self) -> usize {
-        self.rows.len()
     }
 
     /// The values that it has read so far, which do not depend on the threads.
@@ -203,7 +202,7 @@ impl<'s> MeasureReader<'s> {
             Some(of(first)?.iter().zip(of(second)?).map(|(&a, &b)| combine(a, b)).collect())
         };
         let column = |measure| match measure {
-            &Measure::Of(ref only) => of(only).cloned(),
+            Measure::Of(only) => of(only).cloned(),
             Measure::Ratio(first, second) => {
                 combined(first, second, |a, b| if b > 0.0 { a / b } else { f64::NAN })
             }

@@ -16,8 +16,6 @@ use crate::term::{Atom, Stored, Value};
 
 /// The measures whose values are in memory together.
 const BATCH: usize = 32;
-/// Beyond this many tuples in a path, plain proof is left to its budget.
-pub(super) const MOST_TUPLES: usize = 200_000_000;
 
 /// The tables of an imported task with its examples, unless the user has changed what goals mean.
 pub fn column_store(
@@ -87,7 +85,7 @@ pub fn decide(
     interrupt: &Interrupt,
 ) -> Vec<Option<DecidedGoals>> {
     let examples = Vec::from_iter(0..store.examples.len() as u32);
-    let reader = MeasureReader::new(store, &examples, MOST_TUPLES);
+    let reader = MeasureReader::new(store, &examples, MeasureReader::MOST_TUPLES);
     // Each use is a conjunction's number, and that of its test unless it is for its value.
     let mut uses = IndexMap::<&Measure, Vec<(usize, Option<usize>)>>::new();
     for (at, goals) in all.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?))) {

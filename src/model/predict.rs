@@ -117,20 +117,21 @@ impl Model {
 
     /// What it says of the task's examples, whose labels it does not read: they may be variables.
     pub fn outputs(&self, task: &Task, proving: &mut ProofContext) -> Result<ModelOutputs, Error> {
+        // Plain joins are quicker to prove with the bindings of each goal before.
+        let is_indexed = matches!(self, Model::Ensemble(_))
+            || self.aggregates()
+            || Schema::of(task.background.program())?.is_some_and(|it| it.hides_rows());
+        let store = is_indexed.then(|| self.column_store(task)).flatten();
         let target = match self {
             Model::Rules(rules) => {
                 let task = Task { background: self.background(task), ..task.fork() };
-                return rules.outputs(&task, proving);
+                let indexed = store.and_then(|it| rules.outputs_on_index(&task, &it));
+                return indexed.map_or_else(|| rules.outputs(&task, proving), Ok);
             }
             Model::Tree(tree) | Model::List(tree) => &tree.target,
             Model::Ensemble(ensemble) => &ensemble.target,
         };
         let keys = Dataset::keys(task, target)?;
-        // A tree of plain joins is quicker to route with the bindings of each node.
-        let is_indexed = matches!(self, Model::Ensemble(_))
-            || self.aggregates()
-            || Schema::of(task.background.program())?.is_some_and(|it| it.hides_rows());
-        let store = is_indexed.then(|| self.column_store(task)).flatten();
         proving.run(&self.background(task), |prover| {
             let memory = task.settings.cache_bytes();
             let reader = &mut super::dataset::reader(&keys, target, prover, memory);

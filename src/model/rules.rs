@@ -1,6 +1,8 @@
 //! A theory with its training counts, which give its predictions their probabilities.
 
-use super::{Error, ModelOutputs, ProofContext, Theory, TheoryCoverage, signs};
+use super::{Error, ModelOutputs, ProofContext, Rule, Theory, TheoryCoverage, decide, signs};
+use crate::cover::Arg;
+use crate::measure::{self, ColumnStore};
 use crate::task::Task;
 
 /// Rules for the positives.
@@ -45,6 +47,30 @@ impl RuleSet {
             values.extend([positive, 1.0 - positive]);
         }
         ModelOutputs { classes: signs().into(), chosen, width: 2, values }
+    }
+
+    /// The same as `outputs`, if each rule is a conjunction of table tests.
+    pub(super) fn outputs_on_index(
+        &self,
+        task: &Task,
+        store: &ColumnStore,
+    ) -> Option<ModelOutputs> {
+        let (program, interrupt) = (task.background.program(), task.background.interrupt());
+        if task.targets().iter().any(|&it| program.is_user_defined(it)) {
+            return None;
+        }
+        let parsed = |rule: &Rule| {
+            let is_general = rule.clause.head().args[..] == [Arg::Var(0)];
+            measure::parse(&store.schema, rule.clause.body().iter(), None).filter(|_| is_general)
+        };
+        let parsed: Vec<_> = self.theory.rules.iter().map(parsed).collect();
+        let decided: Vec<_> =
+            decide(store, &parsed, interrupt).into_iter().collect::<Option<_>>()?;
+        let best = |example: usize| {
+            let holding = (0..decided.len()).filter(|&rule| decided[rule].holds.contains(example));
+            holding.map(|rule| self.confidence(rule)).reduce(f64::max)
+        };
+        Some(self.outputs_at((0..store.examples.len()).map(best)))
     }
 
     /// An example is positive if it can be proved, and as surely as the best rule that covers it.

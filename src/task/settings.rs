@@ -379,8 +379,8 @@ settings! {
     }
 
     group auto: AutoSettings = "Features and auto", "These are for `features` and `auto`." {
-        /// The seconds that `auto` has for one model, unless `--time-limit` says.
-        auto_time: f64 = positive, "40";
+        /// The seconds that `auto` has for one model, unless `--time-limit` says. A limit makes the model depend on the machine's speed.
+        auto_time: f64 = positive, "inf";
         /// The most joins along which `features` and `auto` aggregate.
         feature_joins: usize = count::<0>, "5";
         /// The most features that are constructed. If it is `inf`, `features` and `auto` stop at 4,000, and they never pass 100,000.
@@ -477,6 +477,14 @@ impl Settings {
             (Refine::Bottom, ConstructBottom::Reduction | ConstructBottom::Never) => Refine::Auto,
             (refine, _) => refine,
         }
+    }
+
+    /// That many threads.
+    pub fn thread_pool(&self) -> rayon::ThreadPool {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.thread_count())
+            .build()
+            .expect("threads start")
     }
 
     /// The threads to learn on.

@@ -47,10 +47,13 @@ pub struct AggregateValues {
 }
 
 impl AggregateValues {
-    /// The value on each of some examples, which are in order and include its own.
+    /// The value on each of some examples, which are in order.
     pub fn spread(&self, examples: &[u32], absent: f64) -> impl Iterator<Item = f64> {
         let mut present = self.examples.iter().zip(&self.values).peekable();
-        examples.iter().map(move |at| present.next_if(|it| it.0 == at).map_or(absent, |it| *it.1))
+        examples.iter().map(move |at| {
+            while present.next_if(|it| it.0 < at).is_some() {}
+            present.next_if(|it| it.0 == at).map_or(absent, |it| *it.1)
+        })
     }
 }
 

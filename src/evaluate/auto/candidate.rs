@@ -11,9 +11,14 @@ use crate::model::Labels;
 use crate::task::{PlaceRole, Task};
 use crate::term::Value;
 
+/// With more examples, `boost` and `mdl` take minutes to find what models on the features do.
+const MOST_SEARCHED: usize = 2000;
+
 /// A learner with its settings.
 #[derive(Clone, Copy)]
 pub enum AutoCandidate {
+    /// A scorecard, of more terms than a person would read.
+    Scorecard,
     /// A model on the table of features.
     OnTable(TableLearner),
     /// A learner on the background itself.
@@ -28,10 +33,15 @@ pub enum SettingOverride {
 }
 
 /// The candidates for a task. There are none on a table that has no features.
-pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> Vec<AutoCandidate> {
+pub fn candidates(
+    task: &Task,
+    labels: &Labels,
+    table: Option<&BinnedTable>,
+    has_tables: bool,
+) -> Vec<AutoCandidate> {
     use {AutoCandidate::*, FeatureSubset::*, SettingOverride::*};
     let boost = |subset, depth, rate, ridge| {
-        TableLearner::Boost(subset, BoostSettings { depth, rate, ridge })
+        TableLearner::Boost(subset, BoostSettings { depth, rate, ridge, has_offsets: false })
     };
     let mut all = match task.settings.auto.readable {
         true => vec![
@@ -43,6 +53,19 @@ pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> 
             Relational(&Mdl, Some(RuleCost(0.4))),
             Relational(&InverseEntailment, None),
         ],
+        false if has_tables => {
+            let after_scorecard =
+                BoostSettings { depth: 3, rate: 0.05, ridge: 1.0, has_offsets: true };
+            // A ridge on all features is slow, and pays only where most of them are words.
+            let is_sparse = table.is_some_and(BinnedTable::is_sparse);
+            vec![
+                Scorecard,
+                OnTable(boost(Simple, 4, 0.06, 1.0)),
+                OnTable(boost(Telling, 4, 0.06, 1.0)),
+                OnTable(TableLearner::Ridge(if is_sparse { All } else { Telling })),
+                OnTable(TableLearner::Boost(Telling, after_scorecard)),
+            ]
+        }
         false => vec![
             OnTable(boost(Few, 4, 0.06, 1.0)),
             OnTable(boost(Apart, 4, 0.5, 0.1)),
@@ -57,14 +80,18 @@ pub fn candidates(task: &Task, labels: &Labels, table: Option<&BinnedTable>) -> 
         ],
     };
     let are_classes = matches!(labels, Labels::Classes { .. });
+    let has_features = table.is_some_and(|table| table.width() > 0);
+    let is_searched =
+        task.settings.auto.readable || !has_features || labels.examples() <= MOST_SEARCHED;
     all.retain(|candidate| match *candidate {
         OnTable(TableLearner::Boost(Apart, _) | TableLearner::Ridge(Apart)) => {
             table.is_some_and(BinnedTable::has_argument_features)
         }
-        OnTable(_) => table.is_some_and(|table| table.width() > 0),
-        Relational(learner, _) if learner.is(&Mdl) => are_classes,
+        OnTable(_) => has_features,
+        Relational(learner, _) if learner.is(&Mdl) => are_classes && is_searched,
+        Relational(learner, _) if learner.is(&Boost) => is_searched,
         Relational(learner, _) if learner.saturates() => are_classes && needs_rules(task, table),
-        Relational(..) => true,
+        Relational(..) | Scorecard => true,
     });
     all
 }
@@ -101,6 +128,18 @@ impl AutoCandidate {
         (task, deadline)
     }
 
+    /// Whether its model includes the scorecard.
+    pub fn has_scorecard(self) -> bool {
+        matches!(
+            self,
+            AutoCandidate::Scorecard
+                | AutoCandidate::OnTable(TableLearner::Boost(
+                    _,
+                    BoostSettings { has_offsets: true, .. }
+                ))
+        )
+    }
+
     /// Whether its scores can be averaged with those of others.
     pub fn is_additive(self) -> bool {
         !matches!(self, AutoCandidate::Relational(learner, _) if !learner.is(&Boost))
@@ -113,7 +152,7 @@ impl AutoCandidate {
                 format!("{self}, {} trees", STAGE * (stage + 1))
             }
             AutoCandidate::OnTable(_) => format!("{self}, penalty {}", stage + 1),
-            AutoCandidate::Relational(..) => self.to_string(),
+            AutoCandidate::Relational(..) | AutoCandidate::Scorecard => self.to_string(),
         }
     }
 }
@@ -125,10 +164,16 @@ impl fmt::Display for AutoCandidate {
             FeatureSubset::Simple => "all features, simple ones first",
             FeatureSubset::Few => "the simplest features",
             FeatureSubset::Apart => "each argument's features",
+            FeatureSubset::Telling => "the most telling features",
         };
         match *self {
-            AutoCandidate::OnTable(TableLearner::Boost(subset, BoostSettings { depth, .. })) => {
-                write!(f, "boosting on {}, depth {depth}", features(subset))
+            AutoCandidate::Scorecard => write!(f, "a long scorecard"),
+            AutoCandidate::OnTable(TableLearner::Boost(
+                subset,
+                BoostSettings { depth, has_offsets, .. },
+            )) => {
+                let before = if has_offsets { "the scorecard, then " } else { "" };
+                write!(f, "{before}boosting on {}, depth {depth}", features(subset))
             }
             AutoCandidate::OnTable(TableLearner::Ridge(subset)) => {
                 write!(f, "ridge on {}", features(subset))

@@ -11,6 +11,8 @@ use crate::model::Labels;
 const MOST_PARTS: usize = 4;
 /// A difference is clear if it is this many standard errors.
 const CLEAR: f64 = 2.0;
+/// In an imported task, a model joins the blend if it is within this many of the best.
+const WIDE: f64 = 3.0;
 /// So little accuracy is not worth more rules, however sure the difference is.
 const NEGLIGIBLE: f64 = 0.002;
 /// A class is rare if fewer than one example in this many has it.
@@ -29,6 +31,8 @@ pub struct BlendPart {
 pub struct Selection {
     pub parts: Vec<BlendPart>,
     pub errors: Vec<f64>,
+    /// The scores of each entry in turn, if the parts are additive.
+    pub scores: Vec<f64>,
     /// A rare class that is never to be predicted, because doing so was no gain.
     pub never_predicted: Option<usize>,
 }
@@ -81,6 +85,7 @@ impl InnerCv<'_> {
         let alone = |(part, stage): (BlendPart, &StageResult)| Selection {
             parts: vec![part],
             errors: stage.errors.clone(),
+            scores: stage.scores.clone(),
             never_predicted: None,
         };
         let by_error = |(_, stage): &(BlendPart, &StageResult)| total(&stage.errors, entries);
@@ -125,9 +130,13 @@ impl InnerCv<'_> {
             let (behind, spread) = self.excess(&added.losses, &best.losses, entries);
             let (gain, doubt) = self.excess(&mean.losses, &with.losses, entries);
             // Trees that search the background vary far more from one sample to the next.
-            let is_on_table = matches!(trials[trial].candidate, AutoCandidate::OnTable(_));
-            if taken.len() < MOST_PARTS && (is_on_table && behind <= spread || gain > CLEAR * doubt)
-            {
+            let is_on_table = !matches!(trials[trial].candidate, AutoCandidate::Relational(..));
+            // What the inner folds of a database say is mostly noise, so its blend is wider.
+            let is_near = match self.scorecard.is_some() {
+                true => behind <= WIDE * spread || gain > 0.0,
+                false => is_on_table && behind <= spread,
+            };
+            if taken.len() < MOST_PARTS && (is_near || gain > CLEAR * doubt) {
                 taken.push((trial, stage));
                 mean = with;
             }
@@ -141,8 +150,12 @@ impl InnerCv<'_> {
             excess <= CLEAR * spread
         });
         Some(match majority {
-            Some((class, errors)) => Selection { parts, errors, never_predicted: Some(class) },
-            None => Selection { parts, errors: mean.errors, never_predicted: None },
+            Some((class, errors)) => {
+                Selection { parts, errors, scores: mean.scores, never_predicted: Some(class) }
+            }
+            None => {
+                Selection { parts, errors: mean.errors, scores: mean.scores, never_predicted: None }
+            }
         })
     }
 
@@ -157,20 +170,25 @@ impl InnerCv<'_> {
         Some((class, self.entries.iter().map(|it| f64::from(of[it.1 as usize] == class)).collect()))
     }
 
-    /// Each entry's error under the choice that the other folds lead to.
+    /// Each entry's error and scores under the choice that the other folds lead to.
     ///
     /// The winner's own score would flatter it, since it won by that score.
-    pub fn estimate(&self, trials: &[CandidateTrial]) -> Option<Vec<f64>> {
-        let mut errors = Vec::new();
+    pub fn estimate(&self, trials: &[CandidateTrial]) -> Option<(Vec<f64>, Vec<f64>)> {
+        let (mut errors, mut scores, width) = (Vec::new(), Vec::new(), self.loss.width());
         for fold in 0..self.splits.len() {
             if self.task.background.interrupt().is_raised() {
                 return None;
             }
             let (own, others): (Vec<usize>, Vec<usize>) =
                 (0..self.entries.len()).partition(|&entry| self.entries[entry].0 == fold);
-            let choice = self.choose(trials, &others)?;
-            errors.extend(own.into_iter().map(|entry| choice.errors[entry]));
+            let choice = self.choose(trials, if others.is_empty() { &own } else { &others })?;
+            errors.extend(own.iter().map(|&entry| choice.errors[entry]));
+            scores.extend(
+                own.iter()
+                    .filter_map(|at| choice.scores.get(at * width..(at + 1) * width))
+                    .flatten(),
+            );
         }
-        Some(errors)
+        Some((errors, scores))
     }
 }

@@ -1,6 +1,6 @@
 //! `auto`: the learner and its settings, chosen by cross-validation within the training examples.
 //!
-//! Each `candidate` gets a `trial` on the same inner folds, while time lasts. The `choice` is one
+//! Each `candidate` gets a `trial` on the same inner folds, within a budget of counted work. The `choice` is one
 //! of them or a blend of the additive ones, and `refit` learns it from all the examples.
 
 mod candidate;
@@ -15,13 +15,16 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::{EvaluationSet, TrainTestSplit, inner};
-use crate::learn::flat::BinnedTable;
+use crate::engine::Interrupt;
+use crate::learn::flat::{BinnedTable, TableTraining};
 use crate::learn::loss::Loss;
+use crate::learn::measures::{Budget, FeaturePool, FeatureSource};
 use crate::learn::objective::Objective;
-use crate::learn::{
-    Algorithm, Deadline, Event, Folds, LAST_FIT, Learnt, Watcher, features, native_to,
-};
+use crate::learn::scorecard::{self, ScorecardLimits};
+use crate::learn::{Algorithm, Deadline, Event, Folds, LAST_FIT, Learnt, Watcher, native_to};
+use crate::measure::Precision;
 use crate::model::{Ensemble, EnsembleKind, Error, Labels, Model, ProofContext};
+use crate::tables::Schema;
 use crate::task::language::Language;
 use crate::task::{ExampleSubset, Task};
 use candidate::{AutoCandidate, candidates};
@@ -32,7 +35,15 @@ use trial::CandidateTrial;
 const FOLDS: (usize, usize) = (5, 300);
 /// With more examples than this, two of the folds say enough.
 const MANY: usize = 5000;
-/// The share of the time that finding features may take, and that trials may.
+/// In an imported task each fold repeats the search for features, so folds stop at this many held-out examples.
+const HELD_OUT: usize = 800;
+/// The values that the trials on the table may read in all, which takes about half a minute.
+const WORK: usize = 20_000_000_000;
+/// In an imported task they may read this many times fewer, since it has a search to pay for too.
+const IMPORTED_SAVING: usize = 3;
+/// A scorecard here has this many times the terms of one that is to be read.
+const LONGER: usize = 2;
+/// Under a time limit, the share of it that finding features may take, and that trials may.
 const SHARES: [f64; 2] = [0.3, 0.75];
 /// The share of a time limit that is planned for. Predicting and printing take the rest.
 const PLANNED: f64 = 0.85;
@@ -51,10 +62,18 @@ struct InnerCv<'s> {
     splits: Vec<TrainTestSplit>,
     /// The fold and the place of each example that is held out, a fold after another.
     entries: Vec<(usize, u32)>,
+    features: FeaturePool<'s>,
+    /// Those features, unless there was no time to bin them.
     table: Option<BinnedTable>,
+    /// What the models on the table are fitted to: in each fold, and then in all the examples.
+    trainings: Vec<TableTraining>,
+    /// The scorecard of all the examples, if the task has tables.
+    scorecard: Option<Ensemble>,
     objective: &'s Objective<'s>,
     /// The objective's.
     loss: &'s Loss<'s>,
+    /// The same as models on the table are fitted by it, with more weight on recent examples.
+    weighted: Loss<'s>,
     /// An ensemble with no members, which turns scores into predictions.
     empty: Ensemble,
     pool: rayon::ThreadPool,
@@ -124,10 +143,17 @@ fn model(
     };
     let all = (0..examples.len() as u32).collect_vec();
     let objective = &Objective::new(task, &labels, &all)?;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(task.settings.thread_count()).build();
+    let (pool, (hurried, deadline)) = (task.settings.thread_pool(), limited(task, left(SHARES[0])));
+    let (source, interrupt) =
+        (FeatureSource::new(&hurried, &examples, proving)?, task.background.interrupt());
+    let tables = if source.store.is_some() { deadline.interrupt() } else { interrupt };
     let mut cv = InnerCv {
         empty: objective.empty_ensemble(EnsembleKind::Boost, &language.target),
-        pool: pool.expect("threads start"),
+        features: pool.install(|| FeaturePool::seeded(&source, &examples, Budget::BROAD, tables)),
+        weighted: scorecard::recent(&objective.loss, cases.timeline.as_deref(), &examples),
+        trainings: Vec::new(),
+        scorecard: None,
+        pool,
         entries: Vec::new(),
         table: None,
         task,
@@ -141,11 +167,12 @@ fn model(
     for (fold, split) in cv.splits.iter().enumerate() {
         cv.entries.extend(cv.places(&split.test).into_iter().map(|place| (fold, place)));
     }
-    let (hurried, deadline) = limited(task, left(SHARES[0]));
-    cv.table = cv.binned_table(&hurried, &language, proving)?;
+    cv.make_table(deadline.interrupt());
     let lacks_features = deadline.has_passed();
 
-    let (candidates, mut trials) = (candidates(task, &labels, cv.table.as_ref()), Vec::new());
+    let (candidates, mut trials) =
+        (candidates(task, &labels, cv.table.as_ref(), source.store.is_some()), Vec::new());
+    let work = if source.store.is_some() { WORK / IMPORTED_SAVING } else { WORK };
     for (at, &candidate) in candidates.iter().enumerate() {
         let to_come = candidates.len() - at;
         let uncovered = task.examples.positives.len() * to_come / candidates.len();
@@ -155,7 +182,7 @@ fn model(
         if limit.is_zero() {
             break;
         }
-        trials.push(cv.try_out(candidate, limit, proving)?);
+        trials.push(cv.try_out(candidate, (limit, work / candidates.len()), proving)?);
     }
     let Some(choice) = cv.choose(&trials, &(0..cv.entries.len()).collect_vec()) else {
         let fault = trials.iter().find_map(|trial| trial.fault.as_deref());
@@ -209,10 +236,16 @@ fn prepare(
     if matches!(labels, Labels::Classes { of, .. } if of.iter().all_equal()) {
         return Err("all the examples are of one class".into());
     }
-    let count = if subset.len() <= FOLDS.1 { 2 * FOLDS.0 } else { FOLDS.0 };
+    let is_imported = Schema::of(task.background.program()).is_ok_and(|it| it.is_some());
+    let count = if subset.len() <= FOLDS.1 && !is_imported { 2 * FOLDS.0 } else { FOLDS.0 };
     let splits = cases.folds(subset, count.min(most), task.seed());
-    let mut splits = splits.map_err(|error| error.to_string())?;
-    splits.truncate(if subset.len() > MANY { 2 } else { count });
+    let splits = splits.map_err(|error| error.to_string())?;
+    let wanted = match is_imported {
+        true => HELD_OUT,
+        false if subset.len() > MANY => subset.len() * 3 / 10,
+        false => usize::MAX,
+    };
+    let splits = inner::latest(splits, wanted);
     Ok((language, splits))
 }
 
@@ -267,20 +300,37 @@ impl InnerCv<'_> {
         examples.iter().filter_map(place).map(|place| place as u32).collect()
     }
 
-    /// The table of features, of which only the simplest are found if time is short.
-    fn binned_table(
-        &self,
-        task: &Task,
-        language: &Language,
-        proving: &mut ProofContext,
-    ) -> Result<Option<BinnedTable>, Error> {
-        if let Some(reason) = features::obstacle(task, language, proving) {
-            proving.warn(features::predicate(), || format!("auto has no features: {reason}"));
-            return Ok(None);
+    /// Makes the table, and a training set for each fold and for all the examples.
+    ///
+    /// Where the task has tables, each set's scorecard finds the features that are telling in it.
+    fn make_table(&mut self, deadline: &Interrupt) {
+        let sets = self.splits.iter().map(|it| &it.train).chain([self.subset]);
+        let training =
+            |set| TableTraining { examples: self.places(set), ..TableTraining::default() };
+        self.trainings = sets.map(training).collect();
+        let InnerCv { features, trainings, weighted, pool, .. } = self;
+        let usual = ScorecardLimits::usual(self.objective);
+        let limits = ScorecardLimits { size: LONGER * usual.size, may_be_plain: false, ..usual };
+        let (count, has_tables) = (features.examples(), features.source.store.is_some());
+        for training in trainings.iter_mut().rev().filter(|_| has_tables) {
+            let path = pool.install(|| {
+                scorecard::learn(features, weighted, &training.examples, limits, deadline)
+            });
+            let card =
+                path.cards[1]
+                    .clone()
+                    .bounded(features.source, &training.examples, &mut |it| features.values_of(it));
+            training.offsets = card.scores(count, &mut |it| features.values_of(it));
+            training.telling = path.telling;
+            if self.scorecard.is_none() {
+                let read = &mut |it: u32| {
+                    features.read(&features.features[it as usize].feature, Precision::Quick).into()
+                };
+                self.scorecard = Some(card.ensemble(features, self.empty.clone(), self.loss, read));
+            }
         }
-        let examples = &self.examples;
-        let table = features::discover(task, language, examples, proving)?;
-        let table = || self.pool.install(|| BinnedTable::new(table, &language.target, examples));
-        Ok((!self.task.background.interrupt().is_raised()).then(table))
+        let telling = trainings.iter().flat_map(|it| it.telling.iter().copied());
+        let table = || pool.install(|| BinnedTable::new(features, telling));
+        self.table = (!self.task.background.interrupt().is_raised()).then(table);
     }
 }

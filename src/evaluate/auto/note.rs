@@ -7,8 +7,9 @@ use super::InnerCv;
 use super::candidate::AutoCandidate;
 use super::choice::{Selection, summed};
 use super::trial::CandidateTrial;
+use crate::evaluate::estimate::Estimate;
 use crate::learn::{Learnt, ReportNote};
-use crate::model::{Labels, class_name};
+use crate::model::{Labels, class_name, signs};
 
 const KEY: &str = "auto";
 
@@ -62,6 +63,20 @@ impl InnerCv<'_> {
         }
     }
 
+    /// What the scores of all the entries say of new examples, besides their accuracy.
+    fn expected(&self, scores: &[f64]) -> Option<Estimate> {
+        let (tests, width) =
+            (self.splits.iter().map(|it| self.places(&it.test)).collect_vec(), self.loss.width());
+        let mut rows = scores.iter().copied();
+        let folds = tests
+            .iter()
+            .map(|it| (&it[..], rows.by_ref().take(it.len() * width).collect()))
+            .collect_vec();
+        let is_whole =
+            scores.len() == self.entries.len() * width && self.loss.labels.classes().len() <= 2;
+        is_whole.then(|| Estimate::of(&folds, self.loss, &self.empty, None))?
+    }
+
     pub fn note(
         &self,
         trials: &[CandidateTrial],
@@ -69,9 +84,12 @@ impl InnerCv<'_> {
     ) -> ReportNote {
         let ((measure, key), all) = (self.measure(), (0..self.entries.len()).collect_vec());
         let features = self.table.as_ref().map_or(0, |table| table.width());
+        let folds = match self.splits.len() {
+            1 => "one inner fold".into(),
+            count => format!("{count} inner folds"),
+        };
         let mut text = format!(
-            "\nauto tried these on {} inner folds, with {features} features ({measure}, share in the model):\n",
-            self.splits.len()
+            "\nauto tried these on {folds}, with {features} features ({measure}, share in the model):\n"
         );
         let (mut tried, mut chosen) = (Vec::<Json>::new(), Vec::<Json>::new());
         for (at, trial) in trials.iter().enumerate() {
@@ -88,22 +106,31 @@ impl InnerCv<'_> {
             tried
                 .push(json!({"name": name, key: figure, "seconds": seconds, "error": trial.fault}));
         }
-        let never_predicted = never_predicted.map(|class| class_name(self.empty.classes[class]));
+        let schema = self.features.source.store.as_ref().map(|it| &it.schema);
+        let never_predicted = never_predicted.map(|at| self.empty.classes[at]);
+        let never_predicted = never_predicted
+            .map(|class| class_name(schema.map_or(class, |it| it.class(class, signs()))));
         if let Some(class) = &never_predicted {
             text += &format!(
                 "Predicting {class} was not clearly more accurate than never doing so, so the model only gives \
                  its probability. To predict it, set cutoff or class_weights.\n"
             );
         }
-        let estimate = self.estimate(trials).map(|errors| self.figure(&errors));
+        let (errors, scores) = self.estimate(trials).unzip();
+        let estimate = errors.map(|errors| self.figure(&errors));
         if let Some((figure, spread)) = estimate {
             let (figure, spread) = (self.shown(figure), self.shown(spread));
             text += &format!(
                 "Estimated {measure} on new examples: {figure}, with a standard error of {spread}.\n"
             );
         }
-        let estimate =
+        let mut estimate =
             estimate.map(|(figure, spread)| json!({key: figure, "standard_error": spread}));
+        if let Some((json, more)) = estimate.as_mut().zip(scores.and_then(|it| self.expected(&it)))
+        {
+            text += &more.sentence();
+            more.figures().for_each(|(key, figure)| json[key] = json!(figure));
+        }
         let json = json!({
             "chosen": chosen, "estimate": estimate, "tried": tried, "never_predicted": never_predicted,
             "folds": self.splits.len(), "features": features,

@@ -34,6 +34,10 @@ impl InnerCv<'_> {
         let (mut members, mut is_cut_short) = (Vec::new(), false);
         for (part, sum) in parts.iter().zip(self.fit_on_table(parts, trials, limit)) {
             let trial = &mut trials[part.trial];
+            if let Some(card) = self.scorecard.as_ref().filter(|_| trial.candidate.has_scorecard())
+            {
+                members.push((part.share, (card.clone(), Vec::new())));
+            }
             let (AutoCandidate::OnTable(learner), Some(table)) = (trial.candidate, &self.table)
             else {
                 continue;
@@ -46,7 +50,7 @@ impl InnerCv<'_> {
                 EnsembleKind::Boost
             };
             let empty = Ensemble { family, ..self.empty.clone() };
-            members.push((part.share, table.ensemble(&sum, empty, self.loss)));
+            members.push((part.share, table.ensemble(&sum, &self.features, empty, self.loss)));
         }
         for part in parts {
             let candidate @ AutoCandidate::Relational(learner, _) = trials[part.trial].candidate
@@ -112,16 +116,16 @@ impl InnerCv<'_> {
         trials: &[CandidateTrial],
         limit: Duration,
     ) -> Vec<Option<TableModel>> {
-        let InnerCv { task, table, loss, pool, .. } = self;
+        let InnerCv { task, table, weighted: loss, pool, .. } = self;
         let (deadline, seed) = (limited(task, limit).1, task.seed());
-        let (interrupt, all) = (task.background.interrupt(), [self.places(self.subset)]);
+        let (interrupt, all) = (task.background.interrupt(), &self.trainings[self.splits.len()..]);
         let fit = |&(candidate, stage): &(AutoCandidate, usize)| {
             let (AutoCandidate::OnTable(learner), Some(table), false) =
                 (candidate, table, interrupt.is_raised())
             else {
                 return None;
             };
-            table.with_fits(learner, loss, &all, seed, |only| {
+            table.with_fits(learner, loss, all, seed, |only| {
                 let is_finished = (0..=stage).all(|at| {
                     only[0].advance(interrupt);
                     !interrupt.is_raised() && (at == stage || !deadline.has_passed())

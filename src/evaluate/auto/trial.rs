@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::InnerCv;
@@ -48,21 +47,28 @@ pub struct CandidateTrial {
 }
 
 impl InnerCv<'_> {
-    /// Tries a candidate for at most this long.
+    /// Tries a candidate for at most this long, and on a table for at most this much work.
     pub fn try_out(
         &self,
         candidate: AutoCandidate,
-        limit: Duration,
+        (limit, work): (Duration, usize),
         proving: &ProofContext,
     ) -> Result<CandidateTrial, Error> {
         let started = Instant::now();
         let (task, deadline) = candidate.task(self.task, limit);
         let (mut models, mut table_model) = (Vec::new(), None);
         let stages = match candidate {
+            AutoCandidate::Scorecard => {
+                let width = self.loss.width();
+                let row = |&(fold, at): &(usize, u32)| {
+                    &self.trainings[fold].offsets[at as usize * width..][..width]
+                };
+                Ok(vec![self.stage(self.entries.iter().flat_map(row).copied().collect())])
+            }
             AutoCandidate::OnTable(learner) => {
                 let table =
                     self.table.as_ref().expect("there is no such candidate without a table");
-                Ok(self.fit_stages(table, learner, deadline.interrupt(), &mut table_model))
+                Ok(self.fit_stages(table, learner, (deadline.interrupt(), work), &mut table_model))
             }
             AutoCandidate::Relational(learner, _) => {
                 // What a trial's own deadline stops is no news to the user.
@@ -87,13 +93,15 @@ impl InnerCv<'_> {
         &self,
         table: &BinnedTable,
         learner: TableLearner,
-        deadline: &Interrupt,
+        (deadline, work): (&Interrupt, usize),
         best_model: &mut Option<TableModel>,
     ) -> Vec<StageResult> {
         let interrupt = self.task.background.interrupt();
-        let trainings = self.splits.iter().map(|it| self.places(&it.train)).collect_vec();
+        let trainings = &self.trainings[..self.splits.len()];
+        let each: usize = trainings.iter().map(|it| table.stage_work(learner, self.loss, it)).sum();
+        let most_stages = (work / each.max(1)).clamp(1, MOST_STAGES);
         let (width, most_rules) = (self.loss.width(), self.objective.most_rules as f64);
-        table.with_fits(learner, self.loss, &trainings, self.task.seed(), |folds| {
+        table.with_fits(learner, &self.weighted, trainings, self.task.seed(), |folds| {
             let (mut stages, mut best) = (Vec::new(), (0, f64::INFINITY));
             loop {
                 self.pool.install(|| {
@@ -118,7 +126,7 @@ impl InnerCv<'_> {
                 let patience =
                     if let TableLearner::Ridge(_) = learner { 2 } else { 3 + best.0 / 5 };
                 if stages.len() > best.0 + patience
-                    || stages.len() == MOST_STAGES
+                    || stages.len() == most_stages
                     || deadline.is_raised()
                 {
                     return stages;

@@ -2,9 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::atom;
 use crate::cover::node::{Aggregate, AggregateFn, Goals, LOCAL};
-use crate::cover::{Arg, Clause, Literal};
+use crate::cover::{Arg, Literal};
 use crate::learn::tree::{enclosed, renumbered};
 use crate::task::language::{RmodeStep, Target};
 use crate::term::{Atom, Cell, Functor, Stored, Value};
@@ -59,20 +58,6 @@ pub fn calls(feature: &Aggregate, predicates: &HashSet<Functor>) -> bool {
         let goal = Stored::build(|heap| goal.put(heap, &mut HashMap::default()));
         goal.term().subterms().filter_map(|it| it.functor()).any(|it| predicates.contains(&it))
     })
-}
-
-/// `feature(Name, Example, Value) :- aggregate(...)`.
-pub fn definition(feature: &Aggregate, name: &str, target: &Target) -> Clause {
-    let result = target.head.args.len() as u32;
-    let clause = Stored::build(|heap| {
-        let mut vars = HashMap::default();
-        let example = target.head.put(heap, &mut vars);
-        let body = call(feature, result).put(heap, &mut vars);
-        let head =
-            heap.compound(atom!("feature"), &[Atom::new(name).into(), example, vars[&result]]);
-        Clause::join(heap, &[head, body])
-    });
-    Clause::of(clause.term()).expect("its goals are callable")
 }
 
 /// The test that a feature is on one side of a threshold. Its new variables start at `next`.

@@ -4,20 +4,16 @@
 //! with some attributes fixed (`family`). The `search` fills a `table` with the simplest first. No
 //! label is read, and no identifier is a constant (`usage`).
 
-mod definitions;
 mod family;
 mod goals;
 mod path;
 mod schema;
 mod search;
-mod sheet;
 mod table;
 mod usage;
 
-pub use definitions::FeatureDefinitions;
-pub use goals::{Inequality, call, calls, test};
+pub use goals::{Inequality, call, calls, holds, test};
 pub use search::discover;
-pub use sheet::FeatureMatrix;
 pub use table::FeatureTable;
 
 use crate::atom;

@@ -2,14 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::cover::node::AggregateValues;
+use super::DenseColumn;
 use crate::cover::{BitSet, Bits};
 use crate::learn::features::Inequality;
 
 /// The most ranges for one feature.
 pub const MOST_BINS: usize = 48;
-/// Numbers within this share of each other differ only by rounding. A sum keeps 15 digits.
-const ROUNDING: f64 = 3e-14;
 /// The bin of a missing value. Those of numbers follow in order.
 pub const MISSING: u8 = 0;
 
@@ -45,24 +43,21 @@ impl BinThreshold {
 }
 
 impl BinnedColumn {
-    /// The bins of a column on the examples that it was found for, which are renumbered.
-    pub fn new(column: &AggregateValues, absent: f64, examples: &[u32]) -> BinnedColumn {
-        let values: Vec<f64> = column.spread(examples, absent).collect();
-        let once = (column.values.len() < values.len() && !absent.is_nan()).then_some(absent);
-        let cuts = cuts(column.values.iter().copied().chain(once).collect());
-        let bin = |value: &f64| match value.is_nan() {
-            true => MISSING,
-            false => 1 + cuts.partition_point(|cut| cut <= value) as u8,
-        };
-        let (all, mut sizes) = (values.iter().map(bin).collect_vec(), vec![0; cuts.len() + 2]);
-        all.iter().for_each(|&bin| sizes[usize::from(bin)] += 1);
-        let mut means = vec![0.0; sizes.len()];
-        for (&bin, value) in all.iter().zip(&values).filter(|it| *it.0 != MISSING) {
-            means[usize::from(bin)] += value / f64::from(sizes[usize::from(bin)]);
-        }
+    /// The same bins, without the examples that are in the commonest.
+    pub fn new(column: &DenseColumn) -> BinnedColumn {
+        let mut sizes = vec![0; column.means.len()];
+        column.bins.iter().for_each(|&bin| sizes[usize::from(bin)] += 1);
         let usual = sizes.iter().position_max().unwrap_or(0) as u8;
-        let (others, bins) = (0..).zip(all).filter(|&(_, bin)| bin != usual).unzip();
-        BinnedColumn { cuts, usual, others, bins, sizes, means }
+        let (others, bins) =
+            (0..).zip(column.bins.iter().copied()).filter(|it| it.1 != usual).unzip();
+        BinnedColumn {
+            cuts: column.cuts.clone(),
+            usual,
+            others,
+            bins,
+            sizes,
+            means: column.means.clone(),
+        }
     }
 
     /// The number of bins, [`MISSING`] included.
@@ -114,27 +109,6 @@ impl BinnedColumn {
     }
 }
 
-/// Thresholds between all the distinct values or, if they are many, between equal shares.
-fn cuts(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    // Terms of both signs may cancel, and leave an error that is small only beside other sums.
-    let usual = match values.first() {
-        Some(&least) if least < 0.0 => {
-            let mut sizes = values.iter().map(|it| it.abs()).collect_vec();
-            *sizes.select_nth_unstable_by(values.len() * 3 / 4, f64::total_cmp).1
-        }
-        _ => 0.0,
-    };
-    let is_rise =
-        |low: f64, high: f64| high - low > ROUNDING * low.abs().min(high.abs()).max(usual);
-    let mut rises =
-        (1..values.len()).filter(|&at| is_rise(values[at - 1], values[at])).collect_vec();
-    if rises.len() >= MOST_BINS {
-        rises.dedup_by_key(|at| *at * (MOST_BINS - 1) / values.len());
-    }
-    rises.into_iter().map(|at| between(values[at - 1], values[at])).collect()
-}
-
 /// The number with fewest digits near the middle of a gap. It is above `low` and not above `high`.
 pub fn between(low: f64, high: f64) -> f64 {
     let middle = low / 2.0 + high / 2.0;
@@ -163,14 +137,6 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn no_cut_is_within_rounding_error() {
-        assert_eq!(cuts(vec![0.3, 0.1 + 0.2, 0.5]), [0.4]);
-        assert_eq!(cuts(vec![1e-20, 3e-20, 2.0, 2.0]), [2e-20, 1.0]);
-        // Sums of thirds.
-        assert_eq!(cuts(vec![-1e-15, 0.0, 0.999999999999999, 1.0, 3.0]), [0.5, 2.0]);
-    }
-
     proptest! {
         #[test]
         fn a_cut_on_bins_is_its_threshold_on_values(
@@ -179,10 +145,8 @@ mod tests {
             absent in prop::sample::select(vec![0.0, f64::NAN]),
         ) {
             let values = values.iter().map(|it| it.map(|it| f64::from(it) * scale)).collect_vec();
-            let present = (0..).zip(&values).filter_map(|(at, it)| Some((at, (*it)?)));
-            let (examples, found) = present.unzip();
-            let all = (0..values.len() as u32).collect_vec();
-            let bins = BinnedColumn::new(&AggregateValues { examples, values: found }, absent, &all);
+            let column = DenseColumn::new(&values.iter().map(|it| it.unwrap_or(absent)).collect_vec());
+            let Some(bins) = column.as_ref().map(BinnedColumn::new) else { return Ok(()) };
             for BinThreshold { bin, .. } in bins.some_cuts(usize::MAX) {
                 for side in [Inequality::AtLeast, Inequality::Below] {
                     let (cut, threshold) = (BinThreshold { side, bin }, bins.threshold(BinThreshold { side, bin }));

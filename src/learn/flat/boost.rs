@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::bins::{BinThreshold, BinnedColumn, MISSING};
-use super::{BinnedTable, FeatureSubset, FeatureTest, StagedFit, TableModel};
+use super::{BinnedTable, FeatureSubset, FeatureTest, StagedFit, TableModel, TableTraining};
 use crate::engine::Interrupt;
 use crate::learn::additive::{RegressionNode, RegressionTree};
 use crate::learn::boosting::{Booster, RoutedTree, TreeGrower};
@@ -36,6 +36,8 @@ pub struct BoostSettings {
     pub rate: f64,
     /// What is added to the hessian of every leaf.
     pub ridge: f64,
+    /// Whether it goes on from the offsets of its training set.
+    pub has_offsets: bool,
 }
 
 /// Columns, and how likely each is to be drawn.
@@ -44,10 +46,15 @@ struct ColumnSampler {
     chances: WeightedIndex<f64>,
 }
 
+/// The columns that a level of a tree draws from this many.
+pub fn draws(columns: usize) -> usize {
+    (columns / COLUMNS_A_DRAW).clamp(DRAWS[0], DRAWS[1])
+}
+
 impl ColumnSampler {
     fn draw(&self, random: &mut ChaCha8Rng) -> Vec<u32> {
-        let draws = (self.columns.len() / COLUMNS_A_DRAW).clamp(DRAWS[0], DRAWS[1]);
-        let drawn = (0..draws).map(|_| self.columns[self.chances.sample(random)]);
+        let drawn =
+            (0..draws(self.columns.len())).map(|_| self.columns[self.chances.sample(random)]);
         drawn.sorted_unstable().dedup().collect()
     }
 }
@@ -83,17 +90,24 @@ pub fn booster<'a>(
     subset: FeatureSubset,
     settings: BoostSettings,
     loss: &'a Loss<'a>,
-    training: &[u32],
+    training: &TableTraining,
     seed: u64,
 ) -> impl StagedFit + use<'a> {
     let sampler = |columns: Vec<u32>| {
         let chances = columns.iter().map(|&column| table.chance(column, subset));
         Some(ColumnSampler { chances: WeightedIndex::new(chances).ok()?, columns })
     };
-    let samplers = table.groups(subset).into_iter().filter_map(sampler).collect();
+    let samplers =
+        table.groups(subset, &training.telling).into_iter().filter_map(sampler).collect();
     let grower =
         HistogramGrower { columns: &table.columns, samplers, settings, width: loss.width() };
-    Booster::new(grower, loss, training.to_vec(), BAG, ChaCha8Rng::seed_from_u64(seed))
+    let mut booster =
+        Booster::new(grower, loss, training.examples.clone(), BAG, ChaCha8Rng::seed_from_u64(seed));
+    if settings.has_offsets {
+        booster.model.base.fill(0.0);
+        booster.scores.clone_from(&training.offsets);
+    }
+    booster
 }
 
 impl StagedFit for Booster<'_, HistogramGrower<'_>> {

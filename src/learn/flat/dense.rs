@@ -73,3 +73,11 @@ fn cuts(mut values: Vec<f64>) -> Vec<f64> {
     }
     rises.into_iter().map(|at| between(values[at - 1], values[at])).collect()
 }
+
+#[test]
+fn no_cut_is_within_rounding_error() {
+    assert_eq!(cuts(vec![0.3, 0.1 + 0.2, 0.5]), [0.4]);
+    assert_eq!(cuts(vec![1e-20, 3e-20, 2.0, 2.0]), [2e-20, 1.0]);
+    // Sums of thirds.
+    assert_eq!(cuts(vec![-1e-15, 0.0, 0.999999999999999, 1.0, 3.0]), [0.5, 2.0]);
+}

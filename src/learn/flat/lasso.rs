@@ -34,7 +34,7 @@ impl ThresholdIndicators {
                 .map(move |cut| FeatureTest { feature, cut })
         };
         let most = MOST_INDICATORS[0].min(MOST_INDICATORS[1] / table.examples);
-        let tests: Vec<_> = (0..table.width() as u32).flat_map(cuts).take(most).collect();
+        let tests: Vec<_> = (0..table.costs.len() as u32).flat_map(cuts).take(most).collect();
         let cover = |it: &FeatureTest| table.columns[it.feature as usize].cover(it.cut);
         let covers: Vec<BitSet> = tests.iter().map(cover).collect();
         let shares = covers.iter().map(|it| it.count() as f64 / table.examples as f64).collect();

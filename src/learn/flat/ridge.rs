@@ -94,12 +94,14 @@ impl<'a> StepFunctionBasis<'a> {
 pub struct DesignMatrix<'a> {
     terms: Vec<StepFunctionBasis<'a>>,
     size: usize,
+    /// What the first penalty is multiplied by.
+    caution: f64,
 }
 
 impl<'a> DesignMatrix<'a> {
-    pub fn new(table: &'a BinnedTable, subset: FeatureSubset) -> DesignMatrix<'a> {
+    pub fn new(table: &'a BinnedTable, subset: FeatureSubset, telling: &[u32]) -> DesignMatrix<'a> {
         let (mut terms, mut size) = (Vec::new(), 0);
-        for feature in table.groups(subset).concat() {
+        for feature in table.groups(subset, telling).concat() {
             size = terms.push_mut(StepFunctionBasis::new(table, feature, size)).places.end;
         }
         // Slopes and steps are expected to matter alike, and the scores to vary by about 1.
@@ -107,7 +109,9 @@ impl<'a> DesignMatrix<'a> {
         for (at, scale) in terms.iter_mut().flat_map(|term| term.scales.iter_mut().enumerate()) {
             *scale /= (2.0 * totals[at.min(1)]).sqrt().max(f64::MIN_POSITIVE);
         }
-        DesignMatrix { terms, size: size + 1 }
+        // Features that were picked for their fit seem better than they are.
+        let caution = if telling.is_empty() { 1.0 } else { FALL.powi(3) };
+        DesignMatrix { terms, size: size + 1, caution }
     }
 
     /// What some coefficients add to a score of each of this many examples.
@@ -176,7 +180,8 @@ impl<'a> RidgePath<'a> {
         let coefficients = vec![vec![0.0; design.size]; loss.width()];
         let scores = loss.base(training).repeat(loss.examples());
         // Scores of classes vary by more than their noise, and numbers need not.
-        let penalty = if loss.link() == LinkFunction::Softmax { 1.0 } else { 16.0 };
+        let penalty =
+            if loss.link() == LinkFunction::Softmax { 1.0 } else { 16.0 } * design.caution;
         RidgePath { design, loss, training, coefficients, scores, penalty }
     }
 

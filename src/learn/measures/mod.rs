@@ -11,5 +11,5 @@ mod seeds;
 mod source;
 mod space;
 
-pub use pool::{Budget, FeaturePool, PooledFeature};
+pub use pool::{Budget, FeaturePool};
 pub use source::{Feature, FeatureSource, table_test};

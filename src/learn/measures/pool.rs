@@ -1,16 +1,16 @@
 //! The features that have been worked out for some examples.
 
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use crate::cover::node::{Aggregate, AggregateValues};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::refinements::{Refinement, conditioned, variations};
-use super::seeds::{Seed, seeds};
+use super::refinements::{Refinement, conditioned, extremes, variations};
+use super::seeds::{Seed, seeds, words};
 use super::source::{Feature, FeatureSource};
 use super::space::{SpacePath, paths};
 use crate::engine::Interrupt;
@@ -23,6 +23,8 @@ const BATCH_VALUES: usize = 1 << 22;
 const BINNING: usize = 4;
 /// A path may have this many tuples for each row of the tables, and any path this many.
 const MOST_TUPLES: [usize; 2] = [4, 1_000_000];
+/// About what it takes to name the bound in a condition, in nats.
+const BOUND_COST: f64 = 1.0;
 /// Seeds up to this level are all taken, however many there are.
 const PLAIN_LEVEL: u8 = 1;
 /// The paths up to this level are searched for telling words.
@@ -35,14 +37,28 @@ pub struct Budget {
     pub seeds: usize,
     /// The work on seeds.
     pub seed_work: usize,
-    /// The work on refinements, for each model.
-    pub refinement_work: usize,
+    /// The most seeds, besides those, that count a rare word.
+    pub words: usize,
+}
+
+impl Budget {
+    /// For a model that uses a few features.
+    pub const READABLE: Budget = Budget::of_seeds(500);
+    /// For one that uses all.
+    pub const BROAD: Budget = Budget { words: 2000, ..Budget::of_seeds(1000) };
+
+    /// That for about this many seeds.
+    pub const fn of_seeds(seeds: usize) -> Budget {
+        Budget { seeds, seed_work: seeds.saturating_mul(200_000), words: 0 }
+    }
 }
 
 /// A feature with its column.
 pub struct PooledFeature {
     /// What it is.
     pub feature: Feature,
+    /// How far-fetched it is, if it is a seed.
+    pub level: u8,
     /// What it takes to name it among the others, in nats.
     pub cost: f64,
     /// Its bin on each example.
@@ -53,13 +69,15 @@ pub struct PooledFeature {
 pub struct FeaturePool<'s> {
     /// Where they come from.
     pub source: &'s FeatureSource,
-    /// The seeds, the simplest first, and then the refinements.
+    /// The seeds, and then the refinements.
     pub features: Vec<PooledFeature>,
     /// The number of seeds.
     pub seeds: usize,
     examples: Vec<u32>,
     reader: Option<MeasureReader<'s>>,
     paths: Vec<SpacePath>,
+    /// That of the seeds which are being added.
+    level: u8,
     /// The feature that has each measure's bins, unless they are all the same.
     tried: HashMap<Measure, Option<u32>>,
     by_bins: HashMap<u64, u32>,
@@ -69,10 +87,14 @@ pub struct FeaturePool<'s> {
 impl<'s> FeaturePool<'s> {
     /// A pool with no features, for the examples with these numbers, which are in order.
     pub fn empty(source: &'s FeatureSource, examples: &[u32]) -> FeaturePool<'s> {
-        let reader = source.store.as_ref().map(|store| {
-            MeasureReader::new(store, examples, (MOST_TUPLES[0] * store.rows()).max(MOST_TUPLES[1]))
-        });
-        let paths = source.store.iter().flat_map(|store| paths(store, &source.allowed)).collect();
+        FeaturePool::within(source, examples, MeasureReader::MOST_TUPLES)
+    }
+
+    fn within(source: &'s FeatureSource, examples: &[u32], most_tuples: usize) -> FeaturePool<'s> {
+        let reader =
+            source.store.as_ref().map(|store| MeasureReader::new(store, examples, most_tuples));
+        let paths = source.store.iter().flat_map(|store| paths(store, &source.allowed));
+        let paths = paths.filter(|it| it.path.0.len() <= source.most_joins).collect();
         let (features, seeds, tried, by_bins, values) = Default::default();
         FeaturePool {
             source,
@@ -81,6 +103,7 @@ impl<'s> FeaturePool<'s> {
             examples: examples.into(),
             reader,
             paths,
+            level: 0,
             tried,
             by_bins,
             values,
@@ -94,36 +117,45 @@ impl<'s> FeaturePool<'s> {
         budget: Budget,
         interrupt: &Interrupt,
     ) -> FeaturePool<'s> {
-        let mut pool = FeaturePool::empty(source, examples);
-        let mut levels = Vec::new();
-        for (feature, &level) in source.proved.features.iter().zip(&source.proved.costs) {
-            let feature = Feature::Proved(feature.clone());
-            let column = DenseColumn::new(&pool.read(&feature, Precision::Quick));
-            pool.admit(feature, 0.0, column);
-            // The user's own rules are as plain as the example's columns.
-            levels.resize(
-                pool.features.len(),
-                if source.store.is_some() { level.saturating_sub(2) / 2 } else { level },
-            );
-        }
-        pool.add_seeds(budget, interrupt, &mut levels);
-        let (counts, mut as_simple) = (levels.iter().counts(), BTreeMap::new());
-        counts.iter().for_each(|(&&level, _)| {
-            _ = as_simple.insert(level, levels.iter().filter(|&&it| it <= level).count())
+        // The paths that it takes must also fit in memory for the examples that it leaves out.
+        let most_tuples = source.store.as_ref().map_or(0, |store| {
+            let share = examples.len() as f64 / store.examples.len().max(1) as f64;
+            (MOST_TUPLES[0] * store.rows())
+                .max(MOST_TUPLES[1])
+                .min((share * MeasureReader::MOST_TUPLES as f64 / 2.0) as usize)
         });
-        for (feature, level) in pool.features.iter_mut().zip(&levels) {
-            feature.cost = (as_simple[level] as f64).ln();
+        let mut pool = FeaturePool::within(source, examples, most_tuples);
+        let proved = &source.proved;
+        let binned = |(feature, column): (&Aggregate, &AggregateValues)| {
+            let values = column.spread(examples, feature.function.of_nothing()).collect_vec();
+            (!interrupt.is_raised()).then(|| DenseColumn::new(&values))?
+        };
+        let columns: Vec<_> = proved.features.par_iter().zip(&proved.columns).map(binned).collect();
+        for (feature, &cost, column) in izip!(&proved.features, &proved.costs, columns) {
+            // The user's own rules are as plain as the example's columns.
+            pool.level = if source.store.is_some() { cost.saturating_sub(2) / 2 } else { cost };
+            pool.admit(Feature::Proved(feature.clone()), 0.0, column);
+        }
+        pool.add_seeds(budget, interrupt);
+        pool.add_words(budget, interrupt);
+        let levels = pool.features.iter().map(|it| it.level).sorted().collect_vec();
+        for feature in &mut pool.features {
+            feature.cost = (levels.partition_point(|&it| it <= feature.level) as f64).ln();
         }
         pool.seeds = pool.features.len();
         pool
     }
 
-    fn add_seeds(&mut self, budget: Budget, interrupt: &Interrupt, levels: &mut Vec<u8>) {
+    fn add_seeds(&mut self, budget: Budget, interrupt: &Interrupt) {
         let mut waiting = Vec::<Seed>::new();
         for level in 0..=8 {
+            self.level = level;
             let is_spent = |pool: &Self| {
-                let work =
-                    if level <= PLAIN_LEVEL { 4 * budget.seed_work } else { budget.seed_work };
+                let work = if level <= PLAIN_LEVEL {
+                    budget.seed_work.saturating_mul(4)
+                } else {
+                    budget.seed_work
+                };
                 pool.work() > work
                     || level > PLAIN_LEVEL && pool.features.len() >= budget.seeds
                     || interrupt.is_raised()
@@ -142,9 +174,26 @@ impl<'s> FeaturePool<'s> {
                 for batch in due.map(|it| (it.1, 0.0)).collect_vec().chunks(64) {
                     if !is_spent(self) {
                         self.add(batch.to_vec());
-                        levels.resize(self.features.len(), level);
                     }
                 }
+            }
+        }
+    }
+
+    /// Each of many words says little, and a linear model of them all says much.
+    fn add_words(&mut self, budget: Budget, interrupt: &Interrupt) {
+        let (Some(reader), 1..) = (&self.reader, budget.words) else { return };
+        let near = self.paths.iter().filter(|it| it.level <= PLAIN_LEVEL);
+        let counts = near
+            .flat_map(|on| words(reader, on))
+            .take(budget.words)
+            .map(|it| (it, 0.0))
+            .collect_vec();
+        let most_work = self.work().saturating_add(budget.seed_work);
+        self.level = WORD_LEVEL;
+        for batch in counts.chunks(64) {
+            if self.work() <= most_work && !interrupt.is_raised() {
+                self.add(batch.to_vec());
             }
         }
     }
@@ -163,7 +212,12 @@ impl<'s> FeaturePool<'s> {
         let (column, next) = (column?, self.features.len() as u32);
         let number =
             *self.by_bins.entry(FixedState::default().hash_one(&column.bins)).or_insert(next);
-        self.features.extend((number == next).then_some(PooledFeature { feature, cost, column }));
+        self.features.extend((number == next).then_some(PooledFeature {
+            feature,
+            level: self.level,
+            cost,
+            column,
+        }));
         Some(number)
     }
 
@@ -204,12 +258,7 @@ impl<'s> FeaturePool<'s> {
                 let table = &self.source.proved;
                 let column = &table.columns
                     [table.features.iter().position(|it| it == aggregate).expect("it was found")];
-                let value =
-                    |example| column.examples.binary_search(example).map(|at| column.values[at]);
-                self.examples
-                    .iter()
-                    .map(|it| value(it).unwrap_or(aggregate.function.of_nothing()))
-                    .collect()
+                column.spread(&self.examples, aggregate.function.of_nothing()).collect()
             }
         }
     }
@@ -247,6 +296,15 @@ impl<'s> FeaturePool<'s> {
     /// The features that differ from a measure in one part. `cost` is that of the measure.
     pub fn vary(&mut self, measure: &Measure, cost: f64) -> Vec<u32> {
         self.refined(measure.summaries()[0], cost, |reader, on| variations(reader, on, measure))
+    }
+
+    /// The features in which a threshold can move where a feature's conditions have a fixed bound.
+    pub fn free_bounds(&mut self, feature: u32) -> Vec<u32> {
+        let PooledFeature { feature, cost, .. } = &self.features[feature as usize];
+        let found = feature.measure().map(|it| extremes(it.summaries()[0])).unwrap_or_default();
+        // The threshold will be paid for again.
+        let cost = (cost - BOUND_COST).max(0.0);
+        self.add(found.into_iter().map(|it| (it, cost)).collect())
     }
 
     /// The features that add to a summary the conditions that some residuals point to.

@@ -44,12 +44,15 @@ pub fn variations(
             .into_iter()
             .chain(LAST.map(Window::Last))
             .chain([Window::All]);
+        // The total of one row is better called its value.
+        let function = |window| match summary.function {
+            Sum | Mean | Min if window == Window::Last(1) => Max,
+            function => function,
+        };
         let is_recency = summary.over.as_ref() == Some(&clock);
-        found.extend(
-            others
-                .filter(|_| !is_recency)
-                .map(|window| whole(Summary { window, ..summary.clone() })),
-        );
+        found.extend(others.filter(|_| !is_recency).map(|window| {
+            whole(Summary { window, function: function(window), ..summary.clone() })
+        }));
         found.push(Measure::Of(Summary {
             function: Min,
             over: Some(clock.clone()),
@@ -91,8 +94,11 @@ pub fn variations(
             conditions: conditions.clone(),
             ..summary.clone()
         };
-        let functions =
-            if *kind == AttributeKind::Amount { &[Max, Min, Mean, Sum][..] } else { &[Max, Min] };
+        let functions = match kind {
+            _ if summary.window == Window::Last(1) => &[Max][..],
+            AttributeKind::Amount => &[Max, Min, Mean, Sum],
+            _ => &[Max, Min],
+        };
         found.extend(functions.iter().map(|&function| Measure::Of(of(function))));
         found.extend(is_summed.then(|| Measure::Difference(of(Max), of(Min))));
     }
@@ -101,6 +107,18 @@ pub fn variations(
     found.push(Measure::Of(count));
     let choices = (found.len() as f64).ln();
     found.into_iter().map(|it| (it, choices)).collect()
+}
+
+/// For each bound in a count's conditions, the extreme whose threshold can take its place.
+pub fn extremes(count: &Summary) -> Vec<Measure> {
+    let extreme = |(at, condition): (usize, &Condition)| {
+        let Constraint::Compare(comparison, _) = condition.constraint else { return None };
+        let mut conditions = count.conditions.clone();
+        let over = Some(conditions.remove(at).attribute);
+        let function = if comparison == Comparison::Below { Min } else { Max };
+        Some(Measure::Of(Summary { function, over, conditions, ..count.clone() }))
+    };
+    count.conditions.iter().enumerate().filter_map(extreme).collect()
 }
 
 /// The sums of the weights of some tuples, of their squares, and their number.
@@ -154,7 +172,7 @@ pub fn conditioned(
     let choices = (attributes.len() as f64).ln();
     let best = found.into_iter().sorted_by(|a, b| (b.0 / 2.0 - b.2).total_cmp(&(a.0 / 2.0 - a.2)));
     let refined = |(_, condition, picked): (f64, Condition, f64)| {
-        let conditions = summary.conditions.iter().cloned().chain([condition]).collect_vec();
+        let conditions = summary.conditions_and(condition);
         let count = Summary::count(on.path.clone(), summary.window, conditions.clone());
         let summed =
             summary.over.as_ref().map(|_| Measure::Of(Summary { conditions, ..summary.clone() }));

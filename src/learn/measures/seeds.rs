@@ -6,10 +6,14 @@ use itertools::Itertools;
 
 use super::space::{AttributeKind, SpaceAttribute, SpacePath, windows};
 use crate::cover::node::AggregateFn::{self, Distinct, Max, Mean, Min, Sum};
-use crate::measure::{Condition, Constraint, Measure, MeasureReader, Summary, Window};
+use crate::measure::{
+    Attribute, Condition, Constraint, Measure, MeasureReader, Path, Summary, Window,
+};
 
 /// The commonest values of a category that are seeds: for the example's own row, and for a path.
 const MOST_VALUES: [usize; 2] = [40, 12];
+/// The rows that a word must have.
+const FEWEST_WORDS: usize = 8;
 /// The windows that a seed of an attribute has.
 const SEED_WINDOWS: usize = 3;
 
@@ -42,6 +46,37 @@ pub fn seeds(
         }
     }
     seeder.found
+}
+
+/// The counts of a path's rows with each value of its categories that is not very rare.
+pub fn words(reader: &MeasureReader<'_>, on: &SpacePath) -> Vec<Measure> {
+    let categories =
+        on.attributes.iter().filter(|it| it.kind == AttributeKind::Category && it.level == 0);
+    let counts = |SpaceAttribute { attribute, .. }: &SpaceAttribute| {
+        let count = |constraint| {
+            let conditions = vec![Condition { attribute: attribute.clone(), constraint }];
+            Measure::Of(Summary::count(on.path.clone(), Window::All, conditions))
+        };
+        commonest(reader, &on.path, attribute, FEWEST_WORDS).into_iter().map(count).collect_vec()
+    };
+    categories.flat_map(counts).collect()
+}
+
+/// The values of a category that at least `fewest` of a path's rows have, the commonest first.
+fn commonest(
+    reader: &MeasureReader<'_>,
+    path: &Path,
+    attribute: &Attribute,
+    fewest: usize,
+) -> Vec<Constraint> {
+    let Some(column) = reader.attribute(path, attribute) else { return Vec::new() };
+    let mut counts = vec![0; reader.names(path, attribute)];
+    column.values.iter().filter(|it| !it.is_nan()).for_each(|&code| counts[code as usize] += 1);
+    let common = counts.into_iter().enumerate().filter(|it| it.1 >= fewest.max(1));
+    let names = common
+        .sorted_by_key(|it| Reverse(it.1))
+        .filter_map(|it| reader.name(path, attribute, it.0));
+    names.map(Constraint::Is).collect()
 }
 
 struct Seeder<'a> {
@@ -103,23 +138,11 @@ impl Seeder<'_> {
                 if self.is_plural {
                     self.add(1, Measure::Of(of(Distinct, Window::All)));
                 }
-                let mut counts = Vec::new();
-                for code in column.values.iter().filter(|it| !it.is_nan()).map(|&it| it as usize) {
-                    counts.resize(counts.len().max(code + 1), 0usize);
-                    counts[code] += 1;
-                }
-                // The values of a column of words, or of keys, are left to be found by their residuals.
-                let is_common =
-                    |&(_, count): &(usize, usize)| count > 0 && count * 100 >= column.values.len();
-                let common = counts
-                    .into_iter()
-                    .enumerate()
-                    .filter(is_common)
-                    .sorted_by_key(|it| Reverse(it.1));
-                let names = common.filter_map(|it| self.reader.name(path, attribute, it.0));
+                let names =
+                    commonest(self.reader, path, attribute, column.values.len().div_ceil(100));
                 let most =
                     if *kind == AttributeKind::Key { 0 } else { MOST_VALUES[usize::from(!is_own)] };
-                constraints.extend(names.take(most).map(Constraint::Is));
+                constraints.extend(names.into_iter().take(most));
             }
             _ if is_own => self.add(0, Measure::Of(Summary::own(attribute.clone()))),
             AttributeKind::Time => {

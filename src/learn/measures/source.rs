@@ -18,11 +18,19 @@ use crate::term::Functor;
 
 /// A number that an example may have.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a pool of an imported task holds only measures")]
 pub enum Feature {
     /// One that the index of an imported task's tables gives.
     Table(Measure),
     /// One that takes the background to prove.
     Proved(Aggregate),
+}
+
+impl Feature {
+    /// Its measure, if the index gives it.
+    pub fn measure(&self) -> Option<&Measure> {
+        if let Feature::Table(measure) = self { Some(measure) } else { None }
+    }
 }
 
 /// What the features of a task are drawn from.
@@ -33,8 +41,10 @@ pub struct FeatureSource {
     pub store: Option<ColumnStore>,
     /// The relations that the modes allow.
     pub(super) allowed: HashSet<Relation>,
+    /// The most joins in a path.
+    pub(super) most_joins: usize,
     /// The aggregates that call the user's own rules, or all if there are no tables.
-    pub(super) proved: FeatureTable,
+    pub proved: FeatureTable,
 }
 
 impl FeatureSource {
@@ -65,7 +75,13 @@ impl FeatureSource {
             );
         }
         let proved = proved(task, &target, own, examples, proving)?;
-        Ok(FeatureSource { target, store, allowed, proved })
+        Ok(FeatureSource {
+            target,
+            store,
+            allowed,
+            most_joins: task.settings.auto.feature_joins,
+            proved,
+        })
     }
 
     fn schema(&self) -> &Schema {

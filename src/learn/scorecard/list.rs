@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Scorecard;
 use super::histogram::Residuals;
-use super::search::ShapeSearch;
+use super::search::{Effort, ShapeSearch};
 use super::shape::{Cut, Shape, ValueReader, covered};
 use super::thresholds::tuned;
 use crate::learn::loss::Loss;
@@ -140,8 +140,11 @@ impl<'a> RuleList<'a> {
         let slopes = examples
             .iter()
             .map(|&it| [rate - f64::from(self.is_of(it, class)), rate * (1.0 - rate)]);
-        let scores =
-            search.scores(&Residuals::new(examples, slopes), Some(self.loss.width() + class));
+        let scores = search.scores(
+            &Residuals::new(examples, slopes),
+            self.loss.width() + class,
+            Effort::Thorough,
+        );
         let cuts = scores.iter().take(SHORTLIST).flat_map(|it| it.steps.iter().flatten());
         let net = |&(_, cut): &(f64, Cut)| {
             let read = &mut |it| search.values(it);

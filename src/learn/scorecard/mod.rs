@@ -9,6 +9,7 @@ mod histogram;
 mod list;
 mod points;
 mod regression;
+mod sample;
 mod search;
 mod shape;
 mod thresholds;
@@ -19,18 +20,28 @@ use itertools::Itertools;
 
 use super::additive::{EnsembleBuilder, stump};
 use super::loss::Loss;
-use super::measures::FeaturePool;
+use super::measures::{FeaturePool, FeatureSource};
+use super::objective::Objective;
 use crate::cover::node::Goals;
 use crate::engine::Interrupt;
+use crate::measure::Ramp;
 use crate::model::{Ensemble, Model, NodeStatistics, Tree, TreeNode, TreeSplit};
 use list::RuleList;
 use points::Points;
+pub use sample::{SearchSample, recent};
 use search::ShapeSearch;
 pub use shape::ValueReader;
 use shape::{Cut, Shape};
 
 /// The shares of its cost that a term must gain, from the model that is surest to the fullest.
 pub const STRICTNESS: [f64; 3] = [1.0, 0.6, 0.35];
+/// The terms of a model for two classes or a number, and for each of many classes.
+const SIZE: usize = 10;
+const SIZE_A_CLASS: usize = 4;
+/// The values that may be read in refining features, for one model.
+const REFINEMENT_WORK: usize = 300_000_000;
+/// So few terms may stand for plain rules, even if they are lines.
+const FEW_TERMS: usize = 4;
 /// Plain rules are easier to read, so they may take this many more nats than points do.
 const PLAIN_BONUS: f64 = 2.0;
 
@@ -63,12 +74,25 @@ pub struct ScorecardLimits {
     pub work: usize,
 }
 
+impl ScorecardLimits {
+    /// Those of a model that a person is to read.
+    pub fn usual(objective: &Objective<'_>) -> ScorecardLimits {
+        let size = match objective.loss.labels.classes().len() {
+            0..=2 => SIZE * objective.loss.width(),
+            many => SIZE_A_CLASS * many,
+        };
+        // A list predicts the commonest class of each rule.
+        let may_be_plain = objective.cutoff.is_none() && objective.loss.class_weights.is_none();
+        ScorecardLimits { size, may_be_plain, work: REFINEMENT_WORK }
+    }
+}
+
 /// The scorecards of some training examples.
 pub struct ScorecardPath {
     /// One for each [strictness](STRICTNESS).
     pub cards: Vec<Scorecard>,
-    /// The features that were open to them: the seeds, and the refinements that these examples led to.
-    pub features: Vec<u32>,
+    /// The features that were among the best at some step, with those of the cards first.
+    pub telling: Vec<u32>,
 }
 
 /// Learns from some of a pool's examples. An interrupt gives the scorecards so far.
@@ -88,7 +112,7 @@ pub fn learn(
         cards.insert(0, points.scorecard());
         (cost, is_logical) = (points.cost(), points.is_mostly_rules());
     }
-    if limits.may_be_plain && is_logical {
+    if limits.may_be_plain && (is_logical || (1..=FEW_TERMS).contains(&cards[0].terms.len())) {
         let total = |card: &Scorecard, search: &mut ShapeSearch<'_, '_>| {
             loss.total(training, &card.scores(loss.examples(), &mut |it| search.values(it)))
         };
@@ -105,13 +129,25 @@ pub fn learn(
             }
         }
     }
-    ScorecardPath { cards, features: search.into_features() }
+    let used = cards.iter().flat_map(Scorecard::features).collect_vec();
+    ScorecardPath { cards, telling: used.into_iter().chain(search.telling).unique().collect() }
 }
 
 impl Scorecard {
-    /// The number of its terms or rules.
-    pub fn size(&self) -> usize {
-        self.terms.len() + self.rules.len()
+    /// Whether it is a list of plain rules.
+    pub fn is_plain(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    /// The cuts of its rules.
+    pub fn cuts(&self) -> impl Iterator<Item = &Cut> {
+        let cuts = self.terms.iter().filter_map(|it| it.shape.cuts());
+        cuts.chain(self.rules.iter().map(|it| &it.0)).flatten()
+    }
+
+    fn features(&self) -> impl Iterator<Item = u32> {
+        let line = |term: &Term| if let Shape::Line(it, _) = term.shape { Some(it) } else { None };
+        self.cuts().map(|it| it.feature).chain(self.terms.iter().filter_map(line))
     }
 
     /// The scores of each of this many examples in turn.
@@ -134,6 +170,26 @@ impl Scorecard {
         scores
     }
 
+    /// In a dated task, its lines stop at the greatest values of some examples. Later ones may be
+    /// far greater, as a date always is, and nothing says that a line holds there.
+    pub fn bounded(
+        mut self,
+        source: &FeatureSource,
+        examples: &[u32],
+        read: ValueReader<'_>,
+    ) -> Scorecard {
+        let is_dated = source.store.as_ref().is_some_and(|it| it.schema.as_of().is_some());
+        for term in self.terms.iter_mut().filter(|_| is_dated) {
+            if let Shape::Line(feature, Ramp { high: high @ None, .. }) = &mut term.shape {
+                let values = read(*feature);
+                let most = examples.iter().map(|&it| values[it as usize]).fold(f64::NAN, f64::max);
+                // A share can be no greater.
+                *high = Some(most).filter(|&it| it.is_finite() && it != 1.0);
+            }
+        }
+        self
+    }
+
     /// The same shapes, with round thresholds and with weights that are fitted to these examples.
     pub fn finished(&self, loss: &Loss<'_>, examples: &[u32], read: ValueReader<'_>) -> Scorecard {
         if self.rules.is_empty() {
@@ -145,7 +201,7 @@ impl Scorecard {
         list.scorecard(read)
     }
 
-    /// It as Prolog goals. Points go in an ensemble that has no members yet.
+    /// It as Prolog goals, given an ensemble that has no members yet.
     pub fn model(
         &self,
         pool: &FeaturePool<'_>,
@@ -153,34 +209,34 @@ impl Scorecard {
         loss: &Loss<'_>,
         read: ValueReader<'_>,
     ) -> Model {
-        let all = Vec::from_iter(0..loss.examples() as u32);
-        let feature = |number: u32| &pool.features[number as usize].feature;
-        let goals = |cuts: &Vec<Cut>, next: &mut u32| -> Goals {
-            cuts.iter()
-                .flat_map(|it| {
-                    pool.source.test(feature(it.feature), it.side, it.threshold, true, next)
-                })
-                .collect()
-        };
-        if !self.rules.is_empty() {
-            let (mut left, mut nodes, next) =
-                (all, Vec::new(), empty.target.head.args.len() as u32);
-            let node = |examples: &[u32], split| TreeNode {
-                summary: NodeStatistics::of(examples, loss.labels, |_| 1.0),
-                split,
-            };
-            for (cuts, _) in &self.rules {
-                let (covered, branches) =
-                    (shape::covered(cuts, &left, read), [nodes.len() + 1, nodes.len() + 2]);
-                nodes.extend([
-                    node(&left, Some(TreeSplit { test: goals(cuts, &mut { next }), branches })),
-                    node(&covered, None),
-                ]);
-                left.retain(|it| covered.binary_search(it).is_err());
-            }
-            nodes.push(node(&left, None));
-            return Model::List(Tree::new(Arc::clone(&empty.target), empty.classes, &nodes));
+        if !self.is_plain() {
+            return Model::Ensemble(self.ensemble(pool, empty, loss, read));
         }
+        let (mut left, mut nodes) = (Vec::from_iter(0..loss.examples() as u32), Vec::new());
+        let node = |examples: &[u32], split| TreeNode {
+            summary: NodeStatistics::of(examples, loss.labels, |_| 1.0),
+            split,
+        };
+        for (cuts, _) in &self.rules {
+            let (covered, branches) =
+                (shape::covered(cuts, &left, read), [nodes.len() + 1, nodes.len() + 2]);
+            let test = goals(pool, cuts, &mut (empty.target.head.args.len() as u32));
+            nodes.extend([node(&left, Some(TreeSplit { test, branches })), node(&covered, None)]);
+            left.retain(|it| covered.binary_search(it).is_err());
+        }
+        nodes.push(node(&left, None));
+        Model::List(Tree::new(Arc::clone(&empty.target), empty.classes, &nodes))
+    }
+
+    /// Its points, the weightiest first, in an ensemble that has no members yet.
+    pub fn ensemble(
+        &self,
+        pool: &FeaturePool<'_>,
+        empty: Ensemble,
+        loss: &Loss<'_>,
+        read: ValueReader<'_>,
+    ) -> Ensemble {
+        let all = Vec::from_iter(0..loss.examples() as u32);
         let mut builder = EnsembleBuilder::new(loss, empty, &self.base);
         let spread = |term: &Term, read: ValueReader<'_>| {
             let values = term.shape.values(&all, read);
@@ -198,15 +254,31 @@ impl Scorecard {
                 .map(|at| if at == term.output { term.weight } else { 0.0 })
                 .collect_vec();
             match &term.shape {
-                Shape::Rule(cuts) => builder
-                    .add(&stump(cuts.clone(), gain, weights, passed, all.len() as f64), goals),
+                Shape::Rule(cuts) => builder.add(
+                    &stump(cuts.clone(), gain, weights, passed, all.len() as f64),
+                    |cuts, next| goals(pool, cuts, next),
+                ),
                 Shape::Line(number, ramp) => builder.ensemble.terms.push(pool.source.term(
-                    feature(*number),
+                    &pool.features[*number as usize].feature,
                     ramp,
                     loss.widen(&weights),
                 )),
             }
         }
-        Model::Ensemble(builder.finish().0)
+        builder.finish().0
     }
+}
+
+/// Some cuts as a conjunction, whose new variables start at `next`.
+fn goals(pool: &FeaturePool<'_>, cuts: &[Cut], next: &mut u32) -> Goals {
+    let test = |cut: &Cut| {
+        pool.source.test(
+            &pool.features[cut.feature as usize].feature,
+            cut.side,
+            cut.threshold,
+            true,
+            next,
+        )
+    };
+    cuts.iter().flat_map(test).collect()
 }

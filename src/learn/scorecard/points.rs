@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::histogram::Residuals;
 use super::regression::{FittedTerm, Gain, Regression};
-use super::search::{RANKING, ShapeSearch};
+use super::search::{Effort, ShapeSearch, merit};
 use super::shape::{Shape, ValueReader};
 use super::thresholds::{rounded_within, tuned};
 use super::{STRICTNESS, Scorecard, Term};
@@ -15,6 +15,13 @@ use crate::model::Labels;
 
 /// The terms beyond the limit that are added, so that those which later ones outdo can go.
 const SPARE: usize = 3;
+/// One search in this many is thorough, unless the others find nothing.
+const THOROUGH: usize = 3;
+/// This many rules have their thresholds tuned before a term is chosen, if they gain this share of
+/// what the best term does, and this many nats.
+const TUNED: usize = 3;
+const NEAR: f64 = 0.8;
+const SHARP: f64 = 20.0;
 /// The rounds in which the scores of many classes are fitted to each other.
 const SWEEPS: usize = 4;
 
@@ -103,9 +110,15 @@ impl<'a> Points<'a> {
     /// Adds terms until there are a few more than `most`, and then tries another in the place of each.
     pub fn grow(&mut self, search: &mut ShapeSearch<'_, '_>, most: usize) {
         let (training, mut open) = (self.training, Vec::from_iter(0..self.outputs.len()));
-        while !open.is_empty() && self.size() < most + SPARE && !search.interrupt.is_raised() {
+        for round in 0.. {
+            if open.is_empty() || self.size() >= most + SPARE || search.interrupt.is_raised() {
+                break;
+            }
             open.retain(|&output| {
-                self.with_fitted(output, |it| add_best(it, training, search, Some(output), None))
+                self.with_fitted(output, |it| {
+                    let mut add = |effort| add_best(it, training, search, (output, effort), None);
+                    round % THOROUGH > 0 && add(Effort::Likely) || add(Effort::Thorough)
+                })
             });
         }
         for output in 0..self.outputs.len() {
@@ -114,7 +127,9 @@ impl<'a> Points<'a> {
                     return;
                 }
                 let old = self.outputs[output].remove(0);
-                self.with_fitted(output, |it| add_best(it, training, search, None, Some(old)));
+                self.with_fitted(output, |it| {
+                    add_best(it, training, search, (output, Effort::Known), Some(old))
+                });
             }
         }
     }
@@ -125,7 +140,7 @@ impl<'a> Points<'a> {
         loop {
             let is_full = self.size() > most;
             let margin = |strength: f64, cost: f64| {
-                strength - cost * if is_full { RANKING } else { strictness }
+                if is_full { merit(strength, cost) } else { strength - cost * strictness }
             };
             let terms = self.outputs.iter().enumerate().flat_map(|(output, it)| {
                 it.strengths()
@@ -140,7 +155,7 @@ impl<'a> Points<'a> {
                 let mut without = self.outputs[output].clone();
                 let term = without.remove(at);
                 without.refit();
-                let Gain { likelihood, evidence } = without.gain(&term);
+                let Gain { likelihood, evidence, .. } = without.gain(&term);
                 (margin(if is_full { likelihood } else { evidence }, term.cost), output, without)
             };
             // Wald's test is near enough that a term which passes it by far need not be tried.
@@ -209,12 +224,12 @@ impl<'a> Points<'a> {
     }
 }
 
-/// Adds the best of a few shapes and of an `old` term, if any is worth it. `output` asks for new features.
+/// Adds the best of a few shapes and of an `old` term, if any is worth it.
 fn add_best(
     regression: &mut Regression,
     training: &[u32],
     search: &mut ShapeSearch<'_, '_>,
-    output: Option<usize>,
+    output: (usize, Effort),
     old: Option<FittedTerm>,
 ) -> bool {
     let slopes = regression
@@ -222,21 +237,33 @@ fn add_best(
         .iter()
         .zip(&regression.hessians)
         .map(|(&gradient, &hessian)| [gradient, hessian]);
-    let rule = |term: &FittedTerm| {
-        if let Shape::Rule(cuts) = &term.shape { Some(cuts.clone()) } else { None }
-    };
-    let rules = regression.terms.iter().filter_map(rule).collect_vec();
+    let rules = regression.terms.iter().filter_map(|it| it.shape.cuts().cloned()).collect_vec();
     let shapes = search.shortlist(&Residuals::new(training, slopes), output, &rules);
     let term = |shape: Shape| {
         let shape = shape.centred(training, &mut |it| search.values(it));
         let values = shape.values(training, &mut |it| search.values(it));
         FittedTerm::new(shape.clone(), search.cost(&shape), values)
     };
-    let terms =
-        old.into_iter().chain(shapes.into_iter().map(term)).map(|it| (regression.gain(&it), it));
-    let worthy =
-        terms.filter(|(gain, term)| gain.evidence >= STRICTNESS[STRICTNESS.len() - 1] * term.cost);
-    let merit = |(gain, term): &(Gain, FittedTerm)| RANKING * term.cost - gain.likelihood;
+    let terms = old.into_iter().chain(shapes.into_iter().map(term));
+    let merit = |(gain, term): &(Gain, FittedTerm)| -merit(gain.likelihood, term.cost);
+    let ranked =
+        terms.map(|it| (regression.gain(&it), it)).sorted_by(|a, b| merit(a).total_cmp(&merit(b)));
+    let mut terms = ranked.collect_vec();
+    // At the edge of a bin, a sharp rule would lose to a steep line that only imitates it.
+    let least = terms.first().map_or(0.0, |it| NEAR * it.0.likelihood).max(SHARP);
+    let rules =
+        terms.iter_mut().filter(|it| it.1.shape.cuts().is_some() && it.0.likelihood > least);
+    for (gain, term) in rules.take(TUNED) {
+        let weighted = FittedTerm { weight: gain.weight, ..term.clone() };
+        let tuned = with_tuned_cuts(weighted, regression, training, &mut |it| search.values(it));
+        let tuned_gain = regression.gain(&tuned);
+        if tuned_gain.likelihood > gain.likelihood {
+            (*gain, *term) = (tuned_gain, tuned);
+        }
+    }
+    let worthy = terms
+        .into_iter()
+        .filter(|(gain, term)| gain.evidence >= STRICTNESS[STRICTNESS.len() - 1] * term.cost);
     let Some((_, term)) = worthy.min_by(|a, b| merit(a).total_cmp(&merit(b))) else { return false };
     let is_rule = matches!(term.shape, Shape::Rule(_));
     regression.push(FittedTerm { weight: 0.0, ..term });

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::shape::Shape;
 
 /// What a weight costs, in nats, if it moves the log odds by 1 between low and high values.
-const LOGISTIC_RIDGE: f64 = 0.15;
+const LOGISTIC_RIDGE: f64 = 0.4;
 /// Likewise for numbers, per standard deviation of the residuals. It only keeps the equations sound.
 const LINEAR_RIDGE: f64 = 1e-7;
 /// Residuals count as at least this share of the target's variance, so that an exact fit ends the search.
@@ -42,6 +42,8 @@ pub struct Gain {
     pub likelihood: f64,
     /// The same, unless a few outlying numbers account for it.
     pub evidence: f64,
+    /// About the weight that it would have.
+    pub weight: f64,
 }
 
 /// One score of a model. Among many classes, the others' scores are its offsets.
@@ -251,10 +253,14 @@ impl Regression {
         let (likelihood, mut weight) = (slope * slope / (2.0 * curvature), -slope / curvature);
         if !self.is_logistic {
             let scatter: f64 = own.iter().zip(&self.gradients).map(|(a, b)| (a * b).powi(2)).sum();
-            return Gain { likelihood, evidence: likelihood.min(slope * slope / (2.0 * scatter)) };
+            return Gain {
+                likelihood,
+                evidence: likelihood.min(slope * slope / (2.0 * scatter)),
+                weight,
+            };
         }
         if weight.abs() * term.span.sqrt() < 1.0 {
-            return Gain { likelihood, evidence: likelihood };
+            return Gain { likelihood, evidence: likelihood, weight };
         }
         // The loss is far from quadratic over so long a step, so Simpson's rule adds its slope up.
         let slope_at = |weight: f64| {
@@ -272,7 +278,7 @@ impl Regression {
         weight *= (1.0 - next / bend / weight).clamp(0.4, 2.0);
         let likelihood =
             -weight * (slope + 4.0 * slope_at(weight / 2.0)[0] + slope_at(weight)[0]) / 6.0;
-        Gain { likelihood, evidence: likelihood }
+        Gain { likelihood, evidence: likelihood, weight }
     }
 
     /// About what each term gains, by Wald's test. It is too little for a rule that is nearly always right.

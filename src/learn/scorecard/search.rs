@@ -1,8 +1,9 @@
 //! The shapes that best explain some residuals, from histograms of a pool's features.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -10,13 +11,24 @@ use rayon::prelude::*;
 use super::histogram::{FeatureScore, Residuals, score};
 use super::shape::{Cut, Shape};
 use crate::engine::Interrupt;
-use crate::learn::measures::{Feature, FeaturePool, table_test};
+use crate::learn::measures::{FeaturePool, table_test};
 use crate::measure::{Measure, Ramp, Reading};
 
 /// What any term costs besides its features, in nats. It makes a false one about as rare as 1 in 20.
 const TERM_COST: f64 = 2.0;
+/// What each further cut in a rule costs, and what a line saves. Both are as likely to fit by
+/// chance as their names say, but a line more often holds of new examples.
+const CONJUNCTION_COST: f64 = 2.0;
+const LINE_DISCOUNT: f64 = 0.5;
 /// Shapes are ranked by their gain less this share of their cost.
-pub const RANKING: f64 = 0.7;
+const RANKING: f64 = 0.7;
+/// The share of its gain that a shape forfeits for each nat of cost. Many examples bear out any
+/// detail, but a person must still read it.
+const WORDINESS: f64 = 0.02;
+/// The features that are scored again until the next thorough search.
+const LIKELY: usize = 150;
+/// The best features of each search, which other learners may use.
+const TELLING: usize = 6;
 /// The features that are refined at a time, and the times in a row that their refinements may be.
 const PARENTS: usize = 3;
 const GENERATIONS: usize = 3;
@@ -30,10 +42,30 @@ const MOST_CUTS: usize = 3;
 /// The values that one thread reads at least.
 const CHUNK: usize = 1 << 17;
 
+/// What ranks a shape with this gain and this cost.
+pub fn merit(gain: f64, cost: f64) -> f64 {
+    gain / (1.0 + WORDINESS * cost) - RANKING * cost
+}
+
+/// Which features a search scores.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// All, and refinements of the best.
+    Thorough,
+    /// Those that were best in the last thorough search, and refinements of the best.
+    Likely,
+    /// Only those that have been among the best.
+    Known,
+}
+
 /// A search for the terms of one model, which sees no refinement that another's examples led to.
 pub struct ShapeSearch<'p, 's> {
     pool: &'p mut FeaturePool<'s>,
     features: IndexSet<u32>,
+    /// For each score, the features that were best in its latest searches.
+    likely: HashMap<usize, IndexSet<u32>>,
+    /// Those that have been among the very best.
+    pub telling: IndexSet<u32>,
     /// The features that have been refined, each with the score that this was for.
     refined: HashSet<(u32, usize)>,
     most_work: usize,
@@ -47,11 +79,8 @@ impl<'p, 's> ShapeSearch<'p, 's> {
         interrupt: &'p Interrupt,
     ) -> ShapeSearch<'p, 's> {
         let (features, most_work) = ((0..pool.seeds as u32).collect(), pool.work() + work);
-        ShapeSearch { pool, features, refined: HashSet::default(), most_work, interrupt }
-    }
-
-    pub fn into_features(self) -> Vec<u32> {
-        self.features.into_iter().collect()
+        let (likely, telling, refined) = Default::default();
+        ShapeSearch { pool, features, likely, telling, refined, most_work, interrupt }
     }
 
     pub fn values(&mut self, feature: u32) -> Arc<[f64]> {
@@ -59,10 +88,7 @@ impl<'p, 's> ShapeSearch<'p, 's> {
     }
 
     fn measure(&self, feature: u32) -> Option<&Measure> {
-        let Feature::Table(measure) = &self.pool.features[feature as usize].feature else {
-            return None;
-        };
-        Some(measure)
+        self.pool.features[feature as usize].feature.measure()
     }
 
     /// What it takes to name a cut. One that says "some row is so" is the likeliest to be meant.
@@ -82,17 +108,18 @@ impl<'p, 's> ShapeSearch<'p, 's> {
         TERM_COST
             + match shape {
                 Shape::Rule(cuts) => {
-                    cuts.iter().map(|&it| self.cut_cost(it) + 1.0).sum::<f64>() - 1.0
+                    cuts.iter().map(|&it| self.cut_cost(it) + CONJUNCTION_COST).sum::<f64>()
+                        - CONJUNCTION_COST
                 }
                 Shape::Line(feature, ramp) => {
                     let knots = ramp.low.iter().chain(&ramp.high).count();
-                    self.pool.features[*feature as usize].cost + 0.5 + 0.8 * knots as f64
+                    self.pool.features[*feature as usize].cost - LINE_DISCOUNT + 0.8 * knots as f64
                 }
             }
     }
 
     fn merit(&self, score: &FeatureScore) -> f64 {
-        score.gain() - RANKING * self.pool.features[score.feature as usize].cost
+        merit(score.gain(), self.pool.features[score.feature as usize].cost)
     }
 
     /// The scores of some features, the best first.
@@ -105,20 +132,27 @@ impl<'p, 's> ShapeSearch<'p, 's> {
     }
 
     fn rank(&self, scores: &mut [FeatureScore]) {
-        scores.sort_by(|a, b| self.merit(b).total_cmp(&self.merit(a)));
+        // The bits of a float that is not negative are in its order.
+        scores.sort_by_cached_key(|it| Reverse((self.merit(it) + 1e3).to_bits()));
     }
 
-    /// The scores of all features, after refining the best for the residuals of one `output`.
-    pub fn scores(&mut self, residuals: &Residuals, output: Option<usize>) -> Vec<FeatureScore> {
-        let mut scores = self.scan(&Vec::from_iter(self.features.iter().copied()), residuals);
-        let Some(output) = output else { return scores };
+    /// The scores of features on the residuals of one `output`, the best first.
+    pub fn scores(
+        &mut self,
+        residuals: &Residuals,
+        output: usize,
+        effort: Effort,
+    ) -> Vec<FeatureScore> {
+        let mut likely = self.likely.remove(&output).unwrap_or_default();
+        let open = if effort == Effort::Thorough { &self.features } else { &likely };
+        let mut scores = self.scan(&Vec::from_iter(open.iter().copied()), residuals);
         let spread = residuals.spread(self.pool.examples());
-        for generation in 0..GENERATIONS {
+        for generation in 0..if effort == Effort::Known { 0 } else { GENERATIONS } {
             if self.pool.work() > self.most_work || self.interrupt.is_raised() {
                 break;
             }
             let mut found = Vec::new();
-            if generation == 0 {
+            if generation == 0 && effort == Effort::Thorough {
                 let is_first = self.refined.insert((u32::MAX, output));
                 found.extend(self.pool.condition_paths(&spread, !is_first));
                 found.extend(self.ratios(&scores));
@@ -129,6 +163,20 @@ impl<'p, 's> ShapeSearch<'p, 's> {
             scores.extend(self.scan(&found, residuals));
             self.rank(&mut scores);
         }
+        if let Some(best) = scores.first().filter(|_| effort != Effort::Known) {
+            let mut found = self.pool.free_bounds(best.feature);
+            found.retain(|&it| self.features.insert(it));
+            scores.extend(self.scan(&found, residuals));
+            self.rank(&mut scores);
+        }
+        let best = |count: usize| scores.iter().take(count).map(|it| it.feature);
+        if effort == Effort::Thorough {
+            likely.retain(|it| self.telling.contains(it));
+            likely.extend(best(LIKELY));
+        }
+        likely.extend(best(TELLING));
+        self.telling.extend(best(TELLING));
+        self.likely.insert(output, likely);
         scores
     }
 
@@ -193,12 +241,12 @@ impl<'p, 's> ShapeSearch<'p, 's> {
     pub fn shortlist(
         &mut self,
         residuals: &Residuals,
-        output: Option<usize>,
+        (output, effort): (usize, Effort),
         rules: &[Vec<Cut>],
     ) -> Vec<Shape> {
-        let (scores, mut shapes) = (self.scores(residuals, output), Vec::new());
+        let (scores, mut shapes) = (self.scores(residuals, output, effort), Vec::new());
         for (at, score) in scores.iter().take(SHORTLIST).enumerate() {
-            let step = score.best_step().filter(|it| at < 2 || it.0 > 0.9 * score.gain());
+            let step = score.best_step().filter(|it| at < 2 || it.0 > 0.8 * score.gain());
             shapes.extend(step.map(|it| Shape::Rule(vec![it.1])));
             for ramp in score
                 .ramp
@@ -206,15 +254,16 @@ impl<'p, 's> ShapeSearch<'p, 's> {
                 .map(|it| it.1)
                 .chain(score.ramp.map(|_| Ramp::UNCHANGED).filter(|_| at < 3))
             {
-                shapes.push(Shape::Line(score.feature, self.bounded(score.feature, ramp)));
+                shapes.push(Shape::Line(score.feature, ramp));
             }
         }
-        let partners = scores.iter().take(PARTNERS).map(|it| it.feature).collect_vec();
-        let firsts = scores
-            .iter()
-            .take(EXTENDED)
-            .flat_map(|it| it.steps.iter().flatten().map(|it| vec![it.1]));
-        let mut longer = firsts.chain(rules.iter().rev().take(2).cloned()).collect_vec();
+        // What held only before some date will never hold again.
+        let joinable = || scores.iter().filter(|it| !self.is_as_of(it.feature));
+        let partners = joinable().take(PARTNERS).map(|it| it.feature).collect_vec();
+        let firsts =
+            joinable().take(EXTENDED).flat_map(|it| it.steps.iter().flatten().map(|it| vec![it.1]));
+        let rules = rules.iter().filter(|it| !self.is_as_of(it[0].feature));
+        let mut longer = firsts.chain(rules.rev().take(2).cloned()).collect_vec();
         while !longer.is_empty() && !self.interrupt.is_raised() {
             let least = 0.7 * scores.first().map_or(0.0, |it| self.merit(it));
             let extended = longer
@@ -234,16 +283,11 @@ impl<'p, 's> ShapeSearch<'p, 's> {
         shapes
     }
 
-    /// A line in the as-of must not run on into the future.
-    fn bounded(&mut self, feature: u32, ramp: Ramp) -> Ramp {
-        let schema = self.pool.source.store.as_ref().map(|it| &it.schema);
+    fn is_as_of(&self, feature: u32) -> bool {
+        let as_of = self.pool.source.store.as_ref().and_then(|it| it.schema.as_of());
         let own = self.measure(feature).and_then(|it| it.summaries()[0].as_own());
-        let is_as_of = own
-            .zip(schema.and_then(|it| it.as_of()))
-            .is_some_and(|(own, at)| own.ups.is_empty() && own.reading == Reading::Value(at));
-        let latest =
-            is_as_of.then(|| self.values(feature).iter().copied().fold(f64::NAN, f64::max));
-        Ramp { high: ramp.high.or(latest), ..ramp }
+        own.zip(as_of)
+            .is_some_and(|(own, at)| own.ups.is_empty() && own.reading == Reading::Value(at))
     }
 
     /// A rule with the best cut added, and its merit.
@@ -265,7 +309,7 @@ impl<'p, 's> ShapeSearch<'p, 's> {
         };
         let longer = |(gain, cut): (f64, Cut)| {
             let cuts = [rule, &[cut]].concat();
-            (gain - RANKING * (self.cost(&Shape::Rule(cuts.clone())) - TERM_COST), cuts)
+            (merit(gain, self.cost(&Shape::Rule(cuts.clone())) - TERM_COST), cuts)
         };
         steps.filter(is_new).map(longer).max_by(|a, b| a.0.total_cmp(&b.0))
     }

@@ -46,6 +46,11 @@ pub fn covered(cuts: &[Cut], examples: &[u32], read: ValueReader<'_>) -> Vec<u32
 }
 
 impl Shape {
+    /// Its cuts, if it is a rule.
+    pub fn cuts(&self) -> Option<&Vec<Cut>> {
+        if let Shape::Rule(cuts) = self { Some(cuts) } else { None }
+    }
+
     /// Its value on each of some examples.
     pub fn values(&self, examples: &[u32], read: ValueReader<'_>) -> Vec<f64> {
         let mut all = vec![1.0; examples.len()];

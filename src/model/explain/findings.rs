@@ -12,7 +12,6 @@ use crate::measure::{
     Attribute, ColumnStore, Comparison, Condition, Constraint, Measure, MeasureReader, Path,
     Precision, Ramp, Reading, Summary, TableTest, Threshold, Window,
 };
-use crate::model::indexed::MOST_TUPLES;
 use crate::model::{ModelWords, OutputCell};
 use crate::tables::{ColumnSet, Join, Relation, RowTime, Schema, StandIns};
 use crate::term::Value;
@@ -73,7 +72,11 @@ pub fn key_name(schema: &Schema, at: usize) -> String {
 
 impl<'a> FindingReader<'a> {
     pub fn new(words: &'a ModelWords, store: &'a ColumnStore, stand_ins: &'a StandIns) -> Self {
-        FindingReader { words, reader: MeasureReader::new(store, &[0], MOST_TUPLES), stand_ins }
+        FindingReader {
+            words,
+            reader: MeasureReader::new(store, &[0], MeasureReader::MOST_TUPLES),
+            stand_ins,
+        }
     }
 
     fn schema(&self) -> &Schema {

@@ -60,6 +60,12 @@ pub fn has_our_comparisons(program: &Program) -> bool {
         .all(|it| ours.contains(&it))
 }
 
+/// Defines `lteq/2` and `gteq/2` as an import writes them.
+pub fn define_comparisons(program: &mut Program) {
+    program.abolish_all([atom!("lteq"), atom!("gteq")].map(|it| Functor::new(it, 2)));
+    ace::define(program, bias::COMPARISONS);
+}
+
 /// Gives a program a schema's relations with no rows, in place of all that it has under their names.
 pub fn declare_relations(schema: &Schema, program: &mut Program) {
     let rules = ace::our_clauses(&schema.visibility_rules());

@@ -36,7 +36,8 @@ fn slopes_are_the_derivatives_of_the_loss() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for classes in [0, 2, 4] {
         let labels = labels(classes, &covers(&mut random)[0], &mut random);
-        let loss = Loss { labels: &labels, class_weights: balanced(&labels, &[0, 1, 2, 3, 4]) };
+        let loss =
+            Loss { class_weights: balanced(&labels, &[0, 1, 2, 3, 4]), ..Loss::plain(&labels) };
         for example in 0..EXAMPLES {
             let scores: Vec<f64> =
                 (0..loss.width()).map(|_| random.random_range(-3.0..3.0)).collect();
@@ -63,7 +64,7 @@ fn solutions_along_a_path_are_optimal() {
         let covers = covers(&mut random);
         let labels = labels(classes, &covers[0], &mut random);
         let training: Vec<u32> = (0..EXAMPLES as u32).filter(|it| it % 5 != 0).collect();
-        let loss = Loss { labels: &labels, class_weights: balanced(&labels, &training) };
+        let loss = Loss { class_weights: balanced(&labels, &training), ..Loss::plain(&labels) };
         let costs = [1.0, 2.0].into_iter().cycle();
         let columns: Vec<_> =
             covers.iter().zip(costs).map(|(cover, cost)| BinaryFeature { cover, cost }).collect();

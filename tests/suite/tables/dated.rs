@@ -115,7 +115,7 @@ pub fn tables(seed: u64, cases: usize) -> DatedTables {
 pub fn write(folder: &Folder, place: &str, tables: &DatedTables) {
     for (name, header, rows) in tables {
         let rows = rows.iter().map(|row| row.join(",") + "\n").join("");
-        folder.write(&format!("{place}{name}.csv"), &format!("{header}\n{rows}"));
+        folder.write(&format!("{place}{name}.csv"), format!("{header}\n{rows}"));
     }
 }
 

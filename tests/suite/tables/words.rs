@@ -210,12 +210,14 @@ fn every_learner_reports_in_words_and_with_the_classes_names() {
 /// Every fifth loan is overdrawn and bad, and every fourth has a guarantor.
 fn loans() -> Folder {
     let loan = |at: usize| {
-        let is_bad = at.is_multiple_of(5) || at % 4 != 0 && at % 3 == 0 && at % 7 < 5;
+        let is_bad =
+            at.is_multiple_of(5) || !at.is_multiple_of(4) && at.is_multiple_of(3) && at % 7 < 5;
         format!("{at},2024-06-01,{}", if is_bad { "bad" } else { "good" })
     };
     let payment = |at: usize| {
         let (loan, date) = ((at - 1) / 3 + 1, ["2024-05-01", "2024-05-20", "2024-06-01"][at % 3]);
-        let balance = if loan % 5 == 0 && at % 3 != 0 { -40 } else { 10 + at as i32 % 50 };
+        let balance =
+            if loan % 5 == 0 && !at.is_multiple_of(3) { -40 } else { 10 + at as i32 % 50 };
         format!("{at},{loan},{date},{balance}")
     };
     let folder = Folder::new(&[
@@ -244,7 +246,7 @@ fn a_protective_rule_is_a_reason_where_it_fails() {
     let at = parts.iter().position(is_rule).unwrap();
     parts.retain(|it| !is_rule(it));
     parts.insert(at, clauses);
-    folder.write("m.pl", &parts.concat());
+    folder.write("m.pl", parts.concat());
 
     let why = json(&folder, "explain m.pl 5");
     let reasons = items(&why["reasons"]).map(|it| {

@@ -1,15 +1,17 @@
 //! Examples with their features and labels, as other programs read them.
 
+mod definitions;
+
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::FeatureDefinitions;
-use crate::cover::node::AggregateValues;
 use crate::model::data::subject;
 use crate::model::{Dataset, Error, Labels, OutputCell, ProofContext, namer, signs};
 use crate::tables::Schema;
 use crate::task::Task;
 use crate::term::Stored;
+use definitions::FeatureColumn;
+pub use definitions::FeatureDefinitions;
 
 /// A row for each example.
 pub struct FeatureMatrix {
@@ -19,7 +21,7 @@ pub struct FeatureMatrix {
     pub examples: Vec<Stored>,
     /// Their labels, if they have any.
     pub labels: Option<Labels>,
-    columns: Vec<AggregateValues>,
+    columns: Vec<FeatureColumn>,
 }
 
 impl FeatureMatrix {
@@ -49,13 +51,15 @@ impl FeatureMatrix {
 
     /// Each example's features. A missing value is NaN.
     pub fn rows(&self) -> impl Iterator<Item = Vec<f64>> {
-        let features = self.definitions.named.values();
-        let mut cursors = features.map(|it| (0, it.function.of_nothing())).collect_vec();
+        let mut cursors = vec![0; self.columns.len()];
         (0..self.examples.len() as u32).map(move |example| {
-            let value = |(column, (at, absent)): (&AggregateValues, &mut (usize, f64))| {
-                let is_here = column.examples.get(*at) == Some(&example);
-                *at += usize::from(is_here);
-                if is_here { column.values[*at - 1] } else { *absent }
+            let value = |(column, at): (&FeatureColumn, &mut usize)| match column {
+                FeatureColumn::Dense(values) => values[example as usize],
+                FeatureColumn::Sparse(column, absent) => {
+                    let is_here = column.examples.get(*at) == Some(&example);
+                    *at += usize::from(is_here);
+                    if is_here { column.values[*at - 1] } else { *absent }
+                }
             };
             self.columns.iter().zip(&mut cursors).map(value).collect()
         })
