@@ -198,10 +198,10 @@ impl<'s> MeasureReader<'s> {
         let found: Vec<_> = Vec::from_iter(alike).into_par_iter().flat_map_iter(read).collect();
         let found: HashMap<usize, Vec<f64>> = found.into_iter().collect();
         let of = |summary: &Summary| found.get(&summaries.get_index_of(summary)?);
-        let combined = |first, second, combine: fn(f64, f64) -> f64| {
+        let combined = |first: &Summary, second: &Summary, combine: fn(f64, f64) -> f64| {
             Some(of(first)?.iter().zip(of(second)?).map(|(&a, &b)| combine(a, b)).collect())
         };
-        let column = |measure| match measure {
+        let column = |measure: &Measure| match measure {
             Measure::Of(only) => of(only).cloned(),
             Measure::Ratio(first, second) => {
                 combined(first, second, |a, b| if b > 0.0 { a / b } else { f64::NAN })

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
+use super::scorecard::ScorecardLearner;
 use super::{EvaluationSet, TrainTestSplit, inner};
 use crate::engine::Interrupt;
 use crate::learn::flat::{BinnedTable, TableTraining};
@@ -104,6 +105,14 @@ impl Algorithm for Auto {
         proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Vec<Learnt>, Error> {
+        // It was made to be the most accurate model of tables that a person can read.
+        if task.settings.auto.readable && is_imported(task) {
+            let models = ScorecardLearner.learn_each(task, sets, proving, watcher)?;
+            return Ok(models
+                .into_iter()
+                .map(|it| note::only_choice(it, ScorecardLearner.name()))
+                .collect());
+        }
         inner::learn_each(
             self,
             task,
@@ -204,10 +213,15 @@ fn model(
     Ok(note::attached(learnt, note, shortfall))
 }
 
+fn is_imported(task: &Task) -> bool {
+    Schema::of(task.background.program()).is_ok_and(|it| it.is_some())
+}
+
 /// Whether a model has no rule and no test.
 fn is_empty(learnt: &Learnt) -> bool {
     match &learnt.model {
         Model::Rules(rules) => rules.theory.rules.is_empty(),
+        Model::Ensemble(it) if !it.terms.is_empty() => false,
         model => model.trees().iter().all(|tree| tree.splits().next().is_none()),
     }
 }
@@ -236,7 +250,7 @@ fn prepare(
     if matches!(labels, Labels::Classes { of, .. } if of.iter().all_equal()) {
         return Err("all the examples are of one class".into());
     }
-    let is_imported = Schema::of(task.background.program()).is_ok_and(|it| it.is_some());
+    let is_imported = is_imported(task);
     let count = if subset.len() <= FOLDS.1 && !is_imported { 2 * FOLDS.0 } else { FOLDS.0 };
     let splits = cases.folds(subset, count.min(most), task.seed());
     let splits = splits.map_err(|error| error.to_string())?;

@@ -21,6 +21,14 @@ pub fn unchosen(candidate: AutoCandidate, reason: &str) -> ReportNote {
     ReportNote { text, key: KEY, json }
 }
 
+/// A model of the one learner that was considered, whose own note has its estimate.
+pub fn only_choice(mut learnt: Learnt, name: &str) -> Learnt {
+    let estimate = learnt.notes.first().map(|it| it.json.clone());
+    let json = json!({"chosen": [{"name": name, "share": 1.0}], "estimate": estimate, "cut_short": learnt.interrupted});
+    learnt.notes.push(ReportNote { text: String::new(), key: KEY, json });
+    learnt
+}
+
 /// A model with its note, which ends by saying what the lack of time has cost, if anything.
 pub fn attached(learnt: Learnt, mut note: ReportNote, shortfall: Option<&str>) -> Learnt {
     note.text.extend(shortfall.map(|it| format!("{it}\n")));

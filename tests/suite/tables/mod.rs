@@ -17,6 +17,7 @@ mod real_tables;
 mod reimporting;
 mod released;
 mod safety;
+mod scorecards;
 mod shuffling;
 mod sql;
 mod times;
