@@ -89,7 +89,7 @@ impl TypedTable {
 
 pub fn in_sqlite(database: &Connection, sql: &str) -> Result<Rows, String> {
     let mut select = database.prepare(sql).map_err(|error| error.to_string())?;
-    let names = select.column_names().into_iter().map(String::from).collect_vec();
+    let names = select.column_names().map(String::from).collect_vec();
     let rows = select.query_map([], |row| {
         (0..).zip(&names).map(|(at, name)| Ok((name.clone(), as_text(&row.get(at)?)))).collect()
     });

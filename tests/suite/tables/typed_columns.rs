@@ -96,7 +96,8 @@ fn each_type_is_read_as_its_text_is(dialect: Dialect) {
         let texts = texts.split('|').chain([""]).collect_vec();
         let row = |at: usize| {
             // Without some noise, `import` would leave the column out as a copy of the target.
-            let (place, noise) = (at % texts.len(), usize::from(at / texts.len() % 5 == 0));
+            let (place, noise) =
+                (at % texts.len(), usize::from((at / texts.len()).is_multiple_of(5)));
             vec![format!("r{at}"), texts[place].into(), ["no", "yes"][(place + noise) % 2].into()]
         };
         let columns = [("id", "text"), ("x", kind), ("y", "text")];
