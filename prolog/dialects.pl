@@ -1,7 +1,7 @@
 % Names from YAP, Quintus and older versions of SWI-Prolog, which background knowledge still uses.
 
 :- meta_predicate checklist(1, +), sublist(1, +, -), depth_bound_call(0, +), time_out(0, +, -),
-    on_exception(?, 0, 0).
+    on_exception(?, 0, 0), all(?, 0, -).
 
 %! checklist(:Goal, +List) is nondet.
 %  The same as maplist/2.
@@ -132,11 +132,31 @@ time_out(Goal, Milliseconds, Result) :-
 yap_flag(Flag, Value) :-
     ( var(Value) -> current_prolog_flag(Flag, Value) ; set_prolog_flag(Flag, Value) ).
 
+%! all(?Template, :Goal, -Instances) is semidet.
+%  Like findall/3, but without repeats, and it fails if there is no solution.
+all(Template, Goal, Instances) :-
+    findall(Template, Goal, [First|Others]),
+    list_to_set([First|Others], Instances).
+
+%! set_prolog_stack(+Stack, +Option) is det.
+%  Does nothing: the stacks grow up to the flag stack_limit.
+set_prolog_stack(_, _).
+
+%! main is semidet.
+%  Calls the program's main/1 with the flag argv.
+main :-
+    (   current_predicate(main/1)
+    ->  current_prolog_flag(argv, Arguments),
+        call(main(Arguments))
+    ;   existence_error(procedure, main/0)
+    ).
+
 % Directives of other systems. They are no predicates, since a task may use these everyday words.
 '$foreign_directive'(unknown(Old, New)) :-
     current_prolog_flag(unknown, Old),
     ( New == trace -> set_prolog_flag(unknown, error) ; set_prolog_flag(unknown, New) ).
 '$foreign_directive'(thread_local(Indicators)) :- dynamic(Indicators).
+'$foreign_directive'(init(System)) :- memberchk(System, [swi, yap]).
 '$foreign_directive'(encoding(_)).
 '$foreign_directive'(expects_dialect(_)).
 '$foreign_directive'(no_style_check(_)).

@@ -230,7 +230,7 @@ var_types(Literals, Typed) :-
 var_types(Literals, Typed, _) :- var_types(Literals, Typed).
 
 '$literal_types'(Literal, Typed, Rest) :-
-    (   '$modes'(Mode),
+    (   '$mode'(_, _, Mode),
         '$place_types'(Mode, Literal, Typed, Rest)
     ->  true
     ;   Typed = Rest

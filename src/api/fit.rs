@@ -25,7 +25,7 @@ pub fn fit(
     }
     check::refuse_hidden_reads(task)?;
     check::warnings(task, algorithm).into_iter().for_each(|it| observer(JobNotice::Message(it)));
-    let (mut proving, started) = (ProofContext::new(task), Instant::now());
+    let (mut proving, started) = (ProofContext::debuggable(task), Instant::now());
     let hardest = task.settings.hardest.map(|count| proving.note_hardest(count));
     let learnt = watched(task, algorithm, observer, |it| algorithm.learn(task, &mut proving, it));
     let tested = learnt.and_then(|mut learnt| {

@@ -22,7 +22,6 @@ const LEFT_OUT: &[(&str, &str)] = &[
          to_be_discretized/2 to_be_discretized/3 minimal_cases/1 tilde_mode/1",
         "in an ACE task this is a fact of the .s file, with no `:-`",
     ),
-    ("spy/1 nospy/1", "there are no spy points: put trace/0 in the clause"),
 ];
 
 /// The edit distance from `meant` to `typed`, if it is small enough for a typing error.

@@ -1,4 +1,4 @@
-//! Prolog flags (ISO 7.11 and 8.17).
+//! Prolog flags (ISO 7.11 and 8.17), and the environment.
 
 use super::args;
 use crate::atom;
@@ -16,6 +16,14 @@ pub(super) fn register(table: &mut Builtins) {
     table
         .effect("create_prolog_flag", 3, create_prolog_flag)
         .help("create_prolog_flag(+Flag, +Value, +Options): Makes a flag of your own.");
+    table
+        .pure("getenv", 2, getenv)
+        .help("getenv(+Name, -Value): The environment has a variable with this name and value.");
+}
+
+fn getenv(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let value = std::env::var_os(&*super::text::atomic_text(m.term(args[0]))?);
+    Ok(value.is_some_and(|value| m.unify(args[1], Atom::new(&value.to_string_lossy()).into())))
 }
 
 #[derive(Clone, Copy)]
@@ -26,6 +34,8 @@ enum FlagDomain {
     Choice(&'static [&'static str]),
     /// A positive integer, with its default.
     Limit(i64),
+    /// A list, which starts empty.
+    List,
 }
 
 const FLAGS: &[(&str, FlagDomain)] = &[
@@ -45,6 +55,8 @@ const FLAGS: &[(&str, FlagDomain)] = &[
     // Programs test the dialect to choose between SWI-Prolog's libraries and YAP's.
     ("dialect", FlagDomain::Fixed("swi")),
     ("hornbeam_version", FlagDomain::Fixed(env!("CARGO_PKG_VERSION"))),
+    ("argv", FlagDomain::List),
+    ("verbose", FlagDomain::Choice(&["normal", "silent"])),
     ("optimise", FlagDomain::Choice(&["true", "false"])),
 ];
 
@@ -68,6 +80,21 @@ pub fn double_quotes(program: &Program) -> TextKind {
     flag.and_then(|value| text_kind(value.term())).unwrap_or_default()
 }
 
+/// Sets the flags `argv` and `verbose`.
+pub fn set_command_line(m: &mut Machine, argv: &[String], is_quiet: bool) {
+    let list = m.heap_mut().list_of(argv, |_, word| Atom::new(word).into());
+    let list = Value::of(m.term(list)).expect("a list of atoms is ground");
+    m.program_mut().set_flag(atom!("argv"), list);
+    if is_quiet {
+        m.program_mut().set_flag(atom!("verbose"), atom!("silent").into());
+    }
+}
+
+/// Whether banners and notes are left out.
+pub fn is_quiet(program: &Program) -> bool {
+    program.flag(atom!("verbose")) == Some(atom!("silent").into())
+}
+
 fn name_and_value(m: &Machine, args: &[Cell]) -> Result<(Atom, Value, Option<FlagDomain>), Stop> {
     let value = Value::of(m.term(args[1])).ok_or_else(Stop::instantiation_error)?;
     let name = args::atom(m.term(args[0]))?;
@@ -87,7 +114,10 @@ fn set_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
                 _ => m.program_mut().set_flag(name, value),
             }
         }
-        Some(FlagDomain::Choice(_) | FlagDomain::Limit(_)) => {
+        Some(FlagDomain::List) if value.term().as_list().is_some() => {
+            m.program_mut().set_flag(name, value)
+        }
+        Some(FlagDomain::Choice(_) | FlagDomain::Limit(_) | FlagDomain::List) => {
             let culprit = m.heap_mut().compound(Atom::PLUS, &args[..2]);
             return Err(Stop::domain_error("flag_value", m.term(culprit)));
         }
@@ -112,6 +142,7 @@ fn current_prolog_flag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let (program, stack_limit) = (m.program().clone(), m.stack_limit());
     let default = |flag, heap: &mut Heap| match flag {
         FlagDomain::Fixed(word) => Atom::new(word).into(),
+        FlagDomain::List => Cell::NIL,
         FlagDomain::Choice(words) => Atom::new(words[0]).into(),
         FlagDomain::FixedNumber(value) | FlagDomain::Limit(value) => heap.int(value),
     };

@@ -12,6 +12,7 @@ pub fn describe(m: &Machine, stop: &Stop) -> String {
     let thrown = match stop {
         Stop::Thrown(thrown) => thrown,
         Stop::Exhausted => return "it did not end within its budget of inferences".into(),
+        Stop::Interrupted if m.debugger().is_aborted => return "aborted".into(),
         Stop::Interrupted => return "interrupted".into(),
         Stop::Halt(status) => return format!("halt({status}) was called"),
     };

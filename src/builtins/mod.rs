@@ -25,7 +25,7 @@ mod text;
 mod trace;
 
 pub use advice::{did_you_mean, typing_errors};
-pub use flags::double_quotes;
+pub use flags::{double_quotes, is_quiet, set_command_line};
 pub use io::{
     allow_writes, buffer_output, capture_output, confine, confine_beside, confine_to, confined,
     confined_beside, flush_output, fresh_line, is_output_closed, is_stream, link_target,
@@ -35,9 +35,9 @@ pub use io::{
 };
 pub(crate) use io::{read_line, read_query_text, take_request};
 pub use load::{
-    ClauseSink, consult, consult_text, divert_clauses, load_errors, loaded_files, loading_location,
-    main_goal, read_terms, resolve_modules, resolve_path, set_directive_budget, unload,
-    warn_of_singletons,
+    ClauseSink, before_reloading, consult, consult_text, divert_clauses, load_errors, loaded_files,
+    loading_location, main_goal, read_terms, resolve_modules, resolve_path, set_directive_budget,
+    unload, warn_of_singletons,
 };
 pub use messages::{brief, describe, indicator};
 pub use reports::{collect_diagnostics, printed_errors, report, warn};

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+
+use super::host_flags::{self, HostFlags};
 
 /// A Prolog engine with inductive logic programming built in.
 ///
@@ -21,11 +23,24 @@ pub struct CommandLine {
     #[command(flatten)]
     pub file_options: super::options::FileOptions,
 
+    #[command(flatten)]
+    pub host: HostFlags,
+
     #[command(subcommand)]
     pub command: Option<Command>,
 }
 
-#[derive(clap::Subcommand)]
+impl CommandLine {
+    /// The process's arguments. If they are wrong, says so and exits.
+    pub fn read() -> CommandLine {
+        match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
+            Some(first) if Command::has_subcommand(first) => CommandLine::parse(),
+            _ => CommandLine::parse_from(host_flags::normalised(std::env::args_os())),
+        }
+    }
+}
+
+#[derive(Subcommand)]
 pub enum Command {
     Learn(super::learn::LearnCommand),
     Import(super::import::ImportCommand),

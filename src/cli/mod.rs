@@ -11,6 +11,7 @@ mod export;
 mod features;
 mod flags;
 mod generate;
+mod host_flags;
 mod import;
 mod learn;
 mod memory;
@@ -25,8 +26,6 @@ mod terminal;
 mod toplevel;
 mod watchdog;
 
-use clap::Parser;
-
 use crate::builtins::{describe, flush_output, report};
 use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
@@ -40,7 +39,7 @@ const INTERRUPTED: i32 = 130;
 
 /// Runs the command line, and ends the process.
 pub fn main() -> ! {
-    let arguments = CommandLine::parse();
+    let arguments = CommandLine::read();
     let m = &mut crate::commands::machine();
     handle_ctrl_c(m);
     terminal::attach(m);

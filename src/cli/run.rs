@@ -6,45 +6,60 @@ use std::path::Path;
 use clap::CommandFactory;
 
 use super::arguments::CommandLine;
-use super::{BAD_INPUT, FAILURE, INTERRUPTED, toplevel};
+use super::toplevel::{self, prove};
+use super::{BAD_INPUT, FAILURE, INTERRUPTED};
 use crate::builtins::{self, describe, printed_errors, report, typing_errors};
 use crate::commands::ace;
-use crate::engine::{Limits, Machine, Stop};
+use crate::engine::{Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
 use crate::task::format::is_stem_of;
 use crate::task::{TaskFormat, sources};
-use crate::term::{Atom, Cell};
+use crate::term::Atom;
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
 pub fn run(m: &mut Machine, arguments: &CommandLine) -> i32 {
-    let CommandLine { files, goals, file_options, .. } = arguments;
+    let CommandLine { goals, file_options, host, .. } = arguments;
+    let (files, argv) = host.files_and_argv(&arguments.files);
     if let Some(message) = files.first().and_then(|file| mistaken_command(file)) {
         report(m, Diagnostic::error(None, message));
         return BAD_INPUT;
     }
     file_options.apply(m);
+    host.stack_limit.into_iter().for_each(|bytes| m.set_stack_limit(bytes));
+    builtins::set_command_line(m, &argv, host.quiet);
     builtins::buffer_output(m);
     builtins::watch_input(m);
-    builtins::warn_of_singletons(m, goals.is_empty() && stdin().is_terminal());
-    let loaded = files.iter().try_for_each(|file| load(m, file));
+    let last_goal = host.toplevel.as_ref().filter(|goal| goal.trim_end_matches('.') != "prolog");
+    let (is_typed, has_toplevel) =
+        (stdin().is_terminal(), last_goal.is_none() && opens_toplevel(arguments));
+    builtins::warn_of_singletons(m, has_toplevel && is_typed);
     let mut load_errors = None;
-    let outcome = loaded.and_then(|()| match builtins::main_goal(m) {
-        _ if !goals.is_empty() => run_goals(m, goals),
-        Some(main) => {
-            let goal = m.heap_mut().put(&main);
-            prove(m, goal)
+    let mut work = || {
+        files.iter().try_for_each(|file| load(m, file))?;
+        let goes_on = match builtins::main_goal(m) {
+            _ if !goals.is_empty() => run_goals(m, goals)?,
+            Some(main) => {
+                let goal = m.heap_mut().put(&main);
+                return prove(m, goal);
+            }
+            None if !ace::execute(m)? => return Ok(true),
+            None => true,
+        };
+        match last_goal {
+            Some(goal) if goes_on => run_goals(m, std::slice::from_ref(goal)),
+            None if goes_on && has_toplevel => {
+                // A mistyped query is no reason for the session to end badly, but a script's is.
+                load_errors = is_typed.then(|| printed_errors(m));
+                toplevel::run(m).map(|()| true)
+            }
+            _ => Ok(goes_on),
         }
-        None if !ace::execute(m)? => Ok(true),
-        None => {
-            // A mistyped query is no reason for the session to end badly.
-            load_errors = Some(printed_errors(m));
-            toplevel::run(m).map(|()| true)
-        }
-    });
+    };
+    let outcome = work();
     match outcome {
         Err(Stop::Halt(status)) if status != 0 => status,
-        Err(Stop::Interrupted) => INTERRUPTED,
-        Err(stop @ (Stop::Thrown(_) | Stop::Exhausted)) => {
+        Err(Stop::Interrupted) if !m.debugger().is_aborted => INTERRUPTED,
+        Err(stop @ (Stop::Thrown(_) | Stop::Exhausted | Stop::Interrupted)) => {
             report(m, Diagnostic::error(None, describe(m, &stop)));
             BAD_INPUT
         }
@@ -52,6 +67,15 @@ pub fn run(m: &mut Machine, arguments: &CommandLine) -> i32 {
         Ok(false) => FAILURE,
         _ => 0,
     }
+}
+
+/// Whether queries are read once the files are loaded and the goals are proved.
+fn opens_toplevel(CommandLine { files, goals, host, .. }: &CommandLine) -> bool {
+    // With nothing to load, `-g true` is how a script turns SWI-Prolog's banner off.
+    let is_script = host.are_given() || files.is_empty() && goals == &["true"];
+    let is_asked_for = host.toplevel.is_some() || !host.loaded.is_empty();
+    host.batch.is_none()
+        && (goals.is_empty() || is_asked_for || is_script && !stdin().is_terminal())
 }
 
 /// What was meant by a first argument that names no Prolog file, if it is a subcommand or a task.
@@ -97,15 +121,4 @@ fn run_goals(m: &mut Machine, goals: &[String]) -> Result<bool, Stop> {
         }
     }
     Ok(true)
-}
-
-/// Proves a goal once, and reports a failure.
-fn prove(m: &mut Machine, goal: Cell) -> Result<bool, Stop> {
-    let resolved = builtins::resolve_modules(m, goal)?;
-    let proved = m.succeeds(resolved, Limits::default())?;
-    if !proved {
-        let message = format!("the goal {} failed", builtins::brief(m.program(), m.term(goal)));
-        builtins::warn(m, [message]);
-    }
-    Ok(proved)
 }

@@ -8,9 +8,9 @@ use super::answer;
 use super::editor::LineEditor;
 use crate::atom;
 use crate::builtins::{self, describe, flush_output, fresh_line, report, write_error};
-use crate::engine::{Limits, Machine, Query, Stop};
+use crate::engine::{DebugMode, Limits, Machine, Query, Stop};
 use crate::syntax::{Diagnostic, Reader};
-use crate::term::Cell;
+use crate::term::{Atom, Cell};
 
 /// How much of a long list or a deep term an answer shows on a terminal.
 const SHOWN_DEPTH: usize = 200;
@@ -33,14 +33,23 @@ pub fn run(m: &mut Machine) -> Result<(), Stop> {
 
 fn from_terminal(m: &mut Machine, mut editor: LineEditor) -> Result<(), Stop> {
     let version = env!("CARGO_PKG_VERSION");
-    write_error(m, &format!("Hornbeam {version}. Type help. for help, and halt. to leave.\n\n"))?;
-    while let Some(text) =
-        editor.read(m.program(), if m.is_tracing() { "[trace] ?- " } else { "?- " })
-    {
+    if !builtins::is_quiet(m.program()) {
+        let banner = format!("Hornbeam {version}. Type help. for help, and halt. to leave.\n\n");
+        write_error(m, &banner)?;
+    }
+    while let Some(text) = editor.read(m.program(), prompt(m)) {
         m.interrupt().clear();
         queries(m, Reader::new(text.as_bytes(), atom!("query")), QuerySource::Terminal)?;
     }
     Ok(())
+}
+
+fn prompt(m: &Machine) -> &'static str {
+    match m.debugger().mode {
+        DebugMode::Off => "?- ",
+        DebugMode::Debug => "[debug] ?- ",
+        DebugMode::Trace => "[trace] ?- ",
+    }
 }
 
 fn from_pipe(m: &mut Machine) -> Result<(), Stop> {
@@ -62,6 +71,8 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: QuerySource) -> Resul
     loop {
         reader.set_double_quotes(builtins::double_quotes(m.program()));
         let ops = m.program().ops().clone();
+        // The last query may have turned the tracer on in a learner's fork.
+        m.follow_debugger();
         let outcome = m.scope(|m| {
             Some(match reader.read(m.heap_mut(), &ops)? {
                 Ok(goal) => ask(m, goal, &reader, input),
@@ -71,6 +82,7 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: QuerySource) -> Resul
                 }
             })
         });
+        let is_aborted = m.debugger().is_aborted;
         match outcome {
             None => {
                 reader.warning().into_iter().for_each(|warning| report(m, warning));
@@ -78,23 +90,27 @@ fn queries(m: &mut Machine, mut reader: Reader<'_>, input: QuerySource) -> Resul
             }
             Some(Ok(())) => {}
             Some(Err(stop @ Stop::Halt(_))) => return Err(stop),
-            Some(Err(Stop::Interrupted)) if input == QuerySource::Pipe => {
+            Some(Err(Stop::Interrupted)) if input == QuerySource::Pipe && !is_aborted => {
                 return Err(Stop::Interrupted);
             }
             Some(Err(stop)) => {
                 m.interrupt().clear();
                 fresh_line(m)?;
-                if matches!(stop, Stop::Interrupted) {
+                if matches!(stop, Stop::Interrupted) && !is_aborted {
                     // The terminal has echoed ^C.
                     write_error(m, "\n")?;
                 }
                 report(m, Diagnostic::error(None, describe(m, &stop)));
+                m.debugger().is_aborted = false;
             }
         }
     }
 }
 
 fn ask(m: &mut Machine, goal: Cell, reader: &Reader<'_>, input: QuerySource) -> Result<(), Stop> {
+    if let Some([directive]) = m.term(goal).matching(Atom::NECK) {
+        return prove(m, directive.cell()).map(drop);
+    }
     let variables: Vec<_> =
         reader.variables().map(|(name, variable)| (name, variable.cell)).collect();
     let goal = m.term(goal).matching(atom!("?-")).map_or(goal, |[goal]| goal.cell());
@@ -130,4 +146,15 @@ fn wants_more(m: &mut Machine, input: QuerySource) -> Result<bool, Stop> {
     flush_output(m)?;
     let key = console::Term::stdout().read_key_raw();
     Ok(matches!(key, Ok(Key::Char(';' | ' ' | 'n' | 'r') | Key::Tab)))
+}
+
+/// Proves a goal once, and reports a failure.
+pub fn prove(m: &mut Machine, goal: Cell) -> Result<bool, Stop> {
+    let resolved = builtins::resolve_modules(m, goal)?;
+    let proved = m.succeeds(resolved, Limits::default())?;
+    if !proved {
+        let message = format!("the goal {} failed", builtins::brief(m.program(), m.term(goal)));
+        builtins::warn(m, [message]);
+    }
+    Ok(proved)
 }

@@ -1,23 +1,28 @@
 //! The builtins that build a theory by hand, a clause at a time.
 
+use itertools::Either::{self, Left, Right};
+
 use super::discover;
 use super::session::{self, LearnerSession};
 use crate::builtins::{args, write_output};
 use crate::cover::{BitSet, Clause};
 use crate::engine::{Builtins, Machine, Stop};
-use crate::learn::rules;
+use crate::learn::rules::{self, InitialTheory};
 use crate::learn::{Event, Hypothesis, SaturatedSeed};
 use crate::model::Rule;
 use crate::report::printer::TheoryPrinter;
 use crate::report::{Tracer, record};
 use crate::task::settings::{ConstructBottom, Search};
-use crate::task::{Declarations, Sign, aleph, refusal};
+use crate::task::{Declarations, Sign, Task, aleph, refusal};
 use crate::term::{Cell, Stored};
 
 pub fn register(table: &mut Builtins) {
+    table.effect("sat", 1, sat).help(
+        "sat(+Example): Builds the bottom clause of an atom, or of the positive with this number.",
+    );
     table
-        .effect("sat", 1, sat)
-        .help("sat(+Number): Builds the bottom clause of a positive example, counted from 1.");
+        .effect("sat", 2, sat)
+        .help("sat(+Sign, +Number): Like sat/1, for a pos or a neg example, counted from 1.");
     table
         .effect("reduce", 0, |m, args| reduce(m, args, false))
         .help("reduce: Searches for the best clause for the example saturated, and makes it the hypothesis.");
@@ -52,16 +57,54 @@ pub fn current(m: &mut Machine) -> Result<Hypothesis, Stop> {
     })
 }
 
-fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let (task, number) = (session::task(m)?, args::natural(m.term(args[0]))?);
-    let count = task.examples.positives.len();
-    let seed = number.checked_sub(1).filter(|&seed| seed < count);
-    let seed = seed.ok_or_else(|| {
-        refusal(format!("there is no positive example {number}: the task has {count}"))
+/// The place among the positives of the example that `sat` names, or else the example itself.
+fn named_seed(m: &Machine, task: &Task, args: &[Cell]) -> Result<Either<usize, Stored>, Stop> {
+    let (named, positives) = (m.term(args[args.len() - 1]), &task.examples.positives);
+    let (sign, kind) = match args {
+        [_] if named.functor().is_some() => {
+            let example = Stored::new(named);
+            return Ok(positives.iter().position(|it| *it == example).map_or(Right(example), Left));
+        }
+        [sign, _] => match args::atom(m.term(*sign))?.as_str() {
+            "pos" => (Sign::Positive, "positive"),
+            "neg" => (Sign::Negative, "negative"),
+            _ => return Err(Stop::domain_error("pos_or_neg", m.term(*sign))),
+        },
+        _ => (Sign::Positive, "positive"),
+    };
+    let (number, examples) = (args::natural(named)?, task.examples.signed(sign));
+    let count = examples.len();
+    let at = number.checked_sub(1).filter(|&at| at < count).ok_or_else(|| {
+        refusal(format!("there is no {kind} example {number}: the task has {count}"))
     })?;
+    Ok(if sign == Sign::Positive { Left(at) } else { Right(examples[at].clone()) })
+}
+
+/// Adds a seed that is no positive to a task's positives, as one that counts in no score.
+fn add_other_seed(m: &mut Machine, task: &mut Task) -> InitialTheory {
+    let mut start = m.state::<LearnerSession>().start();
+    if let Some(example) = m.state::<LearnerSession>().other_seed.clone() {
+        let count = task.examples.positives.len();
+        task.examples.add(&mut task.background, example, Sign::Positive, None);
+        let covered = std::mem::replace(&mut start.covered, BitSet::range(count..count + 1));
+        start.covered.unite(&covered);
+    }
+    start
+}
+
+fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let mut task = session::task(m)?;
+    let named = named_seed(m, &task, args)?;
+    let seed = named.clone().left_or(task.examples.positives.len());
+    let session = m.state::<LearnerSession>();
+    (session.seed, session.other_seed) = (None, named.right());
+    let start = add_other_seed(m, &mut task);
+    if seed == task.examples.positives.len() {
+        return Err(Stop::expected("example", m.term(args[0])));
+    }
     let (mut tracer, example) = (Tracer::new(&task), task.examples.positives[seed].clone());
     write_output(m, &tracer.seed(seed, &example))?;
-    let (start, mut bottom) = (m.state::<LearnerSession>().start(), None);
+    let mut bottom = None;
     if task.settings.rules.construct_bottom == ConstructBottom::Saturation {
         let built = session::proving(m, &task, |proving| {
             rules::bottom_clause(&task, seed, &start, proving, &mut |event| tracer.show(&event))
@@ -74,10 +117,11 @@ fn sat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn reduce(m: &mut Machine, args: &[Cell], any_will_do: bool) -> Result<bool, Stop> {
-    let (task, start) = (session::task(m)?, m.state::<LearnerSession>().start());
+    let mut task = session::task(m)?;
     if task.settings.rules.search == Search::Constraints {
         return discover::induce_constraints(m, args);
     }
+    let start = add_other_seed(m, &mut task);
     let seed =
         m.state::<LearnerSession>().seed.filter(|&seed| seed < task.examples.positives.len());
     let seed =

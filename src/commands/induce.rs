@@ -1,6 +1,6 @@
 //! The builtins that read a task and learn from it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::session::{self, LearnerSession};
 use super::{discover, observed};
@@ -9,7 +9,8 @@ use crate::builtins::{report, resolve_path, warn, write_output};
 use crate::cover::BitSet;
 use crate::engine::{Builtins, Machine, Program, Stop};
 use crate::learn::rules::{Resumed, TheorySearch};
-use crate::learn::{Algorithm, Hypothesis, Learnt, SaturatedSeed};
+use crate::learn::{Algorithm, Hypothesis, Learnt};
+use crate::task::format::is_stem_of;
 use crate::task::settings::{CoverLoop, Search};
 use crate::task::{Declarations, Task, TaskFormat, aleph, refusal, sources};
 use crate::term::{Cell, Term};
@@ -25,6 +26,9 @@ pub fn register(table: &mut Builtins) {
         .effect("read_all", 3, read_all)
         .help("read_all(+Background, +Positives, +Negatives): Reads a task from three stems.");
     table
+        .effect("reset", 0, reset)
+        .help("reset: Forgets the settings, modes, examples and theory, and keeps the background.");
+    table
         .effect("induce_theory", 0, induce_theory)
         .help("induce_theory: Searches among whole theories by random local moves.");
     table
@@ -34,7 +38,10 @@ pub fn register(table: &mut Builtins) {
         (
             "induce",
             CoverLoop::Induce,
-            ["induce: Learns a theory, and prints it.", "induce(-Clauses): Learns a theory."],
+            [
+                "induce: Learns a theory, and prints it.",
+                "induce(-Clauses): Learns a theory, and lists its last rule first.",
+            ],
         ),
         (
             "induce_cover",
@@ -60,9 +67,13 @@ pub fn register(table: &mut Builtins) {
     }
 }
 
+/// A file or a stem, beside the file that is being loaded, or else in the working directory.
 pub fn path(m: &mut Machine, name: Cell) -> Result<PathBuf, Stop> {
     let name = sources::file_name(m.term(name))?;
-    Ok(resolve_path(m, &name))
+    let exists =
+        |path: &Path| path.is_file() || ["b", "f", "n", "s"].iter().any(|it| is_stem_of(path, it));
+    let beside = resolve_path(m, &name);
+    Ok(if !exists(&beside) && exists(Path::new(&name)) { name.into() } else { beside })
 }
 
 /// The paths of one file or of a list of them.
@@ -83,9 +94,13 @@ fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let [background, positives, negatives] =
         [0, 1, 2].map(|at: usize| path(m, args[at.min(args.len() - 1)]));
     let stems = [background?, positives?, negatives?].map(|it| TaskFormat::Aleph.stem(it));
-    *m.state::<Option<Hypothesis>>() = None;
-    *m.state::<Option<SaturatedSeed>>() = None;
     session::read_task(m, &|m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]])).map(|()| true)
+}
+
+fn reset(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
+    session::restart(m);
+    sources::forget_declarations(m);
+    Ok(true)
 }
 
 fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop> {
@@ -102,7 +117,10 @@ fn induce(m: &mut Machine, kind: CoverLoop, args: &[Cell]) -> Result<bool, Stop>
     if is_ace {
         return super::tilde::induce_list(m, &task, args);
     }
-    learn_theory(m, &task, &Resumed(start), args)
+    learn_theory(m, &task, &Resumed(start), &[])?;
+    // The pack lists the last rule first.
+    let rules = m.state::<LearnerSession>().theory.rules.clone();
+    Ok(session::give_clauses(m, args, rules.iter().rev().map(|rule| &rule.clause)))
 }
 
 fn induce_theory(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

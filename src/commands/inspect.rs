@@ -2,7 +2,7 @@
 
 use super::induce::{output_name, paths};
 use super::session::{self, LearnerSession, counting_errors};
-use super::{hypothesis, show};
+use super::{aleph_state, hypothesis, show};
 use crate::atom;
 use crate::builtins::{args, write_output};
 use crate::cover::{BitSet, Clause};
@@ -43,11 +43,6 @@ pub fn register(table: &mut Builtins) {
     table.pure("$theory", 1, |m, args| {
         let theory = m.state::<LearnerSession>().theory.clone();
         Ok(session::give_clauses(m, args, theory.rules.iter().map(|rule| &rule.clause)))
-    });
-    table.pure("$modes", 1, |m, args| {
-        let (declared, heap) = m.state_and_heap::<Declarations>();
-        let modes: Vec<Cell> = declared.bias.modes().map(|mode| heap.put(&mode.pattern)).collect();
-        m.unify_each(args[0], &modes)
     });
     table.effect("$features_text", 1, features_text);
     table.effect("test", 4, test).help("test(+Files, +Flag, -Covered, -Total): Tests the theory on examples; Flag is show or noshow.");
@@ -106,11 +101,7 @@ fn hypothesis(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let label = label.map(|label| {
         let [p, n, l] =
             [label.positives, label.negatives, label.length].map(|count| heap.int(count as i64));
-        let score = if label.score.fract() == 0.0 {
-            heap.int(label.score as i64)
-        } else {
-            Cell::float(label.score)
-        };
+        let score = aleph_state::score_term(heap, label.score);
         heap.list(&[p, n, l, score])
     });
     Ok(m.unify(args[0], goals[0])
@@ -146,7 +137,7 @@ fn test(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     if errors > 0 {
         return Err(refusal("the test examples cannot all be read"));
     }
-    let (task, theory) = (session::declared(m)?, m.state::<LearnerSession>().theory.clone());
+    let (task, theory) = session::tested(m)?;
     let covered =
         session::proving(m, &task, |proving| theory.assess(&task, &examples, proving))?.covered;
     if args::atom(m.term(args[1]))? == atom!("show") {

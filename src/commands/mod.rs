@@ -3,6 +3,7 @@
 pub mod ace;
 mod ace_experiment;
 mod ace_outputs;
+mod aleph_state;
 mod aleph_tree;
 mod algorithm;
 mod check;
@@ -39,6 +40,7 @@ pub fn table() -> Builtins {
     crate::learn::rules::register(&mut table);
     induce::register(&mut table);
     hypothesis::register(&mut table);
+    aleph_state::register(&mut table);
     aleph_tree::register(&mut table);
     check::register(&mut table);
     discover::register(&mut table);

@@ -13,7 +13,7 @@ use crate::cover::Clause;
 use crate::engine::{Machine, Program, Stop};
 use crate::learn::rules::{InitialTheory, InverseEntailment};
 use crate::learn::{
-    ClauseLabel, GoodClauses, Hypothesis, PosOnlySample, Watcher, derive_negatives,
+    ClauseLabel, GoodClauses, Hypothesis, PosOnlySample, SaturatedSeed, Watcher, derive_negatives,
 };
 use crate::model::{Error, Model, ProofContext, Theory};
 use crate::task::{Examples, Task, aleph, refusal, sources};
@@ -23,6 +23,8 @@ use crate::term::{Atom, Cell, Functor, Heap, Stored, Value};
 pub struct LearnerSession {
     /// The positive that was saturated last, counted from 0.
     pub seed: Option<usize>,
+    /// What was saturated last, if it is not a positive. It then counts as one more.
+    pub other_seed: Option<Stored>,
     pub theory: Theory,
     /// The tree or the ensemble that was learnt after it, if any was.
     pub model: Option<Arc<Model>>,
@@ -41,6 +43,10 @@ pub struct LearnerSession {
     pub random: Option<PosOnlySample>,
     /// The program before the theory joined it, and the predicates that this changed.
     before: Option<(Program, IndexSet<Functor>)>,
+    /// The program just after that.
+    after: Option<Program>,
+    /// Each rule as `'$aleph_global'/2` gives it, once that has been asked.
+    pub rule_facts: Option<Arc<[Stored]>>,
     /// The errors in the examples that were read last.
     pub example_errors: usize,
 }
@@ -71,8 +77,7 @@ pub fn read_task(
     m: &mut Machine,
     load: &dyn Fn(&mut Machine) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
-    forget_theory(m);
-    *m.state::<LearnerSession>() = LearnerSession::default();
+    restart(m);
     let (ended, errors) = counting_errors(m, load);
     ended?;
     m.state::<LearnerSession>().example_errors = errors.saturating_sub(load_errors(m));
@@ -82,9 +87,18 @@ pub fn read_task(
     }
 }
 
+/// Forgets all that has been learnt.
+pub fn restart(m: &mut Machine) {
+    forget_theory(m);
+    *m.state::<LearnerSession>() = LearnerSession::default();
+    *m.state::<Option<Hypothesis>>() = None;
+    *m.state::<Option<SaturatedSeed>>() = None;
+}
+
 /// Takes the theory out of the program again.
 pub fn forget_theory(m: &mut Machine) {
-    m.state::<LearnerSession>().theory = Theory::default();
+    let session = m.state::<LearnerSession>();
+    (session.theory, session.after, session.rule_facts) = (Theory::default(), None, None);
     if let Some((before, changed)) = m.state::<LearnerSession>().before.take() {
         changed.into_iter().for_each(|predicate| m.program_mut().adopt(&before, predicate));
     }
@@ -96,13 +110,26 @@ pub fn keep_theory(m: &mut Machine, task: &Task, theory: Theory) -> Result<(), S
     let mut changed = task.targets();
     changed.extend(theory.rules.iter().map(|rule| rule.clause.head().template.predicate));
     m.state::<LearnerSession>().before = Some((m.program().clone(), changed.clone()));
-    changed.into_iter().for_each(|target| m.program_mut().declare(target));
+    changed.into_iter().for_each(|target| m.program_mut().declare_dynamic(target));
     if task.settings.rules.updateback {
         theory.add_to(m.program_mut())?;
     }
     m.state::<LearnerSession>().theory = theory;
     m.state::<LearnerSession>().model = None;
+    m.state::<LearnerSession>().after = Some(m.program().clone());
     Ok(())
+}
+
+/// The task and the theory to test. Once a script has changed the rules, the program's stand.
+pub fn tested(m: &mut Machine) -> Result<(Task, Theory), Stop> {
+    let (task, LearnerSession { theory, after, .. }) =
+        (declared(m)?, m.state::<LearnerSession>().clone());
+    let is_kept =
+        |after: Program| task.targets().iter().all(|&it| after.agrees_with(m.program(), it));
+    Ok(match after.is_none_or(is_kept) {
+        true => (task, theory),
+        false => (Task::declared_on(m), Theory::default()),
+    })
 }
 
 /// Adds a run's good clauses to the session's.
@@ -182,7 +209,7 @@ pub fn proving<T>(
     task: &Task,
     work: impl FnOnce(&mut ProofContext) -> Result<T, Error>,
 ) -> Result<T, Stop> {
-    let mut proving = ProofContext::new(task);
+    let mut proving = ProofContext::debuggable(task);
     let result = work(&mut proving);
     proving.into_warnings().into_iter().for_each(|warning| report(m, warning));
     Ok(result?)

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::session::{self, LearnerSession};
+use crate::api::Learner;
 use crate::atom;
 use crate::builtins::{args, brief, write_output};
 use crate::cover::{BitSet, Clause};
@@ -12,7 +13,8 @@ use crate::learn::{ClauseLabel, Hypothesis, SaturatedSeed};
 use crate::model::{ClauseLayout, ProofContext};
 use crate::report::{self, printer::TheoryPrinter};
 use crate::syntax::{Ops, portray_clause, writeq};
-use crate::task::{Bias, Declarations, Mode, Sign, refusal};
+use crate::task::settings::GROUPS;
+use crate::task::{Bias, Declarations, Mode, Settings, Sign, Task, refusal};
 use crate::term::{Atom, Cell, Functor, Stored};
 
 const SHOWN: &str = "bottom, constraints, determinations, features, gcws, good, hypothesis, modes, \
@@ -99,7 +101,9 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
             let [neg, pos] = [examples.negatives.len(), examples.positives.len()];
             titled(what, format!("size(neg,{neg}).\nsize(pos,{pos}).\n"))
         }
-        "settings" => titled(what, report::printer::settings(&settings, &ops)),
+        "settings" => {
+            titled(what, report::printer::settings(relevant_settings(m, &settings), &ops))
+        }
         "theory" => theory(m, &mut printer)?,
         _ => {
             let what = brief(m.program(), m.term(args[0]));
@@ -107,6 +111,23 @@ fn show(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         }
     };
     write_output(m, &text).map(|()| true)
+}
+
+/// The settings, but for those of other learners than the task's that have their defaults.
+fn relevant_settings<'a>(m: &mut Machine, settings: &'a Settings) -> Vec<(Atom, &'a Stored)> {
+    let titles: &[&str] = match Learner::usual_for(&Task::declared_on(m)) {
+        Learner::Rules => &["General", "Rules"],
+        Learner::Tree => &["General", "Trees"],
+        Learner::AlephTree => &["General", "Rules", "Trees"],
+        _ => &["General", "Trees", "Ensembles", "Features and auto"],
+    };
+    let others = GROUPS.iter().filter(|group| !titles.contains(&group.title));
+    let others: Vec<&str> = others.flat_map(|group| group.settings).map(|it| it.name).collect();
+    let defaults = Settings::default();
+    let is_relevant = |setting: &(Atom, &Stored)| {
+        !others.contains(&setting.0.as_str()) || !defaults.values().any(|it| it == *setting)
+    };
+    settings.values().filter(is_relevant).collect()
 }
 
 fn portray(m: &mut Machine, what: Cell) -> Result<bool, Stop> {

@@ -126,7 +126,11 @@ impl Prover {
     /// A prover for another thread.
     pub fn fork(&self) -> Prover {
         let (policy, recursive) = (self.policy.clone(), self.recursive.clone());
-        Prover { machine: self.machine.fork(), policy, recursive, relational: HashMap::default() }
+        let mut machine = self.machine.fork();
+        if self.machine.is_debugged() {
+            machine.follow_debugger();
+        }
+        Prover { machine, policy, recursive, relational: HashMap::default() }
     }
 
     /// The rules under which goals run.

@@ -31,7 +31,7 @@ impl Purity {
     /// Whether a call's answers depend on nothing but its inputs.
     pub fn is_pure(&mut self, template: Template, prover: &mut Prover) -> bool {
         *self.pure.entry(template).or_insert_with(|| {
-            if prover.is_recursive(template) {
+            if prover.is_recursive(template) || prover.machine.is_debugged() {
                 return false;
             }
             let Some((program, read)) = &mut self.relied_on else {

@@ -17,7 +17,7 @@ mod store;
 
 pub use error::{Stop, Thrown};
 pub use goal::{clause_parts, is_control, strip_module};
-pub use machine::{INFERENCES_PER_SECOND, Interrupt, Limits, Machine, Query};
+pub use machine::{DebugMode, INFERENCES_PER_SECOND, Interrupt, Limits, Machine, Query};
 pub(crate) use machine::{grow, grow_sparingly};
 pub use program::{Definition, Program};
 #[cfg(feature = "internals")]

@@ -150,6 +150,9 @@ pub fn is_redundant(
     literals: &[&Literal],
     in_bottom: bool,
 ) -> ProofResult<bool> {
+    if prover.machine.program().clause_count(Functor::new(atom!("redundant"), 2)) == 0 {
+        return Ok(false);
+    }
     let redundant = |heap: &mut Heap| {
         let goals = Clause::put_goals(heap, literals.iter().copied());
         let clause = if in_bottom { atom!("bottom").into() } else { Clause::join(heap, &goals) };

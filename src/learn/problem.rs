@@ -82,7 +82,10 @@ impl<'t> RuleProblem<'t> {
                 "evalfn is user, but the background does not define cost/3".into(),
             ));
         }
-        let is_missing = |&(hook, _): &(Functor, _)| program.clause_count(hook) == 0;
+        // With no `redundant/2`, no literal is redundant.
+        let is_missing = |&(hook, _): &(Functor, _)| {
+            program.clause_count(hook) == 0 && hook.name.as_str() != "redundant"
+        };
         if let Some((hook, why)) = ProofContext::chosen_hooks(settings).find(is_missing) {
             return Err(Error::Task(format!("{why}, but the background does not define {hook}")));
         }

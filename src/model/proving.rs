@@ -10,7 +10,7 @@ use crate::cover::{
     Clause, CutoffCause, CutoffCounts, DEFAULT_DEPTH, HardestClauses, Literal, ProofError,
     ProofPolicy, ProofResult, Prover,
 };
-use crate::engine::{INFERENCES_PER_SECOND, Machine, Program, Stop};
+use crate::engine::{DebugMode, INFERENCES_PER_SECOND, Machine, Program, Stop};
 use crate::syntax::Diagnostic;
 use crate::task::settings::{ProofStrategy, Refine};
 use crate::task::{Mode, Settings, Task, is_refusal};
@@ -46,6 +46,8 @@ pub struct ProofContext {
     policy: ProofPolicy,
     /// Whether some mode or hook can call a target.
     recursive: bool,
+    /// Whether the tracer sees the goals.
+    debugged: bool,
     warnings: IndexMap<Functor, Diagnostic>,
     tally: CutoffCounts,
     /// The background, which says where each predicate is.
@@ -137,7 +139,26 @@ impl ProofContext {
             impure: reach.effects || reach.unknown_calls || varies,
         };
         let (warnings, tally) = Default::default();
-        ProofContext { policy, recursive, warnings, tally, program: program.clone() }
+        ProofContext {
+            policy,
+            recursive,
+            debugged: false,
+            warnings,
+            tally,
+            program: program.clone(),
+        }
+    }
+
+    /// Like [`ProofContext::new`], but if the tracer is on, it sees every call, in Aleph's order.
+    pub fn debuggable(task: &Task) -> ProofContext {
+        /// The tracer takes about so many inferences for each of a goal's own.
+        const SLOWDOWN: u64 = 100;
+        let mut context = ProofContext::new(task);
+        if task.background.debugger().mode != DebugMode::Off {
+            (context.debugged, context.policy.impure) = (true, true);
+            context.policy.budget = context.policy.budget.saturating_mul(SLOWDOWN);
+        }
+        context
     }
 
     /// Notes the clauses that are hardest to match from now on. Threads would change their costs.
@@ -152,6 +173,7 @@ impl ProofContext {
         ProofContext {
             policy,
             recursive: self.recursive,
+            debugged: self.debugged,
             warnings: IndexMap::new(),
             tally,
             program,
@@ -198,6 +220,9 @@ impl ProofContext {
         loop {
             let mut machine = background.fork();
             *machine.state() = self.tally.clone();
+            if self.debugged {
+                machine.follow_debugger();
+            }
             let prover = Prover::new(machine, self.policy.clone());
             match work(prover.map_err(|stop| Error::Task(describe(background, &stop)))?) {
                 Ok(result) => return Ok(result),

@@ -92,6 +92,18 @@ impl Theory {
         Ok(covered.unwrap_or_else(|| BitSet::empty(examples.len())))
     }
 
+    /// The task's examples that each rule covers: positives first, then negatives.
+    pub fn rule_covers(
+        &self,
+        task: &Task,
+        proving: &mut ProofContext,
+    ) -> Result<Vec<BitSet>, Error> {
+        self.with_coverer(task, task.examples.all(), proving, |coverer| {
+            let all = BitSet::range(0..coverer.examples().len());
+            self.rules.iter().map(|rule| rule.cover(coverer, &all)).collect()
+        })
+    }
+
     /// The first answer to each of some goals, such as examples whose label is a variable.
     pub fn answers(
         &self,

@@ -128,11 +128,11 @@ impl TheoryPrinter {
     }
 }
 
-/// Each setting that has a value, on a line of its own.
-pub fn settings(settings: &Settings, ops: &Ops) -> String {
+/// Each setting with its value, on a line of its own.
+pub fn settings<'a>(values: impl IntoIterator<Item = (Atom, &'a Stored)>, ops: &Ops) -> String {
     let line =
         |(name, value): (Atom, &Stored)| format!("        {name}={}\n", writeq(value.term(), ops));
-    let mut lines: Vec<String> = settings.values().map(line).collect();
+    let mut lines: Vec<String> = values.into_iter().map(line).collect();
     lines.sort();
     lines.concat()
 }

@@ -28,7 +28,7 @@ impl Recorder {
     /// Starts a record with the settings. If that fails, [`closing`] says why.
     pub fn new(task: &Task) -> Option<Recorder> {
         let (file, mut tracer) = (record_file(task)?, Tracer::new(task));
-        let settings = settings(&task.settings, &tracer.printer.layout.ops);
+        let settings = settings(task.settings.values(), &tracer.printer.layout.ops);
         append(&mut tracer.output, file, RECORD, &format!("{RECORD}{settings}")).ok()?;
         Some(Recorder { tracer, file: file.into() })
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Mode;
 use super::language::Language;
 use crate::syntax::Location;
-use crate::term::Functor;
+use crate::term::{Atom, Functor};
 
 /// Which literals may make up a clause. Everything is in the order of its first declaration.
 #[derive(Clone, Default, Debug)]
@@ -36,6 +36,20 @@ impl Bias {
     /// Where a mode was first declared.
     pub fn location(&self, mode: &Mode) -> Option<Location> {
         self.origins.modes.get(mode).copied()
+    }
+
+    /// Forgets the modes and determinations that were first declared in a file.
+    pub(super) fn forget(&mut self, file: Atom) {
+        let Bias { head_modes, body_modes, determinations, origins, .. } = self;
+        let stays = |at: Option<&Location>| at.is_none_or(|at| at.file != file);
+        head_modes.retain(|mode| stays(origins.modes.get(mode)));
+        body_modes.retain(|mode| stays(origins.modes.get(mode)));
+        determinations.retain(|&target, called| {
+            called.retain(|&callee| stays(origins.determinations.get(&[target, callee])));
+            !called.is_empty()
+        });
+        origins.modes.retain(|_, at| at.file != file);
+        origins.determinations.retain(|_, at| at.file != file);
     }
 
     /// The body modes that a clause for `target` may use, in the order that they are tried.

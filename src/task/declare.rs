@@ -8,7 +8,9 @@ use super::kinds::count;
 use super::settings::{SettingError, declared};
 use super::{Bias, Examples, Finding, Flaw, Mode, Settings};
 use crate::atom;
-use crate::builtins::{args, brief, loading_location, permit_file, report, typing_errors};
+use crate::builtins::{
+    args, before_reloading, brief, loading_location, permit_file, report, typing_errors,
+};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::syntax::Location;
 use crate::term::{Atom, Cell, Stored, Term};
@@ -175,6 +177,12 @@ fn setting(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     m.unify_rows(args, &rows)
 }
 
+/// The bias, and where the directive that adds to it was read.
+fn bias_to_extend(m: &mut Machine) -> (Option<Location>, &mut Bias) {
+    before_reloading(m, |m, file| Arc::make_mut(&mut m.state::<Declarations>().bias).forget(file));
+    (loading_location(m), Arc::make_mut(&mut m.state::<Declarations>().bias))
+}
+
 fn declare_mode(m: &mut Machine, args: &[Cell], head: bool, body: bool) -> Result<bool, Stop> {
     let (recall, pattern) = (m.term(args[0]), m.term(args[1]));
     let recall = match count::<0>(recall) {
@@ -190,8 +198,7 @@ fn declare_mode(m: &mut Machine, args: &[Cell], head: bool, body: bool) -> Resul
     pattern.functor().ok_or_else(|| Stop::expected("callable", pattern))?;
     check_depth(pattern)?;
     let mode = Mode::new(recall, Stored::new(pattern));
-    let location = loading_location(m);
-    let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
+    let (location, bias) = bias_to_extend(m);
     location.inspect(|&at| _ = bias.origins.modes.entry(mode.clone()).or_insert(at));
     bias.head_modes.extend(head.then(|| mode.clone()));
     bias.body_modes.extend(body.then_some(mode));
@@ -216,8 +223,7 @@ fn determination(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         None => args::indicator(term),
     };
     let (target, callee) = (predicate(m.term(args[0]))?, predicate(m.term(args[1]))?);
-    let location = loading_location(m);
-    let bias = Arc::make_mut(&mut m.state::<Declarations>().bias);
+    let (location, bias) = bias_to_extend(m);
     bias.determinations.entry(target).or_default().insert(callee);
     location.inspect(|&at| _ = bias.origins.determinations.entry([target, callee]).or_insert(at));
     Ok(true)

@@ -44,7 +44,7 @@ pub(super) fn begin(m: &mut Machine, path: &Path) {
 }
 
 /// Forgets the settings, the bias and the examples, and declares the operators of modes.
-pub(super) fn forget_declarations(m: &mut Machine) {
+pub fn forget_declarations(m: &mut Machine) {
     m.state::<Declarations>().clear();
     let ops = m.program_mut().ops_mut();
     ops.add(500, OpKind::Fy, atom!("#"));

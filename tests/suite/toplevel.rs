@@ -80,7 +80,7 @@ fn queries_come_from_a_pipe() {
     let expected = "X = ann,\nY = bob ;\nX = bob,\nY = cy.\n\nX = 1.\n\n\
                     X = f(_, _A, _A, \"s\"),\nY = Z.\n\nfalse.\n\nhi\nT = term.\n\ndif(X, a).\n\n\
                     true.\n\nX = 1.\n\n";
-    assert_eq!((run.status, &*run.stdout), (0, expected));
+    assert_eq!((run.status, &*run.stdout), (2, expected));
     assert!(run.stderr.starts_with("error: stdin:7:5: syntax error"), "{run:?}");
 }
 
@@ -176,6 +176,17 @@ mod terminal {
         }
         terminal.press("n", "C = cy.");
         terminal.ask("parnet(ann, C).\r", "did you mean parent/2?");
+    }
+
+    #[test]
+    fn the_tracer_leaps_between_spy_points_and_waits_where_it_is_leashed() {
+        let folder = family();
+        let mut terminal = Terminal::open(&folder);
+        terminal.ask("leash(call), spy(parent).\r", "[debug]");
+        terminal.ask("parent(ann, B), atom(B), parent(B, _), loop.\r", " ? ");
+        terminal.press("l", "Exit: (1) parent(ann, bob)\r\n   Call: (1) parent(bob");
+        terminal.press("", " ? ");
+        terminal.press("a", "aborted");
     }
 
     #[test]

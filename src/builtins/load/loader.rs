@@ -10,7 +10,7 @@ use super::{ClauseSink, LoadFrame, LoadState};
 use crate::atom;
 use crate::builtins::flags::double_quotes;
 use crate::builtins::reports::counting_errors;
-use crate::builtins::{args, report};
+use crate::builtins::{args, is_quiet, report, write_error};
 use crate::engine::{Limits, Machine, Stop, clause_parts, strip_module};
 use crate::syntax::{Diagnostic, FactRun, Location, Reader};
 use crate::term::{Atom, Functor, Heap, Stored, Term, Value};
@@ -139,6 +139,14 @@ impl Loader<'_> {
         self.source.add_file(path);
         let frame =
             LoadFrame { path: path.into(), location: None, is_read: false, init_goals: Vec::new() };
+        if paths::is_aleph_source(path, text) {
+            if !is_quiet(self.m.program()) {
+                let note =
+                    format!("% {} is Aleph, so the built-in learner is used\n", path.display());
+                write_error(self.m, &note)?;
+            }
+            return Ok(frame);
+        }
         self.in_frame(frame, |loader| loader.clauses(path, text))
     }
 
@@ -165,7 +173,9 @@ impl Loader<'_> {
         let (mut reader, mut heap) = (Reader::new(text, paths::file_atom(path)), Heap::default());
         let mut conditions = ConditionalStack::default();
         if text.starts_with(b"#!") {
-            reader.skip(memchr::memchr(b'\n', text).unwrap_or(text.len()));
+            // YAP's scripts go on with more such lines.
+            let lines = text.split_inclusive(|&byte| byte == b'\n');
+            reader.skip(lines.take_while(|line| line[0] == b'#').map(<[u8]>::len).sum());
         }
         self.refresh_hooks();
         reader.set_double_quotes(double_quotes(self.m.program()));

@@ -91,6 +91,9 @@ struct LoadFrame {
 /// Receives the clauses that are read, which are then not added to the program.
 pub type ClauseSink = fn(&mut Machine, Cell, Location);
 
+/// Forgets what the directives of a file have declared.
+pub type DeclarationEraser = fn(&mut Machine, Atom);
+
 /// What the loader keeps in a machine.
 #[derive(Clone, Default)]
 struct LoadState {
@@ -99,6 +102,7 @@ struct LoadState {
     /// The inferences that each directive may take.
     budget: Option<u64>,
     diversion: Option<ClauseSink>,
+    eraser: Option<DeclarationEraser>,
     warn_of_singletons: bool,
     /// Whether any module has been given private predicates.
     has_modules: bool,
@@ -157,6 +161,11 @@ pub fn set_directive_budget(m: &mut Machine, inferences: Option<u64>) -> Option<
 /// While set, the clauses read go to this function and not to the program.
 pub fn divert_clauses(m: &mut Machine, diversion: Option<ClauseSink>) {
     m.state::<LoadState>().diversion = diversion;
+}
+
+/// Has `make/0` call this function for each file that it is about to load again.
+pub fn before_reloading(m: &mut Machine, eraser: DeclarationEraser) {
+    m.state::<LoadState>().eraser = Some(eraser);
 }
 
 /// Whether to warn of variables that appear only once in a clause.
@@ -240,6 +249,9 @@ fn load_one(
 fn make(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {
     for (path, source) in sources::changed(m) {
         let text = paths::read(m, &path)?;
+        if let Some(erase) = m.state::<LoadState>().eraser {
+            source.paths().for_each(|file| erase(m, paths::file_atom(file)));
+        }
         let load = |m: &mut Machine| loader::load(m, &path, &text, source.is_imported);
         if source.is_confined { super::confined(m, load) } else { load(m) }?;
         super::write_error(m, &format!("% reloaded {}\n", path.display()))?;

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
+
 use super::LoadState;
 use crate::atom;
 use crate::builtins::io::cannot_open;
@@ -20,6 +22,18 @@ const LIBRARIES: &str = "aggregate apply apply_macros arithmetic assoc backcomp 
 
 pub(super) fn is_library(name: &str) -> bool {
     LIBRARIES.split(' ').any(|known| known == name)
+}
+
+/// Whether a file is a copy of Aleph: it has that name or its facts, and defines its commands.
+pub(super) fn is_aleph_source(path: &Path, text: &[u8]) -> bool {
+    let defines = |head: &str| {
+        let mut starts = memmem::find_iter(text, head);
+        starts.any(|at| matches!(text[..at].last(), None | Some(b'\n' | b'\r')))
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    (name.contains("aleph") || memmem::find(text, b"'$aleph_global'").is_some())
+        && defines("read_all(")
+        && ["induce:-", "induce :-", "induce("].into_iter().any(defines)
 }
 
 /// What a program asks to load.
@@ -88,6 +102,10 @@ fn segments(mut term: Term<'_>) -> Result<String, Stop> {
 
 pub(super) fn target(m: &mut Machine, file: Cell) -> Result<LoadTarget, Stop> {
     let file = strip_module(m.term(file));
+    // Scripts also name it by an alias of `file_search_path/2`.
+    if file.args().map(Term::as_atom).eq([Some(atom!("aleph"))]) {
+        return Ok(LoadTarget::BuiltIn);
+    }
     let library = file.matching(atom!("library")).map(|[name]| name);
     let (name, in_library, file) =
         (segments(library.unwrap_or(file))?, library.is_some(), file.cell());
@@ -107,7 +125,8 @@ pub(super) fn target(m: &mut Machine, file: Cell) -> Result<LoadTarget, Stop> {
     if name == "user" {
         return Ok(LoadTarget::User);
     }
-    let found = with_extension(&resolve_path(m, &name), &[".pl", "", ".yap"]);
+    let places = [resolve_path(m, &name), PathBuf::from(&name)];
+    let found = places.iter().find_map(|path| with_extension(path, &[".pl", "", ".yap"]));
     let kind = if in_library { "library" } else { "source_sink" };
     let culprit = if in_library { Atom::new(&name).into() } else { file };
     found.map(LoadTarget::File).ok_or_else(|| Stop::existence_error(kind, m.term(culprit)))

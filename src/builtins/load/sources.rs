@@ -68,6 +68,11 @@ impl LoadedFile {
         self.files.push((path.into(), modified(path)));
     }
 
+    /// The file and those that it includes.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| &*file.0)
+    }
+
     pub fn add_clause(&mut self, functor: Functor, clause: Term<'_>) {
         self.predicates.insert(functor);
         self.fingerprints.push(fingerprint(clause));
@@ -133,7 +138,7 @@ pub(super) fn changed(m: &mut Machine) -> Vec<(PathBuf, Arc<LoadedFile>)> {
 /// The files that are loaded or included, in the order that their loads began.
 pub fn loaded_files(m: &mut Machine) -> Vec<PathBuf> {
     let sources = m.state::<LoadedFiles>().0.values();
-    sources.flat_map(|source| source.files.iter().map(|file| file.0.clone())).collect()
+    sources.flat_map(|source| source.paths().map(PathBuf::from)).collect()
 }
 
 /// Removes the clauses that were loaded from a file.

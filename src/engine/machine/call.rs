@@ -41,6 +41,7 @@ impl Machine {
         if functor.name == Atom::CALL && arity > 0 {
             levels = levels.map(|count| Cell::word(count.payload() - 1));
         }
+        self.memory.set_x(functor.arity, levels.unwrap_or(Cell::NIL));
         let callee = Callee { functor, scope, mode };
         if self.tracing
             && let Some(tracer) = self.divert(callee)?
@@ -53,7 +54,6 @@ impl Machine {
             self.memory.set_x(1, levels.unwrap_or(body));
             return self.enter_body(body, mode, ClauseEntry::Last).map(Some);
         }
-        self.memory.set_x(functor.arity, levels.unwrap_or(Cell::NIL));
         let link = self.linker.link(callee);
         self.enter(link).map(Some)
     }

@@ -139,6 +139,9 @@ impl Machine {
         if functor == Functor::new(atom!("$call_untraced"), 1) {
             return stub(Instr::CallGoal(mode, Namespace::Library, 0));
         }
+        if functor == Functor::new(atom!("$call_clauses"), 1) {
+            return stub(Instr::CallGoal(mode, Namespace::Untabled, 0));
+        }
         let (predicate, inner) = self.program.resolve(functor, scope)?;
         if predicate.tabled && scope != Namespace::Untabled {
             return stub(Instr::Tabled(functor));

@@ -27,10 +27,14 @@ mod unify;
 mod unwind;
 
 use std::any::Any;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 pub(crate) use growth::{grow, grow_sparingly};
 pub use poll::{INFERENCES_PER_SECOND, Interrupt};
 pub use query::{Limits, Query};
+pub use trace::{DebugMode, Debugger};
 
 use super::Program;
 use super::arith::RandomSource;
@@ -85,6 +89,7 @@ pub struct Machine {
     /// The size of the atom table at the last poll.
     atom_bytes: usize,
     tracing: bool,
+    debugger: Arc<Mutex<Debugger>>,
     interrupt: Interrupt,
     globals: GlobalVariables,
     tables: TablingState,
@@ -113,6 +118,7 @@ impl Machine {
             stack_limit: STACK_LIMIT,
             atom_bytes: Atom::bytes(),
             tracing: false,
+            debugger: Arc::default(),
             interrupt: Interrupt::default(),
             globals: GlobalVariables::default(),
             tables: TablingState::default(),
@@ -126,6 +132,7 @@ impl Machine {
     pub fn fork(&self) -> Machine {
         let mut fork = Machine {
             stack_limit: self.stack_limit,
+            debugger: self.debugger.clone(),
             interrupt: self.interrupt.clone(),
             random: self.random.clone(),
             states: self.states.iter().map(|state| (**state).duplicate()).collect(),
