@@ -16,7 +16,7 @@ use super::scorecard::{self, ScorecardLimits, SearchSample};
 use super::{Algorithm, Folds, Learnt, Watcher, each, tree};
 use crate::atom;
 use crate::cover::node::{Goals, LOCAL};
-use crate::cover::{Clause, Literal};
+use crate::cover::{AnswerCache, Clause, Literal};
 use crate::measure::Precision;
 use crate::model::{self, Dataset, Error, Model, ProofContext, Tree};
 use crate::tables::Schema;
@@ -138,6 +138,8 @@ fn flattened<'s>(
 ) -> Result<(Task, Unfolder<'s>), Error> {
     let (mut flat, mut features, head) =
         (task.fork(), HashMap::default(), source.target.head.template.predicate);
+    // Other folds give the same names to other features.
+    *flat.background.state() = AnswerCache::default();
     let (program, bias) = (flat.background.program_mut(), Arc::make_mut(&mut flat.bias));
     let (whole, mut heap) = (FeaturePool::empty(source, &data.all()), Heap::default());
     import::define_comparisons(program);

@@ -190,9 +190,8 @@ fn dates_are_not_added_up() {
         ["customers", "orders", "products"].map(|it| format!("examples/shop/{it}.csv")).join(" ");
     json(&folder, &format!("import {tables} --target customers.churned --as-of none -o t"));
     let features = json(&folder, "features t --set max_features=100")["features"].to_string();
-    let has =
-        |function| features.contains(&format!("\"{function}_orders_customer_orders_placed\""));
-    assert_eq!(["min", "max", "mean", "sum"].map(has), [true, true, false, false], "{features}");
+    let has = |function| features.contains(&format!("\"{function}_orders_placed\""));
+    assert_eq!(["earliest", "latest", "total"].map(has), [true, true, false], "{features}");
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn a_tasks_own_aggregate_is_not_taken_for_ours() {
     let refused = run(&folder, "features t");
     assert!(refused.status == 2 && refused.stderr.contains("t.b:4"), "{refused:?}");
     let learnt = run(&folder, "learn t --learner auto -o model.pl");
-    assert!(learnt.status == 0 && learnt.stderr.contains("auto has no features"), "{learnt:?}");
+    assert!(learnt.status == 0 && learnt.stderr.contains("gives no features"), "{learnt:?}");
     assert!(!folder.read("model.pl").contains("aggregate("));
 }
 
