@@ -33,7 +33,7 @@ learners! {
     Foil = "foil": OnMeasures(foil::LEARNER), "Rules by greedy information gain, as FOIL learns them";
     Beam = "beam": OnMeasures(beam::LEARNER), "Rules by beam search, which also finds long clauses whose parts cover every example";
     Genetic = "genetic": OnMeasures(genetic::LEARNER), "Rules by a genetic search with niches";
-    AlephTree = "aleph-tree": OnMeasures(tree::aleph::AlephTree::UNADVISED), "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
+    AlephTree = "aleph-tree": tree::aleph::AlephTree::UNADVISED, "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
     Forest = "forest": OnMeasures(EnsembleLearner::Forest), "A random forest of first-order trees";
     Boost = "boost": OnMeasures(EnsembleLearner::Boost), "Gradient-boosted first-order trees";
     Mdl = "mdl": OnMeasures(EnsembleLearner::Mdl), "A few rules that tolerate noise, chosen from a large pool by description length";

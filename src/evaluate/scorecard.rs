@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use statrs::statistics::Statistics;
 
 use super::estimate::Estimate;
 use super::{EvaluationSet, inner};
@@ -25,6 +26,8 @@ const MANY: usize = 5000;
 const HELD_OUT: usize = 1500;
 /// What a fuller model must gain on them, in nats.
 const CLEAR_GAIN: f64 = 1.0;
+/// What it must gain over a model of exact rules, or of no rules, in standard errors.
+const SURE_GAIN: f64 = 2.0;
 
 /// The learner.
 pub struct ScorecardLearner;
@@ -96,27 +99,27 @@ fn model(
         .chain(splits.iter().map(|[train, test]| (&train[..], &test[..])))
         .collect_vec();
     let (mut cards, mut held_out) = (Vec::new(), vec![Vec::new(); STRICTNESS.len()]);
+    let mut is_sharp = false;
     for (done, &(training, test)) in trainings.iter().enumerate() {
         let left = task.examples.positives.len() * (trainings.len() - done) / trainings.len();
         watcher(Event::Progress { left, rules: 0 });
-        let found = threads
-            .install(|| scorecard::learn(&mut pool, &loss, training, limits, interrupt))
-            .cards;
-        for (card, folds) in found.iter().zip(&mut held_out).filter(|_| !test.is_empty()) {
+        let found =
+            threads.install(|| scorecard::learn(&mut pool, &loss, training, limits, interrupt));
+        for (card, folds) in found.cards.iter().zip(&mut held_out).filter(|_| !test.is_empty()) {
             let read = &mut |it| pool.values_of(it);
             let scores = card.clone().bounded(&source, training, read).scores(searched.len(), read);
             folds.push((test, inner::rows(&scores, test, loss.width())));
         }
         if done == 0 {
-            limits.may_be_plain = found[0].is_plain();
-            cards = found;
+            limits.may_be_plain = found.cards[0].is_plain();
+            (cards, is_sharp) = (found.cards, found.is_sharp);
         }
         if interrupt.is_raised() {
             break;
         }
     }
     let interrupted = interrupt.is_raised();
-    let chosen = if interrupted { 0 } else { choose(&held_out, &loss) };
+    let chosen = if interrupted { 0 } else { choose(&held_out, &loss, is_sharp) };
     let estimate = Estimate::of(
         &held_out[chosen],
         &sample.loss(&objective.loss),
@@ -147,27 +150,35 @@ fn model(
 }
 
 /// The surest model, unless a fuller one does clearly better on the held-out examples.
-fn choose(held_out: &[Vec<(&[u32], Vec<f64>)>], loss: &Loss<'_>) -> usize {
-    let total = |level: usize, share: f64| -> f64 {
+fn choose(held_out: &[Vec<(&[u32], Vec<f64>)>], loss: &Loss<'_>, is_sharp: bool) -> usize {
+    // Doubtful terms get too many points, which harms probabilities more than the order of examples.
+    let share = if loss.labels.classes().len() == 2 { 0.6 } else { 1.0 };
+    let losses = |level: usize| -> Vec<f64> {
         let folds = held_out[0].iter().zip(&held_out[level]);
         let each = folds.flat_map(|((examples, sure), (_, full))| {
             let rows = sure.chunks(loss.width()).zip(full.chunks(loss.width()));
             examples.iter().zip(rows).map(move |(&example, (sure, full))| {
-                loss.of(
-                    example as usize,
-                    &sure.iter().zip(full).map(|(a, b)| a + share * (b - a)).collect_vec(),
-                )
+                let scores = sure.iter().zip(full).map(|(a, b)| a + share * (b - a));
+                loss.of(example as usize, &scores.collect_vec())
             })
         });
-        let (total, count) = each.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
-        if loss.labels.classes().is_empty() {
-            count / 2.0 * f64::ln(total.max(1e-300))
-        } else {
-            total
+        each.collect()
+    };
+    let nats = |losses: &[f64]| {
+        let total: f64 = losses.iter().sum();
+        match loss.labels.classes() {
+            [] => losses.len() as f64 / 2.0 * total.max(1e-300).ln(),
+            _ => total,
         }
     };
-    // Doubtful terms get too many points, which harms probabilities more than the order of examples.
-    let share = if loss.labels.classes().len() == 2 { 0.6 } else { 1.0 };
-    let length = |level: usize| total(level, share) + if level > 0 { CLEAR_GAIN } else { 0.0 };
-    (0..held_out.len()).min_by(|&a, &b| length(a).total_cmp(&length(b))).unwrap_or(0)
+    let sure = losses(0);
+    let gain = |level: usize| {
+        let full = losses(level);
+        let gains = || sure.iter().zip(&full).map(|(sure, full)| sure - full);
+        let error = gains().std_dev() / (sure.len() as f64).sqrt();
+        let gain = nats(&sure) - nats(&full);
+        let is_clear = gain > CLEAR_GAIN && (!is_sharp || gains().mean() > SURE_GAIN * error);
+        is_clear.then_some((level, gain))
+    };
+    (1..held_out.len()).filter_map(gain).min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |it| it.0)
 }

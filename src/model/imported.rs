@@ -17,7 +17,7 @@ use crate::tables::{
     self, Constants, NewTables, ReadOptions, Schema, StandIns, StatsByPredicate, Tables, cleaned,
     constant,
 };
-use crate::task::{Task, import};
+use crate::task::{Task, ace, import};
 use crate::term::{Cell, Functor, Stored};
 
 impl From<tables::Error> for Error {
@@ -37,6 +37,11 @@ impl Model {
             let goals = Clause::put_goals(heap, self.literals().unique());
             heap.conjunction(&goals)
         });
+        let mut program = program.clone();
+        // The library's `aggregate/4` has its goal in another place.
+        if self.aggregates() {
+            ace::define_aggregate(&mut program);
+        }
         let reach = program.reach(goals.term());
         (!reach.unknown_calls).then(|| reach.predicates.into_iter().collect())
     }

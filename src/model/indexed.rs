@@ -53,8 +53,7 @@ fn has_usual_goals(program: &Program) -> bool {
 impl Model {
     /// The tables that it reads of an imported task.
     pub fn column_store(&self, task: &Task) -> Option<ColumnStore> {
-        let called = Task { background: self.background(task), ..task.fork() };
-        let called = self.called(called.background.program())?;
+        let called = self.called(task.background.program())?;
         let is_called = |schema: &Schema, relation| {
             let stored = schema.predicate(relation).and_then(|it| schema.stored(it, relation));
             stored.is_some_and(|it| called.contains(&it))

@@ -153,7 +153,9 @@ impl<'a> RuleList<'a> {
             }
             let cuts = self.tuned(&[cut], examples, class, read);
             let gain = self.gain(&covered(&cuts, examples, read), examples, class);
-            Some((gain - search.cost(&Shape::Rule(cuts.clone())) - 1.0, cuts[0]))
+            let cost =
+                search.cost(&Shape::Rule(cuts.clone())) + search.tuning_cost(cut, examples.len());
+            Some((gain - cost - 1.0, cuts[0]))
         };
         cuts.filter_map(net).filter(|it| it.0 > 0.0).min_by(|a, b| b.0.total_cmp(&a.0))
     }

@@ -91,6 +91,8 @@ impl ScorecardLimits {
 pub struct ScorecardPath {
     /// One for each [strictness](STRICTNESS).
     pub cards: Vec<Scorecard>,
+    /// Whether the surest has only terms that are far beyond doubt, or none.
+    pub is_sharp: bool,
     /// The features that were among the best at some step, with those of the cards first.
     pub telling: Vec<u32>,
 }
@@ -112,6 +114,7 @@ pub fn learn(
         cards.insert(0, points.scorecard());
         (cost, is_logical) = (points.cost(), points.is_mostly_rules());
     }
+    let is_sharp = points.is_sharp();
     if limits.may_be_plain && (is_logical || (1..=FEW_TERMS).contains(&cards[0].terms.len())) {
         let total = |card: &Scorecard, search: &mut ShapeSearch<'_, '_>| {
             loss.total(training, &card.scores(loss.examples(), &mut |it| search.values(it)))
@@ -130,7 +133,8 @@ pub fn learn(
         }
     }
     let used = cards.iter().flat_map(Scorecard::features).collect_vec();
-    ScorecardPath { cards, telling: used.into_iter().chain(search.telling).unique().collect() }
+    let telling = used.into_iter().chain(search.telling).unique().collect();
+    ScorecardPath { is_sharp: is_sharp || cards[0].is_plain(), cards, telling }
 }
 
 impl Scorecard {

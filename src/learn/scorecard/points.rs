@@ -22,6 +22,10 @@ const THOROUGH: usize = 3;
 const TUNED: usize = 3;
 const NEAR: f64 = 0.8;
 const SHARP: f64 = 20.0;
+/// A term is sharp if it gains this many times its cost.
+const SHARP_MULTIPLE: f64 = 3.0;
+/// The rounds after which sharp terms are chosen again.
+const EARLY_EXCHANGES: [usize; 2] = [1, 3];
 /// The rounds in which the scores of many classes are fitted to each other.
 const SWEEPS: usize = 4;
 
@@ -107,6 +111,12 @@ impl<'a> Points<'a> {
         strengths.map(signed).sum::<f64>() > 0.0
     }
 
+    /// Whether every term gains several times its cost, as where the examples follow exact rules.
+    pub fn is_sharp(&self) -> bool {
+        let mut terms = self.outputs.iter().flat_map(|it| it.terms.iter().zip(it.strengths()));
+        terms.all(|(term, strength)| strength >= SHARP_MULTIPLE * term.cost)
+    }
+
     /// Adds terms until there are a few more than `most`, and then tries another in the place of each.
     pub fn grow(&mut self, search: &mut ShapeSearch<'_, '_>, most: usize) {
         let (training, mut open) = (self.training, Vec::from_iter(0..self.outputs.len()));
@@ -120,7 +130,17 @@ impl<'a> Points<'a> {
                     round % THOROUGH > 0 && add(Effort::Likely) || add(Effort::Thorough)
                 })
             });
+            // The first terms were chosen amid much variance. Left rough, they call for others to mend them.
+            if EARLY_EXCHANGES.contains(&round) && self.outputs.len() == 1 && self.is_sharp() {
+                self.exchange(search);
+            }
         }
+        self.exchange(search);
+    }
+
+    /// Tries another term in the place of each.
+    fn exchange(&mut self, search: &mut ShapeSearch<'_, '_>) {
+        let training = self.training;
         for output in 0..self.outputs.len() {
             for _ in 0..self.outputs[output].terms.len() {
                 if search.interrupt.is_raised() {

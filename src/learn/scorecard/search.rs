@@ -20,6 +20,8 @@ const TERM_COST: f64 = 2.0;
 /// chance as their names say, but a line more often holds of new examples.
 const CONJUNCTION_COST: f64 = 2.0;
 const LINE_DISCOUNT: f64 = 0.5;
+/// A feature's cuts are so alike that more than this many give chance little more to choose from.
+const FEW_CUTS: usize = 6;
 /// Shapes are ranked by their gain less this share of their cost.
 const RANKING: f64 = 0.7;
 /// The share of its gain that a shape forfeits for each nat of cost. Many examples bear out any
@@ -97,10 +99,18 @@ impl<'p, 's> ShapeSearch<'p, 's> {
         let test = self
             .measure(cut.feature)
             .map(|it| table_test(it, cut.side, cut.threshold).simplified());
-        let is_plain = test.is_some_and(|it| it.as_existence().is_some());
-        feature.cost
-            + (feature.column.cuts.len().min(6) as f64).ln()
-            + if is_plain { 0.0 } else { 0.5 }
+        let form = match test.as_ref().and_then(|it| it.as_existence()) {
+            Some((_, true)) => 0.0,
+            Some((_, false)) => 0.1,
+            None => 0.5,
+        };
+        feature.cost + (feature.column.cuts.len().min(FEW_CUTS) as f64).ln() + form
+    }
+
+    /// What more it takes to name a threshold that may lie between any two of so many examples.
+    pub fn tuning_cost(&self, cut: Cut, examples: usize) -> f64 {
+        let places = self.pool.features[cut.feature as usize].column.cuts.len();
+        if places > FEW_CUTS { (examples as f64).ln() / 2.0 } else { 0.0 }
     }
 
     /// What it takes to name a shape among its rivals, in nats.
@@ -163,8 +173,9 @@ impl<'p, 's> ShapeSearch<'p, 's> {
             scores.extend(self.scan(&found, residuals));
             self.rank(&mut scores);
         }
-        if let Some(best) = scores.first().filter(|_| effort != Effort::Known) {
-            let mut found = self.pool.free_bounds(best.feature);
+        if effort != Effort::Known {
+            let best = scores.iter().take(PARENTS);
+            let mut found = best.flat_map(|it| self.pool.free_bounds(it.feature)).collect_vec();
             found.retain(|&it| self.features.insert(it));
             scores.extend(self.scan(&found, residuals));
             self.rank(&mut scores);

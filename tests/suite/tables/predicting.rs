@@ -7,8 +7,10 @@ use crate::folder::Folder;
 
 /// People leave if they are in Oslo with a visit of 10 or more.
 fn learnt(learner: &str) -> Folder {
-    let (city, size) =
-        (|at: usize| ["Oslo", "Rome"][at % 2], |at: usize| [2.5, 10.0, 12.5][at % 3]);
+    let (city, size) = (
+        |at: usize| ["Oslo", "Rome", "Oslo", "Nice"][at % 4],
+        |at: usize| [2.5, 10.0, 12.5][at % 3],
+    );
     let left = |at| if city(at) == "Oslo" && size(at) >= 10.0 { "gone" } else { "here" };
     let folder = Folder::new(&[
         (
