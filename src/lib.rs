@@ -34,8 +34,9 @@ pub use api::{FeatureOptions, Learner};
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use embed::{
-    Answer, Answers, Contestant, Datum, Engine, Error, ExampleSet, Features, Model, Predictions,
-    Report,
+    Answer, Answers, Contestant, Cursor, Datum, Engine, Error, ExampleSet, FeatureExtractor,
+    Features, LearnOptions, Model, Outputs, Predictions, Progress, Report, Scorer, Signature,
+    TableTarget,
 };
 pub use engine::{Interrupt, Limits};
 pub use evaluate::{Protocol, Resampling, Shard};
@@ -43,6 +44,7 @@ pub use model::sql::Dialect;
 pub use syntax::{Diagnostic, Encoding, Location, Severity};
 pub use tables::{
     ColumnType, DateOrder, Decimal, Delimiter, ImportOptions, ReadOptions, TableValue, Tables,
+    ValueType,
 };
 pub use task::{Finding, Flaw, Sign};
 use term::atom;

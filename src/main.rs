@@ -4,5 +4,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    hornbeam::command_line()
+    hornbeam::command_line(std::env::args_os().collect())
 }

@@ -55,9 +55,42 @@ jobs:
           path: dist/*
           if-no-files-found: error
 
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      # Each wheel uses Python's stable ABI, so it serves every later version too.
+      - uses: PyO3/maturin-action@v1
+        with:
+          rust-toolchain: stable
+          manylinux: "2_28"
+          args: --release --out dist
+      - name: Learn outside the checkout
+        working-directory: ${{ runner.temp }}
+        run: |
+          python -m pip install "$GITHUB_WORKSPACE"/dist/*.whl
+          hornbeam new
+          hornbeam learn starter | grep chilli
+          python -c "
+          import hornbeam
+          rows, labels = {'plan': ['basic', 'plus', 'premium'] * 20}, [True, False, False] * 20
+          assert hornbeam.RelationalClassifier().fit(rows, labels).score(rows, labels) == 1"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist/*.whl
+          if-no-files-found: error
+
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, wheels]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -70,5 +103,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum hornbeam-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes hornbeam-* SHA256SUMS
+          sha256sum hornbeam* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes hornbeam* SHA256SUMS

@@ -31,11 +31,11 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
-    /// The process's arguments. If they are wrong, says so and exits.
-    pub fn read() -> CommandLine {
-        match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
-            Some(first) if Command::has_subcommand(first) => CommandLine::parse(),
-            _ => CommandLine::parse_from(host_flags::normalised(std::env::args_os())),
+    /// Reads the words of a command line. If they are wrong, says so and exits.
+    pub fn read(words: Vec<std::ffi::OsString>) -> CommandLine {
+        match words.get(1).and_then(|first| first.to_str()) {
+            Some(first) if Command::has_subcommand(first) => CommandLine::parse_from(words),
+            _ => CommandLine::parse_from(host_flags::normalised(words.into_iter())),
         }
     }
 }

@@ -37,9 +37,9 @@ const BAD_INPUT: i32 = 2;
 /// What a shell reports for a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
-/// Runs the command line, and ends the process.
-pub fn main() -> ! {
-    let arguments = CommandLine::read();
+/// Runs a command line, whose first word is the program's name, and ends the process.
+pub fn main(words: Vec<std::ffi::OsString>) -> ! {
+    let arguments = CommandLine::read(words);
     let m = &mut crate::commands::machine();
     handle_ctrl_c(m);
     terminal::attach(m);

@@ -23,13 +23,13 @@ pub(super) fn compound(
     args: impl IntoIterator<Item: Into<Datum>>,
 ) -> Result<Cell, Error> {
     let args: Vec<Cell> = args.into_iter().map(|arg| arg.into().put(heap)).collect();
-    if args.len() > Functor::MAX_ARITY {
-        return Err(Error::Argument(format!(
-            "a term has at most {} arguments",
-            Functor::MAX_ARITY
-        )));
-    }
-    Ok(heap.compound(Atom::new(name), &args))
+    check_arity(args.len()).map(|()| heap.compound(Atom::new(name), &args))
+}
+
+pub(super) fn check_arity(arity: usize) -> Result<(), Error> {
+    let most = Functor::MAX_ARITY;
+    let excess = || Error::Argument(format!("a term has at most {most} arguments"));
+    (arity <= most).then_some(()).ok_or_else(excess)
 }
 
 impl Datum {
@@ -51,6 +51,11 @@ impl Datum {
     /// Whether this is an unbound variable.
     pub fn is_variable(&self) -> bool {
         self.term().as_var().is_some()
+    }
+
+    /// Whether this is an integer of any size. One of over 64 bits is read from its text.
+    pub fn is_integer(&self) -> bool {
+        matches!(self.term().view(), View::Int(_) | View::Big(_))
     }
 
     /// The integer, if it fits 64 bits.

@@ -98,6 +98,13 @@ impl Error {
         Error::Tables(error.0)
     }
 
+    pub(super) fn of_opening(error: model::PredictorOpenError) -> Error {
+        match error {
+            model::PredictorOpenError::Job(error) => Error::of_job(error),
+            model::PredictorOpenError::Tables(error) => Error::of_tables(error),
+        }
+    }
+
     // A `From` would be public, and so would the type that it takes.
     pub(super) fn of_job(error: model::Error) -> Error {
         match error {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::str::FromStr;
+use std::time::Duration;
 
 use super::evaluation::observed;
 use super::model::ModelOrigin;
@@ -10,10 +11,31 @@ use crate::api::{self, Learner};
 use crate::atom;
 use crate::check::{self, Finding};
 use crate::engine::{Machine, Stop};
+use crate::evaluate::JobNotice;
+use crate::learn::Deadline;
 use crate::options::Parse;
 use crate::syntax::Diagnostic;
 use crate::task::{self, Sign, Task, aleph};
 use crate::term::Atom;
+
+/// How [`Engine::learn_with`] learns.
+#[derive(Clone, Default, Debug)]
+pub struct LearnOptions {
+    /// The learner. With none, it is the one that `hornbeam learn` would choose.
+    pub learner: Option<Learner>,
+    /// When to stop, and give the model so far.
+    pub time_limit: Option<Duration>,
+}
+
+/// How far learning has come.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The steps that are done.
+    pub done: usize,
+    /// The steps that there are.
+    pub total: usize,
+}
 
 impl Engine {
     /// Reads an Aleph or ACE task, in place of the last one, and gives the warnings.
@@ -68,10 +90,29 @@ impl Engine {
     ///
     /// Modes are declared by consulting their directives, and may name registered predicates.
     pub fn learn(&mut self, learner: Learner) -> Result<Model, Error> {
+        self.learn_with(&LearnOptions { learner: Some(learner), time_limit: None }, &mut |_| {})
+    }
+
+    /// The same with options, and with a closure that is told, on any thread, how far it has come.
+    pub fn learn_with(
+        &mut self,
+        options: &LearnOptions,
+        progress: &mut (dyn FnMut(Progress) + Send),
+    ) -> Result<Model, Error> {
         let mut task = self.task()?;
+        let learner = options.learner.unwrap_or_else(|| Learner::usual_for(&task));
+        // A time limit that passes as learning ends must not stop the engine's next job.
+        let interrupt = options.time_limit.map(|_| self.interrupt().inner());
+        interrupt.iter().for_each(|it| task.background.set_interrupt(it.clone()));
+        let _deadline = interrupt.zip(options.time_limit).map(|it| Deadline::start(it.0, it.1));
         // Nothing shows the trace, which would keep learning to one thread.
         task.settings.verbosity = 0;
-        let (learnt, mut warnings) = observed(|it| api::fit(&task, learner.algorithm(), None, it))?;
+        let (learnt, mut warnings) = observed(|observer| {
+            api::fit(&task, learner.algorithm(), None, &mut |notice| match notice {
+                JobNotice::Progress { done, total, .. } => progress(Progress { done, total }),
+                message => observer(message),
+            })
+        })?;
         warnings.extend(learnt.advice.iter().cloned());
         Ok(Model::new(ModelOrigin::Learnt(learnt.into()), task, warnings))
     }

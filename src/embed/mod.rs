@@ -6,6 +6,7 @@ mod answers;
 mod datum;
 mod error;
 mod evaluation;
+mod extractor;
 mod features;
 mod importing;
 mod learning;
@@ -13,17 +14,22 @@ mod model;
 mod predicates;
 mod predicting;
 mod report;
+mod scorer;
 
 use std::path::Path;
 
-pub use answers::{Answer, Answers};
+pub use answers::{Answer, Answers, Cursor};
 pub use datum::Datum;
 pub use error::Error;
 pub use evaluation::Contestant;
+pub use extractor::FeatureExtractor;
 pub use features::Features;
-pub use model::Model;
+pub use learning::{LearnOptions, Progress};
+pub use model::{Model, TableTarget};
+pub use predicates::{Outputs, Signature};
 pub use predicting::ExampleSet;
 pub use report::{Predictions, Report};
+pub use scorer::Scorer;
 
 use crate::builtins::{self, collect_diagnostics};
 use crate::engine::{Interrupt, Limits, Machine, Stop};
@@ -46,6 +52,8 @@ use crate::term::Heap;
 pub struct Engine {
     pub(crate) machine: Machine,
     limits: Limits,
+    /// The queries that may have more answers, the newest last.
+    open: Vec<answers::OpenQuery>,
 }
 
 impl Default for Engine {
@@ -67,7 +75,7 @@ impl Engine {
     }
 
     pub(crate) fn on(machine: Machine) -> Engine {
-        Engine { machine, limits: Limits::default() }
+        Engine { machine, limits: Limits::default(), open: Vec::new() }
     }
 
     /// An engine with a machine's program and state, and an interrupt of its own.
@@ -127,7 +135,7 @@ impl Engine {
         goal: &str,
         values: &[(&str, Datum)],
     ) -> Result<Answers<'_>, Error> {
-        Answers::new(&mut self.machine, goal, values, self.limits)
+        Ok(Answers { cursor: self.open(goal, values)?, engine: self })
     }
 
     /// Whether a goal has an answer.
@@ -138,6 +146,11 @@ impl Engine {
     /// Bounds each later query. A directive gets the same budget of inferences.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
+    }
+
+    /// Seeds its random numbers, and so its learners, as `--seed` does.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.machine.random().seed(seed);
     }
 
     /// A handle with which another thread can stop this engine's queries.

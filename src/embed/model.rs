@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 use std::{fmt, fs};
 
 use parking_lot::Mutex;
+use serde_json::json;
 
 use super::{Engine, Error, Report};
-use crate::engine::Interrupt;
+use crate::engine::{Interrupt, Program};
 use crate::learn::Learnt;
-use crate::model::{SavedModel, model_file};
+use crate::model::{ModelWords, OutputCell, SavedModel, model_file, signs};
 use crate::syntax::Diagnostic;
 use crate::tables::ReadOptions;
 use crate::task::{Task, sources};
@@ -27,6 +28,18 @@ pub struct Model {
     saved: OnceLock<Result<SavedModel, Error>>,
     /// A machine belongs to one thread, so each use takes a fork.
     task: Mutex<Task>,
+}
+
+/// What a model over tables predicts.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct TableTarget {
+    /// The table.
+    pub table: String,
+    /// Its column.
+    pub column: String,
+    /// The classes, in the order of their probabilities. A model of numbers has none.
+    pub classes: Vec<String>,
 }
 
 pub(super) enum ModelOrigin {
@@ -114,6 +127,39 @@ impl Model {
         let (learnt, task) = (self.as_learnt()?, &self.task());
         let (text, json) = (report::text(learnt, task), report::json(learnt, task));
         Some(Report::new(text, json, self.warnings.clone()))
+    }
+
+    /// The model for people to read: its report, or just its rules if it was read. The JSON has
+    /// those rules as `html`, to go inside a page.
+    pub fn summary(&self) -> Result<Report, Error> {
+        let (text, html) = match self.as_learnt() {
+            Some(learnt) => report::learnt_summary(learnt, &self.task()),
+            None => {
+                let (text, html) = report::summary(&self.as_saved()?.model, &self.program()?);
+                (text.unwrap_or_else(|| self.to_string()), html)
+            }
+        };
+        Ok(Report::new(text, json!({"html": html}), Vec::new()))
+    }
+
+    /// What it predicts, if it is over tables and gives a class or a number for each row.
+    pub fn target(&self) -> Result<Option<TableTarget>, Error> {
+        let model = &self.as_saved()?.model;
+        Ok(ModelWords::of(model, &self.program()?).map(|ModelWords { schema }| {
+            let name = |class| OutputCell::of(schema.class(class, signs()).term()).text().into();
+            TableTarget {
+                table: schema.tables[schema.target.table].name.clone(),
+                column: schema.predicted().name.clone(),
+                classes: model.classes().into_iter().map(name).collect(),
+            }
+        }))
+    }
+
+    /// The background, under the model's own schema.
+    fn program(&self) -> Result<Program, Error> {
+        let mut program = self.task().background.program().clone();
+        self.as_saved()?.impose_schema(&mut program);
+        Ok(program)
     }
 
     /// The share of the training examples that it got right, if it was just learnt and has classes.

@@ -1,8 +1,22 @@
 //! Rust closures as predicates.
 
-use super::{Datum, Engine, Error};
+use super::{Datum, Engine, Error, datum};
 use crate::engine::{Builtins, Machine, Stop};
 use crate::term::{Atom, Cell, Heap};
+
+/// What a predicate takes and gives, for [`Engine::register_dynamic`].
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    /// The number of its first arguments, which must be bound.
+    pub inputs: usize,
+    /// The number of the others.
+    pub outputs: usize,
+    /// Whether its answers depend on nothing but its inputs.
+    pub is_pure: bool,
+}
+
+/// The outputs of each answer of such a predicate.
+pub type Outputs = Box<dyn Iterator<Item = Result<Vec<Datum>, Error>> + Send>;
 
 impl Engine {
     /// Defines a predicate whose first `I` arguments are inputs and whose last `O` are outputs.
@@ -28,9 +42,11 @@ impl Engine {
     where
         A: IntoIterator<Item = [Datum; O], IntoIter: Send + 'static>,
     {
-        let mut table = Builtins::default();
-        table.pure(name, I + O, move |machine, args| call(machine, args, &answers));
-        self.define(table)
+        self.register_dynamic(
+            name,
+            Signature { inputs: I, outputs: O, is_pure: true },
+            move |inputs| sized(&answers, inputs),
+        )
     }
 
     /// Like [`Engine::register`], for a closure that has effects or reads changing state.
@@ -45,32 +61,65 @@ impl Engine {
     where
         A: IntoIterator<Item = [Datum; O], IntoIter: Send + 'static>,
     {
-        let mut table = Builtins::default();
-        table.effect(name, I + O, move |machine, args| call(machine, args, &answers));
-        self.define(table)
+        self.register_dynamic(
+            name,
+            Signature { inputs: I, outputs: O, is_pure: false },
+            move |inputs| sized(&answers, inputs),
+        )
     }
 
-    fn define(&mut self, table: Builtins) -> Result<(), Error> {
+    /// Like those, for a predicate whose arity is not known until the program runs, or whose later
+    /// answers may be errors. An answer with the wrong number of outputs is one too.
+    pub fn register_dynamic(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        answers: impl Fn(Vec<Datum>) -> Result<Outputs, Error> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let arity = signature.inputs.saturating_add(signature.outputs);
+        datum::check_arity(arity)?;
+        let body = move |machine: &mut Machine, args: &[Cell]| {
+            let (inputs, outputs) = args.split_at(signature.inputs);
+            call(machine, inputs, outputs, &answers)
+        };
+        let mut table = Builtins::default();
+        match signature.is_pure {
+            true => _ = table.pure(name, arity, body),
+            false => _ = table.effect(name, arity, body),
+        }
         self.machine.program_mut().define(table).map_err(|stop| Error::of(&self.machine, stop))
     }
 }
 
-fn call<const I: usize, const O: usize, A>(
-    machine: &mut Machine,
-    args: &[Cell],
-    answers: &impl Fn([Datum; I]) -> Result<A, Error>,
-) -> Result<bool, Stop>
+fn sized<const I: usize, const O: usize, A>(
+    answers: impl Fn([Datum; I]) -> Result<A, Error>,
+    inputs: Vec<Datum>,
+) -> Result<Outputs, Error>
 where
     A: IntoIterator<Item = [Datum; O], IntoIter: Send + 'static>,
 {
-    let inputs: [Datum; I] = std::array::from_fn(|at| Datum::of(machine.term(args[at])));
+    let answers = answers(inputs.try_into().expect("the signature counts the inputs"))?;
+    Ok(Box::new(answers.into_iter().map(|outputs| Ok(outputs.into()))))
+}
+
+fn call(
+    machine: &mut Machine,
+    inputs: &[Cell],
+    outputs: &[Cell],
+    answers: &dyn Fn(Vec<Datum>) -> Result<Outputs, Error>,
+) -> Result<bool, Stop> {
+    let inputs: Vec<Datum> = inputs.iter().map(|&it| Datum::of(machine.term(it))).collect();
     if inputs.iter().any(Datum::is_variable) {
         return Err(Stop::instantiation_error());
     }
-    let answers = answers(inputs)?.into_iter();
-    let outputs = machine.heap_mut().compound(Atom::MINUS, &args[I..]);
-    machine.unify_lazily(outputs, answers, |heap: &mut Heap, answer| {
-        let values = answer.map(|value| value.put(heap));
-        heap.compound(Atom::MINUS, &values)
+    let (answers, wanted) = (answers(inputs)?, outputs.len());
+    let outputs = machine.heap_mut().compound(Atom::MINUS, outputs);
+    machine.try_unify_lazily(outputs, answers, move |heap: &mut Heap, answer| {
+        let values: Vec<Cell> = answer?.iter().map(|value| value.put(heap)).collect();
+        if values.len() != wanted {
+            let fault = format!("expected {wanted} outputs in an answer, found {}", values.len());
+            return Err(Error::Predicate(fault).into());
+        }
+        Ok(heap.compound(Atom::MINUS, &values))
     })
 }

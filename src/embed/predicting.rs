@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Datum, Error, Model, Predictions, Report, error};
 use crate::model::sql::Dialect;
-use crate::model::{self, ExampleSource, Predictor, PredictorOpenError, TableOptions};
+use crate::model::{self, ExampleSource, Predictor, TableOptions};
 use crate::options::Parse;
 use crate::syntax::Diagnostic;
 use crate::tables::Tables;
@@ -68,8 +68,7 @@ impl Model {
         let report = &mut |problem: Diagnostic| problems.push(problem);
         let result = match Predictor::open(saved, &self.task(), source, options, report) {
             Ok(predictor) => predictor.run(report, work).map_err(Error::of_job),
-            Err(PredictorOpenError::Job(error)) => Err(Error::of_job(error)),
-            Err(PredictorOpenError::Tables(error)) => Err(Error::of_tables(error)),
+            Err(error) => Err(Error::of_opening(error)),
         };
         let warnings = error::warnings(problems)?;
         Ok((result?, warnings))

@@ -20,18 +20,11 @@ pub use parse::{ParsedGoals, parse};
 pub use reader::{MeasureReader, Precision};
 pub use store::ColumnStore;
 
+pub use crate::tables::Hop;
+
 use crate::cover::node::{AggregateFn, number};
 use crate::tables::{ColumnKind, RowTime, Schema, facts};
 use crate::term::Value;
-
-/// A join, followed one way.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Hop {
-    /// Its place in the schema.
-    pub join: usize,
-    /// Whether it leads from a row to its children, and not to its parent.
-    pub is_down: bool,
-}
 
 /// Joins from the example, of which the last leads down. With none, its one row is the example.
 ///
@@ -210,14 +203,6 @@ impl Comparison {
     }
 }
 
-impl Hop {
-    /// The table that it leads to.
-    pub fn end(self, schema: &Schema) -> usize {
-        let join = &schema.joins[self.join];
-        if self.is_down { join.child.table } else { join.parent.table }
-    }
-}
-
 impl Path {
     /// The table that its first `depth` hops lead to.
     pub fn table_at(&self, depth: usize, schema: &Schema) -> usize {
@@ -323,9 +308,26 @@ impl Summary {
         let is_plain = self.path.0.is_empty() && self.conditions.is_empty();
         self.over.as_ref().filter(|_| is_plain && self.function == AggregateFn::Max)
     }
+
+    /// The ways from the example to the rows that it reads, without their last hops up.
+    fn routes(&self) -> impl Iterator<Item = Vec<Hop>> {
+        let attributes = self.conditions.iter().map(|it| &it.attribute).chain(&self.over);
+        let counted = attributes.filter_map(|Attribute { depth, ups, reading }| {
+            let &Reading::Children(join) = reading else { return None };
+            let ups = ups.iter().map(|&join| Hop { join, is_down: false });
+            let start = self.path.0[..*depth].iter().copied().chain(ups);
+            Some(start.chain([Hop { join, is_down: true }]).collect())
+        });
+        counted.chain([self.path.0.to_vec()])
+    }
 }
 
 impl Measure {
+    /// Ways from the example. It reads only the rows on them, and the ancestors of those.
+    pub fn routes(&self) -> impl Iterator<Item = Vec<Hop>> {
+        self.summaries().into_iter().flat_map(Summary::routes)
+    }
+
     /// The one or two summaries in it.
     pub fn summaries(&self) -> SmallVec<[&Summary; 2]> {
         match self {

@@ -49,11 +49,15 @@ impl Model {
         if reach.predicates.contains(&ace::aggregate()) && has_atom(atom!("mode")) {
             return None;
         }
+        // The rules that hide rows have lists of their own, but never look into a key.
+        let visibility = ace::our_clauses(&schema.visibility_rules());
+        let others = clauses.iter().filter(|it| !visibility.contains(it)).chain([&goals]);
+        let mut others = others.flat_map(|it| it.term().subterms());
         let recorded = program.clauses(Schema::functor());
         let all = terms().chain(recorded.iter().flat_map(|it| it.term().subterms()));
         Some(Constants {
             atoms: all.filter_map(Term::as_atom).map(|atom| atom.as_str()).collect(),
-            has_lists: terms().any(|it| it.functor() == Some(Functor::CONS)),
+            has_lists: others.any(|it| it.functor() == Some(Functor::CONS)),
         })
     }
 }

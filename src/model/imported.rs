@@ -28,7 +28,7 @@ impl From<tables::Error> for Error {
 
 /// What a machine's facts are like, if they are not those that its schema describes.
 #[derive(Clone, Default)]
-struct FoundStats(StatsByPredicate);
+pub(super) struct FoundStats(pub StatsByPredicate);
 
 impl Model {
     /// The predicates that it can call, unless it calls goals that are not yet known.
@@ -131,6 +131,16 @@ impl SavedModel {
     }
 }
 
+/// What a machine's new tables must be like, and how they are read.
+pub(super) fn schema_and_reading(m: &mut Machine) -> tables::Result<(Schema, ReadOptions)> {
+    let unfit =
+        || tables::Error("only a task that hornbeam import made can be given tables".into());
+    let schema = Schema::of(m.program())?.ok_or_else(unfit)?;
+    let mut reading = m.state::<ReadOptions>().clone();
+    reading.encoding.get_or_insert(*m.state::<Encoding>());
+    Ok((schema, reading))
+}
+
 /// The machine's task on the rows of other tables, which are read as its [`ReadOptions`] say.
 pub(super) fn read(
     m: &mut Machine,
@@ -138,11 +148,7 @@ pub(super) fn read(
     form: &ExampleFormat,
     kept: Option<&Constants>,
 ) -> tables::Result<Task> {
-    let unfit =
-        || tables::Error("only a task that hornbeam import made can be given tables".into());
-    let schema = Schema::of(m.program())?.ok_or_else(unfit)?;
-    let mut reading = m.state::<ReadOptions>().clone();
-    reading.encoding.get_or_insert(*m.state::<Encoding>());
+    let (schema, reading) = schema_and_reading(m)?;
     let called = |predicate| form.called.as_ref().is_none_or(|all| all.contains(&predicate));
     let new = NewTables::read(&schema, given, &reading, called, !form.is_unlabelled, kept)?;
     warn(m, new.notes);

@@ -35,7 +35,7 @@ impl SavedModel {
     /// If it has been edited, counts the examples again where the task is its own, and says so.
     ///
     /// Another task's labels may be what it is about to be tested on.
-    fn refresh(&mut self, task: &Task) -> Result<Option<Diagnostic>, Error> {
+    pub(super) fn refresh(&mut self, task: &Task) -> Result<Option<Diagnostic>, Error> {
         if !self.is_edited {
             return Ok(None);
         }

@@ -80,7 +80,7 @@ fn introduction(model: &Model, program: &Program) -> Markup {
     }
 }
 
-fn in_prolog(model: &Model) -> Markup {
+pub(super) fn in_prolog(model: &Model) -> Markup {
     match model {
         Model::Rules(it) => rules(it),
         Model::Tree(tree) => html! {
@@ -96,7 +96,7 @@ fn in_prolog(model: &Model) -> Markup {
     }
 }
 
-fn in_words(model: &Model, covers: &RuleCovers, words: &ModelWords) -> Markup {
+pub(super) fn in_words(model: &Model, covers: &RuleCovers, words: &ModelWords) -> Markup {
     let ModelListing { introduction, tables, outline } = ModelListing::new(model, covers, words);
     html! {
         p { (introduction.join(" ")) }

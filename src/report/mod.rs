@@ -8,6 +8,7 @@ mod html;
 mod json;
 pub mod printer;
 pub mod record;
+mod summary;
 mod tested;
 mod text;
 mod trace;
@@ -15,5 +16,6 @@ mod words;
 
 pub use html::html_report;
 pub use json::json;
+pub use summary::{learnt_summary, summary};
 pub use text::{hardest, matrices, prolog, text};
 pub use trace::Tracer;

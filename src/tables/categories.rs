@@ -1,5 +1,6 @@
 //! The values of a category, each with the ways in which it was typed.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
@@ -7,6 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
+use super::ValueType;
 use super::table::Column;
 
 /// A spelling is a slip if another is this many times as common.
@@ -33,6 +35,9 @@ pub fn folded(text: &str) -> String {
 impl Categories {
     /// The categories in a column. `Paris` and `paris` are one if either is rare, or `always`.
     pub fn of(column: &Column, always: bool) -> Categories {
+        if column.value_type == Some(ValueType::Category) {
+            return Categories(column.distinct().sorted().map(|it| vec![it.into()]).collect());
+        }
         let commonest_first = (column.distinct().zip(&column.counts))
             .sorted_by_key(|&(text, &count)| (Reverse(count), !text.is_ascii(), text.len()));
         let mut found = IndexMap::<String, (u32, Vec<String>)>::new();
@@ -65,9 +70,10 @@ impl Categories {
     pub fn namer(&self) -> impl Fn(&str) -> String {
         let spellings = self.0.iter().flat_map(|all| all.iter().map(move |it| (&**it, &*all[0])));
         let exact: HashMap<&str, &str> = spellings.collect();
-        let ignore_case = self.ignore_case();
-        let loose: HashMap<String, &str> =
-            self.names().filter(|_| ignore_case).map(|name| (folded(name), name)).collect();
+        let loose = LazyCell::new(|| -> HashMap<String, &str> {
+            let ignore_case = self.ignore_case();
+            self.names().filter(|_| ignore_case).map(|name| (folded(name), name)).collect()
+        });
         move |text| {
             let known = exact.get(text).or_else(|| loose.get(&folded(text)));
             known.map_or_else(|| tidied(text), |&name| name.into())

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::facts::Database;
-use super::routes::{self, JoinStep};
+use super::routes::{self, Hop, JoinStep};
 use super::schema::{ColumnKind, Relation, Schema};
 use super::table::Table;
 use crate::cover::node::number;
@@ -71,6 +71,17 @@ impl Schema {
         let sides = used.iter().map(|&at| [&self.joins[at].child, &self.joins[at].parent]);
         let steps = routes::steps(self.target.table, sides).into_iter().unique_by(|it| it.join);
         steps.map(|step| JoinStep { join: used[step.join], after: None, ..step }).collect()
+    }
+
+    /// The ways from the examples to the rows that [`Database::summaries`] reads.
+    pub(super) fn summarised_routes(&self, called: &dyn Fn(Functor) -> bool) -> Vec<Vec<Hop>> {
+        let mut shortest = IndexMap::from([(self.target.table, Vec::new())]);
+        let route = |JoinStep { join, is_down, from, to, .. }| {
+            let route = [&shortest.get(&from)?[..], &[Hop { join, is_down }]].concat();
+            shortest.entry(to).or_insert_with(|| route.clone());
+            Some(route)
+        };
+        self.steps(called).into_iter().filter_map(route).collect()
     }
 
     /// What is far from this schema's summaries, among the predicates that are `called`.

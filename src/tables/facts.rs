@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::formats::Convention;
 use super::schema::{ColumnKind, Relation, Schema, TableSchema};
-use super::table::{Column, Links, Table};
+use super::table::{Column, Links, Table, TableOrigin};
 use super::{Decimal, numbers};
 use crate::term::{Atom, Cell, Heap, Value};
 
@@ -105,6 +105,7 @@ fn keys(table: &Table, TableSchema { key, .. }: &TableSchema, is_keyed: bool) ->
         .collect();
     let mut heap = Heap::default();
     let name = |row: usize| match &parts[..] {
+        [] if table.source == TableOrigin::Database => Some(number(table.lines[row].into())),
         [] => Some(number(row as f64 + 1.0)),
         [only] => only[row],
         _ => {

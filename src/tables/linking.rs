@@ -7,7 +7,7 @@ use super::table::{Links, Table};
 use super::{Error, Result, names, numbers};
 
 /// What is left of an identifier once a spreadsheet has taken it for a number.
-fn unpadded(text: &str) -> Option<&str> {
+pub fn unpadded(text: &str) -> Option<&str> {
     numbers::is_digits(text).then(|| text.trim_start_matches('0'))
 }
 
@@ -43,6 +43,10 @@ pub fn links(
             );
             return Err(from.fault(own, code, &what));
         }
+    }
+    if to.is_partial && links.iter().any(Option::is_some) {
+        drop(orphans);
+        return Ok(links);
     }
     let text = names::quoted(from.columns[child.columns[0]].text(first).unwrap_or_default());
     notes.push(format!(

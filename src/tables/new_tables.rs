@@ -76,7 +76,7 @@ fn matched(schema: &Schema, tables: Vec<Table>, notes: &mut Vec<String>) -> Vec<
 }
 
 /// A table with the schema's columns in the schema's order. Those that are not needed are blank.
-fn aligned(entity: &TableSchema, needs: &[bool], mut table: Table) -> Result<Table> {
+pub(super) fn aligned(entity: &TableSchema, needs: &[bool], mut table: Table) -> Result<Table> {
     let places = entity.fields.iter().map(|field| table.find(&field.name)).collect_vec();
     if let Some(at) = (0..needs.len()).find(|&at| needs[at] && places[at].is_none()) {
         return Err(Error(format!(
@@ -106,8 +106,13 @@ fn aligned(entity: &TableSchema, needs: &[bool], mut table: Table) -> Result<Tab
     Ok(table)
 }
 
-/// Finds how this table writes the numbers and the dates that the schema says it has.
-fn settle(entity: &mut TableSchema, table: &Table, reading: &ReadOptions) -> Result<()> {
+/// Finds how this table writes the numbers and the dates that the schema says it has, and checks its key.
+pub(super) fn settle(
+    entity: &mut TableSchema,
+    table: &Table,
+    reading: &ReadOptions,
+    is_target: bool,
+) -> Result<()> {
     let surveyed =
         entity.fields.iter().zip(&table.columns).enumerate().filter_map(|(at, (field, column))| {
             match field.kind {
@@ -122,6 +127,13 @@ fn settle(entity: &mut TableSchema, table: &Table, reading: &ReadOptions) -> Res
         });
     let kinds = formats::settle(table, &surveyed.collect_vec(), reading, false)?;
     kinds.into_iter().for_each(|(at, kind)| entity.fields[at].kind = kind);
+    match table.check_key(&entity.key) {
+        _ if entity.key.is_empty() => {}
+        Err(error) if is_target => return Err(Error(format!("{error}, but it is the key"))),
+        // Only explanations show this key, and they can show the row's number.
+        Err(_) => entity.key.clear(),
+        Ok(()) => {}
+    }
     Ok(())
 }
 
@@ -157,6 +169,83 @@ fn unseen_categories(field: &ColumnSchema, table: &Table, at: usize) -> Option<S
     ))
 }
 
+/// What is to be read of new tables, and how.
+pub(super) struct TableReader {
+    /// The schema, with the formats and the keys of the tables that have been fitted to it.
+    pub schema: Schema,
+    pub reading: ReadOptions,
+    /// The stored relations that are called.
+    relations: Vec<(Functor, Relation)>,
+    /// For each table, whether each column has to be read.
+    pub needs: Vec<Vec<bool>>,
+}
+
+impl TableReader {
+    pub fn new(
+        schema: &Schema,
+        reading: &ReadOptions,
+        called: &dyn Fn(Functor) -> bool,
+        is_labelled: bool,
+    ) -> TableReader {
+        let missing = [&schema.missing[..], &reading.missing].concat();
+        let reading = ReadOptions { missing, ..reading.clone() };
+        let relations = schema.stored_relations().filter(|it| called(it.0)).collect_vec();
+        let needs = needs(schema, &relations, is_labelled);
+        TableReader { schema: schema.clone(), reading, relations, needs }
+    }
+
+    /// The table that is given for each of the schema's, if any is.
+    pub fn read(&self, given: &Tables) -> Result<(Vec<Option<Table>>, Vec<String>)> {
+        let (given, mut notes) = read::tables(given, &self.reading)?;
+        Ok((matched(&self.schema, given, &mut notes), notes))
+    }
+
+    /// A table in the schema's layout. Its formats and its key are checked, and noted in the schema.
+    pub fn fit(&mut self, at: usize, table: Option<Table>) -> Result<Table> {
+        let (is_target, entity) = (at == self.schema.target.table, &mut self.schema.tables[at]);
+        if table.is_none() && (is_target || self.needs[at].contains(&true)) {
+            let (name, columns) =
+                (&entity.name, entity.fields.iter().map(|it| &it.name).join(", "));
+            return Err(Error(format!(
+                "the model needs the table {name} ({columns}); name its file too"
+            )));
+        }
+        let table = aligned(entity, &self.needs[at], table.unwrap_or_default())?;
+        settle(entity, &table, &self.reading, is_target).map(|()| table)
+    }
+
+    /// Whether a join's facts or counts are called.
+    pub fn follows(&self, join: usize) -> bool {
+        let mut relations = self.relations.iter().map(|it| it.1);
+        relations.any(|it| it == Relation::Parent(join) || it == Relation::Count(join))
+    }
+
+    /// Follows the joins of tables that fit `schema`, which is this one's but for formats and keys.
+    pub fn join(
+        &self,
+        mut schema: Schema,
+        mut tables: Vec<Table>,
+        mut notes: Vec<String>,
+        kept: Option<&Constants>,
+    ) -> Result<NewTables> {
+        check_labels(&schema, &tables[schema.target.table])?;
+        notes.extend(self.relations.iter().filter_map(|it| match it.1 {
+            Relation::Value(table, at) if !schema.is_target(table, at) => {
+                unseen_categories(&schema.tables[table].fields[at], &tables[table], at)
+            }
+            _ => None,
+        }));
+        let mut links = vec![Vec::new(); schema.joins.len()];
+        for (at, join) in schema.joins.iter().enumerate().filter(|it| self.follows(it.0)) {
+            links[at] = linking::links(&tables, &join.child, &join.parent, &mut notes)?;
+        }
+        let stand_ins =
+            kept.map(|kept| StandIns::put_in(&mut schema, &mut tables, kept)).unwrap_or_default();
+        let database = Database::new(schema, tables, links);
+        Ok(NewTables { summaries: Default::default(), database, stand_ins, notes })
+    }
+}
+
 impl NewTables {
     /// Reads what the predicates that are `called` need, and the target if `is_labelled`.
     ///
@@ -170,59 +259,13 @@ impl NewTables {
         is_labelled: bool,
         kept: Option<&Constants>,
     ) -> Result<NewTables> {
-        let reading = &ReadOptions {
-            missing: [&schema.missing[..], &reading.missing].concat(),
-            ..reading.clone()
-        };
-        let relations = schema.stored_relations().filter(|it| called(it.0)).collect_vec();
-        let (given, mut notes) = read::tables(given, reading)?;
-        let (needs, given) =
-            (needs(schema, &relations, is_labelled), matched(schema, given, &mut notes));
-        let (mut schema, mut tables) = (schema.clone(), Vec::new());
-        for (at, (entity, table)) in schema.tables.iter_mut().zip(given).enumerate() {
-            let is_target = at == schema.target.table;
-            if table.is_none() && (is_target || needs[at].contains(&true)) {
-                let (name, columns) =
-                    (&entity.name, entity.fields.iter().map(|it| &it.name).join(", "));
-                return Err(Error(format!(
-                    "the model needs the table {name} ({columns}); name its file too"
-                )));
-            }
-            let table = aligned(entity, &needs[at], table.unwrap_or_default())?;
-            settle(entity, &table, reading)?;
-            match table.check_key(&entity.key) {
-                _ if entity.key.is_empty() => {}
-                Err(error) if is_target => {
-                    return Err(Error(format!("{error}, but it is the key")));
-                }
-                // Only explanations show this key, and they can show the row's number.
-                Err(_) => entity.key.clear(),
-                Ok(()) => {}
-            }
-            tables.push(table);
-        }
-        check_labels(&schema, &tables[schema.target.table])?;
-        notes.extend(relations.iter().filter_map(|it| match it.1 {
-            Relation::Value(table, at) if !schema.is_target(table, at) => {
-                unseen_categories(&schema.tables[table].fields[at], &tables[table], at)
-            }
-            _ => None,
-        }));
-        let mut links = vec![Vec::new(); schema.joins.len()];
-        for (at, join) in schema.joins.iter().enumerate() {
-            if relations
-                .iter()
-                .any(|it| [Relation::Parent(at), Relation::Count(at)].contains(&it.1))
-            {
-                links[at] = linking::links(&tables, &join.child, &join.parent, &mut notes)?;
-            }
-        }
-        let stand_ins =
-            kept.map(|kept| StandIns::put_in(&mut schema, &mut tables, kept)).unwrap_or_default();
-        let database = Database::new(schema, tables, links);
-        let rows = database.rows();
+        let mut reader = TableReader::new(schema, reading, &called, is_labelled);
+        let (given, notes) = reader.read(given)?;
+        let tables =
+            given.into_iter().enumerate().map(|(at, it)| reader.fit(at, it)).try_collect()?;
+        let new = reader.join(reader.schema.clone(), tables, notes, kept)?;
+        let rows = new.database.rows();
         let is_example = rows.iter().map(|row| !is_labelled || row.label.is_some()).collect();
-        let summaries = database.summaries(is_example, &called);
-        Ok(NewTables { summaries, database, stand_ins, notes })
+        Ok(NewTables { summaries: new.database.summaries(is_example, &called), ..new })
     }
 }

@@ -1,7 +1,7 @@
 //! What a user can tell the importer.
 
 use super::{DateOrder, Decimal};
-use crate::options::{Choice, Parse, choices, options};
+use crate::options::{Choice, OptionSet, Parse, choices, options};
 use crate::syntax::Encoding;
 
 options! {
@@ -81,6 +81,18 @@ options! {
         ..
         /// How the files are read.
         reading: ReadOptions;
+    }
+}
+
+impl ImportOptions {
+    /// Gives an option a value as `hornbeam import` takes it, or says what was expected.
+    ///
+    /// The name has no dashes before it, as in `as-of`. An option with no value ignores the text.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
+        match self.reading.declared().iter().any(|it| it.name == name) {
+            true => self.reading.store(name, text),
+            false => self.store(name, text),
+        }
     }
 }
 

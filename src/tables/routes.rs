@@ -1,8 +1,25 @@
 //! The ways to go from the target's table along joins.
 
-use super::schema::ColumnSet;
+use super::schema::{ColumnSet, Schema};
 
 /// A join, followed one way.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Hop {
+    /// Its place in the schema.
+    pub join: usize,
+    /// Whether it leads from a row to its children, and not to its parent.
+    pub is_down: bool,
+}
+
+impl Hop {
+    /// The table that it leads to.
+    pub fn end(self, schema: &Schema) -> usize {
+        let join = &schema.joins[self.join];
+        if self.is_down { join.child.table } else { join.parent.table }
+    }
+}
+
+/// A hop on a shortest route.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct JoinStep {
     pub join: usize,

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Error, Result, names, numbers};
+use super::{Error, Result, ValueType, names, numbers};
 
 /// What is trimmed from a cell, here and in exported SQL.
 pub const BLANKS: [char; 5] = [' ', '\t', '\n', '\r', '\u{a0}'];
@@ -45,6 +45,8 @@ pub struct Column {
     pub blobs: usize,
     /// Whether a join to it ignores the case of ASCII letters, as SQLite's `NOCASE` does.
     pub ignores_case: bool,
+    /// What it is known to hold, if it came with a type.
+    pub value_type: Option<ValueType>,
 }
 
 impl Column {
@@ -77,7 +79,7 @@ impl Column {
 
     /// The same cells, with another text for each code. One that says `missing` is empty.
     pub fn rewritten(&self, texts: &[impl AsRef<str>], missing: &[String]) -> Column {
-        let mut column = Column::named(&self.name);
+        let mut column = self.emptied();
         for code in (0..self.rows()).map(|row| self.code(row)) {
             column.push(code.map_or("", |code| texts[code].as_ref()), missing);
             if code.is_some_and(|code| self.is_real(code)) {
@@ -85,6 +87,22 @@ impl Column {
             }
         }
         column
+    }
+
+    /// A column like this one, with no rows.
+    pub fn emptied(&self) -> Column {
+        let Column { ignores_case, value_type, .. } = *self;
+        Column { ignores_case, value_type, ..Column::named(&self.name) }
+    }
+
+    /// Appends some cells of another column.
+    pub fn extend(&mut self, other: &Column, rows: impl IntoIterator<Item = u32>) {
+        for code in rows.into_iter().map(|row| other.code(row as usize)) {
+            self.push(code.map_or("", |code| &other.texts[code]), &[]);
+            if code.is_some_and(|code| other.is_real(code)) {
+                self.mark_real();
+            }
+        }
     }
 
     /// Records that the last cell was a floating-point number, and no text.
@@ -166,6 +184,8 @@ pub struct Table {
     /// The primary key that is declared.
     pub primary: Vec<usize>,
     pub references: Vec<ForeignKey>,
+    /// Whether it has only some of its rows, as a fold does, so that others may refer to the rest.
+    pub is_partial: bool,
 }
 
 type Codes = SmallVec<[u32; 4]>;
@@ -180,6 +200,23 @@ impl Table {
 
     pub fn find(&self, column: &str) -> Option<usize> {
         names::find(column, self.columns.iter().map(|column| &*column.name))
+    }
+
+    /// Some of its rows, which keep their places in messages.
+    pub fn selected(&self, rows: &[u32]) -> Table {
+        let cells = |column: &Column| {
+            let mut selected = column.emptied();
+            selected.extend(column, rows.iter().copied());
+            selected
+        };
+        Table {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            source: self.source,
+            columns: self.columns.iter().map(cells).collect(),
+            lines: rows.iter().map(|&row| self.lines[row as usize]).collect(),
+            ..Table::default()
+        }
     }
 
     /// `table.column`, or `table.first,second`, as options name them.
@@ -265,7 +302,8 @@ impl Table {
                         (&table.columns[at], parent.columns[target].ignores_case);
                     let text =
                         |it: &str| if is_lowered { it.to_ascii_lowercase() } else { it.into() };
-                    column.rewritten(&column.distinct().map(text).collect_vec(), &[])
+                    let texts = column.distinct().map(text).collect_vec();
+                    Column { ignores_case: false, ..column.rewritten(&texts, &[]) }
                 };
                 let Table { name, path, source, lines, .. } = table;
                 let (name, path, lines) = (name.clone(), path.clone(), lines.clone());

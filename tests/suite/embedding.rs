@@ -180,3 +180,22 @@ fn a_tabled_background_may_recurse_on_the_left() {
         .reach(hornbeam::internals::syntax::parse("above(_, _)", program.ops()).unwrap().term());
     assert!(!reach.effects && model.warnings.is_empty());
 }
+
+#[test]
+fn cursors_nest_and_leave_the_engine_free() {
+    let mut engine = Engine::new();
+    let next = |engine: &mut Engine, cursor: &mut hornbeam::Cursor| {
+        engine.advance(cursor).map(|answer| answer.map(|it| it["X"].as_integer().unwrap()))
+    };
+    let mut outer = engine.open("between(1, 3, X)", &[]).unwrap();
+    assert!(matches!(next(&mut engine, &mut outer), Some(Ok(1))));
+    engine.consult_text("n(7). n(8).").unwrap();
+    let mut inner = engine.open("n(X)", &[]).unwrap();
+    assert!(matches!(next(&mut engine, &mut inner), Some(Ok(7))));
+    assert!(matches!(next(&mut engine, &mut outer), Some(Ok(2))));
+    assert!(matches!(next(&mut engine, &mut inner), Some(Err(Error::Argument(_)))));
+    let mut last = engine.open("n(X)", &[]).unwrap();
+    engine.close(&mut outer);
+    assert!(matches!(next(&mut engine, &mut last), Some(Ok(7))));
+    assert!(next(&mut engine, &mut outer).is_none());
+}

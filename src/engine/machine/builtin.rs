@@ -15,7 +15,8 @@ use crate::term::{Atom, Cell, Heap, Stored, tag};
 static RETRY: [Instr; 1] = [Instr::Retry];
 
 /// Builds a builtin's next answer, and says whether another follows.
-pub(super) type AnswerGenerator = Box<dyn FnMut(&mut Heap) -> Option<(Cell, bool)> + Send>;
+pub(super) type AnswerGenerator =
+    Box<dyn FnMut(&mut Heap) -> Option<(Result<Cell, Stop>, bool)> + Send>;
 
 impl Memory {
     /// Makes a choice point that calls `resume` on `state`.
@@ -121,6 +122,16 @@ impl Machine {
         target: Cell,
         items: impl Iterator<Item = T> + Send + 'static,
         mut build: impl FnMut(&mut Heap, T) -> Cell + Send + 'static,
+    ) -> Result<bool, Stop> {
+        self.try_unify_lazily(target, items, move |heap, item| Ok(build(heap, item)))
+    }
+
+    /// The same, where an item may turn out to be an error.
+    pub fn try_unify_lazily<T: Send + 'static>(
+        &mut self,
+        target: Cell,
+        items: impl Iterator<Item = T> + Send + 'static,
+        mut build: impl FnMut(&mut Heap, T) -> Result<Cell, Stop> + Send + 'static,
     ) -> Result<bool, Stop> {
         let mut items = items.peekable();
         let next =
@@ -263,10 +274,10 @@ fn next_answer(machine: &mut Machine, state: &[Cell]) -> Result<bool, Stop> {
     };
     machine.retry(next_answer, state);
     let answer = next(machine.heap_mut());
-    if let Some((_, true)) = answer {
+    if let Some((Ok(_), true)) = answer {
         machine.guards.push(ChoiceGuard { height, resource: GuardedResource::Answers(next) });
     } else {
         machine.memory.cut(height);
     }
-    Ok(answer.is_some_and(|(term, _)| machine.unify(state[0], term)))
+    answer.map_or(Ok(false), |(term, _)| Ok(machine.unify(state[0], term?)))
 }

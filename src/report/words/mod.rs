@@ -42,7 +42,7 @@ pub fn learnt(learnt: &Learnt, task: &Task, words: &ModelWords) -> String {
 }
 
 /// Weighted rules do not keep the labels of the examples that they cover, so those are counted here.
-fn training_covers(learnt: &Learnt, task: &Task) -> RuleCovers {
+pub fn training_covers(learnt: &Learnt, task: &Task) -> RuleCovers {
     let model = &learnt.model;
     let is_weighted = matches!(model, Model::Ensemble(it) if it.family == EnsembleKind::Weighted);
     let count =

@@ -79,6 +79,8 @@ struct ColumnProfile<'a> {
     is_role: bool,
     /// Whether it is called just `id` or `nr`.
     is_bare: bool,
+    /// Whether its table has only some of its rows.
+    is_partial: bool,
 }
 
 impl ColumnProfile<'_> {
@@ -131,10 +133,13 @@ fn weigh(
     }
     // Each reason but a name needs most of the texts to be in the key, so a few can rule it out.
     let mut missing = from.sample.iter().filter(|&&text| !key.column.texts.contains(text));
-    if named.is_none() && missing.nth(from.sample.len() / 10 + 1).is_some() {
+    // Of a partial table's words or codes, it is enough that most are in the column.
+    let is_sample = key.is_partial && key.is_worded && key.is_primary;
+    if named.is_none() && !is_sample && missing.nth(from.sample.len() / 10 + 1).is_some() {
         return None;
     }
     let ValueOverlap { inside, covered, span: [first, last] } = overlap(from, key.column);
+    let inside = if is_sample { inside.max(covered.min(1.0)) } else { inside };
     let distinct = from.column.texts.len();
     let is_padded =
         |it: &ColumnProfile<'_>| it.column.distinct().take(SAMPLE).any(numbers::is_label);
@@ -292,6 +297,7 @@ impl JoinFinder<'_> {
                     is_own_id: keys::is_own_id(self.tables, at, place),
                     is_named_id: names::identified(&column.name).is_some()
                         || names::may_identify(&column.name),
+                    is_partial: table.is_partial,
                     is_role: names::is_role(&column.name),
                     is_relative: names::is_relative(&column.name),
                     is_bare: names::keyed(&column.name).is_some_and(|stem| stem.is_empty()),

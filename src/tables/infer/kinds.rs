@@ -5,13 +5,15 @@ use rayon::prelude::*;
 
 use super::dates::{self, DateHint};
 use super::keys;
-use super::labels::{self, MOST_CATEGORIES, is_varied};
+use super::labels::{self, MOST_CATEGORIES, MOST_WORDS, is_varied};
 use super::overrides::SchemaOverrides;
 use crate::tables::categories::Categories;
 use crate::tables::formats::{self, SurveyedColumn};
 use crate::tables::schema::{ColumnKind, ColumnSet};
 use crate::tables::table::{Column, Table};
-use crate::tables::{ColumnType, DateFormat, Error, ReadOptions, Result, names, numbers};
+use crate::tables::{
+    ColumnType, DateFormat, Decimal, Error, ReadOptions, Result, ValueType, names, numbers,
+};
 
 /// A target of whole numbers with more values than this is an amount.
 const MOST_NUMBERED_CLASSES: usize = 10;
@@ -52,6 +54,30 @@ fn is_prose(column: &Column) -> bool {
     // A picture in hexadecimal is one long word.
     sample.clone().map(str::len).sum::<usize>() > 100 * sample.len()
         || words >= sample.len() * if names::is_remark(&column.name) { 2 } else { 5 }
+}
+
+/// The type that a column came with, where that settles what it holds.
+fn believed(column: &Column, is_linked: bool, is_target: bool) -> Option<ColumnType> {
+    let may_be_integers = || {
+        let is_name = is_linked || names::identified(&column.name).is_some();
+        keys::is_whole(column) && (is_name || column.filled() < column.rows())
+    };
+    match column.value_type? {
+        _ if column.texts.is_empty() => None,
+        ValueType::Date => Some(ColumnType::Date),
+        ValueType::Number if is_target || !may_be_integers() => Some(ColumnType::Number),
+        ValueType::Category if is_linked || column.texts.len() > MOST_WORDS => {
+            Some(ColumnType::Identifier)
+        }
+        ValueType::Category => Some(ColumnType::Category),
+        _ => None,
+    }
+}
+
+/// Whether a column could have been stored as numbers, and was stored as text.
+fn is_digits_as_text(column: &Column) -> bool {
+    column.value_type == Some(ValueType::Text)
+        && column.distinct().all(|text| numbers::is_plain(text, Decimal::Point) && text != "-")
 }
 
 impl TypeInference<'_> {
@@ -142,7 +168,8 @@ impl TypeInference<'_> {
         // Serial numbers may start with the day on which they were given out.
         let is_serial = is_named_id || is_linked || names::may_identify(&column.name);
         let hint = Some(hint).filter(|&it| !is_target && (it == DateHint::Name || !is_serial));
-        match self.overrides.types.get(&place) {
+        let believed = || believed(column, is_linked, is_target);
+        match self.overrides.types.get(&place).copied().or_else(believed) {
             _ if self.overrides.ignored.contains(&place) => TypeGuess::Is(ColumnKind::Ignored),
             Some(ColumnType::Category) => category(),
             Some(ColumnType::Number) => TypeGuess::Amounts(numbers()),
@@ -178,6 +205,7 @@ impl TypeInference<'_> {
             }
             None if !is_target && labels::are_worn(column, parents) => category(),
             None if !self.is_labels(column, is_target)
+                && !is_digits_as_text(column)
                 && let numbers = numbers()
                 && numbers.fits(column) =>
             {
@@ -251,7 +279,8 @@ impl TypeInference<'_> {
         table.check_text(at)?;
         let (label, column) = (table.label(&[at]), &table.columns[at]);
         let retyped = names::for_shell(&format!("{label}=category"));
-        let is_given = self.overrides.types.contains_key(&self.overrides.target);
+        let is_given = self.overrides.types.contains_key(&self.overrides.target)
+            || column.value_type == Some(ValueType::Category);
         let mut unknown = column.distinct().positions(|text| {
             numbers::is_unknown(text)
                 && !["none", "inf", "-"].iter().any(|it| it.eq_ignore_ascii_case(text))

@@ -10,7 +10,7 @@ use crate::tables::{names, numbers};
 /// A column with more values than this is a category only if they are words that recur.
 pub const MOST_CATEGORIES: usize = 1000;
 /// The most such words.
-const MOST_WORDS: usize = 50_000;
+pub const MOST_WORDS: usize = 50_000;
 /// The rows that show whether a column tells apart the children of one parent.
 const SAMPLED_ROWS: usize = 2000;
 

@@ -98,6 +98,7 @@ fn checked(table: &Table, missing: &[String]) -> Result<Table> {
         name,
         path,
         lines,
+        is_partial: table.is_partial,
         columns: columns.iter().map(emptied).collect(),
         ..Table::default()
     })

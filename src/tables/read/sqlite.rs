@@ -66,6 +66,7 @@ fn table(database: &Connection, path: &Path, name: String, reading: &ReadOptions
         lines: (1..=count).collect(),
         path: path.into(),
         source: TableOrigin::Database,
+        is_partial: false,
         name,
         columns,
     })

@@ -80,8 +80,17 @@ pub fn declare_relations(schema: &Schema, program: &mut Program) {
 
 /// Puts the facts that are `called` in a program, in place of all that it has under the schema.
 pub fn add_facts(database: &Database, called: impl Fn(Functor) -> bool, program: &mut Program) {
-    let mut heap = Heap::default();
     declare_relations(&database.schema, program);
+    fill_relations(database, called, program);
+}
+
+/// Adds those facts to a program whose relations have no rows.
+pub fn fill_relations(
+    database: &Database,
+    called: impl Fn(Functor) -> bool,
+    program: &mut Program,
+) {
+    let mut heap = Heap::default();
     for (predicate, relation) in database.schema.stored_relations() {
         if !called(predicate) {
             continue;

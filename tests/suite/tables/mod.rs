@@ -18,6 +18,7 @@ mod reimporting;
 mod released;
 mod safety;
 mod scorecards;
+mod scorer;
 mod shuffling;
 mod sql;
 mod times;
