@@ -86,6 +86,7 @@ fn main() -> Result<()> {
     let groups = [
         ("classic", programs(&folder.join("classic"))?),
         ("libraries", programs(&folder.join("libraries"))?),
+        ("constraints", programs(&folder.join("constraints"))?),
         ("operations", operations(&folder.join("operations.pl"))?),
     ];
     for (group, mut benchmarks) in groups {

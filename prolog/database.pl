@@ -74,20 +74,35 @@ recorded(Given, Term, '$record'(Number)) :-
 recorded(Key, Term) :- recorded(Key, Term, _).
 
 %! instance(+Reference, -Term) is semidet.
-%  Term is the record with this reference.
+%  Term is the record with this reference, or the clause, as Head :- Body.
 instance(Reference, Term) :-
-    '$record_number'(Reference, Number),
-    '$record'(Number, _, Term).
-
-%! erase(+Reference) is det.
-%  Removes a record.
-erase(Reference) :-
-    '$record_number'(Reference, Number),
-    ( retract('$record'(Number, _, _)) -> true ; existence_error(db_reference, Reference) ).
-
-'$record_number'(Reference, Number) :-
     must_be(ground, Reference),
-    ( Reference = '$record'(Number) -> true ; type_error(db_reference, Reference) ).
+    (   Reference = '$record'(Number)
+    ->  '$record'(Number, _, Term)
+    ;   clause(Head, Body, Reference),
+        Term = (Head :- Body)
+    ).
+
+%! erase(+Reference) is semidet.
+%  Removes a record or a clause. It fails if the clause has been removed already.
+erase(Reference) :-
+    must_be(ground, Reference),
+    (   Reference = '$record'(Number)
+    ->  ( retract('$record'(Number, _, _)) -> true ; existence_error(db_reference, Reference) )
+    ;   '$erase_clause'(Reference)
+    ).
+
+%! nth_clause(?Head, ?N, ?Reference) is nondet.
+%  Reference is that of the Nth clause of Head's predicate. Head or Reference must be bound.
+nth_clause(Head, N, Reference) :-
+    (   var(Reference)
+    ->  '$references'(Head, References),
+        nth1(N, References, Reference)
+    ;   clause(Own, _, Reference),
+        same_functor(Own, Head),
+        '$references'(Own, References),
+        once(nth1(N, References, Reference))
+    ).
 
 '$new_record'(Given, Term, Reference, '$record'(Number, Key, Term)) :-
     must_be(var, Reference),

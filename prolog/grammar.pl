@@ -1,6 +1,7 @@
 % Grammar rules.
 
-:- meta_predicate phrase(//, ?), phrase(//, ?, ?).
+:- meta_predicate phrase(//, ?), phrase(//, ?, ?), phrase_from_file(//, +),
+    phrase_from_file(//, +, +), phrase_from_stream(//, +).
 
 %!  dcg_translate_rule(+Rule, -Clause) is semidet.
 %   The clause that a grammar rule stands for.
@@ -94,3 +95,20 @@ phrase(Body, List, Rest) :-
     ->  true
     ;   throw(error(type_error(list, List), context(phrase/3, _)))
     ).
+
+%!  phrase_from_file(:Body, +File) is nondet.
+%   The body of a grammar rule describes the codes of a file.
+phrase_from_file(Body, File) :-
+    phrase_from_file(Body, File, []).
+
+%!  phrase_from_file(:Body, +File, +Options) is nondet.
+%   The same, where Options may give the file's encoding(Name).
+phrase_from_file(Body, File, Options) :-
+    read_file_to_codes(File, Codes, Options),
+    phrase(Body, Codes).
+
+%!  phrase_from_stream(:Body, +Stream) is nondet.
+%   The body of a grammar rule describes the codes that are left in a stream, which are read first.
+phrase_from_stream(Body, Stream) :-
+    read_stream_to_codes(Stream, Codes),
+    phrase(Body, Codes).

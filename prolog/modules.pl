@@ -268,6 +268,11 @@ strip_module(Term, Module, Plain) :- '$strip_module'(Term, user, Module, Plain).
 '$database_head'(assert(clause)).
 '$database_head'(asserta(clause)).
 '$database_head'(assertz(clause)).
+'$database_head'(assert(clause, ?)).
+'$database_head'(asserta(clause, ?)).
+'$database_head'(assertz(clause, ?)).
+'$database_head'(clause(head, ?, ?)).
+'$database_head'(nth_clause(head, ?, ?)).
 '$database_head'(retract(clause)).
 '$database_head'(retractall(head)).
 '$database_head'(clause(head, ?)).

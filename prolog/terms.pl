@@ -95,7 +95,7 @@ variant(A, B) :- A =@= B.
 
 %! ?=(@A, @B) is semidet.
 %  A and B are identical, or cannot unify.
-?=(A, B) :- ( A == B -> true ; A \= B ).
+?=(A, B) :- \+ unifiable(A, B, [_|_]).
 
 %! subsumes_term(@General, @Specific) is semidet.
 %  Binding only variables of General can make it identical to Specific.
@@ -109,12 +109,6 @@ subsumes_term(General, Specific) :-
 %! duplicate_term(+Term, -Copy) is det.
 %  Copy is Term with new variables, and shares nothing with it.
 duplicate_term(Term, Copy) :- copy_term(Term, Copy).
-
-%! copy_term(+Term, -Copy, -Goals) is det.
-%  Copy is Term with new variables, and Goals are the dif/2 constraints that it had.
-copy_term(Term, Copy, Goals) :-
-    '$constraints'(Term, Constraints),
-    copy_term_nat(Term-Constraints, Copy-Goals).
 
 %! term_variables(+Term, -Variables, ?Tail) is det.
 %  The variables of Term, as a difference list.

@@ -5,16 +5,11 @@ use crate::engine::Program;
 use crate::term::{Atom, Functor};
 
 const NO_SYSTEM: &str = "Hornbeam runs no commands, and deletes and renames no files";
-const NO_REFERENCES: &str = "there are no clause references: use assertz/1, clause/2 and retract/1";
-const NO_COROUTINES: &str =
-    "dif/2 is the only goal that can wait for a binding; freeze/2 runs inside scryer/1";
 
 /// Predicates of other systems that are left out on purpose.
 const LEFT_OUT: &[(&str, &str)] = &[
     (":-/2", "a rule is not a goal: add it with assertz/1, or after [user]."),
     ("shell/1 shell/2 system/1 unix/1 process_create/3 delete_file/1 rename_file/2", NO_SYSTEM),
-    ("assert/2 asserta/2 assertz/2 clause/3 nth_clause/3", NO_REFERENCES),
-    ("freeze/2 frozen/2 when/2 put_attr/3 get_attr/3", NO_COROUTINES),
     ("csv_read_file/2 csv_read_file/3", "`hornbeam import` turns CSV files into a task"),
     ("quit/0 exit/0", "halt/0 leaves Hornbeam"),
     (
@@ -38,6 +33,9 @@ pub fn typing_errors(typed: &str, meant: &str) -> Option<usize> {
 
 /// Why an undefined predicate is left out, or else "did you mean ...?" if a name is close to it.
 pub fn did_you_mean(program: &Program, wanted: Functor) -> Option<String> {
+    if let Some(library) = program.missing_import(wanted) {
+        return Some(format!("add `:- use_module(library({library})).`"));
+    }
     let name = wanted.to_string();
     let left_out = LEFT_OUT.iter().find(|entry| entry.0.split(' ').any(|known| known == name));
     let advice = left_out.map(|entry| entry.1.into()).or_else(|| closest(program, wanted));
@@ -67,9 +65,8 @@ fn closest(program: &Program, wanted: Functor) -> Option<String> {
 /// What to use in place of a library.
 pub(super) fn instead_of_library(name: Option<Atom>) -> &'static str {
     match name.map_or("", Atom::as_str) {
-        "clpz" | "clpb" | "freeze" => "it needs a build with the Cargo feature `scryer`",
-        "clpfd" | "bounds" => "library(clpz) has the same constraints, which run inside scryer/1",
-        "when" | "coroutining" => NO_COROUTINES,
+        "clpb" => "it needs a build with the Cargo feature `scryer`",
+        "bounds" | "clp/bounds" => "library(clpfd) has the same constraints",
         _ => "remove the directive, and define any predicate that is then unknown",
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::args;
 use crate::atom;
 use crate::engine::{Builtins, Limits, Machine, Stop};
-use crate::term::{Atom, Cell, Stored};
+use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
     table.library(include_str!("../../prolog/control.pl"));
@@ -40,7 +40,7 @@ fn throw(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let ball = m.term(args[0]);
     match ball.as_var() {
         Some(_) => Err(Stop::instantiation_error()),
-        None => Err(Stop::throw(Stored::new(ball))),
+        None => Err(Stop::throw(m.store(args[0]))),
     }
 }
 

@@ -13,6 +13,20 @@ pub fn register(table: &mut Builtins) {
     assert("asserta", End::Front, "asserta(+Clause): Adds a clause before the others.");
     assert("assertz", End::Back, "assertz(+Clause): Adds a clause after the others.");
     assert("assert", End::Back, "assert(+Clause): The same as assertz/1.");
+    for (name, end) in [("asserta", End::Front), ("assertz", End::Back), ("assert", End::Back)] {
+        table.effect(name, 2, move |m, args| assert_referred(m, args, end)).help(
+            "asserta(+Clause, -Reference), assertz(+Clause, -Reference): Also gives a reference.",
+        );
+    }
+    // These may turn a table of facts into a list of clauses.
+    table
+        .effect("clause", 3, |m, args| m.clause_referred(args[0], args[1], args[2]))
+        .help("clause(?Head, ?Body, ?Reference): As clause/2, with the clause's reference.");
+    table.effect("$references", 2, |m, args| {
+        let references = m.references(args[0])?;
+        Ok(m.unify_with(args[1], |heap| heap.list(&references)))
+    });
+    table.effect("$erase_clause", 1, |m, args| m.erase(args[0]));
     table
         .effect("retract", 1, |m, args| m.retract(args[0]))
         .help("retract(+Clause): Removes a clause that unifies, and another on backtracking.");
@@ -55,6 +69,14 @@ pub fn register(table: &mut Builtins) {
 /// The number of terms that have been put in the recorded database.
 #[derive(Clone, Default)]
 struct RecordCount(usize);
+
+fn assert_referred(m: &mut Machine, args: &[Cell], end: End) -> Result<bool, Stop> {
+    if m.term(args[1]).as_var().is_none() {
+        return Err(Stop::uninstantiation_error(m.term(args[1])));
+    }
+    let reference = m.assert_referred(args[0], end)?;
+    Ok(m.unify(args[1], reference))
+}
 
 /// Applies `declare` to each indicator in a list or a conjunction.
 pub(super) fn declare_each(

@@ -2,7 +2,7 @@
 
 use super::args;
 use crate::engine::{Builtins, Machine, Stop};
-use crate::term::{Atom, Cell, Stored};
+use crate::term::{Atom, Cell};
 
 pub fn register(table: &mut Builtins) {
     table
@@ -25,7 +25,7 @@ fn b_setval(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn nb_setval(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    m.store_global(args::atom(m.term(args[0]))?, Some(Stored::new(m.term(args[1]))));
+    m.store_global(args::atom(m.term(args[0]))?, Some(m.store(args[1])));
     Ok(true)
 }
 

@@ -57,8 +57,8 @@ fn memberchk(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
         rest = tail;
         if !clash(element, first) {
             let (wanted, first, tail) = (element.cell(), first.cell(), tail.cell());
-            if wanted == first || m.can_unify(wanted, first) {
-                return Ok(m.unify(wanted, first));
+            if wanted == first || m.try_unify(wanted, first)? {
+                return Ok(true);
             }
             (element, rest) = (m.term(wanted), m.term(tail));
         }

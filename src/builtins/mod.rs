@@ -3,8 +3,12 @@
 mod advice;
 pub mod args;
 mod arithmetic;
+mod attributes;
+mod clpfd;
 mod control;
 mod database;
+mod dates;
+mod dif;
 mod flags;
 mod globals;
 mod inspect;
@@ -25,6 +29,7 @@ mod text;
 mod trace;
 
 pub use advice::{did_you_mean, typing_errors};
+pub use attributes::residual_goals;
 pub use flags::{double_quotes, is_quiet, set_command_line};
 pub use io::{
     allow_writes, buffer_output, capture_output, confine, confine_beside, confine_to, confined,
@@ -49,8 +54,12 @@ use crate::engine::Builtins;
 pub fn table() -> Builtins {
     let mut table = Builtins::default();
     arithmetic::register(&mut table);
+    attributes::register(&mut table);
+    clpfd::register(&mut table);
     control::register(&mut table);
     database::register(&mut table);
+    dates::register(&mut table);
+    dif::register(&mut table);
     flags::register(&mut table);
     inspect::register(&mut table);
     io::register(&mut table);

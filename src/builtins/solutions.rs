@@ -26,8 +26,6 @@ struct SolutionBag {
     heap: Heap,
     /// Where the tail of the last list cell is.
     end: usize,
-    /// The `dif/2` goals on the solutions' variables.
-    constraints: Vec<Cell>,
     /// The choice points that were there when the bag was opened.
     height: usize,
     /// How many bags were opened before it, which identifies it.
@@ -55,7 +53,6 @@ impl BagStack {
     fn close_while(&mut self, stale: impl Fn(&SolutionBag) -> bool) {
         while let Some(bag) = self.bags[..self.open].last_mut().filter(|bag| stale(bag)) {
             bag.heap.truncate(0);
-            bag.constraints.clear();
             bag.heap.cells.shrink_to(KEPT_CELLS);
             self.open -= 1;
         }
@@ -90,17 +87,12 @@ fn open_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 
 /// `'$add_to_bag'(+Bag, +Solution)` fails, to get the next solution.
 fn add_to_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let mut constrained = m.constraints(args[1]);
+    let has_attributes = m.has_attributes(args[1]);
     let (bags, heap) = m.state_and_heap::<BagStack>();
     let bag = bags.get(heap.term(args[0]))?;
-    let solution = if constrained.is_empty() {
-        bag.heap.copy(heap.term(args[1]))
-    } else {
-        constrained.push(args[1]);
-        let together = heap.list(&constrained);
-        let copies = bag.heap.copy(heap.term(together));
-        bag.constraints.extend(args::cells(bag.heap.term(copies))?);
-        bag.constraints.pop().expect("the solution comes last")
+    let solution = match has_attributes {
+        true => bag.heap.copy_attributed(heap.term(args[1])),
+        false => bag.heap.copy(heap.term(args[1])),
     };
     let pair = bag.heap.compound(Atom::DOT, &[solution, Cell::NIL]);
     bag.heap.cells[std::mem::replace(&mut bag.end, pair.payload() + 1)] = pair;
@@ -119,10 +111,9 @@ fn close_bag(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     heap.append(&bag.heap.cells, Cell::NIL);
     heap.cells[start + bag.end] = args[2];
     let list = heap.cells[start];
-    let constraints: Vec<Cell> = bag.constraints.iter().map(|goal| goal.moved(start)).collect();
     bags.close_while(|bag| bag.serial == serial);
     m.note_result(m.heap().len() - start);
-    Ok(m.impose(&constraints) && m.unify(args[1], list))
+    Ok(m.unify(args[1], list))
 }
 
 /// `'$free_variables'(+Template^Goal0, -Goal, -Witness)`: ISO 7.1.1.4. With none, it is `[]`.

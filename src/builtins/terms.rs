@@ -25,7 +25,7 @@ pub fn register(table: &mut Builtins) {
         .help("copy_term(+Term, -Copy): Copy is Term with new variables.");
     table
         .pure("copy_term_nat", 2, copy_term_nat)
-        .help("copy_term_nat(+Term, -Copy): As copy_term/2, without any dif/2 constraints.");
+        .help("copy_term_nat(+Term, -Copy): As copy_term/2, without any constraints.");
     table
         .pure("term_variables", 2, term_variables)
         .inline()
@@ -42,13 +42,6 @@ pub fn register(table: &mut Builtins) {
     table.pure("term_hash", 2, term_hash).help(
         "term_hash(+Term, -Hash): Hash is the same for equal ground terms, and else unbound.",
     );
-    table
-        .pure("dif", 2, |m, args| Ok(m.dif(args[0], args[1])))
-        .help("dif(?A, ?B): A and B differ, now and after any later binding.");
-    table.pure("$constraints", 2, |m, args| {
-        let goals = m.constraints(args[0]);
-        Ok(m.unify_with(args[1], |heap| heap.list(&goals)))
-    });
 }
 
 fn register_tests(table: &mut Builtins) {
@@ -82,7 +75,7 @@ fn register_comparisons(table: &mut Builtins) {
         .inline()
         .help("compare(?Order, @A, @B): Order is <, = or >, by the standard order of terms.");
     table
-        .pure("\\=", 2, |m, args| Ok(!m.can_unify(args[0], args[1])))
+        .pure("\\=", 2, |m, args| Ok(!m.can_unify(args[0], args[1])?))
         .inline()
         .help("@A \\= @B: A and B do not unify.");
     table.pure("unify_with_occurs_check", 2, unify_with_occurs_check).inline().help(
@@ -207,20 +200,12 @@ fn univ(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 fn copy_term(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let constraints = m.constraints(args[0]);
-    if constraints.is_empty() {
-        return copy_term_nat(m, args);
-    }
-    let all = m.heap_mut().list(&constraints);
-    let all = m.heap_mut().compound(Atom::MINUS, &[args[0], all]);
-    let copy = m.copy_term(all);
-    let Some([copy, constraints]) = m.term(copy).matching(Atom::MINUS) else { return Ok(false) };
-    let (copy, constraints) = (copy.cell(), args::cells(constraints)?);
-    Ok(m.impose(&constraints) && m.unify(args[1], copy))
+    let copy = m.copy_term(args[0]);
+    Ok(m.unify(args[1], copy))
 }
 
 fn copy_term_nat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
-    let copy = m.copy_term(args[0]);
+    let copy = m.copy_plainly(args[0]);
     Ok(m.unify(args[1], copy))
 }
 

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use crate::builtins::residual_goals;
 use crate::engine::Machine;
 use crate::syntax::{self, WriteOptions, chars, variable_name};
 use crate::term::{Cell, Term, Var};
@@ -10,7 +11,8 @@ use crate::term::{Cell, Term, Var};
 pub fn text(m: &mut Machine, variables: &[(&str, Cell)], max_depth: usize) -> String {
     let all: Vec<Cell> = variables.iter().map(|variable| variable.1).collect();
     let all = m.heap_mut().list(&all);
-    let constraints = m.constraints(all);
+    // A program's own `attribute_goals//1` may raise an error, and the bindings are still an answer.
+    let constraints = residual_goals(m, all).unwrap_or_default();
     let mut options =
         WriteOptions { spacing: true, priority: 699, max_depth, ..WriteOptions::quoted() };
     let mut bindings = Vec::new();
@@ -35,7 +37,9 @@ pub fn text(m: &mut Machine, variables: &[(&str, Cell)], max_depth: usize) -> St
         other if Term::as_var(value).is_some() => format!("{other} = {name}"),
         value => format!("{name} = {value}"),
     };
-    let lines: Vec<String> = bindings.iter().map(binding).chain(constraints.map(write)).collect();
+    let as_goal = WriteOptions { priority: 999, ..options.clone() };
+    let constraints = constraints.map(|goal| syntax::write(goal, m.program().ops(), &as_goal));
+    let lines: Vec<String> = bindings.iter().map(binding).chain(constraints).collect();
     let text = if lines.is_empty() { "true".into() } else { lines.join(",\n") };
     if text.ends_with(chars::is_symbol) { text + " " } else { text }
 }

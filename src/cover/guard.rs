@@ -37,6 +37,7 @@ impl OrderTest {
 }
 
 const ARITHMETIC: [&str; 6] = ["<", "=:=", "=<", ">", "=\\=", ">="];
+const CONSTRAINTS: [&str; 6] = ["#<", "#=", "#=<", "#>", "#\\=", "#>="];
 const STANDARD: [&str; 6] = ["@<", "==", "@=<", "@>", "\\==", "@>="];
 
 /// A condition on the values in a goal's places.
@@ -48,6 +49,8 @@ pub(super) enum Guard {
     Arithmetic(OrderTest, Operand, Operand),
     Standard(OrderTest, Operand, Operand),
     If(Box<[Guard; 3]>),
+    /// Only the machine knows, since it raises an error or solves constraints.
+    Undecided,
 }
 
 impl Guard {
@@ -79,6 +82,7 @@ impl Guard {
                 accepts.order(number(value(a))?.partial_cmp(&number(value(b))?)?)
             }
             Guard::Standard(accepts, a, b) => accepts.order(value(a).term().cmp(&value(b).term())),
+            Guard::Undecided => return None,
             Guard::If(_) => unreachable!("the loop above takes every branch"),
         })
     }
@@ -152,6 +156,9 @@ impl Inliner<'_> {
                 Some([test, then]) => inner(test)?.branch(inner(then)?, inner(b)?),
                 None => inner(a)?.branch(Guard::Always(true), inner(b)?),
             },
+            (name, [_, _]) if name.starts_with('#') && self.program.is_builtin(predicate) => {
+                constraint(name, &operands()?)?
+            }
             (name, _) => builtin(name, &operands()?)?,
         })
     }
@@ -196,6 +203,17 @@ impl Inliner<'_> {
         };
         Some(all(test, before)?.branch(all(Guard::Always(true), after)?, rest))
     }
+}
+
+/// A comparison of `library(clpfd)`, which on integers is an arithmetic one.
+fn constraint(name: &str, operands: &[Operand]) -> Option<Guard> {
+    let test = Guard::Arithmetic(OrderTest::named(CONSTRAINTS, name)?, operands[0], operands[1]);
+    let is_integer = type_test("integer")?;
+    Some(
+        operands
+            .iter()
+            .fold(test, |test, &it| Guard::Is(is_integer, it).branch(test, Guard::Undecided)),
+    )
 }
 
 fn builtin(name: &str, operands: &[Operand]) -> Option<Guard> {

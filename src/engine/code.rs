@@ -148,6 +148,14 @@ impl SwitchTable {
     }
 }
 
+/// Where a clause was interrupted to run woken goals.
+pub(super) struct ResumePoint {
+    /// The address of its next instruction.
+    pub address: usize,
+    /// The registers that it needs, in order.
+    pub registers: Vec<Reg>,
+}
+
 /// Destinations come before sources.
 #[derive(Clone, Copy)]
 #[repr(u8)]
@@ -254,6 +262,8 @@ pub(super) enum Instr {
     AddAnswer,
     /// The alternative left by a builtin.
     Retry,
+    /// The continuation of woken goals.
+    Resume(CodeRef<ResumePoint>),
     /// The continuation of a query.
     Answer,
     /// The alternative of a query.
@@ -272,6 +282,8 @@ pub(super) struct Code {
     pub predicate: Option<Functor>,
     /// Where each clause's instructions start, and where it was read.
     pub clauses: Vec<(usize, Option<Location>)>,
+    /// Where a cut has no instruction, since only a woken goal could have left it a choice point.
+    pub neck_cuts: Vec<usize>,
     kept: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -288,9 +300,17 @@ impl Code {
         range.start.addr()..range.end.addr()
     }
 
+    fn index_of(&self, address: usize) -> usize {
+        (address - self.addresses().start) / size_of::<Instr>()
+    }
+
     /// Where the clause with the instruction at this address was read.
     pub fn location(&self, address: usize) -> Option<Location> {
-        let at = (address - self.addresses().start) / size_of::<Instr>();
-        self.clauses.iter().rfind(|clause| clause.0 <= at)?.1
+        self.clauses.iter().rfind(|clause| clause.0 <= self.index_of(address))?.1
+    }
+
+    /// Whether the instruction at this address comes just after one of the `neck_cuts`.
+    pub fn follows_neck_cut(&self, address: usize) -> bool {
+        self.neck_cuts.contains(&self.index_of(address))
     }
 }

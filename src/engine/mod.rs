@@ -22,5 +22,5 @@ pub(crate) use machine::{grow, grow_sparingly};
 pub use program::{Definition, Program};
 #[cfg(feature = "internals")]
 pub use reach::Reach;
-pub use registry::{Builtin, Builtins, HelpTopics, Native};
+pub use registry::{AttributeHook, Builtin, Builtins, HelpTopics, Native};
 pub use store::{Clauses, End, Index, Table};

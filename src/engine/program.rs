@@ -12,7 +12,9 @@ pub(super) use library::Library;
 
 use super::goal::check_body;
 use super::store::{Clause, Predicate, Procedure};
-use super::{Builtins, Clauses, End, HelpTopics, Stop, Table, clause_parts, strip_module};
+use super::{
+    AttributeHook, Builtins, Clauses, End, HelpTopics, Stop, Table, clause_parts, strip_module,
+};
 use crate::syntax::{Location, Ops};
 use crate::term::{Atom, Cell, Functor, Stored, Term, Value};
 
@@ -51,6 +53,8 @@ pub struct Program {
     user: Arc<OrderedMap<Functor, Arc<Predicate>>>,
     ops: Ops,
     flags: Arc<OrderedMap<Atom, Value>>,
+    /// The optional libraries that it has imported.
+    imports: Vec<Atom>,
     edits: u64,
 }
 
@@ -59,8 +63,8 @@ impl Program {
     pub fn new(builtins: Builtins) -> Program {
         let (library, ops) = (Arc::new(Library::new(builtins)), Ops::default());
         let hooks = library.hooks.clone();
-        let mut program =
-            Program { library, user: Arc::default(), ops, flags: Arc::default(), edits: 0 };
+        let (user, flags, imports) = Default::default();
+        let mut program = Program { library, user, ops, flags, imports, edits: 0 };
         hooks.into_iter().for_each(|hook| program.declare_dynamic(hook));
         program
     }
@@ -150,7 +154,32 @@ impl Program {
 
     /// Whether there is a builtin or library predicate, even one that the user has replaced.
     pub fn is_builtin(&self, functor: Functor) -> bool {
-        self.library.get(functor).is_some()
+        self.visible_builtin(functor).is_some()
+    }
+
+    #[inline]
+    fn visible_builtin(&self, functor: Functor) -> Option<&Predicate> {
+        self.library.get(functor).filter(|_| self.missing_import(functor).is_none())
+    }
+
+    /// The optional library that has this predicate, unless the program has imported it.
+    pub fn missing_import(&self, functor: Functor) -> Option<Atom> {
+        let library = self.library.optional(functor.name)?;
+        (!self.imports.contains(&library) && self.library.get(functor).is_some()).then_some(library)
+    }
+
+    /// Lets the user's goals reach the predicates of an optional library.
+    pub fn import(&mut self, library: Atom) {
+        if !self.imports.contains(&library) {
+            self.edits += 1;
+            self.imports.push(library);
+        }
+    }
+
+    /// The hook of an attribute that belongs to a solver in Rust.
+    #[inline]
+    pub fn attribute_hook(&self, attribute: Atom) -> Option<AttributeHook> {
+        self.library.solvers.iter().find(|solver| solver.0 == attribute).map(|solver| solver.1)
     }
 
     /// Whether the predicate is one of the standard's, which users cannot redefine.
@@ -281,6 +310,11 @@ impl Program {
         self.edit(functor).modes = Some(modes);
     }
 
+    /// Makes a table of facts a list of clauses, so that each has an identity.
+    pub(super) fn list_clauses(&mut self, functor: Functor) {
+        self.edit(functor).clauses_mut();
+    }
+
     /// Removes the clauses of a predicate. It keeps its declarations.
     pub fn remove_clauses(&mut self, functor: Functor) {
         let predicate = self.edit(functor);
@@ -373,8 +407,11 @@ impl Program {
         scope: Namespace,
     ) -> Option<(&Predicate, Namespace)> {
         let user = || Some((self.user_predicate(functor)?, Namespace::User));
-        let library = || Some((self.library.get(functor)?, Namespace::Library));
-        if scope == Namespace::Library { library().or_else(user) } else { user().or_else(library) }
+        let in_library = |predicate| (predicate, Namespace::Library);
+        match scope {
+            Namespace::Library => self.library.get(functor).map(in_library).or_else(user),
+            _ => user().or_else(|| self.visible_builtin(functor).map(in_library)),
+        }
     }
 }
 

@@ -190,6 +190,8 @@ impl<'a> CallGraphWalk<'a> {
                 Some(read) => _ = self.reach.predicates.insert(read),
                 None => self.unknown(site),
             },
+            // Binding the variable will call the attribute's hook.
+            ("put_attr", _) if site.owner == ClauseOwner::User => self.unknown(site),
             _ if name == "is" || Comparison::named(name).is_some() => {
                 let functors = args.iter().flat_map(|arg| arg.subterms()).filter_map(Term::functor);
                 self.reach.effects |=

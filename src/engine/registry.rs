@@ -9,6 +9,10 @@ use crate::term::{Atom, Cell, Functor};
 /// [`Machine::unify_lazily`] before it binds anything.
 pub type Builtin = fn(&mut Machine, &[Cell]) -> Result<bool, Stop>;
 
+/// What a solver does once a variable with its attribute has been bound. It gets the attribute's
+/// value and the variable's, and says whether they agree. It proves no goal and leaves no choice point.
+pub type AttributeHook = fn(&mut Machine, Cell, Cell) -> Result<bool, Stop>;
+
 /// Gives subjects for `help/1` that are not predicates: the name and the text of each.
 pub type HelpTopics = fn(&mut Machine) -> Vec<(String, String)>;
 
@@ -44,6 +48,8 @@ pub struct Builtins {
     pub(super) natives: Vec<Native>,
     pub(super) sources: Vec<&'static str>,
     pub(super) topics: Vec<HelpTopics>,
+    pub(super) solvers: Vec<(Atom, AttributeHook)>,
+    pub(super) optional: Vec<(Atom, Builtins)>,
 }
 
 impl Builtins {
@@ -83,6 +89,17 @@ impl Builtins {
     /// that start with `$`.
     pub fn library(&mut self, source: &'static str) {
         self.sources.push(source);
+    }
+
+    /// Adds predicates that users' goals reach only after [`Program::import`](super::Program::import)
+    /// of this name. They share no name with any others.
+    pub fn optional(&mut self, library: Atom, builtins: Builtins) {
+        self.optional.push((library, builtins));
+    }
+
+    /// Gives an attribute a hook in Rust, in place of `attr_unify_hook/2`.
+    pub fn solver(&mut self, attribute: Atom, hook: AttributeHook) {
+        self.solvers.push((attribute, hook));
     }
 
     /// Adds subjects for `help/1` and `apropos/1`. They are made only when help is asked for.

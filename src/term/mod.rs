@@ -5,6 +5,7 @@
 //! recurses over a term, because long lists are ordinary input.
 
 mod atom;
+mod attributes;
 mod cell;
 mod cell_map;
 mod copy;

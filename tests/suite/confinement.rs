@@ -274,8 +274,16 @@ fn the_user_writes_anywhere_and_may_let_a_task_do_so() {
 #[test]
 fn no_builtin_runs_commands_or_removes_files() {
     let names = "shell system exec process_create unix popen delete_file rename_file rename \
-        delete_directory make_directory chdir cd working_directory load_foreign_library";
+        delete_directory make_directory chdir cd load_foreign_library";
     let machine = hornbeam::internals::commands::machine();
     let is_listed = |name| names.split(' ').any(|listed| listed == name);
     assert_eq!(machine.program().builtins().find(|it| is_listed(it.name.as_str())), None);
+}
+
+#[test]
+fn a_task_cannot_change_the_working_directory() {
+    let folder = task(":- working_directory(Here, Here), working_directory(_, '../outside').");
+    let run = folder.run(&["learn", "task/t"]);
+    assert!(run.status == 2 && run.stderr.contains("../outside"), "{run:?}");
+    assert!(run.stderr.contains("permission") && run.stderr.contains("leave"), "{run:?}");
 }

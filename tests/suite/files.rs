@@ -218,3 +218,28 @@ fn an_interrupted_run_keeps_the_earlier_model() {
     assert_eq!(folder.read("m.pl"), "earlier");
     assert!(folder.read("m.pl.partial").contains("hornbeam_model"));
 }
+
+#[test]
+fn relative_names_start_from_the_working_directory() {
+    let script = "
+        :- working_directory(Old, data), assertz(home(Old)), consult(facts), consult(beside).
+        :- use_module(library(dcg/basics)), use_module(library(pure_input)).
+        :- phrase_from_file((integer(N), blanks), 'n.txt'), fact(F), beside(B), print(N-F-B), nl.
+        :- tell('out.txt'), write(new), told, expand_file_name('*.{txt,csv}', L), print(L), nl.
+        main :- home(Old), working_directory(Data, Old), sub_atom(Data, _, _, 0, '/data/'),
+            expand_file_name('d?ta/[f-n]*', L), expand_file_name('none*', []),
+            expand_file_name(none, [none]), print(L), nl,
+            catch(working_directory(_, none), error(E, _), print(E)).";
+    let folder = Folder::new(&[
+        ("script.pl", script),
+        ("beside.pl", "beside(b)."),
+        ("data/facts.pl", "fact(f)."),
+        ("data/n.txt", "42\n"),
+        ("data/.hidden.txt", ""),
+    ]);
+    assert_eq!(
+        folder.output("script.pl", "main"),
+        "42-f-b\n['n.txt','out.txt']\n['data/facts.pl','data/n.txt']\nexistence_error(directory,none)"
+    );
+    assert_eq!(folder.read("data/out.txt"), "new");
+}

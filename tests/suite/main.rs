@@ -5,6 +5,7 @@ mod cases;
 mod check;
 mod compiler;
 mod confinement;
+mod constraints;
 mod coverage;
 mod debugging;
 mod docs;

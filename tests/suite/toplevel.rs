@@ -39,10 +39,9 @@ fn an_unknown_predicate_is_placed_and_a_name_suggested() {
 fn an_error_says_what_to_do() {
     let folder = family();
     for (goal, words) in [
-        ("freeze(_, true)", "freeze/2 runs inside scryer/1"),
-        ("assertz(a, _)", "no clause references"),
         ("shell(ls)", "runs no commands"),
-        ("use_module(library(clpfd))", "there is no library(clpfd); library(clpz)"),
+        ("use_module(library(bounds))", "there is no library(bounds); library(clpfd)"),
+        ("label([])", "add `:- use_module(library(clpfd)).`"),
         ("_ is 1 rdiv 2", "no rational numbers"),
         ("'3.5' > 1", "'3.5' is not a number: its quotes make it an atom"),
         ("37_6 > 1", "digits joined by _"),

@@ -1,7 +1,7 @@
 //! Where a task's code may write: inside its own folder, to files that are new or that a task wrote.
 //!
-//! The user's own goals are free. No builtin runs a command, changes the working directory, or
-//! deletes or renames a file, so this is all that a task can do to the system.
+//! The user's own goals are free. No builtin runs a command, or deletes or renames a file, and a task
+//! cannot change the working directory, so this is all that a task can do to the system.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -130,7 +130,7 @@ fn has_trap(before: &Program, after: &Program) -> bool {
 pub(super) fn resolve(m: &mut Machine, name: &str) -> PathBuf {
     let is_relative_to_task = is_confined(m) && !is_permitted(m, name);
     let folder = m.state::<WritePermissions>().folder.as_ref().filter(|_| is_relative_to_task);
-    folder.map_or(name.into(), |folder| folder.join(name))
+    folder.map(|folder| folder.join(name)).unwrap_or_else(|| super::in_working_directory(m, name))
 }
 
 /// The path at which the code that is running may write the file `name`.

@@ -53,7 +53,11 @@ fn part(
 
 /// A file in a task's folder or the working directory or, failing that, beside the file being loaded.
 pub(super) fn readable_path(m: &mut Machine, name: &str) -> PathBuf {
-    let places = [confinement::resolve(m, name), name.into(), resolve_path(m, name)];
+    let places = [
+        confinement::resolve(m, name),
+        super::in_working_directory(m, name),
+        resolve_path(m, name),
+    ];
     places.iter().find(|place| place.exists()).unwrap_or(&places[0]).clone()
 }
 

@@ -4,6 +4,7 @@ mod characters;
 mod columns;
 mod confinement;
 mod conversion;
+mod directory;
 mod files;
 mod format;
 mod open;
@@ -26,6 +27,7 @@ pub use table::{
 };
 
 pub(super) use confinement::is_confined;
+pub(super) use directory::in_working_directory;
 pub(super) use files::cannot_open;
 pub(super) use format::formatted;
 pub(super) use write::text_of;
@@ -38,6 +40,7 @@ pub(super) fn register(table: &mut Builtins) {
     table.library(include_str!("../../../prolog/streams.pl"));
     characters::register(table);
     conversion::register(table);
+    directory::register(table);
     files::register(table);
     format::register(table);
     open::register(table);

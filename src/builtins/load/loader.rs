@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::conditions::ConditionalStack;
-use super::modules::rename;
+use super::modules::{as_attribute_hook, rename};
 use super::paths::{self, LoadTarget};
 use super::sources::{self, LoadedFile};
 use super::{ClauseSink, LoadFrame, LoadState};
@@ -137,8 +137,7 @@ impl Loader<'_> {
     /// Reads a file or an included one, and gives its frame.
     fn file(&mut self, path: &Path, text: &[u8]) -> Result<LoadFrame, Stop> {
         self.source.add_file(path);
-        let frame =
-            LoadFrame { path: path.into(), location: None, is_read: false, init_goals: Vec::new() };
+        let frame = LoadFrame { path: path.into(), ..LoadFrame::default() };
         if paths::is_aleph_source(path, text) {
             if !is_quiet(self.m.program()) {
                 let note =
@@ -293,6 +292,9 @@ impl Loader<'_> {
         let Some(functor) = head.functor().filter(|&functor| functor != Functor::CONS) else {
             return Err(Stop::expected("callable", head));
         };
+        if let Some(renamed) = as_attribute_hook(clause, functor) {
+            return self.add(renamed.term(), location);
+        }
         if self.hooks.has_modules && self.is_imported_name(functor) {
             return Err(Stop::procedure_error("define", "imported_procedure", functor));
         }

@@ -13,6 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use modules::resolve_modules;
+pub(super) use paths::leave_source_folders;
 pub use paths::resolve_path;
 pub use sources::{load_errors, loaded_files, unload};
 
@@ -77,13 +78,15 @@ pub(super) fn register(table: &mut Builtins) {
 }
 
 /// A file that is being read.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct LoadFrame {
     path: PathBuf,
     /// The directive that is running.
     location: Option<Location>,
     /// Whether all its clauses have been read.
     is_read: bool,
+    /// Whether it has changed the working directory.
+    has_left_folder: bool,
     /// The goals to run when the file has been read.
     init_goals: Vec<(Stored, Option<Location>)>,
 }

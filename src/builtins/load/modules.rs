@@ -8,7 +8,7 @@ use super::loader::Loader;
 use super::{LoadState, paths};
 use crate::atom;
 use crate::builtins::args;
-use crate::engine::{Builtins, Limits, Machine, Stop};
+use crate::engine::{Builtins, Limits, Machine, Stop, clause_parts};
 use crate::syntax::Reader;
 use crate::term::{Atom, Cell, Functor, Heap, Stored, Term};
 
@@ -64,6 +64,24 @@ pub(super) fn rename(m: &mut Machine, module: Atom, kind: Cell, term: Cell) -> R
 /// A query in which each `Module:Goal` reaches that module's private predicates.
 pub fn resolve_modules(m: &mut Machine, query: Cell) -> Result<Cell, Stop> {
     rename(m, atom!("user"), Cell::word(0), query)
+}
+
+/// A clause for `Module:attr_unify_hook/2` or `Module:attribute_goals//1`, under its private name.
+/// Each attribute has its own, even in one file.
+pub(super) fn as_attribute_hook(clause: Term<'_>, functor: Functor) -> Option<Stored> {
+    if functor.name != atom!("attr_unify_hook") && functor.name != atom!("attribute_goals") {
+        return None;
+    }
+    let written = clause.matching(Atom::NECK).map_or(clause, |[head, _]| head);
+    let [module, _] = written.matching(Atom::COLON)?;
+    let name = Atom::new(&format!("{}:{}", module.as_atom()?, functor.name));
+    Some(Stored::build(|heap| {
+        let copy = heap.copy(clause);
+        let (head, body) = clause_parts(heap.term(copy));
+        let (args, body) = (head.arg_cells(), body.cell());
+        let head = heap.compound(name, &args);
+        heap.compound(Atom::NECK, &[head, body])
+    }))
 }
 
 /// The predicates in the second argument of `use_module/2`, if it lists them.

@@ -7,7 +7,8 @@ use memchr::memmem;
 
 use super::LoadState;
 use crate::atom;
-use crate::builtins::io::cannot_open;
+use crate::builtins::clpfd;
+use crate::builtins::io::{cannot_open, in_working_directory};
 use crate::builtins::text::atomic_text;
 use crate::engine::{Machine, Stop, strip_module};
 use crate::syntax::Encoding;
@@ -15,10 +16,20 @@ use crate::term::{Atom, Cell, Term, Value};
 
 /// The libraries of SWI-Prolog and YAP whose common predicates are always there.
 const LIBRARIES: &str = "aggregate apply apply_macros arithmetic assoc backcomp basics between \
-    charsio codesio dcgs debug dif edinburgh error format gensym heaps iso_ext listing lists main \
-    maplist occurs option ordsets pairs prolog_stack quintus random rbtrees readutil sets \
-    solution_sequences sort statistics strings system tabling terms time timeout ugraphs \
-    varnumbers yall";
+    charsio codesio coroutining date dcgs debug dif edinburgh error format freeze gensym heaps \
+    iso_ext listing lists main maplist occurs option ordsets pairs pio prolog_stack pure_input \
+    quintus random rbtrees readutil sets solution_sequences sort statistics strings system tabling \
+    terms time timeout ugraphs varnumbers when yall";
+
+/// The libraries that are loaded when they are asked for: their names, titles and texts.
+const MODULES: [(&str, &str, &str); 2] = [
+    ("dcg/basics", "library(dcg/basics)", include_str!("../../../prolog/dcg_basics.pl")),
+    (
+        "dcg/high_order",
+        "library(dcg/high_order)",
+        include_str!("../../../prolog/dcg_high_order.pl"),
+    ),
+];
 
 pub(super) fn is_library(name: &str) -> bool {
     LIBRARIES.split(' ').any(|known| known == name)
@@ -47,10 +58,20 @@ pub(super) enum LoadTarget {
     BuiltIn,
 }
 
-/// `name` taken from the folder of the file that is being loaded, if one is.
+/// `name` taken from the folder of the file that is being loaded, if one is and it has not changed
+/// the working directory.
 pub fn resolve_path(m: &mut Machine, name: &str) -> PathBuf {
-    let folder = m.state::<LoadState>().frames.last().and_then(|frame| frame.path.parent());
-    folder.map_or(name.into(), |folder| folder.join(name))
+    let has_left = m.state::<LoadState>().frames.last().is_some_and(|frame| frame.has_left_folder);
+    beside_source(m, name).filter(|_| !has_left).unwrap_or_else(|| in_working_directory(m, name))
+}
+
+fn beside_source(m: &mut Machine, name: &str) -> Option<PathBuf> {
+    Some(m.state::<LoadState>().frames.last()?.path.parent()?.join(name))
+}
+
+/// Notes that the files which are being loaded have changed the working directory.
+pub(in crate::builtins) fn leave_source_folders(m: &mut Machine) {
+    m.state::<LoadState>().frames.iter_mut().for_each(|frame| frame.has_left_folder = true);
 }
 
 /// The one name that every path to a file has.
@@ -111,22 +132,21 @@ pub(super) fn target(m: &mut Machine, file: Cell) -> Result<LoadTarget, Stop> {
         (segments(library.unwrap_or(file))?, library.is_some(), file.cell());
     let last = Path::new(&name).file_name().and_then(|last| last.to_str());
     let is_aleph = matches!(last, Some("aleph" | "aleph.pl" | "aleph.yap"));
-    if is_aleph || in_library && is_library(&name) {
+    if is_aleph || in_library && (is_library(&name) || clpfd::import(m, &name)) {
         return Ok(LoadTarget::BuiltIn);
     }
     #[cfg(feature = "scryer")]
     if in_library && crate::builtins::scryer::import(m, &name) {
         return Ok(LoadTarget::BuiltIn);
     }
-    if in_library && name == "dcg/basics" {
-        let text = include_str!("../../../prolog/dcg_basics.pl");
-        return Ok(LoadTarget::Library("library(dcg/basics)", text));
+    if let Some((_, title, text)) = MODULES.iter().find(|it| in_library && it.0 == name) {
+        return Ok(LoadTarget::Library(title, text));
     }
     if name == "user" {
         return Ok(LoadTarget::User);
     }
-    let places = [resolve_path(m, &name), PathBuf::from(&name)];
-    let found = places.iter().find_map(|path| with_extension(path, &[".pl", "", ".yap"]));
+    let mut places = beside_source(m, &name).into_iter().chain([in_working_directory(m, &name)]);
+    let found = places.find_map(|place| with_extension(&place, &[".pl", "", ".yap"]));
     let kind = if in_library { "library" } else { "source_sink" };
     let culprit = if in_library { Atom::new(&name).into() } else { file };
     found.map(LoadTarget::File).ok_or_else(|| Stop::existence_error(kind, m.term(culprit)))

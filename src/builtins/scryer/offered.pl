@@ -38,10 +38,6 @@ clpb - [
 ].
 
 clpz - [
-    op(760, yfx, #<==>), op(750, xfy, #==>), op(750, yfx, #<==), op(740, yfx, #\/),
-    op(730, yfx, #\), op(720, yfx, #/\), op(710, fy, #\), op(700, xfx, #>), op(700, xfx, #<),
-    op(700, xfx, #>=), op(700, xfx, #=<), op(700, xfx, #=), op(700, xfx, #\=), op(700, xfx, in),
-    op(700, xfx, ins), op(450, xfx, ..),
     (#>)/2, (#<)/2, (#>=)/2, (#=<)/2, (#=)/2, (#\=)/2, (#\)/1, (#\)/2, (#<==>)/2, (#==>)/2,
     (#<==)/2, (#\/)/2, (#/\)/2, in/2, ins/2, all_different/1, all_distinct/1, nvalue/2, sum/3,
     scalar_product/4, tuples_in/2, labeling/2, label/1, indomain/1, lex_chain/1, serialized/2,

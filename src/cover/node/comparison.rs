@@ -102,7 +102,7 @@ impl Comparison {
 pub fn is_relative(guard: &Guard) -> bool {
     let is_place = |operand: &Operand| matches!(operand, Operand::Place(_));
     match guard {
-        Guard::Always(_) => true,
+        Guard::Always(_) | Guard::Undecided => true,
         Guard::Is(_, a) => is_place(a),
         Guard::Same(a, b) | Guard::Arithmetic(_, a, b) | Guard::Standard(_, a, b) => {
             is_place(a) && is_place(b)

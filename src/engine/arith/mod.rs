@@ -50,6 +50,16 @@ impl Comparison {
         })
     }
 
+    /// The comparison that a constraint of this name, such as `#=<`, makes.
+    pub fn of_constraint(name: &str) -> Option<Comparison> {
+        match name.strip_prefix('#')? {
+            "=" => Some(Comparison::Equal),
+            "\\=" => Some(Comparison::Unequal),
+            "=:=" | "=\\=" => None,
+            other => Comparison::named(other),
+        }
+    }
+
     /// Whether two numbers in this order pass.
     #[inline]
     pub fn holds(self, order: Option<Ordering>) -> bool {

@@ -109,9 +109,11 @@ impl CodeGenerator<'_> {
     ) {
         match arm.exit {
             ArmExit::None => finish(self, &arm.goals),
-            ArmExit::Guard(length) => {
+            ArmExit::Guard(length) | ArmExit::Shortcut(length) => {
                 let otherwise = self.places.clone();
                 let exits = self.guard(&arm.goals[..length]);
+                // The branch may itself be in a guard.
+                self.places.set_locks(|reg, _| otherwise.arguments[reg].locked);
                 finish(self, &arm.goals[length..]);
                 self.patch_jumps(&exits);
                 self.places = otherwise;
@@ -134,17 +136,15 @@ impl CodeGenerator<'_> {
 
     /// Adds the goals of a guard, and gives the instructions that go to the next arm.
     fn guard(&mut self, goals: &[BodyGoal<'_>]) -> Vec<usize> {
-        self.places.set_locks(|_, argument| argument.holder.is_some());
-        let exits = if goals.iter().all(|goal| matches!(goal.kind, GoalKind::Test(_))) {
+        self.places.set_locks(|_, argument| argument.locked || argument.holder.is_some());
+        if goals.iter().all(|goal| matches!(goal.kind, GoalKind::Test(_))) {
             goals.iter().filter_map(|goal| self.inline(goal)).collect()
         } else {
             let attempt = self.emit(Instr::Try(1, 0));
             self.goals(goals, false);
             self.emit(Instr::Commit);
             vec![attempt]
-        };
-        self.places.set_locks(|_, _| false);
-        exits
+        }
     }
 
     /// Makes these jumps go to the next instruction.

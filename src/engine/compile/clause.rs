@@ -9,7 +9,7 @@ use super::registers::RegisterMap;
 use super::terms::GroundSizes;
 use crate::engine::clause_parts;
 use crate::engine::code::{Callee, Code, DepthMode, Instr, Reg};
-use crate::term::Stored;
+use crate::term::{Stored, tag};
 
 /// How control reaches a clause.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -170,6 +170,8 @@ impl<'c> CodeGenerator<'c> {
         }
         if let Some(arity) = tried_arity {
             self.emit(if commits { Instr::Commit } else { Instr::Neck(arity as u32) });
+        } else if commits {
+            self.code.neck_cuts.push(self.code.instrs.len());
         }
         self.places.set_locks(|_, _| false);
         &rest[usize::from(commits)..]
@@ -224,6 +226,10 @@ impl<'c> CodeGenerator<'c> {
                 Instr::Identical(*outcome, self.operand(left), self.operand(right), 0)
             }
             (GoalKind::Test(InlineTest::Type(tags)), &[arg]) => {
+                if let Some(var) = self.new_variable(arg).filter(|_| tags >> tag::REF & 1 == 1) {
+                    self.uses[var] -= 1;
+                    return None;
+                }
                 Instr::Type(*tags, self.operand(arg), 0)
             }
             (GoalKind::Test(InlineTest::Level), &[levels]) => Instr::Level(self.operand(levels), 0),

@@ -78,7 +78,10 @@ impl BodyGoal<'_> {
     /// Whether the goal keeps the registers and neither makes nor cuts a choice point.
     pub fn is_simple(&self) -> bool {
         use GoalKind::*;
-        matches!(self.kind, Unify | Is | Arg | Test(_) | Inline(_) | Descend(_) | Fail)
+        match &self.kind {
+            Branch(arms) => matches!(arms[0].exit, ArmExit::Shortcut(_)),
+            kind => matches!(kind, Unify | Is | Arg | Test(_) | Inline(_) | Descend(_) | Fail),
+        }
     }
 }
 
@@ -89,6 +92,8 @@ pub(super) enum ArmExit {
     None,
     /// When one of this many leading simple goals fails.
     Guard(usize),
+    /// The same, where those goals are tests and every goal of the branch is simple.
+    Shortcut(usize),
     /// By backtracking to a choice point.
     Choice,
 }
@@ -117,7 +122,10 @@ pub(super) struct BodyLowering<'c> {
     pub cut_to: HashSet<VarId>,
 }
 
-fn goal<'a>(kind: GoalKind<'a>, args: impl IntoIterator<Item = Arg<'a>>) -> BodyGoal<'a> {
+pub(super) fn goal<'a>(
+    kind: GoalKind<'a>,
+    args: impl IntoIterator<Item = Arg<'a>>,
+) -> BodyGoal<'a> {
     BodyGoal { kind, args: args.into_iter().collect() }
 }
 
@@ -321,6 +329,7 @@ impl BodyLowering<'_> {
         }
         out.push(match kind {
             Some(kind) => goal(kind, args),
+            None if let Some(constraint) = self.context.constraint(functor, &args) => constraint,
             None => self.call(functor, args, within),
         });
     }
@@ -374,7 +383,7 @@ impl BodyLowering<'_> {
             }
             (_, 1) if let Some(tags) = tags_of_type(name) => GoalKind::Test(InlineTest::Type(tags)),
             _ => {
-                let native = self.context.library.native(functor).filter(|native| native.inline)?;
+                let native = self.context.program.library.native(functor).filter(|it| it.inline)?;
                 GoalKind::Inline(Arc::clone(native))
             }
         })
@@ -403,9 +412,11 @@ impl BodyLowering<'_> {
     }
 }
 
+/// The tags of integers, as bits.
+pub(super) const INTEGER: u16 = 1 << tag::INT | 1 << tag::BIG;
+
 /// The tags that pass a standard type test, as bits.
 fn tags_of_type(name: &str) -> Option<u16> {
-    const INTEGER: u16 = 1 << tag::INT | 1 << tag::BIG;
     const NUMBER: u16 = INTEGER | 1 << tag::FLOAT;
     const COMPOUND: u16 = 1 << tag::STRUCT | 1 << tag::LIST;
     Some(match name {

@@ -2,10 +2,12 @@
 //!
 //! `lower` turns a body into goals, `clause` generates their code with the help of `registers`,
 //! `terms`, `branch` and `arithmetic`, and `select` puts indexing in front of the clauses.
+//! `constraint` lowers `#=` and its like.
 
 mod arithmetic;
 mod branch;
 mod clause;
+mod constraint;
 mod lower;
 mod registers;
 mod select;
@@ -16,7 +18,7 @@ use std::sync::Arc;
 pub(super) use clause::ClauseEntry;
 
 use super::code::{Callee, Code, DepthMode, Instr, JumpOffset};
-use super::program::{Library, Namespace};
+use super::program::{Namespace, Program};
 use super::store::{Clause, Predicate, Procedure};
 use crate::syntax::Location;
 use crate::term::{Functor, Stored};
@@ -30,7 +32,7 @@ pub(super) const MOST_ROWS_IN_CODE: usize = 32;
 /// What a clause is compiled for.
 #[derive(Clone, Copy)]
 pub(super) struct CompileContext<'a> {
-    pub library: &'a Library,
+    pub program: &'a Program,
     pub scope: Namespace,
     pub mode: DepthMode,
 }

@@ -7,7 +7,6 @@ use super::memory::Memory;
 use super::pc::Pc;
 use super::run::NextPc;
 use super::unwind::{ChoiceGuard, GuardedResource};
-use crate::atom;
 use crate::engine::code::Instr;
 use crate::engine::{Builtin, Native, Stop};
 use crate::term::{Atom, Cell, Heap, Stored, tag};
@@ -97,7 +96,7 @@ impl Machine {
     /// Ends a builtin: unifies `target` with each candidate in turn, on backtracking.
     pub fn unify_each(&mut self, target: Cell, candidates: &[Cell]) -> Result<bool, Stop> {
         let matching: SmallVec<[Cell; 8]> =
-            candidates.iter().copied().filter(|&other| self.can_unify(target, other)).collect();
+            candidates.iter().copied().filter(|&other| self.may_unify(target, other)).collect();
         let list = self.heap_mut().list(&matching);
         next_member(self, &[target, list])
     }
@@ -155,18 +154,18 @@ impl Machine {
         self.unify(target, term)
     }
 
-    /// Whether two terms unify. Nothing is bound.
+    /// A copy of a term, with new variables that have copies of its attributes.
     #[inline]
-    pub fn can_unify(&mut self, left: Cell, right: Cell) -> bool {
-        self.memory.is_consistent()
-            && self.memory.trial(
-                |memory| memory.unify(left, right) && memory.is_consistent(),
-                |_, unified, _| unified,
-            )
+    pub fn copy_term(&mut self, term: Cell) -> Cell {
+        if self.has_attributes(term) {
+            let stored = Stored::attributed(self.term(term));
+            return self.heap_mut().put(&stored);
+        }
+        self.copy_plainly(term)
     }
 
-    /// A copy of a term, with new variables.
-    pub fn copy_term(&mut self, term: Cell) -> Cell {
+    /// A copy of a term, with new variables that have no attributes.
+    pub fn copy_plainly(&mut self, term: Cell) -> Cell {
         let term = self.memory.deref(term);
         if term.is_immediate() {
             return term;
@@ -178,43 +177,6 @@ impl Machine {
         scratch.cells.shrink_to(1 << 12);
         self.scratch = scratch;
         copy
-    }
-
-    /// Makes two terms stay different, and says whether they still can.
-    pub fn dif(&mut self, left: Cell, right: Cell) -> bool {
-        let constraint = self.heap_mut().compound(atom!("dif"), &[left, right]);
-        self.memory.impose(constraint)
-    }
-
-    /// Imposes copies of goals that [`Machine::constraints`] gave, and says whether they can hold.
-    pub(crate) fn impose(&mut self, goals: &[Cell]) -> bool {
-        goals.iter().all(|&goal| self.memory.impose(self.memory.deref(goal)))
-    }
-
-    /// The `dif/2` goals that still wait on the variables of a term.
-    #[inline]
-    pub fn constraints(&mut self, term: Cell) -> Vec<Cell> {
-        if self.memory.attributed == 0 { Vec::new() } else { self.find_constraints(term) }
-    }
-
-    fn find_constraints(&mut self, term: Cell) -> Vec<Cell> {
-        let mut found = indexmap::IndexSet::<Cell>::new();
-        let mut next = Some(term);
-        let mut searched = 0;
-        while let Some(term) = next {
-            for var in self.term(term).variables() {
-                let Some(place) = self.memory.attributes(var.number()) else { continue };
-                let (goals, _) = self.term(self.memory.at(place)).chain(Atom::DOT);
-                found.extend(goals.iter().rev().map(|goal| goal.cell()));
-            }
-            next = found.get_index(searched).copied();
-            searched += 1;
-        }
-        let is_open = |goal: &Cell| {
-            let [left, right] = [1, 2].map(|arg| self.memory.at(goal.payload() + arg));
-            self.memory.trial(|memory| memory.unify(left, right), |_, unified, _| unified)
-        };
-        found.into_iter().filter(is_open).collect()
     }
 
     /// Replaces an argument of a compound, counted from 0, until backtracking or for good.

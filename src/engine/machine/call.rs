@@ -115,8 +115,7 @@ impl Machine {
         if let Some(&entry) = self.linker.bodies.get(&key[..]) {
             return Ok(entry);
         }
-        let context =
-            CompileContext { library: &self.program.library, scope: Namespace::User, mode };
+        let context = CompileContext { program: &self.program, scope: Namespace::User, mode };
         let code = Arc::new(context.anonymous(&shape_clause(body), entry));
         let entry = self.linker.pin(&code, &mut self.memory);
         self.linker.bodies.insert(key.to_vec(), entry);

@@ -14,7 +14,7 @@ pub(super) struct Continuation {
 }
 
 /// The size of the frame of the clause that `pc` is in.
-fn frame_size(mut pc: Pc) -> u32 {
+pub(super) fn frame_size(mut pc: Pc) -> u32 {
     loop {
         // A clause allocates before it calls, and every `Allocate` in it is alike.
         pc = pc.plus(-1);
@@ -39,7 +39,7 @@ impl Memory {
         }
         let values = self.heap.list(&values);
         let frames = chain.into_iter().map(|(_, next)| (next, frame_size(next))).collect();
-        Some(Continuation { frames, values: Stored::new(self.heap.term(values)) })
+        Some(Continuation { frames, values: self.store(values) })
     }
 
     /// Makes a copy of a continuation the current one, and gives the term that its call binds.

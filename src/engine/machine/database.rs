@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::pc::Pc;
+use crate::atom;
 use crate::engine::code::{DepthMode, Instr};
 use crate::engine::compile::MOST_ROWS_IN_CODE;
 use crate::engine::program::{Namespace, stored_clause};
@@ -14,6 +15,10 @@ const TOLERATED_WASTE: usize = 32;
 
 /// The alternative of `clause/2` and `retract/1`, whose saved state ends with a cursor.
 static NEXT_MATCH: [Instr; 1] = [Instr::Retry];
+
+/// What is done with a clause that matches. Any other action is `[Reference]`, to be unified.
+const READ: Cell = Cell::word(0);
+const ERASE: Cell = Cell::word(1);
 
 impl Machine {
     /// Adds a clause, as `asserta/1` and `assertz/1` do.
@@ -32,7 +37,7 @@ impl Machine {
     }
 
     #[inline]
-    fn note_change(&mut self, functor: Functor) {
+    pub(super) fn note_change(&mut self, functor: Functor) {
         if !self.tables.is_empty()
             && self.program.user_predicate(functor).is_some_and(|own| own.incremental)
         {
@@ -42,7 +47,7 @@ impl Machine {
 
     /// Makes sure that a predicate is a dynamic list of clauses, unless it is static.
     #[inline]
-    fn make_dynamic(&mut self, functor: Functor) -> Result<(), Stop> {
+    pub(super) fn make_dynamic(&mut self, functor: Functor) -> Result<(), Stop> {
         match self.program.user_predicate(functor) {
             Some(own) if own.dynamic && matches!(own.body, Procedure::Clauses(_)) => return Ok(()),
             Some(own) if !own.dynamic => {
@@ -59,7 +64,7 @@ impl Machine {
         Ok(())
     }
 
-    fn head_functor(&self, head: Cell) -> Result<(Cell, Functor), Stop> {
+    pub(super) fn head_functor(&self, head: Cell) -> Result<(Cell, Functor), Stop> {
         let head = strip_module(self.term(head));
         Ok((head.cell(), head.functor().ok_or_else(|| Stop::expected("callable", head))?))
     }
@@ -72,7 +77,7 @@ impl Machine {
         }
         let private = || Err(Stop::procedure_error("access", "private_procedure", functor));
         match self.program.user_body(functor) {
-            Some(Procedure::Clauses(_)) => Ok(self.match_clauses(head, body, false, None)),
+            Some(Procedure::Clauses(_)) => self.match_clauses(head, body, READ, None),
             Some(Procedure::Table(table)) => {
                 let rows = table.len();
                 Ok(self.unify(body, Atom::TRUE.into()) && self.call_table(head, functor, rows)?)
@@ -109,13 +114,21 @@ impl Machine {
             return Ok(false);
         }
         self.make_dynamic(functor)?;
-        Ok(self.match_clauses(head, body, true, None))
+        self.match_clauses(head, body, ERASE, None)
     }
 
     /// Erases the clauses whose heads unify with `head`, as `retractall/1` does.
     pub fn retract_all(&mut self, head: Cell) -> Result<(), Stop> {
         let (head, functor) = self.head_functor(head)?;
         self.make_dynamic(functor)?;
+        if self.has_attributes(head) {
+            let heap = self.heap_mut();
+            let parts = [head, heap.var()];
+            let clause = heap.compound(Atom::NECK, &parts);
+            let goals = [heap.compound(atom!("retract"), &[clause]), Atom::FAIL.into()];
+            let goal = heap.conjunction(&goals);
+            return self.succeeds(goal, Default::default()).map(drop);
+        }
         let args: Vec<Cell> = self.term(head).args().map(|arg| arg.cell()).collect();
         let (clauses, memory) = (self.program.dynamic_clauses_mut(functor), &mut self.memory);
         let mut cursor = clauses.open(&memory.heap, &args);
@@ -123,7 +136,7 @@ impl Machine {
             let matches = |memory: &mut super::Memory| {
                 let copy = memory.heap.put(&clauses.get(entry).term);
                 let own = clause_parts(memory.heap.term(copy)).0.cell();
-                memory.unify(head, own) && memory.is_consistent()
+                memory.unify(head, own)
             };
             if memory.trial(matches, |_, matched, _| matched) {
                 clauses.erase(entry);
@@ -134,33 +147,52 @@ impl Machine {
         Ok(())
     }
 
-    fn match_clauses(&mut self, head: Cell, body: Cell, erase: bool, from: Option<Cursor>) -> bool {
+    pub(super) fn match_clauses(
+        &mut self,
+        head: Cell,
+        body: Cell,
+        action: Cell,
+        from: Option<Cursor>,
+    ) -> Result<bool, Stop> {
         let term = self.memory.heap.term(head);
-        let Some(functor) = term.functor() else { return false };
+        let Some(functor) = term.functor() else { return Ok(false) };
         let Some(Procedure::Clauses(clauses)) = self.program.user_body(functor) else {
-            return false;
+            return Ok(false);
         };
         let (heap, args) = (&self.memory.heap, term.as_compound().map_or(&[][..], |c| c.cells()));
         let mut cursor = from.unwrap_or_else(|| clauses.open(heap, args));
-        let Some((entry, more)) = clauses.take(&mut cursor, heap, args) else { return false };
+        let Some((entry, more)) = clauses.take(&mut cursor, heap, args) else { return Ok(false) };
         if more {
             let [a, b, c, d, e] = cursor.to_cells();
-            let state = [head, body, Cell::word(erase.into()), a, b, c, d, e];
+            let state = [head, body, action, a, b, c, d, e];
             self.memory.push_builtin(Pc::of(&NEXT_MATCH), next_match, &state);
         }
         let copy = self.memory.heap.put(&clauses.get(entry).term);
         let (own_head, own_body) = clause_parts(self.term(copy));
         let (own_head, own_body) = (own_head.cell(), own_body.cell());
+        if action != READ && (action != ERASE || self.memory.attributed != 0) {
+            let id = clauses.id(entry);
+            let reference = self.reference(functor, id);
+            let heap = self.heap_mut();
+            let [given, own] = [[head, body], [own_head, own_body]].map(|it| heap.list(&it));
+            if action != ERASE {
+                return Ok(
+                    self.unify(given, own) && self.unify_with(action, |it| it.list(&[reference]))
+                );
+            }
+            // Woken goals may refuse the clause, or change its predicate.
+            return Ok(self.try_unify(given, own)? && self.erase(reference).map(|_| true)?);
+        }
         let matched = self.unify(head, own_head) && self.unify(body, own_body);
-        if matched && erase && self.program.dynamic_clauses_mut(functor).erase(entry) {
+        if matched && action == ERASE && self.program.dynamic_clauses_mut(functor).erase(entry) {
             self.note_change(functor);
             self.compact(functor, false);
         }
-        matched
+        Ok(matched)
     }
 
     /// Frees erased clauses if there are many, and no choice point can still see them.
-    fn compact(&mut self, functor: Functor, now: bool) {
+    pub(super) fn compact(&mut self, functor: Functor, now: bool) {
         let Some(Procedure::Clauses(clauses)) = self.program.user_body(functor) else { return };
         if clauses.waste() <= TOLERATED_WASTE {
             return;
@@ -184,5 +216,5 @@ impl Machine {
 
 fn next_match(machine: &mut Machine, state: &[Cell]) -> Result<bool, Stop> {
     let cursor = Cursor::from_cells(&state[3..]);
-    Ok(machine.match_clauses(state[0], state[1], state[2].payload() != 0, Some(cursor)))
+    machine.match_clauses(state[0], state[1], state[2], Some(cursor))
 }

@@ -168,7 +168,7 @@ impl Machine {
             memory.set_x(1, barrier);
             return self.enter_body(body, mode, ClauseEntry::LookedUp).map(Some);
         }
-        let context = CompileContext { library: &self.program.library, scope, mode };
+        let context = CompileContext { program: &self.program, scope, mode };
         let compile = || context.rule(functor, &clause.term, rule.location);
         let entry = self.linker.pin(rule.compiled.get_or_compile(mode, compile), memory);
         memory.set_x(count as Reg, barrier);

@@ -92,7 +92,7 @@ impl Machine {
             let compound = self.memory.heap.term(compound);
             let is_alike = stored.term().functor() == compound.functor();
             if !(is_alike && Arc::get_mut(stored).is_some_and(|it| it.replace_arg(index, value))) {
-                *stored = Arc::new(Stored::new(compound));
+                *stored = Arc::new(self.memory.store(compound.cell()));
             }
         }
     }
@@ -100,9 +100,12 @@ impl Machine {
     pub(super) fn inherit_globals(&mut self, parent: &Machine) {
         self.globals = parent.globals.clone();
         self.memory.globals = vec![UNSET; self.globals.len()];
+        if parent.memory.attributed != 0 && !self.globals.is_empty() {
+            self.memory.allow_attributes();
+        }
         for (stored, &current) in self.globals.values_mut().zip(&parent.memory.globals) {
             if current != UNSET {
-                *stored = Some(Arc::new(Stored::new(parent.term(current))));
+                *stored = Some(Arc::new(parent.store(current)));
             }
         }
     }

@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::Machine;
 use super::memory::Memory;
 use super::pc::Pc;
+use super::wake::WakeCache;
 use crate::atom;
 use crate::engine::Stop;
 use crate::engine::code::{Callee, CalleeId, Code, DepthMode, Instr};
@@ -42,6 +43,7 @@ pub(super) struct Linker {
     survivors: usize,
     /// Code addresses that are held outside the stacks.
     pub suspended: Vec<usize>,
+    pub wake_cache: WakeCache,
 }
 
 type CodeAddress = std::num::NonZeroUsize;
@@ -146,7 +148,7 @@ impl Machine {
         if predicate.tabled && scope != Namespace::Untabled {
             return stub(Instr::Tabled(functor));
         }
-        let context = CompileContext { library: &self.program.library, scope: inner, mode };
+        let context = CompileContext { program: &self.program, scope: inner, mode };
         Some(Arc::clone(predicate.compiled.get_or_compile(mode, || context.predicate(predicate))))
     }
 
@@ -165,6 +167,9 @@ impl Machine {
         for (frame, continuation) in choices.chain([(memory.frame, memory.continuation)]) {
             for (frame, continuation) in memory.frames(frame, continuation) {
                 addresses.push(continuation.address());
+                if let Instr::Resume(point) = continuation.instr() {
+                    addresses.push(point.address);
+                }
                 if !seen.insert(frame) {
                     break;
                 }
@@ -184,6 +189,7 @@ impl Machine {
         });
         self.linker.unlink();
         self.linker.bodies.clear();
+        self.linker.wake_cache = WakeCache::default();
         self.linker.survivors = self.linker.pins.len().max(current) + addresses.len() / 16;
     }
 }

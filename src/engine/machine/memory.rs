@@ -41,6 +41,8 @@ pub(super) struct Memory {
     pub shallow_trail: usize,
     /// The trail entries of attributed variables that were bound and have not been looked at.
     pub woken: Vec<(usize, usize)>,
+    /// In a clause that woken goals have interrupted, the number of choice points before them.
+    pub resumed_height: Option<usize>,
     /// The backtrackable values of the global variables.
     pub globals: Vec<Cell>,
     /// The runs of arguments that unification has still to do.
@@ -76,6 +78,7 @@ impl Memory {
             shallow_heap: 0,
             shallow_trail: 0,
             woken: Vec::new(),
+            resumed_height: None,
             globals: Vec::new(),
             unifying: Vec::new(),
             inferences: 0,
@@ -183,7 +186,7 @@ impl Memory {
         if place < self.boundary {
             push(&mut self.trail, TrailEntry { place, old: var });
             if self.attributed != 0 {
-                self.wake(place);
+                self.note_binding(place);
             }
         }
     }

@@ -3,6 +3,7 @@
 //! `run` is the loop over instructions and `memory` what it works on. `query` is the way in from
 //! Rust, `link` finds code, and `poll` checks limits every few thousand calls.
 
+mod attributes;
 mod builtin;
 mod call;
 mod choices;
@@ -13,11 +14,13 @@ mod facts;
 mod globals;
 mod growth;
 mod link;
+mod liveness;
 mod memory;
 mod numbers;
 mod pc;
 mod poll;
 mod query;
+mod references;
 mod run;
 mod structures;
 mod tabling;
@@ -25,6 +28,7 @@ mod trace;
 mod unchecked;
 mod unify;
 mod unwind;
+mod wake;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -176,10 +180,10 @@ impl Machine {
     }
 
     /// Unifies two terms. After a failure, some bindings remain until backtracking or the end of
-    /// the [`Machine::scope`].
+    /// the [`Machine::scope`]. What waits on a variable is woken once the builtin has returned.
     #[inline(always)]
     pub fn unify(&mut self, left: Cell, right: Cell) -> bool {
-        self.memory.unify(left, right) && self.memory.is_consistent()
+        self.memory.unify(left, right)
     }
 
     /// This machine's value of a type, which starts as the default.

@@ -87,7 +87,7 @@ impl Interrupt {
 impl Machine {
     /// Counts an inference that is not a call instruction.
     #[inline]
-    pub(super) fn tick(&mut self) -> Result<(), Stop> {
+    pub(crate) fn tick(&mut self) -> Result<(), Stop> {
         self.memory.inferences += 1;
         if self.memory.inferences <= self.memory.alarm {
             return Ok(());
@@ -109,7 +109,7 @@ impl Machine {
     }
 
     fn needs_call(&self) -> bool {
-        self.memory.bytes() > self.collect_at || self.needs_sweep() || !self.memory.woken.is_empty()
+        self.memory.bytes() > self.collect_at || self.needs_sweep()
     }
 
     /// Stops if a budget or a time limit has run out, or the machine is interrupted.
@@ -195,9 +195,6 @@ impl Machine {
     #[inline(never)]
     pub(super) fn call_slowly(&mut self, link: CalleeId) -> NextPc {
         if self.memory.inferences > self.memory.alarm {
-            if !self.memory.is_consistent() {
-                return Ok(None);
-            }
             self.check_limits()?;
             if self.memory.bytes() > self.collect_at {
                 self.collect(link.callee().registers() as usize)?;

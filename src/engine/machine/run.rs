@@ -3,6 +3,7 @@
 use std::hint::cold_path;
 
 use super::Machine;
+use super::link::fail;
 use super::pc::Pc;
 use crate::engine::Stop;
 use crate::engine::arith::Binary;
@@ -17,18 +18,43 @@ impl Machine {
     #[inline]
     pub(super) fn run(&mut self, mut pc: Pc) -> Result<bool, Stop> {
         loop {
-            match self.execute(pc) {
+            let outcome = match self.memory.attributed {
+                0 => self.execute::<false>(pc),
+                _ => self.execute_inside(pc),
+            };
+            match outcome {
                 Ok(answered) => return Ok(answered),
                 Err((stop, at)) => pc = self.raise(stop, at)?,
             }
         }
     }
 
-    /// An instruction that ends normally goes on to `next`, and one that breaks backtracks.
+    /// Runs with attributed variables. What is waiting to be woken is left to the outer query.
     #[inline(never)]
-    fn execute(&mut self, mut next: Pc) -> Result<bool, (Stop, Pc)> {
+    fn execute_inside(&mut self, pc: Pc) -> Result<bool, (Stop, Pc)> {
+        let outer = (std::mem::take(&mut self.memory.woken), self.memory.resumed_height.take());
+        let outcome = self.execute::<true>(pc);
+        (self.memory.woken, self.memory.resumed_height) = outer;
+        outcome
+    }
+
+    /// An instruction that ends normally goes on to `next`, and one that breaks backtracks.
+    ///
+    /// Only the copy that is `WAKING` looks for bindings of attributed variables.
+    #[inline(never)]
+    fn execute<const WAKING: bool>(&mut self, mut next: Pc) -> Result<bool, (Stop, Pc)> {
         loop {
             'forward: loop {
+                if WAKING && self.memory.is_waking() {
+                    match self.wake(next).map_err(|stop| (stop, next))? {
+                        Some(place) if place == next => {}
+                        Some(place) => {
+                            next = place;
+                            continue;
+                        }
+                        None => break,
+                    }
+                }
                 let pc = next;
                 next = pc.plus(1);
                 macro_rules! check {
@@ -55,6 +81,17 @@ impl Machine {
                         next = place;
                     }};
                 }
+                // For an instruction that may have made the first attributed variable.
+                macro_rules! go_or_switch {
+                    ($place:expr) => {{
+                        let place: Option<Pc> = $place;
+                        if !WAKING && self.memory.attributed != 0 {
+                            cold_path();
+                            return self.execute::<true>(place.unwrap_or(fail()));
+                        }
+                        go!(place)
+                    }};
+                }
                 macro_rules! test {
                     ($holds:expr, $otherwise:expr) => {
                         if !$holds {
@@ -69,6 +106,7 @@ impl Machine {
                         ($work:expr) => {{
                             $work;
                             match *next.instr() {
+                                _ if WAKING && m.is_waking() => {}
                                 Instr::Call(link, _) => {
                                     m.continuation = next.plus(1);
                                     break 'call (link, next);
@@ -147,17 +185,12 @@ impl Machine {
                             next = pc.plus(m.switch(*reg, *list, cases))
                         }
                         &Instr::Try(clause, alternative) => {
-                            require!(m.is_consistent());
                             m.attempt(pc.plus(alternative));
                             next = pc.plus(clause);
                         }
                         &Instr::Neck(saved) => m.neck(saved as usize),
-                        Instr::Commit => {
-                            require!(m.is_consistent());
-                            m.commit();
-                        }
+                        Instr::Commit => m.commit(),
                         &Instr::Choice(alternative) => {
-                            require!(m.is_consistent());
                             m.continuation = pc.plus(alternative);
                             m.push_choice(m.continuation, 0);
                         }
@@ -165,13 +198,10 @@ impl Machine {
                             m.set_x(to, Cell::new(tag::MARK, m.choices.len() - less as usize))
                         }
                         &Instr::Cut(mark) => {
-                            require!(m.is_consistent());
                             check!(self.cut(self.memory.x(mark).payload(), pc));
+                            go_or_switch!(Some(next))
                         }
-                        &Instr::SoftCut(mark) => {
-                            require!(m.is_consistent());
-                            m.soft_cut(m.x(mark).payload());
-                        }
+                        &Instr::SoftCut(mark) => m.soft_cut(m.x(mark).payload()),
 
                         &Instr::Type(tags, reg, otherwise) => {
                             test!(tags >> m.value(reg).tag().min(tag::FLOAT) & 1 == 1, otherwise)
@@ -207,9 +237,15 @@ impl Machine {
                         }
                         &Instr::Unary(function, to, a) => check!(self.unary(function, to, a)),
                         &Instr::Arg(to, index, term) => require!(check!(m.arg(to, index, term))),
-                        Instr::Inline(native) => go!(check!(self.inline(native, next))),
+                        Instr::Inline(native) => {
+                            if WAKING {
+                                // It may prove woken goals, and this keeps its clause pinned.
+                                self.site = pc;
+                            }
+                            go_or_switch!(check!(self.inline(native, next)))
+                        }
 
-                        &Instr::Native(native) => go!(check!(self.native(&native))),
+                        &Instr::Native(native) => go_or_switch!(check!(self.native(&native))),
                         &Instr::CallGoal(mode, scope, extra) => {
                             go!(check!(self.call_goal(mode, scope, extra)))
                         }
@@ -225,11 +261,9 @@ impl Machine {
                         }
                         &Instr::Tabled(functor) => go!(check!(self.tabled(functor))),
                         Instr::AddAnswer => break 'forward check!(self.add_answer()),
-                        Instr::Retry => go!(check!(self.resume_builtin())),
-                        Instr::Answer => {
-                            require!(m.is_consistent());
-                            return Ok(true);
-                        }
+                        Instr::Retry => go_or_switch!(check!(self.resume_builtin())),
+                        Instr::Resume(point) => next = m.resume(point),
+                        Instr::Answer => return Ok(true),
                         Instr::NoMore => return Ok(false),
                         Instr::ArgVar(_)
                         | Instr::ArgValue(_)
@@ -251,7 +285,6 @@ impl Machine {
                 // Most clauses start with one of these, and running it here saves a dispatch.
                 let m = &mut self.memory;
                 if let &Instr::Try(clause, alternative) = next.instr() {
-                    require!(m.is_consistent());
                     m.attempt(next.plus(alternative));
                     next = next.plus(clause);
                 }
@@ -259,6 +292,9 @@ impl Machine {
                     require!(m.get_list_vars(from, a, b));
                     next = next.plus(1);
                 }
+            }
+            if WAKING {
+                self.memory.cancel_waking();
             }
             next = self.memory.backtrack();
             // Most alternatives are another clause to try, and this saves a dispatch.

@@ -22,7 +22,7 @@ use crate::engine::Stop;
 use crate::engine::code::{CodeRef, DepthMode, Instr, Slot};
 use crate::engine::program::Namespace;
 use crate::engine::store::AnswerTable;
-use crate::term::{Cell, Functor, Stored, Value};
+use crate::term::{Atom, Cell, Functor, Stored, Value};
 use moded::ModedAnswers;
 
 /// The clauses of a tabled call return to the last instruction, in a frame that holds the number
@@ -175,7 +175,7 @@ impl Machine {
         }
         let modes = self.program.user_predicate(functor).and_then(|predicate| predicate.modes);
         let outputs = modes.map(|modes| self.free_outputs(modes)).unwrap_or_default();
-        let goal = self.goal_in_registers(functor);
+        let mut goal = self.goal_in_registers(functor);
         let variant = Stored::new(self.term(goal));
         let mut variables: Vec<Cell> =
             self.term(goal).variables().iter().map(|v| v.cell()).collect();
@@ -185,7 +185,7 @@ impl Machine {
         variables.retain(|&var| outputs.iter().all(|output| output.free != var));
         variables.extend(outputs.iter().map(|output| output.free));
         // The clauses bind `found`, and the answers bind `result`.
-        let found = self.heap_mut().compound(atom!("answer"), &variables);
+        let mut found = self.heap_mut().compound(atom!("answer"), &variables);
         let mut result = found;
         if modes.is_some() {
             variables.truncate(variables.len() - outputs.len());
@@ -199,6 +199,13 @@ impl Machine {
                 looping.push(functor);
             }
             return Ok(self.read_table(subgoal, result)?.then_some(self.memory.continuation));
+        }
+        if self.has_attributes(goal) {
+            // The table serves other calls too, so this one's constraints only filter its answers.
+            let both = self.heap_mut().list(&[goal, found]);
+            let copy = self.copy_plainly(both);
+            let (copies, _) = self.term(copy).chain(Atom::DOT);
+            (goal, found) = (copies[0].cell(), copies[1].cell());
         }
         let subgoal = self.tables.begin(variant, modes);
         self.guards
@@ -232,9 +239,6 @@ impl Machine {
     /// Notes a solution of a tabled call. The machine then backtracks.
     #[inline(never)]
     pub(super) fn add_answer(&mut self) -> Result<(), Stop> {
-        if !self.memory.is_consistent() {
-            return Ok(());
-        }
         let (subgoal, mut result) = (self.memory.y(0).payload(), self.memory.y(1));
         let is_moded = self.tables.subgoals[subgoal].moded.is_some();
         if is_moded {
@@ -246,7 +250,10 @@ impl Machine {
         self.scratch.cells.extend(result.args().map(|arg| arg.cell()));
         if !self.scratch.cells.iter().all(|cell| cell.is_immediate()) {
             self.scratch.truncate(0);
-            self.scratch.copy(result);
+            match self.memory.has_attributes(result.cell()) {
+                true => self.scratch.copy_attributed(result),
+                false => self.scratch.copy(result),
+            };
         }
         let TablingState { subgoals, ready, bytes, .. } = &mut self.tables;
         let subgoal = &mut subgoals[subgoal];

@@ -1,8 +1,4 @@
-//! Unification, and the disequalities that `dif/2` leaves on variables.
-//!
-//! A variable with attributes is three cells: itself, a marker and a list of `dif(A, B)`. Binding
-//! it is noted, and the list is checked before the next call, cut or choice point. Nothing between
-//! can be observed.
+//! Unification.
 
 use foldhash::HashSet;
 
@@ -122,82 +118,5 @@ impl Memory {
         self.undo(trail, heap);
         self.boundary = boundary | self.attributed;
         seen
-    }
-
-    /// Where a variable keeps its list of disequalities, if it has one.
-    pub fn attributes(&self, var: usize) -> Option<usize> {
-        (self.heap.cells.get(var + 1)?.tag() == tag::ATTRIBUTES).then_some(var + 2)
-    }
-
-    #[cold]
-    #[inline(never)]
-    pub fn wake(&mut self, var: usize) {
-        if self.attributes(var).is_some() {
-            self.woken.push((self.trail.len() - 1, var));
-            self.alarm = 0;
-        }
-    }
-
-    /// Whether the bindings made so far keep to the disequalities.
-    #[inline(always)]
-    pub fn is_consistent(&mut self) -> bool {
-        self.woken.is_empty() || self.check_woken()
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn check_woken(&mut self) -> bool {
-        let mut woken = std::mem::take(&mut self.woken);
-        // Backtracking may have undone a binding since it was noted.
-        woken.retain(|&(entry, var)| self.trail.get(entry).is_some_and(|undo| undo.place == var));
-        woken.sort_unstable();
-        woken.dedup();
-        for (_, var) in woken {
-            let mut list = self.attributes(var).map_or(Cell::NIL, |place| self.at(place));
-            while list.tag() == tag::LIST {
-                if !self.impose(self.at(list.payload())) {
-                    return false;
-                }
-                list = self.at(list.payload() + 1);
-            }
-        }
-        true
-    }
-
-    /// Makes the sides of a `dif/2` goal stay different, and says whether they still can.
-    ///
-    /// The terms become identical only after the first binding that would unify them, so it is
-    /// enough to watch the two sides of that.
-    pub fn impose(&mut self, constraint: Cell) -> bool {
-        let at = constraint.payload();
-        let noted = self.woken.len();
-        let first = self.trial(
-            |memory| memory.unify(memory.at(at + 1), memory.at(at + 2)),
-            |memory, unified, bound| {
-                unified.then(|| bound.first().map(|undo| [undo.old, memory.at(undo.place)]))
-            },
-        );
-        self.woken.truncate(noted);
-        let Some(first) = first else { return true };
-        for side in first.into_iter().flatten().filter(|side| side.tag() == tag::REF) {
-            self.watch(side, constraint);
-        }
-        first.is_some()
-    }
-
-    fn watch(&mut self, var: Cell, constraint: Cell) {
-        (self.attributed, self.boundary) = (usize::MAX, usize::MAX);
-        if let Some(place) = self.attributes(var.payload()) {
-            let list = self.at(place);
-            if list.tag() != tag::LIST || self.at(list.payload()) != constraint {
-                let longer = self.pair(constraint, list);
-                self.assign(place, longer);
-            }
-        } else {
-            let list = self.pair(constraint, Cell::NIL);
-            let attributed = self.heap.var();
-            self.heap.cells.extend([Cell::new(tag::ATTRIBUTES, 0), list]);
-            self.bind(var, attributed);
-        }
     }
 }

@@ -126,14 +126,11 @@ impl Machine {
     /// Unwinds to the handler for a stop at `pc`. With none, the query is left to its caller.
     #[cold]
     pub(super) fn raise(&mut self, stop: Stop, pc: Pc) -> Result<Pc, Stop> {
+        self.memory.cancel_waking();
         let Stop::Thrown(mut thrown) = stop else {
             self.memory.commit();
             return Err(stop);
         };
-        // A goal after a broken disequality was never really reached.
-        if !self.memory.is_consistent() {
-            return Ok(fail());
-        }
         self.memory.commit();
         thrown.anonymous = false;
         let callers = self.memory.frames(self.memory.frame, self.memory.continuation);
@@ -152,10 +149,13 @@ impl Machine {
             self.memory.backtrack();
             let (catcher, state) = (self.memory.x(0), self.memory.x(1));
             let ball = self.heap_mut().put(&thrown.ball);
-            if self.can_unify(catcher, ball) {
-                self.unify(catcher, ball);
-                self.unify(state, Atom::TRUE.into());
-                return Ok(self.memory.continuation);
+            match self.try_unify(catcher, ball) {
+                Ok(true) => {
+                    self.unify(state, Atom::TRUE.into());
+                    return Ok(self.memory.continuation);
+                }
+                Ok(false) | Err(Stop::Thrown(_)) => {}
+                Err(stop) => return Err(stop),
             }
         }
         self.blame(&mut thrown, &origin);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::OrderedMap;
 use crate::atom;
 use crate::engine::store::{Clause, Predicate, Procedure};
-use crate::engine::{Builtins, End, HelpTopics, Native, clause_parts};
+use crate::engine::{AttributeHook, Builtins, End, HelpTopics, Native, clause_parts};
 use crate::syntax::{Ops, Reader};
 use crate::term::{Atom, Functor, Heap, Stored, Term};
 
@@ -41,6 +41,8 @@ struct NameGroup {
     /// Runs of clauses. A run replaces an earlier run's or a native predicate of the same arity.
     texts: SmallVec<[&'static str; 2]>,
     predicates: OnceLock<Vec<Predicate>>,
+    /// The library that a program must import to see them.
+    optional: Option<Atom>,
 }
 
 fn read_each(text: &str, mut each: impl FnMut(Term<'_>)) {
@@ -105,6 +107,7 @@ pub(in crate::engine) struct Library {
     /// The predicates that the library declares dynamic.
     pub(super) hooks: Vec<Functor>,
     pub(super) topics: Vec<HelpTopics>,
+    pub(super) solvers: Vec<(Atom, AttributeHook)>,
     sources: Vec<&'static str>,
 }
 
@@ -116,28 +119,55 @@ fn read_declared(directive: &str, mut each: impl FnMut(Term<'_>)) {
 }
 
 impl Library {
-    pub(super) fn new(Builtins { natives, sources, topics }: Builtins) -> Library {
+    pub(super) fn new(mut builtins: Builtins) -> Library {
         let protected = PROTECTED.iter().enumerate().flat_map(|(arity, names)| {
             names.split(' ').map(move |name| Functor::new(Atom::new(name), arity))
         });
-        let mut families: OrderedMap<Atom, NameGroup> = OrderedMap::default();
-        families.reserve(3 * natives.len());
+        let (families, meta_directives, meta_heads, hooks, topics, solvers, sources) =
+            Default::default();
+        let protected = protected.collect();
+        let mut library = Library {
+            families,
+            protected,
+            meta_directives,
+            meta_heads,
+            hooks,
+            topics,
+            solvers,
+            sources,
+        };
+        library.families.reserve(3 * builtins.natives.len());
+        let optional = std::mem::take(&mut builtins.optional);
+        library.add(builtins, None);
+        optional.into_iter().for_each(|(name, builtins)| library.add(builtins, Some(name)));
+        library
+    }
+
+    fn add(&mut self, builtins: Builtins, optional: Option<Atom>) {
+        let Builtins { natives, sources, topics, solvers, .. } = builtins;
+        let new = || NameGroup { optional, ..NameGroup::default() };
         for native in natives {
-            families.entry(native.functor.name).or_default().natives.push(Arc::new(native));
+            let family = self.families.entry(native.functor.name).or_insert_with(new);
+            family.natives.push(Arc::new(native));
         }
-        let (mut meta_directives, mut hooks) = (Vec::new(), Vec::new());
         for (name, text) in sources.iter().copied().flat_map(runs) {
             if name != ":-" {
-                families.entry(Atom::new(name)).or_default().texts.push(text);
+                self.families.entry(Atom::new(name)).or_insert_with(new).texts.push(text);
             } else if text.starts_with(":- meta_predicate") {
-                meta_directives.push(text);
+                self.meta_directives.push(text);
             } else {
                 assert!(text.starts_with(":- dynamic"), "library: unknown directive {text}");
-                read_declared(text, |item| hooks.push(indicated(item).expect("Name/Arity")));
+                read_declared(text, |item| self.hooks.push(indicated(item).expect("Name/Arity")));
             }
         }
-        let (protected, meta_heads) = (protected.collect(), OnceLock::new());
-        Library { families, protected, meta_directives, meta_heads, hooks, topics, sources }
+        self.sources.extend(sources);
+        self.topics.extend(topics);
+        self.solvers.extend(solvers);
+    }
+
+    /// The library that a program must import to see the predicates of this name.
+    pub(super) fn optional(&self, name: Atom) -> Option<Atom> {
+        self.families.get(&name)?.optional
     }
 
     #[inline]

@@ -203,11 +203,21 @@ pub struct Clauses {
     bytes: usize,
     /// Identifies this numbering of the entries. A cursor from another finds nothing.
     layout: u64,
+    /// The first layout, which identifies the list for as long as it lasts.
+    origin: u64,
+}
+
+/// Identifies a clause for as long as it lasts: its list, and the generation that added it.
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct ClauseId {
+    pub list: u64,
+    pub generation: u64,
 }
 
 impl Clauses {
     pub(in crate::engine) fn new(arity: usize) -> Clauses {
         static LAYOUTS: AtomicU64 = AtomicU64::new(0);
+        let layout = LAYOUTS.fetch_add(1, Ordering::Relaxed);
         Clauses {
             entries: Vec::new(),
             all: ClauseChain::default(),
@@ -215,7 +225,8 @@ impl Clauses {
             indexes: vec![OnceLock::new(); arity + PATTERNS].into(),
             generation: 0,
             bytes: 0,
-            layout: LAYOUTS.fetch_add(1, Ordering::Relaxed),
+            layout,
+            origin: layout,
         }
     }
 
@@ -239,7 +250,7 @@ impl Clauses {
         self.live().map(|entry| &self.entries[entry].clause)
     }
 
-    fn live(&self) -> impl Iterator<Item = usize> {
+    pub(in crate::engine) fn live(&self) -> impl Iterator<Item = usize> {
         let present = |entry: u32| (entry != NONE).then_some(entry as usize);
         std::iter::successors(present(self.all.first), move |&entry| present(self.next[entry]))
             .filter(|&entry| self.entries[entry].erased == u64::MAX)
@@ -250,11 +261,32 @@ impl Clauses {
         &self.entries[entry as usize].clause
     }
 
+    pub(in crate::engine) fn id(&self, entry: u32) -> ClauseId {
+        ClauseId { list: self.origin, generation: self.entries[entry as usize].rank.unsigned_abs() }
+    }
+
+    /// The clause that was added last.
+    pub(in crate::engine) fn newest(&self) -> ClauseId {
+        self.id(self.entries.len() as u32 - 1)
+    }
+
+    /// The entry of a clause, unless it has been erased.
+    pub(in crate::engine) fn find(&self, id: ClauseId) -> Option<u32> {
+        let at = self.entries.binary_search_by_key(&id.generation, |it| it.rank.unsigned_abs());
+        let at =
+            at.ok().filter(|&at| id.list == self.origin && self.entries[at].erased == u64::MAX);
+        at.map(|at| at as u32)
+    }
+
     pub(in crate::engine) fn add(&mut self, clause: Clause, end: End) {
         self.generation += 1;
-        self.bytes += size_of::<ClauseRecord>() + clause.term.size() * size_of::<Cell>();
         let rank = if end == End::Front { -1 } else { 1 } * self.generation as i64;
-        let entry = ClauseRecord { clause, rank, erased: u64::MAX };
+        self.link(ClauseRecord { clause, rank, erased: u64::MAX }, end);
+    }
+
+    #[inline(always)]
+    fn link(&mut self, entry: ClauseRecord, end: End) {
+        self.bytes += size_of::<ClauseRecord>() + entry.clause.term.size() * size_of::<Cell>();
         self.all.add(&mut self.next, end);
         self.indexes.iter_mut().filter_map(OnceLock::get_mut).for_each(|index| index.add(&entry));
         self.entries.push(entry);
@@ -303,10 +335,12 @@ impl Clauses {
 
     /// Frees the erased clauses. Open cursors find nothing more.
     pub(in crate::engine) fn compact(&mut self) {
-        let mut old = std::mem::replace(self, Clauses::new(self.indexes.len() - PATTERNS));
-        old.entries.retain(|entry| entry.erased == u64::MAX);
-        old.entries.sort_by_key(|entry| entry.rank);
-        old.entries.into_iter().for_each(|entry| self.add(entry.clause, End::Back));
+        let old = std::mem::replace(self, Clauses::new(self.indexes.len() - PATTERNS));
+        (self.origin, self.generation) = (old.origin, old.generation);
+        for entry in old.entries.into_iter().filter(|entry| entry.erased == u64::MAX) {
+            let end = if entry.rank < 0 { End::Front } else { End::Back };
+            self.link(entry, end);
+        }
     }
 
     /// The index in this place, which is made for `key` if there is none yet.

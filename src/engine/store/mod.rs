@@ -9,7 +9,7 @@ mod table;
 use std::sync::{Arc, OnceLock};
 
 pub(super) use answers::AnswerTable;
-pub(super) use clauses::{Clause, Cursor, key_of};
+pub(super) use clauses::{Clause, ClauseId, Cursor, key_of};
 pub use clauses::{Clauses, End};
 pub use index::Index;
 pub use table::Table;

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use hornbeam::internals::builtins;
 use hornbeam::internals::engine::{End, Limits, Machine, Program};
 use hornbeam::internals::syntax::parse;
-use hornbeam::internals::term::Stored;
+use hornbeam::internals::term::{Atom, Stored};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -122,10 +122,19 @@ fn expected(program: &Program, clauses: &[(Tree, Tree)], query: &Tree) -> Option
     (!matches!(ending, Err(Exit::Undecided))).then_some((answers, ending.is_err()))
 }
 
-fn actual(machine: &mut Machine, query: &Tree, depth: Option<u32>) -> Outcome {
+/// Makes every binding of a term's variables wake a goal that changes no answer. The goal collects
+/// garbage and leaves a choice point, so the clause that it interrupts must be saved exactly.
+const WATCH: &str = "
+    watched(Goal) :- watch(Goal), Goal.
+    watch(Term) :- term_variables(Term, Vars), maplist(watch_variable, Vars).
+    watch_variable(Var) :- attvar(Var), !.
+    watch_variable(Var) :- freeze(Var, (garbage_collect, watch(Var) ; fail)).";
+
+fn actual(machine: &mut Machine, query: &Tree, depth: Option<u32>, caller: &str) -> Outcome {
     let (query, mut answers) = (read(machine.program(), query), Vec::new());
     let goal = machine.heap_mut().put(&query);
-    let ending = machine.solve(goal, Limits { inferences: None, depth }, |machine| {
+    let call = machine.heap_mut().compound(Atom::new(caller), &[goal]);
+    let ending = machine.solve(call, Limits { inferences: None, depth }, |machine| {
         answers.push(Stored::new(machine.term(goal)));
         ControlFlow::Continue(())
     });
@@ -134,8 +143,19 @@ fn actual(machine: &mut Machine, query: &Tree, depth: Option<u32>) -> Outcome {
 
 #[test]
 fn the_machine_agrees_with_a_plain_interpreter() {
-    let library = Program::new(builtins::table());
-    let seeds = std::env::var("PROGRAMS").map_or(400, |count| count.parse().unwrap());
+    compare_with_interpreter("call", 400);
+}
+
+#[test]
+fn woken_goals_leave_the_clauses_that_they_interrupt_as_they_were() {
+    compare_with_interpreter("watched", 100);
+}
+
+fn compare_with_interpreter(caller: &str, seeds: u64) {
+    let mut loaded = Machine::new(Program::new(builtins::table()));
+    crate::cases::load(&mut loaded, WATCH);
+    let library = loaded.program().clone();
+    let seeds = std::env::var("PROGRAMS").map_or(seeds, |count| count.parse().unwrap());
     let mut answers = 0;
     for seed in 0..seeds {
         let mut generator = Generator(ChaCha8Rng::seed_from_u64(seed));
@@ -158,7 +178,7 @@ fn the_machine_agrees_with_a_plain_interpreter() {
                 let machine = if dynamic { &mut asserted } else { &mut consulted };
                 let text =
                     || Vec::from_iter(rules.iter().map(|rule| format!("{rule}."))).join("\n");
-                let agrees = actual(machine, &query, depth) == expected;
+                let agrees = actual(machine, &query, depth, caller) == expected;
                 assert!(
                     agrees,
                     "seed {seed}, dynamic {dynamic}, depth {depth:?}: {query}\n{}",
