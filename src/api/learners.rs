@@ -33,6 +33,7 @@ learners! {
     Foil = "foil": OnMeasures(foil::LEARNER), "Rules by greedy information gain, as FOIL learns them";
     Beam = "beam": OnMeasures(beam::LEARNER), "Rules by beam search, which also finds long clauses whose parts cover every example";
     Genetic = "genetic": OnMeasures(genetic::LEARNER), "Rules by a genetic search with niches";
+    Optimal = "optimal": learn::optimal::Optimal, "The smallest program that fits, with recursion and invented predicates, as Popper learns it";
     AlephTree = "aleph-tree": tree::aleph::AlephTree::UNADVISED, "A tree as Aleph's induce_tree learns it, with a rule for each leaf";
     Forest = "forest": OnMeasures(EnsembleLearner::Forest), "A random forest of first-order trees";
     Boost = "boost": OnMeasures(EnsembleLearner::Boost), "Gradient-boosted first-order trees";
@@ -54,6 +55,7 @@ impl Learner {
         match task.background.program().clause_count(Schema::functor()) {
             1.. if task.settings.tree_type.is_none() => Learner::Scorecard,
             _ if task.settings.auto.readable => Learner::Auto,
+            _ if task.settings.optimal.noisy => Learner::Optimal,
             _ => native(),
         }
     }

@@ -28,7 +28,7 @@ pub struct CvCommand {
     #[arg(help = TASK, required_unless_present = "merge")]
     task: Option<PathBuf>,
 
-    /// The learner [default: scorecard for imported tables, tree for an ACE task, else rules]
+    /// The learner [default: scorecard for imported tables, tree for an ACE task, optimal for Popper's, else rules]
     #[arg(long, conflicts_with = "merge", value_parser = choice::<Learner>())]
     learner: Option<Learner>,
 

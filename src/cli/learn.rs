@@ -43,7 +43,7 @@ pub struct LearnCommand {
     #[arg(long, value_name = "STEM")]
     test: Vec<PathBuf>,
 
-    /// The learner [default: scorecard for imported tables, tree for an ACE task, else rules]
+    /// The learner [default: scorecard for imported tables, tree for an ACE task, optimal for Popper's, else rules]
     #[arg(long, value_parser = choice::<Learner>())]
     learner: Option<Learner>,
 

@@ -17,15 +17,14 @@ use crate::model::Error;
 use crate::options::{Choice, Parse};
 use crate::syntax::{self, Diagnostic, Encoding};
 use crate::task::settings::CoverLoop;
-use crate::task::{self, Task, sources};
+use crate::task::{self, Task, popper, sources};
 use crate::term::{Atom, Stored};
 
 /// What a shell reports for a process that a closed pipe ended before its work was done.
 const CLOSED_PIPE: i32 = 141;
 
 /// The help for a command's `TASK`.
-pub const TASK: &str =
-    "An Aleph task's stem, its .b file or a one-file task; or an ACE task's stem or .s file";
+pub const TASK: &str = "An Aleph task's stem, its .b file or a one-file task; an ACE task's stem or .s file; or Popper's folder";
 
 /// A subcommand's work.
 pub type CommandBody<'a> = dyn FnMut(&mut Machine) -> anyhow::Result<()> + 'a;
@@ -113,6 +112,10 @@ pub struct LearnerOptions {
     #[arg(long)]
     readable: bool,
 
+    /// Let optimal trade errors for literals, one for one; implies --learner optimal
+    #[arg(long)]
+    noisy: bool,
+
     /// How clauses are gathered into a theory [default: induce]
     #[arg(long = "loop", value_name = "LOOP", value_parser = choice::<CoverLoop>())]
     cover_loop: Option<CoverLoop>,
@@ -122,7 +125,8 @@ impl LearnerOptions {
     /// Changes the settings whose options are given.
     pub fn apply(&self, m: &mut Machine) -> anyhow::Result<()> {
         let readable = self.readable.then_some(("readable", "true"));
-        let given = readable.into_iter().chain(self.cover_loop.map(|it| ("cover_loop", it.name())));
+        let flags = readable.into_iter().chain(self.noisy.then_some(("noisy", "true")));
+        let given = flags.chain(self.cover_loop.map(|it| ("cover_loop", it.name())));
         override_settings(m, given.map(|(name, value)| (name.into(), value.into())))
     }
 
@@ -131,6 +135,9 @@ impl LearnerOptions {
         let learner = named.unwrap_or_else(|| Learner::usual_for(task));
         if self.readable && !matches!(learner, Learner::Auto | Learner::Scorecard) {
             bail!("--readable restricts auto's choice, so it goes with no other --learner");
+        }
+        if self.noisy && learner != Learner::Optimal {
+            bail!("--noisy sets the cost for optimal, so it goes with no other --learner");
         }
         Ok(learner)
     }
@@ -187,7 +194,8 @@ impl TaskOptions {
         override_settings(m, self.settings.iter().cloned().chain(flags))?;
         m.random().seed(self.seed);
         self.files.apply(m);
-        builtins::confine_beside(m, path);
+        let bias = popper::folder(path).map(|folder| folder.join(popper::BIAS));
+        builtins::confine_beside(m, bias.as_deref().unwrap_or(path));
         builtins::set_directive_budget(m, Some(sources::DIRECTIVE_BUDGET));
         let _watchdog = Watchdog::prompt(m);
         load(m).map_err(|stop| Error::of(m, stop))?;

@@ -1,4 +1,4 @@
-//! The builtins that learn forests, boosted trees and rule sets that tolerate noise.
+//! The builtins that learn forests, boosted trees, rule sets that tolerate noise and smallest programs.
 
 use super::ace_experiment::AceExperiment;
 use crate::engine::{Builtins, Machine, Stop};
@@ -10,6 +10,7 @@ pub fn register(table: &mut Builtins) {
         ("boost", "boost: Learns boosted trees, and prints the tests that matter."),
         ("mdl", "mdl: Learns a few rules, chosen by description length, and prints them."),
         ("weighted", "weighted: Learns weighted rules, and prints them."),
+        ("optimal", "optimal: Learns the smallest program that fits, and prints it."),
         (
             "auto",
             "auto: Learns the model that does best in cross-validation, and says which that is.",

@@ -150,7 +150,9 @@ impl ExperimentRunner<'_, '_> {
             match self.turn(at, share, &mut provings[at]) {
                 Ok(Stopped::Finished) => {}
                 Ok(Stopped::TimeLimit) if may_resume => turns.push_back((at, false)),
-                Ok(Stopped::TimeLimit) => self.results.stopped = Stopped::TimeLimit,
+                Ok(limit @ (Stopped::TimeLimit | Stopped::MemoryLimit)) => {
+                    self.results.stopped = limit
+                }
                 Ok(Stopped::Interrupted) => {
                     self.results.stopped = Stopped::Interrupted;
                     break;

@@ -24,6 +24,8 @@ pub struct Learnt {
     pub interrupted: bool,
     /// Whether it was for lack of time that work was left undone.
     pub timed_out: bool,
+    /// Whether it was for lack of memory.
+    pub is_out_of_memory: bool,
     /// How long learning took.
     pub time: Duration,
     /// An ensemble's tests that matter most, in that order.
@@ -56,6 +58,7 @@ impl Learnt {
             nodes: 0,
             interrupted: false,
             timed_out: false,
+            is_out_of_memory: false,
             time: Duration::ZERO,
             ranking: Vec::new(),
             held_out: Vec::new(),
@@ -113,6 +116,7 @@ impl Learnt {
     pub fn stopped(&self) -> Stopped {
         match self.interrupted || self.is_untested {
             _ if self.timed_out => Stopped::TimeLimit,
+            _ if self.is_out_of_memory => Stopped::MemoryLimit,
             true => Stopped::Interrupted,
             false => Stopped::Finished,
         }
@@ -125,6 +129,8 @@ impl Learnt {
 pub enum Stopped {
     /// All its work was done.
     Finished,
+    /// A search needed more memory than `cache_memory` allows.
+    MemoryLimit,
     /// The time limit passed.
     TimeLimit,
     /// The engine's interrupt was raised.
@@ -136,6 +142,7 @@ impl Stopped {
     pub fn cause(self) -> Option<&'static str> {
         match self {
             Stopped::Finished => None,
+            Stopped::MemoryLimit => Some("the search filled the memory that cache_memory allows"),
             Stopped::TimeLimit => Some("the time limit passed"),
             Stopped::Interrupted => Some("learning was interrupted"),
         }

@@ -15,6 +15,7 @@ pub mod matrix;
 pub mod measures;
 pub mod objective;
 mod on_measures;
+pub mod optimal;
 pub mod rules;
 pub mod scorecard;
 pub mod tree;
@@ -73,6 +74,7 @@ use {limits::SearchLimit, prune_rules::needed, schedule::TargetPass};
 pub fn native_to(task: &Task) -> &'static dyn Algorithm {
     match task.settings.tree_type {
         _ if task.is_labelled() => &tree::Tilde,
+        _ if task.bias.popper.is_some() => &optimal::Optimal,
         Some(_) => &tree::aleph::AlephTree::UNADVISED,
         None => &rules::InverseEntailment,
     }

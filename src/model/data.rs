@@ -11,7 +11,7 @@ use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
 use crate::tables::{self, Tables};
 use crate::task::format::{has_extension, is_stem_of};
-use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, refusal, sources};
+use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, popper, refusal, sources};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
@@ -71,7 +71,7 @@ fn is_there(path: &Path) -> bool {
 ///
 /// For an ACE task that is one knowledge base. For an Aleph task each is the stem of a `.f` and a
 /// `.n` file, one of those, or a Prolog file whose clauses are examples or else join the background.
-/// For an imported task they may be CSV files or databases, whose facts replace the task's.
+/// For Popper's, a file may be like `exs.pl`. For an imported task they may be CSV files or databases, whose facts replace the task's.
 pub fn read(m: &mut Machine, paths: &[PathBuf], form: &ExampleFormat) -> Result<Task, Stop> {
     let is_imported = m.program().clause_count(tables::Schema::functor()) > 0;
     if let Some(given) = named_tables(paths, is_imported) {
@@ -114,6 +114,8 @@ fn add(
         if negatives.exists() || form.labels.is_empty() && !form.is_unlabelled {
             aleph::read(m, examples, &negatives, Sign::Negative, false);
         }
+    } else if m.state::<Declarations>().bias.popper.is_some() && popper::holds_examples(path) {
+        popper::read_examples(m, path, examples)?;
     } else if has_extension(path, "n") {
         aleph::read(m, examples, path, Sign::Negative, true);
     } else if has_extension(path, "f") && !form.is_unlabelled {

@@ -21,6 +21,8 @@ pub struct Bias {
     pub determinations: IndexMap<Functor, IndexSet<Functor>>,
     /// The target and the rmodes, if they are declared in place of modes.
     pub language: Option<Arc<Language>>,
+    /// What Popper's bias allows, if the modes stand for one.
+    pub popper: Option<Arc<super::popper::PopperBias>>,
     /// What else is declared of predicates.
     pub traits: super::PredicateProperties,
     /// Where all that was read.

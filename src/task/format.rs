@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::popper;
 use crate::tables::holds_tables;
 
 /// What a path holds, when it is given as a task.
@@ -13,9 +14,11 @@ pub enum TaskFormat {
     AlephOneFile,
     /// ACE's three files with one stem.
     Ace,
+    /// Popper's folder of three files.
+    Popper,
     /// A CSV file or a database, which must be imported first.
     Tables,
-    /// A folder, which is no task.
+    /// Any other folder, which is no task.
     Folder,
 }
 
@@ -24,10 +27,11 @@ const EXTENSIONS: [(TaskFormat, [&str; 3]); 2] =
     [(TaskFormat::Aleph, ["b", "f", "n"]), (TaskFormat::Ace, ["s", "bg", "kb"])];
 
 impl TaskFormat {
-    /// The format of the task that a path names, and its stem or its one file.
+    /// The format of the task that a path names, and its stem, its one file or its folder.
     pub fn detect(path: &Path) -> (TaskFormat, PathBuf) {
         use TaskFormat::*;
         match (TaskFormat::of_stem(path), TaskFormat::of_file(path)) {
+            (None, _) if let Some(folder) = popper::folder(path) => (Popper, folder.into()),
             _ if holds_tables(path) => (Tables, path.into()),
             (Some(format), _) if format == Aleph || !path.is_file() => (format, path.into()),
             _ if path.is_dir() && !is_stem_of(path, "pl") => (Folder, path.into()),
@@ -73,6 +77,7 @@ pub fn is_task(path: &Path) -> bool {
             let is_prolog = has_extension(&file, "pl") && file.is_file() && !is_stem_of(path, "f");
             is_prolog && std::fs::read(file).is_ok_and(has_examples)
         }
+        (TaskFormat::Popper, _) => true,
         (TaskFormat::Tables | TaskFormat::Folder, _) => false,
         _ => TaskFormat::of_main_file(path).or(TaskFormat::of_stem(path)).is_some(),
     }

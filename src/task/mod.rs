@@ -18,6 +18,7 @@ pub mod import;
 mod kinds;
 pub mod language;
 pub mod mode;
+pub mod popper;
 pub mod reference;
 pub mod settings;
 pub mod sources;
@@ -47,12 +48,13 @@ use crate::engine::{Machine, Stop};
 use crate::term::{Functor, Term};
 use language::Language;
 
-/// Reads the Aleph or ACE task at `path`, in place of the last one. Problems are reported.
+/// Reads the Aleph, ACE or Popper task at `path`, in place of the last one. Problems are reported.
 pub fn load(machine: &mut Machine, path: &Path) -> Result<(), Stop> {
     match TaskFormat::detect(path) {
         (TaskFormat::Aleph, stem) => aleph::read_all(machine, [&stem; 3]),
         (TaskFormat::AlephOneFile, file) => aleph::consult(machine, &file),
         (TaskFormat::Ace, stem) => ace::load(machine, &stem),
+        (TaskFormat::Popper, folder) => popper::load(machine, &folder),
         (TaskFormat::Tables, _) => Err(refusal(format!(
             "{} holds data, and is no task; make one with hornbeam import",
             path.display()

@@ -107,7 +107,7 @@ pub fn declared() -> impl Iterator<Item = &'static SettingSpec> {
 }
 
 settings! {
-    /// The megabytes that coverage caches may take. Less is slower, and gives the same theory.
+    /// The megabytes that coverage caches may take. Less is slower, and gives the same theory; `optimal` stops when they are full.
     cache_memory: usize = count::<0>, "1024";
     /// The classes that a tree predicts. Unset, they are those of the examples.
     classes: Vec<Value> = constants;
@@ -306,6 +306,21 @@ settings! {
         genetic_generations: usize = count::<1>, "300";
         /// The niches of `genetic`, each with clauses that cover one positive. More than 10,000 count as that many.
         genetic_niches: usize = count::<1>, "16";
+    }
+
+    group optimal: OptimalSettings = "Smallest programs", "These are for `optimal`. Popper's bias sets the first four." {
+        /// Whether a program may define predicates of its own.
+        invent: bool = flag, "false";
+        /// The most literals in a rule's body. Unset, it is one less than `clauselength`.
+        max_body: Option<usize> = between::<1, 100>;
+        /// The most recursive rules in a program, and one more than the most rules for invented predicates.
+        max_clauses: usize = count::<1>, "2";
+        /// The most variables in a rule, the head's included.
+        max_vars: usize = between::<1, 16>, "16";
+        /// Whether a program may cover negatives. Its cost is then its size plus its errors.
+        noisy: bool = flag, "false";
+        /// The seconds that `optimal` has for one program, unless `--time-limit` says.
+        optimal_time: f64 = positive, "60";
     }
 
     group tree: TreeSettings = "Trees", "These are for `tree` and `aleph-tree`. The ensembles obey those that say which tests there are." {

@@ -27,6 +27,7 @@ mod matcher;
 mod models;
 mod odd_tasks;
 mod phase;
+mod popper;
 mod refinement;
 #[cfg(feature = "scryer")]
 mod scryer;

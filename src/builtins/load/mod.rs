@@ -138,10 +138,19 @@ pub fn consult_text(m: &mut Machine, path: &Path, text: &[u8]) -> Result<(), Sto
 pub fn read_terms(
     m: &mut Machine,
     path: &Path,
-    mut each: impl FnMut(Term<'_>, Location),
+    each: impl FnMut(Term<'_>, Location),
 ) -> io::Result<()> {
-    let text = paths::text(m, path)?;
-    let (mut reader, mut heap) = (Reader::new(&text, paths::file_atom(path)), Heap::default());
+    paths::text(m, path).map(|text| read_text_terms(m, path, &text, each))
+}
+
+/// Reads `text` as [`read_terms`] would if it were the file at `path`.
+pub fn read_text_terms(
+    m: &mut Machine,
+    path: &Path,
+    text: &[u8],
+    mut each: impl FnMut(Term<'_>, Location),
+) {
+    let (mut reader, mut heap) = (Reader::new(text, paths::file_atom(path)), Heap::default());
     reader.set_double_quotes(double_quotes(m.program()));
     while let Some(read) = reader.read(&mut heap, m.program().ops()) {
         match read {
@@ -152,7 +161,6 @@ pub fn read_terms(
         heap.truncate(0);
     }
     reader.warning().into_iter().for_each(|warning| report(m, warning));
-    Ok(())
 }
 
 /// Bounds the inferences of each directive, so that one which never ends is reported. Gives the

@@ -1,0 +1,3 @@
+head([Head|_], Head).
+tail([_|Tail], Tail).
+empty([]).

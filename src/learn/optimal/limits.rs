@@ -1,0 +1,88 @@
+//! What ends a search early.
+
+use std::time::{Duration, Instant};
+
+use crate::engine::Interrupt;
+use crate::task::Task;
+
+/// The clock is read once in this much work.
+const WORK_PER_GLANCE: u64 = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Cutoff {
+    Interrupted,
+    Halt(i32),
+    Time,
+    Memory,
+    /// One attempt has spent the work that it was given.
+    Work,
+}
+
+/// A result, unless the search was cut off.
+pub type Searched<T = ()> = Result<T, Cutoff>;
+
+/// Counts work and memory.
+pub struct Meter {
+    /// The steps so far, each of about ten nanoseconds.
+    pub work: u64,
+    pub most_work: u64,
+    /// The bytes that are held for good.
+    pub bytes: usize,
+    /// The bytes of the searches under way. Whoever drops a search puts this back.
+    pub search_bytes: usize,
+    most_bytes: usize,
+    interrupt: Interrupt,
+    deadline: Option<Instant>,
+    next_glance: u64,
+}
+
+impl Meter {
+    pub fn new(task: &Task) -> Meter {
+        let interrupt = task.background.interrupt().clone();
+        let time = Duration::try_from_secs_f64(task.settings.optimal.optimal_time).ok();
+        let time = time.filter(|_| interrupt.time_left().is_none());
+        Meter {
+            work: 0,
+            most_work: u64::MAX,
+            bytes: 0,
+            search_bytes: 0,
+            most_bytes: task.settings.cache_bytes(),
+            interrupt,
+            deadline: time.and_then(|time| Instant::now().checked_add(time)),
+            next_glance: 0,
+        }
+    }
+
+    /// Counts some work, and fails if the search must end.
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Searched {
+        self.work += work as u64;
+        if self.interrupt.is_raised() {
+            return Err(Cutoff::Interrupted);
+        }
+        if self.work >= self.next_glance.min(self.most_work) { self.glance() } else { Ok(()) }
+    }
+
+    fn glance(&mut self) -> Searched {
+        match self.deadline {
+            Some(deadline) if Instant::now() >= deadline => Err(Cutoff::Time),
+            _ if self.bytes + self.search_bytes > self.most_bytes => Err(Cutoff::Memory),
+            _ if self.work >= self.most_work => Err(Cutoff::Work),
+            _ => {
+                self.next_glance = self.work + WORK_PER_GLANCE;
+                Ok(())
+            }
+        }
+    }
+
+    /// A meter for a little more work, whatever has cut this one off.
+    pub fn overtime(&self, work: u64) -> Meter {
+        Meter {
+            most_work: self.work + work,
+            most_bytes: usize::MAX,
+            interrupt: Interrupt::default(),
+            deadline: None,
+            ..*self
+        }
+    }
+}
