@@ -76,23 +76,62 @@
         )
     ).
 
-%!  '$random_member_of'(+Type, -Member) is nondet.
-%   Member is of the Type, by a proof that tries the user's clauses in a random order.
-'$random_member_of'(Type, Member) :-
+%!  '$random_members_of'(+Type, +Seen, +Count, -Member) is nondet.
+%   Member is of the Type, Count times, by a proof that tries the user's clauses in a random order.
+%   A clause is the likelier to come first, the more often it is used to prove the members Seen.
+'$random_members_of'(Type, Seen, Count, Member) :-
+    findall(Use, ( member(Old, Seen), Proved =.. [Type, Old],
+                   once('$clauses_used'(Proved, Used, [])), member(Use, Used) ), All),
+    keysort(All, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    findall(Key-Bag, ( member(Key-Clauses, Groups), Bag =.. [used|Clauses] ), Uses),
     Goal =.. [Type, Member],
-    '$random_proof'(Goal, 32).
+    between(1, Count, _),
+    once('$random_proof'(Goal, Uses, 32)).
 
-'$random_proof'((First, Second), Depth) :-
+'$clauses_used'((First, Second), Used, Rest) :-
     !,
-    '$random_proof'(First, Depth),
-    '$random_proof'(Second, Depth).
-'$random_proof'(Goal, Depth) :-
+    '$clauses_used'(First, Used, Middle),
+    '$clauses_used'(Second, Middle, Rest).
+'$clauses_used'(Goal, Used, Rest) :-
+    (   current_predicate(_, Goal)
+    ->  functor(Goal, Name, Arity),
+        Used = [Name/Arity-(Head-Body)|Below],
+        (   clause(Goal, true)
+        ->  Head-Body = Goal-true,
+            Below = Rest
+        ;   functor(Head, Name, Arity),
+            clause(Head, Body),
+            copy_term(Head-Body, Goal-Instance),
+            '$clauses_used'(Instance, Below, Rest)
+        )
+    ;   catch(Goal, error(_, _), fail),
+        Used = Rest
+    ).
+
+'$random_proof'((First, Second), Uses, Depth) :-
+    !,
+    '$random_proof'(First, Uses, Depth),
+    '$random_proof'(Second, Uses, Depth).
+'$random_proof'(Goal, Uses, Depth) :-
     (   current_predicate(_, Goal)
     ->  Depth > 0,
         Below is Depth - 1,
-        findall(Goal-Body, clause(Goal, Body), Clauses),
-        random_permutation(Clauses, Shuffled),
-        member(Goal-Chosen, Shuffled),
-        '$random_proof'(Chosen, Below)
+        '$random_clause'(Goal, Uses, Body),
+        '$random_proof'(Body, Uses, Below)
     ;   call(Goal)
     ).
+
+'$random_clause'(Goal, Uses, Body) :-
+    functor(Goal, Name, Arity),
+    memberchk(Name/Arity-Bag, Uses),
+    functor(Bag, _, Used),
+    predicate_property(Goal, number_of_clauses(Defined)),
+    Most is Used + Defined,
+    random_between(1, Most, At),
+    arg(At, Bag, Clause),
+    copy_term(Clause, Goal-Body).
+'$random_clause'(Goal, _, Chosen) :-
+    findall(Goal-Body, clause(Goal, Body), Clauses),
+    random_permutation(Clauses, Shuffled),
+    member(Goal-Chosen, Shuffled).

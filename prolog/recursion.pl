@@ -21,7 +21,25 @@
         b_setval('$levels', Left)
     ).
 
-% The first answer from what is assumed is final.
+%!  '$assume_examples' is det.
+%   In the rest of a hook, the positives are facts of their targets, as they are in Progol.
+'$assume_examples' :- b_setval('$assumed', examples_and([])-literals).
+
+%!  '$assume_hypothesis' is semidet.
+%   Likewise, and the clause under test is one of its target's.
+'$assume_hypothesis' :-
+    hypothesis(Head, Body, _),
+    goals_to_list(Body, Literals),
+    b_setval('$assumed', examples_and(clause(Head, Literals))-literals).
+
+'$hypothesis'(examples_and(Clause), Goal, Counted, Left) :-
+    !,
+    (   '$example'(Goal, _)
+    ;   '$assumed'(Clause, Goal, Counted, Left)
+    ;   '$learnt'(Goal, Body),
+        '$literals'(Body, Counted, Left)
+    ).
+% The first answer from what else is assumed is final.
 '$hypothesis'(Assumed, Goal, Counted, Left) :-
     (   '$assumed'(Assumed, Goal, Counted, Left)
     ->  true

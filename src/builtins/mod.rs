@@ -41,8 +41,8 @@ pub use io::{
 pub(crate) use io::{read_line, read_query_text, take_request};
 pub use load::{
     ClauseSink, before_reloading, consult, consult_text, divert_clauses, load_errors, loaded_files,
-    loading_location, main_goal, read_terms, read_text_terms, resolve_modules, resolve_path, set_directive_budget,
-    unload, warn_of_singletons,
+    loading_location, main_goal, read_as_progol, read_terms, read_text_terms, resolve_modules,
+    resolve_path, set_directive_budget, unload, warn_of_singletons,
 };
 pub use messages::{brief, describe, indicator};
 pub use reports::{collect_diagnostics, printed_errors, report, warn};

@@ -62,7 +62,9 @@ pub fn check_modes(task: &Task, learner: &dyn Algorithm, findings: &mut Findings
     let flows: Vec<TypeSignature> =
         bias.body_modes.iter().map(|mode| TypeSignature::of_mode(task, mode)).collect();
     let is_malformed = findings.kinds.contains_key(&Flaw::MalformedMode);
-    if heads.is_empty() || settings.rules.refine == Refine::User || is_malformed {
+    // In Progol one term may have many types.
+    let is_free = settings.rules.refine == Refine::User || settings.rules.progol;
+    if heads.is_empty() || is_free || is_malformed {
         return;
     }
     let given: Vec<Value> = heads.iter().flat_map(|head| head.inputs.iter().copied()).collect();

@@ -9,11 +9,11 @@ use super::arguments::CommandLine;
 use super::toplevel::{self, prove};
 use super::{BAD_INPUT, FAILURE, INTERRUPTED};
 use crate::builtins::{self, describe, printed_errors, report, typing_errors};
-use crate::commands::ace;
+use crate::commands::{ace, read_progol};
 use crate::engine::{Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
 use crate::task::format::is_stem_of;
-use crate::task::{TaskFormat, sources};
+use crate::task::{Declarations, TaskFormat, sources};
 use crate::term::Atom;
 
 /// Consults the files, then runs the goals or the toplevel. Gives the exit status.
@@ -41,6 +41,10 @@ pub fn run(m: &mut Machine, arguments: &CommandLine) -> i32 {
             Some(main) => {
                 let goal = m.heap_mut().put(&main);
                 return prove(m, goal);
+            }
+            // Progol learns from the file that it is given, and exits.
+            None if m.state::<Declarations>().is_progol && host.loaded.is_empty() => {
+                return prove(m, Atom::new("induce").into());
             }
             None if !ace::execute(m)? => return Ok(true),
             None => true,
@@ -95,11 +99,12 @@ fn mistaken_command(file: &Path) -> Option<String> {
     Some(format!("there is no file {typed}; {advice}"))
 }
 
-/// Consults a Prolog file, or reads the ACE application that a settings file belongs to.
+/// Consults a Prolog file, or reads Progol's task or the ACE application of a settings file.
 fn load(m: &mut Machine, file: &Path) -> Result<(), Stop> {
     match (TaskFormat::of_main_file(file), TaskFormat::of_file(file)) {
         (Some(TaskFormat::Ace), _) => ace::read(m, &file.with_extension("")),
         (_, Some(_)) => sources::guarded(m, file, |m| builtins::consult(m, file)),
+        _ if let (TaskFormat::Progol, file) = TaskFormat::detect(file) => read_progol(m, &file),
         _ => builtins::consult(m, file),
     }
 }

@@ -12,7 +12,7 @@ use crate::learn::rules::{Resumed, TheorySearch};
 use crate::learn::{Algorithm, Hypothesis, Learnt};
 use crate::task::format::is_stem_of;
 use crate::task::settings::{CoverLoop, Search};
-use crate::task::{Declarations, Task, TaskFormat, aleph, refusal, sources};
+use crate::task::{Declarations, Task, TaskFormat, aleph, progol, refusal, sources};
 use crate::term::{Cell, Term};
 
 pub fn register(table: &mut Builtins) {
@@ -93,8 +93,18 @@ pub fn output_name(m: &mut Machine, name: Cell) -> Result<String, Stop> {
 fn read_all(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let [background, positives, negatives] =
         [0, 1, 2].map(|at: usize| path(m, args[at.min(args.len() - 1)]));
+    if let Ok(named) = &background
+        && let (TaskFormat::Progol, file) = TaskFormat::detect(named)
+    {
+        return read_progol(m, &file).map(|()| true);
+    }
     let stems = [background?, positives?, negatives?].map(|it| TaskFormat::Aleph.stem(it));
     session::read_task(m, &|m| aleph::read_all(m, [&stems[0], &stems[1], &stems[2]])).map(|()| true)
+}
+
+/// Reads Progol's file in place of the session's task. It is an error if any of it is faulty.
+pub fn read_progol(m: &mut Machine, file: &Path) -> Result<(), Stop> {
+    session::read_task(m, &|m| progol::load(m, file))
 }
 
 fn reset(m: &mut Machine, _: &[Cell]) -> Result<bool, Stop> {

@@ -23,6 +23,7 @@ mod session;
 mod show;
 mod tilde;
 
+pub use induce::read_progol;
 pub use observer::{ProgressBar, ProgressBarFactory, observed};
 pub use session::declared as task;
 

@@ -47,6 +47,10 @@ pub struct ClauseScorer {
     pub m: Option<f64>,
     /// The number of random examples, which stand in for negatives under `posonly`.
     pub sample: usize,
+    /// The number of positives.
+    pub positives: usize,
+    /// What a positive counts for, if the score is Progol's.
+    pub inflation: Option<f64>,
     /// The positives and negatives that the bare head covers, once known.
     pub head: Option<(usize, usize)>,
 }
@@ -55,6 +59,7 @@ impl ClauseScorer {
     /// The label of the seed as a fact, which a clause must beat.
     pub fn fact(&self) -> ClauseLabel {
         let score = match self.evalfn {
+            _ if self.inflation.is_some() => 0.0,
             Evalfn::Entropy | Evalfn::Gini => -0.5,
             Evalfn::Wracc => -0.25,
             // A fact is perfectly accurate, so at its true score no rule could win.
@@ -80,6 +85,7 @@ impl ClauseScorer {
         let estimate = |weight: f64| (p + weight * prior) / (p + n + weight);
         let accuracy = || p / (p + n);
         let value = match self.evalfn {
+            _ if let Some(inflation) = self.inflation => self.progol(inflation, p, n, length),
             Evalfn::Coverage => p - n,
             Evalfn::Compression => p - n - length as f64 + 1.0,
             Evalfn::Accuracy => accuracy(),
@@ -107,6 +113,18 @@ impl ClauseScorer {
             value: if value.is_nan() { f64::NEG_INFINITY } else { value },
             is_integer: false,
         }
+    }
+
+    /// The compression that a theory of such clauses would give on all the positives.
+    ///
+    /// From positives alone, the clause's share of the random examples gives its errors (Muggleton 1996).
+    fn progol(&self, inflation: f64, p: f64, n: f64, length: usize) -> f64 {
+        let (all, p) = (inflation * self.positives as f64, inflation * p);
+        let errors = match self.evalfn {
+            Evalfn::PosOnly => all * (all * n / self.sample.max(1) as f64 + 1.0) / (all + 2.0),
+            _ => n,
+        };
+        all * (p - errors - length as f64) / p
     }
 
     fn wracc(&self, positives: usize, negatives: usize) -> ClauseScore {

@@ -58,6 +58,7 @@ impl PooledLiteral {
 pub struct LiteralInterner {
     literals: boxcar::Vec<PooledLiteral>,
     ids: RefCell<HashMap<PooledLiteral, LiteralId>>,
+    counts_equalities: bool,
 }
 
 impl Index<LiteralId> for LiteralInterner {
@@ -70,6 +71,10 @@ impl Index<LiteralId> for LiteralInterner {
 }
 
 impl LiteralInterner {
+    pub fn new(counts_equalities: bool) -> LiteralInterner {
+        LiteralInterner { counts_equalities, ..LiteralInterner::default() }
+    }
+
     pub fn add(&self, pooled: PooledLiteral) -> LiteralId {
         let mut ids = self.ids.borrow_mut();
         *ids.entry(pooled)
@@ -103,10 +108,13 @@ impl LiteralInterner {
         Clause { literals: clause.iter().map(|&id| self[id].literal.clone()).collect() }
     }
 
-    /// The head and the body literals other than `=`.
+    /// The head and the body literals, of which `=` may not count.
     #[inline]
     pub fn length(&self, clause: &[LiteralId]) -> usize {
-        1 + clause[1..].iter().filter(|&&id| !self[id].is_equality()).count()
+        1 + clause[1..]
+            .iter()
+            .filter(|&&id| self.counts_equalities || !self[id].is_equality())
+            .count()
     }
 
     /// The head, and the literals that can affect the values of the next one's variables.

@@ -119,6 +119,10 @@ impl<'t> RuleProblem<'t> {
                 prior,
                 m: settings.rules.m,
                 sample: all - positive,
+                positives: positive,
+                inflation: (settings.rules.progol
+                    && matches!(settings.rules.evalfn, Evalfn::Compression | Evalfn::PosOnly))
+                .then_some(settings.rules.inflate / 100.0),
                 head: None,
             },
             hooks: UserHooks::new(program, settings, proving.is_impure()),

@@ -11,7 +11,9 @@ use crate::engine::{Machine, Stop};
 use crate::syntax::Diagnostic;
 use crate::tables::{self, Tables};
 use crate::task::format::{has_extension, is_stem_of};
-use crate::task::{Declarations, Examples, Sign, Task, ace, aleph, popper, refusal, sources};
+use crate::task::{
+    Declarations, Examples, Sign, Task, ace, aleph, popper, progol, refusal, sources,
+};
 use crate::term::{Atom, Cell, Functor, Stored, Term};
 
 /// What the examples in some files look like.
@@ -100,6 +102,9 @@ fn add(
     form: &ExampleFormat,
     examples: &mut Examples,
 ) -> Result<(), Stop> {
+    if m.state::<Declarations>().is_progol && !is_there(path) && is_stem_of(path, "pl") {
+        return add(m, &path.with_added_extension("pl"), form, examples);
+    }
     let [positives, negatives] = ["f", "n"].map(|it| path.with_added_extension(it));
     let is_stem = positives.is_file() || !is_there(path) && !has_extension(path, "f");
     if is_stem && !positives.is_file() && path.is_dir() {
@@ -142,7 +147,11 @@ fn consult(
     let shortened = shortened.filter(|&it| !before.is_user_defined(it));
     let predicates: Vec<Functor> = form.predicates.iter().copied().chain(shortened).collect();
     predicates.iter().for_each(|&it| m.program_mut().abolish(it));
-    sources::guarded(m, path, |m| builtins::consult(m, path))?;
+    if m.state::<Declarations>().is_progol {
+        progol::consult_examples(m, path, examples)?;
+    } else {
+        sources::guarded(m, path, |m| builtins::consult(m, path))?;
+    }
     let clauses: Vec<Stored> = predicates.iter().flat_map(|&it| m.program().clauses(it)).collect();
     predicates.iter().for_each(|&it| m.program_mut().adopt(&before, it));
     let has_grown = |it: Functor| m.program().clause_count(it) > before.clause_count(it);

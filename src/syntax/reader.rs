@@ -69,6 +69,11 @@ impl<'t> Reader<'t> {
         self.scanner.double_quotes = kind;
     }
 
+    /// Chooses Progol's syntax, in which `:- Goal?` and `Goal?` are read as `?- Goal`.
+    pub fn set_progol(&mut self, is_progol: bool) {
+        self.scanner.is_progol = is_progol;
+    }
+
     /// Builds the next clause on `heap`. After an error, reading goes on at the clause after it.
     pub fn read(&mut self, heap: &mut Heap, ops: &Ops) -> Option<Result<Cell, SyntaxError>> {
         self.scanner.rest = lexer::skip_layout(self.scanner.rest);
@@ -147,7 +152,13 @@ impl<'t> Reader<'t> {
         }
         let builder = TermBuilder::new(heap, ops, &mut self.items);
         let tokens = std::iter::from_fn(|| self.scanner.next(&builder));
-        ClauseParser::new().parse(&builder, tokens).map_err(|error| self.recover(error))
+        let term =
+            ClauseParser::new().parse(&builder, tokens).map_err(|error| self.recover(error))?;
+        if !self.scanner.is_query {
+            return Ok(term);
+        }
+        let goal = heap.term(term).matching(Atom::NECK).map_or(term, |[goal]| goal.cell());
+        Ok(heap.compound(atom!("?-"), &[goal]))
     }
 
     #[cold]

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::builder::TermBuilder;
 use super::error::{ClauseError, ErrorCause};
 use super::lexer::{self, Lexeme};
-use super::{Fixity, TextKind, intern, number, quoted};
+use super::{Fixity, TextKind, intern, number, progol, quoted};
 use crate::term::{Cell, Heap};
 
 /// What the grammar reads.
@@ -57,6 +57,9 @@ pub(super) struct Tokenizer<'t> {
     pub(super) double_quotes: TextKind,
     /// Whether the end of the text may stand for a final dot.
     pub(super) dot_optional: bool,
+    /// Whether clauses end as in Progol, and whether this one has ended with `?`.
+    pub(super) is_progol: bool,
+    pub(super) is_query: bool,
     pub(super) variables: IndexMap<&'t [u8], NamedVariable, RandomState>,
     /// The text from the first name such as `37_6` onwards.
     pub(super) digit_name: Option<&'t [u8]>,
@@ -75,7 +78,7 @@ impl<'t> Tokenizer<'t> {
             self.variables.clear();
         }
         (self.start, self.expect) = (self.rest.len(), ExpectedToken::Operand);
-        (self.ended, self.long_quote) = (false, None);
+        (self.ended, self.is_query, self.long_quote) = (false, false, None);
     }
 
     /// The next token as LALRPOP takes it, with its offset in the clause as both start and end.
@@ -101,9 +104,7 @@ impl<'t> Tokenizer<'t> {
     #[inline]
     fn token(&mut self, builder: &TermBuilder) -> Result<Token, ErrorCause> {
         let input = self.rest;
-        let lexeme;
-        (self.rest, lexeme) = lexer::lexeme(input);
-        let operand = match lexeme {
+        let operand = match self.lexeme() {
             Lexeme::Punctuation(token) => return Ok(self.punctuation(token)),
             Lexeme::Name(b"-") if self.at_digit() && self.expects_operand(builder) => {
                 let number;
@@ -135,6 +136,19 @@ impl<'t> Tokenizer<'t> {
         };
         self.expect = ExpectedToken::Operator;
         Ok(Token::Operand(operand))
+    }
+
+    #[inline]
+    fn lexeme(&mut self) -> Lexeme<'t> {
+        let lexeme;
+        (self.rest, lexeme) = lexer::lexeme(self.rest);
+        match lexeme {
+            Lexeme::Name(name) if self.is_progol && progol::ends_clause(name, self.rest) => {
+                self.is_query = name == b"?";
+                Lexeme::Punctuation(Token::End)
+            }
+            lexeme => lexeme,
+        }
     }
 
     fn at_digit(&self) -> bool {
@@ -184,9 +198,8 @@ impl<'t> Tokenizer<'t> {
     /// Moves past the final dot of a clause that cannot be read.
     pub(super) fn skip_clause(&mut self) {
         while !self.ended && !self.rest.is_empty() {
-            let (rest, lexeme) = lexer::lexeme(lexer::skip_layout(self.rest));
-            self.rest = rest;
-            self.ended = matches!(lexeme, Lexeme::Punctuation(Token::End));
+            self.rest = lexer::skip_layout(self.rest);
+            self.ended = matches!(self.lexeme(), Lexeme::Punctuation(Token::End));
         }
     }
 }

@@ -26,6 +26,8 @@ pub struct Declarations {
     pub examples: Examples,
     /// What else an ACE task has.
     pub application: Option<Arc<super::ace::AceApplication>>,
+    /// Whether the task, and so any file of further examples, is in Progol's syntax.
+    pub is_progol: bool,
     /// Settings that `set/2` cannot change.
     overrides: IndexMap<Atom, Stored>,
 }
@@ -69,6 +71,7 @@ pub fn register(table: &mut Builtins) {
     super::traits::register(table);
     super::aleph::register(table);
     super::ace::register(table);
+    super::progol::register(table);
 }
 
 /// The exception for a learner's command that cannot go on, with a sentence that says why.

@@ -12,6 +12,8 @@ pub enum TaskFormat {
     Aleph,
     /// The one file of Aleph's pack for SWI-Prolog.
     AlephOneFile,
+    /// Progol's one file.
+    Progol,
     /// ACE's three files with one stem.
     Ace,
     /// Popper's folder of three files.
@@ -30,6 +32,9 @@ impl TaskFormat {
     /// The format of the task that a path names, and its stem, its one file or its folder.
     pub fn detect(path: &Path) -> (TaskFormat, PathBuf) {
         use TaskFormat::*;
+        let one_file = |file: PathBuf| {
+            (if super::progol::is_task(&file) { Progol } else { AlephOneFile }, file)
+        };
         match (TaskFormat::of_stem(path), TaskFormat::of_file(path)) {
             (None, _) if let Some(folder) = popper::folder(path) => (Popper, folder.into()),
             _ if holds_tables(path) => (Tables, path.into()),
@@ -37,9 +42,9 @@ impl TaskFormat {
             _ if path.is_dir() && !is_stem_of(path, "pl") => (Folder, path.into()),
             (_, Some(format)) => (format, path.with_extension("")),
             _ if !path.is_file() && is_stem_of(path, "pl") => {
-                (AlephOneFile, path.with_added_extension("pl"))
+                one_file(path.with_added_extension("pl"))
             }
-            _ if path.is_file() || has_extension(path, "pl") => (AlephOneFile, path.into()),
+            _ if path.is_file() || has_extension(path, "pl") => one_file(path.into()),
             _ => (Aleph, path.into()),
         }
     }
@@ -77,7 +82,7 @@ pub fn is_task(path: &Path) -> bool {
             let is_prolog = has_extension(&file, "pl") && file.is_file() && !is_stem_of(path, "f");
             is_prolog && std::fs::read(file).is_ok_and(has_examples)
         }
-        (TaskFormat::Popper, _) => true,
+        (TaskFormat::Popper | TaskFormat::Progol, _) => true,
         (TaskFormat::Tables | TaskFormat::Folder, _) => false,
         _ => TaskFormat::of_main_file(path).or(TaskFormat::of_stem(path)).is_some(),
     }

@@ -19,6 +19,7 @@ mod kinds;
 pub mod language;
 pub mod mode;
 pub mod popper;
+pub mod progol;
 pub mod reference;
 pub mod settings;
 pub mod sources;
@@ -53,6 +54,7 @@ pub fn load(machine: &mut Machine, path: &Path) -> Result<(), Stop> {
     match TaskFormat::detect(path) {
         (TaskFormat::Aleph, stem) => aleph::read_all(machine, [&stem; 3]),
         (TaskFormat::AlephOneFile, file) => aleph::consult(machine, &file),
+        (TaskFormat::Progol, file) => progol::load(machine, &file),
         (TaskFormat::Ace, stem) => ace::load(machine, &stem),
         (TaskFormat::Popper, folder) => popper::load(machine, &folder),
         (TaskFormat::Tables, _) => Err(refusal(format!(

@@ -209,6 +209,8 @@ settings! {
         gsamplesize: usize = between::<1, 10_000_000>, "100";
         /// The layers of new variables in a bottom clause.
         i: usize = count::<0>, "2";
+        /// The percentage at which a positive counts in the scores of `progol`.
+        inflate: f64 = positive, "101";
         /// The most times that one predicate may occur in a clause.
         language: usize = count::<1>, "inf";
         /// Whether the order of a search ignores how far a clause is over `noise` or under `minacc`.
@@ -247,6 +249,8 @@ settings! {
         pos_fraction: f64 = fraction, "0";
         /// The shares of the classes, as `[P-pos,N-neg]`. Unset, they are those of the examples.
         prior: Option<f64> = prior;
+        /// Whether types, refinements, `nodes`, `compression` and `posonly` are as in Progol. Its files set this.
+        progol: bool = flag, "false";
         /// What it takes for a clause to cover an example; `user` asks `prove/2`.
         proof_strategy: ProofStrategy = named::<ProofStrategy>, "restricted_sld";
         /// Whether the learner `rules` ends by dropping each rule whose positives the others cover. A recursive theory keeps all.

@@ -77,7 +77,9 @@ impl ExpressionReader<'_, '_> {
             (Function::Unary(Unary::Negate), _) => Ok(x.times(&MINUS_ONE)),
             (Function::Binary(Binary::Add), Some(y)) => Ok(x.plus(y)),
             (Function::Binary(Binary::Subtract), Some(y)) => Ok(x.minus(y)),
-            (Function::Binary(Binary::Multiply), Some(ref y)) if let Some(factor) = y.as_constant() => {
+            (Function::Binary(Binary::Multiply), Some(ref y))
+                if let Some(factor) = y.as_constant() =>
+            {
                 Ok(x.times(factor))
             }
             (Function::Binary(Binary::Multiply), Some(y)) if let Some(factor) = x.as_constant() => {

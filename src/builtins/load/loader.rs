@@ -178,11 +178,18 @@ impl Loader<'_> {
         }
         self.refresh_hooks();
         reader.set_double_quotes(double_quotes(self.m.program()));
+        let progol = self.m.state::<LoadState>().progol;
+        reader.set_progol(progol.is_some());
         reader.read_ahead();
         loop {
-            while !conditions.skipping() && self.add_facts(&mut reader) {}
+            while progol.is_none() && !conditions.skipping() && self.add_facts(&mut reader) {}
             let Some(read) = reader.read(&mut heap, self.m.program().ops()) else { break };
             match read.map(|term| heap.term(term)) {
+                Ok(term) if let Some(translate) = progol => {
+                    if let Some(term) = translate(self.m, term, reader.location()) {
+                        self.term(term.term(), reader.location())?;
+                    }
+                }
                 Ok(term) if let Some(goal) = directive(term) => {
                     let location = reader.location();
                     if !self.conditional(goal, location, &mut conditions)? && !conditions.skipping()

@@ -94,6 +94,9 @@ struct LoadFrame {
 /// Receives the clauses that are read, which are then not added to the program.
 pub type ClauseSink = fn(&mut Machine, Cell, Location);
 
+/// Gives what is to be loaded in place of a term that was read, if anything is.
+pub type TermTranslator = fn(&mut Machine, Term<'_>, Location) -> Option<Stored>;
+
 /// Forgets what the directives of a file have declared.
 pub type DeclarationEraser = fn(&mut Machine, Atom);
 
@@ -105,6 +108,7 @@ struct LoadState {
     /// The inferences that each directive may take.
     budget: Option<u64>,
     diversion: Option<ClauseSink>,
+    progol: Option<TermTranslator>,
     eraser: Option<DeclarationEraser>,
     warn_of_singletons: bool,
     /// Whether any module has been given private predicates.
@@ -172,6 +176,11 @@ pub fn set_directive_budget(m: &mut Machine, inferences: Option<u64>) -> Option<
 /// While set, the clauses read go to this function and not to the program.
 pub fn divert_clauses(m: &mut Machine, diversion: Option<ClauseSink>) {
     m.state::<LoadState>().diversion = diversion;
+}
+
+/// While set, files are read in Progol's syntax, and each term goes through this function.
+pub fn read_as_progol(m: &mut Machine, translator: Option<TermTranslator>) {
+    m.state::<LoadState>().progol = translator;
 }
 
 /// Has `make/0` call this function for each file that it is about to load again.

@@ -1,5 +1,6 @@
 //! Learning from positives alone (Muggleton 1996): random atoms stand in for the negatives.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use rand::RngExt;
@@ -14,6 +15,9 @@ use crate::model::{Error, ProofContext};
 use crate::task::settings::Evalfn;
 use crate::task::{Mode, Place, PlaceType, Task, refusal};
 use crate::term::{Functor, Stored, Value};
+
+/// Progol draws as many examples as its positives count for, up to this number.
+const MOST_DRAWN: f64 = 100_000.0;
 
 /// The task with random examples for negatives, if it is scored by `posonly`.
 pub fn stand_in(task: &Task, proving: &mut ProofContext) -> Result<Option<Task>, Error> {
@@ -63,7 +67,9 @@ fn draw(problem: &RuleProblem<'_>, prover: &mut Prover) -> ProofResult<Vec<Store
             mode.template.fill(heap, &places)
         })
     };
-    let drawn = (0..problem.settings.rules.gsamplesize).map(example);
+    let inflated = problem.scorer.inflation.map_or(0.0, |it| it * problem.positives.len() as f64);
+    let drawn =
+        (0..problem.settings.rules.gsamplesize.max(inflated.min(MOST_DRAWN) as usize)).map(example);
     drawn.map(|example| prover.check_interrupt().map(|()| example)).collect()
 }
 
@@ -79,42 +85,71 @@ fn population(
         Place::Fixed(value) => return Ok(vec![value]),
         _ => return Ok(Vec::new()),
     };
-    let mut values = match is_recursive(prover, kind) {
-        true => derive(prover, kind, problem.settings.rules.gsamplesize)?,
+    let rules = &problem.settings.rules;
+    let seen = if rules.progol {
+        seen_of_type(problem, kind)
+    } else {
+        seen_in(problem, mode, place).collect()
+    };
+    let weighed = if rules.condition { &seen[..] } else { &[] };
+    let is_derived = is_endless(prover, kind);
+    let mut values = match is_derived {
+        true => derive(prover, kind, if rules.progol { weighed } else { &[] }, rules.gsamplesize)?,
         false => members_of(prover, kind)?.unwrap_or_default(),
     };
-    if values.is_empty() {
-        return Err(undefined_type(kind, "posonly draws random examples from it"));
-    }
-    if problem.settings.rules.condition {
-        let seen = problem.positives.iter().filter_map(|positive| mode.values_in(positive.term()));
-        values.extend(seen.map(|values| values[place]));
+    match (values.is_empty(), rules.progol) {
+        // Progol's own types, such as `int`, list no members.
+        (true, true) => return Ok(seen),
+        (true, false) => return Err(undefined_type(kind, "posonly draws random examples from it")),
+        (false, true) if is_derived => {}
+        (false, _) => values.extend(weighed),
     }
     Ok(values)
 }
 
-/// Whether a type is defined in terms of itself, and so may have no end of members.
-fn is_recursive(prover: &Prover, kind: Value) -> bool {
+/// The values that the positives have in one place of a mode.
+fn seen_in(problem: &RuleProblem<'_>, mode: &Mode, place: usize) -> impl Iterator<Item = Value> {
+    problem.positives.iter().filter_map(move |it| Some(mode.values_in(it.term())?[place]))
+}
+
+/// The values that they have in any place of a type.
+fn seen_of_type(problem: &RuleProblem<'_>, kind: Value) -> Vec<Value> {
+    let places =
+        problem.bias.head_modes.iter().flat_map(|mode| mode.typed().map(move |it| (mode, it)));
+    let places = places.filter(|&(_, (_, other))| other == kind);
+    places.flat_map(|(mode, (place, _))| seen_in(problem, mode, place)).collect()
+}
+
+/// Whether a type may have no end of members: it calls itself, or draws random numbers.
+fn is_endless(prover: &Prover, kind: Value) -> bool {
     let program = prover.machine.program();
     kind.term().as_atom().map(|name| Functor::new(name, 1)).is_some_and(|predicate| {
-        let calls_itself = |clause: &Stored| {
-            program.reach(clause_parts(clause.term()).1).predicates.contains(&predicate)
+        let goes_on = |clause: &Stored| {
+            let reach = program.reach(clause_parts(clause.term()).1);
+            reach.effects || reach.predicates.contains(&predicate)
         };
-        program.clauses(predicate).iter().any(calls_itself)
+        program.clauses(predicate).iter().any(goes_on)
     })
 }
 
-/// Members of a type, each from a proof that tries clauses in a random order.
-fn derive(prover: &mut Prover, kind: Value, count: usize) -> ProofResult<Vec<Value>> {
+/// Members of a type, each from a proof that tries clauses in a random order. That favours the
+/// clauses which prove the members `seen`.
+fn derive(
+    prover: &mut Prover,
+    kind: Value,
+    seen: &[Value],
+    count: usize,
+) -> ProofResult<Vec<Value>> {
     let mut values = Vec::new();
-    for _ in 0..count {
-        let member = prover.scope(|prover| {
-            let heap = prover.machine.heap_mut();
-            let args = [heap.value(kind), heap.var()];
-            let goal = heap.compound(atom!("$random_member_of"), &args);
-            prover.ask(goal, |machine| Value::of(machine.term(args[1])))
-        })?;
-        values.extend(member.flatten());
-    }
+    prover.scope(|prover| {
+        let heap = prover.machine.heap_mut();
+        let seen = heap.list_of(seen, |heap, &value| heap.value(value));
+        let args = [heap.value(kind), seen, heap.int(count as i64), heap.var()];
+        let goal = heap.compound(atom!("$random_members_of"), &args);
+        prover.ask_each(goal, count, |machine| {
+            values.extend(Value::of(machine.term(args[3])));
+            ControlFlow::Continue(())
+        })
+    })?;
     Ok(values)
 }

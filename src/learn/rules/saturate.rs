@@ -6,18 +6,20 @@
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::bottom::{BottomBuilder, BottomClause};
 use super::term_table::TermTable;
+use crate::atom;
 use crate::cover::{
     AnswersNeeded, Arg, CallAssumption, CallLevel, Coverer, Literal, ProofError, ProofResult,
     Relation, Template,
 };
 use crate::learn::hooks::continue_if;
 use crate::learn::{AnswerTerm, InOutVars, RuleProblem, Seed};
-use crate::task::{Mode, Place, PlaceRole, PlaceType, refusal};
-use crate::term::{Cell, Stored, Value};
+use crate::task::{Mode, Place, PlaceRole, PlaceType, progol, refusal};
+use crate::term::{Cell, Functor, Stored, Value};
 
 /// Is told of the calls and answers of a saturation. A mode is known by its position among the target's.
 pub trait SaturationObserver {
@@ -43,7 +45,7 @@ pub fn saturate(
     else {
         return Ok(None);
     };
-    let (terms, clause) = (TermTable::default(), BottomBuilder::default());
+    let (terms, clause) = (TermTable::new(problem.settings.rules.progol), BottomBuilder::default());
     let mut saturation = Saturation {
         problem,
         coverer,
@@ -59,8 +61,9 @@ pub fn saturate(
         if !saturation.terms.has_depth(depth - 1) {
             break;
         }
-        let layer = VariableLayer { depth, usable: saturation.terms.usable() };
-        for (position, mode) in problem.bodies[&mode.template.predicate].iter().enumerate() {
+        let bodies = &problem.bodies[&mode.template.predicate];
+        let layer = VariableLayer { depth, usable: saturation.usable(bodies)? };
+        for (position, mode) in bodies.iter().enumerate() {
             saturation.add_layer(position, mode, &layer)?;
         }
     }
@@ -132,6 +135,48 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         self.clause.add(Literal { template: mode.template, args }, roles);
     }
 
+    /// The variables that can be inputs, by type. In Progol, a type's predicate decides which.
+    fn usable(&mut self, modes: &[&Mode]) -> ProofResult<HashMap<Value, Vec<u32>>> {
+        let mut usable = self.terms.usable();
+        if self.problem.settings.rules.progol {
+            let all: Vec<u32> = usable.drain().flat_map(|(_, vars)| vars).collect();
+            for kind in modes.iter().flat_map(|mode| mode.kinds(PlaceRole::Input)).unique() {
+                let typed =
+                    |&var: &u32| self.has_type(var, kind).map(|has| has.then_some(var)).transpose();
+                usable.insert(kind, all.iter().filter_map(typed).collect::<Result<_, _>>()?);
+            }
+        }
+        Ok(usable)
+    }
+
+    fn has_type(&mut self, var: u32, kind: Value) -> ProofResult<bool> {
+        // A type that is being learnt has no definition yet.
+        let is_target = |name| self.problem.bodies.contains_key(&Functor::new(name, 1));
+        if kind.term().as_atom().is_some_and(is_target) {
+            return Ok(true);
+        }
+        let (prover, term) = (self.coverer.prover(), self.terms.term(var));
+        if progol::type_predicate(prover.machine.program(), kind).is_none() {
+            return Ok(false);
+        }
+        prover.scope(|prover| {
+            let heap = prover.machine.heap_mut();
+            let args = [heap.value(kind), term.put(heap)];
+            let goal = heap.compound(atom!("$has_type"), &args);
+            Ok(prover.ask(goal, |_| ())?.is_some())
+        })
+    }
+
+    /// Whether a mode is a comparison whose constant Progol would make up.
+    fn makes_bounds(&self, mode: &Mode) -> bool {
+        let Functor { name, arity } = mode.predicate();
+        self.problem.settings.rules.progol
+            && arity == 2
+            && ["<", "=<", ">", ">="].contains(&name.as_str())
+            && mode.template.is_flat()
+            && mode.has(PlaceRole::Constant)
+    }
+
     /// Calls a mode on each tuple of inputs that has one from the last layer.
     fn add_layer(
         &mut self,
@@ -165,7 +210,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
             position,
             mode,
             depth: layer.depth,
-            relation: relation.as_deref(),
+            relation: relation.as_deref().filter(|_| !self.makes_bounds(mode)),
             open_answers,
             key,
             answer,
@@ -233,13 +278,14 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         } else {
             CallAssumption::Nothing
         };
-        let mut answers = Vec::new();
+        let (mut answers, makes_bounds) = (Vec::new(), self.makes_bounds(mode));
         self.coverer.prover().scope(|prover| {
             let (heap, mut vars) = (prover.machine.heap_mut(), inputs.iter());
             let places = mode
                 .arguments(heap, |heap| terms.term(*vars.next().expect("an input each")).put(heap));
             let goal = mode.template.fill(heap, &places);
-            let call = prover.call(mode.template, goal, CallLevel::Alone, assumed);
+            let run = if makes_bounds { heap.compound(atom!("$bounds"), &[goal]) } else { goal };
+            let call = prover.call(mode.template, run, CallLevel::Alone, assumed);
             prover.solve(call, |machine| {
                 answers.push(Stored::new(machine.term(goal)));
                 continue_if(answers.len() < most)
@@ -307,6 +353,7 @@ impl<W: SaturationObserver> Saturation<'_, W> {
         let is_last_layer =
             calls.depth == self.problem.settings.rules.i && !self.head_outputs.is_empty();
         if is_last_layer
+            && !self.problem.settings.rules.progol
             && !roles.outputs.is_empty()
             && !roles.outputs.iter().any(|var| self.head_outputs.contains(var))
         {

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::atom;
 use crate::engine::Machine;
 use crate::learn::AnswerTerm;
 use crate::term::Value;
@@ -24,9 +25,15 @@ pub struct TermTable {
     /// The entries that are partly bound, which are matched by unification.
     open: Vec<u32>,
     clock: usize,
+    /// Whether a term is one variable, whatever the type of the place that it was met in.
+    ignores_types: bool,
 }
 
 impl TermTable {
+    pub fn new(ignores_types: bool) -> TermTable {
+        TermTable { ignores_types, ..TermTable::default() }
+    }
+
     /// The number of variables so far.
     pub fn len(&self) -> usize {
         self.entries.len()
@@ -48,6 +55,7 @@ impl TermTable {
         depth: Option<usize>,
         machine: &mut Machine,
     ) -> u32 {
+        let kind = if self.ignores_types { atom!("any").into() } else { kind };
         let var = self.find(term, kind, machine).unwrap_or_else(|| {
             let var = self.add(term.clone(), kind);
             match term {

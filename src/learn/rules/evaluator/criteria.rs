@@ -27,7 +27,9 @@ impl ClauseEvaluator<'_> {
         if noise > 0 && self.may_postpone() {
             let positives = candidate.most_positives as f64;
             most = most.min(positives / minacc.max(0.0) - positives + 1.0);
-            if matches!(evalfn, Evalfn::Coverage | Evalfn::Compression) {
+            if matches!(evalfn, Evalfn::Coverage | Evalfn::Compression)
+                && self.scorer.inflation.is_none()
+            {
                 most = most.min(positives - self.best.score);
             }
         }
@@ -71,7 +73,7 @@ impl ClauseEvaluator<'_> {
             return true;
         }
         match (self.settings.rules.evalfn, self.settings.rules.search) {
-            (Evalfn::Compression, _) => positives < length,
+            (Evalfn::Compression, _) if self.scorer.inflation.is_none() => positives < length,
             (Evalfn::Coverage, Search::BreadthFirst) => {
                 (best.positives, best.negatives, best.length) == (positives, 0, length + 1)
                     && self.inherits_any(candidate, Sign::Negative)

@@ -271,6 +271,7 @@ impl<'a> ClauseEvaluator<'a> {
 
     fn set_best(&mut self, label: ClauseLabel) {
         let may_stop = !self.settings.rules.explore
+            && self.scorer.inflation.is_none()
             && !matches!(self.settings.rules.evalfn, Evalfn::User | Evalfn::PosOnly);
         self.is_perfect =
             may_stop && label.negatives == 0 && label.positives == self.problem.training[1].count();

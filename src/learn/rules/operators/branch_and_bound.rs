@@ -111,7 +111,11 @@ impl<'a, 't> BranchAndBound<'a, 't> {
         {
             return Ok(false);
         }
-        self.open.push(self.nodes.len() as u32, self.priority(&retained, length), length);
+        self.open.push(
+            self.nodes.len() as u32,
+            self.priority(&retained, length, origin.distance),
+            length,
+        );
         let is_proved = settings.rules.proof_strategy == ProofStrategy::Restricted
             && !self.tester.skips_proof(clause)?;
         let (clause, cover) = (PooledClause::from_slice(clause), retained.cover);
@@ -120,9 +124,14 @@ impl<'a, 't> BranchAndBound<'a, 't> {
     }
 
     /// The score that orders the open list. Under `lazy_negs`, counting stops one above those allowed.
-    fn priority(&self, retained: &RetainedClause, length: usize) -> ClauseScore {
+    /// Progol's counts the literals that a clause still needs.
+    fn priority(&self, retained: &RetainedClause, length: usize, distance: usize) -> ClauseScore {
         let (evaluator, positives) = (&self.tester.evaluator, retained.positives);
         let (settings, best) = (evaluator.settings, evaluator.best);
+        if distance > 0 && evaluator.scorer.inflation.is_some() {
+            let negatives = self.tester.count(retained.cover, Sign::Negative);
+            return evaluator.scorer.score(positives, negatives, length + distance);
+        }
         if !settings.rules.lazy_negs || settings.rules.evalfn == Evalfn::User {
             return retained.score;
         }

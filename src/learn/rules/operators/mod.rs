@@ -1,12 +1,13 @@
 //! Refinement operators, and a search that takes any of them.
 //!
 //! Here a clause is a list of pooled literals, which a `tester` gives to the evaluator.
-//! `branch_and_bound` searches what one of three operators gives: the `lattice` under a bottom
-//! clause, the modes (`auto`) or the `user`'s `refine/2`. Random searches move in a `space`.
+//! `branch_and_bound` searches what an operator gives: the `lattice` under a bottom clause, that of
+//! `progol`, the modes (`auto`) or the `user`'s `refine/2`. Random searches move in a `space`.
 
 mod auto;
 mod branch_and_bound;
 mod lattice;
+mod progol;
 mod space;
 mod subsume;
 mod tester;
@@ -33,6 +34,9 @@ pub fn search(
     let (settings, bottom) = (tester.evaluator.settings, trimmed.map(|trimmed| &*trimmed.bottom));
     let search = BranchAndBound::new(tester);
     match (settings.refinement(), trimmed) {
+        (Refine::Bottom, Some(trimmed)) if settings.rules.progol => {
+            progol::run(search, &trimmed.bottom)
+        }
         (Refine::Bottom, Some(trimmed)) => lattice::run(search, trimmed),
         (Refine::User, _) => user::run(search, &SeedBound::new(settings, seed, bottom)),
         _ => auto::run(search, &SeedBound::new(settings, seed, bottom), seed, bottom),

@@ -43,6 +43,7 @@ fn suits_standard_search(problem: &RuleProblem<'_>, settings: &Settings) -> bool
             || settings.rules.subsample
             || settings.rules.lazy_negs
             || settings.rules.splitvars
+            || settings.rules.progol
             || settings.rules.check_redundant
             || settings.rules.lazy_on_contradiction && problem.hooks.has_constraints())
 }
@@ -247,7 +248,8 @@ impl RunningJob<'_, '_, '_> {
         to_beat: Option<ClauseLabel>,
         work: impl FnOnce(&mut RefinementTester<'_>, &mut ChaCha8Rng) -> ProofResult<()>,
     ) -> ProofResult<JobResult> {
-        let (pool, watcher) = (LiteralInterner::default(), self.watcher.as_deref_mut());
+        let (pool, watcher) =
+            (LiteralInterner::new(settings.rules.progol), self.watcher.as_deref_mut());
         let evaluator = ClauseEvaluator::new(self.worker, settings, self.job.aim, to_beat, watcher);
         let mut tester = RefinementTester::new(evaluator, &pool, &self.scope, self.cancelled);
         work(&mut tester, &mut self.random)?;

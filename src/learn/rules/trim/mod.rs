@@ -37,13 +37,18 @@ struct BottomLiteral {
 /// Whether a bottom clause is searched just as saturation made it.
 pub fn is_untrimmed(problem: &RuleProblem<'_>) -> bool {
     let settings = problem.settings;
-    !(settings.rules.splitvars
+    !(splits_bottom(problem)
         || settings.rules.check_redundant
         || settings.rules.check_useless
             && problem.heads.iter().any(|mode| mode.has(PlaceRole::Output))
         || settings.rules.permute_bottom
         || settings.rules.nreduce_bottom)
         && problem.bias.traits.commutative.is_empty()
+}
+
+/// Progol splits variables as it refines, and Aleph beforehand.
+fn splits_bottom(problem: &RuleProblem<'_>) -> bool {
+    problem.settings.rules.splitvars && !problem.settings.rules.progol
 }
 
 /// Saturates a seed and runs the passes that the task asks for. `None` if no mode matches it.
@@ -65,7 +70,7 @@ pub fn bottom(
     }
     let (settings, mut vars, had_repeats) = (problem.settings, bottom.vars(), bottom.repeats > 0);
     let mut entries = entries(Arc::unwrap_or_clone(bottom));
-    if settings.rules.splitvars {
+    if splits_bottom(problem) {
         entries = split::split(entries, &mut vars, seed)?;
     }
     let mut remove = |name: &str, entries: &mut Vec<BottomLiteral>, kept: Vec<bool>| {
