@@ -47,6 +47,7 @@ impl ClauseSearch for Beam {
     ) -> ProofResult<Vec<ClauseDraft>> {
         let settings = pool.vocabulary().settings;
         let (mut width, mut is_blind) = (settings.top_down.beam_width, None);
+        pool.measure_rates(scope)?;
         loop {
             let (coverage, work) = (best.coverage(), pool.work());
             let by_gain = if is_blind == Some(true) { settings.top_down.beam_width } else { width };

@@ -18,6 +18,7 @@ mod grid;
 mod length;
 mod lookup;
 mod pool;
+mod rates;
 mod refiner;
 mod scope;
 mod table;

@@ -152,8 +152,12 @@ impl<'v> RefinerPool<'v> {
     ) -> ProofResult<Vec<Expansion>> {
         let (vocabulary, to_beat) = (self.vocabulary(), best.coverage());
         self.map(drafts, |refiner, draft| {
-            let mut wanted = Vec::new();
+            let (mut wanted, rates) = (Vec::new(), refiner.rates.clone());
+            let own_chance = rates.chance(draft);
             let (own, offered) = refiner.refine(scope, draft, measure, |shape, slots, tally| {
+                let chance = Some(own_chance * rates.of(shape));
+                let chance = chance.filter(|it| tally.is_listed && it.is_finite());
+                let tally = &ClauseStats { chance, ..*tally };
                 let may_win = is_enough(vocabulary, scope, tally) && tally.coverage() > to_beat;
                 let repeats = || draft.repeats_with(vocabulary, shape, slots);
                 if (may_win || is_wanted(tally, &repeats))

@@ -8,6 +8,7 @@ use super::bindings::FactoredBindings;
 use super::draft::DraftLiteral;
 use super::grid::{AdjacencyGrid, GridCounter};
 use super::lookup::{AnswerLookup, HeadValues};
+use super::rates::AnswerRates;
 use super::table::Marginal;
 use super::tally::{ClassSizes, LaneInputs, tally};
 use super::vocabulary::{ClauseVars, Var, Vocabulary};
@@ -31,6 +32,7 @@ pub struct Refiner<'v> {
     hooks: &'v UserHooks,
     /// The quick way to tally, if the task has a grid.
     pub(super) grid_counter: Option<GridCounter<'v>>,
+    pub(super) rates: AnswerRates,
     lookup: AnswerLookup<'v>,
     /// The bytes that `lookup` may take.
     memory: usize,
@@ -58,6 +60,7 @@ impl<'v> Refiner<'v> {
             coverer,
             hooks,
             grid_counter: grid.map(GridCounter::new),
+            rates: AnswerRates::default(),
             lookup: AnswerLookup::new(vocabulary, heads),
             memory,
             prefixes: Vec::new(),

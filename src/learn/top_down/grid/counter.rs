@@ -35,8 +35,6 @@ pub struct GridCounter<'g> {
     blocks: Vec<[f32; WIDE]>,
     variables: usize,
     tallies: Vec<ClauseStats>,
-    /// The models that chance would give the draft in one example.
-    chance: f64,
     /// The draft's own examples and models.
     pub own: ClauseStats,
 }
@@ -51,7 +49,6 @@ impl<'g> GridCounter<'g> {
             weights: [[0; MOST_OBJECTS]; MOST_VARIABLES],
             blocks,
             variables: 0,
-            chance: 1.0,
             tallies,
             own,
         }
@@ -68,7 +65,6 @@ impl<'g> GridCounter<'g> {
         let plan =
             VariableOrder::new(vocabulary, draft).filter(|_| measure != ExtraStats::Extended)?;
         count(self, &plan, scope, measure)?;
-        self.chance = draft.goals.iter().map(|goal| self.grid.rates[goal.shape]).product();
         Some(self)
     }
 
@@ -78,12 +74,7 @@ impl<'g> GridCounter<'g> {
     }
 
     /// The tallies of a family on these slots.
-    pub fn of(
-        &mut self,
-        vocabulary: &Vocabulary<'_>,
-        family: usize,
-        slots: &[Var],
-    ) -> &[ClauseStats] {
+    pub fn of(&self, vocabulary: &Vocabulary<'_>, family: usize, slots: &[Var]) -> &[ClauseStats] {
         let (lanes, named) = (self.grid.lanes[family], vocabulary.head.len());
         let mut objects = slots.iter().filter_map(|&var| usize::from(var).checked_sub(named));
         let first = match (objects.next(), objects.next()) {
@@ -92,12 +83,7 @@ impl<'g> GridCounter<'g> {
             (Some(a), Some(b)) if a > b => self.pair_start(b, a) + self.grid.widths[2] + lanes[2],
             (Some(a), _) => self.start(a) + lanes[1],
         };
-        let shapes = &vocabulary.families[family];
-        let tallies = &mut self.tallies[first..][..shapes.len()];
-        for (tally, &shape) in tallies.iter_mut().zip(shapes) {
-            tally.chance = Some((self.chance * self.grid.rates[shape]) as f32);
-        }
-        tallies
+        &self.tallies[first..][..vocabulary.families[family].len()]
     }
 
     /// Where the lanes of a variable begin.

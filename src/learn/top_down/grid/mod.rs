@@ -43,8 +43,6 @@ pub struct AdjacencyGrid {
     lanes: Vec<LaneOffsets>,
     /// The lanes for no object, for one, and for two in one order.
     widths: LaneOffsets,
-    /// For each shape, its mean number of answers on objects drawn at random.
-    rates: Vec<f64>,
     /// Each example's objects, among those of all the examples.
     objects: Vec<Range<usize>>,
     /// For each stem, forwards and then backwards, the partners of each object.
@@ -82,7 +80,6 @@ impl AdjacencyGrid {
             keys,
             lanes,
             widths,
-            rates: vec![0.0; vocabulary.shapes.len()],
             objects: Vec::new(),
             totals: Vec::new(),
             degrees: Vec::new(),
@@ -90,8 +87,6 @@ impl AdjacencyGrid {
         };
         grid.read(vocabulary, heads, coverer)?;
         (0..heads.len()).for_each(|example| grid.count(vocabulary, example));
-        let examples = grid.objects.iter().filter(|objects| !objects.is_empty()).count().max(1);
-        grid.rates.iter_mut().for_each(|rate| *rate /= examples as f64);
         Some(grid)
     }
 
@@ -148,22 +143,19 @@ impl AdjacencyGrid {
         Some(())
     }
 
-    /// Appends an example's `totals`, `degrees` and `squares`, and adds it to `rates`.
+    /// Appends an example's `totals`, `degrees` and `squares`.
     fn count(&mut self, vocabulary: &Vocabulary<'_>, example: usize) {
         let (objects, chunks) = (self.objects[example].clone(), self.chunks());
         let size = objects.len();
         let mut totals = vec![0; self.widths[0]];
         let mut degrees = vec![[0; CHUNK]; size * chunks];
         let mut squares = vec![vec![0; size * size]; self.square_count()];
-        for (shape, rate) in vocabulary.shapes.iter().zip(&mut self.rates) {
+        for shape in &vocabulary.shapes {
             let lanes = self.lanes[shape.family].map(|first| first + shape.lane);
             let places = shape.news.iter().zip(&self.keys[shape.stem]);
             let is_given: SmallVec<[bool; 2]> =
                 places.filter(|(_, key)| key.is_none()).map(|(new, _)| new.is_none()).collect();
             let rows = &self.partners[2 * shape.stem + usize::from(!is_given[0])][objects.clone()];
-            let tuples = size.max(1).pow(is_given.iter().map(|&given| u32::from(given)).sum());
-            *rate +=
-                f64::from(rows.iter().map(|row| row.count_ones()).sum::<u32>()) / tuples as f64;
             for (a, &row) in rows.iter().enumerate() {
                 let mut set_degree = |degree: u64| {
                     degrees[a * chunks + lanes[1] / CHUNK][lanes[1] % CHUNK] = degree as u8;
