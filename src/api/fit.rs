@@ -42,7 +42,7 @@ pub fn fit(
     });
     proving.into_warnings().into_iter().for_each(|it| observer(JobNotice::Message(it)));
     let mut learnt = tested?;
-    let unfinished = learnt.interrupted || learnt.timed_out || learnt.is_out_of_memory;
+    let unfinished = learnt.interrupted || learnt.timed_out || learnt.exhausted.is_some();
     let is_late = task.background.interrupt().time_left() == Some(Duration::ZERO);
     learnt.timed_out |= is_late && learnt.stopped() == Stopped::Interrupted;
     learnt.notes.extend(check::ties(task, &learnt));

@@ -150,7 +150,7 @@ impl ExperimentRunner<'_, '_> {
             match self.turn(at, share, &mut provings[at]) {
                 Ok(Stopped::Finished) => {}
                 Ok(Stopped::TimeLimit) if may_resume => turns.push_back((at, false)),
-                Ok(limit @ (Stopped::TimeLimit | Stopped::MemoryLimit)) => {
+                Ok(limit @ (Stopped::TimeLimit | Stopped::WorkLimit | Stopped::MemoryLimit)) => {
                     self.results.stopped = limit
                 }
                 Ok(Stopped::Interrupted) => {

@@ -24,8 +24,8 @@ pub struct Learnt {
     pub interrupted: bool,
     /// Whether it was for lack of time that work was left undone.
     pub timed_out: bool,
-    /// Whether it was for lack of memory.
-    pub is_out_of_memory: bool,
+    /// The limit on work or memory that ended it, if one did.
+    pub exhausted: Option<Stopped>,
     /// How long learning took.
     pub time: Duration,
     /// An ensemble's tests that matter most, in that order.
@@ -58,7 +58,7 @@ impl Learnt {
             nodes: 0,
             interrupted: false,
             timed_out: false,
-            is_out_of_memory: false,
+            exhausted: None,
             time: Duration::ZERO,
             ranking: Vec::new(),
             held_out: Vec::new(),
@@ -116,7 +116,7 @@ impl Learnt {
     pub fn stopped(&self) -> Stopped {
         match self.interrupted || self.is_untested {
             _ if self.timed_out => Stopped::TimeLimit,
-            _ if self.is_out_of_memory => Stopped::MemoryLimit,
+            _ if let Some(limit) = self.exhausted => limit,
             true => Stopped::Interrupted,
             false => Stopped::Finished,
         }
@@ -129,6 +129,8 @@ impl Learnt {
 pub enum Stopped {
     /// All its work was done.
     Finished,
+    /// A search needed more work than `optimal_work` allows.
+    WorkLimit,
     /// A search needed more memory than `cache_memory` allows.
     MemoryLimit,
     /// The time limit passed.
@@ -142,6 +144,7 @@ impl Stopped {
     pub fn cause(self) -> Option<&'static str> {
         match self {
             Stopped::Finished => None,
+            Stopped::WorkLimit => Some("the search did all the work that optimal_work allows"),
             Stopped::MemoryLimit => Some("the search filled the memory that cache_memory allows"),
             Stopped::TimeLimit => Some("the time limit passed"),
             Stopped::Interrupted => Some("learning was interrupted"),

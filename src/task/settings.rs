@@ -323,8 +323,8 @@ settings! {
         max_vars: usize = between::<1, 16>, "16";
         /// Whether a program may cover negatives. Its cost is then its size plus its errors.
         noisy: bool = flag, "false";
-        /// The seconds that `optimal` has for one program, unless `--time-limit` says.
-        optimal_time: f64 = positive, "60";
+        /// The millions of steps that `optimal` may take for one program. Unset, it is 3000, or has no limit under `--time-limit`.
+        optimal_work: Option<usize> = count::<1>;
     }
 
     group tree: TreeSettings = "Trees", "These are for `tree` and `aleph-tree`. The ensembles obey those that say which tests there are." {

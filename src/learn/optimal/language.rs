@@ -220,12 +220,15 @@ impl Language {
     ) -> Body {
         let mut goals = Body::from_slice(goals);
         for at in 0..goals.len().saturating_sub(1) {
-            let cost = |&next: &usize| match goals[next] {
+            let mut cost = |&next: &usize| match goals[next] {
                 goal if self.inputs(goal) & !bound != 0 => usize::MAX,
                 goal if goal.predicate() == head.predicate => usize::MAX - 1,
                 goal => fan_out(goal.predicate(), goal.places_of(bound | head.vars())),
             };
-            let next = (at..goals.len()).min_by_key(cost).expect("a goal is left");
+            // Of equals, one whose first places are bound comes first, so a chain reads in order.
+            let reading = |next: usize| goals[next].places_of(bound | head.vars()).wrapping_sub(1);
+            let next = (at..goals.len()).min_by_key(|it| (cost(it), reading(*it)));
+            let next = next.expect("a goal is left");
             goals[at..=next].rotate_right(1);
             bound |= goals[at].var_set();
         }

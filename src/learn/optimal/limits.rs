@@ -1,18 +1,19 @@
 //! What ends a search early.
 
-use std::time::{Duration, Instant};
-
 use crate::engine::Interrupt;
 use crate::task::Task;
 
-/// The clock is read once in this much work.
+/// The limits are checked once in this much work.
 const WORK_PER_GLANCE: u64 = 100_000;
+/// The millions of steps in a search with no limit of its own. That is up to about a minute.
+const USUAL_WORK: usize = 3000;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Cutoff {
     Interrupted,
     Halt(i32),
-    Time,
+    /// The whole search has spent its work.
+    Budget,
     Memory,
     /// One attempt has spent the work that it was given.
     Work,
@@ -32,15 +33,15 @@ pub struct Meter {
     pub search_bytes: usize,
     most_bytes: usize,
     interrupt: Interrupt,
-    deadline: Option<Instant>,
+    budget: u64,
     next_glance: u64,
 }
 
 impl Meter {
     pub fn new(task: &Task) -> Meter {
         let interrupt = task.background.interrupt().clone();
-        let time = Duration::try_from_secs_f64(task.settings.optimal.optimal_time).ok();
-        let time = time.filter(|_| interrupt.time_left().is_none());
+        let usual = interrupt.time_left().is_none().then_some(USUAL_WORK);
+        let millions = task.settings.optimal.optimal_work.or(usual).unwrap_or(usize::MAX);
         Meter {
             work: 0,
             most_work: u64::MAX,
@@ -48,7 +49,7 @@ impl Meter {
             search_bytes: 0,
             most_bytes: task.settings.cache_bytes(),
             interrupt,
-            deadline: time.and_then(|time| Instant::now().checked_add(time)),
+            budget: (millions as u64).saturating_mul(1_000_000),
             next_glance: 0,
         }
     }
@@ -64,10 +65,10 @@ impl Meter {
     }
 
     fn glance(&mut self) -> Searched {
-        match self.deadline {
-            Some(deadline) if Instant::now() >= deadline => Err(Cutoff::Time),
+        match self.work {
+            work if work >= self.budget => Err(Cutoff::Budget),
             _ if self.bytes + self.search_bytes > self.most_bytes => Err(Cutoff::Memory),
-            _ if self.work >= self.most_work => Err(Cutoff::Work),
+            work if work >= self.most_work => Err(Cutoff::Work),
             _ => {
                 self.next_glance = self.work + WORK_PER_GLANCE;
                 Ok(())
@@ -81,7 +82,7 @@ impl Meter {
             most_work: self.work + work,
             most_bytes: usize::MAX,
             interrupt: Interrupt::default(),
-            deadline: None,
+            budget: u64::MAX,
             ..*self
         }
     }

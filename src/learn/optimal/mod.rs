@@ -8,7 +8,7 @@
 //! - `invention` tries each definition of new predicates, and runs the other two with it.
 //!
 //! The one that has done least work goes next. Work is counted, and there is one thread, so a run
-//! that ends by itself always gives the same program. All pruning is sound if a background
+//! with no time limit always gives the same program. All pruning is sound if a background
 //! predicate's answers do not depend on which of its outputs are bound.
 
 mod background;
@@ -34,7 +34,7 @@ mod selection;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Algorithm, Learnt, ReportNote, Watcher, classes};
+use super::{Algorithm, Learnt, ReportNote, Stopped, Watcher, classes};
 use crate::model::{Error, ProofContext, Rule, Theory};
 use crate::task::Task;
 use invention::InventionSearch;
@@ -62,7 +62,7 @@ impl Algorithm for Optimal {
         proving: &mut ProofContext,
         watcher: &mut Watcher<'_>,
     ) -> Result<Learnt, Error> {
-        let (mut timed_out, mut is_out_of_memory) = (false, false);
+        let mut exhausted = None;
         let learnt = classes::rules_for(task, proving, |task, proving| {
             let (own, watcher) = (task.fork(), &mut *watcher);
             let (mut learnt, errors) = std::thread::scope(|scope| {
@@ -82,11 +82,10 @@ impl Algorithm for Optimal {
                                not be the best; the background has side effects, or calls the target";
                 proving.warn(*target, || message.into());
             }
-            timed_out |= learnt.timed_out;
-            is_out_of_memory |= learnt.is_out_of_memory;
+            exhausted = exhausted.max(learnt.exhausted);
             Ok(learnt)
         })?;
-        Ok(Learnt { timed_out, is_out_of_memory, ..learnt })
+        Ok(Learnt { exhausted, ..learnt })
     }
 }
 
@@ -184,8 +183,11 @@ fn least_program(task: &Task, watcher: &mut Watcher<'_>) -> Result<(Learnt, usiz
     let learnt = Learnt {
         nodes: search.tested,
         interrupted: cutoff == Some(Cutoff::Interrupted) && task.background.interrupt().take(),
-        timed_out: cutoff == Some(Cutoff::Time),
-        is_out_of_memory: cutoff == Some(Cutoff::Memory),
+        exhausted: match cutoff {
+            Some(Cutoff::Budget) => Some(Stopped::WorkLimit),
+            Some(Cutoff::Memory) => Some(Stopped::MemoryLimit),
+            _ => None,
+        },
         notes,
         ..Learnt::of_theory(Theory { rules: rules.collect() })
     };

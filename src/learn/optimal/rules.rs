@@ -33,7 +33,7 @@ impl AllRules {
             callable,
             is_recursive,
             bodies: vec![vec![Body::new()]],
-            rules: vec![Rc::new([]); 2],
+            rules: vec![Rc::default(), Rc::default()],
         }
     }
 

@@ -34,6 +34,15 @@ struct Candidate {
     adds: Vec<u32>,
 }
 
+struct DualSolution {
+    /// A price for each positive, such that no candidate's positives cost more than its size.
+    prices: Vec<f64>,
+    /// What is left of each candidate's size.
+    slack: Vec<f64>,
+    /// The candidates that cover each positive.
+    covering: Vec<Vec<usize>>,
+}
+
 impl<'a> Selection<'a> {
     pub fn new(
         objective: Objective,
@@ -151,7 +160,7 @@ impl<'a> Selection<'a> {
         }
         // Each pass branches on one positive, and goes on with the case that no rule covers it.
         loop {
-            let (prices, slack, covering) = self.prices(&candidates)?;
+            let DualSolution { prices, slack, covering } = self.prices(&candidates)?;
             let saved = prices.iter().zip(&covering).filter(|it| !it.1.is_empty());
             let least = cost as f64 - saved.map(|it| objective.miss() as f64 - it.0).sum::<f64>();
             let is_open = |it: &Self, at: usize| {
@@ -181,13 +190,8 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// A price for each positive, such that no candidate's positives cost more than its size. Their
-    /// sum is a lower bound (Balas and Ho 1980). Also gives what is left of each candidate's size,
-    /// and the candidates that cover each positive.
-    fn prices(
-        &mut self,
-        candidates: &[Candidate],
-    ) -> Searched<(Vec<f64>, Vec<f64>, Vec<Vec<usize>>)> {
+    /// The sum of these prices is a lower bound (Balas and Ho 1980).
+    fn prices(&mut self, candidates: &[Candidate]) -> Searched<DualSolution> {
         let (miss, positives) = (self.objective.miss() as f64, self.objective.positives);
         let (mut prices, mut covering) = (vec![miss; positives], vec![Vec::new(); positives]);
         self.meter.spend(positives)?;
@@ -209,6 +213,6 @@ impl<'a> Selection<'a> {
                 covering[example].iter().for_each(|&at| slack[at] -= rise);
             }
         }
-        Ok((prices, slack, covering))
+        Ok(DualSolution { prices, slack, covering })
     }
 }

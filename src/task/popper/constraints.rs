@@ -58,7 +58,7 @@ pub(super) struct HeadDeclaration<'a> {
     pub types: &'a [Atom],
     /// Whether there are invented heads too.
     pub has_others: bool,
-    /// Whether a program's rules are searched together, so that none is surely number 0.
+    /// Whether a program's rules are searched together, so that they have different numbers.
     pub has_several_rules: bool,
 }
 
@@ -71,7 +71,7 @@ impl Constraints {
             if atoms.any(|atom| constraints.varies(atom.predicate())) {
                 constraints.strata.push(stratum.clone());
             } else {
-                constraints.facts.derive(&[stratum.clone()], &Facts::default())?;
+                constraints.facts.derive(std::slice::from_ref(&stratum), &Facts::default())?;
             }
         }
         Ok(constraints)
@@ -128,11 +128,13 @@ impl Constraints {
         for constraint in constraints {
             let needed = self.needed(&constraint);
             let reads_numbers = needed.iter().any(|it| reads_numbers(it, head.arity));
+            // Part of a recursive rule has another number than the whole.
+            let is_numbered = head.has_several_rules && needed.iter().any(|it| names_a_rule(it));
             if let Some(limit) = type_limit(&constraint, head) {
                 self.most_of_type.push(limit);
             } else if let Some(var) = required_var(&constraint, head) {
                 self.required.push(var);
-            } else if !reads_numbers
+            } else if !(reads_numbers || is_numbered)
                 && needed.iter().flat_map(|it| &it.body).all(|it| self.is_monotone(it))
             {
                 self.inherited.push(constraint);
@@ -163,14 +165,14 @@ impl Constraints {
                 known.format(", ")
             )));
         }
-        let of_rule = statement.atoms().filter(|atom| OF_RULE.contains(&atom.predicate()));
-        let rules = of_rule.map(|atom| &atom.args[0]).filter(|it| **it != Term::Anything);
-        let rules = rules.unique().collect_vec();
-        let is_particular = rules.len() > 1 || rules.iter().any(|it| !matches!(it, Term::Var(_)));
-        match is_particular && head.has_several_rules {
-            true => Err(statement.error("a constraint tests each rule alone: give all its literals one variable for the rule")),
-            false => Ok(()),
-        }
+        let is_fine = match rule_terms(statement)[..] {
+            [] | [Term::Var(_)] => true,
+            [Term::Int(0 | 1)] if !head.has_others => true,
+            _ => !head.has_several_rules,
+        };
+        let message = "a constraint tests one rule at a time: any rule, as a variable, or if nothing is \
+                       invented, a base rule as 0 or a recursive one as 1";
+        if is_fine { Ok(()) } else { Err(statement.error(message)) }
     }
 
     /// Whether a condition that holds of a rule holds of its extensions.
@@ -225,6 +227,16 @@ impl Constraints {
     }
 }
 
+/// What stands for a rule in a statement.
+fn rule_terms(statement: &Statement) -> Vec<&Term> {
+    let of_rule = statement.atoms().filter(|atom| OF_RULE.contains(&atom.predicate()));
+    of_rule.map(|atom| &atom.args[0]).filter(|it| **it != Term::Anything).unique().collect()
+}
+
+fn names_a_rule(statement: &Statement) -> bool {
+    rule_terms(statement).iter().any(|it| matches!(it, Term::Int(_)))
+}
+
 fn number(number: usize) -> Term {
     Term::Int(number as i64)
 }
@@ -244,10 +256,12 @@ fn describe_tuple(vars: &[usize], facts: &mut Facts) {
 fn describe(RuleView { literals, types }: &RuleView) -> Facts {
     let mut facts = Facts::default();
     literals.iter().for_each(|(_, vars)| describe_tuple(vars, &mut facts));
-    if literals[1..].iter().any(|it| it.0 == literals[0].0) {
+    let is_recursive = literals[1..].iter().any(|it| it.0 == literals[0].0);
+    if is_recursive {
         facts.add("recursive", Vec::new(), None);
     }
-    let mut add = |name, args: &[Term]| _ = facts.add(name, [&[number(0)], args].concat(), None);
+    let rule = [number(is_recursive.into())];
+    let mut add = |name, args: &[Term]| _ = facts.add(name, [&rule, args].concat(), None);
     add("clause", &[]);
     add("body_size", &[number(literals.len() - 1)]);
     for (at, (predicate, vars)) in literals.iter().enumerate() {

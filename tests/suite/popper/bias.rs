@@ -9,12 +9,12 @@ const EXAMPLES: &str = "pos(f(a)).\nneg(f(c)).\npos(f(b)).\nneg(f(d)).\n";
 
 #[test]
 fn constraints_forbid_rules() {
-    let longer = ["f(A):-e(A,B),q(B)."];
+    let (longer, padded) = (["f(A):-e(A,B),q(B)."], ["f(A):-p(A),e(A,B)."]);
     let cases: [(&str, &[&str]); 8] = [
         ("%* a\n comment *% unknown(fact).", &["f(A):-p(A)."]),
         (":- body_literal(_,p,_,_).", &longer),
-        (":- body_size(C,1).", &longer),
-        (":- clause(C), #count{V : clause_var(C,V)} < 2, body_literal(C,p,1,(0,)).", &longer),
+        (":- body_size(C,1).", &padded),
+        (":- clause(C), #count{V : clause_var(C,V)} < 2, body_literal(C,p,1,(0,)).", &padded),
         (
             "uses(C) :- body_literal(C,e,_,_), body_literal(C,q,_,_). :- clause(C), not uses(C).",
             &longer,
@@ -76,7 +76,7 @@ fn the_other_commands_and_learners_take_the_folder() {
     let folder = task(BIAS, &format!("p(g). {FACTS}"), EXAMPLES);
     folder.write("held.pl", "pos(f(g)).\npos(f(h)).\nneg(f(i)).\nneg(f(j)).\n");
     assert_eq!(folder.run(&["check", "t"]).status, 0);
-    assert_eq!(json(&folder, &["cv", "t", "--folds", "2", "--learner", "rules"])["accuracy"], 1.0);
+    assert_eq!(json(&folder, &["cv", "t", "--folds", "2"])["accuracy"], 1.0);
     for learner in ["optimal", "rules", "foil", "tree"] {
         let result =
             json(&folder, &["learn", "t", "--learner", learner, "--test", "held.pl", "-o", "m.pl"]);
@@ -88,4 +88,15 @@ fn the_other_commands_and_learners_take_the_folder() {
             "{learner}"
         );
     }
+}
+
+#[test]
+fn a_constraint_may_name_the_base_rule_or_the_recursive_one() {
+    let bias = "head_pred(f,1). body_pred(e,2). body_pred(q,1). enable_recursion. max_vars(2).";
+    let facts = "q(x). e(a,x). e(b,a). e(c,b). e(d,y).";
+    let examples = "pos(f(a)). pos(f(b)). pos(f(c)). neg(f(d)). neg(f(y)).";
+    let learnt = |more: &str| program(&task(&format!("{bias} {more}"), facts, examples), &[]);
+    let recursive = ["f(A):-q(A).", "f(A):-e(A,B),f(B)."];
+    assert_eq!(learnt(":- body_literal(0,e,_,_). :- body_literal(1,q,_,_)."), recursive);
+    assert!(learnt(":- body_literal(0,e,_,_). :- body_literal(1,e,_,_).").is_empty());
 }

@@ -60,7 +60,7 @@ fn a_recursive_program_must_end_on_the_negatives() {
     let facts = "e(a,b). e(b,c). e(c,d). e(d,e). e(e,a). e(x,y).";
     let examples = "pos(f(a,b)). pos(f(a,c)). pos(f(a,d)). pos(f(a,e)). neg(f(a,y)). neg(f(x,b)). neg(f(y,x)).";
     let looping = json(&task(bias, facts, examples), &["learn", "t"]);
-    assert!(looping["train"]["accuracy"].as_f64() < Some(1.0), "{looping}");
+    assert!(clauses(&looping).iter().all(|it| it.matches("f(").count() == 1), "{looping}");
     let tabled = task(bias, &format!(":- table f/2.\n{facts}"), examples);
     assert_eq!(program(&tabled, &[]).len(), 2);
 }
@@ -74,8 +74,7 @@ fn a_search_that_is_cut_off_says_how_far_it_got() {
     let examples = "pos(f(1,10)). pos(f(2,3)). neg(f(2,3)). neg(f(4,4)).";
     let folder =
         task("head_pred(f,2). body_pred(e,2). enable_recursion. max_vars(12).", &facts, examples);
-    for (limit, stopped) in [("cache_memory=1", "memory-limit"), ("optimal_time=0.3", "time-limit")]
-    {
+    for (limit, stopped) in [("cache_memory=1", "memory-limit"), ("optimal_work=5", "work-limit")] {
         let result = json(&folder, &["learn", "t", "--set", limit]);
         assert_eq!(result["stopped"], stopped);
         assert_eq!(result["optimal"]["proved"], false);
