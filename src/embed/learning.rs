@@ -38,7 +38,7 @@ pub struct Progress {
 }
 
 impl Engine {
-    /// Reads an Aleph, ACE or Popper task, in place of the last one, and gives the warnings.
+    /// Reads an Aleph, ACE, Progol or Popper task, in place of the last one, and gives the warnings.
     pub fn load_task(&mut self, path: impl AsRef<Path>) -> Result<Vec<Diagnostic>, Error> {
         self.load(|machine| task::load(machine, path.as_ref()))
     }

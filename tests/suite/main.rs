@@ -28,6 +28,7 @@ mod models;
 mod odd_tasks;
 mod phase;
 mod popper;
+mod progol;
 mod refinement;
 #[cfg(feature = "scryer")]
 mod scryer;

@@ -134,12 +134,11 @@ fn define_missing(m: &mut Machine, targets: &IndexSet<Functor>) -> Result<(), St
         .filter(|clause| clause_parts(clause.term()).0.functor().as_ref().is_some_and(is_lacking))
         .collect();
     supplied.iter().try_for_each(|clause| add(m, clause, None))?;
-    for &predicate in called.iter().filter(|&it| !targets.contains(it)) {
-        // A mode's own predicate is checked with the mode.
-        let has_mode = bias.body_modes.iter().any(|mode| mode.predicate() == predicate);
+    let is_internal = |it: &Functor| it.name.as_str().starts_with('$');
+    for &predicate in called.iter().filter(|&it| !targets.contains(it) && !is_internal(it)) {
         if let Err(stop) = refuse_left_out(m.program(), predicate) {
             report(m, Diagnostic::error(None, describe(m, &stop)));
-        } else if m.program().is_undefined(predicate) && !has_mode {
+        } else if m.program().is_undefined(predicate) {
             let message =
                 format!("{} is undefined, so it fails", indicator(m.program(), predicate));
             report(m, Diagnostic::warning(None, message));

@@ -5,6 +5,7 @@
 
 mod background;
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,13 +30,16 @@ pub(super) fn register(table: &mut Builtins) {
     });
 }
 
+/// Where each copy of a clause was read, in order.
+type ClauseLocations = HashMap<Stored, VecDeque<Location>>;
+
 /// What has been set aside while files are read.
 #[derive(Clone, Default)]
 struct ProgolClauses {
     /// The bodies of the clauses with no head: negatives and constraints.
     denials: Vec<(Stored, Location)>,
     /// Where each clause that follows its head mode was read.
-    locations: HashMap<Stored, Location>,
+    locations: ClauseLocations,
 }
 
 /// Whether a path names a file in Progol's syntax.
@@ -48,10 +52,10 @@ pub fn load(m: &mut Machine, path: &Path) -> Result<(), Stop> {
     sources::begin(m, path);
     m.state::<Declarations>().is_progol = true;
     m.succeeds(atom!("$progol_defaults").into(), DIRECTIVE_LIMITS)?;
-    let ProgolClauses { denials, locations } = read(m, path, sources::consult_part)?;
+    let ProgolClauses { denials, mut locations } = read(m, path, sources::consult_part)?;
     let (targets, mut examples) = (targets(m), Examples::default());
     for &target in &targets {
-        take_positives(m, target, &locations, &mut examples)?;
+        take_positives(m, target, &mut locations, &mut examples)?;
     }
     let is_example = |goal: &Stored| goal.term().functor().is_some_and(|it| targets.contains(&it));
     let (negatives, constraints): (Vec<_>, Vec<_>) =
@@ -102,7 +106,7 @@ fn translate(m: &mut Machine, term: Term<'_>, location: Location) -> Option<Stor
     let clause = Stored::new(term);
     let heads = &m.state::<Declarations>().bias.head_modes;
     if heads.iter().any(|mode| Some(mode.predicate()) == head.functor()) {
-        m.state::<ProgolClauses>().locations.entry(clause.clone()).or_insert(location);
+        m.state::<ProgolClauses>().locations.entry(clause.clone()).or_default().push_back(location);
     }
     Some(clause)
 }
@@ -126,7 +130,7 @@ fn targets(m: &mut Machine) -> IndexSet<Functor> {
 fn take_positives(
     m: &mut Machine,
     target: Functor,
-    locations: &HashMap<Stored, Location>,
+    locations: &mut ClauseLocations,
     examples: &mut Examples,
 ) -> Result<(), Stop> {
     let is_example =
@@ -135,18 +139,20 @@ fn take_positives(
         m.program().clauses(target).into_iter().partition(is_example);
     m.program_mut().abolish(target);
     sources::note_defined(m, [target]);
-    for rule in &rules {
-        m.program_mut().add_clause(rule.term(), locations.get(rule).copied())?;
+    let mut location = |clause: &Stored| locations.get_mut(clause)?.pop_front();
+    let rules: Vec<_> = rules.iter().map(|rule| (rule, location(rule))).collect();
+    for &(rule, location) in &rules {
+        m.program_mut().add_clause(rule.term(), location)?;
     }
-    if let Some(rule) = rules.first() {
+    if let Some(&(rule, location)) = rules.first() {
         let message = format!(
             "{} stays in the background: only ground facts of {target} are generalised",
             brief(m.program(), rule.term())
         );
-        report(m, Diagnostic::warning(locations.get(rule).copied(), message));
+        report(m, Diagnostic::warning(location, message));
     }
     for fact in facts {
-        let location = locations.get(&fact).copied();
+        let location = location(&fact);
         examples.add(m, fact, Sign::Positive, location);
     }
     Ok(())
