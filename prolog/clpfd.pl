@@ -227,6 +227,7 @@ zcompare(Order, A, B) :-
     ;   #<==>(#<(#(A), #(B)), Less),
         #<==>(#>(A, B), Greater),
         #=(Sign, Greater - Less),
+        #<==>(#=(A, B), #=(Sign, 0)),
         when((nonvar(Order) ; nonvar(Sign)), '$fd_order'(Order, Sign))
     ).
 

@@ -7,6 +7,10 @@ write_rules(File) :-
     '$rules_text'(Text),
     '$save'(File, Text).
 
+%!  write_rules(+File, +Module) is det.
+%   The same, as Aleph's pack has it. The module is ignored.
+write_rules(File, _) :- write_rules(File).
+
 %!  write_rules is det.
 %   Writes the theory's clauses to the file that the setting `rulefile` names.
 write_rules :-
@@ -21,6 +25,10 @@ write_features(File) :-
     '$not_an_input'(File),
     '$features_text'(Text),
     '$save'(File, Text).
+
+%!  write_features(+File, +Module) is det.
+%   The same, as Aleph's pack has it. The module is ignored.
+write_features(File, _) :- write_features(File).
 
 %!  write_features is det.
 %   Writes the features to the file that the setting `featurefile` names.

@@ -51,6 +51,10 @@ pub struct HostFlags {
     #[arg(short = 'L', value_name = "FILE")]
     pub batch: Option<PathBuf>,
 
+    /// Set a Prolog flag; may be repeated
+    #[arg(short = 'D', value_name = "FLAG=VALUE")]
+    pub defined: Vec<String>,
+
     /// Set the flag stack_limit, such as 4g or 512m
     #[arg(long, alias = "stack_limit", value_name = "SIZE", value_parser = bytes)]
     pub stack_limit: Option<usize>,

@@ -10,7 +10,7 @@ use super::toplevel::{self, prove};
 use super::{BAD_INPUT, FAILURE, INTERRUPTED};
 use crate::builtins::{self, describe, printed_errors, report, typing_errors};
 use crate::commands::{ace, read_progol};
-use crate::engine::{Machine, Stop};
+use crate::engine::{Limits, Machine, Stop};
 use crate::syntax::{Diagnostic, Reader};
 use crate::task::format::is_stem_of;
 use crate::task::{Declarations, TaskFormat, sources};
@@ -26,6 +26,7 @@ pub fn run(m: &mut Machine, arguments: &CommandLine) -> i32 {
     }
     file_options.apply(m);
     host.stack_limit.into_iter().for_each(|bytes| m.set_stack_limit(bytes));
+    host.defined.iter().for_each(|it| define_flag(m, it));
     builtins::set_command_line(m, &argv, host.quiet);
     builtins::buffer_output(m);
     builtins::watch_input(m);
@@ -97,6 +98,18 @@ fn mistaken_command(file: &Path) -> Option<String> {
         name => format!("did you mean `hornbeam {}`?", name?),
     };
     Some(format!("there is no file {typed}; {advice}"))
+}
+
+/// Sets a flag as `-D` asks. As in a directive, one that cannot be set is only a warning.
+fn define_flag(m: &mut Machine, definition: &str) {
+    let (name, value) = definition.split_once('=').unwrap_or((definition, "true"));
+    let value = value.parse().map_or_else(|_| Atom::new(value).into(), |it| m.heap_mut().int(it));
+    let goal =
+        m.heap_mut().compound(Atom::new("set_prolog_flag"), &[Atom::new(name).into(), value]);
+    if let Err(stop) = m.succeeds(goal, Limits::default()) {
+        let message = format!("-D {definition} is skipped: {}", describe(m, &stop));
+        report(m, Diagnostic::warning(None, message));
+    }
 }
 
 /// Consults a Prolog file, or reads Progol's task or the ACE application of a settings file.

@@ -144,3 +144,13 @@ fn check_redundant_needs_no_hook() {
 fn all_gives_each_solution_once_or_fails() {
     holds_after_learning("all(X, member(X, [b, a, b]), [b, a]), \\+ all(_, fail, _)");
 }
+
+#[test]
+fn flags_may_be_defined_and_the_pack_writes_with_a_module() {
+    let folder = pets();
+    let goal = "current_prolog_flag(double_quotes, codes), read_all(pets), induce, \
+        aleph:write_rules('r.pl', aleph)";
+    let run = folder.run(&["-D", "encoding=utf8", "-Ddouble_quotes=codes", "-g", goal]);
+    assert!(run.status == 0 && run.stderr.contains("-D encoding=utf8 is skipped"), "{run:?}");
+    assert!(folder.read("r.pl").contains("cat(A)"));
+}

@@ -11,7 +11,7 @@ use crate::engine::arith::Number;
 use crate::term::{Cell, Heap, Term, View};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub enum Bound {
+pub(super) enum Bound {
     Inf,
     Small(i64),
     /// An integer that does not fit 64 bits.

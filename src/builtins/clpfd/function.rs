@@ -216,7 +216,7 @@ fn quotient(store: &mut Store<'_>, x: Cell, y: Cell, z: Cell, is_floored: bool) 
     };
     limit(store, x, divisors.signed_parts().map(multiples))?;
     // A divisor that is wider than the dividend gives 0, or rounding down, -1.
-    if !quotients.contains(&ZERO) && !(is_floored && quotients.contains(&MINUS_ONE)) {
+    if !(quotients.contains(&ZERO) || is_floored && quotients.contains(&MINUS_ONE)) {
         limit(store, y, [Interval::symmetric(dividends.magnitude())])?;
     }
     Ok(())

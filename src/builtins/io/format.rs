@@ -24,17 +24,41 @@ pub(super) fn register(table: &mut Builtins) {
         .help("with_output_to(+Sink, :Goal): Its output goes to atom(A), string(S), codes(C) or chars(C).");
 }
 
-/// The kind and the argument of `atom(A)`, `string(S)`, `codes(C)` or `chars(C)`.
-fn text_sink(term: Term<'_>) -> Option<(TextKind, Cell)> {
-    let sink = term.as_compound().filter(|sink| sink.arity() == 1)?;
-    Some((text_kind_named(sink.name())?, sink.arg(0).cell()))
+/// `atom(A)`, `string(S)`, `codes(C)` or `chars(C)`. The last two may also have a tail.
+struct TextSink {
+    kind: TextKind,
+    target: Cell,
+    tail: Option<Cell>,
+}
+
+impl TextSink {
+    fn of(term: Term<'_>) -> Option<TextSink> {
+        let sink = term.as_compound()?;
+        let kind = text_kind_named(sink.name())?;
+        let tail = match sink.arity() {
+            1 => None,
+            2 if matches!(kind, TextKind::Codes | TextKind::Chars) => Some(sink.arg(1).cell()),
+            _ => return None,
+        };
+        Some(TextSink { kind, target: sink.arg(0).cell(), tail })
+    }
+
+    fn unify(&self, m: &mut Machine, text: &str) -> bool {
+        let Some(tail) = self.tail else { return unify_text(m, self.target, self.kind, text) };
+        m.unify_with(self.target, |heap| {
+            let whole = self.kind.build(text, heap);
+            let items = heap.term(whole).as_list().expect("it is a list");
+            let items: Vec<Cell> = items.into_iter().map(Term::cell).collect();
+            heap.list_with_tail(&items, tail)
+        })
+    }
 }
 
 fn with_output_to(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let sink = m.term(args[0]);
-    let (kind, target) = text_sink(sink).ok_or_else(|| Stop::domain_error("output_sink", sink))?;
+    let sink = TextSink::of(sink).ok_or_else(|| Stop::domain_error("output_sink", sink))?;
     let (outcome, text) = capture_output(m, |m| m.once(args[1], Limits::default()));
-    Ok(outcome? && unify_text(m, target, kind, &text))
+    Ok(outcome? && sink.unify(m, &text))
 }
 
 fn format_to(
@@ -43,9 +67,9 @@ fn format_to(
     format: Cell,
     args: Cell,
 ) -> Result<bool, Stop> {
-    if let Some((kind, target)) = output.and_then(|output| text_sink(m.term(output))) {
+    if let Some(sink) = output.and_then(|output| TextSink::of(m.term(output))) {
         let text = formatted(m, format, args, 0)?;
-        return Ok(unify_text(m, target, kind, &text));
+        return Ok(sink.unify(m, &text));
     }
     let found = table::select(m, output, StreamDirection::Output, Some(false))?;
     let column = found.stream.lock().position.column;
