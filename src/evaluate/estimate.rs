@@ -7,6 +7,9 @@ use crate::learn::ReportNote;
 use crate::learn::loss::Loss;
 use crate::model::{Ensemble, Labels, PredictionScore, Predictions, RegressionErrors, number};
 
+/// Few real tasks have an AUC, an accuracy or an R² as high as this.
+const NEARLY_PERFECT: f64 = 0.995;
+
 /// The figures that suit the target.
 pub enum Estimate {
     /// Of two classes. Precision is unknown if a sample has changed their shares.
@@ -107,7 +110,11 @@ impl Estimate {
                 )
             }
         };
-        format!("Expect {figures} on new examples.\n")
+        let mut sentence = format!("Expect {figures} on new examples.\n");
+        if self.figures().next().is_some_and(|(_, figure)| figure >= NEARLY_PERFECT) {
+            sentence += "So good a fit may be a leak: make sure that all it reads is known before the target is.\n";
+        }
+        sentence
     }
 
     /// That line, and the figures under the key `estimate`.

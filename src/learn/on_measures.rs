@@ -10,14 +10,14 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::features::Inequality;
-use super::measures::{Budget, Feature, FeaturePool, FeatureSource};
+use super::measures::{Budget, Feature, FeaturePool, FeatureSource, clause_of};
 use super::objective::Objective;
 use super::scorecard::{self, ScorecardLimits, SearchSample};
 use super::{Algorithm, Folds, Learnt, Watcher, each, tree};
 use crate::atom;
-use crate::cover::node::{Goals, LOCAL};
+use crate::cover::node::Goals;
 use crate::cover::{AnswerCache, Clause, Literal};
-use crate::measure::Precision;
+use crate::measure::{Measure, Precision, Summary};
 use crate::model::{self, Dataset, Error, Model, ProofContext, Tree};
 use crate::tables::Schema;
 use crate::task::language::Language;
@@ -95,8 +95,23 @@ impl<A: Algorithm> Algorithm for OnMeasures<A> {
 struct BinnedFeature {
     feature: Feature,
     thresholds: Vec<f64>,
-    /// Its least value, if some examples have none.
-    least: Option<f64>,
+    /// A feature and its least value where this one is known, if some examples have none.
+    known: Option<(Feature, f64)>,
+}
+
+/// The plainest test for having a value: that there are rows to sum up, or else the least value.
+fn known_when(feature: &Feature, values: &[f64], whole: &FeaturePool<'_>) -> (Feature, f64) {
+    if let Some(Measure::Of(it)) = feature.measure()
+        && !it.path.0.is_empty()
+    {
+        let count = Summary::count(it.path.clone(), it.window, it.conditions.clone());
+        let count = Feature::Table(Measure::Of(count));
+        let counts = whole.read(&count, Precision::Exact);
+        if counts.iter().zip(values).all(|(&count, value)| (count == 0.0) == value.is_nan()) {
+            return (count, 1.0);
+        }
+    }
+    (feature.clone(), values.iter().copied().fold(f64::NAN, f64::min))
 }
 
 /// The features of a task that a learner is to choose among.
@@ -124,7 +139,7 @@ fn chosen(
         let tuned = path.cards.iter().flat_map(|it| it.cuts()).filter(|it| it.feature == number);
         let thresholds = pooled.column.cuts.iter().copied().chain(tuned.map(|it| it.threshold));
         let thresholds = thresholds.sorted_by(f64::total_cmp).dedup().collect();
-        BinnedFeature { feature: pooled.feature.clone(), thresholds, least: None }
+        BinnedFeature { feature: pooled.feature.clone(), thresholds, known: None }
     };
     // Of tests that tie, learners take the first, which should be the simplest.
     Ok(numbers.sorted().dedup().map(binned).collect())
@@ -149,7 +164,7 @@ fn flattened<'s>(
         let (name, values) =
             (Atom::new(&format!("$feature_{at}")), whole.read(&binned.feature, Precision::Exact));
         let has_gaps = values.iter().any(|it| it.is_nan());
-        binned.least = has_gaps.then(|| values.iter().copied().fold(f64::NAN, f64::min));
+        binned.known = has_gaps.then(|| known_when(&binned.feature, &values, &whole));
         program.declare(Functor::new(name, 2));
         for (key, value) in data.keys.iter().zip(values).filter(|it| !it.1.is_nan()) {
             heap.truncate(0);
@@ -160,7 +175,8 @@ fn flattened<'s>(
             program.add_clause(heap.term(fact), None).expect("no builtin has the name");
         }
         let row = source.target.kind(0).expect("an imported example has a type");
-        for (predicate, output) in [(name, "-"), (atom!("lteq"), "#"), (atom!("gteq"), "#")] {
+        // A tree takes the first of two ways to say one split, and "has" reads better than "has no".
+        for (predicate, output) in [(name, "-"), (atom!("gteq"), "#"), (atom!("lteq"), "#")] {
             let pattern = Stored::build(|heap| {
                 let input: Cell = if predicate == name { heap.value(row) } else { name.into() };
                 let args = [
@@ -223,34 +239,17 @@ impl Unfolder<'_> {
 
     /// The goals which ask only that a feature has a value.
     fn is_known(&self, binned: &BinnedFeature, next: &mut u32) -> Goals {
-        let test =
-            |least| self.source.test(&binned.feature, Inequality::AtLeast, least, true, next);
-        binned.least.map(test).unwrap_or_default()
+        let test = |(feature, least): &(Feature, f64)| {
+            self.source.test(feature, Inequality::AtLeast, *least, true, next)
+        };
+        binned.known.as_ref().map(test).unwrap_or_default()
     }
 
     fn clause(&self, clause: &Clause) -> Clause {
         let head = clause.head();
         let mut next = self.source.target.head.args.len() as u32;
         let body = self.goals(clause.body().iter(), &mut FeatureVars::default(), &mut next);
-        let mut locals = HashMap::default();
-        // A clause has no local variables, so each goal's get numbers of their own.
-        let global = |(at, goal): (usize, &Arc<Literal>)| {
-            goal.map_vars(|var| {
-                let new = next + locals.len() as u32;
-                crate::cover::Arg::Var(if var < LOCAL {
-                    var
-                } else {
-                    *locals.entry((at, var)).or_insert(new)
-                })
-            })
-        };
-        Clause {
-            literals: [head.clone()]
-                .into_iter()
-                .chain(body.iter().enumerate().map(global))
-                .collect(),
-        }
-        .renumbered()
+        clause_of(head, &body, next)
     }
 
     fn tree(&self, tree: &mut Tree) {

@@ -27,7 +27,7 @@ pub struct PathIndex {
     /// Whether each example is its own anchor.
     is_private: bool,
     /// Each tuple's time on the path's clock, or else when it became known.
-    times: Vec<f64>,
+    pub(super) times: Vec<f64>,
     /// When each became known, if any did after its time.
     pub late: Option<Vec<f64>>,
     /// The tuples of each example's anchor that are from before its as-of.

@@ -250,8 +250,14 @@ impl<'s> MeasureReader<'s> {
         let keys = self.store.keys(summary.path.table(&self.store.schema));
         self.select(&summary.path, &summary.conditions, summary.over.as_ref(), |selection| {
             let places = ranges[example].as_ref().map_or(0..0, |it| selection.narrowed(it));
-            let key = |at: usize| keys[index.last_rows()[selection.passing[at] as usize] as usize];
-            Some(selection.seen(places, index.now[example]).map(key).collect())
+            let tuples = selection.seen(places, index.now[example]);
+            let mut rows: Vec<_> = (tuples.map(|at| selection.passing[at] as usize))
+                .map(|tuple| (index.times[tuple], keys[index.last_rows()[tuple] as usize]))
+                .collect();
+            // The store's order depends on which columns it has read, so ties go by number.
+            let number = |key: Value| key.term().as_int();
+            rows.sort_by(|a, b| a.0.total_cmp(&b.0).then(number(a.1).cmp(&number(b.1))));
+            Some(rows.into_iter().map(|it| it.1).collect())
         })
     }
 }

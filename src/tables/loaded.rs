@@ -5,6 +5,7 @@
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::linking::unpadded;
 use super::new_tables::{self, TableReader};
 use super::row_index::{RowIndex, fingerprint};
 use super::schema::{ColumnKind, ColumnSet, Schema};
@@ -111,6 +112,8 @@ impl LoadedTables {
         let mut rows = new_tables::aligned(entity, &batch_needs(&self.reader), rows)?;
         let (size, (columns, index)) = (rows.rows(), &self.identity);
         let twins = index.twins((known, columns), (&rows, columns));
+        let mut new = (0..size).filter(|&row| twins[row].is_none() && !entity.key.is_empty());
+        new.try_for_each(|row| self.refuse_other_zeros(&rows, row))?;
         let labels = twins.iter().map(|twin| known.columns[label].text((*twin)? as usize));
         rows.columns[label] = known.columns[label].emptied();
         labels.for_each(|text| rows.columns[label].push(text.unwrap_or_default(), &[]));
@@ -134,6 +137,27 @@ impl LoadedTables {
         tables[target] = rows;
         let new = self.reader.join(schema, tables, notes, kept)?;
         Ok((NewTables { summaries: new.database.summaries(is_example, called), ..new }, size))
+    }
+
+    /// A key that differs from a known one only by its zeros would be taken for a new row's.
+    fn refuse_other_zeros(&self, rows: &Table, row: usize) -> Result<()> {
+        let (known, (columns, index)) =
+            (&self.tables[self.reader.schema.target.table], &self.identity);
+        for near in index.rows(fingerprint(rows, columns, row as u32)) {
+            for &at in columns {
+                if let (Some(own), Some(its)) =
+                    (rows.columns[at].text(row), known.columns[at].text(near as usize))
+                    && own != its
+                    && unpadded(own).is_some_and(|it| unpadded(its) == Some(it))
+                {
+                    let key = known.label(&[at]);
+                    return Err(Error(format!(
+                        "{own:?} is not in {key}, which has {its:?}; write both with the same leading zeros"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 }
 

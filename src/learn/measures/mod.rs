@@ -12,4 +12,4 @@ mod source;
 mod space;
 
 pub use pool::{Budget, FeaturePool};
-pub use source::{Feature, FeatureSource, table_test};
+pub use source::{Feature, FeatureSource, clause_of, table_test};

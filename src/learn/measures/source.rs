@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::cover::Arg;
-use crate::cover::node::{Aggregate, Goals};
+use crate::cover::node::{Aggregate, Goals, LOCAL};
+use crate::cover::{Arg, Clause, Literal};
 use crate::learn::features::{self, FeatureTable, Inequality};
 use crate::learn::tree::renumbered;
 use crate::measure::{ColumnStore, Comparison, GoalBuilder, Measure, Ramp, TableTest, Threshold};
@@ -191,4 +191,18 @@ fn proved(
     let mut table = features::discover(&task, &language, examples, proving)?;
     table.retain(|feature| own.as_ref().is_none_or(|own| features::calls(feature, own)));
     Ok(table)
+}
+
+/// The clause with some goals as its body. Their variables are below `next`, or local.
+pub fn clause_of(head: &Literal, body: &Goals, next: u32) -> Clause {
+    let mut locals = HashMap::default();
+    // A clause has no local variables, so each goal's get numbers of their own.
+    let global = |(at, goal): (usize, &Arc<Literal>)| {
+        goal.map_vars(|var| {
+            let new = next + locals.len() as u32;
+            Arg::Var(if var < LOCAL { var } else { *locals.entry((at, var)).or_insert(new) })
+        })
+    };
+    let literals = [head.clone()].into_iter().chain(body.iter().enumerate().map(global));
+    Clause { literals: literals.collect() }.renumbered()
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::measure::{
     Attribute, ColumnStore, Hop, MeasureReader, Path, Reading, Threshold, Window,
 };
-use crate::tables::{ColumnKind, DateScale, Relation, RowTime, TimeUnit};
+use crate::tables::{ColumnKind, DateScale, Relation, RowTime, Schema, TimeUnit};
 
 /// The greatest level of a path, and the most paths.
 const MOST_LEVELS: u8 = 4;
@@ -167,7 +167,7 @@ impl SpaceBuilder<'_> {
                 _ if has_age && !is_as_of => Some((Reading::Age(at), AttributeKind::Time, 0)),
                 _ if !has_value || schema.is_time(table, at) && !is_as_of => None,
                 ColumnKind::Category(_) => Some((Reading::Value(at), AttributeKind::Category, 0)),
-                ColumnKind::Number(_) if !is_as_of => {
+                ColumnKind::Number(_) if !is_as_of && !holds_years(schema, table, at) => {
                     Some((Reading::Value(at), AttributeKind::Amount, 0))
                 }
                 _ => Some((Reading::Value(at), AttributeKind::Time, 0)),
@@ -225,4 +225,12 @@ pub fn windows(reader: &MeasureReader<'_>, path: &Path) -> Vec<Window> {
     };
     let fitting = lengths.into_iter().filter(|length| (shortest..longest).contains(length));
     fitting.map(|length| Window::Within(Threshold::of(length))).collect()
+}
+
+/// Whether a column of numbers has years of the calendar, whose sum would only count its rows.
+fn holds_years(schema: &Schema, table: usize, column: usize) -> bool {
+    let predicate = schema.predicate(Relation::Value(table, column));
+    let quartiles = predicate.and_then(|it| schema.summaries.get(&it)?.quartiles);
+    schema.tables[table].fields[column].name.to_lowercase().contains("year")
+        && quartiles.is_some_and(|[low, _, high]| 1000.0 < low && high < 2200.0)
 }

@@ -86,8 +86,9 @@ impl<'a> RuleList<'a> {
                 return None;
             }
         }
-        list.tune(&mut |it| search.values(it));
         list.cost = list.rules.iter().map(|it| search.cost(&Shape::Rule(it.clone()))).sum();
+        list.rules.iter_mut().flatten().for_each(|cut| *cut = search.freed(*cut, training));
+        list.tune(&mut |it| search.values(it));
         (!list.rules.is_empty()).then_some(list)
     }
 

@@ -20,12 +20,15 @@ use itertools::Itertools;
 
 use super::additive::{EnsembleBuilder, stump};
 use super::loss::Loss;
-use super::measures::{FeaturePool, FeatureSource};
+use super::measures::{FeaturePool, FeatureSource, clause_of};
 use super::objective::Objective;
 use crate::cover::node::Goals;
 use crate::engine::Interrupt;
 use crate::measure::Ramp;
-use crate::model::{Ensemble, Model, NodeStatistics, Tree, TreeNode, TreeSplit};
+use crate::model::{
+    Ensemble, Labels, Model, NodeStatistics, Rule, RuleSet, Theory, Tree, TreeNode, TreeSplit,
+    signs,
+};
 use list::RuleList;
 use points::Points;
 pub use sample::{SearchSample, recent};
@@ -42,6 +45,10 @@ const SIZE_A_CLASS: usize = 4;
 const REFINEMENT_WORK: usize = 300_000_000;
 /// So few terms may stand for plain rules, even if they are lines.
 const FEW_TERMS: usize = 4;
+/// So may any number of them, if they leave less than this share of the loss.
+const EXACT: f64 = 0.15;
+/// The nats that doubtful terms must save together, in the surest model. Noise rarely gives so many.
+const LEAST_SAVING: f64 = 3.0;
 /// Plain rules are easier to read, so they may take this many more nats than points do.
 const PLAIN_BONUS: f64 = 2.0;
 
@@ -115,11 +122,18 @@ pub fn learn(
         (cost, is_logical) = (points.cost(), points.is_mostly_rules());
     }
     let is_sharp = points.is_sharp();
-    if limits.may_be_plain && (is_logical || (1..=FEW_TERMS).contains(&cards[0].terms.len())) {
-        let total = |card: &Scorecard, search: &mut ShapeSearch<'_, '_>| {
-            loss.total(training, &card.scores(loss.examples(), &mut |it| search.values(it)))
-        };
-        let length = total(&cards[0], &mut search) + cost + PLAIN_BONUS;
+    let sharp = points.only_sharp();
+    if !is_sharp && points.surplus() - sharp.surplus() < LEAST_SAVING {
+        (cards[0], cost, is_logical) = (sharp.scorecard(), sharp.cost(), sharp.is_mostly_rules());
+    }
+    let total = |card: &Scorecard, search: &mut ShapeSearch<'_, '_>| {
+        loss.total(training, &card.scores(loss.examples(), &mut |it| search.values(it)))
+    };
+    let left = total(&cards[0], &mut search);
+    let is_exact = left < EXACT * total(&Points::new(loss, training).scorecard(), &mut search);
+    let has_few = (1..=FEW_TERMS).contains(&cards[0].terms.len());
+    if limits.may_be_plain && (is_logical || is_exact || has_few) {
+        let length = left + cost + PLAIN_BONUS;
         for class in RuleList::described(loss) {
             let Some(list) = RuleList::learn(&mut search, loss, training, class, limits.size)
             else {
@@ -216,6 +230,9 @@ impl Scorecard {
         if !self.is_plain() {
             return Model::Ensemble(self.ensemble(pool, empty, loss, read));
         }
+        if let Some(rules) = self.theory(pool, &empty, loss, read) {
+            return Model::Rules(rules);
+        }
         let (mut left, mut nodes) = (Vec::from_iter(0..loss.examples() as u32), Vec::new());
         let node = |examples: &[u32], split| TreeNode {
             summary: NodeStatistics::of(examples, loss.labels, |_| 1.0),
@@ -230,6 +247,41 @@ impl Scorecard {
         }
         nodes.push(node(&left, None));
         Model::List(Tree::new(Arc::clone(&empty.target), empty.classes, &nodes))
+    }
+
+    /// Its plain rules as a theory, whose order is of no account, if all of them predict the positives.
+    fn theory(
+        &self,
+        pool: &FeaturePool<'_>,
+        empty: &Ensemble,
+        loss: &Loss<'_>,
+        read: ValueReader<'_>,
+    ) -> Option<RuleSet> {
+        let Labels::Classes { of, .. } = loss.labels else { return None };
+        let counts = |examples: &[u32]| {
+            let positives = examples.iter().filter(|&&it| of[it as usize] == 0).count();
+            (positives, examples.len() - positives)
+        };
+        let (all, head) = (Vec::from_iter(0..of.len() as u32), &empty.target.head);
+        let (mut left, mut rules, mut covers) = (all.clone(), Vec::new(), Vec::new());
+        for ((cuts, _), number) in self.rules.iter().zip(1..) {
+            let covered = shape::covered(cuts, &all, read);
+            let (positives, negatives) = counts(&shape::covered(cuts, &left, read));
+            if empty.classes != signs() || positives <= negatives {
+                return None;
+            }
+            let mut next = head.args.len() as u32;
+            let body = goals(pool, cuts, &mut next);
+            rules.push(Rule { number, clause: clause_of(head, &body, next) });
+            covers.push(counts(&covered));
+            left.retain(|it| covered.binary_search(it).is_err());
+        }
+        let uncovered = counts(&left);
+        (uncovered.0 < uncovered.1).then_some(RuleSet {
+            theory: Theory { rules },
+            covers,
+            uncovered,
+        })
     }
 
     /// Its points, the weightiest first, in an ensemble that has no members yet.

@@ -30,6 +30,7 @@ const EARLY_EXCHANGES: [usize; 2] = [1, 3];
 const SWEEPS: usize = 4;
 
 /// A regression for each score.
+#[derive(Clone)]
 pub struct Points<'a> {
     training: &'a [u32],
     outputs: Vec<Regression>,
@@ -102,6 +103,11 @@ impl<'a> Points<'a> {
         self.outputs.iter().flat_map(|it| &it.terms).map(|it| it.cost).sum()
     }
 
+    /// What its terms gain together, less their cost.
+    pub fn surplus(&self) -> f64 {
+        self.outputs.iter().map(Regression::gain_of_all).sum::<f64>() - self.cost()
+    }
+
     /// Whether rules, and not lines, do most of its work.
     pub fn is_mostly_rules(&self) -> bool {
         let strengths = self.outputs.iter().flat_map(|it| it.terms.iter().zip(it.strengths()));
@@ -113,8 +119,17 @@ impl<'a> Points<'a> {
 
     /// Whether every term gains several times its cost, as where the examples follow exact rules.
     pub fn is_sharp(&self) -> bool {
-        let mut terms = self.outputs.iter().flat_map(|it| it.terms.iter().zip(it.strengths()));
-        terms.all(|(term, strength)| strength >= SHARP_MULTIPLE * term.cost)
+        self.outputs.iter().all(|it| doubtful(it).is_empty())
+    }
+
+    /// The model with only such terms.
+    pub fn only_sharp(&self) -> Points<'a> {
+        let mut sharp = self.clone();
+        for output in &mut sharp.outputs {
+            doubtful(output).into_iter().rev().for_each(|at| _ = output.remove(at));
+        }
+        sharp.settle();
+        sharp
     }
 
     /// Adds terms until there are a few more than `most`, and then tries another in the place of each.
@@ -131,7 +146,8 @@ impl<'a> Points<'a> {
                 })
             });
             // The first terms were chosen amid much variance. Left rough, they call for others to mend them.
-            if EARLY_EXCHANGES.contains(&round) && self.outputs.len() == 1 && self.is_sharp() {
+            let is_of_number = matches!(&self.outputs[..], [only] if !only.is_logistic);
+            if EARLY_EXCHANGES.contains(&round) && is_of_number && self.is_sharp() {
                 self.exchange(search);
             }
         }
@@ -244,6 +260,12 @@ impl<'a> Points<'a> {
     }
 }
 
+/// The places of the terms that are not sharp.
+fn doubtful(regression: &Regression) -> Vec<usize> {
+    let terms = regression.terms.iter().zip(regression.strengths());
+    terms.positions(|(term, strength)| strength < SHARP_MULTIPLE * term.cost).collect()
+}
+
 /// Adds the best of a few shapes and of an `old` term, if any is worth it.
 fn add_best(
     regression: &mut Regression,
@@ -271,9 +293,11 @@ fn add_best(
     let mut terms = ranked.collect_vec();
     // At the edge of a bin, a sharp rule would lose to a steep line that only imitates it.
     let least = terms.first().map_or(0.0, |it| NEAR * it.0.likelihood).max(SHARP);
-    let rules =
-        terms.iter_mut().filter(|it| it.1.shape.cuts().is_some() && it.0.likelihood > least);
-    for (gain, term) in rules.take(TUNED) {
+    let is_tunable = |term: &FittedTerm| {
+        term.shape.cuts().is_some_and(|cuts| cuts.iter().any(|&it| search.has_many_cuts(it)))
+    };
+    let rules = terms.iter_mut().filter(|it| is_tunable(&it.1) && it.0.likelihood > least);
+    for (gain, term) in rules.take(TUNED).collect_vec() {
         let weighted = FittedTerm { weight: gain.weight, ..term.clone() };
         let tuned = with_tuned_cuts(weighted, regression, training, &mut |it| search.values(it));
         let tuned_gain = regression.gain(&tuned);
@@ -281,10 +305,9 @@ fn add_best(
             (*gain, *term) = (tuned_gain, tuned);
         }
     }
-    let worthy = terms
-        .into_iter()
-        .filter(|(gain, term)| gain.evidence >= STRICTNESS[STRICTNESS.len() - 1] * term.cost);
-    let Some((_, term)) = worthy.min_by(|a, b| merit(a).total_cmp(&merit(b))) else { return false };
+    terms.retain(|(gain, term)| gain.evidence >= STRICTNESS[STRICTNESS.len() - 1] * term.cost);
+    terms.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
+    let Some(term) = simplest(terms, regression) else { return false };
     let is_rule = matches!(term.shape, Shape::Rule(_));
     regression.push(FittedTerm { weight: 0.0, ..term });
     regression.refit();
@@ -296,6 +319,32 @@ fn add_best(
         regression.refit();
     }
     true
+}
+
+/// The best of some ranked terms. Of a number, two simple terms that add up may explain more than
+/// the best conjunction, which would then need many more to mend it.
+fn simplest(terms: Vec<(Gain, FittedTerm)>, regression: &Regression) -> Option<FittedTerm> {
+    let is_simple = |term: &FittedTerm| term.shape.cuts().is_none_or(|it| it.len() == 1);
+    let mut terms = terms.into_iter().map(|it| it.1);
+    let best = terms.next()?;
+    if regression.is_logistic || is_simple(&best) {
+        return Some(best);
+    }
+    let mut others = terms.filter(is_simple);
+    let Some(first) = others.next() else { return Some(best) };
+    let with = |regression: &Regression, term: &FittedTerm| {
+        let mut larger = regression.clone();
+        larger.push(FittedTerm { weight: 0.0, ..term.clone() });
+        larger.refit();
+        larger
+    };
+    let (joint, one) =
+        (with(regression, &best).gain_of_all() - best.cost, with(regression, &first));
+    let second = others.map(|it| (one.gain(&it).likelihood - it.cost, it));
+    let adds_up = second.max_by(|a, b| a.0.total_cmp(&b.0)).is_some_and(|(_, second)| {
+        with(&one, &second).gain_of_all() - first.cost - second.cost > joint
+    });
+    Some(if adds_up { first } else { best })
 }
 
 /// A rule with the best thresholds for its weight, in a regression that lacks it.

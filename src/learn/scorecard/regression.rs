@@ -281,6 +281,17 @@ impl Regression {
         Gain { likelihood, evidence: likelihood, weight }
     }
 
+    /// What all its terms gain over none. The regression must be fitted.
+    pub fn gain_of_all(&self) -> f64 {
+        let mut bare = Regression { terms: Vec::new(), ..self.clone() };
+        bare.scores.fill(self.intercept);
+        bare.refit();
+        match self.is_logistic {
+            true => (0..self.scores.len()).map(|it| bare.loss(it, 0.0) - self.loss(it, 0.0)).sum(),
+            false => self.weights.iter().sum::<f64>() / 2.0 * (bare.variance / self.variance).ln(),
+        }
+    }
+
     /// About what each term gains, by Wald's test. It is too little for a rule that is nearly always right.
     pub fn strengths(&self) -> impl Iterator<Item = f64> {
         let strength = |(term, at): (&FittedTerm, usize)| {

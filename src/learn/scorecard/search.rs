@@ -9,8 +9,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::histogram::{FeatureScore, Residuals, score};
-use super::shape::{Cut, Shape};
+use super::shape::{Cut, Shape, covered};
+use super::thresholds::tuned;
 use crate::engine::Interrupt;
+use crate::learn::features::Inequality;
 use crate::learn::measures::{FeaturePool, table_test};
 use crate::measure::{Measure, Ramp, Reading};
 
@@ -109,8 +111,27 @@ impl<'p, 's> ShapeSearch<'p, 's> {
 
     /// What more it takes to name a threshold that may lie between any two of so many examples.
     pub fn tuning_cost(&self, cut: Cut, examples: usize) -> f64 {
-        let places = self.pool.features[cut.feature as usize].column.cuts.len();
-        if places > FEW_CUTS { (examples as f64).ln() / 2.0 } else { 0.0 }
+        if self.has_many_cuts(cut) { (examples as f64).ln() / 2.0 } else { 0.0 }
+    }
+
+    /// Whether a cut's feature has so many values that its threshold can be tuned.
+    pub fn has_many_cuts(&self, cut: Cut) -> bool {
+        self.pool.features[cut.feature as usize].column.cuts.len() > FEW_CUTS
+    }
+
+    /// A cut that says the same of some examples, with a threshold in place of a condition's bound,
+    /// if there is one. A threshold can be tuned and rounded.
+    pub fn freed(&mut self, cut: Cut, examples: &[u32]) -> Cut {
+        let features = self.pool.free_bounds(cut.feature);
+        let read = &mut |it| self.pool.values_of(it);
+        let wanted = covered(&[cut], examples, read);
+        let change = |it: u32| if wanted.binary_search(&it).is_ok() { -1e3 } else { 1e3 };
+        let sides = [Inequality::AtLeast, Inequality::Below];
+        let same = features.into_iter().cartesian_product(sides).find_map(|(feature, side)| {
+            let cuts = tuned(&[Cut { feature, side, ..cut }], examples, &change, read);
+            (covered(&cuts, examples, read) == wanted).then_some(cuts[0])
+        });
+        same.unwrap_or(cut)
     }
 
     /// What it takes to name a shape among its rivals, in nats.

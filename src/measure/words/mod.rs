@@ -204,7 +204,9 @@ pub fn line(measure: &Measure, ramp: &Ramp, schema: &Schema) -> LineWords {
         says += &format!(", {}", bounds.iter().flatten().join(" "));
     }
     if may_be_missing(measure, schema) {
-        let usual = unit.rounded(ramp.centre, DIGITS + 1);
+        // A value that is many steps from 0, as a year is, needs more digits to give the same points.
+        let digits = ((ramp.centre / step).abs().log10().ceil() + 1.0).clamp(0.0, 15.0) as usize;
+        let usual = unit.rounded(ramp.centre, digits.max(DIGITS + 1));
         says += &format!(" (if missing, take {})", unit.amount(usual));
     }
     LineWords { says, step: if is_from_high { -step } else { step }, offset: origin - ramp.centre }

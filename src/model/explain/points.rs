@@ -110,8 +110,15 @@ impl Explainer<'_> {
                     }
                 }
             };
-            why.reasons.push(ExplainedTest { contribution: Some(sums), ..reason });
+            // A test that holds and its opposite that fails are one reason.
+            let is_same = |it: &&mut ExplainedTest| it.says.is_some() && it.says == reason.says;
+            match why.reasons.iter_mut().find(is_same).and_then(|it| it.contribution.as_mut()) {
+                Some(earlier) => add(earlier, sums),
+                None => why.reasons.push(ExplainedTest { contribution: Some(sums), ..reason }),
+            }
         }
+        let moved = |it: &ExplainedTest| it.contribution.as_deref().map_or(0.0, size);
+        why.reasons.sort_by(|a, b| moved(b).total_cmp(&moved(a)));
         why.summary = match why.reasons.is_empty() {
             true => {
                 format!("Nothing sets it apart from the average example. The points are {unit}.")

@@ -27,15 +27,20 @@ fn shop(customers: usize, orders: u32, others: usize, target: fn(&Customer) -> S
     let mut children = String::from("customer_id,amount,status\n");
     for id in 0..customers {
         let (count, has_late) = (random.random_range(1..2 * orders), random.random_bool(0.4));
-        let mut is_let_down = false;
+        let (mut is_let_down, mut is_borderline) = (false, false);
         for at in 0..count {
             let (amount, is_late) = (10 * random.random_range(1..100), has_late && at == 0);
+            // Some lie on each side of the threshold, or another would fit as well.
+            let amount = if is_late && id < 30 { [390, 400][id % 2] } else { amount };
             let status = if is_late { "late" } else { ["paid", "open"][random.random_range(0..2)] };
             is_let_down |= is_late && amount >= 400;
+            is_borderline |= is_late && (390..=400).contains(&amount);
             _ = writeln!(children, "c{id},{amount},{status}");
         }
         let (age, is_basic) = (random.random_range(18..80), random.random_bool(0.4));
-        let y = target(&Customer { age, is_basic, is_let_down, chance: random.random() });
+        // One flipped label beside the threshold would make another threshold fit better.
+        let chance = Some(random.random()).filter(|_| !is_borderline).unwrap_or(0.5);
+        let y = target(&Customer { age, is_basic, is_let_down, chance });
         _ = writeln!(parents, "c{id},{age},{},{y}", if is_basic { "basic" } else { "plus" });
     }
     folder.write("customers.csv", parents);

@@ -156,6 +156,8 @@ fn a_linear_term_counts_steps_from_an_origin() {
         // One step from the origin adds one step, whichever way that leads.
         assert_eq!(ramp.at(origin + line.step), line.offset + line.step);
     }
+    let narrow = words::line(&score, &ramp(Some(1994.61), Some(1994.78), 1994.669), &words.schema);
+    assert!(narrow.says.contains("(if missing, take 1994."), "{}", narrow.says);
     let names = [recency, count].map(|it| words::name(&it, &words.schema));
     assert_eq!(names, ["days_since_latest_invoices_placed", "number_invoices_kind_sale"]);
 }
