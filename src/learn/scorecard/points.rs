@@ -253,6 +253,14 @@ impl<'a> Points<'a> {
         }
         points.settle();
         let mut card = points.scorecard();
+        // The ridge lets a strong term gain by being taken twice.
+        for term in std::mem::take(&mut card.terms) {
+            let is_same = |it: &&mut Term| it.output == term.output && it.shape == term.shape;
+            match card.terms.iter_mut().find(is_same) {
+                Some(earlier) => earlier.weight += term.weight,
+                None => card.terms.push(term),
+            }
+        }
         card.terms
             .iter_mut()
             .for_each(|it| it.weight = rounded_within(it.weight, it.weight.abs() / 1000.0));

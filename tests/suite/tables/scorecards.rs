@@ -157,3 +157,14 @@ fn other_learners_draw_on_the_same_tests() {
     let estimate = &json(&folder, "learn task --learner auto")["auto"]["estimate"];
     assert!(estimate["auc"].as_f64().unwrap() > 0.88, "{estimate}");
 }
+
+#[test]
+fn no_term_is_said_twice() {
+    // The log odds are so steep that one term, held back by its ridge, falls short of them.
+    let target = |it: &Customer| {
+        let log_odds = 0.3 * (f64::from(it.age) - 50.0) + if it.is_basic { 5.0 } else { -3.0 };
+        yes_or_no(it.chance < 1.0 / (1.0 + (-log_odds).exp()))
+    };
+    let said = sayings(&json(&shop(300, 3, 0, target), "learn task --set cutoff=0.5"));
+    assert!(said.len() >= 2 && said.iter().all_unique(), "{said:?}");
+}
