@@ -7,7 +7,9 @@ use std::path::Path;
 
 use hornbeam::Dialect;
 use hornbeam::internals::cover::Clause;
-use hornbeam::internals::model::{Model, Rule, RuleSet, Theory, sql};
+use hornbeam::internals::model::{Model, Rule, RuleSet, Theory, model_file, sql};
+use hornbeam::internals::syntax;
+use hornbeam::internals::task::Task;
 use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -38,10 +40,33 @@ const BOTH: &str = "
 
 #[track_caller]
 fn check(folder: &Path, delimiter: char, options: &str) {
-    let line = format!(
-        "DELIMITER='{delimiter}'; hornbeam learn task {options} -o model.pl >/dev/null {BOTH}"
-    );
-    let output = oldest(folder, &line);
+    shell(folder, &format!("hornbeam learn task {options} -o model.pl"));
+    check_saved(folder, delimiter, options);
+}
+
+/// Checks a theory that no learner would give.
+#[track_caller]
+fn check_rules(folder: &Path, clauses: impl Iterator<Item = String>) {
+    let mut engine = hornbeam::Engine::new();
+    engine.load_task(folder.join("task")).unwrap();
+    let task = Task::declared_on(engine.machine());
+    std::fs::write(folder.join("model.pl"), model_file(&rules(clauses), &task, None)).unwrap();
+    check_saved(folder, ',', "rules");
+}
+
+fn rules(clauses: impl Iterator<Item = String>) -> Model {
+    let rule = |(number, clause): (usize, String)| {
+        let term = syntax::parse(&clause, &Default::default()).unwrap();
+        Rule { number, clause: Clause::of(term.term()).unwrap() }
+    };
+    let rules = clauses.enumerate().map(rule).collect_vec();
+    let covers = vec![(1, 0); rules.len()];
+    Model::Rules(RuleSet { theory: Theory { rules }, covers, uncovered: (0, 1) })
+}
+
+#[track_caller]
+fn check_saved(folder: &Path, delimiter: char, options: &str) {
+    let output = oldest(folder, &format!("DELIMITER='{delimiter}' {BOTH}"));
     let (ours, theirs) = output.split_once("\n\n").unwrap();
     assert!(ours.contains(",yes") && ours.contains(",no"));
     let [ours, theirs] = [ours, theirs.trim_end()].map(|table| table.split([',', '\n']));
@@ -102,7 +127,7 @@ fn a_deep_tree_on_a_spreadsheet() {
 }
 
 #[test]
-fn a_forest_on_a_wide_table() {
+fn a_model_that_reads_all_of_a_wide_table() {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let row = |at: usize| {
         let cells = (0..1900).map(|_| random.random_range(0..1000)).join(",");
@@ -111,6 +136,7 @@ fn a_forest_on_a_wide_table() {
     let header = format!("id,{}", (0..1900).map(|at| format!("g{at}")).join(","));
     let folder = imported(&header, (0..150).map(row));
     check(folder.path(), ',', "--learner forest");
+    check_rules(folder.path(), (0..1900).map(|at| format!("t_y(A) :- t_g{at}(A, X), X >= 999")));
     let query = std::fs::read_to_string(folder.path().join("model.sql")).unwrap();
     assert!(query.matches(" AS place").count() > 1000);
 }
@@ -133,7 +159,8 @@ fn a_decimal_on_a_threshold_is_read_exactly() {
         let cells =
             [format!("{:e}", value.next_down()), decimal.into(), format!("{:e}", value.next_up())];
         let row = |at: usize| format!("r{at},{},{}", cells[at % 3], ["no", "yes", "no"][at % 3]);
-        check(imported("id,a", (0..60).map(row)).path(), ',', "--learner tree");
+        let rule = format!("t_y(A) :- t_a(A, X), X >= {decimal}, X =< {decimal}");
+        check_rules(imported("id,a", (0..60).map(row)).path(), [rule].into_iter());
     }
 }
 
@@ -155,7 +182,7 @@ fn the_deepest_test_that_is_exported_runs() {
         imported("id,a", (0..60).map(|at| format!("r{at},{},{}", 5 * at, ["no", "yes"][at / 30])));
     let mut engine = hornbeam::Engine::new();
     engine.load_task(folder.path().join("task")).unwrap();
-    let task = hornbeam::internals::task::Task::declared_on(engine.machine());
+    let task = Task::declared_on(engine.machine());
     let nestings: [fn(usize, String) -> String; 3] = [
         |at, inner| format!("t_a(A, X{at}), X{at} > 1, \\+ ({inner})"),
         |at, inner| format!("t_a(R{at}, X{at}), X{at} > X{}, \\+ ({inner})", at + 1),
@@ -165,11 +192,7 @@ fn the_deepest_test_that_is_exported_runs() {
         let query = |depth| {
             let body = (0..depth).fold("true".into(), |inner, at| nest(at, inner));
             let clause = format!("t_y(A) :- t_a(A, X{depth}), {body}");
-            let term = hornbeam::internals::syntax::parse(&clause, &Default::default()).unwrap();
-            let rules = vec![Rule { number: 0, clause: Clause::of(term.term()).unwrap() }];
-            let rules =
-                RuleSet { theory: Theory { rules }, covers: vec![(1, 0)], uncovered: (0, 1) };
-            sql::query(&Model::Rules(rules), &task, Dialect::Sqlite)
+            sql::query(&rules([clause].into_iter()), &task, Dialect::Sqlite)
         };
         let queries = (1..).map_while(|depth| query(depth).ok()).collect_vec();
         let refusal = query(queries.len() + 1).unwrap_err().to_string();
