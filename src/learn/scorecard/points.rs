@@ -15,6 +15,8 @@ use crate::model::Labels;
 
 /// The terms beyond the limit that are added, so that those which later ones outdo can go.
 const SPARE: usize = 3;
+/// No score gets more than this many times its share of the terms.
+const MOST_SHARES: usize = 3;
 /// One search in this many is thorough, unless the others find nothing.
 const THOROUGH: usize = 3;
 /// This many rules have their thresholds tuned before a term is chosen, if they gain this share of
@@ -135,7 +137,9 @@ impl<'a> Points<'a> {
     /// Adds terms until there are a few more than `most`, and then tries another in the place of each.
     pub fn grow(&mut self, search: &mut ShapeSearch<'_, '_>, most: usize) {
         let (training, mut open) = (self.training, Vec::from_iter(0..self.outputs.len()));
-        for round in 0.. {
+        // A class that is easily told apart would take the room of all the others, at a cubic cost.
+        let rounds = (MOST_SHARES * (most + SPARE)).div_ceil(self.outputs.len());
+        for round in 0..rounds {
             if open.is_empty() || self.size() >= most + SPARE || search.interrupt.is_raised() {
                 break;
             }
