@@ -144,7 +144,7 @@ fn a_model_that_reads_all_of_a_wide_table() {
 #[test]
 fn ensembles_with_more_classes_than_a_function_has_arguments() {
     let class = |at| ["no", "yes"].get(at).map_or(format!("c{at}"), |it: &&str| it.to_string());
-    let values = (0..130).cycle().take(390).chain([0, 1].repeat(20));
+    let values = (0..140).cycle().take(700).chain([0, 1].repeat(100));
     let row =
         |(at, value): (usize, usize)| format!("r{at},{},{}", value * 5 + at % 9, class(value));
     let folder = imported("id,a", values.enumerate().map(row));

@@ -90,7 +90,7 @@ const COLUMNS: [(&str, &str, &str); 24] = [
     ("--type x=date", "bigint", "1672835399999999999|1672835400000000000|1672835401000000000"),
 ];
 
-/// A tree's thresholds are at or between the values, so it tells whether each was read exactly.
+/// The thresholds of `rules` are the values themselves, so they tell whether each was read exactly.
 fn each_type_is_read_as_its_text_is(dialect: Dialect) {
     for (options, kind, texts) in COLUMNS {
         let texts = texts.split('|').chain([""]).collect_vec();
@@ -105,7 +105,8 @@ fn each_type_is_read_as_its_text_is(dialect: Dialect) {
         let tables = [table("t", &columns, rows)];
         let folder = imported(&tables, &format!("--target y --as-of none {options}"));
         println!("{kind}: {texts:?}");
-        check(dialect, &folder, &tables, "--learner tree --set pruning=none");
+        let learner = if kind == "text" { "tree --set pruning=none" } else { "rules" };
+        check(dialect, &folder, &tables, &format!("--learner {learner}"));
     }
 }
 
