@@ -36,6 +36,8 @@ def endless():
 @pytest.mark.parametrize("work", [lambda it: it.learn(), lambda it: it.holds("slow(1)")])
 def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_work(endless, work):
     engine, started = endless
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=lambda: started.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         work(engine)
