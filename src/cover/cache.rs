@@ -175,6 +175,7 @@ impl CoverCache {
                 frame: frame.clone(),
                 columns: branch.columns.clone(),
                 keys: Deferred::default(),
+                sorted: Deferred::default(),
             };
             Part::new(branch.query.0.clone(), self.once(&self.projections, key, make))
         })

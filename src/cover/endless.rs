@@ -1,7 +1,8 @@
 //! Ways to make a background goal end without changing what it means.
 //!
 //! Left recursion, a symmetric rule and a walk round a cyclic graph all end once they are tabled.
-//! Tabling drops repeated answers, so a recursion gets it only if a call is seen to repeat itself.
+//! Tabling drops repeated answers, so a recursion gets it only if a call is seen to repeat itself,
+//! or if it is a learnt one whose rules overlap.
 
 use std::ops::ControlFlow;
 
@@ -10,10 +11,64 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::ProofPolicy;
 use super::plain::SLOW_BUDGETS;
-use crate::engine::{Definition, Limits, Machine, Program, clause_parts};
-use crate::term::{Atom, Functor, Stored, Term};
+use crate::engine::{Definition, Limits, Machine, Program, Stop, clause_parts};
+use crate::term::{Atom, Cell, Functor, Stored, Term};
+
+/// The inferences after which a call is examined for loops, so that it need not spend its budget.
+const SUSPECT: u64 = 100_000;
+/// The inferences in which a call that needs tables is seen to repeat itself.
+const GLANCE: u64 = 5_000;
 
 impl ProofPolicy {
+    /// Whether a goal can be run twice, and reaches a recursion that could be tabled.
+    pub(super) fn may_loop(&self, program: &Program, goal: Term<'_>) -> bool {
+        let reach = program.reach(goal);
+        !(self.impure || reach.effects || reach.unknown_calls)
+            && cycles(program, goal).iter().any(|cycle| self.may_table(program, cycle))
+    }
+
+    /// Solves a goal that [may loop](ProofPolicy::may_loop), but gives up early if it needs tables.
+    pub(super) fn solve_unless_looping(
+        &self,
+        machine: &mut Machine,
+        goal: Cell,
+        limits: Limits,
+        mut answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
+    ) -> Result<(), Stop> {
+        let mut given = 0;
+        if limits.inferences > Some(SUSPECT) {
+            let ended = machine.solve(goal, Limits { inferences: Some(SUSPECT), ..limits }, |it| {
+                given += 1;
+                answer(it)
+            });
+            if !matches!(ended, Err(Stop::Exhausted)) || self.needs_tables(machine, goal) {
+                return ended;
+            }
+        }
+        let mut repeats = 0..given;
+        machine.solve(goal, limits, |it| match repeats.next() {
+            Some(_) => ControlFlow::Continue(()),
+            None => answer(it),
+        })
+    }
+
+    /// Whether tables make a goal end soon. A generator repeats itself too, but gains nothing by them.
+    #[cold]
+    fn needs_tables(&self, machine: &Machine, goal: Cell) -> bool {
+        let (program, goal) = (machine.program(), Stored::new(machine.term(goal)));
+        cycles(program, goal.term()).iter().filter(|it| self.may_table(program, it)).any(|cycle| {
+            let (ends, trial) = self.trial(machine, &goal, cycle, GLANCE);
+            self.is_needed(cycle, ends, &trial)
+                && (ends || self.trial(machine, &goal, cycle, 2 * SUSPECT).0)
+        })
+    }
+
+    /// Whether a trial shows that the tables of some predicates are needed.
+    fn is_needed(&self, cycle: &[Functor], ends: bool, trial: &Machine) -> bool {
+        trial.looping_predicates().iter().any(|it| cycle.contains(it))
+            || ends && cycle.iter().all(|it| self.targets.contains(it))
+    }
+
     /// Tables more predicates, if that makes `goal` end, and gives them.
     pub fn table_for(&mut self, background: &Machine, goal: &Stored) -> Vec<Functor> {
         let program = background.program();
@@ -24,7 +79,7 @@ impl ProofPolicy {
             for (at, cycle) in left.iter().enumerate() {
                 let tabled = [&chosen[..], cycle].concat();
                 let (ends, machine) = self.trial(background, goal, &tabled, self.budget);
-                match machine.looping_predicates().iter().any(|it| cycle.contains(it)) {
+                match self.is_needed(cycle, ends, &machine) {
                     true if ends => {
                         self.tabled.extend(&tabled);
                         return tabled;

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::bits::RankMask;
 use super::facts::IndexedFacts;
 use super::keys::DistinctKeys;
 use super::query::QueryCall;
@@ -40,9 +41,9 @@ pub(super) struct ExampleColumn {
 pub(super) struct KeyGroups {
     pub keys: Arc<DistinctKeys>,
     /// The last row of each run.
-    ends: BitSet,
-    /// The keys that have rows, and how many of them there are.
-    inhabited: (BitSet, usize),
+    ends: RankMask,
+    /// The keys that have rows.
+    inhabited: RankMask,
     /// The keys whose answers are not known.
     pub doubts: Option<BitSet>,
 }
@@ -55,23 +56,26 @@ impl KeyGroups {
             end += count as usize;
             ends.insert(end - 1);
         }
-        let inhabited = (BitSet::from_flags(counts.iter().map(|&count| count > 0)), ends.count());
+        let inhabited = BitSet::from_flags(counts.iter().map(|&count| count > 0));
+        let [ends, inhabited] = [ends, inhabited].map(RankMask::new);
         KeyGroups { keys, ends, inhabited, doubts: (!doubts.is_clear()).then_some(doubts) }
     }
 
     /// The keys that have a row in `rows`.
     pub fn keys_with(&self, rows: &Bits) -> BitSet {
-        let (inhabited, runs) = &self.inhabited;
-        let found = rows.any_in_runs(&self.ends, *runs);
-        if *runs == self.keys.rows.len { found } else { found.spread(inhabited) }
+        let found = self.ends.any_in_runs(rows);
+        if self.ends.len() == self.keys.rows.len { found } else { self.inhabited.select(&found) }
     }
 
     /// Each key that has rows, with its rows.
     pub fn runs(&self) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
         let mut start = 0;
-        let runs =
-            self.ends.members().map(move |last| std::mem::replace(&mut start, last + 1)..last + 1);
-        self.inhabited.0.members().zip(runs)
+        let runs = self
+            .ends
+            .set()
+            .members()
+            .map(move |last| std::mem::replace(&mut start, last + 1)..last + 1);
+        self.inhabited.set().members().zip(runs)
     }
 }
 
@@ -163,8 +167,7 @@ impl JoinFrame {
     }
 
     pub fn bytes(&self) -> usize {
-        let groups =
-            self.groups.as_ref().map_or(0, |groups| (groups.keys.rows.len + self.len()) / 8);
+        let groups = self.groups.as_ref().map_or(0, |it| it.ends.bytes() + it.inhabited.bytes());
         groups
             + match &self.outputs {
                 FrameOutputs::Facts(_, _, rows) => size_of_val(&rows[..]),

@@ -87,6 +87,17 @@ impl Guard {
         })
     }
 
+    /// The constants that it compares with.
+    pub fn constants(&self) -> Vec<Value> {
+        let operands = match self {
+            Guard::If(parts) => return parts.iter().flat_map(Guard::constants).collect(),
+            Guard::Same(a, b) | Guard::Arithmetic(_, a, b) | Guard::Standard(_, a, b) => [a, b],
+            Guard::Always(_) | Guard::Is(..) | Guard::Undecided => return Vec::new(),
+        };
+        let constant = |it: &Operand| if let Operand::Const(it) = *it { Some(it) } else { None };
+        operands.into_iter().filter_map(constant).collect()
+    }
+
     fn branch(self, then: Guard, otherwise: Guard) -> Guard {
         match (self, then, otherwise) {
             (Guard::Always(true), then, _) => then,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::BitSet;
 use super::guard::number;
+use super::thresholds::rank;
 use super::tuples::{TupleSet, Tuples, encode, sort_dictionary};
 use crate::engine::{Index, Table};
 use crate::term::Value;
@@ -46,6 +47,18 @@ impl DistinctKeys {
         let mut values = Vec::with_capacity(links.len() * width);
         links.iter().for_each(|&link| values.extend(self.rows.row(link as usize)));
         DistinctKeys::of(Tuples { len: links.len(), width, values }, None)
+    }
+
+    /// The same keys of one column, in the order of their [`rank`].
+    pub fn sorted(self: &Arc<Self>) -> Arc<DistinctKeys> {
+        let Tuples { len, values, .. } = &self.rows;
+        if values.is_sorted_by_key(|&value| rank(value)) {
+            return self.clone();
+        }
+        let mut links = self.links.clone().unwrap_or_else(|| (0..*len as u32).collect());
+        let mut rows = Tuples { len: *len, width: 1, values: values.clone() };
+        sort_dictionary(&mut rows.values, &mut links, by_rank);
+        Arc::new(DistinctKeys::of(rows, Some(links)))
     }
 
     /// The key that has these values.
@@ -116,11 +129,14 @@ fn at_least(planes: &[BitSet], len: usize, bound: usize) -> BitSet {
     rows
 }
 
+fn by_rank(a: Value, b: Value) -> std::cmp::Ordering {
+    rank(a).partial_cmp(&rank(b)).expect("every rank is a number")
+}
+
 fn number_values(column: &[Value]) -> (Tuples, Box<[u32]>) {
     let (mut values, mut links) = encode(column);
     if values.len() * 2 < column.len() && values.iter().any(|&value| number(value).is_some()) {
-        let size = |value| number(value).unwrap_or(f64::INFINITY);
-        sort_dictionary(&mut values, &mut links, |a, b| size(a).total_cmp(&size(b)));
+        sort_dictionary(&mut values, &mut links, by_rank);
     }
     (Tuples { len: values.len(), width: 1, values }, links)
 }

@@ -11,7 +11,8 @@
 //!   rows, and the result is kept for every later clause (`part`, `cache`).
 //! - A part that need only be shown to cover a few examples is first tried unplanned (`witness`).
 //! - Background rules run once for each distinct input (`relation`). Those that only compare
-//!   run inline (`guard`), and those that only rearrange tables become tables (`view`).
+//!   run inline (`guard`), on sorted values a range at a time (`thresholds`), and
+//!   those that only rearrange tables become tables (`view`).
 //! - A long or cyclic part on which backtracking drags on is solved as a constraint problem
 //!   (`matcher`).
 //! - A tree's node keeps its query's answers, and scores all its refinements on them (`node`).
@@ -47,6 +48,7 @@ mod recursion;
 mod registry;
 mod relation;
 mod sld;
+mod thresholds;
 mod tuples;
 mod view;
 mod witness;

@@ -15,13 +15,17 @@ use super::BitSet;
 use super::backtrack::Backtracker;
 use super::cache::{CoverCache, MemoryMeter};
 use super::frame::JoinFrame;
+use super::guard::Guard;
 use super::keys::DistinctKeys;
 use super::query::{ColumnIds, Query, QueryCall};
-
+use super::thresholds;
 use crate::term::Value;
 
 /// The cost of finding one row's key.
 const KEY_COST: usize = 12;
+/// The cost of sorting one key, and that of finding where a comparison's outcome changes.
+const SORT_COST: usize = 40;
+const THRESHOLD_COST: usize = 300;
 /// The cost of one row in a new frame.
 const ROW_COST: usize = 2;
 /// The keys that are tried to estimate the size of a join.
@@ -78,12 +82,13 @@ pub(super) struct Projection {
     pub frame: Arc<JoinFrame>,
     pub columns: ColumnIds,
     pub keys: Deferred<Arc<DistinctKeys>>,
+    pub sorted: Deferred<Arc<DistinctKeys>>,
 }
 
 impl Projection {
     /// Its keys, if they are built or there is credit enough to build them.
     pub fn keys(&self, credit: &mut usize, meter: &MemoryMeter) -> Option<&Arc<DistinctKeys>> {
-        let Projection { frame, columns, keys } = self;
+        let Projection { frame, columns, keys, .. } = self;
         let build = || {
             let columns: Vec<_> = columns.iter().map(|&at| frame.column(at as usize)).collect();
             let keys = DistinctKeys::new(&columns, frame.len());
@@ -91,6 +96,17 @@ impl Projection {
             Arc::new(keys)
         };
         keys.get_or_build(credit, || frame.len() * KEY_COST, build)
+    }
+
+    /// Likewise, the keys of its one column in order.
+    fn sorted(&self, credit: &mut usize, meter: &MemoryMeter) -> Option<&Arc<DistinctKeys>> {
+        let keys = self.keys(credit, meter)?;
+        let build = || {
+            let sorted = keys.sorted();
+            meter.charge(if Arc::ptr_eq(keys, &sorted) { 0 } else { sorted.bytes() });
+            sorted
+        };
+        self.sorted.get_or_build(credit, || keys.rows.len * SORT_COST, build)
     }
 }
 
@@ -148,11 +164,15 @@ impl Part {
         if self.cover.get().is_some() || bulk.cache.meter.is_full() {
             return self.cover.get().map(Cow::Borrowed);
         }
-        let keys = self.projection.keys(&mut bulk.credit, &bulk.cache.meter)?;
+        let mut keys = self.projection.keys(&mut bulk.credit, &bulk.cache.meter)?;
+        let guard = self.threshold(keys);
+        if guard.is_some() {
+            keys = self.projection.sorted(&mut bulk.credit, &bulk.cache.meter)?;
+        }
         let frame = if self.query.branches.is_empty() { None } else { self.frame(keys, bulk)? };
         let (keys, (holds, doubts)) = match frame {
             Some(frame) => self.combine(frame, bulk)?,
-            None => (&**keys, self.decide_each(keys, bulk)?),
+            None => (&**keys, self.decide_each(keys, guard, bulk)?),
         };
         let doubts = doubts.map(|doubts| keys.rows_with(doubts));
         let cover = RowCover { holds: keys.rows_with(holds).into(), doubts };
@@ -191,25 +211,43 @@ impl Part {
         join.get_or_build(&mut bulk.credit, cost, build).map(Option::as_ref)
     }
 
-    fn decide_each(&self, keys: &DistinctKeys, bulk: &mut BulkEvaluator<'_>) -> Option<KeyCover> {
+    /// The comparison that the part is, if it is of one column that has many values.
+    fn threshold(&self, keys: &DistinctKeys) -> Option<&Guard> {
+        let Query { free, step, branches, .. } = &*self.query;
+        let is_worth_sorting = keys.rows.len * step.relation.cost() > THRESHOLD_COST;
+        step.relation.guard().filter(|_| *free == 1 && branches.is_empty() && is_worth_sorting)
+    }
+
+    fn decide_each(
+        &self,
+        keys: &DistinctKeys,
+        threshold: Option<&Guard>,
+        bulk: &mut BulkEvaluator<'_>,
+    ) -> Option<KeyCover> {
         let (Query { step, branches, .. }, len) = (&*self.query, keys.rows.len);
         let each = if branches.is_empty() { step.relation.cost() } else { bulk.example_cost };
         let facts = facts_with_constants(&self.query, len / 4);
         let tries = facts.as_ref().map_or(len, |facts| 2 * facts.len());
-        if !self.cover.charge(&mut bulk.credit, each * tries + keys.rows_with_cost()) {
+        let cost = if threshold.is_some() { THRESHOLD_COST } else { each * tries };
+        if !self.cover.charge(&mut bulk.credit, cost + keys.rows_with_cost()) {
             return None;
         }
-        let (mut holds, mut doubts) = (BitSet::empty(len), None);
-        let free = |key: usize| keys.rows.row(key).iter().copied();
-        let decide = |key: usize| match bulk.backtracker.decide(&self.query, free(key)) {
-            Ok(true) => holds.insert(key),
-            Ok(false) => {}
-            Err(_) => doubts.get_or_insert_with(|| BitSet::empty(len)).insert(key),
+        let mut doubts = None;
+        let mut decide = |key: usize| {
+            let holds = bulk.backtracker.decide(&self.query, keys.rows.row(key).iter().copied());
+            let doubt = |_: &_| doubts.get_or_insert_with(|| BitSet::empty(len)).insert(key);
+            holds.inspect_err(doubt).unwrap_or(false)
         };
-        match facts {
-            Some(facts) => facts.iter().filter_map(|values| keys.find(values)).for_each(decide),
-            None => (0..len).for_each(decide),
-        }
+        let holds = match (threshold, facts) {
+            (Some(guard), _) => thresholds::passing(&keys.rows.values, step, guard, decide),
+            (None, Some(facts)) => {
+                let mut holds = BitSet::empty(len);
+                let found = facts.iter().filter_map(|values| keys.find(values));
+                found.filter(|&key| decide(key)).for_each(|key| holds.insert(key));
+                holds
+            }
+            (None, None) => BitSet::from_flags((0..len).map(decide)),
+        };
         Some((holds, doubts))
     }
 

@@ -36,6 +36,8 @@ pub struct ProofPolicy {
     pub patient: bool,
     /// Predicates known to end only if they are tabled.
     pub tabled: Vec<Functor>,
+    /// The predicates being learnt. It does not matter how often one gives an answer.
+    pub targets: Vec<Functor>,
     /// Predicates known to spend their budget, which run under [`DEFAULT_DEPTH`].
     pub shallow: Vec<Functor>,
     /// Predicates whose calls also see the clause under test and the theory so far.
@@ -109,6 +111,7 @@ pub struct Prover {
     pub(super) policy: ProofPolicy,
     recursive: HashMap<Template, bool>,
     relational: HashMap<Template, bool>,
+    may_loop: HashMap<Template, bool>,
 }
 
 impl Prover {
@@ -120,6 +123,7 @@ impl Prover {
             policy,
             recursive: HashMap::default(),
             relational: HashMap::default(),
+            may_loop: HashMap::default(),
         })
     }
 
@@ -130,7 +134,8 @@ impl Prover {
         if self.machine.is_debugged() {
             machine.follow_debugger();
         }
-        Prover { machine, policy, recursive, relational: HashMap::default() }
+        let (relational, may_loop) = Default::default();
+        Prover { machine, policy, recursive, relational, may_loop }
     }
 
     /// The rules under which goals run.
@@ -180,8 +185,15 @@ impl Prover {
         let (is_recursive, policy) = (self.is_recursive(template), &self.policy);
         let ProofPolicy { budget, spent_fails, impure, .. } = *policy;
         let limits = Limits { inferences: Some(budget), depth: None };
-        let mut call =
-            LimitedCall { goal, run: goal, limits, spent_fails, is_bounded: false, impure };
+        let mut call = LimitedCall {
+            goal,
+            run: goal,
+            limits,
+            spent_fails,
+            is_bounded: false,
+            impure,
+            may_loop: false,
+        };
         if is_recursive {
             call.run = recursion::assuming(self.machine.heap_mut(), policy, assumed, level, goal);
             // A candidate that loops is a poor clause, not a fault in the task.
@@ -194,6 +206,13 @@ impl Prover {
         }
         call.limits.depth = policy.depth_at(level);
         call.is_bounded = policy.depth.is_some() || !policy.shallow.is_empty();
+        let program = self.machine.program();
+        let may_loop = || {
+            view::extent(program, template.predicate).is_none()
+                && policy.may_loop(program, general_goal(template).term())
+        };
+        call.may_loop = !(call.is_bounded || spent_fails || policy.patient)
+            && *self.may_loop.entry(template).or_insert_with(may_loop);
         call
     }
 
@@ -203,7 +222,7 @@ impl Prover {
         call: LimitedCall,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
     ) -> ProofResult<()> {
-        call.solve(&mut self.machine, answer)
+        call.solve(&mut self.machine, &self.policy, answer)
             .or_else(|fault| call.fail_if_spent(fault, &mut self.machine))
     }
 
@@ -274,7 +293,8 @@ impl Prover {
     ) -> ProofResult<bool> {
         self.machine.scope(|machine| {
             let example = machine.heap_mut().put(example);
-            Ok(machine.unify(clause.goals[0], example) && prove_all(machine, &clause.body, accept)?)
+            Ok(machine.unify(clause.goals[0], example)
+                && prove_all(machine, &self.policy, &clause.body, accept)?)
         })
     }
 }
@@ -305,6 +325,8 @@ pub struct LimitedCall {
     is_bounded: bool,
     /// Whether it may be slow without taking many inferences.
     impure: bool,
+    /// Whether it is pure, and reaches a recursion that could be tabled.
+    may_loop: bool,
 }
 
 impl LimitedCall {
@@ -317,6 +339,7 @@ impl LimitedCall {
     pub(super) fn solve(
         self,
         machine: &mut Machine,
+        policy: &ProofPolicy,
         answer: impl FnMut(&mut Machine) -> ControlFlow<()>,
     ) -> ProofResult<()> {
         let ended = match self.limits.depth {
@@ -325,7 +348,10 @@ impl LimitedCall {
             _ => {
                 let start = machine.inferences();
                 let outer = self.is_bounded.then(|| machine.replace_fewest_levels(i64::MAX));
-                let ended = machine.solve(self.run, self.limits, answer);
+                let ended = match self.may_loop {
+                    true => policy.solve_unless_looping(machine, self.run, self.limits, answer),
+                    false => machine.solve(self.run, self.limits, answer),
+                };
                 if outer.is_some_and(|outer| machine.replace_fewest_levels(outer) < 1) {
                     CutoffCounts::note(machine, self.goal, CutoffCause::Depth);
                 }
@@ -355,6 +381,7 @@ impl LimitedCall {
 /// Recurses once for each literal, and [`Clause`]s are short.
 fn prove_all(
     machine: &mut Machine,
+    policy: &ProofPolicy,
     calls: &[LimitedCall],
     accept: &mut impl FnMut(&Machine) -> bool,
 ) -> ProofResult<bool> {
@@ -362,8 +389,8 @@ fn prove_all(
         return Ok(accept(machine));
     };
     let mut proved = Ok(false);
-    let ended = first.solve(machine, |machine| {
-        proved = prove_all(machine, rest, accept);
+    let ended = first.solve(machine, policy, |machine| {
+        proved = prove_all(machine, policy, rest, accept);
         if matches!(proved, Ok(false)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     ended.or_else(|fault| first.fail_if_spent(fault, machine))?;

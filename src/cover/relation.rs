@@ -201,6 +201,11 @@ impl Relation {
         if let AnswerSource::Facts(facts) = &self.source { Some(facts) } else { None }
     }
 
+    /// What its rules amount to, if they only compare their inputs.
+    pub(super) fn guard(&self) -> Option<&Guard> {
+        if let AnswerSource::Rules(memo) = &self.source { memo.guard.as_ref() } else { None }
+    }
+
     /// Roughly the nanoseconds that a call takes.
     #[inline]
     pub(super) fn cost(&self) -> usize {
@@ -291,9 +296,11 @@ impl Relation {
             let more = ground && len < self.most() && len < MOST_ANSWERS;
             if more { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let ended = prover
-            .call(template, goal, level, CallAssumption::Nothing)
-            .solve(&mut prover.machine, collect);
+        let ended = prover.call(template, goal, level, CallAssumption::Nothing).solve(
+            &mut prover.machine,
+            &prover.policy,
+            collect,
+        );
         if len == MOST_ANSWERS || ended.as_ref().is_err_and(|fault| fault.is_endless()) {
             memo.endless.store(true, Relaxed);
         }

@@ -41,13 +41,17 @@ pub(super) fn materialise(
         let (head, goal) = query(prover, predicate);
         let call = prover.call(template, goal, level, CallAssumption::Nothing);
         let mut answers = 0;
-        call.within(most as u64 * INFERENCES_AN_ANSWER).solve(&mut prover.machine, |machine| {
-            let row: Option<_> = machine.term(head).args().map(Value::of).collect();
-            answers += 1;
-            sure = row.is_some() && answers <= most;
-            rows.extend(row);
-            if sure { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        })
+        call.within(most as u64 * INFERENCES_AN_ANSWER).solve(
+            &mut prover.machine,
+            &prover.policy,
+            |machine| {
+                let row: Option<_> = machine.term(head).args().map(Value::of).collect();
+                answers += 1;
+                sure = row.is_some() && answers <= most;
+                rows.extend(row);
+                if sure { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            },
+        )
     });
     (sure && ended.is_ok()).then(|| Table::of(predicate.arity as usize, &rows))
 }

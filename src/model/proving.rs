@@ -131,7 +131,8 @@ impl ProofContext {
             patient: false,
             tabled: Vec::new(),
             shallow: Vec::new(),
-            open: if recursive { targets.into_iter().collect() } else { Vec::new() },
+            open: targets.iter().copied().filter(|_| recursive).collect(),
+            targets: targets.into_iter().collect(),
             hardest: None,
             sampling: settings
                 .match_samples
@@ -300,7 +301,7 @@ impl ProofContext {
         let (program, tabled) = (machine.program(), self.policy.table_for(machine, goal));
         for &predicate in &tabled {
             let message = format!(
-                "{} did not end, so {predicate} is tabled; `:- table {predicate}.` would save the wait",
+                "{} repeats its calls, so {predicate} is tabled, as by `:- table {predicate}.`",
                 brief(program, goal.term())
             );
             self.warnings

@@ -118,6 +118,53 @@ impl World {
     }
 }
 
+fn policy(depth: Option<u32>) -> ProofPolicy {
+    ProofPolicy {
+        hardest: None,
+        depth,
+        budget: 100_000,
+        spent_fails: false,
+        patient: false,
+        targets: Vec::new(),
+        tabled: Vec::new(),
+        shallow: Vec::new(),
+        open: Vec::new(),
+        impure: false,
+        sampling: None,
+    }
+}
+
+#[test]
+fn thresholds_on_many_values_cover_what_plain_proof_covers() {
+    let rules = "le(X, Y) :- X =< Y.  same(X, X).  before(X, Y) :- X @< Y.
+        above(X, Y) :- float(X), float(Y), X >= Y.  above(X, X) :- integer(X).
+        near(X, Y) :- number(X), X > Y, X =\\= 7, X < 30.5.";
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut value = || match rng.random_range(0..40) {
+        0 => {
+            ["none", "0.0", "-0.0", "0", "9007199254740993", "f(1)"][rng.random_range(0..6)].into()
+        }
+        1..20 => rng.random_range(-40..40).to_string(),
+        _ => format!("{:.1}", f64::from(rng.random_range(-80..80)) / 2.0),
+    };
+    let mut machine = Machine::new(Program::new(builtins::table()));
+    let facts: String = (0..900).map(|at| format!("v({}, {}).\n", at % 600, value())).collect();
+    load(&mut machine, &(facts + rules));
+    let parse = |text: &str| syntax::parse(text, machine.program().ops()).unwrap();
+    let examples: Arc<[Stored]> = (0..600).map(|at| parse(&format!("t({at})"))).collect();
+    let mut plain = Prover::new(machine.fork(), policy(None)).unwrap();
+    let mut coverer = Coverer::new(plain.fork(), examples.clone(), 1 << 30);
+    for round in 0..400 {
+        let test = ["le", "same", "before", "above", "near"][round % 5];
+        let text = format!("t(A) :- v(A, B), {test}(B, {})", value());
+        let clause = Clause::of(parse(&text).term()).unwrap();
+        let expected = plainly(&mut plain, &Vec::from_iter(&clause.literals), &examples);
+        let sound = BitSet::from_flags(expected.iter().map(Option::is_some));
+        let covers = BitSet::from_flags(expected.iter().map(|&found| found == Some(true)));
+        assert_eq!(coverer.cover(&clause, &sound).unwrap(), covers, "{text}");
+    }
+}
+
 /// What plain proof says of each example. `None` where it meets an error.
 fn plainly(prover: &mut Prover, literals: &[&Literal], examples: &[Stored]) -> Vec<Option<bool>> {
     examples.iter().map(|example| prover.covers(literals, example).ok()).collect()
@@ -137,18 +184,7 @@ fn every_strategy_covers_what_plain_proof_covers() {
             [seed as usize % 8])
             .map(|_| parse(&world.example(seed % 7 == 3)))
             .collect();
-        let policy = ProofPolicy {
-            hardest: None,
-            depth: [None, None, None, Some(2), Some(3)][seed as usize % 5],
-            budget: 100_000,
-            spent_fails: false,
-            patient: false,
-            tabled: Vec::new(),
-            shallow: Vec::new(),
-            open: Vec::new(),
-            impure: false,
-            sampling: None,
-        };
+        let policy = policy([None, None, None, Some(2), Some(3)][seed as usize % 5]);
         let mut plain = Prover::new(machine.fork(), policy).unwrap();
         let memory = [1 << 30, 1 << 30, 1 << 30, 1 << 30, 20_000, 0][seed as usize / 5 % 6];
         let mut coverer = Coverer::new(plain.fork(), examples.clone(), memory);

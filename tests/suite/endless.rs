@@ -151,3 +151,63 @@ fn a_candidate_that_calls_itself_on_each_of_many_children_ends() {
     let result: Value = serde_json::from_str(&run.stdout).unwrap();
     assert_eq!((&result["train"]["accuracy"], &result["cut_short"]), (&json!(1.0), &json!([])));
 }
+
+#[test]
+fn a_loop_is_tabled_without_spending_the_budget() {
+    let endless = ":- set(inferences, 1000000000000).";
+    let (result, stderr) = learn(&format!(
+        "p(X) :- r(X, z). r(X, Y) :- r(X, Z), e(Z, Y). r(X, Y) :- e(X, Y). e(a, b). e(b, z). {endless}"
+    ));
+    assert!(result["train"]["accuracy"] == 1.0 && stderr.contains("r/2 is tabled"), "{stderr}");
+}
+
+#[test]
+fn a_slow_recursion_that_was_examined_gives_each_answer_once() {
+    let folder = Folder::new(&[
+        ("t.f", "t(a)."),
+        (
+            "t.b",
+            ":- modeh(1, t(+n)), modeb(3, p(+n, #m)), determination(t/1, p/2).
+          p(_, N) :- member(N, [1, 2, 3, 4]), down(40000).
+          down(0). down(N) :- N > 0, M is N - 1, down(M).",
+        ),
+    ]);
+    let run = folder.run(&["-g", "read_all(t), sat(1)"]);
+    assert!(run.stdout.contains("p(A,1), p(A,2), p(A,3)."), "{run:?}");
+    assert!(!run.stderr.contains("tabled"), "{run:?}");
+}
+
+#[test]
+fn a_generator_that_tables_would_not_end_keeps_its_budget() {
+    let folder = Folder::new(&[
+        (
+            "t.b",
+            ":- modeh(1, t(+n)), modeb(1, triangular(+n)), determination(t/1, triangular/1).
+          natural(0). natural(N) :- natural(M), N is M + 1.
+          sum(0, 0). sum(N, S) :- N > 0, M is N - 1, sum(M, T), S is T + N.
+          triangular(X) :- X mod 10 =:= 0, natural(N), sum(N, X).",
+        ),
+        ("t.f", "t(45150). t(80200). t(125250)."),
+        ("t.n", "t(45151). t(80201)."),
+    ]);
+    let run = folder.run(&["learn", "t"]);
+    assert!(run.stdout.contains("[Pos cover = 3 Neg cover = 0]"), "{run:?}");
+}
+
+#[test]
+fn a_theory_whose_rules_overlap_is_scored_on_long_inputs() {
+    let folder = Folder::new(&[
+        (
+            "t.b",
+            ":- modeh(1, t(+n)), modeb(1, less(+n, -n)), modeb(1, t(+n)).
+          :- determination(t/1, less/2), determination(t/1, t/1).
+          less(N, M) :- N > 0, M is N - 1.",
+        ),
+        ("t.f", "t(-1)."),
+        ("t.n", "t(60)."),
+    ]);
+    let rules = "t(A) :- less(A, B), t(B).\nt(A) :- less(A, B), less(B, C), t(C).\n";
+    let goal = "read_all(t), rdhyp, addhyp, rdhyp, addhyp, show(theory)";
+    let run = folder.run_with_input(&["-g", goal], rules);
+    assert!(run.stderr.contains("t/1 is tabled") && !run.stderr.contains("depth"), "{run:?}");
+}

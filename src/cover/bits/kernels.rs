@@ -1,20 +1,19 @@
 //! The loops over a set's words. Each is compiled for several processors, and chosen at run time.
 
-use multiversion::multiversion;
-use multiversion::target::match_target;
-
-use super::{WORD, ones};
+use super::WORD;
 
 // Kernels use plain loops: an iterator's `fold` is compiled apart, for the oldest processor.
 macro_rules! kernel {
     ($($function:item)*) => {$(
-        #[multiversion(targets(
+        #[multiversion::multiversion(targets(
             "x86_64+avx512f+avx512bw+avx512vl+avx512vpopcntdq+bmi1+bmi2+popcnt",
             "x86_64+avx2+bmi1+bmi2+popcnt",
         ))]
         $function
     )*};
 }
+
+pub(super) use kernel;
 
 kernel! {
     pub fn count(set: &[u64]) -> usize {
@@ -67,40 +66,6 @@ kernel! {
     pub fn plane(links: &[u32], bit: u32) -> Vec<u64> {
         pack(links, |link| u64::from(link >> bit & 1))
     }
-
-    pub fn any_in_runs(set: &[u64], ends: &[u64], runs: usize) -> Vec<u64> {
-        let mut found = vec![0; runs.div_ceil(WORD) + 2];
-        let (mut carry, mut at) = (false, 0);
-        for (&word, &ends) in set.iter().zip(ends) {
-            // Adding ones to a run carries into its last bit exactly when an earlier one is set.
-            let sum;
-            (sum, carry) = (word & !ends).carrying_add(!ends, carry);
-            let packed = match_target! {
-                "x86_64+bmi2" => std::arch::x86_64::_pext_u64(sum | word, ends),
-                _ => extract(sum | word, ends),
-            };
-            found[at / WORD] |= packed << (at % WORD);
-            found[at / WORD + 1] |= packed.unbounded_shr((WORD - at % WORD) as u32);
-            at += ends.count_ones() as usize;
-        }
-        found.truncate(runs.div_ceil(WORD));
-        found
-    }
-
-    pub fn spread(set: &[u64], places: &[u64]) -> Vec<u64> {
-        let word = |at: usize| set.get(at).copied().unwrap_or(0);
-        let mut spread = places.to_vec();
-        let mut at = 0;
-        for places in &mut spread {
-            let next = word(at / WORD) >> (at % WORD) | word(at / WORD + 1).unbounded_shl((WORD - at % WORD) as u32);
-            at += places.count_ones() as usize;
-            *places = match_target! {
-                "x86_64+bmi2" => std::arch::x86_64::_pdep_u64(next, *places),
-                _ => deposit(next, *places),
-            };
-        }
-        spread
-    }
 }
 
 /// The positions in `links` whose flag is 1.
@@ -121,23 +86,12 @@ fn pack(links: &[u32], flag: impl Fn(u32) -> u64) -> Vec<u64> {
     found
 }
 
-/// The bits of `word` under `mask`, packed low.
-fn extract(word: u64, mask: u64) -> u64 {
-    ones(mask).enumerate().fold(0, |packed, (rank, bit)| packed | (word >> bit & 1) << rank)
-}
-
-/// The low bits of `word`, put under `mask`.
-fn deposit(word: u64, mask: u64) -> u64 {
-    ones(mask).enumerate().fold(0, |spread, (rank, bit)| spread | (word >> rank & 1) << bit)
-}
-
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
-    use super::super::BitSet;
-    use super::*;
+    use super::super::{BitSet, RankMask};
 
     fn flags(rng: &mut ChaCha8Rng, len: usize) -> Vec<bool> {
         let density = [0.01, 0.2, 0.5, 1.0][rng.random_range(0..4)];
@@ -159,11 +113,12 @@ mod tests {
             let starts = std::iter::once(0).chain(ends.iter().map(|end| end + 1));
             let any: Vec<bool> =
                 starts.zip(&ends).map(|(start, &end)| a[start..=end].contains(&true)).collect();
-            assert_eq!(set(&a).any_in_runs(&set(&b), ends.len()), set(&any));
+            let mask = RankMask::new(set(&b));
+            assert_eq!(mask.any_in_runs(&set(&a)), set(&any));
 
             let ranked: Vec<usize> =
                 ends.iter().zip(&a).filter(|pair| *pair.1).map(|pair| *pair.0).collect();
-            assert_eq!(set(&a).spread(&set(&b)).members().collect::<Vec<_>>(), ranked);
+            assert_eq!(mask.select(&set(&a)).members().collect::<Vec<_>>(), ranked);
 
             let links: Vec<u32> = (0..200).map(|_| rng.random_range(0..len as u32)).collect();
             assert_eq!(
@@ -178,11 +133,5 @@ mod tests {
                 common.min(most + 1)
             );
         }
-    }
-
-    #[test]
-    fn portable_packing_keeps_the_bits_under_the_mask() {
-        assert_eq!(extract(0b1011_0010, 0b1111_0000), 0b1011);
-        assert_eq!(deposit(0b101, 0b1001_0100), 0b1000_0100);
     }
 }

@@ -1,11 +1,14 @@
 //! Sets of small numbers, such as examples or rows, with a bit for each.
 
 mod kernels;
+mod mask;
 
 use std::borrow::Borrow;
 use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::TransparentWrapper;
+
+pub(super) use mask::RankMask;
 
 /// The members that one word holds.
 pub const WORD: usize = u64::BITS as usize;
@@ -236,16 +239,6 @@ impl Bits {
     /// The positions in `links` that hold one of its members. It must not be without words.
     pub(super) fn gather(&self, links: &[u32]) -> BitSet {
         BitSet(kernels::gather(&self.0, links))
-    }
-
-    /// Which runs hold one of its members, where each run stops at a member of `ends`.
-    pub(super) fn any_in_runs(&self, ends: &Bits, runs: usize) -> BitSet {
-        BitSet(kernels::any_in_runs(&self.0, &ends.0, runs))
-    }
-
-    /// The members of `places` whose rank among them is in this set.
-    pub(super) fn spread(&self, places: &Bits) -> BitSet {
-        BitSet(kernels::spread(&self.0, &places.0))
     }
 }
 

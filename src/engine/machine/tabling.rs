@@ -178,7 +178,7 @@ impl Machine {
         let mut goal = self.goal_in_registers(functor);
         let variant = Stored::new(self.term(goal));
         let mut variables: Vec<Cell> =
-            self.term(goal).variables().iter().map(|v| v.cell()).collect();
+            self.term(goal).variable_list().iter().map(|v| v.cell()).collect();
         if variables.len() > Functor::MAX_ARITY {
             return Err(Stop::representation_error("max_arity"));
         }

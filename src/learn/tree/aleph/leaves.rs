@@ -23,7 +23,7 @@ use crate::term::{Atom, Cell, Heap, Stored};
 struct PathCondition {
     holds: bool,
     /// If it fails, they begin with the earlier literals that it depends on.
-    literals: Vec<Arc<Literal>>,
+    literals: Arc<[Arc<Literal>]>,
 }
 
 struct LeafRules<'a, 'p> {
@@ -63,7 +63,7 @@ pub fn theory(
 fn query(path: &[PathCondition]) -> Vec<Arc<Literal>> {
     path.iter()
         .filter(|condition| condition.holds)
-        .flat_map(|condition| condition.literals.clone())
+        .flat_map(|condition| condition.literals.iter().cloned())
         .collect()
 }
 
@@ -73,7 +73,7 @@ impl LeafRules<'_, '_> {
         let (mut waiting, mut groups) = (VecDeque::from([(0, Vec::new())]), Vec::new());
         while let Some((node, path)) = waiting.pop_front() {
             let Some(split) = &self.tree.nodes[node].split else { return vec![(node, path)] };
-            let passed = PathCondition { holds: true, literals: split.test.to_vec() };
+            let passed = PathCondition { holds: true, literals: split.test[..].into() };
             let failed =
                 PathCondition { holds: false, literals: self.with_context(&path, &split.test) };
             let group = groups.push_mut(Vec::new());
@@ -89,7 +89,7 @@ impl LeafRules<'_, '_> {
     }
 
     /// A test fails only if it does for every answer of the literals that it shares variables with.
-    fn with_context(&self, path: &[PathCondition], test: &[Arc<Literal>]) -> Vec<Arc<Literal>> {
+    fn with_context(&self, path: &[PathCondition], test: &[Arc<Literal>]) -> Arc<[Arc<Literal>]> {
         let (query, of_head) = (query(path), Vec::from_iter(self.tree.target.head.vars()));
         let (all, old) = ([&query[..], test].concat(), query.len());
         let groups = connected(&Vec::from_iter(0..all.len()), |at| all[at].vars(), &of_head);
