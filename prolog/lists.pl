@@ -95,7 +95,8 @@ nth(Index, List, Element) :- nth1(Index, List, Element).
     ->  List = [First|Rest],
         '$nth_search'(Rest, First, Element, Base, Index)
     ;   '$nth_skip'(Index, Base, Skip),
-        '$nth_at'(Skip, List, Element)
+        '$drop'(Skip, List, Left, Rest),
+        '$nth_at'(Left, Rest, Element)
     ).
 
 '$nth_skip'(Index, Base, Skip) :-

@@ -24,6 +24,7 @@ pub fn register(table: &mut Builtins) {
         let (length, end) = m.term(args[1]).skip_list();
         Ok(m.unify(args[2], end.cell()) && m.unify(args[0], Cell::word(length)))
     });
+    table.pure("$drop", 4, drop_elements).inline();
     table.pure("numlist", 3, numlist).help("numlist(+Low, +High, -List): List is Low to High.");
 }
 
@@ -66,6 +67,20 @@ fn memberchk(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
     let Some(end) = rest.as_var() else { return Ok(false) };
     let tail = m.heap_mut().var();
     Ok(m.unify_with(end.cell(), |heap| heap.list_with_tail(&args[..1], tail)))
+}
+
+/// `'$drop'(+Count, +List, -Left, -Rest)`: passes over as many of Count elements as List has.
+fn drop_elements(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    let (mut rest, count) = (m.term(args[1]), m.term(args[0]).cell());
+    // A cyclic list must not keep it from an interrupt.
+    let (most, mut dropped) = (count.as_small_int().unwrap_or(0).min(m.heap().len() as i64), 0);
+    while dropped < most
+        && let Some([_, tail]) = rest.matching(Atom::DOT)
+    {
+        (rest, dropped) = (tail, dropped + 1);
+    }
+    let left = count.as_small_int().map_or(count, |it| Cell::word((it - dropped) as usize));
+    Ok(m.unify(args[3], rest.cell()) && m.unify(args[2], left))
 }
 
 /// `'$get_assoc'(+Assoc, +Key, ?Value)`

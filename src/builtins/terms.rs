@@ -127,6 +127,9 @@ fn unify_with_occurs_check(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop>
 }
 
 fn variant(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
+    if m.term(args[0]).cell() == m.term(args[1]).cell() {
+        return Ok(true);
+    }
     let [left, right] = [0, 1].map(|at| Stored::new(m.term(args[at])));
     if !left.is_oversized() {
         return Ok(left == right);
@@ -210,8 +213,8 @@ fn copy_term_nat(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {
 }
 
 /// The variables of a term, as cells.
-pub(super) fn variables(term: Term<'_>) -> Vec<Cell> {
-    term.variables().iter().map(|var| var.cell()).collect()
+pub(super) fn variables(term: Term<'_>) -> SmallVec<[Cell; 16]> {
+    term.variable_list().iter().map(|var| var.cell()).collect()
 }
 
 fn term_variables(m: &mut Machine, args: &[Cell]) -> Result<bool, Stop> {

@@ -69,19 +69,56 @@ impl<'a> Term<'a> {
         }))
     }
 
+    /// Visits the variables in the order of [`Term::subterms`] until `visit` fails, and says whether
+    /// it never did. This is several times faster than filtering those.
+    #[inline]
+    fn all_variables(self, mut visit: impl FnMut(Var) -> bool) -> bool {
+        let (root, mut waiting) = ([self.cell()], SmallVec::<[&[Cell]; 8]>::new());
+        let mut revisits = CycleDetector::new(self.cells.len().max(TREE_STEPS));
+        let mut next = Some(&root[..]);
+        while let Some(mut run) = next {
+            while let Some(&cell) = run.split_off_first() {
+                if cell.is_immediate() {
+                    continue;
+                }
+                let term = Term::new(self.cells, cell);
+                if let Some(compound) = term.as_compound() {
+                    if !revisits.repeats(term.cell()) {
+                        if !run.is_empty() {
+                            waiting.push(run);
+                        }
+                        run = compound.cells();
+                    }
+                } else if term.as_var().is_some_and(|var| !visit(var)) {
+                    return false;
+                }
+            }
+            next = waiting.pop();
+        }
+        true
+    }
+
     /// Whether the term holds no variable.
     pub fn is_ground(self) -> bool {
-        self.subterms().all(|term| term.as_var().is_none())
+        self.all_variables(|_| false)
     }
 
     /// The variables, in order of first appearance.
     pub fn variables(self) -> IndexSet<Var, foldhash::fast::RandomState> {
-        let mut variables = IndexSet::default();
-        for term in self.subterms() {
-            if let Some(var) = term.as_var() {
-                variables.insert(var);
+        self.variable_list().into_iter().collect()
+    }
+
+    /// The same as a list. Most terms have so few that a scan beats hashing.
+    pub fn variable_list(self) -> SmallVec<[Var; 16]> {
+        let (mut variables, mut many) = (SmallVec::<[Var; 16]>::new(), None::<HashSet<Var>>);
+        self.all_variables(|var| {
+            let few = &variables[..variables.len().min(variables.inline_size())];
+            let is_full = few.len() == variables.inline_size();
+            if !few.contains(&var) && (!is_full || many.get_or_insert_default().insert(var)) {
+                variables.push(var);
             }
-        }
+            true
+        });
         variables
     }
 

@@ -124,7 +124,7 @@ impl ReadTermOptions {
 
 fn result(option: &str, reader: &Reader, term: Cell, heap: &mut Heap) -> Cell {
     let items: Vec<Cell> = if option == "variables" {
-        crate::builtins::terms::variables(heap.term(term))
+        crate::builtins::terms::variables(heap.term(term)).to_vec()
     } else {
         let named = reader.variables().filter(|(_, var)| var.singleton || option != "singletons");
         named

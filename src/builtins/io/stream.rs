@@ -168,10 +168,15 @@ impl Stream {
     pub fn fetch(&mut self) -> io::Result<bool> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
         self.check_size()?;
-        let wanted = self.buffer.len().max(Self::BLOCK) as u64;
+        // A program may open a file only for its first line.
+        let block = self.position.bytes.clamp(Self::BLOCK / 16, Self::BLOCK);
+        let wanted = self.buffer.len().max(block);
+        self.buffer.reserve(wanted);
         let count = match &mut self.device {
             StreamDevice::Stdin(interrupt) => read_line(interrupt.as_ref(), &mut self.buffer)?,
-            StreamDevice::Reading(file) => file.take(wanted).read_to_end(&mut self.buffer)?,
+            StreamDevice::Reading(file) => {
+                file.take(wanted as u64).read_to_end(&mut self.buffer)?
+            }
             _ => 0,
         };
         Ok(count > 0)
