@@ -107,3 +107,11 @@ pub(super) fn was_interrupted(ended: ProofResult<()>) -> ProofResult<bool> {
         ended => ended.map(|()| false),
     }
 }
+
+/// The steps, each of about ten nanoseconds, that the setting `search_work` gives a search.
+pub fn work_budget(task: &Task) -> u64 {
+    /// That is up to about a minute.
+    const USUAL_MILLIONS: usize = 3000;
+    let usual = task.background.interrupt().time_left().is_none().then_some(USUAL_MILLIONS);
+    (task.settings.search_work.or(usual).unwrap_or(usize::MAX) as u64).saturating_mul(1_000_000)
+}

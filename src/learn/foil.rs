@@ -75,7 +75,7 @@ impl ClauseSearch for Foil {
         // Each with its gain as a share of that of the literal that was taken.
         let mut passed_over: Vec<(f32, Specialisation)> = Vec::new();
         let mut backtracks = 0..settings.top_down.foil_backtracks;
-        while best.coverage() < scope.totals[0] as isize {
+        while best.coverage() < scope.totals[0] as isize && !pool.is_spent(best) {
             let mut steps = steps(pool, scope, &draft, choices, best)?;
             // Gain may say nothing of the first literal, so each search begins with another.
             let ties = steps.iter().take_while(|step| step.merit() == steps[0].merit()).count();

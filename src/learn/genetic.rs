@@ -103,7 +103,8 @@ impl ClauseSearch for Genetic {
                 return Ok(Vec::new());
             }
             improved = if best.coverage() > before { generation } else { improved };
-            if improved > 0 && generation - improved > settings.top_down.genetic_generations / 3 {
+            let patience = settings.top_down.genetic_generations / 3;
+            if improved > 0 && generation - improved > patience || pool.is_spent(best) {
                 break;
             }
             if generation % CYCLE == 0 {

@@ -129,7 +129,7 @@ impl Learnt {
 pub enum Stopped {
     /// All its work was done.
     Finished,
-    /// A search needed more work than `optimal_work` allows.
+    /// A search needed more work than `search_work` allows.
     WorkLimit,
     /// A search needed more memory than `cache_memory` allows.
     MemoryLimit,
@@ -144,7 +144,7 @@ impl Stopped {
     pub fn cause(self) -> Option<&'static str> {
         match self {
             Stopped::Finished => None,
-            Stopped::WorkLimit => Some("the search did all the work that optimal_work allows"),
+            Stopped::WorkLimit => Some("the search did all the work that search_work allows"),
             Stopped::MemoryLimit => Some("the search filled the memory that cache_memory allows"),
             Stopped::TimeLimit => Some("the time limit passed"),
             Stopped::Interrupted => Some("learning was interrupted"),

@@ -27,6 +27,9 @@ use crate::term::{Atom, Cell, Functor, Heap, Stored};
 /// The simplest features that a learner gets, besides those that the search found telling.
 const SIMPLEST: usize = 40;
 const MOST_TELLING: usize = 80;
+/// A very large task gets fewer, the most telling first, so that they have at most so many values.
+const MOST_VALUES: usize = 24_000_000;
+const FEWEST: usize = 24;
 
 /// A learner that draws on measures where a task has tables, and else is itself.
 pub struct OnMeasures<A>(pub A);
@@ -129,6 +132,7 @@ fn chosen(
     let mut pool = threads
         .install(|| FeaturePool::seeded(source, &sample.places, Budget::READABLE, interrupt));
     let (loss, limits) = (sample.loss(&objective.loss), ScorecardLimits::usual(&objective));
+    let limits = ScorecardLimits { size: limits.size.min(MOST_TELLING), ..limits };
     let path = threads.install(|| {
         scorecard::learn(&mut pool, &loss, &all[..sample.places.len()], limits, interrupt)
     });
@@ -141,8 +145,9 @@ fn chosen(
         let thresholds = thresholds.sorted_by(f64::total_cmp).dedup().collect();
         BinnedFeature { feature: pooled.feature.clone(), thresholds, known: None }
     };
+    let numbers = numbers.unique().take((MOST_VALUES / all.len().max(1)).max(FEWEST));
     // Of tests that tie, learners take the first, which should be the simplest.
-    Ok(numbers.sorted().dedup().map(binned).collect())
+    Ok(numbers.sorted().map(binned).collect())
 }
 
 /// The task whose modes are those of some features, and what unfolds them again.

@@ -149,6 +149,8 @@ settings! {
     prooftime: f64 = not_negative, "inf";
     /// The share of examples that `tilde/0` holds out for testing.
     random_test_set: f64 = fraction, "0";
+    /// The millions of steps that `optimal`, `foil`, `beam` or `genetic` may take. Unset, it is 3000, which is up to about a minute, or has no limit under `--time-limit`.
+    search_work: Option<usize> = count::<1>;
     /// Whether the settings, the clauses found and the report are appended to `recordfile`.
     record: bool = flag, "false";
     /// The file for `record`.
@@ -323,8 +325,6 @@ settings! {
         max_vars: usize = between::<1, 16>, "16";
         /// Whether a program may cover negatives. Its cost is then its size plus its errors.
         noisy: bool = flag, "false";
-        /// The millions of steps that `optimal` may take for one program. Unset, it is 3000, or has no limit under `--time-limit`.
-        optimal_work: Option<usize> = count::<1>;
     }
 
     group tree: TreeSettings = "Trees", "These are for `tree` and `aleph-tree`. The ensembles obey those that say which tests there are." {

@@ -151,3 +151,27 @@ fn beam_learns_where_foil_guesses() {
         |learner| learn(&folder, "p", learner, &[])["test"]["accuracy"].as_f64().unwrap();
     assert!(accuracy("beam") > 0.9 && accuracy("foil") < 0.7);
 }
+
+#[test]
+fn a_search_that_spends_its_work_says_so_and_does_not_depend_on_threads() {
+    let folder = Folder::new(&[]);
+    assert_eq!(folder.run(&["generate", "p", "-m", "8", "-L", "18", "--seed", "1"]).status, 0);
+    for learner in ["foil", "genetic"] {
+        let learn = |threads| {
+            folder.run(&[
+                "learn",
+                "p",
+                "--learner",
+                learner,
+                "--set",
+                "search_work=1",
+                "--threads",
+                threads,
+            ])
+        };
+        let (one, two) = (learn("1"), learn("2"));
+        assert!(one.status == 0 && one.stderr.contains("search_work"), "{one:?}");
+        let theory = |text: &str| text.split("[time taken").next().unwrap().to_owned();
+        assert_eq!(theory(&one.stdout), theory(&two.stdout));
+    }
+}

@@ -22,6 +22,8 @@ use pass::BeamPass;
 const WIDENING: usize = 4;
 /// No search is begun that would take more work than this for each unit of `beam_widest`.
 const WORK_PER_WIDTH: usize = 1_250_000;
+/// The first levels make a search cost about as much as one of this width, at least.
+const NARROW: usize = 1024;
 /// A search that was not blind widens only while it finds nothing. Its limits on width and on work
 /// are divided by these.
 const NOT_BLIND_DIVISORS: [usize; 2] = [1024, 64];
@@ -47,11 +49,13 @@ impl ClauseSearch for Beam {
     ) -> ProofResult<Vec<ClauseDraft>> {
         let settings = pool.vocabulary().settings;
         let (mut width, mut is_blind) = (settings.top_down.beam_width, None);
+        let mut is_budgeted = true;
         pool.measure_rates(scope)?;
         loop {
             let (coverage, work) = (best.coverage(), pool.work());
             let by_gain = if is_blind == Some(true) { settings.top_down.beam_width } else { width };
             let mut pass = BeamPass::new(pool, scope, best, width);
+            pass.is_budgeted = is_budgeted;
             pass.run(by_gain)?;
             // A pass that dropped no clause has nothing to gain from width.
             let (Some(began_blind), choices) = (pass.began_blind, pass.choices) else {
@@ -69,6 +73,11 @@ impl ClauseSearch for Beam {
                 || pool.work() - work > budget.saturating_mul(WORK_PER_WIDTH / WIDENING)
             {
                 self.has_given_up |= is_blind;
+                return Ok(Vec::new());
+            }
+            // Only a search that can get very wide has a chance in the blind spot.
+            is_budgeted = !is_blind || pool.work() - work > width.max(NARROW) * WORK_PER_WIDTH;
+            if is_budgeted && pool.is_spent(best) {
                 return Ok(Vec::new());
             }
             width = width.saturating_mul(WIDENING).min(widest);

@@ -26,7 +26,7 @@ const NARROWEST_SHARE: usize = 16;
 struct BeamLevel {
     by_gain: BeamRanking,
     by_evidence: BeamRanking,
-    /// The candidates met, and how many of them cover every example.
+    /// The candidates met, and how many of them cover every example in several ways.
     met: [usize; 2],
 }
 
@@ -40,6 +40,8 @@ pub struct BeamPass<'a, 'v> {
     exchanged: HashSet<u64>,
     /// Whether most candidates covered every example, at the first level that filled the beam.
     pub began_blind: Option<bool>,
+    /// Whether `search_work` bounds it. A blind search that is cheap has a limit of its own.
+    pub is_budgeted: bool,
     /// The most refinements that any clause had.
     pub choices: usize,
 }
@@ -52,11 +54,22 @@ impl<'a, 'v> BeamPass<'a, 'v> {
         width: usize,
     ) -> Self {
         let (refined, exchanged) = Default::default();
-        BeamPass { pool, scope, best, width, refined, exchanged, began_blind: None, choices: 1 }
+        BeamPass {
+            pool,
+            scope,
+            best,
+            width,
+            refined,
+            exchanged,
+            began_blind: None,
+            is_budgeted: true,
+            choices: 1,
+        }
     }
 
-    fn is_done(&self) -> bool {
+    fn is_done(&mut self) -> bool {
         self.best.coverage() == self.scope.totals[0] as isize
+            || self.is_budgeted && self.pool.is_spent(self.best)
     }
 
     /// Searches, keeping so many clauses by their gain.
@@ -73,6 +86,10 @@ impl<'a, 'v> BeamPass<'a, 'v> {
             self.refine(beam, &mut level)?;
             if level.by_evidence.is_full {
                 self.began_blind.get_or_insert(2 * level.met[1] > level.met[0]);
+            }
+            // In the blind spot, the first clauses that are found are accidents.
+            if self.began_blind == Some(true) {
+                self.pool.prolong_search();
             }
             for _ in 0..EXCHANGES {
                 self.exchange(&mut level, by_gain)?;
@@ -155,7 +172,10 @@ impl<'a, 'v> BeamPass<'a, 'v> {
         for child @ ScoredClause { draft, tally, .. } in &expansion.children {
             self.best.offer(child);
             level.met[0] += 1;
-            level.met[1] += usize::from([tally.positives, tally.negatives] == totals);
+            // With one model in each example, as a determinate literal has, counts say nothing either.
+            let has_many_models = tally.models[0] > totals[0] as f32;
+            level.met[1] +=
+                usize::from([tally.positives, tally.negatives] == totals && has_many_models);
             if self.best.may_lose_to(tally, vocabulary.settings.rules.minpos) {
                 level.by_gain.offer(child, tally.gain(totals), 1.0, 0.0);
             }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::deadline::work_budget;
 use super::{Learnt, score_in_time, tree};
 use crate::cover::node::{Goals, NodeBindings};
 use crate::cover::{BitSet, Bits};
@@ -51,7 +52,9 @@ pub fn rules_for(
         ));
     };
     let modes = proving.run(&task.background, |_| TranslatedRmodes::new(task, &language, &data))?;
-    let (mut pool, mut nodes) = (Vec::new(), 0);
+    let (mut pool, mut nodes, mut exhausted) = (Vec::new(), 0, None);
+    // Most lists take about two rounds.
+    let search_work = (work_budget(task) / 1_000_000).div_ceil(2 * names.len() as u64) as usize;
     // Adds the rules for a class, and says whether an interrupt cut them short.
     let mut add_rules =
         |pool: &mut Vec<ClassRule>, class: usize, left: &Bits| -> Result<bool, Error> {
@@ -61,8 +64,11 @@ pub fn rules_for(
             };
             let mut examples = Examples::default();
             (examples.positives, examples.negatives) = (signed(true), signed(false));
-            let learnt = learn(&modes.task(task, examples), proving)?;
+            let mut of_class = modes.task(task, examples);
+            of_class.settings.search_work = Some(search_work);
+            let learnt = learn(&of_class, proving)?;
             nodes += learnt.nodes;
+            exhausted = exhausted.max(learnt.exhausted);
             // A rule with no body only repeats one example.
             let found = learnt.rules().into_iter().flat_map(|it| &it.theory.rules);
             let found = found.filter(|rule| !rule.clause.body().is_empty());
@@ -119,7 +125,8 @@ pub fn rules_for(
     let trained = (0..of.len()).map(|at| (at as u32, leaf(at))).collect_vec();
     summarise(&mut tree, &trained, &data);
     let training = tree.score(&trained, &data.labels);
-    Ok(Learnt { nodes, interrupted, ..Learnt::new(Model::List(tree), training) })
+    let exhausted = exhausted.filter(|_| !interrupted);
+    Ok(Learnt { nodes, interrupted, exhausted, ..Learnt::new(Model::List(tree), training) })
 }
 
 /// Takes away the examples of each rule that gains half of its class, or a quarter as much as the

@@ -75,6 +75,7 @@ pub struct RuleEffect {
 /// Buffers that are used again for each rule that is tried.
 #[derive(Default)]
 struct EffectBuffers {
+    /// All zeros between rules.
     counts: Vec<u32>,
     /// The cells that it takes examples from, in order, with the weight of those.
     taken: Vec<(usize, f64)>,
@@ -201,7 +202,16 @@ impl<'g> RuleListGap<'g> {
     ) -> Option<RuleEffect> {
         let few = (0..self.cells.len()).filter(|_| self.cells.len() <= FEW_CELLS);
         let sets: Vec<BitSet> = few.map(|cell| self.select(|other| other == cell)).collect();
-        let rules = (0..pool.rules.len()).into_par_iter().with_min_len(512);
+        let right = self.select(|cell| self.cells[cell].predicted == self.cells[cell].actual);
+        let weights = self.classes.weights.iter().copied().minmax_by(f64::total_cmp);
+        let (lightest, heaviest) = weights.into_option().expect("there are classes");
+        // Among many classes most rules are broad, and would spoil more than they could put right.
+        let may_gain = |&rule: &usize| {
+            let (cover, hits) = (pool.cover(rule), pool.rules[rule].most_hits as f64 * heaviest);
+            let most = (hits / lightest) as usize;
+            is_apart || !sets.is_empty() || right.count_common(cover, cover, most) <= most
+        };
+        let rules = (0..pool.rules.len()).into_par_iter().with_min_len(512).filter(may_gain);
         let trials = rules.map_init(EffectBuffers::default, |scratch, rule| {
             self.take(pool.cover(rule), &sets, scratch);
             let mut trial = self.trial(rule, is_apart, scratch)?;
@@ -220,19 +230,21 @@ impl<'g> RuleListGap<'g> {
         sets: &[BitSet],
         EffectBuffers { counts, taken, .. }: &mut EffectBuffers,
     ) {
-        counts.clear();
-        counts.extend(sets.iter().map(|set| set.count_common(cover, cover, usize::MAX) as u32));
+        taken.clear();
         if sets.is_empty() {
             counts.resize(self.cells.len(), 0);
             for (at, (cover, open)) in cover.words().iter().zip(self.open.words()).enumerate() {
-                let places = &self.places[at * bits::WORD..];
-                bits::ones(cover & open).for_each(|bit| counts[places[bit] as usize] += 1);
+                for cell in bits::ones(cover & open).map(|bit| self.places[at * bits::WORD + bit]) {
+                    taken.extend((counts[cell as usize] == 0).then_some((cell as usize, 0.0)));
+                    counts[cell as usize] += 1;
+                }
             }
+            taken.sort_unstable_by_key(|it| it.0);
+            taken.iter_mut().for_each(|it| it.1 = std::mem::take(&mut counts[it.0]).into());
         }
-        let touched = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
-        let weight = |cell: usize| self.classes.weights[self.cells[cell].actual];
-        taken.clear();
-        taken.extend(touched.map(|(cell, &count)| (cell, f64::from(count) * weight(cell))));
+        let counted = sets.iter().map(|set| set.count_common(cover, cover, usize::MAX) as f64);
+        taken.extend(counted.enumerate().filter(|it| it.1 > 0.0));
+        taken.iter_mut().for_each(|it| it.1 *= self.classes.weights[self.cells[it.0].actual]);
     }
 
     fn trial(

@@ -15,6 +15,7 @@ use super::{TrainingSet, without};
 use crate::cover::{BitSet, Bits, ProofResult};
 use crate::learn::additive::RegressionNode;
 use crate::learn::tree::catalogue::CoveredTest;
+use crate::model::Labels;
 
 /// What a constant is taken to cost, as one of sixteen would.
 const CONSTANT_BITS: f64 = 4.0;
@@ -35,6 +36,8 @@ pub struct PooledRule {
     pub steps: usize,
     /// What it costs to state.
     pub bits: f64,
+    /// The most examples of one class that it covers.
+    pub most_hits: usize,
 }
 
 pub struct RulePool<'p> {
@@ -109,10 +112,19 @@ impl<'p> RulePool<'p> {
             let bits = steps as f64 * choices.log2() + constants.count() as f64 * CONSTANT_BITS;
             let bits = self.price * bits.max(1.0);
             if self.rules.get(&cover).is_none_or(|known| bits < known.bits) {
-                self.rules.insert(cover, PooledRule { tests: tests.clone(), steps, bits });
+                let most_hits = self.most_of_a_class(&cover);
+                self.rules
+                    .insert(cover, PooledRule { tests: tests.clone(), steps, bits, most_hits });
             }
         }
         tests
+    }
+
+    fn most_of_a_class(&self, cover: &Bits) -> usize {
+        let Labels::Classes { names, of } = self.train.loss.labels else { return 0 };
+        let mut counts = vec![0; names.len()];
+        cover.members().for_each(|example| counts[of[example]] += 1);
+        counts.into_iter().max().unwrap_or(0)
     }
 
     /// Searches for new rules from so many first tests. Gives the cover of the first that it ends with.

@@ -1,12 +1,11 @@
 //! What ends a search early.
 
 use crate::engine::Interrupt;
+use crate::learn::deadline::work_budget;
 use crate::task::Task;
 
 /// The limits are checked once in this much work.
 const WORK_PER_GLANCE: u64 = 100_000;
-/// The millions of steps in a search with no limit of its own. That is up to about a minute.
-const USUAL_WORK: usize = 3000;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Cutoff {
@@ -40,8 +39,6 @@ pub struct Meter {
 impl Meter {
     pub fn new(task: &Task) -> Meter {
         let interrupt = task.background.interrupt().clone();
-        let usual = interrupt.time_left().is_none().then_some(USUAL_WORK);
-        let millions = task.settings.optimal.optimal_work.or(usual).unwrap_or(usize::MAX);
         Meter {
             work: 0,
             most_work: u64::MAX,
@@ -49,7 +46,7 @@ impl Meter {
             search_bytes: 0,
             most_bytes: task.settings.cache_bytes(),
             interrupt,
-            budget: (millions as u64).saturating_mul(1_000_000),
+            budget: work_budget(task),
             next_glance: 0,
         }
     }

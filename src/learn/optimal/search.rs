@@ -63,7 +63,7 @@ impl<'a, 'w> Search<'a, 'w> {
     pub fn new(task: &'a Task, watcher: &'a mut Watcher<'w>) -> Result<Search<'a, 'w>, String> {
         if let Some(example) = task.examples.iter().find(|it| !it.term().is_ground()) {
             return Err(format!(
-                "the learner optimal needs examples with no variables, unlike {}",
+                "the learner optimal needs examples with no variables, unlike {}; --learner rules takes such examples",
                 task.brief(example.term())
             ));
         }

@@ -12,12 +12,19 @@ use super::{
     constants,
 };
 use crate::cover::{BitSet, Clause, Coverer, Literal, ProofResult};
-use crate::learn::deadline::was_interrupted;
+use crate::learn::deadline::{was_interrupted, work_budget};
 use crate::learn::rules::why_not_covered;
-use crate::learn::{Algorithm, Event, Learnt, RuleProblem, UserHooks, Watcher, classes, needed};
+use crate::learn::{
+    Algorithm, Event, Learnt, RuleProblem, Stopped, UserHooks, Watcher, classes, needed,
+};
 use crate::model::{Error, ProofContext, Rule, Theory};
 use crate::task::{Mode, PlaceRole, Task};
 use crate::term::Stored;
+
+/// The work in a step of `search_work`. A unit of work takes one or two nanoseconds.
+const WORK_PER_STEP: usize = 7;
+/// A task has the budget once for each so many examples.
+const MANY_EXAMPLES: usize = 100_000;
 
 /// A way to search for clauses with one head.
 pub trait ClauseSearch {
@@ -72,6 +79,9 @@ pub(super) fn induce<S: ClauseSearch>(
     let started = Instant::now();
     let RuleProblem { heads, bodies, hooks, .. } = RuleProblem::new(task, proving)?;
     let threads = if proving.is_parallel() { task.settings.thread_count() } else { 1 };
+    let lots =
+        (task.examples.positives.len() + task.examples.negatives.len()).div_ceil(MANY_EXAMPLES);
+    let budget = (work_budget(task) as usize).saturating_mul(WORK_PER_STEP * lots);
     let mut learnt = proving.search(&task.background, |prover| {
         let mut coverers =
             vec![Coverer::new(prover, task.examples.all(), task.settings.cache_bytes() / 2)];
@@ -84,6 +94,8 @@ pub(super) fn induce<S: ClauseSearch>(
             theory: Theory::default(),
             remaining,
             nodes: 0,
+            budget: budget / heads.len().max(1),
+            has_run_out: false,
             watcher: &mut *watcher,
         };
         let ended = heads.iter().try_for_each(|head| {
@@ -91,13 +103,14 @@ pub(super) fn induce<S: ClauseSearch>(
         });
         let ended = ended.and_then(|()| covering.drop_redundant(&mut coverers[0]));
         let interrupted = was_interrupted(ended)?;
-        let (CoveringLoop { theory, nodes, .. }, background) =
+        let (CoveringLoop { theory, nodes, has_run_out, .. }, background) =
             (covering, coverers[0].prover().machine.program().clone());
-        let mut learnt = Learnt { nodes, interrupted, ..Learnt::of_theory(theory) };
+        let exhausted = (has_run_out && !interrupted).then_some(Stopped::WorkLimit);
+        let mut learnt = Learnt { nodes, interrupted, exhausted, ..Learnt::of_theory(theory) };
         learnt.search.background = Some(background);
         Ok(learnt)
     })?;
-    let is_empty = learnt.model.size() == 0 && !learnt.interrupted;
+    let is_empty = learnt.model.size() == 0 && learnt.stopped() == Stopped::Finished;
     if let Some(&target) = task.targets().first().filter(|_| is_empty) {
         proving.warn(target, || format!("no acceptable clause was found within {}", S::LIMITS));
     }
@@ -114,6 +127,9 @@ struct CoveringLoop<'a, 'w, S> {
     /// The positives that no clause covers, and that no search has failed on.
     remaining: BitSet,
     nodes: usize,
+    /// The work that the clauses of one mode may take, and whether a search has lacked more.
+    budget: usize,
+    has_run_out: bool,
     watcher: &'a mut Watcher<'w>,
 }
 
@@ -144,9 +160,10 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
         let grid = AdjacencyGrid::new(&vocabulary, &values, &mut coverers[0]);
         let refiner =
             |coverer| Refiner::new(&vocabulary, &values, grid.as_ref(), coverer, hooks, memory);
-        let mut pool = RefinerPool(coverers.iter_mut().map(refiner).collect());
+        let mut pool = RefinerPool::new(coverers.iter_mut().map(refiner).collect(), self.budget);
         let ended = heads.iter().try_for_each(|head| self.learn_head(head, &mut pool));
-        self.nodes += pool.0.iter().map(|refiner| refiner.nodes).sum::<usize>();
+        self.nodes += pool.refiners.iter().map(|refiner| refiner.nodes).sum::<usize>();
+        self.has_run_out |= pool.has_run_out();
         ended
     }
 
@@ -161,6 +178,7 @@ impl<S: ClauseSearch> CoveringLoop<'_, '_, S> {
                     let root = ScoredClause::new(pool.refiner(), &scope, root, tally)?;
                     root.iter().for_each(|root| best.offer(root));
                 }
+                pool.begin_search();
                 let searched = self.strategy.search(pool, &scope, &mut best);
                 let best = best.0.map(|best| best.draft);
                 if let (Err(_), Some(draft)) = (&searched, &best) {

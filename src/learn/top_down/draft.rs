@@ -132,9 +132,9 @@ impl ClauseDraft {
         repeats(&predicates) + doubles
     }
 
-    /// The same, once a shape is appended on these slots.
-    pub fn repeats_with(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> usize {
-        self.repeats(vocabulary) + self.uses(vocabulary, shape).min(1) + repeats(slots).min(1)
+    /// How many more of those there are once a shape is appended on these slots.
+    pub fn repeats_added(&self, vocabulary: &Vocabulary<'_>, shape: usize, slots: &[Var]) -> usize {
+        self.uses(vocabulary, shape).min(1) + repeats(slots).min(1)
     }
 
     /// Whether a literal has this stem and these variables.

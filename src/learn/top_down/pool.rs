@@ -11,6 +11,10 @@ use crate::cover::ProofResult;
 
 /// A thread takes this many of the items left at most, since neighbours share bindings.
 const MOST_AT_ONCE: usize = 16;
+/// A search leaves all but one part in so many of the work to those for later clauses.
+const SEARCH_SHARE: usize = 5;
+/// The refinements of one draft may take one part in so many.
+const DRAFT_SHARE: usize = 40;
 
 /// A draft that has been tallied.
 #[derive(Clone)]
@@ -82,23 +86,58 @@ pub struct Expansion {
     pub children: Vec<ScoredClause>,
 }
 
-/// A refiner for each thread.
-pub struct RefinerPool<'v>(pub(super) Vec<Refiner<'v>>);
+/// A refiner for each thread, and the work that they may do.
+pub struct RefinerPool<'v> {
+    pub(super) refiners: Vec<Refiner<'v>>,
+    budget: usize,
+    /// The work after which the search at hand makes do with the clause that it has.
+    enough: usize,
+    /// Whether a search has ended for lack of work.
+    has_run_out: bool,
+}
 
 impl<'v> RefinerPool<'v> {
+    pub(super) fn new(mut refiners: Vec<Refiner<'v>>, budget: usize) -> Self {
+        refiners.iter_mut().for_each(|refiner| refiner.work_a_draft = budget / DRAFT_SHARE);
+        RefinerPool { refiners, budget, enough: budget, has_run_out: false }
+    }
+
+    /// Whether a search has ended, or passed over refinements, for lack of work.
+    pub(super) fn has_run_out(&self) -> bool {
+        self.has_run_out || self.refiners.iter().any(|refiner| refiner.has_run_out)
+    }
+
+    /// Gives the next search its share of the work that is left.
+    pub(super) fn begin_search(&mut self) {
+        self.enough = self.work() + self.budget.saturating_sub(self.work()) / SEARCH_SHARE;
+    }
+
+    /// Lets the search at hand go on, whatever it finds, until twice the budget is spent.
+    pub fn prolong_search(&mut self) {
+        self.enough = self.budget.saturating_mul(2);
+    }
+
+    /// Whether the search must end. One that has no clause yet may use all the work that is left.
+    pub fn is_spent(&mut self, best: &BestClause) -> bool {
+        let (work, has_clause) = (self.work(), best.0.is_some());
+        let is_spent = work > self.enough && (has_clause || work > self.budget);
+        self.has_run_out |= is_spent;
+        is_spent
+    }
+
     /// The literals.
     pub fn vocabulary(&self) -> &'v Vocabulary<'v> {
-        self.0[0].vocabulary
+        self.refiners[0].vocabulary
     }
 
     /// Roughly the nanoseconds that refining has taken, counted without a clock.
     pub fn work(&self) -> usize {
-        self.0.iter().map(|refiner| refiner.work).sum()
+        self.refiners.iter().map(|refiner| refiner.work).sum()
     }
 
     /// The refiner of the calling thread.
     pub fn refiner(&mut self) -> &mut Refiner<'v> {
-        &mut self.0[0]
+        &mut self.refiners[0]
     }
 
     /// The result of `work` on each item, or the fault of the first that has one.
@@ -107,7 +146,7 @@ impl<'v> RefinerPool<'v> {
         items: &[T],
         work: impl Fn(&mut Refiner<'v>, &T) -> ProofResult<R> + Sync,
     ) -> ProofResult<Vec<R>> {
-        let size = (items.len() / (4 * self.0.len())).clamp(1, MOST_AT_ONCE);
+        let size = (items.len() / (4 * self.refiners.len())).clamp(1, MOST_AT_ONCE);
         let (chunks, next) = (Vec::from_iter(items.chunks(size)), AtomicUsize::new(0));
         let run = |refiner: &mut Refiner<'v>| {
             let mut done = Vec::new();
@@ -122,7 +161,7 @@ impl<'v> RefinerPool<'v> {
                 done.push((at, results));
             }
         };
-        let (first, others) = self.0.split_first_mut().expect("there is a thread");
+        let (first, others) = self.refiners.split_first_mut().expect("there is a thread");
         let mut done = std::thread::scope(|scope| {
             let others = others.iter_mut().take(chunks.len().saturating_sub(1));
             // If the system has no more threads to give, those that it gave do the work.
@@ -153,13 +192,13 @@ impl<'v> RefinerPool<'v> {
         let (vocabulary, to_beat) = (self.vocabulary(), best.coverage());
         self.map(drafts, |refiner, draft| {
             let (mut wanted, rates) = (Vec::new(), refiner.rates.clone());
-            let own_chance = rates.chance(draft);
+            let (own_chance, own_repeats) = (rates.chance(draft), draft.repeats(vocabulary));
             let (own, offered) = refiner.refine(scope, draft, measure, |shape, slots, tally| {
                 let chance = Some(own_chance * rates.of(shape));
                 let chance = chance.filter(|it| tally.is_listed && it.is_finite());
                 let tally = &ClauseStats { chance, ..*tally };
                 let may_win = is_enough(vocabulary, scope, tally) && tally.coverage() > to_beat;
-                let repeats = || draft.repeats_with(vocabulary, shape, slots);
+                let repeats = || own_repeats + draft.repeats_added(vocabulary, shape, slots);
                 if (may_win || is_wanted(tally, &repeats))
                     && draft.may_add(vocabulary, shape, slots)
                 {

@@ -34,7 +34,7 @@ fn extensions(
     let (own, _) = refiner.refine(scope, draft, ExtraStats::Cover, |shape, slots, tally| {
         if tally.is_listed
             && draft.may_add(vocabulary, shape, slots)
-            && draft.repeats_with(vocabulary, shape, slots) == 0
+            && draft.repeats(vocabulary) + draft.repeats_added(vocabulary, shape, slots) == 0
         {
             found.push((draft.with(vocabulary, shape, slots), models(tally)));
         }
@@ -58,7 +58,7 @@ impl RefinerPool<'_> {
             *sum = [sum[0] + f64::from(*its), sum[1] + f64::from(*parents)];
         }
         let rates = AnswerRates(sums.iter().map(|[its, parents]| (its / parents) as f32).collect());
-        self.0.iter_mut().for_each(|refiner| refiner.rates = rates.clone());
+        self.refiners.iter_mut().for_each(|refiner| refiner.rates = rates.clone());
         Ok(())
     }
 }

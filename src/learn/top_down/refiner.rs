@@ -23,6 +23,15 @@ const ROW_WORK: usize = 4;
 /// The same for tallying a block of lanes on one example, and for one test by the coverage engine.
 const BLOCK_WORK: usize = 20;
 const TEST_WORK: usize = 1000;
+/// The same for each variable of a binding that is found by its hash, for one inference, and for
+/// setting out to tally a family.
+const HASH_WORK: usize = 25;
+const INFERENCE_WORK: usize = 50;
+const FAMILY_WORK: usize = 1000;
+/// The least work, for each example, after which a draft's other refinements are passed over. Joins
+/// on common values can multiply its bindings until each refinement takes seconds.
+const MOST_WORK_AN_EXAMPLE: usize = 20_000;
+const FEWEST_EXAMPLES: usize = 25_000;
 
 /// Per-thread state for scoring clauses and their refinements.
 pub struct Refiner<'v> {
@@ -44,6 +53,9 @@ pub struct Refiner<'v> {
     pub(super) nodes: usize,
     /// Roughly the nanoseconds that their tallies took, whatever was cached.
     pub(super) work: usize,
+    /// The work that the budget allows for one draft's refinements, and whether any has needed more.
+    pub(super) work_a_draft: usize,
+    pub(super) has_run_out: bool,
 }
 
 impl<'v> Refiner<'v> {
@@ -68,6 +80,8 @@ impl<'v> Refiner<'v> {
             scratch: Default::default(),
             nodes: 0,
             work: 0,
+            work_a_draft: 0,
+            has_run_out: false,
         }
     }
 
@@ -76,8 +90,20 @@ impl<'v> Refiner<'v> {
         self.coverer.prover().check_interrupt()?;
         self.nodes += 1;
         let clause = draft.clause(self.vocabulary, &scope.head);
-        let cover = self.coverer.cover(&clause, &scope.set);
+        let cover = self.cover_within(&clause, &scope.set);
         Ok(unless_unbound(&clause, cover)?.unwrap_or_else(|| BitSet::empty(scope.set.capacity())))
+    }
+
+    /// Only plain proof takes the same inferences whatever is cached, so only those are counted.
+    fn cover_within(&mut self, clause: &Clause, within: &Bits) -> ProofResult<BitSet> {
+        let before = self.coverer.prover().machine.inferences();
+        let cover = self.coverer.cover(clause, within);
+        self.work += FAMILY_WORK * clause.literals.len() + within.count();
+        if clause.body().iter().any(|literal| self.coverer.is_opaque(literal.template)) {
+            let inferences = self.coverer.prover().machine.inferences() - before;
+            self.work += INFERENCE_WORK * inferences as usize;
+        }
+        cover
     }
 
     /// Whether the task's `prune/1` rules a draft out.
@@ -222,8 +248,15 @@ impl<'v> Refiner<'v> {
         let bindings = self.bindings(scope, draft)?;
         let mut counter = bindings.map(|bindings| ModelCounter::new(bindings, scope, &self.lookup));
         let (mut covered, mut tallies) = (None, Vec::new());
+        let examples = (scope.totals[0] + scope.totals[1]).max(FEWEST_EXAMPLES);
+        self.work += vocabulary.families.len() * FAMILY_WORK / 2;
+        let most_work = self.work + self.work_a_draft.max(examples * MOST_WORK_AN_EXAMPLE);
         for (number, (family, shapes)) in vocabulary.families.iter().enumerate() {
             for slots in draft.fillings(vocabulary, family) {
+                if self.work > most_work {
+                    self.has_run_out = true;
+                    break;
+                }
                 tallies.clear();
                 let doubtful = match counter.as_mut().filter(|_| !family.is_opaque) {
                     Some(counter) => counter.count(self, number, &slots, measure, &mut tallies)?,
@@ -266,11 +299,11 @@ impl<'v> Refiner<'v> {
         let mut positives = BitSet::range(0..scope.positives);
         positives.intersect(within);
         positives.resize(within.capacity());
-        let cover = self.coverer.cover(&clause, &positives).and_then(|mut cover| {
+        let cover = self.cover_within(&clause, &positives).and_then(|mut cover| {
             if !cover.is_clear() {
                 let mut negatives = within.to_owned();
                 negatives.subtract(&positives);
-                cover.unite(&self.coverer.cover(&clause, &negatives)?);
+                cover.unite(&self.cover_within(&clause, &negatives)?);
             }
             Ok(cover)
         });
@@ -333,16 +366,18 @@ impl ModelCounter {
         let mut vars: ClauseVars = slots.iter().copied().filter(is_local).collect();
         vars.sort_unstable();
         vars.dedup();
-        let marginal = self
-            .marginals
-            .entry(vars)
-            .or_insert_with_key(|vars| self.bindings.marginal(vars, &self.bits, &mut scratch.0));
+        let row_work = if vars.len() > 1 { HASH_WORK * vars.len() } else { ROW_WORK };
+        let marginal = self.marginals.entry(vars).or_insert_with_key(|vars| {
+            *work += row_work * self.bindings.rows();
+            self.bindings.marginal(vars, &self.bits, &mut scratch.0)
+        });
         let Some(marginal) = marginal else {
             return Ok((0..shapes).collect());
         };
         let rows = lookup.rows(family, slots, &marginal.table, &self.bindings.examples, coverer)?;
         let lanes = LaneInputs { marginal, counts: &lookup.families[family].counts, rows: &rows };
         *work += lanes.counts.blocks * (ROW_WORK * rows.len() + BLOCK_WORK * self.bits.len());
+        *work += FAMILY_WORK + (row_work - ROW_WORK) * rows.len();
         tally(lanes, self.classes, measure, &mut scratch.1, tallies);
         Ok(lookup.families[family].doubtful(&rows).into_iter().collect())
     }

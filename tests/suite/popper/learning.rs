@@ -74,7 +74,7 @@ fn a_search_that_is_cut_off_says_how_far_it_got() {
     let examples = "pos(f(1,10)). pos(f(2,3)). neg(f(2,3)). neg(f(4,4)).";
     let folder =
         task("head_pred(f,2). body_pred(e,2). enable_recursion. max_vars(12).", &facts, examples);
-    for (limit, stopped) in [("cache_memory=1", "memory-limit"), ("optimal_work=5", "work-limit")] {
+    for (limit, stopped) in [("cache_memory=1", "memory-limit"), ("search_work=5", "work-limit")] {
         let result = json(&folder, &["learn", "t", "--set", limit]);
         assert_eq!(result["stopped"], stopped);
         assert_eq!(result["optimal"]["proved"], false);
