@@ -243,7 +243,10 @@ pub fn is_personal(name: &str) -> bool {
 
 /// Whether a column is for what people write.
 pub fn is_remark(name: &str) -> bool {
-    ends_in(name, &["comment", "comments", "note", "notes", "remarks", "description", "text"])
+    ends_in(
+        name,
+        &["comment", "comments", "note", "notes", "remark", "remarks", "description", "text"],
+    )
 }
 
 /// A user's text in a message: in quotes, on one line, and not too long.

@@ -6,9 +6,10 @@ use chrono::{DateTime, Datelike};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::overrides::SchemaOverrides;
 use crate::tables::schema::{ColumnKind, ValueFormat};
 use crate::tables::table::{Column, Table};
-use crate::tables::{DateDigits, DateFormat, DateOrder, names};
+use crate::tables::{DateDigits, DateFormat, DateOrder, Decimal, Error, names, numbers};
 
 /// The years of digits that are taken for dates. Programs also write 9999 for "never".
 const USUAL_YEARS: std::ops::Range<i32> = 1800..2200;
@@ -18,6 +19,10 @@ const COUNTED_YEARS: std::ops::Range<i32> = 1990..2050;
 const WIDEST_STEP: i32 = 10;
 /// ...unless they run on for longer than this, as those of the last century would.
 const MOST_AHEAD: i32 = 40;
+/// A spreadsheet's number for 1970-01-01.
+const SERIAL_EPOCH: f64 = 25_569.0;
+/// Numbers with no telling name are taken for days if they are within so many years of other dates.
+const NEAR_YEARS: i32 = 3;
 
 /// What says that a column holds dates, besides its values.
 #[derive(Clone, Copy, PartialEq)]
@@ -157,4 +162,47 @@ pub fn choose_centuries(tables: &[Table], kinds: &mut [Vec<ColumnKind>]) {
         let latest = moments.filter(|&it| it <= now).max().unwrap_or(now);
         births.iter_mut().for_each(|it| choose(it, latest));
     }
+}
+
+/// A fault for each column of numbers that may be a spreadsheet's days. Kept as numbers, they would
+/// hide no later row from an example.
+pub fn serial_days(
+    tables: &[Table],
+    kinds: &[Vec<ColumnKind>],
+    overrides: &SchemaOverrides,
+) -> Vec<Error> {
+    let columns = kinds.iter().enumerate().flat_map(|(table, kinds)| {
+        let columns = tables[table].columns.iter().zip(kinds).enumerate();
+        columns.map(move |(at, (column, kind))| ((table, at), column, kind))
+    });
+    let dated = columns.clone().flat_map(|(_, column, kind)| match kind {
+        ColumnKind::Date(format) if !names::is_birth(&column.name) => {
+            column.sample().iter().filter_map(|text| format.seconds(text)).map(year).collect()
+        }
+        _ => Vec::new(),
+    });
+    let span = dated.filter(|it| COUNTED_YEARS.contains(it)).minmax().into_option();
+    let near = span.map(|(first, last)| first - NEAR_YEARS..last + NEAR_YEARS + 1);
+    let faults = columns.filter_map(|(place, column, kind)| {
+        let ColumnKind::Number(format) = kind else { return None };
+        let is_stated = place == overrides.target || overrides.types.contains_key(&place);
+        let years = match names::is_time(&column.name) {
+            _ if is_stated => None,
+            true => Some(COUNTED_YEARS),
+            false => near.clone().filter(|_| !names::is_quantity(&column.name)),
+        }?;
+        let (sample, decimal) = (column.sample(), format.choice.unwrap_or(Decimal::Point));
+        let is_day = |text: &&str| {
+            let seconds = numbers::parse(text, decimal).map(|it| (it - SERIAL_EPOCH) * 86_400.0);
+            seconds.is_some_and(|it| years.contains(&year(it as i64)))
+        };
+        (!sample.is_empty() && sample.iter().all(is_day)).then(|| {
+            let table = &tables[place.0];
+            let retyped = names::for_shell(&format!("{}=number", table.label(&[place.1])));
+            table.fault(place.1, 0, &format!(
+                "may be a spreadsheet's number for a date; save the column as dates, or give --type {retyped} if it holds amounts"
+            ))
+        })
+    });
+    faults.collect()
 }

@@ -51,9 +51,12 @@ fn is_blank(column: &Column) -> bool {
 fn is_prose(column: &Column) -> bool {
     let sample = column.distinct().take(MOST_CATEGORIES);
     let words: usize = sample.clone().map(|text| text.split_whitespace().count()).sum();
+    let is_remark = names::is_remark(&column.name);
+    // The answers to a survey are long, but there are few of them and each recurs.
+    let is_choice = !is_remark && sample.len() <= 10 && column.filled() >= 10 * sample.len();
     // A picture in hexadecimal is one long word.
     sample.clone().map(str::len).sum::<usize>() > 100 * sample.len()
-        || words >= sample.len() * if names::is_remark(&column.name) { 2 } else { 5 }
+        || !is_choice && words >= sample.len() * if is_remark { 2 } else { 5 }
 }
 
 /// The type that a column came with, where that settles what it holds.

@@ -52,6 +52,7 @@ pub fn database(
     };
     times::type_stated_times(&tables, &options.reading, &mut overrides);
     let (start, all) = (overrides.target.0, 0..tables.len());
+    leave_out_empty(&tables, &mut overrides, notes);
     let stated: Vec<_> = all
         .clone()
         .map(|at| or_fault(keys::stated(&tables, at, &overrides), &mut faults))
@@ -92,6 +93,7 @@ pub fn database(
         keys.iter_mut().for_each(Vec::clear);
     }
     dates::choose_centuries(&tables, &mut kinds);
+    faults.extend(dates::serial_days(&tables, &kinds, &overrides));
     leave_out_leaks(&tables, &mut kinds, &sides, &links, &overrides, notes);
     let (merged, positive) = split.unzip();
     // A column may give away the target's own values, or only the two classes that they make.
@@ -140,6 +142,17 @@ pub fn database(
 /// A result's value. An error is added to the others, and the work goes on with an empty value.
 fn or_fault<T: Default>(result: Result<T>, faults: &mut Vec<Error>) -> T {
     result.map_err(|error| faults.push(error)).unwrap_or_default()
+}
+
+/// Ignores the tables that have no rows, since nothing shows what their columns hold.
+fn leave_out_empty(tables: &[Table], overrides: &mut SchemaOverrides, notes: &mut Vec<String>) {
+    for (at, table) in tables.iter().enumerate().filter(|it| it.1.rows() == 0) {
+        let is_joined = overrides.joins.iter().flatten().any(|side| side.table == at);
+        if at != overrides.target.0 && !is_joined && !overrides.ignored.contains(&(at, 0)) {
+            notes.push(format!("{} is left out, as it has no rows", table.name));
+            overrides.ignored.extend((0..table.columns.len()).map(|column| (at, column)));
+        }
+    }
 }
 
 /// Marks the columns that copy the target, or give it away in another way.

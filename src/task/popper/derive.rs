@@ -53,7 +53,9 @@ impl Facts {
                     };
                     if round > MOST_ROUNDS || found.len() > MOST_FACTS || found.iter().any(is_large)
                     {
-                        return Err(rule.error("this rule derives facts without end"));
+                        return Err(rule.error(format!(
+                            "this rule derives facts without end, or past the limits of {MOST_ROUNDS} rounds, {MOST_FACTS} facts and {MOST_SUBTERMS} subterms in a fact"
+                        )));
                     }
                     for args in found {
                         has_grown |= self.add(head.name, args, Some(rule.location));

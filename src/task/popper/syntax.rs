@@ -181,7 +181,7 @@ fn tokens(text: &str, file: Atom) -> Vec<(&str, Location)> {
         let after = &rest[first.len_utf8()..];
         let length = match first {
             '%' if after.starts_with('*') => rest[2..].find("*%").map_or(2, |end| end + 4),
-            '%' => rest.find('\n').unwrap_or(rest.len()),
+            '%' => rest.find(['\n', '\r']).unwrap_or(rest.len()),
             _ if first == '#' || is_word(first) => {
                 first.len_utf8() + after.find(|it| !is_word(it)).unwrap_or(after.len())
             }

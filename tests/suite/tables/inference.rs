@@ -330,3 +330,17 @@ fn targets_that_teach_nothing_are_refused() {
     );
     assert_eq!(json(&folder, &line("left --positive no"))["target"]["positive"], "no");
 }
+
+#[test]
+fn long_answers_that_recur_are_a_category_and_a_table_without_rows_is_left_out() {
+    let answers = ["I would buy it again soon", "I would not buy it again"];
+    let row = |at: usize| format!("{at},{},{}", answers[at % 2], label(at));
+    let folder =
+        Folder::new(&[("t.csv", &table("id,answer,left", 40, row)), ("u.csv", "t_id,amount\n")]);
+    let line = "import t.csv u.csv --target left -o task";
+    let report = json(&folder, line);
+    assert_eq!(types(&report, 0), "identifier category category");
+    assert_eq!(report["tables"].as_array().unwrap().len(), 1);
+    let run = super::run(&folder, &format!("{line}2"));
+    assert!((run.stdout + &run.stderr).contains("u is left out, as it has no rows"));
+}

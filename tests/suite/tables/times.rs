@@ -214,3 +214,16 @@ fn faults_in_times_are_named_with_the_others() {
     let pieces = ["--as-of cases.due", "--time invoices.paid", "expected a duration"];
     has_only(faults("--missing soon --missing free --horizon x"), &pieces);
 }
+
+#[test]
+fn days_that_a_spreadsheet_saved_as_numbers_are_refused() {
+    let folder = events(40, day);
+    // 45302 is 2024-01-11. The first name says that it is a time, and the other dates say it of the second.
+    for name in ["date", "cut"] {
+        let case = |at| format!("k{at},{},{}", 45302 + at % 5, label(at));
+        folder.write("cases.csv", table(&format!("id,{name},y"), 20, case));
+        let line = "import cases.csv events.csv --target y -o task";
+        refused(&folder, line, &["cases.csv", "number for a date"]);
+        output(&folder, &format!("{line}-{name} --type cases.{name}=number"));
+    }
+}
