@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use super::host_flags::{self, HostFlags};
 
-/// A Prolog engine with inductive logic programming built in.
+/// Learns rules that you can read from relational data, and runs Prolog.
 ///
 /// With no subcommand, consults the files, then runs the goals or opens the toplevel.
 #[derive(Parser)]
@@ -42,9 +42,10 @@ impl CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
-    Learn(super::learn::LearnCommand),
+    New(super::new::NewCommand),
     Import(super::import::ImportCommand),
     Check(super::check::CheckCommand),
+    Learn(super::learn::LearnCommand),
     Cv(super::cv::CvCommand),
     Compare(super::compare::CompareCommand),
     Test(super::models::TestCommand),
@@ -53,18 +54,24 @@ pub enum Command {
     Verify(super::models::VerifyCommand),
     Export(super::export::ExportCommand),
     Features(super::features::FeaturesCommand),
-    Generate(super::generate::GenerateCommand),
-    PhaseMap(super::phase_map::PhaseMapCommand),
-    New(super::new::NewCommand),
     Completions(super::completions::CompletionsCommand),
+    #[command(hide = true)]
+    Generate(super::generate::GenerateCommand),
+    #[command(hide = true)]
+    PhaseMap(super::phase_map::PhaseMapCommand),
 }
 
 const EXAMPLES: &str = "\
-Examples:
-  hornbeam new                  Write a commented task to start from
-  hornbeam learn trains         Learn from trains.b, trains.f and trains.n
-  hornbeam learn loans.s        Learn a tree from loans.s, loans.kb and loans.bg
-  hornbeam loans.s              Run the execute lines of loans.s
+Commands for research on the phase transition:
+  generate     Write a random learning problem as an Aleph task
+  phase-map    Map the cost of covering tests, and what learners make of it
+
+From tables:
+  hornbeam import customers.csv orders.csv --target customers.churned -o churn
+  hornbeam learn churn -o model.pl
+
+From Prolog:
+  hornbeam learn trains         Learn from the files of Aleph, ACE, Progol or Popper
   hornbeam family.pl            Consult a file and ask queries
   hornbeam queens.pl -g main    Run a goal and exit
 

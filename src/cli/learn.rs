@@ -18,10 +18,10 @@ use crate::model::{data, model_file};
 use crate::task::settings::WhyNot;
 use crate::task::{Task, aleph, sources};
 
-/// Learn rules or a tree from a task
+/// Learn a model from a task: a scorecard, rules, a tree or a program
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  hornbeam learn examples/trains/trains --set clauselength=5 -o trains.pl"
+    after_help = "Examples:\n  hornbeam learn churn -o model.pl --html report.html\n  hornbeam learn examples/trains/trains --set clauselength=5 -o trains.pl"
 )]
 pub struct LearnCommand {
     #[arg(help = TASK)]
@@ -34,6 +34,10 @@ pub struct LearnCommand {
     /// Show a model over tables as clauses, and not in the tables' words
     #[arg(long)]
     prolog: bool,
+
+    /// Write a report with the rules and their scores on held-out examples: those of --test, or else five folds
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 
     /// Draw the tree in this SVG file
     #[arg(long, value_name = "FILE")]
@@ -48,7 +52,7 @@ pub struct LearnCommand {
     learner: Option<Learner>,
 
     /// Also list this many clauses on which matching was hardest; learns on one thread
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", help_heading = "For research")]
     hardest: Option<NonZeroUsize>,
 
     /// Look longer for the settings that kept positives from getting a rule
@@ -100,14 +104,24 @@ impl LearnCommand {
             warn(m, [format!("{} is kept; this one is in {}", path.display(), partial.display())]);
             partial
         };
-        let [output, svg] = [&self.output, &self.svg].map(|path| path.as_ref().map(&mut place));
+        let [output, svg, html] = self.outputs().map(|path| path.as_ref().map(&mut place));
         let saved = [
             output.map(|path| save(&path, &model_file(&learnt.model, &task, Some(&path)))),
             svg.map(|path| save(&path, &learnt.model.trees()[0].to_svg())),
         ];
         print_result(m, &text)?;
-        learnt.advice.into_iter().for_each(|advice| report(m, advice));
-        saved.into_iter().flatten().collect()
+        learnt.advice.iter().for_each(|advice| report(m, advice.clone()));
+        saved.into_iter().flatten().collect::<anyhow::Result<()>>()?;
+        let Some(path) = html else { return Ok(()) };
+        let name = self.task.file_stem().unwrap_or_default().to_string_lossy();
+        let page = observed(m, |observer| {
+            api::page(&learnt, &name, (&task, learner.algorithm()), test.as_ref(), observer)
+        })?;
+        save(&path, &page)
+    }
+
+    fn outputs(&self) -> [&Option<PathBuf>; 3] {
+        [&self.output, &self.svg, &self.html]
     }
 
     /// Turns `--why-not`, `--ties` and `--hardest` into settings.
@@ -139,10 +153,7 @@ impl LearnCommand {
             self.test_task(m).map(|read| test = read)
         })?;
         let inputs = [sources::input_files(m), self.test.clone()].concat();
-        check_outputs(self.output.iter().chain(&self.svg), &inputs, m.program())?;
-        if self.svg.is_some() && self.svg == self.output {
-            bail!("the model and its drawing need a file each");
-        }
+        check_outputs(self.outputs().into_iter().flatten(), &inputs, m.program())?;
         let task = Task::declared_on(m);
         if task.examples.positives.is_empty() {
             bail!("{} has no positive examples to learn from", self.task.display());

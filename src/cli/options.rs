@@ -24,7 +24,7 @@ use crate::term::{Atom, Stored};
 const CLOSED_PIPE: i32 = 141;
 
 /// The help for a command's `TASK`.
-pub const TASK: &str = "An Aleph task's stem, its .b file or a one-file task; an ACE task's stem or .s file; Progol's file; or Popper's folder";
+pub const TASK: &str = "The stem that `import` wrote, or the files of Aleph (a stem, a .b file or one file), ACE (a stem or a .s file), Progol (one file) or Popper (a folder)";
 
 /// A subcommand's work.
 pub type CommandBody<'a> = dyn FnMut(&mut Machine) -> anyhow::Result<()> + 'a;

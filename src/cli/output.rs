@@ -1,5 +1,6 @@
 //! Where the commands' results go.
 
+use std::collections::HashSet;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -34,18 +35,27 @@ pub fn check_outputs(
     inputs: &[PathBuf],
     program: &Program,
 ) -> anyhow::Result<()> {
-    outputs.into_iter().try_for_each(|output| check_output(output.as_ref(), inputs, program))
+    let mut files = HashSet::new();
+    outputs.into_iter().try_for_each(|output| {
+        let output = output.as_ref();
+        let is_new = files.insert(checked_file(output, inputs, program)?);
+        if !is_new && !builtins::is_stream(output) {
+            bail!("{} is named for two results, which need a file each", output.display());
+        }
+        Ok(())
+    })
 }
 
-fn check_output(output: &Path, inputs: &[PathBuf], program: &Program) -> anyhow::Result<()> {
+/// The file that an output leads to, however its path is spelt.
+fn checked_file(output: &Path, inputs: &[PathBuf], program: &Program) -> anyhow::Result<PathBuf> {
     if let Some(why) = sources::protection(output, inputs, program) {
         bail!("{} {why}, so nothing is written over it", output.display());
     }
     let target = builtins::link_target(output).and_then(std::path::absolute);
     let target = target.with_context(|| format!("cannot write {}", output.display()))?;
-    let folder = target.parent().is_some_and(Path::is_dir);
-    if !folder || output.is_dir() {
+    let folder = target.parent().and_then(|it| it.canonicalize().ok()).filter(|it| it.is_dir());
+    let Some(folder) = folder.filter(|_| !output.is_dir()) else {
         bail!("cannot write {}: expected a file in a folder that exists", output.display());
-    }
-    Ok(())
+    };
+    Ok(folder.join(target.file_name().unwrap_or_default()))
 }

@@ -78,7 +78,7 @@ impl Predictor {
     }
 
     /// Refuses to go on with no examples.
-    pub(super) fn check_examples(&self) -> Result<(), Error> {
+    pub fn check_examples(&self) -> Result<(), Error> {
         let wanted = || self.model.form(&self.task, false).predicates.iter().join(" or ");
         let none = || Error::Task(format!("there are no examples of {}", wanted()));
         self.examples().next().map(drop).ok_or_else(none)

@@ -1,5 +1,6 @@
 //! Learned models: printing, saving, scoring and explaining them.
 
+mod ablation;
 mod confusion;
 mod constants;
 mod covers;

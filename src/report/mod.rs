@@ -14,7 +14,7 @@ mod text;
 mod trace;
 mod words;
 
-pub use html::html_report;
+pub use html::{html_report, scored_html};
 pub use json::json;
 pub use summary::{learnt_summary, summary};
 pub use text::{hardest, matrices, prolog, text};

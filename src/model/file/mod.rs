@@ -1,4 +1,4 @@
-//! Models as files: Prolog programs that are also read back as data. `docs/models.md` has the format.
+//! Models as files: Prolog programs that are also read back as data. `docs/reference/model-file.md` has the format.
 //!
 //! The header and the clauses decide what is predicted. The training counts stand apart, under a
 //! checksum of all three, so that counts which an edit has outdated are never used.

@@ -350,7 +350,7 @@ fn a_report_is_one_page_and_needs_no_task() {
                 && !page.contains("href="),
             "{page}"
         );
-        assert_eq!(page.contains("<svg"), ["tree", "regression"].contains(&name));
+        assert_eq!(page.contains(r#""wide"><svg"#), ["tree", "regression"].contains(&name));
     }
     std::fs::remove_file(folder.path().join("grades.s")).unwrap();
     let run = folder.run(&["export", "tree.pl", "--html", "page.html"]);

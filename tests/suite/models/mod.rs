@@ -3,6 +3,7 @@
 mod commands;
 mod format;
 mod fronts;
+mod page;
 mod random;
 
 use std::path::{Path, PathBuf};

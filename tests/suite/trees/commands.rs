@@ -22,7 +22,7 @@ fn the_example_gives_its_planted_rules_and_the_manual_quotes_it() {
     assert!(!folder.path().join("tilde").exists(), "learn ignores execute lines");
     let expected = include_str!("../../../examples/loans/expected.pl");
     assert_eq!(clauses(&learn(&folder, &["loans"])), expected.lines().collect::<Vec<_>>());
-    let manual = include_str!("../../../docs/trees.md");
+    let manual = include_str!("../../../docs/guides/trees.md");
     let outline = run.stdout.split("\n\n").find(|part| part.starts_with("loan(-A")).unwrap();
     assert!(manual.contains(&outline.replace(" \n", "\n")), "{outline}");
     assert!(manual.contains(expected) && manual.contains(&folder.read("loans.s")));
