@@ -13,32 +13,50 @@ defaults:
     shell: bash
 
 jobs:
+  notices:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: .ci/notices
+      - uses: actions/upload-artifact@v5
+        with:
+          name: notices
+          path: LICENSE-THIRD-PARTY
+          if-no-files-found: error
+
   build:
+    needs: notices
     strategy:
       fail-fast: false
       matrix:
         include:
-          # The oldest runner gives the binary that needs the oldest glibc.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-15, target: aarch64-apple-darwin }
-          - { os: macos-15-intel, target: x86_64-apple-darwin }
-          - { os: windows-2022, target: x86_64-pc-windows-msvc }
+          # A binary needs a glibc as new as the one that it was built with. AlmaLinux 8 has 2.28.
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, image: "almalinux:8" }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, image: "almalinux:8" }
+          - { os: macos-26, target: aarch64-apple-darwin }
+          - { os: macos-26-intel, target: x86_64-apple-darwin }
+          - { os: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.image }}
     env:
       NAME: hornbeam-${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - if: matrix.image
+        run: dnf install -y gcc git make tar gzip
+      - uses: dtolnay/rust-toolchain@stable
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v6
+        with:
+          name: notices
       - name: Build
         run: |
-          rustup toolchain install stable --profile minimal --no-self-update
-          cargo +stable install --locked --path . --root "$RUNNER_TEMP/install"
+          cargo install --locked --path . --root "$RUNNER_TEMP/install"
           mkdir "$NAME"
           cp "$RUNNER_TEMP"/install/bin/hornbeam* "$NAME"
-          cp -r LICENSE README.md docs examples "$NAME"
+          cp -r LICENSE* README.md CHANGELOG.md docs examples "$NAME"
       - name: Learn outside the checkout
-        working-directory: ${{ runner.temp }}
         run: |
+          cd "$RUNNER_TEMP"
           install/bin/hornbeam new
           install/bin/hornbeam learn starter | grep chilli
       - name: Pack
@@ -49,21 +67,25 @@ jobs:
           else
             tar czf "dist/$NAME.tar.gz" "$NAME"
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.target }}
           path: dist/*
           if-no-files-found: error
 
   wheels:
+    needs: notices
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-26, macos-26-intel, windows-2025]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v6
+        with:
+          name: notices
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       # Each wheel uses Python's stable ABI, so it serves every later version too.
@@ -82,7 +104,7 @@ jobs:
           import hornbeam
           rows, labels = {'plan': ['basic', 'plus', 'premium'] * 20}, [True, False, False] * 20
           assert hornbeam.RelationalClassifier().fit(rows, labels).score(rows, labels) == 1"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v5
         with:
           name: wheel-${{ matrix.os }}
           path: dist/*.whl
@@ -91,11 +113,11 @@ jobs:
   publish:
     if: github.ref_type == 'tag'
     needs: [build, wheels]
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v6
         with:
           merge-multiple: true
       - name: Publish
