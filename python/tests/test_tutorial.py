@@ -1,4 +1,4 @@
-"""Runs the ``pycon`` blocks of docs/python.md, in order, in a folder with a copy of examples/."""
+"""Runs the ``pycon`` blocks of the tutorial, in order, in a folder with a copy of examples/."""
 
 import doctest
 import re
@@ -10,7 +10,7 @@ from conftest import ROOT
 def test_the_tutorial_shows_what_it_prints(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    page = ROOT / "docs" / "python.md"
+    page = ROOT / "docs" / "tutorials" / "python.md"
     text = re.sub("^```.*", "", page.read_text(), flags=re.MULTILINE)
     test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     results = doctest.DocTestRunner(

@@ -106,8 +106,10 @@ fn aleph_cases() {
 
 #[test]
 fn settings_page_is_current() {
-    let (path, page) =
-        (format!("{ROOT}/docs/settings.md"), hornbeam::internals::task::reference::page());
+    let (path, page) = (
+        format!("{ROOT}/docs/reference/settings.md"),
+        hornbeam::internals::task::reference::page(),
+    );
     if std::env::var_os("UPDATE").is_some() {
         fs::write(&path, &page).unwrap();
     }

@@ -12,7 +12,7 @@ fn values(engine: &mut Engine, goal: &str) -> Vec<String> {
 
 #[test]
 fn the_manual_quotes_the_examples() {
-    let manual = include_str!("../../docs/embedding.md");
+    let manual = include_str!("../../docs/guides/embedding.md");
     for example in [
         include_str!("../../examples/query.rs"),
         include_str!("../../examples/predicates.rs"),

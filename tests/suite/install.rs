@@ -9,10 +9,17 @@ const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
 /// The subcommands that `--help` lists.
 fn subcommands(folder: &Folder) -> Vec<String> {
     let help = folder.run(&["--help"]).stdout;
-    let lines = help.lines().skip_while(|&line| line != "Commands:").skip(1);
-    let names = lines.map_while(|line| line.split_whitespace().next()).filter(|&it| it != "help");
-    let names: Vec<String> = names.map(String::from).collect();
-    assert!(names.iter().any(|name| name == "learn"), "{help}");
+    let lists = help
+        .split(
+            "
+
+",
+        )
+        .filter(|part| part.starts_with("Commands"));
+    let names =
+        lists.flat_map(|list| list.lines().skip(1)).filter_map(|it| it.split_whitespace().next());
+    let names: Vec<String> = names.filter(|&it| it != "help").map(String::from).collect();
+    assert!(["learn", "generate"].iter().all(|&it| names.contains(&it.into())), "{help}");
     names
 }
 

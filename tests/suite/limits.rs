@@ -1,4 +1,4 @@
-//! Input at and past the limits of `docs/limits.md`.
+//! Input at and past the limits of `docs/reference/limits.md`.
 
 use crate::folder::Folder;
 
