@@ -87,15 +87,19 @@ impl Guard {
         })
     }
 
-    /// The constants that it compares with.
-    pub fn constants(&self) -> Vec<Value> {
-        let operands = match self {
-            Guard::If(parts) => return parts.iter().flat_map(Guard::constants).collect(),
-            Guard::Same(a, b) | Guard::Arithmetic(_, a, b) | Guard::Standard(_, a, b) => [a, b],
-            Guard::Always(_) | Guard::Is(..) | Guard::Undecided => return Vec::new(),
-        };
-        let constant = |it: &Operand| if let Operand::Const(it) = *it { Some(it) } else { None };
-        operands.into_iter().filter_map(constant).collect()
+    /// Visits the constants that it compares with.
+    pub fn each_constant(&self, visit: &mut impl FnMut(Value)) {
+        match self {
+            Guard::If(parts) => parts.iter().for_each(|part| part.each_constant(visit)),
+            Guard::Same(a, b) | Guard::Arithmetic(_, a, b) | Guard::Standard(_, a, b) => {
+                for operand in [a, b] {
+                    if let Operand::Const(constant) = *operand {
+                        visit(constant);
+                    }
+                }
+            }
+            Guard::Always(_) | Guard::Is(..) | Guard::Undecided => {}
+        }
     }
 
     fn branch(self, then: Guard, otherwise: Guard) -> Guard {

@@ -31,23 +31,24 @@ pub(super) fn passing(
     // The outcome is the same between two cuts. Two zeros may lie at a constant's place.
     let mut cuts: SmallVec<[usize; 16]> =
         smallvec::smallvec![0, before((1, f64::NEG_INFINITY)), others, values.len()];
-    for constant in step.inputs.iter().filter_map(|it| it.constant()).chain(guard.constants()) {
-        match (number(constant), constant.immediate()) {
-            (Some(size), _) => {
-                let firsts = [0, 1].map(|kind| before((kind, size)));
-                cuts.extend(firsts.iter().flat_map(|&first| first..(first + 3).min(others)));
-            }
-            (None, Some(_)) => {}
-            // It may be a wide integer.
-            (None, None) => cuts.extend(0..others),
+    let mut cut_at = |constant: Value| match (number(constant), constant.immediate()) {
+        (Some(size), _) => {
+            let firsts = [0, 1].map(|kind| before((kind, size)));
+            cuts.extend(firsts.iter().flat_map(|&first| first..(first + 3).min(others)));
         }
-    }
+        (None, Some(_)) => {}
+        // It may be a wide integer.
+        (None, None) => cuts.extend(0..others),
+    };
+    step.inputs.iter().filter_map(|it| it.constant()).for_each(&mut cut_at);
+    guard.each_constant(&mut cut_at);
     cuts.sort_unstable();
     cuts.dedup();
     let (mut holds, mut inputs) = (BitSet::empty(values.len()), Vec::new());
     for (&start, &end) in cuts.iter().zip(&cuts[1..]) {
         step.key(&values[start..=start], &mut inputs);
         match guard.test(&inputs).filter(|_| start < others) {
+            Some(true) if end == start + 1 => holds.insert(start),
             Some(true) => holds.unite(&BitSet::range(start..end)),
             Some(false) => {}
             None => (start..end).filter(|&key| decide(key)).for_each(|key| holds.insert(key)),
