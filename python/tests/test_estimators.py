@@ -280,7 +280,7 @@ def test_a_notebook_shows_rules_as_a_table_and_names_as_text():
     model = RelationalClassifier(table="<b>", type={"<i>": "category"})
     assert "RelationalClassifier" in model._repr_mimebundle_()["text/html"]
     page = model.fit(rows, [True, False] * 30)._repr_mimebundle_()["text/html"]
-    assert "<table>" in page
+    assert '<table class="rules">' in page
     assert "&lt;i&gt;" in page
     for html in page, model.schema_._repr_html_(), Database({"<b>": rows})._repr_html_():
         assert not any(tag in html for tag in ["<script>", "<i>", "<b>"])
