@@ -61,15 +61,7 @@ fn run(folder: &Folder, place: &mut PathBuf, command: &str) -> Result<String, St
     shell.args(["-c", &script, &own.to_string()]).current_dir(place).env("HOME", folder.path());
     let ended = shell.stdin(Stdio::null()).output().unwrap();
     let output = String::from_utf8(ended.stdout).unwrap();
-    if ended.status.success() {
-        Ok(output)
-    } else {
-        Err(format!(
-            "{}
-{output}",
-            ended.status
-        ))
-    }
+    if ended.status.success() { Ok(output) } else { Err(format!("{}\n{output}", ended.status)) }
 }
 
 /// The first piece of what is shown that is not in the output after the pieces before it.
@@ -135,13 +127,7 @@ fn links_lead_to_pages_and_headings_that_exist() {
 fn no_command_stands_in_a_block_that_is_not_run() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        let blocks = text
-            .split(
-                "```sh
-",
-            )
-            .skip(1)
-            .filter_map(|rest| rest.split("```").next());
+        let blocks = text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
         let is_ours = |line: &&str| line.split_whitespace().contains(&"hornbeam");
         assert_eq!(blocks.flat_map(str::lines).find(is_ours), None, "{page:?}");
     }
